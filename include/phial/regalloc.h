@@ -1,0 +1,378 @@
+/* The register allocator.
+ *
+ * Describe a machine and a function as flat arrays, call phial_ra_run(), and get back a location
+ * for each operand and the moves to insert. The allocator never learns what an instruction does:
+ * only which values it reads and writes, and where they must be.
+ *
+ * A zeroed field always means the ordinary case, so descriptions can name only what they need. */
+#ifndef PHIAL_REGALLOC_H
+#define PHIAL_REGALLOC_H
+
+#include "common.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PHIAL_RA_NONE UINT32_MAX /* no index; as an edge's argument, an undefined value */
+#define PHIAL_RA_MAX_CLASSES 8
+#define PHIAL_RA_MAX_REGS 64           /* in one class */
+#define PHIAL_RA_MAX_SPILL_SIZE 256    /* bytes; also the greatest alignment */
+#define PHIAL_RA_MAX_ITEMS 0x08000000u /* values, blocks, edges, instructions, operands, ... */
+
+/* ---- Locations ------------------------------------------------------------------------------ */
+
+/* A place that can hold a value: a kind and an index, packed so that == compares them. */
+typedef uint32_t phial_ra_loc;
+
+typedef enum phial_ra_loc_kind {
+    PHIAL_RA_LOC_NONE,    /* the location 0: nowhere */
+    PHIAL_RA_LOC_REG,     /* index: 64 * class + register */
+    PHIAL_RA_LOC_SLOT,    /* index: byte offset in the spill area */
+    PHIAL_RA_LOC_STACK,   /* index: one of the client's fixed stack locations */
+    PHIAL_RA_LOC_CELL,    /* index: 64 * class + one of the machine's memory cells */
+    PHIAL_RA_LOC_CONSTANT /* index: a value to recompute; only ever the source of an edit */
+} phial_ra_loc_kind;
+
+static inline phial_ra_loc phial_ra_make_loc(phial_ra_loc_kind kind, uint32_t index)
+{
+    return (uint32_t)kind << 29 | index;
+}
+
+static inline phial_ra_loc phial_ra_reg_loc(unsigned cls, unsigned reg)
+{
+    return phial_ra_make_loc(PHIAL_RA_LOC_REG, cls * PHIAL_RA_MAX_REGS + reg);
+}
+
+static inline phial_ra_loc_kind phial_ra_kind_of(phial_ra_loc loc)
+{
+    return (phial_ra_loc_kind)(loc >> 29);
+}
+
+static inline uint32_t phial_ra_index_of(phial_ra_loc loc)
+{
+    return loc & 0x1fffffffu;
+}
+
+/* The number of a register or a cell within its class. */
+static inline unsigned phial_ra_reg_of(phial_ra_loc loc)
+{
+    return loc % PHIAL_RA_MAX_REGS;
+}
+
+/* ---- Machines ------------------------------------------------------------------------------- */
+
+/* Interchangeable registers, numbered from 0. Classes never overlap. In a mask, bit r stands for
+ * register r. A register that `order` leaves out is used only where an operand fixes it, and is
+ * not relied on beyond that instruction. */
+typedef struct phial_ra_class {
+    const char *name;             /* optional, for messages and dumps */
+    const char *const *reg_names; /* optional, num_regs of them */
+    const uint8_t *order;         /* the registers to allocate, the most preferred first */
+    uint32_t num_regs;
+    uint32_t num_order;    /* at least 1 */
+    uint64_t callee_saved; /* the registers that a function must save if it writes them */
+    uint32_t save_cost;    /* of saving and restoring one; 0 means 4, a store and a reload */
+    uint32_t spill_size;   /* in bytes, at least 1 */
+    uint32_t spill_align;  /* a power of two; 0 means spill_size rounded up to one */
+    uint32_t num_cells;    /* fixed memory cells, cheaper than slots but lost at calls; up to 64 */
+} phial_ra_class;
+
+typedef struct phial_ra_machine {
+    const char *name; /* optional */
+    const phial_ra_class *classes;
+    const uint64_t *subsets; /* the masks that PHIAL_RA_SUBSET operands name by index */
+    uint32_t num_classes;
+    uint32_t num_subsets;
+} phial_ra_machine;
+
+/* ---- Functions ------------------------------------------------------------------------------ */
+
+enum phial_ra_value_flags {
+    /* The client can make the value in any register of its class, from nothing and at any point.
+     * It is assigned at most once, and not by a block. If it is never assigned it is a constant,
+     * which any operand or edge may read. */
+    PHIAL_RA_RECOMPUTE = 1,
+    /* Recomputing it always clobbers the flags, so where they are live it is reloaded instead.
+     * Not for constants, which have nowhere to be reloaded from. */
+    PHIAL_RA_CLOBBERS_FLAGS = 2
+};
+
+typedef struct phial_ra_value {
+    uint8_t cls;
+    uint8_t flags;
+} phial_ra_value;
+
+/* An instruction acts in four steps: it writes its early defs, reads its uses, clobbers registers
+ * and writes its defs, and reads its late uses. */
+typedef enum phial_ra_role {
+    PHIAL_RA_USE,      /* its place may be clobbered, or taken by a def */
+    PHIAL_RA_DEF,      /* avoids the clobbered registers, unless it is fixed to one */
+    PHIAL_RA_LATE_USE, /* shares its place with no def or clobber */
+    PHIAL_RA_EARLY_DEF /* shares its place with no other operand or clobber */
+} phial_ra_role;
+
+typedef enum phial_ra_constraint {
+    PHIAL_RA_REG,    /* any register of the value's class */
+    PHIAL_RA_ANY,    /* a register or memory, so that a reload or a store can fold */
+    PHIAL_RA_FIXED,  /* register `arg` */
+    PHIAL_RA_SUBSET, /* a register in the machine's subset `arg` */
+    PHIAL_RA_TIED,   /* for a PHIAL_RA_DEF: the register of this instruction's operand `arg`, a
+                        PHIAL_RA_USE of the same class that asks for a register */
+    PHIAL_RA_MEMORY, /* a slot, or any other memory that holds the value */
+    PHIAL_RA_STACK   /* the client's fixed stack location `arg`: an argument or a result */
+} phial_ra_constraint;
+
+/* A stack location that the function's first instruction defines, and no other operand names, is
+ * an incoming parameter: the value is reloaded from there and never stored. Any other is not
+ * relied on beyond its instruction. */
+typedef struct phial_ra_operand {
+    uint32_t value;
+    uint8_t role;       /* a phial_ra_role */
+    uint8_t constraint; /* a phial_ra_constraint */
+    uint16_t arg;
+} phial_ra_operand;
+
+enum phial_ra_inst_flags {
+    /* Operand 0, a def, becomes equal to operand 1, a use of the same class; both are PHIAL_RA_REG
+     * or PHIAL_RA_ANY. Edits do whatever that takes: the client emits nothing for the instruction
+     * and ignores its operands' locations. It has no clobbers and does not end a block. */
+    PHIAL_RA_COPY = 1,
+    /* The flags are live just before this instruction: no edit placed there may clobber them. */
+    PHIAL_RA_KEEP_FLAGS = 2,
+    /* Operand 0 is tied to operand 1, and operands 1 and 2 are uses of one class that may trade
+     * constraints. They have if operand 0's location is not operand 1's. */
+    PHIAL_RA_COMMUTES = 4,
+    /* The machine's memory cells do not survive this instruction. */
+    PHIAL_RA_CALL = 8
+};
+
+/* An instruction can be satisfied if its operands could all be given places even if no two read
+ * the same value; uses of one value may also share a fixed place. It defines a value only once. */
+typedef struct phial_ra_inst {
+    uint32_t first_operand;
+    uint16_t num_operands;
+    uint16_t flags;
+    uint32_t clobbers; /* 0 for none, else 1 + the index of a clobber set */
+} phial_ra_inst;
+
+/* An edge passes one argument for each parameter of its target, after the terminator has acted:
+ * a value of the parameter's class, or PHIAL_RA_NONE where any will do. */
+typedef struct phial_ra_edge {
+    uint32_t target;
+    uint32_t first_arg;
+} phial_ra_edge;
+
+/* A block's parameters are its phis. Its last instruction, which it must have, is its terminator,
+ * and may have operands and clobbers like any other. */
+typedef struct phial_ra_block {
+    uint32_t first_inst, num_insts;
+    uint32_t first_param, num_params;
+    uint32_t first_edge, num_edges;
+    float frequency; /* runs per call of the function; read only with PHIAL_RA_FREQUENCIES */
+} phial_ra_block;
+
+enum phial_ra_func_flags {
+    /* The blocks' frequencies are given. Otherwise they are 10 to the loop depth, up to 1,000. */
+    PHIAL_RA_FREQUENCIES = 1,
+    /* No two values share a slot, as a function that calls setjmp needs. */
+    PHIAL_RA_PRIVATE_SLOTS = 2
+};
+
+/* Block 0 is the entry and has no parameters: a function's arguments are defs of its first
+ * instruction. The other blocks come in any order, and need not be reachable. Every range starts
+ * where the one before it ends, so the ranges tile their arrays.
+ *
+ * The function need not be in SSA form. A value may be assigned many times, and on paths where it
+ * is not yet assigned it reads as anything. Reading one that is never assigned is an error. */
+typedef struct phial_ra_func {
+    const phial_ra_machine *machine;
+    const phial_ra_value *values;
+    const phial_ra_block *blocks;
+    const phial_ra_inst *insts;
+    const phial_ra_operand *operands;
+    const phial_ra_edge *edges;
+    const uint32_t *params;   /* values */
+    const uint32_t *args;     /* values */
+    const uint64_t *clobbers; /* each set is machine->num_classes masks */
+    uint32_t num_values, num_blocks, num_insts, num_operands, num_edges, num_params, num_args;
+    uint32_t num_clobber_sets;
+    uint32_t flags;
+} phial_ra_func;
+
+/* ---- Results -------------------------------------------------------------------------------- */
+
+typedef enum phial_ra_edit_kind {
+    PHIAL_RA_MOVE,      /* register to register */
+    PHIAL_RA_STORE,     /* register to memory */
+    PHIAL_RA_RELOAD,    /* memory to register */
+    PHIAL_RA_RECOMPUTED /* make value phial_ra_index_of(from) in a register */
+} phial_ra_edit_kind;
+
+typedef enum phial_ra_reason {
+    PHIAL_RA_FOR_OPERAND,  /* an operand needs the value there */
+    PHIAL_RA_FOR_TIE,      /* a tied def would overwrite a value that is still needed */
+    PHIAL_RA_FOR_CLOBBER,  /* a call, a clobber or a fixed operand takes the value's register */
+    PHIAL_RA_FOR_PRESSURE, /* more values are live than there are registers */
+    PHIAL_RA_FOR_PHI,      /* the value is a phi's input */
+    PHIAL_RA_FOR_EDGE,     /* the two ends of an edge keep the value in different places */
+    PHIAL_RA_FOR_COPY,     /* a copy instruction that could not be coalesced */
+    PHIAL_RA_FOR_CYCLE,    /* a temporary breaks a cycle in a parallel copy */
+    PHIAL_RA_FOR_BORROW    /* no register was free, so one is saved, used and restored */
+} phial_ra_reason;
+
+/* Code to insert. It copies a whole register of its class, and never memory to memory. */
+typedef struct phial_ra_edit {
+    phial_ra_loc from, to;
+    uint32_t value; /* the value that moves, or PHIAL_RA_NONE for a borrowed register's contents */
+    uint32_t inst;  /* it goes before this instruction; PHIAL_RA_NONE in an edge's own block */
+    uint8_t kind;   /* a phial_ra_edit_kind */
+    uint8_t cls;
+    uint8_t reason;  /* a phial_ra_reason */
+    bool keep_flags; /* the flags are live: for instance, do not make zero with xor */
+} phial_ra_edit;
+
+/* An edge that needs a block of its own, holding these of the result's `edge_edits`. */
+typedef struct phial_ra_split {
+    uint32_t edge;
+    uint32_t first_edit, num_edits;
+} phial_ra_split;
+
+typedef enum phial_ra_allocator {
+    PHIAL_RA_USE_SCAN,  /* one pass, no backtracking: the default */
+    PHIAL_RA_USE_COLOR, /* iterated register coalescing */
+    PHIAL_RA_USE_STACK, /* every value in its own slot: a baseline for hunting bugs */
+    PHIAL_RA_USE_BEST   /* scan and color; the cheaper result is kept */
+} phial_ra_allocator;
+
+/* The cost is moves and recomputations, plus twice the stores, reloads and memory operands (once,
+ * for cells), each weighted by its block's frequency; plus the cost of the saved registers. */
+typedef struct phial_ra_stats {
+    uint32_t moves, stores, reloads, recomputations, memory_operands;
+    phial_ra_allocator allocator; /* the one whose result this is */
+    bool graph_too_large;         /* color handed the function to scan */
+    double cost;                  /* by loop depth, whatever frequencies the function gives */
+    double weighted_cost;         /* by the function's frequencies, if it gives them */
+} phial_ra_stats;
+
+typedef struct phial_ra_result {
+    /* One for each operand. They are 0 in unreachable blocks, which get no edits and must not be
+     * emitted as if they did. If an instruction's only operand defines a recomputable value, and
+     * is 0, every reader recomputes the value and the instruction must be left out. */
+    const phial_ra_loc *locs;
+    const phial_ra_edit *edits;      /* by `inst`, then in the order in which they run */
+    const phial_ra_split *splits;    /* by `edge` */
+    const phial_ra_edit *edge_edits; /* the contents of the splits */
+    uint32_t num_edits, num_splits, num_edge_edits;
+    uint32_t frame_size, frame_align;     /* of the spill area, in bytes */
+    uint64_t saved[PHIAL_RA_MAX_CLASSES]; /* callee-saved registers written or clobbered */
+    phial_ra_stats stats;
+} phial_ra_result;
+
+/* ---- Allocating ----------------------------------------------------------------------------- */
+
+/* A context keeps its memory between calls, so a warm one allocates nothing. Use one per thread.
+ * After any failure phial_ra_error() names the cause, and the context can be used again. */
+typedef struct phial_ra phial_ra;
+
+typedef struct phial_ra_options {
+    phial_ra_allocator allocator;
+    uint32_t max_graph_edges; /* above this, color hands over to scan; 0 means 4,000,000 */
+} phial_ra_options;
+
+/* Returns NULL when out of memory. `memory` is copied, and may be NULL. */
+PHIAL_API phial_ra *phial_ra_new(const phial_memory *memory);
+PHIAL_API void phial_ra_free(phial_ra *ra);
+
+/* Gives a location to every operand of `func`, which is only read. `options` may be NULL.
+ * `*result` belongs to `ra` and lasts until its next run. The same input gives the same result.
+ * Fails with PHIAL_ERR_INPUT or PHIAL_ERR_MEMORY, and `*result` is then NULL. */
+PHIAL_API phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func,
+                                    const phial_ra_options *options,
+                                    const phial_ra_result **result);
+
+/* The cause of the last failure, as a line of text that lasts until the next call on `ra`. */
+PHIAL_API const char *phial_ra_error(const phial_ra *ra);
+
+/* The instruction at fault in the last failure, or PHIAL_RA_NONE. */
+PHIAL_API uint32_t phial_ra_error_inst(const phial_ra *ra);
+
+/* Proves that under `result`, whoever made it, every use reads the right value on every path and
+ * every constraint holds. Fails with PHIAL_ERR_CHECK if not, or as phial_ra_run() does. The result
+ * of the last run stays valid. */
+PHIAL_API phial_status phial_ra_check(phial_ra *ra, const phial_ra_func *func,
+                                      const phial_ra_result *result);
+
+/* `value` is in `loc`, and will be read from there, as each of the instructions [first_inst,
+ * end_inst) starts, after the edits before it. A value may be in several places at once. */
+typedef struct phial_ra_range {
+    uint32_t value;
+    phial_ra_loc loc;
+    uint32_t first_inst, end_inst;
+} phial_ra_range;
+
+/* Where each value lives, for debuggers and stack maps; sorted by value, then by first_inst.
+ * `*ranges` belongs to `ra` and lasts until its next call. The result of the last run stays
+ * valid. Fails with PHIAL_ERR_MEMORY. */
+PHIAL_API phial_status phial_ra_ranges(phial_ra *ra, const phial_ra_func *func,
+                                       const phial_ra_result *result, const phial_ra_range **ranges,
+                                       uint32_t *num_ranges);
+
+/* ---- Building a function -------------------------------------------------------------------- */
+
+/* Fills a phial_ra_func's arrays, one block after another. Nothing is checked here: a call that
+ * runs out of memory is remembered, and phial_ra_build() reports it. */
+typedef struct phial_ra_builder phial_ra_builder;
+
+/* Returns NULL when out of memory. `machine` must outlive the builder. `memory` may be NULL. */
+PHIAL_API phial_ra_builder *phial_ra_builder_new(const phial_ra_machine *machine,
+                                                 const phial_memory *memory);
+PHIAL_API void phial_ra_builder_free(phial_ra_builder *builder);
+
+/* Starts another function, keeping the memory. */
+PHIAL_API void phial_ra_builder_reset(phial_ra_builder *builder);
+
+/* Each of these returns the index of what it adds. Indices count up from 0. */
+PHIAL_API uint32_t phial_ra_add_value(phial_ra_builder *builder, unsigned cls, unsigned flags);
+/* Starts a block. `frequency` is 0 in all of a function's blocks if they are not known. */
+PHIAL_API uint32_t phial_ra_add_block(phial_ra_builder *builder, const uint32_t *params,
+                                      uint32_t num_params, float frequency);
+/* `clobbers` is NULL, or one mask for each class. */
+PHIAL_API uint32_t phial_ra_add_inst(phial_ra_builder *builder, const phial_ra_operand *operands,
+                                     uint32_t num_operands, unsigned flags,
+                                     const uint64_t *clobbers);
+/* Adds an edge from the current block to `target`, which need not exist yet. */
+PHIAL_API uint32_t phial_ra_add_edge(phial_ra_builder *builder, uint32_t target,
+                                     const uint32_t *args, uint32_t num_args);
+
+/* Fills `*func`, whose arrays belong to the builder and last until it is next changed. Fails with
+ * PHIAL_ERR_MEMORY if any call since the last reset did. */
+PHIAL_API phial_status phial_ra_build(phial_ra_builder *builder, phial_ra_func *func);
+
+static inline phial_ra_operand phial_ra_make_operand(uint32_t value, phial_ra_role role,
+                                                     phial_ra_constraint constraint, unsigned arg)
+{
+    phial_ra_operand operand = {value, (uint8_t)role, (uint8_t)constraint, (uint16_t)arg};
+    return operand;
+}
+
+static inline phial_ra_operand phial_ra_use(uint32_t value)
+{
+    return phial_ra_make_operand(value, PHIAL_RA_USE, PHIAL_RA_REG, 0);
+}
+
+static inline phial_ra_operand phial_ra_def(uint32_t value)
+{
+    return phial_ra_make_operand(value, PHIAL_RA_DEF, PHIAL_RA_REG, 0);
+}
+
+static inline phial_ra_operand phial_ra_fixed(phial_ra_operand operand, unsigned reg)
+{
+    return phial_ra_make_operand(operand.value, (phial_ra_role)operand.role, PHIAL_RA_FIXED, reg);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

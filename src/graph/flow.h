@@ -1,0 +1,86 @@
+/* Control flow on block indices: order, dominators and loops.
+ *
+ * Block 0 is the entry. Any graph is accepted: duplicate and self edges, irreducible loops and
+ * unreachable blocks. Everything takes near-linear time, and nothing recurses. */
+#ifndef PHIAL_GRAPH_FLOW_H
+#define PHIAL_GRAPH_FLOW_H
+
+#include "base/arena.h"
+
+struct pred {
+    uint32_t block;
+    uint32_t edge; /* an index in `succs` */
+};
+
+/* Loop 0 is the whole function. Loops are numbered in the order of their headers, so a loop comes
+ * after its parent, and those inside loop l are (l, l.last_inner]. */
+struct loop {
+    uint32_t header; /* the block that every edge back in `order` goes to */
+    uint32_t parent; /* NONE for loop 0 */
+    uint32_t depth;
+    uint32_t first, end; /* its blocks, with those of its inner loops, are order[first, end) */
+    uint32_t last_inner;
+    bool irreducible; /* it can also be entered at a block other than its header */
+};
+
+struct flow {
+    /* Given: block b's edges go to succs[first_succ[b], first_succ[b + 1]). */
+    uint32_t num_blocks;
+    const uint32_t *first_succ, *succs;
+
+    /* From ph_flow_order(). Unreachable blocks are in no order, and are no block's predecessor. */
+    uint32_t num_reached;
+    uint32_t *order;      /* only an edge that closes a loop goes back in it */
+    uint32_t *rank;       /* a block's index in `order`, or NONE */
+    uint32_t *first_pred; /* block b's predecessors are preds[first_pred[b], first_pred[b + 1]) */
+    struct pred *preds;   /* by rank, so those that close a loop are last */
+    struct loop *loops;
+    uint32_t num_loops;
+    uint32_t *loop_of; /* a block's innermost loop */
+    bool irreducible;  /* some loop is */
+
+    /* From ph_flow_dominators(), for reachable blocks. */
+    uint32_t *idom;      /* NONE for the entry */
+    uint32_t *dom_first; /* a block's index in dom_order */
+    uint32_t *dom_size;  /* the number of blocks that it dominates, itself included */
+    uint32_t *dom_order; /* the dominator tree in preorder, with siblings by rank */
+};
+
+/* Finds the order, predecessors and loops. The order is a reverse postorder in which each loop's
+ * blocks stand together; as far as that allows, a block is followed by its first successor. */
+void ph_flow_order(struct arena *arena, struct flow *flow);
+
+/* Needs the order. */
+void ph_flow_dominators(struct arena *arena, struct flow *flow);
+
+/* The nearest block that dominates both. Takes time in proportion to the climb from `a`. */
+uint32_t ph_common_dominator(const struct flow *flow, uint32_t a, uint32_t b);
+
+/* A block dominates itself. */
+static inline bool dominates(const struct flow *flow, uint32_t a, uint32_t b)
+{
+    return flow->dom_first[b] - flow->dom_first[a] < flow->dom_size[a];
+}
+
+static inline bool loop_contains(const struct flow *flow, uint32_t loop, uint32_t block)
+{
+    return flow->rank[block] >= flow->loops[loop].first &&
+           flow->rank[block] < flow->loops[loop].end;
+}
+
+static inline bool is_loop_header(const struct flow *flow, uint32_t block)
+{
+    return flow->loop_of[block] != 0 && flow->loops[flow->loop_of[block]].header == block;
+}
+
+static inline uint32_t loop_depth(const struct flow *flow, uint32_t block)
+{
+    return flow->loops[flow->loop_of[block]].depth;
+}
+
+static inline uint32_t count_preds(const struct flow *flow, uint32_t block)
+{
+    return flow->first_pred[block + 1] - flow->first_pred[block];
+}
+
+#endif

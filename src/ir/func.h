@@ -1,0 +1,282 @@
+/* The back end's functions.
+ *
+ * A function is always in strict SSA form. Its instructions have one size and stand in one array;
+ * a value is named by the index of the instruction that makes it, and a block strings its own
+ * together in a list: phis first, a terminator last. A temporary that the IL assigns more than
+ * once, or not on every path, is read into a slot, so promotion builds SSA for both alike.
+ *
+ * An instruction alone says how wide it reads its operands. A long may stand where a word is read,
+ * and its low half counts. The high half of a word is unspecified, and nothing reads it. */
+#ifndef PHIAL_IR_FUNC_H
+#define PHIAL_IR_FUNC_H
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "graph/flow.h"
+
+/* An instruction, and the value that it makes. 0 is none. */
+typedef uint32_t ref;
+
+enum type { TYPE_VOID, TYPE_W, TYPE_L, TYPE_S, TYPE_D };
+
+/* What a load, a store or an extension moves. A store is never signed. A load of a word to a word
+ * is ACCESS_UW. */
+enum access {
+    ACCESS_SB,
+    ACCESS_UB,
+    ACCESS_SH,
+    ACCESS_UH,
+    ACCESS_SW,
+    ACCESS_UW,
+    ACCESS_L,
+    ACCESS_S,
+    ACCESS_D
+};
+
+/* `condition ^ 1` is the exact opposite. For floats EQ is ordered and NE is not; FLT, FLE, FGT and
+ * FGE are false on a NaN, and their opposites true. */
+enum condition {
+    COND_EQ,
+    COND_NE,
+    COND_SLT,
+    COND_SGE,
+    COND_SLE,
+    COND_SGT,
+    COND_ULT,
+    COND_UGE,
+    COND_ULE,
+    COND_UGT,
+    COND_FLT,
+    COND_NOT_FLT,
+    COND_FLE,
+    COND_NOT_FLE,
+    COND_FGT,
+    COND_NOT_FGT,
+    COND_FGE,
+    COND_NOT_FGE,
+    COND_ORDERED,
+    COND_UNORDERED
+};
+
+/* Flags: how an OP_SYMBOL reaches its symbol. */
+enum symbol_access { SYMBOL_EXTERN = 1, SYMBOL_THREAD = 2 };
+
+/* Flags, in the `sub` of an OP_CALL. */
+enum call_flags {
+    CALL_TAIL = 1,     /* the function returns its results at once, and it cannot see the frame */
+    CALL_NO_RETURN = 2 /* control does not come back */
+};
+
+enum op {
+#define OP(name, text, operands, properties) OP_##name,
+#include "ir/ops.def"
+#undef OP
+    NUM_OPS
+};
+
+enum op_properties {
+    FLOATING = 1 << 0, /* in no block */
+    PURE = 1 << 1,     /* depends on its operands alone */
+    PINNED = 1 << 2,   /* cannot move, but can go if it is unused */
+    COMMUTES = 1 << 3,
+    MAY_TRAP = 1 << 4, /* must not run where it would not have */
+    READS = 1 << 5,
+    WRITES = 1 << 6,
+    EFFECT = 1 << 7, /* stays even if it is unused */
+    ENDS = 1 << 8
+};
+
+enum { LIST = 0xff };
+
+struct op_info {
+    char text[9];
+    uint8_t operands;
+    uint16_t properties;
+};
+
+extern const struct op_info ph_ops[NUM_OPS];
+
+struct inst {
+    uint8_t op, type;
+    uint8_t sub, from; /* as ops.def says */
+    uint32_t block;    /* NONE if it is in none */
+    ref prev, next;
+    union {
+        struct {
+            ref args[3];
+            uint32_t place; /* in the function's source, or NONE */
+        };
+        struct {
+            uint32_t first, count; /* a LIST's operands, in the pool */
+            uint32_t signature;    /* OP_CALL */
+        };
+        struct {
+            uint64_t bits;
+            uint32_t symbol;
+        };
+    };
+};
+
+/* One end of an edge. succs[i] of b is {c, j} exactly when preds[j] of c is {b, i}. Two blocks may
+ * be joined by several edges. The entry block has no predecessor. */
+struct edge {
+    uint32_t block, index;
+};
+
+struct block {
+    ref first, last; /* both 0 in a block that was removed */
+    VEC(struct edge) succs, preds;
+    float frequency;    /* runs per call: counted if the function is `profiled`, else estimated */
+    struct string name; /* the IL's label, or empty */
+};
+
+/* ---- Signatures ----------------------------------------------------------------------------- */
+
+enum passing_kind {
+    PASS_VALUE,    /* a scalar of `type` */
+    PASS_NARROW,   /* a word of which only `access` counts */
+    PASS_ENV,      /* the environment pointer */
+    PASS_AGGREGATE /* the operand, parameter or result is the address of one */
+};
+
+enum passing_home { HOME_UNDECIDED, HOME_REGISTER, HOME_STACK };
+
+/* How one parameter or result travels. The parser leaves every home undecided. Applying the ABI
+ * decides them all and breaks aggregates into scalars; those that remain are copied whole to the
+ * stack, and a callee's OP_PARAM is the address of its copy. */
+struct passing {
+    uint8_t kind, type, access;
+    uint8_t home;
+    uint32_t where;     /* the target's number of a register, or an offset in the argument area */
+    uint32_t aggregate; /* in the module */
+};
+
+/* Its parameters and then its results stand in the function's `passings`, from `first`. */
+struct signature {
+    uint32_t first, num_params, num_results;
+    uint32_t num_named;  /* parameters before the `...`, or NONE if there is no `...` */
+    uint32_t stack_size; /* of the argument area, once the ABI is applied */
+};
+
+/* ---- Functions ------------------------------------------------------------------------------ */
+
+struct func {
+    const struct module *module;
+    struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
+    uint32_t symbol;
+    uint32_t source;    /* the file that its places are in */
+    bool returns_twice; /* it calls setjmp or the like */
+    bool profiled;
+    VEC(struct inst) insts;
+    VEC(struct block) blocks;
+    VEC(uint32_t) pool;               /* operand lists and jump tables */
+    VEC(struct signature) signatures; /* its own first, then those of its calls */
+    VEC(struct passing) passings;
+    struct map constants;
+    struct flow flow; /* read it through ph_func_flow() */
+};
+
+/* Takes a growable copy of a function, or a compact one that is only read. A saved function has
+ * no removed instruction or block and no unreachable block, so both are numbered anew. */
+void ph_func_open(struct func *to, const struct func *saved, struct arena *arena);
+struct func *ph_func_save(struct func *f, struct arena *arena);
+
+/* Order, loops and dominators. They are worked out when first asked for after an edge or a block
+ * has changed; what an earlier call returned stays readable in a copy of the struct. */
+const struct flow *ph_func_flow(struct func *f);
+
+/* Constants. `bits` is cut to the type, and a word is kept sign-extended. */
+ref ph_const(struct func *f, enum type type, uint64_t bits);
+ref ph_symbol(struct func *f, uint32_t symbol, unsigned access, int64_t offset);
+ref ph_undef(struct func *f, enum type type);
+
+/* Adds `inst`, in no block yet. Like every call that adds one, this may move the instructions. */
+ref ph_inst_new(struct func *f, struct inst inst);
+/* Makes room for `count` entries in the pool, and returns the first. The pool may move. */
+uint32_t ph_pool_new(struct func *f, uint32_t count);
+void ph_inst_append(struct func *f, uint32_t block, ref r);
+void ph_inst_insert(struct func *f, ref before, ref r);
+/* Takes an instruction out of its block, to go elsewhere. Its `next` and `prev` stay readable. */
+void ph_inst_unlink(struct func *f, ref r);
+/* The same, and makes it an OP_NOP. */
+void ph_inst_remove(struct func *f, ref r);
+/* Adds a phi at the start of a block, with a 0 for each predecessor to be filled in. */
+ref ph_phi_new(struct func *f, uint32_t block, enum type type);
+
+uint32_t ph_block_new(struct func *f);
+/* Moves `r` and what follows it, and the block's successors, to a new block, which it returns. */
+uint32_t ph_block_split(struct func *f, ref r);
+/* Removes the blocks that the entry does not reach. Returns whether there were any. */
+bool ph_remove_unreachable(struct func *f);
+
+/* Each of these takes amortised constant time for each phi of the blocks that it touches. A new
+ * edge is its target's last, and its phis get an operand 0 to fill in. When an edge goes, the last
+ * predecessor and the last successor take its places. */
+void ph_edge_add(struct func *f, uint32_t from, uint32_t to);
+void ph_edge_remove(struct func *f, uint32_t from, uint32_t succ);
+void ph_edge_redirect(struct func *f, uint32_t from, uint32_t succ, uint32_t to);
+/* Puts a new block with only a jump on the edge, and returns it. Phis keep their operands. */
+uint32_t ph_edge_split(struct func *f, uint32_t from, uint32_t succ);
+
+static inline struct inst *inst_at(const struct func *f, ref r)
+{
+    return &f->insts.at[r];
+}
+
+static inline struct block *block_at(const struct func *f, uint32_t block)
+{
+    return &f->blocks.at[block];
+}
+
+static inline bool op_is(unsigned op, unsigned properties)
+{
+    return ph_ops[op].properties & properties;
+}
+
+static inline uint32_t count_operands(const struct inst *inst)
+{
+    return ph_ops[inst->op].operands == LIST ? inst->count : ph_ops[inst->op].operands;
+}
+
+static inline ref *operands_of(const struct func *f, struct inst *inst)
+{
+    return ph_ops[inst->op].operands == LIST ? f->pool.at + inst->first : inst->args;
+}
+
+static inline bool is_float(unsigned type)
+{
+    return type >= TYPE_S;
+}
+
+static inline unsigned type_size(unsigned type)
+{
+    return type == TYPE_W || type == TYPE_S ? 4 : 8;
+}
+
+static inline unsigned access_size(unsigned access)
+{
+    return access == ACCESS_S ? 4 : access == ACCESS_D ? 8 : 1u << access / 2;
+}
+
+/* An OP_CONST as an instruction that reads it at `type` sees it; a word is sign-extended. */
+static inline int64_t const_value(const struct inst *constant, unsigned type)
+{
+    return type == TYPE_W ? (int32_t)constant->bits : (int64_t)constant->bits;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are names being declared */
+
+/* The body may remove the current instruction, or insert before it. */
+#define FOR_INSTS(r, f, block) for (ref r = block_at(f, block)->first; r; r = inst_at(f, r)->next)
+
+#define FOR_PHIS(r, f, block)                                                                      \
+    for (ref r = block_at(f, block)->first; inst_at(f, r)->op == OP_PHI; r = inst_at(f, r)->next)
+
+/* `operand` points at each in turn. The body must not add instructions or grow the pool. */
+#define FOR_OPERANDS(operand, f, inst)                                                             \
+    for (ref *operand = operands_of(f, inst), *operand##_end = operand + count_operands(inst);     \
+         operand != operand##_end; operand++)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,69 @@
+/* Everything that one compilation reads: symbols, aggregate types, data and functions. */
+#ifndef PHIAL_IR_MODULE_H
+#define PHIAL_IR_MODULE_H
+
+#include "base/source.h"
+#include "ir/func.h"
+
+struct symbol {
+    struct string name;  /* without the sigil or quotes */
+    uint32_t definition; /* NONE if it is defined elsewhere */
+    bool quoted;         /* the assembler needs its name in quotes */
+};
+
+enum scalar { SCALAR_B, SCALAR_H, SCALAR_W, SCALAR_L, SCALAR_S, SCALAR_D, NUM_SCALARS };
+
+/* As much of a type as a calling convention needs. None passes more than 32 bytes in registers. */
+struct aggregate {
+    struct string name;
+    uint64_t size;
+    uint32_t align;
+    bool opaque;    /* it is, or holds, a type whose members are not known */
+    bool has_union; /* it is, or holds, a union */
+    /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
+    uint32_t starts[NUM_SCALARS];
+};
+
+enum item_kind {
+    ITEM_NUMBER,  /* `size` bytes of `value` */
+    ITEM_ADDRESS, /* `size` bytes of `symbol` + `value` */
+    ITEM_STRING,  /* `length` bytes at `bytes`, with their escapes already decoded */
+    ITEM_ZEROS    /* `value` bytes */
+};
+
+struct item {
+    uint8_t kind, size;
+    union {
+        uint32_t symbol, length;
+    };
+    union {
+        uint64_t value;
+        const char *bytes;
+    };
+};
+
+/* A function, or else data. */
+struct definition {
+    uint32_t symbol;
+    uint32_t source, place;
+    bool exported, thread, common;
+    struct string section, section_flags; /* as written between the quotes; NULL if not given */
+    struct func *func;                    /* saved */
+    const struct item *items;
+    uint32_t num_items;
+    uint32_t align;
+};
+
+/* Library functions that the compiler knows or calls. Every module's first symbols are these. */
+enum known_symbol { SYMBOL_MEMCPY, SYMBOL_MEMMOVE, SYMBOL_MEMSET, NUM_KNOWN_SYMBOLS };
+
+struct module {
+    struct arena *arena;
+    VEC(struct source) sources;
+    VEC(struct symbol) symbols;
+    VEC(struct aggregate) aggregates;
+    VEC(struct definition) definitions; /* in the order in which they were read */
+    VEC(struct string) debug_files;     /* decoded; an OP_DBGLOC's file is an index here */
+};
+
+#endif

@@ -1,0 +1,33 @@
+/* What a phial_ra keeps between calls. */
+#ifndef PHIAL_REGALLOC_CONTEXT_H
+#define PHIAL_REGALLOC_CONTEXT_H
+
+#include <phial/regalloc.h>
+
+#include "base/arena.h"
+
+struct phial_ra {
+    struct fault fault;   /* its place is an instruction */
+    struct arena output;  /* the result of the last run */
+    struct arena scratch; /* reset at the start of each call */
+};
+
+/* Fails with PHIAL_ERR_INPUT unless `func` and its machine are well formed: every index is in
+ * range, and each instruction and edge is one that the contract allows. */
+void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func);
+
+static inline bool is_def(phial_ra_operand operand)
+{
+    return operand.role == PHIAL_RA_DEF || operand.role == PHIAL_RA_EARLY_DEF;
+}
+
+/* The registers of class `cls` that `inst` clobbers. */
+static inline uint64_t clobbered_by(const phial_ra_func *func, const phial_ra_inst *inst,
+                                    unsigned cls)
+{
+    if (!inst->clobbers)
+        return 0;
+    return func->clobbers[(size_t)(inst->clobbers - 1) * func->machine->num_classes + cls];
+}
+
+#endif
