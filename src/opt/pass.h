@@ -26,14 +26,29 @@ struct pass_context {
  * run on the functions that are still needed after that, in any order. */
 enum stage { STAGE_EARLY, STAGE_LATE };
 
+/* Flags: work that one pass leaves for another. */
+enum chores {
+    CHORE_PROMOTE = 1 << 0,  /* a slot may have become promotable */
+    CHORE_SIMPLIFY = 1 << 1, /* values may fold or repeat, or OP_COPYs were made */
+    CHORE_SWEEP = 1 << 2,    /* instructions may have lost their last use */
+    CHORE_TIDY = 1 << 3      /* blocks may merge, or be skipped */
+};
+
 struct pass {
     const char *name;
-    void (*run)(struct func *f, const struct pass_context *context);
+    /* Returns the chores that it leaves. */
+    unsigned (*run)(struct func *f, const struct pass_context *context);
     enum stage stage;
     unsigned min_level;
+    unsigned does;  /* the chores that it clears */
+    bool on_demand; /* it runs only while one of those is pending */
 };
 
 /* In the order in which they run. Ends with a row that has no name. */
 extern const struct pass ph_passes[];
+
+/* Runs a row if it is due, and returns whether it was. `*pending` is 0 when a stage starts. */
+bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,
+                 unsigned *pending);
 
 #endif
