@@ -38,6 +38,7 @@ struct flow {
     uint32_t num_loops;
     uint32_t *loop_of; /* a block's innermost loop */
     bool irreducible;  /* some loop is */
+    uint32_t *preorder; /* the blocks as the depth-first search met them */
 
     /* From ph_flow_dominators(), for reachable blocks. */
     uint32_t *idom;      /* NONE for the entry */

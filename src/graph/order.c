@@ -1,0 +1,228 @@
+/* Block order, predecessors and loops.
+ *
+ * Method: a depth-first search gives a reverse postorder, in which only the edges that close loops
+ * go back. A loop is a header with the blocks after it that reach such an edge without passing
+ * it (Havlak, 1997). One sweep from the last block to the first finds loops innermost first, and
+ * collapses each into its header. An edge is filed under its target only when the sweep reaches its
+ * source, so a side entrance is seen once however many loops it enters (Ramalingam, 1999). */
+#include "graph/flow.h"
+
+/* Fills order, rank and preorder. Returns whether there is a loop. */
+static bool search_depth_first(struct arena *arena, struct flow *flow)
+{
+    enum { OPEN = NONE - 1 };
+    const uint32_t *first_succ = flow->first_succ, *succs = flow->succs;
+    uint32_t *rank = flow->rank, *order = flow->order;
+    struct pred *path = NEW(arena, struct pred, flow->num_blocks);
+    uint32_t depth = 0, num_reached = 1, start = flow->num_blocks;
+    bool has_loop = false;
+
+    /* Edges are followed last to first, which puts the first successor next in the order. */
+    uint32_t block = 0, edge = first_succ[1];
+    rank[0] = OPEN;
+    flow->preorder[0] = 0;
+    for (;;) {
+        if (edge > first_succ[block]) {
+            uint32_t succ = succs[--edge];
+            has_loop |= rank[succ] == OPEN;
+            if (rank[succ] == NONE) {
+                path[depth++] = (struct pred){block, edge};
+                rank[succ] = OPEN;
+                flow->preorder[num_reached++] = block = succ;
+                edge = first_succ[succ + 1];
+            }
+            continue;
+        }
+        order[rank[block] = --start] = block;
+        if (depth-- == 0)
+            break;
+        block = path[depth].block;
+        edge = path[depth].edge;
+    }
+
+    flow->num_reached = num_reached;
+    flow->order += start;
+    if (start != 0)
+        for (uint32_t i = 0; i < num_reached; i++)
+            rank[flow->order[i]] = i;
+    return has_loop;
+}
+
+struct loop_node {
+    uint32_t leader;     /* union-find: towards the outermost loop found so far */
+    uint32_t header;     /* of the innermost loop that holds the block and is not headed by it */
+    uint32_t entries;    /* a list of the edges filed under it */
+    uint32_t back_edges; /* and of those that close its loop */
+    uint32_t size;       /* blocks in its loop, or 0 if it heads none */
+};
+
+struct filed_edge {
+    uint32_t source, next;
+};
+
+struct loop_finder {
+    struct loop_node *nodes;
+    struct filed_edge *edges;
+    uint32_t *pending;
+};
+
+static uint32_t find_leader(struct loop_node *nodes, uint32_t block)
+{
+    while (nodes[block].leader != block)
+        block = nodes[block].leader = nodes[nodes[block].leader].leader;
+    return block;
+}
+
+static void collapse_loop(struct loop_finder *finder, uint32_t header)
+{
+    struct loop_node *nodes = finder->nodes;
+    uint32_t num_pending = 0, size = 1;
+    for (uint32_t list = nodes[header].back_edges;;) {
+        for (uint32_t edge = list; edge != NONE; edge = finder->edges[edge].next) {
+            uint32_t member = find_leader(nodes, finder->edges[edge].source);
+            if (member == header)
+                continue;
+            nodes[member].leader = nodes[member].header = header;
+            size += MAX(nodes[member].size, 1);
+            finder->pending[num_pending++] = member;
+        }
+        if (num_pending == 0)
+            break;
+        list = nodes[finder->pending[--num_pending]].entries;
+    }
+    nodes[header].size = size;
+}
+
+/* Returns what was found about each block, and counts the loops. */
+static struct loop_node *find_loops(struct arena *arena, struct flow *flow)
+{
+    struct loop_node *nodes = NEW(arena, struct loop_node, flow->num_blocks);
+    struct loop_finder finder = {
+        .nodes = nodes,
+        .edges = NEW(arena, struct filed_edge, flow->first_succ[flow->num_blocks]),
+        .pending = NEW(arena, uint32_t, flow->num_reached),
+    };
+    for (uint32_t block = 0; block < flow->num_blocks; block++)
+        nodes[block] = (struct loop_node){block, NONE, NONE, NONE, 0};
+
+    for (uint32_t i = flow->num_reached; i-- > 0;) {
+        uint32_t block = flow->order[i];
+        for (uint32_t edge = flow->first_succ[block]; edge < flow->first_succ[block + 1]; edge++) {
+            uint32_t succ = flow->succs[edge], *list = &nodes[succ].back_edges;
+            if (flow->rank[succ] > i) {
+                uint32_t leader = find_leader(nodes, succ);
+                flow->irreducible |= leader != succ;
+                list = &nodes[leader].entries;
+            }
+            finder.edges[edge] = (struct filed_edge){block, *list};
+            *list = edge;
+        }
+        if (nodes[block].back_edges != NONE) {
+            collapse_loop(&finder, block);
+            flow->num_loops++;
+        }
+    }
+    return nodes;
+}
+
+/* Gives each loop a stretch of the order where its header stood, and deals the blocks into them. */
+static void gather_loops(struct arena *arena, struct flow *flow, const struct loop_node *nodes)
+{
+    uint32_t *next_rank = NEW(arena, uint32_t, flow->num_blocks), next_outside = 0;
+    for (uint32_t i = 0; i < flow->num_reached; i++) {
+        uint32_t block = flow->order[i], header = nodes[block].header;
+        uint32_t *next = header == NONE ? &next_outside : &next_rank[header];
+        flow->rank[block] = *next;
+        next_rank[block] = *next + 1;
+        *next += MAX(nodes[block].size, 1);
+    }
+    for (uint32_t i = 0; i < flow->num_reached; i++)
+        flow->order[flow->rank[flow->preorder[i]]] = flow->preorder[i];
+}
+
+/* Until the loops can be allocated, loop_of holds the size of the loop that a block heads. */
+static void number_loops(struct flow *flow)
+{
+    struct loop *loops = flow->loops;
+    uint32_t count = 1, current = 0;
+    for (uint32_t i = 0; i < flow->num_reached; i++) {
+        uint32_t block = flow->order[i], size = flow->loop_of[block];
+        while (i >= loops[current].end)
+            current = loops[current].parent;
+        if (size != 0) {
+            loops[count] =
+                (struct loop){block, current, loops[current].depth + 1, i, i + size, count, false};
+            current = count++;
+        }
+        flow->loop_of[block] = current;
+    }
+    for (uint32_t loop = count; loop-- > 1;) {
+        struct loop *parent = &loops[loops[loop].parent];
+        parent->last_inner = MAX(parent->last_inner, loops[loop].last_inner);
+    }
+}
+
+static void list_preds(struct arena *arena, struct flow *flow)
+{
+    const uint32_t *first_succ = flow->first_succ, *succs = flow->succs, *order = flow->order;
+    uint32_t num_reached = flow->num_reached, total = 0;
+    uint32_t *first = NEW_ZEROED(arena, uint32_t, flow->num_blocks + 1);
+    for (uint32_t i = 0; i < num_reached; i++)
+        for (uint32_t edge = first_succ[order[i]], end = first_succ[order[i] + 1]; edge < end; edge++)
+            first[succs[edge]]++;
+    for (uint32_t block = 0, last = flow->num_blocks; block <= last; block++)
+        first[block] = total += first[block];
+
+    /* Each list is filled from its end, which leaves `first` at its start. */
+    struct pred *preds = NEW(arena, struct pred, total);
+    for (uint32_t i = num_reached; i-- > 0;)
+        for (uint32_t block = order[i], edge = first_succ[block + 1]; edge-- > first_succ[block];)
+            preds[--first[succs[edge]]] = (struct pred){block, edge};
+    flow->first_pred = first;
+    flow->preds = preds;
+}
+
+/* A loop is irreducible if a block in it, not its header, has a predecessor before the header. */
+static void mark_irreducible(struct arena *arena, struct flow *flow)
+{
+    struct arena_mark mark = arena_mark(arena);
+    uint32_t *earliest = NEW_NONE(arena, uint32_t, flow->num_loops);
+    for (uint32_t i = flow->num_reached; i-- > 1;) {
+        uint32_t block = flow->order[i], loop = flow->loop_of[block];
+        uint32_t from = flow->rank[flow->preds[flow->first_pred[block]].block];
+        if (is_loop_header(flow, block)) {
+            flow->loops[loop].irreducible = earliest[loop] < i;
+            from = MIN(from, earliest[loop]);
+            loop = flow->loops[loop].parent;
+        }
+        earliest[loop] = MIN(earliest[loop], from);
+    }
+    ph_arena_release(arena, mark);
+}
+
+void ph_flow_order(struct arena *arena, struct flow *flow)
+{
+    flow->order = NEW(arena, uint32_t, flow->num_blocks);
+    flow->preorder = NEW(arena, uint32_t, flow->num_blocks);
+    flow->rank = NEW_NONE(arena, uint32_t, flow->num_blocks);
+    flow->loop_of = NEW_ZEROED(arena, uint32_t, flow->num_blocks);
+    flow->num_loops = 1;
+    flow->irreducible = false;
+
+    struct arena_mark mark = arena_mark(arena);
+    if (search_depth_first(arena, flow)) {
+        const struct loop_node *nodes = find_loops(arena, flow);
+        gather_loops(arena, flow, nodes);
+        for (uint32_t block = 0; block < flow->num_blocks; block++)
+            flow->loop_of[block] = nodes[block].size;
+    }
+    ph_arena_release(arena, mark);
+
+    flow->loops = NEW(arena, struct loop, flow->num_loops);
+    flow->loops[0] = (struct loop){.parent = NONE, .end = flow->num_reached};
+    if (flow->num_loops > 1)
+        number_loops(flow);
+    list_preds(arena, flow);
+    if (flow->irreducible)
+        mark_irreducible(arena, flow);
+}
