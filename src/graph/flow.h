@@ -36,8 +36,8 @@ struct flow {
     struct pred *preds;   /* by rank, so those that close a loop are last */
     struct loop *loops;
     uint32_t num_loops;
-    uint32_t *loop_of; /* a block's innermost loop */
-    bool irreducible;  /* some loop is */
+    uint32_t *loop_of;  /* a block's innermost loop */
+    bool irreducible;   /* some loop is */
     uint32_t *preorder; /* the blocks as the depth-first search met them */
 
     /* From ph_flow_dominators(), for reachable blocks. */

@@ -168,7 +168,8 @@ static void list_preds(struct arena *arena, struct flow *flow)
     uint32_t num_reached = flow->num_reached, total = 0;
     uint32_t *first = NEW_ZEROED(arena, uint32_t, flow->num_blocks + 1);
     for (uint32_t i = 0; i < num_reached; i++)
-        for (uint32_t edge = first_succ[order[i]], end = first_succ[order[i] + 1]; edge < end; edge++)
+        for (uint32_t edge = first_succ[order[i]], end = first_succ[order[i] + 1]; edge < end;
+             edge++)
             first[succs[edge]]++;
     for (uint32_t block = 0, last = flow->num_blocks; block <= last; block++)
         first[block] = total += first[block];
