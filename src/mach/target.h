@@ -1,0 +1,54 @@
+/* Code generation, as the driver sees it. src/target/targets.h lists the targets. */
+#ifndef PHIAL_MACH_TARGET_H
+#define PHIAL_MACH_TARGET_H
+
+#include <phial/regalloc.h>
+
+#include "ir/module.h"
+
+struct abi;
+struct backend;
+struct piece;
+
+struct target {
+    const char *name;  /* as `-t` takes it */
+    unsigned features; /* the optimiser's `enum features` */
+    uint16_t elf_machine;
+    const struct abi *abi;
+    const struct backend *backend;
+};
+
+/* Makes the function and its calls follow the target's calling convention. It runs before every
+ * other pass, and leaves `scratch` as it found it. Fails with PHIAL_ERR_INPUT, at a place in the
+ * function's source or NONE, on what the convention cannot express. */
+void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch);
+
+struct mach_options {
+    unsigned level;
+    phial_ra_allocator allocator;
+    unsigned max_regs; /* to allocate in each class; 0 means all */
+    bool check;        /* run the allocation checker */
+};
+
+struct mach_stats {
+    phial_ra_stats allocation;
+    uint32_t frame_size; /* in bytes, with the saved registers */
+    uint32_t num_insts;  /* emitted */
+};
+
+/* One function on its way to machine code. It lives in the arena that ph_select() is given. */
+struct mach;
+
+/* The steps, in order. `f` is open, its blocks have frequencies, and it must outlive the result.
+ * `ra` must not run again until the function has been emitted. Failures go to the arena's fault. */
+struct mach *ph_select(struct func *f, const struct target *target,
+                       const struct mach_options *options, struct arena *arena);
+void ph_allocate(struct mach *m, phial_ra *ra);
+void ph_lay_out(struct mach *m);
+/* Fills `piece` with text or with bytes, whichever it asks for. */
+void ph_emit(struct mach *m, struct piece *piece);
+
+/* After ph_emit(). */
+struct mach_stats ph_mach_stats(const struct mach *m);
+
+#endif
