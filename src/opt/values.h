@@ -1,0 +1,42 @@
+/* Replacing, counting and removing values, without lists of uses.
+ *
+ * A value that is replaced leaves its block and forwards to its replacement. Its users still name
+ * it until they are resolved, so a pass that replaces values resolves what it reads, and ends with
+ * ph_resolve_all() or ph_sweep(). Between passes nothing forwards. */
+#ifndef PHIAL_OPT_VALUES_H
+#define PHIAL_OPT_VALUES_H
+
+#include "ir/func.h"
+
+/* Makes `by`, which dominates the uses of `r`, stand for it. FOR_INSTS and FOR_PHIS can go on. */
+static inline void replace_value(struct func *f, ref r, ref by)
+{
+    ph_inst_unlink(f, r);
+    inst_at(f, r)->op = OP_COPY;
+    inst_at(f, r)->args[0] = by;
+}
+
+/* What stands for the copy `r`. Shortens the chain that leads there. */
+ref ph_follow_copies(const struct func *f, ref r);
+
+static inline ref resolve(const struct func *f, ref r)
+{
+    return UNLIKELY(inst_at(f, r)->op == OP_COPY) ? ph_follow_copies(f, r) : r;
+}
+
+static inline void resolve_operands(const struct func *f, struct inst *inst)
+{
+    FOR_OPERANDS (operand, f, inst)
+        *operand = resolve(f, *operand);
+}
+
+/* Resolves every operand in the function. */
+void ph_resolve_all(struct func *f);
+
+/* The same, and removes every instruction that no effect depends on, dead cycles included. */
+void ph_sweep(struct func *f, struct arena *scratch);
+
+/* How many operands name each instruction. */
+uint32_t *ph_count_uses(const struct func *f, struct arena *arena);
+
+#endif
