@@ -1,0 +1,38 @@
+/* Little-endian numbers, whatever the host's order. Compilers make each of these one move. */
+#ifndef PHIAL_OBJ_BYTES_H
+#define PHIAL_OBJ_BYTES_H
+
+#include "base/buffer.h"
+
+static inline uint32_t load_le32(const void *from)
+{
+    const uint8_t *at = from;
+    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
+static inline void store_le16(void *to, uint16_t n)
+{
+    uint8_t bytes[] = {(uint8_t)n, (uint8_t)(n >> 8)};
+    memcpy(to, bytes, sizeof bytes);
+}
+
+static inline void store_le32(void *to, uint32_t n)
+{
+    uint8_t bytes[] = {(uint8_t)n, (uint8_t)(n >> 8), (uint8_t)(n >> 16), (uint8_t)(n >> 24)};
+    memcpy(to, bytes, sizeof bytes);
+}
+
+static inline void store_le64(void *to, uint64_t n)
+{
+    store_le32(to, (uint32_t)n);
+    store_le32((char *)to + 4, (uint32_t)(n >> 32));
+}
+
+/* Appends the lowest `size` bytes of `n`, up to 8. */
+static inline void put_le(struct buffer *buffer, uint64_t n, unsigned size)
+{
+    store_le64(buffer_room(buffer, 8), n);
+    buffer->next += size;
+}
+
+#endif

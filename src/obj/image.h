@@ -1,0 +1,39 @@
+/* Code and data loaded into this process, ready to be called.
+ *
+ * An image needs neither its object nor its module. No page of it is ever both writable and
+ * executable. Any thread may use it. */
+#ifndef PHIAL_OBJ_IMAGE_H
+#define PHIAL_OBJ_IMAGE_H
+
+#include "obj/object.h"
+
+struct image;
+
+/* Gives the address of a symbol that the module uses and does not define, or NULL. */
+struct resolver {
+    void *(*resolve)(void *user, const char *name);
+    void *user;
+};
+
+/* An image cannot have the system's thread-local storage, so each use of a thread-local symbol
+ * becomes a call. Run this on every function of an OBJECT_MEMORY, before the ABI is applied. */
+void ph_emulate_thread_symbols(struct func *f);
+
+/* Ends an OBJECT_MEMORY, in place of ph_object_finish(), and runs nothing. memcpy, memmove and
+ * memset need no resolver, which may be NULL. Fails with PHIAL_ERR_INPUT, naming the symbol, if
+ * one is not found or is out of reach, and with PHIAL_ERR_MEMORY; nothing is then left mapped. */
+struct image *ph_image_load(struct object *object, const struct resolver *resolver);
+
+/* Runs the functions in .preinit_array and .init_array, as a program's start would. */
+void ph_image_start(struct image *image);
+
+/* The address of an exported function or datum, or NULL. For a thread-local one, this thread's. */
+void *ph_image_lookup(const struct image *image, const char *name);
+
+/* Writes a line for each function, as perf reads them from /tmp/perf-PID.map. */
+void ph_image_write_perf_map(const struct image *image, struct buffer *out);
+
+/* Runs the functions in .fini_array if the image was started, and unmaps it. NULL is allowed. */
+void ph_image_free(struct image *image);
+
+#endif
