@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+enum { MAX_SOURCE_SIZE = 1 << 30 };
+
 /* Lines end in LF, CRLF or CR, and the last need not end at all. A place is an offset in `text`. */
 struct source {
     const char *name;

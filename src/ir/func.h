@@ -176,8 +176,12 @@ struct func {
     struct flow flow; /* read it through ph_func_flow() */
 };
 
+/* Starts a function that has no block and no signature yet. */
+void ph_func_init(struct func *f, const struct module *module, struct arena *arena);
+
 /* Takes a growable copy of a function, or a compact one that is only read. A saved function has
- * no removed instruction or block and no unreachable block, so both are numbered anew. */
+ * no removed instruction or block and no unreachable block, so both are numbered anew: blocks keep
+ * their order, instructions follow it, and constants come last. It needs an arena of its own. */
 void ph_func_open(struct func *to, const struct func *saved, struct arena *arena);
 struct func *ph_func_save(struct func *f, struct arena *arena);
 
@@ -189,10 +193,12 @@ const struct flow *ph_func_flow(struct func *f);
 ref ph_const(struct func *f, enum type type, uint64_t bits);
 ref ph_symbol(struct func *f, uint32_t symbol, unsigned access, int64_t offset);
 ref ph_undef(struct func *f, enum type type);
+/* Lets those find the constants from `first` to the function's last instruction. */
+void ph_index_constants(struct func *f, ref first);
 
 /* Adds `inst`, in no block yet. Like every call that adds one, this may move the instructions. */
 ref ph_inst_new(struct func *f, struct inst inst);
-/* Makes room for `count` entries in the pool, and returns the first. The pool may move. */
+/* Makes room for `count` zeroed entries in the pool, and returns the first. The pool may move. */
 uint32_t ph_pool_new(struct func *f, uint32_t count);
 void ph_inst_append(struct func *f, uint32_t block, ref r);
 void ph_inst_insert(struct func *f, ref before, ref r);

@@ -1,0 +1,179 @@
+/* Blocks, and the edges between them. */
+#include "ir/func.h"
+
+/* In the pool, room that the phi before it may grow into. No instruction has this number. */
+#define SPARE_OPERAND (NONE - 1)
+
+static inline void forget_flow(struct func *f)
+{
+    f->flow.num_blocks = 0;
+}
+
+const struct flow *ph_func_flow(struct func *f)
+{
+    if (f->flow.num_blocks)
+        return &f->flow;
+    uint32_t num_blocks = f->blocks.count, num_edges = 0;
+    uint32_t *first_succ = NEW(f->arena, uint32_t, num_blocks + 1);
+    for (uint32_t b = 0; b < num_blocks; b++) {
+        first_succ[b] = num_edges;
+        num_edges += block_at(f, b)->succs.count;
+    }
+    first_succ[num_blocks] = num_edges;
+    uint32_t *succs = NEW(f->arena, uint32_t, num_edges), *to = succs;
+    for (const struct block *b = f->blocks.at, *end = b + num_blocks; b != end; b++)
+        for (uint32_t i = 0, count = b->succs.count; i < count; i++)
+            *to++ = b->succs.at[i].block;
+    f->flow = (struct flow){.num_blocks = num_blocks, .first_succ = first_succ, .succs = succs};
+    ph_flow_order(f->arena, &f->flow);
+    ph_flow_dominators(f->arena, &f->flow);
+    return &f->flow;
+}
+
+uint32_t ph_block_new(struct func *f)
+{
+    forget_flow(f);
+    VEC_PUSH(f->arena, f->blocks, (struct block){0});
+    return f->blocks.count - 1;
+}
+
+uint32_t ph_block_split(struct func *f, ref r)
+{
+    uint32_t number = ph_block_new(f);
+    struct inst *first = inst_at(f, r);
+    struct block *head = block_at(f, first->block), *tail = block_at(f, number);
+    tail->first = r;
+    tail->last = head->last;
+    tail->frequency = head->frequency;
+    head->last = first->prev;
+    *(first->prev ? &inst_at(f, first->prev)->next : &head->first) = 0;
+    first->prev = 0;
+    FOR_INSTS (moved, f, number)
+        inst_at(f, moved)->block = number;
+
+    tail->succs = head->succs;
+    memset(&head->succs, 0, sizeof head->succs);
+    for (uint32_t i = 0; i < tail->succs.count; i++) {
+        struct edge succ = tail->succs.at[i];
+        block_at(f, succ.block)->preds.at[succ.index].block = number;
+    }
+    return number;
+}
+
+static void add_phi_operand(struct func *f, struct inst *phi)
+{
+    uint32_t end = phi->first + phi->count;
+    if (phi->count == 0 || end == f->pool.count || f->pool.at[end] != SPARE_OPERAND) {
+        uint32_t room = 2 * phi->count + 2, first = ph_pool_new(f, room);
+        for (uint32_t i = 0; i < room; i++)
+            f->pool.at[first + i] = i < phi->count ? f->pool.at[phi->first + i] : SPARE_OPERAND;
+        phi->first = first;
+    }
+    f->pool.at[phi->first + phi->count++] = 0;
+}
+
+/* Makes `from`'s successor `succ` the last predecessor of `to`. */
+static void attach_edge(struct func *f, uint32_t from, uint32_t succ, uint32_t to)
+{
+    struct block *target = block_at(f, to);
+    block_at(f, from)->succs.at[succ] = (struct edge){to, target->preds.count};
+    VEC_PUSH(f->arena, target->preds, (struct edge){from, succ});
+    FOR_PHIS (r, f, to)
+        add_phi_operand(f, inst_at(f, r));
+    forget_flow(f);
+}
+
+/* Takes an edge out of its target's predecessors. */
+static void detach_edge(struct func *f, struct edge succ)
+{
+    struct block *target = block_at(f, succ.block);
+    struct edge last = VEC_POP(target->preds);
+    target->preds.at[succ.index] = last;
+    block_at(f, last.block)->succs.at[last.index].index = succ.index;
+    FOR_PHIS (r, f, succ.block) {
+        struct inst *phi = inst_at(f, r);
+        ref *operands = f->pool.at + phi->first;
+        operands[succ.index] = operands[--phi->count];
+        operands[phi->count] = SPARE_OPERAND;
+    }
+    forget_flow(f);
+}
+
+void ph_edge_add(struct func *f, uint32_t from, uint32_t to)
+{
+    struct block *source = block_at(f, from);
+    VEC_RESERVE(f->arena, source->succs, 1);
+    attach_edge(f, from, source->succs.count++, to);
+}
+
+void ph_edge_remove(struct func *f, uint32_t from, uint32_t succ)
+{
+    struct block *source = block_at(f, from);
+    detach_edge(f, source->succs.at[succ]);
+    struct edge last = VEC_POP(source->succs);
+    if (succ != source->succs.count) {
+        source->succs.at[succ] = last;
+        block_at(f, last.block)->preds.at[last.index].index = succ;
+    }
+}
+
+void ph_edge_redirect(struct func *f, uint32_t from, uint32_t succ, uint32_t to)
+{
+    detach_edge(f, block_at(f, from)->succs.at[succ]);
+    attach_edge(f, from, succ, to);
+}
+
+uint32_t ph_edge_split(struct func *f, uint32_t from, uint32_t succ)
+{
+    uint32_t number = ph_block_new(f);
+    struct block *source = block_at(f, from), *middle = block_at(f, number);
+    struct edge old = source->succs.at[succ];
+    struct block *target = block_at(f, old.block);
+    VEC_PUSH(f->arena, middle->preds, (struct edge){from, succ});
+    VEC_PUSH(f->arena, middle->succs, old);
+    source->succs.at[succ] = target->preds.at[old.index] = (struct edge){number, 0};
+    middle->frequency = MIN(source->frequency, target->frequency);
+    ph_inst_append(f, number, ph_inst_new(f, (struct inst){.op = OP_JMP, .place = NONE}));
+    return number;
+}
+
+static const bool *find_reached(struct func *f)
+{
+    bool *reached = NEW_ZEROED(f->arena, bool, f->blocks.count);
+    uint32_t *stack = NEW(f->arena, uint32_t, f->blocks.count), depth = 0;
+    reached[0] = true;
+    stack[depth++] = 0;
+    while (depth) {
+        const struct block *block = block_at(f, stack[--depth]);
+        for (uint32_t i = 0, count = block->succs.count; i < count; i++) {
+            uint32_t succ = block->succs.at[i].block;
+            if (!reached[succ]) {
+                reached[succ] = true;
+                stack[depth++] = succ;
+            }
+        }
+    }
+    return reached;
+}
+
+bool ph_remove_unreachable(struct func *f)
+{
+    struct arena_mark mark = arena_mark(f->arena);
+    const bool *reached = find_reached(f);
+    bool any = false;
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        struct block *block = block_at(f, b);
+        if (reached[b] || (!block->first && !block->succs.count))
+            continue;
+        while (block->succs.count)
+            ph_edge_remove(f, b, block->succs.count - 1);
+        FOR_INSTS (r, f, b) {
+            inst_at(f, r)->op = OP_NOP;
+            inst_at(f, r)->block = NONE;
+        }
+        block->first = block->last = 0;
+        any = true;
+    }
+    ph_arena_release(f->arena, mark);
+    return any;
+}

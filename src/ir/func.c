@@ -1,0 +1,182 @@
+/* Whole functions: starting one, saving it compactly, and opening it again.
+ *
+ * In a saved function the instructions stand in the order of their blocks, with the constants that
+ * they use after them all, and the edges stand in one array. So opening one is a few copies. */
+#include "ir/func.h"
+
+/* Gives the vector `to` the elements of `from`, and room for `extra` more. */
+#define COPY_VEC(arena, to, from, extra)                                                           \
+    do {                                                                                           \
+        (to).count = (from).count;                                                                 \
+        (to).capacity = (from).count + (extra);                                                    \
+        (to).at = arena_alloc(arena, sizeof *(to).at * (uint64_t)(to).capacity);                   \
+        if ((to).count)                                                                            \
+            memcpy((to).at, (from).at, sizeof *(to).at *(to).count);                               \
+    } while (0)
+
+void ph_func_init(struct func *f, const struct module *module, struct arena *arena)
+{
+    *f = (struct func){.module = module, .arena = arena};
+    VEC_RESERVE(arena, f->pool, 1); /* so that even an empty list has an address */
+    ph_inst_new(f, (struct inst){.op = OP_NOP});
+}
+
+void ph_func_open(struct func *to, const struct func *saved, struct arena *arena)
+{
+    *to = *saved;
+    to->arena = arena;
+    COPY_VEC(arena, to->insts, saved->insts, saved->insts.count / 2 + 16);
+    COPY_VEC(arena, to->blocks, saved->blocks, saved->blocks.count / 2 + 4);
+    COPY_VEC(arena, to->pool, saved->pool, saved->pool.count + 16);
+    COPY_VEC(arena, to->signatures, saved->signatures, 0);
+    COPY_VEC(arena, to->passings, saved->passings, 0);
+
+    const struct block *last = &VEC_LAST(saved->blocks);
+    const struct edge *old = saved->blocks.at[0].succs.at;
+    struct edge *edges =
+        NEW_COPY(arena, struct edge, old, last->preds.at + last->preds.count - old);
+    for (struct block *b = to->blocks.at, *end = b + to->blocks.count; b != end; b++) {
+        b->succs.at = edges + (b->succs.at - old);
+        b->preds.at = edges + (b->preds.at - old);
+    }
+    ph_index_constants(to, last->last + 1);
+}
+
+/* What things are called in the saved function. A constant is numbered at its first use. */
+struct numbering {
+    ref *insts;
+    uint32_t *blocks;
+    uint32_t num_insts, num_blocks, num_edges, pool_size;
+};
+
+static struct numbering number_func(const struct func *f)
+{
+    struct numbering n = {.num_insts = 1};
+    n.insts = NEW_ZEROED(f->arena, ref, f->insts.count);
+    n.blocks = NEW(f->arena, uint32_t, f->blocks.count);
+    const struct inst *insts = f->insts.at;
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        const struct block *block = block_at(f, b);
+        if (!block->first)
+            continue;
+        n.blocks[b] = n.num_blocks++;
+        n.num_edges += block->succs.count;
+        for (ref r = block->first; r; r = insts[r].next) {
+            n.insts[r] = n.num_insts++;
+            if (ph_ops[insts[r].op].operands == LIST)
+                n.pool_size += insts[r].count;
+        }
+        if (insts[block->last].op == OP_SWITCH)
+            n.pool_size += insts[block->last].args[2];
+    }
+    return n;
+}
+
+static inline struct edge *save_edges(struct edge *to, const struct edge *from, uint32_t count,
+                                      const uint32_t *block_numbers)
+{
+    for (uint32_t i = 0; i < count; i++)
+        to[i] = (struct edge){block_numbers[from[i].block], from[i].index};
+    return to + count;
+}
+
+static void save_blocks(struct func *to, const struct func *f, const struct numbering *n,
+                        struct arena *arena)
+{
+    struct edge *edges = NEW(arena, struct edge, 2 * (uint64_t)n->num_edges);
+    struct block *saved = to->blocks.at = NEW(arena, struct block, n->num_blocks);
+    to->blocks.count = to->blocks.capacity = n->num_blocks;
+    for (const struct block *b = f->blocks.at, *end = b + f->blocks.count; b != end; b++) {
+        if (!b->first)
+            continue;
+        *saved = *b;
+        saved->first = n->insts[b->first];
+        saved->last = n->insts[b->last];
+        saved->succs.capacity = b->succs.count;
+        saved->preds.capacity = b->preds.count;
+        saved->succs.at = edges;
+        saved->preds.at = save_edges(edges, b->succs.at, b->succs.count, n->blocks);
+        edges = save_edges(saved->preds.at, b->preds.at, b->preds.count, n->blocks);
+        saved++;
+    }
+}
+
+static inline ref save_operand(struct func *to, const struct inst *insts, ref *numbers, ref r)
+{
+    if (!numbers[r]) {
+        assert(op_is(insts[r].op, FLOATING));
+        numbers[r] = to->insts.count++;
+        to->insts.at[numbers[r]] = insts[r];
+    }
+    return numbers[r];
+}
+
+/* Copies part of the pool as it is, and returns where it now starts. */
+static uint32_t save_list(struct func *to, const struct func *f, uint32_t first, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        to->pool.at[to->pool.count + i] = f->pool.at[first + i];
+    to->pool.count += count;
+    return to->pool.count - count;
+}
+
+static void save_insts(struct func *to, const struct func *f, const struct numbering *n)
+{
+    const struct inst *insts = f->insts.at;
+    ref *numbers = n->insts, number = 0;
+    struct inst *saved = to->insts.at;
+    *saved = insts[0];
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        ref r = block_at(f, b)->first, prev = 0;
+        if (!r)
+            continue;
+        for (uint32_t block = n->blocks[b]; r; r = insts[r].next) {
+            *++saved = insts[r];
+            saved->block = block;
+            saved->prev = prev;
+            prev = ++number;
+            saved->next = number + 1;
+            uint32_t count = ph_ops[saved->op].operands;
+            ref *operands = saved->args;
+            if (count == LIST) {
+                count = saved->count;
+                saved->first = save_list(to, f, saved->first, count);
+                operands = to->pool.at + saved->first;
+            }
+            for (uint32_t i = 0; i < count; i++)
+                operands[i] = save_operand(to, insts, numbers, operands[i]);
+        }
+        saved->next = 0;
+        if (saved->op == OP_SWITCH)
+            saved->args[1] = save_list(to, f, saved->args[1], saved->args[2]);
+    }
+}
+
+struct func *ph_func_save(struct func *f, struct arena *arena)
+{
+    assert(arena != f->arena);
+    ph_remove_unreachable(f);
+    struct arena_mark mark = arena_mark(f->arena);
+    struct numbering n = number_func(f);
+
+    struct func *to = NEW(arena, struct func, 1);
+    *to = *f;
+    to->arena = NULL;
+    to->constants = (struct map){0};
+    to->flow = (struct flow){0};
+    COPY_VEC(arena, to->signatures, f->signatures, 0);
+    COPY_VEC(arena, to->passings, f->passings, 0);
+    save_blocks(to, f, &n, arena);
+    to->pool.at = NEW(arena, uint32_t, n.pool_size);
+    to->pool.count = 0;
+    to->pool.capacity = n.pool_size;
+
+    /* The instructions come last, so that the room of unused constants can be given back. */
+    to->insts.at = NEW(arena, struct inst, f->insts.count);
+    to->insts.count = n.num_insts;
+    save_insts(to, f, &n);
+    to->insts.capacity = to->insts.count;
+    ph_arena_release(arena, (struct arena_mark){arena->used, (char *)inst_at(to, to->insts.count)});
+    ph_arena_release(f->arena, mark);
+    return to;
+}

@@ -1,0 +1,71 @@
+/* Instructions: making them, and linking them into blocks. */
+#include "ir/func.h"
+
+const struct op_info ph_ops[NUM_OPS] = {
+#define OP(name, text, operands, properties) {text, operands, properties},
+#include "ir/ops.def"
+#undef OP
+};
+
+ref ph_inst_new(struct func *f, struct inst inst)
+{
+    inst.block = NONE;
+    inst.prev = inst.next = 0;
+    VEC_PUSH(f->arena, f->insts, inst);
+    return f->insts.count - 1;
+}
+
+uint32_t ph_pool_new(struct func *f, uint32_t count)
+{
+    uint32_t first = f->pool.count;
+    VEC_RESERVE(f->arena, f->pool, count);
+    f->pool.count += count;
+    memset(f->pool.at + first, 0, count * sizeof *f->pool.at);
+    return first;
+}
+
+static inline void link_between(struct func *f, uint32_t block, ref prev, ref next, ref r)
+{
+    struct inst *inst = inst_at(f, r);
+    inst->block = block;
+    inst->prev = prev;
+    inst->next = next;
+    *(prev ? &inst_at(f, prev)->next : &block_at(f, block)->first) = r;
+    *(next ? &inst_at(f, next)->prev : &block_at(f, block)->last) = r;
+}
+
+void ph_inst_append(struct func *f, uint32_t block, ref r)
+{
+    link_between(f, block, block_at(f, block)->last, 0, r);
+}
+
+void ph_inst_insert(struct func *f, ref before, ref r)
+{
+    link_between(f, inst_at(f, before)->block, inst_at(f, before)->prev, before, r);
+}
+
+void ph_inst_unlink(struct func *f, ref r)
+{
+    struct inst *inst = inst_at(f, r);
+    assert(inst->block != NONE);
+    struct block *block = block_at(f, inst->block);
+    *(inst->prev ? &inst_at(f, inst->prev)->next : &block->first) = inst->next;
+    *(inst->next ? &inst_at(f, inst->next)->prev : &block->last) = inst->prev;
+    inst->block = NONE;
+}
+
+void ph_inst_remove(struct func *f, ref r)
+{
+    ph_inst_unlink(f, r);
+    inst_at(f, r)->op = OP_NOP;
+}
+
+ref ph_phi_new(struct func *f, uint32_t block, enum type type)
+{
+    struct inst phi = {.op = OP_PHI, .type = type, .place = NONE};
+    phi.count = block_at(f, block)->preds.count;
+    phi.first = ph_pool_new(f, phi.count);
+    ref r = ph_inst_new(f, phi);
+    link_between(f, block, 0, block_at(f, block)->first, r);
+    return r;
+}
