@@ -1,0 +1,68 @@
+"""Running commands, and saying clearly why one failed."""
+
+import itertools
+import shlex
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+TIMEOUT_SECONDS = 300.0
+SHOWN_CHARACTERS = 2000
+
+
+class Failure(Exception):
+    """A command failed, or gave the wrong result."""
+
+
+class Unavailable(Exception):
+    """An optional input or tool is missing."""
+
+
+def quote(command: Command) -> str:
+    return shlex.join(map(str, command))
+
+
+def attempt(
+    command: Command, cwd: Path | None = None, timeout: float = TIMEOUT_SECONDS
+) -> subprocess.CompletedProcess[str]:
+    """Run a command to its end, whatever its exit status."""
+    try:
+        return subprocess.run(
+            command,
+            cwd=cwd,
+            timeout=timeout,
+            check=False,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="backslashreplace",
+        )
+    except subprocess.TimeoutExpired:
+        raise Failure(f"no end after {timeout:g} s: {quote(command)}") from None
+    except OSError as error:
+        raise Failure(f"cannot start {command[0]}: {error.strerror}") from None
+
+
+def run(command: Command, cwd: Path | None = None, timeout: float = TIMEOUT_SECONDS) -> str:
+    """Run a command that must succeed, and return what it prints."""
+    result = attempt(command, cwd, timeout)
+    if result.returncode != 0:
+        status = result.returncode
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        details = (result.stderr or result.stdout[-SHOWN_CHARACTERS:])[:SHOWN_CHARACTERS]
+        raise Failure(f"{cause}: {quote(command)}\n{details}".rstrip())
+    return result.stdout
+
+
+def expect_output(
+    command: Command, expected: str, cwd: Path | None = None, timeout: float = TIMEOUT_SECONDS
+) -> None:
+    """Run a command that must succeed and print exactly `expected`."""
+    lines = run(command, cwd, timeout).splitlines(keepends=True)
+    pairs = itertools.zip_longest(lines, expected.splitlines(keepends=True))
+    for number, (got, wanted) in enumerate(pairs, 1):
+        if got != wanted:
+            raise Failure(f"wrong output: {quote(command)}\nline {number}: {got!r}, not {wanted!r}")

@@ -1,0 +1,89 @@
+"""The targets' tool chains, and the way from IL to a running program."""
+
+import platform
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.process import Command, Unavailable, run
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str  # as -t takes it
+    machine: str  # as GNU triples and qemu spell it
+
+    @property
+    def native(self) -> bool:
+        return self.machine == platform.machine()
+
+    def tool(self, name: str) -> str:
+        """The GNU tool `name` (gcc, as, size) for this target."""
+        return name if self.native else f"{self.machine}-linux-gnu-{name}"
+
+    def launcher(self) -> list[str]:
+        """What goes before an executable's name to run it on this machine."""
+        if self.native:
+            return []
+        return [f"qemu-{self.machine}", "-L", f"/usr/{self.machine}-linux-gnu"]
+
+    def require(self) -> None:
+        for tool in [self.tool("gcc"), *self.launcher()[:1]]:
+            if not shutil.which(tool):
+                raise Unavailable(f"{tool} is not installed")
+
+    def link(self, inputs: Command, executable: Path) -> Command:
+        """Link sources or objects, and return the command that runs the result."""
+        run([self.tool("gcc"), "-w", "-o", executable, *inputs, "-lm", "-pthread"])
+        return [*self.launcher(), executable]
+
+
+TARGETS = {
+    target.name: target
+    for target in (
+        Target("amd64_sysv", "x86_64"),
+        Target("arm64", "aarch64"),
+        Target("rv64", "riscv64"),
+    )
+}
+HOST = next((target for target in TARGETS.values() if target.native), TARGETS["amd64_sysv"])
+FORMS = ("asm", "obj", "run")
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A compiler of QBE IL with its settings. In the form "asm", qbe serves too."""
+
+    path: Path
+    target: Target = HOST
+    form: str = "asm"
+    options: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join([self.target.name, self.form, *self.options])
+
+    def output(self, source: Path, folder: Path) -> Path:
+        return folder / (source.stem + (".o" if self.form == "obj" else ".s"))
+
+    def command(self, source: Path, output: Path) -> Command:
+        form = ["-c"] if self.form == "obj" else []
+        return [self.path, "-t", self.target.name, *form, *self.options, "-o", output, source]
+
+    def compile(self, sources: Sequence[Path], folder: Path) -> list[Path]:
+        """Compile each source into `folder`, and return the outputs."""
+        outputs = [self.output(source, folder) for source in sources]
+        for source, output in zip(sources, outputs, strict=True):
+            run(self.command(source, output))
+        return outputs
+
+    def build(self, sources: Sequence[Path], folder: Path, linked: Command = ()) -> Command:
+        """The command that runs the program in `sources`; its arguments may be appended.
+
+        `linked` are further inputs and options for the linker, which --run cannot take.
+        """
+        if self.form == "run":
+            if linked:
+                raise Unavailable("it needs a linker")
+            return [self.path, *self.options, "--run", *sources, "--"]
+        return self.target.link([*self.compile(sources, folder), *linked], folder / "program")

@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+"""Compile IL programs with phial, run them, and compare their output.
+
+Options after -- go to phial:
+
+    tests/e2e/run.py build/phial corpus lua zlib -t arm64 -f obj -- --check --regs=4
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+
+from harness.process import Failure, Unavailable
+from harness.toolchain import FORMS, HOST, TARGETS, Backend
+from suites import SUITES, Check
+
+EXIT_SKIPPED = 77
+
+# What --matrix runs: both levels, and each allocator with all registers and with few.
+MATRIX = [
+    (),
+    ("-O0",),
+    ("--check",),
+    ("--check", "--regs=4"),
+    ("--check", "--regs=4", "-O0"),
+    *(
+        ("--check", f"--allocator={allocator}", *registers)
+        for allocator in ("color", "stack", "best")
+        for registers in ((), ("--regs=5",))
+    ),
+    ("--check", "--regs=5"),
+]
+
+
+def some_of(choices):
+    def parse(text):
+        chosen = list(choices) if text == "all" else text.split(",")
+        if not set(chosen) <= set(choices):
+            raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}, or all")
+        return chosen
+
+    return parse
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="suites:\n" + "\n".join(f"  {n:9} {s.__doc__}" for n, s in SUITES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("phial", type=Path, help="the compiler to test")
+    add("suites", type=some_of(SUITES), help="one suite, or several joined by commas")
+    add("names", nargs="*", help="run only the programs whose names contain one of these")
+    add("-t", "--targets", type=some_of(TARGETS), default=[HOST.name], help="joined by commas")
+    add("-f", "--forms", type=some_of(FORMS), default=["asm"], help="asm, obj, run or all")
+    add("-m", "--matrix", action="store_true", help="try each level, allocator and --regs")
+    add("-j", "--jobs", type=int, default=1, help="checks to run at once")
+    add("-k", "--keep", action="store_true", help="keep the files of each failure")
+    add("-n", "--count", type=int, help="random programs or signatures; instructions of a shape")
+    add("-s", "--seed", type=int, default=1, help="the first seed")
+    add("--full", action="store_true", help="run the corpus's full workloads")
+    add("--oracle", type=Path, help="tests/oracle.programs, if not in phial's build folder")
+    add("--peer", type=Path, help="QBE's source folder for qbe; the cproc command for csmith")
+    words = sys.argv[1:]
+    split = words.index("--") if "--" in words else len(words)
+    args = parser.parse_intermixed_args(words[:split])
+    args.options = tuple(words[split + 1 :])
+    args.phial = args.phial.resolve()
+    return args
+
+
+def backends(args):
+    for target in (TARGETS[name] for name in args.targets):
+        for form in args.forms:
+            if form != "run" or target.native:
+                for options in MATRIX if args.matrix else [()]:
+                    yield Backend(args.phial, target, form, options + args.options)
+
+
+def perform(check: Check, backend: Backend, keep: bool):
+    """Run one check in a folder of its own; return the outcome and what there is to say."""
+    folder = Path(tempfile.mkdtemp(prefix="phial-test-"))
+    outcome, message = "passed", ""
+    try:
+        backend.target.require()
+        check.run(backend, folder)
+    except Unavailable as reason:
+        outcome, message = "skipped", f"skip {check.name} [{backend}]: {reason}"
+    except Failure as reason:
+        outcome, message = "failed", f"FAIL {check.name} [{backend}]: {reason}"
+    if keep and outcome == "failed":
+        return outcome, f"{message}\nfiles kept in {folder}"
+    shutil.rmtree(folder)
+    return outcome, message
+
+
+def main():
+    args = parse_arguments()
+    tally = {"passed": 0, "failed": 0, "skipped": 0}
+    checks = []
+    for suite in args.suites:
+        try:
+            checks += SUITES[suite](args)
+        except Unavailable as reason:
+            print(f"skip {suite}: {reason}")
+            tally["skipped"] += 1
+    checks = [c for c in checks if not args.names or any(n in c.name for n in args.names)]
+    work = [(check, backend) for backend in backends(args) for check in checks]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        for outcome, message in pool.map(lambda job: perform(*job, args.keep), work):
+            tally[outcome] += 1
+            if message:
+                print(message, flush=True)
+    print(", ".join(f"{count} {outcome}" for outcome, count in tally.items()))
+    if tally["failed"] or not any(tally.values()):
+        return 1
+    return 0 if tally["passed"] else EXIT_SKIPPED
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(f"error: {failure}")
