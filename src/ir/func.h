@@ -63,8 +63,11 @@ enum symbol_access { SYMBOL_EXTERN = 1, SYMBOL_THREAD = 2 };
 
 /* Flags, in the `sub` of an OP_CALL. */
 enum call_flags {
-    CALL_TAIL = 1,     /* the function returns its results at once, and it cannot see the frame */
-    CALL_NO_RETURN = 2 /* control does not come back */
+    CALL_TAIL = 1,      /* the function returns its results at once, and it cannot see the frame */
+    CALL_NO_RETURN = 2, /* control does not come back */
+    CALL_NO_WRITES = 4, /* it changes no memory that the caller can see */
+    CALL_NO_READS = 8,  /* nor reads any */
+    CALL_KNOWN = 16     /* its callee was optimised before this function */
 };
 
 enum op {
@@ -104,7 +107,7 @@ struct inst {
     union {
         struct {
             ref args[3];
-            uint32_t place; /* in the function's source, or NONE */
+            uint32_t place; /* in the module's sources, or NONE */
         };
         struct {
             uint32_t first, count; /* a LIST's operands, in the pool */
@@ -164,7 +167,6 @@ struct func {
     const struct module *module;
     struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
     uint32_t symbol;
-    uint32_t source;    /* the file that its places are in */
     bool returns_twice; /* it calls setjmp or the like */
     bool profiled;
     VEC(struct inst) insts;

@@ -6,9 +6,10 @@
 #include "ir/func.h"
 
 struct symbol {
-    struct string name;  /* without the sigil or quotes */
+    struct string name;  /* without the sigil, quotes or escapes; no control character */
     uint32_t definition; /* NONE if it is defined elsewhere */
     bool quoted;         /* the assembler needs its name in quotes */
+    bool returns_twice;  /* it is setjmp or the like */
 };
 
 enum scalar { SCALAR_B, SCALAR_H, SCALAR_W, SCALAR_L, SCALAR_S, SCALAR_D, NUM_SCALARS };
@@ -42,13 +43,26 @@ struct item {
     };
 };
 
-/* A function, or else data. */
+enum mention_kind { MENTION_CALL, MENTION_ADDRESS, MENTION_TYPE };
+
+/* A global name in the text of a function, whether or not its block is reachable. */
+struct mention {
+    uint32_t index;  /* of the symbol or the aggregate */
+    uint32_t length; /* of its token */
+    uint8_t kind;
+};
+
+/* A function, or else data. A function's body stays text until it is needed: see il/parse.h. */
 struct definition {
     uint32_t symbol;
-    uint32_t source, place;
-    bool exported, thread, common;
+    uint32_t place;
+    bool is_function, exported, thread, common;
     struct string section, section_flags; /* as written between the quotes; NULL if not given */
-    struct func *func;                    /* saved */
+    const struct function_text *text;
+    const struct mention *mentions; /* in order, with repeats */
+    uint32_t num_mentions;
+    uint32_t text_size; /* in bytes */
+    struct func *func;  /* saved; only ph_parse_text() sets it */
     const struct item *items;
     uint32_t num_items;
     uint32_t align;
@@ -57,6 +71,7 @@ struct definition {
 /* Library functions that the compiler knows or calls. Every module's first symbols are these. */
 enum known_symbol { SYMBOL_MEMCPY, SYMBOL_MEMMOVE, SYMBOL_MEMSET, NUM_KNOWN_SYMBOLS };
 
+/* A place in a module is an offset in all its sources together, with a byte between each two. */
 struct module {
     struct arena *arena;
     VEC(struct source) sources;
@@ -65,5 +80,9 @@ struct module {
     VEC(struct definition) definitions; /* in the order in which they were read */
     VEC(struct string) debug_files;     /* decoded; an OP_DBGLOC's file is an index here */
 };
+
+/* As ph_source_report(), in the source that holds `place`. */
+void ph_module_report(struct buffer *out, const struct module *module, uint32_t place,
+                      const char *severity, const char *message);
 
 #endif
