@@ -1,0 +1,341 @@
+/* SSA construction by looking backwards from each read (Braun et al., 2013).
+ *
+ * Needs:   the order and dominators; blocks entered in that order.
+ * Ensures: each read resolves to the one value that reaches it. Phis stand only where a read needs
+ *          them, and those that merge a single value are gone.
+ * Method:  a block is sealed once all its predecessors are filled: on arrival, unless it heads a
+ *          loop. A read is answered at once if the variable's last write dominates it with no
+ *          unsealed block in between. Any other read leaves a pending phi. When every block is
+ *          sealed these are looked up, one variable at a time and from a work list.
+ *
+ * A plain lookup visits every block on its way, for every variable. This one climbs the dominator
+ * tree instead. The paths from a block's immediate dominator to the block stay within one span of
+ * the order, so if the variable is not written in that span, the block needs no phi for it. Jump
+ * pointers (Myers, 1983) take any number of such steps in logarithmic time. A variable therefore
+ * costs only its reads and the spans that hold one of its writes.
+ *
+ * Blocks are named by their rank throughout. */
+#include "graph/ssa.h"
+
+#include "base/sort.h"
+#include "base/vec.h"
+
+/* Each sweep settles any chain of trivial phis that runs its way. Real code needs one or two. */
+enum { MAX_TRIVIAL_SWEEPS = 8 };
+
+struct ssa_variable {
+    uint32_t value, rank; /* from its last write or pending read; rank is NONE at first */
+    uint32_t last_write, last_pending; /* heads of lists */
+};
+
+/* What a variable holds at the end of a block that writes it. */
+struct ssa_write {
+    uint32_t rank, value, earlier;
+};
+
+/* What a variable holds at the start of a block. Node i is the value first_phi + i. */
+struct ssa_node {
+    uint32_t stands_for; /* its own value, until that is found to be another */
+    uint32_t rank;
+    uint32_t earlier; /* the variable's previous pending read */
+};
+
+/* Two ways up the dominator tree. Every path from `parent` to the block that does not come back to
+ * `parent` runs through ranks above that and below `parent_end`; likewise for `far`. */
+struct ssa_ladder {
+    uint32_t parent, parent_end;
+    uint32_t far, far_end;
+    uint32_t depth;
+    uint32_t variable, value; /* the last node made here */
+};
+
+struct ssa_builder {
+    struct arena *arena;
+    const struct flow *flow;
+    uint32_t num_variables, first_phi;
+    uint32_t rank;        /* of the current block */
+    uint32_t sealed_from; /* the header of its loop: no block between there and here is unsealed */
+    struct ssa_variable *variables;
+    VEC(struct ssa_write) writes;
+    VEC(struct ssa_node) nodes;
+    VEC(struct ssa_phi) phis;
+
+    /* While a variable is looked up. */
+    uint32_t variable;
+    VEC(struct ssa_write) own_writes; /* the latest first */
+    struct ssa_ladder *ladders;
+};
+
+struct ssa_builder *ph_ssa_begin(struct arena *arena, const struct flow *flow,
+                                 uint32_t num_variables, uint32_t first_phi)
+{
+    struct ssa_builder *ssa = NEW(arena, struct ssa_builder, 1);
+    *ssa = (struct ssa_builder){
+        .arena = arena, .flow = flow, .num_variables = num_variables, .first_phi = first_phi};
+    ssa->variables = NEW_NONE(arena, struct ssa_variable, num_variables);
+    VEC_RESERVE(arena, ssa->writes, 2 * num_variables);
+    VEC_RESERVE(arena, ssa->nodes, flow->num_reached);
+    return ssa;
+}
+
+void ph_ssa_enter(struct ssa_builder *ssa, uint32_t block)
+{
+    const struct flow *flow = ssa->flow;
+    ssa->rank = flow->rank[block];
+    ssa->sealed_from = flow->loops[flow->loop_of[block]].first;
+}
+
+void ph_ssa_write(struct ssa_builder *ssa, uint32_t variable, uint32_t value)
+{
+    struct ssa_variable *v = &ssa->variables[variable];
+    if (v->last_write != NONE && ssa->writes.at[v->last_write].rank == ssa->rank) {
+        ssa->writes.at[v->last_write].value = value;
+    } else {
+        VEC_PUSH(ssa->arena, ssa->writes, (struct ssa_write){ssa->rank, value, v->last_write});
+        v->last_write = ssa->writes.count - 1;
+    }
+    v->value = value;
+    v->rank = ssa->rank;
+}
+
+static bool rank_dominates(const struct flow *flow, uint32_t a, uint32_t b)
+{
+    return dominates(flow, flow->order[a], flow->order[b]);
+}
+
+static uint32_t new_ssa_node(struct ssa_builder *ssa, uint32_t rank, uint32_t earlier)
+{
+    uint32_t value = ssa->first_phi + ssa->nodes.count;
+    if (value == NONE)
+        ph_fail(ssa->arena->fault, PHIAL_ERR_MEMORY, NONE, "out of memory");
+    VEC_PUSH(ssa->arena, ssa->nodes, (struct ssa_node){value, rank, earlier});
+    return value;
+}
+
+static struct ssa_node *ssa_node_of(const struct ssa_builder *ssa, uint32_t value)
+{
+    return &ssa->nodes.at[value - ssa->first_phi];
+}
+
+uint32_t ph_ssa_read(struct ssa_builder *ssa, uint32_t variable)
+{
+    struct ssa_variable *v = &ssa->variables[variable];
+    if (v->rank == ssa->rank || (v->rank < ssa->rank && v->rank >= ssa->sealed_from &&
+                                 rank_dominates(ssa->flow, v->rank, ssa->rank)))
+        return v->value;
+    v->rank = ssa->rank;
+    v->value = v->last_pending = new_ssa_node(ssa, ssa->rank, v->last_pending);
+    return v->value;
+}
+
+uint32_t ph_ssa_resolve(struct ssa_builder *ssa, uint32_t value)
+{
+    uint32_t root = value;
+    while (root >= ssa->first_phi && root != NONE && ssa_node_of(ssa, root)->stands_for != root)
+        root = ssa_node_of(ssa, root)->stands_for;
+    while (value != root) {
+        struct ssa_node *node = ssa_node_of(ssa, value);
+        value = node->stands_for;
+        node->stands_for = root;
+    }
+    return root;
+}
+
+/* ---- Looking up pending reads --------------------------------------------------------------- */
+
+/* Where the span from `parent` to `rank` ends: a path can go further than the block only round a
+ * loop that it is in and `parent` is not. `open` holds the block's loops by depth. */
+static uint32_t dominator_span_end(const struct flow *flow, const uint32_t *open, uint32_t depth,
+                                   uint32_t parent, uint32_t rank)
+{
+    if (flow->loops[open[depth]].first <= parent)
+        return rank;
+    uint32_t inside = 0, outside = depth;
+    while (outside - inside > 1) {
+        uint32_t middle = (inside + outside) / 2;
+        if (flow->loops[open[middle]].first <= parent)
+            inside = middle;
+        else
+            outside = middle;
+    }
+    return flow->loops[open[outside]].end;
+}
+
+static void build_ssa_ladders(struct ssa_builder *ssa)
+{
+    const struct flow *flow = ssa->flow;
+    struct ssa_ladder *ladders = NEW(ssa->arena, struct ssa_ladder, flow->num_reached);
+    uint32_t *open = NEW(ssa->arena, uint32_t, flow->num_loops);
+    open[0] = 0;
+    open[loop_depth(flow, 0)] = flow->loop_of[0];
+    ladders[0] = (struct ssa_ladder){.variable = NONE};
+
+    for (uint32_t rank = 1; rank < flow->num_reached; rank++) {
+        uint32_t block = flow->order[rank], depth = loop_depth(flow, block);
+        uint32_t parent = flow->rank[flow->idom[block]];
+        open[depth] = flow->loop_of[block];
+        uint32_t end = dominator_span_end(flow, open, depth, parent, rank);
+
+        const struct ssa_ladder *up = &ladders[parent], *far = &ladders[up->far];
+        struct ssa_ladder *ladder = &ladders[rank];
+        *ladder = (struct ssa_ladder){parent, end, parent, end, up->depth + 1, NONE, NONE};
+        if (up->depth - far->depth == far->depth - ladders[far->far].depth) {
+            ladder->far = far->far;
+            ladder->far_end = MAX(end, MAX(up->far_end, far->far_end));
+        }
+    }
+    ssa->ladders = ladders;
+}
+
+/* The index in `own_writes` of the last write below `rank`, or their count. */
+static uint32_t last_write_below(const struct ssa_builder *ssa, uint32_t rank)
+{
+    uint32_t low = 0, high = ssa->own_writes.count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (ssa->own_writes.at[middle].rank < rank)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* The highest dominator of `rank` that is reached through spans within (floor, ceiling). */
+static uint32_t climb_ssa_ladders(const struct ssa_ladder *ladders, uint32_t rank, uint32_t floor,
+                                  uint32_t ceiling)
+{
+    while (rank > floor) {
+        const struct ssa_ladder *ladder = &ladders[rank];
+        if (ladder->far >= floor && ladder->far_end <= ceiling)
+            rank = ladder->far;
+        else if (ladder->parent >= floor && ladder->parent_end <= ceiling)
+            rank = ladder->parent;
+        else
+            break;
+    }
+    return rank;
+}
+
+/* What the variable holds at the start of a block, or at its end. May add a node to complete. */
+static uint32_t look_up_variable(struct ssa_builder *ssa, uint32_t rank, bool at_end)
+{
+    const struct flow *flow = ssa->flow;
+    uint32_t index = last_write_below(ssa, rank + at_end);
+    const struct ssa_write *before =
+        index < ssa->own_writes.count ? &ssa->own_writes.at[index] : NULL;
+    if (before &&
+        (before->rank == rank || (index == 0 && rank_dominates(flow, before->rank, rank))))
+        return before->value;
+
+    if (!ssa->ladders)
+        build_ssa_ladders(ssa);
+    uint32_t ceiling = index > 0 ? ssa->own_writes.at[index - 1].rank : NONE;
+    rank = climb_ssa_ladders(ssa->ladders, rank, before ? before->rank : 0, ceiling);
+    if (before && before->rank == rank)
+        return before->value;
+    if (count_preds(flow, flow->order[rank]) == 0)
+        return NONE;
+
+    struct ssa_ladder *ladder = &ssa->ladders[rank];
+    if (ladder->variable != ssa->variable) {
+        ladder->variable = ssa->variable;
+        ladder->value = new_ssa_node(ssa, rank, NONE);
+    }
+    return ladder->value;
+}
+
+static void complete_ssa_node(struct ssa_builder *ssa, uint32_t value)
+{
+    const struct flow *flow = ssa->flow;
+    uint32_t rank = ssa_node_of(ssa, value)->rank, block = flow->order[rank];
+    uint32_t count = count_preds(flow, block);
+    const struct pred *preds = flow->preds + flow->first_pred[block];
+    if (count == 1 && rank != 0) {
+        uint32_t input = look_up_variable(ssa, flow->rank[preds[0].block], true);
+        ssa_node_of(ssa, value)->stands_for = input;
+        return;
+    }
+    uint32_t *inputs = NEW(ssa->arena, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        inputs[i] = look_up_variable(ssa, flow->rank[preds[i].block], true);
+    VEC_PUSH(ssa->arena, ssa->phis, (struct ssa_phi){value, ssa->variable, block, inputs});
+}
+
+static void settle_variable(struct ssa_builder *ssa, uint32_t variable)
+{
+    const struct ssa_variable *v = &ssa->variables[variable];
+    ssa->variable = variable;
+    ssa->own_writes.count = 0;
+    for (uint32_t w = v->last_write; w != NONE; w = ssa->writes.at[w].earlier)
+        VEC_PUSH(ssa->arena, ssa->own_writes, ssa->writes.at[w]);
+
+    uint32_t first_new = ssa->nodes.count;
+    for (uint32_t read = v->last_pending; read != NONE; read = ssa_node_of(ssa, read)->earlier) {
+        uint32_t value = look_up_variable(ssa, ssa_node_of(ssa, read)->rank, false);
+        ssa_node_of(ssa, read)->stands_for = value;
+    }
+    for (uint32_t node = first_new; node < ssa->nodes.count; node++)
+        complete_ssa_node(ssa, ssa->first_phi + node);
+}
+
+/* ---- Trivial phis --------------------------------------------------------------------------- */
+
+/* The undefined value counts as a value like any other. Merging it with x to give x would let x
+ * stand where it does not dominate. */
+static bool remove_if_trivial(struct ssa_builder *ssa, const struct ssa_phi *phi)
+{
+    if (ssa_node_of(ssa, phi->value)->stands_for != phi->value)
+        return false;
+    uint32_t same = phi->block == 0 ? NONE : phi->value;
+    for (uint32_t i = 0; i < count_preds(ssa->flow, phi->block); i++) {
+        uint32_t input = ph_ssa_resolve(ssa, phi->inputs[i]);
+        if (input == same || input == phi->value)
+            continue;
+        if (same != phi->value)
+            return false;
+        same = input;
+    }
+    ssa_node_of(ssa, phi->value)->stands_for = same;
+    return true;
+}
+
+static void remove_trivial_ssa_phis(struct ssa_builder *ssa, const uint64_t *by_rank)
+{
+    uint32_t count = ssa->phis.count;
+    bool removed = true;
+    for (unsigned sweep = 0; removed && sweep < MAX_TRIVIAL_SWEEPS; sweep++) {
+        removed = false;
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t index = (uint32_t)by_rank[sweep % 2 ? count - 1 - i : i];
+            removed |= remove_if_trivial(ssa, &ssa->phis.at[index]);
+        }
+    }
+}
+
+const struct ssa_phi *ph_ssa_finish(struct ssa_builder *ssa, uint32_t *num_phis)
+{
+    for (uint32_t variable = 0; variable < ssa->num_variables; variable++)
+        if (ssa->variables[variable].last_pending != NONE)
+            settle_variable(ssa, variable);
+
+    uint32_t count = ssa->phis.count;
+    uint64_t *by_rank = NEW(ssa->arena, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        by_rank[i] = (uint64_t)ssa->flow->rank[ssa->phis.at[i].block] << 32 | i;
+    ph_sort_words(ssa->arena, by_rank, count);
+    remove_trivial_ssa_phis(ssa, by_rank);
+
+    struct ssa_phi *kept = NEW(ssa->arena, struct ssa_phi, count);
+    *num_phis = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct ssa_phi phi = ssa->phis.at[(uint32_t)by_rank[i]];
+        if (ssa_node_of(ssa, phi.value)->stands_for != phi.value)
+            continue;
+        uint32_t *inputs = (uint32_t *)phi.inputs; /* only the client may not write them */
+        for (uint32_t k = 0; k < count_preds(ssa->flow, phi.block); k++)
+            inputs[k] = ph_ssa_resolve(ssa, inputs[k]);
+        kept[(*num_phis)++] = phi;
+    }
+    return kept;
+}
