@@ -35,4 +35,19 @@ static inline void put_le(struct buffer *buffer, uint64_t n, unsigned size)
     buffer->next += size;
 }
 
+/* DWARF's numbers of variable length. */
+static inline void put_uleb(struct buffer *buffer, uint64_t n)
+{
+    for (; n >= 0x80; n >>= 7)
+        put_char(buffer, (char)(n | 0x80));
+    put_char(buffer, (char)n);
+}
+
+static inline void put_sleb(struct buffer *buffer, int64_t n)
+{
+    for (; n < -0x40 || n >= 0x40; n >>= 7)
+        put_char(buffer, (char)(n | 0x80));
+    put_char(buffer, (char)(n & 0x7f));
+}
+
 #endif

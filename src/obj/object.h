@@ -32,8 +32,9 @@ struct object {
     /* The rest is the writers' own. */
     struct arena *arena;
     struct buffer out;
-    struct assembly *assembly;
     struct sections *sections;
+    uint32_t current_section; /* of the assembly */
+    struct dwarf *dwarf;
 };
 
 struct piece;

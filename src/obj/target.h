@@ -49,8 +49,8 @@ struct object_target {
     const struct reloc_info *relocs; /* by kind */
 
     /* Makes the field at `at`, whose address is `place`, refer to `address`, which includes the
-     * addend. Returns false if it cannot reach. Called for the target's own kinds only, and never
-     * for a thread-local one. */
+     * addend. Returns false, changing nothing, if it cannot reach. Called for the target's own
+     * kinds only, and never for a thread-local one. */
     bool (*patch)(uint8_t *at, unsigned kind, uint64_t place, uint64_t address);
 
     /* Fills `size` bytes, a multiple of `code_unit`, with instructions that do nothing. */

@@ -1,0 +1,154 @@
+/* Puts data and compiled functions into their sections, as bytes and fixups. */
+#include "obj/section.h"
+
+/* Fewer zeros than this are not worth a gap between two extents. */
+enum { MIN_GAP = 64 };
+
+bool ph_patch(const struct object_target *target, uint8_t *at, unsigned kind, uint64_t place,
+              uint64_t address)
+{
+    if (kind >= RELOC_FIRST_OF_TARGET)
+        return target->patch(at, kind, place, address);
+    unsigned size = kind == RELOC_REL32 ? 4 : 1u << (kind - RELOC_ABS8);
+    uint64_t value = kind == RELOC_REL32 ? address - place : address;
+    uint64_t bias = kind == RELOC_REL32 ? bit(31) : 0;
+    if (value + bias > low_bits(8 * size))
+        return false;
+    for (unsigned i = 0; i < size; i++)
+        at[i] = (uint8_t)(value >> 8 * i);
+    return true;
+}
+
+struct extent *ph_section_extend(struct object *object, struct section *section, uint64_t size)
+{
+    struct extent *extent = arena_alloc(object->arena, sizeof *extent + size);
+    *extent = (struct extent){.offset = section->size, .size = size};
+    *(section->last ? &section->last->next : &section->first) = extent;
+    section->last = extent;
+    section->size += size;
+    section->is_used = true;
+    return extent;
+}
+
+/* Returns the offset at which `size` bytes of `definition` will start. */
+static uint64_t align_section(struct object *object, const struct definition *definition,
+                              struct section *section, uint32_t align, uint64_t size)
+{
+    uint64_t offset = align_up(section->size, align);
+    if (offset + size > MAX_SECTION_SIZE)
+        ph_refuse(object, definition, "makes its section larger than 2^46 bytes");
+    /* Code in sections such as .init runs on through the padding. */
+    uint64_t padding = offset - section->size;
+    if (definition->func && section->has_code && padding &&
+        padding % object->target->code_unit == 0 && section->flags & SECTION_EXECUTE)
+        object->target->write_nops(ph_section_extend(object, section, padding)->bytes, padding);
+    section->align = MAX(section->align, align);
+    section->size = offset;
+    section->is_used = true;
+    return offset;
+}
+
+static void record(struct object *object, struct placement placement)
+{
+    uint32_t symbol = placement.definition->symbol;
+    object->sections->placements[symbol] = placement;
+    VEC_PUSH(object->arena, object->sections->placed, symbol);
+}
+
+static bool is_gap(const struct item *item)
+{
+    return item->kind == ITEM_ZEROS && item->value >= MIN_GAP;
+}
+
+/* Places the items up to the next gap, and returns it. */
+static const struct item *place_run(struct object *object, struct section *section,
+                                    const struct item *item, const struct item *end)
+{
+    uint64_t size = 0;
+    const struct item *gap = item;
+    for (; gap != end && !is_gap(gap); gap++)
+        size += item_size(gap);
+    struct extent *extent = ph_section_extend(object, section, size);
+    uint8_t *to = memset(extent->bytes, 0, size);
+    for (; item != gap; to += item_size(item++)) {
+        if (item->kind == ITEM_NUMBER) {
+            for (unsigned i = 0; i < item->size; i++)
+                to[i] = (uint8_t)(item->value >> 8 * i);
+        } else if (item->kind == ITEM_STRING && item->length) {
+            memcpy(to, item->bytes, item->length);
+        } else if (item->kind == ITEM_ADDRESS) {
+            VEC_PUSH(object->arena, section->fixups,
+                     (struct fixup){extent->offset + (uint64_t)(to - extent->bytes), to,
+                                    (int64_t)item->value, item->symbol, (uint8_t)address_kind(item),
+                                    false});
+        }
+    }
+    return gap;
+}
+
+void ph_place_data(struct object *object, const struct definition *definition, uint32_t index,
+                   uint64_t size)
+{
+    if (index == NONE) {
+        record(object, (struct placement){definition, NONE, 0, size});
+        return;
+    }
+    struct section *section = section_at(object, index);
+    uint64_t offset = align_section(object, definition, section, definition->align, size);
+    record(object, (struct placement){definition, index, offset, size});
+    if (section->type == SECTION_ZEROS) {
+        section->size += size;
+        return;
+    }
+    for (const struct item *item = definition->items, *end = item + definition->num_items;
+         item != end;) {
+        if (is_gap(item))
+            section->size += item++->value;
+        else
+            item = place_run(object, section, item, end);
+    }
+}
+
+static struct extent *place_bytes(struct object *object, const struct piece *piece, uint32_t index,
+                                  const struct buffer *bytes, uint32_t align)
+{
+    struct section *section = section_at(object, index);
+    size_t size = buffer_size(bytes);
+    align_section(object, piece->definition, section, align, size);
+    struct extent *extent = ph_section_extend(object, section, size);
+    if (size)
+        memcpy(extent->bytes, bytes->start, size);
+    return extent;
+}
+
+void ph_place_piece(struct object *object, const struct piece *piece, uint32_t index)
+{
+    /* The code, then the pool. */
+    uint32_t sections[2] = {index, index};
+    struct extent *extents[2];
+    extents[0] = extents[1] = place_bytes(object, piece, index, &piece->code, piece->align);
+    section_at(object, index)->has_code = true;
+    record(object,
+           (struct placement){piece->definition, index, extents[0]->offset, extents[0]->size});
+    if (piece->pool_entries.count) {
+        sections[1] = ph_pool_section_of(object, piece->definition);
+        extents[1] = place_bytes(object, piece, sections[1], &piece->pool, piece->pool_align);
+    }
+
+    for (uint32_t i = 0; i < piece->relocs.count; i++) {
+        const struct reloc *reloc = &piece->relocs.at[i];
+        struct extent *extent = extents[reloc->in_pool];
+        struct fixup fixup = {extent->offset + reloc->offset,
+                              extent->bytes + reloc->offset,
+                              reloc->addend,
+                              reloc->index,
+                              reloc->kind,
+                              reloc->base != BASE_SYMBOL};
+        if (fixup.to_section) {
+            fixup.index = sections[reloc->base == BASE_POOL];
+            fixup.addend += (int64_t)extents[reloc->base == BASE_POOL]->offset;
+        }
+        struct section *section = section_at(object, sections[reloc->in_pool]);
+        VEC_PUSH(object->arena, section->fixups, fixup);
+    }
+}
