@@ -74,7 +74,7 @@ static void open_definition(struct object *object, const struct definition *defi
     }
     if (is_listed(object, definition)) {
         put_about(object, "\t.type ", definition->symbol);
-        put_text(out, definition->func ? ", @function\n" : ", @object\n");
+        put_text(out, definition->is_function ? ", @function\n" : ", @object\n");
     }
     ph_put_defined_name(object, definition->symbol);
     put_text(out, ":\n");

@@ -39,7 +39,7 @@ static uint64_t align_section(struct object *object, const struct definition *de
         ph_refuse(object, definition, "makes its section larger than 2^46 bytes");
     /* Code in sections such as .init runs on through the padding. */
     uint64_t padding = offset - section->size;
-    if (definition->func && section->has_code && padding &&
+    if (definition->is_function && section->has_code && padding &&
         padding % object->target->code_unit == 0 && section->flags & SECTION_EXECUTE)
         object->target->write_nops(ph_section_extend(object, section, padding)->bytes, padding);
     section->align = MAX(section->align, align);

@@ -173,7 +173,7 @@ static void add_named_symbol(struct elf *elf, uint32_t index)
         symbol.size = common_size(placement->size);
     } else {
         bool per_thread = section_at(object, placement->section)->flags & SECTION_THREAD;
-        symbol.info = definition->func ? STT_FUNC : per_thread ? STT_TLS : STT_OBJECT;
+        symbol.info = definition->is_function ? STT_FUNC : per_thread ? STT_TLS : STT_OBJECT;
         symbol.header = elf->sections[placement->section].header;
         symbol.value = placement->offset;
         symbol.size = placement->size;

@@ -5,6 +5,9 @@
 #include "base/map.h"
 #include "base/vec.h"
 
+/* The arguments that "%.*s" takes, for as much of a name as leaves room in a message. */
+#define SHORT_NAME(name) (int)MIN((name).length, 200), (name).at
+
 struct name_set {
     VEC(struct string) names;
     struct map by_hash;

@@ -92,8 +92,8 @@ void ph_refuse(const struct object *object, const struct definition *definition,
                const char *problem)
 {
     struct string name = symbol_name(object, definition->symbol);
-    ph_fail(object->arena->fault, PHIAL_ERR_INPUT, definition->place, "$%.*s %s",
-            (int)MIN(name.length, 200), name.at, problem);
+    ph_fail(object->arena->fault, PHIAL_ERR_INPUT, definition->place, "$%.*s %s", SHORT_NAME(name),
+            problem);
 }
 
 static void add_section(struct object *object, struct string name,
@@ -149,7 +149,7 @@ uint32_t ph_section_of(struct object *object, const struct definition *definitio
 {
     if (definition->section.at)
         return stated_section(object, definition);
-    if (definition->func)
+    if (definition->is_function)
         return TEXT_SECTION;
     for (uint32_t i = 0; i < definition->num_items; i++)
         if (definition->items[i].kind != ITEM_ZEROS)

@@ -125,15 +125,13 @@ static struct string spell(struct object *object, const struct name_set *stated,
     const struct definition *definition =
         symbol->definition == NONE ? NULL : &module->definitions.at[symbol->definition];
 
-    bool unwritable = symbol->quoted && (name.length == 0 || memchr(name.at, '\n', name.length) ||
-                                         memchr(name.at, 0, name.length));
-    if (unwritable || names_a_section(object, stated, name)) {
+    if (names_a_section(object, stated, name)) {
         if (definition && !definition->exported && !definition->common)
             return make_alias(object, SUBSTITUTE, index);
-        ph_fail(object->arena->fault, PHIAL_ERR_INPUT, NONE,
-                "assembly cannot have the global symbol $\"%.*s\", which %s; an object file can",
-                (int)MIN(name.length, 200), name.at,
-                unwritable ? "has no name of one line" : "is named as a section");
+        ph_fail(object->arena->fault, PHIAL_ERR_INPUT, definition ? definition->place : NONE,
+                "the global symbol $\"%.*s\" is named as a section, which assembly cannot express; "
+                "an object file can",
+                SHORT_NAME(name));
     }
     if (!needs_alias(symbol))
         return name;
