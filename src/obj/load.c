@@ -392,8 +392,7 @@ struct image *ph_image_load(struct object *object, const struct resolver *resolv
     *loader.image = (struct image){.memory = arena->memory};
     if (ph_attempt(arena->fault, load, &loader) != PHIAL_OK) {
         ph_image_free(loader.image);
-        struct fault failed = *arena->fault;
-        ph_fail(arena->fault, failed.status, failed.place, "%s", failed.message);
+        ph_fail(arena->fault, arena->fault->status, NONE, "%s", arena->fault->message);
     }
     return loader.image;
 }
