@@ -48,10 +48,10 @@ static uint64_t align_section(struct object *object, const struct definition *de
     return offset;
 }
 
-static void record(struct object *object, struct placement placement)
+static void record(struct object *object, struct site site)
 {
-    uint32_t symbol = placement.definition->symbol;
-    object->sections->placements[symbol] = placement;
+    uint32_t symbol = site.definition->symbol;
+    object->sections->sites[symbol] = site;
     VEC_PUSH(object->arena, object->sections->placed, symbol);
 }
 
@@ -90,12 +90,12 @@ void ph_place_data(struct object *object, const struct definition *definition, u
                    uint64_t size)
 {
     if (index == NONE) {
-        record(object, (struct placement){definition, NONE, 0, size});
+        record(object, (struct site){definition, NONE, 0, size});
         return;
     }
     struct section *section = section_at(object, index);
     uint64_t offset = align_section(object, definition, section, definition->align, size);
-    record(object, (struct placement){definition, index, offset, size});
+    record(object, (struct site){definition, index, offset, size});
     if (section->type == SECTION_ZEROS) {
         section->size += size;
         return;
@@ -128,8 +128,7 @@ void ph_place_piece(struct object *object, const struct piece *piece, uint32_t i
     struct extent *extents[2];
     extents[0] = extents[1] = place_bytes(object, piece, index, &piece->code, piece->align);
     section_at(object, index)->has_code = true;
-    record(object,
-           (struct placement){piece->definition, index, extents[0]->offset, extents[0]->size});
+    record(object, (struct site){piece->definition, index, extents[0]->offset, extents[0]->size});
     if (piece->pool_entries.count) {
         sections[1] = ph_pool_section_of(object, piece->definition);
         extents[1] = place_bytes(object, piece, sections[1], &piece->pool, piece->pool_align);

@@ -106,8 +106,7 @@ static void put_common_frame(struct buffer *out, const struct object_target *tar
     close_frame_record(out, start);
 }
 
-static void put_frame(struct draft *frames, const struct piece *piece,
-                      const struct placement *function)
+static void put_frame(struct draft *frames, const struct piece *piece, const struct site *function)
 {
     struct buffer *out = &frames->bytes;
     size_t start = open_record(out);
@@ -177,7 +176,7 @@ static void put_row(struct buffer *out, const struct line_event *from, const str
 
 /* Each function is a sequence of its own, so a linker may move or drop it. */
 static void put_sequence(struct draft *lines, const struct piece *piece,
-                         const struct placement *function)
+                         const struct site *function)
 {
     struct buffer *out = &lines->bytes;
     put_extended(out, DW_LNE_set_address, ADDRESS_SIZE);
@@ -200,7 +199,7 @@ void ph_dwarf_piece(struct object *object, const struct piece *piece)
     }
     struct dwarf *dwarf = object->dwarf;
     uint32_t symbol = piece->definition->symbol;
-    const struct placement *function = &object->sections->placements[symbol];
+    const struct site *function = &object->sections->sites[symbol];
     put_frame(&dwarf->frames, piece, function);
     if (piece->lines.count == 0)
         return;
@@ -239,16 +238,16 @@ static struct filed file_abbreviations(struct object *object)
     return file_draft(object, STRING(".debug_abbrev"), &draft);
 }
 
-static const struct placement *function_with_lines(const struct object *object, uint32_t i)
+static const struct site *function_with_lines(const struct object *object, uint32_t i)
 {
-    return &object->sections->placements[object->dwarf->functions.at[i]];
+    return &object->sections->sites[object->dwarf->functions.at[i]];
 }
 
 static struct filed file_ranges(struct object *object)
 {
     struct draft draft = new_draft(object);
     for (uint32_t i = 0; i < object->dwarf->functions.count; i++) {
-        const struct placement *function = function_with_lines(object, i);
+        const struct site *function = function_with_lines(object, i);
         put_reference(&draft, RELOC_ABS64, function->section, function->offset);
         put_reference(&draft, RELOC_ABS64, function->section, function->offset + function->size);
     }
@@ -274,7 +273,7 @@ static void file_unit(struct object *object, struct filed lines)
     put_terminated(out, debug_file_name(object, object->dwarf->first_file));
     put_terminated(out, STRING("phial " PHIAL_VERSION));
     for (uint32_t i = 0; i < object->dwarf->functions.count; i++) {
-        const struct placement *function = function_with_lines(object, i);
+        const struct site *function = function_with_lines(object, i);
         put_uleb(out, FUNCTION_ABBREVIATION);
         put_terminated(out, symbol_name(object, function->definition->symbol));
         put_le(out, function->definition->exported, 1);

@@ -54,9 +54,9 @@ static const struct reloc_info *info_of(const struct elf *elf, const struct fixu
     return &elf->object->target->relocs[fixup->kind];
 }
 
-static bool is_local(const struct placement *placement)
+static bool is_local(const struct site *site)
 {
-    return placement->definition && !placement->definition->exported && placement->section != NONE;
+    return site->definition && !site->definition->exported && site->section != NONE;
 }
 
 /* ---- Relocations ---------------------------------------------------------------------------- */
@@ -68,7 +68,7 @@ static bool simplify(struct elf *elf, uint32_t section, struct fixup *fixup)
     struct object *object = elf->object;
     unsigned properties = info_of(elf, fixup)->properties;
     if (!fixup->to_section) {
-        const struct placement *to = &object->sections->placements[fixup->index];
+        const struct site *to = &object->sections->sites[fixup->index];
         if (!is_local(to) || properties & (RELOC_GOT | RELOC_THREAD)) {
             elf->uses[fixup->index] |= properties & RELOC_THREAD ? NAMED_AS_THREAD : NAMED;
             return true;
@@ -161,24 +161,24 @@ static uint32_t add_symbol(struct elf *elf, struct elf_symbol symbol)
 static void add_named_symbol(struct elf *elf, uint32_t index)
 {
     const struct object *object = elf->object;
-    const struct placement *placement = &object->sections->placements[index];
-    const struct definition *definition = placement->definition;
+    const struct site *site = &object->sections->sites[index];
+    const struct definition *definition = site->definition;
     struct elf_symbol symbol = {.name = add_string(elf, symbol_name(object, index))};
     if (!definition) {
         symbol.info = elf->uses[index] & NAMED_AS_THREAD ? STT_TLS : STT_NOTYPE;
-    } else if (placement->section == NONE) {
+    } else if (site->section == NONE) {
         symbol.info = definition->thread ? STT_TLS : STT_OBJECT;
         symbol.is_common = true;
         symbol.value = definition->align;
-        symbol.size = common_size(placement->size);
+        symbol.size = common_size(site->size);
     } else {
-        bool per_thread = section_at(object, placement->section)->flags & SECTION_THREAD;
+        bool per_thread = section_at(object, site->section)->flags & SECTION_THREAD;
         symbol.info = definition->is_function ? STT_FUNC : per_thread ? STT_TLS : STT_OBJECT;
-        symbol.header = elf->sections[placement->section].header;
-        symbol.value = placement->offset;
-        symbol.size = placement->size;
+        symbol.header = elf->sections[site->section].header;
+        symbol.value = site->offset;
+        symbol.size = site->size;
     }
-    if (!is_local(placement))
+    if (!is_local(site))
         symbol.info |= GLOBAL_BINDING;
     elf->symbols[index] = add_symbol(elf, symbol);
 }
@@ -215,14 +215,14 @@ static void add_symbols(struct elf *elf)
         add_section_symbols(elf, i);
     for (uint32_t i = 0; i < sections->placed.count; i++) {
         uint32_t symbol = sections->placed.at[i];
-        if (is_local(&sections->placements[symbol]) &&
+        if (is_local(&sections->sites[symbol]) &&
             (elf->uses[symbol] || !is_private_name(symbol_name(object, symbol))))
             add_named_symbol(elf, symbol);
     }
     elf->num_locals = elf->num_symbols;
     for (uint32_t symbol = 0; symbol < object->module->symbols.count; symbol++) {
-        const struct placement *placement = &sections->placements[symbol];
-        if (placement->definition ? !is_local(placement) : elf->uses[symbol])
+        const struct site *site = &sections->sites[symbol];
+        if (site->definition ? !is_local(site) : elf->uses[symbol])
             add_named_symbol(elf, symbol);
     }
 }

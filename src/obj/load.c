@@ -42,9 +42,9 @@ static struct fault *fault_of(const struct loader *loader)
     return loader->object->arena->fault;
 }
 
-static const struct placement *placement_of(const struct loader *loader, uint32_t symbol)
+static const struct site *site_of(const struct loader *loader, uint32_t symbol)
 {
-    return &loader->object->sections->placements[symbol];
+    return &loader->object->sections->sites[symbol];
 }
 
 /* ---- Symbols from outside ------------------------------------------------------------------- */
@@ -81,7 +81,7 @@ static void survey_fixups(struct loader *loader, const struct section *section)
             continue;
         unsigned properties = loader->object->target->relocs[fixup->kind].properties;
         assert(!(properties & RELOC_THREAD));
-        bool is_outside = !placement_of(loader, fixup->index)->definition;
+        bool is_outside = !site_of(loader, fixup->index)->definition;
         if (is_outside && !loader->addresses[fixup->index])
             loader->addresses[fixup->index] = resolve(loader, fixup->index);
         if (loader->stub_of[fixup->index] == NONE &&
@@ -143,9 +143,9 @@ static void lay_out_tables(struct loader *loader)
     const struct sections *sections = loader->object->sections;
     uint64_t listed = 0, name_bytes = 0, descriptors = 0, routine_bytes = 0;
     for (uint32_t i = 0; i < sections->placed.count; i++) {
-        const struct placement *placement = placement_of(loader, sections->placed.at[i]);
-        descriptors += is_thread_part(section_at(loader->object, placement->section));
-        if (is_listed(placement->definition)) {
+        const struct site *site = site_of(loader, sections->placed.at[i]);
+        descriptors += is_thread_part(section_at(loader->object, site->section));
+        if (is_listed(site->definition)) {
             listed++;
             name_bytes += symbol_name(loader->object, sections->placed.at[i]).length;
         }
@@ -232,10 +232,10 @@ static void define_symbols(struct loader *loader)
     loader->image->slots = at(loader, loader->slots);
     for (uint32_t i = 0; i < object->sections->placed.count; i++) {
         uint32_t symbol = object->sections->placed.at[i];
-        const struct placement *placement = placement_of(loader, symbol);
-        const struct definition *definition = placement->definition;
-        uint64_t offset = loader->offsets[placement->section] + placement->offset;
-        bool is_thread_local = is_thread_part(section_at(object, placement->section));
+        const struct site *site = site_of(loader, symbol);
+        const struct definition *definition = site->definition;
+        uint64_t offset = loader->offsets[site->section] + site->offset;
+        bool is_thread_local = is_thread_part(section_at(object, site->section));
         void *address = is_thread_local ? descriptor : at(loader, offset);
         if (is_thread_local)
             *descriptor++ = (struct thread_descriptor){ph_thread_address, &loader->image->threads,
@@ -243,7 +243,7 @@ static void define_symbols(struct loader *loader)
         loader->addresses[symbol] = (uintptr_t)address;
         if (is_listed(definition))
             list_symbol(loader, (struct image_symbol){symbol_name(object, symbol), address,
-                                                      placement->size, definition->is_function,
+                                                      site->size, definition->is_function,
                                                       definition->exported, is_thread_local});
     }
 }

@@ -114,8 +114,8 @@ void ph_sections_open(struct object *object)
         add_section(object, name, &special_sections[i]);
     }
     if (object->format != OBJECT_ASSEMBLY)
-        object->sections->placements =
-            NEW_ZEROED(object->arena, struct placement, object->module->symbols.count);
+        object->sections->sites =
+            NEW_ZEROED(object->arena, struct site, object->module->symbols.count);
 }
 
 uint32_t ph_section_named(struct object *object, struct string name)

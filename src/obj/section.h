@@ -67,7 +67,7 @@ struct section {
 };
 
 /* Where a definition went. A common one has a size, but no section. */
-struct placement {
+struct site {
     const struct definition *definition; /* NULL if the symbol has none in this object */
     uint32_t section;
     uint64_t offset, size;
@@ -76,8 +76,8 @@ struct placement {
 struct sections {
     struct name_set names;
     VEC(struct section *) list;
-    struct placement *placements; /* by symbol */
-    index_vec placed;             /* symbols, in the order in which they were added */
+    struct site *sites; /* by symbol */
+    index_vec placed;   /* symbols, in the order in which they were added */
 };
 
 /* ---- section.c: every format ---------------------------------------------------------------- */
