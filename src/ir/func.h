@@ -266,6 +266,12 @@ static inline unsigned access_size(unsigned access)
     return access == ACCESS_S ? 4 : access == ACCESS_D ? 8 : 1u << access / 2;
 }
 
+/* The access that moves a whole value of `type`. */
+static inline enum access access_of_type(unsigned type)
+{
+    return (enum access)(type - TYPE_W + ACCESS_UW);
+}
+
 /* An OP_CONST as an instruction that reads it at `type` sees it; a word is sign-extended. */
 static inline int64_t const_value(const struct inst *constant, unsigned type)
 {

@@ -57,7 +57,7 @@ struct definition {
     uint32_t symbol;
     uint32_t place;
     bool is_function, exported, thread, common;
-    struct string section, section_flags; /* as written between the quotes; NULL if not given */
+    struct string section, section_flags; /* decoded; NULL if not given */
     const struct function_text *text;
     const struct mention *mentions; /* in order, with repeats */
     uint32_t num_mentions;

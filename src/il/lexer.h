@@ -1,0 +1,161 @@
+/* Tokens. The parsers hold a pointer into the text, look at its first byte, and call what scans
+ * the token that they expect; each such function returns the token's end. */
+#ifndef PHIAL_IL_LEXER_H
+#define PHIAL_IL_LEXER_H
+
+#include "base/bits.h"
+#include "base/buffer.h"
+
+#if defined(__SSE2__) && HAVE_GNU_BUILTINS
+#include <emmintrin.h>
+#endif
+
+/* A stretch of text, and what a failure inside it needs. */
+struct lexer {
+    const char *start, *end;
+    uint32_t place; /* of `start`, in the module */
+    struct arena *scratch;
+};
+
+enum char_class {
+    CHAR_BLANK = 1 << 0,
+    CHAR_NAME_START = 1 << 1,
+    CHAR_NAME = 1 << 2,
+    CHAR_DIGIT = 1 << 3,
+    CHAR_LINE_END = 1 << 4 /* a comment counts */
+};
+
+extern const uint8_t ph_char_classes[256];
+
+/* The arguments that "%.*s" takes, with room left in a message for the cause. */
+#define NAME_ARGS(s) (int)MIN((s).length, 120), (s).at
+
+#define FAIL_AT(lexer, place, ...)                                                                 \
+    ph_fail((lexer)->scratch->fault, PHIAL_ERR_INPUT, place, __VA_ARGS__)
+
+/* Fails, saying that `what` should stand at `at`, and what does. */
+_Noreturn void ph_expected(const struct lexer *lexer, const char *at, const char *what);
+
+/* The letters, digits and punctuation of a name that start at `at`; perhaps none. */
+struct string ph_word_at(const struct lexer *lexer, const char *at);
+
+/* The name after the sigil at `at`. */
+struct string ph_name_at(const struct lexer *lexer, const char *at);
+
+/* The bits of an integer, or of a float after `s_` or `d_`. */
+const char *ph_scan_number(const struct lexer *lexer, const char *at, uint64_t *bits);
+
+/* What stands between the quote at `at` and the one that closes it. */
+struct string ph_quoted_at(const struct lexer *lexer, const char *at);
+
+/* Decodes escapes as GNU as does. The result is `raw` itself if it has none. */
+struct string ph_decode_string(struct arena *arena, struct string raw);
+
+/* The end of the line: its first line-ending byte, or the end of the text. */
+const char *ph_skip_comment(const struct lexer *lexer, const char *at);
+
+static inline bool char_is(char c, unsigned classes)
+{
+    return ph_char_classes[(unsigned char)c] & classes;
+}
+
+static inline uint32_t place_of(const struct lexer *lexer, const char *at)
+{
+    return lexer->place + (uint32_t)(at - lexer->start);
+}
+
+static inline const char *end_of(struct string string)
+{
+    return string.at + string.length;
+}
+
+/* The byte at `at`, or 0 at the end. */
+static inline char peek(const struct lexer *lexer, const char *at)
+{
+    return at < lexer->end ? *at : '\0';
+}
+
+static inline bool starts_integer(char c)
+{
+    return char_is(c, CHAR_DIGIT) || c == '-';
+}
+
+static inline bool starts_number(const struct lexer *lexer, const char *at)
+{
+    char c = peek(lexer, at);
+    return starts_integer(c) || ((c == 's' || c == 'd') && peek(lexer, at + 1) == '_');
+}
+
+/* Wraps modulo 2^64. */
+static inline const char *scan_integer(const struct lexer *lexer, const char *at, uint64_t *value)
+{
+    bool negative = peek(lexer, at) == '-';
+    const char *digits = at + negative, *end = digits;
+    uint64_t n = 0;
+    for (unsigned digit; end < lexer->end && (digit = (unsigned char)*end - '0') < 10; end++)
+        n = 10 * n + digit;
+    if (UNLIKELY(end == digits))
+        ph_expected(lexer, end, "an integer");
+    *value = negative ? -n : n;
+    return end;
+}
+
+/* ---- Padded text ---------------------------------------------------------------------------- */
+
+/* The text of a function ends in a byte that stops every token, and TEXT_PADDING more can be read
+ * after it. So what follows needs no bounds. */
+enum { TEXT_PADDING = 16 };
+
+static inline const char *skip_blanks(const char *at)
+{
+    while (char_is(*at, CHAR_BLANK))
+        at++;
+    return at;
+}
+
+/* The first byte is the lowest. Compilers make this one load. */
+static ALWAYS_INLINE uint64_t load_word(const char *at)
+{
+    const unsigned char *b = (const unsigned char *)at;
+    return (uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
+           (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
+           (uint64_t)b[7] << 56;
+}
+
+/* Returns the bytes before the first that is below '.', or 0 if there are more than seven. Blanks,
+ * line ends, commas and parentheses all are, and of the bytes of a name only '$' is. */
+static ALWAYS_INLINE uint64_t short_word(const char *at, unsigned *length)
+{
+    const uint64_t ones = 0x0101010101010101u;
+    uint64_t word = load_word(at), stops = (word - ones * '.') & ~word & ones * 0x80;
+    *length = stops ? lowest_bit(stops) / 8 : 0;
+    return word & (bit(8 * *length) - 1);
+}
+
+/* How many bytes from `at` can be part of a name. */
+static ALWAYS_INLINE uint32_t name_length(const char *at)
+{
+    uint32_t length = 0;
+#if defined(__SSE2__) && HAVE_GNU_BUILTINS
+    for (;; length += 16) {
+        /* A range is tested by moving it to the bottom of the signed bytes. */
+        __m128i c = _mm_loadu_si128((const __m128i *)(at + length));
+        __m128i letter = _mm_add_epi8(c | _mm_set1_epi8(0x20), _mm_set1_epi8(128 - 'a'));
+        __m128i digit = _mm_add_epi8(c, _mm_set1_epi8(128 - '0'));
+        __m128i inside = _mm_cmplt_epi8(letter, _mm_set1_epi8(-128 + 26)) |
+                         _mm_cmplt_epi8(digit, _mm_set1_epi8(-128 + 10)) |
+                         _mm_cmpeq_epi8(c, _mm_set1_epi8('.')) |
+                         _mm_cmpeq_epi8(c, _mm_set1_epi8('_')) |
+                         _mm_cmpeq_epi8(c, _mm_set1_epi8('$'));
+        unsigned count = lowest_bit(~(uint64_t)(unsigned)_mm_movemask_epi8(inside));
+        if (LIKELY(count < 16))
+            return length + count;
+    }
+#else
+    while (char_is(at[length], CHAR_NAME))
+        length++;
+    return length;
+#endif
+}
+
+#endif

@@ -1,0 +1,220 @@
+#include "il/print.h"
+
+#include <math.h>
+
+#include "il/mnemonics.h"
+
+static const char type_letters[] = "-wlsd";
+static const char access_names[][3] = {"sb", "ub", "sh", "uh", "sw", "uw", "l", "s", "d"};
+
+static void print_symbol(struct buffer *out, const struct symbol *symbol)
+{
+    put_text(out, symbol->quoted ? "$\"" : "$");
+    for (const char *at = symbol->name.at; at != end_of(symbol->name); at++) {
+        if (*at == '"' || *at == '\\')
+            put_char(out, '\\');
+        put_char(out, *at);
+    }
+    put_text(out, symbol->quoted ? "\"" : "");
+}
+
+/* A NaN is printed as its bits, which the IL also takes. */
+static void print_constant(struct buffer *out, const struct inst *constant)
+{
+    uint32_t word = (uint32_t)constant->bits;
+    float single;
+    double value;
+    memcpy(&single, &word, sizeof single);
+    memcpy(&value, &constant->bits, sizeof value);
+    if (constant->type == TYPE_S && !isnan(single))
+        ph_put_format(out, "s_%.9g", single);
+    else if (constant->type == TYPE_D && !isnan(value))
+        ph_put_format(out, "d_%.17g", value);
+    else
+        put_signed(out, (int64_t)constant->bits);
+}
+
+static void print_offset(struct buffer *out, int64_t offset)
+{
+    if (offset)
+        ph_put_format(out, "%+lld", (long long)offset);
+}
+
+static void print_value(struct buffer *out, const struct func *f, ref r)
+{
+    const struct inst *inst = inst_at(f, r < f->insts.count ? r : 0);
+    if (inst->op == OP_CONST) {
+        print_constant(out, inst);
+    } else if (inst->op == OP_SYMBOL) {
+        put_text(out, inst->sub & SYMBOL_EXTERN ? "extern " : "");
+        put_text(out, inst->sub & SYMBOL_THREAD ? "thread " : "");
+        print_symbol(out, &f->module->symbols.at[inst->symbol]);
+        print_offset(out, (int64_t)inst->bits);
+    } else if (inst->op == OP_UNDEF) {
+        put_text(out, "undef");
+    } else {
+        put_text(out, "%.");
+        put_unsigned(out, r);
+    }
+}
+
+static void print_label(struct buffer *out, const char *before, uint32_t block)
+{
+    ph_put_format(out, "%s@b%u", before, (unsigned)block);
+}
+
+/* ---- Signatures ----------------------------------------------------------------------------- */
+
+static void print_passing(struct buffer *out, const struct func *f, const struct passing *passing)
+{
+    if (passing->kind == PASS_AGGREGATE)
+        ph_put_format(out, ":%.*s", STRING_ARGS(f->module->aggregates.at[passing->aggregate].name));
+    else if (passing->kind == PASS_VALUE)
+        put_char(out, type_letters[passing->type]);
+    else
+        put_text(out, passing->kind == PASS_ENV ? "env" : access_names[passing->access]);
+    put_char(out, ' ');
+}
+
+static const struct passing *results_of(const struct func *f, const struct signature *signature)
+{
+    return f->passings.at + signature->first + signature->num_params;
+}
+
+/* Prints a call's arguments, or if `call` is NULL the function's parameters. */
+static void print_list(struct buffer *out, const struct func *f, const struct inst *call)
+{
+    const struct signature *signature = &f->signatures.at[call ? call->signature : 0];
+    put_char(out, '(');
+    for (uint32_t i = 0; i < signature->num_params; i++) {
+        put_text(out, i ? ", " : "");
+        put_text(out, i == signature->num_named ? "..., " : "");
+        print_passing(out, f, &f->passings.at[signature->first + i]);
+        if (call)
+            print_value(out, f, f->pool.at[call->first + 1 + i]);
+        else
+            ph_put_format(out, "%%p%u", (unsigned)i);
+    }
+    if (signature->num_named == signature->num_params)
+        put_text(out, signature->num_params ? ", ..." : "...");
+    put_char(out, ')');
+}
+
+/* The one result of a call that has no more, which is printed on its line; or 0. */
+static ref sole_result(const struct func *f, const struct inst *call)
+{
+    bool single = call->op == OP_CALL && f->signatures.at[call->signature].num_results == 1;
+    return single && inst_at(f, call->next)->op == OP_RESULT ? call->next : 0;
+}
+
+static void print_call(struct buffer *out, const struct func *f, ref r)
+{
+    const struct inst *call = inst_at(f, r);
+    if (sole_result(f, call)) {
+        ph_put_format(out, "%%.%u =", (unsigned)call->next);
+        print_passing(out, f, results_of(f, &f->signatures.at[call->signature]));
+    } else if (inst_at(f, call->next)->op == OP_RESULT) {
+        ph_put_format(out, "%%.%u = ", (unsigned)r);
+    }
+    put_text(out, "call ");
+    print_value(out, f, f->pool.at[call->first]);
+    print_list(out, f, call);
+    put_text(out, call->sub & CALL_TAIL ? " # tail" : "");
+    put_text(out, call->sub & CALL_NO_RETURN ? " # no return" : "");
+}
+
+/* ---- Instructions --------------------------------------------------------------------------- */
+
+static void print_mnemonic(struct buffer *out, const struct inst *inst)
+{
+    if (inst->op == OP_LOAD && inst->sub == access_of_type(inst->type)) {
+        ph_put_format(out, "load%c", type_letters[inst->type]);
+        return;
+    }
+    /* The IL has no name for the opposite of an ordered comparison. */
+    bool negated =
+        inst->op == OP_CMP && inst->sub > COND_FLT && inst->sub < COND_ORDERED && inst->sub & 1;
+    const struct mnemonic *row = &ph_mnemonics[1];
+    while (row->text[0] && (row->op != inst->op || row->sub != (inst->sub ^ negated) ||
+                            row->from != inst->from || row->syntax == SYNTAX_LOAD))
+        row++;
+    put_text(out, negated ? "not " : "");
+    put_text(out, row->text[0] ? row->text : ph_ops[inst->op].text);
+}
+
+static void print_operands(struct buffer *out, const struct func *f, struct inst *inst)
+{
+    const struct block *block = block_at(f, inst->block);
+    bool reversed = inst->op == OP_STORE || inst->op == OP_BLIT;
+    uint32_t count = count_operands(inst);
+    for (uint32_t i = 0; i < count; i++) {
+        put_text(out, i ? ", " : " ");
+        if (inst->op == OP_PHI && i < block->preds.count) {
+            print_label(out, "", block->preds.at[i].block);
+            put_char(out, ' ');
+        }
+        print_value(out, f, operands_of(f, inst)[reversed ? 1 - i : i]);
+    }
+    if (inst->op == OP_LOAD || inst->op == OP_STORE)
+        print_offset(out, (int32_t)inst->args[2]);
+    else if (inst->op == OP_BLIT || inst->op == OP_RESULT)
+        ph_put_format(out, ", %u", (unsigned)inst->args[inst->op == OP_BLIT ? 2 : 1]);
+    else if (inst->op == OP_DBGLOC)
+        ph_put_format(out, " %u, %u", (unsigned)inst->args[1], (unsigned)inst->args[2]);
+    else if (inst->op == OP_SWITCH)
+        for (uint32_t i = 0; i < inst->args[2]; i++)
+            print_label(out, ", ", block->succs.at[f->pool.at[inst->args[1] + i]].block);
+    else if (op_is(inst->op, ENDS))
+        for (uint32_t i = 0; i < block->succs.count; i++)
+            print_label(out, i || count ? ", " : " ", block->succs.at[i].block);
+}
+
+static void print_inst(struct buffer *out, const struct func *f, ref r)
+{
+    struct inst *inst = inst_at(f, r);
+    if (inst->op == OP_RESULT && sole_result(f, inst_at(f, inst->prev)))
+        return;
+    put_char(out, '\t');
+    if (inst->type != TYPE_VOID && inst->op != OP_CALL)
+        ph_put_format(out, "%%.%u =%c ", (unsigned)r, type_letters[inst->type]);
+    if (inst->op == OP_CALL) {
+        print_call(out, f, r);
+    } else if (inst->op == OP_PARAM) {
+        ph_put_format(out, "copy %%p%u", (unsigned)inst->args[0]);
+    } else if (inst->op == OP_SLOT) {
+        ph_put_format(out, "alloc%u %u", 1u << inst->sub, (unsigned)inst->args[0]);
+    } else {
+        if (inst->op == OP_ALLOC)
+            put_text(out, "alloc16");
+        else
+            print_mnemonic(out, inst);
+        print_operands(out, f, inst);
+    }
+    put_char(out, '\n');
+}
+
+void ph_print_function(struct buffer *out, const struct func *f)
+{
+    const struct symbol *symbol = &f->module->symbols.at[f->symbol];
+    const struct signature *signature = &f->signatures.at[0];
+    if (symbol->definition != NONE && f->module->definitions.at[symbol->definition].exported)
+        put_text(out, "export ");
+    put_text(out, "function ");
+    for (uint32_t i = 0; i < signature->num_results; i++)
+        print_passing(out, f, &results_of(f, signature)[i]);
+    print_symbol(out, symbol);
+    print_list(out, f, NULL);
+    put_text(out, " {\n");
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        const struct block *block = block_at(f, b);
+        if (!block->first)
+            continue;
+        print_label(out, "", b);
+        if (block->name.length)
+            ph_put_format(out, " # %.*s", STRING_ARGS(block->name));
+        put_char(out, '\n');
+        FOR_INSTS (r, f, b)
+            print_inst(out, f, r);
+    }
+    put_text(out, "}\n");
+}

@@ -1,0 +1,72 @@
+/* What the files that read the top level of the IL share. There, line ends are mostly blanks. */
+#ifndef PHIAL_IL_READER_H
+#define PHIAL_IL_READER_H
+
+#include "il/mnemonics.h"
+#include "il/parse.h"
+
+/* A function as skimming leaves it: from its '(' to its '}', or to the end of the file. */
+struct function_text {
+    struct string text; /* padded */
+    uint32_t place;
+    uint32_t debug_file;   /* or NONE */
+    struct passing result; /* TYPE_VOID if there is none */
+    const struct mnemonic_index *mnemonics;
+};
+
+/* The bytes that skimming stops at. */
+enum { STOP_SYMBOL, STOP_TYPE, STOP_COMMENT, STOP_BRACE, NUM_STOPS };
+
+struct reader {
+    struct lexer lexer;
+    const char *at;
+    struct module *module;
+    struct arena *arena;
+    struct names symbols, types, debug_files; /* values: 1 + an index in the module */
+    uint32_t debug_file;
+    const struct mnemonic_index *mnemonics;
+    const char *stops[NUM_STOPS]; /* where each was last found, or the end of the file */
+    VEC(struct mention) mentions;
+    VEC(struct item) items;
+};
+
+/* Skips blanks, comments and line ends, and returns the byte after them, or 0 at the end. */
+char ph_next_token(struct reader *reader);
+
+/* Each of these first does the same. */
+void ph_expect_char(struct reader *reader, char c);
+bool ph_accept_word(struct reader *reader, struct string word);
+/* Reads an integer from 0 to `limit`. `what` names it in messages. */
+uint64_t ph_read_count(struct reader *reader, const char *what, uint64_t limit);
+/* Reads `align N` if it is there, and otherwise returns 0. */
+uint32_t ph_read_alignment(struct reader *reader);
+uint32_t ph_read_symbol(struct reader *reader);
+
+/* The symbol of this name in the current file, which is made if it is new. */
+uint32_t ph_symbol_named(struct reader *reader, struct string name, bool quoted);
+
+/* The aggregate that `:name` means here, or NONE. */
+uint32_t ph_find_type(const struct reader *reader, struct string name);
+uint32_t ph_read_type_name(struct reader *reader);
+_Noreturn void ph_fail_unknown_type(const struct lexer *lexer, const char *at);
+
+/* The type whose letter is the next word, or NUM_SCALARS. */
+enum scalar ph_scalar_at(const struct reader *reader);
+unsigned ph_scalar_size(enum scalar scalar);
+
+/* Recognises w, l, s, d, sb, ub, sh and uh. */
+bool ph_scalar_passing(struct string word, struct passing *passing);
+
+/* These read what follows the keyword, or for data and functions, the name. */
+void ph_read_type(struct reader *reader);
+void ph_read_data(struct reader *reader, struct definition *definition);
+void ph_skim_function(struct reader *reader, struct definition *definition, struct passing result);
+
+/* Makes `definition` that of `symbol`. A second one is an error unless both are common: the first
+ * then grows to hold either, and the result is false. */
+bool ph_bind_symbol(struct module *module, uint32_t symbol, uint32_t definition);
+
+/* Each file has been given symbols of its own. Merges those that are the same. */
+void ph_link_files(struct module *module, struct arena *scratch);
+
+#endif

@@ -1,0 +1,82 @@
+/* Skimming a function: finding its end, and the global names in it.
+ *
+ * Only four bytes matter, and none is common. memchr() finds the next of each, so most of the text
+ * is passed at a few dozen bytes an instruction, and none of it is searched twice for one byte. */
+#include "il/reader.h"
+
+/* The first stop at or after `at`, or the end of the file. */
+static const char *next_stop(struct reader *reader, const char *at)
+{
+    static const char bytes[NUM_STOPS] = {'$', ':', '#', '}'};
+    const char *end = reader->lexer.end, *first = end;
+    for (unsigned i = 0; i < NUM_STOPS; i++) {
+        if ((uintptr_t)reader->stops[i] < (uintptr_t)at) {
+            const char *found = memchr(at, bytes[i], (size_t)(end - at));
+            reader->stops[i] = found ? found : end;
+        }
+        first = MIN(first, reader->stops[i]);
+    }
+    return first;
+}
+
+static const char *skim_symbol(struct reader *reader, const char *at)
+{
+    reader->at = at;
+    uint32_t symbol = ph_read_symbol(reader);
+    const char *after = reader->at;
+    while (char_is(peek(&reader->lexer, after), CHAR_BLANK))
+        after++;
+    uint8_t kind = peek(&reader->lexer, after) == '(' ? MENTION_CALL : MENTION_ADDRESS;
+    VEC_PUSH(reader->lexer.scratch, reader->mentions,
+             (struct mention){symbol, (uint32_t)(reader->at - at), kind});
+    return after;
+}
+
+/* An unknown type is left for the parser, which may find an earlier error. */
+static const char *skim_type(struct reader *reader, const char *at)
+{
+    struct string name = ph_word_at(&reader->lexer, at + 1);
+    VEC_PUSH(reader->lexer.scratch, reader->mentions,
+             (struct mention){ph_find_type(reader, name), name.length + 1, MENTION_TYPE});
+    return end_of(name);
+}
+
+static const char *skim(struct reader *reader, const char *at)
+{
+    while ((at = next_stop(reader, at)) != reader->lexer.end) {
+        if (*at == '}')
+            return at + 1;
+        if (*at == '#')
+            at = ph_skip_comment(&reader->lexer, at);
+        else if (*at == ':')
+            at = skim_type(reader, at);
+        else if (char_is(at[-1], CHAR_NAME))
+            at++; /* the '$' is inside a name */
+        else
+            at = skim_symbol(reader, at);
+    }
+    return at;
+}
+
+void ph_skim_function(struct reader *reader, struct definition *definition, struct passing result)
+{
+    const char *start = reader->at;
+    reader->mentions.count = 0;
+    reader->at = skim(reader, start);
+    struct string text = {start, (uint32_t)(reader->at - start)};
+    if (reader->lexer.end - reader->at <= TEXT_PADDING) {
+        char *padded = NEW(reader->arena, char, (uint64_t)text.length + 1 + TEXT_PADDING);
+        memcpy(padded, text.at, text.length);
+        memset(padded + text.length, 0, 1 + TEXT_PADDING);
+        text.at = padded;
+    }
+
+    struct function_text *saved = NEW(reader->arena, struct function_text, 1);
+    *saved = (struct function_text){text, place_of(&reader->lexer, start), reader->debug_file,
+                                    result, reader->mnemonics};
+    definition->text = saved;
+    definition->text_size = text.length;
+    definition->num_mentions = reader->mentions.count;
+    definition->mentions =
+        NEW_COPY(reader->arena, struct mention, reader->mentions.at, reader->mentions.count);
+}
