@@ -5,15 +5,15 @@
 #include <phial/regalloc.h>
 
 #include "ir/module.h"
+#include "obj/piece.h"
 
 struct abi;
 struct backend;
-struct piece;
 
 struct target {
     const char *name;  /* as `-t` takes it */
     unsigned features; /* the optimiser's `enum features` */
-    uint16_t elf_machine;
+    const struct object_target *object;
     const struct abi *abi;
     const struct backend *backend;
 };
@@ -45,8 +45,9 @@ struct mach *ph_select(struct func *f, const struct target *target,
                        const struct mach_options *options, struct arena *arena);
 void ph_allocate(struct mach *m, phial_ra *ra);
 void ph_lay_out(struct mach *m);
-/* Fills `piece` with text or with bytes, whichever it asks for. */
-void ph_emit(struct mach *m, struct piece *piece);
+/* Returns a piece that is ready to be added to `object`, in the same arena. */
+struct piece *ph_emit(struct mach *m, const struct object *object,
+                      const struct definition *definition);
 
 /* After ph_emit(). */
 struct mach_stats ph_mach_stats(const struct mach *m);
