@@ -20,6 +20,7 @@ struct loop {
     uint32_t depth;
     uint32_t first, end; /* its blocks, with those of its inner loops, are order[first, end) */
     uint32_t last_inner;
+    uint32_t jump;    /* an enclosing loop, so placed that any climb takes logarithmic time */
     bool irreducible; /* it can also be entered at a block other than its header */
 };
 
@@ -56,6 +57,18 @@ void ph_flow_dominators(struct arena *arena, struct flow *flow);
 
 /* The nearest block that dominates both. Takes time in proportion to the climb from `a`. */
 uint32_t ph_common_dominator(const struct flow *flow, uint32_t a, uint32_t b);
+
+/* The outermost loop around `block` whose header's rank is above `rank`, or 0 if there is none. */
+static inline uint32_t outermost_loop_after(const struct flow *flow, uint32_t block, uint32_t rank)
+{
+    const struct loop *loops = flow->loops;
+    uint32_t loop = flow->loop_of[block];
+    if (loops[loop].first <= rank)
+        return 0;
+    while (loops[loops[loop].parent].first > rank)
+        loop = loops[loops[loop].jump].first > rank ? loops[loop].jump : loops[loop].parent;
+    return loop;
+}
 
 /* A block dominates itself. */
 static inline bool dominates(const struct flow *flow, uint32_t a, uint32_t b)

@@ -150,8 +150,15 @@ static void number_loops(struct flow *flow)
         while (i >= loops[current].end)
             current = loops[current].parent;
         if (size != 0) {
-            loops[count] =
-                (struct loop){block, current, loops[current].depth + 1, i, i + size, count, false};
+            const struct loop *parent = &loops[current], *hop = &loops[parent->jump];
+            bool equal_hops = parent->depth - hop->depth == hop->depth - loops[hop->jump].depth;
+            loops[count] = (struct loop){.header = block,
+                                         .parent = current,
+                                         .depth = parent->depth + 1,
+                                         .first = i,
+                                         .end = i + size,
+                                         .last_inner = count,
+                                         .jump = equal_hops ? hop->jump : current};
             current = count++;
         }
         flow->loop_of[block] = current;

@@ -15,10 +15,11 @@ struct phial_ra {
 /* Fails with PHIAL_ERR_INPUT unless `func` and its machine are well formed: every index is in
  * range, and each instruction and edge is one that the contract allows. */
 void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func);
+void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine);
 
 static inline bool is_def(phial_ra_operand operand)
 {
-    return operand.role == PHIAL_RA_DEF || operand.role == PHIAL_RA_EARLY_DEF;
+    return operand.role & PHIAL_RA_DEF; /* both kinds of def are odd */
 }
 
 /* The registers of class `cls` that `inst` clobbers. */

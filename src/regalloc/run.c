@@ -1,0 +1,44 @@
+/* phial_ra_run(): analyse a function once, then plan it with the allocator that was asked for. */
+#include "regalloc/plan.h"
+
+struct run {
+    phial_ra *ra;
+    const phial_ra_func *func;
+    phial_ra_options options;
+    const phial_ra_result *result;
+};
+
+static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allocator allocator)
+{
+    struct arena_mark mark = arena_mark(live->job->arena);
+    struct plan plan;
+    ph_plan_start(&plan, live);
+    ph_allocate_stack(&plan, live);
+    phial_ra_result *result = ph_plan_finish(&plan, allocator);
+    ph_arena_release(live->job->arena, mark);
+    return result;
+}
+
+static void run_allocator(void *argument)
+{
+    struct run *run = argument;
+    if ((unsigned)run->options.allocator > PHIAL_RA_USE_BEST)
+        ph_fail(&run->ra->fault, PHIAL_ERR_INPUT, NONE, "there is no allocator %u",
+                (unsigned)run->options.allocator);
+    struct job job;
+    struct liveness live;
+    ph_job_start(&job, run->ra, run->func);
+    ph_find_liveness(&job, &live);
+    run->result = allocate_with(&live, PHIAL_RA_USE_STACK);
+}
+
+phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
+                          const phial_ra_result **result)
+{
+    struct run run = {ra, func, options ? *options : (phial_ra_options){0}, NULL};
+    ph_arena_reset(&ra->output);
+    ph_arena_reset(&ra->scratch);
+    phial_status status = ph_attempt(&ra->fault, run_allocator, &run);
+    *result = run.result;
+    return status;
+}

@@ -1,0 +1,363 @@
+/* Validation: everything that the allocators and the checker take for granted about their input,
+ * except that an instruction's registers can be found, which is for constraints.c to say. */
+#include "base/bits.h"
+#include "base/map.h"
+#include "regalloc/context.h"
+
+#define REFUSE(ra, inst, ...) ph_fail(&(ra)->fault, PHIAL_ERR_INPUT, inst, __VA_ARGS__)
+
+static void validate_class(struct phial_ra *ra, const phial_ra_class *cls, uint32_t c)
+{
+    if (cls->num_regs == 0 || cls->num_regs > PHIAL_RA_MAX_REGS)
+        REFUSE(ra, NONE, "class %u has %u registers, not 1 to 64", c, cls->num_regs);
+    if (cls->num_order == 0 || !cls->order)
+        REFUSE(ra, NONE, "class %u has no register to allocate", c);
+    uint64_t unlisted = low_bits(cls->num_regs);
+    for (uint32_t i = 0; i < cls->num_order; i++) {
+        unsigned reg = cls->order[i];
+        if (reg >= PHIAL_RA_MAX_REGS || !(unlisted & bit(reg)))
+            REFUSE(ra, NONE, "the order of class %u names register %u, which %s", c, reg,
+                   reg < cls->num_regs ? "it has named before" : "does not exist");
+        unlisted &= ~bit(reg);
+    }
+    if (cls->callee_saved & ~low_bits(cls->num_regs))
+        REFUSE(ra, NONE, "class %u has a callee-saved register that does not exist", c);
+    if (cls->spill_size == 0 || cls->spill_size > PHIAL_RA_MAX_SPILL_SIZE)
+        REFUSE(ra, NONE, "the spill size of class %u is %u, not 1 to 256", c, cls->spill_size);
+    if (cls->spill_align > PHIAL_RA_MAX_SPILL_SIZE || cls->spill_align & (cls->spill_align - 1))
+        REFUSE(ra, NONE, "the spill alignment of class %u is %u, not a power of two up to 256", c,
+               cls->spill_align);
+    if (cls->num_cells > PHIAL_RA_MAX_REGS)
+        REFUSE(ra, NONE, "class %u has %u memory cells, more than 64", c, cls->num_cells);
+}
+
+void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine)
+{
+    if (!machine || !machine->classes || machine->num_classes == 0)
+        REFUSE(ra, NONE, "there is no machine, or it has no register class");
+    if (machine->num_classes > PHIAL_RA_MAX_CLASSES)
+        REFUSE(ra, NONE, "the machine has %u classes, more than 8", machine->num_classes);
+    if (machine->num_subsets && !machine->subsets)
+        REFUSE(ra, NONE, "the machine's subsets are missing");
+    for (uint32_t c = 0; c < machine->num_classes; c++)
+        validate_class(ra, &machine->classes[c], c);
+}
+
+struct validator {
+    struct phial_ra *ra;
+    const phial_ra_func *func;
+    /* For each value: bit 0 if it is read, and above that a number for its latest assignment. */
+    uint32_t *marks;
+    struct map stack_users; /* (instruction, stack location, phase) to an operand */
+};
+
+static void validate_array(struct phial_ra *ra, const char *name, const void *array, uint32_t count)
+{
+    if (count > PHIAL_RA_MAX_ITEMS)
+        REFUSE(ra, NONE, "the function has %u %s, more than %u", count, name, PHIAL_RA_MAX_ITEMS);
+    if (count && !array)
+        REFUSE(ra, NONE, "the function's %s are missing", name);
+}
+
+static void validate_arrays(struct phial_ra *ra, const phial_ra_func *func)
+{
+    validate_array(ra, "values", func->values, func->num_values);
+    validate_array(ra, "blocks", func->blocks, func->num_blocks);
+    validate_array(ra, "instructions", func->insts, func->num_insts);
+    validate_array(ra, "operands", func->operands, func->num_operands);
+    validate_array(ra, "edges", func->edges, func->num_edges);
+    validate_array(ra, "parameters", func->params, func->num_params);
+    validate_array(ra, "arguments", func->args, func->num_args);
+    validate_array(ra, "clobber sets", func->clobbers, func->num_clobber_sets);
+    if (func->num_blocks == 0)
+        REFUSE(ra, NONE, "the function has no block");
+    if (func->blocks[0].num_params)
+        REFUSE(ra, NONE, "the entry block has parameters");
+    if (func->flags & ~(uint32_t)(PHIAL_RA_FREQUENCIES | PHIAL_RA_PRIVATE_SLOTS))
+        REFUSE(ra, NONE, "the function has unknown flags");
+
+    const uint64_t *mask = func->clobbers;
+    for (uint32_t set = 0; set < func->num_clobber_sets; set++)
+        for (uint32_t c = 0; c < func->machine->num_classes; c++)
+            if (*mask++ & ~low_bits(func->machine->classes[c].num_regs))
+                REFUSE(ra, NONE, "clobber set %u has a register that class %u lacks", set, c);
+}
+
+static bool asks_for_register(phial_ra_operand operand)
+{
+    return operand.constraint == PHIAL_RA_REG || operand.constraint == PHIAL_RA_FIXED ||
+           operand.constraint == PHIAL_RA_SUBSET;
+}
+
+/* Whether operand `b` of an instruction is a plain use of the same class as its operand `a`. */
+static bool is_use_like(const phial_ra_func *func, const phial_ra_inst *inst, uint32_t a,
+                        uint32_t b)
+{
+    const phial_ra_operand *operands = func->operands + inst->first_operand;
+    return b < inst->num_operands && operands[b].role == PHIAL_RA_USE &&
+           operands[b].value < func->num_values &&
+           func->values[operands[b].value].cls == func->values[operands[a].value].cls;
+}
+
+/* Operands may share a stack location as they could a register. */
+static void validate_stack_operand(struct validator *v, uint32_t i, uint32_t index)
+{
+    const phial_ra_operand *operands = v->func->operands + v->func->insts[i].first_operand;
+    phial_ra_operand operand = operands[index];
+    for (uint32_t late = 0; late < 2; late++) {
+        if (operand.role == (late ? PHIAL_RA_USE : PHIAL_RA_DEF))
+            continue;
+        uint32_t *user =
+            map_slot(&v->ra->scratch, &v->stack_users, pair_key(i, 2u * operand.arg + late));
+        if (*user != NONE &&
+            (is_def(operand) || is_def(operands[*user]) || operand.value != operands[*user].value))
+            REFUSE(v->ra, i, "instruction %u: operands %u and %u both need stack location %u", i,
+                   *user, index, operand.arg);
+        *user = index;
+    }
+}
+
+static void validate_constraint(struct validator *v, uint32_t i, uint32_t index)
+{
+    const phial_ra_func *func = v->func;
+    const phial_ra_inst *inst = &func->insts[i];
+    const phial_ra_operand *operands = func->operands + inst->first_operand,
+                           *operand = operands + index;
+    const char *cause = NULL;
+    switch (operand->constraint) {
+    case PHIAL_RA_FIXED:
+        if (operand->arg >= func->machine->classes[func->values[operand->value].cls].num_regs)
+            cause = "is fixed to a register that does not exist";
+        break;
+    case PHIAL_RA_SUBSET:
+        if (operand->arg >= func->machine->num_subsets)
+            cause = "names a subset that does not exist";
+        break;
+    case PHIAL_RA_TIED:
+        if (operand->role != PHIAL_RA_DEF)
+            cause = "is tied, but is not a plain def";
+        else if (!is_use_like(func, inst, index, operand->arg) ||
+                 !asks_for_register(operands[operand->arg]))
+            cause = "is not tied to a plain use of its class that asks for a register";
+        break;
+    case PHIAL_RA_MEMORY:
+        break;
+    case PHIAL_RA_STACK:
+        validate_stack_operand(v, i, index);
+        break;
+    default:
+        cause = "has an unknown constraint";
+    }
+    if (cause)
+        REFUSE(v->ra, i, "instruction %u: operand %u %s", i, index, cause);
+}
+
+static void validate_inst_flags(struct validator *v, uint32_t i)
+{
+    const phial_ra_func *func = v->func;
+    const phial_ra_inst *inst = &func->insts[i];
+    const phial_ra_operand *operands = func->operands + inst->first_operand;
+    if (inst->flags & ~(PHIAL_RA_COPY | PHIAL_RA_KEEP_FLAGS | PHIAL_RA_COMMUTES | PHIAL_RA_CALL))
+        REFUSE(v->ra, i, "instruction %u has unknown flags", i);
+    if (inst->flags & PHIAL_RA_COPY &&
+        (inst->num_operands != 2 || inst->clobbers || !is_def(operands[0]) ||
+         !is_use_like(func, inst, 0, 1) || operands[0].constraint > PHIAL_RA_ANY ||
+         operands[1].constraint > PHIAL_RA_ANY))
+        REFUSE(v->ra, i, "instruction %u: a copy is just an unconstrained def and use of one class",
+               i);
+    if (inst->flags & PHIAL_RA_COMMUTES &&
+        (inst->num_operands < 3 || operands[0].constraint != PHIAL_RA_TIED ||
+         operands[0].arg != 1 || !is_use_like(func, inst, 0, 2)))
+        REFUSE(
+            v->ra, i,
+            "instruction %u commutes, but is not a def tied to the first of two uses of one class",
+            i);
+}
+
+static NEVER_INLINE void validate_reassignment(struct validator *v, uint32_t i, uint32_t value)
+{
+    if (v->marks[value] >> 1 == i + 1)
+        REFUSE(v->ra, i, "instruction %u defines value %u twice", i, value);
+    if (v->func->values[value].flags & PHIAL_RA_RECOMPUTE)
+        REFUSE(v->ra, i, "instruction %u assigns the recomputable value %u again", i, value);
+}
+
+static void validate_insts(struct validator *v)
+{
+    const phial_ra_func *func = v->func;
+    uint32_t *marks = v->marks, next = 0;
+    uint32_t num_values = func->num_values, num_operands = func->num_operands;
+    for (uint32_t i = 0, num_insts = func->num_insts; i < num_insts; i++) {
+        phial_ra_inst inst = func->insts[i];
+        if (inst.first_operand != next || inst.num_operands > num_operands - next)
+            REFUSE(v->ra, i,
+                   "instruction %u: its operands do not follow those before, or run past the end",
+                   i);
+        if (inst.clobbers > func->num_clobber_sets)
+            REFUSE(v->ra, i, "instruction %u names a clobber set that does not exist", i);
+        for (uint32_t index = 0; index < inst.num_operands; index++) {
+            phial_ra_operand operand = func->operands[next++];
+            if (operand.value >= num_values || operand.role > PHIAL_RA_EARLY_DEF)
+                REFUSE(v->ra, i, "instruction %u: operand %u has %s", i, index,
+                       operand.value >= num_values ? "a value that does not exist"
+                                                   : "an unknown role");
+            uint32_t mark = marks[operand.value], defines = -(uint32_t)is_def(operand);
+            if (UNLIKELY((mark & defines) > 1))
+                validate_reassignment(v, i, operand.value);
+            marks[operand.value] = ((i + 1) << 1 & defines) | ((mark | 1) & ~defines);
+            if (operand.constraint > PHIAL_RA_ANY)
+                validate_constraint(v, i, index);
+        }
+        if (inst.flags & ~(PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL))
+            validate_inst_flags(v, i);
+    }
+    if (next != num_operands)
+        REFUSE(v->ra, NONE, "the last operands belong to no instruction");
+}
+
+static void validate_params(struct validator *v, uint32_t b)
+{
+    const phial_ra_func *func = v->func;
+    const phial_ra_block *block = &func->blocks[b];
+    uint32_t mark = (func->num_insts + b + 1) << 1;
+    for (uint32_t p = 0; p < block->num_params; p++) {
+        uint32_t value = func->params[block->first_param + p];
+        if (value >= func->num_values)
+            REFUSE(v->ra, block->first_inst,
+                   "block %u: parameter %u is a value that does not exist", b, p);
+        if (v->marks[value] == mark)
+            REFUSE(v->ra, block->first_inst, "block %u has value %u as a parameter twice", b,
+                   value);
+        if (func->values[value].flags & PHIAL_RA_RECOMPUTE)
+            REFUSE(v->ra, block->first_inst,
+                   "block %u has the recomputable value %u as a parameter", b, value);
+        v->marks[value] = mark;
+    }
+}
+
+static void validate_blocks(struct validator *v)
+{
+    const phial_ra_func *func = v->func;
+    uint32_t insts = 0, params = 0, edges = 0;
+    for (uint32_t b = 0; b < func->num_blocks; b++) {
+        const phial_ra_block *block = &func->blocks[b];
+        if (block->first_inst != insts || block->num_insts > func->num_insts - insts ||
+            block->first_param != params || block->num_params > func->num_params - params ||
+            block->first_edge != edges || block->num_edges > func->num_edges - edges)
+            REFUSE(v->ra, NONE,
+                   "block %u: its ranges do not follow those before, or run past the end", b);
+        if (block->num_insts == 0)
+            REFUSE(v->ra, NONE, "block %u has no terminator", b);
+        insts += block->num_insts;
+        params += block->num_params;
+        edges += block->num_edges;
+        if (func->insts[insts - 1].flags & PHIAL_RA_COPY)
+            REFUSE(v->ra, insts - 1, "instruction %u is a copy, but ends block %u", insts - 1, b);
+        if (func->flags & PHIAL_RA_FREQUENCIES && !(block->frequency >= 0))
+            REFUSE(v->ra, block->first_inst,
+                   "the frequency of block %u is negative or not a number", b);
+        if (block->num_params)
+            validate_params(v, b);
+    }
+    if (insts != func->num_insts || params != func->num_params || edges != func->num_edges)
+        REFUSE(v->ra, NONE, "the last instructions, parameters or edges belong to no block");
+}
+
+static uint32_t terminator_of_edge(const phial_ra_func *func, uint32_t edge)
+{
+    const phial_ra_block *block = func->blocks;
+    while (edge >= block->first_edge + block->num_edges)
+        block++;
+    return block->first_inst + block->num_insts - 1;
+}
+
+static _Noreturn void refuse_edge(struct validator *v, uint32_t edge, const char *cause)
+{
+    uint32_t inst = terminator_of_edge(v->func, edge);
+    REFUSE(v->ra, inst, "instruction %u: edge %u %s", inst, edge, cause);
+}
+
+static void validate_edges(struct validator *v)
+{
+    const phial_ra_func *func = v->func;
+    uint32_t next = 0;
+    for (uint32_t e = 0; e < func->num_edges; e++) {
+        if (func->edges[e].target >= func->num_blocks)
+            refuse_edge(v, e, "goes to a block that does not exist");
+        const phial_ra_block *target = &func->blocks[func->edges[e].target];
+        if (func->edges[e].first_arg != next || target->num_params > func->num_args - next)
+            refuse_edge(
+                v, e,
+                "does not have one argument for each parameter, after those of the edge before");
+        for (uint32_t p = 0; p < target->num_params; p++) {
+            uint32_t arg = func->args[next++];
+            if (arg == NONE)
+                continue;
+            if (arg >= func->num_values)
+                refuse_edge(v, e, "passes a value that does not exist");
+            if (func->values[arg].cls != func->values[func->params[target->first_param + p]].cls)
+                refuse_edge(v, e, "passes a value of another class than its parameter's");
+            v->marks[arg] |= 1;
+        }
+    }
+    if (next != func->num_args)
+        REFUSE(v->ra, NONE, "the last arguments belong to no edge");
+}
+
+static uint32_t first_reader(const phial_ra_func *func, uint32_t value)
+{
+    for (uint32_t i = 0; i < func->num_insts; i++)
+        for (uint32_t index = 0; index < func->insts[i].num_operands; index++)
+            if (func->operands[func->insts[i].first_operand + index].value == value)
+                return i;
+    uint32_t arg = 0, edge = func->num_edges - 1;
+    while (func->args[arg] != value)
+        arg++;
+    while (func->edges[edge].first_arg > arg)
+        edge--;
+    return terminator_of_edge(func, edge);
+}
+
+static void validate_values(struct phial_ra *ra, const phial_ra_func *func)
+{
+    for (uint32_t value = 0, classes = func->machine->num_classes; value < func->num_values;
+         value++) {
+        phial_ra_value info = func->values[value];
+        if (info.cls >= classes)
+            REFUSE(ra, NONE, "value %u is of class %u, which does not exist", value, info.cls);
+        if (info.flags > PHIAL_RA_RECOMPUTE &&
+            info.flags != (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS))
+            REFUSE(ra, NONE,
+                   "value %u has unknown flags, or clobbers the flags but is not recomputable",
+                   value);
+    }
+}
+
+static void validate_assignments(struct validator *v)
+{
+    const phial_ra_func *func = v->func;
+    for (uint32_t value = 0; value < func->num_values; value++) {
+        if (v->marks[value] != 1 || func->values[value].flags == PHIAL_RA_RECOMPUTE)
+            continue;
+        uint32_t inst = first_reader(func, value);
+        REFUSE(v->ra, inst, "instruction %u reads value %u, which is never assigned%s", inst, value,
+               func->values[value].flags ? ": a constant cannot clobber the flags" : "");
+    }
+}
+
+void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func)
+{
+    if (!func)
+        REFUSE(ra, NONE, "there is no function");
+    ph_ra_validate_machine(ra, func->machine);
+    validate_arrays(ra, func);
+    validate_values(ra, func);
+
+    struct arena_mark mark = arena_mark(&ra->scratch);
+    struct validator v = {ra, func, NEW_ZEROED(&ra->scratch, uint32_t, func->num_values), {0}};
+    validate_insts(&v);
+    validate_blocks(&v);
+    validate_edges(&v);
+    validate_assignments(&v);
+    ph_arena_release(&ra->scratch, mark);
+}
