@@ -1,0 +1,148 @@
+/* The back end: QBE IL in; assembly, an ELF object or callable code out.
+ *
+ * Make a context, and call phial_compile() or phial_load() on it as often as you like. The library
+ * keeps no other state, so separate contexts are safe on separate threads. */
+#ifndef PHIAL_PHIAL_H
+#define PHIAL_PHIAL_H
+
+#include "regalloc.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PHIAL_MAX_SOURCE_SIZE ((size_t)1 << 30)
+#define PHIAL_MAX_THREADS 256
+#define PHIAL_AUTO_THREADS 0xffffffffu
+#define PHIAL_MIN_REGS 4
+
+/* One file of IL, which is only read, and only during the call. It needs no terminator. */
+typedef struct phial_source {
+    const char *name; /* for messages; may be NULL */
+    const char *text;
+    size_t size;
+} phial_source;
+
+/* A zeroed field means the default, and so does NULL in place of all the options. */
+typedef struct phial_options {
+    const char *target; /* one of phial_target_name()'s; the default is the host's */
+    bool unoptimised;   /* do the least work */
+    bool check;         /* verify the code after each pass, and check each allocation */
+    bool stats;         /* record what phial_last_stats() returns */
+    phial_ra_allocator allocator;
+    /* Allocate only this many registers of each class, besides those that operands fix. It is at
+     * least PHIAL_MIN_REGS. */
+    unsigned max_regs;
+    /* How many threads may work, the caller's included; the default is 1. PHIAL_AUTO_THREADS uses
+     * as many processors as the input is large enough for. The output is the same for any number.
+     * With more than one, the memory allocator is called from several threads at once, and the
+     * writer from any of them, one call at a time. */
+    unsigned threads;
+    /* Describes each function to `dump_writer` after these steps: names from phial_step_name()
+     * with commas between them, or "all". Only one thread then works. */
+    const char *dump;
+    phial_writer dump_writer;
+} phial_options;
+
+/* The names of the built-in targets, and of the pipeline's steps in order; NULL past the last. A
+ * step that runs more than once is named each time. */
+PHIAL_API const char *phial_target_name(size_t index);
+PHIAL_API const char *phial_step_name(size_t index);
+
+/* The target whose code this machine runs, or NULL if it is not built in. */
+PHIAL_API const char *phial_host_target(void);
+
+/* ---- Contexts ------------------------------------------------------------------------------- */
+
+/* A context keeps its memory between calls, so a warm one allocates nothing. One thread at a time
+ * may use it. After any failure phial_error() names the cause, and it can be used again. */
+typedef struct phial_context phial_context;
+
+/* Returns NULL when out of memory. `memory` is copied, and may be NULL. */
+PHIAL_API phial_context *phial_new(const phial_memory *memory);
+PHIAL_API void phial_free(phial_context *context);
+
+/* The last call's failure, as whole lines that are ready to print; or "" if it succeeded. An error
+ * in the IL reads "NAME:LINE:COLUMN: error: CAUSE", above that line and a caret. The text lasts
+ * until the next compilation. */
+PHIAL_API const char *phial_error(const phial_context *context);
+
+/* ---- Compiling ------------------------------------------------------------------------------ */
+
+typedef enum phial_format {
+    PHIAL_ASSEMBLY, /* for GNU as */
+    PHIAL_OBJECT    /* relocatable ELF */
+} phial_format;
+
+/* Compiles the sources into one output, which goes to `writer`. Fails with PHIAL_ERR_INPUT,
+ * PHIAL_ERR_MEMORY, PHIAL_ERR_OUTPUT or PHIAL_ERR_CHECK; whatever was written is then useless. */
+PHIAL_API phial_status phial_compile(phial_context *context, const phial_source *sources,
+                                     size_t num_sources, const phial_options *options,
+                                     phial_format format, const phial_writer *writer);
+
+/* ---- Running -------------------------------------------------------------------------------- */
+
+/* Code and data in this process. It outlives its context, though not the context's memory
+ * allocator, and any thread may use it. No page of it is ever both writable and executable. */
+typedef struct phial_code phial_code;
+
+/* `resolve` gives the address of a symbol that the IL uses and does not define, or NULL. It is
+ * called on the caller's thread. memcpy, memmove and memset are found without it. */
+typedef struct phial_resolver {
+    void *(*resolve)(void *user, const char *name);
+    void *user;
+} phial_resolver;
+
+/* Cast it to the function's own type before calling it. */
+typedef void (*phial_function)(void);
+
+/* Compiles the sources into memory, and runs the functions that they list in .init_array.
+ * `resolver` may be NULL. `*code` is the caller's, to give to phial_code_free(). Fails as
+ * phial_compile() does, and if a symbol is not found or the target is not the host's; `*code` is
+ * then NULL. */
+PHIAL_API phial_status phial_load(phial_context *context, const phial_source *sources,
+                                  size_t num_sources, const phial_options *options,
+                                  const phial_resolver *resolver, phial_code **code);
+
+/* What the IL exports under `name`, which has no `$`; or NULL. Thread-local data is the calling
+ * thread's. */
+PHIAL_API phial_function phial_code_function(const phial_code *code, const char *name);
+PHIAL_API void *phial_code_data(const phial_code *code, const char *name);
+
+/* Writes a line for each function. Append them to /tmp/perf-PID.map, and perf names the functions.
+ * Fails with PHIAL_ERR_OUTPUT or PHIAL_ERR_MEMORY. */
+PHIAL_API phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
+                                            const phial_writer *writer);
+
+/* Runs the functions in .fini_array, and frees the code, none of which may still be running.
+ * NULL is allowed. */
+PHIAL_API void phial_code_free(phial_code *code);
+
+/* ---- Statistics ----------------------------------------------------------------------------- */
+
+typedef struct phial_step_stats {
+    const char *name;
+    double seconds; /* summed over functions and threads */
+} phial_step_stats;
+
+typedef struct phial_function_stats {
+    const char *name;
+    phial_ra_stats allocation;
+    uint32_t frame_size; /* in bytes, with the saved registers */
+    uint32_t num_insts;  /* of machine code */
+} phial_function_stats;
+
+typedef struct phial_stats {
+    const phial_step_stats *steps;         /* each name once */
+    const phial_function_stats *functions; /* those in the output, in its order */
+    size_t num_steps, num_functions;
+} phial_stats;
+
+/* NULL unless the last compilation asked for them and succeeded. They last until the next. */
+PHIAL_API const phial_stats *phial_last_stats(const phial_context *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
