@@ -1,0 +1,15 @@
+;; Compresses the start of brotli-wasm's own data at the highest quality, and returns the size.
+(module
+  (import "brotli" "memory" (memory 1))
+  (import "brotli" "__wbindgen_malloc" (func $malloc (param i32) (result i32)))
+  (import "brotli" "compress" (func $compress (param i32 i32 i32 i32)))
+  (global $data i32 (i32.const 0x100000))
+  (global $size i32 (i32.const 300000))
+  (func (export "main") (result i32)
+    (local $input i32)
+    (local $result i32)
+    (local.set $result (call $malloc (i32.const 16)))
+    (local.set $input (call $malloc (global.get $size)))
+    (memory.copy (local.get $input) (global.get $data) (global.get $size))
+    (call $compress (local.get $result) (local.get $input) (global.get $size) (i32.const 0))
+    (i32.load offset=4 (local.get $result))))

@@ -1,0 +1,145 @@
+//! The C declarations that have no safe twin, because they hold pointers.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::slice;
+
+use crate::{
+    Block, Edge, Edit, Inst, Loc, MAX_CLASSES, Operand, Options, Range, Split, Stats, Value,
+};
+
+#[cfg(test)]
+mod layout;
+
+pub type Status = c_int;
+pub const OK: Status = 0;
+pub const ERR_MEMORY: Status = 2;
+pub const ERR_CHECK: Status = 4;
+
+#[repr(C)]
+pub struct Ra {
+    _opaque: [u8; 0],
+}
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct Class {
+    pub name: *const c_char,
+    pub reg_names: *const *const c_char,
+    pub order: *const u8,
+    pub num_regs: u32,
+    pub num_order: u32,
+    pub callee_saved: u64,
+    pub save_cost: u32,
+    pub spill_size: u32,
+    pub spill_align: u32,
+    pub num_cells: u32,
+}
+
+#[repr(C)]
+pub struct Machine {
+    pub name: *const c_char,
+    pub classes: *const Class,
+    pub subsets: *const u64,
+    pub num_classes: u32,
+    pub num_subsets: u32,
+}
+
+#[repr(C)]
+pub struct Func {
+    pub machine: *const Machine,
+    pub values: *const Value,
+    pub blocks: *const Block,
+    pub insts: *const Inst,
+    pub operands: *const Operand,
+    pub edges: *const Edge,
+    pub params: *const u32,
+    pub args: *const u32,
+    pub clobbers: *const u64,
+    pub num_values: u32,
+    pub num_blocks: u32,
+    pub num_insts: u32,
+    pub num_operands: u32,
+    pub num_edges: u32,
+    pub num_params: u32,
+    pub num_args: u32,
+    pub num_clobber_sets: u32,
+    pub flags: u32,
+}
+
+#[repr(C)]
+pub struct Result {
+    pub locs: *const Loc,
+    pub edits: *const Edit,
+    pub splits: *const Split,
+    pub edge_edits: *const Edit,
+    pub num_edits: u32,
+    pub num_splits: u32,
+    pub num_edge_edits: u32,
+    pub frame_size: u32,
+    pub frame_align: u32,
+    pub saved: [u64; MAX_CLASSES],
+    pub stats: Stats,
+}
+
+#[repr(C)]
+pub struct Writer {
+    pub write: unsafe extern "C" fn(user: *mut c_void, bytes: *const c_void, size: usize) -> bool,
+    pub user: *mut c_void,
+}
+
+pub type Dump =
+    unsafe extern "C" fn(*mut Ra, &Func, Option<&Result>, *const c_void, &Writer) -> Status;
+
+unsafe extern "C" {
+    pub fn phial_ra_new(memory: *const c_void) -> *mut Ra;
+    pub fn phial_ra_free(ra: *mut Ra);
+    pub fn phial_ra_run(
+        ra: *mut Ra,
+        func: &Func,
+        options: &Options,
+        result: &mut *const Result,
+    ) -> Status;
+    pub fn phial_ra_error(ra: *const Ra) -> *const c_char;
+    pub fn phial_ra_error_inst(ra: *const Ra) -> u32;
+    pub fn phial_ra_check(ra: *mut Ra, func: &Func, result: &Result) -> Status;
+    pub fn phial_ra_ranges(
+        ra: *mut Ra,
+        func: &Func,
+        result: &Result,
+        ranges: &mut *const Range,
+        num_ranges: &mut u32,
+    ) -> Status;
+    pub fn phial_ra_dump(
+        ra: *mut Ra,
+        func: &Func,
+        result: Option<&Result>,
+        names: *const c_void,
+        writer: &Writer,
+    ) -> Status;
+    pub fn phial_ra_dump_more(
+        ra: *mut Ra,
+        func: &Func,
+        result: Option<&Result>,
+        names: *const c_void,
+        writer: &Writer,
+    ) -> Status;
+}
+
+/// An array's length. One that does not fit becomes a length that the library refuses.
+#[inline]
+pub fn count<T>(items: &[T]) -> u32 {
+    items.len().try_into().unwrap_or(u32::MAX)
+}
+
+/// A C array, whose pointer may be null if it is empty.
+///
+/// # Safety
+///
+/// `first` must lead to `count` items that stay as they are for `'a`.
+pub unsafe fn items<'a, T>(first: *const T, count: usize) -> &'a [T] {
+    if count == 0 {
+        return &[];
+    }
+    // SAFETY: the caller vouches for it.
+    unsafe { slice::from_raw_parts(first, count) }
+}

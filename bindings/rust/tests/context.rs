@@ -1,0 +1,116 @@
+//! The safe interface to the C library.
+
+use phial::{
+    Allocator, Class, Constraint, Context, EditKind, ErrorKind, Function, Loc, LocKind, Machine,
+    Operand, Options,
+};
+
+fn machine() -> Machine {
+    Machine::new(vec![Class::new(vec![0, 1], 8)], vec![0b10])
+}
+
+/// A value that lives across a call, and is then needed in a subset.
+fn across_a_call() -> Function {
+    let mut func = Function::default();
+    let value = func.add_value(0, 0);
+    func.add_block(&[]);
+    func.add_inst(&[Operand::writing(value)], 0, &[]);
+    func.add_inst(&[], 0, &[0b11]);
+    func.add_inst(
+        &[Operand::reading(value).with(Constraint::Subset, 0)],
+        0,
+        &[],
+    );
+    func
+}
+
+#[test]
+fn every_allocator_spills_across_a_call() {
+    let (machine, func, mut context) = (machine(), across_a_call(), Context::new());
+    for allocator in Allocator::ALL {
+        let mut allocation = context.run(&machine, &func, allocator.into()).unwrap();
+        allocation.check().unwrap();
+        let edits: Vec<_> = allocation
+            .edits()
+            .iter()
+            .map(|it| (it.kind, it.inst))
+            .collect();
+        assert_eq!(edits, [(EditKind::Store, 1), (EditKind::Reload, 2)]);
+        assert_eq!(allocation.locs()[1], Loc::reg(0, 1));
+        assert_eq!((allocation.frame_size(), allocation.stats().cost), (8, 4.0));
+        let ranges = allocation.ranges().unwrap();
+        assert!(
+            ranges
+                .iter()
+                .any(|it| it.loc.kind() == LocKind::Slot && it.first_inst == 1)
+        );
+    }
+}
+
+#[test]
+fn duplicate_edges_are_split() {
+    let mut func = Function::default();
+    let [a, b, phi] = [(); 3].map(|()| func.add_value(0, 0));
+    func.add_block(&[]);
+    func.add_inst(&[Operand::writing(a), Operand::writing(b)], 0, &[]);
+    func.add_edge(1, &[a]);
+    func.add_edge(1, &[b]);
+    func.add_block(&[phi]);
+    func.add_inst(&[Operand::reading(phi)], 0, &[]);
+
+    let (machine, mut context) = (machine(), Context::new());
+    let allocation = context.run(&machine, &func, Options::default()).unwrap();
+    assert_eq!(
+        (allocation.splits().len(), allocation.edge_edits().len()),
+        (1, 1)
+    );
+}
+
+#[test]
+fn indices_out_of_range_are_errors() {
+    let damages: [fn(&mut Function); 8] = [
+        |func| func.operands[1].value = 1 << 30,
+        |func| func.operands[1].arg = 1,
+        |func| func.values[0].cls = 1,
+        |func| func.insts[2].num_operands = 1000,
+        |func| func.insts[1].clobbers = 2,
+        |func| func.blocks[0].num_insts = u32::MAX,
+        |func| _ = func.add_edge(1, &[]),
+        |func| func.clear(),
+    ];
+    let (machine, mut context) = (machine(), Context::new());
+    for damage in damages {
+        let mut func = across_a_call();
+        damage(&mut func);
+        let error = context
+            .run(&machine, &func, Options::default())
+            .err()
+            .unwrap();
+        assert_eq!(error.kind, ErrorKind::Input, "{error}");
+    }
+    assert!(
+        context
+            .run(&Machine::default(), &across_a_call(), Options::default())
+            .is_err()
+    );
+    assert!(
+        context
+            .run(&machine, &across_a_call(), Options::default())
+            .is_ok()
+    );
+}
+
+#[test]
+fn a_dump_states_the_machine_once() {
+    let (machine, func, mut context) = (machine(), across_a_call(), Context::new());
+    let mut text = Vec::new();
+    context.dump(&machine, &func, &mut text).unwrap();
+    context
+        .run(&machine, &func, Options::default())
+        .unwrap()
+        .dump(&mut text)
+        .unwrap();
+    let text = String::from_utf8(text).unwrap();
+    let count = |word| text.lines().filter(|line| line.starts_with(word)).count();
+    assert_eq!((count("machine"), count("function")), (1, 2), "{text}");
+}
