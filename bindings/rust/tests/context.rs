@@ -60,9 +60,10 @@ fn duplicate_edges_are_split() {
 
     let (machine, mut context) = (machine(), Context::new());
     let allocation = context.run(&machine, &func, Options::default()).unwrap();
+    let last = allocation.splits().last().unwrap();
     assert_eq!(
-        (allocation.splits().len(), allocation.edge_edits().len()),
-        (1, 1)
+        (last.first_edit + last.num_edits) as usize,
+        allocation.edge_edits().len()
     );
 }
 

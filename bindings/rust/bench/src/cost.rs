@@ -6,8 +6,8 @@
 use std::ops::AddAssign;
 
 use regalloc2::{
-    Allocation, Block, Edit, Function, InstOrEdit, MachineEnv, OperandKind, Output, PRegSet,
-    RegClass,
+    Allocation, Block, Edit, Function, InstOrEdit, MachineEnv, Operand, OperandConstraint,
+    OperandKind, Output, PRegSet, RegClass,
 };
 
 const MAX_DEPTH: u32 = 3;
@@ -106,6 +106,8 @@ impl<'a, F: Function> Pricer<'a, F> {
                             match reg_of(alloc) {
                                 Some(reg) if operand.kind() == OperandKind::Def => written.add(reg),
                                 Some(_) => {}
+                                // A fixed stack location is not the allocator's choice.
+                                None if is_fixed(operand) => {}
                                 None => cost.memory_operands += MEMORY_COST * weight,
                             }
                         }
@@ -122,6 +124,10 @@ impl<'a, F: Function> Pricer<'a, F> {
         cost.saves = 2 * MEMORY_COST * u64::from((written & callee_saved).len());
         cost
     }
+}
+
+fn is_fixed(operand: &Operand) -> bool {
+    matches!(operand.constraint(), OperandConstraint::FixedReg(_))
 }
 
 /// The callee-saved registers of one of Cranelift's machines: those that it does not prefer,
