@@ -47,9 +47,7 @@ impl Adapter {
         let translation = &mut self.translation;
         translation.fill(func, target, &mut output.inst_alloc_offsets)?;
 
-        let result = self
-            .context
-            .run(&target.machine, &translation.func, options);
+        let result = self.context.run(&target.machine, &translation.func, options);
         let mut allocation = result.map_err(|error| translation.restate(error))?;
         output::fill(translation, target, &allocation, output)?;
         let labels = func.debug_value_labels();

@@ -19,10 +19,7 @@ pub struct Options {
 
 impl From<Allocator> for Options {
     fn from(allocator: Allocator) -> Self {
-        Self {
-            allocator,
-            ..Self::default()
-        }
+        Self { allocator, ..Self::default() }
     }
 }
 
@@ -81,22 +78,12 @@ impl Context {
         let mut result = ptr::null();
         // SAFETY: each array comes with its length, and the library checks every index.
         let status = unsafe {
-            sys::phial_ra_run(
-                self.0.as_ptr(),
-                &func.raw(&machine.raw()),
-                &options,
-                &mut result,
-            )
+            sys::phial_ra_run(self.0.as_ptr(), &func.raw(&machine.raw()), &options, &mut result)
         };
         self.outcome(status)?;
         // SAFETY: the result lasts until the next run, which the borrow of `self` rules out.
         let result = unsafe { &*result };
-        Ok(Allocation {
-            context: self,
-            machine,
-            func,
-            result,
-        })
+        Ok(Allocation { context: self, machine, func, result })
     }
 
     /// Appends `func` to `text` in the format that `phial-alloc` reads. If `text` is empty the
@@ -126,19 +113,10 @@ impl Context {
             true => sys::phial_ra_dump,
             false => sys::phial_ra_dump_more,
         };
-        let writer = sys::Writer {
-            write: append,
-            user: ptr::from_mut(text).cast(),
-        };
+        let writer = sys::Writer { write: append, user: ptr::from_mut(text).cast() };
         // SAFETY: as in `run`. A result is that of this function, and stays valid.
         let status = unsafe {
-            dump(
-                self.0.as_ptr(),
-                &func.raw(&machine.raw()),
-                result,
-                ptr::null(),
-                &writer,
-            )
+            dump(self.0.as_ptr(), &func.raw(&machine.raw()), result, ptr::null(), &writer)
         };
         self.outcome(status)
     }
@@ -152,12 +130,8 @@ impl Context {
         };
         let ra = self.0.as_ptr();
         // SAFETY: the message is a C string that lasts until the next call on the context.
-        let (message, inst) = unsafe {
-            (
-                CStr::from_ptr(sys::phial_ra_error(ra)),
-                sys::phial_ra_error_inst(ra),
-            )
-        };
+        let (message, inst) =
+            unsafe { (CStr::from_ptr(sys::phial_ra_error(ra)), sys::phial_ra_error_inst(ra)) };
         Err(Error {
             kind,
             message: message.to_string_lossy().into_owned(),
@@ -243,8 +217,7 @@ impl<'a> Allocation<'a> {
 
     /// Like [`Context::dump`], with the result beside the function.
     pub fn dump(&mut self, text: &mut Vec<u8>) -> Result<(), Error> {
-        self.context
-            .dump_with(self.machine, self.func, Some(self.result), text)
+        self.context.dump_with(self.machine, self.func, Some(self.result), text)
     }
 
     /// Where each value lives, sorted by value and then by first instruction.
@@ -253,13 +226,7 @@ impl<'a> Allocation<'a> {
         let (mut ranges, mut count) = (ptr::null(), 0);
         // SAFETY: the result is that of this function, and stays valid.
         let status = unsafe {
-            sys::phial_ra_ranges(
-                ra,
-                &self.func.raw(&machine),
-                self.result,
-                &mut ranges,
-                &mut count,
-            )
+            sys::phial_ra_ranges(ra, &self.func.raw(&machine), self.result, &mut ranges, &mut count)
         };
         self.context.outcome(status)?;
         // SAFETY: they last until the next call on the context, which the borrow rules out.

@@ -73,28 +73,17 @@ pub struct Operand {
 impl Operand {
     /// A use of `value` in any register.
     pub fn reading(value: u32) -> Self {
-        Self {
-            value,
-            ..Self::default()
-        }
+        Self { value, ..Self::default() }
     }
 
     /// A def of `value` in any register.
     pub fn writing(value: u32) -> Self {
-        Self {
-            value,
-            role: Role::Def,
-            ..Self::default()
-        }
+        Self { value, role: Role::Def, ..Self::default() }
     }
 
     /// The same operand under another constraint.
     pub fn with(self, constraint: Constraint, arg: u16) -> Self {
-        Self {
-            constraint,
-            arg,
-            ..self
-        }
+        Self { constraint, arg, ..self }
     }
 
     /// The same operand in register `reg`.
@@ -232,9 +221,7 @@ impl Function {
             first_operand: count(&self.operands),
             num_operands: operands.len().try_into().expect("too many operands"),
             flags,
-            clobbers: count(&self.clobbers)
-                .checked_div(count(clobbers))
-                .unwrap_or(0),
+            clobbers: count(&self.clobbers).checked_div(count(clobbers)).unwrap_or(0),
         });
         self.operands.extend(operands);
         count(&self.insts) - 1

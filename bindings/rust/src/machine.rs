@@ -27,12 +27,7 @@ impl Class {
     /// A class with no callee-saved registers, and none numbered above those of `order`.
     pub fn new(order: Vec<u8>, spill_size: u32) -> Self {
         let end = order.iter().map(|&reg| u32::from(reg) + 1).max();
-        Self {
-            order,
-            num_regs: end.unwrap_or(0).min(MAX_REGS),
-            spill_size,
-            ..Self::default()
-        }
+        Self { order, num_regs: end.unwrap_or(0).min(MAX_REGS), spill_size, ..Self::default() }
     }
 }
 
@@ -65,11 +60,7 @@ impl Machine {
             spill_align: class.spill_align,
             num_cells: class.num_cells,
         };
-        Self {
-            raw_classes: classes.iter().map(raw_class).collect(),
-            classes,
-            subsets,
-        }
+        Self { raw_classes: classes.iter().map(raw_class).collect(), classes, subsets }
     }
 
     /// The classes, by number.

@@ -47,6 +47,12 @@ impl Loc {
         }
     }
 
+    /// Whether it is a place of this kind.
+    #[inline]
+    pub const fn is(self, kind: LocKind) -> bool {
+        self.0 >> Self::INDEX_BITS == kind as u32
+    }
+
     /// Which place of its kind it is.
     #[inline]
     pub const fn index(self) -> u32 {
@@ -178,9 +184,7 @@ impl Allocator {
 
     /// The allocator whose [`name`](Self::name) this is.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|allocator| allocator.name() == name)
+        Self::ALL.into_iter().find(|allocator| allocator.name() == name)
     }
 }
 

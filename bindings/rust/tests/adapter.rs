@@ -31,9 +31,7 @@ fn allocate(
     env: &MachineEnv,
 ) -> Result<Output, String> {
     let mut output = Output::default();
-    adapter
-        .run(func, env, allocator.into(), &mut output)
-        .map_err(|error| error.to_string())?;
+    adapter.run(func, env, allocator.into(), &mut output).map_err(|error| error.to_string())?;
     let mut checker = Checker::new(func, env);
     checker.prepare(&output);
     checker.run().map_err(|errors| format!("{errors:?}"))?;
@@ -64,12 +62,7 @@ fn random_bytes(mut state: u64, count: usize) -> Vec<u8> {
 }
 
 fn assert_labels_are_sorted_and_disjoint(output: &Output) {
-    assert!(
-        output
-            .debug_locations
-            .iter()
-            .all(|(_, from, to, _)| from < to)
-    );
+    assert!(output.debug_locations.iter().all(|(_, from, to, _)| from < to));
     for pair in output.debug_locations.windows(2) {
         assert!((pair[0].0, pair[0].2) <= (pair[1].0, pair[1].1), "{pair:?}");
     }
@@ -129,8 +122,7 @@ fn generated_functions_under_pressure() {
 fn limit_and_stack_constraints() {
     let using = |constraint| Operand::new(int(0), constraint, OperandKind::Use, OperandPos::Early);
     let mut func = TestFunc::default();
-    func.block(&[])
-        .inst(&[Operand::reg_fixed_def(int(0), reg(3))]);
+    func.block(&[]).inst(&[Operand::reg_fixed_def(int(0), reg(3))]);
     func.inst(&[using(OperandConstraint::Limit(2))]);
     func.inst(&[using(OperandConstraint::Stack)]);
     for output in outputs(&func, &small_env(4)) {
@@ -144,12 +136,7 @@ fn a_tie_follows_its_input_past_a_reserved_register() {
     let mut func = TestFunc::default();
     func.block(&[]).inst(&[Operand::any_def(int(0))]);
     let reserved = Operand::fixed_nonallocatable(reg(40));
-    func.inst(&[
-        reserved,
-        Operand::any_use(int(0)),
-        Operand::reg_reuse_def(int(1), 1),
-        reserved,
-    ]);
+    func.inst(&[reserved, Operand::any_use(int(0)), Operand::reg_reuse_def(int(1), 1), reserved]);
     func.inst(&[Operand::reg_use(int(0)), Operand::reg_use(int(1))]);
     for output in outputs(&func, &small_env(4)) {
         let allocs = output.inst_allocs(Inst::new(1));
@@ -161,12 +148,8 @@ fn a_tie_follows_its_input_past_a_reserved_register() {
 #[test]
 fn a_late_use_outlives_defs_and_clobbers() {
     let mut func = TestFunc::default();
-    func.block(&[])
-        .inst(&[Operand::reg_fixed_def(int(0), reg(0))]);
-    func.inst(&[
-        Operand::reg_use_at_end(int(0)),
-        Operand::reg_fixed_def(int(1), reg(0)),
-    ]);
+    func.block(&[]).inst(&[Operand::reg_fixed_def(int(0), reg(0))]);
+    func.inst(&[Operand::reg_use_at_end(int(0)), Operand::reg_fixed_def(int(1), reg(0))]);
     func.clobbering([reg(1)]).inst(&[]);
     for output in outputs(&func, &small_env(3)) {
         assert_eq!(output.allocs[1], Allocation::reg(reg(2)));
@@ -176,8 +159,7 @@ fn a_late_use_outlives_defs_and_clobbers() {
 #[test]
 fn repeated_defs_share_a_place() {
     let mut func = TestFunc::default();
-    func.block(&[])
-        .inst(&[0, 1, 0].map(|index| Operand::reg_def(int(index))));
+    func.block(&[]).inst(&[0, 1, 0].map(|index| Operand::reg_def(int(index))));
     func.inst(&[Operand::reg_use(int(0)), Operand::reg_use(int(1))]);
     for output in outputs(&func, &small_env(2)) {
         assert_eq!(output.allocs[0], output.allocs[2]);
@@ -188,19 +170,10 @@ fn repeated_defs_share_a_place() {
 fn a_call_that_can_throw_defines_values_on_both_edges() {
     let mut func = TestFunc::default();
     func.block(&[]).inst(&[Operand::reg_def(int(0))]);
-    func.inst(&[
-        Operand::reg_fixed_def(int(1), reg(0)),
-        Operand::any_def(int(2)),
-    ]);
-    func.clobbering([reg(1), reg(2)])
-        .edge(1, &[int(1), int(2)])
-        .edge(2, &[int(1)]);
-    func.block(&[int(3), int(4)])
-        .inst(&[0, 3, 4].map(|index| Operand::reg_use(int(index))));
-    func.block(&[int(5)]).inst(&[
-        Operand::reg_use(int(0)),
-        Operand::reg_fixed_use(int(5), reg(2)),
-    ]);
+    func.inst(&[Operand::reg_fixed_def(int(1), reg(0)), Operand::any_def(int(2))]);
+    func.clobbering([reg(1), reg(2)]).edge(1, &[int(1), int(2)]).edge(2, &[int(1)]);
+    func.block(&[int(3), int(4)]).inst(&[0, 3, 4].map(|index| Operand::reg_use(int(index))));
+    func.block(&[int(5)]).inst(&[Operand::reg_use(int(0)), Operand::reg_fixed_use(int(5), reg(2))]);
     for output in outputs(&func, &small_env(3)) {
         assert!(output.inst_allocs(Inst::new(1))[1].is_stack());
     }
@@ -208,35 +181,18 @@ fn a_call_that_can_throw_defines_values_on_both_edges() {
 
 #[test]
 fn wide_values_take_aligned_slots_of_their_own() {
-    let values = [
-        int(0),
-        VReg::new(1, RegClass::Float),
-        int(2),
-        VReg::new(3, RegClass::Float),
-    ];
-    let on_stack = |vreg| {
-        Operand::new(
-            vreg,
-            OperandConstraint::Stack,
-            OperandKind::Use,
-            OperandPos::Early,
-        )
-    };
+    let values = [int(0), VReg::new(1, RegClass::Float), int(2), VReg::new(3, RegClass::Float)];
+    let on_stack =
+        |vreg| Operand::new(vreg, OperandConstraint::Stack, OperandKind::Use, OperandPos::Early);
     for named_by_last_slot in [false, true] {
         let mut func = TestFunc::default();
         func.named_by_last_slot = named_by_last_slot;
-        func.block(&[])
-            .inst(&values.map(Operand::reg_def))
-            .inst(&values.map(on_stack));
+        func.block(&[]).inst(&values.map(Operand::reg_def)).inst(&values.map(on_stack));
         for output in outputs(&func, &small_env(2)) {
             let mut taken = vec![false; output.num_spillslots];
             for (vreg, alloc) in values.iter().zip(output.inst_allocs(Inst::new(1))) {
                 let (size, named) = (func.spillslot_size(vreg.class()), alloc.index());
-                let first = if named_by_last_slot {
-                    named + 1 - size
-                } else {
-                    named
-                };
+                let first = if named_by_last_slot { named + 1 - size } else { named };
                 assert_eq!(first % size, 0);
                 assert!(!taken[first..first + size].contains(&true));
                 taken[first..first + size].fill(true);
@@ -247,13 +203,9 @@ fn wide_values_take_aligned_slots_of_their_own() {
 
 #[test]
 fn a_clobbered_stack_argument_is_saved_first() {
-    let env = MachineEnv {
-        fixed_stack_slots: vec![reg(32)],
-        ..small_env(2)
-    };
+    let env = MachineEnv { fixed_stack_slots: vec![reg(32)], ..small_env(2) };
     let mut func = TestFunc::default();
-    func.block(&[])
-        .inst(&[Operand::reg_fixed_def(int(0), reg(32))]);
+    func.block(&[]).inst(&[Operand::reg_fixed_def(int(0), reg(32))]);
     func.inst(&[]).clobbering([reg(0), reg(1), reg(32)]);
     func.inst(&[Operand::reg_use(int(0))]);
     for output in outputs(&func, &env) {
@@ -265,12 +217,8 @@ fn a_clobbered_stack_argument_is_saved_first() {
 fn the_entry_need_not_come_first() {
     let mut func = TestFunc::default();
     func.entry = 1;
-    func.block(&[int(0)])
-        .inst(&[Operand::reg_fixed_use(int(0), reg(0))]);
-    func.block(&[])
-        .inst(&[Operand::reg_fixed_def(int(1), reg(1))])
-        .inst(&[])
-        .edge(0, &[int(1)]);
+    func.block(&[int(0)]).inst(&[Operand::reg_fixed_use(int(0), reg(0))]);
+    func.block(&[]).inst(&[Operand::reg_fixed_def(int(1), reg(1))]).inst(&[]).edge(0, &[int(1)]);
     for output in outputs(&func, &small_env(2)) {
         assert_eq!(output.inst_alloc_offsets, [0, 1, 2]);
     }
@@ -281,16 +229,13 @@ fn a_label_follows_its_value_to_the_stack() {
     let mut func = TestFunc::default();
     func.block(&[]).inst(&[Operand::reg_def(int(0))]);
     func.inst(&[]).clobbering([reg(0), reg(1)]);
-    func.inst(&[Operand::reg_fixed_use(int(0), reg(1))])
-        .inst(&[]);
+    func.inst(&[Operand::reg_fixed_use(int(0), reg(1))]).inst(&[]);
     func.labels = vec![(int(0), Inst::new(0), Inst::new(4), 7)];
     for output in outputs(&func, &small_env(2)) {
         let place_at = |inst| {
             let point = ProgPoint::before(Inst::new(inst));
             let mut locations = output.debug_locations.iter();
-            locations
-                .find(|it| it.0 == 7 && (it.1..it.2).contains(&point))
-                .map(|it| it.3)
+            locations.find(|it| it.0 == 7 && (it.1..it.2).contains(&point)).map(|it| it.3)
         };
         assert_eq!(place_at(0), None);
         assert!(place_at(1).unwrap().is_stack());
@@ -313,11 +258,7 @@ fn errors_name_the_instruction_and_leave_the_adapter_usable() {
         func.block(&[]).inst(&[]).inst(operands).inst(&[]);
         let result = adapter.run(&func, &env, Default::default(), &mut Output::default());
         let error = result.unwrap_err();
-        assert_eq!(
-            (error.kind, error.inst),
-            (ErrorKind::Input, Some(1)),
-            "{error}"
-        );
+        assert_eq!((error.kind, error.inst), (ErrorKind::Input, Some(1)), "{error}");
     }
     let mut func = TestFunc::default();
     func.block(&[]).inst(&too_many).inst(&[]);
@@ -327,8 +268,7 @@ fn errors_name_the_instruction_and_leave_the_adapter_usable() {
 #[test]
 fn a_critical_edge_that_needs_moves_is_refused() {
     let mut func = TestFunc::default();
-    func.block(&[])
-        .inst(&[Operand::reg_def(int(0)), Operand::reg_def(int(1))]);
+    func.block(&[]).inst(&[Operand::reg_def(int(0)), Operand::reg_def(int(1))]);
     func.edge(1, &[int(0)]).edge(1, &[int(1)]);
     func.block(&[int(2)]).inst(&[Operand::reg_use(int(2))]);
     let error = allocate(&mut Adapter::new(), Allocator::Scan, &func, &small_env(2)).unwrap_err();

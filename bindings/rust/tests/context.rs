@@ -16,11 +16,7 @@ fn across_a_call() -> Function {
     func.add_block(&[]);
     func.add_inst(&[Operand::writing(value)], 0, &[]);
     func.add_inst(&[], 0, &[0b11]);
-    func.add_inst(
-        &[Operand::reading(value).with(Constraint::Subset, 0)],
-        0,
-        &[],
-    );
+    func.add_inst(&[Operand::reading(value).with(Constraint::Subset, 0)], 0, &[]);
     func
 }
 
@@ -30,20 +26,12 @@ fn every_allocator_spills_across_a_call() {
     for allocator in Allocator::ALL {
         let mut allocation = context.run(&machine, &func, allocator.into()).unwrap();
         allocation.check().unwrap();
-        let edits: Vec<_> = allocation
-            .edits()
-            .iter()
-            .map(|it| (it.kind, it.inst))
-            .collect();
+        let edits: Vec<_> = allocation.edits().iter().map(|it| (it.kind, it.inst)).collect();
         assert_eq!(edits, [(EditKind::Store, 1), (EditKind::Reload, 2)]);
         assert_eq!(allocation.locs()[1], Loc::reg(0, 1));
         assert_eq!((allocation.frame_size(), allocation.stats().cost), (8, 4.0));
         let ranges = allocation.ranges().unwrap();
-        assert!(
-            ranges
-                .iter()
-                .any(|it| it.loc.kind() == LocKind::Slot && it.first_inst == 1)
-        );
+        assert!(ranges.iter().any(|it| it.loc.kind() == LocKind::Slot && it.first_inst == 1));
     }
 }
 
@@ -61,10 +49,7 @@ fn duplicate_edges_are_split() {
     let (machine, mut context) = (machine(), Context::new());
     let allocation = context.run(&machine, &func, Options::default()).unwrap();
     let last = allocation.splits().last().unwrap();
-    assert_eq!(
-        (last.first_edit + last.num_edits) as usize,
-        allocation.edge_edits().len()
-    );
+    assert_eq!((last.first_edit + last.num_edits) as usize, allocation.edge_edits().len());
 }
 
 #[test]
@@ -83,22 +68,11 @@ fn indices_out_of_range_are_errors() {
     for damage in damages {
         let mut func = across_a_call();
         damage(&mut func);
-        let error = context
-            .run(&machine, &func, Options::default())
-            .err()
-            .unwrap();
+        let error = context.run(&machine, &func, Options::default()).err().unwrap();
         assert_eq!(error.kind, ErrorKind::Input, "{error}");
     }
-    assert!(
-        context
-            .run(&Machine::default(), &across_a_call(), Options::default())
-            .is_err()
-    );
-    assert!(
-        context
-            .run(&machine, &across_a_call(), Options::default())
-            .is_ok()
-    );
+    assert!(context.run(&Machine::default(), &across_a_call(), Options::default()).is_err());
+    assert!(context.run(&machine, &across_a_call(), Options::default()).is_ok());
 }
 
 #[test]
@@ -106,11 +80,7 @@ fn a_dump_states_the_machine_once() {
     let (machine, func, mut context) = (machine(), across_a_call(), Context::new());
     let mut text = Vec::new();
     context.dump(&machine, &func, &mut text).unwrap();
-    context
-        .run(&machine, &func, Options::default())
-        .unwrap()
-        .dump(&mut text)
-        .unwrap();
+    context.run(&machine, &func, Options::default()).unwrap().dump(&mut text).unwrap();
     let text = String::from_utf8(text).unwrap();
     let count = |word| text.lines().filter(|line| line.starts_with(word)).count();
     assert_eq!((count("machine"), count("function")), (1, 2), "{text}");

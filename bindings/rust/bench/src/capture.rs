@@ -30,12 +30,8 @@ impl Writer {
 pub fn record<F: Function + ?Sized>(func: &F, env: &MachineEnv) -> Vec<u8> {
     let mut out = Writer(Vec::new());
     out.word(0);
-    for word in [
-        func.num_insts(),
-        func.num_blocks(),
-        func.num_vregs(),
-        func.entry_block().index(),
-    ] {
+    for word in [func.num_insts(), func.num_blocks(), func.num_vregs(), func.entry_block().index()]
+    {
         out.word(word);
     }
     for class in CLASSES {
@@ -43,11 +39,7 @@ pub fn record<F: Function + ?Sized>(func: &F, env: &MachineEnv) -> Vec<u8> {
         out.list(env.non_preferred_regs_by_class[class as usize], PReg::index);
         // Cranelift panics when it is asked about a class that it does not use.
         let is_used = !PRegSet::from(env).is_empty(class);
-        out.word(if is_used {
-            func.spillslot_size(class)
-        } else {
-            1
-        });
+        out.word(if is_used { func.spillslot_size(class) } else { 1 });
     }
     out.list(env.fixed_stack_slots.iter().copied(), PReg::index);
 
@@ -69,9 +61,7 @@ pub fn record<F: Function + ?Sized>(func: &F, env: &MachineEnv) -> Vec<u8> {
         out.list(func.block_preds(block), |pred| pred.index());
         out.list(func.block_succs(block), |succ| succ.index());
         for succ in 0..func.block_succs(block).len() {
-            out.list(func.branch_blockparams(block, insts.last(), succ), |vreg| {
-                vreg.bits()
-            });
+            out.list(func.branch_blockparams(block, insts.last(), succ), |vreg| vreg.bits());
         }
     }
 
@@ -88,9 +78,7 @@ pub struct Record<'a>(pub &'a [u8]);
 pub fn records(mut file: &[u8]) -> impl Iterator<Item = Record<'_>> {
     std::iter::from_fn(move || {
         let size = (!file.is_empty()).then(|| Record(file).word())?;
-        Some(Record(
-            file.split_off(..size.max(4)).expect("a whole record"),
-        ))
+        Some(Record(file.split_off(..size.max(4)).expect("a whole record")))
     })
 }
 
@@ -130,10 +118,8 @@ impl Record<'_> {
             func.kinds.push(self.word() as u8);
             let clobbers: PRegSet = self.list(PReg::from_index).collect();
             let known = func.clobber_sets.iter().position(|&set| set == clobbers);
-            func.clobbers
-                .push(known.unwrap_or(func.clobber_sets.len()) as u32);
-            func.clobber_sets
-                .extend(known.is_none().then_some(clobbers));
+            func.clobbers.push(known.unwrap_or(func.clobber_sets.len()) as u32);
+            func.clobber_sets.extend(known.is_none().then_some(clobbers));
             func.operands.push(
                 (0..self.word()).map(|_| Operand::from_bits(u64::from_le_bytes(self.bytes()))),
             );
@@ -141,8 +127,7 @@ impl Record<'_> {
         let vreg = |bits| VReg::from(bits as u32);
         for block in 0..num_blocks {
             let (first, count) = (self.word(), self.word());
-            func.insts
-                .push(InstRange::new(Inst::new(first), Inst::new(first + count)));
+            func.insts.push(InstRange::new(Inst::new(first), Inst::new(first + count)));
             func.params.push(self.list(vreg));
             func.preds.push(self.list(Block::new));
             func.succs.push(self.list(Block::new));
@@ -162,10 +147,7 @@ struct Lists<T> {
 
 impl<T> Lists<T> {
     fn new() -> Self {
-        Self {
-            starts: vec![0],
-            items: Vec::new(),
-        }
+        Self { starts: vec![0], items: Vec::new() }
     }
 
     fn push(&mut self, list: impl Iterator<Item = T>) {
@@ -269,8 +251,7 @@ impl Function for Captured {
 
     #[inline]
     fn branch_blockparams(&self, block: Block, _: Inst, succ: usize) -> &[VReg] {
-        self.args
-            .get(self.succs.starts[block.index()] as usize + succ)
+        self.args.get(self.succs.starts[block.index()] as usize + succ)
     }
 
     #[inline]

@@ -27,9 +27,7 @@ impl Contender {
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Ion, Self::Fastalloc]
-            .into_iter()
-            .chain(Allocator::ALL.map(Self::Phial))
+        [Self::Ion, Self::Fastalloc].into_iter().chain(Allocator::ALL.map(Self::Phial))
     }
 
     pub fn named(name: &str) -> Result<Self, String> {
@@ -60,19 +58,12 @@ impl Contexts {
             Contender::Fastalloc => (Algorithm::Fastalloc, &mut self.fastalloc),
             Contender::Phial(allocator) => {
                 let stats =
-                    self.adapter
-                        .run(func, &func.env, allocator.into(), &mut self.output)?;
+                    self.adapter.run(func, &func.env, allocator.into(), &mut self.output)?;
                 return Ok((&self.output, Some(stats)));
             }
         };
-        let options = RegallocOptions {
-            algorithm,
-            ..RegallocOptions::default()
-        };
-        Ok((
-            regalloc2::run_with_ctx(func, &func.env, &options, ctx)?,
-            None,
-        ))
+        let options = RegallocOptions { algorithm, ..RegallocOptions::default() };
+        Ok((regalloc2::run_with_ctx(func, &func.env, &options, ctx)?, None))
     }
 
     /// Appends `func` to `text` in phial's format.
@@ -86,7 +77,5 @@ impl Contexts {
 pub fn check(func: &Captured, output: &Output) -> Result<(), String> {
     let mut checker = Checker::new(func, &func.env);
     checker.prepare(output);
-    checker
-        .run()
-        .map_err(|errors| format!("{:.400}", format!("{errors:?}")))
+    checker.run().map_err(|errors| format!("{:.400}", format!("{errors:?}")))
 }

@@ -28,13 +28,7 @@ impl Cost {
     pub const PARTS: [&str; 5] = ["moves", "stores", "reloads", "operands", "saves"];
 
     pub fn parts(self) -> [u64; 5] {
-        [
-            self.moves,
-            self.stores,
-            self.reloads,
-            self.memory_operands,
-            self.saves,
-        ]
+        [self.moves, self.stores, self.reloads, self.memory_operands, self.saves]
     }
 
     pub fn total(self) -> u64 {
@@ -61,11 +55,7 @@ pub struct Pricer<'a, F> {
 
 impl<'a, F: Function> Pricer<'a, F> {
     pub fn new(func: &'a F, env: &'a MachineEnv) -> Self {
-        Self {
-            func,
-            env,
-            depths: loop_depths(func),
-        }
+        Self { func, env, depths: loop_depths(func) }
     }
 
     pub fn depth(&self, block: Block) -> u32 {
@@ -76,9 +66,7 @@ impl<'a, F: Function> Pricer<'a, F> {
     /// that is clobbered. AArch64's calls clobber v8 to v15 only in the halves that nobody saves.
     pub fn price(&self, output: &Output, callee_saved: PRegSet) -> Cost {
         let reg_of = |alloc: Allocation| {
-            alloc
-                .as_reg()
-                .filter(|reg| !self.env.fixed_stack_slots.contains(reg))
+            alloc.as_reg().filter(|reg| !self.env.fixed_stack_slots.contains(reg))
         };
         let mut cost = Cost::default();
         let (mut written, mut clobbered) = (PRegSet::empty(), PRegSet::empty());
@@ -97,11 +85,8 @@ impl<'a, F: Function> Pricer<'a, F> {
                     }
                     InstOrEdit::Inst(inst) => {
                         clobbered.union_from(self.func.inst_clobbers(inst));
-                        for (operand, &alloc) in self
-                            .func
-                            .inst_operands(inst)
-                            .iter()
-                            .zip(output.inst_allocs(inst))
+                        for (operand, &alloc) in
+                            self.func.inst_operands(inst).iter().zip(output.inst_allocs(inst))
                         {
                             match reg_of(alloc) {
                                 Some(reg) if operand.kind() == OperandKind::Def => written.add(reg),
@@ -115,12 +100,8 @@ impl<'a, F: Function> Pricer<'a, F> {
                 }
             }
         }
-        written.union_from(
-            clobbered
-                .into_iter()
-                .filter(|reg| reg.class() == RegClass::Int)
-                .collect(),
-        );
+        written
+            .union_from(clobbered.into_iter().filter(|reg| reg.class() == RegClass::Int).collect());
         cost.saves = 2 * MEMORY_COST * u64::from((written & callee_saved).len());
         cost
     }

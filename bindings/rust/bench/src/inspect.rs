@@ -19,10 +19,7 @@ pub fn dump(
     contexts: &mut Contexts,
 ) -> Result<(), Box<dyn Error>> {
     let mut text = Vec::new();
-    let mut table = format!(
-        "function\tinsts\tblocks\tcost\t{}\tns\n",
-        Cost::PARTS.join("\t")
-    );
+    let mut table = format!("function\tinsts\tblocks\tcost\t{}\tns\n", Cost::PARTS.join("\t"));
     for (index, func) in funcs.iter().enumerate() {
         contexts.dump(func, &mut text)?;
         let (output, _) = contexts.run(Contender::Ion, func)?;
@@ -30,11 +27,7 @@ pub fn dump(
         let parts = cost.parts().map(|part| part.to_string()).join("\t");
         let times = (0..3).map(|_| cpu_time(|| _ = contexts.run(Contender::Ion, func)));
         let (insts, blocks, time) = (func.num_insts(), func.num_blocks(), median(times.collect()));
-        writeln!(
-            table,
-            "{index}\t{insts}\t{blocks}\t{}\t{parts}\t{time:.0}",
-            cost.total()
-        )?;
+        writeln!(table, "{index}\t{insts}\t{blocks}\t{}\t{parts}\t{time:.0}", cost.total())?;
     }
     fs::write(stem.with_extension("ra"), text)?;
     Ok(fs::write(stem.with_extension("tsv"), table)?)
@@ -59,10 +52,7 @@ pub fn show(
                     writeln!(text, "       * {to} <- {from}")?
                 }
                 InstOrEdit::Inst(inst) => {
-                    let places = func
-                        .inst_operands(inst)
-                        .iter()
-                        .zip(output.inst_allocs(inst));
+                    let places = func.inst_operands(inst).iter().zip(output.inst_allocs(inst));
                     let operands = list(places.map(|(operand, at)| format!("{operand} @{at}")));
                     let clobbers = match func.inst_clobbers(inst).len() {
                         0 => String::new(),

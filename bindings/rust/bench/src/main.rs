@@ -48,12 +48,7 @@ fn parse_options() -> Result<Options, String> {
     for arg in std::env::args().skip(1) {
         let (name, value) = arg.split_once('=').unwrap_or((&arg, ""));
         let number = || value.parse().map_err(|_| format!("{name} needs a number"));
-        let list = || {
-            value
-                .split_terminator(',')
-                .map(Contender::named)
-                .collect::<Result<_, _>>()
-        };
+        let list = || value.split_terminator(',').map(Contender::named).collect::<Result<_, _>>();
         match name {
             "--sample" => options.sample = Some(number()?),
             "--rounds" => options.rounds = number()?,
@@ -83,9 +78,7 @@ fn run() -> Result<ExitCode, Box<dyn Error>> {
         if let Some(folder) = &options.dump {
             inspect::dump(&funcs, &folder.join(&*name), &mut contexts)?;
         } else if let Some(index) = options.show {
-            let func = funcs
-                .get(index)
-                .ok_or(format!("{name} has no function {index}"))?;
+            let func = funcs.get(index).ok_or(format!("{name} has no function {index}"))?;
             for &contender in &options.contenders {
                 io::stdout()
                     .write_all(inspect::show(func, contender, &mut contexts)?.as_bytes())?;
@@ -100,11 +93,7 @@ fn run() -> Result<ExitCode, Box<dyn Error>> {
         report::print_summary(&measurements, &options);
     }
     let passed = measurements.iter().all(|it| it.failures == 0);
-    Ok(if passed {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn main() -> ExitCode {

@@ -104,9 +104,7 @@ fn confirm_cost(
     pricer: &Pricer<Captured>,
     output: &Output,
 ) -> Result<(), String> {
-    let cost = pricer
-        .price(output, func.env.non_preferred_regs_by_class[0])
-        .total();
+    let cost = pricer.price(output, func.env.non_preferred_regs_by_class[0]).total();
     match cost as f64 == stats.cost {
         true => Ok(()),
         false => Err(format!("the cost is {cost}, but phial says {}", stats.cost)),
@@ -133,11 +131,7 @@ fn time_batch(
     options: &Options,
     contexts: &mut Contexts,
 ) -> Result<(Vec<f64>, f64), Box<dyn Error>> {
-    let machine = contexts
-        .adapter
-        .translate(&batch[0], &batch[0].env)?
-        .0
-        .clone();
+    let machine = contexts.adapter.translate(&batch[0], &batch[0].env)?.0.clone();
     let mut translated = Vec::new();
     for func in batch {
         let (own_machine, func) = contexts.adapter.translate(func, &func.env)?;
@@ -148,11 +142,7 @@ fn time_batch(
     }
 
     let time_whole = |contender, contexts: &mut Contexts| {
-        cpu_time(|| {
-            batch
-                .iter()
-                .for_each(|func| _ = black_box(contexts.run(contender, func)))
-        })
+        cpu_time(|| batch.iter().for_each(|func| _ = black_box(contexts.run(contender, func))))
     };
     let mut times = vec![Vec::new(); options.contenders.len()];
     let mut adapted = Vec::new();
@@ -180,10 +170,7 @@ pub fn median(mut times: Vec<f64>) -> f64 {
 /// The nanoseconds of CPU time that `work` takes.
 pub fn cpu_time(work: impl FnOnce()) -> f64 {
     let now = || {
-        let mut time = libc::timespec {
-            tv_sec: 0,
-            tv_nsec: 0,
-        };
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: it only writes `time`.
         unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
         time.tv_sec as f64 * 1e9 + time.tv_nsec as f64

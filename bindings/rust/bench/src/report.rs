@@ -17,10 +17,7 @@ fn sum(times: Times) -> f64 {
 
 fn geometric_mean(ratios: impl Iterator<Item = f64>) -> f64 {
     // A size class that a capture lacks gives 0/0.
-    let logs: Vec<f64> = ratios
-        .filter(|ratio| !ratio.is_nan())
-        .map(f64::ln)
-        .collect();
+    let logs: Vec<f64> = ratios.filter(|ratio| !ratio.is_nan()).map(f64::ln).collect();
     (logs.iter().sum::<f64>() / logs.len() as f64).exp()
 }
 
@@ -30,30 +27,18 @@ fn cost_ratio(capture: &Measurement, contender: usize) -> f64 {
 
 /// A ratio that was not measured is left out.
 fn cell(ratio: f64, unit: &str) -> String {
-    if ratio.is_nan() {
-        "-".into()
-    } else {
-        format!("{ratio:.2}{unit}")
-    }
+    if ratio.is_nan() { "-".into() } else { format!("{ratio:.2}{unit}") }
 }
 
 fn row(label: &str, cells: impl IntoIterator<Item = impl ToString>) {
-    let cells = cells
-        .into_iter()
-        .map(|cell| format!("{:>11}", cell.to_string()));
+    let cells = cells.into_iter().map(|cell| format!("{:>11}", cell.to_string()));
     println!("  {label:<14}{}", cells.collect::<String>());
 }
 
 pub fn print_capture(capture: &Measurement, options: &Options) {
     let num_insts: usize = capture.num_insts.iter().sum();
-    println!(
-        "{}: {} functions, {num_insts} instructions",
-        capture.name, capture.num_functions
-    );
-    row(
-        "",
-        ["ns/inst", "of Ion", "cost"].into_iter().chain(Cost::PARTS),
-    );
+    println!("{}: {} functions, {num_insts} instructions", capture.name, capture.num_functions);
+    row("", ["ns/inst", "of Ion", "cost"].into_iter().chain(Cost::PARTS));
     let time_cell = |times| match options.rounds {
         0 => "-".into(),
         _ => format!("{:.0}", sum(times) / num_insts as f64),
@@ -64,12 +49,7 @@ pub fn print_capture(capture: &Measurement, options: &Options) {
             format!("{:.3}", cost_ratio(capture, index)),
             score.cost.total().to_string(),
         ];
-        row(
-            contender.name(),
-            cells
-                .into_iter()
-                .chain(score.cost.parts().map(|it| it.to_string())),
-        );
+        row(contender.name(), cells.into_iter().chain(score.cost.parts().map(|it| it.to_string())));
         if index == SCAN {
             row("scan + adapter", [time_cell(capture.adapted_times)]);
         }
@@ -79,22 +59,11 @@ pub fn print_capture(capture: &Measurement, options: &Options) {
 
 /// The speed over Ion's: in all, at worst, and for each size class.
 fn speeds(captures: &[Measurement], times: impl Fn(&Measurement) -> Times) -> Vec<f64> {
-    let overall = || {
-        captures
-            .iter()
-            .map(|it| sum(it.scores[ION].times) / sum(times(it)))
-    };
+    let overall = || captures.iter().map(|it| sum(it.scores[ION].times) / sum(times(it)));
     let in_class = |class: usize| {
-        geometric_mean(
-            captures
-                .iter()
-                .map(|it| it.scores[ION].times[class] / times(it)[class]),
-        )
+        geometric_mean(captures.iter().map(|it| it.scores[ION].times[class] / times(it)[class]))
     };
-    let mut speeds = vec![
-        geometric_mean(overall()),
-        overall().fold(f64::NAN, f64::min),
-    ];
+    let mut speeds = vec![geometric_mean(overall()), overall().fold(f64::NAN, f64::min)];
     speeds.extend((0..SIZES.len()).map(in_class));
     speeds
 }
@@ -106,49 +75,27 @@ pub fn print_summary(captures: &[Measurement], options: &Options) {
     println!("Against Ion (small: under {medium} instructions; huge: {huge} or more)");
     row(
         "",
-        ["speed", "worst"]
-            .into_iter()
-            .chain(SIZES.map(|(name, _)| name))
-            .chain(["cost", "worst"]),
+        ["speed", "worst"].into_iter().chain(SIZES.map(|(name, _)| name)).chain(["cost", "worst"]),
     );
     for (index, contender) in options.contenders.iter().enumerate().skip(SCAN) {
-        let cost = [
-            geometric_mean(costs(index)),
-            costs(index).fold(f64::NAN, f64::max),
-        ];
+        let cost = [geometric_mean(costs(index)), costs(index).fold(f64::NAN, f64::max)];
         let cells = speed_cells(speeds(captures, |it| it.scores[index].times));
-        row(
-            contender.name(),
-            cells.chain(cost.map(|cost| cell(cost, ""))),
-        );
+        row(contender.name(), cells.chain(cost.map(|cost| cell(cost, ""))));
         if index == SCAN {
-            row(
-                "scan + adapter",
-                speed_cells(speeds(captures, |it| it.adapted_times)),
-            );
+            row("scan + adapter", speed_cells(speeds(captures, |it| it.adapted_times)));
         }
     }
 
     let functions: usize = captures.iter().map(|it| it.num_functions).sum();
     let failures: usize = captures.iter().map(|it| it.failures).sum();
-    let checked = options
-        .contenders
-        .iter()
-        .filter(|it| options.checked.contains(it));
+    let checked = options.contenders.iter().filter(|it| options.checked.contains(it));
     let checked: Vec<_> = checked.copied().map(Contender::name).collect();
-    let checked = if checked.is_empty() {
-        "nothing".into()
-    } else {
-        checked.join(", ")
-    };
+    let checked = if checked.is_empty() { "nothing".into() } else { checked.join(", ") };
     println!("{functions} functions, {failures} failures; regalloc2's checker ran on {checked}");
 
     let cost = format!("cost {:.2} of Ion", geometric_mean(costs(SCAN)));
     match options.rounds {
         0 => println!("{cost}"),
-        _ => println!(
-            "speed {:.1}x Ion, {cost}",
-            speeds(captures, |it| it.scores[SCAN].times)[0]
-        ),
+        _ => println!("speed {:.1}x Ion, {cost}", speeds(captures, |it| it.scores[SCAN].times)[0]),
     }
 }

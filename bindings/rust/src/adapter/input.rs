@@ -58,11 +58,7 @@ impl Numbering {
     ) -> Result<(), Error> {
         for vreg in vregs {
             let numbered = self.number(vreg.vreg(), vreg.class() as u8, values);
-            list.push(
-                numbered
-                    .ok_or_else(|| invalid(None, format_args!("there is no {vreg}")))?
-                    .0,
-            );
+            list.push(numbered.ok_or_else(|| invalid(None, format_args!("there is no {vreg}")))?.0);
         }
         Ok(())
     }
@@ -108,11 +104,7 @@ impl Translation {
 
     /// The value that stands for `vreg`, if anything names it.
     pub fn value_of(&self, vreg: VReg) -> Option<u32> {
-        self.numbering
-            .values
-            .get(vreg.vreg())
-            .copied()
-            .filter(|&value| value != NONE)
+        self.numbering.values.get(vreg.vreg()).copied().filter(|&value| value != NONE)
     }
 
     /// Makes an error from the allocator name the client's instruction.
@@ -139,17 +131,11 @@ impl Translation {
         block: regalloc2::Block,
         offsets: &mut Vec<u32>,
     ) -> Result<(), Error> {
-        let (insts, params, succs) = (
-            source.block_insns(block),
-            source.block_params(block),
-            source.block_succs(block),
-        );
+        let (insts, params, succs) =
+            (source.block_insns(block), source.block_params(block), source.block_succs(block));
         if insts.len() == 0 || insts.first().index() != offsets.len() {
             let cause = "must have instructions, and they must follow those of the block before";
-            return Err(invalid(
-                None,
-                format_args!("block {} {cause}", block.index()),
-            ));
+            return Err(invalid(None, format_args!("block {} {cause}", block.index())));
         }
         let func = &mut self.func;
         func.blocks.push(Block {
@@ -161,8 +147,7 @@ impl Translation {
             num_edges: succs.len() as u32,
             frequency: 0.0,
         });
-        self.numbering
-            .extend(&mut func.params, params, &mut func.values)?;
+        self.numbering.extend(&mut func.params, params, &mut func.values)?;
 
         for inst in insts.iter() {
             let first = self.func.operands.len();
@@ -190,8 +175,7 @@ impl Translation {
                 first_arg: func.args.len() as u32,
             });
             let args = source.branch_blockparams(block, insts.last(), index);
-            self.numbering
-                .extend(&mut func.args, args, &mut func.values)?;
+            self.numbering.extend(&mut func.args, args, &mut func.values)?;
         }
         Ok(())
     }
@@ -203,8 +187,7 @@ impl Translation {
         for &operand in operands {
             let (vreg, shape) = (operand.bits() as u32 as usize, target.shape(operand));
             let Some((value, is_new)) =
-                self.numbering
-                    .number(vreg, shape.cls, &mut self.func.values)
+                self.numbering.number(vreg, shape.cls, &mut self.func.values)
             else {
                 return false;
             };
@@ -233,10 +216,7 @@ impl Translation {
         for &operand in operands {
             let position = self.func.operands.len();
             if let Some(reg) = operand.as_fixed_nonallocatable() {
-                self.omitted.push(Omitted {
-                    position,
-                    source: Source::Reg(reg),
-                });
+                self.omitted.push(Omitted { position, source: Source::Reg(reg) });
                 self.indices.push(u16::MAX);
                 continue;
             }
@@ -244,19 +224,15 @@ impl Translation {
             if shape.traits & Shape::NO_REGS != 0 {
                 return Err(format!("the class of {vreg} has no registers"));
             }
-            let numbered = self
-                .numbering
-                .number(vreg.vreg(), shape.cls, &mut self.func.values);
+            let numbered = self.numbering.number(vreg.vreg(), shape.cls, &mut self.func.values);
             let (value, is_new) = numbered.ok_or_else(|| format!("there is no {vreg}"))?;
             let may_repeat = merge_defs && !is_new && operand.kind() == OperandKind::Def;
             let earlier = may_repeat.then(|| self.find_def(first, value)).flatten();
-            self.indices
-                .push((earlier.unwrap_or(position) - first) as u16);
+            self.indices.push((earlier.unwrap_or(position) - first) as u16);
             match earlier {
-                Some(earlier) => self.omitted.push(Omitted {
-                    position,
-                    source: Source::Operand(earlier),
-                }),
+                Some(earlier) => {
+                    self.omitted.push(Omitted { position, source: Source::Operand(earlier) })
+                }
                 None => self.func.operands.push(shape.of_value(value)),
             }
         }
@@ -305,9 +281,7 @@ impl Translation {
             return (self.clobber_sets.len() - age) as u32;
         }
         let num_classes = target.machine.classes().len();
-        self.func
-            .clobbers
-            .extend(&masks(regs & target.allocatable)[..num_classes]);
+        self.func.clobbers.extend(&masks(regs & target.allocatable)[..num_classes]);
         self.clobber_sets.push(regs);
         self.clobber_sets.len() as u32
     }

@@ -23,56 +23,47 @@ pub fn fill(
     }
     output.num_spillslots = allocation.frame_size() as usize;
     if output.num_spillslots > SpillSlot::MAX {
-        return Err(invalid(
-            None,
-            "the function needs more spill slots than regalloc2 can name",
-        ));
+        return Err(invalid(None, "the function needs more spill slots than regalloc2 can name"));
     }
-    fill_allocs(translation, target, allocation.locs(), &mut output.allocs);
-
-    output.edits.clear();
-    output.edits.extend(allocation.edits().iter().map(|edit| {
-        let [from, to] = [edit.from, edit.to].map(|loc| restate(loc, target, || edit.cls));
-        (
-            before(edit.inst - translation.shift),
-            Edit::Move { from, to },
-        )
-    }));
+    match target.named_by_last_slot {
+        false => fill_places(translation, allocation, |_| 0, output),
+        true => fill_places(translation, allocation, |cls| target.slot_bias(cls()), output),
+    }
     output.debug_locations.clear();
     output.stats = Default::default();
     Ok(())
 }
 
-fn fill_allocs(
+/// `slot_bias` takes a way to find a class, so that the usual one, which needs none, costs nothing.
+fn fill_places(
     translation: &Translation,
-    target: &Target,
-    locs: &[Loc],
-    allocs: &mut Vec<regalloc2::Allocation>,
+    allocation: &Allocation,
+    slot_bias: impl Fn(&dyn Fn() -> u8) -> u32,
+    output: &mut Output,
 ) {
-    let func = &translation.func;
-    let alloc_at = |index: usize, loc| {
-        restate(loc, target, || {
-            func.values[func.operands[index].value as usize].cls
-        })
-    };
-    let between = |start, end| {
-        locs[start..end]
-            .iter()
-            .zip(start..end)
-            .map(|(&loc, index)| alloc_at(index, loc))
-    };
+    let (func, locs) = (&translation.func, allocation.locs());
+    let class_of = |index: usize| func.values[func.operands[index].value as usize].cls;
+    let place = |(index, &loc)| restate(loc, slot_bias(&|| class_of(index)));
+    let between = |start, end| (start..end).zip(&locs[start..end]).map(place);
 
-    allocs.clear();
+    output.allocs.clear();
     let mut done = 0;
     for omitted in &translation.omitted {
-        allocs.extend(between(done, omitted.position));
-        allocs.push(match omitted.source {
+        output.allocs.extend(between(done, omitted.position));
+        output.allocs.push(match omitted.source {
             Source::Reg(reg) => regalloc2::Allocation::reg(reg),
-            Source::Operand(index) => alloc_at(index, locs[index]),
+            Source::Operand(index) => place((index, &locs[index])),
         });
         done = omitted.position;
     }
-    allocs.extend(between(done, locs.len()));
+    output.allocs.extend(between(done, locs.len()));
+
+    output.edits.clear();
+    output.edits.extend(allocation.edits().iter().map(|edit| {
+        let bias = slot_bias(&|| edit.cls);
+        let (from, to) = (restate(edit.from, bias), restate(edit.to, bias));
+        (before(edit.inst - translation.shift), Edit::Move { from, to })
+    }));
 }
 
 /// Says where each label's value is, over the part of its span in which the value is live.
@@ -90,12 +81,9 @@ pub fn locate_labels(
         };
         let own = &ranges[ranges.partition_point(|range| range.value < value)..];
         for range in own.iter().take_while(|range| range.value == value) {
-            let from = range
-                .first_inst
-                .saturating_sub(translation.shift)
-                .max(start.raw_u32());
+            let from = range.first_inst.saturating_sub(translation.shift).max(start.raw_u32());
             let to = (range.end_inst - translation.shift).min(end.raw_u32());
-            let alloc = restate(range.loc, target, || vreg.class() as u8);
+            let alloc = restate(range.loc, target.slot_bias(vreg.class() as u8));
             if from < to && alloc.is_some() {
                 locations.push((label, before(from), before(to), alloc));
             }
@@ -117,19 +105,15 @@ pub fn locate_labels(
     });
 }
 
+/// Both libraries number registers alike, and a fixed stack location has its `PReg`'s number. The
+/// adapter asks for no cells and no constants. This is written as a choice between finished values
+/// so that it compiles to no branch.
 #[inline]
-fn restate(loc: Loc, target: &Target, cls: impl Fn() -> u8) -> regalloc2::Allocation {
-    match loc.kind() {
-        // Both libraries number registers alike, and a fixed stack location has its PReg's number.
-        LocKind::Reg | LocKind::Stack => {
-            regalloc2::Allocation::reg(PReg::from_index(loc.index() as usize))
-        }
-        LocKind::Slot => {
-            let slot = loc.index() + target.slot_bias(cls());
-            regalloc2::Allocation::stack(SpillSlot::new(slot as usize))
-        }
-        LocKind::None | LocKind::Cell | LocKind::Constant => regalloc2::Allocation::none(),
-    }
+fn restate(loc: Loc, slot_bias: u32) -> regalloc2::Allocation {
+    let reg = regalloc2::Allocation::reg(PReg::from_index(loc.index() as usize));
+    let slot = regalloc2::Allocation::stack(SpillSlot::new((loc.index() + slot_bias) as usize));
+    let place = if loc.is(LocKind::Slot) { slot } else { reg };
+    if loc.is(LocKind::None) { regalloc2::Allocation::none() } else { place }
 }
 
 #[inline]

@@ -37,12 +37,7 @@ impl Shape {
 
     #[inline]
     pub fn of_value(self, value: u32) -> Operand {
-        Operand {
-            value,
-            role: self.role,
-            constraint: self.constraint,
-            arg: self.arg,
-        }
+        Operand { value, role: self.role, constraint: self.constraint, arg: self.arg }
     }
 }
 
@@ -50,7 +45,7 @@ pub struct Target {
     env: MachineEnv,
     /// For each class, how many of regalloc2's slots a value takes, or 0 if it has no registers.
     slot_sizes: [u32; 3],
-    named_by_last_slot: bool,
+    pub named_by_last_slot: bool,
     pub machine: Machine,
     pub allocatable: PRegSet,
     pub fixed_stack: PRegSet,
@@ -94,11 +89,7 @@ impl Target {
             shapes: Box::new([Shape::default(); NUM_SHAPES]),
         };
         for operand in CLASSES.into_iter().flat_map(every_shape) {
-            assert_eq!(
-                operand.bits() as u32,
-                0,
-                "regalloc2 has changed its operands"
-            );
+            assert_eq!(operand.bits() as u32, 0, "regalloc2 has changed its operands");
             target.shapes[(operand.bits() >> 32) as usize] = target.describe_operand(operand);
         }
         target
@@ -141,13 +132,7 @@ impl Target {
         if self.allocatable.is_empty(operand.class()) {
             traits |= Shape::NO_REGS;
         }
-        Shape {
-            role,
-            constraint,
-            arg: arg as u16,
-            cls: operand.class() as u8,
-            traits,
-        }
+        Shape { role, constraint, arg: arg as u16, cls: operand.class() as u8, traits }
     }
 }
 
@@ -157,18 +142,11 @@ fn describe_class(env: &MachineEnv, cls: usize, slot_size: u32) -> Class {
         // It only holds the place of a later class: `Shape::NO_REGS` keeps values out of it.
         return Class::new(vec![0], 1);
     }
-    let (first, last) = (
-        env.preferred_regs_by_class[cls],
-        env.non_preferred_regs_by_class[cls],
-    );
+    let (first, last) = (env.preferred_regs_by_class[cls], env.non_preferred_regs_by_class[cls]);
     let order = first.into_iter().chain(last).map(|reg| reg.hw_enc() as u8);
     Class {
         num_regs: MAX_REGS,
-        callee_saved: if CLASSES[cls] == RegClass::Int {
-            masks(last)[cls]
-        } else {
-            0
-        },
+        callee_saved: if CLASSES[cls] == RegClass::Int { masks(last)[cls] } else { 0 },
         ..Class::new(order.collect(), slot_size)
     }
 }

@@ -7,12 +7,8 @@ use regalloc2::{
 /// `count` registers in each class, of which the last is not preferred.
 pub fn small_env(count: usize) -> MachineEnv {
     let regs = |numbers: std::ops::Range<usize>| {
-        [RegClass::Int, RegClass::Float, RegClass::Vector].map(|class| {
-            numbers
-                .clone()
-                .map(|number| PReg::new(number, class))
-                .collect()
-        })
+        [RegClass::Int, RegClass::Float, RegClass::Vector]
+            .map(|class| numbers.clone().map(|number| PReg::new(number, class)).collect())
     };
     MachineEnv {
         preferred_regs_by_class: regs(0..count - 1),
@@ -45,11 +41,7 @@ impl TestFunc {
 
     pub fn block(&mut self, params: &[VReg]) -> &mut Self {
         let insts = self.insts.len()..self.insts.len();
-        self.blocks.push(TestBlock {
-            insts,
-            params: params.into(),
-            ..TestBlock::default()
-        });
+        self.blocks.push(TestBlock { insts, params: params.into(), ..TestBlock::default() });
         self
     }
 
@@ -73,9 +65,7 @@ impl TestFunc {
     }
 
     fn block_ended_by(&self, inst: Inst) -> Option<&TestBlock> {
-        self.blocks
-            .iter()
-            .find(|block| block.insts.end == inst.index() + 1)
+        self.blocks.iter().find(|block| block.insts.end == inst.index() + 1)
     }
 }
 
@@ -118,13 +108,11 @@ impl Function for TestFunc {
     }
 
     fn is_ret(&self, inst: Inst) -> bool {
-        self.block_ended_by(inst)
-            .is_some_and(|block| block.succs.is_empty())
+        self.block_ended_by(inst).is_some_and(|block| block.succs.is_empty())
     }
 
     fn is_branch(&self, inst: Inst) -> bool {
-        self.block_ended_by(inst)
-            .is_some_and(|block| !block.succs.is_empty())
+        self.block_ended_by(inst).is_some_and(|block| !block.succs.is_empty())
     }
 
     fn inst_operands(&self, inst: Inst) -> &[Operand] {

@@ -87,10 +87,7 @@ fn capture(
     written.expect("cannot write the capture");
 
     // Cranelift needs some allocation to go on with.
-    let options = RegallocOptions {
-        algorithm: Algorithm::Fastalloc,
-        ..RegallocOptions::default()
-    };
+    let options = RegallocOptions { algorithm: Algorithm::Fastalloc, ..RegallocOptions::default() };
     *output = regalloc2::run(&Record(&record).decode(), env, &options)?;
     Ok(())
 }
