@@ -114,8 +114,10 @@ PHIAL_API void *phial_code_data(const phial_code *code, const char *name);
 PHIAL_API phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
                                             const phial_writer *writer);
 
-/* Runs the functions in .fini_array, and frees the code, none of which may still be running.
- * NULL is allowed. */
+/* Runs the functions in .fini_array, unless that has been done, and leaves the code in place. */
+PHIAL_API void phial_code_stop(phial_code *code);
+
+/* Stops the code and frees it. None of it may still be running. NULL is allowed. */
 PHIAL_API void phial_code_free(phial_code *code);
 
 /* ---- Statistics ----------------------------------------------------------------------------- */

@@ -1,0 +1,52 @@
+/* What the files of the `phial` command share. */
+#ifndef PHIAL_COMMAND_H
+#define PHIAL_COMMAND_H
+
+#include <phial/phial.h>
+
+enum stats_format { STATS_TEXT, STATS_JSON };
+
+struct command {
+    phial_options options;
+    phial_format format;
+    enum stats_format stats_format;
+    const char *output; /* NULL for standard output */
+    bool run, perf_map;
+    char **files; /* at least one; "-" is standard input */
+    size_t num_files;
+    char **arguments; /* what follows `--` with --run, after the program's name; ends with NULL */
+    int num_arguments;
+};
+
+/* Prints "phial: error: ...", removes any unfinished output, and exits with 1. */
+#if defined(__GNUC__)
+__attribute__((format(printf, 1, 2)))
+#endif
+_Noreturn void
+die(const char *format, ...);
+
+/* Exits after --help, --version, `-t ?` or a mistake. Reorders `argv`. */
+struct command parse_options(int argc, char **argv);
+
+/* The text stays in memory until the process ends. `output` is a path that it must not be. */
+phial_source read_source(const char *path, const char *output);
+
+/* A regular file is written under another name, and takes the place of `path` only in
+ * finish_output(). Until then an exit or a fatal signal removes it. NULL is standard output. A
+ * write that fails ends the process. */
+phial_writer open_output(const char *path);
+void finish_output(void);
+
+/* To standard error. */
+void print_stats(const phial_stats *stats, enum stats_format format);
+
+/* Finds the C library's symbols for --run. */
+phial_resolver library_resolver(void);
+
+/* Runs $main, and exits with its result. */
+_Noreturn void run_program(phial_context *context, phial_code *code, const struct command *command);
+
+/* The names that --allocator takes, by phial_ra_allocator; ends with NULL. */
+extern const char *const allocator_names[];
+
+#endif

@@ -1,0 +1,229 @@
+/* The command line. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "command.h"
+
+const char *const allocator_names[] = {"scan", "color", "stack", "best", NULL};
+
+static const char usage[] = "usage: phial [OPTION...] [FILE...]\n"
+                            "       phial [OPTION...] --run FILE... [-- ARG...]\n";
+
+static const char help[] =
+    "Compiles QBE IL. With no FILE, or with -, it reads standard input.\n"
+    "\n"
+    "  -o FILE            write to FILE, not to standard output\n"
+    "  -t TARGET          compile for TARGET; -t ? prints the one chosen\n"
+    "  -c                 write an ELF object, not assembly\n"
+    "  --run              compile into memory and run $main, with libc and libm\n"
+    "  --perf-map         with --run, name the functions in /tmp/perf-PID.map\n"
+    "  -O0, -O1           do the least work, or optimise (the default)\n"
+    "  -j N               use N threads; the output is the same for every N\n"
+    "  --allocator=NAME   scan (the default), color, stack or best\n"
+    "  --regs=N           allocate only N registers of each class (at least 4)\n"
+    "  --check            verify the code after each pass, and each allocation\n"
+    "  --stats[=json]     print times and allocation counts to standard error\n"
+    "  --dump=STEP,...    print each function after these steps, or after all\n"
+    "  -d LETTERS         the same by qbe's letters: P parsing, A calls, M or N slots,\n"
+    "                     C, F, G or K optimisation, I selection, L, S or R allocation\n"
+    "  -h, --help         print this\n"
+    "  --version          print the version\n";
+
+enum { ALLOCATOR = 256, CHECK, DUMP, PERF_MAP, REGS, RUN, STATS, VERSION };
+
+static const struct option long_options[] = {
+    {"allocator", required_argument, NULL, ALLOCATOR},
+    {"check", no_argument, NULL, CHECK},
+    {"dump", required_argument, NULL, DUMP},
+    {"help", no_argument, NULL, 'h'},
+    {"perf-map", no_argument, NULL, PERF_MAP},
+    {"regs", required_argument, NULL, REGS},
+    {"run", no_argument, NULL, RUN},
+    {"stats", optional_argument, NULL, STATS},
+    {"version", no_argument, NULL, VERSION},
+    {0},
+};
+
+static _Noreturn void finish_printing(void)
+{
+    if (fflush(stdout) != 0)
+        die("cannot write to standard output: %s", strerror(errno));
+    exit(0);
+}
+
+/* Prints each name once, in lines that fit a terminal. */
+static void print_names(const char *title, const char *(*name_at)(size_t))
+{
+    int column = printf("%s", title);
+    for (size_t i = 0; name_at(i); i++) {
+        size_t first = 0;
+        while (strcmp(name_at(first), name_at(i)) != 0)
+            first++;
+        if (first != i)
+            continue;
+        if (column + strlen(name_at(i)) >= 80)
+            column = printf("\n ") - 1;
+        column += printf(" %s", name_at(i));
+    }
+    putchar('\n');
+}
+
+static _Noreturn void print_help(void)
+{
+    printf("%s%s\n", usage, help);
+    print_names("Targets:", phial_target_name);
+    print_names("Steps:", phial_step_name);
+    finish_printing();
+}
+
+static unsigned parse_number(const char *option, const char *text, unsigned least, unsigned most)
+{
+    char *end;
+    unsigned long n = strtoul(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || n < least || n > most)
+        die("%s takes a number from %u to %u, not '%s'", option, least, most, text);
+    return (unsigned)n;
+}
+
+static phial_ra_allocator parse_allocator(const char *name)
+{
+    for (unsigned i = 0; allocator_names[i]; i++)
+        if (strcmp(name, allocator_names[i]) == 0)
+            return (phial_ra_allocator)i;
+    die("--allocator takes scan, color, stack or best, not '%s'", name);
+}
+
+static const char *parse_target(const char *name, const char *chosen)
+{
+    if (strcmp(name, "?") == 0) {
+        chosen = chosen ? chosen : phial_host_target();
+        if (!chosen)
+            die("this machine is not one of the targets; choose one with -t");
+        puts(chosen);
+        finish_printing();
+    }
+    for (size_t i = 0; phial_target_name(i); i++)
+        if (strcmp(name, phial_target_name(i)) == 0)
+            return name;
+    die("the target '%s' is not supported; --help lists those that are", name);
+}
+
+static void add_dump(phial_options *options, const char *steps)
+{
+    static char list[1024];
+    size_t length = strlen(list);
+    if (snprintf(list + length, sizeof list - length, "%s%s", length && *steps ? "," : "", steps) >=
+        (int)(sizeof list - length))
+        die("too many steps to dump");
+    options->dump = list;
+}
+
+/* As in qbe, a letter that stands for nothing is no mistake. */
+static void add_dump_letters(phial_options *options, const char *letters)
+{
+    static const struct {
+        char letters[5], step[9];
+    } meanings[] = {{"P", "parse"},       {"A", "abi"},    {"MN", "promote"},
+                    {"CFGK", "simplify"}, {"I", "select"}, {"LSR", "allocate"}};
+    add_dump(options, "");
+    for (; *letters; letters++)
+        for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++)
+            if (strchr(meanings[i].letters, toupper((unsigned char)*letters)))
+                add_dump(options, meanings[i].step);
+}
+
+static void apply_option(struct command *command, int option)
+{
+    phial_options *options = &command->options;
+    switch (option) {
+    case 1: /* a file */
+        command->files[command->num_files++] = optarg;
+        break;
+    case 'c':
+        command->format = PHIAL_OBJECT;
+        break;
+    case 'd':
+        add_dump_letters(options, optarg);
+        break;
+    case 'h':
+        print_help();
+    case 'j':
+        options->threads = parse_number("-j", optarg, 1, PHIAL_MAX_THREADS);
+        break;
+    case 'O':
+        options->unoptimised = optarg && parse_number("-O", optarg, 0, 1) == 0;
+        break;
+    case 'o':
+        command->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+        break;
+    case 't':
+        options->target = parse_target(optarg, options->target);
+        break;
+    case ALLOCATOR:
+        options->allocator = parse_allocator(optarg);
+        break;
+    case CHECK:
+        options->check = true;
+        break;
+    case DUMP:
+        add_dump(options, optarg);
+        break;
+    case PERF_MAP:
+        command->perf_map = true;
+        break;
+    case REGS:
+        options->max_regs = parse_number("--regs", optarg, PHIAL_MIN_REGS, PHIAL_RA_MAX_REGS);
+        break;
+    case RUN:
+        command->run = true;
+        break;
+    case STATS:
+        if (optarg && strcmp(optarg, "json") != 0)
+            die("--stats takes json or nothing, not '%s'", optarg);
+        options->stats = true;
+        command->stats_format = optarg ? STATS_JSON : STATS_TEXT;
+        break;
+    case VERSION:
+        puts("phial " PHIAL_VERSION);
+        finish_printing();
+    default: /* getopt has named the mistake */
+        fprintf(stderr, "%sTry 'phial --help' for the options.\n", usage);
+        exit(1);
+    }
+}
+
+struct command parse_options(int argc, char **argv)
+{
+    static char standard_input[] = "-", *no_files[] = {standard_input};
+    /* The files gather at the front of `argv`, in places that getopt has passed. */
+    struct command command = {.options.threads = PHIAL_AUTO_THREADS, .files = argv + 1};
+    for (int option;
+         (option = getopt_long(argc, argv, "-cd:hj:O::o:t:", long_options, NULL)) != -1;)
+        apply_option(&command, option);
+    while (!command.run && optind < argc)
+        command.files[command.num_files++] = argv[optind++];
+    if (command.num_files == 0) {
+        command.files = no_files;
+        command.num_files = 1;
+    }
+
+    if (command.run) {
+        if (command.output || command.format == PHIAL_OBJECT)
+            die("--run writes no output, so it cannot go with -o or -c");
+        command.arguments = argv + optind - 1;
+        command.arguments[0] = command.files[0];
+        command.num_arguments = argc - optind + 1;
+        optind = 0; /* so that getopt starts afresh for the program */
+    } else if (command.perf_map) {
+        die("--perf-map needs --run");
+    } else if (command.format == PHIAL_OBJECT && !command.output && isatty(STDOUT_FILENO)) {
+        die("an object is not written to a terminal; name a file with -o");
+    }
+    return command;
+}

@@ -1,0 +1,224 @@
+/* The public calls that compile: checking what they are given, and wording their failures. */
+#include "driver/context.h"
+#include "il/parse.h"
+#include "obj/image.h"
+#include "target/targets.h"
+
+_Static_assert(PHIAL_MAX_SOURCE_SIZE == MAX_SOURCE_SIZE, "the public limit is the one enforced");
+
+struct request {
+    struct compilation compilation;
+    const phial_source *sources;
+    size_t num_sources;
+    const char *opening; /* the name of the source that is being opened, or NULL */
+    struct resolver resolver;
+    struct image *image;
+    struct fault failure;
+};
+
+const char *phial_target_name(size_t index)
+{
+    const struct target *const *target = ph_targets;
+    for (; *target && index; index--)
+        target++;
+    return *target ? (*target)->name : NULL;
+}
+
+const char *phial_host_target(void)
+{
+    return ph_host_target() ? ph_host_target()->name : NULL;
+}
+
+static const struct target *choose_target(phial_context *context, const char *name)
+{
+    const struct target *target = name ? ph_find_target(name) : ph_host_target();
+    if (target)
+        return target;
+    struct buffer known = {.arena = &context->scratch};
+    for (size_t i = 0; ph_targets[i]; i++)
+        ph_put_format(&known, "%s%s", i ? ", " : "", ph_targets[i]->name);
+    ph_fail(&context->fault, PHIAL_ERR_INPUT, NONE,
+            "the target '%.100s' is not supported; the targets are %.*s", name ? name : "host",
+            (int)buffer_size(&known), known.start);
+}
+
+static void check_options(const struct compilation *c)
+{
+    const phial_options *options = &c->options;
+    struct fault *fault = &c->context->fault;
+    if (c->format == OBJECT_MEMORY && c->target != ph_host_target())
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "this machine cannot run code for '%s'",
+                c->target->name);
+    if ((unsigned)options->allocator > PHIAL_RA_USE_BEST)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "there is no such allocator");
+    if (options->max_regs && options->max_regs < PHIAL_MIN_REGS)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at least %d registers are needed", PHIAL_MIN_REGS);
+    if (options->threads > PHIAL_MAX_THREADS && options->threads != PHIAL_AUTO_THREADS)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at most %d threads can be used", PHIAL_MAX_THREADS);
+    if (options->dump && !options->dump_writer.write)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a dump needs a writer");
+}
+
+static void compile(void *argument)
+{
+    struct request *request = argument;
+    struct compilation *c = &request->compilation;
+    phial_context *context = c->context;
+    c->target = choose_target(context, c->options.target);
+    check_options(c);
+    ph_plan_steps(c);
+
+    /* No source at all is one that is empty. */
+    size_t count = MAX(request->num_sources, 1);
+    struct source *sources = NEW(&context->scratch, struct source, count);
+    for (size_t i = 0; i < count; i++) {
+        phial_source source = request->num_sources ? request->sources[i] : (phial_source){0};
+        request->opening = source.name ? source.name : "-";
+        sources[i] = ph_source_open(&context->fault, request->opening, source.text, source.size);
+    }
+    request->opening = NULL;
+    ph_compile_module(c, sources, (uint32_t)count);
+
+    double start = ph_clock(c);
+    if (c->format != OBJECT_MEMORY)
+        ph_object_finish(c->object);
+    c->seconds[CHAPTER_WRITE] += ph_clock(c) - start;
+    if (c->options.stats)
+        context->stats = ph_collect_stats(c);
+    /* Last, because nothing would free the image after a failure. */
+    if (c->format == OBJECT_MEMORY)
+        request->image =
+            ph_image_load(c->object, request->resolver.resolve ? &request->resolver : NULL);
+}
+
+/* Functions are parsed out of order, so an error may not be the first. Fails with one before it. */
+static void find_earlier_error(void *argument)
+{
+    const struct request *request = argument;
+    const struct compilation *c = &request->compilation;
+    for (uint32_t d = 0; d < c->module.definitions.count; d++) {
+        const struct definition *definition = &c->module.definitions.at[d];
+        if (definition->text && definition->place < request->failure.place)
+            ph_check_function(&c->module, definition, &c->context->scratch);
+    }
+}
+
+static void word_error(void *argument)
+{
+    const struct request *request = argument;
+    const struct compilation *c = &request->compilation;
+    const struct fault *failure = &request->failure;
+    struct buffer out = {.arena = &c->context->scratch};
+    if (failure->place != NONE)
+        ph_module_report(&out, &c->module, failure->place, "error", failure->message);
+    else
+        ph_source_report(&out,
+                         &(struct source){.name = request->opening ? request->opening : "phial"},
+                         NONE, "error", failure->message);
+    put_char(&out, '\0');
+    c->context->error = out.start;
+}
+
+static phial_status report_failure(struct request *request)
+{
+    phial_context *context = request->compilation.context;
+    request->failure = context->fault;
+    context->stats = NULL;
+    ph_arena_reset(&context->scratch);
+    if (request->failure.status == PHIAL_ERR_INPUT && request->failure.place != NONE &&
+        ph_attempt(&context->fault, find_earlier_error, request) == PHIAL_ERR_INPUT)
+        request->failure = context->fault;
+    if (request->failure.status != PHIAL_ERR_MEMORY &&
+        ph_attempt(&context->fault, word_error, request) == PHIAL_OK)
+        return request->failure.status;
+    context->error = "phial: error: out of memory\n";
+    return PHIAL_ERR_MEMORY;
+}
+
+static phial_status serve(phial_context *context, struct request *request,
+                          const phial_options *options)
+{
+    ph_reset_context(context);
+    request->compilation.context = context;
+    if (options)
+        request->compilation.options = *options;
+    if (ph_attempt(&context->fault, compile, request) != PHIAL_OK)
+        return report_failure(request);
+    return PHIAL_OK;
+}
+
+phial_status phial_compile(phial_context *context, const phial_source *sources, size_t num_sources,
+                           const phial_options *options, phial_format format,
+                           const phial_writer *writer)
+{
+    struct request request = {.sources = sources, .num_sources = num_sources};
+    request.compilation.format = format == PHIAL_OBJECT ? OBJECT_ELF : OBJECT_ASSEMBLY;
+    request.compilation.writer = writer;
+    return serve(context, &request, options);
+}
+
+/* ---- Code in memory ------------------------------------------------------------------------- */
+
+/* A phial_code is an image, under its public name. */
+
+phial_status phial_load(phial_context *context, const phial_source *sources, size_t num_sources,
+                        const phial_options *options, const phial_resolver *resolver,
+                        phial_code **code)
+{
+    struct request request = {.sources = sources, .num_sources = num_sources};
+    request.compilation.format = OBJECT_MEMORY;
+    if (resolver)
+        request.resolver = (struct resolver){resolver->resolve, resolver->user};
+    phial_status status = serve(context, &request, options);
+    *code = (phial_code *)request.image;
+    if (status == PHIAL_OK)
+        ph_image_start(request.image);
+    return status;
+}
+
+void *phial_code_data(const phial_code *code, const char *name)
+{
+    return ph_image_lookup((const struct image *)code, name);
+}
+
+phial_function phial_code_function(const phial_code *code, const char *name)
+{
+    void *address = phial_code_data(code, name);
+    phial_function function;
+    memcpy((void *)&function, (const void *)&address, sizeof function);
+    return function;
+}
+
+struct perf_map {
+    const struct image *image;
+    struct buffer out;
+};
+
+static void write_perf_map(void *argument)
+{
+    struct perf_map *map = argument;
+    ph_image_write_perf_map(map->image, &map->out);
+    ph_buffer_flush(&map->out);
+}
+
+phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
+                                  const phial_writer *writer)
+{
+    struct perf_map map = {(const struct image *)code,
+                           {.arena = &context->scratch, .writer = writer}};
+    context->error = "";
+    ph_arena_reset(&context->scratch);
+    if (ph_attempt(&context->fault, write_perf_map, &map) == PHIAL_OK)
+        return PHIAL_OK;
+    return report_failure(&(struct request){.compilation.context = context});
+}
+
+void phial_code_stop(phial_code *code)
+{
+    ph_image_stop((struct image *)code);
+}
+
+void phial_code_free(phial_code *code)
+{
+    ph_image_free((struct image *)code);
+}

@@ -1,0 +1,119 @@
+/* The pipeline of a whole module.
+ *
+ * The sources are skimmed, which shows what is needed. At level 1 the early stage then takes each
+ * needed function, callees first, and inlining may leave fewer needed. The late stage finishes
+ * those, and writes them with the data in the order of the source. At level 0 the late stage does
+ * everything. A function that was never needed is parsed only for its errors. */
+#include "driver/schedule.h"
+#include "il/parse.h"
+
+/* A thread costs about as much as compiling a twentieth of this. */
+enum { BYTES_PER_THREAD = 256 * 1024, MAX_AUTO_THREADS = 16 };
+
+static uint32_t choose_threads(const struct compilation *c)
+{
+    uint64_t num_functions = 0, size = 0;
+    for (uint32_t d = 0; d < c->module.definitions.count; d++) {
+        num_functions += c->module.definitions.at[d].is_function;
+        size += c->live[d] ? c->module.definitions.at[d].text_size : 0;
+    }
+    uint64_t threads = c->options.dump ? 1 : c->options.threads;
+    if (threads == PHIAL_AUTO_THREADS) {
+        threads = MIN(size / BYTES_PER_THREAD, MAX_AUTO_THREADS);
+        if (threads > 1) {
+            uint32_t processors = ph_count_processors();
+            threads = MIN(threads, processors);
+        }
+    }
+    return (uint32_t)MAX(MIN(threads, num_functions), 1);
+}
+
+static void check_unneeded(const struct compilation *c, struct worker *worker, uint32_t d)
+{
+    if (!c->module.definitions.at[d].is_function || c->live[d])
+        return;
+    double start = ph_clock(c);
+    ph_check_function(&c->module, &c->module.definitions.at[d], &worker->function);
+    if (worker->seconds)
+        worker->seconds[0] += ph_clock(c) - start;
+}
+
+/* The jobs are the graph's functions, and then all the definitions. */
+static void start_function(struct compilation *c, struct worker *worker, uint32_t job)
+{
+    ph_arena_reset(&worker->function);
+    if (job < c->calls->num_functions)
+        ph_run_steps(c, worker, c->calls->order[job], 0, c->first_late);
+    else
+        check_unneeded(c, worker, job - c->calls->num_functions);
+}
+
+static void finish_function(struct compilation *c, struct worker *worker, uint32_t d)
+{
+    ph_arena_reset(&worker->function);
+    if (c->live[d] && c->module.definitions.at[d].is_function)
+        c->pieces[d] = ph_run_steps(c, worker, d, c->first_late, c->num_steps);
+    else if (!c->calls)
+        check_unneeded(c, worker, d);
+}
+
+static void write_definition(struct compilation *c, struct worker *worker, uint32_t d)
+{
+    if (!c->live[d])
+        return;
+    double start = ph_clock(c);
+    c->context->output.fault = &worker->fault;
+    if (c->module.definitions.at[d].is_function)
+        ph_object_add_piece(c->object, c->pieces[d]);
+    else
+        ph_object_add_data(c->object, &c->module.definitions.at[d]);
+    c->seconds[CHAPTER_WRITE] += ph_clock(c) - start;
+}
+
+static void run_early_stage(struct compilation *c)
+{
+    struct call_graph *calls = c->calls;
+    ph_run_jobs(&(struct jobs){.compilation = c,
+                               .count = calls->num_functions + c->module.definitions.count,
+                               .num_ordered = calls->num_functions,
+                               .first_need = calls->first_need,
+                               .needs = calls->needs,
+                               .work = start_function});
+    double start = ph_clock(c);
+    ph_call_graph_prune(calls, &c->context->module);
+    c->live = calls->live;
+    c->seconds[CHAPTER_CALLS] += ph_clock(c) - start;
+}
+
+static void run_late_stage(struct compilation *c)
+{
+    phial_context *context = c->context;
+    c->object =
+        ph_object_open(&context->output, &c->module, c->target->object, c->format, c->writer);
+    c->pieces = NEW(&context->module, struct piece *, c->module.definitions.count);
+    ph_run_jobs(&(struct jobs){.compilation = c,
+                               .count = c->module.definitions.count,
+                               .work = finish_function,
+                               .commit = write_definition});
+    context->output.fault = &context->fault;
+}
+
+void ph_compile_module(struct compilation *c, const struct source *sources, uint32_t num_sources)
+{
+    phial_context *context = c->context;
+    double start = ph_clock(c);
+    ph_read_module(&c->module, sources, num_sources, &context->module, &context->scratch);
+    double read = ph_clock(c);
+    if (!c->options.unoptimised)
+        c->calls = ph_call_graph_build(&c->module, &context->module);
+    c->live = c->calls ? c->calls->live : ph_find_live(&c->module, &context->module);
+    c->seconds[CHAPTER_READ] = read - start;
+    c->seconds[CHAPTER_CALLS] = ph_clock(c) - read;
+
+    c->num_threads = choose_threads(c);
+    ph_hire_workers(context, c->num_threads);
+    ph_begin_stats(c);
+    if (c->calls)
+        run_early_stage(c);
+    run_late_stage(c);
+}

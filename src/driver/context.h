@@ -1,0 +1,104 @@
+/* What the driver's files share: the context, its workers, and one compilation. */
+#ifndef PHIAL_DRIVER_CONTEXT_H
+#define PHIAL_DRIVER_CONTEXT_H
+
+#include <phial/phial.h>
+
+#include "mach/target.h"
+#include "obj/object.h"
+#include "opt/call_graph.h"
+#include "opt/pass.h"
+
+/* All that one thread changes. Its arenas fail through its own fault. */
+struct worker {
+    struct fault fault;
+    struct arena function; /* reset for each function */
+    struct arena scratch;  /* released after each step */
+    struct arena saved;    /* functions between the stages */
+    struct arena pieces;   /* reset whenever all that it holds has been written */
+    phial_ra *ra;
+    double *seconds; /* by step, if statistics are wanted */
+};
+
+struct phial_context {
+    phial_memory memory;
+    struct fault fault;
+    struct arena module; /* all that lasts for one compilation */
+    struct arena scratch;
+    struct arena output; /* the object's, which borrows the fault of the thread that writes */
+    struct worker *workers[PHIAL_MAX_THREADS];
+    uint32_t num_workers;
+    const char *error;
+    const phial_stats *stats;
+};
+
+/* One function on its way through the steps. */
+struct task {
+    const struct compilation *compilation;
+    struct worker *worker;
+    uint32_t definition;
+    const struct step *step; /* the one that is running */
+    struct func func;
+    unsigned chores;
+    struct mach *mach;
+    struct piece *piece;
+};
+
+/* What a step leaves, which says how it is dumped and verified. */
+enum product { PRODUCT_NONE, PRODUCT_IR, PRODUCT_MACHINE, PRODUCT_ALLOCATION };
+
+struct step {
+    const char *name;
+    bool (*run)(struct task *task); /* returns whether it did anything */
+    enum product product;
+    const struct pass *pass; /* if it is a row of ph_passes */
+    bool dumped;
+};
+
+/* Work that is done once, outside the steps. */
+enum chapter { CHAPTER_READ, CHAPTER_CALLS, CHAPTER_WRITE, NUM_CHAPTERS };
+
+struct compilation {
+    phial_context *context;
+    phial_options options;
+    const struct target *target;
+    enum object_format format;
+    const phial_writer *writer;
+
+    /* steps[0, first_late) are the early stage. At level 0 there is none. */
+    struct step *steps;
+    uint32_t num_steps, first_late;
+
+    struct module module;
+    struct call_graph *calls; /* NULL at level 0 */
+    const bool *live;         /* by definition */
+    struct object *object;
+    struct piece **pieces; /* by definition, until each is written */
+    uint32_t num_threads;
+
+    double seconds[NUM_CHAPTERS];
+    struct mach_stats *function_stats; /* by definition, if statistics are wanted */
+};
+
+/* Forgets the last compilation, and keeps its memory. */
+void ph_reset_context(phial_context *context);
+
+/* Makes sure that the context has `count` workers. */
+void ph_hire_workers(phial_context *context, uint32_t count);
+
+/* Lists the steps that the options call for. */
+void ph_plan_steps(struct compilation *c);
+
+/* Runs steps[first, end) on a function. Returns its piece if they make one. */
+struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, uint32_t definition,
+                           uint32_t first, uint32_t end);
+
+/* Reads the sources and puts everything that is needed in the object, which is not yet finished. */
+void ph_compile_module(struct compilation *c, const struct source *sources, uint32_t num_sources);
+
+/* A time in seconds if statistics are wanted, and otherwise 0. */
+double ph_clock(const struct compilation *c);
+void ph_begin_stats(struct compilation *c);
+const phial_stats *ph_collect_stats(const struct compilation *c);
+
+#endif

@@ -1,0 +1,228 @@
+/* The pipeline of one function, as data. One loop runs, times, dumps and verifies each step. */
+#include "driver/context.h"
+#include "il/parse.h"
+#include "il/print.h"
+#include "ir/verify.h"
+#include "obj/image.h"
+
+static const struct definition *definition_of(const struct task *task)
+{
+    return &task->compilation->module.definitions.at[task->definition];
+}
+
+static bool parse(struct task *task)
+{
+    ph_parse_function(&task->func, &task->compilation->module, definition_of(task),
+                      &task->worker->function, &task->worker->scratch);
+    return true;
+}
+
+static bool apply_abi(struct task *task)
+{
+    if (task->compilation->format == OBJECT_MEMORY)
+        ph_emulate_thread_symbols(&task->func);
+    ph_apply_abi(&task->func, task->compilation->target, &task->worker->scratch);
+    return true;
+}
+
+static bool run_pass(struct task *task)
+{
+    const struct compilation *c = task->compilation;
+    struct pass_context context = {.scratch = &task->worker->scratch,
+                                   .level = !c->options.unoptimised,
+                                   .features = c->target->features,
+                                   .calls = c->calls};
+    return ph_run_pass(task->step->pass, &task->func, &context, &task->chores);
+}
+
+static bool save(struct task *task)
+{
+    ph_call_graph_publish(task->compilation->calls, task->definition,
+                          ph_func_save(&task->func, &task->worker->saved));
+    return true;
+}
+
+static bool reopen(struct task *task)
+{
+    ph_func_open(&task->func, ph_call_graph_body(task->compilation->calls, task->definition),
+                 &task->worker->function);
+    return true;
+}
+
+static bool select_insts(struct task *task)
+{
+    const struct compilation *c = task->compilation;
+    struct mach_options options = {.level = !c->options.unoptimised,
+                                   .allocator = c->options.allocator,
+                                   .max_regs = c->options.max_regs,
+                                   .check = c->options.check};
+    task->mach = ph_select(&task->func, c->target, &options, &task->worker->pieces);
+    return true;
+}
+
+static bool allocate(struct task *task)
+{
+    ph_allocate(task->mach, task->worker->ra);
+    return true;
+}
+
+static bool lay_out(struct task *task)
+{
+    ph_lay_out(task->mach);
+    return true;
+}
+
+static bool emit(struct task *task)
+{
+    const struct compilation *c = task->compilation;
+    task->piece = ph_emit(task->mach, c->object, definition_of(task));
+    if (c->function_stats)
+        c->function_stats[task->definition] = ph_mach_stats(task->mach);
+    return true;
+}
+
+/* The rows of ph_passes come between these two, with `stage_steps` after the early ones. */
+static const struct step first_steps[] = {
+    {.name = "parse", .run = parse, .product = PRODUCT_IR},
+    {.name = "abi", .run = apply_abi, .product = PRODUCT_IR},
+};
+static const struct step last_steps[] = {
+    {.name = "select", .run = select_insts, .product = PRODUCT_MACHINE},
+    {.name = "allocate", .run = allocate, .product = PRODUCT_ALLOCATION},
+    {.name = "layout", .run = lay_out},
+    {.name = "emit", .run = emit},
+};
+static const struct step stage_steps[] = {
+    {.name = "save", .run = save},
+    {.name = "reopen", .run = reopen, .product = PRODUCT_IR},
+};
+
+/* ---- Planning ------------------------------------------------------------------------------- */
+
+static size_t count_passes(enum stage last_stage)
+{
+    size_t count = 0;
+    while (ph_passes[count].name && ph_passes[count].stage <= last_stage)
+        count++;
+    return count;
+}
+
+/* Step `index` of the whole pipeline; past its end, one with no name. */
+static struct step step_at(size_t index, size_t num_early, size_t num_passes)
+{
+    if (index < COUNT_OF(first_steps))
+        return first_steps[index];
+    index -= COUNT_OF(first_steps);
+    if (index >= num_early) {
+        if (index - num_early < COUNT_OF(stage_steps))
+            return stage_steps[index - num_early];
+        index -= COUNT_OF(stage_steps);
+    }
+    if (index < num_passes)
+        return (struct step){ph_passes[index].name, run_pass, PRODUCT_IR, &ph_passes[index], false};
+    index -= num_passes;
+    return index < COUNT_OF(last_steps) ? last_steps[index] : (struct step){0};
+}
+
+const char *phial_step_name(size_t index)
+{
+    return step_at(index, count_passes(STAGE_EARLY), count_passes(STAGE_LATE)).name;
+}
+
+static bool is_named(struct string word, const char *name)
+{
+    return string_equal(word, (struct string){name, (uint32_t)strlen(name)});
+}
+
+static void choose_dumps(struct compilation *c, const char *list)
+{
+    while (*list) {
+        struct string word = {list, (uint32_t)strcspn(list, ",")};
+        list += word.length + (list[word.length] == ',');
+        bool all = is_named(word, "all"), known = all;
+        for (size_t i = 0; !known && phial_step_name(i); i++)
+            known = is_named(word, phial_step_name(i));
+        if (!known)
+            ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
+                    "there is no step named '%.*s' to dump", STRING_ARGS(word));
+        for (uint32_t i = 0; i < c->num_steps; i++)
+            c->steps[i].dumped |= all || is_named(word, c->steps[i].name);
+    }
+}
+
+void ph_plan_steps(struct compilation *c)
+{
+    size_t num_early = count_passes(STAGE_EARLY), num_passes = count_passes(STAGE_LATE);
+    size_t count =
+        COUNT_OF(first_steps) + num_passes + COUNT_OF(stage_steps) + COUNT_OF(last_steps);
+    c->steps = NEW(&c->context->module, struct step, count);
+    for (size_t i = 0; i < count; i++) {
+        struct step step = step_at(i, num_early, num_passes);
+        bool optional =
+            step.run == save || step.run == reopen || (step.pass && step.pass->min_level > 0);
+        if (optional && c->options.unoptimised)
+            continue;
+        if (step.run == reopen)
+            c->first_late = c->num_steps;
+        c->steps[c->num_steps++] = step;
+    }
+    if (c->options.dump)
+        choose_dumps(c, c->options.dump);
+}
+
+/* ---- Running -------------------------------------------------------------------------------- */
+
+static void dump(const struct task *task)
+{
+    const struct compilation *c = task->compilation;
+    struct arena_mark mark = arena_mark(&task->worker->scratch);
+    struct buffer out = {.arena = &task->worker->scratch, .writer = &c->options.dump_writer};
+    if (task->step->product == PRODUCT_IR) {
+        ph_put_format(&out, "# After %s:\n", task->step->name);
+        ph_print_function(&out, &task->func);
+        put_char(&out, '\n');
+    }
+    ph_buffer_flush(&out);
+    ph_arena_release(&task->worker->scratch, mark);
+}
+
+struct run {
+    struct task task;
+    const struct step *end;
+};
+
+static void run_steps(void *argument)
+{
+    struct run *run = argument;
+    struct task *task = &run->task;
+    const struct compilation *c = task->compilation;
+    double *seconds = task->worker->seconds;
+    for (; task->step != run->end; task->step++) {
+        double start = seconds ? ph_clock(c) : 0;
+        bool ran = task->step->run(task);
+        if (seconds)
+            seconds[task->step - c->steps] += ph_clock(c) - start;
+        if (ran && task->step->dumped)
+            dump(task);
+        if (ran && c->options.check && task->step->product == PRODUCT_IR)
+            ph_verify(&task->func, &task->worker->scratch);
+    }
+}
+
+struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, uint32_t definition,
+                           uint32_t first, uint32_t end)
+{
+    struct run run = {.task = {.compilation = c, .worker = worker, .definition = definition}};
+    run.task.step = c->steps + first;
+    run.end = c->steps + end;
+    struct fault *fault = &worker->fault;
+    phial_status status = ph_attempt(fault, run_steps, &run);
+    if (status == PHIAL_OK)
+        return run.task.piece;
+
+    uint32_t place = fault->place != NONE ? fault->place : definition_of(&run.task)->place;
+    if (status == PHIAL_ERR_CHECK)
+        ph_fail(fault, status, place, "internal fault after the step '%s': %s", run.task.step->name,
+                fault->message);
+    ph_fail(fault, status, status == PHIAL_ERR_INPUT ? place : NONE, "%s", fault->message);
+}
