@@ -13,6 +13,15 @@ void ph_image_start(struct image *image)
         image->initialisers.at[i]();
 }
 
+void ph_image_stop(struct image *image)
+{
+    if (!image->is_started)
+        return;
+    image->is_started = false;
+    for (uint32_t i = image->finalisers.count; i-- > 0;)
+        image->finalisers.at[i]();
+}
+
 void *ph_image_lookup(const struct image *image, const char *name)
 {
     struct string wanted = {name, (uint32_t)strlen(name)};
@@ -41,8 +50,7 @@ void ph_image_free(struct image *image)
 {
     if (!image)
         return;
-    for (uint32_t i = image->finalisers.count; image->is_started && i-- > 0;)
-        image->finalisers.at[i]();
+    ph_image_stop(image);
     if (image->has_threads)
         ph_thread_storage_free(&image->threads);
     if (image->mapping)

@@ -27,13 +27,16 @@ struct image *ph_image_load(struct object *object, const struct resolver *resolv
 /* Runs the functions in .preinit_array and .init_array, as a program's start would. */
 void ph_image_start(struct image *image);
 
+/* Runs the functions in .fini_array, if the image was started and has not been stopped since. */
+void ph_image_stop(struct image *image);
+
 /* The address of an exported function or datum, or NULL. For a thread-local one, this thread's. */
 void *ph_image_lookup(const struct image *image, const char *name);
 
 /* Writes a line for each function, as perf reads them from /tmp/perf-PID.map. */
 void ph_image_write_perf_map(const struct image *image, struct buffer *out);
 
-/* Runs the functions in .fini_array if the image was started, and unmaps it. NULL is allowed. */
+/* Stops the image, and unmaps it. NULL is allowed. */
 void ph_image_free(struct image *image);
 
 #endif
