@@ -43,15 +43,6 @@ static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint3
     return true;
 }
 
-static bool flags_live_out(const phial_ra_func *func, uint32_t from)
-{
-    const phial_ra_block *block = &func->blocks[from];
-    for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++)
-        if (edge_keeps_flags(func, from, e))
-            return true;
-    return false;
-}
-
 /* Moves the edits of `edge`, the last of edge_edits from `first` on, to where they belong. */
 static void place_edits(struct plan *plan, uint32_t from, uint32_t edge, uint32_t first,
                         bool *may_hoist)
@@ -102,7 +93,6 @@ static uint32_t resolve_edge_copy(struct plan *plan, const uint64_t *order, uint
 
 void ph_place_edges(struct plan *plan)
 {
-    const phial_ra_func *func = &plan->job->func;
     const struct edge_move *all = plan->edge_moves.at;
     uint32_t count = plan->edge_moves.count;
     if (count == 0)
@@ -120,8 +110,7 @@ void ph_place_edges(struct plan *plan)
         if (from == NONE || plan->job->flow.first_succ[from + 1] <= edge) {
             while (plan->job->flow.first_succ[++from + 1] <= edge)
                 continue;
-            may_hoist = func->blocks[from].num_edges == 1 || !flags_live_out(func, from) ||
-                        keeps_flags(func, terminator_of(func, from));
+            may_hoist = true;
         }
         while (next < count && all[(uint32_t)order[next]].edge == edge)
             next = resolve_edge_copy(plan, order, next, from, moves);

@@ -13,7 +13,10 @@ static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allo
     struct arena_mark mark = arena_mark(live->job->arena);
     struct plan plan;
     ph_plan_start(&plan, live);
-    ph_allocate_stack(&plan, live);
+    if (allocator == PHIAL_RA_USE_STACK)
+        ph_allocate_stack(&plan, live);
+    else
+        ph_allocate_scan(&plan, live);
     phial_ra_result *result = ph_plan_finish(&plan, allocator);
     ph_arena_release(live->job->arena, mark);
     return result;
@@ -29,7 +32,7 @@ static void run_allocator(void *argument)
     struct liveness live;
     ph_job_start(&job, run->ra, run->func);
     ph_find_liveness(&job, &live);
-    run->result = allocate_with(&live, PHIAL_RA_USE_STACK);
+    run->result = allocate_with(&live, run->options.allocator);
 }
 
 phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,

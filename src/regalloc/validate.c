@@ -177,9 +177,9 @@ static void validate_inst_flags(struct validator *v, uint32_t i)
 static NEVER_INLINE void validate_reassignment(struct validator *v, uint32_t i, uint32_t value)
 {
     if (v->marks[value] >> 1 == i + 1)
-        REFUSE(v->ra, i, "instruction %u defines value %u twice", i, value);
+        REFUSE(v->ra, i, "instruction %u defines %%%u twice", i, value);
     if (v->func->values[value].flags & PHIAL_RA_RECOMPUTE)
-        REFUSE(v->ra, i, "instruction %u assigns the recomputable value %u again", i, value);
+        REFUSE(v->ra, i, "instruction %u assigns the recomputable value %%%u again", i, value);
 }
 
 static void validate_insts(struct validator *v)
@@ -224,13 +224,12 @@ static void validate_params(struct validator *v, uint32_t b)
         uint32_t value = func->params[block->first_param + p];
         if (value >= func->num_values)
             REFUSE(v->ra, block->first_inst,
-                   "block %u: parameter %u is a value that does not exist", b, p);
+                   "block @%u: parameter %u is a value that does not exist", b, p);
         if (v->marks[value] == mark)
-            REFUSE(v->ra, block->first_inst, "block %u has value %u as a parameter twice", b,
-                   value);
+            REFUSE(v->ra, block->first_inst, "block @%u has %%%u as a parameter twice", b, value);
         if (func->values[value].flags & PHIAL_RA_RECOMPUTE)
             REFUSE(v->ra, block->first_inst,
-                   "block %u has the recomputable value %u as a parameter", b, value);
+                   "block @%u has the recomputable value %%%u as a parameter", b, value);
         v->marks[value] = mark;
     }
 }
@@ -245,17 +244,17 @@ static void validate_blocks(struct validator *v)
             block->first_param != params || block->num_params > func->num_params - params ||
             block->first_edge != edges || block->num_edges > func->num_edges - edges)
             REFUSE(v->ra, NONE,
-                   "block %u: its ranges do not follow those before, or run past the end", b);
+                   "block @%u: its ranges do not follow those before, or run past the end", b);
         if (block->num_insts == 0)
-            REFUSE(v->ra, NONE, "block %u has no terminator", b);
+            REFUSE(v->ra, NONE, "block @%u has no terminator", b);
         insts += block->num_insts;
         params += block->num_params;
         edges += block->num_edges;
         if (func->insts[insts - 1].flags & PHIAL_RA_COPY)
-            REFUSE(v->ra, insts - 1, "instruction %u is a copy, but ends block %u", insts - 1, b);
+            REFUSE(v->ra, insts - 1, "instruction %u is a copy, but ends block @%u", insts - 1, b);
         if (func->flags & PHIAL_RA_FREQUENCIES && !(block->frequency >= 0))
             REFUSE(v->ra, block->first_inst,
-                   "the frequency of block %u is negative or not a number", b);
+                   "the frequency of block @%u is negative or not a number", b);
         if (block->num_params)
             validate_params(v, b);
     }
@@ -324,12 +323,11 @@ static void validate_values(struct phial_ra *ra, const phial_ra_func *func)
          value++) {
         phial_ra_value info = func->values[value];
         if (info.cls >= classes)
-            REFUSE(ra, NONE, "value %u is of class %u, which does not exist", value, info.cls);
+            REFUSE(ra, NONE, "%%%u is of class %u, which does not exist", value, info.cls);
         if (info.flags > PHIAL_RA_RECOMPUTE &&
             info.flags != (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS))
             REFUSE(ra, NONE,
-                   "value %u has unknown flags, or clobbers the flags but is not recomputable",
-                   value);
+                   "%%%u has unknown flags, or clobbers the flags but is not recomputable", value);
     }
 }
 
@@ -340,7 +338,7 @@ static void validate_assignments(struct validator *v)
         if (v->marks[value] != 1 || func->values[value].flags == PHIAL_RA_RECOMPUTE)
             continue;
         uint32_t inst = first_reader(func, value);
-        REFUSE(v->ra, inst, "instruction %u reads value %u, which is never assigned%s", inst, value,
+        REFUSE(v->ra, inst, "instruction %u reads %%%u, which is never assigned%s", inst, value,
                func->values[value].flags ? ": a constant cannot clobber the flags" : "");
     }
 }

@@ -1,0 +1,198 @@
+/* The heuristics of `scan`: which register a value takes, and which value gives one up.
+ *
+ * Eviction is by next-use distance, with what lies outside the current loop counted as far away
+ * (Braun and Hack, 2009), scaled by what the eviction would cost. Registers are picked by
+ * preference (Braun, Mallon and Hack, 2010). Costs are in the units of phial_ra_stats. Every look
+ * ahead is bounded, so each choice takes constant time. */
+#include "regalloc/scan/scan.h"
+
+enum {
+    CALLS_AHEAD = 8,
+    HAZARDS_AHEAD = 6,
+    HAZARD_LEAD = 12, /* positions within which a fixed operand's value is likely to be made */
+    LOOP_EXIT_DISTANCE = 4096
+};
+
+float ph_scan_future(const struct scan *s, uint32_t value)
+{
+    return next_use_of(s, value)->weight + (is_read_next_turn(s, value) ? s->loop->frequency : 0);
+}
+
+static bool is_live_across(const struct scan *s, uint32_t value, const struct use *next,
+                           const struct call_site *call)
+{
+    const struct live_value *info = &s->live->values[value];
+    if (next->block == call->block && next->position > call->position)
+        return true;
+    if (info->end <= s->job->spans[call->block].end)
+        return true;
+    return is_live_out(s->live, value, call->block);
+}
+
+/* The frequency of the calls, from `call` on, that `value` is live across. */
+static float calls_crossed(const struct scan *s, uint32_t value, const struct use *next,
+                           const struct call_site *call)
+{
+    const struct live_value *info = &s->live->values[value];
+    float crossed = 0;
+    for (unsigned n = 0; n < CALLS_AHEAD && call->position < info->end; n++, call++)
+        if (call->position > info->def && is_live_across(s, value, next, call))
+            crossed += s->job->spans[call->block].frequency;
+    return crossed;
+}
+
+/* What it would cost to keep `value` out of the registers that calls leave alone. */
+static float cost_of_calls(const struct scan *s, uint32_t value)
+{
+    const struct live_value *info = &s->live->values[value];
+    if (info->def == 0)
+        return 0;
+    float crossed = info->def < s->loop->start ? s->loop->calls : 0;
+    crossed = MAX(crossed, calls_crossed(s, value, next_use_of(s, value), s->next_call));
+    float future = ph_scan_future(s, value);
+    if (crossed == 0 && info->partner && s->live->values[info->partner - 1].def > s->position) {
+        const struct live_value *partner = &s->live->values[info->partner - 1];
+        const struct use *first = &s->live->uses[partner->first_use];
+        const struct call_site *call = s->live->calls + s->job->spans[partner->block].first_call;
+        crossed = calls_crossed(s, info->partner - 1, first, MAX(call, s->next_call));
+        future = first->weight;
+    }
+    float reloads = MIN(crossed, future);
+    if (s->func->values[value].flags & PHIAL_RA_RECOMPUTE)
+        return reloads;
+    float store = s->states[value].spill ? 0 : MIN(crossed, s->job->spans[info->block].frequency);
+    return 2 * (reloads + store);
+}
+
+/* The register of the loop's phi that `value` leads back to, or NO_REG. */
+static unsigned loop_wish(const struct scan *s, const struct live_value *info)
+{
+    if (!info->partner || s->live->values[info->partner - 1].def >= s->position)
+        return NO_REG;
+    phial_ra_loc born = s->states[info->partner - 1].born;
+    return is_reg(born) ? phial_ra_reg_of(born) : NO_REG;
+}
+
+unsigned ph_scan_wish(const struct scan *s, uint32_t value)
+{
+    const struct live_value *info = &s->live->values[value];
+    unsigned reg = loop_wish(s, info);
+    if (reg != NO_REG)
+        return reg;
+    if (*home_of(s, value))
+        return *home_of(s, value) - 1u;
+    if (info->partner && *home_of(s, info->partner - 1))
+        return *home_of(s, info->partner - 1) - 1u;
+    if (info->partner && !(info->flags & LIVE_HAS_HINT))
+        info = &s->live->values[info->partner - 1];
+    return info->flags & LIVE_HAS_HINT ? info->hint : NO_REG;
+}
+
+/* Steers clear of registers that operands fix or clobber before `end`, or soon after it. */
+static uint64_t avoid_hazards(const struct scan *s, uint64_t regs, uint32_t end)
+{
+    const struct hazard *hazard = s->next_hazard;
+    for (unsigned n = 0; n < HAZARDS_AHEAD && hazard->position <= end + HAZARD_LEAD; n++, hazard--)
+        regs = narrow(regs, ~hazard->regs);
+    return regs;
+}
+
+static bool is_in_the_way(const struct scan *s, unsigned reg, uint32_t value)
+{
+    const struct live_value *info = &s->live->values[value];
+    const struct hazard *hazard = s->next_hazard;
+    if (hazard->position == s->position)
+        hazard--;
+    if (info->flags & LIVE_HAS_HINT && info->hint == reg)
+        return false;
+    return hazard->position < MIN(info->end, s->block_end) && hazard->regs >> reg & 1;
+}
+
+unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs)
+{
+    const struct live_value *info = &s->live->values[value];
+    unsigned wish = ph_scan_wish(s, value);
+    uint64_t wished = wish == NO_REG ? 0 : regs & bit(wish);
+    if (wished & s->loop->homes && (info->partner || *home_of(s, value)) &&
+        !is_in_the_way(s, wish, value))
+        return wish;
+
+    float at_calls = 0;
+    if (regs & s->safe &&
+        (s->next_call->position < info->end || info->partner || info->def < s->loop->start))
+        at_calls = cost_of_calls(s, value);
+    uint64_t safe = regs & s->safe;
+    if (at_calls < (float)s->bank->save_cost)
+        safe &= ~s->unsaved;
+    if (safe && at_calls > (wished & ~safe ? s->frequency : 0)) {
+        if (wished & safe)
+            return wish;
+        regs = narrow(safe, ~s->loop->homes);
+    } else {
+        if (wished & ~s->unsaved && !is_in_the_way(s, wish, value))
+            return wish;
+        regs = narrow(narrow(regs, ~s->unsaved), ~s->loop->homes);
+        regs = narrow(regs, ~s->safe);
+    }
+    regs = avoid_hazards(s, narrow(regs, ~s->unsaved), info->def ? info->end : s->position);
+    return first_in_order(s->bank, regs);
+}
+
+/* What it would cost to evict `value` here: one reload, and a store if it has yet to have one. */
+static float cost_of_eviction(const struct scan *s, uint32_t value)
+{
+    float reload = MIN(ph_scan_future(s, value), s->frequency);
+    if (s->func->values[value].flags & PHIAL_RA_RECOMPUTE)
+        return reload;
+    const struct scan_value *state = &s->states[value];
+    bool stored = state->spill || (is_resident(s, value) && !(s->dirty >> state->reg & 1));
+    float store =
+        stored ? 0 : MIN(s->job->spans[s->live->values[value].block].frequency, s->frequency);
+    return 2 * (reload + store);
+}
+
+float ph_scan_worth(const struct scan *s, uint32_t value)
+{
+    const struct use *next = next_use_of(s, value);
+    const struct scan_loop *loop = s->loop;
+    if (next->position == s->position)
+        return 1e30F;
+    uint32_t distance = next->position - s->position;
+    if (next->position > loop->end) {
+        if (is_read_next_turn(s, value))
+            distance = loop->end - s->position + (s->states[value].last_read - loop->start) / 2;
+        else
+            distance =
+                MIN(next->position, s->live->values[value].end) - s->position + LOOP_EXIT_DISTANCE;
+    }
+    return cost_of_eviction(s, value) / (float)(distance + 1);
+}
+
+unsigned ph_scan_victim(const struct scan *s, uint64_t regs)
+{
+    unsigned victim = lowest_bit(regs);
+    float least = 2e30F;
+    FOR_BITS (reg, regs) {
+        float worth = ph_scan_worth(s, s->values[reg]);
+        /* A call would take it anyway. */
+        if (!(s->safe >> reg & 1) &&
+            s->next_call->position < MIN(next_use_of(s, s->values[reg])->position, s->block_end))
+            worth /= 16;
+        if (worth < least) {
+            least = worth;
+            victim = (unsigned)reg;
+        }
+    }
+    return victim;
+}
+
+unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs)
+{
+    if (!regs || is_dormant(s, value) || always_recomputable(s->func, value))
+        return NO_REG;
+    float gain = MAX(cost_of_eviction(s, value), regs & s->safe ? cost_of_calls(s, value) : 0) -
+                 s->frequency;
+    if (gain < (float)s->bank->save_cost / 2)
+        regs &= ~s->unsaved;
+    return regs && gain > 0 ? ph_scan_choose(s, value, regs) : NO_REG;
+}

@@ -1,0 +1,372 @@
+/* `scan` at an instruction with clobbers, fixed registers, or any other hard constraint.
+ *
+ * Method: first every operand is given a place, greedily and changing nothing; if that gets stuck
+ * the exact solver decides instead. Then the values that are in the way move aside or are evicted,
+ * in one parallel copy with the moves that bring the operands. */
+#include "regalloc/constraints.h"
+#include "regalloc/scan/scan.h"
+
+/* In `locs`, while places are being chosen: a def is tied to this use. */
+#define TIED_TO ((phial_ra_loc)1)
+
+struct claims {
+    uint64_t before, after; /* the registers that operands hold in each phase */
+    uint64_t written;       /* by defs */
+    uint64_t early;         /* by early defs */
+    uint64_t clobbers;
+    uint64_t dying;                      /* the registers whose values end here */
+    uint32_t readers[PHIAL_RA_MAX_REGS]; /* the value that uses read in each of `before` */
+};
+
+static uint64_t open_regs(const struct scan *s, const struct claims *claims,
+                          phial_ra_operand operand, bool is_tied_to)
+{
+    unsigned phases = phases_of(operand, is_tied_to);
+    uint64_t taken =
+        (phases & PHASE_BEFORE ? claims->before : 0) | (phases & PHASE_AFTER ? claims->after : 0);
+    return candidate_regs(s->job, operand, phases, claims->clobbers) & ~taken;
+}
+
+/* The registers that other uses of the same value have, and that `operand` could read too. */
+static uint64_t shared_regs(const struct scan *s, const struct claims *claims,
+                            phial_ra_operand operand, bool is_tied_to)
+{
+    unsigned phases = phases_of(operand, is_tied_to);
+    uint64_t regs =
+        candidate_regs(s->job, operand, phases, claims->clobbers) & claims->before & ~claims->early;
+    if (phases & PHASE_AFTER)
+        regs &= ~(is_tied_to ? claims->after : claims->written);
+    FOR_BITS (reg, regs)
+        if (claims->readers[reg] != operand.value)
+            regs &= ~bit(reg);
+    return regs;
+}
+
+static void claim(struct scan *s, struct claims *claims, uint32_t k, bool is_tied_to, unsigned reg)
+{
+    phial_ra_operand operand = s->func->operands[k];
+    unsigned phases = phases_of(operand, is_tied_to);
+    s->plan->locs[k] = s->first_reg + reg;
+    claims->before |= phases & PHASE_BEFORE ? bit(reg) : 0;
+    claims->after |= phases & PHASE_AFTER ? bit(reg) : 0;
+    claims->written |= is_def(operand) || is_tied_to ? bit(reg) : 0;
+    if (operand.role == PHIAL_RA_EARLY_DEF)
+        claims->early |= bit(reg);
+    else if (!is_def(operand))
+        claims->readers[reg] = operand.value;
+}
+
+static bool claim_fixed(struct scan *s, struct claims *claims, uint32_t k)
+{
+    phial_ra_operand operand = s->func->operands[k];
+    bool is_tied_to = s->plan->locs[k] == TIED_TO;
+    if (!open_regs(s, claims, operand, is_tied_to) &&
+        (is_def(operand) || !shared_regs(s, claims, operand, is_tied_to)))
+        return false;
+    claim(s, claims, k, is_tied_to, operand.arg);
+    return true;
+}
+
+static void claim_in_place(struct scan *s, struct claims *claims, uint32_t k)
+{
+    phial_ra_operand operand = s->func->operands[k];
+    if (is_def(operand) || !is_resident(s, operand.value))
+        return;
+    bool is_tied_to = s->plan->locs[k] == TIED_TO;
+    unsigned reg = s->states[operand.value].reg;
+    if ((open_regs(s, claims, operand, is_tied_to) | shared_regs(s, claims, operand, is_tied_to)) >>
+            reg &
+        1)
+        claim(s, claims, k, is_tied_to, reg);
+}
+
+/* An operand that may be in memory is left without a register unless one is vacant. */
+static bool claim_elsewhere(struct scan *s, struct claims *claims, uint32_t k)
+{
+    phial_ra_operand operand = s->func->operands[k];
+    bool is_tied_to = s->plan->locs[k] == TIED_TO, optional = operand.constraint == PHIAL_RA_ANY;
+    uint64_t shared = is_def(operand) ? 0 : shared_regs(s, claims, operand, is_tied_to);
+    uint64_t regs = open_regs(s, claims, operand, is_tied_to),
+             vacant = regs & (~s->occupied | claims->dying);
+    if (optional && !is_def(operand) && !is_resident(s, operand.value) &&
+        !always_recomputable(s->func, operand.value))
+        vacant = 0;
+
+    if (shared)
+        claim(s, claims, k, is_tied_to, lowest_bit(shared));
+    else if (vacant)
+        claim(s, claims, k, is_tied_to, ph_scan_choose(s, operand.value, vacant));
+    else if (regs && !optional)
+        claim(s, claims, k, is_tied_to, ph_scan_victim(s, regs));
+    return regs || shared || optional;
+}
+
+static bool is_unplaced(const struct scan *s, uint32_t k)
+{
+    unsigned constraint = s->func->operands[k].constraint;
+    return !is_reg(s->plan->locs[k]) &&
+           (constraint <= PHIAL_RA_ANY || constraint == PHIAL_RA_SUBSET);
+}
+
+static bool claim_greedily(struct scan *s, struct claims *claims)
+{
+    const phial_ra_operand *operands = s->func->operands;
+    const uint32_t *first = s->operands.at, *end = first + s->operands.count;
+    bool any_free_choice = false;
+    for (const uint32_t *k = first; k != end; k++) {
+        if (operands[*k].constraint != PHIAL_RA_FIXED)
+            any_free_choice = true;
+        else if (!claim_fixed(s, claims, *k))
+            return false;
+    }
+    if (!any_free_choice)
+        return true;
+    for (const uint32_t *k = first; k != end; k++)
+        if (is_unplaced(s, *k))
+            claim_in_place(s, claims, *k);
+    for (unsigned optional = 0; optional < 2; optional++)
+        for (const uint32_t *k = first; k != end; k++)
+            if (is_unplaced(s, *k) && (operands[*k].constraint == PHIAL_RA_ANY) == optional &&
+                !claim_elsewhere(s, claims, *k))
+                return false;
+    return true;
+}
+
+static void claim_exactly(struct scan *s, struct claims *claims, const phial_ra_inst *inst)
+{
+    phial_ra_loc *locs = s->plan->locs;
+    ph_solve_constraints(s->job, s->inst, s->cls, locs + inst->first_operand);
+    claims->before = claims->after = claims->written = claims->early = 0;
+    for (uint32_t i = 0; i < s->operands.count; i++)
+        if (locs[s->operands.at[i]])
+            claim(s, claims, s->operands.at[i], false, phial_ra_reg_of(locs[s->operands.at[i]]));
+}
+
+/* Lists the operands of this class, and steps past them. Returns false if two are tied to one. */
+static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_inst *inst)
+{
+    bool ties_apart = true;
+    s->operands.count = 0;
+    VEC_RESERVE(s->arena, s->operands, inst->num_operands);
+    for (uint32_t k = inst->first_operand, end = k + inst->num_operands; k < end; k++) {
+        phial_ra_operand operand = s->func->operands[k];
+        if (!in_class(s, operand.value))
+            continue;
+        s->operands.at[s->operands.count++] = k;
+        if (!is_def(operand)) {
+            pass_use(s, operand.value, use_of_operand(k));
+            if (is_resident(s, operand.value) && is_last_use(s, operand.value, use_of_operand(k)))
+                claims->dying |= bit(s->states[operand.value].reg);
+            continue;
+        }
+        begin_value(s, operand.value);
+        if (operand.constraint == PHIAL_RA_TIED) {
+            phial_ra_loc *input = &s->plan->locs[inst->first_operand + operand.arg];
+            ties_apart &= *input != TIED_TO;
+            *input = TIED_TO;
+        }
+    }
+    return ties_apart;
+}
+
+static void bring(struct scan *s, phial_ra_loc from, phial_ra_loc to, uint32_t value,
+                  phial_ra_reason reason)
+{
+    note_reads_of(s, reg_mask(from));
+    if (from && from != to)
+        s->moves.at[s->moves.count++] = (struct move){from, to, value, (uint8_t)reason};
+}
+
+/* Queues the move that brings use `k`, and settles its place if that is memory. */
+static void bring_operand(struct scan *s, uint32_t k)
+{
+    phial_ra_operand operand = s->func->operands[k];
+    uint32_t value = operand.value;
+    phial_ra_loc *loc = &s->plan->locs[k];
+    bool resident = is_resident(s, value);
+    if (operand.constraint == PHIAL_RA_STACK) {
+        *loc = phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
+    } else if (!is_reg(*loc)) {
+        set_memory_operand(s->plan, k, s->block, ph_scan_memory(s, value));
+        if (!always_recomputable(s->func, value)) {
+            if (resident)
+                ph_scan_clean(s, s->states[value].reg, PHIAL_RA_FOR_OPERAND);
+            return;
+        }
+    }
+    phial_ra_loc from = resident ? s->first_reg + s->states[value].reg
+                                 : reload_source(s, value, keeps_flags(s->func, s->inst));
+    bring(s, from, *loc, value, PHIAL_RA_FOR_OPERAND);
+}
+
+/* A value that must leave its register, taken out of the map until it has another. */
+struct displaced {
+    uint32_t value;
+    float worth;
+    uint8_t reg;
+};
+
+static unsigned list_displaced(const struct scan *s, uint64_t regs, bool ranked,
+                               struct displaced *list)
+{
+    unsigned count = 0;
+    FOR_BITS (reg, regs) {
+        struct displaced added = {s->values[reg], ranked ? ph_scan_worth(s, s->values[reg]) : 0,
+                                  (uint8_t)reg};
+        unsigned i = count++;
+        for (; i > 0 && list[i - 1].worth < added.worth; i--)
+            list[i] = list[i - 1];
+        list[i] = added;
+    }
+    return count;
+}
+
+static unsigned find_reader(const struct claims *claims, uint64_t regs, uint32_t value)
+{
+    FOR_BITS (reg, regs)
+        if (claims->readers[reg] == value)
+            return (unsigned)reg;
+    return NO_REG;
+}
+
+/* Takes the place of a much less valuable resident of `regs`, if there is one. */
+static unsigned usurp(struct scan *s, struct displaced displaced, uint64_t regs)
+{
+    if (!regs || ph_scan_refuge(s, displaced.value, regs) == NO_REG)
+        return NO_REG;
+    unsigned victim = ph_scan_victim(s, regs);
+    if (4 * ph_scan_worth(s, s->values[victim]) >= displaced.worth)
+        return NO_REG;
+    evict(s, victim, PHIAL_RA_FOR_CLOBBER);
+    return victim;
+}
+
+/* Finds the values in `blocked` other registers, or evicts them. `lasting` are the registers in
+ * which uses are read and that outlast the instruction. Returns the registers that it fills. */
+static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint64_t blocked,
+                              uint64_t lasting)
+{
+    uint64_t shelters = s->allocatable & ~(claims->before | claims->written | claims->clobbers),
+             filled = 0;
+    struct displaced list[PHIAL_RA_MAX_REGS];
+    unsigned count = list_displaced(s, blocked, shelters != 0, list), targets[PHIAL_RA_MAX_REGS];
+    bool may_usurp = true;
+    for (unsigned i = 0; i < count; i++) {
+        unsigned target = find_reader(claims, lasting, list[i].value);
+        uint64_t vacant = shelters & ~s->occupied & ~filled;
+        if (target == NO_REG && vacant) {
+            target = ph_scan_refuge(s, list[i].value, vacant);
+        } else if (target == NO_REG && may_usurp) {
+            target = usurp(s, list[i], shelters & s->occupied);
+            may_usurp = target != NO_REG;
+        }
+        if ((targets[i] = target) == NO_REG) {
+            evict(s, list[i].reg, claims->clobbers ? PHIAL_RA_FOR_CLOBBER : PHIAL_RA_FOR_PRESSURE);
+            continue;
+        }
+        if (!(lasting >> target & 1))
+            bring(s, s->first_reg + list[i].reg, s->first_reg + target, list[i].value,
+                  PHIAL_RA_FOR_CLOBBER);
+        filled |= bit(target);
+    }
+
+    /* The moves are parallel, so the map changes only now. */
+    uint64_t dirty = s->dirty;
+    s->occupied &= ~blocked;
+    for (unsigned i = 0; i < count; i++) {
+        if (targets[i] != NO_REG) {
+            occupy(s, targets[i], list[i].value, dirty >> list[i].reg & 1);
+            settle(s, list[i].value, targets[i]);
+        }
+    }
+    return filled;
+}
+
+static void prepare_operands(struct scan *s, const struct claims *claims)
+{
+    s->moves.count = 0;
+    VEC_RESERVE(s->arena, s->moves, s->operands.count + PHIAL_RA_MAX_REGS);
+    uint64_t reloaded = 0;
+    for (uint32_t i = 0; i < s->operands.count; i++) {
+        uint32_t k = s->operands.at[i], value = s->func->operands[k].value;
+        if (is_def(s->func->operands[k]))
+            continue;
+        bring_operand(s, k);
+        if (!is_resident(s, value))
+            reloaded |= reg_mask(s->plan->locs[k]);
+    }
+
+    uint64_t read = claims->before & ~claims->early, refilled = 0;
+    FOR_BITS (reg, read)
+        refilled |= (uint64_t)!holds(s, (unsigned)reg, claims->readers[reg]) << reg;
+    uint64_t lasting = read & s->allocatable & ~claims->written & ~claims->clobbers;
+    s->occupied &= ~claims->dying;
+    uint64_t blocked = s->occupied & (refilled | claims->written | claims->clobbers);
+    if (blocked)
+        refilled |= clear_the_way(s, claims, blocked, lasting);
+    FOR_BITS (reg, reloaded & lasting)
+        if (!is_resident(s, claims->readers[reg]) &&
+            is_live_after(s, claims->readers[reg], s->states[claims->readers[reg]].next_use))
+            occupy(s, (unsigned)reg, claims->readers[reg], false);
+
+    note_writes_to(s, refilled | claims->written | claims->clobbers);
+    if (s->moves.count)
+        ph_plan_copy(s->plan, &s->plan->edits[GAP_PREPARE], edit_before(s->plan, s->inst, s->cls),
+                     s->moves.at, s->moves.count, ~(s->occupied | read));
+}
+
+/* A result in a register that is not ours, or in a stack location, has to move on at once. */
+static void rescue_result(struct scan *s, uint32_t value, phial_ra_loc born)
+{
+    uint64_t free_regs = s->allocatable & ~s->occupied;
+    s->states[value].born = born;
+    if (s->states[value].next_use == 0 || always_recomputable(s->func, value) ||
+        s->live->values[value].flags & LIVE_INCOMING)
+        return;
+    if (!free_regs || s->position + 1 == s->block_end) {
+        s->states[value].fleeting = true;
+        return;
+    }
+    unsigned reg = ph_scan_choose(s, value, free_regs);
+    add_edit(s->plan, GAP_ARRIVE, s->inst + 1, s->cls,
+             (struct move){born, s->first_reg + reg, value, PHIAL_RA_FOR_OPERAND});
+    define_in(s, value, reg);
+}
+
+static void receive_results(struct scan *s, const phial_ra_inst *inst)
+{
+    phial_ra_loc *locs = s->plan->locs;
+    uint32_t num_fleeting = 0;
+    for (uint32_t i = 0; i < s->operands.count; i++) {
+        uint32_t k = s->operands.at[i];
+        phial_ra_operand operand = s->func->operands[k];
+        if (!is_def(operand))
+            continue;
+        if (operand.constraint == PHIAL_RA_TIED)
+            locs[k] = locs[inst->first_operand + operand.arg];
+        if (operand.constraint == PHIAL_RA_STACK)
+            locs[k] = phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
+
+        if (reg_mask(locs[k]) & s->allocatable)
+            define_in(s, operand.value, phial_ra_reg_of(locs[k]));
+        else if (locs[k])
+            s->operands.at[num_fleeting++] = k;
+        else
+            set_memory_operand(s->plan, k, s->block,
+                               s->states[operand.value].born = ph_scan_memory(s, operand.value));
+    }
+    for (uint32_t i = 0; i < num_fleeting; i++)
+        rescue_result(s, s->func->operands[s->operands.at[i]].value, locs[s->operands.at[i]]);
+}
+
+void ph_scan_constrained(struct scan *s)
+{
+    const phial_ra_inst *inst = &s->func->insts[s->inst];
+    struct claims claims;
+    claims.before = claims.after = claims.written = claims.early = claims.dying = 0;
+    claims.clobbers = clobbered_by(s->func, inst, s->cls);
+    if (!list_operands(s, &claims, inst) || !claim_greedily(s, &claims))
+        claim_exactly(s, &claims, inst);
+    prepare_operands(s, &claims);
+    receive_results(s, inst);
+}

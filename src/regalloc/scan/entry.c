@@ -1,0 +1,227 @@
+/* The register map that a block starts with.
+ *
+ * A block with one predecessor inherits its map. At a join, the predecessors that have been walked
+ * vote, by frequency, on whether each value and each phi is in a register, and in which. */
+#include "base/sort.h"
+#include "regalloc/scan/scan.h"
+
+enum { EXITS_CONSIDERED = 4 };
+
+/* A value that only passes through a loop, and loses its register somewhere in it, is not counted
+ * on at the loop's exits. It then needs no reload inside the loop. */
+uint64_t ph_scan_usable_regs(const struct scan *s, uint32_t from, uint32_t to)
+{
+    const struct flow *flow = &s->job->flow;
+    const struct reg_map *exit = &s->blocks[from].exit;
+    uint64_t regs = exit->occupied;
+    uint32_t loop = flow->loop_of[from];
+    for (unsigned n = 0;
+         loop != flow->loop_of[to] && n < EXITS_CONSIDERED && !loop_contains(flow, loop, to); n++) {
+        const uint32_t *at_header = s->blocks[flow->loops[loop].header].entry.values;
+        FOR_BITS (reg, regs & s->loops[loop].dormant & s->loops[loop].disturbed)
+            if (at_header[reg] == exit->values[reg])
+                regs &= ~bit(reg);
+        loop = flow->loops[loop].parent;
+    }
+    return regs;
+}
+
+/* Starts the map with the values in `regs` of `map` that are live into the block. */
+static void adopt(struct scan *s, const struct reg_map *map, uint64_t regs)
+{
+    const struct liveness *live = s->live;
+    const uint64_t *row = row_in(live, s->block);
+    FOR_BITS (reg, regs) {
+        uint32_t value = s->values[reg] = map->values[reg];
+        s->states[value].reg = (uint8_t)reg;
+        regs &= ~((uint64_t)!is_live_in_row(live, &live->values[value], s->block, row, s->position)
+                  << reg);
+    }
+    s->occupied = regs;
+    s->dirty = map->dirty;
+}
+
+static struct candidate *candidate_for(struct scan *s, uint32_t value)
+{
+    uint32_t *index = &s->candidate_of[value];
+    if (*index >= s->candidates.count || s->candidates.at[*index].value != value) {
+        *index = s->candidates.count;
+        VEC_PUSH(s->arena, s->candidates, (struct candidate){.value = value, .reg = NO_REG});
+    }
+    return &s->candidates.at[*index];
+}
+
+/* A weighted majority vote (Boyer and Moore, 1991). */
+static void vote(struct candidate *candidate, unsigned reg, float weight)
+{
+    candidate->present += weight;
+    candidate->votes += candidate->reg == reg ? weight : -weight;
+    if (candidate->votes <= 0) {
+        candidate->reg = (uint8_t)reg;
+        candidate->votes = -candidate->votes;
+    }
+}
+
+/* Each phi's `weight` becomes what it saves on this edge by being in a register. */
+static void vote_on_phis(struct scan *s, struct pred pred, uint64_t usable, float weight)
+{
+    const phial_ra_func *func = s->func;
+    const phial_ra_block *block = &func->blocks[s->block];
+    const struct reg_map *exit = &s->blocks[pred.block].exit;
+    const uint32_t *args = func->args + func->edges[pred.edge].first_arg;
+    for (uint32_t p = 0; p < block->num_params; p++) {
+        uint32_t param = func->params[block->first_param + p], arg = args[p];
+        if (arg == NONE || !in_class(s, param) || !s->live->values[param].first_use)
+            continue;
+        struct candidate *candidate = candidate_for(s, param);
+        unsigned reg = find_in_map(s, exit, usable, arg);
+        bool same_web = s->webs[arg] == s->webs[param];
+        if (reg != NO_REG)
+            vote(candidate, reg, weight);
+        if (!same_web || (reg != NO_REG && exit->dirty >> reg & 1))
+            candidate->weight += weight;
+        else if (reg == NO_REG)
+            candidate->weight -= weight;
+    }
+}
+
+/* Keeps what all the predecessors agree on, and lists the rest. Returns the edges' frequency. */
+static float poll_preds(struct scan *s, const struct pred *first, const struct pred *end)
+{
+    adopt(s, &s->blocks[first->block].exit, ph_scan_usable_regs(s, first->block, s->block));
+    for (const struct pred *pred = first + 1; pred != end; pred++) {
+        const struct reg_map *exit = &s->blocks[pred->block].exit;
+        s->occupied &= ph_scan_usable_regs(s, pred->block, s->block);
+        s->dirty |= exit->dirty;
+        FOR_BITS (reg, s->occupied)
+            s->occupied &= ~((uint64_t)(exit->values[reg] != s->values[reg]) << reg);
+    }
+
+    float total = 0;
+    for (const struct pred *pred = first; pred != end; pred++) {
+        const struct reg_map *exit = &s->blocks[pred->block].exit;
+        uint64_t usable = ph_scan_usable_regs(s, pred->block, s->block);
+        float weight = edge_frequency(s->job, pred->block, pred->edge);
+        total += weight;
+        vote_on_phis(s, *pred, usable, weight);
+        FOR_BITS (reg, usable & ~s->occupied) {
+            if (is_live_in(s->live, exit->values[reg], s->block)) {
+                struct candidate *candidate = candidate_for(s, exit->values[reg]);
+                vote(candidate, (unsigned)reg, weight);
+                candidate->dirty |= exit->dirty >> reg & 1;
+            }
+        }
+    }
+    return total;
+}
+
+static bool is_own_phi(const struct scan *s, uint32_t value)
+{
+    return s->live->values[value].def == s->position;
+}
+
+/* Whether the reloads that put a value in a register here cost less than one at its next use. */
+static bool deserves_reg(const struct scan *s, const struct candidate *candidate, float total)
+{
+    float later = MIN(ph_scan_future(s, candidate->value), s->frequency);
+    if (is_own_phi(s, candidate->value))
+        return candidate->weight + later > 0;
+    float missing = total - candidate->present;
+    return missing <= total / 1024 || (missing <= later && !is_dormant(s, candidate->value));
+}
+
+static void admit(struct scan *s, struct candidate *candidate, unsigned reg)
+{
+    occupy(s, reg, candidate->value, candidate->dirty || is_own_phi(s, candidate->value));
+    candidate->placed = true;
+}
+
+static void elect(struct scan *s, float total)
+{
+    struct arena_mark mark = arena_mark(s->arena);
+    struct candidate *candidates = s->candidates.at;
+    uint64_t *order = NEW(s->arena, uint64_t, s->candidates.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < s->candidates.count; i++)
+        if (deserves_reg(s, &candidates[i], total))
+            order[count++] =
+                (uint64_t)~weight_key(candidates[i].present + candidates[i].votes) << 32 | i;
+    ph_sort_words(s->arena, order, count);
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct candidate *candidate = &candidates[(uint32_t)order[i]];
+        /* With no clear winner, it may as well go where it would like to. */
+        unsigned wish = ph_scan_wish(s, candidate->value), reg = candidate->reg;
+        if (wish != NO_REG && s->loop->homes >> wish & 1 && candidate->votes < total / 2 &&
+            !(s->occupied >> wish & 1))
+            reg = wish;
+        if (reg != NO_REG && !(s->occupied >> reg & 1))
+            admit(s, candidate, reg);
+    }
+    for (uint32_t i = 0; i < count && s->allocatable & ~s->occupied; i++) {
+        struct candidate *candidate = &candidates[(uint32_t)order[i]];
+        if (!candidate->placed)
+            admit(s, candidate, ph_scan_choose(s, candidate->value, s->allocatable & ~s->occupied));
+    }
+    ph_arena_release(s->arena, mark);
+}
+
+static void join_preds(struct scan *s, const struct pred *first, const struct pred *end)
+{
+    const phial_ra_block *block = &s->func->blocks[s->block];
+    const uint32_t *params = s->func->params;
+    for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++)
+        if (in_class(s, params[p]))
+            begin_value(s, params[p]);
+
+    s->occupied = 0;
+    s->candidates.count = 0;
+    if (first != end) {
+        float total = poll_preds(s, first, end);
+        if (s->candidates.count)
+            elect(s, total);
+    }
+    if (is_loop_header(&s->job->flow, s->block))
+        ph_scan_plan_loop(s);
+
+    s->unsaved &= ~s->occupied;
+    for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
+        if (in_class(s, params[p]) && is_resident(s, params[p])) {
+            s->states[params[p]].born = s->first_reg + s->states[params[p]].reg;
+            settle(s, params[p], s->states[params[p]].reg);
+        }
+    }
+}
+
+/* Leaves the loops that end before the current block. A new one starts in ph_scan_plan_loop(). */
+static void leave_loops(struct scan *s)
+{
+    while (s->position > s->loop->end) {
+        struct scan_loop *outer = &s->loops[s->job->flow.loops[s->loop - s->loops].parent];
+        outer->disturbed |= s->loop->disturbed;
+        s->loop = outer;
+    }
+}
+
+void ph_scan_enter(struct scan *s)
+{
+    const struct flow *flow = &s->job->flow;
+    const struct pred *first = flow->preds + flow->first_pred[s->block];
+    const struct pred *end = flow->preds + flow->first_pred[s->block + 1];
+    struct scan_block *state = &s->blocks[s->block];
+    leave_loops(s);
+
+    if (end - first == 1 && s->block != 0 && s->func->blocks[s->block].num_params == 0) {
+        const struct reg_map *exit = &s->blocks[first->block].exit;
+        state->inherits = ph_scan_usable_regs(s, first->block, s->block) == exit->occupied;
+        if (state->inherits) {
+            state->entry.values = exit->values;
+            adopt(s, exit, exit->occupied);
+            return;
+        }
+    }
+    state->inherits = false;
+    while (end != first && flow->rank[end[-1].block] >= flow->rank[s->block])
+        end--;
+    join_preds(s, first, end);
+}

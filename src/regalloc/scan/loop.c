@@ -1,0 +1,181 @@
+/* The register map that a loop starts with, and that each turn of it must come back to.
+ *
+ * Method: the values that the loop reads are ranked by how often. The best take the registers that
+ * survive its calls; the next take the others, unless calls come more often than their uses. So
+ * reloads and moves happen on the way in, and a cold call leaves a hot value its register. */
+#include "base/sort.h"
+#include "regalloc/scan/scan.h"
+
+enum { USES_WEIGHED = 24, LOOP_HAZARDS = 16, SPARE_FOR_TEMPORARIES = 2 };
+
+static void open_loop(struct scan *s)
+{
+    const struct job *job = s->job;
+    uint32_t index = job->flow.loop_of[s->block], end = job->flow.loops[index].end;
+    float calls = s->next_call->weight;
+    const struct call_site *after = NULL;
+    if (end < job->flow.num_reached) {
+        after = s->live->calls + job->spans[job->flow.order[end]].first_call;
+        calls -= after->weight;
+    }
+    s->loop = &s->loops[index];
+    *s->loop = (struct scan_loop){
+        .start = s->position,
+        .end = job->spans[job->flow.order[end - 1]].end,
+        .frequency = s->frequency,
+        .calls = MAX(calls, 0),
+    };
+}
+
+static float weight_in_loop(const struct scan *s, uint32_t value)
+{
+    const struct use *use = next_use_of(s, value);
+    float weight = 0;
+    for (unsigned n = 0; use->position <= s->loop->end; n++, use = &s->live->uses[use->next]) {
+        if (n == USES_WEIGHED)
+            return weight + use->weight;
+        weight += s->job->spans[use->block].frequency;
+    }
+    return weight;
+}
+
+static void nominate(struct scan *s, uint32_t value, float weight)
+{
+    bool resident = is_resident(s, value);
+    if (weight == 0 && !resident)
+        return;
+    unsigned reg = s->states[value].reg;
+    VEC_PUSH(s->arena, s->candidates,
+             (struct candidate){.value = value,
+                                .weight = weight,
+                                .reg = resident ? (uint8_t)reg : NO_REG,
+                                .dirty = resident ? s->dirty >> reg & 1
+                                                  : s->live->values[value].def == s->position});
+}
+
+static void nominate_all(struct scan *s)
+{
+    const struct liveness *live = s->live;
+    const phial_ra_block *block = &s->func->blocks[s->block];
+    s->candidates.count = 0;
+    for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
+        uint32_t param = s->func->params[p];
+        /* In memory, a phi would also be stored on every turn. */
+        if (in_class(s, param) && live->values[param].first_use)
+            nominate(s, param, weight_in_loop(s, param) + s->frequency);
+    }
+    FOR_BITS (reg, s->occupied)
+        if (live->values[s->values[reg]].def != s->position)
+            nominate(s, s->values[reg], weight_in_loop(s, s->values[reg]));
+
+    const uint64_t *row = row_in(live, s->block);
+    for (uint32_t word = 0; word < live->words; word++) {
+        FOR_BITS (lane, row[word]) {
+            /* The lane may now be held by a value of another class. */
+            uint32_t value = s->lane_holders[64 * word + lane];
+            if (value != NONE && next_use_of(s, value)->position <= s->loop->end &&
+                !is_resident(s, value))
+                nominate(s, value,
+                         weight_in_loop(s, value) / (always_recomputable(s->func, value) ? 2 : 1));
+        }
+    }
+}
+
+/* The registers that instructions in the loop fix or clobber, calls apart. */
+static uint64_t hazards_in_loop(const struct scan *s)
+{
+    uint64_t regs = 0;
+    const struct hazard *hazard = s->next_hazard;
+    for (unsigned n = 0; n < LOOP_HAZARDS && hazard->position <= s->loop->end; n++, hazard--)
+        regs |= hazard->regs;
+    return regs;
+}
+
+/* Drops from `order` the candidates that get no register, and returns how many remain. */
+static uint32_t shortlist(struct scan *s, uint64_t *order, uint32_t count)
+{
+    const struct scan_loop *loop = s->loop;
+    unsigned room = count_bits(s->allocatable), saved = count_bits(s->safe & ~s->unsaved);
+    unsigned safe = loop->calls > 0 ? count_bits(s->safe) : 0;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count && kept < room; i++) {
+        struct candidate *candidate = &s->candidates.at[(uint32_t)order[i]];
+        float at_calls = 2 * MIN(candidate->weight, loop->calls);
+        candidate->wants_safe = safe > 0 && at_calls > (saved > 0 ? 0 : (float)s->bank->save_cost);
+        if (candidate->wants_safe) {
+            safe--;
+            saved -= saved > 0;
+        } else {
+            bool outweighs_calls =
+                candidate->weight > loop->calls ||
+                next_use_of(s, candidate->value)->position <= s->next_call->position;
+            if (candidate->weight == 0 || !outweighs_calls ||
+                (candidate->reg == NO_REG && kept + SPARE_FOR_TEMPORARIES >= room))
+                continue;
+        }
+        order[kept++] = order[i];
+    }
+    return kept;
+}
+
+static void take_home(struct scan *s, struct candidate *candidate, unsigned reg)
+{
+    occupy(s, reg, candidate->value, candidate->dirty);
+    *home_of(s, candidate->value) = (uint8_t)(reg + 1);
+    candidate->placed = true;
+}
+
+static void assign_homes(struct scan *s, const uint64_t *order, uint32_t count)
+{
+    uint64_t arriving = s->occupied, hazards = hazards_in_loop(s),
+             outer_homes = s->loops[s->job->flow.loops[s->loop - s->loops].parent].homes;
+    s->occupied = 0;
+    for (unsigned round = 0; round < 4; round++) {
+        /* Those that want safe registers, then the rest; of each, first those that need not move.
+         */
+        bool safe = round < 2, may_move = round % 2;
+        for (uint32_t i = 0; i < count; i++) {
+            struct candidate *candidate = &s->candidates.at[(uint32_t)order[i]];
+            if (candidate->placed || candidate->wants_safe != safe)
+                continue;
+            const struct live_value *info = &s->live->values[candidate->value];
+            uint64_t hinted = info->flags & LIVE_HAS_HINT ? bit(info->hint) : 0;
+            uint64_t regs = (safe ? s->safe : s->allocatable) & ~s->occupied;
+            if (s->loop->calls == 0)
+                regs = narrow(regs, (~hazards | hinted) & ~s->unsaved);
+            if (candidate->reg != NO_REG && regs >> candidate->reg & 1) {
+                take_home(s, candidate, candidate->reg);
+            } else if (may_move) {
+                unsigned wish = ph_scan_wish(s, candidate->value);
+                regs = narrow(narrow(regs, ~arriving), ~s->unsaved);
+                regs = narrow(regs, wish == NO_REG ? 0 : bit(wish));
+                regs = narrow(narrow(regs, ~outer_homes), ~hazards);
+                take_home(s, candidate, first_in_order(s->bank, regs));
+            }
+        }
+    }
+}
+
+void ph_scan_plan_loop(struct scan *s)
+{
+    open_loop(s);
+    nominate_all(s);
+
+    struct arena_mark mark = arena_mark(s->arena);
+    uint64_t *order = NEW(s->arena, uint64_t, s->candidates.count);
+    for (uint32_t i = 0; i < s->candidates.count; i++)
+        order[i] = (uint64_t)~weight_key(s->candidates.at[i].weight) << 32 | i;
+    ph_sort_words(s->arena, order, s->candidates.count);
+    assign_homes(s, order, shortlist(s, order, s->candidates.count));
+    ph_arena_release(s->arena, mark);
+    s->loop->homes = s->occupied;
+
+    /* Values that only pass through stay where they are, for as long as nothing wants the place. */
+    uint64_t quiet = s->loop->calls > 0 ? s->safe : s->allocatable;
+    for (uint32_t i = 0; i < s->candidates.count; i++) {
+        const struct candidate *candidate = &s->candidates.at[i];
+        if (candidate->weight == 0 && (quiet & ~s->occupied) >> candidate->reg & 1)
+            occupy(s, candidate->reg, candidate->value, candidate->dirty);
+    }
+    s->loop->dormant = s->occupied & ~s->loop->homes;
+}

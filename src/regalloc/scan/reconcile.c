@@ -1,0 +1,214 @@
+/* Reconciling the maps at the two ends of every edge.
+ *
+ * Needs:   each block's entry and exit maps, and the registers that it reads and writes.
+ * Ensures: a register that is read before it is written holds what the entry map says; each phi
+ *          that is not so read starts in its slot; every dirty value that an edge drops is noted.
+ * Method:  what is needed flows back from the reads, through the blocks and across the edges'
+ *          transfers, as masks of registers. Only the transfers that are needed become moves. */
+#include "regalloc/scan/scan.h"
+
+/* A value, or a phi's input, that may have to change place on an edge. */
+struct transfer {
+    uint32_t value;
+    uint32_t phi;     /* or NONE */
+    uint8_t from, to; /* registers, or NO_REG for memory */
+    bool isolated;    /* from the phi's web, so that it takes a move even into memory */
+};
+
+struct crossing {
+    uint64_t same;    /* the registers that hold the same value at both ends */
+    uint64_t touched; /* the registers of the source that the edge or what follows may read */
+    uint32_t first_transfer, end_transfer;
+};
+
+struct reconciler {
+    struct scan *s;
+    const struct flow *flow;
+    struct crossing *crossings; /* by edge */
+    VEC(struct transfer) transfers;
+};
+
+static uint64_t mask_of(unsigned reg)
+{
+    return reg == NO_REG ? 0 : bit(reg);
+}
+
+static void note_edge_eviction(struct scan *s, struct pred pred, unsigned reg,
+                               phial_ra_reason reason)
+{
+    const struct scan_block *from = &s->blocks[pred.block];
+    VEC_PUSH(s->arena, s->evictions,
+             (struct eviction){from->exit.values[reg], pred.block, NONE, pred.edge, (uint8_t)reg,
+                               (uint8_t)reason, from->written >> reg & 1});
+}
+
+/* Returns the registers that the phis enter in. */
+static uint64_t list_phi_transfers(struct reconciler *r, struct pred pred, uint32_t b,
+                                   uint64_t usable)
+{
+    struct scan *s = r->s;
+    const phial_ra_block *block = &s->func->blocks[b];
+    const uint32_t *args = s->func->args + s->func->edges[pred.edge].first_arg;
+    uint64_t regs = 0;
+    for (uint32_t p = 0; p < block->num_params; p++) {
+        uint32_t phi = s->func->params[block->first_param + p], arg = args[p];
+        if (!in_class(s, phi) || !s->live->values[phi].first_use)
+            continue;
+        phial_ra_loc born = s->states[phi].born;
+        regs |= reg_mask(born);
+        if (arg != NONE)
+            VEC_PUSH(
+                s->arena, r->transfers,
+                (struct transfer){arg, phi,
+                                  (uint8_t)find_in_map(s, &s->blocks[pred.block].exit, usable, arg),
+                                  is_reg(born) ? (uint8_t)phial_ra_reg_of(born) : NO_REG,
+                                  s->webs[arg] != s->webs[phi]});
+    }
+    return regs;
+}
+
+static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
+{
+    struct scan *s = r->s;
+    const struct reg_map *exit = &s->blocks[pred.block].exit, *entry = &s->blocks[b].entry;
+    struct crossing *crossing = &r->crossings[pred.edge];
+    uint64_t usable = ph_scan_usable_regs(s, pred.block, b), same = 0;
+    crossing->first_transfer = r->transfers.count;
+    uint64_t through = entry->occupied & ~list_phi_transfers(r, pred, b, usable);
+    FOR_BITS (reg, through & usable)
+        same |= (uint64_t)(exit->values[reg] == entry->values[reg]) << reg;
+
+    uint64_t stays_dirty = same & entry->dirty;
+    FOR_BITS (reg, through & ~same) {
+        unsigned from = find_in_map(s, exit, usable & ~same, entry->values[reg]);
+        VEC_PUSH(s->arena, r->transfers,
+                 (struct transfer){entry->values[reg], NONE, (uint8_t)from, (uint8_t)reg, false});
+        stays_dirty |= entry->dirty >> reg & 1 ? mask_of(from) : 0;
+    }
+    crossing->same = crossing->touched = same;
+    crossing->end_transfer = r->transfers.count;
+    for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++)
+        crossing->touched |= mask_of(r->transfers.at[t].from);
+
+    /* A dirty argument that the loop's exit does not count on is in memory from here, too. */
+    FOR_BITS (reg, exit->dirty & ~stays_dirty) {
+        if (!(usable >> reg & 1) || is_live_in(s->live, exit->values[reg], b)) {
+            note_edge_eviction(s, pred, (unsigned)reg, PHIAL_RA_FOR_EDGE);
+            crossing->touched |= bit(reg);
+        }
+    }
+}
+
+/* Adds what block `b` needs to what `pred` does. Returns whether that grew. */
+static bool pass_need_back(const struct reconciler *r, struct pred pred, uint32_t b)
+{
+    const struct crossing *crossing = &r->crossings[pred.edge];
+    struct scan_block *from = &r->s->blocks[pred.block];
+    uint64_t wanted = r->s->blocks[b].needed, needed = wanted & crossing->same;
+    for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++) {
+        const struct transfer *transfer = &r->transfers.at[t];
+        if (transfer->isolated || wanted & mask_of(transfer->to))
+            needed |= mask_of(transfer->from);
+    }
+    needed &= ~from->written & ~from->needed;
+    from->needed |= needed;
+    return needed != 0;
+}
+
+/* One sweep from the last block to the first. A block that has been swept is taken up again when
+ * it comes to need more, which it can do only once for each register. */
+static void find_needs(struct reconciler *r)
+{
+    const struct flow *flow = r->flow;
+    index_vec pending = {0};
+    for (uint32_t rank = flow->num_reached; rank-- > 0;) {
+        for (uint32_t b = flow->order[rank];; b = VEC_POP(pending)) {
+            for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
+                if (pass_need_back(r, flow->preds[p], b) &&
+                    flow->rank[flow->preds[p].block] >= rank)
+                    VEC_PUSH(r->s->arena, pending, flow->preds[p].block);
+            if (pending.count == 0)
+                break;
+        }
+    }
+}
+
+static void emit_transfer(struct scan *s, struct pred pred, uint64_t needed,
+                          struct transfer transfer)
+{
+    bool to_reg = needed & mask_of(transfer.to);
+    if (to_reg ? transfer.from == transfer.to : transfer.phi == NONE)
+        return;
+    /* What the terminator defines has had no chance to be stored. */
+    bool just_made = s->live->values[transfer.value].def == s->job->spans[pred.block].end - 1 &&
+                     !always_recomputable(s->func, transfer.value);
+    phial_ra_reason reason = transfer.phi == NONE ? PHIAL_RA_FOR_EDGE : PHIAL_RA_FOR_PHI;
+    phial_ra_loc to = to_reg ? s->first_reg + transfer.to : ph_scan_memory(s, transfer.phi);
+    if (!to_reg && !transfer.isolated && !just_made) {
+        ph_scan_memory(s, transfer.value);
+        if (s->blocks[pred.block].exit.dirty & mask_of(transfer.from))
+            note_edge_eviction(s, pred, transfer.from, reason);
+        return;
+    }
+    phial_ra_loc from = s->first_reg + transfer.from;
+    if (transfer.from == NO_REG)
+        from = just_made ? s->states[transfer.value].born
+                         : reload_source(s, transfer.value,
+                                         edge_keeps_flags(s->func, pred.block, pred.edge));
+    if (from)
+        add_edge_move(s->plan, pred.edge, s->cls,
+                      (struct move){from, to, transfer.value, (uint8_t)reason});
+}
+
+/* Emits the moves into block `b`, and works out which of its registers are really filled. */
+static void emit_transfers(struct reconciler *r, uint32_t b)
+{
+    struct scan *s = r->s;
+    const struct flow *flow = r->flow;
+    struct scan_block *block = &s->blocks[b];
+    uint64_t untouched = is_loop_header(flow, b) || b == 0 ? 0 : UINT64_MAX;
+    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
+        struct pred pred = flow->preds[p];
+        const struct crossing *crossing = &r->crossings[pred.edge];
+        for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++)
+            emit_transfer(s, pred, block->needed, r->transfers.at[t]);
+        if (untouched)
+            untouched &=
+                crossing->same & (s->blocks[pred.block].valid | s->blocks[pred.block].written);
+
+        struct edge_regs *regs = &s->plan->edge_regs[s->cls][pred.edge];
+        uint32_t first = flow->first_succ[pred.block];
+        regs->arriving = block->entry.occupied;
+        regs->elsewhere = flow->first_succ[pred.block + 1] == first + 2
+                              ? r->crossings[first + (pred.edge == first)].touched
+                              : UINT64_MAX;
+    }
+    block->valid = block->needed | untouched;
+
+    const phial_ra_block *own = &s->func->blocks[b];
+    for (uint32_t p = own->first_param; p < own->first_param + own->num_params; p++) {
+        struct scan_value *phi = &s->states[s->func->params[p]];
+        if (in_class(s, s->func->params[p]) && !(block->needed & reg_mask(phi->born)))
+            phi->born = 0;
+    }
+}
+
+void ph_scan_reconcile(struct scan *s)
+{
+    const struct flow *flow = &s->job->flow;
+    struct reconciler r = {s, flow, NEW(s->arena, struct crossing, s->func->num_edges), {0}};
+    s->plan->edge_regs[s->cls] = NEW(s->arena, struct edge_regs, s->func->num_edges);
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
+        uint32_t b = flow->order[rank];
+        uint64_t inherited = s->blocks[b].entry.occupied;
+        if (s->blocks[b].inherits)
+            r.crossings[flow->preds[flow->first_pred[b]].edge] =
+                (struct crossing){inherited, inherited, 0, 0};
+        else
+            for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
+                list_transfers(&r, flow->preds[p], b);
+    }
+    find_needs(&r);
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++)
+        emit_transfers(&r, flow->order[rank]);
+}

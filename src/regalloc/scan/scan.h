@@ -1,0 +1,296 @@
+/* `scan`, the default allocator: one pass over the blocks for each class, with no backtracking.
+ *
+ *   entry.c        chooses the register map that a block starts with; loop.c, that of a loop
+ *   walk.c         carries the map through the block's instructions; constrained.c, the hard ones
+ *   choose.c       says which register to take and which value to evict
+ *   reconcile.c    makes the maps at the two ends of each edge agree
+ *   stores.c       stores each value that was reloaded, where that is cheapest
+ *
+ * A value is in at most one register. Evicting it writes nothing: the walk only notes where that
+ * happened, and stores are placed at the end. A value in a register is dirty if it may not have
+ * been evicted since its definition. So every path from a definition to a reload passes a noted
+ * eviction, and a store at the definition, at all of those, or on the way to them, will do.
+ *
+ * A block's entry map is an offer. A register in it is filled on the incoming edges only if some
+ * instruction turns out to read it, so a wrong guess costs little. */
+#ifndef PHIAL_REGALLOC_SCAN_SCAN_H
+#define PHIAL_REGALLOC_SCAN_SCAN_H
+
+#include "regalloc/plan.h"
+
+enum { NO_REG = 0xff };
+
+struct reg_map {
+    uint64_t occupied, dirty;
+    const uint32_t *values; /* by register, for those occupied */
+};
+
+struct scan_block {
+    struct reg_map entry, exit;
+    uint64_t written; /* the registers that it fills or clobbers */
+    uint64_t needed;  /* those that it, and after reconciling what follows it, reads on entry */
+    uint64_t valid;   /* those that really hold what the entry map says */
+    bool inherits;    /* its entry map is its one predecessor's exit map, less dead values */
+};
+
+struct scan_loop {
+    uint32_t start, end; /* positions */
+    float frequency;     /* of its header */
+    float calls;         /* the frequency of all the calls in it */
+    uint64_t homes;      /* the registers in its entry map whose values it uses */
+    uint64_t dormant;    /* the others */
+    uint64_t disturbed;  /* the registers written, or emptied by an eviction, anywhere in it */
+};
+
+struct scan_value {
+    uint32_t next_use;
+    uint32_t last_read; /* a position */
+    phial_ra_loc born;  /* where its definition leaves it */
+    uint32_t spill;     /* 1 + its index in `spills`, or 0 */
+    phial_ra_loc slot;  /* of the web that it names, or 0 */
+    uint8_t reg;        /* where it was last put; the map says whether it still is */
+    uint8_t home;       /* 1 + the register that the web that it names prefers, or 0 */
+    bool fleeting;      /* it was born in a place that does not last, and never had a register */
+};
+
+/* A value that is read from memory somewhere, and what stores.c learns about it. */
+struct spill {
+    uint32_t value;
+    phial_ra_loc loc;
+    float evictions;              /* their total frequency */
+    uint32_t first_block;         /* of one of them */
+    uint32_t dom_least, dom_most; /* the range of their blocks in dominance order */
+    uint8_t reason;
+    bool unsafe;       /* one of them is from a register that was offered but never filled */
+    bool at_evictions; /* the decision */
+};
+
+/* A dirty value left its register, or was wanted in memory, before `inst` or on `edge`. */
+struct eviction {
+    uint32_t value, block;
+    uint32_t inst, edge; /* one of them is NONE */
+    uint8_t reg, reason;
+    bool filled; /* the register was written earlier in the block */
+};
+
+/* A value that may enter a block in a register. */
+struct candidate {
+    uint32_t value;
+    float weight;
+    float present,
+        votes; /* the frequency of the edges that have it in any register, and in `reg` */
+    uint8_t reg;
+    bool dirty, wants_safe, placed;
+};
+
+struct scan {
+    /* The map at the current position. */
+    uint64_t occupied, dirty;
+    uint32_t values[PHIAL_RA_MAX_REGS];
+
+    uint32_t position, block, inst;
+    uint32_t block_end;
+    float frequency;
+    uint64_t written, needed, evicted; /* so far in the block */
+    struct scan_loop *loop;            /* the innermost around it */
+    const struct call_site *next_call; /* the first at or after the position */
+    const struct hazard *next_hazard;  /* likewise; later ones are at lower addresses */
+
+    unsigned cls;
+    phial_ra_loc first_reg; /* the location of register 0 */
+    const struct bank *bank;
+    uint64_t allocatable;
+    uint64_t safe;    /* the allocatable registers that calls leave alone */
+    uint64_t unsaved; /* the callee-saved registers that nothing has written yet */
+    uint32_t map_size;
+
+    struct plan *plan;
+    struct arena *arena;
+    const struct job *job;
+    const phial_ra_func *func;
+    const struct liveness *live;
+    const uint32_t *webs;
+    struct scan_value *states;
+    struct scan_block *blocks;
+    struct scan_loop *loops;
+    uint32_t *lane_holders; /* the value that has each lane now */
+    VEC(struct spill) spills;
+    VEC(struct eviction) evictions;
+
+    /* Working space. */
+    VEC(struct candidate) candidates;
+    uint32_t *candidate_of; /* by value; meaningful only if that candidate names the value */
+    VEC(struct move) moves;
+    index_vec operands;
+};
+
+void ph_scan_enter(struct scan *s);
+void ph_scan_plan_loop(struct scan *s);
+void ph_scan_constrained(struct scan *s);
+void ph_scan_reconcile(struct scan *s);
+void ph_scan_place_stores(struct scan *s);
+
+/* The registers of `from`'s exit map that `to` should rely on. */
+uint64_t ph_scan_usable_regs(const struct scan *s, uint32_t from, uint32_t to);
+
+/* The best of `regs`, which are allocatable and not none, for `value` from here on. */
+unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs);
+/* The register that `value` would like for the sake of its phis, ties or fixed uses, or NO_REG. */
+unsigned ph_scan_wish(const struct scan *s, uint32_t value);
+/* How much is lost, for each position that a register is won, by evicting `value` now. */
+float ph_scan_worth(const struct scan *s, uint32_t value);
+/* The one of the occupied `regs` whose value is worth least. */
+unsigned ph_scan_victim(const struct scan *s, uint64_t regs);
+/* Which of the free `regs` to move `value` to when it must leave its own; NO_REG to evict it. */
+unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs);
+/* The frequency of the uses that `value` has yet to reach. */
+float ph_scan_future(const struct scan *s, uint32_t value);
+
+/* The memory that holds `value`. Asking makes sure that it is stored there. */
+phial_ra_loc ph_scan_memory(struct scan *s, uint32_t value);
+/* Notes that the value in `reg` must be in memory from here on. It stays in the map. */
+void ph_scan_clean(struct scan *s, unsigned reg, phial_ra_reason reason);
+
+static inline bool in_class(const struct scan *s, uint32_t value)
+{
+    return s->func->values[value].cls == s->cls;
+}
+
+static inline bool holds(const struct scan *s, unsigned reg, uint32_t value)
+{
+    return (s->occupied >> reg & 1) & (s->values[reg] == value);
+}
+
+static inline bool is_resident(const struct scan *s, uint32_t value)
+{
+    return holds(s, s->states[value].reg, value);
+}
+
+/* The register that `map` has `value` in, among `regs`, or NO_REG. */
+static inline unsigned find_in_map(const struct scan *s, const struct reg_map *map, uint64_t regs,
+                                   uint32_t value)
+{
+    unsigned latest = s->states[value].reg;
+    if (regs >> latest & 1 && map->values[latest] == value)
+        return latest;
+    FOR_BITS (reg, regs)
+        if (map->values[reg] == value)
+            return (unsigned)reg;
+    return NO_REG;
+}
+
+/* Where to get `value` when it is in no register. */
+static inline phial_ra_loc reload_source(struct scan *s, uint32_t value, bool keep_flags)
+{
+    unsigned flags = s->func->values[value].flags;
+    if (flags & PHIAL_RA_RECOMPUTE && !(keep_flags && flags & PHIAL_RA_CLOBBERS_FLAGS))
+        return recompute_loc(s->func, value);
+    return ph_scan_memory(s, value);
+}
+
+static inline void note_reads_of(struct scan *s, uint64_t regs)
+{
+    s->needed |= regs & ~s->written;
+}
+
+static inline void note_writes_to(struct scan *s, uint64_t regs)
+{
+    s->written |= regs;
+    s->unsaved &= ~regs;
+}
+
+static inline void occupy(struct scan *s, unsigned reg, uint32_t value, bool dirty)
+{
+    s->occupied |= bit(reg);
+    s->dirty = (s->dirty & ~bit(reg)) | (uint64_t)dirty << reg;
+    s->values[reg] = value;
+    s->states[value].reg = (uint8_t)reg;
+}
+
+static inline void evict(struct scan *s, unsigned reg, phial_ra_reason reason)
+{
+    ph_scan_clean(s, reg, reason);
+    s->occupied &= ~bit(reg);
+    s->evicted |= bit(reg);
+}
+
+static inline uint8_t *home_of(const struct scan *s, uint32_t value)
+{
+    return &s->states[s->webs[value]].home;
+}
+
+/* Makes `reg` what `value`'s web prefers, unless the current loop expects it somewhere else. */
+static inline void settle(struct scan *s, uint32_t value, unsigned reg)
+{
+    uint8_t *home = home_of(s, value);
+    if (!*home || !(s->loop->homes >> (*home - 1) & 1))
+        *home = (uint8_t)(reg + 1);
+}
+
+/* Starts the life of a value, before it has a place. */
+static inline void begin_value(struct scan *s, uint32_t value)
+{
+    const struct live_value *info = &s->live->values[value];
+    s->states[value].next_use = info->first_use;
+    if (info->flags & LIVE_HAS_LANE)
+        s->lane_holders[info->lane] = value;
+}
+
+/* The instruction leaves `value` in the allocatable register `reg`. */
+static inline void define_in(struct scan *s, uint32_t value, unsigned reg)
+{
+    s->states[value].born = s->first_reg + reg;
+    note_writes_to(s, bit(reg));
+    if (s->states[value].next_use == 0)
+        return;
+    occupy(s, reg, value, !always_recomputable(s->func, value));
+    uint8_t *home = home_of(s, value);
+    *home = *home ? *home : (uint8_t)(reg + 1);
+}
+
+/* Whether `value`, whose next use in order is `next`, is still needed. */
+static inline bool is_live_after(const struct scan *s, uint32_t value, uint32_t next)
+{
+    const struct liveness *live = s->live;
+    return live->uses[next].position <= s->block_end ||
+           (live->values[value].end > s->block_end && is_live_out(live, value, s->block));
+}
+
+static inline bool is_last_use(const struct scan *s, uint32_t value, uint32_t use)
+{
+    return !is_live_after(s, value, s->live->uses[use].next);
+}
+
+static inline void pass_use(struct scan *s, uint32_t value, uint32_t use)
+{
+    s->states[value].next_use = s->live->uses[use].next;
+    s->states[value].last_read = s->position;
+}
+
+static inline const struct use *next_use_of(const struct scan *s, uint32_t value)
+{
+    return &s->live->uses[s->states[value].next_use];
+}
+
+/* Whether the current loop holds a use of `value` that its next turn will come to. */
+static inline bool is_read_next_turn(const struct scan *s, uint32_t value)
+{
+    return s->live->values[value].def < s->loop->start &&
+           s->states[value].last_read > s->loop->start;
+}
+
+/* Whether `value` only passes through the current loop. */
+static inline bool is_dormant(const struct scan *s, uint32_t value)
+{
+    return s->live->values[value].def < s->loop->start &&
+           s->states[value].last_read <= s->loop->start &&
+           next_use_of(s, value)->position > s->loop->end;
+}
+
+/* Keeps those of `regs` that are in `better`, if there are any. */
+static inline uint64_t narrow(uint64_t regs, uint64_t better)
+{
+    return regs & better ? regs & better : regs;
+}
+
+#endif

@@ -1,0 +1,285 @@
+/* The walk of `scan` over the blocks, and its way with plain instructions: those that ask only for
+ * any register, and define at most one value. */
+#include "regalloc/scan/scan.h"
+#include "regalloc/webs.h"
+
+static void emit_before(struct scan *s, phial_ra_loc from, unsigned to, uint32_t value,
+                        phial_ra_reason reason)
+{
+    if (from)
+        add_edit(s->plan, GAP_PREPARE, s->inst, s->cls,
+                 (struct move){from, s->first_reg + to, value, (uint8_t)reason});
+    note_writes_to(s, bit(to));
+}
+
+/* A reload pays over a memory operand if it also serves the next use. */
+static bool is_worth_reloading(const struct scan *s, uint32_t value, uint64_t free_regs)
+{
+    const struct use *next = next_use_of(s, value);
+    if (next->position == s->position)
+        return true;
+    if (!(free_regs & ~s->unsaved) || next->position > s->loop->end)
+        return false;
+    return next->position <= s->next_call->position || free_regs & s->safe & ~s->unsaved;
+}
+
+/* Gives use `k`, whose value is in no register, a place other than `used`. Returns its mask. */
+static NEVER_INLINE uint64_t fetch_operand(struct scan *s, uint32_t k, bool memory_will_do,
+                                           uint64_t used)
+{
+    uint32_t value = s->func->operands[k].value;
+    phial_ra_loc from = reload_source(s, value, keeps_flags(s->func, s->inst));
+    uint64_t free_regs = s->allocatable & ~s->occupied;
+    if (memory_will_do && is_memory(from) &&
+        (is_last_use(s, value, use_of_operand(k)) || !is_worth_reloading(s, value, free_regs))) {
+        set_memory_operand(s->plan, k, s->block, from);
+        return 0;
+    }
+    unsigned reg =
+        free_regs ? ph_scan_choose(s, value, free_regs) : ph_scan_victim(s, s->occupied & ~used);
+    if (!free_regs)
+        evict(s, reg, PHIAL_RA_FOR_PRESSURE);
+    emit_before(s, from, reg, value, PHIAL_RA_FOR_OPERAND);
+    occupy(s, reg, value, false);
+    s->plan->locs[k] = s->first_reg + reg;
+    return bit(reg);
+}
+
+static void relocate(struct scan *s, unsigned from, unsigned to)
+{
+    uint32_t value = s->values[from];
+    emit_before(s, s->first_reg + from, to, value, PHIAL_RA_FOR_TIE);
+    occupy(s, to, value, s->dirty >> from & 1);
+    s->occupied &= ~bit(from);
+    settle(s, value, to);
+}
+
+/* `result` is tied to a use in `reg` whose value lives on. One of the two gets another register,
+ * outside `used`, unless the old value may as well be evicted. Returns the result's. */
+static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg, uint64_t used)
+{
+    uint32_t value = s->values[reg];
+    uint64_t free_regs = s->allocatable & ~s->occupied & ~used;
+    bool meets_call = s->next_call->position < MIN(next_use_of(s, value)->position, s->block_end);
+    if (always_recomputable(s->func, value) || (meets_call && !(s->safe >> reg & 1))) {
+        unsigned refuge = ph_scan_refuge(s, value, free_regs & s->safe);
+        if (refuge != NO_REG) {
+            relocate(s, reg, refuge);
+            return reg;
+        }
+        if (s->live->values[value].def == 0 || meets_call) {
+            evict(s, reg, PHIAL_RA_FOR_TIE);
+            return reg;
+        }
+    }
+    if (!free_regs) {
+        unsigned victim = ph_scan_victim(s, (s->occupied & ~used) | bit(reg));
+        evict(s, victim, PHIAL_RA_FOR_PRESSURE);
+        if (victim == reg)
+            return reg;
+        free_regs = bit(victim);
+    }
+    if (ph_scan_wish(s, result) == reg && s->live->values[value].def >= s->loop->start) {
+        relocate(s, reg, ph_scan_choose(s, value, free_regs));
+        return reg;
+    }
+    unsigned copy = ph_scan_choose(s, result, free_regs);
+    emit_before(s, s->first_reg + reg, copy, value, PHIAL_RA_FOR_TIE);
+    return copy;
+}
+
+/* Returns the register that is freed for def `k`, or NO_REG if it goes to memory instead. */
+static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
+{
+    phial_ra_operand operand = s->func->operands[k];
+    unsigned victim = ph_scan_victim(s, s->occupied);
+    if (operand.constraint == PHIAL_RA_ANY &&
+        !(s->live->values[operand.value].flags & LIVE_APART) &&
+        ph_scan_worth(s, operand.value) <= ph_scan_worth(s, s->values[victim])) {
+        s->states[operand.value].born = ph_scan_memory(s, operand.value);
+        set_memory_operand(s->plan, k, s->block, s->states[operand.value].born);
+        return NO_REG;
+    }
+    evict(s, victim, PHIAL_RA_FOR_PRESSURE);
+    return victim;
+}
+
+static bool dies_in_reg(const struct scan *s, uint32_t k)
+{
+    uint32_t value = s->func->operands[k].value;
+    return is_resident(s, value) && is_last_use(s, value, use_of_operand(k));
+}
+
+/* Whether the result is better off in the register of a commuting instruction's second input. */
+static bool should_commute(const struct scan *s, uint32_t first)
+{
+    const phial_ra_operand *operands = s->func->operands + first;
+    if (!in_class(s, operands[0].value) || !dies_in_reg(s, first + 2))
+        return false;
+    return !dies_in_reg(s, first + 1) ||
+           ph_scan_wish(s, operands[0].value) == s->states[operands[2].value].reg;
+}
+
+static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst)
+{
+    const phial_ra_operand *operands = s->func->operands;
+    phial_ra_loc *locs = s->plan->locs;
+    uint32_t first = inst->first_operand, end = first + inst->num_operands, def = NONE;
+    bool commuted = inst->flags & PHIAL_RA_COMMUTES && should_commute(s, first);
+    uint64_t used = 0, dying = 0;
+    for (uint32_t k = first; k < end; k++) {
+        uint32_t value = operands[k].value;
+        if (!in_class(s, value))
+            continue;
+        if (is_def(operands[k])) {
+            def = k;
+            continue;
+        }
+        pass_use(s, value, use_of_operand(k));
+        unsigned reg = s->states[value].reg;
+        uint64_t mask = bit(reg);
+        if (LIKELY(holds(s, reg, value))) {
+            locs[k] = s->first_reg + reg;
+            note_reads_of(s, mask);
+        } else {
+            mask = fetch_operand(
+                s, k, operands[k + (commuted && k == first + 1)].constraint == PHIAL_RA_ANY, used);
+        }
+        used |= mask;
+        dying |= is_last_use(s, value, use_of_operand(k)) ? mask : 0;
+    }
+    s->occupied &= ~dying;
+    if (def == NONE)
+        return;
+
+    uint32_t value = operands[def].value;
+    begin_value(s, value);
+    unsigned reg;
+    if (operands[def].constraint == PHIAL_RA_TIED) {
+        uint32_t input = first + operands[def].arg + commuted;
+        reg = phial_ra_reg_of(locs[input]);
+        if (s->occupied >> reg & 1) {
+            reg = untie(s, value, reg, used);
+            locs[input] = s->first_reg + reg;
+        }
+    } else if (UNLIKELY(inst->num_operands == 1 && always_recomputable(s->func, value) &&
+                        s->position + 1 < s->block_end)) {
+        return; /* it is made where it is wanted */
+    } else if (LIKELY(s->allocatable & ~s->occupied)) {
+        reg = ph_scan_choose(s, value, s->allocatable & ~s->occupied);
+    } else if ((reg = make_room(s, def)) == NO_REG) {
+        return;
+    }
+    locs[def] = s->first_reg + reg;
+    define_in(s, value, reg);
+}
+
+static void pass_args(struct scan *s, const phial_ra_block *block)
+{
+    const phial_ra_func *func = s->func;
+    if (block->num_edges == 0)
+        return;
+    uint32_t after = block->first_edge + block->num_edges;
+    uint32_t end = after < func->num_edges ? func->edges[after].first_arg : func->num_args;
+    for (uint32_t arg = func->edges[block->first_edge].first_arg; arg < end; arg++)
+        if (func->args[arg] != NONE && in_class(s, func->args[arg]))
+            pass_use(s, func->args[arg], use_of_arg(func, arg));
+}
+
+static const uint32_t *save_map(struct scan *s)
+{
+    /* Copying by fixed amounts is quicker than copying only what there is. */
+    enum { STEP = 16 };
+    uint32_t *values = NEW(s->arena, uint32_t, align_up(s->map_size, STEP));
+    for (uint32_t i = 0; i < s->map_size; i += STEP)
+        memcpy(values + i, s->values + i, STEP * sizeof *values);
+    return values;
+}
+
+static void scan_block(struct scan *s, uint32_t b)
+{
+    const phial_ra_block *block = &s->func->blocks[b];
+    const struct block_span *span = &s->job->spans[b];
+    struct scan_block *state = &s->blocks[b];
+    s->block = b;
+    s->position = span->start;
+    s->block_end = span->end;
+    s->frequency = span->frequency;
+    s->written = s->needed = s->evicted = 0;
+    s->next_call = s->live->calls + span->first_call;
+    ph_scan_enter(s);
+    state->entry.occupied = s->occupied;
+    state->entry.dirty = s->dirty & s->occupied;
+    if (!state->inherits)
+        state->entry.values = save_map(s);
+
+    const uint16_t *summaries = s->live->summaries;
+    unsigned class_bit = 1u << s->cls;
+    for (uint32_t i = block->first_inst, end = i + block->num_insts; i < end; i++) {
+        s->position++;
+        s->inst = i;
+        if ((summaries[i] & (class_bit | INST_CONSTRAINED)) == class_bit) {
+            scan_plain(s, &s->func->insts[i]);
+        } else if (summaries[i] & INST_CONSTRAINED) {
+            if (summaries[i] & class_bit)
+                ph_scan_constrained(s);
+            s->next_call += s->next_call->position == s->position;
+            s->next_hazard -= s->next_hazard->position == s->position;
+        }
+    }
+    s->position++;
+    pass_args(s, block);
+
+    state->exit = (struct reg_map){s->occupied, s->dirty & s->occupied,
+                                   s->written && s->occupied ? save_map(s) : state->entry.values};
+    state->written = s->written;
+    state->needed = s->needed;
+    s->loop->disturbed |= s->written | s->evicted;
+}
+
+static void scan_class(struct scan *s, unsigned cls)
+{
+    const struct job *job = s->job;
+    const struct class_liveness *facts = &s->live->of_class[cls];
+    const phial_ra_class *description = &s->func->machine->classes[cls];
+    s->cls = cls;
+    s->first_reg = phial_ra_reg_loc(cls, 0);
+    s->bank = &job->banks[cls];
+    s->allocatable = s->bank->allocatable;
+    s->safe = s->live->calls->position == NONE ? 0 : s->allocatable & ~facts->lost_at_calls;
+    s->unsaved = description->callee_saved & ~facts->clobbered;
+    s->map_size = highest_bit(s->allocatable) + 1;
+    s->next_hazard = &VEC_LAST(facts->hazards);
+    s->spills.count = s->evictions.count = 0;
+    s->loops[0] = (struct scan_loop){.end = job->end};
+    s->loop = s->loops;
+
+    for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
+        scan_block(s, job->flow.order[rank]);
+    for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
+        s->plan->written[cls] |= s->blocks[job->flow.order[rank]].written;
+    ph_scan_reconcile(s);
+    ph_scan_place_stores(s);
+}
+
+void ph_allocate_scan(struct plan *plan, const struct liveness *live)
+{
+    const struct job *job = plan->job;
+    struct scan s = {
+        .plan = plan,
+        .arena = plan->arena,
+        .job = job,
+        .func = &job->func,
+        .live = live,
+        .webs = ph_phi_webs(live),
+        .states = NEW_ZEROED(plan->arena, struct scan_value, job->func.num_values),
+        .blocks = NEW(plan->arena, struct scan_block, job->func.num_blocks),
+        .loops = NEW(plan->arena, struct scan_loop, job->flow.num_loops),
+        .lane_holders = NEW(plan->arena, uint32_t, 64 * live->words),
+        .candidate_of = NEW_ZEROED(plan->arena, uint32_t, job->func.num_values),
+    };
+    FOR_BITS (cls, live->classes) {
+        memset(s.lane_holders, 0xff, 64 * sizeof *s.lane_holders * live->words);
+        scan_class(&s, (unsigned)cls);
+    }
+}
