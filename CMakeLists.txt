@@ -2,36 +2,95 @@ cmake_minimum_required(VERSION 3.21)
 project(phial VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "An SSA register allocator, and a back end for QBE IL")
 
-option(PHIAL_TESTS "Build the tests (needs cmocka)" OFF)
+option(PHIAL_COMMANDS "Build the commands" ${PROJECT_IS_TOP_LEVEL})
+option(PHIAL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(PHIAL_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
+option(PHIAL_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
+option(PHIAL_LTO "Optimise the commands as whole programs, which compiles the library twice" OFF)
 option(PHIAL_WERROR "Treat warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     $<$<BOOL:${PHIAL_WERROR}>:-Werror>)
 
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-add_library(phial STATIC ${library_sources})
-target_include_directories(phial PUBLIC include PRIVATE src)
+
+function(phial_add_library name kind)
+  add_library(${name} ${kind} ${ARGN})
+  target_include_directories(${name} PRIVATE src
+                             PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+endfunction()
+
+# The static and the shared library are made of the same objects.
+phial_add_library(phial-objects OBJECT ${library_sources})
+phial_add_library(phial STATIC $<TARGET_OBJECTS:phial-objects>)
+phial_add_library(phial-shared SHARED $<TARGET_OBJECTS:phial-objects>)
+set_target_properties(phial-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(phial-shared PROPERTIES OUTPUT_NAME phial EXPORT_NAME shared
+                      VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+add_library(phial::phial ALIAS phial)
+add_library(phial::shared ALIAS phial-shared)
 
 # Each folder of cmd/ is one command.
-file(GLOB command_mains CONFIGURE_DEPENDS cmd/*/main.c)
-foreach(main IN LISTS command_mains)
-  cmake_path(GET main PARENT_PATH folder)
-  cmake_path(GET folder FILENAME name)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c cmd/*.c)
-  add_executable(${name}-command ${sources})
-  set_target_properties(${name}-command PROPERTIES OUTPUT_NAME ${name})
-  target_link_libraries(${name}-command PRIVATE phial m)
-endforeach()
+if(PHIAL_COMMANDS)
+  set(command_library phial)
+  if(PHIAL_LTO)
+    # A library of its own, since an installed one must not hold one compiler's bytecode.
+    set(command_library phial-lto)
+    phial_add_library(phial-lto OBJECT ${library_sources})
+    set_target_properties(phial-lto PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  endif()
+  add_custom_target(phial-commands)
+  file(GLOB command_mains CONFIGURE_DEPENDS cmd/*/main.c)
+  foreach(main IN LISTS command_mains)
+    cmake_path(GET main PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c cmd/*.c)
+    add_executable(${name}-command ${sources})
+    set_target_properties(${name}-command PROPERTIES OUTPUT_NAME ${name}
+                          INTERPROCEDURAL_OPTIMIZATION ${PHIAL_LTO})
+    target_link_libraries(${name}-command PRIVATE ${command_library} ${CMAKE_DL_LIBS})
+    add_dependencies(phial-commands ${name}-command)
+    list(APPEND commands ${name}-command)
+  endforeach()
+endif()
 
 if(PHIAL_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+# Each examples/NAME.c is one program, which exits with 0 when run without arguments.
+if(PHIAL_EXAMPLES)
+  add_custom_target(phial-run-examples)
+  file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+  foreach(source IN LISTS examples)
+    cmake_path(GET source STEM name)
+    add_executable(example.${name} ${source})
+    set_target_properties(example.${name} PROPERTIES OUTPUT_NAME ${name}
+                          RUNTIME_OUTPUT_DIRECTORY examples)
+    target_link_libraries(example.${name} PRIVATE phial m)
+    add_custom_command(TARGET phial-run-examples POST_BUILD COMMAND example.${name}
+                       COMMENT "examples/${name}.c")
+    add_dependencies(phial-run-examples example.${name})
+    add_test(NAME example.${name} COMMAND example.${name})
+  endforeach()
+endif()
+
+if(PHIAL_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -1,28 +1,46 @@
-# Each tests/AREA/test_NAME.c is one cmocka program, named AREA.NAME in CTest. It is linked with the
-# other C files of its folder and of tests/support.
+# Each tests/AREA/test_NAME.c is one cmocka program, named AREA.NAME in CTest. A tool_NAME.c is built
+# the same way, and run by scripts or by hand. The other C files go in a library that both can use.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 3.11 REQUIRED)
 
 file(GLOB_RECURSE helpers CONFIGURE_DEPENDS *.c)
-list(FILTER helpers EXCLUDE REGEX "/(test|tool|fuzz)_[^/]*$")
-add_library(test-support INTERFACE)
-target_include_directories(test-support INTERFACE . ../src)
-target_link_libraries(test-support INTERFACE phial PkgConfig::cmocka m)
-if(helpers)
-  add_library(test-helpers STATIC ${helpers})
-  target_include_directories(test-helpers PRIVATE . ../src)
-  target_link_libraries(test-helpers PRIVATE phial)
-  target_link_libraries(test-support INTERFACE test-helpers)
-endif()
+list(FILTER helpers EXCLUDE REGEX "/(test|tool|fuzz)_[^/]*$|/tests/(oracle|package)/")
+add_library(test-helpers STATIC ${helpers})
+target_include_directories(test-helpers PUBLIC . ../src)
+target_link_libraries(test-helpers PUBLIC phial PkgConfig::cmocka m)
 
-# A tool_NAME.c is built the same way, and run by scripts or by hand.
+# The oracle stands apart: it cannot see the compiler's sources.
+file(GLOB oracle_sources CONFIGURE_DEPENDS oracle/text.c oracle/*/*.c)
+add_library(test-oracle STATIC ${oracle_sources})
+target_link_libraries(test-oracle PUBLIC PkgConfig::cmocka m)
+
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c */tool_*.c)
 foreach(source IN LISTS programs)
   string(REGEX MATCH "([^/]+)/(test|tool)_([^/]+)\\.c$" _ ${source})
   set(name ${CMAKE_MATCH_1}.${CMAKE_MATCH_3})
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test-support)
+  target_link_libraries(${name} PRIVATE
+                        $<IF:$<STREQUAL:${CMAKE_MATCH_1},oracle>,test-oracle,test-helpers>)
   if(CMAKE_MATCH_2 STREQUAL test)
     add_test(NAME ${name} COMMAND ${name})
   endif()
 endforeach()
+target_link_libraries(oracle.jit PRIVATE phial)
+
+# A test with the label `slow` is left out of the run under sanitizers.
+function(add_skippable_test name label)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${label})
+endfunction()
+
+function(add_e2e_test name label)
+  add_skippable_test(e2e.${name} ${label} Python3::Interpreter
+                     ${CMAKE_CURRENT_SOURCE_DIR}/e2e/run.py $<TARGET_FILE:phial-command> ${ARGN})
+endfunction()
+
+add_skippable_test(oracle.jit quick oracle.jit 1 500)
+add_e2e_test(programs quick programs -t all -f all -- --check)
+add_e2e_test(cases quick cases -t all -f all -- --check)
+add_e2e_test(invalid quick invalid)
+add_e2e_test(objects quick objects -t all -f asm,obj)

@@ -1,9 +1,11 @@
 """Running commands, and saying clearly why one failed."""
 
+import argparse
 import itertools
 import shlex
 import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -66,3 +68,12 @@ def expect_output(
     for number, (got, wanted) in enumerate(pairs, 1):
         if got != wanted:
             raise Failure(f"wrong output: {quote(command)}\nline {number}: {got!r}, not {wanted!r}")
+
+
+def parse_with_options(
+    parser: argparse.ArgumentParser,
+) -> tuple[argparse.Namespace, tuple[str, ...]]:
+    """This script's own arguments, and the words after --, which are meant for phial."""
+    words = sys.argv[1:]
+    split = words.index("--") if "--" in words else len(words)
+    return parser.parse_intermixed_args(words[:split]), tuple(words[split + 1 :])

@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
-from harness.process import Failure, Unavailable
+from harness.process import Failure, Unavailable, parse_with_options
 from harness.toolchain import FORMS, HOST, TARGETS, Backend
 from suites import SUITES, Check
 
@@ -67,10 +67,8 @@ def parse_arguments():
     add("--full", action="store_true", help="run the corpus's full workloads")
     add("--oracle", type=Path, help="tests/oracle.programs, if not in phial's build folder")
     add("--peer", type=Path, help="QBE's source folder for qbe; the cproc command for csmith")
-    words = sys.argv[1:]
-    split = words.index("--") if "--" in words else len(words)
-    args = parser.parse_intermixed_args(words[:split])
-    args.options = tuple(words[split + 1 :])
+    args, options = parse_with_options(parser)
+    args.options = options
     args.phial = args.phial.resolve()
     return args
 

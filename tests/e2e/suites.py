@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import large
+import objects
 from harness import inputs
 from harness.process import Failure, Unavailable, attempt, expect_output, run
 from harness.toolchain import Backend
+from oracle import Oracle
 
 SMALL_PROGRAM_SECONDS = 60
 
@@ -125,6 +127,25 @@ def qbe(args):
         yield Check(source.stem, partial(check_qbe_test, source))
 
 
+def object_files(_args):
+    """what linkers and debuggers make of the output"""
+    for check in objects.CHECKS:
+        yield Check(check.__name__, check)
+
+
+def batches(args, default_count, size):
+    """The seeds that the command line asks for, in ranges of at most `size`."""
+    end = args.seed + (args.count or default_count)
+    return [range(first, min(first + size, end)) for first in range(args.seed, end, size)]
+
+
+def random_programs(args):
+    """--count (100) random programs from --seed, against the interpreter"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    for seeds in batches(args, 100, 100):
+        yield Check(f"seeds {seeds[0]} to {seeds[-1]}", partial(oracle.check, seeds))
+
+
 SUITES = {
     "programs": programs,
     "large": large_programs,
@@ -132,5 +153,7 @@ SUITES = {
     "invalid": invalid,
     "corpus": corpus,
     "shapes": shapes,
+    "objects": object_files,
+    "random": random_programs,
     "qbe": qbe,
 }

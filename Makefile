@@ -1,0 +1,47 @@
+# A thin layer over CMake. `make` leaves the optimised commands in build/.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+configure = cmake -S . -B $(BUILD) --log-level=WARNING -DPHIAL_LTO=ON $(CMAKE_FLAGS)
+build = cmake --build $(BUILD) -j $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all test examples install package lint bench bench-regalloc clean
+.NOTPARALLEL:
+
+all:
+	$(configure)
+	$(build) --target phial-commands
+
+test:
+	$(configure) -DPHIAL_TESTS=ON
+	$(build)
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+
+examples:
+	$(configure)
+	$(build) --target phial-run-examples
+
+install: all
+	$(build) --target phial phial-shared
+	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+package: all
+	$(build) --target package
+
+lint:
+	$(configure) -DPHIAL_TESTS=ON
+	JOBS=$(JOBS) scripts/lint.sh $(BUILD)
+
+# make bench QBE=path/to/qbe [FIGURES="compile run"]; see bench/run.py --help
+bench: all
+	$(build) --target phial
+	bench/run.py $(BUILD)/phial $(if $(QBE),--qbe '$(QBE)') $(FIGURES)
+
+bench-regalloc:
+	scripts/wasm_bench.py
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,297 @@
+/* Runs a parsed program: control flow, calls, and the instructions that touch memory. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "machine.h"
+
+enum { MOST_STEPS = 4000000, MOST_DEPTH = 500, STACK_VALUES = 1 << 16 };
+
+/* A variable argument is kept as its value and then its type, to be checked when it is read. */
+enum { VARIABLE_ARGUMENT_SIZE = 16 };
+
+typedef struct Frame {
+    const Function *function;
+    Value *temporaries;
+    Value variable_arguments;
+} Frame;
+
+/* The arguments of a call, as written and as evaluated. */
+typedef struct Arguments {
+    const Argument *written;
+    const Value *values;
+    size_t count;
+} Arguments;
+
+void refuse(Machine *m, const char *format, ...)
+{
+    char *error = m->outcome->error;
+    size_t length = (size_t)snprintf(error, sizeof m->outcome->error, "line %u: ", m->line);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error + length, sizeof m->outcome->error - length, format, arguments);
+    va_end(arguments);
+    longjmp(m->failure, 1);
+}
+
+static Value *push_values(Machine *m, size_t count)
+{
+    if (count > STACK_VALUES - m->stack_size)
+        refuse(m, "the stack overflows");
+    m->stack_size += count;
+    return memset(m->stack + m->stack_size - count, 0, count * sizeof(Value));
+}
+
+static Value value_of(const Frame *frame, const Operand *operand)
+{
+    switch (operand->kind) {
+    case CONSTANT:
+        return number(operand->bits, 'l');
+    case TEMPORARY:
+        return frame->temporaries[operand->bits];
+    case SYMBOL:
+        return address_of(operand->name->index);
+    default:
+        return (Value){0};
+    }
+}
+
+/* Hands a value across a call. An aggregate is copied to `space`, less its padding. */
+static Value pass(Machine *m, Value value, Passing passing, Value space)
+{
+    if (passing.type != ':')
+        return narrowed(value, passing.type);
+    const Layout *layout = &m->layouts[passing.layout];
+    for (uint64_t i = 0; i < layout->size; i++)
+        if (layout->is_member[i])
+            copy_memory(m, displaced(space, i), displaced(value, i), 1);
+    return space;
+}
+
+static Value space_for(Machine *m, Passing passing)
+{
+    if (passing.type != ':')
+        return (Value){0};
+    return new_object(m, m->layouts[passing.layout].size, m->layouts[passing.layout].align);
+}
+
+static bool same_passing(Passing a, Passing b)
+{
+    return a.type == b.type && a.layout == b.layout;
+}
+
+static void bind_parameters(Machine *m, Frame *frame, Arguments arguments)
+{
+    const Function *function = frame->function;
+    size_t next = 0;
+    Value environment = {0};
+    if (arguments.count > 0 && arguments.written[0].passing.type == 'e')
+        environment = arguments.values[next++];
+    for (size_t i = 0; i < function->parameter_count; i++) {
+        const Argument *parameter = &m->arguments[function->first_parameter + i];
+        Value *temporary = &frame->temporaries[parameter->operand.bits];
+        Passing passing = parameter->passing;
+        if (passing.type == 'e')
+            *temporary = environment;
+        else if (next < arguments.count && same_passing(arguments.written[next].passing, passing))
+            *temporary = pass(m, arguments.values[next++], passing, space_for(m, passing));
+        else
+            refuse(m, "the arguments do not match the parameters");
+    }
+    if (!function->is_variadic)
+        return;
+    Value at = new_object(m, (arguments.count - next) * VARIABLE_ARGUMENT_SIZE, 8);
+    frame->variable_arguments = at;
+    for (; next < arguments.count; next++, at = displaced(at, VARIABLE_ARGUMENT_SIZE)) {
+        store(m, at, arguments.values[next], 'l');
+        store(m, displaced(at, 8), number((uint64_t)arguments.written[next].passing.type, 'b'),
+              'b');
+    }
+}
+
+static Value next_variable_argument(Machine *m, Value list, char type)
+{
+    Value at = load(m, list, 'l');
+    if (load(m, displaced(at, 8), 'b').bits != (uint64_t)type)
+        refuse(m, "a variable argument is read as another type");
+    store(m, list, displaced(at, VARIABLE_ARGUMENT_SIZE), 'l');
+    return load(m, at, type);
+}
+
+static Value run_function(Machine *m, const Function *function, Arguments arguments);
+
+static Value call(Machine *m, const Frame *frame, const Instruction *instruction, Value callee)
+{
+    if (callee.tag != ADDRESS || object_of(callee) >= m->named_count ||
+        callee.bits != address_of(object_of(callee)).bits)
+        refuse(m, "a call to something other than a function");
+    const Name *name = m->object_names[object_of(callee)];
+    Value *values = push_values(m, instruction->argument_count);
+    Arguments arguments = {m->arguments + instruction->first_argument, values,
+                           instruction->argument_count};
+    for (size_t i = 0; i < arguments.count; i++)
+        values[i] = value_of(frame, &arguments.written[i].operand);
+    if (name->function && instruction->result.type &&
+        !same_passing(instruction->result, name->function->result))
+        refuse(m, "the call and the function differ in their result");
+    Value result = name->function ? run_function(m, name->function, arguments)
+                                  : call_library(m, name, values, arguments.count);
+    m->stack_size -= arguments.count;
+    return result;
+}
+
+/* Executes anything but a phi or a jump. */
+static Value execute(Machine *m, const Frame *frame, const Instruction *instruction)
+{
+    const Mnemonic *what = &instruction->what;
+    Value left = value_of(frame, &instruction->operands[0]);
+    Value right = value_of(frame, &instruction->operands[1]);
+    char type = instruction->result.type;
+    switch (what->opcode) {
+    case LOAD:
+        if (!what->operand_type)
+            return load(m, left, type);
+        return extended(load(m, left, what->operand_type), what->operand_type, what->is_signed,
+                        type);
+    case STORE:
+        store(m, right, left, what->operand_type);
+        break;
+    case BLIT:
+        if (left.bits != right.bits && overlap(left, right, instruction->operands[2].bits))
+            refuse(m, "a blit's operands overlap in part");
+        copy_memory(m, right, left, instruction->operands[2].bits);
+        break;
+    case ALLOC:
+        if (!is_number(left, 'l'))
+            refuse(m, "an allocation of undefined size");
+        return new_object(m, left.bits, what->detail);
+    case VASTART:
+        store(m, left, frame->variable_arguments, 'l');
+        break;
+    case VAARG:
+        return next_variable_argument(m, left, type);
+    case CALL:
+        return call(m, frame, instruction, left);
+    case DBGLOC:
+        break;
+    default:
+        return evaluate(m, instruction, left, right);
+    }
+    return (Value){0};
+}
+
+/* Runs the phis at `phis` as one parallel copy, and returns the instruction after them. */
+static const Instruction *run_phis(Machine *m, Frame *frame, const Instruction *phis, size_t from)
+{
+    size_t count = 0;
+    while (phis[count].what.opcode == PHI)
+        count++;
+    Value *values = push_values(m, count);
+    for (size_t i = 0; i < count; i++) {
+        const Argument *inputs = m->arguments + phis[i].first_argument;
+        size_t input = 0;
+        while (input < phis[i].argument_count && inputs[input].block != from)
+            input++;
+        if (input == phis[i].argument_count)
+            refuse(m, "a phi of the next block has no value for this one");
+        values[i] = narrowed(value_of(frame, &inputs[input].operand), phis[i].result.type);
+    }
+    for (size_t i = 0; i < count; i++)
+        frame->temporaries[phis[i].temporary] = values[i];
+    m->stack_size -= count;
+    return phis + count;
+}
+
+/* Returns the `ret` that ends the function. */
+static const Instruction *run_blocks(Machine *m, Frame *frame)
+{
+    for (size_t block = 0, from = 0;;) {
+        const Instruction *at = m->instructions + frame->function->block_starts[block];
+        for (at = run_phis(m, frame, at, from);; at++) {
+            m->line = at->line;
+            if (++m->steps > MOST_STEPS)
+                refuse(m, "the program runs too long");
+            if (at->what.opcode >= JMP)
+                break;
+            Value result = execute(m, frame, at);
+            if (at->result.type)
+                frame->temporaries[at->temporary] = result;
+        }
+        if (at->what.opcode == RET)
+            return at;
+        if (at->what.opcode == HLT)
+            refuse(m, "hlt is reached");
+        Value condition = narrowed(value_of(frame, &at->operands[0]), 'w');
+        if (at->what.opcode == JNZ && !is_number(condition, 'w'))
+            refuse(m, "a branch on an undefined value");
+        from = block;
+        block = at->targets[at->what.opcode == JNZ && condition.bits == 0];
+    }
+}
+
+static Value run_function(Machine *m, const Function *function, Arguments arguments)
+{
+    if (++m->depth > MOST_DEPTH)
+        refuse(m, "calls nest too deeply");
+    Value result = space_for(m, function->result);
+    size_t first_local = m->object_count;
+    Frame frame = {function, push_values(m, function->temporary_count), {0}};
+    bind_parameters(m, &frame, arguments);
+    const Operand *returned = &run_blocks(m, &frame)->operands[0];
+    if (returned->kind != ABSENT)
+        result = pass(m, value_of(&frame, returned), function->result, result);
+    kill_objects(m, first_local);
+    m->stack_size -= function->temporary_count;
+    m->depth--;
+    return result;
+}
+
+static void run_entry(Machine *m, const char *entry, uint64_t argument)
+{
+    const Function *function = intern(m, entry, strlen(entry))->function;
+    if (!function || function->parameter_count > 2)
+        refuse(m, "%s is not a function of at most two parameters", entry);
+    Value values[2] = {number(argument, 'l')};
+    const Argument *written =
+        function->parameter_count ? &m->arguments[function->first_parameter] : NULL;
+    Value result =
+        run_function(m, function, (Arguments){written, values, function->parameter_count});
+    if (!is_number(result, function->result.type))
+        refuse(m, "the result is undefined");
+    m->outcome->result = result.bits;
+}
+
+static void free_machine(Machine *m)
+{
+    for (size_t i = 0; i < NAME_BUCKETS; i++) {
+        for (Name *name = m->names[i], *next; name; name = next) {
+            next = name->next;
+            if (name->function)
+                free(name->function->block_starts);
+            free(name->function);
+            free(name);
+        }
+    }
+    for (size_t i = 0; i < m->layout_count; i++)
+        free(m->layouts[i].is_member);
+    kill_objects(m, 0);
+    void *arrays[] = {m->layouts, m->instructions, m->arguments,
+                      m->objects, m->object_names, m->stack};
+    for (size_t i = 0; i < LENGTH(arrays); i++)
+        free(arrays[i]);
+    free(m);
+}
+
+bool oracle_interpret(const char *il, const char *entry, uint64_t argument, Outcome *outcome)
+{
+    *outcome = (Outcome){0};
+    Machine *m = zeroed(sizeof *m);
+    m->outcome = outcome;
+    m->stack = resized(NULL, STACK_VALUES * sizeof(Value));
+    if (setjmp(m->failure) == 0) {
+        parse_program(m, il);
+        run_entry(m, entry, argument);
+    }
+    free_machine(m);
+    return !outcome->error[0];
+}

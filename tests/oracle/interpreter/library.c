@@ -1,0 +1,144 @@
+/* The few functions of the C library that interpreted programs may call. */
+#include <string.h>
+
+#include "machine.h"
+
+typedef struct Call {
+    Machine *m;
+    const Value *arguments;
+    size_t count;
+} Call;
+
+static Value next_argument(Call *call)
+{
+    if (call->count == 0)
+        refuse(call->m, "too few arguments for the C library");
+    call->count--;
+    return *call->arguments++;
+}
+
+static uint64_t bits_of(Machine *m, Value value, char type)
+{
+    if (!is_number(value, type))
+        refuse(m, "the C library is given an undefined value");
+    return narrowed(value, type).bits;
+}
+
+static uint64_t next_number(Call *call, char type)
+{
+    return bits_of(call->m, next_argument(call), type);
+}
+
+static char next_character(Machine *m, Value *string)
+{
+    char character = (char)bits_of(m, load(m, *string, 'b'), 'b');
+    *string = displaced(*string, 1);
+    return character;
+}
+
+/* Prints one conversion of a number; `format` is just past its '%'. */
+static void print_conversion(Call *call, Value *format)
+{
+    char conversion[16] = "%";
+    size_t length = 1;
+    do
+        conversion[length] = next_character(call->m, format);
+    while (conversion[length] && strchr("0123456789.-l", conversion[length]) &&
+           ++length < sizeof conversion - 1);
+    Text *output = &call->m->outcome->output;
+    char letter = conversion[length];
+    if (!letter || !strchr("efgdux", letter))
+        refuse(call->m, "printf's %s is not supported", conversion);
+    if (strchr("efg", letter))
+        text_add(output, conversion, float_of(number(next_number(call, 'd'), 'd'), 'd'));
+    else if (strchr(conversion, 'l'))
+        text_add(output, conversion, next_number(call, 'l'));
+    else
+        text_add(output, conversion, (unsigned)next_number(call, 'w'));
+}
+
+static Value call_printf(Call *call)
+{
+    Value format = next_argument(call);
+    for (char character; (character = next_character(call->m, &format)) != 0;) {
+        if (character == '%')
+            print_conversion(call, &format);
+        else
+            text_add(&call->m->outcome->output, "%c", character);
+    }
+    return (Value){0};
+}
+
+static Value call_putchar(Call *call)
+{
+    uint64_t character = next_number(call, 'b');
+    text_add(&call->m->outcome->output, "%c", (int)character);
+    return number(character, 'w');
+}
+
+static Value call_fflush(Call *call)
+{
+    next_argument(call);
+    return number(0, 'w');
+}
+
+static Value call_labs(Call *call)
+{
+    uint64_t bits = next_number(call, 'l');
+    if (bits == UINT64_C(1) << 63)
+        refuse(call->m, "labs overflows");
+    return number(bits >> 63 ? -bits : bits, 'l');
+}
+
+static Value call_memset(Call *call)
+{
+    Value to = next_argument(call), byte = number(next_number(call, 'b'), 'b');
+    for (uint64_t i = next_number(call, 'l'); i-- > 0;)
+        store(call->m, displaced(to, i), byte, 'b');
+    return to;
+}
+
+static Value call_memmove(Call *call)
+{
+    Value to = next_argument(call), from = next_argument(call);
+    copy_memory(call->m, to, from, next_number(call, 'l'));
+    return to;
+}
+
+static void require_disjoint(Call call)
+{
+    Value a = next_argument(&call), b = next_argument(&call);
+    if (overlap(a, b, next_number(&call, 'l')))
+        refuse(call.m, "the C library is given overlapping memory");
+}
+
+static Value call_memcpy(Call *call)
+{
+    require_disjoint(*call);
+    return call_memmove(call);
+}
+
+static Value call_swab(Call *call)
+{
+    require_disjoint(*call);
+    Value from = next_argument(call), to = next_argument(call);
+    for (uint64_t i = next_number(call, 'l') / 2 * 2; i-- > 0;)
+        copy_memory(call->m, displaced(to, i), displaced(from, i ^ 1), 1);
+    return (Value){0};
+}
+
+Value call_library(Machine *m, const Name *name, const Value *arguments, size_t count)
+{
+    static const struct {
+        const char *name;
+        Value (*run)(Call *);
+    } library[] = {
+        {"$printf", call_printf}, {"$putchar", call_putchar}, {"$fflush", call_fflush},
+        {"$labs", call_labs},     {"$memset", call_memset},   {"$memmove", call_memmove},
+        {"$memcpy", call_memcpy}, {"$swab", call_swab},
+    };
+    for (size_t i = 0; i < LENGTH(library); i++)
+        if (is_spelled(name, library[i].name))
+            return library[i].run(&(Call){m, arguments, count});
+    refuse(m, "%.*s is not a known function", (int)name->length, name->text);
+}

@@ -1,0 +1,152 @@
+/* The interpreter's view of a program, and its state while it runs one. Types are the IL's own
+ * letters, and 0 stands for none. */
+#ifndef ORACLE_MACHINE_H
+#define ORACLE_MACHINE_H
+
+#include <setjmp.h>
+
+#include "../oracle.h"
+
+/* What is known about a value or a byte of memory. Only a NUMBER is the same on every target. */
+typedef enum Tag { UNDEFINED, NUMBER, ADDRESS, SOME_SINGLE_NAN, SOME_DOUBLE_NAN } Tag;
+
+typedef struct Value {
+    uint64_t bits;
+    Tag tag;
+    unsigned size; /* how many of the low bytes the tag covers; the others are undefined */
+} Value;
+
+/* A data definition, a function or a piece of stack. */
+typedef struct Object {
+    uint8_t *bytes, *tags; /* NULL once it has died */
+    uint64_t size, align;
+} Object;
+
+/* A name with its sigil. Temporaries and labels are numbered anew in each function. */
+typedef struct Name {
+    const char *text;
+    size_t length;
+    size_t scope; /* where `index` holds; 0 while there is none */
+    size_t index; /* of a temporary, block, layout or object, or into the table of mnemonics */
+    struct Function *function;
+    struct Name *next;
+} Name;
+
+typedef struct Layout {
+    uint64_t size, align;
+    bool *is_member; /* for each byte; padding is lost in a call */
+} Layout;
+
+/* The type of a parameter, an argument or a result. */
+typedef struct Passing {
+    char type; /* also 'b' and 'h' for the sub-word types, ':' for an aggregate, 'e' for env */
+    size_t layout;
+} Passing;
+
+typedef struct Operand {
+    enum { ABSENT, CONSTANT, TEMPORARY, SYMBOL } kind;
+    uint64_t bits;    /* of a constant; the index of a temporary */
+    const Name *name; /* of a symbol */
+} Operand;
+
+typedef struct Argument {
+    Operand operand;
+    Passing passing; /* in a call or a list of parameters */
+    size_t block;    /* in a phi */
+} Argument;
+
+/* clang-format off */
+typedef enum Opcode {
+    ADD, SUB, MUL, DIV, NEG, UDIV, REM, UREM, AND, OR, XOR, SAR, SHR, SHL,
+    COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY,
+    LOAD, STORE, BLIT, ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, JMP, JNZ, RET, HLT
+} Opcode;
+/* clang-format on */
+
+/* The outcomes of a comparison. */
+enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
+
+typedef struct Mnemonic {
+    const char *text;
+    Opcode opcode;
+    char operand_type; /* 0 when it follows from the result's */
+    bool is_signed;
+    unsigned detail; /* the outcomes that satisfy a comparison; an alignment */
+} Mnemonic;
+
+typedef struct Instruction {
+    Mnemonic what;
+    unsigned line;
+    Passing result;
+    size_t temporary;
+    Operand operands[3];
+    size_t targets[2];
+    size_t first_argument, argument_count;
+} Instruction;
+
+typedef struct Function {
+    Passing result;
+    bool is_variadic;
+    size_t first_parameter, parameter_count, temporary_count;
+    size_t *block_starts; /* indices of instructions; block 0 is the entry */
+    size_t block_count;
+} Function;
+
+enum { NAME_BUCKETS = 2048 };
+
+typedef struct Machine {
+    Name *names[NAME_BUCKETS];
+    Layout *layouts;
+    Instruction *instructions;
+    Argument *arguments;
+    Object *objects;
+    Name **object_names; /* of the objects that have one, which come first */
+    size_t layout_count, instruction_count, argument_count, object_count, named_count;
+
+    Value *stack; /* temporaries and arguments of the active calls */
+    size_t stack_size, depth;
+    uint64_t steps;
+
+    unsigned line;
+    Outcome *outcome;
+    jmp_buf failure;
+} Machine;
+
+/* interpret.c */
+_Noreturn void refuse(Machine *m, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* parse.c */
+Name *intern(Machine *m, const char *text, size_t length);
+bool is_spelled(const Name *name, const char *text);
+void parse_program(Machine *m, const char *il);
+
+/* mnemonics.c */
+Mnemonic mnemonic_of(Machine *m, Name *name);
+
+/* evaluate.c */
+unsigned size_of(char type);
+Value number(uint64_t bits, char type);
+bool is_number(Value value, char type);
+Value narrowed(Value value, char type);
+Value extended(Value value, char from, bool is_signed, char to);
+double float_of(Value value, char type);
+/* For the opcodes up to COPY. An undefined operand gives an undefined result, unless it may trap.
+ */
+Value evaluate(Machine *m, const Instruction *instruction, Value left, Value right);
+
+/* memory.c */
+Value new_object(Machine *m, uint64_t size, uint64_t align);
+void resize_object(Machine *m, size_t index, uint64_t size);
+void kill_objects(Machine *m, size_t first);
+Value address_of(size_t object);
+size_t object_of(Value address);
+Value displaced(Value address, uint64_t distance);
+Value load(Machine *m, Value address, char type);
+void store(Machine *m, Value address, Value value, char type);
+void copy_memory(Machine *m, Value to, Value from, uint64_t size);
+bool overlap(Value a, Value b, uint64_t size);
+
+/* library.c */
+Value call_library(Machine *m, const Name *name, const Value *arguments, size_t count);
+
+#endif

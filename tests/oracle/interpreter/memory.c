@@ -1,0 +1,99 @@
+/* The interpreter's memory. An address holds an object's index in its upper half, and an offset,
+ * biased so that it may stray to either side, in its lower half. Each byte has a tag. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "machine.h"
+
+#define OFFSET_BIAS (UINT64_C(1) << 31)
+#define LARGEST_OBJECT (UINT64_C(1) << 24)
+
+Value address_of(size_t object)
+{
+    return (Value){(uint64_t)object << 32 | OFFSET_BIAS, ADDRESS, 8};
+}
+
+size_t object_of(Value address)
+{
+    return address.bits >> 32;
+}
+
+Value displaced(Value address, uint64_t distance)
+{
+    Value moved = address;
+    moved.bits += distance;
+    return object_of(moved) == object_of(address) ? moved : (Value){0};
+}
+
+void resize_object(Machine *m, size_t index, uint64_t size)
+{
+    if (size > LARGEST_OBJECT)
+        refuse(m, "an object is too large");
+    Object *object = &m->objects[index];
+    uint8_t *bytes = zeroed(2 * size);
+    uint64_t kept = size < object->size ? size : object->size;
+    if (kept > 0) {
+        memcpy(bytes, object->bytes, kept);
+        memcpy(bytes + size, object->tags, kept);
+    }
+    free(object->bytes);
+    *object = (Object){bytes, bytes + size, size, object->align};
+}
+
+Value new_object(Machine *m, uint64_t size, uint64_t align)
+{
+    APPEND(m->objects, m->object_count, (Object){.align = align});
+    resize_object(m, m->object_count - 1, size);
+    return address_of(m->object_count - 1);
+}
+
+void kill_objects(Machine *m, size_t first)
+{
+    for (size_t i = first; i < m->object_count; i++) {
+        free(m->objects[i].bytes);
+        m->objects[i].bytes = m->objects[i].tags = NULL;
+    }
+}
+
+/* The `size` bytes at `address`, as an object of their own. */
+static Object span(Machine *m, Value address, uint64_t size)
+{
+    if (address.tag != ADDRESS || object_of(address) >= m->object_count)
+        refuse(m, "an access through something other than an address");
+    const Object *object = &m->objects[object_of(address)];
+    uint64_t offset = address.bits - address_of(object_of(address)).bits;
+    if (!object->bytes || offset > object->size || size > object->size - offset)
+        refuse(m, "an access outside a live object");
+    return (Object){object->bytes + offset, object->tags + offset, size, 1};
+}
+
+Value load(Machine *m, Value address, char type)
+{
+    Object from = span(m, address, size_of(type));
+    Value value = {.tag = from.tags[0]};
+    for (; value.size < from.size && from.tags[value.size] == value.tag; value.size++)
+        value.bits |= (uint64_t)from.bytes[value.size] << 8 * value.size;
+    return narrowed(value, type);
+}
+
+void store(Machine *m, Value address, Value value, char type)
+{
+    Object to = span(m, address, size_of(type));
+    value = narrowed(value, type);
+    for (unsigned i = 0; i < to.size; i++) {
+        to.bytes[i] = (uint8_t)(value.bits >> 8 * i);
+        to.tags[i] = i < value.size ? value.tag : UNDEFINED;
+    }
+}
+
+void copy_memory(Machine *m, Value to, Value from, uint64_t size)
+{
+    Object source = span(m, from, size), destination = span(m, to, size);
+    memmove(destination.bytes, source.bytes, size);
+    memmove(destination.tags, source.tags, size);
+}
+
+bool overlap(Value a, Value b, uint64_t size)
+{
+    return a.bits - b.bits < size || b.bits - a.bits < size;
+}

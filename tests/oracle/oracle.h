@@ -1,0 +1,34 @@
+/* The optimiser's oracle: random IL programs, and an interpreter that knows what they compute. */
+#ifndef ORACLE_H
+#define ORACLE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "text.h"
+
+/* What the entry of a random program is called with. */
+#define ORACLE_ARGUMENT UINT64_C(6364136223846793005)
+
+/* Appends a well-defined program, the same for a seed on any host. Its entry is
+ * `export function l $pSEED(l)`, which returns a checksum of all that the program computes, and may
+ * be called once. Every global name starts with that of the entry, so programs can share a file. */
+void oracle_generate(Text *il, uint64_t seed);
+
+/* Appends a $main that runs `count` programs from seed `first`, and prints a line for each: the
+ * seed and the checksum. */
+void oracle_generate_main(Text *il, uint64_t first, uint64_t count);
+
+typedef struct Outcome {
+    uint64_t result;
+    Text output; /* what the program printed; the caller frees it */
+    char error[160];
+} Outcome;
+
+/* Calls the function `entry` (with its $) of `il`; its first parameter receives `argument`.
+ * Returns false, with the cause in `error`, unless every correct compiler must give the same
+ * outcome on every target: the program may not depend on unassigned bytes, on the value of an
+ * address or on the bits of a computed NaN, nor trap, nor run for very long. */
+bool oracle_interpret(const char *il, const char *entry, uint64_t argument, Outcome *outcome);
+
+#endif

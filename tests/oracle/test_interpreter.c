@@ -1,0 +1,96 @@
+/* The oracle's own tests: the interpreter must tell defined programs from undefined ones, and the
+ * generator must write only the first kind. */
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "oracle.h"
+
+static Outcome run_body(const char *body)
+{
+    Text il = {0};
+    text_add(&il, "function l $f() {\n@start\n%%slot =l alloc8 8\n%s\nret %%r\n}\n", body);
+    Outcome outcome;
+    oracle_interpret(il.bytes, "$f", 0, &outcome);
+    text_free(&il);
+    return outcome;
+}
+
+static void computes_edge_values(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *body;
+        uint64_t result;
+    } rows[] = {
+        {"%r =l rem -7, 2", UINT64_MAX},
+        {"%w =w sar 2147483648, 63\n%r =l extuw %w", UINT32_MAX},
+        {"%r =l csltw 4294967295, 0", 1},
+        {"%r =l cned d_nan, d_nan", 1},
+        {"%r =l dtoui d_0x1.8p63", UINT64_C(3) << 62},
+        {"%s =s sltof 4611686293305294849\n%r =l stosi %s", UINT64_C(4611686568183201792)},
+        {"storel -2, %slot\n%r =l loaduh %slot", 65534},
+        {"%r =l copy 1\njnz 4294967296, @a, @b\n@a\n%r =l copy 2\n@b", 1},
+    };
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        Outcome outcome = run_body(rows[i].body);
+        assert_string_equal(outcome.error, "");
+        assert_int_equal(outcome.result, rows[i].result);
+    }
+}
+
+static void refuses_undefined_programs(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *body, *cause;
+    } rows[] = {
+        {"storew 1, %slot\n%r =l loadl %slot", "result is undefined"},
+        {"%r =l mul %slot, 3", "result is undefined"},
+        {"%n =d div d_0, d_0\n%r =l cast %n", "result is undefined"},
+        {"%r =l dtosi d_0x1p63", "result is undefined"},
+        {"%r =l udiv 1, 0", "may trap"},
+        {"%r =l div -9223372036854775808, -1", "overflows"},
+        {"%p =l add %slot, 1\n%r =l loadl %p", "outside a live object"},
+        {"jnz %r, @a, @a\n@a", "branch on an undefined"},
+        {"@a\njmp @a\n@b", "too long"},
+    };
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        Outcome outcome = run_body(rows[i].body);
+        if (!strstr(outcome.error, rows[i].cause))
+            fail_msg("%s\ngives \"%s\"", rows[i].body, outcome.error);
+    }
+}
+
+static void generates_defined_programs(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 200; seed++) {
+        Text il = {0}, again = {0};
+        oracle_generate(&il, seed);
+        oracle_generate(&again, seed);
+        assert_string_equal(il.bytes, again.bytes);
+        oracle_generate_main(&il, seed, 1);
+        Outcome outcome;
+        if (!oracle_interpret(il.bytes, "$main", 0, &outcome))
+            fail_msg("seed %" PRIu64 ": %s", seed, outcome.error);
+        text_free(&outcome.output);
+        text_free(&again);
+        text_free(&il);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(computes_edge_values),
+        cmocka_unit_test(refuses_undefined_programs),
+        cmocka_unit_test(generates_defined_programs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
