@@ -4,6 +4,8 @@
 
 #include "mach/target.h"
 
+extern const struct target ph_amd64;
+
 /* Ends with NULL. */
 extern const struct target *const ph_targets[];
 

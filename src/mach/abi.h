@@ -1,0 +1,76 @@
+/* What a target says about its calling convention. abi.c does the rest. */
+#ifndef PHIAL_MACH_ABI_H
+#define PHIAL_MACH_ABI_H
+
+#include "ir/module.h"
+#include "mach/build.h"
+
+enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8 };
+
+/* What a signature's earlier parameters have taken. It starts as zeros. */
+struct abi_state {
+    unsigned ints, floats; /* registers */
+    uint64_t stack;        /* bytes */
+};
+
+/* A scalar that travels on its own. Its type says which class its register is in. */
+struct part {
+    uint8_t type;
+    uint8_t offset, size; /* the bytes of an aggregate that it holds, in its low end */
+    uint8_t home;
+    uint32_t where; /* as in struct passing */
+};
+
+enum placement_kind {
+    IN_PARTS,    /* a scalar is one part, whose type may be the integer type of its size */
+    ON_STACK,    /* an aggregate is copied whole to the offset parts[0].where */
+    BY_REFERENCE /* parts[0] is the address of a copy, or of the room for a result */
+};
+
+struct placement {
+    enum placement_kind kind;
+    unsigned num_parts;
+    struct part parts[MAX_PARTS];
+};
+
+/* What a variadic function is given besides its named parameters. */
+struct variadics {
+    struct abi_state named;
+    unsigned num_ints, num_floats; /* the argument registers that are left, in order */
+    ref ints[MAX_ARGUMENT_REGS], floats[MAX_ARGUMENT_REGS];
+    ref stack; /* the address of the first unnamed argument on the stack */
+    ref saved; /* for save_variadics() to set */
+};
+
+struct abi {
+    /* `aggregate` is NULL for a scalar of `type`. `*placement` starts with no parts. The result is placed
+     * first, so that a hidden pointer can take its register from `state`. */
+    void (*place_result)(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                         struct placement *placement);
+    void (*place_param)(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                        bool named, struct placement *placement);
+    bool returns_hidden_pointer; /* as a long result */
+    uint8_t env_reg;
+    bool env_excludes_variadics;
+
+    /* These write IR: once at the entry, for each vastart, and for each vaarg. */
+    void (*save_variadics)(struct builder *b, struct variadics *variadics);
+    void (*start_list)(struct builder *b, const struct variadics *variadics, ref list);
+    ref (*next_in_list)(struct builder *b, enum type type, ref list);
+};
+
+/* Takes `size` bytes of the argument area, in steps of 8, and returns their offset. */
+static inline uint32_t take_stack(struct abi_state *state, uint64_t size, uint32_t align)
+{
+    uint64_t offset = align_up(state->stack, align);
+    state->stack = offset + align_up(size, 8);
+    return (uint32_t)offset;
+}
+
+/* The integer type that holds `size` bytes. */
+static inline enum type int_type_for(unsigned size)
+{
+    return size <= 4 ? TYPE_W : TYPE_L;
+}
+
+#endif

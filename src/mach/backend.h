@@ -1,0 +1,79 @@
+/* What a target gives the shared code generator. docs/porting.md walks through it. */
+#ifndef PHIAL_MACH_BACKEND_H
+#define PHIAL_MACH_BACKEND_H
+
+#include "mach/insn.h"
+#include "mach/target.h"
+
+struct address;
+struct encoder;
+struct frame;
+struct selector;
+
+/* The allocator's clobber set for calls. A target's others are numbered after it. */
+enum { CLOBBERS_OF_CALL = 1 };
+
+/* The most that one instruction takes, as text (besides a symbol's name) and as bytes. */
+enum { MAX_INSN_TEXT = 256, MAX_INSN_BYTES = 32 };
+
+struct backend {
+    /* ---- Registers. The machine's classes are those of `enum reg_class`. */
+    const phial_ra_machine *machine;
+    const uint64_t *clobbers;
+    uint32_t num_clobber_sets;
+    uint8_t stack_reg;
+    uint8_t frame_reg; /* withheld from the allocator where a frame pointer is needed */
+    uint8_t (*dwarf_number)(unsigned cls, unsigned reg);
+
+    /* ---- Selection: see select.h. */
+
+    /* Called for what must run or is needed, except phis, parameters, results, copies, slots,
+     * calls, dbgloc, jmp and ret. A jnz ends in the instruction that branch() is later given. */
+    void (*select)(struct selector *s, const struct inst *inst);
+    /* A value that holds an OP_CONST or an OP_SYMBOL. */
+    uint32_t (*constant)(struct selector *s, const struct inst *inst);
+    /* The recipe, but for its address, that takes an address in the frame. */
+    struct insn take_address;
+
+    /* ACCESS_UW or ACCESS_SW: the extension that instructions on words tend to do anyway. */
+    uint8_t word_extension;
+    /* Whether what is selected for `inst`, which is not a phi, leaves its value so extended. */
+    bool (*is_extended)(const struct func *f, const struct inst *inst);
+
+    /* Calls: arguments go to the stack by store() and blit(), then call() adds the instruction with
+     * the callee as its only operand. pass() may be NULL; else it gives the value that carries an
+     * argument or a result in a register. */
+    void (*store)(struct selector *s, enum access access, ref value, const struct address *to);
+    void (*blit)(struct selector *s, const struct address *to, ref from, uint32_t size);
+    void (*call)(struct selector *s, const struct inst *call, bool is_tail);
+    uint32_t (*pass)(struct selector *s, ref value, enum type type);
+
+    /* ---- Finishing, after allocation. The hooks append to the code: see mach.h. */
+
+    /* By phial_ra_edit_kind and class. Operand 0 is the destination, and 1 the source. */
+    struct insn edits[PHIAL_RA_RECOMPUTED][NUM_CLASSES];
+    struct insn jump, ret;
+    /* Appends an instruction that has its registers and frame offsets: as it is, merged with those
+     * before it, or as several. */
+    void (*finish)(struct mach *m, struct insn *insn);
+    /* Appends code that goes to `label` if the instruction's `cond` holds, and else falls through. */
+    void (*branch)(struct mach *m, struct insn *insn, uint32_t label);
+    void (*plan_frame)(struct frame *frame);
+    /* Both state their unwind events. The epilogue does not include the return. */
+    void (*prologue)(struct mach *m);
+    void (*epilogue)(struct mach *m);
+    /* The epilogue leaves the saved copies readable, so it states no UNWIND_RESTORED. */
+    bool saves_outlive_epilogue;
+    /* An inner loop starts at a multiple of this, unless that takes more than so many bytes. */
+    uint8_t loop_align, max_loop_padding;
+
+    /* ---- Output: see emit.h. Both write at `to`, and return where they stopped. */
+    char *(*print)(char *to, const struct insn *insn, const struct piece *piece);
+    uint8_t *(*encode)(uint8_t *to, const struct insn *insn, struct encoder *encoder);
+    /* Raises a jump's `reach` until it spans `distance` from its own start. Returns its size. */
+    unsigned (*size_jump)(struct insn *jump, int64_t distance);
+    /* In text, jumps keep a reach of 0 in a function of up to so many instructions. */
+    uint32_t max_unsized_insns;
+};
+
+#endif

@@ -1,0 +1,119 @@
+/* Selecting a function's entry, calls and returns, whose homes the ABI has already decided. */
+#include "mach/select.h"
+
+/* More than any convention passes or returns in registers. */
+enum { MAX_REGISTER_OPERANDS = 24 };
+
+static phial_ra_operand fixed_operand(uint32_t value, phial_ra_role role, struct passing passing)
+{
+    return phial_ra_make_operand(value, role, PHIAL_RA_FIXED, passing.where);
+}
+
+static phial_ra_operand pass_in_register(struct selector *s, ref r, struct passing passing)
+{
+    uint32_t value =
+        s->backend->pass ? s->backend->pass(s, r, passing.type) : ph_consumed_value(s, r);
+    return fixed_operand(value, PHIAL_RA_USE, passing);
+}
+
+/* A stack location's index, for the allocator, is that of the parameter. */
+void ph_select_entry(struct selector *s)
+{
+    const struct func *f = s->f;
+    const struct passing *passings = f->passings.at + f->signatures.at[0].first;
+    ph_begin_insn(s, make_insn(M_NOTHING, 0));
+    for (ref r = block_at(f, 0)->first; s->insts[r].op == OP_PARAM; r = s->insts[r].next) {
+        uint32_t value = s->usage[r].value, index = s->insts[r].args[0];
+        if (!value)
+            continue;
+        if (index >= UINT16_MAX)
+            ph_refuse_function(f, "there are more than 65535 parameters");
+        add_operand(s, passings[index].home == HOME_REGISTER
+                           ? fixed_operand(value, PHIAL_RA_DEF, passings[index])
+                           : phial_ra_make_operand(value, PHIAL_RA_DEF, PHIAL_RA_STACK, index));
+    }
+}
+
+static void pass_on_stack(struct selector *s, ref r, struct passing passing)
+{
+    struct address to = {.mode = MODE_OUTGOING, .offset = (int32_t)passing.where};
+    if (passing.kind == PASS_AGGREGATE)
+        s->backend->blit(s, &to, r, (uint32_t)s->f->module->aggregates.at[passing.aggregate].size);
+    else
+        s->backend->store(s, access_of_type(passing.type), r, &to);
+}
+
+void ph_select_call(struct selector *s, ref call, bool is_tail)
+{
+    const struct func *f = s->f;
+    const struct inst *inst = &s->insts[call];
+    const struct signature *signature = &f->signatures.at[inst->signature];
+    const struct passing *passings = f->passings.at + signature->first;
+    const ref *arguments = f->pool.at + inst->first + 1;
+
+    phial_ra_operand operands[MAX_REGISTER_OPERANDS];
+    unsigned count = 0;
+    for (uint32_t i = 0; signature->stack_size && i < signature->num_params; i++)
+        if (passings[i].home == HOME_STACK)
+            pass_on_stack(s, arguments[i], passings[i]);
+    for (uint32_t i = 0; i < signature->num_params; i++)
+        if (passings[i].home == HOME_REGISTER)
+            operands[count++] = pass_in_register(s, arguments[i], passings[i]);
+    for (ref r = inst->next; !is_tail && s->insts[r].op == OP_RESULT; r = s->insts[r].next) {
+        struct passing passing = passings[signature->num_params + s->insts[r].args[1]];
+        if (s->usage[r].value)
+            operands[count++] = fixed_operand(s->usage[r].value, PHIAL_RA_DEF, passing);
+    }
+
+    s->backend->call(s, inst, is_tail);
+    for (unsigned i = 0; i < count; i++)
+        add_operand(s, operands[i]);
+    if (!is_tail) {
+        last_added(s)->clobbers = CLOBBERS_OF_CALL;
+        last_added(s)->flags |= PHIAL_RA_CALL;
+        s->m->frame.has_calls = true;
+    }
+}
+
+static const struct passing *results_of(const struct func *f, const struct signature *signature)
+{
+    return f->passings.at + signature->first + signature->num_params;
+}
+
+void ph_select_return(struct selector *s, const struct inst *ret)
+{
+    const struct passing *passings = results_of(s->f, &s->f->signatures.at[0]);
+    phial_ra_operand operands[MAX_REGISTER_OPERANDS];
+    unsigned count = 0;
+    for (uint32_t i = 0; i < ret->count; i++) {
+        ref r = s->f->pool.at[ret->first + i];
+        if (s->insts[r].op != OP_UNDEF)
+            operands[count++] = pass_in_register(s, r, passings[i]);
+    }
+    ph_begin_insn(s, make_insn(M_NOTHING, 0));
+    for (unsigned i = 0; i < count; i++)
+        add_operand(s, operands[i]);
+}
+
+ref ph_find_tail_call(const struct selector *s, const struct inst *ret)
+{
+    const struct func *f = s->f;
+    ref call = ret->prev;
+    while (s->insts[call].op == OP_RESULT || s->insts[call].op == OP_DBGLOC)
+        call = s->insts[call].prev;
+    if (s->insts[call].op != OP_CALL || !(s->insts[call].sub & CALL_TAIL))
+        return 0;
+    const struct signature *callee = &f->signatures.at[s->insts[call].signature];
+    if (callee->stack_size)
+        return 0;
+    for (uint32_t i = 0; i < ret->count; i++) {
+        const struct inst *result = &s->insts[f->pool.at[ret->first + i]];
+        if (result->op != OP_RESULT || result->args[0] != call)
+            return 0;
+        struct passing given = results_of(f, callee)[result->args[1]];
+        struct passing wanted = results_of(f, &f->signatures.at[0])[i];
+        if (given.where != wanted.where || given.type != wanted.type)
+            return 0;
+    }
+    return call;
+}

@@ -1,0 +1,193 @@
+/* Printing and encoding finished code, and choosing how far each jump reaches.
+ *
+ * Method: everything but the jumps is encoded once, with marks where jumps, labels and events fall.
+ *         Jumps start in their shortest form and only grow, in rounds over the marks. A chain of
+ *         jumps that each push the next out of range could take a round apiece, so after a few,
+ *         every jump is made long enough to span the function. */
+#include "mach/emit.h"
+
+#include "mach/mach.h"
+
+enum { MAX_SIZING_ROUNDS = 12 };
+
+/* Gives a literal or a jump table its label. */
+static void settle_label(struct insn *insn, const uint32_t *table_labels, struct piece *piece)
+{
+    if (insn->mode == MODE_TABLE) {
+        insn->symbol = table_labels[insn->symbol];
+    } else {
+        uint64_t bits = pair_key((uint32_t)insn->offset, insn->symbol);
+        insn->symbol = ph_piece_constant(piece, 1u << insn->shift, bits, 0);
+        insn->offset = insn->shift = 0;
+    }
+    insn->mode = MODE_LABEL;
+}
+
+static void do_shared_op(const struct insn *insn, struct piece *piece)
+{
+    switch (insn->op) {
+    case M_LABEL:
+        ph_piece_bind(piece, insn->symbol);
+        break;
+    case M_ALIGN:
+        ph_piece_align(piece, (uint32_t)insn->offset, (uint32_t)insn->imm);
+        break;
+    case M_LINE:
+        ph_piece_line(piece, insn->symbol, (uint32_t)insn->offset, (uint32_t)insn->imm);
+        break;
+    case M_UNWIND:
+        ph_piece_unwind(piece, insn->cond, insn->symbol, insn->offset);
+        break;
+    default:
+        break;
+    }
+}
+
+static void print_code(const struct code *code, const struct backend *backend, struct piece *piece)
+{
+    const struct insn *end = code->insns.at + code->insns.count;
+    for (const struct insn *insn = code->insns.at; insn != end; insn++) {
+        if (insn->op < M_FIRST_ROW) {
+            do_shared_op(insn, piece);
+            continue;
+        }
+        size_t room = MAX_INSN_TEXT;
+        if (insn->mode == MODE_SYMBOL || insn->mode >= MODE_FIRST_OF_TARGET)
+            room += 2 * (size_t)symbol_spelling(piece, insn->symbol).length;
+        piece->code.next = backend->print(buffer_room(&piece->code, room), insn, piece);
+    }
+}
+
+static void encode_fixed(struct code *code, const struct backend *backend, struct encoder *encoder)
+{
+    struct insn *end = code->insns.at + code->insns.count;
+    buffer_room(&encoder->bytes, 5 * (size_t)code->insns.count);
+    for (struct insn *insn = code->insns.at; insn != end; insn++) {
+        if (insn->op < M_FIRST_ROW || insn->mode == MODE_JUMP) {
+            struct mark mark = {.position = (uint32_t)buffer_size(&encoder->bytes), .insn = insn};
+            VEC_PUSH(encoder->arena, encoder->marks, mark);
+            continue;
+        }
+        encoder->insn = insn;
+        uint8_t *to = (uint8_t *)buffer_room(&encoder->bytes, MAX_INSN_BYTES);
+        encoder->bytes.next = (char *)backend->encode(to, insn, encoder);
+    }
+}
+
+/* A jump or an alignment, whose size depends on where things fall. */
+struct span {
+    struct insn *insn;
+    uint32_t position, start, size;
+};
+
+/* Works out where each span and label starts. Returns the size of the code up to the last one. */
+static uint32_t place_spans(struct span *spans, uint32_t count, uint32_t *labels)
+{
+    uint32_t added = 0, start = 0;
+    for (struct span *span = spans; span != spans + count; span++) {
+        const struct insn *insn = span->insn;
+        start = span->start = span->position + added;
+        if (insn->op == M_LABEL) {
+            labels[insn->symbol] = start;
+        } else if (insn->op == M_ALIGN) {
+            uint32_t padding = -start & ((uint32_t)insn->offset - 1);
+            span->size = padding <= insn->imm ? padding : 0;
+        }
+        added += span->size;
+    }
+    return start;
+}
+
+/* Sets each jump's reach, and its distance in `offset`. */
+static void size_jumps(const struct code *code, const struct backend *backend,
+                       const struct encoder *encoder)
+{
+    uint32_t *labels = NEW(code->arena, uint32_t, code->num_labels), count = 0;
+    struct span *spans = NEW(code->arena, struct span, encoder->marks.count);
+    for (uint32_t i = 0; i < encoder->marks.count; i++) {
+        const struct mark *mark = &encoder->marks.at[i];
+        if (mark->insn->mode == MODE_JUMP)
+            spans[count++] = (struct span){mark->insn, mark->position, 0,
+                                           backend->size_jump(mark->insn, 0)};
+        else if (mark->insn->op == M_LABEL || mark->insn->op == M_ALIGN)
+            spans[count++] = (struct span){mark->insn, mark->position, 0, 0};
+    }
+
+    bool grew = true;
+    for (unsigned round = 0; grew; round++) {
+        int64_t extent = place_spans(spans, count, labels);
+        grew = false;
+        for (struct span *span = spans; span != spans + count; span++) {
+            struct insn *jump = span->insn;
+            if (jump->mode != MODE_JUMP)
+                continue;
+            jump->offset = (int32_t)(labels[jump->symbol] - span->start);
+            unsigned size =
+                backend->size_jump(jump, round < MAX_SIZING_ROUNDS ? jump->offset : extent);
+            grew |= size != span->size;
+            span->size = size;
+        }
+    }
+}
+
+static void copy_out(const struct backend *backend, struct encoder *encoder, struct piece *piece)
+{
+    struct buffer *out = &piece->code;
+    uint32_t done = 0;
+    buffer_room(out, buffer_size(&encoder->bytes) + 4 * (size_t)encoder->marks.count);
+    for (uint32_t i = 0; i < encoder->marks.count; i++) {
+        const struct mark *mark = &encoder->marks.at[i];
+        const struct insn *insn = mark->insn;
+        if (mark->is_reloc) {
+            uint32_t offset = (uint32_t)buffer_size(out) + mark->position - done;
+            if (insn->mode == MODE_LABEL)
+                refer_to_label(piece, offset, mark->kind, insn->symbol, mark->addend);
+            else
+                refer_to_symbol(piece, offset, mark->kind, insn->symbol, mark->addend);
+            continue;
+        }
+        put_bytes(out, encoder->bytes.start + done, mark->position - done);
+        done = mark->position;
+        if (insn->op < M_FIRST_ROW)
+            do_shared_op(insn, piece);
+        else
+            out->next =
+                (char *)backend->encode((uint8_t *)buffer_room(out, MAX_INSN_BYTES), insn, NULL);
+    }
+    put_bytes(out, encoder->bytes.start + done, buffer_size(&encoder->bytes) - done);
+}
+
+uint32_t ph_emit_code(struct code *code, const struct backend *backend, struct piece *piece)
+{
+    uint32_t *table_labels = NEW(code->arena, uint32_t, code->tables.count), count = 0;
+    for (uint32_t i = 0; i < code->tables.count; i++)
+        table_labels[i] =
+            ph_piece_jump_table(piece, code->tables.at[i].labels, code->tables.at[i].count);
+    for (struct insn *insn = code->insns.at, *end = insn + code->insns.count; insn != end; insn++) {
+        count += insn->op >= M_FIRST_ROW;
+        if (UNLIKELY(insn->mode == MODE_LITERAL || insn->mode == MODE_TABLE))
+            settle_label(insn, table_labels, piece);
+    }
+
+    struct encoder encoder = {.arena = code->arena, .bytes = {.arena = code->arena}};
+    if (!piece->is_text || count > backend->max_unsized_insns) {
+        encode_fixed(code, backend, &encoder);
+        size_jumps(code, backend, &encoder);
+    }
+    if (piece->is_text) {
+        buffer_room(&piece->code, 20 * (size_t)code->insns.count + MAX_INSN_TEXT);
+        print_code(code, backend, piece);
+    } else {
+        copy_out(backend, &encoder, piece);
+    }
+    return count;
+}
+
+struct piece *ph_emit(struct mach *m, const struct object *object,
+                      const struct definition *definition)
+{
+    struct piece *piece = ph_piece_begin(m->arena, object, definition, m->code.num_labels);
+    m->num_emitted = ph_emit_code(&m->code, m->backend, piece);
+    ph_piece_end(piece);
+    return piece;
+}

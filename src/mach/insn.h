@@ -1,0 +1,112 @@
+/* Machine instructions, in one shape for all targets.
+ *
+ * Selection fills in all but the registers, which come from the allocator. Each target's table
+ * says what its rows do with the fields. */
+#ifndef PHIAL_MACH_INSN_H
+#define PHIAL_MACH_INSN_H
+
+#include "base/vec.h"
+
+enum reg_class { CLASS_INT, CLASS_FLOAT, NUM_CLASSES };
+
+/* What every target has, and none prints or encodes. Its own rows are numbered after these. */
+enum shared_op {
+    M_NOTHING, /* holds operands for the allocator: the entry, a plain jump, a return */
+    M_LABEL,   /* binds the label `symbol` */
+    M_ALIGN,   /* to `offset` bytes, unless that takes more than `imm` */
+    M_LINE,    /* file `symbol`, line `offset`, column `imm` */
+    M_UNWIND,  /* the unwind_event `cond`, on DWARF's register `symbol`, with `offset` */
+    M_FIRST_ROW
+};
+
+/* An instruction has at most one operand that is more than a register or an immediate. */
+enum mode {
+    MODE_REGISTER, /* it has none */
+    MODE_BASE,     /* base + (index << `shift`) + `offset`; the index may be absent */
+    MODE_SYMBOL,   /* `symbol` + `offset` */
+    MODE_LABEL,    /* the label `symbol`, + `offset` */
+    MODE_JUMP,     /* a jump to the label `symbol`; when it is encoded, `offset` bytes away */
+
+    /* These become MODE_LABEL just before printing or encoding. */
+    MODE_LITERAL, /* a read-only constant: see literal_address() */
+    MODE_TABLE,   /* the jump table `symbol` */
+
+    /* These become MODE_BASE once the frame is known. They keep their index and add to `offset`. */
+    MODE_SLOT,     /* the slot `symbol` */
+    MODE_INCOMING, /* the caller's argument area */
+    MODE_OUTGOING, /* this function's */
+
+    MODE_FIRST_OF_TARGET
+};
+
+/* Indices in `regs`. Without an address, the first two are registers like the others. */
+enum field { FIELD_BASE, FIELD_INDEX, FIELD_MAIN, FIELD_EXTRA, NUM_FIELDS, FIELD_NONE = 7 };
+
+enum { NO_REG = 0xff, FIELD_BITS = 3 };
+
+struct insn {
+    uint8_t op;
+    uint8_t size; /* of its operands, in bytes */
+    uint8_t cond; /* in the target's numbers; `cond ^ 1` is the opposite */
+    uint8_t mode, shift;
+    uint8_t reach;   /* of a jump: 0 for its shortest form, and up */
+    uint16_t fields; /* see FIELDS() */
+    uint8_t regs[NUM_FIELDS];
+    int32_t offset;
+    uint32_t symbol;
+    /* What it came from: when selected, an IR instruction; in finished code, the allocator's
+     * instruction that it is, or that it goes before. */
+    uint32_t origin;
+    int64_t imm;
+};
+
+/* `fields` says where the locations of the allocator's operands go. This is operand `n`'s share. */
+#define FIELDS(n, field) ((((field) + 1) & 7) << FIELD_BITS * (n))
+
+/* An instruction with no register yet. */
+static inline struct insn make_insn(unsigned op, unsigned size)
+{
+    return (struct insn){.op = op, .size = size, .regs = {NO_REG, NO_REG, NO_REG, NO_REG}};
+}
+
+static inline bool is_frame_mode(unsigned mode)
+{
+    return mode >= MODE_SLOT && mode <= MODE_OUTGOING;
+}
+
+struct jump_table {
+    const uint32_t *labels;
+    uint32_t count;
+};
+
+/* Finished instructions, in their final order. */
+struct code {
+    struct arena *arena;
+    VEC(struct insn) insns;
+    VEC(struct jump_table) tables;
+    uint32_t num_labels;
+};
+
+/* The copy stays where it is until the next one is added. */
+static inline struct insn *append_insn(struct code *code, struct insn insn)
+{
+    VEC_PUSH(code->arena, code->insns, insn);
+    return &VEC_LAST(code->insns);
+}
+
+static inline uint32_t new_label(struct code *code)
+{
+    return code->num_labels++;
+}
+
+static inline void append_label(struct code *code, uint32_t label)
+{
+    append_insn(code, (struct insn){.op = M_LABEL, .symbol = label});
+}
+
+static inline bool fits_signed(int64_t n, unsigned bits)
+{
+    return (uint64_t)n + ((uint64_t)1 << (bits - 1)) < (uint64_t)1 << bits;
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* Allocating a selected function's registers, and planning its frame. */
+#include "mach/mach.h"
+
+#include "base/bits.h"
+#include "base/sort.h"
+
+_Noreturn void ph_refuse_function(const struct func *f, const char *problem)
+{
+    const struct symbol *symbol = &f->module->symbols.at[f->symbol];
+    uint32_t place =
+        symbol->definition == NONE ? NONE : f->module->definitions.at[symbol->definition].place;
+    ph_fail(f->arena->fault, PHIAL_ERR_INPUT, place, "in $%.*s, %s", STRING_ARGS(symbol->name),
+            problem);
+}
+
+/* The target's machine, without the registers that this function may not be given. */
+static const phial_ra_machine *restrict_machine(const struct mach *m)
+{
+    phial_ra_machine *machine = NEW_COPY(m->arena, phial_ra_machine, m->backend->machine, 1);
+    phial_ra_class *classes = NEW_COPY(m->arena, phial_ra_class, machine->classes, NUM_CLASSES);
+    machine->classes = classes;
+    for (unsigned cls = 0; cls < NUM_CLASSES; cls++) {
+        uint8_t *order = NEW(m->arena, uint8_t, classes[cls].num_order);
+        unsigned count = 0, limit = m->options.max_regs ? m->options.max_regs : UINT32_MAX;
+        for (unsigned i = 0; i < classes[cls].num_order && count < limit; i++) {
+            uint8_t reg = classes[cls].order[i];
+            if (!(m->frame.has_pointer && cls == CLASS_INT && reg == m->backend->frame_reg))
+                order[count++] = reg;
+        }
+        classes[cls].order = order;
+        classes[cls].num_order = count;
+    }
+    return machine;
+}
+
+void ph_allocate(struct mach *m, phial_ra *ra)
+{
+    if (m->frame.has_pointer || m->options.max_regs)
+        m->func.machine = restrict_machine(m);
+    phial_ra_options options = {.allocator = m->options.allocator};
+    phial_status status = phial_ra_run(ra, &m->func, &options, &m->result);
+    if (status == PHIAL_OK && m->options.check)
+        status = phial_ra_check(ra, &m->func, m->result);
+    if (status != PHIAL_OK) {
+        struct string name = m->f->module->symbols.at[m->f->symbol].name;
+        ph_fail(m->arena->fault, status, NONE, "allocating registers for $%.*s: %s",
+                STRING_ARGS(name), phial_ra_error(ra));
+    }
+}
+
+/* The smallest come first, where short offsets reach the most of them. */
+static void place_slots(struct mach *m)
+{
+    uint64_t size = m->result->frame_size;
+    uint32_t align = MAX(m->result->frame_align, 1);
+    uint64_t *order = NEW(m->arena, uint64_t, m->slots.count);
+    for (uint32_t i = 0; i < m->slots.count; i++)
+        order[i] = pair_key(m->slots.at[i].size, i);
+    ph_sort_words(m->arena, order, m->slots.count);
+    for (uint32_t i = 0; i < m->slots.count; i++) {
+        struct slot *slot = &m->slots.at[(uint32_t)order[i]];
+        assert(slot->align <= STACK_ALIGN);
+        size = align_up(size, slot->align);
+        slot->offset = (uint32_t)size;
+        size += slot->size;
+        align = MAX(align, slot->align);
+    }
+    if (size + m->frame.outgoing_size > MAX_FRAME_SIZE)
+        ph_refuse_function(m->f, "the stack frame takes more than 1 GiB");
+    m->frame.locals_size = (uint32_t)size;
+    m->frame.locals_align = align;
+}
+
+void ph_plan_frame(struct mach *m)
+{
+    struct frame *frame = &m->frame;
+    place_slots(m);
+    for (unsigned cls = 0; cls < NUM_CLASSES; cls++)
+        FOR_BITS (reg, m->result->saved[cls])
+            frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, 0};
+    m->backend->plan_frame(frame);
+}
+
+struct mach_stats ph_mach_stats(const struct mach *m)
+{
+    uint32_t below_base = (uint32_t)(m->frame.incoming - m->frame.locals);
+    return (struct mach_stats){m->result->stats, MAX(m->frame.size, below_base), m->num_emitted};
+}

@@ -1,0 +1,102 @@
+/* One function between selection and output. */
+#ifndef PHIAL_MACH_MACH_H
+#define PHIAL_MACH_MACH_H
+
+#include "mach/backend.h"
+
+enum { STACK_ALIGN = 16, PROBE_INTERVAL = 4096, MAX_FRAME_SIZE = 1 << 30, MAX_SAVES = 32 };
+
+struct slot {
+    uint32_t size, align;
+    uint32_t offset; /* among the locals, once the frame is planned */
+};
+
+/* A register that the prologue saves. */
+struct save {
+    uint8_t cls, reg;
+    int32_t offset; /* from the frame address, which is the stack pointer before the call */
+};
+
+/* From low addresses to high: the outgoing arguments, what alloc has taken, the locals (spills,
+ * then slots), the saved registers, and the incoming arguments. */
+struct frame {
+    /* What plan_frame() is given. */
+    bool has_calls;   /* besides tail calls */
+    bool has_pointer; /* the stack pointer moves, or needs more than the usual alignment */
+    bool is_variadic;
+    uint32_t outgoing_size, outgoing_align; /* the size is a multiple of the alignment */
+    uint32_t locals_size, locals_align;
+
+    /* It also gets the callee-saved registers that were used, by class and then by number. It gives
+     * them their offsets, and may add others. */
+    struct save saves[MAX_SAVES];
+    uint32_t num_saves;
+
+    /* What it decides. */
+    uint8_t base_reg;
+    int32_t locals, incoming; /* where they start, from base_reg */
+    uint32_t size;            /* from the frame address to the stack pointer */
+    uint32_t epilogue_length; /* in instructions; 0 if there is neither prologue nor epilogue */
+    bool at_entry;            /* the prologue uses registers that are free only on entry */
+};
+
+/* How control leaves a block. */
+enum ending { END_JUMP, END_BRANCH, END_SWITCH, END_RETURN, END_TAIL_CALL, END_TRAP };
+
+struct value_origin {
+    ref source;      /* the IR instruction that it is, or that it was made for */
+    uint32_t recipe; /* in `recipes`, if the value can be recomputed */
+};
+
+struct mach {
+    struct arena *arena;
+    struct func *f;
+    const struct flow *flow;
+    const struct target *target;
+    const struct backend *backend;
+    struct mach_options options;
+
+    /* From selection. The allocator's block b is the function's flow->order[b], with its edges in
+     * the same order, and its instruction i is selected[insn_of[i]]. */
+    phial_ra_func func;
+    const struct insn *selected;
+    const uint32_t *insn_of;
+    const struct value_origin *origins; /* by value */
+    const struct insn *recipes;
+    const uint8_t *endings; /* by block */
+    float *loop_calls;      /* by loop: how often it calls */
+    VEC(struct slot) slots;
+    index_vec switches; /* the block of each jump table */
+    struct frame frame;
+
+    /* From allocation. */
+    const phial_ra_result *result;
+
+    /* From layout. */
+    struct code code;
+    bool flags_live; /* for finish(): the instruction must leave the flags alone if it can */
+    uint32_t num_emitted;
+};
+
+static inline void append_unwind(struct mach *m, enum unwind_event event, unsigned cls,
+                                 unsigned reg, int64_t offset)
+{
+    struct insn insn = {.op = M_UNWIND, .cond = event, .offset = (int32_t)offset};
+    insn.symbol = m->backend->dwarf_number(cls, reg);
+    append_insn(&m->code, insn);
+}
+
+static inline void append_jump(struct mach *m, struct insn jump, uint32_t label)
+{
+    jump.mode = MODE_JUMP;
+    jump.symbol = label;
+    append_insn(&m->code, jump);
+}
+
+/* Fails with PHIAL_ERR_INPUT at the function's definition, naming it before `problem`. */
+_Noreturn void ph_refuse_function(const struct func *f, const char *problem);
+
+/* Places the spills and slots, and has the target plan the rest of the frame. */
+void ph_plan_frame(struct mach *m);
+
+#endif

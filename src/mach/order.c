@@ -1,0 +1,121 @@
+/* Ordering the nodes, so that the most frequent arcs need no jump.
+ *
+ * Method: chains are joined along arcs, heaviest first (Pettis and Hansen, 1990), and then stand in
+ *         the order of the blocks, with the cold ones last. Estimated frequencies are often wrong
+ *         by a little, and code in its natural order has shorter jumps, so close calls go its way.
+ */
+#include "mach/layout.h"
+
+#include "base/sort.h"
+
+#define NATURAL_BONUS 1.5f /* for an arc to the block that comes next anyway */
+#define JUMP_BONUS 1.25f   /* for an arc that would otherwise need a jump of its own */
+#define COLD 0.02f         /* runs per call */
+#define HOT_LOOP 4.0f
+
+struct chains {
+    struct layout *layout;
+    uint32_t *other_end; /* for the first and last node of each chain */
+    bool *follows;       /* the node is not the first of its chain */
+};
+
+static bool is_present(const struct layout *layout, uint32_t n)
+{
+    return n == 0 || layout->nodes.at[n].num_preds;
+}
+
+static void join(struct chains *chains, uint32_t from, uint32_t to)
+{
+    struct node *nodes = chains->layout->nodes.at;
+    uint32_t first = chains->other_end[from], last = chains->other_end[to];
+    if (nodes[from].next != NONE || chains->follows[to] || first == to)
+        return;
+    nodes[from].next = to;
+    chains->follows[to] = true;
+    chains->other_end[first] = last;
+    chains->other_end[last] = first;
+}
+
+/* Whether only nodes that were left out stand between a block and `to`. */
+static bool comes_next(const struct layout *layout, uint32_t from, uint32_t to)
+{
+    enum { MAX_GAP = 4 };
+    if (to <= from || to - from > MAX_GAP || to >= layout->m->func.num_blocks)
+        return false;
+    while (++from < to)
+        if (is_present(layout, from))
+            return false;
+    return true;
+}
+
+static void join_heaviest_first(struct chains *chains)
+{
+    const struct layout *layout = chains->layout;
+    struct arena *arena = layout->m->arena;
+    const struct node *nodes = layout->nodes.at;
+    uint64_t *candidates = NEW(arena, uint64_t, 2 * (uint64_t)layout->nodes.count);
+    uint32_t count = 0;
+    for (uint32_t n = 0; n < layout->nodes.count; n++) {
+        if (!is_present(layout, n) || nodes[n].ending > END_BRANCH)
+            continue;
+        const struct arc *arcs = arcs_of(layout, &nodes[n]);
+        for (uint32_t i = 0; i < nodes[n].num_arcs; i++) {
+            /* A branch that closes a loop is taken once a turn wherever it stands. */
+            if (nodes[n].ending == END_BRANCH && arcs[i].target <= nodes[n].block)
+                continue;
+            float weight = arcs[i].frequency * (nodes[n].ending == END_JUMP ? JUMP_BONUS : 1);
+            if (comes_next(layout, nodes[n].block, arcs[i].target))
+                weight *= NATURAL_BONUS;
+            candidates[count++] = pair_key(~weight_key(weight), 2 * n + i);
+        }
+    }
+    ph_sort_words(arena, candidates, count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t n = (uint32_t)candidates[i] / 2;
+        join(chains, n, arcs_of(layout, &nodes[n])[candidates[i] % 2].target);
+    }
+}
+
+/* Aligns the first node of each hot loop that holds no other. */
+static void align_loops(struct layout *layout)
+{
+    const struct mach *m = layout->m;
+    bool *seen = NEW_ZEROED(m->arena, bool, m->flow->num_loops);
+    float hot = HOT_LOOP * layout->nodes.at[0].frequency;
+    for (uint32_t n = 0; n != NONE; n = layout->nodes.at[n].next) {
+        struct node *node = &layout->nodes.at[n];
+        uint32_t loop = m->flow->loop_of[m->flow->order[node->block]];
+        if (n >= m->func.num_blocks || seen[loop])
+            continue;
+        seen[loop] = true;
+        node->aligned = loop && m->flow->loops[loop].last_inner == loop && node->frequency >= hot &&
+                        2 * m->loop_calls[loop] < node->frequency;
+    }
+}
+
+void ph_order_nodes(struct layout *layout)
+{
+    const struct mach *m = layout->m;
+    struct node *nodes = layout->nodes.at;
+    uint32_t num_nodes = layout->nodes.count, num_chains = 0;
+    struct chains chains = {layout, NEW(m->arena, uint32_t, num_nodes),
+                            NEW_ZEROED(m->arena, bool, num_nodes)};
+    for (uint32_t n = 0; n < num_nodes; n++) {
+        nodes[n].next = NONE;
+        chains.other_end[n] = n;
+    }
+    if (m->options.level > 0)
+        join_heaviest_first(&chains);
+
+    uint64_t *firsts = NEW(m->arena, uint64_t, num_nodes);
+    for (uint32_t n = 0; n < num_nodes; n++) {
+        bool is_cold = m->options.level > 0 && nodes[n].frequency < COLD * nodes[0].frequency;
+        if (is_present(layout, n) && !chains.follows[n])
+            firsts[num_chains++] = pair_key((uint32_t)is_cold << 31 | nodes[n].block, n);
+    }
+    ph_sort_words(m->arena, firsts, num_chains);
+    for (uint32_t i = 1; i < num_chains; i++)
+        nodes[chains.other_end[(uint32_t)firsts[i - 1]]].next = (uint32_t)firsts[i];
+    if (m->options.level > 0 && m->flow->num_loops > 1 && m->backend->loop_align)
+        align_loops(layout);
+}

@@ -1,0 +1,238 @@
+/* Instruction selection: the part that is the same for every target.
+ *
+ * Needs:   calls that follow the ABI, and block frequencies.
+ * Ensures: m->func is the allocator's input, in strict SSA form, with one block for each reachable
+ *          block. Constants are values that can be recomputed.
+ * Method:  blocks are taken in reverse of their order and instructions from last to first, so every
+ *          use is seen before its definition, and only what is asked for is selected. */
+#include "mach/select.h"
+
+/* A constant is made before a loop if that makes it this many times less often. */
+#define HOIST_GAIN 2.0f
+
+/* The allocator's input, while it is being written. */
+struct input {
+    phial_ra_block *blocks;
+    phial_ra_edge *edges;
+    index_vec params;
+    uint32_t *args;
+    uint32_t num_edges, num_args;
+    uint8_t *endings;
+    index_vec backwards; /* the selected instructions, from the function's last to its first */
+};
+
+/* Gives every block its parameters and edges, and makes room for the edges' arguments. */
+static void describe_blocks(struct selector *s, struct input *in)
+{
+    const struct func *f = s->f;
+    const struct flow *flow = s->m->flow;
+    in->blocks = NEW(s->arena, phial_ra_block, flow->num_reached);
+    in->endings = NEW(s->arena, uint8_t, flow->num_reached);
+    for (uint32_t b = 0; b < flow->num_reached; b++) {
+        const struct block *block = block_at(f, flow->order[b]);
+        uint32_t first_param = in->params.count;
+        FOR_PHIS (phi, f, flow->order[b])
+            if (s->usage[phi].count)
+                VEC_PUSH(s->arena, in->params, value_of(s, phi));
+        in->blocks[b] = (phial_ra_block){.first_param = first_param,
+                                         .num_params = in->params.count - first_param,
+                                         .first_edge = in->num_edges,
+                                         .num_edges = block->succs.count,
+                                         .frequency = block->frequency};
+        in->num_edges += block->succs.count;
+    }
+
+    phial_ra_edge *edge = in->edges = NEW(s->arena, phial_ra_edge, in->num_edges);
+    for (uint32_t b = 0; b < flow->num_reached; b++) {
+        const struct block *block = block_at(f, flow->order[b]);
+        for (uint32_t i = 0; i < block->succs.count; i++, edge++) {
+            *edge = (phial_ra_edge){flow->rank[block->succs.at[i].block], in->num_args};
+            in->num_args += in->blocks[edge->target].num_params;
+        }
+    }
+    in->args = NEW(s->arena, uint32_t, in->num_args);
+}
+
+static void pass_phi_inputs(struct selector *s, struct input *in, const phial_ra_block *from)
+{
+    const struct func *f = s->f;
+    for (uint32_t i = 0; i < from->num_edges; i++) {
+        struct edge succ = block_at(f, s->block)->succs.at[i];
+        uint32_t *arg = in->args + in->edges[from->first_edge + i].first_arg;
+        FOR_PHIS (phi, f, succ.block) {
+            ref input = f->pool.at[s->insts[phi].first + succ.index];
+            if (s->usage[phi].count)
+                *arg++ = s->insts[input].op == OP_UNDEF ? NONE : ph_consumed_value(s, input);
+        }
+    }
+}
+
+/* Ends the code for one IR instruction. */
+static inline void end_group(struct selector *s, struct input *in)
+{
+    uint32_t first = in->backwards.count, end = s->selected.count;
+    VEC_RESERVE(s->arena, in->backwards, end - first);
+    for (uint32_t i = first; i < end; i++)
+        in->backwards.at[i] = end - 1 - (i - first);
+    in->backwards.count = end;
+}
+
+/* Where the constants that a block uses should be defined, or NONE for at each use. A register
+ * that must outlive a call is worth more than the instruction that it would save. */
+static uint32_t choose_host(const struct selector *s)
+{
+    const struct flow *flow = s->m->flow;
+    uint32_t loop = flow->loop_of[s->block];
+    if (loop == 0 || s->m->options.level == 0 || flow->loops[loop].irreducible)
+        return NONE;
+    uint32_t header = flow->loops[loop].header, host = flow->idom[header];
+    float frequency = block_at(s->f, s->block)->frequency;
+    bool pays = frequency > HOIST_GAIN * block_at(s->f, host)->frequency &&
+                frequency > HOIST_GAIN * s->m->loop_calls[loop] &&
+                frequency * 2 * HOIST_GAIN > block_at(s->f, header)->frequency;
+    return pays && dominates(flow, host, s->block) ? host : NONE;
+}
+
+static void define_hosted_constants(struct selector *s)
+{
+    for (uint32_t i = s->first_hosted[s->block]; i != NONE; i = s->constants.at[i].next) {
+        ph_begin_insn(s, s->recipes.at[i]);
+        add_operand(s, phial_ra_def(s->constants.at[i].value));
+    }
+}
+
+/* Returns how the block ends, and leaves s->root at the first instruction that it dealt with. */
+static enum ending select_terminator(struct selector *s)
+{
+    const struct inst *inst = &s->insts[s->root];
+    if (inst->op == OP_JMP) {
+        ph_begin_insn(s, make_insn(M_NOTHING, 0));
+        return END_JUMP;
+    }
+    if (inst->op != OP_RET) {
+        s->backend->select(s, inst);
+        return inst->op == OP_JNZ ? END_BRANCH : inst->op == OP_SWITCH ? END_SWITCH : END_TRAP;
+    }
+    ref call = ph_find_tail_call(s, inst);
+    if (!call) {
+        ph_select_return(s, inst);
+        return END_RETURN;
+    }
+    s->root = call;
+    ph_select_call(s, call, true);
+    return END_TAIL_CALL;
+}
+
+static void select_line(struct selector *s, const struct inst *dbgloc)
+{
+    struct insn line = {.op = M_LINE, .symbol = dbgloc->args[0], .imm = dbgloc->args[2]};
+    line.offset = (int32_t)dbgloc->args[1];
+    ph_begin_insn(s, line);
+}
+
+static void select_block(struct selector *s, struct input *in, uint32_t b)
+{
+    uint32_t num_later = s->selected.count;
+    s->block = s->m->flow->order[b];
+    s->root = block_at(s->f, s->block)->last;
+    s->host = choose_host(s);
+    pass_phi_inputs(s, in, &in->blocks[b]);
+    in->endings[b] = (uint8_t)select_terminator(s);
+    end_group(s, in);
+    define_hosted_constants(s);
+    end_group(s, in);
+
+    for (ref r = s->insts[s->root].prev; r; r = s->insts[r].prev) {
+        const struct inst *inst = &s->insts[r];
+        unsigned properties = ph_ops[inst->op].properties;
+        if (properties & PINNED || !(properties & EFFECT || s->usage[r].value))
+            continue;
+        s->root = r;
+        if (inst->op == OP_CALL)
+            ph_select_call(s, r, false);
+        else if (inst->op == OP_DBGLOC)
+            select_line(s, inst);
+        else
+            s->backend->select(s, inst);
+        end_group(s, in);
+    }
+    if (b == 0) {
+        s->root = 0;
+        ph_select_entry(s);
+        end_group(s, in);
+    }
+    in->blocks[b].num_insts = s->selected.count - num_later;
+}
+
+/* Turns the instructions around, into the order in which they run. */
+static void publish(struct selector *s, struct input *in)
+{
+    struct mach *m = s->m;
+    uint32_t num_insts = s->selected.count, num_operands = 0, *insn_of = in->backwards.at;
+    for (uint32_t i = 0; i < num_insts / 2; i++)
+        SWAP(uint32_t, insn_of[i], insn_of[num_insts - 1 - i]);
+    phial_ra_inst *insts = NEW(s->arena, phial_ra_inst, num_insts);
+    phial_ra_operand *operands = NEW(s->arena, phial_ra_operand, s->operands.count);
+    for (uint32_t i = 0; i < num_insts; i++) {
+        insts[i] = s->ra_insts.at[insn_of[i]];
+        uint32_t from = insts[i].first_operand, end = num_operands + insts[i].num_operands;
+        insts[i].first_operand = num_operands;
+        while (num_operands != end)
+            operands[num_operands++] = s->operands.at[from++];
+    }
+    for (uint32_t b = 0, first = 0; b < m->flow->num_reached; first += in->blocks[b++].num_insts)
+        in->blocks[b].first_inst = first;
+
+    m->func = (phial_ra_func){
+        .machine = s->backend->machine,
+        .values = s->values.at,
+        .blocks = in->blocks,
+        .insts = insts,
+        .operands = operands,
+        .edges = in->edges,
+        .params = in->params.at,
+        .args = in->args,
+        .clobbers = s->backend->clobbers,
+        .num_values = s->values.count,
+        .num_blocks = m->flow->num_reached,
+        .num_insts = num_insts,
+        .num_operands = num_operands,
+        .num_edges = in->num_edges,
+        .num_params = in->params.count,
+        .num_args = in->num_args,
+        .num_clobber_sets = s->backend->num_clobber_sets,
+        .flags = PHIAL_RA_FREQUENCIES | (s->f->returns_twice ? PHIAL_RA_PRIVATE_SLOTS : 0),
+    };
+    m->selected = s->selected.at;
+    m->insn_of = insn_of;
+    m->origins = s->origins.at;
+    m->recipes = s->recipes.at;
+    m->endings = in->endings;
+}
+
+struct mach *ph_select(struct func *f, const struct target *target,
+                       const struct mach_options *options, struct arena *arena)
+{
+    struct mach *m = NEW(arena, struct mach, 1);
+    *m = (struct mach){.arena = arena, .f = f, .target = target, .backend = target->backend, .options = *options};
+    m->flow = ph_func_flow(f);
+    struct selector s = {.m = m, .f = f, .backend = m->backend, .arena = arena, .insts = f->insts.at};
+
+    /* Growing these would copy them, and leave the old ones behind. */
+    uint32_t estimate = ph_survey(&s) + 8;
+    struct input in = {0};
+    VEC_RESERVE(arena, s.selected, estimate);
+    VEC_RESERVE(arena, s.ra_insts, estimate);
+    VEC_RESERVE(arena, s.operands, 5 * (uint64_t)estimate / 2);
+    VEC_RESERVE(arena, s.values, estimate);
+    VEC_RESERVE(arena, s.origins, estimate);
+    VEC_RESERVE(arena, in.backwards, estimate);
+    s.first_hosted = NEW_NONE(arena, uint32_t, f->blocks.count);
+    ph_new_value(&s, CLASS_INT); /* so that 0 can mean none */
+
+    describe_blocks(&s, &in);
+    for (uint32_t b = m->flow->num_reached; b-- > 0;)
+        select_block(&s, &in, b);
+    publish(&s, &in);
+    return m;
+}

@@ -1,0 +1,156 @@
+/* What selection needs to know before it starts.
+ *
+ * Ensures: each instruction has its use count, kinds of use, and epoch. Where a constant is added to
+ *          a phi, that happens as late in its block as it can.
+ * Method:  one walk. Such a step is how a loop advances, as in `*p++`; while the old value is still
+ *          needed, the new one cannot take its register, and the back edge needs a move. */
+#include "mach/select.h"
+
+enum { MAX_EXTENSION_ROUNDS = 4 };
+
+struct survey {
+    struct selector *s;
+    uint32_t epoch, num_insts;
+    index_vec sinking; /* in this block; some may have landed */
+};
+
+static void land(struct survey *survey, ref step, ref before)
+{
+    struct selector *s = survey->s;
+    s->usage[step].flags &= ~(uint32_t)SINKING;
+    s->usage[step].epoch = survey->epoch;
+    ph_inst_unlink(s->f, step);
+    ph_inst_insert(s->f, before, step);
+}
+
+static inline void count_use(struct survey *survey, ref user, ref r, unsigned flags)
+{
+    struct usage *usage = &survey->s->usage[r];
+    usage->count++;
+    usage->flags |= flags;
+    if (UNLIKELY(usage->flags & SINKING))
+        land(survey, r, user);
+}
+
+static void survey_call(struct selector *s, const struct inst *call)
+{
+    const struct func *f = s->f;
+    const struct signature *signature = &f->signatures.at[call->signature];
+    struct frame *frame = &s->m->frame;
+    s->m->loop_calls[s->m->flow->loop_of[call->block]] += block_at(f, call->block)->frequency;
+    frame->outgoing_size = MAX(frame->outgoing_size, signature->stack_size);
+    for (uint32_t i = 0; signature->stack_size && i < signature->num_params; i++) {
+        const struct passing *passing = &f->passings.at[signature->first + i];
+        if (passing->kind == PASS_AGGREGATE) {
+            uint32_t align = f->module->aggregates.at[passing->aggregate].align;
+            frame->outgoing_align = MAX(frame->outgoing_align, align);
+        }
+    }
+}
+
+static void survey_block(struct survey *survey, uint32_t block)
+{
+    struct selector *s = survey->s;
+    struct func *f = s->f;
+    survey->epoch++;
+    FOR_INSTS (r, f, block) {
+        struct inst *inst = inst_at(f, r);
+        unsigned flags = USED_AS_DATA;
+        switch (inst->op) {
+        case OP_PHI:
+            flags |= USED_BY_PHI;
+            if (inst->type == TYPE_W)
+                VEC_PUSH(s->arena, s->word_phis, r);
+            break;
+        case OP_ADD:
+        case OP_SUB:
+            if (s->insts[inst->args[1]].op == OP_CONST && s->insts[inst->args[0]].op == OP_PHI) {
+                s->usage[r].flags |= SINKING;
+                VEC_PUSH(s->arena, survey->sinking, r);
+            }
+            break;
+        case OP_LOAD:
+        case OP_STORE:
+            flags = 0;
+            break;
+        case OP_CALL:
+            survey_call(s, inst);
+            break;
+        case OP_ALLOC:
+            s->m->frame.has_pointer = true;
+            break;
+        default:
+            break;
+        }
+        FOR_OPERANDS (operand, f, inst) {
+            count_use(survey, r, *operand, flags);
+            flags |= USED_AS_DATA;
+        }
+        s->usage[r].epoch = survey->epoch;
+        survey->epoch += op_is(inst->op, WRITES);
+        survey->num_insts++;
+    }
+    for (uint32_t i = 0; i < survey->sinking.count; i++)
+        if (s->usage[survey->sinking.at[i]].flags & SINKING)
+            land(survey, survey->sinking.at[i], block_at(f, block)->last);
+    survey->sinking.count = 0;
+}
+
+uint32_t ph_survey(struct selector *s)
+{
+    const struct flow *flow = s->m->flow;
+    struct frame *frame = &s->m->frame;
+    struct survey survey = {.s = s};
+    s->usage = NEW_ZEROED(s->arena, struct usage, s->f->insts.count);
+    s->m->loop_calls = NEW_ZEROED(s->arena, float, flow->num_loops);
+    frame->outgoing_align = STACK_ALIGN;
+    for (uint32_t i = 0; i < flow->num_reached; i++)
+        survey_block(&survey, flow->order[i]);
+    for (uint32_t loop = flow->num_loops - 1; loop > 0; loop--)
+        s->m->loop_calls[flow->loops[loop].parent] += s->m->loop_calls[loop];
+    frame->outgoing_size = (uint32_t)align_up(frame->outgoing_size, frame->outgoing_align);
+    frame->has_pointer |= frame->outgoing_align > STACK_ALIGN;
+    frame->is_variadic = s->f->signatures.at[0].num_named != NONE;
+    return survey.num_insts;
+}
+
+/* ---- Words that are already extended -------------------------------------------------------- */
+
+static bool is_extended_so_far(const struct selector *s, ref r)
+{
+    const struct inst *inst = &s->insts[r];
+    if (inst->op == OP_PHI)
+        return inst->type == TYPE_W && !(s->usage[r].flags & NOT_EXTENDED);
+    return s->backend->is_extended(s->f, inst);
+}
+
+/* Marks the phis that have an input not known to be extended. Returns whether there were new ones.
+ */
+static bool mark_phis(struct selector *s, bool mark_all)
+{
+    bool changed = false;
+    for (uint32_t i = 0; i < s->word_phis.count; i++) {
+        ref phi = s->word_phis.at[i];
+        if (s->usage[phi].flags & NOT_EXTENDED)
+            continue;
+        bool extended = !mark_all;
+        FOR_OPERANDS (input, s->f, inst_at(s->f, phi))
+            extended = extended && is_extended_so_far(s, *input);
+        if (!extended) {
+            s->usage[phi].flags |= NOT_EXTENDED;
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+bool ph_is_extended(struct selector *s, ref r)
+{
+    if (s->insts[r].op == OP_PHI && !s->phis_classified) {
+        s->phis_classified = true;
+        unsigned round = 0;
+        while (mark_phis(s, round >= MAX_EXTENSION_ROUNDS))
+            round++;
+    }
+    return is_extended_so_far(s, r);
+}

@@ -1,0 +1,89 @@
+/* Shrink-wrapping: keeping the prologue off the paths that need no frame.
+ *
+ * The prologue goes in the nearest block that dominates every use of the frame or of a callee-saved
+ * register, and is in no loop. Control that leaves the blocks it dominates runs an epilogue, and
+ * never needs the frame again. */
+#include "mach/layout.h"
+
+/* Each block that is reached from both sides costs a copy of the epilogue. */
+enum { MAX_EXITS = 2, MAX_TRIES = 3 };
+
+static bool location_needs_frame(const struct mach *m, phial_ra_loc loc)
+{
+    uint32_t index = phial_ra_index_of(loc);
+    switch (phial_ra_kind_of(loc)) {
+    case PHIAL_RA_LOC_NONE:
+        return false;
+    case PHIAL_RA_LOC_REG:
+        return m->result->saved[index / PHIAL_RA_MAX_REGS] >> phial_ra_reg_of(loc) & 1;
+    case PHIAL_RA_LOC_CONSTANT:
+        return is_frame_mode(m->recipes[m->origins[index].recipe].mode);
+    default:
+        return true;
+    }
+}
+
+static bool needs_frame(const struct mach *m, const struct node *node)
+{
+    for (const phial_ra_edit *edit = node->edits; edit != node->end_of_edits; edit++)
+        if (location_needs_frame(m, edit->from) || location_needs_frame(m, edit->to))
+            return true;
+    /* The entry's instruction only says where the parameters are. */
+    for (uint32_t i = MAX(node->first_inst, 1); i < node->end_inst; i++) {
+        const phial_ra_inst *inst = &m->func.insts[i];
+        if (inst->flags & PHIAL_RA_CALL || is_frame_mode(selected_insn(m, i)->mode))
+            return true;
+        for (uint32_t k = 0; k < inst->num_operands; k++)
+            if (location_needs_frame(m, m->result->locs[inst->first_operand + k]))
+                return true;
+    }
+    return false;
+}
+
+/* Whether few blocks with code in them are entered from those that `top` dominates. */
+static bool has_few_exits(const struct layout *layout, uint32_t top)
+{
+    const struct flow *flow = layout->m->flow;
+    uint32_t exits[MAX_EXITS], count = 0;
+    for (uint32_t i = 0; i < flow->dom_size[top]; i++) {
+        uint32_t block = flow->dom_order[flow->dom_first[top] + i];
+        for (uint32_t e = flow->first_succ[block]; e < flow->first_succ[block + 1]; e++) {
+            uint32_t succ = flow->succs[e], known = 0;
+            const struct node *node = &layout->nodes.at[flow->rank[succ]];
+            if (dominates(flow, top, succ) || (node->ending == END_RETURN && !node->size))
+                continue;
+            while (known < count && exits[known] != succ)
+                known++;
+            if (known == MAX_EXITS)
+                return false;
+            exits[known] = succ;
+            count += known == count;
+        }
+    }
+    return true;
+}
+
+uint32_t ph_place_prologue(const struct layout *layout)
+{
+    const struct mach *m = layout->m;
+    const struct flow *flow = m->flow;
+    if (m->options.level == 0 || m->frame.at_entry || m->frame.has_pointer || m->f->returns_twice)
+        return 0;
+
+    uint32_t top = NONE;
+    for (uint32_t n = 0; n < layout->nodes.count && top != 0; n++) {
+        uint32_t block = flow->order[layout->nodes.at[n].block];
+        if ((top == NONE || !dominates(flow, top, block)) && needs_frame(m, &layout->nodes.at[n]))
+            top = top == NONE ? block : ph_common_dominator(flow, top, block);
+    }
+    for (unsigned tries = 0; top != NONE && top != 0 && tries < MAX_TRIES; top = flow->idom[top]) {
+        if (flow->loop_of[top] != 0)
+            continue;
+        if (block_at(m->f, top)->frequency >= block_at(m->f, 0)->frequency)
+            break;
+        if (has_few_exits(layout, top))
+            return flow->rank[top];
+        tries++;
+    }
+    return 0;
+}

@@ -1,0 +1,234 @@
+/* Writing out the ordered nodes: edits and instructions with their registers, jumps, the prologue
+ * and epilogues, and the unwind state at each label. */
+#include "mach/layout.h"
+
+/* A jump this frequent, in runs per call, is replaced by a copy of the short code that it goes to.
+ */
+#define WORTH_COPYING 0.3f
+
+struct writer {
+    const struct layout *layout;
+    struct mach *m;
+    /* What an unwinder believes at the end of the code so far. */
+    bool frame_described, saves_described;
+};
+
+static inline void resolve_frame_address(const struct mach *m, struct insn *insn)
+{
+    const struct frame *frame = &m->frame;
+    insn->regs[FIELD_BASE] = frame->base_reg;
+    if (insn->mode == MODE_SLOT)
+        insn->offset += frame->locals + (int32_t)m->slots.at[insn->symbol].offset;
+    else if (insn->mode == MODE_INCOMING)
+        insn->offset += frame->incoming;
+    else
+        insn->regs[FIELD_BASE] = m->backend->stack_reg;
+    insn->mode = MODE_BASE;
+    insn->symbol = 0;
+}
+
+static void bind_memory(const struct mach *m, struct insn *insn, phial_ra_loc loc)
+{
+    const struct func *f = m->f;
+    uint32_t index = phial_ra_index_of(loc);
+    insn->mode = MODE_BASE;
+    insn->regs[FIELD_BASE] = m->frame.base_reg;
+    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_SLOT)
+        insn->offset = m->frame.locals + (int32_t)index;
+    else
+        insn->offset =
+            m->frame.incoming + (int32_t)f->passings.at[f->signatures.at[0].first + index].where;
+}
+
+/* Gives an instruction its operands' locations, and its place in the frame. */
+static inline void bind(const struct mach *m, struct insn *insn, const phial_ra_loc *locs)
+{
+    for (unsigned fields = insn->fields; fields; fields >>= FIELD_BITS, locs++) {
+        unsigned field = fields % (1 << FIELD_BITS);
+        if (!field)
+            continue;
+        if (LIKELY(phial_ra_kind_of(*locs) == PHIAL_RA_LOC_REG))
+            insn->regs[field - 1] = (uint8_t)phial_ra_reg_of(*locs);
+        else
+            bind_memory(m, insn, *locs);
+    }
+    if (is_frame_mode(insn->mode))
+        resolve_frame_address(m, insn);
+}
+
+static void write_edit(struct mach *m, const phial_ra_edit *edit)
+{
+    struct insn insn = edit->kind == PHIAL_RA_RECOMPUTED
+                           ? m->recipes[m->origins[phial_ra_index_of(edit->from)].recipe]
+                           : m->backend->edits[edit->kind][edit->cls];
+    bind(m, &insn, (phial_ra_loc[]){edit->to, edit->from});
+    insn.origin = edit->inst;
+    m->flags_live = edit->keep_flags;
+    m->backend->finish(m, &insn);
+}
+
+/* Returns false if the instruction stands for no code. */
+static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
+{
+    const phial_ra_inst *inst = &m->func.insts[i];
+    const phial_ra_loc *locs = m->result->locs + inst->first_operand;
+    *insn = *selected_insn(m, i);
+    if (insn->op == M_NOTHING || is_dropped(m, inst))
+        return false;
+    insn->origin = i;
+    m->flags_live = inst->flags & PHIAL_RA_KEEP_FLAGS;
+    if (inst->flags & PHIAL_RA_COMMUTES && locs[0] != locs[1]) {
+        insn->cond ^= 1; /* which is how a conditional move commutes */
+        bind(m, insn, (phial_ra_loc[]){locs[0], locs[2], locs[1]});
+    } else {
+        bind(m, insn, locs);
+    }
+    return true;
+}
+
+/* Writes all of a node's edits, and all its instructions but the last. */
+static void write_body(struct mach *m, const struct node *node)
+{
+    const phial_ra_edit *edit = node->edits;
+    for (uint32_t i = node->first_inst; i + 1 < node->end_inst; i++) {
+        for (; edit != node->end_of_edits && edit->inst == i; edit++)
+            write_edit(m, edit);
+        struct insn insn;
+        if (bind_inst(m, i, &insn))
+            m->backend->finish(m, &insn);
+    }
+    for (; edit != node->end_of_edits; edit++)
+        write_edit(m, edit);
+}
+
+/* ---- The frame ------------------------------------------------------------------------------ */
+
+/* A label can be reached with or without a frame, whatever stands before it. */
+static void describe_frame(struct writer *w, bool framed)
+{
+    struct mach *m = w->m;
+    const struct frame *frame = &m->frame;
+    if (w->frame_described != framed)
+        append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? frame->base_reg : m->backend->stack_reg,
+                      framed ? frame->incoming : m->target->object->pushed_by_call);
+    for (uint32_t i = 0; w->saves_described != framed && i < frame->num_saves; i++) {
+        struct save save = frame->saves[i];
+        append_unwind(m, framed ? UNWIND_SAVED : UNWIND_RESTORED, save.cls, save.reg, save.offset);
+    }
+    w->frame_described = w->saves_described = framed;
+}
+
+static void write_prologue(struct writer *w)
+{
+    w->m->backend->prologue(w->m);
+    w->frame_described = w->saves_described = true;
+}
+
+static void write_epilogue(struct writer *w)
+{
+    w->m->backend->epilogue(w->m);
+    w->frame_described = false;
+    w->saves_described = w->m->backend->saves_outlive_epilogue;
+}
+
+/* ---- Nodes ---------------------------------------------------------------------------------- */
+
+/* Whether a jump from `from` is better replaced by a copy of `to`, and of the return that follows.
+ * A copy of an indirect jump is also predicted apart from the others. */
+static bool is_worth_copying(const struct layout *layout, const struct node *from,
+                             const struct node *to)
+{
+    unsigned size = to->size;
+    if (to->has_prologue)
+        return false;
+    if (to->ending == END_JUMP) {
+        to = &layout->nodes.at[arcs_of(layout, to)->target];
+        if (to->ending != END_RETURN)
+            return false;
+        size += to->size;
+    } else if (to->ending != END_RETURN && to->ending != END_SWITCH) {
+        return false;
+    }
+    if (size == 1)
+        return true;
+    return layout->m->options.level > 0 && size <= MAX_COPIED_SIZE &&
+           from->frequency >= WORTH_COPYING * layout->nodes.at[0].frequency;
+}
+
+/* Returns the arc that is taken if the branch is not. */
+static uint32_t write_branch(struct writer *w, const struct node *node, uint32_t next)
+{
+    const struct arc *arcs = arcs_of(w->layout, node);
+    struct insn insn;
+    if (arcs[0].target == arcs[1].target || !bind_inst(w->m, node->end_inst - 1, &insn))
+        return arcs[0].target;
+    bool inverts = arcs[0].target == next ||
+                   (arcs[1].target != next && arcs[1].frequency > arcs[0].frequency);
+    insn.cond ^= inverts;
+    w->m->backend->branch(w->m, &insn, arcs[inverts].target);
+    return arcs[!inverts].target;
+}
+
+/* Returns the node that control goes on to, or NONE. */
+static uint32_t write_node(struct writer *w, const struct node *node, uint32_t next)
+{
+    struct mach *m = w->m;
+    if (node->has_prologue)
+        write_prologue(w);
+    write_body(m, node);
+    if (node->has_epilogue || (node->ending == END_TAIL_CALL && node->framed))
+        write_epilogue(w);
+    if (node->ending == END_JUMP)
+        return arcs_of(w->layout, node)->target;
+    if (node->ending == END_BRANCH)
+        return write_branch(w, node, next);
+    struct insn insn = m->backend->ret;
+    if (node->ending == END_RETURN || bind_inst(m, node->end_inst - 1, &insn))
+        m->backend->finish(m, &insn);
+    return NONE;
+}
+
+/* Debuggers want a line at the function's first address. */
+static void write_first_line(struct mach *m)
+{
+    for (uint32_t i = 0; m->f->module->debug_files.count && i < m->func.num_insts; i++) {
+        if (selected_insn(m, i)->op == M_LINE) {
+            append_insn(&m->code, *selected_insn(m, i));
+            return;
+        }
+    }
+}
+
+void ph_write_nodes(const struct layout *layout)
+{
+    struct mach *m = layout->m;
+    const struct backend *backend = m->backend;
+    const struct node *nodes = layout->nodes.at;
+    struct writer w = {.layout = layout, .m = m};
+    uint32_t estimate = m->func.num_insts + m->result->num_edits + m->result->num_edge_edits;
+    VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->nodes.count + 48);
+    append_insn(&m->code, make_insn(M_NOTHING, 0)); /* so that finish() can always look back */
+    write_first_line(m);
+
+    bool needs_label = false;
+    for (uint32_t n = 0; n != NONE; n = nodes[n].next) {
+        const struct node *node = &nodes[n];
+        uint32_t next = node->next;
+        if (node->aligned)
+            append_insn(&m->code, (struct insn){.op = M_ALIGN,
+                                                .offset = backend->loop_align,
+                                                .imm = backend->max_loop_padding});
+        if (needs_label)
+            append_label(&m->code, n);
+        describe_frame(&w, node->framed && !node->has_prologue);
+        uint32_t to = write_node(&w, node, next);
+
+        /* A node that may be copied can jump to its successor from anywhere. */
+        needs_label = to == NONE || to != next || nodes[to].num_preds > 1 ||
+                      (node->ending == END_JUMP && nodes[to].ending == END_RETURN);
+        while (to != NONE && to != next && is_worth_copying(layout, node, &nodes[to]))
+            to = write_node(&w, &nodes[to], next);
+        if (to != NONE && to != next)
+            append_jump(m, backend->jump, to);
+    }
+}

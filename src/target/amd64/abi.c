@@ -1,0 +1,131 @@
+/* The System V calling convention for x86-64. */
+#include "mach/abi.h"
+
+#include "target/amd64/amd64.h"
+
+enum { NUM_INT_ARGS = 6, NUM_FLOAT_ARGS = 8 };
+
+/* The fields of a va_list, and the layout of the area where argument registers are saved. */
+enum { LIST_INT_OFFSET = 0, LIST_FLOAT_OFFSET = 4, LIST_STACK = 8, LIST_SAVED = 16 };
+enum { SAVED_FLOATS = 8 * NUM_INT_ARGS, SAVED_SIZE = SAVED_FLOATS + 16 * NUM_FLOAT_ARGS };
+
+static const uint8_t int_args[NUM_INT_ARGS] = {RDI, RSI, RDX, RCX, R8, R9};
+static const uint8_t int_results[] = {RAX, RDX};
+
+/* Finds the eightbytes and their classes. Returns false for the class MEMORY. */
+static bool classify(const struct aggregate *aggregate, enum type type, struct placement *placement)
+{
+    if (!aggregate) {
+        placement->parts[placement->num_parts++] = (struct part){.type = type};
+        return true;
+    }
+    if (aggregate->opaque || aggregate->size > 16)
+        return false;
+    const uint32_t *starts = aggregate->starts;
+    uint32_t ints = starts[SCALAR_B] | starts[SCALAR_H] | starts[SCALAR_W] | starts[SCALAR_L];
+    uint32_t floats = starts[SCALAR_S] | starts[SCALAR_D];
+    for (unsigned offset = 0; offset < aggregate->size; offset += 8) {
+        struct part part = {.offset = offset, .size = MIN(8, aggregate->size - offset)};
+        if (ints >> offset & 0xff)
+            part.type = int_type_for(part.size);
+        else if (floats >> offset & 0xff)
+            part.type = part.size == 4 ? TYPE_S : TYPE_D;
+        else
+            continue; /* padding takes no register */
+        placement->parts[placement->num_parts++] = part;
+    }
+    return true;
+}
+
+/* Gives a register to every part, or else to none. */
+static bool take_registers(struct abi_state *state, const uint8_t *int_regs,
+                           struct placement *placement)
+{
+    unsigned ints = state->ints, floats = state->floats;
+    for (struct part *part = placement->parts; part != placement->parts + placement->num_parts;
+         part++) {
+        if (is_float(part->type) ? floats == NUM_FLOAT_ARGS : ints == NUM_INT_ARGS)
+            return false;
+        part->home = HOME_REGISTER;
+        part->where = is_float(part->type) ? floats++ : int_regs[ints++];
+    }
+    state->ints = ints;
+    state->floats = floats;
+    return true;
+}
+
+static void place_result(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                         struct placement *placement)
+{
+    /* The IL gives an empty result a hidden pointer too. */
+    if (classify(aggregate, type, placement) && placement->num_parts) {
+        take_registers(&(struct abi_state){0}, int_results, placement);
+        return;
+    }
+    *placement = (struct placement){BY_REFERENCE, 1, {{.type = TYPE_L}}};
+    take_registers(state, int_args, placement);
+}
+
+static void place_param(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                        bool named, struct placement *placement)
+{
+    (void)named;
+    if (classify(aggregate, type, placement) && take_registers(state, int_args, placement))
+        return;
+    struct part whole = {.type = aggregate ? TYPE_L : type, .home = HOME_STACK};
+    whole.where = aggregate ? take_stack(state, aggregate->size, aggregate->align)
+                            : take_stack(state, 8, 8);
+    *placement = (struct placement){aggregate ? ON_STACK : IN_PARTS, 1, {whole}};
+}
+
+/* Saving the float registers whatever %al says is cheaper than asking, and always safe. */
+static void save_variadics(struct builder *b, struct variadics *variadics)
+{
+    ref saved = variadics->saved = ph_build_slot(b, SAVED_SIZE, 16);
+    for (unsigned i = 0; i < variadics->num_ints; i++)
+        build_store(b, TYPE_L, saved, 8 * (variadics->named.ints + i), variadics->ints[i]);
+    for (unsigned i = 0; i < variadics->num_floats; i++) {
+        unsigned offset = SAVED_FLOATS + 16 * (variadics->named.floats + i);
+        build_store(b, TYPE_D, saved, offset, variadics->floats[i]);
+    }
+}
+
+static void start_list(struct builder *b, const struct variadics *variadics, ref list)
+{
+    unsigned ints = 8 * variadics->named.ints, floats = SAVED_FLOATS + 16 * variadics->named.floats;
+    build_store(b, TYPE_W, list, LIST_INT_OFFSET, ph_const(b->f, TYPE_W, ints));
+    build_store(b, TYPE_W, list, LIST_FLOAT_OFFSET, ph_const(b->f, TYPE_W, floats));
+    build_store(b, TYPE_L, list, LIST_STACK, variadics->stack);
+    build_store(b, TYPE_L, list, LIST_SAVED, variadics->saved);
+}
+
+static ref next_in_list(struct builder *b, enum type type, ref list)
+{
+    int32_t field = is_float(type) ? LIST_FLOAT_OFFSET : LIST_INT_OFFSET;
+    ref limit = ph_const(b->f, TYPE_W, is_float(type) ? SAVED_SIZE : SAVED_FLOATS);
+    ref offset = build_load(b, TYPE_W, list, field);
+    ref stack = build_load(b, TYPE_L, list, LIST_STACK);
+    ref saved = build_load(b, TYPE_L, list, LIST_SAVED);
+    saved = build_binary(b, OP_ADD, TYPE_L, saved, build_extend(b, TYPE_L, ACCESS_UW, offset));
+    ref next_offset = build_with_const(b, OP_ADD, TYPE_W, offset, is_float(type) ? 16 : 8);
+    ref next_stack = build_with_const(b, OP_ADD, TYPE_L, stack, 8);
+
+    ref was_saved = build_compare(b, COND_ULT, TYPE_W, offset, limit);
+    ref address = build_select(b, TYPE_L, was_saved, saved, stack);
+    next_offset = build_select(b, TYPE_W, was_saved, next_offset, offset);
+    next_stack = build_select(b, TYPE_L, was_saved, stack, next_stack);
+    build_store(b, TYPE_W, list, field, next_offset);
+    build_store(b, TYPE_L, list, LIST_STACK, next_stack);
+    return build_load(b, type, address, 0);
+}
+
+const struct abi ph_amd64_abi = {
+    .place_result = place_result,
+    .place_param = place_param,
+    .returns_hidden_pointer = true,
+    .env_reg = RAX,
+    .env_excludes_variadics = true,
+    .save_variadics = save_variadics,
+    .start_list = start_list,
+    .next_in_list = next_in_list,
+};

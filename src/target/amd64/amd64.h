@@ -1,0 +1,187 @@
+/* x86-64: registers, conditions and the table of instructions. */
+#ifndef PHIAL_TARGET_AMD64_AMD64_H
+#define PHIAL_TARGET_AMD64_AMD64_H
+
+#include "mach/select.h"
+
+enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
+
+/* Never allocated: it carries 16 bytes at a time, and a spill holds only 8. */
+enum { SCRATCH_XMM = 15 };
+
+enum { CLOBBERS_OF_STRING_COPY = CLOBBERS_OF_CALL + 1 };
+
+/* As the processor numbers them. After ucomis, equality takes two flags and so two jumps. */
+enum cc {
+    CC_O, CC_NO, CC_B, CC_AE, CC_E, CC_NE, CC_BE, CC_A,
+    CC_S, CC_NS, CC_P, CC_NP, CC_L, CC_GE, CC_LE, CC_G,
+    CC_FLOAT_E, CC_FLOAT_NE
+};
+
+enum {
+    MODE_GOT = MODE_FIRST_OF_TARGET, /* the cell that holds `symbol`'s address */
+    MODE_THREAD_GOT,                 /* the cell that holds its offset from the thread pointer */
+    MODE_THREAD_OFFSET,              /* base + that offset + `offset` */
+    MODE_THREAD_POINTER              /* the cell that holds the thread pointer */
+};
+
+enum { RELOC_PC32 = RELOC_FIRST_OF_TARGET, RELOC_PLT32, RELOC_GOTPCREL, RELOC_GOTTPOFF, RELOC_TPOFF32 };
+
+enum row_name {
+    X_BEFORE_FIRST = M_FIRST_ROW - 1,
+#define ROW(name, ...) X_##name,
+#include "target/amd64/insns.def"
+#undef ROW
+    NUM_ROWS
+};
+
+/* From the first row of an operation to its others. */
+enum { TO_STORE = 1, TO_IMM = 2, SHIFT_TO_IMM = 1 };
+
+/* ModRM's `reg` is FIELD_MAIN. Its `rm` is FIELD_BASE, as a register or as part of an address. */
+enum syntax {
+    NO_OPERANDS,
+    RM_ALONE,
+    RM_REG,
+    REG_RM,
+    IMM_RM,
+    IMM_RM_REG,
+    CL_RM,
+    STAR_RM,
+    DESTINATION /* a label or a symbol */
+};
+
+enum form_name {
+    F_PLAIN,        /* no operands */
+    F_BARE,         /* a register, where the allocator is not involved */
+    F_LOAD,         /* reg = f(rm) */
+    F_LOAD_REG,     /* the same, and rm is a register */
+    F_ADDRESS,      /* the same, and rm is in memory */
+    F_EXTRACT,      /* rm = f(reg), in a register */
+    F_STORE,        /* rm = f(rm, reg), in memory */
+    F_TOUCH,        /* rm = f(rm), in memory */
+    F_CONSTANT,     /* rm = imm, in a register */
+    F_UPDATE,       /* reg = f(reg, rm) */
+    F_UPDATE_REG,   /* the same, and rm is never a spill slot */
+    F_COMMUTE,      /* the same, and the operands may trade places */
+    F_CHOOSE,       /* reg = rm, if the flags say so */
+    F_CHOOSE_REG,   /* the same, and rm is a register */
+    F_SET,          /* rm = f(flags), in a register */
+    F_MODIFY,       /* rm = f(rm) */
+    F_MODIFY_IMM,   /* rm = f(rm, imm) */
+    F_SHIFT,        /* rm = f(rm, %cl) */
+    F_MULTIPLY_IMM, /* reg = f(rm, imm) */
+    F_HIGH_HALF,    /* %rdx = f(%rax, rm) */
+    F_QUOTIENT,     /* %rax = f(%rax, rm) */
+    F_REMAINDER,    /* %rdx = f(%rax, rm) */
+    F_COMPARE,      /* f(reg, rm) */
+    F_READ,         /* f(rm, reg) */
+    F_READ_REG,     /* the same, and rm is a register */
+    F_READ_IMM,     /* f(rm, imm) */
+    F_FILL_SCRATCH, /* SCRATCH_XMM = rm, in memory */
+    F_PUT_SCRATCH,  /* the reverse */
+    F_STRING_COPY,  /* to %rdi from %rsi, of %rcx bytes */
+    F_GROW,         /* reg = new stack, of rm bytes */
+    F_JUMP,         /* to a label */
+    F_DIRECT,       /* to a symbol */
+    F_INDIRECT,     /* to rm */
+    F_VIA_R11,      /* to %r11, which no argument or epilogue touches */
+    NUM_FORMS
+};
+
+struct form {
+    uint8_t syntax;
+    struct constraints constraints;
+};
+
+/* How an instruction's `size` shows. */
+enum sizing {
+    BY_FIXED,  /* not at all */
+    BY_INT,    /* b, w, l or q: the opcode's lowest bit, the prefix 66, nothing, REX.W */
+    BY_SCALAR, /* s or d: the prefix f3 or f2 */
+    BY_PACKED  /* s or d: nothing, or the prefix 66 */
+};
+
+enum width {
+    W_R8BIT,
+    W_R16,
+    W_R32,
+    W_R64,
+    W_XMM,
+    W_SIZED, /* an integer register of the instruction's size */
+    W_DIGIT, /* `reg` holds the row's digit */
+    W_ADDED, /* there is no ModRM, and `rm` is added to the opcode */
+    W_ABSENT /* there is no ModRM */
+};
+
+enum immediate {
+    I_NO_IMM,
+    I_IMM8,
+    I_IMM32,
+    I_IMM64,
+    I_IMM,      /* of the instruction's size, up to 32 bits */
+    I_IMM_TEST, /* the same, with a short form for the accumulator */
+    I_IMM_MUL,  /* the same as I_IMM, or a byte with 2 added to the opcode */
+    I_IMM_ALU,  /* with both of those short forms */
+    I_COUNT,    /* a byte, with a short form for 1 */
+    I_PREDICATE /* the row's digit, which the mnemonic spells */
+};
+
+enum row_flags {
+    WIDE = 1 << 0,        /* always has REX.W */
+    CONDITIONAL = 1 << 1, /* `cond` ends the mnemonic, and is added to the opcode */
+    REVERSES = 1 << 2,    /* between registers, assemblers choose the opcode 2 below */
+    KEEPS_FLAGS = 1 << 3, /* and writes no register but the first that its form defines */
+    TESTS = 1 << 4,       /* sets the zero and sign flags by its result */
+    COMPARES = 1 << 5,    /* sets the flags and nothing else */
+    MERGES = 1 << 6       /* waits for its destination's old value, though it does not need it */
+};
+
+struct row {
+    char mnemonic[12];
+    uint8_t length;
+    uint8_t form, sizing, reg, rm;
+    uint8_t prefix, digit, immediate, flags;
+    uint16_t opcode;
+};
+
+extern const struct row ph_amd64_rows[NUM_ROWS];
+extern const struct form ph_amd64_forms[NUM_FORMS];
+extern const struct abi ph_amd64_abi;
+extern const struct object_target ph_amd64_object;
+
+/* The width of an integer register of `size` bytes. */
+static inline enum width width_of(unsigned size)
+{
+    return (enum width)lowest_bit(size);
+}
+
+/* An instruction on registers. Those that its row lacks are ignored. */
+static inline struct insn make_on_regs(enum row_name op, unsigned size, unsigned reg, unsigned rm)
+{
+    struct insn insn = make_insn(op, size);
+    insn.regs[FIELD_MAIN] = (uint8_t)reg;
+    insn.regs[FIELD_BASE] = (uint8_t)rm;
+    return insn;
+}
+
+/* The hooks of struct backend. */
+void ph_amd64_select(struct selector *s, const struct inst *inst);
+uint32_t ph_amd64_constant(struct selector *s, const struct inst *inst);
+bool ph_amd64_is_extended(const struct func *f, const struct inst *inst);
+void ph_amd64_store(struct selector *s, enum access access, ref value, const struct address *to);
+void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint32_t size);
+void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail);
+void ph_amd64_finish(struct mach *m, struct insn *insn);
+void ph_amd64_branch(struct mach *m, struct insn *insn, uint32_t label);
+void ph_amd64_plan_frame(struct frame *frame);
+void ph_amd64_prologue(struct mach *m);
+void ph_amd64_epilogue(struct mach *m);
+char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piece);
+uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder);
+unsigned ph_amd64_size_jump(struct insn *jump, int64_t distance);
+
+/* Expands X_GROW_STACK. */
+void ph_amd64_grow_stack(struct mach *m, unsigned result, unsigned size);
+
+#endif

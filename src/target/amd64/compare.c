@@ -1,0 +1,236 @@
+/* Selecting x86-64 comparisons, and the branches, choices and truth values that use them. */
+#include "target/amd64/select.h"
+
+/* An instruction that sets the flags, with its operands at hand but not yet added. */
+struct test {
+    uint8_t op, size, cc;
+    uint32_t reg;
+    struct address rm;
+    int64_t imm;
+};
+
+/* Two operands, and whether loads among them may be folded: not if the comparison is made twice. */
+struct comparison {
+    enum condition cond;
+    enum type type;
+    ref left, right;
+    bool is_sole;
+};
+
+/* After ucomis, the lesser-than conditions have been turned around. */
+static const uint8_t ccs[] = {
+    [COND_EQ] = CC_E,        [COND_NE] = CC_NE,       [COND_SLT] = CC_L,      [COND_SGE] = CC_GE,
+    [COND_SLE] = CC_LE,      [COND_SGT] = CC_G,       [COND_ULT] = CC_B,      [COND_UGE] = CC_AE,
+    [COND_ULE] = CC_BE,      [COND_UGT] = CC_A,       [COND_FGT] = CC_A,      [COND_NOT_FGT] = CC_BE,
+    [COND_FGE] = CC_AE,      [COND_NOT_FGE] = CC_B,   [COND_ORDERED] = CC_NP, [COND_UNORDERED] = CC_P,
+};
+
+static void swap_operands(struct comparison *c)
+{
+    SWAP(ref, c->left, c->right);
+    c->cond = ph_swap_condition(c->cond);
+}
+
+static struct address operand(struct selector *s, const struct comparison *c, ref r, unsigned size)
+{
+    return c->is_sole ? ph_amd64_operand(s, r, size) : in_register(value_of(s, r));
+}
+
+static struct test test_floats(struct selector *s, struct comparison c)
+{
+    if (c.cond >= COND_FLT && c.cond <= COND_NOT_FLE)
+        swap_operands(&c);
+    struct test test = {.op = X_UCOMIS, .size = type_size(c.type), .cc = ccs[c.cond]};
+    if (c.cond <= COND_NE)
+        test.cc = c.cond == COND_EQ ? CC_FLOAT_E : CC_FLOAT_NE;
+    test.reg = value_of(s, c.left);
+    test.rm = operand(s, &c, c.right, test.size);
+    return test;
+}
+
+/* Matches `mask` as 1 << n, or else `x` as y >> n with a mask of 1. */
+static bool test_variable_bit(struct selector *s, const struct inst *and, unsigned side,
+                              struct test *test)
+{
+    const struct inst *shift = &s->insts[and->args[side]];
+    ref other = and->args[!side], bits;
+    if (shift->op == OP_SHL && is_const(s, shift->args[0], shift->type, 1))
+        bits = other;
+    else if ((shift->op == OP_SHR || shift->op == OP_SAR) && is_const(s, other, and->type, 1))
+        bits = shift->args[0];
+    else
+        return false;
+    if (!match_sole(s, and->args[side], shift->op) ||
+        (shift->op == OP_SHL && type_size(shift->type) != test->size))
+        return false;
+    test->size = type_size(shift->type);
+    test->cc = test->cc == CC_E ? CC_AE : CC_B;
+    test->rm = in_register(value_of(s, bits));
+    test->op = match_const(s, shift->args[1], TYPE_W, &test->imm) ? X_BT_IMM : X_BT;
+    test->imm &= 8 * test->size - 1;
+    test->reg = test->op == X_BT ? value_of(s, shift->args[1]) : 0;
+    return true;
+}
+
+/* Tests whether `and` is 0. A narrow test is shorter, and can fold a narrow load. */
+static struct test test_bits(struct selector *s, const struct comparison *c, const struct inst *and)
+{
+    struct test test = {.op = X_TEST_IMM, .size = type_size(c->type), .cc = ccs[c->cond]};
+    if (test_variable_bit(s, and, 0, &test) || test_variable_bit(s, and, 1, &test))
+        return test;
+    int64_t n;
+    bool is_constant = match_const(s, and->args[1], c->type, &n);
+    uint64_t mask = is_constant ? (uint64_t)n & low_bits(8 * test.size) : 0;
+    if (is_constant && mask <= UINT32_MAX) {
+        test.size = mask <= UINT8_MAX ? 1 : 4;
+        test.imm = cut_to_size(n, test.size);
+    } else if (is_constant && fits_signed(n, 32)) {
+        test.imm = n;
+    } else if (is_power_of_two(mask)) {
+        test = (struct test){X_BT_IMM, 8, test.cc == CC_E ? CC_AE : CC_B, .imm = lowest_bit(mask)};
+    } else {
+        test.op = X_TEST;
+        test.reg = value_of(s, and->args[1]);
+    }
+    test.rm = operand(s, c, and->args[0], test.size);
+    return test;
+}
+
+/* Compares what a load or an extension reads, if the constant is in its range. Sign extension keeps
+ * both orders, and zero extension turns both into the unsigned one. */
+static bool test_narrow(struct selector *s, const struct comparison *c, struct test *test)
+{
+    const struct inst *inst = match_sole(s, c->left, OP_EXT);
+    if (!inst && c->is_sole)
+        inst = match_load(s, c->left);
+    if (!inst || access_size(inst->sub) >= test->size)
+        return false;
+    unsigned size = access_size(inst->sub);
+    bool is_signed = inst->sub % 2 == 0;
+    if (is_signed ? !fits_signed(test->imm, 8 * size) : (uint64_t)test->imm >> 8 * size)
+        return false;
+    if (!is_signed && c->cond >= COND_SLT && c->cond <= COND_SGT)
+        test->cc = ccs[c->cond - COND_SLT + COND_ULT];
+    test->size = (uint8_t)size;
+    test->imm = cut_to_size(test->imm, size);
+    test->rm = inst->op == OP_LOAD ? address_of_access(s, inst) : operand(s, c, inst->args[0], size);
+    return true;
+}
+
+static struct test test_constant(struct selector *s, const struct comparison *c, int64_t n)
+{
+    const struct inst *and = n == 0 && c->cond <= COND_NE ? match_sole(s, c->left, OP_AND) : NULL;
+    if (and)
+        return test_bits(s, c, and);
+    struct test test = {X_CMP_IMM, type_size(c->type), ccs[c->cond], .imm = n};
+    if (!test_narrow(s, c, &test))
+        test.rm = operand(s, c, c->left, test.size);
+    /* The sign alone can also come from the instruction that made the value. */
+    if (n == 0 && (test.cc == CC_L || test.cc == CC_GE))
+        test.cc = test.cc == CC_L ? CC_S : CC_NS;
+    return test;
+}
+
+static struct test test_comparison(struct selector *s, const struct inst *compare, bool is_sole)
+{
+    struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1], is_sole};
+    if (is_float(c.type))
+        return test_floats(s, c);
+    unsigned size = type_size(c.type);
+    int64_t n;
+    if (s->insts[c.left].op == OP_CONST)
+        swap_operands(&c);
+    if (match_imm(s, c.right, c.type, &n))
+        return test_constant(s, &c, n);
+    if (ph_amd64_folds(s, c.left, size) && !ph_amd64_folds(s, c.right, size))
+        swap_operands(&c);
+    struct test test = {X_CMP, size, ccs[c.cond], .reg = value_of(s, c.left)};
+    test.rm = operand(s, &c, c.right, size);
+    return test;
+}
+
+static bool is_float_equality(const struct inst *compare)
+{
+    return is_float(compare->from) && compare->sub <= COND_NE;
+}
+
+/* Tests whether the word `r` is not 0. Only a branch can use two flags. */
+static struct test test_truth(struct selector *s, ref r, bool is_branch)
+{
+    const struct inst *compare = ph_match_compare(s, r);
+    if (compare && (is_branch || !is_float_equality(compare)))
+        return test_comparison(s, compare, s->usage[r].count == 1 && !s->usage[r].value);
+    return test_constant(s, &(struct comparison){COND_NE, TYPE_W, r, 0, true}, 0);
+}
+
+static void put_test(struct selector *s, const struct test *test)
+{
+    struct insn *insn = put(s, test->op, test->size, 0, test->reg, test->rm);
+    insn->imm = test->imm;
+    insn->cond = test->cc;
+}
+
+void ph_amd64_select_branch(struct selector *s, const struct inst *jnz)
+{
+    struct test test = test_truth(s, jnz->args[0], true);
+    put_test(s, &test);
+}
+
+void ph_amd64_select_compare(struct selector *s, const struct inst *compare)
+{
+    if (!is_float_equality(compare)) {
+        struct test test = test_comparison(s, compare, true);
+        put_test(s, &test);
+        put(s, X_SET, 1, result_of(s), 0, in_register(0))->cond = test.cc;
+        return;
+    }
+    unsigned size = type_size(compare->from);
+    uint32_t left = ph_consumed_value(s, compare->args[0]);
+    struct address right = ph_amd64_operand(s, compare->args[1], size);
+    uint32_t mask = ph_new_value(s, CLASS_FLOAT), bits = ph_new_value(s, CLASS_INT);
+    put(s, compare->sub == COND_EQ ? X_CMPEQF : X_CMPNEF, size, mask, left, right);
+    put(s, X_MOVD_OUT, 4, bits, mask, in_register(0));
+    put_imm(s, X_AND_IMM, 4, result_of(s), in_register(bits), 1);
+}
+
+/* `a < b ? a : b` and `a > b ? a : b` are exactly mins and maxs, with NaNs and zeros too. */
+static bool select_extreme(struct selector *s, const struct inst *select)
+{
+    const struct inst *compare = &s->insts[select->args[0]];
+    ref yes = select->args[1], no = select->args[2];
+    if (compare->op != OP_CMP)
+        return false;
+    struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1], false};
+    if (c.cond == COND_NOT_FLT || c.cond == COND_NOT_FGT) {
+        c.cond ^= 1;
+        SWAP(ref, yes, no);
+    }
+    if (c.left != yes)
+        swap_operands(&c);
+    if (c.left != yes || c.right != no || (c.cond != COND_FLT && c.cond != COND_FGT))
+        return false;
+    unsigned size = type_size(select->type);
+    uint32_t left = ph_consumed_value(s, yes);
+    struct address right = ph_amd64_operand(s, no, size);
+    put(s, c.cond == COND_FLT ? X_MINF : X_MAXF, size, result_of(s), left, right);
+    return true;
+}
+
+void ph_amd64_select_choice(struct selector *s, const struct inst *select)
+{
+    bool floats = is_float(select->type);
+    if (floats && select_extreme(s, select))
+        return;
+    unsigned size = type_size(select->type);
+    struct test test = test_truth(s, select->args[0], false);
+    ref yes = select->args[1], no = select->args[2];
+    unsigned cc = test.cc;
+    if (!floats && (s->insts[yes].op == OP_CONST || ph_amd64_folds(s, no, size))) {
+        SWAP(ref, yes, no);
+        cc ^= 1;
+    }
+    uint32_t kept = ph_consumed_value(s, no);
+    struct address taken = floats ? in_register(value_of(s, yes)) : ph_amd64_operand(s, yes, size);
+    put_test(s, &test);
+    put(s, floats ? X_CMOVF : X_CMOV, size, result_of(s), kept, taken)->cond = (uint8_t)cc;
+}

@@ -1,0 +1,200 @@
+/* Encoding x86-64 instructions. Where there are several encodings, it is the one that GNU as takes,
+ * which is the shortest. */
+#include "mach/emit.h"
+#include "target/amd64/amd64.h"
+
+enum { REX = 0x40, REX_W = REX | 8, REX_R = REX | 4, REX_X = REX | 2, REX_B = REX | 1 };
+enum { MOD_DISP8 = 0x40, MOD_DISP32 = 0x80, MOD_REGISTER = 0xc0 };
+
+/* In ModRM's `rm`: a SIB byte follows; there is no base. In a SIB byte: no index; no base. */
+enum { RM_SIB = RSP, RM_RIP = RBP, SIB_NO_INDEX = RSP << 3, SIB_NO_BASE = RBP };
+
+enum { SHORT_JUMP_SIZE = 2, PREFIX_16_BIT = 0x66, PREFIX_FS = 0x64 };
+
+/* What a row and an instruction come to. */
+struct encoding {
+    unsigned opcode, rex;
+    unsigned reg, rm;
+    unsigned imm_size;
+    bool has_modrm;
+};
+
+static void choose_immediate(struct encoding *e, const struct insn *insn, const struct row *row)
+{
+    static const uint8_t sizes[] = {[I_IMM8] = 1, [I_IMM32] = 4, [I_IMM64] = 8, [I_PREDICATE] = 1};
+    bool on_accumulator = insn->mode == MODE_REGISTER && e->rm == RAX;
+    bool has_byte_form = row->immediate == I_IMM_ALU || row->immediate == I_IMM_MUL;
+    if (row->immediate == I_COUNT) {
+        e->imm_size = insn->imm != 1;
+        e->opcode += insn->imm == 1 ? 0x10 : 0;
+    } else if (row->immediate < I_IMM || row->immediate == I_PREDICATE) {
+        e->imm_size = sizes[row->immediate];
+    } else if (has_byte_form && insn->size > 1 && fits_signed(insn->imm, 8)) {
+        e->imm_size = 1;
+        e->opcode += 2;
+    } else {
+        e->imm_size = MIN(insn->size, 4);
+        if (on_accumulator && (row->immediate == I_IMM_ALU || row->immediate == I_IMM_TEST)) {
+            e->opcode = row->immediate == I_IMM_TEST ? 0xa9 : row->digit << 3 | 5;
+            e->has_modrm = false;
+        }
+    }
+}
+
+/* %spl, %bpl, %sil and %dil exist only with a REX prefix. */
+static inline unsigned rex_for(unsigned reg, unsigned width, unsigned size, unsigned extension)
+{
+    if (reg >= R8)
+        return extension;
+    return reg >= RSP && (width == W_R8BIT || (width == W_SIZED && size == 1)) ? REX : 0;
+}
+
+static struct encoding choose_encoding(const struct insn *insn, const struct row *row)
+{
+    struct encoding e = {.opcode = row->opcode, .rm = insn->regs[FIELD_BASE]};
+    e.reg = row->reg < W_DIGIT ? insn->regs[FIELD_MAIN] : row->digit;
+    e.has_modrm = row->reg <= W_DIGIT;
+    if (row->immediate != I_NO_IMM)
+        choose_immediate(&e, insn, row);
+    if (row->flags & CONDITIONAL)
+        e.opcode += insn->cond;
+    if (row->flags & WIDE || (row->sizing == BY_INT && insn->size == 8))
+        e.rex = REX_W;
+    else if (row->sizing == BY_INT && insn->size == 1)
+        e.opcode--;
+    if (row->reg == W_ABSENT)
+        return e;
+
+    if (insn->mode == MODE_REGISTER) {
+        if (row->flags & REVERSES) {
+            e.opcode -= 2;
+            SWAP(unsigned, e.reg, e.rm);
+        }
+        e.rex |= rex_for(e.rm, row->rm, insn->size, REX_B);
+        e.opcode += row->reg == W_ADDED ? e.rm & 7 : 0;
+    } else {
+        e.rex |= e.rm != NO_REG && e.rm >= R8 ? REX_B : 0;
+        e.rex |= insn->regs[FIELD_INDEX] != NO_REG && insn->regs[FIELD_INDEX] >= R8 ? REX_X : 0;
+    }
+    e.rex |= rex_for(e.reg, row->reg, insn->size, REX_R);
+    return e;
+}
+
+static inline uint8_t *write_32(uint8_t *to, int32_t n)
+{
+    store_le32(to, (uint32_t)n);
+    return to + 4;
+}
+
+/* Writes ModRM, whose `reg` is already in `modrm`, and what follows it for a base and an index. */
+static uint8_t *write_based(uint8_t *to, unsigned modrm, const struct insn *insn, bool needs_32)
+{
+    unsigned base = insn->regs[FIELD_BASE], index = insn->regs[FIELD_INDEX];
+    unsigned sib = index == NO_REG ? SIB_NO_INDEX : insn->shift << 6 | (index & 7) << 3;
+    if (base == NO_REG) {
+        *to++ = (uint8_t)(modrm | RM_SIB);
+        *to++ = (uint8_t)(sib | SIB_NO_BASE);
+        return write_32(to, insn->offset);
+    }
+    base &= 7;
+    if (needs_32 || !fits_signed(insn->offset, 8))
+        modrm |= MOD_DISP32;
+    else if (insn->offset || base == RM_RIP)
+        modrm |= MOD_DISP8;
+    bool has_sib = index != NO_REG || base == RM_SIB;
+    *to++ = (uint8_t)(modrm | (has_sib ? RM_SIB : base));
+    *to = (uint8_t)(sib | base);
+    to += has_sib;
+    write_32(to, needs_32 ? 0 : insn->offset);
+    return to + (modrm & MOD_DISP32 ? 4 : modrm & MOD_DISP8 ? 1 : 0);
+}
+
+/* A distance counts from the end of the instruction, which is `rest` bytes after its own. */
+static uint8_t *write_distance(uint8_t *to, const struct insn *insn, unsigned kind, unsigned rest,
+                               struct encoder *encoder)
+{
+    add_reloc(encoder, to, kind, insn->offset - 4 - (int32_t)rest);
+    return write_32(to, 0);
+}
+
+static uint8_t *write_modrm(uint8_t *to, const struct encoding *e, const struct insn *insn,
+                            struct encoder *encoder)
+{
+    unsigned modrm = (e->reg & 7) << 3;
+    switch (insn->mode) {
+    case MODE_REGISTER:
+        *to = (uint8_t)(MOD_REGISTER | modrm | (e->rm & 7));
+        return to + 1;
+    case MODE_BASE:
+    case MODE_THREAD_POINTER:
+        return write_based(to, modrm, insn, false);
+    case MODE_THREAD_OFFSET:
+        to = write_based(to, modrm, insn, true);
+        add_reloc(encoder, to - 4, RELOC_TPOFF32, insn->offset);
+        return to;
+    default: {
+        unsigned kind = insn->mode == MODE_GOT          ? RELOC_GOTPCREL
+                        : insn->mode == MODE_THREAD_GOT ? RELOC_GOTTPOFF
+                                                        : RELOC_PC32;
+        *to = (uint8_t)(modrm | RM_RIP);
+        return write_distance(to + 1, insn, kind, e->imm_size, encoder);
+    }
+    }
+}
+
+static inline uint8_t *write_opcode(uint8_t *to, unsigned opcode)
+{
+    if (opcode > 0xff)
+        *to++ = (uint8_t)(opcode >> 8);
+    *to = (uint8_t)opcode;
+    return to + 1;
+}
+
+static unsigned long_jump_size(const struct insn *jump)
+{
+    return ph_amd64_rows[jump->op].opcode > 0xff ? 6 : 5;
+}
+
+unsigned ph_amd64_size_jump(struct insn *jump, int64_t distance)
+{
+    jump->reach |= !fits_signed(distance - SHORT_JUMP_SIZE, 8);
+    return jump->reach ? long_jump_size(jump) : SHORT_JUMP_SIZE;
+}
+
+static uint8_t *encode_jump(uint8_t *to, const struct insn *jump, const struct row *row)
+{
+    unsigned cond = row->flags & CONDITIONAL ? jump->cond : 0;
+    if (jump->reach)
+        return write_32(write_opcode(to, row->opcode + cond),
+                        jump->offset - (int32_t)long_jump_size(jump));
+    to[0] = (uint8_t)(row->digit + cond);
+    to[1] = (uint8_t)(jump->offset - SHORT_JUMP_SIZE);
+    return to + SHORT_JUMP_SIZE;
+}
+
+uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder)
+{
+    const struct row *row = &ph_amd64_rows[insn->op];
+    assert(row->length);
+    if (insn->mode == MODE_JUMP)
+        return encode_jump(to, insn, row);
+    struct encoding e = choose_encoding(insn, row);
+
+    static const uint8_t size_prefixes[][9] = {[BY_INT] = {[2] = PREFIX_16_BIT},
+                                               [BY_SCALAR] = {[4] = 0xf3, [8] = 0xf2},
+                                               [BY_PACKED] = {[8] = PREFIX_16_BIT}};
+    unsigned prefix = row->prefix ? row->prefix : size_prefixes[row->sizing][insn->size];
+    if (insn->mode == MODE_THREAD_POINTER)
+        *to++ = PREFIX_FS;
+    *to = (uint8_t)prefix;
+    to += prefix != 0;
+    *to = (uint8_t)e.rex;
+    to += e.rex != 0;
+    to = write_opcode(to, e.opcode);
+    if (e.has_modrm)
+        to = write_modrm(to, &e, insn, encoder);
+    else if (row->form == F_DIRECT)
+        to = write_distance(to, insn, RELOC_PLT32, 0, encoder);
+    store_le64(to, row->immediate == I_PREDICATE ? row->digit : (uint64_t)insn->imm);
+    return to + e.imm_size;
+}

@@ -1,0 +1,260 @@
+/* Selecting x86-64 constants, addresses, loads, stores and copies of memory. */
+#include "target/amd64/select.h"
+
+/* Offsets from a symbol or into the frame must leave room for what the linker or the frame adds. */
+enum { SYMBOL_OFFSET_BITS = 24, FRAME_OFFSET_BITS = 30 };
+
+/* Above this, `rep movsb` is as fast. A call would need a C library. */
+enum { MAX_UNROLLED_BLIT = 256 };
+
+/* ---- Constants ------------------------------------------------------------------------------ */
+
+uint32_t ph_amd64_integer(struct selector *s, uint64_t bits)
+{
+    unsigned op = bits <= UINT32_MAX               ? X_CONST_U32
+                  : fits_signed((int64_t)bits, 32) ? X_CONST_S32
+                                                   : X_CONST_64;
+    struct insn recipe = make_insn(op, 8);
+    recipe.fields = FIELDS(0, FIELD_BASE);
+    recipe.imm = (int64_t)bits;
+    return ph_constant(s, CLASS_INT, recipe);
+}
+
+static struct insn make_recipe(enum row_name op, unsigned size, struct address from)
+{
+    struct insn recipe = make_insn(op, size);
+    recipe.fields = FIELDS(0, FIELD_MAIN);
+    set_address(&recipe, &from);
+    return recipe;
+}
+
+static uint32_t add_values(struct selector *s, uint32_t value, struct address more)
+{
+    uint32_t sum = ph_new_value(s, CLASS_INT);
+    put(s, X_ADD, 8, sum, value, more);
+    return sum;
+}
+
+static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
+{
+    bool is_initial_exec = symbol->sub == (SYMBOL_EXTERN | SYMBOL_THREAD);
+    int32_t near = !is_initial_exec && fits_signed(offset, SYMBOL_OFFSET_BITS) ? offset : 0;
+    struct address address = {.mode = MODE_SYMBOL, .symbol = symbol->symbol, .offset = near};
+    struct insn recipe = make_recipe(X_LEA, 8, address);
+    if (symbol->sub == SYMBOL_THREAD) {
+        recipe.mode = MODE_THREAD_OFFSET;
+    } else if (!is_local_symbol(s, symbol)) {
+        recipe.op = X_MOV;
+        recipe.mode = is_initial_exec ? MODE_THREAD_GOT : MODE_GOT;
+        recipe.offset = 0;
+        recipe.imm = near;
+    }
+    uint32_t value = ph_constant(s, CLASS_INT, recipe);
+    if (is_initial_exec)
+        value = add_values(s, value, (struct address){.mode = MODE_THREAD_POINTER});
+    if (offset != near)
+        value = add_values(s, value, in_register(ph_amd64_integer(s, (uint64_t)offset)));
+    return value;
+}
+
+uint32_t ph_amd64_constant(struct selector *s, const struct inst *inst)
+{
+    if (inst->op == OP_SYMBOL)
+        return symbol_value(s, inst, (int64_t)inst->bits);
+    if (!is_float(inst->type))
+        return ph_amd64_integer(s, inst->type == TYPE_W ? (uint32_t)inst->bits : inst->bits);
+    unsigned size = type_size(inst->type);
+    return ph_constant(s, CLASS_FLOAT,
+                       inst->bits ? make_recipe(X_MOVF, size, literal_address(inst->bits, size))
+                                  : make_recipe(X_ZEROF, 8, in_register(0)));
+}
+
+/* ---- Addresses ------------------------------------------------------------------------------ */
+
+void ph_amd64_match_sum(const struct selector *s, struct sum *sum, enum type type)
+{
+    ph_peel_offset(s, sum, type, 32);
+    if (!ph_split_index(s, sum, INDEX_SHIFTS))
+        return;
+    ph_peel_offset(s, sum, type, 32);
+    struct sum index = {.base = sum->index};
+    ph_peel_offset(s, &index, type, SYMBOL_OFFSET_BITS);
+    int64_t offset = sum->offset + index.offset * (1 << sum->shift);
+    if (fits_signed(offset, 32)) {
+        sum->index = index.base;
+        sum->offset = offset;
+    }
+}
+
+struct address ph_amd64_sum_address(struct selector *s, const struct sum *sum)
+{
+    struct address address = {.mode = MODE_BASE, .offset = (int32_t)sum->offset};
+    const struct inst *base = &s->insts[sum->base];
+    if (sum->index) {
+        address.index = value_of(s, sum->index);
+        address.shift = (uint8_t)sum->shift;
+    }
+    if (s->usage[sum->base].value) {
+        address.base = s->usage[sum->base].value;
+    } else if (base->op == OP_SYMBOL &&
+               fits_signed((int64_t)(base->bits + (uint64_t)sum->offset), SYMBOL_OFFSET_BITS)) {
+        address.offset = (int32_t)(base->bits + (uint64_t)sum->offset);
+        if (!sum->index && !base->sub && is_local_symbol(s, base)) {
+            address.mode = MODE_SYMBOL;
+            address.symbol = base->symbol;
+        } else {
+            address.base = symbol_value(s, base, 0);
+        }
+    } else if (!fits_signed(sum->offset, FRAME_OFFSET_BITS) ||
+               !ph_frame_address(s, sum->base, &address)) {
+        address.base = value_of(s, sum->base);
+    }
+    return address;
+}
+
+struct address ph_amd64_address(struct selector *s, ref r, int32_t offset)
+{
+    struct sum sum = {.base = r, .offset = offset};
+    if (s->insts[r].op == OP_ADD)
+        ph_amd64_match_sum(s, &sum, TYPE_L);
+    return ph_amd64_sum_address(s, &sum);
+}
+
+bool ph_amd64_folds(const struct selector *s, ref r, unsigned size)
+{
+    const struct inst *load = match_load(s, r);
+    return load ? access_size(load->sub) >= size
+                : s->insts[r].op == OP_CONST && is_float(s->insts[r].type) && s->insts[r].bits;
+}
+
+struct address ph_amd64_operand(struct selector *s, ref r, unsigned size)
+{
+    const struct inst *inst = &s->insts[r];
+    if (!ph_amd64_folds(s, r, size))
+        return in_register(value_of(s, r));
+    return inst->op == OP_LOAD ? address_of_access(s, inst) : literal_address(inst->bits, size);
+}
+
+/* ---- Loads and stores ----------------------------------------------------------------------- */
+
+static void load_into(struct selector *s, uint32_t result, enum access access, enum type type,
+                      struct address from)
+{
+    static const uint8_t rows[] = {
+        [ACCESS_SB] = X_MOVSB, [ACCESS_UB] = X_MOVZB, [ACCESS_SH] = X_MOVSW,
+        [ACCESS_UH] = X_MOVZW, [ACCESS_SW] = X_MOVSL, [ACCESS_UW] = X_MOV,
+        [ACCESS_L] = X_MOV,    [ACCESS_S] = X_MOVF,   [ACCESS_D] = X_MOVF};
+    if (type == TYPE_W && (access == ACCESS_SW || access == ACCESS_L))
+        access = ACCESS_UW;
+    bool is_unsigned = access == ACCESS_UB || access == ACCESS_UH || access == ACCESS_UW;
+    put(s, rows[access], is_unsigned ? 4 : type_size(type), result, 0, from);
+}
+
+void ph_amd64_load(struct selector *s, enum access access, enum type type, struct address from)
+{
+    load_into(s, result_of(s), access, type, from);
+}
+
+void ph_amd64_store(struct selector *s, enum access access, ref value, const struct address *to)
+{
+    unsigned size = access_size(access);
+    const struct inst *inst = &s->insts[value];
+    if (inst->op == OP_CONST && fits_signed(cut_to_size((int64_t)inst->bits, size), 32)) {
+        put_imm(s, X_MOV_IMM, size, 0, *to, cut_to_size((int64_t)inst->bits, size));
+        return;
+    }
+    bool floats = access >= ACCESS_S;
+    if (inst->op == OP_EXT && access_size(inst->sub) >= size && !s->usage[value].value) {
+        value = inst->args[0];
+    } else if (match_sole(s, value, OP_CAST) && size == type_size(inst->type)) {
+        value = inst->args[0];
+        floats = !floats;
+    }
+    put(s, floats ? X_MOVF_STORE : X_MOV_STORE, size, 0, value_of(s, value), *to);
+}
+
+static bool loads_what_is_stored(const struct selector *s, ref r, const struct inst *store)
+{
+    const struct inst *load = match_load(s, r);
+    return load && load->args[0] == store->args[0] && load->args[2] == store->args[2] &&
+           access_size(load->sub) >= access_size(store->sub);
+}
+
+/* A load, an operation and a store to the same place, as one instruction. */
+static bool select_update(struct selector *s, const struct inst *store)
+{
+    static const uint8_t rows[NUM_OPS] = {
+        [OP_ADD] = X_ADD, [OP_SUB] = X_SUB, [OP_AND] = X_AND, [OP_OR] = X_OR, [OP_XOR] = X_XOR};
+    const struct inst *inst = &s->insts[store->args[1]];
+    unsigned row = rows[inst->op], size = access_size(store->sub);
+    if (!row || is_float(inst->type) || !match_sole(s, store->args[1], inst->op))
+        return false;
+    ref other = inst->args[1];
+    if (!loads_what_is_stored(s, inst->args[0], store)) {
+        if (inst->op == OP_SUB || !loads_what_is_stored(s, other, store))
+            return false;
+        other = inst->args[0];
+    }
+    struct address place = address_of_access(s, store);
+    int64_t n;
+    if (match_const(s, other, TYPE_L, &n) && fits_signed(cut_to_size(n, size), 32))
+        put_imm(s, row + TO_IMM, size, 0, place, cut_to_size(n, size));
+    else
+        put(s, row + TO_STORE, size, 0, value_of(s, other), place);
+    return true;
+}
+
+void ph_amd64_select_store(struct selector *s, const struct inst *store)
+{
+    if (select_update(s, store))
+        return;
+    struct address to = address_of_access(s, store);
+    ph_amd64_store(s, store->sub, store->args[1], &to);
+}
+
+/* ---- Copying memory ------------------------------------------------------------------------- */
+
+static void copy_piece(struct selector *s, const struct address *to, const struct address *from,
+                       unsigned size)
+{
+    if (size == 16) {
+        put(s, X_MOVUPS, 0, 0, 0, *from)->regs[FIELD_MAIN] = SCRATCH_XMM;
+        put(s, X_MOVUPS_STORE, 0, 0, 0, *to)->regs[FIELD_MAIN] = SCRATCH_XMM;
+        return;
+    }
+    uint32_t value = ph_new_value(s, CLASS_INT);
+    load_into(s, value, size == 8 ? ACCESS_L : ACCESS_UB + 2 * lowest_bit(size), TYPE_L, *from);
+    put(s, X_MOV_STORE, size, 0, value, *to);
+}
+
+static uint32_t address_value(struct selector *s, const struct address *address)
+{
+    if (address->mode == MODE_BASE && !address->index && !address->offset)
+        return address->base;
+    uint32_t value = ph_new_value(s, CLASS_INT);
+    put(s, X_LEA, 8, value, 0, *address);
+    return value;
+}
+
+/* An address to which a blit's size can be added. */
+static struct address with_room(struct selector *s, const struct address *address)
+{
+    if (address->offset <= INT32_MAX - MAX_UNROLLED_BLIT)
+        return *address;
+    return (struct address){.mode = MODE_BASE, .base = address_value(s, address)};
+}
+
+void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint32_t size)
+{
+    if (size <= MAX_UNROLLED_BLIT) {
+        struct address source = ph_amd64_address(s, from, 0);
+        source = with_room(s, &source);
+        ph_copy_in_pieces(s, with_room(s, to), source, size, 16, true, copy_piece);
+        return;
+    }
+    uint32_t values[FROM_NOWHERE] = {0};
+    values[FROM_FIRST] = address_value(s, to);
+    values[FROM_SECOND] = ph_consumed_value(s, from);
+    values[FROM_THIRD] = ph_amd64_integer(s, size);
+    ph_add_insn(s, X_REP_MOVSB, 0, &ph_amd64_forms[F_STRING_COPY].constraints, values, NULL);
+}

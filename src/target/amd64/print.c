@@ -1,0 +1,158 @@
+/* Printing x86-64 instructions in AT&T syntax.
+ *
+ * Short texts are copied whole, with their padding, which what comes next overwrites. */
+#include "target/amd64/amd64.h"
+
+struct short_text {
+    char text[7];
+    uint8_t length;
+};
+
+#define TEXT(literal)                                                                              \
+    {                                                                                              \
+        literal, sizeof(literal) - 1                                                               \
+    }
+#define NUMBERED(prefix, suffix)                                                                   \
+    TEXT(prefix "8" suffix), TEXT(prefix "9" suffix), TEXT(prefix "10" suffix),                    \
+        TEXT(prefix "11" suffix), TEXT(prefix "12" suffix), TEXT(prefix "13" suffix),              \
+        TEXT(prefix "14" suffix), TEXT(prefix "15" suffix)
+#define NAMED(prefix)                                                                              \
+    TEXT(prefix "ax"), TEXT(prefix "cx"), TEXT(prefix "dx"), TEXT(prefix "bx"), TEXT(prefix "sp"), \
+        TEXT(prefix "bp"), TEXT(prefix "si"), TEXT(prefix "di")
+
+static const struct short_text registers[][16] = {
+    [W_R8BIT] = {TEXT("%al"), TEXT("%cl"), TEXT("%dl"), TEXT("%bl"), TEXT("%spl"), TEXT("%bpl"),
+                 TEXT("%sil"), TEXT("%dil"), NUMBERED("%r", "b")},
+    [W_R16] = {NAMED("%"), NUMBERED("%r", "w")},
+    [W_R32] = {NAMED("%e"), NUMBERED("%r", "d")},
+    [W_R64] = {NAMED("%r"), NUMBERED("%r", "")},
+    [W_XMM] = {TEXT("%xmm0"), TEXT("%xmm1"), TEXT("%xmm2"), TEXT("%xmm3"), TEXT("%xmm4"),
+               TEXT("%xmm5"), TEXT("%xmm6"), TEXT("%xmm7"), NUMBERED("%xmm", "")},
+};
+
+static const struct short_text conditions[] = {
+    TEXT("o"), TEXT("no"), TEXT("b"), TEXT("ae"), TEXT("e"), TEXT("ne"), TEXT("be"), TEXT("a"),
+    TEXT("s"), TEXT("ns"), TEXT("p"), TEXT("np"), TEXT("l"), TEXT("ge"), TEXT("le"), TEXT("g"),
+};
+
+#define WRITE(to, literal) ((char *)memcpy(to, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
+
+static inline char *write_short(char *to, const struct short_text *text)
+{
+    memcpy(to, text, sizeof *text);
+    return to + text->length;
+}
+
+static inline char *write_register(char *to, const struct insn *insn, unsigned width, unsigned field)
+{
+    width = width == W_SIZED ? width_of(insn->size) : width;
+    return write_short(to, &registers[width][insn->regs[field]]);
+}
+
+static inline char *write_number(char *to, int64_t n)
+{
+    if ((uint64_t)n >= 100)
+        return ph_write_signed(to, n);
+    unsigned tens = (unsigned)n / 10;
+    *to = (char)('0' + tens);
+    to += tens != 0;
+    *to = (char)('0' + (unsigned)n - 10 * tens);
+    return to + 1;
+}
+
+/* A label or a symbol, with its modifier and offset. */
+static char *write_name(char *to, const struct insn *insn, const struct piece *piece)
+{
+    if (insn->mode == MODE_JUMP)
+        return write_label(to, piece, insn->symbol);
+    if (insn->mode == MODE_LABEL) {
+        to = write_label(to, piece, insn->symbol);
+    } else {
+        struct string name = symbol_spelling(piece, insn->symbol);
+        to = (char *)memcpy(to, name.at, name.length) + name.length;
+    }
+    if (insn->mode == MODE_GOT)
+        to = WRITE(to, "@GOTPCREL");
+    else if (insn->mode == MODE_THREAD_GOT)
+        to = WRITE(to, "@gottpoff");
+    else if (insn->mode == MODE_THREAD_OFFSET)
+        to = WRITE(to, "@tpoff");
+    if (insn->offset > 0)
+        *to++ = '+';
+    return insn->offset ? write_number(to, insn->offset) : to;
+}
+
+static char *write_memory(char *to, const struct insn *insn, const struct piece *piece)
+{
+    if (insn->mode == MODE_THREAD_POINTER)
+        return WRITE(to, "%fs:0");
+    if (insn->mode != MODE_BASE) {
+        to = write_name(to, insn, piece);
+        if (insn->mode != MODE_THREAD_OFFSET)
+            return WRITE(to, "(%rip)");
+    } else if (insn->offset) {
+        to = write_number(to, insn->offset);
+    }
+    *to++ = '(';
+    if (insn->regs[FIELD_BASE] != NO_REG)
+        to = write_register(to, insn, W_R64, FIELD_BASE);
+    if (insn->regs[FIELD_INDEX] != NO_REG) {
+        *to++ = ',';
+        to = write_register(to, insn, W_R64, FIELD_INDEX);
+        if (insn->shift) {
+            *to++ = ',';
+            *to++ = (char)('0' + (1 << insn->shift));
+        }
+    }
+    *to++ = ')';
+    return to;
+}
+
+static inline char *write_mnemonic(char *to, const struct insn *insn, const struct row *row)
+{
+    *to++ = '\t';
+    memcpy(to, row->mnemonic, sizeof row->mnemonic);
+    to += row->length;
+    if (row->flags & CONDITIONAL)
+        return write_short(to, &conditions[insn->cond]);
+    static const char suffixes[][9] = {
+        [BY_INT] = " bw l   q", [BY_SCALAR] = "    s   d", [BY_PACKED] = "    s   d"};
+    *to = suffixes[row->sizing][insn->size];
+    return to + (row->sizing != BY_FIXED);
+}
+
+char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piece)
+{
+    const struct row *row = &ph_amd64_rows[insn->op];
+    unsigned syntax = ph_amd64_forms[row->form].syntax;
+    assert(row->length);
+    to = write_mnemonic(to, insn, row);
+    *to++ = ' ';
+    switch (syntax) {
+    case NO_OPERANDS:
+        to[-1] = '\n';
+        return to;
+    case DESTINATION:
+        return WRITE(write_name(to, insn, piece), "\n");
+    case REG_RM:
+        to = WRITE(write_register(to, insn, row->reg, FIELD_MAIN), ", ");
+        break;
+    case IMM_RM:
+    case IMM_RM_REG:
+        to = WRITE(write_number(WRITE(to, "$"), insn->imm), ", ");
+        break;
+    case CL_RM:
+        to = WRITE(to, "%cl, ");
+        break;
+    case STAR_RM:
+        to = WRITE(to, "*");
+        break;
+    default:
+        break;
+    }
+    to = insn->mode == MODE_REGISTER ? write_register(to, insn, row->rm, FIELD_BASE)
+                                     : write_memory(to, insn, piece);
+    if (syntax == RM_REG || syntax == IMM_RM_REG)
+        to = write_register(WRITE(to, ", "), insn, row->reg, FIELD_MAIN);
+    return WRITE(to, "\n");
+}

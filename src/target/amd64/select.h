@@ -1,0 +1,66 @@
+/* What the parts of x86-64's instruction selection share. */
+#ifndef PHIAL_TARGET_AMD64_SELECT_H
+#define PHIAL_TARGET_AMD64_SELECT_H
+
+#include "target/amd64/amd64.h"
+
+/* The shifts that an address can apply to its index. */
+enum { INDEX_SHIFTS = 1 << 1 | 1 << 2 | 1 << 3 };
+
+/* Adds an instruction. Of `result`, `reg` and `rm`, what its form lacks is ignored. */
+static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, uint32_t result,
+                               uint32_t reg, struct address rm)
+{
+    const struct form *form = &ph_amd64_forms[ph_amd64_rows[op].form];
+    return ph_add_insn(s, op, size, &form->constraints, (uint32_t[]){result, reg, rm.base}, &rm);
+}
+
+static inline void put_imm(struct selector *s, enum row_name op, unsigned size, uint32_t result,
+                           struct address rm, int64_t imm)
+{
+    put(s, op, size, result, 0, rm)->imm = imm;
+}
+
+/* Whether `r` is a constant that an instruction at `type` can hold. */
+static inline bool match_imm(const struct selector *s, ref r, unsigned type, int64_t *imm)
+{
+    return match_const(s, r, type, imm) && fits_signed(*imm, 32);
+}
+
+/* The low `size` bytes of `n`, sign-extended, as immediates are kept. */
+static inline int64_t cut_to_size(int64_t n, unsigned size)
+{
+    return size == 1 ? (int8_t)n : size == 2 ? (int16_t)n : size == 4 ? (int32_t)n : n;
+}
+
+/* ---- memory.c ---- */
+
+/* Takes `sum->base` apart as far as an address can. */
+void ph_amd64_match_sum(const struct selector *s, struct sum *sum, enum type type);
+struct address ph_amd64_sum_address(struct selector *s, const struct sum *sum);
+struct address ph_amd64_address(struct selector *s, ref r, int32_t offset);
+
+static inline struct address address_of_access(struct selector *s, const struct inst *access)
+{
+    return ph_amd64_address(s, access->args[0], (int32_t)access->args[2]);
+}
+
+/* Whether the operand `r`, of which `size` bytes are read, would be taken from memory. */
+bool ph_amd64_folds(const struct selector *s, ref r, unsigned size);
+
+/* That operand: the place that it is loaded from if it folds, and else its value. */
+struct address ph_amd64_operand(struct selector *s, ref r, unsigned size);
+
+uint32_t ph_amd64_integer(struct selector *s, uint64_t bits);
+
+/* Loads or extends `from` into the result, which has `type`. */
+void ph_amd64_load(struct selector *s, enum access access, enum type type, struct address from);
+void ph_amd64_select_store(struct selector *s, const struct inst *store);
+
+/* ---- compare.c ---- */
+
+void ph_amd64_select_compare(struct selector *s, const struct inst *compare);
+void ph_amd64_select_choice(struct selector *s, const struct inst *select);
+void ph_amd64_select_branch(struct selector *s, const struct inst *jnz);
+
+#endif
