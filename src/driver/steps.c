@@ -56,7 +56,7 @@ static bool select_insts(struct task *task)
                                    .allocator = c->options.allocator,
                                    .max_regs = c->options.max_regs,
                                    .check = c->options.check};
-    task->mach = ph_select(&task->func, c->target, &options, &task->worker->pieces);
+    task->mach = ph_select(&task->func, c->target, &options, &task->worker->function);
     return true;
 }
 
@@ -75,7 +75,7 @@ static bool lay_out(struct task *task)
 static bool emit(struct task *task)
 {
     const struct compilation *c = task->compilation;
-    task->piece = ph_emit(task->mach, c->object, definition_of(task));
+    task->piece = ph_emit(task->mach, c->object, definition_of(task), &task->worker->pieces);
     if (c->function_stats)
         c->function_stats[task->definition] = ph_mach_stats(task->mach);
     return true;

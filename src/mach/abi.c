@@ -1,13 +1,13 @@
 /* Applying a calling convention.
  *
- * Needs:   a function as it was parsed: every home is undecided, and no two calls share a signature.
- * Ensures: every home is decided, by the signature alone. An aggregate remains only where it is
- *          copied whole to the stack; hidden pointers are ordinary parameters and results; narrow
- *          arguments and results are extended; there is no vastart or vaarg.
- * Method:  the target places each parameter and result. Aggregates are taken apart by loads that
- *          stay within them, and put together by stores to a slot, which the optimiser can
- *          dissolve. A function that uses vastart takes the remaining argument registers, and the
- *          address of the remaining stack arguments, as further parameters. */
+ * Needs:   a function as it was parsed: every home is undecided, and no two calls share a
+ * signature. Ensures: every home is decided, by the signature alone. An aggregate remains only
+ * where it is copied whole to the stack; hidden pointers are ordinary parameters and results;
+ * narrow arguments and results are extended; there is no vastart or vaarg. Method:  the target
+ * places each parameter and result. Aggregates are taken apart by loads that stay within them, and
+ * put together by stores to a slot, which the optimiser can dissolve. A function that uses vastart
+ * takes the remaining argument registers, and the address of the remaining stack arguments, as
+ * further parameters. */
 #include "mach/abi.h"
 
 #include "base/bits.h"
@@ -19,7 +19,7 @@ struct lowering {
     struct arena *scratch;
     struct placement own_result;
     struct passing own_passing; /* of the result, as it was parsed */
-    ref hidden;                            /* where the caller wants that result */
+    ref hidden;                 /* where the caller wants that result */
     struct variadics variadics;
 };
 
@@ -155,7 +155,8 @@ static void place(const struct lowering *l, const struct signature *signature, u
     placement->num_parts = 0;
     if (passing.kind == PASS_ENV) {
         if (signature->num_named != NONE && l->abi->env_excludes_variadics)
-            ph_refuse_function(l->b.f, "'env' and '...' are used together, which this target does not allow");
+            ph_refuse_function(
+                l->b.f, "'env' and '...' are used together, which this target does not allow");
         placement->num_parts = 1;
         placement->parts[0] = (struct part){TYPE_L, 0, 8, HOME_REGISTER, l->abi->env_reg};
     } else if (i < signature->num_params) {

@@ -43,8 +43,8 @@ struct variadics {
 };
 
 struct abi {
-    /* `aggregate` is NULL for a scalar of `type`. `*placement` starts with no parts. The result is placed
-     * first, so that a hidden pointer can take its register from `state`. */
+    /* `aggregate` is NULL for a scalar of `type`. `*placement` starts with no parts. The result is
+     * placed first, so that a hidden pointer can take its register from `state`. */
     void (*place_result)(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                          struct placement *placement);
     void (*place_param)(struct abi_state *state, const struct aggregate *aggregate, enum type type,

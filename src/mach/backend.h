@@ -56,7 +56,8 @@ struct backend {
     /* Appends an instruction that has its registers and frame offsets: as it is, merged with those
      * before it, or as several. */
     void (*finish)(struct mach *m, struct insn *insn);
-    /* Appends code that goes to `label` if the instruction's `cond` holds, and else falls through. */
+    /* Appends code that goes to `label` if the instruction's `cond` holds, and else falls through.
+     */
     void (*branch)(struct mach *m, struct insn *insn, uint32_t label);
     void (*plan_frame)(struct frame *frame);
     /* Both state their unwind events. The epilogue does not include the return. */
@@ -70,6 +71,7 @@ struct backend {
     /* ---- Output: see emit.h. Both write at `to`, and return where they stopped. */
     char *(*print)(char *to, const struct insn *insn, const struct piece *piece);
     uint8_t *(*encode)(uint8_t *to, const struct insn *insn, struct encoder *encoder);
+    const char *(*row_name)(unsigned op); /* for dumps */
     /* Raises a jump's `reach` until it spans `distance` from its own start. Returns its size. */
     unsigned (*size_jump)(struct insn *jump, int64_t distance);
     /* In text, jumps keep a reach of 0 in a function of up to so many instructions. */

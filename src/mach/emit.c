@@ -107,8 +107,8 @@ static void size_jumps(const struct code *code, const struct backend *backend,
     for (uint32_t i = 0; i < encoder->marks.count; i++) {
         const struct mark *mark = &encoder->marks.at[i];
         if (mark->insn->mode == MODE_JUMP)
-            spans[count++] = (struct span){mark->insn, mark->position, 0,
-                                           backend->size_jump(mark->insn, 0)};
+            spans[count++] =
+                (struct span){mark->insn, mark->position, 0, backend->size_jump(mark->insn, 0)};
         else if (mark->insn->op == M_LABEL || mark->insn->op == M_ALIGN)
             spans[count++] = (struct span){mark->insn, mark->position, 0, 0};
     }
@@ -184,9 +184,9 @@ uint32_t ph_emit_code(struct code *code, const struct backend *backend, struct p
 }
 
 struct piece *ph_emit(struct mach *m, const struct object *object,
-                      const struct definition *definition)
+                      const struct definition *definition, struct arena *arena)
 {
-    struct piece *piece = ph_piece_begin(m->arena, object, definition, m->code.num_labels);
+    struct piece *piece = ph_piece_begin(arena, object, definition, m->code.num_labels);
     m->num_emitted = ph_emit_code(&m->code, m->backend, piece);
     ph_piece_end(piece);
     return piece;

@@ -36,8 +36,8 @@ struct layout {
     VEC(struct arc) arcs; /* the first are the allocator's edges */
 };
 
-/* The block at whose start the prologue should run. It dominates all that needs the frame, and is in
- * no loop. Needs the nodes of the blocks and of the edges. */
+/* The block at whose start the prologue should run. It dominates all that needs the frame, and is
+ * in no loop. Needs the nodes of the blocks and of the edges. */
 uint32_t ph_place_prologue(const struct layout *layout);
 
 /* Sets each node's `next` and `aligned`. The entry comes first. */

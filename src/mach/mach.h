@@ -2,6 +2,8 @@
 #ifndef PHIAL_MACH_MACH_H
 #define PHIAL_MACH_MACH_H
 
+#include <phial/regalloc_text.h>
+
 #include "mach/backend.h"
 
 enum { STACK_ALIGN = 16, PROBE_INTERVAL = 4096, MAX_FRAME_SIZE = 1 << 30, MAX_SAVES = 32 };
@@ -95,6 +97,9 @@ static inline void append_jump(struct mach *m, struct insn jump, uint32_t label)
 
 /* Fails with PHIAL_ERR_INPUT at the function's definition, naming it before `problem`. */
 _Noreturn void ph_refuse_function(const struct func *f, const char *problem);
+
+/* What to call the function and its instructions when they are shown. */
+phial_ra_names ph_mach_names(const struct mach *m);
 
 /* Places the spills and slots, and has the target plan the rest of the frame. */
 void ph_plan_frame(struct mach *m);

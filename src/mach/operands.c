@@ -63,7 +63,8 @@ static uint32_t find_constant(struct selector *s, ref r)
         return s->backend->constant(s, inst);
     bool adds = inst->op == OP_ADD && inst->type == TYPE_L;
     struct sum sum = {.base = adds ? inst->args[0] : r};
-    if (adds && !(match_const(s, inst->args[1], TYPE_L, &sum.offset) && fits_signed(sum.offset, 24)))
+    if (adds &&
+        !(match_const(s, inst->args[1], TYPE_L, &sum.offset) && fits_signed(sum.offset, 24)))
         return 0;
     address.offset = (int32_t)sum.offset;
     if (!ph_frame_address(s, sum.base, &address))
@@ -234,7 +235,8 @@ static unsigned foldable_shift(const struct selector *s, ref r, unsigned shifts)
 {
     const struct inst *inst = &s->insts[r];
     int64_t n;
-    if ((inst->op != OP_SHL && inst->op != OP_MUL) || !match_const(s, inst->args[1], inst->type, &n))
+    if ((inst->op != OP_SHL && inst->op != OP_MUL) ||
+        !match_const(s, inst->args[1], inst->type, &n))
         return 0;
     if (inst->op == OP_MUL)
         n = is_power_of_two((uint64_t)n) ? lowest_bit((uint64_t)n) : 0;
@@ -284,7 +286,8 @@ bool ph_frame_address(struct selector *s, ref r, struct address *address)
     }
     if (inst->op != OP_PARAM)
         return false;
-    const struct passing *passing = &s->f->passings.at[s->f->signatures.at[0].first + inst->args[0]];
+    const struct passing *passing =
+        &s->f->passings.at[s->f->signatures.at[0].first + inst->args[0]];
     if (passing->kind != PASS_AGGREGATE)
         return false;
     address->mode = MODE_INCOMING;

@@ -214,9 +214,11 @@ struct mach *ph_select(struct func *f, const struct target *target,
                        const struct mach_options *options, struct arena *arena)
 {
     struct mach *m = NEW(arena, struct mach, 1);
-    *m = (struct mach){.arena = arena, .f = f, .target = target, .backend = target->backend, .options = *options};
+    *m = (struct mach){
+        .arena = arena, .f = f, .target = target, .backend = target->backend, .options = *options};
     m->flow = ph_func_flow(f);
-    struct selector s = {.m = m, .f = f, .backend = m->backend, .arena = arena, .insts = f->insts.at};
+    struct selector s = {
+        .m = m, .f = f, .backend = m->backend, .arena = arena, .insts = f->insts.at};
 
     /* Growing these would copy them, and leave the old ones behind. */
     uint32_t estimate = ph_survey(&s) + 8;

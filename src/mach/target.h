@@ -45,9 +45,12 @@ struct mach *ph_select(struct func *f, const struct target *target,
                        const struct mach_options *options, struct arena *arena);
 void ph_allocate(struct mach *m, phial_ra *ra);
 void ph_lay_out(struct mach *m);
-/* Returns a piece that is ready to be added to `object`, in the same arena. */
+/* Returns a piece that is ready to be added to `object`, and lives in `arena`. */
 struct piece *ph_emit(struct mach *m, const struct object *object,
-                      const struct definition *definition);
+                      const struct definition *definition, struct arena *arena);
+
+/* Writes the allocator's input, with its result once there is one, as phial-alloc reads them. */
+void ph_mach_dump(const struct mach *m, phial_ra *ra, struct buffer *out);
 
 /* After ph_emit(). */
 struct mach_stats ph_mach_stats(const struct mach *m);

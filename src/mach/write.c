@@ -162,8 +162,8 @@ static uint32_t write_branch(struct writer *w, const struct node *node, uint32_t
     struct insn insn;
     if (arcs[0].target == arcs[1].target || !bind_inst(w->m, node->end_inst - 1, &insn))
         return arcs[0].target;
-    bool inverts = arcs[0].target == next ||
-                   (arcs[1].target != next && arcs[1].frequency > arcs[0].frequency);
+    bool inverts =
+        arcs[0].target == next || (arcs[1].target != next && arcs[1].frequency > arcs[0].frequency);
     insn.cond ^= inverts;
     w->m->backend->branch(w->m, &insn, arcs[inverts].target);
     return arcs[!inverts].target;

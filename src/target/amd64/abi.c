@@ -73,8 +73,8 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
     if (classify(aggregate, type, placement) && take_registers(state, int_args, placement))
         return;
     struct part whole = {.type = aggregate ? TYPE_L : type, .home = HOME_STACK};
-    whole.where = aggregate ? take_stack(state, aggregate->size, aggregate->align)
-                            : take_stack(state, 8, 8);
+    whole.where =
+        aggregate ? take_stack(state, aggregate->size, aggregate->align) : take_stack(state, 8, 8);
     *placement = (struct placement){aggregate ? ON_STACK : IN_PARTS, 1, {whole}};
 }
 

@@ -13,9 +13,24 @@ enum { CLOBBERS_OF_STRING_COPY = CLOBBERS_OF_CALL + 1 };
 
 /* As the processor numbers them. After ucomis, equality takes two flags and so two jumps. */
 enum cc {
-    CC_O, CC_NO, CC_B, CC_AE, CC_E, CC_NE, CC_BE, CC_A,
-    CC_S, CC_NS, CC_P, CC_NP, CC_L, CC_GE, CC_LE, CC_G,
-    CC_FLOAT_E, CC_FLOAT_NE
+    CC_O,
+    CC_NO,
+    CC_B,
+    CC_AE,
+    CC_E,
+    CC_NE,
+    CC_BE,
+    CC_A,
+    CC_S,
+    CC_NS,
+    CC_P,
+    CC_NP,
+    CC_L,
+    CC_GE,
+    CC_LE,
+    CC_G,
+    CC_FLOAT_E,
+    CC_FLOAT_NE
 };
 
 enum {
@@ -25,7 +40,13 @@ enum {
     MODE_THREAD_POINTER              /* the cell that holds the thread pointer */
 };
 
-enum { RELOC_PC32 = RELOC_FIRST_OF_TARGET, RELOC_PLT32, RELOC_GOTPCREL, RELOC_GOTTPOFF, RELOC_TPOFF32 };
+enum {
+    RELOC_PC32 = RELOC_FIRST_OF_TARGET,
+    RELOC_PLT32,
+    RELOC_GOTPCREL,
+    RELOC_GOTTPOFF,
+    RELOC_TPOFF32
+};
 
 enum row_name {
     X_BEFORE_FIRST = M_FIRST_ROW - 1,

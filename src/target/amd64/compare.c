@@ -19,10 +19,10 @@ struct comparison {
 
 /* After ucomis, the lesser-than conditions have been turned around. */
 static const uint8_t ccs[] = {
-    [COND_EQ] = CC_E,        [COND_NE] = CC_NE,       [COND_SLT] = CC_L,      [COND_SGE] = CC_GE,
-    [COND_SLE] = CC_LE,      [COND_SGT] = CC_G,       [COND_ULT] = CC_B,      [COND_UGE] = CC_AE,
-    [COND_ULE] = CC_BE,      [COND_UGT] = CC_A,       [COND_FGT] = CC_A,      [COND_NOT_FGT] = CC_BE,
-    [COND_FGE] = CC_AE,      [COND_NOT_FGE] = CC_B,   [COND_ORDERED] = CC_NP, [COND_UNORDERED] = CC_P,
+    [COND_EQ] = CC_E,   [COND_NE] = CC_NE,     [COND_SLT] = CC_L,      [COND_SGE] = CC_GE,
+    [COND_SLE] = CC_LE, [COND_SGT] = CC_G,     [COND_ULT] = CC_B,      [COND_UGE] = CC_AE,
+    [COND_ULE] = CC_BE, [COND_UGT] = CC_A,     [COND_FGT] = CC_A,      [COND_NOT_FGT] = CC_BE,
+    [COND_FGE] = CC_AE, [COND_NOT_FGE] = CC_B, [COND_ORDERED] = CC_NP, [COND_UNORDERED] = CC_P,
 };
 
 static void swap_operands(struct comparison *c)
@@ -52,7 +52,7 @@ static struct test test_floats(struct selector *s, struct comparison c)
 static bool test_variable_bit(struct selector *s, const struct inst *and, unsigned side,
                               struct test *test)
 {
-    const struct inst *shift = &s->insts[and->args[side]];
+    const struct inst *shift = &s->insts[ and->args[side]];
     ref other = and->args[!side], bits;
     if (shift->op == OP_SHL && is_const(s, shift->args[0], shift->type, 1))
         bits = other;
@@ -113,7 +113,8 @@ static bool test_narrow(struct selector *s, const struct comparison *c, struct t
         test->cc = ccs[c->cond - COND_SLT + COND_ULT];
     test->size = (uint8_t)size;
     test->imm = cut_to_size(test->imm, size);
-    test->rm = inst->op == OP_LOAD ? address_of_access(s, inst) : operand(s, c, inst->args[0], size);
+    test->rm =
+        inst->op == OP_LOAD ? address_of_access(s, inst) : operand(s, c, inst->args[0], size);
     return true;
 }
 
@@ -133,7 +134,8 @@ static struct test test_constant(struct selector *s, const struct comparison *c,
 
 static struct test test_comparison(struct selector *s, const struct inst *compare, bool is_sole)
 {
-    struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1], is_sole};
+    struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1],
+                           is_sole};
     if (is_float(c.type))
         return test_floats(s, c);
     unsigned size = type_size(c.type);

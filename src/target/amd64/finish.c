@@ -57,8 +57,9 @@ static bool flags_are_known(const struct mach *m, const struct insn *compare)
         return setter->mode == MODE_REGISTER && setter->imm == compare->imm &&
                memcmp(setter->regs, compare->regs, sizeof setter->regs) == 0;
     unsigned reg = compare->regs[FIELD_BASE], cc = compare->cond & ~1u;
-    return compare->op == X_TEST && compare->regs[FIELD_MAIN] == reg && (cc == CC_E || cc == CC_S) &&
-           ph_amd64_rows[setter->op].flags & TESTS && written_reg(setter) == reg;
+    return compare->op == X_TEST && compare->regs[FIELD_MAIN] == reg &&
+           (cc == CC_E || cc == CC_S) && ph_amd64_rows[setter->op].flags & TESTS &&
+           written_reg(setter) == reg;
 }
 
 static void finish_compare(struct mach *m, struct insn *insn)
@@ -96,7 +97,8 @@ static bool merge_into_lea(struct mach *m, const struct insn *insn)
     struct insn *move = last_insn(m);
     unsigned to = move->regs[FIELD_MAIN], from = move->regs[FIELD_BASE];
     if (move->op != X_MOV || move->mode != MODE_REGISTER || move->size < insn->size ||
-        insn->mode != MODE_REGISTER || insn->regs[insn->op == X_ADD ? FIELD_MAIN : FIELD_BASE] != to)
+        insn->mode != MODE_REGISTER ||
+        insn->regs[insn->op == X_ADD ? FIELD_MAIN : FIELD_BASE] != to)
         return false;
     if (insn->op == X_ADD) {
         move->regs[FIELD_INDEX] = insn->regs[FIELD_BASE] == to ? from : insn->regs[FIELD_BASE];

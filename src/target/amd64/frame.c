@@ -40,7 +40,8 @@ static void put_imm(struct mach *m, enum row_name op, unsigned rm, int64_t imm)
     append_insn(&m->code, make_on_regs(op, 8, NO_REG, rm))->imm = imm;
 }
 
-static void put_memory(struct mach *m, enum row_name op, unsigned reg, unsigned base, int64_t offset)
+static void put_memory(struct mach *m, enum row_name op, unsigned reg, unsigned base,
+                       int64_t offset)
 {
     struct insn *insn = append_insn(&m->code, make_on_regs(op, 8, reg, base));
     insn->mode = MODE_BASE;

@@ -43,7 +43,8 @@ static inline char *write_short(char *to, const struct short_text *text)
     return to + text->length;
 }
 
-static inline char *write_register(char *to, const struct insn *insn, unsigned width, unsigned field)
+static inline char *write_register(char *to, const struct insn *insn, unsigned width,
+                                   unsigned field)
 {
     width = width == W_SIZED ? width_of(insn->size) : width;
     return write_short(to, &registers[width][insn->regs[field]]);

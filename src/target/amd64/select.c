@@ -51,7 +51,8 @@ static void select_binary(struct selector *s, const struct inst *inst, enum row_
 }
 
 /* Whether either operand is a constant, which is then made the right one. */
-static bool split_constant(const struct selector *s, const struct inst *inst, ref *other, int64_t *n)
+static bool split_constant(const struct selector *s, const struct inst *inst, ref *other,
+                           int64_t *n)
 {
     *other = inst->args[0];
     if (match_const(s, inst->args[1], inst->type, n))
@@ -115,8 +116,11 @@ static bool select_mask(struct selector *s, const struct inst *inst, enum row_na
     else if (fits_signed(n, 32))
         put_imm(s, op + TO_IMM, size, result_of(s), consumed(s, x), n);
     else if (is_power_of_two(changed))
-        put_imm(s, op == X_AND ? X_BTR_IMM : op == X_OR ? X_BTS_IMM : X_BTC_IMM, size, result_of(s),
-                consumed(s, x), lowest_bit(changed));
+        put_imm(s,
+                op == X_AND  ? X_BTR_IMM
+                : op == X_OR ? X_BTS_IMM
+                             : X_BTC_IMM,
+                size, result_of(s), consumed(s, x), lowest_bit(changed));
     else
         return false;
     return true;
@@ -135,8 +139,8 @@ static ref strip_count(const struct selector *s, ref count, int64_t bits)
 {
     const struct inst *inst = &s->insts[count];
     int64_t n;
-    bool keeps = inst->op == OP_EXT || (inst->op == OP_AND &&
-                                        match_const(s, inst->args[1], TYPE_W, &n) && !(~n & bits));
+    bool keeps = inst->op == OP_EXT ||
+                 (inst->op == OP_AND && match_const(s, inst->args[1], TYPE_W, &n) && !(~n & bits));
     return keeps && match_sole(s, count, inst->op) && !match_load(s, inst->args[0]) ? inst->args[0]
                                                                                     : count;
 }
@@ -152,8 +156,8 @@ static void select_shift(struct selector *s, const struct inst *inst, enum row_n
     }
     ref count = strip_count(s, inst->args[1], bits);
     const struct inst *negation = &s->insts[count];
-    bool subtracts = negation->op == OP_SUB && match_const(s, negation->args[0], TYPE_W, &n) &&
-                     (n & bits) == 0;
+    bool subtracts =
+        negation->op == OP_SUB && match_const(s, negation->args[0], TYPE_W, &n) && (n & bits) == 0;
     if (op == X_ROR && (subtracts || negation->op == OP_NEG)) {
         op = X_ROL;
         count = strip_count(s, negation->args[subtracts], bits);
@@ -329,7 +333,8 @@ void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
         /* An index could leave too few registers for the arguments. */
         const struct inst *load = match_load(s, callee);
         bool folds = load && s->insts[load->args[0]].op != OP_ADD;
-        insn = put(s, X_CALL_TO, 8, 0, 0, folds ? ph_amd64_operand(s, callee, 8) : consumed(s, callee));
+        insn = put(s, X_CALL_TO, 8, 0, 0,
+                   folds ? ph_amd64_operand(s, callee, 8) : consumed(s, callee));
     }
     insn->imm = sets_al ? num_floats + 1 : 0;
 }
@@ -387,9 +392,9 @@ void ph_amd64_select(struct selector *s, const struct inst *inst)
     static const uint8_t float_rows[NUM_OPS] = {
         [OP_ADD] = X_ADDF, [OP_SUB] = X_SUBF, [OP_MUL] = X_MULF, [OP_DIV] = X_DIVF};
     static const uint8_t rows[NUM_OPS] = {
-        [OP_DIV] = X_DIV, [OP_UDIV] = X_UDIV, [OP_REM] = X_REM,   [OP_UREM] = X_UREM,
-        [OP_AND] = X_AND, [OP_OR] = X_OR,     [OP_XOR] = X_XOR,   [OP_SHL] = X_SHL,
-        [OP_SHR] = X_SHR, [OP_SAR] = X_SAR,   [OP_ROTR] = X_ROR,  [OP_MULH] = X_MULH,
+        [OP_DIV] = X_DIV,    [OP_UDIV] = X_UDIV, [OP_REM] = X_REM,  [OP_UREM] = X_UREM,
+        [OP_AND] = X_AND,    [OP_OR] = X_OR,     [OP_XOR] = X_XOR,  [OP_SHL] = X_SHL,
+        [OP_SHR] = X_SHR,    [OP_SAR] = X_SAR,   [OP_ROTR] = X_ROR, [OP_MULH] = X_MULH,
         [OP_UMULH] = X_UMULH};
     if (is_float(inst->type) && float_rows[inst->op]) {
         select_binary(s, inst, float_rows[inst->op]);

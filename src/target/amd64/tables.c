@@ -101,10 +101,24 @@ static uint8_t dwarf_number(unsigned cls, unsigned reg)
     return (uint8_t)(cls == CLASS_FLOAT ? 17 + reg : reg < R8 ? first_eight[reg] : reg);
 }
 
+static const char *row_name(unsigned op)
+{
+    static const char names[NUM_ROWS][16] = {
+#define ROW(name, ...) [X_##name] = #name,
+#include "target/amd64/insns.def"
+#undef ROW
+    };
+    return names[op];
+}
+
 #define TEMPLATE(row, to, from)                                                                    \
     {                                                                                              \
-        .op = (row), .size = 8, .fields = FIELDS(0, to) | FIELDS(1, from),                         \
-        .regs = {NO_REG, NO_REG, NO_REG, NO_REG}                                                   \
+        .op = (row), .size = 8, .fields = FIELDS(0, to) | FIELDS(1, from), .regs = {               \
+            NO_REG,                                                                                \
+            NO_REG,                                                                                \
+            NO_REG,                                                                                \
+            NO_REG                                                                                 \
+        }                                                                                          \
     }
 
 static const struct backend backend = {
@@ -143,6 +157,7 @@ static const struct backend backend = {
 
     .print = ph_amd64_print,
     .encode = ph_amd64_encode,
+    .row_name = row_name,
     .size_jump = ph_amd64_size_jump,
     .max_unsized_insns = UINT32_MAX, /* the assembler picks the shortest that reaches */
 };
