@@ -1,0 +1,156 @@
+/* Estimating how often each block runs.
+ *
+ * Needs:   nothing.
+ * Ensures: as frequency.h says.
+ * Method:  each edge of a branch starts with a weight of 1, which every sign that it is rarely
+ *          taken lowers (after Ball and Larus, 1993). The weights are then propagated. */
+#include "opt/frequency.h"
+
+#include "graph/frequency.h"
+#include "opt/branch.h"
+#include "opt/passes.h"
+
+/* The factors by which the signs lower a weight. */
+#define ENDS_IN_TRAP 0.0005f
+#define LEAVES_LOOP 0.08f
+#define SKIPS_LOOP 0.3f
+#define RETURNS_FAILURE 0.25f
+#define RETURNS_EARLY 0.6f
+#define MAKES_CALL 0.45f
+#define IS_NULL 0.4f
+#define IS_EQUAL 0.55f
+#define IS_NEGATIVE 0.35f
+#define MISSES_TABLE 0.1f
+
+/* However many exits a loop has, together they are taken about as often as this many would be. */
+enum { FULL_EXITS = 2 };
+
+struct estimator {
+    const struct func *f;
+    const struct flow *flow;
+    bool *doomed;    /* every path from the block ends in a trap or a call that never returns */
+    bool *calls;     /* the block has a call */
+    uint32_t *exits; /* by loop: the edges that leave it from its own blocks */
+};
+
+static void survey_block(struct estimator *e, uint32_t b)
+{
+    const struct func *f = e->f;
+    const struct block *block = block_at(f, b);
+    bool doomed = terminator_of(f, b)->op != OP_RET;
+    uint32_t loop = e->flow->loop_of[b];
+    for (uint32_t i = 0; i < block->succs.count; i++) {
+        uint32_t succ = block->succs.at[i].block;
+        doomed &= e->doomed[succ];
+        e->exits[loop] += loop && !e->doomed[succ] && !loop_contains(e->flow, loop, succ);
+    }
+    /* Only the arm of a branch is asked whether it calls. */
+    if (block->preds.count == 1) {
+        FOR_INSTS (r, f, b) {
+            if (inst_at(f, r)->op == OP_CALL) {
+                e->calls[b] = true;
+                doomed |= inst_at(f, r)->sub & CALL_NO_RETURN;
+            }
+        }
+    }
+    e->doomed[b] = doomed;
+}
+
+/* The factor for an edge that leads straight to a return. */
+static float weigh_return(const struct func *f, struct edge edge)
+{
+    const struct inst *last = terminator_of(f, edge.block);
+    if (last->op == OP_JMP) {
+        edge = target_of(f, (struct exit){edge.block, 0});
+        last = terminator_of(f, edge.block);
+        if (!has_phis(f, edge.block))
+            return 1;
+    }
+    if (last->op != OP_RET || last->count != 1)
+        return 1;
+    ref value = f->pool.at[last->first];
+    if (inst_at(f, value)->op == OP_PHI && inst_at(f, value)->block == edge.block)
+        value = *phi_input(f, value, edge.index);
+    const struct inst *result = inst_at(f, value);
+    if (result->op != OP_CONST || is_float(result->type))
+        return 1;
+    bool fails = (int64_t)result->bits < 0 || (result->type == TYPE_L && result->bits == 0);
+    return fails ? RETURNS_FAILURE : RETURNS_EARLY;
+}
+
+static float weigh_test(struct test test)
+{
+    bool with_zero = !test.right && test.bound == 0;
+    if (test.condition == COND_EQ)
+        return !with_zero ? IS_EQUAL : test.type == TYPE_L ? IS_NULL : 1;
+    if (with_zero && (test.condition == COND_SLT || test.condition == COND_SLE))
+        return IS_NEGATIVE;
+    return test.condition == COND_UNORDERED ? RETURNS_FAILURE : 1;
+}
+
+static bool starts_loop(const struct estimator *e, uint32_t from, uint32_t block)
+{
+    if (terminator_of(e->f, block)->op == OP_JMP && !is_loop_header(e->flow, block) &&
+        block_at(e->f, block)->preds.count == 1)
+        block = successor(e->f, block, 0);
+    return is_loop_header(e->flow, block) && e->flow->rank[block] > e->flow->rank[from];
+}
+
+static float weigh_edge(const struct estimator *e, struct exit exit)
+{
+    const struct func *f = e->f;
+    struct edge target = target_of(f, exit);
+    uint32_t loop = e->flow->loop_of[exit.block];
+    if (e->doomed[target.block])
+        return ENDS_IN_TRAP;
+    if (loop && !loop_contains(e->flow, loop, target.block))
+        return LEAVES_LOOP * FULL_EXITS / (float)MAX(e->exits[loop], FULL_EXITS);
+    if (terminator_of(f, exit.block)->op != OP_JNZ)
+        return 1;
+
+    uint32_t other = successor(f, exit.block, !exit.succ);
+    if (loop && !loop_contains(e->flow, loop, other))
+        return 1;
+    if (terminator_of(f, other)->op == OP_SWITCH && block_at(f, other)->preds.count == 1)
+        return MISSES_TABLE;
+    if (starts_loop(e, exit.block, other))
+        return SKIPS_LOOP;
+    float weight = weigh_test(test_on(f, exit)) * weigh_return(f, target);
+    return e->calls[target.block] ? weight * MAKES_CALL : weight;
+}
+
+void ph_estimate_frequencies(struct func *f, struct arena *scratch)
+{
+    if (f->profiled)
+        return;
+    block_at(f, 0)->frequency = 1;
+    if (block_at(f, 0)->succs.count == 0)
+        return;
+    const struct flow *flow = ph_func_flow(f);
+    struct arena_mark mark = arena_mark(scratch);
+    struct estimator e = {f, flow, NEW_ZEROED(scratch, bool, flow->num_blocks),
+                          NEW_ZEROED(scratch, bool, flow->num_blocks),
+                          NEW_ZEROED(scratch, uint32_t, flow->num_loops)};
+    for (uint32_t i = flow->num_reached; i-- > 0;)
+        survey_block(&e, flow->order[i]);
+
+    float *chances = NEW(scratch, float, flow->first_succ[flow->num_blocks]);
+    for (uint32_t i = 0; i < flow->num_reached; i++) {
+        uint32_t block = flow->order[i], count = block_at(f, block)->succs.count;
+        float *weights = chances + flow->first_succ[block], total = 0;
+        for (uint32_t succ = 0; succ < count; succ++)
+            total += weights[succ] = count == 1 ? 1 : weigh_edge(&e, (struct exit){block, succ});
+        for (uint32_t succ = 0; succ < count; succ++)
+            weights[succ] /= total;
+    }
+    const float *runs = ph_propagate_frequencies(scratch, flow, chances);
+    for (uint32_t i = 1; i < flow->num_reached; i++)
+        block_at(f, flow->order[i])->frequency = runs[flow->order[i]];
+    ph_arena_release(scratch, mark);
+}
+
+unsigned ph_weigh_blocks(struct func *f, const struct pass_context *context)
+{
+    ph_estimate_frequencies(f, context->scratch);
+    return 0;
+}

@@ -1,0 +1,49 @@
+/* Counters: phis of a loop's header that change by a number on each pass. */
+#ifndef PHIAL_OPT_INDUCTION_H
+#define PHIAL_OPT_INDUCTION_H
+
+#include "opt/branch.h"
+
+struct counter {
+    ref phi;
+    ref next; /* `phi` + `step`, which every edge that closes the loop brings */
+    int64_t step;
+};
+
+/* Whether `r` is a counter of the reducible loop `loop`. */
+static inline bool read_counter(const struct func *f, const struct flow *flow, uint32_t loop, ref r,
+                                struct counter *counter)
+{
+    uint32_t header = flow->loops[loop].header;
+    const struct inst *phi = inst_at(f, r);
+    if (phi->op != OP_PHI || phi->block != header || is_float(phi->type))
+        return false;
+    *counter = (struct counter){.phi = r};
+    for (uint32_t pred = 0; pred < phi->count; pred++) {
+        if (!loop_contains(flow, loop, source_of(f, header, pred).block))
+            continue;
+        if (counter->next && counter->next != *phi_input(f, r, pred))
+            return false;
+        counter->next = *phi_input(f, r, pred);
+    }
+    return strip_offset(f, counter->next, phi->type, &counter->step) == r && counter->step != 0;
+}
+
+/* The one successor of an OP_JNZ that stays in the loop, or NONE. */
+static inline uint32_t staying_succ(const struct func *f, const struct flow *flow, uint32_t loop,
+                                    uint32_t block)
+{
+    if (terminator_of(f, block)->op != OP_JNZ)
+        return NONE;
+    const uint32_t *succs = flow->succs + flow->first_succ[block];
+    bool second_stays = loop_contains(flow, loop, succs[1]);
+    return loop_contains(flow, loop, succs[0]) == second_stays ? NONE : second_stays;
+}
+
+/* The last block in the order that has an edge back to the loop's header. */
+static inline uint32_t last_latch(const struct flow *flow, uint32_t loop)
+{
+    return flow->preds[flow->first_pred[flow->loops[loop].header + 1] - 1].block;
+}
+
+#endif

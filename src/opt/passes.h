@@ -1,0 +1,27 @@
+/* The passes, for the table and for tests. Each is described at the top of its file. */
+#ifndef PHIAL_OPT_PASSES_H
+#define PHIAL_OPT_PASSES_H
+
+#include "opt/pass.h"
+
+/* Control flow. */
+unsigned ph_tidy(struct func *f, const struct pass_context *context);
+unsigned ph_thread_jumps(struct func *f, const struct pass_context *context);
+unsigned ph_recover_switches(struct func *f, const struct pass_context *context);
+unsigned ph_make_selects(struct func *f, const struct pass_context *context);
+unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context);
+unsigned ph_weigh_blocks(struct func *f, const struct pass_context *context);
+
+/* Loops and code motion. */
+unsigned ph_unroll_loops(struct func *f, const struct pass_context *context);
+unsigned ph_widen_counters(struct func *f, const struct pass_context *context);
+unsigned ph_rotate_loops(struct func *f, const struct pass_context *context);
+unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context);
+unsigned ph_sink_values(struct func *f, const struct pass_context *context);
+
+/* Idioms. */
+unsigned ph_match_idioms(struct func *f, const struct pass_context *context);
+unsigned ph_merge_stores(struct func *f, const struct pass_context *context);
+unsigned ph_expand_divisions(struct func *f, const struct pass_context *context);
+
+#endif

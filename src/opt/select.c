@@ -1,0 +1,202 @@
+/* If-conversion: a short branch that only chooses between values computes both and selects one.
+ *
+ * Needs:   tidy control flow.
+ * Ensures: nothing that can trap or has an effect runs where it did not. OP_SELECT appears only
+ *          where the target has it; a choice that is plain arithmetic on the condition is made on
+ *          any target. In a profiled function, a branch that nearly always goes one way stays.
+ * Method:  match diamonds and triangles from the last block to the first, so that an inner one is
+ *          gone before the one around it is looked at. */
+#include "base/bits.h"
+#include "opt/branch.h"
+#include "opt/fold.h"
+#include "opt/passes.h"
+#include "opt/values.h"
+
+enum {
+    MOST_IN_ARM = 3,
+    MOST_COST = 6, /* of both arms and the selections */
+    SELECT_COST = 2,
+    MOST_PHIS = 32
+};
+
+#define PREDICTABLE_SHARE 0.05f
+
+/* One way from the branch to the join. */
+struct arm {
+    uint32_t block;   /* NONE if the branch goes straight there */
+    struct exit exit; /* the edge into the join */
+    uint32_t cost;
+};
+
+/* How to get `yes` or `no` from a condition of 0 or 1 without selecting. */
+struct formula {
+    bool inverted; /* it takes the opposite of the condition */
+    enum op op;    /* applied to the condition and `operand`; OP_NOP if there is no formula */
+    ref operand;
+};
+
+static uint32_t cost_to_speculate(const struct inst *inst)
+{
+    if (inst->op == OP_DBGLOC || inst->op == OP_JMP)
+        return 0;
+    if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP))
+        return MOST_COST + 1;
+    /* Float arithmetic is slow, and would raise flags that it did not. */
+    if ((is_float(inst->type) && inst->op != OP_NEG && inst->op != OP_SELECT) ||
+        is_float(inst->from))
+        return MOST_COST + 1;
+    return inst->op == OP_MUL || inst->op == OP_SELECT ? 2 : 1;
+}
+
+static struct arm find_arm(const struct func *f, struct exit exit)
+{
+    uint32_t block = target_of(f, exit).block;
+    if (block_at(f, block)->preds.count != 1 || terminator_of(f, block)->op != OP_JMP ||
+        body_size(f, block, MOST_IN_ARM) > MOST_IN_ARM)
+        return (struct arm){NONE, exit, 0};
+    struct arm arm = {block, {block, 0}, 0};
+    FOR_INSTS (r, f, block)
+        arm.cost += cost_to_speculate(inst_at(f, r));
+    return arm;
+}
+
+static bool is_number(const struct func *f, ref r, enum type type, int64_t n)
+{
+    return inst_at(f, r)->op == OP_CONST && const_value(inst_at(f, r), type) == n;
+}
+
+static struct formula find_plain_formula(const struct func *f, enum type type, ref yes, ref no)
+{
+    int64_t step;
+    if (is_number(f, no, type, 0)) {
+        if (is_number(f, yes, type, 1) || is_number(f, yes, type, -1))
+            return (struct formula){.op = OP_MUL, .operand = yes};
+        if (inst_at(f, yes)->op == OP_CMP)
+            return (struct formula){.op = OP_AND, .operand = yes};
+    }
+    if (is_number(f, yes, type, 1) && inst_at(f, no)->op == OP_CMP)
+        return (struct formula){.op = OP_OR, .operand = no};
+    if (strip_offset(f, yes, type, &step) == no && step == 1)
+        return (struct formula){.op = OP_ADD, .operand = no};
+    return (struct formula){.op = OP_NOP};
+}
+
+static struct formula find_formula(const struct func *f, enum type type, ref yes, ref no)
+{
+    if (is_float(type))
+        return (struct formula){.op = OP_NOP};
+    struct formula formula = find_plain_formula(f, type, yes, no);
+    if (formula.op == OP_NOP) {
+        formula = find_plain_formula(f, type, no, yes);
+        formula.inverted = true;
+    }
+    return formula;
+}
+
+static uint32_t cost_to_select(const struct func *f, unsigned features, enum type type, ref yes,
+                               ref no)
+{
+    if (yes == no)
+        return 0;
+    bool can_select = features & (is_float(type) ? HAS_FLOAT_SELECT : HAS_SELECT);
+    return can_select || find_formula(f, type, yes, no).op != OP_NOP ? SELECT_COST : MOST_COST + 1;
+}
+
+static ref build_choice(struct func *f, ref branch, enum type type, ref yes, ref no)
+{
+    ref condition = inst_at(f, branch)->args[0];
+    struct formula formula = find_formula(f, type, yes, no);
+    if (formula.op == OP_NOP) {
+        struct inst select = {.op = OP_SELECT, .type = type, .args = {condition, yes, no}};
+        select.place = NONE;
+        return ph_build(f, branch, select);
+    }
+    struct test test = test_of(f, condition);
+    ref truth = condition;
+    if (formula.inverted || inst_at(f, condition)->op != OP_CMP) {
+        ref right = test.right ? test.right : ph_const(f, test.type, test.bound);
+        truth = build_compare(f, branch, test.condition ^ formula.inverted, test.type, test.left,
+                              right);
+    }
+    if (type == TYPE_L)
+        truth = build_unary(f, branch, OP_EXT, TYPE_L, ACCESS_UW, 0, truth);
+    return build_binary(f, branch, formula.op, type, truth, formula.operand);
+}
+
+static bool is_predictable(const struct func *f, uint32_t head, const struct arm *arms)
+{
+    for (unsigned i = 0; i < 2 && f->profiled; i++) {
+        if (arms[i].block == NONE)
+            continue;
+        float runs = block_at(f, arms[i].block)->frequency, all = block_at(f, head)->frequency;
+        if (MIN(runs, all - runs) < PREDICTABLE_SHARE * all)
+            return true;
+    }
+    return false;
+}
+
+static bool pays(const struct func *f, unsigned features, const struct arm *arms)
+{
+    struct edge yes = target_of(f, arms[0].exit), no = target_of(f, arms[1].exit);
+    uint32_t cost = arms[0].cost + arms[1].cost, num_phis = 0;
+    FOR_PHIS (phi, f, yes.block) {
+        cost += cost_to_select(f, features, inst_at(f, phi)->type,
+                               resolve(f, *phi_input(f, phi, yes.index)),
+                               resolve(f, *phi_input(f, phi, no.index)));
+        if (cost > MOST_COST || ++num_phis > MOST_PHIS)
+            return false;
+    }
+    return cost <= MOST_COST;
+}
+
+static void remove_arm(struct func *f, uint32_t block)
+{
+    ph_edge_remove(f, block, 0);
+    FOR_INSTS (r, f, block)
+        ph_inst_remove(f, r);
+}
+
+static void convert(struct func *f, uint32_t head, const struct arm *arms)
+{
+    for (unsigned i = 0; i < 2; i++)
+        if (arms[i].block != NONE)
+            ph_move_body(f, arms[i].block, head);
+    ref branch = block_at(f, head)->last;
+    resolve_operands(f, inst_at(f, branch));
+    struct edge yes = target_of(f, arms[0].exit), no = target_of(f, arms[1].exit);
+    FOR_PHIS (phi, f, yes.block) {
+        ref a = resolve(f, *phi_input(f, phi, yes.index));
+        ref b = resolve(f, *phi_input(f, phi, no.index));
+        ref choice = a == b ? a : build_choice(f, branch, inst_at(f, phi)->type, a, b);
+        *phi_input(f, phi, yes.index) = choice;
+    }
+    if (arms[0].block != NONE)
+        ph_edge_redirect_like(f, (struct exit){head, 0}, arms[0].exit);
+    ph_keep_only(f, (struct exit){head, 0});
+    for (unsigned i = 0; i < 2; i++)
+        if (arms[i].block != NONE)
+            remove_arm(f, arms[i].block);
+}
+
+unsigned ph_make_selects(struct func *f, const struct pass_context *context)
+{
+    bool changed = false, replaced = false;
+    for (uint32_t head = f->blocks.count; head-- > 0;) {
+        if (terminator_of(f, head)->op != OP_JNZ)
+            continue;
+        struct arm arms[2] = {find_arm(f, (struct exit){head, 0}),
+                              find_arm(f, (struct exit){head, 1})};
+        uint32_t join = target_of(f, arms[0].exit).block;
+        if (join != target_of(f, arms[1].exit).block || !pays(f, context->features, arms) ||
+            is_predictable(f, head, arms))
+            continue;
+        convert(f, head, arms);
+        changed = true;
+        if (block_at(f, join)->preds.count == 1 && terminator_of(f, join)->op == OP_JMP &&
+            body_size(f, join, MOST_IN_ARM) <= MOST_IN_ARM)
+            replaced |= ph_absorb_successor(f, head);
+    }
+    if (replaced)
+        ph_resolve_all(f);
+    return changed ? CHORE_SWEEP | CHORE_TIDY : 0;
+}

@@ -1,0 +1,171 @@
+/* Jump threading: an edge that decides the branch after it goes straight to the outcome.
+ *
+ * Needs:   tidy control flow.
+ * Ensures: no loop gains an entrance, and the function grows by a bounded share.
+ * Method:  for each edge into a small join, judge the join's test by the inputs of its phis and by
+ *          the branches just taken, and then the bare tests that follow. The edge skips the join if
+ *          nothing in it is needed, and otherwise goes to a copy. A branch on a phi of comparisons,
+ *          which is what && and || leave, is copied to where the comparisons are made. */
+#include "opt/branch.h"
+#include "opt/duplicate.h"
+#include "opt/passes.h"
+
+enum {
+    MOST_COPIED = 6, /* instructions in a join */
+    MOST_PHIS = 24,
+    MOST_TESTS_SKIPPED = 12,
+    MOST_COPIES = 4 /* of one join */
+};
+
+struct threader {
+    struct duplicator duplicator;
+    struct func *f;
+    struct flow flow; /* as it was at the start */
+    int64_t fuel;     /* what may still be spent on phi inputs and copied instructions */
+
+    /* The copies of the current join, and where each goes. */
+    uint32_t num_copies;
+    uint32_t copies[MOST_COPIES];
+    struct exit onward[MOST_COPIES];
+};
+
+static bool heads_loop(const struct threader *t, uint32_t block)
+{
+    return block < t->flow.num_blocks && is_loop_header(&t->flow, block);
+}
+
+static uint32_t count_phis(const struct func *f, uint32_t block)
+{
+    uint32_t count = 0;
+    FOR_PHIS (phi, f, block)
+        if (++count > MOST_PHIS)
+            break;
+    return count;
+}
+
+/* Pays for one more edge into `target`, or returns false. */
+static bool afford_edge(struct threader *t, uint32_t target)
+{
+    uint32_t phis = count_phis(t->f, target);
+    t->fuel -= phis + 1;
+    return phis <= MOST_PHIS && t->fuel > 0;
+}
+
+/* Follows `onward` through the tests that `entry` decides as well. */
+static struct exit skip_tests(struct threader *t, struct exit entry, struct exit onward)
+{
+    struct func *f = t->f;
+    for (unsigned i = 0; i < MOST_TESTS_SKIPPED; i++) {
+        uint32_t next = target_of(f, onward).block;
+        if (has_phis(f, next) || heads_loop(t, next) || body_size(f, next, 1) > 1)
+            break;
+        uint32_t succ = ph_decide_branch(f, entry, next);
+        if (succ == NONE || !ph_can_bypass(&t->duplicator, next))
+            break;
+        onward = (struct exit){next, succ};
+    }
+    return onward;
+}
+
+/* The copy of `join` that goes on to `onward`, or NONE if there are too many. */
+static uint32_t copy_for(struct threader *t, uint32_t join, struct exit onward)
+{
+    for (uint32_t i = 0; i < t->num_copies; i++)
+        if (t->onward[i].block == onward.block && t->onward[i].succ == onward.succ)
+            return t->copies[i];
+    if (t->num_copies == MOST_COPIES)
+        return NONE;
+    t->fuel -= MOST_COPIED;
+    t->onward[t->num_copies] = onward;
+    return t->copies[t->num_copies++] = ph_duplicate(&t->duplicator, join, &onward);
+}
+
+static bool thread_decided(struct threader *t, struct exit entry, struct exit onward)
+{
+    uint32_t join = onward.block;
+    onward = skip_tests(t, entry, onward);
+    if (!afford_edge(t, target_of(t->f, onward).block))
+        return false;
+    if (ph_can_bypass(&t->duplicator, join)) {
+        ph_bypass(&t->duplicator, entry, onward);
+        return true;
+    }
+    uint32_t copy = copy_for(t, join, onward);
+    if (copy != NONE)
+        ph_enter_copy(&t->duplicator, entry, copy);
+    return copy != NONE;
+}
+
+/* Dissolves a block of nothing but phis, so that the join after it sees their inputs. */
+static bool dissolve(struct threader *t, uint32_t block, uint32_t join)
+{
+    struct func *f = t->f;
+    if (heads_loop(t, block) || body_size(f, block, 0) || count_phis(f, block) > MOST_PHIS ||
+        !ph_can_bypass(&t->duplicator, block))
+        return false;
+    while (block_at(f, block)->preds.count) {
+        if (!afford_edge(t, join))
+            return false;
+        ph_bypass(&t->duplicator, source_of(f, block, 0), (struct exit){block, 0});
+    }
+    ph_edge_remove(f, block, 0);
+    return true;
+}
+
+/* Deals with an edge that jumps to a test of a phi, but does not decide it. */
+static bool thread_undecided(struct threader *t, struct exit entry, uint32_t join)
+{
+    struct func *f = t->f;
+    if (terminator_of(f, join)->op != OP_JNZ || terminator_of(f, entry.block)->op != OP_JMP)
+        return false;
+    ref condition = terminator_of(f, join)->args[0], phi = test_of(f, condition).left;
+    if (inst_at(f, phi)->op != OP_PHI || inst_at(f, phi)->block != join)
+        return false;
+    const struct inst *input = inst_at(f, *phi_input(f, phi, target_of(f, entry).index));
+    if (input->op == OP_PHI && input->block == entry.block)
+        return dissolve(t, entry.block, join);
+    if (input->op != OP_CMP || phi != condition || body_size(f, join, 0) ||
+        !afford_edge(t, successor(f, join, 0)) || !afford_edge(t, successor(f, join, 1)))
+        return false;
+    ph_enter_copy(&t->duplicator, entry, ph_duplicate(&t->duplicator, join, NULL));
+    return true;
+}
+
+static void thread_join(struct threader *t, uint32_t join)
+{
+    struct func *f = t->f;
+    t->num_copies = 0;
+    /* An edge that leaves is replaced by the last. */
+    for (uint32_t pred = 0; pred < block_at(f, join)->preds.count && t->fuel > 0;) {
+        struct exit entry = source_of(f, join, pred);
+        uint32_t succ = ph_decide_branch(f, entry, join);
+        bool moved = succ == NONE ? thread_undecided(t, entry, join)
+                                  : thread_decided(t, entry, (struct exit){join, succ});
+        pred += !moved;
+    }
+    /* If nothing is left to come through, the blocks after it need no longer allow for that. */
+    while (block_at(f, join)->preds.count == 0 && block_at(f, join)->succs.count)
+        ph_edge_remove(f, join, 0);
+}
+
+static bool is_small_join(const struct func *f, uint32_t block)
+{
+    return block_at(f, block)->preds.count > 1 && block_at(f, block)->succs.count > 1 &&
+           body_size(f, block, MOST_COPIED) <= MOST_COPIED && count_phis(f, block) <= MOST_PHIS;
+}
+
+unsigned ph_thread_jumps(struct func *f, const struct pass_context *context)
+{
+    if (f->blocks.count < 4 || f->returns_twice)
+        return 0;
+    struct threader t = {.duplicator = {.f = f, .scratch = context->scratch}, .f = f};
+    t.flow = *ph_func_flow(f);
+    t.fuel = (int64_t)f->insts.count + 64;
+    for (uint32_t i = 1; i < t.flow.num_reached; i++) {
+        uint32_t block = t.flow.order[i];
+        if (is_small_join(f, block) && !heads_loop(&t, block))
+            thread_join(&t, block);
+    }
+    ph_finish_duplication(&t.duplicator);
+    return t.duplicator.changed ? CHORE_SWEEP | CHORE_TIDY : 0;
+}
