@@ -32,7 +32,7 @@ static struct item read_item(struct reader *reader, unsigned size)
             reader->at = scan_integer(lexer, reader->at, &item.value);
         }
     } else {
-        reader->at = ph_scan_number(lexer, reader->at, &item.value);
+        reader->at = scan_number(lexer, reader->at, &item.value);
         item.value &= low_bits(8 * size);
     }
     return item;

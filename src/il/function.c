@@ -4,6 +4,10 @@
 /* Typical bytes of text for one of each, by which tables are first sized. */
 enum { BYTES_PER_INST = 12, BYTES_PER_TEMPORARY = 32, BYTES_PER_BLOCK = 96 };
 
+/* Gives an empty vector its first room. */
+#define START_VEC(arena, v, n)                                                                     \
+    ((v).capacity = (n), (v).at = arena_alloc(arena, sizeof *(v).at * (v).capacity))
+
 static ALWAYS_INLINE const char *end_line(const struct parser *p, const char *at)
 {
     if (LIKELY(*at == '\n'))
@@ -37,71 +41,80 @@ static const char *parse_count(const struct parser *p, const char *at, const cha
 
 /* ---- Blocks --------------------------------------------------------------------------------- */
 
-static NEVER_INLINE uint32_t parse_label(struct parser *p, const char **at)
+struct label_use {
+    const char *end;
+    uint32_t label, place;
+};
+
+static NEVER_INLINE struct label_use parse_label(struct parser *p, const char *at)
 {
-    *at = skip_blanks(*at);
-    if (**at != '@')
-        ph_expected(&p->lexer, *at, "a label");
-    return parse_name(p, &p->labels, at);
+    at = skip_blanks(at + (*at == ' '));
+    if (*at != '@')
+        ph_expected(&p->lexer, at, "a label");
+    uint32_t place = place_of(&p->lexer, at), label = parse_name(p, &p->labels, &at);
+    return (struct label_use){at, label, place};
 }
 
-static void add_jump(struct parser *p, uint32_t label, uint32_t place)
+static inline void add_jump(struct parser *p, struct label_use target)
 {
-    VEC_PUSH(p->lexer.scratch, p->jumps, (struct jump){p->block, label, place});
+    VEC_PUSH(p->lexer.scratch, p->jumps, (struct jump){p->block, target.label, target.place});
 }
 
-static uint32_t parse_target(struct parser *p, const char **at)
+static inline struct inst *close_block(struct parser *p, unsigned op, uint32_t place)
 {
-    uint32_t label = parse_label(p, at);
-    add_jump(p, label, place_of(&p->lexer, *at) - p->labels.entries.at[label].length - 1);
-    return label;
-}
-
-static ALWAYS_INLINE void close_block(struct parser *p, struct inst terminator)
-{
-    ref last = append(p, terminator);
+    struct inst *terminator = append(p, op, place);
     struct block *block = block_at(p->f, p->block);
     block->first = inst_at(p->f, 0)->next;
-    block->last = last;
+    block->last = p->last;
     p->block = NONE;
     p->last = 0;
+    return terminator;
 }
 
 static const char *open_block(struct parser *p, const char *at)
 {
     struct func *f = p->f;
-    uint32_t place = place_of(&p->lexer, at), number = parse_label(p, &at);
-    struct name *label = &p->labels.entries.at[number];
+    struct label_use use = parse_label(p, at);
+    struct name *label = &p->labels.entries.at[use.label];
     if (label->value)
-        FAIL_AT(&p->lexer, place, "the label @%.*s is defined twice", LABEL_ARGS(p, number));
+        FAIL_AT(&p->lexer, use.place, "the label @%.*s is defined twice", LABEL_ARGS(p, use.label));
     if (p->block != NONE && f->blocks.count) {
-        add_jump(p, number, place);
-        close_block(p, (struct inst){.op = OP_JMP, .place = place});
+        add_jump(p, use);
+        close_block(p, OP_JMP, use.place);
     }
     p->block = f->blocks.count;
     label->value = p->block + 1;
     VEC_PUSH(f->arena, f->blocks, (struct block){.name = text_of(label)});
-    return end_line(p, at);
+    return end_line(p, use.end);
 }
 
-static const char *parse_branch(struct parser *p, const char *at, struct inst jump)
+static const char *parse_jump(struct parser *p, const char *at, uint32_t place)
 {
-    jump.args[0] = parse_operand(p, &at, TYPE_W);
-    at = expect(p, at, ',');
-    uint32_t taken = parse_target(p, &at);
-    at = expect(p, at, ',');
-    if (parse_target(p, &at) == taken) {
-        /* To phis, that is one predecessor. */
-        p->jumps.count--;
-        jump = (struct inst){.op = OP_JMP, .place = jump.place};
-    }
-    close_block(p, jump);
-    return at;
+    struct label_use target = parse_label(p, at);
+    add_jump(p, target);
+    close_block(p, OP_JMP, place);
+    return target.end;
 }
 
-static const char *parse_return(struct parser *p, const char *at, struct inst ret)
+static const char *parse_branch(struct parser *p, const char *at, uint32_t place)
+{
+    ref condition = parse_operand(p, &at, TYPE_W);
+    struct label_use taken = parse_label(p, expect(p, at, ','));
+    struct label_use other = parse_label(p, expect(p, taken.end, ','));
+    add_jump(p, taken);
+    if (other.label == taken.label) {
+        close_block(p, OP_JMP, place); /* to phis, that is one predecessor */
+    } else {
+        add_jump(p, other);
+        close_block(p, OP_JNZ, place)->args[0] = condition;
+    }
+    return other.end;
+}
+
+static const char *parse_return(struct parser *p, const char *at, uint32_t place)
 {
     struct func *f = p->f;
+    uint32_t first = f->pool.count;
     at = skip_blanks(at);
     if (!char_is(*at, CHAR_LINE_END) && *at != '}' && at != p->lexer.end) {
         if (p->text->result.type == TYPE_VOID)
@@ -110,30 +123,30 @@ static const char *parse_return(struct parser *p, const char *at, struct inst re
                     NAME_ARGS(f->module->symbols.at[f->symbol].name));
         struct operand value = ph_parse_operand(p, at, p->text->result.type, 0);
         at = value.end;
-        ret.first = f->pool.count;
-        ret.count = 1;
         VEC_PUSH(f->arena, f->pool, value.value);
     }
-    close_block(p, ret);
+    struct inst *ret = close_block(p, OP_RET, place);
+    ret->first = first;
+    ret->count = f->pool.count - first;
     return at;
 }
 
 /* ---- Instructions --------------------------------------------------------------------------- */
 
-static _Noreturn void fail_mnemonic(const struct parser *p, const char *at, unsigned type)
+/* The name at `at`, of an instruction whose result may have `type`. */
+static NEVER_INLINE const struct mnemonic *find_mnemonic(const struct parser *p, const char *at,
+                                                         unsigned type)
 {
     const struct lexer *lexer = &p->lexer;
-    struct string word = ph_word_at(lexer, at);
-    if (word.length == 0 || !char_is(*at, CHAR_NAME_START))
+    if (!char_is(*at, CHAR_NAME_START))
         ph_expected(lexer, at, type ? "an instruction" : "an instruction, a label or '}'");
-    const struct mnemonic *row = &ph_mnemonics[1];
-    while (row->text[0] && !string_equal(word, (struct string){row->text, strlen(row->text)}))
-        row++;
+    struct string word = ph_word_at(lexer, at);
+    const struct mnemonic *row = ph_find_mnemonic(word);
+    if (row->results >> type & 1)
+        return row;
     uint32_t place = place_of(lexer, at);
     if (!row->text[0])
         FAIL_AT(lexer, place, "'%.*s' is not an instruction", NAME_ARGS(word));
-    if (row->results >> type & 1)
-        ph_expected(lexer, end_of(word), "a blank");
     if (type == TYPE_VOID)
         FAIL_AT(lexer, place, "the result of '%s' must be assigned to a temporary", row->text);
     if (row->results == 1 << TYPE_VOID)
@@ -141,23 +154,22 @@ static _Noreturn void fail_mnemonic(const struct parser *p, const char *at, unsi
     FAIL_AT(lexer, place, "the result of '%s' cannot be a %s", row->text, ph_type_name(type));
 }
 
-/* The name of an instruction whose result may have `type`. */
+/* The same after any blanks, and fast where there are none. */
 static ALWAYS_INLINE const struct mnemonic *parse_mnemonic(const struct parser *p, const char **at,
                                                            unsigned type)
 {
-    const struct mnemonic_index *index = p->text->mnemonics;
-    unsigned length;
-    uint64_t word = short_word(*at, &length);
-    const struct mnemonic *row = &ph_mnemonics[index->rows[mnemonic_slot(index, word)]];
-    if (UNLIKELY(!(row->results >> type & 1))) {
-        /* The word may end in a byte that short_word() does not stop at. */
-        length = MIN(name_length(*at), 8);
-        word = load_word(*at) & low_bits(8 * length);
-        row = &ph_mnemonics[index->rows[mnemonic_slot(index, word)]];
-        if (!(row->results >> type & 1))
-            fail_mnemonic(p, *at, type);
+    uint64_t word;
+    size_t length;
+    if (short_word(*at, &word, &length)) {
+        const struct mnemonic *row = &ph_mnemonics[p->mnemonics->rows[mnemonic_slot(word)]];
+        if (LIKELY(load_word(row->text) == word && row->results >> type & 1)) {
+            *at += length;
+            return row;
+        }
     }
-    *at += length;
+    *at = skip_blanks(*at);
+    const struct mnemonic *row = find_mnemonic(p, *at, type);
+    *at += strlen(row->text);
     return row;
 }
 
@@ -170,26 +182,24 @@ static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at, uint
         FAIL_AT(&p->lexer, place,
                 "the phi for %%%.*s must come before the other instructions of @%.*s",
                 TEMPORARY_ARGS(p, temporary), NAME_ARGS(block_at(p->f, p->block)->name));
-    struct inst phi = {.op = OP_PHI, .type = (uint8_t)type, .place = place};
-    phi.first = p->phi_inputs.count;
-    for (at = skip_blanks(at); !char_is(*at, CHAR_LINE_END); phi.count++) {
-        if (phi.count)
-            at = skip_blanks(expect(p, at, ','));
-        struct phi_input input = {.place = place_of(&p->lexer, at)};
-        input.label = parse_label(p, &at);
-        struct operand operand = ph_parse_operand(p, skip_blanks(at), type, input.label);
-        input.value = operand.value;
-        VEC_PUSH(p->lexer.scratch, p->phi_inputs, input);
+    uint32_t first = p->phi_inputs.count;
+    for (at = skip_blanks(at); !char_is(*at, CHAR_LINE_END);) {
+        struct label_use from =
+            parse_label(p, p->phi_inputs.count == first ? at : expect(p, at, ','));
+        struct operand operand = ph_parse_operand(p, from.end, type, from.label);
+        VEC_PUSH(p->lexer.scratch, p->phi_inputs,
+                 (struct phi_input){from.label, from.place, operand.value});
         at = skip_blanks(operand.end);
     }
-    assign(p, temporary, phi);
+    struct inst *phi = assign(p, temporary, OP_PHI, type, place);
+    phi->first = first;
+    phi->count = p->phi_inputs.count - first;
     return at;
 }
 
 static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at, uint32_t temporary,
                                             unsigned order, uint32_t place)
 {
-    struct inst inst = {.op = OP_ALLOC, .type = TYPE_L, .place = place};
     at = skip_blanks(at);
     if (starts_integer(*at)) {
         uint64_t size;
@@ -198,16 +208,14 @@ static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at, ui
             FAIL_AT(&p->lexer, place_of(&p->lexer, at), "the size to allocate cannot be negative");
         if (p->block == 0) {
             ph_grow_frame(p, size, place_of(&p->lexer, at));
-            inst.op = OP_SLOT;
-            inst.sub = (uint8_t)order;
-            inst.args[0] = (uint32_t)size;
-            assign(p, temporary, inst);
+            struct inst *slot = assign(p, temporary, OP_SLOT, TYPE_L, place);
+            slot->sub = (uint8_t)order;
+            slot->args[0] = (uint32_t)size;
             return end;
         }
     }
     struct operand size = ph_parse_operand(p, at, TYPE_L, 0);
-    inst.args[0] = size.value;
-    assign(p, temporary, inst);
+    assign(p, temporary, OP_ALLOC, TYPE_L, place)->args[0] = size.value;
     return size.end;
 }
 
@@ -216,7 +224,7 @@ static NEVER_INLINE const char *parse_typed_call(struct parser *p, const char *a
                                                  uint32_t temporary, uint32_t place)
 {
     struct passing result;
-    const char *word = skip_blanks(ph_parse_passing(p, at, &result)), *end = word;
+    const char *end = skip_blanks(ph_parse_passing(p, at, &result));
     if (parse_mnemonic(p, &end, result.type)->syntax != SYNTAX_CALL)
         FAIL_AT(&p->lexer, place_of(&p->lexer, at),
                 "only a call can have a result that is not w, l, s or d");
@@ -226,71 +234,72 @@ static NEVER_INLINE const char *parse_typed_call(struct parser *p, const char *a
 static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *at, uint32_t place)
 {
     uint32_t temporary = parse_name(p, &p->temporaries, &at);
-    at = skip_blanks(expect(p, at + (*at == ' '), '='));
+    at = LIKELY(STARTS_WITH(at, " =")) ? at + 2 : expect(p, at, '=');
     unsigned type = type_of_letter(*at);
-    if (UNLIKELY(type == TYPE_VOID || char_is(at[1], CHAR_NAME)))
-        return parse_typed_call(p, at, temporary, place);
-    at = skip_blanks(at + 1);
+    if (LIKELY(type != TYPE_VOID && at[1] == ' ')) {
+        at += 2;
+    } else {
+        at = skip_blanks(at);
+        type = type_of_letter(*at);
+        if (type == TYPE_VOID || char_is(at[1], CHAR_NAME))
+            return parse_typed_call(p, at, temporary, place);
+        at = skip_blanks(at + 1);
+    }
 
     const struct mnemonic *row = parse_mnemonic(p, &at, type);
-    struct inst inst = {row->op, (uint8_t)type, row->sub, row->from, .place = place};
-    unsigned reads = row->reads[0] ? row->reads[0] : type;
-    switch (row->syntax) {
-    case SYNTAX_LOAD:
-        inst.sub = access_of_type(type);
-        reads = TYPE_L;
-        break;
-    case SYNTAX_NARROW_LOAD:
-        if (inst.sub == ACCESS_SW && type == TYPE_W)
-            inst.sub = ACCESS_UW;
-        break;
-    case SYNTAX_CAST:
-        reads = inst.from = cast_partner(type);
-        break;
-    case SYNTAX_ALLOC:
-        return parse_alloc(p, at, temporary, row->sub, place);
-    case SYNTAX_PHI:
-        return parse_phi(p, at, temporary, type, place);
-    case SYNTAX_CALL:
-        return ph_parse_call(p, at, place, temporary, &(struct passing){.type = (uint8_t)type});
-    default:
-        break;
+    unsigned sub = row->sub, from = row->from, reads = row->reads[0];
+    if (row->syntax > SYNTAX_BINARY) {
+        if (row->syntax == SYNTAX_LOAD)
+            sub = access_of_type(type);
+        else if (row->syntax == SYNTAX_LOAD_WORD)
+            sub = type == TYPE_W ? ACCESS_UW : sub;
+        else if (row->syntax == SYNTAX_ALLOC)
+            return parse_alloc(p, at, temporary, sub, place);
+        else if (row->syntax == SYNTAX_CALL)
+            return ph_parse_call(p, at, place, temporary, &(struct passing){.type = (uint8_t)type});
+        else if (row->syntax == SYNTAX_PHI)
+            return parse_phi(p, at, temporary, type, place);
+        else
+            reads = from = cast_partner(type);
     }
-    inst.args[0] = parse_operand(p, &at, reads);
+    ref left = parse_operand(p, &at, reads ? reads : type), right = 0;
     if (row->syntax == SYNTAX_BINARY) {
         at = expect(p, at, ',');
-        inst.args[1] = parse_operand(p, &at, row->reads[1] ? row->reads[1] : type);
+        right = parse_operand(p, &at, row->reads[1] ? row->reads[1] : type);
     }
-    assign(p, temporary, inst);
+    struct inst *inst = assign(p, temporary, row->op, type, place);
+    inst->sub = (uint8_t)sub;
+    inst->from = (uint8_t)from;
+    inst->args[0] = left;
+    inst->args[1] = right;
     return at;
 }
 
-static NEVER_INLINE const char *parse_rare_statement(struct parser *p, const char *at,
-                                                     struct inst inst)
+static NEVER_INLINE const char *parse_rare_statement(struct parser *p, const char *at, unsigned op,
+                                                     uint32_t place)
 {
-    struct operand operand;
-    if (inst.op == OP_DBGLOC) {
-        inst.args[0] = p->text->debug_file;
-        if (inst.args[0] == NONE)
-            FAIL_AT(&p->lexer, inst.place, "'dbgloc' needs a 'dbgfile' before its function");
-        at = skip_blanks(parse_count(p, at, "a line number", INT32_MAX, &inst.args[1]));
+    ref args[3] = {0};
+    if (op == OP_DBGLOC) {
+        args[0] = p->text->debug_file;
+        if (args[0] == NONE)
+            FAIL_AT(&p->lexer, place, "'dbgloc' needs a 'dbgfile' before its function");
+        at = skip_blanks(parse_count(p, at, "a line number", INT32_MAX, &args[1]));
         if (*at == ',')
-            at = parse_count(p, at + 1, "a column", INT32_MAX, &inst.args[2]);
-    } else if (inst.op == OP_VASTART) {
+            at = parse_count(p, at + 1, "a column", INT32_MAX, &args[2]);
+    } else if (op == OP_VASTART) {
         if (p->f->signatures.at[0].num_named == NONE)
-            FAIL_AT(&p->lexer, inst.place, "'vastart' needs a function that takes '...'");
-        operand = ph_parse_operand(p, skip_blanks(at), TYPE_L, 0);
-        inst.args[0] = operand.value;
-        at = operand.end;
+            FAIL_AT(&p->lexer, place, "'vastart' needs a function that takes '...'");
+        struct operand list = ph_parse_operand(p, at, TYPE_L, 0);
+        args[0] = list.value;
+        at = list.end;
     } else {
-        for (int i = 1; i >= 0; i--) { /* the IL gives the source first */
-            operand = ph_parse_operand(p, skip_blanks(at), TYPE_L, 0);
-            inst.args[i] = operand.value;
-            at = expect(p, operand.end, ',');
+        for (int i = 1; i >= 0; i--) { /* the IL gives a blit's source first */
+            args[i] = parse_operand(p, &at, TYPE_L);
+            at = expect(p, at, ',');
         }
-        at = parse_count(p, at, "the size of a blit", INT32_MAX, &inst.args[2]);
+        at = parse_count(p, at, "the size of a blit", INT32_MAX, &args[2]);
     }
-    append(p, inst);
+    memcpy(append(p, op, place)->args, args, sizeof args);
     return at;
 }
 
@@ -298,29 +307,30 @@ static NEVER_INLINE const char *parse_rare_statement(struct parser *p, const cha
 static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *at, uint32_t place)
 {
     const struct mnemonic *row = parse_mnemonic(p, &at, TYPE_VOID);
-    struct inst inst = {.op = row->op, .sub = row->sub, .place = place};
     switch (row->syntax) {
-    case SYNTAX_STORE:
-        inst.args[1] = parse_operand(p, &at, row->reads[0]);
+    case SYNTAX_STORE: {
+        ref value = parse_operand(p, &at, row->reads[0]);
         at = expect(p, at, ',');
-        inst.args[0] = parse_operand(p, &at, TYPE_L);
-        append(p, inst);
+        ref address = parse_operand(p, &at, TYPE_L);
+        struct inst *store = append(p, OP_STORE, place);
+        store->sub = row->sub;
+        store->args[0] = address;
+        store->args[1] = value;
         return at;
+    }
     case SYNTAX_CALL:
         return ph_parse_call(p, at, place, 0, NULL);
     case SYNTAX_JNZ:
-        return parse_branch(p, at, inst);
+        return parse_branch(p, at, place);
     case SYNTAX_RET:
-        return parse_return(p, at, inst);
+        return parse_return(p, at, place);
     case SYNTAX_JMP:
-        parse_target(p, &at);
-        close_block(p, inst);
-        return at;
+        return parse_jump(p, at, place);
     case SYNTAX_HLT:
-        close_block(p, inst);
+        close_block(p, OP_HLT, place);
         return at;
     default:
-        return parse_rare_statement(p, at, inst);
+        return parse_rare_statement(p, at, row->op, place);
     }
 }
 
@@ -328,7 +338,7 @@ static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *a
 static const char *parse_block(struct parser *p, const char *at)
 {
     for (;;) {
-        at = skip_blanks(at);
+        at = STARTS_WITH(at, "\t%") ? at + 1 : skip_blanks(at);
         if (*at == '%') {
             at = end_line(p, parse_assignment(p, at, place_of(&p->lexer, at)));
         } else if (*at == '@' || *at == '}') {
@@ -370,14 +380,17 @@ static void parse(struct func *f, const struct module *module, const struct defi
     struct parser p = {.lexer = {text->text.at, end_of(text->text), text->place, scratch},
                        .f = f,
                        .text = text,
+                       .mnemonics = text->mnemonics,
                        .mention = definition->mentions,
                        .check_only = arena == scratch};
     uint32_t size = MIN(text->text.length, 1 << 26); /* it may be mostly comments */
-    ph_func_init(f, module, arena);
+    ph_func_init(f, module, arena, size / BYTES_PER_INST + 16);
     f->symbol = definition->symbol;
-    VEC_RESERVE(arena, f->insts, size / BYTES_PER_INST + 16);
-    VEC_RESERVE(arena, f->blocks, size / BYTES_PER_BLOCK + 4);
-    VEC_RESERVE(scratch, p.jumps, 2 * f->blocks.capacity);
+    START_VEC(arena, f->blocks, size / BYTES_PER_BLOCK + 4);
+    START_VEC(arena, f->signatures, definition->num_mentions + 1);
+    START_VEC(arena, f->passings, 3 * definition->num_mentions + 8);
+    START_VEC(arena, f->pool, 4 * definition->num_mentions + 16);
+    START_VEC(scratch, p.jumps, 2 * f->blocks.capacity);
     ph_names_init(&p.temporaries, scratch, size / BYTES_PER_TEMPORARY);
     ph_names_init(&p.labels, scratch, size / BYTES_PER_BLOCK);
 

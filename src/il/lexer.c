@@ -17,6 +17,8 @@
 #define CLASSES_64(c)                                                                              \
     CLASSES_16(c), CLASSES_16((c) + 16), CLASSES_16((c) + 32), CLASSES_16((c) + 48)
 
+enum { MAX_EXACT_DIGITS = 7 };
+
 const uint8_t ph_char_classes[256] = {CLASSES_64(0), CLASSES_64(64)};
 
 _Noreturn void ph_expected(const struct lexer *lexer, const char *at, const char *what)
@@ -42,6 +44,9 @@ _Noreturn void ph_expected(const struct lexer *lexer, const char *at, const char
 struct string ph_word_at(const struct lexer *lexer, const char *at)
 {
     const char *end = at;
+    for (uint32_t stride = TEXT_PADDING;
+         stride == TEXT_PADDING && lexer->end - end >= TEXT_PADDING;)
+        end += stride = name_stride(end);
     while (char_is(peek(lexer, end), CHAR_NAME))
         end++;
     return (struct string){at, (uint32_t)(end - at)};
@@ -62,44 +67,49 @@ const char *ph_skip_comment(const struct lexer *lexer, const char *at)
 }
 
 /* strtod() needs a terminator, and follows the thread's locale, which the client may have set. */
-static const char *scan_float(const struct lexer *lexer, const char *at, bool single,
-                              uint64_t *bits)
+static double convert_float(const struct lexer *lexer, struct string token, bool single)
 {
-    size_t length = 0;
-    for (char c; c = peek(lexer, at + length), char_is(c, CHAR_NAME) || c == '+' || c == '-';)
-        length++;
     struct arena_mark mark = arena_mark(lexer->scratch);
-    char *text = NEW(lexer->scratch, char, length + 1), *end;
-    memcpy(text, at, length);
-    text[length] = '\0';
+    char *text = NEW(lexer->scratch, char, token.length + 1), *end;
+    memcpy(text, token.at, token.length);
+    text[token.length] = '\0';
 
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain)
         ph_fail(lexer->scratch->fault, PHIAL_ERR_MEMORY, NONE, "out of memory");
     locale_t clients = uselocale(plain);
-    if (single) {
-        float value = strtof(text, &end);
-        uint32_t word;
-        memcpy(&word, &value, sizeof word);
-        *bits = word;
-    } else {
-        double value = strtod(text, &end);
-        memcpy(bits, &value, sizeof *bits);
-    }
+    double value = single ? strtof(text, &end) : strtod(text, &end);
     uselocale(clients);
     freelocale(plain);
 
-    if (length == 0 || end != text + length)
-        ph_expected(lexer, at, "a floating-point number");
+    if (end == text || *end)
+        ph_expected(lexer, token.at, "a floating-point number");
     ph_arena_release(lexer->scratch, mark);
-    return at + length;
+    return value;
 }
 
-const char *ph_scan_number(const struct lexer *lexer, const char *at, uint64_t *bits)
+const char *ph_scan_float(const struct lexer *lexer, const char *at, uint64_t *bits)
 {
-    if (starts_integer(*at))
-        return scan_integer(lexer, at, bits);
-    return scan_float(lexer, at + 2, *at == 's', bits);
+    bool single = *at == 's';
+    at += 2;
+    /* Most are small whole numbers, which convert exactly. */
+    size_t digits = 0;
+    uint32_t whole = 0;
+    for (; digits < MAX_EXACT_DIGITS && char_is(peek(lexer, at + digits), CHAR_DIGIT); digits++)
+        whole = 10 * whole + (uint32_t)(at[digits] - '0');
+    size_t length = digits;
+    for (char c; c = peek(lexer, at + length), char_is(c, CHAR_NAME) || c == '+' || c == '-';)
+        length++;
+    double value = whole;
+    if (length == 0 || length != digits)
+        value = convert_float(lexer, (struct string){at, (uint32_t)length}, single);
+
+    float narrow = single ? (float)value : 0;
+    uint32_t word;
+    memcpy(&word, &narrow, sizeof word);
+    memcpy(bits, &value, sizeof *bits);
+    *bits = single ? word : *bits;
+    return at + length;
 }
 
 struct string ph_quoted_at(const struct lexer *lexer, const char *at)

@@ -42,8 +42,8 @@ struct string ph_word_at(const struct lexer *lexer, const char *at);
 /* The name after the sigil at `at`. */
 struct string ph_name_at(const struct lexer *lexer, const char *at);
 
-/* The bits of an integer, or of a float after `s_` or `d_`. */
-const char *ph_scan_number(const struct lexer *lexer, const char *at, uint64_t *bits);
+/* The bits of the float whose `s_` or `d_` is at `at`. */
+const char *ph_scan_float(const struct lexer *lexer, const char *at, uint64_t *bits);
 
 /* What stands between the quote at `at` and the one that closes it. */
 struct string ph_quoted_at(const struct lexer *lexer, const char *at);
@@ -100,6 +100,11 @@ static inline const char *scan_integer(const struct lexer *lexer, const char *at
     return end;
 }
 
+static inline const char *scan_number(const struct lexer *lexer, const char *at, uint64_t *bits)
+{
+    return starts_integer(*at) ? scan_integer(lexer, at, bits) : ph_scan_float(lexer, at, bits);
+}
+
 /* ---- Padded text ---------------------------------------------------------------------------- */
 
 /* The text of a function ends in a byte that stops every token, and TEXT_PADDING more can be read
@@ -113,49 +118,64 @@ static inline const char *skip_blanks(const char *at)
     return at;
 }
 
-/* The first byte is the lowest. Compilers make this one load. */
+/* The first byte is the lowest. */
 static ALWAYS_INLINE uint64_t load_word(const char *at)
 {
-    const unsigned char *b = (const unsigned char *)at;
-    return (uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
-           (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
-           (uint64_t)b[7] << 56;
+    uint64_t word = 0;
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    memcpy(&word, at, sizeof word);
+#else
+    for (int i = 7; i >= 0; i--)
+        word = word << 8 | (unsigned char)at[i];
+#endif
+    return word;
 }
 
-/* Returns the bytes before the first that is below '.', or 0 if there are more than seven. Blanks,
- * line ends, commas and parentheses all are, and of the bytes of a name only '$' is. */
-static ALWAYS_INLINE uint64_t short_word(const char *at, unsigned *length)
+/* Whether the text at `at` starts with a short literal. */
+#define STARTS_WITH(at, literal) (memcmp(at, "" literal, sizeof(literal) - 1) == 0)
+
+/* Finds the bytes before the first that is below '.', and returns false if there are more than
+ * seven. Blanks, line ends, commas and parentheses all are below it; of a name's bytes, only '$'.
+ */
+static ALWAYS_INLINE bool short_word(const char *at, uint64_t *word, size_t *length)
 {
     const uint64_t ones = 0x0101010101010101u;
-    uint64_t word = load_word(at), stops = (word - ones * '.') & ~word & ones * 0x80;
-    *length = stops ? lowest_bit(stops) / 8 : 0;
-    return word & (bit(8 * *length) - 1);
+    uint64_t bytes = load_word(at), stops = (bytes - ones * '.') & ~bytes & ones * 0x80;
+    if (UNLIKELY(stops == 0))
+        return false;
+    *word = bytes & (stops ^ (stops - 1)) >> 8;
+    *length = lowest_bit(stops) / 8;
+    return true;
 }
 
-/* How many bytes from `at` can be part of a name. */
-static ALWAYS_INLINE uint32_t name_length(const char *at)
+/* How many of the TEXT_PADDING bytes from `at` can be part of a name, before one that cannot. */
+static ALWAYS_INLINE uint32_t name_stride(const char *at)
 {
-    uint32_t length = 0;
 #if defined(__SSE2__) && HAVE_GNU_BUILTINS
-    for (;; length += 16) {
-        /* A range is tested by moving it to the bottom of the signed bytes. */
-        __m128i c = _mm_loadu_si128((const __m128i *)(at + length));
-        __m128i letter = _mm_add_epi8(c | _mm_set1_epi8(0x20), _mm_set1_epi8(128 - 'a'));
-        __m128i digit = _mm_add_epi8(c, _mm_set1_epi8(128 - '0'));
-        __m128i inside = _mm_cmplt_epi8(letter, _mm_set1_epi8(-128 + 26)) |
-                         _mm_cmplt_epi8(digit, _mm_set1_epi8(-128 + 10)) |
-                         _mm_cmpeq_epi8(c, _mm_set1_epi8('.')) |
-                         _mm_cmpeq_epi8(c, _mm_set1_epi8('_')) |
-                         _mm_cmpeq_epi8(c, _mm_set1_epi8('$'));
-        unsigned count = lowest_bit(~(uint64_t)(unsigned)_mm_movemask_epi8(inside));
-        if (LIKELY(count < 16))
-            return length + count;
-    }
+    /* A range is tested by moving it to the top of the signed bytes. */
+    __m128i c = _mm_loadu_si128((const __m128i *)at);
+    __m128i letter = _mm_add_epi8(c | _mm_set1_epi8(0x20), _mm_set1_epi8(127 - 'z'));
+    __m128i digit = _mm_add_epi8(c, _mm_set1_epi8(127 - '9'));
+    __m128i inside = _mm_cmpgt_epi8(letter, _mm_set1_epi8(127 - 26)) |
+                     _mm_cmpgt_epi8(digit, _mm_set1_epi8(127 - 10)) |
+                     _mm_cmpeq_epi8(c, _mm_set1_epi8('.')) | _mm_cmpeq_epi8(c, _mm_set1_epi8('_')) |
+                     _mm_cmpeq_epi8(c, _mm_set1_epi8('$'));
+    return lowest_bit(~(unsigned)_mm_movemask_epi8(inside));
 #else
-    while (char_is(at[length], CHAR_NAME))
+    uint32_t length = 0;
+    while (length < TEXT_PADDING && char_is(at[length], CHAR_NAME))
         length++;
     return length;
 #endif
+}
+
+static ALWAYS_INLINE uint32_t name_length(const char *at)
+{
+    uint32_t length = name_stride(at);
+    if (UNLIKELY(length == TEXT_PADDING))
+        while (char_is(at[length], CHAR_NAME))
+            length++;
+    return length;
 }
 
 #endif

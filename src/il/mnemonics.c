@@ -16,7 +16,9 @@ enum {
     {text, OP_##op, sub, from, SYNTAX_##syntax, results, {first, second}}
 #define PLAIN(text, op, syntax, results) ROW(text, op, 0, 0, syntax, results, 0, 0)
 #define SHIFT(text, op) ROW(text, op, 0, 0, BINARY, INTEGER, 0, TYPE_W)
-#define LOAD(text, access) ROW(text, LOAD, ACCESS_##access, 0, NARROW_LOAD, INTEGER, TYPE_L, 0)
+#define LOAD(text, access) ROW(text, LOAD, ACCESS_##access, 0, UNARY, INTEGER, TYPE_L, 0)
+#define WORD_LOAD(text) ROW(text, LOAD, ACCESS_SW, 0, LOAD_WORD, INTEGER, TYPE_L, 0)
+#define WHOLE_LOAD(text) ROW(text, LOAD, 0, 0, LOAD, ANY, TYPE_L, 0)
 #define STORE(text, access, type) ROW(text, STORE, ACCESS_##access, 0, STORE, NOTHING, TYPE_##type, 0)
 #define EXTEND(text, access, results) ROW(text, EXT, ACCESS_##access, 0, UNARY, results, TYPE_W, 0)
 #define CONVERT(text, op, from, results) ROW(text, op, 0, TYPE_##from, UNARY, results, TYPE_##from, 0)
@@ -28,15 +30,13 @@ enum {
 #define FLOAT_COMPARE(text, condition) \
     COMPARE("c" text "s", condition, TYPE_S), COMPARE("c" text "d", condition, TYPE_D)
 
-/* Of two names for one instruction, the first is printed. Common names come early, where they are
- * sure of their first slot in the index. */
+/* Of two names for one instruction, the first is printed. */
 const struct mnemonic ph_mnemonics[] = {
     PLAIN("", NOP, HLT, 0),
 
-    PLAIN("load", LOAD, LOAD, ANY),     PLAIN("loadl", LOAD, LOAD, ANY),
-    PLAIN("loads", LOAD, LOAD, ANY),    PLAIN("loadd", LOAD, LOAD, ANY),
+    WHOLE_LOAD("load"), WHOLE_LOAD("loadl"), WHOLE_LOAD("loads"), WHOLE_LOAD("loadd"),
     LOAD("loadsb", SB), LOAD("loadub", UB), LOAD("loadsh", SH), LOAD("loaduh", UH),
-    LOAD("loadsw", SW), LOAD("loaduw", UW), LOAD("loadw", SW),
+    LOAD("loaduw", UW), WORD_LOAD("loadsw"), WORD_LOAD("loadw"),
     STORE("storeb", UB, W), STORE("storeh", UH, W), STORE("storew", UW, W),
     STORE("storel", L, L),  STORE("stores", S, S),  STORE("stored", D, D),
     ALLOC("alloc4", 2), ALLOC("alloc8", 3), ALLOC("alloc16", 4),
@@ -86,5 +86,13 @@ void ph_index_mnemonics(struct mnemonic_index *index)
 {
     *index = (struct mnemonic_index){0};
     for (uint8_t row = 1; ph_mnemonics[row].text[0]; row++)
-        index->rows[mnemonic_slot(index, load_word(ph_mnemonics[row].text))] = row;
+        index->rows[mnemonic_slot(load_word(ph_mnemonics[row].text))] = row;
+}
+
+const struct mnemonic *ph_find_mnemonic(struct string name)
+{
+    for (const struct mnemonic *row = &ph_mnemonics[1]; row->text[0]; row++)
+        if (string_equal(name, (struct string){row->text, (uint32_t)strlen(row->text)}))
+            return row;
+    return &ph_mnemonics[0];
 }

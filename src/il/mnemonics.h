@@ -10,7 +10,7 @@ enum syntax {
     SYNTAX_UNARY,
     SYNTAX_BINARY,
     SYNTAX_LOAD, /* of the result's type */
-    SYNTAX_NARROW_LOAD,
+    SYNTAX_LOAD_WORD,
     SYNTAX_CAST,
     SYNTAX_ALLOC,
     SYNTAX_PHI,
@@ -36,7 +36,9 @@ struct mnemonic {
 /* Row 0 is empty, and so is the last. */
 extern const struct mnemonic ph_mnemonics[];
 
-enum { MNEMONIC_INDEX_BITS = 9 };
+/* The index only makes finding a row fast, and with this multiplier no two rows share a slot. */
+#define MNEMONIC_MULTIPLIER 0xe4b06ce60741c7a9u
+enum { MNEMONIC_INDEX_BITS = 10 };
 
 struct mnemonic_index {
     uint8_t rows[1 << MNEMONIC_INDEX_BITS];
@@ -44,23 +46,20 @@ struct mnemonic_index {
 
 void ph_index_mnemonics(struct mnemonic_index *index);
 
-/* The slot that holds the row of `word`, as short_word() gives it, or else 0. */
-static inline uint32_t mnemonic_slot(const struct mnemonic_index *index, uint64_t word)
+static inline uint32_t mnemonic_slot(uint64_t word)
 {
-    uint32_t slot = (uint32_t)(scramble(word) >> (64 - MNEMONIC_INDEX_BITS));
-    while (load_word(ph_mnemonics[index->rows[slot]].text) != word && index->rows[slot])
-        slot = (slot + 1) % COUNT_OF(index->rows);
-    return slot;
+    return (uint32_t)(word * MNEMONIC_MULTIPLIER >> (64 - MNEMONIC_INDEX_BITS));
 }
+
+/* The row of `name`, or row 0. */
+const struct mnemonic *ph_find_mnemonic(struct string name);
 
 /* TYPE_VOID if it is not w, l, s or d. */
 static inline enum type type_of_letter(char c)
 {
-    return c == 'l'   ? TYPE_L
-           : c == 'w' ? TYPE_W
-           : c == 'd' ? TYPE_D
-           : c == 's' ? TYPE_S
-                      : TYPE_VOID;
+    static const uint8_t types[256] = {
+        ['w'] = TYPE_W, ['l'] = TYPE_L, ['s'] = TYPE_S, ['d'] = TYPE_D};
+    return types[(unsigned char)c];
 }
 
 /* The type that a cast to `type` reads. */

@@ -1,30 +1,31 @@
 #include "il/names.h"
 
 /* Makes 1 << order slots, and room for half as many entries. */
-static void resize(struct names *names, unsigned order)
+static inline void make_room(struct names *names, unsigned order)
 {
-    const struct name *old = names->entries.at;
     names->mask = (uint32_t)(bit(order) - 1);
     names->shift = 64 - order;
     names->slots = NEW_ZEROED(names->arena, uint32_t, bit(order));
     names->entries.capacity = (uint32_t)bit(order - 1);
     names->entries.at = NEW(names->arena, struct name, names->entries.capacity);
     names->entries.at[0] = (struct name){0};
-    for (uint32_t i = 1; i < names->entries.count; i++) {
-        names->entries.at[i] = old[i];
-        *name_slot(names, old[i].key, text_of(&old[i])) = i;
-    }
 }
 
 void ph_names_init(struct names *names, struct arena *arena, uint32_t expected)
 {
-    *names = (struct names){.arena = arena, .entries.count = 1};
-    resize(names, highest_bit(expected | 4) + 2);
+    names->arena = arena;
+    names->entries.count = 1;
+    make_room(names, highest_bit(expected | 4) + 2);
 }
 
 void ph_names_grow(struct names *names)
 {
-    resize(names, 64 - names->shift + 1);
+    const struct name *old = names->entries.at;
+    make_room(names, 64 - names->shift + 1);
+    for (uint32_t i = 1; i < names->entries.count; i++) {
+        names->entries.at[i] = old[i];
+        *name_slot(names, old[i].key, text_of(&old[i])) = i;
+    }
 }
 
 static uint64_t key_of(struct string text)

@@ -53,7 +53,7 @@ static inline uint64_t long_name_key(struct string text)
     return (key ^ key >> 29) | bit(63);
 }
 
-static inline bool same_long_name(const struct name *name, struct string text)
+static ALWAYS_INLINE bool same_long_name(const struct name *name, struct string text)
 {
     if (name->length != text.length)
         return false;

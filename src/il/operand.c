@@ -13,6 +13,14 @@ _Noreturn void ph_fail_type(const struct parser *p, uint32_t place, uint32_t tem
             TEMPORARY_ARGS(p, temporary), ph_type_name(actual), ph_type_name(wanted));
 }
 
+const char *ph_expect_after_blanks(const struct parser *p, const char *at, char c)
+{
+    at = skip_blanks(at);
+    if (*at != c)
+        ph_expected(&p->lexer, at, (char[]){'\'', c, '\'', '\0'});
+    return at + 1;
+}
+
 void ph_grow_insts(struct parser *p, uint32_t place)
 {
     struct func *f = p->f;
@@ -84,16 +92,14 @@ static NEVER_INLINE struct operand parse_address(struct parser *p, const char *a
     return (struct operand){at + mention->length, value};
 }
 
-static NEVER_INLINE struct operand parse_number(struct parser *p, const char *at, unsigned type)
-{
-    uint64_t bits;
-    at = ph_scan_number(&p->lexer, at, &bits);
-    return (struct operand){at, p->check_only ? 0 : ph_const(p->f, type, bits)};
-}
-
 struct operand ph_parse_operand(struct parser *p, const char *at, unsigned type, uint32_t label)
 {
+    at = skip_blanks(at + (*at == ' '));
     if (*at == '%')
         return parse_temporary(p, at, type, label);
-    return starts_number(&p->lexer, at) ? parse_number(p, at, type) : parse_address(p, at, type);
+    if (!starts_number(&p->lexer, at))
+        return parse_address(p, at, type);
+    uint64_t bits;
+    at = scan_number(&p->lexer, at, &bits);
+    return (struct operand){at, p->check_only ? 0 : ph_const(p->f, type, bits)};
 }

@@ -9,11 +9,14 @@ struct operand {
     ref value;
 };
 
-/* Any operand. `label` is that of the predecessor if a phi reads it, and otherwise 0. */
+/* Any operand, after any blanks. `label` is that of the predecessor if a phi reads it, and
+ * otherwise 0. */
 struct operand ph_parse_operand(struct parser *p, const char *at, unsigned type, uint32_t label);
 
 /* The instruction that an assignment to a temporary that is not new will be. */
 ref ph_assign_again(struct parser *p, uint32_t temporary, unsigned type, uint32_t place);
+
+const char *ph_expect_after_blanks(const struct parser *p, const char *at, char c);
 
 /* Makes room for an instruction. */
 void ph_grow_insts(struct parser *p, uint32_t place);
@@ -32,20 +35,20 @@ static ALWAYS_INLINE uint32_t parse_name(struct parser *p, struct names *names, 
  * in this block or the entry. A word that is in the table is a valid name. */
 static ALWAYS_INLINE ref parse_operand(struct parser *p, const char **cursor, unsigned type)
 {
-    const char *at = skip_blanks(*cursor);
-    if (*at == '%') {
-        unsigned length;
-        uint64_t word = short_word(at + 1, &length);
+    const char *name = *cursor + 2;
+    uint64_t word;
+    size_t length;
+    if (STARTS_WITH(*cursor, " %") && short_word(name, &word, &length)) {
         const struct names *names = &p->temporaries;
         ref r = names->entries.at[*name_slot(names, word, (struct string){0})].value;
         const struct inst *inst = inst_at(p->f, r);
         if (LIKELY(type_fits(inst->type, type) && (inst->block == p->block || inst->block == 0) &&
-                   at[1 + length] != '$')) {
-            *cursor = at + 1 + length;
+                   name[length] != '$')) {
+            *cursor = name + length;
             return r;
         }
     }
-    struct operand operand = ph_parse_operand(p, at, type, 0);
+    struct operand operand = ph_parse_operand(p, *cursor, type, 0);
     *cursor = operand.end;
     return operand.value;
 }
@@ -57,38 +60,41 @@ static ALWAYS_INLINE ref reserve_inst(struct parser *p, uint32_t place)
     return p->f->insts.count++;
 }
 
-/* Puts `inst` at the end of the open block, as number `r`. While a block is open, instruction 0
- * stands before its first. */
-static ALWAYS_INLINE void append_as(struct parser *p, ref r, struct inst inst)
+/* Makes instruction `r` the last of the open block, for the caller to fill in. While a block is
+ * open, instruction 0 stands before its first. */
+static ALWAYS_INLINE struct inst *append_as(struct parser *p, ref r, unsigned op, uint32_t place)
 {
-    struct inst *insts = p->f->insts.at;
-    inst.block = p->block;
-    inst.prev = p->last;
-    insts[r] = inst;
-    insts[inst.prev].next = r;
-    p->last = r;
+    struct inst *insts = p->f->insts.at, *inst = &insts[r];
+    uint32_t block = p->block, last = p->last;
+    insts[last].next = p->last = r;
+    memset(inst, 0, sizeof *inst);
+    inst->op = (uint8_t)op;
+    inst->block = block;
+    inst->prev = last;
+    inst->place = place;
+    return inst;
 }
 
-static ALWAYS_INLINE ref append(struct parser *p, struct inst inst)
+static ALWAYS_INLINE struct inst *append(struct parser *p, unsigned op, uint32_t place)
 {
-    ref r = reserve_inst(p, inst.place);
-    append_as(p, r, inst);
-    return r;
+    return append_as(p, reserve_inst(p, place), op, place);
 }
 
-static ALWAYS_INLINE void assign(struct parser *p, uint32_t temporary, struct inst inst)
+static ALWAYS_INLINE struct inst *assign(struct parser *p, uint32_t temporary, unsigned op,
+                                         unsigned type, uint32_t place)
 {
     ref *latest = &p->temporaries.entries.at[temporary].value;
-    *latest = LIKELY(*latest == 0) ? reserve_inst(p, inst.place)
-                                   : ph_assign_again(p, temporary, inst.type, inst.place);
-    append_as(p, *latest, inst);
+    ref r =
+        LIKELY(*latest == 0) ? reserve_inst(p, place) : ph_assign_again(p, temporary, type, place);
+    *latest = r;
+    struct inst *inst = append_as(p, r, op, place);
+    inst->type = (uint8_t)type;
+    return inst;
 }
 
 static ALWAYS_INLINE const char *expect(const struct parser *p, const char *at, char c)
 {
-    if (UNLIKELY(*at != c) && *(at = skip_blanks(at)) != c)
-        ph_expected(&p->lexer, at, (char[]){'\'', c, '\'', '\0'});
-    return at + 1;
+    return LIKELY(*at == c) ? at + 1 : ph_expect_after_blanks(p, at, c);
 }
 
 /* ---- In signature.c ------------------------------------------------------------------------- */

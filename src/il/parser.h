@@ -41,6 +41,7 @@ struct parser {
     struct lexer lexer;
     struct func *f;
     const struct function_text *text;
+    const struct mnemonic_index *mnemonics;
     const struct mention *mention; /* the next */
     bool check_only;
     uint32_t block; /* the open one, or NONE after a jump */

@@ -46,18 +46,18 @@ static ALWAYS_INLINE const struct passing *next_entry(struct parser *p, const ch
     const struct lexer *lexer = &p->lexer;
     const char *at = *cursor;
     for (;; at += 3) {
-        at = skip_blanks(at);
-        if (list->started && *at != ')') {
+        if (list->started && *at != ')' && *(at = skip_blanks(at)) != ')') {
             if (*at != ',')
                 ph_expected(lexer, at, "',' or ')'");
-            at = skip_blanks(at + 1);
+            at += 1 + (at[1] == ' ');
         }
+        at = skip_blanks(at);
         list->started = true;
         if (*at == ')') {
             *cursor = at + 1;
             return NULL;
         }
-        if (at[0] != '.' || at[1] != '.' || at[2] != '.')
+        if (!STARTS_WITH(at, "..."))
             break;
         if (list->signature.num_named != NONE)
             FAIL_AT(lexer, place_of(lexer, at), "a list can have only one '...'");
@@ -69,7 +69,10 @@ static ALWAYS_INLINE const struct passing *next_entry(struct parser *p, const ch
                 MAX_ARGUMENTS);
     VEC_RESERVE(p->f->arena, p->f->passings, 1);
     struct passing *passing = &p->f->passings.at[p->f->passings.count++];
-    if (at[0] == 'e' && at[1] == 'n' && at[2] == 'v' && !char_is(at[3], CHAR_NAME)) {
+    if (LIKELY(type_of_letter(*at) != TYPE_VOID && at[1] == ' ')) {
+        *passing = (struct passing){.kind = PASS_VALUE, .type = type_of_letter(*at)};
+        *cursor = at + 1;
+    } else if (STARTS_WITH(at, "env") && !char_is(at[3], CHAR_NAME)) {
         if (list->has_env)
             FAIL_AT(lexer, place_of(lexer, at), "a list can have only one 'env'");
         list->has_env = true;
@@ -82,7 +85,7 @@ static ALWAYS_INLINE const struct passing *next_entry(struct parser *p, const ch
 }
 
 /* Returns the index of the list's signature. */
-static uint32_t close_list(struct func *f, struct list *list, const struct passing *result)
+static inline uint32_t close_list(struct func *f, struct list *list, const struct passing *result)
 {
     if (result) {
         VEC_PUSH(f->arena, f->passings, *result);
@@ -101,11 +104,12 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
         at = skip_blanks(at);
         if (*at != '%')
             ph_expected(lexer, at, "a temporary");
-        struct inst param = {.op = OP_PARAM, .type = passing->type, .place = place_of(lexer, at)};
+        uint32_t place = place_of(lexer, at);
         if (list.signature.num_named != NONE)
-            FAIL_AT(lexer, param.place, "no parameter can follow '...'");
-        param.args[0] = list.signature.num_params - 1;
-        assign(p, parse_name(p, &p->temporaries, &at), param);
+            FAIL_AT(lexer, place, "no parameter can follow '...'");
+        uint32_t temporary = parse_name(p, &p->temporaries, &at);
+        assign(p, temporary, OP_PARAM, passing->type, place)->args[0] =
+            list.signature.num_params - 1;
     }
     const struct passing *result = &p->text->result;
     if (result->kind == PASS_AGGREGATE)
@@ -118,9 +122,8 @@ const char *ph_parse_call(struct parser *p, const char *at, uint32_t place, uint
                           const struct passing *result)
 {
     struct func *f = p->f;
-    struct inst call = {.op = OP_CALL, .place = place};
-    call.first = f->pool.count;
-    struct operand callee = ph_parse_operand(p, skip_blanks(at), TYPE_L, 0);
+    uint32_t first = f->pool.count;
+    struct operand callee = ph_parse_operand(p, at, TYPE_L, 0);
     VEC_PUSH(f->arena, f->pool, callee.value);
     at = expect(p, callee.end, '(');
 
@@ -133,11 +136,12 @@ const char *ph_parse_call(struct parser *p, const char *at, uint32_t place, uint
     }
     p->frame_size = frame_size;
 
-    call.count = f->pool.count - call.first;
-    call.signature = close_list(f, &list, result);
-    ref r = append(p, call);
+    struct inst *call = append(p, OP_CALL, place);
+    call->first = first;
+    call->count = f->pool.count - first;
+    call->signature = close_list(f, &list, result);
+    ref r = p->last;
     if (result)
-        assign(p, temporary,
-               (struct inst){.op = OP_RESULT, .type = result->type, .args = {r}, .place = place});
+        assign(p, temporary, OP_RESULT, result->type, place)->args[0] = r;
     return at;
 }

@@ -14,11 +14,14 @@
             memcpy((to).at, (from).at, sizeof *(to).at *(to).count);                               \
     } while (0)
 
-void ph_func_init(struct func *f, const struct module *module, struct arena *arena)
+void ph_func_init(struct func *f, const struct module *module, struct arena *arena, uint32_t room)
 {
     *f = (struct func){.module = module, .arena = arena};
-    VEC_RESERVE(arena, f->pool, 1); /* so that even an empty list has an address */
-    ph_inst_new(f, (struct inst){.op = OP_NOP});
+    f->pool.at = NEW(arena, uint32_t, 0); /* so that even an empty list has an address */
+    f->insts.at = NEW(arena, struct inst, 1 + room);
+    f->insts.at[0] = (struct inst){.op = OP_NOP, .block = NONE};
+    f->insts.count = 1;
+    f->insts.capacity = 1 + room;
 }
 
 void ph_func_open(struct func *to, const struct func *saved, struct arena *arena)

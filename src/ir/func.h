@@ -178,8 +178,8 @@ struct func {
     struct flow flow; /* read it through ph_func_flow() */
 };
 
-/* Starts a function that has no block and no signature yet. */
-void ph_func_init(struct func *f, const struct module *module, struct arena *arena);
+/* Starts a function that has no block and no signature yet, with `room` for instructions. */
+void ph_func_init(struct func *f, const struct module *module, struct arena *arena, uint32_t room);
 
 /* Takes a growable copy of a function, or a compact one that is only read. A saved function has
  * no removed instruction or block and no unreachable block, so both are numbered anew: blocks keep

@@ -171,12 +171,15 @@ static void constants_are_raw_bits(void **state)
     }
 }
 
-/* Each row is parsed at each type that it allows, verified, printed and parsed again. */
+/* Each row has a slot of its own in the index. It is parsed at each type that it allows, verified, printed and parsed again. */
 static void every_instruction_survives_printing(void **state)
 {
     (void)state;
+    struct mnemonic_index index;
+    ph_index_mnemonics(&index);
     unsigned tried = 0;
     for (const struct mnemonic *row = &ph_mnemonics[1]; row->text[0]; row++) {
+        assert_ptr_equal(&ph_mnemonics[index.rows[mnemonic_slot(load_word(row->text))]], row);
         bool plain = row->syntax <= SYNTAX_ALLOC || row->syntax == SYNTAX_STORE;
         for (unsigned type = TYPE_VOID; plain && type <= TYPE_D; type++) {
             if (!(row->results >> type & 1))
