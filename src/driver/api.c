@@ -215,7 +215,7 @@ phial_status phial_write_perf_map(phial_context *context, const phial_code *code
 
 void phial_code_stop(phial_code *code)
 {
-    ph_image_free((struct image *)code);
+    ph_image_stop((struct image *)code);
 }
 
 void phial_code_free(phial_code *code)

@@ -45,7 +45,7 @@ struct task {
 };
 
 /* What a step leaves, which says how it is dumped and verified. */
-enum product { PRODUCT_NONE, PRODUCT_IR, PRODUCT_MACHINE, PRODUCT_ALLOCATION };
+enum product { PRODUCT_NONE, PRODUCT_IR, PRODUCT_MACHINE };
 
 struct step {
     const char *name;

@@ -88,7 +88,7 @@ static const struct step first_steps[] = {
 };
 static const struct step last_steps[] = {
     {.name = "select", .run = select_insts, .product = PRODUCT_MACHINE},
-    {.name = "allocate", .run = allocate, .product = PRODUCT_ALLOCATION},
+    {.name = "allocate", .run = allocate, .product = PRODUCT_MACHINE},
     {.name = "layout", .run = lay_out},
     {.name = "emit", .run = emit},
 };
@@ -177,11 +177,12 @@ static void dump(const struct task *task)
     const struct compilation *c = task->compilation;
     struct arena_mark mark = arena_mark(&task->worker->scratch);
     struct buffer out = {.arena = &task->worker->scratch, .writer = &c->options.dump_writer};
-    if (task->step->product == PRODUCT_IR) {
-        ph_put_format(&out, "# After %s:\n", task->step->name);
+    ph_put_format(&out, "# After %s:\n", task->step->name);
+    if (task->step->product == PRODUCT_IR)
         ph_print_function(&out, &task->func);
-        put_char(&out, '\n');
-    }
+    else
+        ph_mach_dump(task->mach, task->worker->ra, &out);
+    put_char(&out, '\n');
     ph_buffer_flush(&out);
     ph_arena_release(&task->worker->scratch, mark);
 }
@@ -202,7 +203,7 @@ static void run_steps(void *argument)
         bool ran = task->step->run(task);
         if (seconds)
             seconds[task->step - c->steps] += ph_clock(c) - start;
-        if (ran && task->step->dumped)
+        if (ran && task->step->dumped && task->step->product != PRODUCT_NONE)
             dump(task);
         if (ran && c->options.check && task->step->product == PRODUCT_IR)
             ph_verify(&task->func, &task->worker->scratch);
