@@ -65,7 +65,7 @@ static void place_slots(struct mach *m)
         size += slot->size;
         align = MAX(align, slot->align);
     }
-    if (size + m->frame.outgoing_size > MAX_FRAME_SIZE)
+    if (size + m->frame.outgoing_size > MAX_STACK_BYTES)
         ph_refuse_function(m->f, "the stack frame takes more than 1 GiB");
     m->frame.locals_size = (uint32_t)size;
     m->frame.locals_align = align;

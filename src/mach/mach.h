@@ -6,7 +6,7 @@
 
 #include "mach/backend.h"
 
-enum { STACK_ALIGN = 16, PROBE_INTERVAL = 4096, MAX_FRAME_SIZE = 1 << 30, MAX_SAVES = 32 };
+enum { STACK_ALIGN = 16, PROBE_INTERVAL = 4096, MAX_STACK_BYTES = 1 << 30, MAX_SAVES = 32 };
 
 struct slot {
     uint32_t size, align;
