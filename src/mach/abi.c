@@ -164,7 +164,7 @@ static void place(const struct lowering *l, const struct signature *signature, u
     } else {
         l->abi->place_result(state, aggregate, passing.type, placement);
     }
-    if (state->stack > MAX_STACK_BYTES || (aggregate && aggregate->size > MAX_FRAME_SIZE))
+    if (state->stack > MAX_STACK_BYTES || (aggregate && aggregate->size > MAX_STACK_BYTES))
         ph_refuse_function(l->b.f, "arguments or a result take more than 1 GiB");
 }
 
