@@ -318,6 +318,56 @@ PHIAL_API phial_status phial_ra_ranges(phial_ra *ra, const phial_ra_func *func,
                                        const phial_ra_result *result, const phial_ra_range **ranges,
                                        uint32_t *num_ranges);
 
+/* Works out the counts and costs of a result that has passed phial_ra_check(), whoever made it.
+ * The result of the last run stays valid. Fails as phial_ra_run() does. */
+PHIAL_API phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *func,
+                                        const phial_ra_result *result, phial_ra_stats *stats);
+
+/* ---- Lowering phis, for those who keep their own allocator ---------------------------------- */
+
+/* `to = from`, between variables. */
+typedef struct phial_ra_copy {
+    uint32_t to, from;
+    uint32_t inst; /* it goes before this instruction; if PHIAL_RA_NONE, in a new block on `edge` */
+    uint32_t edge;
+} phial_ra_copy;
+
+/* Replace each value by its variable, drop the blocks' parameters and the edges' arguments, insert
+ * the copies, and the function does what it did. A constant has a variable to itself. */
+typedef struct phial_ra_lowering {
+    const uint32_t *variables;   /* of each value */
+    const uint8_t *classes;      /* of each variable */
+    const phial_ra_copy *copies; /* by `inst`, then by `edge`, then in the order that they run */
+    uint32_t num_variables, num_copies;
+} phial_ra_lowering;
+
+/* Takes `func`, which must be in strict SSA form, through conventional SSA and out of it, with few
+ * copies and those on cold paths. An edge needs a new block only if its terminator defines one of
+ * its arguments, or has another edge to the same block. `*lowering` belongs to `ra` and lasts
+ * until its next call. Fails as phial_ra_run() does. */
+PHIAL_API phial_status phial_ra_lower_phis(phial_ra *ra, const phial_ra_func *func,
+                                           phial_ra_lowering *lowering);
+
+typedef struct phial_ra_move {
+    phial_ra_loc from, to;
+} phial_ra_move;
+
+/* Moves within one class that all read before any writes. No two have the same destination, and
+ * distinct memory locations do not overlap. A source may be a PHIAL_RA_LOC_CONSTANT. */
+typedef struct phial_ra_parallel_copy {
+    const phial_ra_machine *machine;
+    const phial_ra_move *moves;
+    uint32_t num_moves;
+    uint32_t cls;
+    uint64_t free_regs;    /* those whose contents are not needed afterwards; may be none */
+    phial_ra_loc temps[2]; /* memory that no move names, used only if registers run short */
+} phial_ra_parallel_copy;
+
+/* Orders a parallel copy. An edit's `value` is the index of the move that it serves. `*edits`
+ * belongs to `ra` and lasts until its next call. Fails with PHIAL_ERR_INPUT or PHIAL_ERR_MEMORY. */
+PHIAL_API phial_status phial_ra_resolve(phial_ra *ra, const phial_ra_parallel_copy *copy,
+                                        const phial_ra_edit **edits, uint32_t *num_edits);
+
 /* ---- Building a function -------------------------------------------------------------------- */
 
 /* Fills a phial_ra_func's arrays, one block after another. Nothing is checked here: a call that

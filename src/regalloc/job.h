@@ -79,6 +79,13 @@ static inline bool keeps_flags(const phial_ra_func *func, uint32_t inst)
     return func->insts[inst].flags & PHIAL_RA_KEEP_FLAGS;
 }
 
+/* Whether it can be recomputed at every point, and so is never stored. */
+static inline bool always_recomputable(const phial_ra_func *func, uint32_t value)
+{
+    return (func->values[value].flags & (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS)) ==
+           PHIAL_RA_RECOMPUTE;
+}
+
 /* The most preferred of `regs`, some of which are allocatable. */
 static inline unsigned first_in_order(const struct bank *bank, uint64_t regs)
 {

@@ -368,31 +368,34 @@ static bool all_reads_have_defs(const struct liveness *live)
     if (job->origin || job->flow.num_reached == job->func.num_blocks)
         return true;
     for (uint32_t value = 0; value < job->func.num_values; value++)
-        if (live->values[value].first_use && !live->values[value].def)
+        if (live->values[value].first_use && !live->values[value].def &&
+            !always_recomputable(&job->func, value))
             return false;
     return true;
 }
 
-static bool try_liveness(struct job *job, struct liveness *live)
+bool ph_find_ssa_liveness(struct job *job, struct liveness *live)
 {
-    return walk_function(job, live) && all_reads_have_defs(live) && deal_lanes(job, live);
+    if (!walk_function(job, live) || !all_reads_have_defs(live) || !deal_lanes(job, live))
+        return false;
+    live->rows = NEW_ZEROED(job->arena, uint64_t, (uint64_t)job->func.num_blocks * 2 * live->words);
+    if (live->words == 0)
+        return true;
+    seed_rows(live);
+    flow_rows_back(live);
+    if (job->flow.num_loops > 1)
+        spread_rows_over_loops(live);
+    return true;
 }
 
 void ph_find_liveness(struct job *job, struct liveness *live)
 {
     struct arena_mark mark = arena_mark(job->arena);
-    if (!try_liveness(job, live)) {
-        ph_arena_release(job->arena, mark);
-        ph_job_build_ssa(job);
-        bool is_ssa = try_liveness(job, live);
-        assert(is_ssa);
-        (void)is_ssa;
-    }
-    live->rows = NEW_ZEROED(job->arena, uint64_t, (uint64_t)job->func.num_blocks * 2 * live->words);
-    if (live->words == 0)
+    if (ph_find_ssa_liveness(job, live))
         return;
-    seed_rows(live);
-    flow_rows_back(live);
-    if (job->flow.num_loops > 1)
-        spread_rows_over_loops(live);
+    ph_arena_release(job->arena, mark);
+    ph_job_build_ssa(job);
+    bool is_ssa = ph_find_ssa_liveness(job, live);
+    assert(is_ssa);
+    (void)is_ssa;
 }

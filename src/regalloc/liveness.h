@@ -86,6 +86,9 @@ struct liveness {
     uint64_t *rows;    /* for each block, what is live in and then what is live out */
 };
 
+/* Returns false if the job's function is not in strict SSA form, or has copies. */
+bool ph_find_ssa_liveness(struct job *job, struct liveness *live);
+
 /* Puts the job's function in SSA form, if it is not, and analyses it. */
 void ph_find_liveness(struct job *job, struct liveness *live);
 

@@ -76,75 +76,17 @@ static phial_ra_loc final_place(const struct plan *plan, phial_ra_loc loc)
     return plan->slots.at[plan->slots.at[phial_ra_index_of(loc)].shared].place;
 }
 
-static unsigned access_cost(phial_ra_loc loc)
+/* Gives edits their final locations, and the client's names for their values. */
+static void finish_edits(struct plan *plan, phial_ra_edit *edits, uint32_t count)
 {
-    return is_memory(loc) && phial_ra_kind_of(loc) != PHIAL_RA_LOC_CELL ? 2 : 1;
-}
-
-static void add_cost(phial_ra_stats *stats, uint32_t cost, double by_depth, double by_frequency)
-{
-    stats->cost += cost * by_depth;
-    stats->weighted_cost += cost * by_frequency;
-}
-
-/* Gives an edit its final locations and the client's name for its value. Returns its cost. */
-static unsigned finish_edit(struct plan *plan, phial_ra_edit *edit, phial_ra_stats *stats)
-{
-    phial_ra_loc *other = is_reg(edit->to) ? &edit->from : &edit->to;
-    *other = final_place(plan, *other);
-    if (plan->job->origin && edit->value != NONE)
-        edit->value = plan->job->origin[edit->value];
-    plan->written[edit->cls] |= reg_mask(edit->to);
-    stats->moves += edit->kind == PHIAL_RA_MOVE;
-    stats->stores += edit->kind == PHIAL_RA_STORE;
-    stats->reloads += edit->kind == PHIAL_RA_RELOAD;
-    stats->recomputations += edit->kind == PHIAL_RA_RECOMPUTED;
-    return access_cost(*other);
-}
-
-static void finish_edits(struct plan *plan, phial_ra_edit *edit, uint32_t count,
-                         phial_ra_stats *stats)
-{
-    const struct job *job = plan->job;
-    uint32_t block = 0;
-    for (const phial_ra_edit *end = edit + count; edit != end;) {
-        while (terminator_of(&job->func, block) < edit->inst)
-            block++;
-        uint32_t cost = 0;
-        for (uint32_t last = terminator_of(&job->func, block); edit != end && edit->inst <= last;
-             edit++)
-            cost += finish_edit(plan, edit, stats);
-        add_cost(stats, cost, depth_weight(&job->flow, block), job->spans[block].frequency);
+    const uint32_t *origin = plan->job->origin;
+    for (phial_ra_edit *edit = edits; edit != edits + count; edit++) {
+        edit->from = final_place(plan, edit->from);
+        edit->to = final_place(plan, edit->to);
+        plan->written[edit->cls] |= reg_mask(edit->to);
+        if (origin && edit->value != NONE)
+            edit->value = origin[edit->value];
     }
-}
-
-static void finish_splits(struct plan *plan, phial_ra_edit *edits, phial_ra_stats *stats)
-{
-    const struct job *job = plan->job;
-    const struct flow *flow = &job->flow;
-    uint32_t from = 0;
-    for (uint32_t i = 0; i < plan->splits.count; i++) {
-        phial_ra_split split = plan->splits.at[i];
-        while (flow->first_succ[from + 1] <= split.edge)
-            from++;
-        uint32_t cost = 0;
-        for (uint32_t k = 0; k < split.num_edits; k++)
-            cost += finish_edit(plan, &edits[split.first_edit + k], stats);
-        float by_depth = MIN(depth_weight(flow, from), depth_weight(flow, flow->succs[split.edge]));
-        add_cost(stats, cost, by_depth, edge_frequency(job, from, split.edge));
-    }
-}
-
-static void finish_memory_operands(struct plan *plan, phial_ra_stats *stats)
-{
-    const struct job *job = plan->job;
-    for (uint32_t i = 0; i < plan->memory_operands.count; i++) {
-        struct memory_operand use = plan->memory_operands.at[i];
-        phial_ra_loc loc = plan->locs[use.operand] = final_place(plan, plan->locs[use.operand]);
-        add_cost(stats, access_cost(loc), depth_weight(&job->flow, use.block),
-                 job->spans[use.block].frequency);
-    }
-    stats->memory_operands = plan->memory_operands.count;
 }
 
 phial_ra_result *ph_plan_finish(struct plan *plan, phial_ra_allocator allocator)
@@ -165,20 +107,20 @@ phial_ra_result *ph_plan_finish(struct plan *plan, phial_ra_allocator allocator)
     result->edge_edits = edge_edits;
     result->num_edge_edits = plan->edge_edits.count;
 
+    const struct memory_operand *operands = plan->memory_operands.at;
     mark_slots_of_edits(plan, edits, result->num_edits);
     mark_slots_of_edits(plan, edge_edits, result->num_edge_edits);
     for (uint32_t i = 0; i < plan->memory_operands.count; i++)
-        mark_slot(plan, plan->locs[plan->memory_operands.at[i].operand]);
+        mark_slot(plan, plan->locs[operands[i].operand]);
     ph_lay_out_slots(plan, result);
+    finish_edits(plan, edits, result->num_edits);
+    finish_edits(plan, edge_edits, result->num_edge_edits);
+    for (uint32_t i = 0; i < plan->memory_operands.count; i++)
+        plan->locs[operands[i].operand] = final_place(plan, plan->locs[operands[i].operand]);
 
-    result->stats.allocator = allocator;
-    finish_edits(plan, edits, result->num_edits, &result->stats);
-    finish_splits(plan, edge_edits, &result->stats);
-    finish_memory_operands(plan, &result->stats);
-    for (uint32_t cls = 0; cls < job->func.machine->num_classes; cls++) {
+    for (uint32_t cls = 0; cls < job->func.machine->num_classes; cls++)
         result->saved[cls] = plan->written[cls] & job->func.machine->classes[cls].callee_saved;
-        add_cost(&result->stats, count_bits(result->saved[cls]), job->banks[cls].save_cost,
-                 job->banks[cls].save_cost);
-    }
+    result->stats = ph_cost_of(job, result, operands, plan->memory_operands.count);
+    result->stats.allocator = allocator;
     return result;
 }

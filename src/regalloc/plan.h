@@ -5,6 +5,7 @@
 #ifndef PHIAL_REGALLOC_PLAN_H
 #define PHIAL_REGALLOC_PLAN_H
 
+#include "regalloc/cost.h"
 #include "regalloc/liveness.h"
 #include "regalloc/resolve.h"
 
@@ -36,10 +37,6 @@ struct edge_move {
  * still need from there. UINT64_MAX is always a safe answer. */
 struct edge_regs {
     uint64_t arriving, elsewhere;
-};
-
-struct memory_operand {
-    uint32_t operand, block;
 };
 
 struct plan {
@@ -120,13 +117,6 @@ static inline phial_ra_loc recompute_loc(const phial_ra_func *func, uint32_t val
     return func->values[value].flags & VALUE_UNDEFINED
                ? 0
                : phial_ra_make_loc(PHIAL_RA_LOC_CONSTANT, value);
-}
-
-/* Whether it can be recomputed at every point, and so is never stored. */
-static inline bool always_recomputable(const phial_ra_func *func, uint32_t value)
-{
-    return (func->values[value].flags & (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS)) ==
-           PHIAL_RA_RECOMPUTE;
 }
 
 /* The allocators. */

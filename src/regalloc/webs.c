@@ -32,6 +32,7 @@ struct conflict {
 
 struct joiner {
     const struct liveness *live;
+    const uint32_t *contents;
     struct arena *arena;
     uint32_t *member_of; /* by value */
     VEC(struct member) members;
@@ -150,8 +151,11 @@ static void visit_member(struct joiner *j, uint32_t m)
         return;
     }
     for (uint32_t i = member->first_live; i < j->live_lists.count; i++) {
-        add_conflict(j, m, j->live_lists.at[i]);
-        add_conflict(j, j->live_lists.at[i], m);
+        uint32_t other = j->live_lists.at[i];
+        if (j->contents && j->contents[member->value] == j->contents[members[other].value])
+            continue;
+        add_conflict(j, m, other);
+        add_conflict(j, other, m);
     }
     *top = m;
 }
@@ -222,8 +226,8 @@ static void join_hottest_first(struct joiner *j, const struct affinity *affiniti
         try_to_join(j, affinities[(uint32_t)order[i]]);
 }
 
-uint32_t *ph_join_webs(const struct liveness *live, const struct affinity *affinities,
-                       uint32_t count)
+uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
+                       const struct affinity *affinities, uint32_t count)
 {
     struct arena *arena = live->job->arena;
     uint32_t num_values = live->job->func.num_values, *webs = NEW(arena, uint32_t, num_values);
@@ -234,6 +238,7 @@ uint32_t *ph_join_webs(const struct liveness *live, const struct affinity *affin
 
     struct arena_mark mark = arena_mark(arena);
     struct joiner j = {.live = live,
+                       .contents = contents,
                        .arena = arena,
                        .member_of = NEW_NONE(arena, uint32_t, num_values),
                        .reads_of = NONE};
@@ -279,5 +284,5 @@ uint32_t *ph_phi_webs(const struct liveness *live)
             }
         }
     }
-    return ph_join_webs(live, affinities, func->flags & PHIAL_RA_PRIVATE_SLOTS ? 0 : count);
+    return ph_join_webs(live, NULL, affinities, func->flags & PHIAL_RA_PRIVATE_SLOTS ? 0 : count);
 }

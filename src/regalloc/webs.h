@@ -17,9 +17,10 @@ struct affinity {
 /* The weight of an affinity between values that are known not to interfere, and must be joined. */
 #define AFFINITY_BINDING 1e30F
 
-/* Returns each value's web, named by one of its members. The heaviest affinities are met first. */
-uint32_t *ph_join_webs(const struct liveness *live, const struct affinity *affinities,
-                       uint32_t count);
+/* Returns each value's web, named by one of its members. The heaviest affinities are met first.
+ * `contents`, if not NULL, gives two values one number if they are equal and so never interfere. */
+uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
+                       const struct affinity *affinities, uint32_t count);
 
 /* The same for the affinities between phis and their inputs, weighted by their edges. Constants,
  * recomputable values and incoming stack parameters stay alone. */
