@@ -80,6 +80,7 @@ enum form_name {
     F_ADDRESS,      /* the same, and rm is in memory */
     F_EXTRACT,      /* rm = f(reg), in a register */
     F_STORE,        /* rm = f(rm, reg), in memory */
+    F_STORE_IMM,    /* rm = imm, in memory */
     F_TOUCH,        /* rm = f(rm), in memory */
     F_CONSTANT,     /* rm = imm, in a register */
     F_UPDATE,       /* reg = f(reg, rm) */

@@ -28,6 +28,7 @@ const struct form ph_amd64_forms[NUM_FORMS] = {
     [F_ADDRESS]      = {RM_REG,      {1, 0, 0, {DEF(FIELD_MAIN)}}},
     [F_EXTRACT]      = {REG_RM,      {2, 0, 0, {DEF(FIELD_BASE), USE_REG}}},
     [F_STORE]        = {REG_RM,      {1, 0, 0, {USE_REG}}},
+    [F_STORE_IMM]    = {IMM_RM,      {0}},
     [F_TOUCH]        = {RM_ALONE,    {0}},
     [F_CONSTANT]     = {IMM_RM,      {1, 0, 0, {DEF(FIELD_BASE)}}},
     [F_UPDATE]       = {RM_REG,      {3, 0, 0, {TIED(FIELD_MAIN), USE_REG, USE_RM(ANY)}}},
