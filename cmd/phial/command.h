@@ -25,6 +25,10 @@ __attribute__((format(printf, 1, 2)))
 _Noreturn void
 die(const char *format, ...);
 
+/* Memory that lasts until the process ends. Any thread may ask for it. */
+extern const phial_memory command_memory;
+void *allocate_or_die(size_t size);
+
 /* Exits after --help, --version, `-t ?` or a mistake. Reorders `argv`. */
 struct command parse_options(int argc, char **argv);
 

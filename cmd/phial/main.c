@@ -5,10 +5,6 @@
 
 #include "command.h"
 
-/* Freeing these would only delay the exit. Here leak checkers can see that they are not lost. */
-static phial_context *volatile context;
-static phial_source *volatile sources;
-
 _Noreturn void die(const char *format, ...)
 {
     va_list args;
@@ -38,9 +34,9 @@ int main(int argc, char **argv)
 {
     struct command command = parse_options(argc, argv);
     command.options.dump_writer = (phial_writer){write_dump, NULL};
-    context = phial_new(NULL);
-    sources = calloc(command.num_files, sizeof *sources);
-    if (!context || !sources)
+    phial_source *sources = allocate_or_die(command.num_files * sizeof *sources);
+    phial_context *context = phial_new(&command_memory);
+    if (!context)
         die("out of memory");
     for (size_t i = 0; i < command.num_files; i++)
         sources[i] = read_source(command.files[i], command.output);

@@ -19,7 +19,7 @@ static struct {
     volatile sig_atomic_t unfinished; /* `temporary` may exist */
     int fd;
     const char *name; /* as the user gave it */
-    char *path;       /* with links followed, and room to follow more */
+    const char *path; /* with links followed */
     char *temporary;
 } output;
 
@@ -43,7 +43,7 @@ static void end_by_signal(int number)
 
 static void guard_unfinished(void)
 {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGBUS};
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
     for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
         if (signal(fatal[i], end_by_signal) == SIG_IGN)
             signal(fatal[i], SIG_IGN); /* as under nohup */
@@ -55,9 +55,7 @@ static char *copy_folder(const char *path, size_t extra, char **end)
 {
     const char *slash = strrchr(path, '/');
     size_t length = slash ? (size_t)(slash + 1 - path) : 0;
-    char *copy = malloc(length + extra);
-    if (!copy)
-        die("out of memory");
+    char *copy = allocate_or_die(length + extra);
     *end = (char *)memcpy(copy, path, length) + length;
     return copy;
 }
@@ -82,7 +80,6 @@ static bool follow_links(struct stat *status)
         link[length] = '\0';
         if (link[0] == '/')
             memmove(next, link, (size_t)length + 1);
-        free(output.path);
         output.path = next;
     }
     errno = ELOOP;
@@ -139,9 +136,7 @@ phial_writer open_output(const char *path)
     output.fd = STDOUT_FILENO;
     if (path) {
         struct stat status;
-        output.path = strdup(path);
-        if (!output.path)
-            die("out of memory");
+        output.path = path;
         if (!follow_links(&status))
             create_temporary(0666);
         else if (S_ISREG(status.st_mode))
