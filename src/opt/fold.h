@@ -3,17 +3,27 @@
  * What folding leaves is canonical, and passes may rely on it:
  *   - a constant is the second operand of what commutes, and of a comparison;
  *   - no constant is subtracted, and no integer is multiplied by a power of two;
- *   - a constant term is added last: x + (y + 1) is (x + y) + 1;
  *   - a load or a store holds the constant part of its address as its offset;
- *   - a branch or a selection tests a word itself, not its comparison with 0. */
+ *   - a branch or a selection tests a word itself, not whether it differs from 0. */
 #ifndef PHIAL_OPT_FOLD_H
 #define PHIAL_OPT_FOLD_H
 
 #include "ir/func.h"
 
+/* Whether there are any rules for an opcode. */
+static inline bool can_fold(unsigned op)
+{
+    return op_is(op, PURE) || op == OP_LOAD || op == OP_STORE || op == OP_JNZ;
+}
+
 /* Returns the value that can stand for `r`, which is in a block and has resolved operands. That
  * may be `r` itself, rewritten in place, with new instructions before it. */
 ref ph_fold(struct func *f, ref r);
+
+/* Makes the branch that ends `block` a jump to its successor `succ`. */
+void ph_take_branch(struct func *f, uint32_t block, uint32_t succ);
+/* The same, if it tests a constant. Returns whether it does. */
+bool ph_fold_branch(struct func *f, uint32_t block);
 
 /* The constant that `inst` computes at run time, or 0 if an operand is not a number, or if it
  * would trap or the targets disagree. `inst` is pure, and need not be in the function. */

@@ -30,6 +30,22 @@ static inline void resolve_operands(const struct func *f, struct inst *inst)
         *operand = resolve(f, *operand);
 }
 
+/* A place between two instructions, from which a walk can go on to what is inserted there. */
+struct cursor {
+    uint32_t block;
+    ref prev;
+};
+
+static inline struct cursor cursor_before(const struct func *f, ref r)
+{
+    return (struct cursor){inst_at(f, r)->block, inst_at(f, r)->prev};
+}
+
+static inline ref cursor_next(const struct func *f, struct cursor cursor)
+{
+    return cursor.prev ? inst_at(f, cursor.prev)->next : block_at(f, cursor.block)->first;
+}
+
 /* Resolves every operand in the function. */
 void ph_resolve_all(struct func *f);
 

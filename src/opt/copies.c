@@ -1,0 +1,88 @@
+#include "opt/copies.h"
+
+#include "opt/fold.h"
+
+/* In bytes. A target may copy a blit with wider registers than the IR has, so those go further. */
+enum { MAX_MOVE = 32, MAX_EXPANDED = 64, MAX_BLIT = 128 };
+
+static ref build_access(struct func *f, ref before, enum op op, enum access access, ref address,
+                        ref value, uint32_t offset)
+{
+    struct inst inst = {.op = op, .sub = access, .args = {address, value, offset}, .place = NONE};
+    inst.type = op == OP_LOAD ? type_of_access(access) : TYPE_VOID;
+    return ph_build(f, before, inst);
+}
+
+/* All the loads come first, so the two may overlap. */
+static void build_move(struct func *f, ref before, ref to, ref from, uint32_t size)
+{
+    ref parts[MAX_EXPANDED / 8 + 2], *part = parts;
+    assert(size <= MAX_EXPANDED);
+    for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
+        *part++ = build_access(f, before, OP_LOAD, widest_access(size - done), from, 0, done);
+    part = parts;
+    for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
+        build_access(f, before, OP_STORE, widest_access(size - done), to, *part++, done);
+}
+
+static void build_fill(struct func *f, ref before, ref to, ref byte, uint32_t size)
+{
+    ref value = build_unary(f, before, OP_EXT, TYPE_L, ACCESS_UB, TYPE_VOID, byte);
+    value = build_with_const(f, before, OP_MUL, TYPE_L, value, UINT64_MAX / 0xff);
+    for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
+        build_access(f, before, OP_STORE, widest_access(size - done), to, value, done);
+}
+
+void ph_expand_blit(struct func *f, ref blit)
+{
+    const struct inst *inst = inst_at(f, blit);
+    build_move(f, blit, inst->args[0], inst->args[1], inst->args[2]);
+    ph_inst_remove(f, blit);
+}
+
+/* Whether a call passes what the library function `symbol` takes, and expects what it returns. */
+static bool fits_library_function(const struct func *f, const struct inst *call, uint32_t symbol)
+{
+    const struct signature *signature = &f->signatures.at[call->signature];
+    const struct passing *passings = f->passings.at + signature->first;
+    if (signature->num_params != 3 || signature->num_results > 1)
+        return false;
+    for (uint32_t i = 0; i < 3 + signature->num_results; i++) {
+        bool is_byte = i == 1 && symbol == SYMBOL_MEMSET && passings[i].type == TYPE_W;
+        if (passings[i].kind != PASS_VALUE || (passings[i].type != TYPE_L && !is_byte))
+            return false;
+    }
+    return true;
+}
+
+bool ph_expand_library_call(struct func *f, ref call, unsigned features)
+{
+    const ref *operands = f->pool.at + inst_at(f, call)->first;
+    const struct inst *callee = inst_at(f, operands[0]);
+    uint32_t symbol = callee->symbol;
+    if (callee->op != OP_SYMBOL || symbol > SYMBOL_MEMSET || callee->bits != 0 ||
+        f->module->symbols.at[symbol].definition != NONE || !(features & HAS_UNALIGNED_ACCESS) ||
+        !fits_library_function(f, inst_at(f, call), symbol) ||
+        inst_at(f, operands[3])->op != OP_CONST)
+        return false;
+
+    ref to = operands[1], from = operands[2];
+    uint64_t size = inst_at(f, operands[3])->bits;
+    if (symbol == SYMBOL_MEMSET && size <= MAX_EXPANDED) {
+        build_fill(f, call, to, from, (uint32_t)size);
+    } else if (symbol != SYMBOL_MEMSET && size <= (symbol == SYMBOL_MEMCPY ? 8 : MAX_MOVE)) {
+        build_move(f, call, to, from, (uint32_t)size);
+    } else if (symbol == SYMBOL_MEMCPY && size <= MAX_BLIT) {
+        ph_build(f, call, (struct inst){.op = OP_BLIT, .args = {to, from, size}, .place = NONE});
+    } else {
+        return false;
+    }
+
+    for (struct inst *result = inst_at(f, inst_at(f, call)->next); result->op == OP_RESULT;
+         result = inst_at(f, result->next)) {
+        result->op = OP_COPY;
+        result->args[0] = to;
+    }
+    ph_inst_remove(f, call);
+    return true;
+}

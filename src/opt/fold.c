@@ -1,0 +1,249 @@
+/* Folding: the loop that applies the rules, and the rules for floats, memory and conditions.
+ *
+ * Every rule looks at a fixed number of definitions, and none changes a floating-point result. */
+#include "opt/rules.h"
+
+/* Operands that are already folded need two or three. */
+enum { MAX_ROUNDS = 8 };
+
+/* Dividing by a power of two is multiplying by its reciprocal, if that is a normal number too. */
+static ref fold_float_division(struct folding *s)
+{
+    uint64_t bits;
+    if (!has_const(s->f, &s->inst, OP_DIV, &bits))
+        return KEEP;
+    unsigned type = s->inst.type, fraction = type == TYPE_S ? 23 : 52;
+    uint64_t sign = bits & sign_bit(type), exponent = (bits ^ sign) >> fraction;
+    uint64_t twice_bias = type == TYPE_S ? 2 * 127 : 2 * 1023;
+    if (bits & low_bits(fraction) || exponent == 0 || exponent >= twice_bias)
+        return KEEP;
+    return rewrite_with_const(s, OP_MUL, s->inst.args[0],
+                              sign | (twice_bias - exponent) << fraction);
+}
+
+static ref fold_float(struct folding *s)
+{
+    ref *args = s->inst.args;
+    if (op_is(s->inst.op, COMMUTES) && inst_at(s->f, args[0])->op == OP_CONST &&
+        inst_at(s->f, args[1])->op != OP_CONST)
+        SWAP(ref, args[0], args[1]);
+    return fold_float_division(s);
+}
+
+/* Front ends copy structures as integers. A float that is wanted from such a copy is loaded right
+ * beside the integer, which then usually goes unused. */
+static ref load_as_float(struct func *f, ref load, enum type type)
+{
+    struct inst twin = *inst_at(f, load);
+    const struct inst *next = inst_at(f, twin.next);
+    twin.type = type;
+    twin.sub = access_of_type(type);
+    if (next->op == OP_LOAD && next->sub == twin.sub && next->args[0] == twin.args[0] &&
+        next->args[2] == twin.args[2])
+        return twin.next;
+    ref r = ph_inst_new(f, twin);
+    ph_inst_insert(f, twin.next, r);
+    return r;
+}
+
+static ref fold_cast(struct folding *s)
+{
+    unsigned type = s->inst.type;
+    ref x = s->inst.args[0] = type == TYPE_S ? as_word(s->f, s->inst.args[0]) : s->inst.args[0];
+    const struct inst *a = inst_at(s->f, x);
+    if (a->op == OP_CAST && a->from == type)
+        return a->args[0];
+    if (a->op == OP_LOAD && is_float(type) && access_size(a->sub) == type_size(type))
+        return load_as_float(s->f, x, type);
+    return a->op == OP_UNDEF ? ph_undef(s->f, type) : KEEP;
+}
+
+/* What a branch or a selection can test in place of the word `r`. */
+static ref fold_condition(struct func *f, ref r)
+{
+    uint64_t bits;
+    const struct inst *inst = inst_at(f, r);
+    if (has_const(f, inst, OP_CMP, &bits) && bits == 0 && inst->sub == COND_NE &&
+        inst->from == TYPE_W)
+        r = inst->args[0];
+    return as_word(f, r);
+}
+
+static ref fold_selection(struct folding *s)
+{
+    ref *args = s->inst.args;
+    args[0] = fold_condition(s->f, args[0]);
+    const struct inst *condition = inst_at(s->f, args[0]);
+    if (condition->op == OP_CONST)
+        return args[(uint32_t)condition->bits ? 1 : 2];
+    return args[1] == args[2] ? args[1] : KEEP;
+}
+
+/* Adds `bits` to the offset of an access, if the sum is safely within 32 bits. */
+static bool add_to_offset(struct inst *access, uint64_t bits)
+{
+    uint64_t sum = extend_bits(access->args[2], ACCESS_SW) + bits;
+    if (sum + bit(30) >= bit(31))
+        return false;
+    access->args[2] = (uint32_t)sum;
+    return true;
+}
+
+/* Moves the constant of one term of an address, x + c or (x + c) << n or a symbol, to the offset.
+ * Returns what is left of the term, or 0. */
+static ref take_constant_term(struct folding *s, ref term)
+{
+    struct func *f = s->f;
+    const struct inst *inst = inst_at(f, term);
+    uint64_t c, count;
+    if (has_const(f, inst, OP_ADD, &c))
+        return add_to_offset(&s->inst, c) ? inst->args[0] : 0;
+    if (inst->op == OP_SYMBOL && inst->bits && add_to_offset(&s->inst, inst->bits))
+        return ph_symbol(f, inst->symbol, inst->sub, 0);
+    if (has_const(f, inst, OP_SHL, &count) && count <= 3 &&
+        has_const(f, inst_at(f, inst->args[0]), OP_ADD, &c) && add_to_offset(&s->inst, c << count))
+        return build_binary(f, s->before, OP_SHL, TYPE_L, inst_at(f, inst->args[0])->args[0],
+                            inst->args[1]);
+    return 0;
+}
+
+static ref fold_address(struct folding *s)
+{
+    ref *address = &s->inst.args[0];
+    unsigned op = inst_at(s->f, *address)->op;
+    if (op != OP_ADD && op != OP_SYMBOL)
+        return KEEP;
+    ref rest = take_constant_term(s, *address);
+    if (!rest && op == OP_ADD) {
+        ref x = inst_at(s->f, *address)->args[0], y = inst_at(s->f, *address)->args[1];
+        ref new_x = take_constant_term(s, x), new_y = take_constant_term(s, y);
+        if (new_x || new_y)
+            rest =
+                build_binary(s->f, s->before, OP_ADD, TYPE_L, new_x ? new_x : x, new_y ? new_y : y);
+    }
+    if (!rest)
+        return KEEP;
+    *address = rest;
+    return inst_at(s->f, rest)->op == OP_ADD ? FOLD_AGAIN : KEEP;
+}
+
+static void fold_stored_value(struct folding *s)
+{
+    ref *value = &s->inst.args[1];
+    const struct inst *inst = inst_at(s->f, *value);
+    unsigned size = access_size(s->inst.sub);
+    if (inst->op == OP_CAST && type_size(inst->type) == size) {
+        s->inst.sub = access_of_type(inst->from);
+        *value = inst->args[0];
+    } else if (s->inst.sub < ACCESS_L && inst->op != OP_CONST) {
+        *value = ph_ignore_bits(s->f, *value, TYPE_W, low_bits(8 * size));
+    }
+}
+
+static ref fold_negation(struct folding *s)
+{
+    const struct inst *a = inst_at(s->f, s->inst.args[0]);
+    if (a->op == OP_NEG)
+        return a->args[0];
+    if (a->op == OP_SUB && !is_float(s->inst.type))
+        return rewrite(s, OP_SUB, a->args[1], a->args[0]);
+    return KEEP;
+}
+
+static inline ref apply_rules(struct folding *s)
+{
+    struct inst *inst = &s->inst;
+    if (inst_at(s->f, inst->args[0])->op == OP_CONST && op_is(inst->op, PURE)) {
+        ref constant = ph_evaluate(s->f, inst);
+        if (constant)
+            return constant;
+    }
+    switch (inst->op) {
+    case OP_STORE:
+        fold_stored_value(s);
+        return fold_address(s);
+    case OP_LOAD:
+        return fold_address(s);
+    case OP_COPY:
+        return inst->args[0];
+    case OP_JNZ:
+        inst->args[0] = fold_condition(s->f, inst->args[0]);
+        return KEEP;
+    case OP_EXT:
+        return ph_fold_extension(s);
+    case OP_CMP:
+        return ph_fold_comparison(s);
+    case OP_SELECT:
+        return fold_selection(s);
+    case OP_CAST:
+        return fold_cast(s);
+    case OP_NEG:
+        return fold_negation(s);
+    default:
+        if (ph_ops[inst->op].operands != 2)
+            return KEEP;
+        return is_float(inst->type) ? fold_float(s) : ph_fold_integer(s);
+    }
+}
+
+static ref fold_fully(struct folding *s)
+{
+    for (unsigned round = 0; round < MAX_ROUNDS; round++) {
+        ref result = apply_rules(s);
+        if (result != FOLD_AGAIN)
+            return result;
+    }
+    return KEEP;
+}
+
+ref ph_fold(struct func *f, ref r)
+{
+    if (!can_fold(inst_at(f, r)->op))
+        return r;
+    struct folding s = {f, r, *inst_at(f, r)};
+    ref result = fold_fully(&s);
+    if (result != KEEP)
+        return result;
+    s.inst.prev = inst_at(f, r)->prev;
+    *inst_at(f, r) = s.inst;
+    return r;
+}
+
+ref ph_build(struct func *f, ref before, struct inst inst)
+{
+    struct folding s = {f, before, inst};
+    ref r = can_fold(inst.op) ? fold_fully(&s) : KEEP;
+    if (r == KEEP) {
+        r = ph_inst_new(f, s.inst);
+        ph_inst_insert(f, before, r);
+    }
+    return r;
+}
+
+bool ph_fold_branch(struct func *f, uint32_t block)
+{
+    const struct inst *branch = inst_at(f, block_at(f, block)->last);
+    if (branch->op != OP_JNZ && branch->op != OP_SWITCH)
+        return false;
+    const struct inst *tested = inst_at(f, branch->args[0]);
+    if (tested->op != OP_CONST)
+        return false;
+    if (branch->op == OP_JNZ)
+        ph_take_branch(f, block, (uint32_t)tested->bits == 0);
+    else /* an index out of range is never reached */
+        ph_take_branch(f, block,
+                       tested->bits < branch->args[2] ? f->pool.at[branch->args[1] + tested->bits]
+                                                      : 0);
+    return true;
+}
+
+void ph_take_branch(struct func *f, uint32_t block, uint32_t succ)
+{
+    for (uint32_t i = block_at(f, block)->succs.count; i-- > 0;)
+        if (i != succ)
+            ph_edge_remove(f, block, i);
+    struct inst *branch = inst_at(f, block_at(f, block)->last);
+    branch->op = OP_JMP;
+    branch->type = TYPE_VOID;
+    memset(branch->args, 0, sizeof branch->args);
+}

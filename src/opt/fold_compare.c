@@ -1,0 +1,125 @@
+/* Folding rules for comparisons. */
+#include "opt/rules.h"
+
+enum condition ph_swap_condition(enum condition condition)
+{
+    static const uint8_t swapped[] = {
+        [COND_EQ] = COND_EQ,          [COND_SLT] = COND_SGT, [COND_SLE] = COND_SGE,
+        [COND_ULT] = COND_UGT,        [COND_ULE] = COND_UGE, [COND_FLT] = COND_FGT,
+        [COND_FLE] = COND_FGE,        [COND_FGT] = COND_FLT, [COND_FGE] = COND_FLE,
+        [COND_ORDERED] = COND_ORDERED};
+    return swapped[condition & ~1u] ^ (condition & 1);
+}
+
+/* The answer, given that of the condition or its opposite, whichever is even. */
+static ref decided(struct folding *s, bool even_holds)
+{
+    return ph_const(s->f, s->inst.type, even_holds != (s->inst.sub & 1));
+}
+
+static ref compare_instead(struct folding *s, unsigned condition, unsigned from, ref a, ref b)
+{
+    rewrite(s, OP_CMP, a, b);
+    s->inst.sub = condition;
+    s->inst.from = from;
+    return FOLD_AGAIN;
+}
+
+static bool is_signed_condition(unsigned condition)
+{
+    return condition >= COND_SLT && condition <= COND_SGT;
+}
+
+/* Whether `r` is the address of something that exists. */
+static bool is_object(const struct func *f, ref r)
+{
+    const struct inst *inst = inst_at(f, r);
+    return inst->op == OP_SLOT || (inst->op == OP_SYMBOL && inst->bits == 0 &&
+                                   f->module->symbols.at[inst->symbol].definition != NONE);
+}
+
+static ref fold_equality_with_const(struct folding *s, uint64_t c, uint64_t possible)
+{
+    struct func *f = s->f;
+    ref x = s->inst.args[0];
+    const struct inst *a = inst_at(f, x);
+    if (c & ~possible || (c == 0 && s->inst.from == TYPE_L && is_object(f, x)))
+        return decided(s, false);
+    if (possible != 1)
+        return KEEP;
+    bool inverts = (s->inst.sub == COND_EQ) == (c == 0);
+    if (!inverts && MAX(s->inst.type, s->inst.from) == s->inst.from)
+        return x;
+    if (a->op == OP_CMP)
+        return compare_instead(s, a->sub ^ inverts, a->from, a->args[0], a->args[1]);
+    return KEEP;
+}
+
+static ref fold_comparison_with_const(struct folding *s, uint64_t c)
+{
+    unsigned condition = s->inst.sub, from = s->inst.from, even = condition & ~1u;
+    uint64_t possible = ph_possible_bits(s->f, s->inst.args[0], from);
+    if (even == COND_EQ)
+        return fold_equality_with_const(s, c, possible);
+    if (is_signed_condition(condition)) {
+        if (possible & sign_bit(from))
+            return KEEP;
+        if (c & sign_bit(from))
+            return decided(s, false);
+    }
+
+    /* Neither side is negative, and the even condition is x < c or x <= c. */
+    bool strict = even == COND_SLT || even == COND_ULT;
+    if (strict && c == 0)
+        return decided(s, false);
+    uint64_t most = c - strict;
+    if (possible <= most)
+        return decided(s, true);
+    if (most == 0)
+        return compare_instead(s, COND_EQ + (condition & 1), from, s->inst.args[0],
+                               ph_const(s->f, from, 0));
+    return KEEP;
+}
+
+/* Whether the long `inst` is the word that it is read as, extended as `access`. */
+static bool extends_word(const struct inst *inst, unsigned access)
+{
+    if (inst->op == OP_CONST)
+        return extend_bits(inst->bits, access) == inst->bits;
+    return inst->op == OP_EXT && inst->sub == access;
+}
+
+/* Longs that were extended alike compare as their words do. Sign extension keeps both orders. */
+static ref narrow_comparison(struct folding *s)
+{
+    const struct inst *a = inst_at(s->f, s->inst.args[0]), *b = inst_at(s->f, s->inst.args[1]);
+    if (a->op != OP_EXT || a->sub < ACCESS_SW || !extends_word(b, a->sub))
+        return KEEP;
+    unsigned condition = s->inst.sub;
+    if (a->sub == ACCESS_UW && is_signed_condition(condition))
+        condition += COND_ULT - COND_SLT;
+    return compare_instead(s, condition, TYPE_W, s->inst.args[0], s->inst.args[1]);
+}
+
+ref ph_fold_comparison(struct folding *s)
+{
+    struct func *f = s->f;
+    ref *args = s->inst.args;
+    unsigned from = s->inst.from;
+    if (inst_at(f, args[0])->op == OP_CONST) {
+        SWAP(ref, args[0], args[1]);
+        s->inst.sub = ph_swap_condition(s->inst.sub);
+    }
+    if (is_float(from))
+        return KEEP;
+    if (from == TYPE_W) {
+        args[0] = as_word(f, args[0]);
+        args[1] = as_word(f, args[1]);
+    } else if (narrow_comparison(s) != KEEP) {
+        return FOLD_AGAIN;
+    }
+    if (args[0] == args[1])
+        return decided(s, (s->inst.sub & ~1u) != COND_SLT && (s->inst.sub & ~1u) != COND_ULT);
+    const struct inst *b = inst_at(f, args[1]);
+    return b->op == OP_CONST ? fold_comparison_with_const(s, b->bits & type_mask(from)) : KEEP;
+}

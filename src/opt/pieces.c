@@ -1,0 +1,237 @@
+/* Splitting slots into scalars: the analysis that promotion starts with.
+ *
+ * A slot can be promoted if it is only loaded, stored and blitted, within its bounds and at
+ * constant offsets. It is cut wherever a store starts or ends. Loads make no cuts: one that is
+ * narrower than a piece shifts its bytes out, and a wider one joins several pieces. */
+#include "opt/pieces.h"
+
+#include "opt/copies.h"
+#include "opt/fold.h"
+#include "opt/values.h"
+
+/* More than this would not fit in registers anyway. */
+enum { MAX_SPLIT_SIZE = 512, MAX_SPLIT_BLIT = 64 };
+
+enum byte_marks { CUT = 1, STORED = 2, STARTS_SINGLE = 4, STARTS_DOUBLE = 8 };
+
+struct splitter {
+    struct func *f;
+    struct arena *arena;
+    unsigned features;
+    struct slot_pieces out;
+    bool *only_stored; /* by slot: whether one of the accesses that `only` describes is a store */
+    index_vec phis;
+};
+
+static struct split_slot *split_slot_of(const struct splitter *s, ref slot)
+{
+    return &s->out.slots.at[s->out.slot_of[slot]];
+}
+
+static void mark_bytes(uint16_t *bytes, struct slot_piece access, bool is_store)
+{
+    if (is_float(access.type))
+        bytes[access.offset] |= access.type == TYPE_S ? STARTS_SINGLE : STARTS_DOUBLE;
+    if (!is_store)
+        return;
+    bytes[access.offset] |= CUT;
+    bytes[access.offset + access.size] |= CUT;
+    for (unsigned i = 0; i < access.size; i++)
+        bytes[access.offset + i] |= STORED;
+}
+
+static inline void note_access(struct splitter *s, ref r, uint64_t offset, unsigned access,
+                               bool is_store)
+{
+    uint32_t index = s->out.slot_of[r];
+    struct split_slot *slot = &s->out.slots.at[index];
+    unsigned size = access_size(access);
+    if (offset >= slot->size || size > slot->size - offset)
+        slot->stays = true;
+    if (slot->stays)
+        return;
+    struct slot_piece piece = {(uint32_t)offset, size, type_of_access(access)};
+    if (!slot->bytes) {
+        if (!slot->only.size || (slot->only.offset == offset && slot->only.size == size)) {
+            piece.type = MAX(piece.type, slot->only.type);
+            slot->only = piece;
+            s->only_stored[index] |= is_store;
+            return;
+        }
+        if (slot->size > MAX_SPLIT_SIZE) {
+            slot->stays = true;
+            return;
+        }
+        slot->bytes = NEW_ZEROED(s->arena, uint16_t, slot->size + 1);
+        mark_bytes(slot->bytes, slot->only, s->only_stored[index]);
+    }
+    mark_bytes(slot->bytes, piece, is_store);
+}
+
+/* How far `address` is beyond the slot under it. */
+static inline uint64_t offset_in_slot(const struct func *f, ref address)
+{
+    const struct inst *inst = inst_at(f, address);
+    return inst->op == OP_SLOT ? 0 : inst_at(f, inst->args[1])->bits;
+}
+
+static inline void note_escape(struct splitter *s, ref value)
+{
+    ref slot = slot_under(s->f, value);
+    if (slot)
+        split_slot_of(s, slot)->stays = true;
+}
+
+/* Returns whether it touches a slot. */
+static inline bool note_load_or_store(struct splitter *s, struct inst *inst)
+{
+    ref address = inst->args[0] = resolve(s->f, inst->args[0]), slot = slot_under(s->f, address);
+    if (!slot)
+        return false;
+    uint64_t offset = offset_in_slot(s->f, address) + (uint64_t)(int32_t)inst->args[2];
+    note_access(s, slot, offset, inst->sub, inst->op == OP_STORE);
+    if (offset <= INT32_MAX / 2) {
+        inst->args[0] = slot;
+        inst->args[2] = (uint32_t)offset;
+    }
+    return true;
+}
+
+static void note_blit(struct splitter *s, struct inst *blit)
+{
+    uint32_t size = blit->args[2];
+    resolve_operands(s->f, blit);
+    for (unsigned side = 0; side < 2; side++) {
+        ref address = blit->args[side], slot = slot_under(s->f, address);
+        if (size > MAX_SPLIT_BLIT || !(s->features & HAS_UNALIGNED_ACCESS))
+            note_escape(s, address);
+        else if (slot)
+            for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
+                note_access(s, slot, offset_in_slot(s->f, address) + done,
+                            widest_access(size - done), side == 0);
+    }
+}
+
+/* Front ends leave the offset of an element to be worked out, so constants are folded here. */
+static inline void note_arithmetic(struct splitter *s, ref r)
+{
+    struct func *f = s->f;
+    struct inst *inst = inst_at(f, r);
+    ref a = inst->args[0] = resolve(f, inst->args[0]);
+    ref b = ph_ops[inst->op].operands > 1 ? inst->args[1] = resolve(f, inst->args[1]) : a;
+    bool first_const = inst_at(f, a)->op == OP_CONST, second_const = inst_at(f, b)->op == OP_CONST;
+    if (first_const && second_const) {
+        ref constant = ph_evaluate(f, inst);
+        if (constant)
+            replace_value(f, r, constant);
+        return;
+    }
+    if (!slot_under(f, a) && !slot_under(f, b))
+        return;
+    if ((first_const || second_const) && (inst->op == OP_ADD || inst->op == OP_SUB)) {
+        ref folded = ph_fold(f, r);
+        if (folded != r)
+            replace_value(f, r, folded);
+        if (slot_under(f, folded) && inst_at(f, folded)->type == TYPE_L)
+            return;
+    }
+    note_escape(s, a);
+    note_escape(s, b);
+}
+
+static void note_other_uses(struct splitter *s, struct inst *inst)
+{
+    FOR_OPERANDS (operand, s->f, inst) {
+        *operand = resolve(s->f, *operand);
+        note_escape(s, *operand);
+    }
+}
+
+static void note_uses(struct splitter *s, uint32_t block)
+{
+    struct func *f = s->f;
+    FOR_INSTS (r, f, block) {
+        struct inst *inst = inst_at(f, r);
+        if (inst->op == OP_LOAD) {
+            note_load_or_store(s, inst);
+        } else if (inst->op == OP_STORE) {
+            bool to_slot = note_load_or_store(s, inst);
+            inst->args[1] = resolve(f, inst->args[1]);
+            if (slot_under(f, inst->args[1])) {
+                note_escape(s, inst->args[1]);
+                s->out.holds_address |= to_slot;
+            }
+        } else if (inst->op == OP_COPY) {
+            replace_value(f, r, inst->args[0]);
+        } else if (op_is(inst->op, PURE) && inst->op != OP_SELECT) {
+            note_arithmetic(s, r);
+        } else if (inst->op == OP_PHI) {
+            VEC_PUSH(s->arena, s->phis, r);
+        } else if (inst->op == OP_BLIT) {
+            note_blit(s, inst);
+        } else {
+            note_other_uses(s, inst);
+        }
+    }
+}
+
+/* A piece is a float if anything takes it as one: integer accesses to it are mostly copies. */
+static unsigned piece_type(unsigned marks, unsigned size)
+{
+    if (size == 8 && marks & STARTS_DOUBLE)
+        return TYPE_D;
+    if (size == 4 && marks & STARTS_SINGLE)
+        return TYPE_S;
+    return size > 4 ? TYPE_L : TYPE_W;
+}
+
+static void cut_slot(struct splitter *s, struct split_slot *slot)
+{
+    uint16_t *bytes = slot->bytes;
+    for (uint32_t start = 0, end; start < slot->size; start = end) {
+        unsigned marks = bytes[start], before = s->out.pieces.count - slot->first_piece;
+        for (end = start + 1; end < slot->size && !(bytes[end] & CUT);)
+            bytes[end++] = before;
+        bytes[start] = before;
+        if (marks & STORED)
+            VEC_PUSH(s->arena, s->out.pieces,
+                     (struct slot_piece){start, end - start, piece_type(marks, end - start)});
+    }
+}
+
+struct slot_pieces ph_split_slots(struct func *f, const struct pass_context *context)
+{
+    struct splitter s = {.f = f, .arena = context->scratch, .features = context->features};
+    if (f->returns_twice)
+        return s.out;
+    s.out.slot_of = NEW(s.arena, uint32_t, f->insts.count);
+    FOR_INSTS (r, f, 0) {
+        if (inst_at(f, r)->op != OP_SLOT)
+            continue;
+        s.out.slot_of[r] = s.out.slots.count;
+        VEC_PUSH(s.arena, s.out.slots, (struct split_slot){.size = inst_at(f, r)->args[0]});
+    }
+    if (s.out.slots.count == 0)
+        return s.out;
+    s.only_stored = NEW_ZEROED(s.arena, bool, s.out.slots.count);
+
+    const struct flow *flow = ph_func_flow(f);
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++)
+        note_uses(&s, flow->order[rank]);
+    for (uint32_t i = 0; i < s.phis.count; i++)
+        note_other_uses(&s, inst_at(f, s.phis.at[i]));
+
+    VEC_RESERVE(s.arena, s.out.pieces, s.out.slots.count);
+    for (struct split_slot *slot = s.out.slots.at; slot <= &VEC_LAST(s.out.slots); slot++) {
+        if (slot->stays)
+            continue;
+        s.out.any_promoted = true;
+        slot->first_piece = s.out.pieces.count;
+        if (slot->bytes)
+            cut_slot(&s, slot);
+        else if (slot->only.size)
+            VEC_PUSH(s.arena, s.out.pieces, slot->only);
+        slot->end_piece = s.out.pieces.count;
+    }
+    return s.out;
+}

@@ -1,0 +1,276 @@
+/* Promotion: slots become SSA values, and instructions are folded on the way.
+ *
+ * Needs:   nothing.
+ * Ensures: no slot is left that is only accessed at constant offsets, unless it is large or the
+ *          function returns twice. A promoted load keeps its type and extension, and what was never
+ *          stored reads as undefined. No copy, dead instruction or branch on a constant is left.
+ * Method:  pieces.c cuts the slots into scalars, each of which is a variable for graph/ssa.c. A
+ *          read that has to wait for the end of the walk stands meanwhile as an opaque value. */
+#include "graph/ssa.h"
+#include "opt/copies.h"
+#include "opt/fold.h"
+#include "opt/pieces.h"
+#include "opt/scalar.h"
+#include "opt/values.h"
+
+/* Above every instruction's number. */
+#define FIRST_PHI ((uint32_t)1 << 31)
+
+struct promoter {
+    struct func *f;
+    struct arena *scratch;
+    struct slot_pieces split;
+    struct ssa_builder *ssa;
+    index_vec pending; /* for each pending read in turn, an OP_NOP that holds its number */
+};
+
+static inline ref read_piece(struct promoter *p, uint32_t piece)
+{
+    uint32_t value = ph_ssa_read(p->ssa, piece);
+    if (value < FIRST_PHI)
+        return value;
+    if (value - FIRST_PHI == p->pending.count) {
+        struct inst opaque = {
+            .op = OP_NOP, .type = p->split.pieces.at[piece].type, .args = {value}};
+        ref r = ph_inst_new(p->f, opaque);
+        VEC_PUSH(p->scratch, p->pending, r);
+    }
+    return p->pending.at[value - FIRST_PHI];
+}
+
+static inline void write_piece(struct promoter *p, uint32_t piece, ref value)
+{
+    const struct inst *inst = inst_at(p->f, value);
+    ph_ssa_write(p->ssa, piece, inst->op == OP_NOP ? inst->args[0] : value);
+}
+
+static inline enum type integer_type(unsigned size)
+{
+    return size > 4 ? TYPE_L : TYPE_W;
+}
+
+/* The same bits as another type of the same size. */
+static inline ref reinterpret(struct func *f, ref before, ref value, enum type from, enum type to)
+{
+    return is_float(from) == is_float(to) ? value
+                                          : build_unary(f, before, OP_CAST, to, 0, from, value);
+}
+
+static ref shift_bytes(struct func *f, ref before, enum op op, enum type type, ref value,
+                       unsigned bytes)
+{
+    return bytes ? build_binary(f, before, op, type, value, ph_const(f, TYPE_W, 8 * bytes)) : value;
+}
+
+/* The low `size` bytes of `value`, with zeros above. */
+static ref keep_bytes(struct func *f, ref before, ref value, unsigned size, enum type type)
+{
+    if (size == 8)
+        return value;
+    if (is_power_of_two(size))
+        return build_unary(f, before, OP_EXT, type, widest_access(size), TYPE_VOID, value);
+    value = build_with_const(f, before, OP_AND, integer_type(size), value, low_bits(8 * size));
+    return size > 4 ? value : build_unary(f, before, OP_EXT, type, ACCESS_UW, TYPE_VOID, value);
+}
+
+/* An integer whose low bytes are [start, end) of the slot, from the pieces at `piece` onwards. */
+static ref join_pieces(struct promoter *p, ref before, const struct split_slot *slot,
+                       uint32_t piece, uint32_t start, uint32_t end)
+{
+    struct func *f = p->f;
+    enum type type = integer_type(end - start);
+    ref joined = 0;
+    for (; piece < slot->end_piece && p->split.pieces.at[piece].offset < end; piece++) {
+        struct slot_piece part = p->split.pieces.at[piece];
+        enum type part_type = integer_type(part.size);
+        uint32_t low = MAX(start, part.offset), high = MIN(end, part.offset + part.size);
+        ref value = reinterpret(f, before, read_piece(p, piece), part.type, part_type);
+        value = shift_bytes(f, before, OP_SHR, part_type, value, low - part.offset);
+        if (high < end || part_type < type)
+            value = keep_bytes(f, before, value, high - low, type);
+        value = shift_bytes(f, before, OP_SHL, type, value, low - start);
+        joined = joined ? build_binary(f, before, OP_OR, type, joined, value) : value;
+    }
+    return joined ? joined : ph_undef(f, type);
+}
+
+static inline uint32_t first_piece_at(const struct split_slot *slot, uint32_t offset)
+{
+    return slot->first_piece + (slot->bytes ? slot->bytes[offset] : 0);
+}
+
+static inline bool is_whole_piece(const struct promoter *p, const struct split_slot *slot,
+                                  uint32_t piece, uint32_t offset, unsigned size)
+{
+    return !slot->bytes || (piece < slot->end_piece && p->split.pieces.at[piece].offset == offset &&
+                            p->split.pieces.at[piece].size == size);
+}
+
+static inline void promote_load(struct promoter *p, ref r, const struct split_slot *slot)
+{
+    struct func *f = p->f;
+    const struct inst *load = inst_at(f, r);
+    unsigned access = load->sub, type = load->type, size = access_size(access);
+    uint32_t offset = load->args[2], piece = first_piece_at(slot, offset);
+
+    bool whole = is_whole_piece(p, slot, piece, offset, size);
+    ref value =
+        whole ? read_piece(p, piece) : join_pieces(p, r, slot, piece, offset, offset + size);
+    unsigned held_as = whole ? p->split.pieces.at[piece].type : integer_type(size);
+    value = reinterpret(f, r, value, held_as, type_of_access(access));
+    if (size < type_size(type))
+        value = build_unary(f, r, OP_EXT, type, access, TYPE_VOID, value);
+    replace_value(f, r, value);
+}
+
+static inline void promote_store(struct promoter *p, ref r, const struct split_slot *slot)
+{
+    struct func *f = p->f;
+    const struct inst *store = inst_at(f, r);
+    unsigned type = type_of_access(store->sub), size = access_size(store->sub);
+    uint32_t offset = store->args[2], piece = first_piece_at(slot, offset);
+    ref value = resolve(f, store->args[1]);
+
+    if (is_whole_piece(p, slot, piece, offset, size)) {
+        write_piece(p, piece, reinterpret(f, r, value, type, p->split.pieces.at[piece].type));
+    } else {
+        value = reinterpret(f, r, value, type, integer_type(size));
+        for (; piece < slot->end_piece && p->split.pieces.at[piece].offset < offset + size;
+             piece++) {
+            struct slot_piece part = p->split.pieces.at[piece];
+            ref bytes = shift_bytes(f, r, OP_SHR, integer_type(size), value, part.offset - offset);
+            write_piece(p, piece, reinterpret(f, r, bytes, integer_type(part.size), part.type));
+        }
+    }
+    ph_inst_remove(f, r);
+}
+
+static inline const struct split_slot *promoted_slot(const struct promoter *p, ref r)
+{
+    if (inst_at(p->f, r)->op != OP_SLOT || !p->ssa)
+        return NULL;
+    const struct split_slot *slot = &p->split.slots.at[p->split.slot_of[r]];
+    return slot->stays ? NULL : slot;
+}
+
+/* Returns the instruction to visit next. */
+static ref promote_blit(struct promoter *p, ref r)
+{
+    struct func *f = p->f;
+    const struct inst *blit = inst_at(f, r);
+    if (!promoted_slot(p, slot_under(f, blit->args[0])) &&
+        !promoted_slot(p, slot_under(f, blit->args[1])))
+        return blit->next;
+    struct cursor cursor = cursor_before(f, r);
+    ph_expand_blit(f, r);
+    return cursor_next(f, cursor);
+}
+
+static void promote_block(struct promoter *p, uint32_t block)
+{
+    struct func *f = p->f;
+    for (ref r = block_at(f, block)->first, next; r; r = next) {
+        struct inst *inst = inst_at(f, r);
+        const struct split_slot *slot;
+        next = inst->next;
+        if (inst->op == OP_LOAD && (slot = promoted_slot(p, inst->args[0]))) {
+            promote_load(p, r, slot);
+        } else if (inst->op == OP_STORE && (slot = promoted_slot(p, inst->args[0]))) {
+            promote_store(p, r, slot);
+        } else if (inst->op == OP_BLIT) {
+            resolve_operands(f, inst);
+            next = promote_blit(p, r);
+        } else if (can_fold(inst->op)) {
+            resolve_operands(f, inst);
+            ref folded = ph_fold(f, r);
+            if (folded != r)
+                replace_value(f, r, folded);
+        }
+    }
+}
+
+static ref value_of_ssa(struct func *f, const ref *phis, uint32_t value, enum type type)
+{
+    return value == NONE ? ph_undef(f, type) : value < FIRST_PHI ? value : phis[value - FIRST_PHI];
+}
+
+static void fill_phi(struct func *f, const ref *phis, const struct ssa_phi *phi)
+{
+    const struct flow *flow = &f->flow;
+    ref r = phis[phi->value - FIRST_PHI];
+    enum type type = inst_at(f, r)->type;
+    uint32_t first = inst_at(f, r)->first, count = count_preds(flow, phi->block);
+    for (uint32_t i = 0; count != inst_at(f, r)->count && i < inst_at(f, r)->count; i++)
+        f->pool.at[first + i] = ph_undef(f, type); /* some predecessors are unreachable */
+    for (uint32_t i = 0; i < count; i++) {
+        struct pred pred = flow->preds[flow->first_pred[phi->block] + i];
+        struct edge edge =
+            block_at(f, pred.block)->succs.at[pred.edge - flow->first_succ[pred.block]];
+        f->pool.at[first + edge.index] = value_of_ssa(f, phis, phi->inputs[i], type);
+    }
+}
+
+static void place_phis(struct promoter *p)
+{
+    struct func *f = p->f;
+    uint32_t count, end = FIRST_PHI;
+    const struct ssa_phi *needed = ph_ssa_finish(p->ssa, &count);
+    for (uint32_t i = 0; i < count; i++)
+        end = MAX(end, needed[i].value + 1);
+    ref *phis = NEW(p->scratch, ref, end - FIRST_PHI);
+    for (uint32_t i = count; i-- > 0;)
+        phis[needed[i].value - FIRST_PHI] =
+            ph_phi_new(f, needed[i].block, p->split.pieces.at[needed[i].variable].type);
+    for (uint32_t i = 0; i < count; i++)
+        fill_phi(f, phis, &needed[i]);
+
+    for (uint32_t i = 0; i < p->pending.count; i++) {
+        ref r = p->pending.at[i];
+        ref value =
+            value_of_ssa(f, phis, ph_ssa_resolve(p->ssa, FIRST_PHI + i), inst_at(f, r)->type);
+        inst_at(f, r)->op = OP_COPY;
+        inst_at(f, r)->args[0] = value;
+    }
+}
+
+static void fold_constant_branches(struct func *f)
+{
+    bool any = false;
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        if (block_at(f, block)->succs.count < 2)
+            continue;
+        resolve_operands(f, inst_at(f, block_at(f, block)->last));
+        any |= ph_fold_branch(f, block);
+    }
+    if (any)
+        ph_remove_unreachable(f);
+}
+
+static unsigned promote(struct func *f, struct slot_pieces split, struct arena *scratch)
+{
+    struct promoter p = {.f = f, .scratch = scratch, .split = split};
+    const struct flow *flow = ph_func_flow(f);
+    if (split.any_promoted)
+        p.ssa = ph_ssa_begin(scratch, flow, split.pieces.count, FIRST_PHI);
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
+        if (p.ssa)
+            ph_ssa_enter(p.ssa, flow->order[rank]);
+        promote_block(&p, flow->order[rank]);
+    }
+    if (p.pending.count)
+        place_phis(&p);
+    fold_constant_branches(f);
+    ph_sweep(f, scratch);
+    return CHORE_SIMPLIFY | CHORE_TIDY | (split.holds_address ? CHORE_PROMOTE : 0);
+}
+
+unsigned ph_promote(struct func *f, const struct pass_context *context)
+{
+    return promote(f, ph_split_slots(f, context), context->scratch);
+}
+
+unsigned ph_promote_again(struct func *f, const struct pass_context *context)
+{
+    struct slot_pieces split = ph_split_slots(f, context);
+    return split.any_promoted ? promote(f, split, context->scratch) : 0;
+}

@@ -1,0 +1,101 @@
+/* What the files of folding rules share. Passes use opt/fold.h. */
+#ifndef PHIAL_OPT_RULES_H
+#define PHIAL_OPT_RULES_H
+
+#include "base/bits.h"
+#include "opt/fold.h"
+
+/* An instruction that is being folded. It is a copy, since making a constant moves the others. */
+struct folding {
+    struct func *f;
+    ref before; /* where new instructions go */
+    struct inst inst;
+};
+
+/* A rule returns the value that stands for the instruction, or one of these. */
+#define KEEP 0          /* it is as simple as it gets */
+#define FOLD_AGAIN NONE /* it was rewritten */
+
+ref ph_fold_integer(struct folding *s);
+ref ph_fold_extension(struct folding *s);
+ref ph_fold_comparison(struct folding *s);
+
+/* A simpler value that agrees with `r` in the bits of `mask`, and can be read at `type`. */
+ref ph_ignore_bits(const struct func *f, ref r, enum type type, uint64_t mask);
+
+static inline unsigned type_width(unsigned type)
+{
+    return 8 * type_size(type);
+}
+
+static inline uint64_t type_mask(unsigned type)
+{
+    return type == TYPE_W ? UINT32_MAX : UINT64_MAX;
+}
+
+static inline uint64_t sign_bit(unsigned type)
+{
+    return bit(type_width(type) - 1);
+}
+
+static inline bool is_signed_access(unsigned access)
+{
+    return access < ACCESS_L && access % 2 == 0;
+}
+
+/* The low bytes of `bits`, extended as an integer access does. */
+static inline uint64_t extend_bits(uint64_t bits, unsigned access)
+{
+    unsigned width = 8 * access_size(access);
+    uint64_t sign = is_signed_access(access) ? bit(width - 1) : 0;
+    return ((bits & low_bits(width)) ^ sign) - sign;
+}
+
+/* Whether `inst` is `op` with a constant second operand, which goes to `*bits`. */
+static inline bool has_const(const struct func *f, const struct inst *inst, enum op op,
+                             uint64_t *bits)
+{
+    if (inst->op != op || inst_at(f, inst->args[1])->op != OP_CONST)
+        return false;
+    *bits = inst_at(f, inst->args[1])->bits;
+    return true;
+}
+
+/* An operand that is read as a word: it needs no extension, and a constant is a word's. */
+static inline ref as_word(struct func *f, ref r)
+{
+    const struct inst *inst = inst_at(f, r);
+    if (LIKELY(inst->type == TYPE_W))
+        return r;
+    if (inst->op == OP_CONST)
+        return ph_const(f, TYPE_W, inst->bits);
+    if (inst->op == OP_OR)
+        r = ph_ignore_bits(f, r, TYPE_W, UINT32_MAX);
+    inst = inst_at(f, r);
+    return inst->op == OP_EXT && inst->sub >= ACCESS_SW ? inst->args[0] : r;
+}
+
+static inline ref rewrite(struct folding *s, enum op op, ref a, ref b)
+{
+    s->inst.op = op;
+    s->inst.sub = s->inst.from = 0;
+    s->inst.args[0] = a;
+    s->inst.args[1] = b;
+    s->inst.args[2] = 0;
+    return FOLD_AGAIN;
+}
+
+static inline ref rewrite_with_const(struct folding *s, enum op op, ref a, uint64_t bits)
+{
+    bool is_count = op == OP_SHL || op == OP_SHR || op == OP_SAR || op == OP_ROTR;
+    return rewrite(s, op, a, ph_const(s->f, is_count ? TYPE_W : s->inst.type, bits));
+}
+
+static inline ref rewrite_as_extension(struct folding *s, enum access access, ref a)
+{
+    rewrite(s, OP_EXT, a, 0);
+    s->inst.sub = access;
+    return FOLD_AGAIN;
+}
+
+#endif
