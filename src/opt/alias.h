@@ -11,25 +11,30 @@
 struct aliases {
     const struct func *f;
     const struct call_graph *calls;
-    uint32_t
-        count;     /* of instructions when it was made; later ones are followed to their operands */
-    ref *object;   /* the OP_SLOT or OP_SYMBOL that a value points into, or 0 if it is not known */
-    bool *escapes; /* of a slot: its address may be known elsewhere. All do if `returns_twice` */
+    const bool *escapes; /* by OP_SLOT: its address may be known elsewhere. If NULL, all may */
 };
 
 /* `size` bytes at `base` + `offset`. */
 struct location {
-    ref object;
-    ref base; /* 0 if `offset` is from the start of the object */
+    ref object; /* the OP_SLOT or OP_SYMBOL that it lies in, or 0 if that is not known */
+    ref base;   /* 0 if `offset` is from the start of the object */
     int64_t offset;
     uint32_t size;
+    bool anywhere; /* its address was too long to follow, so it may even be in a private slot */
 };
 
-/* One walk over the function; the result is in the context's scratch arena. */
+/* At most one walk over the function. The result is in the context's scratch arena, and holds
+ * until a slot is added or its address gets a new kind of use. */
 struct aliases ph_find_aliases(struct func *f, const struct pass_context *context);
 
+struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size);
+
 /* What a load or a store touches. */
-struct location ph_location_of(const struct aliases *aliases, ref access);
+static inline struct location ph_location_of(const struct aliases *aliases, ref access)
+{
+    const struct inst *inst = inst_at(aliases->f, access);
+    return ph_locate(aliases->f, inst->args[0], (int32_t)inst->args[2], access_size(inst->sub));
+}
 
 /* Assumes that a `base` which both share has one value at both. */
 bool ph_may_overlap(const struct aliases *aliases, struct location a, struct location b);
@@ -37,7 +42,10 @@ bool ph_may_overlap(const struct aliases *aliases, struct location a, struct loc
 /* Whether `writer`, any instruction that WRITES, may change what is at `location`. */
 bool ph_may_write(const struct aliases *aliases, ref writer, struct location location);
 
-/* Whether `location` is in data that nothing ever writes. */
+/* Likewise for one that READS. */
+bool ph_may_read(const struct aliases *aliases, ref reader, struct location location);
+
+/* Whether `location` is in data that nothing ever writes. Only late passes know. */
 bool ph_is_read_only(const struct aliases *aliases, struct location location);
 
 /* Whether it lies within a slot or data of this module, so that reading it cannot trap. */
@@ -45,7 +53,7 @@ bool ph_is_readable(const struct aliases *aliases, struct location location);
 
 static inline bool is_private(const struct aliases *aliases, struct location location)
 {
-    return inst_at(aliases->f, location.object)->op == OP_SLOT &&
+    return inst_at(aliases->f, location.object)->op == OP_SLOT && aliases->escapes &&
            !aliases->escapes[location.object];
 }
 

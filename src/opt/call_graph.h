@@ -14,11 +14,14 @@ struct call_graph {
     bool *live; /* by definition */
 
     /* The live functions, as definitions, callees first. Before order[i] is started, order[n] must
-     * have been published for each n in needs[first_need[i], first_need[i + 1]); every n < i. */
+     * have been published for each n in needs[first_need[i], first_need[i + 1]), which rise, and
+     * stay below i. */
     uint32_t num_functions;
     uint32_t *order, *first_need, *needs;
 
-    struct summary *summaries; /* by definition; for the passes */
+    /* For the passes: see opt/summary.h. */
+    struct summary *summaries; /* by definition */
+    uint8_t *library_flags;    /* by symbol */
 };
 
 /* The definitions that are reached from what is exported, common or in a named section. This is
@@ -34,7 +37,8 @@ void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, const 
 /* What was published. */
 const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t definition);
 
-/* Once all are published: clears `live` for what inlining and folding left unused. */
+/* Once all are published: clears `live` for what inlining and folding left unused. `arena`
+ * must last as long as the graph. */
 void ph_call_graph_prune(struct call_graph *graph, struct arena *arena);
 
 #endif

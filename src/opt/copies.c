@@ -1,6 +1,7 @@
 #include "opt/copies.h"
 
 #include "opt/fold.h"
+#include "opt/values.h"
 
 /* In bytes. A target may copy a blit with wider registers than the IR has, so those go further. */
 enum { MAX_MOVE = 32, MAX_EXPANDED = 64, MAX_BLIT = 128 };
@@ -78,11 +79,8 @@ bool ph_expand_library_call(struct func *f, ref call, unsigned features)
         return false;
     }
 
-    for (struct inst *result = inst_at(f, inst_at(f, call)->next); result->op == OP_RESULT;
-         result = inst_at(f, result->next)) {
-        result->op = OP_COPY;
-        result->args[0] = to;
-    }
+    for (ref r = inst_at(f, call)->next; inst_at(f, r)->op == OP_RESULT; r = inst_at(f, r)->next)
+        become_copy(f, r, to);
     ph_inst_remove(f, call);
     return true;
 }

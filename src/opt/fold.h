@@ -56,6 +56,12 @@ static inline ref build_unary(struct func *f, ref before, enum op op, enum type 
     return ph_build(f, before, inst);
 }
 
+/* The same bits as a type of the same size, which may be the same one. */
+static inline ref build_cast(struct func *f, ref before, ref a, enum type from, enum type to)
+{
+    return is_float(from) == is_float(to) ? a : build_unary(f, before, OP_CAST, to, 0, from, a);
+}
+
 static inline ref build_compare(struct func *f, ref before, enum condition condition,
                                 enum type from, ref a, ref b)
 {

@@ -1,4 +1,5 @@
 /* Folding rules for comparisons. */
+#include "ir/module.h"
 #include "opt/rules.h"
 
 enum condition ph_swap_condition(enum condition condition)

@@ -1,7 +1,10 @@
 /* The pass table. */
 #include "opt/pass.h"
 
+#include "opt/scalar.h"
+
 const struct pass ph_passes[] = {
+    {"promote", ph_promote, STAGE_EARLY, 0, CHORE_PROMOTE | CHORE_SWEEP, false},
     {0},
 };
 

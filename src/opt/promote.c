@@ -49,13 +49,6 @@ static inline enum type integer_type(unsigned size)
     return size > 4 ? TYPE_L : TYPE_W;
 }
 
-/* The same bits as another type of the same size. */
-static inline ref reinterpret(struct func *f, ref before, ref value, enum type from, enum type to)
-{
-    return is_float(from) == is_float(to) ? value
-                                          : build_unary(f, before, OP_CAST, to, 0, from, value);
-}
-
 static ref shift_bytes(struct func *f, ref before, enum op op, enum type type, ref value,
                        unsigned bytes)
 {
@@ -84,7 +77,7 @@ static ref join_pieces(struct promoter *p, ref before, const struct split_slot *
         struct slot_piece part = p->split.pieces.at[piece];
         enum type part_type = integer_type(part.size);
         uint32_t low = MAX(start, part.offset), high = MIN(end, part.offset + part.size);
-        ref value = reinterpret(f, before, read_piece(p, piece), part.type, part_type);
+        ref value = build_cast(f, before, read_piece(p, piece), part.type, part_type);
         value = shift_bytes(f, before, OP_SHR, part_type, value, low - part.offset);
         if (high < end || part_type < type)
             value = keep_bytes(f, before, value, high - low, type);
@@ -117,7 +110,7 @@ static inline void promote_load(struct promoter *p, ref r, const struct split_sl
     ref value =
         whole ? read_piece(p, piece) : join_pieces(p, r, slot, piece, offset, offset + size);
     unsigned held_as = whole ? p->split.pieces.at[piece].type : integer_type(size);
-    value = reinterpret(f, r, value, held_as, type_of_access(access));
+    value = build_cast(f, r, value, held_as, type_of_access(access));
     if (size < type_size(type))
         value = build_unary(f, r, OP_EXT, type, access, TYPE_VOID, value);
     replace_value(f, r, value);
@@ -132,14 +125,14 @@ static inline void promote_store(struct promoter *p, ref r, const struct split_s
     ref value = resolve(f, store->args[1]);
 
     if (is_whole_piece(p, slot, piece, offset, size)) {
-        write_piece(p, piece, reinterpret(f, r, value, type, p->split.pieces.at[piece].type));
+        write_piece(p, piece, build_cast(f, r, value, type, p->split.pieces.at[piece].type));
     } else {
-        value = reinterpret(f, r, value, type, integer_type(size));
+        value = build_cast(f, r, value, type, integer_type(size));
         for (; piece < slot->end_piece && p->split.pieces.at[piece].offset < offset + size;
              piece++) {
             struct slot_piece part = p->split.pieces.at[piece];
             ref bytes = shift_bytes(f, r, OP_SHR, integer_type(size), value, part.offset - offset);
-            write_piece(p, piece, reinterpret(f, r, bytes, integer_type(part.size), part.type));
+            write_piece(p, piece, build_cast(f, r, bytes, integer_type(part.size), part.type));
         }
     }
     ph_inst_remove(f, r);

@@ -11,6 +11,5 @@ unsigned ph_inline(struct func *f, const struct pass_context *context);
 unsigned ph_simplify(struct func *f, const struct pass_context *context);
 unsigned ph_read_constant_data(struct func *f, const struct pass_context *context);
 unsigned ph_remove_dead_code(struct func *f, const struct pass_context *context);
-unsigned ph_remove_dead_stores(struct func *f, const struct pass_context *context);
 
 #endif

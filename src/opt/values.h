@@ -16,6 +16,16 @@ static inline void replace_value(struct func *f, ref r, ref by)
     inst_at(f, r)->args[0] = by;
 }
 
+/* The same, but `r` stays where it is, so the function is valid at once. `r` is not a phi. */
+static inline void become_copy(struct func *f, ref r, ref of)
+{
+    struct inst *inst = inst_at(f, r);
+    inst->op = OP_COPY;
+    inst->sub = inst->from = 0;
+    inst->args[0] = of;
+    inst->args[1] = inst->args[2] = 0;
+}
+
 /* What stands for the copy `r`. Shortens the chain that leads there. */
 ref ph_follow_copies(const struct func *f, ref r);
 

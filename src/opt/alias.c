@@ -1,0 +1,240 @@
+/* Alias analysis.
+ *
+ * An address points into the object that it was computed from by sums. An object's address escapes
+ * if it, or such a sum, is used in any other way than to access memory or to compare. So a pointer
+ * that comes out of a phi, a load or a call cannot point into a private slot. */
+#include "opt/alias.h"
+
+#include "opt/summary.h"
+#include "opt/values.h"
+
+enum { MAX_TERMS = 8 };
+
+static inline bool is_sum(unsigned op)
+{
+    return op == OP_ADD || op == OP_SUB || op == OP_COPY;
+}
+
+static inline bool is_object_address(const struct inst *inst)
+{
+    return inst->op == OP_SLOT || inst->op == OP_SYMBOL;
+}
+
+struct escape_finder {
+    const struct func *f;
+    bool *escapes;
+    ref *stack;
+    uint32_t depth;
+};
+
+static inline void escape(struct escape_finder *e, ref r)
+{
+    if (!e->escapes[r] && is_sum(inst_at(e->f, r)->op))
+        e->stack[e->depth++] = r;
+    e->escapes[r] = true;
+}
+
+static bool has_slots(const struct func *f)
+{
+    FOR_INSTS (r, f, 0)
+        if (inst_at(f, r)->op == OP_SLOT)
+            return true;
+    return false;
+}
+
+struct aliases ph_find_aliases(struct func *f, const struct pass_context *context)
+{
+    struct aliases aliases = {f, context->calls, NULL};
+    if (f->returns_twice || !has_slots(f))
+        return aliases;
+    struct escape_finder e = {f, NEW_ZEROED(context->scratch, bool, f->insts.count),
+                              NEW(context->scratch, ref, f->insts.count), 0};
+    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++) {
+        unsigned op = inst->op;
+        if (inst->block == NONE || op == OP_LOAD || op == OP_BLIT || op == OP_CMP)
+            continue;
+        if (op == OP_STORE || op == OP_SUB)
+            escape(&e, inst->args[1]);
+        else if (!is_sum(op))
+            FOR_OPERANDS (operand, f, inst)
+                escape(&e, *operand);
+    }
+    while (e.depth) {
+        struct inst *sum = inst_at(f, e.stack[--e.depth]);
+        FOR_OPERANDS (operand, f, sum)
+            escape(&e, *operand);
+    }
+    aliases.escapes = e.escapes;
+    return aliases;
+}
+
+/* Looks for the one object among the terms of the sum `location->base`. */
+static void find_object(const struct func *f, struct location *location)
+{
+    ref terms[MAX_TERMS + 1] = {location->base};
+    for (unsigned count = 1, steps = 0; count > 0;) {
+        ref r = terms[--count];
+        const struct inst *inst = inst_at(f, r);
+        bool is_object = is_object_address(inst);
+        if ((is_object && location->object) || (is_sum(inst->op) && ++steps > MAX_TERMS) ||
+            (inst->op == OP_SUB && is_object_address(inst_at(f, inst->args[1])))) {
+            location->object = 0;
+            location->anywhere = true;
+            return;
+        }
+        if (is_object)
+            location->object = r;
+        if (is_sum(inst->op))
+            terms[count++] = inst->args[0];
+        if (inst->op == OP_ADD)
+            terms[count++] = inst->args[1];
+    }
+}
+
+struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size)
+{
+    const struct inst *inst = inst_at(f, address);
+    struct location location = {.base = address, .offset = offset, .size = size};
+    if (is_object_address(inst)) {
+        location.object = address;
+        location.base = 0;
+        if (inst->op == OP_SYMBOL)
+            location.offset = (int64_t)((uint64_t)offset + inst->bits);
+    } else if (is_sum(inst->op)) {
+        find_object(f, &location);
+    }
+    return location;
+}
+
+static inline bool is_same_object(const struct func *f, ref a, ref b)
+{
+    const struct inst *x = inst_at(f, a), *y = inst_at(f, b);
+    return a == b || (x->op == OP_SYMBOL && y->op == OP_SYMBOL && x->symbol == y->symbol);
+}
+
+/* Whether a pointer that belongs to no known object may reach the object of `known`. */
+static inline bool may_reach(const struct aliases *aliases, struct location unknown,
+                             struct location known)
+{
+    if (unknown.anywhere || inst_at(aliases->f, known.object)->op != OP_SLOT)
+        return true;
+    /* A parameter was computed before the frame was there. */
+    return !is_private(aliases, known) && inst_at(aliases->f, unknown.base)->op != OP_PARAM;
+}
+
+bool ph_may_overlap(const struct aliases *aliases, struct location a, struct location b)
+{
+    if (a.object && b.object && !is_same_object(aliases->f, a.object, b.object))
+        return false;
+    if (a.base == b.base) {
+        uint64_t distance = (uint64_t)a.offset - (uint64_t)b.offset;
+        return distance < b.size || 0 - distance < a.size;
+    }
+    if (!a.object == !b.object)
+        return true;
+    return a.object ? may_reach(aliases, b, a) : may_reach(aliases, a, b);
+}
+
+/* A call reads the aggregates that it passes whole, but their addresses count as escaping. */
+static bool may_touch(const struct aliases *aliases, ref r, struct location location, bool writing)
+{
+    const struct inst *inst = inst_at(aliases->f, r);
+    switch (inst->op) {
+    case OP_LOAD:
+    case OP_STORE:
+        return ph_may_overlap(aliases, ph_location_of(aliases, r), location);
+    case OP_BLIT:
+        return ph_may_overlap(
+            aliases, ph_locate(aliases->f, inst->args[!writing], 0, inst->args[2]), location);
+    case OP_CALL:
+        return !(writing && inst->sub & CALL_NO_WRITES) && !is_private(aliases, location);
+    default:
+        return !is_private(aliases, location);
+    }
+}
+
+bool ph_may_write(const struct aliases *aliases, ref writer, struct location location)
+{
+    return may_touch(aliases, writer, location, true) && !ph_is_read_only(aliases, location);
+}
+
+bool ph_may_read(const struct aliases *aliases, ref reader, struct location location)
+{
+    return may_touch(aliases, reader, location, false);
+}
+
+bool ph_is_read_only(const struct aliases *aliases, struct location location)
+{
+    const struct summary *summary = summary_of(aliases->calls, aliases->f, location.object);
+    return summary && summary->is_read_only;
+}
+
+bool ph_is_readable(const struct aliases *aliases, struct location location)
+{
+    const struct inst *object = inst_at(aliases->f, location.object);
+    const struct summary *summary = summary_of(aliases->calls, aliases->f, location.object);
+    uint64_t size = object->op == OP_SLOT ? object->args[0] : summary ? summary->num_bytes : 0;
+    return !location.base && (uint64_t)location.offset < size &&
+           location.size <= size - (uint64_t)location.offset;
+}
+
+struct poll_finder {
+    bool *polled;
+    ref *stack;
+    uint32_t depth;
+};
+
+static void mark_polled(struct poll_finder *p, const struct func *f, ref r)
+{
+    uint32_t block = inst_at(f, r)->block;
+    if (!p->polled[r] && block != NONE && f->flow.rank[block] != NONE &&
+        f->flow.loop_of[block] != 0) {
+        p->polled[r] = true;
+        p->stack[p->depth++] = r;
+    }
+}
+
+static bool leaves_loop(const struct func *f, uint32_t block)
+{
+    const struct block *b = block_at(f, block);
+    for (uint32_t i = 0; i < b->succs.count; i++)
+        if (!loop_contains(&f->flow, f->flow.loop_of[block], b->succs.at[i].block))
+            return true;
+    return false;
+}
+
+/* Which operand a phi takes is decided by the branches just before it, as with `a && b`. */
+static void mark_deciding_branches(struct poll_finder *p, const struct func *f, uint32_t block)
+{
+    const struct block *b = block_at(f, block);
+    if (is_loop_header(&f->flow, block))
+        return;
+    mark_polled(p, f, block_at(f, f->flow.idom[block])->last);
+    for (uint32_t i = 0; i < b->preds.count; i++)
+        mark_polled(p, f, block_at(f, b->preds.at[i].block)->last);
+}
+
+bool *ph_find_polled(struct func *f, struct arena *arena)
+{
+    const struct flow *flow = ph_func_flow(f);
+    struct poll_finder p = {NEW_ZEROED(arena, bool, f->insts.count),
+                            NEW(arena, ref, f->insts.count), 0};
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
+        uint32_t block = flow->order[rank];
+        if (flow->loop_of[block] == 0 || !leaves_loop(f, block))
+            continue;
+        /* The branches that lead to an exit decide it too. */
+        uint32_t loop = flow->loop_of[block];
+        for (; loop_contains(flow, loop, block) && !p.polled[block_at(f, block)->last];
+             block = flow->idom[block])
+            mark_polled(&p, f, block_at(f, block)->last);
+    }
+    while (p.depth) {
+        struct inst *inst = inst_at(f, p.stack[--p.depth]);
+        FOR_OPERANDS (operand, f, inst)
+            mark_polled(&p, f, *operand);
+        if (inst->op == OP_PHI)
+            mark_deciding_branches(&p, f, inst->block);
+    }
+    return p.polled;
+}

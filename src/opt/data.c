@@ -1,0 +1,153 @@
+/* Constant data: loads from what nothing writes become constants.
+ *
+ * Needs:   a pruned call graph.
+ * Ensures: no load is left at a constant address in read-only data, unless it splits an address.
+ * Method:  the IL does not say what is constant. Data is read-only if no other module can name
+ *          it, and every use of its address, followed through sums, is to load or compare. */
+#include "opt/rules.h"
+#include "opt/scalar.h"
+#include "opt/summary.h"
+#include "opt/values.h"
+
+struct address_tracker {
+    struct call_graph *graph;
+    const struct func *f;
+    bool *leaks; /* by instruction */
+    ref *stack;
+    uint32_t depth;
+};
+
+static inline void leak(struct address_tracker *t, ref r)
+{
+    unsigned op = inst_at(t->f, r)->op;
+    if ((op == OP_SYMBOL || op == OP_ADD || op == OP_SUB || op == OP_PHI) && !t->leaks[r]) {
+        t->leaks[r] = true;
+        t->stack[t->depth++] = r;
+    }
+}
+
+static void give_up_on(struct call_graph *graph, uint32_t symbol)
+{
+    uint32_t definition = graph->module->symbols.at[symbol].definition;
+    if (definition != NONE)
+        graph->summaries[definition].is_read_only = false;
+}
+
+static bool names_candidate(const struct call_graph *graph, const struct func *f)
+{
+    for (const struct inst *inst = &VEC_LAST(f->insts); op_is(inst->op, FLOATING); inst--) {
+        uint32_t definition =
+            inst->op == OP_SYMBOL ? graph->module->symbols.at[inst->symbol].definition : NONE;
+        if (definition != NONE && graph->summaries[definition].is_read_only)
+            return true;
+    }
+    return false;
+}
+
+static void find_leaks(struct call_graph *graph, const struct func *f, struct arena *arena)
+{
+    struct arena_mark mark = arena_mark(arena);
+    struct address_tracker t = {graph, f, NEW_ZEROED(arena, bool, f->insts.count),
+                                NEW(arena, ref, f->insts.count), 0};
+    for (ref r = 1, last = VEC_LAST(f->blocks).last; r <= last; r++) {
+        struct inst *inst = inst_at(f, r);
+        unsigned op = inst->op;
+        if (op == OP_BLIT)
+            leak(&t, inst->args[0]);
+        else if (op != OP_LOAD && op != OP_ADD && op != OP_SUB && op != OP_PHI && op != OP_CMP)
+            FOR_OPERANDS (operand, f, inst)
+                leak(&t, *operand);
+    }
+    while (t.depth) {
+        struct inst *inst = inst_at(f, t.stack[--t.depth]);
+        if (inst->op == OP_SYMBOL)
+            give_up_on(graph, inst->symbol);
+        FOR_OPERANDS (operand, f, inst)
+            leak(&t, *operand);
+    }
+    ph_arena_release(arena, mark);
+}
+
+void ph_find_read_only(struct call_graph *graph, struct arena *arena)
+{
+    const struct module *module = graph->module;
+    for (uint32_t d = 0; d < module->definitions.count; d++) {
+        const struct definition *data = &module->definitions.at[d];
+        struct summary *summary = &graph->summaries[d];
+        summary->is_read_only =
+            graph->live[d] && !data->is_function && !data->thread && !summary->is_shared;
+    }
+    for (uint32_t i = 0; i < graph->num_functions; i++) {
+        const struct func *f = graph->summaries[graph->order[i]].body;
+        if (graph->live[graph->order[i]] && names_candidate(graph, f))
+            find_leaks(graph, f, arena);
+    }
+    for (uint32_t d = 0; d < module->definitions.count; d++) {
+        const struct definition *data = &module->definitions.at[d];
+        if (!graph->summaries[d].is_read_only)
+            continue;
+        uint64_t *ends = graph->summaries[d].item_ends = NEW(arena, uint64_t, data->num_items);
+        for (uint64_t i = 0, end = 0; i < data->num_items; i++)
+            ends[i] = end += item_size(&data->items[i]);
+    }
+}
+
+/* The item that holds byte `offset`, which is within the data. */
+static uint32_t item_at(const uint64_t *ends, uint32_t count, uint64_t offset)
+{
+    uint32_t low = 0, high = count - 1;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (ends[middle] > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+ref ph_read_data(const struct call_graph *graph, struct func *f, ref load)
+{
+    struct inst inst = *inst_at(f, load);
+    const struct summary *summary = summary_of(graph, f, inst.args[0]);
+    if (!summary || !summary->is_read_only)
+        return 0;
+    const struct definition *data = &graph->module->definitions.at[summary - graph->summaries];
+    uint64_t offset = inst_at(f, inst.args[0])->bits + extend_bits(inst.args[2], ACCESS_SW),
+             bits = 0;
+    unsigned size = access_size(inst.sub);
+    if (offset >= summary->num_bytes || size > summary->num_bytes - offset)
+        return 0;
+
+    for (unsigned i = 0; i < size; i++) {
+        uint32_t index = item_at(summary->item_ends, data->num_items, offset + i);
+        const struct item *item = &data->items[index];
+        uint64_t within = offset + i - (summary->item_ends[index] - item_size(item));
+        if (item->kind == ITEM_ADDRESS) {
+            /* Code may not be able to reach another module's symbol as directly as data can. */
+            bool whole = i == 0 && within == 0 && item->size == 8 && inst.sub == ACCESS_L;
+            return whole && item->value == 0 &&
+                           graph->module->symbols.at[item->symbol].definition != NONE
+                       ? ph_symbol(f, item->symbol, 0, 0)
+                       : 0;
+        }
+        if (item->kind != ITEM_ZEROS)
+            bits |= (item->kind == ITEM_STRING ? (uint64_t)(uint8_t)item->bytes[within]
+                                               : item->value >> 8 * within & 0xff)
+                    << 8 * i;
+    }
+    return ph_const(f, inst.type, extend_bits(bits, inst.sub));
+}
+
+unsigned ph_read_constant_data(struct func *f, const struct pass_context *context)
+{
+    unsigned chores = 0;
+    for (ref r = 1; r < f->insts.count; r++) {
+        ref value = inst_at(f, r)->op == OP_LOAD ? ph_read_data(context->calls, f, r) : 0;
+        if (value) {
+            become_copy(f, r, value);
+            chores = CHORE_SIMPLIFY;
+        }
+    }
+    return chores;
+}

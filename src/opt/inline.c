@@ -1,0 +1,188 @@
+/* Inlining, and what else follows from knowing a callee.
+ *
+ * Needs:   promoted slots; the functions that this one needs are published.
+ * Ensures: calls carry their callees' flags, and a call that does not return ends its block. Short
+ *          copies and fills are written out. Each call that is inlined adds a bounded amount of
+ *          code, or moves a function that has no other use.
+ * Method:  callees come first, so a body is already as small as it gets, and its own calls have
+ *          been decided. A call is inlined if the body is within an allowance that grows with what
+ *          the call costs, how often it runs, and whether its constants decide anything. */
+#include "base/bits.h"
+#include "opt/copies.h"
+#include "opt/scalar.h"
+#include "opt/splice.h"
+#include "opt/summary.h"
+
+/* Sizes are in instructions, as summary.c counts them. */
+enum {
+    ALWAYS_ALLOWED = 6, /* beyond the call's own size */
+    SMALL_ALLOWED = 14,
+    STRAIGHT_ALLOWED = 48, /* to a body with no branch and no call */
+    HOT_ALLOWED = 64,
+    DECIDED_ALLOWED = 80,
+    MIN_BUDGET = 1000, /* of growth in one caller; or twice its size, if that is more */
+    MAX_MOVED = 600,   /* of a function with one call */
+    MAX_CALLER = 8000,
+    WRAPPER_SIZE = 40,
+    MAX_FRAME_GROWTH = 512, /* in bytes */
+    MAX_RECURSIVE_FRAME_GROWTH = 64,
+};
+
+struct call_site {
+    ref call;
+    const struct summary *callee;
+    bool is_hot, is_cold, is_first;
+};
+
+struct inliner {
+    struct func *f;
+    const struct pass_context *context;
+    const struct summary *own;
+    VEC(struct call_site) sites;
+    struct slot_pool slots;
+    uint32_t first_size, size, budget;
+    unsigned chores;
+    bool lost_blocks;
+};
+
+static void end_block_after(struct inliner *in, ref call)
+{
+    struct func *f = in->f;
+    uint32_t block = inst_at(f, call)->block;
+    if (inst_at(f, inst_at(f, call)->next)->op == OP_HLT)
+        return;
+    while (block_at(f, block)->last != call)
+        ph_inst_remove(f, block_at(f, block)->last);
+    while (block_at(f, block)->succs.count)
+        ph_edge_remove(f, block, block_at(f, block)->succs.count - 1);
+    ph_inst_append(f, block, ph_inst_new(f, (struct inst){.op = OP_HLT, .place = NONE}));
+    in->lost_blocks = true;
+    in->chores |= CHORE_SIMPLIFY | CHORE_TIDY;
+}
+
+static void study_call(struct inliner *in, ref call)
+{
+    struct func *f = in->f;
+    if (ph_expand_library_call(f, call, in->context->features)) {
+        in->chores |= CHORE_PROMOTE | CHORE_SIMPLIFY;
+        return;
+    }
+    const struct summary *callee = ph_known_callee(in->context->calls, f, call);
+    if (inst_at(f, call)->sub & CALL_NO_RETURN)
+        end_block_after(in, call);
+    else if (callee && callee->can_inline && !f->returns_twice)
+        VEC_PUSH(in->context->scratch, in->sites,
+                 (struct call_site){.call = call, .callee = callee});
+}
+
+static void weigh_sites(struct inliner *in)
+{
+    struct func *f = in->f;
+    const struct flow *flow = ph_func_flow(f);
+    for (struct call_site *site = in->sites.at; site <= &VEC_LAST(in->sites); site++) {
+        uint32_t block = inst_at(f, site->call)->block;
+        if (block == NONE)
+            continue;
+        float frequency = block_at(f, block)->frequency;
+        site->is_hot = f->profiled ? frequency >= 1 : flow->loop_of[block] != 0;
+        site->is_cold =
+            f->profiled ? frequency < 0.01f : inst_at(f, block_at(f, block)->last)->op == OP_HLT;
+        site->is_first = block == 0;
+    }
+}
+
+static bool has_one_call(const struct summary *summary)
+{
+    return summary->num_calls == 1 && !summary->is_shared && !summary->is_pointed_to;
+}
+
+static bool passes_deciding_constant(const struct func *f, const struct call_site *site)
+{
+    const ref *arguments = f->pool.at + inst_at(f, site->call)->first + 1;
+    FOR_BITS (n, site->callee->deciding_params)
+        if (op_is(inst_at(f, arguments[n])->op, FLOATING))
+            return true;
+    return false;
+}
+
+static uint32_t allowance(const struct func *f, const struct call_site *site)
+{
+    uint32_t allowed = SMALL_ALLOWED;
+    if (site->callee->body->blocks.count == 1 && site->callee->body->signatures.count == 1)
+        allowed = STRAIGHT_ALLOWED;
+    if (site->is_hot)
+        allowed = HOT_ALLOWED;
+    if (passes_deciding_constant(f, site))
+        allowed += DECIDED_ALLOWED;
+    return allowed;
+}
+
+/* A function with one call costs no text to inline. But it would make a small wrapper too large
+ * to inline in turn, and burden the wrapper's fast path with its own frame. */
+static bool is_worth_moving(const struct inliner *in, const struct call_site *site)
+{
+    const struct summary *callee = site->callee;
+    if (!has_one_call(callee) || callee->size > MAX_MOVED || in->size + callee->size > MAX_CALLER)
+        return false;
+    /* Each link of a chain optimises all that came before again, so a chain is cut when the body
+     * outgrows its own text, at about 22 bytes an instruction, several times over. */
+    const struct definition *definition =
+        &in->f->module->definitions.at[callee - in->context->calls->summaries];
+    if (callee->size > HOT_ALLOWED + definition->text_size / 6)
+        return false;
+    return site->is_hot || site->is_first || in->first_size > WRAPPER_SIZE || has_one_call(in->own);
+}
+
+static bool should_inline(struct inliner *in, const struct call_site *site)
+{
+    const struct summary *callee = site->callee;
+    uint32_t call_size = 1 + inst_at(in->f, site->call)->count;
+    uint64_t frame_limit = in->own->is_recursive ? MAX_RECURSIVE_FRAME_GROWTH : MAX_FRAME_GROWTH;
+    if (callee->frame_size > frame_limit || (callee->frame_size && in->slots.size > frame_limit) ||
+        !ph_call_fits(in->f, site->call, callee->body))
+        return false;
+    if (callee->size <= call_size + ALWAYS_ALLOWED)
+        return true;
+    if (site->is_cold)
+        return false;
+    if (is_worth_moving(in, site))
+        return true;
+    uint32_t growth = callee->size - call_size;
+    if (growth > allowance(in->f, site) || growth > in->budget)
+        return false;
+    in->budget -= growth;
+    return true;
+}
+
+unsigned ph_inline(struct func *f, const struct pass_context *context)
+{
+    struct inliner in = {.f = f, .context = context};
+    in.own = &context->calls->summaries[f->module->symbols.at[f->symbol].definition];
+    if (f->signatures.count == 1)
+        return 0;
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        FOR_INSTS (r, f, block) {
+            in.size++;
+            if (inst_at(f, r)->op == OP_CALL)
+                study_call(&in, r);
+        }
+    }
+    if (in.lost_blocks)
+        ph_remove_unreachable(f);
+    if (in.sites.count == 0)
+        return in.chores;
+
+    weigh_sites(&in);
+    in.first_size = in.size;
+    in.budget = MAX(2 * in.size, MIN_BUDGET);
+    /* From the last, so that a block is split only up to the split before. */
+    for (uint32_t i = in.sites.count; i-- > 0;) {
+        const struct call_site *site = &in.sites.at[i];
+        if (inst_at(f, site->call)->op != OP_CALL || !should_inline(&in, site))
+            continue;
+        ph_splice(f, site->call, site->callee->body, &in.slots, context->scratch);
+        in.size += site->callee->size;
+        in.chores |= CHORE_PROMOTE | CHORE_SIMPLIFY | CHORE_TIDY;
+    }
+    return in.chores;
+}

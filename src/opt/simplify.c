@@ -1,0 +1,225 @@
+/* Simplification: folding, value numbering, redundant loads and decided branches, in one walk.
+ *
+ * Needs:   nothing.
+ * Ensures: instructions are folded. One that repeats a dominating one is gone, as are loads of what
+ *          is known, stores that are overwritten unread, branches whose outcome is known, phis of
+ *          one value, and the dead code and unreachable blocks that all this leaves.
+ * Method:  walk the dominator tree with siblings in order, so that a block comes after all its
+ *          predecessors but those that close a loop. An edge goes as soon as it is known to be
+ *          dead; that only adds to dominance, so the old tree stays true. Each result feeds the
+ *          others at once, and nothing is iterated. */
+#include "base/bits.h"
+#include "opt/copies.h"
+#include "opt/facts.h"
+#include "opt/fold.h"
+#include "opt/memory.h"
+#include "opt/scalar.h"
+#include "opt/summary.h"
+#include "opt/values.h"
+
+enum { MAX_PROBES = 4 };
+
+struct simplifier {
+    struct func *f;
+    const struct pass_context *context;
+    struct flow flow;
+    struct memory *memory;
+    struct facts facts;
+    ref *numbered; /* a hash table of pure instructions, which forgets some when it is crowded */
+    uint32_t hash_mask;
+    unsigned chores;
+    bool removed_edges;
+};
+
+static inline bool same_computation(const struct inst *a, const struct inst *b)
+{
+    if (a->op != b->op || a->type != b->type || a->sub != b->sub || a->from != b->from)
+        return false;
+    if (a->args[0] == b->args[0] && a->args[1] == b->args[1])
+        return a->op != OP_SELECT || a->args[2] == b->args[2];
+    return a->args[0] == b->args[1] && a->args[1] == b->args[0] && op_is(a->op, COMMUTES) &&
+           !is_float(a->type);
+}
+
+/* The earlier instruction that computes what `r` does, or else `r`. A comparison is cheaper to
+ * repeat beside its branch than to keep in a register. */
+static inline ref number_value(struct simplifier *s, ref r)
+{
+    const struct inst *inst = inst_at(s->f, r);
+    uint64_t key =
+        pair_key(inst->args[0] + inst->args[1], (inst->args[0] ^ inst->args[1]) << 8 | inst->op);
+    uint32_t home = hash_word(key), free = home;
+    for (uint32_t i = home; i != home + MAX_PROBES; i++) {
+        ref earlier = s->numbered[i & s->hash_mask];
+        const struct inst *other = inst_at(s->f, earlier);
+        if (!earlier || same_computation(inst, other)) {
+            if (earlier && (inst->op == OP_CMP ? other->block == inst->block
+                                               : dominates(&s->flow, other->block, inst->block)))
+                return earlier;
+            free = i;
+            break;
+        }
+    }
+    s->numbered[free & s->hash_mask] = r;
+    return r;
+}
+
+/* The one value that a phi merges, or else the phi. */
+static ref simplify_phi(struct simplifier *s, ref r)
+{
+    struct func *f = s->f;
+    struct inst *phi = inst_at(f, r);
+    ref same = 0;
+    bool merges_undefined = false;
+    FOR_OPERANDS (operand, f, phi) {
+        ref value = *operand = resolve(f, *operand);
+        if (value == r || value == same)
+            continue;
+        if (inst_at(f, value)->op == OP_UNDEF)
+            merges_undefined = true;
+        else if (same)
+            return r;
+        else
+            same = value;
+    }
+    if (!same)
+        return ph_undef(f, phi->type);
+    uint32_t home = inst_at(f, same)->block;
+    if (merges_undefined && home != NONE &&
+        (home == phi->block || s->flow.rank[home] == NONE ||
+         !dominates(&s->flow, home, phi->block)))
+        return r;
+    return same;
+}
+
+static void simplify_branch(struct simplifier *s, uint32_t block)
+{
+    struct func *f = s->f;
+    if (!ph_fold_branch(f, block)) {
+        const struct inst *branch = inst_at(f, block_at(f, block)->last);
+        enum verdict verdict = branch->op == OP_JNZ
+                                   ? ph_facts_decide(&s->facts, block, branch->args[0])
+                                   : VERDICT_UNKNOWN;
+        if (verdict == VERDICT_UNKNOWN)
+            return;
+        ph_take_branch(f, block, verdict == VERDICT_FALSE);
+    }
+    s->removed_edges = true;
+}
+
+/* What stands for `r`, which is folded; 0 if it has been removed. */
+static inline ref simplify_folded(struct simplifier *s, ref r)
+{
+    struct func *f = s->f;
+    const struct inst *inst = inst_at(f, r);
+    switch (inst->op) {
+    case OP_LOAD: {
+        ref constant =
+            inst_at(f, inst->args[0])->op == OP_SYMBOL ? ph_read_data(s->context->calls, f, r) : 0;
+        return constant ? constant : ph_memory_load(s->memory, r);
+    }
+    case OP_STORE:
+        ph_memory_store(s->memory, r);
+        return r;
+    case OP_CALL:
+        if (ph_expand_library_call(f, r, s->context->features)) {
+            s->chores |= CHORE_PROMOTE;
+            return 0;
+        }
+        ph_memory_touch(s->memory, r);
+        return r;
+    case OP_JNZ:
+    case OP_SWITCH:
+        simplify_branch(s, inst->block);
+        return r;
+    case OP_RET:
+        ph_memory_return(s->memory);
+        return r;
+    default:
+        if (op_is(inst->op, PURE))
+            return number_value(s, r);
+        if (op_is(inst->op, READS | WRITES))
+            ph_memory_touch(s->memory, r);
+        return r;
+    }
+}
+
+static void simplify_phis(struct simplifier *s, uint32_t block)
+{
+    FOR_PHIS (r, s->f, block) {
+        ref value = simplify_phi(s, r);
+        if (value != r)
+            replace_value(s->f, r, value);
+    }
+}
+
+/* Whatever is inserted before an instruction is simplified next, and then the instruction again if
+ * it is still there. */
+static void simplify_block(struct simplifier *s, uint32_t block)
+{
+    struct func *f = s->f;
+    simplify_phis(s, block);
+    for (ref r = block_at(f, block)->first; r;) {
+        struct inst *inst = inst_at(f, r);
+        struct cursor cursor = {block, inst->prev};
+        ref value = r;
+        resolve_operands(f, inst);
+        if (can_fold(inst->op))
+            value = ph_fold(f, r);
+        if (value == r && inst_at(f, r)->prev == cursor.prev) {
+            value = simplify_folded(s, r);
+            if (value == r) {
+                r = inst_at(f, r)->next;
+                continue;
+            }
+        }
+        if (value && value != r)
+            replace_value(f, r, value);
+        r = cursor_next(f, cursor);
+    }
+}
+
+/* Dead blocks have lost their edges by now. Only an irreducible loop can be entered from behind. */
+static bool is_reached(const struct simplifier *s, uint32_t block)
+{
+    const struct flow *flow = &s->flow;
+    const struct block *b = block_at(s->f, block);
+    if (!s->removed_edges ||
+        (is_loop_header(flow, block) && flow->loops[flow->loop_of[block]].irreducible))
+        return true;
+    for (uint32_t i = 0; i < b->preds.count; i++)
+        if (flow->rank[b->preds.at[i].block] < flow->rank[block])
+            return true;
+    return false;
+}
+
+unsigned ph_simplify(struct func *f, const struct pass_context *context)
+{
+    struct simplifier s = {.f = f, .context = context, .flow = *ph_func_flow(f)};
+    const struct flow *flow = &s.flow;
+    s.memory = ph_memory_begin(f, flow, context);
+    s.facts = ph_facts_begin(f, flow, context->scratch);
+    s.hash_mask = (uint32_t)low_bits(highest_bit(f->insts.count + 8));
+    s.numbered = NEW_ZEROED(context->scratch, ref, s.hash_mask + 1);
+
+    for (uint32_t i = 0; i < flow->num_reached; i++) {
+        uint32_t block = flow->dom_order[i];
+        if (is_reached(&s, block)) {
+            ph_memory_enter(s.memory, block);
+            ph_facts_enter(&s.facts, block);
+            simplify_block(&s, block);
+            continue;
+        }
+        while (block_at(f, block)->succs.count)
+            ph_edge_remove(f, block, block_at(f, block)->succs.count - 1);
+    }
+    ph_memory_finish(s.memory);
+    if (s.removed_edges) {
+        ph_remove_unreachable(f);
+        s.chores |= CHORE_TIDY | CHORE_PROMOTE;
+    }
+    for (uint32_t loop = flow->num_loops; --loop > 0;)
+        simplify_phis(&s, flow->loops[loop].header);
+    ph_sweep(f, context->scratch);
+    return s.chores;
+}

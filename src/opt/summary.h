@@ -1,0 +1,65 @@
+/* What the passes know about the module's other definitions. call_graph.c keeps it. */
+#ifndef PHIAL_OPT_SUMMARY_H
+#define PHIAL_OPT_SUMMARY_H
+
+#include "opt/call_graph.h"
+
+struct summary {
+    bool is_shared; /* other modules, or data, may hold its address */
+
+    /* A function, from the start. */
+    uint32_t position;  /* in the graph's order */
+    uint32_t num_calls; /* in the text of live functions */
+    bool is_pointed_to; /* a function takes its address */
+    bool is_recursive;  /* it calls itself */
+
+    /* A function, once it is published. */
+    const struct func *body;
+    bool can_inline;
+    uint8_t call_flags;       /* that hold for every call of it */
+    uint32_t size;            /* roughly, in machine instructions */
+    uint32_t frame_size;      /* of its slots */
+    uint32_t deciding_params; /* bit n: a constant for parameter n lets something fold */
+
+    /* Data. The rest is set when the graph is pruned. */
+    uint64_t num_bytes;
+    bool is_read_only;
+    uint64_t *item_ends; /* the offset after each item, if it is read-only */
+};
+
+/* The summary of the definition of the OP_SYMBOL `r`, or NULL. What was published in it may be read
+ * only as ph_known_callee() allows. */
+static inline const struct summary *summary_of(const struct call_graph *graph, const struct func *f,
+                                               ref r)
+{
+    const struct inst *inst = inst_at(f, r);
+    if (!graph || inst->op != OP_SYMBOL || inst->sub != 0)
+        return NULL;
+    uint32_t definition = graph->module->symbols.at[inst->symbol].definition;
+    return definition == NONE ? NULL : &graph->summaries[definition];
+}
+
+static inline uint64_t item_size(const struct item *item)
+{
+    return item->kind == ITEM_ZEROS    ? item->value
+           : item->kind == ITEM_STRING ? item->length
+                                       : item->size;
+}
+
+/* Fills in what `summary` says of a published function. */
+void ph_summarise(struct summary *summary, const struct func *body);
+
+/* The callee of a direct call in an early pass, if it has been published, or else NULL. Also gives
+ * the call the flags that are known to hold. */
+const struct summary *ph_known_callee(const struct call_graph *graph, struct func *f, ref call);
+
+/* The call flags of a function that the module does not define, as the C standard gives them. */
+unsigned ph_library_flags(struct string name);
+
+/* Sets `is_read_only` for the live data that no live function writes, or lets escape. */
+void ph_find_read_only(struct call_graph *graph, struct arena *arena);
+
+/* What a load reads from read-only data at a constant address, or else 0. */
+ref ph_read_data(const struct call_graph *graph, struct func *f, ref load);
+
+#endif
