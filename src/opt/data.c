@@ -4,8 +4,8 @@
  * Ensures: no load is left at a constant address in read-only data, unless it splits an address.
  * Method:  the IL does not say what is constant. Data is read-only if no other module can name
  *          it, and every use of its address, followed through sums, is to load or compare. */
+#include "opt/passes.h"
 #include "opt/rules.h"
-#include "opt/scalar.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 

@@ -9,7 +9,7 @@
  *          the call costs, how often it runs, and whether its constants decide anything. */
 #include "base/bits.h"
 #include "opt/copies.h"
-#include "opt/scalar.h"
+#include "opt/passes.h"
 #include "opt/splice.h"
 #include "opt/summary.h"
 

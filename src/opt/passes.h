@@ -4,6 +4,15 @@
 
 #include "opt/pass.h"
 
+/* Values, memory and calls. */
+unsigned ph_promote(struct func *f, const struct pass_context *context);
+/* The same, but it does nothing unless there is a slot to promote. */
+unsigned ph_promote_again(struct func *f, const struct pass_context *context);
+unsigned ph_inline(struct func *f, const struct pass_context *context);
+unsigned ph_simplify(struct func *f, const struct pass_context *context);
+unsigned ph_read_constant_data(struct func *f, const struct pass_context *context);
+unsigned ph_remove_dead_code(struct func *f, const struct pass_context *context);
+
 /* Control flow. */
 unsigned ph_tidy(struct func *f, const struct pass_context *context);
 unsigned ph_thread_jumps(struct func *f, const struct pass_context *context);

@@ -9,8 +9,8 @@
 #include "graph/ssa.h"
 #include "opt/copies.h"
 #include "opt/fold.h"
+#include "opt/passes.h"
 #include "opt/pieces.h"
-#include "opt/scalar.h"
 #include "opt/values.h"
 
 /* Above every instruction's number. */

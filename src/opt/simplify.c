@@ -13,7 +13,7 @@
 #include "opt/facts.h"
 #include "opt/fold.h"
 #include "opt/memory.h"
-#include "opt/scalar.h"
+#include "opt/passes.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 

@@ -7,7 +7,7 @@
  *          one scan backwards does nearly all of it, and a stack takes the rest. */
 #include "opt/values.h"
 
-#include "opt/scalar.h"
+#include "opt/passes.h"
 
 ref ph_follow_copies(const struct func *f, ref r)
 {
