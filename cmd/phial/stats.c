@@ -1,5 +1,7 @@
 /* --stats, as tables or as JSON. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "command.h"
 
@@ -24,35 +26,35 @@ static int character_length(const unsigned char *text)
 }
 
 /* A name holds no control character. A byte that is not UTF-8 is taken as Latin-1. */
-static void print_json_name(const char *name)
+static void print_json_name(FILE *out, const char *name)
 {
-    fputs("{\"name\": \"", stderr);
+    fputs("{\"name\": \"", out);
     for (const unsigned char *at = (const unsigned char *)name; *at;) {
         int length = character_length(at);
         if (length == 0 || *at == '"' || *at == '\\')
-            fprintf(stderr, "\\u%04x", *at++);
+            fprintf(out, "\\u%04x", *at++);
         else
             while (length--)
-                fputc(*at++, stderr);
+                fputc(*at++, out);
     }
-    fputc('"', stderr);
+    fputc('"', out);
 }
 
-static void print_json(const phial_stats *stats)
+static void print_json(FILE *out, const phial_stats *stats)
 {
-    fputs("{\"passes\": [", stderr);
+    fputs("{\"passes\": [", out);
     for (size_t i = 0; i < stats->num_steps; i++) {
-        fputs(i ? ",\n  " : "\n  ", stderr);
-        print_json_name(stats->steps[i].name);
-        fprintf(stderr, ", \"seconds\": %.6f}", stats->steps[i].seconds);
+        fputs(i ? ",\n  " : "\n  ", out);
+        print_json_name(out, stats->steps[i].name);
+        fprintf(out, ", \"seconds\": %.6f}", stats->steps[i].seconds);
     }
-    fputs("],\n \"functions\": [", stderr);
+    fputs("],\n \"functions\": [", out);
     for (size_t i = 0; i < stats->num_functions; i++) {
         const phial_function_stats *f = &stats->functions[i];
         const phial_ra_stats *a = &f->allocation;
-        fputs(i ? ",\n  " : "\n  ", stderr);
-        print_json_name(f->name);
-        fprintf(stderr,
+        fputs(i ? ",\n  " : "\n  ", out);
+        print_json_name(out, f->name);
+        fprintf(out,
                 ", \"instructions\": %u, \"moves\": %u, \"stores\": %u, \"reloads\": %u"
                 ", \"recomputations\": %u, \"memory_operands\": %u, \"frame_size\": %u"
                 ", \"cost\": %.0f, \"allocator\": \"%s\", \"graph_too_large\": %s}",
@@ -60,34 +62,34 @@ static void print_json(const phial_stats *stats)
                 a->memory_operands, f->frame_size, a->cost, allocator_names[a->allocator],
                 a->graph_too_large ? "true" : "false");
     }
-    fputs("]}\n", stderr);
+    fputs("]}\n", out);
 }
 
-static void print_row(const phial_function_stats *f, const char *allocator)
+static void print_row(FILE *out, const phial_function_stats *f, const char *allocator)
 {
     const phial_ra_stats *a = &f->allocation;
-    fprintf(stderr, "%8u %7u %7u %7u %8u %11.0f  %-9s  %s%s\n", f->num_insts, a->moves, a->stores,
+    fprintf(out, "%8u %7u %7u %7u %8u %11.0f  %-9s  %s%s\n", f->num_insts, a->moves, a->stores,
             a->reloads, f->frame_size, a->cost, allocator, f->name,
             a->graph_too_large ? " (too large for color)" : "");
 }
 
-static void print_tables(const phial_stats *stats)
+static void print_tables(FILE *out, const phial_stats *stats)
 {
     double seconds = 0;
     for (size_t i = 0; i < stats->num_steps; i++)
         seconds += stats->steps[i].seconds;
-    fprintf(stderr, "%10s %6s  %s\n", "time (ms)", "share", "pass");
+    fprintf(out, "%10s %6s  %s\n", "time (ms)", "share", "pass");
     for (size_t i = 0; i < stats->num_steps; i++)
-        fprintf(stderr, "%10.3f %5.1f%%  %s\n", 1e3 * stats->steps[i].seconds,
+        fprintf(out, "%10.3f %5.1f%%  %s\n", 1e3 * stats->steps[i].seconds,
                 seconds > 0 ? 100 * stats->steps[i].seconds / seconds : 0, stats->steps[i].name);
-    fprintf(stderr, "%10.3f %6s  (total)\n\n", 1e3 * seconds, "");
+    fprintf(out, "%10.3f %6s  (total)\n\n", 1e3 * seconds, "");
 
     phial_function_stats total = {.name = "(total)"};
-    fprintf(stderr, "%8s %7s %7s %7s %8s %11s  %-9s  %s\n", "insts", "moves", "stores", "reloads",
+    fprintf(out, "%8s %7s %7s %7s %8s %11s  %-9s  %s\n", "insts", "moves", "stores", "reloads",
             "frame", "cost", "allocator", "function");
     for (size_t i = 0; i < stats->num_functions; i++) {
         const phial_function_stats *f = &stats->functions[i];
-        print_row(f, allocator_names[f->allocation.allocator]);
+        print_row(out, f, allocator_names[f->allocation.allocator]);
         total.num_insts += f->num_insts;
         total.frame_size += f->frame_size;
         total.allocation.moves += f->allocation.moves;
@@ -95,18 +97,15 @@ static void print_tables(const phial_stats *stats)
         total.allocation.reloads += f->allocation.reloads;
         total.allocation.cost += f->allocation.cost;
     }
-    print_row(&total, "");
+    print_row(out, &total, "");
 }
 
 void print_stats(const phial_stats *stats, enum stats_format format)
 {
-    /* Unbuffered, each character of a name would be a system call. */
-    static char buffer[BUFSIZ];
-    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    if (format == STATS_JSON)
-        print_json(stats);
-    else
-        print_tables(stats);
-    fflush(stderr);
-    setvbuf(stderr, NULL, _IONBF, 0);
+    /* On stderr itself, each character of a name would be a system call. */
+    FILE *out = fdopen(dup(STDERR_FILENO), "w");
+    if (out)
+        (format == STATS_JSON ? print_json : print_tables)(out, stats);
+    if (!out || fclose(out) != 0)
+        die("cannot write the statistics");
 }

@@ -50,8 +50,8 @@ enum product { PRODUCT_NONE, PRODUCT_IR, PRODUCT_MACHINE };
 struct step {
     const char *name;
     bool (*run)(struct task *task); /* returns whether it did anything */
+    const struct pass *pass;        /* if it is a row of ph_passes */
     enum product product;
-    const struct pass *pass; /* if it is a row of ph_passes */
     bool dumped;
 };
 

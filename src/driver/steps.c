@@ -119,7 +119,7 @@ static struct step step_at(size_t index, size_t num_early, size_t num_passes)
         index -= COUNT_OF(stage_steps);
     }
     if (index < num_passes)
-        return (struct step){ph_passes[index].name, run_pass, PRODUCT_IR, &ph_passes[index], false};
+        return (struct step){ph_passes[index].name, run_pass, &ph_passes[index], PRODUCT_IR, false};
     index -= num_passes;
     return index < COUNT_OF(last_steps) ? last_steps[index] : (struct step){0};
 }

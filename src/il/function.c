@@ -369,6 +369,7 @@ static void parse_body(struct parser *p)
     if (p->block != NONE)
         FAIL_AT(lexer, place_of(lexer, at), "the last block, @%.*s, ends without a jump or return",
                 NAME_ARGS(block_at(p->f, p->block)->name));
+    ph_limit_insts(p, place_of(lexer, at));
     inst_at(p->f, 0)->next = 0;
 }
 

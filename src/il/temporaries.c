@@ -14,14 +14,14 @@ struct variable {
 };
 
 struct variables {
-    struct variable *by_temporary; /* NULL while there are none */
-    uint32_t *temporary_of;        /* by instruction; 0 if it assigns no variable */
+    struct variable *by_temporary;
+    uint32_t *temporary_of; /* by instruction; 0 if it assigns none. NULL if none does. */
 };
 
 static void mark_assignment(struct parser *p, struct variables *variables, uint32_t temporary,
                             ref r)
 {
-    if (!variables->by_temporary) {
+    if (!variables->temporary_of) {
         struct arena *scratch = p->lexer.scratch;
         variables->by_temporary =
             NEW_ZEROED(scratch, struct variable, p->temporaries.entries.count);
@@ -186,6 +186,6 @@ void ph_resolve_temporaries(struct parser *p)
     if (p->f->blocks.count > 1)
         ph_remove_unreachable(p->f);
     find_undominated(p, &variables);
-    if (variables.by_temporary)
+    if (variables.temporary_of)
         demote(p, &variables);
 }
