@@ -1,6 +1,7 @@
 /* Folding: the loop that applies the rules, and the rules for floats, memory and conditions.
  *
  * Every rule looks at a fixed number of definitions, and none changes a floating-point result. */
+#include "opt/edit.h"
 #include "opt/rules.h"
 
 /* Operands that are already folded need two or three. */
@@ -228,22 +229,9 @@ bool ph_fold_branch(struct func *f, uint32_t block)
     const struct inst *tested = inst_at(f, branch->args[0]);
     if (tested->op != OP_CONST)
         return false;
-    if (branch->op == OP_JNZ)
-        ph_take_branch(f, block, (uint32_t)tested->bits == 0);
-    else /* an index out of range is never reached */
-        ph_take_branch(f, block,
-                       tested->bits < branch->args[2] ? f->pool.at[branch->args[1] + tested->bits]
-                                                      : 0);
+    uint32_t succ = (uint32_t)tested->bits == 0;
+    if (branch->op == OP_SWITCH) /* an index that is out of range is never reached */
+        succ = tested->bits < branch->args[2] ? f->pool.at[branch->args[1] + tested->bits] : 0;
+    ph_keep_only(f, (struct exit){block, succ});
     return true;
-}
-
-void ph_take_branch(struct func *f, uint32_t block, uint32_t succ)
-{
-    for (uint32_t i = block_at(f, block)->succs.count; i-- > 0;)
-        if (i != succ)
-            ph_edge_remove(f, block, i);
-    struct inst *branch = inst_at(f, block_at(f, block)->last);
-    branch->op = OP_JMP;
-    branch->type = TYPE_VOID;
-    memset(branch->args, 0, sizeof branch->args);
 }

@@ -8,7 +8,7 @@
 #ifndef PHIAL_OPT_FOLD_H
 #define PHIAL_OPT_FOLD_H
 
-#include "ir/func.h"
+#include "ir/condition.h"
 
 /* Whether there are any rules for an opcode. */
 static inline bool can_fold(unsigned op)
@@ -20,9 +20,7 @@ static inline bool can_fold(unsigned op)
  * may be `r` itself, rewritten in place, with new instructions before it. */
 ref ph_fold(struct func *f, ref r);
 
-/* Makes the branch that ends `block` a jump to its successor `succ`. */
-void ph_take_branch(struct func *f, uint32_t block, uint32_t succ);
-/* The same, if it tests a constant. Returns whether it does. */
+/* Makes the branch that ends `block` a jump if it tests a constant. Returns whether it does. */
 bool ph_fold_branch(struct func *f, uint32_t block);
 
 /* The constant that `inst` computes at run time, or 0 if an operand is not a number, or if it
@@ -73,8 +71,5 @@ static inline ref build_compare(struct func *f, ref before, enum condition condi
                         .place = NONE};
     return ph_build(f, before, inst);
 }
-
-/* The condition that holds of b and a when `condition` holds of a and b. */
-enum condition ph_swap_condition(enum condition condition);
 
 #endif

@@ -2,16 +2,6 @@
 #include "ir/module.h"
 #include "opt/rules.h"
 
-enum condition ph_swap_condition(enum condition condition)
-{
-    static const uint8_t swapped[] = {
-        [COND_EQ] = COND_EQ,          [COND_SLT] = COND_SGT, [COND_SLE] = COND_SGE,
-        [COND_ULT] = COND_UGT,        [COND_ULE] = COND_UGE, [COND_FLT] = COND_FGT,
-        [COND_FLE] = COND_FGE,        [COND_FGT] = COND_FLT, [COND_FGE] = COND_FLE,
-        [COND_ORDERED] = COND_ORDERED};
-    return swapped[condition & ~1u] ^ (condition & 1);
-}
-
 /* The answer, given that of the condition or its opposite, whichever is even. */
 static ref decided(struct folding *s, bool even_holds)
 {
@@ -109,7 +99,7 @@ ref ph_fold_comparison(struct folding *s)
     unsigned from = s->inst.from;
     if (inst_at(f, args[0])->op == OP_CONST) {
         SWAP(ref, args[0], args[1]);
-        s->inst.sub = ph_swap_condition(s->inst.sub);
+        s->inst.sub = swap_condition(s->inst.sub);
     }
     if (is_float(from))
         return KEEP;

@@ -10,6 +10,7 @@
  *          others at once, and nothing is iterated. */
 #include "base/bits.h"
 #include "opt/copies.h"
+#include "opt/edit.h"
 #include "opt/facts.h"
 #include "opt/fold.h"
 #include "opt/memory.h"
@@ -102,7 +103,7 @@ static void simplify_branch(struct simplifier *s, uint32_t block)
                                    : VERDICT_UNKNOWN;
         if (verdict == VERDICT_UNKNOWN)
             return;
-        ph_take_branch(f, block, verdict == VERDICT_FALSE);
+        ph_keep_only(f, (struct exit){block, verdict == VERDICT_FALSE});
     }
     s->removed_edges = true;
 }

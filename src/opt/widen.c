@@ -126,7 +126,7 @@ static bool prove_by_exit(const struct widener *w, uint32_t loop, struct exit st
         return false;
     if (test.right && strip_offset(f, test.right, TYPE_W, &offset) == proof->counter.phi) {
         SWAP(ref, test.left, test.right);
-        test.condition = ph_swap_condition(test.condition);
+        test.condition = swap_condition(test.condition);
     }
     if (strip_offset(f, test.left, TYPE_W, &offset) != proof->counter.phi)
         return false;
