@@ -8,7 +8,7 @@ file(GLOB_RECURSE helpers CONFIGURE_DEPENDS *.c)
 list(FILTER helpers EXCLUDE REGEX "/(test|tool|fuzz)_[^/]*$|/tests/(oracle|package)/")
 add_library(test-helpers STATIC ${helpers})
 target_include_directories(test-helpers PUBLIC . ../src)
-target_link_libraries(test-helpers PUBLIC phial PkgConfig::cmocka m)
+target_link_libraries(test-helpers PUBLIC phial test-oracle)
 
 # The oracle stands apart: it cannot see the compiler's sources.
 file(GLOB oracle_sources CONFIGURE_DEPENDS oracle/text.c oracle/*/*.c)
@@ -40,6 +40,8 @@ function(add_e2e_test name label)
 endfunction()
 
 add_skippable_test(oracle.jit quick oracle.jit 1 500)
+add_skippable_test(driver.command quick Python3::Interpreter
+                   ${CMAKE_CURRENT_SOURCE_DIR}/driver/command.py $<TARGET_FILE:phial-command>)
 add_e2e_test(programs quick programs -t all -f all -- --check)
 add_e2e_test(cases quick cases -t all -f all -- --check)
 add_e2e_test(invalid quick invalid)

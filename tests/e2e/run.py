@@ -66,7 +66,7 @@ def parse_arguments():
     add("-s", "--seed", type=int, default=1, help="the first seed")
     add("--full", action="store_true", help="run the corpus's full workloads")
     add("--oracle", type=Path, help="tests/oracle.programs, if not in phial's build folder")
-    add("--peer", type=Path, help="QBE's source folder for qbe; the cproc command for csmith")
+    add("--peer", type=Path, help="QBE's source folder for qbe; cproc-qbe for csmith")
     args, options = parse_with_options(parser)
     args.options = options
     args.phial = args.phial.resolve()

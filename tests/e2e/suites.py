@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import large
 import objects
+import signatures
+import smith
 from harness import inputs
 from harness.process import Failure, Unavailable, attempt, expect_output, run
 from harness.toolchain import Backend
@@ -146,6 +148,20 @@ def random_programs(args):
         yield Check(f"seeds {seeds[0]} to {seeds[-1]}", partial(oracle.check, seeds))
 
 
+def calling_conventions(args):
+    """--count (200) random signatures from --seed, called both ways against gcc"""
+    for seeds in batches(args, 200, 500):
+        yield Check(f"signatures {seeds[0]} to {seeds[-1]}", partial(signatures.check, seeds))
+
+
+def csmith(args):
+    """--count (20) csmith programs from --seed, through the cproc-qbe given by --peer"""
+    if not args.peer:
+        raise Unavailable("--peer does not name cproc-qbe")
+    for seeds in batches(args, 20, 1):
+        yield Check(f"csmith {seeds[0]}", partial(smith.check, seeds[0], args.peer.resolve()))
+
+
 SUITES = {
     "programs": programs,
     "large": large_programs,
@@ -155,5 +171,7 @@ SUITES = {
     "shapes": shapes,
     "objects": object_files,
     "random": random_programs,
+    "abi": calling_conventions,
+    "csmith": csmith,
     "qbe": qbe,
 }

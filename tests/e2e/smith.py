@@ -1,0 +1,34 @@
+"""Random C programs from csmith, through cproc and phial, against gcc."""
+
+import shutil
+
+from harness.process import Failure, Unavailable, expect_output, run
+
+# Small programs, without what cproc refuses: volatile stores, packed structs, and comparisons of
+# pointers that differ in const.
+CSMITH_OPTIONS = [
+    *("--no-volatiles", "--no-volatile-pointers", "--no-packed-struct", "--no-argc"),
+    *("--no-consts", "--no-const-pointers"),
+    *("--max-funcs", "4", "--max-block-depth", "4"),
+]
+# cproc needs the portable paths of the system's headers.
+PREPROCESS = [
+    *("gcc", "-E", "-P", "-w", "-I/usr/include/csmith"),
+    *("-U__GNUC__", "-U__SIZEOF_INT128__", "-D__extension__="),
+]
+REFERENCE_SECONDS = 0.25
+
+
+def check(seed, cproc, backend, folder):
+    if not shutil.which("csmith") or not backend.target.native:
+        raise Unavailable("it needs csmith, and the host as the target")
+    written, text, source = (folder / f"program.{suffix}" for suffix in ("c", "i", "ssa"))
+    run(["csmith", "--seed", str(seed), *CSMITH_OPTIONS, "--output", written], cwd=folder)
+    run([*PREPROCESS, "-o", text, written])
+    reference = backend.target.link(["-I/usr/include/csmith", written], folder / "reference")
+    try:
+        expected = run(reference, timeout=REFERENCE_SECONDS)
+    except Failure:
+        raise Unavailable("the program does not end soon") from None
+    source.write_text(run([cproc, text]))
+    expect_output(backend.build([source], folder), expected, timeout=80 * REFERENCE_SECONDS)
