@@ -196,23 +196,6 @@ const struct inst *ph_match_compare(const struct selector *s, ref r)
     return pays ? compare : NULL;
 }
 
-enum condition ph_swap_condition(enum condition cond)
-{
-    static const uint8_t swapped[] = {
-        [COND_EQ] = COND_EQ,           [COND_NE] = COND_NE,
-        [COND_SLT] = COND_SGT,         [COND_SGE] = COND_SLE,
-        [COND_SLE] = COND_SGE,         [COND_SGT] = COND_SLT,
-        [COND_ULT] = COND_UGT,         [COND_UGE] = COND_ULE,
-        [COND_ULE] = COND_UGE,         [COND_UGT] = COND_ULT,
-        [COND_FLT] = COND_FGT,         [COND_NOT_FLT] = COND_NOT_FGT,
-        [COND_FLE] = COND_FGE,         [COND_NOT_FLE] = COND_NOT_FGE,
-        [COND_FGT] = COND_FLT,         [COND_NOT_FGT] = COND_NOT_FLT,
-        [COND_FGE] = COND_FLE,         [COND_NOT_FGE] = COND_NOT_FLE,
-        [COND_ORDERED] = COND_ORDERED, [COND_UNORDERED] = COND_UNORDERED,
-    };
-    return swapped[cond];
-}
-
 enum { MAX_PEELED = 4 };
 
 void ph_peel_offset(const struct selector *s, struct sum *sum, enum type type, unsigned bits)

@@ -10,6 +10,7 @@
 #define PHIAL_MACH_SELECT_H
 
 #include "base/bits.h"
+#include "ir/condition.h"
 #include "mach/mach.h"
 
 /* An operand that may be in memory. Its fields are those of struct insn, with values for registers.
@@ -180,9 +181,6 @@ static inline const struct inst *match_load(const struct selector *s, ref r)
 
 /* `r`, if it is a comparison that is better made again here than kept as 0 or 1; or NULL. */
 const struct inst *ph_match_compare(const struct selector *s, ref r);
-
-/* The condition that holds when the operands trade places. */
-enum condition ph_swap_condition(enum condition cond);
 
 /* base + (index << shift) + offset, where the index may be 0. */
 struct sum {

@@ -28,7 +28,7 @@ static const uint8_t ccs[] = {
 static void swap_operands(struct comparison *c)
 {
     SWAP(ref, c->left, c->right);
-    c->cond = ph_swap_condition(c->cond);
+    c->cond = swap_condition(c->cond);
 }
 
 static struct address operand(struct selector *s, const struct comparison *c, ref r, unsigned size)
