@@ -106,7 +106,7 @@ static uint32_t item_at(const uint64_t *ends, uint32_t count, uint64_t offset)
     return low;
 }
 
-ref ph_read_data(const struct call_graph *graph, struct func *f, ref load)
+ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load)
 {
     struct inst inst = *inst_at(f, load);
     const struct summary *summary = summary_of(graph, f, inst.args[0]);
@@ -143,7 +143,7 @@ unsigned ph_read_constant_data(struct func *f, const struct pass_context *contex
 {
     unsigned chores = 0;
     for (ref r = 1; r < f->insts.count; r++) {
-        ref value = inst_at(f, r)->op == OP_LOAD ? ph_read_data(context->calls, f, r) : 0;
+        ref value = inst_at(f, r)->op == OP_LOAD ? ph_load_constant(context->calls, f, r) : 0;
         if (value) {
             become_copy(f, r, value);
             chores = CHORE_SIMPLIFY;

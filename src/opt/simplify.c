@@ -115,8 +115,9 @@ static inline ref simplify_folded(struct simplifier *s, ref r)
     const struct inst *inst = inst_at(f, r);
     switch (inst->op) {
     case OP_LOAD: {
-        ref constant =
-            inst_at(f, inst->args[0])->op == OP_SYMBOL ? ph_read_data(s->context->calls, f, r) : 0;
+        ref constant = inst_at(f, inst->args[0])->op == OP_SYMBOL
+                           ? ph_load_constant(s->context->calls, f, r)
+                           : 0;
         return constant ? constant : ph_memory_load(s->memory, r);
     }
     case OP_STORE:

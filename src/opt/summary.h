@@ -60,6 +60,6 @@ unsigned ph_library_flags(struct string name);
 void ph_find_read_only(struct call_graph *graph, struct arena *arena);
 
 /* What a load reads from read-only data at a constant address, or else 0. */
-ref ph_read_data(const struct call_graph *graph, struct func *f, ref load);
+ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load);
 
 #endif
