@@ -139,7 +139,7 @@ static bool is_worth_copying(const struct layout *layout, const struct node *fro
                              const struct node *to)
 {
     unsigned size = to->size;
-    if (to->has_prologue)
+    if (to->has_prologue || (to->num_preds == 1 && to->ending != END_RETURN))
         return false;
     if (to->ending == END_JUMP) {
         to = &layout->nodes.at[arcs_of(layout, to)->target];
@@ -223,9 +223,9 @@ void ph_write_nodes(const struct layout *layout)
         describe_frame(&w, node->framed && !node->has_prologue);
         uint32_t to = write_node(&w, node, next);
 
-        /* A node that may be copied can jump to its successor from anywhere. */
+        /* A copy of this node would name the return that follows it. */
         needs_label = to == NONE || to != next || nodes[to].num_preds > 1 ||
-                      (node->ending == END_JUMP && nodes[to].ending == END_RETURN);
+                      (node->num_preds > 1 && nodes[to].ending == END_RETURN);
         while (to != NONE && to != next && is_worth_copying(layout, node, &nodes[to]))
             to = write_node(&w, &nodes[to], next);
         if (to != NONE && to != next)

@@ -141,7 +141,7 @@ static void conversions(void **state)
 {
     check_pattern(*state, "%a =d {swtof,uwtof,sltof,ultof} %x\n%b =l cast %a\n%r =T shr %b, 21\n");
     check_pattern(*state, "%a =s {swtof,uwtof,sltof,ultof} %x\n%b =w cast %a\n%r =T extuh %b\n");
-    check_pattern(*state, "%z =l shr %x, 1\n%z =l or %z, {0,9223372036854776833}\n%a =d ultof %z\n"
+    check_pattern(*state, "%z =l shr %x, 2\n%z =l or %z, {0,9223372036854776833}\n%a =d ultof %z\n"
                           "%b =l dtoui %a\n%r =T shr %b, 8\n");
     check_pattern(*state, "%z =l and %x, 9223372039002259456\n%a =s ultof %z\n%b =l stoui %a\n"
                           "%r =T shr %b, 31\n");
