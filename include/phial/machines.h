@@ -2,7 +2,7 @@
  *
  *   name      ABI            class 0   class 1            notes
  *   x86-64    System V       rax..r15  xmm0..xmm15
- *   aarch64   AAPCS64        x0..sp    v0..v31
+ *   aarch64   AAPCS64        x0..sp    d0..d31
  *   riscv64   LP64D          zero..t6  ft0..ft11
  *   x86-32    System V       eax..edi  xmm0..xmm7         subset 0: eax to ebx, which have bytes
  *   ppc32     System V       r0..r31   f0..f31            subset 0: all but r0, to be a base

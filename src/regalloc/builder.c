@@ -1,0 +1,197 @@
+/* The builder: fills a function's arrays, one call at a time. */
+#include "regalloc/builder.h"
+
+#include "base/map.h"
+
+void ph_draft_start_block(struct arena *arena, struct func_draft *draft, float frequency)
+{
+    VEC_PUSH(arena, draft->blocks,
+             (phial_ra_block){.first_inst = draft->insts.count,
+                              .first_param = draft->params.count,
+                              .first_edge = draft->edges.count,
+                              .frequency = frequency});
+}
+
+phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *machine)
+{
+    phial_ra_block next = {.first_inst = draft->insts.count,
+                           .first_param = draft->params.count,
+                           .first_edge = draft->edges.count};
+    for (uint32_t b = draft->blocks.count; b-- > 0;) {
+        phial_ra_block *block = &draft->blocks.at[b];
+        block->num_insts = next.first_inst - block->first_inst;
+        block->num_params = next.first_param - block->first_param;
+        block->num_edges = next.first_edge - block->first_edge;
+        next = *block;
+    }
+    return (phial_ra_func){
+        .machine = machine,
+        .values = draft->values.at,
+        .blocks = draft->blocks.at,
+        .insts = draft->insts.at,
+        .operands = draft->operands.at,
+        .edges = draft->edges.at,
+        .params = draft->params.at,
+        .args = draft->args.at,
+        .clobbers = draft->clobbers.at,
+        .num_values = draft->values.count,
+        .num_blocks = draft->blocks.count,
+        .num_insts = draft->insts.count,
+        .num_operands = draft->operands.count,
+        .num_edges = draft->edges.count,
+        .num_params = draft->params.count,
+        .num_args = draft->args.count,
+        .num_clobber_sets = draft->clobbers.count ? draft->clobbers.count / machine->num_classes : 0,
+        .flags = draft->flags,
+    };
+}
+
+struct phial_ra_builder {
+    struct fault fault; /* its status is that of the first call that failed */
+    struct arena arena;
+    const phial_ra_machine *machine;
+    struct func_draft draft;
+    struct map clobber_sets; /* by a hash of their masks */
+};
+
+/* How many more elements a call needs in each array. */
+struct builder_room {
+    phial_ra_builder *builder;
+    uint32_t values, blocks, insts, operands, edges, params, args, clobbers;
+};
+
+#define BUILDER_ARRAYS(X)                                                                          \
+    X(values) X(blocks) X(insts) X(operands) X(edges) X(params) X(args) X(clobbers)
+
+static void builder_grow(void *argument)
+{
+    const struct builder_room *room = argument;
+    phial_ra_builder *builder = room->builder;
+#define BUILDER_RESERVE(array) VEC_RESERVE(&builder->arena, builder->draft.array, room->array);
+    BUILDER_ARRAYS(BUILDER_RESERVE)
+    if (room->clobbers)
+        ph_map_reserve(&builder->arena, &builder->clobber_sets, builder->clobber_sets.count + 1);
+}
+
+/* Once this has returned true, the call that asked cannot run out of memory. */
+static ALWAYS_INLINE bool builder_make_room(struct builder_room room)
+{
+    phial_ra_builder *builder = room.builder;
+    if (builder->fault.status != PHIAL_OK)
+        return false;
+    bool fits =
+        !room.clobbers || builder->clobber_sets.count < builder->clobber_sets.capacity / 2;
+#define BUILDER_FITS(array)                                                                        \
+    fits &= builder->draft.array.capacity - builder->draft.array.count >= room.array;
+    BUILDER_ARRAYS(BUILDER_FITS)
+    return fits || ph_attempt(&builder->fault, builder_grow, &room) == PHIAL_OK;
+}
+
+phial_ra_builder *phial_ra_builder_new(const phial_ra_machine *machine, const phial_memory *memory)
+{
+    phial_memory hooks = ph_memory_or_default(memory);
+    phial_ra_builder *builder = hooks.allocate(hooks.user, sizeof *builder);
+    if (builder) {
+        *builder = (phial_ra_builder){.machine = machine};
+        ph_arena_init(&builder->arena, &hooks, &builder->fault);
+    }
+    return builder;
+}
+
+void phial_ra_builder_free(phial_ra_builder *builder)
+{
+    if (!builder)
+        return;
+    ph_arena_free(&builder->arena);
+    builder->arena.memory.release(builder->arena.memory.user, builder, sizeof *builder);
+}
+
+void phial_ra_builder_reset(phial_ra_builder *builder)
+{
+#define BUILDER_EMPTY(array) builder->draft.array.count = 0;
+    BUILDER_ARRAYS(BUILDER_EMPTY)
+    builder->draft.flags = 0;
+    builder->fault.status = PHIAL_OK;
+}
+
+uint32_t phial_ra_add_value(phial_ra_builder *builder, unsigned cls, unsigned flags)
+{
+    /* What does not fit in its field stays invalid, for phial_ra_run() to refuse. */
+    phial_ra_value value = {(uint8_t)MIN(cls, UINT8_MAX), (uint8_t)MIN(flags, UINT8_MAX)};
+    uint32_t index = builder->draft.values.count;
+    if (builder_make_room((struct builder_room){.builder = builder, .values = 1}))
+        VEC_PUSH(&builder->arena, builder->draft.values, value);
+    return index;
+}
+
+uint32_t phial_ra_add_block(phial_ra_builder *builder, const uint32_t *params, uint32_t num_params,
+                            float frequency)
+{
+    struct func_draft *draft = &builder->draft;
+    uint32_t index = draft->blocks.count;
+    if (!builder_make_room(
+            (struct builder_room){.builder = builder, .blocks = 1, .params = num_params}))
+        return index;
+    ph_draft_start_block(&builder->arena, draft, frequency);
+    for (uint32_t i = 0; i < num_params; i++)
+        draft->params.at[draft->params.count++] = params[i];
+    if (frequency != 0)
+        draft->flags |= PHIAL_RA_FREQUENCIES;
+    return index;
+}
+
+/* Returns an instruction's `clobbers`. The map outlives a reset, so what it holds is a guess. */
+static uint32_t builder_intern_clobbers(phial_ra_builder *builder, const uint64_t *masks)
+{
+    struct func_draft *draft = &builder->draft;
+    uint32_t width = builder->machine->num_classes, hash = 0;
+    for (uint32_t cls = 0; cls < width; cls++)
+        hash = hash_word(masks[cls] + hash_word(hash + 1u));
+    uint32_t *set = map_slot(&builder->arena, &builder->clobber_sets, hash % 4096);
+    if (*set >= draft->clobbers.count / width ||
+        memcmp(&draft->clobbers.at[(size_t)*set * width], masks, width * sizeof *masks) != 0) {
+        *set = draft->clobbers.count / width;
+        for (uint32_t cls = 0; cls < width; cls++)
+            draft->clobbers.at[draft->clobbers.count++] = masks[cls];
+    }
+    return 1 + *set;
+}
+
+uint32_t phial_ra_add_inst(phial_ra_builder *builder, const phial_ra_operand *operands,
+                           uint32_t num_operands, unsigned flags, const uint64_t *clobbers)
+{
+    struct func_draft *draft = &builder->draft;
+    uint32_t index = draft->insts.count;
+    uint32_t num_masks = clobbers && builder->machine ? builder->machine->num_classes : 0;
+    if (!builder_make_room((struct builder_room){
+            .builder = builder, .insts = 1, .operands = num_operands, .clobbers = num_masks}))
+        return index;
+    draft->insts.at[draft->insts.count++] =
+        (phial_ra_inst){.first_operand = draft->operands.count,
+                        .num_operands = (uint16_t)MIN(num_operands, UINT16_MAX),
+                        .flags = (uint16_t)MIN(flags, UINT16_MAX),
+                        .clobbers = num_masks ? builder_intern_clobbers(builder, clobbers) : 0};
+    for (uint32_t i = 0; i < num_operands; i++)
+        draft->operands.at[draft->operands.count++] = operands[i];
+    return index;
+}
+
+uint32_t phial_ra_add_edge(phial_ra_builder *builder, uint32_t target, const uint32_t *args,
+                           uint32_t num_args)
+{
+    struct func_draft *draft = &builder->draft;
+    uint32_t index = draft->edges.count;
+    if (!builder_make_room((struct builder_room){.builder = builder, .edges = 1, .args = num_args}))
+        return index;
+    draft->edges.at[draft->edges.count++] = (phial_ra_edge){target, draft->args.count};
+    for (uint32_t i = 0; i < num_args; i++)
+        draft->args.at[draft->args.count++] = args[i];
+    return index;
+}
+
+phial_status phial_ra_build(phial_ra_builder *builder, phial_ra_func *func)
+{
+    *func = builder->fault.status == PHIAL_OK ? ph_draft_finish(&builder->draft, builder->machine)
+                                              : (phial_ra_func){0};
+    return builder->fault.status;
+}

@@ -1,0 +1,26 @@
+/* A function's arrays while they grow: what the public builder and the text reader both fill. */
+#ifndef PHIAL_REGALLOC_BUILDER_H
+#define PHIAL_REGALLOC_BUILDER_H
+
+#include <phial/regalloc.h>
+
+#include "base/vec.h"
+
+struct func_draft {
+    VEC(phial_ra_value) values;
+    VEC(phial_ra_block) blocks;
+    VEC(phial_ra_inst) insts;
+    VEC(phial_ra_operand) operands;
+    VEC(phial_ra_edge) edges;
+    index_vec params, args;
+    VEC(uint64_t) clobbers;
+    uint32_t flags;
+};
+
+/* Starts a block. Whatever is added until the next one starts is in it. */
+void ph_draft_start_block(struct arena *arena, struct func_draft *draft, float frequency);
+
+/* Sets the length of each block's ranges, and returns a view of the arrays. */
+phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *machine);
+
+#endif
