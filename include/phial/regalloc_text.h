@@ -9,6 +9,8 @@
 extern "C" {
 #endif
 
+#define PHIAL_RA_MAX_TEXT_SIZE ((size_t)1 << 30) /* bytes that one reader takes */
+
 /* What to call a function and its parts. Any pointer may be NULL, and any name may hold any bytes.
  * Values and blocks without a name go by their numbers, as they all do if two names are equal. */
 typedef struct phial_ra_names {
@@ -34,6 +36,13 @@ PHIAL_API phial_status phial_ra_dump(phial_ra *ra, const phial_ra_func *func,
 PHIAL_API phial_status phial_ra_dump_more(phial_ra *ra, const phial_ra_func *func,
                                           const phial_ra_result *result,
                                           const phial_ra_names *names, const phial_writer *writer);
+
+/* Writes what phial_ra_ranges() finds, as comments: "# %x rax 2-4, slot(8) 5". Fails as that call
+ * does, or with PHIAL_ERR_OUTPUT. */
+PHIAL_API phial_status phial_ra_dump_ranges(phial_ra *ra, const phial_ra_func *func,
+                                            const phial_ra_result *result,
+                                            const phial_ra_names *names,
+                                            const phial_writer *writer);
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 

@@ -41,7 +41,8 @@ phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *
         .num_edges = draft->edges.count,
         .num_params = draft->params.count,
         .num_args = draft->args.count,
-        .num_clobber_sets = draft->clobbers.count ? draft->clobbers.count / machine->num_classes : 0,
+        .num_clobber_sets =
+            draft->clobbers.count ? draft->clobbers.count / machine->num_classes : 0,
         .flags = draft->flags,
     };
 }
@@ -79,8 +80,7 @@ static ALWAYS_INLINE bool builder_make_room(struct builder_room room)
     phial_ra_builder *builder = room.builder;
     if (builder->fault.status != PHIAL_OK)
         return false;
-    bool fits =
-        !room.clobbers || builder->clobber_sets.count < builder->clobber_sets.capacity / 2;
+    bool fits = !room.clobbers || builder->clobber_sets.count < builder->clobber_sets.capacity / 2;
 #define BUILDER_FITS(array)                                                                        \
     fits &= builder->draft.array.capacity - builder->draft.array.count >= room.array;
     BUILDER_ARRAYS(BUILDER_FITS)

@@ -327,9 +327,10 @@ static void check_inst(const struct checker *checker, uint32_t index, bool reach
     for (unsigned cls = 0; reachable && inst->clobbers && cls < func->machine->num_classes; cls++) {
         uint64_t unsaved = check_unsaved(checker, cls, clobbered_by(func, inst, cls));
         if (unsaved)
-            CHECK_FAIL(checker, index,
-                       "instruction %u clobbers %s, which is callee-saved and is not listed as saved",
-                       index, CHECK_NAME(checker, phial_ra_reg_loc(cls, lowest_bit(unsaved))));
+            CHECK_FAIL(
+                checker, index,
+                "instruction %u clobbers %s, which is callee-saved and is not listed as saved",
+                index, CHECK_NAME(checker, phial_ra_reg_loc(cls, lowest_bit(unsaved))));
     }
 }
 

@@ -75,7 +75,8 @@ static void timeline_note_all(struct timeline *line, struct map *stack_operand)
                             result->splits[i].num_edits);
 }
 
-static void timeline_add_memory(struct timeline *line, uint64_t key, const struct map *stack_operand)
+static void timeline_add_memory(struct timeline *line, uint64_t key,
+                                const struct map *stack_operand)
 {
     struct checker *checker = line->checker;
     const phial_ra_func *func = checker->func;
@@ -214,8 +215,8 @@ static void timeline_keep_apart(const struct checker *checker, uint32_t index, u
     const phial_ra_loc *locs = checker->result->locs;
     if (timeline_is_operand(inst, other))
         CHECK_FAIL(checker, index,
-                   "instruction %u: operand %u, %%%u, is in %s, but the %s of %%%u writes %s", index,
-                   operand - inst->first_operand, operands[operand].value,
+                   "instruction %u: operand %u, %%%u, is in %s, but the %s of %%%u writes %s",
+                   index, operand - inst->first_operand, operands[operand].value,
                    CHECK_NAME(checker, locs[operand]),
                    operands[other].role == PHIAL_RA_EARLY_DEF ? "early def" : "def",
                    operands[other].value, CHECK_NAME(checker, locs[other]));

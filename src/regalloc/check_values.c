@@ -20,7 +20,8 @@
 struct demand {
     uint32_t point, place, value;
     uint32_t block, edge; /* the point is in the block; or, unless `edge` is NONE, on that edge */
-    uint32_t lost_place, lost_step; /* if the place is nowhere: what it was, and what destroyed it */
+    uint32_t lost_place,
+        lost_step; /* if the place is nowhere: what it was, and what destroyed it */
 };
 
 struct seen_demand {
@@ -96,8 +97,8 @@ static struct leap prover_near_leap(const struct checker *checker, uint32_t bloc
         irreducible = loop->irreducible || flow->loops[loop->parent].first > above;
         end = flow->loops[loop->parent].first > above ? flow->num_reached : loop->end;
     }
-    bool solid =
-        run_end && !irreducible && run_end[above] >= MAX(end, rank + 1) && prover_all_lead_to(flow, above, rank);
+    bool solid = run_end && !irreducible && run_end[above] >= MAX(end, rank + 1) &&
+                 prover_all_lead_to(flow, above, rank);
     return (struct leap){flow->idom[block], prover_step_at_rank(checker, end), solid};
 }
 
@@ -235,8 +236,9 @@ static const char *prover_describe_edit(const struct checker *checker, uint32_t 
 }
 
 #define PROVER_FAIL(prover, format, ...)                                                           \
-    CHECK_FAIL((prover)->checker, (prover)->inst, "instruction %u reads %%%u from %s, but " format, \
-               (prover)->inst, (prover)->checker->func->operands[(prover)->operand].value,         \
+    CHECK_FAIL((prover)->checker, (prover)->inst,                                                  \
+               "instruction %u reads %%%u from %s, but " format, (prover)->inst,                   \
+               (prover)->checker->func->operands[(prover)->operand].value,                         \
                CHECK_NAME((prover)->checker, (prover)->checker->result->locs[(prover)->operand]),  \
                __VA_ARGS__)
 
@@ -263,8 +265,8 @@ static _Noreturn void prover_refute(const struct prover *prover, const struct de
     if (checker->result->locs[def] == 0)
         PROVER_FAIL(prover, "instruction %u is left out, and nothing recomputes %%%u in %s", inst,
                     value, name.text);
-    PROVER_FAIL(prover, "instruction %u defines %%%u in %s, and nothing moves it to %s", inst, value,
-                CHECK_NAME(checker, checker->result->locs[def]), name.text);
+    PROVER_FAIL(prover, "instruction %u defines %%%u in %s, and nothing moves it to %s", inst,
+                value, CHECK_NAME(checker, checker->result->locs[def]), name.text);
 }
 
 /* ---- Following a demand --------------------------------------------------------------------- */

@@ -83,17 +83,18 @@ static const uint64_t aarch64_clobbers[] = {REG_RUN(0, 18) | REG_ONE(30),
 
 /* ---- RISC-V 64 ------------------------------------------------------------------------------ */
 
-static const char *const riscv_names[] = {
-    "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0",  "a1",  "a2", "a3", "a4", "a5",
-    "a6",   "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
+static const char *const riscv_names[] = {"zero", "ra", "sp",  "gp",  "tp", "t0", "t1", "t2",
+                                          "s0",   "s1", "a0",  "a1",  "a2", "a3", "a4", "a5",
+                                          "a6",   "a7", "s2",  "s3",  "s4", "s5", "s6", "s7",
+                                          "s8",   "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
 static const char *const riscv_float_names[] = {
     "ft0", "ft1", "ft2", "ft3", "ft4",  "ft5",  "ft6", "ft7", "fs0",  "fs1", "fa0",
     "fa1", "fa2", "fa3", "fa4", "fa5",  "fa6",  "fa7", "fs2", "fs3",  "fs4", "fs5",
     "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11"};
 static const uint8_t riscv_order[] = {15, 14, 13, 12, 11, 10, 16, 17, 5,  6,  7,  28, 29,
                                       30, 31, 9,  18, 19, 20, 21, 22, 23, 24, 25, 26, 27};
-static const uint8_t riscv_float_order[] = {15, 14, 13, 12, 11, 10, 16, 17, 0,  1,  2,
-                                            3,  4,  5,  6,  7,  28, 29, 30, 31, 8,  9,
+static const uint8_t riscv_float_order[] = {15, 14, 13, 12, 11, 10, 16, 17, 0,  1, 2,
+                                            3,  4,  5,  6,  7,  28, 29, 30, 31, 8, 9,
                                             18, 19, 20, 21, 22, 23, 24, 25, 26, 27};
 static const phial_ra_class riscv_classes[] = {
     {.name = "int",
@@ -140,7 +141,8 @@ static const char *const sparc_float_names[] = {"f0",  "f2",  "f4",  "f6",  "f8"
                                                 "f24", "f26", "f28", "f30"};
 static const uint8_t sparc_order[] = {1,  13, 12, 11, 10, 9,  8,  16, 17, 18, 19,
                                       20, 21, 22, 23, 29, 28, 27, 26, 25, 24};
-/* The function runs in a window of its own, so the locals and ins survive calls and need no save. */
+/* The function runs in a window of its own, so the locals and ins survive calls and need no save.
+ */
 static const phial_ra_class sparc_classes[] = {
     {.name = "int", REG_TABLES(sparc_names, sparc_order), .spill_size = 4},
     {.name = "float", REG_TABLES(sparc_float_names, regs_ascending), .spill_size = 8},

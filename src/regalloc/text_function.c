@@ -13,7 +13,7 @@ struct function_text {
     struct arena *arena;
     struct func_draft draft;
     struct text_names values, blocks, clobber_sets;
-    index_vec set_of_name; /* for each of clobber_sets */
+    index_vec set_of_name;          /* for each of clobber_sets */
     VEC(struct text_token) targets; /* for each edge */
     VEC(const char *) mnemonics;
     index_vec inst_places;
@@ -44,7 +44,8 @@ static unsigned text_read_class_name(phial_ra_reader *reader)
         return ph_text_read_number(reader, machine->num_classes - 1);
     struct text_token name = ph_text_expect(reader, TEXT_WORD, "a class or a flag");
     for (unsigned cls = 0; cls < machine->num_classes; cls++)
-        if (machine->classes[cls].name && string_equal(text_of(machine->classes[cls].name), name.text))
+        if (machine->classes[cls].name &&
+            string_equal(text_of(machine->classes[cls].name), name.text))
             return cls;
     TEXT_FAIL(reader, name.place, "%s is not a class, 'recompute' or 'clobbers_flags'",
               ph_text_show(reader, name.text));
@@ -61,7 +62,8 @@ static void text_read_declarations(struct function_text *text)
                       ph_text_show(reader, name.text));
         phial_ra_value *value = &text->draft.values.at[index];
         while (text_accept(reader, ':')) {
-            uint32_t flag = ph_text_find_keyword(reader->words->value_flags, text_bare_word(reader));
+            uint32_t flag =
+                ph_text_find_keyword(reader->words->value_flags, text_bare_word(reader));
             if (flag == NONE) {
                 value->cls = (uint8_t)text_read_class_name(reader);
             } else {
@@ -280,9 +282,9 @@ static void text_read_inst(struct function_text *text)
         if (text_accept_word(reader, "clobbers"))
             inst.clobbers = 1 + text_read_clobbers(text);
         else
-            inst.flags |= (uint16_t)bit(ph_text_read_keyword(
-                reader, reader->words->inst_flags,
-                "'clobbers', 'call', 'commutes', 'keep_flags' or 'copy'"));
+            inst.flags |= (uint16_t)bit(
+                ph_text_read_keyword(reader, reader->words->inst_flags,
+                                     "'clobbers', 'call', 'commutes', 'keep_flags' or 'copy'"));
     }
 
     if (text->draft.operands.count - inst.first_operand > UINT16_MAX)
@@ -394,7 +396,8 @@ static void text_resolve_edges(struct function_text *text)
         edge->target = ph_text_find_name(&text->blocks, name.text);
         if (edge->target == NONE)
             TEXT_FAIL(reader, name.place, "there is no block @%s", ph_text_show(reader, name.text));
-        uint32_t given = (e + 1 < count ? edge[1].first_arg : text->draft.args.count) - edge->first_arg;
+        uint32_t given =
+            (e + 1 < count ? edge[1].first_arg : text->draft.args.count) - edge->first_arg;
         uint32_t wanted = text->draft.blocks.at[edge->target].num_params;
         if (given != wanted)
             TEXT_FAIL(reader, name.place, "@%s takes %u argument%s, and is given %u",

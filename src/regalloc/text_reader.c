@@ -140,10 +140,10 @@ const char *phial_ra_reader_error(phial_ra_reader *reader)
 const char *phial_ra_reader_locate(phial_ra_reader *reader, const phial_ra *ra)
 {
     uint32_t inst = phial_ra_error_inst(ra);
-    return reader_report((struct reader_message){
-        .reader = reader,
-        .place = inst < reader->parsed.func.num_insts ? reader->inst_places[inst]
-                                                      : reader->function_place,
-        .cause = phial_ra_error(ra),
-        .numbered = true});
+    return reader_report((struct reader_message){.reader = reader,
+                                                 .place = inst < reader->parsed.func.num_insts
+                                                              ? reader->inst_places[inst]
+                                                              : reader->function_place,
+                                                 .cause = phial_ra_error(ra),
+                                                 .numbered = true});
 }

@@ -30,10 +30,10 @@ struct text_token {
 };
 
 struct phial_ra_reader {
-    struct fault fault;     /* its place is an offset in the text */
-    struct arena lasting;   /* machines */
-    struct arena lookups;   /* `registers` */
-    struct arena function;  /* reset for each function */
+    struct fault fault;    /* its place is an offset in the text */
+    struct arena lasting;  /* machines */
+    struct arena lookups;  /* `registers` */
+    struct arena function; /* reset for each function */
     struct arena messages;
     const char *bytes;
     size_t size;

@@ -17,6 +17,8 @@ struct dumper {
     const phial_ra_result *result; /* or NULL */
     phial_ra_names names;
     bool whole_file;
+    const phial_ra_range *ranges;
+    uint32_t num_ranges;
 
     struct buffer out;
     const phial_ra_machine *machine;
@@ -28,7 +30,47 @@ struct dumper {
 static void dump_require(const struct dumper *dumper, bool holds, const char *what)
 {
     if (!holds)
-        ph_fail(&dumper->ra->fault, PHIAL_ERR_INPUT, NONE, "the result cannot be written: %s", what);
+        ph_fail(&dumper->ra->fault, PHIAL_ERR_INPUT, NONE, "the function cannot be written: %s",
+                what);
+}
+
+static bool dump_within(uint32_t first, uint32_t count, uint32_t size)
+{
+    return (uint64_t)first + count <= size;
+}
+
+/* Asks for far less than validation does, because a wrong function is the kind worth writing. */
+static bool dump_indices_hold(const phial_ra_func *func)
+{
+    bool hold = true;
+    for (uint32_t v = 0; v < func->num_values; v++)
+        hold &= func->values[v].cls < func->machine->num_classes;
+    for (uint32_t b = 0; b < func->num_blocks; b++) {
+        const phial_ra_block *block = &func->blocks[b];
+        hold &= dump_within(block->first_inst, block->num_insts, func->num_insts) &&
+                dump_within(block->first_param, block->num_params, func->num_params) &&
+                dump_within(block->first_edge, block->num_edges, func->num_edges);
+    }
+    for (uint32_t i = 0; i < func->num_insts; i++) {
+        const phial_ra_inst *inst = &func->insts[i];
+        hold &= dump_within(inst->first_operand, inst->num_operands, func->num_operands) &&
+                inst->clobbers <= func->num_clobber_sets;
+    }
+    for (uint32_t o = 0; o < func->num_operands; o++) {
+        phial_ra_operand operand = func->operands[o];
+        hold &= operand.value < func->num_values && operand.role <= PHIAL_RA_EARLY_DEF &&
+                operand.constraint <= PHIAL_RA_STACK;
+    }
+    for (uint32_t e = 0; e < func->num_edges; e++) {
+        phial_ra_edge edge = func->edges[e];
+        hold &= edge.target < func->num_blocks &&
+                dump_within(edge.first_arg, func->blocks[edge.target].num_params, func->num_args);
+    }
+    for (uint32_t p = 0; p < func->num_params; p++)
+        hold &= func->params[p] < func->num_values;
+    for (uint32_t a = 0; a < func->num_args; a++)
+        hold &= func->args[a] < func->num_values || func->args[a] == PHIAL_RA_NONE;
+    return hold;
 }
 
 /* ---- Names and numbers ---------------------------------------------------------------------- */
@@ -270,7 +312,7 @@ static void dump_split(struct dumper *dumper, uint32_t edge)
     if (!split || split->edge != edge)
         return;
     dump_require(dumper,
-                 (uint64_t)split->first_edit + split->num_edits <= dumper->result->num_edge_edits,
+                 dump_within(split->first_edit, split->num_edits, dumper->result->num_edge_edits),
                  "a split's edits are out of range");
     for (uint32_t i = 0; i < split->num_edits; i++)
         dump_edit(dumper, &dumper->result->edge_edits[split->first_edit + i], "      ");
@@ -347,7 +389,8 @@ static void dump_inst(struct dumper *dumper, uint32_t index)
         dump_call(out, " !clobbers", inst->clobbers - 1);
 }
 
-static void dump_label(struct dumper *dumper, uint32_t block, const uint32_t *values, uint32_t first)
+static void dump_label(struct dumper *dumper, uint32_t block, const uint32_t *values,
+                       uint32_t first)
 {
     struct buffer *out = &dumper->out;
     uint32_t count = dumper->func->blocks[block].num_params;
@@ -450,46 +493,84 @@ static void dump_function(struct dumper *dumper)
     dump_require(dumper,
                  !result || (dumper->next_edit == result->num_edits &&
                              dumper->next_split == result->num_splits),
-                 "its edits or splits are out of order or of range");
+                 "the edits or splits are out of order or of range");
+}
+
+static void dump_prepare(struct dumper *dumper)
+{
+    const phial_ra_func *func = dumper->func;
+    struct arena *arena = dumper->out.arena = &dumper->ra->scratch;
+    dumper->machine = func->machine;
+    dumper->words = ph_text_keywords();
+    dumper->names.values = dump_distinct(arena, dumper->names.values, func->num_values);
+    dumper->names.blocks = dump_distinct(arena, dumper->names.blocks, func->num_blocks);
+    dump_find_register_names(dumper);
 }
 
 static void dump_all(void *argument)
 {
     struct dumper *dumper = argument;
     const phial_ra_func *func = dumper->func;
-    struct arena *arena = dumper->out.arena = &dumper->ra->scratch;
-    ph_arena_reset(arena);
-    ph_ra_validate_indices(dumper->ra, func);
-    dumper->machine = func->machine;
-    dumper->words = ph_text_keywords();
-    dumper->names.values = dump_distinct(arena, dumper->names.values, func->num_values);
-    dumper->names.blocks = dump_distinct(arena, dumper->names.blocks, func->num_blocks);
-    dump_find_register_names(dumper);
+    ph_arena_reset(&dumper->ra->scratch);
+    ph_ra_validate_machine(dumper->ra, func ? func->machine : NULL);
+    dump_require(dumper, dump_indices_hold(func), "one of its indices is out of range");
+    dump_prepare(dumper);
     if (dumper->whole_file)
         dump_machine(dumper);
     dump_function(dumper);
     ph_buffer_flush(&dumper->out);
 }
 
-static phial_status dump_start(struct dumper dumper, const phial_ra_names *names,
-                               const phial_writer *writer)
+static void dump_ranges(void *argument)
+{
+    struct dumper *dumper = argument;
+    struct buffer *out = &dumper->out;
+    dump_prepare(dumper);
+    for (uint32_t i = 0; i < dumper->num_ranges; i++) {
+        const phial_ra_range *range = &dumper->ranges[i];
+        if (i == 0 || range[-1].value != range->value) {
+            put_text(out, "# ");
+            dump_value(dumper, range->value);
+        }
+        put_char(out, ' ');
+        dump_location(dumper, range->loc);
+        ph_put_format(out, " %u", range->first_inst);
+        if (range->end_inst - range->first_inst > 1)
+            ph_put_format(out, "-%u", range->end_inst - 1);
+        put_char(out, i + 1 < dumper->num_ranges && range[1].value == range->value ? ',' : '\n');
+    }
+    ph_buffer_flush(out);
+}
+
+static phial_status dump_start(void (*work)(void *), struct dumper dumper,
+                               const phial_ra_names *names, const phial_writer *writer)
 {
     if (names)
         dumper.names = *names;
     dumper.out.writer = writer;
-    return ph_attempt(&dumper.ra->fault, dump_all, &dumper);
+    return ph_attempt(&dumper.ra->fault, work, &dumper);
 }
 
 phial_status phial_ra_dump(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
                            const phial_ra_names *names, const phial_writer *writer)
 {
-    return dump_start((struct dumper){.ra = ra, .func = func, .result = result, .whole_file = true},
-                      names, writer);
+    struct dumper dumper = {.ra = ra, .func = func, .result = result, .whole_file = true};
+    return dump_start(dump_all, dumper, names, writer);
 }
 
 phial_status phial_ra_dump_more(phial_ra *ra, const phial_ra_func *func,
                                 const phial_ra_result *result, const phial_ra_names *names,
                                 const phial_writer *writer)
 {
-    return dump_start((struct dumper){.ra = ra, .func = func, .result = result}, names, writer);
+    struct dumper dumper = {.ra = ra, .func = func, .result = result};
+    return dump_start(dump_all, dumper, names, writer);
+}
+
+phial_status phial_ra_dump_ranges(phial_ra *ra, const phial_ra_func *func,
+                                  const phial_ra_result *result, const phial_ra_names *names,
+                                  const phial_writer *writer)
+{
+    struct dumper dumper = {.ra = ra, .func = func};
+    phial_status status = phial_ra_ranges(ra, func, result, &dumper.ranges, &dumper.num_ranges);
+    return status == PHIAL_OK ? dump_start(dump_ranges, dumper, names, writer) : status;
 }
