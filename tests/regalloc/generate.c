@@ -379,7 +379,7 @@ static unsigned add_operands(struct generator *g, struct claims *claims, bool en
     unsigned flags = add_clobbers(g, claims);
     uint32_t width = 2 * g->machine.classes[0].num_order + 4;
     uint32_t count = wants(g, WIDE) ? below(g, width) : below(g, 4) + entry;
-    uint32_t defs_in_four = entry ? 4 - one_in(g, 8) : count > 4 ? below(g, 5) : 1 + one_in(g, 2);
+    uint32_t defs_in_four = entry ? 4u - one_in(g, 8) : count > 4 ? below(g, 5) : 1 + below(g, 2);
     if (wants(g, COMMUTE)) {
         uint32_t cls = add_tied_pair(g, claims), other = cls == NONE ? NONE : pick_input(g, cls);
         if (other != NONE) {
