@@ -52,6 +52,11 @@ def corpus() -> list[Program]:
     return [Program(path.parent) for path in sorted(shared("corpus").glob("*/expected"))]
 
 
+def count_instructions(text: str) -> int:
+    """Instructions, and the items of a long table, are the indented lines."""
+    return text.count("\n\t")
+
+
 def shapes_script(*arguments: str) -> str:
     return run([sys.executable, shared("shapes.py"), *arguments])
 
@@ -64,15 +69,10 @@ class Shape:
 
     def write(self, instructions: int, path: Path) -> str:
         """Write the program with about that many instructions, and return its output."""
-        small, large = (self.count(shapes_script(self.name, str(n))) for n in (100, 200))
+        small, large = (count_instructions(shapes_script(self.name, str(n))) for n in (100, 200))
         n = str(max(1, 100 + round((instructions - small) * 100 / (large - small))))
         path.write_text(shapes_script(self.name, n))
         return shapes_script(self.name, n, "--expected")
-
-    @staticmethod
-    def count(text: str) -> int:
-        """Instructions and data items are the indented lines."""
-        return text.count("\n\t")
 
 
 def shapes() -> list[Shape]:

@@ -6,7 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 Command = Sequence[str | Path]
@@ -77,3 +77,15 @@ def parse_with_options(
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
     return parser.parse_intermixed_args(words[:split]), tuple(words[split + 1 :])
+
+
+def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
+    """The type of an argument that joins some of the choices by commas, or is "all"."""
+
+    def parse(text: str) -> list[str]:
+        chosen = list(choices) if text == "all" else text.split(",")
+        if not set(chosen) <= set(choices):
+            raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}, or all")
+        return chosen
+
+    return parse

@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
-from harness.process import Failure, Unavailable, parse_with_options
+from harness.process import Failure, Unavailable, parse_with_options, some_of
 from harness.toolchain import FORMS, HOST, TARGETS, Backend
 from suites import SUITES, Check
 
@@ -35,16 +35,6 @@ MATRIX = [
     ),
     ("--check", "--regs=5"),
 ]
-
-
-def some_of(choices):
-    def parse(text):
-        chosen = list(choices) if text == "all" else text.split(",")
-        if not set(chosen) <= set(choices):
-            raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}, or all")
-        return chosen
-
-    return parse
 
 
 def parse_arguments():

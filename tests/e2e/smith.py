@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness.process import Failure, Unavailable, expect_output, run
+from harness.process import Failure, Unavailable, attempt, expect_output, run
 
 # Small programs, without what cproc refuses: volatile stores, packed structs, and comparisons of
 # pointers that differ in const.
@@ -30,5 +30,8 @@ def check(seed, cproc, backend, folder):
         expected = run(reference, timeout=REFERENCE_SECONDS)
     except Failure:
         raise Unavailable("the program does not end soon") from None
-    source.write_text(run([cproc, text]))
+    translation = attempt([cproc, text])
+    if translation.returncode == 1:
+        raise Unavailable("cproc refuses the program")
+    source.write_text(translation.stdout)
     expect_output(backend.build([source], folder), expected, timeout=80 * REFERENCE_SECONDS)

@@ -1,0 +1,79 @@
+#!/usr/bin/env python3
+"""Measure phial beside QBE and gcc. docs/performance.md gives the method.
+
+Options after -- go to phial:
+
+    bench/run.py build/phial compile run --qbe ../qbe/qbe -p lua,zlib -- --allocator=best
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+
+import compiler
+import generated
+from harness.process import Failure, Unavailable, parse_with_options, some_of
+from harness.toolchain import TARGETS, Backend
+from session import Session
+
+STANDARD = {
+    "compile": compiler.compile_speed,
+    "object": compiler.object_speed,
+    "memory": compiler.memory,
+    "threads": compiler.threads,
+    "scaling": compiler.scaling,
+    "jit": compiler.latency,
+    "allocators": compiler.allocators,
+    "run": generated.run_time,
+    "size": generated.code_size,
+    "cross-count": generated.cross_count,
+}
+FIGURES = STANDARD | {"compile-count": compiler.compile_count, "run-count": generated.run_count}
+
+
+def command_path(text: str) -> Path:
+    found = shutil.which(text)
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text} is not a command")
+    return Path(found).resolve()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="figures:\n" + "\n".join(f"  {n:14} {f.__doc__}" for n, f in FIGURES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("phial", type=command_path, help="the compiler to measure")
+    add("figures", nargs="*", type=some_of(FIGURES), help="by default, all but the last two")
+    add("--qbe", type=command_path, help="the qbe command, built with -O2")
+    add("-p", "--programs", default="", help="programs or shapes, joined by commas")
+    add("-t", "--targets", type=some_of(TARGETS), default=list(TARGETS), help="joined by commas")
+    add("-r", "--runs", type=int, default=5, help="of each timed command; the median counts")
+    args, options = parse_with_options(parser)
+    with tempfile.TemporaryDirectory(prefix="phial-bench-") as folder:
+        session = Session(
+            phial=Backend(args.phial, options=options),
+            qbe_path=args.qbe,
+            names=[name for name in args.programs.split(",") if name],
+            targets=[TARGETS[name] for name in args.targets],
+            runs=args.runs,
+            folder=Path(folder),
+        )
+        for name in [name for group in args.figures for name in group] or STANDARD:
+            try:
+                FIGURES[name](session)
+            except Unavailable as reason:
+                print(f"\nskipped {name}: {reason}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Failure as failure:
+        sys.exit(f"error: {failure}")

@@ -1,0 +1,160 @@
+"""What every figure needs: the contenders, built programs, and ways to measure a command."""
+
+import hashlib
+import os
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import inputs
+from harness.inputs import Program
+from harness.process import Command, Unavailable, run
+from harness.toolchain import HOST, Backend, Target
+
+HERE = Path(__file__).resolve().parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "phial"
+
+
+class Usage(NamedTuple):
+    cpu: float  # seconds
+    wall: float
+    memory: float  # the peak, in MB
+
+
+Trial = Callable[[], Usage]
+
+
+@dataclass
+class Session:
+    phial: Backend
+    qbe_path: Path | None
+    names: Sequence[str]  # of the programs or shapes to measure; all, if empty
+    targets: Sequence[Target]
+    runs: int
+    folder: Path
+
+    def qbe(self, target: Target = HOST) -> Backend:
+        if not self.qbe_path:
+            raise Unavailable("no path to qbe was given")
+        return Backend(self.qbe_path, target)
+
+    def phial_with(self, *options: str, target: Target = HOST, form: str = "asm") -> Backend:
+        """On one thread, unless the options say otherwise."""
+        options = ("-j1", *self.phial.options, *options)
+        return replace(self.phial, target=target, form=form, options=options)
+
+    def wants(self, name: str) -> bool:
+        return not self.names or name in self.names
+
+    def programs(self, target: Target = HOST) -> list[Program]:
+        return [p for p in inputs.corpus() if self.wants(p.name) and p.packed(target.name)]
+
+    def subfolder(self, *parts: str) -> Path:
+        folder = self.folder.joinpath(*parts)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def units(self, program: Program, kind: str = HOST.name) -> list[Path]:
+        folder = self.subfolder(program.name, kind)
+        return sorted(folder.iterdir()) or program.unpack(kind, folder)
+
+    def built_by_phial(self, program: Program, target: Target = HOST) -> Path:
+        """A folder with the program's objects and the executable `program`."""
+        folder = self.subfolder(program.name, f"phial-{target.name}")
+        if not (folder / "program").exists():
+            backend = self.phial_with(target=target, form="obj")
+            link(target, backend.compile(self.units(program, target.name), folder), folder)
+        return folder
+
+    def built_by_qbe(self, program: Program, target: Target = HOST) -> Path:
+        def build(folder: Path) -> None:
+            scratch = self.subfolder(program.name, "qbe")
+            texts = qbe.compile(self.units(program, target.name), scratch)
+            for text in texts:
+                run(assemble(target, text, folder))
+            link(target, sorted(folder.glob("*.o")), folder)
+
+        qbe = self.qbe(target)
+        return cached(program, f"qbe-{target.name}", qbe.path.read_bytes(), target.name, build)
+
+    def built_by_gcc(self, program: Program) -> Path:
+        def build(folder: Path) -> None:
+            run(["gcc", "-O2", "-w", "-c", *self.units(program, "c")], cwd=folder)
+            link(HOST, sorted(folder.glob("*.o")), folder)
+
+        return cached(program, "gcc", run(["gcc", "--version"]).encode(), "c", build)
+
+    def helper(self, name: str, *arguments: str | Path) -> Path:
+        """One of the C programs in this folder, built."""
+        run(["gcc", "-O2", "-o", self.folder / name, HERE / f"{name}.c", *arguments])
+        return self.folder / name
+
+    @cached_property
+    def launcher(self) -> Path:
+        return self.helper("measure")
+
+    @cached_property
+    def counter(self) -> Path:
+        return self.helper("counter", "-shared", "-fPIC")
+
+    def measure(self, action: Callable[[Command], object]) -> Usage:
+        """`action` runs one command, with the words that it is given put first."""
+        action([self.launcher, self.folder / "usage"])
+        cpu, wall, kibibytes = map(float, (self.folder / "usage").read_text().split())
+        return Usage(cpu, wall, kibibytes * 1024 / 1e6)
+
+    def count(self, target: Target, action: Callable[[Command], object]) -> int:
+        """Like measure(), for the instructions that the command executes."""
+        # With ERMS, the C library would copy by an instruction that counts once for each byte.
+        model = ["-cpu", "max,-erms"] * (target.machine == "x86_64")
+        plugin = f"{self.counter},out={self.folder / 'count'}"
+        action([f"qemu-{target.machine}", *model, "-plugin", plugin])
+        return int((self.folder / "count").read_text())
+
+    def trial(self, commands: Iterable[Command]) -> Trial:
+        """Running the commands one after another."""
+        actions = [prefixed(command) for command in commands]
+
+        def attempt() -> Usage:
+            cpu, wall, memory = zip(*map(self.measure, actions), strict=True)
+            return Usage(sum(cpu), sum(wall), max(memory))
+
+        return attempt
+
+    def alternate(self, *trials: Trial) -> list[Usage]:
+        """The median usage of each trial, from runs that take turns."""
+        rounds = [[trial() for trial in trials] for _ in range(self.runs)]
+        return [
+            Usage(*map(statistics.median, zip(*usages, strict=True)))
+            for usages in zip(*rounds, strict=True)
+        ]
+
+
+def prefixed(command: Command) -> Callable[[Command], object]:
+    return lambda prefix: run([*prefix, *command])
+
+
+def assemble(target: Target, text: Path, folder: Path) -> Command:
+    return [target.tool("as"), "-o", folder / f"{text.stem}.o", text]
+
+
+def link(target: Target, objects: Sequence[Path], folder: Path) -> None:
+    """Cross programs are static, so that no dynamic linking is counted."""
+    target.link([*objects, *["-static"] * (not target.native)], folder / "program")
+
+
+def cached(
+    program: Program, name: str, compiler: bytes, kind: str, build: Callable[[Path], None]
+) -> Path:
+    """A peer's build, which is kept for as long as the compiler and the sources stay the same."""
+    digest = hashlib.sha256(compiler)
+    for path in program.packed(kind):
+        digest.update(path.read_bytes())
+    folder = CACHE / f"{program.name}-{name}-{digest.hexdigest()[:16]}"
+    if not (folder / "program").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        build(folder)
+    return folder
