@@ -220,7 +220,7 @@ static void threads_change_nothing(void **state)
         assert_int_equal(compile(context, good, &options, format, &alone), PHIAL_OK);
         for (options.threads = 2; options.threads <= 8; options.threads += 3) {
             assert_int_equal(compile(context, bad, &options, format, &together), PHIAL_ERR_INPUT);
-            assert_non_null(strstr(phial_error(context), "test.ssa:1605:8: error: 'mod'"));
+            assert_non_null(strstr(phial_error(context), "test.ssa:1482:8: error: 'mod'"));
             together.limit = alone.size / 2;
             assert_int_equal(compile(context, good, &options, format, &together), PHIAL_ERR_OUTPUT);
             together.limit = 0;
