@@ -41,7 +41,7 @@ bench: all
 	bench/run.py $(BUILD)/phial $(if $(QBE),--qbe '$(QBE)') $(FIGURES)
 
 bench-regalloc:
-	scripts/wasm_bench.py
+	scripts/wasm_bench.py regalloc $(ARGS)
 
 clean:
 	rm -rf $(BUILD)
