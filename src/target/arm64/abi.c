@@ -1,0 +1,141 @@
+/* The procedure call standard for AArch64, AAPCS64. Its rules are cited by their numbers. */
+#include "mach/abi.h"
+
+#include "mach/variadic.h"
+#include "target/arm64/arm64.h"
+
+enum { NUM_ARGS = 8 }; /* in the registers of each class, from 0 */
+
+/* The fields of a va_list. The two offsets count up to 0, from the ends of the saved registers. */
+enum {
+    LIST_STACK = 0,
+    LIST_INT_END = 8,
+    LIST_FLOAT_END = 16,
+    LIST_INT_OFFSET = 24,
+    LIST_FLOAT_OFFSET = 28
+};
+enum { SAVED_INT_SIZE = 8, SAVED_FLOAT_SIZE = 16 };
+
+/* A homogeneous aggregate is one to four floats of one type, with no padding. */
+static bool split_homogeneous(const struct aggregate *aggregate, struct placement *placement)
+{
+    const uint32_t *starts = aggregate->starts;
+    enum type type = starts[SCALAR_S] ? TYPE_S : TYPE_D;
+    unsigned size = type_size(type);
+    if (aggregate->size > (uint64_t)MAX_PARTS * size || starts[SCALAR_B] || starts[SCALAR_H] ||
+        starts[SCALAR_W] || starts[SCALAR_L] || (starts[SCALAR_S] && starts[SCALAR_D]))
+        return false;
+    uint32_t every_start = (type == TYPE_S ? 0x1111 : 0x01010101) & low_bits(aggregate->size);
+    if ((starts[SCALAR_S] | starts[SCALAR_D]) != every_start)
+        return false;
+    for (unsigned offset = 0; offset < aggregate->size; offset += size)
+        placement->parts[placement->num_parts++] =
+            (struct part){.type = type, .offset = offset, .size = size};
+    return true;
+}
+
+/* Stage B. What an opaque type holds is not known, so it goes as a large one does. */
+static void classify(const struct aggregate *aggregate, enum type type, struct placement *placement)
+{
+    if (!aggregate) {
+        placement->parts[placement->num_parts++] = (struct part){.type = type};
+    } else if (!aggregate->opaque && split_homogeneous(aggregate, placement)) {
+        return;
+    } else if (aggregate->opaque || aggregate->size > 16) {
+        *placement = (struct placement){BY_REFERENCE, 1, {{.type = TYPE_L}}};
+    } else {
+        for (unsigned offset = 0; offset < aggregate->size; offset += 8) {
+            unsigned size = MIN(8, aggregate->size - offset);
+            placement->parts[placement->num_parts++] =
+                (struct part){.type = int_type_for(size), .offset = offset, .size = size};
+        }
+    }
+}
+
+static void take_registers(unsigned *next, struct placement *placement)
+{
+    for (unsigned i = 0; i < placement->num_parts; i++) {
+        placement->parts[i].home = HOME_REGISTER;
+        placement->parts[i].where = (*next)++;
+    }
+}
+
+static void place_result(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                         struct placement *placement)
+{
+    (void)state;
+    classify(aggregate, type, placement);
+    take_registers(&(unsigned){placement->kind == BY_REFERENCE ? RESULT_POINTER : 0}, placement);
+}
+
+/* Stage C. A type's `align` counts as its natural alignment, as _Alignas on a member does. */
+static void place_param(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                        bool named, struct placement *placement)
+{
+    (void)named;
+    classify(aggregate, type, placement);
+    if (placement->num_parts == 0)
+        return;
+    bool is_whole = aggregate && placement->kind != BY_REFERENCE;
+    bool floats = is_float(placement->parts[0].type);
+    unsigned align = is_whole && aggregate->align >= 16 ? 16 : 8; /* B.6 */
+    unsigned *next = floats ? &state->floats : &state->ints;
+    if (!floats && align == 16)
+        *next += *next % 2; /* C.10 */
+    if (*next + placement->num_parts <= NUM_ARGS) {
+        take_registers(next, placement);
+        return;
+    }
+    *next = NUM_ARGS; /* C.3 and C.13 */
+    struct part part = {.type = aggregate ? TYPE_L : type, .home = HOME_STACK};
+    part.where = take_stack(state, is_whole ? aggregate->size : 8, align);
+    *placement = (struct placement){is_whole ? ON_STACK : placement->kind, 1, {part}};
+}
+
+/* The floats, and then the integers. */
+static void save_variadics(struct builder *b, struct variadics *variadics)
+{
+    unsigned floats_size = SAVED_FLOAT_SIZE * variadics->num_floats;
+    /* Both ends are aligned to 16, which a callee's va_arg of an aligned pair relies on. */
+    unsigned size = floats_size + (unsigned)align_up(SAVED_INT_SIZE * variadics->num_ints, 16);
+    unsigned ints = size - SAVED_INT_SIZE * variadics->num_ints;
+    ref saved = variadics->saved = ph_build_slot(b, size, 16);
+    for (unsigned i = 0; i < variadics->num_floats; i++)
+        build_store(b, TYPE_D, saved, SAVED_FLOAT_SIZE * i, variadics->floats[i]);
+    for (unsigned i = 0; i < variadics->num_ints; i++)
+        build_store(b, TYPE_L, saved, ints + SAVED_INT_SIZE * i, variadics->ints[i]);
+}
+
+static void start_list(struct builder *b, const struct variadics *variadics, ref list)
+{
+    int64_t floats = SAVED_FLOAT_SIZE * variadics->num_floats;
+    int64_t ints = SAVED_INT_SIZE * variadics->num_ints;
+    int64_t size = floats + (int64_t)align_up(ints, 16);
+    build_store(b, TYPE_L, list, LIST_STACK, variadics->stack);
+    build_store(b, TYPE_L, list, LIST_INT_END,
+                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, size));
+    build_store(b, TYPE_L, list, LIST_FLOAT_END,
+                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, floats));
+    build_store(b, TYPE_W, list, LIST_INT_OFFSET, ph_const(b->f, TYPE_W, (uint64_t)-ints));
+    build_store(b, TYPE_W, list, LIST_FLOAT_OFFSET, ph_const(b->f, TYPE_W, (uint64_t)-floats));
+}
+
+static ref next_in_list(struct builder *b, enum type type, ref list)
+{
+    bool floats = is_float(type);
+    struct variadic_list fields = {.offset = floats ? LIST_FLOAT_OFFSET : LIST_INT_OFFSET,
+                                   .saved = floats ? LIST_FLOAT_END : LIST_INT_END,
+                                   .stack = LIST_STACK,
+                                   .step = floats ? SAVED_FLOAT_SIZE : SAVED_INT_SIZE,
+                                   .limit = 0};
+    return build_next_variadic(b, type, list, &fields);
+}
+
+const struct abi ph_arm64_abi = {
+    .place_result = place_result,
+    .place_param = place_param,
+    .env_reg = ENV,
+    .save_variadics = save_variadics,
+    .start_list = start_list,
+    .next_in_list = next_in_list,
+};

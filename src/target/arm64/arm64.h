@@ -1,0 +1,280 @@
+/* AArch64: registers, conditions, immediates and the table of instructions. */
+#ifndef PHIAL_TARGET_ARM64_ARM64_H
+#define PHIAL_TARGET_ARM64_ARM64_H
+
+#include "mach/match.h"
+
+/* The encoding calls both of the last two 31, and the instruction decides which is meant. */
+enum gpr { RESULT_POINTER = 8, ENV = 9, FP = 29, LR = 30, SP = 31, ZR = 63 };
+
+enum {
+    /* IP0, which the ABI lets a linker clobber. Never allocated: it holds what an instruction has
+     * no room for. */
+    SCRATCH = 16,
+    /* IP1, which no argument or epilogue touches. */
+    TAIL_CALLEE = 17,
+    /* The operands of the instructions that expand to loops, which clobber them. */
+    LOOP_TO = 14,
+    LOOP_FROM = 15,
+    /* This and the next are never allocated: they carry 16 bytes, and a spill holds only 8. */
+    SCRATCH_VECTOR = 30
+};
+
+enum { CLOBBERS_OF_LOOP = CLOBBERS_OF_CALL + 1 };
+
+/* What each round of A_COPY_LOOP moves. */
+enum { COPY_STEP = 32 };
+
+/* As the processor numbers them. */
+/* clang-format off */
+enum cc {
+    CC_EQ, CC_NE, CC_HS, CC_LO, CC_MI, CC_PL, CC_VS, CC_VC, CC_HI, CC_LS, CC_GE, CC_LT, CC_GT, CC_LE
+};
+/* clang-format on */
+
+/* What is done to FIELD_INDEX before it is used. The extensions are numbered from MOD_UXTB. */
+/* clang-format off */
+enum modifier {
+    MOD_LSL, MOD_LSR, MOD_ASR, MOD_ROR,
+    MOD_UXTB, MOD_UXTH, MOD_UXTW, MOD_UXTX, MOD_SXTB, MOD_SXTH, MOD_SXTW
+};
+/* clang-format on */
+
+/* With a symbol or a label, adrp takes the page, and other instructions add the offset in it to
+ * their base. MODE_BASE has an index or an offset, never both. */
+enum {
+    MODE_GOT = MODE_FIRST_OF_TARGET, /* the cell that holds `symbol`'s address */
+    MODE_THREAD_GOT,                 /* the cell that holds its offset from the thread pointer */
+    MODE_THREAD_HIGH,                /* the upper 12 bits of that offset + `offset` */
+    MODE_THREAD_LOW,                 /* the lower 12 */
+    MODE_UNSIGNED_INDEX,             /* as MODE_BASE, with a word for an index */
+    MODE_SIGNED_INDEX,
+    MODE_PRE_INDEX, /* base + `offset`, which becomes the base */
+    MODE_POST_INDEX /* the base, to which `offset` is then added */
+};
+
+enum {
+    RELOC_CALL26 = RELOC_FIRST_OF_TARGET,
+    RELOC_JUMP26,
+    RELOC_PAGE,
+    RELOC_GOT_PAGE,
+    RELOC_GOT_LOW,
+    RELOC_THREAD_GOT_PAGE,
+    RELOC_THREAD_GOT_LOW,
+    RELOC_THREAD_HIGH,
+    RELOC_THREAD_LOW,
+    RELOC_ADD_LOW,
+    RELOC_ACCESS_LOW /* + the logarithm of the access's size */
+};
+
+/* ---- The table ------------------------------------------------------------------------------ */
+
+enum row_name {
+    A_BEFORE_FIRST = M_FIRST_ROW - 1,
+#define ROW(name, ...) A_##name,
+#include "target/arm64/insns.def"
+#undef ROW
+    NUM_ROWS
+};
+
+/* From the first row of an operation to its others. */
+enum { TO_EXTENDED = 1, TO_INVERTED = 1, TO_IMM = 2, TO_ADDED = 1, TO_SUBTRACTED = 2, TO_PAIR = 1 };
+
+/* Which registers an operand names. BANK_INT and BANK_FLOAT go by the size. */
+enum bank {
+    BANK_W,
+    BANK_X,
+    BANK_S,
+    BANK_D,
+    BANK_Q,
+    BANK_INT,
+    BANK_FLOAT,
+    BANK_EXTENDED /* w, or x with MOD_UXTX */
+};
+
+enum { BANK_SHIFT = 2, IS_DEFINED = 1 << 5, IS_REGISTER = 1 << 6 };
+
+#define READ(bank, field) (IS_REGISTER | BANK_##bank << BANK_SHIFT | FIELD_##field)
+#define WRITTEN(bank, field) (READ(bank, field) | IS_DEFINED)
+
+enum operand {
+    END,
+
+    /* Registers, as Arm's manual names them: a bank (R and F go by the size, E is extended), and
+     * D for the destination, T for what is stored or tested, or N, M or A for a source. */
+    /* clang-format off */
+    RD = WRITTEN(INT, MAIN), RT = READ(INT, MAIN), RN = READ(INT, BASE), RM = READ(INT, INDEX),
+    RA = READ(INT, EXTRA), EM = READ(EXTENDED, INDEX),
+    WD = WRITTEN(W, MAIN), WT = READ(W, MAIN), WN = READ(W, BASE), WM = READ(W, INDEX),
+    XD = WRITTEN(X, MAIN), XT = READ(X, MAIN), XN = READ(X, BASE), XM = READ(X, INDEX),
+    FD = WRITTEN(FLOAT, MAIN), FN = READ(FLOAT, BASE), FM = READ(FLOAT, INDEX),
+    SD = WRITTEN(S, MAIN), ST = READ(S, MAIN), SN = READ(S, BASE),
+    DD = WRITTEN(D, MAIN), DT = READ(D, MAIN), DN = READ(D, BASE),
+    QD = WRITTEN(Q, MAIN), QT = READ(Q, MAIN),
+    WD2 = WRITTEN(W, EXTRA), XD2 = WRITTEN(X, EXTRA), SD2 = WRITTEN(S, EXTRA),
+    DD2 = WRITTEN(D, EXTRA), QD2 = WRITTEN(Q, EXTRA),
+    WA = READ(W, EXTRA), XA = READ(X, EXTRA), SA = READ(S, EXTRA), DA = READ(D, EXTRA),
+    QA = READ(Q, EXTRA),
+    /* clang-format on */
+
+    SHIFTED = END + 1, /* the modifier `imm`, by `shift` bits */
+    EXTENDED,          /* the modifier `imm`, and then to the left by `shift` */
+    ADDEND,            /* `imm`, see is_addend(); or part of an address, if there is a mode */
+    PATTERN,           /* `imm`, see ph_arm64_encode_pattern() */
+    HALFWORD,          /* 16 bits of `imm`, to the left by `shift` */
+    FRACTION,          /* the float that the 8 bits of `imm` stand for */
+    ZERO,
+    LEFT, /* by `shift` bits */
+    RIGHT,
+    ROTATION,
+    TAKEN,     /* the `imm` bits from bit `shift` of the source */
+    PLACED,    /* the lowest `imm` bits, at bit `shift` of the result */
+    BIT,       /* number `shift`, which is 32 or more exactly if the size is 8 */
+    CONDITION, /* `cond` */
+    OPPOSITE,  /* the same, encoded as its opposite */
+    SUFFIX,    /* the same, in the mnemonic */
+    THREAD_POINTER,
+    PAGE,
+    ADDRESS,
+    PAIR_ADDRESS, /* a base and an offset only */
+    BARE_ADDRESS, /* a base only */
+    TARGET_14,    /* a label, or for the last also a symbol, within so many bits of instructions */
+    TARGET_19,
+    TARGET_26
+};
+
+#undef READ
+#undef WRITTEN
+
+/* The bits that are set if `size` is 8. */
+#define BY_FIXED 0u
+#define BY_INT (1u << 31)
+#define BY_FLOAT (1u << 22)
+#define BY_FIELD (BY_INT | BY_FLOAT)
+
+enum row_flags {
+    COMPARES = 1 << 0, /* sets the flags and nothing else; no other row sets them */
+    LOADS = 1 << 1,
+    STORES = 1 << 2,
+    PAIRS = 1 << 3,
+    BRANCHES = 1 << 4, /* may fall through, and changes nothing */
+    TESTS = 1 << 5,
+    BARRIER = 1 << 6, /* nothing is known across it */
+    EXPANDS = 1 << 7
+};
+
+struct row {
+    char mnemonic[8];
+    uint32_t bits, wide_bits;
+    uint8_t length, flags;
+    uint8_t operands[5]; /* up to END */
+};
+
+extern const struct row ph_arm64_rows[NUM_ROWS];
+extern const struct abi ph_arm64_abi;
+extern const struct object_target ph_arm64_object;
+
+static inline enum field field_of(unsigned operand)
+{
+    return (enum field)(operand % (1 << BANK_SHIFT));
+}
+
+/* One of the first five. */
+static inline enum bank bank_of(unsigned operand, const struct insn *insn)
+{
+    unsigned bank = operand % IS_DEFINED >> BANK_SHIFT;
+    if (bank < BANK_INT)
+        return (enum bank)bank;
+    if (bank == BANK_EXTENDED)
+        return insn->imm == MOD_UXTX ? BANK_X : BANK_W;
+    return (enum bank)((bank == BANK_INT ? BANK_W : BANK_S) + (insn->size == 8));
+}
+
+/* An instruction on registers. Those that its row lacks are NO_REG. */
+static inline struct insn make_on_regs(enum row_name op, unsigned size, unsigned d, unsigned n,
+                                       unsigned m)
+{
+    struct insn insn = make_insn(op, size);
+    insn.regs[FIELD_MAIN] = (uint8_t)d;
+    insn.regs[FIELD_BASE] = (uint8_t)n;
+    insn.regs[FIELD_INDEX] = (uint8_t)m;
+    return insn;
+}
+
+/* Whether an instruction holds part of the address of a symbol or a label. */
+static inline bool has_name(const struct insn *insn)
+{
+    return insn->mode == MODE_SYMBOL || insn->mode == MODE_LABEL ||
+           (insn->mode >= MODE_GOT && insn->mode <= MODE_THREAD_LOW);
+}
+
+/* A branch with a `reach` of 1 is two instructions: its opposite, over a jump. */
+static inline struct insn make_skip(const struct insn *branch)
+{
+    struct insn skip = *branch;
+    if (skip.op == A_B_COND)
+        skip.cond ^= 1;
+    else
+        skip.op = ph_arm64_rows[skip.op].flags & TESTS ? skip.op + 1 : skip.op - 1;
+    skip.mode = MODE_REGISTER;
+    skip.reach = 0;
+    skip.offset = 8;
+    return skip;
+}
+
+static inline struct insn make_far_jump(const struct insn *branch)
+{
+    return (struct insn){
+        .op = A_B, .mode = MODE_JUMP, .symbol = branch->symbol, .offset = branch->offset - 4};
+}
+
+/* ---- Immediates ----------------------------------------------------------------------------- */
+
+/* 12 bits, which may be shifted left by 12. */
+static inline bool is_addend(uint64_t n)
+{
+    return n < 0x1000 || (n & ~(uint64_t)0xfff000) == 0;
+}
+
+static inline bool is_scaled_offset(int64_t offset, unsigned size)
+{
+    return (offset & (size - 1)) == 0 && (uint64_t)offset < (uint64_t)0x1000 * size;
+}
+
+static inline bool is_offset(int64_t offset, unsigned size)
+{
+    return is_scaled_offset(offset, size) || fits_signed(offset, 9);
+}
+
+static inline bool is_pair_offset(int64_t offset, unsigned size)
+{
+    return (offset & (size - 1)) == 0 && fits_signed(offset, 7 + lowest_bit(size));
+}
+
+/* The bits N:immr:imms for the low `size` bytes of `n`, if they repeat one rotated run of ones;
+ * else NONE. */
+uint32_t ph_arm64_encode_pattern(uint64_t n, unsigned size);
+
+/* The 8 bits that stand for a float of `size` bytes, or NONE. */
+uint32_t ph_arm64_encode_fraction(uint64_t bits, unsigned size);
+
+/* Writes the one to four instructions that put `n` in `reg`, and returns their number. */
+unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n);
+
+/* ---- The hooks of struct backend ------------------------------------------------------------ */
+
+void ph_arm64_select(struct selector *s, const struct inst *inst);
+uint32_t ph_arm64_constant(struct selector *s, const struct inst *inst);
+void ph_arm64_store(struct selector *s, enum access access, ref value, const struct address *to);
+void ph_arm64_blit(struct selector *s, const struct address *to, ref from, uint32_t size);
+void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail);
+void ph_arm64_finish(struct mach *m, struct insn *insn);
+void ph_arm64_branch(struct mach *m, struct insn *insn, uint32_t label);
+void ph_arm64_plan_frame(struct frame *frame);
+void ph_arm64_prologue(struct mach *m);
+void ph_arm64_epilogue(struct mach *m);
+char *ph_arm64_print(char *to, const struct insn *insn, const struct piece *piece);
+uint8_t *ph_arm64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder);
+unsigned ph_arm64_size_jump(struct insn *jump, int64_t distance);
+
+#endif

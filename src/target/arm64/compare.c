@@ -1,0 +1,200 @@
+/* Selecting AArch64 comparisons, and the branches, choices and truth values that use them.
+ *
+ * Nothing but a comparison sets the flags, so values may be asked for after one is added. */
+#include "target/arm64/select.h"
+
+struct comparison {
+    enum condition cond;
+    enum type type;
+    ref left, right; /* `right` is 0 for zero */
+};
+
+/* An unordered fcmp sets the carry and overflow flags. */
+static const uint8_t ccs[] = {
+    [COND_EQ] = CC_EQ,  [COND_NE] = CC_NE,      [COND_SLT] = CC_LT,     [COND_SGE] = CC_GE,
+    [COND_SLE] = CC_LE, [COND_SGT] = CC_GT,     [COND_ULT] = CC_LO,     [COND_UGE] = CC_HS,
+    [COND_ULE] = CC_LS, [COND_UGT] = CC_HI,     [COND_FLT] = CC_MI,     [COND_NOT_FLT] = CC_PL,
+    [COND_FLE] = CC_LS, [COND_NOT_FLE] = CC_HI, [COND_FGT] = CC_GT,     [COND_NOT_FGT] = CC_LE,
+    [COND_FGE] = CC_GE, [COND_NOT_FGE] = CC_LT, [COND_ORDERED] = CC_VC, [COND_UNORDERED] = CC_VS,
+};
+
+/* Puts a constant on the right, and turns x > -1 and x <= -1 into tests of the sign. */
+static struct comparison describe(const struct selector *s, const struct inst *compare)
+{
+    struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1]};
+    if (s->insts[c.left].op == OP_CONST) {
+        SWAP(ref, c.left, c.right);
+        c.cond = swap_condition(c.cond);
+    }
+    if (is_const(s, c.right, c.type, 0)) {
+        c.right = 0;
+    } else if ((c.cond == COND_SGT || c.cond == COND_SLE) && is_const(s, c.right, c.type, -1)) {
+        c.cond = c.cond == COND_SGT ? COND_SGE : COND_SLT;
+        c.right = 0;
+    }
+    if (!c.right && (c.cond == COND_UGT || c.cond == COND_ULE))
+        c.cond = c.cond == COND_UGT ? COND_NE : COND_EQ;
+    return c;
+}
+
+/* That the word `r` is not 0. */
+static struct comparison describe_truth(const struct selector *s, ref r)
+{
+    const struct inst *compare = ph_match_compare(s, r);
+    return compare ? describe(s, compare) : (struct comparison){COND_NE, TYPE_W, r, 0};
+}
+
+static bool tests_zero(const struct comparison *c)
+{
+    return !c->right && !is_float(c->type) && c->cond <= COND_NE;
+}
+
+static bool tests_sign(const struct comparison *c)
+{
+    return !c->right && (c->cond == COND_SLT || c->cond == COND_SGE);
+}
+
+static void test_bits(struct selector *s, enum type type, const struct inst *and)
+{
+    ref left = and->args[0];
+    int64_t n;
+    if (match_const(s, and->args[1], type, &n) &&
+        ph_arm64_encode_pattern((uint64_t)n, type_size(type)) != NONE) {
+        put(s, A_TST_IMM, type_size(type), 0, value_of(s, left), 0)->imm = n;
+        return;
+    }
+    struct modified modified;
+    ph_arm64_match_either(s, &left, and->args[1], type, LOGICAL_SHIFTS, &modified);
+    ph_arm64_put_modified(s, A_TST, type, 0, left, modified);
+}
+
+/* Adds the instruction that sets the flags, and returns what they then say. */
+static enum cc put_comparison(struct selector *s, struct comparison c)
+{
+    unsigned size = type_size(c.type);
+    const struct inst *and = tests_zero(&c) ? match_sole(s, c.left, OP_AND) : NULL;
+    int64_t n = 0;
+    if (is_float(c.type)) {
+        uint32_t left = value_of(s, c.left);
+        put(s, c.right ? A_FCMP : A_FCMP_ZERO, size, 0, left, c.right ? value_of(s, c.right) : 0);
+    } else if (and) {
+        test_bits(s, c.type, and);
+    } else if (!c.right || (match_const(s, c.right, c.type, &n) && fits_signed(n, 25) &&
+                            is_addend((uint64_t)MAX(n, -n)))) {
+        put(s, n < 0 ? A_CMN_IMM : A_CMP_IMM, size, 0, value_of(s, c.left), 0)->imm = MAX(n, -n);
+    } else {
+        struct modified modified;
+        if (ph_arm64_match_either(s, &c.left, c.right, c.type, ARITHMETIC_SHIFTS | EXTENSIONS,
+                                  &modified))
+            c.cond = swap_condition(c.cond);
+        ph_arm64_put_modified(s, A_CMP, c.type, 0, c.left, modified);
+    }
+    return ccs[c.cond];
+}
+
+static void branch_on_bit(struct selector *s, ref r, unsigned number, bool if_set)
+{
+    /* Below the bits that it brings in, a right shift only renumbers them. */
+    const struct inst *shift = &s->insts[r];
+    int64_t n;
+    if ((shift->op == OP_SHR || shift->op == OP_SAR) && match_sole(s, r, shift->op) &&
+        match_const(s, shift->args[1], TYPE_W, &n) && n >= 0 &&
+        number + n < 8 * type_size(shift->type)) {
+        number += (unsigned)n;
+        r = shift->args[0];
+    }
+    struct insn *insn = put(s, A_TBZ, number < 32 ? 4 : 8, value_of(s, r), 0, 0);
+    insn->shift = (uint8_t)number;
+    insn->cond = if_set ? CC_NE : CC_EQ;
+}
+
+static bool branch_on_register(struct selector *s, const struct comparison *c)
+{
+    unsigned size = type_size(c->type);
+    if (tests_sign(c)) {
+        branch_on_bit(s, c->left, 8 * size - 1, c->cond == COND_SLT);
+        return true;
+    }
+    if (!tests_zero(c))
+        return false;
+    const struct inst *and = match_sole(s, c->left, OP_AND);
+    int64_t n;
+    if (and&&match_const(s, and->args[1], c->type, &n) &&
+        is_power_of_two((uint64_t)n & low_bits(8 * size))) {
+        branch_on_bit(s, and->args[0], lowest_bit((uint64_t)n), c->cond == COND_NE);
+        return true;
+    }
+    if (and)
+        return false;
+    const struct inst *extension = match_sole(s, c->left, OP_EXT);
+    bool is_word = extension && access_size(extension->sub) == 4;
+    uint32_t value = value_of(s, is_word ? extension->args[0] : c->left);
+    put(s, A_CBZ, is_word ? 4 : size, value, 0, 0)->cond = ccs[c->cond];
+    return true;
+}
+
+void ph_arm64_select_branch(struct selector *s, const struct inst *jnz)
+{
+    struct comparison c = describe_truth(s, jnz->args[0]);
+    if (!branch_on_register(s, &c)) {
+        enum cc cc = put_comparison(s, c);
+        VEC_LAST(s->selected).cond = cc;
+    }
+}
+
+void ph_arm64_select_compare(struct selector *s, const struct inst *compare)
+{
+    struct comparison c = describe(s, compare);
+    unsigned size = type_size(c.type);
+    if (tests_sign(&c) && c.cond == COND_SLT) {
+        put(s, A_LSR_IMM, size, result_of(s), value_of(s, c.left), 0)->shift = 8 * size - 1;
+        return;
+    }
+    enum cc cc = put_comparison(s, c);
+    put(s, A_CSET, 4, result_of(s), 0, 0)->cond = cc;
+}
+
+void ph_arm64_select_counting(struct selector *s, enum type type, ref x, const struct inst *compare)
+{
+    uint32_t value = x ? value_or_zero(s, x, type) : ZERO_VALUE;
+    enum cc cc = put_comparison(s, describe(s, compare));
+    put(s, x ? A_CSINC : A_CSINV, type_size(type), result_of(s), value, value)->cond = cc ^ 1;
+}
+
+/* The row that gives `*r` as its second choice, and what it must be given for that; 0 is zero. */
+static enum row_name match_second_choice(const struct selector *s, ref *r, enum type type)
+{
+    const struct inst *inst = &s->insts[*r];
+    int64_t n;
+    if (match_const(s, *r, type, &n) && (n == 1 || n == -1)) {
+        *r = 0;
+        return n == 1 ? A_CSINC : A_CSINV;
+    }
+    enum row_name op = A_CSEL;
+    if (inst->op == OP_NEG)
+        op = A_CSNEG;
+    else if (inst->op == OP_ADD && is_const(s, inst->args[1], type, 1))
+        op = A_CSINC;
+    else if (inst->op == OP_XOR && is_const(s, inst->args[1], type, -1))
+        op = A_CSINV;
+    if (op == A_CSEL || !match_sole(s, *r, inst->op))
+        return A_CSEL;
+    *r = inst->args[0];
+    return op;
+}
+
+void ph_arm64_select_choice(struct selector *s, const struct inst *select)
+{
+    enum type type = select->type;
+    ref first = select->args[1], second = select->args[2];
+    enum row_name op = is_float(type) ? A_FCSEL : match_second_choice(s, &second, type);
+    bool swaps = op == A_CSEL && (op = match_second_choice(s, &first, type)) != A_CSEL;
+    if (swaps)
+        SWAP(ref, first, second);
+    uint32_t n = op == A_FCSEL ? value_of(s, first) : value_or_zero(s, first, type);
+    uint32_t m = op == A_FCSEL ? value_of(s, second)
+                 : second      ? value_or_zero(s, second, type)
+                               : ZERO_VALUE;
+    enum cc cc = put_comparison(s, describe_truth(s, select->args[0]));
+    put(s, op, type_size(type), result_of(s), n, m)->cond = cc ^ swaps;
+}

@@ -1,0 +1,169 @@
+/* Printing AArch64 instructions. */
+#include "mach/text.h"
+#include "target/arm64/arm64.h"
+
+static const char conditions[][2] = {{'e', 'q'}, {'n', 'e'}, {'h', 's'}, {'l', 'o'}, {'m', 'i'},
+                                     {'p', 'l'}, {'v', 's'}, {'v', 'c'}, {'h', 'i'}, {'l', 's'},
+                                     {'g', 'e'}, {'l', 't'}, {'g', 't'}, {'l', 'e'}};
+
+static const struct short_text modifiers[] = {
+    TEXT("lsl"),  TEXT("lsr"),  TEXT("asr"),  TEXT("ror"),  TEXT("uxtb"), TEXT("uxth"),
+    TEXT("uxtw"), TEXT("uxtx"), TEXT("sxtb"), TEXT("sxth"), TEXT("sxtw")};
+
+static inline char *write_register(char *to, enum bank bank, unsigned reg)
+{
+    *to = "wxsdq"[bank];
+    if (reg == ZR)
+        return WRITE(to + 1, "zr");
+    if (reg == SP && bank == BANK_X)
+        return WRITE(to, "sp");
+    return write_number(to + 1, reg);
+}
+
+static inline char *write_immediate(char *to, int64_t n)
+{
+    *to = '#';
+    return write_number(to + 1, n);
+}
+
+static char *write_pattern(char *to, uint64_t n)
+{
+    to = WRITE(to, "#0x");
+    for (unsigned digits = highest_bit(n) / 4 + 1; digits-- > 0;)
+        *to++ = "0123456789abcdef"[n >> 4 * digits & 15];
+    return to;
+}
+
+/* Every such float is a whole number of 128ths. */
+static char *write_fraction(char *to, unsigned bits)
+{
+    unsigned n = (16 + bits % 16) << ((bits >> 4 & 7) ^ 4);
+    to = bits >> 7 ? WRITE(to, "#-") : WRITE(to, "#");
+    to = WRITE(write_number(to, n / 128), ".");
+    do {
+        n = n % 128 * 10;
+        *to++ = (char)('0' + n / 128);
+    } while (n % 128);
+    return to;
+}
+
+/* With the comma before it; a shift by 0 is left out. */
+static char *write_modifier(char *to, unsigned modifier, unsigned amount)
+{
+    if (modifier == MOD_LSL && amount == 0)
+        return to;
+    to = write_short(WRITE(to, ", "), &modifiers[modifier]);
+    return amount || modifier < MOD_UXTB ? write_immediate(WRITE(to, " "), amount) : to;
+}
+
+/* The part of a name's address that the instruction takes. */
+static char *write_part(char *to, const struct insn *insn, const struct piece *piece, bool is_page)
+{
+    if (insn->mode == MODE_GOT)
+        to = is_page ? WRITE(to, ":got:") : WRITE(to, ":got_lo12:");
+    else if (insn->mode == MODE_THREAD_GOT)
+        to = is_page ? WRITE(to, ":gottprel:") : WRITE(to, ":gottprel_lo12:");
+    else if (insn->mode == MODE_THREAD_HIGH)
+        to = WRITE(to, ":tprel_hi12:");
+    else if (insn->mode == MODE_THREAD_LOW)
+        to = WRITE(to, ":tprel_lo12_nc:");
+    else if (!is_page)
+        to = WRITE(to, ":lo12:");
+    to = write_offset(write_name(to, insn, piece), insn->offset);
+    return insn->mode == MODE_THREAD_HIGH ? WRITE(to, ", lsl #12") : to;
+}
+
+static char *write_address(char *to, const struct insn *insn, const struct piece *piece)
+{
+    unsigned index = insn->regs[FIELD_INDEX];
+    to = write_register(WRITE(to, "["), BANK_X, insn->regs[FIELD_BASE]);
+    if (insn->mode == MODE_POST_INDEX)
+        return write_immediate(WRITE(to, "], "), insn->offset);
+    if (insn->mode == MODE_PRE_INDEX)
+        return WRITE(write_immediate(WRITE(to, ", "), insn->offset), "]!");
+    if (has_name(insn)) {
+        to = write_part(WRITE(to, ", "), insn, piece, false);
+    } else if (index != NO_REG) {
+        unsigned modifier = insn->mode == MODE_BASE           ? MOD_LSL
+                            : insn->mode == MODE_SIGNED_INDEX ? MOD_SXTW
+                                                              : MOD_UXTW;
+        to = write_register(WRITE(to, ", "), modifier == MOD_LSL ? BANK_X : BANK_W, index);
+        to = write_modifier(to, modifier, insn->shift);
+    } else if (insn->offset) {
+        to = write_immediate(WRITE(to, ", "), insn->offset);
+    }
+    return WRITE(to, "]");
+}
+
+/* `to` follows a separator of two characters, or the mnemonic and a space. */
+static char *write_operand(char *to, const struct insn *insn, enum operand operand,
+                           const struct piece *piece)
+{
+    switch (operand) {
+    case SHIFTED:
+    case EXTENDED:
+        return write_modifier(to - 2, (unsigned)insn->imm, insn->shift);
+    case ADDEND:
+        return has_name(insn) ? write_part(to, insn, piece, false) : write_immediate(to, insn->imm);
+    case PATTERN:
+        return write_pattern(to, (uint64_t)insn->imm & low_bits(8 * insn->size));
+    case HALFWORD:
+        return write_modifier(write_immediate(to, insn->imm), MOD_LSL, insn->shift);
+    case FRACTION:
+        return write_fraction(to, (unsigned)insn->imm);
+    case ZERO:
+        return insn->op == A_FZERO ? WRITE(to, "#0") : WRITE(to, "#0.0");
+    case TAKEN:
+    case PLACED:
+        return write_immediate(WRITE(write_immediate(to, insn->shift), ", "), insn->imm);
+    case CONDITION:
+    case OPPOSITE:
+        return (char *)memcpy(to, conditions[insn->cond], 2) + 2;
+    case THREAD_POINTER:
+        return WRITE(to, "tpidr_el0");
+    case PAGE:
+        return write_part(to, insn, piece, true);
+    case ADDRESS:
+    case PAIR_ADDRESS:
+        return write_address(to, insn, piece);
+    case BARE_ADDRESS:
+        return WRITE(write_register(WRITE(to, "["), BANK_X, insn->regs[FIELD_BASE]), "]");
+    case TARGET_14:
+    case TARGET_19:
+    case TARGET_26:
+        return insn->mode == MODE_REGISTER ? write_offset(WRITE(to, "."), insn->offset)
+                                           : write_name(to, insn, piece);
+    default:
+        return write_immediate(to, insn->shift);
+    }
+}
+
+static char *print_one(char *to, const struct insn *insn, const struct piece *piece)
+{
+    const struct row *row = &ph_arm64_rows[insn->op];
+    const uint8_t *operand = row->operands;
+    assert(row->length);
+    *to++ = '\t';
+    to = (char *)memcpy(to, row->mnemonic, sizeof row->mnemonic) + row->length;
+    if (*operand == SUFFIX) {
+        to = (char *)memcpy(to, conditions[insn->cond], 2) + 2;
+        operand++;
+    }
+    if (*operand == END)
+        return WRITE(to, "\n");
+    for (*to++ = ' ';; to = WRITE(to, ", ")) {
+        to = *operand & IS_REGISTER
+                 ? write_register(to, bank_of(*operand, insn), insn->regs[field_of(*operand)])
+                 : write_operand(to, insn, *operand, piece);
+        if (*++operand == END)
+            return WRITE(to, "\n");
+    }
+}
+
+char *ph_arm64_print(char *to, const struct insn *insn, const struct piece *piece)
+{
+    if (LIKELY(!insn->reach))
+        return print_one(to, insn, piece);
+    struct insn skip = make_skip(insn), jump = make_far_jump(insn);
+    return print_one(print_one(to, &skip, piece), &jump, piece);
+}
