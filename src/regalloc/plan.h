@@ -119,8 +119,9 @@ static inline phial_ra_loc recompute_loc(const phial_ra_func *func, uint32_t val
                : phial_ra_make_loc(PHIAL_RA_LOC_CONSTANT, value);
 }
 
-/* The allocators. */
+/* The allocators. `color` returns false, leaving the plan spoilt, if its graph is too large. */
 void ph_allocate_scan(struct plan *plan, const struct liveness *live);
+bool ph_allocate_color(struct plan *plan, const struct liveness *live, uint32_t max_edges);
 void ph_allocate_stack(struct plan *plan, const struct liveness *live);
 
 #endif

@@ -8,18 +8,37 @@ struct run {
     const phial_ra_result *result;
 };
 
-static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allocator allocator)
+/* Returns NULL if the allocator is `color` and the graph is too large. */
+static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allocator allocator,
+                                      uint32_t max_graph_edges)
 {
     struct arena_mark mark = arena_mark(live->job->arena);
     struct plan plan;
+    bool planned = true;
     ph_plan_start(&plan, live);
-    if (allocator == PHIAL_RA_USE_STACK)
+    if (allocator == PHIAL_RA_USE_SCAN)
+        ph_allocate_scan(&plan, live);
+    else if (allocator == PHIAL_RA_USE_STACK)
         ph_allocate_stack(&plan, live);
     else
-        ph_allocate_scan(&plan, live);
-    phial_ra_result *result = ph_plan_finish(&plan, allocator);
+        planned = ph_allocate_color(&plan, live, max_graph_edges);
+    phial_ra_result *result = planned ? ph_plan_finish(&plan, allocator) : NULL;
     ph_arena_release(live->job->arena, mark);
     return result;
+}
+
+static const phial_ra_result *allocate_as_asked(const struct liveness *live,
+                                                phial_ra_options options)
+{
+    if (options.allocator == PHIAL_RA_USE_SCAN || options.allocator == PHIAL_RA_USE_STACK)
+        return allocate_with(live, options.allocator, 0);
+    phial_ra_result *colored = allocate_with(live, PHIAL_RA_USE_COLOR, options.max_graph_edges);
+    if (colored && options.allocator == PHIAL_RA_USE_COLOR)
+        return colored;
+    phial_ra_result *scanned = allocate_with(live, PHIAL_RA_USE_SCAN, 0);
+    scanned->stats.graph_too_large = !colored;
+    return colored && colored->stats.weighted_cost < scanned->stats.weighted_cost ? colored
+                                                                                  : scanned;
 }
 
 static void run_allocator(void *argument)
@@ -32,7 +51,7 @@ static void run_allocator(void *argument)
     struct liveness live;
     ph_job_start(&job, run->ra, run->func);
     ph_find_liveness(&job, &live);
-    run->result = allocate_with(&live, run->options.allocator);
+    run->result = allocate_as_asked(&live, run->options);
 }
 
 phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,

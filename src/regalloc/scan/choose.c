@@ -60,7 +60,8 @@ static float cost_of_calls(const struct scan *s, uint32_t value)
     float reloads = MIN(crossed, future);
     if (s->func->values[value].flags & PHIAL_RA_RECOMPUTE)
         return reloads;
-    float store = s->states[value].spill ? 0 : MIN(crossed, s->job->spans[info->block].frequency);
+    float store =
+        s->spills.stays[value].spill ? 0 : MIN(crossed, s->job->spans[info->block].frequency);
     return 2 * (reloads + store);
 }
 
@@ -69,7 +70,7 @@ static unsigned loop_wish(const struct scan *s, const struct live_value *info)
 {
     if (!info->partner || s->live->values[info->partner - 1].def >= s->position)
         return NO_REG;
-    phial_ra_loc born = s->states[info->partner - 1].born;
+    phial_ra_loc born = s->spills.stays[info->partner - 1].born;
     return is_reg(born) ? phial_ra_reg_of(born) : NO_REG;
 }
 
@@ -145,7 +146,8 @@ static float cost_of_eviction(const struct scan *s, uint32_t value)
     if (s->func->values[value].flags & PHIAL_RA_RECOMPUTE)
         return reload;
     const struct scan_value *state = &s->states[value];
-    bool stored = state->spill || (is_resident(s, value) && !(s->dirty >> state->reg & 1));
+    bool stored =
+        s->spills.stays[value].spill || (is_resident(s, value) && !(s->dirty >> state->reg & 1));
     float store =
         stored ? 0 : MIN(s->job->spans[s->live->values[value].block].frequency, s->frequency);
     return 2 * (reload + store);

@@ -187,15 +187,15 @@ static void bring_operand(struct scan *s, uint32_t k)
     if (operand.constraint == PHIAL_RA_STACK) {
         *loc = phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
     } else if (!is_reg(*loc)) {
-        set_memory_operand(s->plan, k, s->block, ph_scan_memory(s, value));
+        set_memory_operand(s->plan, k, s->block, spill_memory(&s->spills, value));
         if (!always_recomputable(s->func, value)) {
             if (resident)
-                ph_scan_clean(s, s->states[value].reg, PHIAL_RA_FOR_OPERAND);
+                make_clean(s, s->states[value].reg, PHIAL_RA_FOR_OPERAND);
             return;
         }
     }
     phial_ra_loc from = resident ? s->first_reg + s->states[value].reg
-                                 : reload_source(s, value, keeps_flags(s->func, s->inst));
+                                 : reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
     bring(s, from, *loc, value, PHIAL_RA_FOR_OPERAND);
 }
 
@@ -319,12 +319,12 @@ static void prepare_operands(struct scan *s, const struct claims *claims)
 static void rescue_result(struct scan *s, uint32_t value, phial_ra_loc born)
 {
     uint64_t free_regs = s->allocatable & ~s->occupied;
-    s->states[value].born = born;
+    s->spills.stays[value].born = born;
     if (s->states[value].next_use == 0 || always_recomputable(s->func, value) ||
         s->live->values[value].flags & LIVE_INCOMING)
         return;
     if (!free_regs || s->position + 1 == s->block_end) {
-        s->states[value].fleeting = true;
+        s->spills.stays[value].fleeting = true;
         return;
     }
     unsigned reg = ph_scan_choose(s, value, free_regs);
@@ -353,7 +353,8 @@ static void receive_results(struct scan *s, const phial_ra_inst *inst)
             s->operands.at[num_fleeting++] = k;
         else
             set_memory_operand(s->plan, k, s->block,
-                               s->states[operand.value].born = ph_scan_memory(s, operand.value));
+                               s->spills.stays[operand.value].born =
+                                   spill_memory(&s->spills, operand.value));
     }
     for (uint32_t i = 0; i < num_fleeting; i++)
         rescue_result(s, s->func->operands[s->operands.at[i]].value, locs[s->operands.at[i]]);

@@ -43,7 +43,7 @@ static void adopt(struct scan *s, const struct reg_map *map, uint64_t regs)
 
 static struct candidate *candidate_for(struct scan *s, uint32_t value)
 {
-    uint32_t *index = &s->candidate_of[value];
+    uint32_t *index = &s->states[value].candidate;
     if (*index >= s->candidates.count || s->candidates.at[*index].value != value) {
         *index = s->candidates.count;
         VEC_PUSH(s->arena, s->candidates, (struct candidate){.value = value, .reg = NO_REG});
@@ -75,7 +75,7 @@ static void vote_on_phis(struct scan *s, struct pred pred, uint64_t usable, floa
             continue;
         struct candidate *candidate = candidate_for(s, param);
         unsigned reg = find_in_map(s, exit, usable, arg);
-        bool same_web = s->webs[arg] == s->webs[param];
+        bool same_web = s->spills.webs[arg] == s->spills.webs[param];
         if (reg != NO_REG)
             vote(candidate, reg, weight);
         if (!same_web || (reg != NO_REG && exit->dirty >> reg & 1))
@@ -187,7 +187,7 @@ static void join_preds(struct scan *s, const struct pred *first, const struct pr
     s->unsaved &= ~s->occupied;
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
         if (in_class(s, params[p]) && is_resident(s, params[p])) {
-            s->states[params[p]].born = s->first_reg + s->states[params[p]].reg;
+            s->spills.stays[params[p]].born = s->first_reg + s->states[params[p]].reg;
             settle(s, params[p], s->states[params[p]].reg);
         }
     }

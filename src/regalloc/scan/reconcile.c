@@ -7,14 +7,6 @@
  *          transfers, as masks of registers. Only the transfers that are needed become moves. */
 #include "regalloc/scan/scan.h"
 
-/* A value, or a phi's input, that may have to change place on an edge. */
-struct transfer {
-    uint32_t value;
-    uint32_t phi;     /* or NONE */
-    uint8_t from, to; /* registers, or NO_REG for memory */
-    bool isolated;    /* from the phi's web, so that it takes a move even into memory */
-};
-
 struct crossing {
     uint64_t same;    /* the registers that hold the same value at both ends */
     uint64_t touched; /* the registers of the source that the edge or what follows may read */
@@ -33,15 +25,6 @@ static uint64_t mask_of(unsigned reg)
     return reg == NO_REG ? 0 : bit(reg);
 }
 
-static void note_edge_eviction(struct scan *s, struct pred pred, unsigned reg,
-                               phial_ra_reason reason)
-{
-    const struct scan_block *from = &s->blocks[pred.block];
-    VEC_PUSH(s->arena, s->evictions,
-             (struct eviction){from->exit.values[reg], pred.block, NONE, pred.edge, (uint8_t)reg,
-                               (uint8_t)reason, from->written >> reg & 1});
-}
-
 /* Returns the registers that the phis enter in. */
 static uint64_t list_phi_transfers(struct reconciler *r, struct pred pred, uint32_t b,
                                    uint64_t usable)
@@ -54,15 +37,14 @@ static uint64_t list_phi_transfers(struct reconciler *r, struct pred pred, uint3
         uint32_t phi = s->func->params[block->first_param + p], arg = args[p];
         if (!in_class(s, phi) || !s->live->values[phi].first_use)
             continue;
-        phial_ra_loc born = s->states[phi].born;
+        phial_ra_loc born = s->spills.stays[phi].born;
         regs |= reg_mask(born);
         if (arg != NONE)
             VEC_PUSH(
                 s->arena, r->transfers,
                 (struct transfer){arg, phi,
                                   (uint8_t)find_in_map(s, &s->blocks[pred.block].exit, usable, arg),
-                                  is_reg(born) ? (uint8_t)phial_ra_reg_of(born) : NO_REG,
-                                  s->webs[arg] != s->webs[phi]});
+                                  is_reg(born) ? (uint8_t)phial_ra_reg_of(born) : NO_REG});
     }
     return regs;
 }
@@ -82,7 +64,7 @@ static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
     FOR_BITS (reg, through & ~same) {
         unsigned from = find_in_map(s, exit, usable & ~same, entry->values[reg]);
         VEC_PUSH(s->arena, r->transfers,
-                 (struct transfer){entry->values[reg], NONE, (uint8_t)from, (uint8_t)reg, false});
+                 (struct transfer){entry->values[reg], NONE, (uint8_t)from, (uint8_t)reg});
         stays_dirty |= entry->dirty >> reg & 1 ? mask_of(from) : 0;
     }
     crossing->same = crossing->touched = same;
@@ -93,7 +75,9 @@ static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
     /* A dirty argument that the loop's exit does not count on is in memory from here, too. */
     FOR_BITS (reg, exit->dirty & ~stays_dirty) {
         if (!(usable >> reg & 1) || is_live_in(s->live, exit->values[reg], b)) {
-            note_edge_eviction(s, pred, (unsigned)reg, PHIAL_RA_FOR_EDGE);
+            ph_spill_transfer(&s->spills, pred,
+                              (struct transfer){exit->values[reg], NONE, (uint8_t)reg, NO_REG},
+                              true);
             crossing->touched |= bit(reg);
         }
     }
@@ -104,10 +88,13 @@ static bool pass_need_back(const struct reconciler *r, struct pred pred, uint32_
 {
     const struct crossing *crossing = &r->crossings[pred.edge];
     struct scan_block *from = &r->s->blocks[pred.block];
+    const uint32_t *webs = r->s->spills.webs;
     uint64_t wanted = r->s->blocks[b].needed, needed = wanted & crossing->same;
     for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++) {
         const struct transfer *transfer = &r->transfers.at[t];
-        if (transfer->isolated || wanted & mask_of(transfer->to))
+        /* An input from outside its phi's web takes a move even if the phi starts in memory. */
+        bool isolated = transfer->phi != NONE && webs[transfer->phi] != webs[transfer->value];
+        if (isolated || wanted & mask_of(transfer->to))
             needed |= mask_of(transfer->from);
     }
     needed &= ~from->written & ~from->needed;
@@ -139,25 +126,9 @@ static void emit_transfer(struct scan *s, struct pred pred, uint64_t needed,
     bool to_reg = needed & mask_of(transfer.to);
     if (to_reg ? transfer.from == transfer.to : transfer.phi == NONE)
         return;
-    /* What the terminator defines has had no chance to be stored. */
-    bool just_made = s->live->values[transfer.value].def == s->job->spans[pred.block].end - 1 &&
-                     !always_recomputable(s->func, transfer.value);
-    phial_ra_reason reason = transfer.phi == NONE ? PHIAL_RA_FOR_EDGE : PHIAL_RA_FOR_PHI;
-    phial_ra_loc to = to_reg ? s->first_reg + transfer.to : ph_scan_memory(s, transfer.phi);
-    if (!to_reg && !transfer.isolated && !just_made) {
-        ph_scan_memory(s, transfer.value);
-        if (s->blocks[pred.block].exit.dirty & mask_of(transfer.from))
-            note_edge_eviction(s, pred, transfer.from, reason);
-        return;
-    }
-    phial_ra_loc from = s->first_reg + transfer.from;
-    if (transfer.from == NO_REG)
-        from = just_made ? s->states[transfer.value].born
-                         : reload_source(s, transfer.value,
-                                         edge_keeps_flags(s->func, pred.block, pred.edge));
-    if (from)
-        add_edge_move(s->plan, pred.edge, s->cls,
-                      (struct move){from, to, transfer.value, (uint8_t)reason});
+    transfer.to = to_reg ? transfer.to : NO_REG;
+    ph_spill_transfer(&s->spills, pred, transfer,
+                      s->blocks[pred.block].exit.dirty & mask_of(transfer.from));
 }
 
 /* Emits the moves into block `b`, and works out which of its registers are really filled. */
@@ -187,10 +158,17 @@ static void emit_transfers(struct reconciler *r, uint32_t b)
 
     const phial_ra_block *own = &s->func->blocks[b];
     for (uint32_t p = own->first_param; p < own->first_param + own->num_params; p++) {
-        struct scan_value *phi = &s->states[s->func->params[p]];
+        struct stay *phi = &s->spills.stays[s->func->params[p]];
         if (in_class(s, s->func->params[p]) && !(block->needed & reg_mask(phi->born)))
             phi->born = 0;
     }
+}
+
+static unsigned find_entry_reg(const void *allocator, uint32_t block, uint32_t value)
+{
+    const struct scan *s = allocator;
+    const struct scan_block *state = &s->blocks[block];
+    return find_in_map(s, &state->entry, state->entry.occupied & state->valid, value);
 }
 
 void ph_scan_reconcile(struct scan *s)
@@ -211,4 +189,12 @@ void ph_scan_reconcile(struct scan *s)
     find_needs(&r);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++)
         emit_transfers(&r, flow->order[rank]);
+
+    for (uint32_t i = 0; i < s->spills.evictions.count; i++) {
+        struct eviction *eviction = &s->spills.evictions.at[i];
+        const struct scan_block *block = &s->blocks[eviction->block];
+        eviction->filled |=
+            (block->valid | (eviction->edge == NONE ? 0 : block->written)) >> eviction->reg & 1;
+    }
+    ph_place_stores(&s->spills, find_entry_reg, s);
 }

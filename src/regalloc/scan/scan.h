@@ -4,21 +4,16 @@
  *   walk.c         carries the map through the block's instructions; constrained.c, the hard ones
  *   choose.c       says which register to take and which value to evict
  *   reconcile.c    makes the maps at the two ends of each edge agree
- *   stores.c       stores each value that was reloaded, where that is cheapest
  *
- * A value is in at most one register. Evicting it writes nothing: the walk only notes where that
- * happened, and stores are placed at the end. A value in a register is dirty if it may not have
- * been evicted since its definition. So every path from a definition to a reload passes a noted
- * eviction, and a store at the definition, at all of those, or on the way to them, will do.
+ * A value is in at most one register. It is dirty there if it may not have been evicted since its
+ * definition, and only then is its eviction noted for spills.h.
  *
  * A block's entry map is an offer. A register in it is filled on the incoming edges only if some
  * instruction turns out to read it, so a wrong guess costs little. */
 #ifndef PHIAL_REGALLOC_SCAN_SCAN_H
 #define PHIAL_REGALLOC_SCAN_SCAN_H
 
-#include "regalloc/plan.h"
-
-enum { NO_REG = 0xff };
+#include "regalloc/spills.h"
 
 struct reg_map {
     uint64_t occupied, dirty;
@@ -45,32 +40,9 @@ struct scan_loop {
 struct scan_value {
     uint32_t next_use;
     uint32_t last_read; /* a position */
-    phial_ra_loc born;  /* where its definition leaves it */
-    uint32_t spill;     /* 1 + its index in `spills`, or 0 */
-    phial_ra_loc slot;  /* of the web that it names, or 0 */
+    uint32_t candidate; /* meaningful only if that candidate names this value */
     uint8_t reg;        /* where it was last put; the map says whether it still is */
     uint8_t home;       /* 1 + the register that the web that it names prefers, or 0 */
-    bool fleeting;      /* it was born in a place that does not last, and never had a register */
-};
-
-/* A value that is read from memory somewhere, and what stores.c learns about it. */
-struct spill {
-    uint32_t value;
-    phial_ra_loc loc;
-    float evictions;              /* their total frequency */
-    uint32_t first_block;         /* of one of them */
-    uint32_t dom_least, dom_most; /* the range of their blocks in dominance order */
-    uint8_t reason;
-    bool unsafe;       /* one of them is from a register that was offered but never filled */
-    bool at_evictions; /* the decision */
-};
-
-/* A dirty value left its register, or was wanted in memory, before `inst` or on `edge`. */
-struct eviction {
-    uint32_t value, block;
-    uint32_t inst, edge; /* one of them is NONE */
-    uint8_t reg, reason;
-    bool filled; /* the register was written earlier in the block */
 };
 
 /* A value that may enter a block in a register. */
@@ -109,17 +81,14 @@ struct scan {
     const struct job *job;
     const phial_ra_func *func;
     const struct liveness *live;
-    const uint32_t *webs;
     struct scan_value *states;
     struct scan_block *blocks;
     struct scan_loop *loops;
     uint32_t *lane_holders; /* the value that has each lane now */
-    VEC(struct spill) spills;
-    VEC(struct eviction) evictions;
+    struct spills spills;
 
     /* Working space. */
     VEC(struct candidate) candidates;
-    uint32_t *candidate_of; /* by value; meaningful only if that candidate names the value */
     VEC(struct move) moves;
     index_vec operands;
 };
@@ -128,7 +97,6 @@ void ph_scan_enter(struct scan *s);
 void ph_scan_plan_loop(struct scan *s);
 void ph_scan_constrained(struct scan *s);
 void ph_scan_reconcile(struct scan *s);
-void ph_scan_place_stores(struct scan *s);
 
 /* The registers of `from`'s exit map that `to` should rely on. */
 uint64_t ph_scan_usable_regs(const struct scan *s, uint32_t from, uint32_t to);
@@ -145,11 +113,6 @@ unsigned ph_scan_victim(const struct scan *s, uint64_t regs);
 unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs);
 /* The frequency of the uses that `value` has yet to reach. */
 float ph_scan_future(const struct scan *s, uint32_t value);
-
-/* The memory that holds `value`. Asking makes sure that it is stored there. */
-phial_ra_loc ph_scan_memory(struct scan *s, uint32_t value);
-/* Notes that the value in `reg` must be in memory from here on. It stays in the map. */
-void ph_scan_clean(struct scan *s, unsigned reg, phial_ra_reason reason);
 
 static inline bool in_class(const struct scan *s, uint32_t value)
 {
@@ -179,15 +142,6 @@ static inline unsigned find_in_map(const struct scan *s, const struct reg_map *m
     return NO_REG;
 }
 
-/* Where to get `value` when it is in no register. */
-static inline phial_ra_loc reload_source(struct scan *s, uint32_t value, bool keep_flags)
-{
-    unsigned flags = s->func->values[value].flags;
-    if (flags & PHIAL_RA_RECOMPUTE && !(keep_flags && flags & PHIAL_RA_CLOBBERS_FLAGS))
-        return recompute_loc(s->func, value);
-    return ph_scan_memory(s, value);
-}
-
 static inline void note_reads_of(struct scan *s, uint64_t regs)
 {
     s->needed |= regs & ~s->written;
@@ -207,16 +161,26 @@ static inline void occupy(struct scan *s, unsigned reg, uint32_t value, bool dir
     s->states[value].reg = (uint8_t)reg;
 }
 
+/* Notes that the value in `reg` must be in memory from here on. It stays in the map. */
+static inline void make_clean(struct scan *s, unsigned reg, phial_ra_reason reason)
+{
+    if (s->dirty >> reg & 1)
+        note_eviction(&s->spills,
+                      (struct eviction){s->values[reg], s->block, s->inst, NONE, (uint8_t)reg,
+                                        (uint8_t)reason, s->written >> reg & 1});
+    s->dirty &= ~bit(reg);
+}
+
 static inline void evict(struct scan *s, unsigned reg, phial_ra_reason reason)
 {
-    ph_scan_clean(s, reg, reason);
+    make_clean(s, reg, reason);
     s->occupied &= ~bit(reg);
     s->evicted |= bit(reg);
 }
 
 static inline uint8_t *home_of(const struct scan *s, uint32_t value)
 {
-    return &s->states[s->webs[value]].home;
+    return &s->states[s->spills.webs[value]].home;
 }
 
 /* Makes `reg` what `value`'s web prefers, unless the current loop expects it somewhere else. */
@@ -239,7 +203,7 @@ static inline void begin_value(struct scan *s, uint32_t value)
 /* The instruction leaves `value` in the allocatable register `reg`. */
 static inline void define_in(struct scan *s, uint32_t value, unsigned reg)
 {
-    s->states[value].born = s->first_reg + reg;
+    s->spills.stays[value].born = s->first_reg + reg;
     note_writes_to(s, bit(reg));
     if (s->states[value].next_use == 0)
         return;

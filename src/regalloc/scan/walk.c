@@ -1,7 +1,6 @@
 /* The walk of `scan` over the blocks, and its way with plain instructions: those that ask only for
  * any register, and define at most one value. */
 #include "regalloc/scan/scan.h"
-#include "regalloc/webs.h"
 
 static void emit_before(struct scan *s, phial_ra_loc from, unsigned to, uint32_t value,
                         phial_ra_reason reason)
@@ -28,7 +27,7 @@ static NEVER_INLINE uint64_t fetch_operand(struct scan *s, uint32_t k, bool memo
                                            uint64_t used)
 {
     uint32_t value = s->func->operands[k].value;
-    phial_ra_loc from = reload_source(s, value, keeps_flags(s->func, s->inst));
+    phial_ra_loc from = reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
     uint64_t free_regs = s->allocatable & ~s->occupied;
     if (memory_will_do && is_memory(from) &&
         (is_last_use(s, value, use_of_operand(k)) || !is_worth_reloading(s, value, free_regs))) {
@@ -96,8 +95,8 @@ static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
     if (operand.constraint == PHIAL_RA_ANY &&
         !(s->live->values[operand.value].flags & LIVE_APART) &&
         ph_scan_worth(s, operand.value) <= ph_scan_worth(s, s->values[victim])) {
-        s->states[operand.value].born = ph_scan_memory(s, operand.value);
-        set_memory_operand(s->plan, k, s->block, s->states[operand.value].born);
+        s->spills.stays[operand.value].born = spill_memory(&s->spills, operand.value);
+        set_memory_operand(s->plan, k, s->block, s->spills.stays[operand.value].born);
         return NO_REG;
     }
     evict(s, victim, PHIAL_RA_FOR_PRESSURE);
@@ -250,7 +249,7 @@ static void scan_class(struct scan *s, unsigned cls)
     s->unsaved = description->callee_saved & ~facts->clobbered;
     s->map_size = highest_bit(s->allocatable) + 1;
     s->next_hazard = &VEC_LAST(facts->hazards);
-    s->spills.count = s->evictions.count = 0;
+    s->spills.cls = cls;
     s->loops[0] = (struct scan_loop){.end = job->end};
     s->loop = s->loops;
 
@@ -259,7 +258,6 @@ static void scan_class(struct scan *s, unsigned cls)
     for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
         s->plan->written[cls] |= s->blocks[job->flow.order[rank]].written;
     ph_scan_reconcile(s);
-    ph_scan_place_stores(s);
 }
 
 void ph_allocate_scan(struct plan *plan, const struct liveness *live)
@@ -271,13 +269,12 @@ void ph_allocate_scan(struct plan *plan, const struct liveness *live)
         .job = job,
         .func = &job->func,
         .live = live,
-        .webs = ph_phi_webs(live),
         .states = NEW_ZEROED(plan->arena, struct scan_value, job->func.num_values),
         .blocks = NEW(plan->arena, struct scan_block, job->func.num_blocks),
         .loops = NEW(plan->arena, struct scan_loop, job->flow.num_loops),
         .lane_holders = NEW(plan->arena, uint32_t, 64 * live->words),
-        .candidate_of = NEW_ZEROED(plan->arena, uint32_t, job->func.num_values),
     };
+    ph_spills_start(&s.spills, plan, live);
     FOR_BITS (cls, live->classes) {
         memset(s.lane_holders, 0xff, 64 * sizeof *s.lane_holders * live->words);
         scan_class(&s, (unsigned)cls);

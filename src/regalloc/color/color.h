@@ -1,0 +1,165 @@
+/* `color`: iterated register coalescing (George and Appel, 1996), one class at a time.
+ *
+ * A value is first split into one piece for each loop that it is live in. Then, in rounds:
+ *
+ *   rewrite.c      restates the function on nodes, with the spill code decided so far;
+ *                  boundaries.c, the starts and ends of its blocks
+ *   interfere.c    builds their interference graph, in which phis are parallel copies
+ *   coalesce.c     simplifies, coalesces, freezes and picks spills
+ *   select.c       gives each node a colour, or fails to
+ *   color.c        spills what failed, or else writes the plan
+ *
+ * A piece that fails is split around calls if that helps, and else spilled. A spilled piece is
+ * reloaded into short segments, each within a block and between calls; if one of those fails, into
+ * a temporary for each operand. Temporaries are never spilled: if one fails, the exact solver pins
+ * the registers of its instruction. So every round makes progress. */
+#ifndef PHIAL_REGALLOC_COLOR_COLOR_H
+#define PHIAL_REGALLOC_COLOR_COLOR_H
+
+#include "base/map.h"
+#include "regalloc/spills.h"
+
+/* A place is a node, a PHIAL_RA_LOC_STACK location, or this: the value's own slot. */
+#define IN_MEMORY NONE
+
+/* The first nodes are the machine's registers. */
+enum { FIRST_VIRTUAL_NODE = PHIAL_RA_MAX_REGS };
+
+enum piece_state { PIECE_WHOLE, PIECE_SPLIT, PIECE_SPILLED };
+
+struct piece {
+    uint32_t node; /* in the round `round` */
+    uint8_t round;
+    uint8_t state;
+};
+
+enum node_state { NODE_FIXED, NODE_LOW, NODE_MOVABLE, NODE_HIGH, NODE_MERGED, NODE_REMOVED };
+
+struct node {
+    uint64_t allowed; /* a register that it interferes with is taken out of these */
+    uint32_t value;   /* nodes that hold one value do not interfere */
+    uint32_t leader;  /* union-find: itself, or a node that it was merged into */
+    uint32_t piece;   /* or NONE for a segment or a temporary */
+    uint32_t inst;    /* the first that reads or writes a segment or a temporary */
+    float cost;       /* of spilling it */
+    float split_cost; /* of keeping it out of registers during calls; 0 if it meets none */
+    float urgency;    /* the cheaper of the two, summed over the nodes merged into it */
+    uint32_t degree, num_moves;
+    index_vec neighbours, moves;
+    uint8_t state, color;
+    bool spillable;
+    bool failed;
+};
+
+/* A copy between places. */
+struct link {
+    uint32_t from, to;
+    uint32_t value;
+    uint32_t phi; /* that it feeds, on an edge; else NONE */
+    bool clean;   /* memory has the value already */
+};
+
+/* An instruction, with its links in the order in which they run. */
+enum { LINKS_EVICT, LINKS_BEFORE, LINKS_AFTER, LINKS_STORE, NUM_LINK_STAGES };
+struct step {
+    uint32_t inst;
+    uint32_t links[NUM_LINK_STAGES + 1]; /* where each stage starts, and the last ends */
+};
+
+/* A value that is in a node as a block starts or ends. */
+struct holding {
+    uint32_t value, node;
+    bool clean;
+};
+
+struct color_block {
+    uint32_t first_step, end_step;
+    uint32_t first_entry, first_exit, end_exit; /* holdings */
+};
+
+struct link_range {
+    uint32_t first, end;
+};
+
+enum move_state { MOVE_QUEUED, MOVE_WAITING, MOVE_DONE };
+
+/* A link between two nodes, which costs `weight` unless they get one colour. */
+struct node_move {
+    uint32_t a, b;
+    float weight;
+    uint8_t state;
+};
+
+struct colorer {
+    struct arena *arena;
+    const struct job *job;
+    const phial_ra_func *func;
+    const struct liveness *live;
+    const struct bank *bank;
+    unsigned cls;
+
+    /* What the rounds so far have decided. */
+    struct piece *pieces; /* a value's own in the loop that defines it, then those of `piece_ids` */
+    struct map piece_ids; /* by value and loop */
+    bool *alone;          /* by operand: it does not share a segment */
+    bool *pinned;         /* by instruction */
+    uint8_t round;
+
+    /* This round. */
+    VEC(struct node) nodes;
+    uint32_t *places;   /* by operand: where it is read or written */
+    uint32_t *lodgings; /* by operand: where its value is just afterwards */
+    VEC(struct link) links;
+    VEC(struct step) steps;
+    VEC(struct holding) holdings;
+    struct color_block *blocks;
+    struct link_range *edge_links;
+    struct map edges;    /* of the interference graph, as a set */
+    VEC(uint64_t) pairs; /* the same, as first built */
+    VEC(struct node_move) moves;
+    index_vec removed; /* the nodes in the order that they left the graph */
+    uint32_t max_edges;
+    int64_t work_left;
+};
+
+/* Names every piece. It and the steps that return a bool give false if the graph is too large. */
+bool ph_color_split(struct colorer *c);
+void ph_color_rewrite(struct colorer *c);
+bool ph_color_interfere(struct colorer *c);
+bool ph_color_coalesce(struct colorer *c);
+/* Leaves each leader with a colour, or `failed`. */
+void ph_color_select(struct colorer *c);
+
+/* Records that two leaders, neither a register, interfere. Returns false if that was known. */
+bool ph_color_add_edge(struct colorer *c, uint32_t a, uint32_t b);
+
+static inline bool is_node(uint32_t place)
+{
+    return phial_ra_kind_of(place) == PHIAL_RA_LOC_NONE;
+}
+
+static inline uint32_t leader_of(const struct colorer *c, uint32_t node)
+{
+    struct node *nodes = c->nodes.at;
+    while (nodes[node].leader != node)
+        node = nodes[node].leader = nodes[nodes[node].leader].leader;
+    return node;
+}
+
+static inline uint64_t edge_key(uint32_t a, uint32_t b)
+{
+    return pair_key(MIN(a, b), MAX(a, b));
+}
+
+static inline bool is_colored_class(const struct colorer *c, uint32_t value)
+{
+    return value != NONE && c->func->values[value].cls == c->cls;
+}
+
+/* What it costs to get `value` back into a register, for each time that happens. */
+static inline float reload_cost(const struct colorer *c, uint32_t value)
+{
+    return c->func->values[value].flags & PHIAL_RA_RECOMPUTE ? 1 : 2;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* The state of a round's rewriting. */
+#ifndef PHIAL_REGALLOC_COLOR_REWRITE_H
+#define PHIAL_REGALLOC_COLOR_REWRITE_H
+
+#include "regalloc/color/color.h"
+
+struct whereabouts {
+    uint32_t node; /* while `block` is the current one; or IN_MEMORY */
+    uint32_t block;
+    uint32_t next_use;
+    uint32_t listed_in;  /* the block whose residents it is among */
+    uint32_t loaded_for; /* the last instruction before which it was reloaded */
+    bool clean;          /* memory has it too */
+};
+
+struct rewriter {
+    struct colorer *c;
+    struct whereabouts *of;
+    uint32_t *lane_holders, undealt;
+    index_vec residents; /* the values that have had a node in this block, and may still be live */
+    VEC(struct link) staged[NUM_LINK_STAGES];
+    phial_ra_loc *solution;
+    uint32_t block, inst, position;
+    const struct call_site *next_call;
+    bool commuted;
+};
+
+/* Say which values are in nodes as the current block starts, and as it ends. */
+void ph_color_enter(struct rewriter *r);
+void ph_color_leave(struct rewriter *r);
+/* Once all blocks are done, makes each edge's links. */
+void ph_color_link_edges(struct rewriter *r);
+
+/* NONE for a constant, which is as good as spilled. */
+static inline uint32_t piece_here(const struct rewriter *r, uint32_t value)
+{
+    const struct live_value *info = &r->c->live->values[value];
+    const uint32_t *loop_of = r->c->job->flow.loop_of;
+    if (info->def == 0)
+        return NONE;
+    return loop_of[info->block] == loop_of[r->block]
+               ? value
+               : map_get(&r->c->piece_ids, pair_key(value, loop_of[r->block]));
+}
+
+static inline enum piece_state state_here(const struct rewriter *r, uint32_t value)
+{
+    uint32_t piece = piece_here(r, value);
+    return piece == NONE ? PIECE_SPILLED : r->c->pieces[piece].state;
+}
+
+static inline uint32_t add_node(struct rewriter *r, uint32_t value, uint32_t piece,
+                                uint64_t allowed)
+{
+    struct colorer *c = r->c;
+    uint32_t node = c->nodes.count;
+    VEC_PUSH(c->arena, c->nodes,
+             (struct node){.allowed = allowed,
+                           .value = value,
+                           .leader = node,
+                           .piece = piece,
+                           .inst = r->inst,
+                           .color = NO_REG,
+                           .spillable = piece != NONE});
+    return node;
+}
+
+/* The node of `value`'s piece here, or a new segment if that is spilled. */
+static inline uint32_t own_node(struct rewriter *r, uint32_t value)
+{
+    struct colorer *c = r->c;
+    if (state_here(r, value) == PIECE_SPILLED)
+        return add_node(r, value, NONE, c->bank->allocatable);
+    uint32_t id = piece_here(r, value);
+    if (c->pieces[id].round != c->round) {
+        c->pieces[id].round = c->round;
+        c->pieces[id].node = add_node(r, value, id, c->bank->allocatable);
+    }
+    return c->pieces[id].node;
+}
+
+static inline uint32_t place_now(const struct rewriter *r, uint32_t value)
+{
+    return r->of[value].block == r->block ? r->of[value].node : IN_MEMORY;
+}
+
+static inline void reside(struct rewriter *r, uint32_t value, uint32_t node, bool clean)
+{
+    struct whereabouts *at = &r->of[value];
+    if (at->listed_in != r->block)
+        VEC_PUSH(r->c->arena, r->residents, value);
+    at->listed_in = r->block;
+    at->node = node;
+    at->block = r->block;
+    at->clean = clean || always_recomputable(r->c->func, value);
+}
+
+#endif

@@ -1,0 +1,100 @@
+/* Values in memory: their slots, and the stores that put them there.
+ *
+ * An allocator asks for a value's memory wherever it reads it from there, and notes each point at
+ * which the value leaves a register and may not have been stored. It writes no store itself. Every
+ * path from a definition to a reload then passes a noted eviction, so a store at the definition, at
+ * all the evictions, or on the way to them will do, and the coldest is chosen at the end.
+ *
+ * The values of a web share a slot, so a phi between them in memory takes no code. */
+#ifndef PHIAL_REGALLOC_SPILLS_H
+#define PHIAL_REGALLOC_SPILLS_H
+
+#include "regalloc/plan.h"
+
+enum { NO_REG = 0xff };
+
+/* What an allocator must say of a value, and what is kept for it here. */
+struct stay {
+    /* Where its definition leaves it. 0 for a phi that starts in its slot. A stack location or a
+     * register that it never moves from is `fleeting`, and is stored at once. */
+    phial_ra_loc born;
+    uint32_t spill : 31; /* 1 + its index in `spilled`, or 0 */
+    uint32_t fleeting : 1;
+    phial_ra_loc slot; /* of the web that it names, or 0 */
+};
+
+/* A value leaves `reg`, or is wanted in memory too, before `inst` or on `edge` out of `block`. */
+struct eviction {
+    uint32_t value, block;
+    uint32_t inst, edge; /* one of them is NONE */
+    uint8_t reg, reason;
+    bool filled; /* the register is sure to hold the value there */
+};
+
+/* A value that is read from memory somewhere. */
+struct spill {
+    uint32_t value;
+    phial_ra_loc loc;
+    float evictions;              /* their total frequency */
+    uint32_t first_block;         /* of one of them */
+    uint32_t dom_least, dom_most; /* the range of their blocks in dominance order */
+    uint8_t reason;
+    bool unfilled;     /* one of them is not `filled` */
+    bool at_evictions; /* the decision */
+};
+
+/* A value, or a phi's input, going along an edge. */
+struct transfer {
+    uint32_t value;
+    uint32_t phi;     /* or NONE */
+    uint8_t from, to; /* registers, or NO_REG for memory */
+};
+
+struct spills {
+    struct plan *plan;
+    const struct liveness *live;
+    const uint32_t *webs;
+    struct stay *stays; /* by value */
+    unsigned cls;       /* the one being allocated */
+    VEC(struct spill) spilled;
+    VEC(struct eviction) evictions;
+};
+
+/* The register that is sure to hold `value` as `block` starts, or NO_REG. */
+typedef unsigned entry_reg_finder(const void *allocator, uint32_t block, uint32_t value);
+
+void ph_spills_start(struct spills *spills, struct plan *plan, const struct liveness *live);
+
+/* Does the first time's work for spill_memory(). */
+phial_ra_loc ph_spill_value(struct spills *spills, uint32_t value);
+
+/* Adds what a transfer takes to its edge. `dirty` says that the value may not have been stored. */
+void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer transfer,
+                       bool dirty);
+
+/* Places the stores of the current class, and is then ready for the next. */
+void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *allocator);
+
+/* The memory that holds `value`. To ask is to make sure that it is stored there. */
+static inline phial_ra_loc spill_memory(struct spills *spills, uint32_t value)
+{
+    uint32_t spill = spills->stays[value].spill;
+    return spill ? spills->spilled.at[spill - 1].loc : ph_spill_value(spills, value);
+}
+
+/* Where to get `value` when it is in no register; 0 if it is undefined. */
+static inline phial_ra_loc reload_source(struct spills *spills, uint32_t value, bool keep_flags)
+{
+    const phial_ra_func *func = &spills->live->job->func;
+    unsigned flags = func->values[value].flags;
+    if (flags & PHIAL_RA_RECOMPUTE && !(keep_flags && flags & PHIAL_RA_CLOBBERS_FLAGS))
+        return recompute_loc(func, value);
+    return spill_memory(spills, value);
+}
+
+static inline void note_eviction(struct spills *spills, struct eviction eviction)
+{
+    VEC_PUSH(spills->plan->arena, spills->evictions, eviction);
+}
+
+#endif
