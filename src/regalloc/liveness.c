@@ -219,8 +219,8 @@ static void find_incoming_params(const struct job *job, struct liveness *live)
     for (uint32_t i = 0; i < func->insts[0].num_operands; i++) {
         phial_ra_operand operand = func->operands[i];
         /* A count starts from NONE, so one user makes it 0. */
-        if (is_def(operand) && operand.constraint == PHIAL_RA_STACK &&
-            map_get(&users, operand.arg) == 0)
+        if (is_def(operand) && !always_recomputable(func, operand.value) &&
+            operand.constraint == PHIAL_RA_STACK && map_get(&users, operand.arg) == 0)
             live->values[operand.value].flags |= LIVE_INCOMING;
     }
 }
