@@ -5,6 +5,7 @@
  *          an operand that no assignment reaches reads a VALUE_UNDEFINED constant.
  * Method:  every value is a variable of graph/ssa.h. A copy just writes the value that it reads. A
  *          variable's first assignment keeps its number, so recomputable values keep theirs. */
+#include "base/map.h"
 #include "graph/ssa.h"
 #include "regalloc/job.h"
 
@@ -17,6 +18,7 @@ struct renamer {
     VEC(phial_ra_value) values;
     index_vec origin;
     bool *assigned;
+    struct map undefined;
     uint32_t first_phi;  /* in the builder's numbering */
     uint32_t *phi_names; /* what those that remain are called here */
 };
@@ -99,6 +101,15 @@ static void name_phis(struct renamer *r, const struct ssa_phi *phis, uint32_t nu
         r->phi_names[phis[i].value - r->first_phi] = add_version(r, phis[i].variable, 0);
 }
 
+/* There is only one for a variable, since operands that read it may share a fixed place. */
+static uint32_t undefined_version(struct renamer *r, uint32_t variable)
+{
+    uint32_t *version = map_slot(r->job->arena, &r->undefined, variable);
+    if (*version == NONE)
+        *version = add_version(r, variable, PHIAL_RA_RECOMPUTE | VALUE_UNDEFINED);
+    return *version;
+}
+
 static void finish_operands(struct renamer *r, uint32_t b)
 {
     const phial_ra_inst *inst = &r->old->insts[r->old->blocks[b].first_inst];
@@ -109,8 +120,7 @@ static void finish_operands(struct renamer *r, uint32_t b)
             continue;
         operand->value = final_name(r, operand->value);
         if (operand->value == NONE)
-            operand->value =
-                add_version(r, r->old->operands[i].value, PHIAL_RA_RECOMPUTE | VALUE_UNDEFINED);
+            operand->value = undefined_version(r, r->old->operands[i].value);
     }
 }
 
