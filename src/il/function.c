@@ -84,7 +84,7 @@ static const char *open_block(struct parser *p, const char *at)
     }
     p->block = f->blocks.count;
     label->value = p->block + 1;
-    VEC_PUSH(f->arena, f->blocks, (struct block){.name = text_of(label)});
+    VEC_PUSH(f->arena, f->blocks, (struct block){.label = use.place + 1});
     return end_line(p, use.end);
 }
 
@@ -181,7 +181,7 @@ static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at, uint
     if (p->last && inst_at(p->f, p->last)->op != OP_PHI)
         FAIL_AT(&p->lexer, place,
                 "the phi for %%%.*s must come before the other instructions of @%.*s",
-                TEMPORARY_ARGS(p, temporary), NAME_ARGS(block_at(p->f, p->block)->name));
+                TEMPORARY_ARGS(p, temporary), BLOCK_ARGS(p, p->block));
     uint32_t first = p->phi_inputs.count;
     for (at = skip_blanks(at); !char_is(*at, CHAR_LINE_END);) {
         struct label_use from =
@@ -368,7 +368,7 @@ static void parse_body(struct parser *p)
         ph_expected(lexer, at, "a label or '}' after a jump");
     if (p->block != NONE)
         FAIL_AT(lexer, place_of(lexer, at), "the last block, @%.*s, ends without a jump or return",
-                NAME_ARGS(block_at(p->f, p->block)->name));
+                BLOCK_ARGS(p, p->block));
     ph_limit_insts(p, place_of(lexer, at));
     inst_at(p->f, 0)->next = 0;
 }

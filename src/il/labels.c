@@ -58,7 +58,7 @@ static void order_phi(struct parser *p, struct inst *phi)
         if (index == NONE)
             FAIL_AT(&p->lexer, input.place,
                     "the phi names @%.*s, which is not a predecessor of @%.*s",
-                    LABEL_ARGS(p, input.label), NAME_ARGS(block->name));
+                    LABEL_ARGS(p, input.label), BLOCK_ARGS(p, phi->block));
         if (operands[index] != NONE)
             FAIL_AT(&p->lexer, input.place, "the phi names @%.*s twice",
                     LABEL_ARGS(p, input.label));
@@ -67,7 +67,7 @@ static void order_phi(struct parser *p, struct inst *phi)
     for (uint32_t i = 0; phi->count != block->preds.count; i++)
         if (operands[i] == NONE)
             FAIL_AT(&p->lexer, phi->place, "the phi has no value for the predecessor @%.*s",
-                    NAME_ARGS(block_at(f, block->preds.at[i].block)->name));
+                    BLOCK_ARGS(p, block->preds.at[i].block));
     phi->first = first;
 }
 

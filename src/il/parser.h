@@ -6,6 +6,7 @@
 #ifndef PHIAL_IL_PARSER_H
 #define PHIAL_IL_PARSER_H
 
+#include "il/print.h"
 #include "il/reader.h"
 #include "ir/verify.h"
 
@@ -67,8 +68,9 @@ _Noreturn void ph_fail_type(const struct parser *p, uint32_t place, uint32_t tem
 /* "word", "long", "single" or "double". */
 const char *ph_type_name(unsigned type);
 
-/* The arguments that "%.*s" takes for a name in a table. */
+/* The arguments that "%.*s" takes for a name. */
 #define TEMPORARY_ARGS(p, number) NAME_ARGS(text_of(&(p)->temporaries.entries.at[number]))
+#define BLOCK_ARGS(p, block) NAME_ARGS(ph_block_label((p)->f, block))
 #define LABEL_ARGS(p, number) NAME_ARGS(text_of(&(p)->labels.entries.at[number]))
 
 #endif

@@ -58,6 +58,15 @@ static void print_value(struct buffer *out, const struct func *f, ref r)
     }
 }
 
+struct string ph_block_label(const struct func *f, uint32_t block)
+{
+    uint32_t place = block_at(f, block)->label;
+    if (place == 0)
+        return STRING("");
+    struct string text = ph_source_at(f->module, &place)->text;
+    return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place);
+}
+
 static void print_label(struct buffer *out, const char *before, uint32_t block)
 {
     ph_put_format(out, "%s@b%u", before, (unsigned)block);
@@ -210,8 +219,8 @@ void ph_print_function(struct buffer *out, const struct func *f)
         if (!block->first)
             continue;
         print_label(out, "", b);
-        if (block->name.length)
-            ph_put_format(out, " # %.*s", STRING_ARGS(block->name));
+        if (block->label)
+            ph_put_format(out, " # %.*s", STRING_ARGS(ph_block_label(f, b)));
         put_char(out, '\n');
         FOR_INSTS (r, f, b)
             print_inst(out, f, r);

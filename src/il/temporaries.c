@@ -85,8 +85,8 @@ static void find_undominated(struct parser *p, struct variables *variables)
         if (inst->op == OP_PHI)
             FAIL_AT(&p->lexer, read.place,
                     "%%%.*s is defined by a phi in @%.*s, which some path to @%.*s avoids",
-                    TEMPORARY_ARGS(p, read.temporary), NAME_ARGS(block_at(f, inst->block)->name),
-                    NAME_ARGS(block_at(f, read.block)->name));
+                    TEMPORARY_ARGS(p, read.temporary), BLOCK_ARGS(p, inst->block),
+                    BLOCK_ARGS(p, read.block));
         mark_assignment(p, variables, read.temporary, read.value);
     }
 }

@@ -129,8 +129,8 @@ struct edge {
 struct block {
     ref first, last; /* both 0 in a block that was removed */
     VEC(struct edge) succs, preds;
-    float frequency;    /* runs per call: counted if the function is `profiled`, else estimated */
-    struct string name; /* the IL's label, or empty */
+    float frequency; /* runs per call: counted if the function is `profiled`, else estimated */
+    uint32_t label;  /* the place of its name in the IL, or 0: see ph_block_label() */
 };
 
 /* ---- Signatures ----------------------------------------------------------------------------- */

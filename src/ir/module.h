@@ -81,6 +81,9 @@ struct module {
     VEC(struct string) debug_files;     /* decoded; an OP_DBGLOC's file is an index here */
 };
 
+/* The source that holds `*place`, which becomes an offset in it. */
+const struct source *ph_source_at(const struct module *module, uint32_t *place);
+
 /* As ph_source_report(), in the source that holds `place`. */
 void ph_module_report(struct buffer *out, const struct module *module, uint32_t place,
                       const char *severity, const char *message);
