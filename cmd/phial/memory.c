@@ -1,15 +1,16 @@
 /* The command's memory, which is never given back.
  *
- * Faulting in small pages would take a third of the time of a typical compilation. One huge page
- * costs as much as a few dozen of them, so memory is cut from regions that the system may back with
- * huge pages. Where it does not, they are ordinary memory. */
+ * Faulting in small pages would take a third of the time of a typical compilation, and one huge
+ * page costs only as much as a few dozen. So the first region, which is all that most compilations
+ * need, asks for huge pages. Later ones do not: in a huge page, room that is reserved and never
+ * used is resident too, and that would add a quarter to a large compilation's memory. */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise() */
 #include <pthread.h>
 #include <sys/mman.h>
 
 #include "command.h"
 
-enum { HUGE_PAGE_SIZE = 2 << 20, MIN_REGION_SIZE = 8 << 20, CACHE_LINE_SIZE = 64 };
+enum { HUGE_PAGE_SIZE = 2 << 20, REGION_SIZE = 8 << 20, CACHE_LINE_SIZE = 64 };
 
 static struct {
     pthread_mutex_t lock;
@@ -17,34 +18,42 @@ static struct {
     size_t room;
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Returns `size` bytes that start on a huge page's boundary, or NULL. */
 static char *map_region(size_t size)
 {
-    char *start = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
+    char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+static char *map_huge_region(void)
+{
+    char *start = map_region(REGION_SIZE + HUGE_PAGE_SIZE);
+    if (!start)
         return NULL;
-    madvise(start, size + HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+    madvise(start, REGION_SIZE + HUGE_PAGE_SIZE, MADV_HUGEPAGE); /* only advice */
     return start + (-(uintptr_t)start & (HUGE_PAGE_SIZE - 1));
+}
+
+static char *cut(size_t size)
+{
+    if (size >= heap.room) {
+        if (size >= REGION_SIZE || (heap.next && size >= REGION_SIZE / 8))
+            return map_region(size);
+        char *region = heap.next ? map_region(REGION_SIZE) : map_huge_region();
+        if (!region)
+            return NULL;
+        heap.next = region;
+        heap.room = REGION_SIZE;
+    }
+    heap.next += size;
+    heap.room -= size;
+    return heap.next - size;
 }
 
 static void *allocate(void *user, size_t size)
 {
     (void)user;
-    if (size >= MIN_REGION_SIZE / 2)
-        return map_region(size);
-    size += -size & (CACHE_LINE_SIZE - 1); /* so that threads share no line */
-
     pthread_mutex_lock(&heap.lock);
-    if (size >= heap.room) {
-        heap.next = map_region(MIN_REGION_SIZE);
-        heap.room = heap.next ? MIN_REGION_SIZE : 0;
-    }
-    char *start = heap.next;
-    if (start) {
-        heap.next += size;
-        heap.room -= size;
-    }
+    char *start = cut(size + (-size & (CACHE_LINE_SIZE - 1))); /* threads share no line */
     pthread_mutex_unlock(&heap.lock);
     return start;
 }
