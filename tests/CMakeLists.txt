@@ -31,21 +31,42 @@ target_link_libraries(mach.folding PRIVATE test-oracle)
 target_link_libraries(mach.amd64_code PRIVATE test-oracle)
 set_tests_properties(mach.folding PROPERTIES SKIP_RETURN_CODE 77)
 
-# A test with the label `slow` is left out of the run under sanitizers.
-function(add_skippable_test name label)
+# A test with the label `release` is left out of the run under sanitizers.
+function(add_labelled_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${label})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${label} TIMEOUT 600)
+endfunction()
+
+function(add_script_test name label script)
+  add_labelled_test(${name} ${label} Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
 endfunction()
 
 function(add_e2e_test name label)
-  add_skippable_test(e2e.${name} ${label} Python3::Interpreter
-                     ${CMAKE_CURRENT_SOURCE_DIR}/e2e/run.py $<TARGET_FILE:phial-command> ${ARGN})
+  add_script_test(e2e.${name} ${label} e2e/run.py $<TARGET_FILE:phial-command> ${ARGN})
 endfunction()
 
-add_skippable_test(oracle.jit quick oracle.jit 1 500)
-add_skippable_test(driver.command quick Python3::Interpreter
-                   ${CMAKE_CURRENT_SOURCE_DIR}/driver/command.py $<TARGET_FILE:phial-command>)
-add_e2e_test(programs quick programs -t all -f all -- --check)
-add_e2e_test(cases quick cases -t all -f all -- --check)
-add_e2e_test(invalid quick invalid)
-add_e2e_test(objects quick objects -t all -f asm,obj)
+add_script_test(structure release structure/test_structure.py ${PROJECT_BINARY_DIR})
+add_script_test(package release package/test_package.py ${PROJECT_BINARY_DIR})
+add_script_test(driver.command any driver/command.py $<TARGET_FILE:phial-command>)
+add_labelled_test(oracle.jit any oracle.jit 1 300)
+add_labelled_test(oracle.jit-more release oracle.jit 301 2000)
+
+add_e2e_test(programs any programs -t all -f all -- --check)
+add_e2e_test(programs-matrix release programs -f run --matrix)
+add_e2e_test(large release large -t all -f obj)
+add_e2e_test(objects any objects -t all -f asm,obj)
+add_e2e_test(random release random -t all -f asm,obj -- --check)
+add_e2e_test(random-few-registers any random -t all -f obj -s 101 -- --check --regs=4)
+add_e2e_test(abi any abi -t all -- --check)
+add_e2e_test(threads any random -f obj -s 201 -- -j4)
+
+# These read ../shared, and are skipped without it.
+add_e2e_test(invalid any invalid)
+add_e2e_test(cases release cases -t all -f all -- --check)
+add_e2e_test(cases-matrix any cases -f run --matrix)
+add_e2e_test(cases-few-registers release cases -t arm64,rv64 -f obj -- --check --regs=4)
+add_e2e_test(shapes any shapes -f run -- --check)
+add_e2e_test(corpus any corpus -f run -- --check)
+add_e2e_test(corpus-targets release corpus -t all -f asm,obj)
+add_e2e_test(corpus-matrix release corpus -f run --matrix)
+add_e2e_test(threads-corpus any corpus sqlite -f obj -- -j2)

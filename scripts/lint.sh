@@ -1,0 +1,25 @@
+#!/bin/bash
+# lint.sh BUILD: runs the formatters and linters; BUILD is a folder configured with the tests.
+set -euo pipefail
+build=$(realpath "$1")
+cd "$(dirname "$0")/.."
+
+tracked() {
+    git ls-files -z --cached --others --exclude-standard -- "$@"
+}
+
+set -x
+tracked '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
+tracked '*.sh' .ci/run | xargs -0 shellcheck
+ruff format --check
+ruff check
+mypy
+(
+    cd bindings/rust
+    cargo fmt --check
+    rustfmt --edition 2024 --check wasmtime/src/main.rs wasmtime/regalloc2/src/lib.rs
+    cargo clippy --quiet --locked --all-targets -- -D warnings
+)
+# With assertions on, so that the analyser knows what they know.
+tracked '*.c' | xargs -0 -n 4 -P "${JOBS:-$(nproc)}" \
+    clang-tidy --quiet -p "$build" --extra-arg=-UNDEBUG --extra-arg=-fno-caret-diagnostics

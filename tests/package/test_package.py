@@ -1,0 +1,66 @@
+"""Each way of getting phial into another project. Run with the build folder as the argument."""
+
+import shlex
+import shutil
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+
+from harness.inputs import ROOT
+from harness.process import expect_output, run
+
+BUILD = Path(sys.argv.pop(1)).resolve()
+CLIENT = ROOT / "tests" / "package"
+
+
+class Package(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def check_cmake_client(self, definition):
+        source, build = shutil.copytree(CLIENT, self.folder / "client"), self.folder / "build"
+        run(["cmake", "-S", source, "-B", build, definition])
+        run(["cmake", "--build", build])
+        for name in ("with-phial", "with-shared"):
+            expect_output([build / name], "42\n")
+
+    def check_prefix(self, prefix):
+        primes = "2 3 5 7 11 13 17 19 23 29 31 37 41 43 47 \n"
+        expect_output([prefix / "bin/phial", "--run", ROOT / "examples/primes.ssa"], primes)
+        for command in (ROOT / "cmd").glob("*/main.c"):
+            self.assertTrue((prefix / "bin" / command.parent.name).exists())
+            self.assertTrue((prefix / f"share/man/man1/{command.parent.name}.1").exists())
+        (description,) = prefix.glob("**/pkgconfig/phial.pc")
+        shared = ["c++", "-x", "c++", f"-Wl,-rpath,{description.parents[1]}"], []
+        for compiler, linkage in (shared, (["cc", "-static"], ["--static"])):
+            flags = shlex.split(run(["pkg-config", "--cflags", "--libs", *linkage, description]))
+            run([*compiler, "-o", self.folder / "program", CLIENT / "client.c", *flags])
+            expect_output([self.folder / "program"], "42\n")
+        self.check_cmake_client(f"-DCMAKE_PREFIX_PATH={prefix}")
+
+    def test_install(self):
+        run(["cmake", "--install", BUILD, "--prefix", self.folder / "prefix"])
+        self.check_prefix(self.folder / "prefix")
+
+    def test_archive(self):
+        run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder / "packed"])
+        (archive,) = (self.folder / "packed").glob("*.tar.gz")
+        shutil.unpack_archive(archive, self.folder / "unpacked")
+        (prefix,) = (self.folder / "unpacked").iterdir()
+        self.check_prefix(prefix)
+
+    def test_fetch_content(self):
+        """The repository is made here, so that it holds the sources as they are now."""
+        repository = self.folder / "phial.git"
+        run(["git", "init", "--bare", "--initial-branch=main", repository])
+        git = ["git", f"--git-dir={repository}", f"--work-tree={ROOT}"]
+        git += ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgSign=false"]
+        run([*git, "add", "."], cwd=ROOT)
+        run([*git, "commit", "--no-verify", "--message=Copy the sources"], cwd=ROOT)
+        self.check_cmake_client(f"-DURL={repository.as_uri()}")
+
+
+unittest.main()

@@ -1,0 +1,80 @@
+"""The rules that hold the library's layers apart. Run with the build folder as the argument."""
+
+import re
+import shutil
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "scripts"))
+
+from harness.process import run  # noqa: E402
+
+BUILD = Path(sys.argv.pop(1))
+LAYERS = ["base", "graph", "regalloc", "ir", "il", "opt", "obj", "mach", "target", "driver"]
+ALLOCATOR = LAYERS[:3]
+PRINTS_OR_EXITS = r"_*(v?[fd]?printf(_chk)?|f?puts|f?putc|putchar|fwrite|write|perror|exit|abort)"
+
+
+def includes(*folders):
+    """Each file of C in the folders, with each header that it names in quotes."""
+    for folder in folders:
+        for path in (ROOT / folder).rglob("*.[ch]"):
+            for header in re.findall(r'^\s*#\s*include\s+"(.*)"', path.read_text(), re.MULTILINE):
+                yield path, header
+
+
+def symbols(*options):
+    return set(run(["nm", "--format=just-symbols", *options]).split())
+
+
+class Structure(unittest.TestCase):
+    def test_a_folder_includes_only_those_above_it(self):
+        for path, header in includes("src"):
+            beside = (path.parent / header).resolve()
+            own = path.relative_to(ROOT / "src").parts
+            other = (
+                beside.relative_to(ROOT / "src").parts if beside.exists() else Path(header).parts
+            )
+            with self.subTest(path=path, header=header):
+                self.assertLessEqual(LAYERS.index(other[0]), LAYERS.index(own[0]))
+                if own[0] == other[0] == "target" and len(own) > 2 and len(other) > 2:
+                    self.assertEqual(own[1], other[1])
+
+    def test_clients_include_only_public_headers(self):
+        for path, header in includes("cmd", "examples", "include"):
+            with self.subTest(path=path, header=header):
+                found = (path.parent / header).resolve()
+                self.assertTrue(found.exists() and not found.is_relative_to(ROOT / "src"))
+
+    def test_the_allocator_builds_alone(self):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            for layer in ALLOCATOR:
+                shutil.copytree(ROOT / "src" / layer, folder / layer)
+            flags = ["-std=c11", "-shared", "-fPIC", "-Wl,--no-undefined", "-I", ROOT / "include"]
+            run(["cc", *flags, "-I.", *folder.rglob("*.c")], cwd=folder)
+
+    def test_no_global_is_writable(self):
+        sections = run(["size", "-A", BUILD / "libphial.a"])
+        writable = r"^\.(t?data|t?bss)(?!\.rel\.ro)\S*\s+[1-9]"
+        for member in sections.split("\n\n\n"):
+            self.assertIsNone(re.search(writable, member, re.MULTILINE), member)
+
+    def test_the_library_never_prints_or_exits(self):
+        used = symbols("--undefined-only", BUILD / "libphial.a")
+        self.assertEqual([name for name in used if re.fullmatch(PRINTS_OR_EXITS, name)], [])
+
+    def test_every_external_name_has_a_prefix(self):
+        names = symbols("--extern-only", "--defined-only", BUILD / "libphial.a")
+        self.assertEqual([name for name in names if not name.startswith(("ph_", "phial_"))], [])
+
+    def test_the_shared_library_exports_just_the_public_functions(self):
+        headers = "".join(path.read_text() for path in (ROOT / "include/phial").iterdir())
+        declared = set(re.findall(r"^PHIAL_API[^(;]*?(\w+)\s*[(;\[]", headers, re.MULTILINE))
+        self.assertEqual(symbols("--dynamic", "--defined-only", BUILD / "libphial.so"), declared)
+
+
+unittest.main()
