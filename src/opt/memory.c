@@ -189,8 +189,9 @@ ref ph_memory_load(struct memory *m, ref load)
     uint32_t *bucket = bucket_of(m, location);
     const struct known_access *known = find_access(m, bucket, location, access);
     if (known && (known->state == m->state || is_unchanged(m, load, location, known->state))) {
-        ref value = build_cast(f, load, known->value, type_of_access(known->access),
-                               type_of_access(access));
+        unsigned from =
+            location.size < known->location.size ? TYPE_W : type_of_access(known->access);
+        ref value = build_cast(f, load, known->value, from, type_of_access(access));
         return location.size < type_size(type)
                    ? build_unary(f, load, OP_EXT, type, access, TYPE_VOID, value)
                    : value;
