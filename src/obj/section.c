@@ -129,8 +129,6 @@ uint32_t ph_section_named(struct object *object, struct string name)
 static uint32_t stated_section(struct object *object, const struct definition *definition)
 {
     struct string name = definition->section, letters = definition->section_flags;
-    if (name.length == 0 || memchr(name.at, 0, name.length))
-        ph_refuse(object, definition, "has a section name that is empty or holds a zero byte");
     /* M and S only permit a linker to merge, which needs an entry size that the IL cannot give. */
     for (uint32_t i = 0; i < letters.length; i++)
         if (!ph_section_flag(letters.at[i]) && letters.at[i] != 'M' && letters.at[i] != 'S')

@@ -30,9 +30,6 @@ void ph_elf_finish(struct object *object);
 static inline struct string debug_file_name(const struct object *object, uint32_t file)
 {
     struct string name = object->module->debug_files.at[file];
-    const char *zero = name.length ? memchr(name.at, 0, name.length) : NULL;
-    if (zero)
-        name.length = (uint32_t)(zero - name.at);
     return name.length ? name : STRING("<unknown>");
 }
 

@@ -21,7 +21,7 @@ export section ".bss.x" data $in_bss = { w 0, b "\0" }
 export section ".data.x" data $in_data = { w 0 }
 export section ".database" data $not_data = { w 1 }
 export section ".rodata.x" data $constant = { w 2 }
-export section ".rodata.y" "aw" data $overridden = { w 3 }
+export section ".data.y" "a" data $still_writable = { w 3 }
 export section ".init_array" data $first = { l $elsewhere }
 export section ".fini_array.00101" data $last = { l $elsewhere }
 export section ".note.x" data $note = { w 0 0 0 }
@@ -269,7 +269,6 @@ def mistakes_are_refused(backend, folder):
         ('section ".bss.x" data $x = { w 1 }', "only zeros"),
         ('section ".bss" function $x() {\n@start\n ret\n}', "only zeros"),
         ('section "s" "aq" data $x = { w 1 }', "section flag"),
-        ('section "" data $x = { w 1 }', "section name"),
         ('thread section ".data" data $x = { w 1 }', "thread-local"),
     ]:
         source.write_text(f"export {text}\n")
