@@ -10,7 +10,7 @@
 enum { MAX_SEARCH_STEPS = 100000, UNMATCHED = 0xff };
 
 /* Operands that must get one register. */
-struct demand {
+struct reg_demand {
     uint64_t regs;
     uint32_t operand; /* the first of them */
     uint8_t phases;
@@ -19,7 +19,7 @@ struct demand {
 };
 
 struct solver {
-    struct demand demands[2 * PHIAL_RA_MAX_REGS];
+    struct reg_demand demands[2 * PHIAL_RA_MAX_REGS];
     uint32_t count;
     uint32_t steps;
     const struct bank *bank;
@@ -30,7 +30,7 @@ struct solver {
 /* Recurses at most once for each register. */
 static bool augment(struct solver *s, uint32_t d, unsigned side)
 {
-    struct demand *demand = &s->demands[d];
+    struct reg_demand *demand = &s->demands[d];
     uint64_t open = demand->regs & ~s->taken;
     unsigned reg = UNMATCHED;
     if (open && side == 1 && demand->phases & PHASE_BEFORE && open & bit(demand->reg[0]))
@@ -74,8 +74,8 @@ static bool search_assignment(struct solver *s)
 {
     if (++s->steps > MAX_SEARCH_STEPS || match_phases(s) != NONE)
         return false;
-    struct demand *torn = NULL;
-    for (struct demand *d = s->demands; d != s->demands + s->count; d++)
+    struct reg_demand *torn = NULL;
+    for (struct reg_demand *d = s->demands; d != s->demands + s->count; d++)
         if (d->phases == (PHASE_BEFORE | PHASE_AFTER) && d->reg[0] != d->reg[1] &&
             (!torn || count_bits(d->regs) < count_bits(torn->regs)))
             torn = d;
@@ -102,12 +102,13 @@ static _Noreturn void refuse_operand(const struct job *job, uint32_t inst, uint3
 
 /* Uses of one value that are fixed to one register are one demand, unless one would overwrite it
  * while the other is still needed. Returns the demand that `added` became part of. */
-static uint32_t add_demand(struct solver *s, const phial_ra_operand *operands, struct demand added)
+static uint32_t add_demand(struct solver *s, const phial_ra_operand *operands,
+                           struct reg_demand added)
 {
     phial_ra_operand operand = operands[added.operand];
     for (uint32_t d = 0; operand.constraint == PHIAL_RA_FIXED && !is_def(operand) && d < s->count;
          d++) {
-        struct demand *demand = &s->demands[d];
+        struct reg_demand *demand = &s->demands[d];
         phial_ra_operand other = operands[demand->operand];
         if (other.constraint != PHIAL_RA_FIXED || other.arg != operand.arg ||
             other.value != operand.value || is_def(other))
@@ -153,7 +154,7 @@ static void list_demands(struct solver *s, const struct job *job, uint32_t i, un
             refuse_operand(job, i, k,
                            "allows only registers that are clobbered or not allocatable");
         locs[k] =
-            add_demand(s, operands, (struct demand){regs, k, (uint8_t)phases, is_tied_to, {0}});
+            add_demand(s, operands, (struct reg_demand){regs, k, (uint8_t)phases, is_tied_to, {0}});
         if (locs[k] == NONE)
             refuse_operand(job, i, k, "needs a register, and the other operands leave it none");
     }
@@ -182,7 +183,7 @@ void ph_solve_constraints(const struct job *job, uint32_t i, unsigned cls, phial
     for (uint32_t k = 0; k < inst->num_operands; k++) {
         if (func->values[operands[k].value].cls != cls)
             continue;
-        const struct demand *demand = locs[k] == NONE ? NULL : &s.demands[locs[k]];
+        const struct reg_demand *demand = locs[k] == NONE ? NULL : &s.demands[locs[k]];
         locs[k] = demand ? phial_ra_reg_loc(cls, demand->reg[!(demand->phases & PHASE_BEFORE)]) : 0;
     }
     for (uint32_t k = 0; k < inst->num_operands; k++)
