@@ -1,0 +1,145 @@
+/* Rotation, hoisting, sinking, widening and unrolling. */
+#include "opt/trial.h"
+
+#define DATA "export data $a = { l 3, l 5, l 7, z 232 }\nexport data $b = { l 11 }\n"
+
+/* for (i = 0; i < n; i++) sum += t; where the body defines the long %t. */
+#define LOOP(test, body)                                                                           \
+    " %n =w and %w, 31\n"                                                                          \
+    "@head\n %i =w phi @start 0, @next %i1\n %sum =l phi @start 0, @next %sum1\n"                  \
+    " %go =w " test "\n jnz %go, @body, @end\n@body\n" body                                        \
+    "@next\n %sum1 =l add %sum, %t\n %i1 =w add %i, 1\n jmp @head\n@end\n ret %sum\n}"
+#define COUNTED(body) LOOP("csltw %i, %n", body)
+
+static void a_loop_comes_to_test_at_its_bottom(void **state)
+{
+    (void)state;
+    try_il(FUNCTION COUNTED(" %t =l xor %sum, %x\n"));
+    assert_occurs(2, "jnz");
+    assert_occurs_in("body", 1, "jnz");
+    assert_occurs(0, "jmp");
+}
+
+static void a_loop_that_is_sure_to_run_needs_no_guard(void **state)
+{
+    (void)state;
+    try_il(FUNCTION LOOP("csltw %i, 200", " %t =l xor %sum, %x\n"));
+    assert_occurs(1, "jnz");
+    assert_occurs_in("body", 1, "jnz");
+}
+
+static void invariants_leave_the_loop(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION COUNTED(" %v =l loadl $b\n %q =l udiv 999, %x\n %m =l mul %v, %q\n"
+                                 " storel %sum, $a\n %t =l xor %m, %sum\n"));
+    assert_occurs(1, "load");
+    assert_occurs_in("body", 0, "load");
+    assert_occurs_in("body", 0, "div");
+    assert_occurs_in("body", 0, "mul");
+}
+
+static void a_load_stays_if_the_loop_may_write_there(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION COUNTED(" %t =l loadl $a\n %k =w and %i, 8\n %o =l extuw %k\n"
+                                 " %p =l add $a, %o\n storel %sum, %p\n"));
+    assert_occurs_in("body", 1, "load");
+}
+
+static void a_guarded_division_stays_guarded(void **state)
+{
+    (void)state;
+    try_il(FUNCTION COUNTED(" %d =l and %x, 6\n jnz %d, @divide, @join\n@divide\n"
+                            " %q =l udiv 999, %d\n@join\n %t =l phi @body %sum, @divide %q\n"));
+    assert_occurs_in("divide", 1, "div");
+}
+
+static void a_polled_load_stays(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION "@spin\n %i =l phi @start 0, @spin %j\n %j =l add %i, 1\n"
+                         " %flag =l loadl $b\n %go =w cultl %j, %flag\n jnz %go, @spin, @end\n"
+                         "@end\n ret %j\n}");
+    assert_occurs_in("spin", 1, "load");
+}
+
+static void a_value_sinks_to_the_branch_that_uses_it(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION " %m =l mul %x, %x\n %k =l xor %m, 5\n %c =w ceqw %w, 7\n"
+                         " jnz %c, @rare, @end\n@rare\n storel %k, $b\n@end\n ret %x\n}");
+    assert_occurs_in("rare", 1, "mul");
+    assert_occurs_in("rare", 1, "xor");
+}
+
+static void a_bounded_counter_is_widened(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION COUNTED(" %k =w sub %i, 1\n %e =l extsw %k\n %o =l shl %e, 3\n"
+                                 " %p =l add $a, %o\n %q =l add %p, 8\n %t =l loadl %q\n"));
+    assert_occurs_in("body", 0, "ext");
+}
+
+static void a_counter_that_may_wrap_keeps_its_extension(void **state)
+{
+    (void)state;
+    /* Near the greatest word, these go round through the least. */
+    static const char *const tests[] = {
+        FUNCTION " %n =w add %w, 6\n@loop\n %i =w phi @start %w, @loop %j\n"
+                 " %s =l phi @start 0, @loop %t\n %e =l extsw %i\n %t =l add %s, %e\n"
+                 " %j =w add %i, 1\n %go =w cnew %j, %n\n jnz %go, @loop, @end\n@end\n ret %t\n}",
+        FUNCTION "@loop\n %i =w phi @start %w, @more %j\n %k =w phi @start 0, @more %l\n"
+                 " %e =l extsw %i\n %j =w add %i, 1\n %go =w cslew %i, %w\n jnz %go, @more, @end\n"
+                 "@more\n %l =w add %k, 1\n %few =w csltw %l, 4\n jnz %few, @loop, @end\n"
+                 "@end\n ret %e\n}",
+    };
+    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
+        try_il(tests[i]);
+        assert_true(occurrences("extsw") > 0);
+    }
+}
+
+static void unrolling_turns_a_local_array_into_scalars(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %a =l alloc8 32\n"
+                    "@fill\n %i =l phi @start 0, @fill %i1\n %v =l shr %x, %i\n %p =l add %a, %i\n"
+                    " storel %v, %p\n %i1 =l add %i, 8\n %c =w cultl %i1, 32\n"
+                    " jnz %c, @fill, @head\n"
+                    "@head\n %j =w phi @fill 3, @body %j1\n %s =l phi @fill 1, @body %s1\n"
+                    " %d =w csgew %j, 0\n jnz %d, @body, @end\n"
+                    "@body\n %e =l extsw %j\n %o =l mul %e, 8\n %q =l add %a, %o\n"
+                    " %u =l loadl %q\n %s1 =l mul %s, %u\n %j1 =w sub %j, 1\n jmp @head\n"
+                    "@end\n ret %s\n}");
+    assert_occurs(0, "jnz");
+    assert_occurs(0, "alloc");
+}
+
+static void a_loop_with_a_branch_inside_unrolls(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION LOOP("csltw %i, 3", " %s =l shr %x, %i\n %o =w and %s, 1\n"
+                                             " jnz %o, @odd, @join\n@odd\n storel %s, $b\n"
+                                             "@join\n %t =l phi @body 2, @odd %s\n"));
+    assert_occurs(3, "storel");
+    assert_occurs(3, "jnz");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_loop_comes_to_test_at_its_bottom),
+        cmocka_unit_test(a_loop_that_is_sure_to_run_needs_no_guard),
+        cmocka_unit_test(invariants_leave_the_loop),
+        cmocka_unit_test(a_load_stays_if_the_loop_may_write_there),
+        cmocka_unit_test(a_guarded_division_stays_guarded),
+        cmocka_unit_test(a_polled_load_stays),
+        cmocka_unit_test(a_value_sinks_to_the_branch_that_uses_it),
+        cmocka_unit_test(a_bounded_counter_is_widened),
+        cmocka_unit_test(a_counter_that_may_wrap_keeps_its_extension),
+        cmocka_unit_test(unrolling_turns_a_local_array_into_scalars),
+        cmocka_unit_test(a_loop_with_a_branch_inside_unrolls),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,108 @@
+#include "opt/trial.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <phial/phial.h>
+
+#include "oracle/oracle.h"
+
+enum { SMALL_ARGUMENTS = 140, RANDOM_ARGUMENTS = 24, NEAR = 2 };
+
+static Text dump;
+static const char *function;
+
+/* Returns whether the program is defined for the argument. */
+static bool check_result(const char *il, phial_function compiled, uint64_t argument)
+{
+    Outcome expected = {0};
+    bool defined = oracle_interpret(il, "$f", argument, &expected);
+    text_free(&expected.output);
+    uint64_t result = defined ? ((uint64_t(*)(uint64_t))compiled)(argument) : 0;
+    if (defined && result != expected.result)
+        fail_msg("$f(%" PRId64 ") is %" PRId64 ", not %" PRId64 ", for\n%s", (int64_t)argument,
+                 (int64_t)result, (int64_t)expected.result, il);
+    return defined;
+}
+
+void check_results(const char *il)
+{
+    phial_context *context = phial_new(NULL);
+    phial_source source = {"trial.ssa", il, strlen(il)};
+    phial_code *code;
+    if (phial_load(context, &source, 1, &(phial_options){.check = true}, NULL, &code))
+        fail_msg("%s", phial_error(context));
+    phial_function compiled = phial_code_function(code, "f");
+    unsigned defined = 0;
+    for (int i = -SMALL_ARGUMENTS / 8; i < SMALL_ARGUMENTS; i++)
+        defined += check_result(il, compiled, (uint64_t)i);
+    static const unsigned edges[] = {8, 16, 31, 32, 63};
+    for (size_t i = 0; i < LENGTH(edges); i++)
+        for (int near = -NEAR; near <= NEAR; near++)
+            defined += check_result(il, compiled, (UINT64_C(1) << edges[i]) + (uint64_t)near);
+    for (uint64_t i = 0, random = 1; i < RANDOM_ARGUMENTS; i++)
+        defined += check_result(il, compiled, random = random * ORACLE_ARGUMENT + 12345);
+    assert_true(defined > 0);
+    phial_code_free(code);
+    phial_free(context);
+}
+
+static bool keep(void *user, const void *bytes, size_t size)
+{
+    if (user)
+        text_add(user, "%.*s", (int)size, (const char *)bytes);
+    return true;
+}
+
+void try_for(const char *target, const char *il)
+{
+    check_results(il);
+    text_free(&dump);
+    phial_context *context = phial_new(NULL);
+    phial_source source = {"trial.ssa", il, strlen(il)};
+    phial_options options = {.target = target, .check = true, .dump = "tail-calls,tidy"};
+    options.dump_writer = (phial_writer){keep, &dump};
+    if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY, &(phial_writer){keep, NULL}))
+        fail_msg("%s", phial_error(context));
+    phial_free(context);
+
+    function = NULL;
+    for (const char *at = dump.bytes; (at = strstr(at, "export function l $f(")); at++)
+        function = at;
+    assert_non_null(function);
+    *strstr(function, "\n}") = '\0';
+}
+
+void try_il(const char *il)
+{
+    try_for("amd64_sysv", il);
+}
+
+const char *optimised(void)
+{
+    return function;
+}
+
+static unsigned count_between(const char *start, const char *end, const char *text)
+{
+    unsigned count = 0;
+    for (const char *at = start; (at = strstr(at, text)) && (!end || at < end); at++)
+        count++;
+    return count;
+}
+
+unsigned occurrences(const char *text)
+{
+    return count_between(strchr(function, '\n'), NULL, text);
+}
+
+unsigned occurrences_in(const char *label, const char *text)
+{
+    char comment[64];
+    snprintf(comment, sizeof comment, " # %s\n", label);
+    const char *start = strstr(function, comment);
+    if (!start)
+        fail_msg("there is no block %s in\n%s", label, function);
+    return start ? count_between(strchr(start, '\n'), strstr(start, "\n@"), text) : 0;
+}
