@@ -29,7 +29,7 @@ enum stage { STAGE_EARLY, STAGE_LATE };
 /* Flags: work that one pass leaves for another. */
 enum chores {
     CHORE_PROMOTE = 1 << 0,  /* a slot may have become promotable */
-    CHORE_SIMPLIFY = 1 << 1, /* values may fold or repeat, or OP_COPYs were made */
+    CHORE_SIMPLIFY = 1 << 1, /* values may fold or repeat */
     CHORE_SWEEP = 1 << 2,    /* instructions may have lost their last use */
     CHORE_TIDY = 1 << 3      /* blocks may merge, or be skipped */
 };
@@ -40,8 +40,8 @@ struct pass {
     unsigned (*run)(struct func *f, const struct pass_context *context);
     enum stage stage;
     unsigned min_level;
-    unsigned does;  /* the chores that it clears */
-    bool on_demand; /* it runs only while one of those is pending */
+    unsigned chore; /* it runs only while this is pending; or always, if this is 0 */
+    unsigned done;  /* the chores that it clears */
 };
 
 /* In the order in which they run. Ends with a row that has no name. */

@@ -3,25 +3,55 @@
 
 #include "opt/passes.h"
 
+/* clang-format off */
+#define ALWAYS(stage, name, run) {name, run, STAGE_##stage, 1, 0, 0}
+#define CHORE(stage, name, run, chore, others) {name, run, STAGE_##stage, 1, chore, (chore) | (others)}
+
+#define PROMOTE(stage)  CHORE(stage, "promote",  ph_promote_again,    CHORE_PROMOTE,  0)
+#define SIMPLIFY(stage) CHORE(stage, "simplify", ph_simplify,         CHORE_SIMPLIFY, CHORE_SWEEP)
+#define SWEEP(stage)    CHORE(stage, "sweep",    ph_remove_dead_code, CHORE_SWEEP,    0)
+#define TIDY(stage)     CHORE(stage, "tidy",     ph_tidy,             CHORE_TIDY,     0)
+
 const struct pass ph_passes[] = {
-    {"promote", ph_promote, STAGE_EARLY, 0, CHORE_PROMOTE | CHORE_SWEEP, false},
-    {"inline", ph_inline, STAGE_EARLY, 1, 0, false},
-    {"promote", ph_promote_again, STAGE_EARLY, 1, CHORE_PROMOTE, true},
-    {"simplify", ph_simplify, STAGE_EARLY, 1, CHORE_SIMPLIFY | CHORE_SWEEP, false},
-    {"promote", ph_promote_again, STAGE_EARLY, 1, CHORE_PROMOTE, true},
-    {"simplify", ph_simplify, STAGE_EARLY, 1, CHORE_SIMPLIFY | CHORE_SWEEP, true},
-    {"data", ph_read_constant_data, STAGE_LATE, 1, 0, false},
-    {"simplify", ph_simplify, STAGE_LATE, 1, CHORE_SIMPLIFY | CHORE_SWEEP, true},
+    {"promote", ph_promote, STAGE_EARLY, 0, 0, 0},
+    ALWAYS(EARLY, "inline", ph_inline),
+    PROMOTE(EARLY), TIDY(EARLY), SIMPLIFY(EARLY),
+    PROMOTE(EARLY), SIMPLIFY(EARLY), TIDY(EARLY),
+    ALWAYS(EARLY, "thread", ph_thread_jumps),
+    SWEEP(EARLY), TIDY(EARLY),
+    ALWAYS(EARLY, "switch", ph_recover_switches),
+    ALWAYS(EARLY, "idioms", ph_match_idioms),
+    SWEEP(EARLY), TIDY(EARLY),
+
+    ALWAYS(LATE, "data", ph_read_constant_data),
+    SIMPLIFY(LATE), TIDY(LATE),
+    ALWAYS(LATE, "if-convert", ph_make_selects),
+    TIDY(LATE),
+    ALWAYS(LATE, "unroll", ph_unroll_loops),
+    TIDY(LATE), SIMPLIFY(LATE), PROMOTE(LATE), SIMPLIFY(LATE), TIDY(LATE),
+    ALWAYS(LATE, "divide", ph_expand_divisions),
+    ALWAYS(LATE, "widen", ph_widen_counters),
+    ALWAYS(LATE, "rotate", ph_rotate_loops),
+    SIMPLIFY(LATE),
+    ALWAYS(LATE, "stores", ph_merge_stores),
+    SWEEP(LATE),
+    {"frequency", ph_weigh_blocks, STAGE_LATE, 0, 0, 0},
+    ALWAYS(LATE, "hoist", ph_hoist_invariants),
+    ALWAYS(LATE, "sink", ph_sink_values),
+    TIDY(LATE),
+    ALWAYS(LATE, "tail-calls", ph_mark_tail_calls),
     {0},
 };
+/* clang-format on */
 
 bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,
                  unsigned *pending)
 {
-    if (context->level < pass->min_level || (pass->on_demand && !(*pending & pass->does)))
+    if (context->level < pass->min_level || (pass->chore && !(*pending & pass->chore)))
         return false;
     struct arena_mark mark = arena_mark(context->scratch);
-    *pending = (*pending & ~pass->does) | pass->run(f, context);
+    *pending &= ~pass->done;
+    *pending |= pass->run(f, context);
     ph_arena_release(context->scratch, mark);
     return true;
 }

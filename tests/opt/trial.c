@@ -61,7 +61,7 @@ void try_for(const char *target, const char *il)
     text_free(&dump);
     phial_context *context = phial_new(NULL);
     phial_source source = {"trial.ssa", il, strlen(il)};
-    phial_options options = {.target = target, .check = true, .dump = "tail-calls,tidy"};
+    phial_options options = {.target = target, .check = true, .dump = "tail-calls"};
     options.dump_writer = (phial_writer){keep, &dump};
     if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY, &(phial_writer){keep, NULL}))
         fail_msg("%s", phial_error(context));
