@@ -6,34 +6,24 @@
  *          block remains only where it saves copying the inputs of phis to several edges.
  * Method:  one sweep over the blocks for each of these. */
 #include "opt/edit.h"
+#include "opt/fold.h"
 #include "opt/passes.h"
 #include "opt/values.h"
-
-/* The successor that the block always goes to, or NONE. */
-static uint32_t only_outcome(const struct func *f, uint32_t block, const struct inst *jump)
-{
-    const struct inst *subject = inst_at(f, jump->args[0]);
-    if (subject->op == OP_CONST && jump->op == OP_JNZ)
-        return (uint32_t)subject->bits == 0;
-    if (subject->op == OP_CONST && subject->bits < jump->args[2])
-        return f->pool.at[jump->args[1] + subject->bits];
-    for (uint32_t succ = 1; succ < block_at(f, block)->succs.count; succ++)
-        if (successor(f, block, succ) != successor(f, block, 0) ||
-            !ph_same_destination(f, (struct exit){block, 0}, (struct exit){block, succ}))
-            return NONE;
-    return 0;
-}
 
 /* Returns whether the block's branch became a jump. */
 static inline bool settle_branch(struct func *f, uint32_t block)
 {
-    const struct inst *jump = terminator_of(f, block);
-    if (jump->op != OP_JNZ && jump->op != OP_SWITCH)
+    uint32_t count = block_at(f, block)->succs.count;
+    if (count < 2)
         return false;
-    uint32_t succ = only_outcome(f, block, jump);
-    if (succ != NONE)
-        ph_keep_only(f, (struct exit){block, succ});
-    return succ != NONE;
+    if (ph_fold_branch(f, block))
+        return true;
+    for (uint32_t succ = 1; succ < count; succ++)
+        if (successor(f, block, succ) != successor(f, block, 0) ||
+            !ph_same_destination(f, (struct exit){block, 0}, (struct exit){block, succ}))
+            return false;
+    ph_take_branch(f, block, 0);
+    return true;
 }
 
 static inline bool is_empty(const struct func *f, uint32_t block)
@@ -103,11 +93,10 @@ unsigned ph_tidy(struct func *f, const struct pass_context *context)
     bool settled = false;
     for (uint32_t block = 0; block < f->blocks.count; block++)
         settled |= settle_branch(f, block);
-    if (settled) {
+    if (settled)
         ph_remove_unreachable(f);
-        skip_empty_blocks(f, context->scratch);
-    }
     if (join_chains(f))
         ph_resolve_all(f);
-    return settled ? CHORE_SWEEP : 0;
+    /* A block may be empty once its test has been swept away. */
+    return settled ? CHORE_SWEEP | CHORE_TIDY : 0;
 }

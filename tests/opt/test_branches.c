@@ -4,10 +4,10 @@
 #include "opt/trial.h"
 #include "oracle/text.h"
 
-/* A callee that is not inlined, since it calls itself. */
-#define OPAQUE                                                                                     \
-    "export function l $g(l %a) {\n@start\n %low =w and %a, 1\n jnz %low, @odd, @even\n"           \
-    "@odd\n %b =l shr %a, 1\n %c =l call $g(l %b)\n %d =l add %c, 1\n ret %d\n@even\n ret %a\n}\n"
+/* %g is a callee that is not inlined, since it is read from data that others could change. */
+#define WITH_CALLEE \
+ "function l $g(l %a) {\n@start\n %b =l mul %a, 3\n ret %b\n}\n" \
+ "export data $callee = { l $g }\n" FUNCTION " %g =l loadl $callee\n"
 
 static void chains_of_blocks_become_one(void **state)
 {
@@ -20,10 +20,10 @@ static void chains_of_blocks_become_one(void **state)
 static void the_phi_of_a_logical_and_is_threaded(void **state)
 {
     (void)state;
-    try_il(OPAQUE FUNCTION " %a =w and %w, 1\n jnz %a, @right, @join\n"
+    try_il(WITH_CALLEE " %a =w and %w, 1\n jnz %a, @right, @join\n"
                            "@right\n %b =w csgtw %w, 9\n"
                            "@join\n %both =w phi @start 0, @right %b\n jnz %both, @yes, @no\n"
-                           "@yes\n %r =l call $g(l %x)\n ret %r\n@no\n ret 7\n}");
+                           "@yes\n %r =l call %g(l %x)\n ret %r\n@no\n ret 7\n}");
     assert_occurs(0, "=w phi");
     assert_occurs_in("right", 1, "jnz");
 }
@@ -166,7 +166,7 @@ static void what_may_trap_keeps_its_branch(void **state)
 static void a_call_before_a_shared_return_is_a_tail_call(void **state)
 {
     (void)state;
-    try_il(OPAQUE FUNCTION " jnz %w, @call, @end\n@call\n %c =l call $g(l %x)\n"
+    try_il(WITH_CALLEE " jnz %w, @call, @end\n@call\n %c =l call %g(l %x)\n"
                            "@end\n %r =l phi @start 9, @call %c\n ret %r\n}");
     assert_occurs(1, "# tail");
 }
@@ -174,10 +174,8 @@ static void a_call_before_a_shared_return_is_a_tail_call(void **state)
 static void a_frame_that_the_callee_can_see_is_kept(void **state)
 {
     (void)state;
-    try_il("export function l $read(l %p, w %n) {\n@start\n jnz %n, @again, @end\n"
-           "@again\n %m =w sub %n, 1\n %a =l call $read(l %p, w %m)\n %b =l add %a, 1\n ret %b\n"
-           "@end\n %v =l loadl %p\n ret %v\n}\n" FUNCTION " %p =l alloc8 8\n storel %x, %p\n"
-           " %n =w and %w, 3\n %r =l call $read(l %p, w %n)\n ret %r\n}");
+    try_il(WITH_CALLEE " %p =l alloc8 8\n storel %x, %p\n storel %p, $callee\n"
+ " %r =l call %g(l %x)\n ret %r\n}");
     assert_occurs(1, "call");
     assert_occurs(0, "# tail");
 }

@@ -13,38 +13,39 @@ enum { SMALL_ARGUMENTS = 140, RANDOM_ARGUMENTS = 24, NEAR = 2 };
 static Text dump;
 static const char *function;
 
-/* Returns whether the program is defined for the argument. */
-static bool check_result(const char *il, phial_function compiled, uint64_t argument)
+/* Returns whether the program is defined for the argument. It is loaded anew, with fresh data. */
+static bool check_result(phial_context *context, const char *il, uint64_t argument)
 {
     Outcome expected = {0};
     bool defined = oracle_interpret(il, "$f", argument, &expected);
     text_free(&expected.output);
-    uint64_t result = defined ? ((uint64_t(*)(uint64_t))compiled)(argument) : 0;
-    if (defined && result != expected.result)
+    if (!defined)
+        return false;
+    phial_source source = {"trial.ssa", il, strlen(il)};
+    phial_code *code;
+    if (phial_load(context, &source, 1, &(phial_options){0}, NULL, &code))
+        fail_msg("%s", phial_error(context));
+    uint64_t result = ((uint64_t(*)(uint64_t))phial_code_function(code, "f"))(argument);
+    phial_code_free(code);
+    if (result != expected.result)
         fail_msg("$f(%" PRId64 ") is %" PRId64 ", not %" PRId64 ", for\n%s", (int64_t)argument,
                  (int64_t)result, (int64_t)expected.result, il);
-    return defined;
+    return true;
 }
 
 void check_results(const char *il)
 {
     phial_context *context = phial_new(NULL);
-    phial_source source = {"trial.ssa", il, strlen(il)};
-    phial_code *code;
-    if (phial_load(context, &source, 1, &(phial_options){.check = true}, NULL, &code))
-        fail_msg("%s", phial_error(context));
-    phial_function compiled = phial_code_function(code, "f");
     unsigned defined = 0;
     for (int i = -SMALL_ARGUMENTS / 8; i < SMALL_ARGUMENTS; i++)
-        defined += check_result(il, compiled, (uint64_t)i);
+        defined += check_result(context, il, (uint64_t)i);
     static const unsigned edges[] = {8, 16, 31, 32, 63};
     for (size_t i = 0; i < LENGTH(edges); i++)
         for (int near = -NEAR; near <= NEAR; near++)
-            defined += check_result(il, compiled, (UINT64_C(1) << edges[i]) + (uint64_t)near);
+            defined += check_result(context, il, (UINT64_C(1) << edges[i]) + (uint64_t)near);
     for (uint64_t i = 0, random = 1; i < RANDOM_ARGUMENTS; i++)
-        defined += check_result(il, compiled, random = random * ORACLE_ARGUMENT + 12345);
+        defined += check_result(context, il, random = random * ORACLE_ARGUMENT + 12345);
     assert_true(defined > 0);
-    phial_code_free(code);
     phial_free(context);
 }
 
