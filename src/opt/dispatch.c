@@ -290,6 +290,6 @@ bool ph_build_dispatch(struct func *f, struct arena *scratch, const struct dispa
     uint32_t succ = block_at(f, root)->succs.count;
     struct bounds all = {0, b.segments[dispatch->num_segments - 1].high};
     build_tree(&b, root, b.clusters.at, b.clusters.count, all);
-    ph_take_branch(f, root, succ);
+    ph_keep_only(f, (struct exit){root, succ});
     return true;
 }

@@ -2,7 +2,6 @@
 #include "opt/duplicate.h"
 
 #include "graph/ssa.h"
-#include "opt/fold.h"
 #include "opt/values.h"
 
 struct version {
@@ -144,7 +143,7 @@ uint32_t ph_duplicate(struct duplicator *d, uint32_t block, const struct exit *o
         copy_inst(d, r, block, copy);
     if (onward) {
         copy_edge(d, *onward, block, copy);
-        ph_take_branch(f, copy, 0);
+        ph_keep_only(f, (struct exit){copy, 0});
     } else {
         for (uint32_t succ = 0; succ < block_at(f, block)->succs.count; succ++)
             copy_edge(d, (struct exit){block, succ}, block, copy);

@@ -63,6 +63,17 @@ void ph_edge_redirect_like(struct func *f, struct exit exit, struct exit model)
     copy_inputs(f, exit, model);
 }
 
+void ph_keep_only(struct func *f, struct exit kept)
+{
+    for (uint32_t succ = block_at(f, kept.block)->succs.count; succ-- > 0;)
+        if (succ != kept.succ)
+            ph_edge_remove(f, kept.block, succ);
+    struct inst *jump = terminator_of(f, kept.block);
+    jump->op = OP_JMP;
+    jump->type = TYPE_VOID;
+    memset(jump->args, 0, sizeof jump->args);
+}
+
 bool ph_drop_phis(struct func *f, uint32_t block)
 {
     bool any = has_phis(f, block);

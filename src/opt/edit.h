@@ -79,6 +79,9 @@ bool ph_same_destination(const struct func *f, struct exit a, struct exit b);
 void ph_edge_add_like(struct func *f, uint32_t from, struct exit model);
 void ph_edge_redirect_like(struct func *f, struct exit exit, struct exit model);
 
+/* Turns a block's terminator into a jump along one of its edges. */
+void ph_keep_only(struct func *f, struct exit kept);
+
 /* Joins a block that ends in a jump with its successor, which has no other predecessor. Returns
  * whether phis were replaced, so that the function must be resolved. */
 bool ph_absorb_successor(struct func *f, uint32_t block);

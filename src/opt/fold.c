@@ -232,6 +232,6 @@ bool ph_fold_branch(struct func *f, uint32_t block)
     uint32_t succ = (uint32_t)tested->bits == 0;
     if (branch->op == OP_SWITCH) /* an index that is out of range is never reached */
         succ = tested->bits < branch->args[2] ? f->pool.at[branch->args[1] + tested->bits] : 0;
-    ph_take_branch(f, block, succ);
+    ph_keep_only(f, (struct exit){block, succ});
     return true;
 }

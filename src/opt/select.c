@@ -172,7 +172,7 @@ static void convert(struct func *f, uint32_t head, const struct arm *arms)
     }
     if (arms[0].block != NONE)
         ph_edge_redirect_like(f, (struct exit){head, 0}, arms[0].exit);
-    ph_take_branch(f, head, 0);
+    ph_keep_only(f, (struct exit){head, 0});
     for (unsigned i = 0; i < 2; i++)
         if (arms[i].block != NONE)
             remove_arm(f, arms[i].block);

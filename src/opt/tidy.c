@@ -22,7 +22,7 @@ static inline bool settle_branch(struct func *f, uint32_t block)
         if (successor(f, block, succ) != successor(f, block, 0) ||
             !ph_same_destination(f, (struct exit){block, 0}, (struct exit){block, succ}))
             return false;
-    ph_take_branch(f, block, 0);
+    ph_keep_only(f, (struct exit){block, 0});
     return true;
 }
 

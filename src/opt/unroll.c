@@ -7,7 +7,6 @@
  *          original stays as the last pass, so whatever follows the loop needs no repair. */
 #include "opt/induction.h"
 #include "opt/passes.h"
-#include "opt/fold.h"
 #include "opt/values.h"
 
 enum {
@@ -187,7 +186,7 @@ static void peel(struct unroller *u, uint32_t turns)
                           to == u->header ? to : first + flow->rank[to] - loop->first);
         }
         if (block == u->stay.block)
-            ph_take_branch(f, copy, 0);
+            ph_keep_only(f, (struct exit){copy, 0});
     }
 }
 
@@ -198,7 +197,7 @@ static void unroll(struct unroller *u, uint32_t turns)
         peel(u, turns);
     for (uint32_t i = loop->first; i < loop->end; i++)
         block_at(u->f, u->flow->order[i])->frequency /= (float)(turns + 1);
-    ph_take_branch(u->f, u->stay.block, !u->stay.succ);
+    ph_keep_only(u->f, (struct exit){u->stay.block, !u->stay.succ});
 }
 
 unsigned ph_unroll_loops(struct func *f, const struct pass_context *context)

@@ -5,9 +5,9 @@
 #include "oracle/text.h"
 
 /* %g is a callee that is not inlined, since it is read from data that others could change. */
-#define WITH_CALLEE \
- "function l $g(l %a) {\n@start\n %b =l mul %a, 3\n ret %b\n}\n" \
- "export data $callee = { l $g }\n" FUNCTION " %g =l loadl $callee\n"
+#define WITH_CALLEE                                                                                \
+    "function l $g(l %a) {\n@start\n %b =l mul %a, 3\n ret %b\n}\n"                                \
+    "export data $callee = { l $g }\n" FUNCTION " %g =l loadl $callee\n"
 
 static void chains_of_blocks_become_one(void **state)
 {
@@ -21,9 +21,9 @@ static void the_phi_of_a_logical_and_is_threaded(void **state)
 {
     (void)state;
     try_il(WITH_CALLEE " %a =w and %w, 1\n jnz %a, @right, @join\n"
-                           "@right\n %b =w csgtw %w, 9\n"
-                           "@join\n %both =w phi @start 0, @right %b\n jnz %both, @yes, @no\n"
-                           "@yes\n %r =l call %g(l %x)\n ret %r\n@no\n ret 7\n}");
+                       "@right\n %b =w csgtw %w, 9\n"
+                       "@join\n %both =w phi @start 0, @right %b\n jnz %both, @yes, @no\n"
+                       "@yes\n %r =l call %g(l %x)\n ret %r\n@no\n ret 7\n}");
     assert_occurs(0, "=w phi");
     assert_occurs_in("right", 1, "jnz");
 }
@@ -167,7 +167,7 @@ static void a_call_before_a_shared_return_is_a_tail_call(void **state)
 {
     (void)state;
     try_il(WITH_CALLEE " jnz %w, @call, @end\n@call\n %c =l call %g(l %x)\n"
-                           "@end\n %r =l phi @start 9, @call %c\n ret %r\n}");
+                       "@end\n %r =l phi @start 9, @call %c\n ret %r\n}");
     assert_occurs(1, "# tail");
 }
 
@@ -175,8 +175,8 @@ static void a_frame_that_the_callee_can_see_is_kept(void **state)
 {
     (void)state;
     try_il(WITH_CALLEE " %p =l alloc8 8\n storel %x, %p\n storel %p, $callee\n"
- " %r =l call %g(l %x)\n ret %r\n}");
-    assert_occurs(1, "call");
+                       " %r =l call %g(l %x)\n ret %r\n}");
+    assert_occurs(1, " call ");
     assert_occurs(0, "# tail");
 }
 

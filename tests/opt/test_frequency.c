@@ -1,18 +1,16 @@
 /* Estimates of how often blocks run. */
+#include <stdio.h>
+
 #include "il/parsed.h"
 #include "opt/frequency.h"
 #include "opt/trial.h"
-#include "oracle/text.h"
 
 static struct parsed *parsed;
 static struct func func;
 
-static void estimate(const char *body)
+static void estimate(const char *il)
 {
-    Text il = {0};
-    text_add(&il, "%s%s}", FUNCTION, body);
-    parsed = parse_il(text_string(&il));
-    text_free(&il);
+    parsed = parse_il(il);
     assert_null(parsed->error);
     ph_func_open(&func, parsed->module.definitions.at[0].func, &parsed->arena);
     ph_estimate_frequencies(&func, &parsed->scratch);
@@ -37,8 +35,8 @@ static float runs(const char *label)
 static void what_enters_a_nest_of_loops_comes_out(void **state)
 {
     (void)state;
-    estimate("@outer\n@inner\n jnz %w, @more, @end\n@more\n jnz %w, @inner, @latch\n"
-             "@latch\n jnz %w, @outer, @end\n@end\n ret 0\n");
+    estimate(FUNCTION "@outer\n@inner\n jnz %w, @more, @end\n@more\n jnz %w, @inner, @latch\n"
+                      "@latch\n jnz %w, @outer, @end\n@end\n ret 0\n}");
     assert_true(runs("inner") > 4 * runs("outer") && runs("outer") > runs("start"));
     assert_true(runs("end") > 0.999f && runs("end") < 1.001f);
 }
@@ -46,14 +44,15 @@ static void what_enters_a_nest_of_loops_comes_out(void **state)
 static void the_way_to_a_trap_is_cold(void **state)
 {
     (void)state;
-    estimate(" jnz %w, @report, @end\n@report\n call $puts(l %x)\n@trap\n hlt\n@end\n ret 0\n");
+    estimate(FUNCTION
+             " jnz %w, @report, @end\n@report\n call $puts(l %x)\n@trap\n hlt\n@end\n ret 0\n}");
     assert_true(runs("report") > 0 && runs("report") < 0.01f);
 }
 
 static void a_null_pointer_and_a_failure_are_rare(void **state)
 {
     (void)state;
-    estimate(" %c =w ceql %x, 0\n jnz %c, @fail, @end\n@fail\n ret -1\n@end\n ret %x\n");
+    estimate(FUNCTION " %c =w ceql %x, 0\n jnz %c, @fail, @end\n@fail\n ret -1\n@end\n ret %x\n}");
     assert_true(runs("fail") < 0.2f * runs("end"));
 }
 
@@ -61,15 +60,14 @@ static void deep_nests_and_side_entrances_stay_finite(void **state)
 {
     (void)state;
     enum { DEPTH = 300 };
-    Text body = {0};
-    text_add(&body, " jnz %%w, @h0, @l%d\n", DEPTH / 2);
+    static char il[64 * DEPTH];
+    char *end = il + sprintf(il, "%s jnz %%w, @h0, @l%d\n", FUNCTION, DEPTH / 2);
     for (int i = 0; i < DEPTH; i++)
-        text_add(&body, "@h%d\n", i);
+        end += sprintf(end, "@h%d\n", i);
     for (int i = DEPTH; i-- > 0;)
-        text_add(&body, "@l%d\n jnz %%w, @h%d, @x%d\n@x%d\n", i, i, i, i);
-    text_append(&body, " ret 0\n");
-    estimate(text_string(&body));
-    text_free(&body);
+        end += sprintf(end, "@l%d\n jnz %%w, @h%d, @x%d\n@x%d\n", i, i, i, i);
+    sprintf(end, " ret 0\n}");
+    estimate(il);
     for (uint32_t block = 0; block < func.blocks.count; block++)
         assert_true(block_at(&func, block)->frequency > 0 &&
                     block_at(&func, block)->frequency < 1e20f);
