@@ -193,7 +193,7 @@ def time_beside_ion(
     """Print the median times of alternate runs, and return phial's over Ion's."""
     allocators = (STOCK, arguments.allocator)
     rounds = [[cpu_seconds(work, each) for each in allocators] for _ in range(arguments.rounds)]
-    ion, phial = (statistics.median(times) for times in zip(*rounds, strict=True))
+    ion, phial = (statistics.median(times[column] for times in rounds) for column in (0, 1))
     print(f"{name:12} Ion {ion:7.3f} s  {arguments.allocator} {phial:7.3f} s  {phial / ion:.3f}")
     return phial / ion
 
