@@ -1,6 +1,7 @@
 /* The System V calling convention for x86-64. */
 #include "mach/abi.h"
 
+#include "mach/variadic.h"
 #include "target/amd64/amd64.h"
 
 enum { NUM_INT_ARGS = 6, NUM_FLOAT_ARGS = 8 };
@@ -101,22 +102,10 @@ static void start_list(struct builder *b, const struct variadics *variadics, ref
 
 static ref next_in_list(struct builder *b, enum type type, ref list)
 {
-    int32_t field = is_float(type) ? LIST_FLOAT_OFFSET : LIST_INT_OFFSET;
-    ref limit = ph_const(b->f, TYPE_W, is_float(type) ? SAVED_SIZE : SAVED_FLOATS);
-    ref offset = build_load(b, TYPE_W, list, field);
-    ref stack = build_load(b, TYPE_L, list, LIST_STACK);
-    ref saved = build_load(b, TYPE_L, list, LIST_SAVED);
-    saved = build_binary(b, OP_ADD, TYPE_L, saved, build_extend(b, TYPE_L, ACCESS_UW, offset));
-    ref next_offset = build_with_const(b, OP_ADD, TYPE_W, offset, is_float(type) ? 16 : 8);
-    ref next_stack = build_with_const(b, OP_ADD, TYPE_L, stack, 8);
-
-    ref was_saved = build_compare(b, COND_ULT, TYPE_W, offset, limit);
-    ref address = build_select(b, TYPE_L, was_saved, saved, stack);
-    next_offset = build_select(b, TYPE_W, was_saved, next_offset, offset);
-    next_stack = build_select(b, TYPE_L, was_saved, stack, next_stack);
-    build_store(b, TYPE_W, list, field, next_offset);
-    build_store(b, TYPE_L, list, LIST_STACK, next_stack);
-    return build_load(b, type, address, 0);
+    static const struct variadic_list lists[] = {
+        {LIST_INT_OFFSET, LIST_SAVED, LIST_STACK, 8, SAVED_FLOATS},
+        {LIST_FLOAT_OFFSET, LIST_SAVED, LIST_STACK, 16, SAVED_SIZE}};
+    return build_next_variadic(b, type, list, &lists[is_float(type)]);
 }
 
 const struct abi ph_amd64_abi = {

@@ -2,7 +2,7 @@
 #ifndef PHIAL_TARGET_AMD64_AMD64_H
 #define PHIAL_TARGET_AMD64_AMD64_H
 
-#include "mach/select.h"
+#include "mach/match.h"
 
 enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 
@@ -190,7 +190,6 @@ static inline struct insn make_on_regs(enum row_name op, unsigned size, unsigned
 /* The hooks of struct backend. */
 void ph_amd64_select(struct selector *s, const struct inst *inst);
 uint32_t ph_amd64_constant(struct selector *s, const struct inst *inst);
-bool ph_amd64_is_extended(const struct func *f, const struct inst *inst);
 void ph_amd64_store(struct selector *s, enum access access, ref value, const struct address *to);
 void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint32_t size);
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail);

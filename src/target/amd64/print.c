@@ -1,17 +1,7 @@
-/* Printing x86-64 instructions in AT&T syntax.
- *
- * Short texts are copied whole, with their padding, which what comes next overwrites. */
+/* Printing x86-64 instructions in AT&T syntax. */
+#include "mach/text.h"
 #include "target/amd64/amd64.h"
 
-struct short_text {
-    char text[7];
-    uint8_t length;
-};
-
-#define TEXT(literal)                                                                              \
-    {                                                                                              \
-        literal, sizeof(literal) - 1                                                               \
-    }
 #define NUMBERED(prefix, suffix)                                                                   \
     TEXT(prefix "8" suffix), TEXT(prefix "9" suffix), TEXT(prefix "10" suffix),                    \
         TEXT(prefix "11" suffix), TEXT(prefix "12" suffix), TEXT(prefix "13" suffix),              \
@@ -35,14 +25,6 @@ static const struct short_text conditions[] = {
     TEXT("s"), TEXT("ns"), TEXT("p"), TEXT("np"), TEXT("l"), TEXT("ge"), TEXT("le"), TEXT("g"),
 };
 
-#define WRITE(to, literal) ((char *)memcpy(to, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
-
-static inline char *write_short(char *to, const struct short_text *text)
-{
-    memcpy(to, text, sizeof *text);
-    return to + text->length;
-}
-
 static inline char *write_register(char *to, const struct insn *insn, unsigned width,
                                    unsigned field)
 {
@@ -50,37 +32,17 @@ static inline char *write_register(char *to, const struct insn *insn, unsigned w
     return write_short(to, &registers[width][insn->regs[field]]);
 }
 
-static inline char *write_number(char *to, int64_t n)
-{
-    if ((uint64_t)n >= 100)
-        return ph_write_signed(to, n);
-    unsigned tens = (unsigned)n / 10;
-    *to = (char)('0' + tens);
-    to += tens != 0;
-    *to = (char)('0' + (unsigned)n - 10 * tens);
-    return to + 1;
-}
-
 /* A label or a symbol, with its modifier and offset. */
-static char *write_name(char *to, const struct insn *insn, const struct piece *piece)
+static char *write_reference(char *to, const struct insn *insn, const struct piece *piece)
 {
-    if (insn->mode == MODE_JUMP)
-        return write_label(to, piece, insn->symbol);
-    if (insn->mode == MODE_LABEL) {
-        to = write_label(to, piece, insn->symbol);
-    } else {
-        struct string name = symbol_spelling(piece, insn->symbol);
-        to = (char *)memcpy(to, name.at, name.length) + name.length;
-    }
+    to = write_name(to, insn, piece);
     if (insn->mode == MODE_GOT)
         to = WRITE(to, "@GOTPCREL");
     else if (insn->mode == MODE_THREAD_GOT)
         to = WRITE(to, "@gottpoff");
     else if (insn->mode == MODE_THREAD_OFFSET)
         to = WRITE(to, "@tpoff");
-    if (insn->offset > 0)
-        *to++ = '+';
-    return insn->offset ? write_number(to, insn->offset) : to;
+    return insn->mode == MODE_JUMP ? to : write_offset(to, insn->offset);
 }
 
 static char *write_memory(char *to, const struct insn *insn, const struct piece *piece)
@@ -88,7 +50,7 @@ static char *write_memory(char *to, const struct insn *insn, const struct piece 
     if (insn->mode == MODE_THREAD_POINTER)
         return WRITE(to, "%fs:0");
     if (insn->mode != MODE_BASE) {
-        to = write_name(to, insn, piece);
+        to = write_reference(to, insn, piece);
         if (insn->mode != MODE_THREAD_OFFSET)
             return WRITE(to, "(%rip)");
     } else if (insn->offset) {
@@ -134,7 +96,7 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
         to[-1] = '\n';
         return to;
     case DESTINATION:
-        return WRITE(write_name(to, insn, piece), "\n");
+        return WRITE(write_reference(to, insn, piece), "\n");
     case REG_RM:
         to = WRITE(write_register(to, insn, row->reg, FIELD_MAIN), ", ");
         break;

@@ -3,35 +3,6 @@
  * Whatever defines a word here does so with a 32-bit instruction, which clears the high half. */
 #include "target/amd64/select.h"
 
-bool ph_amd64_is_extended(const struct func *f, const struct inst *inst)
-{
-    switch (inst->op) {
-    case OP_CONST:
-        return inst->type == TYPE_W || inst->bits <= UINT32_MAX;
-    case OP_CMP:
-        return true;
-    case OP_LOAD:
-    case OP_EXT:
-        return inst->type == TYPE_W || (inst->sub < ACCESS_L && inst->sub % 2 == 1);
-    case OP_AND:
-    case OP_SHR: {
-        const struct inst *right = inst_at(f, inst->args[1]);
-        bool clears = inst->op == OP_AND ? right->bits <= UINT32_MAX : right->bits & 32;
-        return inst->type == TYPE_W || (right->op == OP_CONST && clears);
-    }
-    case OP_COPY:
-    case OP_FTOUI:
-        return false;
-    default:
-        return inst->type == TYPE_W && op_is(inst->op, PURE);
-    }
-}
-
-static uint32_t temporary(struct selector *s)
-{
-    return ph_new_value(s, CLASS_INT);
-}
-
 static struct address consumed(struct selector *s, ref r)
 {
     return in_register(ph_consumed_value(s, r));
@@ -48,17 +19,6 @@ static void select_binary(struct selector *s, const struct inst *inst, enum row_
         SWAP(ref, left, right);
     uint32_t reg = ph_consumed_value(s, left);
     put(s, op, size, result_of(s), reg, ph_amd64_operand(s, right, size));
-}
-
-/* Whether either operand is a constant, which is then made the right one. */
-static bool split_constant(const struct selector *s, const struct inst *inst, ref *other,
-                           int64_t *n)
-{
-    *other = inst->args[0];
-    if (match_const(s, inst->args[1], inst->type, n))
-        return true;
-    *other = inst->args[1];
-    return op_is(inst->op, COMMUTES) && match_const(s, inst->args[0], inst->type, n);
 }
 
 /* An addition that does the work of two instructions, as a lea. */
@@ -134,17 +94,6 @@ static void select_logic(struct selector *s, const struct inst *inst, enum row_n
         select_binary(s, inst, op);
 }
 
-/* What is left of a shift's count without the operations that keep its low `bits`. */
-static ref strip_count(const struct selector *s, ref count, int64_t bits)
-{
-    const struct inst *inst = &s->insts[count];
-    int64_t n;
-    bool keeps = inst->op == OP_EXT ||
-                 (inst->op == OP_AND && match_const(s, inst->args[1], TYPE_W, &n) && !(~n & bits));
-    return keeps && match_sole(s, count, inst->op) && !match_load(s, inst->args[0]) ? inst->args[0]
-                                                                                    : count;
-}
-
 static void select_shift(struct selector *s, const struct inst *inst, enum row_name op)
 {
     unsigned size = type_size(inst->type);
@@ -154,13 +103,13 @@ static void select_shift(struct selector *s, const struct inst *inst, enum row_n
         put_imm(s, n & bits ? op + SHIFT_TO_IMM : X_MOV, size, result_of(s), x, n & bits);
         return;
     }
-    ref count = strip_count(s, inst->args[1], bits);
+    ref count = ph_strip_count(s, inst->args[1], bits);
     const struct inst *negation = &s->insts[count];
     bool subtracts =
         negation->op == OP_SUB && match_const(s, negation->args[0], TYPE_W, &n) && (n & bits) == 0;
     if (op == X_ROR && (subtracts || negation->op == OP_NEG)) {
         op = X_ROL;
-        count = strip_count(s, negation->args[subtracts], bits);
+        count = ph_strip_count(s, negation->args[subtracts], bits);
     }
     put(s, op, size, result_of(s), ph_consumed_value(s, count), x);
 }
@@ -341,11 +290,8 @@ void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
 
 static void select_switch(struct selector *s, const struct inst *inst)
 {
-    struct insn recipe = s->backend->take_address;
-    struct address table = ph_table_address(s);
-    set_address(&recipe, &table);
     struct address entry = {.mode = MODE_BASE, .shift = 2};
-    entry.base = ph_constant(s, CLASS_INT, recipe);
+    entry.base = table_value(s);
     entry.index = value_of(s, inst->args[0]);
     uint32_t distance = temporary(s), target = temporary(s);
     put(s, X_MOVSL, 8, distance, 0, entry);

@@ -112,16 +112,6 @@ static const char *row_name(unsigned op)
     return names[op];
 }
 
-#define TEMPLATE(row, to, from)                                                                    \
-    {                                                                                              \
-        .op = (row), .size = 8, .fields = FIELDS(0, to) | FIELDS(1, from), .regs = {               \
-            NO_REG,                                                                                \
-            NO_REG,                                                                                \
-            NO_REG,                                                                                \
-            NO_REG                                                                                 \
-        }                                                                                          \
-    }
-
 static const struct backend backend = {
     .machine = &machine,
     .clobbers = clobbers[0],
@@ -134,7 +124,7 @@ static const struct backend backend = {
     .constant = ph_amd64_constant,
     .take_address = TEMPLATE(X_LEA, FIELD_MAIN, FIELD_NONE),
     .word_extension = ACCESS_UW,
-    .is_extended = ph_amd64_is_extended,
+    .is_extended = ph_is_zero_extended,
     .store = ph_amd64_store,
     .blit = ph_amd64_blit,
     .call = ph_amd64_call,
