@@ -127,6 +127,11 @@ static void add_variants(struct agreement *a, struct insn insn, enum operand ope
         for (insn.cond = 0; insn.cond <= CC_LE; insn.cond++)
             add(a, insn, 0, 0);
         break;
+    case SMALL:
+    case GUARD:
+        for (unsigned i = 0; i < 16; i++)
+            add(a, insn, 31 * i / 15, 16 * MIN(i, CC_LE) + 15 - i);
+        break;
     case PAGE:
         add_in_mode(a, insn, MODE_SYMBOL, a->symbol, 4096);
         break;

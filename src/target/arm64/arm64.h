@@ -133,6 +133,8 @@ enum operand {
     CONDITION, /* `cond` */
     OPPOSITE,  /* the same, encoded as its opposite */
     SUFFIX,    /* the same, in the mnemonic */
+    SMALL,     /* 5 bits of `imm` */
+    GUARD, /* compares if the condition `shift` / 16 holds, and else sets the flags `shift` % 16 */
     THREAD_POINTER,
     PAGE,
     ADDRESS,

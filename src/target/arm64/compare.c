@@ -92,6 +92,97 @@ static enum cc put_comparison(struct selector *s, struct comparison c)
     return ccs[c.cond];
 }
 
+/* Adds a comparison that is made only if `guard` holds; else its condition reads as `otherwise`. */
+static enum cc put_guarded(struct selector *s, struct comparison c, enum cc guard, bool otherwise)
+{
+    enum { V = 1, C = 2, Z = 4, N = 8, MAX_SMALL = 31 };
+    static const uint8_t satisfying[CC_LE + 1] = {
+        [CC_EQ] = Z, [CC_HS] = C, [CC_MI] = N, [CC_VS] = V, [CC_HI] = C, [CC_LT] = N, [CC_LE] = Z};
+    unsigned size = type_size(c.type);
+    uint32_t left = value_of(s, c.left);
+    int64_t n = 0;
+    struct insn *insn;
+    if (is_float(c.type)) {
+        struct inst zero = {.op = OP_CONST, .type = c.type};
+        insn = put(s, A_FCCMP, size, 0, left,
+                   c.right ? value_of(s, c.right) : ph_arm64_constant(s, &zero));
+    } else if (!c.right ||
+               (match_const(s, c.right, c.type, &n) && n >= -MAX_SMALL && n <= MAX_SMALL)) {
+        insn = put(s, n < 0 ? A_CCMN_IMM : A_CCMP_IMM, size, 0, left, 0);
+        insn->imm = MAX(n, -n);
+    } else {
+        insn = put(s, A_CCMP, size, 0, left, value_of(s, c.right));
+    }
+    insn->shift = (uint8_t)(16 * guard + satisfying[ccs[c.cond] ^ !otherwise]);
+    return ccs[c.cond];
+}
+
+/* An `and` or an `or` of truth values, from the last joined to the first. */
+enum { MAX_LINKS = 4 };
+
+struct chain {
+    const struct inst *compares[MAX_LINKS + 1];
+    bool is_or[MAX_LINKS];
+    unsigned num_links;
+};
+
+/* `r`, if it can be part of a chain and nothing else uses it; or NULL. */
+static const struct inst *match_link(const struct selector *s, ref r)
+{
+    unsigned op = s->insts[r].op;
+    return op == OP_AND || op == OP_OR || op == OP_CMP ? match_sole(s, r, op) : NULL;
+}
+
+static bool match_chain(const struct selector *s, const struct inst *join, struct chain *chain)
+{
+    for (unsigned i = 0; i < MAX_LINKS && (join->op == OP_AND || join->op == OP_OR); i++) {
+        unsigned side = match_sole(s, join->args[1], OP_CMP) != NULL;
+        chain->is_or[i] = join->op == OP_OR;
+        chain->compares[i] = match_sole(s, join->args[side], OP_CMP);
+        join = match_link(s, join->args[!side]);
+        if (!chain->compares[i] || !join)
+            return false;
+        if (join->op == OP_CMP) {
+            chain->num_links = i + 1;
+            chain->compares[i + 1] = join;
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum cc put_chain(struct selector *s, const struct chain *chain)
+{
+    enum cc cc = put_comparison(s, describe(s, chain->compares[chain->num_links]));
+    for (unsigned i = chain->num_links; i-- > 0;)
+        cc = put_guarded(s, describe(s, chain->compares[i]), cc ^ chain->is_or[i], chain->is_or[i]);
+    return cc;
+}
+
+static bool tests_chain(const struct selector *s, const struct comparison *c, struct chain *chain)
+{
+    const struct inst *join = tests_zero(c) ? match_link(s, c->left) : NULL;
+    return join && match_chain(s, join, chain);
+}
+
+/* As put_comparison(), for the comparison of a whole chain too. */
+static enum cc put_test(struct selector *s, struct comparison c)
+{
+    struct chain chain;
+    return tests_chain(s, &c, &chain) ? put_chain(s, &chain) ^ (c.cond == COND_EQ)
+                                      : put_comparison(s, c);
+}
+
+bool ph_arm64_select_chain(struct selector *s, const struct inst *join)
+{
+    struct chain chain;
+    if (!match_chain(s, join, &chain))
+        return false;
+    enum cc cc = put_chain(s, &chain);
+    put(s, A_CSET, 4, result_of(s), 0, 0)->cond = cc;
+    return true;
+}
+
 static void branch_on_bit(struct selector *s, ref r, unsigned number, bool if_set)
 {
     /* Below the bits that it brings in, a right shift only renumbers them. */
@@ -115,7 +206,8 @@ static bool branch_on_register(struct selector *s, const struct comparison *c)
         branch_on_bit(s, c->left, 8 * size - 1, c->cond == COND_SLT);
         return true;
     }
-    if (!tests_zero(c))
+    struct chain chain;
+    if (!tests_zero(c) || tests_chain(s, c, &chain))
         return false;
     const struct inst *and = match_sole(s, c->left, OP_AND);
     int64_t n;
@@ -137,7 +229,7 @@ void ph_arm64_select_branch(struct selector *s, const struct inst *jnz)
 {
     struct comparison c = describe_truth(s, jnz->args[0]);
     if (!branch_on_register(s, &c)) {
-        enum cc cc = put_comparison(s, c);
+        enum cc cc = put_test(s, c);
         VEC_LAST(s->selected).cond = cc;
     }
 }
@@ -195,6 +287,6 @@ void ph_arm64_select_choice(struct selector *s, const struct inst *select)
     uint32_t m = op == A_FCSEL ? value_of(s, second)
                  : second      ? value_or_zero(s, second, type)
                                : ZERO_VALUE;
-    enum cc cc = put_comparison(s, describe_truth(s, select->args[0]));
+    enum cc cc = put_test(s, describe_truth(s, select->args[0]));
     put(s, op, type_size(type), result_of(s), n, m)->cond = cc ^ swaps;
 }

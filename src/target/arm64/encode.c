@@ -107,6 +107,10 @@ static uint32_t operand_bits(const struct insn *insn, enum operand operand)
     case CONDITION:
     case OPPOSITE:
         return (uint32_t)(insn->cond ^ (operand == OPPOSITE)) << 12;
+    case SMALL:
+        return imm << 16;
+    case GUARD:
+        return shift / 16 << 12 | shift % 16;
     case SUFFIX:
         return insn->cond;
     case ADDRESS:

@@ -156,7 +156,8 @@ static bool repeats_comparison(const struct insn *end, const struct insn *compar
     const struct insn *other = end - 1;
     while (end - other < WINDOW && !(flags_of(other) & (BARRIER | COMPARES)))
         other--;
-    if (!is_same_comparison(other, compare))
+    bool is_guarded = ph_arm64_rows[compare->op].operands[2] == GUARD;
+    if (is_guarded || !is_same_comparison(other, compare))
         return false;
     uint64_t reads = effects_of(compare).reads;
     while (++other != end)

@@ -26,6 +26,11 @@ static inline char *write_immediate(char *to, int64_t n)
     return write_number(to + 1, n);
 }
 
+static inline char *write_condition(char *to, unsigned cc)
+{
+    return (char *)memcpy(to, conditions[cc], 2) + 2;
+}
+
 static char *write_pattern(char *to, uint64_t n)
 {
     to = WRITE(to, "#0x");
@@ -118,7 +123,12 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
         return write_immediate(WRITE(write_immediate(to, insn->shift), ", "), insn->imm);
     case CONDITION:
     case OPPOSITE:
-        return (char *)memcpy(to, conditions[insn->cond], 2) + 2;
+        return write_condition(to, insn->cond);
+    case SMALL:
+        return write_immediate(to, insn->imm);
+    case GUARD:
+        return write_condition(WRITE(write_immediate(to, insn->shift % 16), ", "),
+                               insn->shift / 16);
     case THREAD_POINTER:
         return WRITE(to, "tpidr_el0");
     case PAGE:
@@ -146,7 +156,7 @@ static char *print_one(char *to, const struct insn *insn, const struct piece *pi
     *to++ = '\t';
     to = (char *)memcpy(to, row->mnemonic, sizeof row->mnemonic) + row->length;
     if (*operand == SUFFIX) {
-        to = (char *)memcpy(to, conditions[insn->cond], 2) + 2;
+        to = write_condition(to, insn->cond);
         operand++;
     }
     if (*operand == END)

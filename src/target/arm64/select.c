@@ -315,7 +315,7 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
     case OP_AND:
     case OP_OR:
     case OP_XOR:
-        if (!ph_arm64_select_field(s, inst))
+        if (!ph_arm64_select_field(s, inst) && !ph_arm64_select_chain(s, inst))
             select_logic(s, inst, rows[inst->op]);
         break;
     case OP_SHL:

@@ -84,6 +84,9 @@ void ph_arm64_select_compare(struct selector *s, const struct inst *compare);
 void ph_arm64_select_choice(struct selector *s, const struct inst *select);
 void ph_arm64_select_branch(struct selector *s, const struct inst *jnz);
 
+/* Selects an `and` or an `or`, if it joins comparisons. Returns whether it does. */
+bool ph_arm64_select_chain(struct selector *s, const struct inst *join);
+
 /* Selects `x` plus the truth value of `compare`, or if `x` is 0 minus that value. */
 void ph_arm64_select_counting(struct selector *s, enum type type, ref x,
                               const struct inst *compare);
