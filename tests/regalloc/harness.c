@@ -17,6 +17,17 @@ struct seeds test_seeds(uint64_t default_runs)
     return (struct seeds){first, first + (runs ? strtoull(runs, NULL, 10) : default_runs)};
 }
 
+int make_context(void **state)
+{
+    return (*state = phial_ra_new(NULL)) ? 0 : -1;
+}
+
+int free_context(void **state)
+{
+    phial_ra_free(*state);
+    return 0;
+}
+
 struct growing_text {
     char *at;
     size_t length;
@@ -43,6 +54,31 @@ char *dump_to_text(phial_ra *ra, const phial_ra_func *func, const phial_ra_resul
         return text.at;
     free(text.at);
     return NULL;
+}
+
+struct sample sample_open(const char *machine, const char *body)
+{
+    struct growing_text text = {0};
+    const char *const parts[] = {"phial-alloc 1\n", machine, "\nfunction\n", body};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        assert_true(append(&text, parts[i], strlen(parts[i])));
+    struct sample sample = {phial_ra_reader_new("sample", text.at, text.length, NULL), NULL,
+                            text.at};
+    if (phial_ra_read(sample.reader, &sample.parsed) != PHIAL_OK)
+        fail_msg("%s", phial_ra_reader_error(sample.reader));
+    return sample;
+}
+
+void sample_close(struct sample *sample)
+{
+    phial_ra_reader_free(sample->reader);
+    free(sample->text);
+}
+
+void assert_contains(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("expected \"%s\" in:\n%s", part, text);
 }
 
 void report_failure(phial_ra *ra, uint64_t seed, const phial_ra_func *func,

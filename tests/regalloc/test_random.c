@@ -3,19 +3,13 @@
  *   PHIAL_TEST_RUNS=1000000 PHIAL_TEST_SEED=0 regalloc.random [ALLOCATOR]
  *
  * The smallest function that fails is printed, as text that phial-alloc reads. */
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
-
-#include <cmocka.h>
 
 #include "generate.h"
 #include "harness.h"
 
-enum { DEFAULT_RUNS = 5000, ENOUGH_FAILURES = 200 };
+enum { DEFAULT_RUNS = 10000, ENOUGH_FAILURES = 200 };
 
 static volatile uint64_t current_seed;
 
