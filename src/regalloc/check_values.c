@@ -17,7 +17,7 @@
 /* Besides an index, a demand's place may be a PHIAL_RA_LOC_CONSTANT location, or this. */
 #define DEMAND_NOWHERE NONE
 
-struct demand {
+struct check_demand {
     uint32_t point, place, value;
     uint32_t block, edge; /* the point is in the block; or, unless `edge` is NONE, on that edge */
     uint32_t lost_place,
@@ -53,7 +53,7 @@ struct prover {
     void *user;
     bool *assigned;
     struct leaps *leaps;
-    VEC(struct demand) pending;
+    VEC(struct check_demand) pending;
     struct seen_demand *seen;
     uint32_t num_seen, seen_capacity;
     uint32_t inst, operand; /* the use that is being proved */
@@ -146,7 +146,7 @@ static struct seen_demand *prover_probe(const struct prover *prover, struct seen
 }
 
 /* Records that the demand has come back to `step`, and says whether it had before. */
-static bool prover_saw(struct prover *prover, const struct demand *demand, uint32_t step)
+static bool prover_saw(struct prover *prover, const struct check_demand *demand, uint32_t step)
 {
     if (prover->num_seen >= prover->seen_capacity / 2) {
         const struct seen_demand *old = prover->seen;
@@ -200,7 +200,8 @@ static const struct check_write *prover_narrow(const struct checker *checker, ui
     return &checker->writes[low - 1];
 }
 
-static struct quiet_span prover_quiet_span(const struct prover *prover, const struct demand *demand)
+static struct quiet_span prover_quiet_span(const struct prover *prover,
+                                           const struct check_demand *demand)
 {
     const struct checker *checker = prover->checker;
     struct quiet_span span = {.end = checker->num_steps};
@@ -244,7 +245,7 @@ static const char *prover_describe_edit(const struct checker *checker, uint32_t 
 
 /* The demand has come back to where its value is made: the operand `def` of instruction `inst`, or
  * for a constant, the start of the function. */
-static _Noreturn void prover_refute(const struct prover *prover, const struct demand *demand,
+static _Noreturn void prover_refute(const struct prover *prover, const struct check_demand *demand,
                                     uint32_t inst, uint32_t def)
 {
     const struct checker *checker = prover->checker;
@@ -272,8 +273,8 @@ static _Noreturn void prover_refute(const struct prover *prover, const struct de
 /* ---- Following a demand --------------------------------------------------------------------- */
 
 /* Tells the observer of the instructions among the steps [first, last], which stand in a row. */
-static void prover_report(const struct prover *prover, const struct demand *demand, uint32_t first,
-                          uint32_t last)
+static void prover_report(const struct prover *prover, const struct check_demand *demand,
+                          uint32_t first, uint32_t last)
 {
     const struct checker *checker = prover->checker;
     if (!prover->observe || !prover_is_place(prover, demand->place) ||
@@ -286,7 +287,7 @@ static void prover_report(const struct prover *prover, const struct demand *dema
                     checker->steps[checker->steps[last].last_inst].inst + 1);
 }
 
-static void prover_lose(struct demand *demand, uint32_t step)
+static void prover_lose(struct check_demand *demand, uint32_t step)
 {
     demand->lost_place = demand->place;
     demand->lost_step = step;
@@ -294,7 +295,7 @@ static void prover_lose(struct demand *demand, uint32_t step)
 }
 
 /* Takes the demand back over the step before its point. Returns whether that meets it. */
-static bool prover_undo_step(struct prover *prover, struct demand *demand,
+static bool prover_undo_step(struct prover *prover, struct check_demand *demand,
                              const struct check_write *assigns)
 {
     const struct checker *checker = prover->checker;
@@ -335,7 +336,8 @@ static bool prover_may_leap(const struct prover *prover, struct leap leap, struc
 
 /* Takes a demand from its block's entry to the end of the highest dominator that it can reach
  * unchanged. Returns false if there is none. */
-static bool prover_leap(const struct prover *prover, struct demand *demand, struct quiet_span quiet)
+static bool prover_leap(const struct prover *prover, struct check_demand *demand,
+                        struct quiet_span quiet)
 {
     const struct check_span *spans = prover->checker->block_steps;
     uint32_t block = demand->block, reach = spans[block].first;
@@ -359,7 +361,7 @@ static bool prover_leap(const struct prover *prover, struct demand *demand, stru
 }
 
 /* Hands a demand at a block's entry to each edge that arrives there. `param` may be NULL. */
-static void prover_fork(struct prover *prover, const struct demand *demand,
+static void prover_fork(struct prover *prover, const struct check_demand *demand,
                         const struct check_write *param)
 {
     const struct checker *checker = prover->checker;
@@ -369,7 +371,7 @@ static void prover_fork(struct prover *prover, const struct demand *demand,
         prover_refute(prover, demand, NONE, NONE);
     for (uint32_t p = flow->first_pred[demand->block]; p < flow->first_pred[demand->block + 1];
          p++) {
-        struct demand next = *demand;
+        struct check_demand next = *demand;
         next.block = flow->preds[p].block;
         next.edge = flow->preds[p].edge;
         next.point = checker->edge_steps[next.edge].end;
@@ -381,7 +383,7 @@ static void prover_fork(struct prover *prover, const struct demand *demand,
 }
 
 /* Follows a demand until it is met or forks. */
-static void prover_follow(struct prover *prover, struct demand demand)
+static void prover_follow(struct prover *prover, struct check_demand demand)
 {
     /* Most demands are met within a few steps, and are not worth remembering. */
     enum { UNRECORDED_STEPS = 3 };
@@ -423,7 +425,7 @@ static void prover_prove_uses(struct prover *prover, uint32_t block, uint32_t st
         uint32_t o = prover->operand = inst->first_operand + i;
         if (is_def(checker->func->operands[o]))
             continue;
-        struct demand demand = {
+        struct check_demand demand = {
             .point = step,
             .place = check_place_of(checker, checker->result->locs[o], check_class_of(checker, o)),
             .value = checker->func->operands[o].value,

@@ -123,7 +123,7 @@ static const struct rule rules[] = {
     {"swap of parameters",
      "%a[r0], %b[r1] = op -> @loop(%a, %b)\n@loop(%x, %y):\nop %x[r0], %y[r1] -> @loop(%y, %x)\n"
      "{+ move r2 <- r0|}\n+ move r0 <- r1\n+ move r1 <- {r2|r0}",
-     "instruction 1 reads %y from r1"},
+     "instruction 0 defines %a in r0, and nothing moves it to r1"},
     {"second time round a loop",
      "%a[r0] = op -> @head\n@head:\nop -> @body\n@body:\nop %a[r0] -> @latch\n"
      "@latch:\n%b[{r1|r0}] = op -> @head",
