@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import large
 import objects
+import patterns
 import signatures
 import smith
 from harness import inputs
@@ -135,6 +136,13 @@ def object_files(_args):
         yield Check(check.__name__, check)
 
 
+def selection_patterns(args):
+    """what instruction selection folds, against the interpreter"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    for group in patterns.GROUPS:
+        yield Check(group, partial(patterns.check, group, oracle))
+
+
 def batches(args, default_count, size):
     """The seeds that the command line asks for, in ranges of at most `size`."""
     end = args.seed + (args.count or default_count)
@@ -170,6 +178,7 @@ SUITES = {
     "corpus": corpus,
     "shapes": shapes,
     "objects": object_files,
+    "patterns": selection_patterns,
     "random": random_programs,
     "abi": calling_conventions,
     "csmith": csmith,

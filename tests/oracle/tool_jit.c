@@ -1,7 +1,6 @@
 /* Compares the interpreter with code that is compiled into this process, on random programs.
  * Seeds run in a child process, so that a crash or a hang is reported and the run goes on. */
-#define _DEFAULT_SOURCE /* MAP_ANONYMOUS, strsignal and swab */
-#define _XOPEN_SOURCE 700
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): MAP_ANONYMOUS and swab */
 
 #include <inttypes.h>
 #include <stdio.h>
