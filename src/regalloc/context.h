@@ -15,6 +15,11 @@ struct phial_ra {
 /* Fails with PHIAL_ERR_INPUT unless `func` and its machine are well formed: every index is in
  * range, and each instruction and edge is one that the contract allows. */
 void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func);
+
+/* Its parts. Only a function that is not in SSA form, or has unreachable blocks, can fail the
+ * second, which is about what is assigned twice or never. */
+void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func);
+void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine);
 
 static inline bool is_def(phial_ra_operand operand)

@@ -34,7 +34,7 @@ static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint3
             return false;
     for (uint32_t i = 0; i < count; i++) {
         if (!is_reg(edits[i].to) ||
-            (branches && plan->edge_regs[edits[i].cls][edge].elsewhere & reg_mask(edits[i].to)))
+            (branches && ~plan->edge_regs[edits[i].cls][edge].unshared & reg_mask(edits[i].to)))
             return false;
         for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
             if (plan->locs[k] == edits[i].to)
@@ -87,7 +87,7 @@ static uint32_t resolve_edge_copy(struct plan *plan, const uint64_t *order, uint
                            .cls = first->cls,
                            .keep_flags = edge_keeps_flags(&plan->job->func, from, first->edge)};
     ph_plan_copy(plan, &plan->edge_edits, model, moves, count,
-                 ~plan->edge_regs[first->cls][first->edge].arriving);
+                 plan->edge_regs[first->cls][first->edge].spare);
     return next;
 }
 

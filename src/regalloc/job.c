@@ -64,12 +64,14 @@ static void number_positions(struct job *job)
 
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
 {
-    ph_ra_validate(ra, func);
+    ph_ra_validate_structure(ra, func);
     job->ra = ra;
     job->arena = &ra->scratch;
     job->func = *func;
     job->origin = NULL;
     ph_prepare_banks(job->arena, func->machine, job->banks);
     analyse_flow(job);
+    if (job->flow.num_reached < func->num_blocks)
+        ph_ra_validate_assignments(ra, func);
     number_positions(job);
 }

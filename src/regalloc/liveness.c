@@ -12,37 +12,33 @@ struct walker {
     struct job *job;
     struct liveness *live;
     VEC(struct call_site) calls; /* the last first */
-    uint32_t block;
-    float frequency;
     uint32_t max_plain_operands;
     bool has_stack_operand;
-    bool needs_ssa;
 };
 
-static ALWAYS_INLINE struct live_value *chain_use(struct walker *w, uint32_t value, uint32_t use,
-                                                  uint32_t position)
+/* The walk's place. */
+struct cursor {
+    uint32_t block, position;
+    float frequency;
+};
+
+static ALWAYS_INLINE void chain_use(struct live_value *info, struct use *uses, uint32_t use,
+                                    struct cursor at)
 {
-    struct live_value *info = &w->live->values[value];
-    struct use *uses = w->live->uses;
-    w->needs_ssa |= info->def != 0;
-    uses[use] = (struct use){info->first_use, position, w->block,
-                             uses[info->first_use].weight + w->frequency};
+    uint32_t next = info->first_use;
+    uses[use].next = next;
+    uses[use].position = at.position;
+    uses[use].block = at.block;
+    uses[use].weight = uses[next].weight + at.frequency;
     info->first_use = use;
-    info->end = MAX(info->end, position);
-    return info;
+    info->end = MAX(info->end, at.position);
 }
 
-static ALWAYS_INLINE void note_def(struct walker *w, uint32_t value, uint32_t operand,
-                                   uint32_t position)
+static ALWAYS_INLINE void note_def(struct live_value *info, uint32_t operand, struct cursor at)
 {
-    struct live_value *info = &w->live->values[value];
-    w->needs_ssa |= info->def != 0;
-    info->def = position;
-    info->end = MAX(info->end, position);
-    info->block = w->block;
+    info->def = at.position;
+    info->block = at.block;
     info->operand = operand;
-    if (info->end > w->job->spans[w->block].end)
-        VEC_PUSH(w->job->arena, w->live->globals, value);
 }
 
 static void set_hint(struct live_value *info, unsigned reg)
@@ -52,21 +48,20 @@ static void set_hint(struct live_value *info, unsigned reg)
 }
 
 /* If nothing later reads `source`, it would do well to be where `value` wants to be. */
-static void pass_wishes(struct liveness *live, uint32_t value, uint32_t source, uint32_t position)
+static void pass_wishes(struct live_value *values, uint32_t value, uint32_t source,
+                        uint32_t position)
 {
-    const struct live_value *wisher = &live->values[value];
-    struct live_value *info = &live->values[source];
-    if (live->uses[info->first_use].position <= position && info->end > position)
-        return;
-    if (info->end > position && (info->partner || info->flags & LIVE_HAS_HINT))
+    const struct live_value *wisher = &values[value];
+    struct live_value *info = &values[source];
+    if (info->end > position)
         return;
     info->partner = wisher->partner ? wisher->partner : value + 1;
     if (wisher->flags & LIVE_HAS_HINT)
         set_hint(info, wisher->hint);
 }
 
-static void note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t position,
-                         const uint64_t *fixed, const uint64_t *fixed_defs)
+static void note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t block,
+                         uint32_t position, const uint64_t *fixed, const uint64_t *fixed_defs)
 {
     const phial_ra_func *func = &w->job->func;
     uint32_t num_classes = func->machine->num_classes;
@@ -77,8 +72,8 @@ static void note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t p
                                               func->machine->classes[c].num_order;
     }
     if (is_call) {
-        float weight = VEC_LAST(w->calls).weight + w->frequency;
-        VEC_PUSH(w->job->arena, w->calls, (struct call_site){position, w->block, weight});
+        float weight = VEC_LAST(w->calls).weight + w->job->spans[block].frequency;
+        VEC_PUSH(w->job->arena, w->calls, (struct call_site){position, block, weight});
     }
     for (uint32_t c = 0; c < num_classes; c++) {
         struct class_liveness *cls = &w->live->of_class[c];
@@ -93,7 +88,7 @@ static void note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t p
 
 /* Returns the classes that the instruction clobbers. */
 static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_inst *inst,
-                                              uint32_t position)
+                                              uint32_t block, uint32_t position)
 {
     const phial_ra_func *func = &w->job->func;
     const phial_ra_operand *first = func->operands + inst->first_operand,
@@ -115,7 +110,7 @@ static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_i
         }
         w->has_stack_operand |= operand->constraint == PHIAL_RA_STACK;
     }
-    note_hazards(w, inst, position, fixed, fixed_defs);
+    note_hazards(w, inst, block, position, fixed, fixed_defs);
 
     unsigned classes = 0;
     for (uint32_t c = 0; inst->clobbers && c < func->machine->num_classes; c++)
@@ -123,78 +118,107 @@ static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_i
     return classes;
 }
 
-static ALWAYS_INLINE unsigned walk_inst(struct walker *w, const phial_ra_inst *inst,
-                                        uint32_t position)
+/* These add up, over an instruction's operands, above the bits for their classes. */
+enum { A_TIE = 1 << 8, A_DEF = 1 << 9, A_HARD_ONE = 2 * A_DEF };
+static const uint16_t operand_traits[PHIAL_RA_STACK + 1][PHIAL_RA_EARLY_DEF + 1] = {
+    [PHIAL_RA_REG] = {0, A_DEF, A_HARD_ONE, A_HARD_ONE},
+    [PHIAL_RA_ANY] = {0, A_DEF, A_HARD_ONE, A_HARD_ONE},
+    [PHIAL_RA_TIED] = {[PHIAL_RA_DEF] = A_DEF + A_TIE},
+    [PHIAL_RA_FIXED] = {A_HARD_ONE, A_HARD_ONE, A_HARD_ONE, A_HARD_ONE},
+    [PHIAL_RA_SUBSET] = {A_HARD_ONE, A_HARD_ONE, A_HARD_ONE, A_HARD_ONE},
+    [PHIAL_RA_MEMORY] = {A_HARD_ONE, A_HARD_ONE, A_HARD_ONE, A_HARD_ONE},
+    [PHIAL_RA_STACK] = {A_HARD_ONE, A_HARD_ONE, A_HARD_ONE, A_HARD_ONE},
+};
+
+/* Returns the sum of the operands' traits, or NONE if one reads or assigns a value that is assigned
+ * later on. */
+static ALWAYS_INLINE uint32_t walk_operands(struct liveness *live, const phial_ra_operand *operands,
+                                            const phial_ra_inst *inst, struct cursor at)
 {
-    const phial_ra_func *func = &w->job->func;
-    const phial_ra_operand *operands = func->operands;
-    uint32_t first = inst->first_operand, end = first + inst->num_operands, def = NONE;
-    unsigned classes = 0, num_defs = 0, unusual = 0;
-    for (uint32_t i = end; i-- > first;) {
-        phial_ra_operand operand = operands[i];
-        classes |= 1u << func->values[operand.value].cls;
-        unusual |= (operand.role & PHIAL_RA_LATE_USE) |
-                   (operand.constraint > PHIAL_RA_ANY && operand.constraint != PHIAL_RA_TIED);
-        if (is_def(operand)) {
-            /* A value that its own instruction reads is not in SSA form. */
-            w->needs_ssa |=
-                w->live->uses[w->live->values[operand.value].first_use].position == position;
-            note_def(w, operand.value, i, position);
-            def = i;
-            num_defs++;
-        } else {
-            chain_use(w, operand.value, use_of_operand(i), position);
-        }
+    uint32_t traits = 0;
+    for (uint32_t first = inst->first_operand, k = first + inst->num_operands; k-- > first;) {
+        struct live_value *info = &live->values[operands[k].value];
+        if (UNLIKELY(info->def))
+            return NONE;
+        traits =
+            (traits | info->class_bit) + operand_traits[operands[k].constraint][operands[k].role];
+        if (is_def(operands[k]))
+            note_def(info, k, at);
+        else
+            chain_use(info, live->uses, use_of_operand(k), at);
     }
-    if (def != NONE && operands[def].constraint == PHIAL_RA_TIED)
-        pass_wishes(w->live, operands[def].value, operands[first + operands[def].arg].value,
-                    position);
-    w->live->classes |= classes;
-    if (unusual | inst->clobbers | (num_defs > 1) | (inst->num_operands > w->max_plain_operands))
-        return classes | walk_constraints(w, inst, position) | INST_CONSTRAINED;
-    return classes;
+    return traits;
 }
 
-static void walk_args(struct walker *w, const phial_ra_block *block, uint32_t position)
+static NEVER_INLINE void walk_tie(struct liveness *live, const phial_ra_operand *operands,
+                                  uint32_t position)
 {
+    const phial_ra_operand *tied = operands;
+    while (tied->constraint != PHIAL_RA_TIED)
+        tied++;
+    pass_wishes(live->values, tied->value, operands[tied->arg].value, position);
+}
+
+/* Like the next two, returns false if the function turns out not to be in SSA form. */
+static NEVER_INLINE bool walk_insts(struct walker *w, const phial_ra_block *block, struct cursor at)
+{
+    struct liveness *live = w->live;
     const phial_ra_func *func = &w->job->func;
+    uint16_t *summary = live->summaries + block->first_inst + block->num_insts;
+    for (const phial_ra_inst *first = func->insts + block->first_inst,
+                             *inst = first + block->num_insts;
+         inst-- != first;) {
+        at.position--;
+        *--summary = 0;
+        if (UNLIKELY(inst->flags & PHIAL_RA_COPY) && w->job->origin)
+            continue;
+        uint32_t traits = walk_operands(live, func->operands, inst, at);
+        if (UNLIKELY(traits == NONE || inst->flags & PHIAL_RA_COPY))
+            return false;
+        *summary = traits % A_TIE;
+        if (traits & A_TIE)
+            walk_tie(live, func->operands + inst->first_operand, at.position);
+        if (traits >= A_HARD_ONE || inst->clobbers || inst->num_operands > w->max_plain_operands)
+            *summary |= walk_constraints(w, inst, at.block, at.position) | INST_CONSTRAINED;
+    }
+    return true;
+}
+
+static bool walk_args(struct liveness *live, const phial_ra_func *func, const phial_ra_block *block,
+                      struct cursor at)
+{
     for (uint32_t e = block->first_edge + block->num_edges; e-- > block->first_edge;) {
         const phial_ra_block *target = &func->blocks[func->edges[e].target];
         for (uint32_t p = target->num_params; p-- > 0;) {
             uint32_t arg = func->edges[e].first_arg + p;
-            if (func->args[arg] != NONE)
-                chain_use(w, func->args[arg], use_of_arg(func, arg), position)->partner =
-                    func->params[target->first_param + p] + 1;
+            if (func->args[arg] == NONE)
+                continue;
+            struct live_value *info = &live->values[func->args[arg]];
+            if (info->def)
+                return false;
+            chain_use(info, live->uses, use_of_arg(func, arg), at);
+            info->partner = func->params[target->first_param + p] + 1;
         }
     }
+    return true;
 }
 
-static void walk_block(struct walker *w, uint32_t b)
+static bool walk_block(struct walker *w, uint32_t b)
 {
     const phial_ra_func *func = &w->job->func;
     const phial_ra_block *block = &func->blocks[b];
     struct block_span *span = &w->job->spans[b];
-    w->block = b;
-    w->frequency = span->frequency;
-
-    uint32_t position = span->end;
-    if (func->num_args)
-        walk_args(w, block, position);
-    for (uint32_t first = block->first_inst, i = first + block->num_insts; i-- > first;) {
-        position--;
-        if (UNLIKELY(func->insts[i].flags & PHIAL_RA_COPY)) {
-            w->needs_ssa |= !w->job->origin;
-            w->live->summaries[i] = 0;
-        } else {
-            w->live->summaries[i] = (uint16_t)walk_inst(w, &func->insts[i], position);
-        }
-    }
-    for (uint32_t p = block->first_param + block->num_params; p-- > block->first_param;) {
-        note_def(w, func->params[p], p, span->start);
-        w->live->values[func->params[p]].flags |= LIVE_PARAM;
-        w->live->classes |= 1u << func->values[func->params[p]].cls;
+    struct cursor at = {b, span->end, span->frequency};
+    if (!walk_args(w->live, func, block, at) || !walk_insts(w, block, at))
+        return false;
+    at.position = span->start;
+    for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
+        if (w->live->values[func->params[p]].def)
+            return false;
+        note_def(&w->live->values[func->params[p]], p, at);
     }
     span->first_call = w->calls.count;
+    return true;
 }
 
 /* The calls were met last first, and each block counted those from its start on. */
@@ -231,12 +255,15 @@ static bool walk_function(struct job *job, struct liveness *live)
     const phial_ra_func *func = &job->func;
     *live = (struct liveness){
         .job = job,
-        .values = NEW_ZEROED(job->arena, struct live_value, func->num_values),
+        .values = NEW(job->arena, struct live_value, func->num_values),
         .uses = NEW(job->arena, struct use, use_of_arg(func, func->num_args)),
         .summaries = NEW(job->arena, uint16_t, func->num_insts),
         .exact = true,
     };
     live->uses[0] = (struct use){.position = NONE};
+    for (uint32_t value = 0, count = func->num_values; value < count; value++)
+        live->values[value] =
+            (struct live_value){.class_bit = (uint16_t)(1u << func->values[value].cls)};
     struct walker w = {.job = job, .live = live, .max_plain_operands = PHIAL_RA_MAX_REGS};
     VEC_PUSH(job->arena, w.calls, (struct call_site){.position = NONE});
     for (uint32_t c = 0; c < func->machine->num_classes; c++) {
@@ -245,10 +272,11 @@ static bool walk_function(struct job *job, struct liveness *live)
         w.max_plain_operands = MIN(w.max_plain_operands, func->machine->classes[c].num_order);
     }
 
-    for (uint32_t i = job->flow.num_reached; i-- > 0 && !w.needs_ssa;)
-        walk_block(&w, job->flow.order[i]);
-    if (w.needs_ssa)
-        return false;
+    VEC_RESERVE(job->arena, w.calls, func->num_insts / 4);
+    VEC_RESERVE(job->arena, live->of_class[0].hazards, func->num_insts / 4);
+    for (uint32_t i = job->flow.num_reached; i-- > 0;)
+        if (!walk_block(&w, job->flow.order[i]))
+            return false;
     order_calls(&w);
     if (w.has_stack_operand)
         find_incoming_params(job, live);
@@ -280,10 +308,10 @@ static bool deal_lanes(const struct job *job, struct liveness *live)
 {
     /* Lists of lanes: those that are free, and those that come free after each block. */
     uint32_t *freed_after = NEW_NONE(job->arena, uint32_t, job->flow.num_reached);
-    uint32_t *next = NEW(job->arena, uint32_t, MIN(live->globals.count, MAX_LANES));
-    uint32_t spare = NONE, num_lanes = 0, rank = 0;
-    for (uint32_t i = live->globals.count; i-- > 0;) {
-        struct live_value *value = &live->values[live->globals.at[i]];
+    uint32_t *next = NEW(job->arena, uint32_t, MIN(live->num_globals + FIRST_OWN_LANE, MAX_LANES));
+    uint32_t spare = NONE, num_lanes = FIRST_OWN_LANE, rank = 0;
+    for (uint32_t i = 0; i < live->num_globals; i++) {
+        struct live_value *value = &live->values[live->globals[i]];
         uint32_t last = finish_interval(live, value);
         if (last == NONE)
             return false;
@@ -295,13 +323,13 @@ static bool deal_lanes(const struct job *job, struct liveness *live)
         } else if (num_lanes < MAX_LANES) {
             lane = num_lanes++;
         } else {
+            value->lane = LANE_OVERFLOW;
             live->exact = false;
             continue;
         }
         next[lane] = freed_after[last];
         freed_after[last] = lane;
         value->lane = (uint16_t)lane;
-        value->flags |= LIVE_HAS_LANE;
     }
     live->words = (uint32_t)bitset_words(num_lanes);
     return true;
@@ -310,9 +338,9 @@ static bool deal_lanes(const struct job *job, struct liveness *live)
 /* Starts each block's first row with what it reads, and its second with what it defines. */
 static void seed_rows(struct liveness *live)
 {
-    for (uint32_t i = 0; i < live->globals.count; i++) {
-        const struct live_value *value = &live->values[live->globals.at[i]];
-        if (!(value->flags & LIVE_HAS_LANE))
+    for (uint32_t i = 0; i < live->num_globals; i++) {
+        const struct live_value *value = &live->values[live->globals[i]];
+        if (value->lane == LANE_OVERFLOW)
             continue;
         for (uint32_t use = value->first_use; use; use = live->uses[use].next)
             bitset_add(row_in(live, live->uses[use].block), value->lane);
@@ -323,21 +351,22 @@ static void seed_rows(struct liveness *live)
 static void flow_rows_back(struct liveness *live)
 {
     const struct flow *flow = &live->job->flow;
-    for (uint32_t rank = flow->num_reached; rank-- > 0;) {
-        uint32_t block = flow->order[rank];
-        uint64_t *in = row_in(live, block), *out = row_out(live, block);
-        for (uint32_t word = 0; word < live->words; word++) {
-            uint64_t leaving = 0;
-            for (uint32_t e = flow->first_succ[block]; e < flow->first_succ[block + 1]; e++) {
+    size_t words = live->words;
+    for (size_t word = 0; word < words; word++) {
+        uint64_t *rows = live->rows + word;
+        for (uint32_t rank = flow->num_reached; rank-- > 0;) {
+            uint32_t block = flow->order[rank];
+            uint64_t leaving = 0, *in = &rows[2 * words * block], *out = in + words;
+            for (uint32_t e = flow->first_succ[block], end = flow->first_succ[block + 1]; e < end;
+                 e++) {
                 uint32_t succ = flow->succs[e];
-                if (flow->rank[succ] <= rank)
-                    continue;
                 /* A side entrance leads on to all that its loop's header does. */
                 uint32_t entered = flow->irreducible ? outermost_loop_after(flow, succ, rank) : 0;
-                leaving |= row_in(live, entered ? flow->loops[entered].header : succ)[word];
+                uint64_t wanted = rows[2 * words * (entered ? flow->loops[entered].header : succ)];
+                leaving |= flow->rank[succ] > rank ? wanted : 0;
             }
-            in[word] = (in[word] | leaving) & ~out[word];
-            out[word] = leaving;
+            *in = (*in | leaving) & ~*out;
+            *out = leaving;
         }
     }
 }
@@ -361,30 +390,57 @@ static void spread_rows_over_loops(struct liveness *live)
     }
 }
 
-/* A value whose definition is not reached is read as undefined, which takes SSA construction. */
-static bool all_reads_have_defs(const struct liveness *live)
+/* Lists the values that outlive their blocks, by the rank of the block, and notes the classes in
+ * use. Returns false if a value is read by the instruction that defines it; or is read but defined
+ * by no reachable code, which is an error or an undefined value. */
+static bool find_globals(struct liveness *live)
 {
     const struct job *job = live->job;
-    if (job->origin || job->flow.num_reached == job->func.num_blocks)
-        return true;
-    for (uint32_t value = 0; value < job->func.num_values; value++)
-        if (live->values[value].first_use && !live->values[value].def &&
-            !always_recomputable(&job->func, value))
+    uint64_t *keys = NEW(job->arena, uint64_t, job->func.num_values + 1), *end = keys;
+    unsigned classes = 0;
+    for (uint32_t value = 0, count = job->func.num_values; value < count; value++) {
+        struct live_value *info = &live->values[value];
+        if (UNLIKELY(!info->def)) {
+            if (info->first_use && !always_recomputable(&job->func, value))
+                return false;
+            classes |= info->first_use ? info->class_bit : 0;
+            continue;
+        }
+        if (live->uses[info->first_use].position == info->def)
             return false;
+        classes |= info->class_bit;
+        info->end = MAX(info->end, info->def);
+        *end = (uint64_t)job->flow.rank[info->block] << 32 | value;
+        end += info->end > job->spans[info->block].end;
+    }
+    live->classes = classes;
+    live->num_globals = (uint32_t)(end - keys);
+
+    /* A counting sort. */
+    uint32_t *globals = NEW(job->arena, uint32_t, live->num_globals);
+    uint32_t *next = NEW_ZEROED(job->arena, uint32_t, job->flow.num_reached + 1);
+    for (const uint64_t *key = keys; key != end; key++)
+        next[(*key >> 32) + 1]++;
+    for (uint32_t rank = 1, count = job->flow.num_reached; rank < count; rank++)
+        next[rank] += next[rank - 1];
+    for (const uint64_t *key = keys; key != end; key++)
+        globals[next[*key >> 32]++] = (uint32_t)*key;
+    live->globals = globals;
     return true;
 }
 
 bool ph_find_ssa_liveness(struct job *job, struct liveness *live)
 {
-    if (!walk_function(job, live) || !all_reads_have_defs(live) || !deal_lanes(job, live))
+    if (!walk_function(job, live) || !find_globals(live) || !deal_lanes(job, live))
         return false;
     live->rows = NEW_ZEROED(job->arena, uint64_t, (uint64_t)job->func.num_blocks * 2 * live->words);
-    if (live->words == 0)
-        return true;
     seed_rows(live);
     flow_rows_back(live);
     if (job->flow.num_loops > 1)
         spread_rows_over_loops(live);
+    if (!live->exact)
+        for (size_t row = 0; row < 2 * (size_t)job->func.num_blocks; row++)
+            bitset_add(live->rows + row * live->words, LANE_OVERFLOW);
     return true;
 }
 

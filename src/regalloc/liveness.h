@@ -14,14 +14,17 @@
 
 #include "regalloc/job.h"
 
-enum { MAX_LANES = 1024 };
+enum {
+    LANE_LOCAL,    /* of values that stay within a block: never set */
+    LANE_OVERFLOW, /* of those that found no lane free: set, if there are any */
+    FIRST_OWN_LANE,
+    MAX_LANES = 1024
+};
 
 enum live_flags {
-    LIVE_HAS_LANE = 1 << 0,
-    LIVE_HAS_HINT = 1 << 1,
-    LIVE_PARAM = 1 << 2,
-    LIVE_INCOMING = 1 << 3, /* its def's stack location holds it for good */
-    LIVE_APART = 1 << 4     /* it must not share a slot with the values that phis relate it to */
+    LIVE_HAS_HINT = 1 << 0,
+    LIVE_INCOMING = 1 << 1, /* its def's stack location holds it for good */
+    LIVE_APART = 1 << 2     /* it must not share a slot with the values that phis relate it to */
 };
 
 struct live_value {
@@ -32,6 +35,7 @@ struct live_value {
     uint32_t first_use; /* 0 if it has none */
     uint32_t partner;   /* 1 + a later value that would like its register, or 0 */
     uint16_t lane;
+    uint16_t class_bit;
     uint8_t hint; /* a register that an operand fixes it, or its partner, to */
     uint8_t flags;
 };
@@ -80,10 +84,11 @@ struct liveness {
     struct class_liveness of_class[PHIAL_RA_MAX_CLASSES];
     const struct call_site *calls; /* in order, and then one that is past the end */
 
-    index_vec globals; /* the values that outlive their blocks, the last defined first */
-    bool exact;        /* every one of them has a lane */
-    uint32_t words;    /* in a row */
-    uint64_t *rows;    /* for each block, what is live in and then what is live out */
+    const uint32_t *globals; /* the values that outlive their blocks, by the rank of those */
+    uint32_t num_globals;
+    bool exact;     /* every one of them has a lane */
+    uint32_t words; /* in a row; at least 1 */
+    uint64_t *rows; /* for each block, what is live in and then what is live out */
 };
 
 /* Returns false if the job's function is not in strict SSA form, or has copies. */
@@ -116,11 +121,9 @@ static inline uint64_t *row_out(const struct liveness *live, uint32_t block)
 static inline bool is_live_in_row(const struct liveness *live, const struct live_value *value,
                                   uint32_t block, const uint64_t *row, uint32_t position)
 {
-    if (position >= value->end || position <= value->def)
+    if (UNLIKELY(value->lane == LANE_OVERFLOW) && !dominates(&live->job->flow, value->block, block))
         return false;
-    if (LIKELY(value->flags & LIVE_HAS_LANE))
-        return bitset_has(row, value->lane);
-    return value->def != 0 && dominates(&live->job->flow, value->block, block);
+    return bitset_has(row, value->lane) & (position < value->end) & (position > value->def);
 }
 
 /* Not counting the block's own parameters. */

@@ -15,6 +15,8 @@ void ph_plan_start(struct plan *plan, const struct liveness *live)
         for (unsigned i = 0; i < TEMP_SLOTS; i++)
             add_slot(plan, cls, 0, job->end);
         plan->written[cls] = live->of_class[cls].clobbered;
+        if (live->classes >> cls & 1)
+            plan->edge_regs[cls] = NEW_ZEROED(plan->arena, struct edge_regs, job->func.num_edges);
     }
 }
 

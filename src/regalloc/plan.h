@@ -33,10 +33,10 @@ struct edge_move {
     struct move move;
 };
 
-/* What one class holds in registers as an edge ends, and what the other edges out of its source
- * still need from there. UINT64_MAX is always a safe answer. */
+/* What is known of one class's registers on an edge. Zero is always a safe answer. */
 struct edge_regs {
-    uint64_t arriving, elsewhere;
+    uint64_t spare;    /* those that hold nothing as it ends */
+    uint64_t unshared; /* those that nothing reads along the other edges out of its source */
 };
 
 struct plan {
@@ -45,7 +45,7 @@ struct plan {
     phial_ra_loc *locs; /* starts zeroed, and becomes the result's */
     edit_vec edits[NUM_GAP_STAGES];
     VEC(struct edge_move) edge_moves;                  /* in any order */
-    struct edge_regs *edge_regs[PHIAL_RA_MAX_CLASSES]; /* by edge, for those that have moves */
+    struct edge_regs *edge_regs[PHIAL_RA_MAX_CLASSES]; /* by edge; they start zeroed */
     VEC(struct slot) slots;
     VEC(struct memory_operand) memory_operands;
     uint64_t written[PHIAL_RA_MAX_CLASSES]; /* by defs and clobbers; edits need not be counted */

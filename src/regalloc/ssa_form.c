@@ -183,6 +183,7 @@ void ph_job_build_ssa(struct job *job)
 {
     struct arena *arena = job->arena;
     const phial_ra_func old = job->func;
+    ph_ra_validate_assignments(job->ra, &old);
     struct renamer r = {
         .job = job,
         .old = &old,

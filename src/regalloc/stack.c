@@ -105,7 +105,7 @@ static void pass_arguments(struct stacker *s, uint32_t block, uint32_t edge)
     }
     for (uint32_t i = 0; i < s->moves.count; i++)
         add_edge_move(s->plan, edge, s->cls, s->moves.at[i]);
-    s->plan->edge_regs[s->cls][edge] = (struct edge_regs){0, UINT64_MAX};
+    s->plan->edge_regs[s->cls][edge].spare = UINT64_MAX;
     s->moves.count = 0;
 }
 
@@ -145,7 +145,7 @@ void ph_allocate_stack(struct plan *plan, const struct liveness *live)
     };
     FOR_BITS (cls, live->classes) {
         s.cls = cls;
-        plan->edge_regs[cls] = NEW(plan->arena, struct edge_regs, job->func.num_edges);
+
         for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
             stack_block(&s, job->flow.order[rank]);
     }

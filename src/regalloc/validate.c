@@ -46,8 +46,7 @@ void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine
 struct validator {
     struct phial_ra *ra;
     const phial_ra_func *func;
-    /* For each value: bit 0 if it is read, and above that a number for its latest assignment. */
-    uint32_t *marks;
+    unsigned all_inst_flags;
     struct map stack_users; /* (instruction, stack location, phase) to an operand */
 };
 
@@ -174,63 +173,64 @@ static void validate_inst_flags(struct validator *v, uint32_t i)
             i);
 }
 
-static NEVER_INLINE void validate_reassignment(struct validator *v, uint32_t i, uint32_t value)
+static void validate_inst_ranges(struct validator *v)
 {
-    if (v->marks[value] >> 1 == i + 1)
-        REFUSE(v->ra, i, "instruction %u defines %%%u twice", i, value);
-    if (v->func->values[value].flags & PHIAL_RA_RECOMPUTE)
-        REFUSE(v->ra, i, "instruction %u assigns the recomputable value %%%u again", i, value);
+    const phial_ra_func *func = v->func;
+    uint32_t num_operands = func->num_operands, num_sets = func->num_clobber_sets, next = 0;
+    unsigned flags = 0;
+    for (uint32_t i = 0, count = func->num_insts; i < count; i++) {
+        const phial_ra_inst *inst = &func->insts[i];
+        if (inst->first_operand != next || (next += inst->num_operands) > num_operands)
+            REFUSE(v->ra, i,
+                   "instruction %u: its operands do not follow those before, or run past the end",
+                   i);
+        if (inst->clobbers > num_sets)
+            REFUSE(v->ra, i, "instruction %u names a clobber set that does not exist", i);
+        flags |= inst->flags;
+    }
+    v->all_inst_flags = flags;
+    if (next != num_operands)
+        REFUSE(v->ra, NONE, "the last operands belong to no instruction");
 }
 
 static void validate_insts(struct validator *v)
 {
     const phial_ra_func *func = v->func;
-    uint32_t *marks = v->marks, next = 0;
-    uint32_t num_values = func->num_values, num_operands = func->num_operands;
-    for (uint32_t i = 0, num_insts = func->num_insts; i < num_insts; i++) {
-        phial_ra_inst inst = func->insts[i];
-        if (inst.first_operand != next || inst.num_operands > num_operands - next)
-            REFUSE(v->ra, i,
-                   "instruction %u: its operands do not follow those before, or run past the end",
-                   i);
-        if (inst.clobbers > func->num_clobber_sets)
-            REFUSE(v->ra, i, "instruction %u names a clobber set that does not exist", i);
-        for (uint32_t index = 0; index < inst.num_operands; index++) {
-            phial_ra_operand operand = func->operands[next++];
-            if (operand.value >= num_values || operand.role > PHIAL_RA_EARLY_DEF)
-                REFUSE(v->ra, i, "instruction %u: operand %u has %s", i, index,
-                       operand.value >= num_values ? "a value that does not exist"
-                                                   : "an unknown role");
-            uint32_t mark = marks[operand.value], defines = -(uint32_t)is_def(operand);
-            if (UNLIKELY((mark & defines) > 1))
-                validate_reassignment(v, i, operand.value);
-            marks[operand.value] = ((i + 1) << 1 & defines) | ((mark | 1) & ~defines);
-            if (operand.constraint > PHIAL_RA_ANY)
-                validate_constraint(v, i, index);
-        }
-        if (inst.flags & ~(PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL))
-            validate_inst_flags(v, i);
+    const phial_ra_operand *operand = func->operands;
+    const phial_ra_inst *inst = func->insts;
+    validate_inst_ranges(v);
+    for (uint32_t k = 0, count = func->num_operands, num_values = func->num_values; k < count;
+         k++, operand++) {
+        bool is_malformed = operand->value >= num_values || operand->role > PHIAL_RA_EARLY_DEF;
+        if (!is_malformed && operand->constraint <= PHIAL_RA_ANY)
+            continue;
+        while (k >= inst->first_operand + inst->num_operands)
+            inst++;
+        uint32_t i = (uint32_t)(inst - func->insts);
+        if (is_malformed)
+            REFUSE(v->ra, i, "instruction %u: operand %u has %s", i, k - inst->first_operand,
+                   operand->value >= num_values ? "a value that does not exist"
+                                                : "an unknown role");
+        validate_constraint(v, i, k - inst->first_operand);
     }
-    if (next != num_operands)
-        REFUSE(v->ra, NONE, "the last operands belong to no instruction");
+    for (uint32_t i = 0;
+         v->all_inst_flags & ~(PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL) && i < func->num_insts; i++)
+        if (func->insts[i].flags & ~(PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL))
+            validate_inst_flags(v, i);
 }
 
 static void validate_params(struct validator *v, uint32_t b)
 {
     const phial_ra_func *func = v->func;
     const phial_ra_block *block = &func->blocks[b];
-    uint32_t mark = (func->num_insts + b + 1) << 1;
     for (uint32_t p = 0; p < block->num_params; p++) {
         uint32_t value = func->params[block->first_param + p];
         if (value >= func->num_values)
             REFUSE(v->ra, block->first_inst,
                    "block @%u: parameter %u is a value that does not exist", b, p);
-        if (v->marks[value] == mark)
-            REFUSE(v->ra, block->first_inst, "block @%u has %%%u as a parameter twice", b, value);
         if (func->values[value].flags & PHIAL_RA_RECOMPUTE)
             REFUSE(v->ra, block->first_inst,
                    "block @%u has the recomputable value %%%u as a parameter", b, value);
-        v->marks[value] = mark;
     }
 }
 
@@ -296,7 +296,6 @@ static void validate_edges(struct validator *v)
                 refuse_edge(v, e, "passes a value that does not exist");
             if (func->values[arg].cls != func->values[func->params[target->first_param + p]].cls)
                 refuse_edge(v, e, "passes a value of another class than its parameter's");
-            v->marks[arg] |= 1;
         }
     }
     if (next != func->num_args)
@@ -331,19 +330,53 @@ static void validate_values(struct phial_ra *ra, const phial_ra_func *func)
     }
 }
 
-static void validate_assignments(struct validator *v)
+/* For each value, 1 + the instruction, or the number of instructions + the block, that last assigns
+ * it; else 0. */
+static const uint32_t *find_assignments(struct phial_ra *ra, const phial_ra_func *func)
 {
-    const phial_ra_func *func = v->func;
-    for (uint32_t value = 0; value < func->num_values; value++) {
-        if (v->marks[value] != 1 || func->values[value].flags == PHIAL_RA_RECOMPUTE)
-            continue;
-        uint32_t inst = first_reader(func, value);
-        REFUSE(v->ra, inst, "instruction %u reads %%%u, which is never assigned%s", inst, value,
-               func->values[value].flags ? ": a constant cannot clobber the flags" : "");
+    uint32_t *assigned = NEW_ZEROED(&ra->scratch, uint32_t, func->num_values);
+    for (uint32_t i = 0; i < func->num_insts; i++) {
+        for (uint32_t index = 0; index < func->insts[i].num_operands; index++) {
+            phial_ra_operand operand = func->operands[func->insts[i].first_operand + index];
+            if (!is_def(operand))
+                continue;
+            if (assigned[operand.value] == i + 1)
+                REFUSE(ra, i, "instruction %u defines %%%u twice", i, operand.value);
+            if (assigned[operand.value] && func->values[operand.value].flags & PHIAL_RA_RECOMPUTE)
+                REFUSE(ra, i, "instruction %u assigns the recomputable value %%%u again", i,
+                       operand.value);
+            assigned[operand.value] = i + 1;
+        }
     }
+    for (uint32_t b = 0; b < func->num_blocks; b++) {
+        for (uint32_t p = 0; p < func->blocks[b].num_params; p++) {
+            uint32_t value = func->params[func->blocks[b].first_param + p];
+            if (assigned[value] == func->num_insts + b + 1)
+                REFUSE(ra, func->blocks[b].first_inst, "block @%u has %%%u as a parameter twice", b,
+                       value);
+            assigned[value] = func->num_insts + b + 1;
+        }
+    }
+    return assigned;
 }
 
-void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func)
+void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func)
+{
+    struct arena_mark mark = arena_mark(&ra->scratch);
+    const uint32_t *assigned = find_assignments(ra, func);
+    for (uint32_t i = 0; i < func->num_operands + func->num_args; i++) {
+        uint32_t value =
+            i < func->num_operands ? func->operands[i].value : func->args[i - func->num_operands];
+        if (value == NONE || assigned[value] || func->values[value].flags == PHIAL_RA_RECOMPUTE)
+            continue;
+        uint32_t inst = first_reader(func, value);
+        REFUSE(ra, inst, "instruction %u reads %%%u, which is never assigned%s", inst, value,
+               func->values[value].flags ? ": a constant cannot clobber the flags" : "");
+    }
+    ph_arena_release(&ra->scratch, mark);
+}
+
+void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func)
 {
     if (!func)
         REFUSE(ra, NONE, "there is no function");
@@ -352,10 +385,16 @@ void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func)
     validate_values(ra, func);
 
     struct arena_mark mark = arena_mark(&ra->scratch);
-    struct validator v = {ra, func, NEW_ZEROED(&ra->scratch, uint32_t, func->num_values), {0}};
+    struct validator v = {.ra = ra, .func = func};
     validate_insts(&v);
     validate_blocks(&v);
     validate_edges(&v);
-    validate_assignments(&v);
+
     ph_arena_release(&ra->scratch, mark);
+}
+
+void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func)
+{
+    ph_ra_validate_structure(ra, func);
+    ph_ra_validate_assignments(ra, func);
 }

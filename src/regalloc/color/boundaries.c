@@ -4,26 +4,26 @@
  * a parallel copy for its phis and for the values that change place along it. */
 #include "regalloc/color/rewrite.h"
 
-/* Visits blocks in order, so that the values live into each can be told from their lanes. */
-static void hand_over_lanes(const struct colorer *c, uint32_t *holders, uint32_t *undealt,
+/* Blocks are visited in order, so that the values live into each can be told from their lanes. */
+static void hand_over_lanes(const struct colorer *c, uint32_t *holders, uint32_t *dealt,
                             uint32_t block)
 {
-    const struct liveness *live = c->live;
-    for (; *undealt > 0 &&
-           live->values[live->globals.at[*undealt - 1]].def < c->job->spans[block].start;
-         --*undealt)
-        holders[live->values[live->globals.at[*undealt - 1]].lane] = live->globals.at[*undealt - 1];
+    for (; *dealt < c->live->num_globals; ++*dealt) {
+        const struct live_value *info = &c->live->values[c->live->globals[*dealt]];
+        if (info->def >= c->job->spans[block].start)
+            break;
+        holders[info->lane] = c->live->globals[*dealt];
+    }
 }
 
 bool ph_color_split(struct colorer *c)
 {
     const struct flow *flow = &c->job->flow;
-    uint32_t *holders = NEW(c->arena, uint32_t, 64 * c->live->words),
-             undealt = c->live->globals.count;
+    uint32_t *holders = NEW(c->arena, uint32_t, 64 * c->live->words), dealt = 0;
     uint64_t total = 0;
     for (uint32_t rank = 0; rank < flow->num_reached && total <= c->max_edges; rank++) {
         uint32_t block = flow->order[rank], loop = flow->loop_of[block];
-        hand_over_lanes(c, holders, &undealt, block);
+        hand_over_lanes(c, holders, &dealt, block);
         for (uint32_t word = 0; word < c->live->words; word++) {
             FOR_BITS (lane, row_in(c->live, block)[word]) {
                 uint32_t value = holders[64 * word + lane];
@@ -82,7 +82,7 @@ void ph_color_enter(struct rewriter *r)
             recall_holdings(r, c->blocks[pred].first_exit, c->blocks[pred].end_exit, arriving);
     }
 
-    hand_over_lanes(c, r->lane_holders, &r->undealt, r->block);
+    hand_over_lanes(c, r->lane_holders, &r->dealt, r->block);
     for (uint32_t word = 0; word < c->live->words; word++) {
         FOR_BITS (lane, row_in(c->live, r->block)[word]) {
             uint32_t value = r->lane_holders[64 * word + lane];

@@ -164,8 +164,8 @@ static void write_block(struct color_writer *w, uint32_t b)
                               !link.clean);
         }
         w->plan->edge_regs[c->cls][edge] = (struct edge_regs){
-            regs_on_edge(c, edge, false),
-            end == first + 2 ? regs_on_edge(c, first + (edge == first), true) : UINT64_MAX};
+            ~regs_on_edge(c, edge, false),
+            end == first + 2 ? ~regs_on_edge(c, first + (edge == first), true) : 0};
     }
 }
 
@@ -182,7 +182,7 @@ static void write_plan(const struct colorer *c, struct spills *spills)
 {
     struct color_writer w = {c, spills, spills->plan, {0}};
     spills->cls = c->cls;
-    w.plan->edge_regs[c->cls] = NEW(c->arena, struct edge_regs, c->func->num_edges);
+
     for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++)
         write_block(&w, c->job->flow.order[rank]);
     for (uint32_t i = 0; i < spills->evictions.count; i++)

@@ -273,7 +273,7 @@ void ph_color_rewrite(struct colorer *c)
         .c = c,
         .of = NEW_NONE(c->arena, struct whereabouts, func->num_values),
         .lane_holders = NEW(c->arena, uint32_t, 64 * c->live->words),
-        .undealt = c->live->globals.count,
+
         .solution = NEW(c->arena, phial_ra_loc, func->num_operands),
     };
     c->places = NEW(c->arena, uint32_t, func->num_operands);

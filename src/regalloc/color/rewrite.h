@@ -16,7 +16,7 @@ struct whereabouts {
 struct rewriter {
     struct colorer *c;
     struct whereabouts *of;
-    uint32_t *lane_holders, undealt;
+    uint32_t *lane_holders, dealt;
     index_vec residents; /* the values that have had a node in this block, and may still be live */
     VEC(struct link) staged[NUM_LINK_STAGES];
     phial_ra_loc *solution;

@@ -21,7 +21,7 @@ float ph_scan_future(const struct scan *s, uint32_t value)
 static bool is_live_across(const struct scan *s, uint32_t value, const struct use *next,
                            const struct call_site *call)
 {
-    const struct live_value *info = &s->live->values[value];
+    const struct live_value *info = &s->infos[value];
     if (next->block == call->block && next->position > call->position)
         return true;
     if (info->end <= s->job->spans[call->block].end)
@@ -33,7 +33,7 @@ static bool is_live_across(const struct scan *s, uint32_t value, const struct us
 static float calls_crossed(const struct scan *s, uint32_t value, const struct use *next,
                            const struct call_site *call)
 {
-    const struct live_value *info = &s->live->values[value];
+    const struct live_value *info = &s->infos[value];
     float crossed = 0;
     for (unsigned n = 0; n < CALLS_AHEAD && call->position < info->end; n++, call++)
         if (call->position > info->def && is_live_across(s, value, next, call))
@@ -44,15 +44,15 @@ static float calls_crossed(const struct scan *s, uint32_t value, const struct us
 /* What it would cost to keep `value` out of the registers that calls leave alone. */
 static float cost_of_calls(const struct scan *s, uint32_t value)
 {
-    const struct live_value *info = &s->live->values[value];
+    const struct live_value *info = &s->infos[value];
     if (info->def == 0)
         return 0;
     float crossed = info->def < s->loop->start ? s->loop->calls : 0;
     crossed = MAX(crossed, calls_crossed(s, value, next_use_of(s, value), s->next_call));
     float future = ph_scan_future(s, value);
-    if (crossed == 0 && info->partner && s->live->values[info->partner - 1].def > s->position) {
-        const struct live_value *partner = &s->live->values[info->partner - 1];
-        const struct use *first = &s->live->uses[partner->first_use];
+    if (crossed == 0 && info->partner && s->infos[info->partner - 1].def > s->position) {
+        const struct live_value *partner = &s->infos[info->partner - 1];
+        const struct use *first = &s->uses[partner->first_use];
         const struct call_site *call = s->live->calls + s->job->spans[partner->block].first_call;
         crossed = calls_crossed(s, info->partner - 1, first, MAX(call, s->next_call));
         future = first->weight;
@@ -68,7 +68,7 @@ static float cost_of_calls(const struct scan *s, uint32_t value)
 /* The register of the loop's phi that `value` leads back to, or NO_REG. */
 static unsigned loop_wish(const struct scan *s, const struct live_value *info)
 {
-    if (!info->partner || s->live->values[info->partner - 1].def >= s->position)
+    if (!info->partner || s->infos[info->partner - 1].def >= s->position)
         return NO_REG;
     phial_ra_loc born = s->spills.stays[info->partner - 1].born;
     return is_reg(born) ? phial_ra_reg_of(born) : NO_REG;
@@ -76,7 +76,7 @@ static unsigned loop_wish(const struct scan *s, const struct live_value *info)
 
 unsigned ph_scan_wish(const struct scan *s, uint32_t value)
 {
-    const struct live_value *info = &s->live->values[value];
+    const struct live_value *info = &s->infos[value];
     unsigned reg = loop_wish(s, info);
     if (reg != NO_REG)
         return reg;
@@ -85,7 +85,7 @@ unsigned ph_scan_wish(const struct scan *s, uint32_t value)
     if (info->partner && *home_of(s, info->partner - 1))
         return *home_of(s, info->partner - 1) - 1u;
     if (info->partner && !(info->flags & LIVE_HAS_HINT))
-        info = &s->live->values[info->partner - 1];
+        info = &s->infos[info->partner - 1];
     return info->flags & LIVE_HAS_HINT ? info->hint : NO_REG;
 }
 
@@ -100,7 +100,7 @@ static uint64_t avoid_hazards(const struct scan *s, uint64_t regs, uint32_t end)
 
 static bool is_in_the_way(const struct scan *s, unsigned reg, uint32_t value)
 {
-    const struct live_value *info = &s->live->values[value];
+    const struct live_value *info = &s->infos[value];
     const struct hazard *hazard = s->next_hazard;
     if (hazard->position == s->position)
         hazard--;
@@ -111,7 +111,7 @@ static bool is_in_the_way(const struct scan *s, unsigned reg, uint32_t value)
 
 unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs)
 {
-    const struct live_value *info = &s->live->values[value];
+    const struct live_value *info = &s->infos[value];
     unsigned wish = ph_scan_wish(s, value);
     uint64_t wished = wish == NO_REG ? 0 : regs & bit(wish);
     if (wished & s->loop->homes && (info->partner || *home_of(s, value)) &&
@@ -148,8 +148,7 @@ static float cost_of_eviction(const struct scan *s, uint32_t value)
     const struct scan_value *state = &s->states[value];
     bool stored =
         s->spills.stays[value].spill || (is_resident(s, value) && !(s->dirty >> state->reg & 1));
-    float store =
-        stored ? 0 : MIN(s->job->spans[s->live->values[value].block].frequency, s->frequency);
+    float store = stored ? 0 : MIN(s->job->spans[s->infos[value].block].frequency, s->frequency);
     return 2 * (reload + store);
 }
 
@@ -164,8 +163,7 @@ float ph_scan_worth(const struct scan *s, uint32_t value)
         if (is_read_next_turn(s, value))
             distance = loop->end - s->position + (s->states[value].last_read - loop->start) / 2;
         else
-            distance =
-                MIN(next->position, s->live->values[value].end) - s->position + LOOP_EXIT_DISTANCE;
+            distance = MIN(next->position, s->infos[value].end) - s->position + LOOP_EXIT_DISTANCE;
     }
     return cost_of_eviction(s, value) / (float)(distance + 1);
 }

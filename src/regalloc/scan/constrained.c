@@ -155,7 +155,7 @@ static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_
         s->operands.at[s->operands.count++] = k;
         if (!is_def(operand)) {
             pass_use(s, operand.value, use_of_operand(k));
-            if (is_resident(s, operand.value) && is_last_use(s, operand.value, use_of_operand(k)))
+            if (is_resident(s, operand.value) && is_last_use(s, operand.value, k))
                 claims->dying |= bit(s->states[operand.value].reg);
             continue;
         }
@@ -292,7 +292,7 @@ static void prepare_operands(struct scan *s, const struct claims *claims)
         if (is_def(s->func->operands[k]))
             continue;
         bring_operand(s, k);
-        if (!is_resident(s, value))
+        if (!is_resident(s, value) && !is_dead_before(s, value, s->states[value].next_use))
             reloaded |= reg_mask(s->plan->locs[k]);
     }
 
@@ -305,8 +305,7 @@ static void prepare_operands(struct scan *s, const struct claims *claims)
     if (blocked)
         refilled |= clear_the_way(s, claims, blocked, lasting);
     FOR_BITS (reg, reloaded & lasting)
-        if (!is_resident(s, claims->readers[reg]) &&
-            is_live_after(s, claims->readers[reg], s->states[claims->readers[reg]].next_use))
+        if (!is_resident(s, claims->readers[reg]))
             occupy(s, (unsigned)reg, claims->readers[reg], false);
 
     note_writes_to(s, refilled | claims->written | claims->clobbers);
@@ -321,7 +320,7 @@ static void rescue_result(struct scan *s, uint32_t value, phial_ra_loc born)
     uint64_t free_regs = s->allocatable & ~s->occupied;
     s->spills.stays[value].born = born;
     if (s->states[value].next_use == 0 || always_recomputable(s->func, value) ||
-        s->live->values[value].flags & LIVE_INCOMING)
+        s->infos[value].flags & LIVE_INCOMING)
         return;
     if (!free_regs || s->position + 1 == s->block_end) {
         s->spills.stays[value].fleeting = true;

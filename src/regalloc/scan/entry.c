@@ -9,14 +9,13 @@ enum { EXITS_CONSIDERED = 4 };
 
 /* A value that only passes through a loop, and loses its register somewhere in it, is not counted
  * on at the loop's exits. It then needs no reload inside the loop. */
-uint64_t ph_scan_usable_regs(const struct scan *s, uint32_t from, uint32_t to)
+uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to)
 {
     const struct flow *flow = &s->job->flow;
     const struct reg_map *exit = &s->blocks[from].exit;
     uint64_t regs = exit->occupied;
     uint32_t loop = flow->loop_of[from];
-    for (unsigned n = 0;
-         loop != flow->loop_of[to] && n < EXITS_CONSIDERED && !loop_contains(flow, loop, to); n++) {
+    for (unsigned n = 0; n < EXITS_CONSIDERED && !loop_contains(flow, loop, to); n++) {
         const uint32_t *at_header = s->blocks[flow->loops[loop].header].entry.values;
         FOR_BITS (reg, regs & s->loops[loop].dormant & s->loops[loop].disturbed)
             if (at_header[reg] == exit->values[reg])
@@ -26,18 +25,22 @@ uint64_t ph_scan_usable_regs(const struct scan *s, uint32_t from, uint32_t to)
     return regs;
 }
 
-/* Starts the map with the values in `regs` of `map` that are live into the block. */
-static void adopt(struct scan *s, const struct reg_map *map, uint64_t regs)
+/* Starts the map with the values in `regs` of block `from`'s exit map that are live into this one.
+ * They hold their lanes at the end of `from`, so the row needs no check of their intervals. */
+static void adopt(struct scan *s, uint32_t from, uint64_t regs)
 {
-    const struct liveness *live = s->live;
-    const uint64_t *row = row_in(live, s->block);
+    const struct reg_map *map = &s->blocks[from].exit;
+    const uint64_t *row = row_in(s->live, s->block);
+    struct scan_value *states = s->states;
+    uint64_t live = 0;
     FOR_BITS (reg, regs) {
-        uint32_t value = s->values[reg] = map->values[reg];
-        s->states[value].reg = (uint8_t)reg;
-        regs &= ~((uint64_t)!is_live_in_row(live, &live->values[value], s->block, row, s->position)
-                  << reg);
+        struct scan_value *state = &states[s->values[reg] = map->values[reg]];
+        state->reg = (uint8_t)reg;
+        live |= (uint64_t)bitset_has(row, state->lane) << reg;
     }
-    s->occupied = regs;
+    FOR_BITS (reg, UNLIKELY(!s->live->exact) ? live : 0)
+        live &= ~((uint64_t)!is_live_in(s->live, s->values[reg], s->block) << reg);
+    s->occupied = live;
     s->dirty = map->dirty;
 }
 
@@ -71,7 +74,7 @@ static void vote_on_phis(struct scan *s, struct pred pred, uint64_t usable, floa
     const uint32_t *args = func->args + func->edges[pred.edge].first_arg;
     for (uint32_t p = 0; p < block->num_params; p++) {
         uint32_t param = func->params[block->first_param + p], arg = args[p];
-        if (arg == NONE || !in_class(s, param) || !s->live->values[param].first_use)
+        if (arg == NONE || !in_class(s, param) || !s->infos[param].first_use)
             continue;
         struct candidate *candidate = candidate_for(s, param);
         unsigned reg = find_in_map(s, exit, usable, arg);
@@ -88,10 +91,10 @@ static void vote_on_phis(struct scan *s, struct pred pred, uint64_t usable, floa
 /* Keeps what all the predecessors agree on, and lists the rest. Returns the edges' frequency. */
 static float poll_preds(struct scan *s, const struct pred *first, const struct pred *end)
 {
-    adopt(s, &s->blocks[first->block].exit, ph_scan_usable_regs(s, first->block, s->block));
+    adopt(s, first->block, usable_regs(s, first->block, s->block));
     for (const struct pred *pred = first + 1; pred != end; pred++) {
         const struct reg_map *exit = &s->blocks[pred->block].exit;
-        s->occupied &= ph_scan_usable_regs(s, pred->block, s->block);
+        s->occupied &= usable_regs(s, pred->block, s->block);
         s->dirty |= exit->dirty;
         FOR_BITS (reg, s->occupied)
             s->occupied &= ~((uint64_t)(exit->values[reg] != s->values[reg]) << reg);
@@ -100,7 +103,7 @@ static float poll_preds(struct scan *s, const struct pred *first, const struct p
     float total = 0;
     for (const struct pred *pred = first; pred != end; pred++) {
         const struct reg_map *exit = &s->blocks[pred->block].exit;
-        uint64_t usable = ph_scan_usable_regs(s, pred->block, s->block);
+        uint64_t usable = usable_regs(s, pred->block, s->block);
         float weight = edge_frequency(s->job, pred->block, pred->edge);
         total += weight;
         vote_on_phis(s, *pred, usable, weight);
@@ -117,7 +120,7 @@ static float poll_preds(struct scan *s, const struct pred *first, const struct p
 
 static bool is_own_phi(const struct scan *s, uint32_t value)
 {
-    return s->live->values[value].def == s->position;
+    return s->infos[value].def == s->position;
 }
 
 /* Whether the reloads that put a value in a register here cost less than one at its next use. */
@@ -166,7 +169,8 @@ static void elect(struct scan *s, float total)
     ph_arena_release(s->arena, mark);
 }
 
-static void join_preds(struct scan *s, const struct pred *first, const struct pred *end)
+static NEVER_INLINE void join_preds(struct scan *s, const struct pred *first,
+                                    const struct pred *end)
 {
     const phial_ra_block *block = &s->func->blocks[s->block];
     const uint32_t *params = s->func->params;
@@ -213,14 +217,14 @@ void ph_scan_enter(struct scan *s)
 
     if (end - first == 1 && s->block != 0 && s->func->blocks[s->block].num_params == 0) {
         const struct reg_map *exit = &s->blocks[first->block].exit;
-        state->inherits = ph_scan_usable_regs(s, first->block, s->block) == exit->occupied;
-        if (state->inherits) {
+        if (usable_regs(s, first->block, s->block) == exit->occupied) {
+            state->parent = first->block;
             state->entry.values = exit->values;
-            adopt(s, exit, exit->occupied);
+            adopt(s, first->block, exit->occupied);
             return;
         }
     }
-    state->inherits = false;
+    state->parent = NONE;
     while (end != first && flow->rank[end[-1].block] >= flow->rank[s->block])
         end--;
     join_preds(s, first, end);

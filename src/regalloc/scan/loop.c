@@ -31,7 +31,7 @@ static float weight_in_loop(const struct scan *s, uint32_t value)
 {
     const struct use *use = next_use_of(s, value);
     float weight = 0;
-    for (unsigned n = 0; use->position <= s->loop->end; n++, use = &s->live->uses[use->next]) {
+    for (unsigned n = 0; use->position <= s->loop->end; n++, use = &s->uses[use->next]) {
         if (n == USES_WEIGHED)
             return weight + use->weight;
         weight += s->job->spans[use->block].frequency;
@@ -50,7 +50,7 @@ static void nominate(struct scan *s, uint32_t value, float weight)
                                 .weight = weight,
                                 .reg = resident ? (uint8_t)reg : NO_REG,
                                 .dirty = resident ? s->dirty >> reg & 1
-                                                  : s->live->values[value].def == s->position});
+                                                  : s->infos[value].def == s->position});
 }
 
 static void nominate_all(struct scan *s)
@@ -138,7 +138,7 @@ static void assign_homes(struct scan *s, const uint64_t *order, uint32_t count)
             struct candidate *candidate = &s->candidates.at[(uint32_t)order[i]];
             if (candidate->placed || candidate->wants_safe != safe)
                 continue;
-            const struct live_value *info = &s->live->values[candidate->value];
+            const struct live_value *info = &s->infos[candidate->value];
             uint64_t hinted = info->flags & LIVE_HAS_HINT ? bit(info->hint) : 0;
             uint64_t regs = (safe ? s->safe : s->allocatable) & ~s->occupied;
             if (s->loop->calls == 0)

@@ -16,8 +16,9 @@ struct crossing {
 struct reconciler {
     struct scan *s;
     const struct flow *flow;
-    struct crossing *crossings; /* by edge */
+    struct crossing *crossings; /* by edge, for those into blocks with no parent */
     VEC(struct transfer) transfers;
+    index_vec pending;
 };
 
 static uint64_t mask_of(unsigned reg)
@@ -35,7 +36,7 @@ static uint64_t list_phi_transfers(struct reconciler *r, struct pred pred, uint3
     uint64_t regs = 0;
     for (uint32_t p = 0; p < block->num_params; p++) {
         uint32_t phi = s->func->params[block->first_param + p], arg = args[p];
-        if (!in_class(s, phi) || !s->live->values[phi].first_use)
+        if (!in_class(s, phi) || !s->infos[phi].first_use)
             continue;
         phial_ra_loc born = s->spills.stays[phi].born;
         regs |= reg_mask(born);
@@ -54,7 +55,7 @@ static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
     struct scan *s = r->s;
     const struct reg_map *exit = &s->blocks[pred.block].exit, *entry = &s->blocks[b].entry;
     struct crossing *crossing = &r->crossings[pred.edge];
-    uint64_t usable = ph_scan_usable_regs(s, pred.block, b), same = 0;
+    uint64_t usable = usable_regs(s, pred.block, b), same = 0;
     crossing->first_transfer = r->transfers.count;
     uint64_t through = entry->occupied & ~list_phi_transfers(r, pred, b, usable);
     FOR_BITS (reg, through & usable)
@@ -102,22 +103,49 @@ static bool pass_need_back(const struct reconciler *r, struct pred pred, uint32_
     return needed != 0;
 }
 
+static void spread_need(struct reconciler *r, uint32_t b, uint32_t rank)
+{
+    const struct flow *flow = r->flow;
+    struct scan_block *blocks = r->s->blocks;
+    uint32_t parent = blocks[b].parent;
+    if (parent != NONE) {
+        uint64_t more = blocks[b].needed & ~(blocks[parent].written | blocks[parent].needed);
+        blocks[parent].needed |= more;
+        if (flow->rank[parent] >= rank && more)
+            VEC_PUSH(r->s->arena, r->pending, parent);
+        return;
+    }
+    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
+        if (pass_need_back(r, flow->preds[p], b) && flow->rank[flow->preds[p].block] >= rank)
+            VEC_PUSH(r->s->arena, r->pending, flow->preds[p].block);
+}
+
 /* One sweep from the last block to the first. A block that has been swept is taken up again when
  * it comes to need more, which it can do only once for each register. */
 static void find_needs(struct reconciler *r)
 {
     const struct flow *flow = r->flow;
-    index_vec pending = {0};
     for (uint32_t rank = flow->num_reached; rank-- > 0;) {
-        for (uint32_t b = flow->order[rank];; b = VEC_POP(pending)) {
+        uint32_t b = flow->order[rank];
+        if (r->s->blocks[b].parent == NONE)
             for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
-                if (pass_need_back(r, flow->preds[p], b) &&
-                    flow->rank[flow->preds[p].block] >= rank)
-                    VEC_PUSH(r->s->arena, pending, flow->preds[p].block);
-            if (pending.count == 0)
+                list_transfers(r, flow->preds[p], b);
+        for (;; b = VEC_POP(r->pending)) {
+            spread_need(r, b, rank);
+            if (r->pending.count == 0)
                 break;
         }
     }
+}
+
+/* The registers that may be read along the other edges out of `pred`'s block. */
+static uint64_t touched_elsewhere(const struct reconciler *r, struct pred pred)
+{
+    uint32_t first = r->flow->first_succ[pred.block], other = first + (pred.edge == first);
+    if (r->flow->first_succ[pred.block + 1] != first + 2)
+        return UINT64_MAX;
+    const struct scan_block *target = &r->s->blocks[r->flow->succs[other]];
+    return target->parent == NONE ? r->crossings[other].touched : target->entry.occupied;
 }
 
 static void emit_transfer(struct scan *s, struct pred pred, uint64_t needed,
@@ -147,12 +175,8 @@ static void emit_transfers(struct reconciler *r, uint32_t b)
             untouched &=
                 crossing->same & (s->blocks[pred.block].valid | s->blocks[pred.block].written);
 
-        struct edge_regs *regs = &s->plan->edge_regs[s->cls][pred.edge];
-        uint32_t first = flow->first_succ[pred.block];
-        regs->arriving = block->entry.occupied;
-        regs->elsewhere = flow->first_succ[pred.block + 1] == first + 2
-                              ? r->crossings[first + (pred.edge == first)].touched
-                              : UINT64_MAX;
+        s->plan->edge_regs[s->cls][pred.edge] =
+            (struct edge_regs){~block->entry.occupied, ~touched_elsewhere(r, pred)};
     }
     block->valid = block->needed | untouched;
 
@@ -174,21 +198,18 @@ static unsigned find_entry_reg(const void *allocator, uint32_t block, uint32_t v
 void ph_scan_reconcile(struct scan *s)
 {
     const struct flow *flow = &s->job->flow;
-    struct reconciler r = {s, flow, NEW(s->arena, struct crossing, s->func->num_edges), {0}};
-    s->plan->edge_regs[s->cls] = NEW(s->arena, struct edge_regs, s->func->num_edges);
-    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
-        uint32_t b = flow->order[rank];
-        uint64_t inherited = s->blocks[b].entry.occupied;
-        if (s->blocks[b].inherits)
-            r.crossings[flow->preds[flow->first_pred[b]].edge] =
-                (struct crossing){inherited, inherited, 0, 0};
-        else
-            for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
-                list_transfers(&r, flow->preds[p], b);
-    }
+    struct reconciler r = {
+        .s = s, .flow = flow, .crossings = NEW(s->arena, struct crossing, s->func->num_edges)};
+    VEC_RESERVE(s->arena, r.transfers, s->func->num_args + s->func->num_edges);
     find_needs(&r);
-    for (uint32_t rank = 0; rank < flow->num_reached; rank++)
-        emit_transfers(&r, flow->order[rank]);
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
+        struct scan_block *block = &s->blocks[flow->order[rank]];
+        if (block->parent == NONE)
+            emit_transfers(&r, flow->order[rank]);
+        else
+            block->valid = block->entry.occupied &
+                           (s->blocks[block->parent].valid | s->blocks[block->parent].written);
+    }
 
     for (uint32_t i = 0; i < s->spills.evictions.count; i++) {
         struct eviction *eviction = &s->spills.evictions.at[i];

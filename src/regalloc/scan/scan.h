@@ -25,7 +25,8 @@ struct scan_block {
     uint64_t written; /* the registers that it fills or clobbers */
     uint64_t needed;  /* those that it, and after reconciling what follows it, reads on entry */
     uint64_t valid;   /* those that really hold what the entry map says */
-    bool inherits;    /* its entry map is its one predecessor's exit map, less dead values */
+    uint32_t
+        parent; /* the one predecessor whose exit map, less dead values, it starts with; or NONE */
 };
 
 struct scan_loop {
@@ -41,6 +42,7 @@ struct scan_value {
     uint32_t next_use;
     uint32_t last_read; /* a position */
     uint32_t candidate; /* meaningful only if that candidate names this value */
+    uint16_t lane;      /* as in its live_value */
     uint8_t reg;        /* where it was last put; the map says whether it still is */
     uint8_t home;       /* 1 + the register that the web that it names prefers, or 0 */
 };
@@ -62,25 +64,30 @@ struct scan {
 
     uint32_t position, block, inst;
     uint32_t block_end;
+    const uint64_t *live_out; /* its row */
     float frequency;
     uint64_t written, needed, evicted; /* so far in the block */
     struct scan_loop *loop;            /* the innermost around it */
     const struct call_site *next_call; /* the first at or after the position */
     const struct hazard *next_hazard;  /* likewise; later ones are at lower addresses */
 
-    unsigned cls;
+    unsigned cls, class_bit;
     phial_ra_loc first_reg; /* the location of register 0 */
     const struct bank *bank;
     uint64_t allocatable;
     uint64_t safe;    /* the allocatable registers that calls leave alone */
     uint64_t unsaved; /* the callee-saved registers that nothing has written yet */
+    uint64_t ever_written;
     uint32_t map_size;
 
     struct plan *plan;
     struct arena *arena;
     const struct job *job;
     const phial_ra_func *func;
+
     const struct liveness *live;
+    const struct live_value *infos; /* live->values */
+    const struct use *uses;         /* live->uses */
     struct scan_value *states;
     struct scan_block *blocks;
     struct scan_loop *loops;
@@ -98,8 +105,8 @@ void ph_scan_plan_loop(struct scan *s);
 void ph_scan_constrained(struct scan *s);
 void ph_scan_reconcile(struct scan *s);
 
-/* The registers of `from`'s exit map that `to` should rely on. */
-uint64_t ph_scan_usable_regs(const struct scan *s, uint32_t from, uint32_t to);
+/* What usable_regs() comes to for an edge between different loops. */
+uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to);
 
 /* The best of `regs`, which are allocatable and not none, for `value` from here on. */
 unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs);
@@ -114,9 +121,17 @@ unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs);
 /* The frequency of the uses that `value` has yet to reach. */
 float ph_scan_future(const struct scan *s, uint32_t value);
 
+/* The registers of `from`'s exit map that `to` should rely on. */
+static inline uint64_t usable_regs(const struct scan *s, uint32_t from, uint32_t to)
+{
+    const uint32_t *loop_of = s->job->flow.loop_of;
+    return loop_of[from] == loop_of[to] ? s->blocks[from].exit.occupied
+                                        : ph_scan_regs_past_exit(s, from, to);
+}
+
 static inline bool in_class(const struct scan *s, uint32_t value)
 {
-    return s->func->values[value].cls == s->cls;
+    return s->infos[value].class_bit == s->class_bit;
 }
 
 static inline bool holds(const struct scan *s, unsigned reg, uint32_t value)
@@ -194,10 +209,10 @@ static inline void settle(struct scan *s, uint32_t value, unsigned reg)
 /* Starts the life of a value, before it has a place. */
 static inline void begin_value(struct scan *s, uint32_t value)
 {
-    const struct live_value *info = &s->live->values[value];
+    const struct live_value *info = &s->infos[value];
     s->states[value].next_use = info->first_use;
-    if (info->flags & LIVE_HAS_LANE)
-        s->lane_holders[info->lane] = value;
+    s->states[value].lane = info->lane;
+    s->lane_holders[info->lane] = value;
 }
 
 /* The instruction leaves `value` in the allocatable register `reg`. */
@@ -212,42 +227,40 @@ static inline void define_in(struct scan *s, uint32_t value, unsigned reg)
     *home = *home ? *home : (uint8_t)(reg + 1);
 }
 
-/* Whether `value`, whose next use in order is `next`, is still needed. */
-static inline bool is_live_after(const struct scan *s, uint32_t value, uint32_t next)
+/* Whether `value`, which has been read in this block and is next read by use `next`, is dead. */
+static inline bool is_dead_before(const struct scan *s, uint32_t value, uint32_t next)
 {
-    const struct liveness *live = s->live;
-    return live->uses[next].position <= s->block_end ||
-           (live->values[value].end > s->block_end && is_live_out(live, value, s->block));
+    const struct live_value *info = &s->infos[value];
+    return (s->uses[next].position > s->block_end) &
+           ((info->end <= s->block_end) | !bitset_has(s->live_out, info->lane));
 }
 
-static inline bool is_last_use(const struct scan *s, uint32_t value, uint32_t use)
+static inline bool is_last_use(const struct scan *s, uint32_t value, uint32_t operand)
 {
-    return !is_live_after(s, value, s->live->uses[use].next);
+    return is_dead_before(s, value, s->uses[use_of_operand(operand)].next);
 }
 
 static inline void pass_use(struct scan *s, uint32_t value, uint32_t use)
 {
-    s->states[value].next_use = s->live->uses[use].next;
+    s->states[value].next_use = s->uses[use].next;
     s->states[value].last_read = s->position;
 }
 
 static inline const struct use *next_use_of(const struct scan *s, uint32_t value)
 {
-    return &s->live->uses[s->states[value].next_use];
+    return &s->uses[s->states[value].next_use];
 }
 
 /* Whether the current loop holds a use of `value` that its next turn will come to. */
 static inline bool is_read_next_turn(const struct scan *s, uint32_t value)
 {
-    return s->live->values[value].def < s->loop->start &&
-           s->states[value].last_read > s->loop->start;
+    return s->infos[value].def < s->loop->start && s->states[value].last_read > s->loop->start;
 }
 
 /* Whether `value` only passes through the current loop. */
 static inline bool is_dormant(const struct scan *s, uint32_t value)
 {
-    return s->live->values[value].def < s->loop->start &&
-           s->states[value].last_read <= s->loop->start &&
+    return s->infos[value].def < s->loop->start && s->states[value].last_read <= s->loop->start &&
            next_use_of(s, value)->position > s->loop->end;
 }
 

@@ -30,7 +30,7 @@ static NEVER_INLINE uint64_t fetch_operand(struct scan *s, uint32_t k, bool memo
     phial_ra_loc from = reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
     uint64_t free_regs = s->allocatable & ~s->occupied;
     if (memory_will_do && is_memory(from) &&
-        (is_last_use(s, value, use_of_operand(k)) || !is_worth_reloading(s, value, free_regs))) {
+        (is_last_use(s, value, k) || !is_worth_reloading(s, value, free_regs))) {
         set_memory_operand(s->plan, k, s->block, from);
         return 0;
     }
@@ -66,7 +66,7 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
             relocate(s, reg, refuge);
             return reg;
         }
-        if (s->live->values[value].def == 0 || meets_call) {
+        if (s->infos[value].def == 0 || meets_call) {
             evict(s, reg, PHIAL_RA_FOR_TIE);
             return reg;
         }
@@ -78,7 +78,7 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
             return reg;
         free_regs = bit(victim);
     }
-    if (ph_scan_wish(s, result) == reg && s->live->values[value].def >= s->loop->start) {
+    if (ph_scan_wish(s, result) == reg && s->infos[value].def >= s->loop->start) {
         relocate(s, reg, ph_scan_choose(s, value, free_regs));
         return reg;
     }
@@ -92,8 +92,7 @@ static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
 {
     phial_ra_operand operand = s->func->operands[k];
     unsigned victim = ph_scan_victim(s, s->occupied);
-    if (operand.constraint == PHIAL_RA_ANY &&
-        !(s->live->values[operand.value].flags & LIVE_APART) &&
+    if (operand.constraint == PHIAL_RA_ANY && !(s->infos[operand.value].flags & LIVE_APART) &&
         ph_scan_worth(s, operand.value) <= ph_scan_worth(s, s->values[victim])) {
         s->spills.stays[operand.value].born = spill_memory(&s->spills, operand.value);
         set_memory_operand(s->plan, k, s->block, s->spills.stays[operand.value].born);
@@ -103,10 +102,22 @@ static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
     return victim;
 }
 
+/* Most results are wanted nowhere in particular, and are gone before the next call or hazard. */
+static ALWAYS_INLINE unsigned choose_for_result(const struct scan *s, uint32_t value)
+{
+    const struct live_value *info = &s->infos[value];
+    uint64_t regs = s->allocatable & ~s->occupied;
+    uint64_t idle = regs & ~(s->safe | s->unsaved | s->loop->homes | s->next_hazard->regs);
+    if (idle && !(info->partner | (info->flags & LIVE_HAS_HINT)) &&
+        info->end <= MIN(s->next_call->position, s->next_hazard->position))
+        return first_in_order(s->bank, idle);
+    return ph_scan_choose(s, value, regs);
+}
+
 static bool dies_in_reg(const struct scan *s, uint32_t k)
 {
     uint32_t value = s->func->operands[k].value;
-    return is_resident(s, value) && is_last_use(s, value, use_of_operand(k));
+    return is_resident(s, value) && is_last_use(s, value, k);
 }
 
 /* Whether the result is better off in the register of a commuting instruction's second input. */
@@ -119,7 +130,7 @@ static bool should_commute(const struct scan *s, uint32_t first)
            ph_scan_wish(s, operands[0].value) == s->states[operands[2].value].reg;
 }
 
-static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst)
+static NEVER_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst)
 {
     const phial_ra_operand *operands = s->func->operands;
     phial_ra_loc *locs = s->plan->locs;
@@ -145,7 +156,7 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst)
                 s, k, operands[k + (commuted && k == first + 1)].constraint == PHIAL_RA_ANY, used);
         }
         used |= mask;
-        dying |= is_last_use(s, value, use_of_operand(k)) ? mask : 0;
+        dying |= is_last_use(s, value, k) ? mask : 0;
     }
     s->occupied &= ~dying;
     if (def == NONE)
@@ -165,7 +176,7 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst)
                         s->position + 1 < s->block_end)) {
         return; /* it is made where it is wanted */
     } else if (LIKELY(s->allocatable & ~s->occupied)) {
-        reg = ph_scan_choose(s, value, s->allocatable & ~s->occupied);
+        reg = choose_for_result(s, value);
     } else if ((reg = make_room(s, def)) == NO_REG) {
         return;
     }
@@ -203,17 +214,18 @@ static void scan_block(struct scan *s, uint32_t b)
     s->block = b;
     s->position = span->start;
     s->block_end = span->end;
+    s->live_out = row_out(s->live, b);
     s->frequency = span->frequency;
     s->written = s->needed = s->evicted = 0;
     s->next_call = s->live->calls + span->first_call;
     ph_scan_enter(s);
     state->entry.occupied = s->occupied;
     state->entry.dirty = s->dirty & s->occupied;
-    if (!state->inherits)
+    if (state->parent == NONE)
         state->entry.values = save_map(s);
 
     const uint16_t *summaries = s->live->summaries;
-    unsigned class_bit = 1u << s->cls;
+    unsigned class_bit = s->class_bit;
     for (uint32_t i = block->first_inst, end = i + block->num_insts; i < end; i++) {
         s->position++;
         s->inst = i;
@@ -231,7 +243,7 @@ static void scan_block(struct scan *s, uint32_t b)
 
     state->exit = (struct reg_map){s->occupied, s->dirty & s->occupied,
                                    s->written && s->occupied ? save_map(s) : state->entry.values};
-    state->written = s->written;
+    s->ever_written |= state->written = s->written;
     state->needed = s->needed;
     s->loop->disturbed |= s->written | s->evicted;
 }
@@ -242,6 +254,7 @@ static void scan_class(struct scan *s, unsigned cls)
     const struct class_liveness *facts = &s->live->of_class[cls];
     const phial_ra_class *description = &s->func->machine->classes[cls];
     s->cls = cls;
+    s->class_bit = 1u << cls;
     s->first_reg = phial_ra_reg_loc(cls, 0);
     s->bank = &job->banks[cls];
     s->allocatable = s->bank->allocatable;
@@ -252,11 +265,11 @@ static void scan_class(struct scan *s, unsigned cls)
     s->spills.cls = cls;
     s->loops[0] = (struct scan_loop){.end = job->end};
     s->loop = s->loops;
+    s->ever_written = 0;
 
     for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
         scan_block(s, job->flow.order[rank]);
-    for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
-        s->plan->written[cls] |= s->blocks[job->flow.order[rank]].written;
+    s->plan->written[cls] |= s->ever_written;
     ph_scan_reconcile(s);
 }
 
@@ -269,6 +282,8 @@ void ph_allocate_scan(struct plan *plan, const struct liveness *live)
         .job = job,
         .func = &job->func,
         .live = live,
+        .infos = live->values,
+        .uses = live->uses,
         .states = NEW_ZEROED(plan->arena, struct scan_value, job->func.num_values),
         .blocks = NEW(plan->arena, struct scan_block, job->func.num_blocks),
         .loops = NEW(plan->arena, struct scan_loop, job->flow.num_loops),
