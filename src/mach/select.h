@@ -41,7 +41,8 @@ enum usage_flags {
     USED_AS_DATA = 1 << 0, /* by something other than the address of a load or a store */
     USED_BY_PHI = 1 << 1,
     SINKING = 1 << 2,     /* on its way down its block */
-    NOT_EXTENDED = 1 << 3 /* a phi, as ph_is_extended() would say */
+    STEPS = 1 << 3,       /* a phi to which a constant is added */
+    NOT_EXTENDED = 1 << 4 /* a phi, as ph_is_extended() would say */
 };
 
 struct usage {
@@ -235,8 +236,7 @@ static inline bool is_local_symbol(const struct selector *s, const struct inst *
 {
     const struct module *module = s->f->module;
     uint32_t definition = module->symbols.at[symbol->symbol].definition;
-    return !(symbol->sub & SYMBOL_EXTERN) && definition != NONE &&
-           !module->definitions.at[definition].exported &&
+    return definition != NONE && !module->definitions.at[definition].exported &&
            !module->definitions.at[definition].common;
 }
 
@@ -244,6 +244,15 @@ static inline bool is_local_symbol(const struct selector *s, const struct inst *
 
 /* Fills `usage`, and notes what the calls need of the frame. Returns the number of instructions. */
 uint32_t ph_survey(struct selector *s);
+
+/* Regroups the chains of associative operations in these blocks. */
+void ph_balance_chains(struct selector *s, const index_vec *blocks);
+
+static inline bool is_associative(const struct inst *inst)
+{
+    return (inst->op == OP_ADD && !is_float(inst->type)) ||
+           (inst->op >= OP_AND && inst->op <= OP_XOR);
+}
 
 void ph_select_entry(struct selector *s);
 void ph_select_call(struct selector *s, ref call, bool is_tail);

@@ -8,10 +8,15 @@
 
 enum { MAX_EXTENSION_ROUNDS = 4 };
 
+/* Outside loops, a block needs this many links of chains to be worth balancing. */
+enum { MANY_LINKS = 8 };
+
 struct survey {
     struct selector *s;
     uint32_t epoch, num_insts;
-    index_vec sinking; /* in this block; some may have landed */
+    uint32_t num_links; /* in this block: operations on the result of one like them */
+    index_vec chained;  /* the blocks to balance */
+    index_vec sinking;  /* in this block; some may have landed */
 };
 
 static void land(struct survey *survey, ref step, ref before)
@@ -48,6 +53,19 @@ static void survey_call(struct selector *s, const struct inst *call)
     }
 }
 
+static void survey_arithmetic(struct survey *survey, ref r, const struct inst *inst)
+{
+    struct selector *s = survey->s;
+    unsigned left = s->insts[inst->args[0]].op, right = s->insts[inst->args[1]].op;
+    if (right != OP_CONST) {
+        survey->num_links += (left == inst->op || right == inst->op) && is_associative(inst);
+    } else if (left == OP_PHI && inst->op <= OP_SUB) {
+        s->usage[inst->args[0]].flags |= STEPS;
+        s->usage[r].flags |= SINKING;
+        VEC_PUSH(s->arena, survey->sinking, r);
+    }
+}
+
 static void survey_block(struct survey *survey, uint32_t block)
 {
     struct selector *s = survey->s;
@@ -64,10 +82,10 @@ static void survey_block(struct survey *survey, uint32_t block)
             break;
         case OP_ADD:
         case OP_SUB:
-            if (s->insts[inst->args[1]].op == OP_CONST && s->insts[inst->args[0]].op == OP_PHI) {
-                s->usage[r].flags |= SINKING;
-                VEC_PUSH(s->arena, survey->sinking, r);
-            }
+        case OP_AND:
+        case OP_OR:
+        case OP_XOR:
+            survey_arithmetic(survey, r, inst);
             break;
         case OP_LOAD:
         case OP_STORE:
@@ -93,7 +111,9 @@ static void survey_block(struct survey *survey, uint32_t block)
     for (uint32_t i = 0; i < survey->sinking.count; i++)
         if (s->usage[survey->sinking.at[i]].flags & SINKING)
             land(survey, survey->sinking.at[i], block_at(f, block)->last);
-    survey->sinking.count = 0;
+    if (survey->num_links >= (s->m->flow->loop_of[block] ? 1 : MANY_LINKS))
+        VEC_PUSH(s->arena, survey->chained, block);
+    survey->sinking.count = survey->num_links = 0;
 }
 
 uint32_t ph_survey(struct selector *s)
@@ -106,6 +126,8 @@ uint32_t ph_survey(struct selector *s)
     frame->outgoing_align = STACK_ALIGN;
     for (uint32_t i = 0; i < flow->num_reached; i++)
         survey_block(&survey, flow->order[i]);
+    if (survey.chained.count && s->m->options.level > 0)
+        ph_balance_chains(s, &survey.chained);
     for (uint32_t loop = flow->num_loops - 1; loop > 0; loop--)
         s->m->loop_calls[flow->loops[loop].parent] += s->m->loop_calls[loop];
     frame->outgoing_size = (uint32_t)align_up(frame->outgoing_size, frame->outgoing_align);

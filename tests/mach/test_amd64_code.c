@@ -100,8 +100,8 @@ static void a_loop_uses_the_flags_of_its_step(void **state)
 static void symbols_link_anywhere(void **state)
 {
     (void)state;
-    expect_text(FUNCTION("l $f()", "ret $puts\n"), "puts@GOTPCREL(%rip)");
-    expect_text("export data $g = { w 1 }\n" FUNCTION("l $f()", "ret $g\n"), "g@GOTPCREL(%rip)");
+    expect_text(FUNCTION("l $f()", "ret $puts\n"), "GOTPCREL, puts");
+    expect_text("export data $g = { w 1 }\n" FUNCTION("l $f()", "ret $g\n"), "GOTPCREL, g");
     expect_text("data $g = { w 1 }\n" FUNCTION("l $f()", "ret $g\n"), "leaq g(%rip)");
     expect_text(FUNCTION("l $f()", "ret thread $g\n"), "%fs:0|g@tpoff");
     expect_text(FUNCTION("l $f()", "ret extern thread $g\n"), "g@gottpoff(%rip)|%fs:0");
@@ -111,7 +111,7 @@ static void calls_follow_the_abi(void **state)
 {
     (void)state;
     expect_text(FUNCTION("$f(d %x)", "call $g(w 1, ..., d %x, d %x)\nret\n"), "movl $2, %eax");
-    expect_text(FUNCTION("$f(l %x)", "call $printf(l %x)\nret\n"), "xorl %eax, %eax|jmp printf");
+    expect_text(FUNCTION("$f()", "call $printf(l $text)\nret\n"), "xorl %eax, %eax|jmp printf");
     expect_text(FUNCTION("$f(w %x)", "call $g(sb %x)\nret\n"), "movsbl %dil");
     expect_text("type :t = { b 3 }\n" FUNCTION("$f(l %p)", "call $g(:t %p)\nret\n"),
                 "movzwl (%rdi)|movzbl 2(%rdi)");
@@ -125,7 +125,7 @@ static void frames_are_made_only_where_needed(void **state)
     (void)state;
     expect_text(FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret 0\n"
                                        "@some\ncall $g()\n%r =w loadw %p\nret %r\n"),
-                "startproc\n\ttestq|pushq|cfi_offset|call g|popq|ret|cfi_restore|ret");
+                "startproc\n\ttestq|je|cfi_def_cfa_offset 16|call g|ret|ret");
     expect_mnemonics(FUNCTION("w $f(l %i)", "%a =l alloc8 64\n%p =l add %a, %i\nstorel %i, %a\n"
                                             "%r =w loadub %p\nret %r\n"),
                      "movq movzbl ret");

@@ -104,6 +104,7 @@ enum form_name {
     F_PUT_SCRATCH,  /* the reverse */
     F_STRING_COPY,  /* to %rdi from %rsi, of %rcx bytes */
     F_GROW,         /* reg = new stack, of rm bytes */
+    F_ON_FLAGS,     /* a branch on the flags that the instruction before has left */
     F_JUMP,         /* to a label */
     F_DIRECT,       /* to a symbol */
     F_INDIRECT,     /* to rm */

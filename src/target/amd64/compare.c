@@ -96,8 +96,14 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
     return test;
 }
 
-/* Compares what a load or an extension reads, if the constant is in its range. Sign extension keeps
- * both orders, and zero extension turns both into the unsigned one. */
+/* Sign extension keeps both orders, and zero extension turns both into the unsigned one. */
+static uint8_t narrow_cc(enum condition cond, enum access access)
+{
+    bool turns = access % 2 == 1 && cond >= COND_SLT && cond <= COND_SGT;
+    return ccs[turns ? cond - COND_SLT + COND_ULT : cond];
+}
+
+/* Compares what a load or an extension reads, if the constant is in its range. */
 static bool test_narrow(struct selector *s, const struct comparison *c, struct test *test)
 {
     const struct inst *inst = match_sole(s, c->left, OP_EXT);
@@ -109,8 +115,7 @@ static bool test_narrow(struct selector *s, const struct comparison *c, struct t
     bool is_signed = inst->sub % 2 == 0;
     if (is_signed ? !fits_signed(test->imm, 8 * size) : (uint64_t)test->imm >> 8 * size)
         return false;
-    if (!is_signed && c->cond >= COND_SLT && c->cond <= COND_SGT)
-        test->cc = ccs[c->cond - COND_SLT + COND_ULT];
+    test->cc = narrow_cc(c->cond, inst->sub);
     test->size = (uint8_t)size;
     test->imm = cut_to_size(test->imm, size);
     test->rm =
@@ -132,6 +137,20 @@ static struct test test_constant(struct selector *s, const struct comparison *c,
     return test;
 }
 
+/* Compares a narrow load on the right, in memory, with something that was extended in the same way.
+ */
+static bool test_narrow_pair(struct selector *s, const struct comparison *c, struct test *test)
+{
+    const struct inst *left = &s->insts[c->left], *load = match_load(s, c->right);
+    if (!c->is_sole || !load || access_size(load->sub) >= type_size(c->type) ||
+        (left->op != OP_LOAD && left->op != OP_EXT) || left->sub != load->sub)
+        return false;
+    *test = (struct test){X_CMP, access_size(load->sub), narrow_cc(c->cond, load->sub), .imm = 0};
+    test->reg = value_of(s, match_sole(s, c->left, OP_EXT) ? left->args[0] : c->left);
+    test->rm = address_of_access(s, load);
+    return true;
+}
+
 static struct test test_comparison(struct selector *s, const struct inst *compare, bool is_sole)
 {
     struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1],
@@ -144,9 +163,12 @@ static struct test test_comparison(struct selector *s, const struct inst *compar
         swap_operands(&c);
     if (match_imm(s, c.right, c.type, &n))
         return test_constant(s, &c, n);
-    if (ph_amd64_folds(s, c.left, size) && !ph_amd64_folds(s, c.right, size))
+    if (match_load(s, c.left) && !ph_amd64_folds(s, c.right, size))
         swap_operands(&c);
-    struct test test = {X_CMP, size, ccs[c.cond], .reg = value_of(s, c.left)};
+    struct test test;
+    if (test_narrow_pair(s, &c, &test))
+        return test;
+    test = (struct test){X_CMP, size, ccs[c.cond], .reg = value_of(s, c.left)};
     test.rm = operand(s, &c, c.right, size);
     return test;
 }
@@ -172,8 +194,53 @@ static void put_test(struct selector *s, const struct test *test)
     insn->cond = test->cc;
 }
 
+/* The instruction just before a terminator, among its loop's steps, that adds a constant to `x`. */
+static ref find_step(const struct selector *s, const struct inst *terminator, ref x)
+{
+    ref r = terminator->prev;
+    for (; s->insts[r].op == OP_ADD && s->insts[s->insts[r].args[0]].op == OP_PHI &&
+           s->insts[s->insts[r].args[1]].op == OP_CONST;
+         r = s->insts[r].prev)
+        if (s->insts[r].args[0] == x)
+            return s->usage[r].value ? r : 0;
+    return 0;
+}
+
+/* In `while (n-- > 0)` the subtraction is the comparison, and the old value need not be kept. */
+static bool branch_on_step(struct selector *s, const struct inst *jnz)
+{
+    static const uint8_t with_successor[] = {
+        [COND_EQ] = CC_B,   [COND_NE] = CC_AE, [COND_SLE] = CC_L,
+        [COND_SGT] = CC_GE, [COND_ULE] = CC_B, [COND_UGT] = CC_AE};
+    const struct inst *compare = &s->insts[jnz->args[0]];
+    struct comparison c = {COND_NE, TYPE_W, jnz->args[0], 0, false};
+    int64_t bound = 0, added;
+    if (compare->op == OP_CMP) {
+        c = (struct comparison){compare->sub, compare->from, compare->args[0], 0, false};
+        if (is_float(c.type) || !match_imm(s, compare->args[1], c.type, &bound))
+            return false;
+    }
+    ref step = s->usage[c.left].flags & STEPS ? find_step(s, jnz, c.left) : 0;
+    if (!step || s->insts[step].type != c.type ||
+        !match_imm(s, s->insts[step].args[1], c.type, &added) || added == INT32_MIN)
+        return false;
+    unsigned cc = ccs[c.cond];
+    if (bound != -added) {
+        cc = with_successor[c.cond];
+        if (bound + 1 != -added || !cc || bound < 0 || (c.cond <= COND_NE && bound != 0))
+            return false;
+    }
+    put_imm(s, X_SUB_IMM, type_size(c.type), s->usage[step].value, in_register(value_of(s, c.left)),
+            -added);
+    put(s, X_BRANCH, 0, 0, 0, in_register(0))->cond = (uint8_t)cc;
+    s->usage[step].value = 0; /* all its uses have been selected, and now so has it */
+    return true;
+}
+
 void ph_amd64_select_branch(struct selector *s, const struct inst *jnz)
 {
+    if (branch_on_step(s, jnz))
+        return;
     struct test test = test_truth(s, jnz->args[0], true);
     put_test(s, &test);
 }

@@ -1,8 +1,9 @@
 /* Finishing x86-64 instructions once they have registers: sequences are expanded, shorter forms are
  * chosen, and an instruction is merged with those just before it.
  *
- * Selection never reads the flags of arithmetic, so they need no care until a comparison is dropped
- * here in their favour. A label is an instruction of its own, so nothing is merged across one. */
+ * Selection reads the flags of no arithmetic but X_SUB_IMM, so the others' need no care until a
+ * comparison is dropped here in their favour. A label is an instruction of its own, so nothing is
+ * merged across one. */
 #include "target/amd64/amd64.h"
 
 enum { MAX_LOOKBACK = 6 };
@@ -77,7 +78,8 @@ static void finish_compare(struct mach *m, struct insn *insn)
 
 void ph_amd64_branch(struct mach *m, struct insn *insn, uint32_t label)
 {
-    finish_compare(m, insn);
+    if (insn->op != X_BRANCH)
+        finish_compare(m, insn);
     if (insn->cond == CC_FLOAT_E) {
         uint32_t unordered = new_label(&m->code);
         put_conditional_jump(m, insn, CC_P, unordered);

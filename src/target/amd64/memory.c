@@ -43,7 +43,7 @@ static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int6
     struct insn recipe = make_recipe(X_LEA, 8, address);
     if (symbol->sub == SYMBOL_THREAD) {
         recipe.mode = MODE_THREAD_OFFSET;
-    } else if (!is_local_symbol(s, symbol)) {
+    } else if (is_initial_exec || !is_local_symbol(s, symbol)) {
         recipe.op = X_MOV;
         recipe.mode = is_initial_exec ? MODE_THREAD_GOT : MODE_GOT;
         recipe.offset = 0;
@@ -99,7 +99,7 @@ struct address ph_amd64_sum_address(struct selector *s, const struct sum *sum)
     } else if (base->op == OP_SYMBOL &&
                fits_signed((int64_t)(base->bits + (uint64_t)sum->offset), SYMBOL_OFFSET_BITS)) {
         address.offset = (int32_t)(base->bits + (uint64_t)sum->offset);
-        if (!sum->index && !base->sub && is_local_symbol(s, base)) {
+        if (!sum->index && !(base->sub & SYMBOL_THREAD) && is_local_symbol(s, base)) {
             address.mode = MODE_SYMBOL;
             address.symbol = base->symbol;
         } else {

@@ -11,8 +11,9 @@ static const struct reloc_info relocs[] = {
     [RELOC_REL32] = {.elf_type = 2, .properties = RELOC_RELATIVE},
     [RELOC_PC32] = {.elf_type = 2, .properties = RELOC_RELATIVE},
     [RELOC_PLT32] = {.elf_type = 4, .properties = RELOC_RELATIVE | RELOC_CALL},
-    /* R_X86_64_REX_GOTPCRELX, which lets the linker turn the load into a lea. */
-    [RELOC_GOTPCREL] = {.elf_type = 42, .properties = RELOC_GOT},
+    /* Not its X variant, which GNU ld turns into a 32-bit address even for data above 2 GiB. It
+     * still turns this one's load into a lea. */
+    [RELOC_GOTPCREL] = {.elf_type = 9, .properties = RELOC_GOT},
     [RELOC_GOTTPOFF] = {.elf_type = 22, .properties = RELOC_GOT | RELOC_THREAD},
     [RELOC_TPOFF32] = {.elf_type = 23, .properties = RELOC_THREAD},
 };

@@ -36,9 +36,7 @@ static inline char *write_register(char *to, const struct insn *insn, unsigned w
 static char *write_reference(char *to, const struct insn *insn, const struct piece *piece)
 {
     to = write_name(to, insn, piece);
-    if (insn->mode == MODE_GOT)
-        to = WRITE(to, "@GOTPCREL");
-    else if (insn->mode == MODE_THREAD_GOT)
+    if (insn->mode == MODE_THREAD_GOT)
         to = WRITE(to, "@gottpoff");
     else if (insn->mode == MODE_THREAD_OFFSET)
         to = WRITE(to, "@tpoff");
@@ -50,6 +48,8 @@ static char *write_memory(char *to, const struct insn *insn, const struct piece 
     if (insn->mode == MODE_THREAD_POINTER)
         return WRITE(to, "%fs:0");
     if (insn->mode != MODE_BASE) {
+        if (insn->mode == MODE_GOT)
+            return WRITE(to, "0(%rip)");
         to = write_reference(to, insn, piece);
         if (insn->mode != MODE_THREAD_OFFSET)
             return WRITE(to, "(%rip)");
@@ -117,5 +117,8 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
                                      : write_memory(to, insn, piece);
     if (syntax == RM_REG || syntax == IMM_RM_REG)
         to = write_register(WRITE(to, ", "), insn, row->reg, FIELD_MAIN);
+    /* For @GOTPCREL, assemblers choose the variant that object.c avoids. */
+    if (UNLIKELY(insn->mode == MODE_GOT))
+        to = WRITE(write_name(WRITE(to, "\n\t.reloc .-4, R_X86_64_GOTPCREL, "), insn, piece), "-4");
     return WRITE(to, "\n");
 }

@@ -21,6 +21,42 @@ static void select_binary(struct selector *s, const struct inst *inst, enum row_
     put(s, op, size, result_of(s), reg, ph_amd64_operand(s, right, size));
 }
 
+/* Whether one lea or shift multiplies by `n`. */
+static bool is_quick_factor(int64_t n)
+{
+    return n == 3 || n == 5 || n == 9 || (n > 1 && is_power_of_two((uint64_t)n));
+}
+
+static void multiply_quickly(struct selector *s, unsigned size, uint32_t result, uint32_t x,
+                             int64_t n)
+{
+    if (n % 2 == 0) {
+        put_imm(s, X_SHL_IMM, size, result, in_register(x), lowest_bit((uint64_t)n));
+        return;
+    }
+    struct address sum = {.mode = MODE_BASE, .base = x, .index = x};
+    sum.shift = (uint8_t)highest_bit((uint64_t)n);
+    put(s, X_LEA, size, result, 0, sum);
+}
+
+/* In base + 24 * i, one lea multiplies by 3, and the other by 8 as it adds. */
+static bool select_two_leas(struct selector *s, const struct sum *sum, unsigned size)
+{
+    const struct inst *mul = match_sole(s, sum->index, OP_MUL);
+    int64_t n;
+    if (sum->shift || !mul || !match_const(s, mul->args[1], mul->type, &n) || n <= 0)
+        return false;
+    unsigned shift = lowest_bit((uint64_t)n);
+    if (!(INDEX_SHIFTS & bit(shift)) || !is_quick_factor(n >> shift))
+        return false;
+    struct address address = {.mode = MODE_BASE, .offset = (int32_t)sum->offset, .shift = shift};
+    address.base = value_of(s, sum->base);
+    address.index = temporary(s);
+    multiply_quickly(s, size, address.index, value_of(s, mul->args[0]), n >> shift);
+    put(s, X_LEA, size, result_of(s), 0, address);
+    return true;
+}
+
 /* An addition that does the work of two instructions, as a lea. */
 static bool select_lea(struct selector *s, const struct inst *inst)
 {
@@ -32,9 +68,13 @@ static bool select_lea(struct selector *s, const struct inst *inst)
         sum = (struct sum){.base = inst->args[0], .offset = n};
     }
     ph_amd64_match_sum(s, &sum, inst->type);
-    if (!sum.index || !(sum.shift || sum.offset || s->insts[sum.base].op == OP_SLOT))
+    if (!sum.index)
         return false;
     unsigned size = type_size(inst->type);
+    if (select_two_leas(s, &sum, size))
+        return true;
+    if (!sum.shift && !sum.offset && s->insts[sum.base].op != OP_SLOT)
+        return false;
     if (!sum.shift && (ph_amd64_folds(s, sum.base, size) || ph_amd64_folds(s, sum.index, size)))
         return false;
     put(s, X_LEA, size, result_of(s), 0, ph_amd64_sum_address(s, &sum));
@@ -112,24 +152,6 @@ static void select_shift(struct selector *s, const struct inst *inst, enum row_n
         count = ph_strip_count(s, negation->args[subtracts], bits);
     }
     put(s, op, size, result_of(s), ph_consumed_value(s, count), x);
-}
-
-/* Whether one lea or shift multiplies by `n`. */
-static bool is_quick_factor(int64_t n)
-{
-    return n == 3 || n == 5 || n == 9 || (n > 1 && is_power_of_two((uint64_t)n));
-}
-
-static void multiply_quickly(struct selector *s, unsigned size, uint32_t result, uint32_t x,
-                             int64_t n)
-{
-    if (n % 2 == 0) {
-        put_imm(s, X_SHL_IMM, size, result, in_register(x), lowest_bit((uint64_t)n));
-        return;
-    }
-    struct address sum = {.mode = MODE_BASE, .base = x, .index = x};
-    sum.shift = (uint8_t)highest_bit((uint64_t)n);
-    put(s, X_LEA, size, result, 0, sum);
 }
 
 static void select_multiply(struct selector *s, const struct inst *inst)
@@ -272,8 +294,9 @@ void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
     struct insn *insn;
     if (symbol->op == OP_SYMBOL && !symbol->bits && !(symbol->sub & SYMBOL_THREAD)) {
         /* Front ends leave out the `...` when nothing follows it, as in printf("x"). */
-        sets_al |= !has_env && symbol->symbol >= NUM_KNOWN_SYMBOLS && signature->num_params &&
-                   f->module->symbols.at[symbol->symbol].definition == NONE;
+        sets_al |= !has_env && f->module->symbols.at[symbol->symbol].definition == NONE &&
+                   call->count > 1 &&
+                   s->insts[f->pool.at[call->first + call->count - 1]].op == OP_SYMBOL;
         struct address target = {.mode = MODE_SYMBOL, .symbol = symbol->symbol};
         insn = put(s, is_tail ? X_JMP_SYMBOL : X_CALL, 8, 0, 0, target);
     } else if (is_tail || sets_al || has_env) {
