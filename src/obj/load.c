@@ -15,9 +15,6 @@
 /* A stub jumps through the cell that ends it, which also serves as the symbol's GOT entry. */
 enum { STUB_SIZE = STUB_CODE_SIZE + 8 };
 
-/* Up to this size, filling a mapping's pages at once is cheaper than a fault for each. */
-enum { MAX_POPULATED_SIZE = 64 * 1024 };
-
 /* The parts of an image, in order. A thread's copy is laid out as THREAD_DATA and THREAD_ZEROS. */
 enum part { FIXED, THREAD_DATA, THREAD_ZEROS, WRITABLE, WRITABLE_ZEROS };
 
@@ -190,11 +187,7 @@ static void map_pages(struct loader *loader, uint64_t page_size)
 {
     struct image *image = loader->image;
     size_t size = (size_t)(loader->size + loader->align - page_size);
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-#ifdef MAP_POPULATE
-    flags |= size <= MAX_POPULATED_SIZE ? MAP_POPULATE : 0;
-#endif
-    void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
         ph_fail(fault_of(loader), PHIAL_ERR_MEMORY, NONE, "out of memory");
     image->mapping = mapping;

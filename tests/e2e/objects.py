@@ -296,7 +296,55 @@ def gdb_steps_and_unwinds(backend, folder):
         raise Failure(f"wrong backtraces:\n{result.stdout}{result.stderr}")
 
 
+WALKER = r"""
+#include <stdio.h>
+#include <unwind.h>
+long level0(long);
+static _Unwind_Reason_Code count(struct _Unwind_Context *context, void *depth) {
+    return ++*(int *)depth, _URC_NO_REASON;
+}
+static int depth(void) {
+    int depth = 0;
+    _Unwind_Backtrace(count, &depth);
+    return depth;
+}
+long innermost(long x) { return depth(); }
+int main(void) { printf("%ld", level0(1) - innermost(1)); }
+"""
+
+
+def every_frame_unwinds(backend, folder):
+    """Each level has another kind of frame, and an early exit that needs none."""
+    kinds = [(n, "0", 0) for n in (8, 300, 5000, 70000)]
+    kinds += [(8, "%x", 0), (70000, "%x", 12), (8, "0", 12), (8, "0", 9000)]
+    units = []  # one for each, so that none is inlined
+    for level, (size, dynamic, extra) in enumerate(kinds):
+        callee = f"level{level + 1}" if level + 1 < len(kinds) else "innermost"
+        text = f"""export function l $level{level}(l %x) {{
+            @start
+                %slot =l alloc8 {size}
+                jnz %x, @work, @early
+            @early
+                ret 0
+            @work
+                %room =l {"copy %slot" if dynamic == "0" else "alloc8 %x"}
+                %f =d sltof %x
+                %depth =l call ${callee}(l %x, l %slot, l %room{", l 0" * extra})
+                %one =l dtosi %f
+                %depth =l mul %depth, %one
+                ret %depth
+            }}
+        """
+        units.append(text)
+    walker = folder / "walker.c"
+    walker.write_text(WALKER)
+    paths = [object_of(backend, folder, text, f"unit{i}") for i, text in enumerate(units)]
+    inputs = ["-fasynchronous-unwind-tables", walker, *paths]
+    expect_output(backend.target.link(inputs, folder / "program"), str(len(kinds)))
+
+
 CHECKS = [
+    every_frame_unwinds,
     data_agrees_with_as,
     debug_data_agrees_with_as,
     names_stay_text,

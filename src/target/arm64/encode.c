@@ -7,11 +7,10 @@ static uint32_t low(int64_t n, unsigned bits)
     return (uint32_t)((uint64_t)n & low_bits(bits));
 }
 
-static uint32_t register_bits(const struct insn *insn, enum field field)
+/* A field has the same place in every instruction that has it. */
+static inline uint32_t register_bits(const struct insn *insn, enum field field, unsigned position)
 {
-    static const uint8_t positions[] = {
-        [FIELD_BASE] = 5, [FIELD_INDEX] = 16, [FIELD_MAIN] = 0, [FIELD_EXTRA] = 10};
-    return low(insn->regs[field], 5) << positions[field];
+    return insn->regs[field] == NO_REG ? 0 : low(insn->regs[field], 5) << position;
 }
 
 /* The relocation for the part of an address that an instruction holds. */
@@ -57,8 +56,7 @@ static uint32_t address_bits(const struct insn *insn)
     default:
         return SCALED;
     }
-    return INDEXED | register_bits(insn, FIELD_INDEX) | (extension - MOD_UXTB) << 13 |
-           (uint32_t)(insn->shift != 0) << 12;
+    return INDEXED | (extension - MOD_UXTB) << 13 | (uint32_t)(insn->shift != 0) << 12;
 }
 
 static uint32_t pair_address_bits(const struct insn *insn)
@@ -114,11 +112,9 @@ static uint32_t operand_bits(const struct insn *insn, enum operand operand)
     case SUFFIX:
         return insn->cond;
     case ADDRESS:
-        return register_bits(insn, FIELD_BASE) | address_bits(insn);
+        return address_bits(insn);
     case PAIR_ADDRESS:
-        return register_bits(insn, FIELD_BASE) | pair_address_bits(insn);
-    case BARE_ADDRESS:
-        return register_bits(insn, FIELD_BASE);
+        return pair_address_bits(insn);
     case TARGET_14:
         return low(insn->offset >> 2, 14) << 5;
     case TARGET_19:
@@ -135,9 +131,11 @@ static uint8_t *encode_one(uint8_t *to, const struct insn *insn)
     const struct row *row = &ph_arm64_rows[insn->op];
     uint32_t bits = row->bits | (insn->size == 8 ? row->wide_bits : 0);
     assert(row->length);
+    bits |= register_bits(insn, FIELD_MAIN, 0) | register_bits(insn, FIELD_BASE, 5) |
+            register_bits(insn, FIELD_EXTRA, 10) | register_bits(insn, FIELD_INDEX, 16);
     for (const uint8_t *operand = row->operands; *operand; operand++)
-        bits |= *operand & IS_REGISTER ? register_bits(insn, field_of(*operand))
-                                       : operand_bits(insn, *operand);
+        if (!(*operand & IS_REGISTER))
+            bits |= operand_bits(insn, *operand);
     store_le32(to, bits);
     return to + 4;
 }

@@ -2,24 +2,39 @@
  */
 #include "target/arm64/select.h"
 
-struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size,
-                          const uint32_t values[NUM_FIELDS])
+/* The operands of the instruction being added, which have room. */
+struct operand_list {
+    struct insn *insn;
+    phial_ra_operand *at;
+    unsigned count, fields;
+};
+
+static inline void list_operand(struct operand_list *list, enum field field, uint32_t value,
+                                phial_ra_role role)
 {
-    const struct row *row = &ph_arm64_rows[op];
-    struct insn *insn = ph_begin_insn(s, make_insn(op, size));
-    unsigned count = 0, defined = row->operands[0] & IS_DEFINED ? FIELD_MAIN : FIELD_NONE;
-    static const uint8_t order[] = {FIELD_MAIN, FIELD_BASE, FIELD_INDEX, FIELD_EXTRA};
-    for (unsigned i = 0; i < NUM_FIELDS; i++) {
-        unsigned field = order[i];
-        if (values[field] == ZERO_VALUE) {
-            insn->regs[field] = ZR;
-        } else if (values[field]) {
-            insn->fields |= FIELDS(count++, field);
-            add_operand(s, field == defined ? phial_ra_def(values[field])
-                                            : phial_ra_use(values[field]));
-        }
+    if (value == ZERO_VALUE) {
+        list->insn->regs[field] = ZR;
+    } else if (value) {
+        list->fields |= FIELDS(list->count, field);
+        list->at[list->count++] = phial_ra_make_operand(value, role, PHIAL_RA_REG, 0);
     }
-    return insn;
+}
+
+struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, uint32_t d,
+                          uint32_t n, uint32_t m, uint32_t a)
+{
+    VEC_RESERVE(s->arena, s->operands, NUM_FIELDS);
+    struct operand_list list = {ph_begin_insn(s, make_insn(op, size)),
+                                s->operands.at + s->operands.count, 0, 0};
+    bool defines = ph_arm64_rows[op].operands[0] & IS_DEFINED;
+    list_operand(&list, FIELD_MAIN, d, defines ? PHIAL_RA_DEF : PHIAL_RA_USE);
+    list_operand(&list, FIELD_BASE, n, PHIAL_RA_USE);
+    list_operand(&list, FIELD_INDEX, m, PHIAL_RA_USE);
+    list_operand(&list, FIELD_EXTRA, a, PHIAL_RA_USE);
+    list.insn->fields = (uint16_t)list.fields;
+    last_added(s)->num_operands = (uint16_t)list.count;
+    s->operands.count += list.count;
+    return list.insn;
 }
 
 /* ---- Bit fields ----------------------------------------------------------------------------- */

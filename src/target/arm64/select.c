@@ -45,11 +45,9 @@ static void put_product(struct selector *s, const struct inst *product, unsigned
             y = b;
         }
     }
-    uint32_t values[NUM_FIELDS] = {[FIELD_MAIN] = result_of(s)};
-    values[FIELD_BASE] = value_of(s, x);
-    values[FIELD_INDEX] = value_of(s, y);
-    values[FIELD_EXTRA] = how ? value_or_zero(s, other, product->type) : 0;
-    ph_arm64_put(s, op + how, type_size(product->type), values);
+    uint32_t n = value_of(s, x), m = value_of(s, y);
+    ph_arm64_put(s, op + how, type_size(product->type), result_of(s), n, m,
+                 how ? value_or_zero(s, other, product->type) : 0);
 }
 
 /* Whether `n` is 1 plus or minus a power of two, so that x + (x << k) or x - (x << k) does it. */
@@ -84,12 +82,10 @@ static const struct inst *match_product(const struct selector *s, ref r, enum ty
 
 static void select_remainder(struct selector *s, const struct inst *inst, enum row_name divide)
 {
-    uint32_t values[NUM_FIELDS] = {[FIELD_MAIN] = result_of(s), [FIELD_BASE] = temporary(s)};
-    values[FIELD_EXTRA] = value_of(s, inst->args[0]);
-    values[FIELD_INDEX] = value_of(s, inst->args[1]);
-    unsigned size = type_size(inst->type);
-    put(s, divide, size, values[FIELD_BASE], values[FIELD_EXTRA], values[FIELD_INDEX]);
-    ph_arm64_put(s, A_MSUB, size, values);
+    uint32_t x = value_of(s, inst->args[0]), y = value_of(s, inst->args[1]),
+             quotient = temporary(s);
+    put(s, divide, type_size(inst->type), quotient, x, y);
+    ph_arm64_put(s, A_MSUB, type_size(inst->type), result_of(s), quotient, y, x);
 }
 
 /* ---- Sums ----------------------------------------------------------------------------------- */

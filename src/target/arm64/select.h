@@ -7,15 +7,14 @@
 /* In place of a value: the zero register. */
 #define ZERO_VALUE NONE
 
-/* Adds an instruction, given the value for each field. A 0 leaves the field to the caller. */
-struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size,
-                          const uint32_t values[NUM_FIELDS]);
+/* Adds an instruction, given the values of its operands D or T, N, M and A; 0 is none. */
+struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, uint32_t d,
+                          uint32_t n, uint32_t m, uint32_t a);
 
 static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, uint32_t d,
                                uint32_t n, uint32_t m)
 {
-    const uint32_t values[NUM_FIELDS] = {[FIELD_MAIN] = d, [FIELD_BASE] = n, [FIELD_INDEX] = m};
-    return ph_arm64_put(s, op, size, values);
+    return ph_arm64_put(s, op, size, d, n, m, 0);
 }
 
 /* For the operands in which register 31 is not the stack pointer. */

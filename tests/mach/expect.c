@@ -1,0 +1,65 @@
+#include "mach/expect.h"
+
+#include <string.h>
+
+#include <phial/phial.h>
+
+#include "oracle/text.h"
+
+static bool collect(void *text, const void *bytes, size_t size)
+{
+    text_add(text, "%.*s", (int)size, (const char *)bytes);
+    return true;
+}
+
+/* The assembly of `il`, or the error. */
+static Text compile(const char *target, const char *il)
+{
+    Text text = {0};
+    phial_context *context = phial_new(NULL);
+    phial_source source = {"test", il, strlen(il)};
+    phial_options options = {.target = target, .check = true};
+    if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY,
+                      &(phial_writer){collect, &text}))
+        text_append(&text, phial_error(context));
+    phial_free(context);
+    return text;
+}
+
+static bool is_register_move(const char *line)
+{
+    const char *comma = line + strcspn(line, ",\n");
+    if (!strncmp(line, "movq %r", 7) || !strncmp(line, "movaps %", 8))
+        return !strncmp(comma, ", %", 3);
+    return !strncmp(line, "mov x", 5) || (!strncmp(line, "fmov d", 6) && !strncmp(comma, ", d", 3));
+}
+
+void expect_mnemonics(const char *target, const char *il, const char *expected)
+{
+    Text text = compile(target, il), found = {0};
+    for (const char *at = text_string(&text); (at = strstr(at, "\n\t"));) {
+        at += 2;
+        if (*at != '.' && !is_register_move(at))
+            text_add(&found, "%s%.*s", found.size ? " " : "", (int)strcspn(at, " \n"), at);
+    }
+    if (strcmp(text_string(&found), expected) != 0)
+        fail_msg("expected \"%s\", not:\n%s", expected, text_string(&text));
+    text_free(&found);
+    text_free(&text);
+}
+
+void expect_text(const char *target, const char *il, const char *parts)
+{
+    Text text = compile(target, il);
+    const char *at = text_string(&text);
+    for (const char *part = parts; *part; part += *part == '|') {
+        size_t length = strcspn(part, "|");
+        while (*at && strncmp(at, part, length) != 0)
+            at++;
+        if (!*at)
+            fail_msg("expected \"%s\", not:\n%s", part, text_string(&text));
+        at += length;
+        part += length;
+    }
+    text_free(&text);
+}
