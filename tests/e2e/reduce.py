@@ -83,7 +83,8 @@ def repair(lines):
     for name in needed:
         mentions = re.findall(f"[$:]{NAME}", definitions.get(name, ""))
         needed += [other for other in dict.fromkeys(mentions) if other not in needed]
-    return "".join(text for name, text in definitions.items() if name in needed).splitlines()
+    text = "".join(text for name, text in definitions.items() if name in needed)
+    return ['dbgfile "reduced"'] * ("\tdbgloc" in text) + text.splitlines()
 
 
 def simpler_forms(line):

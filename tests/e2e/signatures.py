@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from harness.process import expect_output
 
-SLOT_ALIGN = 16
+SLOT_ALIGN = 32
 LARGEST_AGGREGATE = 80
 
 DRIVER = r"""
@@ -20,7 +20,7 @@ DRIVER = r"""
 #include <stdio.h>
 #include <string.h>
 
-_Alignas(16) unsigned char input[4096], output[4096];
+_Alignas(32) unsigned char input[8192], output[8192];
 static int is_misaligned;
 
 void disturb(void)
@@ -35,7 +35,7 @@ static void compare(int seed, const char *way, const char *mask, const unsigned 
 {
     for (int i = 0; mask[i]; i++) {
         if (mask[i] == 'x' && output[i] != expected[i]) {
-            printf("seed %d, %s: the value at offset %d is wrong\n", seed, way, i / 16 * 16);
+            printf("seed %d, %s: the value at offset %d is wrong\n", seed, way, i / 32 * 32);
             break;
         }
     }
@@ -169,7 +169,7 @@ class Signature:
     def aggregate(self, palette, depth):
         choose = self.random
         is_union = choose.random() < 0.2
-        align = least_align = choose.choice([8, 16]) if choose.random() < 0.08 else 1
+        align = least_align = choose.choice([8, 16, 16, 32]) if choose.random() < 0.08 else 1
         size, members, fields = 0, set(), []
         for _ in range(choose.choice([1, 1, 2, 2, 2, 3, 4, 5])):
             is_nested = depth < 2 and choose.random() < 0.2

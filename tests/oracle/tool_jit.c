@@ -55,6 +55,8 @@ static void *resolve(void *user, const char *name)
     } found = {NULL};
     if (strcmp(name, "labs") == 0)
         found.function = (phial_function)labs;
+    else if (strcmp(name, "abort") == 0)
+        found.function = abort;
     else if (strcmp(name, "swab") == 0)
         found.function = (phial_function)swab;
     return found.address;

@@ -52,6 +52,8 @@ Term new_temporary(Generator *g, char type)
 static void finish_line(Generator *g, const char *start, const char *format, va_list arguments)
 {
     Text *body = &g->blocks[g->block].body;
+    if (g->location_percent && chance(g, g->location_percent))
+        text_add(body, "\tdbgloc %u\n", 1 + below(g, 1000));
     text_append(body, start);
     text_add_list(body, format, arguments);
     text_append(body, "\n");

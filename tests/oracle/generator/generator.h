@@ -13,6 +13,7 @@ enum {
     MOST_LEAVES = 24,
     MOST_PARAMETERS = 20,
     MOST_PHIS = 14,
+    LARGE_SIZE = 600, /* of memory that is too much to copy piece by piece */
     POINTEE_SIZE = 32 /* the bytes behind a pointer parameter */
 };
 
@@ -21,7 +22,7 @@ typedef struct Term {
     char type;
     bool is_variable; /* a temporary that may be assigned again */
     bool is_exact;    /* a float whose bits are the same on every target */
-    char text[45];
+    char text[61];
 } Term;
 
 /* A value that is assigned once and dominates the current block. */
@@ -104,7 +105,7 @@ typedef struct Generator {
     uint64_t seed, state;
     /* Each program favours a few statements and expressions, and leaves others out. */
     unsigned statement_bias[MOST_CHOICES], expression_bias[MOST_CHOICES];
-    unsigned float_percent, constant_percent;
+    unsigned float_percent, constant_percent, location_percent;
     Aggregate aggregates[MOST_AGGREGATES];
     Signature functions[MOST_FUNCTIONS];
     unsigned aggregate_count, function_count;
@@ -173,6 +174,7 @@ Term any_value(Generator *g, char type); /* a constant only if there is nothing 
 Term any_operand(Generator *g, char type);
 Term frozen(Generator *g, Term value);
 Term exact(Generator *g, Term value);
+Variable unset_variable(Generator *g, bool is_slot, char type);
 Variable new_variable(Generator *g, bool is_slot, char type, Term initial);
 Term read_variable(Generator *g, Variable variable);
 void assign(Generator *g, Variable variable, Term value);

@@ -83,6 +83,25 @@ static Term varied(Generator *g, char type, uint64_t base, unsigned variation)
     return base == 0 ? extra : with_constant(g, "add", extra, base);
 }
 
+/* Branches on the plan's relation, written in any of four ways. */
+static void test_counter(Generator *g, const Plan *plan, Term counter, Term limit, unsigned again,
+                         unsigned exit, const Term *next)
+{
+    Term relation = term(0, "%s", plan->relation);
+    bool is_swapped = chance(g, 25), is_negated = chance(g, 25);
+    if (relation.text[0] == 'n') {
+        relation = term(0, is_negated ? "eq" : "ne");
+    } else {
+        if (is_swapped != is_negated)
+            relation.text[1] = relation.text[1] == 'l' ? 'g' : 'l';
+        if (is_negated)
+            relation.text[2] = relation.text[2] == 't' ? 'e' : 't';
+    }
+    Term condition = is_swapped ? comparison(g, relation.text, limit, counter)
+                                : comparison(g, relation.text, counter, limit);
+    branch(g, condition, is_negated ? exit : again, is_negated ? again : exit, next);
+}
+
 /* The counter is a phi, a reassigned temporary or a slot; or a pointer that walks a region. */
 void counted_loop(Generator *g)
 {
@@ -118,7 +137,7 @@ void counted_loop(Generator *g)
         keep(g, counter);
     Scope in_header = g->scope;
     if (body != header) {
-        branch(g, comparison(g, plan.relation, counter, limit), body, exit, NULL);
+        test_counter(g, &plan, counter, limit, body, exit, NULL);
         enter(g, body);
     }
     g->scope.repeats *= plan.trips + (plan.trips == 0);
@@ -141,8 +160,8 @@ void counted_loop(Generator *g)
     if (plan.test == BEFORE_BODY)
         jump(g, header, &next);
     else
-        branch(g, comparison(g, plan.relation, plan.test == AFTER_STEP ? next : counter, limit),
-               header, exit, &next);
+        test_counter(g, &plan, plan.test == AFTER_STEP ? next : counter, limit, header, exit,
+                     &next);
     g->scope = in_header;
     enter(g, exit);
 }

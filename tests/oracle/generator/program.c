@@ -1,6 +1,7 @@
 /* A whole random program: its types, its data, its functions and its entry. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "generator.h"
 
@@ -84,6 +85,8 @@ static void write_data(Generator *g, Text *il, const char *linkage, Region regio
         offset += bytes_of(type);
     }
     text_append(il, " }\n");
+    if (strstr(linkage, "thread"))
+        region.base = term('l', "%sthread %s", chance(g, 30) ? "extern " : "", region.base.text);
     region.is_whole = true;
     add_region(g, region);
 }
@@ -100,6 +103,7 @@ static void write_entry(Generator *g, Text *il)
              "\t%%mixed =l xor %%sum, %%high\n\t%%new =l mul %%mixed, 2685821657736338717\n"
              "\tstorel %%new, %s\n\tret\n}\n",
              note.text, total.text, total.text);
+    text_add(il, "function %s() {\n@start\n\tcall $abort()\n\thlt\n}\n", global(g, "fail", 0).text);
     text_add(il,
              "export function l $p%" PRIu64 "(l %%argument) {\n@start\n"
              "\t%%result =l call %s(l %%argument)\n\tcall %s(l %%result)\n",
@@ -134,11 +138,16 @@ void oracle_generate(Text *il, uint64_t seed)
     choose_biases(g, g->expression_bias);
     g->float_percent = ONE_OF(g, float_percents);
     g->constant_percent = 15 + below(g, 40);
+    g->location_percent = chance(g, 15) ? 40 : 0;
+    if (g->location_percent)
+        text_append(il, "dbgfile \"random\"\n");
 
     for (unsigned count = below(g, MOST_AGGREGATES + 1); count > 0; count--)
         write_type(g, il);
     write_data(g, il, "export ", (Region){global(g, "state", 0), STATE_SIZE, .align = 16});
-    write_data(g, il, "", (Region){global(g, "state", 1), 8 + 8 * below(g, 8), .align = 8});
+    unsigned size = chance(g, 15) ? LARGE_SIZE : 8 + 8 * below(g, 8);
+    write_data(g, il, chance(g, 15) ? "thread " : "",
+               (Region){global(g, "state", 1), size, .align = 8});
     write_data(g, il, "", (Region){global(g, "table", 0), TABLE_SIZE, 8, .is_read_only = true});
     g->global_count = g->scope.region_count;
 

@@ -213,7 +213,9 @@ void scatter_statement(Generator *g)
 
 static unsigned any_size(Generator *g)
 {
-    return chance(g, 50) ? 1U << below(g, 6) : below(g, chance(g, 80) ? 25 : 100);
+    if (chance(g, 50))
+        return 1U << below(g, 6);
+    return below(g, chance(g, 70) ? 25 : chance(g, 60) ? 100 : LARGE_SIZE);
 }
 
 static void copy_disjoint(Generator *g, Term to, Term from, unsigned size)
@@ -284,6 +286,8 @@ void pointer_statement(Generator *g)
     if (first == second) {
         keep(g, binary(g, 'l', "sub", pointer, other));
         keep(g, comparison(g, chance(g, 50) ? "ult" : "eq", pointer, other));
+        if (chance(g, 30))
+            pointer = binary(g, 'l', "add", other, binary(g, 'l', "sub", pointer, other));
     }
     if (chance(g, 70))
         pointer = choose(g, any_condition(g), pointer, other);
@@ -294,6 +298,8 @@ void pointer_statement(Generator *g)
         store_statement(g);
         pointer = load_as(g, 'l', 'l', cell);
     }
+    if (chance(g, 30))
+        keep(g, comparison(g, "eq", pointer, chance(g, 50) ? other : integer('l', 0)));
     add_region(g, (Region){.base = pointer, .size = size, .align = 1});
 }
 
@@ -314,6 +320,8 @@ Region new_local(Generator *g, const Aggregate *aggregate)
 {
     Region local = {.aggregate = aggregate, .is_whole = true, .is_private = chance(g, 50)};
     local.size = aggregate ? aggregate->size : 8 * (1 + below(g, local.is_private ? 4 : 10));
+    if (!aggregate && chance(g, 5))
+        local.size = LARGE_SIZE;
     local.align = aggregate ? aggregate->align : 8U << below(g, 2);
     /* Now and then, push the other slots out of the reach of short offsets. */
     unsigned spare = !aggregate && chance(g, 4) ? 8U << below(g, 14) : 0;
@@ -321,7 +329,7 @@ Region new_local(Generator *g, const Aggregate *aggregate)
     const Region *source = find_region(g, local.size, false, true);
     if (source && chance(g, 30)) {
         copy_disjoint(g, local.base, address_in(g, source, local.size, 1), local.size);
-    } else if (!aggregate && chance(g, 50)) {
+    } else if (!aggregate && (local.size == LARGE_SIZE || chance(g, 50))) {
         fill(g, local.base, integer('l', local.size));
     } else {
         for (unsigned i = 0; i < (aggregate ? aggregate->leaf_count : local.size / 8); i++) {

@@ -186,8 +186,37 @@ static void assertion(Generator *g)
     unsigned trap = new_block(g), fine = new_block(g);
     branch(g, fails, trap, fine, NULL);
     enter(g, trap);
-    emit(g, "hlt");
+    /* A front end may not know that a call never returns. */
+    if (chance(g, 60))
+        emit(g, "call %s()", chance(g, 50) ? "$abort" : global(g, "fail", 0).text);
+    if (chance(g, 50))
+        emit(g, "hlt");
+    else
+        jump(g, fine, NULL);
     enter(g, fine);
+}
+
+/* A variable that is assigned under a condition, and read only under the same one. */
+static void half_assigned(Generator *g)
+{
+    char type = any_type(g);
+    Variable variable = unset_variable(g, chance(g, 50), type);
+    Term condition = frozen(g, any_condition(g));
+    for (int is_read = 0; is_read <= 1; is_read++) {
+        unsigned then = new_block(g), join = new_block(g);
+        Scope outer = g->scope;
+        branch(g, condition, then, join, NULL);
+        enter(g, then);
+        if (is_read)
+            observe(g, read_variable(g, variable));
+        else
+            assign(g, variable, any_expression(g, type));
+        jump(g, join, NULL);
+        g->scope = outer;
+        enter(g, join);
+        if (!is_read)
+            nested_statements(g);
+    }
 }
 
 static void local_statement(Generator *g)
@@ -212,6 +241,7 @@ void statements(Generator *g, unsigned count)
         {if_statement, 9, true},       {switch_statement, 2, true},
         {early_exit, 4, true},         {counted_loop, 9, true},
         {tangled_loop, 2, true},       {pressure, 1, true},
+        {half_assigned, 1, true},
     };
     for (; count > 0 && g->statements_left > 0; count--) {
         size_t choice =

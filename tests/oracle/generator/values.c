@@ -61,11 +61,16 @@ Term exact(Generator *g, Term value)
     return value;
 }
 
-Variable new_variable(Generator *g, bool is_slot, char type, Term initial)
+Variable unset_variable(Generator *g, bool is_slot, char type)
 {
     Term place = is_slot ? new_slot(g, bytes_of(type), bytes_of(type)) : new_temporary(g, type);
     place.is_variable = !is_slot;
-    Variable variable = {place, type, is_slot};
+    return (Variable){place, type, is_slot};
+}
+
+Variable new_variable(Generator *g, bool is_slot, char type, Term initial)
+{
+    Variable variable = unset_variable(g, is_slot, type);
     assign(g, variable, initial);
     return variable;
 }
