@@ -27,9 +27,7 @@ foreach(source IN LISTS programs)
   endif()
 endforeach()
 target_link_libraries(oracle.jit PRIVATE phial)
-target_link_libraries(mach.folding PRIVATE test-oracle)
 target_link_libraries(mach.amd64_code PRIVATE test-oracle)
-set_tests_properties(mach.folding PROPERTIES SKIP_RETURN_CODE 77)
 
 # A test with the label `release` is left out of the run under sanitizers.
 function(add_labelled_test name label)

@@ -94,6 +94,43 @@ GROUPS = {
         "%q =l add %p, {600,601,5000}\nstorel %y, %q\nblit %p, %q, "
         "{0,1,3,7,13,16,17,31,33,64,255,256,257,288,599}\n%r =l call $sum(l %q)",
     ],
+    "sums": [
+        "%a =T {shl,mul} %y, {1,3,4,24,33,40,45,72}\n%b =T add %a, %x\n"
+        "%r =T add %b, {0,-5,2147483647}",
+        "%a =T add %y, {7,8388608,2147483647}\n%b =T shl %a, 3\n%r =T add %x, %b",
+        "%n =w {and,or} %y, {15,31,63}\n%r =T {shl,sar} %x, %n",
+        "%r =T copy %x\n%n =w copy 3\n@again\n%a =T mul %r, %r\n%b =T {add,xor} %a, %y\n"
+        "%c =T {add,xor,and} %b, %x\n%r =T {add,xor} %y, %c\n%n =w sub %n, 1\n"
+        "jnz %n, @again, @end\n@end",
+    ],
+    "loads": [
+        f"%a =T {LOADS} %p\n%r =T {{sub,mul,and,shr}} %a, {{%y,255}}",
+        "%a =T load %p\nstorel 5, %p\n%r =T add %y, %a",
+        "%a =T {loadsb,loaduh,load} %p\n%b =T {add,sub,and} %a, {%y,1,128,-129}\n"
+        "store{b,h,w} %b, %p\n%r =T copy 0",
+        f"%a =T {LOADS} %p\n%c =w c{{eq,slt,ugt}}T %a, {{0,-1,128,255,256}}\n{BRANCH}",
+        f"%a =T {LOADS} %p\n%b =T {{extsb,extub,extsh,extuh}} %y\n%r =T c{{sle,ult}}T %a, %b",
+        "%a =T {extsb,extub,extsh,extuh} %x\n%r =T c{sle,ult}T %a, {-1,127,128}",
+        f"%a =T {{loadsb,load}} %p\n%b =T and %a, {CONSTANTS}\n%r =T ceqT %b, 0",
+    ],
+    "flags": [
+        f"%a =T {{add,and,shl}} %x, {{%y,1,32}}\n%c =w c{CONDITIONS}T %a, 0\n{BRANCH}",
+        "%a =T shl 1, %y\n%b =T and %x, %a\n%r =T cne{w,T} %b, 0",
+        f"%a =T {{shr,sar}} %x, %y\n%c =T and %a, 1\n{BRANCH}",
+        "@head\n%n =T phi @start %x, @next %m\n%k =T phi @start 0, @next %j\n"
+        f"%m =T add %n, {{-1,-2,1}}\n%c =w c{CONDITIONS}T %n, {{-1,0,1}}\njnz %c, @next, @end\n"
+        "@next\n%j =T add %k, 1\n%d =w csltT %j, 40\njnz %d, @head, @end\n@end\n%r =T copy %k",
+        f"{FLOATS}%c =w c{{eq,lt,le,gt}}d %f, %g\njnz %c, @yes, @no\n@yes\njmp @end\n@no\n@end\n"
+        "%e =d phi @yes {%f,%g}, @no {%f,%g}\n%u =T cod %e, %e\n%v =T ceqd %e, %f\n"
+        "%v =T shl %v, 1\n%r =T or %u, %v",
+    ],
+    "conversions": [
+        "%a =d {swtof,uwtof,sltof,ultof} %x\n%b =l cast %a\n%r =T shr %b, 21",
+        "%a =s {swtof,uwtof,sltof,ultof} %x\n%b =w cast %a\n%r =T extuh %b",
+        "%z =l shr %x, 2\n%z =l or %z, {0,9223372036854776833}\n%a =d ultof %z\n"
+        "%b =l dtoui %a\n%r =T shr %b, 8",
+        "%z =l and %x, 9223372039002259456\n%a =s ultof %z\n%b =l stoui %a\n%r =T shr %b, 31",
+    ],
     "frames": [
         "%s =l alloc16 {16,224,240,256,480,496,512,2048,4096,32768,32784,70000,1048592}\n"
         "%t =l alloc8 8\n%n =l and %y, 48\n%n =l add %n, {16,70000}\n"
