@@ -136,11 +136,9 @@ unsigned ph_expand_divisions(struct func *f, const struct pass_context *context)
             continue;
         ref value = expand(f, r);
         if (value) {
-            replace_value(f, r, value);
+            become_copy(f, r, value);
             changed = true;
         }
     }
-    if (changed)
-        ph_resolve_all(f);
     return changed ? CHORE_SWEEP : 0;
 }

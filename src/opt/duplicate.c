@@ -2,13 +2,12 @@
 #include "opt/duplicate.h"
 
 #include "graph/ssa.h"
-#include "opt/values.h"
 
 struct version {
-    ref copy;          /* in the latest copy of its block */
-    uint32_t variable; /* that it defines, counted from 1; or 0 */
-    bool feeds_phi;    /* along an edge of its own block */
-    bool escapes;      /* it has some other use outside its block */
+    ref copy;               /* in the latest copy of its block */
+    uint32_t variable : 30; /* that it defines, counted from 1; or 0 */
+    uint32_t feeds_phi : 1; /* along an edge of its own block */
+    uint32_t escapes : 1;   /* it has some other use outside its block */
 };
 
 static void cover_new_insts(struct duplicator *d)
@@ -19,36 +18,37 @@ static void cover_new_insts(struct duplicator *d)
     d->versions.count += added;
 }
 
-static void find_escapes(struct duplicator *d)
+static void find_escapes(const struct func *f, struct version *versions)
 {
-    const struct func *f = d->f;
-    VEC_RESERVE(d->scratch, d->versions, f->insts.count + f->insts.count / 4);
-    cover_new_insts(d);
-    struct version *versions = d->versions.at;
-    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++) {
-        if (inst->block == NONE)
-            continue;
-        if (inst->op != OP_PHI) {
+    struct inst *insts = f->insts.at;
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        const struct block *b = block_at(f, block);
+        struct inst *inst = &insts[b->first];
+        for (; inst->op == OP_PHI; inst = &insts[inst->next]) {
+            const struct edge *pred = b->preds.at;
+            FOR_OPERANDS (operand, f, inst) {
+                if (insts[*operand].block == pred++->block)
+                    versions[*operand].feeds_phi = true;
+                else
+                    versions[*operand].escapes = true;
+            }
+        }
+        for (; inst != insts; inst = &insts[inst->next])
             FOR_OPERANDS (operand, f, inst)
-                versions[*operand].escapes |= inst_at(f, *operand)->block != inst->block;
-            continue;
-        }
-        const struct edge *pred = block_at(f, inst->block)->preds.at;
-        FOR_OPERANDS (operand, f, inst) {
-            if (inst_at(f, *operand)->block == pred++->block)
-                versions[*operand].feeds_phi = true;
-            else
-                versions[*operand].escapes = true;
-        }
+                if (insts[*operand].block != block)
+                    versions[*operand].escapes = true;
     }
 }
 
 static void update_versions(struct duplicator *d)
 {
-    if (d->versions.count == 0)
-        find_escapes(d);
-    else if (d->versions.count != d->f->insts.count)
+    bool is_first = d->versions.count == 0;
+    if (is_first)
+        VEC_RESERVE(d->scratch, d->versions, d->f->insts.count + d->f->insts.count / 4);
+    if (d->versions.count != d->f->insts.count)
         cover_new_insts(d);
+    if (is_first && !d->never_bypasses)
+        find_escapes(d->f, d->versions.at);
 }
 
 bool ph_can_bypass(struct duplicator *d, uint32_t block)
@@ -115,7 +115,7 @@ static void copy_inst(struct duplicator *d, ref r, uint32_t block, uint32_t copy
         *operand = in_copy(d, block, *operand);
     struct version *version = &d->versions.at[r];
     version->copy = clone;
-    if (version->escapes && !version->variable) {
+    if ((version->escapes || d->never_bypasses) && !version->variable) {
         VEC_PUSH(d->scratch, d->variables, inst_at(f, r)->type);
         version->variable = d->variables.count;
     }
@@ -167,34 +167,37 @@ struct repair {
     ref *phis; /* by their number less `first_phi` */
 };
 
-static inline void read_operand(struct repair *repair, ref user, uint32_t index, ref operand)
+static void read_operand(struct repair *repair, ref user, const ref *operand)
 {
-    uint32_t variable = repair->d->versions.at[operand].variable;
-    if (LIKELY(!variable))
-        return;
-    uint32_t value = ph_ssa_read(repair->ssa, variable - 1);
-    if (value != operand)
-        VEC_PUSH(repair->d->scratch, repair->patches, (struct patch){user, index, value});
+    struct duplicator *d = repair->d;
+    uint32_t value = ph_ssa_read(repair->ssa, d->versions.at[*operand].variable - 1);
+    uint32_t index = (uint32_t)(operand - operands_of(d->f, inst_at(d->f, user)));
+    if (value != *operand)
+        VEC_PUSH(d->scratch, repair->patches, (struct patch){user, index, value});
 }
 
-static void report_block(struct repair *repair, uint32_t block)
+static inline void report_block(struct repair *repair, uint32_t block)
 {
     const struct func *f = repair->d->f;
+    const struct version *versions = repair->d->versions.at;
+    const struct block *b = block_at(f, block);
+    struct inst *insts = f->insts.at;
     ph_ssa_enter(repair->ssa, block);
-    FOR_INSTS (r, f, block) {
-        struct inst *inst = inst_at(f, r);
-        if (inst->op != OP_PHI) {
-            const ref *operands = operands_of(f, inst);
-            for (uint32_t i = 0, count = count_operands(inst); i < count; i++)
-                read_operand(repair, r, i, operands[i]);
-        }
-        if (repair->d->versions.at[r].variable)
-            ph_ssa_write(repair->ssa, repair->d->versions.at[r].variable - 1, r);
+    for (ref r = b->first; r; r = insts[r].next) {
+        if (insts[r].op != OP_PHI)
+            FOR_OPERANDS (operand, f, &insts[r])
+                if (UNLIKELY(versions[*operand].variable))
+                    read_operand(repair, r, operand);
+        if (UNLIKELY(versions[r].variable))
+            ph_ssa_write(repair->ssa, versions[r].variable - 1, r);
     }
-    for (uint32_t succ = 0; succ < block_at(f, block)->succs.count; succ++) {
-        struct edge target = target_of(f, (struct exit){block, succ});
-        FOR_PHIS (phi, f, target.block)
-            read_operand(repair, phi, target.index, *phi_input(f, phi, target.index));
+    for (uint32_t i = 0; i < b->succs.count; i++) {
+        const struct edge *succ = &b->succs.at[i];
+        for (ref r = block_at(f, succ->block)->first; insts[r].op == OP_PHI; r = insts[r].next) {
+            const ref *input = phi_input(f, r, succ->index);
+            if (versions[*input].variable)
+                read_operand(repair, r, input);
+        }
     }
 }
 
@@ -229,8 +232,10 @@ static void place_phis(struct repair *repair, const struct flow *flow)
     }
 }
 
-static void repair_ssa(struct duplicator *d)
+void ph_finish_duplication(struct duplicator *d)
 {
+    if (!d->variables.count)
+        return;
     struct func *f = d->f;
     const struct flow *flow = ph_func_flow(f);
     update_versions(d);
@@ -246,20 +251,4 @@ static void repair_ssa(struct duplicator *d)
                                  d->variables.at[d->versions.at[old].variable - 1]);
         operands_of(f, inst_at(f, patch.user))[patch.index] = value;
     }
-}
-
-void ph_finish_duplication(struct duplicator *d)
-{
-    if (!d->changed)
-        return;
-    struct func *f = d->f;
-    ph_remove_unreachable(f);
-    if (d->variables.count)
-        repair_ssa(d);
-    bool replaced = false;
-    for (uint32_t block = 1; block < f->blocks.count; block++)
-        if (block_at(f, block)->preds.count == 1)
-            replaced |= ph_drop_phis(f, block);
-    if (replaced)
-        ph_resolve_all(f);
 }

@@ -9,10 +9,11 @@
 
 #include "opt/edit.h"
 
-/* Zeroed but for its first two fields, it is ready for use. */
+/* Zeroed but for its first three fields, it is ready for use. */
 struct duplicator {
     struct func *f;
     struct arena *scratch;
+    bool never_bypasses;          /* so it is not worth a walk to learn which values escape */
     VEC(struct version) versions; /* by instruction; filled when first needed */
     VEC(uint8_t) variables;       /* their types */
     index_vec inputs;
@@ -34,7 +35,7 @@ uint32_t ph_duplicate(struct duplicator *d, uint32_t block, const struct exit *o
 /* Sends `entry` to a copy of its target. */
 void ph_enter_copy(struct duplicator *d, struct exit entry, uint32_t copy);
 
-/* Removes the blocks that are no longer reached and restores SSA form, if anything has changed. */
+/* Restores SSA form. Every block must be reached; blocks may have been tidied first. */
 void ph_finish_duplication(struct duplicator *d);
 
 #endif

@@ -76,30 +76,69 @@ void ph_keep_only(struct func *f, struct exit kept)
 
 bool ph_drop_phis(struct func *f, uint32_t block)
 {
-    bool any = has_phis(f, block);
-    FOR_PHIS (phi, f, block)
-        replace_value(f, phi, *phi_input(f, phi, 0));
-    return any;
+    ref first = block_at(f, block)->first;
+    if (inst_at(f, first)->op != OP_PHI)
+        return false;
+    /* Phis act at once, and while blocks are being duplicated one may read another. */
+    for (ref phi = first; inst_at(f, phi)->op == OP_PHI; phi = inst_at(f, phi)->next) {
+        ref input = *phi_input(f, phi, 0);
+        if (inst_at(f, input)->block != block || inst_at(f, input)->op != OP_PHI)
+            continue;
+        struct inst saved = {.op = OP_COPY, .type = inst_at(f, phi)->type, .args = {input}};
+        saved.place = NONE;
+        input = ph_inst_new(f, saved);
+        ph_inst_insert(f, first, input);
+        *phi_input(f, phi, 0) = input;
+    }
+    for (ref phi = first; inst_at(f, phi)->op == OP_PHI; phi = inst_at(f, phi)->next)
+        become_copy(f, phi, *phi_input(f, phi, 0));
+    return true;
 }
 
 bool ph_absorb_successor(struct func *f, uint32_t block)
 {
     uint32_t next = successor(f, block, 0);
-    bool replaced = ph_drop_phis(f, next);
+    bool had_phis = ph_drop_phis(f, next);
     ph_edge_remove(f, block, 0);
     ph_inst_remove(f, block_at(f, block)->last);
 
     struct block *head = block_at(f, block), *tail = block_at(f, next);
-    FOR_INSTS (r, f, next)
-        inst_at(f, r)->block = block;
-    inst_at(f, tail->first)->prev = head->last;
-    *(head->last ? &inst_at(f, head->last)->next : &head->first) = tail->first;
+    struct inst *insts = f->insts.at;
+    for (ref r = tail->first; r; r = insts[r].next)
+        insts[r].block = block;
+    insts[tail->first].prev = head->last;
+    *(head->last ? &insts[head->last].next : &head->first) = tail->first;
     head->last = tail->last;
     head->succs = tail->succs;
     for (uint32_t i = 0; i < head->succs.count; i++)
         block_at(f, head->succs.at[i].block)->preds.at[head->succs.at[i].index].block = block;
     *tail = (struct block){0};
-    return replaced;
+    return had_phis;
+}
+
+/* A chain is joined from its start, so that each instruction moves once. */
+bool ph_join_chains(struct func *f)
+{
+    bool had_phis = false;
+    struct block *blocks = f->blocks.at;
+    for (struct block *b = blocks, *end = b + f->blocks.count; b != end; b++) {
+        if (b->preds.count == 1) {
+            if (blocks[b->preds.at[0].block].succs.count == 1)
+                continue;
+            if (inst_at(f, b->first)->op == OP_PHI)
+                had_phis |= ph_drop_phis(f, (uint32_t)(b - blocks));
+        }
+        while (b->succs.count == 1 && blocks[b->succs.at[0].block].preds.count == 1)
+            had_phis |= ph_absorb_successor(f, (uint32_t)(b - blocks));
+    }
+    return had_phis;
+}
+
+void ph_remove_block(struct func *f, uint32_t block)
+{
+    ph_edge_remove(f, block, 0);
+    FOR_INSTS (r, f, block)
+        ph_inst_remove(f, r);
 }
 
 static uint32_t clone_list(struct func *f, uint32_t first, uint32_t count)

@@ -82,12 +82,19 @@ void ph_edge_redirect_like(struct func *f, struct exit exit, struct exit model);
 /* Turns a block's terminator into a jump along one of its edges. */
 void ph_keep_only(struct func *f, struct exit kept);
 
+/* Turns the phis of a block that has one predecessor into copies. Returns whether there were any.
+ */
+bool ph_drop_phis(struct func *f, uint32_t block);
+
 /* Joins a block that ends in a jump with its successor, which has no other predecessor. Returns
- * whether phis were replaced, so that the function must be resolved. */
+ * whether that had phis, which are now copies. */
 bool ph_absorb_successor(struct func *f, uint32_t block);
 
-/* Replaces the phis of a block that has one predecessor. Returns whether there were any. */
-bool ph_drop_phis(struct func *f, uint32_t block);
+/* Does that wherever it can, and drops the phis of every other block that has one predecessor. */
+bool ph_join_chains(struct func *f);
+
+/* Removes a block that has no predecessor left and one successor. */
+void ph_remove_block(struct func *f, uint32_t block);
 
 /* A copy of `r` that is in no block, with a list of operands or a jump table of its own. That of a
  * phi has no operands. */

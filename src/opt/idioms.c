@@ -339,12 +339,10 @@ unsigned ph_match_idioms(struct func *f, const struct pass_context *context)
         for (ref r = block_at(f, block)->last; r; r = inst_at(f, r)->prev) {
             ref value = may_match(f, inst_at(f, r)) ? match(f, r, context->features) : 0;
             if (value) {
-                replace_value(f, r, value);
+                become_copy(f, r, value);
                 changed = true;
             }
         }
     }
-    if (changed)
-        ph_sweep(f, context->scratch);
-    return 0;
+    return changed ? CHORE_SWEEP : 0;
 }

@@ -80,13 +80,16 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
         if (!flow.loops[loop].irreducible)
             preheaders[loop] = make_preheader(f, &flow, flow.loops[loop].header, context->scratch);
 
-    struct duplicator d = {.f = f, .scratch = context->scratch};
+    struct duplicator d = {.f = f, .scratch = context->scratch, .never_bypasses = true};
     for (uint32_t loop = 1; loop < flow.num_loops && !f->returns_twice; loop++) {
         uint32_t header = flow.loops[loop].header, succ = staying_succ(f, &flow, loop, header);
         if (preheaders[loop] != NONE && succ != NONE && !tests_at_bottom(f, &flow, loop) &&
             body_size(f, header, MOST_COPIED) <= MOST_COPIED)
             rotate(&d, preheaders[loop], (struct exit){header, succ});
     }
+    if (!d.changed)
+        return 0;
+    ph_join_chains(f);
     ph_finish_duplication(&d);
-    return d.changed ? CHORE_SWEEP | CHORE_TIDY : CHORE_TIDY;
+    return CHORE_SWEEP;
 }

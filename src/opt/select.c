@@ -149,13 +149,6 @@ static bool pays(const struct func *f, unsigned features, const struct arm *arms
     return cost <= MOST_COST;
 }
 
-static void remove_arm(struct func *f, uint32_t block)
-{
-    ph_edge_remove(f, block, 0);
-    FOR_INSTS (r, f, block)
-        ph_inst_remove(f, r);
-}
-
 static void convert(struct func *f, uint32_t head, const struct arm *arms)
 {
     for (unsigned i = 0; i < 2; i++)
@@ -175,14 +168,29 @@ static void convert(struct func *f, uint32_t head, const struct arm *arms)
     ph_keep_only(f, (struct exit){head, 0});
     for (unsigned i = 0; i < 2; i++)
         if (arms[i].block != NONE)
-            remove_arm(f, arms[i].block);
+            ph_remove_block(f, arms[i].block);
+}
+
+/* Where an edge leads if the block at its end is taken to be an arm. */
+static inline uint32_t past_arm(const struct func *f, struct edge edge)
+{
+    const struct block *block = block_at(f, edge.block);
+    return block->preds.count == 1 && block->succs.count == 1 ? block->succs.at[0].block
+                                                              : edge.block;
+}
+
+static inline bool may_meet(const struct func *f, const struct block *head)
+{
+    return head->succs.count == 2 &&
+           past_arm(f, head->succs.at[0]) == past_arm(f, head->succs.at[1]) &&
+           inst_at(f, head->last)->op == OP_JNZ;
 }
 
 unsigned ph_make_selects(struct func *f, const struct pass_context *context)
 {
-    bool changed = false, replaced = false;
+    bool changed = false;
     for (uint32_t head = f->blocks.count; head-- > 0;) {
-        if (terminator_of(f, head)->op != OP_JNZ)
+        if (!may_meet(f, block_at(f, head)))
             continue;
         struct arm arms[2] = {find_arm(f, (struct exit){head, 0}),
                               find_arm(f, (struct exit){head, 1})};
@@ -194,9 +202,7 @@ unsigned ph_make_selects(struct func *f, const struct pass_context *context)
         changed = true;
         if (block_at(f, join)->preds.count == 1 && terminator_of(f, join)->op == OP_JMP &&
             body_size(f, join, MOST_IN_ARM) <= MOST_IN_ARM)
-            replaced |= ph_absorb_successor(f, head);
+            ph_absorb_successor(f, head);
     }
-    if (replaced)
-        ph_resolve_all(f);
     return changed ? CHORE_SWEEP | CHORE_TIDY : 0;
 }

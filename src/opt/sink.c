@@ -2,11 +2,12 @@
  *
  * Needs:   frequencies.
  * Ensures: control flow is unchanged, and nothing moves into a loop. A load moves only to a block
- *          that directly follows its own, past nothing that writes.
- * Method:  one backward sweep keeps, for each value, the nearest block that dominates its uses.
- *          The value goes to the rarest block on the dominator tree's path there. */
+ *          that directly follows its own, past nothing that writes. No copy or unused value is
+ * left. Method:  one backward sweep keeps, for each value, the nearest block that dominates its
+ * uses. The value goes to the rarest block on the dominator tree's path there. */
 #include "opt/edit.h"
 #include "opt/passes.h"
+#include "opt/values.h"
 
 /* The furthest that the dominator tree is climbed for one use. */
 enum { MOST_STEPS = 16 };
@@ -16,6 +17,7 @@ enum { MOST_STEPS = 16 };
 
 struct sinker {
     struct func *f;
+    struct inst *insts;
     const struct flow *flow;
     uint32_t *needed_in; /* by instruction: a block that dominates the uses seen, or NONE */
     ref *start;          /* by block, once it has been swept: what follows its phis */
@@ -29,24 +31,27 @@ static uint32_t meet(const struct flow *flow, uint32_t a, uint32_t b, uint32_t h
     return home;
 }
 
-static inline void note_use(const struct sinker *s, ref r, uint32_t block)
+/* Also makes the operand name what it is a copy of. */
+static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, uint32_t block)
 {
-    const struct inst *inst = inst_at(s->f, r);
-    uint32_t known = s->needed_in[r];
-    if (known == inst->block || known == block)
+    const struct inst *inst = &s->insts[*operand];
+    if (inst->block == NONE)
         return;
-    if (known == NONE)
-        s->needed_in[r] = block;
-    else if (block == inst->block || !op_is(inst->op, PURE | READS))
-        s->needed_in[r] = inst->block;
-    else
-        s->needed_in[r] = meet(s->flow, known, block, inst->block);
+    if (UNLIKELY(inst->op == OP_COPY))
+        inst = &s->insts[ *operand = ph_follow_copies(s->f, *operand)];
+    uint32_t *known = &s->needed_in[*operand];
+    if (*known == NONE || block == inst->block)
+        *known = block;
+    else if (*known != block && *known != inst->block && op_is(inst->op, PURE | READS))
+        *known = meet(s->flow, *known, block, inst->block);
 }
 
 static uint32_t rarest_block(const struct sinker *s, uint32_t home, uint32_t block, bool is_load)
 {
     const struct flow *flow = s->flow;
     uint32_t best = home;
+    if (s->f->returns_twice)
+        return home;
     float limit = block_at(s->f, home)->frequency * RARER;
     for (unsigned i = 0; i < MOST_STEPS && block != home; i++, block = flow->idom[block]) {
         float frequency = block_at(s->f, block)->frequency;
@@ -59,40 +64,53 @@ static uint32_t rarest_block(const struct sinker *s, uint32_t home, uint32_t blo
     return best;
 }
 
-static void sink_from_block(const struct sinker *s, uint32_t block)
+static inline void note_phi_inputs(const struct sinker *s, uint32_t block, struct edge target)
+{
+    const struct inst *insts = s->insts;
+    for (ref r = block_at(s->f, target.block)->first; insts[r].op == OP_PHI; r = insts[r].next)
+        note_use(s, phi_input(s->f, r, target.index), block);
+}
+
+static inline void sink_from_block(const struct sinker *s, uint32_t block)
 {
     struct func *f = s->f;
-    for (uint32_t succ = 0; succ < block_at(f, block)->succs.count; succ++) {
-        struct edge target = target_of(f, (struct exit){block, succ});
-        FOR_PHIS (phi, f, target.block)
-            note_use(s, *phi_input(f, phi, target.index), block);
-    }
-    bool written = false;
-    for (ref r = block_at(f, block)->last, prev; r && inst_at(f, r)->op != OP_PHI; r = prev) {
-        struct inst *inst = inst_at(f, r);
+    const struct block *b = block_at(f, block);
+    for (uint32_t succ = 0; succ < b->succs.count; succ++)
+        note_phi_inputs(s, block, b->succs.at[succ]);
+    unsigned later = 0; /* the properties of what follows */
+    ref start = b->last;
+    for (ref r = b->last, prev; r; r = prev) {
+        struct inst *inst = &s->insts[r];
+        unsigned properties = ph_ops[inst->op].properties;
+        uint32_t needed = s->needed_in[r], to = block;
         prev = inst->prev;
-        written |= op_is(inst->op, WRITES);
-        uint32_t needed = s->needed_in[r];
-        bool is_load = inst->op == OP_LOAD;
-        if (needed != block && needed != NONE && (is_load ? !written : op_is(inst->op, PURE))) {
-            uint32_t to = rarest_block(s, block, needed, is_load);
-            if (to != block) {
-                move_before(f, s->start[to], r);
-                s->start[to] = r;
+        later |= properties;
+        if (needed != block && !(properties & (EFFECT | ENDS))) {
+            if (needed == NONE) {
+                ph_inst_remove(f, r);
+                continue;
             }
+            if ((properties & PURE) || (inst->op == OP_LOAD && !(later & WRITES)))
+                to = rarest_block(s, block, needed, inst->op == OP_LOAD);
         }
-        if (inst->block == block)
-            s->start[block] = r;
+        if (inst->op == OP_PHI)
+            continue;
+        if (to == block) {
+            start = r;
+        } else {
+            move_before(f, s->start[to], r);
+            s->start[to] = r;
+        }
         FOR_OPERANDS (operand, f, inst)
-            note_use(s, *operand, inst->block);
+            note_use(s, operand, to);
     }
+    s->start[block] = start;
 }
 
 unsigned ph_sink_values(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count < 3 || f->returns_twice)
-        return 0;
-    struct sinker s = {f, ph_func_flow(f), NEW_NONE(context->scratch, uint32_t, f->insts.count),
+    struct sinker s = {f, f->insts.at, ph_func_flow(f),
+                       NEW_NONE(context->scratch, uint32_t, f->insts.count),
                        NEW(context->scratch, ref, f->blocks.count)};
     for (uint32_t i = s.flow->num_reached; i-- > 0;)
         sink_from_block(&s, s.flow->order[i]);

@@ -54,11 +54,20 @@ static bool read_node(const struct func *f, uint32_t block, struct node *node)
     return true;
 }
 
+/* A quick test that most blocks fail. */
+static inline bool may_be_member(const struct func *f, uint32_t block)
+{
+    const struct block *b = block_at(f, block);
+    unsigned op = inst_at(f, b->first)->op;
+    return b->preds.count == 1 && b->succs.count == 2 &&
+           (op == OP_CMP || op == OP_JNZ || op == OP_ADD || op == OP_DBGLOC);
+}
+
 /* Whether a block is a node that computes nothing but its test, and has one way in. */
 static bool read_member(const struct func *f, uint32_t block, struct node *node)
 {
-    if (block_at(f, block)->preds.count != 1 || body_size(f, block, 2) > 2 ||
-        !read_node(f, block, node) || inst_at(f, node->subject)->block == block)
+    if (!may_be_member(f, block) || body_size(f, block, 2) > 2 || !read_node(f, block, node) ||
+        inst_at(f, node->subject)->block == block)
         return false;
     ref end = block_at(f, block)->last, condition = inst_at(f, end)->args[0];
     FOR_INSTS (r, f, block)
@@ -271,9 +280,13 @@ unsigned ph_recover_switches(struct func *f, const struct pass_context *context)
     /* Trees do not overlap, so rebuilding one leaves the others as they were. */
     index_vec roots = {0};
     struct node node;
-    for (uint32_t block = 0; block < f->blocks.count; block++)
-        if (block_at(f, block)->succs.count == 2 && is_root(f, block, &node))
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        const struct block *b = block_at(f, block);
+        if (b->succs.count == 2 &&
+            (may_be_member(f, b->succs.at[0].block) || may_be_member(f, b->succs.at[1].block)) &&
+            is_root(f, block, &node))
             VEC_PUSH(context->scratch, roots, block);
+    }
     bool changed = false;
     for (uint32_t i = 0; i < roots.count; i++) {
         struct arena_mark mark = arena_mark(context->scratch);

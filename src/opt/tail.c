@@ -110,5 +110,5 @@ unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context)
     }
     if (copied)
         ph_remove_unreachable(f);
-    return copied ? CHORE_TIDY : 0;
+    return 0;
 }

@@ -17,11 +17,14 @@ enum {
     MOST_COPIES = 4 /* of one join */
 };
 
+enum block_state { STATE_SEEN = 1, STATE_OPEN = 2, STATE_HEADS_LOOP = 4 };
+
 struct threader {
     struct duplicator duplicator;
     struct func *f;
-    struct flow flow; /* as it was at the start */
-    int64_t fuel;     /* what may still be spent on phi inputs and copied instructions */
+    uint32_t num_blocks; /* at the start */
+    uint8_t *states;
+    int64_t fuel; /* what may still be spent on phi inputs and copied instructions */
 
     /* The copies of the current join, and where each goes. */
     uint32_t num_copies;
@@ -31,7 +34,7 @@ struct threader {
 
 static bool heads_loop(const struct threader *t, uint32_t block)
 {
-    return block < t->flow.num_blocks && is_loop_header(&t->flow, block);
+    return block < t->num_blocks && (t->states[block] & STATE_HEADS_LOOP);
 }
 
 static uint32_t count_phis(const struct func *f, uint32_t block)
@@ -154,18 +157,48 @@ static bool is_small_join(const struct func *f, uint32_t block)
            body_size(f, block, MOST_COPIED) <= MOST_COPIED && count_phis(f, block) <= MOST_PHIS;
 }
 
+/* Finds the loop headers, and lists the small joins in postorder. This is a small part of what
+ * ph_func_flow() would do, and the flow is about to change. */
+static index_vec survey(struct threader *t, struct arena *scratch)
+{
+    const struct block *blocks = t->f->blocks.at;
+    uint8_t *states = t->states = NEW_ZEROED(scratch, uint8_t, t->num_blocks);
+    struct exit *path = NEW(scratch, struct exit, t->num_blocks), *top = path, at = {0, 0};
+    index_vec joins = {0};
+    for (;;) {
+        if (at.succ < blocks[at.block].succs.count) {
+            uint32_t next = blocks[at.block].succs.at[at.succ++].block;
+            if (states[next] & STATE_OPEN) {
+                states[next] |= STATE_HEADS_LOOP;
+            } else if (!states[next]) {
+                states[next] = STATE_SEEN | STATE_OPEN;
+                *top++ = at;
+                at = (struct exit){next, 0};
+            }
+            continue;
+        }
+        if (top == path)
+            return joins;
+        states[at.block] &= ~STATE_OPEN;
+        if (states[at.block] == STATE_SEEN && is_small_join(t->f, at.block))
+            VEC_PUSH(scratch, joins, at.block);
+        at = *--top;
+    }
+}
+
 unsigned ph_thread_jumps(struct func *f, const struct pass_context *context)
 {
     if (f->blocks.count < 4 || f->returns_twice)
         return 0;
     struct threader t = {.duplicator = {.f = f, .scratch = context->scratch}, .f = f};
-    t.flow = *ph_func_flow(f);
+    t.num_blocks = f->blocks.count;
     t.fuel = (int64_t)f->insts.count + 64;
-    for (uint32_t i = 1; i < t.flow.num_reached; i++) {
-        uint32_t block = t.flow.order[i];
-        if (is_small_join(f, block) && !heads_loop(&t, block))
-            thread_join(&t, block);
-    }
+    for (index_vec joins = survey(&t, context->scratch); joins.count;)
+        thread_join(&t, VEC_POP(joins));
+    if (!t.duplicator.changed)
+        return 0;
+    ph_remove_unreachable(f);
+    unsigned chores = ph_tidy(f, context);
     ph_finish_duplication(&t.duplicator);
-    return t.duplicator.changed ? CHORE_SWEEP | CHORE_TIDY : 0;
+    return chores | CHORE_SIMPLIFY | CHORE_SWEEP;
 }

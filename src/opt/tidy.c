@@ -8,50 +8,73 @@
 #include "opt/edit.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
-#include "opt/values.h"
 
-/* Returns whether the block's branch became a jump. */
-static inline bool settle_branch(struct func *f, uint32_t block)
+static bool has_one_destination(const struct func *f, uint32_t block)
 {
-    uint32_t count = block_at(f, block)->succs.count;
-    if (count < 2)
-        return false;
-    if (ph_fold_branch(f, block))
-        return true;
-    for (uint32_t succ = 1; succ < count; succ++)
-        if (successor(f, block, succ) != successor(f, block, 0) ||
-            !ph_same_destination(f, (struct exit){block, 0}, (struct exit){block, succ}))
+    for (uint32_t succ = 1; succ < block_at(f, block)->succs.count; succ++)
+        if (!ph_same_destination(f, (struct exit){block, 0}, (struct exit){block, succ}))
             return false;
-    ph_keep_only(f, (struct exit){block, 0});
     return true;
 }
 
-static inline bool is_empty(const struct func *f, uint32_t block)
+/* Returns whether any branch became a jump. */
+static bool settle_branches(struct func *f)
 {
-    return terminator_of(f, block)->op == OP_JMP && block != 0 && !has_phis(f, block) &&
-           body_size(f, block, 0) == 0;
+    bool settled = false;
+    const struct inst *insts = f->insts.at;
+    for (const struct block *b = f->blocks.at, *end = b + f->blocks.count; b != end; b++) {
+        if (b->succs.count < 2)
+            continue;
+        uint32_t block = (uint32_t)(b - f->blocks.at);
+        if (insts[insts[b->last].args[0]].op == OP_CONST) {
+            settled |= ph_fold_branch(f, block);
+        } else if (b->succs.at[0].block == b->succs.at[1].block && has_one_destination(f, block)) {
+            ph_keep_only(f, (struct exit){block, 0});
+            settled = true;
+        }
+    }
+    return settled;
+}
+
+static inline bool is_empty(const struct func *f, const struct block *block)
+{
+    if (block->succs.count != 1)
+        return false;
+    const struct inst *inst = inst_at(f, block->first);
+    while (inst->op == OP_DBGLOC)
+        inst = inst_at(f, inst->next);
+    return inst->op == OP_JMP;
 }
 
 static void skip_block(struct func *f, uint32_t block)
 {
-    uint32_t target = successor(f, block, 0);
-    if (target == block || (block_at(f, block)->preds.count > 1 && has_phis(f, target)))
+    uint32_t target = successor(f, block, 0), num_preds = block_at(f, block)->preds.count;
+    if (target == block || (num_preds > 1 && has_phis(f, target)))
         return;
-    while (block_at(f, block)->preds.count)
-        ph_edge_redirect_like(f, source_of(f, block, 0), (struct exit){block, 0});
-    ph_edge_remove(f, block, 0);
+    /* The last edge takes the block's own place at the target, and so its inputs. */
+    while (--num_preds) {
+        struct exit exit = source_of(f, block, num_preds);
+        ph_edge_redirect(f, exit.block, exit.succ, target);
+    }
+    struct block *skipped = block_at(f, block);
+    struct edge in = skipped->preds.at[0], out = skipped->succs.at[0];
+    block_at(f, in.block)->succs.at[in.index] = out;
+    block_at(f, target)->preds.at[out.index] = in;
     FOR_INSTS (r, f, block)
         ph_inst_remove(f, r);
+    *skipped = (struct block){0};
+    f->flow.num_blocks = 0;
 }
 
 /* A chain of empty blocks goes from its far end, so that each edge into it moves once. */
 static void skip_empty_blocks(struct func *f, struct arena *scratch)
 {
-    bool *seen = NEW_ZEROED(scratch, bool, f->blocks.count);
-    uint32_t *chain = NEW(scratch, uint32_t, f->blocks.count);
-    for (uint32_t start = 1; start < f->blocks.count; start++) {
+    uint32_t count = f->blocks.count;
+    bool *seen = NEW_ZEROED(scratch, bool, count);
+    uint32_t *chain = NEW(scratch, uint32_t, count);
+    for (uint32_t start = 1; start < count; start++) {
         uint32_t length = 0;
-        for (uint32_t b = start; is_empty(f, b) && !seen[b]; b = successor(f, b, 0)) {
+        for (uint32_t b = start; is_empty(f, block_at(f, b)) && !seen[b]; b = successor(f, b, 0)) {
             seen[b] = true;
             chain[length++] = b;
         }
@@ -60,43 +83,14 @@ static void skip_empty_blocks(struct func *f, struct arena *scratch)
     }
 }
 
-static inline bool can_absorb_successor(const struct func *f, uint32_t block)
-{
-    return terminator_of(f, block)->op == OP_JMP &&
-           block_at(f, successor(f, block, 0))->preds.count == 1;
-}
-
-/* A chain of blocks is joined from its start, so that each instruction moves once. Returns whether
- * phis were replaced. */
-static bool join_chains(struct func *f)
-{
-    bool replaced = false;
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
-        const struct block *block = block_at(f, b);
-        if (block->preds.count == 1) {
-            if (terminator_of(f, block->preds.at[0].block)->op == OP_JMP)
-                continue;
-            if (has_phis(f, b))
-                replaced |= ph_drop_phis(f, b);
-        }
-        while (can_absorb_successor(f, b))
-            replaced |= ph_absorb_successor(f, b);
-    }
-    return replaced;
-}
-
 unsigned ph_tidy(struct func *f, const struct pass_context *context)
 {
     if (f->blocks.count == 1)
         return 0;
     skip_empty_blocks(f, context->scratch);
-    bool settled = false;
-    for (uint32_t block = 0; block < f->blocks.count; block++)
-        settled |= settle_branch(f, block);
+    bool settled = settle_branches(f);
     if (settled)
         ph_remove_unreachable(f);
-    if (join_chains(f))
-        ph_resolve_all(f);
     /* A block may be empty once its test has been swept away. */
-    return settled ? CHORE_SWEEP | CHORE_TIDY : 0;
+    return (ph_join_chains(f) ? CHORE_SWEEP : 0) | (settled ? CHORE_SWEEP | CHORE_TIDY : 0);
 }

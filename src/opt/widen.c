@@ -217,10 +217,10 @@ static bool drop_extension(struct widener *w, ref r)
         return false;
     if (!proof->widened)
         widen(f, proof);
-    replace_value(f, r,
-                  extension.args[0] == proof->counter.next
-                      ? proof->counter.next
-                      : build_with_const(f, r, OP_ADD, TYPE_L, phi, (uint64_t)offset));
+    become_copy(f, r,
+                extension.args[0] == proof->counter.next
+                    ? proof->counter.next
+                    : build_with_const(f, r, OP_ADD, TYPE_L, phi, (uint64_t)offset));
     return true;
 }
 
@@ -240,7 +240,5 @@ unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
                 changed |= drop_extension(&w, r);
         }
     }
-    if (changed)
-        ph_resolve_all(f);
-    return changed ? CHORE_SIMPLIFY | CHORE_SWEEP : 0;
+    return changed ? CHORE_SWEEP : 0;
 }

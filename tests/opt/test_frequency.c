@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "il/parsed.h"
+#include "il/print.h"
 #include "opt/frequency.h"
 #include "opt/trial.h"
 
@@ -27,7 +28,7 @@ static float runs(const char *label)
 {
     struct string name = {label, (uint32_t)strlen(label)};
     uint32_t block = 0;
-    while (!string_equal(block_at(&func, block)->name, name))
+    while (!string_equal(ph_block_label(&func, block), name))
         assert_true(++block < func.blocks.count);
     return block_at(&func, block)->frequency;
 }
