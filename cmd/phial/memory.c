@@ -2,8 +2,8 @@
  *
  * Faulting in small pages would take a third of the time of a typical compilation, and one huge
  * page costs only as much as a few dozen. So the first region, which is all that most compilations
- * need, asks for huge pages. Later ones do not: in a huge page, room that is reserved and never
- * used is resident too, and that would add a quarter to a large compilation's memory. */
+ * need, asks for huge pages, and so does anything larger. What lies between does not: in a huge
+ * page, room that is reserved and never used is resident too, which would add a quarter to it. */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise() */
 #include <pthread.h>
 #include <sys/mman.h>
@@ -24,21 +24,23 @@ static char *map_region(size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
-static char *map_huge_region(void)
+static char *map_huge_region(size_t size)
 {
-    char *start = map_region(REGION_SIZE + HUGE_PAGE_SIZE);
+    char *start = map_region(size + HUGE_PAGE_SIZE);
     if (!start)
         return NULL;
-    madvise(start, REGION_SIZE + HUGE_PAGE_SIZE, MADV_HUGEPAGE); /* only advice */
+    madvise(start, size + HUGE_PAGE_SIZE, MADV_HUGEPAGE); /* only advice */
     return start + (-(uintptr_t)start & (HUGE_PAGE_SIZE - 1));
 }
 
 static char *cut(size_t size)
 {
     if (size >= heap.room) {
-        if (size >= REGION_SIZE || (heap.next && size >= REGION_SIZE / 8))
+        if (size >= REGION_SIZE)
+            return map_huge_region(size);
+        if (heap.next && size >= REGION_SIZE / 8)
             return map_region(size);
-        char *region = heap.next ? map_region(REGION_SIZE) : map_huge_region();
+        char *region = heap.next ? map_region(REGION_SIZE) : map_huge_region(REGION_SIZE);
         if (!region)
             return NULL;
         heap.next = region;
