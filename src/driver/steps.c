@@ -14,6 +14,7 @@ static bool parse(struct task *task)
 {
     ph_parse_function(&task->func, &task->compilation->module, definition_of(task),
                       &task->worker->function, &task->worker->scratch);
+    ph_func_gather(&task->func, &task->worker->scratch);
     return true;
 }
 

@@ -183,8 +183,7 @@ void ph_resolve_temporaries(struct parser *p)
     if (p->check_only && p->reads.count == 0 && p->reassignments.count == 0)
         return;
     find_reassigned(p, &variables);
-    if (p->f->blocks.count > 1)
-        ph_remove_unreachable(p->f);
+    ph_remove_unreachable(p->f);
     find_undominated(p, &variables);
     if (variables.temporary_of)
         demote(p, &variables);

@@ -158,6 +158,8 @@ static const bool *find_reached(struct func *f)
 
 bool ph_remove_unreachable(struct func *f)
 {
+    if (f->blocks.count == 1 || (f->flow.num_blocks && f->flow.num_reached == f->blocks.count))
+        return false;
     struct arena_mark mark = arena_mark(f->arena);
     const bool *reached = find_reached(f);
     bool any = false;

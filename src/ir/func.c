@@ -49,20 +49,19 @@ void ph_func_open(struct func *to, const struct func *saved, struct arena *arena
 struct numbering {
     ref *insts;
     uint32_t *blocks;
+    const uint32_t *order; /* the blocks that are kept, by their new numbers */
     uint32_t num_insts, num_blocks, num_edges, pool_size;
 };
 
-static struct numbering number_func(const struct func *f)
+static struct numbering number_func(const struct func *f, const uint32_t *order, uint32_t count)
 {
-    struct numbering n = {.num_insts = 1};
+    struct numbering n = {.order = order, .num_insts = 1, .num_blocks = count};
     n.insts = NEW_ZEROED(f->arena, ref, f->insts.count);
     n.blocks = NEW(f->arena, uint32_t, f->blocks.count);
     const struct inst *insts = f->insts.at;
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
-        const struct block *block = block_at(f, b);
-        if (!block->first)
-            continue;
-        n.blocks[b] = n.num_blocks++;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct block *block = block_at(f, order[i]);
+        n.blocks[order[i]] = i;
         n.num_edges += block->succs.count;
         for (ref r = block->first; r; r = insts[r].next) {
             n.insts[r] = n.num_insts++;
@@ -89,9 +88,8 @@ static void save_blocks(struct func *to, const struct func *f, const struct numb
     struct edge *edges = NEW(arena, struct edge, 2 * (uint64_t)n->num_edges);
     struct block *saved = to->blocks.at = NEW(arena, struct block, n->num_blocks);
     to->blocks.count = to->blocks.capacity = n->num_blocks;
-    for (const struct block *b = f->blocks.at, *end = b + f->blocks.count; b != end; b++) {
-        if (!b->first)
-            continue;
+    for (uint32_t i = 0; i < n->num_blocks; i++) {
+        const struct block *b = block_at(f, n->order[i]);
         *saved = *b;
         saved->first = n->insts[b->first];
         saved->last = n->insts[b->last];
@@ -129,11 +127,8 @@ static void save_insts(struct func *to, const struct func *f, const struct numbe
     ref *numbers = n->insts, number = 0;
     struct inst *saved = to->insts.at;
     *saved = insts[0];
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
-        ref r = block_at(f, b)->first, prev = 0;
-        if (!r)
-            continue;
-        for (uint32_t block = n->blocks[b]; r; r = insts[r].next) {
+    for (uint32_t block = 0; block < n->num_blocks; block++) {
+        for (ref r = block_at(f, n->order[block])->first, prev = 0; r; r = insts[r].next) {
             *++saved = insts[r];
             saved->block = block;
             saved->prev = prev;
@@ -155,12 +150,12 @@ static void save_insts(struct func *to, const struct func *f, const struct numbe
     }
 }
 
-struct func *ph_func_save(struct func *f, struct arena *arena)
+static struct func *save_in_order(const struct func *f, const uint32_t *order, uint32_t count,
+                                  struct arena *arena)
 {
     assert(arena != f->arena);
-    ph_remove_unreachable(f);
     struct arena_mark mark = arena_mark(f->arena);
-    struct numbering n = number_func(f);
+    struct numbering n = number_func(f, order, count);
 
     struct func *to = NEW(arena, struct func, 1);
     *to = *f;
@@ -182,4 +177,40 @@ struct func *ph_func_save(struct func *f, struct arena *arena)
     ph_arena_release(arena, (struct arena_mark){arena->used, (char *)inst_at(to, to->insts.count)});
     ph_arena_release(f->arena, mark);
     return to;
+}
+
+struct func *ph_func_save(struct func *f, struct arena *arena)
+{
+    ph_remove_unreachable(f);
+    uint32_t *order = NEW(f->arena, uint32_t, f->blocks.count), count = 0;
+    for (uint32_t b = 0; b < f->blocks.count; b++)
+        if (block_at(f, b)->first)
+            order[count++] = b;
+    return save_in_order(f, order, count, arena);
+}
+
+/* Whether the function outgrows the cache, and many steps along its order go far. */
+static bool is_scattered(struct func *f)
+{
+    enum { CACHED_BLOCKS = 4096, NEAR_BLOCKS = 64, STEPS_PER_LEAP = 8 };
+    if (f->blocks.count <= CACHED_BLOCKS)
+        return false;
+    const struct flow *flow = ph_func_flow(f);
+    uint32_t leaps = 0;
+    for (uint32_t i = 1; i < flow->num_reached; i++)
+        leaps += flow->order[i] - flow->order[i - 1] + NEAR_BLOCKS > 2 * NEAR_BLOCKS;
+    return leaps > flow->num_reached / STEPS_PER_LEAP;
+}
+
+void ph_func_gather(struct func *f, struct arena *scratch)
+{
+    if (!is_scattered(f))
+        return;
+    struct arena_mark mark = arena_mark(scratch);
+    ph_remove_unreachable(f);
+    const struct flow *flow = ph_func_flow(f);
+    const struct func *saved = save_in_order(f, flow->order, flow->num_reached, scratch);
+    ph_arena_reset(f->arena);
+    ph_func_open(f, saved, f->arena);
+    ph_arena_release(scratch, mark);
 }

@@ -187,6 +187,10 @@ void ph_func_init(struct func *f, const struct module *module, struct arena *are
 void ph_func_open(struct func *to, const struct func *saved, struct arena *arena);
 struct func *ph_func_save(struct func *f, struct arena *arena);
 
+/* If walking a large function in the flow's order would leap about in memory, numbers it anew in
+ * that order. Its arena, which must hold nothing else, is then emptied on the way. */
+void ph_func_gather(struct func *f, struct arena *scratch);
+
 /* Order, loops and dominators. They are worked out when first asked for after an edge or a block
  * has changed; what an earlier call returned stays readable in a copy of the struct. */
 const struct flow *ph_func_flow(struct func *f);

@@ -152,6 +152,31 @@ static void saving_compacts(void **state)
     free_parsed(x.parsed);
 }
 
+static void a_scattered_function_is_gathered(void **state)
+{
+    enum { COUNT = 5003, STRIDE = 1000 };
+    (void)state;
+    struct fixture x = open_diamond();
+    struct arena own;
+    ph_arena_init(&own, NULL, &x.parsed->fault);
+    struct func *f = &x.f;
+    ph_func_open(f, x.parsed->module.definitions.at[0].func, &own);
+    uint32_t base = f->blocks.count;
+    for (uint32_t i = 0; i < COUNT; i++)
+        ph_inst_append(f, ph_block_new(f), ph_inst_new(f, (struct inst){.op = OP_JMP}));
+    for (uint32_t i = 0; i < COUNT; i++)
+        ph_edge_add(f, base + i, base + (i + STRIDE) % COUNT);
+    ph_edge_redirect(f, 2, 0, base);
+
+    ph_func_gather(f, &x.parsed->scratch);
+    assert_string_equal(verdict(&x), "");
+    assert_int_equal(f->blocks.count, base + COUNT);
+    for (uint32_t b = 0; b < f->blocks.count; b++)
+        assert_int_equal(ph_func_flow(f)->order[b], b);
+    ph_arena_free(&own);
+    free_parsed(x.parsed);
+}
+
 /* Makes one kind of damage, and returns what the verifier must say; NULL after the last kind. */
 static const char *damage(struct func *f, int kind)
 {
@@ -208,6 +233,7 @@ int main(void)
         cmocka_unit_test(phi_operands_follow_their_edges),
         cmocka_unit_test(splitting_keeps_a_function_valid),
         cmocka_unit_test(saving_compacts),
+        cmocka_unit_test(a_scattered_function_is_gathered),
         cmocka_unit_test(the_verifier_catches_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
