@@ -189,6 +189,8 @@ static bool walk_args(struct liveness *live, const phial_ra_func *func, const ph
 {
     for (uint32_t e = block->first_edge + block->num_edges; e-- > block->first_edge;) {
         const phial_ra_block *target = &func->blocks[func->edges[e].target];
+        if (target->num_params)
+            at.frequency = edge_frequency(live->job, at.block, e);
         for (uint32_t p = target->num_params; p-- > 0;) {
             uint32_t arg = func->edges[e].first_arg + p;
             if (func->args[arg] == NONE)

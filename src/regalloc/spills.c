@@ -10,16 +10,53 @@
 
 enum { DOMINATORS_TRIED = 16 };
 
+static bool is_phi(const struct liveness *live, uint32_t value)
+{
+    return live->values[value].def == live->job->spans[live->values[value].block].start;
+}
+
+/* A web's list starts with the value that names it. */
+static void enlist(struct spills *spills, uint32_t value, bool *listed)
+{
+    const struct live_value *info = &spills->live->values[value];
+    struct stay *web = &spills->stays[spills->webs[value]];
+    if (listed[value])
+        return;
+    listed[value] = true;
+    web->traffic +=
+        spills->live->uses[info->first_use].weight +
+        (is_phi(spills->live, value) ? 0 : spills->live->job->spans[info->block].frequency);
+    if (web != &spills->stays[value]) {
+        spills->stays[value].next_member = web->next_member;
+        web->next_member = value + 1;
+    }
+}
+
 void ph_spills_start(struct spills *spills, struct plan *plan, const struct liveness *live)
 {
+    const phial_ra_func *func = &live->job->func;
+    uint32_t count;
+    const struct affinity *affinities = ph_phi_affinities(live, &count);
     *spills = (struct spills){
         .plan = plan,
         .live = live,
-        .webs = ph_phi_webs(live),
-        .stays = NEW_ZEROED(plan->arena, struct stay, live->job->func.num_values),
+        .webs = ph_join_webs(live, NULL, affinities, count),
+        .stays = NEW_ZEROED(plan->arena, struct stay, func->num_values),
     };
-    VEC_RESERVE(plan->arena, spills->spilled, live->job->func.num_insts / 8 + 16);
-    VEC_RESERVE(plan->arena, spills->evictions, live->job->func.num_insts / 4 + 16);
+    VEC_RESERVE(plan->arena, spills->spilled, func->num_insts / 8 + 16);
+    VEC_RESERVE(plan->arena, spills->evictions, func->num_insts / 4 + 16);
+
+    bool *listed = NEW_ZEROED(plan->arena, bool, count ? func->num_values : 0);
+    for (const struct affinity *tie = affinities; tie != affinities + count; tie++) {
+        uint32_t web = spills->webs[tie->a];
+        if (web != spills->webs[tie->b])
+            continue;
+        enlist(spills, tie->a, listed);
+        enlist(spills, tie->b, listed);
+        /* Rounding must not make it look like a web of one. */
+        spills->stays[web].traffic =
+            MAX(spills->stays[web].traffic - tie->weight, tie->weight / 4096);
+    }
 }
 
 phial_ra_loc ph_spill_value(struct spills *spills, uint32_t value)
@@ -71,6 +108,9 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
         from = just_made ? spills->stays[value].born
                          : reload_source(spills, value,
                                          edge_keeps_flags(&job->func, pred.block, pred.edge));
+    if (from && !same_slot && transfer.to != NO_REG)
+        VEC_PUSH(spills->plan->arena, spills->web_entries,
+                 (struct web_entry){pred, from, value, transfer.phi});
     if (from && from != to)
         add_edge_move(spills->plan, pred.edge, spills->cls, (struct move){from, to, value, reason});
 }
@@ -92,7 +132,6 @@ static void weigh_eviction(const struct job *job, const struct eviction *evictio
                                                : edge_frequency(job, block, eviction->edge);
     spill->dom_least = MIN(spill->dom_least, order);
     spill->dom_most = MAX(spill->dom_most, order);
-    spill->unfilled |= !eviction->filled;
 }
 
 static void store_at_def(struct spills *spills, const struct spill *spill)
@@ -116,81 +155,149 @@ static void store_at_def(struct spills *spills, const struct spill *spill)
     }
 }
 
-/* Stores `spill` at the start of a block that is colder than `limit`, if a suitable one is. */
-static bool store_on_the_way(struct spills *spills, const struct spill *spill, float limit,
-                             entry_reg_finder *find, const void *allocator)
+/* Looks for a block that is colder than the plan so far, and at whose start a store would do. */
+static void look_on_the_way(const struct spills *spills, struct spill *spill,
+                            entry_reg_finder *find, const void *allocator)
 {
     const struct job *job = spills->live->job;
     const struct flow *flow = &job->flow;
     uint32_t def_block = spills->live->values[spill->value].block, block = spill->first_block;
-    uint32_t best = NONE;
-    unsigned best_reg = NO_REG;
     for (unsigned n = 0; n < DOMINATORS_TRIED && block != def_block; n++) {
-        if (job->spans[block].frequency < limit && flow->dom_first[block] <= spill->dom_least &&
+        if (job->spans[block].frequency < spill->cost &&
+            flow->dom_first[block] <= spill->dom_least &&
             spill->dom_most < flow->dom_first[block] + flow->dom_size[block]) {
             unsigned reg = find(allocator, block, spill->value);
             if (reg != NO_REG) {
-                limit = job->spans[block].frequency;
-                best = block;
-                best_reg = reg;
+                spill->plan = STORE_ON_THE_WAY;
+                spill->cost = job->spans[block].frequency;
+                spill->way_block = block;
+                spill->way_reg = (uint8_t)reg;
             }
         }
         const struct loop *loop = &flow->loops[flow->loop_of[block]];
         bool skip_loop = loop->first > flow->rank[def_block] && !loop->irreducible;
         block = flow->idom[skip_loop ? loop->header : block];
     }
-    if (best != NONE)
-        add_edit(spills->plan, GAP_STORE, job->func.blocks[best].first_inst, spills->cls,
-                 (struct move){phial_ra_reg_loc(spills->cls, best_reg), spill->loc, spill->value,
-                               spill->reason});
-    return best != NONE;
 }
 
-static void place_store(struct spills *spills, struct spill *spill, entry_reg_finder *find,
-                        const void *allocator)
+static float def_frequency(const struct spills *spills, uint32_t value)
 {
-    const struct job *job = spills->live->job;
+    return spills->live->job->spans[spills->live->values[value].block].frequency;
+}
+
+static void plan_store(const struct spills *spills, struct spill *spill, entry_reg_finder *find,
+                       const void *allocator)
+{
     struct stay stay = spills->stays[spill->value];
-    if (stay.fleeting) {
-        store_at_def(spills, spill);
-        return;
-    }
     /* It may have been born in memory, or be recomputed into it each time. */
-    if (!is_reg(stay.born) || spill->dom_least == NONE)
+    if (!stay.fleeting && (!is_reg(stay.born) || spill->dom_least == NONE))
         return;
-    float at_def = job->spans[spills->live->values[spill->value].block].frequency;
-    float at_evictions = spill->unfilled ? at_def : spill->evictions;
-    /* No block of a function without frequencies is colder than one outside its loops. */
-    float limit = MIN(at_def, at_evictions),
-          coldest = job->func.flags & PHIAL_RA_FREQUENCIES ? 0 : 1;
-    if (limit > coldest && store_on_the_way(spills, spill, limit, find, allocator))
+    spill->plan = STORE_AT_DEF;
+    spill->cost = def_frequency(spills, spill->value);
+    if (stay.fleeting)
         return;
-    spill->at_evictions = at_evictions < at_def;
-    if (!spill->at_evictions)
-        store_at_def(spills, spill);
+    if (spill->evictions < spill->cost) {
+        spill->plan = STORE_AT_EVICTIONS;
+        spill->cost = spill->evictions;
+    }
+    /* Without frequencies, no block is colder than one outside all loops. */
+    if (spill->cost > 1 || spills->live->job->func.flags & PHIAL_RA_FREQUENCIES)
+        look_on_the_way(spills, spill, find, allocator);
+}
+
+static bool is_stored_on_entry(const struct spills *spills, uint32_t member)
+{
+    return !is_phi(spills->live, member) &&
+           (is_reg(spills->stays[member].born) || spills->stays[member].fleeting);
+}
+
+/* Has all that enters a web stored at once, if that costs less than its members' own plans. By now
+ * its `traffic` is the frequency of the edges that bring it values from outside. */
+static void plan_web(struct spills *spills, uint32_t web)
+{
+    float saving = -spills->stays[web].traffic;
+    for (uint32_t next = web + 1; next; next = spills->stays[next - 1].next_member) {
+        const struct spill *spill = spill_of(spills, next - 1);
+        saving += (spill ? spill->cost : 0) -
+                  (is_stored_on_entry(spills, next - 1) ? def_frequency(spills, next - 1) : 0);
+    }
+    spills->stays[web].is_always_stored = saving > 0;
+    for (uint32_t next = web + 1; next && saving > 0; next = spills->stays[next - 1].next_member) {
+        spill_memory(spills, next - 1);
+        spill_of(spills, next - 1)->plan =
+            is_stored_on_entry(spills, next - 1) ? STORE_AT_DEF : STORE_NOWHERE;
+    }
+}
+
+static void plan_webs(struct spills *spills)
+{
+    struct stay *stays = spills->stays;
+    index_vec webs = {0};
+    for (uint32_t i = 0; i < spills->spilled.count; i++) {
+        const struct spill *spill = &spills->spilled.at[i];
+        uint32_t web = spills->webs[spill->value];
+        if (spill->plan != STORE_NOWHERE && is_phi(spills->live, spill->value) &&
+            stays[web].traffic > 0) {
+            stays[web].traffic = 0;
+            VEC_PUSH(spills->plan->arena, webs, web);
+        }
+    }
+    const struct web_entry *entries = spills->web_entries.at;
+    for (uint32_t i = 0; i < spills->web_entries.count && webs.count; i++)
+        stays[spills->webs[entries[i].phi]].traffic +=
+            edge_frequency(spills->live->job, entries[i].pred.block, entries[i].pred.edge);
+    for (uint32_t i = 0; i < webs.count; i++)
+        plan_web(spills, webs.at[i]);
+    for (uint32_t i = 0; i < spills->web_entries.count && webs.count; i++) {
+        const struct stay *web = &stays[spills->webs[entries[i].phi]];
+        if (web->is_always_stored)
+            add_edge_move(
+                spills->plan, entries[i].pred.edge, spills->cls,
+                (struct move){entries[i].from, web->slot, entries[i].value, PHIAL_RA_FOR_PHI});
+    }
+}
+
+static void store_at_eviction(struct spills *spills, const struct eviction *eviction,
+                              const struct spill *spill)
+{
+    struct move move = {phial_ra_reg_loc(spills->cls, eviction->reg), spill->loc, spill->value,
+                        eviction->reason};
+    if (eviction->edge == NONE)
+        add_edit(spills->plan, GAP_STORE, eviction->inst, spills->cls, move);
+    else
+        add_edge_move(spills->plan, eviction->edge, spills->cls, move);
 }
 
 void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *allocator)
 {
+    const struct job *job = spills->live->job;
     const struct eviction *first = spills->evictions.at, *end = first + spills->evictions.count;
     for (const struct eviction *eviction = first; eviction != end; eviction++) {
         struct spill *spill = spill_of(spills, eviction->value);
         if (spill)
-            weigh_eviction(spills->live->job, eviction, spill);
+            weigh_eviction(job, eviction, spill);
     }
     for (uint32_t i = 0; i < spills->spilled.count; i++)
-        place_store(spills, &spills->spilled.at[i], find, allocator);
+        plan_store(spills, &spills->spilled.at[i], find, allocator);
+    plan_webs(spills);
 
+    for (uint32_t i = 0; i < spills->spilled.count; i++) {
+        const struct spill *spill = &spills->spilled.at[i];
+        if (spill->plan == STORE_AT_DEF)
+            store_at_def(spills, spill);
+        else if (spill->plan == STORE_ON_THE_WAY)
+            store_at_eviction(
+                spills,
+                &(struct eviction){.inst = job->func.blocks[spill->way_block].first_inst,
+                                   .edge = NONE,
+                                   .reg = spill->way_reg,
+                                   .reason = spill->reason},
+                spill);
+    }
     for (const struct eviction *eviction = first; eviction != end; eviction++) {
         const struct spill *spill = spill_of(spills, eviction->value);
-        if (!spill || !spill->at_evictions)
-            continue;
-        struct move move = {phial_ra_reg_loc(spills->cls, eviction->reg), spill->loc, spill->value,
-                            eviction->reason};
-        if (eviction->edge == NONE)
-            add_edit(spills->plan, GAP_STORE, eviction->inst, spills->cls, move);
-        else
-            add_edge_move(spills->plan, eviction->edge, spills->cls, move);
+        if (spill && spill->plan == STORE_AT_EVICTIONS)
+            store_at_eviction(spills, eviction, spill);
     }
-    spills->spilled.count = spills->evictions.count = 0;
+    spills->spilled.count = spills->evictions.count = spills->web_entries.count = 0;
 }

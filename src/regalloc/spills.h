@@ -5,7 +5,8 @@
  * path from a definition to a reload then passes a noted eviction, so a store at the definition, at
  * all the evictions, or on the way to them will do, and the coldest is chosen at the end.
  *
- * The values of a web share a slot, so a phi between them in memory takes no code. */
+ * The values of a web share a slot, so a phi between them in memory takes no code. Nor does a phi
+ * need a store if all that enters its web is stored, which is done where that is colder. */
 #ifndef PHIAL_REGALLOC_SPILLS_H
 #define PHIAL_REGALLOC_SPILLS_H
 
@@ -18,9 +19,14 @@ struct stay {
     /* Where its definition leaves it. 0 for a phi that starts in its slot. A stack location or a
      * register that it never moves from is `fleeting`, and is stored at once. */
     phial_ra_loc born;
-    uint32_t spill : 31; /* 1 + its index in `spilled`, or 0 */
+    uint32_t spill : 30; /* 1 + its index in `spilled`, or 0 */
     uint32_t fleeting : 1;
-    phial_ra_loc slot; /* of the web that it names, or 0 */
+    uint32_t is_always_stored : 1; /* of the web that it names */
+    uint32_t next_member;          /* 1 + the next value in its web's list, or 0 */
+
+    /* Of the web that it names. */
+    phial_ra_loc slot;
+    float traffic; /* the frequency of its members' defs and uses, its own phis aside; 0 if alone */
 };
 
 /* A value leaves `reg`, or is wanted in memory too, before `inst` or on `edge` out of `block`. */
@@ -28,8 +34,10 @@ struct eviction {
     uint32_t value, block;
     uint32_t inst, edge; /* one of them is NONE */
     uint8_t reg, reason;
-    bool filled; /* the register is sure to hold the value there */
+    bool is_local; /* the register was written earlier in the block */
 };
+
+enum store_plan { STORE_NOWHERE, STORE_AT_DEF, STORE_ON_THE_WAY, STORE_AT_EVICTIONS };
 
 /* A value that is read from memory somewhere. */
 struct spill {
@@ -39,8 +47,10 @@ struct spill {
     uint32_t first_block;         /* of one of them */
     uint32_t dom_least, dom_most; /* the range of their blocks in dominance order */
     uint8_t reason;
-    bool unfilled;     /* one of them is not `filled` */
-    bool at_evictions; /* the decision */
+    uint8_t plan;    /* an enum store_plan */
+    uint8_t way_reg; /* the register and the block for STORE_ON_THE_WAY */
+    uint32_t way_block;
+    float cost; /* the frequency of the stores that it takes */
 };
 
 /* A value, or a phi's input, going along an edge. */
@@ -48,6 +58,13 @@ struct transfer {
     uint32_t value;
     uint32_t phi;     /* or NONE */
     uint8_t from, to; /* registers, or NO_REG for memory */
+};
+
+/* A phi in a register gets an input that its web's slot does not hold. */
+struct web_entry {
+    struct pred pred;
+    phial_ra_loc from;
+    uint32_t value, phi;
 };
 
 struct spills {
@@ -58,6 +75,7 @@ struct spills {
     unsigned cls;       /* the one being allocated */
     VEC(struct spill) spilled;
     VEC(struct eviction) evictions;
+    VEC(struct web_entry) web_entries;
 };
 
 /* The register that is sure to hold `value` as `block` starts, or NO_REG. */
@@ -68,7 +86,8 @@ void ph_spills_start(struct spills *spills, struct plan *plan, const struct live
 /* Does the first time's work for spill_memory(). */
 phial_ra_loc ph_spill_value(struct spills *spills, uint32_t value);
 
-/* Adds what a transfer takes to its edge. `dirty` says that the value may not have been stored. */
+/* Adds what a transfer takes to its edge; one for a phi must be reported even if it stays put.
+ * `dirty` says that the value may not have been stored. */
 void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer transfer,
                        bool dirty);
 

@@ -263,7 +263,7 @@ static bool may_join_web(const struct liveness *live, uint32_t value)
            !(live->job->func.values[value].flags & PHIAL_RA_RECOMPUTE);
 }
 
-uint32_t *ph_phi_webs(const struct liveness *live)
+const struct affinity *ph_phi_affinities(const struct liveness *live, uint32_t *num_affinities)
 {
     const struct job *job = live->job;
     const phial_ra_func *func = &job->func;
@@ -284,5 +284,6 @@ uint32_t *ph_phi_webs(const struct liveness *live)
             }
         }
     }
-    return ph_join_webs(live, NULL, affinities, func->flags & PHIAL_RA_PRIVATE_SLOTS ? 0 : count);
+    *num_affinities = func->flags & PHIAL_RA_PRIVATE_SLOTS ? 0 : count;
+    return affinities;
 }

@@ -22,8 +22,8 @@ struct affinity {
 uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
                        const struct affinity *affinities, uint32_t count);
 
-/* The same for the affinities between phis and their inputs, weighted by their edges. Constants,
- * recomputable values and incoming stack parameters stay alone. */
-uint32_t *ph_phi_webs(const struct liveness *live);
+/* Lists the affinities of phis, `a`, for their inputs, `b`, weighted by their edges. Constants,
+ * recomputable values and incoming stack parameters have none, and so stay alone. */
+const struct affinity *ph_phi_affinities(const struct liveness *live, uint32_t *count);
 
 #endif

@@ -185,8 +185,6 @@ static void write_plan(const struct colorer *c, struct spills *spills)
 
     for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++)
         write_block(&w, c->job->flow.order[rank]);
-    for (uint32_t i = 0; i < spills->evictions.count; i++)
-        spills->evictions.at[i].filled = true;
     ph_place_stores(spills, find_held_color, c);
 }
 

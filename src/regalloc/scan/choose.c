@@ -15,7 +15,9 @@ enum {
 
 float ph_scan_future(const struct scan *s, uint32_t value)
 {
-    return next_use_of(s, value)->weight + (is_read_next_turn(s, value) ? s->loop->frequency : 0);
+    float future =
+        next_use_of(s, value)->weight + (is_read_next_turn(s, value) ? s->loop->frequency : 0);
+    return within_traffic(s, value, future);
 }
 
 static bool is_live_across(const struct scan *s, uint32_t value, const struct use *next,

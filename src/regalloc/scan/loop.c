@@ -62,7 +62,7 @@ static void nominate_all(struct scan *s)
         uint32_t param = s->func->params[p];
         /* In memory, a phi would also be stored on every turn. */
         if (in_class(s, param) && live->values[param].first_use)
-            nominate(s, param, weight_in_loop(s, param) + s->frequency);
+            nominate(s, param, within_traffic(s, param, weight_in_loop(s, param) + s->frequency));
     }
     FOR_BITS (reg, s->occupied)
         if (live->values[s->values[reg]].def != s->position)

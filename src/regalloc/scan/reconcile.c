@@ -152,7 +152,7 @@ static void emit_transfer(struct scan *s, struct pred pred, uint64_t needed,
                           struct transfer transfer)
 {
     bool to_reg = needed & mask_of(transfer.to);
-    if (to_reg ? transfer.from == transfer.to : transfer.phi == NONE)
+    if (!to_reg && transfer.phi == NONE)
         return;
     transfer.to = to_reg ? transfer.to : NO_REG;
     ph_spill_transfer(&s->spills, pred, transfer,
@@ -188,6 +188,48 @@ static void emit_transfers(struct reconciler *r, uint32_t b)
     }
 }
 
+/* Block `b` is to drop a dirty value from a register that was never filled. The value is evicted
+ * on the edges that would have filled it instead. */
+static void evict_earlier(struct reconciler *r, uint32_t b, struct eviction eviction)
+{
+    struct scan *s = r->s;
+    for (; s->blocks[b].entry.dirty >> eviction.reg & 1; b = s->blocks[b].parent) {
+        s->blocks[b].entry.dirty &= ~bit(eviction.reg);
+        if (s->blocks[b].parent != NONE)
+            continue;
+        for (uint32_t p = r->flow->first_pred[b]; p < r->flow->first_pred[b + 1]; p++) {
+            struct pred pred = r->flow->preds[p];
+            const struct reg_map *exit = &s->blocks[pred.block].exit;
+            unsigned reg =
+                find_in_map(s, exit, exit->dirty & usable_regs(s, pred.block, b), eviction.value);
+            if (reg != NO_REG && s->infos[eviction.value].block != b)
+                note_eviction(&s->spills,
+                              (struct eviction){eviction.value, pred.block, NONE, pred.edge,
+                                                (uint8_t)reg, eviction.reason, false});
+        }
+        return;
+    }
+}
+
+/* Leaves only the evictions that matter, each from a register that does hold its value. */
+static void trace_evictions(struct reconciler *r)
+{
+    struct spills *spills = &r->s->spills;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < spills->evictions.count; i++) {
+        struct eviction eviction = spills->evictions.at[i];
+        const struct scan_block *block = &r->s->blocks[eviction.block];
+        if (!spills->stays[eviction.value].spill)
+            continue;
+        if (eviction.is_local ||
+            (block->valid | (eviction.edge == NONE ? 0 : block->written)) >> eviction.reg & 1)
+            spills->evictions.at[kept++] = eviction;
+        else
+            evict_earlier(r, eviction.block, eviction);
+    }
+    spills->evictions.count = kept;
+}
+
 static unsigned find_entry_reg(const void *allocator, uint32_t block, uint32_t value)
 {
     const struct scan *s = allocator;
@@ -211,11 +253,6 @@ void ph_scan_reconcile(struct scan *s)
                            (s->blocks[block->parent].valid | s->blocks[block->parent].written);
     }
 
-    for (uint32_t i = 0; i < s->spills.evictions.count; i++) {
-        struct eviction *eviction = &s->spills.evictions.at[i];
-        const struct scan_block *block = &s->blocks[eviction->block];
-        eviction->filled |=
-            (block->valid | (eviction->edge == NONE ? 0 : block->written)) >> eviction->reg & 1;
-    }
+    trace_evictions(&r);
     ph_place_stores(&s->spills, find_entry_reg, s);
 }

@@ -264,6 +264,13 @@ static inline bool is_dormant(const struct scan *s, uint32_t value)
            next_use_of(s, value)->position > s->loop->end;
 }
 
+/* To be passed to a phi of its own web is no use to a value, but its use chain counts that too. */
+static inline float within_traffic(const struct scan *s, uint32_t value, float weight)
+{
+    float traffic = s->spills.stays[s->spills.webs[value]].traffic;
+    return traffic > 0 && traffic < weight ? traffic : weight;
+}
+
 /* Keeps those of `regs` that are in `better`, if there are any. */
 static inline uint64_t narrow(uint64_t regs, uint64_t better)
 {
