@@ -106,9 +106,10 @@ _Noreturn void ph_refuse(const struct object *object, const struct definition *d
 /* Adds `size` bytes to the end of a section, for the caller to fill. */
 struct extent *ph_section_extend(struct object *object, struct section *section, uint64_t size);
 
-void ph_place_data(struct object *object, const struct definition *definition, uint32_t section,
+/* `index` is that of a section, or NONE for common data. */
+void ph_place_data(struct object *object, const struct definition *definition, uint32_t index,
                    uint64_t size);
-void ph_place_piece(struct object *object, const struct piece *piece, uint32_t section);
+void ph_place_piece(struct object *object, const struct piece *piece, uint32_t index);
 
 /* Makes the field at `at`, whose address is `place`, refer to `address`, if it can reach. */
 bool ph_patch(const struct object_target *target, uint8_t *at, unsigned kind, uint64_t place,

@@ -6,9 +6,10 @@
 #include "obj/writers.h"
 
 /* What the assembler calls the sections that it makes itself. */
-static const char assembler_sections[][16] = {".eh_frame",     ".debug_line",    ".debug_info",
-                                              ".debug_abbrev", ".debug_aranges", ".debug_str",
-                                              ".debug_ranges", ".note.GNU-stack"};
+static const char assembler_sections[][20] = {
+    ".eh_frame",       ".debug_line",     ".debug_info",        ".debug_abbrev",
+    ".debug_aranges",  ".debug_str",      ".debug_ranges",      ".debug_line_str",
+    ".debug_rnglists", ".note.GNU-stack", ".note.gnu.property", ".riscv.attributes"};
 
 static bool is_digit(char c)
 {

@@ -267,8 +267,8 @@ unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n)
 
 void ph_arm64_select(struct selector *s, const struct inst *inst);
 uint32_t ph_arm64_constant(struct selector *s, const struct inst *inst);
-void ph_arm64_store(struct selector *s, enum access access, ref value, const struct address *to);
-void ph_arm64_blit(struct selector *s, const struct address *to, ref from, uint32_t size);
+void ph_arm64_store(struct selector *s, enum access access, ref r, const struct address *to);
+void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint32_t size);
 void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_arm64_finish(struct mach *m, struct insn *insn);
 void ph_arm64_branch(struct mach *m, struct insn *insn, uint32_t label);
