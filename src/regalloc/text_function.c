@@ -75,24 +75,18 @@ static void text_read_declarations(struct function_text *text)
     } while (reader->token.kind == TEXT_VALUE);
 }
 
-/* Adds a clobber set: a copy of `masks`, or if that is NULL, the registers that follow. */
-static uint32_t text_add_clobbers(struct function_text *text, const uint64_t *masks)
+/* Adds a clobber set: any registers, after the word "call" if it has those that a call destroys. */
+static uint32_t text_read_clobber_set(struct function_text *text)
 {
-    uint32_t width = text->reader->machine->num_classes, set = text->draft.clobbers.count / width;
-    uint64_t listed[PHIAL_RA_MAX_CLASSES] = {0};
-    if (!masks) {
-        ph_text_read_registers(text->reader, listed, width);
-        masks = listed;
-    }
+    phial_ra_reader *reader = text->reader;
+    uint32_t width = reader->machine->num_classes, set = text->draft.clobbers.count / width;
+    uint64_t masks[PHIAL_RA_MAX_CLASSES] = {0};
+    if (reader->call_clobbers && text_accept_word(reader, "call"))
+        memcpy(masks, reader->call_clobbers, width * sizeof *masks);
+    ph_text_read_registers(reader, masks, width);
     for (unsigned cls = 0; cls < width; cls++)
         VEC_PUSH(text->arena, text->draft.clobbers, masks[cls]);
     return set;
-}
-
-static uint32_t text_name_clobbers(struct function_text *text, struct string name, uint32_t set)
-{
-    VEC_PUSH(text->arena, text->set_of_name, set);
-    return ph_text_add_name(text->arena, &text->clobber_sets, name);
 }
 
 static void text_read_clobbers_line(struct function_text *text)
@@ -103,10 +97,12 @@ static void text_read_clobbers_line(struct function_text *text)
         TEXT_FAIL(reader, name.place, "there is already a clobber set %s",
                   ph_text_show(reader, name.text));
     ph_text_expect(reader, '=', "'='");
-    text_name_clobbers(text, name.text, text_add_clobbers(text, NULL));
+    uint32_t set = text_read_clobber_set(text);
+    ph_text_add_name(text->arena, &text->clobber_sets, name.text);
+    VEC_PUSH(text->arena, text->set_of_name, set);
 }
 
-/* In parentheses: a set's name, or registers. */
+/* In parentheses: a set's name, or a set. */
 static uint32_t text_read_clobbers(struct function_text *text)
 {
     phial_ra_reader *reader = text->reader;
@@ -114,12 +110,9 @@ static uint32_t text_read_clobbers(struct function_text *text)
     uint32_t named = NONE;
     if (reader->token.kind == TEXT_WORD)
         named = ph_text_find_name(&text->clobber_sets, reader->token.text);
-    if (named == NONE && reader->call_clobbers && text_at_word(reader, "call"))
-        named = text_name_clobbers(text, reader->token.text,
-                                   text_add_clobbers(text, reader->call_clobbers));
     if (named != NONE)
         ph_text_advance(reader);
-    uint32_t set = named != NONE ? text->set_of_name.at[named] : text_add_clobbers(text, NULL);
+    uint32_t set = named != NONE ? text->set_of_name.at[named] : text_read_clobber_set(text);
     ph_text_expect(reader, ')', "')'");
     return set;
 }

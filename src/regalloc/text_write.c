@@ -22,6 +22,7 @@ struct dumper {
 
     struct buffer out;
     const phial_ra_machine *machine;
+    const phial_ra_ready *ready; /* if the machine is one */
     const struct text_keywords *words;
     uint64_t by_name[PHIAL_RA_MAX_CLASSES]; /* the registers whose names identify them */
     uint32_t next_edit, next_split;
@@ -235,8 +236,7 @@ static void dump_machine(struct dumper *dumper)
         put_char(out, ' ');
         dump_name(out, machine->name, false);
     }
-    const phial_ra_ready *ready = phial_ra_find_machine(machine->name);
-    if (!ready || &ready->machine != machine) {
+    if (!dumper->ready) {
         for (unsigned cls = 0; cls < machine->num_classes; cls++)
             dump_class(dumper, cls);
         for (uint32_t i = 0; i < machine->num_subsets; i++) {
@@ -469,8 +469,12 @@ static void dump_declarations(struct dumper *dumper)
     unsigned width = dumper->machine->num_classes;
     for (uint32_t set = 0; set < func->num_clobber_sets; set++) {
         ph_put_format(out, "\n    clobbers %u =", set);
-        for (unsigned cls = 0; cls < width; cls++)
-            dump_registers(dumper, cls, func->clobbers[(size_t)set * width + cls]);
+        const uint64_t *masks = func->clobbers + (size_t)set * width;
+        if (dumper->ready && !memcmp(masks, dumper->ready->call_clobbers, width * sizeof *masks))
+            put_text(out, " call");
+        else
+            for (unsigned cls = 0; cls < width; cls++)
+                dump_registers(dumper, cls, masks[cls]);
     }
     put_char(out, '\n');
 }
@@ -501,6 +505,8 @@ static void dump_prepare(struct dumper *dumper)
     const phial_ra_func *func = dumper->func;
     struct arena *arena = dumper->out.arena = &dumper->ra->scratch;
     dumper->machine = func->machine;
+    const phial_ra_ready *ready = phial_ra_find_machine(func->machine->name);
+    dumper->ready = ready && &ready->machine == func->machine ? ready : NULL;
     dumper->words = ph_text_keywords();
     dumper->names.values = dump_distinct(arena, dumper->names.values, func->num_values);
     dumper->names.blocks = dump_distinct(arena, dumper->names.blocks, func->num_blocks);
