@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Join the register allocator into phial_regalloc.c and phial_regalloc.h, to copy into a project."""
+"""Join the register allocator into phial_regalloc.c and phial_regalloc.h."""
 
 import argparse
 import re

@@ -53,7 +53,9 @@ class Command(Case):
     def test_goes_on_after_a_function_fails(self):
         message = self.alloc(text=START + IMPOSSIBLE + MOVE + IMPOSSIBLE, status=1)
         self.assertEqual(re.findall(r"<stdin>:(\d+:\d+): error", message), ["5:3", "11:3"])
-        self.assertIn("function move", self.alloc("--function=move", text=START + IMPOSSIBLE + MOVE))
+        self.assertIn(
+            "function move", self.alloc("--function=move", text=START + IMPOSSIBLE + MOVE)
+        )
 
     def test_refuses_bad_arguments(self):
         for argument, cause in [
@@ -98,32 +100,34 @@ class Command(Case):
 
 @unittest.skipUnless(shutil.which("clang"), "clang is not installed")
 class Machines(Case):
-    """A compiler must protect a register that inline assembly destroys if calls preserve it."""
-
-    def compare(self, machine, *flags, windows=False):
+    def describe(self, machine):
+        """The registers that are allocated; and of those, the ones that survive calls, and the
+        ones that are callee-saved."""
         text = self.alloc(f"--machine={machine}")
         self.alloc(text=text)
-
-        def listed(line):
-            return set(" ".join(re.findall(rf"^ +{line} (.*)", text, re.MULTILINE)).split())
-
-        allocated = listed("order")
-        source = 'void none(void) { __asm__ volatile(""); }\n' + "".join(
-            f'void with_{reg}(void) {{ __asm__ volatile("" ::: "{reg}"); }}\n' for reg in allocated
+        allocated, clobbered, saved = (
+            set(" ".join(re.findall(rf"^ +{line} (.*)", text, re.MULTILINE)).split())
+            for line in ["order", "clobbers 0 =", "callee_saved"]
         )
+        return allocated, allocated - clobbered, allocated & saved
+
+    def shortest(self, bodies, *flags):
+        """The names of the bodies that clang compiles to the fewest instructions."""
+        source = "".join(f"void with_{name}(void) {{ {body} }}\n" for name, body in bodies.items())
         clang = ["clang", *flags, "-O2", "-fomit-frame-pointer", "-S", "-o-", "-xc", "-"]
         assembly = subprocess.run(clang, input=source, capture_output=True, text=True, check=True)
-        lengths = {
-            name: len(re.findall(r"^\t[a-z]", body, re.MULTILINE))
-            for name, body in re.findall(
-                r"^(none|with_\w+):(.*?)\.size", assembly.stdout, re.MULTILINE | re.DOTALL
-            )
-        }
-        preserved = {reg for reg in allocated if lengths[f"with_{reg}"] > lengths["none"]}
-        if windows:  # a leaf renames its ins to outs, and so needs no window for them
-            preserved |= {f"i{n}" for n in range(6)}
-        self.assertEqual(allocated - listed("clobbers 0 ="), preserved)
-        self.assertEqual(allocated & listed("callee_saved"), set() if windows else preserved)
+        functions = re.findall(
+            r"^with_(\w+):(.*?)\.size", assembly.stdout, re.MULTILINE | re.DOTALL
+        )
+        lengths = {name: len(re.findall(r"\n\t[a-z]", code)) for name, code in functions}
+        return {name for name, length in lengths.items() if length == min(lengths.values())}
+
+    def compare(self, machine, *flags):
+        """A function that destroys a register is longer if it must save it."""
+        allocated, surviving, saved = self.describe(machine)
+        bodies = {reg: f'__asm__ volatile("" ::: "{reg}");' for reg in allocated}
+        self.assertEqual(surviving, allocated - self.shortest(bodies, *flags))
+        self.assertEqual(saved, surviving)
 
     def test_x86_64(self):
         self.compare("x86-64", "--target=x86_64-linux-gnu")
@@ -141,7 +145,18 @@ class Machines(Case):
         self.compare("ppc32", "--target=powerpc-linux-gnu")
 
     def test_sparc32(self):
-        self.compare("sparc32", "--target=sparc-linux-gnu", windows=True)
+        """Windows save nothing, but a register that calls destroy takes moves to keep."""
+        allocated, surviving, saved = self.describe("sparc32")
+        bodies = {}
+        for reg in allocated:
+            kind, letter = ("double", "f") if reg.startswith("f") else ("int", "r")
+            bodies[reg] = (
+                f'void call(void); register {kind} x __asm__("{reg}");'
+                f'__asm__ volatile("" : "={letter}"(x)); call();'
+                f'__asm__ volatile("" :: "{letter}"(x));'
+            )
+        self.assertEqual(surviving, self.shortest(bodies, "--target=sparc-linux-gnu"))
+        self.assertEqual(saved, set())
 
 
 if __name__ == "__main__":
