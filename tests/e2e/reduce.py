@@ -76,7 +76,7 @@ def repair(lines):
     definitions = {}
     for text in re.findall(r"^[^\n]*\{\n(?:[\t@].*\n)*\}|^.+", "\n".join(lines), re.MULTILINE):
         header, *body = text.split("\n")
-        name = re.search(f"[$:]{NAME}", header)
+        name = re.search(f"[$]{NAME}", header) or re.search(f":{NAME}", header)
         if name:
             definitions[name[0]] = repair_function(header, body[:-1]) if body else header + "\n"
     needed = ["$main"]

@@ -55,7 +55,7 @@ static void write_type(Generator *g, Text *il)
         type.size = type.leaf_count = 1 + below(g, MOST_LEAVES);
         for (unsigned i = 0; i < type.size; i++)
             type.leaves[i] = (struct Leaf){i, 'b'};
-        text_add(&body, "align %u { %u }", type.align, type.size);
+        text_add(&body, "align %u { %u }", type.align, aligned(type.size, type.align));
     } else {
         if (type.align > 1)
             text_add(&body, "align %u ", type.align);

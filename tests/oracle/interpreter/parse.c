@@ -190,12 +190,14 @@ static void parse_type(Parser *p)
     Layout *layout = &m->layouts[m->layout_count - 1];
     expect(p, "{");
     skip_separators(p);
+    bool is_opaque = at_integer(p);
     if (looking_at(p, "{")) {
         for (; accept(p, "{"); skip_separators(p))
             parse_members(p, layout);
     }
     parse_members(p, layout);
-    extend_layout(layout, round_up(layout->size, layout->align));
+    if (!is_opaque)
+        extend_layout(layout, round_up(layout->size, layout->align));
     name->scope = 1;
     name->index = m->layout_count - 1;
 }
