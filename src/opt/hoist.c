@@ -121,14 +121,12 @@ static bool is_nearly_free(const struct func *f, const struct inst *inst)
 static void choose_invariants(struct hoister *h)
 {
     const struct func *f = h->f;
-    float least = block_at(f, h->preheader)->frequency * LEAST_GAIN;
     uint32_t kept = 0;
     for (uint32_t i = h->invariants.count; i-- > 0;) {
         struct inst *inst = inst_at(f, h->invariants.at[i]);
         struct mark *mark = &h->marks[h->invariants.at[i]];
         if (!mark->wanted) {
-            if (is_nearly_free(f, inst) || block_at(f, inst->block)->frequency <= least ||
-                kept++ >= MOST_KEPT)
+            if (is_nearly_free(f, inst) || kept++ >= MOST_KEPT)
                 continue;
             mark->wanted = true;
         }
@@ -160,17 +158,18 @@ static void hoist_from_loop(struct hoister *h)
         return;
 
     h->invariants.count = 0;
+    float least = block_at(h->f, h->preheader)->frequency * LEAST_GAIN;
     bool no_call = true;
-    for (uint32_t i = loop->first, furthest = 0; i < loop->end;) {
-        uint32_t block = flow->order[i];
-        if (flow->loop_of[block] != h->loop) {
-            i = flow->loops[flow->loop_of[block]].end;
-            furthest = NONE;
+    for (uint32_t i = loop->first, furthest = 0; i < loop->end; i++) {
+        uint32_t block = flow->order[i], inner = flow->loop_of[block];
+        if (inner == h->loop && block_at(h->f, block)->frequency > least) {
+            bool reached = i == loop->first || is_bottleneck(h, i, &furthest);
+            no_call &= find_invariants(h, block, reached && no_call);
             continue;
         }
-        bool reached = i == loop->first || is_bottleneck(h, i, &furthest);
-        no_call &= find_invariants(h, block, reached && no_call);
-        i++;
+        if (inner != h->loop)
+            i = flow->loops[inner].end - 1;
+        furthest = NONE;
     }
     choose_invariants(h);
     for (uint32_t i = 0; i < h->invariants.count; i++) {

@@ -34,7 +34,7 @@ const struct pass ph_passes[] = {
     ALWAYS(LATE, "widen", ph_widen_counters),
     ALWAYS(LATE, "rotate", ph_rotate_loops),
     {"frequency", ph_weigh_blocks, STAGE_LATE, 0, 0, 0},
-    ALWAYS(LATE, "sink", ph_sink_values),
+    {"sink", ph_sink_values, STAGE_LATE, 1, 0, CHORE_SWEEP},
     ALWAYS(LATE, "hoist", ph_hoist_invariants),
     ALWAYS(LATE, "tail-calls", ph_mark_tail_calls),
     {0},

@@ -77,6 +77,15 @@ static bool read_member(const struct func *f, uint32_t block, struct node *node)
     return true;
 }
 
+/* What is left of a node whose two edges had one destination, until the next sweep. */
+static bool is_passage(const struct func *f, uint32_t block, ref subject)
+{
+    const struct block *b = block_at(f, block);
+    const struct inst *first = inst_at(f, b->first);
+    return b->preds.count == 1 && b->succs.count == 1 && first->op == OP_CMP &&
+           first->next == b->last && first->args[0] == subject && !test_of(f, b->first).right;
+}
+
 static bool continues(const struct func *f, uint32_t block, ref subject, enum type type,
                       struct node *node)
 {
@@ -140,6 +149,10 @@ static void find_leaves(struct tree *t, struct range tested)
             VEC_PUSH(t->scratch, t->members, block);
             push_sides(t, block, node.range, leaf.range);
             continue;
+        }
+        if (is_passage(t->f, block, t->subject)) {
+            VEC_PUSH(t->scratch, t->members, block);
+            leaf.exit = (struct exit){block, 0};
         }
         uint64_t to_end = t->mask - leaf.range.low;
         if (leaf.range.span > to_end) {

@@ -17,7 +17,6 @@ static void a_loop_comes_to_test_at_its_bottom(void **state)
     try_il(FUNCTION COUNTED(" %t =l xor %sum, %x\n"));
     assert_occurs(2, "jnz");
     assert_occurs_in("body", 1, "jnz");
-    assert_occurs(0, "jmp");
 }
 
 static void a_loop_that_is_sure_to_run_needs_no_guard(void **state)

@@ -1,0 +1,113 @@
+#!/usr/bin/env python3
+"""What each pass of the optimiser costs and earns on the corpus: the table in docs/optimiser.md.
+
+All figures are counts, and so repeatable. The whole corpus takes several minutes.
+"""
+
+import argparse
+import os
+import re
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean, geometric_mean
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+
+from compiler import commands
+from generated import text_size, workload
+from harness.inputs import ROOT, Program
+from harness.process import Failure, Unavailable, run
+from harness.toolchain import HOST, Backend
+from report import Column, Summary, Table
+from session import Session
+
+
+def pass_names() -> dict[str, str]:
+    """The name of the pass that each function runs."""
+    table = (ROOT / "src/opt/passes.c").read_text()
+    return {function: name for name, function in re.findall(r'"([\w-]+)",\s+(ph_\w+)', table)}
+
+
+def build_compiler(library: Path, folder: Path) -> Path:
+    """A phial that leaves out the pass named in its environment."""
+    command = [*ROOT.glob("cmd/*.c"), *ROOT.glob("cmd/phial/*.c")]
+    sources = [ROOT / "bench/without.c", *command]
+    includes = [f"-I{ROOT / name}" for name in ("include", "src", "cmd")]
+    run(["gcc", "-O2", "-DNDEBUG", *includes, "-o", folder / "phial", *sources, library])
+    return folder / "phial"
+
+
+def read_profile(path: Path, names: dict[str, str]) -> Counter[str]:
+    """From callgrind's output: the instructions spent in each pass, and in all under ""."""
+    costs: Counter[str] = Counter()
+    caller = callee = ""
+    lines = iter(path.read_text().splitlines())
+    for line in lines:
+        key, _, value = line.partition("=")
+        if key == "fn":
+            caller = value
+        elif key == "cfn":
+            callee = value
+        elif key == "calls" and caller == "ph_run_pass" and callee in names:
+            costs[names[callee]] += int(next(lines).split()[-1])
+        elif line.startswith("summary:"):
+            costs[""] = int(line.split()[1])
+    return costs
+
+
+def compile_shares(session: Session, program: Program) -> dict[str, float]:
+    profile = session.folder / "profile"
+    callgrind = ["valgrind", "--tool=callgrind", "--compress-strings=no"]
+    names = pass_names()
+    costs: Counter[str] = Counter()
+    for command in commands(session, session.phial_with(), program):
+        run([*callgrind, f"--callgrind-out-file={profile}", *command])
+        costs += read_profile(profile, names)
+    return {name: costs[name] / costs[""] for name in names.values()}
+
+
+def measure_without(session: Session, name: str) -> list[tuple[int, int]]:
+    """For each program, the instructions that it executes and the size of its text."""
+    os.environ["WITHOUT"] = name
+    figures = []
+    with tempfile.TemporaryDirectory(dir=session.folder) as folder:
+        trial = replace(session, folder=Path(folder))
+        for program in trial.programs():
+            built = trial.built_by_phial(program)
+            count = session.count(HOST, workload(program, built, quick=True))
+            figures.append((count, text_size(built)))
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a release build, with phial and libphial.a")
+    parser.add_argument("passes", nargs="*", help="by default, all")
+    parser.add_argument("-p", "--programs", default="", help="programs, joined by commas")
+    args = parser.parse_intermixed_args()
+    with tempfile.TemporaryDirectory(prefix="phial-passes-") as folder:
+        names = [name for name in args.programs.split(",") if name]
+        build = args.build.resolve()
+        session = Session(Backend(build / "phial"), None, names, [HOST], 1, Path(folder))
+        shares = [compile_shares(session, program) for program in session.programs()]
+        session.phial = Backend(build_compiler(build / "libphial.a", session.folder))
+        with_all = measure_without(session, "")
+
+        titles = "% of compiling", "% more run", "% at most", "% more text"
+        table = Table("Passes", *(Column(title, 1, Summary.NONE) for title in titles))
+        for name in args.passes or shares[0]:
+            pairs = list(zip(measure_without(session, name), with_all, strict=True))
+            counts, sizes = ([ours[i] / base[i] for ours, base in pairs] for i in range(2))
+            ratios = geometric_mean(counts), max(counts), geometric_mean(sizes)
+            share = fmean(each[name] for each in shares)
+            table.add(name, 100 * share, *(100 * (ratio - 1) for ratio in ratios))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (Failure, Unavailable) as failure:
+        sys.exit(f"error: {failure}")
