@@ -8,7 +8,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING -DPHIAL_LTO=ON $(CMAKE_FL
 build = cmake --build $(BUILD) -j $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test examples install package lint bench bench-regalloc clean
+.PHONY: all test examples install package one-file lint bench bench-regalloc clean
 .NOTPARALLEL:
 
 all:
@@ -30,6 +30,9 @@ install: all
 
 package: all
 	$(build) --target package
+
+one-file:
+	scripts/one_file.py $(BUILD)/one-file
 
 lint:
 	$(configure) -DPHIAL_TESTS=ON
