@@ -8,7 +8,7 @@
 
 #include "command.h"
 
-enum { STREAM_SIZE = 128 * 1024, STREAM_GROWTH = 8, SNIFFED_SIZE = 1024 };
+enum { STREAM_SIZE = 120 * 1024, STREAM_GROWTH = 8, SNIFFED_SIZE = 1024 };
 
 /* Stops early on what the library will refuse, since such a stream may never end. Growth is steep
  * because room costs nothing until it is written, while what is outgrown stays. */

@@ -64,6 +64,20 @@ static void require(const struct verifier *v, bool holds, ref r, const char *fau
                 ph_ops[MIN(inst_at(&v->f, r)->op, NUM_OPS - 1)].text, fault);
 }
 
+/* Whether the other end of a successor, or of a predecessor, exists and names this one. */
+static bool is_mirrored(const struct func *f, struct edge here, bool is_succ)
+{
+    const struct block *near = block_at(f, here.block);
+    struct edge there = (is_succ ? near->succs.at : near->preds.at)[here.index];
+    if (there.block >= f->blocks.count)
+        return false;
+    const struct block *far = block_at(f, there.block);
+    if (there.index >= (is_succ ? far->preds.count : far->succs.count))
+        return false;
+    struct edge back = (is_succ ? far->preds.at : far->succs.at)[there.index];
+    return back.block == here.block && back.index == here.index;
+}
+
 static void verify_edges(const struct verifier *v, uint32_t b)
 {
     const struct func *f = &v->f;
@@ -72,22 +86,12 @@ static void verify_edges(const struct verifier *v, uint32_t b)
                      "is the entry, but is empty or has a predecessor");
     require_of_block(v, block->first || !(block->last || block->succs.count || block->preds.count),
                      b, "is removed, but has edges or a last instruction");
-    for (uint32_t i = 0; i < block->succs.count; i++) {
-        struct edge e = block->succs.at[i];
-        require_of_block(v,
-                         e.block < f->blocks.count && e.index < block_at(f, e.block)->preds.count,
-                         b, "has a successor that is out of range");
-        struct edge back = block_at(f, e.block)->preds.at[e.index];
-        require_of_block(v, back.block == b && back.index == i, b, "has a one-sided successor");
-    }
-    for (uint32_t i = 0; i < block->preds.count; i++) {
-        struct edge e = block->preds.at[i];
-        require_of_block(v,
-                         e.block < f->blocks.count && e.index < block_at(f, e.block)->succs.count,
-                         b, "has a predecessor that is out of range");
-        struct edge back = block_at(f, e.block)->succs.at[e.index];
-        require_of_block(v, back.block == b && back.index == i, b, "has a one-sided predecessor");
-    }
+    for (uint32_t i = 0; i < block->succs.count; i++)
+        require_of_block(v, is_mirrored(f, (struct edge){b, i}, true), b,
+                         "has a one-sided successor");
+    for (uint32_t i = 0; i < block->preds.count; i++)
+        require_of_block(v, is_mirrored(f, (struct edge){b, i}, false), b,
+                         "has a one-sided predecessor");
 }
 
 static void verify_links(const struct verifier *v, uint32_t b)

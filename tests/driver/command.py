@@ -214,7 +214,9 @@ class Output(Case):
                 self.out.write_bytes(b"old")
             self.refused("bad.ssa:3:8: error:", "-o", "out.s", "bad.ssa")
             self.refused("'plus'", "-O0", "-o", "out.s", input=many(3000) + BAD)
-            self.refused("too large", "-j2", "-oout.s", input=many(3000), preexec_fn=limit_file_size)
+            self.refused(
+                "too large", "-j2", "-oout.s", input=many(3000), preexec_fn=limit_file_size
+            )
             self.assertEqual(self.others(), before)
         self.assertEqual(self.out.read_bytes(), b"old")
 
