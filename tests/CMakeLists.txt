@@ -27,7 +27,6 @@ foreach(source IN LISTS programs)
   endif()
 endforeach()
 target_link_libraries(oracle.jit PRIVATE phial)
-target_link_libraries(mach.amd64_code PRIVATE test-oracle)
 
 # A test with the label `release` is left out of the run under sanitizers.
 function(add_labelled_test name label)

@@ -6,6 +6,11 @@
  */
 #define WORTH_COPYING 0.3f
 
+/* A jump this many times rarer than the average case of a switch gets no copy of it. */
+#define RARE_CASE 8.0f
+
+enum { MAX_DISPATCH_SIZE = 24, MIN_DISPATCH_CASES = 16 };
+
 struct writer {
     const struct layout *layout;
     struct mach *m;
@@ -133,21 +138,43 @@ static void write_epilogue(struct writer *w)
 
 /* ---- Nodes ---------------------------------------------------------------------------------- */
 
-/* Whether a jump from `from` is better replaced by a copy of `to`, and of the return that follows.
- * A copy of an indirect jump is also predicted apart from the others. */
+static bool falls_through(const struct layout *layout, const struct node *node)
+{
+    const struct arc *arcs = arcs_of(layout, node);
+    return node->ending <= END_BRANCH &&
+           (arcs[0].target == node->next || arcs[node->num_arcs - 1].target == node->next);
+}
+
+/* Whether a jump from `from` goes to a short run of nodes that starts the next turn of a loop and
+ * ends in a wide switch, as in an interpreter. Each copy of that is predicted on its own. */
+static bool goes_to_dispatch(const struct layout *layout, const struct node *from,
+                             const struct node *node)
+{
+    const struct flow *flow = layout->m->flow;
+    bool turns = false;
+    for (size_t size = 0;; node = &layout->nodes.at[node->next]) {
+        size += node->end_inst - node->first_inst + (size_t)(node->end_of_edits - node->edits);
+        turns |= is_loop_header(flow, flow->order[node->block]);
+        if (size > MAX_DISPATCH_SIZE || node->has_prologue || node->has_epilogue)
+            return false;
+        if (!falls_through(layout, node))
+            return turns && node->ending == END_SWITCH && node->num_arcs >= MIN_DISPATCH_CASES &&
+                   from->frequency * RARE_CASE * (float)node->num_arcs > node->frequency;
+    }
+}
+
+/* Whether a jump from `from` is better replaced by a copy of `to`, and of any return after it. */
 static bool is_worth_copying(const struct layout *layout, const struct node *from,
                              const struct node *to)
 {
     unsigned size = to->size;
-    if (to->has_prologue || (to->num_preds == 1 && to->ending != END_RETURN))
-        return false;
-    if (to->ending == END_JUMP) {
+    if (to->ending != END_RETURN) {
+        if (to->ending != END_JUMP || to->has_prologue || to->num_preds == 1)
+            return false;
         to = &layout->nodes.at[arcs_of(layout, to)->target];
         if (to->ending != END_RETURN)
             return false;
         size += to->size;
-    } else if (to->ending != END_RETURN && to->ending != END_SWITCH) {
-        return false;
     }
     if (size == 1)
         return true;
@@ -188,6 +215,20 @@ static uint32_t write_node(struct writer *w, const struct node *node, uint32_t n
     return NONE;
 }
 
+/* Ends `from` with a jump to a node that does not follow it, or with a copy of what is there. */
+static void go_to(struct writer *w, const struct node *from, uint32_t to)
+{
+    const struct layout *layout = w->layout;
+    const struct node *nodes = layout->nodes.at;
+    if (w->m->switches.count && goes_to_dispatch(layout, from, &nodes[to]))
+        while (to != NONE)
+            to = write_node(w, &nodes[to], nodes[to].next);
+    while (to != NONE && to != from->next && is_worth_copying(layout, from, &nodes[to]))
+        to = write_node(w, &nodes[to], from->next);
+    if (to != NONE && to != from->next)
+        append_jump(w->m, w->m->backend->jump, to);
+}
+
 /* Debuggers want a line at the function's first address. */
 static void write_first_line(struct mach *m)
 {
@@ -226,9 +267,7 @@ void ph_write_nodes(const struct layout *layout)
         /* A copy of this node would name the return that follows it. */
         needs_label = to == NONE || to != next || nodes[to].num_preds > 1 ||
                       (node->num_preds > 1 && nodes[to].ending == END_RETURN);
-        while (to != NONE && to != next && is_worth_copying(layout, node, &nodes[to]))
-            to = write_node(&w, &nodes[to], next);
         if (to != NONE && to != next)
-            append_jump(m, backend->jump, to);
+            go_to(&w, node, to);
     }
 }
