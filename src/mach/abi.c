@@ -177,7 +177,13 @@ static bool settle_in_place(const struct lowering *l, struct signature *signatur
         if (passings[i].kind != PASS_VALUE)
             return false;
         struct placement placement;
-        place(l, signature, i, &state, &placement);
+        placement.kind = IN_PARTS;
+        placement.num_parts = 0;
+        if (i < signature->num_params)
+            l->abi->place_param(&state, NULL, passings[i].type, i < signature->num_named,
+                                &placement);
+        else
+            l->abi->place_result(&state, NULL, passings[i].type, &placement);
         if (placement.parts[0].type != passings[i].type)
             return false;
         passings[i].home = placement.parts[0].home;
@@ -406,6 +412,9 @@ static bool has_vastart(const struct func *f)
     return false;
 }
 
+static_assert(OP_VASTART < OP_VAARG && OP_VAARG < OP_CALL && OP_CALL < OP_RET,
+              "one comparison passes over most instructions");
+
 void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch)
 {
     struct arena_mark mark = arena_mark(scratch);
@@ -419,6 +428,8 @@ void ph_apply_abi(struct func *f, const struct target *target, struct arena *scr
         lower_entry(&l, starts_list);
     for (ref r = 1; r < num_parsed; r++) {
         unsigned op = inst_at(f, r)->op;
+        if (op < OP_VASTART)
+            continue;
         if (op == OP_CALL)
             lower_call(&l, r);
         else if (op == OP_VASTART || op == OP_VAARG)

@@ -80,7 +80,8 @@ static void add_blocks_and_splits(struct layout *layout)
             node.edits = edits + first_edit;
             node.end_of_edits = edits + num_edits;
         }
-        node.size = measure(m, &node);
+        if (node.ending == END_JUMP || node.ending == END_RETURN)
+            node.size = measure(m, &node);
         add_node(layout, node);
         add_arcs(layout, block);
     }

@@ -19,7 +19,7 @@ struct node {
     uint32_t next;      /* in the layout, or NONE */
     float frequency;
     uint8_t ending;
-    uint8_t size; /* in instructions, with no jump at its end */
+    uint8_t size; /* in instructions, for one that jumps or returns, without its jump */
     bool framed;  /* it runs between the prologue and the epilogue */
     bool has_prologue, has_epilogue;
     bool aligned;

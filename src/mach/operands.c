@@ -1,7 +1,7 @@
 /* Values, constants and addresses during selection, and the instructions that use them. */
 #include "mach/select.h"
 
-static uint32_t add_value(struct selector *s, enum reg_class cls, ref source)
+static inline uint32_t add_value(struct selector *s, enum reg_class cls, ref source)
 {
     VEC_PUSH(s->arena, s->values, (phial_ra_value){.cls = cls});
     VEC_PUSH(s->arena, s->origins, (struct value_origin){source, NONE});
@@ -63,6 +63,8 @@ static uint32_t find_constant(struct selector *s, ref r)
         return s->backend->constant(s, inst);
     bool adds = inst->op == OP_ADD && inst->type == TYPE_L;
     struct sum sum = {.base = adds ? inst->args[0] : r};
+    if (s->insts[sum.base].op != OP_SLOT && s->insts[sum.base].op != OP_PARAM)
+        return 0;
     if (adds &&
         !(match_const(s, inst->args[1], TYPE_L, &sum.offset) && fits_signed(sum.offset, 24)))
         return 0;
@@ -74,7 +76,7 @@ static uint32_t find_constant(struct selector *s, ref r)
     return ph_constant(s, CLASS_INT, recipe);
 }
 
-uint32_t ph_find_value(struct selector *s, ref r)
+static NEVER_INLINE uint32_t find_unusual_value(struct selector *s, ref r)
 {
     /* A chain of copies is cut short as it is followed, so that it is not followed again. */
     ref source = r;
@@ -93,6 +95,18 @@ uint32_t ph_find_value(struct selector *s, ref r)
     if (!value)
         value = s->usage[source].value = add_value(s, class_of(s->insts[source].type), source);
     return value;
+}
+
+uint32_t ph_find_value(struct selector *s, ref r)
+{
+    /* These may be constants, or stand for their operand. */
+    static const bool is_unusual[NUM_OPS] = {
+        [OP_CONST] = true, [OP_SYMBOL] = true, [OP_UNDEF] = true, [OP_PARAM] = true,
+        [OP_COPY] = true,  [OP_ADD] = true,    [OP_EXT] = true,   [OP_SLOT] = true};
+    const struct inst *inst = &s->insts[r];
+    if (is_unusual[inst->op])
+        return find_unusual_value(s, r);
+    return s->usage[r].value = add_value(s, class_of(inst->type), r);
 }
 
 uint32_t ph_consumed_value(struct selector *s, ref r)

@@ -71,6 +71,10 @@ static void pass_phi_inputs(struct selector *s, struct input *in, const phial_ra
 static inline void end_group(struct selector *s, struct input *in)
 {
     uint32_t first = in->backwards.count, end = s->selected.count;
+    if (LIKELY(end - first == 1)) {
+        VEC_PUSH(s->arena, in->backwards, first);
+        return;
+    }
     VEC_RESERVE(s->arena, in->backwards, end - first);
     for (uint32_t i = first; i < end; i++)
         in->backwards.at[i] = end - 1 - (i - first);
@@ -139,8 +143,10 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
     pass_phi_inputs(s, in, &in->blocks[b]);
     in->endings[b] = (uint8_t)select_terminator(s);
     end_group(s, in);
-    define_hosted_constants(s);
-    end_group(s, in);
+    if (s->first_hosted[s->block] != NONE) {
+        define_hosted_constants(s);
+        end_group(s, in);
+    }
 
     for (ref r = s->insts[s->root].prev; r; r = s->insts[r].prev) {
         const struct inst *inst = &s->insts[r];
@@ -171,14 +177,21 @@ static void publish(struct selector *s, struct input *in)
     uint32_t num_insts = s->selected.count, num_operands = 0, *insn_of = in->backwards.at;
     for (uint32_t i = 0; i < num_insts / 2; i++)
         SWAP(uint32_t, insn_of[i], insn_of[num_insts - 1 - i]);
+    /* Copying a fixed number of operands, where that is enough, is quicker than counting them. */
+    enum { USUAL = 4 };
+    VEC_RESERVE(s->arena, s->operands, USUAL);
     phial_ra_inst *insts = NEW(s->arena, phial_ra_inst, num_insts);
-    phial_ra_operand *operands = NEW(s->arena, phial_ra_operand, s->operands.count);
+    phial_ra_operand *operands = NEW(s->arena, phial_ra_operand, s->operands.count + USUAL);
     for (uint32_t i = 0; i < num_insts; i++) {
-        insts[i] = s->ra_insts.at[insn_of[i]];
-        uint32_t from = insts[i].first_operand, end = num_operands + insts[i].num_operands;
-        insts[i].first_operand = num_operands;
-        while (num_operands != end)
-            operands[num_operands++] = s->operands.at[from++];
+        phial_ra_inst inst = s->ra_insts.at[insn_of[i]];
+        const phial_ra_operand *from = s->operands.at + inst.first_operand;
+        if (LIKELY(inst.num_operands <= USUAL))
+            memcpy(operands + num_operands, from, USUAL * sizeof *from);
+        else
+            memcpy(operands + num_operands, from, inst.num_operands * sizeof *from);
+        inst.first_operand = num_operands;
+        insts[i] = inst;
+        num_operands += inst.num_operands;
     }
     for (uint32_t b = 0, first = 0; b < m->flow->num_reached; first += in->blocks[b++].num_insts)
         in->blocks[b].first_inst = first;

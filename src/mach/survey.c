@@ -28,12 +28,12 @@ static void land(struct survey *survey, ref step, ref before)
     ph_inst_insert(s->f, before, step);
 }
 
-static inline void count_use(struct survey *survey, ref user, ref r, unsigned flags)
+static inline void count_use(struct survey *survey, struct usage *usage, ref user, ref r,
+                             unsigned flags)
 {
-    struct usage *usage = &survey->s->usage[r];
-    usage->count++;
-    usage->flags |= flags;
-    if (UNLIKELY(usage->flags & SINKING))
+    usage[r].count++;
+    usage[r].flags |= flags;
+    if (UNLIKELY(usage[r].flags & SINKING))
         land(survey, r, user);
 }
 
@@ -66,47 +66,47 @@ static void survey_arithmetic(struct survey *survey, ref r, const struct inst *i
     }
 }
 
+/* For a phi, a call or a return. */
+static void survey_list(struct survey *survey, ref r, const struct inst *inst)
+{
+    struct selector *s = survey->s;
+    unsigned flags = inst->op == OP_PHI ? USED_AS_DATA | USED_BY_PHI : USED_AS_DATA;
+    if (inst->op == OP_CALL)
+        survey_call(s, inst);
+    else if (inst->op == OP_PHI && inst->type == TYPE_W)
+        VEC_PUSH(s->arena, s->word_phis, r);
+    const ref *operand = s->f->pool.at + inst->first;
+    for (const ref *end = operand + inst->count; operand != end; operand++)
+        count_use(survey, s->usage, r, *operand, flags);
+}
+
 static void survey_block(struct survey *survey, uint32_t block)
 {
     struct selector *s = survey->s;
-    struct func *f = s->f;
+    const struct func *f = s->f;
+    const struct inst *insts = s->insts;
+    struct usage *usage = s->usage;
     survey->epoch++;
-    FOR_INSTS (r, f, block) {
-        struct inst *inst = inst_at(f, r);
-        unsigned flags = USED_AS_DATA;
-        switch (inst->op) {
-        case OP_PHI:
-            flags |= USED_BY_PHI;
-            if (inst->type == TYPE_W)
-                VEC_PUSH(s->arena, s->word_phis, r);
-            break;
-        case OP_ADD:
-        case OP_SUB:
-        case OP_AND:
-        case OP_OR:
-        case OP_XOR:
-            survey_arithmetic(survey, r, inst);
-            break;
-        case OP_LOAD:
-        case OP_STORE:
-            flags = 0;
-            break;
-        case OP_CALL:
-            survey_call(s, inst);
-            break;
-        case OP_ALLOC:
-            s->m->frame.has_pointer = true;
-            break;
-        default:
-            break;
+    for (ref r = block_at(f, block)->first; r; r = insts[r].next, survey->num_insts++) {
+        const struct inst *inst = &insts[r];
+        unsigned op = inst->op, count = ph_ops[op].operands;
+        if (count == LIST) {
+            survey_list(survey, r, inst);
+        } else if (count) {
+            count_use(survey, usage, r, inst->args[0],
+                      op == OP_LOAD || op == OP_STORE ? 0 : USED_AS_DATA);
+            if (count > 1) {
+                count_use(survey, usage, r, inst->args[1], USED_AS_DATA);
+                if (op == OP_SELECT)
+                    count_use(survey, usage, r, inst->args[2], USED_AS_DATA);
+                else if (op <= OP_XOR)
+                    survey_arithmetic(survey, r, inst);
+            } else if (op == OP_ALLOC) {
+                s->m->frame.has_pointer = true;
+            }
         }
-        FOR_OPERANDS (operand, f, inst) {
-            count_use(survey, r, *operand, flags);
-            flags |= USED_AS_DATA;
-        }
-        s->usage[r].epoch = survey->epoch;
-        survey->epoch += op_is(inst->op, WRITES);
-        survey->num_insts++;
+        usage[r].epoch = survey->epoch;
+        survey->epoch += op_is(op, WRITES);
     }
     for (uint32_t i = 0; i < survey->sinking.count; i++)
         if (s->usage[survey->sinking.at[i]].flags & SINKING)

@@ -71,6 +71,11 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
                         bool named, struct placement *placement)
 {
     (void)named;
+    if (!aggregate && !is_float(type) && state->ints < NUM_INT_ARGS) { /* as nearly all are */
+        placement->num_parts = 1;
+        placement->parts[0] = (struct part){type, 0, 0, HOME_REGISTER, int_args[state->ints++]};
+        return;
+    }
     if (classify(aggregate, type, placement) && take_registers(state, int_args, placement))
         return;
     struct part whole = {.type = aggregate ? TYPE_L : type, .home = HOME_STACK};

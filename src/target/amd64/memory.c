@@ -117,6 +117,8 @@ struct address ph_amd64_address(struct selector *s, ref r, int32_t offset)
     struct sum sum = {.base = r, .offset = offset};
     if (s->insts[r].op == OP_ADD)
         ph_amd64_match_sum(s, &sum, TYPE_L);
+    else if (s->usage[r].value)
+        return (struct address){.mode = MODE_BASE, .base = s->usage[r].value, .offset = offset};
     return ph_amd64_sum_address(s, &sum);
 }
 
