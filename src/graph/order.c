@@ -10,7 +10,7 @@
 /* Fills order, rank and preorder. Returns whether there is a loop. */
 static bool search_depth_first(struct arena *arena, struct flow *flow)
 {
-    enum { OPEN = NONE - 1 };
+    const uint32_t open = NONE - 1; /* the rank of a block on the path */
     const uint32_t *first_succ = flow->first_succ, *succs = flow->succs;
     uint32_t *rank = flow->rank, *order = flow->order;
     struct pred *path = NEW(arena, struct pred, flow->num_blocks);
@@ -19,15 +19,15 @@ static bool search_depth_first(struct arena *arena, struct flow *flow)
 
     /* Edges are followed last to first, which puts the first successor next in the order. */
     uint32_t block = 0, edge = first_succ[1];
-    rank[0] = OPEN;
+    rank[0] = open;
     flow->preorder[0] = 0;
     for (;;) {
         if (edge > first_succ[block]) {
             uint32_t succ = succs[--edge];
-            has_loop |= rank[succ] == OPEN;
+            has_loop |= rank[succ] == open;
             if (rank[succ] == NONE) {
                 path[depth++] = (struct pred){block, edge};
-                rank[succ] = OPEN;
+                rank[succ] = open;
                 flow->preorder[num_reached++] = block = succ;
                 edge = first_succ[succ + 1];
             }

@@ -196,7 +196,7 @@ void ph_resolve_copy(struct arena *arena, const struct parallel_copy *copy, edit
 {
     /* A move takes at most four edits with a borrowed register, and each cycle adds a move. */
     VEC_RESERVE(arena, *out, 6 * copy->count + 1);
-    if (try_as_given(copy, out))
+    if (copy->count == 0 || try_as_given(copy, out))
         return;
 
     struct arena_mark mark = arena_mark(arena);

@@ -7,9 +7,10 @@
 #include "regalloc/scan/scan.h"
 
 enum {
-    CALLS_AHEAD = 8,
-    HAZARDS_AHEAD = 6,
-    HAZARD_LEAD = 12, /* positions within which a fixed operand's value is likely to be made */
+    CALLS_AHEAD = 4,
+    HAZARDS_AHEAD = 4,
+    HAZARD_LEAD = 30, /* positions within which a fixed operand's value is likely to be made */
+    NEAR = 30,        /* added to each distance, so that among near uses cost decides */
     LOOP_EXIT_DISTANCE = 4096
 };
 
@@ -167,7 +168,7 @@ float ph_scan_worth(const struct scan *s, uint32_t value)
         else
             distance = MIN(next->position, s->infos[value].end) - s->position + LOOP_EXIT_DISTANCE;
     }
-    return cost_of_eviction(s, value) / (float)(distance + 1);
+    return cost_of_eviction(s, value) / (float)(distance + NEAR);
 }
 
 unsigned ph_scan_victim(const struct scan *s, uint64_t regs)
@@ -176,10 +177,6 @@ unsigned ph_scan_victim(const struct scan *s, uint64_t regs)
     float least = 2e30F;
     FOR_BITS (reg, regs) {
         float worth = ph_scan_worth(s, s->values[reg]);
-        /* A call would take it anyway. */
-        if (!(s->safe >> reg & 1) &&
-            s->next_call->position < MIN(next_use_of(s, s->values[reg])->position, s->block_end))
-            worth /= 16;
         if (worth < least) {
             least = worth;
             victim = (unsigned)reg;
@@ -192,9 +189,30 @@ unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs)
 {
     if (!regs || is_dormant(s, value) || always_recomputable(s->func, value))
         return NO_REG;
+    /* It may well have to move again, and is sure to if the loop expects it back. */
+    float moves = anchor_of(s, value) == NO_REG ? 2 : 3;
     float gain = MAX(cost_of_eviction(s, value), regs & s->safe ? cost_of_calls(s, value) : 0) -
-                 s->frequency;
-    if (gain < (float)s->bank->save_cost / 2)
+                 moves * s->frequency;
+    if (gain < (float)s->bank->save_cost)
         regs &= ~s->unsaved;
     return regs && gain > 0 ? ph_scan_choose(s, value, regs) : NO_REG;
+}
+
+unsigned ph_scan_usurp(const struct scan *s, uint32_t value)
+{
+    float least = 0.9F * cost_of_calls(s, value);
+    unsigned victim = NO_REG;
+    FOR_BITS (reg, least > 0 ? s->safe : 0) {
+        uint32_t resident = s->values[reg];
+        if (next_use_of(s, resident)->position <= s->next_call->position)
+            continue;
+        float loss = cost_of_eviction(s, resident);
+        if (loss < least)
+            loss = MAX(loss, cost_of_calls(s, resident));
+        if (loss < least) {
+            least = loss;
+            victim = (unsigned)reg;
+        }
+    }
+    return victim;
 }

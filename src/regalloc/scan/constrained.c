@@ -9,6 +9,9 @@
 /* In `locs`, while places are being chosen: a def is tied to this use. */
 #define TIED_TO ((phial_ra_loc)1)
 
+/* At a call, a value takes another's safe register only if it is worth this many times as much. */
+enum { USURPING_ODDS = 10 };
+
 struct claims {
     uint64_t before, after; /* the registers that operands hold in each phase */
     uint64_t written;       /* by defs */
@@ -235,7 +238,7 @@ static unsigned usurp(struct scan *s, struct displaced displaced, uint64_t regs)
     if (!regs || ph_scan_refuge(s, displaced.value, regs) == NO_REG)
         return NO_REG;
     unsigned victim = ph_scan_victim(s, regs);
-    if (4 * ph_scan_worth(s, s->values[victim]) >= displaced.worth)
+    if (USURPING_ODDS * ph_scan_worth(s, s->values[victim]) >= displaced.worth)
         return NO_REG;
     evict(s, victim, PHIAL_RA_FOR_CLOBBER);
     return victim;

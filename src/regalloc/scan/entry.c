@@ -7,6 +7,9 @@
 
 enum { EXITS_CONSIDERED = 4 };
 
+#define SURE_OF_RELOAD 0.7F /* a value left in memory is not always reloaded, or not so soon */
+#define CLEAR_MAJORITY 0.6F /* a lead in the vote, as a share of it, that overrules an anchor */
+
 /* A value that only passes through a loop, and loses its register somewhere in it, is not counted
  * on at the loop's exits. It then needs no reload inside the loop. */
 uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to)
@@ -130,7 +133,8 @@ static bool deserves_reg(const struct scan *s, const struct candidate *candidate
     if (is_own_phi(s, candidate->value))
         return candidate->weight + later > 0;
     float missing = total - candidate->present;
-    return missing <= total / 1024 || (missing <= later && !is_dormant(s, candidate->value));
+    return missing <= total / 1024 ||
+           (missing <= SURE_OF_RELOAD * later && !is_dormant(s, candidate->value));
 }
 
 static void admit(struct scan *s, struct candidate *candidate, unsigned reg)
@@ -151,15 +155,18 @@ static void elect(struct scan *s, float total)
                 (uint64_t)~weight_key(candidates[i].present + candidates[i].votes) << 32 | i;
     ph_sort_words(s->arena, order, count);
 
+    /* What the loop's next turn expects somewhere would have to go there anyway. */
+    for (uint32_t i = 0; i < count && s->loop->homes; i++) {
+        struct candidate *candidate = &candidates[(uint32_t)order[i]];
+        unsigned anchor = anchor_of(s, candidate->value);
+        if (anchor != NO_REG && !(s->occupied >> anchor & 1) &&
+            (anchor == candidate->reg || candidate->votes < CLEAR_MAJORITY * total))
+            admit(s, candidate, anchor);
+    }
     for (uint32_t i = 0; i < count; i++) {
         struct candidate *candidate = &candidates[(uint32_t)order[i]];
-        /* With no clear winner, it may as well go where it would like to. */
-        unsigned wish = ph_scan_wish(s, candidate->value), reg = candidate->reg;
-        if (wish != NO_REG && s->loop->homes >> wish & 1 && candidate->votes < total / 2 &&
-            !(s->occupied >> wish & 1))
-            reg = wish;
-        if (reg != NO_REG && !(s->occupied >> reg & 1))
-            admit(s, candidate, reg);
+        if (!candidate->placed && candidate->reg != NO_REG && !(s->occupied >> candidate->reg & 1))
+            admit(s, candidate, candidate->reg);
     }
     for (uint32_t i = 0; i < count && s->allocatable & ~s->occupied; i++) {
         struct candidate *candidate = &candidates[(uint32_t)order[i]];
@@ -188,6 +195,9 @@ static NEVER_INLINE void join_preds(struct scan *s, const struct pred *first,
     if (is_loop_header(&s->job->flow, s->block))
         ph_scan_plan_loop(s);
 
+    s->blocks[s->block].entry.values = ph_scan_save_map(s);
+    if (is_loop_header(&s->job->flow, s->block))
+        s->loop->values = s->blocks[s->block].entry.values;
     s->unsaved &= ~s->occupied;
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
         if (in_class(s, params[p]) && is_resident(s, params[p])) {
@@ -204,6 +214,8 @@ static void leave_loops(struct scan *s)
         struct scan_loop *outer = &s->loops[s->job->flow.loops[s->loop - s->loops].parent];
         outer->disturbed |= s->loop->disturbed;
         s->loop = outer;
+        FOR_BITS (reg, outer->homes)
+            *home_of(s, outer->values[reg]) = (uint8_t)(reg + 1);
     }
 }
 

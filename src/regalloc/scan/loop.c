@@ -6,7 +6,12 @@
 #include "base/sort.h"
 #include "regalloc/scan/scan.h"
 
-enum { USES_WEIGHED = 24, LOOP_HAZARDS = 16, SPARE_FOR_TEMPORARIES = 2 };
+enum {
+    USES_WEIGHED = 24,
+    LOOP_HAZARDS = 16,
+    SPARE_FOR_TEMPORARIES = 3, /* registers that reloads on the way in leave free */
+    SPARE_BESIDE_RARE_USES = 8 /* and that values read on few turns do */
+};
 
 static void open_loop(struct scan *s)
 {
@@ -91,6 +96,21 @@ static uint64_t hazards_in_loop(const struct scan *s)
     return regs;
 }
 
+/* Whether a candidate that gets no safe register should have another, with `room` of them left. */
+static bool earns_other_reg(const struct scan *s, const struct candidate *candidate, unsigned room)
+{
+    if (candidate->weight == 0 || (candidate->reg == NO_REG && room <= SPARE_FOR_TEMPORARIES) ||
+        (4 * candidate->weight < s->loop->frequency && room <= SPARE_BESIDE_RARE_USES))
+        return false;
+    if (candidate->weight > s->loop->calls)
+        return true;
+    /* It is reloaded each turn in any case. At the turn's end is no worse than at a use that is as
+     * hot, and may be for nothing if it is still in a register. */
+    const struct use *next = next_use_of(s, candidate->value);
+    return next->position <= s->next_call->position &&
+           2 * s->job->spans[next->block].frequency > s->loop->frequency;
+}
+
 /* Drops from `order` the candidates that get no register, and returns how many remain. */
 static uint32_t shortlist(struct scan *s, uint64_t *order, uint32_t count)
 {
@@ -100,20 +120,14 @@ static uint32_t shortlist(struct scan *s, uint64_t *order, uint32_t count)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count && kept < room; i++) {
         struct candidate *candidate = &s->candidates.at[(uint32_t)order[i]];
+        /* The last safe register is left to the loop's own values, but for a strong claim. */
+        bool available = safe > (2 * candidate->weight > loop->calls ? 0 : 1);
         float at_calls = 2 * MIN(candidate->weight, loop->calls);
-        candidate->wants_safe = safe > 0 && at_calls > (saved > 0 ? 0 : (float)s->bank->save_cost);
-        if (candidate->wants_safe) {
-            safe--;
-            saved -= saved > 0;
-        } else {
-            bool outweighs_calls =
-                candidate->weight > loop->calls ||
-                next_use_of(s, candidate->value)->position <= s->next_call->position;
-            if (candidate->weight == 0 || !outweighs_calls ||
-                (candidate->reg == NO_REG && kept + SPARE_FOR_TEMPORARIES >= room))
-                continue;
-        }
-        order[kept++] = order[i];
+        candidate->wants_safe = available && at_calls > (saved > 0 ? 0 : (float)s->bank->save_cost);
+        safe -= candidate->wants_safe;
+        saved -= candidate->wants_safe && saved > 0;
+        if (candidate->wants_safe || earns_other_reg(s, candidate, room - kept))
+            order[kept++] = order[i];
     }
     return kept;
 }

@@ -30,12 +30,13 @@ struct scan_block {
 };
 
 struct scan_loop {
-    uint32_t start, end; /* positions */
-    float frequency;     /* of its header */
-    float calls;         /* the frequency of all the calls in it */
-    uint64_t homes;      /* the registers in its entry map whose values it uses */
-    uint64_t dormant;    /* the others */
-    uint64_t disturbed;  /* the registers written, or emptied by an eviction, anywhere in it */
+    uint32_t start, end;    /* positions */
+    float frequency;        /* of its header */
+    float calls;            /* the frequency of all the calls in it */
+    const uint32_t *values; /* its entry map's */
+    uint64_t homes;         /* the registers in its entry map whose values it uses */
+    uint64_t dormant;       /* the others */
+    uint64_t disturbed;     /* the registers written, or emptied by an eviction, anywhere in it */
 };
 
 struct scan_value {
@@ -101,6 +102,7 @@ struct scan {
 };
 
 void ph_scan_enter(struct scan *s);
+const uint32_t *ph_scan_save_map(struct scan *s);
 void ph_scan_plan_loop(struct scan *s);
 void ph_scan_constrained(struct scan *s);
 void ph_scan_reconcile(struct scan *s);
@@ -116,6 +118,8 @@ unsigned ph_scan_wish(const struct scan *s, uint32_t value);
 float ph_scan_worth(const struct scan *s, uint32_t value);
 /* The one of the occupied `regs` whose value is worth least. */
 unsigned ph_scan_victim(const struct scan *s, uint64_t regs);
+/* A `safe` register, all being occupied, whose value it pays to evict for `value`; or NO_REG. */
+unsigned ph_scan_usurp(const struct scan *s, uint32_t value);
 /* Which of the free `regs` to move `value` to when it must leave its own; NO_REG to evict it. */
 unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs);
 /* The frequency of the uses that `value` has yet to reach. */
@@ -198,12 +202,22 @@ static inline uint8_t *home_of(const struct scan *s, uint32_t value)
     return &s->states[s->spills.webs[value]].home;
 }
 
+/* The register in which the current loop's next turn expects `value`'s web, or NO_REG. */
+static inline unsigned anchor_of(const struct scan *s, uint32_t value)
+{
+    unsigned home = *home_of(s, value) - 1u;
+    const uint32_t *webs = s->spills.webs;
+    return home < PHIAL_RA_MAX_REGS && s->loop->homes >> home & 1 &&
+                   webs[s->loop->values[home]] == webs[value]
+               ? home
+               : NO_REG;
+}
+
 /* Makes `reg` what `value`'s web prefers, unless the current loop expects it somewhere else. */
 static inline void settle(struct scan *s, uint32_t value, unsigned reg)
 {
-    uint8_t *home = home_of(s, value);
-    if (!*home || !(s->loop->homes >> (*home - 1) & 1))
-        *home = (uint8_t)(reg + 1);
+    if (anchor_of(s, value) == NO_REG)
+        *home_of(s, value) = (uint8_t)(reg + 1);
 }
 
 /* Starts the life of a value, before it has a place. */

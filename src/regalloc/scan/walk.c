@@ -103,7 +103,7 @@ static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
 }
 
 /* Most results are wanted nowhere in particular, and are gone before the next call or hazard. */
-static ALWAYS_INLINE unsigned choose_for_result(const struct scan *s, uint32_t value)
+static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, uint32_t value)
 {
     const struct live_value *info = &s->infos[value];
     uint64_t regs = s->allocatable & ~s->occupied;
@@ -111,6 +111,13 @@ static ALWAYS_INLINE unsigned choose_for_result(const struct scan *s, uint32_t v
     if (idle && !(info->partner | (info->flags & LIVE_HAS_HINT)) &&
         info->end <= MIN(s->next_call->position, s->next_hazard->position))
         return first_in_order(s->bank, idle);
+    if (!(regs & s->safe) && s->next_call->position < info->end) {
+        unsigned reg = ph_scan_usurp(s, value);
+        if (reg != NO_REG) {
+            evict(s, reg, PHIAL_RA_FOR_PRESSURE);
+            return reg;
+        }
+    }
     return ph_scan_choose(s, value, regs);
 }
 
@@ -196,7 +203,7 @@ static void pass_args(struct scan *s, const phial_ra_block *block)
             pass_use(s, func->args[arg], use_of_arg(func, arg));
 }
 
-static const uint32_t *save_map(struct scan *s)
+const uint32_t *ph_scan_save_map(struct scan *s)
 {
     /* Copying by fixed amounts is quicker than copying only what there is. */
     enum { STEP = 16 };
@@ -221,8 +228,6 @@ static void scan_block(struct scan *s, uint32_t b)
     ph_scan_enter(s);
     state->entry.occupied = s->occupied;
     state->entry.dirty = s->dirty & s->occupied;
-    if (state->parent == NONE)
-        state->entry.values = save_map(s);
 
     const uint16_t *summaries = s->live->summaries;
     unsigned class_bit = s->class_bit;
@@ -241,8 +246,9 @@ static void scan_block(struct scan *s, uint32_t b)
     s->position++;
     pass_args(s, block);
 
-    state->exit = (struct reg_map){s->occupied, s->dirty & s->occupied,
-                                   s->written && s->occupied ? save_map(s) : state->entry.values};
+    state->exit =
+        (struct reg_map){s->occupied, s->dirty & s->occupied,
+                         s->written && s->occupied ? ph_scan_save_map(s) : state->entry.values};
     s->ever_written |= state->written = s->written;
     state->needed = s->needed;
     s->loop->disturbed |= s->written | s->evicted;
