@@ -75,13 +75,14 @@ static struct aggregate read_member(struct reader *reader)
 /* Reads a structure's members, or one arm of a union, through the closing brace. */
 static void read_members(struct reader *reader, struct aggregate *type)
 {
-    uint64_t offset = 0;
+    uint64_t offset = 0, align = 1;
     while (ph_next_token(reader) != '}') {
         uint32_t place = place_of(&reader->lexer, reader->at);
         struct aggregate member = read_member(reader);
         uint64_t count = 1;
         if (starts_integer(ph_next_token(reader)))
             count = ph_read_count(reader, "the count", MAX_OBJECT_SIZE);
+        type->has_padding |= offset % member.align != 0 || (member.has_padding && count);
         offset = align_up(offset, member.align);
         if (member.size && count > (MAX_OBJECT_SIZE - offset) / member.size)
             FAIL_AT(&reader->lexer, place, "the type :%.*s is larger than the limit of 1 TiB",
@@ -93,7 +94,7 @@ static void read_members(struct reader *reader, struct aggregate *type)
                 type->starts[s] |= member.starts[s] << at;
         type->opaque |= member.opaque && count;
         type->has_union |= member.has_union && count;
-        type->align = MAX(type->align, member.align);
+        align = MAX(align, member.align);
         offset = end;
         if (ph_next_token(reader) == ',')
             reader->at++;
@@ -101,6 +102,8 @@ static void read_members(struct reader *reader, struct aggregate *type)
             ph_expected(&reader->lexer, reader->at, "',' or '}'");
     }
     reader->at++;
+    type->has_padding |= offset % align != 0;
+    type->align = MAX(type->align, (uint32_t)align);
     type->size = MAX(type->size, offset);
 }
 
@@ -134,6 +137,7 @@ void ph_read_type(struct reader *reader)
         } else {
             read_members(reader, &type);
         }
+        type.has_padding |= type.size % type.align != 0;
         type.size = align_up(type.size, type.align);
     }
     VEC_PUSH(reader->arena, reader->module->aggregates, type);

@@ -19,8 +19,9 @@ struct aggregate {
     struct string name;
     uint64_t size;
     uint32_t align;
-    bool opaque;    /* it is, or holds, a type whose members are not known */
-    bool has_union; /* it is, or holds, a union */
+    bool opaque;      /* it is, or holds, a type whose members are not known */
+    bool has_union;   /* it is, or holds, a union */
+    bool has_padding; /* in any arm or member, even where another arm covers it */
     /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
     uint32_t starts[NUM_SCALARS];
 };

@@ -16,17 +16,15 @@ enum {
 };
 enum { SAVED_INT_SIZE = 8, SAVED_FLOAT_SIZE = 16 };
 
-/* A homogeneous aggregate is one to four floats of one type, with no padding. */
+/* A homogeneous aggregate is one to four floats of one type, with no padding at any depth. */
 static bool split_homogeneous(const struct aggregate *aggregate, struct placement *placement)
 {
     const uint32_t *starts = aggregate->starts;
     enum type type = starts[SCALAR_S] ? TYPE_S : TYPE_D;
     unsigned size = type_size(type);
-    if (aggregate->size > (uint64_t)MAX_PARTS * size || starts[SCALAR_B] || starts[SCALAR_H] ||
-        starts[SCALAR_W] || starts[SCALAR_L] || (starts[SCALAR_S] && starts[SCALAR_D]))
-        return false;
-    uint32_t every_start = (type == TYPE_S ? 0x1111 : 0x01010101) & low_bits(aggregate->size);
-    if ((starts[SCALAR_S] | starts[SCALAR_D]) != every_start)
+    if (aggregate->has_padding || aggregate->size > (uint64_t)MAX_PARTS * size ||
+        starts[SCALAR_B] || starts[SCALAR_H] || starts[SCALAR_W] || starts[SCALAR_L] ||
+        (starts[SCALAR_S] && starts[SCALAR_D]))
         return false;
     for (unsigned offset = 0; offset < aggregate->size; offset += size)
         placement->parts[placement->num_parts++] =
