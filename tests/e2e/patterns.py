@@ -60,6 +60,7 @@ GROUPS = {
         "%a =l {extsw,extuw} %x\n%b =l shl %a, {0,4,5}\n%r =T {add,sub,cultT} %y, %b",
         field("%a", FEW_FIELDS, "%x") + "%b =T xor %a, -1\n%r =T {and,or,xor} %y, %b",
         "%a =T shr %x, {1,31}\n%b =T shl %x, {1,31,33,63}\n%c =T or %a, %b\n%r =T xor %y, %c",
+        "%a =T shl 1, %y\n%b =T add %a, -1\n%r =T and {%x; %b,%b; %x}",
         "%a =T mul %x, {%y,10,5}\n%r =T {add %a; %y,sub %y; %a,sub %a; %y,neg %a}",
         "%a =l {extsw,extuw} %x\n%b =l {extsw %y,extuw %y,copy -10,copy 4294967295}\n"
         "%c =l mul %a, %b\n%r =T {copy %c,add %c; %y,sub %y; %c}",

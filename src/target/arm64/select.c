@@ -165,6 +165,21 @@ static void put_logic(struct selector *s, enum row_name op, enum type type, ref 
                           ph_arm64_match_modified(s, right, type, LOGICAL_SHIFTS));
 }
 
+/* x & ((1 << n) - 1) is x & ~(-1 << n), which needs no subtraction. */
+static bool keep_low_bits(struct selector *s, enum type type, ref x, ref mask)
+{
+    const struct inst *less = match_sole(s, mask, OP_ADD);
+    const struct inst *power = less ? match_sole(s, less->args[0], OP_SHL) : NULL;
+    if (!power || power->type != type || !is_const(s, less->args[1], type, -1) ||
+        !is_const(s, power->args[0], type, 1))
+        return false;
+    unsigned size = type_size(type);
+    uint32_t ones = ph_arm64_integer(s, UINT64_MAX), high = temporary(s);
+    put(s, A_LSL, size, high, ones, value_of(s, power->args[1]));
+    put(s, A_BIC, size, result_of(s), value_of(s, x), high);
+    return true;
+}
+
 static void select_logic(struct selector *s, const struct inst *inst, enum row_name op)
 {
     unsigned size = type_size(inst->type);
@@ -183,6 +198,8 @@ static void select_logic(struct selector *s, const struct inst *inst, enum row_n
         }
     }
     for (unsigned side = 0; side < 2; side++) {
+        if (op == A_AND && keep_low_bits(s, inst->type, inst->args[!side], inst->args[side]))
+            return;
         const struct inst *inverse = match_cheap(s, inst->args[side], OP_XOR, inst->type);
         if (inverse && is_const(s, inverse->args[1], inst->type, -1)) {
             put_logic(s, op + TO_INVERTED, inst->type, inst->args[!side], inverse->args[0]);
