@@ -518,7 +518,8 @@ static void dump_all(void *argument)
     struct dumper *dumper = argument;
     const phial_ra_func *func = dumper->func;
     ph_arena_reset(&dumper->ra->scratch);
-    ph_ra_validate_machine(dumper->ra, func ? func->machine : NULL);
+    dump_require(dumper, func != NULL, "there is none");
+    ph_ra_validate_machine(dumper->ra, func->machine);
     dump_require(dumper, dump_indices_hold(func), "one of its indices is out of range");
     dump_prepare(dumper);
     if (dumper->whole_file)

@@ -110,7 +110,7 @@ static phial_status resolve_rotation(phial_ra *ra, const phial_ra_func *func, ui
     const phial_ra_edit *edits;
     phial_status status = phial_ra_resolve(ra, &copy, &edits, &count);
     for (uint32_t i = 0; status == PHIAL_OK && i < count; i++)
-        hash_bytes(hash, (phial_ra_loc[]){edits[i].from, edits[i].to}, 2 * sizeof(phial_ra_loc));
+        *hash = (*hash * 31 + edits[i].from) * 31 + edits[i].to;
     return status;
 }
 

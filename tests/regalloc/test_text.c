@@ -27,7 +27,7 @@ static void assert_same_machine(const phial_ra_machine *a, const phial_ra_machin
         assert_memory_equal(&x->num_regs, &y->num_regs,
                             sizeof *x - offsetof(phial_ra_class, num_regs));
         assert_true(!x->reg_names == !y->reg_names);
-        for (uint32_t reg = 0; x->reg_names && reg < x->num_regs; reg++)
+        for (uint32_t reg = 0; x->reg_names && y->reg_names && reg < x->num_regs; reg++)
             assert_string_equal(x->reg_names[reg], y->reg_names[reg]);
     }
 }
@@ -59,7 +59,7 @@ static void assert_round_trip(phial_ra *ra, const phial_ra_func *func,
         fail_msg("%s", phial_ra_reader_error(reader));
     assert_same_function(func, &parsed->func);
     assert_true(!result == !parsed->result);
-    if (result) {
+    if (result && parsed->result) {
         ASSERT_SAME_ARRAY(result, parsed->result, edits, num_edits);
         assert_int_equal(phial_ra_check(ra, &parsed->func, parsed->result), PHIAL_OK);
     }
