@@ -34,3 +34,17 @@ ref ph_strip_count(const struct selector *s, ref count, int64_t bits)
     return keeps && match_sole(s, count, inst->op) && !match_load(s, inst->args[0]) ? inst->args[0]
                                                                                     : count;
 }
+
+ref ph_find_step(const struct selector *s, ref r)
+{
+    const struct inst *insts = s->insts;
+    if (!(s->usage[r].flags & STEPS) || !op_is(insts[s->root].op, ENDS))
+        return 0;
+    for (ref step = insts[s->root].prev;
+         insts[step].op == OP_ADD && insts[insts[step].args[0]].op == OP_PHI &&
+         insts[insts[step].args[1]].op == OP_CONST;
+         step = insts[step].prev)
+        if (insts[step].args[0] == r)
+            return s->usage[step].value ? step : 0;
+    return 0;
+}

@@ -21,6 +21,10 @@ bool ph_is_zero_extended(const struct func *f, const struct inst *inst);
 /* What is left of a shift's count without the operations that keep its low `bits`. */
 ref ph_strip_count(const struct selector *s, ref count, int64_t bits);
 
+/* While a terminator is being selected: the instruction just before it, if there is one, that adds
+ * a constant to the phi `r` and is needed. To use `r` after that would take a copy. */
+ref ph_find_step(const struct selector *s, ref r);
+
 static inline uint32_t temporary(struct selector *s)
 {
     return ph_new_value(s, CLASS_INT);

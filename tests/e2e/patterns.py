@@ -112,10 +112,15 @@ GROUPS = {
         f"%a =T {LOADS} %p\n%c =w c{{eq,slt,ugt}}T %a, {{0,-1,128,255,256}}\n{BRANCH}",
         f"%a =T {LOADS} %p\n%b =T {{extsb,extub,extsh,extuh}} %y\n%r =T c{{sle,ult}}T %a, %b",
         "%a =T {extsb,extub,extsh,extuh} %x\n%r =T c{sle,ult}T %a, {-1,127,128}",
-        f"%a =T {{loadsb,load}} %p\n%b =T and %a, {CONSTANTS}\n%r =T ceqT %b, 0",
+        f"%a =T {{loadsb,loadsh,load}} %p\n%b =T and %a, {CONSTANTS}\n%r =T ceqT %b, 0",
     ],
     "flags": [
         f"%a =T {{add,and,shl}} %x, {{%y,1,32}}\n%c =w c{CONDITIONS}T %a, 0\n{BRANCH}",
+        "storel 0, %p\nstorew %x, %p\n@scan\n%q =l phi @start %p, @scan %next\n"
+        "%next =l add %q, {1,2}\n%c =w {loadub,loadsh} %q\njnz %c, @scan, @end\n"
+        "@end\n%r =T sub %next, %p",
+        "%a =w loadub %p\n%q =l add %p, 1\n%b =w loadub %q\n%a =w shl %a, 8\n%a =w or %a, %b\n"
+        "%r =T {extuh,extsh} %a",
         "%a =T shl 1, %y\n%b =T and %x, %a\n%r =T cne{w,T} %b, 0",
         f"%a =T {{shr,sar}} %x, %y\n%c =T and %a, 1\n{BRANCH}",
         "@head\n%n =T phi @start %x, @next %m\n%k =T phi @start 0, @next %j\n"

@@ -81,6 +81,15 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
     int64_t n;
     bool is_constant = match_const(s, and->args[1], c->type, &n);
     uint64_t mask = is_constant ? (uint64_t)n & low_bits(8 * test.size) : 0;
+    const struct inst *load = c->is_sole ? match_load(s, and->args[0]) : NULL;
+    unsigned byte = mask ? lowest_bit(mask) / 8 : 0;
+    if (load && mask && mask >> 8 * byte <= UINT8_MAX && byte < access_size(load->sub) &&
+        (int32_t)load->args[2] < INT32_MAX - 8) {
+        test.size = 1;
+        test.imm = (int8_t)(mask >> 8 * byte);
+        test.rm = ph_amd64_address(s, load->args[0], (int32_t)(load->args[2] + byte));
+        return test;
+    }
     if (is_constant && mask <= UINT32_MAX) {
         test.size = mask <= UINT8_MAX ? 1 : 4;
         test.imm = cut_to_size(n, test.size);
@@ -194,18 +203,6 @@ static void put_test(struct selector *s, const struct test *test)
     insn->cond = test->cc;
 }
 
-/* The instruction just before a terminator, among its loop's steps, that adds a constant to `x`. */
-static ref find_step(const struct selector *s, const struct inst *terminator, ref x)
-{
-    ref r = terminator->prev;
-    for (; s->insts[r].op == OP_ADD && s->insts[s->insts[r].args[0]].op == OP_PHI &&
-           s->insts[s->insts[r].args[1]].op == OP_CONST;
-         r = s->insts[r].prev)
-        if (s->insts[r].args[0] == x)
-            return s->usage[r].value ? r : 0;
-    return 0;
-}
-
 /* In `while (n-- > 0)` the subtraction is the comparison, and the old value need not be kept. */
 static bool branch_on_step(struct selector *s, const struct inst *jnz)
 {
@@ -220,7 +217,7 @@ static bool branch_on_step(struct selector *s, const struct inst *jnz)
         if (is_float(c.type) || !match_imm(s, compare->args[1], c.type, &bound))
             return false;
     }
-    ref step = s->usage[c.left].flags & STEPS ? find_step(s, jnz, c.left) : 0;
+    ref step = ph_find_step(s, c.left);
     if (!step || s->insts[step].type != c.type ||
         !match_imm(s, s->insts[step].args[1], c.type, &added) || added == INT32_MIN)
         return false;

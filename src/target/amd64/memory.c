@@ -115,6 +115,13 @@ struct address ph_amd64_sum_address(struct selector *s, const struct sum *sum)
 struct address ph_amd64_address(struct selector *s, ref r, int32_t offset)
 {
     struct sum sum = {.base = r, .offset = offset};
+    ref step = s->usage[r].flags & STEPS ? ph_find_step(s, r) : 0;
+    int64_t added;
+    /* In `while (*p++)`, the load is folded into a branch that comes after the step. */
+    if (step && s->insts[step].type == TYPE_L &&
+        match_imm(s, s->insts[step].args[1], TYPE_L, &added) && fits_signed(offset - added, 32))
+        return (struct address){
+            .mode = MODE_BASE, .base = value_of(s, step), .offset = (int32_t)(offset - added)};
     if (s->insts[r].op == OP_ADD)
         ph_amd64_match_sum(s, &sum, TYPE_L);
     else if (s->usage[r].value)

@@ -134,10 +134,24 @@ static void select_logic(struct selector *s, const struct inst *inst, enum row_n
         select_binary(s, inst, op);
 }
 
+/* The two bytes of a half are swapped by swapping those of a word, and shifting that down. */
+static bool select_half_swap(struct selector *s, const struct inst *shr)
+{
+    const struct inst *swap = match_sole(s, shr->args[0], OP_BSWAP);
+    if (!swap || swap->type != TYPE_W || !is_const(s, shr->args[1], TYPE_W, 16))
+        return false;
+    uint32_t half = temporary(s);
+    put(s, X_MOVZW, 4, half, 0, ph_amd64_operand(s, swap->args[0], 2));
+    put_imm(s, X_ROL_IMM, 2, result_of(s), in_register(half), 8);
+    return true;
+}
+
 static void select_shift(struct selector *s, const struct inst *inst, enum row_name op)
 {
     unsigned size = type_size(inst->type);
     int64_t n, bits = 8 * size - 1;
+    if (op == X_SHR && select_half_swap(s, inst))
+        return;
     struct address x = consumed(s, inst->args[0]);
     if (match_const(s, inst->args[1], TYPE_W, &n)) {
         put_imm(s, n & bits ? op + SHIFT_TO_IMM : X_MOV, size, result_of(s), x, n & bits);
