@@ -10,6 +10,17 @@
 
 #include "command.h"
 
+/* LeakSanitizer must be told that this memory can point to what the library has from malloc. */
+#ifndef __has_feature
+#define __has_feature(name) 0 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/lsan_interface.h>
+#define SCAN_FOR_POINTERS(start, size) __lsan_register_root_region(start, size)
+#else
+#define SCAN_FOR_POINTERS(start, size) ((void)0)
+#endif
+
 enum { HUGE_PAGE_SIZE = 2 << 20, REGION_SIZE = 8 << 20, CACHE_LINE_SIZE = 64 };
 
 static struct {
@@ -21,7 +32,10 @@ static struct {
 static char *map_region(size_t size)
 {
     char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
+    if (start == MAP_FAILED)
+        return NULL;
+    SCAN_FOR_POINTERS(start, size);
+    return start;
 }
 
 static char *map_huge_region(size_t size)
