@@ -24,7 +24,7 @@ fn main() -> io::Result<()> {
     build.file(unit).std("c11");
     build.includes([root.join("include"), root.join("src")]);
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
-        build.opt_level(2).define("NDEBUG", None);
+        build.define("NDEBUG", None);
     }
     build.compile("phial");
     Ok(())

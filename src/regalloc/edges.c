@@ -3,7 +3,7 @@
  * Needs:   shared slots, since two moves can only now be seen to name one place.
  * Ensures: an edge's edits run on that edge, and on no other where they would be seen. An edge
  *          gets a block of its own only if it has edits and neither end can take them. */
-#include "base/sort.h"
+
 #include "regalloc/plan.h"
 
 static phial_ra_loc shared_loc(const struct plan *plan, phial_ra_loc loc)
@@ -43,19 +43,21 @@ static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint3
     return true;
 }
 
-/* Moves the edits of `edge`, the last of edge_edits from `first` on, to where they belong. */
+/* Moves the edits of `edge`, the last of edge_edits from `first` on, to where they belong. Only
+ * one edge's may go above a branch: `hoisted_in` is the last block where some did. */
 static void place_edits(struct plan *plan, uint32_t from, uint32_t edge, uint32_t first,
-                        bool *may_hoist)
+                        uint32_t *hoisted_in)
 {
     const phial_ra_func *func = &plan->job->func;
     phial_ra_edit *edits = plan->edge_edits.at + first;
     uint32_t count = plan->edge_edits.count - first, to = func->edges[edge].target, inst;
     bool at_start = to != 0 && count_preds(&plan->job->flow, to) == 1;
     enum stage_of_gap stage;
-    if (!at_start && *may_hoist && can_precede_terminator(plan, from, edge, edits, count)) {
+    if (!at_start && *hoisted_in != from &&
+        can_precede_terminator(plan, from, edge, edits, count)) {
         inst = terminator_of(func, from);
         stage = GAP_PREPARE;
-        *may_hoist = false;
+        *hoisted_in = from;
     } else if (at_start) {
         inst = func->blocks[to].first_inst;
         stage = GAP_ARRIVE;
@@ -70,51 +72,41 @@ static void place_edits(struct plan *plan, uint32_t from, uint32_t edge, uint32_
     plan->edge_edits.count = first;
 }
 
-/* Resolves the copy that starts at order[next], of one class on one edge. Returns its end. */
-static uint32_t resolve_edge_copy(struct plan *plan, const uint64_t *order, uint32_t next,
-                                  uint32_t from, struct move *moves)
+/* Resolves the copy of one class that starts at move `next` of an edge's list. Returns the rest. */
+static uint32_t resolve_edge_copy(struct plan *plan, uint32_t from, uint32_t edge, uint32_t next,
+                                  struct move *moves)
 {
-    const struct edge_move *first = &plan->edge_moves.at[(uint32_t)order[next]];
-    uint32_t count = 0;
-    for (uint64_t key = order[next] >> 32;
-         next < plan->edge_moves.count && order[next] >> 32 == key; next++) {
-        struct move move = plan->edge_moves.at[(uint32_t)order[next]].move;
-        move.from = shared_loc(plan, move.from);
-        move.to = shared_loc(plan, move.to);
-        moves[count++] = move;
+    const struct edge_move *all = plan->edge_moves.at;
+    uint8_t cls = all[next].cls;
+    struct move *end = moves + plan->edge_moves.count, *first = end;
+    for (; next != NONE && all[next].cls == cls; next = all[next].previous) {
+        *--first = all[next].move;
+        first->from = shared_loc(plan, first->from);
+        first->to = shared_loc(plan, first->to);
     }
-    phial_ra_edit model = {.inst = NONE,
-                           .cls = first->cls,
-                           .keep_flags = edge_keeps_flags(&plan->job->func, from, first->edge)};
-    ph_plan_copy(plan, &plan->edge_edits, model, moves, count,
-                 plan->edge_regs[first->cls][first->edge].spare);
+    phial_ra_edit model = {
+        .inst = NONE, .cls = cls, .keep_flags = edge_keeps_flags(&plan->job->func, from, edge)};
+    ph_plan_copy(plan, &plan->edge_edits, model, first, (uint32_t)(end - first),
+                 plan->edge_regs[cls][edge].spare);
     return next;
 }
 
 void ph_place_edges(struct plan *plan)
 {
-    const struct edge_move *all = plan->edge_moves.at;
-    uint32_t count = plan->edge_moves.count;
-    if (count == 0)
+    if (plan->edge_moves.count == 0)
         return;
-    uint64_t *order = NEW(plan->arena, uint64_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = (uint64_t)(all[i].edge * PHIAL_RA_MAX_CLASSES + all[i].cls) << 32 | i;
-    ph_sort_words(plan->arena, order, count);
-
-    struct move *moves = NEW(plan->arena, struct move, count);
-    uint32_t from = NONE;
-    bool may_hoist = false;
-    for (uint32_t next = 0; next < count;) {
-        uint32_t edge = all[(uint32_t)order[next]].edge, first = plan->edge_edits.count;
-        if (from == NONE || plan->job->flow.first_succ[from + 1] <= edge) {
-            while (plan->job->flow.first_succ[++from + 1] <= edge)
-                continue;
-            may_hoist = true;
-        }
-        while (next < count && all[(uint32_t)order[next]].edge == edge)
-            next = resolve_edge_copy(plan, order, next, from, moves);
+    const uint32_t *first_succ = plan->job->flow.first_succ;
+    struct move *moves = NEW(plan->arena, struct move, plan->edge_moves.count);
+    uint32_t from = 0, hoisted_in = NONE;
+    for (uint32_t edge = 0, count = plan->job->func.num_edges; edge < count; edge++) {
+        if (plan->last_edge_move[edge] == NONE)
+            continue;
+        while (first_succ[from + 1] <= edge)
+            from++;
+        uint32_t first = plan->edge_edits.count;
+        for (uint32_t next = plan->last_edge_move[edge]; next != NONE;)
+            next = resolve_edge_copy(plan, from, edge, next, moves);
         if (plan->edge_edits.count > first)
-            place_edits(plan, from, edge, first, &may_hoist);
+            place_edits(plan, from, edge, first, &hoisted_in);
     }
 }

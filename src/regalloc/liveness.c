@@ -160,27 +160,32 @@ static NEVER_INLINE void walk_tie(struct liveness *live, const phial_ra_operand 
 }
 
 /* Like the next two, returns false if the function turns out not to be in SSA form. */
-static NEVER_INLINE bool walk_insts(struct walker *w, const phial_ra_block *block, struct cursor at)
+static ALWAYS_INLINE bool walk_insts(struct walker *w, const phial_ra_block *block,
+                                     struct cursor at)
 {
     struct liveness *live = w->live;
     const phial_ra_func *func = &w->job->func;
-    uint16_t *summary = live->summaries + block->first_inst + block->num_insts;
-    for (const phial_ra_inst *first = func->insts + block->first_inst,
-                             *inst = first + block->num_insts;
-         inst-- != first;) {
+    unsigned classes = 0;
+    for (uint32_t first = block->first_inst, i = first + block->num_insts; i-- > first;) {
+        const phial_ra_inst *inst = &func->insts[i];
         at.position--;
-        *--summary = 0;
-        if (UNLIKELY(inst->flags & PHIAL_RA_COPY) && w->job->origin)
+        if (UNLIKELY(inst->flags & PHIAL_RA_COPY)) {
+            if (!w->job->origin)
+                return false;
             continue;
+        }
         uint32_t traits = walk_operands(live, func->operands, inst, at);
-        if (UNLIKELY(traits == NONE || inst->flags & PHIAL_RA_COPY))
+        live->summaries[i] = traits % A_TIE;
+        classes |= traits;
+        if (UNLIKELY(traits == NONE))
             return false;
-        *summary = traits % A_TIE;
         if (traits & A_TIE)
             walk_tie(live, func->operands + inst->first_operand, at.position);
         if (traits >= A_HARD_ONE || inst->clobbers || inst->num_operands > w->max_plain_operands)
-            *summary |= walk_constraints(w, inst, at.block, at.position) | INST_CONSTRAINED;
+            live->summaries[i] |=
+                walk_constraints(w, inst, at.block, at.position) | INST_CONSTRAINED;
     }
+    live->block_classes[at.block] |= classes % A_TIE;
     return true;
 }
 
@@ -200,24 +205,26 @@ static bool walk_args(struct liveness *live, const phial_ra_func *func, const ph
                 return false;
             chain_use(info, live->uses, use_of_arg(func, arg), at);
             info->partner = func->params[target->first_param + p] + 1;
+            live->block_classes[at.block] |= info->class_bit;
         }
     }
     return true;
 }
 
-static bool walk_block(struct walker *w, uint32_t b)
+static NEVER_INLINE bool walk_block(struct walker *w, uint32_t b)
 {
     const phial_ra_func *func = &w->job->func;
     const phial_ra_block *block = &func->blocks[b];
     struct block_span *span = &w->job->spans[b];
     struct cursor at = {b, span->end, span->frequency};
-    if (!walk_args(w->live, func, block, at) || !walk_insts(w, block, at))
+    if ((func->num_args && !walk_args(w->live, func, block, at)) || !walk_insts(w, block, at))
         return false;
     at.position = span->start;
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
         if (w->live->values[func->params[p]].def)
             return false;
         note_def(&w->live->values[func->params[p]], p, at);
+        w->live->block_classes[b] |= w->live->values[func->params[p]].class_bit;
     }
     span->first_call = w->calls.count;
     return true;
@@ -259,13 +266,15 @@ static bool walk_function(struct job *job, struct liveness *live)
         .job = job,
         .values = NEW(job->arena, struct live_value, func->num_values),
         .uses = NEW(job->arena, struct use, use_of_arg(func, func->num_args)),
-        .summaries = NEW(job->arena, uint16_t, func->num_insts),
+        .summaries = NEW_ZEROED(job->arena, uint16_t, func->num_insts),
+        .block_classes = NEW_ZEROED(job->arena, uint8_t, func->num_blocks),
         .exact = true,
     };
     live->uses[0] = (struct use){.position = NONE};
     for (uint32_t value = 0, count = func->num_values; value < count; value++)
         live->values[value] =
-            (struct live_value){.class_bit = (uint16_t)(1u << func->values[value].cls)};
+            (struct live_value){.class_bit = (uint8_t)(1u << func->values[value].cls),
+                                .traits = func->values[value].flags};
     struct walker w = {.job = job, .live = live, .max_plain_operands = PHIAL_RA_MAX_REGS};
     VEC_PUSH(job->arena, w.calls, (struct call_site){.position = NONE});
     for (uint32_t c = 0; c < func->machine->num_classes; c++) {

@@ -35,8 +35,9 @@ struct live_value {
     uint32_t first_use; /* 0 if it has none */
     uint32_t partner;   /* 1 + a later value that would like its register, or 0 */
     uint16_t lane;
-    uint16_t class_bit;
-    uint8_t hint; /* a register that an operand fixes it, or its partner, to */
+    uint8_t class_bit;
+    uint8_t traits; /* its phial_ra_value's flags */
+    uint8_t hint;   /* a register that an operand fixes it, or its partner, to */
     uint8_t flags;
 };
 
@@ -79,8 +80,9 @@ struct liveness {
     const struct job *job;
     struct live_value *values;
     struct use *uses;
-    uint16_t *summaries; /* of each instruction; 0 for a copy */
-    unsigned classes;    /* one bit for each that has a value */
+    uint16_t *summaries;    /* of each instruction; 0 for a copy */
+    unsigned classes;       /* one bit for each that has a value */
+    uint8_t *block_classes; /* and for each block, for each that it names a value of */
     struct class_liveness of_class[PHIAL_RA_MAX_CLASSES];
     const struct call_site *calls; /* in order, and then one that is past the end */
 

@@ -28,7 +28,7 @@ struct slot {
 
 /* One move of the parallel copy that an edge makes within a class. */
 struct edge_move {
-    uint32_t edge;
+    uint32_t previous; /* on the same edge, or NONE */
     uint8_t cls;
     struct move move;
 };
@@ -44,7 +44,8 @@ struct plan {
     struct arena *arena;
     phial_ra_loc *locs; /* starts zeroed, and becomes the result's */
     edit_vec edits[NUM_GAP_STAGES];
-    VEC(struct edge_move) edge_moves;                  /* in any order */
+    VEC(struct edge_move) edge_moves;                  /* one class's all come before the next's */
+    uint32_t *last_edge_move;                          /* by edge, or NONE */
     struct edge_regs *edge_regs[PHIAL_RA_MAX_CLASSES]; /* by edge; they start zeroed */
     VEC(struct slot) slots;
     VEC(struct memory_operand) memory_operands;
@@ -94,7 +95,9 @@ static inline void add_edit(struct plan *plan, enum stage_of_gap stage, uint32_t
 
 static inline void add_edge_move(struct plan *plan, uint32_t edge, unsigned cls, struct move move)
 {
-    VEC_PUSH(plan->arena, plan->edge_moves, (struct edge_move){edge, (uint8_t)cls, move});
+    VEC_PUSH(plan->arena, plan->edge_moves,
+             (struct edge_move){plan->last_edge_move[edge], (uint8_t)cls, move});
+    plan->last_edge_move[edge] = plan->edge_moves.count - 1;
 }
 
 static inline void set_memory_operand(struct plan *plan, uint32_t operand, uint32_t block,

@@ -15,6 +15,14 @@ static bool is_phi(const struct liveness *live, uint32_t value)
     return live->values[value].def == live->job->spans[live->values[value].block].start;
 }
 
+static phial_ra_loc birthplace(const struct spills *spills, uint32_t value)
+{
+    const struct live_value *info = &spills->live->values[value];
+    phial_ra_loc born = spills->stays[value].born;
+    return born || !info->def || is_phi(spills->live, value) ? born
+                                                             : spills->plan->locs[info->operand];
+}
+
 /* A web's list starts with the value that names it. */
 static void enlist(struct spills *spills, uint32_t value, bool *listed)
 {
@@ -105,7 +113,7 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
                                             : phial_ra_reg_loc(spills->cls, transfer.to);
     phial_ra_loc from = phial_ra_reg_loc(spills->cls, transfer.from);
     if (transfer.from == NO_REG)
-        from = just_made ? spills->stays[value].born
+        from = just_made ? birthplace(spills, value)
                          : reload_source(spills, value,
                                          edge_keeps_flags(&job->func, pred.block, pred.edge));
     if (from && !same_slot && transfer.to != NO_REG)
@@ -140,7 +148,7 @@ static void store_at_def(struct spills *spills, const struct spill *spill)
     const struct job *job = plan->job;
     const struct live_value *info = &spills->live->values[spill->value];
     const struct block_span *span = &job->spans[info->block];
-    struct move move = {spills->stays[spill->value].born, spill->loc, spill->value, spill->reason};
+    struct move move = {birthplace(spills, spill->value), spill->loc, spill->value, spill->reason};
     uint32_t next = job->func.blocks[info->block].first_inst + (info->def - span->start);
     if (info->def + 1 == span->end) {
         for (uint32_t e = job->flow.first_succ[info->block];
@@ -190,7 +198,7 @@ static void plan_store(const struct spills *spills, struct spill *spill, entry_r
 {
     struct stay stay = spills->stays[spill->value];
     /* It may have been born in memory, or be recomputed into it each time. */
-    if (!stay.fleeting && (!is_reg(stay.born) || spill->dom_least == NONE))
+    if (!stay.fleeting && (!is_reg(birthplace(spills, spill->value)) || spill->dom_least == NONE))
         return;
     spill->plan = STORE_AT_DEF;
     spill->cost = def_frequency(spills, spill->value);
@@ -208,7 +216,7 @@ static void plan_store(const struct spills *spills, struct spill *spill, entry_r
 static bool is_stored_on_entry(const struct spills *spills, uint32_t member)
 {
     return !is_phi(spills->live, member) &&
-           (is_reg(spills->stays[member].born) || spills->stays[member].fleeting);
+           (is_reg(birthplace(spills, member)) || spills->stays[member].fleeting);
 }
 
 /* Has all that enters a web stored at once, if that costs less than its members' own plans. By now

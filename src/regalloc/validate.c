@@ -198,11 +198,16 @@ static void validate_insts(struct validator *v)
     const phial_ra_func *func = v->func;
     const phial_ra_operand *operand = func->operands;
     const phial_ra_inst *inst = func->insts;
+    uint32_t fewest_regs = PHIAL_RA_MAX_REGS;
+    for (uint32_t c = 0; c < func->machine->num_classes; c++)
+        fewest_regs = MIN(fewest_regs, func->machine->classes[c].num_regs);
     validate_inst_ranges(v);
     for (uint32_t k = 0, count = func->num_operands, num_values = func->num_values; k < count;
          k++, operand++) {
         bool is_malformed = operand->value >= num_values || operand->role > PHIAL_RA_EARLY_DEF;
-        if (!is_malformed && operand->constraint <= PHIAL_RA_ANY)
+        if (!is_malformed &&
+            (operand->constraint <= PHIAL_RA_ANY ||
+             (operand->constraint == PHIAL_RA_FIXED && operand->arg < fewest_regs)))
             continue;
         while (k >= inst->first_operand + inst->num_operands)
             inst++;

@@ -14,13 +14,6 @@ enum {
     LOOP_EXIT_DISTANCE = 4096
 };
 
-float ph_scan_future(const struct scan *s, uint32_t value)
-{
-    float future =
-        next_use_of(s, value)->weight + (is_read_next_turn(s, value) ? s->loop->frequency : 0);
-    return within_traffic(s, value, future);
-}
-
 static bool is_live_across(const struct scan *s, uint32_t value, const struct use *next,
                            const struct call_site *call)
 {
@@ -52,7 +45,7 @@ static float cost_of_calls(const struct scan *s, uint32_t value)
         return 0;
     float crossed = info->def < s->loop->start ? s->loop->calls : 0;
     crossed = MAX(crossed, calls_crossed(s, value, next_use_of(s, value), s->next_call));
-    float future = ph_scan_future(s, value);
+    float future = future_of(s, value);
     if (crossed == 0 && info->partner && s->infos[info->partner - 1].def > s->position) {
         const struct live_value *partner = &s->infos[info->partner - 1];
         const struct use *first = &s->uses[partner->first_use];
@@ -61,7 +54,7 @@ static float cost_of_calls(const struct scan *s, uint32_t value)
         future = first->weight;
     }
     float reloads = MIN(crossed, future);
-    if (s->func->values[value].flags & PHIAL_RA_RECOMPUTE)
+    if (s->infos[value].traits & PHIAL_RA_RECOMPUTE)
         return reloads;
     float store =
         s->spills.stays[value].spill ? 0 : MIN(crossed, s->job->spans[info->block].frequency);
@@ -145,8 +138,8 @@ unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs)
 /* What it would cost to evict `value` here: one reload, and a store if it has yet to have one. */
 static float cost_of_eviction(const struct scan *s, uint32_t value)
 {
-    float reload = MIN(ph_scan_future(s, value), s->frequency);
-    if (s->func->values[value].flags & PHIAL_RA_RECOMPUTE)
+    float reload = MIN(future_of(s, value), s->frequency);
+    if (s->infos[value].traits & PHIAL_RA_RECOMPUTE)
         return reload;
     const struct scan_value *state = &s->states[value];
     bool stored =

@@ -45,11 +45,12 @@ static uint64_t shared_regs(const struct scan *s, const struct claims *claims,
     return regs;
 }
 
-static void claim(struct scan *s, struct claims *claims, uint32_t k, bool is_tied_to, unsigned reg)
+static ALWAYS_INLINE void claim(struct scan *s, struct claims *claims, uint32_t k, bool is_tied_to,
+                                unsigned reg)
 {
-    phial_ra_operand operand = s->func->operands[k];
+    phial_ra_operand operand = s->operands[k];
     unsigned phases = phases_of(operand, is_tied_to);
-    s->plan->locs[k] = s->first_reg + reg;
+    s->locs[k] = s->first_reg + reg;
     claims->before |= phases & PHASE_BEFORE ? bit(reg) : 0;
     claims->after |= phases & PHASE_AFTER ? bit(reg) : 0;
     claims->written |= is_def(operand) || is_tied_to ? bit(reg) : 0;
@@ -61,9 +62,12 @@ static void claim(struct scan *s, struct claims *claims, uint32_t k, bool is_tie
 
 static bool claim_fixed(struct scan *s, struct claims *claims, uint32_t k)
 {
-    phial_ra_operand operand = s->func->operands[k];
-    bool is_tied_to = s->plan->locs[k] == TIED_TO;
-    if (!open_regs(s, claims, operand, is_tied_to) &&
+    phial_ra_operand operand = s->operands[k];
+    bool is_tied_to = s->locs[k] == TIED_TO;
+    /* An argument or a result, as a rule: it is the first to want its register, in one phase. */
+    bool is_unopposed = operand.role <= PHIAL_RA_DEF && !is_tied_to &&
+                        !((is_def(operand) ? claims->after : claims->before) >> operand.arg & 1);
+    if (!is_unopposed && !open_regs(s, claims, operand, is_tied_to) &&
         (is_def(operand) || !shared_regs(s, claims, operand, is_tied_to)))
         return false;
     claim(s, claims, k, is_tied_to, operand.arg);
@@ -72,10 +76,10 @@ static bool claim_fixed(struct scan *s, struct claims *claims, uint32_t k)
 
 static void claim_in_place(struct scan *s, struct claims *claims, uint32_t k)
 {
-    phial_ra_operand operand = s->func->operands[k];
+    phial_ra_operand operand = s->operands[k];
     if (is_def(operand) || !is_resident(s, operand.value))
         return;
-    bool is_tied_to = s->plan->locs[k] == TIED_TO;
+    bool is_tied_to = s->locs[k] == TIED_TO;
     unsigned reg = s->states[operand.value].reg;
     if ((open_regs(s, claims, operand, is_tied_to) | shared_regs(s, claims, operand, is_tied_to)) >>
             reg &
@@ -86,8 +90,8 @@ static void claim_in_place(struct scan *s, struct claims *claims, uint32_t k)
 /* An operand that may be in memory is left without a register unless one is vacant. */
 static bool claim_elsewhere(struct scan *s, struct claims *claims, uint32_t k)
 {
-    phial_ra_operand operand = s->func->operands[k];
-    bool is_tied_to = s->plan->locs[k] == TIED_TO, optional = operand.constraint == PHIAL_RA_ANY;
+    phial_ra_operand operand = s->operands[k];
+    bool is_tied_to = s->locs[k] == TIED_TO, optional = operand.constraint == PHIAL_RA_ANY;
     uint64_t shared = is_def(operand) ? 0 : shared_regs(s, claims, operand, is_tied_to);
     uint64_t regs = open_regs(s, claims, operand, is_tied_to),
              vacant = regs & (~s->occupied | claims->dying);
@@ -106,15 +110,14 @@ static bool claim_elsewhere(struct scan *s, struct claims *claims, uint32_t k)
 
 static bool is_unplaced(const struct scan *s, uint32_t k)
 {
-    unsigned constraint = s->func->operands[k].constraint;
-    return !is_reg(s->plan->locs[k]) &&
-           (constraint <= PHIAL_RA_ANY || constraint == PHIAL_RA_SUBSET);
+    unsigned constraint = s->operands[k].constraint;
+    return !is_reg(s->locs[k]) && (constraint <= PHIAL_RA_ANY || constraint == PHIAL_RA_SUBSET);
 }
 
 static bool claim_greedily(struct scan *s, struct claims *claims)
 {
-    const phial_ra_operand *operands = s->func->operands;
-    const uint32_t *first = s->operands.at, *end = first + s->operands.count;
+    const phial_ra_operand *operands = s->operands;
+    const uint32_t *first = s->own_operands.at, *end = first + s->own_operands.count;
     bool any_free_choice = false;
     for (const uint32_t *k = first; k != end; k++) {
         if (operands[*k].constraint != PHIAL_RA_FIXED)
@@ -137,25 +140,26 @@ static bool claim_greedily(struct scan *s, struct claims *claims)
 
 static void claim_exactly(struct scan *s, struct claims *claims, const phial_ra_inst *inst)
 {
-    phial_ra_loc *locs = s->plan->locs;
+    phial_ra_loc *locs = s->locs;
     ph_solve_constraints(s->job, s->inst, s->cls, locs + inst->first_operand);
     claims->before = claims->after = claims->written = claims->early = 0;
-    for (uint32_t i = 0; i < s->operands.count; i++)
-        if (locs[s->operands.at[i]])
-            claim(s, claims, s->operands.at[i], false, phial_ra_reg_of(locs[s->operands.at[i]]));
+    for (uint32_t i = 0; i < s->own_operands.count; i++)
+        if (locs[s->own_operands.at[i]])
+            claim(s, claims, s->own_operands.at[i], false,
+                  phial_ra_reg_of(locs[s->own_operands.at[i]]));
 }
 
 /* Lists the operands of this class, and steps past them. Returns false if two are tied to one. */
 static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_inst *inst)
 {
     bool ties_apart = true;
-    s->operands.count = 0;
-    VEC_RESERVE(s->arena, s->operands, inst->num_operands);
+    s->own_operands.count = 0;
+    VEC_RESERVE(s->arena, s->own_operands, inst->num_operands);
     for (uint32_t k = inst->first_operand, end = k + inst->num_operands; k < end; k++) {
-        phial_ra_operand operand = s->func->operands[k];
+        phial_ra_operand operand = s->operands[k];
         if (!in_class(s, operand.value))
             continue;
-        s->operands.at[s->operands.count++] = k;
+        s->own_operands.at[s->own_operands.count++] = k;
         if (!is_def(operand)) {
             pass_use(s, operand.value, use_of_operand(k));
             if (is_resident(s, operand.value) && is_last_use(s, operand.value, k))
@@ -164,7 +168,7 @@ static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_
         }
         begin_value(s, operand.value);
         if (operand.constraint == PHIAL_RA_TIED) {
-            phial_ra_loc *input = &s->plan->locs[inst->first_operand + operand.arg];
+            phial_ra_loc *input = &s->locs[inst->first_operand + operand.arg];
             ties_apart &= *input != TIED_TO;
             *input = TIED_TO;
         }
@@ -172,8 +176,8 @@ static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_
     return ties_apart;
 }
 
-static void bring(struct scan *s, phial_ra_loc from, phial_ra_loc to, uint32_t value,
-                  phial_ra_reason reason)
+static ALWAYS_INLINE void bring(struct scan *s, phial_ra_loc from, phial_ra_loc to, uint32_t value,
+                                phial_ra_reason reason)
 {
     note_reads_of(s, reg_mask(from));
     if (from && from != to)
@@ -183,9 +187,9 @@ static void bring(struct scan *s, phial_ra_loc from, phial_ra_loc to, uint32_t v
 /* Queues the move that brings use `k`, and settles its place if that is memory. */
 static void bring_operand(struct scan *s, uint32_t k)
 {
-    phial_ra_operand operand = s->func->operands[k];
+    phial_ra_operand operand = s->operands[k];
     uint32_t value = operand.value;
-    phial_ra_loc *loc = &s->plan->locs[k];
+    phial_ra_loc *loc = &s->locs[k];
     bool resident = is_resident(s, value);
     if (operand.constraint == PHIAL_RA_STACK) {
         *loc = phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
@@ -238,7 +242,7 @@ static unsigned usurp(struct scan *s, struct displaced displaced, uint64_t regs)
     if (!regs || ph_scan_refuge(s, displaced.value, regs) == NO_REG)
         return NO_REG;
     unsigned victim = ph_scan_victim(s, regs);
-    if (USURPING_ODDS * ph_scan_worth(s, s->values[victim]) >= displaced.worth)
+    if (USURPING_ODDS * ph_scan_worth(s, s->values[victim]) >= ph_scan_worth(s, displaced.value))
         return NO_REG;
     evict(s, victim, PHIAL_RA_FOR_CLOBBER);
     return victim;
@@ -252,7 +256,8 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
     uint64_t shelters = s->allocatable & ~(claims->before | claims->written | claims->clobbers),
              filled = 0;
     struct displaced list[PHIAL_RA_MAX_REGS];
-    unsigned count = list_displaced(s, blocked, shelters != 0, list), targets[PHIAL_RA_MAX_REGS];
+    unsigned count = list_displaced(s, blocked, shelters && blocked & (blocked - 1), list),
+             targets[PHIAL_RA_MAX_REGS];
     bool may_usurp = true;
     for (unsigned i = 0; i < count; i++) {
         unsigned target = find_reader(claims, lasting, list[i].value);
@@ -288,15 +293,15 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
 static void prepare_operands(struct scan *s, const struct claims *claims)
 {
     s->moves.count = 0;
-    VEC_RESERVE(s->arena, s->moves, s->operands.count + PHIAL_RA_MAX_REGS);
+    VEC_RESERVE(s->arena, s->moves, s->own_operands.count + PHIAL_RA_MAX_REGS);
     uint64_t reloaded = 0;
-    for (uint32_t i = 0; i < s->operands.count; i++) {
-        uint32_t k = s->operands.at[i], value = s->func->operands[k].value;
-        if (is_def(s->func->operands[k]))
+    for (uint32_t i = 0; i < s->own_operands.count; i++) {
+        uint32_t k = s->own_operands.at[i], value = s->operands[k].value;
+        if (is_def(s->operands[k]))
             continue;
         bring_operand(s, k);
         if (!is_resident(s, value) && !is_dead_before(s, value, s->states[value].next_use))
-            reloaded |= reg_mask(s->plan->locs[k]);
+            reloaded |= reg_mask(s->locs[k]);
     }
 
     uint64_t read = claims->before & ~claims->early, refilled = 0;
@@ -321,7 +326,6 @@ static void prepare_operands(struct scan *s, const struct claims *claims)
 static void rescue_result(struct scan *s, uint32_t value, phial_ra_loc born)
 {
     uint64_t free_regs = s->allocatable & ~s->occupied;
-    s->spills.stays[value].born = born;
     if (s->states[value].next_use == 0 || always_recomputable(s->func, value) ||
         s->infos[value].flags & LIVE_INCOMING)
         return;
@@ -332,16 +336,17 @@ static void rescue_result(struct scan *s, uint32_t value, phial_ra_loc born)
     unsigned reg = ph_scan_choose(s, value, free_regs);
     add_edit(s->plan, GAP_ARRIVE, s->inst + 1, s->cls,
              (struct move){born, s->first_reg + reg, value, PHIAL_RA_FOR_OPERAND});
+    s->spills.stays[value].born = s->first_reg + reg;
     define_in(s, value, reg);
 }
 
 static void receive_results(struct scan *s, const phial_ra_inst *inst)
 {
-    phial_ra_loc *locs = s->plan->locs;
+    phial_ra_loc *locs = s->locs;
     uint32_t num_fleeting = 0;
-    for (uint32_t i = 0; i < s->operands.count; i++) {
-        uint32_t k = s->operands.at[i];
-        phial_ra_operand operand = s->func->operands[k];
+    for (uint32_t i = 0; i < s->own_operands.count; i++) {
+        uint32_t k = s->own_operands.at[i];
+        phial_ra_operand operand = s->operands[k];
         if (!is_def(operand))
             continue;
         if (operand.constraint == PHIAL_RA_TIED)
@@ -352,14 +357,12 @@ static void receive_results(struct scan *s, const phial_ra_inst *inst)
         if (reg_mask(locs[k]) & s->allocatable)
             define_in(s, operand.value, phial_ra_reg_of(locs[k]));
         else if (locs[k])
-            s->operands.at[num_fleeting++] = k;
+            s->own_operands.at[num_fleeting++] = k;
         else
-            set_memory_operand(s->plan, k, s->block,
-                               s->spills.stays[operand.value].born =
-                                   spill_memory(&s->spills, operand.value));
+            set_memory_operand(s->plan, k, s->block, spill_memory(&s->spills, operand.value));
     }
     for (uint32_t i = 0; i < num_fleeting; i++)
-        rescue_result(s, s->func->operands[s->operands.at[i]].value, locs[s->operands.at[i]]);
+        rescue_result(s, s->operands[s->own_operands.at[i]].value, locs[s->own_operands.at[i]]);
 }
 
 void ph_scan_constrained(struct scan *s)

@@ -20,6 +20,7 @@ struct reg_map {
     const uint32_t *values; /* by register, for those occupied */
 };
 
+/* A block in which the class is idle has empty maps, and for a parent the entry block. */
 struct scan_block {
     struct reg_map entry, exit;
     uint64_t written; /* the registers that it fills or clobbers */
@@ -87,8 +88,10 @@ struct scan {
     const phial_ra_func *func;
 
     const struct liveness *live;
-    const struct live_value *infos; /* live->values */
-    const struct use *uses;         /* live->uses */
+    const phial_ra_operand *operands; /* func->operands */
+    phial_ra_loc *locs;               /* plan->locs */
+    const struct live_value *infos;   /* live->values */
+    const struct use *uses;           /* live->uses */
     struct scan_value *states;
     struct scan_block *blocks;
     struct scan_loop *loops;
@@ -98,7 +101,7 @@ struct scan {
     /* Working space. */
     VEC(struct candidate) candidates;
     VEC(struct move) moves;
-    index_vec operands;
+    index_vec own_operands;
 };
 
 void ph_scan_enter(struct scan *s);
@@ -122,8 +125,6 @@ unsigned ph_scan_victim(const struct scan *s, uint64_t regs);
 unsigned ph_scan_usurp(const struct scan *s, uint32_t value);
 /* Which of the free `regs` to move `value` to when it must leave its own; NO_REG to evict it. */
 unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs);
-/* The frequency of the uses that `value` has yet to reach. */
-float ph_scan_future(const struct scan *s, uint32_t value);
 
 /* The registers of `from`'s exit map that `to` should rely on. */
 static inline uint64_t usable_regs(const struct scan *s, uint32_t from, uint32_t to)
@@ -232,21 +233,24 @@ static inline void begin_value(struct scan *s, uint32_t value)
 /* The instruction leaves `value` in the allocatable register `reg`. */
 static inline void define_in(struct scan *s, uint32_t value, unsigned reg)
 {
-    s->spills.stays[value].born = s->first_reg + reg;
+    const struct live_value *info = &s->infos[value];
     note_writes_to(s, bit(reg));
-    if (s->states[value].next_use == 0)
+    if (info->first_use == 0)
         return;
-    occupy(s, reg, value, !always_recomputable(s->func, value));
-    uint8_t *home = home_of(s, value);
-    *home = *home ? *home : (uint8_t)(reg + 1);
+    occupy(s, reg, value, info->traits != PHIAL_RA_RECOMPUTE);
+    if (info->partner || info->lane != LANE_LOCAL) {
+        uint8_t *home = home_of(s, value);
+        *home = *home ? *home : (uint8_t)(reg + 1);
+    }
 }
 
 /* Whether `value`, which has been read in this block and is next read by use `next`, is dead. */
 static inline bool is_dead_before(const struct scan *s, uint32_t value, uint32_t next)
 {
-    const struct live_value *info = &s->infos[value];
-    return (s->uses[next].position > s->block_end) &
-           ((info->end <= s->block_end) | !bitset_has(s->live_out, info->lane));
+    unsigned lane = s->states[value].lane;
+    if (UNLIKELY(lane == LANE_OVERFLOW) && s->infos[value].end <= s->block_end)
+        lane = LANE_LOCAL;
+    return (s->uses[next].position > s->block_end) & !bitset_has(s->live_out, lane);
 }
 
 static inline bool is_last_use(const struct scan *s, uint32_t value, uint32_t operand)
@@ -283,6 +287,13 @@ static inline float within_traffic(const struct scan *s, uint32_t value, float w
 {
     float traffic = s->spills.stays[s->spills.webs[value]].traffic;
     return traffic > 0 && traffic < weight ? traffic : weight;
+}
+
+/* The frequency of the uses that `value` has yet to reach. */
+static inline float future_of(const struct scan *s, uint32_t value)
+{
+    float again = is_read_next_turn(s, value) ? s->loop->frequency : 0;
+    return within_traffic(s, value, next_use_of(s, value)->weight + again);
 }
 
 /* Keeps those of `regs` that are in `better`, if there are any. */

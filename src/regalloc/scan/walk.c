@@ -22,17 +22,18 @@ static bool is_worth_reloading(const struct scan *s, uint32_t value, uint64_t fr
     return next->position <= s->next_call->position || free_regs & s->safe & ~s->unsaved;
 }
 
-/* Gives use `k`, whose value is in no register, a place other than `used`. Returns its mask. */
-static NEVER_INLINE uint64_t fetch_operand(struct scan *s, uint32_t k, bool memory_will_do,
+/* Gives use `k`, whose value is in no register, a place other than `used`. Returns its register,
+ * or NO_REG. */
+static NEVER_INLINE unsigned fetch_operand(struct scan *s, uint32_t k, bool memory_will_do,
                                            uint64_t used)
 {
-    uint32_t value = s->func->operands[k].value;
+    uint32_t value = s->operands[k].value;
     phial_ra_loc from = reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
     uint64_t free_regs = s->allocatable & ~s->occupied;
     if (memory_will_do && is_memory(from) &&
         (is_last_use(s, value, k) || !is_worth_reloading(s, value, free_regs))) {
         set_memory_operand(s->plan, k, s->block, from);
-        return 0;
+        return NO_REG;
     }
     unsigned reg =
         free_regs ? ph_scan_choose(s, value, free_regs) : ph_scan_victim(s, s->occupied & ~used);
@@ -40,8 +41,8 @@ static NEVER_INLINE uint64_t fetch_operand(struct scan *s, uint32_t k, bool memo
         evict(s, reg, PHIAL_RA_FOR_PRESSURE);
     emit_before(s, from, reg, value, PHIAL_RA_FOR_OPERAND);
     occupy(s, reg, value, false);
-    s->plan->locs[k] = s->first_reg + reg;
-    return bit(reg);
+    s->locs[k] = s->first_reg + reg;
+    return reg;
 }
 
 static void relocate(struct scan *s, unsigned from, unsigned to)
@@ -90,12 +91,11 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
 /* Returns the register that is freed for def `k`, or NO_REG if it goes to memory instead. */
 static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
 {
-    phial_ra_operand operand = s->func->operands[k];
+    phial_ra_operand operand = s->operands[k];
     unsigned victim = ph_scan_victim(s, s->occupied);
     if (operand.constraint == PHIAL_RA_ANY && !(s->infos[operand.value].flags & LIVE_APART) &&
         ph_scan_worth(s, operand.value) <= ph_scan_worth(s, s->values[victim])) {
-        s->spills.stays[operand.value].born = spill_memory(&s->spills, operand.value);
-        set_memory_operand(s->plan, k, s->block, s->spills.stays[operand.value].born);
+        set_memory_operand(s->plan, k, s->block, spill_memory(&s->spills, operand.value));
         return NO_REG;
     }
     evict(s, victim, PHIAL_RA_FOR_PRESSURE);
@@ -123,72 +123,88 @@ static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, uint32_t value)
 
 static bool dies_in_reg(const struct scan *s, uint32_t k)
 {
-    uint32_t value = s->func->operands[k].value;
+    uint32_t value = s->operands[k].value;
     return is_resident(s, value) && is_last_use(s, value, k);
 }
 
 /* Whether the result is better off in the register of a commuting instruction's second input. */
-static bool should_commute(const struct scan *s, uint32_t first)
+static NEVER_INLINE bool should_commute(const struct scan *s, uint32_t first)
 {
-    const phial_ra_operand *operands = s->func->operands + first;
+    const phial_ra_operand *operands = s->operands + first;
     if (!in_class(s, operands[0].value) || !dies_in_reg(s, first + 2))
         return false;
     return !dies_in_reg(s, first + 1) ||
            ph_scan_wish(s, operands[0].value) == s->states[operands[2].value].reg;
 }
 
-static NEVER_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst)
+/* The def `k` of a plain instruction, whose uses are in `used`. */
+static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst, uint32_t k,
+                                      uint64_t used, bool commuted)
 {
-    const phial_ra_operand *operands = s->func->operands;
-    phial_ra_loc *locs = s->plan->locs;
+    uint32_t value = s->operands[k].value;
+    begin_value(s, value);
+    unsigned reg;
+    if (s->operands[k].constraint == PHIAL_RA_TIED) {
+        phial_ra_loc *input = &s->locs[inst->first_operand + s->operands[k].arg + commuted];
+        if (s->occupied >> phial_ra_reg_of(*input) & 1)
+            *input = s->first_reg + untie(s, value, phial_ra_reg_of(*input), used);
+        reg = phial_ra_reg_of(*input);
+    } else if (s->infos[value].traits == PHIAL_RA_RECOMPUTE && inst->num_operands == 1 &&
+               s->position + 1 < s->block_end) {
+        return; /* it is made where it is wanted */
+    } else if (LIKELY(s->allocatable & ~s->occupied)) {
+        reg = choose_for_result(s, value);
+    } else if ((reg = make_room(s, k)) == NO_REG) {
+        return;
+    }
+    s->locs[k] = s->first_reg + reg;
+    define_in(s, value, reg);
+}
+
+/* `is_usual` says that the operands are all of this class, and stay as they are written. */
+static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, bool is_usual)
+{
     uint32_t first = inst->first_operand, end = first + inst->num_operands, def = NONE;
-    bool commuted = inst->flags & PHIAL_RA_COMMUTES && should_commute(s, first);
+    bool commuted = !is_usual && inst->flags & PHIAL_RA_COMMUTES && should_commute(s, first);
     uint64_t used = 0, dying = 0;
     for (uint32_t k = first; k < end; k++) {
-        uint32_t value = operands[k].value;
-        if (!in_class(s, value))
+        uint32_t value = s->operands[k].value;
+        if (!is_usual && !in_class(s, value))
             continue;
-        if (is_def(operands[k])) {
+        if (is_def(s->operands[k])) {
             def = k;
             continue;
         }
         pass_use(s, value, use_of_operand(k));
         unsigned reg = s->states[value].reg;
-        uint64_t mask = bit(reg);
-        if (LIKELY(holds(s, reg, value))) {
-            locs[k] = s->first_reg + reg;
-            note_reads_of(s, mask);
+        if (LIKELY(s->values[reg] == value && s->occupied >> reg & 1)) {
+            s->locs[k] = s->first_reg + reg;
         } else {
-            mask = fetch_operand(
-                s, k, operands[k + (commuted && k == first + 1)].constraint == PHIAL_RA_ANY, used);
+            bool memory_will_do =
+                s->operands[k + (commuted && k == first + 1)].constraint == PHIAL_RA_ANY;
+            if ((reg = fetch_operand(s, k, memory_will_do, used)) == NO_REG)
+                continue;
         }
-        used |= mask;
-        dying |= is_last_use(s, value, k) ? mask : 0;
+        used |= bit(reg);
+        dying |= (uint64_t)is_dead_before(s, value, s->states[value].next_use) << reg;
     }
+    note_reads_of(s, used);
     s->occupied &= ~dying;
-    if (def == NONE)
-        return;
+    if (def != NONE)
+        scan_result(s, inst, def, used, commuted);
+}
 
-    uint32_t value = operands[def].value;
-    begin_value(s, value);
-    unsigned reg;
-    if (operands[def].constraint == PHIAL_RA_TIED) {
-        uint32_t input = first + operands[def].arg + commuted;
-        reg = phial_ra_reg_of(locs[input]);
-        if (s->occupied >> reg & 1) {
-            reg = untie(s, value, reg, used);
-            locs[input] = s->first_reg + reg;
-        }
-    } else if (UNLIKELY(inst->num_operands == 1 && always_recomputable(s->func, value) &&
-                        s->position + 1 < s->block_end)) {
-        return; /* it is made where it is wanted */
-    } else if (LIKELY(s->allocatable & ~s->occupied)) {
-        reg = choose_for_result(s, value);
-    } else if ((reg = make_room(s, def)) == NO_REG) {
+static NEVER_INLINE void scan_unusual(struct scan *s, const phial_ra_inst *inst, unsigned summary)
+{
+    if (!(summary & INST_CONSTRAINED)) {
+        if (summary & s->class_bit)
+            scan_plain(s, inst, false);
         return;
     }
-    locs[def] = s->first_reg + reg;
-    define_in(s, value, reg);
+    if (summary & s->class_bit)
+        ph_scan_constrained(s);
+    s->next_call += s->next_call->position == s->position;
+    s->next_hazard -= s->next_hazard->position == s->position;
 }
 
 static void pass_args(struct scan *s, const phial_ra_block *block)
@@ -213,7 +229,7 @@ const uint32_t *ph_scan_save_map(struct scan *s)
     return values;
 }
 
-static void scan_block(struct scan *s, uint32_t b)
+static NEVER_INLINE void scan_block(struct scan *s, uint32_t b)
 {
     const phial_ra_block *block = &s->func->blocks[b];
     const struct block_span *span = &s->job->spans[b];
@@ -225,25 +241,20 @@ static void scan_block(struct scan *s, uint32_t b)
     s->frequency = span->frequency;
     s->written = s->needed = s->evicted = 0;
     s->next_call = s->live->calls + span->first_call;
+    while (s->next_hazard->position < s->position)
+        s->next_hazard--;
     ph_scan_enter(s);
     state->entry.occupied = s->occupied;
     state->entry.dirty = s->dirty & s->occupied;
 
-    const uint16_t *summaries = s->live->summaries;
-    unsigned class_bit = s->class_bit;
-    for (uint32_t i = block->first_inst, end = i + block->num_insts; i < end; i++) {
-        s->position++;
-        s->inst = i;
-        if ((summaries[i] & (class_bit | INST_CONSTRAINED)) == class_bit) {
-            scan_plain(s, &s->func->insts[i]);
-        } else if (summaries[i] & INST_CONSTRAINED) {
-            if (summaries[i] & class_bit)
-                ph_scan_constrained(s);
-            s->next_call += s->next_call->position == s->position;
-            s->next_hazard -= s->next_hazard->position == s->position;
-        }
+    const phial_ra_inst *inst = s->func->insts + block->first_inst;
+    for (const uint16_t *summary = s->live->summaries + (s->inst = block->first_inst);
+         ++s->position < s->block_end; s->inst++, inst++, summary++) {
+        if (*summary == s->class_bit && !(inst->flags & PHIAL_RA_COMMUTES))
+            scan_plain(s, inst, true);
+        else if (*summary & (s->class_bit | INST_CONSTRAINED))
+            scan_unusual(s, inst, *summary);
     }
-    s->position++;
     pass_args(s, block);
 
     state->exit =
@@ -252,6 +263,20 @@ static void scan_block(struct scan *s, uint32_t b)
     s->ever_written |= state->written = s->written;
     state->needed = s->needed;
     s->loop->disturbed |= s->written | s->evicted;
+}
+
+/* Whether nothing of this class happens in block `b`, or is in a register on the way there. */
+static bool is_idle(const struct scan *s, uint32_t b)
+{
+    const struct flow *flow = &s->job->flow;
+    if (s->live->block_classes[b] & s->class_bit)
+        return false;
+    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
+        uint32_t pred = flow->preds[p].block;
+        if (flow->rank[pred] >= flow->rank[b] || s->blocks[pred].exit.occupied)
+            return false;
+    }
+    return true;
 }
 
 static void scan_class(struct scan *s, unsigned cls)
@@ -273,8 +298,13 @@ static void scan_class(struct scan *s, unsigned cls)
     s->loop = s->loops;
     s->ever_written = 0;
 
-    for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
-        scan_block(s, job->flow.order[rank]);
+    for (uint32_t rank = 0; rank < job->flow.num_reached; rank++) {
+        uint32_t b = job->flow.order[rank];
+        if (rank > 0 && is_idle(s, b))
+            s->blocks[b] = (struct scan_block){0};
+        else
+            scan_block(s, b);
+    }
     s->plan->written[cls] |= s->ever_written;
     ph_scan_reconcile(s);
 }
@@ -288,6 +318,8 @@ void ph_allocate_scan(struct plan *plan, const struct liveness *live)
         .job = job,
         .func = &job->func,
         .live = live,
+        .operands = job->func.operands,
+        .locs = plan->locs,
         .infos = live->values,
         .uses = live->uses,
         .states = NEW_ZEROED(plan->arena, struct scan_value, job->func.num_values),
