@@ -4,16 +4,36 @@
 /* More than any convention passes or returns in registers. */
 enum { MAX_REGISTER_OPERANDS = 24 };
 
+/* A call that passes more on the stack is never a tail call. */
+enum { MAX_TAIL_WORDS = 8 };
+
 static phial_ra_operand fixed_operand(uint32_t value, phial_ra_role role, struct passing passing)
 {
     return phial_ra_make_operand(value, role, PHIAL_RA_FIXED, passing.where);
 }
 
+static uint32_t passed_value(struct selector *s, ref r, struct passing passing)
+{
+    return s->backend->pass ? s->backend->pass(s, r, passing.type) : ph_consumed_value(s, r);
+}
+
 static phial_ra_operand pass_in_register(struct selector *s, ref r, struct passing passing)
 {
-    uint32_t value =
-        s->backend->pass ? s->backend->pass(s, r, passing.type) : ph_consumed_value(s, r);
-    return fixed_operand(value, PHIAL_RA_USE, passing);
+    return fixed_operand(passed_value(s, r, passing), PHIAL_RA_USE, passing);
+}
+
+/* The function's own parameter whose word on the stack a tail call can fill with `passing`, or
+ * NONE. Only the first few are looked at. */
+static uint32_t find_reusable_param(const struct func *f, struct passing passing)
+{
+    const struct signature *own = &f->signatures.at[0];
+    uint32_t count = MIN(own->num_params, MAX_REGISTER_OPERANDS + MAX_TAIL_WORDS);
+    for (uint32_t i = 0; passing.kind == PASS_VALUE && i < count; i++) {
+        struct passing param = f->passings.at[own->first + i];
+        if (param.kind == PASS_VALUE && param.home == HOME_STACK && param.where == passing.where)
+            return i;
+    }
+    return NONE;
 }
 
 /* A stack location's index, for the allocator, is that of the parameter. */
@@ -51,11 +71,16 @@ void ph_select_call(struct selector *s, ref call, bool is_tail)
     const struct passing *passings = f->passings.at + signature->first;
     const ref *arguments = f->pool.at + inst->first + 1;
 
-    phial_ra_operand operands[MAX_REGISTER_OPERANDS];
+    phial_ra_operand operands[MAX_REGISTER_OPERANDS + MAX_TAIL_WORDS];
     unsigned count = 0;
-    for (uint32_t i = 0; signature->stack_size && i < signature->num_params; i++)
-        if (passings[i].home == HOME_STACK)
+    for (uint32_t i = 0; signature->stack_size && i < signature->num_params; i++) {
+        if (passings[i].home == HOME_STACK && is_tail)
+            operands[count++] =
+                phial_ra_make_operand(passed_value(s, arguments[i], passings[i]), PHIAL_RA_USE,
+                                      PHIAL_RA_STACK, find_reusable_param(f, passings[i]));
+        else if (passings[i].home == HOME_STACK)
             pass_on_stack(s, arguments[i], passings[i]);
+    }
     for (uint32_t i = 0; i < signature->num_params; i++)
         if (passings[i].home == HOME_REGISTER)
             operands[count++] = pass_in_register(s, arguments[i], passings[i]);
@@ -104,8 +129,13 @@ ref ph_find_tail_call(const struct selector *s, const struct inst *ret)
     if (s->insts[call].op != OP_CALL || !(s->insts[call].sub & CALL_TAIL))
         return 0;
     const struct signature *callee = &f->signatures.at[s->insts[call].signature];
-    if (callee->stack_size)
+    if (callee->stack_size > 8 * MAX_TAIL_WORDS)
         return 0;
+    for (uint32_t i = 0; callee->stack_size && i < callee->num_params; i++) {
+        struct passing passing = f->passings.at[callee->first + i];
+        if (passing.home == HOME_STACK && find_reusable_param(f, passing) == NONE)
+            return 0;
+    }
     for (uint32_t i = 0; i < ret->count; i++) {
         const struct inst *result = &s->insts[f->pool.at[ret->first + i]];
         if (result->op != OP_RESULT || result->args[0] != call)

@@ -118,7 +118,7 @@ GROUPS = {
         f"%a =T {{add,and,shl}} %x, {{%y,1,32}}\n%c =w c{CONDITIONS}T %a, 0\n{BRANCH}",
         "storel 0, %p\nstorew %x, %p\n@scan\n%q =l phi @start %p, @scan %next\n"
         "%next =l add %q, {1,2}\n%c =w {loadub,loadsh} %q\njnz %c, @scan, @end\n"
-        "@end\n%r =T sub %next, %p",
+        "@end\n%r =T loadub %next",
         "%a =w loadub %p\n%q =l add %p, 1\n%b =w loadub %q\n%a =w shl %a, 8\n%a =w or %a, %b\n"
         "%r =T {extuh,extsh} %a",
         "%a =T shl 1, %y\n%b =T and %x, %a\n%r =T cne{w,T} %b, 0",

@@ -78,7 +78,7 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
     struct test test = {.op = X_TEST_IMM, .size = type_size(c->type), .cc = ccs[c->cond]};
     if (test_variable_bit(s, and, 0, &test) || test_variable_bit(s, and, 1, &test))
         return test;
-    int64_t n;
+    int64_t n = 0;
     bool is_constant = match_const(s, and->args[1], c->type, &n);
     uint64_t mask = is_constant ? (uint64_t)n & low_bits(8 * test.size) : 0;
     const struct inst *load = c->is_sole ? match_load(s, and->args[0]) : NULL;
