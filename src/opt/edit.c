@@ -74,7 +74,7 @@ void ph_keep_only(struct func *f, struct exit kept)
     memset(jump->args, 0, sizeof jump->args);
 }
 
-bool ph_drop_phis(struct func *f, uint32_t block)
+static bool drop_phis(struct func *f, uint32_t block)
 {
     ref first = block_at(f, block)->first;
     if (inst_at(f, first)->op != OP_PHI)
@@ -95,10 +95,10 @@ bool ph_drop_phis(struct func *f, uint32_t block)
     return true;
 }
 
-bool ph_absorb_successor(struct func *f, uint32_t block)
+static bool absorb_successor(struct func *f, uint32_t block)
 {
     uint32_t next = successor(f, block, 0);
-    bool had_phis = ph_drop_phis(f, next);
+    bool had_phis = drop_phis(f, next);
     ph_edge_remove(f, block, 0);
     ph_inst_remove(f, block_at(f, block)->last);
 
@@ -126,10 +126,10 @@ bool ph_join_chains(struct func *f)
             if (blocks[b->preds.at[0].block].succs.count == 1)
                 continue;
             if (inst_at(f, b->first)->op == OP_PHI)
-                had_phis |= ph_drop_phis(f, (uint32_t)(b - blocks));
+                had_phis |= drop_phis(f, (uint32_t)(b - blocks));
         }
         while (b->succs.count == 1 && blocks[b->succs.at[0].block].preds.count == 1)
-            had_phis |= ph_absorb_successor(f, (uint32_t)(b - blocks));
+            had_phis |= absorb_successor(f, (uint32_t)(b - blocks));
     }
     return had_phis;
 }

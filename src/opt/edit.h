@@ -82,15 +82,8 @@ void ph_edge_redirect_like(struct func *f, struct exit exit, struct exit model);
 /* Turns a block's terminator into a jump along one of its edges. */
 void ph_keep_only(struct func *f, struct exit kept);
 
-/* Turns the phis of a block that has one predecessor into copies. Returns whether there were any.
- */
-bool ph_drop_phis(struct func *f, uint32_t block);
-
-/* Joins a block that ends in a jump with its successor, which has no other predecessor. Returns
- * whether that had phis, which are now copies. */
-bool ph_absorb_successor(struct func *f, uint32_t block);
-
-/* Does that wherever it can, and drops the phis of every other block that has one predecessor. */
+/* Joins each block that ends in a jump with its successor, if that has no other predecessor. The
+ * phis of every block that has one predecessor become copies; returns whether there were any. */
 bool ph_join_chains(struct func *f);
 
 /* Removes a block that has no predecessor left and one successor. */

@@ -3,72 +3,73 @@
  * Needs:   preheaders and frequencies.
  * Ensures: control flow is unchanged. Nothing that can trap runs where it would not have, and a
  *          load that decides whether a loop ends stays unless its memory is private or read-only.
- * Method:  inner loops first. One sweep over a loop's own blocks finds the invariants. A second,
- *          backwards, keeps those that are worth a register and what they are computed from. */
+ * Method:  one sweep over an innermost loop finds the invariants. A second, backwards, keeps those
+ *          that are worth a register and what they are computed from. Outer loops are left alone:
+ *          a value that lives through the loops inside them costs more than it saves. */
 #include "opt/alias.h"
-#include "opt/edit.h"
+#include "opt/induction.h"
 #include "opt/passes.h"
 
 enum {
     MOST_WRITERS = 48, /* in a loop whose loads are examined */
-    MOST_LEVELS = 4,   /* of loops that one value leaves */
     MOST_KEPT = 12     /* values hoisted from one loop that it still uses */
 };
 
 /* A block must run this many times as often as the preheader. */
 #define LEAST_GAIN 1.5f
 
-struct mark {
-    uint32_t loop; /* the latest in which it was found invariant */
-    uint8_t levels;
-    bool wanted;
-};
+enum mark { MARK_INVARIANT = 1, MARK_WANTED = 2 };
 
 struct hoister {
     struct func *f;
     const struct pass_context *context;
     const struct flow *flow;
-    struct mark *marks;   /* by instruction */
-    index_vec invariants; /* of the current loop, each after its operands */
-    uint32_t loop, preheader;
-
-    /* Worked out when the first invariant load is met. */
-    struct aliases aliases;
+    uint8_t *marks;         /* by instruction */
+    struct aliases aliases; /* these two are worked out when first needed */
     const bool *polled;
-    index_vec writers;      /* in loops, in the order of their blocks */
-    uint32_t *first_writer; /* by rank */
+
+    uint32_t loop;
+    index_vec invariants; /* each after its operands */
+    index_vec writers;
+    bool knows_writers, has_opaque_call;
 };
 
-static void study_memory(struct hoister *h)
+static void list_writers(struct hoister *h)
 {
-    struct arena *scratch = h->context->scratch;
-    const struct flow *flow = h->flow;
-    h->aliases = ph_find_aliases(h->f, h->context);
-    h->first_writer = NEW(scratch, uint32_t, flow->num_reached + 1);
-    for (uint32_t i = 0; i < flow->num_reached; i++) {
-        h->first_writer[i] = h->writers.count;
-        if (flow->loop_of[flow->order[i]] != 0)
-            FOR_INSTS (r, h->f, flow->order[i])
-                if (op_is(inst_at(h->f, r)->op, WRITES))
-                    VEC_PUSH(scratch, h->writers, r);
+    const struct loop *loop = &h->flow->loops[h->loop];
+    h->knows_writers = true;
+    h->has_opaque_call = false;
+    h->writers.count = 0;
+    for (uint32_t i = loop->first; i < loop->end; i++) {
+        FOR_INSTS (r, h->f, h->flow->order[i]) {
+            const struct inst *inst = inst_at(h->f, r);
+            if (op_is(inst->op, WRITES))
+                VEC_PUSH(h->context->scratch, h->writers, r);
+            h->has_opaque_call |= inst->op == OP_CALL && !(inst->sub & CALL_NO_WRITES);
+        }
     }
-    h->first_writer[flow->num_reached] = h->writers.count;
 }
 
 static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
 {
-    if (!h->first_writer)
-        study_memory(h);
+    /* Most loads can be ruled out before the whole function is studied. */
+    unsigned base = inst_at(h->f, inst_at(h->f, load)->args[0])->op;
+    bool is_named = base == OP_SLOT || base == OP_SYMBOL;
+    if (!is_named && !always_runs)
+        return false;
+    if (!h->knows_writers)
+        list_writers(h);
+    if (h->writers.count > MOST_WRITERS || (!is_named && h->has_opaque_call))
+        return false;
+
+    if (!h->aliases.f)
+        h->aliases = ph_find_aliases(h->f, h->context);
     struct location location = ph_location_of(&h->aliases, load);
     if (!always_runs && !ph_is_readable(&h->aliases, location))
         return false;
     if (ph_is_read_only(&h->aliases, location))
         return true;
-    const struct loop *loop = &h->flow->loops[h->loop];
-    uint32_t first = h->first_writer[loop->first], end = h->first_writer[loop->end];
-    if (end - first > MOST_WRITERS)
-        return false;
-    for (uint32_t i = first; i < end; i++)
+    for (uint32_t i = 0; i < h->writers.count; i++)
         if (ph_may_write(&h->aliases, h->writers.at[i], location))
             return false;
     if (is_private(&h->aliases, location))
@@ -83,7 +84,7 @@ static inline bool has_invariant_operands(const struct hoister *h, const struct 
     for (unsigned i = 0; i < ph_ops[inst->op].operands; i++) {
         uint32_t block = inst_at(h->f, inst->args[i])->block;
         if (block != NONE && loop_contains(h->flow, h->loop, block) &&
-            h->marks[inst->args[i]].loop != h->loop)
+            !(h->marks[inst->args[i]] & MARK_INVARIANT))
             return false;
     }
     return true;
@@ -98,14 +99,12 @@ static bool find_invariants(struct hoister *h, uint32_t block, bool always_runs)
         const struct inst *inst = inst_at(h->f, r);
         if (inst->op == OP_CALL)
             always_runs = no_call = false;
-        if ((!op_is(inst->op, PURE) && inst->op != OP_LOAD) || !has_invariant_operands(h, inst) ||
-            h->marks[r].levels == MOST_LEVELS)
+        if ((!op_is(inst->op, PURE) && inst->op != OP_LOAD) || !has_invariant_operands(h, inst))
             continue;
         if (inst->op == OP_LOAD ? !can_hoist_load(h, r, always_runs)
                                 : op_is(inst->op, MAY_TRAP) && !always_runs)
             continue;
-        h->marks[r].loop = h->loop;
-        h->marks[r].wanted = false;
+        h->marks[r] = MARK_INVARIANT;
         VEC_PUSH(h->context->scratch, h->invariants, r);
     }
     return no_call;
@@ -124,14 +123,12 @@ static void choose_invariants(struct hoister *h)
     uint32_t kept = 0;
     for (uint32_t i = h->invariants.count; i-- > 0;) {
         struct inst *inst = inst_at(f, h->invariants.at[i]);
-        struct mark *mark = &h->marks[h->invariants.at[i]];
-        if (!mark->wanted) {
-            if (is_nearly_free(f, inst) || kept++ >= MOST_KEPT)
-                continue;
-            mark->wanted = true;
-        }
+        uint8_t *mark = &h->marks[h->invariants.at[i]];
+        if (!(*mark & MARK_WANTED) && (is_nearly_free(f, inst) || kept++ >= MOST_KEPT))
+            continue;
+        *mark |= MARK_WANTED;
         FOR_OPERANDS (operand, f, inst)
-            h->marks[*operand].wanted = true;
+            h->marks[*operand] |= MARK_WANTED;
     }
 }
 
@@ -147,38 +144,23 @@ static bool is_bottleneck(const struct hoister *h, uint32_t rank, uint32_t *furt
     return *furthest <= rank;
 }
 
-static void hoist_from_loop(struct hoister *h)
+static void hoist_from_loop(struct hoister *h, uint32_t preheader)
 {
-    const struct flow *flow = h->flow;
-    const struct loop *loop = &flow->loops[h->loop];
-    const struct pred *preds = flow->preds + flow->first_pred[loop->header];
-    h->preheader = preds[0].block;
-    if (loop->irreducible || flow->rank[preds[1].block] < loop->first ||
-        terminator_of(h->f, h->preheader)->op != OP_JMP)
-        return;
-
-    h->invariants.count = 0;
-    float least = block_at(h->f, h->preheader)->frequency * LEAST_GAIN;
+    const struct loop *loop = &h->flow->loops[h->loop];
+    float least = block_at(h->f, preheader)->frequency * LEAST_GAIN;
     bool no_call = true;
+    h->invariants.count = 0;
+    h->knows_writers = false;
     for (uint32_t i = loop->first, furthest = 0; i < loop->end; i++) {
-        uint32_t block = flow->order[i], inner = flow->loop_of[block];
-        if (inner == h->loop && block_at(h->f, block)->frequency > least) {
-            bool reached = i == loop->first || is_bottleneck(h, i, &furthest);
-            no_call &= find_invariants(h, block, reached && no_call);
-            continue;
-        }
-        if (inner != h->loop)
-            i = flow->loops[inner].end - 1;
-        furthest = NONE;
+        uint32_t block = h->flow->order[i];
+        bool reached = i == loop->first || is_bottleneck(h, i, &furthest);
+        no_call &= block_at(h->f, block)->frequency > least &&
+                   find_invariants(h, block, reached && no_call);
     }
     choose_invariants(h);
-    for (uint32_t i = 0; i < h->invariants.count; i++) {
-        ref r = h->invariants.at[i];
-        if (h->marks[r].wanted) {
-            move_before(h->f, block_at(h->f, h->preheader)->last, r);
-            h->marks[r].levels++;
-        }
-    }
+    for (uint32_t i = 0; i < h->invariants.count; i++)
+        if (h->marks[h->invariants.at[i]] & MARK_WANTED)
+            move_before(h->f, block_at(h->f, preheader)->last, h->invariants.at[i]);
 }
 
 unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context)
@@ -186,8 +168,11 @@ unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context)
     if (f->blocks.count == 1 || f->returns_twice || ph_func_flow(f)->num_loops == 1)
         return 0;
     struct hoister h = {.f = f, .context = context, .flow = &f->flow};
-    h.marks = NEW_ZEROED(context->scratch, struct mark, f->insts.count);
-    for (h.loop = h.flow->num_loops; --h.loop > 0;)
-        hoist_from_loop(&h);
+    h.marks = NEW_ZEROED(context->scratch, uint8_t, f->insts.count);
+    for (h.loop = 1; h.loop < h.flow->num_loops; h.loop++) {
+        uint32_t preheader = find_preheader(f, h.flow, h.loop);
+        if (h.flow->loops[h.loop].last_inner == h.loop && preheader != NONE)
+            hoist_from_loop(&h, preheader);
+    }
     return 0;
 }

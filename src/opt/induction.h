@@ -40,6 +40,15 @@ static inline uint32_t staying_succ(const struct func *f, const struct flow *flo
     return loop_contains(flow, loop, succs[0]) == second_stays ? NONE : second_stays;
 }
 
+/* The block that ends in the only edge into the loop, a jump; or NONE. */
+static inline uint32_t find_preheader(const struct func *f, const struct flow *flow, uint32_t loop)
+{
+    const struct loop *l = &flow->loops[loop];
+    const struct pred *preds = flow->preds + flow->first_pred[l->header];
+    bool has_one_entry = !l->irreducible && flow->rank[preds[1].block] >= l->first;
+    return has_one_entry && terminator_of(f, preds[0].block)->op == OP_JMP ? preds[0].block : NONE;
+}
+
 /* The last block in the order that has an edge back to the loop's header. */
 static inline uint32_t last_latch(const struct flow *flow, uint32_t loop)
 {

@@ -1,7 +1,8 @@
 /* Loop rotation: a loop that tests at its top comes to test at its bottom, behind a guard.
  *
  * Needs:   tidy control flow.
- * Ensures: each reducible loop has a preheader: one block outside it jumps to its header.
+ * Ensures: each innermost reducible loop that does not call on every pass has a preheader: one
+ *          block outside it jumps to its header. Other loops would not repay the copy, and stay.
  * Method:  the header is copied to the way in, which leaves the original at the end of the loop.
  *          That saves a jump on each pass, and makes the body run whenever the loop is entered,
  *          so that its invariant loads may be hoisted. */
@@ -59,6 +60,21 @@ static bool tests_at_bottom(const struct func *f, const struct flow *flow, uint3
     return flow->loop_of[latch] == loop && staying_succ(f, flow, loop, latch) != NONE;
 }
 
+/* Whether a loop's passes may be short enough for its test and its invariants to matter. */
+static bool is_tight(const struct func *f, const struct flow *flow, uint32_t loop)
+{
+    const struct loop *l = &flow->loops[loop];
+    if (l->irreducible || l->last_inner != loop)
+        return false;
+    for (uint32_t block = last_latch(flow, loop);; block = flow->idom[block]) {
+        FOR_INSTS (r, f, block)
+            if (inst_at(f, r)->op == OP_CALL)
+                return false;
+        if (block == l->header)
+            return true;
+    }
+}
+
 static void rotate(struct duplicator *d, uint32_t preheader, struct exit stay)
 {
     struct func *f = d->f;
@@ -77,7 +93,7 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
     const struct flow flow = f->flow;
     uint32_t *preheaders = NEW_NONE(context->scratch, uint32_t, flow.num_loops);
     for (uint32_t loop = 1; loop < flow.num_loops; loop++)
-        if (!flow.loops[loop].irreducible)
+        if (is_tight(f, &flow, loop))
             preheaders[loop] = make_preheader(f, &flow, flow.loops[loop].header, context->scratch);
 
     struct duplicator d = {.f = f, .scratch = context->scratch, .never_bypasses = true};

@@ -4,8 +4,8 @@
  * Ensures: nothing that can trap or has an effect runs where it did not. OP_SELECT appears only
  *          where the target has it; a choice that is plain arithmetic on the condition is made on
  *          any target. In a profiled function, a branch that nearly always goes one way stays.
- * Method:  match diamonds and triangles from the last block to the first, so that an inner one is
- *          gone before the one around it is looked at. */
+ * Method:  match diamonds and triangles. A branch around a selection stays: it is mostly a guard
+ *          that goes one way, as in clamping. */
 #include "base/bits.h"
 #include "opt/branch.h"
 #include "opt/fold.h"
@@ -39,13 +39,13 @@ static uint32_t cost_to_speculate(const struct inst *inst)
 {
     if (inst->op == OP_DBGLOC || inst->op == OP_JMP)
         return 0;
-    if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP))
+    if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP) || inst->op == OP_SELECT)
         return MOST_COST + 1;
     /* Float arithmetic is slow, and would raise flags that it did not. */
-    if ((is_float(inst->type) && inst->op != OP_NEG && inst->op != OP_SELECT) ||
+    if ((is_float(inst->type) && inst->op != OP_NEG) ||
         is_float(inst->from))
         return MOST_COST + 1;
-    return inst->op == OP_MUL || inst->op == OP_SELECT ? 2 : 1;
+    return inst->op == OP_MUL ? 2 : 1;
 }
 
 static struct arm find_arm(const struct func *f, struct exit exit)
@@ -189,20 +189,16 @@ static inline bool may_meet(const struct func *f, const struct block *head)
 unsigned ph_make_selects(struct func *f, const struct pass_context *context)
 {
     bool changed = false;
-    for (uint32_t head = f->blocks.count; head-- > 0;) {
+    for (uint32_t head = 0; head < f->blocks.count; head++) {
         if (!may_meet(f, block_at(f, head)))
             continue;
         struct arm arms[2] = {find_arm(f, (struct exit){head, 0}),
                               find_arm(f, (struct exit){head, 1})};
-        uint32_t join = target_of(f, arms[0].exit).block;
-        if (join != target_of(f, arms[1].exit).block || !pays(f, context->features, arms) ||
+        if (target_of(f, arms[0].exit).block != target_of(f, arms[1].exit).block || !pays(f, context->features, arms) ||
             is_predictable(f, head, arms))
             continue;
         convert(f, head, arms);
         changed = true;
-        if (block_at(f, join)->preds.count == 1 && terminator_of(f, join)->op == OP_JMP &&
-            body_size(f, join, MOST_IN_ARM) <= MOST_IN_ARM)
-            ph_absorb_successor(f, head);
     }
     return changed ? CHORE_SWEEP | CHORE_TIDY : 0;
 }

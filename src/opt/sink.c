@@ -46,8 +46,10 @@ static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, uint32_
         *known = meet(s->flow, *known, block, inst->block);
 }
 
-static uint32_t rarest_block(const struct sinker *s, uint32_t home, uint32_t block, bool is_load)
+static uint32_t rarest_block(const struct sinker *s, const struct inst *inst, uint32_t block)
 {
+    uint32_t home = inst->block;
+    bool is_load = inst->op == OP_LOAD;
     const struct flow *flow = s->flow;
     uint32_t best = home;
     if (s->f->returns_twice)
@@ -91,7 +93,7 @@ static inline void sink_from_block(const struct sinker *s, uint32_t block)
                 continue;
             }
             if ((properties & PURE) || (inst->op == OP_LOAD && !(later & WRITES)))
-                to = rarest_block(s, block, needed, inst->op == OP_LOAD);
+                to = rarest_block(s, inst, needed);
         }
         if (inst->op == OP_PHI)
             continue;

@@ -66,6 +66,10 @@ static uint32_t find_return(const struct func *f, uint32_t block)
 
 static bool frame_is_private(struct func *f, const struct pass_context *context)
 {
+    /* A parameter in memory gives away where the return address is. */
+    for (uint32_t i = 0; i < f->signatures.at[0].num_params; i++)
+        if (f->passings.at[f->signatures.at[0].first + i].kind == PASS_AGGREGATE)
+            return false;
     struct aliases aliases = {0};
     for (ref r = 1; r < f->insts.count; r++) {
         unsigned op = inst_at(f, r)->op;

@@ -13,7 +13,7 @@ enum {
     MOST_TURNS = 32,
     MOST_BLOCKS = 8,
     MOST_GROWTH = 64,       /* instructions in all the copies, once they are folded */
-    MOST_WITH_ARRAYS = 256, /* the same, if the counter indexes a local array */
+    MOST_WITH_ARRAYS = 192, /* the same, if the counter indexes a local array */
     CALL_SIZE = 12
 };
 

@@ -10,7 +10,7 @@
 #include "opt/passes.h"
 #include "opt/values.h"
 
-enum { MOST_BLOCKS_UP = 24, MOST_ENTRIES = 16 };
+enum { MOST_BLOCKS_UP = 24, MOST_ENTRIES = 16, MOST_SCALE = 1 << 16 };
 
 /* The numbers from `low` to `high`, as integers that do not wrap. */
 struct interval {
@@ -31,6 +31,7 @@ struct widener {
     struct arena *scratch;
     struct map proof_of; /* by phi */
     VEC(struct proof) proofs;
+    unsigned chores;
 };
 
 static struct interval all_words(bool is_signed)
@@ -200,28 +201,49 @@ static void widen(struct func *f, struct proof *proof)
     proof->widened = true;
 }
 
-/* Returns whether the extension `r` was replaced. */
-static bool drop_extension(struct widener *w, ref r)
+/* If the word `r` is a value times a small positive number, returns that value and sets `*scale`.
+ * Otherwise returns `r` and sets 1. */
+static ref strip_scale(const struct func *f, ref r, int64_t *scale)
+{
+    const struct inst *inst = inst_at(f, r);
+    *scale = 1;
+    if ((inst->op != OP_SHL && inst->op != OP_MUL) || inst_at(f, inst->args[1])->op != OP_CONST)
+        return r;
+    uint64_t n = inst_at(f, inst->args[1])->bits;
+    uint64_t factor = inst->op == OP_MUL ? n : n < 32 ? bit((unsigned)n) : 0;
+    if (factor == 0 || factor > MOST_SCALE)
+        return r;
+    *scale = (int64_t)factor;
+    return inst->args[0];
+}
+
+/* Replaces the extension `r` if it is of a counter times a number plus a number, and that fits. */
+static void drop_extension(struct widener *w, ref r)
 {
     struct func *f = w->f;
     const struct inst extension = *inst_at(f, r);
-    int64_t offset;
-    ref phi = strip_offset(f, extension.args[0], TYPE_W, &offset);
+    int64_t offset, scale;
+    ref phi = strip_scale(f, strip_offset(f, extension.args[0], TYPE_W, &offset), &scale);
     if (inst_at(f, phi)->op != OP_PHI || !is_loop_header(w->flow, inst_at(f, phi)->block))
-        return false;
+        return;
     struct proof *proof = proof_for(w, phi);
     if (!proof->holds)
-        return false;
+        return;
     bool tested = proof->tested != NONE && dominates(w->flow, proof->tested, extension.block);
-    if (!fits(tested ? proof->after_test : proof->always, offset, extension.sub == ACCESS_SW))
-        return false;
+    struct interval values = tested ? proof->after_test : proof->always;
+    values = (struct interval){values.low * scale, values.high * scale};
+    if (!fits(values, offset, extension.sub == ACCESS_SW))
+        return;
     if (!proof->widened)
         widen(f, proof);
-    become_copy(f, r,
-                extension.args[0] == proof->counter.next
-                    ? proof->counter.next
-                    : build_with_const(f, r, OP_ADD, TYPE_L, phi, (uint64_t)offset));
-    return true;
+    ref value = proof->counter.next;
+    if (extension.args[0] != value) {
+        value = build_with_const(f, r, OP_MUL, TYPE_L, phi, (uint64_t)scale);
+        value = build_with_const(f, r, OP_ADD, TYPE_L, value, (uint64_t)offset);
+    }
+    become_copy(f, r, value);
+    /* Addresses that differed in a word now differ by their offsets. */
+    w->chores |= scale > 1 && offset != 0 ? CHORE_SIMPLIFY | CHORE_SWEEP : CHORE_SWEEP;
 }
 
 unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
@@ -229,7 +251,6 @@ unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
     if (f->blocks.count == 1 || ph_func_flow(f)->num_loops == 1)
         return 0;
     struct widener w = {.f = f, .flow = &f->flow, .scratch = context->scratch};
-    bool changed = false;
     for (uint32_t i = w.flow->loops[1].first; i < w.flow->num_reached; i++) {
         uint32_t block = w.flow->order[i];
         if (w.flow->loop_of[block] == 0)
@@ -237,8 +258,8 @@ unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
             if (inst->op == OP_EXT && inst->type == TYPE_L && inst->sub >= ACCESS_SW)
-                changed |= drop_extension(&w, r);
+                drop_extension(&w, r);
         }
     }
-    return changed ? CHORE_SWEEP : 0;
+    return w.chores;
 }

@@ -146,8 +146,8 @@ static void short_choices_become_selections(void **state)
                     "@above\n %high =w csgtl %x, 90\n jnz %high, @clip, @inner\n@clip\n"
                     "@inner\n %c =l phi @above %x, @clip 90\n"
                     "@join\n %r =l phi @start 3, @inner %c\n ret %r\n}");
-    assert_occurs(0, "jnz");
-    assert_occurs(2, "select");
+    assert_occurs(1, "jnz");
+    assert_occurs(1, "select");
 
     try_il(FUNCTION " %c =w csltw %w, 9\n jnz %c, @join, @more\n@more\n %y =l add %x, 1\n"
                     "@join\n %r =l phi @start %x, @more %y\n ret %r\n}");

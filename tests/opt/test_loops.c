@@ -63,6 +63,18 @@ static void a_polled_load_stays(void **state)
     assert_occurs_in("spin", 1, "load");
 }
 
+static void a_stored_value_is_carried_to_the_next_pass(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION COUNTED(" %t =l loadsb $b\n %u =l add %t, %x\n storeb %u, $b\n"));
+    assert_occurs_in("body", 0, "load");
+    assert_occurs_in("body", 1, "store");
+
+    try_il(DATA FUNCTION COUNTED(" %t =l loadl $a\n %u =l add %t, %x\n storel %u, $a\n"
+                                 " %o =l and %u, 8\n %p =l add $a, %o\n storel 1, %p\n"));
+    assert_occurs_in("body", 1, "load");
+}
+
 static void a_value_sinks_to_the_branch_that_uses_it(void **state)
 {
     (void)state;
@@ -78,6 +90,11 @@ static void a_bounded_counter_is_widened(void **state)
     try_il(DATA FUNCTION COUNTED(" %k =w sub %i, 1\n %e =l extsw %k\n %o =l shl %e, 3\n"
                                  " %p =l add $a, %o\n %q =l add %p, 8\n %t =l loadl %q\n"));
     assert_occurs_in("body", 0, "ext");
+
+    try_il(DATA FUNCTION COUNTED(" %k =w mul %i, 3\n %m =w sub %k, 2\n %t =l extsw %m\n"));
+    assert_occurs_in("body", 0, "ext");
+    try_il(DATA FUNCTION COUNTED(" %k =w mul %i, 3\n %m =w sub %k, 2\n %t =l extuw %m\n"));
+    assert_occurs_in("body", 1, "ext");
 }
 
 static void a_counter_that_may_wrap_keeps_its_extension(void **state)
@@ -134,6 +151,7 @@ int main(void)
         cmocka_unit_test(a_load_stays_if_the_loop_may_write_there),
         cmocka_unit_test(a_guarded_division_stays_guarded),
         cmocka_unit_test(a_polled_load_stays),
+        cmocka_unit_test(a_stored_value_is_carried_to_the_next_pass),
         cmocka_unit_test(a_value_sinks_to_the_branch_that_uses_it),
         cmocka_unit_test(a_bounded_counter_is_widened),
         cmocka_unit_test(a_counter_that_may_wrap_keeps_its_extension),
