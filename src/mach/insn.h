@@ -42,7 +42,7 @@ enum mode {
 /* Indices in `regs`. Without an address, the first two are registers like the others. */
 enum field { FIELD_BASE, FIELD_INDEX, FIELD_MAIN, FIELD_EXTRA, NUM_FIELDS, FIELD_NONE = 7 };
 
-enum { NO_REG = 0xff, FIELD_BITS = 3 };
+enum { NO_REG = 0xff, FIELD_BITS = 3, MAX_FIELD_OPERANDS = 16 / FIELD_BITS };
 
 struct insn {
     uint8_t op;

@@ -63,6 +63,7 @@ static void add_blocks_and_splits(struct layout *layout)
     uint32_t num_edits = 0;
     VEC_RESERVE(m->arena, layout->nodes, m->func.num_blocks + result->num_splits + 4);
     VEC_RESERVE(m->arena, layout->arcs, m->func.num_edges + result->num_splits + 16);
+    assert(layout->arcs.at);
     layout->arcs.count = m->func.num_edges;
     for (uint32_t b = 0; b < m->func.num_blocks; b++) {
         const phial_ra_block *block = &m->func.blocks[b];

@@ -122,8 +122,6 @@ uint32_t ph_consumed_value(struct selector *s, ref r)
 
 /* ---- Adding instructions -------------------------------------------------------------------- */
 
-enum { MAX_FIELD_OPERANDS = 16 / FIELD_BITS };
-
 static inline struct insn *begin_insn(struct selector *s, struct insn insn)
 {
     insn.origin = s->root;

@@ -175,6 +175,7 @@ static void publish(struct selector *s, struct input *in)
 {
     struct mach *m = s->m;
     uint32_t num_insts = s->selected.count, num_operands = 0, *insn_of = in->backwards.at;
+    assert(insn_of);
     for (uint32_t i = 0; i < num_insts / 2; i++)
         SWAP(uint32_t, insn_of[i], insn_of[num_insts - 1 - i]);
     /* Copying a fixed number of operands, where that is enough, is quicker than counting them. */

@@ -66,7 +66,7 @@ static void write_edit(struct mach *m, const phial_ra_edit *edit)
     struct insn insn = edit->kind == PHIAL_RA_RECOMPUTED
                            ? m->recipes[m->origins[phial_ra_index_of(edit->from)].recipe]
                            : m->backend->edits[edit->kind][edit->cls];
-    bind(m, &insn, (phial_ra_loc[]){edit->to, edit->from});
+    bind(m, &insn, (phial_ra_loc[MAX_FIELD_OPERANDS]){edit->to, edit->from});
     insn.origin = edit->inst;
     m->flags_live = edit->keep_flags;
     m->backend->finish(m, &insn);
@@ -84,7 +84,7 @@ static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
     m->flags_live = inst->flags & PHIAL_RA_KEEP_FLAGS;
     if (inst->flags & PHIAL_RA_COMMUTES && locs[0] != locs[1]) {
         insn->cond ^= 1; /* which is how a conditional move commutes */
-        bind(m, insn, (phial_ra_loc[]){locs[0], locs[2], locs[1]});
+        bind(m, insn, (phial_ra_loc[MAX_FIELD_OPERANDS]){locs[0], locs[2], locs[1]});
     } else {
         bind(m, insn, locs);
     }

@@ -86,7 +86,7 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
     if (load && mask && mask >> 8 * byte <= UINT8_MAX && byte < access_size(load->sub) &&
         (int32_t)load->args[2] < INT32_MAX - 8) {
         test.size = 1;
-        test.imm = (int8_t)(mask >> 8 * byte);
+        test.imm = cut_to_size((int64_t)(mask >> 8 * byte), 1);
         test.rm = ph_amd64_address(s, load->args[0], (int32_t)(load->args[2] + byte));
         return test;
     }
