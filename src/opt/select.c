@@ -42,8 +42,7 @@ static uint32_t cost_to_speculate(const struct inst *inst)
     if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP) || inst->op == OP_SELECT)
         return MOST_COST + 1;
     /* Float arithmetic is slow, and would raise flags that it did not. */
-    if ((is_float(inst->type) && inst->op != OP_NEG) ||
-        is_float(inst->from))
+    if ((is_float(inst->type) && inst->op != OP_NEG) || is_float(inst->from))
         return MOST_COST + 1;
     return inst->op == OP_MUL ? 2 : 1;
 }
@@ -194,8 +193,8 @@ unsigned ph_make_selects(struct func *f, const struct pass_context *context)
             continue;
         struct arm arms[2] = {find_arm(f, (struct exit){head, 0}),
                               find_arm(f, (struct exit){head, 1})};
-        if (target_of(f, arms[0].exit).block != target_of(f, arms[1].exit).block || !pays(f, context->features, arms) ||
-            is_predictable(f, head, arms))
+        if (target_of(f, arms[0].exit).block != target_of(f, arms[1].exit).block ||
+            !pays(f, context->features, arms) || is_predictable(f, head, arms))
             continue;
         convert(f, head, arms);
         changed = true;

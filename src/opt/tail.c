@@ -59,7 +59,7 @@ static uint32_t find_return(const struct func *f, uint32_t block)
         return NONE;
     ref call = final_call(f, block);
     if (!call || (inst_at(f, call)->sub & CALL_NO_RETURN) ||
-        f->signatures.at[inst_at(f, call)->signature].stack_size != 0)
+        f->signatures.at[inst_at(f, call)->signature].stack_size > f->signatures.at[0].stack_size)
         return NONE;
     return returns_results_of(f, call, exit_block) ? exit_block : NONE;
 }
