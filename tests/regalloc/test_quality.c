@@ -1,0 +1,182 @@
+/* What the allocators promise beyond being right: each case has one good answer, and its cost. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "harness.h"
+
+/* Calls destroy r0 to r2. */
+static const char small[] = "machine\nclass\nregisters r0 r1 r2 r3\ncallee_saved r3\n";
+static const char none_saved[] = "machine\nclass\nregisters r0 r1 r2\n";
+#define CALL " call !call !clobbers(r0 r1 r2)\n"
+
+static phial_ra_result allocate(phial_ra *ra, const char *machine, const char *body,
+                                phial_ra_options options)
+{
+    struct sample sample = sample_open(machine, body);
+    const phial_ra_result *result;
+    assert_int_equal(phial_ra_run(ra, &sample.parsed->func, &options, &result), PHIAL_OK);
+    assert_int_equal(phial_ra_check(ra, &sample.parsed->func, result), PHIAL_OK);
+    phial_ra_stats measured;
+    assert_int_equal(phial_ra_measure(ra, &sample.parsed->func, result, &measured), PHIAL_OK);
+    assert_true(measured.cost == result->stats.cost &&
+                measured.weighted_cost == result->stats.weighted_cost);
+    sample_close(&sample);
+    return *result;
+}
+
+/* Both `scan` and `color` come to `cost`. Returns `color`'s result. */
+static phial_ra_result assert_cost(phial_ra *ra, const char *machine, const char *body, double cost)
+{
+    phial_ra_result result = allocate(ra, machine, body, (phial_ra_options){PHIAL_RA_USE_SCAN, 0});
+    assert_float_equal(result.stats.weighted_cost, cost, 0.001);
+    result = allocate(ra, machine, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 0});
+    assert_float_equal(result.stats.weighted_cost, cost, 0.001);
+    return result;
+}
+
+static void hints_flow_back_through_ties_and_phis(void **state)
+{
+    assert_cost(*state, small,
+                "@entry:\n %a = make\n jump -> @loop(%a)\n"
+                "@loop(%i):\n %j:tied(1) = inc %i\n branch %j -> @loop(%j), @exit\n"
+                "@exit:\n %k:tied(1) = neg %j\n ret %k:r2\n",
+                0);
+}
+
+static void inputs_commute_to_save_a_copy(void **state)
+{
+    assert_cost(*state, small, "%a, %b = entry\n %c:tied(1) = add %a, %b !commutes\n ret %a, %c\n",
+                0);
+}
+
+static void value_across_hot_calls_takes_a_saved_register(void **state)
+{
+    phial_ra_result result =
+        assert_cost(*state, small,
+                    "@entry:\n %a = make\n jump -> @loop\n"
+                    "@loop:\n" CALL " branch %a -> @loop, @exit\n@exit:\n ret\n",
+                    4);
+    assert_int_equal(result.saved[0], 1 << 3);
+}
+
+static void cold_call_leaves_the_hot_loop_alone(void **state)
+{
+    assert_cost(*state, none_saved,
+                "@entry: frequency 1\n %a = make\n jump -> @loop(%a)\n"
+                "@loop(%i): frequency 100\n %j:tied(1) = inc %i\n branch -> @latch, @cold\n"
+                "@cold: frequency 0.5\n" CALL " jump -> @latch\n"
+                "@latch: frequency 100\n branch %j -> @loop(%j), @exit\n"
+                "@exit: frequency 1\n ret\n",
+                2);
+}
+
+static void value_that_passes_through_a_loop_is_spilled_around_it(void **state)
+{
+    assert_cost(*state, none_saved,
+                "@entry:\n %far = make\n jump -> @loop\n"
+                "@loop:\n %a = make\n %b = make\n %c = make\n branch %a, %b, %c -> @loop, @exit\n"
+                "@exit:\n ret %far\n",
+                4);
+}
+
+static void value_is_stored_once(void **state)
+{
+    phial_ra_result result =
+        assert_cost(*state, none_saved, "%a = make\n" CALL " use %a\n" CALL " ret %a\n", 6);
+    assert_int_equal(result.stats.stores, 1);
+}
+
+static void reload_folds_into_its_use(void **state)
+{
+    phial_ra_result result = assert_cost(*state, none_saved, "%a = make\n" CALL " ret %a:any\n", 4);
+    assert_int_equal(result.stats.memory_operands, 1);
+}
+
+static void constant_is_recomputed_not_stored(void **state)
+{
+    const char *body = "values %k:recompute\n use %k\n" CALL " ret %k\n";
+    assert_int_equal(assert_cost(*state, none_saved, body, 2).frame_size, 0);
+}
+
+static void slots_are_shared(void **state)
+{
+    const char *body = "%a = make\n" CALL " use %a\n %b = make\n" CALL " ret %b\n";
+    assert_int_equal(assert_cost(*state, none_saved, body, 8).frame_size, 8);
+}
+
+static void cells_serve_between_calls(void **state)
+{
+    const char *machine = "machine\nclass\nregisters r0 r1\ncells 1\n";
+    const char *body = "%far = make\n %a = make\n %b = make\n use %a, %b\n ret %far\n";
+    assert_int_equal(assert_cost(*state, machine, body, 2).frame_size, 0);
+}
+
+static void copies_disappear(void **state)
+{
+    assert_cost(*state, small, "%a = make\n %b = copy %a\n %dead = copy %b\n ret %a, %b\n", 0);
+}
+
+static void color_hands_a_large_graph_to_scan(void **state)
+{
+    const char *body = "%a, %b, %c = entry\n ret %a, %b, %c\n";
+    phial_ra_stats stats =
+        allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 3}).stats;
+    assert_true(stats.allocator == PHIAL_RA_USE_COLOR && !stats.graph_too_large);
+    stats = allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 2}).stats;
+    assert_true(stats.allocator == PHIAL_RA_USE_SCAN && stats.graph_too_large);
+}
+
+/* More values are live at once than liveness has lanes, around a loop whose phis rotate. */
+static void more_live_values_than_lanes(void **state)
+{
+    enum { VALUES = 1500 };
+    char *body = malloc(100 * VALUES), *end = body;
+    assert_non_null(body);
+    end += sprintf(end, "@entry:\n");
+    for (int i = 0; i < VALUES; i++)
+        end += sprintf(end, " %%v%d = make\n", i);
+    for (int pass = 0; pass < 3; pass++) {
+        end += sprintf(end, "%s",
+                       pass == 0   ? " jump -> @loop("
+                       : pass == 1 ? "@loop("
+                                   : " branch -> @skip, @latch\n@skip:\n" CALL
+                                     " jump -> @latch\n@latch:\n branch -> @exit, @loop(");
+        for (int i = 0; i < VALUES; i++)
+            end += sprintf(end, "%%%c%d%s", pass ? 'p' : 'v', (i + pass / 2) % VALUES,
+                           i + 1 < VALUES ? ", "
+                           : pass == 1    ? "):\n"
+                                          : ")\n");
+    }
+    end += sprintf(end, "@exit:\n");
+    for (int i = 0; i < VALUES; i++)
+        end += sprintf(end, " use %%v%d, %%p%d\n", i, i);
+
+    for (unsigned allocator = 0; allocator < NUM_ALLOCATORS; allocator++) {
+        phial_ra_stats stats =
+            allocate(*state, small, body, (phial_ra_options){(phial_ra_allocator)allocator, 0})
+                .stats;
+        assert_int_equal(stats.graph_too_large,
+                         allocator == PHIAL_RA_USE_COLOR || allocator == PHIAL_RA_USE_BEST);
+    }
+    free(body);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hints_flow_back_through_ties_and_phis),
+        cmocka_unit_test(inputs_commute_to_save_a_copy),
+        cmocka_unit_test(value_across_hot_calls_takes_a_saved_register),
+        cmocka_unit_test(cold_call_leaves_the_hot_loop_alone),
+        cmocka_unit_test(value_that_passes_through_a_loop_is_spilled_around_it),
+        cmocka_unit_test(value_is_stored_once),
+        cmocka_unit_test(reload_folds_into_its_use),
+        cmocka_unit_test(constant_is_recomputed_not_stored),
+        cmocka_unit_test(slots_are_shared),
+        cmocka_unit_test(cells_serve_between_calls),
+        cmocka_unit_test(copies_disappear),
+        cmocka_unit_test(color_hands_a_large_graph_to_scan),
+        cmocka_unit_test(more_live_values_than_lanes),
+    };
+    return cmocka_run_group_tests(tests, make_context, free_context);
+}
