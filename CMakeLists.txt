@@ -7,6 +7,7 @@ option(PHIAL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
 option(PHIAL_LTO "Optimise the commands as whole programs, which compiles the library twice" OFF)
+option(PHIAL_STATIC "Link the phial command statically, so that it starts sooner" OFF)
 option(PHIAL_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -45,28 +46,8 @@ set_target_properties(phial-shared PROPERTIES OUTPUT_NAME phial EXPORT_NAME shar
 add_library(phial::phial ALIAS phial)
 add_library(phial::shared ALIAS phial-shared)
 
-# Each folder of cmd/ is one command.
 if(PHIAL_COMMANDS)
-  set(command_library phial)
-  if(PHIAL_LTO)
-    # A library of its own, since an installed one must not hold one compiler's bytecode.
-    set(command_library phial-lto)
-    phial_add_library(phial-lto OBJECT ${library_sources})
-    set_target_properties(phial-lto PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
-  endif()
-  add_custom_target(phial-commands)
-  file(GLOB command_mains CONFIGURE_DEPENDS cmd/*/main.c)
-  foreach(main IN LISTS command_mains)
-    cmake_path(GET main PARENT_PATH folder)
-    cmake_path(GET folder FILENAME name)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c cmd/*.c)
-    add_executable(${name}-command ${sources})
-    set_target_properties(${name}-command PROPERTIES OUTPUT_NAME ${name}
-                          INTERPROCEDURAL_OPTIMIZATION ${PHIAL_LTO})
-    target_link_libraries(${name}-command PRIVATE ${command_library} ${CMAKE_DL_LIBS})
-    add_dependencies(phial-commands ${name}-command)
-    list(APPEND commands ${name}-command)
-  endforeach()
+  include(cmake/commands.cmake)
 endif()
 
 if(PHIAL_TESTS)

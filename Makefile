@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-configure = cmake -S . -B $(BUILD) --log-level=WARNING -DPHIAL_LTO=ON $(CMAKE_FLAGS)
+configure = cmake -S . -B $(BUILD) --log-level=WARNING -DPHIAL_LTO=ON -DPHIAL_STATIC=ON $(CMAKE_FLAGS)
 build = cmake --build $(BUILD) -j $(JOBS)
 MAKEFLAGS += --no-print-directory
 

@@ -3,7 +3,6 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS phial phial-shared EXPORT phial-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS ${commands})
 install(DIRECTORY include/phial TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 file(GLOB manual_pages CONFIGURE_DEPENDS docs/man/*.1)

@@ -44,11 +44,18 @@ void finish_output(void);
 /* To standard error. */
 void print_stats(const phial_stats *stats, enum stats_format format);
 
-/* Finds the C library's symbols for --run. */
-phial_resolver library_resolver(void);
+struct compilation {
+    phial_context *context;
+    phial_source *sources;
+};
 
-/* Runs $main, and exits with its result. */
-_Noreturn void run_program(phial_context *context, phial_code *code, const struct command *command);
+/* What comes before and after the library's work, with or without --run. The end prints the
+ * statistics, or else the error, and then exits. */
+struct compilation start_compilation(const struct command *command);
+void end_compilation(const struct command *command, phial_context *context, phial_status status);
+
+/* Compiles into memory, runs $main, and exits with its result. `argv` is as main() received it. */
+_Noreturn void run_program(const struct command *command, char **argv);
 
 /* The names that --allocator takes, by phial_ra_allocator; ends with NULL. */
 extern const char *const allocator_names[];

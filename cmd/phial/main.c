@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "command.h"
 
@@ -30,40 +31,44 @@ static bool discard(void *user, const void *bytes, size_t size)
     return true;
 }
 
-int main(int argc, char **argv)
+struct compilation start_compilation(const struct command *command)
 {
-    struct command command = parse_options(argc, argv);
-    command.options.dump_writer = (phial_writer){write_dump, NULL};
-    phial_source *sources = allocate_or_die(command.num_files * sizeof *sources);
+    phial_source *sources = allocate_or_die(command->num_files * sizeof *sources);
     phial_context *context = phial_new(&command_memory);
     if (!context)
         die("out of memory");
-    for (size_t i = 0; i < command.num_files; i++)
-        sources[i] = read_source(command.files[i], command.output);
+    for (size_t i = 0; i < command->num_files; i++)
+        sources[i] = read_source(command->files[i], command->output);
+    return (struct compilation){context, sources};
+}
 
-    /* As in qbe, a dump takes the place of the output. */
-    bool has_output = !command.run && !command.options.dump;
-    phial_code *code = NULL;
-    phial_status status;
-    if (command.run) {
-        phial_resolver resolver = library_resolver();
-        status =
-            phial_load(context, sources, command.num_files, &command.options, &resolver, &code);
-    } else {
-        phial_writer writer =
-            has_output ? open_output(command.output) : (phial_writer){discard, NULL};
-        status = phial_compile(context, sources, command.num_files, &command.options,
-                               command.format, &writer);
-    }
+void end_compilation(const struct command *command, phial_context *context, phial_status status)
+{
     if (status != PHIAL_OK) {
         fputs(phial_error(context), stderr);
-        return 1;
+        exit(1);
     }
+    if (command->options.stats)
+        print_stats(phial_last_stats(context), command->stats_format);
+}
+
+int main(int argc, char **argv)
+{
+    size_t argv_size = (size_t)(argc + 1) * sizeof *argv;
+    struct command command =
+        parse_options(argc, memcpy(allocate_or_die(argv_size), argv, argv_size));
+    command.options.dump_writer = (phial_writer){write_dump, NULL};
+    if (command.run)
+        run_program(&command, argv);
+
+    /* As in qbe, a dump takes the place of the output. */
+    bool has_output = !command.options.dump;
+    struct compilation job = start_compilation(&command);
+    phial_writer writer = has_output ? open_output(command.output) : (phial_writer){discard, NULL};
+    phial_status status = phial_compile(job.context, job.sources, command.num_files,
+                                        &command.options, command.format, &writer);
+    end_compilation(&command, job.context, status);
     if (has_output)
         finish_output();
-    if (command.options.stats)
-        print_stats(phial_last_stats(context), command.stats_format);
-    if (command.run)
-        run_program(context, code, &command);
     return 0;
 }

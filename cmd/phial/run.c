@@ -61,21 +61,23 @@ static void stop_program(void)
         phial_code_stop(program);
 }
 
-phial_resolver library_resolver(void)
+_Noreturn void run_program(const struct command *command, char **argv)
 {
+    (void)argv;
     /* Before any constructor runs, so that it comes after all the program's own handlers. */
     atexit(stop_program);
-    return (phial_resolver){find_symbol, NULL};
-}
-
-_Noreturn void run_program(phial_context *context, phial_code *code, const struct command *command)
-{
+    struct compilation job = start_compilation(command);
+    phial_code *code;
+    phial_status status =
+        phial_load(job.context, job.sources, command->num_files, &command->options,
+                   &(phial_resolver){find_symbol, NULL}, &code);
+    end_compilation(command, job.context, status);
     program = code;
     phial_function entry = phial_code_function(code, "main");
     if (!entry)
         die("there is no exported function $main to run");
     if (command->perf_map)
-        write_perf_map(context);
+        write_perf_map(job.context);
     exit(((int (*)(int, char **, char **))entry)(command->num_arguments, command->arguments,
                                                  environ));
 }
