@@ -11,6 +11,12 @@ NAME = "phial_regalloc"
 HEADERS = ["regalloc.h", "regalloc_text.h", "machines.h"]
 FOLDERS = ["base", "graph", "regalloc"]
 INCLUDE = re.compile(r'#include (?:"([^"]+)"|<(phial/[^>]+)>)')
+SOURCE_START = f"""#include "{NAME}.h"
+
+/* The headers joined in below have inline functions that only the back end calls. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif"""
 
 
 def find_header(name: str, includer: Path) -> Path:
@@ -55,7 +61,7 @@ def main() -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         write(folder / f"{NAME}.h", [], headers, seen)
-        write(folder / f"{NAME}.c", [f'#include "{NAME}.h"'], sources, seen)
+        write(folder / f"{NAME}.c", SOURCE_START.splitlines(), sources, seen)
     except OSError as error:
         raise SystemExit(f"{parser.prog}: error: {error}") from None
 

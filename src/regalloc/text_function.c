@@ -43,12 +43,13 @@ static unsigned text_read_class_name(phial_ra_reader *reader)
     if (text_number(text_bare_word(reader)) != NONE)
         return ph_text_read_number(reader, machine->num_classes - 1);
     struct text_token name = ph_text_expect(reader, TEXT_WORD, "a class or a flag");
-    for (unsigned cls = 0; cls < machine->num_classes; cls++)
-        if (machine->classes[cls].name &&
-            string_equal(text_of(machine->classes[cls].name), name.text))
-            return cls;
-    TEXT_FAIL(reader, name.place, "%s is not a class, 'recompute' or 'clobbers_flags'",
-              ph_text_show(reader, name.text));
+    unsigned cls = 0;
+    for (const phial_ra_class *class = machine->classes;
+         !class->name || !string_equal(text_of(class->name), name.text); class ++)
+        if (++cls == machine->num_classes)
+            TEXT_FAIL(reader, name.place, "%s is not a class, 'recompute' or 'clobbers_flags'",
+                      ph_text_show(reader, name.text));
+    return cls;
 }
 
 static void text_read_declarations(struct function_text *text)

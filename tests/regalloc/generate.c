@@ -403,7 +403,7 @@ static unsigned add_copy(struct generator *g, struct claims *claims)
     uint32_t source = pick_input(g, cls);
     if (source == NONE)
         return 0;
-    claims->operands[0] = phial_ra_def(pick_output(g, cls, false, &claims->defined));
+    claims->operands[0] = phial_ra_def(pick_output(g, cls, wants(g, RECOMPUTE), &claims->defined));
     claims->operands[1] = phial_ra_use(source);
     for (; claims->count < 2; claims->count++)
         claims->operands[claims->count].constraint = one_in(g, 2) ? PHIAL_RA_ANY : PHIAL_RA_REG;
