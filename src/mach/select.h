@@ -42,7 +42,8 @@ enum usage_flags {
     USED_BY_PHI = 1 << 1,
     SINKING = 1 << 2,     /* on its way down its block */
     STEPS = 1 << 3,       /* a phi to which a constant is added */
-    NOT_EXTENDED = 1 << 4 /* a phi, as ph_is_extended() would say */
+    PAIRED = 1 << 4,      /* one instruction makes it and another */
+    NOT_EXTENDED = 1 << 5 /* a phi, as ph_is_extended() would say */
 };
 
 struct usage {

@@ -96,6 +96,9 @@ GROUPS = {
         "{0,1,3,7,13,16,17,31,33,64,255,256,257,288,599}\n%r =l call $sum(l %q)",
     ],
     "sums": [
+        "%a =T and %y, 1023\n%a =T or %a, 2\n%b =T {div,urem,rem} %x, %a\n"
+        "%c =T {div,udiv,rem} %x, %a\n%d =T {div,rem} %x, %a\n%e =T {div,rem,urem} %x, %a\n"
+        "%b =T mul %b, 7\n%b =T add %b, %c\n%b =T mul %b, 7\n%b =T add %b, %d\n%r =T xor %b, %e",
         "%a =T {shl,mul} %y, {1,3,4,24,33,40,45,72}\n%b =T add %a, %x\n"
         "%r =T add %b, {0,-5,2147483647}",
         "%a =T add %y, {7,8388608,2147483647}\n%b =T shl %a, 3\n%r =T add %x, %b",

@@ -23,6 +23,15 @@ static void operands_fold(void **state)
                      "xorps cvtsi2sdl ret");
 }
 
+static void one_division_gives_both_results(void **state)
+{
+    (void)state;
+    expect_mnemonics(AMD64,
+                     FUNCTION("w $f(w %x, w %y)",
+                              "%q =w div %x, %y\n%r =w rem %x, %y\n%s =w xor %q, %r\nret %s\n"),
+                     "cltd idivl xorl ret");
+}
+
 static void a_loop_uses_the_flags_of_its_step(void **state)
 {
     (void)state;
@@ -58,6 +67,16 @@ static void calls_follow_the_abi(void **state)
     expect_text(AMD64, FUNCTION("$f()", "call $g(env 1, ...)\nret\n"), "test:1:|'env' and '...'");
 }
 
+#define SIX "l %a, l %b, l %c, l %d, l %e, l %f, "
+
+static void a_tail_call_reuses_the_stack_arguments(void **state)
+{
+    (void)state;
+    expect_mnemonics(AMD64, FUNCTION("$f(" SIX "l %x, l %y)", "call $g(" SIX "l %y, l %x)\nret\n"),
+                     "movq movq movq movq jmp");
+    expect_text(AMD64, FUNCTION("$f(" SIX "l %x)", "call $g(" SIX "l %x, l %x)\nret\n"), "call g");
+}
+
 static void frames_are_made_only_where_needed(void **state)
 {
     (void)state;
@@ -91,9 +110,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operands_fold),
+        cmocka_unit_test(one_division_gives_both_results),
         cmocka_unit_test(a_loop_uses_the_flags_of_its_step),
         cmocka_unit_test(symbols_link_anywhere),
         cmocka_unit_test(calls_follow_the_abi),
+        cmocka_unit_test(a_tail_call_reuses_the_stack_arguments),
         cmocka_unit_test(frames_are_made_only_where_needed),
         cmocka_unit_test(large_frames_touch_every_page),
         cmocka_unit_test(a_huge_blit_is_one_instruction),

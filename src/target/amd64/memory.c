@@ -7,6 +7,10 @@ enum { SYMBOL_OFFSET_BITS = 24, FRAME_OFFSET_BITS = 30 };
 /* Above this, `rep movsb` is as fast. A call would need a C library. */
 enum { MAX_UNROLLED_BLIT = 256 };
 
+/* A local of up to this size was probably just written field by field. A load that spans two such
+ * stores must wait until they reach the cache, so it is copied 8 bytes at a time. */
+enum { MAX_FRESH_LOCAL = 64 };
+
 /* ---- Constants ------------------------------------------------------------------------------ */
 
 uint32_t ph_amd64_integer(struct selector *s, uint64_t bits)
@@ -257,8 +261,9 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
 {
     if (size <= MAX_UNROLLED_BLIT) {
         struct address source = ph_amd64_address(s, from, 0);
+        unsigned widest = size <= MAX_FRESH_LOCAL && is_frame_mode(source.mode) ? 8 : 16;
         source = with_room(s, &source);
-        ph_copy_in_pieces(s, with_room(s, to), source, size, 16, true, copy_piece);
+        ph_copy_in_pieces(s, with_room(s, to), source, size, widest, true, copy_piece);
         return;
     }
     uint32_t values[FROM_NOWHERE] = {0};

@@ -193,6 +193,40 @@ static void select_multiply(struct selector *s, const struct inst *inst)
     put_imm(s, X_IMUL_IMM, size, result_of(s), ph_amd64_operand(s, x, size), n);
 }
 
+static bool are_partners(const struct inst *a, const struct inst *b)
+{
+    static const uint8_t partners[NUM_OPS] = {
+        [OP_DIV] = OP_REM, [OP_REM] = OP_DIV, [OP_UDIV] = OP_UREM, [OP_UREM] = OP_UDIV};
+    return partners[a->op] == b->op && a->type == b->type && a->args[0] == b->args[0] &&
+           a->args[1] == b->args[1];
+}
+
+/* One division gives a quotient and a remainder. The later of two partners, which is selected
+ * first, leaves its value for the earlier to define. */
+static void select_division(struct selector *s, const struct inst *inst, enum row_name op)
+{
+    enum { MAX_DISTANCE = 8 };
+    struct usage *usage = s->usage;
+    bool defines_both = usage[s->root].flags & PAIRED;
+    ref r = inst->prev;
+    for (unsigned i = 0; !defines_both && r && i < MAX_DISTANCE; i++, r = s->insts[r].prev) {
+        if (are_partners(inst, &s->insts[r]) && !(usage[r].flags & PAIRED)) {
+            usage[r].flags |= PAIRED;
+            usage[s->root].flags |= PAIRED;
+            value_of(s, r);
+            return;
+        }
+    }
+    select_binary(s, inst, op);
+    if (!defines_both)
+        return;
+    for (r = inst->next; !(usage[r].flags & PAIRED && are_partners(inst, &s->insts[r]));)
+        r = s->insts[r].next;
+    usage[r].flags &= ~(uint32_t)PAIRED;
+    usage[s->root].flags &= ~(uint32_t)PAIRED;
+    s->operands.at[last_added(s)->first_operand + 1].value = usage[r].value;
+}
+
 static void select_negation(struct selector *s, const struct inst *inst)
 {
     unsigned size = type_size(inst->type);
@@ -395,6 +429,8 @@ void ph_amd64_select(struct selector *s, const struct inst *inst)
     case OP_UDIV:
     case OP_REM:
     case OP_UREM:
+        select_division(s, inst, rows[inst->op]);
+        break;
     case OP_MULH:
     case OP_UMULH:
         select_binary(s, inst, rows[inst->op]);
