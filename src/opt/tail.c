@@ -1,9 +1,10 @@
 /* Tail calls: a call whose results are returned at once gives up the frame first.
  *
  * Needs:   nothing; it runs after every pass that moves instructions.
- * Ensures: a call marked CALL_TAIL is followed by its results and a return of them. It takes no
- *          argument on the stack, and nothing outside the function can know an address in the
- * frame. Method:  look before each return, and before each jump to a block that only returns. */
+ * Ensures: a call marked CALL_TAIL is followed by its results and a return of them. Its arguments
+ *          take no more of the stack than the function's do, and nothing outside the function can
+ *          know an address in the frame.
+ * Method:  look before each return, and before each jump to a block that only returns. */
 #include "opt/alias.h"
 #include "opt/edit.h"
 #include "opt/passes.h"
