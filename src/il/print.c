@@ -76,7 +76,9 @@ static void print_label(struct buffer *out, const char *before, uint32_t block)
 
 static void print_passing(struct buffer *out, const struct func *f, const struct passing *passing)
 {
-    if (passing->kind == PASS_AGGREGATE)
+    if (passing->kind == PASS_AGGREGATE && passing->aggregate == NONE)
+        put_text(out, ":..."); /* the unnamed arguments on the stack */
+    else if (passing->kind == PASS_AGGREGATE)
         ph_put_format(out, ":%.*s", STRING_ARGS(f->module->aggregates.at[passing->aggregate].name));
     else if (passing->kind == PASS_VALUE)
         put_char(out, type_letters[passing->type]);

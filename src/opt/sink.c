@@ -2,9 +2,10 @@
  *
  * Needs:   frequencies.
  * Ensures: control flow is unchanged, and nothing moves into a loop. A load moves only to a block
- *          that directly follows its own, past nothing that writes. No copy or unused value is
- * left. Method:  one backward sweep keeps, for each value, the nearest block that dominates its
- * uses. The value goes to the rarest block on the dominator tree's path there. */
+ *          that directly follows its own, past nothing that writes. No copy is left, and no value
+ *          without a use.
+ * Method:  one backward sweep keeps, for each value, the nearest block that dominates its uses.
+ *          The value goes to the rarest block on the dominator tree's path there. */
 #include "opt/edit.h"
 #include "opt/passes.h"
 #include "opt/values.h"
