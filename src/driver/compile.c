@@ -6,6 +6,7 @@
  * everything. A function that was never needed is parsed only for its errors. */
 #include "driver/schedule.h"
 #include "il/parse.h"
+#include "mach/library.h"
 
 /* A thread costs about as much as compiling a twentieth of this. */
 enum { BYTES_PER_THREAD = 256 * 1024, MAX_AUTO_THREADS = 16 };
@@ -106,6 +107,7 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     double read = ph_clock(c);
     if (!c->options.unoptimised)
         c->calls = ph_call_graph_build(&c->module, &context->module);
+    place_library_params(c->target, c->library_params, NUM_LIBRARY_PARAMS);
     c->live = c->calls ? c->calls->live : ph_find_live(&c->module, &context->module);
     c->seconds[CHAPTER_READ] = read - start;
     c->seconds[CHAPTER_CALLS] = ph_clock(c) - read;

@@ -62,6 +62,7 @@ struct compilation {
     phial_context *context;
     phial_options options;
     const struct target *target;
+    struct passing library_params[NUM_LIBRARY_PARAMS];
     enum object_format format;
     const phial_writer *writer;
 

@@ -32,7 +32,8 @@ static bool run_pass(struct task *task)
     struct pass_context context = {.scratch = &task->worker->scratch,
                                    .level = !c->options.unoptimised,
                                    .features = c->target->features,
-                                   .calls = c->calls};
+                                   .calls = c->calls,
+                                   .library_params = c->library_params};
     return ph_run_pass(task->step->pass, &task->func, &context, &task->chores);
 }
 

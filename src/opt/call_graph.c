@@ -95,8 +95,13 @@ static void note_references(struct call_graph *graph, uint32_t d)
         uint32_t target = referenced(module, definition, i);
         if (!definition->is_function)
             summary->num_bytes += item_size(&definition->items[i]);
-        if (target == NONE)
+        if (target == NONE) {
+            if (definition->is_function && definition->mentions[i].kind == MENTION_CALL &&
+                !graph->has_c_library)
+                graph->has_c_library =
+                    ph_implies_c_library(module->symbols.at[definition->mentions[i].index].name);
             continue;
+        }
         if (!definition->is_function) {
             graph->summaries[target].is_shared = true;
         } else if (definition->mentions[i].kind == MENTION_CALL) {
@@ -185,6 +190,8 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
         }
     }
 
+    graph->has_c_library &= module->symbols.at[SYMBOL_MEMSET].definition == NONE;
+
     struct arena_mark mark = arena_mark(arena);
     bool *seen = NEW_ZEROED(arena, bool, count);
     struct search_frame *stack = NEW(arena, struct search_frame, count);
@@ -235,7 +242,7 @@ const struct summary *ph_known_callee(const struct call_graph *graph, struct fun
         return NULL;
     inst->sub |= graph->library_flags[inst_at(f, target)->symbol];
     const struct summary *callee = summary_of(graph, f, target);
-    if (!callee)
+    if (!callee || graph->module->symbols.at[inst_at(f, target)->symbol].returns_twice)
         return NULL;
     const struct summary *own = &graph->summaries[graph->module->symbols.at[f->symbol].definition];
     if (!(inst->sub & CALL_KNOWN) && !needs_directly(graph, own->position, callee->position))

@@ -11,15 +11,19 @@ enum features {
     HAS_BSWAP = 1 << 1,
     HAS_SELECT = 1 << 2,
     HAS_FLOAT_SELECT = 1 << 3,
-    HAS_UNALIGNED_ACCESS = 1 << 4
+    HAS_UNALIGNED_ACCESS = 1 << 4,
+    HAS_INDEXED_ACCESS = 1 << 5 /* at two registers plus an offset */
 };
+
+enum { NUM_LIBRARY_PARAMS = 3 };
 
 /* What a pass may use besides the function, whose calls already follow the ABI. */
 struct pass_context {
     struct arena *scratch; /* released after each pass */
     unsigned level;        /* 0 or 1 */
     unsigned features;
-    const struct call_graph *calls; /* NULL at level 0 */
+    const struct call_graph *calls;       /* NULL at level 0 */
+    const struct passing *library_params; /* how a call that a pass makes passes its longs */
 };
 
 /* Early passes run on callees before their callers, and leave what inlining copies. Late passes

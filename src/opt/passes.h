@@ -25,6 +25,8 @@ unsigned ph_weigh_blocks(struct func *f, const struct pass_context *context);
 unsigned ph_unroll_loops(struct func *f, const struct pass_context *context);
 unsigned ph_widen_counters(struct func *f, const struct pass_context *context);
 unsigned ph_rotate_loops(struct func *f, const struct pass_context *context);
+unsigned ph_replace_fills(struct func *f, const struct pass_context *context);
+unsigned ph_merge_counters(struct func *f, const struct pass_context *context);
 unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context);
 unsigned ph_carry_stored_values(struct func *f, const struct pass_context *context);
 unsigned ph_sink_values(struct func *f, const struct pass_context *context);

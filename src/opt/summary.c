@@ -27,6 +27,13 @@ unsigned ph_library_flags(struct string name)
     return 0;
 }
 
+bool ph_implies_c_library(struct string name)
+{
+    return string_equal(name, STRING("malloc")) || string_equal(name, STRING("calloc")) ||
+           string_equal(name, STRING("realloc")) || string_equal(name, STRING("memset")) ||
+           string_equal(name, STRING("memcpy"));
+}
+
 /* Whether an address is plainly within the function's own frame. */
 static bool is_in_frame(const struct func *f, ref address)
 {
@@ -106,10 +113,13 @@ void ph_summarise(struct summary *summary, const struct func *body)
     unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES;
     uint64_t frame_size = 0;
     summary->body = body;
+    summary->is_leaf = true;
     summary->can_inline = !body->returns_twice && body->signatures.at[0].num_named == NONE;
     for (ref r = 1, last = VEC_LAST(body->blocks).last; r <= last; r++) {
         const struct inst *inst = inst_at(body, r);
         summary->size += machine_size(inst);
+        if (inst->op == OP_CALL && !(inst->sub & CALL_NO_RETURN))
+            summary->is_leaf = false;
         summary->deciding_params |= deciding_param(body, inst);
         if (op_is(inst->op, READS | WRITES))
             flags &= ~broken_promises(body, inst);

@@ -16,6 +16,7 @@ struct summary {
     /* A function, once it is published. */
     const struct func *body;
     bool can_inline;
+    bool is_leaf;             /* it makes no call that returns */
     uint8_t call_flags;       /* that hold for every call of it */
     uint32_t size;            /* roughly, in machine instructions */
     uint32_t frame_size;      /* of its slots */
@@ -55,6 +56,9 @@ const struct summary *ph_known_callee(const struct call_graph *graph, struct fun
 
 /* The call flags of a function that the module does not define, as the C standard gives them. */
 unsigned ph_library_flags(struct string name);
+
+/* Whether a module that leaves this function undefined is linked with a C library. */
+bool ph_implies_c_library(struct string name);
 
 /* Sets `is_read_only` for the live data that no live function writes, or lets escape. */
 void ph_find_read_only(struct call_graph *graph, struct arena *arena);

@@ -1,0 +1,212 @@
+/* Fewer counters: those of one loop move in step, so one can stand for the others.
+ *
+ * Needs:   rotated loops, folded values, no dead code.
+ * Ensures: a loop makes the same passes. What follows it may get a block of its own.
+ * Method:  a counter that only ends its loop is dropped, and the loop tests another against the
+ *          value that it will have by then. Where an address may be a sum, pointers that have one
+ *          step become their starting values plus one shared offset. If the code after a loop
+ *          wants a dropped counter, the loop must have one exit, where it is worked out. */
+#include "opt/fold.h"
+#include "opt/passes.h"
+#include "opt/trips.h"
+#include "opt/values.h"
+
+enum { MOST_COUNTERS = 8, MOST_STEP = 1 << 20, MOST_BLOCKS = 8 };
+
+struct plan {
+    struct counted_loop counted;
+    struct counter longs[MOST_COUNTERS]; /* besides the one that is tested */
+    unsigned count;
+    unsigned pointers; /* the set of `longs` that are to share an offset */
+    bool drops_tested, works_out_tested;
+    bool needs_exit; /* something that changes is used after the loop */
+};
+
+/* The uses of a counter's phi and its next value, other than by each other. */
+struct usage {
+    uint32_t as_address; /* of the phi only */
+    uint32_t otherwise, outside;
+};
+
+static struct usage usage_of(const struct func *f, uint32_t loop, struct counter counter,
+                             const uint32_t *uses)
+{
+    struct usage usage = {.outside = uses[counter.phi] + uses[counter.next]};
+    FOR_LOOP_INSTS (r, f, &f->flow, loop) {
+        struct inst *inst = inst_at(f, r);
+        FOR_OPERANDS (operand, f, inst) {
+            if (*operand != counter.phi && *operand != counter.next)
+                continue;
+            usage.outside--;
+            if ((inst->op == OP_LOAD || inst->op == OP_STORE) && operand == inst->args &&
+                *operand == counter.phi)
+                usage.as_address++;
+            else if (r != counter.phi && r != counter.next)
+                usage.otherwise++;
+        }
+    }
+    return usage;
+}
+
+static void find_long_counters(const struct func *f, struct plan *plan)
+{
+    FOR_PHIS (phi, f, plan->counted.header) {
+        struct counter *counter = &plan->longs[plan->count];
+        if (phi != plan->counted.counter.phi && inst_at(f, phi)->type == TYPE_L &&
+            read_counter(f, &f->flow, plan->counted.loop, phi, counter) &&
+            counter->step > -MOST_STEP && counter->step < MOST_STEP &&
+            ++plan->count == MOST_COUNTERS)
+            return;
+    }
+}
+
+/* Chooses the largest set of pointers with one step, if it has two or more. */
+static void plan_pointers(const struct func *f, struct plan *plan, const uint32_t *uses)
+{
+    unsigned pointers = 0, used_outside = 0;
+    for (unsigned i = 0; i < plan->count; i++) {
+        struct usage usage = usage_of(f, plan->counted.loop, plan->longs[i], uses);
+        if (!usage.otherwise &&
+            (!usage.outside || is_straight_loop(f, &f->flow, plan->counted.loop)))
+            pointers |= 1u << i;
+        used_outside |= usage.outside ? 1u << i : 0;
+    }
+    FOR_BITS (i, pointers) {
+        unsigned alike = 0;
+        FOR_BITS (k, pointers)
+            alike |= plan->longs[k].step == plan->longs[i].step ? 1u << k : 0;
+        if (count_bits(alike) > MAX(count_bits(plan->pointers), 1))
+            plan->pointers = alike;
+    }
+    plan->needs_exit |= (plan->pointers & used_outside) != 0;
+}
+
+static void plan_test(const struct func *f, struct plan *plan, const uint32_t *uses)
+{
+    const struct counted_loop *counted = &plan->counted;
+    struct counter counter = counted->counter;
+    ref condition = terminator_of(f, counted->round.block)->args[0];
+    struct test test = test_of(f, condition);
+    bool tests_next = test.left == counter.next || test.right == counter.next;
+    bool tests_phi = test.left == counter.phi || test.right == counter.phi;
+    /* Counting down to 0 sets the flags for free. */
+    if (inst_at(f, condition)->op != OP_CMP || uses[condition] != 1 ||
+        (tests_next ? !test.right && test.bound == 0 : !tests_phi))
+        return;
+    /* A word's passes times a small step cannot wrap round a long. A long's passes can. */
+    int64_t step = plan->longs[plan->pointers ? lowest_bit(plan->pointers) : 0].step;
+    if (counted->type == TYPE_L && step != 1 && step != -1)
+        return;
+
+    struct usage usage = usage_of(f, counted->loop, counter, uses);
+    bool can_work_out = tests_next && counted->type == inst_at(f, counter.phi)->type &&
+                        is_straight_loop(f, &f->flow, counted->loop);
+    plan->drops_tested =
+        usage.as_address + usage.otherwise == 1 && (!usage.outside || can_work_out);
+    plan->works_out_tested = plan->drops_tested && usage.outside;
+    plan->needs_exit |= plan->works_out_tested;
+}
+
+static ref first_after_phis(const struct func *f, uint32_t block)
+{
+    ref r = block_at(f, block)->first;
+    while (inst_at(f, r)->op == OP_PHI)
+        r = inst_at(f, r)->next;
+    return r;
+}
+
+/* Returns the counter of the offset. `exit` ends the block after the loop, if there is one. */
+static struct counter share_offset(struct func *f, const struct plan *plan, ref exit)
+{
+    const struct counted_loop *counted = &plan->counted;
+    struct counter offset = {ph_phi_new(f, counted->header, TYPE_L), 0,
+                             plan->longs[lowest_bit(plan->pointers)].step};
+    ref zero = ph_const(f, TYPE_L, 0);
+    ref branch = block_at(f, counted->round.block)->last, condition = inst_at(f, branch)->args[0];
+    ref end = inst_at(f, branch)->prev == condition ? condition : branch;
+    offset.next = build_with_const(f, end, OP_ADD, TYPE_L, offset.phi, (uint64_t)offset.step);
+    *phi_input(f, offset.phi, counted->entry) = zero;
+    *phi_input(f, offset.phi, !counted->entry) = offset.next;
+    FOR_BITS (i, plan->pointers) {
+        struct counter pointer = plan->longs[i];
+        ref base = resolve(f, *phi_input(f, pointer.phi, counted->entry));
+        replace_value(f, pointer.phi,
+                      build_binary(f, first_after_phis(f, counted->header), OP_ADD, TYPE_L, base,
+                                   offset.phi));
+        if (exit)
+            replace_value(f, pointer.next,
+                          build_binary(f, exit, OP_ADD, TYPE_L, base, offset.next));
+    }
+    return offset;
+}
+
+static void test_instead(struct func *f, const struct counted_loop *counted, struct counter counter)
+{
+    ref before = block_at(f, counted->preheader)->last;
+    ref end = build_with_const(f, before, OP_MUL, TYPE_L, ph_build_repeats(f, counted),
+                               (uint64_t)counter.step);
+    end = build_binary(f, before, OP_ADD, TYPE_L, *phi_input(f, counter.phi, counted->entry), end);
+    end = build_with_const(f, before, OP_ADD, TYPE_L, end, (uint64_t)counter.step);
+    ref branch = block_at(f, counted->round.block)->last, old = inst_at(f, branch)->args[0];
+    ref test = build_compare(f, branch, COND_NE ^ counted->round.succ, TYPE_L, counter.next, end);
+    inst_at(f, branch)->args[0] = test;
+    ph_inst_remove(f, old);
+}
+
+/* Only the code after the loop still uses the counter, whose next value has met its bound. */
+static void work_out_counter(struct func *f, const struct counted_loop *counted, ref before)
+{
+    struct counter counter = counted->counter;
+    ref base = counted->last.base ? counted->last.base : ph_const(f, counted->type, 0);
+    uint64_t offset = counted->last.offset;
+    replace_value(f, counter.next,
+                  build_with_const(f, before, OP_ADD, counted->type, base, offset));
+    replace_value(
+        f, counter.phi,
+        build_with_const(f, before, OP_ADD, counted->type, base, offset - (uint64_t)counter.step));
+}
+
+static void carry_out(struct func *f, const struct plan *plan)
+{
+    const struct counted_loop *counted = &plan->counted;
+    ref exit = 0;
+    if (plan->needs_exit) {
+        uint32_t block = ph_edge_split(f, counted->round.block, !counted->round.succ);
+        exit = block_at(f, block)->last;
+    }
+    struct counter kept = plan->pointers ? share_offset(f, plan, exit) : plan->longs[0];
+    if (plan->drops_tested)
+        test_instead(f, counted, kept);
+    if (plan->works_out_tested)
+        work_out_counter(f, counted, exit);
+}
+
+unsigned ph_merge_counters(struct func *f, const struct pass_context *context)
+{
+    if (f->blocks.count == 1 || ph_func_flow(f)->num_loops == 1)
+        return 0;
+    VEC(struct plan) plans = {0};
+    const uint32_t *uses = NULL;
+    for (uint32_t loop = 1; loop < f->flow.num_loops; loop++) {
+        const struct loop *shape = &f->flow.loops[loop];
+        struct plan plan = {0};
+        if (shape->last_inner != loop || shape->end - shape->first > MOST_BLOCKS ||
+            !ph_find_counted_loop(f, &f->flow, loop, &plan.counted))
+            continue;
+        find_long_counters(f, &plan);
+        if (plan.count == 0)
+            continue;
+        uses = uses ? uses : ph_count_uses(f, context->scratch);
+        if (plan.count > 1 && context->features & HAS_INDEXED_ACCESS)
+            plan_pointers(f, &plan, uses);
+        plan_test(f, &plan, uses);
+        if (plan.pointers || plan.drops_tested)
+            VEC_PUSH(context->scratch, plans, plan);
+    }
+    for (uint32_t i = 0; i < plans.count; i++)
+        carry_out(f, &plans.at[i]);
+    if (plans.count == 0)
+        return 0;
+    ph_sweep(f, context->scratch);
+    return CHORE_TIDY;
+}

@@ -1,0 +1,109 @@
+/* Promoting slots, and splitting them into scalars. */
+#include "opt/trial.h"
+
+static void assert_no_memory(void)
+{
+    assert_occurs(0, "alloc");
+    assert_occurs(0, "load");
+    assert_occurs(0, "store");
+}
+
+static void a_counter_becomes_a_phi(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %s =l alloc8 8\n %low =l and %x, 63\n storel %low, %s\n"
+                    "@loop\n %a =l loadl %s\n %b =l mul %a, 3\n %c =l add %b, 1\n storel %c, %s\n"
+                    " %more =w cultl %c, 1000\n jnz %more, @loop, @end\n"
+                    "@end\n %r =l loadl %s\n ret %r\n}");
+    assert_no_memory();
+    assert_occurs(1, "phi");
+}
+
+static void a_load_keeps_its_extension(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %s =l alloc4 2\n storeh %w, %s\n %a =l loadsh %s\n %b =l loaduh %s\n"
+                    " %c =l loadsb %s\n %d =l mul %a, %b\n %r =l add %d, %c\n ret %r\n}");
+    assert_no_memory();
+}
+
+static void fields_are_split_and_joined(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %s =l alloc8 16\n %i =l extsw 2\n %o =l mul %i, 4\n %high =l add %s, %o\n"
+                    " %odd =l add %s, 3\n %across =l add %s, 6\n storel %x, %s\n storel 77, %high\n"
+                    " storeb 200, %odd\n %a =l loadl %s\n %b =l loadsw %across\n"
+                    " %r =l xor %a, %b\n ret %r\n}");
+    assert_no_memory();
+}
+
+static void floats_that_are_copied_as_integers_stay_floats(void **state)
+{
+    (void)state;
+    try_il("export data $v = { d d_1.5, d d_2.5 }\n" FUNCTION
+           " %s =l alloc8 16\n blit $v, %s, 16\n %p =l add %s, 8\n %a =d loadd %s\n"
+           " %b =d loadd %p\n %c =d mul %a, %b\n stored %c, %p\n blit %s, $v, 8\n"
+           " %r =l dtosi %c\n ret %r\n}");
+    assert_occurs(0, "alloc");
+    assert_occurs(0, "cast");
+}
+
+static void small_library_copies_are_seen_through(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %s =l alloc8 24\n %t =l alloc8 24\n call $memset(l %s, w %w, l 24)\n"
+                    " storew 5, %s\n %u =l call $memcpy(l %t, l %s, l 23)\n %v =l add %u, 1\n"
+                    " call $memmove(l %v, l %u, l 12)\n %r =l loadl %t\n ret %r\n}");
+    assert_no_memory();
+    assert_occurs(0, "call");
+}
+
+static void a_pointer_to_a_slot_is_followed(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %s =l alloc8 8\n %p =l alloc8 8\n storel %s, %p\n %q =l loadl %p\n"
+                    " storel %x, %q\n %r =l loadl %s\n ret %r\n}");
+    assert_no_memory();
+}
+
+static void an_indexed_slot_stays(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %s =l alloc8 8\n storel %x, %s\n %i =l and %x, 7\n %p =l add %s, %i\n"
+                    " %r =l loadub %p\n ret %r\n}");
+    assert_occurs(1, "alloc");
+}
+
+static void what_is_never_stored_may_be_read(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %s =l alloc8 8\n %c =w ceql %x, 12345\n jnz %c, @read, @end\n"
+                    "@read\n %r =l loadl %s\n ret %r\n@end\n ret 1\n}");
+    assert_no_memory();
+}
+
+static void a_function_that_returns_twice_keeps_its_slots(void **state)
+{
+    (void)state;
+    try_il("function $setjmp() {\n@start\n ret\n}\n" FUNCTION
+           " %s =l alloc8 8\n storel %x, %s\n %c =w ceql %x, 12345\n jnz %c, @set, @end\n"
+           "@set\n call $setjmp()\n@end\n %r =l loadl %s\n ret %r\n}");
+    assert_occurs(1, "alloc");
+    assert_occurs(1, "load");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_counter_becomes_a_phi),
+        cmocka_unit_test(a_load_keeps_its_extension),
+        cmocka_unit_test(fields_are_split_and_joined),
+        cmocka_unit_test(floats_that_are_copied_as_integers_stay_floats),
+        cmocka_unit_test(small_library_copies_are_seen_through),
+        cmocka_unit_test(a_pointer_to_a_slot_is_followed),
+        cmocka_unit_test(an_indexed_slot_stays),
+        cmocka_unit_test(what_is_never_stored_may_be_read),
+        cmocka_unit_test(a_function_that_returns_twice_keeps_its_slots),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
