@@ -56,31 +56,76 @@ static bool fits_library_function(const struct func *f, const struct inst *call,
     return true;
 }
 
-bool ph_expand_library_call(struct func *f, ref call, unsigned features)
+/* Returns the call's result, or 0 if it must stay. */
+static ref expand_memory_call(struct func *f, ref call, uint32_t symbol)
 {
     const ref *operands = f->pool.at + inst_at(f, call)->first;
-    const struct inst *callee = inst_at(f, operands[0]);
-    uint32_t symbol = callee->symbol;
-    if (callee->op != OP_SYMBOL || symbol > SYMBOL_MEMSET || callee->bits != 0 ||
-        f->module->symbols.at[symbol].definition != NONE || !(features & HAS_UNALIGNED_ACCESS) ||
-        !fits_library_function(f, inst_at(f, call), symbol) ||
+    if (!fits_library_function(f, inst_at(f, call), symbol) ||
         inst_at(f, operands[3])->op != OP_CONST)
-        return false;
-
+        return 0;
     ref to = operands[1], from = operands[2];
     uint64_t size = inst_at(f, operands[3])->bits;
-    if (symbol == SYMBOL_MEMSET && size <= MAX_EXPANDED) {
+    if (symbol == SYMBOL_MEMSET && size <= MAX_EXPANDED)
         build_fill(f, call, to, from, (uint32_t)size);
-    } else if (symbol != SYMBOL_MEMSET && size <= (symbol == SYMBOL_MEMCPY ? 8 : MAX_MOVE)) {
+    else if (symbol != SYMBOL_MEMSET && size <= (symbol == SYMBOL_MEMCPY ? 8 : MAX_MOVE))
         build_move(f, call, to, from, (uint32_t)size);
-    } else if (symbol == SYMBOL_MEMCPY && size <= MAX_BLIT) {
+    else if (symbol == SYMBOL_MEMCPY && size <= MAX_BLIT)
         ph_build(f, call, (struct inst){.op = OP_BLIT, .args = {to, from, size}, .place = NONE});
-    } else {
-        return false;
-    }
+    else
+        return 0;
+    return to;
+}
 
+/* The type of which the function `name` gives the absolute value, or TYPE_VOID. */
+static enum type absolute_type(struct string name)
+{
+    if (name.length > 5)
+        return TYPE_VOID;
+    if (string_equal(name, STRING("abs")))
+        return TYPE_W;
+    if (string_equal(name, STRING("labs")) || string_equal(name, STRING("llabs")))
+        return TYPE_L;
+    if (string_equal(name, STRING("fabsf")))
+        return TYPE_S;
+    return string_equal(name, STRING("fabs")) ? TYPE_D : TYPE_VOID;
+}
+
+static ref expand_absolute(struct func *f, ref call, enum type type)
+{
+    const struct signature *signature = &f->signatures.at[inst_at(f, call)->signature];
+    const struct passing *passings = f->passings.at + signature->first;
+    if (signature->num_params != 1 || signature->num_results != 1 ||
+        passings[0].kind != PASS_VALUE || passings[0].type != type || passings[1].type != type)
+        return 0;
+    ref x = f->pool.at[inst_at(f, call)->first + 1];
+    unsigned top = 8 * type_size(type) - 1;
+    if (is_float(type)) {
+        enum type bits = type == TYPE_S ? TYPE_W : TYPE_L;
+        x = build_with_const(f, call, OP_AND, bits, build_cast(f, call, x, type, bits),
+                             low_bits(top));
+        return build_cast(f, call, x, bits, type);
+    }
+    ref sign = build_with_const(f, call, OP_SAR, type, x, top);
+    return build_binary(f, call, OP_SUB, type, build_binary(f, call, OP_XOR, type, x, sign), sign);
+}
+
+bool ph_expand_library_call(struct func *f, ref call, unsigned features)
+{
+    const struct inst *callee = inst_at(f, f->pool.at[inst_at(f, call)->first]);
+    if (callee->op != OP_SYMBOL || callee->bits != 0)
+        return false;
+    const struct symbol *symbol = &f->module->symbols.at[callee->symbol];
+    if (symbol->definition != NONE)
+        return false;
+    ref result = 0;
+    if (callee->symbol <= SYMBOL_MEMSET && features & HAS_UNALIGNED_ACCESS)
+        result = expand_memory_call(f, call, callee->symbol);
+    else if (absolute_type(symbol->name) != TYPE_VOID)
+        result = expand_absolute(f, call, absolute_type(symbol->name));
+    if (!result)
+        return false;
     for (ref r = inst_at(f, call)->next; inst_at(f, r)->op == OP_RESULT; r = inst_at(f, r)->next)
-        become_copy(f, r, to);
+        become_copy(f, r, result);
     ph_inst_remove(f, call);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Short copies and fills of memory, written out as loads and stores. */
+/* Short copies of memory, and calls of the C library that are shorter written out. */
 #ifndef PHIAL_OPT_COPIES_H
 #define PHIAL_OPT_COPIES_H
 
@@ -20,8 +20,9 @@ static inline enum type type_of_access(unsigned access)
 /* Replaces a blit of at most 64 bytes by widest accesses, from its start. */
 void ph_expand_blit(struct func *f, ref blit);
 
-/* If `call` is the C library's memcpy, memmove or memset, with a small constant size, puts other
- * instructions in its place and returns true. Its result becomes an OP_COPY. */
+/* If `call` is the C library's memcpy, memmove or memset with a small constant size, or one of its
+ * absolute values, puts other instructions in its place and returns true. Its result becomes an
+ * OP_COPY. */
 bool ph_expand_library_call(struct func *f, ref call, unsigned features);
 
 #endif

@@ -31,20 +31,25 @@ static ref fold_float(struct folding *s)
     return fold_float_division(s);
 }
 
-/* Front ends copy structures as integers. A float that is wanted from such a copy is loaded right
- * beside the integer, which then usually goes unused. */
-static ref load_as_float(struct func *f, ref load, enum type type)
+ref ph_load_again(struct func *f, ref load, enum type type, enum access access)
 {
     struct inst twin = *inst_at(f, load);
     const struct inst *next = inst_at(f, twin.next);
     twin.type = type;
-    twin.sub = access_of_type(type);
-    if (next->op == OP_LOAD && next->sub == twin.sub && next->args[0] == twin.args[0] &&
-        next->args[2] == twin.args[2])
+    twin.sub = access;
+    if (next->op == OP_LOAD && next->sub == access && next->type == type &&
+        next->args[0] == twin.args[0] && next->args[2] == twin.args[2])
         return twin.next;
     ref r = ph_inst_new(f, twin);
     ph_inst_insert(f, twin.next, r);
     return r;
+}
+
+static ref fold_unsigned_conversion(struct folding *s)
+{
+    if (!(ph_possible_bits(s->f, s->inst.args[0], s->inst.from) & sign_bit(s->inst.from)))
+        s->inst.op = OP_SITOF;
+    return KEEP;
 }
 
 static ref fold_cast(struct folding *s)
@@ -54,8 +59,9 @@ static ref fold_cast(struct folding *s)
     const struct inst *a = inst_at(s->f, x);
     if (a->op == OP_CAST && a->from == type)
         return a->args[0];
+    /* Front ends copy structures as integers, whatever they hold. */
     if (a->op == OP_LOAD && is_float(type) && access_size(a->sub) == type_size(type))
-        return load_as_float(s->f, x, type);
+        return ph_load_again(s->f, x, type, access_of_type(type));
     return a->op == OP_UNDEF ? ph_undef(s->f, type) : KEEP;
 }
 
@@ -178,6 +184,8 @@ static inline ref apply_rules(struct folding *s)
         return fold_selection(s);
     case OP_CAST:
         return fold_cast(s);
+    case OP_UITOF:
+        return fold_unsigned_conversion(s);
     case OP_NEG:
         return fold_negation(s);
     default:

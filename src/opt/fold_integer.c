@@ -255,6 +255,8 @@ static ref fold_double_extension(struct folding *s, ref x)
     unsigned access = s->inst.sub, type = s->inst.type;
     if (a->op == OP_LOAD && a->type == TYPE_W && access_size(a->sub) == 4 && access >= ACCESS_SW)
         a->sub = access;
+    if (a->op == OP_LOAD && a->sub == ACCESS_SB && access == ACCESS_UB)
+        return ph_load_again(s->f, x, type, access);
     if (a->op != OP_CMP && !already_extended(a->sub, access))
         return KEEP;
     if (a->op == OP_EXT && a->type < type)

@@ -9,29 +9,41 @@
  *          the call costs, how often it runs, and whether its constants decide anything. */
 #include "base/bits.h"
 #include "opt/copies.h"
+#include "opt/frequency.h"
 #include "opt/passes.h"
+#include "opt/pieces.h"
 #include "opt/splice.h"
 #include "opt/summary.h"
+#include "opt/values.h"
 
-/* Sizes are in instructions, as summary.c counts them. */
+/* Sizes are in instructions, as summary.c counts them. An allowance is for growth: the body's size
+ * less the call's. A body with no call frees the caller's registers too, so it is allowed more. */
 enum {
-    ALWAYS_ALLOWED = 6, /* beyond the call's own size */
-    SMALL_ALLOWED = 14,
-    STRAIGHT_ALLOWED = 48, /* to a body with no branch and no call */
-    HOT_ALLOWED = 64,
-    DECIDED_ALLOWED = 80,
-    MIN_BUDGET = 1000, /* of growth in one caller; or twice its size, if that is more */
-    MAX_MOVED = 600,   /* of a function with one call */
+    ALWAYS_ALLOWED = 4,
+    CALLING_ALLOWED = 6,
+    HOT_CALLING_ALLOWED = 10,
+    LEAF_ALLOWED = 40,
+    STRAIGHT_ALLOWED = 64, /* to a leaf with no branch; twice this where it is hot */
+    DECIDED_BONUS = 16,
+    MAX_TOTAL_GROWTH = 800, /* if every call of one function were inlined; hot ones are exempt */
+    MIN_BUDGET = 1000,      /* of growth in one caller; or twice its size, if that is more */
+    MAX_MOVED = 160,        /* of a function with one call */
     MAX_CALLER = 8000,
     WRAPPER_SIZE = 40,
     MAX_FRAME_GROWTH = 512, /* in bytes */
     MAX_RECURSIVE_FRAME_GROWTH = 64,
 };
 
+/* Frequencies, for each run of the caller. */
+#define HOT 1.1f
+#define CERTAIN 0.9f
+#define COLD 0.01f
+
 struct call_site {
     ref call;
     const struct summary *callee;
-    bool is_hot, is_cold, is_first;
+    uint32_t growth;
+    bool is_hot, is_cold, is_certain;
 };
 
 struct inliner {
@@ -42,7 +54,7 @@ struct inliner {
     struct slot_pool slots;
     uint32_t first_size, size, budget;
     unsigned chores;
-    bool lost_blocks;
+    bool lost_blocks, needs_weights;
 };
 
 static void end_block_after(struct inliner *in, ref call)
@@ -60,37 +72,6 @@ static void end_block_after(struct inliner *in, ref call)
     in->chores |= CHORE_SIMPLIFY | CHORE_TIDY;
 }
 
-static void study_call(struct inliner *in, ref call)
-{
-    struct func *f = in->f;
-    if (ph_expand_library_call(f, call, in->context->features)) {
-        in->chores |= CHORE_PROMOTE | CHORE_SIMPLIFY;
-        return;
-    }
-    const struct summary *callee = ph_known_callee(in->context->calls, f, call);
-    if (inst_at(f, call)->sub & CALL_NO_RETURN)
-        end_block_after(in, call);
-    else if (callee && callee->can_inline && !f->returns_twice)
-        VEC_PUSH(in->context->scratch, in->sites,
-                 (struct call_site){.call = call, .callee = callee});
-}
-
-static void weigh_sites(struct inliner *in)
-{
-    struct func *f = in->f;
-    const struct flow *flow = ph_func_flow(f);
-    for (struct call_site *site = in->sites.at; site <= &VEC_LAST(in->sites); site++) {
-        uint32_t block = inst_at(f, site->call)->block;
-        if (block == NONE)
-            continue;
-        float frequency = block_at(f, block)->frequency;
-        site->is_hot = f->profiled ? frequency >= 1 : flow->loop_of[block] != 0;
-        site->is_cold =
-            f->profiled ? frequency < 0.01f : inst_at(f, block_at(f, block)->last)->op == OP_HLT;
-        site->is_first = block == 0;
-    }
-}
-
 static bool has_one_call(const struct summary *summary)
 {
     return summary->num_calls == 1 && !summary->is_shared && !summary->is_pointed_to;
@@ -105,16 +86,55 @@ static bool passes_deciding_constant(const struct func *f, const struct call_sit
     return false;
 }
 
-static uint32_t allowance(const struct func *f, const struct call_site *site)
+static uint32_t allowance(const struct func *f, const struct call_site *site, bool is_hot)
 {
-    uint32_t allowed = SMALL_ALLOWED;
-    if (site->callee->body->blocks.count == 1 && site->callee->body->signatures.count == 1)
-        allowed = STRAIGHT_ALLOWED;
-    if (site->is_hot)
-        allowed = HOT_ALLOWED;
+    const struct summary *callee = site->callee;
+    uint32_t allowed = is_hot ? HOT_CALLING_ALLOWED : CALLING_ALLOWED;
+    if (callee->is_leaf)
+        allowed = callee->body->blocks.count == 1 ? STRAIGHT_ALLOWED << is_hot : LEAF_ALLOWED;
     if (passes_deciding_constant(f, site))
-        allowed += DECIDED_ALLOWED;
-    return allowed;
+        allowed += DECIDED_BONUS;
+    return is_hot ? allowed : MIN(allowed, MAX_TOTAL_GROWTH / MAX(callee->num_calls, 1));
+}
+
+static void study_call(struct inliner *in, ref call)
+{
+    struct func *f = in->f;
+    if (ph_expand_library_call(f, call, in->context->features)) {
+        in->chores |= CHORE_PROMOTE | CHORE_SIMPLIFY;
+        return;
+    }
+    const struct summary *callee = ph_known_callee(in->context->calls, f, call);
+    if (inst_at(f, call)->sub & CALL_NO_RETURN) {
+        end_block_after(in, call);
+        return;
+    }
+    if (!callee || !callee->can_inline || f->returns_twice)
+        return;
+    uint32_t call_size = 1 + inst_at(f, call)->count;
+    struct call_site site = {call, callee, .growth = MAX(callee->size, call_size) - call_size};
+    if (site.growth > allowance(f, &site, true) &&
+        !(has_one_call(callee) && callee->size <= MAX_MOVED))
+        return;
+    in->needs_weights |= site.growth > ALWAYS_ALLOWED;
+    VEC_PUSH(in->context->scratch, in->sites, site);
+}
+
+static void weigh_sites(struct inliner *in)
+{
+    struct func *f = in->f;
+    ph_estimate_frequencies(f, in->context->scratch);
+    const struct flow *flow = ph_func_flow(f);
+    for (struct call_site *site = in->sites.at; site <= &VEC_LAST(in->sites); site++) {
+        uint32_t block = inst_at(f, site->call)->block;
+        if (block == NONE)
+            continue;
+        float frequency = block_at(f, block)->frequency;
+        site->is_hot = frequency >= HOT;
+        site->is_certain = frequency >= CERTAIN;
+        /* An estimate is spread thin over the cases of an interpreter, hot as they are. */
+        site->is_cold = frequency < COLD && (f->profiled || flow->loop_of[block] == 0);
+    }
 }
 
 /* A function with one call costs no text to inline. But it would make a small wrapper too large
@@ -124,33 +144,35 @@ static bool is_worth_moving(const struct inliner *in, const struct call_site *si
     const struct summary *callee = site->callee;
     if (!has_one_call(callee) || callee->size > MAX_MOVED || in->size + callee->size > MAX_CALLER)
         return false;
-    /* Each link of a chain optimises all that came before again, so a chain is cut when the body
-     * outgrows its own text, at about 22 bytes an instruction, several times over. */
-    const struct definition *definition =
-        &in->f->module->definitions.at[callee - in->context->calls->summaries];
-    if (callee->size > HOT_ALLOWED + definition->text_size / 6)
-        return false;
-    return site->is_hot || site->is_first || in->first_size > WRAPPER_SIZE || has_one_call(in->own);
+    return site->is_certain || in->first_size > WRAPPER_SIZE || has_one_call(in->own);
+}
+
+/* Whether the body will bring slots, or may be all that keeps one of the caller's in memory. */
+static bool may_free_a_slot(const struct func *f, const struct call_site *site)
+{
+    const struct signature *signature = site->callee->body->signatures.at;
+    FOR_OPERANDS (operand, f, inst_at(f, site->call))
+        if (slot_under(f, resolve(f, *operand)))
+            return true;
+    return site->callee->frame_size || signature->stack_size;
 }
 
 static bool should_inline(struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
-    uint32_t call_size = 1 + inst_at(in->f, site->call)->count;
     uint64_t frame_limit = in->own->is_recursive ? MAX_RECURSIVE_FRAME_GROWTH : MAX_FRAME_GROWTH;
     if (callee->frame_size > frame_limit || (callee->frame_size && in->slots.size > frame_limit) ||
         !ph_call_fits(in->f, site->call, callee->body))
         return false;
-    if (callee->size <= call_size + ALWAYS_ALLOWED)
+    if (site->growth <= ALWAYS_ALLOWED)
         return true;
     if (site->is_cold)
         return false;
     if (is_worth_moving(in, site))
         return true;
-    uint32_t growth = callee->size - call_size;
-    if (growth > allowance(in->f, site) || growth > in->budget)
+    if (site->growth > MIN(in->budget, allowance(in->f, site, site->is_hot)))
         return false;
-    in->budget -= growth;
+    in->budget -= site->growth;
     return true;
 }
 
@@ -172,7 +194,8 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     if (in.sites.count == 0)
         return in.chores;
 
-    weigh_sites(&in);
+    if (in.needs_weights)
+        weigh_sites(&in);
     in.first_size = in.size;
     in.budget = MAX(2 * in.size, MIN_BUDGET);
     /* From the last, so that a block is split only up to the split before. */
@@ -180,9 +203,9 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
         const struct call_site *site = &in.sites.at[i];
         if (inst_at(f, site->call)->op != OP_CALL || !should_inline(&in, site))
             continue;
+        in.chores |= CHORE_SIMPLIFY | CHORE_TIDY | (may_free_a_slot(f, site) ? CHORE_PROMOTE : 0);
         ph_splice(f, site->call, site->callee->body, &in.slots, context->scratch);
         in.size += site->callee->size;
-        in.chores |= CHORE_PROMOTE | CHORE_SIMPLIFY | CHORE_TIDY;
     }
     return in.chores;
 }

@@ -20,6 +20,10 @@ ref ph_fold_integer(struct folding *s);
 ref ph_fold_extension(struct folding *s);
 ref ph_fold_comparison(struct folding *s);
 
+/* The same bytes as `load` gives, read in another way by a load right after it. The first then
+ * usually goes unused. */
+ref ph_load_again(struct func *f, ref load, enum type type, enum access access);
+
 /* A simpler value that agrees with `r` in the bits of `mask`, and can be read at `type`. */
 ref ph_ignore_bits(const struct func *f, ref r, enum type type, uint64_t mask);
 

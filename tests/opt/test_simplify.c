@@ -94,6 +94,13 @@ static void a_single_is_forwarded_from_half_a_long(void **state)
     assert_occurs(0, "load");
 }
 
+static void an_absolute_value_needs_no_call(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %y =l sar %x, 1\n %r =l call $labs(l %y)\n ret %r\n}");
+    assert_occurs(0, "call");
+}
+
 static void a_polled_flag_is_loaded_on_every_turn(void **state)
 {
     (void)state;
@@ -141,6 +148,7 @@ int main(void)
         cmocka_unit_test(loads_stop_at_a_store_that_may_overlap),
         cmocka_unit_test(a_stored_value_is_forwarded_and_extended),
         cmocka_unit_test(a_single_is_forwarded_from_half_a_long),
+        cmocka_unit_test(an_absolute_value_needs_no_call),
         cmocka_unit_test(a_polled_flag_is_loaded_on_every_turn),
         cmocka_unit_test(overwritten_and_unread_stores_go),
         cmocka_unit_test(data_that_nothing_writes_is_constant),

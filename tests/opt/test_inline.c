@@ -1,0 +1,133 @@
+/* Inlining, and what is inferred about callees. */
+#include "opt/trial.h"
+#include "oracle/text.h"
+
+/* Tries a function $f beside an $h(l %a, l %mode) that does `steps` steps unless %mode is 0. */
+static void try_with_long_callee(const char *linkage, unsigned steps, const char *rest)
+{
+    Text il = {0};
+    text_add(&il,
+             "export data $out = { l 0 }\n%s function l $h(l %%a, l %%mode) {\n@start\n"
+             " jnz %%mode, @long, @end\n@long\n",
+             linkage);
+    for (unsigned i = 0; i < steps; i++)
+        text_add(&il, " %%t =l shr %%a, %u\n %%a =l add %%a, %%t\n", i % 31 + 1);
+    text_add(&il, "@end\n ret %%a\n}\n%s", rest);
+    try_il(text_string(&il));
+    text_free(&il);
+}
+
+static void aggregates_vanish_across_a_small_call(void **state)
+{
+    (void)state;
+    try_il("type :pair = { w, w }\ntype :big = { l 3 }\n"
+           "function :pair $make(w %a, w %b) {\n@start\n %s =l alloc4 8\n %p =l add %s, 4\n"
+           " storew %a, %s\n storew %b, %p\n ret %s\n}\n"
+           "function l $spoil(:big %b) {\n@start\n %v =l loadl %b\n storel 0, %b\n ret "
+           "%v\n}\n" FUNCTION
+           " %s =l alloc8 24\n %m =:pair call $make(w 3, w %w)\n %p =l add %m, 4\n"
+           " %v =l loaduw %p\n %q =l add %s, 8\n %t =l add %s, 16\n storel %v, %s\n storel 0, %q\n"
+           " storel 0, %t\n %a =l call $spoil(:big %s)\n %b =l loadl %s\n %r =l add %a, %b\n ret "
+           "%r\n}");
+    assert_occurs(0, "call");
+    assert_occurs(0, "alloc");
+    assert_occurs(0, "shl");
+}
+
+static void a_large_function_moves_to_its_only_call(void **state)
+{
+    (void)state;
+    try_with_long_callee("", 70, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
+    assert_occurs(0, "call");
+    try_with_long_callee("export", 70, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
+    assert_occurs(1, "call");
+}
+
+static void a_constant_that_decides_a_branch_earns_more(void **state)
+{
+    (void)state;
+    try_with_long_callee(
+        "export", 24, FUNCTION " %a =l call $h(l %x, l 0)\n %r =l call $h(l %a, l %x)\n ret %r\n}");
+    assert_occurs(1, "call");
+    assert_occurs(0, "shr");
+}
+
+static void a_call_on_the_way_to_a_trap_is_left(void **state)
+{
+    (void)state;
+    try_with_long_callee(
+        "export", 10,
+        FUNCTION " %a =l call $h(l %x, l %x)\n %c =w ceql %a, 12345\n jnz %c, @bad, @end\n"
+                 "@bad\n %b =l call $h(l %a, l %x)\n storel %b, $out\n hlt\n@end\n ret %a\n}");
+    assert_occurs(1, "call");
+    assert_occurs_in("bad", 1, "call");
+}
+
+static void a_dynamic_alloc_or_a_mismatch_is_left_alone(void **state)
+{
+    (void)state;
+    try_il("function l $grow(l %n) {\n@start\n %p =l alloc16 %n\n storel 1, %p\n %r =l loadl %p\n "
+           "ret %r\n}\n"
+           "function l $two(l %a, d %b) {\n@start\n ret %a\n}\n" FUNCTION
+           " %r =l call $grow(l 8)\n %c =w ceql %x, 12345\n jnz %c, @odd, @end\n"
+           "@odd\n %s =l call $two(l 1)\n ret %s\n@end\n ret %r\n}");
+    assert_occurs(2, "call");
+}
+
+static void inlined_bodies_share_their_slots(void **state)
+{
+    (void)state;
+    try_il("function l $byte(l %a) {\n@start\n %s =l alloc8 8\n storel %a, %s\n %i =l and %a, 7\n"
+           " %p =l add %s, %i\n %r =l loadub %p\n ret %r\n}\n" FUNCTION
+           " %a =l call $byte(l %x)\n %b =l mul %a, %x\n %r =l call $byte(l %b)\n ret %r\n}");
+    assert_occurs(0, "call");
+    assert_occurs(1, "alloc");
+}
+
+static void a_slot_after_the_call_stays_in_the_entry(void **state)
+{
+    (void)state;
+    try_with_long_callee("", 2,
+                         FUNCTION
+                         " %a =l call $h(l %x, l %x)\n %s =l alloc8 8\n storel %a, %s\n"
+                         " %i =l and %x, 7\n %p =l add %s, %i\n %r =l loadub %p\n ret %r\n}");
+    assert_occurs(0, "call");
+    assert_occurs_in("start", 1, "alloc");
+}
+
+static void a_callee_that_writes_nothing_keeps_loads_alive(void **state)
+{
+    (void)state;
+    try_with_long_callee("export", 100,
+                         FUNCTION " storel %x, $out\n %a =l call $h(l %x, l %x)\n"
+                                  " %b =l loadl $out\n %r =l add %a, %b\n ret %r\n}");
+    assert_occurs(1, "call");
+    assert_occurs(0, "load");
+}
+
+static void nothing_follows_a_call_that_cannot_return(void **state)
+{
+    (void)state;
+    try_il(
+        "export data $out = { l 0 }\nfunction $die() {\n@start\n hlt\n}\n" FUNCTION
+        " %c =w ceql %x, 12345\n jnz %c, @bad, @end\n@bad\n call $die()\n storel 1, $out\n@end\n "
+        "ret 2\n}");
+    assert_occurs(0, "store");
+    assert_occurs(1, "hlt");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(aggregates_vanish_across_a_small_call),
+        cmocka_unit_test(a_large_function_moves_to_its_only_call),
+        cmocka_unit_test(a_constant_that_decides_a_branch_earns_more),
+        cmocka_unit_test(a_call_on_the_way_to_a_trap_is_left),
+        cmocka_unit_test(a_dynamic_alloc_or_a_mismatch_is_left_alone),
+        cmocka_unit_test(inlined_bodies_share_their_slots),
+        cmocka_unit_test(a_slot_after_the_call_stays_in_the_entry),
+        cmocka_unit_test(a_callee_that_writes_nothing_keeps_loads_alive),
+        cmocka_unit_test(nothing_follows_a_call_that_cannot_return),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
