@@ -4,6 +4,7 @@ import json
 import statistics
 from pathlib import Path
 
+import stress
 from harness import inputs
 from harness.inputs import ROOT, Program
 from harness.process import Command, Unavailable, attempt, expect_output, run
@@ -13,6 +14,7 @@ from session import HERE, Session, assemble, prefixed
 
 ALLOCATORS = ("scan", "color", "stack", "best")
 SHAPE_SIZES = (20_000, 200_000)
+STRESS_SIZES = (3_000, 30_000)
 LATENCY_RUNS = 21
 
 
@@ -155,3 +157,20 @@ def compile_count(session: Session) -> None:
         )
         table.add(program.name, size, default / 1e6, least / 1e6, default / size, least / size)
     table.summarise()
+
+
+def stress_count(session: Session) -> None:
+    """repeatable: how the instructions that compiling executes grow on the families of stress.py"""
+    source, output = session.folder / "stress.ssa", session.folder / "stress.o"
+    for target in session.targets:
+        counts = (Column(f"millions at {size:,}", 1, Summary.NONE) for size in STRESS_SIZES)
+        growth = Column("growth", 1, Summary.LOW_IS_GOOD)
+        table = Table(f"Ten times the lines, {target.name}", *counts, growth)
+        action = prefixed(session.phial_with(target=target, form="obj").command(source, output))
+        for name in filter(session.wants, stress.FAMILIES):
+            millions = []
+            for size in STRESS_SIZES:
+                source.write_text(stress.text(name, size))
+                millions.append(session.count(HOST, action) / 1e6)
+            table.add(name, *millions, millions[1] / millions[0])
+        table.summarise()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from statistics import geometric_mean
 
-NAME_WIDTH = 12
+NAME_WIDTH = 15
 LEAST_WIDTH = 8
 
 

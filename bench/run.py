@@ -32,7 +32,11 @@ STANDARD = {
     "size": generated.code_size,
     "cross-count": generated.cross_count,
 }
-FIGURES = STANDARD | {"compile-count": compiler.compile_count, "run-count": generated.run_count}
+FIGURES = STANDARD | {
+    "compile-count": compiler.compile_count,
+    "stress-count": compiler.stress_count,
+    "run-count": generated.run_count,
+}
 
 
 def command_path(text: str) -> Path:
@@ -50,7 +54,7 @@ def main() -> None:
     )
     add = parser.add_argument
     add("phial", type=command_path, help="the compiler to measure")
-    add("figures", nargs="*", type=some_of(FIGURES), help="by default, all but the last two")
+    add("figures", nargs="*", type=some_of(FIGURES), help="by default, all but the last three")
     add("--qbe", type=command_path, help="the qbe command, built with -O2")
     add("-p", "--programs", default="", help="programs or shapes, joined by commas")
     add("-t", "--targets", type=some_of(TARGETS), default=list(TARGETS), help="joined by commas")
