@@ -132,7 +132,7 @@ static uint32_t add_frame_and_returns(struct layout *layout)
 /* Returns, for each node, the first at or after it that holds something. */
 static const uint32_t *find_destinations(const struct layout *layout)
 {
-    enum { ON_PATH = NONE - 1 };
+    const uint32_t on_path = NONE - 1;
     uint32_t *destination = NEW(layout->m->arena, uint32_t, layout->nodes.count);
     const struct node *nodes = layout->nodes.at;
     for (uint32_t n = 0; n < layout->nodes.count; n++) {
@@ -142,9 +142,9 @@ static const uint32_t *find_destinations(const struct layout *layout)
     for (uint32_t n = 0; n < layout->nodes.count; n++) {
         uint32_t end = n;
         for (; destination[end] == NONE; end = arcs_of(layout, &nodes[end])->target)
-            destination[end] = ON_PATH;
-        end = destination[end] == ON_PATH ? end : destination[end]; /* an empty loop keeps a node */
-        for (uint32_t i = n; destination[i] == ON_PATH; i = arcs_of(layout, &nodes[i])->target)
+            destination[end] = on_path;
+        end = destination[end] == on_path ? end : destination[end]; /* an empty loop keeps a node */
+        for (uint32_t i = n; destination[i] == on_path; i = arcs_of(layout, &nodes[i])->target)
             destination[i] = end;
     }
     return destination;
