@@ -4,7 +4,7 @@
  * A balanced tree of comparisons leads to groups of at most three, which are tried in turn. */
 #include "opt/dispatch.h"
 
-#include "base/bits.h"
+#include "opt/branch.h"
 #include "opt/fold.h"
 
 enum {
@@ -143,10 +143,22 @@ static void test_range(const struct builder *b, uint32_t block, uint64_t low, ui
 {
     struct func *f = b->f;
     const struct dispatch *d = b->dispatch;
-    ref left = low == high ? d->subject : distance(b, block, low);
-    ref right = ph_const(f, d->type, low == high ? d->origin + low : high - low);
-    ref holds = build_compare(f, block_at(f, block)->last, low == high ? COND_EQ : COND_ULE,
-                              d->type, left, right);
+    uint64_t mask = mask_of_type(d->type), greatest_signed = mask / 2;
+    uint64_t first = (d->origin + low) & mask, last = (d->origin + high) & mask;
+    struct test test = {.left = d->subject, .bound = last, .condition = COND_ULE};
+    if (first == last) {
+        test.condition = COND_EQ;
+    } else if (first == greatest_signed + 1) {
+        test.condition = COND_SLE;
+    } else if (last == greatest_signed || last == mask) {
+        test.condition = last == mask ? COND_UGT : COND_SGT;
+        test.bound = first - 1;
+    } else {
+        test.left = distance(b, block, low);
+        test.bound = high - low;
+    }
+    ref holds = build_compare(f, block_at(f, block)->last, test.condition, d->type, test.left,
+                              ph_const(f, d->type, test.bound));
     terminator_of(f, block)->args[0] = holds;
 }
 

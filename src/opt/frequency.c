@@ -46,12 +46,10 @@ static void survey_block(struct estimator *e, uint32_t b)
     }
     /* Only the arm of a branch is asked whether it calls. */
     if (block->preds.count == 1) {
-        FOR_INSTS (r, f, b) {
-            if (inst_at(f, r)->op == OP_CALL) {
-                e->calls[b] = true;
-                doomed |= inst_at(f, r)->sub & CALL_NO_RETURN;
-            }
-        }
+        const struct inst *inst = inst_at(f, block->last);
+        while (inst->op != OP_CALL && inst->prev)
+            inst = inst_at(f, inst->prev);
+        e->calls[b] = inst->op == OP_CALL;
     }
     e->doomed[b] = doomed;
 }

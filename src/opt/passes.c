@@ -21,7 +21,8 @@ const struct pass ph_passes[] = {
     ALWAYS(EARLY, "thread", ph_thread_jumps),
     SIMPLIFY(EARLY), PROMOTE(EARLY), SIMPLIFY(EARLY),
     ALWAYS(EARLY, "idioms", ph_match_idioms),
-    TIDY(EARLY), SWEEP(EARLY),
+    {"tidy", ph_tidy, STAGE_EARLY, 1, 0, CHORE_TIDY},
+    SWEEP(EARLY),
 
     ALWAYS(LATE, "data", ph_read_constant_data),
     SIMPLIFY(LATE), TIDY(LATE),

@@ -137,6 +137,10 @@ static bool thread_undecided(struct threader *t, struct exit entry, uint32_t joi
 static void thread_join(struct threader *t, uint32_t join)
 {
     struct func *f = t->f;
+    if (block_at(f, join)->succs.count == 1) {
+        dissolve(t, join, successor(f, join, 0));
+        return;
+    }
     t->num_copies = 0;
     /* An edge that leaves is replaced by the last. */
     for (uint32_t pred = 0; pred < block_at(f, join)->preds.count && t->fuel > 0;) {
@@ -151,10 +155,16 @@ static void thread_join(struct threader *t, uint32_t join)
         ph_edge_remove(f, join, 0);
 }
 
-static bool is_small_join(const struct func *f, uint32_t block)
+static inline bool is_small_join(const struct func *f, uint32_t block)
 {
-    return block_at(f, block)->preds.count > 1 && block_at(f, block)->succs.count > 1 &&
-           body_size(f, block, MOST_COPIED) <= MOST_COPIED && count_phis(f, block) <= MOST_PHIS;
+    const struct block *b = block_at(f, block);
+    if (b->preds.count < 2 || b->succs.count == 0)
+        return false;
+    if (b->succs.count > 1)
+        return body_size(f, block, MOST_COPIED) <= MOST_COPIED && count_phis(f, block) <= MOST_PHIS;
+    /* A join that only passes its phis on is not needed. */
+    return has_phis(f, block) && body_size(f, block, 0) == 0 &&
+           count_phis(f, successor(f, block, 0)) == count_phis(f, block);
 }
 
 /* Finds the loop headers, and lists the small joins in postorder. This is a small part of what
