@@ -313,7 +313,7 @@ typedef struct phial_ra_range {
 
 /* Where each value lives, for debuggers and stack maps; sorted by value, then by first_inst.
  * `*ranges` belongs to `ra` and lasts until its next call. The result of the last run stays
- * valid. Fails with PHIAL_ERR_MEMORY. */
+ * valid. Fails as phial_ra_check() does. */
 PHIAL_API phial_status phial_ra_ranges(phial_ra *ra, const phial_ra_func *func,
                                        const phial_ra_result *result, const phial_ra_range **ranges,
                                        uint32_t *num_ranges);

@@ -68,6 +68,11 @@ void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *fun
     job->ra = ra;
     job->arena = &ra->scratch;
     job->func = *func;
+    /* An empty array may be NULL, to which C does not let even 0 be added. */
+    static const phial_ra_operand no_operands[1];
+    static const uint32_t no_values[1];
+    job->func.operands = func->num_operands ? func->operands : no_operands;
+    job->func.args = func->num_args ? func->args : no_values;
     job->origin = NULL;
     ph_prepare_banks(job->arena, func->machine, job->banks);
     analyse_flow(job);

@@ -195,7 +195,7 @@ static bool try_as_given(const struct parallel_copy *copy, edit_vec *out)
 void ph_resolve_copy(struct arena *arena, const struct parallel_copy *copy, edit_vec *out)
 {
     /* A move takes at most four edits with a borrowed register, and each cycle adds a move. */
-    VEC_RESERVE(arena, *out, 6 * copy->count + 1);
+    VEC_RESERVE(arena, *out, 6 * copy->count);
     if (copy->count == 0 || try_as_given(copy, out))
         return;
 

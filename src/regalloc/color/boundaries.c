@@ -40,28 +40,33 @@ bool ph_color_split(struct colorer *c)
 }
 
 /* Makes a block's holdings the values' current places. */
-static void recall_holdings(struct rewriter *r, uint32_t first, uint32_t end, uint32_t stamp)
+static void recall_holdings(struct rewriter *r, uint32_t first, uint32_t end, uint32_t stamp,
+                            float frequency)
 {
     for (uint32_t i = first; i < end; i++) {
         struct holding holding = r->c->holdings.at[i];
         struct whereabouts *at = &r->of[holding.value];
         at->clean = holding.clean && (at->block != stamp || at->clean);
+        at->present = (at->block == stamp ? at->present : 0) + frequency;
         at->node = holding.node;
         at->block = stamp;
     }
 }
 
-/* A piece that is split around calls waits in memory if it arrives there, or must go there first.
- */
-static bool enters_in_node(const struct rewriter *r, uint32_t value, bool arrives_in_node)
+/* A piece that is split around calls waits in memory if it mostly arrives there, or must go there
+ * before it is read. `share` of the runs bring it in a node. */
+static bool enters_in_node(const struct rewriter *r, uint32_t value, float share)
 {
     if (state_here(r, value) != PIECE_SPLIT)
         return state_here(r, value) == PIECE_WHOLE;
-    const struct colorer *c = r->c;
-    uint32_t next_use = c->live->uses[r->of[value].next_use].position;
-    if (r->next_call->position < MIN(next_use, c->job->spans[r->block].end))
+    const struct job *job = r->c->job;
+    uint32_t next_use = r->c->live->uses[r->of[value].next_use].position;
+    if (r->next_call->position < MIN(next_use, job->spans[r->block].end))
         return false;
-    return arrives_in_node || is_loop_header(&c->job->flow, r->block);
+    if (!is_loop_header(&job->flow, r->block))
+        return share > 0.5F;
+    uint32_t last = job->flow.order[job->flow.loops[job->flow.loop_of[r->block]].end - 1];
+    return next_use <= job->spans[last].end;
 }
 
 static void hold(struct rewriter *r, uint32_t value)
@@ -75,11 +80,16 @@ void ph_color_enter(struct rewriter *r)
     struct colorer *c = r->c;
     const struct flow *flow = &c->job->flow;
     const phial_ra_block *block = &c->func->blocks[r->block];
+    float total = 0;
     uint32_t arriving = c->func->num_blocks + r->block;
     for (uint32_t p = flow->first_pred[r->block]; p < flow->first_pred[r->block + 1]; p++) {
         uint32_t pred = flow->preds[p].block;
-        if (flow->rank[pred] < flow->rank[r->block])
-            recall_holdings(r, c->blocks[pred].first_exit, c->blocks[pred].end_exit, arriving);
+        if (flow->rank[pred] >= flow->rank[r->block])
+            break;
+        float frequency = edge_frequency(c->job, pred, flow->preds[p].edge);
+        total += frequency;
+        recall_holdings(r, c->blocks[pred].first_exit, c->blocks[pred].end_exit, arriving,
+                        frequency);
     }
 
     hand_over_lanes(c, r->lane_holders, &r->dealt, r->block);
@@ -87,7 +97,8 @@ void ph_color_enter(struct rewriter *r)
         FOR_BITS (lane, row_in(c->live, r->block)[word]) {
             uint32_t value = r->lane_holders[64 * word + lane];
             bool arrives = r->of[value].block == arriving;
-            if (is_colored_class(c, value) && enters_in_node(r, value, arrives))
+            if (is_colored_class(c, value) &&
+                enters_in_node(r, value, arrives ? r->of[value].present / total : 0))
                 reside(r, value, own_node(r, value), !arrives || r->of[value].clean);
         }
     }
@@ -141,8 +152,9 @@ static void link_on_edge(struct rewriter *r, uint32_t value, uint32_t to, uint32
 {
     uint32_t from = place_now(r, value);
     if (from != to || phi != NONE)
-        VEC_PUSH(r->c->arena, r->c->links,
-                 (struct link){from, to, value, phi, from == IN_MEMORY || r->of[value].clean});
+        VEC_PUSH(
+            r->c->arena, r->c->links,
+            (struct link){from, to, value, phi, from == IN_MEMORY || r->of[value].clean, false});
 }
 
 static void link_edge(struct rewriter *r, struct pred pred, uint32_t b,
@@ -152,7 +164,7 @@ static void link_edge(struct rewriter *r, struct pred pred, uint32_t b,
     const struct color_block *from = &c->blocks[pred.block], *to = &c->blocks[b];
     const phial_ra_block *block = &c->func->blocks[b];
     r->block = 2 * c->func->num_blocks + pred.edge;
-    recall_holdings(r, from->first_exit, from->end_exit, r->block);
+    recall_holdings(r, from->first_exit, from->end_exit, r->block, 0);
 
     c->edge_links[pred.edge].first = c->links.count;
     for (uint32_t i = to->first_entry; i < to->first_exit; i++)

@@ -47,11 +47,13 @@ static bool is_significant(const struct node *node)
     return node->degree >= count_bits(node->allowed);
 }
 
+/* Cost over the square of the degree (Bernstein et al., 1989). */
 static uint32_t spill_key(const struct node *node)
 {
     if (!node->spillable)
         return NONE;
-    return weight_key(MAX(node->urgency, 0) / (float)(node->degree + 1));
+    float degree = (float)node->degree + 1;
+    return weight_key(MAX(node->urgency, 0) / (degree * degree));
 }
 
 /* Drops from a node's neighbours those that have left the graph, and returns the rest. */
@@ -262,7 +264,7 @@ static void start_lists(struct coalescer *q)
     for (uint32_t n = FIRST_VIRTUAL_NODE; n < c->nodes.count; n++) {
         struct node *node = &q->nodes[n];
         node->urgency = !node->spillable       ? 0
-                        : node->split_cost > 0 ? MIN(node->cost, node->split_cost)
+                        : node->split_cost > 0 ? MIN(node->cost, 2 * node->split_cost)
                                                : node->cost;
         if (node->leader != n)
             node->state = NODE_MERGED;

@@ -4,11 +4,12 @@
 /* Each edge allowed in the graph buys this many steps of building and searching it, in all. */
 enum { DEFAULT_MAX_EDGES = 1000000, WORK_PER_EDGE = 400, MAX_ROUNDS = 250 };
 
-/* Takes a piece one step nearer to memory. */
+/* Takes a piece one step nearer to memory. A split is tried even if it looks dearer than a
+ * spill, since it can still be followed by one. */
 static void demote(struct piece *piece, const struct node *node)
 {
     bool split =
-        piece->state == PIECE_WHOLE && node->split_cost > 0 && node->split_cost < node->cost;
+        piece->state == PIECE_WHOLE && node->split_cost > 0 && node->split_cost < 2 * node->cost;
     piece->state = split ? PIECE_SPLIT : PIECE_SPILLED;
 }
 
@@ -88,7 +89,7 @@ static void write_copy(struct color_writer *w, const struct step *step, unsigned
         if (from)
             VEC_PUSH(w->plan->arena, w->moves,
                      (struct move){from, loc_at(w, link.to, link.value), link.value,
-                                   PHIAL_RA_FOR_OPERAND});
+                                   link.is_for_tie ? PHIAL_RA_FOR_TIE : PHIAL_RA_FOR_OPERAND});
     }
     if (w->moves.count)
         ph_plan_copy(w->plan, &w->plan->edits[stage == LINKS_AFTER ? GAP_ARRIVE : GAP_PREPARE],

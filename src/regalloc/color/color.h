@@ -57,6 +57,7 @@ struct link {
     uint32_t value;
     uint32_t phi; /* that it feeds, on an edge; else NONE */
     bool clean;   /* memory has the value already */
+    bool is_for_tie;
 };
 
 /* An instruction, with its links in the order in which they run. */

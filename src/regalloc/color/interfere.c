@@ -71,14 +71,17 @@ static void interfere_with_live(struct graph_builder *g, uint32_t place)
         add_interference(g->c, place, g->live.at[i]);
 }
 
-/* To spill one end of a link turns it into a store or a reload, or does away with one. */
+/* To spill one end of a link turns its move into a store or a reload, or does away with one. The
+ * two pieces of a value are likely to be spilled together, and are charged nothing. */
 static void weigh_link(struct colorer *c, struct link link, float frequency)
 {
     struct node *nodes = c->nodes.at;
     float reload = reload_cost(c, link.value) * frequency;
     if (is_node(link.from) && is_node(link.to)) {
-        nodes[link.from].cost += reload;
-        nodes[link.to].cost += link.phi != NONE || nodes[link.from].piece == NONE ? reload : 0;
+        nodes[link.from].cost += nodes[link.to].piece == NONE ? reload / 2 : 0;
+        nodes[link.to].cost += link.phi != NONE                 ? reload / 4
+                               : nodes[link.from].piece == NONE ? reload
+                                                                : 0;
         VEC_PUSH(c->arena, c->moves,
                  (struct node_move){link.from, link.to, frequency, MOVE_QUEUED});
     } else if (is_node(link.to) && link.phi == NONE) {

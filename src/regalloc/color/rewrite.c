@@ -8,7 +8,8 @@
 static void stage_link(struct rewriter *r, unsigned stage, uint32_t from, uint32_t to,
                        uint32_t value)
 {
-    VEC_PUSH(r->c->arena, r->staged[stage], (struct link){from, to, value, NONE, false});
+    VEC_PUSH(r->c->arena, r->staged[stage],
+             (struct link){.from = from, .to = to, .value = value, .phi = NONE});
 }
 
 static void stage_store(struct rewriter *r, unsigned stage, uint32_t value)
@@ -76,12 +77,14 @@ static bool should_stay(const struct rewriter *r, uint32_t value, uint32_t k)
     return is_still_live(r, value) && !(at_call && state_here(r, value) == PIECE_SPLIT);
 }
 
-/* A node for one operand, or IN_MEMORY if it can do with its value's. */
-static uint32_t add_temporary(struct rewriter *r, const phial_ra_inst *inst, uint32_t k,
-                              bool is_tied_to)
+/* A place for operand `k` alone, or IN_MEMORY if it can do with its value's. */
+static uint32_t own_place(struct rewriter *r, const phial_ra_inst *inst, uint32_t k,
+                          bool is_tied_to)
 {
     struct colorer *c = r->c;
     phial_ra_operand operand = operand_as_commuted(r, inst, k);
+    if (operand.constraint == PHIAL_RA_STACK)
+        return phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
     if (!needs_register(operand) ||
         (operand.constraint == PHIAL_RA_REG && !is_tied_to && !c->pinned[r->inst]))
         return IN_MEMORY;
@@ -115,12 +118,12 @@ static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
         at->node = IN_MEMORY;
     uint32_t source = at->loaded_for == r->inst ? IN_MEMORY : place_now(r, value);
 
-    *place = operand.constraint == PHIAL_RA_STACK
-                 ? phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg)
-                 : add_temporary(r, inst, k, *place != IN_MEMORY);
+    bool is_tied_to = *place != IN_MEMORY;
+    *place = own_place(r, inst, k, is_tied_to);
     if (*place != IN_MEMORY ||
         (must_be_in_memory(r, operand) && always_recomputable(c->func, value))) {
         stage_link(r, LINKS_BEFORE, source, *place, value);
+        VEC_LAST(r->staged[LINKS_BEFORE]).is_for_tie = is_tied_to && source != IN_MEMORY;
     } else if (must_be_in_memory(r, operand)) {
         stage_store(r, LINKS_EVICT, value);
     } else if (place_now(r, value) != IN_MEMORY) {
@@ -146,9 +149,7 @@ static void rewrite_def(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     bool ends_block = r->position + 1 == c->job->spans[r->block].end;
     bool stays = should_stay(r, value, k), spilled = state_here(r, value) == PIECE_SPILLED;
 
-    *place = operand.constraint == PHIAL_RA_STACK
-                 ? phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg)
-                 : add_temporary(r, inst, k, false);
+    *place = own_place(r, inst, k, false);
     bool in_memory =
         must_be_in_memory(r, operand) || (operand.constraint == PHIAL_RA_ANY && spilled && !stays);
     if (*place == IN_MEMORY && !in_memory) {
@@ -280,6 +281,7 @@ void ph_color_rewrite(struct colorer *c)
     c->lodgings = NEW_NONE(c->arena, uint32_t, func->num_operands);
     c->blocks = NEW(c->arena, struct color_block, func->num_blocks);
     c->edge_links = NEW(c->arena, struct link_range, func->num_edges);
+    VEC_RESERVE(c->arena, c->links, func->num_operands + 1);
     VEC_RESERVE(c->arena, c->nodes, FIRST_VIRTUAL_NODE + func->num_operands);
     for (uint32_t reg = 0; reg < FIRST_VIRTUAL_NODE; reg++)
         c->nodes.at[c->nodes.count++] = (struct node){.allowed = bit(reg),

@@ -9,6 +9,7 @@ struct whereabouts {
     uint32_t block;
     uint32_t next_use;
     uint32_t listed_in;  /* the block whose residents it is among */
+    float present;       /* how often it arrives in a node */
     uint32_t loaded_for; /* the last instruction before which it was reloaded */
     bool clean;          /* memory has it too */
 };

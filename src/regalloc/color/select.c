@@ -191,8 +191,7 @@ void ph_color_select(struct colorer *c)
         struct node *node = &s.nodes[c->removed.at[i]];
         uint64_t colors = free_colors(&s, c->removed.at[i]);
         /* To save a register for it may cost more than to spill it. */
-        if (node->spillable && node->urgency < (float)c->bank->save_cost / 2 &&
-            node->split_cost > 0)
+        if (node->spillable && node->urgency < (float)c->bank->save_cost && node->split_cost > 0)
             colors &= ~s.unsaved;
         if (colors)
             paint(&s, c->removed.at[i], best_color(&s, c->removed.at[i], colors));
