@@ -7,12 +7,13 @@
  * source, so a side entrance is seen once however many loops it enters (Ramalingam, 1999). */
 #include "graph/flow.h"
 
-/* Fills order, rank and preorder. Returns whether there is a loop. */
+/* Fills order, rank and preorder, and counts each block's predecessors in first_pred. Returns
+ * whether there is a loop. */
 static bool search_depth_first(struct arena *arena, struct flow *flow)
 {
     const uint32_t open = NONE - 1; /* the rank of a block on the path */
     const uint32_t *first_succ = flow->first_succ, *succs = flow->succs;
-    uint32_t *rank = flow->rank, *order = flow->order;
+    uint32_t *rank = flow->rank, *order = flow->order, *num_preds = flow->first_pred;
     struct pred *path = NEW(arena, struct pred, flow->num_blocks);
     uint32_t depth = 0, num_reached = 1, start = flow->num_blocks;
     bool has_loop = false;
@@ -24,8 +25,10 @@ static bool search_depth_first(struct arena *arena, struct flow *flow)
     for (;;) {
         if (edge > first_succ[block]) {
             uint32_t succ = succs[--edge];
-            has_loop |= rank[succ] == open;
-            if (rank[succ] == NONE) {
+            num_preds[succ]++;
+            if (rank[succ] != NONE) {
+                has_loop |= rank[succ] == open;
+            } else {
                 path[depth++] = (struct pred){block, edge};
                 rank[succ] = open;
                 flow->preorder[num_reached++] = block = succ;
@@ -102,17 +105,19 @@ static struct loop_node *find_loops(struct arena *arena, struct flow *flow)
         .edges = NEW(arena, struct filed_edge, flow->first_succ[flow->num_blocks]),
         .pending = NEW(arena, uint32_t, flow->num_reached),
     };
-    for (uint32_t block = 0; block < flow->num_blocks; block++)
+    for (uint32_t block = 0, count = flow->num_blocks; block < count; block++)
         nodes[block] = (struct loop_node){block, NONE, NONE, NONE, 0};
 
+    const uint32_t *first_succ = flow->first_succ, *succs = flow->succs, *rank = flow->rank;
     for (uint32_t i = flow->num_reached; i-- > 0;) {
         uint32_t block = flow->order[i];
-        for (uint32_t edge = flow->first_succ[block]; edge < flow->first_succ[block + 1]; edge++) {
-            uint32_t succ = flow->succs[edge], *list = &nodes[succ].back_edges;
-            if (flow->rank[succ] > i) {
-                uint32_t leader = find_leader(nodes, succ);
-                flow->irreducible |= leader != succ;
-                list = &nodes[leader].entries;
+        for (uint32_t edge = first_succ[block], end = first_succ[block + 1]; edge < end; edge++) {
+            uint32_t succ = succs[edge], *list = &nodes[succ].entries;
+            if (rank[succ] <= i) {
+                list = &nodes[succ].back_edges;
+            } else if (nodes[succ].leader != succ) {
+                flow->irreducible = true;
+                list = &nodes[find_leader(nodes, succ)].entries;
             }
             finder.edges[edge] = (struct filed_edge){block, *list};
             *list = edge;
@@ -129,15 +134,18 @@ static struct loop_node *find_loops(struct arena *arena, struct flow *flow)
 static void gather_loops(struct arena *arena, struct flow *flow, const struct loop_node *nodes)
 {
     uint32_t *next_rank = NEW(arena, uint32_t, flow->num_blocks), next_outside = 0;
-    for (uint32_t i = 0; i < flow->num_reached; i++) {
-        uint32_t block = flow->order[i], header = nodes[block].header;
-        uint32_t *next = header == NONE ? &next_outside : &next_rank[header];
-        flow->rank[block] = *next;
-        next_rank[block] = *next + 1;
-        *next += MAX(nodes[block].size, 1);
+    uint32_t *order = flow->order, *rank = flow->rank, count = flow->num_reached;
+    const uint32_t *old_order = NEW_COPY(arena, uint32_t, order, count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t block = old_order[i], header = nodes[block].header, size = nodes[block].size;
+        uint32_t *next = header == NONE ? &next_outside : &next_rank[header], place = *next;
+        *next = place + MAX(size, 1);
+        order[rank[block] = place] = block;
+        if (size != 0) {
+            next_rank[block] = place + 1;
+            flow->loop_of[block] = size;
+        }
     }
-    for (uint32_t i = 0; i < flow->num_reached; i++)
-        flow->order[flow->rank[flow->preorder[i]]] = flow->preorder[i];
 }
 
 /* Until the loops can be allocated, loop_of holds the size of the loop that a block heads. */
@@ -172,21 +180,17 @@ static void number_loops(struct flow *flow)
 static void list_preds(struct arena *arena, struct flow *flow)
 {
     const uint32_t *first_succ = flow->first_succ, *succs = flow->succs, *order = flow->order;
-    uint32_t num_reached = flow->num_reached, total = 0;
-    uint32_t *first = NEW_ZEROED(arena, uint32_t, flow->num_blocks + 1);
-    for (uint32_t i = 0; i < num_reached; i++)
-        for (uint32_t edge = first_succ[order[i]], end = first_succ[order[i] + 1]; edge < end;
-             edge++)
-            first[succs[edge]]++;
+    uint32_t *first = flow->first_pred, num_reached = flow->num_reached, total = 0;
     for (uint32_t block = 0, last = flow->num_blocks; block <= last; block++)
         first[block] = total += first[block];
 
     /* Each list is filled from its end, which leaves `first` at its start. */
     struct pred *preds = NEW(arena, struct pred, total);
-    for (uint32_t i = num_reached; i-- > 0;)
-        for (uint32_t block = order[i], edge = first_succ[block + 1]; edge-- > first_succ[block];)
+    for (uint32_t i = num_reached; i-- > 0;) {
+        uint32_t block = order[i];
+        for (uint32_t edge = first_succ[block + 1], start = first_succ[block]; edge-- > start;)
             preds[--first[succs[edge]]] = (struct pred){block, edge};
-    flow->first_pred = first;
+    }
     flow->preds = preds;
 }
 
@@ -214,16 +218,13 @@ void ph_flow_order(struct arena *arena, struct flow *flow)
     flow->preorder = NEW(arena, uint32_t, flow->num_blocks);
     flow->rank = NEW_NONE(arena, uint32_t, flow->num_blocks);
     flow->loop_of = NEW_ZEROED(arena, uint32_t, flow->num_blocks);
+    flow->first_pred = NEW_ZEROED(arena, uint32_t, flow->num_blocks + 1);
     flow->num_loops = 1;
     flow->irreducible = false;
 
     struct arena_mark mark = arena_mark(arena);
-    if (search_depth_first(arena, flow)) {
-        const struct loop_node *nodes = find_loops(arena, flow);
-        gather_loops(arena, flow, nodes);
-        for (uint32_t block = 0; block < flow->num_blocks; block++)
-            flow->loop_of[block] = nodes[block].size;
-    }
+    if (search_depth_first(arena, flow))
+        gather_loops(arena, flow, find_loops(arena, flow));
     ph_arena_release(arena, mark);
 
     flow->loops = NEW(arena, struct loop, flow->num_loops);
