@@ -5,10 +5,13 @@
  * that comes out of a phi, a load or a call cannot point into a private slot. */
 #include "opt/alias.h"
 
+#include "base/bits.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 
 enum { MAX_TERMS = 8 };
+
+_Static_assert(NUM_OPS <= 64, "a set of opcodes is one word");
 
 static inline bool is_sum(unsigned op)
 {
@@ -20,20 +23,6 @@ static inline bool is_object_address(const struct inst *inst)
     return inst->op == OP_SLOT || inst->op == OP_SYMBOL;
 }
 
-struct escape_finder {
-    const struct func *f;
-    bool *escapes;
-    ref *stack;
-    uint32_t depth;
-};
-
-static inline void escape(struct escape_finder *e, ref r)
-{
-    if (!e->escapes[r] && is_sum(inst_at(e->f, r)->op))
-        e->stack[e->depth++] = r;
-    e->escapes[r] = true;
-}
-
 static bool has_slots(const struct func *f)
 {
     FOR_INSTS (r, f, 0)
@@ -42,29 +31,55 @@ static bool has_slots(const struct func *f)
     return false;
 }
 
+static inline bool is_one_of(unsigned op, uint64_t set)
+{
+    return set >> op & 1;
+}
+
+bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct arena *arena)
+{
+    bool *leaks = NEW_ZEROED(arena, bool, f->insts.count);
+    struct arena_mark mark = arena_mark(arena);
+    /* An instruction is stacked once as it is met, and at most once more as it leaks. */
+    ref *stack = NEW(arena, ref, 2 * (uint64_t)f->insts.count);
+    uint32_t depth = 0;
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        FOR_INSTS (r, f, block) {
+            struct inst *inst = inst_at(f, r);
+            struct operand_pair pair = first_operands(inst);
+            leaks[pair.a] |= !is_one_of(inst->op, harmless.first);
+            leaks[pair.b] |= !is_one_of(inst->op, harmless.second);
+            stack[depth] = r;
+            depth += is_one_of(inst->op, harmless.derives);
+            if (!pair.is_all && !is_one_of(inst->op, harmless.derives))
+                FOR_OPERANDS (operand, f, inst)
+                    leaks[*operand] = true;
+        }
+    }
+    while (depth) {
+        ref r = stack[--depth];
+        if (!leaks[r])
+            continue;
+        FOR_OPERANDS (operand, f, inst_at(f, r)) {
+            stack[depth] = *operand;
+            depth += !leaks[*operand] & is_one_of(inst_at(f, *operand)->op, harmless.derives);
+            leaks[*operand] = true;
+        }
+    }
+    ph_arena_release(arena, mark);
+    return leaks;
+}
+
 struct aliases ph_find_aliases(struct func *f, const struct pass_context *context)
 {
+    uint64_t sums = bit(OP_ADD) | bit(OP_SUB) | bit(OP_COPY);
+    struct harmless_uses harmless = {.first = sums | bit(OP_LOAD) | bit(OP_STORE) | bit(OP_BLIT) |
+                                              bit(OP_CMP),
+                                     .second = bit(OP_ADD) | bit(OP_BLIT) | bit(OP_CMP),
+                                     .derives = sums};
     struct aliases aliases = {f, context->calls, NULL};
-    if (f->returns_twice || !has_slots(f))
-        return aliases;
-    struct escape_finder e = {f, NEW_ZEROED(context->scratch, bool, f->insts.count),
-                              NEW(context->scratch, ref, f->insts.count), 0};
-    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++) {
-        unsigned op = inst->op;
-        if (inst->block == NONE || op == OP_LOAD || op == OP_BLIT || op == OP_CMP)
-            continue;
-        if (op == OP_STORE || op == OP_SUB)
-            escape(&e, inst->args[1]);
-        else if (!is_sum(op))
-            FOR_OPERANDS (operand, f, inst)
-                escape(&e, *operand);
-    }
-    while (e.depth) {
-        struct inst *sum = inst_at(f, e.stack[--e.depth]);
-        FOR_OPERANDS (operand, f, sum)
-            escape(&e, *operand);
-    }
-    aliases.escapes = e.escapes;
+    if (!f->returns_twice && has_slots(f))
+        aliases.escapes = ph_find_leaks(f, harmless, context->scratch);
     return aliases;
 }
 

@@ -27,6 +27,15 @@ struct location {
  * until a slot is added or its address gets a new kind of use. */
 struct aliases ph_find_aliases(struct func *f, const struct pass_context *context);
 
+/* Sets of opcodes: those whose first or second operand may be an address without harm, and among
+ * them those whose result is then as good as that address. */
+struct harmless_uses {
+    uint64_t first, second, derives;
+};
+
+/* Marks the values that have some other use, and those that they are derived from. */
+bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct arena *arena);
+
 struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size);
 
 /* What a load or a store touches. */

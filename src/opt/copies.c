@@ -1,7 +1,7 @@
 #include "opt/copies.h"
 
 #include "opt/fold.h"
-#include "opt/values.h"
+#include "opt/pieces.h"
 
 /* In bytes. A target may copy a blit with wider registers than the IR has, so those go further. */
 enum { MAX_MOVE = 32, MAX_EXPANDED = 64, MAX_BLIT = 128 };
@@ -109,7 +109,7 @@ static ref expand_absolute(struct func *f, ref call, enum type type)
     return build_binary(f, call, OP_SUB, type, build_binary(f, call, OP_XOR, type, x, sign), sign);
 }
 
-bool ph_expand_library_call(struct func *f, ref call, unsigned features)
+bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigned *chores)
 {
     const struct inst *callee = inst_at(f, f->pool.at[inst_at(f, call)->first]);
     if (callee->op != OP_SYMBOL || callee->bits != 0)
@@ -126,6 +126,7 @@ bool ph_expand_library_call(struct func *f, ref call, unsigned features)
         return false;
     for (ref r = inst_at(f, call)->next; inst_at(f, r)->op == OP_RESULT; r = inst_at(f, r)->next)
         become_copy(f, r, result);
+    *chores |= uses_slot(f, call) ? CHORE_PROMOTE : 0;
     ph_inst_remove(f, call);
     return true;
 }

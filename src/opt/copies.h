@@ -22,7 +22,7 @@ void ph_expand_blit(struct func *f, ref blit);
 
 /* If `call` is the C library's memcpy, memmove or memset with a small constant size, or one of its
  * absolute values, puts other instructions in its place and returns true. Its result becomes an
- * OP_COPY. */
-bool ph_expand_library_call(struct func *f, ref call, unsigned features);
+ * OP_COPY, and `*chores` gains CHORE_PROMOTE if it was given a slot. */
+bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigned *chores);
 
 #endif

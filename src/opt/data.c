@@ -4,66 +4,39 @@
  * Ensures: no load is left at a constant address in read-only data, unless it splits an address.
  * Method:  the IL does not say what is constant. Data is read-only if no other module can name
  *          it, and every use of its address, followed through sums, is to load or compare. */
+#include "opt/alias.h"
 #include "opt/passes.h"
 #include "opt/rules.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 
-struct address_tracker {
-    struct call_graph *graph;
-    const struct func *f;
-    bool *leaks; /* by instruction */
-    ref *stack;
-    uint32_t depth;
-};
-
-static inline void leak(struct address_tracker *t, ref r)
+static struct summary *named_by(const struct call_graph *graph, const struct inst *inst)
 {
-    unsigned op = inst_at(t->f, r)->op;
-    if ((op == OP_SYMBOL || op == OP_ADD || op == OP_SUB || op == OP_PHI) && !t->leaks[r]) {
-        t->leaks[r] = true;
-        t->stack[t->depth++] = r;
-    }
-}
-
-static void give_up_on(struct call_graph *graph, uint32_t symbol)
-{
-    uint32_t definition = graph->module->symbols.at[symbol].definition;
-    if (definition != NONE)
-        graph->summaries[definition].is_read_only = false;
+    uint32_t definition =
+        inst->op == OP_SYMBOL ? graph->module->symbols.at[inst->symbol].definition : NONE;
+    return definition == NONE ? NULL : &graph->summaries[definition];
 }
 
 static bool names_candidate(const struct call_graph *graph, const struct func *f)
 {
-    for (const struct inst *inst = &VEC_LAST(f->insts); op_is(inst->op, FLOATING); inst--) {
-        uint32_t definition =
-            inst->op == OP_SYMBOL ? graph->module->symbols.at[inst->symbol].definition : NONE;
-        if (definition != NONE && graph->summaries[definition].is_read_only)
+    for (const struct inst *inst = &VEC_LAST(f->insts); op_is(inst->op, FLOATING); inst--)
+        if (named_by(graph, inst) && named_by(graph, inst)->is_read_only)
             return true;
-    }
     return false;
 }
 
-static void find_leaks(struct call_graph *graph, const struct func *f, struct arena *arena)
+static void rule_out_leaks(struct call_graph *graph, const struct func *f, struct arena *arena)
 {
+    uint64_t derives = bit(OP_ADD) | bit(OP_SUB) | bit(OP_PHI);
+    struct harmless_uses harmless = {.first = derives | bit(OP_CMP) | bit(OP_LOAD),
+                                     .second = derives | bit(OP_CMP) | bit(OP_BLIT),
+                                     .derives = derives};
     struct arena_mark mark = arena_mark(arena);
-    struct address_tracker t = {graph, f, NEW_ZEROED(arena, bool, f->insts.count),
-                                NEW(arena, ref, f->insts.count), 0};
-    for (ref r = 1, last = VEC_LAST(f->blocks).last; r <= last; r++) {
-        struct inst *inst = inst_at(f, r);
-        unsigned op = inst->op;
-        if (op == OP_BLIT)
-            leak(&t, inst->args[0]);
-        else if (op != OP_LOAD && op != OP_ADD && op != OP_SUB && op != OP_PHI && op != OP_CMP)
-            FOR_OPERANDS (operand, f, inst)
-                leak(&t, *operand);
-    }
-    while (t.depth) {
-        struct inst *inst = inst_at(f, t.stack[--t.depth]);
-        if (inst->op == OP_SYMBOL)
-            give_up_on(graph, inst->symbol);
-        FOR_OPERANDS (operand, f, inst)
-            leak(&t, *operand);
+    const bool *leaks = ph_find_leaks(f, harmless, arena);
+    for (ref r = f->insts.count - 1; op_is(inst_at(f, r)->op, FLOATING); r--) {
+        struct summary *named = named_by(graph, inst_at(f, r));
+        if (named && leaks[r])
+            named->is_read_only = false;
     }
     ph_arena_release(arena, mark);
 }
@@ -79,8 +52,10 @@ void ph_find_read_only(struct call_graph *graph, struct arena *arena)
     }
     for (uint32_t i = 0; i < graph->num_functions; i++) {
         const struct func *f = graph->summaries[graph->order[i]].body;
-        if (graph->live[graph->order[i]] && names_candidate(graph, f))
-            find_leaks(graph, f, arena);
+        if (graph->live[graph->order[i]] && names_candidate(graph, f)) {
+            rule_out_leaks(graph, f, arena);
+            graph->summaries[graph->order[i]].reads_data = names_candidate(graph, f);
+        }
     }
     for (uint32_t d = 0; d < module->definitions.count; d++) {
         const struct definition *data = &module->definitions.at[d];
@@ -142,6 +117,8 @@ ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load)
 unsigned ph_read_constant_data(struct func *f, const struct pass_context *context)
 {
     unsigned chores = 0;
+    if (!context->calls->summaries[f->module->symbols.at[f->symbol].definition].reads_data)
+        return 0;
     for (ref r = 1; r < f->insts.count; r++) {
         ref value = inst_at(f, r)->op == OP_LOAD ? ph_load_constant(context->calls, f, r) : 0;
         if (value) {

@@ -205,10 +205,8 @@ static ref fold_fully(struct folding *s)
     return KEEP;
 }
 
-ref ph_fold(struct func *f, ref r)
+ref ph_fold_by_rules(struct func *f, ref r)
 {
-    if (!can_fold(inst_at(f, r)->op))
-        return r;
     struct folding s = {f, r, *inst_at(f, r)};
     ref result = fold_fully(&s);
     if (result != KEEP)
@@ -221,7 +219,7 @@ ref ph_fold(struct func *f, ref r)
 ref ph_build(struct func *f, ref before, struct inst inst)
 {
     struct folding s = {f, before, inst};
-    ref r = can_fold(inst.op) ? fold_fully(&s) : KEEP;
+    ref r = may_fold(f, &inst) ? fold_fully(&s) : KEEP;
     if (r == KEEP) {
         r = ph_inst_new(f, s.inst);
         ph_inst_insert(f, before, r);

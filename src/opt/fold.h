@@ -10,15 +10,30 @@
 
 #include "ir/condition.h"
 
-/* Whether there are any rules for an opcode. */
-static inline bool can_fold(unsigned op)
+/* Whether any rule is worth trying. Most accesses and branches have operands that none looks at. */
+static inline bool may_fold(const struct func *f, const struct inst *inst)
 {
-    return op_is(op, PURE) || op == OP_LOAD || op == OP_STORE || op == OP_JNZ;
+    if (op_is(inst->op, PURE))
+        return true;
+    if (inst->op == OP_JNZ) {
+        const struct inst *tested = inst_at(f, inst->args[0]);
+        return tested->type == TYPE_L || (tested->op == OP_CMP && tested->sub == COND_NE);
+    }
+    if (inst->op != OP_LOAD && inst->op != OP_STORE)
+        return false;
+    unsigned address = inst_at(f, inst->args[0])->op;
+    return address == OP_ADD || address == OP_SYMBOL ||
+           (inst->op == OP_STORE && op_is(inst_at(f, inst->args[1])->op, PURE));
 }
+
+ref ph_fold_by_rules(struct func *f, ref r);
 
 /* Returns the value that can stand for `r`, which is in a block and has resolved operands. That
  * may be `r` itself, rewritten in place, with new instructions before it. */
-ref ph_fold(struct func *f, ref r);
+static inline ref ph_fold(struct func *f, ref r)
+{
+    return may_fold(f, inst_at(f, r)) ? ph_fold_by_rules(f, r) : r;
+}
 
 /* Makes the branch that ends `block` a jump if it tests a constant. Returns whether it does. */
 bool ph_fold_branch(struct func *f, uint32_t block);

@@ -100,8 +100,8 @@ static uint32_t allowance(const struct func *f, const struct call_site *site, bo
 static void study_call(struct inliner *in, ref call)
 {
     struct func *f = in->f;
-    if (ph_expand_library_call(f, call, in->context->features)) {
-        in->chores |= CHORE_PROMOTE | CHORE_SIMPLIFY;
+    if (ph_expand_library_call(f, call, in->context->features, &in->chores)) {
+        in->chores |= CHORE_SIMPLIFY;
         return;
     }
     const struct summary *callee = ph_known_callee(in->context->calls, f, call);
@@ -150,11 +150,8 @@ static bool is_worth_moving(const struct inliner *in, const struct call_site *si
 /* Whether the body will bring slots, or may be all that keeps one of the caller's in memory. */
 static bool may_free_a_slot(const struct func *f, const struct call_site *site)
 {
-    const struct signature *signature = site->callee->body->signatures.at;
-    FOR_OPERANDS (operand, f, inst_at(f, site->call))
-        if (slot_under(f, resolve(f, *operand)))
-            return true;
-    return site->callee->frame_size || signature->stack_size;
+    return uses_slot(f, site->call) || site->callee->frame_size ||
+           site->callee->body->signatures.at[0].stack_size;
 }
 
 static bool should_inline(struct inliner *in, const struct call_site *site)

@@ -21,11 +21,25 @@ struct splitter {
     struct slot_pieces out;
     bool *only_stored; /* by slot: whether one of the accesses that `only` describes is a store */
     index_vec phis;
+    bool has_replaced;
+    uint32_t num_candidates; /* slots that do not stay, so far */
 };
 
 static struct split_slot *split_slot_of(const struct splitter *s, ref slot)
 {
     return &s->out.slots.at[s->out.slot_of[slot]];
+}
+
+static inline void keep_in_memory(struct splitter *s, struct split_slot *slot)
+{
+    s->num_candidates -= !slot->stays;
+    slot->stays = true;
+}
+
+static inline void forward(struct splitter *s, ref r, ref to)
+{
+    replace_value(s->f, r, to);
+    s->has_replaced = true;
 }
 
 static void mark_bytes(uint16_t *bytes, struct slot_piece access, bool is_store)
@@ -47,7 +61,7 @@ static inline void note_access(struct splitter *s, ref r, uint64_t offset, unsig
     struct split_slot *slot = &s->out.slots.at[index];
     unsigned size = access_size(access);
     if (offset >= slot->size || size > slot->size - offset)
-        slot->stays = true;
+        keep_in_memory(s, slot);
     if (slot->stays)
         return;
     struct slot_piece piece = {(uint32_t)offset, size, type_of_access(access)};
@@ -58,10 +72,7 @@ static inline void note_access(struct splitter *s, ref r, uint64_t offset, unsig
             s->only_stored[index] |= is_store;
             return;
         }
-        if (slot->size > MAX_SPLIT_SIZE) {
-            slot->stays = true;
-            return;
-        }
+
         slot->bytes = NEW_ZEROED(s->arena, uint16_t, slot->size + 1);
         mark_bytes(slot->bytes, slot->only, s->only_stored[index]);
     }
@@ -79,7 +90,7 @@ static inline void note_escape(struct splitter *s, ref value)
 {
     ref slot = slot_under(s->f, value);
     if (slot)
-        split_slot_of(s, slot)->stays = true;
+        keep_in_memory(s, split_slot_of(s, slot));
 }
 
 /* Returns whether it touches a slot. */
@@ -123,16 +134,18 @@ static inline void note_arithmetic(struct splitter *s, ref r)
     if (first_const && second_const) {
         ref constant = ph_evaluate(f, inst);
         if (constant)
-            replace_value(f, r, constant);
+            forward(s, r, constant);
         return;
     }
     if (!slot_under(f, a) && !slot_under(f, b))
         return;
-    if ((first_const || second_const) && (inst->op == OP_ADD || inst->op == OP_SUB)) {
+    if ((first_const || second_const) &&
+        (inst->op == OP_ADD || inst->op == OP_SUB || inst->op == OP_CMP)) {
         ref folded = ph_fold(f, r);
         if (folded != r)
-            replace_value(f, r, folded);
-        if (slot_under(f, folded) && inst_at(f, folded)->type == TYPE_L)
+            forward(s, r, folded);
+        if (inst_at(f, folded)->op == OP_CONST ||
+            (slot_under(f, folded) && inst_at(f, folded)->type == TYPE_L))
             return;
     }
     note_escape(s, a);
@@ -162,7 +175,7 @@ static void note_uses(struct splitter *s, uint32_t block)
                 s->out.holds_address |= to_slot;
             }
         } else if (inst->op == OP_COPY) {
-            replace_value(f, r, inst->args[0]);
+            forward(s, r, inst->args[0]);
         } else if (op_is(inst->op, PURE) && inst->op != OP_SELECT) {
             note_arithmetic(s, r);
         } else if (inst->op == OP_PHI) {
@@ -205,19 +218,29 @@ struct slot_pieces ph_split_slots(struct func *f, const struct pass_context *con
     if (f->returns_twice)
         return s.out;
     s.out.slot_of = NEW(s.arena, uint32_t, f->insts.count);
+    VEC_RESERVE(s.arena, s.out.slots, 16);
     FOR_INSTS (r, f, 0) {
         if (inst_at(f, r)->op != OP_SLOT)
             continue;
         s.out.slot_of[r] = s.out.slots.count;
-        VEC_PUSH(s.arena, s.out.slots, (struct split_slot){.size = inst_at(f, r)->args[0]});
+        uint32_t size = inst_at(f, r)->args[0];
+        VEC_PUSH(s.arena, s.out.slots,
+                 (struct split_slot){.size = size, .stays = size > MAX_SPLIT_SIZE});
+        s.num_candidates += size <= MAX_SPLIT_SIZE;
     }
-    if (s.out.slots.count == 0)
+    if (s.num_candidates == 0)
         return s.out;
     s.only_stored = NEW_ZEROED(s.arena, bool, s.out.slots.count);
 
     const struct flow *flow = ph_func_flow(f);
-    for (uint32_t rank = 0; rank < flow->num_reached; rank++)
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
         note_uses(&s, flow->order[rank]);
+        if (s.num_candidates == 0) {
+            if (s.has_replaced)
+                ph_resolve_all(f);
+            return s.out;
+        }
+    }
     for (uint32_t i = 0; i < s.phis.count; i++)
         note_other_uses(&s, inst_at(f, s.phis.at[i]));
 

@@ -3,6 +3,7 @@
 #define PHIAL_OPT_PIECES_H
 
 #include "opt/pass.h"
+#include "opt/values.h"
 
 /* Up to 8 bytes of a slot that every store writes whole or not at all. They are the low bytes of a
  * value of `type`, whose other bytes are unspecified. */
@@ -43,6 +44,14 @@ static inline ref slot_under(const struct func *f, ref address)
                    inst_at(f, inst->args[1])->op == OP_CONST
                ? inst->args[0]
                : 0;
+}
+
+static inline bool uses_slot(const struct func *f, ref r)
+{
+    FOR_OPERANDS (operand, f, inst_at(f, r))
+        if (slot_under(f, resolve(f, *operand)))
+            return true;
+    return false;
 }
 
 #endif

@@ -173,7 +173,7 @@ static void promote_block(struct promoter *p, uint32_t block)
         } else if (inst->op == OP_BLIT) {
             resolve_operands(f, inst);
             next = promote_blit(p, r);
-        } else if (can_fold(inst->op)) {
+        } else {
             resolve_operands(f, inst);
             ref folded = ph_fold(f, r);
             if (folded != r)

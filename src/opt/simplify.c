@@ -15,6 +15,7 @@
 #include "opt/fold.h"
 #include "opt/memory.h"
 #include "opt/passes.h"
+#include "opt/pieces.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 
@@ -124,10 +125,8 @@ static inline ref simplify_folded(struct simplifier *s, ref r)
         ph_memory_store(s->memory, r);
         return r;
     case OP_CALL:
-        if (ph_expand_library_call(f, r, s->context->features)) {
-            s->chores |= CHORE_PROMOTE;
+        if (ph_expand_library_call(f, r, s->context->features, &s->chores))
             return 0;
-        }
         ph_memory_touch(s->memory, r);
         return r;
     case OP_JNZ:
@@ -164,10 +163,8 @@ static void simplify_block(struct simplifier *s, uint32_t block)
     for (ref r = block_at(f, block)->first; r;) {
         struct inst *inst = inst_at(f, r);
         struct cursor cursor = {block, inst->prev};
-        ref value = r;
         resolve_operands(f, inst);
-        if (can_fold(inst->op))
-            value = ph_fold(f, r);
+        ref value = ph_fold(f, r);
         if (value == r && inst_at(f, r)->prev == cursor.prev) {
             value = simplify_folded(s, r);
             if (value == r) {
@@ -212,13 +209,15 @@ unsigned ph_simplify(struct func *f, const struct pass_context *context)
             simplify_block(&s, block);
             continue;
         }
+        FOR_INSTS (r, f, block)
+            s.chores |= uses_slot(f, r) ? CHORE_PROMOTE : 0;
         while (block_at(f, block)->succs.count)
             ph_edge_remove(f, block, block_at(f, block)->succs.count - 1);
     }
     ph_memory_finish(s.memory);
     if (s.removed_edges) {
         ph_remove_unreachable(f);
-        s.chores |= CHORE_TIDY | CHORE_PROMOTE;
+        s.chores |= CHORE_TIDY;
     }
     for (uint32_t loop = flow->num_loops; --loop > 0;)
         simplify_phis(&s, flow->loops[loop].header);

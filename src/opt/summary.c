@@ -113,6 +113,8 @@ void ph_summarise(struct summary *summary, const struct func *body)
     unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES;
     uint64_t frame_size = 0;
     summary->body = body;
+    if (summary->num_calls == 0 && !summary->is_pointed_to)
+        return;
     summary->is_leaf = true;
     summary->can_inline = !body->returns_twice && body->signatures.at[0].num_named == NONE;
     for (ref r = 1, last = VEC_LAST(body->blocks).last; r <= last; r++) {

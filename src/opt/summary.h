@@ -15,6 +15,7 @@ struct summary {
 
     /* A function, once it is published. */
     const struct func *body;
+    bool reads_data; /* it may read read-only data; set when the graph is pruned */
     bool can_inline;
     bool is_leaf;             /* it makes no call that returns */
     uint8_t call_flags;       /* that hold for every call of it */

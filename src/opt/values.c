@@ -3,8 +3,8 @@
  * Needs:   nothing; values may be forwarded.
  * Ensures: after a sweep, no operand is a copy, and an effect or a branch depends on every
  *          instruction.
- * Method:  mark from the effects. Most operands come earlier in the array than their users, so
- *          one scan backwards does nearly all of it, and a stack takes the rest. */
+ * Method:  mark from the effects. Most values are made in an earlier block than their users, so
+ *          one walk backwards does nearly all of it, and a stack takes the rest. */
 #include "opt/values.h"
 
 #include "opt/passes.h"
@@ -29,37 +29,57 @@ void ph_resolve_all(struct func *f)
             resolve_operands(f, inst);
 }
 
+enum sweep_state { UNSEEN, NEEDED, DOUBTFUL };
+
+struct sweeper {
+    struct func *f;
+    uint8_t *states;
+    ref *revived; /* were doubtful, and are needed after all */
+    uint32_t num_revived;
+};
+
+static inline void need_value(struct sweeper *s, ref r)
+{
+    if (UNLIKELY(s->states[r] == DOUBTFUL))
+        s->revived[s->num_revived++] = r;
+    s->states[r] = NEEDED;
+}
+
+static ALWAYS_INLINE void need_operands(struct sweeper *s, struct inst *inst)
+{
+    const struct func *f = s->f;
+    struct operand_pair pair = first_operands(inst);
+    if (LIKELY(are_all_resolved(f, pair))) {
+        need_value(s, pair.a);
+        need_value(s, pair.b);
+        return;
+    }
+    FOR_OPERANDS (operand, f, inst)
+        need_value(s, *operand = resolve(f, *operand));
+}
+
 void ph_sweep(struct func *f, struct arena *scratch)
 {
     struct arena_mark mark = arena_mark(scratch);
-    uint32_t count = f->insts.count, depth = 0, num_doubtful = 0;
+    uint32_t count = f->insts.count, num_doubtful = 0;
     struct inst *insts = f->insts.at;
-    bool *needed = NEW_ZEROED(scratch, bool, count);
-    ref *stack = NEW(scratch, ref, count), *doubtful = NEW(scratch, ref, count);
+    struct sweeper s = {f, NEW_ZEROED(scratch, uint8_t, count), NEW(scratch, ref, count), 0};
+    ref *doubtful = NEW(scratch, ref, count);
 
-    for (ref scan = count - 1; scan > 0; scan--) {
-        if (insts[scan].block == NONE)
-            continue;
-        if (!needed[scan] && !op_is(insts[scan].op, EFFECT | ENDS)) {
-            doubtful[num_doubtful++] = scan;
-            continue;
-        }
-        needed[scan] = true;
-        for (ref r = scan;; r = stack[--depth]) {
-            FOR_OPERANDS (operand, f, &insts[r]) {
-                ref used = *operand;
-                if (UNLIKELY(insts[used].op == OP_COPY))
-                    used = *operand = ph_follow_copies(f, used);
-                if (used > scan && !needed[used] && insts[used].block != NONE)
-                    stack[depth++] = used;
-                needed[used] = true;
+    for (uint32_t block = f->blocks.count; block-- > 0;) {
+        for (ref r = block_at(f, block)->last; r; r = insts[r].prev) {
+            if ((s.states[r] == NEEDED) | op_is(insts[r].op, EFFECT | ENDS)) {
+                need_operands(&s, &insts[r]);
+            } else {
+                s.states[r] = DOUBTFUL;
+                doubtful[num_doubtful++] = r;
             }
-            if (depth == 0)
-                break;
         }
     }
+    while (s.num_revived)
+        need_operands(&s, &insts[s.revived[--s.num_revived]]);
     for (uint32_t i = 0; i < num_doubtful; i++)
-        if (!needed[doubtful[i]])
+        if (s.states[doubtful[i]] == DOUBTFUL)
             ph_inst_remove(f, doubtful[i]);
     ph_arena_release(scratch, mark);
 }
@@ -73,9 +93,16 @@ unsigned ph_remove_dead_code(struct func *f, const struct pass_context *context)
 uint32_t *ph_count_uses(const struct func *f, struct arena *arena)
 {
     uint32_t *uses = NEW_ZEROED(arena, uint32_t, f->insts.count);
-    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++)
-        if (inst->block != NONE)
-            FOR_OPERANDS (operand, f, inst)
-                uses[*operand]++;
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        FOR_INSTS (r, f, block) {
+            struct operand_pair pair = first_operands(inst_at(f, r));
+            uses[pair.a]++;
+            uses[pair.b]++;
+            if (!pair.is_all)
+                FOR_OPERANDS (operand, f, inst_at(f, r))
+                    uses[*operand]++;
+        }
+    }
+    uses[0] = 0;
     return uses;
 }

@@ -34,10 +34,32 @@ static inline ref resolve(const struct func *f, ref r)
     return UNLIKELY(inst_at(f, r)->op == OP_COPY) ? ph_follow_copies(f, r) : r;
 }
 
+/* The operands of an instruction that has at most two, with 0 for those that it lacks; otherwise
+ * both are 0. The next opcode is hard to predict, so a walk that needs no more than this is much
+ * faster without a branch on it. */
+struct operand_pair {
+    ref a, b;
+    bool is_all;
+};
+
+static inline struct operand_pair first_operands(const struct inst *inst)
+{
+    unsigned count = ph_ops[inst->op].operands;
+    return (struct operand_pair){inst->args[0] & -(ref)(count - 1 < 2),
+                                 inst->args[1] & -(ref)(count == 2), count <= 2};
+}
+
+static inline bool are_all_resolved(const struct func *f, struct operand_pair pair)
+{
+    unsigned copies = (inst_at(f, pair.a)->op == OP_COPY) + (inst_at(f, pair.b)->op == OP_COPY);
+    return copies < pair.is_all;
+}
+
 static inline void resolve_operands(const struct func *f, struct inst *inst)
 {
-    FOR_OPERANDS (operand, f, inst)
-        *operand = resolve(f, *operand);
+    if (!are_all_resolved(f, first_operands(inst)))
+        FOR_OPERANDS (operand, f, inst)
+            *operand = resolve(f, *operand);
 }
 
 /* A place between two instructions, from which a walk can go on to what is inserted there. */
