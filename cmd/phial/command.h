@@ -10,7 +10,8 @@ struct command {
     phial_options options;
     phial_format format;
     enum stats_format stats_format;
-    const char *output; /* NULL for standard output */
+    const char *output;  /* NULL for standard output */
+    const char *profile; /* its path, or NULL */
     bool run, perf_map;
     char **files; /* at least one; "-" is standard input */
     size_t num_files;
@@ -34,6 +35,7 @@ struct command parse_options(int argc, char **argv);
 
 /* The text stays in memory until the process ends. `output` is a path that it must not be. */
 phial_source read_source(const char *path, const char *output);
+phial_source read_profile(const char *path, const char *output);
 
 /* A regular file is written under another name, and takes the place of `path` only in
  * finish_output(). Until then an exit or a fatal signal removes it. NULL is standard output. A
@@ -47,10 +49,11 @@ void print_stats(const phial_stats *stats, enum stats_format format);
 struct compilation {
     phial_context *context;
     phial_source *sources;
+    phial_options options;
 };
 
 /* What comes before and after the library's work, with or without --run. The end prints the
- * statistics, or else the error, and then exits. */
+ * warnings and statistics, or else the error, and then exits. */
 struct compilation start_compilation(const struct command *command);
 void end_compilation(const struct command *command, phial_context *context, phial_status status);
 

@@ -10,14 +10,25 @@
 
 enum { STREAM_SIZE = 120 * 1024, STREAM_GROWTH = 8, SNIFFED_SIZE = 1024 };
 
+static bool is_not_text(const char *start)
+{
+    return memchr(start, 0, SNIFFED_SIZE);
+}
+
+static bool is_not_a_profile(const char *start)
+{
+    return memcmp(start, PHIAL_PROFILE_MAGIC, sizeof PHIAL_PROFILE_MAGIC - 1) != 0;
+}
+
+typedef bool sniffer(const char *start);
+
 /* Stops early on what the library will refuse, since such a stream may never end. Growth is steep
  * because room costs nothing until it is written, while what is outgrown stays. */
-static phial_source read_all(int fd, const char *name, size_t capacity)
+static phial_source read_all(int fd, const char *name, size_t capacity, sniffer *is_refused)
 {
     char *text = allocate_or_die(capacity);
     size_t size = 0;
-    while (size <= PHIAL_MAX_SOURCE_SIZE &&
-           !(size >= SNIFFED_SIZE && memchr(text, 0, SNIFFED_SIZE))) {
+    while (size <= PHIAL_MAX_SOURCE_SIZE && !(size >= SNIFFED_SIZE && is_refused(text))) {
         if (size == capacity) {
             capacity = size < PHIAL_MAX_SOURCE_SIZE / STREAM_GROWTH ? STREAM_GROWTH * size
                                                                     : PHIAL_MAX_SOURCE_SIZE + 1;
@@ -41,7 +52,7 @@ static void refuse_overwriting(const struct stat *input, const char *output)
         die("the output '%s' is also an input", output);
 }
 
-phial_source read_source(const char *path, const char *output)
+static phial_source read_file(const char *path, const char *output, sniffer *is_refused)
 {
     bool is_standard = strcmp(path, "-") == 0;
     int fd = is_standard ? STDIN_FILENO : open(path, O_RDONLY);
@@ -52,8 +63,18 @@ phial_source read_source(const char *path, const char *output)
     if (status.st_size > (off_t)PHIAL_MAX_SOURCE_SIZE)
         die("'%s' is larger than the limit of 1 GiB", path);
     phial_source source =
-        read_all(fd, path, status.st_size ? (size_t)status.st_size + 1 : STREAM_SIZE);
+        read_all(fd, path, status.st_size ? (size_t)status.st_size + 1 : STREAM_SIZE, is_refused);
     if (!is_standard)
         close(fd);
     return source;
+}
+
+phial_source read_source(const char *path, const char *output)
+{
+    return read_file(path, output, is_not_text);
+}
+
+phial_source read_profile(const char *path, const char *output)
+{
+    return read_file(path, output, is_not_a_profile);
 }

@@ -39,7 +39,13 @@ struct compilation start_compilation(const struct command *command)
         die("out of memory");
     for (size_t i = 0; i < command->num_files; i++)
         sources[i] = read_source(command->files[i], command->output);
-    return (struct compilation){context, sources};
+    struct compilation job = {context, sources, command->options};
+    if (command->profile) {
+        phial_source *profile = allocate_or_die(sizeof *profile);
+        *profile = read_profile(command->profile, command->output);
+        job.options.profile = profile;
+    }
+    return job;
 }
 
 void end_compilation(const struct command *command, phial_context *context, phial_status status)
@@ -48,6 +54,7 @@ void end_compilation(const struct command *command, phial_context *context, phia
         fputs(phial_error(context), stderr);
         exit(1);
     }
+    fputs(phial_warnings(context), stderr);
     if (command->options.stats)
         print_stats(phial_last_stats(context), command->stats_format);
 }
@@ -65,8 +72,8 @@ int main(int argc, char **argv)
     bool has_output = !command.options.dump;
     struct compilation job = start_compilation(&command);
     phial_writer writer = has_output ? open_output(command.output) : (phial_writer){discard, NULL};
-    phial_status status = phial_compile(job.context, job.sources, command.num_files,
-                                        &command.options, command.format, &writer);
+    phial_status status = phial_compile(job.context, job.sources, command.num_files, &job.options,
+                                        command.format, &writer);
     end_compilation(&command, job.context, status);
     if (has_output)
         finish_output();

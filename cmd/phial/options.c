@@ -29,13 +29,27 @@ static const char help[] =
     "  --regs=N           allocate only N registers of each class (at least 4)\n"
     "  --check            verify the code after each pass, and each allocation\n"
     "  --stats[=json]     print times and allocation counts to standard error\n"
+    "  --profile-generate count each block; the program adds the counts at exit to\n"
+    "                     the file $" PHIAL_PROFILE_VARIABLE ", or else to " PHIAL_PROFILE_PATH "\n"
+    "  --profile-use=FILE inline, allocate and lay out by those counts\n"
     "  --dump=STEP,...    print each function after these steps, or after all\n"
     "  -d LETTERS         the same by qbe's letters: P parsing, A calls, M or N slots,\n"
     "                     C, F, G or K optimisation, I selection, L, S or R allocation\n"
     "  -h, --help         print this\n"
     "  --version          print the version\n";
 
-enum { ALLOCATOR = 256, CHECK, DUMP, PERF_MAP, REGS, RUN, STATS, VERSION };
+enum {
+    ALLOCATOR = 256,
+    CHECK,
+    DUMP,
+    PERF_MAP,
+    PROFILE_GENERATE,
+    PROFILE_USE,
+    REGS,
+    RUN,
+    STATS,
+    VERSION
+};
 
 static const struct option long_options[] = {
     {"allocator", required_argument, NULL, ALLOCATOR},
@@ -43,6 +57,8 @@ static const struct option long_options[] = {
     {"dump", required_argument, NULL, DUMP},
     {"help", no_argument, NULL, 'h'},
     {"perf-map", no_argument, NULL, PERF_MAP},
+    {"profile-generate", no_argument, NULL, PROFILE_GENERATE},
+    {"profile-use", required_argument, NULL, PROFILE_USE},
     {"regs", required_argument, NULL, REGS},
     {"run", no_argument, NULL, RUN},
     {"stats", optional_argument, NULL, STATS},
@@ -176,6 +192,12 @@ static void apply_option(struct command *command, int option)
         break;
     case PERF_MAP:
         command->perf_map = true;
+        break;
+    case PROFILE_GENERATE:
+        options->profile_generate = true;
+        break;
+    case PROFILE_USE:
+        command->profile = optarg;
         break;
     case REGS:
         options->max_regs = parse_number("--regs", optarg, PHIAL_MIN_REGS, PHIAL_RA_MAX_REGS);

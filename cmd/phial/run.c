@@ -12,6 +12,7 @@
 #include "command.h"
 
 static phial_code *program;
+static phial_context *profiler; /* NULL unless the program counts */
 
 static void *find_symbol(void *user, const char *name)
 {
@@ -54,11 +55,27 @@ static void write_perf_map(phial_context *context)
         die("cannot write to '%s': %s", path, strerror(errno));
 }
 
+/* As a linked program does: in one write, so that runs at the same time do not mix. */
+static void write_profile(void)
+{
+    const char *path = getenv(PHIAL_PROFILE_VARIABLE);
+    if (!path || !*path)
+        path = PHIAL_PROFILE_PATH;
+    FILE *stream = fopen(path, "ab");
+    if (!stream || setvbuf(stream, NULL, _IONBF, 0) != 0 ||
+        phial_write_profile(profiler, program, &(phial_writer){write_stream, stream}) != PHIAL_OK)
+        perror(path);
+    if (stream)
+        fclose(stream);
+}
+
 /* The code stays mapped: other threads may still run it, and stdio may hold a buffer in it. */
 static void stop_program(void)
 {
     if (program)
         phial_code_stop(program);
+    if (profiler)
+        write_profile();
 }
 
 _Noreturn void run_program(const struct command *command, char **argv)
@@ -68,14 +85,15 @@ _Noreturn void run_program(const struct command *command, char **argv)
     atexit(stop_program);
     struct compilation job = start_compilation(command);
     phial_code *code;
-    phial_status status =
-        phial_load(job.context, job.sources, command->num_files, &command->options,
-                   &(phial_resolver){find_symbol, NULL}, &code);
+    phial_status status = phial_load(job.context, job.sources, command->num_files, &job.options,
+                                     &(phial_resolver){find_symbol, NULL}, &code);
     end_compilation(command, job.context, status);
     program = code;
     phial_function entry = phial_code_function(code, "main");
     if (!entry)
         die("there is no exported function $main to run");
+    if (command->options.profile_generate)
+        profiler = job.context;
     if (command->perf_map)
         write_perf_map(job.context);
     exit(((int (*)(int, char **, char **))entry)(command->num_arguments, command->arguments,

@@ -57,10 +57,17 @@ static void print_json(FILE *out, const phial_stats *stats)
         fprintf(out,
                 ", \"instructions\": %u, \"moves\": %u, \"stores\": %u, \"reloads\": %u"
                 ", \"recomputations\": %u, \"memory_operands\": %u, \"frame_size\": %u"
-                ", \"cost\": %.0f, \"allocator\": \"%s\", \"graph_too_large\": %s}",
+                ", \"cost\": %.0f, \"allocator\": \"%s\", \"graph_too_large\": %s",
                 f->num_insts, a->moves, a->stores, a->reloads, a->recomputations,
                 a->memory_operands, f->frame_size, a->cost, allocator_names[a->allocator],
                 a->graph_too_large ? "true" : "false");
+        if (f->executed)
+            fprintf(out,
+                    ", \"executed\": {\"calls\": %.0f, \"moves\": %.0f, \"stores\": %.0f"
+                    ", \"reloads\": %.0f, \"recomputations\": %.0f}",
+                    f->executed->calls, f->executed->moves, f->executed->stores,
+                    f->executed->reloads, f->executed->recomputations);
+        fputc('}', out);
     }
     fputs("]}\n", out);
 }
@@ -71,6 +78,36 @@ static void print_row(FILE *out, const phial_function_stats *f, const char *allo
     fprintf(out, "%8u %7u %7u %7u %8u %11.0f  %-9s  %s%s\n", f->num_insts, a->moves, a->stores,
             a->reloads, f->frame_size, a->cost, allocator, f->name,
             a->graph_too_large ? " (too large for color)" : "");
+}
+
+static void print_executed_row(FILE *out, const phial_executed *e, const char *name)
+{
+    fprintf(out, "%14.0f %14.0f %14.0f %14.0f  %s\n", e->calls, e->moves, e->stores, e->reloads,
+            name);
+}
+
+/* Lists the functions that a profile shows to have run. */
+static void print_executed(FILE *out, const phial_stats *stats)
+{
+    phial_executed total = {0};
+    bool any = false;
+    for (size_t i = 0; i < stats->num_functions; i++) {
+        const phial_executed *executed = stats->functions[i].executed;
+        if (!executed)
+            continue;
+        if (!any)
+            fprintf(out, "\n%14s %14s %14s %14s  %s\n", "calls", "moves", "stores", "reloads",
+                    "executed in");
+        any = true;
+        if (executed->calls > 0)
+            print_executed_row(out, executed, stats->functions[i].name);
+        total.calls += executed->calls;
+        total.moves += executed->moves;
+        total.stores += executed->stores;
+        total.reloads += executed->reloads;
+    }
+    if (any)
+        print_executed_row(out, &total, "(total)");
 }
 
 static void print_tables(FILE *out, const phial_stats *stats)
@@ -98,6 +135,7 @@ static void print_tables(FILE *out, const phial_stats *stats)
         total.allocation.cost += f->allocation.cost;
     }
     print_row(out, &total, "");
+    print_executed(out, stats);
 }
 
 void print_stats(const phial_stats *stats, enum stats_format format)

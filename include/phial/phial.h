@@ -16,7 +16,13 @@ extern "C" {
 #define PHIAL_AUTO_THREADS 0xffffffffu
 #define PHIAL_MIN_REGS 4
 
-/* One file of IL, which is only read, and only during the call. It needs no terminator. */
+/* A program that counts adds its counts to the file that this variable names, or else to this. */
+#define PHIAL_PROFILE_VARIABLE "PHIAL_PROFILE"
+#define PHIAL_PROFILE_PATH "phial.profile"
+#define PHIAL_PROFILE_MAGIC "\x89phial\r\n" /* a profile starts with this */
+
+/* One file of IL, or a profile. It is only read, and only during the call, and needs no
+ * terminator. */
 typedef struct phial_source {
     const char *name; /* for messages; may be NULL */
     const char *text;
@@ -42,6 +48,12 @@ typedef struct phial_options {
      * with commas between them, or "all". Only one thread then works. */
     const char *dump;
     phial_writer dump_writer;
+    /* Counts how often each block runs. A program adds its counts to a file when it exits; code in
+     * memory keeps them for phial_write_profile(). */
+    bool profile_generate;
+    /* Such counts, to optimise by; not with `profile_generate`. A damaged profile is an error. A
+     * function that has changed since gets a warning, and is compiled as if there were none. */
+    const phial_source *profile;
 } phial_options;
 
 /* The names of the built-in targets, and of the pipeline's steps in order; NULL past the last. A
@@ -66,6 +78,10 @@ PHIAL_API void phial_free(phial_context *context);
  * in the IL reads "NAME:LINE:COLUMN: error: CAUSE", above that line and a caret. The text lasts
  * until the next compilation. */
 PHIAL_API const char *phial_error(const phial_context *context);
+
+/* The last compilation's warnings, in the same form and in the order of the source; or "" if it had
+ * none or failed. They never change the output. The text lasts until the next compilation. */
+PHIAL_API const char *phial_warnings(const phial_context *context);
 
 /* ---- Compiling ------------------------------------------------------------------------------ */
 
@@ -114,6 +130,12 @@ PHIAL_API void *phial_code_data(const phial_code *code, const char *name);
 PHIAL_API phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
                                             const phial_writer *writer);
 
+/* Writes the counts so far of code that was loaded with `profile_generate`, as a profile, in one
+ * piece. The code may still be running. Profiles that are joined end to end add up. Fails with
+ * PHIAL_ERR_INPUT if the code does not count, or as phial_write_perf_map() does. */
+PHIAL_API phial_status phial_write_profile(phial_context *context, const phial_code *code,
+                                           const phial_writer *writer);
+
 /* Runs the functions in .fini_array, unless that has been done, and leaves the code in place. */
 PHIAL_API void phial_code_stop(phial_code *code);
 
@@ -127,11 +149,18 @@ typedef struct phial_step_stats {
     double seconds; /* summed over functions and threads */
 } phial_step_stats;
 
+/* How often a function was called in a profile's runs, where it is not inlined; and how many of the
+ * allocator's edits those calls execute. */
+typedef struct phial_executed {
+    double calls, moves, stores, reloads, recomputations;
+} phial_executed;
+
 typedef struct phial_function_stats {
     const char *name;
     phial_ra_stats allocation;
-    uint32_t frame_size; /* in bytes, with the saved registers */
-    uint32_t num_insts;  /* of machine code */
+    uint32_t frame_size;            /* in bytes, with the saved registers */
+    uint32_t num_insts;             /* of machine code */
+    const phial_executed *executed; /* NULL unless a profile has its counts */
 } phial_function_stats;
 
 typedef struct phial_stats {

@@ -1,5 +1,6 @@
 /* The public calls that compile: checking what they are given, and wording their failures. */
 #include "driver/context.h"
+#include "driver/profile/profile.h"
 #include "il/parse.h"
 #include "obj/image.h"
 #include "target/targets.h"
@@ -10,7 +11,6 @@ struct request {
     struct compilation compilation;
     const phial_source *sources;
     size_t num_sources;
-    const char *opening; /* the name of the source that is being opened, or NULL */
     struct resolver resolver;
     struct image *image;
     struct fault failure;
@@ -55,6 +55,8 @@ static void check_options(const struct compilation *c)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at least %d registers are needed", PHIAL_MIN_REGS);
     if (options->threads > PHIAL_MAX_THREADS && options->threads != PHIAL_AUTO_THREADS)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at most %d threads can be used", PHIAL_MAX_THREADS);
+    if (options->profile_generate && options->profile)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a profile cannot be generated and used at once");
     if (options->dump && !options->dump_writer.write)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a dump needs a writer");
 }
@@ -73,10 +75,10 @@ static void compile(void *argument)
     struct source *sources = NEW(&context->scratch, struct source, count);
     for (size_t i = 0; i < count; i++) {
         phial_source source = request->num_sources ? request->sources[i] : (phial_source){0};
-        request->opening = source.name ? source.name : "-";
-        sources[i] = ph_source_open(&context->fault, request->opening, source.text, source.size);
+        c->opening = source.name ? source.name : "-";
+        sources[i] = ph_source_open(&context->fault, c->opening, source.text, source.size);
     }
-    request->opening = NULL;
+    c->opening = NULL;
     ph_compile_module(c, sources, (uint32_t)count);
 
     double start = ph_clock(c);
@@ -85,6 +87,7 @@ static void compile(void *argument)
     c->seconds[CHAPTER_WRITE] += ph_clock(c) - start;
     if (c->options.stats)
         context->stats = ph_collect_stats(c);
+    context->warnings = ph_collect_warnings(c);
     /* Last, because nothing would free the image after a failure. */
     if (c->format == OBJECT_MEMORY)
         request->image =
@@ -112,9 +115,8 @@ static void word_error(void *argument)
     if (failure->place != NONE)
         ph_module_report(&out, &c->module, failure->place, "error", failure->message);
     else
-        ph_source_report(&out,
-                         &(struct source){.name = request->opening ? request->opening : "phial"},
-                         NONE, "error", failure->message);
+        ph_source_report(&out, &(struct source){.name = c->opening ? c->opening : "phial"}, NONE,
+                         "error", failure->message);
     put_char(&out, '\0');
     c->context->error = out.start;
 }
@@ -124,6 +126,7 @@ static phial_status report_failure(struct request *request)
     phial_context *context = request->compilation.context;
     request->failure = context->fault;
     context->stats = NULL;
+    context->warnings = "";
     ph_arena_reset(&context->scratch);
     if (request->failure.status == PHIAL_ERR_INPUT && request->failure.place != NONE &&
         ph_attempt(&context->fault, find_earlier_error, request) == PHIAL_ERR_INPUT)
@@ -189,28 +192,53 @@ phial_function phial_code_function(const phial_code *code, const char *name)
     return function;
 }
 
-struct perf_map {
+/* Something that is written about code. */
+struct account {
     const struct image *image;
     struct buffer out;
 };
 
 static void write_perf_map(void *argument)
 {
-    struct perf_map *map = argument;
-    ph_image_write_perf_map(map->image, &map->out);
-    ph_buffer_flush(&map->out);
+    struct account *account = argument;
+    ph_image_write_perf_map(account->image, &account->out);
+    ph_buffer_flush(&account->out);
+}
+
+static void write_profile(void *argument)
+{
+    struct account *account = argument;
+    const struct collector *collector = ph_image_lookup(account->image, COLLECTOR_NAME);
+    if (!collector)
+        ph_fail(account->out.arena->fault, PHIAL_ERR_INPUT, NONE,
+                "the code was not compiled to generate a profile");
+    char *record = buffer_room(&account->out, collector->room);
+    account->out.next = record + collector->collect(record);
+    ph_buffer_flush(&account->out);
+}
+
+static phial_status give_account(phial_context *context, const phial_code *code,
+                                 const phial_writer *writer, void (*work)(void *))
+{
+    struct account account = {(const struct image *)code,
+                              {.arena = &context->scratch, .writer = writer}};
+    context->error = "";
+    ph_arena_reset(&context->scratch);
+    if (ph_attempt(&context->fault, work, &account) == PHIAL_OK)
+        return PHIAL_OK;
+    return report_failure(&(struct request){.compilation.context = context});
 }
 
 phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
                                   const phial_writer *writer)
 {
-    struct perf_map map = {(const struct image *)code,
-                           {.arena = &context->scratch, .writer = writer}};
-    context->error = "";
-    ph_arena_reset(&context->scratch);
-    if (ph_attempt(&context->fault, write_perf_map, &map) == PHIAL_OK)
-        return PHIAL_OK;
-    return report_failure(&(struct request){.compilation.context = context});
+    return give_account(context, code, writer, write_perf_map);
+}
+
+phial_status phial_write_profile(phial_context *context, const phial_code *code,
+                                 const phial_writer *writer)
+{
+    return give_account(context, code, writer, write_profile);
 }
 
 void phial_code_stop(phial_code *code)

@@ -104,6 +104,8 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     phial_context *context = c->context;
     double start = ph_clock(c);
     ph_read_module(&c->module, sources, num_sources, &context->module, &context->scratch);
+    if (c->options.profile_generate || c->options.profile)
+        ph_begin_profiling(c);
     double read = ph_clock(c);
     if (!c->options.unoptimised)
         c->calls = ph_call_graph_build(&c->module, &context->module);

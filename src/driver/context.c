@@ -7,7 +7,7 @@ phial_context *phial_new(const phial_memory *client_memory)
     phial_context *context = memory.allocate(memory.user, sizeof *context);
     if (!context)
         return NULL;
-    *context = (phial_context){.memory = memory, .error = ""};
+    *context = (phial_context){.memory = memory, .error = "", .warnings = ""};
     ph_arena_init(&context->module, &memory, &context->fault);
     ph_arena_init(&context->scratch, &memory, &context->fault);
     ph_arena_init(&context->output, &memory, &context->fault);
@@ -32,7 +32,9 @@ void ph_reset_context(phial_context *context)
 {
     for_each_arena(context, ph_arena_reset);
     context->output.fault = &context->fault;
-    context->error = "";
+    for (uint32_t i = 0; i < context->num_workers; i++)
+        memset(&context->workers[i]->warnings, 0, sizeof context->workers[i]->warnings);
+    context->error = context->warnings = "";
     context->stats = NULL;
 }
 
@@ -71,6 +73,11 @@ void ph_hire_workers(phial_context *context, uint32_t count)
 const char *phial_error(const phial_context *context)
 {
     return context->error;
+}
+
+const char *phial_warnings(const phial_context *context)
+{
+    return context->warnings;
 }
 
 const phial_stats *phial_last_stats(const phial_context *context)

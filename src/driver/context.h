@@ -17,7 +17,8 @@ struct worker {
     struct arena saved;    /* functions between the stages */
     struct arena pieces;   /* reset whenever all that it holds has been written */
     phial_ra *ra;
-    double *seconds; /* by step, if statistics are wanted */
+    VEC(struct warning) warnings; /* in `saved` */
+    double *seconds;              /* by step, if statistics are wanted */
 };
 
 struct phial_context {
@@ -28,7 +29,7 @@ struct phial_context {
     struct arena output; /* the object's, which borrows the fault of the thread that writes */
     struct worker *workers[PHIAL_MAX_THREADS];
     uint32_t num_workers;
-    const char *error;
+    const char *error, *warnings;
     const phial_stats *stats;
 };
 
@@ -53,6 +54,7 @@ struct step {
     const struct pass *pass;        /* if it is a row of ph_passes */
     enum product product;
     bool dumped;
+    bool (*is_wanted)(const phial_options *options); /* NULL if it always is */
 };
 
 /* Work that is done once, outside the steps. */
@@ -65,6 +67,7 @@ struct compilation {
     struct passing library_params[NUM_LIBRARY_PARAMS];
     enum object_format format;
     const phial_writer *writer;
+    const char *opening; /* the name of the file that is being opened, or NULL */
 
     /* steps[0, first_late) are the early stage. At level 0 there is none. */
     struct step *steps;
@@ -76,6 +79,7 @@ struct compilation {
     struct object *object;
     struct piece **pieces; /* by definition, until each is written */
     uint32_t num_threads;
+    struct profiling *profiling; /* NULL unless a profile is generated or used */
 
     double seconds[NUM_CHAPTERS];
     struct mach_stats *function_stats; /* by definition, if statistics are wanted */
@@ -96,6 +100,16 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, u
 
 /* Reads the sources and puts everything that is needed in the object, which is not yet finished. */
 void ph_compile_module(struct compilation *c, const struct source *sources, uint32_t num_sources);
+
+/* Once the module has been read: appends the runtime that counters need, or reads the profile. */
+void ph_begin_profiling(struct compilation *c);
+bool ph_count_step(struct task *task);
+bool ph_profile_step(struct task *task);
+
+PRINTF_LIKE(3, 4) void ph_warn(struct worker *worker, uint32_t place, const char *format, ...);
+void ph_warn_of_unassigned(const struct task *task);
+/* What phial_warnings() returns. */
+const char *ph_collect_warnings(const struct compilation *c);
 
 /* A time in seconds if statistics are wanted, and otherwise 0. */
 double ph_clock(const struct compilation *c);

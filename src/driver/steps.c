@@ -34,7 +34,10 @@ static bool run_pass(struct task *task)
                                    .features = c->target->features,
                                    .calls = c->calls,
                                    .library_params = c->library_params};
-    return ph_run_pass(task->step->pass, &task->func, &context, &task->chores);
+    bool ran = ph_run_pass(task->step->pass, &task->func, &context, &task->chores);
+    if (UNLIKELY(task->chores & CHORE_WARN) && task->step->pass == ph_passes)
+        ph_warn_of_unassigned(task);
+    return ran;
 }
 
 static bool save(struct task *task)
@@ -78,14 +81,35 @@ static bool emit(struct task *task)
 {
     const struct compilation *c = task->compilation;
     task->piece = ph_emit(task->mach, c->object, definition_of(task), &task->worker->pieces);
-    if (c->function_stats)
-        c->function_stats[task->definition] = ph_mach_stats(task->mach);
+    if (c->function_stats) {
+        uint64_t calls = task->func.calls;
+        uint64_t inlined = c->calls ? ph_inlined_calls(c->calls, task->definition) : 0;
+        c->function_stats[task->definition] =
+            ph_mach_stats(task->mach, (double)(calls - MIN(inlined, calls)));
+    }
     return true;
+}
+
+static bool generates_profile(const phial_options *options)
+{
+    return options->profile_generate;
+}
+
+static bool uses_profile(const phial_options *options)
+{
+    return options->profile != NULL;
+}
+
+static bool optimises(const phial_options *options)
+{
+    return !options->unoptimised;
 }
 
 /* The rows of ph_passes come between these two, with `stage_steps` after the early ones. */
 static const struct step first_steps[] = {
     {.name = "parse", .run = parse, .product = PRODUCT_IR},
+    {.name = "count", .run = ph_count_step, .product = PRODUCT_IR, .is_wanted = generates_profile},
+    {.name = "profile", .run = ph_profile_step, .product = PRODUCT_IR, .is_wanted = uses_profile},
     {.name = "abi", .run = apply_abi, .product = PRODUCT_IR},
 };
 static const struct step last_steps[] = {
@@ -95,8 +119,8 @@ static const struct step last_steps[] = {
     {.name = "emit", .run = emit},
 };
 static const struct step stage_steps[] = {
-    {.name = "save", .run = save},
-    {.name = "reopen", .run = reopen, .product = PRODUCT_IR},
+    {.name = "save", .run = save, .is_wanted = optimises},
+    {.name = "reopen", .run = reopen, .product = PRODUCT_IR, .is_wanted = optimises},
 };
 
 /* ---- Planning ------------------------------------------------------------------------------- */
@@ -121,7 +145,11 @@ static struct step step_at(size_t index, size_t num_early, size_t num_passes)
         index -= COUNT_OF(stage_steps);
     }
     if (index < num_passes)
-        return (struct step){ph_passes[index].name, run_pass, &ph_passes[index], PRODUCT_IR, false};
+        return (struct step){.name = ph_passes[index].name,
+                             .run = run_pass,
+                             .pass = &ph_passes[index],
+                             .product = PRODUCT_IR,
+                             .is_wanted = ph_passes[index].min_level ? optimises : NULL};
     index -= num_passes;
     return index < COUNT_OF(last_steps) ? last_steps[index] : (struct step){0};
 }
@@ -160,9 +188,7 @@ void ph_plan_steps(struct compilation *c)
     c->steps = NEW(&c->context->module, struct step, count);
     for (size_t i = 0; i < count; i++) {
         struct step step = step_at(i, num_early, num_passes);
-        bool optional =
-            step.run == save || step.run == reopen || (step.pass && step.pass->min_level > 0);
-        if (optional && c->options.unoptimised)
+        if (step.is_wanted && !step.is_wanted(&c->options))
             continue;
         if (step.run == reopen)
             c->first_late = c->num_steps;

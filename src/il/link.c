@@ -36,8 +36,10 @@ static struct string fresh_name(struct module *module, struct names *names, stru
     }
 }
 
-/* Returns the symbol that each becomes. A name's value counts its definitions. */
-static const uint32_t *merge_symbols(struct module *module, struct arena *scratch)
+/* Returns the symbol that each becomes. A name's value counts its definitions, and the
+ * library's if a runtime names it. */
+static const uint32_t *merge_symbols(struct module *module, uint32_t first_of_runtime,
+                                     struct arena *scratch)
 {
     uint32_t count = module->symbols.count, counter = 0;
     struct names names;
@@ -45,7 +47,8 @@ static const uint32_t *merge_symbols(struct module *module, struct arena *scratc
     uint32_t *merged = NEW(scratch, uint32_t, count);
     for (uint32_t s = 0; s < count; s++) {
         merged[s] = ph_intern(&names, module->symbols.at[s].name);
-        names.entries.at[merged[s]].value += module->symbols.at[s].definition != NONE;
+        names.entries.at[merged[s]].value +=
+            module->symbols.at[s].definition != NONE || s >= first_of_runtime;
     }
     uint32_t *shared = NEW_NONE(scratch, uint32_t, names.entries.count);
     for (uint32_t s = 0; s < count; s++) {
@@ -55,7 +58,9 @@ static const uint32_t *merge_symbols(struct module *module, struct arena *scratc
         uint32_t name = merged[s];
         if (definition && !definition->exported && !definition->common &&
             names.entries.at[name].value > 1) {
-            symbol->name = fresh_name(module, &names, symbol->name, &counter);
+            struct string fresh = fresh_name(module, &names, symbol->name, &counter);
+            symbol->suffix_length = (uint8_t)(fresh.length - symbol->name.length);
+            symbol->name = fresh;
             merged[s] = s;
         } else {
             merged[s] = shared[name] = MIN(shared[name], s);
@@ -64,9 +69,9 @@ static const uint32_t *merge_symbols(struct module *module, struct arena *scratc
     return merged;
 }
 
-void ph_link_files(struct module *module, struct arena *scratch)
+void ph_link_files(struct module *module, uint32_t first_of_runtime, struct arena *scratch)
 {
-    const uint32_t *merged = merge_symbols(module, scratch);
+    const uint32_t *merged = merge_symbols(module, first_of_runtime, scratch);
     for (uint32_t s = 0; s < module->symbols.count; s++)
         module->symbols.at[s].definition = NONE;
 

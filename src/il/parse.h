@@ -25,6 +25,10 @@ enum {
 void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
                     struct arena *arena, struct arena *scratch);
 
+/* The same, with a last file that the compiler wrote, which sees no local name of the others. */
+void ph_read_with_runtime(struct module *module, const struct source *sources, uint32_t num_sources,
+                          const struct source *runtime, struct arena *arena, struct arena *scratch);
+
 /* Makes `*f` an open function in `arena`, with no unreachable block. Leaves `scratch` as it was. */
 void ph_parse_function(struct func *f, const struct module *module,
                        const struct definition *definition, struct arena *arena,

@@ -67,6 +67,16 @@ struct string ph_block_label(const struct func *f, uint32_t block)
     return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place);
 }
 
+struct string ph_assigned_name(const struct module *module, uint32_t place)
+{
+    if (place == NONE)
+        return STRING("");
+    struct string text = ph_source_at(module, &place)->text;
+    if (place >= text.length || text.at[place] != '%')
+        return STRING("");
+    return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place + 1);
+}
+
 static void print_label(struct buffer *out, const char *before, uint32_t block)
 {
     ph_put_format(out, "%s@b%u", before, (unsigned)block);

@@ -76,7 +76,7 @@ uint32_t ph_symbol_named(struct reader *reader, struct string name, bool quoted)
     uint32_t *value = &reader->symbols.entries.at[number].value;
     if (*value == 0) {
         VEC_PUSH(reader->arena, reader->module->symbols,
-                 (struct symbol){name, NONE, quoted, returns_twice(name)});
+                 (struct symbol){name, NONE, quoted, returns_twice(name), 0});
         *value = reader->module->symbols.count;
     }
     return *value - 1;
@@ -247,11 +247,11 @@ static void read_file(struct reader *reader, struct source source)
     lexer->place += source.text.length + 1;
 }
 
-void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
-                    struct arena *arena, struct arena *scratch)
+void ph_read_with_runtime(struct module *module, const struct source *sources, uint32_t num_sources,
+                          const struct source *runtime, struct arena *arena, struct arena *scratch)
 {
     *module = (struct module){.arena = arena};
-    uint64_t total = 0;
+    uint64_t total = runtime ? runtime->text.length : 0;
     for (uint32_t i = 0; i < num_sources; i++)
         total += sources[i].text.length + 1;
     if (total > INT32_MAX)
@@ -267,9 +267,18 @@ void ph_read_module(struct module *module, const struct source *sources, uint32_
     ph_names_init(&reader.debug_files, scratch, 0);
     for (uint32_t i = 0; i < num_sources; i++)
         read_file(&reader, sources[i]);
-    if (num_sources > 1)
-        ph_link_files(module, scratch);
+    uint32_t first_of_runtime = module->symbols.count;
+    if (runtime)
+        read_file(&reader, *runtime);
+    if (module->sources.count > 1)
+        ph_link_files(module, first_of_runtime, scratch);
     ph_arena_release(scratch, mark);
+}
+
+void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
+                    struct arena *arena, struct arena *scratch)
+{
+    ph_read_with_runtime(module, sources, num_sources, NULL, arena, scratch);
 }
 
 struct module *ph_parse_text(struct string text, struct arena *arena, struct arena *scratch)

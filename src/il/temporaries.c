@@ -10,7 +10,8 @@
 
 struct variable {
     ref slot;
-    uint8_t type; /* TYPE_VOID if the temporary is not a variable */
+    uint32_t place; /* of an assignment */
+    uint8_t type;   /* TYPE_VOID if the temporary is not a variable */
 };
 
 struct variables {
@@ -30,6 +31,7 @@ static void mark_assignment(struct parser *p, struct variables *variables, uint3
     variables->temporary_of[r] = temporary;
     /* Assigned both a word and a long, it is a word. */
     struct variable *variable = &variables->by_temporary[temporary];
+    variable->place = inst_at(p->f, r)->place;
     if (variable->type != TYPE_W)
         variable->type = inst_at(p->f, r)->type;
 }
@@ -128,6 +130,7 @@ static void load_operands(struct parser *p, const struct variables *variables, r
         else if (passed[value] && inst_at(f, value)->block == user.block)
             continue;
         value = access_variable(f, variable, before, 0);
+        inst_at(f, value)->place = user.place;
         operands_of(f, inst_at(f, r))[i] = value;
     }
 }
@@ -148,8 +151,8 @@ static void demote(struct parser *p, const struct variables *variables)
         if (variable->type == TYPE_VOID)
             continue;
         uint32_t size = type_size(variable->type);
-        struct inst slot = {OP_SLOT, TYPE_L, (uint8_t)lowest_bit(size), .args = {size},
-                            .place = NONE};
+        struct inst slot = {OP_SLOT,        TYPE_L,         (uint8_t)lowest_bit(size),
+                            variable->type, .args = {size}, .place = variable->place};
         variable->slot = ph_inst_new(f, slot);
         ph_inst_insert(f, start, variable->slot);
     }

@@ -167,8 +167,11 @@ struct func {
     const struct module *module;
     struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
     uint32_t symbol;
-    bool returns_twice; /* it calls setjmp or the like */
-    bool profiled;
+    bool returns_twice;  /* it calls setjmp or the like */
+    bool counted;        /* a profile has its counts */
+    bool profiled;       /* and it ran, so they give its frequencies: see ir/weights.h */
+    float hot_frequency; /* if it is profiled; and */
+    uint64_t calls;      /* how often it ran */
     VEC(struct inst) insts;
     VEC(struct block) blocks;
     VEC(uint32_t) pool;               /* operand lists and jump tables */

@@ -6,11 +6,17 @@
 #include "ir/func.h"
 
 struct symbol {
-    struct string name;  /* without the sigil, quotes or escapes; no control character */
-    uint32_t definition; /* NONE if it is defined elsewhere */
-    bool quoted;         /* the assembler needs its name in quotes */
-    bool returns_twice;  /* it is setjmp or the like */
+    struct string name;    /* without the sigil, quotes or escapes; no control character */
+    uint32_t definition;   /* NONE if it is defined elsewhere */
+    bool quoted;           /* the assembler needs its name in quotes */
+    bool returns_twice;    /* it is setjmp or the like */
+    uint8_t suffix_length; /* of what was added to its name, to set it apart from another file's */
 };
+
+static inline struct string name_as_written(const struct symbol *symbol)
+{
+    return (struct string){symbol->name.at, symbol->name.length - symbol->suffix_length};
+}
 
 enum scalar { SCALAR_B, SCALAR_H, SCALAR_W, SCALAR_L, SCALAR_S, SCALAR_D, NUM_SCALARS };
 

@@ -80,9 +80,3 @@ void ph_plan_frame(struct mach *m)
             frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, 0};
     m->backend->plan_frame(frame);
 }
-
-struct mach_stats ph_mach_stats(const struct mach *m)
-{
-    uint32_t below_base = (uint32_t)(m->frame.incoming - m->frame.locals);
-    return (struct mach_stats){m->result->stats, MAX(m->frame.size, below_base), m->num_emitted};
-}

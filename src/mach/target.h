@@ -2,7 +2,7 @@
 #ifndef PHIAL_MACH_TARGET_H
 #define PHIAL_MACH_TARGET_H
 
-#include <phial/regalloc.h>
+#include <phial/phial.h>
 
 #include "ir/module.h"
 #include "obj/piece.h"
@@ -34,6 +34,8 @@ struct mach_stats {
     phial_ra_stats allocation;
     uint32_t frame_size; /* in bytes, with the saved registers */
     uint32_t num_insts;  /* emitted */
+    bool counted;
+    phial_executed executed;
 };
 
 /* One function on its way to machine code. It lives in the arena that ph_select() is given. */
@@ -52,7 +54,7 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
 /* Writes the allocator's input, with its result once there is one, as phial-alloc reads them. */
 void ph_mach_dump(const struct mach *m, phial_ra *ra, struct buffer *out);
 
-/* After ph_emit(). */
-struct mach_stats ph_mach_stats(const struct mach *m);
+/* After ph_emit(). `calls` says how often a profile shows this code to be entered. */
+struct mach_stats ph_mach_stats(const struct mach *m, double calls);
 
 #endif

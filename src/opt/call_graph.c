@@ -213,6 +213,11 @@ const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t d
     return graph->summaries[definition].body;
 }
 
+uint64_t ph_inlined_calls(const struct call_graph *graph, uint32_t definition)
+{
+    return graph->summaries[definition].inlined_calls;
+}
+
 void ph_call_graph_prune(struct call_graph *graph, struct arena *arena)
 {
     mark_live(graph->module, graph->summaries, graph->live, arena);

@@ -38,6 +38,9 @@ void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, const 
 /* What was published. */
 const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t definition);
 
+/* Once all are published: how many of the calls that a profile counted have been inlined. */
+uint64_t ph_inlined_calls(const struct call_graph *graph, uint32_t definition);
+
 /* Once all are published: clears `live` for what inlining and folding left unused. `arena`
  * must last as long as the graph. */
 void ph_call_graph_prune(struct call_graph *graph, struct arena *arena);

@@ -35,7 +35,8 @@ enum chores {
     CHORE_PROMOTE = 1 << 0,  /* a slot may have become promotable */
     CHORE_SIMPLIFY = 1 << 1, /* values may fold or repeat */
     CHORE_SWEEP = 1 << 2,    /* instructions may have lost their last use */
-    CHORE_TIDY = 1 << 3      /* blocks may merge, or be skipped */
+    CHORE_TIDY = 1 << 3,     /* blocks may merge, or be skipped */
+    CHORE_WARN = 1 << 4      /* for the driver: something was read that nothing had written */
 };
 
 struct pass {

@@ -22,6 +22,7 @@ struct promoter {
     struct slot_pieces split;
     struct ssa_builder *ssa;
     index_vec pending; /* for each pending read in turn, an OP_NOP that holds its number */
+    bool reads_undefined;
 };
 
 static inline ref read_piece(struct promoter *p, uint32_t piece)
@@ -84,6 +85,7 @@ static ref join_pieces(struct promoter *p, ref before, const struct split_slot *
         value = shift_bytes(f, before, OP_SHL, type, value, low - start);
         joined = joined ? build_binary(f, before, OP_OR, type, joined, value) : value;
     }
+    p->reads_undefined |= !joined;
     return joined ? joined : ph_undef(f, type);
 }
 
@@ -221,6 +223,7 @@ static void place_phis(struct promoter *p)
         ref r = p->pending.at[i];
         ref value =
             value_of_ssa(f, phis, ph_ssa_resolve(p->ssa, FIRST_PHI + i), inst_at(f, r)->type);
+        p->reads_undefined |= inst_at(f, value)->op == OP_UNDEF;
         inst_at(f, r)->op = OP_COPY;
         inst_at(f, r)->args[0] = value;
     }
@@ -254,7 +257,8 @@ static unsigned promote(struct func *f, struct slot_pieces split, struct arena *
         place_phis(&p);
     fold_constant_branches(f);
     ph_sweep(f, scratch);
-    return CHORE_SIMPLIFY | CHORE_TIDY | (split.holds_address ? CHORE_PROMOTE : 0);
+    return CHORE_SIMPLIFY | CHORE_TIDY | (split.holds_address ? CHORE_PROMOTE : 0) |
+           (p.reads_undefined ? CHORE_WARN : 0);
 }
 
 unsigned ph_promote(struct func *f, const struct pass_context *context)

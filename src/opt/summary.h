@@ -23,6 +23,9 @@ struct summary {
     uint32_t frame_size;      /* of its slots */
     uint32_t deciding_params; /* bit n: a constant for parameter n lets something fold */
 
+    /* The calls in a profile that have been inlined. Any thread adds to it. */
+    _Atomic uint64_t inlined_calls;
+
     /* Data. The rest is set when the graph is pruned. */
     uint64_t num_bytes;
     bool is_read_only;

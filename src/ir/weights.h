@@ -1,0 +1,74 @@
+/* What a profile says about a function's branches.
+ *
+ * An OP_JNZ that was counted holds a weight for each of its edges, of which only the ratio counts.
+ * The weights go wherever the instruction is copied, so they outlast the blocks around it. */
+#ifndef PHIAL_IR_WEIGHTS_H
+#define PHIAL_IR_WEIGHTS_H
+
+#include "ir/func.h"
+
+/* The share of a run that is granted to what never ran, so that its own loops still tell. */
+#define UNSEEN_RUNS 0.001f
+
+static inline bool is_weighed(const struct inst *jump)
+{
+    return jump->op == OP_JNZ && (jump->args[1] | jump->args[2]);
+}
+
+static inline float weight_of(const struct inst *branch, uint32_t succ)
+{
+    float weight;
+    memcpy(&weight, &branch->args[1 + succ], sizeof weight);
+    return weight;
+}
+
+/* A negative weight, as a subtraction may leave, is 0. With both 0, the branch is not weighed. */
+static inline void set_weight(struct inst *branch, uint32_t succ, float weight)
+{
+    weight = weight > 0 ? weight : 0;
+    memcpy(&branch->args[1 + succ], &weight, sizeof weight);
+}
+
+/* For whoever swaps the successors of an OP_JNZ. */
+static inline void swap_weights(struct inst *branch)
+{
+    SWAP(ref, branch->args[1], branch->args[2]);
+}
+
+/* The branch is weighed. */
+static inline float chance_of(const struct inst *branch, uint32_t succ)
+{
+    return weight_of(branch, succ) / (weight_of(branch, 0) + weight_of(branch, 1));
+}
+
+/* How often an edge is taken in each call, going by weights where there are any. */
+static inline float runs_on_edge(const struct func *f, uint32_t from, uint32_t succ)
+{
+    const struct block *block = block_at(f, from);
+    const struct inst *jump = inst_at(f, block->last);
+    if (is_weighed(jump))
+        return block->frequency * chance_of(jump, succ);
+    const struct block *target = block_at(f, block->succs.at[succ].block);
+    if (jump->op == OP_SWITCH && target->preds.count == 1)
+        return MIN(block->frequency, target->frequency);
+    return block->frequency / (float)block->succs.count;
+}
+
+static inline uint64_t whole_runs(double runs)
+{
+    return (uint64_t)MIN(runs + 0.5, (double)INT64_MAX);
+}
+
+/* Whether a profile shows the block to be among those in which the program spends its time. */
+static inline bool is_hot_block(const struct func *f, uint32_t block)
+{
+    return f->profiled && block_at(f, block)->frequency >= f->hot_frequency;
+}
+
+/* Whether a profile shows that the function ran and the block did not. */
+static inline bool is_unseen_block(const struct func *f, uint32_t block)
+{
+    return f->profiled && block_at(f, block)->frequency * (float)f->calls < 0.5f;
+}
+
+#endif
