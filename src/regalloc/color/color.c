@@ -1,8 +1,13 @@
 /* The rounds of `color`, and the plan that the last one yields. */
 #include "regalloc/color/color.h"
 
-/* Each edge allowed in the graph buys this many steps of building and searching it, in all. */
-enum { DEFAULT_MAX_EDGES = 1000000, WORK_PER_EDGE = 400, MAX_ROUNDS = 250 };
+/* Steps of building and searching graphs are rationed too, so that time stays linear. */
+enum {
+    DEFAULT_MAX_EDGES = 1000000,
+    WORK_PER_INST = 5000,
+    WORK_FOR_ANY = 2000000,
+    MAX_ROUNDS = 250
+};
 
 /* Takes a piece one step nearer to memory. A split is tried even if it looks dearer than a
  * spill, since it can still be followed by one. */
@@ -223,7 +228,7 @@ bool ph_allocate_color(struct plan *plan, const struct liveness *live, uint32_t 
         .alone = NEW_ZEROED(plan->arena, bool, job->func.num_operands),
         .pinned = NEW(plan->arena, bool, job->func.num_insts),
         .max_edges = max_edges,
-        .work_left = (int64_t)WORK_PER_EDGE * max_edges,
+        .work_left = WORK_FOR_ANY + (int64_t)WORK_PER_INST * job->func.num_insts,
     };
     if (!live->exact || !ph_color_split(&c))
         return false;
