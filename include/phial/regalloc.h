@@ -277,7 +277,8 @@ typedef struct phial_ra phial_ra;
 
 typedef struct phial_ra_options {
     phial_ra_allocator allocator;
-    uint32_t max_graph_edges; /* above this, color hands over to scan; 0 means 1,000,000 */
+    uint32_t max_graph_edges;     /* above this, color hands over to scan; 0 means 1,000,000 */
+    bool frequencies_are_guesses; /* best then compares `cost`, and not `weighted_cost` */
 } phial_ra_options;
 
 /* Returns NULL when out of memory. `memory` is copied, and may be NULL. */

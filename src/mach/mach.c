@@ -37,7 +37,8 @@ void ph_allocate(struct mach *m, phial_ra *ra)
 {
     if (m->frame.has_pointer || m->options.max_regs)
         m->func.machine = restrict_machine(m);
-    phial_ra_options options = {.allocator = m->options.allocator};
+    phial_ra_options options = {.allocator = m->options.allocator,
+                                .frequencies_are_guesses = !m->f->profiled};
     phial_status status = phial_ra_run(ra, &m->func, &options, &m->result);
     if (status == PHIAL_OK && m->options.check)
         status = phial_ra_check(ra, &m->func, m->result);

@@ -37,8 +37,12 @@ static const phial_ra_result *allocate_as_asked(const struct liveness *live,
         return colored;
     phial_ra_result *scanned = allocate_with(live, PHIAL_RA_USE_SCAN, 0);
     scanned->stats.graph_too_large = !colored;
-    return colored && colored->stats.weighted_cost < scanned->stats.weighted_cost ? colored
-                                                                                  : scanned;
+    if (!colored)
+        return scanned;
+    bool is_cheaper = options.frequencies_are_guesses
+                          ? colored->stats.cost < scanned->stats.cost
+                          : colored->stats.weighted_cost < scanned->stats.weighted_cost;
+    return is_cheaper ? colored : scanned;
 }
 
 static void run_allocator(void *argument)

@@ -121,9 +121,9 @@ static const phial_ra_result *allocate(phial_ra *ra, const struct sample *sample
                                        phial_ra_allocator allocator)
 {
     const phial_ra_result *result;
-    assert_int_equal(
-        phial_ra_run(ra, &sample->parsed->func, &(phial_ra_options){allocator, 0}, &result),
-        PHIAL_OK);
+    assert_int_equal(phial_ra_run(ra, &sample->parsed->func,
+                                  &(phial_ra_options){.allocator = allocator}, &result),
+                     PHIAL_OK);
     if (phial_ra_check(ra, &sample->parsed->func, result) != PHIAL_OK)
         fail_msg("%s: %s", allocator_name(allocator), phial_ra_error(ra));
     return result;

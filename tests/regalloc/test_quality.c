@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "generate.h"
 #include "harness.h"
 
 /* Calls destroy r0 to r2. */
@@ -27,9 +28,10 @@ static phial_ra_result allocate(phial_ra *ra, const char *machine, const char *b
 /* Both `scan` and `color` come to `cost`. Returns `color`'s result. */
 static phial_ra_result assert_cost(phial_ra *ra, const char *machine, const char *body, double cost)
 {
-    phial_ra_result result = allocate(ra, machine, body, (phial_ra_options){PHIAL_RA_USE_SCAN, 0});
+    phial_ra_result result =
+        allocate(ra, machine, body, (phial_ra_options){.allocator = PHIAL_RA_USE_SCAN});
     assert_float_equal(result.stats.weighted_cost, cost, 0.001);
-    result = allocate(ra, machine, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 0});
+    result = allocate(ra, machine, body, (phial_ra_options){.allocator = PHIAL_RA_USE_COLOR});
     assert_float_equal(result.stats.weighted_cost, cost, 0.001);
     return result;
 }
@@ -104,6 +106,43 @@ static void slots_are_shared(void **state)
     assert_int_equal(assert_cost(*state, none_saved, body, 8).frame_size, 8);
 }
 
+static void private_slots_are_not_shared(void **state)
+{
+    struct sample sample =
+        sample_open(none_saved, "%a = make\n" CALL " use %a\n %b = make\n" CALL " ret %b\n");
+    phial_ra_func func = sample.parsed->func;
+    func.flags |= PHIAL_RA_PRIVATE_SLOTS;
+    for (unsigned allocator = 0; allocator < NUM_ALLOCATORS; allocator++) {
+        const phial_ra_result *result;
+        phial_ra_options options = {.allocator = (phial_ra_allocator)allocator};
+        assert_int_equal(phial_ra_run(*state, &func, &options, &result), PHIAL_OK);
+        assert_int_equal(result->frame_size, 16);
+    }
+    sample_close(&sample);
+}
+
+static void best_keeps_the_cheaper_result(void **state)
+{
+    struct generator *generator = generator_new();
+    unsigned wins[NUM_ALLOCATORS] = {0};
+    for (uint64_t seed = 0; seed < 500; seed++) {
+        const phial_ra_func *func = generate_function(generator, seed);
+        double costs[NUM_ALLOCATORS];
+        for (unsigned allocator = 0; allocator < NUM_ALLOCATORS; allocator++) {
+            const phial_ra_result *result;
+            phial_ra_options options = {(phial_ra_allocator)allocator, 0, seed % 2};
+            assert_int_equal(phial_ra_run(*state, func, &options, &result), PHIAL_OK);
+            costs[allocator] = seed % 2 ? result->stats.cost : result->stats.weighted_cost;
+            wins[result->stats.allocator] += allocator == PHIAL_RA_USE_BEST;
+        }
+        bool color_wins = costs[PHIAL_RA_USE_COLOR] < costs[PHIAL_RA_USE_SCAN];
+        assert_true(costs[PHIAL_RA_USE_BEST] ==
+                    costs[color_wins ? PHIAL_RA_USE_COLOR : PHIAL_RA_USE_SCAN]);
+    }
+    assert_true(wins[PHIAL_RA_USE_SCAN] > 0 && wins[PHIAL_RA_USE_COLOR] > 0);
+    generator_free(generator);
+}
+
 static void cells_serve_between_calls(void **state)
 {
     const char *machine = "machine\nclass\nregisters r0 r1\ncells 1\n";
@@ -120,9 +159,9 @@ static void color_hands_a_large_graph_to_scan(void **state)
 {
     const char *body = "%a, %b, %c = entry\n ret %a, %b, %c\n";
     phial_ra_stats stats =
-        allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 3}).stats;
+        allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 3, false}).stats;
     assert_true(stats.allocator == PHIAL_RA_USE_COLOR && !stats.graph_too_large);
-    stats = allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 2}).stats;
+    stats = allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 2, false}).stats;
     assert_true(stats.allocator == PHIAL_RA_USE_SCAN && stats.graph_too_large);
 }
 
@@ -153,7 +192,8 @@ static void more_live_values_than_lanes(void **state)
 
     for (unsigned allocator = 0; allocator < NUM_ALLOCATORS; allocator++) {
         phial_ra_stats stats =
-            allocate(*state, small, body, (phial_ra_options){(phial_ra_allocator)allocator, 0})
+            allocate(*state, small, body,
+                     (phial_ra_options){.allocator = (phial_ra_allocator)allocator})
                 .stats;
         assert_int_equal(stats.graph_too_large,
                          allocator == PHIAL_RA_USE_COLOR || allocator == PHIAL_RA_USE_BEST);
@@ -173,6 +213,8 @@ int main(void)
         cmocka_unit_test(reload_folds_into_its_use),
         cmocka_unit_test(constant_is_recomputed_not_stored),
         cmocka_unit_test(slots_are_shared),
+        cmocka_unit_test(private_slots_are_not_shared),
+        cmocka_unit_test(best_keeps_the_cheaper_result),
         cmocka_unit_test(cells_serve_between_calls),
         cmocka_unit_test(copies_disappear),
         cmocka_unit_test(color_hands_a_large_graph_to_scan),

@@ -15,6 +15,8 @@ pub struct Options {
     pub allocator: Allocator,
     /// Above this, `Color` hands over to `Scan`. 0 means the library's default.
     pub max_graph_edges: u32,
+    /// Makes `Best` compare costs by loop depth, and not by the function's frequencies.
+    pub frequencies_are_guesses: bool,
 }
 
 impl From<Allocator> for Options {

@@ -60,7 +60,7 @@ fn add_structures(facts: &mut Facts) {
         allocator graph_too_large cost weighted_cost);
     structure!(facts, "ra_result", sys::Result: locs edits splits edge_edits num_edits num_splits
         num_edge_edits frame_size frame_align saved stats);
-    structure!(facts, "ra_options", Options: allocator max_graph_edges);
+    structure!(facts, "ra_options", Options: allocator max_graph_edges frequencies_are_guesses);
     structure!(facts, "ra_range", Range: value loc first_inst end_inst);
     structure!(facts, "writer", sys::Writer: write user);
 }
