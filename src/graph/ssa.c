@@ -26,6 +26,7 @@ enum { MAX_TRIVIAL_SWEEPS = 8 };
 struct ssa_variable {
     uint32_t value, rank; /* from its last write or pending read; rank is NONE at first */
     uint32_t last_write, last_pending; /* heads of lists */
+    uint32_t settled_from;             /* the rank of its last write, if there is to be no other */
 };
 
 /* What a variable holds at the end of a block that writes it. */
@@ -63,6 +64,7 @@ struct ssa_builder {
     /* While a variable is looked up. */
     uint32_t variable;
     VEC(struct ssa_write) own_writes; /* the latest first */
+    uint32_t last_found;              /* in those */
     struct ssa_ladder *ladders;
 };
 
@@ -98,6 +100,12 @@ void ph_ssa_write(struct ssa_builder *ssa, uint32_t variable, uint32_t value)
     v->rank = ssa->rank;
 }
 
+void ph_ssa_write_last(struct ssa_builder *ssa, uint32_t variable, uint32_t value)
+{
+    ph_ssa_write(ssa, variable, value);
+    ssa->variables[variable].settled_from = ssa->rank;
+}
+
 static bool rank_dominates(const struct flow *flow, uint32_t a, uint32_t b)
 {
     return dominates(flow, flow->order[a], flow->order[b]);
@@ -120,8 +128,9 @@ static struct ssa_node *ssa_node_of(const struct ssa_builder *ssa, uint32_t valu
 uint32_t ph_ssa_read(struct ssa_builder *ssa, uint32_t variable)
 {
     struct ssa_variable *v = &ssa->variables[variable];
-    if (v->rank == ssa->rank || (v->rank < ssa->rank && v->rank >= ssa->sealed_from &&
-                                 rank_dominates(ssa->flow, v->rank, ssa->rank)))
+    if (v->rank == ssa->rank ||
+        (v->rank < ssa->rank && (v->rank >= ssa->sealed_from || v->rank == v->settled_from) &&
+         rank_dominates(ssa->flow, v->rank, ssa->rank)))
         return v->value;
     v->rank = ssa->rank;
     v->value = v->last_pending = new_ssa_node(ssa, ssa->rank, v->last_pending);
@@ -188,9 +197,15 @@ static void build_ssa_ladders(struct ssa_builder *ssa)
 }
 
 /* The index in `own_writes` of the last write below `rank`, or their count. */
-static uint32_t last_write_below(const struct ssa_builder *ssa, uint32_t rank)
+static uint32_t last_write_below(struct ssa_builder *ssa, uint32_t rank)
 {
-    uint32_t low = 0, high = ssa->own_writes.count;
+    uint32_t low = 0, high = ssa->own_writes.count, near = ssa->last_found;
+    /* A wide phi's inputs are looked up in order, so each is close to the one before. */
+    if (near < high && ssa->own_writes.at[near].rank < rank &&
+        (near < 2 || ssa->own_writes.at[near - 2].rank >= rank)) {
+        low = near < 2 ? 0 : near - 1;
+        high = near;
+    }
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (ssa->own_writes.at[middle].rank < rank)
@@ -198,7 +213,7 @@ static uint32_t last_write_below(const struct ssa_builder *ssa, uint32_t rank)
         else
             low = middle + 1;
     }
-    return low;
+    return ssa->last_found = low;
 }
 
 /* The highest dominator of `rank` that is reached through spans within (floor, ceiling). */

@@ -24,6 +24,10 @@ void ph_ssa_enter(struct ssa_builder *ssa, uint32_t block);
 /* `value` may be one that a read returned. */
 void ph_ssa_write(struct ssa_builder *ssa, uint32_t variable, uint32_t value);
 
+/* The same, from a client that knows that it will report no further write of the variable. Reads
+ * that this one dominates then need not wait for their loops to be sealed. */
+void ph_ssa_write_last(struct ssa_builder *ssa, uint32_t variable, uint32_t value);
+
 /* May return a phi that turns out to be trivial: pass it through ph_ssa_resolve() at the end. */
 uint32_t ph_ssa_read(struct ssa_builder *ssa, uint32_t variable);
 

@@ -135,6 +135,9 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
     build_memset(f, before, params, to, byte,
                  build_with_const(f, before, OP_ADD, TYPE_L, rest, size));
     ph_inst_remove(f, fill->store);
+    float frequency = block_at(f, counted->preheader)->frequency;
+    block_at(f, counted->header)->frequency = block_at(f, counted->round.block)->frequency =
+        frequency;
     ph_keep_only(f, (struct exit){counted->round.block, !counted->round.succ});
 }
 

@@ -9,7 +9,7 @@
  *          the call costs, how often it runs, and whether its constants decide anything. */
 #include "base/bits.h"
 #include "opt/copies.h"
-#include "opt/frequency.h"
+#include "opt/edit.h"
 #include "opt/passes.h"
 #include "opt/pieces.h"
 #include "opt/splice.h"
@@ -30,11 +30,12 @@ enum {
     MAX_MOVED = 160,        /* of a function with one call */
     MAX_CALLER = 8000,
     WRAPPER_SIZE = 40,
+    MAX_HOT_LOOP = 100,     /* in blocks; no one place in a larger loop runs often */
     MAX_FRAME_GROWTH = 512, /* in bytes */
     MAX_RECURSIVE_FRAME_GROWTH = 64,
 };
 
-/* Frequencies, for each run of the caller. */
+/* Counted frequencies, for each run of the caller. */
 #define HOT 1.1f
 #define CERTAIN 0.9f
 #define COLD 0.01f
@@ -120,20 +121,26 @@ static void study_call(struct inliner *in, ref call)
     VEC_PUSH(in->context->scratch, in->sites, site);
 }
 
+/* Without a profile the shape of the code is enough: estimating frequencies costs more than it
+ * gains here. */
 static void weigh_sites(struct inliner *in)
 {
     struct func *f = in->f;
-    ph_estimate_frequencies(f, in->context->scratch);
     const struct flow *flow = ph_func_flow(f);
+    uint32_t last_certain = 0;
+    while (terminator_of(f, flow->order[last_certain])->op == OP_JMP &&
+           last_certain + 1 < flow->num_reached)
+        last_certain++;
     for (struct call_site *site = in->sites.at; site <= &VEC_LAST(in->sites); site++) {
         uint32_t block = inst_at(f, site->call)->block;
         if (block == NONE)
             continue;
         float frequency = block_at(f, block)->frequency;
-        site->is_hot = frequency >= HOT;
-        site->is_certain = frequency >= CERTAIN;
-        /* An estimate is spread thin over the cases of an interpreter, hot as they are. */
-        site->is_cold = frequency < COLD && (f->profiled || flow->loop_of[block] == 0);
+        const struct loop *loop = &flow->loops[flow->loop_of[block]];
+        site->is_hot = f->profiled ? frequency >= HOT
+                                   : loop->depth > 0 && loop->end - loop->first <= MAX_HOT_LOOP;
+        site->is_certain = f->profiled ? frequency >= CERTAIN : flow->rank[block] <= last_certain;
+        site->is_cold = f->profiled ? frequency < COLD : terminator_of(f, block)->op == OP_HLT;
     }
 }
 
@@ -145,13 +152,6 @@ static bool is_worth_moving(const struct inliner *in, const struct call_site *si
     if (!has_one_call(callee) || callee->size > MAX_MOVED || in->size + callee->size > MAX_CALLER)
         return false;
     return site->is_certain || in->first_size > WRAPPER_SIZE || has_one_call(in->own);
-}
-
-/* Whether the body will bring slots, or may be all that keeps one of the caller's in memory. */
-static bool may_free_a_slot(const struct func *f, const struct call_site *site)
-{
-    return uses_slot(f, site->call) || site->callee->frame_size ||
-           site->callee->body->signatures.at[0].stack_size;
 }
 
 static bool should_inline(struct inliner *in, const struct call_site *site)
@@ -200,7 +200,9 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
         const struct call_site *site = &in.sites.at[i];
         if (inst_at(f, site->call)->op != OP_CALL || !should_inline(&in, site))
             continue;
-        in.chores |= CHORE_SIMPLIFY | CHORE_TIDY | (may_free_a_slot(f, site) ? CHORE_PROMOTE : 0);
+        in.chores |= CHORE_SIMPLIFY | CHORE_TIDY;
+        if (site->callee->frame_size || uses_slot(f, site->call))
+            in.chores |= CHORE_PROMOTE;
         ph_splice(f, site->call, site->callee->body, &in.slots, context->scratch);
         in.size += site->callee->size;
     }

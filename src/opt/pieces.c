@@ -19,7 +19,6 @@ struct splitter {
     struct arena *arena;
     unsigned features;
     struct slot_pieces out;
-    bool *only_stored; /* by slot: whether one of the accesses that `only` describes is a store */
     index_vec phis;
     bool has_replaced;
     uint32_t num_candidates; /* slots that do not stay, so far */
@@ -54,29 +53,28 @@ static void mark_bytes(uint16_t *bytes, struct slot_piece access, bool is_store)
         bytes[access.offset + i] |= STORED;
 }
 
-static inline void note_access(struct splitter *s, ref r, uint64_t offset, unsigned access,
-                               bool is_store)
+static void note_access(struct splitter *s, struct split_slot *slot, uint64_t offset,
+                        unsigned access, bool is_store)
 {
-    uint32_t index = s->out.slot_of[r];
-    struct split_slot *slot = &s->out.slots.at[index];
     unsigned size = access_size(access);
     if (offset >= slot->size || size > slot->size - offset)
         keep_in_memory(s, slot);
     if (slot->stays)
         return;
     struct slot_piece piece = {(uint32_t)offset, size, type_of_access(access)};
-    if (!slot->bytes) {
-        if (!slot->only.size || (slot->only.offset == offset && slot->only.size == size)) {
-            piece.type = MAX(piece.type, slot->only.type);
-            slot->only = piece;
-            s->only_stored[index] |= is_store;
-            return;
+    bool is_first = slot->plain_access == NO_ACCESS;
+    slot->plain_access = is_first && offset == 0 ? access : MIXED_ACCESS;
+    if (!slot->bytes && (is_first || (slot->only.offset == offset && slot->only.size == size))) {
+        piece.type = MAX(piece.type, slot->only.type);
+        slot->only = piece;
+    } else {
+        if (!slot->bytes) {
+            slot->bytes = NEW_ZEROED(s->arena, uint16_t, slot->size + 1);
+            mark_bytes(slot->bytes, slot->only, slot->num_stores != 0);
         }
-
-        slot->bytes = NEW_ZEROED(s->arena, uint16_t, slot->size + 1);
-        mark_bytes(slot->bytes, slot->only, s->only_stored[index]);
+        mark_bytes(slot->bytes, piece, is_store);
     }
-    mark_bytes(slot->bytes, piece, is_store);
+    slot->num_stores += is_store;
 }
 
 /* How far `address` is beyond the slot under it. */
@@ -99,8 +97,13 @@ static inline bool note_load_or_store(struct splitter *s, struct inst *inst)
     ref address = inst->args[0] = resolve(s->f, inst->args[0]), slot = slot_under(s->f, address);
     if (!slot)
         return false;
+    struct split_slot *split = split_slot_of(s, slot);
+    if (LIKELY(address == slot && inst->sub == split->plain_access && inst->args[2] == 0)) {
+        split->num_stores += inst->op == OP_STORE;
+        return true;
+    }
     uint64_t offset = offset_in_slot(s->f, address) + (uint64_t)(int32_t)inst->args[2];
-    note_access(s, slot, offset, inst->sub, inst->op == OP_STORE);
+    note_access(s, split, offset, inst->sub, inst->op == OP_STORE);
     if (offset <= INT32_MAX / 2) {
         inst->args[0] = slot;
         inst->args[2] = (uint32_t)offset;
@@ -118,7 +121,7 @@ static void note_blit(struct splitter *s, struct inst *blit)
             note_escape(s, address);
         else if (slot)
             for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
-                note_access(s, slot, offset_in_slot(s->f, address) + done,
+                note_access(s, split_slot_of(s, slot), offset_in_slot(s->f, address) + done,
                             widest_access(size - done), side == 0);
     }
 }
@@ -225,12 +228,12 @@ struct slot_pieces ph_split_slots(struct func *f, const struct pass_context *con
         s.out.slot_of[r] = s.out.slots.count;
         uint32_t size = inst_at(f, r)->args[0];
         VEC_PUSH(s.arena, s.out.slots,
-                 (struct split_slot){.size = size, .stays = size > MAX_SPLIT_SIZE});
+                 (struct split_slot){
+                     .size = size, .plain_access = NO_ACCESS, .stays = size > MAX_SPLIT_SIZE});
         s.num_candidates += size <= MAX_SPLIT_SIZE;
     }
     if (s.num_candidates == 0)
         return s.out;
-    s.only_stored = NEW_ZEROED(s.arena, bool, s.out.slots.count);
 
     const struct flow *flow = ph_func_flow(f);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {

@@ -12,9 +12,13 @@ struct slot_piece {
     uint8_t size, type;
 };
 
+enum { NO_ACCESS = ACCESS_D + 1, MIXED_ACCESS };
+
 struct split_slot {
     uint32_t size;
     bool stays;                      /* in memory */
+    uint8_t plain_access;            /* that all accesses have, at offset 0; else MIXED_ACCESS */
+    uint32_t num_stores;             /* a blit counts for each store that it becomes */
     uint32_t first_piece, end_piece; /* by offset; bytes that are never stored may be in none */
     /* While all accesses are alike, `only` describes them and `bytes` is NULL. After that `bytes`
      * holds marks, and at last how many of the slot's pieces end at or before each byte. */

@@ -39,10 +39,14 @@ static inline ref read_piece(struct promoter *p, uint32_t piece)
     return p->pending.at[value - FIRST_PHI];
 }
 
-static inline void write_piece(struct promoter *p, uint32_t piece, ref value)
+static inline void write_piece(struct promoter *p, uint32_t piece, ref value, bool is_last)
 {
     const struct inst *inst = inst_at(p->f, value);
-    ph_ssa_write(p->ssa, piece, inst->op == OP_NOP ? inst->args[0] : value);
+    uint32_t number = inst->op == OP_NOP ? inst->args[0] : value;
+    if (is_last)
+        ph_ssa_write_last(p->ssa, piece, number);
+    else
+        ph_ssa_write(p->ssa, piece, number);
 }
 
 static inline enum type integer_type(unsigned size)
@@ -101,7 +105,7 @@ static inline bool is_whole_piece(const struct promoter *p, const struct split_s
                             p->split.pieces.at[piece].size == size);
 }
 
-static inline void promote_load(struct promoter *p, ref r, const struct split_slot *slot)
+static ref read_bytes(struct promoter *p, ref r, const struct split_slot *slot)
 {
     struct func *f = p->f;
     const struct inst *load = inst_at(f, r);
@@ -115,36 +119,55 @@ static inline void promote_load(struct promoter *p, ref r, const struct split_sl
     value = build_cast(f, r, value, held_as, type_of_access(access));
     if (size < type_size(type))
         value = build_unary(f, r, OP_EXT, type, access, TYPE_VOID, value);
-    replace_value(f, r, value);
+    return value;
 }
 
-static inline void promote_store(struct promoter *p, ref r, const struct split_slot *slot)
+static inline void promote_load(struct promoter *p, ref r, const struct split_slot *slot)
+{
+    bool is_plain = slot->plain_access == access_of_type(inst_at(p->f, r)->type);
+    replace_value(p->f, r,
+                  LIKELY(is_plain) ? read_piece(p, slot->first_piece) : read_bytes(p, r, slot));
+}
+
+static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot, ref value)
 {
     struct func *f = p->f;
     const struct inst *store = inst_at(f, r);
     unsigned type = type_of_access(store->sub), size = access_size(store->sub);
     uint32_t offset = store->args[2], piece = first_piece_at(slot, offset);
-    ref value = resolve(f, store->args[1]);
+    bool is_last = slot->num_stores == 0;
 
     if (is_whole_piece(p, slot, piece, offset, size)) {
-        write_piece(p, piece, build_cast(f, r, value, type, p->split.pieces.at[piece].type));
+        write_piece(p, piece, build_cast(f, r, value, type, p->split.pieces.at[piece].type),
+                    is_last);
     } else {
         value = build_cast(f, r, value, type, integer_type(size));
         for (; piece < slot->end_piece && p->split.pieces.at[piece].offset < offset + size;
              piece++) {
             struct slot_piece part = p->split.pieces.at[piece];
             ref bytes = shift_bytes(f, r, OP_SHR, integer_type(size), value, part.offset - offset);
-            write_piece(p, piece, build_cast(f, r, bytes, integer_type(part.size), part.type));
+            write_piece(p, piece, build_cast(f, r, bytes, integer_type(part.size), part.type),
+                        is_last);
         }
     }
-    ph_inst_remove(f, r);
 }
 
-static inline const struct split_slot *promoted_slot(const struct promoter *p, ref r)
+static inline void promote_store(struct promoter *p, ref r, struct split_slot *slot)
+{
+    ref value = resolve(p->f, inst_at(p->f, r)->args[1]);
+    slot->num_stores--;
+    if (LIKELY(slot->plain_access != MIXED_ACCESS))
+        write_piece(p, slot->first_piece, value, slot->num_stores == 0);
+    else
+        write_bytes(p, r, slot, value);
+    ph_inst_remove(p->f, r);
+}
+
+static inline struct split_slot *promoted_slot(const struct promoter *p, ref r)
 {
     if (inst_at(p->f, r)->op != OP_SLOT || !p->ssa)
         return NULL;
-    const struct split_slot *slot = &p->split.slots.at[p->split.slot_of[r]];
+    struct split_slot *slot = &p->split.slots.at[p->split.slot_of[r]];
     return slot->stays ? NULL : slot;
 }
 
@@ -166,7 +189,7 @@ static void promote_block(struct promoter *p, uint32_t block)
     struct func *f = p->f;
     for (ref r = block_at(f, block)->first, next; r; r = next) {
         struct inst *inst = inst_at(f, r);
-        const struct split_slot *slot;
+        struct split_slot *slot;
         next = inst->next;
         if (inst->op == OP_LOAD && (slot = promoted_slot(p, inst->args[0]))) {
             promote_load(p, r, slot);
@@ -175,7 +198,7 @@ static void promote_block(struct promoter *p, uint32_t block)
         } else if (inst->op == OP_BLIT) {
             resolve_operands(f, inst);
             next = promote_blit(p, r);
-        } else {
+        } else if (ph_ops[inst->op].operands != 0 && ph_ops[inst->op].operands != LIST) {
             resolve_operands(f, inst);
             ref folded = ph_fold(f, r);
             if (folded != r)

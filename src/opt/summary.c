@@ -111,7 +111,7 @@ static unsigned machine_size(const struct inst *inst)
 void ph_summarise(struct summary *summary, const struct func *body)
 {
     unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES;
-    uint64_t frame_size = 0;
+    uint64_t frame_size = body->signatures.at[0].stack_size;
     summary->body = body;
     if (summary->num_calls == 0 && !summary->is_pointed_to)
         return;

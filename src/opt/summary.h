@@ -20,7 +20,7 @@ struct summary {
     bool is_leaf;             /* it makes no call that returns */
     uint8_t call_flags;       /* that hold for every call of it */
     uint32_t size;            /* roughly, in machine instructions */
-    uint32_t frame_size;      /* of its slots */
+    uint32_t frame_size;      /* of its slots and its parameters on the stack */
     uint32_t deciding_params; /* bit n: a constant for parameter n lets something fold */
 
     /* The calls in a profile that have been inlined. Any thread adds to it. */

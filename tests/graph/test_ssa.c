@@ -85,6 +85,18 @@ static void unsealed_loop_header(void **state)
     assert_int_equal(ph_ssa_resolve(ssa, kept), 11);
 }
 
+static void a_last_write_is_read_at_once_in_a_loop(void **state)
+{
+    struct fixture *t = *state;
+    add_block(t, 1, NONE);
+    add_block(t, 1, NONE);
+    struct ssa_builder *ssa = begin(t, 1);
+    ph_ssa_enter(ssa, 0);
+    ph_ssa_write_last(ssa, 0, 7);
+    ph_ssa_enter(ssa, 1);
+    assert_int_equal(ph_ssa_read(ssa, 0), 7);
+}
+
 static void written_on_one_path_keeps_its_phi(void **state)
 {
     struct fixture *t = *state;
@@ -274,6 +286,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(unsealed_loop_header, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_last_write_is_read_at_once_in_a_loop, set_up, tear_down),
         cmocka_unit_test_setup_teardown(written_on_one_path_keeps_its_phi, set_up, tear_down),
         cmocka_unit_test_setup_teardown(untouched_blocks_cost_nothing, set_up, tear_down),
         cmocka_unit_test_setup_teardown(random_programs_read_what_was_written, set_up, tear_down),
