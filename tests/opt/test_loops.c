@@ -1,5 +1,8 @@
 /* Rotation, hoisting, sinking, widening and unrolling. */
+#include <stdlib.h>
+
 #include "opt/trial.h"
+#include "oracle/text.h"
 
 #define DATA "export data $a = { l 3, l 5, l 7, z 232 }\nexport data $b = { l 11 }\n"
 
@@ -116,6 +119,48 @@ static void a_counter_that_may_wrap_keeps_its_extension(void **state)
     }
 }
 
+static const char *pick(uint64_t *random, const char *const *words, size_t count)
+{
+    *random = *random * 6364136223846793005u + 1442695040888963407u;
+    return words[(*random >> 33) % count];
+}
+
+#define PICK(random, ...)                                                                          \
+    pick(random, (const char *const[]){__VA_ARGS__}, LENGTH(((const char *const[]){__VA_ARGS__})))
+
+/* Counters that start or stop near where words wrap, with a second exit so that every loop ends. */
+static void any_counter_keeps_its_values(void **state)
+{
+    (void)state;
+    const char *runs = getenv("PHIAL_TEST_RUNS"), *seed = getenv("PHIAL_TEST_SEED");
+    uint64_t random = seed ? strtoull(seed, NULL, 10) : 1;
+    for (unsigned long run = runs ? strtoul(runs, NULL, 10) : 60; run > 0; run--) {
+        const char *ends[2];
+        for (unsigned i = 0; i < LENGTH(ends); i++)
+            ends[i] = PICK(&random, "%w", "%w", "%low", "0", "3", "-2", "2147483644", "2147483647",
+                           "2147483650");
+        Text il = {0};
+        text_add(&il, "%s %%low =w and %%w, 7\n@head\n %%i =w phi @start %s, @next %%j\n", FUNCTION,
+                 ends[0]);
+        text_append(&il, " %k =l phi @start 0, @next %l\n %s =l phi @start 0, @next %v\n");
+        text_add(&il, " %%j =w add %%i, %s\n", PICK(&random, "1", "1", "-1", "2", "-3"));
+        text_add(&il, " %%p =w add %%i, %s\n", PICK(&random, "0", "0", "1", "-1", "2"));
+        text_add(&il, " %%a =l %s %%p\n", PICK(&random, "extsw", "extuw"));
+        const char *test =
+            PICK(&random, "cslt", "csle", "csgt", "csge", "cult", "cule", "cugt", "cne");
+        text_add(&il, " %%go =w %sw %s, %s\n", test, PICK(&random, "%i", "%j", "%p"), ends[1]);
+        text_append(&il, " %t =l add %s, %a\n jnz %go, @body, @end\n@body\n");
+        text_add(&il, " %%m =w mul %%i, %s\n", PICK(&random, "1", "1", "2", "3"));
+        text_add(&il, " %%q =w add %%m, %s\n", PICK(&random, "0", "1", "-1", "2"));
+        text_add(&il, " %%b =l %s %%q\n", PICK(&random, "extsw", "extuw"));
+        text_append(&il, " %u =l mul %t, 5\n %v =l add %u, %b\n %l =l add %k, 1\n"
+                         " %few =w csltl %l, 9\n jnz %few, @next, @end\n@next\n jmp @head\n"
+                         "@end\n %r =l phi @head %t, @body %v\n ret %r\n}");
+        check_results(text_string(&il));
+        text_free(&il);
+    }
+}
+
 static void unrolling_turns_a_local_array_into_scalars(void **state)
 {
     (void)state;
@@ -155,6 +200,7 @@ int main(void)
         cmocka_unit_test(a_value_sinks_to_the_branch_that_uses_it),
         cmocka_unit_test(a_bounded_counter_is_widened),
         cmocka_unit_test(a_counter_that_may_wrap_keeps_its_extension),
+        cmocka_unit_test(any_counter_keeps_its_values),
         cmocka_unit_test(unrolling_turns_a_local_array_into_scalars),
         cmocka_unit_test(a_loop_with_a_branch_inside_unrolls),
     };
