@@ -68,7 +68,8 @@ static struct aggregate read_member(struct reader *reader)
         ph_expected(&reader->lexer, reader->at, "a member's type");
     reader->at++;
     struct aggregate member = {.size = scalar_sizes[scalar], .align = scalar_sizes[scalar]};
-    member.starts[scalar] = 1;
+    member.starts[scalar] = member.num_scalars = 1;
+    member.last_scalar = (uint8_t)scalar;
     return member;
 }
 
@@ -92,6 +93,12 @@ static void read_members(struct reader *reader, struct aggregate *type)
         for (uint64_t at = offset; at < MIN(end, SUMMARISED_BYTES); at += member.size)
             for (unsigned s = 0; s < NUM_SCALARS; s++)
                 type->starts[s] |= member.starts[s] << at;
+        if (member.num_scalars && count) {
+            type->num_scalars =
+                (uint8_t)MIN(type->num_scalars + member.num_scalars * count, MANY_SCALARS);
+            type->last_scalar = member.last_scalar;
+            type->last_start = end - member.size + member.last_start;
+        }
         type->opaque |= member.opaque && count;
         type->has_union |= member.has_union && count;
         align = MAX(align, member.align);

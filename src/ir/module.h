@@ -20,7 +20,9 @@ static inline struct string name_as_written(const struct symbol *symbol)
 
 enum scalar { SCALAR_B, SCALAR_H, SCALAR_W, SCALAR_L, SCALAR_S, SCALAR_D, NUM_SCALARS };
 
-/* As much of a type as a calling convention needs. None passes more than 32 bytes in registers. */
+enum { MANY_SCALARS = 3 };
+
+/* As much of a type as a calling convention needs. */
 struct aggregate {
     struct string name;
     uint64_t size;
@@ -30,6 +32,10 @@ struct aggregate {
     bool has_padding; /* in any arm or member, even where another arm covers it */
     /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
     uint32_t starts[NUM_SCALARS];
+    /* How many scalars it holds, counted no further than MANY_SCALARS. If fewer, the last of them.
+     */
+    uint8_t num_scalars, last_scalar;
+    uint64_t last_start;
 };
 
 enum item_kind {

@@ -50,14 +50,22 @@ ref ph_build_slot(struct builder *b, uint32_t size, uint32_t align)
     return build_with_const(&entry, OP_AND, TYPE_L, address, -(int64_t)align);
 }
 
+static enum type stored_type(struct part part)
+{
+    return is_float(part.type) ? (enum type)part.type : int_type_for(part.size);
+}
+
 /* Has room for each part to be stored whole. */
 static ref build_aggregate_slot(struct builder *b, const struct aggregate *aggregate,
                                 const struct placement *placement)
 {
-    uint32_t size = (uint32_t)aggregate->size;
-    for (unsigned i = 0; placement->kind == IN_PARTS && i < placement->num_parts; i++)
-        size = MAX(size, placement->parts[i].offset + type_size(placement->parts[i].type));
-    return ph_build_slot(b, size, aggregate->align);
+    uint32_t size = (uint32_t)aggregate->size, align = aggregate->align;
+    for (unsigned i = 0; placement->kind == IN_PARTS && i < placement->num_parts; i++) {
+        unsigned stored = type_size(stored_type(placement->parts[i]));
+        size = MAX(size, placement->parts[i].offset + stored);
+        align = MAX(align, stored);
+    }
+    return ph_build_slot(b, size, align);
 }
 
 /* Makes `old`, which is in no block, stand for the new value `made`. */
@@ -140,7 +148,8 @@ static ref receive(struct builder *b, const ref *from, struct passing passing,
     }
     ref slot = build_aggregate_slot(b, aggregate, placement);
     for (unsigned i = 0; i < placement->num_parts; i++)
-        build_store(b, placement->parts[i].type, slot, placement->parts[i].offset, from[i]);
+        build_store(b, stored_type(placement->parts[i]), slot, (int32_t)placement->parts[i].offset,
+                    from[i]);
     return slot;
 }
 
@@ -158,7 +167,7 @@ static void place(const struct lowering *l, const struct signature *signature, u
             ph_refuse_function(
                 l->b.f, "'env' and '...' are used together, which this target does not allow");
         placement->num_parts = 1;
-        placement->parts[0] = (struct part){TYPE_L, 0, 8, HOME_REGISTER, l->abi->env_reg};
+        placement->parts[0] = (struct part){TYPE_L, HOME_REGISTER, .where = l->abi->env_reg};
     } else if (i < signature->num_params) {
         l->abi->place_param(state, aggregate, passing.type, i < signature->num_named, placement);
     } else {

@@ -15,10 +15,9 @@ struct abi_state {
 
 /* A scalar that travels on its own. Its type says which class its register is in. */
 struct part {
-    uint8_t type;
-    uint8_t offset, size; /* the bytes of an aggregate that it holds, in its low end */
-    uint8_t home;
-    uint32_t where; /* as in struct passing */
+    uint8_t type, home;
+    uint32_t offset, size; /* the bytes of an aggregate that it holds, in its low end */
+    uint32_t where;        /* as in struct passing */
 };
 
 enum placement_kind {

@@ -27,6 +27,9 @@ struct backend {
 
     /* ---- Selection: see select.h. */
 
+    /* May be NULL. Rewrites the instructions first, and leaves the control flow alone. */
+    void (*prepare)(struct func *f, struct arena *arena);
+
     /* Called for what must run or is needed, except phis, parameters, results, copies, slots,
      * calls, dbgloc, jmp and ret. A jnz ends in the instruction that branch() is later given. */
     void (*select)(struct selector *s, const struct inst *inst);
@@ -35,7 +38,8 @@ struct backend {
     /* The recipe, but for its address, that takes an address in the frame. */
     struct insn take_address;
 
-    /* ACCESS_UW or ACCESS_SW: the extension that instructions on words tend to do anyway. */
+    /* ACCESS_UW or ACCESS_SW: the extension that instructions on words tend to do anyway.
+     * ACCESS_L if prepare() leaves no needless one. */
     uint8_t word_extension;
     /* Whether what is selected for `inst`, which is not a phi, leaves its value so extended. */
     bool (*is_extended)(const struct func *f, const struct inst *inst);

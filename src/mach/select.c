@@ -231,6 +231,8 @@ struct mach *ph_select(struct func *f, const struct target *target,
     *m = (struct mach){
         .arena = arena, .f = f, .target = target, .backend = target->backend, .options = *options};
     m->flow = ph_func_flow(f);
+    if (m->backend->prepare)
+        m->backend->prepare(f, arena);
     struct selector s = {
         .m = m, .f = f, .backend = m->backend, .arena = arena, .insts = f->insts.at};
 

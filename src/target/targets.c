@@ -1,7 +1,7 @@
 /* The targets that are built in. */
 #include "target/targets.h"
 
-const struct target *const ph_targets[] = {&ph_amd64, &ph_arm64, NULL};
+const struct target *const ph_targets[] = {&ph_amd64, &ph_arm64, &ph_rv64, NULL};
 
 const struct target *ph_find_target(const char *name)
 {

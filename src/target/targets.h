@@ -4,7 +4,7 @@
 
 #include "mach/target.h"
 
-extern const struct target ph_amd64, ph_arm64;
+extern const struct target ph_amd64, ph_arm64, ph_rv64;
 
 /* Ends with NULL. */
 extern const struct target *const ph_targets[];

@@ -3,12 +3,6 @@
  * Nothing but a comparison sets the flags, so values may be asked for after one is added. */
 #include "target/arm64/select.h"
 
-struct comparison {
-    enum condition cond;
-    enum type type;
-    ref left, right; /* `right` is 0 for zero */
-};
-
 /* An unordered fcmp sets the carry and overflow flags. */
 static const uint8_t ccs[] = {
     [COND_EQ] = CC_EQ,  [COND_NE] = CC_NE,      [COND_SLT] = CC_LT,     [COND_SGE] = CC_GE,
@@ -17,42 +11,6 @@ static const uint8_t ccs[] = {
     [COND_FLE] = CC_LS, [COND_NOT_FLE] = CC_HI, [COND_FGT] = CC_GT,     [COND_NOT_FGT] = CC_LE,
     [COND_FGE] = CC_GE, [COND_NOT_FGE] = CC_LT, [COND_ORDERED] = CC_VC, [COND_UNORDERED] = CC_VS,
 };
-
-/* Puts a constant on the right, and turns x > -1 and x <= -1 into tests of the sign. */
-static struct comparison describe(const struct selector *s, const struct inst *compare)
-{
-    struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1]};
-    if (s->insts[c.left].op == OP_CONST) {
-        SWAP(ref, c.left, c.right);
-        c.cond = swap_condition(c.cond);
-    }
-    if (is_const(s, c.right, c.type, 0)) {
-        c.right = 0;
-    } else if ((c.cond == COND_SGT || c.cond == COND_SLE) && is_const(s, c.right, c.type, -1)) {
-        c.cond = c.cond == COND_SGT ? COND_SGE : COND_SLT;
-        c.right = 0;
-    }
-    if (!c.right && (c.cond == COND_UGT || c.cond == COND_ULE))
-        c.cond = c.cond == COND_UGT ? COND_NE : COND_EQ;
-    return c;
-}
-
-/* That the word `r` is not 0. */
-static struct comparison describe_truth(const struct selector *s, ref r)
-{
-    const struct inst *compare = ph_match_compare(s, r);
-    return compare ? describe(s, compare) : (struct comparison){COND_NE, TYPE_W, r, 0};
-}
-
-static bool tests_zero(const struct comparison *c)
-{
-    return !c->right && !is_float(c->type) && c->cond <= COND_NE;
-}
-
-static bool tests_sign(const struct comparison *c)
-{
-    return !c->right && (c->cond == COND_SLT || c->cond == COND_SGE);
-}
 
 static void test_bits(struct selector *s, enum type type, const struct inst *and)
 {
@@ -153,9 +111,10 @@ static bool match_chain(const struct selector *s, const struct inst *join, struc
 
 static enum cc put_chain(struct selector *s, const struct chain *chain)
 {
-    enum cc cc = put_comparison(s, describe(s, chain->compares[chain->num_links]));
+    enum cc cc = put_comparison(s, ph_describe_comparison(s, chain->compares[chain->num_links]));
     for (unsigned i = chain->num_links; i-- > 0;)
-        cc = put_guarded(s, describe(s, chain->compares[i]), cc ^ chain->is_or[i], chain->is_or[i]);
+        cc = put_guarded(s, ph_describe_comparison(s, chain->compares[i]), cc ^ chain->is_or[i],
+                         chain->is_or[i]);
     return cc;
 }
 
@@ -236,7 +195,7 @@ void ph_arm64_select_branch(struct selector *s, const struct inst *jnz)
 
 void ph_arm64_select_compare(struct selector *s, const struct inst *compare)
 {
-    struct comparison c = describe(s, compare);
+    struct comparison c = ph_describe_comparison(s, compare);
     unsigned size = type_size(c.type);
     if (tests_sign(&c) && c.cond == COND_SLT) {
         put(s, A_LSR_IMM, size, result_of(s), value_of(s, c.left), 0)->shift = 8 * size - 1;
@@ -249,7 +208,7 @@ void ph_arm64_select_compare(struct selector *s, const struct inst *compare)
 void ph_arm64_select_counting(struct selector *s, enum type type, ref x, const struct inst *compare)
 {
     uint32_t value = x ? value_or_zero(s, x, type) : ZERO_VALUE;
-    enum cc cc = put_comparison(s, describe(s, compare));
+    enum cc cc = put_comparison(s, ph_describe_comparison(s, compare));
     put(s, x ? A_CSINC : A_CSINV, type_size(type), result_of(s), value, value)->cond = cc ^ 1;
 }
 

@@ -9,13 +9,6 @@ enum { PROBE_STEP = 32 * 1024 };
 /* What one store can move the stack pointer by, and one load move it back. */
 enum { MAX_PAIR_STEP = 496, MAX_SINGLE_STEP = 240 };
 
-static void insert_save(struct frame *frame, uint32_t at, unsigned reg)
-{
-    memmove(frame->saves + at + 1, frame->saves + at,
-            (frame->num_saves++ - at) * sizeof *frame->saves);
-    frame->saves[at] = (struct save){CLASS_INT, (uint8_t)reg, 0};
-}
-
 /* Whether save `i` goes in one instruction with the next. */
 static bool starts_pair(const struct frame *frame, uint32_t i)
 {
@@ -43,9 +36,9 @@ static uint32_t pushed_size(const struct frame *frame)
 void ph_arm64_plan_frame(struct frame *frame)
 {
     if (frame->has_calls || frame->has_pointer)
-        insert_save(frame, 0, LR);
+        save_first(frame, LR);
     if (frame->has_pointer)
-        insert_save(frame, 0, FP); /* with LR, a frame record */
+        save_first(frame, FP); /* with LR, a frame record */
     uint32_t locals = (uint32_t)align_up(8 * frame->num_saves, frame->locals_align);
     uint32_t depth = (uint32_t)align_up(locals + frame->locals_size, STACK_ALIGN);
     for (uint32_t i = 0; i < frame->num_saves; i++)
@@ -126,14 +119,6 @@ static void transfer_all_but_first(struct mach *m, bool loads)
 {
     for (uint32_t i = 1 + starts_pair(&m->frame, 0); i < m->frame.num_saves;)
         i = transfer(m, i, loads, MODE_BASE, 8 * i);
-}
-
-static void describe_saves(struct mach *m, enum unwind_event event)
-{
-    for (uint32_t i = 0; i < m->frame.num_saves; i++) {
-        struct save save = m->frame.saves[i];
-        append_unwind(m, event, save.cls, save.reg, save.offset);
-    }
 }
 
 void ph_arm64_prologue(struct mach *m)

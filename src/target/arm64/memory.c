@@ -9,16 +9,6 @@ enum { MAX_UNROLLED_BLIT = 256 };
 
 /* ---- Constants ------------------------------------------------------------------------------ */
 
-static uint32_t add_recipe(struct selector *s, enum reg_class cls, enum row_name op, unsigned size,
-                           struct address address, int64_t imm)
-{
-    struct insn recipe = make_insn(op, size);
-    recipe.fields = FIELDS(0, FIELD_MAIN);
-    recipe.imm = imm;
-    set_address(&recipe, &address);
-    return ph_constant(s, cls, recipe);
-}
-
 uint32_t ph_arm64_integer(struct selector *s, uint64_t bits)
 {
     struct insn insns[4];
@@ -172,20 +162,8 @@ void ph_arm64_load(struct selector *s, enum access access, enum type type, const
 void ph_arm64_store(struct selector *s, enum access access, ref r, const struct address *to)
 {
     unsigned size = access_size(access);
-    const struct inst *inst = &s->insts[r];
-    bool floats = access >= ACCESS_S;
-    uint32_t value;
-    if (inst->op == OP_CONST && !(inst->bits & low_bits(8 * size))) {
-        value = ZERO_VALUE;
-        floats = false;
-    } else if (inst->op == OP_EXT && access_size(inst->sub) >= size && !s->usage[r].value) {
-        value = value_of(s, inst->args[0]);
-    } else if (match_sole(s, r, OP_CAST) && size == type_size(inst->type)) {
-        value = value_of(s, inst->args[0]);
-        floats = !floats;
-    } else {
-        value = value_of(s, r);
-    }
+    bool floats;
+    uint32_t value = ph_stored_value(s, r, access, &floats);
     enum row_name op = !floats ? int_stores[lowest_bit(size)] : size == 8 ? A_STR_D : A_STR_S;
     put_access(s, op, size, value, to);
 }

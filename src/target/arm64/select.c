@@ -225,24 +225,15 @@ static void select_shift(struct selector *s, const struct inst *inst, enum row_n
 
 /* ---- Conversions ---------------------------------------------------------------------------- */
 
-/* Whether a load can do the extension itself: by reading less, or if the two agree. */
-static bool extend_by_load(struct selector *s, const struct inst *inst)
+/* An extension or a cast. */
+static void select_move(struct selector *s, const struct inst *inst)
 {
-    const struct inst *load = match_load(s, inst->args[0]);
-    if (!load)
-        return false;
-    bool is_narrower = access_size(load->sub) < access_size(inst->sub);
-    if (is_narrower && load->sub % 2 == 0 && inst->sub % 2 == 1)
-        return false;
-    ph_arm64_load(s, is_narrower ? load->sub : inst->sub, inst->type, load);
-    return true;
-}
-
-static void select_cast(struct selector *s, const struct inst *inst)
-{
-    const struct inst *load = match_load(s, inst->args[0]);
-    if (load && access_size(load->sub) >= type_size(inst->type))
-        ph_arm64_load(s, access_of_type(inst->type), inst->type, load);
+    enum access access;
+    const struct inst *load = ph_match_converting_load(s, inst, &access);
+    if (load)
+        ph_arm64_load(s, access, inst->type, load);
+    else if (inst->op == OP_EXT)
+        ph_arm64_select_field(s, inst);
     else
         select_unary(s, inst, is_float(inst->type) ? A_FMOV_IN : A_FMOV_OUT, inst->type);
 }
@@ -258,18 +249,7 @@ static void select_conversion(struct selector *s, const struct inst *inst, enum 
 
 void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail)
 {
-    ref callee = s->f->pool.at[call->first];
-    const struct inst *symbol = &s->insts[callee];
-    if (symbol->op == OP_SYMBOL && !symbol->bits && !(symbol->sub & SYMBOL_THREAD)) {
-        struct insn *insn = put(s, is_tail ? A_B : A_BL, 8, 0, 0, 0);
-        insn->mode = MODE_SYMBOL;
-        insn->symbol = symbol->symbol;
-        return;
-    }
-    put(s, is_tail ? A_BR : A_BLR, 8, 0, ph_consumed_value(s, callee), 0);
-    /* With few registers to allocate, the arguments may take them all. */
-    if (is_tail || s->m->options.max_regs)
-        VEC_LAST(s->operands) = phial_ra_fixed(VEC_LAST(s->operands), TAIL_CALLEE);
+    add_call(s, call, is_tail ? A_B : A_BL, is_tail ? A_BR : A_BLR, is_tail, TAIL_CALLEE);
 }
 
 static void select_switch(struct selector *s, const struct inst *inst)
@@ -339,8 +319,8 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
             select_shift(s, inst, rows[inst->op]);
         break;
     case OP_EXT:
-        if (!extend_by_load(s, inst))
-            ph_arm64_select_field(s, inst);
+    case OP_CAST:
+        select_move(s, inst);
         break;
     case OP_BSWAP:
         select_unary(s, inst, inst->type == TYPE_W ? A_REV_W : A_REV_X, inst->type);
@@ -351,9 +331,6 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
     case OP_SITOF:
     case OP_UITOF:
         select_conversion(s, inst, rows[inst->op]);
-        break;
-    case OP_CAST:
-        select_cast(s, inst);
         break;
     case OP_CMP:
         ph_arm64_select_compare(s, inst);

@@ -4,9 +4,6 @@
 
 #include "target/arm64/arm64.h"
 
-/* In place of a value: the zero register. */
-#define ZERO_VALUE NONE
-
 /* Adds an instruction, given the values of its operands D or T, N, M and A; 0 is none. */
 struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, uint32_t d,
                           uint32_t n, uint32_t m, uint32_t a);
@@ -15,25 +12,6 @@ static inline struct insn *put(struct selector *s, enum row_name op, unsigned si
                                uint32_t n, uint32_t m)
 {
     return ph_arm64_put(s, op, size, d, n, m, 0);
-}
-
-/* For the operands in which register 31 is not the stack pointer. */
-static inline uint32_t value_or_zero(struct selector *s, ref r, enum type type)
-{
-    return is_const(s, r, type, 0) ? ZERO_VALUE : value_of(s, r);
-}
-
-/* `r`, if it is an `op` on `type` that is better folded here than made apart; or NULL. Several
- * users nearby may each fold it. */
-static inline const struct inst *match_cheap(const struct selector *s, ref r, enum op op,
-                                             enum type type)
-{
-    const struct inst *inst = &s->insts[r];
-    const struct usage *usage = &s->usage[r];
-    bool matches =
-        inst->op == op && inst->type == type && !usage->value && !(usage->flags & USED_BY_PHI) &&
-        (usage->count == 1 || op == OP_EXT ? is_in_same_loop(s, r) : inst->block == s->block);
-    return matches ? inst : NULL;
 }
 
 /* ---- operand.c ---- */

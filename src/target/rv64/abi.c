@@ -1,0 +1,125 @@
+/* The RISC-V psABI's calling convention for LP64D.
+ *
+ * A word that is an integer travels with its sign extended, which extend.c sees to. The pieces of
+ * an aggregate come with no such promise, so they travel as longs. */
+#include "mach/abi.h"
+
+#include "target/rv64/rv64.h"
+
+static struct part member_part(unsigned scalar, uint64_t start)
+{
+    static const uint8_t sizes[NUM_SCALARS] = {1, 2, 4, 8, 4, 8};
+    enum type type = scalar == SCALAR_S ? TYPE_S : scalar == SCALAR_D ? TYPE_D : TYPE_L;
+    return (struct part){.type = type, .offset = (uint32_t)start, .size = sizes[scalar]};
+}
+
+/* Returns the number of members, if a structure has one or two at any depth; else 0. */
+static unsigned flatten(const struct aggregate *aggregate, struct part *parts)
+{
+    if (aggregate->opaque || aggregate->has_union || aggregate->num_scalars == MANY_SCALARS)
+        return 0;
+    for (unsigned scalar = 0; scalar < NUM_SCALARS; scalar++)
+        if (aggregate->starts[scalar] & 1)
+            parts[0] = member_part(scalar, 0);
+    if (aggregate->num_scalars == 2)
+        parts[1] = member_part(aggregate->last_scalar, aggregate->last_start);
+    return aggregate->num_scalars;
+}
+
+/* The hardware floating-point convention: for what holds a float, and finds all its registers. */
+static bool place_with_floats(struct abi_state *state, const struct aggregate *aggregate,
+                              enum type type, struct placement *placement)
+{
+    struct part *parts = placement->parts;
+    parts[0] = (struct part){.type = type};
+    unsigned count = aggregate ? flatten(aggregate, parts) : 1, floats = 0;
+    for (unsigned i = 0; i < count; i++)
+        floats += is_float(parts[i].type);
+    if (!floats || state->floats + floats > NUM_ARGS || state->ints + count - floats > NUM_ARGS)
+        return false;
+    for (unsigned i = 0; i < count; i++) {
+        parts[i].home = HOME_REGISTER;
+        parts[i].where = A0 + (is_float(parts[i].type) ? state->floats++ : state->ints++);
+    }
+    placement->num_parts = count;
+    return true;
+}
+
+static void add_integer(struct abi_state *state, struct placement *placement, struct part part,
+                        uint32_t align)
+{
+    part.home = state->ints < NUM_ARGS ? HOME_REGISTER : HOME_STACK;
+    part.where = part.home == HOME_REGISTER ? A0 + state->ints++ : take_stack(state, 8, align);
+    placement->parts[placement->num_parts++] = part;
+}
+
+/* The integer convention. What an opaque type holds is not known, so it goes as a large one does.
+ */
+static void place_in_integers(struct abi_state *state, const struct aggregate *aggregate,
+                              enum type type, bool named, struct placement *placement)
+{
+    if (!aggregate) {
+        /* A single on the stack too, where it lacks the ones that a float register needs. */
+        bool stays_double = type == TYPE_D && state->ints == NUM_ARGS;
+        struct part part = {.type = stays_double ? TYPE_D : int_type_for(type_size(type))};
+        add_integer(state, placement, part, 8);
+    } else if (aggregate->opaque || aggregate->size > 16) {
+        placement->kind = BY_REFERENCE;
+        add_integer(state, placement, (struct part){.type = TYPE_L}, 8);
+    } else {
+        for (uint32_t offset = 0; offset < aggregate->size; offset += 8) {
+            uint32_t align = offset == 0 ? MAX(aggregate->align, 8) : 8;
+            if (!named && align == 16)
+                state->ints += state->ints % 2;
+            struct part part = {.type = TYPE_L, .offset = offset};
+            part.size = (uint32_t)MIN(8, aggregate->size - offset);
+            add_integer(state, placement, part, align);
+        }
+    }
+}
+
+static void place_param(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                        bool named, struct placement *placement)
+{
+    if (!named || !place_with_floats(state, aggregate, type, placement))
+        place_in_integers(state, aggregate, type, named, placement);
+}
+
+/* As a first parameter would go. */
+static void place_result(struct abi_state *state, const struct aggregate *aggregate, enum type type,
+                         struct placement *placement)
+{
+    place_param(&(struct abi_state){0}, aggregate, type, true, placement);
+    state->ints += placement->kind == BY_REFERENCE;
+}
+
+/* A va_list is one pointer. The frame leaves room for the registers just below the arguments on the
+ * stack, which are all unnamed if any register is left. */
+static void save_variadics(struct builder *b, struct variadics *variadics)
+{
+    int32_t first = -8 * (int32_t)variadics->num_ints;
+    for (unsigned i = 0; i < variadics->num_ints; i++)
+        build_store(b, TYPE_L, variadics->stack, first + 8 * (int32_t)i, variadics->ints[i]);
+    variadics->saved = build_with_const(b, OP_ADD, TYPE_L, variadics->stack, first);
+}
+
+static void start_list(struct builder *b, const struct variadics *variadics, ref list)
+{
+    build_store(b, TYPE_L, list, 0, variadics->saved);
+}
+
+static ref next_in_list(struct builder *b, enum type type, ref list)
+{
+    ref next = build_load(b, TYPE_L, list, 0);
+    build_store(b, TYPE_L, list, 0, build_with_const(b, OP_ADD, TYPE_L, next, 8));
+    return build_load(b, type, next, 0);
+}
+
+const struct abi ph_rv64_abi = {
+    .place_result = place_result,
+    .place_param = place_param,
+    .env_reg = ENV,
+    .save_variadics = save_variadics,
+    .start_list = start_list,
+    .next_in_list = next_in_list,
+};

@@ -1,0 +1,198 @@
+/* Finishing RISC-V instructions after allocation: what one instruction cannot hold is expanded. */
+#include "target/rv64/finish.h"
+
+/* ---- Constants ------------------------------------------------------------------------------ */
+
+/* Returns 0 if `n` has more than 32 signed bits. */
+static unsigned spell_word(struct insn *insns, unsigned reg, int64_t n)
+{
+    if (!fits_signed(n, 32))
+        return 0;
+    int64_t low = low_part(n), high = (int32_t)(uint32_t)(n - low) / 4096;
+    if (!high) {
+        insns[0] = make_with_imm(R_LI, reg, NO_REG, low);
+        return 1;
+    }
+    /* Just below 2^31 the upper part is negative, and the sum must wrap as a word. */
+    insns[0] = make_with_imm(R_LUI, reg, NO_REG, high);
+    insns[1] = make_with_imm(R_ADDIW, reg, reg, low);
+    return low ? 2 : 1;
+}
+
+/* A word, and then one more step. */
+unsigned ph_rv64_spell_constant(struct insn insns[MAX_CONSTANT_INSNS], unsigned reg, int64_t n)
+{
+    if (fits_signed(n, 32))
+        return spell_word(insns, reg, n);
+    unsigned below = lowest_bit((uint64_t)n), above = 63 - highest_bit((uint64_t)n);
+    unsigned to_upper = below > 12 ? below - 12 : below;
+    const struct {
+        int64_t word;
+        enum row_name op;
+        int64_t imm;
+    } ways[] = {
+        {n >> below, R_SLLI, below},
+        {n >> to_upper, R_SLLI, to_upper},
+        {(int64_t)((uint64_t)n << above | low_bits(above)), R_SRLI, above},
+        {(int64_t)((uint64_t)n << above), R_SRLI, above},
+    };
+    for (unsigned length = 1; length < MAX_CONSTANT_INSNS; length++) {
+        for (unsigned i = 0; i < COUNT_OF(ways); i++) {
+            if (spell_word(insns, reg, ways[i].word) == length) {
+                insns[length] = make_with_imm(ways[i].op, reg, reg, ways[i].imm);
+                return length + 1;
+            }
+        }
+    }
+    return 0;
+}
+
+static void put_constant(struct mach *m, unsigned reg, int64_t n)
+{
+    struct insn insns[MAX_CONSTANT_INSNS];
+    unsigned count = ph_rv64_spell_constant(insns, reg, n);
+    assert(count);
+    for (unsigned i = 0; i < count; i++)
+        put_insn(m, insns[i]);
+}
+
+void ph_rv64_add(struct mach *m, unsigned rd, unsigned rs, int64_t addend)
+{
+    /* The stack pointer must stay aligned between two steps. */
+    int64_t first = rd == SP ? 0 : first_of_two_imms(addend);
+    if (addend == 0) {
+        if (rd != rs)
+            put_regs(m, R_MV, rd, rs, NO_REG);
+    } else if (is_imm(addend)) {
+        put_with_imm(m, R_ADDI, rd, rs, addend);
+    } else if (first) {
+        put_with_imm(m, R_ADDI, rd, rs, first);
+        put_with_imm(m, R_ADDI, rd, rd, addend - first);
+    } else {
+        unsigned holder = rd == rs || rd == SP ? SCRATCH : rd;
+        put_constant(m, holder, addend);
+        put_regs(m, R_ADD, rd, holder, rs);
+    }
+}
+
+/* ---- Addresses ------------------------------------------------------------------------------ */
+
+/* Appends `op` with the name that `named` has. */
+static void put_named(struct mach *m, enum row_name op, const struct insn *named, int32_t offset)
+{
+    struct insn *insn = append_insn(&m->code, *named);
+    insn->op = op;
+    insn->regs[RS1] = op == R_LUI_THREAD ? NO_REG : insn->regs[RD];
+    insn->mode = named->mode >= MODE_FIRST_OF_TARGET ? MODE_SYMBOL : named->mode;
+    insn->offset = offset;
+}
+
+static void expand_address(struct mach *m, const struct insn *insn)
+{
+    unsigned reg = insn->regs[RD];
+    switch (insn->mode) {
+    case MODE_BASE:
+        ph_rv64_add(m, reg, insn->regs[RS1], insn->offset);
+        break;
+    case MODE_GOT:
+    case MODE_THREAD_GOT:
+        put_named(m, insn->mode == MODE_GOT ? R_LA : R_LA_THREAD, insn, 0);
+        if (insn->mode == MODE_THREAD_GOT)
+            put_regs(m, R_ADD, reg, reg, TP);
+        ph_rv64_add(m, reg, reg, insn->offset);
+        break;
+    case MODE_THREAD:
+        put_named(m, R_LUI_THREAD, insn, insn->offset);
+        put_regs(m, R_ADD, reg, reg, TP);
+        put_named(m, R_ADDI_THREAD, insn, insn->offset);
+        break;
+    default:
+        put_named(m, R_LLA, insn, insn->offset);
+        break;
+    }
+}
+
+/* An access to a name, or with an offset that it has no room for. */
+static void expand_access(struct mach *m, struct insn access)
+{
+    const struct row *row = &ph_rv64_rows[access.op];
+    unsigned base = access.regs[RS1];
+    access.regs[RS1] = SCRATCH;
+    if (access.mode == MODE_BASE) {
+        int64_t far = first_of_two_imms(access.offset);
+        if (!far)
+            far = access.offset > INT32_MAX - 0x800 ? access.offset
+                                                    : access.offset - low_part(access.offset);
+        ph_rv64_add(m, SCRATCH, base, far);
+        access.offset -= (int32_t)far;
+    } else if (row->form == RD_MEM && !row->floats) {
+        access.regs[RS1] = access.regs[RD];
+    }
+    append_insn(&m->code, access);
+}
+
+/* ---- Copying memory ------------------------------------------------------------------------- */
+
+static void copy_by_pieces(struct mach *m, unsigned size)
+{
+    for (unsigned offset = 0, piece; offset < size; offset += piece) {
+        piece = MIN(8, 1u << highest_bit(size - offset));
+        put_access(m, load_row(piece), LOOP_DATA, LOOP_FROM, offset);
+        put_access(m, store_row(piece), LOOP_DATA, LOOP_TO, offset);
+    }
+}
+
+static void expand_copy(struct mach *m, int64_t size)
+{
+    uint32_t again = new_label(&m->code);
+    int64_t whole = size - size % COPY_STEP;
+    ph_rv64_add(m, SCRATCH, LOOP_FROM, whole);
+    append_label(&m->code, again);
+    copy_by_pieces(m, COPY_STEP);
+    put_with_imm(m, R_ADDI, LOOP_FROM, LOOP_FROM, COPY_STEP);
+    put_with_imm(m, R_ADDI, LOOP_TO, LOOP_TO, COPY_STEP);
+    put_loop_end(m, CC_NE, LOOP_FROM, SCRATCH, again);
+    copy_by_pieces(m, (unsigned)(size - whole));
+}
+
+/* ---- Instructions --------------------------------------------------------------------------- */
+
+static void expand(struct mach *m, const struct insn *insn)
+{
+    uint32_t first = m->code.insns.count;
+    switch (insn->op) {
+    case R_CONSTANT:
+        put_constant(m, insn->regs[RD], insn->imm);
+        break;
+    case R_ADDRESS_OF:
+        expand_address(m, insn);
+        break;
+    case R_GROW_STACK:
+        ph_rv64_grow_stack(m, insn->regs[RD], insn->regs[RS1]);
+        break;
+    case R_COPY_LOOP:
+        expand_copy(m, insn->imm);
+        break;
+    default:
+        expand_access(m, *insn);
+        break;
+    }
+    for (uint32_t i = first; i < m->code.insns.count; i++)
+        m->code.insns.at[i].origin = insn->origin;
+}
+
+void ph_rv64_finish(struct mach *m, struct insn *insn)
+{
+    unsigned form = ph_rv64_rows[insn->op].form;
+    bool is_access = form == RD_MEM || form == RS_MEM;
+    if (form == EXPANDS || (is_access && (insn->mode != MODE_BASE || !is_imm(insn->offset))))
+        expand(m, insn);
+    else
+        put_insn(m, *insn);
+}
+
+void ph_rv64_branch(struct mach *m, struct insn *insn, uint32_t label)
+{
+    insn->op = branch_row(insn->cond);
+    append_jump(m, *insn, label);
+}
