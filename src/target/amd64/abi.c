@@ -73,7 +73,7 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
     (void)named;
     if (!aggregate && !is_float(type) && state->ints < NUM_INT_ARGS) { /* as nearly all are */
         placement->num_parts = 1;
-        placement->parts[0] = (struct part){type, 0, 0, HOME_REGISTER, int_args[state->ints++]};
+        placement->parts[0] = (struct part){type, HOME_REGISTER, .where = int_args[state->ints++]};
         return;
     }
     if (classify(aggregate, type, placement) && take_registers(state, int_args, placement))

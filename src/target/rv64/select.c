@@ -67,7 +67,7 @@ static void select_sum(struct selector *s, const struct inst *inst, enum type ty
 static void select_multiply(struct selector *s, const struct inst *inst, enum type type)
 {
     ref x;
-    int64_t n;
+    int64_t n = 0;
     if (!split_constant(s, inst, &x, &n) || n < 3 || !fits_signed(n, 32) ||
         !(is_power_of_two((uint64_t)n - 1) || is_power_of_two((uint64_t)n + 1))) {
         select_binary(s, inst, type);
