@@ -73,3 +73,5 @@ add_e2e_test(corpus-targets release corpus -t all -f asm,obj)
 add_e2e_test(corpus-matrix release corpus -f run --matrix)
 add_e2e_test(corpus-few-registers release corpus -t arm64,rv64 -f obj -- --check --regs=4)
 add_e2e_test(threads-corpus any corpus sqlite -f obj -- -j2)
+# Under --run, a sanitizer would blame phial for what the programs leave allocated.
+set_tests_properties(e2e.corpus PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

@@ -1,9 +1,11 @@
 /* --run in a statically linked command. A running program needs the shared C library, so the whole
  * command line goes to the dynamically linked command in the same folder. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for realpath() */
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "../command.h"
@@ -12,8 +14,9 @@ _Noreturn void run_program(const struct command *command, char **argv)
 {
     (void)command;
     static const char name[] = "phial-dynamic";
-    char path[PATH_MAX + sizeof name] = "";
-    if (readlink("/proc/self/exe", path, PATH_MAX) < 0)
+    const char *self = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+    char path[PATH_MAX + sizeof name];
+    if (!realpath(self, path))
         die("cannot find %s, which --run needs: %s", name, strerror(errno));
     memcpy(strrchr(path, '/') + 1, name, sizeof name);
     execv(path, argv);

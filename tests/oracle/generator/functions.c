@@ -43,7 +43,7 @@ static void choose_signature(Generator *g, Signature *s, bool is_last)
     if (g->function_count > 0 && chance(g, 30)) /* which allows a tail call */
         s->result = g->functions[below(g, g->function_count)].result;
     else
-        s->result = chance(g, 12) ? (Kind){NOTHING} : any_kind(g);
+        s->result = chance(g, 12) ? (Kind){.role = NOTHING} : any_kind(g);
     if (!s->is_variadic && chance(g, 12))
         s->parameters[s->count++] = (Kind){ENVIRONMENT, 'l', NULL, "env"};
     if (s->is_recursive)
