@@ -6,7 +6,6 @@
 #include "graph/frequency.h"
 
 #define LEAST_FREQUENCY 1e-9f
-#define GREATEST_FREQUENCY 1e15f
 #define MOST_REPEATS 200.0f
 
 /* An edge that leaves more loops than this is scaled by the innermost ones alone. */

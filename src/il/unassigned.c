@@ -3,8 +3,8 @@
  * Needs:   a function that has just been parsed.
  * Ensures: each read that is listed is of bytes that no path to it writes. A slot whose address is
  *          used in any other way than to load, store or blit at a fixed offset is left alone. So
- *          are two things that front ends do on purpose: updating a bit-field by reading its word,
- *          and copying a struct of which only some members are set.
+ *          is what front ends do on purpose: a load that is not used, updating a bit-field by
+ *          reading its word, and copying a struct of which only some members are set.
  * Method:  each slot is a variable for graph/ssa.c, and so is each offset at which it is loaded.
  *          All writes give the same value, so a read is undefined only if none reaches it. */
 #include "il/unassigned.h"
@@ -15,7 +15,7 @@
 /* A larger slot is followed only as a whole. */
 enum { MAX_FOLLOWED_SIZE = 512, ASSIGNED = 0, FIRST_PHI = 1 };
 
-enum use_flags { USED_AS_VALUE = 1, MASKED = 2 };
+enum use_flags { USED = 1, USED_AS_VALUE = 2, MASKED = 4 };
 
 struct studied_slot {
     ref slot;
@@ -95,8 +95,7 @@ static void note_uses(struct study *s, ref r)
             s->slots.at[pointer.slot - 1].escapes = true;
         if (pointer.slot && inst->op == OP_LOAD)
             note_load(s, pointer, access_size(inst->sub));
-        if (inst->op != OP_STORE || is_address)
-            s->uses[*operand] |= USED_AS_VALUE;
+        s->uses[*operand] |= inst->op == OP_STORE && !is_address ? USED : USED | USED_AS_VALUE;
 
         /* The word of a bit-field is masked, and joined with the field's new value. */
         const struct inst *mask = inst_at(s->f, *operand);
@@ -131,7 +130,7 @@ static void follow_access(struct study *s, ref r)
     if (inst->op == OP_STORE || inst->op == OP_BLIT)
         write_bytes(s, s->pointers[inst->args[0]],
                     inst->op == OP_STORE ? access_size(inst->sub) : inst->args[2]);
-    if (inst->op != OP_LOAD || s->uses[r] & MASKED)
+    if (inst->op != OP_LOAD || (s->uses[r] & (USED | MASKED)) != USED)
         return;
     struct pointer from = s->pointers[inst->args[0]];
     const struct studied_slot *slot = followed_slot(s, from);

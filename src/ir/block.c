@@ -1,5 +1,5 @@
 /* Blocks, and the edges between them. */
-#include "ir/func.h"
+#include "ir/weights.h"
 
 /* In the pool, room that the phi before it may grow into. No instruction has this number. */
 #define SPARE_OPERAND (NONE - 1)
@@ -125,6 +125,7 @@ void ph_edge_redirect(struct func *f, uint32_t from, uint32_t succ, uint32_t to)
 
 uint32_t ph_edge_split(struct func *f, uint32_t from, uint32_t succ)
 {
+    float runs = f->profiled ? runs_on_edge(f, from, succ) : 0;
     uint32_t number = ph_block_new(f);
     struct block *source = block_at(f, from), *middle = block_at(f, number);
     struct edge old = source->succs.at[succ];
@@ -132,7 +133,7 @@ uint32_t ph_edge_split(struct func *f, uint32_t from, uint32_t succ)
     VEC_PUSH(f->arena, middle->preds, (struct edge){from, succ});
     VEC_PUSH(f->arena, middle->succs, old);
     source->succs.at[succ] = target->preds.at[old.index] = (struct edge){number, 0};
-    middle->frequency = MIN(source->frequency, target->frequency);
+    middle->frequency = f->profiled ? runs : MIN(source->frequency, target->frequency);
     ph_inst_append(f, number, ph_inst_new(f, (struct inst){.op = OP_JMP, .place = NONE}));
     return number;
 }

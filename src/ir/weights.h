@@ -5,6 +5,8 @@
 #ifndef PHIAL_IR_WEIGHTS_H
 #define PHIAL_IR_WEIGHTS_H
 
+#include <float.h>
+
 #include "ir/func.h"
 
 /* The share of a run that is granted to what never ran, so that its own loops still tell. */
@@ -52,6 +54,18 @@ static inline float runs_on_edge(const struct func *f, uint32_t from, uint32_t s
     if (jump->op == OP_SWITCH && target->preds.count == 1)
         return MIN(block->frequency, target->frequency);
     return block->frequency / (float)block->succs.count;
+}
+
+/* Says that `runs` of a block's, all of which left by one edge, will no longer come through it. */
+static inline void discount_edge(const struct func *f, uint32_t from, uint32_t succ, float runs)
+{
+    struct inst *jump = inst_at(f, block_at(f, from)->last);
+    if (!is_weighed(jump))
+        return;
+    float weights[2] = {runs_on_edge(f, from, 0), runs_on_edge(f, from, 1)};
+    weights[succ] = MAX(weights[succ] - runs, weights[succ] * FLT_EPSILON);
+    set_weight(jump, 0, weights[0]);
+    set_weight(jump, 1, weights[1]);
 }
 
 static inline uint64_t whole_runs(double runs)

@@ -8,6 +8,8 @@
  *          write them out. */
 #include "mach/layout.h"
 
+#include "ir/weights.h"
+
 static uint32_t add_node(struct layout *layout, struct node node)
 {
     VEC_PUSH(layout->m->arena, layout->nodes, node);
@@ -31,13 +33,19 @@ static uint8_t measure(const struct mach *m, const struct node *node)
     return (uint8_t)MIN(size, MAX_COPIED_SIZE + 1);
 }
 
-/* Only blocks have frequencies. An edge that is its target's only one has the target's, and the
+/* Unless its branch was counted, an edge that is its target's only one has the target's, and the
  * others share what is left. */
 static void add_arcs(struct layout *layout, const phial_ra_block *block)
 {
     const struct mach *m = layout->m;
     const phial_ra_edge *edges = m->func.edges + block->first_edge;
     struct arc *arcs = layout->arcs.at + block->first_edge;
+    uint32_t b = m->flow->order[block - m->func.blocks];
+    if (is_weighed(inst_at(m->f, block_at(m->f, b)->last))) {
+        for (uint32_t i = 0; i < 2; i++)
+            arcs[i] = (struct arc){edges[i].target, runs_on_edge(m->f, b, i)};
+        return;
+    }
     float left = block->frequency;
     uint32_t num_unknown = 0;
     for (uint32_t i = 0; i < block->num_edges; i++) {

@@ -7,8 +7,10 @@
 #include "mach/layout.h"
 
 #include "base/sort.h"
+#include "ir/weights.h"
 
 #define NATURAL_BONUS 1.5f /* for an arc to the block that comes next anyway */
+#define COUNTED_BONUS 1.1f /* the same, with a profile */
 #define JUMP_BONUS 1.25f   /* for an arc that would otherwise need a jump of its own */
 #define COLD 0.02f         /* runs per call */
 #define HOT_LOOP 4.0f
@@ -22,6 +24,25 @@ struct chains {
 static bool is_present(const struct layout *layout, uint32_t n)
 {
     return n == 0 || layout->nodes.at[n].num_preds;
+}
+
+enum warmth { WARM, RARE, UNSEEN };
+
+/* Counts are good enough to say what is rare for its loop, and not only for the function. */
+static enum warmth warmth_of(const struct layout *layout, uint32_t n)
+{
+    const struct mach *m = layout->m;
+    const struct node *node = &layout->nodes.at[n];
+    if (m->options.level == 0 || !m->f->profiled)
+        return m->options.level > 0 && node->frequency < COLD * layout->nodes.at[0].frequency
+                   ? RARE
+                   : WARM;
+    if (node->frequency * (float)m->f->calls < 0.5f)
+        return UNSEEN;
+    uint32_t header = m->flow->loops[m->flow->loop_of[m->flow->order[node->block]]].header;
+    bool is_in_loop = node->ending != END_RETURN && !node->has_epilogue;
+    float usual = block_at(m->f, is_in_loop ? header : 0)->frequency;
+    return node->frequency < COLD * usual ? RARE : WARM;
 }
 
 static void join(struct chains *chains, uint32_t from, uint32_t to)
@@ -63,9 +84,11 @@ static void join_heaviest_first(struct chains *chains)
             /* A branch that closes a loop is taken once a turn wherever it stands. */
             if (nodes[n].ending == END_BRANCH && arcs[i].target <= nodes[n].block)
                 continue;
+            if (layout->m->f->profiled && warmth_of(layout, n) > warmth_of(layout, arcs[i].target))
+                continue; /* it would take the warmer code out of line with it */
             float weight = arcs[i].frequency * (nodes[n].ending == END_JUMP ? JUMP_BONUS : 1);
             if (comes_next(layout, nodes[n].block, arcs[i].target))
-                weight *= NATURAL_BONUS;
+                weight *= layout->m->f->profiled ? COUNTED_BONUS : NATURAL_BONUS;
             candidates[count++] = pair_key(~weight_key(weight), 2 * n + i);
         }
     }
@@ -109,9 +132,9 @@ void ph_order_nodes(struct layout *layout)
 
     uint64_t *firsts = NEW(m->arena, uint64_t, num_nodes);
     for (uint32_t n = 0; n < num_nodes; n++) {
-        bool is_cold = m->options.level > 0 && nodes[n].frequency < COLD * nodes[0].frequency;
         if (is_present(layout, n) && !chains.follows[n])
-            firsts[num_chains++] = pair_key((uint32_t)is_cold << 31 | nodes[n].block, n);
+            firsts[num_chains++] =
+                pair_key((uint32_t)warmth_of(layout, n) << 30 | nodes[n].block, n);
     }
     ph_sort_words(m->arena, firsts, num_chains);
     for (uint32_t i = 1; i < num_chains; i++)

@@ -1,9 +1,11 @@
 /* Multi-way branches: choosing and building the code that sends a value to its case.
  *
  * Runs of segments that lie close together become clusters, each a jump table or a few bit tests.
- * A balanced tree of comparisons leads to groups of at most three, which are tried in turn. */
+ * A balanced tree of comparisons leads to groups of at most three, which are tried in turn.
+ * With a profile, a case that takes most of the runs is tried before all that. */
 #include "opt/dispatch.h"
 
+#include "ir/weights.h"
 #include "opt/branch.h"
 #include "opt/fold.h"
 
@@ -16,6 +18,8 @@ enum {
     MOST_IN_TURN = 3,
     MOST_PADDING = 4 /* entries added below a table to save a subtraction */
 };
+
+#define DOMINANT_SHARE 0.6f
 
 enum cluster_kind { CLUSTER_RANGE, CLUSTER_MASKS, CLUSTER_TABLE };
 
@@ -31,7 +35,8 @@ struct builder {
     const struct segment *segments;
     uint32_t fallback; /* the default target, which has the widest segment */
     VEC(struct cluster) clusters;
-    uint32_t *succ_of; /* by target: its edge in the table being built, or else NONE */
+    uint32_t *succ_of;   /* by target: its edge in the table being built, or else NONE */
+    double *runs_before; /* by segment, and after the last; NULL without a profile */
 };
 
 /* The values that can reach a block. */
@@ -118,9 +123,47 @@ static void find_clusters(struct builder *b, struct arena *scratch)
 
 /* ---- Building ------------------------------------------------------------------------------- */
 
-static uint32_t add_block_after(const struct builder *b, uint32_t from, enum op op, float share)
+/* The runs of the segments that start below `value`. */
+static double runs_below(const struct builder *b, uint64_t value)
 {
-    uint32_t block = ph_block_ending(b->f, op, block_at(b->f, from)->frequency * share);
+    uint32_t low = 0, high = b->dispatch->num_segments;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (b->segments[middle].low < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return b->runs_before[low];
+}
+
+static float runs_within(const struct builder *b, uint64_t low, uint64_t high)
+{
+    if (!b->runs_before)
+        return 0;
+    uint32_t count = b->dispatch->num_segments;
+    double up_to = high == UINT64_MAX ? b->runs_before[count] : runs_below(b, high + 1);
+    return (float)(up_to - runs_below(b, low));
+}
+
+/* Says how often a new branch's test holds. */
+static void weigh_test(const struct builder *b, uint32_t block, float runs)
+{
+    struct func *f = b->f;
+    if (!f->profiled || is_unseen_block(f, block))
+        return;
+    float least = UNSEEN_RUNS / (float)f->calls;
+    set_weight(terminator_of(f, block), 0, MAX(runs, least));
+    set_weight(terminator_of(f, block), 1, MAX(block_at(f, block)->frequency - runs, least));
+}
+
+/* Adds the next edge of `from`, to a block with a branch. The root's comes after its old ones. */
+static uint32_t add_block_after(const struct builder *b, uint32_t from)
+{
+    uint32_t succ = block_at(b->f, from)->succs.count;
+    const struct inst *jump = terminator_of(b->f, from);
+    float share = succ < 2 && is_weighed(jump) ? chance_of(jump, succ) : 1;
+    uint32_t block = ph_block_ending(b->f, OP_JNZ, block_at(b->f, from)->frequency * share);
     ph_edge_add(b->f, from, block);
     return block;
 }
@@ -160,6 +203,7 @@ static void test_range(const struct builder *b, uint32_t block, uint64_t low, ui
     ref holds = build_compare(f, block_at(f, block)->last, test.condition, d->type, test.left,
                               ph_const(f, d->type, test.bound));
     terminator_of(f, block)->args[0] = holds;
+    weigh_test(b, block, runs_within(b, low, high));
 }
 
 static void build_table(const struct builder *b, uint32_t block, struct cluster cluster,
@@ -200,16 +244,20 @@ static void build_masks(const struct builder *b, uint32_t block, struct cluster 
     ref index = distance(b, block, low);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t mask = 0;
+        float runs = 0;
         for (const struct segment *s = &b->segments[cluster.first]; s <= &b->segments[cluster.last];
              s++)
-            if (s->target == targets[i])
+            if (s->target == targets[i]) {
                 mask |= low_bits((unsigned)(s->high - s->low) + 1) << (s->low - low);
+                runs += runs_within(b, s->low, s->high);
+            }
         if (i > 0)
-            block = add_block_after(b, block, OP_JNZ, 0.5f);
+            block = add_block_after(b, block);
         ref end = block_at(f, block)->last;
         ref bits = build_binary(f, end, OP_SHR, type, ph_const(f, type, mask), index);
         ref is_set = build_with_const(f, end, OP_AND, TYPE_W, bits, 1);
         terminator_of(f, block)->args[0] = is_set;
+        weigh_test(b, block, runs);
         add_edge_to(b, block, targets[i]);
     }
     add_edge_to(b, block, b->fallback);
@@ -234,19 +282,26 @@ static void enter_cluster(const struct builder *b, uint32_t from, struct cluster
     if (cluster.kind == CLUSTER_RANGE)
         add_edge_to(b, from, b->segments[cluster.first].target);
     else if (cluster.kind == CLUSTER_MASKS)
-        build_masks(b, add_block_after(b, from, OP_JNZ, 0.7f), cluster, low);
+        build_masks(b, add_block_after(b, from), cluster, low);
     else
-        build_table(b, add_block_after(b, from, OP_JNZ, 0.9f), cluster, low);
+        build_table(b, add_block_after(b, from), cluster, low);
 }
 
-/* Of those not yet `tried`, the cluster that the old code would have found first. */
+static bool goes_before(const struct builder *b, struct cluster one, struct cluster other)
+{
+    const struct segment *segments = b->segments;
+    float lead = runs_within(b, segments[one.first].low, segments[one.last].high) -
+                 runs_within(b, segments[other.first].low, segments[other.last].high);
+    return lead != 0 ? lead > 0 : segments[one.first].turn < segments[other.first].turn;
+}
+
+/* Of those not yet `tried`, the commonest cluster, or the one that the old code found first. */
 static uint32_t next_in_turn(const struct builder *b, const struct cluster *clusters,
                              uint32_t count, unsigned tried)
 {
     uint32_t best = NONE;
     for (uint32_t i = 0; i < count; i++)
-        if (!(tried >> i & 1) && (best == NONE || b->segments[clusters[i].first].turn <
-                                                      b->segments[clusters[best].first].turn))
+        if (!(tried >> i & 1) && (best == NONE || goes_before(b, clusters[i], clusters[best])))
             best = i;
     return best;
 }
@@ -261,7 +316,7 @@ static void try_in_turn(const struct builder *b, uint32_t from, const struct clu
             enter_cluster(b, from, clusters[i], own.low);
             return;
         }
-        from = add_block_after(b, from, OP_JNZ, tried ? 0.6f : 1);
+        from = add_block_after(b, from);
         test_range(b, from, own.low, own.high);
         enter_cluster(b, from, clusters[i], own.low);
         if (own.low == bounds.low)
@@ -281,11 +336,44 @@ static void build_tree(const struct builder *b, uint32_t from, const struct clus
         try_in_turn(b, from, clusters, count, bounds);
         return;
     }
-    uint32_t half = count / 2, block = add_block_after(b, from, OP_JNZ, 0.7f);
+    uint32_t half = count / 2, block = add_block_after(b, from);
     uint64_t pivot = b->segments[clusters[half].first].low;
     test_range(b, block, 0, pivot - 1);
     build_tree(b, block, clusters, half, (struct bounds){bounds.low, pivot - 1});
     build_tree(b, block, clusters + half, count - half, (struct bounds){pivot, bounds.high});
+}
+
+/* The segment that is worth a test of its own, or NONE. */
+static uint32_t find_dominant(const struct builder *b, uint32_t root)
+{
+    float least = DOMINANT_SHARE * block_at(b->f, root)->frequency;
+    for (uint32_t c = 0; c < b->clusters.count && is_hot_block(b->f, root); c++) {
+        struct cluster cluster = b->clusters.at[c];
+        if (cluster.kind == CLUSTER_RANGE && b->clusters.count <= MOST_IN_TURN)
+            continue;
+        for (uint32_t s = cluster.first; s <= cluster.last; s++)
+            if (b->segments[s].runs > least)
+                return s;
+    }
+    return NONE;
+}
+
+/* Returns the block whose next edge takes the rest of the runs. */
+static uint32_t use_profile(struct builder *b, uint32_t root, struct arena *scratch)
+{
+    uint32_t dominant = find_dominant(b, root), count = b->dispatch->num_segments;
+    b->runs_before = NEW(scratch, double, count + 1);
+    b->runs_before[0] = 0;
+    for (uint32_t s = 0; s < count; s++)
+        b->runs_before[s + 1] = b->runs_before[s] + (s == dominant ? 0 : b->segments[s].runs);
+    if (dominant == NONE)
+        return root;
+    const struct segment *segment = &b->segments[dominant];
+    uint32_t block = add_block_after(b, root);
+    test_range(b, block, segment->low, segment->high);
+    weigh_test(b, block, segment->runs);
+    add_edge_to(b, block, segment->target);
+    return block;
 }
 
 bool ph_build_dispatch(struct func *f, struct arena *scratch, const struct dispatch *dispatch,
@@ -301,7 +389,8 @@ bool ph_build_dispatch(struct func *f, struct arena *scratch, const struct dispa
     b.succ_of = NEW_NONE(scratch, uint32_t, dispatch->num_targets);
     uint32_t succ = block_at(f, root)->succs.count;
     struct bounds all = {0, b.segments[dispatch->num_segments - 1].high};
-    build_tree(&b, root, b.clusters.at, b.clusters.count, all);
+    build_tree(&b, f->profiled ? use_profile(&b, root, scratch) : root, b.clusters.at,
+               b.clusters.count, all);
     ph_keep_only(f, (struct exit){root, succ});
     return true;
 }

@@ -9,6 +9,7 @@ struct segment {
     uint64_t low, high;
     uint32_t target; /* an index in `targets`; neighbours have different ones */
     uint32_t turn;   /* the old code tested segments in this order */
+    float runs;      /* in each call, if the function is profiled */
 };
 
 struct dispatch {

@@ -2,6 +2,7 @@
 #include "opt/duplicate.h"
 
 #include "graph/ssa.h"
+#include "ir/weights.h"
 
 struct version {
     ref copy;               /* in the latest copy of its block */
@@ -64,13 +65,12 @@ bool ph_can_bypass(struct duplicator *d, uint32_t block)
     return true;
 }
 
-/* Moves the runs that an edge accounts for out of its target, and returns them. */
+/* Moves the counted runs that an edge accounts for out of its target, and returns them. */
 static float take_runs(struct func *f, struct exit entry)
 {
     struct block *target = block_at(f, target_of(f, entry).block);
-    float runs = MIN(block_at(f, entry.block)->frequency, target->frequency);
-    if (block_at(f, entry.block)->succs.count > 1)
-        runs /= 2;
+    float runs = f->profiled ? runs_on_edge(f, entry.block, entry.succ) : 0;
+    runs = MIN(runs, target->frequency);
     target->frequency -= runs;
     return runs;
 }

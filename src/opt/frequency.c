@@ -3,10 +3,14 @@
  * Needs:   nothing.
  * Ensures: as frequency.h says.
  * Method:  each edge of a branch starts with a weight of 1, which every sign that it is rarely
- *          taken lowers (after Ball and Larus, 1993). The weights are then propagated. */
+ *          taken lowers (after Ball and Larus, 1993). A branch that was counted has weights of
+ *          its own. The weights are then propagated. */
 #include "opt/frequency.h"
 
+#include <float.h>
+
 #include "graph/frequency.h"
+#include "ir/weights.h"
 #include "opt/branch.h"
 #include "opt/passes.h"
 
@@ -21,6 +25,10 @@
 #define IS_EQUAL 0.55f
 #define IS_NEGATIVE 0.35f
 #define MISSES_TABLE 0.1f
+
+#define LEAST_CHANCE 1e-12f
+
+#define UNSEEN_REPEATS 4.0f /* of a loop that a profile never saw */
 
 /* However many exits a loop has, together they are taken about as often as this many would be. */
 enum { FULL_EXITS = 2 };
@@ -99,6 +107,8 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
     const struct func *f = e->f;
     struct edge target = target_of(f, exit);
     uint32_t loop = e->flow->loop_of[exit.block];
+    if (is_weighed(terminator_of(f, exit.block)))
+        return MAX(chance_of(terminator_of(f, exit.block), exit.succ), LEAST_CHANCE);
     if (e->doomed[target.block])
         return ENDS_IN_TRAP;
     if (loop && !loop_contains(e->flow, loop, target.block))
@@ -117,10 +127,59 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
     return e->calls[target.block] ? weight * MAKES_CALL : weight;
 }
 
+/* A case with one way in says how often it is taken. The others share what is left. */
+static void weigh_cases(const struct func *f, const struct block *block, float *weights)
+{
+    float left = block->frequency, shared = 0, least = UNSEEN_RUNS / (float)f->calls;
+    for (uint32_t i = 0; i < block->succs.count; i++) {
+        const struct block *target = block_at(f, block->succs.at[i].block);
+        weights[i] = MAX(MIN(target->frequency, block->frequency), least);
+        if (target->preds.count == 1)
+            left -= weights[i];
+        else
+            shared += weights[i];
+    }
+    for (uint32_t i = 0; i < block->succs.count && left < shared; i++)
+        if (block_at(f, block->succs.at[i].block)->preds.count != 1)
+            weights[i] = MAX(weights[i] * (left / shared), least);
+}
+
+static void find_chances(const struct estimator *e, uint32_t b, float *chances)
+{
+    const struct block *block = block_at(e->f, b);
+    uint32_t count = block->succs.count;
+    bool has_cases = e->f->profiled && inst_at(e->f, block->last)->op == OP_SWITCH;
+    float total = 0;
+    if (has_cases)
+        weigh_cases(e->f, block, chances);
+    for (uint32_t succ = 0; succ < count; succ++) {
+        if (!has_cases)
+            chances[succ] = count == 1 ? 1 : weigh_edge(e, (struct exit){b, succ});
+        total += chances[succ];
+    }
+    for (uint32_t succ = 0; succ < count; succ++)
+        chances[succ] /= total;
+}
+
+/* Mends what the passes have left of a profile. A loop's header keeps its count, which the chance
+ * of leaving would give only roughly, and all else follows from the headers. */
+static void follow_counts(struct func *f, const struct flow *flow, const float *chances)
+{
+    for (uint32_t i = 1; i < flow->num_reached; i++) {
+        uint32_t b = flow->order[i];
+        float runs = 0;
+        for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
+            if (flow->rank[flow->preds[p].block] < i)
+                runs += block_at(f, flow->preds[p].block)->frequency * chances[flow->preds[p].edge];
+        if (is_loop_header(flow, b))
+            runs = is_unseen_block(f, b) ? runs * UNSEEN_REPEATS
+                                         : MAX(runs, block_at(f, b)->frequency);
+        block_at(f, b)->frequency = MIN(MAX(runs, FLT_MIN), GREATEST_FREQUENCY);
+    }
+}
+
 void ph_estimate_frequencies(struct func *f, struct arena *scratch)
 {
-    if (f->profiled)
-        return;
     block_at(f, 0)->frequency = 1;
     if (block_at(f, 0)->succs.count == 0)
         return;
@@ -133,22 +192,21 @@ void ph_estimate_frequencies(struct func *f, struct arena *scratch)
         survey_block(&e, flow->order[i]);
 
     float *chances = NEW(scratch, float, flow->first_succ[flow->num_blocks]);
-    for (uint32_t i = 0; i < flow->num_reached; i++) {
-        uint32_t block = flow->order[i], count = block_at(f, block)->succs.count;
-        float *weights = chances + flow->first_succ[block], total = 0;
-        for (uint32_t succ = 0; succ < count; succ++)
-            total += weights[succ] = count == 1 ? 1 : weigh_edge(&e, (struct exit){block, succ});
-        for (uint32_t succ = 0; succ < count; succ++)
-            weights[succ] /= total;
+    for (uint32_t i = 0; i < flow->num_reached; i++)
+        find_chances(&e, flow->order[i], chances + flow->first_succ[flow->order[i]]);
+    if (f->profiled) {
+        follow_counts(f, flow, chances);
+    } else {
+        const float *runs = ph_propagate_frequencies(scratch, flow, chances);
+        for (uint32_t i = 1; i < flow->num_reached; i++)
+            block_at(f, flow->order[i])->frequency = runs[flow->order[i]];
     }
-    const float *runs = ph_propagate_frequencies(scratch, flow, chances);
-    for (uint32_t i = 1; i < flow->num_reached; i++)
-        block_at(f, flow->order[i])->frequency = runs[flow->order[i]];
     ph_arena_release(scratch, mark);
 }
 
 unsigned ph_weigh_blocks(struct func *f, const struct pass_context *context)
 {
-    ph_estimate_frequencies(f, context->scratch);
+    if (context->level > 0 || !f->profiled) /* or else the counts still hold exactly */
+        ph_estimate_frequencies(f, context->scratch);
     return 0;
 }

@@ -4,7 +4,7 @@
 
 #include "ir/func.h"
 
-/* Unless the function is `profiled`, sets each reachable block's `frequency` from the shape of the
+/* Sets each reachable block's `frequency` from the branches' weights and the shape of the
  * code. The entry's is 1, and all are positive and finite. `scratch` is left as it was found. */
 void ph_estimate_frequencies(struct func *f, struct arena *scratch);
 

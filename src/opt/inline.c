@@ -8,6 +8,7 @@
  *          been decided. A call is inlined if the body is within an allowance that grows with what
  *          the call costs, how often it runs, and whether its constants decide anything. */
 #include "base/bits.h"
+#include "ir/weights.h"
 #include "opt/copies.h"
 #include "opt/edit.h"
 #include "opt/passes.h"
@@ -35,9 +36,12 @@ enum {
     MAX_RECURSIVE_FRAME_GROWTH = 64,
 };
 
+/* With a profile. The allowance grows with the call's count, from the first of these. */
+enum { LEAST_COUNTED_ALLOWED = 60, MOST_COUNTED_ALLOWED = 600, COUNTED_BUDGET = 6000 };
+
 /* Counted frequencies, for each run of the caller. */
-#define HOT 1.1f
 #define CERTAIN 0.9f
+#define SLOW_PATH 0.2f
 #define COLD 0.01f
 
 struct call_site {
@@ -53,7 +57,7 @@ struct inliner {
     const struct summary *own;
     VEC(struct call_site) sites;
     struct slot_pool slots;
-    uint32_t first_size, size, budget;
+    uint32_t first_size, size, budget, counted_budget;
     unsigned chores;
     bool lost_blocks, needs_weights;
 };
@@ -98,6 +102,16 @@ static uint32_t allowance(const struct func *f, const struct call_site *site, bo
     return is_hot ? allowed : MIN(allowed, MAX_TOTAL_GROWTH / MAX(callee->num_calls, 1));
 }
 
+/* For a call that a profile shows to be among the program's hottest. */
+static uint32_t counted_allowance(const struct func *f, ref call)
+{
+    uint32_t block = inst_at(f, call)->block;
+    if (!is_hot_block(f, block))
+        return 0;
+    float heat = block_at(f, block)->frequency / f->hot_frequency;
+    return (uint32_t)MIN(LEAST_COUNTED_ALLOWED * heat, MOST_COUNTED_ALLOWED);
+}
+
 static void study_call(struct inliner *in, ref call)
 {
     struct func *f = in->f;
@@ -114,7 +128,7 @@ static void study_call(struct inliner *in, ref call)
         return;
     uint32_t call_size = 1 + inst_at(f, call)->count;
     struct call_site site = {call, callee, .growth = MAX(callee->size, call_size) - call_size};
-    if (site.growth > allowance(f, &site, true) &&
+    if (site.growth > allowance(f, &site, true) && site.growth > counted_allowance(f, call) &&
         !(has_one_call(callee) && callee->size <= MAX_MOVED))
         return;
     in->needs_weights |= site.growth > ALWAYS_ALLOWED;
@@ -137,10 +151,11 @@ static void weigh_sites(struct inliner *in)
             continue;
         float frequency = block_at(f, block)->frequency;
         const struct loop *loop = &flow->loops[flow->loop_of[block]];
-        site->is_hot = f->profiled ? frequency >= HOT
-                                   : loop->depth > 0 && loop->end - loop->first <= MAX_HOT_LOOP;
+        site->is_hot =
+            is_hot_block(f, block) || (loop->depth > 0 && loop->end - loop->first <= MAX_HOT_LOOP);
         site->is_certain = f->profiled ? frequency >= CERTAIN : flow->rank[block] <= last_certain;
-        site->is_cold = f->profiled ? frequency < COLD : terminator_of(f, block)->op == OP_HLT;
+        site->is_cold = f->profiled ? frequency < COLD && !is_hot_block(f, block)
+                                    : terminator_of(f, block)->op == OP_HLT;
     }
 }
 
@@ -152,6 +167,23 @@ static bool is_worth_moving(const struct inliner *in, const struct call_site *si
     if (!has_one_call(callee) || callee->size > MAX_MOVED || in->size + callee->size > MAX_CALLER)
         return false;
     return site->is_certain || in->first_size > WRAPPER_SIZE || has_one_call(in->own);
+}
+
+/* The slow path of a wrapper stays a call, as in is_worth_moving(), even if it is hot. */
+static bool is_worth_its_count(const struct inliner *in, const struct call_site *site)
+{
+    const struct func *f = in->f;
+    return site->growth <= MIN(in->counted_budget, counted_allowance(f, site->call)) &&
+           (in->first_size > WRAPPER_SIZE ||
+            block_at(f, inst_at(f, site->call)->block)->frequency >= SLOW_PATH);
+}
+
+static void note_inlined_calls(const struct inliner *in, const struct call_site *site)
+{
+    const struct func *f = in->f;
+    struct summary *summaries = in->context->calls->summaries;
+    double frequency = block_at(f, inst_at(f, site->call)->block)->frequency;
+    summaries[site->callee - summaries].inlined_calls += whole_runs(frequency * (double)f->calls);
 }
 
 static bool should_inline(struct inliner *in, const struct call_site *site)
@@ -167,6 +199,10 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
         return false;
     if (is_worth_moving(in, site))
         return true;
+    if (is_worth_its_count(in, site)) {
+        in->counted_budget -= site->growth;
+        return true;
+    }
     if (site->growth > MIN(in->budget, allowance(in->f, site, site->is_hot)))
         return false;
     in->budget -= site->growth;
@@ -195,6 +231,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
         weigh_sites(&in);
     in.first_size = in.size;
     in.budget = MAX(2 * in.size, MIN_BUDGET);
+    in.counted_budget = COUNTED_BUDGET;
     /* From the last, so that a block is split only up to the split before. */
     for (uint32_t i = in.sites.count; i-- > 0;) {
         const struct call_site *site = &in.sites.at[i];
@@ -203,6 +240,8 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
         in.chores |= CHORE_SIMPLIFY | CHORE_TIDY;
         if (site->callee->frame_size || uses_slot(f, site->call))
             in.chores |= CHORE_PROMOTE;
+        if (f->profiled)
+            note_inlined_calls(&in, site);
         ph_splice(f, site->call, site->callee->body, &in.slots, context->scratch);
         in.size += site->callee->size;
     }

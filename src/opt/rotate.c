@@ -6,6 +6,7 @@
  * Method:  the header is copied to the way in, which leaves the original at the end of the loop.
  *          That saves a jump on each pass, and makes the body run whenever the loop is entered,
  *          so that its invariant loads may be hoisted. */
+#include "ir/weights.h"
 #include "opt/duplicate.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
@@ -36,8 +37,7 @@ static uint32_t gather_entries(struct func *f, const struct flow *flow, uint32_t
         ph_get_inputs(f, entry, &inputs, scratch);
         ph_edge_redirect(f, entry.block, entry.succ, preheader);
         ph_set_inputs(f, entry, inputs.at);
-        const struct block *source = block_at(f, entry.block);
-        block_at(f, preheader)->frequency += source->frequency / (float)source->succs.count;
+        block_at(f, preheader)->frequency += runs_on_edge(f, entry.block, entry.succ);
     }
     return preheader;
 }
@@ -80,6 +80,8 @@ static void rotate(struct duplicator *d, uint32_t preheader, struct exit stay)
     struct func *f = d->f;
     struct exit entry = {preheader, 0};
     bool always_enters = ph_decide_branch(f, entry, stay.block) == stay.succ;
+    if (always_enters)
+        discount_edge(f, stay.block, stay.succ, block_at(f, preheader)->frequency);
     uint32_t guard = ph_duplicate(d, stay.block, always_enters ? &stay : NULL);
     ph_enter_copy(d, entry, guard);
     if (!always_enters)

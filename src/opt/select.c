@@ -7,6 +7,7 @@
  * Method:  match diamonds and triangles. A branch around a selection stays: it is mostly a guard
  *          that goes one way, as in clamping. */
 #include "base/bits.h"
+#include "ir/weights.h"
 #include "opt/branch.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
@@ -122,16 +123,10 @@ static ref build_choice(struct func *f, ref branch, enum type type, ref yes, ref
     return build_binary(f, branch, formula.op, type, truth, formula.operand);
 }
 
-static bool is_predictable(const struct func *f, uint32_t head, const struct arm *arms)
+static bool is_predictable(const struct inst *branch)
 {
-    for (unsigned i = 0; i < 2 && f->profiled; i++) {
-        if (arms[i].block == NONE)
-            continue;
-        float runs = block_at(f, arms[i].block)->frequency, all = block_at(f, head)->frequency;
-        if (MIN(runs, all - runs) < PREDICTABLE_SHARE * all)
-            return true;
-    }
-    return false;
+    return is_weighed(branch) &&
+           MIN(chance_of(branch, 0), chance_of(branch, 1)) < PREDICTABLE_SHARE;
 }
 
 static bool pays(const struct func *f, unsigned features, const struct arm *arms)
@@ -194,7 +189,7 @@ unsigned ph_make_selects(struct func *f, const struct pass_context *context)
         struct arm arms[2] = {find_arm(f, (struct exit){head, 0}),
                               find_arm(f, (struct exit){head, 1})};
         if (target_of(f, arms[0].exit).block != target_of(f, arms[1].exit).block ||
-            !pays(f, context->features, arms) || is_predictable(f, head, arms))
+            !pays(f, context->features, arms) || is_predictable(terminator_of(f, head)))
             continue;
         convert(f, head, arms);
         changed = true;

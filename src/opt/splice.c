@@ -1,6 +1,7 @@
 #include "opt/splice.h"
 
 #include "base/bits.h"
+#include "graph/frequency.h"
 #include "opt/edit.h"
 #include "opt/fold.h"
 #include "opt/values.h"
@@ -168,7 +169,9 @@ static void copy_blocks(struct splice *s)
         if (b != 0) {
             block->preds.at = copy_edges(s, original->preds.at, original->preds.count);
             block->preds.count = block->preds.capacity = original->preds.count;
-            block->frequency = s->body->profiled ? frequency * original->frequency : frequency;
+            block->frequency = s->body->profiled
+                                   ? MIN(frequency * original->frequency, GREATEST_FREQUENCY)
+                                   : frequency;
         }
         for (ref r = original->first; r <= original->last; r++)
             if (is_copied(inst_at(s->body, r)->op))

@@ -7,6 +7,7 @@
  *          is followed to the hole first, so a value belongs to the first leaf whose range holds
  *          it. Painting the leaves in that order gives the segments that dispatch.c works from. */
 #include "base/sort.h"
+#include "ir/weights.h"
 #include "opt/branch.h"
 #include "opt/dispatch.h"
 #include "opt/fold.h"
@@ -227,11 +228,14 @@ static struct segment *paint_pieces(struct tree *t, uint32_t *count)
     for (uint32_t turn = 0; turn < t->leaves.count; turn++) {
         struct leaf leaf = t->leaves.at[turn];
         uint32_t target = number_target(t, leaf.exit);
+        bool is_rest = turn && !memcmp(&leaf.exit, &t->leaves.at[turn - 1].exit, sizeof leaf.exit);
+        float runs = is_rest ? 0 : runs_on_edge(t->f, leaf.exit.block, leaf.exit.succ);
         for (uint32_t i = next_unpainted(next, find_cut(cuts, *count, leaf.range.low));
              i < *count && cuts[i] - leaf.range.low <= leaf.range.span;
              i = next_unpainted(next, i)) {
             uint64_t high = i + 1 < *count ? cuts[i + 1] - 1 : t->greatest;
-            pieces[i] = (struct segment){cuts[i], high, target, turn};
+            pieces[i] = (struct segment){cuts[i], high, target, turn, runs};
+            runs = 0;
             next[i] = i + 1;
         }
     }
@@ -262,10 +266,12 @@ static struct dispatch describe_tree(struct tree *t)
         struct segment piece = pieces[start + i - (start + i < count ? 0 : count)];
         piece.low = (piece.low - origin) & t->mask;
         piece.high = (piece.high - origin) & t->mask;
-        if (num_segments && segments[num_segments - 1].target == piece.target)
+        if (num_segments && segments[num_segments - 1].target == piece.target) {
             segments[num_segments - 1].high = piece.high;
-        else
+            segments[num_segments - 1].runs += piece.runs;
+        } else {
             segments[num_segments++] = piece;
+        }
     }
     return (struct dispatch){t->subject,   t->type,       origin,          segments,
                              num_segments, t->targets.at, t->targets.count};

@@ -6,6 +6,7 @@
  *          the branches just taken, and then the bare tests that follow. The edge skips the join if
  *          nothing in it is needed, and otherwise goes to a copy. A branch on a phi of comparisons,
  *          which is what && and || leave, is copied to where the comparisons are made. */
+#include "ir/weights.h"
 #include "opt/branch.h"
 #include "opt/duplicate.h"
 #include "opt/passes.h"
@@ -83,20 +84,36 @@ static uint32_t copy_for(struct threader *t, uint32_t join, struct exit onward)
     return t->copies[t->num_copies++] = ph_duplicate(&t->duplicator, join, &onward);
 }
 
+/* Takes the runs of `entry` off the branches from `first` to `last`, which it is about to skip. */
+static void discount_path(struct func *f, struct exit entry, struct exit first, struct exit last)
+{
+    float runs = runs_on_edge(f, entry.block, entry.succ);
+    discount_edge(f, first.block, first.succ, runs);
+    for (struct exit at = first; at.block != last.block;) {
+        at.block = target_of(f, at).block;
+        at.succ = ph_decide_branch(f, entry, at.block);
+        discount_edge(f, at.block, at.succ, runs);
+        block_at(f, at.block)->frequency -= MIN(runs, block_at(f, at.block)->frequency);
+    }
+}
+
 static bool thread_decided(struct threader *t, struct exit entry, struct exit onward)
 {
+    struct exit first = onward;
     uint32_t join = onward.block;
     onward = skip_tests(t, entry, onward);
     if (!afford_edge(t, target_of(t->f, onward).block))
         return false;
-    if (ph_can_bypass(&t->duplicator, join)) {
+    uint32_t copy = join;
+    if (!ph_can_bypass(&t->duplicator, join) && (copy = copy_for(t, join, onward)) == NONE)
+        return false;
+    if (t->f->profiled)
+        discount_path(t->f, entry, first, onward);
+    if (copy == join)
         ph_bypass(&t->duplicator, entry, onward);
-        return true;
-    }
-    uint32_t copy = copy_for(t, join, onward);
-    if (copy != NONE)
+    else
         ph_enter_copy(&t->duplicator, entry, copy);
-    return copy != NONE;
+    return true;
 }
 
 /* Dissolves a block of nothing but phis, so that the join after it sees their inputs. */
@@ -134,6 +151,19 @@ static bool thread_undecided(struct threader *t, struct exit entry, uint32_t joi
     return true;
 }
 
+static void thread_entries(struct threader *t, uint32_t join, bool only_decided)
+{
+    struct func *f = t->f;
+    /* An edge that leaves is replaced by the last. */
+    for (uint32_t pred = 0; pred < block_at(f, join)->preds.count && t->fuel > 0;) {
+        struct exit entry = source_of(f, join, pred);
+        uint32_t succ = ph_decide_branch(f, entry, join);
+        bool moved = succ == NONE ? !only_decided && thread_undecided(t, entry, join)
+                                  : thread_decided(t, entry, (struct exit){join, succ});
+        pred += !moved;
+    }
+}
+
 static void thread_join(struct threader *t, uint32_t join)
 {
     struct func *f = t->f;
@@ -142,14 +172,10 @@ static void thread_join(struct threader *t, uint32_t join)
         return;
     }
     t->num_copies = 0;
-    /* An edge that leaves is replaced by the last. */
-    for (uint32_t pred = 0; pred < block_at(f, join)->preds.count && t->fuel > 0;) {
-        struct exit entry = source_of(f, join, pred);
-        uint32_t succ = ph_decide_branch(f, entry, join);
-        bool moved = succ == NONE ? thread_undecided(t, entry, join)
-                                  : thread_decided(t, entry, (struct exit){join, succ});
-        pred += !moved;
-    }
+    /* A copy of the branch should get the weights that the decided edges leave. */
+    if (f->profiled)
+        thread_entries(t, join, true);
+    thread_entries(t, join, false);
     /* If nothing is left to come through, the blocks after it need no longer allow for that. */
     while (block_at(f, join)->preds.count == 0 && block_at(f, join)->succs.count)
         ph_edge_remove(f, join, 0);

@@ -5,6 +5,7 @@
  *          that local arrays can become scalars.
  * Method:  an innermost loop with one exit is copied once for each time that it goes round. The
  *          original stays as the last pass, so whatever follows the loop needs no repair. */
+#include "ir/weights.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
 #include "opt/values.h"
@@ -116,7 +117,7 @@ static bool pays(struct unroller *u, uint32_t turns)
     const struct loop *loop = &u->flow->loops[u->loop];
     uint64_t size = 0, unfolded = 0;
     bool indexes_array = false;
-    if (u->f->profiled && block_at(u->f, u->header)->frequency == 0)
+    if (is_unseen_block(u->f, u->header))
         return false;
     for (uint32_t i = loop->first; i < loop->end; i++) {
         FOR_INSTS (r, u->f, u->flow->order[i]) {
