@@ -25,6 +25,11 @@ void *ph_vec_grow(struct arena *arena, void *old, uint32_t count, uint32_t *capa
                                        (uint64_t)(v).count + (n), sizeof *(v).at))                 \
          : (void)0)
 
+/* Makes `v` empty, with room for `n`: quicker than to reserve that much in a zeroed vector. */
+#define VEC_START(arena, v, n)                                                                     \
+    ((v).count = 0, (v).capacity = (n),                                                            \
+     (v).at = arena_alloc(arena, (uint64_t)(v).capacity * sizeof *(v).at))
+
 /* The element, which may be a compound literal, must neither change `v` nor read its count. */
 #define VEC_PUSH(arena, v, ...)                                                                    \
     (VEC_RESERVE(arena, v, 1), (v).at[(v).count] = (__VA_ARGS__), (void)(v).count++)

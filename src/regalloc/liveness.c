@@ -276,15 +276,15 @@ static bool walk_function(struct job *job, struct liveness *live)
             (struct live_value){.class_bit = (uint8_t)(1u << func->values[value].cls),
                                 .traits = func->values[value].flags};
     struct walker w = {.job = job, .live = live, .max_plain_operands = PHIAL_RA_MAX_REGS};
+    VEC_START(job->arena, w.calls, func->num_insts / 4 + 4);
     VEC_PUSH(job->arena, w.calls, (struct call_site){.position = NONE});
     for (uint32_t c = 0; c < func->machine->num_classes; c++) {
+        VEC_START(job->arena, live->of_class[c].hazards, c == 0 ? func->num_insts / 4 + 4 : 4);
         VEC_PUSH(job->arena, live->of_class[c].hazards, (struct hazard){.position = NONE});
         live->of_class[c].lost_at_calls = UINT64_MAX;
         w.max_plain_operands = MIN(w.max_plain_operands, func->machine->classes[c].num_order);
     }
 
-    VEC_RESERVE(job->arena, w.calls, func->num_insts / 4);
-    VEC_RESERVE(job->arena, live->of_class[0].hazards, func->num_insts / 4);
     for (uint32_t i = job->flow.num_reached; i-- > 0;)
         if (!walk_block(&w, job->flow.order[i]))
             return false;

@@ -10,10 +10,11 @@ void ph_plan_start(struct plan *plan, const struct liveness *live)
         .locs = NEW_ZEROED(&job->ra->output, phial_ra_loc, job->func.num_operands),
     };
     uint32_t num_classes = job->func.machine->num_classes;
-    VEC_RESERVE(plan->arena, plan->slots, TEMP_SLOTS * num_classes + 16);
-    VEC_RESERVE(plan->arena, plan->edits[GAP_PREPARE], job->func.num_insts / 2 + 32);
-    VEC_RESERVE(plan->arena, plan->edits[GAP_STORE], job->func.num_insts / 8 + 8);
-    VEC_RESERVE(plan->arena, plan->edge_moves, job->func.num_edges);
+    VEC_START(plan->arena, plan->slots, TEMP_SLOTS * num_classes + 16);
+    VEC_START(plan->arena, plan->edits[GAP_PREPARE], job->func.num_insts / 2 + 32);
+    VEC_START(plan->arena, plan->edits[GAP_STORE], job->func.num_insts / 8 + 8);
+    VEC_START(plan->arena, plan->edge_moves, job->func.num_edges);
+    VEC_START(plan->arena, plan->edge_edits, job->func.num_edges / 4 + 32);
     for (uint32_t cls = 0; cls < num_classes; cls++) {
         for (unsigned i = 0; i < TEMP_SLOTS; i++)
             add_slot(plan, cls, 0, job->end);

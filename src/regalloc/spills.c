@@ -51,8 +51,10 @@ void ph_spills_start(struct spills *spills, struct plan *plan, const struct live
         .webs = ph_join_webs(live, NULL, affinities, count),
         .stays = NEW_ZEROED(plan->arena, struct stay, func->num_values),
     };
-    VEC_RESERVE(plan->arena, spills->spilled, func->num_insts / 8 + 16);
-    VEC_RESERVE(plan->arena, spills->evictions, func->num_insts / 4 + 16);
+    VEC_START(plan->arena, spills->spilled, func->num_insts / 8 + 16);
+    VEC_START(plan->arena, spills->evictions, func->num_insts / 4 + 16);
+
+    VEC_START(plan->arena, spills->web_entries, func->num_args / 2);
 
     bool *listed = NEW_ZEROED(plan->arena, bool, count ? func->num_values : 0);
     for (const struct affinity *tie = affinities; tie != affinities + count; tie++) {

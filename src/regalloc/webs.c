@@ -242,7 +242,7 @@ uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
                        .arena = arena,
                        .member_of = NEW_NONE(arena, uint32_t, num_values),
                        .reads_of = NONE};
-    VEC_RESERVE(arena, j.members, MIN(2 * count, num_values));
+    VEC_START(arena, j.members, MIN(2 * count, num_values));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t a = enrol(&j, affinities[i].a), b = enrol(&j, affinities[i].b);
         a = family_of(j.members.at, a);

@@ -281,8 +281,8 @@ void ph_color_rewrite(struct colorer *c)
     c->lodgings = NEW_NONE(c->arena, uint32_t, func->num_operands);
     c->blocks = NEW(c->arena, struct color_block, func->num_blocks);
     c->edge_links = NEW(c->arena, struct link_range, func->num_edges);
-    VEC_RESERVE(c->arena, c->links, func->num_operands + 1);
-    VEC_RESERVE(c->arena, c->nodes, FIRST_VIRTUAL_NODE + func->num_operands);
+    VEC_START(c->arena, c->links, func->num_operands + 1);
+    VEC_START(c->arena, c->nodes, FIRST_VIRTUAL_NODE + func->num_operands);
     for (uint32_t reg = 0; reg < FIRST_VIRTUAL_NODE; reg++)
         c->nodes.at[c->nodes.count++] = (struct node){.allowed = bit(reg),
                                                       .value = NONE,

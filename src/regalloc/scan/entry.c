@@ -199,9 +199,11 @@ static NEVER_INLINE void join_preds(struct scan *s, const struct pred *first,
     if (is_loop_header(&s->job->flow, s->block))
         s->loop->values = s->blocks[s->block].entry.values;
     s->unsaved &= ~s->occupied;
+    s->blocks[s->block].phis = 0;
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
         if (in_class(s, params[p]) && is_resident(s, params[p])) {
             s->spills.stays[params[p]].born = s->first_reg + s->states[params[p]].reg;
+            s->blocks[s->block].phis |= bit(s->states[params[p]].reg);
             settle(s, params[p], s->states[params[p]].reg);
         }
     }

@@ -7,9 +7,11 @@
  *          transfers, as masks of registers. Only the transfers that are needed become moves. */
 #include "regalloc/scan/scan.h"
 
+/* Masks of the source's registers. */
 struct crossing {
-    uint64_t same;    /* the registers that hold the same value at both ends */
-    uint64_t touched; /* the registers of the source that the edge or what follows may read */
+    uint64_t same; /* those that hold the same value, or web, at both ends: no transfer is listed */
+    uint64_t forced;  /* those that are read whatever the target needs */
+    uint64_t touched; /* those that the edge or what follows may read */
     uint32_t first_transfer, end_transfer;
 };
 
@@ -26,28 +28,38 @@ static uint64_t mask_of(unsigned reg)
     return reg == NO_REG ? 0 : bit(reg);
 }
 
-/* Returns the registers that the phis enter in. */
-static uint64_t list_phi_transfers(struct reconciler *r, struct pred pred, uint32_t b,
-                                   uint64_t usable)
+static void list_transfer(struct reconciler *r, struct crossing *crossing, struct transfer transfer)
+{
+    VEC_PUSH(r->s->arena, r->transfers, transfer);
+    crossing->touched |= mask_of(transfer.from);
+}
+
+static void list_phi_transfers(struct reconciler *r, struct pred pred, uint32_t b, uint64_t usable)
 {
     struct scan *s = r->s;
     const phial_ra_block *block = &s->func->blocks[b];
+    const uint32_t *params = s->func->params + block->first_param, *webs = s->spills.webs;
     const uint32_t *args = s->func->args + s->func->edges[pred.edge].first_arg;
-    uint64_t regs = 0;
+    const struct reg_map *exit = &s->blocks[pred.block].exit;
+    struct crossing *crossing = &r->crossings[pred.edge];
+    bool ends_with_def = s->live->summaries[terminator_of(s->func, pred.block)] & s->class_bit;
     for (uint32_t p = 0; p < block->num_params; p++) {
-        uint32_t phi = s->func->params[block->first_param + p], arg = args[p];
-        if (!in_class(s, phi) || !s->infos[phi].first_use)
+        uint32_t phi = params[p], arg = args[p];
+        if (arg == NONE || !in_class(s, phi) || !s->infos[phi].first_use)
             continue;
         phial_ra_loc born = s->spills.stays[phi].born;
-        regs |= reg_mask(born);
-        if (arg != NONE)
-            VEC_PUSH(
-                s->arena, r->transfers,
-                (struct transfer){arg, phi,
-                                  (uint8_t)find_in_map(s, &s->blocks[pred.block].exit, usable, arg),
-                                  is_reg(born) ? (uint8_t)phial_ra_reg_of(born) : NO_REG});
+        unsigned to = born ? phial_ra_reg_of(born) : NO_REG,
+                 from = find_in_map(s, exit, usable, arg);
+        /* An input from outside its phi's web takes a move even if the phi starts in memory. */
+        bool is_isolated =
+            webs[phi] != webs[arg] ||
+            (ends_with_def && s->infos[arg].def == s->job->spans[pred.block].end - 1);
+        crossing->forced |= is_isolated ? mask_of(from) : 0;
+        if (from == to && to != NO_REG && !is_isolated)
+            crossing->same |= bit(to);
+        else
+            list_transfer(r, crossing, (struct transfer){arg, phi, (uint8_t)from, (uint8_t)to});
     }
-    return regs;
 }
 
 static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
@@ -56,32 +68,37 @@ static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
     const struct reg_map *exit = &s->blocks[pred.block].exit, *entry = &s->blocks[b].entry;
     struct crossing *crossing = &r->crossings[pred.edge];
     uint64_t usable = usable_regs(s, pred.block, b), same = 0;
-    crossing->first_transfer = r->transfers.count;
-    uint64_t through = entry->occupied & ~list_phi_transfers(r, pred, b, usable);
+    uint64_t through = entry->occupied & ~s->blocks[b].phis;
     FOR_BITS (reg, through & usable)
         same |= (uint64_t)(exit->values[reg] == entry->values[reg]) << reg;
+    *crossing = (struct crossing){.same = same, .first_transfer = r->transfers.count};
+    if (s->func->blocks[b].num_params)
+        list_phi_transfers(r, pred, b, usable);
 
     uint64_t stays_dirty = same & entry->dirty;
     FOR_BITS (reg, through & ~same) {
         unsigned from = find_in_map(s, exit, usable & ~same, entry->values[reg]);
-        VEC_PUSH(s->arena, r->transfers,
-                 (struct transfer){entry->values[reg], NONE, (uint8_t)from, (uint8_t)reg});
+        list_transfer(r, crossing,
+                      (struct transfer){entry->values[reg], NONE, (uint8_t)from, (uint8_t)reg});
         stays_dirty |= entry->dirty >> reg & 1 ? mask_of(from) : 0;
     }
-    crossing->same = crossing->touched = same;
+    crossing->touched |= crossing->same;
     crossing->end_transfer = r->transfers.count;
-    for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++)
-        crossing->touched |= mask_of(r->transfers.at[t].from);
 
-    /* A dirty argument that the loop's exit does not count on is in memory from here, too. */
-    FOR_BITS (reg, exit->dirty & ~stays_dirty) {
-        if (!(usable >> reg & 1) || is_live_in(s->live, exit->values[reg], b)) {
-            ph_spill_transfer(&s->spills, pred,
-                              (struct transfer){exit->values[reg], NONE, (uint8_t)reg, NO_REG},
-                              true);
+    FOR_BITS (reg, exit->dirty & usable & ~stays_dirty) {
+        if (is_live_in(s->live, exit->values[reg], b)) {
+            note_eviction(&s->spills,
+                          (struct eviction){exit->values[reg], pred.block, NONE, pred.edge,
+                                            (uint8_t)reg, PHIAL_RA_FOR_EDGE, false});
             crossing->touched |= bit(reg);
         }
     }
+    /* The edge may itself reload what it does not count on, so that must be stored before it. */
+    FOR_BITS (reg, exit->dirty & ~usable)
+        note_eviction(&s->spills, (struct eviction){exit->values[reg], pred.block,
+                                                    terminator_of(s->func, pred.block), NONE,
+                                                    (uint8_t)reg, PHIAL_RA_FOR_PRESSURE,
+                                                    s->blocks[pred.block].written >> reg & 1});
 }
 
 /* Adds what block `b` needs to what `pred` does. Returns whether that grew. */
@@ -89,15 +106,10 @@ static bool pass_need_back(const struct reconciler *r, struct pred pred, uint32_
 {
     const struct crossing *crossing = &r->crossings[pred.edge];
     struct scan_block *from = &r->s->blocks[pred.block];
-    const uint32_t *webs = r->s->spills.webs;
-    uint64_t wanted = r->s->blocks[b].needed, needed = wanted & crossing->same;
-    for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++) {
-        const struct transfer *transfer = &r->transfers.at[t];
-        /* An input from outside its phi's web takes a move even if the phi starts in memory. */
-        bool isolated = transfer->phi != NONE && webs[transfer->phi] != webs[transfer->value];
-        if (isolated || wanted & mask_of(transfer->to))
-            needed |= mask_of(transfer->from);
-    }
+    uint64_t wanted = r->s->blocks[b].needed, needed = (wanted & crossing->same) | crossing->forced;
+    for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++)
+        if (wanted & mask_of(r->transfers.at[t].to))
+            needed |= mask_of(r->transfers.at[t].from);
     needed &= ~from->written & ~from->needed;
     from->needed |= needed;
     return needed != 0;
@@ -165,12 +177,17 @@ static void emit_transfers(struct reconciler *r, uint32_t b)
     struct scan *s = r->s;
     const struct flow *flow = r->flow;
     struct scan_block *block = &s->blocks[b];
-    uint64_t untouched = is_loop_header(flow, b) || b == 0 ? 0 : UINT64_MAX;
+    uint64_t untouched = is_loop_header(flow, b) || b == 0 ? 0 : ~block->phis;
+    uint64_t idle_phis = block->phis & ~block->needed;
     for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
         struct pred pred = flow->preds[p];
         const struct crossing *crossing = &r->crossings[pred.edge];
         for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++)
             emit_transfer(s, pred, block->needed, r->transfers.at[t]);
+        FOR_BITS (reg, crossing->same & idle_phis)
+            emit_transfer(s, pred, 0,
+                          (struct transfer){s->blocks[pred.block].exit.values[reg],
+                                            block->entry.values[reg], (uint8_t)reg, (uint8_t)reg});
         if (untouched)
             untouched &=
                 crossing->same & (s->blocks[pred.block].valid | s->blocks[pred.block].written);
@@ -180,12 +197,8 @@ static void emit_transfers(struct reconciler *r, uint32_t b)
     }
     block->valid = block->needed | untouched;
 
-    const phial_ra_block *own = &s->func->blocks[b];
-    for (uint32_t p = own->first_param; p < own->first_param + own->num_params; p++) {
-        struct stay *phi = &s->spills.stays[s->func->params[p]];
-        if (in_class(s, s->func->params[p]) && !(block->needed & reg_mask(phi->born)))
-            phi->born = 0;
-    }
+    FOR_BITS (reg, idle_phis)
+        s->spills.stays[block->entry.values[reg]].born = 0;
 }
 
 /* Block `b` is to drop a dirty value from a register that was never filled. The value is evicted
@@ -242,7 +255,7 @@ void ph_scan_reconcile(struct scan *s)
     const struct flow *flow = &s->job->flow;
     struct reconciler r = {
         .s = s, .flow = flow, .crossings = NEW(s->arena, struct crossing, s->func->num_edges)};
-    VEC_RESERVE(s->arena, r.transfers, s->func->num_args + s->func->num_edges);
+    VEC_START(s->arena, r.transfers, s->func->num_args + s->func->num_edges);
     find_needs(&r);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
         struct scan_block *block = &s->blocks[flow->order[rank]];

@@ -23,7 +23,8 @@ struct reg_map {
 /* A block in which the class is idle has empty maps, and for a parent the entry block. */
 struct scan_block {
     struct reg_map entry, exit;
-    uint64_t written; /* the registers that it fills or clobbers */
+    uint64_t phis; /* the registers of its entry map that hold its own; unset if it has a parent */
+    uint64_t written; /* those that it fills or clobbers */
     uint64_t needed;  /* those that it, and after reconciling what follows it, reads on entry */
     uint64_t valid;   /* those that really hold what the entry map says */
     uint32_t

@@ -327,7 +327,9 @@ void ph_allocate_scan(struct plan *plan, const struct liveness *live)
         .loops = NEW(plan->arena, struct scan_loop, job->flow.num_loops),
         .lane_holders = NEW(plan->arena, uint32_t, 64 * live->words),
     };
-    VEC_RESERVE(s.arena, s.own_operands, PHIAL_RA_MAX_REGS);
+    VEC_START(s.arena, s.own_operands, PHIAL_RA_MAX_REGS);
+    VEC_START(s.arena, s.moves, 2 * PHIAL_RA_MAX_REGS);
+    VEC_START(s.arena, s.candidates, PHIAL_RA_MAX_REGS / 2);
     ph_spills_start(&s.spills, plan, live);
     FOR_BITS (cls, live->classes) {
         memset(s.lane_holders, 0xff, 64 * sizeof *s.lane_holders * live->words);
