@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 
 import compiler
 import generated
+import profiles
 from harness.process import Failure, Unavailable, parse_with_options, some_of
 from harness.toolchain import TARGETS, Backend
 from session import Session
@@ -29,6 +30,7 @@ STANDARD = {
     "jit": compiler.latency,
     "allocators": compiler.allocators,
     "run": generated.run_time,
+    "profile": profiles.speed_up,
     "size": generated.code_size,
     "cross-count": generated.cross_count,
 }
@@ -36,6 +38,7 @@ FIGURES = STANDARD | {
     "compile-count": compiler.compile_count,
     "stress-count": compiler.stress_count,
     "run-count": generated.run_count,
+    "profile-count": profiles.count,
 }
 
 
@@ -54,7 +57,7 @@ def main() -> None:
     )
     add = parser.add_argument
     add("phial", type=command_path, help="the compiler to measure")
-    add("figures", nargs="*", type=some_of(FIGURES), help="by default, all but the last three")
+    add("figures", nargs="*", type=some_of(FIGURES), help="by default, all but the last four")
     add("--qbe", type=command_path, help="the qbe command, built with -O2")
     add("-p", "--programs", default="", help="programs or shapes, joined by commas")
     add("-t", "--targets", type=some_of(TARGETS), default=list(TARGETS), help="joined by commas")

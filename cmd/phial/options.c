@@ -29,6 +29,7 @@ static const char help[] =
     "  --regs=N           allocate only N registers of each class (at least 4)\n"
     "  --check            verify the code after each pass, and each allocation\n"
     "  --stats[=json]     print times and allocation counts to standard error\n"
+    "  --annotate         comment the assembly with live registers and reasons\n"
     "  --profile-generate count each block; the program adds the counts at exit to\n"
     "                     the file $" PHIAL_PROFILE_VARIABLE ", or else to " PHIAL_PROFILE_PATH "\n"
     "  --profile-use=FILE inline, allocate and lay out by those counts\n"
@@ -40,6 +41,7 @@ static const char help[] =
 
 enum {
     ALLOCATOR = 256,
+    ANNOTATE,
     CHECK,
     DUMP,
     PERF_MAP,
@@ -53,6 +55,7 @@ enum {
 
 static const struct option long_options[] = {
     {"allocator", required_argument, NULL, ALLOCATOR},
+    {"annotate", no_argument, NULL, ANNOTATE},
     {"check", no_argument, NULL, CHECK},
     {"dump", required_argument, NULL, DUMP},
     {"help", no_argument, NULL, 'h'},
@@ -183,6 +186,9 @@ static void apply_option(struct command *command, int option)
         break;
     case ALLOCATOR:
         options->allocator = parse_allocator(optarg);
+        break;
+    case ANNOTATE:
+        options->annotate = true;
         break;
     case CHECK:
         options->check = true;

@@ -35,6 +35,7 @@ typedef struct phial_options {
     bool unoptimised;   /* do the least work */
     bool check;         /* verify the code after each pass, and check each allocation */
     bool stats;         /* record what phial_last_stats() returns */
+    bool annotate;      /* comment on the allocation in assembly, which is otherwise the same */
     phial_ra_allocator allocator;
     /* Allocate only this many registers of each class, besides those that operands fix. It is at
      * least PHIAL_MIN_REGS. */

@@ -57,6 +57,8 @@ static void check_options(const struct compilation *c)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at most %d threads can be used", PHIAL_MAX_THREADS);
     if (options->profile_generate && options->profile)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a profile cannot be generated and used at once");
+    if (options->annotate && c->format != OBJECT_ASSEMBLY)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "only assembly can be annotated");
     if (options->dump && !options->dump_writer.write)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a dump needs a writer");
 }

@@ -60,7 +60,8 @@ static bool select_insts(struct task *task)
     struct mach_options options = {.level = !c->options.unoptimised,
                                    .allocator = c->options.allocator,
                                    .max_regs = c->options.max_regs,
-                                   .check = c->options.check};
+                                   .check = c->options.check,
+                                   .annotate = c->options.annotate};
     task->mach = ph_select(&task->func, c->target, &options, &task->worker->function);
     return true;
 }
@@ -74,6 +75,12 @@ static bool allocate(struct task *task)
 static bool lay_out(struct task *task)
 {
     ph_lay_out(task->mach);
+    return true;
+}
+
+static bool annotate(struct task *task)
+{
+    ph_annotate(task->mach, task->worker->ra);
     return true;
 }
 
@@ -100,6 +107,11 @@ static bool uses_profile(const phial_options *options)
     return options->profile != NULL;
 }
 
+static bool annotates(const phial_options *options)
+{
+    return options->annotate;
+}
+
 static bool optimises(const phial_options *options)
 {
     return !options->unoptimised;
@@ -116,6 +128,7 @@ static const struct step last_steps[] = {
     {.name = "select", .run = select_insts, .product = PRODUCT_MACHINE},
     {.name = "allocate", .run = allocate, .product = PRODUCT_MACHINE},
     {.name = "layout", .run = lay_out},
+    {.name = "annotate", .run = annotate, .is_wanted = annotates},
     {.name = "emit", .run = emit},
 };
 static const struct step stage_steps[] = {

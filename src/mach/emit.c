@@ -43,10 +43,10 @@ static void do_shared_op(const struct insn *insn, struct piece *piece)
     }
 }
 
-static void print_code(const struct code *code, const struct backend *backend, struct piece *piece)
+static void print_insns(const struct insn *insn, const struct insn *end,
+                        const struct backend *backend, struct piece *piece)
 {
-    const struct insn *end = code->insns.at + code->insns.count;
-    for (const struct insn *insn = code->insns.at; insn != end; insn++) {
+    for (; insn != end; insn++) {
         if (insn->op < M_FIRST_ROW) {
             do_shared_op(insn, piece);
             continue;
@@ -56,6 +56,33 @@ static void print_code(const struct code *code, const struct backend *backend, s
             room += 2 * (size_t)symbol_spelling(piece, insn->symbol).length;
         piece->code.next = backend->print(buffer_room(&piece->code, room), insn, piece);
     }
+}
+
+static void print_comment(struct buffer *out, const struct comment *comment)
+{
+    enum { COMMENT_COLUMN = 32 }; /* after the tab that starts a line */
+    if (comment->trails) {
+        const char *line = --out->next;
+        while (line != out->start && line[-1] != '\n')
+            line--;
+        for (ptrdiff_t width = out->next - line; width < COMMENT_COLUMN; width++)
+            put_char(out, ' ');
+    }
+    put_text(out, comment->trails ? " /* " : "\t/* ");
+    put_string(out, comment->text);
+    put_text(out, " */\n");
+}
+
+static void print_code(const struct code *code, const struct backend *backend, struct piece *piece)
+{
+    const struct insn *next = code->insns.at;
+    for (uint32_t i = 0; i < code->comments.count; i++) {
+        const struct insn *end = code->insns.at + code->comments.at[i].position;
+        print_insns(next, end, backend, piece);
+        print_comment(&piece->code, &code->comments.at[i]);
+        next = end;
+    }
+    print_insns(next, code->insns.at + code->insns.count, backend, piece);
 }
 
 static void encode_fixed(struct code *code, const struct backend *backend, struct encoder *encoder)

@@ -79,11 +79,18 @@ struct jump_table {
     uint32_t count;
 };
 
+struct comment {
+    struct string text;
+    uint32_t position; /* it goes before this instruction */
+    bool trails;       /* on the line of the one before */
+};
+
 /* Finished instructions, in their final order. */
 struct code {
     struct arena *arena;
     VEC(struct insn) insns;
     VEC(struct jump_table) tables;
+    VEC(struct comment) comments; /* by position */
     uint32_t num_labels;
 };
 

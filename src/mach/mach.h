@@ -78,6 +78,7 @@ struct mach {
     struct code code;
     bool flags_live; /* for finish(): the instruction must leave the flags alone if it can */
     uint32_t num_emitted;
+    VEC(struct note) notes; /* see annotate.h */
 };
 
 static inline void append_unwind(struct mach *m, enum unwind_event event, unsigned cls,

@@ -28,6 +28,7 @@ struct mach_options {
     phial_ra_allocator allocator;
     unsigned max_regs; /* to allocate in each class; 0 means all */
     bool check;        /* run the allocation checker */
+    bool annotate;     /* prepare for ph_annotate() */
 };
 
 struct mach_stats {
@@ -47,6 +48,8 @@ struct mach *ph_select(struct func *f, const struct target *target,
                        const struct mach_options *options, struct arena *arena);
 void ph_allocate(struct mach *m, phial_ra *ra);
 void ph_lay_out(struct mach *m);
+/* Optional. Gives the code comments on its allocation, and changes no instruction. */
+void ph_annotate(struct mach *m, phial_ra *ra);
 /* Returns a piece that is ready to be added to `object`, and lives in `arena`. */
 struct piece *ph_emit(struct mach *m, const struct object *object,
                       const struct definition *definition, struct arena *arena);

@@ -1,6 +1,6 @@
 /* Writing out the ordered nodes: edits and instructions with their registers, jumps, the prologue
  * and epilogues, and the unwind state at each label. */
-#include "mach/layout.h"
+#include "mach/annotate.h"
 
 /* A jump this frequent, in runs per call, is replaced by a copy of the short code that it goes to.
  */
@@ -70,6 +70,7 @@ static void write_edit(struct mach *m, const phial_ra_edit *edit)
     insn.origin = edit->inst;
     m->flags_live = edit->keep_flags;
     m->backend->finish(m, &insn);
+    take_note(m, NOTE_EDIT, 0, edit);
 }
 
 /* Returns false if the instruction stands for no code. */
@@ -101,6 +102,7 @@ static void write_body(struct mach *m, const struct node *node)
         struct insn insn;
         if (bind_inst(m, i, &insn))
             m->backend->finish(m, &insn);
+        take_note(m, NOTE_INST, i, NULL);
     }
     for (; edit != node->end_of_edits; edit++)
         write_edit(m, edit);
@@ -197,7 +199,7 @@ static uint32_t write_branch(struct writer *w, const struct node *node, uint32_t
 }
 
 /* Returns the node that control goes on to, or NONE. */
-static uint32_t write_node(struct writer *w, const struct node *node, uint32_t next)
+static inline uint32_t write_code(struct writer *w, const struct node *node, uint32_t next)
 {
     struct mach *m = w->m;
     if (node->has_prologue)
@@ -213,6 +215,19 @@ static uint32_t write_node(struct writer *w, const struct node *node, uint32_t n
     if (node->ending == END_RETURN || bind_inst(m, node->end_inst - 1, &insn))
         m->backend->finish(m, &insn);
     return NONE;
+}
+
+static uint32_t write_node(struct writer *w, const struct node *node, uint32_t next)
+{
+    bool is_block = node->first_inst != node->end_inst;
+    if (is_block || node->edits)
+        take_note(w->m, is_block ? NOTE_BLOCK : NOTE_EDGE, node->block, NULL);
+    uint32_t to = write_code(w, node, next);
+    if (is_block) {
+        take_note(w->m, NOTE_INST, node->end_inst - 1, NULL);
+        take_note(w->m, NOTE_END_OF_BLOCK, node->block, NULL);
+    }
+    return to;
 }
 
 /* Ends `from` with a jump to a node that does not follow it, or with a copy of what is there. */
