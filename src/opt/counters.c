@@ -143,10 +143,10 @@ static struct counter share_offset(struct func *f, const struct plan *plan, ref 
 static void test_instead(struct func *f, const struct counted_loop *counted, struct counter counter)
 {
     ref before = block_at(f, counted->preheader)->last;
-    ref end = build_with_const(f, before, OP_MUL, TYPE_L, ph_build_repeats(f, counted),
+    ref end = build_with_const(f, before, OP_MUL, TYPE_L, ph_build_passes(f, counted),
                                (uint64_t)counter.step);
     end = build_binary(f, before, OP_ADD, TYPE_L, *phi_input(f, counter.phi, counted->entry), end);
-    end = build_with_const(f, before, OP_ADD, TYPE_L, end, (uint64_t)counter.step);
+
     ref branch = block_at(f, counted->round.block)->last, old = inst_at(f, branch)->args[0];
     ref test = build_compare(f, branch, COND_NE ^ counted->round.succ, TYPE_L, counter.next, end);
     inst_at(f, branch)->args[0] = test;

@@ -119,7 +119,7 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
     const struct inst store = *inst_at(f, fill->store);
     unsigned size = access_size(store.sub);
     ref before = block_at(f, counted->preheader)->last;
-    ref rest = build_with_const(f, before, OP_MUL, TYPE_L, ph_build_repeats(f, counted), size);
+    ref total = build_with_const(f, before, OP_MUL, TYPE_L, ph_build_passes(f, counted), size);
 
     ref to = *phi_input(f, fill->walk.counter.phi, counted->entry);
     to = build_with_const(f, before, OP_SHL, TYPE_L, to, fill->walk.shift);
@@ -127,13 +127,13 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
         to = build_binary(f, before, OP_ADD, TYPE_L, fill->walk.base, to);
     to = build_with_const(f, before, OP_ADD, TYPE_L, to, (uint64_t)(int32_t)store.args[2]);
     if (fill->walk.counter.step < 0)
-        to = build_binary(f, before, OP_SUB, TYPE_L, to, rest);
+        to = build_with_const(f, before, OP_ADD, TYPE_L,
+                              build_binary(f, before, OP_SUB, TYPE_L, to, total), size);
 
     ref byte = store.args[1];
     if (inst_at(f, byte)->op == OP_CONST)
         byte = ph_const(f, TYPE_W, inst_at(f, byte)->bits & 0xff);
-    build_memset(f, before, params, to, byte,
-                 build_with_const(f, before, OP_ADD, TYPE_L, rest, size));
+    build_memset(f, before, params, to, byte, total);
     ph_inst_remove(f, fill->store);
     float frequency = block_at(f, counted->preheader)->frequency;
     block_at(f, counted->header)->frequency = block_at(f, counted->round.block)->frequency =

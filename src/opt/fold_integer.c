@@ -40,10 +40,14 @@ static ref fold_add_const(struct folding *s, const struct inst *a, uint64_t c)
 static ref fold_mul_const(struct folding *s, const struct inst *a, uint64_t c)
 {
     uint64_t inner;
-    if (c == type_mask(s->inst.type))
-        return rewrite(s, OP_NEG, s->inst.args[0], 0);
+
     if (is_power_of_two(c))
         return rewrite_with_const(s, OP_SHL, s->inst.args[0], lowest_bit(c));
+    uint64_t negated = (0 - c) & type_mask(s->inst.type);
+    if (is_power_of_two(negated))
+        return rewrite(
+            s, OP_NEG,
+            build_with_const(s->f, s->before, OP_MUL, s->inst.type, s->inst.args[0], negated), 0);
     if (has_const(s->f, a, OP_MUL, &inner))
         return rewrite_with_const(s, OP_MUL, a->args[0], inner * c);
     if (is_shift(s->f, a, OP_SHL, s->inst.type, &inner))

@@ -75,7 +75,8 @@ static bool find_last(const struct func *f, struct counted_loop *counted, struct
     unsigned condition = test.condition;
     uint64_t step = (uint64_t)counted->counter.step;
     counted->last = right_of(f, test);
-    if (condition == COND_NE)
+    counted->is_ordered = condition != COND_NE;
+    if (!counted->is_ordered)
         return true;
     unsigned upwards = step == 1 ? condition : swap_condition(condition);
     struct range passing;
@@ -120,7 +121,7 @@ bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_
     return find_last(f, counted, test);
 }
 
-ref ph_build_repeats(struct func *f, const struct counted_loop *counted)
+ref ph_build_passes(struct func *f, const struct counted_loop *counted)
 {
     struct term high = counted->last, low = counted->first;
     if (counted->counter.step < 0)
@@ -129,7 +130,9 @@ ref ph_build_repeats(struct func *f, const struct counted_loop *counted)
     ref before = block_at(f, counted->preheader)->last, zero = ph_const(f, type, 0);
     ref count = build_binary(f, before, OP_SUB, type, high.base ? high.base : zero,
                              low.base ? low.base : zero);
-    count = build_with_const(f, before, OP_ADD, type, count, high.offset - low.offset);
-    return type == TYPE_L ? count
-                          : build_unary(f, before, OP_EXT, TYPE_L, ACCESS_UW, TYPE_VOID, count);
+    count = build_with_const(f, before, OP_ADD, type, count,
+                             high.offset - low.offset + counted->is_ordered);
+    if (type == TYPE_W)
+        count = build_unary(f, before, OP_EXT, TYPE_L, ACCESS_UW, TYPE_VOID, count);
+    return build_with_const(f, before, OP_ADD, TYPE_L, count, !counted->is_ordered);
 }

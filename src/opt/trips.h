@@ -19,14 +19,15 @@ struct counted_loop {
     struct counter counter;
     struct term first, last; /* what the latch tests on the first pass, and on the last */
     uint8_t type;            /* at which it tests them */
+    bool is_ordered;         /* it tests for order, so the number of passes fits that type */
 };
 
 /* Whether `loop` is such a loop, with a step of 1 or -1. Changes nothing. */
 bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_t loop,
                           struct counted_loop *counted);
 
-/* The number of passes after the first, as a long, computed in the preheader. */
-ref ph_build_repeats(struct func *f, const struct counted_loop *counted);
+/* The number of passes, as a long, computed in the preheader. */
+ref ph_build_passes(struct func *f, const struct counted_loop *counted);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `r` is a name being declared */
 #define FOR_LOOP_INSTS(r, f, flow, loop)                                                           \
