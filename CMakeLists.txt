@@ -27,6 +27,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+include(cmake/page.cmake)
 
 function(phial_add_library name kind)
   add_library(${name} ${kind} ${ARGN})

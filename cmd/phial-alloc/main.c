@@ -1,12 +1,14 @@
 /* The `phial-alloc` command: allocates and checks functions in the allocator's text format. */
 #include <phial/machines.h>
-#include <phial/regalloc_text.h>
+#include <phial/regalloc_explain.h>
 
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "../output.h"
 
 static const char usage[] =
     "usage: phial-alloc [OPTION...] [FILE...]\n"
@@ -16,6 +18,7 @@ static const char usage[] =
     "\n"
     "  --allocator=NAME   scan (the default), color, stack or best\n"
     "  --check            check the results that the files hold, instead of allocating\n"
+    "  --explain=FILE     also draw the allocations, as one HTML page\n"
     "  --function=NAME    only the functions of that name\n"
     "  --ranges           also print where each value lives\n"
     "  --summary          print only the totals\n"
@@ -36,14 +39,16 @@ struct session {
     phial_ra_options options;
     bool check_given, ranges, summary;
     const char *only;
+    const char *page_path;
 
     phial_ra *ra;
+    phial_writer page;
     const phial_ra_machine *printed; /* the machine that the output last described */
     struct totals totals;
     bool failed;
 };
 
-static _Noreturn void die(const char *format, ...)
+_Noreturn void die(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -58,6 +63,8 @@ static _Noreturn void finish(bool failed)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
         die("cannot write the output: %s", strerror(errno));
+    if (!failed)
+        finish_outputs();
     exit(failed);
 }
 
@@ -127,12 +134,16 @@ static phial_status handle_function(struct session *session, const phial_ra_pars
     if (status != PHIAL_OK || (status = phial_ra_check(session->ra, func, result)) != PHIAL_OK)
         return status;
 
-    phial_ra_stats stats = result->stats;
-    if (session->check_given &&
-        (status = phial_ra_measure(session->ra, func, result, &stats)) != PHIAL_OK)
+    phial_ra_result measured = *result;
+    if (session->check_given)
+        status = phial_ra_measure(session->ra, func, result, &measured.stats);
+    if (status == PHIAL_OK && session->page_path)
+        status =
+            phial_ra_explain(session->ra, func, &measured, &parsed->names, NULL, &session->page);
+    if (status != PHIAL_OK)
         return status;
-    add_to_totals(&session->totals, func, &stats);
-    return session->summary ? PHIAL_OK : print_function(session, parsed, result, &stats);
+    add_to_totals(&session->totals, func, &measured.stats);
+    return session->summary ? PHIAL_OK : print_function(session, parsed, result, &measured.stats);
 }
 
 /* ---- Files ---------------------------------------------------------------------------------- */
@@ -190,6 +201,16 @@ static void handle_file(struct session *session, const char *path)
     }
     phial_ra_reader_free(reader);
     free(text);
+}
+
+static void begin_page(struct session *session, char **paths, int count)
+{
+    for (int i = 0; i < count; i++)
+        refuse_overwriting(paths[i], session->page_path);
+    session->page = open_output(session->page_path);
+    if (phial_ra_explain_begin(session->ra, count == 1 ? paths[0] : NULL, &session->page) !=
+        PHIAL_OK)
+        die("%s", phial_ra_error(session->ra));
 }
 
 /* ---- Options -------------------------------------------------------------------------------- */
@@ -260,6 +281,8 @@ static void take_option(struct session *session, char ***args)
         session->summary = true;
     } else if ((value = take_value(args, "--allocator")) != NULL) {
         session->options.allocator = find_allocator(value);
+    } else if ((value = take_value(args, "--explain")) != NULL) {
+        session->page_path = page_path(value);
     } else if ((value = take_value(args, "--function")) != NULL) {
         session->only = value;
     } else if ((value = take_value(args, "--machine")) != NULL) {
@@ -287,8 +310,11 @@ int main(int argc, char **argv)
             take_option(&session, &arg);
     }
 
+    static char standard_input[] = "-";
     if (num_files == 0)
-        handle_file(&session, "-");
+        argv[num_files++] = standard_input;
+    if (session.page_path)
+        begin_page(&session, argv, num_files);
     for (int i = 0; i < num_files; i++)
         handle_file(&session, argv[i]);
     if (session.only && session.totals.functions == 0 && !session.failed)

@@ -4,6 +4,8 @@
 
 #include <phial/phial.h>
 
+#include "../output.h"
+
 enum stats_format { STATS_TEXT, STATS_JSON };
 
 struct command {
@@ -12,19 +14,13 @@ struct command {
     enum stats_format stats_format;
     const char *output;  /* NULL for standard output */
     const char *profile; /* its path, or NULL */
+    const char *page;    /* the path that --explain gives, or NULL */
     bool run, perf_map;
     char **files; /* at least one; "-" is standard input */
     size_t num_files;
     char **arguments; /* what follows `--` with --run, after the program's name; ends with NULL */
     int num_arguments;
 };
-
-/* Prints "phial: error: ...", removes any unfinished output, and exits with 1. */
-#if defined(__GNUC__)
-__attribute__((format(printf, 1, 2)))
-#endif
-_Noreturn void
-die(const char *format, ...);
 
 /* Memory that lasts until the process ends. Any thread may ask for it. */
 extern const phial_memory command_memory;
@@ -33,15 +29,9 @@ void *allocate_or_die(size_t size);
 /* Exits after --help, --version, `-t ?` or a mistake. Reorders `argv`. */
 struct command parse_options(int argc, char **argv);
 
-/* The text stays in memory until the process ends. `output` is a path that it must not be. */
-phial_source read_source(const char *path, const char *output);
-phial_source read_profile(const char *path, const char *output);
-
-/* A regular file is written under another name, and takes the place of `path` only in
- * finish_output(). Until then an exit or a fatal signal removes it. NULL is standard output. A
- * write that fails ends the process. */
-phial_writer open_output(const char *path);
-void finish_output(void);
+/* The text stays in memory until the process ends. It must not be one of the command's outputs. */
+phial_source read_source(const char *path, const struct command *command);
+phial_source read_profile(const char *path, const struct command *command);
 
 /* To standard error. */
 void print_stats(const phial_stats *stats, enum stats_format format);
@@ -52,8 +42,8 @@ struct compilation {
     phial_options options;
 };
 
-/* What comes before and after the library's work, with or without --run. The end prints the
- * warnings and statistics, or else the error, and then exits. */
+/* What comes before and after the library's work, with or without --run. The end finishes the
+ * outputs and prints the warnings and statistics; or else it prints the error, and exits. */
 struct compilation start_compilation(const struct command *command);
 void end_compilation(const struct command *command, phial_context *context, phial_status status);
 

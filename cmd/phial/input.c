@@ -44,22 +44,15 @@ static phial_source read_all(int fd, const char *name, size_t capacity, sniffer 
     return (phial_source){name, text, size};
 }
 
-static void refuse_overwriting(const struct stat *input, const char *output)
-{
-    struct stat status;
-    if (output && S_ISREG(input->st_mode) && stat(output, &status) == 0 &&
-        status.st_dev == input->st_dev && status.st_ino == input->st_ino)
-        die("the output '%s' is also an input", output);
-}
-
-static phial_source read_file(const char *path, const char *output, sniffer *is_refused)
+static phial_source read_file(const char *path, const struct command *command, sniffer *is_refused)
 {
     bool is_standard = strcmp(path, "-") == 0;
     int fd = is_standard ? STDIN_FILENO : open(path, O_RDONLY);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         die("cannot read '%s': %s", path, strerror(errno));
-    refuse_overwriting(&status, output);
+    refuse_overwriting(path, command->output);
+    refuse_overwriting(path, command->page);
     if (status.st_size > (off_t)PHIAL_MAX_SOURCE_SIZE)
         die("'%s' is larger than the limit of 1 GiB", path);
     phial_source source =
@@ -69,12 +62,12 @@ static phial_source read_file(const char *path, const char *output, sniffer *is_
     return source;
 }
 
-phial_source read_source(const char *path, const char *output)
+phial_source read_source(const char *path, const struct command *command)
 {
-    return read_file(path, output, is_not_text);
+    return read_file(path, command, is_not_text);
 }
 
-phial_source read_profile(const char *path, const char *output)
+phial_source read_profile(const char *path, const struct command *command)
 {
-    return read_file(path, output, is_not_a_profile);
+    return read_file(path, command, is_not_a_profile);
 }

@@ -38,13 +38,15 @@ struct compilation start_compilation(const struct command *command)
     if (!context)
         die("out of memory");
     for (size_t i = 0; i < command->num_files; i++)
-        sources[i] = read_source(command->files[i], command->output);
+        sources[i] = read_source(command->files[i], command);
     struct compilation job = {context, sources, command->options};
     if (command->profile) {
         phial_source *profile = allocate_or_die(sizeof *profile);
-        *profile = read_profile(command->profile, command->output);
+        *profile = read_profile(command->profile, command);
         job.options.profile = profile;
     }
+    if (command->page)
+        job.options.explain = open_output(command->page);
     return job;
 }
 
@@ -54,6 +56,7 @@ void end_compilation(const struct command *command, phial_context *context, phia
         fputs(phial_error(context), stderr);
         exit(1);
     }
+    finish_outputs();
     fputs(phial_warnings(context), stderr);
     if (command->options.stats)
         print_stats(phial_last_stats(context), command->stats_format);
@@ -75,7 +78,5 @@ int main(int argc, char **argv)
     phial_status status = phial_compile(job.context, job.sources, command.num_files, &job.options,
                                         command.format, &writer);
     end_compilation(&command, job.context, status);
-    if (has_output)
-        finish_output();
     return 0;
 }

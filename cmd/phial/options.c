@@ -30,6 +30,7 @@ static const char help[] =
     "  --check            verify the code after each pass, and each allocation\n"
     "  --stats[=json]     print times and allocation counts to standard error\n"
     "  --annotate         comment the assembly with live registers and reasons\n"
+    "  --explain=FILE     draw each function's allocation, as one HTML page\n"
     "  --profile-generate count each block; the program adds the counts at exit to\n"
     "                     the file $" PHIAL_PROFILE_VARIABLE ", or else to " PHIAL_PROFILE_PATH "\n"
     "  --profile-use=FILE inline, allocate and lay out by those counts\n"
@@ -44,6 +45,7 @@ enum {
     ANNOTATE,
     CHECK,
     DUMP,
+    EXPLAIN,
     PERF_MAP,
     PROFILE_GENERATE,
     PROFILE_USE,
@@ -58,6 +60,7 @@ static const struct option long_options[] = {
     {"annotate", no_argument, NULL, ANNOTATE},
     {"check", no_argument, NULL, CHECK},
     {"dump", required_argument, NULL, DUMP},
+    {"explain", required_argument, NULL, EXPLAIN},
     {"help", no_argument, NULL, 'h'},
     {"perf-map", no_argument, NULL, PERF_MAP},
     {"profile-generate", no_argument, NULL, PROFILE_GENERATE},
@@ -195,6 +198,9 @@ static void apply_option(struct command *command, int option)
         break;
     case DUMP:
         add_dump(options, optarg);
+        break;
+    case EXPLAIN:
+        command->page = page_path(optarg);
         break;
     case PERF_MAP:
         command->perf_map = true;

@@ -49,6 +49,9 @@ typedef struct phial_options {
      * with commas between them, or "all". Only one thread then works. */
     const char *dump;
     phial_writer dump_writer;
+    /* If it has a `write`, it is given an HTML page that draws each function's allocation. The page
+     * is the same for any number of threads, and is useless if the compilation fails. */
+    phial_writer explain;
     /* Counts how often each block runs. A program adds its counts to a file when it exits; code in
      * memory keeps them for phial_write_profile(). */
     bool profile_generate;

@@ -68,6 +68,8 @@ static void write_definition(struct compilation *c, struct worker *worker, uint3
         ph_object_add_piece(c->object, c->pieces[d]);
     else
         ph_object_add_data(c->object, &c->module.definitions.at[d]);
+    if (c->drawings && c->module.definitions.at[d].is_function)
+        ph_add_to_page(c, worker, d);
     c->seconds[CHAPTER_WRITE] += ph_clock(c) - start;
 }
 
@@ -117,6 +119,8 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     c->num_threads = choose_threads(c);
     ph_hire_workers(context, c->num_threads);
     ph_begin_stats(c);
+    if (c->options.explain.write)
+        ph_begin_page(c, sources, num_sources);
     if (c->calls)
         run_early_stage(c);
     run_late_stage(c);

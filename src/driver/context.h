@@ -77,7 +77,8 @@ struct compilation {
     struct call_graph *calls; /* NULL at level 0 */
     const bool *live;         /* by definition */
     struct object *object;
-    struct piece **pieces; /* by definition, until each is written */
+    struct piece **pieces;   /* by definition, until each is written */
+    struct buffer *drawings; /* the same for the page, if one is wanted */
     uint32_t num_threads;
     struct profiling *profiling; /* NULL unless a profile is generated or used */
 
@@ -110,6 +111,11 @@ PRINTF_LIKE(3, 4) void ph_warn(struct worker *worker, uint32_t place, const char
 void ph_warn_of_unassigned(const struct task *task);
 /* What phial_warnings() returns. */
 const char *ph_collect_warnings(const struct compilation *c);
+
+/* The page: it begins once there are workers, and takes each function's drawing in order. */
+void ph_begin_page(struct compilation *c, const struct source *sources, uint32_t num_sources);
+bool ph_explain_step(struct task *task);
+void ph_add_to_page(const struct compilation *c, struct worker *worker, uint32_t definition);
 
 /* A time in seconds if statistics are wanted, and otherwise 0. */
 double ph_clock(const struct compilation *c);

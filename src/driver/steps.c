@@ -112,6 +112,11 @@ static bool annotates(const phial_options *options)
     return options->annotate;
 }
 
+static bool explains(const phial_options *options)
+{
+    return options->explain.write != NULL;
+}
+
 static bool optimises(const phial_options *options)
 {
     return !options->unoptimised;
@@ -130,6 +135,7 @@ static const struct step last_steps[] = {
     {.name = "layout", .run = lay_out},
     {.name = "annotate", .run = annotate, .is_wanted = annotates},
     {.name = "emit", .run = emit},
+    {.name = "explain", .run = ph_explain_step, .is_wanted = explains},
 };
 static const struct step stage_steps[] = {
     {.name = "save", .run = save, .is_wanted = optimises},

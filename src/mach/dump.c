@@ -71,7 +71,7 @@ phial_ra_names ph_mach_names(const struct mach *m)
     return (phial_ra_names){name.start, values, blocks, insts};
 }
 
-static bool collect(void *buffer, const void *bytes, size_t size)
+bool ph_collect_bytes(void *buffer, const void *bytes, size_t size)
 {
     put_bytes(buffer, bytes, size);
     return true;
@@ -81,7 +81,7 @@ void ph_mach_dump(const struct mach *m, phial_ra *ra, struct buffer *out)
 {
     phial_ra_names names = ph_mach_names(m);
     phial_status status =
-        phial_ra_dump(ra, &m->func, m->result, &names, &(phial_writer){collect, out});
+        phial_ra_dump(ra, &m->func, m->result, &names, &(phial_writer){ph_collect_bytes, out});
     if (status != PHIAL_OK)
         ph_fail(m->arena->fault, status, NONE, "%s", phial_ra_error(ra));
 }

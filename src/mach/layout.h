@@ -46,6 +46,10 @@ void ph_order_nodes(struct layout *layout);
 /* Fills m->code. */
 void ph_write_nodes(const struct layout *layout);
 
+/* Append the code of one edit or instruction alone. `label` is where a branch goes, or NONE. */
+void ph_write_edit(struct mach *m, const phial_ra_edit *edit);
+void ph_write_inst(struct mach *m, uint32_t inst, uint32_t label);
+
 static inline struct arc *arcs_of(const struct layout *layout, const struct node *node)
 {
     return layout->arcs.at + node->first_arc;

@@ -102,6 +102,9 @@ _Noreturn void ph_refuse_function(const struct func *f, const char *problem);
 /* What to call the function and its instructions when they are shown. */
 phial_ra_names ph_mach_names(const struct mach *m);
 
+/* The `write` of a phial_writer whose `user` is a struct buffer. */
+bool ph_collect_bytes(void *buffer, const void *bytes, size_t size);
+
 /* Places the spills and slots, and has the target plan the rest of the frame. */
 void ph_plan_frame(struct mach *m);
 

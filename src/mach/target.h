@@ -57,6 +57,9 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
 /* Writes the allocator's input, with its result once there is one, as phial-alloc reads them. */
 void ph_mach_dump(const struct mach *m, phial_ra *ra, struct buffer *out);
 
+/* After ph_lay_out(): writes the function's part of a page that phial_ra_explain_begin() starts. */
+void ph_mach_explain(const struct mach *m, phial_ra *ra, struct buffer *out);
+
 /* After ph_emit(). `calls` says how often a profile shows this code to be entered. */
 struct mach_stats ph_mach_stats(const struct mach *m, double calls);
 

@@ -61,7 +61,7 @@ static inline void bind(const struct mach *m, struct insn *insn, const phial_ra_
         resolve_frame_address(m, insn);
 }
 
-static void write_edit(struct mach *m, const phial_ra_edit *edit)
+void ph_write_edit(struct mach *m, const phial_ra_edit *edit)
 {
     struct insn insn = edit->kind == PHIAL_RA_RECOMPUTED
                            ? m->recipes[m->origins[phial_ra_index_of(edit->from)].recipe]
@@ -92,20 +92,31 @@ static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
     return true;
 }
 
+void ph_write_inst(struct mach *m, uint32_t inst, uint32_t label)
+{
+    struct insn insn;
+    if (!bind_inst(m, inst, &insn))
+        return;
+    if (label == NONE)
+        m->backend->finish(m, &insn);
+    else
+        m->backend->branch(m, &insn, label);
+}
+
 /* Writes all of a node's edits, and all its instructions but the last. */
 static void write_body(struct mach *m, const struct node *node)
 {
     const phial_ra_edit *edit = node->edits;
     for (uint32_t i = node->first_inst; i + 1 < node->end_inst; i++) {
         for (; edit != node->end_of_edits && edit->inst == i; edit++)
-            write_edit(m, edit);
+            ph_write_edit(m, edit);
         struct insn insn;
         if (bind_inst(m, i, &insn))
             m->backend->finish(m, &insn);
         take_note(m, NOTE_INST, i, NULL);
     }
     for (; edit != node->end_of_edits; edit++)
-        write_edit(m, edit);
+        ph_write_edit(m, edit);
 }
 
 /* ---- The frame ------------------------------------------------------------------------------ */

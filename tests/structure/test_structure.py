@@ -13,8 +13,8 @@ sys.path.insert(0, str(ROOT / "scripts"))
 from harness.process import run  # noqa: E402
 
 BUILD = Path(sys.argv.pop(1))
-LAYERS = ["base", "graph", "regalloc", "ir", "il", "opt", "obj", "mach", "target", "driver"]
-ALLOCATOR = LAYERS[:3]
+ALLOCATOR = ["base", "graph", "regalloc"]
+LAYERS = [*ALLOCATOR, "explain", "ir", "il", "opt", "obj", "mach", "target", "driver"]
 PRINTS_OR_EXITS = r"_*(v?[fd]?printf(_chk)?|f?puts|f?putc|putchar|fwrite|write|perror|exit|abort)"
 
 

@@ -1,0 +1,321 @@
+/* Writing the page: its fixed part, and then each function's data.
+ *
+ * A function is two JSON elements: a summary for the list, and the rest, which is not parsed until
+ * the function is opened. That is the allocator's input and result as they are, with the ranges,
+ * the loops and the phi classes. The script derives all else, for the part that is in view. */
+#include <phial/regalloc_explain.h>
+
+#include "explain/assets.h"
+#include "explain/facts.h"
+#include "explain/json.h"
+#include "regalloc/names.h"
+#include "regalloc/webs.h"
+
+struct page {
+    phial_ra *ra;
+    struct json json;
+    const char *title;
+
+    const phial_ra_func *func;
+    const phial_ra_result *result;
+    phial_ra_names names;
+    phial_ra_listing listing;
+    const phial_ra_range *ranges;
+    uint32_t num_ranges;
+};
+
+static void open_element(struct json *json, const char *role)
+{
+    put_text(&json->out, "<script type=\"application/json\" class=\"");
+    put_text(&json->out, role);
+    put_text(&json->out, "\">");
+    json->follows = false;
+    ph_json_open(json, NULL, '{');
+}
+
+static void close_element(struct json *json)
+{
+    put_text(&json->out, "}</script>\n");
+}
+
+static void write_beginning(void *argument)
+{
+    struct page *page = argument;
+    struct json *json = &page->json;
+    put_string(&json->out, ph_page_assets());
+    open_element(json, "about");
+    ph_json_text(json, "title", page->title);
+    ph_json_open(json, "reasons", '[');
+    for (unsigned reason = 0; reason < NUM_REASONS; reason++)
+        ph_json_text(json, NULL, ph_reason_phrase((phial_ra_reason)reason));
+    ph_json_close(json, ']');
+    close_element(json);
+    ph_buffer_flush(&json->out);
+}
+
+phial_status phial_ra_explain_begin(phial_ra *ra, const char *title, const phial_writer *writer)
+{
+    struct page page = {
+        .ra = ra, .json.out = {.arena = &ra->scratch, .writer = writer}, .title = title};
+    ph_arena_reset(&ra->scratch);
+    return ph_attempt(&ra->fault, write_beginning, &page);
+}
+
+/* ---- Functions ------------------------------------------------------------------------------ */
+
+/* printf would write a fraction as the client's locale does. */
+static void write_hundredths(struct json *json, const char *key, double n)
+{
+    const double greatest = 1e17;
+    ph_json_number(json, key, n > 0 ? (uint64_t)(MIN(n, greatest) * 100 + 0.5) : 0);
+}
+
+static void write_summary(struct page *page)
+{
+    struct json *json = &page->json;
+    const phial_ra_stats *stats = &page->result->stats;
+    open_element(json, "summary");
+    ph_json_text(json, "name", page->names.function);
+    ph_json_number(json, "allocator", stats->allocator);
+    write_hundredths(json, "cost", stats->cost);
+    write_hundredths(json, "weightedCost", stats->weighted_cost);
+    ph_json_number(json, "insts", page->func->num_insts);
+    ph_json_number(json, "moves", stats->moves);
+    ph_json_number(json, "stores", stats->stores);
+    ph_json_number(json, "reloads", stats->reloads);
+    ph_json_number(json, "recomputations", stats->recomputations);
+    ph_json_number(json, "frameSize", page->result->frame_size);
+    close_element(json);
+}
+
+static void write_registers(struct json *json, const char *key, uint64_t mask)
+{
+    uint32_t regs[PHIAL_RA_MAX_REGS], count = 0;
+    FOR_BITS (reg, mask)
+        regs[count++] = reg;
+    ph_json_column(json, key, column_of_words(regs, count));
+}
+
+static void write_class(struct page *page, const struct job *job, unsigned c)
+{
+    struct json *json = &page->json;
+    const phial_ra_func *func = page->func;
+    const phial_ra_class *cls = &func->machine->classes[c];
+    ph_json_open(json, NULL, '{');
+    ph_json_text(json, "name", cls->name);
+    ph_json_number(json, "saveCost", job->banks[c].save_cost);
+    ph_json_open(json, "names", '[');
+    for (unsigned reg = 0; reg < cls->num_regs; reg++) {
+        struct short_name spare;
+        ph_json_text(json, NULL, ph_ra_reg_name(func->machine, phial_ra_reg_loc(c, reg), &spare));
+    }
+    ph_json_close(json, ']');
+    ph_json_column(json, "order", (struct column){cls->order, cls->num_order, 1, 0, 1});
+    write_registers(json, "calleeSaved", cls->callee_saved);
+    write_registers(json, "saved", page->result->saved[c]);
+    ph_json_open(json, "clobbers", '[');
+    for (uint32_t set = 1; set <= func->num_clobber_sets; set++)
+        write_registers(json, NULL, clobbered_by(func, &(phial_ra_inst){.clobbers = set}, c));
+    ph_json_close(json, ']');
+    ph_json_close(json, '}');
+}
+
+static void write_texts(struct page *page)
+{
+    struct json *json = &page->json;
+    const phial_ra_func *func = page->func;
+    ph_json_open(json, "texts", '{');
+    ph_json_texts(json, "values", page->names.values, func->num_values);
+    ph_json_texts(json, "blocks", page->names.blocks, func->num_blocks);
+    ph_json_texts(json, "insts", page->listing.insts, func->num_insts);
+    ph_json_texts(json, "edits", page->listing.edits, page->result->num_edits);
+    ph_json_texts(json, "edgeEdits", page->listing.edge_edits, page->result->num_edge_edits);
+    /* Only for the instructions that have no text. */
+    ph_json_open(json, "mnemonics", '[');
+    for (uint32_t i = 0; page->names.insts && i < func->num_insts; i++)
+        if (!page->listing.insts || !page->listing.insts[i])
+            ph_json_text(json, NULL, page->names.insts[i]);
+    ph_json_close(json, ']');
+    ph_json_close(json, '}');
+}
+
+/* A table is an object of columns. These write one from `rows`, `count` and the type `row`. */
+#define FIELD(key, field) ph_json_column(json, key, COLUMN_OF(row, rows, count, field))
+
+static void write_blocks(struct json *json, const struct job *job, const phial_ra_block *rows,
+                         uint32_t count)
+{
+    typedef phial_ra_block row;
+    float *frequencies = NEW(job->arena, float, count);
+    uint32_t *loops = NEW(job->arena, uint32_t, count);
+    for (uint32_t b = 0; b < count; b++) {
+        frequencies[b] = job->flow.rank[b] == NONE ? 0 : job->spans[b].frequency;
+        loops[b] = job->flow.rank[b] == NONE ? 0 : job->flow.loop_of[b];
+    }
+    ph_json_open(json, "blocks", '{');
+    FIELD("numInsts", num_insts);
+    FIELD("numParams", num_params);
+    FIELD("numEdges", num_edges);
+    ph_json_column(json, "rank", column_of_words(job->flow.rank, count));
+    ph_json_column(json, "loop", column_of_words(loops, count));
+    ph_json_column(json, "frequency", column_of_words(frequencies, count));
+    ph_json_close(json, '}');
+}
+
+static void write_edges(struct json *json, const struct job *job, const phial_ra_edge *rows,
+                        uint32_t count)
+{
+    typedef phial_ra_edge row;
+    const struct flow *flow = &job->flow;
+    float *frequencies = NEW_ZEROED(job->arena, float, count);
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
+        uint32_t b = flow->order[rank];
+        for (uint32_t e = flow->first_succ[b]; e < flow->first_succ[b + 1]; e++)
+            frequencies[e] = edge_frequency(job, b, e);
+    }
+    ph_json_open(json, "edges", '{');
+    FIELD("target", target);
+    FIELD("firstArg", first_arg);
+    ph_json_column(json, "frequency", column_of_words(frequencies, count));
+    ph_json_close(json, '}');
+}
+
+static void write_loops(struct json *json, const struct loop *rows, uint32_t count)
+{
+    typedef struct loop row;
+    ph_json_open(json, "loops", '{');
+    FIELD("header", header);
+    FIELD("parent", parent);
+    FIELD("depth", depth);
+    FIELD("irreducible", irreducible);
+    ph_json_close(json, '}');
+}
+
+static void write_insts(struct json *json, const phial_ra_inst *rows, uint32_t count)
+{
+    typedef phial_ra_inst row;
+    ph_json_open(json, "insts", '{');
+    FIELD("numOperands", num_operands);
+    FIELD("flags", flags);
+    FIELD("clobbers", clobbers);
+    ph_json_close(json, '}');
+}
+
+static void write_operands(struct json *json, const phial_ra_loc *locs,
+                           const phial_ra_operand *rows, uint32_t count)
+{
+    typedef phial_ra_operand row;
+    ph_json_open(json, "operands", '{');
+    FIELD("value", value);
+    FIELD("role", role);
+    FIELD("constraint", constraint);
+    FIELD("arg", arg);
+    ph_json_column(json, "loc", column_of_words(locs, count));
+    ph_json_close(json, '}');
+}
+
+/* `webs` is by the values of the function's SSA form, where a first assignment keeps its number. */
+static void write_values(struct json *json, const uint32_t *webs, const phial_ra_value *rows,
+                         uint32_t count)
+{
+    typedef phial_ra_value row;
+    ph_json_open(json, "values", '{');
+    FIELD("cls", cls);
+    FIELD("flags", flags);
+    ph_json_column(json, "web", column_of_words(webs, count));
+    ph_json_close(json, '}');
+}
+
+static void write_edits(struct json *json, const char *key, const phial_ra_edit *rows,
+                        uint32_t count)
+{
+    typedef phial_ra_edit row;
+    ph_json_open(json, key, '{');
+    FIELD("from", from);
+    FIELD("to", to);
+    FIELD("value", value);
+    FIELD("inst", inst);
+    FIELD("kind", kind);
+    FIELD("reason", reason);
+    ph_json_close(json, '}');
+}
+
+static void write_splits(struct json *json, const phial_ra_split *rows, uint32_t count)
+{
+    typedef phial_ra_split row;
+    ph_json_open(json, "splits", '{');
+    FIELD("edge", edge);
+    FIELD("firstEdit", first_edit);
+    FIELD("numEdits", num_edits);
+    ph_json_close(json, '}');
+}
+
+static void write_ranges(struct json *json, const phial_ra_range *rows, uint32_t count)
+{
+    typedef phial_ra_range row;
+    ph_json_open(json, "ranges", '{');
+    FIELD("value", value);
+    FIELD("loc", loc);
+    FIELD("first", first_inst);
+    FIELD("end", end_inst);
+    ph_json_close(json, '}');
+}
+
+static void write_tables(struct page *page, const struct job *job, const uint32_t *webs)
+{
+    struct json *json = &page->json;
+    const phial_ra_func *func = page->func;
+    const phial_ra_result *result = page->result;
+    ph_json_open(json, "tables", '{');
+    write_blocks(json, job, func->blocks, func->num_blocks);
+    write_edges(json, job, func->edges, func->num_edges);
+    write_loops(json, job->flow.loops, job->flow.num_loops);
+    write_insts(json, func->insts, func->num_insts);
+    write_operands(json, result->locs, func->operands, func->num_operands);
+    write_values(json, webs, func->values, func->num_values);
+    write_edits(json, "edits", result->edits, result->num_edits);
+    write_edits(json, "edgeEdits", result->edge_edits, result->num_edge_edits);
+    write_splits(json, result->splits, result->num_splits);
+    write_ranges(json, page->ranges, page->num_ranges);
+    ph_json_close(json, '}');
+    ph_json_column(json, "params", column_of_words(func->params, func->num_params));
+    ph_json_column(json, "args", column_of_words(func->args, func->num_args));
+}
+
+static void write_function(void *argument)
+{
+    struct page *page = argument;
+    struct json *json = &page->json;
+    struct job job;
+    struct liveness live;
+    uint32_t num_affinities;
+    ph_job_start(&job, page->ra, page->func);
+    ph_find_liveness(&job, &live);
+    const struct affinity *affinities = ph_phi_affinities(&live, &num_affinities);
+    const uint32_t *webs = ph_join_webs(&live, NULL, affinities, num_affinities);
+
+    write_summary(page);
+    open_element(json, "allocation");
+    ph_json_open(json, "classes", '[');
+    for (unsigned c = 0; c < page->func->machine->num_classes; c++)
+        write_class(page, &job, c);
+    ph_json_close(json, ']');
+    write_texts(page);
+    write_tables(page, &job, webs);
+    close_element(json);
+    ph_buffer_flush(&json->out);
+}
+
+phial_status phial_ra_explain(phial_ra *ra, const phial_ra_func *func,
+                              const phial_ra_result *result, const phial_ra_names *names,
+                              const phial_ra_listing *listing, const phial_writer *writer)
+{
+    struct page page = {.ra = ra,
+                        .json.out = {.arena = &ra->scratch, .writer = writer},
+                        .func = func,
+                        .result = result,
+                        .names = names ? *names : (phial_ra_names){0},
+                        .listing = listing ? *listing : (phial_ra_listing){0}};
+    phial_status status = phial_ra_ranges(ra, func, result, &page.ranges, &page.num_ranges);
+    return status == PHIAL_OK ? ph_attempt(&ra->fault, write_function, &page) : status;
+}

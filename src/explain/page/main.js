@@ -1,0 +1,125 @@
+// Starting the page, and passing each selection on to all its panels.
+import { NONE, readAbout, readSummaries } from "./data.js";
+import { amount, byId, html, plural, setChildren } from "./dom.js";
+import { FunctionList } from "./functions.js";
+import { Graph } from "./graph.js";
+import { inspect } from "./inspector.js";
+import { Listing } from "./listing.js";
+import { Overview } from "./overview.js";
+import { View } from "./view.js";
+
+const SUBJECTS = ["value", "block", "edge", "row"];
+
+class Page {
+  constructor() {
+    this.about = readAbout();
+    this.summaries = readSummaries();
+    this.view = null;
+    this.functions = new FunctionList(this.summaries, (summary) => this.visit(summary));
+    this.graph = new Graph();
+    this.overview = new Overview((row) => this.listing.scroller.reveal(row));
+    this.listing = new Listing((first, end) => this.overview.showRows(first, end));
+    byId("title").textContent = this.about.title;
+
+    addEventListener("click", (event) => this.click(event));
+    addEventListener("keydown", (event) => this.press(event));
+    addEventListener("hashchange", () => this.followAddress());
+    byId("theme").addEventListener("click", switchTheme);
+    byId("find").addEventListener("input", ({ target }) => target.setCustomValidity(""));
+  }
+
+  open(summary) {
+    this.view = new View(summary, this.about.reasons);
+    for (const panel of [this.graph, this.overview, this.listing]) panel.open(this.view);
+    this.functions.show(summary);
+    document.title = `${summary.name} · phial`;
+    byId("name").textContent = summary.name;
+    const count = (kind, n) => html(`span.count.${kind}`, plural(n, kind));
+    setChildren(
+      byId("counts"),
+      html("span", "cost ", html("b", amount(summary.cost))),
+      count("move", summary.moves),
+      count("store", summary.stores),
+      count("reload", summary.reloads),
+      count("recompute", summary.recomputations),
+    );
+  }
+
+  visit(summary) {
+    this.open(summary);
+    this.render();
+  }
+
+  /** Brings the selection into view. A value that is on the screen already stays where it is. */
+  reveal() {
+    const { view, graph, listing } = this;
+    const isShown = listing.scroller.window.querySelector(`[data-value="${view.value}"]`);
+    const row = view.subject !== "value" ? view.row : isShown ? NONE : view.firstRowOfValue();
+    if (row === NONE) return;
+    listing.scroller.reveal(row);
+    graph.reveal(view.f.rows[row].block);
+  }
+
+  render() {
+    const { view } = this;
+    document.body.classList.toggle("has-value", view.value !== NONE);
+    this.overview.render();
+    this.listing.scroller.render();
+    this.graph.render();
+    inspect(view);
+
+    const address = new URLSearchParams({ function: view.f.summary.index });
+    if (view.value !== NONE) address.set("value", view.value);
+    if (view.subject) address.set(view.subject, view[view.subject]);
+    history.replaceState(null, "", `#${address}`);
+  }
+
+  followAddress() {
+    const address = new URLSearchParams(location.hash.slice(1));
+    const numberOf = (key) => Number.parseInt(address.get(key), 10);
+    const summary = this.summaries[numberOf("function")] ?? this.functions.shown[0];
+    if (!summary) return;
+    this.open(summary);
+    this.listing.scroller.render();
+    for (const subject of SUBJECTS) this.view.select(subject, numberOf(subject));
+    this.reveal();
+    this.render();
+  }
+
+  click({ target }) {
+    const keys = ["function", "clear", ...SUBJECTS];
+    const element = target.closest(keys.map((key) => `[data-${key}]`).join());
+    const key = keys.find((name) => element && name in element.dataset);
+    if (!key) return;
+    const index = Number(element.dataset[key]);
+    if (key === "function") return this.visit(this.summaries[index]);
+    if (key === "clear") this.view.clear();
+    else this.view.select(key, index);
+    this.reveal();
+    this.render();
+  }
+
+  press(event) {
+    const find = byId("find");
+    if (event.key === "/" && !event.target.matches("input")) {
+      event.preventDefault();
+      byId("filter").focus();
+    } else if (event.key === "Escape" && this.view) {
+      this.view.clear();
+      this.render();
+    } else if (event.key === "Enter" && event.target === find && this.view && find.value.trim()) {
+      if (!this.view.find(find.value.trim())) find.setCustomValidity("Nothing has that name.");
+      if (!find.reportValidity()) return;
+      this.reveal();
+      this.render();
+    }
+  }
+}
+
+function switchTheme() {
+  const { style } = document.documentElement;
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  style.colorScheme = (style.colorScheme || preferred) === "dark" ? "light" : "dark";
+}
+
+new Page().followAddress();
