@@ -288,6 +288,7 @@ static phial_ra_lowering sequence_copies(const struct isolator *iso, const uint3
     uint32_t *variables = NEW_NONE(iso->arena, uint32_t, iso->values.count);
     struct sequencer q = {.arena = iso->arena, .variables = variables};
     memset(q.temps, 0xff, sizeof q.temps);
+    VEC_START(q.arena, q.classes, iso->values.count + PHIAL_RA_MAX_CLASSES);
     for (uint32_t value = 0; value < iso->values.count; value++) {
         if (variables[webs[value]] == NONE) {
             variables[webs[value]] = q.classes.count;

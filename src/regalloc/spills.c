@@ -195,9 +195,10 @@ static float def_frequency(const struct spills *spills, uint32_t value)
     return spills->live->job->spans[spills->live->values[value].block].frequency;
 }
 
-static void plan_store(const struct spills *spills, struct spill *spill, entry_reg_finder *find,
+static void plan_store(const struct spills *spills, uint32_t index, entry_reg_finder *find,
                        const void *allocator)
 {
+    struct spill *spill = &spills->spilled.at[index];
     struct stay stay = spills->stays[spill->value];
     /* It may have been born in memory, or be recomputed into it each time. */
     if (!stay.fleeting && (!is_reg(birthplace(spills, spill->value)) || spill->dom_least == NONE))
@@ -234,7 +235,7 @@ static void plan_web(struct spills *spills, uint32_t web)
     spills->stays[web].is_always_stored = saving > 0;
     for (uint32_t next = web + 1; next && saving > 0; next = spills->stays[next - 1].next_member) {
         spill_memory(spills, next - 1);
-        spill_of(spills, next - 1)->plan =
+        spills->spilled.at[spills->stays[next - 1].spill - 1].plan =
             is_stored_on_entry(spills, next - 1) ? STORE_AT_DEF : STORE_NOWHERE;
     }
 }
@@ -267,15 +268,18 @@ static void plan_webs(struct spills *spills)
     }
 }
 
-static void store_at_eviction(struct spills *spills, const struct eviction *eviction,
-                              const struct spill *spill)
+static struct move store_of(const struct spills *spills, const struct spill *spill, unsigned reg,
+                            uint8_t reason)
 {
-    struct move move = {phial_ra_reg_loc(spills->cls, eviction->reg), spill->loc, spill->value,
-                        eviction->reason};
-    if (eviction->edge == NONE)
-        add_edit(spills->plan, GAP_STORE, eviction->inst, spills->cls, move);
+    return (struct move){phial_ra_reg_loc(spills->cls, reg), spill->loc, spill->value, reason};
+}
+
+static void store_before(struct spills *spills, uint32_t inst, uint32_t edge, struct move store)
+{
+    if (edge == NONE)
+        add_edit(spills->plan, GAP_STORE, inst, spills->cls, store);
     else
-        add_edge_move(spills->plan, eviction->edge, spills->cls, move);
+        add_edge_move(spills->plan, edge, spills->cls, store);
 }
 
 void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *allocator)
@@ -283,31 +287,26 @@ void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *
     const struct job *job = spills->live->job;
     const struct eviction *first = spills->evictions.at, *end = first + spills->evictions.count;
     for (const struct eviction *eviction = first; eviction != end; eviction++) {
-        struct spill *spill = spill_of(spills, eviction->value);
-        if (spill)
-            weigh_eviction(job, eviction, spill);
+        if (spills->stays[eviction->value].spill)
+            weigh_eviction(job, eviction, spill_of(spills, eviction->value));
     }
     for (uint32_t i = 0; i < spills->spilled.count; i++)
-        plan_store(spills, &spills->spilled.at[i], find, allocator);
+        plan_store(spills, i, find, allocator);
     plan_webs(spills);
 
     for (uint32_t i = 0; i < spills->spilled.count; i++) {
-        const struct spill *spill = &spills->spilled.at[i];
-        if (spill->plan == STORE_AT_DEF)
-            store_at_def(spills, spill);
-        else if (spill->plan == STORE_ON_THE_WAY)
-            store_at_eviction(
-                spills,
-                &(struct eviction){.inst = job->func.blocks[spill->way_block].first_inst,
-                                   .edge = NONE,
-                                   .reg = spill->way_reg,
-                                   .reason = spill->reason},
-                spill);
+        struct spill spill = spills->spilled.at[i];
+        if (spill.plan == STORE_AT_DEF)
+            store_at_def(spills, &spill);
+        else if (spill.plan == STORE_ON_THE_WAY)
+            store_before(spills, job->func.blocks[spill.way_block].first_inst, NONE,
+                         store_of(spills, &spill, spill.way_reg, spill.reason));
     }
     for (const struct eviction *eviction = first; eviction != end; eviction++) {
         const struct spill *spill = spill_of(spills, eviction->value);
         if (spill && spill->plan == STORE_AT_EVICTIONS)
-            store_at_eviction(spills, eviction, spill);
+            store_before(spills, eviction->inst, eviction->edge,
+                         store_of(spills, spill, eviction->reg, eviction->reason));
     }
     spills->spilled.count = spills->evictions.count = spills->web_entries.count = 0;
 }

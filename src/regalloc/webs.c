@@ -248,6 +248,8 @@ uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
         a = family_of(j.members.at, a);
         j.members.at[family_of(j.members.at, b)].family = a;
     }
+    VEC_START(arena, j.conflicts, count);
+    VEC_START(arena, j.live_lists, count);
     list_conflicts(&j);
     join_hottest_first(&j, affinities, count);
     for (uint32_t m = 0; m < j.members.count; m++)

@@ -198,10 +198,10 @@ static void write_plan(const struct colorer *c, struct spills *spills)
 static bool color_class(struct colorer *decided, struct spills *spills)
 {
     enum { TIDYING_ROUNDS = 6 };
-    for (uint8_t round = 1; round <= MAX_ROUNDS; round++) {
+    for (unsigned round = 1; round <= MAX_ROUNDS; round++) {
         struct arena_mark mark = arena_mark(decided->arena);
         struct colorer c = *decided;
-        c.round = round;
+        c.round = (uint8_t)round;
         ph_color_rewrite(&c);
         if (!ph_color_interfere(&c) || !ph_color_coalesce(&c))
             return false;

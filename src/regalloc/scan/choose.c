@@ -4,6 +4,8 @@
  * (Braun and Hack, 2009), scaled by what the eviction would cost. Registers are picked by
  * preference (Braun, Mallon and Hack, 2010). Costs are in the units of phial_ra_stats. Every look
  * ahead is bounded, so each choice takes constant time. */
+#include <float.h>
+
 #include "regalloc/scan/scan.h"
 
 enum {
@@ -94,6 +96,7 @@ static uint64_t avoid_hazards(const struct scan *s, uint64_t regs, uint32_t end)
     return regs;
 }
 
+/* Whether an instruction later in this block would turn `value` out of `reg`. */
 static bool is_in_the_way(const struct scan *s, unsigned reg, uint32_t value)
 {
     const struct live_value *info = &s->infos[value];
@@ -105,6 +108,21 @@ static bool is_in_the_way(const struct scan *s, unsigned reg, uint32_t value)
     return hazard->position < MIN(info->end, s->block_end) && hazard->regs >> reg & 1;
 }
 
+/* Those of `regs` that calls leave alone, if `value` would gain more than `toll` by having one. */
+static uint64_t safe_regs_worth_taking(const struct scan *s, uint32_t value, uint64_t regs,
+                                       float toll)
+{
+    const struct live_value *info = &s->infos[value];
+    bool may_meet_call =
+        s->next_call->position < info->end || info->partner || info->def < s->loop->start;
+    float gain = regs & s->safe && may_meet_call ? cost_of_calls(s, value) : 0;
+    if (gain <= toll)
+        return 0;
+    return regs & s->safe & (gain < (float)s->bank->save_cost ? ~s->unsaved : UINT64_MAX);
+}
+
+/* In order: where the loop expects it; a safe register, if calls call for one; where it wishes to
+ * be; and else the register that others are least likely to want. */
 unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs)
 {
     const struct live_value *info = &s->infos[value];
@@ -114,25 +132,13 @@ unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs)
         !is_in_the_way(s, wish, value))
         return wish;
 
-    float at_calls = 0;
-    if (regs & s->safe &&
-        (s->next_call->position < info->end || info->partner || info->def < s->loop->start))
-        at_calls = cost_of_calls(s, value);
-    uint64_t safe = regs & s->safe;
-    if (at_calls < (float)s->bank->save_cost)
-        safe &= ~s->unsaved;
-    if (safe && at_calls > (wished & ~safe ? s->frequency : 0)) {
-        if (wished & safe)
-            return wish;
-        regs = narrow(safe, ~s->loop->homes);
-    } else {
-        if (wished & ~s->unsaved && !is_in_the_way(s, wish, value))
-            return wish;
-        regs = narrow(narrow(regs, ~s->unsaved), ~s->loop->homes);
-        regs = narrow(regs, ~s->safe);
-    }
-    regs = avoid_hazards(s, narrow(regs, ~s->unsaved), info->def ? info->end : s->position);
-    return first_in_order(s->bank, regs);
+    uint64_t safe = safe_regs_worth_taking(s, value, regs, wished & ~s->safe ? s->frequency : 0);
+    if (safe ? (wished & safe) != 0 : wished & ~s->unsaved && !is_in_the_way(s, wish, value))
+        return wish;
+
+    regs = narrow(safe ? safe : narrow(regs, ~s->unsaved), ~s->loop->homes);
+    regs = narrow(narrow(regs, ~s->safe), ~s->unsaved);
+    return first_in_order(s->bank, avoid_hazards(s, regs, info->def ? info->end : s->position));
 }
 
 /* What it would cost to evict `value` here: one reload, and a store if it has yet to have one. */
@@ -153,7 +159,7 @@ float ph_scan_worth(const struct scan *s, uint32_t value)
     const struct use *next = next_use_of(s, value);
     const struct scan_loop *loop = s->loop;
     if (next->position == s->position)
-        return 1e30F;
+        return FLT_MAX;
     uint32_t distance = next->position - s->position;
     if (next->position > loop->end) {
         if (is_read_next_turn(s, value))
@@ -167,7 +173,7 @@ float ph_scan_worth(const struct scan *s, uint32_t value)
 unsigned ph_scan_victim(const struct scan *s, uint64_t regs)
 {
     unsigned victim = lowest_bit(regs);
-    float least = 2e30F;
+    float least = FLT_MAX;
     FOR_BITS (reg, regs) {
         float worth = ph_scan_worth(s, s->values[reg]);
         if (worth < least) {
@@ -193,6 +199,7 @@ unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs)
 
 unsigned ph_scan_usurp(const struct scan *s, uint32_t value)
 {
+    /* On a near tie, what is there stays. */
     float least = 0.9F * cost_of_calls(s, value);
     unsigned victim = NO_REG;
     FOR_BITS (reg, least > 0 ? s->safe : 0) {

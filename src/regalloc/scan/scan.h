@@ -20,15 +20,14 @@ struct reg_map {
     const uint32_t *values; /* by register, for those occupied */
 };
 
-/* A block in which the class is idle has empty maps, and for a parent the entry block. */
+/* Masks of registers, but for `parent`. A block in which the class is idle is all zeros. */
 struct scan_block {
     struct reg_map entry, exit;
-    uint64_t phis; /* the registers of its entry map that hold its own; unset if it has a parent */
+    uint64_t phis;    /* those that its own phis enter in; unset if it has a parent */
     uint64_t written; /* those that it fills or clobbers */
     uint64_t needed;  /* those that it, and after reconciling what follows it, reads on entry */
     uint64_t valid;   /* those that really hold what the entry map says */
-    uint32_t
-        parent; /* the one predecessor whose exit map, less dead values, it starts with; or NONE */
+    uint32_t parent;  /* the block whose exit map it starts with, less dead values; or NONE */
 };
 
 struct scan_loop {
@@ -54,8 +53,8 @@ struct scan_value {
 struct candidate {
     uint32_t value;
     float weight;
-    float present,
-        votes; /* the frequency of the edges that have it in any register, and in `reg` */
+    float present; /* the frequency of the edges that have it in a register */
+    float votes;   /* by how much `reg` leads the others */
     uint8_t reg;
     bool dirty, wants_safe, placed;
 };
@@ -87,7 +86,6 @@ struct scan {
     struct arena *arena;
     const struct job *job;
     const phial_ra_func *func;
-
     const struct liveness *live;
     const phial_ra_operand *operands; /* func->operands */
     phial_ra_loc *locs;               /* plan->locs */
@@ -105,11 +103,15 @@ struct scan {
     index_vec own_operands;
 };
 
+/* Sets the map up for the current block, which ph_scan_plan_loop() finishes if it heads a loop. */
 void ph_scan_enter(struct scan *s);
-const uint32_t *ph_scan_save_map(struct scan *s);
 void ph_scan_plan_loop(struct scan *s);
+/* Allocates the current instruction, which is INST_CONSTRAINED. */
 void ph_scan_constrained(struct scan *s);
+/* Once every block has been walked: adds the edges' moves, and the stores. */
 void ph_scan_reconcile(struct scan *s);
+/* A lasting copy of `values`. */
+const uint32_t *ph_scan_save_map(struct scan *s);
 
 /* What usable_regs() comes to for an edge between different loops. */
 uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to);
@@ -209,10 +211,9 @@ static inline unsigned anchor_of(const struct scan *s, uint32_t value)
 {
     unsigned home = *home_of(s, value) - 1u;
     const uint32_t *webs = s->spills.webs;
-    return home < PHIAL_RA_MAX_REGS && s->loop->homes >> home & 1 &&
-                   webs[s->loop->values[home]] == webs[value]
-               ? home
-               : NO_REG;
+    if (home >= PHIAL_RA_MAX_REGS || !(s->loop->homes >> home & 1))
+        return NO_REG;
+    return webs[s->loop->values[home]] == webs[value] ? home : NO_REG;
 }
 
 /* Makes `reg` what `value`'s web prefers, unless the current loop expects it somewhere else. */

@@ -154,8 +154,10 @@ static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst,
         return; /* it is made where it is wanted */
     } else if (LIKELY(s->allocatable & ~s->occupied)) {
         reg = choose_for_result(s, value);
-    } else if ((reg = make_room(s, k)) == NO_REG) {
-        return;
+    } else {
+        reg = make_room(s, k);
+        if (reg == NO_REG)
+            return;
     }
     s->locs[k] = s->first_reg + reg;
     define_in(s, value, reg);
@@ -182,7 +184,8 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, 
         } else {
             bool memory_will_do =
                 s->operands[k + (commuted && k == first + 1)].constraint == PHIAL_RA_ANY;
-            if ((reg = fetch_operand(s, k, memory_will_do, used)) == NO_REG)
+            reg = fetch_operand(s, k, memory_will_do, used);
+            if (reg == NO_REG)
                 continue;
         }
         used |= bit(reg);
