@@ -183,7 +183,7 @@ static struct proof *proof_for(struct widener *w, ref phi)
     return &w->proofs.at[*index];
 }
 
-static void widen(struct func *f, struct proof *proof)
+static void widen(struct func *f, const struct flow *flow, struct proof *proof)
 {
     struct counter counter = proof->counter;
     uint32_t header = inst_at(f, counter.phi)->block;
@@ -199,6 +199,12 @@ static void widen(struct func *f, struct proof *proof)
     inst_at(f, counter.next)->args[1] = step;
     inst_at(f, counter.phi)->type = inst_at(f, counter.next)->type = TYPE_L;
     proof->widened = true;
+    if (!fits(proof->always, 0, true))
+        return;
+    inst_at(f, counter.phi)->from = TYPE_W;
+    if (fits(proof->always, counter.step, true) ||
+        (proof->tested != NONE && dominates(flow, proof->tested, inst_at(f, counter.next)->block)))
+        inst_at(f, counter.next)->from = TYPE_W;
 }
 
 /* If the word `r` is a value times a small positive number, returns that value and sets `*scale`.
@@ -235,7 +241,7 @@ static void drop_extension(struct widener *w, ref r)
     if (!fits(values, offset, extension.sub == ACCESS_SW))
         return;
     if (!proof->widened)
-        widen(f, proof);
+        widen(f, w->flow, proof);
     ref value = proof->counter.next;
     if (extension.args[0] != value) {
         value = build_with_const(f, r, OP_MUL, TYPE_L, phi, (uint64_t)scale);

@@ -9,6 +9,12 @@
 
 enum { NO_TOOLS_STATUS = 77 };
 
+/* Defines the two symbols, and puts the linked program in the place of the object. */
+static const char link_command[] =
+    "printf '.globl plain, local\\n.data\\nplain: .quad 0\\n.section .tbss\\nlocal: .quad 0\\n' |"
+    " ${prefix}as $options -o names.o && ${prefix}ld -x -e0 -o linked $name.o names.o && mv linked "
+    "$name.o &&";
+
 static uint32_t find_symbol(const struct module *module, struct string name)
 {
     uint32_t i = 0;
@@ -67,17 +73,18 @@ enum verdict end_agreement(struct agreement *agreement, const struct target *tar
         abort();
     write_output(agreement, target, OBJECT_ASSEMBLY, folder, "printed.s");
     write_output(agreement, target, OBJECT_ELF, folder, "encoded.o");
+    bool links = agreement->links;
     free_parsed(agreement->parsed);
 
     snprintf(command, sizeof command,
-             "cd %s && trap 'rm -r %s' EXIT && prefix='%s' &&"
+             "cd %s && trap 'rm -r %s' EXIT && prefix='%s' options='%s' &&"
              " { command -v ${prefix}as >/dev/null || exit %d; } &&"
-             " ${prefix}as %s -o printed.o printed.s && for name in printed encoded; do"
+             " ${prefix}as $options -o printed.o printed.s && for name in printed encoded; do %s"
              "   ${prefix}objdump -drw $name.o | sed '1,/<rows>:/d' >$name.txt; done &&"
              " test -s printed.txt && { cmp -s printed.txt encoded.txt ||"
              "   { diff printed.txt encoded.txt | head -n 5;"
              "     diff encoded.txt printed.txt | head -n 5; exit 1; }; }",
-             folder, folder, tool_prefix, NO_TOOLS_STATUS, as_options);
+             folder, folder, tool_prefix, as_options, NO_TOOLS_STATUS, links ? link_command : "");
     int status = system(command);
     if (status == 0)
         return AGREES;

@@ -10,6 +10,7 @@ struct agreement {
     struct parsed *parsed;
     struct code code;
     uint32_t symbol, thread_symbol; /* undefined ones, for instructions to name */
+    bool links; /* compare the code once it is linked, if the assembler leaves more to the linker */
 };
 
 enum verdict { AGREES, DIFFERS, LACKS_TOOLS };

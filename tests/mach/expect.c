@@ -31,6 +31,8 @@ static bool is_register_move(const char *line)
     const char *comma = line + strcspn(line, ",\n");
     if (!strncmp(line, "movq %r", 7) || !strncmp(line, "movaps %", 8))
         return !strncmp(comma, ", %", 3);
+    if (!strncmp(line, "mv ", 3) || !strncmp(line, "fmv.d ", 6))
+        return true;
     return !strncmp(line, "mov x", 5) || (!strncmp(line, "fmov d", 6) && !strncmp(comma, ", d", 3));
 }
 

@@ -54,7 +54,6 @@ static const struct format formats[] = {
     [CR_MOVE]    = {NOT_ZERO, NOT_ZERO, 0,          7, 2, 0,    false, 0, 0, 1, false, {{0}}},
     [CR_JUMP]    = {0,        NOT_ZERO, 0,          0, 7, 0,    false, 0, 0, 1, false, {{0}}},
     [CA]         = {COMMON,   COMMON,   COMMON,     7, 0, 2,    true,  0, 0, 1, false, {{0}}},
-    [C_BARE]     = {0,        0,        0,          0, 0, 0,    false, 0, 0, 1, false, {{0}}},
     [CI]         = {NOT_ZERO, NOT_ZERO, 0,          7, 0, 0,    true,  -32, 31, 1, false, SIX_BITS},
     [CI_NONZERO] = {NOT_ZERO, NOT_ZERO, 0,          7, 0, 0,    true,  -32, 31, 1, true, SIX_BITS},
     [CI_SHIFT]   = {NOT_ZERO, NOT_ZERO, 0,          7, 0, 0,    true,  1, 63, 1, true, SIX_BITS},

@@ -38,7 +38,7 @@ static uint32_t other_bits(const struct insn *insn, enum form form)
 static uint8_t *encode_one(uint8_t *to, const struct insn *insn)
 {
     const struct row *row = &ph_rv64_rows[insn->op];
-    if (row->layout != FULL_SIZE) {
+    if (row->layout != FULL_SIZE || row->form == BARE) {
         store_le16(to, (uint16_t)(row->bits | ph_rv64_short_operands(insn)));
         return to + 2;
     }
@@ -66,10 +66,6 @@ static unsigned reloc_of(const struct insn *insn)
         return RELOC_GOT_PAIR;
     case R_LA_THREAD:
         return RELOC_THREAD_GOT_PAIR;
-    case R_LUI_THREAD:
-        return RELOC_THREAD_HIGH;
-    case R_ADDI_THREAD:
-        return RELOC_THREAD_LOW;
     default:
         return ph_rv64_rows[insn->op].form == RS_MEM ? RELOC_STORE_PAIR : RELOC_PAIR;
     }
@@ -94,7 +90,6 @@ uint8_t *ph_rv64_encode(uint8_t *to, const struct insn *insn, struct encoder *en
         return encode_one(to, insn);
     if (insn->mode == MODE_JUMP)
         return encode_jump(to, insn);
-    unsigned kind = reloc_of(insn);
-    add_reloc(encoder, to, kind, insn->offset);
-    return kind >= RELOC_THREAD_HIGH ? encode_one(to, insn) : encode_pair(to, insn);
+    add_reloc(encoder, to, reloc_of(insn), insn->offset);
+    return encode_pair(to, insn);
 }

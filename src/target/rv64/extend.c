@@ -33,9 +33,36 @@ static bool is_extended(const struct extender *e, ref r)
            (inst_at(e->f, r)->type == TYPE_L && ph_possible_bits(e->f, r, TYPE_L) <= INT32_MAX);
 }
 
-static bool has_no_sign(const struct extender *e, ref r)
+/* The bits that may be set in the word `r`. Phis that only pass values round add none. */
+static uint64_t possible_bits(const struct func *f, ref r)
 {
-    return is_extended(e, r) && ph_possible_bits(e->f, r, TYPE_W) <= INT32_MAX;
+    enum { MAX_VALUES = 16 };
+    ref values[MAX_VALUES] = {r};
+    uint64_t bits = 0;
+    for (unsigned i = 0, count = 1; i < count && bits <= INT32_MAX; i++) {
+        struct inst *inst = inst_at(f, values[i]);
+        if (inst->op != OP_PHI || inst->count > MAX_VALUES - count) {
+            bits |= ph_possible_bits(f, values[i], TYPE_W);
+            continue;
+        }
+        FOR_OPERANDS (input, f, inst) {
+            unsigned known = 0;
+            while (known < count && values[known] != *input)
+                known++;
+            values[known] = *input;
+            count += known == count;
+        }
+    }
+    return bits;
+}
+
+static bool changes_nothing(const struct extender *e, const struct inst *extension)
+{
+    ref r = extension->args[0];
+    if (!is_extended(e, r))
+        return false;
+    unsigned width = 8 * access_size(extension->sub) - (extension->sub % 2 == 0);
+    return extension->sub == ACCESS_SW || possible_bits(e->f, r) >> MIN(width, 31) == 0;
 }
 
 /* An operation on words takes a constant as a word, whatever its type. */
@@ -61,6 +88,9 @@ static bool leaves_extended(const struct extender *e, const struct inst *inst)
     case OP_PARAM:
         /* After these, a word may hold the bits of a single, with anything above them. */
         return inst->type == TYPE_W && inst->args[0] < NUM_ARGS;
+    case OP_PHI:
+    case OP_ADD:
+        return inst->type == TYPE_W || inst->from == TYPE_W;
     case OP_COPY:
         return is_known_extended(e, inst->args[0]);
     case OP_AND:
@@ -163,8 +193,7 @@ static void extend_operands(struct extender *e, ref r)
     const struct signature *signature = &f->signatures.at[0];
     switch (inst->op) {
     case OP_EXT:
-        if (inst->sub == ACCESS_SW ? is_extended(e, inst->args[0])
-                                   : inst->sub == ACCESS_UW && has_no_sign(e, inst->args[0])) {
+        if (changes_nothing(e, inst)) {
             inst->op = OP_COPY;
             e->extended[r] = true;
         }

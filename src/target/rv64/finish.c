@@ -77,39 +77,24 @@ void ph_rv64_add(struct mach *m, unsigned rd, unsigned rs, int64_t addend)
 
 /* ---- Addresses ------------------------------------------------------------------------------ */
 
-/* Appends `op` with the name that `named` has. */
-static void put_named(struct mach *m, enum row_name op, const struct insn *named, int32_t offset)
+static void expand_address(struct mach *m, struct insn insn)
 {
-    struct insn *insn = append_insn(&m->code, *named);
-    insn->op = op;
-    insn->regs[RS1] = op == R_LUI_THREAD ? NO_REG : insn->regs[RD];
-    insn->mode = named->mode >= MODE_FIRST_OF_TARGET ? MODE_SYMBOL : named->mode;
-    insn->offset = offset;
-}
-
-static void expand_address(struct mach *m, const struct insn *insn)
-{
-    unsigned reg = insn->regs[RD];
-    switch (insn->mode) {
-    case MODE_BASE:
-        ph_rv64_add(m, reg, insn->regs[RS1], insn->offset);
-        break;
-    case MODE_GOT:
-    case MODE_THREAD_GOT:
-        put_named(m, insn->mode == MODE_GOT ? R_LA : R_LA_THREAD, insn, 0);
-        if (insn->mode == MODE_THREAD_GOT)
-            put_regs(m, R_ADD, reg, reg, TP);
-        ph_rv64_add(m, reg, reg, insn->offset);
-        break;
-    case MODE_THREAD:
-        put_named(m, R_LUI_THREAD, insn, insn->offset);
-        put_regs(m, R_ADD, reg, reg, TP);
-        put_named(m, R_ADDI_THREAD, insn, insn->offset);
-        break;
-    default:
-        put_named(m, R_LLA, insn, insn->offset);
-        break;
+    unsigned reg = insn.regs[RD], mode = insn.mode;
+    int32_t offset = insn.offset;
+    if (mode == MODE_BASE) {
+        ph_rv64_add(m, reg, insn.regs[RS1], offset);
+        return;
     }
+    insn.op = mode == MODE_GOT ? R_LA : mode == MODE_THREAD_GOT ? R_LA_THREAD : R_LLA;
+    insn.regs[RS1] = (uint8_t)reg;
+    if (insn.op != R_LLA) {
+        insn.mode = MODE_SYMBOL;
+        insn.offset = 0;
+    }
+    append_insn(&m->code, insn);
+    if (mode == MODE_THREAD_GOT)
+        put_regs(m, R_ADD, reg, reg, TP);
+    ph_rv64_add(m, reg, reg, offset - insn.offset);
 }
 
 /* An access to a name, or with an offset that it has no room for. */
@@ -165,7 +150,7 @@ static void expand(struct mach *m, const struct insn *insn)
         put_constant(m, insn->regs[RD], insn->imm);
         break;
     case R_ADDRESS_OF:
-        expand_address(m, insn);
+        expand_address(m, *insn);
         break;
     case R_GROW_STACK:
         ph_rv64_grow_stack(m, insn->regs[RD], insn->regs[RS1]);

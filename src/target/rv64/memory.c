@@ -27,11 +27,13 @@ static uint32_t float_value(struct selector *s, uint64_t bits, enum type type)
     return ph_constant(s, CLASS_FLOAT, zero);
 }
 
+/* All thread-local symbols are initial-exec. Local-exec is no shorter, and GNU ld 2.40 takes it for
+ * a text relocation in a PIE. */
 static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
     struct address address = {.mode = MODE_SYMBOL, .symbol = symbol->symbol};
     if (symbol->sub & SYMBOL_THREAD)
-        address.mode = symbol->sub & SYMBOL_EXTERN ? MODE_THREAD_GOT : MODE_THREAD;
+        address.mode = MODE_THREAD_GOT;
     else if (!is_local_symbol(s, symbol))
         address.mode = MODE_GOT;
     if (!fits_signed(offset, OFFSET_BITS))

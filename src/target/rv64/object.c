@@ -17,8 +17,6 @@ static const struct reloc_info relocs[] = {
     [RELOC_STORE_PAIR] = {23, PCREL_LO12_S, RELOC_RELATIVE},
     [RELOC_GOT_PAIR] = {20, PCREL_LO12_I, RELOC_GOT},
     [RELOC_THREAD_GOT_PAIR] = {21, PCREL_LO12_I, RELOC_GOT | RELOC_THREAD},
-    [RELOC_THREAD_HIGH] = {.elf_type = 29, .properties = RELOC_THREAD},
-    [RELOC_THREAD_LOW] = {.elf_type = 30, .properties = RELOC_THREAD},
 };
 
 static bool patch(uint8_t *at, unsigned kind, uint64_t place, uint64_t address)

@@ -67,11 +67,6 @@ static char *write_sources(char *to, const struct insn *insn, const struct row *
     case RD_NAME:
     case NAME:
         return write_place(to, insn, piece);
-    case RD_THREAD:
-        return WRITE(write_place(WRITE(to, "%tprel_hi("), insn, piece), ")");
-    case RD_RS_THREAD:
-        return WRITE(write_place(WRITE(write_first(to, insn, row, RS1), "%tprel_lo("), insn, piece),
-                     ")");
     case RS_RS_LABEL:
         to = write_first(write_first(to, insn, row, RS1), insn, row, RS2);
         return insn->reach == REACH_ALL ? WRITE(to, "1f") : write_name(to, insn, piece);

@@ -55,8 +55,7 @@ enum reach { REACH_SHORT, REACH_BRANCH, REACH_JUMP, REACH_ALL };
 /* For R_ADDRESS_OF. */
 enum {
     MODE_GOT = MODE_FIRST_OF_TARGET, /* `symbol`, by the cell that holds its address */
-    MODE_THREAD_GOT,                 /* by the cell that holds its offset from the thread pointer */
-    MODE_THREAD                      /* by that offset itself */
+    MODE_THREAD_GOT                  /* by the cell that holds its offset from the thread pointer */
 };
 
 /* A pair is an auipc and the instruction after it, which share a distance between them. */
@@ -65,9 +64,7 @@ enum {
     RELOC_PAIR,
     RELOC_STORE_PAIR,
     RELOC_GOT_PAIR,
-    RELOC_THREAD_GOT_PAIR,
-    RELOC_THREAD_HIGH,
-    RELOC_THREAD_LOW
+    RELOC_THREAD_GOT_PAIR
 };
 
 /* ---- The table ------------------------------------------------------------------------------ */
@@ -98,9 +95,7 @@ enum form {
     RD_MEM,   /* with a symbol or a label for an address, a pair whose auipc writes RS1 */
     RD_RS_AT, /* RS2, and the address in RS1 */
     RD_NAME,  /* a pair */
-    RD_THREAD,
-    RD_RS_THREAD,
-    RS_MEM, /* RS2, and an address as for RD_MEM */
+    RS_MEM,   /* RS2, and an address as for RD_MEM */
     RS_RS_LABEL,
     RS,
     LABEL,
@@ -114,7 +109,7 @@ enum form {
 /* clang-format off */
 enum layout {
     FULL_SIZE,
-    CR_TIED, CR_MOVE, CR_JUMP, CA, C_BARE,
+    CR_TIED, CR_MOVE, CR_JUMP, CA,
     CI, CI_NONZERO, CI_SHIFT, CI_SET, CI_UPPER, CI_STACK, CIW, CB_IMM, CB_SHIFT,
     CI_WORD, CI_DOUBLE, CI_FLOAT, CL_WORD, CL_DOUBLE, CSS_WORD, CSS_DOUBLE, CS_WORD, CS_DOUBLE,
     CB, CJ

@@ -170,7 +170,8 @@ static bool extend_by_arithmetic(struct selector *s, const struct inst *extensio
 {
     const struct inst *inst = &s->insts[extension->args[0]];
     if (extension->sub != ACCESS_SW || inst->op < OP_ADD || inst->op > OP_MUL ||
-        !match_sole(s, extension->args[0], inst->op))
+        !match_sole(s, extension->args[0], inst->op) ||
+        ph_describe_field(s, inst, &(struct bit_field){0}))
         return false;
     if (inst->op == OP_MUL)
         select_multiply(s, inst, TYPE_W);
