@@ -137,10 +137,11 @@ static bool test_by_shift(struct selector *s, struct comparison c)
 /* x < 1 is x <= 0, which needs no constant. */
 static struct comparison prefer_zero(const struct selector *s, struct comparison c)
 {
-    static const uint8_t with_zero[COND_UGT + 1] = {
-        [COND_SLT] = COND_SLE, [COND_SGE] = COND_SGT, [COND_ULT] = COND_ULE, [COND_UGE] = COND_UGT};
-    if (with_zero[c.cond] && is_const(s, c.right, c.type, 1))
-        return (struct comparison){with_zero[c.cond], c.type, c.left, 0};
+    unsigned base = c.cond & ~1u;
+    if ((base == COND_SLT || base == COND_ULT) && is_const(s, c.right, c.type, 1)) {
+        c.cond = (base == COND_SLT ? COND_SLE : COND_EQ) + c.cond % 2;
+        c.right = 0;
+    }
     return c;
 }
 

@@ -3,7 +3,8 @@
  * points just above the saved registers, of which the first two are then a frame record. */
 #include "target/rv64/finish.h"
 
-/* The most that one instruction moves the stack pointer by, both ways. */
+/* The most that one instruction moves the stack pointer by, both ways. A frame of this size
+ * needs no probe: with its callee's, it is still less than a page. */
 enum { MAX_STEP = 2032 };
 
 static uint32_t variadics_size(const struct frame *frame)
@@ -92,15 +93,13 @@ void ph_rv64_prologue(struct mach *m)
         ph_rv64_add(m, FP, SP, first - frame->incoming);
         append_unwind(m, UNWIND_FRAME, CLASS_INT, FP, frame->incoming);
     }
-    if (frame->size < PROBE_INTERVAL) {
-        ph_rv64_add(m, SP, SP, -rest);
-    } else {
-        ph_rv64_add(m, SCRATCH, SP, -rest);
-        if (!frame->has_pointer)
-            append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, frame->size);
-        probe_down(m);
-    }
-    if (rest && !frame->has_pointer)
+    if (!rest)
+        return;
+    ph_rv64_add(m, SCRATCH, SP, -rest);
+    if (!frame->has_pointer)
+        append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, frame->size);
+    probe_down(m);
+    if (!frame->has_pointer)
         append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, frame->size);
 }
 
