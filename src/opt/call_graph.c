@@ -155,6 +155,8 @@ static void find_needs(struct call_graph *graph, uint64_t num_mentions, struct a
         for (uint32_t i = 0; i < definition->num_mentions; i++) {
             uint32_t target = referenced(module, definition, i);
             uint32_t need = target == NONE ? NONE : graph->summaries[target].position;
+            if (need >= position && need != NONE)
+                graph->summaries[target].closes_cycle = true;
             if (need < position && needed_by[need] != position) {
                 needed_by[need] = position;
                 pairs[count++] = pair_key(position, need);
@@ -222,6 +224,7 @@ void ph_call_graph_prune(struct call_graph *graph, struct arena *arena)
 {
     mark_live(graph->module, graph->summaries, graph->live, arena);
     ph_find_read_only(graph, arena);
+    ph_find_constant_arguments(graph, arena);
 }
 
 static bool needs_directly(const struct call_graph *graph, uint32_t position, uint32_t need)
@@ -249,7 +252,7 @@ const struct summary *ph_known_callee(const struct call_graph *graph, struct fun
     const struct summary *callee = summary_of(graph, f, target);
     if (!callee || graph->module->symbols.at[inst_at(f, target)->symbol].returns_twice)
         return NULL;
-    const struct summary *own = &graph->summaries[graph->module->symbols.at[f->symbol].definition];
+    const struct summary *own = own_summary(graph, f);
     if (!(inst->sub & CALL_KNOWN) && !needs_directly(graph, own->position, callee->position))
         return NULL;
     inst->sub |= CALL_KNOWN | callee->call_flags;

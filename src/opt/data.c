@@ -10,17 +10,10 @@
 #include "opt/summary.h"
 #include "opt/values.h"
 
-static struct summary *named_by(const struct call_graph *graph, const struct inst *inst)
-{
-    uint32_t definition =
-        inst->op == OP_SYMBOL ? graph->module->symbols.at[inst->symbol].definition : NONE;
-    return definition == NONE ? NULL : &graph->summaries[definition];
-}
-
 static bool names_candidate(const struct call_graph *graph, const struct func *f)
 {
     for (const struct inst *inst = &VEC_LAST(f->insts); op_is(inst->op, FLOATING); inst--)
-        if (named_by(graph, inst) && named_by(graph, inst)->is_read_only)
+        if (summary_named_by(graph, inst) && summary_named_by(graph, inst)->is_read_only)
             return true;
     return false;
 }
@@ -34,7 +27,7 @@ static void rule_out_leaks(struct call_graph *graph, const struct func *f, struc
     struct arena_mark mark = arena_mark(arena);
     const bool *leaks = ph_find_leaks(f, harmless, arena);
     for (ref r = f->insts.count - 1; op_is(inst_at(f, r)->op, FLOATING); r--) {
-        struct summary *named = named_by(graph, inst_at(f, r));
+        struct summary *named = summary_named_by(graph, inst_at(f, r));
         if (named && leaks[r])
             named->is_read_only = false;
     }
@@ -117,7 +110,7 @@ ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load)
 unsigned ph_read_constant_data(struct func *f, const struct pass_context *context)
 {
     unsigned chores = 0;
-    if (!context->calls->summaries[f->module->symbols.at[f->symbol].definition].reads_data)
+    if (!own_summary(context->calls, f)->reads_data)
         return 0;
     for (ref r = 1; r < f->insts.count; r++) {
         ref value = inst_at(f, r)->op == OP_LOAD ? ph_load_constant(context->calls, f, r) : 0;

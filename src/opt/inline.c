@@ -212,7 +212,7 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
 unsigned ph_inline(struct func *f, const struct pass_context *context)
 {
     struct inliner in = {.f = f, .context = context};
-    in.own = &context->calls->summaries[f->module->symbols.at[f->symbol].definition];
+    in.own = own_summary(context->calls, f);
     if (f->signatures.count == 1)
         return 0;
     for (uint32_t block = 0; block < f->blocks.count; block++) {

@@ -24,6 +24,7 @@ const struct pass ph_passes[] = {
     {"tidy", ph_tidy, STAGE_EARLY, 1, 0, CHORE_TIDY},
     SWEEP(EARLY),
 
+    ALWAYS(LATE, "arguments", ph_use_constant_arguments),
     ALWAYS(LATE, "data", ph_read_constant_data),
     SIMPLIFY(LATE), TIDY(LATE),
     ALWAYS(LATE, "if-convert", ph_make_selects),

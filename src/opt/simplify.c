@@ -43,27 +43,66 @@ static inline bool same_computation(const struct inst *a, const struct inst *b)
            !is_float(a->type);
 }
 
-/* The earlier instruction that computes what `r` does, or else `r`. A comparison is cheaper to
- * repeat beside its branch than to keep in a register. */
+/* Where the table holds what computes the same as `inst`, or else where that may go. */
+static inline ref *find_number(const struct simplifier *s, const struct inst *inst)
+{
+    uint64_t key =
+        pair_key(inst->args[0] + inst->args[1], (inst->args[0] ^ inst->args[1]) << 8 | inst->op);
+    uint32_t home = hash_word(key);
+    for (uint32_t i = home; i != home + MAX_PROBES; i++) {
+        ref *entry = &s->numbered[i & s->hash_mask];
+        if (!*entry || same_computation(inst, inst_at(s->f, *entry)))
+            return entry;
+    }
+    s->numbered[home & s->hash_mask] = 0;
+    return &s->numbered[home & s->hash_mask];
+}
+
+/* A comparison is cheaper to repeat beside its branch than to keep in a register. */
+static inline bool can_reuse(const struct simplifier *s, ref earlier, const struct inst *inst)
+{
+    uint32_t block = inst_at(s->f, earlier)->block;
+    return earlier && (block == inst->block ||
+                       (inst->op != OP_CMP && dominates(&s->flow, block, inst->block)));
+}
+
+/* A quotient and a remainder by one constant need one division, where the first stood. (With
+ * other divisors that is for the target to decide.) Returns what stands for `r`. */
+static ref share_division(struct simplifier *s, ref r)
+{
+    struct func *f = s->f;
+    struct inst other = *inst_at(f, r), quotient = other;
+    bool is_signed = other.op == OP_DIV || other.op == OP_REM;
+    quotient.op = is_signed ? OP_DIV : OP_UDIV;
+    bool is_quotient = other.op == quotient.op;
+    other.op = !is_quotient ? quotient.op : is_signed ? OP_REM : OP_UREM;
+    ref earlier = *find_number(s, &other);
+    if (!can_reuse(s, earlier, &other))
+        return r;
+
+    ref remainder = is_quotient ? earlier : r;
+    ref q = is_quotient ? ph_build(f, earlier, quotient) : earlier;
+    ref product = build_binary(f, remainder, OP_MUL, other.type, q, other.args[1]);
+    ref difference = build_binary(f, remainder, OP_SUB, other.type, other.args[0], product);
+    if (!is_quotient)
+        return difference;
+    become_copy(f, remainder, difference);
+    return q;
+}
+
+/* The earlier instruction that computes what `r` does, or else `r`. */
 static inline ref number_value(struct simplifier *s, ref r)
 {
     const struct inst *inst = inst_at(s->f, r);
-    uint64_t key =
-        pair_key(inst->args[0] + inst->args[1], (inst->args[0] ^ inst->args[1]) << 8 | inst->op);
-    uint32_t home = hash_word(key), free = home;
-    for (uint32_t i = home; i != home + MAX_PROBES; i++) {
-        ref earlier = s->numbered[i & s->hash_mask];
-        const struct inst *other = inst_at(s->f, earlier);
-        if (!earlier || same_computation(inst, other)) {
-            if (earlier && (inst->op == OP_CMP ? other->block == inst->block
-                                               : dominates(&s->flow, other->block, inst->block)))
-                return earlier;
-            free = i;
-            break;
-        }
-    }
-    s->numbered[free & s->hash_mask] = r;
-    return r;
+    ref *entry = find_number(s, inst);
+    if (can_reuse(s, *entry, inst))
+        return *entry;
+    bool divides_by_constant = op_is(inst->op, MAY_TRAP) && !is_float(inst->type) &&
+                               inst_at(s->f, inst->args[1])->op == OP_CONST;
+    ref shared = divides_by_constant ? share_division(s, r) : r;
+    if (shared == r)
+        *entry = r;
+    return shared;
 }
 
 /* The one value that a phi merges, or else the phi. */

@@ -43,6 +43,14 @@ bool ph_call_fits(const struct func *f, ref call, const struct func *body)
     return true;
 }
 
+ref ph_copy_constant(struct func *f, const struct inst *constant)
+{
+    if (constant->op == OP_SYMBOL)
+        return ph_symbol(f, constant->symbol, constant->sub, (int64_t)constant->bits);
+    return constant->op == OP_CONST ? ph_const(f, constant->type, constant->bits)
+                                    : ph_undef(f, constant->type);
+}
+
 static ref take_slot(struct splice *s, uint32_t size, unsigned log_align)
 {
     struct func *f = s->f;
@@ -94,12 +102,8 @@ static void name_values(struct splice *s)
     const struct func *body = s->body;
     for (ref r = 1; r < body->insts.count; r++) {
         const struct inst *inst = inst_at(body, r);
-        if (inst->op == OP_CONST)
-            s->values[r] = ph_const(f, inst->type, inst->bits);
-        else if (inst->op == OP_SYMBOL)
-            s->values[r] = ph_symbol(f, inst->symbol, inst->sub, (int64_t)inst->bits);
-        else if (inst->op == OP_UNDEF)
-            s->values[r] = ph_undef(f, inst->type);
+        if (op_is(inst->op, FLOATING))
+            s->values[r] = ph_copy_constant(f, inst);
         else if (inst->op == OP_PARAM)
             s->values[r] = pass_argument(s, inst->args[0]);
         else if (inst->op == OP_SLOT)

@@ -14,6 +14,9 @@ struct slot_pool {
 /* Whether the call passes just what `body` takes, and expects no more than it returns. */
 bool ph_call_fits(const struct func *f, ref call, const struct func *body);
 
+/* The constant of `f` that equals one of another function. */
+ref ph_copy_constant(struct func *f, const struct inst *constant);
+
 /* `body` is saved, and the call fits it. The results become copies. Takes time in proportion to the
  * body and to what follows the call in its block. `pool` grows in `scratch`. */
 void ph_splice(struct func *f, ref call, const struct func *body, struct slot_pool *pool,

@@ -13,6 +13,8 @@ struct summary {
     bool is_pointed_to; /* a function takes its address */
     bool is_recursive;  /* it calls itself */
 
+    bool closes_cycle; /* it is mentioned by itself, or by a function earlier in the order */
+
     /* A function, once it is published. */
     const struct func *body;
     bool reads_data; /* it may read read-only data; set when the graph is pruned */
@@ -26,22 +28,36 @@ struct summary {
     /* The calls in a profile that have been inlined. Any thread adds to it. */
     _Atomic uint64_t inlined_calls;
 
+    /* A function, once the graph is pruned. Bit n of a set is for parameter n. */
+    uint32_t constant_params, varying_params;
+    const struct inst **arguments; /* by parameter: its constant, in some caller's body */
+
     /* Data. The rest is set when the graph is pruned. */
     uint64_t num_bytes;
     bool is_read_only;
     uint64_t *item_ends; /* the offset after each item, if it is read-only */
 };
 
+static inline struct summary *summary_named_by(const struct call_graph *graph,
+                                               const struct inst *inst)
+{
+    uint32_t definition =
+        inst->op == OP_SYMBOL ? graph->module->symbols.at[inst->symbol].definition : NONE;
+    return definition == NONE ? NULL : &graph->summaries[definition];
+}
+
+static inline const struct summary *own_summary(const struct call_graph *graph,
+                                                const struct func *f)
+{
+    return &graph->summaries[f->module->symbols.at[f->symbol].definition];
+}
+
 /* The summary of the definition of the OP_SYMBOL `r`, or NULL. What was published in it may be read
  * only as ph_known_callee() allows. */
 static inline const struct summary *summary_of(const struct call_graph *graph, const struct func *f,
                                                ref r)
 {
-    const struct inst *inst = inst_at(f, r);
-    if (!graph || inst->op != OP_SYMBOL || inst->sub != 0)
-        return NULL;
-    uint32_t definition = graph->module->symbols.at[inst->symbol].definition;
-    return definition == NONE ? NULL : &graph->summaries[definition];
+    return graph && inst_at(f, r)->sub == 0 ? summary_named_by(graph, inst_at(f, r)) : NULL;
 }
 
 static inline uint64_t item_size(const struct item *item)
@@ -66,6 +82,9 @@ bool ph_implies_c_library(struct string name);
 
 /* Sets `is_read_only` for the live data that no live function writes, or lets escape. */
 void ph_find_read_only(struct call_graph *graph, struct arena *arena);
+
+/* Sets `constant_params` and `arguments` for the live functions. */
+void ph_find_constant_arguments(struct call_graph *graph, struct arena *arena);
 
 /* What a load reads from read-only data at a constant address, or else 0. */
 ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load);

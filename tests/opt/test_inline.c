@@ -95,6 +95,20 @@ static void a_slot_after_the_call_stays_in_the_entry(void **state)
     assert_occurs_in("start", 1, "alloc");
 }
 
+static void constant_arguments_reach_callees_that_stay(void **state)
+{
+    (void)state;
+    const char *same = FUNCTION " %a =l call $h(l %x, l 0)\n %r =l call $h(l %a, l 0)\n ret %r\n}";
+    try_with_long_callee("", 100, same);
+    assert_occurs(2, "call");
+    assert_int_equal(occurrences_anywhere("shr"), 0);
+    try_with_long_callee("export", 100, same);
+    assert_int_equal(occurrences_anywhere("shr"), 100);
+    try_with_long_callee(
+        "", 100, FUNCTION " %a =l call $h(l %x, l 1)\n %r =l call $h(l %a, l 0)\n ret %r\n}");
+    assert_int_equal(occurrences_anywhere("shr"), 100);
+}
+
 static void a_callee_that_writes_nothing_keeps_loads_alive(void **state)
 {
     (void)state;
@@ -126,6 +140,7 @@ int main(void)
         cmocka_unit_test(a_dynamic_alloc_or_a_mismatch_is_left_alone),
         cmocka_unit_test(inlined_bodies_share_their_slots),
         cmocka_unit_test(a_slot_after_the_call_stays_in_the_entry),
+        cmocka_unit_test(constant_arguments_reach_callees_that_stay),
         cmocka_unit_test(a_callee_that_writes_nothing_keeps_loads_alive),
         cmocka_unit_test(nothing_follows_a_call_that_cannot_return),
     };

@@ -101,6 +101,14 @@ static void an_absolute_value_needs_no_call(void **state)
     assert_occurs(0, "call");
 }
 
+static void a_quotient_and_a_remainder_share_their_division(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %a =l rem %x, 7\n %b =l div %x, 7\n %c =l udiv %x, 100\n %d =l urem %x, 100\n"
+                    " %e =l xor %a, %b\n %g =l xor %c, %d\n %r =l add %e, %g\n ret %r\n}");
+    assert_occurs(2, "mulh");
+}
+
 static void a_polled_flag_is_loaded_on_every_turn(void **state)
 {
     (void)state;
@@ -149,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_stored_value_is_forwarded_and_extended),
         cmocka_unit_test(a_single_is_forwarded_from_half_a_long),
         cmocka_unit_test(an_absolute_value_needs_no_call),
+        cmocka_unit_test(a_quotient_and_a_remainder_share_their_division),
         cmocka_unit_test(a_polled_flag_is_loaded_on_every_turn),
         cmocka_unit_test(overwritten_and_unread_stores_go),
         cmocka_unit_test(data_that_nothing_writes_is_constant),

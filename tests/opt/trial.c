@@ -98,6 +98,11 @@ unsigned occurrences(const char *text)
     return count_between(strchr(function, '\n'), NULL, text);
 }
 
+unsigned occurrences_anywhere(const char *text)
+{
+    return count_between(dump.bytes, NULL, text);
+}
+
 unsigned occurrences_in(const char *label, const char *text)
 {
     char comment[64];

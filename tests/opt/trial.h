@@ -25,6 +25,9 @@ void try_il(const char *il);
 unsigned occurrences(const char *text);
 unsigned occurrences_in(const char *label, const char *text);
 
+/* The same, in $f and the functions before it. */
+unsigned occurrences_anywhere(const char *text);
+
 /* The optimised function. */
 const char *optimised(void);
 
