@@ -12,7 +12,8 @@ enum features {
     HAS_SELECT = 1 << 2,
     HAS_FLOAT_SELECT = 1 << 3,
     HAS_UNALIGNED_ACCESS = 1 << 4,
-    HAS_INDEXED_ACCESS = 1 << 5 /* at two registers plus an offset */
+    HAS_INDEXED_ACCESS = 1 << 5, /* at two registers plus an offset */
+    HAS_SCALED_INDEX = 1 << 6    /* at a register plus another times the size of the access */
 };
 
 enum { NUM_LIBRARY_PARAMS = 3 };
@@ -36,7 +37,8 @@ enum chores {
     CHORE_SIMPLIFY = 1 << 1, /* values may fold or repeat */
     CHORE_SWEEP = 1 << 2,    /* instructions may have lost their last use */
     CHORE_TIDY = 1 << 3,     /* blocks may merge, or be skipped */
-    CHORE_WARN = 1 << 4      /* for the driver: something was read that nothing had written */
+    CHORE_UNROLL = 1 << 4,   /* a loop may have lost the last loop inside it */
+    CHORE_WARN = 1 << 5      /* for the driver: something was read that nothing had written */
 };
 
 struct pass {

@@ -208,7 +208,7 @@ unsigned ph_unroll_loops(struct func *f, const struct pass_context *context)
     const struct flow flow = f->flow;
     struct unroller u = {.f = f, .flow = &flow, .scratch = context->scratch};
     u.num_insts = f->insts.count;
-    bool changed = false;
+    unsigned chores = 0;
     /* From the last, since only the edges into a loop's header come to start in new blocks. */
     for (u.loop = flow.num_loops;
          --u.loop > 0 && f->insts.count < 4 * (uint64_t)u.num_insts + 2048;) {
@@ -221,11 +221,12 @@ unsigned ph_unroll_loops(struct func *f, const struct pass_context *context)
         }
         if (pays(&u, turns)) {
             unroll(&u, turns);
-            changed = true;
+            chores |= CHORE_PROMOTE | CHORE_SIMPLIFY | CHORE_SWEEP | CHORE_TIDY;
+            if (flow.loops[u.loop].parent != 0)
+                chores |= CHORE_UNROLL;
         }
     }
-    if (!changed)
-        return 0;
-    ph_remove_unreachable(f);
-    return CHORE_PROMOTE | CHORE_SIMPLIFY | CHORE_SWEEP | CHORE_TIDY;
+    if (chores)
+        ph_remove_unreachable(f);
+    return chores;
 }

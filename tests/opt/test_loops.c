@@ -177,6 +177,27 @@ static void unrolling_turns_a_local_array_into_scalars(void **state)
     assert_occurs(0, "alloc");
 }
 
+static void a_short_nest_unrolls_from_the_inside_out(void **state)
+{
+    (void)state;
+    try_il(FUNCTION "@outer\n %i =w phi @start 0, @latch %i1\n %s =l phi @start %x, @latch %u\n"
+                    "@inner\n %j =w phi @outer 0, @inner %j1\n %t =l phi @outer %s, @inner %u\n"
+                    " %k =w add %i, %j\n %h =l shr %t, %k\n %u =l add %h, %x\n %j1 =w add %j, 1\n"
+                    " %c =w csltw %j1, 3\n jnz %c, @inner, @latch\n"
+                    "@latch\n %i1 =w add %i, 1\n %d =w csltw %i1, 3\n jnz %d, @outer, @end\n"
+                    "@end\n ret %u\n}");
+    assert_occurs(0, "jnz");
+}
+
+static void a_product_of_the_counter_becomes_a_counter(void **state)
+{
+    (void)state;
+    try_il(FUNCTION COUNTED(" %k =w sub %i, %n\n %m =w mul %w, %k\n %o =w add %m, 5\n"
+                            " %p =w shl %m, 4\n %q =w xor %o, %p\n %t =l extuw %q\n"));
+    assert_occurs_in("body", 0, "mul");
+    assert_occurs_in("body", 0, "shl");
+}
+
 static void a_loop_with_a_branch_inside_unrolls(void **state)
 {
     (void)state;
@@ -202,6 +223,8 @@ int main(void)
         cmocka_unit_test(a_counter_that_may_wrap_keeps_its_extension),
         cmocka_unit_test(any_counter_keeps_its_values),
         cmocka_unit_test(unrolling_turns_a_local_array_into_scalars),
+        cmocka_unit_test(a_short_nest_unrolls_from_the_inside_out),
+        cmocka_unit_test(a_product_of_the_counter_becomes_a_counter),
         cmocka_unit_test(a_loop_with_a_branch_inside_unrolls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -157,7 +157,7 @@ static const struct backend backend = {
 const struct target ph_amd64 = {
     .name = "amd64_sysv",
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
-                HAS_INDEXED_ACCESS,
+                HAS_INDEXED_ACCESS | HAS_SCALED_INDEX,
     .object = &ph_amd64_object,
     .abi = &ph_amd64_abi,
     .backend = &backend,
