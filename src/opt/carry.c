@@ -29,22 +29,17 @@ struct carrier {
 /* Returns false if the loop has too many stores, or writes in some other way. */
 static bool list_accesses(struct carrier *c)
 {
-    const struct loop *loop = &c->flow->loops[c->loop];
     c->num_loads = c->num_stores = 0;
-    for (uint32_t i = loop->first; i < loop->end; i++) {
-        FOR_INSTS (r, c->f, c->flow->order[i]) {
-            const struct inst *inst = inst_at(c->f, r);
-            if (inst->op == OP_LOAD) {
-                uint32_t home = inst_at(c->f, inst->args[0])->block;
-                if (c->num_loads < MOST_LOADS &&
-                    (home == NONE || !loop_contains(c->flow, c->loop, home)))
-                    c->loads[c->num_loads++] = r;
-            } else if (op_is(inst->op, WRITES)) {
-                if (inst->op != OP_STORE || c->num_stores == MOST_STORES)
-                    return false;
-                c->loads_before[c->num_stores] = (uint8_t)c->num_loads;
-                c->stores[c->num_stores++] = r;
-            }
+    FOR_LOOP_INSTS (r, c->f, c->flow, c->loop) {
+        const struct inst *inst = inst_at(c->f, r);
+        if (inst->op == OP_LOAD) {
+            if (c->num_loads < MOST_LOADS && is_outside(c->f, c->flow, c->loop, inst->args[0]))
+                c->loads[c->num_loads++] = r;
+        } else if (op_is(inst->op, WRITES)) {
+            if (inst->op != OP_STORE || c->num_stores == MOST_STORES)
+                return false;
+            c->loads_before[c->num_stores] = (uint8_t)c->num_loads;
+            c->stores[c->num_stores++] = r;
         }
     }
     return true;

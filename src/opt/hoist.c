@@ -36,17 +36,14 @@ struct hoister {
 
 static void list_writers(struct hoister *h)
 {
-    const struct loop *loop = &h->flow->loops[h->loop];
     h->knows_writers = true;
     h->has_opaque_call = false;
     h->writers.count = 0;
-    for (uint32_t i = loop->first; i < loop->end; i++) {
-        FOR_INSTS (r, h->f, h->flow->order[i]) {
-            const struct inst *inst = inst_at(h->f, r);
-            if (op_is(inst->op, WRITES))
-                VEC_PUSH(h->context->scratch, h->writers, r);
-            h->has_opaque_call |= inst->op == OP_CALL && !(inst->sub & CALL_NO_WRITES);
-        }
+    FOR_LOOP_INSTS (r, h->f, h->flow, h->loop) {
+        const struct inst *inst = inst_at(h->f, r);
+        if (op_is(inst->op, WRITES))
+            VEC_PUSH(h->context->scratch, h->writers, r);
+        h->has_opaque_call |= inst->op == OP_CALL && !(inst->sub & CALL_NO_WRITES);
     }
 }
 
@@ -81,12 +78,10 @@ static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
 
 static inline bool has_invariant_operands(const struct hoister *h, const struct inst *inst)
 {
-    for (unsigned i = 0; i < ph_ops[inst->op].operands; i++) {
-        uint32_t block = inst_at(h->f, inst->args[i])->block;
-        if (block != NONE && loop_contains(h->flow, h->loop, block) &&
-            !(h->marks[inst->args[i]] & MARK_INVARIANT))
+    for (unsigned i = 0; i < ph_ops[inst->op].operands; i++)
+        if (!(h->marks[inst->args[i]] & MARK_INVARIANT) &&
+            !is_outside(h->f, h->flow, h->loop, inst->args[i]))
             return false;
-    }
     return true;
 }
 

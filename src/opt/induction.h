@@ -1,4 +1,5 @@
-/* Counters: phis of a loop's header that change by a number on each pass. */
+/* What the loop passes ask of a loop: its entry, its exits, and its counters, which are the phis
+ * of its header that change by a number on each pass. */
 #ifndef PHIAL_OPT_INDUCTION_H
 #define PHIAL_OPT_INDUCTION_H
 
@@ -9,6 +10,20 @@ struct counter {
     ref next; /* `phi` + `step`, which every edge that closes the loop brings */
     int64_t step;
 };
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `r` is a name being declared */
+#define FOR_LOOP_INSTS(r, f, flow, loop)                                                           \
+    for (uint32_t r##_rank = (flow)->loops[loop].first; r##_rank < (flow)->loops[loop].end;        \
+         r##_rank++)                                                                               \
+        FOR_INSTS (r, f, (flow)->order[r##_rank])
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Whether `r` is defined outside the loop. */
+static inline bool is_outside(const struct func *f, const struct flow *flow, uint32_t loop, ref r)
+{
+    uint32_t block = inst_at(f, r)->block;
+    return block == NONE || !loop_contains(flow, loop, block);
+}
 
 /* Whether `r` is a counter of the reducible loop `loop`. */
 static inline bool read_counter(const struct func *f, const struct flow *flow, uint32_t loop, ref r,

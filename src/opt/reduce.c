@@ -6,8 +6,8 @@
  *          operand is invariant. Where such a chain ends in a use on every pass, and costs more
  *          than one addition, its value gets a phi of its own. */
 #include "opt/fold.h"
+#include "opt/induction.h"
 #include "opt/passes.h"
-#include "opt/trips.h"
 #include "opt/values.h"
 
 enum {

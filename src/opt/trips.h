@@ -29,24 +29,11 @@ bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_
 /* The number of passes, as a long, computed in the preheader. */
 ref ph_build_passes(struct func *f, const struct counted_loop *counted);
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `r` is a name being declared */
-#define FOR_LOOP_INSTS(r, f, flow, loop)                                                           \
-    for (uint32_t r##_rank = (flow)->loops[loop].first; r##_rank < (flow)->loops[loop].end;        \
-         r##_rank++)                                                                               \
-        FOR_INSTS (r, f, (flow)->order[r##_rank])
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* Whether a loop is one block, or a body and the test that rotation put after it. */
 static inline bool is_straight_loop(const struct func *f, const struct flow *flow, uint32_t loop)
 {
     uint32_t size = flow->loops[loop].end - flow->loops[loop].first;
     return size == 1 || (size == 2 && terminator_of(f, flow->loops[loop].header)->op == OP_JMP);
-}
-
-static inline bool is_outside(const struct func *f, const struct flow *flow, uint32_t loop, ref r)
-{
-    uint32_t block = inst_at(f, r)->block;
-    return block == NONE || !loop_contains(flow, loop, block);
 }
 
 #endif

@@ -114,16 +114,13 @@ static uint32_t size_when_copied(struct unroller *u, ref r, bool *indexes_array)
 
 static bool pays(struct unroller *u, uint32_t turns)
 {
-    const struct loop *loop = &u->flow->loops[u->loop];
     uint64_t size = 0, unfolded = 0;
     bool indexes_array = false;
     if (is_unseen_block(u->f, u->header))
         return false;
-    for (uint32_t i = loop->first; i < loop->end; i++) {
-        FOR_INSTS (r, u->f, u->flow->order[i]) {
-            size += size_when_copied(u, r, &indexes_array);
-            unfolded += inst_at(u->f, r)->op != OP_DBGLOC;
-        }
+    FOR_LOOP_INSTS (r, u->f, u->flow, u->loop) {
+        size += size_when_copied(u, r, &indexes_array);
+        unfolded += inst_at(u->f, r)->op != OP_DBGLOC;
     }
     uint64_t limit = indexes_array ? MOST_WITH_ARRAYS : MOST_GROWTH;
     return (size - 1) * turns <= limit && unfolded * turns <= 4 * limit;
