@@ -59,8 +59,11 @@ static uint32_t find_constant(struct selector *s, ref r)
     struct address address = {0};
     if (inst->op == OP_UNDEF)
         return s->backend->constant(s, &(struct inst){.op = OP_CONST, .type = inst->type});
-    if (inst->op == OP_CONST || inst->op == OP_SYMBOL)
-        return s->backend->constant(s, inst);
+    if (inst->op == OP_CONST || inst->op == OP_SYMBOL) {
+        uint32_t value = s->backend->constant(s, inst);
+        s->origins.at[value].source = r;
+        return value;
+    }
     bool adds = inst->op == OP_ADD && inst->type == TYPE_L;
     struct sum sum = {.base = adds ? inst->args[0] : r};
     if (s->insts[sum.base].op != OP_SLOT && s->insts[sum.base].op != OP_PARAM)
