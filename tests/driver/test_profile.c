@@ -24,9 +24,10 @@ static const char program[] = "function w $twice(w %x) {\n@s\n %y =w add %x, %x\
 static void *resolve(void *user, const char *name)
 {
     (void)user;
-    phial_function function = strcmp(name, "labs") == 0   ? (phial_function)labs
-                              : strcmp(name, "swab") == 0 ? (phial_function)swab
-                                                          : strcmp(name, "abort") == 0 ? abort : NULL;
+    phial_function function = strcmp(name, "labs") == 0    ? (phial_function)labs
+                              : strcmp(name, "swab") == 0  ? (phial_function)swab
+                              : strcmp(name, "abort") == 0 ? abort
+                                                           : NULL;
     void *address;
     memcpy((void *)&address, (const void *)&function, sizeof address);
     return address;

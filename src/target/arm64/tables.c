@@ -60,6 +60,11 @@ static uint8_t dwarf_number(unsigned cls, unsigned reg)
     return (uint8_t)(cls == CLASS_FLOAT ? 64 + reg : reg);
 }
 
+static const char *row_name(unsigned op)
+{
+    return ph_arm64_rows[op].mnemonic;
+}
+
 static const struct backend backend = {
     .machine = &machine,
     .clobbers = clobbers[0],
@@ -94,6 +99,7 @@ static const struct backend backend = {
 
     .print = ph_arm64_print,
     .encode = ph_arm64_encode,
+    .row_name = row_name,
     .size_jump = ph_arm64_size_jump,
     .max_unsized_insns = (1 << 13) - 1, /* what tbz reaches */
 };
