@@ -46,6 +46,7 @@ const struct pass ph_passes[] = {
     ALWAYS(LATE, "counters", ph_merge_counters),
     ALWAYS(LATE, "carry", ph_carry_stored_values),
     SWEEP(LATE),
+    ALWAYS(LATE, "overlay", ph_overlay_slots),
     ALWAYS(LATE, "tail-calls", ph_mark_tail_calls),
     {0},
 };

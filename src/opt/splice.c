@@ -62,11 +62,8 @@ static ref take_slot(struct splice *s, uint32_t size, unsigned log_align)
             return pooled->slot;
         }
     }
-    ref first = block_at(f, 0)->first;
-    while (inst_at(f, first)->op == OP_PARAM)
-        first = inst_at(f, first)->next;
     ref slot = ph_build(
-        f, first,
+        f, first_after_params(f),
         (struct inst){
             .op = OP_SLOT, .type = TYPE_L, .sub = log_align, .args = {size}, .place = NONE});
     VEC_PUSH(s->scratch, s->pool->slots, (struct pooled_slot){slot, s->call});

@@ -78,6 +78,15 @@ static inline ref cursor_next(const struct func *f, struct cursor cursor)
     return cursor.prev ? inst_at(f, cursor.prev)->next : block_at(f, cursor.block)->first;
 }
 
+/* Where a slot can go, to be ahead of all its uses. */
+static inline ref first_after_params(const struct func *f)
+{
+    ref r = block_at(f, 0)->first;
+    while (inst_at(f, r)->op == OP_PARAM)
+        r = inst_at(f, r)->next;
+    return r;
+}
+
 /* Resolves every operand in the function. */
 void ph_resolve_all(struct func *f);
 
