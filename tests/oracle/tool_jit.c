@@ -1,7 +1,8 @@
 /* Compares the interpreter with code that is compiled into this process, on random programs.
  * Seeds run in a child process, so that a crash or a hang is reported and the run goes on. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): MAP_ANONYMOUS and swab */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_DEFAULT */
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,17 +50,7 @@ static void report(Progress *progress, const char *what)
 static void *resolve(void *user, const char *name)
 {
     (void)user;
-    union {
-        phial_function function;
-        void *address;
-    } found = {NULL};
-    if (strcmp(name, "labs") == 0)
-        found.function = (phial_function)labs;
-    else if (strcmp(name, "abort") == 0)
-        found.function = abort;
-    else if (strcmp(name, "swab") == 0)
-        found.function = (phial_function)swab;
-    return found.address;
+    return dlsym(RTLD_DEFAULT, name);
 }
 
 static bool agrees(phial_context *context, Progress *progress, const Text *il, const char *entry,

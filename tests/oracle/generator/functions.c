@@ -144,10 +144,15 @@ void call_statement(Generator *g)
     Signature *callee = find_callee(g);
     if (callee) {
         receive(g, &callee->result, write_call(g, callee, false));
-    } else {
-        Term value = with_constant(g, "or", any_value(g, 'l'), 1);
-        keep(g, define(g, 'l', "call %s$labs(l %s)", chance(g, 30) ? "extern " : "", value.text));
+        return;
     }
+    char type = any_type(g);
+    const char *name = type == 'w' ? "abs" : type == 'l' ? "labs" : type == 's' ? "fabsf" : "fabs";
+    Term value = any_value(g, type);
+    if (!is_floating(type))
+        value = with_constant(g, "or", value, 1);
+    keep(g, define(g, type, "call %s$%s(%c %s)", chance(g, 30) ? "extern " : "", name, type,
+                   value.text));
 }
 
 static void return_call(Generator *g, Signature *callee)

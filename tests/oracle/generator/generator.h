@@ -13,6 +13,7 @@ enum {
     MOST_LEAVES = 24,
     MOST_PARAMETERS = 20,
     MOST_PHIS = 14,
+    TABLE_SIZE = 64,  /* of the program's read-only data */
     LARGE_SIZE = 600, /* of memory that is too much to copy piece by piece */
     POINTEE_SIZE = 32 /* the bytes behind a pointer parameter */
 };
@@ -189,9 +190,11 @@ Term any_condition(Generator *g);
 void add_region(Generator *g, Region region);
 const Region *find_region(Generator *g, unsigned size, bool is_written, bool is_private_too);
 Term address_in(Generator *g, const Region *region, unsigned size, unsigned align);
+Term indexed_address(Generator *g, const Region *region, unsigned size, unsigned align);
 Term load_as(Generator *g, char type, char stored, Term address);
 Term any_load(Generator *g, char type);
 Term assembled_bytes(Generator *g, char type);
+const Region *add_array(Generator *g, unsigned size);
 Region new_local(Generator *g, const Aggregate *aggregate);
 Term aggregate_value(Generator *g, const Aggregate *aggregate);
 void observe_region(Generator *g, const Region *region);
@@ -209,6 +212,7 @@ void nested_statements(Generator *g);
 
 /* loops.c */
 void counted_loop(Generator *g);
+void kernel_loop(Generator *g);
 void tangled_loop(Generator *g);
 
 /* functions.c */

@@ -2,7 +2,7 @@
  * kept only if running the counter shows that it ends soon. */
 #include "generator.h"
 
-enum { MOST_REPEATS = 200, MOST_TRIPS = 34, VARIATION = 7, MOST_STATES = 5 };
+enum { MOST_REPEATS = 200, MOST_TRIPS = 34, VARIATION = 7, MOST_STATES = 5, MOST_STREAMS = 3 };
 
 typedef enum Test { BEFORE_BODY, AFTER_STEP, BEFORE_STEP } Test;
 
@@ -14,6 +14,7 @@ typedef struct Plan {
     unsigned start_variation, limit_variation; /* masks of what is added at run time */
     unsigned trips;
     Index index;
+    bool walks; /* the counter is a pointer */
 } Plan;
 
 static bool goes_on(const Plan *plan, uint64_t counter, uint64_t limit)
@@ -102,68 +103,186 @@ static void test_counter(Generator *g, const Plan *plan, Term counter, Term limi
     branch(g, condition, is_negated ? exit : again, is_negated ? again : exit, next);
 }
 
-/* The counter is a phi, a reassigned temporary or a slot; or a pointer that walks a region. */
-void counted_loop(Generator *g)
+typedef struct Loop {
+    Plan plan;
+    Term start, limit, counter;
+    Variable variable; /* that holds the counter, unless it is a phi */
+    bool is_phi, is_plain;
+    unsigned header, latch, exit;
+    Scope in_header;
+} Loop;
+
+/* Returns false if the code here runs too often already. */
+static bool choose_bounds(Generator *g, Loop *loop)
 {
     unsigned most = MOST_REPEATS / g->scope.repeats;
     if (most < 2)
-        return;
-    Plan plan = plan_loop(g, most < MOST_TRIPS ? most : MOST_TRIPS);
-    Term start = varied(g, plan.type, plan.start, plan.start_variation);
-    Term limit = varied(g, plan.type, plan.limit, plan.limit_variation);
-    unsigned stride = 1U << below(g, 4), extent = stride * plan.trips;
-    const Region *walked = extent > 0 && chance(g, 15) ? find_region(g, extent, true, false) : NULL;
-    if (walked) {
-        plan = (Plan){.type = 'l',
-                      .relation = chance(g, 50) ? "ne" : "ult",
-                      .step = stride,
-                      .test = plan.test == BEFORE_BODY ? BEFORE_BODY : AFTER_STEP,
-                      .trips = plan.trips};
-        start = address_in(g, walked, extent, stride);
-        limit = with_constant(g, "add", start, extent);
-    }
+        return false;
+    Plan plan = loop->plan = plan_loop(g, most < MOST_TRIPS ? most : MOST_TRIPS);
+    loop->start = varied(g, plan.type, plan.start, plan.start_variation);
+    loop->limit = varied(g, plan.type, plan.limit, plan.limit_variation);
+    return true;
+}
 
-    unsigned header = new_block(g), exit = new_join(g);
-    unsigned body = plan.test == BEFORE_BODY ? new_block(g) : header, latch = new_join(g);
-    bool is_phi = chance(g, 50);
-    Variable variable = is_phi ? (Variable){add_own_phi(g, header, plan.type), plan.type, false}
-                               : new_variable(g, chance(g, 60), plan.type, start);
-    add_any_phis(g, header);
-    jump(g, header, &start);
+/* Writes up to the start of the body. The counter is a phi, a reassigned temporary or a slot. */
+static void open_loop(Generator *g, Loop *loop)
+{
+    const Plan *plan = &loop->plan;
+    loop->header = new_block(g);
+    loop->exit = new_join(g);
+    loop->latch = loop->is_plain ? new_block(g) : new_join(g);
+    loop->is_phi = chance(g, 50);
+    if (loop->is_phi)
+        loop->variable = (Variable){add_own_phi(g, loop->header, plan->type), plan->type, false};
+    else
+        loop->variable = new_variable(g, chance(g, 60), plan->type, loop->start);
+    if (!loop->is_plain)
+        add_any_phis(g, loop->header);
+    jump(g, loop->header, &loop->start);
 
-    enter(g, header);
-    Term counter = frozen(g, read_variable(g, variable));
-    if (!walked)
-        keep(g, counter);
-    Scope in_header = g->scope;
-    if (body != header) {
-        test_counter(g, &plan, counter, limit, body, exit, NULL);
+    enter(g, loop->header);
+    loop->counter = frozen(g, read_variable(g, loop->variable));
+    if (!plan->walks && (!loop->is_plain || chance(g, 25)))
+        keep(g, loop->counter);
+    loop->in_header = g->scope;
+    if (plan->test == BEFORE_BODY) {
+        unsigned body = new_block(g);
+        test_counter(g, plan, loop->counter, loop->limit, body, loop->exit, NULL);
         enter(g, body);
     }
-    g->scope.repeats *= plan.trips + (plan.trips == 0);
-    g->scope.break_to = exit;
-    g->scope.continue_to = latch;
-    plan.index.term = counter;
-    if (walked)
-        add_region(g, (Region){.base = counter, .size = stride, .align = 1});
-    else
-        g->scope.index = plan.index;
-    nested_statements(g);
-    observe_scope(g, &in_header);
-    jump(g, latch, NULL);
+    g->scope.repeats *= plan->trips + (plan->trips == 0);
+    g->scope.break_to = loop->exit;
+    g->scope.continue_to = loop->latch;
+    if (!plan->walks) {
+        g->scope.index = plan->index;
+        g->scope.index.term = loop->counter;
+    }
+}
 
-    g->scope = in_header;
-    enter(g, latch);
-    Term next = with_constant(g, "add", counter, plan.step);
-    if (!is_phi)
-        assign(g, variable, next);
-    if (plan.test == BEFORE_BODY)
-        jump(g, header, &next);
+static void close_loop(Generator *g, const Loop *loop)
+{
+    const Plan *plan = &loop->plan;
+    jump(g, loop->latch, NULL);
+    g->scope = loop->in_header;
+    enter(g, loop->latch);
+    Term next = with_constant(g, "add", loop->counter, plan->step);
+    if (!loop->is_phi)
+        assign(g, loop->variable, next);
+    if (plan->test == BEFORE_BODY)
+        jump(g, loop->header, &next);
     else
-        test_counter(g, &plan, plan.test == AFTER_STEP ? next : counter, limit, header, exit,
-                     &next);
-    g->scope = in_header;
-    enter(g, exit);
+        test_counter(g, plan, plan->test == AFTER_STEP ? next : loop->counter, loop->limit,
+                     loop->header, loop->exit, &next);
+    g->scope = loop->in_header;
+    enter(g, loop->exit);
+    if (!loop->is_phi && !plan->walks && chance(g, 25))
+        keep(g, read_variable(g, loop->variable));
+}
+
+/* At times, turns the counter into a pointer that walks a region in steps of `stride`. */
+static void maybe_walk(Generator *g, Loop *loop, unsigned stride)
+{
+    Plan *plan = &loop->plan;
+    unsigned extent = stride * plan->trips;
+    const Region *region = extent > 0 && chance(g, 15) ? find_region(g, extent, true, false) : NULL;
+    if (!region)
+        return;
+    plan->walks = true;
+    plan->type = 'l';
+    plan->relation = chance(g, 50) ? "ne" : "ult";
+    plan->step = stride;
+    plan->test = plan->test == BEFORE_BODY ? BEFORE_BODY : AFTER_STEP;
+    loop->start = address_in(g, region, extent, stride);
+    loop->limit = with_constant(g, "add", loop->start, extent);
+}
+
+void counted_loop(Generator *g)
+{
+    Loop loop = {0};
+    if (!choose_bounds(g, &loop))
+        return;
+    maybe_walk(g, &loop, 1U << below(g, 4));
+    open_loop(g, &loop);
+    if (loop.plan.walks)
+        add_region(g, (Region){.base = loop.counter, .size = (unsigned)loop.plan.step, .align = 1});
+    nested_statements(g);
+    observe_scope(g, &loop.in_header);
+    close_loop(g, &loop);
+}
+
+/* The places that a kernel reads or writes, one a pass: through a pointer that moves in step with
+ * the counter, through the counter as an index, or always the same one. */
+typedef struct Stream {
+    Region region;
+    Term start;
+    Variable pointer;
+    uint64_t step;
+    enum { BY_POINTER, BY_INDEX, FIXED } kind;
+} Stream;
+
+static Stream new_stream(Generator *g, const Loop *loop, unsigned size)
+{
+    unsigned extent = size * (loop->plan.trips + 1);
+    const Region *region = find_region(g, extent, true, false);
+    if (!region)
+        region = add_array(g, extent);
+    Stream stream = {*region, address_in(g, region, extent, size), .step = size};
+    stream.kind = chance(g, 55) ? BY_POINTER : chance(g, 65) ? BY_INDEX : FIXED;
+    if (stream.kind != BY_POINTER)
+        return stream;
+    if (chance(g, 25)) {
+        stream.start = with_constant(g, "add", stream.start, extent - size);
+        stream.step = -stream.step;
+    }
+    stream.pointer = new_variable(g, chance(g, 50), 'l', stream.start);
+    return stream;
+}
+
+static Term next_place(Generator *g, const Stream *stream, unsigned size)
+{
+    if (stream->kind == FIXED)
+        return stream->start;
+    if (stream->kind == BY_INDEX)
+        return indexed_address(g, &stream->region, size, size);
+    Term place = frozen(g, read_variable(g, stream->pointer));
+    Term next = with_constant(g, "add", place, stream->step);
+    assign(g, stream->pointer, next);
+    return chance(g, 80) ? place : next;
+}
+
+/* A tight loop that fills, copies or sums memory, with nothing else in it. */
+void kernel_loop(Generator *g)
+{
+    static const char *const names[] = {"add", "xor", "sub"};
+    Loop loop = {.is_plain = true};
+    if (!choose_bounds(g, &loop))
+        return;
+    char stored = letter_of(g, "bbhwl"), type = temporary_type(stored);
+    unsigned size = bytes_of(stored), count = 1 + below(g, MOST_STREAMS);
+    Stream streams[MOST_STREAMS];
+    for (unsigned i = 0; i < count; i++)
+        streams[i] = new_stream(g, &loop, size);
+    Term value = chance(g, 50) ? integer(type, below(g, 256) * (UINT64_MAX / 255))
+                               : frozen(g, any_operand(g, type));
+    maybe_walk(g, &loop, size);
+    open_loop(g, &loop);
+    Term target = loop.plan.walks ? loop.counter : next_place(g, &streams[0], size);
+    for (unsigned i = 1; i < count; i++) {
+        Term place = chance(g, 80) ? next_place(g, &streams[i], size) : target;
+        Term item = load_as(g, type, stored, place);
+        value = i == 1 && chance(g, 40) ? item : binary(g, type, ONE_OF(g, names), value, item);
+    }
+    emit(g, "store%c %s, %s", stored, value.text, target.text);
+    if (count > 1 && chance(g, 15)) {
+        unsigned stay = new_block(g);
+        branch(g, with_constant(g, "and", value, 7), stay, loop.exit, NULL);
+        enter(g, stay);
+    }
+    g->signature->cost += g->scope.repeats;
+    close_loop(g, &loop);
+    for (unsigned i = 0; i < count; i++)
+        if (streams[i].kind == BY_POINTER && chance(g, 30))
+            keep(g, binary(g, 'l', "sub", read_variable(g, streams[i].pointer), streams[i].start));
 }
 
 /* States that jump to one another at random until the fuel runs out: irreducible, as a rule. */

@@ -5,7 +5,7 @@
 
 #include "generator.h"
 
-enum { LARGEST_AGGREGATE = 64, STATE_SIZE = 128, TABLE_SIZE = 64 };
+enum { LARGEST_AGGREGATE = 64, STATE_SIZE = 128 };
 
 static unsigned aligned(unsigned offset, unsigned align)
 {

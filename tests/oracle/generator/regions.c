@@ -55,19 +55,15 @@ static Term widened_index(Generator *g, uint64_t *bias)
     return unary(g, 'l', is_signed ? "extsw" : "extuw", index.term);
 }
 
-/* The address of `size` bytes of the region, at a multiple of `align`. */
-Term address_in(Generator *g, const Region *region, unsigned size, unsigned align)
+Term indexed_address(Generator *g, const Region *region, unsigned size, unsigned align)
 {
-    unsigned room = (region->size - size) / align, scale = align << below(g, 2);
-    if (region->is_private || room < 2 || chance(g, 55))
-        return at_offset(g, region->base,
-                         align * below(g, (room > 3 && chance(g, 50) ? 3 : room) + 1));
+    unsigned room = (region->size - size) / align, scale = align << (room >= 2 && chance(g, 25));
     uint64_t span = g->scope.index.span, bias = 0;
     Term index;
-    if (g->scope.index.term.type && span * scale / align <= room && chance(g, 80)) {
+    if (g->scope.index.term.type && span * scale / align <= room && chance(g, 90)) {
         index = widened_index(g, &bias);
     } else {
-        for (span = 1; (2 * span + 1) * scale / align <= room;)
+        for (span = 0; (2 * span + 1) * scale / align <= room;)
             span = 2 * span + 1;
         index = with_constant(g, "and", any_value(g, letter_of(g, "wl")), span);
         if (index.type == 'w')
@@ -79,6 +75,15 @@ Term address_in(Generator *g, const Region *region, unsigned size, unsigned alig
     if (chance(g, 50) && offset + 4096 < 8192)
         return at_offset(g, binary(g, 'l', "add", region->base, index), offset);
     return binary(g, 'l', "add", at_offset(g, index, offset), region->base);
+}
+
+/* The address of `size` bytes of the region, at a multiple of `align`. */
+Term address_in(Generator *g, const Region *region, unsigned size, unsigned align)
+{
+    unsigned room = (region->size - size) / align;
+    if (!region->is_private && room >= 2 && chance(g, 45))
+        return indexed_address(g, region, size, align);
+    return at_offset(g, region->base, align * below(g, (room > 3 && chance(g, 50) ? 3 : room) + 1));
 }
 
 typedef struct Access {
@@ -300,6 +305,10 @@ void pointer_statement(Generator *g)
     }
     if (chance(g, 30))
         keep(g, comparison(g, "eq", pointer, chance(g, 50) ? other : integer('l', 0)));
+    if (chance(g, 15)) { /* a function that only reads, and yet returns its argument */
+        Term byte = load_as(g, 'w', 'b', pointer);
+        pointer = define(g, 'l', "call $memchr(l %s, w %s, l 1)", pointer.text, byte.text);
+    }
     add_region(g, (Region){.base = pointer, .size = size, .align = 1});
 }
 
@@ -314,6 +323,18 @@ void allocation_statement(Generator *g)
     fill(g, base, size);
     keep(g, with_constant(g, "and", base, align - 1));
     add_region(g, (Region){.base = base, .size = least, .align = align, .is_whole = true});
+}
+
+/* A new local of at least `size` plain bytes. */
+const Region *add_array(Generator *g, unsigned size)
+{
+    size = (size + 7) & ~7U;
+    Region array = {new_slot(g, size, 8), size, 8, .is_whole = true};
+    copy_disjoint(g, array.base, global(g, "table", 0), size < TABLE_SIZE ? size : TABLE_SIZE);
+    if (size > TABLE_SIZE)
+        fill(g, at_offset(g, array.base, TABLE_SIZE), integer('l', size - TABLE_SIZE));
+    add_region(g, array);
+    return &g->regions[g->scope.region_count - 1];
 }
 
 Region new_local(Generator *g, const Aggregate *aggregate)

@@ -240,8 +240,8 @@ void statements(Generator *g, unsigned count)
         {call_statement, 7, false},    {assertion, 1, false},
         {if_statement, 9, true},       {switch_statement, 2, true},
         {early_exit, 4, true},         {counted_loop, 9, true},
-        {tangled_loop, 2, true},       {pressure, 1, true},
-        {half_assigned, 1, true},
+        {kernel_loop, 6, false},       {tangled_loop, 2, true},
+        {pressure, 1, true},           {half_assigned, 1, true},
     };
     for (; count > 0 && g->statements_left > 0; count--) {
         size_t choice =

@@ -7,6 +7,7 @@ typedef struct Call {
     Machine *m;
     const Value *arguments;
     size_t count;
+    char type; /* for functions that come in several types */
 } Call;
 
 static Value next_argument(Call *call)
@@ -82,12 +83,32 @@ static Value call_fflush(Call *call)
     return number(0, 'w');
 }
 
-static Value call_labs(Call *call)
+static Value call_abs(Call *call)
 {
-    uint64_t bits = next_number(call, 'l');
-    if (bits == UINT64_C(1) << 63)
-        refuse(call->m, "labs overflows");
-    return number(bits >> 63 ? -bits : bits, 'l');
+    uint64_t bits = next_number(call, call->type), sign = UINT64_C(1)
+                                                          << (8 * size_of(call->type) - 1);
+    if (bits == sign)
+        refuse(call->m, "an absolute value overflows");
+    return number(bits & sign ? -bits : bits, call->type);
+}
+
+static Value call_fabs(Call *call)
+{
+    Value value = narrowed(next_argument(call), call->type);
+    value.bits &= UINT64_MAX >> (65 - 8 * size_of(call->type));
+    return value;
+}
+
+static Value call_memchr(Call *call)
+{
+    Value at = next_argument(call);
+    char wanted = (char)next_number(call, 'b');
+    for (uint64_t left = next_number(call, 'l'); left > 0; left--) {
+        Value here = at;
+        if (next_character(call->m, &at) == wanted)
+            return here;
+    }
+    return number(0, 'l');
 }
 
 static Value call_memset(Call *call)
@@ -132,13 +153,15 @@ Value call_library(Machine *m, const Name *name, const Value *arguments, size_t 
     static const struct {
         const char *name;
         Value (*run)(Call *);
+        char type;
     } library[] = {
-        {"$printf", call_printf}, {"$putchar", call_putchar}, {"$fflush", call_fflush},
-        {"$labs", call_labs},     {"$memset", call_memset},   {"$memmove", call_memmove},
-        {"$memcpy", call_memcpy}, {"$swab", call_swab},
+        {"$printf", call_printf, 0},   {"$putchar", call_putchar, 0}, {"$fflush", call_fflush, 0},
+        {"$abs", call_abs, 'w'},       {"$labs", call_abs, 'l'},      {"$fabsf", call_fabs, 's'},
+        {"$fabs", call_fabs, 'd'},     {"$memchr", call_memchr, 0},   {"$memset", call_memset, 0},
+        {"$memmove", call_memmove, 0}, {"$memcpy", call_memcpy, 0},   {"$swab", call_swab, 0},
     };
     for (size_t i = 0; i < LENGTH(library); i++)
         if (is_spelled(name, library[i].name))
-            return library[i].run(&(Call){m, arguments, count});
+            return library[i].run(&(Call){m, arguments, count, library[i].type});
     refuse(m, "%.*s is not a known function", (int)name->length, name->text);
 }
