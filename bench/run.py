@@ -15,6 +15,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 
 import compiler
+import explain
 import generated
 import profiles
 from harness.process import Failure, Unavailable, parse_with_options, some_of
@@ -29,6 +30,7 @@ STANDARD = {
     "scaling": compiler.scaling,
     "jit": compiler.latency,
     "allocators": compiler.allocators,
+    "explain": explain.explain,
     "run": generated.run_time,
     "profile": profiles.speed_up,
     "size": generated.code_size,

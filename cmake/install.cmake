@@ -25,5 +25,5 @@ set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME phial-${PROJECT_VERSION})
 set(CPACK_SOURCE_IGNORE_FILES "${PROJECT_SOURCE_DIR}/(build[^/]*|[.]git|[.][a-z]*_cache)/"
-    "/bindings/.*/target/" "/__pycache__/")
+    "/bindings/.*/target/" "/__pycache__/" "/node_modules/")
 include(CPack)

@@ -14,6 +14,8 @@ tracked '*.sh' .ci/run | xargs -0 shellcheck
 ruff format --check
 ruff check
 mypy
+npm ci --silent --no-audit --no-fund
+npm run --silent lint
 (
     cd bindings/rust
     cargo fmt --check

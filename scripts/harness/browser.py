@@ -148,7 +148,7 @@ def start_browser() -> Iterator[Browser]:
         with subprocess.Popen(
             [program, *flags],
             close_fds=False,
-            preexec_fn=connect,  # noqa: PLW1509 - no thread is running
+            preexec_fn=connect,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         ) as process:

@@ -40,7 +40,7 @@ const SMALL = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 const HUGE = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 export function amount(n) {
-  if (n > 0 && n < 0.001) return "<0.001";
+  if (n > 0 && n < 0.001) return n.toExponential(0);
   return (n < 10 ? SMALL : n < 1e6 ? WHOLE : HUGE).format(n);
 }
 
@@ -62,9 +62,12 @@ export function valueChip(f, value, loc = 0) {
 }
 
 export const placeChip = (f, loc) => html("span.chip", paint(f, loc), f.placeName(loc));
-export const blockLink = (f, b) => html("button.link", { "data-block": b }, f.blockName(b));
-export const edgeLink = (f, e, text) => html("button.link", { "data-edge": e }, text);
-export const instLink = (f, i) => html("button.link", { "data-row": f.insts.row[i] }, `#${i}`);
+
+/** Not a button, which could only be cut off whole where a line is too long. */
+const link = (target, text) => html("a.link", target, { role: "link", tabindex: 0 }, text);
+export const blockLink = (f, block) => link({ "data-block": block }, f.blockName(block));
+export const edgeLink = (edge, text) => link({ "data-edge": edge }, text);
+export const instLink = (f, inst) => link({ "data-row": f.insts.row[inst] }, `#${inst}`);
 
 /** Rows of one height in a scrolling element. Only those in view exist. */
 export class Scroller {

@@ -119,12 +119,13 @@ export class Graph {
     );
   }
 
-  drawEdge({ index, d, head, spot, isBack }) {
-    const { f, edge } = this.view;
+  drawEdge({ index, d, head, spot, kind }) {
+    const { f, edge, block } = this.view;
+    const touches = f.edges.source[index] === block || f.edges.target[index] === block;
     const frequency = f.edges.frequency[index];
     const edits = f.edgeEdits.get(index) ?? [];
     return svg(
-      `g.edge${isBack ? ".back" : ""}${index === edge ? ".current" : ""}`,
+      `g.edge.${kind}${touches ? ".touching" : ""}${index === edge ? ".current" : ""}`,
       { "data-edge": index, style: `--heat:${this.heat(frequency)}` },
       svg("title", `${f.edgeName(index)}, ×${amount(frequency)}, ${plural(edits.length, "edit")}`),
       svg("path.grip", { d }),

@@ -111,6 +111,7 @@ function aboutFunction(view) {
         { id: "classes" },
         some(view, classes, (members) => html("div.group", chipList(view, members))),
       ),
+    byId("key").content.cloneNode(true),
   ];
 }
 
@@ -166,7 +167,7 @@ function phiInputs(view, block, phi) {
   return some(view, f.edgesTo(block), (edge) => {
     const arg = f.phisOn(edge).get(phi);
     const input = arg === NONE ? "undefined" : valueChip(f, arg);
-    return html("div.line", input, "from", edgeLink(f, edge, f.blockName(f.edges.source[edge])));
+    return html("div.line", input, "from", edgeLink(edge, f.blockName(f.edges.source[edge])));
   });
 }
 
@@ -202,7 +203,7 @@ function edgeList(view, edges) {
       { "data-edge": edge },
       html(
         "div.line",
-        edgeLink(f, edge, f.edgeName(edge)),
+        edgeLink(edge, f.edgeName(edge)),
         html("span.amount", `×${amount(f.edges.frequency[edge])}`),
       ),
       some(view, movesOn(view, edge), (move) => copyLine(f, move)),
@@ -280,7 +281,7 @@ function aboutEdit(view, edit) {
       "p",
       edit.edge === NONE
         ? ["In ", blockLink(f, edit.block)]
-        : ["On ", edgeLink(f, edit.edge, f.edgeName(edit.edge))],
+        : ["On ", edgeLink(edit.edge, f.edgeName(edit.edge))],
       `. It runs ×${amount(edit.frequency)} for each call, and costs ${amount(edit.cost)}.`,
     ),
     section("Why", html("p.story", explainEdit(view, edit).story)),

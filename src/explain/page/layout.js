@@ -9,6 +9,7 @@ const NODE_HEIGHT = 34;
 const GAP = { x: 12, y: 26 };
 const LOOP_PADDING = { left: 9, right: 21, top: 11, bottom: 20 };
 const MAX_GUIDED_LAYERS = 10;
+const FAR = 200; // an edge that falls further with no gaps passes behind other nodes
 const MAX_LABEL_LENGTH = 16;
 
 function makeNode(owner, rank, width, height) {
@@ -120,12 +121,13 @@ function routeForward(from, to, legs) {
       fallTo(gap.floor);
     }
   }
+  const kind = to.y - y > FAR ? "far" : "near";
   const reach = to.width / 2 - 12;
   const endX = middleOf(to) + Math.max(-reach, Math.min(reach, (x - middleOf(to)) / 3));
   const spot = { x: (x + endX) / 2, y: (y + to.y - 6) / 2 };
   curveTo(endX, to.y - 6);
   const head = `M${x} ${to.y}l-3.5-6h7z`;
-  return { d, head, spot, x: left, y: from.y, width: right - left, height: to.y - from.y };
+  return { d, head, spot, kind, x: left, y: from.y, width: right - left, height: to.y - from.y };
 }
 
 /** Up the right-hand side of the loop's box. */
@@ -138,7 +140,7 @@ function routeBack(from, to) {
   const head = `M${end} ${high}l6-3.5v7z`;
   const left = Math.min(x, end);
   const spot = { x: rail, y: low - 14 };
-  return { d, head, spot, isBack: true, x: left, y: high, width: rail - left, height: low - high };
+  return { d, head, spot, kind: "back", x: left, y: high, width: rail - left, height: low - high };
 }
 
 /** Boxes, with x, y, width and height, for each reachable block, each loop and each edge. */
@@ -166,7 +168,7 @@ export function layOutGraph(f) {
     return { index, from, to, legs: from.rank < to.rank ? findLegs(from, to) : null };
   });
 
-  loops.toReversed().forEach(layOutLoop);
+  [...loops].reverse().forEach(layOutLoop);
   for (const loop of loops) {
     for (const node of loop.nodes) {
       Object.assign(node, { x: node.x + loop.x, y: node.y + loop.y, floor: node.floor + loop.y });

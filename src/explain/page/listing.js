@@ -2,11 +2,11 @@
 import { Row, span } from "./allocation.js";
 import { InstFlag, KIND_NAMES, NONE } from "./data.js";
 import { Scroller, amount, byId, edgeLink, html, joined, setChildren, valueChip } from "./dom.js";
-import { Lanes, lanesWidth } from "./lanes.js";
+import { Lanes, fullLanesWidth } from "./lanes.js";
 import { explainEdit } from "./reasons.js";
 
 const MAX_CHIPS = 12;
-const TEXT_WIDTHS = { least: 420, usual: 560, most: 820 };
+const TEXT_WIDTHS = { least: 420, usual: 600, most: 680 };
 
 export const kindTag = (edit) => html(`span.tag.${KIND_NAMES[edit.kind]}`, KIND_NAMES[edit.kind]);
 
@@ -38,13 +38,13 @@ function instCells({ f }, { inst, block }) {
     operands.filter((o) => o.isDef === isDef).map((o) => valueChip(f, o.value, o.loc));
   const [defs, uses] = [chips(true), chips(false)];
   const edges = inst === f.terminatorOf(block) ? f.edgesFrom(block).slice(0, MAX_CHIPS) : [];
-  const targets = edges.map((edge) => edgeLink(f, edge, f.blockName(f.edges.target[edge])));
+  const targets = edges.map((edge) => edgeLink(edge, f.blockName(f.edges.target[edge])));
   const isLeftOut = f.isReached(block) && f.isLeftOut(inst);
   const excuse = f.insts.flags[inst] & InstFlag.COPY ? "no code of its own" : "made where needed";
   return {
     selector: isLeftOut || !f.isReached(block) ? "div.row.left-out" : "div.row",
     number: inst,
-    code: [{ title: f.instText(inst) }, f.instText(inst)],
+    code: f.instText(inst),
     notes: [
       defs.length > 0 && [defs, uses.length > 0 ? " ← " : " "],
       uses,
@@ -59,7 +59,7 @@ function editCells(view, { edit }) {
   return {
     selector: `div.row.edit.${KIND_NAMES[edit.kind]}`,
     number: kindTag(edit),
-    code: [{ title: f.editText(edit) }, f.editText(edit)],
+    code: f.editText(edit),
     notes: [
       edit.value !== NONE && valueChip(f, edit.value, edit.to),
       html("span.why", explainEdit(view, edit).brief),
@@ -83,6 +83,7 @@ export class Listing {
 
   open(view) {
     this.view = view;
+    this.lanesWidth = 0;
     this.scroller.reset(view.f.rows.length);
   }
 
@@ -90,12 +91,17 @@ export class Listing {
     const { view, scroller } = this;
     const { clientWidth, scrollLeft } = scroller.element;
     const { least, usual, most } = TEXT_WIDTHS;
-    const wanted = Math.max(clientWidth - lanesWidth(view), Math.min(usual, 0.62 * clientWidth));
+    const wanted = Math.max(
+      clientWidth - fullLanesWidth(view),
+      Math.min(usual, 0.57 * clientWidth),
+    );
     const textWidth = Math.round(Math.min(Math.max(wanted, least), most));
     scroller.element.parentElement.style.setProperty("--text-width", `${textWidth}px`);
-    scroller.sheet.style.width = `${textWidth + lanesWidth(view)}px`;
 
     const lanes = new Lanes(view, first, end, scrollLeft, clientWidth - textWidth);
+    // It never shrinks, so that no scroll bar comes and goes.
+    this.lanesWidth = Math.max(this.lanesWidth, lanes.width);
+    scroller.sheet.style.width = `${textWidth + this.lanesWidth}px`;
     setChildren(byId("columns").querySelector("svg"), lanes.drawHead());
     this.onScroll(first, end);
     return view.highlight([...span(first, end).map((row) => this.drawRow(row)), lanes.draw()]);
@@ -104,12 +110,16 @@ export class Listing {
   drawRow(index) {
     const row = this.view.f.rows[index];
     const { selector, link, number, code, notes } = CELLS[row.type](this.view, row);
+    const cell = (name, parts) => {
+      const element = html(`span.${name}`, parts);
+      return Object.assign(element, { title: element.textContent });
+    };
     return html(
       selector + (index === this.view.row ? ".current" : ""),
       link ?? { "data-row": index },
       html("span.number", number),
-      html("span.code", code),
-      html("span.notes", notes),
+      cell("code", code),
+      cell("notes", notes),
     );
   }
 }

@@ -152,7 +152,7 @@ export class Liveness {
       const { type, inst, edge } = this.f.rows[index];
       const state = edge === NONE ? this.atInst(inst) : this.atTarget(edge);
       const edits = edge === NONE ? this.f.editsBefore.get(inst) : this.f.splits.get(edge);
-      for (const edit of type === Row.INST ? [] : (edits?.toReversed() ?? [])) {
+      for (const edit of type === Row.INST ? [] : [...(edits ?? [])].reverse()) {
         if (edit.row >= index) undoEdit(state, edit);
       }
       if (this.states.size >= MAX_KEPT_STATES) this.states.clear();

@@ -37,7 +37,12 @@ class Page {
     const count = (kind, n) => html(`span.count.${kind}`, plural(n, kind));
     setChildren(
       byId("counts"),
-      html("span", "cost ", html("b", amount(summary.cost))),
+      html(
+        "span",
+        { title: "Weighted by loop depth, as in the statistics" },
+        "cost ",
+        html("b", amount(summary.cost)),
+      ),
       count("move", summary.moves),
       count("store", summary.stores),
       count("reload", summary.reloads),
@@ -104,6 +109,8 @@ class Page {
     if (event.key === "/" && !event.target.matches("input")) {
       event.preventDefault();
       byId("filter").focus();
+    } else if (event.key === "Enter" && event.target.matches(".link")) {
+      event.target.click();
     } else if (event.key === "Escape" && this.view) {
       this.view.clear();
       this.render();

@@ -2,7 +2,8 @@
 import { KIND_NAMES, NONE } from "./data.js";
 import { byId, setChildren, svg } from "./dom.js";
 
-const CHART = { top: 20, height: 34 };
+const EXTENT = { top: 18, height: 3 };
+const CHART = { top: 23, height: 31 };
 const TICKS = { top: 56, height: 7 };
 
 export class Overview {
@@ -53,7 +54,7 @@ export class Overview {
       this.element,
       pressure && this.drawPressure(pressure),
       ticks,
-      ranges.length > 0 && this.drawSpans("path.extent", ranges, CHART),
+      ranges.length > 0 && this.drawSpans("path.extent", ranges, EXTENT),
       this.frame,
     );
   }

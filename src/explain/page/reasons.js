@@ -31,7 +31,8 @@ function findOrdeal({ f, live }, edit) {
 function forOperand({ f }, edit) {
   const { inst } = edit;
   const to = f.placeName(edit.to);
-  const use = inst !== NONE && f.operandsOf(inst).find((o) => !o.isDef && o.loc === edit.to);
+  const uses = inst === NONE ? [] : f.operandsOf(inst).filter((operand) => !operand.isDef);
+  const use = uses.find(({ loc }) => loc === edit.to) ?? uses.find((o) => o.value === edit.value);
   if (!use) {
     return {
       brief: `changes place, to ${to}`,
@@ -74,10 +75,11 @@ function forTie({ f }, edit) {
 function describeCalls(f, { calls, pressure }) {
   const lost = f.clobberedBy(calls[0]);
   const survivors = pressure.cls.order.filter((reg) => !lost.includes(reg)).length;
+  const which = calls.length > 1 ? `${plural(calls.length, "call")}, such as ` : "the call ";
   return [
-    `Its slot carries it across ${plural(calls.length, "call")}, and `,
-    `${survivors} of the ${pressure.limit} ${pressure.cls.name} registers would survive `,
-    calls.length > 1 ? "the first. " : "it. ",
+    ["It is live across ", which, instLink(f, calls[0]), ", which "],
+    survivors === 0 ? "none" : `only ${survivors}`,
+    ` of the ${pressure.limit} ${pressure.cls.name} registers survive. `,
   ];
 }
 
@@ -122,8 +124,8 @@ function forPressure(view, edit) {
   }
   if (calls.length > 0) {
     return {
-      brief: ["no register outlasts ", actor(f, calls[0])],
-      story: [describeCalls(f, ordeal), "It did not get one of those. ", PLACEMENT],
+      brief: ["no free register outlasts ", actor(f, calls[0])],
+      story: [describeCalls(f, ordeal), PLACEMENT],
     };
   }
   return {
