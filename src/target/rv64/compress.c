@@ -92,19 +92,22 @@ static int64_t immediate_of(const struct insn *insn)
     return insn->mode == MODE_REGISTER ? insn->imm : insn->offset;
 }
 
+/* A mask of 0 is for an operand that is not there. */
 static inline bool allows(uint32_t mask, unsigned reg)
 {
     return !mask || mask >> reg & 1;
 }
 
+/* The tests that fail most often come first. */
 static inline bool fits(const struct format *format, const struct insn *insn)
 {
+    if ((format->tied && insn->regs[RD] != insn->regs[RS1]) ||
+        !allows(format->rs1, insn->regs[RS1]))
+        return false;
     int64_t n = immediate_of(insn);
-    return allows(format->rs1, insn->regs[RS1]) &&
-           (!format->tied || insn->regs[RD] == insn->regs[RS1]) &&
-           allows(format->rd, insn->regs[RD]) && allows(format->rs2, insn->regs[RS2]) &&
-           n >= format->least && n <= format->most && !(n & (format->step - 1)) &&
-           (n || !format->nonzero);
+    return n >= format->least && n <= format->most && !(n & (format->step - 1)) &&
+           (n || !format->nonzero) && allows(format->rd, insn->regs[RD]) &&
+           allows(format->rs2, insn->regs[RS2]);
 }
 
 static bool commutes(unsigned op)
@@ -126,7 +129,7 @@ void ph_rv64_compress(struct insn *insn)
     }
 }
 
-static uint32_t register_bits(unsigned reg, uint32_t mask, unsigned at)
+static inline uint32_t register_bits(unsigned reg, uint32_t mask, unsigned at)
 {
     return at ? (mask == COMMON ? reg % 8 : reg) << at : 0;
 }

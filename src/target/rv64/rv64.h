@@ -184,10 +184,10 @@ static inline int64_t first_of_two_imms(int64_t n)
     return is_imm(n - first) ? first : 0;
 }
 
-/* Bits `high` to `low` of `n`, placed from bit `at`. */
+/* Bits `high` to `low` of the low word of `n`, placed from bit `at`. */
 static inline uint32_t place_bits(int64_t n, unsigned high, unsigned low, unsigned at)
 {
-    return (uint32_t)((uint64_t)n >> low & low_bits(high - low + 1)) << at;
+    return ((uint32_t)n << (31 - high) >> (31 - high + low)) << at;
 }
 
 static inline uint32_t imm_bits(int64_t n, bool is_store)
