@@ -27,6 +27,7 @@ struct arm {
     uint32_t block;   /* NONE if the branch goes straight there */
     struct exit exit; /* the edge into the join */
     uint32_t cost;
+    ref sole; /* its instruction, if it has just one */
 };
 
 /* How to get `yes` or `no` from a condition of 0 or 1 without selecting. */
@@ -53,10 +54,14 @@ static struct arm find_arm(const struct func *f, struct exit exit)
     uint32_t block = target_of(f, exit).block;
     if (block_at(f, block)->preds.count != 1 || terminator_of(f, block)->op != OP_JMP ||
         body_size(f, block, MOST_IN_ARM) > MOST_IN_ARM)
-        return (struct arm){NONE, exit, 0};
-    struct arm arm = {block, {block, 0}, 0};
-    FOR_INSTS (r, f, block)
-        arm.cost += cost_to_speculate(inst_at(f, r));
+        return (struct arm){.block = NONE, .exit = exit};
+    struct arm arm = {.block = block, .exit = {block, 0}};
+    FOR_INSTS (r, f, block) {
+        uint32_t cost = cost_to_speculate(inst_at(f, r));
+        if (cost)
+            arm.sole = arm.cost ? 0 : r;
+        arm.cost += cost;
+    }
     return arm;
 }
 
@@ -93,6 +98,27 @@ static struct formula find_formula(const struct func *f, enum type type, ref yes
     return formula;
 }
 
+/* Whether `r` is a float plus or minus a finite number, whose bits, as a term, go to `*term`. */
+static bool read_float_term(const struct func *f, ref r, uint64_t *term)
+{
+    const struct inst *inst = inst_at(f, r);
+    if ((inst->op != OP_ADD && inst->op != OP_SUB) || !is_float(inst->type) ||
+        inst_at(f, inst->args[1])->op != OP_CONST)
+        return false;
+    uint64_t sign = bit(8 * type_size(inst->type) - 1);
+    uint64_t infinity = sign - bit(inst->type == TYPE_S ? 23 : 52);
+    *term = inst_at(f, inst->args[1])->bits ^ (inst->op == OP_SUB ? sign : 0);
+    return (*term & infinity) != infinity;
+}
+
+/* Rounding, as in x < 0 ? x - 0.5 : x + 0.5, is as unpredictable as a branch can be. It takes one
+ * addition once the term has been selected, as an integer. */
+static bool differ_in_term(const struct func *f, ref yes, ref no, uint64_t terms[2])
+{
+    return read_float_term(f, yes, &terms[0]) && read_float_term(f, no, &terms[1]) &&
+           inst_at(f, yes)->args[0] == inst_at(f, no)->args[0];
+}
+
 static uint32_t cost_to_select(const struct func *f, unsigned features, enum type type, ref yes,
                                ref no)
 {
@@ -102,15 +128,29 @@ static uint32_t cost_to_select(const struct func *f, unsigned features, enum typ
     return can_select || find_formula(f, type, yes, no).op != OP_NOP ? SELECT_COST : MOST_COST + 1;
 }
 
+static ref build_select(struct func *f, ref branch, enum type type, ref yes, ref no)
+{
+    struct inst select = {.op = OP_SELECT, .type = type, .place = NONE};
+    select.args[0] = inst_at(f, branch)->args[0];
+    select.args[1] = yes;
+    select.args[2] = no;
+    return ph_build(f, branch, select);
+}
+
 static ref build_choice(struct func *f, ref branch, enum type type, ref yes, ref no)
 {
-    ref condition = inst_at(f, branch)->args[0];
-    struct formula formula = find_formula(f, type, yes, no);
-    if (formula.op == OP_NOP) {
-        struct inst select = {.op = OP_SELECT, .type = type, .args = {condition, yes, no}};
-        select.place = NONE;
-        return ph_build(f, branch, select);
+    uint64_t terms[2];
+    if (differ_in_term(f, yes, no, terms)) {
+        enum type integer = type == TYPE_S ? TYPE_W : TYPE_L;
+        ref first = ph_const(f, integer, terms[0]), second = ph_const(f, integer, terms[1]);
+        ref term = build_select(f, branch, integer, first, second);
+        term = build_cast(f, branch, term, integer, type);
+        return build_binary(f, branch, OP_ADD, type, inst_at(f, yes)->args[0], term);
     }
+    struct formula formula = find_formula(f, type, yes, no);
+    if (formula.op == OP_NOP)
+        return build_select(f, branch, type, yes, no);
+    ref condition = inst_at(f, branch)->args[0];
     struct test test = test_of(f, condition);
     ref truth = condition;
     if (formula.inverted || inst_at(f, condition)->op != OP_CMP) {
@@ -133,6 +173,9 @@ static bool pays(const struct func *f, unsigned features, const struct arm *arms
 {
     struct edge yes = target_of(f, arms[0].exit), no = target_of(f, arms[1].exit);
     uint32_t cost = arms[0].cost + arms[1].cost, num_phis = 0;
+    uint64_t terms[2];
+    if (differ_in_term(f, arms[0].sole, arms[1].sole, terms))
+        cost = 1;
     FOR_PHIS (phi, f, yes.block) {
         cost += cost_to_select(f, features, inst_at(f, phi)->type,
                                resolve(f, *phi_input(f, phi, yes.index)),

@@ -155,6 +155,18 @@ static void short_choices_become_selections(void **state)
     assert_occurs(0, "select");
 }
 
+static void rounding_selects_its_term(void **state)
+{
+    (void)state;
+    try_il(FUNCTION
+           " %i =s swtof %w\n %v =s div %i, s_8\n %c =w clts %v, s_0\n jnz %c, @down, @up\n"
+           "@down\n %a =s sub %v, s_0.5\n jmp @join\n@up\n %b =s add %v, s_0.5\n"
+           "@join\n %t =s phi @down %a, @up %b\n %r =l stosi %t\n ret %r\n}");
+    assert_occurs(0, "jnz");
+    assert_occurs(1, "=w select");
+    assert_occurs(1, "=s add");
+}
+
 static void what_may_trap_keeps_its_branch(void **state)
 {
     (void)state;
@@ -192,6 +204,7 @@ int main(void)
         cmocka_unit_test(small_sets_are_bit_tests_and_ranges),
         cmocka_unit_test(any_set_of_cases_keeps_its_meaning),
         cmocka_unit_test(short_choices_become_selections),
+        cmocka_unit_test(rounding_selects_its_term),
         cmocka_unit_test(what_may_trap_keeps_its_branch),
         cmocka_unit_test(a_call_before_a_shared_return_is_a_tail_call),
         cmocka_unit_test(a_frame_that_the_callee_can_see_is_kept),
