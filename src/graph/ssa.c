@@ -23,6 +23,8 @@
 /* Each sweep settles any chain of trivial phis that runs its way. Real code needs one or two. */
 enum { MAX_TRIVIAL_SWEEPS = 8 };
 
+enum { MIN_WIDE_JOIN = 4, MAX_FORWARD_EDGES = 16 };
+
 struct ssa_variable {
     uint32_t value, rank; /* from its last write or pending read; rank is NONE at first */
     uint32_t last_write, last_pending; /* heads of lists */
@@ -152,38 +154,17 @@ uint32_t ph_ssa_resolve(struct ssa_builder *ssa, uint32_t value)
 
 /* ---- Looking up pending reads --------------------------------------------------------------- */
 
-/* Where the span from `parent` to `rank` ends: a path can go further than the block only round a
- * loop that it is in and `parent` is not. `open` holds the block's loops by depth. */
-static uint32_t dominator_span_end(const struct flow *flow, const uint32_t *open, uint32_t depth,
-                                   uint32_t parent, uint32_t rank)
-{
-    if (flow->loops[open[depth]].first <= parent)
-        return rank;
-    uint32_t inside = 0, outside = depth;
-    while (outside - inside > 1) {
-        uint32_t middle = (inside + outside) / 2;
-        if (flow->loops[open[middle]].first <= parent)
-            inside = middle;
-        else
-            outside = middle;
-    }
-    return flow->loops[open[outside]].end;
-}
-
 static void build_ssa_ladders(struct ssa_builder *ssa)
 {
     const struct flow *flow = ssa->flow;
     struct ssa_ladder *ladders = NEW(ssa->arena, struct ssa_ladder, flow->num_reached);
-    uint32_t *open = NEW(ssa->arena, uint32_t, flow->num_loops);
-    open[0] = 0;
-    open[loop_depth(flow, 0)] = flow->loop_of[0];
     ladders[0] = (struct ssa_ladder){.variable = NONE};
 
     for (uint32_t rank = 1; rank < flow->num_reached; rank++) {
-        uint32_t block = flow->order[rank], depth = loop_depth(flow, block);
-        uint32_t parent = flow->rank[flow->idom[block]];
-        open[depth] = flow->loop_of[block];
-        uint32_t end = dominator_span_end(flow, open, depth, parent, rank);
+        uint32_t block = flow->order[rank], parent = flow->rank[flow->idom[block]];
+        /* A path can go further than the block only round a loop that its parent is not in. */
+        uint32_t loop = outermost_loop_after(flow, block, parent);
+        uint32_t end = loop ? flow->loops[loop].end : rank;
 
         const struct ssa_ladder *up = &ladders[parent], *far = &ladders[up->far];
         struct ssa_ladder *ladder = &ladders[rank];
@@ -260,14 +241,49 @@ static uint32_t look_up_variable(struct ssa_builder *ssa, uint32_t rank, bool at
     return ladder->value;
 }
 
+/* Whether a path within the span before `join` may lead there from the end of `from`. */
+static bool may_reach_join(const struct ssa_builder *ssa, uint32_t from, uint32_t join)
+{
+    const struct flow *flow = ssa->flow;
+    const struct ssa_ladder *span = &ssa->ladders[join];
+    uint32_t queue[MAX_FORWARD_EDGES + 1] = {from}, count = 1, edges = 0;
+    for (uint32_t next = 0; next < count; next++) {
+        uint32_t block = flow->order[queue[next]];
+        for (uint32_t edge = flow->first_succ[block]; edge < flow->first_succ[block + 1]; edge++) {
+            uint32_t rank = flow->rank[flow->succs[edge]];
+            if (rank == join || ++edges > MAX_FORWARD_EDGES)
+                return true;
+            if (rank > span->parent && rank < span->parent_end)
+                queue[count++] = rank;
+        }
+    }
+    return false;
+}
+
+/* The few writes in the span of a wide join often leave by another way, as on an error. Seeing
+ * that saves a lookup for each predecessor. */
+static bool all_writes_miss(struct ssa_builder *ssa, uint32_t join, uint32_t num_preds)
+{
+    if (join == 0 || num_preds < MIN_WIDE_JOIN)
+        return false;
+    uint32_t first = last_write_below(ssa, ssa->ladders[join].parent_end);
+    uint32_t end = last_write_below(ssa, ssa->ladders[join].parent + 1);
+    if (end - first > num_preds)
+        return false;
+    for (uint32_t i = first; i < end; i++)
+        if (may_reach_join(ssa, ssa->own_writes.at[i].rank, join))
+            return false;
+    return true;
+}
+
 static void complete_ssa_node(struct ssa_builder *ssa, uint32_t value)
 {
     const struct flow *flow = ssa->flow;
     uint32_t rank = ssa_node_of(ssa, value)->rank, block = flow->order[rank];
     uint32_t count = count_preds(flow, block);
     const struct pred *preds = flow->preds + flow->first_pred[block];
-    if (count == 1 && rank != 0) {
-        uint32_t input = look_up_variable(ssa, flow->rank[preds[0].block], true);
+    if ((count == 1 && rank != 0) || all_writes_miss(ssa, rank, count)) {
+        uint32_t input = look_up_variable(ssa, ssa->ladders[rank].parent, true);
         ssa_node_of(ssa, value)->stands_for = input;
         return;
     }

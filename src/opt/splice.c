@@ -170,6 +170,7 @@ static void copy_blocks(struct splice *s)
         if (b != 0) {
             block->preds.at = copy_edges(s, original->preds.at, original->preds.count);
             block->preds.count = block->preds.capacity = original->preds.count;
+            block->label = original->label;
             block->frequency = s->body->profiled
                                    ? MIN(frequency * original->frequency, GREATEST_FREQUENCY)
                                    : frequency;

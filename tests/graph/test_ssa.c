@@ -147,6 +147,34 @@ static void untouched_blocks_cost_nothing(void **state)
     assert_true(t->arena.total < (size_t)SIZE * 1024);
 }
 
+/* Each of SIZE tests leads to the join, or to a block that writes one variable and returns. */
+static void writes_that_miss_a_wide_join_cost_nothing(void **state)
+{
+    enum { SIZE = 2000, JOIN = 3 * SIZE };
+    struct fixture *t = *state;
+    for (uint32_t test = 0; test < JOIN; test += 3) {
+        add_block(t, test + 1, test + 3);
+        add_block(t, test + 2, JOIN);
+        add_block(t, NONE, NONE);
+    }
+    add_block(t, NONE, NONE);
+    struct ssa_builder *ssa = begin(t, SIZE);
+
+    uint32_t *reads = NEW(&t->arena, uint32_t, SIZE), count;
+    for (uint32_t rank = 0; rank <= JOIN; rank++) {
+        uint32_t block = t->flow.order[rank];
+        ph_ssa_enter(ssa, block);
+        if (block % 3 == 2)
+            ph_ssa_write(ssa, block / 3, 1);
+        for (uint32_t v = 0; v < SIZE && block == JOIN; v++)
+            reads[v] = ph_ssa_read(ssa, v);
+    }
+    ph_ssa_finish(ssa, &count);
+    for (uint32_t v = 0; v < SIZE; v++)
+        assert_int_equal(ph_ssa_resolve(ssa, reads[v]), NONE);
+    assert_true(t->arena.total < (size_t)SIZE * 2048);
+}
+
 /* ---- Random programs ------------------------------------------------------------------------ */
 
 enum { MAX_BLOCKS = 20, STEPS = 3, VARIABLES = 3, PROGRAMS = 10000, WALK = 200 };
@@ -289,6 +317,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_last_write_is_read_at_once_in_a_loop, set_up, tear_down),
         cmocka_unit_test_setup_teardown(written_on_one_path_keeps_its_phi, set_up, tear_down),
         cmocka_unit_test_setup_teardown(untouched_blocks_cost_nothing, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(writes_that_miss_a_wide_join_cost_nothing, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(random_programs_read_what_was_written, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
