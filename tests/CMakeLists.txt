@@ -62,6 +62,7 @@ add_e2e_test(patterns-unoptimised release patterns -t all -f obj -- --check -O0)
 add_e2e_test(random release random -t all -f asm,obj -- --check)
 add_e2e_test(random-few-registers any random -t all -f obj -s 101 -- --check --regs=4)
 add_e2e_test(random-matrix release random -t arm64,rv64 -f obj -s 301 --matrix)
+add_e2e_test(random-profiled any random -f obj -s 401 --profiled -- --check)
 add_e2e_test(abi any abi -t all -- --check)
 add_e2e_test(threads any random -f obj -s 201 -- -j4)
 

@@ -59,6 +59,7 @@ class Backend:
     target: Target = HOST
     form: str = "asm"
     options: tuple[str, ...] = ()
+    environment: tuple[str, ...] = ()  # of the programs that it builds, as NAME=VALUE
 
     def __str__(self) -> str:
         return " ".join([self.target.name, self.form, *self.options])
@@ -82,8 +83,10 @@ class Backend:
 
         `linked` are further inputs and options for the linker, which --run cannot take.
         """
+        prefix = ["env", *self.environment] if self.environment else []
         if self.form == "run":
             if linked:
                 raise Unavailable("it needs a linker")
-            return [self.path, *self.options, "--run", *sources, "--"]
-        return self.target.link([*self.compile(sources, folder), *linked], folder / "program")
+            return [*prefix, self.path, *self.options, "--run", *sources, "--"]
+        inputs = [*self.compile(sources, folder), *linked]
+        return [*prefix, *self.target.link(inputs, folder / "program")]

@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
@@ -50,6 +51,7 @@ def parse_arguments():
     add("-t", "--targets", type=some_of(TARGETS), default=[HOST.name], help="joined by commas")
     add("-f", "--forms", type=some_of(FORMS), default=["asm"], help="asm, obj, run or all")
     add("-m", "--matrix", action="store_true", help="try each level, allocator and --regs")
+    add("-p", "--profiled", action="store_true", help="record a profile, then compile with it")
     add("-j", "--jobs", type=int, default=1, help="checks to run at once")
     add("-k", "--keep", action="store_true", help="keep the files of each failure")
     add("-n", "--count", type=int, help="random programs or signatures; instructions of a shape")
@@ -71,18 +73,30 @@ def backends(args):
                     yield Backend(args.phial, target, form, options + args.options)
 
 
-def perform(check: Check, backend: Backend, keep: bool):
+def run_profiled(check, backend, folder):
+    profile = folder / "profile"
+    recording = (*backend.options, "--profile-generate")
+    check.run(
+        replace(backend, options=recording, environment=(f"PHIAL_PROFILE={profile}",)), folder
+    )
+    check.run(replace(backend, options=(*backend.options, f"--profile-use={profile}")), folder)
+
+
+def perform(check: Check, backend: Backend, args):
     """Run one check in a folder of its own; return the outcome and what there is to say."""
     folder = Path(tempfile.mkdtemp(prefix="phial-test-"))
     outcome, message = "passed", ""
     try:
         backend.target.require()
-        check.run(backend, folder)
+        if args.profiled:
+            run_profiled(check, backend, folder)
+        else:
+            check.run(backend, folder)
     except Unavailable as reason:
         outcome, message = "skipped", f"skip {check.name} [{backend}]: {reason}"
     except Failure as reason:
         outcome, message = "failed", f"FAIL {check.name} [{backend}]: {reason}"
-    if keep and outcome == "failed":
+    if args.keep and outcome == "failed":
         return outcome, f"{message}\nfiles kept in {folder}"
     shutil.rmtree(folder)
     return outcome, message
@@ -101,7 +115,7 @@ def main():
     checks = [c for c in checks if not args.names or any(n in c.name for n in args.names)]
     work = [(check, backend) for backend in backends(args) for check in checks]
     with ThreadPoolExecutor(args.jobs) as pool:
-        for outcome, message in pool.map(lambda job: perform(*job, args.keep), work):
+        for outcome, message in pool.map(lambda job: perform(*job, args), work):
             tally[outcome] += 1
             if message:
                 print(message, flush=True)
