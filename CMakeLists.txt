@@ -6,7 +6,7 @@ option(PHIAL_COMMANDS "Build the commands" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
-option(PHIAL_LTO "Optimise the commands as whole programs, which compiles the library twice" OFF)
+option(PHIAL_LTO "Optimise the phial command as a whole program, which compiles the library twice" OFF)
 option(PHIAL_STATIC "Link the phial command statically, so that it starts sooner" OFF)
 option(PHIAL_WERROR "Treat warnings as errors" OFF)
 

@@ -10,12 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_OUTPUTS = 2, MAX_LINKS = 40, TEMPORARY_NAME_SIZE = 32 };
 
 struct output {
     volatile sig_atomic_t unfinished; /* `temporary` may exist */
+    bool replaces;                    /* a file that exists */
     int fd;
     const char *name;    /* as the user gave it */
     char path[PATH_MAX]; /* with links followed */
@@ -118,6 +120,7 @@ static void replace_file(struct output *output, const struct stat *old)
 {
     if (access(output->path, W_OK) != 0)
         fail_output(output);
+    output->replaces = true;
     create_temporary(output, 0600);
     if (output->fd < 0)
         return;
@@ -183,6 +186,19 @@ phial_writer open_output(const char *path)
     return (phial_writer){write_output, output};
 }
 
+/* Renaming over a file makes ext4 start writing the new one to disk, which costs a tenth of a
+ * typical compilation. Exchanging the two is as atomic, though not every file system can. */
+static bool put_in_place(const struct output *output)
+{
+    enum { EXCHANGE = 2 }; /* RENAME_EXCHANGE, which some C libraries lack */
+    if (output->replaces && syscall(SYS_renameat2, AT_FDCWD, output->temporary, AT_FDCWD,
+                                    output->path, EXCHANGE) == 0) {
+        unlink(output->temporary);
+        return true;
+    }
+    return rename(output->temporary, output->path) == 0;
+}
+
 void finish_outputs(void)
 {
     /* Closing can still report a full disk, so no file is replaced until all are closed. */
@@ -190,7 +206,7 @@ void finish_outputs(void)
         if (close(outputs[i].fd) != 0)
             fail_output(&outputs[i]);
     for (int i = 0; i < num_outputs; i++) {
-        if (outputs[i].unfinished && rename(outputs[i].temporary, outputs[i].path) != 0)
+        if (outputs[i].unfinished && !put_in_place(&outputs[i]))
             fail_output(&outputs[i]);
         outputs[i].unfinished = false;
     }

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 case "${1-}" in
 example)
-    scripts/apt-install.sh gcc libc6-dev make cmake
+    scripts/apt-install.sh gcc libc6-dev musl-tools make cmake
     make
     set -x
     build/phial -o build/primes.s examples/primes.ssa
@@ -13,7 +13,7 @@ example)
     build/primes
     ;;
 test)
-    scripts/apt-install.sh gcc g++ libc6-dev make cmake pkgconf libcmocka-dev python3 git \
+    scripts/apt-install.sh gcc g++ libc6-dev musl-tools make cmake pkgconf libcmocka-dev python3 git \
         clang tcc lld gdb qemu-user \
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
     make test

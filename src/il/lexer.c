@@ -6,12 +6,14 @@
 
 #define IS_LETTER(c) (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z')
 #define CLASS(c)                                                                                   \
-    (IS_LETTER(c) || (c) == '.' || (c) == '_'   ? CHAR_NAME | CHAR_NAME_START                      \
-     : (c) >= '0' && (c) <= '9'                 ? CHAR_NAME | CHAR_DIGIT                           \
-     : (c) == '$'                               ? CHAR_NAME                                        \
-     : (c) == ' ' || (c) == '\t'                ? CHAR_BLANK                                       \
-     : (c) == '\n' || (c) == '\r' || (c) == '#' ? CHAR_LINE_END                                    \
-                                                : 0)
+    (IS_LETTER(c) || (c) == '.' || (c) == '_' ? CHAR_NAME | CHAR_NAME_START                        \
+     : (c) >= '0' && (c) <= '9'               ? CHAR_NAME | CHAR_DIGIT                             \
+     : (c) == '$'                             ? CHAR_NAME | CHAR_STOP                              \
+     : (c) == ' ' || (c) == '\t'              ? CHAR_BLANK                                         \
+     : (c) == '\n' || (c) == '\r'             ? CHAR_LINE_END                                      \
+     : (c) == '#'                             ? CHAR_LINE_END | CHAR_STOP                          \
+     : (c) == ':' || (c) == '}'               ? CHAR_STOP                                          \
+                                              : 0)
 #define CLASSES_4(c) CLASS(c), CLASS((c) + 1), CLASS((c) + 2), CLASS((c) + 3)
 #define CLASSES_16(c) CLASSES_4(c), CLASSES_4((c) + 4), CLASSES_4((c) + 8), CLASSES_4((c) + 12)
 #define CLASSES_64(c)                                                                              \

@@ -7,7 +7,10 @@
 #include "base/buffer.h"
 
 #if defined(__SSE2__) && HAVE_GNU_BUILTINS
+#define HAVE_SSE2 1
 #include <emmintrin.h>
+#else
+#define HAVE_SSE2 0
 #endif
 
 /* A stretch of text, and what a failure inside it needs. */
@@ -22,7 +25,8 @@ enum char_class {
     CHAR_NAME_START = 1 << 1,
     CHAR_NAME = 1 << 2,
     CHAR_DIGIT = 1 << 3,
-    CHAR_LINE_END = 1 << 4 /* a comment counts */
+    CHAR_LINE_END = 1 << 4, /* a comment counts */
+    CHAR_STOP = 1 << 5      /* skimming looks at it */
 };
 
 extern const uint8_t ph_char_classes[256];
@@ -151,7 +155,7 @@ static ALWAYS_INLINE bool short_word(const char *at, uint64_t *word, size_t *len
 /* How many of the TEXT_PADDING bytes from `at` can be part of a name, before one that cannot. */
 static ALWAYS_INLINE uint32_t name_stride(const char *at)
 {
-#if defined(__SSE2__) && HAVE_GNU_BUILTINS
+#if HAVE_SSE2
     /* A range is tested by moving it to the top of the signed bytes. */
     __m128i c = _mm_loadu_si128((const __m128i *)at);
     __m128i letter = _mm_add_epi8(c | _mm_set1_epi8(0x20), _mm_set1_epi8(127 - 'z'));

@@ -232,7 +232,6 @@ static void read_file(struct reader *reader, struct source source)
     struct module *module = reader->module;
     lexer->start = reader->at = source.text.at;
     lexer->end = end_of(source.text);
-    memset((void *)reader->stops, 0, sizeof reader->stops);
     ph_names_init(&reader->symbols, lexer->scratch, MIN(source.text.length / 512, 1 << 12));
     ph_names_init(&reader->types, lexer->scratch, 0);
     VEC_PUSH(reader->arena, module->sources, source);

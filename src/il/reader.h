@@ -14,9 +14,6 @@ struct function_text {
     const struct mnemonic_index *mnemonics;
 };
 
-/* The bytes that skimming stops at. */
-enum { STOP_SYMBOL, STOP_TYPE, STOP_COMMENT, STOP_BRACE, NUM_STOPS };
-
 struct reader {
     struct lexer lexer;
     const char *at;
@@ -25,7 +22,6 @@ struct reader {
     struct names symbols, types, debug_files; /* values: 1 + an index in the module */
     uint32_t debug_file;
     const struct mnemonic_index *mnemonics;
-    const char *stops[NUM_STOPS]; /* where each was last found, or the end of the file */
     VEC(struct mention) mentions;
     VEC(struct item) items;
 };

@@ -1,22 +1,34 @@
 /* Skimming a function: finding its end, and the global names in it.
  *
- * Only four bytes matter, and none is common. memchr() finds the next of each, so most of the text
- * is passed at a few dozen bytes an instruction, and none of it is searched twice for one byte. */
+ * Only four bytes matter, and none is common, so most of the text is passed many bytes at a time.
+ */
 #include "il/reader.h"
 
-/* The first stop at or after `at`, or the end of the file. */
-static const char *next_stop(struct reader *reader, const char *at)
+#if HAVE_SSE2
+/* A bit for each stop among the 16 bytes from `at`. */
+static inline uint64_t find_stops(const char *at)
 {
-    static const char bytes[NUM_STOPS] = {'$', ':', '#', '}'};
-    const char *end = reader->lexer.end, *first = end;
-    for (unsigned i = 0; i < NUM_STOPS; i++) {
-        if ((uintptr_t)reader->stops[i] < (uintptr_t)at) {
-            const char *found = memchr(at, bytes[i], (size_t)(end - at));
-            reader->stops[i] = found ? found : end;
-        }
-        first = MIN(first, reader->stops[i]);
+    __m128i c = _mm_loadu_si128((const __m128i *)at);
+    __m128i stops = _mm_cmpeq_epi8(c, _mm_set1_epi8('$')) | _mm_cmpeq_epi8(c, _mm_set1_epi8(':')) |
+                    _mm_cmpeq_epi8(c, _mm_set1_epi8('#')) | _mm_cmpeq_epi8(c, _mm_set1_epi8('}'));
+    return (unsigned)_mm_movemask_epi8(stops);
+}
+#endif
+
+/* The first of those bytes at or after `at`, or else `end`. */
+static const char *next_stop(const char *at, const char *end)
+{
+#if HAVE_SSE2
+    for (; end - at >= 64; at += 64) {
+        uint64_t stops = find_stops(at) | find_stops(at + 16) << 16 | find_stops(at + 32) << 32 |
+                         find_stops(at + 48) << 48;
+        if (stops)
+            return at + lowest_bit(stops);
     }
-    return first;
+#endif
+    while (at != end && !char_is(*at, CHAR_STOP))
+        at++;
+    return at;
 }
 
 static const char *skim_symbol(struct reader *reader, const char *at)
@@ -43,7 +55,7 @@ static const char *skim_type(struct reader *reader, const char *at)
 
 static const char *skim(struct reader *reader, const char *at)
 {
-    while ((at = next_stop(reader, at)) != reader->lexer.end) {
+    while ((at = next_stop(at, reader->lexer.end)) != reader->lexer.end) {
         if (*at == '}')
             return at + 1;
         if (*at == '#')
