@@ -189,6 +189,7 @@ static void apply_option(struct command *command, int option)
         break;
     case ALLOCATOR:
         options->allocator = parse_allocator(optarg);
+        options->always_scan = true;
         break;
     case ANNOTATE:
         options->annotate = true;

@@ -26,6 +26,11 @@ static int character_length(const unsigned char *text)
 }
 
 /* A name holds no control character. A byte that is not UTF-8 is taken as Latin-1. */
+static const char *allocator_of(const phial_function_stats *f)
+{
+    return f->local ? "local" : allocator_names[f->allocation.allocator];
+}
+
 static void print_json_name(FILE *out, const char *name)
 {
     fputs("{\"name\": \"", out);
@@ -59,7 +64,7 @@ static void print_json(FILE *out, const phial_stats *stats)
                 ", \"recomputations\": %u, \"memory_operands\": %u, \"frame_size\": %u"
                 ", \"cost\": %.0f, \"allocator\": \"%s\", \"graph_too_large\": %s",
                 f->num_insts, a->moves, a->stores, a->reloads, a->recomputations,
-                a->memory_operands, f->frame_size, a->cost, allocator_names[a->allocator],
+                a->memory_operands, f->frame_size, a->cost, allocator_of(f),
                 a->graph_too_large ? "true" : "false");
         if (f->executed)
             fprintf(out,
@@ -126,7 +131,7 @@ static void print_tables(FILE *out, const phial_stats *stats)
             "frame", "cost", "allocator", "function");
     for (size_t i = 0; i < stats->num_functions; i++) {
         const phial_function_stats *f = &stats->functions[i];
-        print_row(out, f, allocator_names[f->allocation.allocator]);
+        print_row(out, f, allocator_of(f));
         total.num_insts += f->num_insts;
         total.frame_size += f->frame_size;
         total.allocation.moves += f->allocation.moves;

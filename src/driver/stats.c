@@ -55,8 +55,11 @@ const phial_stats *ph_collect_stats(const struct compilation *c)
         const struct mach_stats *found = &c->function_stats[d];
         functions[stats->num_functions++] = (phial_function_stats){
             memcpy(NEW_ZEROED(arena, char, name.length + 1), name.at, name.length),
-            found->allocation, found->frame_size, found->num_insts,
-            found->counted ? &found->executed : NULL};
+            found->allocation,
+            found->frame_size,
+            found->num_insts,
+            found->counted ? &found->executed : NULL,
+            found->local};
     }
     stats->functions = functions;
     return stats;

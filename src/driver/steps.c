@@ -54,12 +54,21 @@ static bool reopen(struct task *task)
     return true;
 }
 
+static bool allocates_locally(const phial_options *options)
+{
+    return options->unoptimised && !options->always_scan &&
+           options->allocator == PHIAL_RA_USE_SCAN && !options->max_regs;
+}
+
 static bool select_insts(struct task *task)
 {
     const struct compilation *c = task->compilation;
     struct mach_options options = {.level = !c->options.unoptimised,
                                    .allocator = c->options.allocator,
                                    .max_regs = c->options.max_regs,
+                                   .local = allocates_locally(&c->options),
+                                   .measure = c->options.stats || c->options.dump ||
+                                              c->options.explain.write,
                                    .check = c->options.check,
                                    .annotate = c->options.annotate};
     task->mach = ph_select(&task->func, c->target, &options, &task->worker->function);

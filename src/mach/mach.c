@@ -33,13 +33,25 @@ static const phial_ra_machine *restrict_machine(const struct mach *m)
     return machine;
 }
 
+static phial_status find_allocation(struct mach *m, phial_ra *ra)
+{
+    if (m->options.local) {
+        phial_ra_result *result = NEW(m->arena, phial_ra_result, 1);
+        *result = ph_allocate_locally(m);
+        m->result = result;
+        return m->options.measure ? phial_ra_measure(ra, &m->func, result, &result->stats)
+                                  : PHIAL_OK;
+    }
+    phial_ra_options options = {.allocator = m->options.allocator,
+                                .frequencies_are_guesses = !m->f->profiled};
+    return phial_ra_run(ra, &m->func, &options, &m->result);
+}
+
 void ph_allocate(struct mach *m, phial_ra *ra)
 {
     if (m->frame.has_pointer || m->options.max_regs)
         m->func.machine = restrict_machine(m);
-    phial_ra_options options = {.allocator = m->options.allocator,
-                                .frequencies_are_guesses = !m->f->profiled};
-    phial_status status = phial_ra_run(ra, &m->func, &options, &m->result);
+    phial_status status = find_allocation(m, ra);
     if (status == PHIAL_OK && m->options.check)
         status = phial_ra_check(ra, &m->func, m->result);
     if (status != PHIAL_OK) {

@@ -1,6 +1,6 @@
 /* Instruction selection: the part that is the same for every target.
  *
- * Needs:   calls that follow the ABI, and block frequencies.
+ * Needs:   calls that follow the ABI, and at level 1, block frequencies.
  * Ensures: m->func is the allocator's input, in strict SSA form, with one block for each reachable
  *          block. Constants are values that can be recomputed.
  * Method:  blocks are taken in reverse of their order and instructions from last to first, so every
@@ -215,7 +215,8 @@ static void publish(struct selector *s, struct input *in)
         .num_params = in->params.count,
         .num_args = in->num_args,
         .num_clobber_sets = s->backend->num_clobber_sets,
-        .flags = PHIAL_RA_FREQUENCIES | (s->f->returns_twice ? PHIAL_RA_PRIVATE_SLOTS : 0),
+        .flags = (m->options.level > 0 || s->f->profiled ? PHIAL_RA_FREQUENCIES : 0) |
+                 (s->f->returns_twice ? PHIAL_RA_PRIVATE_SLOTS : 0),
     };
     m->selected = s->selected.at;
     m->insn_of = insn_of;

@@ -27,6 +27,8 @@ struct mach_options {
     unsigned level;
     phial_ra_allocator allocator;
     unsigned max_regs; /* to allocate in each class; 0 means all */
+    bool local;        /* at level 0: allocate with the least work, whatever those two say */
+    bool measure;      /* even then, find the allocation's statistics */
     bool check;        /* run the allocation checker */
     bool annotate;     /* prepare for ph_annotate() */
 };
@@ -35,7 +37,7 @@ struct mach_stats {
     phial_ra_stats allocation;
     uint32_t frame_size; /* in bytes, with the saved registers */
     uint32_t num_insts;  /* emitted */
-    bool counted;
+    bool local, counted;
     phial_executed executed;
 };
 

@@ -37,7 +37,7 @@ const struct pass ph_passes[] = {
     ALWAYS(LATE, "divide", ph_expand_divisions),
     ALWAYS(LATE, "stores", ph_merge_stores),
     ALWAYS(LATE, "rotate", ph_rotate_loops),
-    {"frequency", ph_weigh_blocks, STAGE_LATE, 0, 0, 0},
+    ALWAYS(LATE, "frequency", ph_weigh_blocks),
     {"sink", ph_sink_values, STAGE_LATE, 1, 0, CHORE_SWEEP},
     ALWAYS(LATE, "hoist", ph_hoist_invariants),
     ALWAYS(LATE, "fill", ph_replace_fills),

@@ -25,7 +25,7 @@ EXIT_SKIPPED = 77
 # What --matrix runs: both levels, and each allocator with all registers and with few.
 MATRIX = [
     (),
-    ("-O0",),
+    ("--check", "-O0"),
     ("--check",),
     ("--check", "--regs=4"),
     ("--check", "--regs=4", "-O0"),
