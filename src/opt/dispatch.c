@@ -115,7 +115,7 @@ static void find_clusters(struct builder *b, struct arena *scratch)
         }
     }
     /* A table of every value that can occur needs no range check. */
-    if (b->clusters.at[0].kind == CLUSTER_TABLE && is_dense(b, 0, count - 1)) {
+    if (b->clusters.count && b->clusters.at[0].kind == CLUSTER_TABLE && is_dense(b, 0, count - 1)) {
         b->clusters.at[0] = (struct cluster){0, count - 1, CLUSTER_TABLE};
         b->clusters.count = 1;
     }
@@ -295,35 +295,36 @@ static bool goes_before(const struct builder *b, struct cluster one, struct clus
     return lead != 0 ? lead > 0 : segments[one.first].turn < segments[other.first].turn;
 }
 
-/* Of those not yet `tried`, the commonest cluster, or the one that the old code found first. */
-static uint32_t next_in_turn(const struct builder *b, const struct cluster *clusters,
-                             uint32_t count, unsigned tried)
+/* Puts the commonest cluster first, or the one that the old code found first. */
+static void order_turns(const struct builder *b, const struct cluster *clusters, uint32_t count,
+                        const struct cluster **turns)
 {
-    uint32_t best = NONE;
-    for (uint32_t i = 0; i < count; i++)
-        if (!(tried >> i & 1) && (best == NONE || goes_before(b, clusters[i], clusters[best])))
-            best = i;
-    return best;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = i;
+        for (; at > 0 && goes_before(b, clusters[i], *turns[at - 1]); at--)
+            turns[at] = turns[at - 1];
+        turns[at] = &clusters[i];
+    }
 }
 
 static void try_in_turn(const struct builder *b, uint32_t from, const struct cluster *clusters,
                         uint32_t count, struct bounds bounds)
 {
-    for (unsigned tried = 0; tried != low_bits(count);) {
-        uint32_t i = next_in_turn(b, clusters, count, tried);
-        struct bounds own = bounds_of(b, &clusters[i], bounds.low);
+    const struct cluster *turns[MOST_IN_TURN];
+    order_turns(b, clusters, count, turns);
+    for (uint32_t i = 0; i < count; i++) {
+        struct bounds own = bounds_of(b, turns[i], bounds.low);
         if (own.low == bounds.low && own.high == bounds.high) {
-            enter_cluster(b, from, clusters[i], own.low);
+            enter_cluster(b, from, *turns[i], own.low);
             return;
         }
         from = add_block_after(b, from);
         test_range(b, from, own.low, own.high);
-        enter_cluster(b, from, clusters[i], own.low);
+        enter_cluster(b, from, *turns[i], own.low);
         if (own.low == bounds.low)
             bounds.low = own.high + 1;
         else if (own.high == bounds.high)
             bounds.high = own.low - 1;
-        tried |= 1u << i;
     }
     add_edge_to(b, from, b->fallback);
 }
@@ -381,8 +382,7 @@ bool ph_build_dispatch(struct func *f, struct arena *scratch, const struct dispa
 {
     struct builder b = {.f = f, .dispatch = dispatch, .segments = dispatch->segments};
     b.fallback = find_fallback(dispatch);
-    if (dispatch->num_segments > 1)
-        find_clusters(&b, scratch);
+    find_clusters(&b, scratch);
     if (b.clusters.count >= num_tests)
         return false;
 

@@ -155,6 +155,17 @@ static void short_choices_become_selections(void **state)
     assert_occurs(0, "select");
 }
 
+static void a_target_that_cannot_select_gets_only_arithmetic(void **state)
+{
+    (void)state;
+    try_for("rv64", FUNCTION " %c =w csltw %w, 9\n jnz %c, @join, @other\n@other\n"
+                             "@join\n %r =l phi @start %x, @other 5\n ret %r\n}");
+    assert_occurs(0, "select");
+    try_for("rv64", FUNCTION " %c =w csltw %w, 9\n jnz %c, @join, @other\n@other\n"
+                             "@join\n %r =l phi @start -1, @other 0\n ret %r\n}");
+    assert_occurs(0, "jnz");
+}
+
 static void rounding_selects_its_term(void **state)
 {
     (void)state;
@@ -204,6 +215,7 @@ int main(void)
         cmocka_unit_test(small_sets_are_bit_tests_and_ranges),
         cmocka_unit_test(any_set_of_cases_keeps_its_meaning),
         cmocka_unit_test(short_choices_become_selections),
+        cmocka_unit_test(a_target_that_cannot_select_gets_only_arithmetic),
         cmocka_unit_test(rounding_selects_its_term),
         cmocka_unit_test(what_may_trap_keeps_its_branch),
         cmocka_unit_test(a_call_before_a_shared_return_is_a_tail_call),

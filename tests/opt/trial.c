@@ -68,11 +68,12 @@ void try_for(const char *target, const char *il)
         fail_msg("%s", phial_error(context));
     phial_free(context);
 
-    function = NULL;
-    for (const char *at = dump.bytes; (at = strstr(at, "export function l $f(")); at++)
+    function = "";
+    for (char *at = dump.bytes; (at = strstr(at, "export function l $f(")); at += strlen(at) + 1) {
         function = at;
-    assert_non_null(function);
-    *strstr(function, "\n}") = '\0';
+        *strstr(at, "\n}") = '\0';
+    }
+    assert_true(*function);
 }
 
 void try_il(const char *il)
