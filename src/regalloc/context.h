@@ -20,7 +20,12 @@ void ph_ra_validate(struct phial_ra *ra, const phial_ra_func *func);
  * second, which is about what is assigned twice or never. */
 void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func);
+void ph_ra_validate_sizes(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine);
+
+/* phial_ra_run(), for a caller in this library that may vouch for the structure of `func`. */
+phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
+                       bool is_trusted, const phial_ra_result **result);
 
 static inline bool is_def(phial_ra_operand operand)
 {

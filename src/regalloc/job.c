@@ -62,9 +62,8 @@ static void number_positions(struct job *job)
     job->end = position;
 }
 
-void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
+static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
 {
-    ph_ra_validate_structure(ra, func);
     job->ra = ra;
     job->arena = &ra->scratch;
     job->func = *func;
@@ -79,4 +78,16 @@ void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *fun
     if (job->flow.num_reached < func->num_blocks)
         ph_ra_validate_assignments(ra, func);
     number_positions(job);
+}
+
+void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
+{
+    ph_ra_validate_structure(ra, func);
+    analyse_job(job, ra, func);
+}
+
+void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
+{
+    ph_ra_validate_sizes(ra, func);
+    analyse_job(job, ra, func);
 }

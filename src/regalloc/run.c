@@ -5,6 +5,7 @@ struct run {
     phial_ra *ra;
     const phial_ra_func *func;
     phial_ra_options options;
+    bool is_trusted;
     const phial_ra_result *result;
 };
 
@@ -53,18 +54,27 @@ static void run_allocator(void *argument)
                 (unsigned)run->options.allocator);
     struct job job;
     struct liveness live;
-    ph_job_start(&job, run->ra, run->func);
+    if (run->is_trusted)
+        ph_job_start_trusted(&job, run->ra, run->func);
+    else
+        ph_job_start(&job, run->ra, run->func);
     ph_find_liveness(&job, &live);
     run->result = allocate_as_asked(&live, run->options);
 }
 
-phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
-                          const phial_ra_result **result)
+phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
+                       bool is_trusted, const phial_ra_result **result)
 {
-    struct run run = {ra, func, options ? *options : (phial_ra_options){0}, NULL};
+    struct run run = {ra, func, options ? *options : (phial_ra_options){0}, is_trusted, NULL};
     ph_arena_reset(&ra->output);
     ph_arena_reset(&ra->scratch);
     phial_status status = ph_attempt(&ra->fault, run_allocator, &run);
     *result = run.result;
     return status;
+}
+
+phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
+                          const phial_ra_result **result)
+{
+    return ph_ra_run(ra, func, options, false, result);
 }

@@ -58,7 +58,7 @@ static void validate_array(struct phial_ra *ra, const char *name, const void *ar
         REFUSE(ra, NONE, "the function's %s are missing", name);
 }
 
-static void validate_arrays(struct phial_ra *ra, const phial_ra_func *func)
+void ph_ra_validate_sizes(struct phial_ra *ra, const phial_ra_func *func)
 {
     validate_array(ra, "values", func->values, func->num_values);
     validate_array(ra, "blocks", func->blocks, func->num_blocks);
@@ -68,6 +68,11 @@ static void validate_arrays(struct phial_ra *ra, const phial_ra_func *func)
     validate_array(ra, "parameters", func->params, func->num_params);
     validate_array(ra, "arguments", func->args, func->num_args);
     validate_array(ra, "clobber sets", func->clobbers, func->num_clobber_sets);
+}
+
+static void validate_outline(struct phial_ra *ra, const phial_ra_func *func)
+{
+    ph_ra_validate_sizes(ra, func);
     if (func->num_blocks == 0)
         REFUSE(ra, NONE, "the function has no block");
     if (func->blocks[0].num_params)
@@ -386,7 +391,7 @@ void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func)
     if (!func)
         REFUSE(ra, NONE, "there is no function");
     ph_ra_validate_machine(ra, func->machine);
-    validate_arrays(ra, func);
+    validate_outline(ra, func);
     validate_values(ra, func);
 
     struct arena_mark mark = arena_mark(&ra->scratch);
