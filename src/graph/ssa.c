@@ -218,18 +218,18 @@ static uint32_t look_up_variable(struct ssa_builder *ssa, uint32_t rank, bool at
 {
     const struct flow *flow = ssa->flow;
     uint32_t index = last_write_below(ssa, rank + at_end);
-    const struct ssa_write *before =
-        index < ssa->own_writes.count ? &ssa->own_writes.at[index] : NULL;
-    if (before &&
-        (before->rank == rank || (index == 0 && rank_dominates(flow, before->rank, rank))))
-        return before->value;
+    bool is_written = index < ssa->own_writes.count;
+    struct ssa_write before = is_written ? ssa->own_writes.at[index] : (struct ssa_write){0};
+    if (is_written &&
+        (before.rank == rank || (index == 0 && rank_dominates(flow, before.rank, rank))))
+        return before.value;
 
     if (!ssa->ladders)
         build_ssa_ladders(ssa);
     uint32_t ceiling = index > 0 ? ssa->own_writes.at[index - 1].rank : NONE;
-    rank = climb_ssa_ladders(ssa->ladders, rank, before ? before->rank : 0, ceiling);
-    if (before && before->rank == rank)
-        return before->value;
+    rank = climb_ssa_ladders(ssa->ladders, rank, before.rank, ceiling);
+    if (is_written && before.rank == rank)
+        return before.value;
     if (count_preds(flow, flow->order[rank]) == 0)
         return NONE;
 

@@ -31,7 +31,7 @@ static bool is_candidate(const struct summary *summary)
 static const struct inst *constant_of(const struct argument_finder *a, ref r)
 {
     const struct inst *inst = inst_at(a->f, r);
-    if (inst->op == OP_PARAM && inst->args[0] < MAX_ARGUMENTS_TRACKED &&
+    if (inst->op == OP_PARAM && a->own->arguments && inst->args[0] < MAX_ARGUMENTS_TRACKED &&
         a->own->constant_params & bit(inst->args[0]))
         return a->own->arguments[inst->args[0]];
     return inst->op == OP_CONST || inst->op == OP_SYMBOL ? inst : NULL;

@@ -17,7 +17,7 @@ static ref build_access(struct func *f, ref before, enum op op, enum access acce
 /* All the loads come first, so the two may overlap. */
 static void build_move(struct func *f, ref before, ref to, ref from, uint32_t size)
 {
-    ref parts[MAX_EXPANDED / 8 + 2], *part = parts;
+    ref parts[MAX_EXPANDED / 8 + 2] = {0}, *part = parts;
     assert(size <= MAX_EXPANDED);
     for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
         *part++ = build_access(f, before, OP_LOAD, widest_access(size - done), from, 0, done);

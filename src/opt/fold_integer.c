@@ -274,6 +274,7 @@ ref ph_fold_extension(struct folding *s)
     struct func *f = s->f;
     unsigned access = s->inst.sub, type = s->inst.type, width = 8 * access_size(access);
     ref x = s->inst.args[0];
+    assert(width >= 8 && width <= 32);
     if (type == TYPE_W && width == 32)
         return x;
     unsigned op = inst_at(f, x)->op;

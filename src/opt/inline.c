@@ -124,7 +124,7 @@ static void study_call(struct inliner *in, ref call)
         end_block_after(in, call);
         return;
     }
-    if (!callee || !callee->can_inline || f->returns_twice)
+    if (!callee || !callee->can_inline || f->returns_twice || !ph_call_fits(f, call, callee->body))
         return;
     uint32_t call_size = 1 + inst_at(f, call)->count;
     struct call_site site = {call, callee, .growth = MAX(callee->size, call_size) - call_size};
@@ -190,8 +190,7 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
     uint64_t frame_limit = in->own->is_recursive ? MAX_RECURSIVE_FRAME_GROWTH : MAX_FRAME_GROWTH;
-    if (callee->frame_size > frame_limit || (callee->frame_size && in->slots.size > frame_limit) ||
-        !ph_call_fits(in->f, site->call, callee->body))
+    if (callee->frame_size > frame_limit || (callee->frame_size && in->slots.size > frame_limit))
         return false;
     if (site->growth <= ALWAYS_ALLOWED)
         return true;

@@ -30,7 +30,7 @@ static inline ref read_piece(struct promoter *p, uint32_t piece)
     uint32_t value = ph_ssa_read(p->ssa, piece);
     if (value < FIRST_PHI)
         return value;
-    if (value - FIRST_PHI == p->pending.count) {
+    if (value - FIRST_PHI >= p->pending.count) {
         struct inst opaque = {
             .op = OP_NOP, .type = p->split.pieces.at[piece].type, .args = {value}};
         ref r = ph_inst_new(p->f, opaque);

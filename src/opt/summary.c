@@ -108,6 +108,16 @@ static unsigned machine_size(const struct inst *inst)
     }
 }
 
+/* Every cycle has an edge that does not lead to a higher block. */
+static bool may_loop(const struct func *f)
+{
+    for (uint32_t b = 0; b < f->blocks.count; b++)
+        for (uint32_t i = 0; i < block_at(f, b)->succs.count; i++)
+            if (block_at(f, b)->succs.at[i].block <= b)
+                return true;
+    return false;
+}
+
 void ph_summarise(struct summary *summary, const struct func *body)
 {
     unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES;
@@ -133,6 +143,11 @@ void ph_summarise(struct summary *summary, const struct func *body)
             summary->can_inline = false;
     }
     summary->frame_size = (uint32_t)MIN(frame_size, UINT32_MAX);
-    /* What was stored before an endless loop or a trap may still be seen from outside. */
-    summary->call_flags = flags & CALL_NO_RETURN ? CALL_NO_RETURN : flags;
+    /* What was stored before a trap may still be seen from outside, and a loop that reads may be
+     * waiting for another thread to write. */
+    if (flags & CALL_NO_RETURN)
+        flags = CALL_NO_RETURN;
+    else if (flags == CALL_NO_WRITES && may_loop(body))
+        flags = 0;
+    summary->call_flags = flags;
 }

@@ -12,8 +12,7 @@ struct summary {
     uint32_t num_calls; /* in the text of live functions */
     bool is_pointed_to; /* a function takes its address */
     bool is_recursive;  /* it calls itself */
-
-    bool closes_cycle; /* it is mentioned by itself, or by a function earlier in the order */
+    bool closes_cycle;  /* it is mentioned by itself, or by a function earlier in the order */
 
     /* A function, once it is published. */
     const struct func *body;

@@ -68,7 +68,8 @@ static void a_dynamic_alloc_or_a_mismatch_is_left_alone(void **state)
     (void)state;
     try_il("function l $grow(l %n) {\n@start\n %p =l alloc16 %n\n storel 1, %p\n %r =l loadl %p\n "
            "ret %r\n}\n"
-           "function l $two(l %a, d %b) {\n@start\n ret %a\n}\n" FUNCTION
+           "function l $two(l %a, w %b) {\n@start\n jnz %b, @y, @n\n@y\n ret %a\n@n\n "
+           "hlt\n}\n" FUNCTION
            " %r =l call $grow(l 8)\n %c =w ceql %x, 12345\n jnz %c, @odd, @end\n"
            "@odd\n %s =l call $two(l 1)\n ret %s\n@end\n ret %r\n}");
     assert_occurs(2, "call");
@@ -119,6 +120,22 @@ static void a_callee_that_writes_nothing_keeps_loads_alive(void **state)
     assert_occurs(0, "load");
 }
 
+static void a_callee_that_polls_may_see_memory_change(void **state)
+{
+    (void)state;
+    Text il = {0};
+    text_append(&il, "export data $flag = { l 0 }\nexport function l $wait(l %a) {\n@start\n"
+                     "@poll\n %set =l loadl $flag\n jnz %set, @end, @poll\n@end\n");
+    for (unsigned i = 0; i < 100; i++)
+        text_append(&il, " %a =l mul %a, %a\n");
+    text_append(&il, " ret %a\n}\n" FUNCTION
+                     " storel 1, $flag\n call $wait(l %x)\n %r =l loadl $flag\n ret %r\n}");
+    try_il(text_string(&il));
+    text_free(&il);
+    assert_occurs(1, "call");
+    assert_occurs(1, "load");
+}
+
 static void nothing_follows_a_call_that_cannot_return(void **state)
 {
     (void)state;
@@ -142,6 +159,7 @@ int main(void)
         cmocka_unit_test(a_slot_after_the_call_stays_in_the_entry),
         cmocka_unit_test(constant_arguments_reach_callees_that_stay),
         cmocka_unit_test(a_callee_that_writes_nothing_keeps_loads_alive),
+        cmocka_unit_test(a_callee_that_polls_may_see_memory_change),
         cmocka_unit_test(nothing_follows_a_call_that_cannot_return),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
