@@ -55,6 +55,16 @@ static inline uint32_t body_size(const struct func *f, uint32_t block, uint32_t 
     return size;
 }
 
+/* Likewise for its phis. */
+static inline uint32_t count_phis(const struct func *f, uint32_t block, uint32_t limit)
+{
+    uint32_t count = 0;
+    FOR_PHIS (phi, f, block)
+        if (++count > limit)
+            break;
+    return count;
+}
+
 static inline void move_before(struct func *f, ref before, ref r)
 {
     ph_inst_unlink(f, r);

@@ -15,6 +15,7 @@ enum {
     MOST_COPIED = 6, /* instructions in a join */
     MOST_PHIS = 24,
     MOST_TESTS_SKIPPED = 12,
+    REPAIRS_PER_INST = 4,
     MOST_COPIES = 4 /* of one join */
 };
 
@@ -26,6 +27,7 @@ struct threader {
     uint32_t num_blocks; /* at the start */
     uint8_t *states;
     int64_t fuel; /* what may still be spent on phi inputs and copied instructions */
+    uint64_t num_moved;
 
     /* The copies of the current join, and where each goes. */
     uint32_t num_copies;
@@ -38,20 +40,15 @@ static bool heads_loop(const struct threader *t, uint32_t block)
     return block < t->num_blocks && (t->states[block] & STATE_HEADS_LOOP);
 }
 
-static uint32_t count_phis(const struct func *f, uint32_t block)
-{
-    uint32_t count = 0;
-    FOR_PHIS (phi, f, block)
-        if (++count > MOST_PHIS)
-            break;
-    return count;
-}
-
 /* Pays for one more edge into `target`, or returns false. */
 static bool afford_edge(struct threader *t, uint32_t target)
 {
-    uint32_t phis = count_phis(t->f, target);
+    uint32_t phis = count_phis(t->f, target, MOST_PHIS);
     t->fuel -= phis + 1;
+    /* At worst, each value that was copied needs a phi input for each edge that was moved. */
+    uint64_t repairs = ++t->num_moved * t->duplicator.variables.count;
+    if (repairs > (uint64_t)REPAIRS_PER_INST * t->f->insts.count)
+        t->fuel = 0;
     return phis <= MOST_PHIS && t->fuel > 0;
 }
 
@@ -120,7 +117,7 @@ static bool thread_decided(struct threader *t, struct exit entry, struct exit on
 static bool dissolve(struct threader *t, uint32_t block, uint32_t join)
 {
     struct func *f = t->f;
-    if (heads_loop(t, block) || body_size(f, block, 0) || count_phis(f, block) > MOST_PHIS ||
+    if (heads_loop(t, block) || body_size(f, block, 0) || count_phis(f, block, MOST_PHIS) > MOST_PHIS ||
         !ph_can_bypass(&t->duplicator, block))
         return false;
     while (block_at(f, block)->preds.count) {
@@ -187,10 +184,10 @@ static inline bool is_small_join(const struct func *f, uint32_t block)
     if (b->preds.count < 2 || b->succs.count == 0)
         return false;
     if (b->succs.count > 1)
-        return body_size(f, block, MOST_COPIED) <= MOST_COPIED && count_phis(f, block) <= MOST_PHIS;
+        return body_size(f, block, MOST_COPIED) <= MOST_COPIED && count_phis(f, block, MOST_PHIS) <= MOST_PHIS;
     /* A join that only passes its phis on is not needed. */
     return has_phis(f, block) && body_size(f, block, 0) == 0 &&
-           count_phis(f, successor(f, block, 0)) == count_phis(f, block);
+           count_phis(f, successor(f, block, 0), MOST_PHIS) == count_phis(f, block, MOST_PHIS);
 }
 
 /* Finds the loop headers, and lists the small joins in postorder. This is a small part of what
