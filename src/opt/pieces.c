@@ -261,3 +261,18 @@ struct slot_pieces ph_split_slots(struct func *f, const struct pass_context *con
     }
     return s.out;
 }
+
+/* Most slots that stay are passed to calls. */
+bool ph_may_split_slots(const struct func *f, struct arena *scratch)
+{
+    bool *is_passed = NEW_ZEROED(scratch, bool, f->insts.count);
+    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++)
+        if (inst->op == OP_CALL)
+            FOR_OPERANDS (operand, f, inst)
+                is_passed[slot_under(f, *operand)] = true;
+    FOR_INSTS (r, f, 0)
+        if (inst_at(f, r)->op == OP_SLOT && !is_passed[r] &&
+            inst_at(f, r)->args[0] <= MAX_SPLIT_SIZE)
+            return true;
+    return false;
+}

@@ -38,6 +38,9 @@ struct slot_pieces {
  * no other use of it but through blits. Resolves the operands in reachable blocks. */
 struct slot_pieces ph_split_slots(struct func *f, const struct pass_context *context);
 
+/* A much faster test, which is false only if ph_split_slots() would promote nothing. */
+bool ph_may_split_slots(const struct func *f, struct arena *scratch);
+
 /* The OP_SLOT that `address` is, or is a constant beyond, or else 0. */
 static inline ref slot_under(const struct func *f, ref address)
 {

@@ -291,6 +291,8 @@ unsigned ph_promote(struct func *f, const struct pass_context *context)
 
 unsigned ph_promote_again(struct func *f, const struct pass_context *context)
 {
+    if (!ph_may_split_slots(f, context->scratch))
+        return 0;
     struct slot_pieces split = ph_split_slots(f, context);
     return split.any_promoted ? promote(f, split, context->scratch) : 0;
 }
