@@ -4,6 +4,7 @@ import { amount, byId, plural, setChildren, svg } from "./dom.js";
 import { layOutGraph } from "./layout.js";
 
 const ZOOM = { least: 0.12, legible: 0.4, opening: 0.62, most: 2, step: 1.3 };
+const MAX_EDGES = 400;
 const DRAG_THRESHOLD = 4;
 
 export class Graph {
@@ -92,7 +93,7 @@ export class Graph {
       box.x + box.width >= x &&
       box.y <= y + height &&
       box.y + box.height >= y;
-    const { blocks, loops, edges } = this.layout;
+    const { blocks, loops } = this.layout;
     this.element.setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
     setChildren(
       this.element,
@@ -100,9 +101,19 @@ export class Graph {
         .slice(1)
         .filter(inView)
         .map((loop) => this.drawLoop(loop)),
-      edges.filter(inView).map((edge) => this.drawEdge(edge)),
+      this.chooseEdges(inView).map((edge) => this.drawEdge(edge)),
       blocks.filter(inView).map((node) => this.drawBlock(node)),
     );
+  }
+
+  /** Below a wide switch, thousands may cross the view. Those with more ends in it come first. */
+  chooseEdges(inView) {
+    const { source, target } = this.view.f.edges;
+    const { blocks, edges } = this.layout;
+    const ends = ({ index }) => inView(blocks[source[index]]) + 2 * inView(blocks[target[index]]);
+    const crossing = edges.filter(inView);
+    if (crossing.length <= MAX_EDGES) return crossing;
+    return crossing.sort((a, b) => ends(b) - ends(a)).slice(0, MAX_EDGES);
   }
 
   /** From 0 to 1, by the logarithm of a frequency. */
