@@ -68,23 +68,56 @@ static bool is_negation(const struct func *f, ref a, ref b, unsigned width)
     return inst->op == OP_NEG && bare_count(f, inst->args[0], width) == b && offset % width == 0;
 }
 
-static ref match_rotation(struct func *f, ref r)
+/* The word that `r` extends with zeros, or else `r`. */
+static ref bare_word(const struct func *f, ref r)
 {
     const struct inst *inst = inst_at(f, r);
-    const struct inst *left = inst_at(f, inst->args[0]), *right = inst_at(f, inst->args[1]);
-    if (left->op == OP_SHR)
-        SWAP(const struct inst *, left, right);
-    if (left->op != OP_SHL || right->op != OP_SHR || left->args[0] != right->args[0] ||
-        left->type != inst->type || right->type != inst->type)
-        return 0;
-    unsigned width = 8 * type_size(inst->type);
+    return inst->op == OP_EXT && inst->sub == ACCESS_UW ? inst->args[0] : r;
+}
+
+/* Whether the two shifts of `r` move the low `width` bits of a value all the way round. */
+static bool counts_add_up(const struct func *f, ref r, const struct inst *left,
+                          const struct inst *right, unsigned width)
+{
+    if (is_number(f, left->args[1]) && is_number(f, right->args[1]))
+        return shift_count(f, left) + shift_count(f, right) == width;
     ref up = bare_count(f, left->args[1], width), down = bare_count(f, right->args[1], width);
     /* With a count of 0 the two halves overlap, which only an or forgives. */
-    bool matches = is_number(f, left->args[1]) && is_number(f, right->args[1])
-                       ? shift_count(f, left) + shift_count(f, right) == width
-                       : inst->op == OP_OR &&
-                             (is_negation(f, up, down, width) || is_negation(f, down, up, width));
-    return matches ? build_binary(f, r, OP_ROTR, inst->type, left->args[0], down) : 0;
+    return inst_at(f, r)->op == OP_OR &&
+           (is_negation(f, up, down, width) || is_negation(f, down, up, width));
+}
+
+/* Whether the low word of a shift is that of the same shift of a word. */
+static bool shifts_as_word(const struct func *f, const struct inst *shift)
+{
+    return shift->type == TYPE_W ||
+           (ph_possible_bits(f, shift->args[1], TYPE_W) < 32 &&
+            (shift->op == OP_SHL || ph_possible_bits(f, shift->args[0], TYPE_L) <= UINT32_MAX));
+}
+
+/* Portable C often rotates a word in an unsigned long, and masks the halves. */
+static ref match_rotation(struct func *f, ref r)
+{
+    const struct inst inst = *inst_at(f, r);
+    const struct inst *left = inst_at(f, bare_word(f, inst.args[0]));
+    const struct inst *right = inst_at(f, bare_word(f, inst.args[1]));
+    if (left->op == OP_SHR)
+        SWAP(const struct inst *, left, right);
+    if (left->op != OP_SHL || right->op != OP_SHR ||
+        bare_word(f, left->args[0]) != bare_word(f, right->args[0]))
+        return 0;
+    bool is_long = inst.type == TYPE_L && inst_at(f, inst.args[0])->op != OP_EXT &&
+                   inst_at(f, inst.args[1])->op != OP_EXT;
+    unsigned width = is_long ? 64 : 32;
+    if (is_long ? left->args[0] != right->args[0]
+                : !shifts_as_word(f, left) || !shifts_as_word(f, right) ||
+                      ph_possible_bits(f, r, inst.type) > UINT32_MAX)
+        return 0;
+    if (!counts_add_up(f, r, left, right, width))
+        return 0;
+    ref rotated = build_binary(f, r, OP_ROTR, is_long ? TYPE_L : TYPE_W, left->args[0],
+                               bare_count(f, right->args[1], width));
+    return is_long ? rotated : build_unary(f, r, OP_EXT, inst.type, ACCESS_UW, 0, rotated);
 }
 
 /* ---- Bytes ---------------------------------------------------------------------------------- */

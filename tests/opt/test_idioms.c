@@ -24,6 +24,30 @@ static void shifts_that_add_up_are_a_rotation(void **state)
     assert_occurs(0, "rotr");
 }
 
+static void a_word_rotates_in_a_long_too(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %a =l shl %x, 7\n %b =l and %a, 4294967295\n %c =l extuw %w\n"
+                    " %d =l shr %c, 25\n %r =l or %b, %d\n ret %r\n}");
+    assert_occurs(1, "rotr");
+
+    /* Neither keeps the high half out: one shifts it in, and the other shifts into it. */
+    try_il(FUNCTION " %a =l shl %x, 7\n %b =l and %a, 4294967295\n %d =l shr %x, 25\n"
+                    " %r =l or %b, %d\n ret %r\n}");
+    assert_occurs(0, "rotr");
+    try_il(FUNCTION " %a =l shl %x, 7\n %c =w shr %w, 25\n %d =l extuw %c\n"
+                    " %r =l or %a, %d\n ret %r\n}");
+    assert_occurs(0, "rotr");
+}
+
+static void a_product_rotates(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %m =l mul %x, 1000003\n %a =l shl %m, 31\n %b =l shr %m, 33\n"
+                    " %r =l or %a, %b\n ret %r\n}");
+    assert_occurs(1, "rotr");
+}
+
 static void masks_and_shifts_are_a_byte_swap(void **state)
 {
     (void)state;
@@ -123,6 +147,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shifts_that_add_up_are_a_rotation),
+        cmocka_unit_test(a_word_rotates_in_a_long_too),
+        cmocka_unit_test(a_product_rotates),
         cmocka_unit_test(masks_and_shifts_are_a_byte_swap),
         cmocka_unit_test(bytes_are_loaded_at_once),
         cmocka_unit_test(bytes_are_stored_at_once),
