@@ -63,11 +63,12 @@ enum symbol_access { SYMBOL_EXTERN = 1, SYMBOL_THREAD = 2 };
 
 /* Flags, in the `sub` of an OP_CALL. */
 enum call_flags {
-    CALL_TAIL = 1,      /* the function returns its results at once, and it cannot see the frame */
-    CALL_NO_RETURN = 2, /* control does not come back */
-    CALL_NO_WRITES = 4, /* it changes no memory that the caller can see */
-    CALL_NO_READS = 8,  /* nor reads any */
-    CALL_KNOWN = 16     /* its callee was optimised before this function */
+    CALL_TAIL = 1,       /* the function returns its results at once, and it cannot see the frame */
+    CALL_NO_RETURN = 2,  /* control does not come back */
+    CALL_NO_WRITES = 4,  /* it changes no memory that the caller can see */
+    CALL_NO_READS = 8,   /* nor reads any */
+    CALL_KNOWN = 16,     /* its callee was optimised before this function */
+    CALL_SETS_ERRNO = 32 /* it is made only on an error, returns, and changes nothing but errno */
 };
 
 enum op {

@@ -140,6 +140,8 @@ static bool has_valid_types(const struct inst *inst)
     case OP_ROTR:
     case OP_BSWAP:
         return !to_float;
+    case OP_SQRT:
+        return to_float;
     case OP_MULH:
     case OP_UMULH:
     case OP_SLOT:

@@ -162,6 +162,8 @@ static bool may_touch(const struct aliases *aliases, ref r, struct location loca
         return ph_may_overlap(
             aliases, ph_locate(aliases->f, inst->args[!writing], 0, inst->args[2]), location);
     case OP_CALL:
+        if (writing && inst->sub & CALL_SETS_ERRNO && location.size > sizeof(int32_t))
+            return false;
         return !(writing && inst->sub & CALL_NO_WRITES) && !is_private(aliases, location);
     default:
         return !is_private(aliases, location);

@@ -90,12 +90,17 @@ static enum type absolute_type(struct string name)
     return string_equal(name, STRING("fabs")) ? TYPE_D : TYPE_VOID;
 }
 
-static ref expand_absolute(struct func *f, ref call, enum type type)
+bool ph_is_unary_call(const struct func *f, ref call, enum type type)
 {
     const struct signature *signature = &f->signatures.at[inst_at(f, call)->signature];
     const struct passing *passings = f->passings.at + signature->first;
-    if (signature->num_params != 1 || signature->num_results != 1 ||
-        passings[0].kind != PASS_VALUE || passings[0].type != type || passings[1].type != type)
+    return signature->num_params == 1 && signature->num_results == 1 &&
+           passings[0].kind == PASS_VALUE && passings[0].type == type && passings[1].type == type;
+}
+
+static ref expand_absolute(struct func *f, ref call, enum type type)
+{
+    if (!ph_is_unary_call(f, call, type))
         return 0;
     ref x = f->pool.at[inst_at(f, call)->first + 1];
     unsigned top = 8 * type_size(type) - 1;
@@ -111,15 +116,13 @@ static ref expand_absolute(struct func *f, ref call, enum type type)
 
 bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigned *chores)
 {
-    const struct inst *callee = inst_at(f, f->pool.at[inst_at(f, call)->first]);
-    if (callee->op != OP_SYMBOL || callee->bits != 0)
+    const struct symbol *symbol = library_callee(f, call);
+    if (!symbol)
         return false;
-    const struct symbol *symbol = &f->module->symbols.at[callee->symbol];
-    if (symbol->definition != NONE)
-        return false;
+    uint32_t index = (uint32_t)(symbol - f->module->symbols.at);
     ref result = 0;
-    if (callee->symbol <= SYMBOL_MEMSET && features & HAS_UNALIGNED_ACCESS)
-        result = expand_memory_call(f, call, callee->symbol);
+    if (index <= SYMBOL_MEMSET && features & HAS_UNALIGNED_ACCESS)
+        result = expand_memory_call(f, call, index);
     else if (absolute_type(symbol->name) != TYPE_VOID)
         result = expand_absolute(f, call, absolute_type(symbol->name));
     if (!result)

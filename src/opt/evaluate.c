@@ -181,7 +181,7 @@ ref ph_evaluate(struct func *f, const struct inst *inst)
     unsigned op = inst->op, type = inst->type, from = inst->from;
     const struct inst *first = inst_at(f, inst->args[0]);
     const struct inst *second = ph_ops[op].operands > 1 ? inst_at(f, inst->args[1]) : first;
-    if (first->op != OP_CONST || second->op != OP_CONST || op == OP_SELECT)
+    if (first->op != OP_CONST || second->op != OP_CONST || op == OP_SELECT || op == OP_SQRT)
         return 0;
     uint64_t a = first->bits, b = second->bits;
 

@@ -1,4 +1,4 @@
-/* Folding: the loop that applies the rules, and the rules for floats, memory and conditions.
+/* Folding: the loop that applies the rules, and the rules for memory and conditions.
  *
  * Every rule looks at a fixed number of definitions, and none changes a floating-point result. */
 #include "opt/edit.h"
@@ -7,40 +7,20 @@
 /* Operands that are already folded need two or three. */
 enum { MAX_ROUNDS = 8 };
 
-/* Dividing by a power of two is multiplying by its reciprocal, if that is a normal number too. */
-static ref fold_float_division(struct folding *s)
-{
-    uint64_t bits;
-    if (!has_const(s->f, &s->inst, OP_DIV, &bits))
-        return KEEP;
-    unsigned type = s->inst.type, fraction = type == TYPE_S ? 23 : 52;
-    uint64_t sign = bits & sign_bit(type), exponent = (bits ^ sign) >> fraction;
-    uint64_t twice_bias = type == TYPE_S ? 2 * 127 : 2 * 1023;
-    if (bits & low_bits(fraction) || exponent == 0 || exponent >= twice_bias)
-        return KEEP;
-    return rewrite_with_const(s, OP_MUL, s->inst.args[0],
-                              sign | (twice_bias - exponent) << fraction);
-}
-
-static ref fold_float(struct folding *s)
-{
-    ref *args = s->inst.args;
-    if (op_is(s->inst.op, COMMUTES) && inst_at(s->f, args[0])->op == OP_CONST &&
-        inst_at(s->f, args[1])->op != OP_CONST)
-        SWAP(ref, args[0], args[1]);
-    return fold_float_division(s);
-}
-
-ref ph_load_again(struct func *f, ref load, enum type type, enum access access)
+ref ph_load_again(struct func *f, ref load, enum type type, enum access access, uint32_t skipped)
 {
     struct inst twin = *inst_at(f, load);
-    const struct inst *next = inst_at(f, twin.next);
     twin.type = type;
     twin.sub = access;
-    if (next->op == OP_LOAD && next->sub == access && next->type == type &&
-        next->args[0] == twin.args[0] && next->args[2] == twin.args[2])
-        return twin.next;
-    ref r = ph_inst_new(f, twin);
+    twin.args[2] += skipped;
+    ref r = twin.next;
+    for (unsigned i = 0; i < 2 && inst_at(f, r)->op == OP_LOAD; i++, r = inst_at(f, r)->next) {
+        const struct inst *next = inst_at(f, r);
+        if (next->sub == access && next->type == type && next->args[0] == twin.args[0] &&
+            next->args[2] == twin.args[2])
+            return r;
+    }
+    r = ph_inst_new(f, twin);
     ph_inst_insert(f, twin.next, r);
     return r;
 }
@@ -50,19 +30,6 @@ static ref fold_unsigned_conversion(struct folding *s)
     if (!(ph_possible_bits(s->f, s->inst.args[0], s->inst.from) & sign_bit(s->inst.from)))
         s->inst.op = OP_SITOF;
     return KEEP;
-}
-
-static ref fold_cast(struct folding *s)
-{
-    unsigned type = s->inst.type;
-    ref x = s->inst.args[0] = type == TYPE_S ? as_word(s->f, s->inst.args[0]) : s->inst.args[0];
-    const struct inst *a = inst_at(s->f, x);
-    if (a->op == OP_CAST && a->from == type)
-        return a->args[0];
-    /* Front ends copy structures as integers, whatever they hold. */
-    if (a->op == OP_LOAD && is_float(type) && access_size(a->sub) == type_size(type))
-        return ph_load_again(s->f, x, type, access_of_type(type));
-    return a->op == OP_UNDEF ? ph_undef(s->f, type) : KEEP;
 }
 
 /* What a branch or a selection can test in place of the word `r`. */
@@ -183,7 +150,9 @@ static inline ref apply_rules(struct folding *s)
     case OP_SELECT:
         return fold_selection(s);
     case OP_CAST:
-        return fold_cast(s);
+        return ph_fold_cast(s);
+    case OP_FCONV:
+        return ph_fold_rounding(s);
     case OP_UITOF:
         return fold_unsigned_conversion(s);
     case OP_NEG:
@@ -191,7 +160,7 @@ static inline ref apply_rules(struct folding *s)
     default:
         if (ph_ops[inst->op].operands != 2)
             return KEEP;
-        return is_float(inst->type) ? fold_float(s) : ph_fold_integer(s);
+        return is_float(inst->type) ? ph_fold_float(s) : ph_fold_integer(s);
     }
 }
 

@@ -101,6 +101,8 @@ ref ph_fold_comparison(struct folding *s)
         SWAP(ref, args[0], args[1]);
         s->inst.sub = swap_condition(s->inst.sub);
     }
+    if (from == TYPE_D && ph_narrow_floats(s, args[0], args[1]))
+        s->inst.from = TYPE_S;
     if (is_float(from))
         return KEEP;
     if (from == TYPE_W) {

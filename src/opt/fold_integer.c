@@ -94,7 +94,8 @@ static ref fold_left_shift(struct folding *s, const struct inst *a, unsigned cou
 {
     unsigned type = s->inst.type;
     uint64_t inner;
-    if (has_const(s->f, a, OP_MUL, &inner))
+    /* A longer shift is no index's scale, and may be half of a rotation, as in hashes. */
+    if (count <= 3 && has_const(s->f, a, OP_MUL, &inner))
         return rewrite_with_const(s, OP_MUL, a->args[0], inner << count);
     if ((is_shift(s->f, a, OP_SHR, type, &inner) || is_shift(s->f, a, OP_SAR, type, &inner)) &&
         inner == count)
@@ -260,7 +261,7 @@ static ref fold_double_extension(struct folding *s, ref x)
     if (a->op == OP_LOAD && a->type == TYPE_W && access_size(a->sub) == 4 && access >= ACCESS_SW)
         a->sub = access;
     if (a->op == OP_LOAD && a->sub == ACCESS_SB && access == ACCESS_UB)
-        return ph_load_again(s->f, x, type, access);
+        return ph_load_again(s->f, x, type, access, 0);
     if (a->op != OP_CMP && !already_extended(a->sub, access))
         return KEEP;
     if (a->op == OP_EXT && a->type < type)

@@ -24,6 +24,7 @@
 #define IS_NULL 0.4f
 #define IS_EQUAL 0.55f
 #define IS_NEGATIVE 0.35f
+#define IS_NOT_A_NUMBER 0.002f
 #define MISSES_TABLE 0.1f
 
 #define LEAST_CHANCE 1e-12f
@@ -91,7 +92,7 @@ static float weigh_test(struct test test)
         return !with_zero ? IS_EQUAL : test.type == TYPE_L ? IS_NULL : 1;
     if (with_zero && (test.condition == COND_SLT || test.condition == COND_SLE))
         return IS_NEGATIVE;
-    return test.condition == COND_UNORDERED ? RETURNS_FAILURE : 1;
+    return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
 }
 
 static bool starts_loop(const struct estimator *e, uint32_t from, uint32_t block)

@@ -43,7 +43,8 @@ static void list_writers(struct hoister *h)
         const struct inst *inst = inst_at(h->f, r);
         if (op_is(inst->op, WRITES))
             VEC_PUSH(h->context->scratch, h->writers, r);
-        h->has_opaque_call |= inst->op == OP_CALL && !(inst->sub & CALL_NO_WRITES);
+        h->has_opaque_call |=
+            inst->op == OP_CALL && !(inst->sub & (CALL_NO_WRITES | CALL_SETS_ERRNO));
     }
 }
 
@@ -92,7 +93,7 @@ static bool find_invariants(struct hoister *h, uint32_t block, bool always_runs)
     bool no_call = true;
     FOR_INSTS (r, h->f, block) {
         const struct inst *inst = inst_at(h->f, r);
-        if (inst->op == OP_CALL)
+        if (inst->op == OP_CALL && !(inst->sub & CALL_SETS_ERRNO))
             always_runs = no_call = false;
         if ((!op_is(inst->op, PURE) && inst->op != OP_LOAD) || !has_invariant_operands(h, inst))
             continue;

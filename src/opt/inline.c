@@ -13,6 +13,7 @@
 #include "opt/edit.h"
 #include "opt/passes.h"
 #include "opt/pieces.h"
+#include "opt/roots.h"
 #include "opt/splice.h"
 #include "opt/summary.h"
 #include "opt/values.h"
@@ -56,6 +57,7 @@ struct inliner {
     const struct pass_context *context;
     const struct summary *own;
     VEC(struct call_site) sites;
+    index_vec roots; /* calls of sqrt */
     struct slot_pool slots;
     uint32_t first_size, size, budget, counted_budget;
     unsigned chores;
@@ -119,6 +121,8 @@ static void study_call(struct inliner *in, ref call)
         in->chores |= CHORE_SIMPLIFY;
         return;
     }
+    if (in->context->features & HAS_SQRT && ph_is_root_call(f, call))
+        VEC_PUSH(in->context->scratch, in->roots, call);
     const struct summary *callee = ph_known_callee(in->context->calls, f, call);
     if (inst_at(f, call)->sub & CALL_NO_RETURN) {
         end_block_after(in, call);
@@ -220,6 +224,10 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
             if (inst_at(f, r)->op == OP_CALL)
                 study_call(&in, r);
         }
+    }
+    while (in.roots.count) {
+        ph_expand_root(f, VEC_POP(in.roots));
+        in.chores |= CHORE_SIMPLIFY;
     }
     if (in.lost_blocks)
         ph_remove_unreachable(f);

@@ -12,7 +12,8 @@ enum features {
     HAS_SELECT = 1 << 2,
     HAS_FLOAT_SELECT = 1 << 3,
     HAS_UNALIGNED_ACCESS = 1 << 4,
-    HAS_INDEXED_ACCESS = 1 << 5, /* at two registers plus an offset */
+    HAS_SQRT = 1 << 5,
+    HAS_INDEXED_ACCESS = 1 << 6, /* at two registers plus an offset */
     HAS_SCALED_INDEX = 1 << 6    /* at a register plus another times the size of the access */
 };
 

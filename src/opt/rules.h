@@ -19,10 +19,16 @@ struct folding {
 ref ph_fold_integer(struct folding *s);
 ref ph_fold_extension(struct folding *s);
 ref ph_fold_comparison(struct folding *s);
+ref ph_fold_float(struct folding *s);
+ref ph_fold_rounding(struct folding *s);
+ref ph_fold_cast(struct folding *s);
 
-/* The same bytes as `load` gives, read in another way by a load right after it. The first then
- * usually goes unused. */
-ref ph_load_again(struct func *f, ref load, enum type type, enum access access);
+/* If the doubles `a` and `b` are both the values of singles, makes those the operands. */
+bool ph_narrow_floats(struct folding *s, ref a, ref b);
+
+/* The bytes that `load` gives, less the first `skipped`, read in another way by a load right after
+ * it. The first then usually goes unused. */
+ref ph_load_again(struct func *f, ref load, enum type type, enum access access, uint32_t skipped);
 
 /* A simpler value that agrees with `r` in the bits of `mask`, and can be read at `type`. */
 ref ph_ignore_bits(const struct func *f, ref r, enum type type, uint64_t mask);

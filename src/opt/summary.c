@@ -130,7 +130,7 @@ void ph_summarise(struct summary *summary, const struct func *body)
     for (ref r = 1, last = VEC_LAST(body->blocks).last; r <= last; r++) {
         const struct inst *inst = inst_at(body, r);
         summary->size += machine_size(inst);
-        if (inst->op == OP_CALL && !(inst->sub & CALL_NO_RETURN))
+        if (inst->op == OP_CALL && !(inst->sub & (CALL_NO_RETURN | CALL_SETS_ERRNO)))
             summary->is_leaf = false;
         summary->deciding_params |= deciding_param(body, inst);
         if (op_is(inst->op, READS | WRITES))

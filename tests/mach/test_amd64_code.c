@@ -23,6 +23,25 @@ static void operands_fold(void **state)
                      "xorps cvtsi2sdl ret");
 }
 
+static void a_carry_stays_in_the_flags(void **state)
+{
+    (void)state;
+    expect_mnemonics(AMD64,
+                     FUNCTION("$f(l %p, l %x, l %y)",
+                              "%c =l cugtl %x, %y\n%r =l add %c, %x\n"
+                              "%b =l cultl %r, %y\n%s =l sub %y, %b\nstorel %s, %p\nret\n"),
+                     "cmpq adcq cmpq sbbq movq ret");
+}
+
+static void roots_and_absolute_values_are_instructions(void **state)
+{
+    (void)state;
+    expect_mnemonics(AMD64, FUNCTION("d $f(d %x)", "%r =d call $fabs(d %x)\nret %r\n"),
+                     "andps ret");
+    expect_text(AMD64, FUNCTION("s $f(s %x)", "%r =s call $sqrtf(s %x)\nret %r\n"),
+                "sqrtss|ucomiss");
+}
+
 static void one_division_gives_both_results(void **state)
 {
     (void)state;
@@ -110,6 +129,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operands_fold),
+        cmocka_unit_test(a_carry_stays_in_the_flags),
+        cmocka_unit_test(roots_and_absolute_values_are_instructions),
         cmocka_unit_test(one_division_gives_both_results),
         cmocka_unit_test(a_loop_uses_the_flags_of_its_step),
         cmocka_unit_test(symbols_link_anywhere),

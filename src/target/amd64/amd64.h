@@ -73,24 +73,25 @@ enum syntax {
 };
 
 enum form_name {
-    F_PLAIN,        /* no operands */
-    F_BARE,         /* a register, where the allocator is not involved */
-    F_LOAD,         /* reg = f(rm) */
-    F_LOAD_REG,     /* the same, and rm is a register */
-    F_ADDRESS,      /* the same, and rm is in memory */
-    F_EXTRACT,      /* rm = f(reg), in a register */
-    F_STORE,        /* rm = f(rm, reg), in memory */
-    F_STORE_IMM,    /* rm = imm, in memory */
-    F_TOUCH,        /* rm = f(rm), in memory */
-    F_CONSTANT,     /* rm = imm, in a register */
-    F_UPDATE,       /* reg = f(reg, rm) */
-    F_UPDATE_REG,   /* the same, and rm is never a spill slot */
-    F_COMMUTE,      /* the same, and the operands may trade places */
-    F_CHOOSE,       /* reg = rm, if the flags say so */
-    F_CHOOSE_REG,   /* the same, and rm is a register */
-    F_SET,          /* rm = f(flags), in a register */
-    F_MODIFY,       /* rm = f(rm) */
-    F_MODIFY_IMM,   /* rm = f(rm, imm) */
+    F_PLAIN,      /* no operands */
+    F_BARE,       /* a register, where the allocator is not involved */
+    F_LOAD,       /* reg = f(rm) */
+    F_LOAD_REG,   /* the same, and rm is a register */
+    F_ADDRESS,    /* the same, and rm is in memory */
+    F_EXTRACT,    /* rm = f(reg), in a register */
+    F_STORE,      /* rm = f(rm, reg), in memory */
+    F_STORE_IMM,  /* rm = imm, in memory */
+    F_TOUCH,      /* rm = f(rm), in memory */
+    F_CONSTANT,   /* rm = imm, in a register */
+    F_UPDATE,     /* reg = f(reg, rm) */
+    F_UPDATE_REG, /* the same, and rm is never a spill slot */
+    F_COMMUTE,    /* the same, and the operands may trade places */
+    F_CHOOSE,     /* reg = rm, if the flags say so */
+    F_CHOOSE_REG, /* the same, and rm is a register */
+    F_SET,        /* rm = f(flags), in a register */
+    F_MODIFY,     /* rm = f(rm) */
+    F_MODIFY_IMM, /* rm = f(rm, imm) */
+    F_CARRY,
     F_SHIFT,        /* rm = f(rm, %cl) */
     F_MULTIPLY_IMM, /* reg = f(rm, imm) */
     F_HIGH_HALF,    /* %rdx = f(%rax, rm) */

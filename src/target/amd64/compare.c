@@ -259,6 +259,24 @@ void ph_amd64_select_compare(struct selector *s, const struct inst *compare)
     put_imm(s, X_AND_IMM, 4, result_of(s), in_register(bits), 1);
 }
 
+bool ph_amd64_select_carry(struct selector *s, const struct inst *inst)
+{
+    unsigned side = inst->op == OP_SUB || s->insts[inst->args[1]].op == OP_CMP;
+    const struct inst *compare = match_sole(s, inst->args[side], OP_CMP);
+    if (!compare || (compare->sub != COND_ULT && compare->sub != COND_UGT))
+        return false;
+    struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1], true};
+    if (c.cond == COND_UGT)
+        swap_operands(&c);
+    struct test test = {X_CMP, type_size(c.type), CC_B, .reg = value_of(s, c.left)};
+    test.rm = operand(s, &c, c.right, test.size);
+    uint32_t other = ph_consumed_value(s, inst->args[!side]);
+    put_test(s, &test);
+    put_imm(s, inst->op == OP_ADD ? X_ADC_IMM : X_SBB_IMM, type_size(inst->type), result_of(s),
+            in_register(other), 0);
+    return true;
+}
+
 /* `a < b ? a : b` and `a > b ? a : b` are exactly mins and maxs, with NaNs and zeros too. */
 static bool select_extreme(struct selector *s, const struct inst *select)
 {

@@ -85,7 +85,7 @@ static void select_add(struct selector *s, const struct inst *inst)
 {
     ref x;
     int64_t n;
-    if (inst->op == OP_ADD && select_lea(s, inst))
+    if (ph_amd64_select_carry(s, inst) || (inst->op == OP_ADD && select_lea(s, inst)))
         return;
     if (split_constant(s, inst, &x, &n) && fits_signed(n, 32) && n != INT32_MIN)
         put_imm(s, X_ADD_IMM, type_size(inst->type), result_of(s), consumed(s, x),
@@ -250,6 +250,21 @@ static void select_extension(struct selector *s, const struct inst *inst)
         extend(s, inst->sub, inst->type, inst->args[0]);
 }
 
+/* Masking the bits of a float, as for its absolute value, needs no integer register. */
+static bool select_float_mask(struct selector *s, const struct inst *cast)
+{
+    const struct inst *and = match_sole(s, cast->args[0], OP_AND);
+    int64_t mask;
+    if (!and || !match_const(s, and->args[1], and->type, &mask))
+        return false;
+    const struct inst *bits = &s->insts[ and->args[0]];
+    if (bits->op != OP_CAST || bits->from != cast->type)
+        return false;
+    put(s, X_ANDPS, type_size(cast->type), result_of(s), ph_consumed_value(s, bits->args[0]),
+        literal_address((uint64_t)mask, 16));
+    return true;
+}
+
 static void select_cast(struct selector *s, const struct inst *inst)
 {
     const struct inst *load = match_load(s, inst->args[0]);
@@ -258,6 +273,8 @@ static void select_cast(struct selector *s, const struct inst *inst)
         ph_amd64_load(s, access_of_type(inst->type), inst->type, address_of_access(s, load));
         return;
     }
+    if (select_float_mask(s, inst))
+        return;
     uint32_t x = value_of(s, inst->args[0]);
     if (is_float(inst->type))
         put(s, size == 8 ? X_MOVQ_IN : X_MOVD_IN, size, result_of(s), 0, in_register(x));
@@ -448,6 +465,10 @@ void ph_amd64_select(struct selector *s, const struct inst *inst)
     case OP_SAR:
     case OP_ROTR:
         select_shift(s, inst, rows[inst->op]);
+        break;
+    case OP_SQRT:
+        put(s, X_SQRTF, type_size(inst->type), result_of(s), 0,
+            ph_amd64_operand(s, inst->args[0], type_size(inst->type)));
         break;
     case OP_BSWAP:
         put(s, X_BSWAP, type_size(inst->type), result_of(s), 0, consumed(s, inst->args[0]));

@@ -60,6 +60,8 @@ void ph_amd64_select_store(struct selector *s, const struct inst *store);
 /* ---- compare.c ---- */
 
 void ph_amd64_select_compare(struct selector *s, const struct inst *compare);
+/* Returns false unless the sum or difference can take its other operand from the carry flag. */
+bool ph_amd64_select_carry(struct selector *s, const struct inst *inst);
 void ph_amd64_select_choice(struct selector *s, const struct inst *select);
 void ph_amd64_select_branch(struct selector *s, const struct inst *jnz);
 

@@ -39,6 +39,7 @@ const struct form ph_amd64_forms[NUM_FORMS] = {
     [F_SET]          = {RM_ALONE,    {1, PHIAL_RA_KEEP_FLAGS, 0, {DEF(FIELD_BASE)}}},
     [F_MODIFY]       = {RM_ALONE,    {2, 0, 0, {TIED(FIELD_BASE), USE_RM(REG)}}},
     [F_MODIFY_IMM]   = {IMM_RM,      {2, 0, 0, {TIED(FIELD_BASE), USE_RM(REG)}}},
+    [F_CARRY]        = {IMM_RM,      {2, PHIAL_RA_KEEP_FLAGS, 0, {TIED(FIELD_BASE), USE_RM(REG)}}},
     [F_SHIFT]        = {CL_RM,       {3, 0, 0, {TIED(FIELD_BASE), USE_RM(REG), IN(FIRST, USE, RCX)}}},
     [F_MULTIPLY_IMM] = {IMM_RM_REG,  {2, 0, 0, {DEF(FIELD_MAIN), USE_RM(ANY)}}},
     [F_HIGH_HALF]    = {RM_ALONE,    {4, 0, 0, {IN(RESULT, DEF, RDX), IN(NOWHERE, DEF, RAX), IN(FIRST, USE, RAX), USE_RM(ANY)}}},
@@ -157,7 +158,7 @@ static const struct backend backend = {
 const struct target ph_amd64 = {
     .name = "amd64_sysv",
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
-                HAS_INDEXED_ACCESS | HAS_SCALED_INDEX,
+                HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX,
     .object = &ph_amd64_object,
     .abi = &ph_amd64_abi,
     .backend = &backend,

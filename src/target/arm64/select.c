@@ -322,6 +322,9 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
     case OP_CAST:
         select_move(s, inst);
         break;
+    case OP_SQRT:
+        select_unary(s, inst, A_FSQRT, inst->type);
+        break;
     case OP_BSWAP:
         select_unary(s, inst, inst->type == TYPE_W ? A_REV_W : A_REV_X, inst->type);
         break;

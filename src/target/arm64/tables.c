@@ -107,7 +107,7 @@ static const struct backend backend = {
 const struct target ph_arm64 = {
     .name = "arm64",
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
-                HAS_SCALED_INDEX,
+                HAS_SQRT | HAS_SCALED_INDEX,
     .object = &ph_arm64_object,
     .abi = &ph_arm64_abi,
     .backend = &backend,
