@@ -53,8 +53,7 @@ static void add_integer(struct abi_state *state, struct placement *placement, st
     placement->parts[placement->num_parts++] = part;
 }
 
-/* The integer convention. What an opaque type holds is not known, so it goes as a large one does.
- */
+/* The integer convention. An opaque type may hold anything, so it goes as a large one does. */
 static void place_in_integers(struct abi_state *state, const struct aggregate *aggregate,
                               enum type type, bool named, struct placement *placement)
 {

@@ -1,13 +1,12 @@
-/* Extending words: RISC-V compares and passes whole registers, in which a word has its sign
- * extended.
+/* Extending words: RISC-V compares and passes whole registers, so a word needs its sign extended.
  *
  * Needs:   block frequencies.
  * Ensures: each word that is compared, tested, passed, returned or given to a phi is so extended in
- *          its register, and no extension is left that would change nothing. Selection must in turn
+ *          its register, and no extension is left that is known to change nothing. Selection must
  *          extend every word that it makes, except that `and`, `or` and `xor` work on all 64 bits.
- * Method:  one walk, in an order where definitions come first. Since the inputs of phis are
- * extended on their edges, no fixed point is needed. What lacks an extension is nearly always the
- * low half of a long. */
+ * Method:  one walk, in an order where definitions come first. The inputs of phis are extended on
+ *          their edges, so no fixed point is needed. What lacks an extension is nearly always the
+ *          low half of a long. */
 #include "opt/fold.h"
 #include "target/rv64/rv64.h"
 
