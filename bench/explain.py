@@ -33,7 +33,7 @@ def opening(session: Session, page: Path) -> None:
         for _ in range(session.runs):
             start = time.perf_counter()
             browser.open(page)
-            times.setdefault("loading the page", []).append(1e3 * (time.perf_counter() - start))
+            times.setdefault("the page itself", []).append(1e3 * (time.perf_counter() - start))
             for name, milliseconds in browser.evaluate(OPEN_LARGEST):
                 times.setdefault(name, []).append(milliseconds)
     table = Table("Opening the largest functions in Chromium", Column("wall ms", 0, Summary.NONE))

@@ -85,9 +85,9 @@ void ph_json_column(struct json *json, const char *key, struct column column)
     start_item(json, key);
     put_char(&json->out, '"');
     char *to = buffer_room(&json->out, (size_t)column.count * MAX_DIGITS);
-    const unsigned char *bytes = column.rows;
+    const unsigned char *bytes = column.first;
     for (uint32_t i = 0, previous = 0; i < column.count; i++) {
-        uint32_t n = read_number(bytes + i * column.stride + column.offset, column.width);
+        uint32_t n = read_number(bytes + i * column.stride, column.width);
         uint32_t step = n - previous, bits = step << 1 ^ -(step >> 31);
         for (; bits >= MORE_DIGITS; bits >>= DIGIT_BITS)
             *to++ = digits[MORE_DIGITS + bits % MORE_DIGITS];

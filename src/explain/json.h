@@ -22,22 +22,23 @@ void ph_json_text(struct json *json, const char *key, const char *text);
 /* An array, which is empty if `texts` is NULL. */
 void ph_json_texts(struct json *json, const char *key, const char *const *texts, uint32_t count);
 
-/* `count` unsigned numbers, of `width` 1, 2 or 4 bytes, at `offset` in rows of `stride` bytes. */
+/* `count` unsigned numbers, of `width` 1, 2 or 4 bytes, that start `stride` bytes apart. */
 struct column {
-    const void *rows;
+    const void *first;
     uint32_t count;
-    size_t stride, offset, width;
+    size_t stride, width;
 };
 
 void ph_json_column(struct json *json, const char *key, struct column column);
 
-/* One field of each element of an array. */
-#define COLUMN_OF(T, array, count, field)                                                          \
-    ((struct column){array, count, sizeof(T), offsetof(T, field), sizeof(array)->field})
+/* One field of each element of an array, which may be NULL if it is empty. */
+#define COLUMN_OF(array, count, field)                                                             \
+    ((struct column){(count) ? &(array)->field : NULL, count, sizeof *(array),                     \
+                     sizeof(array)->field})
 
 static inline struct column column_of_words(const void *words, uint32_t count)
 {
-    return (struct column){words, count, sizeof(uint32_t), 0, sizeof(uint32_t)};
+    return (struct column){words, count, sizeof(uint32_t), sizeof(uint32_t)};
 }
 
 #endif

@@ -110,7 +110,7 @@ static void write_class(struct page *page, const struct job *job, unsigned c)
         ph_json_text(json, NULL, ph_ra_reg_name(func->machine, phial_ra_reg_loc(c, reg), &spare));
     }
     ph_json_close(json, ']');
-    ph_json_column(json, "order", (struct column){cls->order, cls->num_order, 1, 0, 1});
+    ph_json_column(json, "order", (struct column){cls->order, cls->num_order, 1, 1});
     write_registers(json, "calleeSaved", cls->callee_saved);
     write_registers(json, "saved", page->result->saved[c]);
     ph_json_open(json, "clobbers", '[');
@@ -139,126 +139,79 @@ static void write_texts(struct page *page)
     ph_json_close(json, '}');
 }
 
-/* A table is an object of columns. These write one from `rows`, `count` and the type `row`. */
-#define FIELD(key, field) ph_json_column(json, key, COLUMN_OF(row, rows, count, field))
+/* ---- Tables: each is an object of columns --------------------------------------------------- */
 
-static void write_blocks(struct json *json, const struct job *job, const phial_ra_block *rows,
-                         uint32_t count)
+struct named_column {
+    const char *key;
+    struct column column;
+};
+
+static void write_table(struct json *json, const char *key, const struct named_column *columns)
 {
-    typedef phial_ra_block row;
-    float *frequencies = NEW(job->arena, float, count);
-    uint32_t *loops = NEW(job->arena, uint32_t, count);
-    for (uint32_t b = 0; b < count; b++) {
-        frequencies[b] = job->flow.rank[b] == NONE ? 0 : job->spans[b].frequency;
-        loops[b] = job->flow.rank[b] == NONE ? 0 : job->flow.loop_of[b];
-    }
-    ph_json_open(json, "blocks", '{');
-    FIELD("numInsts", num_insts);
-    FIELD("numParams", num_params);
-    FIELD("numEdges", num_edges);
-    ph_json_column(json, "rank", column_of_words(job->flow.rank, count));
-    ph_json_column(json, "loop", column_of_words(loops, count));
-    ph_json_column(json, "frequency", column_of_words(frequencies, count));
+    ph_json_open(json, key, '{');
+    for (; columns->key; columns++)
+        ph_json_column(json, columns->key, columns->column);
     ph_json_close(json, '}');
 }
 
-static void write_edges(struct json *json, const struct job *job, const phial_ra_edge *rows,
-                        uint32_t count)
+#define WRITE_TABLE(json, key, ...)                                                                \
+    write_table(json, key, (const struct named_column[]){__VA_ARGS__, {0}})
+
+static void write_flow(struct json *json, const phial_ra_func *func, const struct job *job)
 {
-    typedef phial_ra_edge row;
     const struct flow *flow = &job->flow;
-    float *frequencies = NEW_ZEROED(job->arena, float, count);
+    uint32_t num_blocks = func->num_blocks, num_edges = func->num_edges,
+             num_loops = flow->num_loops;
+    uint32_t *loops = NEW_ZEROED(job->arena, uint32_t, num_blocks);
+    float *runs = NEW_ZEROED(job->arena, float, num_blocks);
+    float *crossings = NEW_ZEROED(job->arena, float, num_edges);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
         uint32_t b = flow->order[rank];
+        loops[b] = flow->loop_of[b];
+        runs[b] = job->spans[b].frequency;
         for (uint32_t e = flow->first_succ[b]; e < flow->first_succ[b + 1]; e++)
-            frequencies[e] = edge_frequency(job, b, e);
+            crossings[e] = edge_frequency(job, b, e);
     }
-    ph_json_open(json, "edges", '{');
-    FIELD("target", target);
-    FIELD("firstArg", first_arg);
-    ph_json_column(json, "frequency", column_of_words(frequencies, count));
-    ph_json_close(json, '}');
-}
-
-static void write_loops(struct json *json, const struct loop *rows, uint32_t count)
-{
-    typedef struct loop row;
-    ph_json_open(json, "loops", '{');
-    FIELD("header", header);
-    FIELD("parent", parent);
-    FIELD("depth", depth);
-    FIELD("irreducible", irreducible);
-    ph_json_close(json, '}');
-}
-
-static void write_insts(struct json *json, const phial_ra_inst *rows, uint32_t count)
-{
-    typedef phial_ra_inst row;
-    ph_json_open(json, "insts", '{');
-    FIELD("numOperands", num_operands);
-    FIELD("flags", flags);
-    FIELD("clobbers", clobbers);
-    ph_json_close(json, '}');
-}
-
-static void write_operands(struct json *json, const phial_ra_loc *locs,
-                           const phial_ra_operand *rows, uint32_t count)
-{
-    typedef phial_ra_operand row;
-    ph_json_open(json, "operands", '{');
-    FIELD("value", value);
-    FIELD("role", role);
-    FIELD("constraint", constraint);
-    FIELD("arg", arg);
-    ph_json_column(json, "loc", column_of_words(locs, count));
-    ph_json_close(json, '}');
+    WRITE_TABLE(json, "blocks", {"numInsts", COLUMN_OF(func->blocks, num_blocks, num_insts)},
+                {"numParams", COLUMN_OF(func->blocks, num_blocks, num_params)},
+                {"numEdges", COLUMN_OF(func->blocks, num_blocks, num_edges)},
+                {"rank", column_of_words(flow->rank, num_blocks)},
+                {"loop", column_of_words(loops, num_blocks)},
+                {"frequency", column_of_words(runs, num_blocks)});
+    WRITE_TABLE(json, "edges", {"target", COLUMN_OF(func->edges, num_edges, target)},
+                {"firstArg", COLUMN_OF(func->edges, num_edges, first_arg)},
+                {"frequency", column_of_words(crossings, num_edges)});
+    WRITE_TABLE(json, "loops", {"header", COLUMN_OF(flow->loops, num_loops, header)},
+                {"parent", COLUMN_OF(flow->loops, num_loops, parent)},
+                {"depth", COLUMN_OF(flow->loops, num_loops, depth)},
+                {"irreducible", COLUMN_OF(flow->loops, num_loops, irreducible)});
 }
 
 /* `webs` is by the values of the function's SSA form, where a first assignment keeps its number. */
-static void write_values(struct json *json, const uint32_t *webs, const phial_ra_value *rows,
-                         uint32_t count)
+static void write_code(struct json *json, const phial_ra_func *func, const phial_ra_loc *locs,
+                       const uint32_t *webs)
 {
-    typedef phial_ra_value row;
-    ph_json_open(json, "values", '{');
-    FIELD("cls", cls);
-    FIELD("flags", flags);
-    ph_json_column(json, "web", column_of_words(webs, count));
-    ph_json_close(json, '}');
+    WRITE_TABLE(json, "insts",
+                {"numOperands", COLUMN_OF(func->insts, func->num_insts, num_operands)},
+                {"flags", COLUMN_OF(func->insts, func->num_insts, flags)},
+                {"clobbers", COLUMN_OF(func->insts, func->num_insts, clobbers)});
+    WRITE_TABLE(json, "operands", {"value", COLUMN_OF(func->operands, func->num_operands, value)},
+                {"role", COLUMN_OF(func->operands, func->num_operands, role)},
+                {"constraint", COLUMN_OF(func->operands, func->num_operands, constraint)},
+                {"arg", COLUMN_OF(func->operands, func->num_operands, arg)},
+                {"loc", column_of_words(locs, func->num_operands)});
+    WRITE_TABLE(json, "values", {"cls", COLUMN_OF(func->values, func->num_values, cls)},
+                {"flags", COLUMN_OF(func->values, func->num_values, flags)},
+                {"web", column_of_words(webs, func->num_values)});
 }
 
-static void write_edits(struct json *json, const char *key, const phial_ra_edit *rows,
+static void write_edits(struct json *json, const char *key, const phial_ra_edit *edits,
                         uint32_t count)
 {
-    typedef phial_ra_edit row;
-    ph_json_open(json, key, '{');
-    FIELD("from", from);
-    FIELD("to", to);
-    FIELD("value", value);
-    FIELD("inst", inst);
-    FIELD("kind", kind);
-    FIELD("reason", reason);
-    ph_json_close(json, '}');
-}
-
-static void write_splits(struct json *json, const phial_ra_split *rows, uint32_t count)
-{
-    typedef phial_ra_split row;
-    ph_json_open(json, "splits", '{');
-    FIELD("edge", edge);
-    FIELD("firstEdit", first_edit);
-    FIELD("numEdits", num_edits);
-    ph_json_close(json, '}');
-}
-
-static void write_ranges(struct json *json, const phial_ra_range *rows, uint32_t count)
-{
-    typedef phial_ra_range row;
-    ph_json_open(json, "ranges", '{');
-    FIELD("value", value);
-    FIELD("loc", loc);
-    FIELD("first", first_inst);
-    FIELD("end", end_inst);
-    ph_json_close(json, '}');
+    WRITE_TABLE(json, key, {"from", COLUMN_OF(edits, count, from)},
+                {"to", COLUMN_OF(edits, count, to)}, {"value", COLUMN_OF(edits, count, value)},
+                {"inst", COLUMN_OF(edits, count, inst)}, {"kind", COLUMN_OF(edits, count, kind)},
+                {"reason", COLUMN_OF(edits, count, reason)});
 }
 
 static void write_tables(struct page *page, const struct job *job, const uint32_t *webs)
@@ -267,16 +220,17 @@ static void write_tables(struct page *page, const struct job *job, const uint32_
     const phial_ra_func *func = page->func;
     const phial_ra_result *result = page->result;
     ph_json_open(json, "tables", '{');
-    write_blocks(json, job, func->blocks, func->num_blocks);
-    write_edges(json, job, func->edges, func->num_edges);
-    write_loops(json, job->flow.loops, job->flow.num_loops);
-    write_insts(json, func->insts, func->num_insts);
-    write_operands(json, result->locs, func->operands, func->num_operands);
-    write_values(json, webs, func->values, func->num_values);
+    write_flow(json, func, job);
+    write_code(json, func, result->locs, webs);
     write_edits(json, "edits", result->edits, result->num_edits);
     write_edits(json, "edgeEdits", result->edge_edits, result->num_edge_edits);
-    write_splits(json, result->splits, result->num_splits);
-    write_ranges(json, page->ranges, page->num_ranges);
+    WRITE_TABLE(json, "splits", {"edge", COLUMN_OF(result->splits, result->num_splits, edge)},
+                {"firstEdit", COLUMN_OF(result->splits, result->num_splits, first_edit)},
+                {"numEdits", COLUMN_OF(result->splits, result->num_splits, num_edits)});
+    WRITE_TABLE(json, "ranges", {"value", COLUMN_OF(page->ranges, page->num_ranges, value)},
+                {"loc", COLUMN_OF(page->ranges, page->num_ranges, loc)},
+                {"first", COLUMN_OF(page->ranges, page->num_ranges, first_inst)},
+                {"end", COLUMN_OF(page->ranges, page->num_ranges, end_inst)});
     ph_json_close(json, '}');
     ph_json_column(json, "params", column_of_words(func->params, func->num_params));
     ph_json_column(json, "args", column_of_words(func->args, func->num_args));

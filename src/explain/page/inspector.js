@@ -42,6 +42,8 @@ const chipList = (view, values, count) =>
 
 function editList(view, edits) {
   const { f } = view;
+  const route = ({ from, to }) =>
+    isPlace(from) ? `${f.placeName(to)} ← ${f.placeName(from)}` : `in ${f.placeName(to)}`;
   return some(view, edits, (edit) =>
     html(
       "div.item",
@@ -50,7 +52,7 @@ function editList(view, edits) {
         "div.line",
         kindTag(edit),
         edit.value !== NONE && valueChip(f, edit.value),
-        html("code", `${f.placeName(edit.to)} ← ${f.placeName(edit.from)}`),
+        html("code", route(edit)),
         html("span.amount", amount(edit.cost)),
       ),
       html("div.why", explainEdit(view, edit).brief),
@@ -95,8 +97,10 @@ function aboutFunction(view) {
     html("h3", "This function"),
     html(
       "p",
-      `${plural(f.numInsts, "instruction")} in ${plural(f.numBlocks, "block")}, allocated by `,
-      `${ALLOCATOR_NAMES[allocator]}, with ${plural(frameSize, "byte")} of spill slots. `,
+      `${plural(f.numInsts, "instruction")} in ${plural(f.numBlocks, "block")}, `,
+      // A result that was made elsewhere also says 0.
+      allocator !== 0 && `allocated by ${ALLOCATOR_NAMES[allocator]}, `,
+      `with ${plural(frameSize, "byte")} of spill slots. `,
       "Select any value, row, block or edge to see more.",
     ),
     section(

@@ -6,7 +6,7 @@ import { Lanes, fullLanesWidth } from "./lanes.js";
 import { explainEdit } from "./reasons.js";
 
 const MAX_CHIPS = 12;
-const TEXT_WIDTHS = { least: 420, usual: 600, most: 680 };
+const TEXT_WIDTHS = { least: 420, usual: 600, most: 640 };
 
 export const kindTag = (edit) => html(`span.tag.${KIND_NAMES[edit.kind]}`, KIND_NAMES[edit.kind]);
 
@@ -95,7 +95,7 @@ export class Listing {
       clientWidth - fullLanesWidth(view),
       Math.min(usual, 0.57 * clientWidth),
     );
-    const textWidth = Math.round(Math.min(Math.max(wanted, least), most));
+    const textWidth = Math.floor(Math.min(Math.max(wanted, least), most));
     scroller.element.parentElement.style.setProperty("--text-width", `${textWidth}px`);
 
     const lanes = new Lanes(view, first, end, scrollLeft, clientWidth - textWidth);

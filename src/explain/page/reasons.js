@@ -124,7 +124,7 @@ function forPressure(view, edit) {
   }
   if (calls.length > 0) {
     return {
-      brief: ["no free register outlasts ", actor(f, calls[0])],
+      brief: ["evicted, and live across ", actor(f, calls[0])],
       story: [describeCalls(f, ordeal), PLACEMENT],
     };
   }
