@@ -79,3 +79,14 @@ add_e2e_test(corpus-few-registers release corpus -t arm64,rv64 -f obj -- --check
 add_e2e_test(threads-corpus any corpus sqlite -f obj -- -j2)
 # Under --run, a sanitizer would blame phial for what the programs leave allocated.
 set_tests_properties(e2e.corpus PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+
+# Each tests/fuzz/fuzz_NAME.c is a libFuzzer target, fuzz.NAME. scripts/fuzz.sh builds and runs them.
+if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+  foreach(source IN LISTS fuzzers)
+    string(REGEX REPLACE ".*/fuzz_(.+)\\.c$" "fuzz.\\1" name ${source})
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test-helpers)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
