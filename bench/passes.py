@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What each pass of the optimiser costs and earns on the corpus: the table in docs/optimiser.md.
 
-All figures are counts, and so repeatable. The whole corpus takes several minutes.
+All figures are counts, and so repeatable. The whole corpus takes a few minutes.
 """
 
 import argparse
@@ -23,6 +23,8 @@ from harness.process import Failure, Unavailable, run
 from harness.toolchain import HOST, Backend
 from report import Column, Summary, Table
 from session import Session
+
+RUNNERS = "ph_run_pass", "run_any_pass"
 
 
 def pass_names() -> dict[str, str]:
@@ -51,7 +53,7 @@ def read_profile(path: Path, names: dict[str, str]) -> Counter[str]:
             caller = value
         elif key == "cfn":
             callee = value
-        elif key == "calls" and caller == "ph_run_pass" and callee in names:
+        elif key == "calls" and caller in RUNNERS and callee in names:
             costs[names[callee]] += int(next(lines).split()[-1])
         elif line.startswith("summary:"):
             costs[""] = int(line.split()[1])
@@ -84,16 +86,16 @@ def measure_without(session: Session, name: str) -> list[tuple[int, int]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="a release build, with phial and libphial.a")
+    parser.add_argument("library", type=Path, help="libphial.a, from a release build")
     parser.add_argument("passes", nargs="*", help="by default, all")
     parser.add_argument("-p", "--programs", default="", help="programs, joined by commas")
     args = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory(prefix="phial-passes-") as folder:
         names = [name for name in args.programs.split(",") if name]
-        build = args.build.resolve()
-        session = Session(Backend(build / "phial"), None, names, [HOST], 1, Path(folder))
+        phial = Backend(build_compiler(args.library, Path(folder)))
+        session = Session(phial, None, names, [HOST], 1, Path(folder))
+        os.environ.pop("WITHOUT", None)
         shares = [compile_shares(session, program) for program in session.programs()]
-        session.phial = Backend(build_compiler(build / "libphial.a", session.folder))
         with_all = measure_without(session, "")
 
         titles = "% of compiling", "% more run", "% at most", "% more text"

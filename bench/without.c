@@ -12,8 +12,10 @@ bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_cont
 bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,
                  unsigned *pending)
 {
-    const char *without = getenv("WITHOUT");
-    if (!without || pass->min_level == 0 || strcmp(pass->name, without) != 0)
+    static const char *without;
+    if (!without && !(without = getenv("WITHOUT")))
+        without = "";
+    if (pass->min_level == 0 || *pass->name != *without || strcmp(pass->name, without) != 0)
         return run_any_pass(pass, f, context, pending);
     /* A pass gets no credit for the dead code that it removes along the way. */
     static const struct pass sweep = SWEEP(LATE);

@@ -102,7 +102,8 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
     for (uint32_t loop = 1; loop < flow.num_loops && !f->returns_twice; loop++) {
         uint32_t header = flow.loops[loop].header, succ = staying_succ(f, &flow, loop, header);
         if (preheaders[loop] != NONE && succ != NONE && !tests_at_bottom(f, &flow, loop) &&
-            body_size(f, header, MOST_COPIED) <= MOST_COPIED && count_phis(f, header, MOST_PHIS) <= MOST_PHIS)
+            body_size(f, header, MOST_COPIED) <= MOST_COPIED &&
+            count_phis(f, header, MOST_PHIS) <= MOST_PHIS)
             rotate(&d, preheaders[loop], (struct exit){header, succ});
     }
     if (!d.changed)

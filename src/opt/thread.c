@@ -117,8 +117,8 @@ static bool thread_decided(struct threader *t, struct exit entry, struct exit on
 static bool dissolve(struct threader *t, uint32_t block, uint32_t join)
 {
     struct func *f = t->f;
-    if (heads_loop(t, block) || body_size(f, block, 0) || count_phis(f, block, MOST_PHIS) > MOST_PHIS ||
-        !ph_can_bypass(&t->duplicator, block))
+    if (heads_loop(t, block) || body_size(f, block, 0) ||
+        count_phis(f, block, MOST_PHIS) > MOST_PHIS || !ph_can_bypass(&t->duplicator, block))
         return false;
     while (block_at(f, block)->preds.count) {
         if (!afford_edge(t, join))
@@ -184,7 +184,8 @@ static inline bool is_small_join(const struct func *f, uint32_t block)
     if (b->preds.count < 2 || b->succs.count == 0)
         return false;
     if (b->succs.count > 1)
-        return body_size(f, block, MOST_COPIED) <= MOST_COPIED && count_phis(f, block, MOST_PHIS) <= MOST_PHIS;
+        return body_size(f, block, MOST_COPIED) <= MOST_COPIED &&
+               count_phis(f, block, MOST_PHIS) <= MOST_PHIS;
     /* A join that only passes its phis on is not needed. */
     return has_phis(f, block) && body_size(f, block, 0) == 0 &&
            count_phis(f, successor(f, block, 0), MOST_PHIS) == count_phis(f, block, MOST_PHIS);
