@@ -42,8 +42,8 @@ static bool run_pass(struct task *task)
 
 static bool save(struct task *task)
 {
-    ph_call_graph_publish(task->compilation->calls, task->definition,
-                          ph_func_save(&task->func, &task->worker->saved));
+    ph_call_graph_publish(task->compilation->calls, task->definition, &task->func,
+                          &task->worker->saved);
     return true;
 }
 

@@ -205,8 +205,12 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
     return graph;
 }
 
-void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, const struct func *saved)
+void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, struct func *f,
+                           struct arena *arena)
 {
+    /* The last flow that a pass asked for is recent enough: no early pass makes a loop. */
+    graph->summaries[definition].has_loop = f->flow.num_loops > 1;
+    const struct func *saved = ph_func_save(f, arena);
     ph_summarise(&graph->summaries[definition], saved);
 }
 

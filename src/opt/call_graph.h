@@ -31,9 +31,10 @@ bool *ph_find_live(const struct module *module, struct arena *arena);
 
 struct call_graph *ph_call_graph_build(const struct module *module, struct arena *arena);
 
-/* Records a function as the early passes left it. `saved` must last as long as the graph. Threads
+/* Saves a function as the early passes left it. `arena` must last as long as the graph. Threads
  * may publish different functions at once. */
-void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, const struct func *saved);
+void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, struct func *f,
+                           struct arena *arena);
 
 /* What was published. */
 const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t definition);

@@ -97,9 +97,11 @@ static uint32_t allowance(const struct func *f, const struct call_site *site, bo
 {
     const struct summary *callee = site->callee;
     uint32_t allowed = is_hot ? HOT_CALLING_ALLOWED : CALLING_ALLOWED;
-    if (callee->is_leaf)
+    bool is_decided = passes_deciding_constant(f, site);
+    /* Next to a loop of its own, a call costs little, unless it is made often. */
+    if (callee->is_leaf && (is_hot || is_decided || !callee->has_loop))
         allowed = callee->body->blocks.count == 1 ? STRAIGHT_ALLOWED << is_hot : LEAF_ALLOWED;
-    if (passes_deciding_constant(f, site))
+    if (is_decided)
         allowed += DECIDED_BONUS;
     return is_hot ? allowed : MIN(allowed, MAX_TOTAL_GROWTH / MAX(callee->num_calls, 1));
 }

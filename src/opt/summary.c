@@ -69,6 +69,8 @@ static uint32_t deciding_param(const struct func *f, const struct inst *inst)
 {
     switch (inst->op) {
     case OP_CMP:
+        if (inst_at(f, inst->args[0])->op == OP_PHI) /* perhaps the bound of a loop */
+            return param_bit(f, inst->args[1]);
         return inst_at(f, inst->args[1])->op == OP_CONST ? param_bit(f, inst->args[0]) : 0;
     case OP_JNZ:
     case OP_SWITCH:

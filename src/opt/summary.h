@@ -18,7 +18,8 @@ struct summary {
     const struct func *body;
     bool reads_data; /* it may read read-only data; set when the graph is pruned */
     bool can_inline;
-    bool is_leaf;             /* it makes no call that returns */
+    bool is_leaf; /* it makes no call that returns */
+    bool has_loop;
     uint8_t call_flags;       /* that hold for every call of it */
     uint32_t size;            /* roughly, in machine instructions */
     uint32_t frame_size;      /* of its slots and its parameters on the stack */

@@ -43,6 +43,19 @@ static void a_large_function_moves_to_its_only_call(void **state)
     assert_occurs(1, "call");
 }
 
+static void a_loop_is_copied_only_for_a_constant_bound(void **state)
+{
+    (void)state;
+    try_il("function l $h(l %a, l %n) {\n@start\n %i =l copy 0\n@loop\n %t =l shr %a, 3\n"
+           " %a =l add %a, %t\n %t =l shl %a, 5\n %a =l xor %a, %t\n %t =l shr %a, 7\n"
+           " %a =l sub %a, %t\n %t =l mul %a, %i\n %a =l xor %a, %t\n %a =l add %a, 1\n"
+           " %more =w cultl %i, %n\n %i =l add %i, 1\n jnz %more, @loop, @end\n@end\n ret "
+           "%a\n}\n" FUNCTION
+           " %n =l and %x, 7\n %a =l call $h(l %x, l %n)\n %r =l call $h(l %a, l 2)\n"
+           " ret %r\n}");
+    assert_occurs(1, "call");
+}
+
 static void a_constant_that_decides_a_branch_earns_more(void **state)
 {
     (void)state;
@@ -152,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(aggregates_vanish_across_a_small_call),
         cmocka_unit_test(a_large_function_moves_to_its_only_call),
+        cmocka_unit_test(a_loop_is_copied_only_for_a_constant_bound),
         cmocka_unit_test(a_constant_that_decides_a_branch_earns_more),
         cmocka_unit_test(a_call_on_the_way_to_a_trap_is_left),
         cmocka_unit_test(a_dynamic_alloc_or_a_mismatch_is_left_alone),
