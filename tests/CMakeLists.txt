@@ -26,7 +26,7 @@ foreach(source IN LISTS programs)
     add_test(NAME ${name} COMMAND ${name})
   endif()
 endforeach()
-target_link_libraries(oracle.jit PRIVATE phial ${CMAKE_DL_LIBS})
+target_link_libraries(oracle.jit PRIVATE phial)
 
 # A test with the label `release` is left out of the run under sanitizers.
 function(add_labelled_test name label)

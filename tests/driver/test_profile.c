@@ -1,10 +1,8 @@
 /* Profiles, through the public interface. */
-#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier): for swab() */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -21,24 +19,12 @@ static const char program[] = "function w $twice(w %x) {\n@s\n %y =w add %x, %x\
                               "export function $idle() {\n@s\n ret\n}\n";
 
 /* What the random programs call. */
-static void *resolve(void *user, const char *name)
-{
-    (void)user;
-    phial_function function = strcmp(name, "labs") == 0    ? (phial_function)labs
-                              : strcmp(name, "swab") == 0  ? (phial_function)swab
-                              : strcmp(name, "abort") == 0 ? abort
-                                                           : NULL;
-    void *address;
-    memcpy((void *)&address, (const void *)&function, sizeof address);
-    return address;
-}
-
 static phial_status load(phial_context *context, const char *text, phial_options options,
                          phial_code **code)
 {
     phial_source source = {"test.ssa", text, strlen(text)};
     options.check = options.stats = true;
-    return phial_load(context, &source, 1, &options, &(phial_resolver){resolve, NULL}, code);
+    return phial_load(context, &source, 1, &options, &(phial_resolver){oracle_resolve, NULL}, code);
 }
 
 static void add_profile(phial_context *context, const phial_code *code, struct record *record)

@@ -19,6 +19,9 @@ void oracle_generate(Text *il, uint64_t seed);
  * seed and the checksum. */
 void oracle_generate_main(Text *il, uint64_t first, uint64_t count);
 
+/* A resolver for phial_load() that knows all that a random program imports. */
+void *oracle_resolve(void *user, const char *name);
+
 typedef struct Outcome {
     uint64_t result;
     Text output; /* what the program printed; the caller frees it */

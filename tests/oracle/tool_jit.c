@@ -1,8 +1,7 @@
 /* Compares the interpreter with code that is compiled into this process, on random programs.
  * Seeds run in a child process, so that a crash or a hang is reported and the run goes on. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_DEFAULT */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS */
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,19 +46,13 @@ static void report(Progress *progress, const char *what)
     progress->failures++;
 }
 
-static void *resolve(void *user, const char *name)
-{
-    (void)user;
-    return dlsym(RTLD_DEFAULT, name);
-}
-
 static bool agrees(phial_context *context, Progress *progress, const Text *il, const char *entry,
                    uint64_t expected)
 {
     phial_source source = {"random.ssa", il->bytes, il->size};
     phial_code *code;
     progress->is_running = false;
-    if (phial_load(context, &source, 1, &progress->options, &(phial_resolver){resolve, NULL},
+    if (phial_load(context, &source, 1, &progress->options, &(phial_resolver){oracle_resolve, NULL},
                    &code)) {
         report(progress, phial_error(context));
         return false;

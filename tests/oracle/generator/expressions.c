@@ -246,8 +246,12 @@ static Term selection(Generator *g, char type)
 
 static Term rotation(Generator *g, char type)
 {
-    unsigned width = width_of(type), amount = below(g, width);
+    unsigned width = chance(g, 75) ? width_of(type) : width_of(type) / 2, amount = below(g, width);
     Term value = any_value(g, type), count = integer('w', amount);
+    if (chance(g, 15))
+        value = binary(g, type, "mul", value, any_constant(g, type));
+    if (width < width_of(type) && chance(g, 85))
+        value = with_constant(g, "and", value, (UINT64_C(1) << width) - 1);
     Term rest = integer('w', rarely_off(g, width - amount));
     if (chance(g, 40)) {
         count = any_value(g, 'w');
@@ -260,7 +264,10 @@ static Term rotation(Generator *g, char type)
     bool is_left = chance(g, 50);
     Term high = binary(g, type, "shl", value, is_left ? count : rest);
     Term low = binary(g, type, chance(g, 92) ? "shr" : "sar", value, is_left ? rest : count);
-    return combine(g, high, low);
+    value = combine(g, high, low);
+    if (width < width_of(type) && chance(g, 70))
+        value = with_constant(g, "and", value, (UINT64_C(1) << width) - 1);
+    return value;
 }
 
 static Term byte_swap(Generator *g, char type)
@@ -276,6 +283,41 @@ static Term byte_swap(Generator *g, char type)
         result = from == 0 ? byte : combine(g, result, byte);
     }
     return result;
+}
+
+/* Arithmetic on singles as C does it beside a double: widened, and rounded back. */
+static Term by_way_of_doubles(Generator *g, char type)
+{
+    static const char *const names[] = {"add", "sub", "mul", "div"};
+    Term value = unary(g, 'd', "exts", any_value(g, 's'));
+    do {
+        Term other =
+            chance(g, 50) ? any_constant(g, 'd') : unary(g, 'd', "exts", any_value(g, 's'));
+        if (chance(g, 25))
+            keep(g, comparison(g, chance(g, 50) ? "lt" : "eq", value, other));
+        if (chance(g, 20))
+            value = define(g, 'd', "call $%s(d %s)", chance(g, 50) ? "sqrt" : "fabs", value.text);
+        else
+            value = binary(g, 'd', ONE_OF(g, names), value, other);
+    } while (chance(g, 25));
+    return type == 's' ? unary(g, 's', "truncd", value) : value;
+}
+
+/* A sum or a difference of two limbs, whose carry goes into the next. */
+static Term carry(Generator *g, char type)
+{
+    const char *name = chance(g, 60) ? "add" : "sub";
+    Term left = any_value(g, type), right = any_operand(g, type);
+    Term low = binary(g, type, name, left, right);
+    keep(g, low);
+    Term flag = chance(g, 60) ? comparison(g, "ult", low, left)
+                              : comparison(g, chance(g, 50) ? "ult" : "uge", left, right);
+    if (type == 'l')
+        flag = unary(g, 'l', chance(g, 50) ? "extsw" : "extuw", flag);
+    Term high = any_operand(g, type);
+    if (chance(g, 50))
+        high = binary(g, type, name, high, any_operand(g, type));
+    return binary(g, type, name, high, flag);
 }
 
 /* base + index * scale + offset, which address modes and shifted operands can hold. */
@@ -294,11 +336,12 @@ Term any_expression(Generator *g, char type)
     static const struct {
         Term (*write)(Generator *, char);
         unsigned weight;
-    } of_floats[] = {{arithmetic, 12}, {chain, 4}, {any_load, 4}, {selection, 2}, {conversion, 5}},
-      of_integers[] = {{arithmetic, 20},    {chain, 10},   {any_load, 10}, {selection, 4},
-                       {conversion, 2},     {shift, 5},    {division, 5},  {extension, 7},
-                       {truth_value, 3},    {rotation, 2}, {byte_swap, 1}, {scaled_sum, 3},
-                       {assembled_bytes, 1}};
+    } of_floats[] = {{arithmetic, 12}, {chain, 4},      {any_load, 4},
+                     {selection, 2},   {conversion, 5}, {by_way_of_doubles, 3}},
+      of_integers[] = {{arithmetic, 20},     {chain, 10},   {any_load, 10}, {selection, 4},
+                       {conversion, 2},      {shift, 5},    {division, 5},  {extension, 7},
+                       {truth_value, 3},     {rotation, 2}, {byte_swap, 1}, {scaled_sum, 3},
+                       {assembled_bytes, 1}, {carry, 2}};
     if (is_floating(type))
         return WEIGHTED(g, of_floats, g->expression_bias).write(g, type);
     return WEIGHTED(g, of_integers, g->expression_bias).write(g, type);

@@ -148,6 +148,8 @@ void call_statement(Generator *g)
     }
     char type = any_type(g);
     const char *name = type == 'w' ? "abs" : type == 'l' ? "labs" : type == 's' ? "fabsf" : "fabs";
+    if (is_floating(type) && chance(g, 50))
+        name = type == 's' ? "sqrtf" : "sqrt";
     Term value = any_value(g, type);
     if (!is_floating(type))
         value = with_constant(g, "or", value, 1);

@@ -61,7 +61,7 @@ static Tag nan_tag(char type)
     return type == 's' ? SOME_SINGLE_NAN : SOME_DOUBLE_NAN;
 }
 
-static bool is_usable_float(Value value, char type)
+bool is_usable_float(Value value, char type)
 {
     return is_number(value, type) || value.tag == nan_tag(type);
 }
@@ -79,7 +79,7 @@ double float_of(Value value, char type)
 
 /* Rounds once to `type`. A double is wide enough that rounding its sum, product or quotient of two
  * singles gives the correctly rounded single. */
-static Value from_float(double real, char type)
+Value from_float(double real, char type)
 {
     if (isnan(real))
         return (Value){0, nan_tag(type), size_of(type)};

@@ -1,4 +1,5 @@
 /* The few functions of the C library that interpreted programs may call. */
+#include <math.h>
 #include <string.h>
 
 #include "machine.h"
@@ -99,6 +100,14 @@ static Value call_fabs(Call *call)
     return value;
 }
 
+static Value call_sqrt(Call *call)
+{
+    Value value = next_argument(call);
+    if (!is_usable_float(value, call->type))
+        return (Value){0};
+    return from_float(sqrt(float_of(value, call->type)), call->type);
+}
+
 static Value call_memchr(Call *call)
 {
     Value at = next_argument(call);
@@ -155,10 +164,11 @@ Value call_library(Machine *m, const Name *name, const Value *arguments, size_t 
         Value (*run)(Call *);
         char type;
     } library[] = {
-        {"$printf", call_printf, 0},   {"$putchar", call_putchar, 0}, {"$fflush", call_fflush, 0},
-        {"$abs", call_abs, 'w'},       {"$labs", call_abs, 'l'},      {"$fabsf", call_fabs, 's'},
-        {"$fabs", call_fabs, 'd'},     {"$memchr", call_memchr, 0},   {"$memset", call_memset, 0},
-        {"$memmove", call_memmove, 0}, {"$memcpy", call_memcpy, 0},   {"$swab", call_swab, 0},
+        {"$printf", call_printf, 0}, {"$putchar", call_putchar, 0}, {"$fflush", call_fflush, 0},
+        {"$abs", call_abs, 'w'},     {"$labs", call_abs, 'l'},      {"$fabsf", call_fabs, 's'},
+        {"$fabs", call_fabs, 'd'},   {"$sqrtf", call_sqrt, 's'},    {"$sqrt", call_sqrt, 'd'},
+        {"$memchr", call_memchr, 0}, {"$memset", call_memset, 0},   {"$memmove", call_memmove, 0},
+        {"$memcpy", call_memcpy, 0}, {"$swab", call_swab, 0},
     };
     for (size_t i = 0; i < LENGTH(library); i++)
         if (is_spelled(name, library[i].name))
