@@ -45,6 +45,8 @@ const struct pass ph_passes[] = {
     SWEEP(LATE),
     ALWAYS(LATE, "counters", ph_merge_counters),
     ALWAYS(LATE, "carry", ph_carry_stored_values),
+    ALWAYS(LATE, "repeat", ph_repeat_hot_loops),
+    SIMPLIFY(LATE),
     SWEEP(LATE),
     ALWAYS(LATE, "overlay", ph_overlay_slots),
     ALWAYS(LATE, "tail-calls", ph_mark_tail_calls),
