@@ -207,7 +207,6 @@ void ph_estimate_frequencies(struct func *f, struct arena *scratch)
 
 unsigned ph_weigh_blocks(struct func *f, const struct pass_context *context)
 {
-    if (context->level > 0 || !f->profiled) /* or else the counts still hold exactly */
-        ph_estimate_frequencies(f, context->scratch);
+    ph_estimate_frequencies(f, context->scratch);
     return 0;
 }

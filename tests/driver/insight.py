@@ -257,6 +257,32 @@ class Using(Case):
         self.assertEqual([bool(re.search(r"cmpl \$77,", text)) for text in texts], [False, True])
         self.assertTrue(all("jmp *" in text for text in texts))
 
+    def test_a_short_hot_loop_is_unrolled(self):
+        """Its values go round in a ring, so each pass must read the one before it at once."""
+        text = """export function w $main(w %argc) {
+@start
+@loop
+	%a =w phi @start 1, @loop %b
+	%b =w phi @start 2, @loop %c
+	%c =w phi @start 3, @loop %a
+	%hash =w phi @start %argc, @loop %next
+	%left =w phi @start 1001, @loop %fewer
+	%scaled =w mul %hash, 1000003
+	%next =w add %scaled, %a
+	%fewer =w sub %left, 1
+	jnz %fewer, @loop, @end
+@end
+	call $printf(l $format, ..., w %next)
+	ret 0
+}
+data $format = { b "%u", b 0 }
+"""
+        source, expected = self.train(text), 1
+        for turn in range(1001):
+            expected = (expected * 1000003 + turn % 3 + 1) % 2**32
+        self.assertEqual([text.count("$1000003") for text in self.compiled(source)], [1, 4])
+        self.assertEqual(self.phial(self.use, "--run", source).stdout, str(expected))
+
     def test_real_programs(self):
         for program in corpus(self):
             if program.name not in ("lua", "bzip2"):
