@@ -15,7 +15,7 @@
 #endif
 #endif
 
-enum { ARENA_ALIGN = 8 };
+enum { ARENA_ALIGN = 8, SHORT_FILL = 64 };
 
 struct arena {
     char *next, *limit;
@@ -65,7 +65,13 @@ static inline void *arena_alloc(struct arena *arena, uint64_t size)
 
 static inline void *arena_fill(struct arena *arena, uint64_t size, int byte)
 {
-    return memset(arena_alloc(arena, size), byte, (size_t)size);
+    char *start = arena_alloc(arena, size);
+#ifndef ARENA_SANITIZED
+    /* Most arrays are short, and what follows the newest is free: a fixed size takes no call. */
+    if (size <= SHORT_FILL && arena->limit - start >= SHORT_FILL)
+        return memset(start, byte, SHORT_FILL);
+#endif
+    return memset(start, byte, (size_t)size);
 }
 
 static inline void *arena_copy(struct arena *arena, const void *from, uint64_t size)

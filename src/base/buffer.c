@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/bits.h"
+
 enum { FIRST_BUFFER_SIZE = 256, WRITER_BUFFER_SIZE = 32 * 1024 };
 
 void ph_buffer_flush(struct buffer *buffer)
@@ -49,14 +51,30 @@ void ph_put_format(struct buffer *buffer, const char *format, ...)
     }
 }
 
+/* The four digits of a number below 10,000, a byte for each, with the first lowest. */
+static inline uint32_t four_digits(uint32_t n)
+{
+    uint32_t pairs = n / 100 | n % 100 << 16, tens = pairs * 103 >> 10 & 0x000f000f;
+    return tens | (pairs - 10 * tens) << 8;
+}
+
+static inline void write_digits(char *to, uint32_t digits)
+{
+    digits += 0x30303030;
+    for (unsigned i = 0; i < 4; i++)
+        to[i] = (char)(digits >> 8 * i);
+}
+
 char *ph_write_unsigned(char *to, uint64_t n)
 {
-    unsigned length = 1;
-    for (uint64_t bound = 10; length < MAX_DECIMAL_LENGTH && n >= bound; bound *= 10)
-        length++;
-    for (char *digit = to + length; digit != to; n /= 10)
-        *--digit = (char)('0' + n % 10);
-    return to + length;
+    uint32_t groups[MAX_DECIMAL_LENGTH / 4], count = 0;
+    for (; n >= 10000; n /= 10000)
+        groups[count++] = (uint32_t)(n % 10000);
+    uint32_t digits = four_digits((uint32_t)n), zeros = lowest_bit(digits | 1u << 24) / 8;
+    write_digits(to, digits >> 8 * zeros);
+    for (to += 4 - zeros; count; to += 4)
+        write_digits(to, four_digits(groups[--count]));
+    return to;
 }
 
 char *ph_write_signed(char *to, int64_t n)

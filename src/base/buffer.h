@@ -23,7 +23,8 @@ void ph_buffer_flush(struct buffer *buffer);
 /* For text that is not written often: it is several times slower than the functions below. */
 PRINTF_LIKE(2, 3) void ph_put_format(struct buffer *buffer, const char *format, ...);
 
-/* Write at most MAX_DECIMAL_LENGTH characters at `to`, and return their end. */
+/* Write a number at `to`, where there is room for MAX_DECIMAL_LENGTH characters, and return its
+ * end. The rest of the room may be overwritten. */
 char *ph_write_unsigned(char *to, uint64_t n);
 char *ph_write_signed(char *to, int64_t n);
 

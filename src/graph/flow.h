@@ -55,6 +55,10 @@ void ph_flow_order(struct arena *arena, struct flow *flow);
 /* Needs the order. */
 void ph_flow_dominators(struct arena *arena, struct flow *flow);
 
+/* Does the work of those two, where `flow` is given the reached blocks of `known`, with their edges
+ * in the same order and their ranks as their numbers. */
+void ph_flow_by_rank(struct arena *arena, struct flow *flow, const struct flow *known);
+
 /* The nearest block that dominates both. Takes time in proportion to the climb from `a`. */
 uint32_t ph_common_dominator(const struct flow *flow, uint32_t a, uint32_t b);
 

@@ -157,9 +157,21 @@ static const bool *find_reached(struct func *f)
     return reached;
 }
 
+/* Whether the first or the last predecessor of each block comes before it, as is usual. */
+static bool is_plainly_reached(const struct func *f)
+{
+    for (uint32_t b = 1; b < f->blocks.count; b++) {
+        const struct block *block = block_at(f, b);
+        if (block->preds.count ? MIN(block->preds.at[0].block, VEC_LAST(block->preds).block) >= b
+                               : block->first || block->succs.count)
+            return false;
+    }
+    return true;
+}
+
 bool ph_remove_unreachable(struct func *f)
 {
-    if (f->blocks.count == 1 || (f->flow.num_blocks && f->flow.num_reached == f->blocks.count))
+    if (is_plainly_reached(f))
         return false;
     struct arena_mark mark = arena_mark(f->arena);
     const bool *reached = find_reached(f);

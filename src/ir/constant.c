@@ -1,4 +1,5 @@
 /* Constants, of which a function never holds two alike. */
+#include "base/bits.h"
 #include "ir/func.h"
 
 /* Everything but the bits that tells one constant from another. */
@@ -12,35 +13,50 @@ static inline uint64_t kind_of_constant(const struct inst *c)
     return constant_kind(c->op, c->type, c->sub, c->symbol);
 }
 
-/* Where the function keeps this constant, or NONE in the place where it should. A constant does
- * not fit in a key, so on a clash the search goes on under another. */
-static ALWAYS_INLINE ref *constant_slot(struct func *f, uint64_t kind, uint64_t bits)
+/* Where the function keeps this constant, or the empty place where it should. */
+static ALWAYS_INLINE ref *constant_slot(const struct func *f, uint64_t kind, uint64_t bits)
 {
-    uint64_t step = (2 * kind + 1) * 0xd6e8feb86659fd93u;
-    for (uint64_t key = bits + step;; key += step) {
-        ref *slot = map_slot(f->arena, &f->constants, key);
-        if (*slot == NONE)
-            return slot;
+    const struct constant_table *table = &f->constants;
+    for (uint32_t i = hash_word(bits + kind * 0xd6e8feb86659fd93u);; i++) {
+        ref *slot = &table->slots[i & (table->capacity - 1)];
         const struct inst *known = inst_at(f, *slot);
-        if (known->bits == bits && kind_of_constant(known) == kind)
+        if (!*slot || (known->bits == bits && kind_of_constant(known) == kind))
             return slot;
     }
+}
+
+static inline void enter_constant(struct func *f, ref r)
+{
+    *constant_slot(f, kind_of_constant(inst_at(f, r)), inst_at(f, r)->bits) = r;
+}
+
+void ph_reserve_constants(struct func *f, uint32_t count)
+{
+    struct constant_table old = f->constants;
+    f->constants.capacity = (uint32_t)bit(highest_bit(count | 4) + 2);
+    f->constants.slots = NEW_ZEROED(f->arena, ref, f->constants.capacity);
+    for (uint32_t i = 0; i < old.capacity; i++)
+        if (old.slots[i])
+            enter_constant(f, old.slots[i]);
 }
 
 static ref intern_constant(struct func *f, uint64_t kind, uint64_t bits)
 {
     ref *slot = constant_slot(f, kind, bits);
-    if (*slot == NONE) {
-        VEC_RESERVE(f->arena, f->insts, 1);
-        struct inst *constant = inst_at(f, *slot = f->insts.count++);
-        *constant = (struct inst){.op = (uint8_t)kind,
-                                  .type = (uint8_t)(kind >> 8),
-                                  .sub = (uint8_t)(kind >> 16),
-                                  .block = NONE};
-        constant->bits = bits;
-        constant->symbol = (uint32_t)(kind >> 24);
-    }
-    return *slot;
+    if (*slot)
+        return *slot;
+    VEC_RESERVE(f->arena, f->insts, 1);
+    ref r = *slot = f->insts.count++;
+    struct inst *constant = inst_at(f, r);
+    *constant = (struct inst){.op = (uint8_t)kind,
+                              .type = (uint8_t)(kind >> 8),
+                              .sub = (uint8_t)(kind >> 16),
+                              .block = NONE};
+    constant->bits = bits;
+    constant->symbol = (uint32_t)(kind >> 24);
+    if (UNLIKELY(++f->constants.count > f->constants.capacity / 2))
+        ph_reserve_constants(f, f->constants.count);
+    return r;
 }
 
 ref ph_const(struct func *f, enum type type, uint64_t bits)
@@ -64,7 +80,8 @@ ref ph_undef(struct func *f, enum type type)
 
 void ph_index_constants(struct func *f, ref first)
 {
-    ph_map_reserve(f->arena, &f->constants, f->insts.count - first + 4);
+    f->constants.count = f->insts.count - first;
+    ph_reserve_constants(f, f->constants.count + f->insts.count / INSTS_PER_CONSTANT);
     for (ref r = first; r < f->insts.count; r++)
-        *constant_slot(f, kind_of_constant(inst_at(f, r)), inst_at(f, r)->bits) = r;
+        enter_constant(f, r);
 }

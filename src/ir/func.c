@@ -22,6 +22,7 @@ void ph_func_init(struct func *f, const struct module *module, struct arena *are
     f->insts.at[0] = (struct inst){.op = OP_NOP, .block = NONE};
     f->insts.count = 1;
     f->insts.capacity = 1 + room;
+    ph_reserve_constants(f, room / INSTS_PER_CONSTANT);
 }
 
 void ph_func_open(struct func *to, const struct func *saved, struct arena *arena)
@@ -160,7 +161,7 @@ static struct func *save_in_order(const struct func *f, const uint32_t *order, u
     struct func *to = NEW(arena, struct func, 1);
     *to = *f;
     to->arena = NULL;
-    to->constants = (struct map){0};
+    to->constants = (struct constant_table){0};
     to->flow = (struct flow){0};
     COPY_VEC(arena, to->signatures, f->signatures, 0);
     COPY_VEC(arena, to->passings, f->passings, 0);

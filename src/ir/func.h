@@ -164,6 +164,15 @@ struct signature {
 
 /* ---- Functions ------------------------------------------------------------------------------ */
 
+/* A hash table, at most half full, in which 0 is an empty slot. */
+struct constant_table {
+    ref *slots;
+    uint32_t count, capacity;
+};
+
+/* Typically, by which that table is first sized. */
+enum { INSTS_PER_CONSTANT = 16 };
+
 struct func {
     const struct module *module;
     struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
@@ -178,7 +187,7 @@ struct func {
     VEC(uint32_t) pool;               /* operand lists and jump tables */
     VEC(struct signature) signatures; /* its own first, then those of its calls */
     VEC(struct passing) passings;
-    struct map constants;
+    struct constant_table constants;
     struct flow flow; /* read it through ph_func_flow() */
 };
 
@@ -203,6 +212,8 @@ const struct flow *ph_func_flow(struct func *f);
 ref ph_const(struct func *f, enum type type, uint64_t bits);
 ref ph_symbol(struct func *f, uint32_t symbol, unsigned access, int64_t offset);
 ref ph_undef(struct func *f, enum type type);
+/* Makes room for `count` of them in all. */
+void ph_reserve_constants(struct func *f, uint32_t count);
 /* Lets those find the constants from `first` to the function's last instruction. */
 void ph_index_constants(struct func *f, ref first);
 

@@ -9,10 +9,15 @@ const struct op_info ph_ops[NUM_OPS] = {
 
 ref ph_inst_new(struct func *f, struct inst inst)
 {
-    inst.block = NONE;
-    inst.prev = inst.next = 0;
-    VEC_PUSH(f->arena, f->insts, inst);
-    return f->insts.count - 1;
+    VEC_RESERVE(f->arena, f->insts, 1);
+    *inst_at(f, f->insts.count) = (struct inst){.op = inst.op,
+                                                .type = inst.type,
+                                                .sub = inst.sub,
+                                                .from = inst.from,
+                                                .block = NONE,
+                                                .args = {inst.args[0], inst.args[1], inst.args[2]},
+                                                .place = inst.place};
+    return f->insts.count++;
 }
 
 uint32_t ph_pool_new(struct func *f, uint32_t count)

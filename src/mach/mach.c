@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "base/sort.h"
+#include "regalloc/context.h"
 
 _Noreturn void ph_refuse_function(const struct func *f, const char *problem)
 {
@@ -44,7 +45,7 @@ static phial_status find_allocation(struct mach *m, phial_ra *ra)
     }
     phial_ra_options options = {.allocator = m->options.allocator,
                                 .frequencies_are_guesses = !m->f->profiled};
-    return phial_ra_run(ra, &m->func, &options, &m->result);
+    return ph_ra_run(ra, &m->func, &options, m->options.check ? NULL : m->flow, &m->result);
 }
 
 void ph_allocate(struct mach *m, phial_ra *ra)

@@ -125,24 +125,27 @@ uint32_t ph_consumed_value(struct selector *s, ref r)
 
 /* ---- Adding instructions -------------------------------------------------------------------- */
 
-static inline struct insn *begin_insn(struct selector *s, struct insn insn)
+static inline struct insn *begin_insn(struct selector *s, const struct insn *model)
 {
-    insn.origin = s->root;
     VEC_PUSH(s->arena, s->ra_insts, (phial_ra_inst){.first_operand = s->operands.count});
-    VEC_PUSH(s->arena, s->selected, insn);
+    VEC_PUSH(s->arena, s->selected, *model);
+    VEC_LAST(s->selected).origin = s->root;
     return &VEC_LAST(s->selected);
 }
 
 struct insn *ph_begin_insn(struct selector *s, struct insn insn)
 {
-    return begin_insn(s, insn);
+    return begin_insn(s, &insn);
 }
 
 struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
                          const struct constraints *constraints, const uint32_t *values,
                          const struct address *address)
 {
-    struct insn *insn = begin_insn(s, make_insn(op, size));
+    static const struct insn blank = {.regs = {NO_REG, NO_REG, NO_REG, NO_REG}};
+    struct insn *insn = begin_insn(s, &blank);
+    insn->op = (uint8_t)op;
+    insn->size = (uint8_t)size;
     bool in_memory = address && address->mode != MODE_REGISTER;
     VEC_RESERVE(s->arena, s->operands, COUNT_OF(constraints->rules) + 2);
     phial_ra_operand *operands = s->operands.at + s->operands.count;

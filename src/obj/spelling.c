@@ -40,7 +40,7 @@ static void choose_label_prefix(struct object *object)
     *to++ = 'L';
     if (series)
         to = ph_write_unsigned(to, series);
-    *to = '_';
+    memcpy(to, "_", 2);
 }
 
 void ph_put_quoted(struct buffer *out, struct string text)

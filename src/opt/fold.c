@@ -180,8 +180,14 @@ ref ph_fold_by_rules(struct func *f, ref r)
     ref result = fold_fully(&s);
     if (result != KEEP)
         return result;
-    s.inst.prev = inst_at(f, r)->prev;
-    *inst_at(f, r) = s.inst;
+    /* Copying it whole would wait for the narrow stores that the rules have just made. */
+    struct inst *inst = inst_at(f, r);
+    inst->op = s.inst.op;
+    inst->type = s.inst.type;
+    inst->sub = s.inst.sub;
+    inst->from = s.inst.from;
+    for (size_t i = 0; i < COUNT_OF(inst->args); i++)
+        inst->args[i] = s.inst.args[i];
     return r;
 }
 

@@ -4,7 +4,7 @@
 
 #include <phial/regalloc.h>
 
-#include "base/arena.h"
+#include "graph/flow.h"
 
 struct phial_ra {
     struct fault fault;   /* its place is an instruction */
@@ -23,9 +23,10 @@ void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_sizes(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine);
 
-/* phial_ra_run(), for a caller in this library that may vouch for the structure of `func`. */
+/* phial_ra_run(), for a caller in this library that may vouch for the structure of `func`. It then
+ * gives the flow of the graph whose blocks `func` has by rank, and otherwise NULL. */
 phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
-                       bool is_trusted, const phial_ra_result **result);
+                       const struct flow *known, const phial_ra_result **result);
 
 static inline bool is_def(phial_ra_operand operand)
 {

@@ -23,7 +23,7 @@ void ph_prepare_banks(struct arena *arena, const phial_ra_machine *machine, stru
     }
 }
 
-static void analyse_flow(struct job *job)
+static void analyse_flow(struct job *job, const struct flow *known)
 {
     const phial_ra_func *func = &job->func;
     uint32_t *first_succ = NEW(job->arena, uint32_t, func->num_blocks + 1);
@@ -37,6 +37,10 @@ static void analyse_flow(struct job *job)
     job->flow.num_blocks = func->num_blocks;
     job->flow.first_succ = first_succ;
     job->flow.succs = succs;
+    if (known) {
+        ph_flow_by_rank(job->arena, &job->flow, known);
+        return;
+    }
     ph_flow_order(job->arena, &job->flow);
     ph_flow_dominators(job->arena, &job->flow);
 }
@@ -62,7 +66,8 @@ static void number_positions(struct job *job)
     job->end = position;
 }
 
-static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
+static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
+                        const struct flow *known)
 {
     job->ra = ra;
     job->arena = &ra->scratch;
@@ -74,7 +79,7 @@ static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_fun
     job->func.args = func->num_args ? func->args : no_values;
     job->origin = NULL;
     ph_prepare_banks(job->arena, func->machine, job->banks);
-    analyse_flow(job);
+    analyse_flow(job, known);
     if (job->flow.num_reached < func->num_blocks)
         ph_ra_validate_assignments(ra, func);
     number_positions(job);
@@ -83,11 +88,12 @@ static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_fun
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
 {
     ph_ra_validate_structure(ra, func);
-    analyse_job(job, ra, func);
+    analyse_job(job, ra, func, NULL);
 }
 
-void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
+void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
+                          const struct flow *known)
 {
     ph_ra_validate_sizes(ra, func);
-    analyse_job(job, ra, func);
+    analyse_job(job, ra, func, known);
 }

@@ -45,7 +45,8 @@ enum { VALUE_UNDEFINED = 0x80 };
 /* Validates `func`, and fills in all but its SSA form. */
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func);
 /* The same for a function that is known to be well formed, but may be too large. */
-void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func);
+void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
+                          const struct flow *known);
 
 /* Gives each assignment a value of its own, adds phis, and makes readers of copies read their
  * sources. The copies stay in the function, to be skipped. */

@@ -5,7 +5,7 @@ struct run {
     phial_ra *ra;
     const phial_ra_func *func;
     phial_ra_options options;
-    bool is_trusted;
+    const struct flow *known;
     const phial_ra_result *result;
 };
 
@@ -54,8 +54,8 @@ static void run_allocator(void *argument)
                 (unsigned)run->options.allocator);
     struct job job;
     struct liveness live;
-    if (run->is_trusted)
-        ph_job_start_trusted(&job, run->ra, run->func);
+    if (run->known)
+        ph_job_start_trusted(&job, run->ra, run->func, run->known);
     else
         ph_job_start(&job, run->ra, run->func);
     ph_find_liveness(&job, &live);
@@ -63,9 +63,9 @@ static void run_allocator(void *argument)
 }
 
 phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
-                       bool is_trusted, const phial_ra_result **result)
+                       const struct flow *known, const phial_ra_result **result)
 {
-    struct run run = {ra, func, options ? *options : (phial_ra_options){0}, is_trusted, NULL};
+    struct run run = {ra, func, options ? *options : (phial_ra_options){0}, known, NULL};
     ph_arena_reset(&ra->output);
     ph_arena_reset(&ra->scratch);
     phial_status status = ph_attempt(&ra->fault, run_allocator, &run);
@@ -76,5 +76,5 @@ phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_o
 phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
                           const phial_ra_result **result)
 {
-    return ph_ra_run(ra, func, options, false, result);
+    return ph_ra_run(ra, func, options, NULL, result);
 }

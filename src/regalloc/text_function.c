@@ -322,7 +322,7 @@ static float text_read_frequency(struct function_text *text)
         ph_text_expected(text->reader, "a frequency, such as 10, 0.5 or 1e-3");
     ph_text_advance(text->reader);
     *end++ = 'e';
-    ph_write_signed(end, exponent);
+    *ph_write_signed(end, exponent) = '\0';
     return strtof(plain, NULL);
 }
 
