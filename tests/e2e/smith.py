@@ -25,13 +25,13 @@ def check(seed, cproc, backend, folder):
     written, text, source = (folder / f"program.{suffix}" for suffix in ("c", "i", "ssa"))
     run(["csmith", "--seed", str(seed), *CSMITH_OPTIONS, "--output", written], cwd=folder)
     run([*PREPROCESS, "-o", text, written])
+    translation = attempt([cproc, text])
+    if translation.returncode == 1:
+        raise Unavailable("cproc refuses the program")
+    source.write_text(translation.stdout)
     reference = backend.target.link(["-I/usr/include/csmith", written], folder / "reference")
     try:
         expected = run(reference, timeout=REFERENCE_SECONDS)
     except Failure:
         raise Unavailable("the program does not end soon") from None
-    translation = attempt([cproc, text])
-    if translation.returncode == 1:
-        raise Unavailable("cproc refuses the program")
-    source.write_text(translation.stdout)
     expect_output(backend.build([source], folder), expected, timeout=80 * REFERENCE_SECONDS)
