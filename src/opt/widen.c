@@ -207,12 +207,17 @@ static void widen(struct func *f, const struct flow *flow, struct proof *proof)
         inst_at(f, counter.next)->from = TYPE_W;
 }
 
-/* If the word `r` is a value times a small positive number, returns that value and sets `*scale`.
- * Otherwise returns `r` and sets 1. */
-static ref strip_scale(const struct func *f, ref r, int64_t *scale)
+/* If the word `r` is a value times a small number, returns that value and sets `*scale`. What it
+ * is subtracted from goes to `*offset`. Otherwise returns `r` and sets 1. */
+static ref strip_scale(const struct func *f, ref r, int64_t *scale, int64_t *offset)
 {
     const struct inst *inst = inst_at(f, r);
-    *scale = 1;
+    bool subtracts = inst->op == OP_SUB && inst_at(f, inst->args[0])->op == OP_CONST;
+    *scale = subtracts || inst->op == OP_NEG ? -1 : 1;
+    if (subtracts)
+        *offset += const_value(inst_at(f, inst->args[0]), TYPE_W);
+    if (*scale < 0)
+        return inst->args[subtracts];
     if ((inst->op != OP_SHL && inst->op != OP_MUL) || inst_at(f, inst->args[1])->op != OP_CONST)
         return r;
     uint64_t n = inst_at(f, inst->args[1])->bits;
@@ -229,7 +234,7 @@ static void drop_extension(struct widener *w, ref r)
     struct func *f = w->f;
     const struct inst extension = *inst_at(f, r);
     int64_t offset, scale;
-    ref phi = strip_scale(f, strip_offset(f, extension.args[0], TYPE_W, &offset), &scale);
+    ref phi = strip_scale(f, strip_offset(f, extension.args[0], TYPE_W, &offset), &scale, &offset);
     if (inst_at(f, phi)->op != OP_PHI || !is_loop_header(w->flow, inst_at(f, phi)->block))
         return;
     struct proof *proof = proof_for(w, phi);
@@ -238,6 +243,8 @@ static void drop_extension(struct widener *w, ref r)
     bool tested = proof->tested != NONE && dominates(w->flow, proof->tested, extension.block);
     struct interval values = tested ? proof->after_test : proof->always;
     values = (struct interval){values.low * scale, values.high * scale};
+    if (scale < 0)
+        SWAP(int64_t, values.low, values.high);
     if (!fits(values, offset, extension.sub == ACCESS_SW))
         return;
     if (!proof->widened)
@@ -249,7 +256,7 @@ static void drop_extension(struct widener *w, ref r)
     }
     become_copy(f, r, value);
     /* Addresses that differed in a word now differ by their offsets. */
-    w->chores |= scale > 1 && offset != 0 ? CHORE_SIMPLIFY | CHORE_SWEEP : CHORE_SWEEP;
+    w->chores |= scale != 1 && offset != 0 ? CHORE_SIMPLIFY | CHORE_SWEEP : CHORE_SWEEP;
 }
 
 unsigned ph_widen_counters(struct func *f, const struct pass_context *context)

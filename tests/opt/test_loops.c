@@ -98,6 +98,13 @@ static void a_bounded_counter_is_widened(void **state)
     assert_occurs_in("body", 0, "ext");
     try_il(DATA FUNCTION COUNTED(" %k =w mul %i, 3\n %m =w sub %k, 2\n %t =l extuw %m\n"));
     assert_occurs_in("body", 1, "ext");
+
+    try_il(DATA FUNCTION COUNTED(" %m =w sub 3, %i\n %t =l extsw %m\n"));
+    assert_occurs_in("body", 0, "ext");
+    try_il(DATA FUNCTION COUNTED(" %m =w sub 3, %i\n %t =l extuw %m\n"));
+    assert_occurs_in("body", 1, "ext");
+    try_il(DATA FUNCTION COUNTED(" %m =w sub -2147483646, %i\n %t =l extsw %m\n"));
+    assert_occurs_in("body", 1, "ext");
 }
 
 static void a_counter_that_may_wrap_keeps_its_extension(void **state)
