@@ -37,8 +37,21 @@ uint32_t ph_block_new(struct func *f)
     return f->blocks.count - 1;
 }
 
+static void keep_slots_in_entry(struct func *f, ref first)
+{
+    for (ref r = first, next; r; r = next) {
+        next = inst_at(f, r)->next;
+        if (inst_at(f, r)->op == OP_SLOT) {
+            ph_inst_unlink(f, r);
+            ph_inst_insert(f, first, r);
+        }
+    }
+}
+
 uint32_t ph_block_split(struct func *f, ref r)
 {
+    if (inst_at(f, r)->block == 0)
+        keep_slots_in_entry(f, r);
     uint32_t number = ph_block_new(f);
     struct inst *first = inst_at(f, r);
     struct block *head = block_at(f, first->block), *tail = block_at(f, number);

@@ -231,7 +231,8 @@ void ph_inst_remove(struct func *f, ref r);
 ref ph_phi_new(struct func *f, uint32_t block, enum type type);
 
 uint32_t ph_block_new(struct func *f);
-/* Moves `r` and what follows it, and the block's successors, to a new block, which it returns. */
+/* Moves `r` and what follows it, and the block's successors, to a new block, which it returns.
+ * Slots stay behind, and `r` is not one. */
 uint32_t ph_block_split(struct func *f, ref r);
 /* Removes the blocks that the entry does not reach. Returns whether there were any. */
 bool ph_remove_unreachable(struct func *f);

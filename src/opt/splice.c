@@ -224,15 +224,6 @@ static void splice_straight(struct splice *s, ref ret)
         become_copy(f, r, returned_value(s, inst_at(s->body, ret), r));
 }
 
-static void keep_slots_in_entry(struct func *f, ref call)
-{
-    for (ref r = call, next; r; r = next) {
-        next = inst_at(f, r)->next;
-        if (inst_at(f, r)->op == OP_SLOT)
-            move_before(f, call, r);
-    }
-}
-
 void ph_splice(struct func *f, ref call, const struct func *body, struct slot_pool *pool,
                struct arena *scratch)
 {
@@ -244,8 +235,6 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
         splice_straight(&s, last);
     } else {
         s.head = inst_at(f, call)->block;
-        if (s.head == 0)
-            keep_slots_in_entry(f, call);
         uint32_t tail = ph_block_split(f, call);
         s.first_block = f->blocks.count;
         copy_blocks(&s);
