@@ -2,7 +2,7 @@
  *
  * The prologue goes in the nearest block that dominates every use of the frame or of a callee-saved
  * register, and is in no loop. Control that leaves the blocks it dominates runs an epilogue, and
- * never needs the frame again. */
+ * never needs the frame again, not even through a pointer to a slot. */
 #include "mach/layout.h"
 
 /* Each block that is reached from both sides costs a copy of the epilogue. */
@@ -40,8 +40,20 @@ static bool needs_frame(const struct mach *m, const struct node *node)
     return false;
 }
 
-/* Whether few blocks with code in them are entered from those that `top` dominates. */
-static bool has_few_exits(const struct layout *layout, uint32_t top)
+/* Whether the code from `block` on might follow a pointer to a slot. */
+static bool may_reach_slot(const struct mach *m, uint32_t block)
+{
+    if (m->slots.count == 0)
+        return false;
+    FOR_INSTS (r, m->f, block)
+        if (op_is(inst_at(m->f, r)->op, READS | WRITES))
+            return true;
+    return block_at(m->f, block)->succs.count != 0;
+}
+
+/* Whether few blocks with code in them are entered from those that `top` dominates, and each can do
+ * without the frame. */
+static bool can_leave(const struct layout *layout, uint32_t top)
 {
     const struct flow *flow = layout->m->flow;
     uint32_t exits[MAX_EXITS], count = 0;
@@ -54,7 +66,7 @@ static bool has_few_exits(const struct layout *layout, uint32_t top)
                 continue;
             while (known < count && exits[known] != succ)
                 known++;
-            if (known == MAX_EXITS)
+            if (known == MAX_EXITS || (known == count && may_reach_slot(layout->m, succ)))
                 return false;
             exits[known] = succ;
             count += known == count;
@@ -81,7 +93,7 @@ uint32_t ph_place_prologue(const struct layout *layout)
             continue;
         if (block_at(m->f, top)->frequency >= block_at(m->f, 0)->frequency)
             break;
-        if (has_few_exits(layout, top))
+        if (can_leave(layout, top))
             return flow->rank[top];
         tries++;
     }

@@ -109,6 +109,17 @@ static void frames_are_made_only_where_needed(void **state)
                      "movq movzbl ret");
 }
 
+static void a_frame_outlives_pointers_into_it(void **state)
+{
+    (void)state;
+    expect_text(AMD64,
+                FUNCTION("l $f(l %p)",
+                         "%a =l alloc8 800\njnz %p, @read, @fill\n"
+                         "@fill\ncall $g(l %a)\n@read\n%q =l phi @start %p, @fill %a\n"
+                         "%r =l loadl %q\nret %r\n"),
+                "startproc\n\tsubq $808, %rsp");
+}
+
 static void large_frames_touch_every_page(void **state)
 {
     (void)state;
@@ -137,6 +148,7 @@ int main(void)
         cmocka_unit_test(calls_follow_the_abi),
         cmocka_unit_test(a_tail_call_reuses_the_stack_arguments),
         cmocka_unit_test(frames_are_made_only_where_needed),
+        cmocka_unit_test(a_frame_outlives_pointers_into_it),
         cmocka_unit_test(large_frames_touch_every_page),
         cmocka_unit_test(a_huge_blit_is_one_instruction),
     };
