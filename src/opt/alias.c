@@ -83,26 +83,39 @@ struct aliases ph_find_aliases(struct func *f, const struct pass_context *contex
     return aliases;
 }
 
-/* Looks for the one object among the terms of the sum `location->base`. */
+/* Whether a value is plainly not an address. */
+static inline bool is_distance(const struct inst *inst)
+{
+    uint64_t makers = bit(OP_CONST) | bit(OP_EXT) | bit(OP_MUL) | bit(OP_SHL) | bit(OP_CMP);
+    return is_one_of(inst->op, makers) || (inst->op == OP_LOAD && inst->sub < ACCESS_L);
+}
+
+/* Looks for the one object among the terms of the sum `location->base`. In `to + (end - at)`, the
+ * object of `end` may have been cancelled by `at`, and then says nothing about the sum. */
 static void find_object(const struct func *f, struct location *location)
 {
-    ref terms[MAX_TERMS + 1] = {location->base};
+    struct term {
+        ref value;
+        bool may_cancel;
+    } terms[MAX_TERMS + 1] = {{location->base, false}};
     for (unsigned count = 1, steps = 0; count > 0;) {
-        ref r = terms[--count];
-        const struct inst *inst = inst_at(f, r);
+        struct term term = terms[--count];
+        const struct inst *inst = inst_at(f, term.value);
         bool is_object = is_object_address(inst);
-        if ((is_object && location->object) || (is_sum(inst->op) && ++steps > MAX_TERMS) ||
+        if ((is_object && (location->object || term.may_cancel)) ||
+            (is_sum(inst->op) && ++steps > MAX_TERMS) ||
             (inst->op == OP_SUB && is_object_address(inst_at(f, inst->args[1])))) {
             location->object = 0;
             location->anywhere = true;
             return;
         }
         if (is_object)
-            location->object = r;
+            location->object = term.value;
+        term.may_cancel |= inst->op == OP_SUB && !is_distance(inst_at(f, inst->args[1]));
         if (is_sum(inst->op))
-            terms[count++] = inst->args[0];
+            terms[count++] = (struct term){inst->args[0], term.may_cancel};
         if (inst->op == OP_ADD)
-            terms[count++] = inst->args[1];
+            terms[count++] = (struct term){inst->args[1], term.may_cancel};
     }
 }
 
@@ -193,65 +206,4 @@ bool ph_is_readable(const struct aliases *aliases, struct location location)
     uint64_t size = object->op == OP_SLOT ? object->args[0] : summary ? summary->num_bytes : 0;
     return !location.base && (uint64_t)location.offset < size &&
            location.size <= size - (uint64_t)location.offset;
-}
-
-struct poll_finder {
-    bool *polled;
-    ref *stack;
-    uint32_t depth;
-};
-
-static void mark_polled(struct poll_finder *p, const struct func *f, ref r)
-{
-    uint32_t block = inst_at(f, r)->block;
-    if (!p->polled[r] && block != NONE && f->flow.rank[block] != NONE &&
-        f->flow.loop_of[block] != 0) {
-        p->polled[r] = true;
-        p->stack[p->depth++] = r;
-    }
-}
-
-static bool leaves_loop(const struct func *f, uint32_t block)
-{
-    const struct block *b = block_at(f, block);
-    for (uint32_t i = 0; i < b->succs.count; i++)
-        if (!loop_contains(&f->flow, f->flow.loop_of[block], b->succs.at[i].block))
-            return true;
-    return false;
-}
-
-/* Which operand a phi takes is decided by the branches just before it, as with `a && b`. */
-static void mark_deciding_branches(struct poll_finder *p, const struct func *f, uint32_t block)
-{
-    const struct block *b = block_at(f, block);
-    if (is_loop_header(&f->flow, block))
-        return;
-    mark_polled(p, f, block_at(f, f->flow.idom[block])->last);
-    for (uint32_t i = 0; i < b->preds.count; i++)
-        mark_polled(p, f, block_at(f, b->preds.at[i].block)->last);
-}
-
-bool *ph_find_polled(struct func *f, struct arena *arena)
-{
-    const struct flow *flow = ph_func_flow(f);
-    struct poll_finder p = {NEW_ZEROED(arena, bool, f->insts.count),
-                            NEW(arena, ref, f->insts.count), 0};
-    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
-        uint32_t block = flow->order[rank];
-        if (flow->loop_of[block] == 0 || !leaves_loop(f, block))
-            continue;
-        /* The branches that lead to an exit decide it too. */
-        uint32_t loop = flow->loop_of[block];
-        for (; loop_contains(flow, loop, block) && !p.polled[block_at(f, block)->last];
-             block = flow->idom[block])
-            mark_polled(&p, f, block_at(f, block)->last);
-    }
-    while (p.depth) {
-        struct inst *inst = inst_at(f, p.stack[--p.depth]);
-        FOR_OPERANDS (operand, f, inst)
-            mark_polled(&p, f, *operand);
-        if (inst->op == OP_PHI)
-            mark_deciding_branches(&p, f, inst->block);
-    }
-    return p.polled;
 }

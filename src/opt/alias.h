@@ -20,7 +20,7 @@ struct location {
     ref base;   /* 0 if `offset` is from the start of the object */
     int64_t offset;
     uint32_t size;
-    bool anywhere; /* its address was too long to follow, so it may even be in a private slot */
+    bool anywhere; /* its address could not be followed, so it may even be in a private slot */
 };
 
 /* At most one walk over the function. The result is in the context's scratch arena, and holds
@@ -65,10 +65,5 @@ static inline bool is_private(const struct aliases *aliases, struct location loc
     return inst_at(aliases->f, location.object)->op == OP_SLOT && aliases->escapes &&
            !aliases->escapes[location.object];
 }
-
-/* Marks the values that decide whether a loop ends: the conditions of its exits, and what they are
- * computed from inside it. A marked load may be polling a flag that another thread or a signal
- * handler sets, so it stays in its loop unless it is private or read-only. */
-bool *ph_find_polled(struct func *f, struct arena *arena);
 
 #endif

@@ -9,6 +9,7 @@
 #include "opt/fold.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
+#include "opt/polling.h"
 #include "opt/values.h"
 
 enum { MOST_LOADS = 16, MOST_STORES = 16 };
@@ -67,7 +68,7 @@ static bool can_carry(struct carrier *c, ref load, ref store)
         if (c->stores[i] != store && ph_may_write(&c->aliases, c->stores[i], location))
             return false;
     if (!c->polled)
-        c->polled = ph_find_polled(f, c->context->scratch);
+        c->polled = ph_find_polled(f, &c->aliases, c->context->scratch);
     return is_private(&c->aliases, location) || !c->polled[load];
 }
 

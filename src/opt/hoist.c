@@ -9,6 +9,7 @@
 #include "opt/alias.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
+#include "opt/polling.h"
 
 enum {
     MOST_WRITERS = 48, /* in a loop whose loads are examined */
@@ -73,7 +74,7 @@ static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
     if (is_private(&h->aliases, location))
         return true;
     if (!h->polled)
-        h->polled = ph_find_polled(h->f, h->context->scratch);
+        h->polled = ph_find_polled(h->f, &h->aliases, h->context->scratch);
     return !h->polled[load];
 }
 

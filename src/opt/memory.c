@@ -30,6 +30,7 @@ struct known_access {
     uint32_t block, state; /* just after it */
     uint32_t older;        /* in its bucket */
     uint8_t access;
+    bool has_supplied; /* a load */
 };
 
 struct memory {
@@ -143,8 +144,8 @@ static inline bool can_supply(const struct known_access *known, struct location 
            known->access < ACCESS_S;
 }
 
-static const struct known_access *find_access(struct memory *m, uint32_t *link,
-                                              struct location location, unsigned access)
+static struct known_access *find_access(struct memory *m, uint32_t *link, struct location location,
+                                        unsigned access)
 {
     for (unsigned probes = 0; *link != NONE && probes < MAX_PROBES;) {
         struct known_access *known = &m->accesses.at[*link];
@@ -165,7 +166,7 @@ static inline void remember(struct memory *m, uint32_t *bucket, struct location 
 {
     VEC_PUSH(m->arena, m->accesses,
              (struct known_access){location, r, value, m->block, m->state, *bucket,
-                                   inst_at(m->f, r)->sub});
+                                   inst_at(m->f, r)->sub, false});
     *bucket = m->accesses.count - 1;
 }
 
@@ -187,8 +188,9 @@ ref ph_memory_load(struct memory *m, ref load)
     unsigned access = inst_at(f, load)->sub, type = inst_at(f, load)->type;
     struct location location = ph_location_of(&m->aliases, load);
     uint32_t *bucket = bucket_of(m, location);
-    const struct known_access *known = find_access(m, bucket, location, access);
+    struct known_access *known = find_access(m, bucket, location, access);
     if (known && (known->state == m->state || is_unchanged(m, load, location, known->state))) {
+        known->has_supplied = true;
         unsigned from =
             location.size < known->location.size ? TYPE_W : type_of_access(known->access);
         ref value = build_cast(f, load, known->value, from, type_of_access(access));
@@ -207,13 +209,20 @@ static inline bool covers(struct location outer, struct location inner)
            (uint64_t)inner.offset - (uint64_t)outer.offset <= outer.size - inner.size;
 }
 
+/* Repeated stores may be commands to a device. Not those to a slot, though, nor one whose value the
+ * program expects to read back. */
+static inline bool is_plain_memory(const struct memory *m, const struct known_access *store)
+{
+    return store->has_supplied || inst_at(m->f, store->location.object)->op == OP_SLOT;
+}
+
 void ph_memory_store(struct memory *m, ref store)
 {
     struct location location = ph_location_of(&m->aliases, store);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *earlier = &m->accesses.at[m->unread[i]];
-        if (covers(location, earlier->location))
+        if (covers(location, earlier->location) && is_plain_memory(m, earlier))
             ph_inst_remove(m->f, earlier->inst);
         else if (i > 0 || m->num_unread < MAX_UNREAD)
             m->unread[kept++] = m->unread[i];

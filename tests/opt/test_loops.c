@@ -66,6 +66,15 @@ static void a_polled_load_stays(void **state)
     assert_occurs_in("spin", 1, "load");
 }
 
+static void a_load_that_is_polled_by_way_of_memory_stays(void **state)
+{
+    (void)state;
+    try_il(DATA FUNCTION "@spin\n %flag =l loadl $b\n storel %flag, $a\n"
+                         " %high =l add $a, 1\n %done =w loadub %high\n jnz %done, @spin, @end\n"
+                         "@end\n ret 0\n}");
+    assert_occurs_in("spin", 1, "$b");
+}
+
 static void a_stored_value_is_carried_to_the_next_pass(void **state)
 {
     (void)state;
@@ -224,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_load_stays_if_the_loop_may_write_there),
         cmocka_unit_test(a_guarded_division_stays_guarded),
         cmocka_unit_test(a_polled_load_stays),
+        cmocka_unit_test(a_load_that_is_polled_by_way_of_memory_stays),
         cmocka_unit_test(a_stored_value_is_carried_to_the_next_pass),
         cmocka_unit_test(a_value_sinks_to_the_branch_that_uses_it),
         cmocka_unit_test(a_bounded_counter_is_widened),

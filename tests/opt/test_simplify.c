@@ -79,6 +79,16 @@ static void loads_stop_at_a_store_that_may_overlap(void **state)
     assert_occurs(1, "load");
 }
 
+static void a_distance_within_one_object_may_index_another(void **state)
+{
+    (void)state;
+    try_il(GLOBALS FUNCTION " %s =l alloc8 16\n %end =l add %s, 16\n %mid =l add %s, 15\n" POINTER
+                            " jnz %w, @empty, @join\n@empty\n"
+                            "@join\n %at =l phi @any %mid, @empty %end\n %n =l sub %end, %at\n"
+                            " %to =l add %p, %n\n storeb 9, %to\n %r =l loadl $a\n ret %r\n}");
+    assert_occurs(1, "store");
+}
+
 static void a_stored_value_is_forwarded_and_extended(void **state)
 {
     (void)state;
@@ -120,10 +130,23 @@ static void a_polled_flag_is_loaded_on_every_turn(void **state)
 static void overwritten_and_unread_stores_go(void **state)
 {
     (void)state;
-    try_il(GLOBALS FUNCTION " %s =l alloc8 64\n %i =l and %x, 56\n %e =l add %s, %i\n" POINTER
-                            " storew 1, %p\n storel %x, %e\n storel %x, %p\n ret 0\n}");
-    assert_occurs(1, "store");
+    try_il(FUNCTION " %s =l alloc8 64\n %i =l and %x, 56\n %e =l add %s, %i\n"
+                    " storel %x, %e\n ret 0\n}");
+    assert_occurs(0, "store");
     assert_occurs(0, "alloc");
+    try_il(FUNCTION " %s =l alloc8 64\n %i =l and %x, 56\n %e =l add %s, %i\n storew 1, %e\n"
+                    " storel %x, %e\n %b =l add %e, 1\n %r =l loadub %b\n ret %r\n}");
+    assert_occurs(1, "store");
+}
+
+static void repeated_stores_through_a_pointer_stay(void **state)
+{
+    (void)state;
+    try_il(GLOBALS FUNCTION POINTER " storel 1, %p\n storel %x, %p\n ret 0\n}");
+    assert_occurs(2, "store");
+    try_il(GLOBALS FUNCTION POINTER " storel %x, %p\n %v =l loadl %p\n %u =l and %v, 7\n"
+                                    " storel %u, %p\n ret 0\n}");
+    assert_occurs(1, "store");
 }
 
 static void data_that_nothing_writes_is_constant(void **state)
@@ -154,12 +177,14 @@ int main(void)
         cmocka_unit_test(a_dominating_branch_decides),
         cmocka_unit_test(loads_pass_stores_to_other_places),
         cmocka_unit_test(loads_stop_at_a_store_that_may_overlap),
+        cmocka_unit_test(a_distance_within_one_object_may_index_another),
         cmocka_unit_test(a_stored_value_is_forwarded_and_extended),
         cmocka_unit_test(a_single_is_forwarded_from_half_a_long),
         cmocka_unit_test(an_absolute_value_needs_no_call),
         cmocka_unit_test(a_quotient_and_a_remainder_share_their_division),
         cmocka_unit_test(a_polled_flag_is_loaded_on_every_turn),
         cmocka_unit_test(overwritten_and_unread_stores_go),
+        cmocka_unit_test(repeated_stores_through_a_pointer_stay),
         cmocka_unit_test(data_that_nothing_writes_is_constant),
         cmocka_unit_test(data_whose_address_is_known_elsewhere_is_not),
     };

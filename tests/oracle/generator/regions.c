@@ -309,6 +309,11 @@ void pointer_statement(Generator *g)
         Term byte = load_as(g, 'w', 'b', pointer);
         pointer = define(g, 'l', "call $memchr(l %s, w %s, l 1)", pointer.text, byte.text);
     }
+    if (size > 8 && chance(g, 30)) { /* a distance within one object moves it within another */
+        Term end = at_offset(g, other, 8), at = choose(g, any_condition(g), other, end);
+        pointer = binary(g, 'l', "add", pointer, binary(g, 'l', "sub", end, at));
+        size -= 8;
+    }
     add_region(g, (Region){.base = pointer, .size = size, .align = 1});
 }
 
