@@ -158,6 +158,8 @@ const struct unassigned *ph_find_unassigned(struct func *f, struct arena *arena,
     struct study s = {.f = f, .arena = arena};
     s.pointers = NEW_ZEROED(arena, struct pointer, f->insts.count);
     s.uses = NEW_ZEROED(arena, uint8_t, f->insts.count);
+    VEC_RESERVE(arena, s.slots, 1);
+    assert(s.slots.at);
     walk(&s, find_pointer);
     walk(&s, note_uses);
     s.ssa = ph_ssa_begin(arena, ph_func_flow(f), s.slots.count + s.widths.count, FIRST_PHI);

@@ -18,7 +18,6 @@ static const char program[] = "function w $twice(w %x) {\n@s\n %y =w add %x, %x\
                               "@e\n ret %t\n}\n"
                               "export function $idle() {\n@s\n ret\n}\n";
 
-/* What the random programs call. */
 static phial_status load(phial_context *context, const char *text, phial_options options,
                          phial_code **code)
 {
