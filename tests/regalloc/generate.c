@@ -12,9 +12,17 @@
 
 #include "base/bits.h"
 #include "base/vec.h"
+#include "generate_flow.h"
 #include "graph/flow.h"
+#include "regalloc/liveness.h"
 
-enum { MAX_SUBSETS = 4, MAX_OPERANDS = 160, SHARED_STACK_LOCATIONS = 4, ATTEMPTS = 4 };
+enum { MAX_SUBSETS = 4, MAX_OPERANDS = 160, SHARED_STACK_LOCATIONS = 4 };
+
+enum style {
+    STYLE_SMALL,  /* a few blocks, joined at random */
+    STYLE_LARGE,  /* dozens, mostly in nested loops */
+    STYLE_CROWDED /* the same, with more values live than liveness follows exactly */
+};
 
 enum feature {
     /* Operands. */
@@ -62,6 +70,7 @@ struct draft_inst {
 struct draft_block {
     index_vec params, targets;
     VEC(struct draft_inst) insts;
+    float frequency;
     index_vec in_scope; /* the values whose defs dominate its end */
 };
 
@@ -79,6 +88,7 @@ struct generator {
     struct fault fault;
     struct arena arena;
     uint64_t state;
+    enum style style;
     uint8_t rates[NUM_FEATURES]; /* in percent */
 
     phial_ra_machine machine;
@@ -444,36 +454,30 @@ static void add_inst(struct generator *g, bool terminator)
 
 /* ---- Control flow --------------------------------------------------------------------------- */
 
-static void add_edge(struct generator *g, uint32_t from, uint32_t to)
+static void make_blocks(struct generator *g, bool is_program)
 {
-    index_vec *targets = &g->blocks[from].targets;
-    VEC_PUSH(&g->arena, *targets, to);
-    uint32_t other = below(g, targets->count);
-    SWAP(uint32_t, targets->at[other], VEC_LAST(*targets));
-}
-
-/* A tree that is mostly a chain, and further edges: forward, back to an ancestor, or anywhere. */
-static void make_edges(struct generator *g)
-{
-    uint32_t *parent = NEW_ZEROED(&g->arena, uint32_t, g->num_blocks);
-    for (uint32_t b = 1; b < g->num_blocks; b++) {
-        parent[b] = b - 1 - (wants(g, BRANCH) ? below(g, MIN(b, 4)) : 0);
-        if (!wants(g, UNREACHABLE) || one_in(g, 2))
-            add_edge(g, parent[b], b);
-    }
+    struct sketch sketch = {
+        .arena = &g->arena,
+        .state = &g->state,
+        .size = 1 + below(g, is_program      ? 80
+                             : one_in(g, 40) ? 60
+                             : one_in(g, 4)  ? 12
+                                             : 5),
+        .branches = g->rates[BRANCH],
+        .back_edges = g->rates[BACK_EDGE],
+        .wild_edges = g->rates[WILD_EDGE],
+        .unreachable = g->rates[UNREACHABLE],
+    };
+    if (is_program)
+        sketch_program(&sketch);
+    else
+        sketch_tangle(&sketch);
+    g->num_blocks = sketch.blocks.count;
+    g->blocks = NEW_ZEROED(&g->arena, struct draft_block, g->num_blocks);
+    bool frequencies = one_in(g, is_program ? 2 : 4);
     for (uint32_t b = 0; b < g->num_blocks; b++) {
-        uint32_t later = g->num_blocks - 1 - b;
-        for (uint32_t n = 0; later && n < ATTEMPTS; n++)
-            if (g->blocks[b].targets.count == 0 ? !one_in(g, 2) : wants(g, BRANCH) && one_in(g, 3))
-                add_edge(g, b, b + 1 + below(g, MIN(later, 4)));
-        if (b > 0 && wants(g, BACK_EDGE)) {
-            uint32_t header = b;
-            while (parent[header] != 0 && !one_in(g, 3))
-                header = parent[header];
-            add_edge(g, b, header);
-        }
-        for (uint32_t n = 0; n < ATTEMPTS && wants(g, WILD_EDGE); n++)
-            add_edge(g, b, below(g, g->num_blocks));
+        g->blocks[b].targets = sketch.blocks.at[b].targets;
+        g->blocks[b].frequency = frequencies ? sketch.blocks.at[b].frequency : 0;
     }
 }
 
@@ -510,6 +514,29 @@ static void fill_block(struct generator *g, uint32_t index, index_vec scope)
     add_inst(g, true);
 }
 
+static void insert_before_terminator(struct generator *g, struct draft_block *block,
+                                     struct draft_inst inst)
+{
+    struct draft_inst terminator = VEC_POP(block->insts);
+    VEC_PUSH(&g->arena, block->insts, inst);
+    VEC_PUSH(&g->arena, block->insts, terminator);
+}
+
+/* Takes up nearly all of liveness's lanes, with values that last from the entry to `last`. */
+static void add_crowd(struct generator *g, struct draft_block *last)
+{
+    uint32_t count = MAX_LANES - below(g, MIN(MAX_LANES, 12));
+    phial_ra_constraint constraint = one_in(g, 2) ? PHIAL_RA_ANY : PHIAL_RA_MEMORY;
+    phial_ra_operand *defs = NEW(&g->arena, phial_ra_operand, count);
+    phial_ra_operand *uses = NEW(&g->arena, phial_ra_operand, count);
+    for (uint32_t i = 0; i < count; i++) {
+        defs[i] = uses[i] = phial_ra_make_operand(new_value(g, 0, 0), PHIAL_RA_USE, constraint, 0);
+        defs[i].role = PHIAL_RA_DEF;
+    }
+    insert_before_terminator(g, g->blocks, (struct draft_inst){defs, count, 0, NULL});
+    insert_before_terminator(g, last, (struct draft_inst){uses, count, 0, NULL});
+}
+
 static void emit_edges(struct generator *g, const uint32_t *number_of)
 {
     for (uint32_t i = 0; i < g->block->targets.count; i++) {
@@ -529,13 +556,10 @@ static void emit_function(struct generator *g)
     for (uint32_t i = 0; i < g->num_blocks; i++)
         number_of[layout[i]] = i;
 
-    bool frequencies = one_in(g, 4);
     phial_ra_builder_reset(g->builder);
     for (uint32_t i = 0; i < g->num_blocks; i++) {
         const struct draft_block *block = g->block = &g->blocks[layout[i]];
-        float frequency = frequencies ? (float)below(g, 8) : 0;
-        frequency *= (float)bit(below(g, 30)) / 1000;
-        phial_ra_add_block(g->builder, block->params.at, block->params.count, frequency);
+        phial_ra_add_block(g->builder, block->params.at, block->params.count, block->frequency);
         for (uint32_t k = 0; k < block->insts.count; k++) {
             const struct draft_inst *inst = &block->insts.at[k];
             phial_ra_add_inst(g->builder, inst->operands, inst->num_operands, inst->flags,
@@ -563,6 +587,14 @@ static void draw_rates(struct generator *g)
     g->rates[BACK_EDGE] = (uint8_t)below(g, 50);
     if (!one_in(g, 3))
         g->rates[REASSIGN] = g->rates[UNDOMINATED] = 0;
+
+    /* Values stay in registers through loops only where instructions are tame, and few. */
+    if (g->style != STYLE_SMALL && !one_in(g, 4)) {
+        g->rates[WIDE] /= 16;
+        g->rates[OLD] /= 1 + below(g, 8);
+        g->rates[CLOBBER] /= 4;
+        g->rates[CALL] = (uint8_t)below(g, 20);
+    }
 }
 
 static void generate(void *argument)
@@ -570,10 +602,8 @@ static void generate(void *argument)
     struct generator *g = argument;
     draw_rates(g);
     make_machine(g);
-    g->num_blocks = 1 + below(g, one_in(g, 40) ? 60 : one_in(g, 4) ? 12 : 5);
     g->max_insts = 1 + below(g, one_in(g, 10) ? 20 : 5);
-    g->blocks = NEW_ZEROED(&g->arena, struct draft_block, g->num_blocks);
-    make_edges(g);
+    make_blocks(g, g->style != STYLE_SMALL && !one_in(g, 4));
 
     struct flow flow = find_flow(g);
     fill_block(g, 0, (index_vec){0});
@@ -582,6 +612,8 @@ static void generate(void *argument)
     for (uint32_t b = 0; b < g->num_blocks; b++)
         if (flow.rank[b] == NONE)
             fill_block(g, b, g->assigned);
+    if (g->style == STYLE_CROWDED)
+        add_crowd(g, &g->blocks[flow.order[flow.num_reached - 1]]);
     emit_function(g);
 }
 
@@ -590,6 +622,9 @@ const phial_ra_func *generate_function(struct generator *generator, uint64_t see
     ph_arena_reset(&generator->arena);
     memset(&generator->values, 0, sizeof generator->values);
     generator->assigned = (index_vec){0};
+    generator->style = seed % 256 == 255 ? STYLE_CROWDED
+                       : seed % 16 == 15 ? STYLE_LARGE
+                                         : STYLE_SMALL;
     generator->state = seed * 0xd1342543de82ef95u;
     if (ph_attempt(&generator->fault, generate, generator) != PHIAL_OK)
         abort();

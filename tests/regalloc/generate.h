@@ -9,7 +9,8 @@ struct generator;
 struct generator *generator_new(void);
 void generator_free(struct generator *generator);
 
-/* The function and its machine depend on `seed` alone, and last until the next call. */
+/* The function and its machine depend on `seed` alone, and last until the next call. One seed
+ * in 16 gives a large function, and one in 256 has over a thousand values live at once. */
 const phial_ra_func *generate_function(struct generator *generator, uint64_t seed);
 
 /* A number below `bound`, which is not 0. The stream is SplitMix64. */
