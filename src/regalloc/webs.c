@@ -23,7 +23,7 @@ struct member {
     uint32_t conflicts;            /* a ring of those of its web, if this member names the web */
     uint32_t num_conflicts;
     uint32_t last_read, read_in; /* its last position in the block `read_in` */
-    bool frozen;
+    bool frozen; /* its conflicts are not listed; or, if it names a web, some member's are not */
 };
 
 struct conflict {
@@ -39,6 +39,7 @@ struct joiner {
     index_vec live_lists;
     VEC(struct conflict) conflicts;
     uint32_t reads_of; /* the block whose reads were last noted */
+    bool any_frozen;
 };
 
 static uint32_t enrol(struct joiner *j, uint32_t value)
@@ -146,7 +147,7 @@ static void visit_member(struct joiner *j, uint32_t m)
     }
     member->num_live = j->live_lists.count - member->first_live;
     if (member->num_live == MAX_CONFLICTS) {
-        member->frozen = true;
+        member->frozen = j->any_frozen = true;
         j->live_lists.count = member->first_live;
         return;
     }
@@ -220,7 +221,7 @@ static void join_hottest_first(struct joiner *j, const struct affinity *affiniti
     for (uint32_t i = 0; i < count; i++)
         order[i] = (uint64_t)~weight_key(affinities[i].weight) << 32 | i;
     /* With nothing in the way, any order gives the same webs. */
-    if (j->conflicts.count)
+    if (j->conflicts.count || j->any_frozen)
         ph_sort_words(j->arena, order, count);
     for (uint32_t i = 0; i < count; i++)
         try_to_join(j, affinities[(uint32_t)order[i]]);
