@@ -3,7 +3,6 @@
  * Needs:   shared slots, since two moves can only now be seen to name one place.
  * Ensures: an edge's edits run on that edge, and on no other where they would be seen. An edge
  *          gets a block of its own only if it has edits and neither end can take them. */
-
 #include "regalloc/plan.h"
 
 static phial_ra_loc shared_loc(const struct plan *plan, phial_ra_loc loc)
@@ -20,12 +19,12 @@ static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint3
     const phial_ra_func *func = &plan->job->func;
     const phial_ra_inst *inst = &func->insts[terminator_of(func, from)];
     bool branches = func->blocks[from].num_edges > 1;
-    if (inst->clobbers || inst->flags & PHIAL_RA_CALL)
+    if (inst->clobbers || inst->flags & PHIAL_RA_CALL || func->blocks[from].num_edges > 2)
         return false;
     if (!branches && inst->num_operands == 0)
         return true;
 
-    /* Above a branch they also run on the other edges, which must not mind, and must be rarer. */
+    /* Above a branch they also run on the other edge, which must not mind, and must be rarer. */
     if (branches &&
         3 * edge_frequency(plan->job, from, edge) < 2 * plan->job->spans[from].frequency)
         return false;

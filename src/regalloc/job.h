@@ -52,6 +52,10 @@ void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_f
  * sources. The copies stay in the function, to be skipped. */
 void ph_job_build_ssa(struct job *job);
 
+/* Fails with PHIAL_ERR_INPUT, naming an instruction that keeps the function from strict SSA form.
+ */
+_Noreturn void ph_job_refuse_non_ssa(const struct job *job);
+
 /* The weight of a block when no frequencies are given. */
 static inline float depth_weight(const struct flow *flow, uint32_t block)
 {

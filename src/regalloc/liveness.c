@@ -77,12 +77,13 @@ static void note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t b
     }
     for (uint32_t c = 0; c < num_classes; c++) {
         struct class_liveness *cls = &w->live->of_class[c];
-        uint64_t clobbers = clobbered_by(func, inst, c), regs = fixed[c] | (is_call ? 0 : clobbers);
+        uint64_t clobbers = clobbered_by(func, inst, c);
+        uint64_t written = fixed_defs[c] | (is_call ? 0 : clobbers), regs = fixed[c] | written;
         cls->clobbered |= clobbers;
         if (is_call)
             cls->lost_at_calls &= clobbers | fixed_defs[c];
         if (regs)
-            VEC_PUSH(w->job->arena, cls->hazards, (struct hazard){position, regs});
+            VEC_PUSH(w->job->arena, cls->hazards, (struct hazard){position, regs, written});
     }
 }
 

@@ -61,6 +61,7 @@ struct call_site {
 struct hazard {
     uint32_t position;
     uint64_t regs;
+    uint64_t written; /* those of them that it does more than read */
 };
 
 struct class_liveness {

@@ -277,8 +277,8 @@ static void sequence_site(struct sequencer *q, const phial_ra_operand *operands,
     };
     ph_resolve_copy(q->arena, &copy, &q->edits);
     for (uint32_t i = 0; i < q->edits.count; i += 2) {
-        uint32_t from = variable_at(q, q->edits.at[i].from, cls),
-                 to = variable_at(q, q->edits.at[i + 1].to, cls);
+        uint32_t from = variable_at(q, q->edits.at[i].from, cls);
+        uint32_t to = variable_at(q, q->edits.at[i + 1].to, cls);
         VEC_PUSH(q->arena, q->copies, (phial_ra_copy){to, from, site.inst, site.edge});
     }
 }
@@ -323,9 +323,7 @@ static void lower_request(void *argument)
         insts[i].flags = 0;
     given.func.insts = insts;
     if (!ph_find_ssa_liveness(&given, &live))
-        ph_fail(&request->ra->fault, PHIAL_ERR_INPUT, NONE,
-                "the function is not in strict SSA form: a value is assigned twice, or not before "
-                "a use");
+        ph_job_refuse_non_ssa(&given);
 
     struct isolator iso = {.arena = given.arena, .given = &given};
     phial_ra_func func = isolate_phis(&iso, &live);

@@ -36,7 +36,7 @@ struct edge_move {
 /* What is known of one class's registers on an edge. Zero is always a safe answer. */
 struct edge_regs {
     uint64_t spare;    /* those that hold nothing as it ends */
-    uint64_t unshared; /* those that nothing reads along the other edges out of its source */
+    uint64_t unshared; /* if its source has one other edge, those that nothing reads along that */
 };
 
 struct plan {

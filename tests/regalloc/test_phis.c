@@ -1,10 +1,12 @@
 /* Phis: each classic trap by name, through every allocator and through phial_ra_lower_phis(); and
  * the lowering of random functions, run beside the originals. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "generate.h"
 #include "harness.h"
+#include "regalloc/liveness.h"
 
 static const char three_regs[] = "machine\nclass\nregisters r0 r1 r2\n";
 static const char two_regs[] = "machine\nclass\nregisters r0 r1\n";
@@ -98,6 +100,7 @@ static void random_functions_are_lowered(void **state)
         phial_ra_lowering lowering;
         if (phial_ra_lower_phis(*state, func, &lowering) != PHIAL_OK) {
             assert_contains(phial_ra_error(*state), "not in strict SSA form");
+            assert_int_not_equal(phial_ra_error_inst(*state), PHIAL_RA_NONE);
             continue;
         }
         check_lowering(func, &lowering, seed);
@@ -226,8 +229,7 @@ static void unsealed_loop_header(void **state)
                                                    "@exit:\n ret %x\n");
     allocate_all(*state, &sample, PHIAL_RA_FOR_PHI, 0);
     assert_true(allocate(*state, &sample, PHIAL_RA_USE_SCAN)->stats.cost == 0);
-    /* %x gets a phi, with a store on each edge and a reload and a store in its block; %n gets none.
-     */
+    /* Only %x gets a phi: a store on each edge, and a reload and a store in its block. */
     assert_int_equal(count_edits(allocate(*state, &sample, PHIAL_RA_USE_STACK), PHIAL_RA_FOR_PHI),
                      6);
     sample_close(&sample);
@@ -250,6 +252,71 @@ static void incoming_stack_parameter_stays_out_of_its_web(void **state)
     sample_close(&sample);
 }
 
+/* Writes `count` lines by `format`, which takes the line's number once. */
+static char *put_lines(char *end, const char *format, int count)
+{
+    for (int i = 0; i < count; i++)
+        end += sprintf(end, format, i);
+    return end;
+}
+
+/* Values beyond the last lane share one bit, which does not say that %i is live into its block. */
+static void loop_phi_without_a_lane_is_not_live_around_its_loop(void **state)
+{
+    static char body[32 * MAX_LANES];
+    char *end = put_lines(body + sprintf(body, "@entry:\n"), " %%v%d = make\n", MAX_LANES);
+    end += sprintf(end, " jump -> @loop(undef)\n"
+                        "@loop(%%i):\n jump -> @latch\n"
+                        "@latch:\n %%j = next %%i\n branch -> @loop(%%j), @exit\n@exit:\n");
+    put_lines(end, " use %%v%d\n", MAX_LANES);
+    struct sample sample =
+        sample_open("machine\nclass\nregisters r0 r1 r2 r3 r4 r5\norder r5 r4 r3 r2 r1 r0\n", body);
+    allocate_all(*state, &sample, PHIAL_RA_FOR_PHI, 0);
+    sample_close(&sample);
+}
+
+/* So many copies of %x are live at the switch that the conflicts of the last copy, that of %k, are
+ * not listed. %p, which that copy is bound to, must then stay out of the web of %x. */
+static void copy_with_unknown_conflicts_keeps_its_phi_apart(void **state)
+{
+    enum { CASES = 30 };
+    char body[100 * CASES], *end = body;
+    end += sprintf(end, "values %%k:recompute\n@entry:\n %%x = entry\n jump -> @test\n"
+                        "@again:\n jump -> @last(%%x)\n@test:\n switch -> @again, ");
+    end = put_lines(end, "@case%d(%%x), ", CASES);
+    end += sprintf(end, "@last(%%k)\n@last(%%p):\n ret %%p\n");
+    for (int i = 0; i < CASES; i++)
+        end += sprintf(end, "@case%d(%%q%d):\n ret %%q%d\n", i, i, i);
+    struct sample sample = sample_open(three_regs, body);
+    phial_ra_lowering lowering = lower(*state, &sample);
+    assert_false(share_variable(&sample, &lowering, "p", "x"));
+    sample_close(&sample);
+}
+
+static void lowering_names_what_breaks_ssa_form(void **state)
+{
+    static const struct {
+        const char *body, *cause;
+        uint32_t inst;
+    } cases[] = {
+        {"%a = op\n%a = op\nret", "assigns %0 again", 1},
+        {"%a = op -> @b(%a)\n@b(%a):\nret", "assigns %0 again", 1},
+        {"op\n%a = op %a\nret", "reads %0", 1},
+        {"op -> @b, @c\n@b:\n%a = op -> @c\n@c:\nop\nret %a", "reads %0", 3},
+        {"op -> @b, @c\n@b:\n%a = op -> @c\n@c:\nop -> @d(%a)\n@d(%p):\nret", "reads %0", 2},
+        {"values %k:recompute\nop %k\n%k = op\nret", "after it is read", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct sample sample = sample_open(three_regs, cases[i].body);
+        phial_ra_lowering lowering;
+        assert_int_equal(phial_ra_lower_phis(*state, &sample.parsed->func, &lowering),
+                         PHIAL_ERR_INPUT);
+        assert_contains(phial_ra_error(*state), cases[i].cause);
+        assert_int_equal(phial_ra_error_inst(*state), cases[i].inst);
+        sample_close(&sample);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +326,9 @@ int main(void)
         cmocka_unit_test(predecessor_copy_that_still_interferes),
         cmocka_unit_test(unsealed_loop_header),
         cmocka_unit_test(incoming_stack_parameter_stays_out_of_its_web),
+        cmocka_unit_test(loop_phi_without_a_lane_is_not_live_around_its_loop),
+        cmocka_unit_test(copy_with_unknown_conflicts_keeps_its_phi_apart),
+        cmocka_unit_test(lowering_names_what_breaks_ssa_form),
         cmocka_unit_test(random_functions_are_lowered),
     };
     return cmocka_run_group_tests(tests, make_context, free_context);

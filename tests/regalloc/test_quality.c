@@ -155,6 +155,34 @@ static void copies_disappear(void **state)
     assert_cost(*state, small, "%a = make\n %b = copy %a\n %dead = copy %b\n ret %a, %b\n", 0);
 }
 
+/* %n is wanted in r0, but the division writes r0: it is copied there each turn, and not spilled. */
+static void loop_invariant_avoids_the_register_that_its_reader_writes(void **state)
+{
+    const char body[] = "@entry:\n %n:r0, %d:r1 = entry\n jump -> @loop\n"
+                        "@loop:\n %q:r0 = div %n:r0, %d\n branch %q -> @loop, @exit\n"
+                        "@exit:\n ret\n";
+    assert_cost(*state, none_saved, body, 11);
+}
+
+static void edits_say_what_took_the_register(void **state)
+{
+    static const struct {
+        const char *body;
+        phial_ra_reason reason;
+    } cases[] = {
+        {"%a:r0, %b:r1, %c:r2 = entry\n %d:r0 = op\n ret %a:any, %b, %c\n", PHIAL_RA_FOR_CLOBBER},
+        {"%a:r0, %b:r1, %c:r2 = entry\n %d:tied(1) = op %a, %b:r1\n ret %a:any, %b, %c\n",
+         PHIAL_RA_FOR_TIE},
+        {"%a:r0, %b:r1, %c:r2 = entry\n early %d = op\n ret %a:any, %b:any, %c:any\n",
+         PHIAL_RA_FOR_PRESSURE},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        phial_ra_result result = allocate(*state, none_saved, cases[i].body, (phial_ra_options){0});
+        assert_int_equal(result.num_edits, 1);
+        assert_int_equal(result.edits[0].reason, cases[i].reason);
+    }
+}
+
 static void color_hands_a_large_graph_to_scan(void **state)
 {
     const char *body = "%a, %b, %c = entry\n ret %a, %b, %c\n";
@@ -217,6 +245,8 @@ int main(void)
         cmocka_unit_test(best_keeps_the_cheaper_result),
         cmocka_unit_test(cells_serve_between_calls),
         cmocka_unit_test(copies_disappear),
+        cmocka_unit_test(loop_invariant_avoids_the_register_that_its_reader_writes),
+        cmocka_unit_test(edits_say_what_took_the_register),
         cmocka_unit_test(color_hands_a_large_graph_to_scan),
         cmocka_unit_test(more_live_values_than_lanes),
     };

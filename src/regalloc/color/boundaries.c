@@ -1,7 +1,7 @@
 /* Pieces at the boundaries of blocks.
  *
  * Ensures: each block has a list of the values in nodes as it starts and as it ends, and each edge
- * a parallel copy for its phis and for the values that change place along it. */
+ *          a parallel copy for its phis and for the values that change place along it. */
 #include "regalloc/color/rewrite.h"
 
 /* Blocks are visited in order, so that the values live into each can be told from their lanes. */
@@ -131,7 +131,10 @@ void ph_color_leave(struct rewriter *r)
     }
     c->blocks[r->block].end_exit = c->holdings.count;
 
+    /* Each edge will go through all of them. */
     const phial_ra_block *block = &func->blocks[r->block];
+    c->work_left -=
+        (int64_t)block->num_edges * (c->holdings.count - c->blocks[r->block].first_exit);
     for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
         uint32_t first = func->edges[e].first_arg;
         for (uint32_t arg = first; arg < first + func->blocks[func->edges[e].target].num_params;

@@ -188,7 +188,6 @@ static void write_plan(const struct colorer *c, struct spills *spills)
 {
     struct color_writer w = {c, spills, spills->plan, {0}};
     spills->cls = c->cls;
-
     for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++)
         write_block(&w, c->job->flow.order[rank]);
     ph_place_stores(spills, find_held_color, c);
@@ -202,8 +201,7 @@ static bool color_class(struct colorer *decided, struct spills *spills)
         struct arena_mark mark = arena_mark(decided->arena);
         struct colorer c = *decided;
         c.round = (uint8_t)round;
-        ph_color_rewrite(&c);
-        if (!ph_color_interfere(&c) || !ph_color_coalesce(&c))
+        if (!ph_color_rewrite(&c) || !ph_color_interfere(&c) || !ph_color_coalesce(&c))
             return false;
         ph_color_select(&c);
         decided->work_left = c.work_left;

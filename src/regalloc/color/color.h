@@ -125,7 +125,7 @@ struct colorer {
 
 /* Names every piece. It and the steps that return a bool give false if the graph is too large. */
 bool ph_color_split(struct colorer *c);
-void ph_color_rewrite(struct colorer *c);
+bool ph_color_rewrite(struct colorer *c);
 bool ph_color_interfere(struct colorer *c);
 bool ph_color_coalesce(struct colorer *c);
 /* Leaves each leader with a colour, or `failed`. */

@@ -267,14 +267,13 @@ static void rewrite_block(struct rewriter *r, uint32_t b)
     ph_color_leave(r);
 }
 
-void ph_color_rewrite(struct colorer *c)
+bool ph_color_rewrite(struct colorer *c)
 {
     const phial_ra_func *func = c->func;
     struct rewriter r = {
         .c = c,
         .of = NEW_NONE(c->arena, struct whereabouts, func->num_values),
         .lane_holders = NEW(c->arena, uint32_t, 64 * c->live->words),
-
         .solution = NEW(c->arena, phial_ra_loc, func->num_operands),
     };
     c->places = NEW(c->arena, uint32_t, func->num_operands);
@@ -291,7 +290,11 @@ void ph_color_rewrite(struct colorer *c)
                                                       .state = NODE_FIXED,
                                                       .color = (uint8_t)reg};
 
-    for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++)
+    for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++) {
         rewrite_block(&r, c->job->flow.order[rank]);
+        if (c->work_left < 0)
+            return false;
+    }
     ph_color_link_edges(&r);
+    return true;
 }

@@ -81,9 +81,9 @@ static void claim_in_place(struct scan *s, struct claims *claims, uint32_t k)
         return;
     bool is_tied_to = s->locs[k] == TIED_TO;
     unsigned reg = s->states[operand.value].reg;
-    if ((open_regs(s, claims, operand, is_tied_to) | shared_regs(s, claims, operand, is_tied_to)) >>
-            reg &
-        1)
+    uint64_t regs =
+        open_regs(s, claims, operand, is_tied_to) | shared_regs(s, claims, operand, is_tied_to);
+    if (regs >> reg & 1)
         claim(s, claims, k, is_tied_to, reg);
 }
 
@@ -93,8 +93,8 @@ static bool claim_elsewhere(struct scan *s, struct claims *claims, uint32_t k)
     phial_ra_operand operand = s->operands[k];
     bool is_tied_to = s->locs[k] == TIED_TO, optional = operand.constraint == PHIAL_RA_ANY;
     uint64_t shared = is_def(operand) ? 0 : shared_regs(s, claims, operand, is_tied_to);
-    uint64_t regs = open_regs(s, claims, operand, is_tied_to),
-             vacant = regs & (~s->occupied | claims->dying);
+    uint64_t regs = open_regs(s, claims, operand, is_tied_to);
+    uint64_t vacant = regs & (~s->occupied | claims->dying);
     if (optional && !is_def(operand) && !is_resident(s, operand.value) &&
         !always_recomputable(s->func, operand.value))
         vacant = 0;
@@ -210,7 +210,7 @@ static void bring_operand(struct scan *s, uint32_t k)
 struct displaced {
     uint32_t value;
     float worth;
-    uint8_t reg;
+    uint8_t reg, target; /* NO_REG if it is evicted */
 };
 
 static unsigned list_displaced(const struct scan *s, uint64_t regs, bool ranked,
@@ -219,7 +219,7 @@ static unsigned list_displaced(const struct scan *s, uint64_t regs, bool ranked,
     unsigned count = 0;
     FOR_BITS (reg, regs) {
         struct displaced added = {s->values[reg], ranked ? ph_scan_worth(s, s->values[reg]) : 0,
-                                  (uint8_t)reg};
+                                  (uint8_t)reg, NO_REG};
         unsigned i = count++;
         for (; i > 0 && list[i - 1].worth < added.worth; i--)
             list[i] = list[i - 1];
@@ -248,16 +248,34 @@ static unsigned usurp(struct scan *s, struct displaced displaced, uint64_t regs)
     return victim;
 }
 
+/* Why the value in `reg` cannot stay there. */
+static phial_ra_reason displacement_of(const struct scan *s, const struct claims *claims,
+                                       unsigned reg)
+{
+    if (claims->clobbers >> reg & 1)
+        return PHIAL_RA_FOR_CLOBBER;
+    const phial_ra_inst *inst = &s->func->insts[s->inst];
+    for (uint32_t i = 0; i < s->own_operands.count; i++) {
+        phial_ra_operand operand = s->operands[s->own_operands.at[i]];
+        if (operand.constraint == PHIAL_RA_FIXED && operand.arg == reg)
+            return PHIAL_RA_FOR_CLOBBER;
+        if (operand.constraint == PHIAL_RA_TIED &&
+            s->locs[inst->first_operand + operand.arg] == s->first_reg + reg &&
+            claims->readers[reg] == s->values[reg])
+            return PHIAL_RA_FOR_TIE;
+    }
+    return PHIAL_RA_FOR_PRESSURE;
+}
+
 /* Finds the values in `blocked` other registers, or evicts them. `lasting` are the registers in
  * which uses are read and that outlast the instruction. Returns the registers that it fills. */
 static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint64_t blocked,
                               uint64_t lasting)
 {
-    uint64_t shelters = s->allocatable & ~(claims->before | claims->written | claims->clobbers),
-             filled = 0;
+    uint64_t shelters = s->allocatable & ~(claims->before | claims->written | claims->clobbers);
+    uint64_t filled = 0;
     struct displaced list[PHIAL_RA_MAX_REGS];
-    unsigned count = list_displaced(s, blocked, shelters && blocked & (blocked - 1), list),
-             targets[PHIAL_RA_MAX_REGS];
+    unsigned count = list_displaced(s, blocked, shelters && blocked & (blocked - 1), list);
     bool may_usurp = true;
     for (unsigned i = 0; i < count; i++) {
         unsigned target = find_reader(claims, lasting, list[i].value);
@@ -268,13 +286,14 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
             target = usurp(s, list[i], shelters & s->occupied);
             may_usurp = target != NO_REG;
         }
-        if ((targets[i] = target) == NO_REG) {
-            evict(s, list[i].reg, claims->clobbers ? PHIAL_RA_FOR_CLOBBER : PHIAL_RA_FOR_PRESSURE);
+        phial_ra_reason reason = displacement_of(s, claims, list[i].reg);
+        list[i].target = (uint8_t)target;
+        if (target == NO_REG) {
+            evict(s, list[i].reg, reason);
             continue;
         }
         if (!(lasting >> target & 1))
-            bring(s, s->first_reg + list[i].reg, s->first_reg + target, list[i].value,
-                  PHIAL_RA_FOR_CLOBBER);
+            bring(s, s->first_reg + list[i].reg, s->first_reg + target, list[i].value, reason);
         filled |= bit(target);
     }
 
@@ -282,9 +301,9 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
     uint64_t dirty = s->dirty;
     s->occupied &= ~blocked;
     for (unsigned i = 0; i < count; i++) {
-        if (targets[i] != NO_REG) {
-            occupy(s, targets[i], list[i].value, dirty >> list[i].reg & 1);
-            settle(s, list[i].value, targets[i]);
+        if (list[i].target != NO_REG) {
+            occupy(s, list[i].target, list[i].value, dirty >> list[i].reg & 1);
+            settle(s, list[i].value, list[i].target);
         }
     }
     return filled;

@@ -73,6 +73,8 @@ static void nominate_all(struct scan *s)
         if (live->values[s->values[reg]].def != s->position)
             nominate(s, s->values[reg], weight_in_loop(s, s->values[reg]));
 
+    /* Values that found no lane of their own cannot be listed, and are reloaded where read. */
+    s->lane_holders[LANE_OVERFLOW] = NONE;
     const uint64_t *row = row_in(live, s->block);
     for (uint32_t word = 0; word < live->words; word++) {
         FOR_BITS (lane, row[word]) {
@@ -87,13 +89,15 @@ static void nominate_all(struct scan *s)
 }
 
 /* The registers that instructions in the loop fix or clobber, calls apart. */
-static uint64_t hazards_in_loop(const struct scan *s)
+static struct hazard hazards_in_loop(const struct scan *s)
 {
-    uint64_t regs = 0;
+    struct hazard all = {0};
     const struct hazard *hazard = s->next_hazard;
-    for (unsigned n = 0; n < LOOP_HAZARDS && hazard->position <= s->loop->end; n++, hazard--)
-        regs |= hazard->regs;
-    return regs;
+    for (unsigned n = 0; n < LOOP_HAZARDS && hazard->position <= s->loop->end; n++, hazard--) {
+        all.regs |= hazard->regs;
+        all.written |= hazard->written;
+    }
+    return all;
 }
 
 /* Whether a candidate that gets no safe register should have another, with `room` of them left. */
@@ -141,12 +145,12 @@ static void take_home(struct scan *s, struct candidate *candidate, unsigned reg)
 
 static void assign_homes(struct scan *s, const uint64_t *order, uint32_t count)
 {
-    uint64_t arriving = s->occupied, hazards = hazards_in_loop(s),
-             outer_homes = s->loops[s->job->flow.loops[s->loop - s->loops].parent].homes;
+    struct hazard hazards = hazards_in_loop(s);
+    uint64_t arriving = s->occupied;
+    uint64_t outer_homes = s->loops[s->job->flow.loops[s->loop - s->loops].parent].homes;
     s->occupied = 0;
     for (unsigned round = 0; round < 4; round++) {
-        /* Those that want safe registers, then the rest; of each, first those that need not move.
-         */
+        /* Those that want safe registers, then the rest; of each, first those that can stay. */
         bool safe = round < 2, may_move = round % 2;
         for (uint32_t i = 0; i < count; i++) {
             struct candidate *candidate = &s->candidates.at[(uint32_t)order[i]];
@@ -154,16 +158,18 @@ static void assign_homes(struct scan *s, const uint64_t *order, uint32_t count)
                 continue;
             const struct live_value *info = &s->infos[candidate->value];
             uint64_t hinted = info->flags & LIVE_HAS_HINT ? bit(info->hint) : 0;
+            if (info->def < s->loop->start)
+                hinted &= ~hazards.written; /* the next turn needs it too */
             uint64_t regs = (safe ? s->safe : s->allocatable) & ~s->occupied;
             if (s->loop->calls == 0)
-                regs = narrow(regs, (~hazards | hinted) & ~s->unsaved);
+                regs = narrow(regs, (~hazards.regs | hinted) & ~s->unsaved);
             if (candidate->reg != NO_REG && regs >> candidate->reg & 1) {
                 take_home(s, candidate, candidate->reg);
             } else if (may_move) {
                 unsigned wish = ph_scan_wish(s, candidate->value);
                 regs = narrow(narrow(regs, ~arriving), ~s->unsaved);
                 regs = narrow(regs, wish == NO_REG ? 0 : bit(wish));
-                regs = narrow(narrow(regs, ~outer_homes), ~hazards);
+                regs = narrow(narrow(regs, ~outer_homes), ~hazards.regs);
                 take_home(s, candidate, first_in_order(s->bank, regs));
             }
         }

@@ -150,7 +150,7 @@ static void find_needs(struct reconciler *r)
     }
 }
 
-/* The registers that may be read along the other edges out of `pred`'s block. */
+/* The registers that may be read along the other edge out of `pred`'s block. */
 static uint64_t touched_elsewhere(const struct reconciler *r, struct pred pred)
 {
     uint32_t first = r->flow->first_succ[pred.block], other = first + (pred.edge == first);
