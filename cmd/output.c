@@ -19,7 +19,7 @@ struct output {
     volatile sig_atomic_t unfinished; /* `temporary` may exist */
     bool replaces;                    /* a file that exists */
     int fd;
-    const char *name;    /* as the user gave it */
+    const char *name;    /* as the user gave it; NULL for standard output */
     char path[PATH_MAX]; /* with links followed */
     char temporary[PATH_MAX + TEMPORARY_NAME_SIZE];
 };
@@ -30,6 +30,8 @@ static volatile sig_atomic_t num_outputs;
 
 static _Noreturn void fail_output(const struct output *output)
 {
+    if (!output->name)
+        die("cannot write to standard output: %s", strerror(errno));
     die("cannot write to '%s': %s", output->name, strerror(errno));
 }
 
@@ -129,11 +131,6 @@ static void replace_file(struct output *output, const struct stat *old)
     fchmod(output->fd, old->st_mode & (same_owner ? 07777 : 0777));
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool stat_folder(const struct output *output, struct stat *status)
 {
     char folder[PATH_MAX + 1];
@@ -167,7 +164,7 @@ phial_writer open_output(const char *path)
 {
     signal(SIGXFSZ, SIG_IGN); /* so that passing the limit on file size is a failed write */
     struct output *output = &outputs[num_outputs++];
-    output->name = path ? path : "standard output";
+    output->name = path;
     output->fd = STDOUT_FILENO;
     if (path) {
         struct stat status;
@@ -210,20 +207,4 @@ void finish_outputs(void)
             fail_output(&outputs[i]);
         outputs[i].unfinished = false;
     }
-}
-
-const char *page_path(const char *value)
-{
-    if (!*value || strcmp(value, "-") == 0)
-        die("--explain needs the name of a file");
-    return value;
-}
-
-void refuse_overwriting(const char *input, const char *output)
-{
-    struct stat written, read;
-    if (output && stat(output, &written) == 0 && S_ISREG(written.st_mode) &&
-        (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &read) : stat(input, &read)) == 0 &&
-        is_same_file(&read, &written))
-        die("the output '%s' is also an input", output);
 }

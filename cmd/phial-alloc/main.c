@@ -3,7 +3,6 @@
 #include <phial/regalloc_explain.h>
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +12,11 @@
 static const char usage[] =
     "usage: phial-alloc [OPTION...] [FILE...]\n"
     "\n"
-    "Allocates registers for each function in the files, checks the result, and prints it with\n"
-    "its cost. With no FILE, or for -, reads standard input.\n"
+    "Allocates registers for each function in the files, checks the result, and\n"
+    "prints it with its cost. With no FILE, or with -, it reads standard input.\n"
     "\n"
     "  --allocator=NAME   scan (the default), color, stack or best\n"
-    "  --check            check the results that the files hold, instead of allocating\n"
+    "  --check            check the results in the files, instead of allocating\n"
     "  --explain=FILE     also draw the allocations, as one HTML page\n"
     "  --function=NAME    only the functions of that name\n"
     "  --ranges           also print where each value lives\n"
@@ -26,9 +25,9 @@ static const char usage[] =
     "  -h, --help         print this text\n"
     "  --version          print the version\n"
     "\n"
-    "Exit status: 0 if every result is right; 1 for a wrong result, bad input or bad options.\n";
+    "Exit status: 0 if every result is right; 1 for a wrong one or any other error.\n";
 
-static const char *const allocator_names[] = {"scan", "color", "stack", "best"};
+const char command_name[] = "phial-alloc";
 
 struct totals {
     unsigned long long functions, insts, moves, stores, reloads, recomputations, memory_operands;
@@ -48,21 +47,10 @@ struct session {
     bool failed;
 };
 
-_Noreturn void die(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    fputs("phial-alloc: error: ", stderr);
-    vfprintf(stderr, format, args);
-    fputc('\n', stderr);
-    va_end(args);
-    exit(1);
-}
-
 static _Noreturn void finish(bool failed)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
-        die("cannot write the output: %s", strerror(errno));
+        die("cannot write to standard output: %s", strerror(errno));
     if (!failed)
         finish_outputs();
     exit(failed);
@@ -148,38 +136,26 @@ static phial_status handle_function(struct session *session, const phial_ra_pars
 
 /* ---- Files ---------------------------------------------------------------------------------- */
 
-/* Stops early on what the reader will refuse, since such a stream may never end. */
-static char *read_all(FILE *file, const char *name, size_t *size)
+static void *allocate(void *user, size_t size)
 {
-    enum { FIRST_SIZE = 64 * 1024, SNIFFED_SIZE = 1024 };
-    char *text = NULL;
-    *size = 0;
-    for (size_t capacity = FIRST_SIZE;; capacity *= 2) {
-        if (capacity >= PHIAL_RA_MAX_TEXT_SIZE)
-            capacity = PHIAL_RA_MAX_TEXT_SIZE + 1;
-        char *grown = realloc(text, capacity);
-        if (!grown)
-            die("out of memory");
-        text = grown;
-        *size += fread(text + *size, 1, capacity - *size, file);
-        if (ferror(file))
-            die("cannot read '%s': %s", name, strerror(errno));
-        if (*size < capacity || *size > PHIAL_RA_MAX_TEXT_SIZE || memchr(text, 0, SNIFFED_SIZE))
-            return text;
-    }
+    (void)user;
+    return malloc(size);
+}
+
+static void release(void *user, void *pointer, size_t size)
+{
+    (void)user;
+    (void)size;
+    free(pointer);
 }
 
 static void handle_file(struct session *session, const char *path)
 {
-    bool standard = strcmp(path, "-") == 0;
-    FILE *file = standard ? stdin : fopen(path, "rb");
-    if (!file)
-        die("cannot read '%s': %s", path, strerror(errno));
-    size_t size;
-    char *text = read_all(file, path, &size);
-    if (!standard)
-        fclose(file);
-    phial_ra_reader *reader = phial_ra_reader_new(standard ? "<stdin>" : path, text, size, NULL);
+    static const phial_memory memory = {allocate, release, NULL};
+    const char *outputs[] = {"-", session->page_path, NULL};
+    phial_source file = read_input(path, INPUT_TEXT, outputs, &memory);
+    phial_ra_reader *reader =
+        phial_ra_reader_new(strcmp(path, "-") == 0 ? "<stdin>" : path, file.text, file.size, NULL);
     if (!reader)
         die("out of memory");
 
@@ -200,13 +176,11 @@ static void handle_file(struct session *session, const char *path)
         session->failed = true;
     }
     phial_ra_reader_free(reader);
-    free(text);
+    free((char *)file.text);
 }
 
 static void begin_page(struct session *session, char **paths, int count)
 {
-    for (int i = 0; i < count; i++)
-        refuse_overwriting(paths[i], session->page_path);
     session->page = open_output(session->page_path);
     if (phial_ra_explain_begin(session->ra, count == 1 ? paths[0] : NULL, &session->page) !=
         PHIAL_OK)
@@ -242,14 +216,6 @@ static _Noreturn void print_machine(phial_ra *ra, const char *name)
     finish(false);
 }
 
-static phial_ra_allocator find_allocator(const char *name)
-{
-    for (unsigned i = 0; i < sizeof allocator_names / sizeof *allocator_names; i++)
-        if (strcmp(name, allocator_names[i]) == 0)
-            return (phial_ra_allocator)i;
-    die("there is no allocator '%s'; there are scan, color, stack and best", name);
-}
-
 /* If `**args` is the option, as "NAME=VALUE" or as "NAME VALUE", takes it and returns the value. */
 static const char *take_value(char ***args, const char *name)
 {
@@ -280,7 +246,7 @@ static void take_option(struct session *session, char ***args)
     } else if (strcmp(arg, "--summary") == 0) {
         session->summary = true;
     } else if ((value = take_value(args, "--allocator")) != NULL) {
-        session->options.allocator = find_allocator(value);
+        session->options.allocator = parse_allocator(value);
     } else if ((value = take_value(args, "--explain")) != NULL) {
         session->page_path = page_path(value);
     } else if ((value = take_value(args, "--function")) != NULL) {

@@ -29,10 +29,6 @@ void *allocate_or_die(size_t size);
 /* Exits after --help, --version, `-t ?` or a mistake. Reorders `argv`. */
 struct command parse_options(int argc, char **argv);
 
-/* The text stays in memory until the process ends. It must not be one of the command's outputs. */
-phial_source read_source(const char *path, const struct command *command);
-phial_source read_profile(const char *path, const struct command *command);
-
 /* To standard error. */
 void print_stats(const phial_stats *stats, enum stats_format format);
 
@@ -49,8 +45,5 @@ void end_compilation(const struct command *command, phial_context *context, phia
 
 /* Compiles into memory, runs $main, and exits with its result. `argv` is as main() received it. */
 _Noreturn void run_program(const struct command *command, char **argv);
-
-/* The names that --allocator takes, by phial_ra_allocator; ends with NULL. */
-extern const char *const allocator_names[];
 
 #endif

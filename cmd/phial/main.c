@@ -1,21 +1,11 @@
 /* The `phial` command: a compiler of QBE IL, built on <phial/phial.h> alone. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
 
-_Noreturn void die(const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    fputs("phial: error: ", stderr);
-    vfprintf(stderr, format, args);
-    fputc('\n', stderr);
-    va_end(args);
-    exit(1);
-}
+const char command_name[] = "phial";
 
 static bool write_dump(void *user, const void *bytes, size_t size)
 {
@@ -37,12 +27,13 @@ struct compilation start_compilation(const struct command *command)
     phial_context *context = phial_new(&command_memory);
     if (!context)
         die("out of memory");
+    const char *outputs[] = {command->output ? command->output : "-", command->page, NULL};
     for (size_t i = 0; i < command->num_files; i++)
-        sources[i] = read_source(command->files[i], command);
+        sources[i] = read_input(command->files[i], INPUT_TEXT, outputs, &command_memory);
     struct compilation job = {context, sources, command->options};
     if (command->profile) {
         phial_source *profile = allocate_or_die(sizeof *profile);
-        *profile = read_profile(command->profile, command);
+        *profile = read_input(command->profile, INPUT_PROFILE, outputs, &command_memory);
         job.options.profile = profile;
     }
     if (command->page)

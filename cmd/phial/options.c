@@ -10,8 +10,6 @@
 
 #include "command.h"
 
-const char *const allocator_names[] = {"scan", "color", "stack", "best", NULL};
-
 static const char usage[] = "usage: phial [OPTION...] [FILE...]\n"
                             "       phial [OPTION...] --run FILE... [-- ARG...]\n";
 
@@ -34,9 +32,10 @@ static const char help[] =
     "  --profile-generate count each block; the program adds the counts at exit to\n"
     "                     the file $" PHIAL_PROFILE_VARIABLE ", or else to " PHIAL_PROFILE_PATH "\n"
     "  --profile-use=FILE inline, allocate and lay out by those counts\n"
-    "  --dump=STEP,...    print each function after these steps, or after all\n"
-    "  -d LETTERS         the same by qbe's letters: P parsing, A calls, M or N slots,\n"
-    "                     C, F, G or K optimisation, I selection, L, S or R allocation\n"
+    "  --dump=STEP,...    print each function to standard error after these steps,\n"
+    "                     or after all, and write no output\n"
+    "  -d LETTERS         the same by qbe's letters: P parsing, A calls, M N slots,\n"
+    "                     C F G K optimisation, I selection, L S R allocation\n"
     "  -h, --help         print this\n"
     "  --version          print the version\n";
 
@@ -111,14 +110,6 @@ static unsigned parse_number(const char *option, const char *text, unsigned leas
     if (!isdigit((unsigned char)*text) || *end || n < least || n > most)
         die("%s takes a number from %u to %u, not '%s'", option, least, most, text);
     return (unsigned)n;
-}
-
-static phial_ra_allocator parse_allocator(const char *name)
-{
-    for (unsigned i = 0; allocator_names[i]; i++)
-        if (strcmp(name, allocator_names[i]) == 0)
-            return (phial_ra_allocator)i;
-    die("--allocator takes scan, color, stack or best, not '%s'", name);
 }
 
 static const char *parse_target(const char *name, const char *chosen)

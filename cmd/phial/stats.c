@@ -25,12 +25,12 @@ static int character_length(const unsigned char *text)
     return length;
 }
 
-/* A name holds no control character. A byte that is not UTF-8 is taken as Latin-1. */
 static const char *allocator_of(const phial_function_stats *f)
 {
     return f->local ? "local" : allocator_names[f->allocation.allocator];
 }
 
+/* A name holds no control character. A byte that is not UTF-8 is taken as Latin-1. */
 static void print_json_name(FILE *out, const char *name)
 {
     fputs("{\"name\": \"", out);

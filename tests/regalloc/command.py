@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -60,7 +61,7 @@ class Command(Case):
     def test_refuses_bad_arguments(self):
         for argument, cause in [
             ("--fast", "unknown option '--fast'"),
-            ("--allocator=best2", "there is no allocator 'best2'"),
+            ("--allocator=best2", "stack or best, not 'best2'"),
             ("--allocator", "--allocator needs a value"),
             ("--function=g", "there is no function 'g'"),
             ("--machine=vax", "there is no machine 'vax'; there are x86-64"),
@@ -71,13 +72,24 @@ class Command(Case):
         ]:
             self.assertIn(cause, self.alloc(argument, text=START + MOVE, status=1))
 
+    def test_a_huge_file_is_refused_unread(self):
+        with tempfile.NamedTemporaryFile() as file:
+            file.truncate(1 << 31)
+            self.assertIn("limit of 1 GiB", self.alloc(file.name, status=1))
+
+    def test_an_input_is_never_overwritten(self):
+        with tempfile.NamedTemporaryFile("w+") as file:
+            print(START + MOVE, file=file, flush=True)
+            self.assertIn("also an input", self.alloc("--explain", file.name, file.name, status=1))
+            self.assertTrue(Path(file.name).read_text().startswith(START))
+
     def test_a_failed_write_is_an_error(self):
         with Path("/dev/full").open("w") as full:
             done = subprocess.run(
                 [COMMAND, "--version"], stdout=full, stderr=subprocess.PIPE, check=False
             )
         self.assertEqual(done.returncode, 1)
-        self.assertIn(b"cannot write the output", done.stderr)
+        self.assertIn(b"cannot write to standard output", done.stderr)
 
     def test_the_manual_lists_every_option(self):
         manual = (DOCS / "man/phial-alloc.1").read_text().replace("\\-", "-")
