@@ -1,13 +1,13 @@
 /* Applying a calling convention.
  *
- * Needs:   a function as it was parsed: every home is undecided, and no two calls share a
- * signature. Ensures: every home is decided, by the signature alone. An aggregate remains only
- * where it is copied whole to the stack; hidden pointers are ordinary parameters and results;
- * narrow arguments and results are extended; there is no vastart or vaarg. Method:  the target
- * places each parameter and result. Aggregates are taken apart by loads that stay within them, and
- * put together by stores to a slot, which the optimiser can dissolve. A function that uses vastart
- * takes the remaining argument registers, and the address of the remaining stack arguments, as
- * further parameters. */
+ * Needs:   a function as it was parsed: every home is undecided, and no calls share a signature.
+ * Ensures: every home is decided, by the signature alone. An aggregate remains only where it is
+ *          copied whole to the stack; hidden pointers are ordinary parameters and results; narrow
+ *          arguments and results are extended; there is no vastart or vaarg.
+ * Method:  the target places each parameter and result. Aggregates are taken apart by loads that
+ *          stay within them, and put together by stores to a slot, which the optimiser can
+ *          dissolve. A function that uses vastart takes the remaining argument registers, and the
+ *          address of the remaining stack arguments, as further parameters. */
 #include "mach/abi.h"
 
 #include "base/bits.h"

@@ -1,13 +1,14 @@
 /* Allocation with the least work, for level 0: no value is in a register where paths meet.
  *
  * Needs:   what selection leaves: strict SSA, blocks in reverse postorder, no operand that is late
- *          or asks for memory or a subset, and more caller-saved registers than an instruction
- * uses. Ensures: an allocation like the library's, without statistics. It uses no callee-saved
- * register, and no two values share a slot. Method:  blocks fall into runs, in which each but the
- * first is entered only from the one before. A run starts with every register free. A value that is
- * read after its run is stored as soon as it is made, and a phi lives in its slot; any other is
- * stored only if it loses its register. So all that is needed of liveness is each value's last use.
- */
+ *          or asks for memory or a subset, and more caller-saved registers than any one
+ *          instruction uses.
+ * Ensures: an allocation like the library's, without statistics. It uses no callee-saved register,
+ *          and no two values share a slot.
+ * Method:  blocks fall into runs, in which each but the first is entered only from the one before.
+ *          A run starts with every register free. A value that is read after its run is stored as
+ *          soon as it is made, and a phi lives in its slot; any other is stored only if it loses
+ *          its register. So all that is needed of liveness is each value's last use. */
 #include "mach/mach.h"
 #include "regalloc/resolve.h"
 

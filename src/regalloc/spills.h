@@ -17,8 +17,8 @@ enum { NO_REG = 0xff };
 /* What an allocator must say of a value, and what is kept for it here. */
 struct stay {
     /* Where its definition leaves it; 0 means in its operand's place, or for a phi, in its slot.
-     * A stack location or a
-     * register that it never moves from is `fleeting`, and is stored at once. */
+     * A stack location or a register that it never moves from is `fleeting`, and is stored at once.
+     */
     phial_ra_loc born;
     uint32_t spill : 30; /* 1 + its index in `spilled`, or 0 */
     uint32_t fleeting : 1;
