@@ -74,9 +74,4 @@ static inline void bitset_add(uint64_t *set, uint32_t n)
     set[n / 64] |= bit(n % 64);
 }
 
-static inline void bitset_remove(uint64_t *set, uint32_t n)
-{
-    set[n / 64] &= ~bit(n % 64);
-}
-
 #endif

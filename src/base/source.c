@@ -44,11 +44,8 @@ struct source ph_source_open(struct fault *fault, const char *name, const char *
     if (format)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "the input is %s; it must be UTF-8 or ASCII text",
                 format);
-    if (size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0) {
-        bytes += 3;
-        size -= 3;
-    }
-    return (struct source){name, {size ? bytes : "", (uint32_t)size}};
+    uint32_t skipped = mark_length(bytes, size);
+    return (struct source){name, {size > skipped ? bytes + skipped : "", (uint32_t)size - skipped}};
 }
 
 static bool continues_character(char byte)

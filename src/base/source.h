@@ -6,6 +6,12 @@
 
 enum { MAX_SOURCE_SIZE = 1 << 30 };
 
+/* The length of the UTF-8 byte order mark at `at`, or 0 if there is none. */
+static inline uint32_t mark_length(const char *at, size_t size)
+{
+    return size >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 /* Lines end in LF, CRLF or CR, and the last need not end at all. A place is an offset in `text`. */
 struct source {
     const char *name;

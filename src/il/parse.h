@@ -38,7 +38,4 @@ void ph_parse_function(struct func *f, const struct module *module,
 void ph_check_function(const struct module *module, const struct definition *definition,
                        struct arena *scratch);
 
-/* Both steps at once, for tests and tools: every function's definition gets a saved `func`. */
-struct module *ph_parse_text(struct string text, struct arena *arena, struct arena *scratch);
-
 #endif

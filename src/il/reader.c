@@ -70,7 +70,8 @@ static bool returns_twice(struct string name)
     return false;
 }
 
-uint32_t ph_symbol_named(struct reader *reader, struct string name, bool quoted)
+/* The symbol of this name in the current file, which is made if it is new. */
+static uint32_t symbol_named(struct reader *reader, struct string name, bool quoted)
 {
     uint32_t number = ph_intern(&reader->symbols, name);
     uint32_t *value = &reader->symbols.entries.at[number].value;
@@ -101,7 +102,7 @@ static uint32_t read_quoted_symbol(struct reader *reader)
         plain &= char_is(*at, CHAR_NAME);
         name[length++] = *at;
     }
-    return ph_symbol_named(reader, (struct string){name, length}, !plain);
+    return symbol_named(reader, (struct string){name, length}, !plain);
 }
 
 uint32_t ph_read_symbol(struct reader *reader)
@@ -112,7 +113,7 @@ uint32_t ph_read_symbol(struct reader *reader)
         return read_quoted_symbol(reader);
     struct string name = ph_name_at(&reader->lexer, reader->at);
     reader->at = end_of(name);
-    return ph_symbol_named(reader, name, false);
+    return symbol_named(reader, name, false);
 }
 
 /* ---- Definitions ---------------------------------------------------------------------------- */
@@ -236,13 +237,18 @@ static void read_file(struct reader *reader, struct source source)
     ph_names_init(&reader->types, lexer->scratch, 0);
     VEC_PUSH(reader->arena, module->sources, source);
     if (module->symbols.count == 0) {
-        ph_symbol_named(reader, STRING("memcpy"), false);
-        ph_symbol_named(reader, STRING("memmove"), false);
-        ph_symbol_named(reader, STRING("memset"), false);
+        symbol_named(reader, STRING("memcpy"), false);
+        symbol_named(reader, STRING("memmove"), false);
+        symbol_named(reader, STRING("memset"), false);
         assert(module->symbols.count == NUM_KNOWN_SYMBOLS);
     }
-    while (ph_next_token(reader), reader->at != lexer->end)
-        read_definition(reader);
+    while (ph_next_token(reader), reader->at != lexer->end) {
+        /* A file that was joined on may bring its byte order mark. */
+        uint32_t mark = mark_length(reader->at, (size_t)(lexer->end - reader->at));
+        reader->at += mark;
+        if (!mark)
+            read_definition(reader);
+    }
     lexer->place += source.text.length + 1;
 }
 
@@ -278,22 +284,4 @@ void ph_read_module(struct module *module, const struct source *sources, uint32_
                     struct arena *arena, struct arena *scratch)
 {
     ph_read_with_runtime(module, sources, num_sources, NULL, arena, scratch);
-}
-
-struct module *ph_parse_text(struct string text, struct arena *arena, struct arena *scratch)
-{
-    struct module *module = NEW(arena, struct module, 1);
-    struct source source = ph_source_open(arena->fault, "-", text.at, text.length);
-    ph_read_module(module, &source, 1, arena, scratch);
-    for (uint32_t i = 0; i < module->definitions.count; i++) {
-        struct definition *definition = &module->definitions.at[i];
-        if (!definition->is_function)
-            continue;
-        struct arena_mark mark = arena_mark(scratch);
-        struct func f;
-        ph_parse_function(&f, module, definition, scratch, arena);
-        definition->func = ph_func_save(&f, arena);
-        ph_arena_release(scratch, mark);
-    }
-    return module;
 }

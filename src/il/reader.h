@@ -38,9 +38,6 @@ uint64_t ph_read_count(struct reader *reader, const char *what, uint64_t limit);
 uint32_t ph_read_alignment(struct reader *reader);
 uint32_t ph_read_symbol(struct reader *reader);
 
-/* The symbol of this name in the current file, which is made if it is new. */
-uint32_t ph_symbol_named(struct reader *reader, struct string name, bool quoted);
-
 /* The aggregate that `:name` means here, or NONE. */
 uint32_t ph_find_type(const struct reader *reader, struct string name);
 uint32_t ph_read_type_name(struct reader *reader);

@@ -75,7 +75,6 @@ struct definition {
     const struct mention *mentions; /* in order, with repeats */
     uint32_t num_mentions;
     uint32_t text_size; /* in bytes */
-    struct func *func;  /* saved; only ph_parse_text() sets it */
     const struct item *items;
     uint32_t num_items;
     uint32_t align;

@@ -31,12 +31,6 @@ static inline void set_weight(struct inst *branch, uint32_t succ, float weight)
     memcpy(&branch->args[1 + succ], &weight, sizeof weight);
 }
 
-/* For whoever swaps the successors of an OP_JNZ. */
-static inline void swap_weights(struct inst *branch)
-{
-    SWAP(ref, branch->args[1], branch->args[2]);
-}
-
 /* The branch is weighed. */
 static inline float chance_of(const struct inst *branch, uint32_t succ)
 {

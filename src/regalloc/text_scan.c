@@ -85,7 +85,7 @@ static void scan_blanks(phial_ra_reader *reader, bool lines)
         else if (c == '#')
             while (at < text.length && !scan_is_line_end(text.at[at]))
                 at++;
-        else if (c == '\xef' && text.length - at >= 3 && !memcmp(text.at + at, "\xef\xbb\xbf", 3))
+        else if (c == '\xef' && mark_length(text.at + at, text.length - at))
             at += 3; /* the byte order mark of a file that was joined on */
         else
             break;

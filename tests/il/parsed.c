@@ -11,6 +11,7 @@ static void parse_all(void *argument)
     struct parsed *p = argument;
     struct arena *arena = &p->arena, *scratch = &p->scratch;
     ph_read_module(&p->module, p->sources, p->num_sources, arena, scratch);
+    p->funcs = NEW_ZEROED(arena, struct func *, p->module.definitions.count);
     for (uint32_t d = 0; d < p->module.definitions.count; d++) {
         struct definition *definition = &p->module.definitions.at[d];
         if (!definition->is_function)
@@ -18,8 +19,8 @@ static void parse_all(void *argument)
         struct func f;
         ph_parse_function(&f, &p->module, definition, scratch, arena);
         ph_verify(&f, arena);
-        definition->func = ph_func_save(&f, arena);
-        ph_verify(definition->func, scratch);
+        p->funcs[d] = ph_func_save(&f, arena);
+        ph_verify(p->funcs[d], scratch);
     }
 }
 

@@ -9,8 +9,9 @@ struct parsed {
     struct arena arena, scratch;
     const struct source *sources;
     uint32_t num_sources;
-    struct module module; /* every function's definition has a verified, saved `func` */
-    const char *error;    /* the whole report, or NULL */
+    struct module module;
+    struct func **funcs; /* by definition: verified and saved, or NULL for data */
+    const char *error;   /* the whole report, or NULL */
 };
 
 /* The texts are files named a, b, c and so on. They end with NULL. */

@@ -19,7 +19,7 @@ static struct parsed *accepted(const char *text)
 
 static const char *last_function(struct parsed *p)
 {
-    return print_func(p, VEC_LAST(p->module.definitions).func);
+    return print_func(p, p->funcs[p->module.definitions.count - 1]);
 }
 
 static void assert_prints(const char *text, const char *expected)
@@ -83,7 +83,7 @@ static void stores_and_blits_have_their_destination_first(void **state)
     (void)state;
     struct parsed *p =
         accepted("function $f(l %a, l %b) {\n@s\nstorel %a, %b\nblit %a, %b, 9\nret\n}");
-    const struct func *f = p->module.definitions.at[0].func;
+    const struct func *f = p->funcs[0];
     for (ref r = 3; r <= 4; r++) {
         assert_int_equal(inst_at(f, r)->args[0], 2);
         assert_int_equal(inst_at(f, r)->args[1], 1);
@@ -171,7 +171,8 @@ static void constants_are_raw_bits(void **state)
     }
 }
 
-/* Each row has a slot of its own in the index. It is parsed at each type that it allows, verified, printed and parsed again. */
+/* Each row has a slot of its own in the index. It is parsed at each type that it allows, verified,
+ * printed and parsed again. */
 static void every_instruction_survives_printing(void **state)
 {
     (void)state;
@@ -189,8 +190,7 @@ static void every_instruction_survives_printing(void **state)
                      type ? result : "", row->text,
                      row->syntax == SYNTAX_BINARY || !type ? ", 16" : "");
             struct parsed *first = accepted(text), *second = accepted(last_function(first));
-            assert_memory_equal(inst_at(first->module.definitions.at[0].func, 1),
-                                inst_at(second->module.definitions.at[0].func, 1),
+            assert_memory_equal(inst_at(first->funcs[0], 1), inst_at(second->funcs[0], 1),
                                 offsetof(struct inst, place));
             free_parsed(first);
             free_parsed(second);
@@ -221,7 +221,7 @@ static void routines_that_return_twice_are_known(void **state)
         char text[128];
         snprintf(text, sizeof text, "function $f() {\n@s\ncall $%s()\nret\n}", names[i]);
         struct parsed *p = accepted(text);
-        assert_int_equal(p->module.definitions.at[0].func->returns_twice, i < 6);
+        assert_int_equal(p->funcs[0]->returns_twice, i < 6);
         free_parsed(p);
     }
 }
@@ -232,6 +232,8 @@ static void spacing_and_line_ends_do_not_matter(void **state)
         "function w $f(w %a$b) {\n@s\n\t%x =w add %a$b, 1\n\tret %x\n}\n",
         "\xef\xbb\xbf"
         "function w $f(w %a$b) {\r\n@s\r\n\t%x =w add %a$b, 1\r\n\tret %x\r\n}",
+        "data $d = { w 1 }\n\xef\xbb\xbf# joined on\n"
+        "function w $f(w %a$b) {\n@s\n\t%x =w add %a$b, 1\n\tret %x\n}\n",
         "function w $f(w %a$b) {\r@s\r\t%x =w add %a$b, 1\r\tret %x\r}\r",
         "function w $f(w%a$b){@s\n%x=w add%a$b,1\nret%x\n}",
         "# caf\xc3\xa9 } $x\nfunction  w  $f ( w  %a$b )\n\n{ # :t \"\n@s #}\n\n"
@@ -258,7 +260,7 @@ static void similar_names_stay_apart(void **state)
     sprintf(at, "ret\n}");
     struct parsed *p = accepted(text);
     for (ref r = 1; r <= 120; r++)
-        assert_int_equal(inst_at(p->module.definitions.at[0].func, 120 + r)->args[0], r);
+        assert_int_equal(inst_at(p->funcs[0], 120 + r)->args[0], r);
     free_parsed(p);
 }
 
@@ -298,7 +300,7 @@ static void a_function_sees_the_types_before_it(void **state)
     struct parsed *p = accepted("type :t = {b}\nfunction $f(:t %a) {\n@s\nret\n}\n"
                                 "type :t = {l}\nfunction $g(:t %a) {\n@s\nret\n}\n");
     for (uint32_t i = 0; i < 2; i++)
-        assert_int_equal(p->module.definitions.at[i].func->passings.at[0].aggregate, i);
+        assert_int_equal(p->funcs[i]->passings.at[0].aggregate, i);
     free_parsed(p);
 }
 
@@ -357,7 +359,7 @@ static void debug_files_are_numbered_once(void **state)
     struct parsed *p = accepted("dbgfile \"a.c\"\ndbgfile \"b.c\"\ndbgfile \"\\141.c\"\n"
                                 "function $f() {\n@s\ndbgloc 7, 3\ndbgloc 8\nret\n}");
     assert_int_equal(p->module.debug_files.count, 2);
-    const struct func *f = p->module.definitions.at[0].func;
+    const struct func *f = p->funcs[0];
     assert_memory_equal(inst_at(f, 1)->args, ((ref[]){0, 7, 3}), 3 * sizeof(ref));
     assert_memory_equal(inst_at(f, 2)->args, ((ref[]){0, 8, 0}), 3 * sizeof(ref));
     free_parsed(p);

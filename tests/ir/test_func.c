@@ -22,7 +22,7 @@ struct fixture {
 static struct fixture open_diamond(void)
 {
     struct fixture x = {.parsed = parse_il(diamond)};
-    ph_func_open(&x.f, x.parsed->module.definitions.at[0].func, &x.parsed->arena);
+    ph_func_open(&x.f, x.parsed->funcs[0], &x.parsed->arena);
     return x;
 }
 
@@ -160,7 +160,7 @@ static void a_scattered_function_is_gathered(void **state)
     struct arena own;
     ph_arena_init(&own, NULL, &x.parsed->fault);
     struct func *f = &x.f;
-    ph_func_open(f, x.parsed->module.definitions.at[0].func, &own);
+    ph_func_open(f, x.parsed->funcs[0], &own);
     uint32_t base = f->blocks.count;
     for (uint32_t i = 0; i < COUNT; i++)
         ph_inst_append(f, ph_block_new(f), ph_inst_new(f, (struct inst){.op = OP_JMP}));

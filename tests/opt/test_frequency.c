@@ -13,7 +13,7 @@ static void estimate(const char *il)
 {
     parsed = parse_il(il);
     assert_null(parsed->error);
-    ph_func_open(&func, parsed->module.definitions.at[0].func, &parsed->arena);
+    ph_func_open(&func, parsed->funcs[0], &parsed->arena);
     ph_estimate_frequencies(&func, &parsed->scratch);
 }
 

@@ -13,7 +13,7 @@ enum { MAX_FRESH_LOCAL = 64 };
 
 /* ---- Constants ------------------------------------------------------------------------------ */
 
-uint32_t ph_amd64_integer(struct selector *s, uint64_t bits)
+static uint32_t integer_value(struct selector *s, uint64_t bits)
 {
     unsigned op = bits <= UINT32_MAX               ? X_CONST_U32
                   : fits_signed((int64_t)bits, 32) ? X_CONST_S32
@@ -57,7 +57,7 @@ static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int6
     if (is_initial_exec)
         value = add_values(s, value, (struct address){.mode = MODE_THREAD_POINTER});
     if (offset != near)
-        value = add_values(s, value, in_register(ph_amd64_integer(s, (uint64_t)offset)));
+        value = add_values(s, value, in_register(integer_value(s, (uint64_t)offset)));
     return value;
 }
 
@@ -66,7 +66,7 @@ uint32_t ph_amd64_constant(struct selector *s, const struct inst *inst)
     if (inst->op == OP_SYMBOL)
         return symbol_value(s, inst, (int64_t)inst->bits);
     if (!is_float(inst->type))
-        return ph_amd64_integer(s, inst->type == TYPE_W ? (uint32_t)inst->bits : inst->bits);
+        return integer_value(s, inst->type == TYPE_W ? (uint32_t)inst->bits : inst->bits);
     unsigned size = type_size(inst->type);
     return ph_constant(s, CLASS_FLOAT,
                        inst->bits ? make_recipe(X_MOVF, size, literal_address(inst->bits, size))
@@ -269,6 +269,6 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
     uint32_t values[FROM_NOWHERE] = {0};
     values[FROM_FIRST] = address_value(s, to);
     values[FROM_SECOND] = ph_consumed_value(s, from);
-    values[FROM_THIRD] = ph_amd64_integer(s, size);
+    values[FROM_THIRD] = integer_value(s, size);
     ph_add_insn(s, X_REP_MOVSB, 0, &ph_amd64_forms[F_STRING_COPY].constraints, values, NULL);
 }

@@ -51,8 +51,6 @@ bool ph_amd64_folds(const struct selector *s, ref r, unsigned size);
 /* That operand: the place that it is loaded from if it folds, and else its value. */
 struct address ph_amd64_operand(struct selector *s, ref r, unsigned size);
 
-uint32_t ph_amd64_integer(struct selector *s, uint64_t bits);
-
 /* Loads or extends `from` into the result, which has `type`. */
 void ph_amd64_load(struct selector *s, enum access access, enum type type, struct address from);
 void ph_amd64_select_store(struct selector *s, const struct inst *store);
