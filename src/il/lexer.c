@@ -36,7 +36,10 @@ _Noreturn void ph_expected(const struct lexer *lexer, const char *at, const char
     if (char_is(*at, CHAR_LINE_END))
         FAIL_AT(lexer, place, "expected %s, but the line ends here", what);
     if (c < ' ' || c > '~')
-        FAIL_AT(lexer, place, "expected %s, but found the byte 0x%02x", what, c);
+        FAIL_AT(lexer, place,
+                "expected %s, but found the byte 0x%02x, which may stand only in quotes or in a "
+                "comment",
+                what, c);
     struct string token = {at, 1};
     if (char_is(*at, CHAR_NAME) || strchr("%@:-", c))
         token.length += ph_word_at(lexer, at + 1).length;

@@ -17,7 +17,8 @@ import unittest
 from pathlib import Path
 
 PHIAL = str(Path(sys.argv.pop(1)).resolve())
-INVALID = Path(__file__).resolve().parents[3] / "shared/cases/invalid"
+ROOT = Path(__file__).resolve().parents[2]
+INVALID = ROOT.parent / "shared/cases/invalid"
 
 GOOD = b"export function w $answer(w %x) {\n@start\n\t%y =w add %x, 42\n\tret %y\n}\n"
 BAD = GOOD.replace(b"add", b"plus")
@@ -83,7 +84,12 @@ class Options(Case):
         self.assertNotIn(b"answer", self.phial(input=b"").stdout)
 
     def test_information(self):
-        self.assertIn(b"--allocator", self.phial("-h").stdout)
+        usage = self.phial("-h").stdout.decode()
+        self.assertLessEqual(max(map(len, usage.splitlines())), 80)
+        options = r"--[a-z][-a-z]+"
+        for page in "command.md", "man/phial.1":
+            text = (ROOT / "docs" / page).read_text().replace("\\-", "-")
+            self.assertLessEqual(set(re.findall(options, usage)), set(re.findall(options, text)))
         self.assertRegex(self.phial("--version").stdout, rb"^phial \d+\.\d+\.\d+\n$")
         self.assertEqual(self.phial("-tamd64_sysv", "-t", "?").stdout, b"amd64_sysv\n")
 
@@ -137,6 +143,10 @@ class Input(Case):
     def test_a_huge_file_is_refused_unread(self):
         os.truncate(self.folder / "good.ssa", 1 << 31)
         self.refused("limit of 1 GiB", "good.ssa")
+
+    def test_a_huge_function_is_refused_unparsed(self):
+        done = self.phial(input=GOOD.replace(b"\tret", b"nop\n" * (1 << 24) + b"ret"), status=1)
+        self.assertRegex(done.stderr, rb"^-:16777219:1: error: \$answer has more than the limit")
 
     def test_huge_counts_cost_nothing(self):
         text = b"export data $d = { z 1000000000000 }\n" + GOOD.replace(
@@ -203,6 +213,8 @@ class Output(Case):
 
     def test_an_input_is_never_overwritten(self):
         self.refused("also an input", "-o", "./good.ssa", "good.ssa")
+        with open(self.folder / "good.ssa", "ab") as same:
+            self.refused("also an input", "good.ssa", stdout=same)
         self.assertEqual((self.folder / "good.ssa").read_bytes(), GOOD)
 
     def test_a_failure_leaves_things_as_they_were(self):
