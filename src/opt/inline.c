@@ -21,7 +21,8 @@
 /* Sizes are in instructions, as summary.c counts them. An allowance is for growth: the body's size
  * less the call's. A body with no call frees the caller's registers too, so it is allowed more. */
 enum {
-    ALWAYS_ALLOWED = 4,
+    ALWAYS_ALLOWED = 2,
+    SMALL_ALLOWED = 4, /* however many calls it has, and even on the way to a trap */
     CALLING_ALLOWED = 6,
     HOT_CALLING_ALLOWED = 10,
     LEAF_ALLOWED = 40,
@@ -32,6 +33,7 @@ enum {
     MAX_MOVED = 160,        /* of a function with one call */
     MAX_CALLER = 8000,
     WRAPPER_SIZE = 40,
+    FEW_CALLS = 2,
     MAX_HOT_LOOP = 100,     /* in blocks; no one place in a larger loop runs often */
     MAX_FRAME_GROWTH = 512, /* in bytes */
     MAX_RECURSIVE_FRAME_GROWTH = 64,
@@ -49,7 +51,7 @@ struct call_site {
     ref call;
     const struct summary *callee;
     uint32_t growth;
-    bool is_hot, is_cold, is_certain;
+    bool in_loop, is_hot, is_cold, is_certain;
 };
 
 struct inliner {
@@ -60,6 +62,7 @@ struct inliner {
     index_vec roots; /* calls of sqrt */
     struct slot_pool slots;
     uint32_t first_size, size, budget, counted_budget;
+    uint32_t num_kept_calls; /* that cannot be inlined */
     unsigned chores;
     bool lost_blocks, needs_weights;
 };
@@ -84,6 +87,11 @@ static bool has_one_call(const struct summary *summary)
     return summary->num_calls == 1 && !summary->is_shared && !summary->is_pointed_to;
 }
 
+static bool is_straight_leaf(const struct summary *summary)
+{
+    return summary->is_leaf && summary->body->blocks.count == 1;
+}
+
 static bool passes_deciding_constant(const struct func *f, const struct call_site *site)
 {
     const ref *arguments = f->pool.at + inst_at(f, site->call)->first + 1;
@@ -100,7 +108,7 @@ static uint32_t allowance(const struct func *f, const struct call_site *site, bo
     bool is_decided = passes_deciding_constant(f, site);
     /* Next to a loop of its own, a call costs little, unless it is made often. */
     if (callee->is_leaf && (is_hot || is_decided || !callee->has_loop))
-        allowed = callee->body->blocks.count == 1 ? STRAIGHT_ALLOWED << is_hot : LEAF_ALLOWED;
+        allowed = is_straight_leaf(callee) ? STRAIGHT_ALLOWED << is_hot : LEAF_ALLOWED;
     if (is_decided)
         allowed += DECIDED_BONUS;
     return is_hot ? allowed : MIN(allowed, MAX_TOTAL_GROWTH / MAX(callee->num_calls, 1));
@@ -125,6 +133,7 @@ static void study_call(struct inliner *in, ref call)
     }
     if (in->context->features & HAS_SQRT && ph_is_root_call(f, call))
         VEC_PUSH(in->context->scratch, in->roots, call);
+    in->num_kept_calls++;
     const struct summary *callee = ph_known_callee(in->context->calls, f, call);
     if (inst_at(f, call)->sub & CALL_NO_RETURN) {
         end_block_after(in, call);
@@ -157,6 +166,7 @@ static void weigh_sites(struct inliner *in)
             continue;
         float frequency = block_at(f, block)->frequency;
         const struct loop *loop = &flow->loops[flow->loop_of[block]];
+        site->in_loop = loop->depth > 0;
         site->is_hot =
             is_hot_block(f, block) || (loop->depth > 0 && loop->end - loop->first <= MAX_HOT_LOOP);
         site->is_certain = f->profiled ? frequency >= CERTAIN : flow->rank[block] <= last_certain;
@@ -192,6 +202,15 @@ static void note_inlined_calls(const struct inliner *in, const struct call_site 
     summaries[site->callee - summaries].inlined_calls += whole_runs(frequency * (double)f->calls);
 }
 
+/* Code that runs once between other calls gains little from one call less, and such code is most
+ * of a program. Plain arithmetic still goes in: it folds, and frees the slots of its arguments. */
+static bool saves_little(const struct inliner *in, const struct call_site *site)
+{
+    const struct summary *callee = site->callee;
+    return !site->in_loop && !site->is_hot && in->num_kept_calls > FEW_CALLS &&
+           !has_one_call(callee) && !is_straight_leaf(callee);
+}
+
 static bool should_inline(struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
@@ -199,6 +218,10 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
     if (callee->frame_size > frame_limit || (callee->frame_size && in->slots.size > frame_limit))
         return false;
     if (site->growth <= ALWAYS_ALLOWED)
+        return true;
+    if (saves_little(in, site))
+        return false;
+    if (site->growth <= SMALL_ALLOWED)
         return true;
     if (site->is_cold)
         return false;
@@ -239,6 +262,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     if (in.needs_weights)
         weigh_sites(&in);
     in.first_size = in.size;
+    in.num_kept_calls -= in.sites.count;
     in.budget = MAX(2 * in.size, MIN_BUDGET);
     in.counted_budget = COUNTED_BUDGET;
     /* From the last, so that a block is split only up to the split before. */

@@ -56,6 +56,18 @@ static void a_loop_is_copied_only_for_a_constant_bound(void **state)
     assert_occurs(1, "call");
 }
 
+static void a_call_among_many_stays(void **state)
+{
+    (void)state;
+    try_with_long_callee("export", 8, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
+    assert_occurs(0, "call $h");
+    try_with_long_callee("export", 8,
+                         FUNCTION " %n =l and %x, 7\n call $memset(l $out, w 1, l %n)\n"
+                                  " call $memset(l $out, w 2, l %n)\n %r =l call $h(l %x, l %x)\n"
+                                  " call $memset(l $out, w 3, l %n)\n ret %r\n}");
+    assert_occurs(1, "call $h");
+}
+
 static void a_constant_that_decides_a_branch_earns_more(void **state)
 {
     (void)state;
@@ -166,6 +178,7 @@ int main(void)
         cmocka_unit_test(aggregates_vanish_across_a_small_call),
         cmocka_unit_test(a_large_function_moves_to_its_only_call),
         cmocka_unit_test(a_loop_is_copied_only_for_a_constant_bound),
+        cmocka_unit_test(a_call_among_many_stays),
         cmocka_unit_test(a_constant_that_decides_a_branch_earns_more),
         cmocka_unit_test(a_call_on_the_way_to_a_trap_is_left),
         cmocka_unit_test(a_dynamic_alloc_or_a_mismatch_is_left_alone),
