@@ -3,8 +3,9 @@
 #include "opt/fold.h"
 #include "opt/pieces.h"
 
-/* In bytes. A target may copy a blit with wider registers than the IR has, so those go further. */
-enum { MAX_MOVE = 32, MAX_EXPANDED = 64, MAX_BLIT = 128 };
+/* In bytes. A target may copy a blit, or store zeros, with wider registers than the IR has, so
+ * those go further. */
+enum { MAX_MOVE = 32, MAX_EXPANDED = 64, MAX_BLIT = 128, MAX_CLEARED = 128 };
 
 static ref build_access(struct func *f, ref before, enum op op, enum access access, ref address,
                         ref value, uint32_t offset)
@@ -65,7 +66,8 @@ static ref expand_memory_call(struct func *f, ref call, uint32_t symbol)
         return 0;
     ref to = operands[1], from = operands[2];
     uint64_t size = inst_at(f, operands[3])->bits;
-    if (symbol == SYMBOL_MEMSET && size <= MAX_EXPANDED)
+    bool clears = inst_at(f, from)->op == OP_CONST && inst_at(f, from)->bits == 0;
+    if (symbol == SYMBOL_MEMSET && size <= (clears ? MAX_CLEARED : MAX_EXPANDED))
         build_fill(f, call, to, from, (uint32_t)size);
     else if (symbol != SYMBOL_MEMSET && size <= (symbol == SYMBOL_MEMCPY ? 8 : MAX_MOVE))
         build_move(f, call, to, from, (uint32_t)size);

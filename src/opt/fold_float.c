@@ -5,6 +5,8 @@
  * changes nothing (Figueroa, 1995), and the conversions can go. */
 #include "opt/rules.h"
 
+enum { SINGLE_ONE = 0x3f800000 };
+
 /* Dividing by a power of two is multiplying by its reciprocal, if that is a normal number too. */
 static ref fold_float_division(struct folding *s)
 {
@@ -77,6 +79,9 @@ bool ph_narrow_floats(struct folding *s, ref a, ref b)
 ref ph_fold_rounding(struct folding *s)
 {
     const struct inst a = *inst_at(s->f, s->inst.args[0]);
+    /* The product only quiets a signalling NaN, as the conversions did. */
+    if (s->inst.type == TYPE_S && a.op != OP_CONST && is_single(s->f, s->inst.args[0]))
+        return rewrite_with_const(s, OP_MUL, as_single(s, s->inst.args[0]), SINGLE_ONE);
     bool is_basic = a.op == OP_ADD || a.op == OP_SUB || a.op == OP_MUL || a.op == OP_DIV;
     if (s->inst.type != TYPE_S || !is_basic || !ph_narrow_floats(s, a.args[0], a.args[1]))
         return KEEP;

@@ -42,6 +42,13 @@ static void roots_and_absolute_values_are_instructions(void **state)
                 "sqrtss|ucomiss");
 }
 
+static void zeros_are_stored_in_pairs(void **state)
+{
+    (void)state;
+    expect_mnemonics(AMD64, FUNCTION("$f(l %p)", "call $memset(l %p, w 0, l 72)\nret\n"),
+                     "xorps movups movups movups movups movq ret");
+}
+
 static void one_division_gives_both_results(void **state)
 {
     (void)state;
@@ -142,6 +149,7 @@ int main(void)
         cmocka_unit_test(operands_fold),
         cmocka_unit_test(a_carry_stays_in_the_flags),
         cmocka_unit_test(roots_and_absolute_values_are_instructions),
+        cmocka_unit_test(zeros_are_stored_in_pairs),
         cmocka_unit_test(one_division_gives_both_results),
         cmocka_unit_test(a_loop_uses_the_flags_of_its_step),
         cmocka_unit_test(symbols_link_anywhere),

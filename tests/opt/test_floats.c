@@ -13,6 +13,9 @@ static void one_operation_on_singles_needs_no_double(void **state)
     try_il(WITH_SINGLE " %l =l cast %d\n %m =l and %l, 9223372036854775807\n %a =d cast %m\n"
                        " %e =d sub d_1.5, %a\n" RETURN_ROUNDED);
     assert_occurs(0, "=d");
+    try_il(WITH_SINGLE
+           " %l =l cast %d\n %m =l and %l, 9223372036854775807\n %e =d cast %m\n" RETURN_ROUNDED);
+    assert_occurs(0, "=d");
     try_il(WITH_SINGLE " %r =l cltd %d, d_0.25\n ret %r\n}");
     assert_occurs(0, "=d");
 }

@@ -105,11 +105,12 @@ enum form_name {
     F_PUT_SCRATCH,  /* the reverse */
     F_STRING_COPY,  /* to %rdi from %rsi, of %rcx bytes */
     F_GROW,         /* reg = new stack, of rm bytes */
-    F_ON_FLAGS,     /* a branch on the flags that the instruction before has left */
-    F_JUMP,         /* to a label */
-    F_DIRECT,       /* to a symbol */
-    F_INDIRECT,     /* to rm */
-    F_VIA_R11,      /* to %r11, which no argument or epilogue touches */
+    F_WITH_SPARE,
+    F_ON_FLAGS, /* a branch on the flags that the instruction before has left */
+    F_JUMP,     /* to a label */
+    F_DIRECT,   /* to a symbol */
+    F_INDIRECT, /* to rm */
+    F_VIA_R11,  /* to %r11, which no argument or epilogue touches */
     NUM_FORMS
 };
 

@@ -154,6 +154,54 @@ static void finish_float_choice(struct mach *m, const struct insn *insn)
     append_label(&m->code, skip);
 }
 
+/* From 2^63 up, a long is halved, keeping its last bit for the rounding, and then doubled. */
+static void finish_unsigned_to_float(struct mach *m, const struct insn *insn)
+{
+    unsigned to = insn->regs[FIELD_MAIN], from = insn->regs[FIELD_BASE];
+    unsigned half = insn->regs[FIELD_INDEX];
+    enum row_name convert = insn->size == 4 ? X_CVTSI2SS : X_CVTSI2SD;
+    uint32_t even = new_label(&m->code), done = new_label(&m->code);
+    put_regs(m, insn, X_XORPS, 8, to, to);
+    put_regs(m, insn, convert, 8, to, from);
+    put_regs(m, insn, X_TEST, 8, from, from);
+    put_conditional_jump(m, insn, CC_NS, done);
+    put_regs(m, insn, X_MOV, 8, half, from);
+    put_regs(m, insn, X_SHR_IMM, 8, NO_REG, half);
+    last_insn(m)->imm = 1;
+    put_conditional_jump(m, insn, CC_AE, even);
+    put_regs(m, insn, X_OR_IMM, 8, NO_REG, half);
+    last_insn(m)->imm = 1;
+    append_label(&m->code, even);
+    put_regs(m, insn, convert, 8, to, half);
+    put_regs(m, insn, X_ADDF, insn->size, to, to);
+    append_label(&m->code, done);
+}
+
+static bool stores_zero_long(const struct insn *insn)
+{
+    return insn->op == X_MOV_IMM && insn->imm == 0 && insn->size == 8 && insn->mode == MODE_BASE;
+}
+
+/* Clears two neighbouring longs with one store, which is a third of the length. */
+static bool merge_zero_stores(struct mach *m, const struct insn *insn)
+{
+    struct insn pair = *last_insn(m);
+    if (!stores_zero_long(insn) || !stores_zero_long(&pair) || pair.shift != insn->shift ||
+        (int64_t)pair.offset + 8 != insn->offset ||
+        memcmp(pair.regs, insn->regs, sizeof pair.regs) != 0)
+        return false;
+    m->code.insns.count--;
+    const struct insn *writer = last_insn(m);
+    for (unsigned i = 0; i < MAX_LOOKBACK && writer->op == X_MOVUPS_STORE; i++)
+        writer--;
+    if (writer->op != X_XORPS || writer->regs[FIELD_MAIN] != SCRATCH_XMM)
+        put_regs(m, &pair, X_XORPS, 8, SCRATCH_XMM, SCRATCH_XMM);
+    pair.op = X_MOVUPS_STORE;
+    pair.regs[FIELD_MAIN] = SCRATCH_XMM;
+    append_insn(&m->code, pair);
+    return true;
+}
+
 static void put_constant(struct mach *m, struct insn *insn)
 {
     unsigned reg = insn->regs[FIELD_BASE];
@@ -217,6 +265,8 @@ static inline bool prepare(struct mach *m, struct insn *insn)
             insn->regs[FIELD_MAIN] = (uint8_t)rm;
         }
         return true;
+    case X_MOV_IMM:
+        return !merge_zero_stores(m, insn);
     case X_CONST_U32:
         put_constant(m, insn);
         return false;
@@ -242,6 +292,9 @@ static inline bool prepare(struct mach *m, struct insn *insn)
         return false;
     case X_CMOVF:
         finish_float_choice(m, insn);
+        return false;
+    case X_CVTU2F:
+        finish_unsigned_to_float(m, insn);
         return false;
     case X_GROW_STACK:
         ph_amd64_grow_stack(m, reg, rm);

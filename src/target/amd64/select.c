@@ -311,27 +311,16 @@ static void select_float_to_unsigned(struct selector *s, const struct inst *inst
     put(s, X_OR, 8, result_of(s), needed, in_register(small));
 }
 
-/* From 2^63 up, a long is halved, keeping its last bit for the rounding, and then doubled. */
 static void select_unsigned_to_float(struct selector *s, const struct inst *inst)
 {
-    uint32_t x = value_of(s, inst->args[0]), fitting = temporary(s);
-    if (inst->from == TYPE_W) {
-        put(s, X_MOV, 4, fitting, 0, in_register(x));
-        put(s, row_to_float(inst), 8, result_of(s), 0, in_register(fitting));
+    uint32_t x = value_of(s, inst->args[0]);
+    if (inst->from == TYPE_L) {
+        put(s, X_CVTU2F, type_size(inst->type), result_of(s), 0, in_register(x));
         return;
     }
-    unsigned size = type_size(inst->type);
-    uint32_t half = temporary(s), last = temporary(s), rounded = temporary(s);
-    uint32_t converted = ph_new_value(s, CLASS_FLOAT), doubled = ph_new_value(s, CLASS_FLOAT);
-    put_imm(s, X_SHR_IMM, 8, half, in_register(x), 1);
-    put_imm(s, X_AND_IMM, 4, last, in_register(x), 1);
-    put(s, X_OR, 8, rounded, half, in_register(last));
-    put(s, X_CMP_IMM, 8, 0, 0, in_register(x))->cond = CC_NS;
-    put(s, X_CMOV, 8, fitting, rounded, in_register(x))->cond = CC_NS;
-    put(s, row_to_float(inst), 8, converted, 0, in_register(fitting));
-    put(s, X_ADDF, size, doubled, converted, in_register(converted));
-    put(s, X_CMP_IMM, 8, 0, 0, in_register(x))->cond = CC_S;
-    put(s, X_CMOVF, size, result_of(s), converted, in_register(doubled))->cond = CC_S;
+    uint32_t extended = temporary(s);
+    put(s, X_MOV, 4, extended, 0, in_register(x));
+    put(s, row_to_float(inst), 8, result_of(s), 0, in_register(extended));
 }
 
 static void convert(struct selector *s, const struct inst *inst, enum row_name op, unsigned size)

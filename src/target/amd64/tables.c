@@ -53,6 +53,7 @@ const struct form ph_amd64_forms[NUM_FORMS] = {
     [F_PUT_SCRATCH]  = {REG_RM,      {0}},
     [F_STRING_COPY]  = {NO_OPERANDS, {3, 0, CLOBBERS_OF_STRING_COPY, {IN(FIRST, USE, RDI), IN(SECOND, USE, RSI), IN(THIRD, USE, RCX)}}},
     [F_GROW]         = {RM_REG,      {2, 0, 0, {{FROM_RESULT, FIELD_MAIN, PHIAL_RA_EARLY_DEF, PHIAL_RA_REG, 0}, USE_RM(REG)}}},
+    [F_WITH_SPARE]   = {RM_REG,      {3, 0, 0, {DEF(FIELD_MAIN), USE_RM(REG), {FROM_NOWHERE, FIELD_INDEX, PHIAL_RA_EARLY_DEF, PHIAL_RA_REG, 0}}}},
     [F_ON_FLAGS]     = {NO_OPERANDS, {.flags = PHIAL_RA_KEEP_FLAGS}},
     [F_JUMP]         = {DESTINATION, {0}},
     [F_DIRECT]       = {DESTINATION, {0}},
