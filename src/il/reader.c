@@ -59,6 +59,9 @@ static bool returns_twice(struct string name)
 {
     static const char routines[][12] = {"setjmp", "sigsetjmp",  "qsetjmp",    "savectx",
                                         "vfork",  "getcontext", "swapcontext"};
+    /* Hare's is in a module. */
+    if (string_equal(name, STRING("rt.setjmp")))
+        return true;
     for (int i = 0; i < 2 && name.length > 1 && name.at[0] == '_'; i++)
         name = (struct string){name.at + 1, name.length - 1};
     if (name.length >= sizeof routines[0])

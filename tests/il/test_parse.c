@@ -214,14 +214,14 @@ static void calls_keep_their_signatures(void **state)
 static void routines_that_return_twice_are_known(void **state)
 {
     static const char *const names[] = {"setjmp",  "_setjmp",    "sigsetjmp", "__sigsetjmp",
-                                        "vfork",   "getcontext", "setjm",     "setjmp2",
-                                        "longjmp", "_"};
+                                        "vfork",   "getcontext", "rt.setjmp", "setjm",
+                                        "setjmp2", "longjmp",    "_"};
     (void)state;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char text[128];
         snprintf(text, sizeof text, "function $f() {\n@s\ncall $%s()\nret\n}", names[i]);
         struct parsed *p = accepted(text);
-        assert_int_equal(p->funcs[0]->returns_twice, i < 6);
+        assert_int_equal(p->funcs[0]->returns_twice, i < 7);
         free_parsed(p);
     }
 }
