@@ -34,7 +34,8 @@ bool ph_call_fits(const struct func *f, ref call, const struct func *body)
 {
     const struct signature *given = &f->signatures.at[inst_at(f, call)->signature];
     const struct signature *taken = body->signatures.at;
-    if (given->num_params != taken->num_params || given->num_results > taken->num_results)
+    if (taken->num_named != NONE || given->num_params != taken->num_params ||
+        given->num_results > taken->num_results)
         return false;
     for (uint32_t i = 0; i < given->num_params + given->num_results; i++)
         if (!same_passing(f->module, f->passings.at[given->first + i],

@@ -11,7 +11,8 @@ struct slot_pool {
     uint64_t size; /* in bytes */
 };
 
-/* Whether the call passes just what `body` takes, and expects no more than it returns. */
+/* Whether the call passes just what `body` takes, and expects no more than it returns. No
+ * call fits a variadic function. */
 bool ph_call_fits(const struct func *f, ref call, const struct func *body);
 
 /* The constant of `f` that equals one of another function. */

@@ -128,7 +128,7 @@ void ph_summarise(struct summary *summary, const struct func *body)
     if (summary->num_calls == 0 && !summary->is_pointed_to)
         return;
     summary->is_leaf = true;
-    summary->can_inline = !body->returns_twice && body->signatures.at[0].num_named == NONE;
+    summary->can_inline = !body->returns_twice;
     for (ref r = 1, last = VEC_LAST(body->blocks).last; r <= last; r++) {
         const struct inst *inst = inst_at(body, r);
         summary->size += machine_size(inst);
