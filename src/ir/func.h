@@ -281,6 +281,11 @@ static inline unsigned type_size(unsigned type)
     return type == TYPE_W || type == TYPE_S ? 4 : 8;
 }
 
+static inline uint64_t type_mask(unsigned type)
+{
+    return type_size(type) == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
 static inline unsigned access_size(unsigned access)
 {
     return access == ACCESS_S ? 4 : access == ACCESS_D ? 8 : 1u << access / 2;

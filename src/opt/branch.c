@@ -4,13 +4,19 @@
 /* How far back from an edge to look for earlier tests. */
 enum { MOST_BLOCKS_BACK = 3 };
 
-enum verdict { VERDICT_TRUE, VERDICT_FALSE, VERDICT_UNKNOWN };
+/* How two integers can be related: equal, or in one of two signed and two unsigned orders. */
+enum outcomes {
+    EQUAL = 1,
+    SIGNED_LESS = 2 | 4,
+    UNSIGNED_LESS = 2 | 8,
+    ANY_OUTCOME = 31,
+};
 
 bool ph_passing_range(struct test test, struct range *range)
 {
     if (test.right)
         return false;
-    uint64_t mask = mask_of_type(test.type);
+    uint64_t mask = type_mask(test.type);
     unsigned condition = test.condition & ~1u;
     if (condition == COND_EQ) {
         *range = (struct range){test.bound, 0};
@@ -40,22 +46,36 @@ static enum verdict judge_range(struct range known, struct range passing, uint64
                                                                       : VERDICT_UNKNOWN;
 }
 
-static enum verdict judge_by_fact(struct test fact, struct test test)
+static unsigned outcomes_of(unsigned condition)
+{
+    static const uint8_t of_even[] = {EQUAL, SIGNED_LESS, SIGNED_LESS | EQUAL, UNSIGNED_LESS,
+                                      UNSIGNED_LESS | EQUAL};
+    return of_even[condition / 2] ^ (condition & 1 ? ANY_OUTCOME : 0);
+}
+
+enum verdict ph_judge_by_fact(struct test fact, struct test test)
 {
     if (fact.left != test.left || fact.right != test.right || fact.type != test.type)
         return VERDICT_UNKNOWN;
     struct range known, passing;
     if (ph_passing_range(fact, &known) && ph_passing_range(test, &passing))
-        return judge_range(known, passing, mask_of_type(test.type));
-    if (fact.bound != test.bound || (fact.condition ^ test.condition) > 1)
+        return judge_range(known, passing, type_mask(test.type));
+    if (fact.bound != test.bound)
         return VERDICT_UNKNOWN;
-    return fact.condition == test.condition ? VERDICT_TRUE : VERDICT_FALSE;
+    if (fact.condition == test.condition)
+        return VERDICT_TRUE;
+    if (is_float(test.type))
+        return fact.condition == (test.condition ^ 1) ? VERDICT_FALSE : VERDICT_UNKNOWN;
+    unsigned possible = outcomes_of(fact.condition), agreeing = outcomes_of(test.condition);
+    if (!(possible & ~agreeing))
+        return VERDICT_TRUE;
+    return possible & agreeing ? VERDICT_UNKNOWN : VERDICT_FALSE;
 }
 
 static enum verdict judge_by_value(const struct func *f, struct test test)
 {
     const struct inst *left = inst_at(f, test.left);
-    uint64_t mask = mask_of_type(test.type);
+    uint64_t mask = type_mask(test.type);
     struct range passing;
     if ((left->op != OP_CONST && left->op != OP_SLOT) || !ph_passing_range(test, &passing))
         return VERDICT_UNKNOWN;
@@ -111,7 +131,7 @@ uint32_t ph_decide_branch(const struct func *f, struct exit entry, uint32_t bloc
     enum verdict verdict = judge_by_value(f, test);
     for (unsigned i = 0; verdict == VERDICT_UNKNOWN && i < MOST_BLOCKS_BACK; i++) {
         if (terminator_of(f, entry.block)->op == OP_JNZ)
-            verdict = judge_by_fact(test_on(f, entry), test);
+            verdict = ph_judge_by_fact(test_on(f, entry), test);
         if (block_at(f, entry.block)->preds.count != 1 ||
             inst_at(f, test.left)->block == entry.block ||
             inst_at(f, test.right)->block == entry.block)

@@ -17,11 +17,6 @@ struct range {
     uint64_t low, span;
 };
 
-static inline uint64_t mask_of_type(unsigned type)
-{
-    return type_size(type) == 4 ? UINT32_MAX : UINT64_MAX;
-}
-
 static inline bool range_has(struct range range, uint64_t n, uint64_t mask)
 {
     return ((n - range.low) & mask) <= range.span;
@@ -42,7 +37,7 @@ static inline struct test test_of(const struct func *f, ref condition)
     struct test test = {inst->args[0], inst->args[1], 0, inst->sub, inst->from};
     const struct inst *right = inst_at(f, test.right);
     if (right->op == OP_CONST && !is_float(test.type)) {
-        test.bound = right->bits & mask_of_type(test.type);
+        test.bound = right->bits & type_mask(test.type);
         test.right = 0;
     }
     return test;
@@ -69,6 +64,12 @@ static inline ref strip_offset(const struct func *f, ref r, unsigned type, int64
 /* The values of `left` that pass a test against a number. Returns false if it is a test against
  * something else, or if all values pass, or none. */
 bool ph_passing_range(struct test test, struct range *range);
+
+/* The first two number the successors of an OP_JNZ. */
+enum verdict { VERDICT_TRUE, VERDICT_FALSE, VERDICT_UNKNOWN };
+
+/* What `test` gives where `fact` is known to hold. */
+enum verdict ph_judge_by_fact(struct test fact, struct test test);
 
 /* Which successor `block` goes on to when control has just come along `entry`, or NONE if that is
  * not known. `block` is the target of `entry`, or is reached from it through blocks that define

@@ -186,7 +186,7 @@ static void test_range(const struct builder *b, uint32_t block, uint64_t low, ui
 {
     struct func *f = b->f;
     const struct dispatch *d = b->dispatch;
-    uint64_t mask = mask_of_type(d->type), greatest_signed = mask / 2;
+    uint64_t mask = type_mask(d->type), greatest_signed = mask / 2;
     uint64_t first = (d->origin + low) & mask, last = (d->origin + high) & mask;
     struct test test = {.left = d->subject, .bound = last, .condition = COND_ULE};
     if (first == last) {

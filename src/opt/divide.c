@@ -103,7 +103,7 @@ static ref expand(struct func *f, ref r)
 {
     const struct inst inst = *inst_at(f, r);
     struct site site = {f, r, inst.type};
-    uint64_t mask = mask_of_type(inst.type), divisor = inst_at(f, inst.args[1])->bits & mask;
+    uint64_t mask = type_mask(inst.type), divisor = inst_at(f, inst.args[1])->bits & mask;
     bool is_signed = inst.op == OP_DIV || inst.op == OP_REM;
     bool wants_remainder = inst.op == OP_REM || inst.op == OP_UREM;
     if (divisor == 0 || (is_signed && divisor == mask))

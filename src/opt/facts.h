@@ -2,7 +2,7 @@
 #ifndef PHIAL_OPT_FACTS_H
 #define PHIAL_OPT_FACTS_H
 
-#include "ir/func.h"
+#include "opt/branch.h"
 
 struct facts {
     struct func *f;
@@ -11,8 +11,6 @@ struct facts {
     VEC(struct fact) known;
     uint32_t *buckets, bucket_mask;
 };
-
-enum verdict { VERDICT_FALSE, VERDICT_TRUE, VERDICT_UNKNOWN };
 
 struct facts ph_facts_begin(struct func *f, const struct flow *flow, struct arena *arena);
 

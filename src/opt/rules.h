@@ -38,11 +38,6 @@ static inline unsigned type_width(unsigned type)
     return 8 * type_size(type);
 }
 
-static inline uint64_t type_mask(unsigned type)
-{
-    return type == TYPE_W ? UINT32_MAX : UINT64_MAX;
-}
-
 static inline uint64_t sign_bit(unsigned type)
 {
     return bit(type_width(type) - 1);

@@ -51,7 +51,7 @@ static bool read_node(const struct func *f, uint32_t block, struct node *node)
     int64_t offset;
     node->type = test.type;
     node->subject = strip_offset(f, test.left, test.type, &offset);
-    node->range.low = (node->range.low - (uint64_t)offset) & mask_of_type(test.type);
+    node->range.low = (node->range.low - (uint64_t)offset) & type_mask(test.type);
     return true;
 }
 
@@ -281,7 +281,7 @@ static bool rebuild_tree(struct func *f, struct arena *scratch, uint32_t root, s
 {
     struct tree t = {.f = f, .scratch = scratch, .root = root, .subject = node.subject};
     t.type = node.type;
-    t.mask = mask_of_type(node.type);
+    t.mask = type_mask(node.type);
     t.greatest = ph_possible_bits(f, node.subject, node.type) & t.mask;
     find_leaves(&t, node.range);
     struct dispatch dispatch = describe_tree(&t);

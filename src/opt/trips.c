@@ -34,7 +34,7 @@ static ref plain_base(const struct func *f, struct term term, unsigned type)
 static bool same_term(const struct func *f, struct term a, struct term b, unsigned type)
 {
     return plain_base(f, a, type) == plain_base(f, b, type) &&
-           !((a.offset ^ b.offset) & mask_of_type(type));
+           !((a.offset ^ b.offset) & type_mask(type));
 }
 
 /* Whether `guard` shows that `left` and `right` are related by `condition`. */
@@ -57,7 +57,7 @@ static bool holds_on_entry(const struct func *f, const struct counted_loop *coun
     struct term right = right_of(f, test);
     struct range passing;
     if (!left.base && ph_passing_range(test, &passing))
-        return range_has(passing, left.offset, mask_of_type(test.type));
+        return range_has(passing, left.offset, type_mask(test.type));
     uint32_t block = counted->preheader;
     for (unsigned i = 0; i < MOST_BLOCKS_UP && block_at(f, block)->preds.count == 1; i++) {
         struct exit way_in = source_of(f, block, 0);

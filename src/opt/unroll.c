@@ -74,7 +74,7 @@ static uint32_t count_turns(const struct unroller *u)
     const struct inst *start = inst_at(f, *phi_input(f, counter.phi, target_of(f, u->entry).index));
     uint64_t value = start->bits + (uint64_t)offset;
     for (uint32_t turns = 0; start->op == OP_CONST && turns <= MOST_TURNS; turns++) {
-        if (!range_has(staying, value, mask_of_type(test.type)))
+        if (!range_has(staying, value, type_mask(test.type)))
             return turns;
         value += (uint64_t)counter.step;
     }
