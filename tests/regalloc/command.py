@@ -109,6 +109,10 @@ class Command(Case):
         for sample in samples:
             self.alloc(*(["--check"] if "[" in sample else []), text=sample)
 
+    def test_the_tutorial_shows_what_is_printed(self):
+        blocks = (DOCS / "tutorial.md").read_text().split("## 1.")[1].split("```\n")
+        self.assertIn(blocks[3], self.alloc(text=blocks[1]))
+
 
 @unittest.skipUnless(shutil.which("clang"), "clang is not installed")
 class Machines(Case):

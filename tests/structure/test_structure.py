@@ -1,4 +1,7 @@
-"""The rules that hold the library's layers apart. Run with the build folder as the argument."""
+"""The rules that hold the library's layers apart, and the docs together.
+
+Usage: test_structure.py BUILD
+"""
 
 import re
 import shutil
@@ -75,6 +78,28 @@ class Structure(unittest.TestCase):
         headers = "".join(path.read_text() for path in (ROOT / "include/phial").iterdir())
         declared = set(re.findall(r"^PHIAL_API[^(;]*?(\w+)\s*[(;\[]", headers, re.MULTILINE))
         self.assertEqual(symbols("--dynamic", "--defined-only", BUILD / "libphial.so"), declared)
+
+
+class Docs(unittest.TestCase):
+    def links(self, page):
+        """Each file of the project that the page links to, with the heading or ""."""
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for path, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+            yield (page.parent / path).resolve() if path else page, heading
+
+    def test_every_link_leads_somewhere(self):
+        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+            for path, heading in self.links(page):
+                with self.subTest(page=page.name, path=path, heading=heading):
+                    self.assertTrue(path.exists())
+                    if heading:
+                        titles = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+                        anchors = [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]
+                        self.assertIn(heading, anchors)
+
+    def test_the_readme_lists_every_page(self):
+        listed = {path for path, _ in self.links(ROOT / "README.md")}
+        self.assertEqual(set(ROOT.glob("docs/*.md")) - listed, set())
 
 
 unittest.main()
