@@ -369,24 +369,8 @@ static void parse_body(struct parser *p)
     if (p->block != NONE)
         FAIL_AT(lexer, place_of(lexer, at), "the last block, @%.*s, ends without a jump or return",
                 BLOCK_ARGS(p, p->block));
-    ph_limit_insts(p, p->f->insts.count - 1, place_of(lexer, at));
+    ph_limit_insts(p, place_of(lexer, at));
     inst_at(p->f, 0)->next = 0;
-}
-
-/* Refuses a function of too many lines before any memory is spent on them. */
-static void limit_lines(const struct parser *p)
-{
-    const struct lexer *lexer = &p->lexer;
-    if ((size_t)(lexer->end - lexer->start) / (sizeof "nop\n" - 1) <= MAX_FUNCTION_INSTS)
-        return;
-    uint32_t count = 0;
-    const char *at = lexer->start;
-    while ((at = skip_lines(p, at)) < lexer->end) {
-        count += !strchr("({@}", *at);
-        ph_limit_insts(p, count, place_of(lexer, at));
-        while (at < lexer->end && !char_is(*at, CHAR_LINE_END))
-            at++;
-    }
 }
 
 static void parse(struct func *f, const struct module *module, const struct definition *definition,
@@ -400,9 +384,6 @@ static void parse(struct func *f, const struct module *module, const struct defi
                        .mnemonics = text->mnemonics,
                        .mention = definition->mentions,
                        .check_only = arena == scratch};
-    f->module = module; /* for the message */
-    f->symbol = definition->symbol;
-    limit_lines(&p);
     uint32_t size = MIN(text->text.length, 1 << 26); /* it may be mostly comments */
     ph_func_init(f, module, arena, size / BYTES_PER_INST + 16);
     f->symbol = definition->symbol;

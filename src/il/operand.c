@@ -21,18 +21,18 @@ const char *ph_expect_after_blanks(const struct parser *p, const char *at, char 
     return at + 1;
 }
 
-void ph_limit_insts(const struct parser *p, uint32_t count, uint32_t place)
+void ph_limit_insts(const struct parser *p, uint32_t place)
 {
     const struct func *f = p->f;
-    if (count > MAX_FUNCTION_INSTS)
-        FAIL_AT(&p->lexer, place, "$%.*s has more than the limit of %d instructions",
-                NAME_ARGS(f->module->symbols.at[f->symbol].name), MAX_FUNCTION_INSTS);
+    if (f->insts.count - 1 > MAX_FUNCTION_INSTS)
+        FAIL_AT(&p->lexer, place, TOO_MANY_INSTS, NAME_ARGS(f->module->symbols.at[f->symbol].name),
+                MAX_FUNCTION_INSTS);
 }
 
 void ph_grow_insts(struct parser *p, uint32_t place)
 {
     struct func *f = p->f;
-    ph_limit_insts(p, f->insts.count - 1, place);
+    ph_limit_insts(p, place);
     VEC_RESERVE(f->arena, f->insts, 1);
     /* Come back here at the limit. */
     f->insts.capacity = MIN(f->insts.capacity, MAX_FUNCTION_INSTS + 2);

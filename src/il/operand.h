@@ -18,8 +18,8 @@ ref ph_assign_again(struct parser *p, uint32_t temporary, unsigned type, uint32_
 
 const char *ph_expect_after_blanks(const struct parser *p, const char *at, char c);
 
-/* Fails if `count` instructions are too many for a function. */
-void ph_limit_insts(const struct parser *p, uint32_t count, uint32_t place);
+/* Fails if the function has too many instructions. */
+void ph_limit_insts(const struct parser *p, uint32_t place);
 
 /* Makes room for an instruction. */
 void ph_grow_insts(struct parser *p, uint32_t place);

@@ -19,6 +19,8 @@ enum {
     MAX_ALIGNMENT = 1 << 24
 };
 
+#define TOO_MANY_INSTS "$%.*s has more than the limit of %d instructions"
+
 /* Fills `*module` from `sources`, whose text must outlive it. After a failure it holds all that
  * came before. Types belong to their file. So does a definition that is not exported, if another
  * file defines the same name: it is then renamed. */

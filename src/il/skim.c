@@ -1,7 +1,6 @@
 /* Skimming a function: finding its end, and the global names in it.
  *
- * Only four bytes matter, and none is common, so most of the text is passed many bytes at a time.
- */
+ * Only four bytes matter, and none is common, so most of the text is passed many at a time. */
 #include "il/reader.h"
 
 #if HAVE_SSE2
@@ -70,12 +69,31 @@ static const char *skim(struct reader *reader, const char *at)
     return at;
 }
 
+/* Refuses a function of too many lines before any memory is spent on it. */
+static void limit_lines(struct reader *reader, const char *start, uint32_t symbol)
+{
+    const char *end = reader->at;
+    uint32_t count = 0;
+    reader->at = start;
+    for (char c; c = ph_next_token(reader), reader->at < end;) {
+        count += !strchr("({@}", c);
+        if (count > MAX_FUNCTION_INSTS)
+            FAIL_AT(&reader->lexer, place_of(&reader->lexer, reader->at), TOO_MANY_INSTS,
+                    NAME_ARGS(reader->module->symbols.at[symbol].name), MAX_FUNCTION_INSTS);
+        while (reader->at < end && !char_is(*reader->at, CHAR_LINE_END))
+            reader->at++;
+    }
+    reader->at = end;
+}
+
 void ph_skim_function(struct reader *reader, struct definition *definition, struct passing result)
 {
     const char *start = reader->at;
     reader->mentions.count = 0;
     reader->at = skim(reader, start);
     struct string text = {start, (uint32_t)(reader->at - start)};
+    if (text.length / (sizeof "nop\n" - 1) > MAX_FUNCTION_INSTS)
+        limit_lines(reader, start, definition->symbol);
     if (reader->lexer.end - reader->at <= TEXT_PADDING) {
         char *padded = NEW(reader->arena, char, (uint64_t)text.length + 1 + TEXT_PADDING);
         memcpy(padded, text.at, text.length);
