@@ -46,7 +46,6 @@ void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine
 struct validator {
     struct phial_ra *ra;
     const phial_ra_func *func;
-    unsigned all_inst_flags;
     struct map stack_users; /* (instruction, stack location, phase) to an operand */
 };
 
@@ -125,8 +124,8 @@ static void validate_constraint(struct validator *v, uint32_t i, uint32_t index)
 {
     const phial_ra_func *func = v->func;
     const phial_ra_inst *inst = &func->insts[i];
-    const phial_ra_operand *operands = func->operands + inst->first_operand,
-                           *operand = operands + index;
+    const phial_ra_operand *operands = func->operands + inst->first_operand;
+    const phial_ra_operand *operand = operands + index;
     const char *cause = NULL;
     switch (operand->constraint) {
     case PHIAL_RA_FIXED:
@@ -160,7 +159,8 @@ static void validate_inst_flags(struct validator *v, uint32_t i)
 {
     const phial_ra_func *func = v->func;
     const phial_ra_inst *inst = &func->insts[i];
-    const phial_ra_operand *operands = func->operands + inst->first_operand;
+    const phial_ra_operand *operands =
+        inst->num_operands ? func->operands + inst->first_operand : NULL;
     if (inst->flags & ~(PHIAL_RA_COPY | PHIAL_RA_KEEP_FLAGS | PHIAL_RA_COMMUTES | PHIAL_RA_CALL))
         REFUSE(v->ra, i, "instruction %u has unknown flags", i);
     if (inst->flags & PHIAL_RA_COPY &&
@@ -172,13 +172,14 @@ static void validate_inst_flags(struct validator *v, uint32_t i)
     if (inst->flags & PHIAL_RA_COMMUTES &&
         (inst->num_operands < 3 || operands[0].constraint != PHIAL_RA_TIED ||
          operands[0].arg != 1 || !is_use_like(func, inst, 0, 2)))
-        REFUSE(
-            v->ra, i,
-            "instruction %u commutes, but is not a def tied to the first of two uses of one class",
-            i);
+        REFUSE(v->ra, i,
+               "instruction %u commutes, but is not a def tied to the first of two uses of one "
+               "class",
+               i);
 }
 
-static void validate_inst_ranges(struct validator *v)
+/* Returns all the flags that the instructions have. */
+static unsigned validate_inst_ranges(struct validator *v)
 {
     const phial_ra_func *func = v->func;
     uint32_t num_operands = func->num_operands, num_sets = func->num_clobber_sets, next = 0;
@@ -193,12 +194,12 @@ static void validate_inst_ranges(struct validator *v)
             REFUSE(v->ra, i, "instruction %u names a clobber set that does not exist", i);
         flags |= inst->flags;
     }
-    v->all_inst_flags = flags;
     if (next != num_operands)
         REFUSE(v->ra, NONE, "the last operands belong to no instruction");
+    return flags;
 }
 
-static void validate_insts(struct validator *v)
+static void validate_operands(struct validator *v)
 {
     const phial_ra_func *func = v->func;
     const phial_ra_operand *operand = func->operands;
@@ -206,7 +207,6 @@ static void validate_insts(struct validator *v)
     uint32_t fewest_regs = PHIAL_RA_MAX_REGS;
     for (uint32_t c = 0; c < func->machine->num_classes; c++)
         fewest_regs = MIN(fewest_regs, func->machine->classes[c].num_regs);
-    validate_inst_ranges(v);
     for (uint32_t k = 0, count = func->num_operands, num_values = func->num_values; k < count;
          k++, operand++) {
         bool is_malformed = operand->value >= num_values || operand->role > PHIAL_RA_EARLY_DEF;
@@ -223,9 +223,15 @@ static void validate_insts(struct validator *v)
                                                 : "an unknown role");
         validate_constraint(v, i, k - inst->first_operand);
     }
-    for (uint32_t i = 0;
-         v->all_inst_flags & ~(PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL) && i < func->num_insts; i++)
-        if (func->insts[i].flags & ~(PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL))
+}
+
+static void validate_insts(struct validator *v)
+{
+    const unsigned harmless = PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL;
+    unsigned all_flags = validate_inst_ranges(v);
+    validate_operands(v);
+    for (uint32_t i = 0; all_flags & ~harmless && i < v->func->num_insts; i++)
+        if (v->func->insts[i].flags & ~harmless)
             validate_inst_flags(v, i);
 }
 
@@ -295,9 +301,9 @@ static void validate_edges(struct validator *v)
             refuse_edge(v, e, "goes to a block that does not exist");
         const phial_ra_block *target = &func->blocks[func->edges[e].target];
         if (func->edges[e].first_arg != next || target->num_params > func->num_args - next)
-            refuse_edge(
-                v, e,
-                "does not have one argument for each parameter, after those of the edge before");
+            refuse_edge(v, e,
+                        "does not have one argument for each parameter, after those of the edge "
+                        "before");
         for (uint32_t p = 0; p < target->num_params; p++) {
             uint32_t arg = func->args[next++];
             if (arg == NONE)
@@ -399,7 +405,6 @@ void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func)
     validate_insts(&v);
     validate_blocks(&v);
     validate_edges(&v);
-
     ph_arena_release(&ra->scratch, mark);
 }
 

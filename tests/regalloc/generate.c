@@ -346,8 +346,7 @@ static void add_use(struct generator *g, struct claims *claims)
         add_operand(g, claims, value, wants(g, LATE) ? PHIAL_RA_LATE_USE : PHIAL_RA_USE);
 }
 
-/* Adds a def and the use that it is tied to, and returns their class; or NONE if they do not fit.
- */
+/* Adds a def and the use that it is tied to. Returns their class, or NONE if they do not fit. */
 static uint32_t add_tied_pair(struct generator *g, struct claims *claims)
 {
     unsigned cls = pick_class(g);

@@ -11,6 +11,10 @@
 
 enum { DEFAULT_RUNS = 10000, ENOUGH_FAILURES = 200 };
 
+/* Enough for all but the crowded functions, whose graphs are one large clique and slow to colour.
+ */
+enum { MAX_GRAPH_EDGES = 50000 };
+
 static volatile uint64_t current_seed;
 
 /* Says which seed crashed or failed an assertion. The process is about to end anyway. */
@@ -72,6 +76,7 @@ int main(int argc, char **argv)
     struct CMUnitTest tests[NUM_ALLOCATORS];
     for (unsigned i = 0; i < NUM_ALLOCATORS; i++) {
         options[i].allocator = (phial_ra_allocator)i;
+        options[i].max_graph_edges = MAX_GRAPH_EDGES;
         tests[i] = (struct CMUnitTest){.name = allocator_name(options[i].allocator),
                                        .test_func = every_function_is_allocated,
                                        .initial_state = &options[i]};
