@@ -216,7 +216,7 @@ typedef enum phial_ra_reason {
     PHIAL_RA_FOR_PRESSURE, /* more values are live than there are registers */
     PHIAL_RA_FOR_PHI,      /* the value is a phi's input */
     PHIAL_RA_FOR_EDGE,     /* the two ends of an edge keep the value in different places */
-    PHIAL_RA_FOR_COPY,     /* a copy instruction that could not be coalesced */
+    PHIAL_RA_FOR_COPY,     /* a copy instruction; only in results made elsewhere */
     PHIAL_RA_FOR_CYCLE,    /* a temporary breaks a cycle in a parallel copy */
     PHIAL_RA_FOR_BORROW    /* no register was free, so one is saved, used and restored */
 } phial_ra_reason;

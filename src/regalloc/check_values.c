@@ -20,8 +20,8 @@
 struct check_demand {
     uint32_t point, place, value;
     uint32_t block, edge; /* the point is in the block; or, unless `edge` is NONE, on that edge */
-    uint32_t lost_place,
-        lost_step; /* if the place is nowhere: what it was, and what destroyed it */
+    /* If the place is nowhere: what it was, and what destroyed it. */
+    uint32_t lost_place, lost_step;
 };
 
 struct seen_demand {

@@ -8,7 +8,8 @@
  * in the short row that each block has for what is live into it, and in the row for what is live
  * out. Values take turns in a lane, so the rows are as wide as the most intervals that overlap,
  * however many values there are. If MAX_LANES do, the next value goes without, and counts as live
- * wherever its definition dominates within its interval. */
+ * wherever its definition dominates within its interval. All such values share one bit, so rows
+ * can be asked about them, but cannot list them. */
 #ifndef PHIAL_REGALLOC_LIVENESS_H
 #define PHIAL_REGALLOC_LIVENESS_H
 
@@ -96,6 +97,9 @@ struct liveness {
 
 /* Returns false if the job's function is not in strict SSA form, or has copies. */
 bool ph_find_ssa_liveness(struct job *job, struct liveness *live);
+
+/* The second half of that, once the uses are chained. */
+bool ph_find_lanes(struct liveness *live);
 
 /* Puts the job's function in SSA form, if it is not, and analyses it. */
 void ph_find_liveness(struct job *job, struct liveness *live);

@@ -61,7 +61,7 @@ void ph_plan_start(struct plan *plan, const struct liveness *live);
 /* Leaves the result, in the context's output arena. */
 phial_ra_result *ph_plan_finish(struct plan *plan, phial_ra_allocator allocator);
 
-/* Resolves a parallel copy in the gap before `inst`. Of `spare`, see struct parallel_copy. */
+/* Appends a parallel copy to `out`, resolved. See struct parallel_copy for `model` and `spare`. */
 void ph_plan_copy(struct plan *plan, edit_vec *out, phial_ra_edit model, const struct move *moves,
                   uint32_t count, uint64_t spare);
 
@@ -70,8 +70,7 @@ void ph_share_slots(struct plan *plan);
 void ph_place_edges(struct plan *plan);
 void ph_lay_out_slots(struct plan *plan, phial_ra_result *result);
 
-/* Each class has two slots from the start, for the resolver. They take room only if it uses them.
- */
+/* Each class starts with two slots for the resolver. They take room only if it uses them. */
 enum { TEMP_SLOTS = 2 };
 
 static inline phial_ra_loc add_slot(struct plan *plan, unsigned cls, uint32_t start, uint32_t end)
@@ -122,7 +121,7 @@ static inline phial_ra_loc recompute_loc(const phial_ra_func *func, uint32_t val
                : phial_ra_make_loc(PHIAL_RA_LOC_CONSTANT, value);
 }
 
-/* The allocators. `color` returns false, leaving the plan spoilt, if its graph is too large. */
+/* The allocators. `color` returns false, leaving the plan spoilt, if it would take too long. */
 void ph_allocate_scan(struct plan *plan, const struct liveness *live);
 bool ph_allocate_color(struct plan *plan, const struct liveness *live, uint32_t max_edges);
 void ph_allocate_stack(struct plan *plan, const struct liveness *live);

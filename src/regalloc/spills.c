@@ -53,7 +53,6 @@ void ph_spills_start(struct spills *spills, struct plan *plan, const struct live
     };
     VEC_START(plan->arena, spills->spilled, func->num_insts / 8 + 16);
     VEC_START(plan->arena, spills->evictions, func->num_insts / 4 + 16);
-
     VEC_START(plan->arena, spills->web_entries, func->num_args / 2);
 
     bool *listed = NEW_ZEROED(plan->arena, bool, count ? func->num_values : 0);

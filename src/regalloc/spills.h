@@ -16,12 +16,10 @@ enum { NO_REG = 0xff };
 
 /* What an allocator must say of a value, and what is kept for it here. */
 struct stay {
-    /* Where its definition leaves it; 0 means in its operand's place, or for a phi, in its slot.
-     * A stack location or a register that it never moves from is `fleeting`, and is stored at once.
-     */
+    /* Where its definition leaves it; 0 means in its operand's place, or for a phi, in its slot. */
     phial_ra_loc born;
-    uint32_t spill : 30; /* 1 + its index in `spilled`, or 0 */
-    uint32_t fleeting : 1;
+    uint32_t spill : 30;           /* 1 + its index in `spilled`, or 0 */
+    uint32_t fleeting : 1;         /* that place does not last, so it is stored at once */
     uint32_t is_always_stored : 1; /* of the web that it names */
     uint32_t next_member;          /* 1 + the next value in its web's list, or 0 */
 

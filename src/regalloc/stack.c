@@ -145,7 +145,6 @@ void ph_allocate_stack(struct plan *plan, const struct liveness *live)
     };
     FOR_BITS (cls, live->classes) {
         s.cls = cls;
-
         for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
             stack_block(&s, job->flow.order[rank]);
     }

@@ -23,7 +23,7 @@ uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
                        const struct affinity *affinities, uint32_t count);
 
 /* Lists the affinities of phis, `a`, for their inputs, `b`, weighted by their edges. Constants,
- * recomputable values and incoming stack parameters have none, and so stay alone. */
+ * recomputable values and the LIVE_APART, such as stack parameters, have none and stay alone. */
 const struct affinity *ph_phi_affinities(const struct liveness *live, uint32_t *num_affinities);
 
 #endif

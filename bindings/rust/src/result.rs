@@ -102,7 +102,7 @@ pub enum Reason {
     Phi,
     /// The two ends of an edge keep the value in different places.
     Edge,
-    /// A copy instruction could not be coalesced.
+    /// A copy instruction. phial's allocators never give it: they read a copy's source instead.
     Copy,
     /// A temporary breaks a cycle in a parallel copy.
     Cycle,

@@ -7,7 +7,8 @@
  *   interfere.c    builds their interference graph, in which phis are parallel copies
  *   coalesce.c     simplifies, coalesces, freezes and picks spills
  *   select.c       gives each node a colour, or fails to
- *   color.c        spills what failed, or else writes the plan
+ *   color.c        spills what failed, for another round
+ *   write.c        turns the last round into the plan
  *
  * A piece that fails is split around calls if that helps, and else spilled. A spilled piece is
  * reloaded into short segments, each within a block and between calls; if one of those fails, into
@@ -130,6 +131,7 @@ bool ph_color_interfere(struct colorer *c);
 bool ph_color_coalesce(struct colorer *c);
 /* Leaves each leader with a colour, or `failed`. */
 void ph_color_select(struct colorer *c);
+void ph_color_write_plan(const struct colorer *c, struct spills *spills);
 
 /* Records that two leaders, neither a register, interfere. Returns false if that was known. */
 bool ph_color_add_edge(struct colorer *c, uint32_t a, uint32_t b);

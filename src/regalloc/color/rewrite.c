@@ -129,7 +129,8 @@ static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     } else if (place_now(r, value) != IN_MEMORY) {
         *place = place_now(r, value);
     } else if (should_stay(r, value, k)) {
-        reside(r, value, *place = own_node(r, value), true);
+        *place = own_node(r, value);
+        reside(r, value, *place, true);
         stage_link(r, LINKS_BEFORE, IN_MEMORY, *place, value);
         c->nodes.at[*place].spillable = true;
         at->loaded_for = r->inst;
@@ -153,9 +154,8 @@ static void rewrite_def(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     bool in_memory =
         must_be_in_memory(r, operand) || (operand.constraint == PHIAL_RA_ANY && spilled && !stays);
     if (*place == IN_MEMORY && !in_memory) {
-        reside(r, value,
-               *place = stays ? own_node(r, value) : add_node(r, value, NONE, c->bank->allocatable),
-               false);
+        *place = stays ? own_node(r, value) : add_node(r, value, NONE, c->bank->allocatable);
+        reside(r, value, *place, false);
     } else if (stays && !ends_block) {
         bool lasts = *place == IN_MEMORY || c->live->values[value].flags & LIVE_INCOMING;
         reside(r, value, own_node(r, value), lasts);
@@ -208,18 +208,25 @@ static void finish_step(struct rewriter *r)
     VEC_PUSH(c->arena, c->steps, step);
 }
 
+/* Whether all that `inst` does is to make a value that will be recomputed wherever it is read. */
+static bool can_leave_out(const struct rewriter *r, const phial_ra_inst *inst)
+{
+    const struct colorer *c = r->c;
+    if (inst->num_operands != 1 || c->live->summaries[r->inst] & INST_CONSTRAINED ||
+        r->inst == terminator_of(c->func, r->block))
+        return false;
+    phial_ra_operand operand = c->func->operands[inst->first_operand];
+    return is_def(operand) && always_recomputable(c->func, operand.value) &&
+           state_here(r, operand.value) == PIECE_SPILLED;
+}
+
 static void rewrite_inst(struct rewriter *r)
 {
     struct colorer *c = r->c;
     const phial_ra_inst *inst = &c->func->insts[r->inst];
     const phial_ra_operand *operands = c->func->operands;
     uint32_t first = inst->first_operand, end = first + inst->num_operands;
-    if (inst->num_operands == 1 && is_def(operands[first]) &&
-        !(c->live->summaries[r->inst] & INST_CONSTRAINED) &&
-        always_recomputable(c->func, operands[first].value) &&
-        r->position + 1 < c->job->spans[r->block].end &&
-        state_here(r, operands[first].value) == PIECE_SPILLED) {
-        /* It is made where it is wanted. */
+    if (can_leave_out(r, inst)) {
         r->of[operands[first].value].next_use = c->live->values[operands[first].value].first_use;
         return;
     }

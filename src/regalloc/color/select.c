@@ -25,8 +25,8 @@ static void restore_lists(struct colorer *c)
         nodes[n].moves = (index_vec){0};
     }
     for (uint32_t i = 0; i < c->pairs.count; i++) {
-        uint32_t a = leader_of(c, (uint32_t)(c->pairs.at[i] >> 32)),
-                 b = leader_of(c, (uint32_t)c->pairs.at[i]);
+        uint32_t a = leader_of(c, (uint32_t)(c->pairs.at[i] >> 32));
+        uint32_t b = leader_of(c, (uint32_t)c->pairs.at[i]);
         VEC_PUSH(c->arena, nodes[a].neighbours, b);
         VEC_PUSH(c->arena, nodes[b].neighbours, a);
     }
@@ -79,9 +79,8 @@ static unsigned best_color(const struct selector *s, uint32_t n, uint64_t colors
     score_moves(s, n, 1, scores);
     for (uint32_t i = 0; i < MIN(node->moves.count, MAX_CHUNK); i++) {
         const struct node_move *move = &s->c->moves.at[node->moves.at[i]];
-        const struct node *partner = &s->nodes[partner_in(move, n)];
-        FOR_BITS (color,
-                  partner->color == NO_REG ? colors & free_colors(s, partner_in(move, n)) : 0)
+        uint32_t partner = partner_in(move, n);
+        FOR_BITS (color, s->nodes[partner].color == NO_REG ? colors & free_colors(s, partner) : 0)
             scores[color] += move->weight / 2;
     }
     for (uint32_t i = 0; i < MIN(node->neighbours.count, MAX_CHUNK); i++)
@@ -92,8 +91,10 @@ static unsigned best_color(const struct selector *s, uint32_t n, uint64_t colors
     float most = 0;
     FOR_BITS (color, colors) {
         float score = scores[color] - (s->unsaved >> color & 1 ? (float)s->c->bank->save_cost : 0);
-        if (!best || score > most)
-            best = 0, most = score;
+        if (!best || score > most) {
+            best = 0;
+            most = score;
+        }
         best |= (uint64_t)(score == most) << color;
     }
     return first_in_order(s->c->bank, best);

@@ -18,11 +18,8 @@ static void open_loop(struct scan *s)
     const struct job *job = s->job;
     uint32_t index = job->flow.loop_of[s->block], end = job->flow.loops[index].end;
     float calls = s->next_call->weight;
-    const struct call_site *after = NULL;
-    if (end < job->flow.num_reached) {
-        after = s->live->calls + job->spans[job->flow.order[end]].first_call;
-        calls -= after->weight;
-    }
+    if (end < job->flow.num_reached)
+        calls -= s->live->calls[job->spans[job->flow.order[end]].first_call].weight;
     s->loop = &s->loops[index];
     *s->loop = (struct scan_loop){
         .start = s->position,

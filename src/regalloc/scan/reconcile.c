@@ -48,8 +48,8 @@ static void list_phi_transfers(struct reconciler *r, struct pred pred, uint32_t 
         if (arg == NONE || !in_class(s, phi) || !s->infos[phi].first_use)
             continue;
         phial_ra_loc born = s->spills.stays[phi].born;
-        unsigned to = born ? phial_ra_reg_of(born) : NO_REG,
-                 from = find_in_map(s, exit, usable, arg);
+        unsigned to = born ? phial_ra_reg_of(born) : NO_REG;
+        unsigned from = find_in_map(s, exit, usable, arg);
         /* An input from outside its phi's web takes a move even if the phi starts in memory. */
         bool is_isolated =
             webs[phi] != webs[arg] ||
@@ -265,7 +265,6 @@ void ph_scan_reconcile(struct scan *s)
             block->valid = block->entry.occupied &
                            (s->blocks[block->parent].valid | s->blocks[block->parent].written);
     }
-
     trace_evictions(&r);
     ph_place_stores(&s->spills, find_entry_reg, s);
 }
