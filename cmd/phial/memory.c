@@ -2,8 +2,9 @@
  *
  * Faulting in small pages would take a third of the time of a typical compilation, and one huge
  * page costs only as much as a few dozen. So the first region, which is all that most compilations
- * need, asks for huge pages, and so does anything larger. What lies between does not: in a huge
- * page, room that is reserved and never used is resident too, which would add a quarter to it. */
+ * need, asks for huge pages. So does everything once the heap is too large for the processor to
+ * cache its page table. What lies between does not: in a huge page, room that is reserved and never
+ * used is resident too, which would add a quarter to it. */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise() */
 #include <pthread.h>
 #include <sys/mman.h>
@@ -21,12 +22,17 @@
 #define SCAN_FOR_POINTERS(start, size) ((void)0)
 #endif
 
-enum { HUGE_PAGE_SIZE = 2 << 20, REGION_SIZE = 8 << 20, CACHE_LINE_SIZE = 64 };
+enum {
+    HUGE_PAGE_SIZE = 2 << 20,
+    REGION_SIZE = 8 << 20,
+    LARGE_HEAP = 48 << 20,
+    CACHE_LINE_SIZE = 64
+};
 
 static struct {
     pthread_mutex_t lock;
     char *next;
-    size_t room;
+    size_t room, total;
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static char *map_region(size_t size)
@@ -49,12 +55,13 @@ static char *map_huge_region(size_t size)
 
 static char *cut(size_t size)
 {
+    heap.total += size;
     if (size >= heap.room) {
-        if (size >= REGION_SIZE)
-            return map_huge_region(size);
-        if (heap.next && size >= REGION_SIZE / 8)
-            return map_region(size);
-        char *region = heap.next ? map_region(REGION_SIZE) : map_huge_region(REGION_SIZE);
+        bool is_huge = !heap.next || size >= REGION_SIZE || heap.total >= LARGE_HEAP;
+        char *(*map)(size_t) = is_huge ? map_huge_region : map_region;
+        if (size >= (heap.next ? REGION_SIZE / 8 : REGION_SIZE))
+            return map(size);
+        char *region = map(REGION_SIZE);
         if (!region)
             return NULL;
         heap.next = region;

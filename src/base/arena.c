@@ -58,13 +58,23 @@ void ph_arena_free(struct arena *arena)
         free_first_spare(arena);
 }
 
+/* No chunk is smaller than an older one, so in this order a run that is repeated finds at each step
+ * the chunk that it took or made the first time. */
+static void keep_as_spare(struct arena *arena, struct chunk *chunk)
+{
+    struct chunk **place = &arena->spare;
+    while (*place && (*place)->size < chunk->size)
+        place = &(*place)->link;
+    chunk->link = *place;
+    *place = chunk;
+}
+
 void ph_arena_release(struct arena *arena, struct arena_mark mark)
 {
     while (arena->used != mark.chunk) {
         struct chunk *chunk = arena->used;
         arena->used = chunk->link;
-        chunk->link = arena->spare;
-        arena->spare = chunk;
+        keep_as_spare(arena, chunk);
         ASAN_POISON_MEMORY_REGION(chunk + 1, chunk->size - sizeof *chunk);
     }
     arena->next = mark.next;

@@ -20,7 +20,7 @@ enum { ARENA_ALIGN = 8, SHORT_FILL = 64 };
 struct arena {
     char *next, *limit;
     struct chunk *used;  /* the newest first; `next` points into it */
-    struct chunk *spare; /* in the order in which they were first needed */
+    struct chunk *spare; /* the smallest first */
     size_t total;        /* bytes in all chunks */
     phial_memory memory;
     struct fault *fault;

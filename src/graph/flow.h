@@ -49,8 +49,15 @@ struct flow {
 };
 
 /* Finds the order, predecessors and loops. The order is a reverse postorder in which each loop's
- * blocks stand together; as far as that allows, a block is followed by its first successor. */
+ * blocks stand together; as far as that allows, a block is followed by its first successor, unless
+ * that would be scattered. */
 void ph_flow_order(struct arena *arena, struct flow *flow);
+
+/* A graph of more blocks than this outgrows the processor's cache. */
+enum { CACHED_BLOCKS = 4096 };
+
+/* Whether it does, and many steps along its order go far. */
+bool ph_flow_is_scattered(const struct flow *flow);
 
 /* Needs the order. */
 void ph_flow_dominators(struct arena *arena, struct flow *flow);

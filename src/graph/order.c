@@ -9,10 +9,10 @@
 
 /* Fills order, rank and preorder, and counts each block's predecessors in first_pred. Returns
  * whether there is a loop. */
-static bool search_depth_first(struct arena *arena, struct flow *flow)
+static bool search_depth_first(struct arena *arena, struct flow *flow, const uint32_t *succs)
 {
     const uint32_t open = NONE - 1; /* the rank of a block on the path */
-    const uint32_t *first_succ = flow->first_succ, *succs = flow->succs;
+    const uint32_t *first_succ = flow->first_succ;
     uint32_t *rank = flow->rank, *order = flow->order, *num_preds = flow->first_pred;
     struct pred *path = NEW(arena, struct pred, flow->num_blocks);
     uint32_t depth = 0, num_reached = 1, start = flow->num_blocks;
@@ -49,6 +49,34 @@ static bool search_depth_first(struct arena *arena, struct flow *flow)
         for (uint32_t i = 0; i < num_reached; i++)
             rank[flow->order[i]] = i;
     return has_loop;
+}
+
+bool ph_flow_is_scattered(const struct flow *flow)
+{
+    enum { NEAR_BLOCKS = 64, STEPS_PER_LEAP = 8 };
+    if (flow->num_blocks <= CACHED_BLOCKS)
+        return false;
+    uint32_t leaps = 0;
+    for (uint32_t i = 1; i < flow->num_reached; i++)
+        leaps += flow->order[i] - flow->order[i - 1] + NEAR_BLOCKS > 2 * NEAR_BLOCKS;
+    return leaps > flow->num_reached / STEPS_PER_LEAP;
+}
+
+/* Searches again, going from each block to the next one first. In a tangle such as a generated
+ * state machine, that keeps the blocks in the order in which they were written, and lie in memory.
+ */
+static bool search_as_written(struct arena *arena, struct flow *flow)
+{
+    const uint32_t *first_succ = flow->first_succ, count = flow->num_blocks;
+    uint32_t *succs = NEW_COPY(arena, uint32_t, flow->succs, first_succ[count]);
+    for (uint32_t block = 0; block < count; block++)
+        for (uint32_t edge = first_succ[block], end = first_succ[block + 1]; edge < end; edge++)
+            if (succs[edge] == block + 1)
+                SWAP(uint32_t, succs[edge], succs[end - 1]);
+    flow->order -= count - flow->num_reached;
+    memset(flow->rank, 0xff, count * sizeof *flow->rank);
+    memset(flow->first_pred, 0, count * sizeof *flow->first_pred);
+    return search_depth_first(arena, flow, succs);
 }
 
 struct loop_node {
@@ -223,7 +251,10 @@ void ph_flow_order(struct arena *arena, struct flow *flow)
     flow->irreducible = false;
 
     struct arena_mark mark = arena_mark(arena);
-    if (search_depth_first(arena, flow))
+    bool has_loop = search_depth_first(arena, flow, flow->succs);
+    if (ph_flow_is_scattered(flow))
+        has_loop = search_as_written(arena, flow);
+    if (has_loop)
         gather_loops(arena, flow, find_loops(arena, flow));
     ph_arena_release(arena, mark);
 

@@ -67,6 +67,7 @@ struct ssa_builder {
     uint32_t variable;
     VEC(struct ssa_write) own_writes; /* the latest first */
     uint32_t last_found;              /* in those */
+    uint32_t *write_at; /* by rank: the index of the block's among those, if it has one */
     struct ssa_ladder *ladders;
 };
 
@@ -217,7 +218,11 @@ static uint32_t climb_ssa_ladders(const struct ssa_ladder *ladders, uint32_t ran
 static uint32_t look_up_variable(struct ssa_builder *ssa, uint32_t rank, bool at_end)
 {
     const struct flow *flow = ssa->flow;
-    uint32_t index = last_write_below(ssa, rank + at_end);
+    uint32_t index = ssa->write_at[rank];
+    if (index < ssa->own_writes.count && ssa->own_writes.at[index].rank == rank)
+        index += !at_end;
+    else
+        index = last_write_below(ssa, rank);
     bool is_written = index < ssa->own_writes.count;
     struct ssa_write before = is_written ? ssa->own_writes.at[index] : (struct ssa_write){0};
     if (is_written &&
@@ -298,8 +303,10 @@ static void settle_variable(struct ssa_builder *ssa, uint32_t variable)
     const struct ssa_variable *v = &ssa->variables[variable];
     ssa->variable = variable;
     ssa->own_writes.count = 0;
-    for (uint32_t w = v->last_write; w != NONE; w = ssa->writes.at[w].earlier)
+    for (uint32_t w = v->last_write; w != NONE; w = ssa->writes.at[w].earlier) {
+        ssa->write_at[ssa->writes.at[w].rank] = ssa->own_writes.count;
         VEC_PUSH(ssa->arena, ssa->own_writes, ssa->writes.at[w]);
+    }
 
     uint32_t first_new = ssa->nodes.count;
     for (uint32_t read = v->last_pending; read != NONE; read = ssa_node_of(ssa, read)->earlier) {
@@ -346,6 +353,7 @@ static void remove_trivial_ssa_phis(struct ssa_builder *ssa, const uint64_t *by_
 
 const struct ssa_phi *ph_ssa_finish(struct ssa_builder *ssa, uint32_t *num_phis)
 {
+    ssa->write_at = NEW_ZEROED(ssa->arena, uint32_t, ssa->flow->num_reached);
     for (uint32_t variable = 0; variable < ssa->num_variables; variable++)
         if (ssa->variables[variable].last_pending != NONE)
             settle_variable(ssa, variable);

@@ -46,31 +46,52 @@ void ph_func_open(struct func *to, const struct func *saved, struct arena *arena
     ph_index_constants(to, last->last + 1);
 }
 
-/* What things are called in the saved function. A constant is numbered at its first use. */
+/* What things are called in the saved function. A constant is numbered at its first use. The
+ * function is always read in its own order, which is kind to the cache whatever the new one is. */
 struct numbering {
     ref *insts;
-    uint32_t *blocks;
-    const uint32_t *order; /* the blocks that are kept, by their new numbers */
+    uint32_t *blocks; /* NONE for one that was removed */
     uint32_t num_insts, num_blocks, num_edges, pool_size;
 };
 
-static struct numbering number_func(const struct func *f, const uint32_t *order, uint32_t count)
+/* The number of each block's first instruction, if the blocks stand in the flow's order. */
+static const ref *find_starts(const struct func *f, const struct flow *flow)
 {
-    struct numbering n = {.order = order, .num_insts = 1, .num_blocks = count};
+    ref *starts = NEW_ZEROED(f->arena, ref, f->blocks.count), next = 1;
+    for (uint32_t b = 0; b < f->blocks.count; b++)
+        FOR_INSTS (r, f, b)
+            starts[b]++;
+    for (uint32_t i = 0; i < flow->num_reached; i++) {
+        uint32_t size = starts[flow->order[i]];
+        starts[flow->order[i]] = next;
+        next += size;
+    }
+    return starts;
+}
+
+/* Blocks keep their order, unless there is a `flow`. */
+static struct numbering number_func(const struct func *f, const struct flow *flow)
+{
+    struct numbering n = {.num_insts = 1};
     n.insts = NEW_ZEROED(f->arena, ref, f->insts.count);
-    n.blocks = NEW(f->arena, uint32_t, f->blocks.count);
+    n.blocks = NEW_NONE(f->arena, uint32_t, f->blocks.count);
+    const ref *starts = flow ? find_starts(f, flow) : NULL;
     const struct inst *insts = f->insts.at;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct block *block = block_at(f, order[i]);
-        n.blocks[order[i]] = i;
-        n.num_edges += block->succs.count;
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        const struct block *block = block_at(f, b);
+        if (!block->first)
+            continue;
+        ref start = flow ? starts[b] : n.num_insts, next = start;
+        n.blocks[b] = flow ? flow->rank[b] : n.num_blocks;
         for (ref r = block->first; r; r = insts[r].next) {
-            n.insts[r] = n.num_insts++;
-            if (ph_ops[insts[r].op].operands == LIST)
-                n.pool_size += insts[r].count;
+            n.insts[r] = next++;
+            n.pool_size += ph_ops[insts[r].op].operands == LIST ? insts[r].count : 0;
         }
         if (insts[block->last].op == OP_SWITCH)
             n.pool_size += insts[block->last].args[2];
+        n.num_insts += next - start;
+        n.num_edges += block->succs.count;
+        n.num_blocks++;
     }
     return n;
 }
@@ -87,19 +108,21 @@ static void save_blocks(struct func *to, const struct func *f, const struct numb
                         struct arena *arena)
 {
     struct edge *edges = NEW(arena, struct edge, 2 * (uint64_t)n->num_edges);
-    struct block *saved = to->blocks.at = NEW(arena, struct block, n->num_blocks);
+    to->blocks.at = NEW(arena, struct block, n->num_blocks);
     to->blocks.count = to->blocks.capacity = n->num_blocks;
-    for (uint32_t i = 0; i < n->num_blocks; i++) {
-        const struct block *b = block_at(f, n->order[i]);
-        *saved = *b;
-        saved->first = n->insts[b->first];
-        saved->last = n->insts[b->last];
-        saved->succs.capacity = b->succs.count;
-        saved->preds.capacity = b->preds.count;
-        saved->succs.at = edges;
-        saved->preds.at = save_edges(edges, b->succs.at, b->succs.count, n->blocks);
-        edges = save_edges(saved->preds.at, b->preds.at, b->preds.count, n->blocks);
-        saved++;
+    for (uint32_t b = 0; b < f->blocks.count; b++)
+        if (n->blocks[b] != NONE)
+            to->blocks.at[n->blocks[b]] = *block_at(f, b);
+    for (struct block *b = to->blocks.at, *end = b + n->num_blocks; b != end; b++) {
+        struct edge *succs = edges;
+        struct edge *preds = save_edges(succs, b->succs.at, b->succs.count, n->blocks);
+        edges = save_edges(preds, b->preds.at, b->preds.count, n->blocks);
+        b->first = n->insts[b->first];
+        b->last = n->insts[b->last];
+        b->succs.at = succs;
+        b->preds.at = preds;
+        b->succs.capacity = b->succs.count;
+        b->preds.capacity = b->preds.count;
     }
 }
 
@@ -125,17 +148,20 @@ static uint32_t save_list(struct func *to, const struct func *f, uint32_t first,
 static void save_insts(struct func *to, const struct func *f, const struct numbering *n)
 {
     const struct inst *insts = f->insts.at;
-    ref *numbers = n->insts, number = 0;
-    struct inst *saved = to->insts.at;
-    *saved = insts[0];
-    for (uint32_t block = 0; block < n->num_blocks; block++) {
-        for (ref r = block_at(f, n->order[block])->first, prev = 0; r; r = insts[r].next) {
+    ref *numbers = n->insts;
+    to->insts.at[0] = insts[0];
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        if (n->blocks[b] == NONE)
+            continue;
+        ref first = block_at(f, b)->first, number = numbers[first];
+        struct inst *saved = inst_at(to, number - 1);
+        for (ref r = first, prev = 0; r; r = insts[r].next) {
             *++saved = insts[r];
-            saved->block = block;
+            saved->block = n->blocks[b];
             saved->prev = prev;
-            prev = ++number;
-            saved->next = number + 1;
-            uint32_t count = ph_ops[saved->op].operands;
+            prev = number++;
+            saved->next = number;
+            uint32_t count = ph_ops[insts[r].op].operands;
             ref *operands = saved->args;
             if (count == LIST) {
                 count = saved->count;
@@ -151,12 +177,12 @@ static void save_insts(struct func *to, const struct func *f, const struct numbe
     }
 }
 
-static struct func *save_in_order(const struct func *f, const uint32_t *order, uint32_t count,
+static struct func *save_in_order(const struct func *f, const struct flow *flow,
                                   struct arena *arena)
 {
     assert(arena != f->arena);
     struct arena_mark mark = arena_mark(f->arena);
-    struct numbering n = number_func(f, order, count);
+    struct numbering n = number_func(f, flow);
 
     struct func *to = NEW(arena, struct func, 1);
     *to = *f;
@@ -183,34 +209,16 @@ static struct func *save_in_order(const struct func *f, const uint32_t *order, u
 struct func *ph_func_save(struct func *f, struct arena *arena)
 {
     ph_remove_unreachable(f);
-    uint32_t *order = NEW(f->arena, uint32_t, f->blocks.count), count = 0;
-    for (uint32_t b = 0; b < f->blocks.count; b++)
-        if (block_at(f, b)->first)
-            order[count++] = b;
-    return save_in_order(f, order, count, arena);
-}
-
-/* Whether the function outgrows the cache, and many steps along its order go far. */
-static bool is_scattered(struct func *f)
-{
-    enum { CACHED_BLOCKS = 4096, NEAR_BLOCKS = 64, STEPS_PER_LEAP = 8 };
-    if (f->blocks.count <= CACHED_BLOCKS)
-        return false;
-    const struct flow *flow = ph_func_flow(f);
-    uint32_t leaps = 0;
-    for (uint32_t i = 1; i < flow->num_reached; i++)
-        leaps += flow->order[i] - flow->order[i - 1] + NEAR_BLOCKS > 2 * NEAR_BLOCKS;
-    return leaps > flow->num_reached / STEPS_PER_LEAP;
+    return save_in_order(f, NULL, arena);
 }
 
 void ph_func_gather(struct func *f, struct arena *scratch)
 {
-    if (!is_scattered(f))
+    if (f->blocks.count <= CACHED_BLOCKS || !ph_flow_is_scattered(ph_func_flow(f)))
         return;
     struct arena_mark mark = arena_mark(scratch);
     ph_remove_unreachable(f);
-    const struct flow *flow = ph_func_flow(f);
-    const struct func *saved = save_in_order(f, flow->order, flow->num_reached, scratch);
+    const struct func *saved = save_in_order(f, ph_func_flow(f), scratch);
     ph_arena_reset(f->arena);
     ph_func_open(f, saved, f->arena);
     ph_arena_release(scratch, mark);

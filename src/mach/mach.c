@@ -45,7 +45,7 @@ static phial_status find_allocation(struct mach *m, phial_ra *ra)
     }
     phial_ra_options options = {.allocator = m->options.allocator,
                                 .frequencies_are_guesses = !m->f->profiled};
-    return ph_ra_run(ra, &m->func, &options, m->options.check ? NULL : m->flow, &m->result);
+    return ph_ra_run(ra, &m->func, &options, m->flow, &m->result);
 }
 
 void ph_allocate(struct mach *m, phial_ra *ra)

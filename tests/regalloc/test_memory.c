@@ -280,17 +280,14 @@ static void the_reader_survives_each_failed_allocation(void **state)
 
 static void repeat_each_call(const struct job *job)
 {
-    /* The second round finds the first one's chunks in another order, and may want one more. */
-    enum { WARMING_ROUNDS = 2 };
     for (enum call call = RUN; call < NUM_CALLS; call++) {
         struct pool pool;
         uint64_t hash;
         pool_start(&pool, 0);
         phial_ra *ra = phial_ra_new(&pool.hooks);
-        for (int round = 0; round < WARMING_ROUNDS + 2; round++) {
-            if (round == WARMING_ROUNDS)
-                pool.failing_call = pool.calls + 1;
+        for (int round = 0; round < 3; round++) {
             assert_int_equal(make_call(ra, call, job, &hash), PHIAL_OK);
+            pool.failing_call = pool.calls + 1;
         }
         phial_ra_free(ra);
     }
