@@ -38,6 +38,25 @@ static struct item read_item(struct reader *reader, unsigned size)
     return item;
 }
 
+/* A table is most of some units, and front ends write it as `b 1, b 2, b 3`. Reads on while the
+ * text is just so, and returns the size of what it read. */
+static uint64_t read_table(struct reader *reader, char letter, unsigned size)
+{
+    const struct lexer lexer = reader->lexer;
+    const char separator[] = {',', ' ', letter, ' '}, *at = reader->at;
+    uint64_t mask = low_bits(8 * size), value;
+    uint32_t first = reader->items.count;
+    while (lexer.end - at > (ptrdiff_t)sizeof separator &&
+           memcmp(at, separator, sizeof separator) == 0 &&
+           starts_number(&lexer, at + sizeof separator)) {
+        at = scan_number(&lexer, at + sizeof separator, &value);
+        VEC_PUSH(lexer.scratch, reader->items,
+                 (struct item){.kind = ITEM_NUMBER, .size = (uint8_t)size, .value = value & mask});
+    }
+    reader->at = at;
+    return (uint64_t)(reader->items.count - first) * size;
+}
+
 /* Reads a letter and the items after it, and returns their size. */
 static uint64_t read_field(struct reader *reader, const struct definition *definition)
 {
@@ -60,13 +79,14 @@ static uint64_t read_field(struct reader *reader, const struct definition *defin
         ph_expected(lexer, reader->at, "b, h, w, l, s, d or z");
     if (definition->common)
         FAIL_AT(lexer, place_of(lexer, reader->at), "common data can hold only 'z' items");
-    reader->at++;
+    char letter = *reader->at++;
     if (!starts_item(reader))
         ph_expected(lexer, reader->at, "a number, a string or a global name");
     do {
         struct item item = read_item(reader, ph_scalar_size(scalar));
         size += item.kind == ITEM_STRING ? item.length : item.size;
         VEC_PUSH(lexer->scratch, reader->items, item);
+        size += read_table(reader, letter, item.size);
     } while (starts_item(reader));
     return size;
 }

@@ -4,6 +4,8 @@
 #include <locale.h>
 #include <stdlib.h>
 
+#include "il/decimal.h"
+
 #define IS_LETTER(c) (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z')
 #define CLASS(c)                                                                                   \
     (IS_LETTER(c) || (c) == '.' || (c) == '_' ? CHAR_NAME | CHAR_NAME_START                        \
@@ -18,8 +20,6 @@
 #define CLASSES_16(c) CLASSES_4(c), CLASSES_4((c) + 4), CLASSES_4((c) + 8), CLASSES_4((c) + 12)
 #define CLASSES_64(c)                                                                              \
     CLASSES_16(c), CLASSES_16((c) + 16), CLASSES_16((c) + 32), CLASSES_16((c) + 48)
-
-enum { MAX_EXACT_DIGITS = 7 };
 
 const uint8_t ph_char_classes[256] = {CLASSES_64(0), CLASSES_64(64)};
 
@@ -97,17 +97,12 @@ const char *ph_scan_float(const struct lexer *lexer, const char *at, uint64_t *b
 {
     bool single = *at == 's';
     at += 2;
-    /* Most are small whole numbers, which convert exactly. */
-    size_t digits = 0;
-    uint32_t whole = 0;
-    for (; digits < MAX_EXACT_DIGITS && char_is(peek(lexer, at + digits), CHAR_DIGIT); digits++)
-        whole = 10 * whole + (uint32_t)(at[digits] - '0');
-    size_t length = digits;
+    uint32_t length = 0;
     for (char c; c = peek(lexer, at + length), char_is(c, CHAR_NAME) || c == '+' || c == '-';)
         length++;
-    double value = whole;
-    if (length == 0 || length != digits)
-        value = convert_float(lexer, (struct string){at, (uint32_t)length}, single);
+    double value;
+    if (!ph_convert_decimal((struct string){at, length}, single, &value))
+        value = convert_float(lexer, (struct string){at, length}, single);
 
     float narrow = single ? (float)value : 0;
     uint32_t word;

@@ -89,13 +89,9 @@ static void put_zeros(struct buffer *out, uint64_t count)
     }
 }
 
-static void put_field(struct object *object, const struct item *item)
+static void put_address(struct object *object, const struct item *item)
 {
     struct buffer *out = &object->out;
-    if (item->kind == ITEM_NUMBER) {
-        put_unsigned(out, item_number(item));
-        return;
-    }
     put_string(out, object->spellings[item->symbol]);
     if ((int64_t)item->value > 0)
         put_char(out, '+');
@@ -103,9 +99,24 @@ static void put_field(struct object *object, const struct item *item)
         put_signed(out, (int64_t)item->value);
 }
 
-static bool is_field(const struct item *item)
+/* Writes the numbers from `item` on that have its size, as far as a line goes. Returns their end.
+ */
+static const struct item *put_numbers(struct buffer *out, const struct item *item,
+                                      const struct item *end)
 {
-    return item->kind == ITEM_NUMBER || item->kind == ITEM_ADDRESS;
+    char *to = buffer_room(out, NUMBERS_PER_LINE * (MAX_DECIMAL_LENGTH + 1));
+    const struct item first = *item;
+    end = item + MIN(end - item, NUMBERS_PER_LINE);
+    for (; item != end && item->kind == ITEM_NUMBER && item->size == first.size; item++) {
+        uint64_t n = item_number(item);
+        if (n < 10)
+            *to++ = (char)('0' + n);
+        else
+            to = ph_write_unsigned(to, n);
+        *to++ = ',';
+    }
+    out->next = to - 1;
+    return item;
 }
 
 static void put_items(struct object *object, const struct item *item, const struct item *end)
@@ -123,13 +134,10 @@ static void put_items(struct object *object, const struct item *item, const stru
             ph_put_quoted(out, (struct string){first->bytes, first->length});
         } else {
             put_text(out, directives[lowest_bit(first->size)]);
-            put_field(object, first);
-            for (; item != end && is_field(item) && item->size == first->size &&
-                   item - first < NUMBERS_PER_LINE;
-                 item++) {
-                put_char(out, ',');
-                put_field(object, item);
-            }
+            if (first->kind == ITEM_NUMBER)
+                item = put_numbers(out, first, end);
+            else
+                put_address(object, first);
         }
         put_char(out, '\n');
     }
