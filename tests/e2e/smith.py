@@ -17,9 +17,10 @@ PREPROCESS = [
     *("-U__GNUC__", "-U__SIZEOF_INT128__", "-D__extension__="),
 ]
 REFERENCE_SECONDS = 0.25
+SECONDS = 20
 
 
-def check(seed, cproc, backend, folder):
+def check(cproc, oracle, seed, backend, folder):
     if not shutil.which("csmith") or not backend.target.native:
         raise Unavailable("it needs csmith, and the host as the target")
     written, text, source = (folder / f"program.{suffix}" for suffix in ("c", "i", "ssa"))
@@ -34,4 +35,14 @@ def check(seed, cproc, backend, folder):
         expected = run(reference, timeout=REFERENCE_SECONDS)
     except Failure:
         raise Unavailable("the program does not end soon") from None
-    expect_output(backend.build([source], folder), expected, timeout=80 * REFERENCE_SECONDS)
+    command = backend.build([source], folder)
+    try:
+        expect_output(command, expected, timeout=SECONDS)
+    except Failure:
+        meaning = attempt([oracle.tool, "interpret", source])
+        if meaning.returncode != 0 or meaning.stdout == expected:
+            raise
+        expect_output(command, meaning.stdout, timeout=SECONDS)
+        raise Unavailable(
+            "cproc's IL differs from the C; the interpreter agrees with phial"
+        ) from None

@@ -166,8 +166,9 @@ def csmith(args):
     """--count (20) csmith programs from --seed, through the cproc-qbe given by --peer"""
     if not args.peer:
         raise Unavailable("--peer does not name cproc-qbe")
+    check = partial(smith.check, args.peer.resolve(), Oracle.find(args.oracle, args.phial))
     for seeds in batches(args, 20, 1):
-        yield Check(f"csmith {seeds[0]}", partial(smith.check, seeds[0], args.peer.resolve()))
+        yield Check(f"csmith {seeds[0]}", partial(check, seeds[0]))
 
 
 SUITES = {

@@ -49,7 +49,7 @@ static void print_conversion(Call *call, Value *format)
            ++length < sizeof conversion - 1);
     Text *output = &call->m->outcome->output;
     char letter = conversion[length];
-    if (!letter || !strchr("efgdux", letter))
+    if (!letter || !strchr("efgduxX", letter))
         refuse(call->m, "printf's %s is not supported", conversion);
     if (strchr("efg", letter))
         text_add(output, conversion, float_of(number(next_number(call, 'd'), 'd'), 'd'));
