@@ -102,8 +102,8 @@ static void number_tree(struct flow *flow)
     const uint32_t *order = flow->order, *idom = flow->idom;
     uint32_t *first = flow->dom_first, *size = flow->dom_size, count = flow->num_reached;
 
-    /* Going backwards, `first` is the number of blocks that follow a subtree within its parent's.
-     */
+    /* Going backwards, `first` is the number of blocks that follow a subtree
+     * within its parent's. */
     for (uint32_t i = count; i-- > 1;) {
         uint32_t block = order[i];
         first[block] = size[idom[block]];

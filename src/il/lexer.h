@@ -139,8 +139,8 @@ static ALWAYS_INLINE uint64_t load_word(const char *at)
 #define STARTS_WITH(at, literal) (memcmp(at, "" literal, sizeof(literal) - 1) == 0)
 
 /* Finds the bytes before the first that is below '.', and returns false if there are more than
- * seven. Blanks, line ends, commas and parentheses all are below it; of a name's bytes, only '$'.
- */
+ * seven. Blanks, line ends, commas and parentheses all are below it; of a name's
+ * bytes, only '$'. */
 static ALWAYS_INLINE bool short_word(const char *at, uint64_t *word, size_t *length)
 {
     const uint64_t ones = 0x0101010101010101u;

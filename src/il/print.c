@@ -97,11 +97,6 @@ static void print_passing(struct buffer *out, const struct func *f, const struct
     put_char(out, ' ');
 }
 
-static const struct passing *results_of(const struct func *f, const struct signature *signature)
-{
-    return f->passings.at + signature->first + signature->num_params;
-}
-
 /* Prints a call's arguments, or if `call` is NULL the function's parameters. */
 static void print_list(struct buffer *out, const struct func *f, const struct inst *call)
 {

@@ -256,6 +256,12 @@ static inline struct block *block_at(const struct func *f, uint32_t block)
     return &f->blocks.at[block];
 }
 
+static inline const struct passing *results_of(const struct func *f,
+                                               const struct signature *signature)
+{
+    return f->passings.at + signature->first + signature->num_params;
+}
+
 static inline bool op_is(unsigned op, unsigned properties)
 {
     return ph_ops[op].properties & properties;

@@ -32,8 +32,8 @@ struct aggregate {
     bool has_padding; /* in any arm or member, even where another arm covers it */
     /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
     uint32_t starts[NUM_SCALARS];
-    /* How many scalars it holds, counted no further than MANY_SCALARS. If fewer, the last of them.
-     */
+    /* How many scalars it holds, counted no further than MANY_SCALARS. If fewer, the
+     * last of them. */
     uint8_t num_scalars, last_scalar;
     uint64_t last_start;
 };
@@ -55,6 +55,13 @@ struct item {
         const char *bytes;
     };
 };
+
+static inline uint64_t item_size(const struct item *item)
+{
+    if (item->kind == ITEM_ZEROS)
+        return item->value;
+    return item->kind == ITEM_STRING ? item->length : item->size;
+}
 
 enum mention_kind { MENTION_CALL, MENTION_ADDRESS, MENTION_TYPE };
 

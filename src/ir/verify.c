@@ -37,7 +37,7 @@ enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_
                    ? TYPE_L
                    : f->passings.at[f->signatures.at[inst->signature].first + index - 1].type;
     case OP_RET:
-        return f->passings.at[own->first + own->num_params + index].type;
+        return results_of(f, own)[index].type;
     case OP_RESULT:
         return TYPE_VOID;
     default:

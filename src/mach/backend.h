@@ -60,8 +60,8 @@ struct backend {
     /* Appends an instruction that has its registers and frame offsets: as it is, merged with those
      * before it, or as several. */
     void (*finish)(struct mach *m, struct insn *insn);
-    /* Appends code that goes to `label` if the instruction's `cond` holds, and else falls through.
-     */
+    /* Appends code that goes to `label` if the instruction's `cond` holds, and
+     * else falls through. */
     void (*branch)(struct mach *m, struct insn *insn, uint32_t label);
     void (*plan_frame)(struct frame *frame);
     /* Both state their unwind events. The epilogue does not include the return. */

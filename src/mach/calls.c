@@ -100,11 +100,6 @@ void ph_select_call(struct selector *s, ref call, bool is_tail)
     }
 }
 
-static const struct passing *results_of(const struct func *f, const struct signature *signature)
-{
-    return f->passings.at + signature->first + signature->num_params;
-}
-
 void ph_select_return(struct selector *s, const struct inst *ret)
 {
     const struct passing *passings = results_of(s->f, &s->f->signatures.at[0]);

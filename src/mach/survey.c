@@ -146,8 +146,8 @@ static bool is_extended_so_far(const struct selector *s, ref r)
     return s->backend->is_extended(s->f, inst);
 }
 
-/* Marks the phis that have an input not known to be extended. Returns whether there were new ones.
- */
+/* Marks the phis that have an input not known to be extended. Returns whether there
+ * were new ones. */
 static bool mark_phis(struct selector *s, bool mark_all)
 {
     bool changed = false;

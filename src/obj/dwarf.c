@@ -17,8 +17,8 @@ struct dwarf {
 
 enum { DWARF_VERSION = 4, ADDRESS_SIZE = 8 };
 
-/* The line program's special opcodes step the line by LINE_BASE up to LINE_BASE + LINE_RANGE - 1.
- */
+/* The line program's special opcodes step the line by LINE_BASE up to LINE_BASE +
+ * LINE_RANGE - 1. */
 enum { LINE_BASE = -5, LINE_RANGE = 14, OPCODE_BASE = 13 };
 
 enum { UNIT_ABBREVIATION = 1, FUNCTION_ABBREVIATION };
@@ -142,12 +142,6 @@ static void put_line_header(struct object *object, struct buffer *out)
     close_record(out, start);
 }
 
-static void put_line_operation(struct buffer *out, unsigned opcode, uint64_t operand)
-{
-    put_le(out, opcode, 1);
-    put_uleb(out, operand);
-}
-
 static void put_extended(struct buffer *out, unsigned opcode, unsigned operand_size)
 {
     put_le(out, (1 + operand_size) << 8 | opcode << 16, 3);
@@ -156,9 +150,9 @@ static void put_extended(struct buffer *out, unsigned opcode, unsigned operand_s
 static void put_row(struct buffer *out, const struct line_event *from, const struct line_event *to)
 {
     if (to->file != from->file)
-        put_line_operation(out, DW_LNS_set_file, to->file + 1);
+        put_operation(out, DW_LNS_set_file, to->file + 1);
     if (to->column != from->column)
-        put_line_operation(out, DW_LNS_set_column, to->column);
+        put_operation(out, DW_LNS_set_column, to->column);
     int64_t lines = (int64_t)to->line - from->line;
     if (lines < LINE_BASE || lines >= LINE_BASE + LINE_RANGE) {
         put_le(out, DW_LNS_advance_line, 1);
@@ -168,7 +162,7 @@ static void put_row(struct buffer *out, const struct line_event *from, const str
     uint64_t special = (uint64_t)(lines - LINE_BASE + OPCODE_BASE);
     uint64_t bytes = to->offset - from->offset;
     if (special + LINE_RANGE * bytes > UINT8_MAX) {
-        put_line_operation(out, DW_LNS_advance_pc, bytes);
+        put_operation(out, DW_LNS_advance_pc, bytes);
         bytes = 0;
     }
     put_le(out, special + LINE_RANGE * bytes, 1);
@@ -186,7 +180,7 @@ static void put_sequence(struct draft *lines, const struct piece *piece,
         put_row(out, state, &piece->lines.at[i]);
         state = &piece->lines.at[i];
     }
-    put_line_operation(out, DW_LNS_advance_pc, function->size - state->offset);
+    put_operation(out, DW_LNS_advance_pc, function->size - state->offset);
     put_extended(out, DW_LNE_end_sequence, 0);
 }
 

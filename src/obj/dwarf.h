@@ -1,6 +1,8 @@
-/* The numbers from DWARF 4 that phial uses. */
+/* The numbers from DWARF 4 that phial uses, and the form of its operations. */
 #ifndef PHIAL_OBJ_DWARF_H
 #define PHIAL_OBJ_DWARF_H
+
+#include "obj/bytes.h"
 
 /* Saved registers are found in steps of this many bytes from the frame address. */
 enum { DATA_FACTOR = -8 };
@@ -53,5 +55,11 @@ enum {
     DW_FORM_udata = 0x0f,
     DW_FORM_sec_offset = 0x17
 };
+
+static inline void put_operation(struct buffer *out, unsigned code, uint64_t operand)
+{
+    put_le(out, code, 1);
+    put_uleb(out, operand);
+}
 
 #endif

@@ -123,8 +123,8 @@ static inline void refer_to_label(struct piece *piece, uint32_t offset, unsigned
 
 /* ---- Unwinding and source lines ------------------------------------------------------------- */
 
-/* The frame address is the stack pointer's value before the call. Registers have DWARF's numbers.
- */
+/* The frame address is the stack pointer's value before the call. Registers
+ * have DWARF's numbers. */
 enum unwind_event {
     UNWIND_FRAME,          /* the frame address is now `reg` + `offset` */
     UNWIND_FRAME_OFFSET,   /* the same register, plus `offset` */

@@ -1,5 +1,5 @@
-/* Sections: where each definition goes, for every format, and their contents, for the binary ones.
- */
+/* Sections: where each definition goes, for every format, and their contents, for
+ * the binary ones. */
 #ifndef PHIAL_OBJ_SECTION_H
 #define PHIAL_OBJ_SECTION_H
 
@@ -123,13 +123,6 @@ static inline struct section *section_at(const struct object *object, uint32_t s
 static inline struct string symbol_name(const struct object *object, uint32_t symbol)
 {
     return object->module->symbols.at[symbol].name;
-}
-
-static inline uint64_t item_size(const struct item *item)
-{
-    if (item->kind == ITEM_ZEROS)
-        return item->value;
-    return item->kind == ITEM_STRING ? item->length : item->size;
 }
 
 static inline uint64_t item_number(const struct item *item)

@@ -48,12 +48,6 @@ static void advance(struct piece *piece)
         put_le(out, DW_CFA_advance_loc | steps, 1);
 }
 
-static void put_operation(struct buffer *out, unsigned code, uint64_t operand)
-{
-    put_le(out, code, 1);
-    put_uleb(out, operand);
-}
-
 static void put_instruction(struct buffer *out, enum unwind_event event, unsigned reg,
                             int64_t offset)
 {

@@ -163,21 +163,19 @@ bool ph_may_overlap(const struct aliases *aliases, struct location a, struct loc
     return a.object ? may_reach(aliases, b, a) : may_reach(aliases, a, b);
 }
 
-/* A call reads the aggregates that it passes whole, but their addresses count as escaping. */
-static bool may_touch(const struct aliases *aliases, ref r, struct location location, bool writing)
+static bool may_store_to(const struct aliases *aliases, ref r, struct location location)
 {
     const struct inst *inst = inst_at(aliases->f, r);
     switch (inst->op) {
-    case OP_LOAD:
     case OP_STORE:
         return ph_may_overlap(aliases, ph_location_of(aliases, r), location);
     case OP_BLIT:
-        return ph_may_overlap(
-            aliases, ph_locate(aliases->f, inst->args[!writing], 0, inst->args[2]), location);
+        return ph_may_overlap(aliases, ph_locate(aliases->f, inst->args[0], 0, inst->args[2]),
+                              location);
     case OP_CALL:
-        if (writing && inst->sub & CALL_SETS_ERRNO && location.size > sizeof(int32_t))
+        if (inst->sub & CALL_SETS_ERRNO && location.size > sizeof(int32_t))
             return false;
-        return !(writing && inst->sub & CALL_NO_WRITES) && !is_private(aliases, location);
+        return !(inst->sub & CALL_NO_WRITES) && !is_private(aliases, location);
     default:
         return !is_private(aliases, location);
     }
@@ -185,12 +183,7 @@ static bool may_touch(const struct aliases *aliases, ref r, struct location loca
 
 bool ph_may_write(const struct aliases *aliases, ref writer, struct location location)
 {
-    return may_touch(aliases, writer, location, true) && !ph_is_read_only(aliases, location);
-}
-
-bool ph_may_read(const struct aliases *aliases, ref reader, struct location location)
-{
-    return may_touch(aliases, reader, location, false);
+    return may_store_to(aliases, writer, location) && !ph_is_read_only(aliases, location);
 }
 
 bool ph_is_read_only(const struct aliases *aliases, struct location location)

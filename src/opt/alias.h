@@ -51,9 +51,6 @@ bool ph_may_overlap(const struct aliases *aliases, struct location a, struct loc
 /* Whether `writer`, any instruction that WRITES, may change what is at `location`. */
 bool ph_may_write(const struct aliases *aliases, ref writer, struct location location);
 
-/* Likewise for one that READS. */
-bool ph_may_read(const struct aliases *aliases, ref reader, struct location location);
-
 /* Whether `location` is in data that nothing ever writes. Only late passes know. */
 bool ph_is_read_only(const struct aliases *aliases, struct location location);
 

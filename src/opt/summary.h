@@ -60,13 +60,6 @@ static inline const struct summary *summary_of(const struct call_graph *graph, c
     return graph && inst_at(f, r)->sub == 0 ? summary_named_by(graph, inst_at(f, r)) : NULL;
 }
 
-static inline uint64_t item_size(const struct item *item)
-{
-    return item->kind == ITEM_ZEROS    ? item->value
-           : item->kind == ITEM_STRING ? item->length
-                                       : item->size;
-}
-
 /* Fills in what `summary` says of a published function. */
 void ph_summarise(struct summary *summary, const struct func *body);
 

@@ -21,7 +21,7 @@ static ref final_call(const struct func *f, uint32_t block)
 static const struct passing *result_passing(const struct func *f, uint32_t signature, uint32_t i)
 {
     const struct signature *s = &f->signatures.at[signature];
-    return &f->passings.at[s->first + s->num_params + i];
+    return &results_of(f, s)[i];
 }
 
 /* What the return in `exit_block` returns as its result `i` when control comes from `block`. */

@@ -1,8 +1,8 @@
 /* A libFuzzer target: the profile reader, and the passes that go by what it has read.
  *
  * The input is tried as a profile, then with its size and checksum put right, and then as the
- * counts in a sound one. It may be refused. If not, the program must compute what it always does.
- */
+ * counts in a sound one. It may be refused. If not, the program must compute what
+ * it always does. */
 #include <stdio.h>
 
 #include "../driver/forge.h"

@@ -2,8 +2,8 @@
  *
  * Each unit writes a record of its own and knows of no other. The record goes to the end of the
  * file in one write, so units, runs and concurrent processes all add to it without a lock. Only
- * functions that ISO C reserves are called: a program may have an `open` or a `write` of its own.
- */
+ * functions that ISO C reserves are called: a program may have an `open` or a `write`
+ * of its own. */
 #include "driver/profile/profile.h"
 
 #include "obj/bytes.h"

@@ -146,8 +146,8 @@ static struct test test_constant(struct selector *s, const struct comparison *c,
     return test;
 }
 
-/* Compares a narrow load on the right, in memory, with something that was extended in the same way.
- */
+/* Compares a narrow load on the right, in memory, with something that was extended in
+ * the same way. */
 static bool test_narrow_pair(struct selector *s, const struct comparison *c, struct test *test)
 {
     const struct inst *left = &s->insts[c->left], *load = match_load(s, c->right);

@@ -214,8 +214,7 @@ static void extend_operands(struct extender *e, ref r)
                       f->passings.at + f->signatures.at[inst->signature].first);
         break;
     case OP_RET:
-        extend_passed(e, r, inst->first, inst->count,
-                      f->passings.at + signature->first + signature->num_params);
+        extend_passed(e, r, inst->first, inst->count, results_of(f, signature));
         break;
     default:
         break;

@@ -132,8 +132,8 @@ Value extended(Value value, char from, bool is_signed, char to);
 bool is_usable_float(Value value, char type);
 double float_of(Value value, char type);
 Value from_float(double real, char type);
-/* For the opcodes up to COPY. An undefined operand gives an undefined result, unless it may trap.
- */
+/* For the opcodes up to COPY. An undefined operand gives an undefined result, unless
+ * it may trap. */
 Value evaluate(Machine *m, const Instruction *instruction, Value left, Value right);
 
 /* memory.c */
