@@ -62,10 +62,8 @@ bool ph_flow_is_scattered(const struct flow *flow)
     return leaps > flow->num_reached / STEPS_PER_LEAP;
 }
 
-/* Searches again, going from each block to the next one first. In a tangle such as a generated
- * state machine, that keeps the blocks in the order in which they were written, and lie in memory.
- */
-static bool search_as_written(struct arena *arena, struct flow *flow)
+/* The edges, with any from a block to the next one put where the search takes it first. */
+static const uint32_t *prefer_next_block(struct arena *arena, const struct flow *flow)
 {
     const uint32_t *first_succ = flow->first_succ, count = flow->num_blocks;
     uint32_t *succs = NEW_COPY(arena, uint32_t, flow->succs, first_succ[count]);
@@ -73,10 +71,26 @@ static bool search_as_written(struct arena *arena, struct flow *flow)
         for (uint32_t edge = first_succ[block], end = first_succ[block + 1]; edge < end; edge++)
             if (succs[edge] == block + 1)
                 SWAP(uint32_t, succs[edge], succs[end - 1]);
-    flow->order -= count - flow->num_reached;
-    memset(flow->rank, 0xff, count * sizeof *flow->rank);
-    memset(flow->first_pred, 0, count * sizeof *flow->first_pred);
+    return succs;
+}
+
+static bool search_again(struct arena *arena, struct flow *flow, const uint32_t *succs)
+{
+    flow->order -= flow->num_blocks - flow->num_reached;
+    memset(flow->rank, 0xff, flow->num_blocks * sizeof *flow->rank);
+    memset(flow->first_pred, 0, flow->num_blocks * sizeof *flow->first_pred);
     return search_depth_first(arena, flow, succs);
+}
+
+/* In a large tangle, such as a generated state machine, the usual search leaps about in memory.
+ * Another may keep the blocks in the order in which they were written. */
+static bool find_block_order(struct arena *arena, struct flow *flow)
+{
+    bool has_loop = search_depth_first(arena, flow, flow->succs);
+    if (!ph_flow_is_scattered(flow))
+        return has_loop;
+    search_again(arena, flow, prefer_next_block(arena, flow));
+    return ph_flow_is_scattered(flow) ? search_again(arena, flow, flow->succs) : has_loop;
 }
 
 struct loop_node {
@@ -251,10 +265,7 @@ void ph_flow_order(struct arena *arena, struct flow *flow)
     flow->irreducible = false;
 
     struct arena_mark mark = arena_mark(arena);
-    bool has_loop = search_depth_first(arena, flow, flow->succs);
-    if (ph_flow_is_scattered(flow))
-        has_loop = search_as_written(arena, flow);
-    if (has_loop)
+    if (find_block_order(arena, flow))
         gather_loops(arena, flow, find_loops(arena, flow));
     ph_arena_release(arena, mark);
 

@@ -76,6 +76,46 @@ static void check_loops(const struct flow *flow)
     assert_int_equal(flow->irreducible, any_irreducible);
 }
 
+static void check_renumbering(struct arena *arena, const struct flow *known)
+{
+    uint32_t first_succ[MAX_BLOCKS + 1] = {0}, succs[MAX_BLOCKS * MAX_SUCCS], num_edges = 0;
+    uint32_t count = known->num_reached;
+    for (uint32_t rank = 0; rank < count; rank++) {
+        uint32_t block = known->order[rank];
+        for (uint32_t e = known->first_succ[block]; e < known->first_succ[block + 1]; e++)
+            succs[num_edges++] = known->rank[known->succs[e]];
+        first_succ[rank + 1] = num_edges;
+    }
+    struct flow found = {.num_blocks = count, first_succ, succs}, taken = found;
+    ph_flow_order(arena, &found);
+    ph_flow_dominators(arena, &found);
+    ph_flow_by_rank(arena, &taken, known);
+    assert_memory_equal(taken.order, found.order, count * sizeof *found.order);
+    assert_memory_equal(taken.idom, found.idom, count * sizeof *found.idom);
+    assert_memory_equal(taken.first_pred, found.first_pred, (count + 1) * sizeof *found.first_pred);
+    assert_memory_equal(taken.preds, found.preds, num_edges * sizeof *found.preds);
+    check_dominators(&taken, low_bits(count));
+    check_loops(&taken);
+}
+
+static void check_tangle(void *arena)
+{
+    enum { STATES = 2 * CACHED_BLOCKS };
+    uint32_t *first_succ = NEW(arena, uint32_t, STATES + 1),
+             *succs = NEW(arena, uint32_t, 2 * STATES);
+    first_succ[0] = 0;
+    for (size_t block = 0; block < STATES; block++) {
+        succs[2 * block] = 1 + block % (STATES - 1);
+        succs[2 * block + 1] = 1 + (7 * block + 3) % (STATES - 1);
+        first_succ[block + 1] = 2 * block + 2;
+    }
+    struct flow flow = {.num_blocks = STATES, first_succ, succs};
+    ph_flow_order(arena, &flow);
+    assert_int_equal(flow.first_pred[STATES], 2 * STATES);
+    for (uint32_t block = 0; block < STATES; block++)
+        assert_int_equal(flow.order[block], block);
+}
+
 static void check_random_graphs(void *arena)
 {
     uint64_t counter = 0;
@@ -97,21 +137,34 @@ static void check_random_graphs(void *arena)
         check_order(&flow, reached);
         check_dominators(&flow, reached);
         check_loops(&flow);
+        check_renumbering(arena, &flow);
     }
+}
+
+static void run_in_arena(void (*check)(void *arena))
+{
+    struct fault fault = {0};
+    struct arena arena;
+    ph_arena_init(&arena, NULL, &fault);
+    assert_int_equal(ph_attempt(&fault, check, &arena), PHIAL_OK);
+    ph_arena_free(&arena);
 }
 
 static void random_graphs_match_the_definitions(void **state)
 {
     (void)state;
-    struct fault fault = {0};
-    struct arena arena;
-    ph_arena_init(&arena, NULL, &fault);
-    assert_int_equal(ph_attempt(&fault, check_random_graphs, &arena), PHIAL_OK);
-    ph_arena_free(&arena);
+    run_in_arena(check_random_graphs);
+}
+
+static void a_large_tangle_keeps_its_order(void **state)
+{
+    (void)state;
+    run_in_arena(check_tangle);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_graphs_match_the_definitions)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(random_graphs_match_the_definitions),
+                                       cmocka_unit_test(a_large_tangle_keeps_its_order)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
