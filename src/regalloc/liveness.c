@@ -58,31 +58,56 @@ static void pass_wishes(struct live_value *values, uint32_t value, uint32_t sour
         set_hint(info, wisher->hint);
 }
 
-static void note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t block,
-                         uint32_t position, const uint64_t *fixed, const uint64_t *fixed_defs)
+/* The registers of one class that an instruction's operands fix. */
+struct fixed_regs {
+    uint64_t all, by_defs;
+};
+
+/* Whether an instruction with these clobbers destroys a third of some class. */
+static bool is_like_a_call(const struct job *job, const uint64_t *clobbers,
+                           const struct fixed_regs *fixed)
 {
-    const phial_ra_func *func = &w->job->func;
-    uint32_t num_classes = func->machine->num_classes;
-    bool is_call = false;
-    for (uint32_t c = 0; inst->clobbers && c < num_classes && !is_call; c++) {
-        uint64_t lost = clobbered_by(func, inst, c) | fixed_defs[c];
-        is_call = count_bits(lost) > 2 && 3 * count_bits(lost & w->job->banks[c].allocatable) >=
-                                              func->machine->classes[c].num_order;
+    const phial_ra_machine *machine = job->func.machine;
+    for (uint32_t c = 0; c < machine->num_classes; c++) {
+        uint64_t lost = clobbers[c] | fixed[c].by_defs;
+        if (count_bits(lost) > 2 &&
+            3 * count_bits(lost & job->banks[c].allocatable) >= machine->classes[c].num_order)
+            return true;
     }
+    return false;
+}
+
+/* Returns the classes that the instruction clobbers. */
+static unsigned note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t block,
+                             uint32_t position, const struct fixed_regs *fixed)
+{
+    static const uint64_t no_clobbers[PHIAL_RA_MAX_CLASSES];
+    const struct job *job = w->job;
+    uint32_t num_classes = job->func.machine->num_classes;
+    const uint64_t *clobbers = inst->clobbers
+                                   ? job->func.clobbers + (size_t)(inst->clobbers - 1) * num_classes
+                                   : no_clobbers;
+    bool is_call = inst->clobbers && is_like_a_call(job, clobbers, fixed);
     if (is_call) {
-        float weight = VEC_LAST(w->calls).weight + w->job->spans[block].frequency;
-        VEC_PUSH(w->job->arena, w->calls, (struct call_site){position, block, weight});
+        float weight = VEC_LAST(w->calls).weight + job->spans[block].frequency;
+        VEC_PUSH(job->arena, w->calls, (struct call_site){position, block, weight});
     }
+
+    unsigned classes = 0;
     for (uint32_t c = 0; c < num_classes; c++) {
         struct class_liveness *cls = &w->live->of_class[c];
-        uint64_t clobbers = clobbered_by(func, inst, c);
-        uint64_t written = fixed_defs[c] | (is_call ? 0 : clobbers), regs = fixed[c] | written;
-        cls->clobbered |= clobbers;
+        uint64_t written = fixed[c].by_defs;
+        classes |= (unsigned)(clobbers[c] != 0) << c;
+        cls->clobbered |= clobbers[c];
         if (is_call)
-            cls->lost_at_calls &= clobbers | fixed_defs[c];
-        if (regs)
-            VEC_PUSH(w->job->arena, cls->hazards, (struct hazard){position, regs, written});
+            cls->lost_at_calls &= clobbers[c] | written;
+        else
+            written |= clobbers[c];
+        if (fixed[c].all | written)
+            VEC_PUSH(job->arena, cls->hazards,
+                     (struct hazard){position, fixed[c].all | written, written});
     }
+    return classes;
 }
 
 /* Returns the classes that the instruction clobbers. */
@@ -92,14 +117,14 @@ static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_i
     const phial_ra_func *func = &w->job->func;
     const phial_ra_operand *first = func->operands + inst->first_operand;
     const phial_ra_operand *end = first + inst->num_operands;
-    uint64_t fixed[PHIAL_RA_MAX_CLASSES] = {0}, fixed_defs[PHIAL_RA_MAX_CLASSES] = {0};
+    struct fixed_regs fixed[PHIAL_RA_MAX_CLASSES] = {0};
     for (const phial_ra_operand *operand = first; operand != end; operand++) {
         struct live_value *info = &w->live->values[operand->value];
         unsigned cls = func->values[operand->value].cls;
         if (operand->constraint == PHIAL_RA_FIXED) {
-            fixed[cls] |= bit(operand->arg);
+            fixed[cls].all |= bit(operand->arg);
             if (is_def(*operand))
-                fixed_defs[cls] |= bit(operand->arg);
+                fixed[cls].by_defs |= bit(operand->arg);
             else
                 set_hint(info, operand->arg);
         } else if (is_def(*operand) && operand->constraint != PHIAL_RA_REG &&
@@ -109,12 +134,7 @@ static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_i
         }
         w->has_stack_operand |= operand->constraint == PHIAL_RA_STACK;
     }
-    note_hazards(w, inst, block, position, fixed, fixed_defs);
-
-    unsigned classes = 0;
-    for (uint32_t c = 0; inst->clobbers && c < func->machine->num_classes; c++)
-        classes |= (unsigned)(clobbered_by(func, inst, c) != 0) << c;
-    return classes;
+    return note_hazards(w, inst, block, position, fixed);
 }
 
 /* These add up, over an instruction's operands, above the bits for their classes. */
