@@ -46,7 +46,8 @@ static float cost_of_calls(const struct scan *s, uint32_t value)
     if (info->def == 0)
         return 0;
     float crossed = info->def < s->loop->start ? s->loop->calls : 0;
-    crossed = MAX(crossed, calls_crossed(s, value, next_use_of(s, value), s->next_call));
+    float ahead = calls_crossed(s, value, next_use_of(s, value), s->next_call);
+    crossed = MAX(crossed, ahead);
     float future = future_of(s, value);
     if (crossed == 0 && info->partner && s->infos[info->partner - 1].def > s->position) {
         const struct live_value *partner = &s->infos[info->partner - 1];
@@ -125,6 +126,8 @@ static uint64_t safe_regs_worth_taking(const struct scan *s, uint32_t value, uin
  * be; and else the register that others are least likely to want. */
 unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs)
 {
+    if (is_power_of_two(regs))
+        return lowest_bit(regs);
     const struct live_value *info = &s->infos[value];
     unsigned wish = ph_scan_wish(s, value);
     uint64_t wished = wish == NO_REG ? 0 : regs & bit(wish);
@@ -144,7 +147,7 @@ unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs)
 /* What it would cost to evict `value` here: one reload, and a store if it has yet to have one. */
 static float cost_of_eviction(const struct scan *s, uint32_t value)
 {
-    float reload = MIN(future_of(s, value), s->frequency);
+    float future = future_of(s, value), reload = MIN(future, s->frequency);
     if (s->infos[value].traits & PHIAL_RA_RECOMPUTE)
         return reload;
     const struct scan_value *state = &s->states[value];
@@ -184,17 +187,18 @@ unsigned ph_scan_victim(const struct scan *s, uint64_t regs)
     return victim;
 }
 
-unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs)
+uint64_t ph_scan_refuges(const struct scan *s, uint32_t value, uint64_t regs)
 {
     if (!regs || is_dormant(s, value) || always_recomputable(s->func, value))
-        return NO_REG;
+        return 0;
     /* It may well have to move again, and is sure to if the loop expects it back. */
     float moves = anchor_of(s, value) == NO_REG ? 2 : 3;
-    float gain = MAX(cost_of_eviction(s, value), regs & s->safe ? cost_of_calls(s, value) : 0) -
-                 moves * s->frequency;
+    float eviction = cost_of_eviction(s, value);
+    float calls = regs & s->safe ? cost_of_calls(s, value) : 0;
+    float gain = MAX(eviction, calls) - moves * s->frequency;
     if (gain < (float)s->bank->save_cost)
         regs &= ~s->unsaved;
-    return regs && gain > 0 ? ph_scan_choose(s, value, regs) : NO_REG;
+    return gain > 0 ? regs : 0;
 }
 
 unsigned ph_scan_usurp(const struct scan *s, uint32_t value)
@@ -207,10 +211,11 @@ unsigned ph_scan_usurp(const struct scan *s, uint32_t value)
         if (next_use_of(s, resident)->position <= s->next_call->position)
             continue;
         float loss = cost_of_eviction(s, resident);
-        if (loss < least)
-            loss = MAX(loss, cost_of_calls(s, resident));
-        if (loss < least) {
-            least = loss;
+        if (loss >= least)
+            continue;
+        float loss_at_calls = cost_of_calls(s, resident);
+        if (loss_at_calls < least) {
+            least = MAX(loss, loss_at_calls);
             victim = (unsigned)reg;
         }
     }

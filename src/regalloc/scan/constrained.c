@@ -239,7 +239,7 @@ static unsigned find_reader(const struct claims *claims, uint64_t regs, uint32_t
 /* Takes the place of a much less valuable resident of `regs`, if there is one. */
 static unsigned usurp(struct scan *s, struct displaced displaced, uint64_t regs)
 {
-    if (!regs || ph_scan_refuge(s, displaced.value, regs) == NO_REG)
+    if (!ph_scan_refuges(s, displaced.value, regs))
         return NO_REG;
     unsigned victim = ph_scan_victim(s, regs);
     if (USURPING_ODDS * ph_scan_worth(s, s->values[victim]) >= ph_scan_worth(s, displaced.value))
@@ -281,7 +281,7 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
         unsigned target = find_reader(claims, lasting, list[i].value);
         uint64_t vacant = shelters & ~s->occupied & ~filled;
         if (target == NO_REG && vacant) {
-            target = ph_scan_refuge(s, list[i].value, vacant);
+            target = find_refuge(s, list[i].value, vacant);
         } else if (target == NO_REG && may_usurp) {
             target = usurp(s, list[i], shelters & s->occupied);
             may_usurp = target != NO_REG;

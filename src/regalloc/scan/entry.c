@@ -129,7 +129,7 @@ static bool is_own_phi(const struct scan *s, uint32_t value)
 /* Whether the reloads that put a value in a register here cost less than one at its next use. */
 static bool deserves_reg(const struct scan *s, const struct candidate *candidate, float total)
 {
-    float later = MIN(future_of(s, candidate->value), s->frequency);
+    float future = future_of(s, candidate->value), later = MIN(future, s->frequency);
     if (is_own_phi(s, candidate->value))
         return candidate->weight + later > 0;
     float missing = total - candidate->present;

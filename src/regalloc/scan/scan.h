@@ -126,8 +126,15 @@ float ph_scan_worth(const struct scan *s, uint32_t value);
 unsigned ph_scan_victim(const struct scan *s, uint64_t regs);
 /* A `safe` register, all being occupied, whose value it pays to evict for `value`; or NO_REG. */
 unsigned ph_scan_usurp(const struct scan *s, uint32_t value);
-/* Which of the free `regs` to move `value` to when it must leave its own; NO_REG to evict it. */
-unsigned ph_scan_refuge(const struct scan *s, uint32_t value, uint64_t regs);
+/* Those of `regs` that it pays to move `value` to when it must leave its own. */
+uint64_t ph_scan_refuges(const struct scan *s, uint32_t value, uint64_t regs);
+
+/* The best of those, if `regs` are free; NO_REG to evict it. */
+static inline unsigned find_refuge(const struct scan *s, uint32_t value, uint64_t regs)
+{
+    regs = ph_scan_refuges(s, value, regs);
+    return regs ? ph_scan_choose(s, value, regs) : NO_REG;
+}
 
 /* The registers of `from`'s exit map that `to` should rely on. */
 static inline uint64_t usable_regs(const struct scan *s, uint32_t from, uint32_t to)

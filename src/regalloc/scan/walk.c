@@ -62,7 +62,7 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
     uint64_t free_regs = s->allocatable & ~s->occupied & ~used;
     bool meets_call = s->next_call->position < MIN(next_use_of(s, value)->position, s->block_end);
     if (always_recomputable(s->func, value) || (meets_call && !(s->safe >> reg & 1))) {
-        unsigned refuge = ph_scan_refuge(s, value, free_regs & s->safe);
+        unsigned refuge = find_refuge(s, value, free_regs & s->safe);
         if (refuge != NO_REG) {
             relocate(s, reg, refuge);
             return reg;
