@@ -10,6 +10,7 @@
 
 #include "common.h"
 
+/* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(PHIAL_RA_MAX_TEXT_SIZE == PHIAL_MAX_SOURCE_SIZE, "one limit serves both commands");
 
 enum { STREAM_SIZE = 120 * 1024, STREAM_GROWTH = 8, SNIFFED_SIZE = 1024 };
