@@ -285,7 +285,8 @@ int main(int argc, char **argv)
         handle_file(&session, argv[i]);
     if (session.only && session.totals.functions == 0 && !session.failed)
         die("there is no function '%s'", session.only);
-    if (session.summary || session.totals.functions > 1) {
+    bool has_totals = session.totals.functions > 0 || !session.failed;
+    if (session.summary ? has_totals : session.totals.functions > 1) {
         printf("%sfunctions %llu, instructions %llu, ", session.summary ? "" : "\n# ",
                session.totals.functions, session.totals.insts);
         print_cost(&session.totals);

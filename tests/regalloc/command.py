@@ -51,6 +51,10 @@ class Command(Case):
             "(moves 3, stores 0, reloads 0, recomputations 0, memory operands 0)\n",
         )
 
+    def test_no_totals_are_given_of_what_could_not_be_read(self):
+        done = subprocess.run([COMMAND, "--summary"], input=b"?", capture_output=True, check=False)
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+
     def test_goes_on_after_a_function_fails(self):
         message = self.alloc(text=START + IMPOSSIBLE + MOVE + IMPOSSIBLE, status=1)
         self.assertEqual(re.findall(r"<stdin>:(\d+:\d+): error", message), ["5:3", "11:3"])
