@@ -181,14 +181,16 @@ static ref distance(const struct builder *b, uint32_t block, uint64_t low)
                             -(d->origin + low));
 }
 
-/* Makes a block's branch test whether the subject lies from `low` to `high`. */
-static void test_range(const struct builder *b, uint32_t block, uint64_t low, uint64_t high)
+/* Makes a block's branch test whether the subject lies from `low` to `high`. Returns the subject's
+ * distance above `low` if that was computed, and otherwise 0. */
+static ref test_range(const struct builder *b, uint32_t block, uint64_t low, uint64_t high)
 {
     struct func *f = b->f;
     const struct dispatch *d = b->dispatch;
     uint64_t mask = type_mask(d->type), greatest_signed = mask / 2;
     uint64_t first = (d->origin + low) & mask, last = (d->origin + high) & mask;
     struct test test = {.left = d->subject, .bound = last, .condition = COND_ULE};
+    ref above = 0;
     if (first == last) {
         test.condition = COND_EQ;
     } else if (first == greatest_signed + 1) {
@@ -197,20 +199,20 @@ static void test_range(const struct builder *b, uint32_t block, uint64_t low, ui
         test.condition = last == mask ? COND_UGT : COND_SGT;
         test.bound = first - 1;
     } else {
-        test.left = distance(b, block, low);
+        test.left = above = distance(b, block, low);
         test.bound = high - low;
     }
     ref holds = build_compare(f, block_at(f, block)->last, test.condition, d->type, test.left,
                               ph_const(f, d->type, test.bound));
     terminator_of(f, block)->args[0] = holds;
     weigh_test(b, block, runs_within(b, low, high));
+    return above;
 }
 
 static void build_table(const struct builder *b, uint32_t block, struct cluster cluster,
-                        uint64_t low)
+                        uint64_t low, ref index)
 {
     struct func *f = b->f;
-    ref index = distance(b, block, low);
     if (b->dispatch->type == TYPE_W)
         index = build_unary(f, block_at(f, block)->last, OP_EXT, TYPE_L, ACCESS_UW, 0, index);
     uint32_t size = (uint32_t)(b->segments[cluster.last].high - low) + 1;
@@ -236,12 +238,11 @@ static void build_table(const struct builder *b, uint32_t block, struct cluster 
 }
 
 static void build_masks(const struct builder *b, uint32_t block, struct cluster cluster,
-                        uint64_t low)
+                        uint64_t low, ref index)
 {
     struct func *f = b->f;
     uint32_t targets[MOST_MASKS + 1], count = list_targets(b, cluster, targets);
     enum type type = b->segments[cluster.last].high - low < 32 ? TYPE_W : TYPE_L;
-    ref index = distance(b, block, low);
     for (uint32_t i = 0; i < count; i++) {
         uint64_t mask = 0;
         float runs = 0;
@@ -275,16 +276,21 @@ static struct bounds bounds_of(const struct builder *b, const struct cluster *cl
     return own;
 }
 
-/* Adds the next edge of `from`, to the code of a cluster whose range has been checked. */
+/* Adds the next edge of `from`, to the code of a cluster whose range has been checked. `index` is
+ * the subject's distance above `low`, or 0 if the check had no need of that. */
 static void enter_cluster(const struct builder *b, uint32_t from, struct cluster cluster,
-                          uint64_t low)
+                          uint64_t low, ref index)
 {
-    if (cluster.kind == CLUSTER_RANGE)
+    if (cluster.kind == CLUSTER_RANGE) {
         add_edge_to(b, from, b->segments[cluster.first].target);
-    else if (cluster.kind == CLUSTER_MASKS)
-        build_masks(b, add_block_after(b, from), cluster, low);
+        return;
+    }
+    uint32_t block = add_block_after(b, from);
+    index = index ? index : distance(b, block, low);
+    if (cluster.kind == CLUSTER_MASKS)
+        build_masks(b, block, cluster, low, index);
     else
-        build_table(b, add_block_after(b, from), cluster, low);
+        build_table(b, block, cluster, low, index);
 }
 
 static bool goes_before(const struct builder *b, struct cluster one, struct cluster other)
@@ -315,12 +321,11 @@ static void try_in_turn(const struct builder *b, uint32_t from, const struct clu
     for (uint32_t i = 0; i < count; i++) {
         struct bounds own = bounds_of(b, turns[i], bounds.low);
         if (own.low == bounds.low && own.high == bounds.high) {
-            enter_cluster(b, from, *turns[i], own.low);
+            enter_cluster(b, from, *turns[i], own.low, 0);
             return;
         }
         from = add_block_after(b, from);
-        test_range(b, from, own.low, own.high);
-        enter_cluster(b, from, *turns[i], own.low);
+        enter_cluster(b, from, *turns[i], own.low, test_range(b, from, own.low, own.high));
         if (own.low == bounds.low)
             bounds.low = own.high + 1;
         else if (own.high == bounds.high)

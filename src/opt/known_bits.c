@@ -3,7 +3,7 @@
  * Both questions are answered on demand, from a fixed number of definitions. */
 #include "opt/rules.h"
 
-enum { MAX_DEPTH = 4, MAX_PHI_OPERANDS = 3 };
+enum { MAX_DEPTH = 4, MAX_PHI_OPERANDS = 6 };
 
 /* Every bit up to the highest of `bits`, and `more` above that. */
 static uint64_t fill_below(uint64_t bits, unsigned more)

@@ -93,6 +93,7 @@ static void dense_cases_go_through_a_table(void **state)
     try_switch((struct cases){" %v =w copy %w\n", 'w', keys, "cult", 8, 8});
     assert_occurs(1, "switch");
     assert_occurs(1, "jnz");
+    assert_occurs(1, ", -10");
 
     static const int64_t about_zero[] = {-3, -2, -1, 0, 1, 2};
     try_switch((struct cases){" %v =l copy %x\n", 'l', about_zero, "cslt", 6, 6});

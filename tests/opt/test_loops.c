@@ -116,6 +116,16 @@ static void a_bounded_counter_is_widened(void **state)
     assert_occurs_in("body", 1, "ext");
 }
 
+static void a_choice_of_small_numbers_has_no_sign(void **state)
+{
+    (void)state;
+    try_il(FUNCTION
+           " %k =w and %w, 1\n jnz %k, @end, @b\n@b\n %l =w and %w, 2\n jnz %l, @end, @c\n"
+           "@c\n %m =w and %w, 4\n jnz %m, @end, @d\n@d\n %n =w and %w, 8\n jnz %n, @end, @e\n@e\n"
+           "@end\n %v =w phi @start 1, @b 2, @c 3, @d 4, @e 0\n %r =l extsw %v\n ret %r\n}");
+    assert_occurs(0, "extsw");
+}
+
 static void a_counter_that_may_wrap_keeps_its_extension(void **state)
 {
     (void)state;
@@ -237,6 +247,7 @@ int main(void)
         cmocka_unit_test(a_stored_value_is_carried_to_the_next_pass),
         cmocka_unit_test(a_value_sinks_to_the_branch_that_uses_it),
         cmocka_unit_test(a_bounded_counter_is_widened),
+        cmocka_unit_test(a_choice_of_small_numbers_has_no_sign),
         cmocka_unit_test(a_counter_that_may_wrap_keeps_its_extension),
         cmocka_unit_test(any_counter_keeps_its_values),
         cmocka_unit_test(unrolling_turns_a_local_array_into_scalars),
