@@ -52,6 +52,7 @@ static const struct {
     {"op\n%a:r0, %b:r0 = op", 1, "cannot be satisfied"},
     {"%a, %b = op\nearly %c = op %a, %b", 1, "cannot be satisfied"},
     {"%a = op\n%b:r0 = op late %a:r0", 1, "cannot be satisfied"},
+    {"%a, %b = op\n%c:r1 = op late %a, %b:r0", 1, "leave the others too few registers"},
     {"%a = op\nop late %a:r0 !clobbers(r0)", 1, "cannot be satisfied"},
     {"op\nearly %a:r0 = op !clobbers(r0)", 1, "cannot be satisfied"},
     {"op\n%a = op !clobbers(r0 r1)", 1, "cannot be satisfied"},

@@ -89,7 +89,7 @@ static void mutate(struct mutant *m)
     } else if (choice == 5 && m->edges) {
         phial_ra_edge *edge = &ANY_OF(m, edges);
         edge->target = around(m, func->num_blocks);
-    } else if (choice <= 7 && m->args) {
+    } else if (choice <= 7 && m->args && m->params) {
         uint32_t *value = choice == 6 ? &ANY_OF(m, args) : &ANY_OF(m, params);
         *value = around(m, func->num_values);
     } else if (m->operands) {
