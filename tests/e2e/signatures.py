@@ -129,6 +129,7 @@ PALETTES = [SCALARS, SCALARS, [FLOAT], [DOUBLE], [FLOAT, DOUBLE], [FLOAT, INT], 
 @dataclass
 class Signature:
     seed: int
+    machine: str
     c: list = field(default_factory=list)
     il: list = field(default_factory=list)
 
@@ -150,6 +151,9 @@ class Signature:
             self.extra = [
                 self.any_type([INT, LONG, DOUBLE], share) for _ in range(choose.randint(0, 12))
             ]
+        if self.machine == "x86_64":
+            # gcc's own va_arg may crash on these: it reads two saved registers with movdqa.
+            self.extra = [each for each in self.extra if (each.size, each.align) != (16, 16)]
         self.arguments = self.named + self.extra
         self.offsets = [0]
         for each in self.arguments:
@@ -273,7 +277,7 @@ class Signature:
 
 
 def check(seeds, backend, folder):
-    signatures = [Signature(seed) for seed in seeds]
+    signatures = [Signature(seed, backend.target.machine) for seed in seeds]
     source, driver = folder / "signatures.ssa", folder / "driver.c"
     source.write_text("".join(f"{line}\n" for each in signatures for line in each.il))
     lines = [DRIVER, *(line for each in signatures for line in each.c)]
