@@ -224,13 +224,22 @@ static void apply_option(struct command *command, int option)
     }
 }
 
+static int next_option(int argc, char **argv)
+{
+    /* musl's getopt would stop at "-", which is a file like any other. */
+    if (optind < argc && strcmp(argv[optind], "-") == 0) {
+        optarg = argv[optind++];
+        return 1;
+    }
+    return getopt_long(argc, argv, "-cd:hj:O::o:t:", long_options, NULL);
+}
+
 struct command parse_options(int argc, char **argv)
 {
     static char standard_input[] = "-", *no_files[] = {standard_input};
     /* The files gather at the front of `argv`, in places that getopt has passed. */
     struct command command = {.options.threads = PHIAL_AUTO_THREADS, .files = argv + 1};
-    for (int option;
-         (option = getopt_long(argc, argv, "-cd:hj:O::o:t:", long_options, NULL)) != -1;)
+    for (int option; (option = next_option(argc, argv)) != -1;)
         apply_option(&command, option);
     while (!command.run && optind < argc)
         command.files[command.num_files++] = argv[optind++];

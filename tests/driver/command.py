@@ -192,7 +192,7 @@ class Output(Case):
             self.assertTrue((self.folder / "first").is_symlink())
             self.assertEqual(self.out.read_bytes(), self.assembly)
         (self.folder / "loop").symlink_to("loop")
-        self.refused("symbolic links", "-o", "loop", "good.ssa")
+        self.refused("cannot write to 'loop'", "-o", "loop", "good.ssa")
 
     def test_what_is_not_a_regular_file_is_written_in_place(self):
         os.mkfifo(self.out)
