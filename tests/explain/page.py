@@ -28,6 +28,12 @@ TARGETS = ["amd64_sysv", "arm64", "rv64"]
 START = "phial-alloc 1\nmachine x86-64\n"
 
 
+def parse_amount(text):
+    """A number as the page shows it, such as 1,200 or 3.56M."""
+    powers = {",": "", "M": "e6", "B": "e9", "T": "e12"}
+    return float(text.translate(str.maketrans(powers)))
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -239,8 +245,8 @@ class InBrowser(Case):
         totals = self.browser.evaluate((HERE / "tour.js").read_text())
         self.assertEqual(len(totals), 6)
         for title, parts in totals:
-            total = float(re.sub(r".*: |,", "", title))
-            self.assertAlmostEqual(sum(parts), total, delta=0.05 * total + 0.01)
+            total = parse_amount(title.split(": ")[-1])
+            self.assertAlmostEqual(sum(map(parse_amount, parts)), total, delta=0.05 * total + 0.01)
 
     def test_no_functions(self):
         self.show(PHIAL, self.write("empty.ssa", ""))
