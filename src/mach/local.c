@@ -174,6 +174,7 @@ static ALWAYS_INLINE phial_ra_loc place_use(struct local *l, struct site *site,
         if (value->unit == NO_UNIT && use.constraint != PHIAL_RA_FIXED)
             hold(l, use.value, unit);
     }
+    assert(unit < NUM_UNITS);
     site->read |= bit(unit);
     if (value->last <= position && value->unit != NO_UNIT)
         vacate(l, value->unit);
@@ -207,6 +208,7 @@ static ALWAYS_INLINE phial_ra_loc place_def(struct local *l, struct site *site,
     else
         unit = choose_unit(l, site->inst, value,
                            site->written | (def.role == PHIAL_RA_EARLY_DEF ? site->read : 0));
+    assert(unit < NUM_UNITS);
     site->written |= bit(unit);
     hold(l, def.value, unit);
     return loc_of_unit(unit);

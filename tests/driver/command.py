@@ -74,6 +74,15 @@ class Case(unittest.TestCase):
 
 
 class Options(Case):
+    def test_level_0_allocates_locally_unless_asked(self):
+        for option, allocator in [
+            ("-j1", "local"),
+            ("--allocator=scan", "scan"),
+            ("--regs=4", "scan"),
+        ]:
+            stats = self.phial("-O0", option, "--stats=json", "good.ssa").stderr.decode()
+            self.assertIn(f'"allocator": "{allocator}"', stats)
+
     def test_input_comes_from_files_or_a_pipe(self):
         self.assertIn(b"answer:", self.assembly)
         for args in [(), ("-",), ("-", "-o", "-"), ("-O1", "-j", "3", "--check"), ("/dev/stdin",)]:
