@@ -1,11 +1,15 @@
 /* Alias analysis.
  *
- * An address points into the object that it was computed from by sums. An object's address escapes
- * if it, or such a sum, is used in any other way than to access memory or to compare. So a pointer
- * that comes out of a phi, a load or a call cannot point into a private slot. */
+ * An address points into the object that it was computed from by sums, unless a term may be the
+ * distance to another object; no such distance starts or ends in a private slot. An object's
+ * address escapes if it, or such a sum, is used in any other way than to access memory or to
+ * compare. So a pointer that comes out of a phi, a load or a call cannot point into a private slot.
+ */
 #include "opt/alias.h"
 
 #include "base/bits.h"
+#include "opt/branch.h"
+#include "opt/fold.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 
@@ -90,6 +94,24 @@ static inline bool is_distance(const struct inst *inst)
     return is_one_of(inst->op, makers) || (inst->op == OP_LOAD && inst->sub < ACCESS_L);
 }
 
+/* Whether a term of a sum is plainly an index, and not the distance from one object to another. */
+static bool is_index(const struct func *f, ref r)
+{
+    const struct inst *inst = inst_at(f, r);
+    if (is_distance(inst))
+        return true;
+    if (inst->op != OP_PHI)
+        return ph_possible_bits(f, r, TYPE_L) <= UINT32_MAX;
+    /* A counter that was a word, or that starts from a number. */
+    bool counts = true;
+    for (uint32_t i = 0; counts && i < inst->count; i++) {
+        int64_t step;
+        ref input = strip_offset(f, *phi_input(f, r, i), TYPE_L, &step);
+        counts = i < MAX_TERMS && (input == r || is_distance(inst_at(f, input)));
+    }
+    return counts || inst->from == TYPE_W;
+}
+
 /* Looks for the one object among the terms of the sum `location->base`. In `to + (end - at)`, the
  * object of `end` may have been cancelled by `at`, and then says nothing about the sum. */
 static void find_object(const struct func *f, struct location *location)
@@ -98,6 +120,8 @@ static void find_object(const struct func *f, struct location *location)
         ref value;
         bool may_cancel;
     } terms[MAX_TERMS + 1] = {{location->base, false}};
+    ref others[MAX_TERMS + 1];
+    unsigned num_others = 0;
     for (unsigned count = 1, steps = 0; count > 0;) {
         struct term term = terms[--count];
         const struct inst *inst = inst_at(f, term.value);
@@ -111,12 +135,16 @@ static void find_object(const struct func *f, struct location *location)
         }
         if (is_object)
             location->object = term.value;
+        else if (!is_sum(inst->op))
+            others[num_others++] = term.value;
         term.may_cancel |= inst->op == OP_SUB && !is_distance(inst_at(f, inst->args[1]));
         if (is_sum(inst->op))
             terms[count++] = (struct term){inst->args[0], term.may_cancel};
         if (inst->op == OP_ADD)
             terms[count++] = (struct term){inst->args[1], term.may_cancel};
     }
+    while (location->object && num_others)
+        location->may_stray |= !is_index(f, others[--num_others]);
 }
 
 struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size)
@@ -144,16 +172,17 @@ static inline bool is_same_object(const struct func *f, ref a, ref b)
 static inline bool may_reach(const struct aliases *aliases, struct location unknown,
                              struct location known)
 {
-    if (unknown.anywhere || inst_at(aliases->f, known.object)->op != OP_SLOT)
+    if (unknown.anywhere)
         return true;
     /* A parameter was computed before the frame was there. */
-    return !is_private(aliases, known) && inst_at(aliases->f, unknown.base)->op != OP_PARAM;
+    return !is_private(aliases, known) &&
+           (!is_in_slot(aliases->f, known) || inst_at(aliases->f, unknown.base)->op != OP_PARAM);
 }
 
 bool ph_may_overlap(const struct aliases *aliases, struct location a, struct location b)
 {
     if (a.object && b.object && !is_same_object(aliases->f, a.object, b.object))
-        return false;
+        return (a.may_stray || b.may_stray) && !is_private(aliases, a) && !is_private(aliases, b);
     if (a.base == b.base) {
         uint64_t distance = (uint64_t)a.offset - (uint64_t)b.offset;
         return distance < b.size || 0 - distance < a.size;
@@ -189,7 +218,7 @@ bool ph_may_write(const struct aliases *aliases, ref writer, struct location loc
 bool ph_is_read_only(const struct aliases *aliases, struct location location)
 {
     const struct summary *summary = summary_of(aliases->calls, aliases->f, location.object);
-    return summary && summary->is_read_only;
+    return summary && summary->is_read_only && !location.may_stray;
 }
 
 bool ph_is_readable(const struct aliases *aliases, struct location location)

@@ -20,7 +20,8 @@ struct location {
     ref base;   /* 0 if `offset` is from the start of the object */
     int64_t offset;
     uint32_t size;
-    bool anywhere; /* its address could not be followed, so it may even be in a private slot */
+    bool may_stray; /* what is added to the object may be the distance to another */
+    bool anywhere;  /* its address could not be followed, so it may even be in a private slot */
 };
 
 /* At most one walk over the function. The result is in the context's scratch arena, and holds
@@ -56,6 +57,12 @@ bool ph_is_read_only(const struct aliases *aliases, struct location location);
 
 /* Whether it lies within a slot or data of this module, so that reading it cannot trap. */
 bool ph_is_readable(const struct aliases *aliases, struct location location);
+
+/* Whether it is surely in one of the function's slots. */
+static inline bool is_in_slot(const struct func *f, struct location location)
+{
+    return inst_at(f, location.object)->op == OP_SLOT && !location.may_stray;
+}
 
 static inline bool is_private(const struct aliases *aliases, struct location location)
 {

@@ -248,7 +248,7 @@ void ph_memory_return(struct memory *m)
 {
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *store = &m->accesses.at[m->unread[i]];
-        if (inst_at(m->f, store->location.object)->op == OP_SLOT)
+        if (is_in_slot(m->f, store->location) || is_private(&m->aliases, store->location))
             ph_inst_remove(m->f, store->inst);
     }
 }

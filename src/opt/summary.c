@@ -2,6 +2,7 @@
 #include "opt/summary.h"
 
 #include "base/bits.h"
+#include "opt/alias.h"
 
 unsigned ph_library_flags(struct string name)
 {
@@ -37,8 +38,7 @@ bool ph_implies_c_library(struct string name)
 /* Whether an address is plainly within the function's own frame. */
 static bool is_in_frame(const struct func *f, ref address)
 {
-    const struct inst *inst = inst_at(f, address);
-    return inst->op == OP_SLOT || (inst->op == OP_ADD && inst_at(f, inst->args[0])->op == OP_SLOT);
+    return is_in_slot(f, ph_locate(f, address, 0, 1));
 }
 
 /* The flags that a call of the function loses by this instruction, which reads or writes. */
