@@ -259,7 +259,7 @@ void kernel_loop(Generator *g)
         return;
     char stored = letter_of(g, "bbhwl"), type = temporary_type(stored);
     unsigned size = bytes_of(stored), count = 1 + below(g, MOST_STREAMS);
-    Stream streams[MOST_STREAMS];
+    Stream streams[MOST_STREAMS] = {0};
     for (unsigned i = 0; i < count; i++)
         streams[i] = new_stream(g, &loop, size);
     Term value = chance(g, 50) ? integer(type, below(g, 256) * (UINT64_MAX / 255))
