@@ -284,13 +284,15 @@ data $format = { b "%u", b 0 }
         self.assertEqual(self.phial(self.use, "--run", source).stdout, str(expected))
 
     def test_real_programs(self):
+        # Under --run, what the program itself leaks would be blamed on phial.
+        env = ["env", f"PHIAL_PROFILE={self.profile}", "ASAN_OPTIONS=detect_leaks=0"]
         for program in corpus(self):
             if program.name not in ("lua", "bzip2"):
                 continue
             units = program.unpack(HOST.name, Path(tempfile.mkdtemp(dir=self.folder)))
             for option in "--profile-generate", self.use:
                 command = Backend(PHIAL, form="run", options=("--check", option)).build(units, ROOT)
-                program.check(["env", f"PHIAL_PROFILE={self.profile}", *command], quick=True)
+                program.check([*env, *command], quick=True)
             one, two = (self.phial(self.use, f"-j{n}", *units) for n in (1, 2))
             self.assertEqual((one.stdout, one.stderr), (two.stdout, ""))
 
