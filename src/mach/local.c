@@ -175,6 +175,7 @@ static ALWAYS_INLINE phial_ra_loc place_use(struct local *l, struct site *site,
             hold(l, use.value, unit);
     }
     assert(unit < NUM_UNITS);
+    assert(unit != NO_UNIT);
     site->read |= bit(unit);
     if (value->last <= position && value->unit != NO_UNIT)
         vacate(l, value->unit);

@@ -231,7 +231,7 @@ static inline uint32_t write_code(struct writer *w, const struct node *node, uin
 static uint32_t write_node(struct writer *w, const struct node *node, uint32_t next)
 {
     bool is_block = node->first_inst != node->end_inst;
-    if (is_block || node->edits)
+    if (is_block || node->edits != node->end_of_edits)
         take_note(w->m, is_block ? NOTE_BLOCK : NOTE_EDGE, node->block, NULL);
     uint32_t to = write_code(w, node, next);
     if (is_block) {

@@ -84,6 +84,7 @@ ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load)
     uint64_t offset = inst_at(f, inst.args[0])->bits + extend_bits(inst.args[2], ACCESS_SW),
              bits = 0;
     unsigned size = access_size(inst.sub);
+    assert(size > 0);
     if (offset >= summary->num_bytes || size > summary->num_bytes - offset)
         return 0;
 
