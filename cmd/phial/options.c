@@ -21,7 +21,14 @@ static const char help[] =
     "  -c                 write an ELF object, not assembly\n"
     "  --run              compile into memory and run $main, with libc and libm\n"
     "  --perf-map         with --run, name the functions in /tmp/perf-PID.map\n"
-    "  -O0, -O1           do the least work, or optimise (the default)\n"
+    "  -O0                do the least work\n"
+    "  -O1                optimise, assuming only what the input says (the default)\n"
+    "  -O2                treat the program as C: --assume=all --omit-frame-pointer\n"
+    "  --assume=LIST      make exactly these promises: libc, plain-memory, in-bounds,\n"
+    "                     no-collector, no-interposition; or all, or none\n"
+    "  --omit-frame-pointer, --keep-frame-pointer\n"
+    "                     whether a function that calls keeps a frame record\n"
+    "  --disable=PASS,... leave these passes out\n"
     "  -j N               use N threads; the output is the same for every N\n"
     "  --allocator=NAME   scan (the default), color, stack or best\n"
     "  --regs=N           allocate only N registers of each class (at least 4)\n"
@@ -42,9 +49,13 @@ static const char help[] =
 enum {
     ALLOCATOR = 256,
     ANNOTATE,
+    ASSUME,
     CHECK,
+    DISABLE,
     DUMP,
     EXPLAIN,
+    KEEP_FRAME_POINTER,
+    OMIT_FRAME_POINTER,
     PERF_MAP,
     PROFILE_GENERATE,
     PROFILE_USE,
@@ -57,10 +68,14 @@ enum {
 static const struct option long_options[] = {
     {"allocator", required_argument, NULL, ALLOCATOR},
     {"annotate", no_argument, NULL, ANNOTATE},
+    {"assume", required_argument, NULL, ASSUME},
     {"check", no_argument, NULL, CHECK},
+    {"disable", required_argument, NULL, DISABLE},
     {"dump", required_argument, NULL, DUMP},
     {"explain", required_argument, NULL, EXPLAIN},
     {"help", no_argument, NULL, 'h'},
+    {"keep-frame-pointer", no_argument, NULL, KEEP_FRAME_POINTER},
+    {"omit-frame-pointer", no_argument, NULL, OMIT_FRAME_POINTER},
     {"perf-map", no_argument, NULL, PERF_MAP},
     {"profile-generate", no_argument, NULL, PROFILE_GENERATE},
     {"profile-use", required_argument, NULL, PROFILE_USE},
@@ -100,6 +115,7 @@ static _Noreturn void print_help(void)
     printf("%s%s\n", usage, help);
     print_names("Targets:", phial_target_name);
     print_names("Steps:", phial_step_name);
+    print_names("Passes:", phial_pass_name);
     finish_printing();
 }
 
@@ -127,14 +143,22 @@ static const char *parse_target(const char *name, const char *chosen)
     die("the target '%s' is not supported; --help lists those that are", name);
 }
 
-static void add_dump(phial_options *options, const char *steps)
+/* Adds to a list with commas, which is NULL at first. */
+static void add_to_list(const char **list, const char *words)
 {
-    static char list[1024];
-    size_t length = strlen(list);
-    if (snprintf(list + length, sizeof list - length, "%s%s", length && *steps ? "," : "", steps) >=
-        (int)(sizeof list - length))
-        die("too many steps to dump");
-    options->dump = list;
+    const char *earlier = *list ? *list : "";
+    size_t size = strlen(earlier) + strlen(words) + 2;
+    char *longer = allocate_or_die(size);
+    snprintf(longer, size, "%s%s%s", earlier, *earlier && *words ? "," : "", words);
+    *list = longer;
+}
+
+static void set_level(phial_options *options, unsigned level)
+{
+    options->unoptimised = level == 0;
+    options->aggressive = level == 2;
+    if (options->aggressive) /* it overrides an earlier choice, and a later level undoes that */
+        options->frame_pointer = PHIAL_FRAME_POINTER_BY_LEVEL;
 }
 
 /* As in qbe, a letter that stands for nothing is no mistake. */
@@ -144,11 +168,11 @@ static void add_dump_letters(phial_options *options, const char *letters)
         char letters[5], step[9];
     } meanings[] = {{"P", "parse"},       {"A", "abi"},    {"MN", "promote"},
                     {"CFGK", "simplify"}, {"I", "select"}, {"LSR", "allocate"}};
-    add_dump(options, "");
+    add_to_list(&options->dump, "");
     for (; *letters; letters++)
         for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++)
             if (strchr(meanings[i].letters, toupper((unsigned char)*letters)))
-                add_dump(options, meanings[i].step);
+                add_to_list(&options->dump, meanings[i].step);
 }
 
 static void apply_option(struct command *command, int option)
@@ -170,7 +194,7 @@ static void apply_option(struct command *command, int option)
         options->threads = parse_number("-j", optarg, 1, PHIAL_MAX_THREADS);
         break;
     case 'O':
-        options->unoptimised = optarg && parse_number("-O", optarg, 0, 1) == 0;
+        set_level(options, optarg ? parse_number("-O", optarg, 0, 2) : 1);
         break;
     case 'o':
         command->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
@@ -185,14 +209,26 @@ static void apply_option(struct command *command, int option)
     case ANNOTATE:
         options->annotate = true;
         break;
+    case ASSUME:
+        options->assume = optarg;
+        break;
     case CHECK:
         options->check = true;
         break;
+    case DISABLE:
+        add_to_list(&options->disable, optarg);
+        break;
     case DUMP:
-        add_dump(options, optarg);
+        add_to_list(&options->dump, optarg);
         break;
     case EXPLAIN:
         command->page = page_path(optarg);
+        break;
+    case KEEP_FRAME_POINTER:
+        options->frame_pointer = PHIAL_KEEP_FRAME_POINTER;
+        break;
+    case OMIT_FRAME_POINTER:
+        options->frame_pointer = PHIAL_OMIT_FRAME_POINTER;
         break;
     case PERF_MAP:
         command->perf_map = true;

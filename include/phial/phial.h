@@ -29,6 +29,13 @@ typedef struct phial_source {
     size_t size;
 } phial_source;
 
+/* Whether a function that calls keeps a frame record, for what follows frame pointers. */
+typedef enum phial_frame_pointer {
+    PHIAL_FRAME_POINTER_BY_LEVEL, /* it does, unless `aggressive` is set */
+    PHIAL_KEEP_FRAME_POINTER,
+    PHIAL_OMIT_FRAME_POINTER
+} phial_frame_pointer;
+
 /* A zeroed field means the default, and so does NULL in place of all the options. */
 typedef struct phial_options {
     const char *target; /* one of phial_target_name()'s; the default is the host's */
@@ -61,12 +68,23 @@ typedef struct phial_options {
     /* Such counts, to optimise by; not with `profile_generate`. A damaged profile is an error. A
      * function that has changed since gets a warning, and is compiled as if there were none. */
     const phial_source *profile;
+    /* Treats the program as gcc -O2 treats C: every promise is made, and frame pointers are
+     * omitted, unless the next two fields say otherwise. Not with `unoptimised`. */
+    bool aggressive;
+    /* Exactly what may be assumed, with commas between: "libc", "plain-memory", "in-bounds",
+     * "no-collector", "no-interposition"; or "all" or "none". A program that breaks a promise may
+     * do anything. By default nothing is promised. */
+    const char *assume;
+    phial_frame_pointer frame_pointer;
+    /* Passes to leave out: names from phial_pass_name() with commas between them. */
+    const char *disable;
 } phial_options;
 
-/* The names of the built-in targets, and of the pipeline's steps in order; NULL past the last. A
- * step that runs more than once is named each time. */
+/* The names of the built-in targets, of the pipeline's steps in order, and of those steps that can
+ * be disabled; NULL past the last. A step that runs more than once is named each time. */
 PHIAL_API const char *phial_target_name(size_t index);
 PHIAL_API const char *phial_step_name(size_t index);
+PHIAL_API const char *phial_pass_name(size_t index);
 
 /* The target whose code this machine runs, or NULL if it is not built in. */
 PHIAL_API const char *phial_host_target(void);

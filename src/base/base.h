@@ -54,6 +54,19 @@ static inline bool string_equal(struct string a, struct string b)
     return a.length == b.length && (a.length == 0 || memcmp(a.at, b.at, a.length) == 0);
 }
 
+static inline struct string string_of(const char *text)
+{
+    return (struct string){text, (uint32_t)strlen(text)};
+}
+
+/* Takes the first word from a list that has commas between its words. */
+static inline struct string next_in_list(const char **list)
+{
+    struct string word = {*list, (uint32_t)strcspn(*list, ",")};
+    *list += word.length + (word.at[word.length] == ',');
+    return word;
+}
+
 /* `align` is a power of two. */
 static inline uint64_t align_up(uint64_t n, uint64_t align)
 {

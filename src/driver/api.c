@@ -2,6 +2,7 @@
 #include "driver/context.h"
 #include "driver/profile/profile.h"
 #include "il/parse.h"
+#include "ir/promise.h"
 #include "obj/image.h"
 #include "target/targets.h"
 
@@ -61,6 +62,21 @@ static void check_options(const struct compilation *c)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "only assembly can be annotated");
     if (options->dump && !options->dump_writer.write)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a dump needs a writer");
+    if (options->unoptimised && options->aggressive)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "code cannot be both unoptimised and aggressive");
+    if ((unsigned)options->frame_pointer > PHIAL_OMIT_FRAME_POINTER)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "there is no such choice of frame pointer");
+}
+
+static unsigned choose_promises(struct fault *fault, const phial_options *options)
+{
+    unsigned promises = options->aggressive ? ALL_PROMISES : 0;
+    if (options->assume)
+        promises = ph_parse_promises(fault, options->assume);
+    bool omits_frame_pointer = options->frame_pointer == PHIAL_FRAME_POINTER_BY_LEVEL
+                                   ? options->aggressive
+                                   : options->frame_pointer == PHIAL_OMIT_FRAME_POINTER;
+    return omits_frame_pointer ? promises | PROMISE_NO_FRAME_WALKS : promises;
 }
 
 static void compile(void *argument)
@@ -70,6 +86,7 @@ static void compile(void *argument)
     phial_context *context = c->context;
     c->target = choose_target(context, c->options.target);
     check_options(c);
+    c->promises = choose_promises(&context->fault, &c->options);
     ph_plan_steps(c);
 
     /* No source at all is one that is empty. */

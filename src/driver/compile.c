@@ -6,6 +6,7 @@
  * everything. A function that was never needed is parsed only for its errors. */
 #include "driver/schedule.h"
 #include "il/parse.h"
+#include "ir/promise.h"
 #include "mach/library.h"
 
 /* A thread costs about as much as compiling a twentieth of this. */
@@ -108,6 +109,7 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     ph_read_module(&c->module, sources, num_sources, &context->module, &context->scratch);
     if (c->options.profile_generate || c->options.profile)
         ph_begin_profiling(c);
+    ph_set_promises(&c->module, c->promises, c->format == OBJECT_MEMORY);
     double read = ph_clock(c);
     if (!c->options.unoptimised)
         c->calls = ph_call_graph_build(&c->module, &context->module);

@@ -63,6 +63,7 @@ enum chapter { CHAPTER_READ, CHAPTER_CALLS, CHAPTER_WRITE, NUM_CHAPTERS };
 struct compilation {
     phial_context *context;
     phial_options options;
+    unsigned promises; /* that the options make */
     const struct target *target;
     struct passing library_params[NUM_LIBRARY_PARAMS];
     enum object_format format;

@@ -187,43 +187,68 @@ const char *phial_step_name(size_t index)
     return step_at(index, count_passes(STAGE_EARLY), count_passes(STAGE_LATE)).name;
 }
 
-static bool is_named(struct string word, const char *name)
+/* The first row builds SSA form, without which there is no code. */
+const char *phial_pass_name(size_t index)
 {
-    return string_equal(word, (struct string){name, (uint32_t)strlen(name)});
+    return index + 1 < count_passes(STAGE_LATE) ? ph_passes[index + 1].name : NULL;
 }
 
-static void choose_dumps(struct compilation *c, const char *list)
+static bool is_among(struct string word, const char *(*name_at)(size_t))
 {
-    while (*list) {
-        struct string word = {list, (uint32_t)strcspn(list, ",")};
-        list += word.length + (list[word.length] == ',');
-        bool all = is_named(word, "all"), known = all;
-        for (size_t i = 0; !known && phial_step_name(i); i++)
-            known = is_named(word, phial_step_name(i));
-        if (!known)
+    for (size_t i = 0; name_at(i); i++)
+        if (string_equal(word, string_of(name_at(i))))
+            return true;
+    return false;
+}
+
+static void check_lists(const struct compilation *c)
+{
+    for (const char *list = c->options.dump; list && *list;) {
+        struct string word = next_in_list(&list);
+        if (!string_equal(word, STRING("all")) && !is_among(word, phial_step_name))
             ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
                     "there is no step named '%.*s' to dump", STRING_ARGS(word));
-        for (uint32_t i = 0; i < c->num_steps; i++)
-            c->steps[i].dumped |= all || is_named(word, c->steps[i].name);
     }
+    for (const char *list = c->options.disable; list && *list;) {
+        struct string word = next_in_list(&list);
+        if (!is_among(word, phial_pass_name))
+            ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
+                    "there is no pass named '%.*s' to disable", STRING_ARGS(word));
+    }
+}
+
+/* `list` may be NULL. */
+static bool is_listed(const char *list, const char *name)
+{
+    while (list && *list)
+        if (string_equal(next_in_list(&list), string_of(name)))
+            return true;
+    return false;
+}
+
+static bool is_wanted(const struct step *step, const phial_options *options)
+{
+    if (step->pass && step->pass != ph_passes && is_listed(options->disable, step->name))
+        return false;
+    return !step->is_wanted || step->is_wanted(options);
 }
 
 void ph_plan_steps(struct compilation *c)
 {
+    check_lists(c);
     size_t num_early = count_passes(STAGE_EARLY), num_passes = count_passes(STAGE_LATE);
     size_t count =
         COUNT_OF(first_steps) + num_passes + COUNT_OF(stage_steps) + COUNT_OF(last_steps);
     c->steps = NEW(&c->context->module, struct step, count);
     for (size_t i = 0; i < count; i++) {
         struct step step = step_at(i, num_early, num_passes);
-        if (step.is_wanted && !step.is_wanted(&c->options))
+        if (!is_wanted(&step, &c->options))
             continue;
+        step.dumped = is_listed(c->options.dump, "all") || is_listed(c->options.dump, step.name);
         if (step.run == reopen)
             c->first_late = c->num_steps;
         c->steps[c->num_steps++] = step;
     }
-    if (c->options.dump)
-        choose_dumps(c, c->options.dump);
 }
 
 /* ---- Running -------------------------------------------------------------------------------- */

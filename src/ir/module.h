@@ -98,6 +98,7 @@ struct module {
     VEC(struct aggregate) aggregates;
     VEC(struct definition) definitions; /* in the order in which they were read */
     VEC(struct string) debug_files;     /* decoded; an OP_DBGLOC's file is an index here */
+    unsigned promises;                  /* read them through ir/promise.h */
 };
 
 /* The source that holds `*place`, which becomes an offset in it. */

@@ -110,7 +110,7 @@ class Options(Case):
             ("'3'", "--regs=3"),
             ("'0'", "-j0"),
             ("'2x'", "-j2x"),
-            ("'2'", "-O2"),
+            ("'3'", "-O3"),
             ("'linear'", "--allocator=linear"),
             ("'xml'", "--stats=xml"),
             ("'nothing'", "--dump=nothing", "good.ssa"),

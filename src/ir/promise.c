@@ -1,0 +1,51 @@
+#include "ir/promise.h"
+
+static unsigned promise_named(struct fault *fault, struct string word)
+{
+    static const struct {
+        char name[17];
+        uint8_t promises;
+    } names[] = {
+        {"libc", PROMISE_LIBC},
+        {"plain-memory", PROMISE_PLAIN_MEMORY},
+        {"in-bounds", PROMISE_IN_BOUNDS},
+        {"no-collector", PROMISE_NO_COLLECTOR},
+        {"no-interposition", PROMISE_NO_INTERPOSITION},
+        {"all", ALL_PROMISES},
+        {"none", 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (string_equal(word, string_of(names[i].name)))
+            return names[i].promises;
+    ph_fail(fault, PHIAL_ERR_INPUT, NONE,
+            "there is no promise named '%.*s'; the promises are libc, plain-memory, in-bounds, "
+            "no-collector and no-interposition, or all or none",
+            STRING_ARGS(word));
+}
+
+unsigned ph_parse_promises(struct fault *fault, const char *list)
+{
+    unsigned promises = 0;
+    while (*list)
+        promises |= promise_named(fault, next_in_list(&list));
+    return promises;
+}
+
+static bool defines_main(const struct module *module)
+{
+    for (uint32_t d = 0; d < module->definitions.count; d++) {
+        const struct definition *definition = &module->definitions.at[d];
+        if (definition->is_function && definition->exported &&
+            string_equal(module->symbols.at[definition->symbol].name, STRING("main")))
+            return true;
+    }
+    return false;
+}
+
+void ph_set_promises(struct module *module, unsigned given, bool is_in_memory)
+{
+    module->promises = given;
+    /* The dynamic linker looks in the executable first. */
+    if (is_in_memory || defines_main(module))
+        module->promises |= PROMISE_NO_INTERPOSITION;
+}

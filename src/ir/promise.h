@@ -1,0 +1,54 @@
+/* What the compiler may assume about a program, besides what its instructions say.
+ *
+ * Every pass and selector asks here, and has no rule of its own. docs/promises.md says what each
+ * promise allows. Private memory needs none: see opt/alias.h. */
+#ifndef PHIAL_IR_PROMISE_H
+#define PHIAL_IR_PROMISE_H
+
+#include "ir/module.h"
+
+enum promise {
+    PROMISE_LIBC = 1 << 0,
+    PROMISE_PLAIN_MEMORY = 1 << 1,
+    PROMISE_IN_BOUNDS = 1 << 2,
+    PROMISE_NO_COLLECTOR = 1 << 3,
+    PROMISE_NO_INTERPOSITION = 1 << 4,
+    ALL_PROMISES = (1 << 5) - 1,
+
+    /* Nothing follows the chain of frame records. It has an option of its own. */
+    PROMISE_NO_FRAME_WALKS = 1 << 5
+};
+
+/* The promises in a list such as "libc,in-bounds", "all" or "none". Fails with PHIAL_ERR_INPUT. */
+unsigned ph_parse_promises(struct fault *fault, const char *list);
+
+/* Gives a module that has been read the promises that were made for it, and those that follow. */
+void ph_set_promises(struct module *module, unsigned given, bool is_in_memory);
+
+static inline bool is_promised(const struct module *module, enum promise promise)
+{
+    return module->promises & promise;
+}
+
+/* A function that calls keeps a frame record, and the frame register holds nothing else. */
+static inline bool keeps_frame_records(const struct module *module)
+{
+    return !is_promised(module, PROMISE_NO_FRAME_WALKS);
+}
+
+/* The program may be one that reports its own crashes, from frame records and a line table. So at
+ * each call and each fault, every function that the source has entered has a frame. */
+static inline bool keeps_backtraces(const struct module *module)
+{
+    return keeps_frame_records(module) && module->debug_files.count > 0;
+}
+
+/* Whether a call of `symbol` is sure to reach the module's own definition, if it has one. */
+static inline bool binds_locally(const struct module *module, uint32_t symbol)
+{
+    uint32_t d = module->symbols.at[symbol].definition;
+    return d != NONE &&
+           (!module->definitions.at[d].exported || is_promised(module, PROMISE_NO_INTERPOSITION));
+}
+
+#endif
