@@ -60,7 +60,7 @@ static inline struct string string_of(const char *text)
 }
 
 /* Takes the first word from a list that has commas between its words. */
-static inline struct string next_in_list(const char **list)
+static inline struct string next_word(const char **list)
 {
     struct string word = {*list, (uint32_t)strcspn(*list, ",")};
     *list += word.length + (word.at[word.length] == ',');

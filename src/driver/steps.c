@@ -204,13 +204,13 @@ static bool is_among(struct string word, const char *(*name_at)(size_t))
 static void check_lists(const struct compilation *c)
 {
     for (const char *list = c->options.dump; list && *list;) {
-        struct string word = next_in_list(&list);
+        struct string word = next_word(&list);
         if (!string_equal(word, STRING("all")) && !is_among(word, phial_step_name))
             ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
                     "there is no step named '%.*s' to dump", STRING_ARGS(word));
     }
     for (const char *list = c->options.disable; list && *list;) {
-        struct string word = next_in_list(&list);
+        struct string word = next_word(&list);
         if (!is_among(word, phial_pass_name))
             ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
                     "there is no pass named '%.*s' to disable", STRING_ARGS(word));
@@ -221,7 +221,7 @@ static void check_lists(const struct compilation *c)
 static bool is_listed(const char *list, const char *name)
 {
     while (list && *list)
-        if (string_equal(next_in_list(&list), string_of(name)))
+        if (string_equal(next_word(&list), string_of(name)))
             return true;
     return false;
 }

@@ -27,7 +27,7 @@ unsigned ph_parse_promises(struct fault *fault, const char *list)
 {
     unsigned promises = 0;
     while (*list)
-        promises |= promise_named(fault, next_in_list(&list));
+        promises |= promise_named(fault, next_word(&list));
     return promises;
 }
 
