@@ -14,7 +14,7 @@ enum features {
     HAS_UNALIGNED_ACCESS = 1 << 4,
     HAS_SQRT = 1 << 5,
     HAS_INDEXED_ACCESS = 1 << 6, /* at two registers plus an offset */
-    HAS_SCALED_INDEX = 1 << 6    /* at a register plus another times the size of the access */
+    HAS_SCALED_INDEX = 1 << 7    /* at a register plus another times the size of the access */
 };
 
 enum { NUM_LIBRARY_PARAMS = 3 };
