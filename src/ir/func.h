@@ -143,7 +143,14 @@ enum passing_kind {
     PASS_AGGREGATE /* the operand, parameter or result is the address of one */
 };
 
-enum passing_home { HOME_UNDECIDED, HOME_REGISTER, HOME_STACK };
+enum passing_home {
+    HOME_UNDECIDED,
+    HOME_REGISTER,
+    HOME_STACK,
+    /* A variadic function's `where` bytes of frame. On entry, they end with the whole of the last
+     * `access` vector registers that carry arguments. */
+    HOME_SAVE_AREA
+};
 
 /* How one parameter or result travels. The parser leaves every home undecided. Applying the ABI
  * decides them all and breaks aggregates into scalars; those that remain are copied whole to the
