@@ -73,14 +73,25 @@ static struct aggregate read_member(struct reader *reader)
     return member;
 }
 
+/* Notes what kinds of member a type gets with `count` of `member`. */
+static void inherit_kinds(struct aggregate *type, const struct aggregate *member, uint64_t count)
+{
+    type->has_empty_array |= member->has_empty_array || count == 0;
+    if (count == 0)
+        return;
+    type->opaque |= member->opaque;
+    type->has_union |= member->has_union && member->size;
+    type->has_flexible_array |= member->has_flexible_array;
+}
+
 /* Reads a structure's members, or one arm of a union, through the closing brace. */
 static void read_members(struct reader *reader, struct aggregate *type)
 {
-    uint64_t offset = 0, align = 1;
+    uint64_t offset = 0, align = 1, count = 1;
     while (ph_next_token(reader) != '}') {
         uint32_t place = place_of(&reader->lexer, reader->at);
         struct aggregate member = read_member(reader);
-        uint64_t count = 1;
+        count = 1;
         if (starts_integer(ph_next_token(reader)))
             count = ph_read_count(reader, "the count", MAX_OBJECT_SIZE);
         type->has_padding |= offset % member.align != 0 || (member.has_padding && count);
@@ -99,8 +110,7 @@ static void read_members(struct reader *reader, struct aggregate *type)
             type->last_scalar = member.last_scalar;
             type->last_start = end - member.size + member.last_start;
         }
-        type->opaque |= member.opaque && count;
-        type->has_union |= member.has_union && count;
+        inherit_kinds(type, &member, count);
         align = MAX(align, member.align);
         offset = end;
         if (ph_next_token(reader) == ',')
@@ -110,6 +120,7 @@ static void read_members(struct reader *reader, struct aggregate *type)
     }
     reader->at++;
     type->has_padding |= offset % align != 0;
+    type->has_flexible_array |= count == 0 && offset != 0;
     type->align = MAX(type->align, (uint32_t)align);
     type->size = MAX(type->size, offset);
 }

@@ -28,8 +28,12 @@ struct aggregate {
     uint64_t size;
     uint32_t align;
     bool opaque;      /* it is, or holds, a type whose members are not known */
-    bool has_union;   /* it is, or holds, a union */
+    bool has_union;   /* it is, or holds, a union that is not empty */
     bool has_padding; /* in any arm or member, even where another arm covers it */
+
+    bool has_empty_array;    /* a member with a count of 0, at any depth */
+    bool has_flexible_array; /* one that ends a structure with other contents, as C's `T rest[]` */
+
     /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
     uint32_t starts[NUM_SCALARS];
     /* How many scalars it holds, counted no further than MANY_SCALARS. If fewer, the

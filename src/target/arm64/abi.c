@@ -16,15 +16,16 @@ enum {
 };
 enum { SAVED_INT_SIZE = 8, SAVED_FLOAT_SIZE = 16 };
 
-/* A homogeneous aggregate is one to four floats of one type, with no padding at any depth. */
+/* A homogeneous aggregate is one to four floats of one type, with no padding or empty array at
+ * any depth. */
 static bool split_homogeneous(const struct aggregate *aggregate, struct placement *placement)
 {
     const uint32_t *starts = aggregate->starts;
     enum type type = starts[SCALAR_S] ? TYPE_S : TYPE_D;
     unsigned size = type_size(type);
-    if (aggregate->has_padding || aggregate->size > (uint64_t)MAX_PARTS * size ||
-        starts[SCALAR_B] || starts[SCALAR_H] || starts[SCALAR_W] || starts[SCALAR_L] ||
-        (starts[SCALAR_S] && starts[SCALAR_D]))
+    if (aggregate->has_padding || aggregate->has_empty_array ||
+        aggregate->size > (uint64_t)MAX_PARTS * size || starts[SCALAR_B] || starts[SCALAR_H] ||
+        starts[SCALAR_W] || starts[SCALAR_L] || (starts[SCALAR_S] && starts[SCALAR_D]))
         return false;
     for (unsigned offset = 0; offset < aggregate->size; offset += size)
         placement->parts[placement->num_parts++] =

@@ -13,10 +13,12 @@ static struct part member_part(unsigned scalar, uint64_t start)
     return (struct part){.type = type, .offset = (uint32_t)start, .size = sizes[scalar]};
 }
 
-/* Returns the number of members, if a structure has one or two at any depth; else 0. */
+/* Returns the number of members, if a structure has one or two at any depth; else 0. Empty members
+ * do not count, but a flexible array has no known number. */
 static unsigned flatten(const struct aggregate *aggregate, struct part *parts)
 {
-    if (aggregate->opaque || aggregate->has_union || aggregate->num_scalars == MANY_SCALARS)
+    if (aggregate->opaque || aggregate->has_union || aggregate->has_flexible_array ||
+        aggregate->num_scalars == MANY_SCALARS)
         return 0;
     for (unsigned scalar = 0; scalar < NUM_SCALARS; scalar++)
         if (aggregate->starts[scalar] & 1)
