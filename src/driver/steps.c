@@ -2,6 +2,7 @@
 #include "driver/context.h"
 #include "il/parse.h"
 #include "il/print.h"
+#include "ir/thread.h"
 #include "ir/verify.h"
 #include "obj/image.h"
 
@@ -20,8 +21,11 @@ static bool parse(struct task *task)
 
 static bool apply_abi(struct task *task)
 {
-    if (task->compilation->format == OBJECT_MEMORY)
-        ph_emulate_thread_symbols(&task->func);
+    if (task->func.has_thread_symbols) {
+        ph_pin_thread_symbols(&task->func, &task->worker->scratch);
+        if (task->compilation->format == OBJECT_MEMORY)
+            ph_emulate_thread_symbols(&task->func);
+    }
     ph_apply_abi(&task->func, task->compilation->target, &task->worker->scratch);
     return true;
 }

@@ -70,6 +70,7 @@ ref ph_const(struct func *f, enum type type, uint64_t bits)
 
 ref ph_symbol(struct func *f, uint32_t symbol, unsigned access, int64_t offset)
 {
+    f->has_thread_symbols |= (access & SYMBOL_THREAD) != 0;
     return intern_constant(f, constant_kind(OP_SYMBOL, TYPE_L, access, symbol), (uint64_t)offset);
 }
 

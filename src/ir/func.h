@@ -184,11 +184,12 @@ struct func {
     const struct module *module;
     struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
     uint32_t symbol;
-    bool returns_twice;  /* it calls setjmp or the like */
-    bool counted;        /* a profile has its counts */
-    bool profiled;       /* and it ran, so they give its frequencies: see ir/weights.h */
-    float hot_frequency; /* if it is profiled; and */
-    uint64_t calls;      /* how often it ran */
+    bool returns_twice;      /* it calls setjmp or the like */
+    bool has_thread_symbols; /* it has a thread-local symbol */
+    bool counted;            /* a profile has its counts */
+    bool profiled;           /* and it ran, so they give its frequencies: see ir/weights.h */
+    float hot_frequency;     /* if it is profiled; and */
+    uint64_t calls;          /* how often it ran */
     VEC(struct inst) insts;
     VEC(struct block) blocks;
     VEC(uint32_t) pool;               /* operand lists and jump tables */

@@ -134,6 +134,21 @@ static void select_line(struct selector *s, const struct inst *dbgloc)
     ph_begin_insn(s, line);
 }
 
+/* The target makes the address as it makes a constant. But the allocator may keep a constant across
+ * a call, so the last instruction that it takes defines an ordinary value instead. */
+static void select_thread_address(struct selector *s, const struct inst *inst)
+{
+    uint32_t address = s->usage[s->root].value, constant = ph_consumed_value(s, inst->args[0]);
+    if (s->origins.at[constant].recipe != NONE) {
+        ph_begin_insn(s, s->recipes.at[s->origins.at[constant].recipe]);
+        add_operand(s, phial_ra_def(address));
+        return;
+    }
+    for (uint32_t i = last_added(s)->first_operand; i < s->operands.count; i++)
+        if (s->operands.at[i].value == constant)
+            s->operands.at[i].value = address;
+}
+
 static void select_block(struct selector *s, struct input *in, uint32_t b)
 {
     uint32_t num_later = s->selected.count;
@@ -158,6 +173,8 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
             ph_select_call(s, r, false);
         else if (inst->op == OP_DBGLOC)
             select_line(s, inst);
+        else if (inst->op == OP_THREAD)
+            select_thread_address(s, inst);
         else
             s->backend->select(s, inst);
         end_group(s, in);

@@ -51,8 +51,8 @@ void ph_image_free(struct image *image)
     if (!image)
         return;
     ph_image_stop(image);
-    if (image->has_threads)
-        ph_thread_storage_free(&image->threads);
+    if (image->threads)
+        ph_thread_storage_free(image->threads);
     if (image->mapping)
         munmap(image->mapping, image->mapping_size);
     image->memory.release(image->memory.user, image, sizeof *image);

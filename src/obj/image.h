@@ -15,8 +15,8 @@ struct resolver {
     void *user;
 };
 
-/* An image cannot have the system's thread-local storage, so each use of a thread-local symbol
- * becomes a call. Run this on every function of an OBJECT_MEMORY, before the ABI is applied. */
+/* An image cannot have the system's thread-local storage, so each OP_THREAD becomes a call. Run
+ * this on the functions of an OBJECT_MEMORY, before the ABI is applied. */
 void ph_emulate_thread_symbols(struct func *f);
 
 /* Ends an OBJECT_MEMORY, in place of ph_object_finish(), and runs nothing. memcpy, memmove and

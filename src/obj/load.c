@@ -25,8 +25,10 @@ struct loader {
 
     /* Offsets from `base`, for each section and for the tables. */
     uint64_t *offsets;
-    uint64_t stubs, descriptors, symbols, slots, routines, names, thread_data;
+    uint64_t stubs, descriptors, symbols, slots, routines, names;
+    uint64_t thread_data, thread_zeros, thread_end, thread_storage;
     uint64_t size, fixed_size, align;
+    uint64_t thread_align; /* 0 if no data is thread-local */
     uint8_t *base;
 
     uint32_t *stub_of; /* by symbol; NONE if it needs none */
@@ -161,26 +163,21 @@ static void lay_out_tables(struct loader *loader)
 }
 
 /* Only the initial data takes room in the mapping. */
-static void lay_out_thread_storage(struct loader *loader)
+static void lay_out_thread_data(struct loader *loader)
 {
-    struct thread_storage *storage = &loader->image->threads;
     for (uint32_t i = 0; i < loader->object->sections->list.count; i++) {
         const struct section *section = section_at(loader->object, i);
         if (section->is_used && is_thread_part(section))
-            storage->align = MAX(storage->align, section->align);
+            loader->thread_align = MAX(loader->thread_align, section->align);
     }
-    if (!storage->align)
+    if (!loader->thread_align)
         return;
-    loader->thread_data = reserve(loader, 0, storage->align);
+    loader->thread_data = reserve(loader, 0, loader->thread_align);
     lay_out_part(loader, THREAD_DATA);
-    storage->initial_size = loader->size - loader->thread_data;
+    loader->thread_zeros = loader->size;
     lay_out_part(loader, THREAD_ZEROS);
-    storage->size = loader->size - loader->thread_data;
-    loader->size = loader->thread_data + storage->initial_size;
-    if (pthread_key_create(&storage->key, NULL) != 0)
-        ph_fail(fault_of(loader), PHIAL_ERR_MEMORY, NONE,
-                "too many programs with thread-local data are in memory at once");
-    loader->image->has_threads = true;
+    loader->thread_end = loader->size;
+    loader->size = loader->thread_zeros;
 }
 
 static void map_pages(struct loader *loader, uint64_t page_size)
@@ -193,7 +190,6 @@ static void map_pages(struct loader *loader, uint64_t page_size)
     image->mapping = mapping;
     image->mapping_size = size;
     loader->base = (uint8_t *)mapping + (-(uintptr_t)mapping & (loader->align - 1));
-    image->threads.initial = loader->base + loader->thread_data;
 }
 
 /* ---- Contents ------------------------------------------------------------------------------- */
@@ -201,6 +197,16 @@ static void map_pages(struct loader *loader, uint64_t page_size)
 static void *at(const struct loader *loader, uint64_t offset)
 {
     return loader->base + offset;
+}
+
+static void open_thread_storage(struct loader *loader)
+{
+    struct thread_storage *storage = loader->image->threads = at(loader, loader->thread_storage);
+    storage->initial = at(loader, loader->thread_data);
+    storage->initial_size = loader->thread_zeros - loader->thread_data;
+    storage->size = loader->thread_end - loader->thread_data;
+    storage->align = loader->thread_align;
+    ph_thread_storage_open(storage);
 }
 
 static void list_symbol(struct loader *loader, struct image_symbol symbol)
@@ -231,7 +237,7 @@ static void define_symbols(struct loader *loader)
         bool is_thread_local = is_thread_part(section_at(object, site->section));
         void *address = is_thread_local ? descriptor : at(loader, offset);
         if (is_thread_local)
-            *descriptor++ = (struct thread_descriptor){ph_thread_address, &loader->image->threads,
+            *descriptor++ = (struct thread_descriptor){ph_thread_address, loader->image->threads,
                                                        offset - loader->thread_data};
         loader->addresses[symbol] = (uintptr_t)address;
         if (is_listed(definition))
@@ -343,12 +349,16 @@ static void load(void *argument)
 
     lay_out_part(loader, FIXED);
     lay_out_tables(loader);
-    lay_out_thread_storage(loader);
+    lay_out_thread_data(loader);
     loader->fixed_size = reserve(loader, 0, page_size);
     lay_out_part(loader, WRITABLE);
     lay_out_part(loader, WRITABLE_ZEROS);
+    if (loader->thread_align)
+        loader->thread_storage = reserve(loader, sizeof(struct thread_storage), 8);
     map_pages(loader, page_size);
 
+    if (loader->thread_align)
+        open_thread_storage(loader);
     define_symbols(loader);
     write_stubs(loader);
     for (uint32_t i = 0; i < num_sections; i++)

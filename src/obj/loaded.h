@@ -32,8 +32,8 @@ struct image {
     uint32_t slot_mask;
 
     struct routines initialisers, finalisers; /* both in the order of their arrays */
-    bool is_started, has_threads;
-    struct thread_storage threads;
+    bool is_started;
+    struct thread_storage *threads; /* in the writable part; NULL if no data is thread-local */
 };
 
 #endif

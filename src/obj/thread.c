@@ -1,125 +1,186 @@
-/* Emulates thread-local data in memory: what compiled code does, and what it calls. */
+/* Each thread's copy of an image's thread-local data.
+ *
+ * A copy must serve its thread to the very end, in key destructors, signal handlers and exit(), so
+ * it cannot hang from a key, which is cleared before then. Copies are kept in a hash table instead,
+ * by pthread_self(). A new thread may get the pthread_t of a dead one, so a copy also records its
+ * owner's processor-time clock: that is the kernel's number for the thread, libc gives it without a
+ * system call, and it cannot be read once the thread is gone.
+ *
+ * Nothing runs when a thread ends. A new thread takes over a dead one's copy if its chain has one,
+ * and otherwise maps another. Chains only grow, and there is no lock and no malloc(). */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS and syscall()   \
+                         */
 #include "obj/thread.h"
 
-#include <stdlib.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
-#include "obj/image.h"
-#include "obj/section.h"
+#include "base/map.h"
 
-/* The data follows, at the next aligned address. */
+/* It starts a mapping, in which the data follows at the next aligned address. */
 struct thread_copy {
+    /* The process above the clock, or NO_OWNER while the copy changes hands. Read it first. */
+    _Atomic uint64_t owner;
+    _Atomic uintptr_t thread;
     struct thread_copy *next;
+    char *data;
 };
 
-/* It uses calloc, not the client's allocator, which need not be safe on every thread. */
-static char *make_copy(struct thread_storage *storage)
+enum { NO_OWNER };
+
+/* glibc keeps this many keys in the thread itself, and calls calloc() to set any other. */
+enum { KEYS_SAFE_TO_SET = 32 };
+
+struct caller {
+    uintptr_t thread;
+    clockid_t clock;
+    _Atomic(struct thread_copy *) *chain;
+};
+
+static inline struct caller identify_caller(struct thread_storage *storage)
 {
-    struct thread_copy *copy = calloc(1, sizeof *copy + storage->align + storage->size);
+    pthread_t self = pthread_self();
+    struct caller caller = {.thread = (uintptr_t)self};
+    pthread_getcpuclockid(self, &caller.clock);
+    caller.chain = &storage->chains[hash_word(caller.thread) % THREAD_CHAINS];
+    return caller;
+}
+
+static inline struct thread_copy *find_own(const struct caller *caller)
+{
+    struct thread_copy *copy = *caller->chain;
+    while (copy && ((clockid_t)copy->owner != caller->clock || copy->thread != caller->thread))
+        copy = copy->next;
+    return copy;
+}
+
+/* ---- A thread's first use ------------------------------------------------------------------- */
+
+/* fork() gives the thread that calls it a new number. Only the key, which the child keeps, tells
+ * that thread's copy from one that a dead thread with the same pthread_t left in the parent. */
+static struct thread_copy *find_inherited(const struct thread_storage *storage,
+                                          const struct caller *caller)
+{
+    if (syscall(SYS_gettid) != getpid())
+        return NULL;
+    if (storage->has_key)
+        return pthread_getspecific(storage->key);
+    struct thread_copy *copy = *caller->chain;
+    while (copy && (copy->owner == NO_OWNER || copy->thread != caller->thread))
+        copy = copy->next;
+    return copy;
+}
+
+/* An owner from before a fork() may be the thread that forked, which has yet to ask. */
+static bool is_dead(uint64_t owner)
+{
+    struct timespec time;
+    return (pid_t)(owner >> 32) == getpid() && clock_gettime((clockid_t)owner, &time) != 0;
+}
+
+enum donor { SAME_PTHREAD_T, ANY_DEAD_THREAD };
+
+/* Takes a dead thread's copy from the caller's chain, and sets its data afresh. */
+static struct thread_copy *take_over(const struct thread_storage *storage,
+                                     const struct caller *caller, enum donor donor)
+{
+    for (struct thread_copy *copy = *caller->chain; copy; copy = copy->next) {
+        uint64_t owner = copy->owner;
+        bool is_free = owner != NO_OWNER &&
+                       (donor == SAME_PTHREAD_T ? copy->thread == caller->thread : is_dead(owner));
+        if (!is_free || !atomic_compare_exchange_strong(&copy->owner, &owner, NO_OWNER))
+            continue;
+        memcpy(copy->data, storage->initial, storage->initial_size);
+        memset(copy->data + storage->initial_size, 0, storage->size - storage->initial_size);
+        return copy;
+    }
+    return NULL;
+}
+
+static size_t mapping_size(const struct thread_storage *storage)
+{
+    return sizeof(struct thread_copy) + storage->align + storage->size;
+}
+
+static struct thread_copy *add_copy(const struct thread_storage *storage,
+                                    const struct caller *caller)
+{
+    struct thread_copy *copy = mmap(NULL, mapping_size(storage), PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy == MAP_FAILED)
+        return NULL;
+    copy->data = (char *)(copy + 1) + (-(uintptr_t)(copy + 1) & (storage->align - 1));
+    memcpy(copy->data, storage->initial, storage->initial_size);
+    copy->next = *caller->chain;
+    while (!atomic_compare_exchange_weak(caller->chain, &copy->next, copy))
+        continue;
+    return copy;
+}
+
+/* A chain never holds two copies for one pthread_t. */
+static struct thread_copy *acquire(const struct thread_storage *storage,
+                                   const struct caller *caller)
+{
+    struct thread_copy *copy = find_inherited(storage, caller);
+    copy = copy ? copy : take_over(storage, caller, SAME_PTHREAD_T);
+    copy = copy ? copy : take_over(storage, caller, ANY_DEAD_THREAD);
+    copy = copy ? copy : add_copy(storage, caller);
     if (!copy)
         return NULL;
-    char *data = (char *)(copy + 1);
-    data += -(uintptr_t)data & (storage->align - 1);
-    memcpy(data, storage->initial, storage->initial_size);
-    copy->next = atomic_load(&storage->copies);
-    while (!atomic_compare_exchange_weak(&storage->copies, &copy->next, copy))
-        continue;
-    return pthread_setspecific(storage->key, data) == 0 ? data : NULL;
+    copy->thread = caller->thread;
+    copy->owner = pair_key((uint32_t)getpid(), (uint32_t)caller->clock);
+    if (storage->has_key)
+        pthread_setspecific(storage->key, copy);
+    return copy;
 }
+
+/* Signals wait, or a handler would acquire a second copy. One may have come just before. */
+static NEVER_INLINE struct thread_copy *acquire_once(struct thread_storage *storage)
+{
+    int error = errno;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    struct caller caller = identify_caller(storage);
+    struct thread_copy *copy = find_own(&caller);
+    copy = copy ? copy : acquire(storage, &caller);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return copy;
+}
+
+/* ---- The storage ---------------------------------------------------------------------------- */
 
 void *ph_thread_address(const struct thread_descriptor *descriptor)
 {
-    char *data = pthread_getspecific(descriptor->storage->key);
-    if (!data)
-        data = make_copy(descriptor->storage);
-    return data ? data + descriptor->offset : NULL;
+    struct caller caller = identify_caller(descriptor->storage);
+    struct thread_copy *copy = find_own(&caller);
+    if (UNLIKELY(!copy))
+        copy = acquire_once(descriptor->storage);
+    return copy ? copy->data + descriptor->offset : NULL;
+}
+
+void ph_thread_storage_open(struct thread_storage *storage)
+{
+    if (pthread_key_create(&storage->key, NULL) != 0)
+        return;
+    storage->has_key = storage->key < KEYS_SAFE_TO_SET;
+    if (!storage->has_key)
+        pthread_key_delete(storage->key);
 }
 
 void ph_thread_storage_free(struct thread_storage *storage)
 {
-    pthread_key_delete(storage->key);
-    for (struct thread_copy *copy = atomic_load(&storage->copies), *next; copy; copy = next) {
-        next = copy->next;
-        free(copy);
-    }
-}
-
-static ref insert(struct func *f, ref before, struct inst inst)
-{
-    ref r = ph_inst_new(f, inst);
-    ph_inst_insert(f, before, r);
-    return r;
-}
-
-static void check_thread_symbol(const struct func *f, uint32_t index)
-{
-    const struct module *module = f->module;
-    const struct symbol *symbol = &module->symbols.at[index];
-    if (symbol->definition != NONE &&
-        ph_is_thread_local(&module->definitions.at[symbol->definition]))
-        return;
-    ph_fail(f->arena->fault, PHIAL_ERR_INPUT,
-            module->definitions.at[module->symbols.at[f->symbol].definition].place,
-            symbol->definition == NONE
-                ? "code in memory cannot use the thread-local $%.*s, which is defined elsewhere"
-                : "$%.*s is used as thread-local, but is not defined so",
-            SHORT_NAME(symbol->name));
-}
-
-/* Works out the address that `symbol` stands for, in the entry block. */
-static ref call_descriptor(struct func *f, struct inst symbol)
-{
-    check_thread_symbol(f, symbol.symbol);
-    struct passing pointer = {.kind = PASS_VALUE, .type = TYPE_L};
-    struct signature signature = {f->passings.count, 1, 1, NONE, 0};
-    VEC_PUSH(f->arena, f->passings, pointer);
-    VEC_PUSH(f->arena, f->passings, pointer);
-    VEC_PUSH(f->arena, f->signatures, signature);
-
-    ref before = block_at(f, 0)->first;
-    while (op_is(inst_at(f, before)->op, PINNED))
-        before = inst_at(f, before)->next;
-    ref descriptor = ph_symbol(f, symbol.symbol, 0, 0);
-    ref function = insert(
-        f, before,
-        (struct inst){
-            .op = OP_LOAD, .type = TYPE_L, .sub = ACCESS_L, .args = {descriptor}, .place = NONE});
-    uint32_t first = ph_pool_new(f, 2);
-    f->pool.at[first] = function;
-    f->pool.at[first + 1] = descriptor;
-    struct inst call = {.op = OP_CALL, .args = {first, 2, f->signatures.count - 1}, .place = NONE};
-    ref address = insert(
-        f, before,
-        (struct inst){
-            .op = OP_RESULT, .type = TYPE_L, .args = {insert(f, before, call)}, .place = NONE});
-    if (symbol.bits == 0)
-        return address;
-    ref offset = ph_const(f, TYPE_L, symbol.bits);
-    return insert(
-        f, before,
-        (struct inst){.op = OP_ADD, .type = TYPE_L, .args = {address, offset}, .place = NONE});
-}
-
-static bool is_thread_symbol(const struct inst *inst)
-{
-    return inst->op == OP_SYMBOL && inst->sub & SYMBOL_THREAD;
-}
-
-void ph_emulate_thread_symbols(struct func *f)
-{
-    uint32_t count = f->insts.count;
-    ref *addresses = NULL;
-    for (ref r = 1; r < count && !addresses; r++)
-        if (is_thread_symbol(inst_at(f, r)))
-            addresses = NEW_ZEROED(f->arena, ref, count);
-    for (ref r = 1; addresses && r < count; r++) {
-        for (uint32_t i = 0; inst_at(f, r)->block != NONE && i < count_operands(inst_at(f, r));
-             i++) {
-            ref operand = operands_of(f, inst_at(f, r))[i];
-            if (!is_thread_symbol(inst_at(f, operand)))
-                continue;
-            if (!addresses[operand])
-                addresses[operand] = call_descriptor(f, *inst_at(f, operand));
-            operands_of(f, inst_at(f, r))[i] = addresses[operand];
+    if (storage->has_key)
+        pthread_key_delete(storage->key);
+    for (size_t i = 0; i < THREAD_CHAINS; i++) {
+        for (struct thread_copy *copy = storage->chains[i], *next; copy; copy = next) {
+            next = copy->next;
+            munmap(copy, mapping_size(storage));
         }
     }
 }

@@ -10,13 +10,15 @@
 
 #include "base/base.h"
 
-/* All the thread-local data of an image. A thread's copy is made when it is first needed, and
- * lasts as long as the image: freeing it as the thread exits would race with freeing the image. */
+enum { THREAD_CHAINS = 256 };
+
+/* All the thread-local data of an image. It starts zeroed. */
 struct thread_storage {
-    pthread_key_t key;
     const uint8_t *initial; /* the first `initial_size` bytes of a copy; the rest are zero */
     size_t initial_size, size, align;
-    _Atomic(struct thread_copy *) copies;
+    pthread_key_t key;
+    bool has_key;
+    _Atomic(struct thread_copy *) chains[THREAD_CHAINS];
 };
 
 struct thread_descriptor {
@@ -25,10 +27,11 @@ struct thread_descriptor {
     size_t offset;
 };
 
-/* NULL if there is no memory for this thread's copy. */
-void *ph_thread_address(const struct thread_descriptor *descriptor);
-
-/* Frees the copies and the key. */
+/* Once its sizes are set. */
+void ph_thread_storage_open(struct thread_storage *storage);
 void ph_thread_storage_free(struct thread_storage *storage);
+
+/* NULL if there is no memory for this thread's copy. Safe in a signal handler, and keeps errno. */
+void *ph_thread_address(const struct thread_descriptor *descriptor);
 
 #endif

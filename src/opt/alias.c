@@ -19,7 +19,7 @@ _Static_assert(NUM_OPS <= 64, "a set of opcodes is one word");
 
 static inline bool is_sum(unsigned op)
 {
-    return op == OP_ADD || op == OP_SUB || op == OP_COPY;
+    return op == OP_ADD || op == OP_SUB || op == OP_COPY || op == OP_THREAD;
 }
 
 static inline bool is_object_address(const struct inst *inst)
