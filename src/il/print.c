@@ -150,9 +150,10 @@ static void print_mnemonic(struct buffer *out, const struct inst *inst)
     /* The IL has no name for the opposite of an ordered comparison. */
     bool negated =
         inst->op == OP_CMP && inst->sub > COND_FLT && inst->sub < COND_ORDERED && inst->sub & 1;
+    unsigned from = op_is(inst->op, READS | WRITES) ? TYPE_VOID : inst->from;
     const struct mnemonic *row = &ph_mnemonics[1];
     while (row->text[0] && (row->op != inst->op || row->sub != (inst->sub ^ negated) ||
-                            row->from != inst->from || row->syntax == SYNTAX_LOAD))
+                            row->from != from || row->syntax == SYNTAX_LOAD))
         row++;
     put_text(out, negated ? "not " : "");
     put_text(out, row->text[0] ? row->text : ph_ops[inst->op].text);

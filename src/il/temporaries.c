@@ -151,8 +151,12 @@ static void demote(struct parser *p, const struct variables *variables)
         if (variable->type == TYPE_VOID)
             continue;
         uint32_t size = type_size(variable->type);
-        struct inst slot = {OP_SLOT,        TYPE_L,         (uint8_t)lowest_bit(size),
-                            variable->type, .args = {size}, .place = variable->place};
+        struct inst slot = {.op = OP_SLOT,
+                            .type = TYPE_L,
+                            .sub = (uint8_t)lowest_bit(size),
+                            .from = variable->type,
+                            .args = {size},
+                            .place = variable->place};
         variable->slot = ph_inst_new(f, slot);
         ph_inst_insert(f, start, variable->slot);
     }

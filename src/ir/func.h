@@ -63,12 +63,18 @@ enum symbol_access { SYMBOL_EXTERN = 1, SYMBOL_THREAD = 2 };
 
 /* Flags, in the `sub` of an OP_CALL. */
 enum call_flags {
-    CALL_TAIL = 1,       /* the function returns its results at once, and it cannot see the frame */
-    CALL_NO_RETURN = 2,  /* control does not come back */
-    CALL_NO_WRITES = 4,  /* it changes no memory that the caller can see */
-    CALL_NO_READS = 8,   /* nor reads any */
-    CALL_KNOWN = 16,     /* its callee was optimised before this function */
-    CALL_SETS_ERRNO = 32 /* it is made only on an error, returns, and changes nothing but errno */
+    CALL_TAIL = 1,      /* the function returns its results at once, and it cannot see the frame */
+    CALL_NO_RETURN = 2, /* control does not come back */
+    CALL_NO_WRITES = 4, /* it changes no memory that the caller can see */
+    CALL_NO_READS = 8,  /* nor reads any */
+    CALL_KNOWN = 16,    /* its callee was optimised before this function */
+    CALL_SETS_ERRNO = 32, /* it is made only on an error, returns, and changes nothing but errno */
+    CALL_COLD = 64        /* only a guess: it is seldom made */
+};
+
+/* Flags, in the `flags` of an OP_LOAD or an OP_STORE. */
+enum access_flags {
+    ACCESS_ANEW = 1 /* it stands for one pass of a loop, and what is before it may be another's */
 };
 
 enum op {
@@ -87,10 +93,13 @@ enum op_properties {
     READS = 1 << 5,
     WRITES = 1 << 6,
     EFFECT = 1 << 7, /* stays even if it is unused */
-    ENDS = 1 << 8
+    ENDS = 1 << 8,
+    CALLS = 1 << 9
 };
 
 enum { LIST = 0xff };
+
+enum { MAX_SLOT_ALIGN = 16 };
 
 struct op_info {
     char text[9];
@@ -102,8 +111,11 @@ extern const struct op_info ph_ops[NUM_OPS];
 
 struct inst {
     uint8_t op, type;
-    uint8_t sub, from; /* as ops.def says */
-    uint32_t block;    /* NONE if it is in none */
+    uint8_t sub; /* these are as ops.def says */
+    union {
+        uint8_t from, flags;
+    };
+    uint32_t block; /* NONE if it is in none */
     ref prev, next;
     union {
         struct {
@@ -309,6 +321,15 @@ static inline unsigned access_size(unsigned access)
 static inline enum access access_of_type(unsigned type)
 {
     return (enum access)(type - TYPE_W + ACCESS_UW);
+}
+
+/* Whether a pure instruction can trap: an integer division can, unless its divisor shows not. */
+static inline bool may_trap(const struct func *f, const struct inst *inst)
+{
+    if (!op_is(inst->op, MAY_TRAP) || is_float(inst->type))
+        return false;
+    const struct inst *divisor = inst_at(f, inst->args[1]);
+    return divisor->op != OP_CONST || ((divisor->bits + 1) & type_mask(inst->type)) <= 1;
 }
 
 /* An OP_CONST as an instruction that reads it at `type` sees it; a word is sign-extended. */

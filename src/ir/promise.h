@@ -51,4 +51,11 @@ static inline bool binds_locally(const struct module *module, uint32_t symbol)
            (!module->definitions.at[d].exported || is_promised(module, PROMISE_NO_INTERPOSITION));
 }
 
+/* Whether `symbol` means what C says of a function of that name. */
+static inline bool is_c_function(const struct module *module, uint32_t symbol)
+{
+    return module->symbols.at[symbol].definition == NONE &&
+           (symbol < NUM_KNOWN_SYMBOLS || is_promised(module, PROMISE_LIBC));
+}
+
 #endif

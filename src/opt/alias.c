@@ -1,7 +1,8 @@
 /* Alias analysis.
  *
  * An address points into the object that it was computed from by sums, unless a term may be the
- * distance to another object; no such distance starts or ends in a private slot. An object's
+ * distance to another object. Any variable may, unless the program promises to stay in bounds; but
+ * no such distance starts or ends in a private object. An object's
  * address escapes if it, or such a sum, is used in any other way than to access memory or to
  * compare. So a pointer that comes out of a phi, a load or a call cannot point into a private slot.
  */
@@ -74,17 +75,30 @@ bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct 
     return leaks;
 }
 
-struct aliases ph_find_aliases(struct func *f, const struct pass_context *context)
+struct harmless_uses ph_private_uses(void)
 {
     uint64_t sums = bit(OP_ADD) | bit(OP_SUB) | bit(OP_COPY);
-    struct harmless_uses harmless = {.first = sums | bit(OP_LOAD) | bit(OP_STORE) | bit(OP_BLIT) |
-                                              bit(OP_CMP),
-                                     .second = bit(OP_ADD) | bit(OP_BLIT) | bit(OP_CMP),
-                                     .derives = sums};
+    return (struct harmless_uses){.first = sums | bit(OP_LOAD) | bit(OP_STORE) | bit(OP_BLIT) |
+                                           bit(OP_CMP),
+                                  .second = bit(OP_ADD) | bit(OP_BLIT) | bit(OP_CMP),
+                                  .derives = sums};
+}
+
+struct aliases ph_find_aliases(struct func *f, const struct pass_context *context)
+{
     struct aliases aliases = {f, context->calls, NULL};
     if (!f->returns_twice && has_slots(f))
-        aliases.escapes = ph_find_leaks(f, harmless, context->scratch);
+        aliases.escapes = ph_find_leaks(f, ph_private_uses(), context->scratch);
     return aliases;
+}
+
+bool ph_lets_slot_escape(const struct func *f, struct arena *scratch)
+{
+    const bool *escapes = ph_find_leaks(f, ph_private_uses(), scratch);
+    FOR_INSTS (r, f, 0)
+        if (inst_at(f, r)->op == OP_SLOT && escapes[r])
+            return true;
+    return false;
 }
 
 /* Whether a value is plainly not an address. */
@@ -122,6 +136,7 @@ static void find_object(const struct func *f, struct location *location)
     } terms[MAX_TERMS + 1] = {{location->base, false}};
     ref others[MAX_TERMS + 1];
     unsigned num_others = 0;
+    bool subtracts_variable = false;
     for (unsigned count = 1, steps = 0; count > 0;) {
         struct term term = terms[--count];
         const struct inst *inst = inst_at(f, term.value);
@@ -137,14 +152,24 @@ static void find_object(const struct func *f, struct location *location)
             location->object = term.value;
         else if (!is_sum(inst->op))
             others[num_others++] = term.value;
-        term.may_cancel |= inst->op == OP_SUB && !is_distance(inst_at(f, inst->args[1]));
+        if (inst->op == OP_SUB) {
+            const struct inst *subtracted = inst_at(f, inst->args[1]);
+            term.may_cancel |= !is_distance(subtracted);
+            subtracts_variable |= subtracted->op != OP_CONST;
+        }
         if (is_sum(inst->op))
             terms[count++] = (struct term){inst->args[0], term.may_cancel};
         if (inst->op == OP_ADD)
             terms[count++] = (struct term){inst->args[1], term.may_cancel};
     }
-    while (location->object && num_others)
-        location->may_stray |= !is_index(f, others[--num_others]);
+    bool is_in_bounds = is_promised(f->module, PROMISE_IN_BOUNDS);
+    location->may_stray = subtracts_variable && !is_in_bounds;
+    while (location->object && num_others) {
+        ref other = others[--num_others];
+        location->may_add_difference |= !is_index(f, other);
+        location->may_stray |=
+            is_in_bounds ? location->may_add_difference : inst_at(f, other)->op != OP_CONST;
+    }
 }
 
 struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size)
@@ -179,10 +204,22 @@ static inline bool may_reach(const struct aliases *aliases, struct location unkn
            (!is_in_slot(aliases->f, known) || inst_at(aliases->f, unknown.base)->op != OP_PARAM);
 }
 
+static bool is_private_data(const struct aliases *aliases, struct location location)
+{
+    const struct summary *summary = summary_of(aliases->calls, aliases->f, location.object);
+    return summary && summary->is_private;
+}
+
+static inline bool is_apart(const struct aliases *aliases, struct location location)
+{
+    return is_private(aliases, location) || is_private_data(aliases, location) ||
+           ph_is_read_only(aliases, location);
+}
+
 bool ph_may_overlap(const struct aliases *aliases, struct location a, struct location b)
 {
     if (a.object && b.object && !is_same_object(aliases->f, a.object, b.object))
-        return (a.may_stray || b.may_stray) && !is_private(aliases, a) && !is_private(aliases, b);
+        return (a.may_stray || b.may_stray) && !is_apart(aliases, a) && !is_apart(aliases, b);
     if (a.base == b.base) {
         uint64_t distance = (uint64_t)a.offset - (uint64_t)b.offset;
         return distance < b.size || 0 - distance < a.size;
@@ -218,7 +255,34 @@ bool ph_may_write(const struct aliases *aliases, ref writer, struct location loc
 bool ph_is_read_only(const struct aliases *aliases, struct location location)
 {
     const struct summary *summary = summary_of(aliases->calls, aliases->f, location.object);
-    return summary && summary->is_read_only && !location.may_stray;
+    return summary && summary->is_read_only && !location.may_add_difference;
+}
+
+bool ph_is_plain(const struct aliases *aliases, struct location location)
+{
+    return is_promised(aliases->f->module, PROMISE_PLAIN_MEMORY) || is_apart(aliases, location);
+}
+
+bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pass_context *context,
+                        ref access)
+{
+    if (is_promised(f->module, PROMISE_PLAIN_MEMORY))
+        return true;
+    struct location location = ph_locate(f, inst_at(f, access)->args[0], 0, 1);
+    if (!location.object)
+        return false;
+    if (inst_at(f, location.object)->op == OP_SYMBOL)
+        return is_apart(&(struct aliases){f, context->calls, NULL}, location);
+    if (!aliases->f)
+        *aliases = ph_find_aliases(f, context);
+    return is_apart(aliases, location);
+}
+
+void ph_keep_loads(struct func *f, uint32_t block)
+{
+    FOR_INSTS (r, f, block)
+        if (inst_at(f, r)->op == OP_LOAD)
+            inst_at(f, r)->flags |= ACCESS_ANEW;
 }
 
 bool ph_is_readable(const struct aliases *aliases, struct location location)

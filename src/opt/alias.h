@@ -2,10 +2,14 @@
  *
  * The IL has no types to go by, so there are three ways to tell accesses apart: they lie in
  * different objects (slots and symbols), at different offsets from one base, or one of them is in
- * a private slot, which no call and no unknown pointer can reach. */
+ * a private slot, which no call and no unknown pointer can reach.
+ *
+ * A slot or unexported data is private if its address, plus any offset, is only used to access
+ * memory or to compare. Then no other object's address can be made to point into it either. */
 #ifndef PHIAL_OPT_ALIAS_H
 #define PHIAL_OPT_ALIAS_H
 
+#include "ir/promise.h"
 #include "opt/pass.h"
 
 struct aliases {
@@ -20,8 +24,9 @@ struct location {
     ref base;   /* 0 if `offset` is from the start of the object */
     int64_t offset;
     uint32_t size;
-    bool may_stray; /* what is added to the object may be the distance to another */
-    bool anywhere;  /* its address could not be followed, so it may even be in a private slot */
+    bool may_stray;          /* what is added to the object may be the distance to another */
+    bool may_add_difference; /* and may be the plain difference of their addresses */
+    bool anywhere; /* its address could not be followed, so it may even be in a private slot */
 };
 
 /* At most one walk over the function. The result is in the context's scratch arena, and holds
@@ -34,8 +39,13 @@ struct harmless_uses {
     uint64_t first, second, derives;
 };
 
+/* The uses that leave an object private. */
+struct harmless_uses ph_private_uses(void);
+
 /* Marks the values that have some other use, and those that they are derived from. */
 bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct arena *arena);
+
+bool ph_lets_slot_escape(const struct func *f, struct arena *scratch);
 
 struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size);
 
@@ -54,6 +64,25 @@ bool ph_may_write(const struct aliases *aliases, ref writer, struct location loc
 
 /* Whether `location` is in data that nothing ever writes. Only late passes know. */
 bool ph_is_read_only(const struct aliases *aliases, struct location location);
+
+/* Whether accesses there may be moved, merged or dropped. Any other keeps its width and its place,
+ * since it may be a device's, or be there to trap. */
+bool ph_is_plain(const struct aliases *aliases, struct location location);
+
+/* The same for a load or a store, in a pass that may not need the rest. `*aliases` is zeroed at
+ * first, and is filled in when it has to be. */
+bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pass_context *context,
+                        ref access);
+
+/* Whether a pure instruction may run at another time than its own, if it is sure to run. */
+static inline bool may_move(const struct func *f, const struct inst *inst)
+{
+    return is_promised(f->module, PROMISE_PLAIN_MEMORY) || !may_trap(f, inst);
+}
+
+/* For a pass that runs copies of a loop's block one after another: keeps each of its loads from
+ * being satisfied by the pass before, unless its memory is plain. */
+void ph_keep_loads(struct func *f, uint32_t block);
 
 /* Whether it lies within a slot or data of this module, so that reading it cannot trap. */
 bool ph_is_readable(const struct aliases *aliases, struct location location);

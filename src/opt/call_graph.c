@@ -6,6 +6,7 @@
 #include "opt/call_graph.h"
 
 #include "base/sort.h"
+#include "opt/library.h"
 #include "opt/summary.h"
 
 static bool is_root(const struct definition *definition)
@@ -97,9 +98,8 @@ static void note_references(struct call_graph *graph, uint32_t d)
             summary->num_bytes += item_size(&definition->items[i]);
         if (target == NONE) {
             if (definition->is_function && definition->mentions[i].kind == MENTION_CALL &&
-                !graph->has_c_library)
-                graph->has_c_library =
-                    ph_implies_c_library(module->symbols.at[definition->mentions[i].index].name);
+                !graph->has_memset)
+                graph->has_memset = ph_implies_memset(module, definition->mentions[i].index);
             continue;
         }
         if (!definition->is_function) {
@@ -180,8 +180,7 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
     graph->summaries = NEW_ZEROED(arena, struct summary, count);
     graph->library_flags = NEW_ZEROED(arena, uint8_t, module->symbols.count);
     for (uint32_t s = 0; s < module->symbols.count; s++)
-        if (module->symbols.at[s].definition == NONE)
-            graph->library_flags[s] = ph_library_flags(module->symbols.at[s].name);
+        graph->library_flags[s] = ph_library_flags(module, s);
 
     uint64_t num_mentions = 0;
     for (uint32_t d = 0; d < count; d++) {
@@ -191,8 +190,6 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
             num_mentions += module->definitions.at[d].num_mentions;
         }
     }
-
-    graph->has_c_library &= module->symbols.at[SYMBOL_MEMSET].definition == NONE;
 
     struct arena_mark mark = arena_mark(arena);
     bool *seen = NEW_ZEROED(arena, bool, count);
@@ -211,7 +208,7 @@ void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, struct
     /* The last flow that a pass asked for is recent enough: no early pass makes a loop. */
     graph->summaries[definition].has_loop = f->flow.num_loops > 1;
     const struct func *saved = ph_func_save(f, arena);
-    ph_summarise(&graph->summaries[definition], saved);
+    ph_summarise(&graph->summaries[definition], saved, f->arena);
 }
 
 const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t definition)
@@ -227,7 +224,7 @@ uint64_t ph_inlined_calls(const struct call_graph *graph, uint32_t definition)
 void ph_call_graph_prune(struct call_graph *graph, struct arena *arena)
 {
     mark_live(graph->module, graph->summaries, graph->live, arena);
-    ph_find_read_only(graph, arena);
+    ph_study_data(graph, arena);
     ph_find_constant_arguments(graph, arena);
 }
 
@@ -259,6 +256,9 @@ const struct summary *ph_known_callee(const struct call_graph *graph, struct fun
     const struct summary *own = own_summary(graph, f);
     if (!(inst->sub & CALL_KNOWN) && !needs_directly(graph, own->position, callee->position))
         return NULL;
-    inst->sub |= CALL_KNOWN | callee->call_flags;
+    inst->sub |= CALL_KNOWN | (callee->call_flags & CALL_COLD);
+    if (!binds_locally(graph->module, inst_at(f, target)->symbol))
+        return NULL;
+    inst->sub |= callee->call_flags;
     return callee;
 }

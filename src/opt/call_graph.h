@@ -22,7 +22,7 @@ struct call_graph {
     /* For the passes: see opt/summary.h. */
     struct summary *summaries; /* by definition */
     uint8_t *library_flags;    /* by symbol */
-    bool has_c_library;        /* the module uses one, and leaves memset to it */
+    bool has_memset;           /* a pass may add calls of it */
 };
 
 /* The definitions that are reached from what is exported, common or in a named section. This is

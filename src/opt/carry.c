@@ -1,10 +1,10 @@
 /* Carrying: what one pass of a loop stores for the next to load goes round in a phi.
  *
  * Needs:   preheaders, with invariant addresses hoisted to them.
- * Ensures: control flow is unchanged and every store stays, so only the wait for memory goes. A
- *          load that decides whether the loop ends stays unless its memory is private.
- * Method:  in an innermost loop with no call, pair each store that every pass makes with an earlier
- *          load of the same place, if nothing else in the loop may write there. */
+ * Ensures: control flow is unchanged and every store stays, so only the wait for memory goes. Only
+ *          loads of plain memory go, and one that decides whether the loop ends stays unless its
+ * memory is private. Method:  in an innermost loop with no call, pair each store that every pass
+ * makes with an earlier load of the same place, if nothing else in the loop may write there. */
 #include "opt/alias.h"
 #include "opt/fold.h"
 #include "opt/induction.h"
@@ -58,6 +58,8 @@ static bool can_carry(struct carrier *c, ref load, ref store)
     uint32_t first = inst_at(f, load)->block, second = inst_at(f, store)->block;
     if (!dominates(c->flow, first, second) ||
         !dominates(c->flow, second, last_latch(c->flow, c->loop)))
+        return false;
+    if (!ph_is_plain_access(&c->aliases, f, c->context, load))
         return false;
     if (!c->aliases.f)
         c->aliases = ph_find_aliases(f, c->context);

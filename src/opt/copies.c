@@ -1,6 +1,7 @@
 #include "opt/copies.h"
 
 #include "opt/fold.h"
+#include "opt/library.h"
 #include "opt/pieces.h"
 
 /* In bytes. A target may copy a blit, or store zeros, with wider registers than the IR has, so
@@ -118,15 +119,15 @@ static ref expand_absolute(struct func *f, ref call, enum type type)
 
 bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigned *chores)
 {
-    const struct symbol *symbol = library_callee(f, call);
-    if (!symbol)
+    uint32_t symbol = library_callee(f, call);
+    if (symbol == NONE)
         return false;
-    uint32_t index = (uint32_t)(symbol - f->module->symbols.at);
+    enum type absolute = absolute_type(f->module->symbols.at[symbol].name);
     ref result = 0;
-    if (index <= SYMBOL_MEMSET && features & HAS_UNALIGNED_ACCESS)
-        result = expand_memory_call(f, call, index);
-    else if (absolute_type(symbol->name) != TYPE_VOID)
-        result = expand_absolute(f, call, absolute_type(symbol->name));
+    if (symbol <= SYMBOL_MEMSET && features & HAS_UNALIGNED_ACCESS)
+        result = expand_memory_call(f, call, symbol);
+    else if (absolute != TYPE_VOID)
+        result = expand_absolute(f, call, absolute);
     if (!result)
         return false;
     for (ref r = inst_at(f, call)->next; inst_at(f, r)->op == OP_RESULT; r = inst_at(f, r)->next)

@@ -25,16 +25,6 @@ void ph_expand_blit(struct func *f, ref blit);
  * OP_COPY, and `*chores` gains CHORE_PROMOTE if it was given a slot. */
 bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigned *chores);
 
-/* What `call` calls, if that is named and is not defined in the module; or NULL. */
-static inline const struct symbol *library_callee(const struct func *f, ref call)
-{
-    const struct inst *callee = inst_at(f, f->pool.at[inst_at(f, call)->first]);
-    if (callee->op != OP_SYMBOL || callee->bits != 0)
-        return NULL;
-    const struct symbol *symbol = &f->module->symbols.at[callee->symbol];
-    return symbol->definition == NONE ? symbol : NULL;
-}
-
 /* Whether it passes one value of `type`, and expects one. */
 bool ph_is_unary_call(const struct func *f, ref call, enum type type);
 

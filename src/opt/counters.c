@@ -8,6 +8,7 @@
  *          wants a dropped counter, the loop must have one exit, where it is worked out. */
 #include "opt/fold.h"
 #include "opt/passes.h"
+#include "opt/pointers.h"
 #include "opt/trips.h"
 #include "opt/values.h"
 
@@ -194,7 +195,7 @@ unsigned ph_merge_counters(struct func *f, const struct pass_context *context)
             !ph_find_counted_loop(f, &f->flow, loop, &plan.counted))
             continue;
         find_long_counters(f, &plan);
-        if (plan.count == 0)
+        if (plan.count == 0 || (may_collect(f) && loop_has_call(f, &f->flow, loop)))
             continue;
         uses = uses ? uses : ph_count_uses(f, context->scratch);
         if (plan.count > 1 && context->features & HAS_INDEXED_ACCESS)

@@ -3,53 +3,89 @@
  * Needs:   a pruned call graph.
  * Ensures: no load is left at a constant address in read-only data, unless it splits an address.
  * Method:  the IL does not say what is constant. Data is read-only if no other module can name
- *          it, and every use of its address, followed through sums, is to load or compare. */
+ *          it, and every use of its address, followed through sums, is to load or compare. It is
+ *          private if it is also stored to, and its address passes through no phi. */
 #include "opt/alias.h"
 #include "opt/passes.h"
 #include "opt/rules.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 
-static bool names_candidate(const struct call_graph *graph, const struct func *f)
+enum property { READ_ONLY, PRIVATE };
+
+static bool *property_of(struct summary *summary, enum property property)
+{
+    return property == READ_ONLY ? &summary->is_read_only : &summary->is_private;
+}
+
+static bool names_candidate(const struct call_graph *graph, const struct func *f,
+                            enum property property)
 {
     for (const struct inst *inst = &VEC_LAST(f->insts); op_is(inst->op, FLOATING); inst--)
-        if (summary_named_by(graph, inst) && summary_named_by(graph, inst)->is_read_only)
+        if (summary_named_by(graph, inst) && *property_of(summary_named_by(graph, inst), property))
             return true;
     return false;
 }
 
-static void rule_out_leaks(struct call_graph *graph, const struct func *f, struct arena *arena)
+static struct harmless_uses reading_uses(void)
 {
     uint64_t derives = bit(OP_ADD) | bit(OP_SUB) | bit(OP_PHI);
-    struct harmless_uses harmless = {.first = derives | bit(OP_CMP) | bit(OP_LOAD),
-                                     .second = derives | bit(OP_CMP) | bit(OP_BLIT),
-                                     .derives = derives};
+    return (struct harmless_uses){.first = derives | bit(OP_CMP) | bit(OP_LOAD),
+                                  .second = derives | bit(OP_CMP) | bit(OP_BLIT),
+                                  .derives = derives};
+}
+
+/* Returns whether the function names data that may still have the property. */
+static bool rule_out_leaks(struct call_graph *graph, const struct func *f, enum property property,
+                           struct arena *arena)
+{
+    if (!names_candidate(graph, f, property))
+        return false;
     struct arena_mark mark = arena_mark(arena);
-    const bool *leaks = ph_find_leaks(f, harmless, arena);
+    const bool *leaks =
+        ph_find_leaks(f, property == READ_ONLY ? reading_uses() : ph_private_uses(), arena);
     for (ref r = f->insts.count - 1; op_is(inst_at(f, r)->op, FLOATING); r--) {
         struct summary *named = summary_named_by(graph, inst_at(f, r));
         if (named && leaks[r])
-            named->is_read_only = false;
+            *property_of(named, property) = false;
     }
     ph_arena_release(arena, mark);
+    return names_candidate(graph, f, property);
 }
 
-void ph_find_read_only(struct call_graph *graph, struct arena *arena)
+static bool is_hidden_data(const struct call_graph *graph, uint32_t d)
+{
+    const struct definition *data = &graph->module->definitions.at[d];
+    return graph->live[d] && !data->is_function && !data->thread && !graph->summaries[d].is_shared;
+}
+
+/* Strings are many, and those that are not read-only have almost all been passed to a call. */
+static void find_private_data(struct call_graph *graph, struct arena *arena)
 {
     const struct module *module = graph->module;
     for (uint32_t d = 0; d < module->definitions.count; d++) {
         const struct definition *data = &module->definitions.at[d];
-        struct summary *summary = &graph->summaries[d];
-        summary->is_read_only =
-            graph->live[d] && !data->is_function && !data->thread && !summary->is_shared;
+        graph->summaries[d].is_private = is_hidden_data(graph, d) &&
+                                         !graph->summaries[d].is_read_only && data->num_items &&
+                                         data->items[0].kind != ITEM_STRING;
     }
+    for (uint32_t i = 0; i < graph->num_functions; i++)
+        if (graph->live[graph->order[i]])
+            rule_out_leaks(graph, graph->summaries[graph->order[i]].body, PRIVATE, arena);
+}
+
+void ph_study_data(struct call_graph *graph, struct arena *arena)
+{
+    const struct module *module = graph->module;
+    for (uint32_t d = 0; d < module->definitions.count; d++)
+        graph->summaries[d].is_read_only = is_hidden_data(graph, d);
     for (uint32_t i = 0; i < graph->num_functions; i++) {
-        const struct func *f = graph->summaries[graph->order[i]].body;
-        if (graph->live[graph->order[i]] && names_candidate(graph, f)) {
-            rule_out_leaks(graph, f, arena);
-            graph->summaries[graph->order[i]].reads_data = names_candidate(graph, f);
-        }
+        struct summary *summary = &graph->summaries[graph->order[i]];
+        if (graph->live[graph->order[i]])
+            summary->reads_data = rule_out_leaks(graph, summary->body, READ_ONLY, arena);
     }
+    if (!is_promised(module, PROMISE_PLAIN_MEMORY))
+        find_private_data(graph, arena);
     for (uint32_t d = 0; d < module->definitions.count; d++) {
         const struct definition *data = &module->definitions.at[d];
         if (!graph->summaries[d].is_read_only)

@@ -1,9 +1,10 @@
 /* Loops that fill memory with one byte become calls of memset.
  *
  * Needs:   rotated loops, folded values.
- * Ensures: a module that shows no sign of being linked with a C library gets no such call.
+ * Ensures: only plain memory is filled so, and only in a module that has a memset: see library.h.
  * Method:  a counted loop without branches qualifies if its only effect is a store of a repeated
  * byte, each pass stores right beside the last, and nothing after the loop uses its values. */
+#include "opt/alias.h"
 #include "opt/call_graph.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
@@ -143,13 +144,15 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
 
 unsigned ph_replace_fills(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || !context->calls->has_c_library || ph_func_flow(f)->num_loops == 1)
+    if (f->blocks.count == 1 || !context->calls->has_memset || ph_func_flow(f)->num_loops == 1)
         return 0;
     VEC(struct fill) fills = {0};
     const uint32_t *uses = NULL;
+    struct aliases aliases = {0};
     for (uint32_t loop = 1; loop < f->flow.num_loops; loop++) {
         struct fill fill;
-        if (!find_fill(f, &f->flow, loop, &fill))
+        if (!find_fill(f, &f->flow, loop, &fill) ||
+            !ph_is_plain_access(&aliases, f, context, fill.store))
             continue;
         uses = uses ? uses : ph_count_uses(f, context->scratch);
         if (!is_used_outside(f, &f->flow, loop, uses))

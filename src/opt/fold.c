@@ -9,6 +9,8 @@ enum { MAX_ROUNDS = 8 };
 
 ref ph_load_again(struct func *f, ref load, enum type type, enum access access, uint32_t skipped)
 {
+    if (!is_promised(f->module, PROMISE_PLAIN_MEMORY))
+        return KEEP;
     struct inst twin = *inst_at(f, load);
     twin.type = type;
     twin.sub = access;
@@ -71,14 +73,27 @@ static ref take_constant_term(struct folding *s, ref term)
     const struct inst *inst = inst_at(f, term);
     uint64_t c, count;
     if (has_const(f, inst, OP_ADD, &c))
-        return add_to_offset(&s->inst, c) ? inst->args[0] : 0;
+        return !must_hold(f, term, s->before) && add_to_offset(&s->inst, c) ? inst->args[0] : 0;
     if (inst->op == OP_SYMBOL && inst->bits && add_to_offset(&s->inst, inst->bits))
         return ph_symbol(f, inst->symbol, inst->sub, 0);
     if (has_const(f, inst, OP_SHL, &count) && count <= 3 &&
-        has_const(f, inst_at(f, inst->args[0]), OP_ADD, &c) && add_to_offset(&s->inst, c << count))
+        has_const(f, inst_at(f, inst->args[0]), OP_ADD, &c) &&
+        !must_hold(f, inst->args[0], s->before) && add_to_offset(&s->inst, c << count))
         return build_binary(f, s->before, OP_SHL, TYPE_L, inst_at(f, inst->args[0])->args[0],
                             inst->args[1]);
     return 0;
+}
+
+static bool has_constant_term(const struct func *f, ref sum)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        const struct inst *term = inst_at(f, inst_at(f, sum)->args[i]);
+        if (term->op == OP_SHL)
+            term = inst_at(f, term->args[0]);
+        if (term->op == OP_ADD ? inst_at(f, term->args[1])->op == OP_CONST : term->op == OP_SYMBOL)
+            return true;
+    }
+    return false;
 }
 
 static ref fold_address(struct folding *s)
@@ -88,7 +103,8 @@ static ref fold_address(struct folding *s)
     if (op != OP_ADD && op != OP_SYMBOL)
         return KEEP;
     ref rest = take_constant_term(s, *address);
-    if (!rest && op == OP_ADD) {
+    if (!rest && op == OP_ADD && has_constant_term(s->f, *address) &&
+        !must_hold(s->f, *address, s->before)) {
         ref x = inst_at(s->f, *address)->args[0], y = inst_at(s->f, *address)->args[1];
         ref new_x = take_constant_term(s, x), new_y = take_constant_term(s, y);
         if (new_x || new_y)
@@ -116,7 +132,7 @@ static void fold_stored_value(struct folding *s)
 
 static ref fold_negation(struct folding *s)
 {
-    const struct inst *a = inst_at(s->f, s->inst.args[0]);
+    const struct inst *a = look_into(s, s->inst.args[0]);
     if (a->op == OP_NEG)
         return a->args[0];
     if (a->op == OP_SUB && !is_float(s->inst.type))

@@ -22,6 +22,13 @@ static bool is_shift(const struct func *f, const struct inst *inst, enum op op, 
     return true;
 }
 
+static ref ignore_bits(const struct folding *s, ref x, uint64_t mask)
+{
+    ref simpler = ph_ignore_bits(s->f, x, s->inst.type, mask);
+    return simpler != x && s->inst.type == TYPE_L && must_hold(s->f, simpler, s->before) ? x
+                                                                                         : simpler;
+}
+
 static ref fold_add_const(struct folding *s, const struct inst *a, uint64_t c)
 {
     uint64_t inner;
@@ -86,7 +93,7 @@ static ref fold_and_const(struct folding *s, const struct inst *a, uint64_t c)
         return rewrite_with_const(s, OP_AND, a->args[0], inner & c);
     if (c == UINT32_MAX)
         return rewrite_as_extension(s, ACCESS_UW, x);
-    ref simpler = ph_ignore_bits(s->f, x, type, c);
+    ref simpler = ignore_bits(s, x, c);
     return simpler == x ? KEEP : rewrite(s, OP_AND, simpler, s->inst.args[1]);
 }
 
@@ -118,7 +125,7 @@ static ref fold_right_shift(struct folding *s, const struct inst *a, unsigned co
         if (kept >= 8 && is_power_of_two(kept))
             return rewrite_as_extension(s, ACCESS_SB + 2 * lowest_bit(kept / 8), a->args[0]);
     }
-    ref simpler = ph_ignore_bits(s->f, x, type, UINT64_MAX << count);
+    ref simpler = ignore_bits(s, x, UINT64_MAX << count);
     return simpler == x ? KEEP : rewrite(s, s->inst.op, simpler, s->inst.args[1]);
 }
 
@@ -136,7 +143,7 @@ static ref fold_shift(struct folding *s)
     if (count == 0)
         return s->inst.args[0];
 
-    const struct inst *a = inst_at(f, s->inst.args[0]);
+    const struct inst *a = look_into(s, s->inst.args[0]);
     if (is_shift(f, a, op, type, &inner)) {
         if (op == OP_ROTR || count + inner < width)
             return rewrite_with_const(s, op, a->args[0], count + inner);
@@ -150,7 +157,7 @@ static ref fold_shift(struct folding *s)
 static ref fold_with_const(struct folding *s, uint64_t c)
 {
     ref x = s->inst.args[0];
-    const struct inst *a = inst_at(s->f, x);
+    const struct inst *a = look_into(s, x);
     uint64_t inner;
     switch (s->inst.op) {
     case OP_ADD:
@@ -179,9 +186,16 @@ static ref fold_with_const(struct folding *s, uint64_t c)
     }
 }
 
+static const struct inst *look_into_sum(const struct folding *s, ref operand)
+{
+    unsigned op = inst_at(s->f, operand)->op;
+    return op == OP_ADD || op == OP_SUB || op == OP_NEG ? look_into(s, operand)
+                                                        : inst_at(s->f, operand);
+}
+
 static ref fold_sum(struct folding *s, ref x, ref y)
 {
-    const struct inst *a = inst_at(s->f, x), *b = inst_at(s->f, y);
+    const struct inst *a = look_into_sum(s, x), *b = look_into_sum(s, y);
     if (b->op == OP_NEG)
         return rewrite(s, OP_SUB, x, b->args[0]);
     if (a->op == OP_NEG)
@@ -195,7 +209,7 @@ static ref fold_sum(struct folding *s, ref x, ref y)
 
 static ref fold_difference(struct folding *s, ref x, ref y)
 {
-    const struct inst *a = inst_at(s->f, x), *b = inst_at(s->f, y);
+    const struct inst *a = look_into_sum(s, x), *b = look_into_sum(s, y);
     uint64_t inner;
     if (x == y)
         return constant(s, 0);

@@ -37,8 +37,8 @@ enum { FULL_EXITS = 2 };
 struct estimator {
     const struct func *f;
     const struct flow *flow;
-    bool *doomed;    /* every path from the block ends in a trap or a call that never returns */
-    bool *calls;     /* the block has a call */
+    bool *doomed;    /* every path from the block leads to a trap or a cold call */
+    bool *calls;     /* the block is the arm of a branch, and has a call */
     uint32_t *exits; /* by loop: the edges that leave it from its own blocks */
 };
 
@@ -53,12 +53,11 @@ static void survey_block(struct estimator *e, uint32_t b)
         doomed &= e->doomed[succ];
         e->exits[loop] += loop && !e->doomed[succ] && !loop_contains(e->flow, loop, succ);
     }
-    /* Only the arm of a branch is asked whether it calls. */
-    if (block->preds.count == 1) {
-        const struct inst *inst = inst_at(f, block->last);
-        while (inst->op != OP_CALL && inst->prev)
-            inst = inst_at(f, inst->prev);
-        e->calls[b] = inst->op == OP_CALL;
+    for (ref r = block->last; r && f->signatures.count > 1; r = inst_at(f, r)->prev) {
+        if (inst_at(f, r)->op == OP_CALL) {
+            e->calls[b] = block->preds.count == 1;
+            doomed |= (inst_at(f, r)->sub & CALL_COLD) != 0;
+        }
     }
     e->doomed[b] = doomed;
 }

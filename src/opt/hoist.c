@@ -1,14 +1,16 @@
 /* Invariant code motion: what a loop computes alike on every pass is computed once, before it.
  *
  * Needs:   preheaders and frequencies.
- * Ensures: control flow is unchanged. Nothing that can trap runs where it would not have, and a
- *          load that decides whether a loop ends stays unless its memory is private or read-only.
- * Method:  one sweep over an innermost loop finds the invariants. A second, backwards, keeps those
- *          that are worth a register and what they are computed from. Outer loops are left alone:
- *          a value that lives through the loops inside them costs more than it saves. */
+ * Ensures: control flow is unchanged. Nothing that can trap runs where it would not have. Only
+ *          loads of plain memory move, and one that decides whether a loop ends stays unless its
+ * memory is private or read-only. Method:  one sweep over an innermost loop finds the invariants. A
+ * second, backwards, keeps those that are worth a register and what they are computed from. Outer
+ * loops are left alone: a value that lives through the loops inside them costs more than it saves.
+ */
 #include "opt/alias.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
+#include "opt/pointers.h"
 #include "opt/polling.h"
 
 enum {
@@ -32,18 +34,19 @@ struct hoister {
     uint32_t loop;
     index_vec invariants; /* each after its operands */
     index_vec writers;
-    bool knows_writers, has_opaque_call;
+    bool knows_writers, has_call, has_opaque_call;
 };
 
 static void list_writers(struct hoister *h)
 {
     h->knows_writers = true;
-    h->has_opaque_call = false;
+    h->has_call = h->has_opaque_call = false;
     h->writers.count = 0;
     FOR_LOOP_INSTS (r, h->f, h->flow, h->loop) {
         const struct inst *inst = inst_at(h->f, r);
         if (op_is(inst->op, WRITES))
             VEC_PUSH(h->context->scratch, h->writers, r);
+        h->has_call |= inst->op == OP_CALL;
         h->has_opaque_call |=
             inst->op == OP_CALL && !(inst->sub & (CALL_NO_WRITES | CALL_SETS_ERRNO));
     }
@@ -54,7 +57,7 @@ static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
     /* Most loads can be ruled out before the whole function is studied. */
     unsigned base = inst_at(h->f, inst_at(h->f, load)->args[0])->op;
     bool is_named = base == OP_SLOT || base == OP_SYMBOL;
-    if (!is_named && !always_runs)
+    if ((!is_named && !always_runs) || !ph_is_plain_access(&h->aliases, h->f, h->context, load))
         return false;
     if (!h->knows_writers)
         list_writers(h);
@@ -78,6 +81,17 @@ static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
     return !h->polled[load];
 }
 
+static bool can_hoist_arithmetic(struct hoister *h, const struct inst *inst, bool always_runs)
+{
+    if (op_is(inst->op, MAY_TRAP) && !(always_runs && may_move(h->f, inst)))
+        return false;
+    if (!may_collect(h->f) || !reads_root(h->f, inst))
+        return true;
+    if (!h->knows_writers)
+        list_writers(h);
+    return !h->has_call;
+}
+
 static inline bool has_invariant_operands(const struct hoister *h, const struct inst *inst)
 {
     for (unsigned i = 0; i < ph_ops[inst->op].operands; i++)
@@ -99,7 +113,7 @@ static bool find_invariants(struct hoister *h, uint32_t block, bool always_runs)
         if ((!op_is(inst->op, PURE) && inst->op != OP_LOAD) || !has_invariant_operands(h, inst))
             continue;
         if (inst->op == OP_LOAD ? !can_hoist_load(h, r, always_runs)
-                                : op_is(inst->op, MAY_TRAP) && !always_runs)
+                                : !can_hoist_arithmetic(h, inst, always_runs))
             continue;
         h->marks[r] = MARK_INVARIANT;
         VEC_PUSH(h->context->scratch, h->invariants, r);

@@ -1,10 +1,11 @@
 /* Idioms of shifts and ors: rotations, byte swaps, and wide loads assembled from narrow ones.
  *
  * Needs:   folded values.
- * Ensures: only operations that the target has are made. A wide load reads just the bytes that the
- *          narrow ones did, with no write between them. Memory is little-endian.
- * Method:  from the last instruction to the first, so that the largest expression is tried first,
- *          work out where each byte of an or comes from, through a bounded number of steps. */
+ * Ensures: only operations that the target has are made. A wide load reads just the bytes of
+ *          plain memory that the narrow ones did, with no write between them. Memory is
+ * little-endian. Method:  from the last instruction to the first, so that the largest expression is
+ * tried first, work out where each byte of an or comes from, through a bounded number of steps. */
+#include "opt/alias.h"
 #include "opt/branch.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
@@ -289,7 +290,8 @@ static ref build_reversal(struct func *f, ref before, enum type type, ref value,
     return value;
 }
 
-static ref match_load(struct func *f, ref r, unsigned features)
+static ref match_load(struct func *f, ref r, const struct pass_context *context,
+                      struct aliases *aliases)
 {
     enum type type = inst_at(f, r)->type;
     struct tracer t = {.f = f, .in_memory = true};
@@ -298,10 +300,11 @@ static ref match_load(struct func *f, ref r, unsigned features)
         return 0;
     struct run run = find_run(&bytes);
     int64_t offset = t.offset + run.first;
-    if (!run.size || (run.reversed && !(features & HAS_BSWAP)) || offset != (int32_t)offset)
+    if (!run.size || (run.reversed && !(context->features & HAS_BSWAP)) ||
+        offset != (int32_t)offset)
         return 0;
     ref earliest = earliest_load(&t, r);
-    if (!earliest)
+    if (!earliest || !ph_is_plain_access(aliases, f, context, earliest))
         return 0;
     struct inst load = *inst_at(f, earliest);
     load.type = (uint8_t)type;
@@ -343,11 +346,12 @@ static inline bool moves_bits(const struct func *f, ref r)
     return inst->op == OP_SHL || inst->op == OP_SHR;
 }
 
-static ref match(struct func *f, ref r, unsigned features)
+static ref match(struct func *f, ref r, const struct pass_context *context, struct aliases *aliases)
 {
+    unsigned features = context->features;
     ref value = features & HAS_ROTATE ? match_rotation(f, r) : 0;
     if (!value && (features & HAS_UNALIGNED_ACCESS))
-        value = match_load(f, r, features);
+        value = match_load(f, r, context, aliases);
     if (!value && (features & HAS_BSWAP) && inst_at(f, r)->op == OP_OR)
         value = match_swap(f, r);
     return value;
@@ -367,10 +371,11 @@ static inline bool may_match(const struct func *f, const struct inst *inst)
 
 unsigned ph_match_idioms(struct func *f, const struct pass_context *context)
 {
+    struct aliases aliases = {0};
     bool changed = false;
     for (uint32_t block = f->blocks.count; block-- > 0;) {
         for (ref r = block_at(f, block)->last; r; r = inst_at(f, r)->prev) {
-            ref value = may_match(f, inst_at(f, r)) ? match(f, r, context->features) : 0;
+            ref value = may_match(f, inst_at(f, r)) ? match(f, r, context, &aliases) : 0;
             if (value) {
                 become_copy(f, r, value);
                 changed = true;

@@ -25,6 +25,14 @@ static inline bool is_outside(const struct func *f, const struct flow *flow, uin
     return block == NONE || !loop_contains(flow, loop, block);
 }
 
+static inline bool loop_has_call(const struct func *f, const struct flow *flow, uint32_t loop)
+{
+    FOR_LOOP_INSTS (r, f, flow, loop)
+        if (inst_at(f, r)->op == OP_CALL)
+            return true;
+    return false;
+}
+
 /* Whether `r` is a counter of the reducible loop `loop`. */
 static inline bool read_counter(const struct func *f, const struct flow *flow, uint32_t loop, ref r,
                                 struct counter *counter)

@@ -13,6 +13,7 @@
 #include "opt/edit.h"
 #include "opt/passes.h"
 #include "opt/pieces.h"
+#include "opt/pointers.h"
 #include "opt/roots.h"
 #include "opt/splice.h"
 #include "opt/summary.h"
@@ -64,7 +65,7 @@ struct inliner {
     uint32_t first_size, size, budget, counted_budget;
     uint32_t num_kept_calls; /* that cannot be inlined */
     unsigned chores;
-    bool lost_blocks, needs_weights;
+    bool lost_blocks, needs_weights, has_alloc;
 };
 
 static void end_block_after(struct inliner *in, ref call)
@@ -124,6 +125,17 @@ static uint32_t counted_allowance(const struct func *f, ref call)
     return (uint32_t)MIN(LEAST_COUNTED_ALLOWED * heat, MOST_COUNTED_ALLOWED);
 }
 
+/* What leads straight to a cold call is cold too. */
+static void cool_sites_in(struct inliner *in, uint32_t block)
+{
+    for (uint32_t i = in->sites.count; i-- > 0;) {
+        struct call_site *site = &in->sites.at[i];
+        if (site->is_cold || inst_at(in->f, site->call)->block != block)
+            return;
+        site->is_cold = true;
+    }
+}
+
 static void study_call(struct inliner *in, ref call)
 {
     struct func *f = in->f;
@@ -137,6 +149,10 @@ static void study_call(struct inliner *in, ref call)
     const struct summary *callee = ph_known_callee(in->context->calls, f, call);
     if (inst_at(f, call)->sub & CALL_NO_RETURN) {
         end_block_after(in, call);
+        return;
+    }
+    if (inst_at(f, call)->sub & CALL_COLD) {
+        cool_sites_in(in, inst_at(f, call)->block);
         return;
     }
     if (!callee || !callee->can_inline || f->returns_twice || !ph_call_fits(f, call, callee->body))
@@ -171,7 +187,7 @@ static void weigh_sites(struct inliner *in)
             is_hot_block(f, block) || (loop->depth > 0 && loop->end - loop->first <= MAX_HOT_LOOP);
         site->is_certain = f->profiled ? frequency >= CERTAIN : flow->rank[block] <= last_certain;
         site->is_cold = f->profiled ? frequency < COLD && !is_hot_block(f, block)
-                                    : terminator_of(f, block)->op == OP_HLT;
+                                    : site->is_cold || terminator_of(f, block)->op == OP_HLT;
     }
 }
 
@@ -217,6 +233,9 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
     uint64_t frame_limit = in->own->is_recursive ? MAX_RECURSIVE_FRAME_GROWTH : MAX_FRAME_GROWTH;
     if (callee->frame_size > frame_limit || (callee->frame_size && in->slots.size > frame_limit))
         return false;
+    /* The callee's spills would lie above what was allocated, where a collector may stop. */
+    if (in->has_alloc && callee->makes_calls && may_collect(in->f))
+        return false;
     if (site->growth <= ALWAYS_ALLOWED)
         return true;
     if (saves_little(in, site))
@@ -246,6 +265,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     for (uint32_t block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
             in.size++;
+            in.has_alloc |= inst_at(f, r)->op == OP_ALLOC;
             if (inst_at(f, r)->op == OP_CALL)
                 study_call(&in, r);
         }

@@ -189,6 +189,8 @@ ref ph_memory_load(struct memory *m, ref load)
     struct location location = ph_location_of(&m->aliases, load);
     uint32_t *bucket = bucket_of(m, location);
     struct known_access *known = find_access(m, bucket, location, access);
+    if (known && inst_at(f, load)->flags & ACCESS_ANEW && !ph_is_plain(&m->aliases, location))
+        known = NULL;
     if (known && (known->state == m->state || is_unchanged(m, load, location, known->state))) {
         known->has_supplied = true;
         unsigned from =
@@ -209,11 +211,12 @@ static inline bool covers(struct location outer, struct location inner)
            (uint64_t)inner.offset - (uint64_t)outer.offset <= outer.size - inner.size;
 }
 
-/* Repeated stores may be commands to a device. Not those to a slot, though, nor one whose value the
- * program expects to read back. */
-static inline bool is_plain_memory(const struct memory *m, const struct known_access *store)
+/* Front ends emit a volatile store as any other. So even in plain memory, repeated stores stay,
+ * unless they are to a slot, or the program expects to read the value back. */
+static inline bool may_drop(const struct memory *m, const struct known_access *store)
 {
-    return store->has_supplied || inst_at(m->f, store->location.object)->op == OP_SLOT;
+    return (store->has_supplied || inst_at(m->f, store->location.object)->op == OP_SLOT) &&
+           ph_is_plain(&m->aliases, store->location);
 }
 
 void ph_memory_store(struct memory *m, ref store)
@@ -222,7 +225,7 @@ void ph_memory_store(struct memory *m, ref store)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *earlier = &m->accesses.at[m->unread[i]];
-        if (covers(location, earlier->location) && is_plain_memory(m, earlier))
+        if (covers(location, earlier->location) && may_drop(m, earlier))
             ph_inst_remove(m->f, earlier->inst);
         else if (i > 0 || m->num_unread < MAX_UNREAD)
             m->unread[kept++] = m->unread[i];
@@ -244,8 +247,11 @@ void ph_memory_touch(struct memory *m, ref other)
         start_state(m, STATE_WRITER, other);
 }
 
+/* The last stores to a slot may be there to wipe a key, even if the slot is private by now. */
 void ph_memory_return(struct memory *m)
 {
+    if (!is_promised(m->f->module, PROMISE_PLAIN_MEMORY))
+        return;
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *store = &m->accesses.at[m->unread[i]];
         if (is_in_slot(m->f, store->location) || is_private(&m->aliases, store->location))

@@ -8,6 +8,7 @@
 #include "opt/fold.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
+#include "opt/pointers.h"
 #include "opt/values.h"
 
 enum {
@@ -63,6 +64,10 @@ static bool extend_chain(struct reducer *s, ref r)
     ref varying = inst->args[operand];
     if (is_outside(s->f, s->flow, s->loop, varying) ||
         !is_outside(s->f, s->flow, s->loop, inst->args[!operand]))
+        return false;
+    /* An address that is a counter would be all that is left of the object, less its offset. */
+    if (inst->type == TYPE_L && !is_promised(s->f->module, PROMISE_NO_COLLECTOR) &&
+        (inst->op == OP_ADD || inst->op == OP_SUB) && may_be_root(s->f, inst->args[!operand]))
         return false;
     struct chain chain = s->chains[varying];
     if (chain.links == 0 || chain.links == MOST_LINKS)

@@ -6,6 +6,7 @@
  *          are done, the steps of counters have become offsets in addresses.
  * Method:  copies of a loop of one block are strung along its back edge. */
 #include "ir/weights.h"
+#include "opt/alias.h"
 #include "opt/duplicate.h"
 #include "opt/passes.h"
 
@@ -29,6 +30,7 @@ static void repeat(struct duplicator *d, struct exit round)
     struct func *f = d->f;
     uint32_t blocks[MOST_PASSES] = {round.block}, passes = choose_passes(f, round);
     float frequency = block_at(f, round.block)->frequency / (float)passes;
+    ph_keep_loads(f, round.block);
     for (uint32_t i = 1; i < passes; i++)
         blocks[i] = ph_duplicate(d, round.block, NULL);
     for (uint32_t i = 1; i < passes; i++)

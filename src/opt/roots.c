@@ -4,6 +4,7 @@
 #include "opt/copies.h"
 #include "opt/edit.h"
 #include "opt/fold.h"
+#include "opt/library.h"
 #include "opt/values.h"
 
 bool ph_is_root_call(const struct func *f, ref call)
@@ -11,9 +12,10 @@ bool ph_is_root_call(const struct func *f, ref call)
     const struct inst *result = inst_at(f, inst_at(f, call)->next);
     if (result->op != OP_RESULT || !is_float(result->type))
         return false;
-    const struct symbol *callee = library_callee(f, call);
+    uint32_t callee = library_callee(f, call);
     struct string name = result->type == TYPE_S ? STRING("sqrtf") : STRING("sqrt");
-    return callee && string_equal(callee->name, name) && ph_is_unary_call(f, call, result->type);
+    return callee != NONE && string_equal(f->module->symbols.at[callee].name, name) &&
+           ph_is_unary_call(f, call, result->type);
 }
 
 void ph_expand_root(struct func *f, ref call)

@@ -7,6 +7,7 @@
  *          That saves a jump on each pass, and makes the body run whenever the loop is entered,
  *          so that its invariant loads may be hoisted. */
 #include "ir/weights.h"
+#include "opt/alias.h"
 #include "opt/duplicate.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
@@ -82,6 +83,7 @@ static void rotate(struct duplicator *d, uint32_t preheader, struct exit stay)
     bool always_enters = ph_decide_branch(f, entry, stay.block) == stay.succ;
     if (always_enters)
         discount_edge(f, stay.block, stay.succ, block_at(f, preheader)->frequency);
+    ph_keep_loads(f, stay.block);
     uint32_t guard = ph_duplicate(d, stay.block, always_enters ? &stay : NULL);
     ph_enter_copy(d, entry, guard);
     if (!always_enters)

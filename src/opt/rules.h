@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "opt/fold.h"
+#include "opt/pointers.h"
 
 /* An instruction that is being folded. It is a copy, since making a constant moves the others. */
 struct folding {
@@ -27,11 +28,20 @@ ref ph_fold_cast(struct folding *s);
 bool ph_narrow_floats(struct folding *s, ref a, ref b);
 
 /* The bytes that `load` gives, less the first `skipped`, read in another way by a load right after
- * it. The first then usually goes unused. */
+ * it. The first then usually goes unused. KEEP if the memory may not be plain. */
 ref ph_load_again(struct func *f, ref load, enum type type, enum access access, uint32_t skipped);
 
 /* A simpler value that agrees with `r` in the bits of `mask`, and can be read at `type`. */
 ref ph_ignore_bits(const struct func *f, ref r, enum type type, uint64_t mask);
+
+/* How an operand is computed, for a rule that would use those operands in its place. If it has to
+ * stay as it is, this is an OP_NOP, which no rule matches. */
+static inline const struct inst *look_into(const struct folding *s, ref operand)
+{
+    const struct inst *inst = inst_at(s->f, operand);
+    bool is_opaque = op_is(inst->op, PURE) && must_hold(s->f, operand, s->before);
+    return is_opaque ? inst_at(s->f, 0) : inst;
+}
 
 static inline unsigned type_width(unsigned type)
 {

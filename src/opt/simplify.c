@@ -16,10 +16,17 @@
 #include "opt/memory.h"
 #include "opt/passes.h"
 #include "opt/pieces.h"
+#include "opt/pointers.h"
 #include "opt/summary.h"
 #include "opt/values.h"
 
 enum { MAX_PROBES = 4 };
+
+/* An epoch is a stretch of code with no call in it. They are told apart only for a collector. */
+struct numbered {
+    ref inst;
+    uint32_t epoch;
+};
 
 struct simplifier {
     struct func *f;
@@ -27,8 +34,11 @@ struct simplifier {
     struct flow flow;
     struct memory *memory;
     struct facts facts;
-    ref *numbered; /* a hash table of pure instructions, which forgets some when it is crowded */
+    struct numbered
+        *numbered; /* a hash table of pure instructions, which forgets some when it is crowded */
     uint32_t hash_mask;
+    uint32_t epoch, num_epochs;
+    uint32_t *last_epoch; /* by block; NULL if no collector can run */
     unsigned chores;
     bool removed_edges;
 };
@@ -44,26 +54,37 @@ static inline bool same_computation(const struct inst *a, const struct inst *b)
 }
 
 /* Where the table holds what computes the same as `inst`, or else where that may go. */
-static inline ref *find_number(const struct simplifier *s, const struct inst *inst)
+static inline struct numbered *find_number(const struct simplifier *s, const struct inst *inst)
 {
     uint64_t key =
         pair_key(inst->args[0] + inst->args[1], (inst->args[0] ^ inst->args[1]) << 8 | inst->op);
     uint32_t home = hash_word(key);
     for (uint32_t i = home; i != home + MAX_PROBES; i++) {
-        ref *entry = &s->numbered[i & s->hash_mask];
-        if (!*entry || same_computation(inst, inst_at(s->f, *entry)))
+        struct numbered *entry = &s->numbered[i & s->hash_mask];
+        if (!entry->inst || same_computation(inst, inst_at(s->f, entry->inst)))
             return entry;
     }
-    s->numbered[home & s->hash_mask] = 0;
+    s->numbered[home & s->hash_mask].inst = 0;
     return &s->numbered[home & s->hash_mask];
 }
 
 /* A comparison is cheaper to repeat beside its branch than to keep in a register. */
-static inline bool can_reuse(const struct simplifier *s, ref earlier, const struct inst *inst)
+static inline bool can_reuse(const struct simplifier *s, struct numbered earlier,
+                             const struct inst *inst)
 {
-    uint32_t block = inst_at(s->f, earlier)->block;
-    return earlier && (block == inst->block ||
-                       (inst->op != OP_CMP && dominates(&s->flow, block, inst->block)));
+    uint32_t block = inst_at(s->f, earlier.inst)->block;
+    if (!earlier.inst || (earlier.epoch != s->epoch && reads_root(s->f, inst)))
+        return false;
+    return block == inst->block || (inst->op != OP_CMP && dominates(&s->flow, block, inst->block));
+}
+
+static void enter_epoch(struct simplifier *s, uint32_t block)
+{
+    const struct block *b = block_at(s->f, block);
+    bool is_shared = block != 0 && !is_loop_header(&s->flow, block);
+    for (uint32_t i = 0; is_shared && i < b->preds.count; i++)
+        is_shared = s->last_epoch[b->preds.at[i].block] == s->last_epoch[b->preds.at[0].block];
+    s->epoch = is_shared ? s->last_epoch[b->preds.at[0].block] : ++s->num_epochs;
 }
 
 /* A quotient and a remainder by one constant need one division, where the first stood. (With
@@ -76,10 +97,11 @@ static ref share_division(struct simplifier *s, ref r)
     quotient.op = is_signed ? OP_DIV : OP_UDIV;
     bool is_quotient = other.op == quotient.op;
     other.op = !is_quotient ? quotient.op : is_signed ? OP_REM : OP_UREM;
-    ref earlier = *find_number(s, &other);
-    if (!can_reuse(s, earlier, &other))
+    struct numbered found = *find_number(s, &other);
+    if (!can_reuse(s, found, &other))
         return r;
 
+    ref earlier = found.inst;
     ref remainder = is_quotient ? earlier : r;
     ref q = is_quotient ? ph_build(f, earlier, quotient) : earlier;
     ref product = build_binary(f, remainder, OP_MUL, other.type, q, other.args[1]);
@@ -94,14 +116,14 @@ static ref share_division(struct simplifier *s, ref r)
 static inline ref number_value(struct simplifier *s, ref r)
 {
     const struct inst *inst = inst_at(s->f, r);
-    ref *entry = find_number(s, inst);
+    struct numbered *entry = find_number(s, inst);
     if (can_reuse(s, *entry, inst))
-        return *entry;
+        return entry->inst;
     bool divides_by_constant = op_is(inst->op, MAY_TRAP) && !is_float(inst->type) &&
                                inst_at(s->f, inst->args[1])->op == OP_CONST;
     ref shared = divides_by_constant ? share_division(s, r) : r;
     if (shared == r)
-        *entry = r;
+        *entry = (struct numbered){r, s->epoch};
     return shared;
 }
 
@@ -166,6 +188,8 @@ static inline ref simplify_folded(struct simplifier *s, ref r)
     case OP_CALL:
         if (ph_expand_library_call(f, r, s->context->features, &s->chores))
             return 0;
+        if (s->last_epoch)
+            s->epoch = ++s->num_epochs;
         ph_memory_touch(s->memory, r);
         return r;
     case OP_JNZ:
@@ -238,14 +262,20 @@ unsigned ph_simplify(struct func *f, const struct pass_context *context)
     s.memory = ph_memory_begin(f, flow, context);
     s.facts = ph_facts_begin(f, flow, context->scratch);
     s.hash_mask = (uint32_t)low_bits(highest_bit(f->insts.count + 8));
-    s.numbered = NEW_ZEROED(context->scratch, ref, s.hash_mask + 1);
+    s.numbered = NEW_ZEROED(context->scratch, struct numbered, s.hash_mask + 1);
+    if (may_collect(f))
+        s.last_epoch = NEW_ZEROED(context->scratch, uint32_t, f->blocks.count);
 
     for (uint32_t i = 0; i < flow->num_reached; i++) {
         uint32_t block = flow->dom_order[i];
         if (is_reached(&s, block)) {
             ph_memory_enter(s.memory, block);
             ph_facts_enter(&s.facts, block);
+            if (s.last_epoch)
+                enter_epoch(&s, block);
             simplify_block(&s, block);
+            if (s.last_epoch)
+                s.last_epoch[block] = s.epoch;
             continue;
         }
         FOR_INSTS (r, f, block)

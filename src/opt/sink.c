@@ -1,13 +1,16 @@
 /* Sinking: a value that only a rarer branch uses is computed there.
  *
  * Needs:   frequencies.
- * Ensures: control flow is unchanged, and nothing moves into a loop. A load moves only to a block
- *          that directly follows its own, past nothing that writes. No copy is left, and no value
+ * Ensures: control flow is unchanged, and nothing moves into a loop. A load of plain memory moves
+ *          only to a block that directly follows its own, past nothing that writes; so does what
+ *          may be a collector's root, past no call. No copy is left, and no value
  *          without a use.
  * Method:  one backward sweep keeps, for each value, the nearest block that dominates its uses.
  *          The value goes to the rarest block on the dominator tree's path there. */
+#include "opt/alias.h"
 #include "opt/edit.h"
 #include "opt/passes.h"
+#include "opt/pointers.h"
 #include "opt/values.h"
 
 /* The furthest that the dominator tree is climbed for one use. */
@@ -18,6 +21,8 @@ enum { MOST_STEPS = 16 };
 
 struct sinker {
     struct func *f;
+    const struct pass_context *context;
+    struct aliases aliases; /* worked out when first needed */
     struct inst *insts;
     const struct flow *flow;
     uint32_t *needed_in; /* by instruction: a block that dominates the uses seen, or NONE */
@@ -47,10 +52,8 @@ static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, uint32_
         *known = meet(s->flow, *known, block, inst->block);
 }
 
-static uint32_t rarest_block(const struct sinker *s, const struct inst *inst, uint32_t block)
+static uint32_t rarest_block(const struct sinker *s, uint32_t home, uint32_t block, bool only_next)
 {
-    uint32_t home = inst->block;
-    bool is_load = inst->op == OP_LOAD;
     const struct flow *flow = s->flow;
     uint32_t best = home;
     if (s->f->returns_twice)
@@ -59,12 +62,27 @@ static uint32_t rarest_block(const struct sinker *s, const struct inst *inst, ui
     for (unsigned i = 0; i < MOST_STEPS && block != home; i++, block = flow->idom[block]) {
         float frequency = block_at(s->f, block)->frequency;
         if (frequency > limit || !loop_contains(flow, flow->loop_of[block], home) ||
-            (is_load && (flow->idom[block] != home || count_preds(flow, block) != 1)))
+            (only_next && (flow->idom[block] != home || count_preds(flow, block) != 1)))
             continue;
         best = block;
         limit = MIN(limit, frequency / RARER);
     }
     return best;
+}
+
+/* Where `r` should go, given the properties of what follows it in its block. */
+static uint32_t choose_block(struct sinker *s, ref r, unsigned later)
+{
+    const struct inst *inst = &s->insts[r];
+    uint32_t home = inst->block, needed = s->needed_in[r];
+    if (inst->op == OP_LOAD) {
+        uint32_t block = later & WRITES ? home : rarest_block(s, home, needed, true);
+        return block != home && ph_is_plain_access(&s->aliases, s->f, s->context, r) ? block : home;
+    }
+    if (!op_is(inst->op, PURE) || !may_move(s->f, inst))
+        return home;
+    bool is_root = may_collect(s->f) && may_be_root(s->f, r);
+    return is_root && later & CALLS ? home : rarest_block(s, home, needed, is_root);
 }
 
 static inline void note_phi_inputs(const struct sinker *s, uint32_t block, struct edge target)
@@ -74,7 +92,7 @@ static inline void note_phi_inputs(const struct sinker *s, uint32_t block, struc
         note_use(s, phi_input(s->f, r, target.index), block);
 }
 
-static inline void sink_from_block(const struct sinker *s, uint32_t block)
+static inline void sink_from_block(struct sinker *s, uint32_t block)
 {
     struct func *f = s->f;
     const struct block *b = block_at(f, block);
@@ -93,8 +111,7 @@ static inline void sink_from_block(const struct sinker *s, uint32_t block)
                 ph_inst_remove(f, r);
                 continue;
             }
-            if ((properties & PURE) || (inst->op == OP_LOAD && !(later & WRITES)))
-                to = rarest_block(s, inst, needed);
+            to = choose_block(s, r, later);
         }
         if (inst->op == OP_PHI)
             continue;
@@ -112,9 +129,9 @@ static inline void sink_from_block(const struct sinker *s, uint32_t block)
 
 unsigned ph_sink_values(struct func *f, const struct pass_context *context)
 {
-    struct sinker s = {f, f->insts.at, ph_func_flow(f),
-                       NEW_NONE(context->scratch, uint32_t, f->insts.count),
-                       NEW(context->scratch, ref, f->blocks.count)};
+    struct sinker s = {.f = f, .context = context, .insts = f->insts.at, .flow = ph_func_flow(f)};
+    s.needed_in = NEW_NONE(context->scratch, uint32_t, f->insts.count);
+    s.start = NEW(context->scratch, ref, f->blocks.count);
     for (uint32_t i = s.flow->num_reached; i-- > 0;)
         sink_from_block(&s, s.flow->order[i]);
     return 0;

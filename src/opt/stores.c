@@ -1,10 +1,11 @@
 /* Store merging: narrow stores of neighbouring bytes become one wide store.
  *
  * Needs:   folded values, and a target with unaligned access.
- * Ensures: the same bytes are written, and nothing that touches memory came between the stores.
- *          Memory is little-endian.
- * Method:  gather each run of stores of one size through one base, and look in it for neighbours
- *          that write numbers, or the pieces of one value in either order. */
+ * Ensures: the same bytes of plain memory are written, and nothing that touches memory came between
+ * the stores. Memory is little-endian. Method:  gather each run of stores of one size through one
+ * base, and look in it for neighbours that write numbers, or the pieces of one value in either
+ * order. */
+#include "opt/alias.h"
 #include "opt/branch.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
@@ -21,7 +22,8 @@ struct piece {
 
 struct run {
     struct func *f;
-    unsigned features;
+    const struct pass_context *context;
+    struct aliases aliases; /* worked out when first needed */
     ref base, last;
     unsigned size, count;             /* of each store, and of the stores */
     struct piece pieces[MOST_IN_RUN]; /* by offset; no two overlap */
@@ -62,7 +64,7 @@ static ref join_pieces(const struct run *run, const struct piece *pieces, unsign
     struct func *f = run->f;
     unsigned num_bits = 8 * run->size, total = num_bits * count;
     bool reversed = !in_step(pieces, count, (int)num_bits);
-    if (reversed && (run->size > 1 || total == 16 || !(run->features & HAS_BSWAP) ||
+    if (reversed && (run->size > 1 || total == 16 || !(run->context->features & HAS_BSWAP) ||
                      !in_step(pieces, count, -8)))
         return 0;
     if (!pieces->source) {
@@ -110,8 +112,10 @@ static unsigned merge_from(struct run *run, unsigned first)
 static void finish_run(struct run *run, ref end)
 {
     run->last = end;
-    for (unsigned first = 0; first + 1 < run->count;)
-        first += merge_from(run, first);
+    if (run->count > 1 &&
+        ph_is_plain_access(&run->aliases, run->f, run->context, run->pieces->store))
+        for (unsigned first = 0; first + 1 < run->count;)
+            first += merge_from(run, first);
     run->count = 0;
 }
 
@@ -143,7 +147,8 @@ unsigned ph_merge_stores(struct func *f, const struct pass_context *context)
         return 0;
     struct run run;
     run.f = f;
-    run.features = context->features;
+    run.context = context;
+    run.aliases = (struct aliases){0};
     run.count = 0;
     run.changed = false;
     for (uint32_t block = 0; block < f->blocks.count; block++) {
@@ -154,7 +159,8 @@ unsigned ph_merge_stores(struct func *f, const struct pass_context *context)
                     finish_run(&run, r);
                     add_to_run(&run, r);
                 }
-            } else if (run.count && op_is(inst->op, READS | WRITES | ENDS)) {
+            } else if (run.count &&
+                       (op_is(inst->op, READS | WRITES | ENDS) || !may_move(f, inst))) {
                 finish_run(&run, r);
             }
         }

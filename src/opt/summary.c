@@ -2,38 +2,8 @@
 #include "opt/summary.h"
 
 #include "base/bits.h"
+#include "ir/promise.h"
 #include "opt/alias.h"
-
-unsigned ph_library_flags(struct string name)
-{
-    static const struct {
-        char name[15];
-        uint8_t flags;
-    } known[] = {
-        {"_Exit", CALL_NO_RETURN},   {"__assert_fail", CALL_NO_RETURN},
-        {"_exit", CALL_NO_RETURN},   {"_longjmp", CALL_NO_RETURN},
-        {"abort", CALL_NO_RETURN},   {"exit", CALL_NO_RETURN},
-        {"longjmp", CALL_NO_RETURN}, {"siglongjmp", CALL_NO_RETURN},
-        {"memchr", CALL_NO_WRITES},  {"memcmp", CALL_NO_WRITES},
-        {"strchr", CALL_NO_WRITES},  {"strcmp", CALL_NO_WRITES},
-        {"strlen", CALL_NO_WRITES},  {"strncmp", CALL_NO_WRITES},
-        {"strrchr", CALL_NO_WRITES},
-    };
-    if (name.length == 0 || name.length >= sizeof known[0].name)
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].name[0] == name.at[0] && known[i].name[name.length] == 0 &&
-            memcmp(known[i].name, name.at, name.length) == 0)
-            return known[i].flags;
-    return 0;
-}
-
-bool ph_implies_c_library(struct string name)
-{
-    return string_equal(name, STRING("malloc")) || string_equal(name, STRING("calloc")) ||
-           string_equal(name, STRING("realloc")) || string_equal(name, STRING("memset")) ||
-           string_equal(name, STRING("memcpy"));
-}
 
 /* Whether an address is plainly within the function's own frame. */
 static bool is_in_frame(const struct func *f, ref address)
@@ -42,7 +12,7 @@ static bool is_in_frame(const struct func *f, ref address)
 }
 
 /* The flags that a call of the function loses by this instruction, which reads or writes. */
-static unsigned broken_promises(const struct func *f, const struct inst *inst)
+static unsigned lost_flags(const struct func *f, const struct inst *inst)
 {
     switch (inst->op) {
     case OP_LOAD:
@@ -120,36 +90,127 @@ static bool may_loop(const struct func *f)
     return false;
 }
 
-void ph_summarise(struct summary *summary, const struct func *body)
+static bool has_cold_call(const struct func *f, uint32_t block)
 {
-    unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES;
+    FOR_INSTS (r, f, block)
+        if (inst_at(f, r)->op == OP_CALL && inst_at(f, r)->sub & CALL_COLD)
+            return true;
+    return false;
+}
+
+/* Whether every path to a return passes a cold call. */
+static bool is_cold(const struct func *f, struct arena *scratch)
+{
+    bool *seen = NEW_ZEROED(scratch, bool, f->blocks.count);
+    uint32_t *stack = NEW(scratch, uint32_t, f->blocks.count), depth = 0;
+    for (stack[depth++] = 0; depth;) {
+        uint32_t b = stack[--depth];
+        const struct block *block = block_at(f, b);
+        if (has_cold_call(f, b))
+            continue;
+        if (inst_at(f, block->last)->op == OP_RET)
+            return false;
+        for (uint32_t i = 0; i < block->succs.count; i++) {
+            uint32_t succ = block->succs.at[i].block;
+            if (!seen[succ])
+                stack[depth++] = succ;
+            seen[succ] = true;
+        }
+    }
+    return true;
+}
+
+static bool is_safe_access(const struct func *f, const struct inst *access)
+{
+    struct location location = ph_locate(f, access->args[0], (int32_t)access->args[2], 1);
+    return location.object && !location.base;
+}
+
+/* Whether the function could be in a backtrace. */
+static bool may_call_or_trap(const struct func *f)
+{
+    for (ref r = 1, last = VEC_LAST(f->blocks).last; r <= last; r++) {
+        const struct inst *inst = inst_at(f, r);
+        if (inst->op == OP_LOAD || inst->op == OP_STORE
+                ? !is_safe_access(f, inst)
+                : inst->op == OP_HLT || op_is(inst->op, READS | WRITES) || may_trap(f, inst))
+            return true;
+    }
+    return false;
+}
+
+static bool has_parameter_in_frame(const struct func *f, uint32_t least_align)
+{
+    const struct passing *params = f->passings.at + f->signatures.at[0].first;
+    for (uint32_t i = 0; i < f->signatures.at[0].num_params; i++)
+        if (params[i].kind == PASS_AGGREGATE &&
+            f->module->aggregates.at[params[i].aggregate].align >= least_align)
+            return true;
+    return false;
+}
+
+/* A collector scans from a slot of its own up to a slot of $main's. That takes in every other
+ * slot, and every spill, only if the slots keep the order of the calls. */
+static bool needs_own_frame(const struct summary *summary, bool has_slots, struct arena *scratch)
+{
+    const struct func *f = summary->body;
+    if (is_promised(f->module, PROMISE_NO_COLLECTOR))
+        return false;
+    if (summary->makes_calls)
+        return has_slots || has_parameter_in_frame(f, 0);
+    return has_slots && ph_lets_slot_escape(f, scratch);
+}
+
+static bool can_inline(const struct summary *summary, bool has_slots, struct arena *scratch)
+{
+    const struct func *f = summary->body;
+    return !f->returns_twice && f->signatures.at[0].num_named == NONE &&
+           !has_parameter_in_frame(f, 2 * MAX_SLOT_ALIGN) &&
+           !needs_own_frame(summary, has_slots, scratch) &&
+           !(keeps_backtraces(f->module) && may_call_or_trap(f));
+}
+
+/* What was stored before a trap may still be seen from outside. A loop that reads may be waiting
+ * for another thread to write, and any loop for a device. */
+static unsigned settle_flags(const struct func *f, unsigned flags)
+{
+    if (flags & CALL_NO_RETURN)
+        return CALL_NO_RETURN | CALL_COLD;
+    bool may_wait = flags == CALL_NO_WRITES || !is_promised(f->module, PROMISE_PLAIN_MEMORY);
+    return flags && may_wait && may_loop(f) ? 0 : flags;
+}
+
+void ph_summarise(struct summary *summary, const struct func *body, struct arena *scratch)
+{
+    unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES, callee_flags = 0;
     uint64_t frame_size = body->signatures.at[0].stack_size;
+    bool has_slots = false, has_alloc = false;
     summary->body = body;
     if (summary->num_calls == 0 && !summary->is_pointed_to)
         return;
     summary->is_leaf = true;
-    summary->can_inline = !body->returns_twice;
     for (ref r = 1, last = VEC_LAST(body->blocks).last; r <= last; r++) {
         const struct inst *inst = inst_at(body, r);
         summary->size += machine_size(inst);
-        if (inst->op == OP_CALL && !(inst->sub & (CALL_NO_RETURN | CALL_SETS_ERRNO)))
-            summary->is_leaf = false;
+        if (inst->op == OP_CALL) {
+            summary->makes_calls = true;
+            summary->is_leaf &= (inst->sub & (CALL_COLD | CALL_SETS_ERRNO)) != 0;
+            callee_flags |= inst->sub;
+        }
         summary->deciding_params |= deciding_param(body, inst);
-        if (op_is(inst->op, READS | WRITES))
-            flags &= ~broken_promises(body, inst);
-        else if (inst->op == OP_RET)
+        if (op_is(inst->op, READS | WRITES)) {
+            flags &= ~lost_flags(body, inst);
+        } else if (inst->op == OP_RET) {
             flags &= ~(unsigned)CALL_NO_RETURN;
-        else if (inst->op == OP_SLOT)
+        } else if (inst->op == OP_SLOT) {
             frame_size += inst->args[0] + bit(inst->sub) / 2;
-        else if (inst->op == OP_ALLOC)
-            summary->can_inline = false;
+            has_slots = true;
+        }
+        has_alloc |= inst->op == OP_ALLOC;
     }
     summary->frame_size = (uint32_t)MIN(frame_size, UINT32_MAX);
-    /* What was stored before a trap may still be seen from outside, and a loop that reads may be
-     * waiting for another thread to write. */
-    if (flags & CALL_NO_RETURN)
-        flags = CALL_NO_RETURN;
-    else if (flags == CALL_NO_WRITES && may_loop(body))
-        flags = 0;
-    summary->call_flags = flags;
+    summary->can_inline = !has_alloc && can_inline(summary, has_slots, scratch);
+    summary->call_flags = settle_flags(body, flags);
+    if (callee_flags & CALL_COLD && is_cold(body, scratch))
+        summary->call_flags |= CALL_COLD;
 }

@@ -18,7 +18,8 @@ struct summary {
     const struct func *body;
     bool reads_data; /* it may read read-only data; set when the graph is pruned */
     bool can_inline;
-    bool is_leaf; /* it makes no call that returns */
+    bool is_leaf;     /* it makes no call, but for cold ones */
+    bool makes_calls; /* of any kind */
     bool has_loop;
     uint8_t call_flags;       /* that hold for every call of it */
     uint32_t size;            /* roughly, in machine instructions */
@@ -35,6 +36,7 @@ struct summary {
     /* Data. The rest is set when the graph is pruned. */
     uint64_t num_bytes;
     bool is_read_only;
+    bool is_private;     /* its address stays in view, as a private slot's does: see alias.h */
     uint64_t *item_ends; /* the offset after each item, if it is read-only */
 };
 
@@ -61,20 +63,14 @@ static inline const struct summary *summary_of(const struct call_graph *graph, c
 }
 
 /* Fills in what `summary` says of a published function. */
-void ph_summarise(struct summary *summary, const struct func *body);
+void ph_summarise(struct summary *summary, const struct func *body, struct arena *scratch);
 
-/* The callee of a direct call in an early pass, if it has been published, or else NULL. Also gives
- * the call the flags that are known to hold. */
+/* The callee of a direct call in an early pass, if it has been published and cannot be
+ * overridden, or else NULL. Also gives the call the flags that are known to hold. */
 const struct summary *ph_known_callee(const struct call_graph *graph, struct func *f, ref call);
 
-/* The call flags of a function that the module does not define, as the C standard gives them. */
-unsigned ph_library_flags(struct string name);
-
-/* Whether a module that leaves this function undefined is linked with a C library. */
-bool ph_implies_c_library(struct string name);
-
-/* Sets `is_read_only` for the live data that no live function writes, or lets escape. */
-void ph_find_read_only(struct call_graph *graph, struct arena *arena);
+/* Sets `is_read_only` and `is_private` for the live data. */
+void ph_study_data(struct call_graph *graph, struct arena *arena);
 
 /* Sets `constant_params` and `arguments` for the live functions. */
 void ph_find_constant_arguments(struct call_graph *graph, struct arena *arena);

@@ -5,6 +5,7 @@
  *          take no more of the stack than the function's do, and nothing outside the function can
  *          know an address in the frame.
  * Method:  look before each return, and before each jump to a block that only returns. */
+#include "ir/promise.h"
 #include "opt/alias.h"
 #include "opt/edit.h"
 #include "opt/passes.h"
@@ -98,7 +99,7 @@ static void copy_return(struct func *f, uint32_t block, uint32_t exit_block)
 unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context)
 {
     bool checked = false, copied = false;
-    if (f->signatures.count == 1 || f->returns_twice)
+    if (f->signatures.count == 1 || f->returns_twice || keeps_frame_records(f->module))
         return 0;
     for (uint32_t block = 0; block < f->blocks.count; block++) {
         uint32_t exit_block = find_return(f, block);

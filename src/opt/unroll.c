@@ -6,6 +6,7 @@
  * Method:  an innermost loop with one exit is copied once for each time that it goes round. The
  *          original stays as the last pass, so whatever follows the loop needs no repair. */
 #include "ir/weights.h"
+#include "opt/alias.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
 #include "opt/values.h"
@@ -191,6 +192,8 @@ static void peel(struct unroller *u, uint32_t turns)
 static void unroll(struct unroller *u, uint32_t turns)
 {
     const struct loop *loop = &u->flow->loops[u->loop];
+    for (uint32_t i = loop->first; i < loop->end; i++)
+        ph_keep_loads(u->f, u->flow->order[i]);
     for (uint32_t i = 0; i < turns; i++)
         peel(u, turns);
     for (uint32_t i = loop->first; i < loop->end; i++)

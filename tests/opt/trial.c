@@ -23,7 +23,7 @@ static bool check_result(phial_context *context, const char *il, uint64_t argume
         return false;
     phial_source source = {"trial.ssa", il, strlen(il)};
     phial_code *code;
-    if (phial_load(context, &source, 1, &(phial_options){0}, NULL, &code))
+    if (phial_load(context, &source, 1, &(phial_options){.aggressive = true}, NULL, &code))
         fail_msg("%s", phial_error(context));
     uint64_t result = ((uint64_t(*)(uint64_t))phial_code_function(code, "f"))(argument);
     phial_code_free(code);
@@ -62,7 +62,8 @@ void try_for(const char *target, const char *il)
     text_free(&dump);
     phial_context *context = phial_new(NULL);
     phial_source source = {"trial.ssa", il, strlen(il)};
-    phial_options options = {.target = target, .check = true, .dump = "tail-calls"};
+    phial_options options = {
+        .target = target, .check = true, .aggressive = true, .dump = "tail-calls"};
     options.dump_writer = (phial_writer){keep, &dump};
     if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY, &(phial_writer){keep, NULL}))
         fail_msg("%s", phial_error(context));
