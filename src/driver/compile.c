@@ -113,6 +113,7 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     double read = ph_clock(c);
     if (!c->options.unoptimised)
         c->calls = ph_call_graph_build(&c->module, &context->module);
+    c->is_indirect_target = ph_find_indirect_targets(&c->module, c->target, &context->module);
     place_library_params(c->target, c->library_params, NUM_LIBRARY_PARAMS);
     c->live = c->calls ? c->calls->live : ph_find_live(&c->module, &context->module);
     c->seconds[CHAPTER_READ] = read - start;

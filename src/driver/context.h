@@ -75,8 +75,9 @@ struct compilation {
     uint32_t num_steps, first_late;
 
     struct module module;
-    struct call_graph *calls; /* NULL at level 0 */
-    const bool *live;         /* by definition */
+    struct call_graph *calls;       /* NULL at level 0 */
+    const bool *live;               /* by definition */
+    const bool *is_indirect_target; /* by definition */
     struct object *object;
     struct piece **pieces;   /* by definition, until each is written */
     struct buffer *drawings; /* the same for the page, if one is wanted */

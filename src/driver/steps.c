@@ -74,7 +74,8 @@ static bool select_insts(struct task *task)
                                    .measure = c->options.stats || c->options.dump ||
                                               c->options.explain.write,
                                    .check = c->options.check,
-                                   .annotate = c->options.annotate};
+                                   .annotate = c->options.annotate,
+                                   .is_indirect_target = c->is_indirect_target[task->definition]};
     task->mach = ph_select(&task->func, c->target, &options, &task->worker->function);
     return true;
 }

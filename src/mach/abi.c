@@ -3,11 +3,12 @@
  * Needs:   a function as it was parsed: every home is undecided, and no calls share a signature.
  * Ensures: every home is decided, by the signature alone. An aggregate remains only where it is
  *          copied whole to the stack; hidden pointers are ordinary parameters and results; narrow
- *          arguments and results are extended; there is no vastart or vaarg.
+ *          arguments and results are extended; there is no vastart or vaarg; the size of each
+ *          parsed slot is a multiple of its alignment.
  * Method:  the target places each parameter and result. Aggregates are taken apart by loads that
  *          stay within them, and put together by stores to a slot, which the optimiser can
- *          dissolve. A function that uses vastart takes the remaining argument registers, and the
- *          address of the remaining stack arguments, as further parameters. */
+ *          dissolve. A function that uses vastart takes further parameters: the remaining integer
+ *          registers, the address of the remaining stack arguments, and that of its save area. */
 #include "mach/abi.h"
 
 #include "base/bits.h"
@@ -312,27 +313,36 @@ static void lower_call(struct lowering *l, ref call)
 
 /* ---- The function's own parameters and results ---------------------------------------------- */
 
-/* Adds a parameter for each argument register of the type's class that is left. */
-static unsigned add_unnamed(const struct lowering *l, struct abi_state *state, enum type type)
+/* Counts the argument registers of the type's class that are left. Each for an integer becomes a
+ * parameter. */
+static unsigned take_unnamed(const struct lowering *l, struct abi_state *state, enum type type)
 {
     for (unsigned count = 0;; count++) {
         struct placement placement = {0};
         l->abi->place_param(state, NULL, type, false, &placement);
         if (placement.parts[0].home != HOME_REGISTER)
             return count;
-        add_passings(l->b.f, (struct passing){0}, &placement);
+        if (!is_float(type))
+            add_passings(l->b.f, (struct passing){0}, &placement);
     }
 }
 
 static void add_variadic_params(struct lowering *l, struct abi_state state)
 {
+    struct func *f = l->b.f;
     struct variadics *variadics = &l->variadics;
     variadics->named = state;
-    variadics->num_ints = add_unnamed(l, &state, TYPE_L);
-    variadics->num_floats = add_unnamed(l, &state, TYPE_D);
-    struct passing rest = {PASS_AGGREGATE, TYPE_L, 0, HOME_STACK, 0, NONE};
-    rest.where = (uint32_t)variadics->named.stack;
-    VEC_PUSH(l->b.f->arena, l->b.f->passings, rest);
+    variadics->num_ints = take_unnamed(l, &state, TYPE_L);
+    variadics->num_floats = take_unnamed(l, &state, TYPE_D);
+    struct passing area = {PASS_AGGREGATE, TYPE_L, 0, HOME_STACK, 0, NONE};
+    area.where = (uint32_t)variadics->named.stack;
+    VEC_PUSH(f->arena, f->passings, area);
+    if (!l->abi->save_area_size)
+        return;
+    area.home = HOME_SAVE_AREA;
+    area.where = l->abi->save_area_size(variadics);
+    area.access = (uint8_t)variadics->num_floats;
+    VEC_PUSH(f->arena, f->passings, area);
 }
 
 static void save_variadics(struct lowering *l, const ref *params)
@@ -340,8 +350,9 @@ static void save_variadics(struct lowering *l, const ref *params)
     struct variadics *variadics = &l->variadics;
     memcpy(variadics->ints, params, variadics->num_ints * sizeof *params);
     params += variadics->num_ints;
-    memcpy(variadics->floats, params, variadics->num_floats * sizeof *params);
-    variadics->stack = params[variadics->num_floats];
+    variadics->stack = params[0];
+    if (l->abi->save_area_size)
+        variadics->saved = params[1];
     l->abi->save_variadics(&l->b, variadics);
 }
 
@@ -421,6 +432,12 @@ static bool has_vastart(const struct func *f)
     return false;
 }
 
+/* Front ends count on this, which QBE does: one stores a long in `alloc8 4`. */
+static void round_slot(struct inst *slot)
+{
+    slot->args[0] = (uint32_t)align_up(slot->args[0], 1u << slot->sub);
+}
+
 static_assert(OP_VASTART < OP_VAARG && OP_VAARG < OP_CALL && OP_CALL < OP_RET,
               "one comparison passes over most instructions");
 
@@ -437,6 +454,8 @@ void ph_apply_abi(struct func *f, const struct target *target, struct arena *scr
         lower_entry(&l, starts_list);
     for (ref r = 1; r < num_parsed; r++) {
         unsigned op = inst_at(f, r)->op;
+        if (op == OP_SLOT)
+            round_slot(inst_at(f, r));
         if (op < OP_VASTART)
             continue;
         if (op == OP_CALL)

@@ -5,7 +5,7 @@
 #include "ir/module.h"
 #include "mach/build.h"
 
-enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8 };
+enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8, VECTOR_SIZE = 16 };
 
 /* What a signature's earlier parameters have taken. It starts as zeros. */
 struct abi_state {
@@ -36,9 +36,9 @@ struct placement {
 struct variadics {
     struct abi_state named;
     unsigned num_ints, num_floats; /* the argument registers that are left, in order */
-    ref ints[MAX_ARGUMENT_REGS], floats[MAX_ARGUMENT_REGS];
+    ref ints[MAX_ARGUMENT_REGS];
     ref stack; /* the address of the first unnamed argument on the stack */
-    ref saved; /* for save_variadics() to set */
+    ref saved; /* the save area; if there is none, for save_variadics() to set */
 };
 
 struct abi {
@@ -52,6 +52,9 @@ struct abi {
     uint8_t env_reg;
     bool env_excludes_variadics;
 
+    /* The size of a save area, which ends with the float registers that are left, each whole. NULL
+     * if the convention has none. */
+    uint32_t (*save_area_size)(const struct variadics *variadics);
     /* These write IR: once at the entry, for each vastart, and for each vaarg. */
     void (*save_variadics)(struct builder *b, struct variadics *variadics);
     void (*start_list)(struct builder *b, const struct variadics *variadics, ref list);

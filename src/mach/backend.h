@@ -16,13 +16,16 @@ enum { CLOBBERS_OF_CALL = 1 };
 /* The most that one instruction takes, as text (besides a symbol's name) and as bytes. */
 enum { MAX_INSN_TEXT = 256, MAX_INSN_BYTES = 32 };
 
+/* Where an indirect call or jump may land. */
+enum landing { LANDING_ENTRY, LANDING_CASE, LANDING_SECOND_RETURN, NUM_LANDINGS };
+
 struct backend {
     /* ---- Registers. The machine's classes are those of `enum reg_class`. */
     const phial_ra_machine *machine;
     const uint64_t *clobbers;
     uint32_t num_clobber_sets;
     uint8_t stack_reg;
-    uint8_t frame_reg; /* withheld from the allocator where a frame pointer is needed */
+    uint8_t frame_reg; /* withheld from the allocator where frame records are kept */
     uint8_t (*dwarf_number)(unsigned cls, unsigned reg);
 
     /* ---- Selection: see select.h. */
@@ -57,17 +60,28 @@ struct backend {
     /* By phial_ra_edit_kind and class. Operand 0 is the destination, and 1 the source. */
     struct insn edits[PHIAL_RA_RECOMPUTED][NUM_CLASSES];
     struct insn jump, ret;
+    /* Stores a whole vector register, for a target whose ABI uses HOME_SAVE_AREA. */
+    struct insn save_vector;
+    /* The row that marks each kind of landing, or M_NOTHING. */
+    uint8_t landing_pads[NUM_LANDINGS];
+    /* A linker may make a distant call by an indirect jump. */
+    bool has_veneers;
     /* Appends an instruction that has its registers and frame offsets: as it is, merged with those
      * before it, or as several. */
     void (*finish)(struct mach *m, struct insn *insn);
     /* Appends code that goes to `label` if the instruction's `cond` holds, and
      * else falls through. */
     void (*branch)(struct mach *m, struct insn *insn, uint32_t label);
-    void (*plan_frame)(struct frame *frame);
-    /* Both state their unwind events. The epilogue does not include the return. */
+    void (*plan_frame)(struct frame *frame, const struct module *module);
+    /* In a backtrace, even a leaf has a frame record. */
+    bool traces_leaves;
+    /* These state their unwind events, and none includes the return. The first two are for a frame
+     * with an early record. */
+    void (*push_record)(struct mach *m);
+    void (*pop_record)(struct mach *m);
     void (*prologue)(struct mach *m);
     void (*epilogue)(struct mach *m);
-    /* The epilogue leaves the saved copies readable, so it states no UNWIND_RESTORED. */
+    /* The saved copies stay readable, so none of those states UNWIND_RESTORED. */
     bool saves_outlive_epilogue;
     /* An inner loop starts at a multiple of this, unless that takes more than so many bytes. */
     uint8_t loop_align, max_loop_padding;

@@ -113,17 +113,20 @@ static void add_blocks_and_splits(struct layout *layout)
 /* Adds two return nodes, the second with an epilogue, and returns the first. */
 static uint32_t add_frame_and_returns(struct layout *layout)
 {
-    const struct mach *m = layout->m;
+    struct mach *m = layout->m;
     const uint32_t *order = m->flow->order;
+    uint32_t prologue = m->frame.epilogue_length ? ph_place_prologue(layout) : 0;
+    if (prologue != 0)
+        ph_wrap_frame(m);
     bool has_frame = m->frame.epilogue_length != 0;
-    uint32_t prologue = has_frame ? ph_place_prologue(layout) : 0;
     layout->nodes.at[prologue].has_prologue = has_frame;
 
     uint32_t count = layout->nodes.count;
-    struct node ret = {.block = m->func.num_blocks - 1, .ending = END_RETURN, .size = 1};
+    struct node ret = {.block = m->func.num_blocks - 1, .ending = END_RETURN};
+    ret.size = (uint8_t)(1 + m->frame.record.length);
     add_node(layout, ret);
     ret.framed = ret.has_epilogue = true;
-    ret.size = (uint8_t)MIN(1 + m->frame.epilogue_length, MAX_COPIED_SIZE + 1);
+    ret.size = (uint8_t)MIN(ret.size + m->frame.epilogue_length, MAX_COPIED_SIZE + 1);
     add_node(layout, ret);
 
     for (uint32_t n = 0; n < count; n++) {
@@ -204,8 +207,10 @@ static void fill_jump_tables(const struct layout *layout)
         const struct inst *inst = inst_at(m->f, block_at(m->f, m->flow->order[b])->last);
         uint32_t count = inst->args[2], *labels = NEW(m->arena, uint32_t, count);
         const struct arc *arcs = arcs_of(layout, &layout->nodes.at[b]);
-        for (uint32_t entry = 0; entry < count; entry++)
+        for (uint32_t entry = 0; entry < count; entry++) {
             labels[entry] = arcs[m->f->pool.at[inst->args[1] + entry]].target;
+            layout->nodes.at[labels[entry]].is_case = true;
+        }
         VEC_PUSH(m->arena, m->code.tables, (struct jump_table){labels, count});
     }
 }

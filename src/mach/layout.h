@@ -23,6 +23,7 @@ struct node {
     bool framed;  /* it runs between the prologue and the epilogue */
     bool has_prologue, has_epilogue;
     bool aligned;
+    bool is_case; /* a jump table leads to it */
 };
 
 struct arc {

@@ -1,8 +1,7 @@
-/* Allocating a selected function's registers, and planning its frame. */
+/* Allocating a selected function's registers. */
 #include "mach/mach.h"
 
-#include "base/bits.h"
-#include "base/sort.h"
+#include "ir/promise.h"
 #include "regalloc/context.h"
 
 _Noreturn void ph_refuse_function(const struct func *f, const char *problem)
@@ -14,23 +13,30 @@ _Noreturn void ph_refuse_function(const struct func *f, const char *problem)
             problem);
 }
 
+static bool reserves_frame_reg(const struct mach *m)
+{
+    return m->frame.has_pointer || keeps_frame_records(m->f->module);
+}
+
+static void withhold(struct arena *arena, phial_ra_class *regs, uint8_t reg)
+{
+    uint8_t *order = NEW_COPY(arena, uint8_t, regs->order, regs->num_order);
+    uint8_t *found = memchr(order, reg, regs->num_order);
+    assert(found);
+    memmove(found, found + 1, (size_t)(order + --regs->num_order - found));
+    regs->order = order;
+}
+
 /* The target's machine, without the registers that this function may not be given. */
 static const phial_ra_machine *restrict_machine(const struct mach *m)
 {
     phial_ra_machine *machine = NEW_COPY(m->arena, phial_ra_machine, m->backend->machine, 1);
     phial_ra_class *classes = NEW_COPY(m->arena, phial_ra_class, machine->classes, NUM_CLASSES);
     machine->classes = classes;
-    for (unsigned cls = 0; cls < NUM_CLASSES; cls++) {
-        uint8_t *order = NEW(m->arena, uint8_t, classes[cls].num_order);
-        unsigned count = 0, limit = m->options.max_regs ? m->options.max_regs : UINT32_MAX;
-        for (unsigned i = 0; i < classes[cls].num_order && count < limit; i++) {
-            uint8_t reg = classes[cls].order[i];
-            if (!(m->frame.has_pointer && cls == CLASS_INT && reg == m->backend->frame_reg))
-                order[count++] = reg;
-        }
-        classes[cls].order = order;
-        classes[cls].num_order = count;
-    }
+    if (reserves_frame_reg(m))
+        withhold(m->arena, &classes[CLASS_INT], m->backend->frame_reg);
+    for (unsigned cls = 0; m->options.max_regs && cls < NUM_CLASSES; cls++)
+        classes[cls].num_order = MIN(classes[cls].num_order, m->options.max_regs);
     return machine;
 }
 
@@ -50,7 +56,7 @@ static phial_status find_allocation(struct mach *m, phial_ra *ra)
 
 void ph_allocate(struct mach *m, phial_ra *ra)
 {
-    if (m->frame.has_pointer || m->options.max_regs)
+    if (reserves_frame_reg(m) || m->options.max_regs)
         m->func.machine = restrict_machine(m);
     phial_status status = find_allocation(m, ra);
     if (status == PHIAL_OK && m->options.check)
@@ -60,37 +66,4 @@ void ph_allocate(struct mach *m, phial_ra *ra)
         ph_fail(m->arena->fault, status, NONE, "allocating registers for $%.*s: %s",
                 STRING_ARGS(name), phial_ra_error(ra));
     }
-}
-
-/* The smallest come first, where short offsets reach the most of them. */
-static void place_slots(struct mach *m)
-{
-    uint64_t size = m->result->frame_size;
-    uint32_t align = MAX(m->result->frame_align, 1);
-    uint64_t *order = NEW(m->arena, uint64_t, m->slots.count);
-    for (uint32_t i = 0; i < m->slots.count; i++)
-        order[i] = pair_key(m->slots.at[i].size, i);
-    ph_sort_words(m->arena, order, m->slots.count);
-    for (uint32_t i = 0; i < m->slots.count; i++) {
-        struct slot *slot = &m->slots.at[(uint32_t)order[i]];
-        assert(slot->align <= STACK_ALIGN);
-        size = align_up(size, slot->align);
-        slot->offset = (uint32_t)size;
-        size += slot->size;
-        align = MAX(align, slot->align);
-    }
-    if (size + m->frame.outgoing_size > MAX_STACK_BYTES)
-        ph_refuse_function(m->f, "the stack frame takes more than 1 GiB");
-    m->frame.locals_size = (uint32_t)size;
-    m->frame.locals_align = align;
-}
-
-void ph_plan_frame(struct mach *m)
-{
-    struct frame *frame = &m->frame;
-    place_slots(m);
-    for (unsigned cls = 0; cls < NUM_CLASSES; cls++)
-        FOR_BITS (reg, m->result->saved[cls])
-            frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, 0};
-    m->backend->plan_frame(frame);
 }

@@ -6,7 +6,10 @@
 
 #include "mach/backend.h"
 
-enum { STACK_ALIGN = 16, PROBE_INTERVAL = 4096, MAX_STACK_BYTES = 1 << 30, MAX_SAVES = 32 };
+enum { STACK_ALIGN = 16, MAX_STACK_BYTES = 1 << 30, MAX_SAVES = 32 };
+
+/* The least guard at the end of a stack. As the stack grows, no two accesses are further apart. */
+enum { GUARD_SIZE = 4096 };
 
 struct slot {
     uint32_t size, align;
@@ -19,12 +22,24 @@ struct save {
     int32_t offset; /* from the frame address, which is the stack pointer before the call */
 };
 
+/* A frame record that is made on entry and taken down just before the return, whatever the prologue
+ * and the epilogue do in between. Unwinders then count the frame address from the frame register.
+ */
+struct early_record {
+    struct save saves[2];
+    uint32_t num_saves; /* 0 if there is no record, or the prologue makes it */
+    int32_t depth;      /* from the frame address to where the frame register points */
+    uint32_t length;    /* of pop_record(), in instructions */
+};
+
 /* From low addresses to high: the outgoing arguments, what alloc has taken, the locals (spills,
  * then slots), the saved registers, and the incoming arguments. */
 struct frame {
     /* What plan_frame() is given. */
     bool has_calls;   /* besides tail calls */
     bool has_pointer; /* the stack pointer moves, or needs more than the usual alignment */
+    bool has_record;  /* it joins the chain of frame records, as it must with `has_pointer` */
+    bool is_wrapped;  /* the prologue is not at the entry, so any record must be an early one */
     bool is_variadic;
     uint32_t outgoing_size, outgoing_align; /* the size is a multiple of the alignment */
     uint32_t locals_size, locals_align;
@@ -35,11 +50,22 @@ struct frame {
     uint32_t num_saves;
 
     /* What it decides. */
+    struct early_record record;
     uint8_t base_reg;
     int32_t locals, incoming; /* where they start, from base_reg */
     uint32_t size;            /* from the frame address to the stack pointer */
     uint32_t epilogue_length; /* in instructions; 0 if there is neither prologue nor epilogue */
     bool at_entry;            /* the prologue uses registers that are free only on entry */
+};
+
+static inline bool has_early_record(const struct frame *frame)
+{
+    return frame->record.num_saves != 0;
+}
+
+/* The slot of a parameter with HOME_SAVE_AREA, once it is used. */
+struct save_area {
+    uint32_t slot, num_vectors;
 };
 
 /* How control leaves a block. */
@@ -68,6 +94,7 @@ struct mach {
     const uint8_t *endings; /* by block */
     float *loop_calls;      /* by loop: how often it calls */
     VEC(struct slot) slots;
+    struct save_area save_area;
     index_vec switches; /* the block of each jump table */
     struct frame frame;
 
@@ -87,6 +114,24 @@ static inline void append_unwind(struct mach *m, enum unwind_event event, unsign
     struct insn insn = {.op = M_UNWIND, .cond = event, .offset = (int32_t)offset};
     insn.symbol = m->backend->dwarf_number(cls, reg);
     append_insn(&m->code, insn);
+}
+
+static inline void append_saves(struct mach *m, enum unwind_event event, const struct save *saves,
+                                uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        append_unwind(m, event, saves[i].cls, saves[i].reg, saves[i].offset);
+}
+
+/* States that the prologue's registers, or the early record's, are now saved or restored. */
+static inline void describe_saves(struct mach *m, enum unwind_event event)
+{
+    append_saves(m, event, m->frame.saves, m->frame.num_saves);
+}
+
+static inline void describe_record(struct mach *m, enum unwind_event event)
+{
+    append_saves(m, event, m->frame.record.saves, m->frame.record.num_saves);
 }
 
 static inline void append_jump(struct mach *m, struct insn jump, uint32_t label)
@@ -110,5 +155,8 @@ phial_ra_result ph_allocate_locally(const struct mach *m);
 
 /* Places the spills and slots, and has the target plan the rest of the frame. */
 void ph_plan_frame(struct mach *m);
+
+/* Plans it anew for a prologue that is not at the entry. */
+void ph_wrap_frame(struct mach *m);
 
 #endif

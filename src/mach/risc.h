@@ -160,12 +160,4 @@ static inline void save_first(struct frame *frame, unsigned reg)
     frame->saves[0] = (struct save){CLASS_INT, (uint8_t)reg, 0};
 }
 
-static inline void describe_saves(struct mach *m, enum unwind_event event)
-{
-    for (uint32_t i = 0; i < m->frame.num_saves; i++) {
-        struct save save = m->frame.saves[i];
-        append_unwind(m, event, save.cls, save.reg, save.offset);
-    }
-}
-
 #endif

@@ -140,6 +140,21 @@ void ph_copy_in_pieces(struct selector *s, struct address to, struct address fro
                        void (*copy)(struct selector *s, const struct address *to,
                                     const struct address *from, unsigned size));
 
+/* ---- What is promised ----------------------------------------------------------------------- */
+
+static inline const struct passing *passing_of_param(const struct func *f, const struct inst *param)
+{
+    return &f->passings.at[f->signatures.at[0].first + param->args[0]];
+}
+
+/* Whether `r` is a slot or an aggregate on the stack. */
+static inline bool is_frame_object(const struct selector *s, ref r)
+{
+    const struct inst *inst = &s->insts[r];
+    return inst->op == OP_SLOT ||
+           (inst->op == OP_PARAM && passing_of_param(s->f, inst)->kind == PASS_AGGREGATE);
+}
+
 /* ---- Matching ------------------------------------------------------------------------------- */
 
 /* Whether `r` is a constant, and if so its value as read at `type`. */
@@ -201,7 +216,7 @@ bool ph_split_index(const struct selector *s, struct sum *sum, unsigned shifts);
 
 /* ---- Addresses ------------------------------------------------------------------------------ */
 
-/* Whether `r` is a slot or an aggregate on the stack. If so, sets the mode and symbol of `*address`
+/* Whether `r` is a frame object. If so, sets the mode and symbol of `*address`
  * and adds to its offset. */
 bool ph_frame_address(struct selector *s, ref r, struct address *address);
 

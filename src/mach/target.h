@@ -18,10 +18,15 @@ struct target {
     const struct backend *backend;
 };
 
-/* Makes the function and its calls follow the target's calling convention. It runs before every
+/* Makes the function and its calls follow the target's calling convention, and rounds the size of
+ * each slot up to its alignment. It runs before every
  * other pass, and leaves `scratch` as it found it. Fails with PHIAL_ERR_INPUT, at a place in the
  * function's source or NONE, on what the convention cannot express. */
 void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch);
+
+/* By definition: whether it can be reached other than by a direct call from this module. */
+const bool *ph_find_indirect_targets(const struct module *module, const struct target *target,
+                                     struct arena *arena);
 
 struct mach_options {
     unsigned level;
@@ -31,6 +36,7 @@ struct mach_options {
     bool measure;      /* even then, find the allocation's statistics */
     bool check;        /* run the allocation checker */
     bool annotate;     /* prepare for ph_annotate() */
+    bool is_indirect_target;
 };
 
 struct mach_stats {

@@ -2,7 +2,9 @@
  *
  * The prologue goes in the nearest block that dominates every use of the frame or of a callee-saved
  * register, and is in no loop. Control that leaves the blocks it dominates runs an epilogue, and
- * never needs the frame again, not even through a pointer to a slot. */
+ * never needs the frame again, not even through a pointer to a slot.
+ *
+ * A frame record is not part of this: it is made on entry, and is all that a call needs. */
 #include "mach/layout.h"
 
 /* Each block that is reached from both sides costs a copy of the epilogue. */
@@ -31,7 +33,8 @@ static bool needs_frame(const struct mach *m, const struct node *node)
     /* The entry's instruction only says where the parameters are. */
     for (uint32_t i = MAX(node->first_inst, 1); i < node->end_inst; i++) {
         const phial_ra_inst *inst = &m->func.insts[i];
-        if (inst->flags & PHIAL_RA_CALL || is_frame_mode(selected_insn(m, i)->mode))
+        if ((inst->flags & PHIAL_RA_CALL && !m->frame.has_record) ||
+            is_frame_mode(selected_insn(m, i)->mode))
             return true;
         for (uint32_t k = 0; k < inst->num_operands; k++)
             if (location_needs_frame(m, m->result->locs[inst->first_operand + k]))
@@ -79,7 +82,8 @@ uint32_t ph_place_prologue(const struct layout *layout)
 {
     const struct mach *m = layout->m;
     const struct flow *flow = m->flow;
-    if (m->options.level == 0 || m->frame.at_entry || m->frame.has_pointer || m->f->returns_twice)
+    if (m->options.level == 0 || m->frame.at_entry || m->frame.has_pointer || m->f->returns_twice ||
+        m->save_area.num_vectors)
         return 0;
 
     uint32_t top = NONE;

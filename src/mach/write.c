@@ -1,5 +1,6 @@
 /* Writing out the ordered nodes: edits and instructions with their registers, jumps, the prologue
- * and epilogues, and the unwind state at each label. */
+ * and epilogues, landing pads, and the unwind state at each label. */
+#include "mach/abi.h"
 #include "mach/annotate.h"
 
 /* A jump this frequent, in runs per call, is replaced by a copy of the short code that
@@ -15,7 +16,7 @@ struct writer {
     const struct layout *layout;
     struct mach *m;
     /* What an unwinder believes at the end of the code so far. */
-    bool frame_described, saves_described;
+    bool record_described, frame_described, saves_described;
 };
 
 static inline void resolve_frame_address(const struct mach *m, struct insn *insn)
@@ -103,16 +104,33 @@ void ph_write_inst(struct mach *m, uint32_t inst, uint32_t label)
         m->backend->branch(m, &insn, label);
 }
 
+static void write_landing_pad(struct mach *m, enum landing landing)
+{
+    if (m->backend->landing_pads[landing] != M_NOTHING)
+        append_insn(&m->code, make_insn(m->backend->landing_pads[landing], 0));
+}
+
+/* A routine such as setjmp returns for the second time by an indirect jump. */
+static bool may_return_twice(const struct mach *m, uint32_t inst)
+{
+    const struct insn *call = selected_insn(m, inst);
+    return m->func.insts[inst].flags & PHIAL_RA_CALL &&
+           (call->mode != MODE_SYMBOL || m->f->module->symbols.at[call->symbol].returns_twice);
+}
+
 /* Writes all of a node's edits, and all its instructions but the last. */
 static void write_body(struct mach *m, const struct node *node)
 {
     const phial_ra_edit *edit = node->edits;
+    bool returns_twice = m->f->returns_twice;
     for (uint32_t i = node->first_inst; i + 1 < node->end_inst; i++) {
         for (; edit != node->end_of_edits && edit->inst == i; edit++)
             ph_write_edit(m, edit);
         struct insn insn;
         if (bind_inst(m, i, &insn))
             m->backend->finish(m, &insn);
+        if (UNLIKELY(returns_twice) && may_return_twice(m, i))
+            write_landing_pad(m, LANDING_SECOND_RETURN);
         take_note(m, NOTE_INST, i, NULL);
     }
     for (; edit != node->end_of_edits; edit++)
@@ -125,20 +143,60 @@ static void write_body(struct mach *m, const struct node *node)
 static void describe_frame(struct writer *w, bool framed)
 {
     struct mach *m = w->m;
+    const struct backend *backend = m->backend;
     const struct frame *frame = &m->frame;
-    if (w->frame_described != framed)
-        append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? frame->base_reg : m->backend->stack_reg,
-                      framed ? frame->incoming : m->target->object->pushed_by_call);
-    for (uint32_t i = 0; w->saves_described != framed && i < frame->num_saves; i++) {
-        struct save save = frame->saves[i];
-        append_unwind(m, framed ? UNWIND_SAVED : UNWIND_RESTORED, save.cls, save.reg, save.offset);
+    if (!has_early_record(frame)) {
+        if (w->frame_described != framed)
+            append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? frame->base_reg : backend->stack_reg,
+                          framed ? frame->incoming : m->target->object->pushed_by_call);
+    } else if (!w->record_described) {
+        append_unwind(m, UNWIND_FRAME, CLASS_INT, backend->frame_reg, frame->record.depth);
+        if (!backend->saves_outlive_epilogue)
+            describe_record(m, UNWIND_SAVED);
+        w->record_described = true;
     }
+    if (w->saves_described != framed)
+        describe_saves(m, framed ? UNWIND_SAVED : UNWIND_RESTORED);
     w->frame_described = w->saves_described = framed;
+}
+
+static void write_entry(struct writer *w)
+{
+    struct mach *m = w->m;
+    if (m->options.is_indirect_target)
+        write_landing_pad(m, LANDING_ENTRY);
+    if (has_early_record(&m->frame))
+        m->backend->push_record(m);
+    w->record_described = true;
+}
+
+static void write_exit(struct writer *w)
+{
+    if (has_early_record(&w->m->frame))
+        w->m->backend->pop_record(w->m);
+    w->record_described = false;
+}
+
+/* The allocator knows only the low half of a vector register, so this comes before all its work. */
+static void fill_save_area(struct mach *m)
+{
+    struct save_area area = m->save_area;
+    for (unsigned reg = MAX_ARGUMENT_REGS - area.num_vectors; reg < MAX_ARGUMENT_REGS; reg++) {
+        struct insn store = m->backend->save_vector;
+        store.regs[FIELD_MAIN] = (uint8_t)reg;
+        store.mode = MODE_SLOT;
+        store.symbol = area.slot;
+        store.offset =
+            (int32_t)(m->slots.at[area.slot].size - VECTOR_SIZE * (MAX_ARGUMENT_REGS - reg));
+        resolve_frame_address(m, &store);
+        m->backend->finish(m, &store);
+    }
 }
 
 static void write_prologue(struct writer *w)
 {
     w->m->backend->prologue(w->m);
+    fill_save_area(w->m);
     w->frame_described = w->saves_described = true;
 }
 
@@ -223,6 +281,8 @@ static inline uint32_t write_code(struct writer *w, const struct node *node, uin
     if (node->ending == END_BRANCH)
         return write_branch(w, node, next);
     struct insn insn = m->backend->ret;
+    if (node->ending == END_RETURN || node->ending == END_TAIL_CALL)
+        write_exit(w);
     if (node->ending == END_RETURN || bind_inst(m, node->end_inst - 1, &insn))
         m->backend->finish(m, &insn);
     return NONE;
@@ -276,6 +336,7 @@ void ph_write_nodes(const struct layout *layout)
     VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->nodes.count + 48);
     append_insn(&m->code, make_insn(M_NOTHING, 0)); /* so that finish() can always look back */
     write_first_line(m);
+    write_entry(&w);
 
     bool needs_label = false;
     for (uint32_t n = 0; n != NONE; n = nodes[n].next) {
@@ -288,6 +349,8 @@ void ph_write_nodes(const struct layout *layout)
         if (needs_label)
             append_label(&m->code, n);
         describe_frame(&w, node->framed && !node->has_prologue);
+        if (node->is_case)
+            write_landing_pad(m, LANDING_CASE);
         uint32_t to = write_node(&w, node, next);
 
         /* A copy of this node would name the return that follows it. */

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include <phial/phial.h>
-
 #include "oracle/text.h"
 
 static bool collect(void *text, const void *bytes, size_t size)
@@ -13,12 +11,12 @@ static bool collect(void *text, const void *bytes, size_t size)
 }
 
 /* The assembly of `il`, or the error. */
-static Text compile(const char *target, const char *il)
+static Text compile(phial_options options, const char *il)
 {
     Text text = {0};
     phial_context *context = phial_new(NULL);
     phial_source source = {"test", il, strlen(il)};
-    phial_options options = {.target = target, .check = true};
+    options.check = true;
     if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY,
                       &(phial_writer){collect, &text}))
         text_append(&text, phial_error(context));
@@ -36,12 +34,17 @@ static bool is_register_move(const char *line)
     return !strncmp(line, "mov x", 5) || (!strncmp(line, "fmov d", 6) && !strncmp(comma, ", d", 3));
 }
 
-void expect_mnemonics(const char *target, const char *il, const char *expected)
+static bool is_landing_pad(const char *line)
 {
-    Text text = compile(target, il), found = {0};
+    return !strncmp(line, "endbr64", 7) || !strncmp(line, "bti ", 4);
+}
+
+void expect_mnemonics_with(phial_options options, const char *il, const char *expected)
+{
+    Text text = compile(options, il), found = {0};
     for (const char *at = text_string(&text); (at = strstr(at, "\n\t"));) {
         at += 2;
-        if (*at != '.' && !is_register_move(at))
+        if (*at != '.' && !is_register_move(at) && !is_landing_pad(at))
             text_add(&found, "%s%.*s", found.size ? " " : "", (int)strcspn(at, " \n"), at);
     }
     if (strcmp(text_string(&found), expected) != 0)
@@ -50,9 +53,9 @@ void expect_mnemonics(const char *target, const char *il, const char *expected)
     text_free(&text);
 }
 
-void expect_text(const char *target, const char *il, const char *parts)
+void expect_text_with(phial_options options, const char *il, const char *parts)
 {
-    Text text = compile(target, il);
+    Text text = compile(options, il);
     const char *at = text_string(&text);
     for (const char *part = parts; *part; part += *part == '|') {
         size_t length = strcspn(part, "|");

@@ -8,13 +8,25 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <phial/phial.h>
 
 #define FUNCTION(signature, body) "export function " signature " {\n@start\n" body "}\n"
 
-/* Compares the mnemonics, leaving out the allocator's moves. */
-void expect_mnemonics(const char *target, const char *il, const char *expected);
+/* Compares the mnemonics, leaving out landing pads and the allocator's moves. */
+void expect_mnemonics_with(phial_options options, const char *il, const char *expected);
 
 /* The parts are separated by `|`, and must stand in that order in the assembly or the error. */
-void expect_text(const char *target, const char *il, const char *parts);
+void expect_text_with(phial_options options, const char *il, const char *parts);
+
+/* The same, at -O2. */
+static inline void expect_mnemonics(const char *target, const char *il, const char *expected)
+{
+    expect_mnemonics_with((phial_options){.target = target, .aggressive = true}, il, expected);
+}
+
+static inline void expect_text(const char *target, const char *il, const char *parts)
+{
+    expect_text_with((phial_options){.target = target, .aggressive = true}, il, parts);
+}
 
 #endif

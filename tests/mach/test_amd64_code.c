@@ -109,7 +109,7 @@ static void frames_are_made_only_where_needed(void **state)
     expect_text(AMD64,
                 FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret 0\n"
                                        "@some\ncall $g()\n%r =w loadw %p\nret %r\n"),
-                "startproc\n\ttestq|je|cfi_def_cfa_offset 16|call g|ret|ret");
+                "endbr64\n\ttestq|je|cfi_def_cfa_offset 16|call g|ret|ret");
     expect_mnemonics(AMD64,
                      FUNCTION("w $f(l %i)", "%a =l alloc8 64\n%p =l add %a, %i\nstorel %i, %a\n"
                                             "%r =w loadub %p\nret %r\n"),
@@ -124,16 +124,16 @@ static void a_frame_outlives_pointers_into_it(void **state)
                          "%a =l alloc8 800\njnz %p, @read, @fill\n"
                          "@fill\ncall $g(l %a)\n@read\n%q =l phi @start %p, @fill %a\n"
                          "%r =l loadl %q\nret %r\n"),
-                "startproc\n\tsubq $808, %rsp");
+                "endbr64\n\tsubq $808, %rsp");
 }
 
 static void large_frames_touch_every_page(void **state)
 {
     (void)state;
     expect_text(AMD64, FUNCTION("$f()", "%a =l alloc8 100000\ncall $g(l %a)\nret\n"),
-                "testq %rsp, (%rsp)|subq $4096, %rsp|ja|call g");
+                "subq $4096, %rsp\n\ttestq %rsp, (%rsp)|jg|call g");
     expect_text(AMD64, FUNCTION("$f(l %n)", "%a =l alloc8 %n\ncall $g(l %a)\nret\n"),
-                "pushq %rbp|testq %rsp, (%rsp)|subq $4096, %rsp|ja|call g");
+                "pushq %rbp|subq $4096, %rsp\n\ttestq %rsp, (%rsp)|jg|call g");
 }
 
 static void a_huge_blit_is_one_instruction(void **state)

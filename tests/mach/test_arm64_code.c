@@ -73,7 +73,7 @@ static void frames_take_one_store_or_touch_the_stack(void **state)
     PARTS(FUNCTION("$f()", "%s =l alloc8 40\ncall $g(l %s)\nret\n"),
           "str x30, [sp, #-48]!|add x0, sp, #8\n\tbl g\n\tldr x30, [sp], #48\n");
     PARTS(FUNCTION("$f()", "%s =l alloc8 1000000\ncall $g(l %s)\nret\n"),
-          "ldr xzr, [sp]\n\tsub sp, sp, #32768\n|b.hi");
+          "sub sp, sp, #2048\n\tldr xzr, [sp]\n|b.gt");
 }
 
 int main(void)

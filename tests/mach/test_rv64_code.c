@@ -83,7 +83,7 @@ static void large_frames_touch_every_page(void **state)
 {
     (void)state;
     PARTS(FUNCTION("$f()", "%p =l alloc8 100000\ncall $g(l %p)\nret\n"),
-          "ld zero, 0(sp)\n\taddi sp, sp, -2048\n\tbltu t0, sp, ");
+          "addi sp, sp, -2000\n\tld zero, 0(sp)\n|blt t0, sp, ");
 }
 
 int main(void)

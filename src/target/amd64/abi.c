@@ -85,15 +85,17 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
 }
 
 /* Saving the float registers whatever %al says is cheaper than asking, and always safe. */
+static uint32_t save_area_size(const struct variadics *variadics)
+{
+    (void)variadics;
+    return SAVED_SIZE;
+}
+
 static void save_variadics(struct builder *b, struct variadics *variadics)
 {
-    ref saved = variadics->saved = ph_build_slot(b, SAVED_SIZE, 16);
     for (unsigned i = 0; i < variadics->num_ints; i++)
-        build_store(b, TYPE_L, saved, 8 * (variadics->named.ints + i), variadics->ints[i]);
-    for (unsigned i = 0; i < variadics->num_floats; i++) {
-        unsigned offset = SAVED_FLOATS + 16 * (variadics->named.floats + i);
-        build_store(b, TYPE_D, saved, offset, variadics->floats[i]);
-    }
+        build_store(b, TYPE_L, variadics->saved, 8 * (variadics->named.ints + i),
+                    variadics->ints[i]);
 }
 
 static void start_list(struct builder *b, const struct variadics *variadics, ref list)
@@ -119,6 +121,7 @@ const struct abi ph_amd64_abi = {
     .returns_hidden_pointer = true,
     .env_reg = RAX,
     .env_excludes_variadics = true,
+    .save_area_size = save_area_size,
     .save_variadics = save_variadics,
     .start_list = start_list,
     .next_in_list = next_in_list,

@@ -198,7 +198,9 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_amd64_finish(struct mach *m, struct insn *insn);
 void ph_amd64_branch(struct mach *m, struct insn *insn, uint32_t label);
-void ph_amd64_plan_frame(struct frame *frame);
+void ph_amd64_plan_frame(struct frame *frame, const struct module *module);
+void ph_amd64_push_record(struct mach *m);
+void ph_amd64_pop_record(struct mach *m);
 void ph_amd64_prologue(struct mach *m);
 void ph_amd64_epilogue(struct mach *m);
 char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piece);

@@ -96,7 +96,9 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
         to[-1] = '\n';
         return to;
     case DESTINATION:
-        return WRITE(write_reference(to, insn, piece), "\n");
+        to = write_reference(to, insn, piece);
+        /* Unlike a call, GNU as would bind this jump to a definition in the same section. */
+        return insn->op == X_JMP_SYMBOL ? WRITE(to, "@PLT\n") : WRITE(to, "\n");
     case REG_RM:
         to = WRITE(write_register(to, insn, row->reg, FIELD_MAIN), ", ");
         break;

@@ -140,9 +140,14 @@ static const struct backend backend = {
                                    TEMPLATE(X_MOVF, FIELD_MAIN, FIELD_BASE)}},
     .jump = TEMPLATE(X_JMP, FIELD_NONE, FIELD_NONE),
     .ret = TEMPLATE(X_RET, FIELD_NONE, FIELD_NONE),
+    .save_vector = TEMPLATE(X_MOVUPS_STORE, FIELD_NONE, FIELD_NONE),
+    /* A case needs none, since the jump to it is not tracked. */
+    .landing_pads = {[LANDING_ENTRY] = X_ENDBR64, [LANDING_SECOND_RETURN] = X_ENDBR64},
     .finish = ph_amd64_finish,
     .branch = ph_amd64_branch,
     .plan_frame = ph_amd64_plan_frame,
+    .push_record = ph_amd64_push_record,
+    .pop_record = ph_amd64_pop_record,
     .prologue = ph_amd64_prologue,
     .epilogue = ph_amd64_epilogue,
     .saves_outlive_epilogue = true, /* in the red zone */

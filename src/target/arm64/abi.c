@@ -91,30 +91,34 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
     *placement = (struct placement){is_whole ? ON_STACK : placement->kind, 1, {part}};
 }
 
-/* The floats, and then the integers. */
+/* The save area holds the integers, and then the floats. Both end at a multiple of 16, which a
+ * callee's va_arg of an aligned pair relies on. */
+static uint32_t end_of_ints(const struct variadics *variadics)
+{
+    return (uint32_t)align_up(SAVED_INT_SIZE * variadics->num_ints, 16);
+}
+
+static uint32_t save_area_size(const struct variadics *variadics)
+{
+    return end_of_ints(variadics) + SAVED_FLOAT_SIZE * variadics->num_floats;
+}
+
 static void save_variadics(struct builder *b, struct variadics *variadics)
 {
-    unsigned floats_size = SAVED_FLOAT_SIZE * variadics->num_floats;
-    /* Both ends are aligned to 16, which a callee's va_arg of an aligned pair relies on. */
-    unsigned size = floats_size + (unsigned)align_up(SAVED_INT_SIZE * variadics->num_ints, 16);
-    unsigned ints = size - SAVED_INT_SIZE * variadics->num_ints;
-    ref saved = variadics->saved = ph_build_slot(b, size, 16);
-    for (unsigned i = 0; i < variadics->num_floats; i++)
-        build_store(b, TYPE_D, saved, SAVED_FLOAT_SIZE * i, variadics->floats[i]);
+    unsigned ints = end_of_ints(variadics) - SAVED_INT_SIZE * variadics->num_ints;
     for (unsigned i = 0; i < variadics->num_ints; i++)
-        build_store(b, TYPE_L, saved, ints + SAVED_INT_SIZE * i, variadics->ints[i]);
+        build_store(b, TYPE_L, variadics->saved, ints + SAVED_INT_SIZE * i, variadics->ints[i]);
 }
 
 static void start_list(struct builder *b, const struct variadics *variadics, ref list)
 {
     int64_t floats = SAVED_FLOAT_SIZE * variadics->num_floats;
     int64_t ints = SAVED_INT_SIZE * variadics->num_ints;
-    int64_t size = floats + (int64_t)align_up(ints, 16);
     build_store(b, TYPE_L, list, LIST_STACK, variadics->stack);
     build_store(b, TYPE_L, list, LIST_INT_END,
-                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, size));
+                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, end_of_ints(variadics)));
     build_store(b, TYPE_L, list, LIST_FLOAT_END,
-                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, floats));
+                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, save_area_size(variadics)));
     build_store(b, TYPE_W, list, LIST_INT_OFFSET, ph_const(b->f, TYPE_W, (uint64_t)-ints));
     build_store(b, TYPE_W, list, LIST_FLOAT_OFFSET, ph_const(b->f, TYPE_W, (uint64_t)-floats));
 }
@@ -134,6 +138,7 @@ const struct abi ph_arm64_abi = {
     .place_result = place_result,
     .place_param = place_param,
     .env_reg = ENV,
+    .save_area_size = save_area_size,
     .save_variadics = save_variadics,
     .start_list = start_list,
     .next_in_list = next_in_list,

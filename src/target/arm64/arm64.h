@@ -11,7 +11,7 @@ enum {
     /* IP0, which the ABI lets a linker clobber. Never allocated: it holds what an instruction has
      * no room for. */
     SCRATCH = 16,
-    /* IP1, which no argument or epilogue touches. */
+    /* IP1, which no argument or epilogue touches. A jump through it may land on `bti c`. */
     TAIL_CALLEE = 17,
     /* The operands of the instructions that expand to loops, which clobber them. */
     LOOP_TO = 14,
@@ -272,7 +272,9 @@ void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint3
 void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_arm64_finish(struct mach *m, struct insn *insn);
 void ph_arm64_branch(struct mach *m, struct insn *insn, uint32_t label);
-void ph_arm64_plan_frame(struct frame *frame);
+void ph_arm64_plan_frame(struct frame *frame, const struct module *module);
+void ph_arm64_push_record(struct mach *m);
+void ph_arm64_pop_record(struct mach *m);
 void ph_arm64_prologue(struct mach *m);
 void ph_arm64_epilogue(struct mach *m);
 char *ph_arm64_print(char *to, const struct insn *insn, const struct piece *piece);

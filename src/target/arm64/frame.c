@@ -1,10 +1,15 @@
-/* AArch64 stack frames. From high addresses to low: the locals, the saved registers, what alloc has
- * taken, and the outgoing arguments. With the locals on top, the first store of a small frame makes
- * all of it, and a frame pointer reaches them with the wide, positive offsets. */
+/* AArch64 stack frames. From high addresses to low: an early record, the locals, the saved
+ * registers, what alloc has taken, and the outgoing arguments. With the locals on top, the first
+ * store of a small frame makes all of it, and a frame pointer reaches them with the wide, positive
+ * offsets. Any other record is the first two of the saved registers. */
+#include "ir/promise.h"
 #include "target/arm64/finish.h"
 
-/* Stacks end in a guard of at least 64 KiB. No two accesses are further apart than twice this. */
-enum { PROBE_STEP = 32 * 1024 };
+/* A function moves the stack pointer at most twice without touching the stack: for its locals, and
+ * for its outgoing arguments. Its callee's first step is then still within the guard. */
+enum { PROBE_STEP = GUARD_SIZE / 2, MAX_UNPROBED = PROBE_STEP / 2 };
+
+enum { RECORD_SIZE = 16 };
 
 /* What one store can move the stack pointer by, and one load move it back. */
 enum { MAX_PAIR_STEP = 496, MAX_SINGLE_STEP = 240 };
@@ -20,10 +25,10 @@ static uint32_t saves_size(const struct frame *frame)
     return (uint32_t)align_up(8 * frame->num_saves, STACK_ALIGN);
 }
 
-/* From the frame address to the saved registers. */
+/* From the frame address, or from an early record, to the saved registers. */
 static uint32_t depth_of(const struct frame *frame)
 {
-    return frame->size - frame->outgoing_size;
+    return frame->size - frame->outgoing_size - (uint32_t)frame->record.depth;
 }
 
 /* How much of that the first store takes. */
@@ -33,73 +38,131 @@ static uint32_t pushed_size(const struct frame *frame)
     return frame->num_saves && depth_of(frame) <= limit ? depth_of(frame) : saves_size(frame);
 }
 
-void ph_arm64_plan_frame(struct frame *frame)
+/* A debugger that has no unwind data does not look for the record beyond a probe. */
+static void plan_record(struct frame *frame, const struct module *module)
 {
-    if (frame->has_calls || frame->has_pointer)
+    bool is_early = frame->is_wrapped || (keeps_frame_records(module) &&
+                                          frame->locals_size > MAX_UNPROBED - STACK_ALIGN);
+    if (frame->has_record && is_early) {
+        frame->record = (struct early_record){
+            {{CLASS_INT, FP, -RECORD_SIZE}, {CLASS_INT, LR, -8}}, 2, RECORD_SIZE, 1};
+        return;
+    }
+    if (frame->has_calls || frame->has_record)
         save_first(frame, LR);
-    if (frame->has_pointer)
-        save_first(frame, FP); /* with LR, a frame record */
+    if (frame->has_record)
+        save_first(frame, FP);
+}
+
+void ph_arm64_plan_frame(struct frame *frame, const struct module *module)
+{
+    plan_record(frame, module);
     uint32_t locals = (uint32_t)align_up(8 * frame->num_saves, frame->locals_align);
     uint32_t depth = (uint32_t)align_up(locals + frame->locals_size, STACK_ALIGN);
+    int32_t saves = -frame->record.depth - (int32_t)depth; /* from the frame address */
     for (uint32_t i = 0; i < frame->num_saves; i++)
-        frame->saves[i].offset = (int32_t)(8 * i - depth);
+        frame->saves[i].offset = saves + 8 * (int32_t)i;
 
-    uint32_t below = frame->has_pointer ? 0 : frame->outgoing_size;
-    frame->size = depth + frame->outgoing_size;
+    frame->size = (uint32_t)-saves + frame->outgoing_size;
     frame->base_reg = frame->has_pointer ? FP : SP;
-    frame->locals = (int32_t)(below + locals);
-    frame->incoming = (int32_t)(below + depth);
+    frame->incoming = !frame->has_pointer       ? (int32_t)frame->size
+                      : has_early_record(frame) ? RECORD_SIZE
+                                                : -saves;
+    frame->locals = frame->incoming + saves + (int32_t)locals;
     frame->epilogue_length = (frame->num_saves + 1) / 2 + (depth != pushed_size(frame)) +
                              (frame->has_pointer || frame->outgoing_size);
 }
 
-/* Moves the stack pointer down to the address in SCRATCH, touching the stack on the way so that it
- * cannot step over the guard. */
+/* ---- Moving the stack pointer --------------------------------------------------------------- */
+
+static void probe(struct mach *m)
+{
+    put_memory(m, A_LDR_X, ZR, MODE_BASE, SP, 0);
+}
+
+/* Moves the stack pointer down to PROBE_STEP below SCRATCH, touching the stack after each step. The
+ * comparison is signed, so that a size beyond the address space still runs into the guard. */
 static void probe_down(struct mach *m)
 {
-    uint32_t again = new_label(&m->code);
+    uint32_t again = new_label(&m->code), test = new_label(&m->code);
+    append_jump(m, m->backend->jump, test);
     append_label(&m->code, again);
-    put_memory(m, A_LDR_X, ZR, MODE_BASE, SP, 0);
     put_imm(m, A_SUB_IMM, SP, SP, PROBE_STEP);
+    probe(m);
+    append_label(&m->code, test);
     put_regs(m, A_CMP_EXT, NO_REG, SP, SCRATCH)->imm = MOD_UXTX;
-    put_branch(m, CC_HI, again);
-    put_imm(m, A_ADD_IMM, SP, SCRATCH, 0);
-    put_memory(m, A_LDR_X, ZR, MODE_BASE, SP, 0);
+    put_branch(m, CC_GT, again);
+    put_imm(m, A_SUB_IMM, SP, SCRATCH, PROBE_STEP);
+    probe(m);
 }
 
 void ph_arm64_grow_stack(struct mach *m, unsigned result, unsigned size)
 {
     put_regs(m, A_SUB_EXT, SCRATCH, SP, size)->imm = MOD_UXTX;
     put_imm(m, A_AND_IMM, SCRATCH, SCRATCH, -STACK_ALIGN);
+    put_imm(m, A_ADD_IMM, SCRATCH, SCRATCH, PROBE_STEP);
     probe_down(m);
     ph_arm64_add(m, result, SP, m->frame.outgoing_size);
 }
 
-/* Adds to the stack pointer, which is `*depth` below the frame address. That is NULL once the
- * frame address is counted from the frame pointer. */
-static void move_stack(struct mach *m, int64_t distance, int64_t *depth)
+/* Sets the stack pointer in one step, so that a signal finds it only where it was or is to be. */
+static void set_stack(struct mach *m, unsigned base, int64_t distance)
 {
-    if (distance == 0)
-        return;
-    if (depth)
-        *depth -= distance;
-    bool is_direct = is_addend((uint64_t)MAX(distance, -distance)) && distance >= -PROBE_STEP;
-    if (is_direct) {
-        ph_arm64_add(m, SP, SP, distance);
-        if (depth)
-            append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, *depth);
-        return;
-    }
-    ph_arm64_add(m, SCRATCH, SP, distance);
-    if (distance >= -PROBE_STEP) {
+    bool is_direct = is_addend((uint64_t)MAX(distance, -distance));
+    ph_arm64_add(m, is_direct ? SP : SCRATCH, base, distance);
+    if (!is_direct)
         put_imm(m, A_ADD_IMM, SP, SCRATCH, 0);
-    } else {
-        if (depth)
-            append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, *depth);
-        probe_down(m);
-    }
+}
+
+/* In what follows, the stack pointer is `*depth` below the frame address. `depth` is NULL where
+ * that is counted from the frame register. */
+static void describe_move(struct mach *m, int64_t distance, int64_t *depth)
+{
     if (depth)
-        append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, *depth);
+        append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, *depth -= distance);
+}
+
+static void raise_stack(struct mach *m, int64_t size, int64_t *depth)
+{
+    if (size == 0)
+        return;
+    set_stack(m, SP, size);
+    describe_move(m, size, depth);
+}
+
+static void lower_stack(struct mach *m, int64_t size, int64_t *depth)
+{
+    if (size > PROBE_STEP) {
+        ph_arm64_add(m, SCRATCH, SP, PROBE_STEP - size);
+        if (depth)
+            append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, *depth + size - PROBE_STEP);
+        probe_down(m);
+        if (depth)
+            append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, *depth += size);
+    } else if (size) {
+        put_imm(m, A_SUB_IMM, SP, SP, size);
+        describe_move(m, -size, depth);
+        if (size > MAX_UNPROBED)
+            probe(m);
+    }
+}
+
+/* ---- Prologues and epilogues ---------------------------------------------------------------- */
+
+void ph_arm64_push_record(struct mach *m)
+{
+    put_memory(m, A_STP_X, FP, MODE_PRE_INDEX, SP, -RECORD_SIZE)->regs[FIELD_EXTRA] = LR;
+    append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, RECORD_SIZE);
+    describe_record(m, UNWIND_SAVED);
+    put_imm(m, A_ADD_IMM, FP, SP, 0);
+    append_unwind(m, UNWIND_FRAME_REGISTER, CLASS_INT, FP, 0);
+}
+
+void ph_arm64_pop_record(struct mach *m)
+{
+    put_memory(m, A_LDP_X, FP, MODE_POST_INDEX, SP, RECORD_SIZE)->regs[FIELD_EXTRA] = LR;
+    append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, 0);
+    describe_record(m, UNWIND_RESTORED);
 }
 
 /* Stores or loads save `i`, and the next if they are a pair. Returns the one after. */
@@ -124,38 +187,40 @@ static void transfer_all_but_first(struct mach *m, bool loads)
 void ph_arm64_prologue(struct mach *m)
 {
     const struct frame *frame = &m->frame;
-    int64_t pushed = pushed_size(frame), depth = 0;
-    move_stack(m, pushed - depth_of(frame), &depth);
+    int64_t pushed = pushed_size(frame), *depth = has_early_record(frame) ? NULL : &(int64_t){0};
+    lower_stack(m, depth_of(frame) - pushed, depth);
     if (frame->num_saves) {
         transfer(m, 0, false, MODE_PRE_INDEX, -pushed);
-        depth += pushed;
-        append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, depth);
+        describe_move(m, -pushed, depth);
         transfer_all_but_first(m, false);
         describe_saves(m, UNWIND_SAVED);
     }
-    if (frame->has_pointer) {
+    if (frame->has_record && !has_early_record(frame)) {
         put_imm(m, A_ADD_IMM, FP, SP, 0);
-        append_unwind(m, UNWIND_FRAME_REGISTER, CLASS_INT, FP, 0);
+        if (frame->has_pointer)
+            append_unwind(m, UNWIND_FRAME_REGISTER, CLASS_INT, FP, 0);
     }
-    move_stack(m, -(int64_t)frame->outgoing_size, frame->has_pointer ? NULL : &depth);
+    lower_stack(m, frame->outgoing_size, frame->has_pointer ? NULL : depth);
 }
 
 void ph_arm64_epilogue(struct mach *m)
 {
     const struct frame *frame = &m->frame;
-    int64_t pushed = pushed_size(frame), depth = frame->incoming;
-    if (frame->has_pointer) {
-        put_imm(m, A_ADD_IMM, SP, FP, 0);
-        append_unwind(m, UNWIND_FRAME_REGISTER, CLASS_INT, SP, 0);
+    int64_t pushed = pushed_size(frame);
+    int64_t *depth = has_early_record(frame) ? NULL : &(int64_t){frame->incoming};
+    if (!frame->has_pointer) {
+        raise_stack(m, frame->outgoing_size, depth);
+    } else if (has_early_record(frame)) {
+        set_stack(m, FP, -(int64_t)depth_of(frame));
     } else {
-        move_stack(m, frame->outgoing_size, &depth);
+        set_stack(m, FP, 0);
+        append_unwind(m, UNWIND_FRAME_REGISTER, CLASS_INT, SP, 0);
     }
     if (frame->num_saves) {
         transfer_all_but_first(m, true);
         transfer(m, 0, true, MODE_POST_INDEX, pushed);
-        depth -= pushed;
-        append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, depth);
+        describe_move(m, pushed, depth);
         describe_saves(m, UNWIND_RESTORED);
     }
-    move_stack(m, depth, &depth);
+    raise_stack(m, depth_of(frame) - pushed, depth);
 }

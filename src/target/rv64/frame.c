@@ -1,57 +1,92 @@
 /* RISC-V stack frames. From high addresses to low: a variadic function's argument registers, the
- * saved registers, the locals, what alloc has taken, and the outgoing arguments. A frame pointer
- * points just above the saved registers, of which the first two are then a frame record. */
+ * saved registers, the locals, what alloc has taken, and the outgoing arguments.
+ *
+ * A frame record is the first two of the saved registers, and the frame register points just above
+ * it, as the psABI says. QBE points it at the record itself, and crash reporters that were written
+ * for QBE look there. So where backtraces are kept, a copy of the record lies above the record. */
+#include "ir/promise.h"
 #include "target/rv64/finish.h"
 
-/* The most that one instruction moves the stack pointer by, both ways. A frame of this size
- * needs no probe: with its callee's, it is still less than a page. */
+/* The most that one instruction moves the stack pointer by, both ways. A frame of this size needs
+ * no probe: with its callee's, it is still less than the guard. */
 enum { MAX_STEP = 2032 };
+
+enum { RECORD_SIZE = 16, VARIADICS_SIZE = 8 * NUM_ARGS };
+
+/* The first step may start below a caller's whole frame and the room for variadics. */
+enum { PROBE_STEP = GUARD_SIZE - MAX_STEP - VARIADICS_SIZE };
 
 static uint32_t variadics_size(const struct frame *frame)
 {
-    return frame->is_variadic ? 8 * NUM_ARGS : 0;
+    return frame->is_variadic ? VARIADICS_SIZE : 0;
 }
 
-static uint32_t saves_size(const struct frame *frame)
+/* How much of the frame is made with an early record. */
+static uint32_t early_size(const struct frame *frame)
 {
-    return variadics_size(frame) + 8 * frame->num_saves;
+    return has_early_record(frame) ? (uint32_t)frame->record.depth + RECORD_SIZE : 0;
 }
 
-/* How much of the frame is made before the registers are saved. */
+/* From the frame address to the last of the saved registers. */
+static uint32_t saves_depth(const struct frame *frame)
+{
+    uint32_t first = has_early_record(frame) ? early_size(frame) : (uint32_t)frame->record.depth;
+    return first + 8 * frame->num_saves;
+}
+
+/* How much of the frame is there when the prologue saves the registers. */
 static uint32_t first_step(const struct frame *frame)
 {
     return frame->size <= MAX_STEP ? frame->size
-                                   : (uint32_t)align_up(saves_size(frame), STACK_ALIGN);
+                                   : (uint32_t)align_up(saves_depth(frame), STACK_ALIGN);
 }
 
-void ph_rv64_plan_frame(struct frame *frame)
+/* Sets the record's depth even if there is none: the saved registers start there. */
+static void plan_record(struct frame *frame, const struct module *module)
 {
-    if (frame->has_pointer)
+    int32_t depth = (int32_t)variadics_size(frame) + (keeps_backtraces(module) ? RECORD_SIZE : 0);
+    frame->record.depth = depth;
+    if (frame->has_record && frame->is_wrapped) {
+        frame->record = (struct early_record){
+            {{CLASS_INT, RA, -depth - 8}, {CLASS_INT, FP, -depth - RECORD_SIZE}}, 2, depth, 3};
+        return;
+    }
+    if (frame->has_record)
         save_first(frame, FP);
-    if (frame->has_calls || frame->has_pointer)
+    if (frame->has_calls || frame->has_record)
         save_first(frame, RA);
-    for (uint32_t i = 0; i < frame->num_saves; i++)
-        frame->saves[i].offset = -(int32_t)(variadics_size(frame) + 8 * (i + 1));
+}
 
-    uint32_t depth = (uint32_t)align_up(saves_size(frame) + frame->locals_size, STACK_ALIGN);
+void ph_rv64_plan_frame(struct frame *frame, const struct module *module)
+{
+    plan_record(frame, module);
+    uint32_t saved = saves_depth(frame);
+    for (uint32_t i = 0; i < frame->num_saves; i++)
+        frame->saves[i].offset = (int32_t)(8 * (frame->num_saves - 1 - i) - saved);
+
+    uint32_t depth = (uint32_t)align_up(saved + frame->locals_size, STACK_ALIGN);
     frame->size = depth + frame->outgoing_size;
     frame->base_reg = frame->has_pointer ? FP : SP;
-    frame->incoming = (int32_t)(frame->has_pointer ? variadics_size(frame) : frame->size);
+    frame->incoming = frame->has_pointer ? frame->record.depth : (int32_t)frame->size;
     frame->locals = frame->incoming - (int32_t)depth;
-    frame->epilogue_length = frame->num_saves + (first_step(frame) != 0) +
+    frame->epilogue_length = frame->num_saves + (first_step(frame) != early_size(frame)) +
                              (frame->has_pointer || frame->size != first_step(frame));
 }
 
-/* Moves the stack pointer down to the address in SCRATCH, touching each page on the way so that it
- * cannot step over a guard page. */
+/* ---- Moving the stack pointer --------------------------------------------------------------- */
+
+/* Moves the stack pointer down to PROBE_STEP below SCRATCH, touching the stack after each step. The
+ * comparison is signed, so that a size beyond the address space still runs into the guard. */
 static void probe_down(struct mach *m)
 {
-    uint32_t again = new_label(&m->code);
+    uint32_t again = new_label(&m->code), test = new_label(&m->code);
+    append_jump(m, m->backend->jump, test);
     append_label(&m->code, again);
+    put_with_imm(m, R_ADDI, SP, SP, -PROBE_STEP);
     put_access(m, R_LD, ZERO, SP, 0);
-    put_with_imm(m, R_ADDI, SP, SP, -PROBE_INTERVAL / 2);
-    put_loop_end(m, CC_LTU, SCRATCH, SP, again);
-    put_regs(m, R_MV, SP, SCRATCH, NO_REG);
+    append_label(&m->code, test);
+    put_loop_end(m, CC_LT, SCRATCH, SP, again);
+    put_with_imm(m, R_ADDI, SP, SCRATCH, -PROBE_STEP);
     put_access(m, R_LD, ZERO, SP, 0);
 }
 
@@ -59,47 +94,80 @@ void ph_rv64_grow_stack(struct mach *m, unsigned result, unsigned size)
 {
     put_regs(m, R_SUB, SCRATCH, SP, size);
     put_with_imm(m, R_ANDI, SCRATCH, SCRATCH, -STACK_ALIGN);
+    put_with_imm(m, R_ADDI, SCRATCH, SCRATCH, PROBE_STEP);
     probe_down(m);
     ph_rv64_add(m, result, SP, m->frame.outgoing_size);
 }
 
-/* Adds to the stack pointer, which is then `depth` below the frame address. */
-static void move_stack(struct mach *m, int64_t distance, int64_t depth)
+/* Moves the stack pointer from one depth below the frame address to another. */
+static void move_stack(struct mach *m, int64_t from, int64_t to)
 {
-    if (distance == 0)
+    if (from == to)
         return;
-    ph_rv64_add(m, SP, SP, distance);
-    append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, depth);
+    ph_rv64_add(m, SP, SP, from - to);
+    if (!has_early_record(&m->frame))
+        append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, to);
 }
 
-static void transfer_saves(struct mach *m, enum row_name for_ints, enum row_name for_floats)
+/* ---- Prologues and epilogues. The stack pointer is `depth` below the frame address. ---------- */
+
+static void transfer(struct mach *m, const struct save *saves, uint32_t count, bool loads,
+                     int64_t depth)
 {
-    int64_t depth = first_step(&m->frame);
-    for (uint32_t i = 0; i < m->frame.num_saves; i++) {
-        struct save save = m->frame.saves[i];
-        put_access(m, save.cls == CLASS_INT ? for_ints : for_floats, save.reg, SP,
-                   depth + save.offset);
-    }
+    static const uint8_t rows[NUM_CLASSES][2] = {{R_SD, R_LD}, {R_FSD, R_FLD}};
+    for (uint32_t i = 0; i < count; i++)
+        put_access(m, rows[saves[i].cls][loads], saves[i].reg, SP, depth + saves[i].offset);
+}
+
+/* Makes a record that has been stored the first of the chain. */
+static void link_record(struct mach *m, const struct save *record, int64_t depth)
+{
+    if (keeps_backtraces(m->f->module))
+        transfer(m, record, 2, false, depth + RECORD_SIZE);
+    ph_rv64_add(m, FP, SP, depth - m->frame.record.depth);
+    if (m->frame.has_pointer || has_early_record(&m->frame))
+        append_unwind(m, UNWIND_FRAME, CLASS_INT, FP, m->frame.record.depth);
+}
+
+void ph_rv64_push_record(struct mach *m)
+{
+    const struct early_record *record = &m->frame.record;
+    int64_t depth = early_size(&m->frame);
+    ph_rv64_add(m, SP, SP, -depth);
+    append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, depth);
+    transfer(m, record->saves, record->num_saves, false, depth);
+    describe_record(m, UNWIND_SAVED);
+    link_record(m, record->saves, depth);
+}
+
+void ph_rv64_pop_record(struct mach *m)
+{
+    const struct early_record *record = &m->frame.record;
+    int64_t depth = early_size(&m->frame);
+    append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, depth);
+    transfer(m, record->saves, record->num_saves, true, depth);
+    describe_record(m, UNWIND_RESTORED);
+    ph_rv64_add(m, SP, SP, depth);
+    append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, 0);
 }
 
 void ph_rv64_prologue(struct mach *m)
 {
     const struct frame *frame = &m->frame;
     int64_t first = first_step(frame), rest = frame->size - first;
-    move_stack(m, -first, first);
-    transfer_saves(m, R_SD, R_FSD);
+    move_stack(m, early_size(frame), first);
+    transfer(m, frame->saves, frame->num_saves, false, first);
     describe_saves(m, UNWIND_SAVED);
-    if (frame->has_pointer) {
-        ph_rv64_add(m, FP, SP, first - frame->incoming);
-        append_unwind(m, UNWIND_FRAME, CLASS_INT, FP, frame->incoming);
-    }
+    if (frame->has_record && !has_early_record(frame))
+        link_record(m, frame->saves, first);
     if (!rest)
         return;
-    ph_rv64_add(m, SCRATCH, SP, -rest);
-    if (!frame->has_pointer)
-        append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, frame->size);
+    bool follows_sp = !frame->has_pointer && !has_early_record(frame);
+    ph_rv64_add(m, SCRATCH, SP, PROBE_STEP - rest);
+    if (follows_sp)
+        append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, frame->size - PROBE_STEP);
     probe_down(m);
-    if (!frame->has_pointer)
+    if (follows_sp)
         append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, frame->size);
 }
 
@@ -111,9 +179,9 @@ void ph_rv64_epilogue(struct mach *m)
         ph_rv64_add(m, SP, FP, frame->incoming - first);
         append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, first);
     } else {
-        move_stack(m, frame->size - first, first);
+        move_stack(m, frame->size, first);
     }
-    transfer_saves(m, R_LD, R_FLD);
+    transfer(m, frame->saves, frame->num_saves, true, first);
     describe_saves(m, UNWIND_RESTORED);
-    move_stack(m, first, 0);
+    move_stack(m, first, early_size(frame));
 }

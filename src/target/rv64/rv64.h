@@ -228,7 +228,9 @@ void ph_rv64_store_argument(struct selector *s, enum access access, ref r,
 void ph_rv64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_rv64_finish(struct mach *m, struct insn *insn);
 void ph_rv64_branch(struct mach *m, struct insn *insn, uint32_t label);
-void ph_rv64_plan_frame(struct frame *frame);
+void ph_rv64_plan_frame(struct frame *frame, const struct module *module);
+void ph_rv64_push_record(struct mach *m);
+void ph_rv64_pop_record(struct mach *m);
 void ph_rv64_prologue(struct mach *m);
 void ph_rv64_epilogue(struct mach *m);
 char *ph_rv64_print(char *to, const struct insn *insn, const struct piece *piece);

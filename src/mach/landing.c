@@ -1,0 +1,35 @@
+/* Finding the functions that an indirect call or jump can reach, and so need a landing pad. */
+#include "mach/backend.h"
+
+static void mark(const struct module *module, bool *reached, uint32_t symbol)
+{
+    uint32_t definition = module->symbols.at[symbol].definition;
+    if (definition != NONE)
+        reached[definition] = true;
+}
+
+static void mark_addresses(const struct module *module, bool *reached, const struct definition *in)
+{
+    for (uint32_t i = 0; i < in->num_mentions; i++)
+        if (in->mentions[i].kind == MENTION_ADDRESS)
+            mark(module, reached, in->mentions[i].index);
+    for (uint32_t i = 0; i < in->num_items; i++)
+        if (in->items[i].kind == ITEM_ADDRESS)
+            mark(module, reached, in->items[i].symbol);
+}
+
+const bool *ph_find_indirect_targets(const struct module *module, const struct target *target,
+                                     struct arena *arena)
+{
+    bool *reached = NEW_ZEROED(arena, bool, module->definitions.count), is_scattered = false;
+    for (uint32_t d = 0; d < module->definitions.count; d++) {
+        const struct definition *definition = &module->definitions.at[d];
+        reached[d] |= definition->exported;
+        is_scattered |= definition->is_function && definition->section.at;
+        mark_addresses(module, reached, definition);
+    }
+    /* Sections may be placed any distance apart, and inlining takes calls from one to another. */
+    if (is_scattered && target->backend->has_veneers)
+        memset(reached, true, module->definitions.count);
+    return reached;
+}
