@@ -1,5 +1,6 @@
 /* The lines of a function: labels, instructions and jumps. */
 #include "il/operand.h"
+#include "ir/dbgloc.h"
 
 /* Typical bytes of text for one of each, by which tables are first sized. */
 enum { BYTES_PER_INST = 12, BYTES_PER_TEMPORARY = 32, BYTES_PER_BLOCK = 96 };
@@ -398,6 +399,8 @@ static void parse(struct func *f, const struct module *module, const struct defi
     parse_body(&p);
     ph_resolve_labels(&p);
     ph_resolve_temporaries(&p);
+    if (text->debug_file != NONE && !p.check_only)
+        ph_attach_dbglocs(f);
     ph_arena_release(scratch, mark);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "il/mnemonics.h"
+#include "ir/dbgloc.h"
 
 static const char type_letters[] = "-wlsd";
 static const char access_names[][3] = {"sb", "ub", "sh", "uh", "sw", "uw", "l", "s", "d"};
@@ -176,8 +177,6 @@ static void print_operands(struct buffer *out, const struct func *f, struct inst
         print_offset(out, (int32_t)inst->args[2]);
     else if (inst->op == OP_BLIT || inst->op == OP_RESULT)
         ph_put_format(out, ", %u", (unsigned)inst->args[inst->op == OP_BLIT ? 2 : 1]);
-    else if (inst->op == OP_DBGLOC)
-        ph_put_format(out, " %u, %u", (unsigned)inst->args[1], (unsigned)inst->args[2]);
     else if (inst->op == OP_SWITCH)
         for (uint32_t i = 0; i < inst->args[2]; i++)
             print_label(out, ", ", block->succs.at[f->pool.at[inst->args[1] + i]].block);
@@ -210,6 +209,17 @@ static void print_inst(struct buffer *out, const struct func *f, ref r)
     put_char(out, '\n');
 }
 
+/* Prints a `dbgloc` if `r` is not at the `current` location. */
+static void print_dbgloc(struct buffer *out, const struct func *f, ref r, uint32_t *current)
+{
+    uint32_t location = dbgloc_of(f, r);
+    if (!location || location == *current || op_is(inst_at(f, r)->op, PINNED))
+        return;
+    *current = location;
+    ph_put_format(out, "\tdbgloc %u, %u\n", (unsigned)f->dbglocs.at[location].line,
+                  (unsigned)f->dbglocs.at[location].column);
+}
+
 void ph_print_function(struct buffer *out, const struct func *f)
 {
     const struct symbol *symbol = &f->module->symbols.at[f->symbol];
@@ -222,7 +232,7 @@ void ph_print_function(struct buffer *out, const struct func *f)
     print_symbol(out, symbol);
     print_list(out, f, NULL);
     put_text(out, " {\n");
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (uint32_t b = 0, location = 0; b < f->blocks.count; b++) {
         const struct block *block = block_at(f, b);
         if (!block->first)
             continue;
@@ -230,8 +240,10 @@ void ph_print_function(struct buffer *out, const struct func *f)
         if (block->label)
             ph_put_format(out, " # %.*s", STRING_ARGS(ph_block_label(f, b)));
         put_char(out, '\n');
-        FOR_INSTS (r, f, b)
+        FOR_INSTS (r, f, b) {
+            print_dbgloc(out, f, r, &location);
             print_inst(out, f, r);
+        }
     }
     put_text(out, "}\n");
 }

@@ -4,6 +4,8 @@
  * they use after them all, and the edges stand in one array. So opening one is a few copies. */
 #include "ir/func.h"
 
+#include "ir/dbgloc.h"
+
 /* Gives the vector `to` the elements of `from`, and room for `extra` more. */
 #define COPY_VEC(arena, to, from, extra)                                                           \
     do {                                                                                           \
@@ -34,6 +36,10 @@ void ph_func_open(struct func *to, const struct func *saved, struct arena *arena
     COPY_VEC(arena, to->pool, saved->pool, saved->pool.count + 16);
     COPY_VEC(arena, to->signatures, saved->signatures, 0);
     COPY_VEC(arena, to->passings, saved->passings, 0);
+    if (saved->dbglocs.count) {
+        COPY_VEC(arena, to->dbglocs, saved->dbglocs, 0);
+        COPY_VEC(arena, to->located, saved->located, to->insts.capacity - saved->located.count);
+    }
 
     const struct block *last = &VEC_LAST(saved->blocks);
     const struct edge *old = saved->blocks.at[0].succs.at;
@@ -177,6 +183,18 @@ static void save_insts(struct func *to, const struct func *f, const struct numbe
     }
 }
 
+/* Before the constants are numbered, since they have no locations. */
+static void save_dbglocs(struct func *to, const struct func *f, const struct numbering *n,
+                         struct arena *arena)
+{
+    COPY_VEC(arena, to->dbglocs, f->dbglocs, 0);
+    to->located.at = NEW_ZEROED(arena, uint32_t, n->num_insts);
+    to->located.count = to->located.capacity = n->num_insts;
+    for (ref r = 1; r < f->located.count; r++)
+        if (n->insts[r])
+            to->located.at[n->insts[r]] = f->located.at[r];
+}
+
 static struct func *save_in_order(const struct func *f, const struct flow *flow,
                                   struct arena *arena)
 {
@@ -191,6 +209,8 @@ static struct func *save_in_order(const struct func *f, const struct flow *flow,
     to->flow = (struct flow){0};
     COPY_VEC(arena, to->signatures, f->signatures, 0);
     COPY_VEC(arena, to->passings, f->passings, 0);
+    if (f->dbglocs.count)
+        save_dbglocs(to, f, &n, arena);
     save_blocks(to, f, &n, arena);
     to->pool.at = NEW(arena, uint32_t, n.pool_size);
     to->pool.count = 0;

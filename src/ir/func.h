@@ -207,6 +207,8 @@ struct func {
     VEC(uint32_t) pool;               /* operand lists and jump tables */
     VEC(struct signature) signatures; /* its own first, then those of its calls */
     VEC(struct passing) passings;
+    VEC(struct dbgloc) dbglocs; /* see dbgloc.h */
+    index_vec located;          /* by instruction, as far as it goes */
     struct constant_table constants;
     struct flow flow; /* read it through ph_func_flow() */
 };
@@ -242,6 +244,7 @@ ref ph_inst_new(struct func *f, struct inst inst);
 /* Makes room for `count` zeroed entries in the pool, and returns the first. The pool may move. */
 uint32_t ph_pool_new(struct func *f, uint32_t count);
 void ph_inst_append(struct func *f, uint32_t block, ref r);
+/* If `r` has no location, it takes that of `before`. */
 void ph_inst_insert(struct func *f, ref before, ref r);
 /* Takes an instruction out of its block, to go elsewhere. Its `next` and `prev` stay readable. */
 void ph_inst_unlink(struct func *f, ref r);

@@ -1,5 +1,5 @@
 /* Instructions: making them, and linking them into blocks. */
-#include "ir/func.h"
+#include "ir/dbgloc.h"
 
 const struct op_info ph_ops[NUM_OPS] = {
 #define OP(name, text, operands, properties) {text, operands, properties},
@@ -47,6 +47,8 @@ void ph_inst_append(struct func *f, uint32_t block, ref r)
 void ph_inst_insert(struct func *f, ref before, ref r)
 {
     link_between(f, inst_at(f, before)->block, inst_at(f, before)->prev, before, r);
+    if (UNLIKELY(f->located.count) && !dbgloc_of(f, r))
+        share_dbgloc(f, r, before);
 }
 
 void ph_inst_unlink(struct func *f, ref r)

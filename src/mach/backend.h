@@ -34,7 +34,7 @@ struct backend {
     void (*prepare)(struct func *f, struct arena *arena);
 
     /* Called for what must run or is needed, except phis, parameters, results, copies, slots,
-     * calls, dbgloc, jmp and ret. A jnz ends in the instruction that branch() is later given. */
+     * calls, jmp and ret. A jnz ends in the instruction that branch() is later given. */
     void (*select)(struct selector *s, const struct inst *inst);
     /* A value that holds an OP_CONST or an OP_SYMBOL. */
     uint32_t (*constant)(struct selector *s, const struct inst *inst);

@@ -119,7 +119,7 @@ ref ph_find_tail_call(const struct selector *s, const struct inst *ret)
 {
     const struct func *f = s->f;
     ref call = ret->prev;
-    while (s->insts[call].op == OP_RESULT || s->insts[call].op == OP_DBGLOC)
+    while (s->insts[call].op == OP_RESULT)
         call = s->insts[call].prev;
     if (s->insts[call].op != OP_CALL || !(s->insts[call].sub & CALL_TAIL))
         return 0;

@@ -6,7 +6,7 @@
  *         every jump is made long enough to span the function. */
 #include "mach/emit.h"
 
-#include "mach/mach.h"
+#include "mach/lines.h"
 
 enum { MAX_SIZING_ROUNDS = 12 };
 
@@ -33,7 +33,8 @@ static void do_shared_op(const struct insn *insn, struct piece *piece)
         ph_piece_align(piece, (uint32_t)insn->offset, (uint32_t)insn->imm);
         break;
     case M_LINE:
-        ph_piece_line(piece, insn->symbol, (uint32_t)insn->offset, (uint32_t)insn->imm);
+        ph_piece_line(piece, insn->symbol, (uint32_t)insn->offset, (uint32_t)insn->imm,
+                      insn->origin);
         break;
     case M_UNWIND:
         ph_piece_unwind(piece, insn->cond, insn->symbol, insn->offset);
@@ -214,6 +215,8 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
                       const struct definition *definition, struct arena *arena)
 {
     struct piece *piece = ph_piece_begin(arena, object, definition, m->code.num_labels);
+    if (m->f->dbglocs.count && object->format != OBJECT_MEMORY)
+        ph_add_lines(m, piece);
     m->num_emitted = ph_emit_code(&m->code, m->backend, piece);
     ph_piece_end(piece);
     return piece;

@@ -14,7 +14,7 @@ enum shared_op {
     M_NOTHING, /* holds operands for the allocator: the entry, a plain jump, a return */
     M_LABEL,   /* binds the label `symbol` */
     M_ALIGN,   /* to `offset` bytes, unless that takes more than `imm` */
-    M_LINE,    /* file `symbol`, line `offset`, column `imm` */
+    M_LINE,    /* file `symbol`, line `offset`, column `imm`, in the inlined call `origin` */
     M_UNWIND,  /* the unwind_event `cond`, on DWARF's register `symbol`, with `offset` */
     M_FIRST_ROW
 };

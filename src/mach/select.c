@@ -127,13 +127,6 @@ static enum ending select_terminator(struct selector *s)
     return END_TAIL_CALL;
 }
 
-static void select_line(struct selector *s, const struct inst *dbgloc)
-{
-    struct insn line = {.op = M_LINE, .symbol = dbgloc->args[0], .imm = dbgloc->args[2]};
-    line.offset = (int32_t)dbgloc->args[1];
-    ph_begin_insn(s, line);
-}
-
 /* The target makes the address as it makes a constant. But the allocator may keep a constant across
  * a call, so the last instruction that it takes defines an ordinary value instead. */
 static void select_thread_address(struct selector *s, const struct inst *inst)
@@ -171,8 +164,6 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
         s->root = r;
         if (inst->op == OP_CALL)
             ph_select_call(s, r, false);
-        else if (inst->op == OP_DBGLOC)
-            select_line(s, inst);
         else if (inst->op == OP_THREAD)
             select_thread_address(s, inst);
         else

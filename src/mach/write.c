@@ -315,17 +315,6 @@ static void go_to(struct writer *w, const struct node *from, uint32_t to)
         append_jump(w->m, w->m->backend->jump, to);
 }
 
-/* Debuggers want a line at the function's first address. */
-static void write_first_line(struct mach *m)
-{
-    for (uint32_t i = 0; m->f->module->debug_files.count && i < m->func.num_insts; i++) {
-        if (selected_insn(m, i)->op == M_LINE) {
-            append_insn(&m->code, *selected_insn(m, i));
-            return;
-        }
-    }
-}
-
 void ph_write_nodes(const struct layout *layout)
 {
     struct mach *m = layout->m;
@@ -335,7 +324,6 @@ void ph_write_nodes(const struct layout *layout)
     uint32_t estimate = m->func.num_insts + m->result->num_edits + m->result->num_edge_edits;
     VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->nodes.count + 48);
     append_insn(&m->code, make_insn(M_NOTHING, 0)); /* so that finish() can always look back */
-    write_first_line(m);
     write_entry(&w);
 
     bool needs_label = false;

@@ -80,11 +80,30 @@ void ph_piece_align(struct piece *piece, uint32_t align, uint32_t max_skip)
     }
 }
 
-void ph_piece_line(struct piece *piece, uint32_t file, uint32_t line, uint32_t column)
+uint32_t ph_piece_inlined_call(struct piece *piece, struct inlined_call call)
+{
+    VEC_PUSH(piece->arena, piece->calls, call);
+    return piece->calls.count;
+}
+
+static void enter_scope(struct piece *piece, uint32_t call)
+{
+    uint32_t point = code_offset(piece);
+    if (piece->is_text)
+        ph_piece_bind(piece, point = ph_piece_new_label(piece));
+    VEC_PUSH(piece->arena, piece->scopes, (struct scope_event){point, call});
+}
+
+void ph_piece_line(struct piece *piece, uint32_t file, uint32_t line, uint32_t column,
+                   uint32_t call)
 {
     struct buffer *code = &piece->code;
+    if (piece->scopes.count == 0)
+        piece->file = file;
+    if (piece->scopes.count == 0 || VEC_LAST(piece->scopes).call != call)
+        enter_scope(piece, call);
     /* Assemblers drop line 0, which stands for no line. */
-    if (line == 0 || piece->object->format == OBJECT_MEMORY)
+    if (line == 0)
         return;
     if (!piece->is_text) {
         VEC_PUSH(piece->arena, piece->lines,
@@ -204,6 +223,8 @@ static bool settle_label(struct piece *piece, struct reloc *reloc)
 
 void ph_piece_end(struct piece *piece)
 {
+    if (piece->scopes.count)
+        enter_scope(piece, 0);
     if (piece->pool_entries.count)
         lay_out_pool(piece);
     uint32_t kept = 0;

@@ -32,6 +32,19 @@ struct line_event {
     uint32_t offset, file, line, column;
 };
 
+/* Calls are numbered from 1, each after its parent. 0 stands for the function itself. */
+struct inlined_call {
+    uint32_t parent;
+    uint32_t callee, callee_file;
+    uint32_t file, line, column; /* of the call */
+};
+
+/* The code from here on is that of the inlined call `call`. A point in the code is a label if it is
+ * text, and else an offset. */
+struct scope_event {
+    uint32_t point, call;
+};
+
 struct pool_entry {
     uint32_t label;
     uint32_t size;           /* in bytes */
@@ -52,7 +65,10 @@ struct piece {
     uint32_t label_prefix_length;
     VEC(struct label) labels;
     VEC(struct reloc) relocs;
-    VEC(struct line_event) lines;
+    VEC(struct line_event) lines; /* unless it is text */
+    VEC(struct inlined_call) calls;
+    VEC(struct scope_event) scopes; /* none without lines; else from the start to the end */
+    uint32_t file;                  /* of its first line */
     VEC(struct pool_entry) pool_entries;
     struct map constants;
     struct buffer pool;   /* read-only data, as text or bytes */
@@ -138,8 +154,12 @@ enum unwind_event {
 /* States what the instruction just written has done. Arguments that the event lacks are ignored. */
 void ph_piece_unwind(struct piece *piece, enum unwind_event event, unsigned reg, int64_t offset);
 
-/* The instructions that follow come from this place: an OP_DBGLOC's three arguments. State the
- * function's first before its prologue too, so that debuggers find a line at its entry. */
-void ph_piece_line(struct piece *piece, uint32_t file, uint32_t line, uint32_t column);
+/* Returns the call's number. */
+uint32_t ph_piece_inlined_call(struct piece *piece, struct inlined_call call);
+
+/* The instructions that follow come from this place, in the inlined call numbered `call`. If a
+ * function has any lines, its first comes before all its code. Not for code in memory. */
+void ph_piece_line(struct piece *piece, uint32_t file, uint32_t line, uint32_t column,
+                   uint32_t call);
 
 #endif

@@ -2,6 +2,7 @@
 #include "opt/duplicate.h"
 
 #include "graph/ssa.h"
+#include "ir/dbgloc.h"
 #include "ir/weights.h"
 
 struct version {
@@ -58,8 +59,7 @@ bool ph_can_bypass(struct duplicator *d, uint32_t block)
     FOR_INSTS (r, d->f, block) {
         unsigned op = inst_at(d->f, r)->op;
         struct version version = d->versions.at[r];
-        if (version.escapes || (version.feeds_phi && op != OP_PHI) ||
-            (op_is(op, EFFECT) && op != OP_DBGLOC))
+        if (version.escapes || (version.feeds_phi && op != OP_PHI) || op_is(op, EFFECT))
             return false;
     }
     return true;
@@ -139,8 +139,12 @@ uint32_t ph_duplicate(struct duplicator *d, uint32_t block, const struct exit *o
     struct func *f = d->f;
     update_versions(d);
     uint32_t copy = ph_block_new(f);
-    FOR_INSTS (r, f, block)
+    struct dbgloc_copier dbglocs = ph_copier_for_loop(f, block, d->scratch);
+    FOR_INSTS (r, f, block) {
         copy_inst(d, r, block, copy);
+        if (d->never_bypasses) /* a loop's block holds whole calls; a join may hold only an end */
+            copy_dbgloc(&dbglocs, block_at(f, copy)->last, r);
+    }
     if (onward) {
         copy_edge(d, *onward, block, copy);
         ph_keep_only(f, (struct exit){copy, 0});

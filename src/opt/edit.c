@@ -1,13 +1,13 @@
 /* Reading and reshaping blocks, for the passes that change control flow. */
 #include "opt/edit.h"
 
+#include "ir/dbgloc.h"
 #include "opt/values.h"
 
 void ph_move_body(struct func *f, uint32_t from, uint32_t to)
 {
     for (ref r = block_at(f, from)->first, next; (next = inst_at(f, r)->next); r = next)
-        if (inst_at(f, r)->op != OP_DBGLOC)
-            move_before(f, block_at(f, to)->last, r);
+        move_before(f, block_at(f, to)->last, r);
 }
 
 uint32_t ph_block_ending(struct func *f, enum op op, float frequency)
@@ -157,5 +157,7 @@ ref ph_clone(struct func *f, ref r)
         inst.args[1] = clone_list(f, inst.args[1], inst.args[2]);
     else if (ph_ops[inst.op].operands == LIST)
         inst.first = clone_list(f, inst.first, inst.count);
-    return ph_inst_new(f, inst);
+    ref clone = ph_inst_new(f, inst);
+    share_dbgloc(f, clone, r);
+    return clone;
 }

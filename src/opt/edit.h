@@ -42,7 +42,7 @@ static inline ref *phi_input(const struct func *f, ref phi, uint32_t pred)
 }
 
 /* How many instructions there are between a block's phis and its terminator, or `limit` + 1 if
- * there are more than `limit`. Line numbers do not count, so that they never change the code. */
+ * there are more than `limit`. */
 static inline uint32_t body_size(const struct func *f, uint32_t block, uint32_t limit)
 {
     uint32_t size = 0;
@@ -50,7 +50,7 @@ static inline uint32_t body_size(const struct func *f, uint32_t block, uint32_t 
         inst = inst_at(f, inst->prev);
         if (inst->op == OP_PHI)
             break;
-        size += inst->op != OP_DBGLOC;
+        size++;
     }
     return size;
 }
@@ -71,8 +71,7 @@ static inline void move_before(struct func *f, ref before, ref r)
     ph_inst_insert(f, before, r);
 }
 
-/* Moves all but the terminator of `from`, which has no phis, to the end of `to`. Line numbers stay
- * behind. */
+/* Moves all but the terminator of `from`, which has no phis, to the end of `to`. */
 void ph_move_body(struct func *f, uint32_t from, uint32_t to);
 
 /* A new block that holds only a terminator, with no operand and no edge yet. */

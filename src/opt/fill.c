@@ -26,7 +26,7 @@ static ref only_store(const struct func *f, const struct flow *flow, uint32_t lo
         unsigned op = inst_at(f, r)->op;
         if (op == OP_STORE && !store)
             store = r;
-        else if (op != OP_DBGLOC && op_is(op, EFFECT | MAY_TRAP))
+        else if (op_is(op, EFFECT | MAY_TRAP))
             return 0;
     }
     return store;

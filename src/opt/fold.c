@@ -1,6 +1,7 @@
 /* Folding: the loop that applies the rules, and the rules for memory and conditions.
  *
  * Every rule looks at a fixed number of definitions, and none changes a floating-point result. */
+#include "ir/dbgloc.h"
 #include "opt/edit.h"
 #include "opt/rules.h"
 
@@ -23,6 +24,7 @@ ref ph_load_again(struct func *f, ref load, enum type type, enum access access, 
             return r;
     }
     r = ph_inst_new(f, twin);
+    share_dbgloc(f, r, load);
     ph_inst_insert(f, twin.next, r);
     return r;
 }

@@ -7,6 +7,7 @@
  * second, backwards, keeps those that are worth a register and what they are computed from. Outer
  * loops are left alone: a value that lives through the loops inside them costs more than it saves.
  */
+#include "ir/dbgloc.h"
 #include "opt/alias.h"
 #include "opt/induction.h"
 #include "opt/passes.h"
@@ -169,9 +170,15 @@ static void hoist_from_loop(struct hoister *h, uint32_t preheader)
                    find_invariants(h, block, reached && no_call);
     }
     choose_invariants(h);
-    for (uint32_t i = 0; i < h->invariants.count; i++)
-        if (h->marks[h->invariants.at[i]] & MARK_WANTED)
-            move_before(h->f, block_at(h->f, preheader)->last, h->invariants.at[i]);
+    struct dbgloc_copier dbglocs =
+        ph_copier_for_loop(h->f, last_latch(h->flow, h->loop), h->context->scratch);
+    for (uint32_t i = 0; i < h->invariants.count; i++) {
+        ref r = h->invariants.at[i];
+        if (h->marks[r] & MARK_WANTED) {
+            move_before(h->f, block_at(h->f, preheader)->last, r);
+            copy_dbgloc(&dbglocs, r, r);
+        }
+    }
 }
 
 unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context)

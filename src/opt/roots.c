@@ -1,5 +1,6 @@
 #include "opt/roots.h"
 
+#include "ir/dbgloc.h"
 #include "ir/weights.h"
 #include "opt/copies.h"
 #include "opt/edit.h"
@@ -29,6 +30,7 @@ void ph_expand_root(struct func *f, ref call)
     uint32_t head = inst_at(f, call)->block, join = ph_block_split(f, call);
     uint32_t slow = ph_block_ending(f, OP_JMP, 0);
     ph_inst_append(f, head, ph_inst_new(f, branch));
+    share_dbgloc(f, block_at(f, head)->last, call);
     ph_edge_add(f, head, slow);
     ph_edge_add(f, head, join);
     ph_edge_add(f, slow, join);

@@ -39,7 +39,7 @@ struct formula {
 
 static uint32_t cost_to_speculate(const struct inst *inst)
 {
-    if (inst->op == OP_DBGLOC || inst->op == OP_JMP)
+    if (inst->op == OP_JMP)
         return 0;
     if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP) || inst->op == OP_SELECT)
         return MOST_COST + 1;

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "graph/frequency.h"
+#include "ir/dbgloc.h"
 #include "opt/edit.h"
 #include "opt/fold.h"
 #include "opt/values.h"
@@ -17,6 +18,7 @@ struct splice {
     ref call;
     struct slot_pool *pool;
     struct arena *scratch;
+    struct dbgloc_copier dbglocs;
     ref *values;          /* by instruction of the body */
     uint32_t head;        /* the block that the body's entry goes on */
     uint32_t first_block; /* where its block 1 goes */
@@ -131,9 +133,9 @@ static uint32_t copy_signature(struct splice *s, uint32_t index)
     return f->signatures.count - 1;
 }
 
-static ref copy_inst(struct splice *s, const struct inst *original)
+static ref copy_inst(struct splice *s, ref original)
 {
-    struct inst inst = *original;
+    struct inst inst = *inst_at(s->body, original);
     if (ph_ops[inst.op].operands == LIST)
         inst.first = copy_list(s, inst.first, inst.count);
     if (inst.op == OP_CALL)
@@ -142,7 +144,11 @@ static ref copy_inst(struct splice *s, const struct inst *original)
         inst.args[1] = copy_list(s, inst.args[1], inst.args[2]);
     FOR_OPERANDS (operand, s->f, &inst)
         *operand = s->values[*operand];
-    return ph_inst_new(s->f, inst);
+    ref copy = ph_inst_new(s->f, inst);
+    if (inst.op != OP_JMP) /* what has no line of its own has the call's */
+        share_dbgloc(s->f, copy, s->call);
+    copy_dbgloc(&s->dbglocs, copy, original);
+    return copy;
 }
 
 static uint32_t new_block_of(const struct splice *s, uint32_t block)
@@ -178,7 +184,7 @@ static void copy_blocks(struct splice *s)
         }
         for (ref r = original->first; r <= original->last; r++)
             if (is_copied(inst_at(s->body, r)->op))
-                ph_inst_append(f, number, copy_inst(s, inst_at(s->body, r)));
+                ph_inst_append(f, number, copy_inst(s, r));
     }
 }
 
@@ -201,6 +207,7 @@ static void join_returns(struct splice *s, uint32_t tail)
         VEC_PUSH(s->scratch, returns, last);
         ph_inst_append(f, new_block_of(s, b),
                        ph_inst_new(f, (struct inst){.op = OP_JMP, .place = NONE}));
+        copy_dbgloc(&s->dbglocs, block_at(f, new_block_of(s, b))->last, last);
         ph_edge_add(f, new_block_of(s, b), tail);
     }
     for (ref r = inst_at(f, s->call)->next; inst_at(f, r)->op == OP_RESULT;
@@ -220,7 +227,7 @@ static void splice_straight(struct splice *s, ref ret)
     struct func *f = s->f;
     for (ref r = 1; r < ret; r++)
         if (is_copied(inst_at(s->body, r)->op))
-            ph_inst_insert(f, s->call, copy_inst(s, inst_at(s->body, r)));
+            ph_inst_insert(f, s->call, copy_inst(s, r));
     for (ref r = inst_at(f, s->call)->next; inst_at(f, r)->op == OP_RESULT; r = inst_at(f, r)->next)
         become_copy(f, r, returned_value(s, inst_at(s->body, ret), r));
 }
@@ -230,6 +237,7 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
 {
     struct splice s = {.f = f, .body = body, .call = call, .pool = pool, .scratch = scratch};
     s.values = NEW(scratch, ref, body->insts.count);
+    s.dbglocs = ph_copier_for_call(f, call, body, scratch);
     name_values(&s);
     ref last = block_at(body, 0)->last;
     if (inst_at(body, last)->op == OP_RET) {

@@ -64,8 +64,6 @@ static unsigned machine_size(const struct inst *inst)
     case OP_SLOT:
     case OP_PHI:
     case OP_RESULT:
-    case OP_DBGLOC:
-    case OP_COUNT:
     case OP_JMP:
     case OP_RET:
         return 0;

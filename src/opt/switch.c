@@ -61,7 +61,7 @@ static inline bool may_be_member(const struct func *f, uint32_t block)
     const struct block *b = block_at(f, block);
     unsigned op = inst_at(f, b->first)->op;
     return b->preds.count == 1 && b->succs.count == 2 &&
-           (op == OP_CMP || op == OP_JNZ || op == OP_ADD || op == OP_DBGLOC);
+           (op == OP_CMP || op == OP_JNZ || op == OP_ADD);
 }
 
 /* Whether a block is a node that computes nothing but its test, and has one way in. */
@@ -72,8 +72,7 @@ static bool read_member(const struct func *f, uint32_t block, struct node *node)
         return false;
     ref end = block_at(f, block)->last, condition = inst_at(f, end)->args[0];
     FOR_INSTS (r, f, block)
-        if (r != end && r != condition && r != test_of(f, condition).left &&
-            inst_at(f, r)->op != OP_DBGLOC)
+        if (r != end && r != condition && r != test_of(f, condition).left)
             return false;
     return true;
 }

@@ -38,12 +38,7 @@ static bool settle_branches(struct func *f)
 
 static inline bool is_empty(const struct func *f, const struct block *block)
 {
-    if (block->succs.count != 1)
-        return false;
-    const struct inst *inst = inst_at(f, block->first);
-    while (inst->op == OP_DBGLOC)
-        inst = inst_at(f, inst->next);
-    return inst->op == OP_JMP;
+    return block->succs.count == 1 && inst_at(f, block->first)->op == OP_JMP;
 }
 
 static void skip_block(struct func *f, uint32_t block)

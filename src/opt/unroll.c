@@ -5,6 +5,7 @@
  *          that local arrays can become scalars.
  * Method:  an innermost loop with one exit is copied once for each time that it goes round. The
  *          original stays as the last pass, so whatever follows the loop needs no repair. */
+#include "ir/dbgloc.h"
 #include "ir/weights.h"
 #include "opt/alias.h"
 #include "opt/induction.h"
@@ -22,9 +23,10 @@ enum {
 struct unroller {
     struct func *f;
     const struct flow *flow;
-    ref *copies;      /* by instruction of a loop: what it is in the current pass */
-    bool *counted;    /* by instruction: it depends on nothing but counters and constants */
-    index_vec inputs; /* of the header's phis, for the current pass */
+    ref *copies;   /* by instruction of a loop: what it is in the current pass */
+    bool *counted; /* by instruction: it depends on nothing but counters and constants */
+    struct dbgloc_copier dbglocs; /* for the current pass */
+    index_vec inputs;             /* of the header's phis, for the current pass */
     struct arena *scratch;
     uint32_t num_insts; /* at the start */
 
@@ -99,7 +101,7 @@ static uint32_t size_when_copied(struct unroller *u, ref r, bool *indexes_array)
         return 0;
     }
     if (!op_is(inst->op, PURE))
-        return inst->op == OP_CALL ? CALL_SIZE : inst->op != OP_DBGLOC && inst->op != OP_JMP;
+        return inst->op == OP_CALL ? CALL_SIZE : inst->op != OP_JMP;
     u->counted[r] = true;
     FOR_OPERANDS (operand, f, inst)
         u->counted[r] &= is_counted(u, *operand);
@@ -121,7 +123,7 @@ static bool pays(struct unroller *u, uint32_t turns)
         return false;
     FOR_LOOP_INSTS (r, u->f, u->flow, u->loop) {
         size += size_when_copied(u, r, &indexes_array);
-        unfolded += inst_at(u->f, r)->op != OP_DBGLOC;
+        unfolded++;
     }
     uint64_t limit = indexes_array ? MOST_WITH_ARRAYS : MOST_GROWTH;
     return (size - 1) * turns <= limit && unfolded * turns <= 4 * limit;
@@ -146,6 +148,7 @@ static uint32_t copy_block(struct unroller *u, uint32_t block, uint32_t turns)
         }
         ref clone = u->copies[r] = ph_clone(f, r);
         ph_inst_append(f, copy, clone);
+        copy_dbgloc(&u->dbglocs, clone, r);
         FOR_OPERANDS (operand, f, inst_at(f, clone))
             *operand = in_this_pass(u, *operand);
     }
@@ -172,6 +175,7 @@ static void peel(struct unroller *u, uint32_t turns)
     const struct loop *loop = &flow->loops[u->loop];
     uint32_t first = f->blocks.count;
     ph_get_inputs(f, u->entry, &u->inputs, u->scratch);
+    u->dbglocs = ph_copier_for_loop(f, u->stay.block, u->scratch);
     for (uint32_t i = loop->first; i < loop->end; i++)
         copy_block(u, flow->order[i], turns);
     ph_edge_redirect(f, u->entry.block, u->entry.succ, first);

@@ -8,6 +8,7 @@
 
 #include "il/mnemonics.h"
 #include "il/parsed.h"
+#include "ir/dbgloc.h"
 
 static struct parsed *accepted(const char *text)
 {
@@ -357,11 +358,15 @@ static void debug_files_are_numbered_once(void **state)
 {
     (void)state;
     struct parsed *p = accepted("dbgfile \"a.c\"\ndbgfile \"b.c\"\ndbgfile \"\\141.c\"\n"
-                                "function $f() {\n@s\ndbgloc 7, 3\ndbgloc 8\nret\n}");
+                                "function $f() {\n@s\ndbgloc 7, 3\ncall $g()\ndbgloc 8\nret\n}");
     assert_int_equal(p->module.debug_files.count, 2);
     const struct func *f = p->funcs[0];
-    assert_memory_equal(inst_at(f, 1)->args, ((ref[]){0, 7, 3}), 3 * sizeof(ref));
-    assert_memory_equal(inst_at(f, 2)->args, ((ref[]){0, 8, 0}), 3 * sizeof(ref));
+    const struct block *block = block_at(f, 0);
+    assert_int_equal(inst_at(f, block->first)->next, block->last);
+    struct dbgloc call = {.line = 7, .column = 3, .callee = NONE};
+    struct dbgloc ret = {.line = 8, .callee = NONE};
+    assert_memory_equal(&f->dbglocs.at[dbgloc_of(f, block->first)], &call, sizeof call);
+    assert_memory_equal(&f->dbglocs.at[dbgloc_of(f, block->last)], &ret, sizeof ret);
     free_parsed(p);
 }
 

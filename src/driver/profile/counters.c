@@ -29,8 +29,6 @@ static uint64_t take_fingerprint(const struct func *f)
     for (uint32_t b = 0; b < f->blocks.count; b++) {
         FOR_INSTS (r, f, b) {
             struct inst *inst = inst_at(f, r);
-            if (inst->op == OP_DBGLOC)
-                continue;
             hash = hash_bytes(hash, (struct string){ph_ops[inst->op].text, sizeof ph_ops->text});
             hash = hash_number(hash, pair_key(inst->type, inst->sub));
             FOR_OPERANDS (operand, f, inst)

@@ -48,8 +48,7 @@ static bool names_reg(const struct insn *insn, unsigned reg)
 static bool flags_are_known(const struct mach *m, const struct insn *compare)
 {
     const struct insn *setter = last_insn(m);
-    for (unsigned i = 0; ph_amd64_rows[setter->op].flags & KEEPS_FLAGS || setter->op == M_LINE;
-         i++, setter--)
+    for (unsigned i = 0; ph_amd64_rows[setter->op].flags & KEEPS_FLAGS; i++, setter--)
         if (i == MAX_LOOKBACK || names_reg(compare, written_reg(setter)))
             return false;
     if (setter->size != compare->size)

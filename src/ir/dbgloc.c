@@ -1,0 +1,94 @@
+#include "ir/dbgloc.h"
+
+static uint32_t add_dbgloc(struct func *f, struct dbgloc location)
+{
+    if (f->dbglocs.count == 0)
+        VEC_PUSH(f->arena, f->dbglocs, (struct dbgloc){.callee = NONE});
+    VEC_PUSH(f->arena, f->dbglocs, location);
+    return f->dbglocs.count - 1;
+}
+
+static void cover_insts(struct func *f)
+{
+    uint32_t added = f->insts.count - f->located.count;
+    VEC_RESERVE(f->arena, f->located, added);
+    memset(f->located.at + f->located.count, 0, added * sizeof *f->located.at);
+    f->located.count += added;
+}
+
+void ph_set_dbgloc(struct func *f, ref r, uint32_t location)
+{
+    if (r >= f->located.count)
+        cover_insts(f);
+    f->located.at[r] = location;
+}
+
+void ph_attach_dbglocs(struct func *f)
+{
+    uint32_t current = 0;
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        FOR_INSTS (r, f, block) {
+            const struct inst *inst = inst_at(f, r);
+            if (inst->op != OP_DBGLOC) {
+                if (current)
+                    ph_set_dbgloc(f, r, current);
+                continue;
+            }
+            /* As in an assembler, line 0 changes nothing. */
+            if (inst->args[1])
+                current = add_dbgloc(f, (struct dbgloc){.file = inst->args[0],
+                                                        .line = inst->args[1],
+                                                        .column = inst->args[2],
+                                                        .callee = NONE});
+            ph_inst_remove(f, r);
+        }
+    }
+}
+
+struct dbgloc_copier ph_copier_for_call(struct func *f, ref call, const struct func *body,
+                                        struct arena *scratch)
+{
+    struct dbgloc_copier copier = {.to = f, .from = body, .scratch = scratch};
+    if (body->dbglocs.count) {
+        uint32_t own = dbgloc_of(f, call);
+        struct dbgloc site = own ? f->dbglocs.at[own] : (struct dbgloc){0};
+        site.callee = body->symbol;
+        copier.call = add_dbgloc(f, site);
+    }
+    return copier;
+}
+
+struct dbgloc_copier ph_copier_for_loop(struct func *f, uint32_t block, struct arena *scratch)
+{
+    struct dbgloc_copier copier = {.to = f, .from = f, .scratch = scratch};
+    if (f->located.count == 0)
+        return copier;
+    ref r = block_at(f, block)->last;
+    while (r && !dbgloc_of(f, r))
+        r = inst_at(f, r)->prev;
+    for (uint32_t call = dbgloc_of(f, r); (call = f->dbglocs.at[call].call);)
+        *map_slot(scratch, &copier.copies, call) = call;
+    return copier;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
+static uint32_t copy_of(struct dbgloc_copier *copier, uint32_t original)
+{
+    uint32_t copy = original ? map_get(&copier->copies, original) : copier->call;
+    if (copy != NONE)
+        return copy;
+    struct dbgloc location = copier->from->dbglocs.at[original];
+    uint32_t call = copy_of(copier, location.call);
+    if (copier->from == copier->to && call == location.call && location.callee == NONE)
+        return original;
+    location.call = call;
+    location.depth = call ? copier->to->dbglocs.at[call].depth + 1 : 0;
+    copy = location.depth > MAX_INLINED_DEPTH ? call : add_dbgloc(copier->to, location);
+    *map_slot(copier->scratch, &copier->copies, original) = copy;
+    return copy;
+}
+
+void ph_copy_dbgloc(struct dbgloc_copier *copier, ref copy, ref original)
+{
+    ph_set_dbgloc(copier->to, copy, copy_of(copier, dbgloc_of(copier->from, original)));
+}

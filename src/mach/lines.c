@@ -1,0 +1,261 @@
+/* Source lines in finished code.
+ *
+ * Needs:   laid-out code whose instructions have their origins.
+ * Ensures: the instructions are the same, and each follows a row that gives its location.
+ * Method:  an instruction has the location of the IR instruction that it was selected for, or of
+ * one that was folded into that. What layout added (prologues, epilogues, jumps) goes with what
+ *          follows it, or else with the end of its block. */
+#include "mach/lines.h"
+
+#include "ir/dbgloc.h"
+#include "ir/promise.h"
+#include "mach/layout.h"
+
+enum {
+    MAX_FOLDED_DEPTH = 3, /* as in a branch on a comparison of a masked load */
+    MAX_JUMPS_TO_RETURN = 4,
+    MAX_ROWS_BACK = 64,
+    /* The steps of the line that an assembler's special opcodes can make. */
+    LEAST_SHORT_STEP = -5,
+    MOST_SHORT_STEP = 8
+};
+
+struct lines {
+    struct mach *m;
+    const struct func *f;
+    struct piece *piece;
+    bool *is_selected;      /* by IR instruction: it has code of its own */
+    bool *has_code;         /* by location */
+    uint32_t *call_numbers; /* by location: what the piece calls an inlined call, or 0 */
+    uint32_t *locations;    /* by finished instruction; 0 if the one before will do */
+    uint32_t last_return;   /* a location */
+    struct code out;
+};
+
+static const struct dbgloc *dbgloc_at(const struct lines *l, uint32_t location)
+{
+    return &l->f->dbglocs.at[location];
+}
+
+/* The IR instruction that a finished one was selected for, or goes before; or 0. */
+static ref root_of(const struct lines *l, const struct insn *insn)
+{
+    bool has_origin = insn->op >= M_FIRST_ROW && insn->origin != NONE;
+    return has_origin ? selected_insn(l->m, insn->origin)->origin : 0;
+}
+
+static void find_code(struct lines *l)
+{
+    for (uint32_t i = 0; i < l->m->func.num_insts; i++) {
+        const struct insn *insn = selected_insn(l->m, i);
+        l->is_selected[insn->origin] = true;
+        l->has_code[dbgloc_of(l->f, insn->origin)] |= insn->op >= M_FIRST_ROW;
+    }
+}
+
+/* ---- Locating instructions ------------------------------------------------------------------ */
+
+/* Of `r` and what was folded into it, the one that a debugger must not miss: a load, which may
+ * fault, or else what was inlined the deepest, which may be all that is left of its function. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_FOLDED_DEPTH */
+static ref principal_of(const struct lines *l, ref r, unsigned depth)
+{
+    const struct func *f = l->f;
+    struct inst *inst = inst_at(f, r);
+    if (inst->op == OP_LOAD || depth == MAX_FOLDED_DEPTH)
+        return r;
+    ref best = r;
+    FOR_OPERANDS (operand, f, inst) {
+        if (l->is_selected[*operand] || !op_is(inst_at(f, *operand)->op, PURE | MAY_TRAP))
+            continue;
+        ref folded = principal_of(l, *operand, depth + 1);
+        if (inst_at(f, folded)->op == OP_LOAD)
+            return folded;
+        if (dbgloc_at(l, dbgloc_of(f, folded))->depth > dbgloc_at(l, dbgloc_of(f, best))->depth)
+            best = folded;
+    }
+    return best;
+}
+
+static uint32_t locate(struct lines *l, const struct insn *insn)
+{
+    ref root = root_of(l, insn);
+    unsigned op = inst_at(l->f, root)->op;
+    uint32_t own = dbgloc_of(l->f, root);
+    if (ph_ops[op].operands == LIST || insn->mode == MODE_JUMP)
+        return own;
+    ref principal = principal_of(l, root, 0);
+    uint32_t location = dbgloc_of(l->f, principal);
+    if (inst_at(l->f, principal)->op != OP_LOAD)
+        return op_is(op, MAY_TRAP | WRITES) ? own : location;
+    l->has_code[location] = true;
+    return insn->mode == MODE_REGISTER ? own : location;
+}
+
+/* For the code that ends `block` with `last`. A return that several blocks share has no block. */
+static uint32_t locate_end(const struct lines *l, uint32_t block, const struct insn *last)
+{
+    const struct func *f = l->f;
+    bool returns = last->op == l->m->backend->ret.op;
+    if (block == NONE)
+        return returns ? l->last_return : 0;
+    for (unsigned i = 0; returns && i < MAX_JUMPS_TO_RETURN; i++)
+        if (block_at(f, block)->succs.count == 1)
+            block = block_at(f, block)->succs.at[0].block;
+    return dbgloc_of(f, block_at(f, block)->last);
+}
+
+/* Locates the instructions from `first`, which is in `block`, to the next label, which it returns.
+ */
+static uint32_t locate_run(struct lines *l, uint32_t first, uint32_t block)
+{
+    const struct code *code = &l->m->code;
+    uint32_t end = first + 1, last = first, waiting = first;
+    for (; end < code->insns.count && code->insns.at[end].op != M_LABEL; end++) {
+        const struct insn *insn = &code->insns.at[end];
+        ref root = root_of(l, insn);
+        uint32_t location = root ? locate(l, insn) : 0;
+        last = insn->op < M_FIRST_ROW ? last : end;
+        block = root ? inst_at(l->f, root)->block : block;
+        if (location && waiting == 0) /* the prologue keeps the function's first line */
+            waiting = end;
+        while (location && waiting <= end)
+            l->locations[waiting++] = location;
+    }
+    const struct insn *final = &code->insns.at[last];
+    if (waiting == 0)
+        waiting = final->op == l->m->backend->ret.op ? last : end;
+    for (uint32_t location = locate_end(l, block, final); waiting < end; waiting++)
+        l->locations[waiting] = location;
+    return end;
+}
+
+static void locate_code(struct lines *l)
+{
+    const struct mach *m = l->m;
+    for (uint32_t b = 0; b < m->func.num_blocks; b++)
+        if (m->endings[b] == END_RETURN)
+            l->last_return = dbgloc_of(l->f, block_at(l->f, m->flow->order[b])->last);
+    for (uint32_t i = locate_run(l, 0, 0); i < m->code.insns.count;) {
+        uint32_t label = m->code.insns.at[i].symbol;
+        i = locate_run(l, i, label < m->func.num_blocks ? m->flow->order[label] : NONE);
+    }
+}
+
+/* ---- Rows ----------------------------------------------------------------------------------- */
+
+static void add_row(struct lines *l, uint32_t location, uint32_t call_number)
+{
+    const struct dbgloc *at = dbgloc_at(l, location);
+    append_insn(&l->out, (struct insn){.op = M_LINE,
+                                       .symbol = at->file,
+                                       .offset = (int32_t)at->line,
+                                       .imm = at->column,
+                                       .origin = call_number});
+}
+
+/* The number of the inlined call that `location` is in. Where a call starts, its own line gets a
+ * row too, since a breakpoint on that line may find no other code. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
+static uint32_t enter_calls(struct lines *l, uint32_t location)
+{
+    uint32_t call = dbgloc_at(l, location)->call;
+    if (call && !l->call_numbers[call]) {
+        const struct dbgloc *site = dbgloc_at(l, call);
+        uint32_t parent = enter_calls(l, call);
+        add_row(l, call, parent);
+        l->call_numbers[call] = ph_piece_inlined_call(
+            l->piece, (struct inlined_call){parent, site->callee, dbgloc_at(l, location)->file,
+                                            site->file, site->line, site->column});
+    }
+    return l->call_numbers[call];
+}
+
+/* Hare's crash reporter sees only the rows that an assembler writes as DW_LNS_copy: those at the
+ * address of the row before, with the same line or a distant one. QBE writes a row for every
+ * `dbgloc`, so it reports the last such row before a call. To be reported alike, wherever layout
+ * has put it, each call and division starts with that row, twice. */
+
+static bool is_short_step(const struct lines *l, uint32_t from, uint32_t to)
+{
+    int64_t step = (int64_t)dbgloc_at(l, to)->line - dbgloc_at(l, from)->line;
+    return step >= LEAST_SHORT_STEP && step <= MOST_SHORT_STEP;
+}
+
+static bool is_same_line(const struct lines *l, uint32_t a, uint32_t b)
+{
+    return dbgloc_at(l, a)->line == dbgloc_at(l, b)->line;
+}
+
+static uint32_t reported_dbgloc(const struct lines *l, uint32_t location)
+{
+    if (dbgloc_at(l, location)->call)
+        return location;
+    for (uint32_t at = location; at > 1 && location - at < MAX_ROWS_BACK; at--)
+        if (!l->has_code[at - 1] && (is_same_line(l, at - 1, at) || !is_short_step(l, at - 1, at)))
+            return is_short_step(l, at, location) ? at : location;
+    return location;
+}
+
+static bool is_reported(const struct inst *inst)
+{
+    return inst->op == OP_CALL ||
+           (op_is(inst->op, PURE) && op_is(inst->op, MAY_TRAP) && !is_float(inst->type));
+}
+
+/* Returns the location that the instruction has after these rows. One that only sets up a call may
+ * keep the reported column, since another row for this line and address would be a copy too. */
+static uint32_t add_reported_rows(struct lines *l, const struct insn *insn, uint32_t location)
+{
+    const struct insn *next = insn + 1;
+    bool only_sets_up = next <= &VEC_LAST(l->m->code.insns) && root_of(l, next) == root_of(l, insn);
+    uint32_t reported = reported_dbgloc(l, location), number = enter_calls(l, location);
+    if (is_same_line(l, reported, location) && !only_sets_up)
+        reported = location;
+    add_row(l, reported, number);
+    add_row(l, reported, number);
+    if (is_same_line(l, reported, location))
+        return reported;
+    add_row(l, location, number);
+    return location;
+}
+
+void ph_add_lines(struct mach *m, struct piece *piece)
+{
+    const struct func *f = m->f;
+    struct lines l = {.m = m,
+                      .f = f,
+                      .piece = piece,
+                      .is_selected = NEW_ZEROED(m->arena, bool, f->insts.count),
+                      .has_code = NEW_ZEROED(m->arena, bool, f->dbglocs.count),
+                      .call_numbers = NEW_ZEROED(m->arena, uint32_t, f->dbglocs.count),
+                      .locations = NEW_ZEROED(m->arena, uint32_t, m->code.insns.count),
+                      .out = {.arena = m->arena}};
+    find_code(&l);
+    locate_code(&l);
+    struct code *code = &m->code;
+    VEC_RESERVE(m->arena, l.out.insns, 2 * (uint64_t)code->insns.count);
+    /* Debuggers want a line at the first address, and take the next row to end the prologue. */
+    add_row(&l, 1, 0);
+    uint32_t current = 0, comment = 0;
+    ref last_reported = 0;
+    for (uint32_t i = 0; i < code->insns.count; i++) {
+        const struct insn *insn = &code->insns.at[i];
+        for (; comment < code->comments.count && code->comments.at[comment].position == i;
+             comment++)
+            code->comments.at[comment].position = l.out.insns.count;
+        ref root = root_of(&l, insn);
+        if (root != last_reported && keeps_backtraces(f->module) && is_reported(inst_at(f, root)) &&
+            dbgloc_of(f, root)) {
+            current = add_reported_rows(&l, insn, dbgloc_of(f, root));
+            last_reported = root;
+        } else if (insn->op >= M_FIRST_ROW && l.locations[i] && l.locations[i] != current) {
+            current = l.locations[i];
+            add_row(&l, current, enter_calls(&l, current));
+        }
+        append_insn(&l.out, *insn);
+    }
+    for (; comment < code->comments.count; comment++)
+        code->comments.at[comment].position = l.out.insns.count;
+    code->insns = l.out.insns;
+}
