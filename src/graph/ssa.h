@@ -7,6 +7,7 @@
 #ifndef PHIAL_GRAPH_SSA_H
 #define PHIAL_GRAPH_SSA_H
 
+#include "base/vec.h"
 #include "graph/flow.h"
 
 struct ssa_builder;
@@ -34,7 +35,25 @@ uint32_t ph_ssa_read(struct ssa_builder *ssa, uint32_t variable);
 /* Returns the phis that remain, by rank of block. Their numbers may have gaps. */
 const struct ssa_phi *ph_ssa_finish(struct ssa_builder *ssa, uint32_t *num_phis);
 
-/* After ph_ssa_finish(): what stands for `value`. That is NONE, or its definition dominates the
+/* In `block`, a variable that stays in memory is loaded as `value`, or `value` is stored to it. */
+struct ssa_access {
+    uint32_t variable, block, value;
+};
+
+struct ssa_form {
+    const struct ssa_phi *phis;
+    uint32_t num_phis;
+    /* By variable; as a rule there are none. A block has at most one of each for a variable. The
+     * load is the value that the block's first read returned, and must come before the store. */
+    VEC(struct ssa_access) loads, stores;
+};
+
+/* The same in near-linear time. SSA form can take variables times edges, as when a loop holds a
+ * switch whose cases each write a variable of their own. Past a budget that is proportional to the
+ * function, the coldest of the dear variables get no phis, and the client keeps them in memory. */
+struct ssa_form ph_ssa_finish_linear(struct ssa_builder *ssa);
+
+/* After either: what stands for `value`. That is NONE, or its definition dominates the
  * read that returned `value`. */
 uint32_t ph_ssa_resolve(struct ssa_builder *ssa, uint32_t value);
 

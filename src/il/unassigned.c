@@ -164,8 +164,7 @@ const struct unassigned *ph_find_unassigned(struct func *f, struct arena *arena,
     walk(&s, note_uses);
     s.ssa = ph_ssa_begin(arena, ph_func_flow(f), s.slots.count + s.widths.count, FIRST_PHI);
     walk(&s, follow_access);
-    uint32_t num_phis;
-    ph_ssa_finish(s.ssa, &num_phis);
+    ph_ssa_finish_linear(s.ssa); /* a variable that it gives up counts as assigned */
 
     struct unassigned *found = NEW(arena, struct unassigned, s.loads.count);
     *count = 0;

@@ -6,6 +6,7 @@
 #include "opt/pieces.h"
 
 #include "opt/copies.h"
+#include "opt/demote.h"
 #include "opt/fold.h"
 #include "opt/values.h"
 
@@ -23,6 +24,11 @@ struct splitter {
     bool has_replaced;
     uint32_t num_candidates; /* slots that do not stay, so far */
 };
+
+static bool may_split(const struct inst *slot)
+{
+    return slot->args[0] <= MAX_SPLIT_SIZE && !is_demoted(slot);
+}
 
 static struct split_slot *split_slot_of(const struct splitter *s, ref slot)
 {
@@ -226,11 +232,12 @@ struct slot_pieces ph_split_slots(struct func *f, const struct pass_context *con
         if (inst_at(f, r)->op != OP_SLOT)
             continue;
         s.out.slot_of[r] = s.out.slots.count;
-        uint32_t size = inst_at(f, r)->args[0];
+        bool is_candidate = may_split(inst_at(f, r));
         VEC_PUSH(s.arena, s.out.slots,
-                 (struct split_slot){
-                     .size = size, .plain_access = NO_ACCESS, .stays = size > MAX_SPLIT_SIZE});
-        s.num_candidates += size <= MAX_SPLIT_SIZE;
+                 (struct split_slot){.size = inst_at(f, r)->args[0],
+                                     .plain_access = NO_ACCESS,
+                                     .stays = !is_candidate});
+        s.num_candidates += is_candidate;
     }
     if (s.num_candidates == 0)
         return s.out;
@@ -271,8 +278,7 @@ bool ph_may_split_slots(const struct func *f, struct arena *scratch)
             FOR_OPERANDS (operand, f, inst)
                 is_passed[slot_under(f, *operand)] = true;
     FOR_INSTS (r, f, 0)
-        if (inst_at(f, r)->op == OP_SLOT && !is_passed[r] &&
-            inst_at(f, r)->args[0] <= MAX_SPLIT_SIZE)
+        if (inst_at(f, r)->op == OP_SLOT && !is_passed[r] && may_split(inst_at(f, r)))
             return true;
     return false;
 }

@@ -2,12 +2,14 @@
  *
  * Needs:   nothing.
  * Ensures: no slot is left that is only accessed at constant offsets, unless it is large or the
- *          function returns twice. A promoted load keeps its type and extension, and what was never
- *          stored reads as undefined. No copy, dead instruction or branch on a constant is left.
+ *          function returns twice, or its phis would outgrow the function. A promoted load keeps
+ *          its type and extension, and what was never stored reads as undefined. No copy, dead
+ *          instruction or branch on a constant is left.
  * Method:  pieces.c cuts the slots into scalars, each of which is a variable for graph/ssa.c. A
  *          read that has to wait for the end of the walk stands meanwhile as an opaque value. */
 #include "graph/ssa.h"
 #include "opt/copies.h"
+#include "opt/demote.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 #include "opt/pieces.h"
@@ -25,7 +27,7 @@ struct promoter {
     bool reads_undefined;
 };
 
-static inline ref read_piece(struct promoter *p, uint32_t piece)
+static inline ref read_piece(struct promoter *p, uint32_t piece, ref load)
 {
     uint32_t value = ph_ssa_read(p->ssa, piece);
     if (value < FIRST_PHI)
@@ -34,6 +36,7 @@ static inline ref read_piece(struct promoter *p, uint32_t piece)
         struct inst opaque = {
             .op = OP_NOP, .type = p->split.pieces.at[piece].type, .args = {value}};
         ref r = ph_inst_new(p->f, opaque);
+        inst_at(p->f, r)->prev = inst_at(p->f, load)->prev; /* in case it has to be a load */
         VEC_PUSH(p->scratch, p->pending, r);
     }
     return p->pending.at[value - FIRST_PHI];
@@ -82,7 +85,7 @@ static ref join_pieces(struct promoter *p, ref before, const struct split_slot *
         struct slot_piece part = p->split.pieces.at[piece];
         enum type part_type = integer_type(part.size);
         uint32_t low = MAX(start, part.offset), high = MIN(end, part.offset + part.size);
-        ref value = build_cast(f, before, read_piece(p, piece), part.type, part_type);
+        ref value = build_cast(f, before, read_piece(p, piece, before), part.type, part_type);
         value = shift_bytes(f, before, OP_SHR, part_type, value, low - part.offset);
         if (high < end || part_type < type)
             value = keep_bytes(f, before, value, high - low, type);
@@ -114,7 +117,7 @@ static ref read_bytes(struct promoter *p, ref r, const struct split_slot *slot)
 
     bool whole = is_whole_piece(p, slot, piece, offset, size);
     ref value =
-        whole ? read_piece(p, piece) : join_pieces(p, r, slot, piece, offset, offset + size);
+        whole ? read_piece(p, piece, r) : join_pieces(p, r, slot, piece, offset, offset + size);
     unsigned held_as = whole ? p->split.pieces.at[piece].type : integer_type(size);
     value = build_cast(f, r, value, held_as, type_of_access(access));
     if (size < type_size(type))
@@ -126,7 +129,7 @@ static inline void promote_load(struct promoter *p, ref r, const struct split_sl
 {
     bool is_plain = slot->plain_access == access_of_type(inst_at(p->f, r)->type);
     replace_value(p->f, r,
-                  LIKELY(is_plain) ? read_piece(p, slot->first_piece) : read_bytes(p, r, slot));
+                  LIKELY(is_plain) ? read_piece(p, slot->first_piece, r) : read_bytes(p, r, slot));
 }
 
 static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot, ref value)
@@ -228,20 +231,40 @@ static void fill_phi(struct func *f, const ref *phis, const struct ssa_phi *phi)
     }
 }
 
-static void place_phis(struct promoter *p)
+/* Returns, by its number, each phi and each pending read that is to be a load. */
+static const ref *place_phis(struct promoter *p, const struct ssa_form *form)
 {
     struct func *f = p->f;
-    uint32_t count, end = FIRST_PHI;
-    const struct ssa_phi *needed = ph_ssa_finish(p->ssa, &count);
-    for (uint32_t i = 0; i < count; i++)
+    const struct ssa_phi *needed = form->phis;
+    uint32_t end = FIRST_PHI + p->pending.count;
+    for (uint32_t i = 0; i < form->num_phis; i++)
         end = MAX(end, needed[i].value + 1);
     ref *phis = NEW(p->scratch, ref, end - FIRST_PHI);
-    for (uint32_t i = count; i-- > 0;)
+    for (uint32_t i = 0; i < form->loads.count; i++) {
+        uint32_t read = form->loads.at[i].value - FIRST_PHI;
+        phis[read] = p->pending.at[read];
+    }
+    for (uint32_t i = form->num_phis; i-- > 0;)
         phis[needed[i].value - FIRST_PHI] =
             ph_phi_new(f, needed[i].block, p->split.pieces.at[needed[i].variable].type);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < form->num_phis; i++)
         fill_phi(f, phis, &needed[i]);
+    return phis;
+}
 
+static void name_accesses(struct promoter *p, const ref *phis, struct ssa_access *accesses,
+                          uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        accesses[i].value = value_of_ssa(p->f, phis, ph_ssa_resolve(p->ssa, accesses[i].value),
+                                         p->split.pieces.at[accesses[i].variable].type);
+}
+
+static void settle_pending_reads(struct promoter *p)
+{
+    struct func *f = p->f;
+    struct ssa_form form = ph_ssa_finish_linear(p->ssa);
+    const ref *phis = place_phis(p, &form);
     for (uint32_t i = 0; i < p->pending.count; i++) {
         ref r = p->pending.at[i];
         ref value =
@@ -249,6 +272,11 @@ static void place_phis(struct promoter *p)
         p->reads_undefined |= inst_at(f, value)->op == OP_UNDEF;
         inst_at(f, r)->op = OP_COPY;
         inst_at(f, r)->args[0] = value;
+    }
+    if (UNLIKELY(form.loads.count)) {
+        name_accesses(p, phis, form.loads.at, form.loads.count);
+        name_accesses(p, phis, form.stores.at, form.stores.count);
+        ph_demote_variables(f, p->scratch, &form);
     }
 }
 
@@ -277,7 +305,7 @@ static unsigned promote(struct func *f, struct slot_pieces split, struct arena *
         promote_block(&p, flow->order[rank]);
     }
     if (p.pending.count)
-        place_phis(&p);
+        settle_pending_reads(&p);
     fold_constant_branches(f);
     ph_sweep(f, scratch);
     return CHORE_SIMPLIFY | CHORE_TIDY | (split.holds_address ? CHORE_PROMOTE : 0) |
