@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <phial/phial.h>
-
 #include "oracle/oracle.h"
 
 enum { SMALL_ARGUMENTS = 140, RANDOM_ARGUMENTS = 24, NEAR = 2 };
@@ -56,14 +54,13 @@ static bool keep(void *user, const void *bytes, size_t size)
     return true;
 }
 
-void try_for(const char *target, const char *il)
+void optimise_with(phial_options options, const char *il)
 {
-    check_results(il);
     text_free(&dump);
     phial_context *context = phial_new(NULL);
     phial_source source = {"trial.ssa", il, strlen(il)};
-    phial_options options = {
-        .target = target, .check = true, .aggressive = true, .dump = "tail-calls"};
+    options.check = true;
+    options.dump = "tail-calls";
     options.dump_writer = (phial_writer){keep, &dump};
     if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY, &(phial_writer){keep, NULL}))
         fail_msg("%s", phial_error(context));
@@ -75,6 +72,12 @@ void try_for(const char *target, const char *il)
         *strstr(at, "\n}") = '\0';
     }
     assert_true(*function);
+}
+
+void try_for(const char *target, const char *il)
+{
+    check_results(il);
+    optimise_with((phial_options){.target = target, .aggressive = true}, il);
 }
 
 void try_il(const char *il)

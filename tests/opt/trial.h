@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <phial/phial.h>
 
 /* The start of the function under trial, with its parameter also as the word %w. */
 #define FUNCTION "export function l $f(l %x) {\n@start\n %w =w copy %x\n"
@@ -16,9 +17,13 @@
  * small and extreme arguments, leaving out those for which it is not defined. */
 void check_results(const char *il);
 
-/* The same, and optimises it for `target`, or for amd64. The other calls then look at its $f. */
+/* The same, and optimises it with every promise for `target`, or for amd64. The other calls then
+ * look at its $f. */
 void try_for(const char *target, const char *il);
 void try_il(const char *il);
+
+/* Only optimises it. */
+void optimise_with(phial_options options, const char *il);
 
 /* How often `text` occurs in the optimised function, or in one of its blocks, named by the label
  * that it had in the IL. */
