@@ -148,15 +148,22 @@ static bool collide(const struct output *a, const struct output *b)
            stat_folder(a, &first) && stat_folder(b, &second) && is_same_file(&first, &second);
 }
 
+bool write_all(int fd, const void *bytes, size_t size)
+{
+    for (const char *at = bytes, *end = at + size; at != end;) {
+        ssize_t count = write(fd, at, (size_t)(end - at));
+        if (count < 0)
+            return false;
+        at += count;
+    }
+    return true;
+}
+
 static bool write_output(void *user, const void *bytes, size_t size)
 {
     const struct output *output = user;
-    for (const char *at = bytes, *end = at + size; at != end;) {
-        ssize_t count = write(output->fd, at, (size_t)(end - at));
-        if (count < 0)
-            fail_output(output);
-        at += count;
-    }
+    if (!write_all(output->fd, bytes, size))
+        fail_output(output);
     return true;
 }
 

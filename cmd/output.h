@@ -10,4 +10,7 @@
 phial_writer open_output(const char *path);
 void finish_outputs(void);
 
+/* Returns false, with errno set, if it cannot. */
+bool write_all(int fd, const void *bytes, size_t size);
+
 #endif

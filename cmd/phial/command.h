@@ -18,15 +18,14 @@ struct command {
     bool run, perf_map;
     char **files; /* at least one; "-" is standard input */
     size_t num_files;
-    char **arguments; /* what follows `--` with --run, after the program's name; ends with NULL */
-    int num_arguments;
+    int num_arguments; /* with --run, how many words follow `--` */
 };
 
 /* Memory that lasts until the process ends. Any thread may ask for it. */
 extern const phial_memory command_memory;
 void *allocate_or_die(size_t size);
 
-/* Exits after --help, --version, `-t ?` or a mistake. Reorders `argv`. */
+/* Exits after --help, --version, `-t ?` or a mistake. */
 struct command parse_options(int argc, char **argv);
 
 /* To standard error. */
@@ -44,6 +43,6 @@ struct compilation start_compilation(const struct command *command);
 void end_compilation(const struct command *command, phial_context *context, phial_status status);
 
 /* Compiles into memory, runs $main, and exits with its result. `argv` is as main() received it. */
-_Noreturn void run_program(const struct command *command, char **argv);
+_Noreturn void run_program(const struct command *command, int argc, char **argv);
 
 #endif

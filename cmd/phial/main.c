@@ -2,15 +2,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 
 const char command_name[] = "phial";
 
-static bool write_dump(void *user, const void *bytes, size_t size)
+/* Not through stdio, whose streams a program under --run must find unused. */
+static bool write_to_stderr(void *user, const void *bytes, size_t size)
 {
     (void)user;
-    return fwrite(bytes, 1, size, stderr) == size;
+    return write_all(STDERR_FILENO, bytes, size);
 }
 
 static bool discard(void *user, const void *bytes, size_t size)
@@ -48,19 +50,17 @@ void end_compilation(const struct command *command, phial_context *context, phia
         exit(1);
     }
     finish_outputs();
-    fputs(phial_warnings(context), stderr);
+    write_all(STDERR_FILENO, phial_warnings(context), strlen(phial_warnings(context)));
     if (command->options.stats)
         print_stats(phial_last_stats(context), command->stats_format);
 }
 
 int main(int argc, char **argv)
 {
-    size_t argv_size = (size_t)(argc + 1) * sizeof *argv;
-    struct command command =
-        parse_options(argc, memcpy(allocate_or_die(argv_size), argv, argv_size));
-    command.options.dump_writer = (phial_writer){write_dump, NULL};
+    struct command command = parse_options(argc, argv);
+    command.options.dump_writer = (phial_writer){write_to_stderr, NULL};
     if (command.run)
-        run_program(&command, argv);
+        run_program(&command, argc, argv);
 
     /* As in qbe, a dump takes the place of the output. */
     bool has_output = !command.options.dump;

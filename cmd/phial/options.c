@@ -2,13 +2,13 @@
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "command.h"
+#include "scan.h"
 
 static const char usage[] = "usage: phial [OPTION...] [FILE...]\n"
                             "       phial [OPTION...] --run FILE... [-- ARG...]\n";
@@ -47,7 +47,7 @@ static const char help[] =
     "  --version          print the version\n";
 
 enum {
-    ALLOCATOR = 256,
+    ALLOCATOR = FIRST_LONG_ONLY,
     ANNOTATE,
     ASSUME,
     CHECK,
@@ -65,24 +65,30 @@ enum {
     VERSION
 };
 
-static const struct option long_options[] = {
-    {"allocator", required_argument, NULL, ALLOCATOR},
-    {"annotate", no_argument, NULL, ANNOTATE},
-    {"assume", required_argument, NULL, ASSUME},
-    {"check", no_argument, NULL, CHECK},
-    {"disable", required_argument, NULL, DISABLE},
-    {"dump", required_argument, NULL, DUMP},
-    {"explain", required_argument, NULL, EXPLAIN},
-    {"help", no_argument, NULL, 'h'},
-    {"keep-frame-pointer", no_argument, NULL, KEEP_FRAME_POINTER},
-    {"omit-frame-pointer", no_argument, NULL, OMIT_FRAME_POINTER},
-    {"perf-map", no_argument, NULL, PERF_MAP},
-    {"profile-generate", no_argument, NULL, PROFILE_GENERATE},
-    {"profile-use", required_argument, NULL, PROFILE_USE},
-    {"regs", required_argument, NULL, REGS},
-    {"run", no_argument, NULL, RUN},
-    {"stats", optional_argument, NULL, STATS},
-    {"version", no_argument, NULL, VERSION},
+static const struct option_spec option_specs[] = {
+    {NULL, NO_VALUE, 'c'},
+    {NULL, NEEDS_VALUE, 'd'},
+    {NULL, NEEDS_VALUE, 'j'},
+    {NULL, MAY_HAVE_VALUE, 'O'},
+    {NULL, NEEDS_VALUE, 'o'},
+    {NULL, NEEDS_VALUE, 't'},
+    {"allocator", NEEDS_VALUE, ALLOCATOR},
+    {"annotate", NO_VALUE, ANNOTATE},
+    {"assume", NEEDS_VALUE, ASSUME},
+    {"check", NO_VALUE, CHECK},
+    {"disable", NEEDS_VALUE, DISABLE},
+    {"dump", NEEDS_VALUE, DUMP},
+    {"explain", NEEDS_VALUE, EXPLAIN},
+    {"help", NO_VALUE, 'h'},
+    {"keep-frame-pointer", NO_VALUE, KEEP_FRAME_POINTER},
+    {"omit-frame-pointer", NO_VALUE, OMIT_FRAME_POINTER},
+    {"perf-map", NO_VALUE, PERF_MAP},
+    {"profile-generate", NO_VALUE, PROFILE_GENERATE},
+    {"profile-use", NEEDS_VALUE, PROFILE_USE},
+    {"regs", NEEDS_VALUE, REGS},
+    {"run", NO_VALUE, RUN},
+    {"stats", MAY_HAVE_VALUE, STATS},
+    {"version", NO_VALUE, VERSION},
     {0},
 };
 
@@ -175,54 +181,54 @@ static void add_dump_letters(phial_options *options, const char *letters)
                 add_to_list(&options->dump, meanings[i].step);
 }
 
-static void apply_option(struct command *command, int option)
+static void apply_option(struct command *command, int option, char *value)
 {
     phial_options *options = &command->options;
     switch (option) {
-    case 1: /* a file */
-        command->files[command->num_files++] = optarg;
+    case OPERAND:
+        command->files[command->num_files++] = value;
         break;
     case 'c':
         command->format = PHIAL_OBJECT;
         break;
     case 'd':
-        add_dump_letters(options, optarg);
+        add_dump_letters(options, value);
         break;
     case 'h':
         print_help();
     case 'j':
-        options->threads = parse_number("-j", optarg, 1, PHIAL_MAX_THREADS);
+        options->threads = parse_number("-j", value, 1, PHIAL_MAX_THREADS);
         break;
     case 'O':
-        set_level(options, optarg ? parse_number("-O", optarg, 0, 2) : 1);
+        set_level(options, value ? parse_number("-O", value, 0, 2) : 1);
         break;
     case 'o':
-        command->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+        command->output = strcmp(value, "-") == 0 ? NULL : value;
         break;
     case 't':
-        options->target = parse_target(optarg, options->target);
+        options->target = parse_target(value, options->target);
         break;
     case ALLOCATOR:
-        options->allocator = parse_allocator(optarg);
+        options->allocator = parse_allocator(value);
         options->always_scan = true;
         break;
     case ANNOTATE:
         options->annotate = true;
         break;
     case ASSUME:
-        options->assume = optarg;
+        options->assume = value;
         break;
     case CHECK:
         options->check = true;
         break;
     case DISABLE:
-        add_to_list(&options->disable, optarg);
+        add_to_list(&options->disable, value);
         break;
     case DUMP:
-        add_to_list(&options->dump, optarg);
+        add_to_list(&options->dump, value);
         break;
     case EXPLAIN:
-        command->page = page_path(optarg);
+        command->page = page_path(value);
         break;
     case KEEP_FRAME_POINTER:
         options->frame_pointer = PHIAL_KEEP_FRAME_POINTER;
@@ -237,60 +243,46 @@ static void apply_option(struct command *command, int option)
         options->profile_generate = true;
         break;
     case PROFILE_USE:
-        command->profile = optarg;
+        command->profile = value;
         break;
     case REGS:
-        options->max_regs = parse_number("--regs", optarg, PHIAL_MIN_REGS, PHIAL_RA_MAX_REGS);
+        options->max_regs = parse_number("--regs", value, PHIAL_MIN_REGS, PHIAL_RA_MAX_REGS);
         break;
     case RUN:
         command->run = true;
         break;
     case STATS:
-        if (optarg && strcmp(optarg, "json") != 0)
-            die("--stats takes json or nothing, not '%s'", optarg);
+        if (value && strcmp(value, "json") != 0)
+            die("--stats takes json or nothing, not '%s'", value);
         options->stats = true;
-        command->stats_format = optarg ? STATS_JSON : STATS_TEXT;
+        command->stats_format = value ? STATS_JSON : STATS_TEXT;
         break;
     case VERSION:
         puts("phial " PHIAL_VERSION);
         finish_printing();
-    default: /* getopt has named the mistake */
+    default: /* the mistake has been named */
         fprintf(stderr, "%sTry 'phial --help' for the options.\n", usage);
         exit(1);
     }
 }
 
-static int next_option(int argc, char **argv)
-{
-    /* musl's getopt would stop at "-", which is a file like any other. */
-    if (optind < argc && strcmp(argv[optind], "-") == 0) {
-        optarg = argv[optind++];
-        return 1;
-    }
-    return getopt_long(argc, argv, "-cd:hj:O::o:t:", long_options, NULL);
-}
-
 struct command parse_options(int argc, char **argv)
 {
-    static char standard_input[] = "-", *no_files[] = {standard_input};
-    /* The files gather at the front of `argv`, in places that getopt has passed. */
-    struct command command = {.options.threads = PHIAL_AUTO_THREADS, .files = argv + 1};
-    for (int option; (option = next_option(argc, argv)) != -1;)
-        apply_option(&command, option);
-    while (!command.run && optind < argc)
-        command.files[command.num_files++] = argv[optind++];
-    if (command.num_files == 0) {
-        command.files = no_files;
-        command.num_files = 1;
-    }
+    struct command command = {.options.threads = PHIAL_AUTO_THREADS,
+                              .files = allocate_or_die((size_t)(argc + 1) * sizeof *argv)};
+    struct scanner scanner = {.specs = option_specs, .next = argv + (argc > 0)};
+    for (int option; (option = scan_option(&scanner)) != END_OF_OPTIONS;)
+        apply_option(&command, option, scanner.value);
+    while (!command.run && *scanner.next)
+        command.files[command.num_files++] = *scanner.next++;
+    static char standard_input[] = "-";
+    if (command.num_files == 0)
+        command.files[command.num_files++] = standard_input;
 
     if (command.run) {
         if (command.output || command.format == PHIAL_OBJECT)
             die("--run writes no output, so it cannot go with -o or -c");
-        command.arguments = argv + optind - 1;
-        command.arguments[0] = command.files[0];
-        command.num_arguments = argc - optind + 1;
-        optind = 0; /* so that getopt starts afresh for the program */
+        command.num_arguments = (int)(argv + argc - scanner.next);
     } else if (command.perf_map) {
         die("--perf-map needs --run");
     } else if (command.format == PHIAL_OBJECT && !command.output && isatty(STDOUT_FILENO)) {

@@ -1,9 +1,15 @@
-/* --run: a program in memory, with the C library at hand. */
+/* --run: a program in memory, with the C library at hand.
+ *
+ * The program must find the process as a linked one would. So none of it runs until the command has
+ * finished its own work, and has put back whatever that could not help changing. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_DEFAULT */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fenv.h>
+#include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +18,8 @@
 #include "command.h"
 
 static phial_code *program;
-static phial_context *profiler; /* NULL unless the program counts */
+static phial_context *profiler;     /* NULL unless the program counts */
+static char first_folder[PATH_MAX]; /* where it started; empty if that is not known */
 
 static void *find_symbol(void *user, const char *name)
 {
@@ -61,7 +68,9 @@ static void write_profile(void)
     const char *path = getenv(PHIAL_PROFILE_VARIABLE);
     if (!path || !*path)
         path = PHIAL_PROFILE_PATH;
-    FILE *stream = fopen(path, "ab");
+    char whole[2 * PATH_MAX]; /* if it is cut short, it is still too long to open */
+    snprintf(whole, sizeof whole, "%s/%s", first_folder, path);
+    FILE *stream = fopen(*first_folder && *path != '/' ? whole : path, "ab");
     if (!stream || setvbuf(stream, NULL, _IONBF, 0) != 0 ||
         phial_write_profile(profiler, program, &(phial_writer){write_stream, stream}) != PHIAL_OK)
         perror(path);
@@ -72,30 +81,67 @@ static void write_profile(void)
 /* The code stays mapped: other threads may still run it, and stdio may hold a buffer in it. */
 static void stop_program(void)
 {
-    if (program)
-        phial_code_stop(program);
+    phial_code_stop(program);
     if (profiler)
         write_profile();
 }
 
-_Noreturn void run_program(const struct command *command, char **argv)
+static phial_context *compile_program(const struct command *command)
 {
-    (void)argv;
-    /* Before any constructor runs, so that it comes after all the program's own handlers. */
-    atexit(stop_program);
+    /* Writing a page catches or ignores some of the standard signals. */
+    struct sigaction actions[SIGSYS + 1];
+    for (int number = 1; command->page && number <= SIGSYS; number++)
+        sigaction(number, NULL, &actions[number]);
     struct compilation job = start_compilation(command);
-    phial_code *code;
-    phial_status status = phial_load(job.context, job.sources, command->num_files, &job.options,
-                                     &(phial_resolver){find_symbol, NULL}, &code);
+    phial_status status = phial_link(job.context, job.sources, command->num_files, &job.options,
+                                     &(phial_resolver){find_symbol, NULL}, &program);
     end_compilation(command, job.context, status);
-    program = code;
-    phial_function entry = phial_code_function(code, "main");
+    for (int number = 1; command->page && number <= SIGSYS; number++)
+        sigaction(number, &actions[number], NULL);
+    return job.context;
+}
+
+/* Compiling raises floating-point flags. A program that can test them has had libm loaded. */
+static void clear_float_flags(void)
+{
+    union {
+        void *address;
+        int (*function)(int);
+    } clear = {dlsym(RTLD_DEFAULT, "feclearexcept")};
+    if (clear.address)
+        clear.function(FE_ALL_EXCEPT);
+}
+
+static void reset_c_library(char *name)
+{
+    program_invocation_name = name;
+    program_invocation_short_name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    clear_float_flags();
+    dlerror();
+    errno = 0;
+}
+
+_Noreturn void run_program(const struct command *command, int argc, char **argv)
+{
+    phial_context *context = compile_program(command);
+    phial_function entry = phial_code_function(program, "main");
     if (!entry)
         die("there is no exported function $main to run");
-    if (command->options.profile_generate)
-        profiler = job.context;
     if (command->perf_map)
-        write_perf_map(job.context);
-    exit(((int (*)(int, char **, char **))entry)(command->num_arguments, command->arguments,
-                                                 environ));
+        write_perf_map(context);
+    if (command->options.profile_generate) {
+        profiler = context;
+        if (!getcwd(first_folder, sizeof first_folder))
+            *first_folder = '\0';
+    }
+    /* Before any constructor runs, so that it comes after all the program's own handlers. */
+    atexit(stop_program);
+
+    /* The tail of the command's own arguments, so that the environment follows it in memory. */
+    int count = command->num_arguments + 1;
+    char **arguments = argv + argc - count;
+    arguments[0] = command->files[0];
+    reset_c_library(arguments[0]);
+    phial_code_start(program, count, arguments, environ);
+    exit(((int (*)(int, char **, char **))entry)(count, arguments, environ));
 }

@@ -128,7 +128,9 @@ PHIAL_API phial_status phial_compile(phial_context *context, const phial_source 
 typedef struct phial_code phial_code;
 
 /* `resolve` gives the address of a symbol that the IL uses and does not define, or NULL. It is
- * called on the caller's thread. memcpy, memmove and memset are found without it. */
+ * also asked about a name that one file uses and only another defines, without `export`, and its
+ * answer then comes first. It is called on the caller's thread. memcpy, memmove and memset are
+ * found without it. */
 typedef struct phial_resolver {
     void *(*resolve)(void *user, const char *name);
     void *user;
@@ -144,6 +146,15 @@ typedef void (*phial_function)(void);
 PHIAL_API phial_status phial_load(phial_context *context, const phial_source *sources,
                                   size_t num_sources, const phial_options *options,
                                   const phial_resolver *resolver, phial_code **code);
+
+/* phial_load() in two steps, for a client that has work to do between them, or arguments to give.
+ * The first runs nothing. The second runs the functions in .init_array, unless the code is started
+ * already, and passes them its last three arguments, as glibc passes main()'s. phial_load() passes
+ * no arguments and the process's environment. */
+PHIAL_API phial_status phial_link(phial_context *context, const phial_source *sources,
+                                  size_t num_sources, const phial_options *options,
+                                  const phial_resolver *resolver, phial_code **code);
+PHIAL_API void phial_code_start(phial_code *code, int argc, char **argv, char **envp);
 
 /* What the IL exports under `name`, which has no `$`; or NULL. Thread-local data is the calling
  * thread's. */
@@ -161,7 +172,8 @@ PHIAL_API phial_status phial_write_perf_map(phial_context *context, const phial_
 PHIAL_API phial_status phial_write_profile(phial_context *context, const phial_code *code,
                                            const phial_writer *writer);
 
-/* Runs the functions in .fini_array, unless that has been done, and leaves the code in place. */
+/* Runs the functions in .fini_array, if the code is started and not yet stopped, and leaves the
+ * code in place. */
 PHIAL_API void phial_code_stop(phial_code *code);
 
 /* Stops the code and frees it. None of it may still be running. NULL is allowed. */

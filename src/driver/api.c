@@ -12,7 +12,6 @@ struct request {
     struct compilation compilation;
     const phial_source *sources;
     size_t num_sources;
-    struct resolver resolver;
     struct image *image;
     struct fault failure;
 };
@@ -109,8 +108,7 @@ static void compile(void *argument)
     context->warnings = ph_collect_warnings(c);
     /* Last, because nothing would free the image after a failure. */
     if (c->format == OBJECT_MEMORY)
-        request->image =
-            ph_image_load(c->object, request->resolver.resolve ? &request->resolver : NULL);
+        request->image = ph_image_load(c->object, &c->resolver);
 }
 
 /* Functions are parsed out of order, so an error may not be the first. Fails with one before it. */
@@ -183,18 +181,33 @@ phial_status phial_compile(phial_context *context, const phial_source *sources, 
 
 /* A phial_code is an image, under its public name. */
 
-phial_status phial_load(phial_context *context, const phial_source *sources, size_t num_sources,
+phial_status phial_link(phial_context *context, const phial_source *sources, size_t num_sources,
                         const phial_options *options, const phial_resolver *resolver,
                         phial_code **code)
 {
     struct request request = {.sources = sources, .num_sources = num_sources};
     request.compilation.format = OBJECT_MEMORY;
     if (resolver)
-        request.resolver = (struct resolver){resolver->resolve, resolver->user};
+        request.compilation.resolver = *resolver;
     phial_status status = serve(context, &request, options);
     *code = (phial_code *)request.image;
+    return status;
+}
+
+void phial_code_start(phial_code *code, int argc, char **argv, char **envp)
+{
+    ph_image_start((struct image *)code, argc, argv, envp);
+}
+
+phial_status phial_load(phial_context *context, const phial_source *sources, size_t num_sources,
+                        const phial_options *options, const phial_resolver *resolver,
+                        phial_code **code)
+{
+    extern char **environ;
+    static char *const no_arguments[] = {NULL};
+    phial_status status = phial_link(context, sources, num_sources, options, resolver, code);
     if (status == PHIAL_OK)
-        ph_image_start(request.image);
+        phial_code_start(*code, 0, (char **)no_arguments, environ);
     return status;
 }
 

@@ -102,11 +102,19 @@ static void run_late_stage(struct compilation *c)
     context->output.fault = &context->fault;
 }
 
+void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
+                     const struct source *runtime)
+{
+    struct surroundings around = {runtime, c->format == OBJECT_MEMORY ? &c->resolver : NULL};
+    ph_read_surrounded(&c->module, sources, num_sources, &around, &c->context->module,
+                       &c->context->scratch);
+}
+
 void ph_compile_module(struct compilation *c, const struct source *sources, uint32_t num_sources)
 {
     phial_context *context = c->context;
     double start = ph_clock(c);
-    ph_read_module(&c->module, sources, num_sources, &context->module, &context->scratch);
+    ph_read_sources(c, sources, num_sources, NULL);
     if (c->options.profile_generate || c->options.profile)
         ph_begin_profiling(c);
     ph_set_promises(&c->module, c->promises, c->format == OBJECT_MEMORY);

@@ -68,7 +68,8 @@ struct compilation {
     struct passing library_params[NUM_LIBRARY_PARAMS];
     enum object_format format;
     const phial_writer *writer;
-    const char *opening; /* the name of the file that is being opened, or NULL */
+    phial_resolver resolver; /* for code in memory; `resolve` may be NULL */
+    const char *opening;     /* the name of the file that is being opened, or NULL */
 
     /* steps[0, first_late) are the early stage. At level 0 there is none. */
     struct step *steps;
@@ -100,6 +101,10 @@ void ph_plan_steps(struct compilation *c);
 /* Runs steps[first, end) on a function. Returns its piece if they make one. */
 struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, uint32_t definition,
                            uint32_t first, uint32_t end);
+
+/* Reads the sources into the module, with a last file that the compiler wrote, or NULL. */
+void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
+                     const struct source *runtime);
 
 /* Reads the sources and puts everything that is needed in the object, which is not yet finished. */
 void ph_compile_module(struct compilation *c, const struct source *sources, uint32_t num_sources);

@@ -47,9 +47,9 @@ static void append_runtime(struct compilation *c, const bool *live)
         num_counters += functions[count++].num_counters;
         ph_arena_reset(&c->context->output);
     }
-    struct source runtime = ph_write_runtime(functions, count, c->format != OBJECT_MEMORY, arena);
-    ph_read_with_runtime(module, module->sources.at, module->sources.count, &runtime, arena,
-                         scratch);
+    struct source runtime =
+        ph_write_runtime(module, functions, count, c->format != OBJECT_MEMORY, arena);
+    ph_read_sources(c, module->sources.at, module->sources.count, &runtime);
 }
 
 static bool is_foreign(const struct compilation *c, const bool *live)

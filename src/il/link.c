@@ -1,4 +1,8 @@
-/* Binding symbols to definitions, within a file and between files. */
+/* Binding symbols to definitions, within a file and between files.
+ *
+ * Each file starts with symbols of its own. Those of one name become one, even if the definition is
+ * local, as when QBE writes several files to one output. A local definition is set apart, under a
+ * new name, if its own is wanted for something else: another definition, or the library's. */
 #include "il/reader.h"
 
 bool ph_bind_symbol(struct module *module, uint32_t symbol, uint32_t definition)
@@ -36,42 +40,111 @@ static struct string fresh_name(struct module *module, struct names *names, stru
     }
 }
 
-/* Returns the symbol that each becomes. A name's value counts its definitions, and the
- * library's if a runtime names it. */
-static const uint32_t *merge_symbols(struct module *module, uint32_t first_of_runtime,
-                                     struct arena *scratch)
-{
-    uint32_t count = module->symbols.count, counter = 0;
+/* What the files have to do with one name. */
+struct claims {
+    uint32_t num_definitions;
+    uint32_t local;  /* a symbol with a local definition, or NONE */
+    uint32_t shared; /* the first symbol that keeps the name, or NONE */
+    bool is_used;    /* by a file that does not define it, or by the compiler */
+    bool is_used_by_runtime, means_library;
+};
+
+struct linker {
+    struct module *module;
+    uint32_t first_of_runtime;
+    const phial_resolver *library;
     struct names names;
-    ph_names_init(&names, scratch, count);
-    uint32_t *merged = NEW(scratch, uint32_t, count);
+    uint32_t *name_of;     /* by symbol */
+    struct claims *claims; /* by name */
+    uint32_t num_renamed;
+};
+
+static bool is_local(const struct module *module, uint32_t symbol)
+{
+    uint32_t d = module->symbols.at[symbol].definition;
+    return d != NONE && !module->definitions.at[d].exported && !module->definitions.at[d].common;
+}
+
+static void gather_claims(struct linker *l, struct arena *scratch)
+{
+    uint32_t count = l->module->symbols.count;
+    ph_names_init(&l->names, scratch, count);
+    l->name_of = NEW(scratch, uint32_t, count);
+    l->claims = NEW(scratch, struct claims, count + 1);
     for (uint32_t s = 0; s < count; s++) {
-        merged[s] = ph_intern(&names, module->symbols.at[s].name);
-        names.entries.at[merged[s]].value +=
-            module->symbols.at[s].definition != NONE || s >= first_of_runtime;
+        uint32_t num_known = l->names.entries.count;
+        l->name_of[s] = ph_intern(&l->names, l->module->symbols.at[s].name);
+        struct claims *claims = &l->claims[l->name_of[s]];
+        if (l->name_of[s] == num_known)
+            *claims = (struct claims){.local = NONE, .shared = NONE};
+        if (l->module->symbols.at[s].definition != NONE)
+            claims->num_definitions++;
+        else if (s < l->first_of_runtime)
+            claims->is_used = true;
+        else
+            claims->is_used_by_runtime = true;
+        if (is_local(l->module, s))
+            claims->local = s;
     }
-    uint32_t *shared = NEW_NONE(scratch, uint32_t, names.entries.count);
-    for (uint32_t s = 0; s < count; s++) {
-        struct symbol *symbol = &module->symbols.at[s];
-        const struct definition *definition =
-            symbol->definition == NONE ? NULL : &module->definitions.at[symbol->definition];
-        uint32_t name = merged[s];
-        if (definition && !definition->exported && !definition->common &&
-            names.entries.at[name].value > 1) {
-            struct string fresh = fresh_name(module, &names, symbol->name, &counter);
-            symbol->suffix_length = (uint8_t)(fresh.length - symbol->name.length);
-            symbol->name = fresh;
-            merged[s] = s;
-        } else {
-            merged[s] = shared[name] = MIN(shared[name], s);
-        }
+}
+
+static bool library_has(const struct linker *l, uint32_t name, struct arena *scratch)
+{
+    if (name <= l->name_of[NUM_KNOWN_SYMBOLS - 1])
+        return true;
+    struct string text = text_of(&l->names.entries.at[name]);
+    char *terminated = memcpy(NEW_ZEROED(scratch, char, text.length + 1), text.at, text.length);
+    return l->library->resolve && l->library->resolve(l->library->user, terminated);
+}
+
+static bool has_sole_local(const struct claims *claims)
+{
+    return claims->num_definitions == 1 && claims->local != NONE;
+}
+
+static void set_apart(struct linker *l, struct symbol *symbol)
+{
+    struct string fresh = fresh_name(l->module, &l->names, symbol->name, &l->num_renamed);
+    symbol->suffix_length = (uint8_t)(fresh.length - symbol->name.length);
+    symbol->name = fresh;
+}
+
+/* The symbol that `s` becomes. */
+static uint32_t merge_symbol(struct linker *l, uint32_t s)
+{
+    struct claims *claims = &l->claims[l->name_of[s]];
+    bool is_contested =
+        claims->num_definitions > 1 || claims->is_used_by_runtime || claims->means_library;
+    if (is_contested && is_local(l->module, s)) {
+        set_apart(l, &l->module->symbols.at[s]);
+        return s;
     }
+    /* A runtime does not change what the other files mean. */
+    if (claims->is_used_by_runtime && has_sole_local(claims) && !claims->means_library &&
+        s < l->first_of_runtime)
+        return claims->local;
+    return claims->shared = MIN(claims->shared, s);
+}
+
+static const uint32_t *merge_symbols(struct linker *l, struct arena *scratch)
+{
+    gather_claims(l, scratch);
+    for (uint32_t name = 1; l->library && name < l->names.entries.count; name++) {
+        struct claims *claims = &l->claims[name];
+        claims->means_library =
+            claims->is_used && has_sole_local(claims) && library_has(l, name, scratch);
+    }
+    uint32_t *merged = NEW(scratch, uint32_t, l->module->symbols.count);
+    for (uint32_t s = 0; s < l->module->symbols.count; s++)
+        merged[s] = merge_symbol(l, s);
     return merged;
 }
 
-void ph_link_files(struct module *module, uint32_t first_of_runtime, struct arena *scratch)
+void ph_link_files(struct module *module, uint32_t first_of_runtime, const phial_resolver *library,
+                   struct arena *scratch)
 {
-    const uint32_t *merged = merge_symbols(module, first_of_runtime, scratch);
+    struct linker l = {.module = module, .first_of_runtime = first_of_runtime, .library = library};
+    const uint32_t *merged = merge_symbols(&l, scratch);
     for (uint32_t s = 0; s < module->symbols.count; s++)
         module->symbols.at[s].definition = NONE;
 

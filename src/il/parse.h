@@ -8,6 +8,8 @@
 #ifndef PHIAL_IL_PARSE_H
 #define PHIAL_IL_PARSE_H
 
+#include <phial/phial.h>
+
 #include "ir/module.h"
 
 /* The limits. docs/il.md states them for users. */
@@ -27,9 +29,17 @@ enum {
 void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
                     struct arena *arena, struct arena *scratch);
 
-/* The same, with a last file that the compiler wrote, which sees no local name of the others. */
-void ph_read_with_runtime(struct module *module, const struct source *sources, uint32_t num_sources,
-                          const struct source *runtime, struct arena *arena, struct arena *scratch);
+/* What else the files are linked with. Either may be NULL. */
+struct surroundings {
+    /* A last file that the compiler wrote, which sees no local name of the others. */
+    const struct source *runtime;
+    /* For code in memory. What it has, and the known symbols, come before another file's locals. */
+    const phial_resolver *library;
+};
+
+void ph_read_surrounded(struct module *module, const struct source *sources, uint32_t num_sources,
+                        const struct surroundings *around, struct arena *arena,
+                        struct arena *scratch);
 
 /* Makes `*f` an open function in `arena`, with no unreachable block. Leaves `scratch` as it was. */
 void ph_parse_function(struct func *f, const struct module *module,

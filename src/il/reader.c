@@ -230,6 +230,14 @@ static void read_definition(struct reader *reader)
 
 /* ---- Modules -------------------------------------------------------------------------------- */
 
+static void add_known_symbols(struct reader *reader)
+{
+    symbol_named(reader, STRING("memcpy"), false);
+    symbol_named(reader, STRING("memmove"), false);
+    symbol_named(reader, STRING("memset"), false);
+    assert(reader->module->symbols.count == NUM_KNOWN_SYMBOLS);
+}
+
 static void read_file(struct reader *reader, struct source source)
 {
     struct lexer *lexer = &reader->lexer;
@@ -239,12 +247,8 @@ static void read_file(struct reader *reader, struct source source)
     ph_names_init(&reader->symbols, lexer->scratch, MIN(source.text.length / 512, 1 << 12));
     ph_names_init(&reader->types, lexer->scratch, 0);
     VEC_PUSH(reader->arena, module->sources, source);
-    if (module->symbols.count == 0) {
-        symbol_named(reader, STRING("memcpy"), false);
-        symbol_named(reader, STRING("memmove"), false);
-        symbol_named(reader, STRING("memset"), false);
-        assert(module->symbols.count == NUM_KNOWN_SYMBOLS);
-    }
+    if (module->symbols.count == 0)
+        add_known_symbols(reader);
     while (ph_next_token(reader), reader->at != lexer->end) {
         /* A file that was joined on may bring its byte order mark. */
         uint32_t mark = mark_length(reader->at, (size_t)(lexer->end - reader->at));
@@ -255,9 +259,11 @@ static void read_file(struct reader *reader, struct source source)
     lexer->place += source.text.length + 1;
 }
 
-void ph_read_with_runtime(struct module *module, const struct source *sources, uint32_t num_sources,
-                          const struct source *runtime, struct arena *arena, struct arena *scratch)
+void ph_read_surrounded(struct module *module, const struct source *sources, uint32_t num_sources,
+                        const struct surroundings *around, struct arena *arena,
+                        struct arena *scratch)
 {
+    const struct source *runtime = around->runtime;
     *module = (struct module){.arena = arena};
     uint64_t total = runtime ? runtime->text.length : 0;
     for (uint32_t i = 0; i < num_sources; i++)
@@ -273,18 +279,24 @@ void ph_read_with_runtime(struct module *module, const struct source *sources, u
     reader.mnemonics = mnemonics;
     reader.debug_file = NONE;
     ph_names_init(&reader.debug_files, scratch, 0);
+    /* Among several files the known symbols belong to none, so that no local name claims one. */
+    bool is_linked = num_sources > 1 || runtime;
+    if (is_linked) {
+        ph_names_init(&reader.symbols, scratch, 0);
+        add_known_symbols(&reader);
+    }
     for (uint32_t i = 0; i < num_sources; i++)
         read_file(&reader, sources[i]);
     uint32_t first_of_runtime = module->symbols.count;
     if (runtime)
         read_file(&reader, *runtime);
-    if (module->sources.count > 1)
-        ph_link_files(module, first_of_runtime, scratch);
+    if (is_linked)
+        ph_link_files(module, first_of_runtime, around->library, scratch);
     ph_arena_release(scratch, mark);
 }
 
 void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
                     struct arena *arena, struct arena *scratch)
 {
-    ph_read_with_runtime(module, sources, num_sources, NULL, arena, scratch);
+    ph_read_surrounded(module, sources, num_sources, &(struct surroundings){0}, arena, scratch);
 }

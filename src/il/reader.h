@@ -60,6 +60,7 @@ void ph_skim_function(struct reader *reader, struct definition *definition, stru
 bool ph_bind_symbol(struct module *module, uint32_t symbol, uint32_t definition);
 
 /* Each file has been given symbols of its own. Merges those that are the same. */
-void ph_link_files(struct module *module, uint32_t first_of_runtime, struct arena *scratch);
+void ph_link_files(struct module *module, uint32_t first_of_runtime, const phial_resolver *library,
+                   struct arena *scratch);
 
 #endif

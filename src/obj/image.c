@@ -4,13 +4,13 @@
 #include "obj/loaded.h"
 #include "obj/names.h"
 
-void ph_image_start(struct image *image)
+void ph_image_start(struct image *image, int argc, char **argv, char **envp)
 {
     if (image->is_started)
         return;
     image->is_started = true;
     for (uint32_t i = 0; i < image->initialisers.count; i++)
-        image->initialisers.at[i]();
+        ((initialiser *)image->initialisers.at[i])(argc, argv, envp);
 }
 
 void ph_image_stop(struct image *image)

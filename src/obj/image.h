@@ -5,27 +5,23 @@
 #ifndef PHIAL_OBJ_IMAGE_H
 #define PHIAL_OBJ_IMAGE_H
 
+#include <phial/phial.h>
+
 #include "obj/object.h"
 
 struct image;
-
-/* Gives the address of a symbol that the module uses and does not define, or NULL. */
-struct resolver {
-    void *(*resolve)(void *user, const char *name);
-    void *user;
-};
 
 /* An image cannot have the system's thread-local storage, so each OP_THREAD becomes a call. Run
  * this on the functions of an OBJECT_MEMORY, before the ABI is applied. */
 void ph_emulate_thread_symbols(struct func *f);
 
 /* Ends an OBJECT_MEMORY, in place of ph_object_finish(), and runs nothing. memcpy, memmove and
- * memset need no resolver, which may be NULL. Fails with PHIAL_ERR_INPUT, naming the symbol, if
+ * memset need no `resolve`, which may be NULL. Fails with PHIAL_ERR_INPUT, naming the symbol, if
  * one is not found or is out of reach, and with PHIAL_ERR_MEMORY; nothing is then left mapped. */
-struct image *ph_image_load(struct object *object, const struct resolver *resolver);
+struct image *ph_image_load(struct object *object, const phial_resolver *resolver);
 
 /* Runs the functions in .preinit_array and .init_array, as a program's start would. */
-void ph_image_start(struct image *image);
+void ph_image_start(struct image *image, int argc, char **argv, char **envp);
 
 /* Runs the functions in .fini_array, if the image was started and has not been stopped since. */
 void ph_image_stop(struct image *image);

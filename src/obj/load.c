@@ -20,7 +20,7 @@ enum part { FIXED, THREAD_DATA, THREAD_ZEROS, WRITABLE, WRITABLE_ZEROS };
 
 struct loader {
     struct object *object;
-    const struct resolver *resolver;
+    const phial_resolver *resolver;
     struct image *image;
 
     /* Offsets from `base`, for each section and for the tables. */
@@ -53,7 +53,7 @@ static uint64_t resolve(const struct loader *loader, uint32_t symbol)
     struct object *object = loader->object;
     struct string name = symbol_name(object, symbol);
     void *address = NULL;
-    if (loader->resolver && loader->resolver->resolve)
+    if (loader->resolver->resolve)
         address = loader->resolver->resolve(loader->resolver->user,
                                             join_names(object->arena, name, STRING("\0")).at);
     if (address)
@@ -377,7 +377,7 @@ static void load(void *argument)
 #endif
 }
 
-struct image *ph_image_load(struct object *object, const struct resolver *resolver)
+struct image *ph_image_load(struct object *object, const phial_resolver *resolver)
 {
     struct arena *arena = object->arena;
     uint32_t num_symbols = object->module->symbols.count;

@@ -14,6 +14,7 @@ struct image_symbol {
 };
 
 typedef void routine(void);
+typedef void initialiser(int argc, char **argv, char **envp);
 
 struct routines {
     routine **at;

@@ -10,9 +10,10 @@
 
 #include "../command.h"
 
-_Noreturn void run_program(const struct command *command, char **argv)
+_Noreturn void run_program(const struct command *command, int argc, char **argv)
 {
     (void)command;
+    (void)argc;
     static const char name[] = "phial-dynamic";
     const char *self = (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
     char path[PATH_MAX + sizeof name];

@@ -75,8 +75,8 @@ struct collector {
 
 /* IL that defines the counters of these functions, first of all, and the code that turns them into
  * a record. That goes to a file at exit, or else to whoever calls the collector. */
-struct source ph_write_runtime(const struct identity *functions, uint32_t count, bool to_file,
-                               struct arena *arena);
+struct source ph_write_runtime(const struct module *module, const struct identity *functions,
+                               uint32_t count, bool to_file, struct arena *arena);
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 

@@ -1,9 +1,11 @@
 /* The IL that is appended to a module that counts, so that it has nothing more to link.
  *
  * Each unit writes a record of its own and knows of no other. The record goes to the end of the
- * file in one write, so units, runs and concurrent processes all add to it without a lock. Only
- * functions that ISO C reserves are called: a program may have an `open` or a `write`
- * of its own. */
+ * file in one write, so units, runs and concurrent processes all add to it without a lock.
+ *
+ * A program may have functions of its own with the C library's names. Its local ones are renamed
+ * out of the way. As for those that it exports, the runtime calls few, avoids common ones such as
+ * `open`, `write` and `malloc`, and has a second choice for each. */
 #include "driver/profile/profile.h"
 
 #include "obj/bytes.h"
@@ -15,11 +17,20 @@ static void put_collect(struct buffer *out, size_t directory_size, uint64_t num_
     ph_put_format(out,
                   "function l $phial.collect(l %%record) {\n"
                   "@start\n"
-                  "  blit $phial.directory, %%record, %zu\n"
-                  "  %%at =l add %%record, %zu\n"
+                  "  %%i =l copy 0\n"
+                  "@copy\n"
+                  "  %%from =l add $phial.directory, %%i\n"
+                  "  %%at =l add %%record, %%i\n"
+                  "  %%byte =l loadub %%from\n"
+                  "  storeb %%byte, %%at\n"
+                  "  %%i =l add %%i, 1\n"
+                  "  %%more =w cultl %%i, %zu\n"
+                  "  jnz %%more, @copy, @copied\n"
+                  "@copied\n"
+                  "  %%at =l add %%at, 1\n"
                   "  %%counter =l copy $phial.counters\n"
                   "  %%end =l add %%counter, %ju\n",
-                  directory_size, directory_size, (uintmax_t)(num_counters * sizeof(uint64_t)));
+                  directory_size, (uintmax_t)(num_counters * sizeof(uint64_t)));
     put_text(out, "@next\n"
                   "  %more =w cultl %counter, %end\n"
                   "  jnz %more, @read, @seal\n"
@@ -56,43 +67,129 @@ static void put_collect(struct buffer *out, size_t directory_size, uint64_t num_
                   (uintmax_t)HASH_FACTOR);
 }
 
-/* Its priority has it run after the program's own destructors. */
-static void put_save(struct buffer *out, uint64_t room)
+/* Linux's PATH_MAX. A folder and a path that are joined and cut at twice this are still refused. */
+enum { PATH_SIZE = 4096 };
+
+static bool is_exported(const struct module *module, const char *name)
 {
+    struct string wanted = {name, (uint32_t)strlen(name)};
+    for (uint32_t d = 0; d < module->definitions.count; d++) {
+        const struct definition *definition = &module->definitions.at[d];
+        if ((definition->exported || definition->common) &&
+            string_equal(module->symbols.at[definition->symbol].name, wanted))
+            return true;
+    }
+    return false;
+}
+
+/* Ends an instruction with a call of the library's `name`; or with the call `otherwise`, if the
+ * module has taken that name. */
+static void put_call(struct buffer *out, const struct module *module, const char *name,
+                     const char *arguments, const char *otherwise)
+{
+    if (is_exported(module, name))
+        ph_put_format(out, " call %s\n", otherwise);
+    else
+        ph_put_format(out, " call $%s(%s)\n", name, arguments);
+}
+
+/* Notes the current folder, before any constructor of the program's can leave it. */
+static void put_start(struct buffer *out, const struct module *module)
+{
+    ph_put_format(out, "data $phial.whole = { z %d }\n", 2 * PATH_SIZE + 1);
+    put_text(out, "data $phial.here = { b \".\", b 0 }\n"
+                  "section \".init_array.00000\" \"aw\" data $phial.entry = { l $phial.start }\n"
+                  "function $phial.start() {\n"
+                  "@start\n");
+    ph_put_format(out, "  %%size =l copy %d\n  %%folder =l", PATH_SIZE);
+    put_call(out, module, "getcwd", "l $phial.whole, l %size",
+             "$realpath(l $phial.here, l $phial.whole)");
+    put_text(out, "  %ok =w cnel %folder, 0\n"
+                  "  jnz %ok, @done, @unknown\n"
+                  "@unknown\n"
+                  "  storeb 0, $phial.whole\n"
+                  "@done\n"
+                  "  ret\n"
+                  "}\n");
+}
+
+/* Joins a relative path to that folder, if it is known. */
+static void put_resolve(struct buffer *out)
+{
+    ph_put_format(out,
+                  "function l $phial.resolve(l %%path) {\n"
+                  "@start\n"
+                  "  %%at =l copy $phial.whole\n"
+                  "  %%end =l add %%at, %d\n"
+                  "  %%byte =w loadub %%path\n"
+                  "  %%is_absolute =w ceqw %%byte, %d\n"
+                  "  jnz %%is_absolute, @as_given, @relative\n"
+                  "@relative\n"
+                  "  %%byte =w loadub %%at\n"
+                  "  jnz %%byte, @skip, @as_given\n"
+                  "@skip\n"
+                  "  %%at =l add %%at, 1\n"
+                  "  %%byte =w loadub %%at\n"
+                  "  jnz %%byte, @skip, @slash\n"
+                  "@slash\n"
+                  "  %%byte =w copy %d\n",
+                  2 * PATH_SIZE, '/', '/');
+    put_text(out, "@append\n"
+                  "  storeb %byte, %at\n"
+                  "  %at =l add %at, 1\n"
+                  "  %byte =w loadub %path\n"
+                  "  %path =l add %path, 1\n"
+                  "  %fits =w cultl %at, %end\n"
+                  "  %more =w mul %byte, %fits\n"
+                  "  jnz %more, @append, @joined\n"
+                  "@joined\n"
+                  "  storeb 0, %at\n"
+                  "  ret $phial.whole\n"
+                  "@as_given\n"
+                  "  ret %path\n"
+                  "}\n");
+}
+
+/* Its priority has it run after the program's own destructors. */
+static void put_save(struct buffer *out, const struct module *module, uint64_t room)
+{
+    ph_put_format(out, "data $phial.record = { z %ju }\n", (uintmax_t)room);
     put_text(out, "data $phial.variable = { b \"" PHIAL_PROFILE_VARIABLE "\", b 0 }\n"
                   "data $phial.path = { b \"" PHIAL_PROFILE_PATH "\", b 0 }\n"
                   "data $phial.mode = { b \"ab\", b 0 }\n"
+                  "data $phial.format = { b \"%s\", b 0 }\n"
                   "section \".fini_array.00100\" \"aw\" data $phial.exit = { l $phial.save }\n"
                   "function $phial.save() {\n"
                   "@start\n"
-                  "  %path =l call $getenv(l $phial.variable)\n"
-                  "  %ok =w cnel %path, 0\n"
+                  "  %path =l");
+    put_call(out, module, "getenv", "l $phial.variable", "$secure_getenv(l $phial.variable)");
+    put_text(out, "  %ok =w cnel %path, 0\n"
                   "  jnz %ok, @given, @default\n"
                   "@given\n"
                   "  %ok =w loadub %path\n"
-                  "  jnz %ok, @allocate, @default\n"
+                  "  jnz %ok, @open, @default\n"
                   "@default\n"
                   "  %path =l copy $phial.path\n"
-                  "@allocate\n");
-    ph_put_format(out, "  %%record =l call $malloc(l %ju)\n", (uintmax_t)room);
-    put_text(out, "  %ok =w cnel %record, 0\n"
-                  "  jnz %ok, @open, @fail\n"
                   "@open\n"
-                  "  %file =l call $fopen(l %path, l $phial.mode)\n"
-                  "  %ok =w cnel %file, 0\n"
+                  "  %whole =l call $phial.resolve(l %path)\n"
+                  "  %file =l");
+    put_call(out, module, "fopen", "l %whole, l $phial.mode", "$fopen64(l %whole, l $phial.mode)");
+    put_text(out, "  %ok =w cnel %file, 0\n"
                   "  jnz %ok, @write, @fail\n"
-                  "@write\n"
-                  "  call $setbuf(l %file, l 0)\n"
-                  "  %size =l call $phial.collect(l %record)\n"
-                  "  %written =l call $fwrite(l %record, l %size, l 1, l %file)\n"
-                  "  %status =w call $fclose(l %file)\n"
-                  "  %closed =w ceqw %status, 0\n"
+                  "@write\n");
+    put_call(out, module, "setbuf", "l %file, l 0", "$setbuffer(l %file, l 0, l 0)");
+    put_text(out, "  %size =l call $phial.collect(l $phial.record)\n"
+                  "  %written =l");
+    put_call(out, module, "fwrite", "l $phial.record, l %size, l 1, l %file",
+             "$fwrite_unlocked(l $phial.record, l %size, l 1, l %file)");
+    put_text(out, "  %status =w");
+    put_call(out, module, "fclose", "l %file", "$fflush_unlocked(l %file)");
+    put_text(out, "  %closed =w ceqw %status, 0\n"
                   "  %ok =w and %written, %closed\n"
                   "  jnz %ok, @done, @fail\n"
-                  "@fail\n"
-                  "  call $perror(l %path)\n"
-                  "@done\n"
-                  "  call $free(l %record)\n"
+                  "@fail\n");
+    put_call(out, module, "perror", "l %path", "$warn(l $phial.format, ..., l %path)");
+    put_text(out, "@done\n"
                   "  ret\n"
                   "}\n");
 }
@@ -113,8 +210,8 @@ static void put_directory(struct buffer *out, const struct identity *functions, 
     }
 }
 
-struct source ph_write_runtime(const struct identity *functions, uint32_t count, bool to_file,
-                               struct arena *arena)
+struct source ph_write_runtime(const struct module *module, const struct identity *functions,
+                               uint32_t count, bool to_file, struct arena *arena)
 {
     struct buffer directory = {.arena = arena}, out = {.arena = arena};
     put_directory(&directory, functions, count);
@@ -133,10 +230,13 @@ struct source ph_write_runtime(const struct identity *functions, uint32_t count,
 
     put_collect(&out, buffer_size(&directory), num_counters);
     uint64_t room = buffer_size(&directory) + num_counters * MAX_COUNT_SIZE + PROFILE_TRAILER_SIZE;
-    if (to_file)
-        put_save(&out, room);
-    else
+    if (to_file) {
+        put_start(&out, module);
+        put_resolve(&out);
+        put_save(&out, module, room);
+    } else {
         ph_put_format(&out, "export data $" COLLECTOR_NAME " = { l %ju, l $phial.collect }\n",
                       (uintmax_t)room);
+    }
     return ph_source_open(arena->fault, "<profile runtime>", out.start, buffer_size(&out));
 }
