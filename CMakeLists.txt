@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(phial VERSION 0.1.0 LANGUAGES C
+project(phial VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "An SSA register allocator, and a back end for QBE IL")
 
 option(PHIAL_COMMANDS "Build the commands" ${PROJECT_IS_TOP_LEVEL})

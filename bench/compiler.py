@@ -105,7 +105,7 @@ def scaling(session: Session) -> None:
 
 def latency(session: Session) -> None:
     """from the text of 50 instructions to callable code, against starting QBE on no input"""
-    start_qbe = session.trial([[session.qbe().path, "-o", "/dev/null", "/dev/null"]])
+    start_qbe = session.trial([[session.qbe().path, "/dev/null"]])
     library = session.phial.path.parent / "libphial.a"
     load = session.helper("latency", "-I", ROOT / "include", library, "-pthread")
     rounds = [

@@ -16,17 +16,23 @@ def workload(program: Program, built: Path, quick: bool) -> Callable[[Command], 
 
 
 def run_time(session: Session) -> None:
-    """CPU time of the full workloads, against gcc -O2's code and, if it is given, QBE's"""
-    peers = {"gcc": session.built_by_gcc}
+    """CPU time of the full workloads at both levels, against gcc -O2's code and any QBE's"""
+    builders: dict[str, Callable[[Program], Path]] = {
+        "phial": session.built_by_phial,
+        "-O2": partial(session.built_by_phial, level="-O2"),
+        "gcc": session.built_by_gcc,
+    }
     if session.qbe_path:
-        peers["QBE"] = session.built_by_qbe
-    times = (Column(f"{name} s", 3) for name in ("phial", *peers))
-    table = Table("Run time", *times, *(ratio(f"of {name}'s") for name in peers))
+        builders["QBE"] = session.built_by_qbe
+    pairs = [(ours, peer) for peer in list(builders)[2:] for ours in list(builders)[:2]]
+    times = (Column(f"{name} s", 3) for name in builders)
+    table = Table("Run time", *times, *(ratio(f"{ours} of {peer}'s") for ours, peer in pairs))
     for program in session.programs():
-        builds = [build(program) for build in (session.built_by_phial, *peers.values())]
+        builds = [build(program) for build in builders.values()]
         trials = (partial(session.measure, workload(program, b, quick=False)) for b in builds)
-        ours, *theirs = (usage.cpu for usage in session.alternate(*trials))
-        table.add(program.name, ours, *theirs, *(ours / time for time in theirs))
+        usages = zip(builders, session.alternate(*trials), strict=True)
+        cpu = {name: usage.cpu for name, usage in usages}
+        table.add(program.name, *cpu.values(), *(cpu[ours] / cpu[peer] for ours, peer in pairs))
     table.summarise()
 
 

@@ -5,7 +5,6 @@ All figures are counts, and so repeatable. The whole corpus takes a few minutes.
 """
 
 import argparse
-import os
 import re
 import sys
 import tempfile
@@ -24,22 +23,11 @@ from harness.toolchain import HOST, Backend
 from report import Column, Summary, Table
 from session import Session
 
-RUNNERS = "ph_run_pass", "run_any_pass"
-
 
 def pass_names() -> dict[str, str]:
     """The name of the pass that each function runs."""
     table = (ROOT / "src/opt/passes.c").read_text()
     return {function: name for name, function in re.findall(r'"([\w-]+)",\s+(ph_\w+)', table)}
-
-
-def build_compiler(library: Path, folder: Path) -> Path:
-    """A phial that leaves out the pass named in its environment."""
-    command = [*ROOT.glob("cmd/*.c"), *ROOT.glob("cmd/phial/*.c")]
-    sources = [ROOT / "bench/without.c", *command]
-    includes = [f"-I{ROOT / name}" for name in ("include", "src", "cmd")]
-    run(["gcc", "-O2", "-DNDEBUG", *includes, "-o", folder / "phial", *sources, library])
-    return folder / "phial"
 
 
 def read_profile(path: Path, names: dict[str, str]) -> Counter[str]:
@@ -53,7 +41,7 @@ def read_profile(path: Path, names: dict[str, str]) -> Counter[str]:
             caller = value
         elif key == "cfn":
             callee = value
-        elif key == "calls" and caller in RUNNERS and callee in names:
+        elif key == "calls" and caller == "ph_run_pass" and callee in names:
             costs[names[callee]] += int(next(lines).split()[-1])
         elif line.startswith("summary:"):
             costs[""] = int(line.split()[1])
@@ -73,10 +61,10 @@ def compile_shares(session: Session, program: Program) -> dict[str, float]:
 
 def measure_without(session: Session, name: str) -> list[tuple[int, int]]:
     """For each program, the instructions that it executes and the size of its text."""
-    os.environ["WITHOUT"] = name
     figures = []
     with tempfile.TemporaryDirectory(dir=session.folder) as folder:
-        trial = replace(session, folder=Path(folder))
+        phial = session.phial_with(f"--disable={name}")
+        trial = replace(session, phial=phial, folder=Path(folder))
         for program in trial.programs():
             built = trial.built_by_phial(program)
             count = session.count(HOST, workload(program, built, quick=True))
@@ -86,15 +74,14 @@ def measure_without(session: Session, name: str) -> list[tuple[int, int]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", type=Path, help="libphial.a, from a release build")
+    parser.add_argument("phial", type=Path, help="a release build, without link-time optimisation")
     parser.add_argument("passes", nargs="*", help="by default, all")
     parser.add_argument("-p", "--programs", default="", help="programs, joined by commas")
     args = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory(prefix="phial-passes-") as folder:
         names = [name for name in args.programs.split(",") if name]
-        phial = Backend(build_compiler(args.library, Path(folder)))
+        phial = Backend(args.phial.resolve(), options=("-O2",))
         session = Session(phial, None, names, [HOST], 1, Path(folder))
-        os.environ.pop("WITHOUT", None)
         shares = [compile_shares(session, program) for program in session.programs()]
         with_all = measure_without(session, "")
 

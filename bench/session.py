@@ -61,11 +61,11 @@ class Session:
         folder = self.subfolder(program.name, kind)
         return sorted(folder.iterdir()) or program.unpack(kind, folder)
 
-    def built_by_phial(self, program: Program, target: Target = HOST) -> Path:
+    def built_by_phial(self, program: Program, target: Target = HOST, level: str = "") -> Path:
         """A folder with the program's objects and the executable `program`."""
-        folder = self.subfolder(program.name, f"phial-{target.name}")
+        folder = self.subfolder(program.name, f"phial-{target.name}{level}")
         if not (folder / "program").exists():
-            backend = self.phial_with(target=target, form="obj")
+            backend = self.phial_with(*level.split(), target=target, form="obj")
             link(target, backend.compile(self.units(program, target.name), folder), folder)
         return folder
 

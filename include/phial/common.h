@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define PHIAL_VERSION "0.1.0"
+#define PHIAL_VERSION "0.2.0"
 
 #ifndef PHIAL_API
 #if defined(__GNUC__)

@@ -111,6 +111,8 @@ class Options(Case):
             ("'0'", "-j0"),
             ("'2x'", "-j2x"),
             ("'3'", "-O3"),
+            ("'fast'", "--assume=libc,fast", "good.ssa"),
+            ("'select'", "--disable=inline,select", "good.ssa"),
             ("'linear'", "--allocator=linear"),
             ("'xml'", "--stats=xml"),
             ("'nothing'", "--dump=nothing", "good.ssa"),
@@ -123,6 +125,26 @@ class Options(Case):
         ]:
             with self.subTest(args):
                 self.refused(cause, *args)
+
+    def test_levels_promises_and_frame_pointers(self):
+        text = b"export function w $f(w %x) {\n@start\n%y =w call $abs(w %x)\n"
+        text += b"%z =w call $g(w %y)\n%r =w add %z, 1\nret %r\n}\n"
+        for promised, framed, *args in [
+            (False, True),
+            (True, False, "-O2"),
+            (False, True, "-O2", "-O1"),
+            (False, False, "--assume=none", "-O2"),
+            (True, True, "--assume=libc"),
+            (False, True, "--assume=libc", "--assume=in-bounds"),
+            (False, False, "--omit-frame-pointer", "-O1"),
+            (True, True, "-O2", "--keep-frame-pointer"),
+            (True, False, "--keep-frame-pointer", "-O2"),
+            (False, False, "-O2", "--disable=inline", "--disable=simplify"),
+        ]:
+            with self.subTest(args):
+                output = self.phial("-tamd64_sysv", *args, input=text).stdout
+                self.assertEqual(b"abs" not in output, promised)
+                self.assertEqual(b"%rsp, %rbp" in output, framed)
 
     def test_a_dump_takes_the_place_of_the_output(self):
         done = self.phial("-dPAMNCFGKILSR", "good.ssa")
