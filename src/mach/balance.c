@@ -52,7 +52,18 @@ static ref regroup(struct balancer *b, ref r)
     inner->args[1] = early;
     ph_inst_unlink(s->f, moved);
     ph_inst_insert(s->f, r, moved);
+    take_position(&s->usage[moved], &s->usage[r]);
     return moved;
+}
+
+/* An address keeps its shape, for the sake of folding. So does any sum of longs that a collector
+ * may see, since a part of it may point outside its object. */
+static bool may_regroup(const struct selector *s, ref r)
+{
+    const struct inst *inst = &s->insts[r];
+    return is_associative(inst) && s->usage[r].flags & USED_AS_DATA &&
+           (inst->op != OP_ADD || inst->type != TYPE_L ||
+            is_promised(s->f->module, PROMISE_NO_COLLECTOR));
 }
 
 void ph_balance_chains(struct selector *s, const index_vec *blocks)
@@ -66,10 +77,9 @@ void ph_balance_chains(struct selector *s, const index_vec *blocks)
                 b.ready[r] = is_header && !(s->usage[r].flags & STEPS) ? CARRIED_DELAY : 0;
                 continue;
             }
-            /* An address keeps its shape, for the sake of folding. */
             ref changed[MAX_REGROUPINGS + 1] = {r};
             unsigned count = 1;
-            if (is_associative(&s->insts[r]) && s->usage[r].flags & USED_AS_DATA)
+            if (may_regroup(s, r))
                 while (count <= MAX_REGROUPINGS &&
                        (changed[count] = regroup(&b, changed[count - 1])))
                     count++;

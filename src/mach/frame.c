@@ -4,7 +4,6 @@
  * is then there at every fault, and a debugger that has no unwind data finds it. */
 #include "base/bits.h"
 #include "base/sort.h"
-#include "ir/promise.h"
 #include "mach/mach.h"
 
 /* The smallest come first, where short offsets reach the most of them. */

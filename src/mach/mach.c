@@ -1,7 +1,6 @@
 /* Allocating a selected function's registers. */
 #include "mach/mach.h"
 
-#include "ir/promise.h"
 #include "regalloc/context.h"
 
 _Noreturn void ph_refuse_function(const struct func *f, const char *problem)

@@ -4,6 +4,7 @@
 
 #include <phial/regalloc_text.h>
 
+#include "ir/promise.h"
 #include "mach/backend.h"
 
 enum { STACK_ALIGN = 16, MAX_STACK_BYTES = 1 << 30, MAX_SAVES = 32 };
@@ -28,7 +29,7 @@ struct save {
 struct early_record {
     struct save saves[2];
     uint32_t num_saves; /* 0 if there is no record, or the prologue makes it */
-    int32_t depth;      /* from the frame address to where the frame register points */
+    int32_t depth;      /* from the frame address to where the frame register would point */
     uint32_t length;    /* of pop_record(), in instructions */
 };
 
@@ -139,6 +140,13 @@ static inline void append_jump(struct mach *m, struct insn jump, uint32_t label)
     jump.mode = MODE_JUMP;
     jump.symbol = label;
     append_insn(&m->code, jump);
+}
+
+/* Whether a finished access through `base` may be merged with its neighbour. */
+static inline bool may_merge_accesses(const struct mach *m, unsigned base)
+{
+    return is_promised(m->f->module, PROMISE_PLAIN_MEMORY) || base == m->backend->stack_reg ||
+           base == m->frame.base_reg;
 }
 
 /* Fails with PHIAL_ERR_INPUT at the function's definition, naming it before `problem`. */

@@ -186,6 +186,8 @@ void ph_copy_in_pieces(struct selector *s, struct address to, struct address fro
                        void (*copy)(struct selector *s, const struct address *to,
                                     const struct address *from, unsigned size))
 {
+    overlap &= is_promised(s->f->module, PROMISE_PLAIN_MEMORY) ||
+               (is_frame_mode(to.mode) && is_frame_mode(from.mode));
     for (uint32_t left = size; left;) {
         unsigned piece = MIN(widest, 1u << highest_bit(left));
         if (overlap && piece < left && piece < widest && 2 * piece <= size) {
@@ -226,6 +228,8 @@ void ph_peel_offset(const struct selector *s, struct sum *sum, enum type type, u
             !match_const(s, add->args[1], type, &n) || !fits_signed(n, 32) ||
             !fits_signed(sum->offset + n, bits))
             return;
+        if (!may_postpone(s, sum->base) && !is_frame_object(s, add->args[0]))
+            return;
         sum->offset += n;
         sum->base = add->args[0];
     }
@@ -236,7 +240,7 @@ static unsigned foldable_shift(const struct selector *s, ref r, unsigned shifts)
 {
     const struct inst *inst = &s->insts[r];
     int64_t n;
-    if ((inst->op != OP_SHL && inst->op != OP_MUL) ||
+    if ((inst->op != OP_SHL && inst->op != OP_MUL) || !may_postpone(s, r) ||
         !match_const(s, inst->args[1], inst->type, &n))
         return 0;
     if (inst->op == OP_MUL)
@@ -248,7 +252,7 @@ bool ph_split_index(const struct selector *s, struct sum *sum, unsigned shifts)
 {
     const struct inst *add = &s->insts[sum->base];
     const struct usage *usage = &s->usage[sum->base];
-    if (add->op != OP_ADD || s->insts[add->args[1]].op == OP_CONST)
+    if (add->op != OP_ADD || s->insts[add->args[1]].op == OP_CONST || !may_postpone(s, sum->base))
         return false;
     /* If the sum is made anyway, or far away, folding would only keep its operands alive. */
     if (sum->base != s->root &&

@@ -10,7 +10,7 @@ const struct inst *ph_match_converting_load(const struct selector *s, const stru
         return NULL;
     *access = inst->op == OP_EXT ? (enum access)inst->sub : access_of_type(inst->type);
     if (access_size(load->sub) >= access_size(*access))
-        return load;
+        return may_read_as(s, load, access_size(*access)) ? load : NULL;
     *access = load->sub;
     return inst->op == OP_EXT && (load->sub % 2 == 1 || inst->sub % 2 == 0) ? load : NULL;
 }

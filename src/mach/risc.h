@@ -25,6 +25,7 @@ static inline const struct inst *match_cheap(const struct selector *s, ref r, en
     const struct usage *usage = &s->usage[r];
     bool matches =
         inst->op == op && inst->type == type && !usage->value && !(usage->flags & USED_BY_PHI) &&
+        may_postpone(s, r) &&
         (usage->count == 1 || op == OP_EXT ? is_in_same_loop(s, r) : inst->block == s->block);
     return matches ? inst : NULL;
 }

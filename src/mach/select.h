@@ -11,6 +11,7 @@
 
 #include "base/bits.h"
 #include "ir/condition.h"
+#include "ir/promise.h"
 #include "mach/mach.h"
 
 /* An operand that may be in memory. Its fields are those of struct insn, with values for registers.
@@ -49,9 +50,21 @@ enum usage_flags {
 struct usage {
     uint32_t value; /* 0 until it is asked for */
     uint32_t count; /* of its uses */
-    uint32_t epoch; /* the same for two instructions of one block with no write between them */
-    uint32_t flags;
+    uint16_t flags;
+
+    /* Each of these is the same for two instructions that have between them: */
+    uint16_t traps;   /* within an epoch, no load or division that must keep its order */
+    uint32_t epoch;   /* no write, and no end of a block */
+    uint32_t stretch; /* on any path, no call in which a collector may run */
 };
+
+/* For an instruction that is moved to just before another. */
+static inline void take_position(struct usage *moved, const struct usage *other)
+{
+    moved->traps = other->traps;
+    moved->epoch = other->epoch;
+    moved->stretch = other->stretch;
+}
 
 struct constant {
     uint32_t value;
@@ -134,7 +147,7 @@ static inline phial_ra_inst *last_added(const struct selector *s)
 }
 
 /* Copies `size` bytes by calls of `copy` on pieces of `widest` bytes or a lower power of two. With
- * `overlap`, the last may cover bytes again. */
+ * `overlap`, the last may cover bytes again where that is allowed. */
 void ph_copy_in_pieces(struct selector *s, struct address to, struct address from, uint32_t size,
                        unsigned widest, bool overlap,
                        void (*copy)(struct selector *s, const struct address *to,
@@ -153,6 +166,30 @@ static inline bool is_frame_object(const struct selector *s, ref r)
     const struct inst *inst = &s->insts[r];
     return inst->op == OP_SLOT ||
            (inst->op == OP_PARAM && passing_of_param(s->f, inst)->kind == PASS_AGGREGATE);
+}
+
+/* Whether accesses at `address` may change their width, their number and their order with loads. */
+static inline bool is_plain_memory(const struct selector *s, ref address)
+{
+    if (is_promised(s->f->module, PROMISE_PLAIN_MEMORY))
+        return true;
+    const struct inst *add = &s->insts[address];
+    bool has_offset = add->op == OP_ADD && s->insts[add->args[1]].op == OP_CONST;
+    return is_frame_object(s, has_offset ? add->args[0] : address);
+}
+
+/* Whether a load may be replaced by one of its lowest `size` bytes. */
+static inline bool may_read_as(const struct selector *s, const struct inst *load, unsigned size)
+{
+    return access_size(load->sub) == size ||
+           (access_size(load->sub) > size && is_plain_memory(s, load->args[0]));
+}
+
+/* Whether the operands of `r` may be held until here in its place. A long may be the only pointer
+ * into an object, while what it was made from points outside. */
+static inline bool may_postpone(const struct selector *s, ref r)
+{
+    return s->usage[r].stretch == s->usage[s->root].stretch || s->insts[r].type != TYPE_L;
 }
 
 /* ---- Matching ------------------------------------------------------------------------------- */
@@ -182,17 +219,18 @@ static inline bool is_in_same_loop(const struct selector *s, ref r)
 static inline const struct inst *match_sole(const struct selector *s, ref r, enum op op)
 {
     bool matches = s->insts[r].op == op && s->usage[r].count == 1 && !s->usage[r].value &&
-                   is_in_same_loop(s, r);
+                   is_in_same_loop(s, r) && may_postpone(s, r);
     return matches ? &s->insts[r] : NULL;
 }
 
-/* The same for a load, which must also read the same from here. What lies between it and the root
- * must be folded here and nowhere else. */
+/* The same for a load, which must also read the same from here, and keep its order. What lies
+ * between it and the root must be folded here and nowhere else. */
 static inline const struct inst *match_load(const struct selector *s, ref r)
 {
-    const struct usage *usage = &s->usage[r];
+    const struct usage *usage = &s->usage[r], *here = &s->usage[s->root];
     bool matches = s->insts[r].op == OP_LOAD && usage->count == 1 && !usage->value &&
-                   usage->epoch == s->usage[s->root].epoch;
+                   usage->epoch == here->epoch &&
+                   (usage->traps == here->traps || is_plain_memory(s, s->insts[r].args[0]));
     return matches ? &s->insts[r] : NULL;
 }
 

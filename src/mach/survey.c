@@ -1,9 +1,9 @@
 /* What selection needs to know before it starts.
  *
- * Ensures: each instruction has its use count, kinds of use, and epoch. Where a constant is added
- *          to a phi, that happens as late in its block as it can.
- * Method:  one walk. Such a step is how a loop advances, as in `*p++`; while the old value is still
- *          needed, the new one cannot take its register, and the back edge needs a move. */
+ * Ensures: each instruction has its use count, kinds of use, and position. Where a constant is
+ * added to a phi, that happens as late in its block as it can. Method:  one walk. Such a step is
+ * how a loop advances, as in `*p++`; while the old value is still needed, the new one cannot take
+ * its register, and the back edge needs a move. */
 #include "mach/select.h"
 
 enum { MAX_EXTENSION_ROUNDS = 4 };
@@ -13,17 +13,21 @@ enum { MANY_LINKS = 8 };
 
 struct survey {
     struct selector *s;
-    uint32_t epoch, num_insts;
-    uint32_t num_links; /* in this block: operations on the result of one like them */
-    index_vec chained;  /* the blocks to balance */
-    index_vec sinking;  /* in this block; some may have landed */
+    struct usage here; /* the position of the next instruction */
+    bool orders_traps, has_collector;
+    uint32_t num_insts, num_stretches;
+    uint32_t *last_stretch;   /* by block */
+    uint32_t num_links;       /* in this block: operations on the result of one like them */
+    index_vec chained;        /* the blocks to balance */
+    index_vec sinking;        /* in this block; some may have landed */
+    uint32_t num_before_call; /* of those */
 };
 
 static void land(struct survey *survey, ref step, ref before)
 {
     struct selector *s = survey->s;
-    s->usage[step].flags &= ~(uint32_t)SINKING;
-    s->usage[step].epoch = survey->epoch;
+    s->usage[step].flags &= ~SINKING;
+    take_position(&s->usage[step], &survey->here);
     ph_inst_unlink(s->f, step);
     ph_inst_insert(s->f, before, step);
 }
@@ -66,6 +70,17 @@ static void survey_arithmetic(struct survey *survey, ref r, const struct inst *i
     }
 }
 
+/* A collector must find the pointer that a step makes, and not only the one before it. */
+static void land_pointers(struct survey *survey, ref call)
+{
+    const struct selector *s = survey->s;
+    while (survey->num_before_call < survey->sinking.count) {
+        ref step = survey->sinking.at[survey->num_before_call++];
+        if (s->usage[step].flags & SINKING && s->insts[step].type == TYPE_L)
+            land(survey, step, call);
+    }
+}
+
 /* For a phi, a call or a return. */
 static void survey_list(struct survey *survey, ref r, const struct inst *inst)
 {
@@ -80,13 +95,51 @@ static void survey_list(struct survey *survey, ref r, const struct inst *inst)
         count_use(survey, s->usage, r, *operand, flags);
 }
 
+/* A block goes on with the stretch in which all its predecessors end. */
+static uint32_t first_stretch(struct survey *survey, uint32_t block)
+{
+    const struct flow *flow = survey->s->m->flow;
+    const struct block *joined = block_at(survey->s->f, block);
+    uint32_t stretch = survey->last_stretch[flow->idom[block]];
+    for (uint32_t i = 0; i < joined->preds.count; i++)
+        if (survey->last_stretch[joined->preds.at[i].block] != stretch)
+            return ++survey->num_stretches;
+    return stretch;
+}
+
+static void pass_trap(struct survey *survey)
+{
+    survey->here.epoch += ++survey->here.traps == 0;
+}
+
+/* Gives a position to an instruction that writes or may trap. That of a load is after its own
+ * trap, and any other's is before, so that a division can fold a load. */
+static void survey_effect(struct survey *survey, ref r, const struct inst *inst)
+{
+    struct selector *s = survey->s;
+    bool collects = inst->op == OP_CALL && survey->has_collector;
+    if (collects)
+        land_pointers(survey, r);
+    if (inst->op == OP_LOAD && survey->orders_traps && !is_plain_memory(s, inst->args[0]))
+        pass_trap(survey);
+    take_position(&s->usage[r], &survey->here);
+    if (op_is(inst->op, WRITES))
+        survey->here.epoch++;
+    else if (inst->op != OP_LOAD && survey->orders_traps && !is_float(inst->type))
+        pass_trap(survey);
+    if (collects)
+        survey->here.stretch = ++survey->num_stretches;
+}
+
 static void survey_block(struct survey *survey, uint32_t block)
 {
     struct selector *s = survey->s;
     const struct func *f = s->f;
     const struct inst *insts = s->insts;
     struct usage *usage = s->usage;
-    survey->epoch++;
+    survey->here.epoch++;
+    if (survey->has_collector && block != 0)
+        survey->here.stretch = first_stretch(survey, block);
     for (ref r = block_at(f, block)->first; r; r = insts[r].next, survey->num_insts++) {
         const struct inst *inst = &insts[r];
         unsigned op = inst->op, count = ph_ops[op].operands;
@@ -105,22 +158,33 @@ static void survey_block(struct survey *survey, uint32_t block)
                 s->m->frame.has_pointer = true;
             }
         }
-        usage[r].epoch = survey->epoch;
-        survey->epoch += op_is(op, WRITES);
+        if (op_is(op, WRITES | MAY_TRAP))
+            survey_effect(survey, r, inst);
+        else
+            take_position(&usage[r], &survey->here);
     }
+    if (survey->has_collector)
+        survey->last_stretch[block] = survey->here.stretch;
     for (uint32_t i = 0; i < survey->sinking.count; i++)
         if (s->usage[survey->sinking.at[i]].flags & SINKING)
             land(survey, survey->sinking.at[i], block_at(f, block)->last);
     if (survey->num_links >= (s->m->flow->loop_of[block] ? 1 : MANY_LINKS))
         VEC_PUSH(s->arena, survey->chained, block);
-    survey->sinking.count = survey->num_links = 0;
+    survey->sinking.count = survey->num_before_call = survey->num_links = 0;
 }
 
 uint32_t ph_survey(struct selector *s)
 {
     const struct flow *flow = s->m->flow;
     struct frame *frame = &s->m->frame;
-    struct survey survey = {.s = s};
+    const struct module *module = s->f->module;
+    bool has_calls = s->f->signatures.count > 1;
+    struct survey survey = {.s = s,
+                            .orders_traps = !is_promised(module, PROMISE_PLAIN_MEMORY),
+                            .has_collector =
+                                has_calls && !is_promised(module, PROMISE_NO_COLLECTOR)};
+    if (survey.has_collector)
+        survey.last_stretch = NEW_NONE(s->arena, uint32_t, s->f->blocks.count);
     s->usage = NEW_ZEROED(s->arena, struct usage, s->f->insts.count);
     s->m->loop_calls = NEW_ZEROED(s->arena, float, flow->num_loops);
     frame->outgoing_align = STACK_ALIGN;

@@ -72,6 +72,13 @@ static bool test_variable_bit(struct selector *s, const struct inst *and, unsign
     return true;
 }
 
+/* The narrowest test for a mask of 32 bits, unless a load can be folded only at its own width. */
+static unsigned size_of_test(const struct selector *s, const struct inst *load, uint64_t mask)
+{
+    unsigned size = mask <= UINT8_MAX ? 1 : 4, own = load ? access_size(load->sub) : 0;
+    return own >= 4 && mask <= INT32_MAX && !may_read_as(s, load, size) ? own : size;
+}
+
 /* Tests whether `and` is 0. A narrow test is shorter, and can fold a narrow load. */
 static struct test test_bits(struct selector *s, const struct comparison *c, const struct inst *and)
 {
@@ -84,15 +91,15 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
     const struct inst *load = c->is_sole ? match_load(s, and->args[0]) : NULL;
     unsigned byte = mask ? lowest_bit(mask) / 8 : 0;
     if (load && mask && mask >> 8 * byte <= UINT8_MAX && byte < access_size(load->sub) &&
-        (int32_t)load->args[2] < INT32_MAX - 8) {
+        may_read_as(s, load, 1) && (int32_t)load->args[2] < INT32_MAX - 8) {
         test.size = 1;
         test.imm = cut_to_size((int64_t)(mask >> 8 * byte), 1);
         test.rm = ph_amd64_address(s, load->args[0], (int32_t)(load->args[2] + byte));
         return test;
     }
     if (is_constant && mask <= UINT32_MAX) {
-        test.size = mask <= UINT8_MAX ? 1 : 4;
-        test.imm = cut_to_size(n, test.size);
+        test.size = size_of_test(s, load, mask);
+        test.imm = cut_to_size((int64_t)mask, test.size);
     } else if (is_constant && fits_signed(n, 32)) {
         test.imm = n;
     } else if (is_power_of_two(mask)) {

@@ -3,7 +3,6 @@
  *
  * A call touches the stack, so a function may move the stack pointer by just less than the guard
  * before it must touch it again. */
-#include "ir/promise.h"
 #include "target/amd64/amd64.h"
 
 enum { RED_ZONE = 128, RETURN_ADDRESS_SIZE = 8, RECORD_SIZE = 16, PROBE_STEP = GUARD_SIZE };

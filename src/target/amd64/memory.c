@@ -136,7 +136,7 @@ struct address ph_amd64_address(struct selector *s, ref r, int32_t offset)
 bool ph_amd64_folds(const struct selector *s, ref r, unsigned size)
 {
     const struct inst *load = match_load(s, r);
-    return load ? access_size(load->sub) >= size
+    return load ? may_read_as(s, load, size)
                 : s->insts[r].op == OP_CONST && is_float(s->insts[r].type) && s->insts[r].bits;
 }
 
@@ -190,7 +190,7 @@ static bool loads_what_is_stored(const struct selector *s, ref r, const struct i
 {
     const struct inst *load = match_load(s, r);
     return load && load->args[0] == store->args[0] && load->args[2] == store->args[2] &&
-           access_size(load->sub) >= access_size(store->sub);
+           may_read_as(s, load, access_size(store->sub));
 }
 
 /* A load, an operation and a store to the same place, as one instruction. */

@@ -222,8 +222,8 @@ static void select_division(struct selector *s, const struct inst *inst, enum ro
         return;
     for (r = inst->next; !(usage[r].flags & PAIRED && are_partners(inst, &s->insts[r]));)
         r = s->insts[r].next;
-    usage[r].flags &= ~(uint32_t)PAIRED;
-    usage[s->root].flags &= ~(uint32_t)PAIRED;
+    usage[r].flags &= ~PAIRED;
+    usage[s->root].flags &= ~PAIRED;
     s->operands.at[last_added(s)->first_operand + 1].value = usage[r].value;
 }
 
@@ -269,7 +269,7 @@ static void select_cast(struct selector *s, const struct inst *inst)
 {
     const struct inst *load = match_load(s, inst->args[0]);
     unsigned size = type_size(inst->type);
-    if (load && access_size(load->sub) >= size) {
+    if (load && may_read_as(s, load, size)) {
         ph_amd64_load(s, access_of_type(inst->type), inst->type, address_of_access(s, load));
         return;
     }

@@ -146,7 +146,7 @@ void ph_arm64_finish(struct mach *m, struct insn *insn)
         (insn->mode == MODE_BASE && !is_offset(insn->offset, insn->size)))
         expand(m, insn);
     else if (flags & (COMPARES | PAIRS) || insn->op == A_ADD_IMM || insn->op == A_SUB_IMM)
-        ph_arm64_merge(&m->code, insn);
+        ph_arm64_merge(m, insn);
     else
         append_insn(&m->code, *insn);
 }
@@ -158,7 +158,7 @@ void ph_arm64_branch(struct mach *m, struct insn *insn, uint32_t label)
         append_jump(m, *insn, label);
         return;
     }
-    ph_arm64_merge(&m->code, insn);
+    ph_arm64_merge(m, insn);
     put_branch(m, insn->cond, label);
     VEC_LAST(m->code.insns).origin = insn->origin;
 }

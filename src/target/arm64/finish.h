@@ -39,6 +39,6 @@ void ph_arm64_add(struct mach *m, unsigned d, unsigned n, int64_t addend);
 void ph_arm64_grow_stack(struct mach *m, unsigned result, unsigned size);
 
 /* Appends an instruction, unless one of the last few can do its work too. */
-void ph_arm64_merge(struct code *code, const struct insn *insn);
+void ph_arm64_merge(struct mach *m, const struct insn *insn);
 
 #endif

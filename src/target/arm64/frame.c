@@ -2,7 +2,6 @@
  * registers, what alloc has taken, and the outgoing arguments. With the locals on top, the first
  * store of a small frame makes all of it, and a frame pointer reaches them with the wide, positive
  * offsets. Any other record is the first two of the saved registers. */
-#include "ir/promise.h"
 #include "target/arm64/finish.h"
 
 /* A function moves the stack pointer at most twice without touching the stack: for its locals, and

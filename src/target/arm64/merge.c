@@ -96,9 +96,9 @@ static struct insn make_pair(const struct insn *a, const struct insn *b)
 }
 
 /* The code starts with a barrier, so each search ends within it. */
-static bool merge_pair(struct insn *end, const struct insn *access)
+static bool merge_pair(struct insn *end, const struct insn *access, ptrdiff_t window)
 {
-    for (struct insn *other = end - 1; end - other <= WINDOW; other--) {
+    for (struct insn *other = end - 1; end - other <= window; other--) {
         if (flags_of(other) & (BARRIER | BRANCHES))
             return false;
         if (!are_neighbours(other, access))
@@ -166,13 +166,21 @@ static bool repeats_comparison(const struct insn *end, const struct insn *compar
     return true;
 }
 
-void ph_arm64_merge(struct code *code, const struct insn *insn)
+/* Vectors are the pieces of a blit, which has no width of its own. Those of one stand together. */
+static ptrdiff_t pairing_window(const struct mach *m, const struct insn *access)
 {
-    struct insn *end = code->insns.at + code->insns.count;
+    if (!has_plain_address(access))
+        return 0;
+    return may_merge_accesses(m, access->regs[FIELD_BASE]) ? WINDOW : access->size == 16;
+}
+
+void ph_arm64_merge(struct mach *m, const struct insn *insn)
+{
+    struct insn *end = m->code.insns.at + m->code.insns.count;
     unsigned flags = flags_of(insn);
     bool merged = flags & COMPARES ? repeats_comparison(end, insn)
-                  : flags & PAIRS  ? has_plain_address(insn) && merge_pair(end, insn)
+                  : flags & PAIRS  ? merge_pair(end, insn, pairing_window(m, insn))
                                    : merge_step(end, insn);
     if (!merged)
-        append_insn(code, *insn);
+        append_insn(&m->code, *insn);
 }

@@ -4,7 +4,6 @@
  * A frame record is the first two of the saved registers, and the frame register points just above
  * it, as the psABI says. QBE points it at the record itself, and crash reporters that were written
  * for QBE look there. So where backtraces are kept, a copy of the record lies above the record. */
-#include "ir/promise.h"
 #include "target/rv64/finish.h"
 
 /* The most that one instruction moves the stack pointer by, both ways. A frame of this size needs

@@ -85,7 +85,9 @@ static struct address address_of(struct selector *s, ref r, int32_t offset, bool
         return (struct address){.mode = MODE_BASE, .base = value_of(s, r), .offset = offset};
 
     address.base = value_of(s, sum.base);
-    if (!is_imm(sum.offset) && hoists_constants(s) && !first_of_two_imms(sum.offset)) {
+    /* The new base may lie beyond the object. */
+    if (!is_imm(sum.offset) && hoists_constants(s) && !first_of_two_imms(sum.offset) &&
+        is_promised(s->f->module, PROMISE_NO_COLLECTOR)) {
         address.offset = (int32_t)low_part(sum.offset);
         address.base =
             put(s, R_ADD, 0, address.base, ph_rv64_integer(s, sum.offset - address.offset));

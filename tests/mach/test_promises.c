@@ -1,0 +1,126 @@
+/* What selection leaves alone unless it is promised, and what it adds for others to rely on. */
+#include "mach/expect.h"
+
+#define AMD64 "amd64_sysv"
+
+static void expect_both(const char *target, const char *promise, const char *il,
+                        const char *without, const char *with)
+{
+    expect_text_with((phial_options){.target = target}, il, without);
+    expect_text_with((phial_options){.target = target, .assume = promise}, il, with);
+}
+
+static void a_load_keeps_its_width(void **state)
+{
+    (void)state;
+    const char *extension = FUNCTION("w $f(l %p)", "%a =l loadl %p\n%r =w extub %a\nret %r\n");
+    expect_both(AMD64, "plain-memory", extension, "movq (%rdi)", "movzbl (%rdi)");
+    expect_both("arm64", "plain-memory", extension, "ldr x", "ldrb w");
+    expect_both("rv64", "plain-memory", extension, "ld a", "lbu a");
+    expect_both(AMD64, "plain-memory",
+                FUNCTION("w $f(l %p)", "%a =w loadw %p\n%b =w and %a, 512\n%r =w cnew %b, 0\nret %r\n"),
+                "testl $512, (%rdi)", "testb $2, 1(%rdi)");
+    expect_both(AMD64, "plain-memory",
+                FUNCTION("w $f(l %p, w %x)", "%a =l loadl %p\n%r =w sub %x, %a\nret %r\n"),
+                "movq (%rdi)", "subl (%rdi)");
+    expect_both(AMD64, "plain-memory",
+                FUNCTION("$f(l %p)", "%a =w loadw %p\n%b =w or %a, 4\nstoreb %b, %p\nret\n"),
+                "movl (%rdi)|movb", "orb $4, (%rdi)");
+}
+
+static void accesses_keep_their_number(void **state)
+{
+    (void)state;
+    const char *zeros = FUNCTION("$f(l %p)", "%q =l add %p, 8\nstorel 0, %p\nstorel 0, %q\nret\n");
+    expect_both(AMD64, "plain-memory", zeros, "movq $0, (%rdi)|movq $0, 8(%rdi)", "movups");
+    expect_both("arm64", "plain-memory", zeros, "str xzr, [x0]|str xzr, [x0, #8]", "stp xzr, xzr");
+    expect_both("arm64", "plain-memory",
+                FUNCTION("l $f(l %p)", "%q =l add %p, 8\n%a =l loadl %q\n%b =l loadl %p\n"
+                                       "%r =l sub %a, %b\nret %r\n"),
+                "[x0, #8]|[x0]", "ldp");
+    expect_both(AMD64, "plain-memory", FUNCTION("$f(l %p, l %q)", "blit %p, %q, 23\nret\n"),
+                "16(%rdi)|20(%rdi)|22(%rdi)", "15(%rdi)");
+}
+
+static void the_frame_needs_no_promise(void **state)
+{
+    (void)state;
+    const char *il = FUNCTION("w $f()", "%p =l alloc8 16\n%q =l add %p, 8\nstorel 0, %p\n"
+                                        "storel 0, %q\ncall $g(l %p)\n%a =l loadl %q\n"
+                                        "%r =w extub %a\nret %r\n");
+    expect_text_with((phial_options){.target = AMD64}, il, "movups|call g|movzbl 8(%rsp)");
+    expect_text_with((phial_options){.target = "arm64"}, il, "stp xzr, xzr|bl g|ldrb");
+}
+
+static void a_load_stays_before_what_can_trap(void **state)
+{
+    (void)state;
+    expect_both(AMD64, "plain-memory",
+                FUNCTION("w $f(l %p, l %q)", "%a =w loadw %p\n%b =w loadw %q\n%r =w sub %b, %a\nret %r\n"),
+                "(%rdi)|(%rsi)", "(%rsi)|subl (%rdi)");
+    expect_both(AMD64, "plain-memory",
+                FUNCTION("w $f(l %p, w %x, w %y)",
+                         "%a =w loadw %p\n%b =w div %x, %y\n%r =w sub %b, %a\nret %r\n"),
+                "(%rdi)|idivl", "idivl|subl (%rdi)");
+}
+
+/* The sum is the only pointer into its object. */
+static void a_call_finds_the_pointer_itself(void **state)
+{
+    (void)state;
+    const char *indexed =
+        FUNCTION("l $f(l %p, l %i)", "%q =l add %p, %i\ncall $g()\n%r =l loadl %q\nret %r\n");
+    const phial_options none = {.target = AMD64, .disable = "sink"};
+    expect_text_with(none, indexed, "(%rdi,%rsi)|call g");
+    expect_text_with((phial_options){.target = "arm64", .disable = "sink"}, indexed,
+                     ", x0, x1\n|bl g");
+    expect_text(AMD64, indexed, "call g|(%rb|,%rb");
+    expect_text_with(none,
+                     FUNCTION("$f(l %first)", "@loop\n%p =l phi @start %first, @loop %q\n"
+                                              "%q =l add %p, 24\n%c =w call $g()\n"
+                                              "jnz %c, @loop, @end\n@end\nstorel 0, %q\nret\n"),
+                     "addq $24|call g");
+}
+
+#define LOCAL(name) "function w $" name "() {\n@start\n%r =w call $g()\nret %r\n}\n"
+
+static void only_indirect_targets_have_pads(void **state)
+{
+    (void)state;
+    const char *il = LOCAL("direct") LOCAL("in_code") LOCAL("in_data") "export data $d = { l $in_data }\n"
+        FUNCTION("l $f()", "call $direct()\nret $in_code\n");
+    expect_text_with((phial_options){.target = AMD64, .unoptimised = true}, il,
+                     "direct:\n\t.cfi_startproc\n\tpushq|in_code:\n\t.cfi_startproc\n\tendbr64|"
+                     "in_data:\n\t.cfi_startproc\n\tendbr64|f:\n\t.cfi_startproc\n\tendbr64");
+    expect_text(AMD64, FUNCTION("w $f(l %p)", "%r =w call $setjmp(l %p)\nret %r\n"),
+                "call setjmp\n\tendbr64");
+#define CASE(n) "%c =w ceqw %x, " #n "\njnz %c, @c" #n ", @t" #n "\n@c" #n "\ncall $g" #n "()\nret\n@t" #n "\n"
+    const char *table =
+        FUNCTION("$f(w %x)", CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) "ret\n");
+    expect_text(AMD64, table, "notrack jmp *");
+    expect_text("arm64", table, "br x|bti j\n\tb g");
+}
+
+static void an_early_exit_runs_only_the_record(void **state)
+{
+    (void)state;
+    const char *il = FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret 0\n"
+                                            "@some\ncall $g()\n%r =w loadw %p\nret %r\n");
+    expect_text_with((phial_options){.target = AMD64}, il, "movq %rsp, %rbp|je |pushq %rbx|call g");
+    expect_text_with((phial_options){.target = "arm64"}, il, "add x29, sp|cbz|str x19|bl g");
+    expect_text_with((phial_options){.target = "rv64"}, il, "addi s0, sp, 16|beq|sd s1|call g");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_load_keeps_its_width),
+        cmocka_unit_test(accesses_keep_their_number),
+        cmocka_unit_test(the_frame_needs_no_promise),
+        cmocka_unit_test(a_load_stays_before_what_can_trap),
+        cmocka_unit_test(a_call_finds_the_pointer_itself),
+        cmocka_unit_test(only_indirect_targets_have_pads),
+        cmocka_unit_test(an_early_exit_runs_only_the_record),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
