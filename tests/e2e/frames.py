@@ -370,8 +370,8 @@ export function w $hook(w %n) {
 @done
     ret 1
 }
-export function w $"last call"() {\n@start\n%r =w call extern $"a hook"()\nret %r\n}
-export function w $"a hook"() {\n@start\nret 1\n}
+export function w $"last call"() {\n@start\n%r =w call extern $"a.hook"()\nret %r\n}
+export function w $"a.hook"() {\n@start\nret 1\n}
 export function w $sometimes(w %x) {
 @start
     jnz %x, @call, @done
@@ -387,7 +387,7 @@ OVERRIDER = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
-int sometimes(int), (*address(void))(int), other(void) __asm__("\"a hook\"");
+int sometimes(int), (*address(void))(int), other(void) __asm__("a.hook");
 int hook(int n) { return 2; }
 int other(void) { return 3; }
 int main(void) {
@@ -399,9 +399,9 @@ int main(void) {
 
 def a_library_calls_what_overrides_it(backend, folder):
     library, driver = folder / "libhooks.so", folder / "driver.c"
-    driver.write_text(OVERRIDER.replace('\\"a hook\\"', "a.hook"))
+    driver.write_text(OVERRIDER)
     for variant in variants(backend, "", "-O0", "-O2 --assume=none"):
-        path = object_of(variant, folder, LIBRARY.replace('"a hook"', "a.hook"))
+        path = object_of(variant, folder, LIBRARY)
         run([backend.target.tool("gcc"), "-shared", "-o", library, path])
         expect_output(backend.target.link([driver, library], folder / "program"), "2 3 2 1")
 

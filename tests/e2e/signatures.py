@@ -121,6 +121,7 @@ SUBWORDS = [
     scalar("short", "sh", 2),
     scalar("unsigned short", "uh", 2),
 ]
+EMPTY = Type("struct {}", ":empty", 0, 1, frozenset())
 SCALARS = [INT, LONG, FLOAT, DOUBLE] * 3 + SUBWORDS
 # The conventions treat small aggregates of one kind of float, or of a float and an integer, apart.
 PALETTES = [SCALARS, SCALARS, [FLOAT], [DOUBLE], [FLOAT, DOUBLE], [FLOAT, INT], SUBWORDS]
@@ -187,17 +188,40 @@ class Signature:
                 at for at in range(start, end) if (at - start) % member.size in member.members
             }
             size, align = max(size, end), max(align, member.align)
-            fields.append((member, count))
+            fields.append((member, f"[{count}]" if count else "", count or 1))
+        if choose.random() < 0.15:
+            align = max(align, self.add_empty_member(fields, palette, is_union, depth))
         self.type_count += 1
         name = f"t{self.seed}_{self.type_count}"
-        c = " ".join(f"{m.c} m{i}{f'[{n}]' if n else ''};" for i, (m, n) in enumerate(fields))
-        il = [f"{member.il_member} {count or 1}" for member, count in fields]
+        c = " ".join(f"{member.c} m{i}{bounds};" for i, (member, bounds, _) in enumerate(fields))
+        il = [f"{member.il_member} {count}" for member, _, count in fields]
         il = " ".join(f"{{ {arm} }}" for arm in il) if is_union else ", ".join(il)
         if least_align > fields[0][0].align:
             c = f"_Alignas({least_align}) {c}"
         self.c.append(f"typedef {'union' if is_union else 'struct'} {{ {c} }} {name};")
         self.il.append(f"type :{name} = {f'align {align} ' * (least_align > 1)}{{ {il} }}")
         return Type(name, f":{name}", round_up(size, align), align, frozenset(members))
+
+    def add_empty_member(self, fields, palette, is_union, depth):
+        """Add one that takes no room and moves no other, and return its alignment.
+
+        Left out is what gcc 12 gets wrong by the psABIs, which ignore an array of length 0: on
+        RISC-V it may stop flattening, and on x86-64 it may give a class to an eightbyte.
+        """
+        choose = self.random
+        kinds = ["structure"] + ["flexible"] * (not is_union and depth == 0) * 2
+        kinds += ["array"] * (self.machine != "riscv64")
+        kind = choose.choice(kinds)
+        member = EMPTY if kind == "structure" else choose.choice(palette)
+        if kind == "structure":
+            fields.insert(choose.randint(1, len(fields)), (member, "", 1))
+        elif kind == "flexible":
+            fields.append((member, "[]", 0))
+        elif self.machine == "x86_64" and depth:
+            return 1
+        else:
+            fields.insert(0, (member, "[0]", 0))
+        return member.align
 
     def write_c(self):
         def take(each, offset):
@@ -279,7 +303,8 @@ class Signature:
 def check(seeds, backend, folder):
     signatures = [Signature(seed, backend.target.machine) for seed in seeds]
     source, driver = folder / "signatures.ssa", folder / "driver.c"
-    source.write_text("".join(f"{line}\n" for each in signatures for line in each.il))
+    il = ["type :empty = { }", *(line for each in signatures for line in each.il)]
+    source.write_text("".join(f"{line}\n" for line in il))
     lines = [DRIVER, *(line for each in signatures for line in each.c)]
     lines += ["static const struct Test *tests(void) { static const struct Test table[] = {"]
     lines += [*(each.table_row() for each in signatures), "{0}}; return table; }\n"]

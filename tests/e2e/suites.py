@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import frames
 import large
 import objects
 import patterns
@@ -136,6 +137,12 @@ def object_files(_args):
         yield Check(check.__name__, check)
 
 
+def stack_frames(_args):
+    """stack guards, frame walkers, landing pads and overridden functions"""
+    for check in frames.CHECKS:
+        yield Check(check.__name__, check)
+
+
 def selection_patterns(args):
     """what instruction selection folds, against the interpreter"""
     oracle = Oracle.find(args.oracle, args.phial)
@@ -179,6 +186,7 @@ SUITES = {
     "corpus": corpus,
     "shapes": shapes,
     "objects": object_files,
+    "frames": stack_frames,
     "patterns": selection_patterns,
     "random": random_programs,
     "abi": calling_conventions,

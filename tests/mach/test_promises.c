@@ -17,9 +17,10 @@ static void a_load_keeps_its_width(void **state)
     expect_both(AMD64, "plain-memory", extension, "movq (%rdi)", "movzbl (%rdi)");
     expect_both("arm64", "plain-memory", extension, "ldr x", "ldrb w");
     expect_both("rv64", "plain-memory", extension, "ld a", "lbu a");
-    expect_both(AMD64, "plain-memory",
-                FUNCTION("w $f(l %p)", "%a =w loadw %p\n%b =w and %a, 512\n%r =w cnew %b, 0\nret %r\n"),
-                "testl $512, (%rdi)", "testb $2, 1(%rdi)");
+    expect_both(
+        AMD64, "plain-memory",
+        FUNCTION("w $f(l %p)", "%a =w loadw %p\n%b =w and %a, 512\n%r =w cnew %b, 0\nret %r\n"),
+        "testl $512, (%rdi)", "testb $2, 1(%rdi)");
     expect_both(AMD64, "plain-memory",
                 FUNCTION("w $f(l %p, w %x)", "%a =l loadl %p\n%r =w sub %x, %a\nret %r\n"),
                 "movq (%rdi)", "subl (%rdi)");
@@ -55,9 +56,10 @@ static void the_frame_needs_no_promise(void **state)
 static void a_load_stays_before_what_can_trap(void **state)
 {
     (void)state;
-    expect_both(AMD64, "plain-memory",
-                FUNCTION("w $f(l %p, l %q)", "%a =w loadw %p\n%b =w loadw %q\n%r =w sub %b, %a\nret %r\n"),
-                "(%rdi)|(%rsi)", "(%rsi)|subl (%rdi)");
+    expect_both(
+        AMD64, "plain-memory",
+        FUNCTION("w $f(l %p, l %q)", "%a =w loadw %p\n%b =w loadw %q\n%r =w sub %b, %a\nret %r\n"),
+        "(%rdi)|(%rsi)", "(%rsi)|subl (%rdi)");
     expect_both(AMD64, "plain-memory",
                 FUNCTION("w $f(l %p, w %x, w %y)",
                          "%a =w loadw %p\n%b =w div %x, %y\n%r =w sub %b, %a\nret %r\n"),
@@ -71,10 +73,10 @@ static void a_call_finds_the_pointer_itself(void **state)
     const char *indexed =
         FUNCTION("l $f(l %p, l %i)", "%q =l add %p, %i\ncall $g()\n%r =l loadl %q\nret %r\n");
     const phial_options none = {.target = AMD64, .disable = "sink"};
-    expect_text_with(none, indexed, "(%rdi,%rsi)|call g");
+    expect_text_with(none, indexed, "addq %rsi, %rdi|call g");
     expect_text_with((phial_options){.target = "arm64", .disable = "sink"}, indexed,
                      ", x0, x1\n|bl g");
-    expect_text(AMD64, indexed, "call g|(%rb|,%rb");
+    expect_text(AMD64, indexed, "call g|(%r|,%r");
     expect_text_with(none,
                      FUNCTION("$f(l %first)", "@loop\n%p =l phi @start %first, @loop %q\n"
                                               "%q =l add %p, 24\n%c =w call $g()\n"
@@ -87,14 +89,16 @@ static void a_call_finds_the_pointer_itself(void **state)
 static void only_indirect_targets_have_pads(void **state)
 {
     (void)state;
-    const char *il = LOCAL("direct") LOCAL("in_code") LOCAL("in_data") "export data $d = { l $in_data }\n"
-        FUNCTION("l $f()", "call $direct()\nret $in_code\n");
+    const char *il = LOCAL("direct") LOCAL("in_code")
+        LOCAL("in_data") "export data $d = { l $in_data }\n" FUNCTION(
+            "l $f()", "call $direct()\nret $in_code\n");
     expect_text_with((phial_options){.target = AMD64, .unoptimised = true}, il,
                      "direct:\n\t.cfi_startproc\n\tpushq|in_code:\n\t.cfi_startproc\n\tendbr64|"
                      "in_data:\n\t.cfi_startproc\n\tendbr64|f:\n\t.cfi_startproc\n\tendbr64");
     expect_text(AMD64, FUNCTION("w $f(l %p)", "%r =w call $setjmp(l %p)\nret %r\n"),
                 "call setjmp\n\tendbr64");
-#define CASE(n) "%c =w ceqw %x, " #n "\njnz %c, @c" #n ", @t" #n "\n@c" #n "\ncall $g" #n "()\nret\n@t" #n "\n"
+#define CASE(n)                                                                                    \
+    "%c =w ceqw %x, " #n "\njnz %c, @c" #n ", @t" #n "\n@c" #n "\ncall $g" #n "()\nret\n@t" #n "\n"
     const char *table =
         FUNCTION("$f(w %x)", CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) "ret\n");
     expect_text(AMD64, table, "notrack jmp *");
@@ -106,9 +110,9 @@ static void an_early_exit_runs_only_the_record(void **state)
     (void)state;
     const char *il = FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret 0\n"
                                             "@some\ncall $g()\n%r =w loadw %p\nret %r\n");
-    expect_text_with((phial_options){.target = AMD64}, il, "movq %rsp, %rbp|je |pushq %rbx|call g");
-    expect_text_with((phial_options){.target = "arm64"}, il, "add x29, sp|cbz|str x19|bl g");
-    expect_text_with((phial_options){.target = "rv64"}, il, "addi s0, sp, 16|beq|sd s1|call g");
+    expect_text_with((phial_options){.target = AMD64}, il, "movq %rsp, %rbp|je |subq $16, %rsp|call g");
+    expect_text_with((phial_options){.target = "arm64"}, il, "add x29, sp|cbz|sub sp, sp|bl g");
+    expect_text_with((phial_options){.target = "rv64"}, il, "addi s0, sp, 16|beq|addi sp, sp, -16|call g");
 }
 
 int main(void)
