@@ -46,6 +46,7 @@ add_script_test(structure release structure/test_structure.py ${PROJECT_BINARY_D
 add_script_test(package release package/test_package.py ${PROJECT_BINARY_DIR})
 add_script_test(driver.command any driver/command.py $<TARGET_FILE:phial-command>)
 add_script_test(driver.insight any driver/insight.py $<TARGET_FILE:phial-command>)
+add_script_test(obj.running any obj/running.py $<TARGET_FILE:phial-command>)
 add_script_test(regalloc.command any regalloc/command.py $<TARGET_FILE:phial-alloc-command>)
 add_script_test(formats any formats/stored.py $<TARGET_FILE:phial-command>
                 $<TARGET_FILE:phial-alloc-command>)
