@@ -7,7 +7,7 @@
 
 #include "base/map.h"
 #include "base/sort.h"
-#include "regalloc/job.h"
+#include "regalloc/analysis/job.h"
 
 enum { MAX_REGISTERS = PHIAL_RA_MAX_CLASSES * PHIAL_RA_MAX_REGS };
 

@@ -8,8 +8,8 @@
 #include "explain/assets.h"
 #include "explain/facts.h"
 #include "explain/json.h"
+#include "regalloc/analysis/webs.h"
 #include "regalloc/names.h"
-#include "regalloc/webs.h"
 
 struct page {
     phial_ra *ra;

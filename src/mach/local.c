@@ -10,7 +10,7 @@
  *          soon as it is made, and a phi lives in its slot; any other is stored only if it loses
  *          its register. So all that is needed of liveness is each value's last use. */
 #include "mach/mach.h"
-#include "regalloc/resolve.h"
+#include "regalloc/plan/resolve.h"
 
 /* Both classes' registers are numbered together, so that one word holds any set of them. */
 enum { CLASS_SIZE = 32, NUM_UNITS = NUM_CLASSES * CLASS_SIZE, NO_UNIT = NUM_UNITS };

@@ -6,8 +6,8 @@
  * first (Boissinot et al., 2009). Since the copies are values like any other, one in a predecessor
  * that itself interferes with a member keeps that member out. The copies that are left between
  * different webs are put in order by the resolver. */
-#include "regalloc/resolve.h"
-#include "regalloc/webs.h"
+#include "regalloc/analysis/webs.h"
+#include "regalloc/plan/resolve.h"
 
 /* A parallel copy in the isolated function: its defs and uses alternate. */
 struct copy_site {

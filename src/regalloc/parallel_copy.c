@@ -1,6 +1,6 @@
 /* phial_ra_resolve(): the resolver, for a parallel copy that a client brings. */
 #include "base/map.h"
-#include "regalloc/resolve.h"
+#include "regalloc/plan/resolve.h"
 
 struct copy_request {
     phial_ra *ra;

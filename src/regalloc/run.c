@@ -1,5 +1,5 @@
 /* phial_ra_run(): analyse a function once, then plan it with the allocator that was asked for. */
-#include "regalloc/plan.h"
+#include "regalloc/plan/plan.h"
 
 struct run {
     phial_ra *ra;

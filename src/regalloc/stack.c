@@ -3,8 +3,8 @@
  * Method: each value has its own slot, and sits in a register for one instruction only. Each edge
  * copies its arguments to temporary slots, from which the phis' block fetches them. It relies on
  * no liveness and on no order of moves. */
-#include "regalloc/constraints.h"
-#include "regalloc/plan.h"
+#include "regalloc/analysis/constraints.h"
+#include "regalloc/plan/plan.h"
 
 struct stacker {
     struct plan *plan;

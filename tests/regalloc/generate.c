@@ -14,7 +14,7 @@
 #include "base/vec.h"
 #include "generate_flow.h"
 #include "graph/flow.h"
-#include "regalloc/liveness.h"
+#include "regalloc/analysis/liveness.h"
 
 enum { MAX_SUBSETS = 4, MAX_OPERANDS = 160, SHARED_STACK_LOCATIONS = 4 };
 

@@ -6,7 +6,7 @@
 
 #include "generate.h"
 #include "harness.h"
-#include "regalloc/liveness.h"
+#include "regalloc/analysis/liveness.h"
 
 static const char three_regs[] = "machine\nclass\nregisters r0 r1 r2\n";
 static const char two_regs[] = "machine\nclass\nregisters r0 r1\n";

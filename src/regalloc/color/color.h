@@ -18,7 +18,7 @@
 #define PHIAL_REGALLOC_COLOR_COLOR_H
 
 #include "base/map.h"
-#include "regalloc/spills.h"
+#include "regalloc/plan/spills.h"
 
 /* A place is a node, a PHIAL_RA_LOC_STACK location, or this: the value's own slot. */
 #define IN_MEMORY NONE

@@ -3,7 +3,7 @@
  * Ensures: no operand that needs a register is a spilled piece. One that is fixed, tied or in a
  *          subset has a temporary of its own, joined to its value by a parallel copy. */
 #include "regalloc/color/rewrite.h"
-#include "regalloc/constraints.h"
+#include "regalloc/analysis/constraints.h"
 
 static void stage_link(struct rewriter *r, unsigned stage, uint32_t from, uint32_t to,
                        uint32_t value)

@@ -3,7 +3,7 @@
  * Method: first every operand is given a place, greedily and changing nothing; if that gets stuck
  * the exact solver decides instead. Then the values that are in the way move aside or are evicted,
  * in one parallel copy with the moves that bring the operands. */
-#include "regalloc/constraints.h"
+#include "regalloc/analysis/constraints.h"
 #include "regalloc/scan/scan.h"
 
 /* In `locs`, while places are being chosen: a def is tied to this use. */

@@ -5,28 +5,8 @@
 #include "base/sort.h"
 #include "regalloc/scan/scan.h"
 
-enum { EXITS_CONSIDERED = 4 };
-
 #define SURE_OF_RELOAD 0.7F /* a value left in memory is not always reloaded, or not so soon */
 #define CLEAR_MAJORITY 0.6F /* a lead in the vote, as a share of it, that overrules an anchor */
-
-/* A value that only passes through a loop, and loses its register somewhere in it, is not counted
- * on at the loop's exits. It then needs no reload inside the loop. */
-uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to)
-{
-    const struct flow *flow = &s->job->flow;
-    const struct reg_map *exit = &s->blocks[from].exit;
-    uint64_t regs = exit->occupied;
-    uint32_t loop = flow->loop_of[from];
-    for (unsigned n = 0; n < EXITS_CONSIDERED && !loop_contains(flow, loop, to); n++) {
-        const uint32_t *at_header = s->blocks[flow->loops[loop].header].entry.values;
-        FOR_BITS (reg, regs & s->loops[loop].dormant & s->loops[loop].disturbed)
-            if (at_header[reg] == exit->values[reg])
-                regs &= ~bit(reg);
-        loop = flow->loops[loop].parent;
-    }
-    return regs;
-}
 
 /* Starts the map with the values in `regs` of block `from`'s exit map that are live into this one.
  * They hold their lanes at the end of `from`, so the row needs no check of their intervals. */

@@ -3,6 +3,7 @@
  *   entry.c        chooses the register map that a block starts with; loop.c, that of a loop
  *   walk.c         carries the map through the block's instructions; constrained.c, the hard ones
  *   choose.c       says which register to take and which value to evict
+ *   maps.c         keeps the maps at the ends of blocks
  *   reconcile.c    makes the maps at the two ends of each edge agree
  *
  * A value is in at most one register. It is dirty there if it may not have been evicted since its
@@ -13,7 +14,7 @@
 #ifndef PHIAL_REGALLOC_SCAN_SCAN_H
 #define PHIAL_REGALLOC_SCAN_SCAN_H
 
-#include "regalloc/spills.h"
+#include "regalloc/plan/spills.h"
 
 struct reg_map {
     uint64_t occupied, dirty;

@@ -222,16 +222,6 @@ static void pass_args(struct scan *s, const phial_ra_block *block)
             pass_use(s, func->args[arg], use_of_arg(func, arg));
 }
 
-const uint32_t *ph_scan_save_map(struct scan *s)
-{
-    /* Copying by fixed amounts is quicker than copying only what there is. */
-    enum { STEP = 16 };
-    uint32_t *values = NEW(s->arena, uint32_t, align_up(s->map_size, STEP));
-    for (uint32_t i = 0; i < s->map_size; i += STEP)
-        memcpy(values + i, s->values + i, STEP * sizeof *values);
-    return values;
-}
-
 static NEVER_INLINE void scan_block(struct scan *s, uint32_t b)
 {
     const phial_ra_block *block = &s->func->blocks[b];

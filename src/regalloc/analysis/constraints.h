@@ -1,0 +1,45 @@
+/* Which registers the operands of one instruction may take, class by class. */
+#ifndef PHIAL_REGALLOC_ANALYSIS_CONSTRAINTS_H
+#define PHIAL_REGALLOC_ANALYSIS_CONSTRAINTS_H
+
+#include "regalloc/analysis/job.h"
+
+/* Flags: when an operand holds its register. */
+enum phase {
+    PHASE_BEFORE = 1, /* while the uses are read */
+    PHASE_AFTER = 2   /* once the clobbers and defs have been written */
+};
+
+/* A use and the def tied to it act as one operand: the use, holding its register throughout. */
+static inline unsigned phases_of(phial_ra_operand operand, bool is_tied_to)
+{
+    if (operand.role == PHIAL_RA_DEF)
+        return PHASE_AFTER;
+    return operand.role == PHIAL_RA_USE && !is_tied_to ? PHASE_BEFORE : PHASE_BEFORE | PHASE_AFTER;
+}
+
+static inline bool needs_register(phial_ra_operand operand)
+{
+    return operand.constraint != PHIAL_RA_ANY && operand.constraint < PHIAL_RA_MEMORY;
+}
+
+/* The registers that an operand, not itself tied, could take if it were the only one. */
+static inline uint64_t candidate_regs(const struct job *job, phial_ra_operand operand,
+                                      unsigned phases, uint64_t clobbers)
+{
+    uint64_t regs = job->banks[job->func.values[operand.value].cls].allocatable;
+    if (operand.constraint == PHIAL_RA_FIXED) {
+        regs = bit(operand.arg);
+        if (operand.role == PHIAL_RA_USE || operand.role == PHIAL_RA_DEF)
+            return regs;
+    } else if (operand.constraint == PHIAL_RA_SUBSET) {
+        regs &= job->func.machine->subsets[operand.arg];
+    }
+    return phases & PHASE_AFTER ? regs & ~clobbers : regs;
+}
+
+/* Sets locs[k] for each operand k of instruction `inst` that is of class `cls`: to a register if
+ * it needs one, else to 0. Fails with PHIAL_ERR_INPUT if the instruction cannot be satisfied. */
+void ph_solve_constraints(const struct job *job, uint32_t inst, unsigned cls, phial_ra_loc *locs);
+
+#endif

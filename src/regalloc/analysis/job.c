@@ -1,0 +1,99 @@
+#include "regalloc/analysis/job.h"
+
+enum { DEFAULT_SAVE_COST = 4 };
+
+void ph_prepare_banks(struct arena *arena, const phial_ra_machine *machine, struct bank *banks)
+{
+    for (uint32_t c = 0; c < machine->num_classes; c++) {
+        const phial_ra_class *cls = &machine->classes[c];
+        uint64_t *runs = NEW(arena, uint64_t, cls->num_order), allocatable = 0, run = 0;
+        banks[c].runs = runs;
+        for (uint32_t i = 0; i < cls->num_order; i++) {
+            uint64_t reg = bit(cls->order[i]);
+            if (reg < run) {
+                *runs++ = run;
+                run = 0;
+            }
+            run |= reg;
+            allocatable |= reg;
+        }
+        *runs = run;
+        banks[c].allocatable = allocatable;
+        banks[c].save_cost = cls->save_cost ? cls->save_cost : DEFAULT_SAVE_COST;
+    }
+}
+
+static void analyse_flow(struct job *job, const struct flow *known)
+{
+    const phial_ra_func *func = &job->func;
+    uint32_t *first_succ = NEW(job->arena, uint32_t, func->num_blocks + 1);
+    uint32_t *succs = NEW(job->arena, uint32_t, func->num_edges);
+    for (uint32_t block = 0, count = func->num_blocks; block < count; block++)
+        first_succ[block] = func->blocks[block].first_edge;
+    first_succ[func->num_blocks] = func->num_edges;
+    for (uint32_t edge = 0, count = func->num_edges; edge < count; edge++)
+        succs[edge] = func->edges[edge].target;
+
+    job->flow.num_blocks = func->num_blocks;
+    job->flow.first_succ = first_succ;
+    job->flow.succs = succs;
+    if (known) {
+        ph_flow_by_rank(job->arena, &job->flow, known);
+        return;
+    }
+    ph_flow_order(job->arena, &job->flow);
+    ph_flow_dominators(job->arena, &job->flow);
+}
+
+static void number_positions(struct job *job)
+{
+    /* Heuristics divide by frequencies and add them up, so they are kept well inside the range. */
+    const float rarest = 1e-9F, hottest = 1e15F;
+    bool given = job->func.flags & PHIAL_RA_FREQUENCIES;
+    job->spans = NEW(job->arena, struct block_span, job->func.num_blocks);
+    uint32_t position = 1;
+    for (uint32_t i = 0, count = job->flow.num_reached; i < count; i++) {
+        uint32_t b = job->flow.order[i];
+        const phial_ra_block *block = &job->func.blocks[b];
+        job->spans[b] = (struct block_span){
+            .start = position,
+            .end = position + block->num_insts + 1,
+            .frequency =
+                given ? MIN(MAX(block->frequency, rarest), hottest) : depth_weight(&job->flow, b),
+        };
+        position += block->num_insts + 2;
+    }
+    job->end = position;
+}
+
+static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
+                        const struct flow *known)
+{
+    job->ra = ra;
+    job->arena = &ra->scratch;
+    job->func = *func;
+    /* An empty array may be NULL, to which C does not let even 0 be added. */
+    static const phial_ra_operand no_operands[1];
+    static const uint32_t no_values[1];
+    job->func.operands = func->num_operands ? func->operands : no_operands;
+    job->func.args = func->num_args ? func->args : no_values;
+    job->origin = NULL;
+    ph_prepare_banks(job->arena, func->machine, job->banks);
+    analyse_flow(job, known);
+    if (job->flow.num_reached < func->num_blocks)
+        ph_ra_validate_assignments(ra, func);
+    number_positions(job);
+}
+
+void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
+{
+    ph_ra_validate_structure(ra, func);
+    analyse_job(job, ra, func, NULL);
+}
+
+void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
+                          const struct flow *known)
+{
+    ph_ra_validate_sizes(ra, func);
+    analyse_job(job, ra, func, known);
+}

@@ -1,0 +1,130 @@
+/* One function on its way through the allocator, and what every allocator knows about it.
+ *
+ * Blocks are taken in flow.order, and the points in them are numbered from 1. A block has one
+ * position at which its parameters are defined, one for each instruction, and one at which its
+ * edges read their arguments. */
+#ifndef PHIAL_REGALLOC_ANALYSIS_JOB_H
+#define PHIAL_REGALLOC_ANALYSIS_JOB_H
+
+#include "base/bits.h"
+#include "base/vec.h"
+#include "graph/flow.h"
+#include "regalloc/context.h"
+
+/* A register class, ready to choose from. */
+struct bank {
+    uint64_t allocatable;
+    const uint64_t *runs; /* the allocation order, cut wherever the numbers stop rising */
+    uint32_t save_cost;
+};
+
+struct block_span {
+    uint32_t start, end; /* the positions of its parameters and of its edges' arguments */
+    float frequency;
+    uint32_t first_call; /* the first of liveness.calls at or after its start */
+};
+
+struct job {
+    struct phial_ra *ra;
+    struct arena *arena;
+
+    /* The client's function, in strict SSA form and with no reader of a copy's result. It keeps
+     * the client's numbers for blocks, edges, instructions and operands. */
+    phial_ra_func func;
+    const uint32_t *origin; /* the client's name for each value; NULL if they are the same */
+
+    struct bank banks[PHIAL_RA_MAX_CLASSES];
+    struct flow flow;
+    struct block_span *spans;
+    uint32_t end; /* the position after the last block */
+};
+
+/* A phial_ra_value flag that clients cannot set: a constant that takes no code to make. */
+enum { VALUE_UNDEFINED = 0x80 };
+
+/* Validates `func`, and fills in all but its SSA form. */
+void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func);
+/* The same for a function that is known to be well formed, but may be too large. */
+void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
+                          const struct flow *known);
+
+/* Gives each assignment a value of its own, adds phis, and makes readers of copies read their
+ * sources. The copies stay in the function, to be skipped. */
+void ph_job_build_ssa(struct job *job);
+
+/* Fails with PHIAL_ERR_INPUT, naming an instruction that keeps the function from strict SSA form.
+ */
+_Noreturn void ph_job_refuse_non_ssa(const struct job *job);
+
+/* The weight of a block when no frequencies are given. */
+static inline float depth_weight(const struct flow *flow, uint32_t block)
+{
+    static const float weights[] = {1, 10, 100, 1000};
+    return weights[MIN(loop_depth(flow, block), COUNT_OF(weights) - 1)];
+}
+
+/* How often `edge`, out of block `from`, is taken. */
+static inline float edge_frequency(const struct job *job, uint32_t from, uint32_t edge)
+{
+    const phial_ra_block *block = &job->func.blocks[from];
+    float leaving = job->spans[from].frequency;
+    if (block->num_edges == 2 && job->func.flags & PHIAL_RA_FREQUENCIES) {
+        uint32_t other = job->flow.succs[edge == block->first_edge ? edge + 1 : edge - 1];
+        if (count_preds(&job->flow, other) == 1)
+            leaving = MAX(leaving - job->spans[other].frequency, leaving / 1024);
+    }
+    return MIN(leaving, job->spans[job->flow.succs[edge]].frequency);
+}
+
+static inline uint32_t terminator_of(const phial_ra_func *func, uint32_t block)
+{
+    return func->blocks[block].first_inst + func->blocks[block].num_insts - 1;
+}
+
+static inline bool keeps_flags(const phial_ra_func *func, uint32_t inst)
+{
+    return func->insts[inst].flags & PHIAL_RA_KEEP_FLAGS;
+}
+
+/* Whether it can be recomputed at every point, and so is never stored. */
+static inline bool always_recomputable(const phial_ra_func *func, uint32_t value)
+{
+    return (func->values[value].flags & (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS)) ==
+           PHIAL_RA_RECOMPUTE;
+}
+
+/* The most preferred of `regs`, some of which are allocatable. */
+static inline unsigned first_in_order(const struct bank *bank, uint64_t regs)
+{
+    assert(regs & bank->allocatable);
+    const uint64_t *run = bank->runs;
+    while (!(*run & regs))
+        run++;
+    return lowest_bit(*run & regs);
+}
+
+static inline bool is_reg(phial_ra_loc loc)
+{
+    return phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG;
+}
+
+static inline bool is_memory(phial_ra_loc loc)
+{
+    return phial_ra_kind_of(loc) >= PHIAL_RA_LOC_SLOT && phial_ra_kind_of(loc) <= PHIAL_RA_LOC_CELL;
+}
+
+/* The mask that holds just `loc`'s register, or none if it is not one. */
+static inline uint64_t reg_mask(phial_ra_loc loc)
+{
+    return (uint64_t)is_reg(loc) << phial_ra_reg_of(loc);
+}
+
+static inline uint32_t spill_alignment(const phial_ra_class *cls)
+{
+    return cls->spill_align ? cls->spill_align : 1u << highest_bit(2 * cls->spill_size - 1);
+}
+
+/* Prepares banks[c] for each class c of a valid machine. */
+void ph_prepare_banks(struct arena *arena, const phial_ra_machine *machine, struct bank *banks);
+
+#endif

@@ -1,0 +1,170 @@
+/* Liveness between blocks: lanes and rows.
+ *
+ * Needs:   each value's definition and chain of uses.
+ * Ensures: the intervals, lanes and rows of liveness.h.
+ * Method:  the values that outlive their blocks are dealt into lanes. Rows take two passes over the
+ *          blocks, with no iteration (Brandner et al., 2011): one back along the forward edges, and
+ *          one that spreads what is live into each loop over it. */
+#include "regalloc/analysis/liveness.h"
+
+/* A value that is read in a loop that it is not defined in is live all through that loop. Only its
+ * last use can extend its interval. Returns the rank of the interval's last block, or NONE if the
+ * definition does not dominate the uses. */
+static uint32_t finish_interval(const struct liveness *live, struct live_value *value)
+{
+    const struct job *job = live->job;
+    uint32_t block = value->block;
+    for (uint32_t use = value->first_use; use; use = live->uses[use].next) {
+        block = live->uses[use].block;
+        if (!dominates(&job->flow, value->block, block))
+            return NONE;
+    }
+    uint32_t loop = outermost_loop_after(&job->flow, block, job->flow.rank[value->block]);
+    if (loop == 0)
+        return job->flow.rank[block];
+    uint32_t last = job->flow.loops[loop].end - 1;
+    value->end = job->spans[job->flow.order[last]].end + 1;
+    return last;
+}
+
+/* Returns false if the function turns out not to be in SSA form. */
+static bool deal_lanes(const struct job *job, struct liveness *live)
+{
+    /* Lists of lanes: those that are free, and those that come free after each block. */
+    uint32_t *freed_after = NEW_NONE(job->arena, uint32_t, job->flow.num_reached);
+    uint32_t *next = NEW(job->arena, uint32_t, MIN(live->num_globals + FIRST_OWN_LANE, MAX_LANES));
+    uint32_t spare = NONE, num_lanes = FIRST_OWN_LANE, rank = 0;
+    for (uint32_t i = 0; i < live->num_globals; i++) {
+        struct live_value *value = &live->values[live->globals[i]];
+        uint32_t last = finish_interval(live, value);
+        if (last == NONE)
+            return false;
+        while (spare == NONE && rank < job->flow.rank[value->block])
+            spare = freed_after[rank++];
+        uint32_t lane = spare;
+        if (lane != NONE) {
+            spare = next[lane];
+        } else if (num_lanes < MAX_LANES) {
+            lane = num_lanes++;
+        } else {
+            value->lane = LANE_OVERFLOW;
+            live->exact = false;
+            continue;
+        }
+        next[lane] = freed_after[last];
+        freed_after[last] = lane;
+        value->lane = (uint16_t)lane;
+    }
+    live->words = (uint32_t)bitset_words(num_lanes);
+    return true;
+}
+
+/* Starts each block's first row with what it reads, and its second with what it defines. */
+static void seed_rows(struct liveness *live)
+{
+    for (uint32_t i = 0; i < live->num_globals; i++) {
+        const struct live_value *value = &live->values[live->globals[i]];
+        if (value->lane == LANE_OVERFLOW)
+            continue;
+        for (uint32_t use = value->first_use; use; use = live->uses[use].next)
+            bitset_add(row_in(live, live->uses[use].block), value->lane);
+        bitset_add(row_out(live, value->block), value->lane);
+    }
+}
+
+static void flow_rows_back(struct liveness *live)
+{
+    const struct flow *flow = &live->job->flow;
+    size_t words = live->words;
+    for (size_t word = 0; word < words; word++) {
+        uint64_t *rows = live->rows + word;
+        for (uint32_t rank = flow->num_reached; rank-- > 0;) {
+            uint32_t block = flow->order[rank];
+            uint64_t leaving = 0, *in = &rows[2 * words * block], *out = in + words;
+            for (uint32_t e = flow->first_succ[block], end = flow->first_succ[block + 1]; e < end;
+                 e++) {
+                uint32_t succ = flow->succs[e];
+                /* A side entrance leads on to all that its loop's header does. */
+                uint32_t entered = flow->irreducible ? outermost_loop_after(flow, succ, rank) : 0;
+                uint64_t wanted = rows[2 * words * (entered ? flow->loops[entered].header : succ)];
+                leaving |= flow->rank[succ] > rank ? wanted : 0;
+            }
+            *in = (*in | leaving) & ~*out;
+            *out = leaving;
+        }
+    }
+}
+
+static void spread_rows_over_loops(struct liveness *live)
+{
+    const struct flow *flow = &live->job->flow;
+    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
+        uint32_t block = flow->order[rank], loop = flow->loop_of[block];
+        if (loop == 0)
+            continue;
+        const uint64_t *through = row_in(live, flow->loops[loop].header);
+        uint64_t *in = row_in(live, block), *out = row_out(live, block);
+        if (in == through && flow->loops[loop].parent != 0)
+            through = row_in(live, flow->loops[flow->loops[loop].parent].header);
+        bool is_header = flow->loops[loop].header == block;
+        for (uint32_t word = 0; word < live->words; word++) {
+            in[word] |= through[word];
+            out[word] |= is_header ? in[word] : through[word];
+        }
+    }
+}
+
+/* Lists the values that outlive their blocks, by the rank of the block, and notes the classes in
+ * use. Returns false if a value is read by the instruction that defines it; or is read but defined
+ * by no reachable code, which is an error or an undefined value. */
+static bool find_globals(struct liveness *live)
+{
+    const struct job *job = live->job;
+    uint64_t *keys = NEW(job->arena, uint64_t, job->func.num_values + 1), *end = keys;
+    unsigned classes = 0;
+    for (uint32_t value = 0, count = job->func.num_values; value < count; value++) {
+        struct live_value *info = &live->values[value];
+        if (UNLIKELY(!info->def)) {
+            if (info->first_use && !always_recomputable(&job->func, value))
+                return false;
+            classes |= info->first_use ? info->class_bit : 0;
+            continue;
+        }
+        if (live->uses[info->first_use].position == info->def)
+            return false;
+        classes |= info->class_bit;
+        info->end = MAX(info->end, info->def);
+        *end = (uint64_t)job->flow.rank[info->block] << 32 | value;
+        end += info->end > job->spans[info->block].end;
+    }
+    live->classes = classes;
+    live->num_globals = (uint32_t)(end - keys);
+
+    /* A counting sort. */
+    uint32_t *globals = NEW(job->arena, uint32_t, live->num_globals);
+    uint32_t *next = NEW_ZEROED(job->arena, uint32_t, job->flow.num_reached + 1);
+    for (const uint64_t *key = keys; key != end; key++)
+        next[(*key >> 32) + 1]++;
+    for (uint32_t rank = 1, count = job->flow.num_reached; rank < count; rank++)
+        next[rank] += next[rank - 1];
+    for (const uint64_t *key = keys; key != end; key++)
+        globals[next[*key >> 32]++] = (uint32_t)*key;
+    live->globals = globals;
+    return true;
+}
+
+bool ph_find_lanes(struct liveness *live)
+{
+    const struct job *job = live->job;
+    if (!find_globals(live) || !deal_lanes(job, live))
+        return false;
+    live->rows = NEW_ZEROED(job->arena, uint64_t, (uint64_t)job->func.num_blocks * 2 * live->words);
+    seed_rows(live);
+    flow_rows_back(live);
+    if (job->flow.num_loops > 1)
+        spread_rows_over_loops(live);
+    if (!live->exact)
+        for (size_t row = 0; row < 2 * (size_t)job->func.num_blocks; row++)
+            bitset_add(live->rows + row * live->words, LANE_OVERFLOW);
+    return true;
+}

@@ -1,0 +1,150 @@
+/* Liveness with phis, in space proportional to the function.
+ *
+ * All the parameters of a block are defined at once, at its start. An argument is used at the end
+ * of its edge's source, and nowhere else. A constant is never live: it is made where it is read.
+ *
+ * Each value has an interval of positions that covers everywhere it is live, and a chain of its
+ * uses. A value that outlives its block also holds a lane for the length of its interval: one bit
+ * in the short row that each block has for what is live into it, and in the row for what is live
+ * out. Values take turns in a lane, so the rows are as wide as the most intervals that overlap,
+ * however many values there are. If MAX_LANES do, the next value goes without, and counts as live
+ * wherever its definition dominates within its interval. All such values share one bit, so rows
+ * can be asked about them, but cannot list them. */
+#ifndef PHIAL_REGALLOC_ANALYSIS_LIVENESS_H
+#define PHIAL_REGALLOC_ANALYSIS_LIVENESS_H
+
+#include "regalloc/analysis/job.h"
+
+enum {
+    LANE_LOCAL,    /* of values that stay within a block: never set */
+    LANE_OVERFLOW, /* of those that found no lane free: set, if there are any */
+    FIRST_OWN_LANE,
+    MAX_LANES = 1024
+};
+
+enum live_flags {
+    LIVE_HAS_HINT = 1 << 0,
+    LIVE_INCOMING = 1 << 1, /* its def's stack location holds it for good */
+    LIVE_APART = 1 << 2     /* it must not share a slot with the values that phis relate it to */
+};
+
+struct live_value {
+    uint32_t def;       /* a position; 0 for a constant, or a value that no reachable code has */
+    uint32_t end;       /* it is not live after this position */
+    uint32_t block;     /* of its definition */
+    uint32_t operand;   /* that defines it, or its index among the function's parameters */
+    uint32_t first_use; /* 0 if it has none */
+    uint32_t partner;   /* 1 + a later value that would like its register, or 0 */
+    uint16_t lane;
+    uint8_t class_bit;
+    uint8_t traits; /* its phial_ra_value's flags */
+    uint8_t hint;   /* a register that an operand fixes it, or its partner, to */
+    uint8_t flags;
+};
+
+/* Use 0 ends every chain. Then come one for each operand and one for each argument. */
+struct use {
+    uint32_t next;
+    uint32_t position;
+    uint32_t block;
+    float weight; /* the frequency of this use and all that follow it */
+};
+
+/* An instruction that clobbers much of some class. */
+struct call_site {
+    uint32_t position;
+    uint32_t block;
+    float weight; /* the frequency of this call and all that follow it */
+};
+
+/* The registers of one class that an instruction other than a call clobbers or fixes, or that a
+ * call fixes. */
+struct hazard {
+    uint32_t position;
+    uint64_t regs;
+    uint64_t written; /* those of them that it does more than read */
+};
+
+struct class_liveness {
+    VEC(struct hazard) hazards; /* the last first, after one that is past the end */
+    uint64_t clobbered;         /* by any instruction */
+    uint64_t lost_at_calls;     /* by every call */
+};
+
+/* Flags, above one bit for each class that an instruction's operands or clobbers are of. */
+enum inst_summary {
+    /* It has clobbers, several defs, or an operand other than a plain use or def that is
+     * PHIAL_RA_REG, PHIAL_RA_ANY or PHIAL_RA_TIED. */
+    INST_CONSTRAINED = 1 << PHIAL_RA_MAX_CLASSES
+};
+
+struct liveness {
+    const struct job *job;
+    struct live_value *values;
+    struct use *uses;
+    uint16_t *summaries;    /* of each instruction; 0 for a copy */
+    unsigned classes;       /* one bit for each that has a value */
+    uint8_t *block_classes; /* and for each block, for each that it names a value of */
+    struct class_liveness of_class[PHIAL_RA_MAX_CLASSES];
+    const struct call_site *calls; /* in order, and then one that is past the end */
+
+    const uint32_t *globals; /* the values that outlive their blocks, by the rank of those */
+    uint32_t num_globals;
+    bool exact;     /* every one of them has a lane */
+    uint32_t words; /* in a row; at least 1 */
+    uint64_t *rows; /* for each block, what is live in and then what is live out */
+};
+
+/* Returns false if the job's function is not in strict SSA form, or has copies. */
+bool ph_find_ssa_liveness(struct job *job, struct liveness *live);
+
+/* The second half of that, once the uses are chained. */
+bool ph_find_lanes(struct liveness *live);
+
+/* Puts the job's function in SSA form, if it is not, and analyses it. */
+void ph_find_liveness(struct job *job, struct liveness *live);
+
+static inline uint32_t use_of_operand(uint32_t operand)
+{
+    return 1 + operand;
+}
+
+static inline uint32_t use_of_arg(const phial_ra_func *func, uint32_t arg)
+{
+    return 1 + func->num_operands + arg;
+}
+
+static inline uint64_t *row_in(const struct liveness *live, uint32_t block)
+{
+    return live->rows + (size_t)block * 2 * live->words;
+}
+
+static inline uint64_t *row_out(const struct liveness *live, uint32_t block)
+{
+    return row_in(live, block) + live->words;
+}
+
+/* Whether `value` is live past `position`, which is where `row` of `block` holds. */
+static inline bool is_live_in_row(const struct liveness *live, const struct live_value *value,
+                                  uint32_t block, const uint64_t *row, uint32_t position)
+{
+    if (UNLIKELY(value->lane == LANE_OVERFLOW) && !dominates(&live->job->flow, value->block, block))
+        return false;
+    return bitset_has(row, value->lane) & (position < value->end) & (position > value->def);
+}
+
+/* Not counting the block's own parameters. */
+static inline bool is_live_in(const struct liveness *live, uint32_t value, uint32_t block)
+{
+    return is_live_in_row(live, &live->values[value], block, row_in(live, block),
+                          live->job->spans[block].start);
+}
+
+/* Whether it is live into a successor. To be an argument is not enough. */
+static inline bool is_live_out(const struct liveness *live, uint32_t value, uint32_t block)
+{
+    return is_live_in_row(live, &live->values[value], block, row_out(live, block),
+                          live->job->spans[block].end);
+}
+
+#endif

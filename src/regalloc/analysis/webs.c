@@ -1,0 +1,292 @@
+/* Webs.
+ *
+ * Method: affinities group the values into families. Two values in SSA form interfere only if one
+ * is live where the other is defined, and then it dominates that point. So each family is walked
+ * once in dominance order, with a stack for its dominator forest (Budimlić et al., 2002); those
+ * live at a member's definition are its parent, or were live at its parent's (Boissinot et al.,
+ * 2009). That lists every conflict. Webs are then joined along affinities, hottest first, unless a
+ * conflict lies between them. Listing conflicts once, instead of walking two webs at each join,
+ * keeps a phi with thousands of inputs from taking quadratic time. */
+#include "regalloc/analysis/webs.h"
+
+#include "base/sort.h"
+
+/* A member defined where this many of its family are live is left alone, to bound the lists. */
+enum { MAX_CONFLICTS = 24 };
+
+struct member {
+    uint32_t value;
+    uint32_t family, web;          /* union-find parents */
+    uint32_t parent;               /* in the family's dominator forest */
+    uint32_t top;                  /* of the family's stack, if this member names the family */
+    uint32_t first_live, num_live; /* in `live_lists`: the members live at its definition */
+    uint32_t conflicts;            /* a ring of those of its web, if this member names the web */
+    uint32_t num_conflicts;
+    uint32_t last_read, read_in; /* its last position in the block `read_in` */
+    bool frozen; /* its conflicts are not listed; or, if it names a web, some member's are not */
+};
+
+struct conflict {
+    uint32_t other, next;
+};
+
+struct joiner {
+    const struct liveness *live;
+    const uint32_t *contents;
+    struct arena *arena;
+    uint32_t *member_of; /* by value */
+    VEC(struct member) members;
+    index_vec live_lists;
+    VEC(struct conflict) conflicts;
+    uint32_t reads_of; /* the block whose reads were last noted */
+    bool any_frozen;
+};
+
+static uint32_t enrol(struct joiner *j, uint32_t value)
+{
+    if (j->member_of[value] == NONE) {
+        uint32_t m = j->member_of[value] = j->members.count;
+        VEC_PUSH(j->arena, j->members,
+                 (struct member){.value = value,
+                                 .family = m,
+                                 .web = m,
+                                 .top = NONE,
+                                 .conflicts = NONE,
+                                 .read_in = NONE});
+    }
+    return j->member_of[value];
+}
+
+static uint32_t family_of(struct member *members, uint32_t m)
+{
+    while (members[m].family != m)
+        m = members[m].family = members[members[m].family].family;
+    return m;
+}
+
+static uint32_t web_of_member(struct member *members, uint32_t m)
+{
+    while (members[m].web != m)
+        m = members[m].web = members[members[m].web].web;
+    return m;
+}
+
+static void note_read(struct joiner *j, uint32_t value, uint32_t block, uint32_t position)
+{
+    if (value != NONE && j->member_of[value] != NONE) {
+        j->members.at[j->member_of[value]].last_read = position;
+        j->members.at[j->member_of[value]].read_in = block;
+    }
+}
+
+static void note_reads(struct joiner *j, uint32_t b)
+{
+    const phial_ra_func *func = &j->live->job->func;
+    const phial_ra_block *block = &func->blocks[b];
+    uint32_t position = j->live->job->spans[b].start + 1;
+    for (uint32_t i = block->first_inst; i < block->first_inst + block->num_insts;
+         i++, position++) {
+        const phial_ra_operand *operands = func->operands + func->insts[i].first_operand;
+        for (uint32_t k = 0; j->live->summaries[i] && k < func->insts[i].num_operands; k++)
+            note_read(j, operands[k].value, b, position);
+    }
+    for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++)
+        for (uint32_t p = 0; p < func->blocks[func->edges[e].target].num_params; p++)
+            note_read(j, func->args[func->edges[e].first_arg + p], b, position);
+    j->reads_of = b;
+}
+
+/* `member`'s definition dominates that of `other`, or is at the same position. */
+static bool is_live_at_def(struct joiner *j, const struct member *member,
+                           const struct live_value *other)
+{
+    const struct liveness *live = j->live;
+    const struct live_value *value = &live->values[member->value];
+    if (value->def == other->def)
+        return true;
+    if (value->end <= other->def)
+        return false;
+    if (value->end <= live->job->spans[other->block].end ||
+        is_live_out(live, member->value, other->block))
+        return true;
+    if (value->block != other->block && !is_live_in(live, member->value, other->block))
+        return false;
+    if (j->reads_of != other->block)
+        note_reads(j, other->block);
+    return member->read_in == other->block && member->last_read > other->def;
+}
+
+static void add_conflict(struct joiner *j, uint32_t m, uint32_t other)
+{
+    struct member *member = &j->members.at[m];
+    uint32_t added = j->conflicts.count;
+    VEC_PUSH(j->arena, j->conflicts, (struct conflict){other, added});
+    if (member->conflicts == NONE)
+        member->conflicts = added;
+    SWAP(uint32_t, j->conflicts.at[added].next, j->conflicts.at[member->conflicts].next);
+    member->num_conflicts++;
+}
+
+static void visit_member(struct joiner *j, uint32_t m)
+{
+    const struct liveness *live = j->live;
+    struct member *members = j->members.at, *member = &members[m];
+    const struct live_value *value = &live->values[member->value];
+    uint32_t *top = &members[family_of(members, m)].top;
+    while (*top != NONE &&
+           !dominates(&live->job->flow, live->values[members[*top].value].block, value->block))
+        *top = members[*top].parent;
+
+    member->parent = *top;
+    member->first_live = j->live_lists.count;
+    for (uint32_t i = 0; *top != NONE && i <= members[*top].num_live; i++) {
+        uint32_t other =
+            i < members[*top].num_live ? j->live_lists.at[members[*top].first_live + i] : *top;
+        if (is_live_at_def(j, &members[other], value))
+            VEC_PUSH(j->arena, j->live_lists, other);
+    }
+    member->num_live = j->live_lists.count - member->first_live;
+    if (member->num_live == MAX_CONFLICTS) {
+        member->frozen = j->any_frozen = true;
+        j->live_lists.count = member->first_live;
+        return;
+    }
+    for (uint32_t i = member->first_live; i < j->live_lists.count; i++) {
+        uint32_t other = j->live_lists.at[i];
+        if (j->contents && j->contents[member->value] == j->contents[members[other].value])
+            continue;
+        add_conflict(j, m, other);
+        add_conflict(j, other, m);
+    }
+    *top = m;
+}
+
+static void list_conflicts(struct joiner *j)
+{
+    /* Each position is renumbered as though the blocks stood in dominance order. */
+    const struct job *job = j->live->job;
+    uint32_t *shift = NEW(j->arena, uint32_t, job->func.num_blocks), position = 0;
+    for (uint32_t i = 0; i < job->flow.num_reached; i++) {
+        const struct block_span *span = &job->spans[job->flow.dom_order[i]];
+        shift[job->flow.dom_order[i]] = position - span->start;
+        position += span->end - span->start;
+    }
+    uint64_t *order = NEW(j->arena, uint64_t, j->members.count);
+    for (uint32_t m = 0; m < j->members.count; m++) {
+        const struct live_value *value = &j->live->values[j->members.at[m].value];
+        order[m] = (uint64_t)(value->def + shift[value->block]) << 32 | m;
+    }
+    ph_sort_words(j->arena, order, j->members.count);
+    for (uint32_t i = 0; i < j->members.count; i++)
+        visit_member(j, (uint32_t)order[i]);
+}
+
+static bool webs_conflict(struct joiner *j, uint32_t smaller, uint32_t larger)
+{
+    struct member *members = j->members.at;
+    uint32_t *start = &members[smaller].conflicts, at = *start;
+    for (uint32_t left = members[smaller].num_conflicts; left > 0; left--) {
+        if (web_of_member(members, j->conflicts.at[at].other) == larger) {
+            *start = at; /* the same two webs are likely to be tried again */
+            return true;
+        }
+        at = j->conflicts.at[at].next;
+    }
+    return false;
+}
+
+static void try_to_join(struct joiner *j, struct affinity affinity)
+{
+    struct member *members = j->members.at;
+    uint32_t a = web_of_member(members, j->member_of[affinity.a]);
+    uint32_t b = web_of_member(members, j->member_of[affinity.b]);
+    if (members[a].num_conflicts > members[b].num_conflicts)
+        SWAP(uint32_t, a, b);
+    if (a == b)
+        return;
+    bool frozen = members[a].frozen || members[b].frozen;
+    if (affinity.weight < AFFINITY_BINDING && (frozen || webs_conflict(j, a, b)))
+        return;
+    members[a].web = b;
+    members[b].frozen = frozen;
+    members[b].num_conflicts += members[a].num_conflicts;
+    if (members[a].conflicts != NONE)
+        SWAP(uint32_t, j->conflicts.at[members[a].conflicts].next,
+             j->conflicts.at[members[b].conflicts].next);
+}
+
+static void join_hottest_first(struct joiner *j, const struct affinity *affinities, uint32_t count)
+{
+    uint64_t *order = NEW(j->arena, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (uint64_t)~weight_key(affinities[i].weight) << 32 | i;
+    /* With nothing in the way, any order gives the same webs. */
+    if (j->conflicts.count || j->any_frozen)
+        ph_sort_words(j->arena, order, count);
+    for (uint32_t i = 0; i < count; i++)
+        try_to_join(j, affinities[(uint32_t)order[i]]);
+}
+
+uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
+                       const struct affinity *affinities, uint32_t count)
+{
+    struct arena *arena = live->job->arena;
+    uint32_t num_values = live->job->func.num_values, *webs = NEW(arena, uint32_t, num_values);
+    for (uint32_t value = 0; value < num_values; value++)
+        webs[value] = value;
+    if (count == 0)
+        return webs;
+
+    struct arena_mark mark = arena_mark(arena);
+    struct joiner j = {.live = live,
+                       .contents = contents,
+                       .arena = arena,
+                       .member_of = NEW_NONE(arena, uint32_t, num_values),
+                       .reads_of = NONE};
+    VEC_START(arena, j.members, MIN(2 * count, num_values));
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t a = enrol(&j, affinities[i].a), b = enrol(&j, affinities[i].b);
+        a = family_of(j.members.at, a);
+        j.members.at[family_of(j.members.at, b)].family = a;
+    }
+    VEC_START(arena, j.conflicts, count);
+    VEC_START(arena, j.live_lists, count);
+    list_conflicts(&j);
+    join_hottest_first(&j, affinities, count);
+    for (uint32_t m = 0; m < j.members.count; m++)
+        webs[j.members.at[m].value] = j.members.at[web_of_member(j.members.at, m)].value;
+    ph_arena_release(arena, mark);
+    return webs;
+}
+
+static bool may_join_web(const struct liveness *live, uint32_t value)
+{
+    return value != NONE && live->values[value].first_use &&
+           !(live->values[value].flags & LIVE_APART) &&
+           !(live->job->func.values[value].flags & PHIAL_RA_RECOMPUTE);
+}
+
+const struct affinity *ph_phi_affinities(const struct liveness *live, uint32_t *num_affinities)
+{
+    const struct job *job = live->job;
+    const phial_ra_func *func = &job->func;
+    const struct flow *flow = &job->flow;
+    struct affinity *affinities = NEW(job->arena, struct affinity, func->num_args);
+    uint32_t count = 0;
+    for (uint32_t b = 0; b < func->num_blocks && func->num_args; b++) {
+        const phial_ra_block *block = &func->blocks[b];
+        for (uint32_t k = flow->first_pred[b]; block->num_params && k < flow->first_pred[b + 1];
+             k++) {
+            struct pred pred = flow->preds[k];
+            const uint32_t *args = func->args + func->edges[pred.edge].first_arg;
+            float weight = edge_frequency(job, pred.block, pred.edge);
+            for (uint32_t p = 0; p < block->num_params; p++) {
+                uint32_t param = func->params[block->first_param + p];
+                if (may_join_web(live, param) && may_join_web(live, args[p]))
+                    affinities[count++] = (struct affinity){param, args[p], weight};
+            }
+        }
+    }
+    *num_affinities = func->flags & PHIAL_RA_PRIVATE_SLOTS ? 0 : count;
+    return affinities;
+}

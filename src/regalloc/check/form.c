@@ -1,0 +1,398 @@
+/* The checker's first stage: the form of a result.
+ *
+ * Needs:   nothing.
+ * Ensures: the function is valid; every index in the result is in range and in order; each operand
+ *          meets its constraint and avoids the clobbers; each edit is of its kind and class, and
+ *          respects the flags; `saved` is complete; unreachable blocks have no code. */
+#include "base/bits.h"
+#include "base/buffer.h"
+#include "regalloc/check/check.h"
+
+/* Keeps the number of steps within 32 bits. */
+#define CHECK_MAX_EDITS (4 * PHIAL_RA_MAX_ITEMS)
+
+static uint32_t check_source_of_edge(const phial_ra_func *func, uint32_t edge)
+{
+    uint32_t block = 0;
+    while (edge >= func->blocks[block].first_edge + func->blocks[block].num_edges)
+        block++;
+    return block;
+}
+
+static uint32_t check_terminator(const phial_ra_func *func, uint32_t block)
+{
+    return func->blocks[block].first_inst + func->blocks[block].num_insts - 1;
+}
+
+const char *ph_check_describe_edit(const struct checker *checker, const phial_ra_edit *edit,
+                                   uint32_t edge)
+{
+    struct buffer text = {.arena = checker->arena};
+    ph_put_format(&text, "the edit %s <- %s ", CHECK_NAME(checker, edit->to),
+                  CHECK_NAME(checker, edit->from));
+    if (edge == NONE)
+        ph_put_format(&text, "before instruction %u", edit->inst);
+    else
+        ph_put_format(&text, "on the edge @%u -> @%u", check_source_of_edge(checker->func, edge),
+                      checker->func->edges[edge].target);
+    put_char(&text, '\0');
+    return text.start;
+}
+
+/* ---- Locations ------------------------------------------------------------------------------ */
+
+static bool check_is_reg(phial_ra_loc loc)
+{
+    return phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG;
+}
+
+static const char *check_slot(const phial_ra_result *result, const phial_ra_class *cls,
+                              uint32_t offset)
+{
+    uint32_t align = cls->spill_align;
+    if (align == 0)
+        for (align = 1; align < cls->spill_size;)
+            align *= 2;
+    if (offset + cls->spill_size > result->frame_size)
+        return "the slot ends beyond the frame";
+    if (offset % align != 0)
+        return "the slot is misaligned";
+    if (!is_power_of_two(result->frame_align) || result->frame_align < align)
+        return "the frame is not aligned enough for the slot";
+    return NULL;
+}
+
+/* Returns why `loc` cannot hold a value of class `cls`, or NULL. */
+static const char *check_location(const struct checker *checker, phial_ra_loc loc, unsigned cls)
+{
+    const phial_ra_class *class = &checker->machine->classes[cls];
+    uint32_t index = phial_ra_index_of(loc);
+    switch (phial_ra_kind_of(loc)) {
+    case PHIAL_RA_LOC_REG:
+        if (index / PHIAL_RA_MAX_REGS != cls || phial_ra_reg_of(loc) >= class->num_regs)
+            return "its class has no such register";
+        return NULL;
+    case PHIAL_RA_LOC_CELL:
+        if (index / PHIAL_RA_MAX_REGS != cls || phial_ra_reg_of(loc) >= class->num_cells)
+            return "its class has no such cell";
+        return NULL;
+    case PHIAL_RA_LOC_SLOT:
+        return check_slot(checker->result, class, index);
+    case PHIAL_RA_LOC_STACK:
+        return index > UINT16_MAX ? "no operand can name that stack location" : NULL;
+    default:
+        return "that is neither a register nor memory";
+    }
+}
+
+static uint64_t check_unsaved(const struct checker *checker, unsigned cls, uint64_t written)
+{
+    return written & checker->machine->classes[cls].callee_saved & ~checker->result->saved[cls];
+}
+
+static const char *check_saved(const struct checker *checker, phial_ra_loc written, unsigned cls)
+{
+    if (check_is_reg(written) && check_unsaved(checker, cls, bit(phial_ra_reg_of(written))))
+        return "the register is callee-saved and is not listed as saved";
+    return NULL;
+}
+
+/* ---- Edits ---------------------------------------------------------------------------------- */
+
+static const char *check_recomputation(const struct checker *checker, const phial_ra_edit *edit,
+                                       bool flags_live)
+{
+    uint32_t index = phial_ra_index_of(edit->from);
+    if (index >= checker->func->num_values)
+        return "there is no such value";
+    phial_ra_value value = checker->func->values[index];
+    if (!(value.flags & PHIAL_RA_RECOMPUTE))
+        return "the value cannot be recomputed";
+    if (value.cls != edit->cls)
+        return "the value is of another class";
+    if (flags_live && value.flags & PHIAL_RA_CLOBBERS_FLAGS)
+        return "recomputing the value clobbers the flags, which are live";
+    return NULL;
+}
+
+/* Returns what is wrong with an edit, or NULL. */
+static const char *check_edit(const struct checker *checker, const phial_ra_edit *edit,
+                              bool flags_live)
+{
+    if (edit->cls >= checker->machine->num_classes)
+        return "there is no such class";
+    bool recomputes = phial_ra_kind_of(edit->from) == PHIAL_RA_LOC_CONSTANT;
+    const char *why = recomputes ? check_recomputation(checker, edit, flags_live)
+                                 : check_location(checker, edit->from, edit->cls);
+    if (why || (why = check_location(checker, edit->to, edit->cls)) != NULL)
+        return why;
+
+    bool from_reg = check_is_reg(edit->from), to_reg = check_is_reg(edit->to);
+    if (!from_reg && !to_reg)
+        return recomputes ? "it recomputes into memory" : "it copies memory to memory";
+    phial_ra_edit_kind kind = recomputes  ? PHIAL_RA_RECOMPUTED
+                              : !from_reg ? PHIAL_RA_RELOAD
+                              : to_reg    ? PHIAL_RA_MOVE
+                                          : PHIAL_RA_STORE;
+    if (edit->kind != kind)
+        return "its kind does not match its locations";
+    if (flags_live && !edit->keep_flags)
+        return "the flags are live, and it is not marked keep_flags";
+    return check_saved(checker, edit->to, edit->cls);
+}
+
+static bool check_keeps_flags(const struct checker *checker, uint32_t inst)
+{
+    return checker->func->insts[inst].flags & PHIAL_RA_KEEP_FLAGS;
+}
+
+static void check_edits(struct checker *checker)
+{
+    const phial_ra_func *func = checker->func;
+    const phial_ra_result *result = checker->result;
+    checker->first_edit = NEW(checker->arena, uint32_t, func->num_blocks + 1);
+    uint32_t next = 0, previous_inst = 0;
+    for (uint32_t b = 0; b < func->num_blocks; b++) {
+        checker->first_edit[b] = next;
+        uint32_t last = check_terminator(func, b);
+        for (; next < result->num_edits && result->edits[next].inst <= last; next++) {
+            const phial_ra_edit *edit = &result->edits[next];
+            const char *why = check_edit(checker, edit, check_keeps_flags(checker, edit->inst));
+            if (edit->inst < previous_inst)
+                why = "the edits are out of order";
+            else if (checker->flow.rank[b] == NONE)
+                why = "its block is unreachable";
+            if (why)
+                CHECK_FAIL(checker, edit->inst, "%s is wrong: %s",
+                           ph_check_describe_edit(checker, edit, NONE), why);
+            previous_inst = edit->inst;
+        }
+    }
+    checker->first_edit[func->num_blocks] = next;
+    if (next < result->num_edits)
+        CHECK_FAIL(checker, NONE, "%s is wrong: there is no such instruction",
+                   ph_check_describe_edit(checker, &result->edits[next], NONE));
+}
+
+static void check_split(const struct checker *checker, const phial_ra_split *split, uint32_t block)
+{
+    const phial_ra_func *func = checker->func;
+    uint32_t target = func->edges[split->edge].target, terminator = check_terminator(func, block);
+    if (checker->flow.rank[block] == NONE)
+        CHECK_FAIL(checker, terminator, "the edge @%u -> @%u is split, but is unreachable", block,
+                   target);
+    bool flags_live = check_keeps_flags(checker, func->blocks[target].first_inst);
+    for (uint32_t i = 0; i < split->num_edits; i++) {
+        const phial_ra_edit *edit = &checker->result->edge_edits[split->first_edit + i];
+        const char *why = edit->inst != PHIAL_RA_NONE ? "it also names an instruction"
+                                                      : check_edit(checker, edit, flags_live);
+        if (why)
+            CHECK_FAIL(checker, terminator, "%s is wrong: %s",
+                       ph_check_describe_edit(checker, edit, split->edge), why);
+    }
+}
+
+static void check_splits(struct checker *checker)
+{
+    const phial_ra_func *func = checker->func;
+    const phial_ra_result *result = checker->result;
+    checker->split_of = NEW_NONE(checker->arena, uint32_t, func->num_edges);
+    uint64_t total = 0;
+    uint32_t block = 0;
+    for (uint32_t i = 0; i < result->num_splits; i++) {
+        const phial_ra_split *split = &result->splits[i];
+        if (split->edge >= func->num_edges || (i > 0 && split->edge <= split[-1].edge))
+            CHECK_FAIL(checker, NONE, "split %u names edge %u, which is out of range or of order",
+                       i, split->edge);
+        total += split->num_edits;
+        if (MAX(total, (uint64_t)split->first_edit + split->num_edits) > result->num_edge_edits)
+            CHECK_FAIL(checker, NONE, "split %u has more edits than the result holds", i);
+        while (split->edge >= func->blocks[block].first_edge + func->blocks[block].num_edges)
+            block++;
+        check_split(checker, split, block);
+        checker->split_of[split->edge] = i;
+    }
+}
+
+/* ---- Instructions --------------------------------------------------------------------------- */
+
+/* An instruction as the result has it. */
+struct checked_inst {
+    const phial_ra_inst *inst;
+    const phial_ra_operand *operands;
+    const phial_ra_loc *locs;
+    bool swapped; /* operands 1 and 2 have traded constraints */
+};
+
+static uint32_t check_partner(const struct checked_inst *at, uint32_t operand)
+{
+    return at->swapped && (operand == 1 || operand == 2) ? 3 - operand : operand;
+}
+
+static const char *check_constraint(const struct checker *checker, const struct checked_inst *at,
+                                    uint32_t operand, unsigned cls)
+{
+    phial_ra_operand asked = at->operands[check_partner(at, operand)];
+    phial_ra_loc loc = at->locs[operand];
+    uint64_t reg = check_is_reg(loc) ? bit(phial_ra_reg_of(loc)) : 0;
+    switch (asked.constraint) {
+    case PHIAL_RA_FIXED:
+        return loc == phial_ra_reg_loc(cls, asked.arg) ? NULL : "it is fixed to another register";
+    case PHIAL_RA_STACK:
+        if (loc != phial_ra_make_loc(PHIAL_RA_LOC_STACK, asked.arg))
+            return "it is fixed to another stack location";
+        return NULL;
+    case PHIAL_RA_TIED:
+        if (!reg || loc != at->locs[check_partner(at, asked.arg)])
+            return "it is tied to an operand in another place";
+        return NULL;
+    case PHIAL_RA_SUBSET:
+        if (!(reg & checker->machine->subsets[asked.arg]))
+            return "it needs a register of its subset";
+        break;
+    case PHIAL_RA_REG:
+        if (!reg)
+            return "it needs a register";
+        break;
+    case PHIAL_RA_MEMORY:
+        if (reg)
+            return "it needs memory";
+        break;
+    default:
+        break;
+    }
+    if (reg & ~checker->allocatable[cls])
+        return "the register is not allocatable";
+    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_STACK && is_def(asked))
+        return "it is not fixed to that stack location";
+    return NULL;
+}
+
+static const char *check_clobbers(const struct checker *checker, const struct checked_inst *at,
+                                  uint32_t operand, unsigned cls)
+{
+    phial_ra_operand asked = at->operands[operand];
+    phial_ra_loc loc = at->locs[operand];
+    if (asked.role == PHIAL_RA_USE)
+        return NULL;
+    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CELL)
+        return at->inst->flags & PHIAL_RA_CALL && asked.role != PHIAL_RA_DEF
+                   ? "cells do not survive a call"
+                   : NULL;
+    if (asked.constraint == PHIAL_RA_TIED)
+        asked = at->operands[asked.arg];
+    if (asked.constraint == PHIAL_RA_FIXED && at->operands[operand].role == PHIAL_RA_DEF)
+        return NULL;
+    if (check_is_reg(loc) && clobbered_by(checker->func, at->inst, cls) & bit(phial_ra_reg_of(loc)))
+        return "the instruction clobbers that register";
+    return NULL;
+}
+
+static bool check_may_drop(const struct checker *checker, const struct checked_inst *at)
+{
+    return at->inst->num_operands == 1 && is_def(at->operands[0]) &&
+           checker->func->values[at->operands[0].value].flags & PHIAL_RA_RECOMPUTE;
+}
+
+static void check_inst(const struct checker *checker, uint32_t index, bool reachable, bool last)
+{
+    const phial_ra_func *func = checker->func;
+    const phial_ra_inst *inst = &func->insts[index];
+    if (inst->flags & PHIAL_RA_COPY)
+        return;
+    struct checked_inst at = {.inst = inst};
+    if (inst->num_operands) {
+        at.operands = func->operands + inst->first_operand;
+        at.locs = checker->result->locs + inst->first_operand;
+        at.swapped = inst->flags & PHIAL_RA_COMMUTES && at.locs[0] != at.locs[1];
+        if (at.locs[0] == 0 && !last && check_may_drop(checker, &at))
+            return;
+    }
+
+    for (uint32_t i = 0; i < inst->num_operands; i++) {
+        unsigned cls = func->values[at.operands[i].value].cls;
+        const char *why;
+        if (!reachable)
+            why = at.locs[i] ? "its block is unreachable" : NULL;
+        else if (!(why = check_location(checker, at.locs[i], cls)) &&
+                 !(why = check_constraint(checker, &at, i, cls)) &&
+                 !(why = check_clobbers(checker, &at, i, cls)) && is_def(at.operands[i]))
+            why = check_saved(checker, at.locs[i], cls);
+        if (why)
+            CHECK_FAIL(checker, index, "instruction %u: operand %u, %%%u, is in %s, but %s", index,
+                       i, at.operands[i].value, CHECK_NAME(checker, at.locs[i]), why);
+    }
+
+    for (unsigned cls = 0; reachable && inst->clobbers && cls < func->machine->num_classes; cls++) {
+        uint64_t unsaved = check_unsaved(checker, cls, clobbered_by(func, inst, cls));
+        if (unsaved)
+            CHECK_FAIL(
+                checker, index,
+                "instruction %u clobbers %s, which is callee-saved and is not listed as saved",
+                index, CHECK_NAME(checker, phial_ra_reg_loc(cls, lowest_bit(unsaved))));
+    }
+}
+
+/* ---- The whole result ----------------------------------------------------------------------- */
+
+static void check_header(struct checker *checker)
+{
+    const phial_ra_result *result = checker->result;
+    if (!result)
+        CHECK_FAIL(checker, NONE, "there is no result");
+    if ((checker->func->num_operands && !result->locs) || (result->num_edits && !result->edits) ||
+        (result->num_splits && !result->splits) || (result->num_edge_edits && !result->edge_edits))
+        CHECK_FAIL(checker, NONE, "one of the result's arrays is missing");
+    if (MAX(result->num_edits, result->num_edge_edits) > CHECK_MAX_EDITS)
+        CHECK_FAIL(checker, NONE, "the result has more than %u edits", CHECK_MAX_EDITS);
+    if (result->frame_size > phial_ra_index_of(UINT32_MAX))
+        CHECK_FAIL(checker, NONE, "the frame is larger than a location can reach");
+
+    for (unsigned cls = 0; cls < PHIAL_RA_MAX_CLASSES; cls++) {
+        uint64_t callee_saved = 0;
+        if (cls < checker->machine->num_classes) {
+            const phial_ra_class *class = &checker->machine->classes[cls];
+            callee_saved = class->callee_saved;
+            for (uint32_t i = 0; i < class->num_order; i++)
+                checker->allocatable[cls] |= bit(class->order[i]);
+        }
+        FOR_BITS (reg, result->saved[cls] & ~callee_saved)
+            CHECK_FAIL(checker, NONE, "%s is listed as saved, but is not callee-saved",
+                       CHECK_NAME(checker, phial_ra_reg_loc(cls, reg)));
+    }
+}
+
+static void check_find_flow(struct checker *checker)
+{
+    const phial_ra_func *func = checker->func;
+    uint32_t *first_succ = NEW(checker->arena, uint32_t, func->num_blocks + 1);
+    uint32_t *succs = NEW(checker->arena, uint32_t, func->num_edges);
+    for (uint32_t b = 0; b < func->num_blocks; b++)
+        first_succ[b] = func->blocks[b].first_edge;
+    first_succ[func->num_blocks] = func->num_edges;
+    for (uint32_t e = 0; e < func->num_edges; e++)
+        succs[e] = func->edges[e].target;
+    checker->flow =
+        (struct flow){.num_blocks = func->num_blocks, .first_succ = first_succ, .succs = succs};
+    ph_flow_order(checker->arena, &checker->flow);
+    ph_flow_dominators(checker->arena, &checker->flow);
+}
+
+void ph_check_form(struct checker *checker)
+{
+    const phial_ra_func *func = checker->func;
+    checker->arena = &checker->ra->scratch;
+    ph_arena_reset(checker->arena);
+    ph_ra_validate(checker->ra, func);
+    checker->machine = func->machine;
+
+    check_header(checker);
+    check_find_flow(checker);
+    check_edits(checker);
+    check_splits(checker);
+    for (uint32_t b = 0; b < func->num_blocks; b++) {
+        uint32_t last = check_terminator(func, b);
+        for (uint32_t i = func->blocks[b].first_inst; i <= last; i++)
+            check_inst(checker, i, checker->flow.rank[b] != NONE, i == last);
+    }
+}

@@ -1,0 +1,458 @@
+/* The checker's last stage: every use reads the right value on every path.
+ *
+ * Needs:   the timeline.
+ * Ensures: on each path to a use, its location holds its value, or the value is unassigned.
+ * Method:  a use demands that a place hold a value at a point, and the demand is followed
+ *          backwards. An edit turns it into a demand on the edit's source; a copy or a parameter,
+ *          into one for the copied value or the argument. It is met by a def of the value in the
+ *          place. If the place is overwritten first, it goes on as a demand that the value be
+ *          unassigned, which any def refutes. A demand that was seen before is met: round a loop,
+ *          that is a proof by induction.
+ *
+ *          No block has a state. A demand moves straight to the last write of its place or its
+ *          value, and leaps up the dominator tree over blocks that write neither, so a value that
+ *          lives through a large region costs as little as one that does not. */
+#include "regalloc/check/check.h"
+
+/* Besides an index, a demand's place may be a PHIAL_RA_LOC_CONSTANT location, or this. */
+#define DEMAND_NOWHERE NONE
+
+struct check_demand {
+    uint32_t point, place, value;
+    uint32_t block, edge; /* the point is in the block; or, unless `edge` is NONE, on that edge */
+    /* If the place is nowhere: what it was, and what destroyed it. */
+    uint32_t lost_place, lost_step;
+};
+
+struct seen_demand {
+    uint32_t point, place, value; /* point 0 marks an empty entry */
+};
+
+/* A way from a block's entry up to the end of one of its dominators. Every path between the two
+ * stays within the steps from that end up to `reach`. */
+struct leap {
+    uint32_t block, reach;
+    bool solid; /* those steps' blocks all lie on such a path, and their instructions in a row */
+};
+
+/* `far` leaps 2^k - 1 levels, so that any dominator is a logarithmic number of leaps away. */
+struct leaps {
+    struct leap near, far;
+    uint32_t depth;
+};
+
+/* The writes that matter to a demand, on each side of its point. */
+struct quiet_span {
+    uint32_t first, end;               /* no step in [first, end) writes its place or its value */
+    const struct check_write *assigns; /* the write of the value by step first - 1, or NULL */
+};
+
+struct prover {
+    struct checker *checker;
+    check_observer *observe;
+    void *user;
+    bool *assigned;
+    struct leaps *leaps;
+    VEC(struct check_demand) pending;
+    struct seen_demand *seen;
+    uint32_t num_seen, seen_capacity;
+    uint32_t inst, operand; /* the use that is being proved */
+};
+
+/* ---- Leaps ---------------------------------------------------------------------------------- */
+
+static uint32_t prover_step_at_rank(const struct checker *checker, uint32_t rank)
+{
+    const struct flow *flow = &checker->flow;
+    return rank < flow->num_reached ? checker->block_steps[flow->order[rank]].first
+                                    : checker->num_steps;
+}
+
+/* Whether each block ranked between `from` and `to` has an edge that goes forward, but not beyond
+ * `to`. Only short stretches are examined. */
+static bool prover_all_lead_to(const struct flow *flow, uint32_t from, uint32_t to)
+{
+    enum { MAX_STRETCH = 16 };
+    bool all = to - from <= MAX_STRETCH;
+    for (uint32_t rank = from + 1; all && rank < to; rank++) {
+        uint32_t block = flow->order[rank];
+        all = false;
+        for (uint32_t e = flow->first_succ[block]; !all && e < flow->first_succ[block + 1]; e++)
+            all = flow->rank[flow->succs[e]] > rank && flow->rank[flow->succs[e]] <= to;
+    }
+    return all;
+}
+
+/* A path from the immediate dominator can pass `block` in the order only to come back round a
+ * loop that holds the block but not the dominator. `run_end[r]` is the first rank after r whose
+ * block does not follow the one before it in the function. */
+static struct leap prover_near_leap(const struct checker *checker, uint32_t block,
+                                    const uint32_t *run_end)
+{
+    const struct flow *flow = &checker->flow;
+    uint32_t above = flow->rank[flow->idom[block]], rank = flow->rank[block], end = rank;
+    const struct loop *loop = &flow->loops[flow->loop_of[block]];
+    bool irreducible = false;
+    if (loop->first > above) {
+        irreducible = loop->irreducible || flow->loops[loop->parent].first > above;
+        end = flow->loops[loop->parent].first > above ? flow->num_reached : loop->end;
+    }
+    bool solid = run_end && !irreducible && run_end[above] >= MAX(end, rank + 1) &&
+                 prover_all_lead_to(flow, above, rank);
+    return (struct leap){flow->idom[block], prover_step_at_rank(checker, end), solid};
+}
+
+static void prover_find_leaps(struct prover *prover)
+{
+    const struct checker *checker = prover->checker;
+    const struct flow *flow = &checker->flow;
+    uint32_t *run_end = NULL;
+    if (prover->observe) {
+        run_end = NEW(checker->arena, uint32_t, flow->num_reached);
+        for (uint32_t rank = flow->num_reached; rank-- > 0;)
+            run_end[rank] =
+                rank + 1 < flow->num_reached && flow->order[rank + 1] == flow->order[rank] + 1
+                    ? run_end[rank + 1]
+                    : rank + 1;
+    }
+
+    struct leaps *leaps = prover->leaps = NEW(checker->arena, struct leaps, flow->num_blocks);
+    leaps[0] = (struct leaps){0};
+    for (uint32_t rank = 1; rank < flow->num_reached; rank++) {
+        uint32_t block = flow->order[rank];
+        struct leap near = prover_near_leap(checker, block, run_end), far = near;
+        const struct leaps *parent = &leaps[near.block], *middle = &leaps[parent->far.block];
+        if (near.block != 0 &&
+            parent->depth - middle->depth == middle->depth - leaps[middle->far.block].depth)
+            far = (struct leap){middle->far.block,
+                                MAX(near.reach, MAX(parent->far.reach, middle->far.reach)),
+                                near.solid && parent->far.solid && middle->far.solid};
+        leaps[block] = (struct leaps){near, far, parent->depth + 1};
+    }
+}
+
+/* ---- Demands -------------------------------------------------------------------------------- */
+
+static struct seen_demand *prover_probe(const struct prover *prover, struct seen_demand key)
+{
+    uint32_t mask = prover->seen_capacity - 1;
+    uint32_t i = hash_word(pair_key(hash_word(pair_key(key.place, key.value)), key.point));
+    for (;; i++) {
+        struct seen_demand *entry = &prover->seen[i & mask];
+        if (entry->point == 0 ||
+            (entry->point == key.point && entry->place == key.place && entry->value == key.value))
+            return entry;
+    }
+}
+
+/* Records that the demand has come back to `step`, and says whether it had before. */
+static bool prover_saw(struct prover *prover, const struct check_demand *demand, uint32_t step)
+{
+    if (prover->num_seen >= prover->seen_capacity / 2) {
+        const struct seen_demand *old = prover->seen;
+        uint32_t old_capacity = prover->seen_capacity;
+        if (old_capacity > UINT32_MAX / 2)
+            ph_fail(&prover->checker->ra->fault, PHIAL_ERR_MEMORY, NONE, "out of memory");
+        prover->seen_capacity = MAX(2 * old_capacity, 128);
+        prover->seen =
+            NEW_ZEROED(prover->checker->arena, struct seen_demand, prover->seen_capacity);
+        for (uint32_t i = 0; i < old_capacity; i++)
+            if (old[i].point != 0)
+                *prover_probe(prover, old[i]) = old[i];
+    }
+    struct seen_demand key = {step + 1, demand->place, demand->value};
+    struct seen_demand *entry = prover_probe(prover, key);
+    if (entry->point != 0)
+        return true;
+    *entry = key;
+    prover->num_seen++;
+    return false;
+}
+
+static bool prover_is_place(const struct prover *prover, uint32_t place)
+{
+    return place < prover->checker->places.count;
+}
+
+static bool prover_is_transient(const struct prover *prover, uint32_t place)
+{
+    return prover_is_place(prover, place) && prover->checker->places.at[place].transient;
+}
+
+/* Narrows `span` to the subject's writes around `point`, and returns the one before, or NULL. */
+static const struct check_write *prover_narrow(const struct checker *checker, uint32_t subject,
+                                               uint32_t point, struct quiet_span *span)
+{
+    uint32_t first = checker->first_write[subject], end = checker->first_write[subject + 1];
+    uint32_t low = first, high = end;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (checker->writes[middle].step < point)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < end)
+        span->end = MIN(span->end, checker->writes[low].step);
+    if (low == first)
+        return NULL;
+    span->first = MAX(span->first, checker->writes[low - 1].step + 1);
+    return &checker->writes[low - 1];
+}
+
+static struct quiet_span prover_quiet_span(const struct prover *prover,
+                                           const struct check_demand *demand)
+{
+    const struct checker *checker = prover->checker;
+    struct quiet_span span = {.end = checker->num_steps};
+    if (prover_is_place(prover, demand->place))
+        prover_narrow(checker, checker->func->num_values + demand->place, demand->point, &span);
+    if (prover_is_transient(prover, demand->place))
+        span.first = MAX(span.first, checker->steps[demand->point - 1].last_inst + 1);
+    const struct check_write *last = prover_narrow(checker, demand->value, demand->point, &span);
+    if (last && last->step + 1 == span.first)
+        span.assigns = last;
+    return span;
+}
+
+/* ---- Messages ------------------------------------------------------------------------------- */
+
+static const phial_ra_edit *prover_edit_at(const struct checker *checker, uint32_t step)
+{
+    const struct check_step *at = &checker->steps[step];
+    if (at->kind == CHECK_EDIT)
+        return &checker->result->edits[at->index];
+    return at->kind == CHECK_EDGE_EDIT ? &checker->result->edge_edits[at->index] : NULL;
+}
+
+static const char *prover_describe_edit(const struct checker *checker, uint32_t step)
+{
+    uint32_t edge = NONE;
+    for (uint32_t i = 0; i < checker->result->num_splits; i++) {
+        struct check_span span = checker->edge_steps[checker->result->splits[i].edge];
+        if (span.first <= step && step < span.end)
+            edge = checker->result->splits[i].edge;
+    }
+    return ph_check_describe_edit(checker, prover_edit_at(checker, step), edge);
+}
+
+#define PROVER_FAIL(prover, format, ...)                                                           \
+    CHECK_FAIL((prover)->checker, (prover)->inst,                                                  \
+               "instruction %u reads %%%u from %s, but " format, (prover)->inst,                   \
+               (prover)->checker->func->operands[(prover)->operand].value,                         \
+               CHECK_NAME((prover)->checker, (prover)->checker->result->locs[(prover)->operand]),  \
+               __VA_ARGS__)
+
+/* The demand has come back to where its value is made: the operand `def` of instruction `inst`, or
+ * for a constant, the start of the function. */
+static _Noreturn void prover_refute(const struct prover *prover, const struct check_demand *demand,
+                                    uint32_t inst, uint32_t def)
+{
+    const struct checker *checker = prover->checker;
+    bool lost = demand->place == DEMAND_NOWHERE;
+    uint32_t place = lost ? demand->lost_place : demand->place, value = demand->value;
+    if (!prover_is_place(prover, place))
+        PROVER_FAIL(prover, "%%%u is recomputed in place of %%%u", phial_ra_index_of(place), value);
+
+    struct short_name name = ph_ra_loc_name(checker->machine, checker->places.at[place].loc);
+    if (lost && prover_edit_at(checker, demand->lost_step))
+        PROVER_FAIL(prover, "%s overwrites %s where it should hold %%%u",
+                    prover_describe_edit(checker, demand->lost_step), name.text, value);
+    if (lost)
+        PROVER_FAIL(prover, "%s does not survive instruction %u, where it should hold %%%u",
+                    name.text, checker->steps[demand->lost_step].inst, value);
+    if (def == NONE)
+        PROVER_FAIL(prover, "nothing puts the constant %%%u in %s", value, name.text);
+    if (checker->result->locs[def] == 0)
+        PROVER_FAIL(prover, "instruction %u is left out, and nothing recomputes %%%u in %s", inst,
+                    value, name.text);
+    PROVER_FAIL(prover, "instruction %u defines %%%u in %s, and nothing moves it to %s", inst,
+                value, CHECK_NAME(checker, checker->result->locs[def]), name.text);
+}
+
+/* ---- Following a demand --------------------------------------------------------------------- */
+
+/* Tells the observer of the instructions among the steps [first, last], which stand in a row. */
+static void prover_report(const struct prover *prover, const struct check_demand *demand,
+                          uint32_t first, uint32_t last)
+{
+    const struct checker *checker = prover->checker;
+    if (!prover->observe || !prover_is_place(prover, demand->place) ||
+        checker->steps[last].last_inst < first)
+        return;
+    uint32_t first_inst = checker->steps[first].inst;
+    if (checker->steps[first].kind == CHECK_EDGE_EDIT)
+        first_inst++;
+    prover->observe(prover->user, demand->value, checker->places.at[demand->place].loc, first_inst,
+                    checker->steps[checker->steps[last].last_inst].inst + 1);
+}
+
+static void prover_lose(struct check_demand *demand, uint32_t step)
+{
+    demand->lost_place = demand->place;
+    demand->lost_step = step;
+    demand->place = DEMAND_NOWHERE;
+}
+
+/* Takes the demand back over the step before its point. Returns whether that meets it. */
+static bool prover_undo_step(struct prover *prover, struct check_demand *demand,
+                             const struct check_write *assigns)
+{
+    const struct checker *checker = prover->checker;
+    uint32_t step = --demand->point;
+    const phial_ra_edit *edit = prover_edit_at(checker, step);
+    if (edit) {
+        if (check_place_of(checker, edit->to, edit->cls) != demand->place)
+            prover_lose(demand, step);
+        else if (edit->kind == PHIAL_RA_RECOMPUTED)
+            demand->place = edit->from;
+        else
+            demand->place = check_place_of(checker, edit->from, edit->cls);
+        return false;
+    }
+    if (!assigns) {
+        prover_lose(demand, step);
+        return false;
+    }
+
+    uint32_t inst = checker->steps[step].index, def = assigns->source;
+    if (checker->func->insts[inst].flags & PHIAL_RA_COPY) {
+        demand->value = checker->func->operands[def + 1].value;
+        if (prover_is_transient(prover, demand->place))
+            prover_lose(demand, step);
+        return false;
+    }
+    if (!prover_is_place(prover, demand->place) ||
+        checker->places.at[demand->place].loc != checker->result->locs[def])
+        prover_refute(prover, demand, inst, def);
+    return true;
+}
+
+static bool prover_may_leap(const struct prover *prover, struct leap leap, struct quiet_span quiet)
+{
+    return quiet.first <= prover->checker->block_steps[leap.block].end && leap.reach <= quiet.end &&
+           (leap.solid || !prover->observe);
+}
+
+/* Takes a demand from its block's entry to the end of the highest dominator that it can reach
+ * unchanged. Returns false if there is none. */
+static bool prover_leap(const struct prover *prover, struct check_demand *demand,
+                        struct quiet_span quiet)
+{
+    const struct check_span *spans = prover->checker->block_steps;
+    uint32_t block = demand->block, reach = spans[block].first;
+    if (prover_is_transient(prover, demand->place))
+        return false;
+    while (block != 0 && quiet.first <= spans[block].first) {
+        struct leap leap = prover->leaps[block].far;
+        if (!prover_may_leap(prover, leap, quiet))
+            leap = prover->leaps[block].near;
+        if (!prover_may_leap(prover, leap, quiet))
+            break;
+        block = leap.block;
+        reach = MAX(reach, leap.reach);
+    }
+    if (block == demand->block)
+        return false;
+    prover_report(prover, demand, spans[block].end, reach - 1);
+    demand->block = block;
+    demand->point = spans[block].end;
+    return true;
+}
+
+/* Hands a demand at a block's entry to each edge that arrives there. `param` may be NULL. */
+static void prover_fork(struct prover *prover, const struct check_demand *demand,
+                        const struct check_write *param)
+{
+    const struct checker *checker = prover->checker;
+    const phial_ra_func *func = checker->func;
+    const struct flow *flow = &checker->flow;
+    if (demand->block == 0 && !prover->assigned[demand->value])
+        prover_refute(prover, demand, NONE, NONE);
+    for (uint32_t p = flow->first_pred[demand->block]; p < flow->first_pred[demand->block + 1];
+         p++) {
+        struct check_demand next = *demand;
+        next.block = flow->preds[p].block;
+        next.edge = flow->preds[p].edge;
+        next.point = checker->edge_steps[next.edge].end;
+        if (param)
+            next.value = func->args[func->edges[next.edge].first_arg + param->source];
+        if (next.value != PHIAL_RA_NONE)
+            VEC_PUSH(checker->arena, prover->pending, next);
+    }
+}
+
+/* Follows a demand until it is met or forks. */
+static void prover_follow(struct prover *prover, struct check_demand demand)
+{
+    /* Most demands are met within a few steps, and are not worth remembering. */
+    enum { UNRECORDED_STEPS = 3 };
+    const struct checker *checker = prover->checker;
+    for (uint32_t taken = 0; demand.place != phial_ra_make_loc(PHIAL_RA_LOC_CONSTANT, demand.value);
+         taken++) {
+        struct check_span within = checker->block_steps[demand.block];
+        struct quiet_span quiet = prover_quiet_span(prover, &demand);
+        uint32_t floor = within.first + 1;
+        if (demand.edge != NONE)
+            floor = checker->edge_steps[demand.edge].first;
+        else
+            prover_report(prover, &demand, MAX(quiet.first, floor),
+                          MIN(demand.point, within.end - 1));
+
+        if (quiet.first > floor) {
+            demand.point = quiet.first;
+            if (taken >= UNRECORDED_STEPS && prover_saw(prover, &demand, demand.point - 1))
+                return;
+            if (prover_undo_step(prover, &demand, quiet.assigns))
+                return;
+        } else if (demand.edge != NONE) {
+            demand.edge = NONE;
+            demand.point = within.end;
+        } else if (!prover_leap(prover, &demand, quiet)) {
+            if (!prover_saw(prover, &demand, within.first))
+                prover_fork(prover, &demand, quiet.first == floor ? quiet.assigns : NULL);
+            return;
+        }
+    }
+}
+
+static void prover_prove_uses(struct prover *prover, uint32_t block, uint32_t step)
+{
+    const struct checker *checker = prover->checker;
+    prover->inst = checker->steps[step].index;
+    const phial_ra_inst *inst = &checker->func->insts[prover->inst];
+    for (uint32_t i = 0; i < inst->num_operands && !(inst->flags & PHIAL_RA_COPY); i++) {
+        uint32_t o = prover->operand = inst->first_operand + i;
+        if (is_def(checker->func->operands[o]))
+            continue;
+        struct check_demand demand = {
+            .point = step,
+            .place = check_place_of(checker, checker->result->locs[o], check_class_of(checker, o)),
+            .value = checker->func->operands[o].value,
+            .block = block,
+            .edge = NONE};
+        prover_follow(prover, demand);
+        while (prover->pending.count)
+            prover_follow(prover, VEC_POP(prover->pending));
+    }
+}
+
+void ph_check_values(struct checker *checker, check_observer *observe, void *user)
+{
+    const phial_ra_func *func = checker->func;
+    struct prover prover = {.checker = checker, .observe = observe, .user = user};
+    prover.assigned = NEW_ZEROED(checker->arena, bool, func->num_values);
+    for (uint32_t o = 0; o < func->num_operands; o++)
+        prover.assigned[func->operands[o].value] |= is_def(func->operands[o]);
+    for (uint32_t p = 0; p < func->num_params; p++)
+        prover.assigned[func->params[p]] = true;
+    prover_find_leaps(&prover);
+
+    for (uint32_t rank = 0; rank < checker->flow.num_reached; rank++) {
+        uint32_t block = checker->flow.order[rank];
+        struct check_span span = checker->block_steps[block];
+        for (uint32_t step = span.first; step < span.end; step++)
+            if (checker->steps[step].kind == CHECK_INST)
+                prover_prove_uses(&prover, block, step);
+    }
+}

@@ -1,0 +1,46 @@
+/* Parallel copies: the one resolver for phis, edge maps and operand shuffles. */
+#ifndef PHIAL_REGALLOC_PLAN_RESOLVE_H
+#define PHIAL_REGALLOC_PLAN_RESOLVE_H
+
+#include "regalloc/analysis/job.h"
+
+typedef VEC(phial_ra_edit) edit_vec;
+
+struct move {
+    phial_ra_loc from, to;
+    uint32_t value;
+    uint8_t reason;
+};
+
+/* Moves within one class that all read before any writes. Two with one destination are the same
+ * value's, and either will do. Distinct memory locations do not overlap. */
+struct parallel_copy {
+    const struct bank *bank;
+    const struct move *moves;
+    uint32_t count;
+    /* Registers that hold nothing needed afterwards. They may be sources. */
+    uint64_t spare;
+    /* Memory that no move names: for a value that breaks a cycle, and for a borrowed register. */
+    phial_ra_loc cycle_temp, borrow_temp;
+    phial_ra_edit model; /* its inst, cls and keep_flags go to every edit */
+};
+
+/* Appends edits that have the copy's effect, in time proportional to the number of moves. */
+void ph_resolve_copy(struct arena *arena, const struct parallel_copy *copy, edit_vec *out);
+
+/* `model` with the rest filled in. One of the two locations is a register. */
+static inline phial_ra_edit make_edit(phial_ra_edit model, struct move move)
+{
+    assert(is_reg(move.from) || is_reg(move.to));
+    model.from = move.from;
+    model.to = move.to;
+    model.value = move.value;
+    model.reason = move.reason;
+    if (is_reg(move.from))
+        model.kind = is_reg(move.to) ? PHIAL_RA_MOVE : PHIAL_RA_STORE;
+    else
+        model.kind = is_memory(move.from) ? PHIAL_RA_RELOAD : PHIAL_RA_RECOMPUTED;
+    return model;
+}
+
+#endif
