@@ -101,6 +101,7 @@ struct module {
     VEC(struct symbol) symbols;
     VEC(struct aggregate) aggregates;
     VEC(struct definition) definitions; /* in the order in which they were read */
+    struct string debug_folder;         /* that relative debug files are in; NULL if not given */
     VEC(struct string) debug_files;     /* decoded; an OP_DBGLOC's file is an index here */
     unsigned promises;                  /* read them through ir/promise.h */
 };

@@ -23,7 +23,7 @@ void ph_assembly_finish(struct object *object)
     put_text(&object->out, "\n\t.section .note.GNU-stack,\"\",@progbits\n");
 }
 
-static void enter_section(struct object *object, uint32_t index, uint32_t align)
+void ph_assembly_enter(struct object *object, uint32_t index, uint32_t align, bool for_code)
 {
     struct buffer *out = &object->out;
     struct section *section = section_at(object, index);
@@ -45,6 +45,8 @@ static void enter_section(struct object *object, uint32_t index, uint32_t align)
     if (align > 1) {
         put_text(out, "\t.balign ");
         put_unsigned(out, align);
+        if (!for_code && section->flags & SECTION_EXECUTE)
+            put_text(out, ",0");
         put_char(out, '\n');
     }
 }
@@ -67,7 +69,7 @@ static void open_definition(struct object *object, const struct definition *defi
 {
     struct buffer *out = &object->out;
     put_char(out, '\n');
-    enter_section(object, section, align);
+    ph_assembly_enter(object, section, align, definition->is_function);
     if (definition->exported) {
         put_about(object, "\t.globl ", definition->symbol);
         put_char(out, '\n');
@@ -193,7 +195,7 @@ void ph_assembly_piece(struct object *object, const struct piece *piece, uint32_
         put_char(out, '\n');
     }
     if (piece->pool_entries.count) {
-        enter_section(object, ph_pool_section_of(object, definition), piece->pool_align);
+        ph_assembly_enter(object, ph_pool_section_of(object, definition), piece->pool_align, false);
         put_lines(out, &piece->pool);
     }
 }

@@ -35,6 +35,7 @@ struct section_numbers {
     uint32_t first_anchor; /* the symbols that second relocations name */
     uint32_t num_relocs;
     bool is_named; /* by a relocation */
+    char mapping;  /* the letter of its last mapping symbol */
 };
 
 struct elf {
@@ -43,6 +44,7 @@ struct elf {
     uint8_t *uses;     /* by symbol */
     uint32_t *symbols; /* their numbers in the file */
     uint32_t num_symbols, num_locals;
+    uint32_t label_name; /* in the strings, or 0 */
     bool has_many_sections;
     struct buffer strings, symbol_table, wide_indices;
     VEC(struct section_header) headers;
@@ -183,26 +185,57 @@ static void add_named_symbol(struct elf *elf, uint32_t index)
     elf->symbols[index] = add_symbol(elf, symbol);
 }
 
+static bool may_hold_code(const struct section *section)
+{
+    return section->has_code || section->flags & SECTION_EXECUTE;
+}
+
+/* Linkers leave names that start with ".L" out of a program. */
+static uint32_t add_label(struct elf *elf, uint32_t header, uint64_t offset)
+{
+    if (!elf->label_name)
+        elf->label_name = add_string(elf, STRING(".L0 "));
+    return add_symbol(
+        elf, (struct elf_symbol){.name = elf->label_name, .header = header, .value = offset});
+}
+
+/* After `ld -r`, other objects' code stands between a section's symbol and ours, and may shrink. A
+ * label moves with our code, all of which keeps its size. */
+static uint32_t add_section_start(struct elf *elf, const struct section *section, uint32_t header)
+{
+    if (elf->object->target->relaxes && may_hold_code(section))
+        return add_label(elf, header, 0);
+    return add_symbol(elf, (struct elf_symbol){.info = STT_SECTION, .header = header});
+}
+
 static void add_section_symbols(struct elf *elf, uint32_t index)
 {
     const struct section *section = section_at(elf->object, index);
     struct section_numbers *numbers = &elf->sections[index];
     if (numbers->is_named)
-        numbers->symbol =
-            add_symbol(elf, (struct elf_symbol){.info = STT_SECTION, .header = numbers->header});
-    if (section->has_code && elf->object->target->marks_code)
-        add_symbol(elf, (struct elf_symbol){.name = add_string(elf, STRING("$x")),
-                                            .header = numbers->header});
+        numbers->symbol = add_section_start(elf, section, numbers->header);
     numbers->first_anchor = elf->num_symbols;
     if (numbers->num_relocs == section->fixups.count)
         return;
-    /* Linkers leave names that start with ".L" out of their output. */
-    uint32_t name = add_string(elf, STRING(".L0 "));
     for (uint32_t i = 0; i < section->fixups.count; i++)
         if (info_of(elf, &section->fixups.at[i])->elf_low_type)
-            add_symbol(elf, (struct elf_symbol){.name = name,
-                                                .header = numbers->header,
-                                                .value = section->fixups.at[i].offset});
+            add_label(elf, numbers->header, section->fixups.at[i].offset);
+}
+
+/* Without these, disassemblers misread data among code, and linkers patch it for errata. */
+static void add_mapping_symbol(struct elf *elf, const struct site *site)
+{
+    if (site->section == NONE || !site->size ||
+        !may_hold_code(section_at(elf->object, site->section)))
+        return;
+    struct section_numbers *numbers = &elf->sections[site->section];
+    char name[] = {'$', site->definition->is_function ? 'x' : 'd'};
+    if (numbers->mapping == name[1])
+        return;
+    numbers->mapping = name[1];
+    add_symbol(elf, (struct elf_symbol){.name = add_string(elf, (struct string){name, sizeof name}),
+                                        .header = numbers->header,
+                                        .value = site->offset});
 }
 
 /* Local symbols must come first. */
@@ -215,6 +248,8 @@ static void add_symbols(struct elf *elf)
         add_section_symbols(elf, i);
     for (uint32_t i = 0; i < sections->placed.count; i++) {
         uint32_t symbol = sections->placed.at[i];
+        if (object->target->marks_code)
+            add_mapping_symbol(elf, &sections->sites[symbol]);
         if (is_local(&sections->sites[symbol]) &&
             (elf->uses[symbol] || !is_private_name(symbol_name(object, symbol))))
             add_named_symbol(elf, symbol);

@@ -71,14 +71,37 @@ void ph_object_add_piece(struct object *object, const struct piece *piece)
         ph_place_piece(object, piece, section);
     if (object->format == OBJECT_ELF)
         ph_dwarf_piece(object, piece);
+    if (piece->scopes.count)
+        ph_debug_info_add(object, piece);
+}
+
+/* A linker lets the processor enforce a feature only if every object claims it. A note that the IL
+ * gives takes the place of this one. */
+static void claim_features(struct object *object)
+{
+    enum { NT_GNU_PROPERTY_TYPE_0 = 5, PROPERTY_SIZE = 16 };
+    const struct object_target *target = object->target;
+    struct draft note = new_draft(object, STRING(".note.gnu.property"));
+    if (!target->features || find_name(&object->sections->names, note.name) != NONE)
+        return;
+    put_le(&note.bytes, sizeof "GNU", 4);
+    put_le(&note.bytes, PROPERTY_SIZE, 4);
+    put_le(&note.bytes, NT_GNU_PROPERTY_TYPE_0, 4);
+    put_terminated(&note.bytes, STRING("GNU"));
+    put_le(&note.bytes, target->features_property, 4);
+    put_le(&note.bytes, sizeof target->features, 4);
+    put_le(&note.bytes, target->features, 8); /* with its padding */
+    ph_draft_file(&note, SECTION_LOAD, 8);
 }
 
 void ph_object_finish(struct object *object)
 {
+    ph_debug_info_finish(object);
+    claim_features(object);
     if (object->format == OBJECT_ASSEMBLY) {
         ph_assembly_finish(object);
     } else {
-        ph_dwarf_finish(object);
+        ph_file_frames(object);
         ph_elf_finish(object);
     }
     ph_buffer_flush(&object->out);

@@ -35,6 +35,7 @@ struct object {
     struct sections *sections;
     uint32_t current_section; /* of the assembly */
     struct dwarf *dwarf;
+    struct debug_info *debug_info;
 };
 
 struct piece;

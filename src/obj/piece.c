@@ -6,6 +6,14 @@ static uint32_t code_offset(const struct piece *piece)
     return (uint32_t)buffer_size(&piece->code);
 }
 
+char *ph_write_label_prefix(char *to, const struct object *object, uint32_t function)
+{
+    memcpy(to, object->label_prefix, MAX_LABEL_PREFIX);
+    to = ph_write_unsigned(to + strlen(object->label_prefix), function);
+    *to++ = '_';
+    return to;
+}
+
 struct piece *ph_piece_begin(struct arena *arena, const struct object *object,
                              const struct definition *definition, uint32_t num_labels)
 {
@@ -19,10 +27,7 @@ struct piece *ph_piece_begin(struct arena *arena, const struct object *object,
                             .pool = {.arena = arena},
                             .unwind = {.arena = arena}};
     if (piece->is_text) {
-        memcpy(piece->label_prefix, object->label_prefix, MAX_LABEL_PREFIX);
-        char *end = ph_write_unsigned(piece->label_prefix + strlen(object->label_prefix),
-                                      definition->symbol);
-        *end++ = '_';
+        char *end = ph_write_label_prefix(piece->label_prefix, object, definition->symbol);
         piece->label_prefix_length = (uint32_t)(end - piece->label_prefix);
     } else {
         VEC_RESERVE(arena, piece->labels, num_labels);

@@ -100,6 +100,9 @@ uint32_t ph_piece_jump_table(struct piece *piece, const uint32_t *targets, uint3
 
 /* ---- References, in text -------------------------------------------------------------------- */
 
+/* Writes how the labels of a function start, and returns the end. */
+char *ph_write_label_prefix(char *to, const struct object *object, uint32_t function);
+
 /* Writes at most MAX_LABEL_LENGTH characters at `to`, and returns their end. */
 static inline char *write_label(char *to, const struct piece *piece, uint32_t label)
 {

@@ -40,7 +40,13 @@ struct object_target {
     const char *preamble;   /* lines that open an assembly file, or NULL */
     uint8_t function_align; /* in bytes */
     uint8_t code_unit;      /* every instruction's size is a multiple of it */
-    bool marks_code;        /* ELF wants a `$x` symbol where code starts */
+    bool marks_code; /* ELF wants a symbol `$x` where code starts, and `$d` where data does */
+    /* Linkers delete bytes from code. They then move its symbols, but not offsets from a section.
+     */
+    bool relaxes;
+
+    /* The GNU property that tells which checks of control flow the code passes; none if 0. */
+    uint32_t features_property, features;
 
     /* The frame on entry, in DWARF's register numbers. A call pushes `pushed_by_call` bytes: 0, or
      * 8 for the return address. */

@@ -2,7 +2,7 @@
 #ifndef PHIAL_OBJ_WRITERS_H
 #define PHIAL_OBJ_WRITERS_H
 
-#include "obj/section.h"
+#include "obj/draft.h"
 
 /* Sets the object's spellings and label prefix, and writes the aliases that they need. */
 void ph_spell_symbols(struct object *object);
@@ -20,9 +20,17 @@ void ph_assembly_data(struct object *object, const struct definition *definition
 void ph_assembly_piece(struct object *object, const struct piece *piece, uint32_t section);
 void ph_assembly_finish(struct object *object);
 
-/* Adds a placed function to .eh_frame and to the line table, and then ends the debug sections. */
+/* Switches to a section, and pads it with no-ops if code follows, or else with zeros. */
+void ph_assembly_enter(struct object *object, uint32_t index, uint32_t align, bool for_code);
+
+/* For ELF: adds a placed function to .eh_frame and to the line table. The others end those. */
 void ph_dwarf_piece(struct object *object, const struct piece *piece);
-void ph_dwarf_finish(struct object *object);
+void ph_file_frames(struct object *object);
+struct draft ph_line_table(struct object *object);
+
+/* For both: notes a function that has lines, and then writes the debug sections, if any has. */
+void ph_debug_info_add(struct object *object, const struct piece *piece);
+void ph_debug_info_finish(struct object *object);
 
 void ph_elf_finish(struct object *object);
 

@@ -5,7 +5,7 @@ enum { MAX_STEPS = 32 };
 bool ph_may_call_between(const struct func *f, ref r, ref user)
 {
     const struct inst *inst = inst_at(f, user);
-    for (unsigned steps = 0; steps < MAX_STEPS; steps += inst->op != OP_DBGLOC) {
+    for (unsigned steps = 0; steps < MAX_STEPS; steps++) {
         ref before = inst->prev;
         if (!before) {
             const struct block *block = block_at(f, inst->block);

@@ -349,7 +349,121 @@ def every_frame_unwinds(backend, folder):
     expect_output(backend.target.link(inputs, folder / "program"), str(len(kinds)))
 
 
+PARTLY_LINKED = """
+dbgfile "part.c"
+function l $local(l %x) {
+@start
+    dbgloc 4
+    %depth =l call $depth()
+    %y =l add %x, %depth
+    ret %y
+}
+export data $table = { l $local }
+export function l $pick(w %n) {
+@start
+    dbgloc 9
+"""
+PARTLY_LINKED += "".join(
+    f" %is =w ceqw %n, {n}\n jnz %is, @case{n}, @not{n}\n"
+    f"@case{n}\n %x =l call $case_{n % 2}(l {n * n})\n ret %x\n@not{n}\n"
+    for n in range(8)
+)
+PARTLY_LINKED += " ret 0\n}\n"
+
+NEIGHBOUR = r"""
+#include <stdio.h>
+#include <unwind.h>
+extern long (*table[])(long), pick(int);
+long case_0(long x) { return x; }
+long case_1(long x) { return -x; }
+static _Unwind_Reason_Code count(struct _Unwind_Context *context, void *n) {
+    return ++*(long *)n, _URC_NO_REASON;
+}
+long depth(void) {
+    long n = 0;
+    _Unwind_Backtrace(count, &n);
+    return n;
+}
+int main(void) {
+    long here = depth();
+    printf("%ld %ld %ld", table[0](40) - here, pick(5), pick(6));
+}
+"""
+
+
+def survives_partial_links(backend, folder):
+    """After `ld -r`, calls before our code shrink on RISC-V, and frames follow ours at once."""
+    source, other, both = folder / "other.c", folder / "other.o", folder / "both.o"
+    source.write_text(NEIGHBOUR)
+    run([backend.target.tool("gcc"), "-fasynchronous-unwind-tables", "-c", "-o", other, source])
+    ours = object_of(backend, folder, PARTLY_LINKED)
+    links = [[backend.target.tool("ld"), other, ours]]
+    if shutil.which("ld.lld") and backend.target.name != "rv64":
+        links.append(["ld.lld", ours, other])
+    for link in links:
+        run([*link, "-r", "-o", both])
+        expect_output(backend.target.link(["-static", both], folder / "program"), "41 -25 36")
+        [start] = [row[1] for row in symbols(folder / "program") if row[0] == "local"]
+        line = run([backend.target.tool("addr2line"), "-s", "-e", folder / "program", start])
+        if line != "part.c:4\n":
+            raise Failure(f"$local starts at {line}")
+
+
+def frames_end_aligned(backend, folder):
+    for count in range(1, 4):
+        text = "".join(f"export function $f{i}() {{\n@start\n ret\n}}\n" for i in range(count))
+        path = object_of(backend, folder, text)
+        [size] = [int(row[2], 16) for row in sections(path) if row[0] == ".eh_frame"]
+        if size % 8:
+            raise Failure(f".eh_frame has {size} bytes")
+
+
+MIXED = """
+export section ".text" data $first = align 4 { w 1 2 3 4 }
+export function $f() {
+@start
+    ret
+}
+export section ".text" data $odd = align 1 { b 5 }
+export section ".text" data $even = align 2 { h 6 }
+export function $g() {
+@start
+    ret
+}
+export section ".table" "ax" data $alone = { l 7 }
+"""
+
+
+def data_among_code_is_marked(backend, folder):
+    path = object_of(backend, folder, MIXED)
+    rows = re.findall(r"\d+: (\w+) .* (\d+) (\S+)\n", readelf("-s", path))
+    places = {name: (section, int(value, 16)) for value, section, name in rows}
+    marks = sorted((s, int(value, 16), name[1]) for value, s, name in rows if name[0] == "$")
+    kinds = "".join(
+        [kind for section, at, kind in marks if (section, at) <= places[name]][-1]
+        for name in ("first", "f", "odd", "even", "g", "alone")
+        if marks
+    )
+    if kinds != ("" if backend.target.name == "amd64_sysv" else "dxddxd") or places["even"][1] % 2:
+        raise Failure(f"wrong marks or places: {marks} {places}")
+
+
+def control_flow_features_are_claimed(backend, folder):
+    features = {"amd64_sysv": ["IBT, SHSTK"], "arm64": ["BTI"], "rv64": []}[backend.target.name]
+    paths = [object_of(backend, folder, text, f"u{i}") for i, text in enumerate([CODE, LIBRARY])]
+    for linker in filter(shutil.which, [backend.target.tool("ld"), "ld.lld"]):
+        run([linker, "--fatal-warnings", "-shared", "-o", folder / "both.so", *paths])
+        for path in (paths[0], folder / "both.so"):
+            notes = readelf("--notes", path)
+            if re.findall(r"feature: (.*)", notes) != features:
+                raise Failure(f"wrong properties with {linker}: {notes}")
+
+
 CHECKS = [
+    survives_partial_links,
+    frames_end_aligned,
+    data_among_code_is_marked,
+    control_flow_features_are_claimed,
     every_frame_unwinds,
     data_agrees_with_as,
     debug_data_agrees_with_as,

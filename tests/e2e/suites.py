@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import debugging
 import frames
 import large
 import objects
@@ -133,7 +134,7 @@ def qbe(args):
 
 def object_files(_args):
     """what linkers and debuggers make of the output"""
-    for check in objects.CHECKS:
+    for check in objects.CHECKS + debugging.CHECKS:
         yield Check(check.__name__, check)
 
 

@@ -3,6 +3,9 @@
 
 enum { EM_X86_64 = 62, DWARF_RSP = 7, DWARF_RETURN_ADDRESS = 16 };
 
+#define GNU_PROPERTY_X86_FEATURE_1_AND 0xc0000002
+enum { FEATURE_IBT = 1 << 0, FEATURE_SHSTK = 1 << 1 };
+
 static const struct reloc_info relocs[] = {
     [RELOC_ABS8] = {.elf_type = 14},
     [RELOC_ABS16] = {.elf_type = 12},
@@ -59,6 +62,8 @@ const struct object_target ph_amd64_object = {
     .elf_machine = EM_X86_64,
     .function_align = 16,
     .code_unit = 1,
+    .features_property = GNU_PROPERTY_X86_FEATURE_1_AND,
+    .features = FEATURE_IBT | FEATURE_SHSTK,
     .stack_register = DWARF_RSP,
     .return_register = DWARF_RETURN_ADDRESS,
     .pushed_by_call = 8,

@@ -3,6 +3,9 @@
 
 enum { EM_AARCH64 = 183 };
 
+#define GNU_PROPERTY_AARCH64_FEATURE_1_AND 0xc0000000
+enum { FEATURE_BTI = 1 << 0 };
+
 static const struct reloc_info relocs[] = {
     [RELOC_ABS16] = {.elf_type = 259},
     [RELOC_ABS32] = {.elf_type = 258},
@@ -66,6 +69,8 @@ const struct object_target ph_arm64_object = {
     .function_align = 16,
     .code_unit = 4,
     .marks_code = true,
+    .features_property = GNU_PROPERTY_AARCH64_FEATURE_1_AND,
+    .features = FEATURE_BTI,
     .stack_register = SP,
     .return_register = LR,
     .relocs = relocs,

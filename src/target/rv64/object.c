@@ -52,6 +52,7 @@ const struct object_target ph_rv64_object = {
     .function_align = 16,
     .code_unit = 2,
     .marks_code = true,
+    .relaxes = true,
     .stack_register = SP,
     .return_register = RA,
     .relocs = relocs,

@@ -1,0 +1,283 @@
+/* What leads a debugger from an address to a function, to the calls that were inlined there, and to
+ * the line table: .debug_info and the sections that serve it, as DWARF 4, in assembly or in ELF.
+ *
+ *     compile unit        with a range for each function that has lines
+ *       subprogram        each inlined function, once, with no code
+ *       subprogram        each function that has lines
+ *         inlined subroutine, and so on inwards
+ *
+ * Every address is a relocation of its own, so a linker may move or drop any function. */
+#include "obj/dwarf.h"
+#include "obj/writers.h"
+
+enum { INFO_VERSION = 4, ARANGES_VERSION = 2 };
+
+/* What is kept of a piece. */
+struct described_function {
+    const struct definition *definition;
+    const struct inlined_call *calls;
+    const struct scope_event *scopes;
+    uint32_t num_calls, num_scopes, file;
+};
+
+struct debug_info {
+    VEC(struct described_function) functions;
+    bool has_inlined_calls;
+};
+
+void ph_debug_info_add(struct object *object, const struct piece *piece)
+{
+    struct arena *arena = object->arena;
+    if (!object->debug_info)
+        object->debug_info = NEW_ZEROED(arena, struct debug_info, 1);
+    struct described_function function = {
+        .definition = piece->definition,
+        .calls = NEW_COPY(arena, struct inlined_call, piece->calls.at, piece->calls.count),
+        .scopes = NEW_COPY(arena, struct scope_event, piece->scopes.at, piece->scopes.count),
+        .num_calls = piece->calls.count,
+        .num_scopes = piece->scopes.count,
+        .file = piece->file};
+    VEC_PUSH(arena, object->debug_info->functions, function);
+    object->debug_info->has_inlined_calls |= function.num_calls != 0;
+}
+
+/* ---- Kinds of entry ------------------------------------------------------------------------- */
+
+enum entry { UNIT, UNIT_IN_FOLDER, UNKNOWN_TYPE, ABSTRACT_FUNCTION, FUNCTION, CALL, NUM_ENTRIES };
+
+/* A tag, and then pairs of an attribute and its form. */
+/* clang-format off */
+#define UNIT_ROW DW_TAG_compile_unit, DW_AT_stmt_list, DW_FORM_sec_offset,                         \
+    DW_AT_low_pc, DW_FORM_addr, DW_AT_ranges, DW_FORM_sec_offset, DW_AT_name, DW_FORM_string,      \
+    DW_AT_producer, DW_FORM_string, DW_AT_language, DW_FORM_data1
+#define FUNCTION_ROW DW_TAG_subprogram, DW_AT_name, DW_FORM_string, DW_AT_external, DW_FORM_flag,  \
+    DW_AT_decl_file, DW_FORM_udata, DW_AT_type, DW_FORM_ref4
+
+static const char abbreviations[NUM_ENTRIES][16] = {
+    [UNIT] = {UNIT_ROW},
+    [UNIT_IN_FOLDER] = {UNIT_ROW, DW_AT_comp_dir, DW_FORM_string},
+    [UNKNOWN_TYPE] = {DW_TAG_unspecified_type},
+    [ABSTRACT_FUNCTION] = {FUNCTION_ROW, DW_AT_inline, DW_FORM_data1},
+    [FUNCTION] = {FUNCTION_ROW, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data8},
+    [CALL] = {DW_TAG_inlined_subroutine, DW_AT_abstract_origin, DW_FORM_ref4,
+              DW_AT_ranges, DW_FORM_sec_offset, DW_AT_call_file, DW_FORM_udata,
+              DW_AT_call_line, DW_FORM_udata, DW_AT_call_column, DW_FORM_udata},
+};
+/* clang-format on */
+
+static void put_code(struct buffer *out, enum entry entry, bool has_children)
+{
+    put_uleb(out, 1 + 2 * entry + has_children);
+}
+
+static void put_abbreviations(struct buffer *out)
+{
+    for (unsigned i = 0; i < 2 * NUM_ENTRIES; i++) {
+        const char *row = abbreviations[i / 2];
+        put_code(out, i / 2, i % 2);
+        put_char(out, row[0]);
+        put_le(out, i % 2, 1);
+        put_text(out, row + 1);
+        put_le(out, 0, 2);
+    }
+    put_char(out, 0);
+}
+
+/* ---- Functions ------------------------------------------------------------------------------ */
+
+/* From one scope event to another. */
+struct range {
+    uint32_t first, end;
+};
+
+/* An inlined call, or the function itself. 0 ends a list of children. */
+struct scope {
+    uint32_t first_child, next_sibling;
+    VEC(struct range) ranges;
+};
+
+struct unit {
+    struct object *object;
+    struct draft info, ranges, aranges;
+    uint32_t unknown_type; /* the offset of its entry */
+    struct map abstract;   /* likewise, by the symbol of an inlined function */
+};
+
+/* With no type, a debugger would take a function to return nothing, and refuse to cast that. */
+static void put_function_head(struct unit *u, uint32_t symbol, uint32_t file)
+{
+    const struct module *module = u->object->module;
+    const struct symbol *named = &module->symbols.at[symbol];
+    struct buffer *out = &u->info.bytes;
+    put_terminated(out, name_as_written(named));
+    put_le(out, module->definitions.at[named->definition].exported, 1);
+    put_uleb(out, file + 1);
+    put_le(out, u->unknown_type, 4);
+}
+
+static void put_abstract_functions(struct unit *u, const struct described_function *function)
+{
+    struct buffer *out = &u->info.bytes;
+    for (uint32_t i = 0; i < function->num_calls; i++) {
+        const struct inlined_call *call = &function->calls[i];
+        uint32_t *entry = map_slot(u->object->arena, &u->abstract, call->callee);
+        if (*entry != NONE)
+            continue;
+        *entry = (uint32_t)buffer_size(out);
+        put_code(out, ABSTRACT_FUNCTION, false);
+        put_function_head(u, call->callee, call->callee_file);
+        put_le(out, DW_INL_inlined, 1);
+    }
+}
+
+/* The ranges of a call include those of the calls within it. */
+static const struct scope *find_scopes(const struct described_function *function,
+                                       struct arena *arena)
+{
+    struct scope *scopes = NEW_ZEROED(arena, struct scope, 1 + function->num_calls);
+    for (uint32_t call = function->num_calls; call; call--) {
+        struct scope *parent = &scopes[function->calls[call - 1].parent];
+        scopes[call].next_sibling = parent->first_child;
+        parent->first_child = call;
+    }
+    for (uint32_t i = 0; i + 1 < function->num_scopes; i++) {
+        for (uint32_t call = function->scopes[i].call; call;
+             call = function->calls[call - 1].parent) {
+            struct scope *scope = &scopes[call];
+            if (scope->ranges.count && VEC_LAST(scope->ranges).end == i)
+                VEC_LAST(scope->ranges).end++;
+            else
+                VEC_PUSH(arena, scope->ranges, (struct range){i, i + 1});
+        }
+    }
+    return scopes;
+}
+
+static struct range whole(const struct described_function *function)
+{
+    return (struct range){0, function->num_scopes - 1};
+}
+
+static void put_bounds(struct draft *draft, const struct described_function *function,
+                       struct range range)
+{
+    ph_draft_address(draft, function->definition->symbol, function->scopes[range.first].point);
+    ph_draft_address(draft, function->definition->symbol, function->scopes[range.end].point);
+}
+
+static void put_start_and_size(struct draft *draft, const struct described_function *function)
+{
+    uint32_t symbol = function->definition->symbol, start = function->scopes[0].point;
+    ph_draft_address(draft, symbol, start);
+    ph_draft_length(draft, symbol, start, function->scopes[whole(function).end].point);
+}
+
+static void end_ranges(struct draft *draft)
+{
+    put_le(&draft->bytes, 0, ADDRESS_SIZE);
+    put_le(&draft->bytes, 0, ADDRESS_SIZE);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
+static void put_calls_in(struct unit *u, const struct described_function *function,
+                         const struct scope *scopes, uint32_t parent)
+{
+    struct buffer *out = &u->info.bytes;
+    for (uint32_t n = scopes[parent].first_child; n; n = scopes[n].next_sibling) {
+        const struct inlined_call *call = &function->calls[n - 1];
+        put_code(out, CALL, scopes[n].first_child);
+        put_le(out, map_get(&u->abstract, call->callee), 4);
+        ph_draft_link(&u->info, &u->ranges, buffer_size(&u->ranges.bytes));
+        put_uleb(out, call->line ? call->file + 1 : 0);
+        put_uleb(out, call->line);
+        put_uleb(out, call->column);
+        for (uint32_t i = 0; i < scopes[n].ranges.count; i++)
+            put_bounds(&u->ranges, function, scopes[n].ranges.at[i]);
+        end_ranges(&u->ranges);
+        put_calls_in(u, function, scopes, n);
+    }
+    if (scopes[parent].first_child)
+        put_char(out, 0);
+}
+
+static void put_function(struct unit *u, const struct described_function *function)
+{
+    put_abstract_functions(u, function);
+    put_code(&u->info.bytes, FUNCTION, function->num_calls);
+    put_function_head(u, function->definition->symbol, function->file);
+    put_start_and_size(&u->info, function);
+    if (function->num_calls)
+        put_calls_in(u, function, find_scopes(function, u->object->arena), 0);
+}
+
+/* ---- The unit ------------------------------------------------------------------------------- */
+
+static void put_unit(struct unit *u, const struct draft *abbrev, const struct draft *lines)
+{
+    const struct debug_info *debug = u->object->debug_info;
+    struct string folder = u->object->module->debug_folder;
+    struct buffer *out = &u->info.bytes;
+    size_t start = open_record(out);
+    put_le(out, INFO_VERSION, 2);
+    ph_draft_link(&u->info, abbrev, 0);
+    put_le(out, ADDRESS_SIZE, 1);
+
+    put_code(out, folder.length ? UNIT_IN_FOLDER : UNIT, true);
+    ph_draft_link(&u->info, lines, 0);
+    put_le(out, 0, ADDRESS_SIZE); /* what the ranges count from */
+    ph_draft_link(&u->info, &u->ranges, 0);
+    put_terminated(out, debug_file_name(u->object, debug->functions.at[0].file));
+    put_terminated(out, STRING("phial " PHIAL_VERSION));
+    put_le(out, DW_LANG_C, 1); /* or addr2line takes every name for a mangled one, and drops it */
+    if (folder.length)
+        put_terminated(out, folder);
+    for (uint32_t i = 0; i < debug->functions.count; i++)
+        put_bounds(&u->ranges, &debug->functions.at[i], whole(&debug->functions.at[i]));
+    end_ranges(&u->ranges);
+
+    u->unknown_type = (uint32_t)buffer_size(out);
+    put_code(out, UNKNOWN_TYPE, false);
+    for (uint32_t i = 0; i < debug->functions.count; i++)
+        put_function(u, &debug->functions.at[i]);
+    put_char(out, 0);
+    close_record(out, start);
+}
+
+/* Some readers find a unit by this index alone. */
+static void put_address_index(struct unit *u)
+{
+    const struct debug_info *debug = u->object->debug_info;
+    struct buffer *out = &u->aranges.bytes;
+    size_t start = open_record(out);
+    put_le(out, ARANGES_VERSION, 2);
+    ph_draft_link(&u->aranges, &u->info, 0);
+    put_le(out, ADDRESS_SIZE, 1);
+    put_le(out, 0, 5); /* no segments, and padding to the size of a pair */
+    for (uint32_t i = 0; i < debug->functions.count; i++)
+        put_start_and_size(&u->aranges, &debug->functions.at[i]);
+    end_ranges(&u->aranges);
+    close_record(out, start);
+}
+
+void ph_debug_info_finish(struct object *object)
+{
+    if (!object->debug_info)
+        return;
+    bool is_text = object->format == OBJECT_ASSEMBLY;
+    /* The assembler's own unit then says as much, and names the folder that it runs in. */
+    if (is_text && !object->module->debug_folder.at && !object->debug_info->has_inlined_calls)
+        return;
+    struct unit u = {.object = object,
+                     .info = new_draft(object, STRING(".debug_info")),
+                     .ranges = new_draft(object, STRING(".debug_ranges")),
+                     .aranges = new_draft(object, STRING(".debug_aranges"))};
+    struct draft abbrev = new_draft(object, STRING(".debug_abbrev"));
+    /* The assembler adds the table to this one. */
+    struct draft lines = is_text ? new_draft(object, STRING(".debug_line")) : ph_line_table(object);
+    put_abbreviations(&abbrev.bytes);
+    put_unit(&u, &abbrev, &lines);
+    put_address_index(&u);
+    const struct draft *drafts[] = {&lines, &abbrev, &u.ranges, &u.info, &u.aranges};
+    for (size_t i = 0; i < COUNT_OF(drafts); i++)
+        ph_draft_file(drafts[i], 0, 1);
+}
