@@ -28,6 +28,14 @@ foreach(source IN LISTS programs)
 endforeach()
 target_link_libraries(oracle.jit PRIVATE phial)
 
+# The examples as they were released. Their suffix keeps the formatters and linters away.
+foreach(name first jit language lower_phis)
+  set_source_files_properties(formats/0.1/examples/${name}.c.txt PROPERTIES LANGUAGE C)
+  add_executable(released.${name} formats/0.1/examples/${name}.c.txt)
+  set_target_properties(released.${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY released)
+  target_link_libraries(released.${name} PRIVATE phial m)
+endforeach()
+
 # A test with the label `release` is left out of the run under sanitizers.
 function(add_labelled_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -49,7 +57,7 @@ add_script_test(driver.insight any driver/insight.py $<TARGET_FILE:phial-command
 add_script_test(obj.running any obj/running.py $<TARGET_FILE:phial-command>)
 add_script_test(regalloc.command any regalloc/command.py $<TARGET_FILE:phial-alloc-command>)
 add_script_test(formats any formats/stored.py $<TARGET_FILE:phial-command>
-                $<TARGET_FILE:phial-alloc-command>)
+                $<TARGET_FILE:phial-alloc-command> ${CMAKE_CURRENT_BINARY_DIR}/released)
 add_script_test(explain.page any explain/page.py $<TARGET_FILE:phial-command>
                 $<TARGET_FILE:phial-alloc-command> $<TARGET_FILE:regalloc.generate>)
 add_script_test(regalloc.one-file release regalloc/one_file.py)
