@@ -1,7 +1,10 @@
 /* The `phial` command: a compiler of QBE IL, built on <phial/phial.h> alone. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -21,6 +24,18 @@ static bool discard(void *user, const void *bytes, size_t size)
     (void)bytes;
     (void)size;
     return true;
+}
+
+/* As compilers and assemblers do, it keeps the links that the shell came by. NULL if it is gone. */
+static const char *current_folder(void)
+{
+    static char path[PATH_MAX];
+    const char *logical = getenv("PWD");
+    struct stat named, actual;
+    if (logical && *logical == '/' && stat(logical, &named) == 0 && stat(".", &actual) == 0 &&
+        named.st_dev == actual.st_dev && named.st_ino == actual.st_ino)
+        return logical;
+    return getcwd(path, sizeof path);
 }
 
 struct compilation start_compilation(const struct command *command)
@@ -64,6 +79,8 @@ int main(int argc, char **argv)
 
     /* As in qbe, a dump takes the place of the output. */
     bool has_output = !command.options.dump;
+    if (!command.options.debug_dir)
+        command.options.debug_dir = current_folder();
     struct compilation job = start_compilation(&command);
     phial_writer writer = has_output ? open_output(command.output) : (phial_writer){discard, NULL};
     phial_status status = phial_compile(job.context, job.sources, command.num_files, &job.options,

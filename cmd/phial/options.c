@@ -29,6 +29,7 @@ static const char help[] =
     "  --omit-frame-pointer, --keep-frame-pointer\n"
     "                     whether a function that calls keeps a frame record\n"
     "  --disable=PASS,... leave these passes out\n"
+    "  --debug-dir=DIR    tell debuggers that sources are in DIR, not the current one\n"
     "  -j N               use N threads; the output is the same for every N\n"
     "  --allocator=NAME   scan (the default), color, stack or best\n"
     "  --regs=N           allocate only N registers of each class (at least 4)\n"
@@ -51,6 +52,7 @@ enum {
     ANNOTATE,
     ASSUME,
     CHECK,
+    DEBUG_DIR,
     DISABLE,
     DUMP,
     EXPLAIN,
@@ -76,6 +78,7 @@ static const struct option_spec option_specs[] = {
     {"annotate", NO_VALUE, ANNOTATE},
     {"assume", NEEDS_VALUE, ASSUME},
     {"check", NO_VALUE, CHECK},
+    {"debug-dir", NEEDS_VALUE, DEBUG_DIR},
     {"disable", NEEDS_VALUE, DISABLE},
     {"dump", NEEDS_VALUE, DUMP},
     {"explain", NEEDS_VALUE, EXPLAIN},
@@ -220,6 +223,9 @@ static void apply_option(struct command *command, int option, char *value)
         break;
     case CHECK:
         options->check = true;
+        break;
+    case DEBUG_DIR:
+        options->debug_dir = value;
         break;
     case DISABLE:
         add_to_list(&options->disable, value);

@@ -78,6 +78,10 @@ typedef struct phial_options {
     phial_frame_pointer frame_pointer;
     /* Passes to leave out: names from phial_pass_name() with commas between them. */
     const char *disable;
+    /* The folder that debuggers are told to find a relative `dbgfile` in; "" names none. The
+     * library never looks at the current folder. By default none is named either, except that for
+     * assembly with no inlined call the assembler names its own. */
+    const char *debug_dir;
 } phial_options;
 
 /* The names of the built-in targets, of the pipeline's steps in order, and of those steps that can

@@ -110,6 +110,15 @@ void ph_read_sources(struct compilation *c, const struct source *sources, uint32
                        &c->context->scratch);
 }
 
+/* What level 0 writes. Someone at a debugger may call or read what nothing else does. */
+static const bool *find_unoptimised(const struct module *module, struct arena *arena)
+{
+    bool *live = ph_find_live(module, arena);
+    if (module->debug_files.count)
+        memset(live, true, module->definitions.count);
+    return live;
+}
+
 void ph_compile_module(struct compilation *c, const struct source *sources, uint32_t num_sources)
 {
     phial_context *context = c->context;
@@ -118,12 +127,15 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     if (c->options.profile_generate || c->options.profile)
         ph_begin_profiling(c);
     ph_set_promises(&c->module, c->promises, c->format == OBJECT_MEMORY);
+    if (c->options.debug_dir)
+        c->module.debug_folder =
+            (struct string){c->options.debug_dir, (uint32_t)strlen(c->options.debug_dir)};
     double read = ph_clock(c);
     if (!c->options.unoptimised)
         c->calls = ph_call_graph_build(&c->module, &context->module);
     c->is_indirect_target = ph_find_indirect_targets(&c->module, c->target, &context->module);
     place_library_params(c->target, c->library_params, NUM_LIBRARY_PARAMS);
-    c->live = c->calls ? c->calls->live : ph_find_live(&c->module, &context->module);
+    c->live = c->calls ? c->calls->live : find_unoptimised(&c->module, &context->module);
     c->seconds[CHAPTER_READ] = read - start;
     c->seconds[CHAPTER_CALLS] = ph_clock(c) - read;
 

@@ -5,6 +5,7 @@
 
 struct profiling {
     const uint64_t *units;  /* by definition */
+    const bool *live;       /* likewise; what is kept only for debuggers has no counts */
     uint32_t first_runtime; /* the definitions from here on are not the client's */
 
     /* To generate. */
@@ -70,7 +71,7 @@ void ph_begin_profiling(struct compilation *c)
 {
     struct arena *arena = &c->context->module;
     struct profiling *profiling = c->profiling = NEW_ZEROED(arena, struct profiling, 1);
-    const bool *live = ph_find_live(&c->module, arena);
+    const bool *live = profiling->live = ph_find_live(&c->module, arena);
     profiling->units = ph_identify_units(&c->module, arena);
     profiling->first_runtime = c->module.definitions.count;
     if (c->options.profile_generate) {
@@ -87,7 +88,7 @@ bool ph_count_step(struct task *task)
 {
     const struct compilation *c = task->compilation;
     const struct profiling *profiling = c->profiling;
-    if (task->definition >= profiling->first_runtime)
+    if (task->definition >= profiling->first_runtime || !profiling->live[task->definition])
         return false;
     ph_plan_counters(&task->func, 0);
     ph_add_counters(&task->func, c->module.definitions.at[profiling->first_runtime].symbol,
@@ -115,6 +116,8 @@ static void warn_of_no_counts(struct task *task, struct string name)
 bool ph_profile_step(struct task *task)
 {
     const struct profiling *profiling = task->compilation->profiling;
+    if (!profiling->live[task->definition])
+        return false;
     struct identity identity = ph_plan_counters(&task->func, profiling->units[task->definition]);
     const uint64_t *counts = ph_find_counts(profiling->profile, &identity);
     task->func.counted = counts != NULL;

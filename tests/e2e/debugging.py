@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from harness.process import Failure, Unavailable, attempt, run
 from objects import object_of, readelf
@@ -119,7 +120,8 @@ def debug(backend, program, before, after):
     if native:
         result = attempt([*command, program])
     else:
-        with subprocess.Popen([*backend.target.launcher(), "-g", socket, program]) as emulator:
+        emulate = [*backend.target.launcher(), "-g", socket, program]
+        with subprocess.Popen(emulate, stderr=subprocess.DEVNULL) as emulator:
             while not socket.exists() and emulator.poll() is None:
                 time.sleep(0.01)
             result = attempt([*command, program])
@@ -241,7 +243,48 @@ def weightless_code_is_not_multiplied(backend, folder):
                 raise Failure(f"{output.stat().st_size} bytes with {options}")
 
 
+UNUSED = """
+dbgfile "unused.c"
+data $scale = { w 3 }
+function w $scaled(w %x) {
+@start
+    dbgloc 1
+    %scale =w loadw $scale
+    %y =w mul %x, %scale
+    ret %y
+}
+export function w $main() {
+@start
+    dbgloc 2
+    ret 0
+}
+"""
+
+
+def unused_functions_can_be_called(backend, folder):
+    path = object_of(at_level(backend, "-O0"), folder, UNUSED)
+    backend.target.link(["-static", path], folder / "program")
+    said = debug(backend, folder / "program", ["break main"], ["print (int)scaled(14)"])
+    if "= 42" not in said:
+        raise Failure(f"wrong answer:\n{said}")
+
+
+def folder_is_named(backend, folder):
+    def named(*options):
+        path = object_of(at_level(backend, *options), folder, UNUSED)
+        return re.findall(
+            r"DW_AT_comp_dir *: (?:\(\w+\) )?(.*)", readelf("--debug-dump=info", path)
+        )
+
+    current = [Path(name).resolve() for name in named()]
+    given = named('--debug-dir=/a "b"'), named("--debug-dir=")
+    if current != [Path.cwd()] or given != (['/a "b"'], []):
+        raise Failure(f"wrong folders: {current} {given}")
+
+
 CHECKS = [
+    unused_functions_can_be_called,
+    folder_is_named,
     inlined_calls_have_frames,
     gdb_stops_in_every_copy,
     lines_never_change_code,
