@@ -5,22 +5,26 @@ The program stays well defined, by the interpreter's judgement, and keeps failin
 with wrong output, or with the same message. Options after -- go to phial:
 
     tests/e2e/reduce.py build/phial 1234 -f run -- --regs=4 > small.ssa
+
+With --traces it takes a failure of oracle.traces instead, which must keep its kind of mismatch.
 """
 
 import argparse
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
-from harness.process import Failure, attempt, expect_output, parse_with_options
+from harness.process import Failure, attempt, expect_output, parse_with_options, run
 from harness.toolchain import FORMS, HOST, TARGETS, Backend
 from oracle import Oracle
 
 SECONDS_PER_RUN = 3
 NAME = r"[\w.$]+"
+ROOTS = ("$main", "$entry", "$watched")
 JUMPS = ("\tjmp", "\tjnz", "\tret", "\thlt")
 
 
@@ -72,14 +76,14 @@ def repair_function(header, body):
 
 
 def repair(lines):
-    """Also drops the definitions that $main does not need."""
+    """Also drops the definitions that no root needs."""
     definitions = {}
     for text in re.findall(r"^[^\n]*\{\n(?:[\t@].*\n)*\}|^.+", "\n".join(lines), re.MULTILINE):
         header, *body = text.split("\n")
         name = re.search(f"[$]{NAME}", header) or re.search(f":{NAME}", header)
         if name:
             definitions[name[0]] = repair_function(header, body[:-1]) if body else header + "\n"
-    needed = ["$main"]
+    needed = list(ROOTS)
     for name in needed:
         mentions = re.findall(f"[$:]{NAME}", definitions.get(name, ""))
         needed += [other for other in dict.fromkeys(mentions) if other not in needed]
@@ -112,29 +116,54 @@ def bypass(lines, at):
     return lines[: start + 1] + body.split("\n") + lines[end:]
 
 
+def without_details(message):
+    return re.sub(rf"[%@$]{NAME}|\d+", "", message)
+
+
+def wrong_result(backend, oracle, source):
+    """How phial fails on the program; None if it does not, or the program is not defined."""
+    expected = attempt([oracle.tool, "interpret", source])
+    if expected.returncode != 0:
+        return None
+    try:
+        command = backend.build([source], source.parent)
+        expect_output(command, expected.stdout, timeout=SECONDS_PER_RUN)
+    except Failure as failure:
+        cause, _, details = str(failure).partition("\n")
+        cause = cause.partition(":")[0]
+        message = details.partition("\n")[0] if cause != "wrong output" else ""
+        return without_details(f"{cause} {message}")
+    return None
+
+
+def wrong_trace(tool, options, source):
+    """The same for a traced program.
+
+    A load may go once its uses have, so one counts as missing only if -O0 keeps it.
+    """
+    try:
+        report = attempt([tool, "check", source, *options], timeout=SECONDS_PER_RUN).stdout
+    except Failure:
+        return "no end"
+    if not report or "not well defined" in report:
+        return None
+    is_in_doubt = "missing load" in report and "-O0" not in options
+    if is_in_doubt and "missing load" in attempt([tool, "check", source, *options, "-O0"]).stdout:
+        return None
+    return without_details(report.split(": ")[2].strip())
+
+
 class Reducer:
-    def __init__(self, backend, oracle, folder, text):
-        self.backend, self.oracle, self.folder = backend, oracle, folder
+    def __init__(self, judge, folder, text):
+        self.judge, self.folder = judge, folder
         self.lines = text.splitlines()
         self.wanted = self.symptom(self.lines)
         self.seen = set()
 
     def symptom(self, lines):
-        """How phial fails on the program; None if it does not, or the program is not defined."""
         source = self.folder / "program.ssa"
         source.write_text("\n".join(lines) + "\n")
-        expected = attempt([self.oracle.tool, "interpret", source])
-        if expected.returncode != 0:
-            return None
-        try:
-            command = self.backend.build([source], self.folder)
-            expect_output(command, expected.stdout, timeout=SECONDS_PER_RUN)
-        except Failure as failure:
-            cause, _, details = str(failure).partition("\n")
-            cause = cause.partition(":")[0]
-            message = details.partition("\n")[0] if cause != "wrong output" else ""
-            return re.sub(rf"[%@$]{NAME}|\d+", "", f"{cause} {message}")
-        return None
+        return self.judge(source)
 
     def try_lines(self, lines):
         lines = repair(lines)
@@ -189,17 +218,28 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("phial", type=Path)
-    parser.add_argument("program", help="a seed, or a file with a $main, laid out as the seeds are")
+    parser.add_argument("program", help="a seed, or a file that is laid out as the seeds are")
     parser.add_argument("-t", "--target", choices=TARGETS, default=HOST.name)
     parser.add_argument("-f", "--form", choices=FORMS, default="asm", help="run is the fastest")
     parser.add_argument("--oracle", type=Path, help="tests/oracle.programs, if not beside phial")
+    parser.add_argument("--traces", action="store_true", help="judge by oracle.traces, in process")
     args, options = parse_with_options(parser)
     backend = Backend(args.phial.resolve(), TARGETS[args.target], args.form, options)
     oracle = Oracle.find(args.oracle, backend.path)
-    is_seed = args.program.isdigit()
-    text = oracle.ask("print", [int(args.program)]) if is_seed else Path(args.program).read_text()
+    if args.traces:
+        tool = oracle.tool.with_name("oracle.traces")
+        judge, printer = (
+            partial(wrong_trace, tool, options),
+            [tool, "print", args.program, *options],
+        )
+    else:
+        judge, printer = (
+            partial(wrong_result, backend, oracle),
+            [oracle.tool, "print", args.program],
+        )
+    text = run(printer) if args.program.isdigit() else Path(args.program).read_text()
     with tempfile.TemporaryDirectory() as folder:
-        reducer = Reducer(backend, oracle, Path(folder), text)
+        reducer = Reducer(judge, Path(folder), text)
         if reducer.wanted is None:
             raise Failure("phial does not fail on this program, or it is not well defined")
         print(f"# [{backend}] {reducer.wanted}\n{reducer.reduce()}")

@@ -164,6 +164,13 @@ def random_programs(args):
         yield Check(f"seeds {seeds[0]} to {seeds[-1]}", partial(oracle.check, seeds))
 
 
+def overridden_functions(args):
+    """--count (10) random programs from --seed, in a shared library that is overridden"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    for seeds in batches(args, 10, 100):
+        yield Check(f"seeds {seeds[0]} to {seeds[-1]}", partial(oracle.check_overridden, seeds))
+
+
 def calling_conventions(args):
     """--count (200) random signatures from --seed, called both ways against gcc"""
     for seeds in batches(args, 200, 500):
@@ -190,6 +197,7 @@ SUITES = {
     "frames": stack_frames,
     "patterns": selection_patterns,
     "random": random_programs,
+    "overridden": overridden_functions,
     "abi": calling_conventions,
     "csmith": csmith,
     "qbe": qbe,

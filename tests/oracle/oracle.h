@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "text.h"
+#include "trace/trace.h"
 
 /* What the entry of a random program is called with. */
 #define ORACLE_ARGUMENT UINT64_C(6364136223846793005)
@@ -14,6 +15,10 @@
  * `export function l $pSEED(l)`, which returns a checksum of all that the program computes, and may
  * be called once. Every global name starts with that of the entry, so programs can share a file. */
 void oracle_generate(Text *il, uint64_t seed);
+
+/* Appends a traced program (see trace.h) that keeps these promises, and tends to break the others.
+ */
+void oracle_generate_traced(Text *il, uint64_t seed, unsigned promises);
 
 /* Appends a $main that runs `count` programs from seed `first`, and prints a line for each: the
  * seed and the checksum. */
@@ -33,5 +38,8 @@ typedef struct Outcome {
  * outcome on every target: the program may not depend on unassigned bytes, on the value of an
  * address or on the bits of a computed NaN, nor trap, nor run for very long. */
 bool oracle_interpret(const char *il, const char *entry, uint64_t argument, Outcome *outcome);
+
+/* Interprets a traced program in the same way, and records its trace, which may end in a trap. */
+bool oracle_trace(const char *il, Trace *trace, Outcome *outcome);
 
 #endif

@@ -72,6 +72,19 @@ void text_add(Text *text, const char *format, ...)
     va_end(arguments);
 }
 
+bool text_read(Text *text, const char *path)
+{
+    FILE *file = fopen(path, "r");
+    if (!file) {
+        perror(path);
+        return false;
+    }
+    for (char line[4096]; fgets(line, sizeof line, file);)
+        text_append(text, line);
+    fclose(file);
+    return true;
+}
+
 const char *text_string(const Text *text)
 {
     return text->size ? text->bytes : "";

@@ -3,6 +3,7 @@
 #define ORACLE_TEXT_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -28,6 +29,8 @@ typedef struct Text {
 void text_append(Text *text, const char *string);
 void text_add(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_list(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+/* Appends a file, or says on stderr why it cannot. */
+bool text_read(Text *text, const char *path);
 const char *text_string(const Text *text);
 void text_free(Text *text);
 

@@ -50,15 +50,9 @@ static int print_expected(uint64_t first, uint64_t count)
 
 static int interpret_file(const char *path)
 {
-    FILE *file = fopen(path, "r");
-    if (!file) {
-        perror(path);
-        return EXIT_FAILURE;
-    }
     Text il = {0};
-    for (char line[4096]; fgets(line, sizeof line, file);)
-        text_append(&il, line);
-    fclose(file);
+    if (!text_read(&il, path))
+        return EXIT_FAILURE;
     int status = interpret(&il, path);
     text_free(&il);
     return status;

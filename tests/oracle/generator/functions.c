@@ -38,6 +38,7 @@ static void choose_signature(Generator *g, Signature *s, bool is_last)
         return;
     }
     s->is_pure = chance(g, 25);
+    s->wipes_key = g->is_traced && !(g->promises & PLAIN_MEMORY) && !s->is_pure && chance(g, 20);
     s->is_variadic = chance(g, 12);
     s->is_recursive = chance(g, 15);
     if (g->function_count > 0 && chance(g, 30)) /* which allows a tail call */
@@ -123,6 +124,8 @@ static Term write_call(Generator *g, Signature *callee, bool is_tail)
         emit(g, "%s =%s call %s(%s)", result.text, callee->result.text, target.text,
              text_string(&arguments));
     text_free(&arguments);
+    if (callee->wipes_key)
+        emit(g, "call $inspect()");
     if (callee != g->signature) {
         callee->is_called = true;
         g->signature->cost += callee->cost * g->scope.repeats;
@@ -157,10 +160,16 @@ void call_statement(Generator *g)
                    value.text));
 }
 
+static void write_return(Generator *g, Term value)
+{
+    if (g->signature->wipes_key)
+        wipe_key(g);
+    emit(g, "ret %s", value.type ? value.text : "");
+}
+
 static void return_call(Generator *g, Signature *callee)
 {
-    Term result = write_call(g, callee, true);
-    emit(g, "ret %s", result.type ? result.text : "");
+    write_return(g, write_call(g, callee, true));
 }
 
 void return_statement(Generator *g)
@@ -179,7 +188,7 @@ void return_statement(Generator *g)
     if (g->signature->is_pure && kind->role == SCALAR && !is_floating(kind->type))
         value = binary(g, kind->type, "xor", value, g->sum);
     report_sum(g);
-    emit(g, "ret %s", value.text);
+    write_return(g, value);
 }
 
 /* if (depth) call the function itself, at times as its last act. */
@@ -245,6 +254,8 @@ static void write_body(Generator *g, bool is_last)
     Scope outer = {.region_count = g->global_count};
     g->statements_left = (int)(is_small ? below(g, 4) : 6 + below(g, chance(g, 15) ? 60 : 20));
     declare_variables(g, below(g, is_small ? 2 : chance(g, 12) ? 24 : 7));
+    if (g->is_traced && !g->signature->is_pure && chance(g, 40))
+        lend_slot(g);
     for (unsigned i = 0; is_last && i < g->function_count; i++) {
         Signature *callee = &g->functions[i];
         if (!callee->is_called)

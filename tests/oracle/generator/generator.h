@@ -53,7 +53,7 @@ typedef struct Region {
     unsigned size, align;
     const Aggregate *aggregate; /* if any, only its leaves are defined */
     bool is_whole;              /* an object of its own, which no other whole region overlaps */
-    bool is_read_only;
+    bool is_read_only, is_watched;
     bool is_private; /* never indexed, never escapes: it can be split into scalars */
 } Region;
 
@@ -73,6 +73,7 @@ typedef struct Signature {
     Kind result, parameters[MOST_PARAMETERS];
     unsigned count, named_count; /* the others are variable arguments */
     bool is_variadic, is_pure, is_recursive;
+    bool wipes_key;              /* as its last act, which its callers have the host check */
     bool is_called, has_pointer; /* the latter in data, to call it through */
     unsigned cost;               /* roughly, the statements that a call executes */
 } Signature;
@@ -111,6 +112,10 @@ typedef struct Generator {
     Signature functions[MOST_FUNCTIONS];
     unsigned aggregate_count, function_count;
     size_t global_count; /* the first regions */
+
+    /* Of a traced program. */
+    bool is_traced, may_trap;
+    unsigned promises, temptation_percent, temptation_bias[MOST_CHOICES];
 
     /* The function being written. */
     Signature *signature;
@@ -214,6 +219,12 @@ void nested_statements(Generator *g);
 void counted_loop(Generator *g);
 void kernel_loop(Generator *g);
 void tangled_loop(Generator *g);
+
+/* temptations.c, for traced programs only */
+extern const char *const page_names[WATCHED_PAGES];
+void tempting_statement(Generator *g);
+Term lend_slot(Generator *g);
+void wipe_key(Generator *g);
 
 /* functions.c */
 void call_statement(Generator *g);

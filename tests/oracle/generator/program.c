@@ -73,9 +73,11 @@ static void write_type(Generator *g, Text *il)
     text_free(&body);
 }
 
+/* A watched region fills a page. */
 static void write_data(Generator *g, Text *il, const char *linkage, Region region)
 {
-    text_add(il, "%sdata %s = align %u {", linkage, region.base.text, region.align);
+    text_add(il, "%sdata %s = align %u {", linkage, region.base.text,
+             region.is_watched ? PAGE_BYTES : region.align);
     for (unsigned offset = 0; offset < region.size;) {
         char type = any_type(g);
         if (offset + bytes_of(type) > region.size || chance(g, 15))
@@ -84,6 +86,8 @@ static void write_data(Generator *g, Text *il, const char *linkage, Region regio
         text_add(il, " %c %s,", type, item.text);
         offset += bytes_of(type);
     }
+    if (region.is_watched)
+        text_add(il, " z %u", PAGE_BYTES - region.size);
     text_append(il, " }\n");
     if (strstr(linkage, "thread"))
         region.base = term('l', "%sthread %s", chance(g, 30) ? "extern " : "", region.base.text);
@@ -91,7 +95,40 @@ static void write_data(Generator *g, Text *il, const char *linkage, Region regio
     add_region(g, region);
 }
 
-/* The entry calls the last function, and returns the total with all of the writable data in it. */
+/* The data that the host watches, and that the tempting statements use. */
+static void write_host_data(Generator *g, Text *il)
+{
+    for (unsigned page = 0; page < POLLED_PAGE; page++)
+        write_data(
+            g, il, page == EXPORTED_PAGE ? "export " : "",
+            (Region){term('l', "%s", page_names[page]), WATCHED_BYTES, 16, .is_watched = true});
+    text_add(il, "export data %s = align %u { z %u }\n", page_names[POLLED_PAGE], PAGE_BYTES,
+             PAGE_BYTES);
+    text_add(il, "export data $watched = { l %s, l %s, l %s }\n", page_names[0], page_names[1],
+             page_names[2]);
+    text_add(il, "export data $zeros = { z 32 }\n%sdata $link = { z 8 }\n",
+             chance(g, 50) ? "export " : "");
+    for (unsigned i = 0; i < 2; i++)
+        text_add(il, "%sdata %s = { z 8 }\n", chance(g, 50) ? "export " : "",
+                 global(g, "spare", i).text);
+}
+
+static void write_globals(Generator *g, Text *il)
+{
+    if (g->is_traced)
+        write_host_data(g, il);
+    else
+        write_data(g, il, "export ", (Region){global(g, "state", 0), STATE_SIZE, .align = 16});
+    unsigned size = chance(g, 15) ? LARGE_SIZE : 8 + 8 * below(g, 8);
+    /* The monitor's stack is no place for the library's own code, which finds thread-local data. */
+    write_data(g, il, chance(g, 15) && !g->is_traced ? "thread " : "",
+               (Region){global(g, "state", 1), size, .align = 8});
+    write_data(g, il, "", (Region){global(g, "table", 0), TABLE_SIZE, 8, .is_read_only = true});
+    g->global_count = g->scope.region_count;
+}
+
+/* The entry calls the last function, and returns the total with all of the writable data in it, but
+ * for what a host can see. */
 static void write_entry(Generator *g, Text *il)
 {
     Term total = global(g, "total", 0), note = global(g, "note", 0);
@@ -104,12 +141,13 @@ static void write_entry(Generator *g, Text *il)
              "\tstorel %%new, %s\n\tret\n}\n",
              note.text, total.text, total.text);
     text_add(il, "function %s() {\n@start\n\tcall $abort()\n\thlt\n}\n", global(g, "fail", 0).text);
+    Term entry = g->is_traced ? term('l', "$entry") : term('l', "$p%" PRIu64, g->seed);
     text_add(il,
-             "export function l $p%" PRIu64 "(l %%argument) {\n@start\n"
+             "export function l %s(l %%argument) {\n@start\n"
              "\t%%result =l call %s(l %%argument)\n\tcall %s(l %%result)\n",
-             g->seed, g->functions[g->function_count - 1].symbol.text, note.text);
+             entry.text, g->functions[g->function_count - 1].symbol.text, note.text);
     for (unsigned i = 0; i < g->global_count; i++) {
-        if (g->regions[i].is_read_only)
+        if (g->regions[i].is_read_only || g->regions[i].is_watched)
             continue;
         text_add(il,
                  "\t%%at =l copy 0\n@data%u\n\t%%address =l add %s, %%at\n"
@@ -128,7 +166,7 @@ static void choose_biases(Generator *g, unsigned *bias)
         bias[i] = ONE_OF(g, factors);
 }
 
-void oracle_generate(Text *il, uint64_t seed)
+static Generator *new_generator(uint64_t seed)
 {
     static const unsigned float_percents[] = {0, 0, 10, 20, 30, 70};
     Generator *g = zeroed(sizeof *g);
@@ -139,17 +177,18 @@ void oracle_generate(Text *il, uint64_t seed)
     g->float_percent = ONE_OF(g, float_percents);
     g->constant_percent = 15 + below(g, 40);
     g->location_percent = chance(g, 15) ? 40 : 0;
+    return g;
+}
+
+/* Frees the generator. */
+static void write_program(Generator *g, Text *il)
+{
     if (g->location_percent)
         text_append(il, "dbgfile \"random\"\n");
 
     for (unsigned count = below(g, MOST_AGGREGATES + 1); count > 0; count--)
         write_type(g, il);
-    write_data(g, il, "export ", (Region){global(g, "state", 0), STATE_SIZE, .align = 16});
-    unsigned size = chance(g, 15) ? LARGE_SIZE : 8 + 8 * below(g, 8);
-    write_data(g, il, chance(g, 15) ? "thread " : "",
-               (Region){global(g, "state", 1), size, .align = 8});
-    write_data(g, il, "", (Region){global(g, "table", 0), TABLE_SIZE, 8, .is_read_only = true});
-    g->global_count = g->scope.region_count;
+    write_globals(g, il);
 
     /* Callers come after their callees, or all before. */
     Text functions[MOST_FUNCTIONS] = {{0}};
@@ -172,6 +211,22 @@ void oracle_generate(Text *il, uint64_t seed)
     free(g->regions);
     free(g->variables);
     free(g);
+}
+
+void oracle_generate(Text *il, uint64_t seed)
+{
+    write_program(new_generator(seed), il);
+}
+
+void oracle_generate_traced(Text *il, uint64_t seed, unsigned promises)
+{
+    Generator *g = new_generator(seed);
+    g->is_traced = true;
+    g->promises = promises;
+    g->may_trap = chance(g, 25);
+    g->temptation_percent = 15 + below(g, 50);
+    choose_biases(g, g->temptation_bias);
+    write_program(g, il);
 }
 
 void oracle_generate_main(Text *il, uint64_t first, uint64_t count)

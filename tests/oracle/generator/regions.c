@@ -253,7 +253,7 @@ void copy_statement(Generator *g)
     Term from = address_in(g, source, size, align), to = address_in(g, target, size, align);
     if (!are_disjoint(source, target))
         emit(g, "call $memmove(l %s, l %s, l %u)", to.text, from.text, size);
-    else if (chance(g, 90))
+    else if (g->is_traced || chance(g, 90))
         copy_disjoint(g, to, from, size);
     else /* a function that no optimiser knows, which writes through its argument */
         emit(g, "call $swab(l %s, l %s, l %u)", from.text, to.text, size & ~1U);
@@ -305,7 +305,8 @@ void pointer_statement(Generator *g)
     }
     if (chance(g, 30))
         keep(g, comparison(g, "eq", pointer, chance(g, 50) ? other : integer('l', 0)));
-    if (chance(g, 15)) { /* a function that only reads, and yet returns its argument */
+    if (!g->is_traced &&
+        chance(g, 15)) { /* a function that only reads, and yet returns its argument */
         Term byte = load_as(g, 'w', 'b', pointer);
         pointer = define(g, 'l', "call $memchr(l %s, w %s, l 1)", pointer.text, byte.text);
     }

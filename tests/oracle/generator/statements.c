@@ -248,7 +248,10 @@ void statements(Generator *g, unsigned count)
             weighted(g, &table[0].weight, sizeof table[0], LENGTH(table), g->statement_bias);
         g->statements_left--;
         g->signature->cost += g->scope.repeats;
-        table[table[choice].nests && g->scope.depth >= MOST_DEPTH ? 0 : choice].write(g);
+        if (g->is_traced && !g->signature->is_pure && chance(g, g->temptation_percent))
+            tempting_statement(g);
+        else
+            table[table[choice].nests && g->scope.depth >= MOST_DEPTH ? 0 : choice].write(g);
     }
 }
 

@@ -42,15 +42,18 @@ Value narrowed(Value value, char type)
     if (value.size > size_of(type))
         value.size = size_of(type);
     value.bits = unsigned_of(value, type);
-    /* A part of an address or of a NaN means nothing. */
-    unsigned whole = value.tag == SOME_SINGLE_NAN ? 4 : 8;
-    return value.tag == NUMBER || value.size == whole ? value : undefined;
+    /* A part of an address or of a NaN means nothing. A program may know that a distance is short.
+     */
+    unsigned least = value.tag == SOME_SINGLE_NAN || value.tag == DISTANCE ? 4 : 8;
+    return value.tag == NUMBER || value.size >= least ? value : undefined;
 }
 
 Value extended(Value value, char from, bool is_signed, char to)
 {
     if (size_of(from) >= size_of(to))
         return narrowed(value, to);
+    if (value.tag == DISTANCE && from == 'w' && is_signed)
+        return (Value){(uint64_t)signed_of(value, from), DISTANCE, size_of(to)};
     if (!is_number(value, from))
         return undefined;
     return number(is_signed ? (uint64_t)signed_of(value, from) : unsigned_of(value, from), to);
@@ -141,6 +144,10 @@ static Value address_arithmetic(const Machine *m, Opcode opcode, char type, Valu
         return displaced(left, opcode == ADD ? right.bits : -right.bits);
     if (opcode == SUB && left.tag == right.tag && object_of(left) == object_of(right))
         return number(left.bits - right.bits, type);
+    if (opcode == SUB && left.tag == right.tag)
+        return distance_between(left, right);
+    if (opcode == ADD && right.tag == DISTANCE && right.size == 8)
+        return across(left, right);
     return undefined;
 }
 
@@ -158,6 +165,16 @@ static Value integer_arithmetic(Opcode opcode, char type, Value left, Value righ
         [SHL] = a << count, [SAR] = (uint64_t)(signed_of(left, type) >> count),
     };
     return number(results[opcode], type);
+}
+
+/* A distance may be scaled and moved, for as long as the program knows how objects are aligned. */
+static Value distance_arithmetic(Opcode opcode, char type, Value left, Value right)
+{
+    if (type != 'l' || (opcode != ADD && opcode != MUL && opcode != SAR && opcode != SHL))
+        return undefined;
+    left.tag = NUMBER;
+    Value result = integer_arithmetic(opcode, type, left, right);
+    return result.tag == NUMBER ? (Value){result.bits, DISTANCE, result.size} : undefined;
 }
 
 #define ORDER(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : (a) == (b) ? EQUAL : UNORDERED)
@@ -237,5 +254,7 @@ Value evaluate(Machine *m, const Instruction *instruction, Value left, Value rig
         return divide(m, what->opcode, type, left, right);
     if (left.tag == ADDRESS || right.tag == ADDRESS)
         return address_arithmetic(m, what->opcode, type, left, right);
+    if (left.tag == DISTANCE)
+        return distance_arithmetic(what->opcode, type, left, right);
     return integer_arithmetic(what->opcode, type, left, right);
 }

@@ -31,7 +31,7 @@ void refuse(Machine *m, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(error + length, sizeof m->outcome->error - length, format, arguments);
     va_end(arguments);
-    longjmp(m->failure, 1);
+    longjmp(m->stop, 1);
 }
 
 static Value *push_values(Machine *m, size_t count)
@@ -62,6 +62,7 @@ static Value pass(Machine *m, Value value, Passing passing, Value space)
     if (passing.type != ':')
         return narrowed(value, passing.type);
     const Layout *layout = &m->layouts[passing.layout];
+    record_copy(m, space, value, layout->size);
     for (uint64_t i = 0; i < layout->size; i++)
         if (layout->is_member[i])
             copy_memory(m, displaced(space, i), displaced(value, i), 1);
@@ -135,9 +136,26 @@ static Value call(Machine *m, const Frame *frame, const Instruction *instruction
         !same_passing(instruction->result, name->function->result))
         refuse(m, "the call and the function differ in their result");
     Value result = name->function ? run_function(m, name->function, arguments)
-                                  : call_library(m, name, values, arguments.count);
+                                  : call_host(m, name, values, arguments.count);
     m->stack_size -= arguments.count;
     return result;
+}
+
+static bool traps(Opcode opcode, char type, Value left, Value right)
+{
+    if (opcode == LOAD)
+        return is_number(left, 'l') && left.bits == 0;
+    return (opcode == DIV || opcode == UDIV || opcode == REM || opcode == UREM) &&
+           is_number(right, type) && narrowed(right, type).bits == 0;
+}
+
+static Value execute_load(Machine *m, const Instruction *instruction, Value address)
+{
+    char type = instruction->result.type, stored = instruction->what.operand_type;
+    if (!stored)
+        stored = type;
+    record_access(m, READ, address, stored, instruction->is_needed);
+    return extended(load(m, address, stored), stored, instruction->what.is_signed, type);
 }
 
 /* Executes anything but a phi or a jump. */
@@ -147,18 +165,21 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
     Value left = value_of(frame, &instruction->operands[0]);
     Value right = value_of(frame, &instruction->operands[1]);
     char type = instruction->result.type;
+    if (instruction->is_needed && m->trace && traps(what->opcode, type, left, right)) {
+        record_end(m, TRAP, 0);
+        longjmp(m->stop, 1);
+    }
     switch (what->opcode) {
     case LOAD:
-        if (!what->operand_type)
-            return load(m, left, type);
-        return extended(load(m, left, what->operand_type), what->operand_type, what->is_signed,
-                        type);
+        return execute_load(m, instruction, left);
     case STORE:
+        record_access(m, WRITE, right, what->operand_type, false);
         store(m, right, left, what->operand_type);
         break;
     case BLIT:
         if (left.bits != right.bits && overlap(left, right, instruction->operands[2].bits))
             refuse(m, "a blit's operands overlap in part");
+        record_copy(m, right, left, instruction->operands[2].bits);
         copy_memory(m, right, left, instruction->operands[2].bits);
         break;
     case ALLOC:
@@ -205,11 +226,13 @@ static const Instruction *run_phis(Machine *m, Frame *frame, const Instruction *
 /* Returns the `ret` that ends the function. */
 static const Instruction *run_blocks(Machine *m, Frame *frame)
 {
-    for (size_t block = 0, from = 0;;) {
+    for (size_t block = 0, from = 0, first_step = m->path_length;;) {
+        record_block(m, first_step, block);
         const Instruction *at = m->instructions + frame->function->block_starts[block];
         for (at = run_phis(m, frame, at, from);; at++) {
             m->line = at->line;
-            if (++m->steps > MOST_STEPS)
+            m->steps += at->what.opcode != DBGLOC;
+            if (m->steps > MOST_STEPS)
                 refuse(m, "the program runs too long");
             if (at->what.opcode >= JMP)
                 break;
@@ -234,13 +257,19 @@ static Value run_function(Machine *m, const Function *function, Arguments argume
     if (++m->depth > MOST_DEPTH)
         refuse(m, "calls nest too deeply");
     Value result = space_for(m, function->result);
-    size_t first_local = m->object_count;
+    size_t first_local = m->object_count, caller = m->frame, path_length = m->path_length;
+    if (m->trace)
+        m->frame =
+            add_frame(m->trace, function->name->text + 1, function->name->length - 1, caller);
     Frame frame = {function, push_values(m, function->temporary_count), {0}};
     bind_parameters(m, &frame, arguments);
     const Operand *returned = &run_blocks(m, &frame)->operands[0];
     if (returned->kind != ABSENT)
         result = pass(m, value_of(&frame, returned), function->result, result);
+    record_return(m, first_local);
     kill_objects(m, first_local);
+    m->frame = caller;
+    m->path_length = path_length;
     m->stack_size -= function->temporary_count;
     m->depth--;
     return result;
@@ -259,6 +288,7 @@ static void run_entry(Machine *m, const char *entry, uint64_t argument)
     if (!is_number(result, function->result.type))
         refuse(m, "the result is undefined");
     m->outcome->result = result.bits;
+    record_end(m, FINISH, result.bits);
 }
 
 static void free_machine(Machine *m)
@@ -275,23 +305,37 @@ static void free_machine(Machine *m)
     for (size_t i = 0; i < m->layout_count; i++)
         free(m->layouts[i].is_member);
     kill_objects(m, 0);
-    void *arrays[] = {m->layouts, m->instructions, m->arguments,
-                      m->objects, m->object_names, m->stack};
+    void *arrays[] = {m->layouts,      m->instructions, m->arguments, m->objects,
+                      m->object_names, m->stack,        m->path};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free(arrays[i]);
     free(m);
 }
 
-bool oracle_interpret(const char *il, const char *entry, uint64_t argument, Outcome *outcome)
+static bool interpret(const char *il, const char *entry, uint64_t argument, Trace *trace,
+                      Outcome *outcome)
 {
     *outcome = (Outcome){0};
     Machine *m = zeroed(sizeof *m);
     m->outcome = outcome;
+    m->trace = trace;
     m->stack = resized(NULL, STACK_VALUES * sizeof(Value));
-    if (setjmp(m->failure) == 0) {
+    if (setjmp(m->stop) == 0) {
         parse_program(m, il);
+        if (trace)
+            start_host(m);
         run_entry(m, entry, argument);
     }
     free_machine(m);
     return !outcome->error[0];
+}
+
+bool oracle_interpret(const char *il, const char *entry, uint64_t argument, Outcome *outcome)
+{
+    return interpret(il, entry, argument, NULL, outcome);
+}
+
+bool oracle_trace(const char *il, Trace *trace, Outcome *outcome)
+{
+    return interpret(il, "$entry", ORACLE_ARGUMENT, trace, outcome);
 }

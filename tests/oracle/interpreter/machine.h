@@ -7,8 +7,9 @@
 
 #include "../oracle.h"
 
-/* What is known about a value or a byte of memory. Only a NUMBER is the same on every target. */
-typedef enum Tag { UNDEFINED, NUMBER, ADDRESS, SOME_SINGLE_NAN, SOME_DOUBLE_NAN } Tag;
+/* What is known about a value or a byte of memory. Only a NUMBER is the same on every target. A
+ * DISTANCE leads from one object to another. */
+typedef enum Tag { UNDEFINED, NUMBER, ADDRESS, DISTANCE, SOME_SINGLE_NAN, SOME_DOUBLE_NAN } Tag;
 
 typedef struct Value {
     uint64_t bits;
@@ -77,6 +78,7 @@ typedef struct Mnemonic {
 typedef struct Instruction {
     Mnemonic what;
     unsigned line;
+    bool is_needed; /* see NEEDED_PREFIX */
     Passing result;
     size_t temporary;
     Operand operands[3];
@@ -85,6 +87,7 @@ typedef struct Instruction {
 } Instruction;
 
 typedef struct Function {
+    const Name *name;
     Passing result;
     bool is_variadic;
     size_t first_parameter, parameter_count, temporary_count;
@@ -92,7 +95,13 @@ typedef struct Function {
     size_t block_count;
 } Function;
 
-enum { NAME_BUCKETS = 2048 };
+enum { NAME_BUCKETS = 2048, MOST_PATH_STEPS = 8192 };
+
+/* A block on the way from a function's entry to the current block, with every cycle cut out. */
+typedef struct Step {
+    size_t block;
+    size_t repeated_at; /* the next event when it last came up again; at first SIZE_MAX */
+} Step;
 
 typedef struct Machine {
     Name *names[NAME_BUCKETS];
@@ -107,9 +116,18 @@ typedef struct Machine {
     size_t stack_size, depth;
     uint64_t steps;
 
+    /* The host of a traced program. */
+    Trace *trace; /* or NULL */
+    size_t watched[WATCHED_PAGES];
+    uint8_t *pages[WATCHED_PAGES];
+    Step *path; /* of each active call, end to end */
+    size_t path_length, frame, allocation_count;
+    Value lent;
+    uint64_t remains, returned_at; /* the hash of a lent slot as its function returned; that step */
+
     unsigned line;
     Outcome *outcome;
-    jmp_buf failure;
+    jmp_buf stop; /* for a refusal or a trap */
 } Machine;
 
 /* interpret.c */
@@ -143,10 +161,23 @@ void kill_objects(Machine *m, size_t first);
 Value address_of(size_t object);
 size_t object_of(Value address);
 Value displaced(Value address, uint64_t distance);
+Value distance_between(Value to, Value from);
+Value across(Value address, Value distance);
+uint8_t *defined_bytes(Machine *m, Value address, uint64_t size);
 Value load(Machine *m, Value address, char type);
 void store(Machine *m, Value address, Value value, char type);
 void copy_memory(Machine *m, Value to, Value from, uint64_t size);
 bool overlap(Value a, Value b, uint64_t size);
+
+/* host.c */
+void start_host(Machine *m);
+void record_access(Machine *m, EventKind kind, Value address, char type, bool is_needed);
+void record_copy(Machine *m, Value to, Value from, uint64_t size);
+void record_block(Machine *m, size_t first_step, size_t block);
+void record_return(Machine *m, size_t first_local);
+void record_end(Machine *m, EventKind kind, uint64_t result);
+/* Calls a function that the program does not define. */
+Value call_host(Machine *m, const Name *name, const Value *arguments, size_t count);
 
 /* library.c */
 Value call_library(Machine *m, const Name *name, const Value *arguments, size_t count);

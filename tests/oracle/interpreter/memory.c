@@ -6,6 +6,7 @@
 #include "machine.h"
 
 #define OFFSET_BIAS (UINT64_C(1) << 31)
+#define OBJECT_SPACING (INT64_C(1) << 16) /* as a distance has it */
 #define LARGEST_OBJECT (UINT64_C(1) << 24)
 
 Value address_of(size_t object)
@@ -23,6 +24,23 @@ Value displaced(Value address, uint64_t distance)
     Value moved = address;
     moved.bits += distance;
     return object_of(moved) == object_of(address) ? moved : (Value){0};
+}
+
+Value distance_between(Value to, Value from)
+{
+    int64_t objects = (int64_t)object_of(to) - (int64_t)object_of(from);
+    int64_t bytes = (int64_t)(uint32_t)to.bits - (int64_t)(uint32_t)from.bits;
+    if (llabs(bytes) >= OBJECT_SPACING / 2)
+        return (Value){0};
+    return (Value){(uint64_t)(objects * OBJECT_SPACING + bytes), DISTANCE, 8};
+}
+
+Value across(Value address, Value distance)
+{
+    int64_t bytes = (int16_t)distance.bits;
+    int64_t objects = (int64_t)(distance.bits - (uint64_t)bytes) / OBJECT_SPACING;
+    address.bits += (uint64_t)objects << 32;
+    return displaced(address, (uint64_t)bytes);
 }
 
 void resize_object(Machine *m, size_t index, uint64_t size)
@@ -65,6 +83,15 @@ static Object span(Machine *m, Value address, uint64_t size)
     if (!object->bytes || offset > object->size || size > object->size - offset)
         refuse(m, "an access outside a live object");
     return (Object){object->bytes + offset, object->tags + offset, size, 1};
+}
+
+uint8_t *defined_bytes(Machine *m, Value address, uint64_t size)
+{
+    Object object = span(m, address, size);
+    for (uint64_t i = 0; i < size; i++)
+        if (object.tags[i] != NUMBER)
+            refuse(m, "the host would see an undefined byte");
+    return object.bytes;
 }
 
 Value load(Machine *m, Value address, char type)

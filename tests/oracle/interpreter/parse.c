@@ -210,6 +210,13 @@ static void append_item(Machine *m, size_t object, uint64_t *size, Value value, 
     *size += size_of(type);
 }
 
+static void append_zeros(Machine *m, size_t object, uint64_t *size, uint64_t count)
+{
+    resize_object(m, object, *size + count);
+    memset(m->objects[object].tags + *size, NUMBER, count);
+    *size += count;
+}
+
 /* Takes only the escapes \n, \t, \", \\ and three octal digits. */
 static void append_string(Parser *p, size_t object, uint64_t *size)
 {
@@ -246,8 +253,7 @@ static void parse_data(Parser *p)
             address = displaced(address, accept(p, "+") ? parse_constant(p) : 0);
             append_item(m, object, &size, address, type);
         } else if (type == 'z') {
-            for (uint64_t count = parse_constant(p); count > 0; count--)
-                append_item(m, object, &size, number(0, 'b'), 'b');
+            append_zeros(m, object, &size, parse_constant(p));
         } else {
             append_item(m, object, &size, number(parse_constant(p), type), type);
         }
@@ -316,6 +322,7 @@ static void parse_instruction(Parser *p)
     Machine *m = p->m;
     Instruction instruction = {.line = m->line, .first_argument = m->argument_count};
     if (*p->token == '%') {
+        instruction.is_needed = strncmp(p->token, NEEDED_PREFIX, strlen(NEEDED_PREFIX)) == 0;
         instruction.temporary = parse_operand(p).bits;
         expect(p, "=");
         instruction.result = parse_passing(p);
@@ -369,6 +376,7 @@ static void parse_function(Parser *p)
     require(p, !name->function, "a new name before this");
     Function *function = p->function = name->function = zeroed(sizeof *function);
     p->scope++;
+    function->name = name;
     function->result = result;
     function->first_parameter = p->m->argument_count;
     function->is_variadic = parse_list(p);
