@@ -261,7 +261,7 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
         else if (row->syntax == SYNTAX_PHI)
             return parse_phi(p, at, temporary, type, place);
         else
-            reads = from = cast_partner(type);
+            reads = from = twin_type(type);
     }
     ref left = parse_operand(p, &at, reads ? reads : type), right = 0;
     if (row->syntax == SYNTAX_BINARY) {

@@ -62,10 +62,4 @@ static inline enum type type_of_letter(char c)
     return types[(unsigned char)c];
 }
 
-/* The type that a cast to `type` reads. */
-static inline enum type cast_partner(unsigned type)
-{
-    return is_float(type) ? type - TYPE_S + TYPE_W : type - TYPE_W + TYPE_S;
-}
-
 #endif

@@ -5,7 +5,6 @@
 #include "il/mnemonics.h"
 #include "ir/dbgloc.h"
 
-static const char type_letters[] = "-wlsd";
 static const char access_names[][3] = {"sb", "ub", "sh", "uh", "sw", "uw", "l", "s", "d"};
 
 static void print_symbol(struct buffer *out, const struct symbol *symbol)
@@ -92,7 +91,7 @@ static void print_passing(struct buffer *out, const struct func *f, const struct
     else if (passing->kind == PASS_AGGREGATE)
         ph_put_format(out, ":%.*s", STRING_ARGS(f->module->aggregates.at[passing->aggregate].name));
     else if (passing->kind == PASS_VALUE)
-        put_char(out, type_letters[passing->type]);
+        put_char(out, type_table[passing->type].letter);
     else
         put_text(out, passing->kind == PASS_ENV ? "env" : access_names[passing->access]);
     put_char(out, ' ');
@@ -145,16 +144,17 @@ static void print_call(struct buffer *out, const struct func *f, ref r)
 static void print_mnemonic(struct buffer *out, const struct inst *inst)
 {
     if (inst->op == OP_LOAD && inst->sub == access_of_type(inst->type)) {
-        ph_put_format(out, "load%c", type_letters[inst->type]);
+        ph_put_format(out, "load%c", type_table[inst->type].letter);
         return;
     }
     /* The IL has no name for the opposite of an ordered comparison. */
-    bool negated =
-        inst->op == OP_CMP && inst->sub > COND_FLT && inst->sub < COND_ORDERED && inst->sub & 1;
+    bool negated = inst->op == OP_CMP && ordering_of(inst->sub) == ORDER_FLOAT &&
+                   is_negative_condition(inst->sub) && inst->sub != COND_UNORDERED;
+    unsigned sub = negated ? negate_condition(inst->sub) : inst->sub;
     unsigned from = op_is(inst->op, READS | WRITES) ? TYPE_VOID : inst->from;
     const struct mnemonic *row = &ph_mnemonics[1];
-    while (row->text[0] && (row->op != inst->op || row->sub != (inst->sub ^ negated) ||
-                            row->from != from || row->syntax == SYNTAX_LOAD))
+    while (row->text[0] && (row->op != inst->op || row->sub != sub || row->from != from ||
+                            row->syntax == SYNTAX_LOAD))
         row++;
     put_text(out, negated ? "not " : "");
     put_text(out, row->text[0] ? row->text : ph_ops[inst->op].text);
@@ -192,7 +192,7 @@ static void print_inst(struct buffer *out, const struct func *f, ref r)
         return;
     put_char(out, '\t');
     if (inst->type != TYPE_VOID && inst->op != OP_CALL)
-        ph_put_format(out, "%%.%u =%c ", (unsigned)r, type_letters[inst->type]);
+        ph_put_format(out, "%%.%u =%c ", (unsigned)r, type_table[inst->type].letter);
     if (inst->op == OP_CALL) {
         print_call(out, f, r);
     } else if (inst->op == OP_PARAM) {

@@ -13,50 +13,12 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "graph/flow.h"
+#include "ir/condition.h"
+#include "ir/op.h"
+#include "ir/type.h"
 
 /* An instruction, and the value that it makes. 0 is none. */
 typedef uint32_t ref;
-
-enum type { TYPE_VOID, TYPE_W, TYPE_L, TYPE_S, TYPE_D };
-
-/* What a load, a store or an extension moves. A store is never signed. A load of a word to a word
- * is ACCESS_UW. */
-enum access {
-    ACCESS_SB,
-    ACCESS_UB,
-    ACCESS_SH,
-    ACCESS_UH,
-    ACCESS_SW,
-    ACCESS_UW,
-    ACCESS_L,
-    ACCESS_S,
-    ACCESS_D
-};
-
-/* `condition ^ 1` is the exact opposite. For floats EQ is ordered and NE is not; FLT, FLE, FGT and
- * FGE are false on a NaN, and their opposites true. */
-enum condition {
-    COND_EQ,
-    COND_NE,
-    COND_SLT,
-    COND_SGE,
-    COND_SLE,
-    COND_SGT,
-    COND_ULT,
-    COND_UGE,
-    COND_ULE,
-    COND_UGT,
-    COND_FLT,
-    COND_NOT_FLT,
-    COND_FLE,
-    COND_NOT_FLE,
-    COND_FGT,
-    COND_NOT_FGT,
-    COND_FGE,
-    COND_NOT_FGE,
-    COND_ORDERED,
-    COND_UNORDERED
-};
 
 /* Flags: how an OP_SYMBOL reaches its symbol. */
 enum symbol_access { SYMBOL_EXTERN = 1, SYMBOL_THREAD = 2 };
@@ -77,37 +39,7 @@ enum access_flags {
     ACCESS_ANEW = 1 /* it stands for one pass of a loop, and what is before it may be another's */
 };
 
-enum op {
-#define OP(name, text, operands, properties) OP_##name,
-#include "ir/ops.def"
-#undef OP
-    NUM_OPS
-};
-
-enum op_properties {
-    FLOATING = 1 << 0, /* in no block */
-    PURE = 1 << 1,     /* depends on its operands alone */
-    PINNED = 1 << 2,   /* cannot move, but can go if it is unused */
-    COMMUTES = 1 << 3,
-    MAY_TRAP = 1 << 4, /* must not run where it would not have */
-    READS = 1 << 5,
-    WRITES = 1 << 6,
-    EFFECT = 1 << 7, /* stays even if it is unused */
-    ENDS = 1 << 8,
-    CALLS = 1 << 9
-};
-
-enum { LIST = 0xff };
-
 enum { MAX_SLOT_ALIGN = 16 };
-
-struct op_info {
-    char text[9];
-    uint8_t operands;
-    uint16_t properties;
-};
-
-extern const struct op_info ph_ops[NUM_OPS];
 
 struct inst {
     uint8_t op, type;
@@ -285,11 +217,6 @@ static inline const struct passing *results_of(const struct func *f,
     return f->passings.at + signature->first + signature->num_params;
 }
 
-static inline bool op_is(unsigned op, unsigned properties)
-{
-    return ph_ops[op].properties & properties;
-}
-
 static inline uint32_t count_operands(const struct inst *inst)
 {
     return ph_ops[inst->op].operands == LIST ? inst->count : ph_ops[inst->op].operands;
@@ -300,39 +227,19 @@ static inline ref *operands_of(const struct func *f, struct inst *inst)
     return ph_ops[inst->op].operands == LIST ? f->pool.at + inst->first : inst->args;
 }
 
-static inline bool is_float(unsigned type)
-{
-    return type >= TYPE_S;
-}
-
-static inline unsigned type_size(unsigned type)
-{
-    return type == TYPE_W || type == TYPE_S ? 4 : 8;
-}
-
-static inline uint64_t type_mask(unsigned type)
-{
-    return type_size(type) == 4 ? UINT32_MAX : UINT64_MAX;
-}
-
-static inline unsigned access_size(unsigned access)
-{
-    return access == ACCESS_S ? 4 : access == ACCESS_D ? 8 : 1u << access / 2;
-}
-
-/* The access that moves a whole value of `type`. */
-static inline enum access access_of_type(unsigned type)
-{
-    return (enum access)(type - TYPE_W + ACCESS_UW);
-}
-
 /* Whether a pure instruction can trap: an integer division can, unless its divisor shows not. */
 static inline bool may_trap(const struct func *f, const struct inst *inst)
 {
-    if (!op_is(inst->op, MAY_TRAP) || is_float(inst->type))
+    if (!op_is(inst->op, DIVIDES) || is_float(inst->type))
         return false;
     const struct inst *divisor = inst_at(f, inst->args[1]);
     return divisor->op != OP_CONST || ((divisor->bits + 1) & type_mask(inst->type)) <= 1;
+}
+
+/* Whether an instruction makes a long of a word, which its low half still is. */
+static inline bool extends_word(const struct inst *inst)
+{
+    return inst->op == OP_EXT && is_word_access(inst->sub);
 }
 
 /* An OP_CONST as an instruction that reads it at `type` sees it; a word is sign-extended. */

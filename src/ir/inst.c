@@ -2,7 +2,8 @@
 #include "ir/dbgloc.h"
 
 const struct op_info ph_ops[NUM_OPS] = {
-#define OP(name, text, operands, properties) {text, operands, properties},
+#define OP(name, text, operands, result, first, others, properties)                                \
+    {text, operands, TYPED_##result, TYPED_##first, TYPED_##others, properties},
 #include "ir/ops.def"
 #undef OP
 };

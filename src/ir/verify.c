@@ -2,46 +2,23 @@
 
 enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_t index)
 {
-    const struct signature *own = f->signatures.at;
-    switch (inst->op) {
-    case OP_SHL:
-    case OP_SHR:
-    case OP_SAR:
-    case OP_ROTR:
-        return index == 1 ? TYPE_W : inst->type;
-    case OP_SELECT:
-        return index == 0 ? TYPE_W : inst->type;
-    case OP_CMP:
-    case OP_FCONV:
-    case OP_FTOSI:
-    case OP_FTOUI:
-    case OP_SITOF:
-    case OP_UITOF:
-    case OP_CAST:
-        return inst->from;
-    case OP_EXT:
-    case OP_JNZ:
+    switch (index == 0 ? ph_ops[inst->op].first : ph_ops[inst->op].others) {
+    case TYPED_WORD:
         return TYPE_W;
-    case OP_STORE:
-        return index == 0 ? TYPE_L : MAX(inst->sub, ACCESS_UW) - ACCESS_UW + TYPE_W;
-    case OP_ALLOC:
-    case OP_LOAD:
-    case OP_BLIT:
-    case OP_VASTART:
-    case OP_VAARG:
-    case OP_COUNT:
-    case OP_SWITCH:
+    case TYPED_LONG:
         return TYPE_L;
-    case OP_CALL:
-        return index == 0
-                   ? TYPE_L
-                   : f->passings.at[f->signatures.at[inst->signature].first + index - 1].type;
-    case OP_RET:
-        return results_of(f, own)[index].type;
-    case OP_RESULT:
-        return TYPE_VOID;
-    default:
+    case TYPED_OWN:
         return inst->type;
+    case TYPED_FROM:
+        return inst->from;
+    case TYPED_ACCESS:
+        return type_of_access(inst->sub);
+    case TYPED_PASSED:
+        return inst->op == OP_RET
+                   ? results_of(f, f->signatures.at)[index].type
+                   : f->passings.at[f->signatures.at[inst->signature].first + index - 1].type;
+    default:
+        return TYPE_VOID;
     }
 }
 
@@ -112,58 +89,54 @@ static void verify_links(const struct verifier *v, uint32_t b)
     require_of_block(v, block_at(f, b)->last == prev, b, "has the wrong last instruction");
 }
 
-static bool access_fits(unsigned access, unsigned type)
+static bool load_fits(unsigned access, unsigned type)
 {
-    if (is_float(type))
-        return access == access_of_type(type);
-    return type == TYPE_L ? access <= ACCESS_L : access <= ACCESS_UW && access != ACCESS_SW;
+    return access == access_of_type(type) ||
+           (is_integer(type) && is_narrow(access) && access_size(access) < type_size(type));
+}
+
+static bool has_its_typing(const struct inst *inst)
+{
+    switch (ph_ops[inst->op].result) {
+    case TYPED_ANY:
+        return inst->type != TYPE_VOID;
+    case TYPED_INTEGER:
+        return is_integer(inst->type);
+    case TYPED_FLOAT:
+        return is_float(inst->type);
+    case TYPED_LONG:
+        return inst->type == TYPE_L;
+    default:
+        return true;
+    }
 }
 
 static bool has_valid_types(const struct inst *inst)
 {
-    if (op_is(inst->op, ENDS | EFFECT) && inst->op != OP_ALLOC && inst->op != OP_VAARG)
-        return inst->op != OP_STORE ||
-               (inst->sub <= ACCESS_D && (inst->sub > ACCESS_UW || inst->sub & 1));
-    if (inst->type == TYPE_VOID || inst->type > TYPE_D)
+    if (inst->type >= NUM_TYPES || !has_its_typing(inst) ||
+        (ph_ops[inst->op].first == TYPED_FROM && inst->from >= NUM_TYPES))
         return false;
-    bool to_float = is_float(inst->type), from_float = is_float(inst->from);
     switch (inst->op) {
-    case OP_UDIV:
-    case OP_REM:
-    case OP_UREM:
-    case OP_AND:
-    case OP_OR:
-    case OP_XOR:
-    case OP_SHL:
-    case OP_SHR:
-    case OP_SAR:
-    case OP_ROTR:
-    case OP_BSWAP:
-        return !to_float;
-    case OP_SQRT:
-        return to_float;
-    case OP_MULH:
-    case OP_UMULH:
-    case OP_SLOT:
-    case OP_ALLOC:
-        return inst->type == TYPE_L;
     case OP_CMP:
-        return !to_float && inst->sub <= COND_UNORDERED &&
-               (inst->sub <= COND_NE || from_float == (inst->sub >= COND_FLT));
+        return inst->sub < NUM_CONDITIONS &&
+               (is_equality(inst->sub) ||
+                is_float(inst->from) == (ordering_of(inst->sub) == ORDER_FLOAT));
     case OP_EXT:
-        return !to_float && inst->sub <= ACCESS_UW;
+        return inst->sub < NUM_ACCESSES && is_narrow(inst->sub);
     case OP_LOAD:
-        return access_fits(inst->sub, inst->type);
+        return inst->sub < NUM_ACCESSES && load_fits(inst->sub, inst->type);
+    case OP_STORE:
+        return inst->sub < NUM_ACCESSES && !is_signed(inst->sub);
     case OP_FCONV:
-        return to_float && from_float && inst->type != inst->from;
+        return is_float(inst->from) && inst->type != inst->from;
     case OP_FTOSI:
     case OP_FTOUI:
-        return !to_float && from_float;
+        return is_float(inst->from);
     case OP_SITOF:
     case OP_UITOF:
-        return to_float && !from_float;
+        return is_integer(inst->from);
     case OP_CAST:
-        return to_float != from_float && type_size(inst->type) == type_size(inst->from);
+        return inst->from == twin_type(inst->type);
     default:
         return true;
     }

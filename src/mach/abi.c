@@ -96,7 +96,8 @@ static ref load_part(struct builder *b, ref address, struct part part)
     ref whole = 0;
     for (unsigned done = 0; done < part.size;) {
         unsigned log_size = highest_bit(part.size - done);
-        struct inst load = {.op = OP_LOAD, .type = part.type, .sub = ACCESS_UB + 2 * log_size};
+        struct inst load = {
+            .op = OP_LOAD, .type = part.type, .sub = widest_access(part.size - done)};
         load.args[0] = address;
         load.args[2] = part.offset + done;
         ref piece = build(b, load);
@@ -438,9 +439,6 @@ static void round_slot(struct inst *slot)
     slot->args[0] = (uint32_t)align_up(slot->args[0], 1u << slot->sub);
 }
 
-static_assert(OP_VASTART < OP_VAARG && OP_VAARG < OP_CALL && OP_CALL < OP_RET,
-              "one comparison passes over most instructions");
-
 void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch)
 {
     struct arena_mark mark = arena_mark(scratch);
@@ -456,7 +454,7 @@ void ph_apply_abi(struct func *f, const struct target *target, struct arena *scr
         unsigned op = inst_at(f, r)->op;
         if (op == OP_SLOT)
             round_slot(inst_at(f, r));
-        if (op < OP_VASTART)
+        if (!op_is(op, EFFECT | ENDS))
             continue;
         if (op == OP_CALL)
             lower_call(&l, r);

@@ -47,7 +47,7 @@ enum { NO_REG = 0xff, FIELD_BITS = 3, MAX_FIELD_OPERANDS = 16 / FIELD_BITS };
 struct insn {
     uint8_t op;
     uint8_t size; /* of its operands, in bytes */
-    uint8_t cond; /* in the target's numbers; `cond ^ 1` is the opposite */
+    uint8_t cond; /* in the target's numbers: see opposite_cc() */
     uint8_t mode, shift;
     uint8_t reach;   /* of a jump: 0 for its shortest form, and up */
     uint16_t fields; /* see FIELDS() */
@@ -67,6 +67,12 @@ struct insn {
 static inline struct insn make_insn(unsigned op, unsigned size)
 {
     return (struct insn){.op = op, .size = size, .regs = {NO_REG, NO_REG, NO_REG, NO_REG}};
+}
+
+/* Every target numbers its condition codes in pairs of opposites, as the processors encode them. */
+static inline uint8_t opposite_cc(unsigned cc)
+{
+    return (uint8_t)(cc ^ 1);
 }
 
 static inline bool is_frame_mode(unsigned mode)

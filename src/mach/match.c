@@ -10,7 +10,7 @@ bool ph_is_zero_extended(const struct func *f, const struct inst *inst)
         return true;
     case OP_LOAD:
     case OP_EXT:
-        return inst->type == TYPE_W || (inst->sub < ACCESS_L && inst->sub % 2 == 1);
+        return inst->type == TYPE_W || is_unsigned(inst->sub);
     case OP_AND:
     case OP_SHR: {
         const struct inst *right = inst_at(f, inst->args[1]);

@@ -12,7 +12,7 @@ const struct inst *ph_match_converting_load(const struct selector *s, const stru
     if (access_size(load->sub) >= access_size(*access))
         return may_read_as(s, load, access_size(*access)) ? load : NULL;
     *access = load->sub;
-    return inst->op == OP_EXT && (load->sub % 2 == 1 || inst->sub % 2 == 0) ? load : NULL;
+    return inst->op == OP_EXT && survives_extension(load->sub, inst->sub) ? load : NULL;
 }
 
 uint32_t ph_stored_value(struct selector *s, ref r, enum access access, bool *is_in_float)
@@ -32,11 +32,11 @@ uint32_t ph_stored_value(struct selector *s, ref r, enum access access, bool *is
 
 bool ph_describe_field(const struct selector *s, const struct inst *inst, struct bit_field *field)
 {
-    unsigned bits = 8 * type_size(inst->type);
+    unsigned bits = type_width(inst->type);
     int64_t n;
     if (inst->op == OP_EXT) {
-        *field =
-            (struct bit_field){inst->args[0], 0, 8 * access_size(inst->sub), 0, inst->sub % 2 == 0};
+        *field = (struct bit_field){inst->args[0], 0, 8 * access_size(inst->sub), 0,
+                                    is_signed(inst->sub)};
         return true;
     }
     bool is_shift = inst->op == OP_SHL || inst->op == OP_SHR || inst->op == OP_SAR;

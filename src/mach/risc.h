@@ -144,7 +144,7 @@ static inline struct comparison describe_truth(const struct selector *s, ref r)
 
 static inline bool tests_zero(const struct comparison *c)
 {
-    return !c->right && !is_float(c->type) && c->cond <= COND_NE;
+    return !c->right && !is_float(c->type) && is_equality(c->cond);
 }
 
 static inline bool tests_sign(const struct comparison *c)

@@ -10,7 +10,7 @@
 #define PHIAL_MACH_SELECT_H
 
 #include "base/bits.h"
-#include "ir/condition.h"
+#include "ir/func.h"
 #include "ir/promise.h"
 #include "mach/mach.h"
 
@@ -304,8 +304,7 @@ void ph_balance_chains(struct selector *s, const index_vec *blocks);
 
 static inline bool is_associative(const struct inst *inst)
 {
-    return (inst->op == OP_ADD && !is_float(inst->type)) ||
-           (inst->op >= OP_AND && inst->op <= OP_XOR);
+    return op_is(inst->op, ASSOCIATES) && !is_float(inst->type);
 }
 
 void ph_select_entry(struct selector *s);

@@ -63,7 +63,7 @@ static void survey_arithmetic(struct survey *survey, ref r, const struct inst *i
     unsigned left = s->insts[inst->args[0]].op, right = s->insts[inst->args[1]].op;
     if (right != OP_CONST) {
         survey->num_links += (left == inst->op || right == inst->op) && is_associative(inst);
-    } else if (left == OP_PHI && inst->op <= OP_SUB) {
+    } else if (left == OP_PHI && op_is(inst->op, ADDS)) {
         s->usage[inst->args[0]].flags |= STEPS;
         s->usage[r].flags |= SINKING;
         VEC_PUSH(s->arena, survey->sinking, r);
@@ -152,7 +152,7 @@ static void survey_block(struct survey *survey, uint32_t block)
                 count_use(survey, usage, r, inst->args[1], USED_AS_DATA);
                 if (op == OP_SELECT)
                     count_use(survey, usage, r, inst->args[2], USED_AS_DATA);
-                else if (op <= OP_XOR)
+                else if (op_is(op, ASSOCIATES | ADDS))
                     survey_arithmetic(survey, r, inst);
             } else if (op == OP_ALLOC) {
                 s->m->frame.has_pointer = true;

@@ -85,7 +85,7 @@ static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
     insn->origin = i;
     m->flags_live = inst->flags & PHIAL_RA_KEEP_FLAGS;
     if (inst->flags & PHIAL_RA_COMMUTES && locs[0] != locs[1]) {
-        insn->cond ^= 1; /* which is how a conditional move commutes */
+        insn->cond = opposite_cc(insn->cond); /* which is how a conditional move commutes */
         bind(m, insn, (phial_ra_loc[MAX_FIELD_OPERANDS]){locs[0], locs[2], locs[1]});
     } else {
         bind(m, insn, locs);
@@ -262,7 +262,8 @@ static uint32_t write_branch(struct writer *w, const struct node *node, uint32_t
         return arcs[0].target;
     bool inverts =
         arcs[0].target == next || (arcs[1].target != next && arcs[1].frequency > arcs[0].frequency);
-    insn.cond ^= inverts;
+    if (inverts)
+        insn.cond = opposite_cc(insn.cond);
     w->m->backend->branch(w->m, &insn, arcs[inverts].target);
     return arcs[!inverts].target;
 }

@@ -16,7 +16,15 @@
 
 enum { MAX_TERMS = 8 };
 
-_Static_assert(NUM_OPS <= 64, "a set of opcodes is one word");
+const uint8_t ph_private_uses[NUM_OPS] = {
+    [OP_ADD] = HARMLESS_BOTH | DERIVES,
+    [OP_SUB] = HARMLESS_FIRST | DERIVES,
+    [OP_COPY] = HARMLESS_FIRST | DERIVES,
+    [OP_LOAD] = HARMLESS_FIRST,
+    [OP_STORE] = HARMLESS_FIRST,
+    [OP_BLIT] = HARMLESS_BOTH,
+    [OP_CMP] = HARMLESS_BOTH,
+};
 
 static inline bool is_sum(unsigned op)
 {
@@ -36,12 +44,7 @@ static bool has_slots(const struct func *f)
     return false;
 }
 
-static inline bool is_one_of(unsigned op, uint64_t set)
-{
-    return set >> op & 1;
-}
-
-bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct arena *arena)
+bool *ph_find_leaks(const struct func *f, const uint8_t harmless[NUM_OPS], struct arena *arena)
 {
     bool *leaks = NEW_ZEROED(arena, bool, f->insts.count);
     struct arena_mark mark = arena_mark(arena);
@@ -52,11 +55,12 @@ bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct 
         FOR_INSTS (r, f, block) {
             struct inst *inst = inst_at(f, r);
             struct operand_pair pair = first_operands(inst);
-            leaks[pair.a] |= !is_one_of(inst->op, harmless.first);
-            leaks[pair.b] |= !is_one_of(inst->op, harmless.second);
+            unsigned uses = harmless[inst->op];
+            leaks[pair.a] |= !(uses & HARMLESS_FIRST);
+            leaks[pair.b] |= !(uses & HARMLESS_SECOND);
             stack[depth] = r;
-            depth += is_one_of(inst->op, harmless.derives);
-            if (!pair.is_all && !is_one_of(inst->op, harmless.derives))
+            depth += (uses & DERIVES) != 0;
+            if (!pair.is_all && !(uses & DERIVES))
                 FOR_OPERANDS (operand, f, inst)
                     leaks[*operand] = true;
         }
@@ -67,7 +71,7 @@ bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct 
             continue;
         FOR_OPERANDS (operand, f, inst_at(f, r)) {
             stack[depth] = *operand;
-            depth += !leaks[*operand] & is_one_of(inst_at(f, *operand)->op, harmless.derives);
+            depth += !leaks[*operand] & ((harmless[inst_at(f, *operand)->op] & DERIVES) != 0);
             leaks[*operand] = true;
         }
     }
@@ -75,26 +79,17 @@ bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct 
     return leaks;
 }
 
-struct harmless_uses ph_private_uses(void)
-{
-    uint64_t sums = bit(OP_ADD) | bit(OP_SUB) | bit(OP_COPY);
-    return (struct harmless_uses){.first = sums | bit(OP_LOAD) | bit(OP_STORE) | bit(OP_BLIT) |
-                                           bit(OP_CMP),
-                                  .second = bit(OP_ADD) | bit(OP_BLIT) | bit(OP_CMP),
-                                  .derives = sums};
-}
-
 struct aliases ph_find_aliases(struct func *f, const struct pass_context *context)
 {
     struct aliases aliases = {f, context->calls, NULL};
     if (!f->returns_twice && has_slots(f))
-        aliases.escapes = ph_find_leaks(f, ph_private_uses(), context->scratch);
+        aliases.escapes = ph_find_leaks(f, ph_private_uses, context->scratch);
     return aliases;
 }
 
 bool ph_lets_slot_escape(const struct func *f, struct arena *scratch)
 {
-    const bool *escapes = ph_find_leaks(f, ph_private_uses(), scratch);
+    const bool *escapes = ph_find_leaks(f, ph_private_uses, scratch);
     FOR_INSTS (r, f, 0)
         if (inst_at(f, r)->op == OP_SLOT && escapes[r])
             return true;
@@ -104,8 +99,9 @@ bool ph_lets_slot_escape(const struct func *f, struct arena *scratch)
 /* Whether a value is plainly not an address. */
 static inline bool is_distance(const struct inst *inst)
 {
-    uint64_t makers = bit(OP_CONST) | bit(OP_EXT) | bit(OP_MUL) | bit(OP_SHL) | bit(OP_CMP);
-    return is_one_of(inst->op, makers) || (inst->op == OP_LOAD && inst->sub < ACCESS_L);
+    static const bool makes[NUM_OPS] = {
+        [OP_CONST] = true, [OP_EXT] = true, [OP_MUL] = true, [OP_SHL] = true, [OP_CMP] = true};
+    return makes[inst->op] || (inst->op == OP_LOAD && is_narrow(inst->sub));
 }
 
 /* Whether a term of a sum is plainly an index, and not the distance from one object to another. */

@@ -33,17 +33,15 @@ struct location {
  * until a slot is added or its address gets a new kind of use. */
 struct aliases ph_find_aliases(struct func *f, const struct pass_context *context);
 
-/* Sets of opcodes: those whose first or second operand may be an address without harm, and among
- * them those whose result is then as good as that address. */
-struct harmless_uses {
-    uint64_t first, second, derives;
-};
+/* Flags, by opcode: its first or second operand may be an address without harm, and its result is
+ * then as good as that address. */
+enum harmless_use { HARMLESS_FIRST = 1, HARMLESS_SECOND = 2, HARMLESS_BOTH = 3, DERIVES = 4 };
 
 /* The uses that leave an object private. */
-struct harmless_uses ph_private_uses(void);
+extern const uint8_t ph_private_uses[NUM_OPS];
 
 /* Marks the values that have some other use, and those that they are derived from. */
-bool *ph_find_leaks(const struct func *f, struct harmless_uses harmless, struct arena *arena);
+bool *ph_find_leaks(const struct func *f, const uint8_t harmless[NUM_OPS], struct arena *arena);
 
 bool ph_lets_slot_escape(const struct func *f, struct arena *scratch);
 

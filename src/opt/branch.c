@@ -4,30 +4,22 @@
 /* How far back from an edge to look for earlier tests. */
 enum { MOST_BLOCKS_BACK = 3 };
 
-/* How two integers can be related: equal, or in one of two signed and two unsigned orders. */
-enum outcomes {
-    EQUAL = 1,
-    SIGNED_LESS = 2 | 4,
-    UNSIGNED_LESS = 2 | 8,
-    ANY_OUTCOME = 31,
-};
-
 bool ph_passing_range(struct test test, struct range *range)
 {
     if (test.right)
         return false;
     uint64_t mask = type_mask(test.type);
-    unsigned condition = test.condition & ~1u;
+    unsigned condition = positive_condition(test.condition);
     if (condition == COND_EQ) {
         *range = (struct range){test.bound, 0};
     } else {
-        uint64_t least = condition == COND_SLT || condition == COND_SLE ? mask / 2 + 1 : 0;
-        bool strict = condition == COND_SLT || condition == COND_ULT;
+        uint64_t least = ordering_of(condition) == ORDER_SIGNED ? sign_bit(test.type) : 0;
+        bool strict = !holds_if(condition, IF_EQUAL);
         *range = (struct range){least, (test.bound - least - strict) & mask};
         if (range->span == mask)
             return false;
     }
-    if (test.condition & 1)
+    if (is_negative_condition(test.condition))
         *range = range_complement(*range, mask);
     return true;
 }
@@ -46,11 +38,14 @@ static enum verdict judge_range(struct range known, struct range passing, uint64
                                                                       : VERDICT_UNKNOWN;
 }
 
-static unsigned outcomes_of(unsigned condition)
+/* The signed order of two integers says nothing of the unsigned, unless they are equal. */
+static enum verdict judge_condition(unsigned fact, unsigned condition)
 {
-    static const uint8_t of_even[] = {EQUAL, SIGNED_LESS, SIGNED_LESS | EQUAL, UNSIGNED_LESS,
-                                      UNSIGNED_LESS | EQUAL};
-    return of_even[condition / 2] ^ (condition & 1 ? ANY_OUTCOME : 0);
+    unsigned possible = condition_table[fact].holds & ~(unsigned)IF_UNORDERED;
+    if (!is_equality(fact) && ordering_of(fact) != ordering_of(condition))
+        possible |= IF_LESS | IF_GREATER;
+    unsigned agreeing = possible & condition_table[condition].holds;
+    return agreeing == possible ? VERDICT_TRUE : agreeing ? VERDICT_UNKNOWN : VERDICT_FALSE;
 }
 
 enum verdict ph_judge_by_fact(struct test fact, struct test test)
@@ -65,11 +60,8 @@ enum verdict ph_judge_by_fact(struct test fact, struct test test)
     if (fact.condition == test.condition)
         return VERDICT_TRUE;
     if (is_float(test.type))
-        return fact.condition == (test.condition ^ 1) ? VERDICT_FALSE : VERDICT_UNKNOWN;
-    unsigned possible = outcomes_of(fact.condition), agreeing = outcomes_of(test.condition);
-    if (!(possible & ~agreeing))
-        return VERDICT_TRUE;
-    return possible & agreeing ? VERDICT_UNKNOWN : VERDICT_FALSE;
+        return fact.condition == negate_condition(test.condition) ? VERDICT_FALSE : VERDICT_UNKNOWN;
+    return judge_condition(fact.condition, test.condition);
 }
 
 static enum verdict judge_by_value(const struct func *f, struct test test)

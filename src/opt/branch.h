@@ -47,7 +47,7 @@ static inline struct test test_of(const struct func *f, ref condition)
 static inline struct test test_on(const struct func *f, struct exit exit)
 {
     struct test test = test_of(f, terminator_of(f, exit.block)->args[0]);
-    test.condition ^= exit.succ;
+    test.condition = negate_if(exit.succ, test.condition);
     return test;
 }
 

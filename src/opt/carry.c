@@ -49,7 +49,7 @@ static bool list_accesses(struct carrier *c)
 static bool same_place(const struct inst *load, const struct inst *store)
 {
     return load->args[0] == store->args[0] && load->args[2] == store->args[2] &&
-           (load->sub == store->sub || (load->sub < ACCESS_L && (load->sub | 1) == store->sub));
+           as_unsigned(load->sub) == store->sub;
 }
 
 static bool can_carry(struct carrier *c, ref load, ref store)

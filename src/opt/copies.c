@@ -106,9 +106,9 @@ static ref expand_absolute(struct func *f, ref call, enum type type)
     if (!ph_is_unary_call(f, call, type))
         return 0;
     ref x = f->pool.at[inst_at(f, call)->first + 1];
-    unsigned top = 8 * type_size(type) - 1;
+    unsigned top = type_width(type) - 1;
     if (is_float(type)) {
-        enum type bits = type == TYPE_S ? TYPE_W : TYPE_L;
+        enum type bits = twin_type(type);
         x = build_with_const(f, call, OP_AND, bits, build_cast(f, call, x, type, bits),
                              low_bits(top));
         return build_cast(f, call, x, bits, type);

@@ -5,18 +5,6 @@
 #include "base/bits.h"
 #include "opt/pass.h"
 
-/* The widest unsigned access of at most `size` bytes, which is not 0. */
-static inline enum access widest_access(uint64_t size)
-{
-    return size >= 8 ? ACCESS_L : ACCESS_UB + 2 * highest_bit(size);
-}
-
-/* The narrowest type that an access can load or store. */
-static inline enum type type_of_access(unsigned access)
-{
-    return MAX(access, ACCESS_UW) - ACCESS_UW + TYPE_W;
-}
-
 /* Replaces a blit of at most 64 bytes by widest accesses, from its start. */
 void ph_expand_blit(struct func *f, ref blit);
 

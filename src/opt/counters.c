@@ -149,7 +149,8 @@ static void test_instead(struct func *f, const struct counted_loop *counted, str
     end = build_binary(f, before, OP_ADD, TYPE_L, *phi_input(f, counter.phi, counted->entry), end);
 
     ref branch = block_at(f, counted->round.block)->last, old = inst_at(f, branch)->args[0];
-    ref test = build_compare(f, branch, COND_NE ^ counted->round.succ, TYPE_L, counter.next, end);
+    ref test = build_compare(f, branch, negate_if(counted->round.succ, COND_NE), TYPE_L,
+                             counter.next, end);
     inst_at(f, branch)->args[0] = test;
     ph_inst_remove(f, old);
 }

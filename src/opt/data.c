@@ -27,13 +27,11 @@ static bool names_candidate(const struct call_graph *graph, const struct func *f
     return false;
 }
 
-static struct harmless_uses reading_uses(void)
-{
-    uint64_t derives = bit(OP_ADD) | bit(OP_SUB) | bit(OP_PHI);
-    return (struct harmless_uses){.first = derives | bit(OP_CMP) | bit(OP_LOAD),
-                                  .second = derives | bit(OP_CMP) | bit(OP_BLIT),
-                                  .derives = derives};
-}
+static const uint8_t reading_uses[NUM_OPS] = {
+    [OP_ADD] = HARMLESS_BOTH | DERIVES, [OP_SUB] = HARMLESS_BOTH | DERIVES,
+    [OP_PHI] = HARMLESS_BOTH | DERIVES, [OP_LOAD] = HARMLESS_FIRST,
+    [OP_BLIT] = HARMLESS_SECOND,        [OP_CMP] = HARMLESS_BOTH,
+};
 
 /* Returns whether the function names data that may still have the property. */
 static bool rule_out_leaks(struct call_graph *graph, const struct func *f, enum property property,
@@ -43,7 +41,7 @@ static bool rule_out_leaks(struct call_graph *graph, const struct func *f, enum 
         return false;
     struct arena_mark mark = arena_mark(arena);
     const bool *leaks =
-        ph_find_leaks(f, property == READ_ONLY ? reading_uses() : ph_private_uses(), arena);
+        ph_find_leaks(f, property == READ_ONLY ? reading_uses : ph_private_uses, arena);
     for (ref r = f->insts.count - 1; op_is(inst_at(f, r)->op, FLOATING); r--) {
         struct summary *named = summary_named_by(graph, inst_at(f, r));
         if (named && leaks[r])

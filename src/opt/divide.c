@@ -76,7 +76,7 @@ static ref divide_unsigned(struct site site, ref x, uint64_t divisor, unsigned n
 /* `divisor` is above 1, and at most the magnitude of the type's least value. */
 static ref divide_signed(struct site site, ref x, uint64_t divisor)
 {
-    unsigned width = 8 * type_size(site.type);
+    unsigned width = type_width(site.type);
     ref sign = apply_number(site, OP_SAR, x, width - 1), floor;
     if (is_power_of_two(divisor)) {
         unsigned shift = lowest_bit(divisor);
@@ -131,7 +131,7 @@ unsigned ph_expand_divisions(struct func *f, const struct pass_context *context)
     bool changed = false;
     for (ref r = 1, end = f->insts.count; r < end; r++) {
         const struct inst *inst = inst_at(f, r);
-        if (inst->op < OP_DIV || inst->op > OP_UREM || is_float(inst->type) ||
+        if (!op_is(inst->op, DIVIDES) || is_float(inst->type) ||
             inst_at(f, inst->args[1])->op != OP_CONST)
             continue;
         ref value = expand(f, r);

@@ -37,52 +37,25 @@ static ref float_const(struct func *f, unsigned type, double value)
     return ph_const(f, TYPE_D, bits);
 }
 
-static bool float_holds(unsigned condition, double a, double b)
-{
-    switch (condition) {
-    case COND_EQ:
-        return a == b;
-    case COND_FLT:
-        return a < b;
-    case COND_FLE:
-        return a <= b;
-    case COND_FGT:
-        return a > b;
-    case COND_FGE:
-        return a >= b;
-    default:
-        return a == a && b == b;
-    }
-}
-
-/* Words come sign-extended, which keeps their unsigned order too. */
-static bool integer_holds(unsigned condition, uint64_t a, uint64_t b)
-{
-    switch (condition) {
-    case COND_EQ:
-        return a == b;
-    case COND_SLT:
-        return (int64_t)a < (int64_t)b;
-    case COND_SLE:
-        return (int64_t)a <= (int64_t)b;
-    case COND_ULT:
-        return a < b;
-    default:
-        return a <= b;
-    }
-}
-
 static uint64_t signed_at(uint64_t bits, unsigned type)
 {
     return type == TYPE_W ? extend_bits(bits, ACCESS_SW) : bits;
 }
 
+static enum outcomes compare_floats(double a, double b)
+{
+    return a < b ? IF_LESS : a > b ? IF_GREATER : a == b ? IF_EQUAL : IF_UNORDERED;
+}
+
 static bool holds(unsigned condition, unsigned type, uint64_t a, uint64_t b)
 {
-    bool result = is_float(type)
-                      ? float_holds(condition & ~1u, float_value(a, type), float_value(b, type))
-                      : integer_holds(condition & ~1u, signed_at(a, type), signed_at(b, type));
-    return result != (condition & 1);
+    if (is_float(type))
+        return holds_if(condition, compare_floats(float_value(a, type), float_value(b, type)));
+    /* With their signs flipped, signed numbers are in the unsigned order. */
+    uint64_t flip = ordering_of(condition) == ORDER_SIGNED ? sign_bit(type) : 0;
+    a = (a & type_mask(type)) ^ flip;
+    b = (b & type_mask(type)) ^ flip;
+    return holds_if(condition, a < b ? IF_LESS : a > b ? IF_GREATER : IF_EQUAL);
 }
 
 static uint64_t high_product(uint64_t a, uint64_t b)

@@ -127,7 +127,7 @@ static void fold_stored_value(struct folding *s)
     if (inst->op == OP_CAST && type_size(inst->type) == size) {
         s->inst.sub = access_of_type(inst->from);
         *value = inst->args[0];
-    } else if (s->inst.sub < ACCESS_L && inst->op != OP_CONST) {
+    } else if (is_narrow(s->inst.sub) && inst->op != OP_CONST) {
         *value = ph_ignore_bits(s->f, *value, TYPE_W, low_bits(8 * size));
     }
 }

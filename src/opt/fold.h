@@ -8,7 +8,7 @@
 #ifndef PHIAL_OPT_FOLD_H
 #define PHIAL_OPT_FOLD_H
 
-#include "ir/condition.h"
+#include "ir/func.h"
 
 /* Whether any rule is worth trying. Most accesses and branches have operands that none looks at. */
 static inline bool may_fold(const struct func *f, const struct inst *inst)

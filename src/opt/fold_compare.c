@@ -2,10 +2,10 @@
 #include "ir/module.h"
 #include "opt/rules.h"
 
-/* The answer, given that of the condition or its opposite, whichever is even. */
-static ref decided(struct folding *s, bool even_holds)
+/* The comparison's value, given how its operands stand. */
+static ref decided(struct folding *s, enum outcomes outcome)
 {
-    return ph_const(s->f, s->inst.type, even_holds != (s->inst.sub & 1));
+    return ph_const(s->f, s->inst.type, holds_if(s->inst.sub, outcome));
 }
 
 static ref compare_instead(struct folding *s, unsigned condition, unsigned from, ref a, ref b)
@@ -14,11 +14,6 @@ static ref compare_instead(struct folding *s, unsigned condition, unsigned from,
     s->inst.sub = condition;
     s->inst.from = from;
     return FOLD_AGAIN;
-}
-
-static bool is_signed_condition(unsigned condition)
-{
-    return condition >= COND_SLT && condition <= COND_SGT;
 }
 
 /* Whether `r` is the address of something that exists. */
@@ -35,45 +30,45 @@ static ref fold_equality_with_const(struct folding *s, uint64_t c, uint64_t poss
     ref x = s->inst.args[0];
     const struct inst *a = inst_at(f, x);
     if (c & ~possible || (c == 0 && s->inst.from == TYPE_L && is_object(f, x)))
-        return decided(s, false);
+        return decided(s, IF_GREATER);
     if (possible != 1)
         return KEEP;
     bool inverts = (s->inst.sub == COND_EQ) == (c == 0);
-    if (!inverts && MAX(s->inst.type, s->inst.from) == s->inst.from)
+    if (!inverts && !is_narrower(s->inst.from, s->inst.type))
         return x;
     if (a->op == OP_CMP)
-        return compare_instead(s, a->sub ^ inverts, a->from, a->args[0], a->args[1]);
+        return compare_instead(s, negate_if(inverts, a->sub), a->from, a->args[0], a->args[1]);
     return KEEP;
 }
 
 static ref fold_comparison_with_const(struct folding *s, uint64_t c)
 {
-    unsigned condition = s->inst.sub, from = s->inst.from, even = condition & ~1u;
+    unsigned condition = s->inst.sub, from = s->inst.from;
     uint64_t possible = ph_possible_bits(s->f, s->inst.args[0], from);
-    if (even == COND_EQ)
+    if (is_equality(condition))
         return fold_equality_with_const(s, c, possible);
-    if (is_signed_condition(condition)) {
+    if (ordering_of(condition) == ORDER_SIGNED) {
         if (possible & sign_bit(from))
             return KEEP;
         if (c & sign_bit(from))
-            return decided(s, false);
+            return decided(s, IF_GREATER);
     }
 
-    /* Neither side is negative, and the even condition is x < c or x <= c. */
-    bool strict = even == COND_SLT || even == COND_ULT;
+    /* Neither side is negative, and the positive condition is x < c or x <= c. */
+    bool strict = !holds_if(positive_condition(condition), IF_EQUAL);
     if (strict && c == 0)
-        return decided(s, false);
+        return decided(s, IF_GREATER);
     uint64_t most = c - strict;
     if (possible <= most)
-        return decided(s, true);
+        return decided(s, IF_LESS);
     if (most == 0)
-        return compare_instead(s, COND_EQ + (condition & 1), from, s->inst.args[0],
-                               ph_const(s->f, from, 0));
+        return compare_instead(s, negate_if(is_negative_condition(condition), COND_EQ), from,
+                               s->inst.args[0], ph_const(s->f, from, 0));
     return KEEP;
 }
 
 /* Whether the long `inst` is the word that it is read as, extended as `access`. */
-static bool extends_word(const struct inst *inst, unsigned access)
+static bool is_extended_as(const struct inst *inst, unsigned access)
 {
     if (inst->op == OP_CONST)
         return extend_bits(inst->bits, access) == inst->bits;
@@ -84,11 +79,9 @@ static bool extends_word(const struct inst *inst, unsigned access)
 static ref narrow_comparison(struct folding *s)
 {
     const struct inst *a = inst_at(s->f, s->inst.args[0]), *b = inst_at(s->f, s->inst.args[1]);
-    if (a->op != OP_EXT || a->sub < ACCESS_SW || !extends_word(b, a->sub))
+    if (!extends_word(a) || !is_extended_as(b, a->sub))
         return KEEP;
-    unsigned condition = s->inst.sub;
-    if (a->sub == ACCESS_UW && is_signed_condition(condition))
-        condition += COND_ULT - COND_SLT;
+    unsigned condition = is_signed(a->sub) ? s->inst.sub : unsigned_condition(s->inst.sub);
     return compare_instead(s, condition, TYPE_W, s->inst.args[0], s->inst.args[1]);
 }
 
@@ -112,7 +105,7 @@ ref ph_fold_comparison(struct folding *s)
         return FOLD_AGAIN;
     }
     if (args[0] == args[1])
-        return decided(s, (s->inst.sub & ~1u) != COND_SLT && (s->inst.sub & ~1u) != COND_ULT);
+        return decided(s, IF_EQUAL);
     const struct inst *b = inst_at(f, args[1]);
     return b->op == OP_CONST ? fold_comparison_with_const(s, b->bits & type_mask(from)) : KEEP;
 }

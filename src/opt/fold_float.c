@@ -13,7 +13,7 @@ static ref fold_float_division(struct folding *s)
     uint64_t bits;
     if (!has_const(s->f, &s->inst, OP_DIV, &bits))
         return KEEP;
-    unsigned type = s->inst.type, fraction = type == TYPE_S ? 23 : 52;
+    unsigned type = s->inst.type, fraction = type_table[type].fraction;
     uint64_t sign = bits & sign_bit(type), exponent = (bits ^ sign) >> fraction;
     uint64_t twice_bias = type == TYPE_S ? 2 * 127 : 2 * 1023;
     if (bits & low_bits(fraction) || exponent == 0 || exponent >= twice_bias)

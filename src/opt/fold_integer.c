@@ -123,7 +123,7 @@ static ref fold_right_shift(struct folding *s, const struct inst *a, unsigned co
         if (s->inst.op == OP_SHR)
             return rewrite_with_const(s, OP_AND, a->args[0], low_bits(kept));
         if (kept >= 8 && is_power_of_two(kept))
-            return rewrite_as_extension(s, ACCESS_SB + 2 * lowest_bit(kept / 8), a->args[0]);
+            return rewrite_as_extension(s, as_signed(widest_access(kept / 8)), a->args[0]);
     }
     ref simpler = ignore_bits(s, x, UINT64_MAX << count);
     return simpler == x ? KEEP : rewrite(s, s->inst.op, simpler, s->inst.args[1]);
@@ -237,7 +237,7 @@ ref ph_fold_integer(struct folding *s)
         args[0] = as_word(f, args[0]);
         args[1] = as_word(f, args[1]);
     }
-    if (op == OP_SHL || op == OP_SHR || op == OP_SAR || op == OP_ROTR)
+    if (op_is(op, SHIFTS))
         return fold_shift(s);
     if (inst_at(f, args[0])->op == OP_CONST && op_is(op, COMMUTES))
         SWAP(ref, args[0], args[1]);
@@ -259,28 +259,21 @@ ref ph_fold_integer(struct folding *s)
     }
 }
 
-/* Whether what `inner` extends is not changed by extending it again as `outer`. */
-static bool already_extended(unsigned inner, unsigned outer)
-{
-    return inner == outer || (access_size(inner) < access_size(outer) &&
-                              (is_signed_access(outer) || !is_signed_access(inner)));
-}
-
 /* An extension of something that extends too. Readers of a word take a long as well, so a load or
  * a comparison can be widened where it stands. */
 static ref fold_double_extension(struct folding *s, ref x)
 {
     struct inst *a = inst_at(s->f, x);
     unsigned access = s->inst.sub, type = s->inst.type;
-    if (a->op == OP_LOAD && a->type == TYPE_W && access_size(a->sub) == 4 && access >= ACCESS_SW)
+    if (a->op == OP_LOAD && a->type == TYPE_W && access_size(a->sub) == 4 && is_word_access(access))
         a->sub = access;
     if (a->op == OP_LOAD && a->sub == ACCESS_SB && access == ACCESS_UB)
         return ph_load_again(s->f, x, type, access, 0);
-    if (a->op != OP_CMP && !already_extended(a->sub, access))
+    if (a->op != OP_CMP && !survives_extension(a->sub, access))
         return KEEP;
-    if (a->op == OP_EXT && a->type < type)
+    if (a->op == OP_EXT && is_narrower(a->type, type))
         return rewrite_as_extension(s, a->sub, a->args[0]);
-    a->type = MAX(a->type, type);
+    a->type = wider_type(a->type, type);
     return x;
 }
 
@@ -297,11 +290,11 @@ ref ph_fold_extension(struct folding *s)
     if (result != KEEP)
         return result;
 
-    unsigned read_at = MIN(type, inst_at(f, x)->type);
+    unsigned read_at = narrower_type(type, inst_at(f, x)->type);
     uint64_t possible = ph_possible_bits(f, x, read_at);
     if (!(possible & bit(width - 1)))
-        s->inst.sub = access |= 1;
-    if (!is_signed_access(access) && !(possible >> width))
+        s->inst.sub = access = as_unsigned(access);
+    if (!is_signed(access) && !(possible >> width))
         return read_at == type ? x : width < 32 ? rewrite_as_extension(s, ACCESS_UW, x) : KEEP;
     ref simpler = ph_ignore_bits(f, x, TYPE_W, low_bits(width));
     return simpler == x ? KEEP : rewrite_as_extension(s, access, simpler);

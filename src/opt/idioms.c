@@ -44,7 +44,7 @@ static uint32_t shift_count(const struct func *f, const struct inst *shift)
 {
     if (!is_number(f, shift->args[1]))
         return NONE;
-    return (uint32_t)inst_at(f, shift->args[1])->bits & (8 * type_size(shift->type) - 1);
+    return (uint32_t)inst_at(f, shift->args[1])->bits & (type_width(shift->type) - 1);
 }
 
 /* ---- Rotations ------------------------------------------------------------------------------ */
@@ -143,7 +143,7 @@ static bool trace_load(struct tracer *t, ref r, unsigned size, struct bytes *byt
         t->offset = offset;
     }
     offset -= t->offset;
-    bool extends_sign = load->sub < ACCESS_L && load->sub % 2 == 0 && access_size(load->sub) < size;
+    bool extends_sign = is_signed(load->sub) && access_size(load->sub) < size;
     if (load->args[0] != t->source || offset < -MOST_OFFSET || offset > MOST_OFFSET ||
         extends_sign || t->num_loads == MOST_LOADS)
         return false;
@@ -228,7 +228,7 @@ static bool trace(struct tracer *t, ref r, unsigned size, struct bytes *bytes)
                trace_mask(t, inst, size, bytes);
     case OP_EXT:
         /* A sign that is 0 extends as zeros do. */
-        if (inst->sub % 2 == 0 && access_size(inst->sub) < size &&
+        if (is_signed(inst->sub) && access_size(inst->sub) < size &&
             ph_possible_bits(f, inst->args[0], TYPE_W) >> (8 * access_size(inst->sub) - 1) & 1)
             return false;
         return trace(t, inst->args[0], MIN(size, access_size(inst->sub)), bytes);
@@ -282,7 +282,7 @@ static struct run find_run(const struct bytes *bytes)
 /* The low `size` bytes of `value`, reversed and extended with zeros. */
 static ref build_reversal(struct func *f, ref before, enum type type, ref value, unsigned size)
 {
-    value = build_unary(f, before, OP_BSWAP, size == 8 ? TYPE_L : TYPE_W, 0, 0, value);
+    value = build_unary(f, before, OP_BSWAP, integer_type(size), 0, 0, value);
     if (size == 2)
         value = build_with_const(f, before, OP_SHR, TYPE_W, value, 16);
     if (size < 8 && type == TYPE_L)
@@ -308,7 +308,7 @@ static ref match_load(struct func *f, ref r, const struct pass_context *context,
         return 0;
     struct inst load = *inst_at(f, earliest);
     load.type = (uint8_t)type;
-    load.sub = run.size == 8 ? ACCESS_L : run.size == 4 ? ACCESS_UW : ACCESS_UH;
+    load.sub = widest_access(run.size);
     load.args[2] = (uint32_t)offset;
     ref value = ph_inst_new(f, load);
     ph_inst_insert(f, earliest, value);

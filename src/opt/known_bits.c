@@ -55,7 +55,7 @@ static uint64_t possible_after_extension(const struct func *f, const struct inst
     uint64_t bits = low_bits(width);
     if (inst->op == OP_EXT)
         bits &= possible(f, inst->args[0], depth);
-    return is_signed_access(inst->sub) && bits >> (width - 1) ? bits | ~low_bits(width) : bits;
+    return is_signed(inst->sub) && bits >> (width - 1) ? bits | ~low_bits(width) : bits;
 }
 
 static uint64_t possible_in_phi(const struct func *f, const struct inst *phi, unsigned depth)

@@ -139,9 +139,10 @@ static inline bool can_supply(const struct known_access *known, struct location 
     if (!same_base(known->location, location) || known->location.offset != location.offset)
         return false;
     if (known->location.size == location.size)
-        return known->value != known->inst || (known->access >= ACCESS_S) == (access >= ACCESS_S);
+        return known->value != known->inst ||
+               is_float_access(known->access) == is_float_access(access);
     return known->location.size > location.size && known->value != known->inst &&
-           known->access < ACCESS_S;
+           !is_float_access(known->access);
 }
 
 static struct known_access *find_access(struct memory *m, uint32_t *link, struct location location,

@@ -71,7 +71,7 @@ static void note_access(struct splitter *s, struct split_slot *slot, uint64_t of
     bool is_first = slot->plain_access == NO_ACCESS;
     slot->plain_access = is_first && offset == 0 ? access : MIXED_ACCESS;
     if (!slot->bytes && (is_first || (slot->only.offset == offset && slot->only.size == size))) {
-        piece.type = MAX(piece.type, slot->only.type);
+        piece.type = is_float(slot->only.type) ? slot->only.type : piece.type;
         slot->only = piece;
     } else {
         if (!slot->bytes) {

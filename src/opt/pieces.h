@@ -12,7 +12,7 @@ struct slot_piece {
     uint8_t size, type;
 };
 
-enum { NO_ACCESS = ACCESS_D + 1, MIXED_ACCESS };
+enum { NO_ACCESS = NUM_ACCESSES, MIXED_ACCESS };
 
 struct split_slot {
     uint32_t size;

@@ -52,11 +52,6 @@ static inline void write_piece(struct promoter *p, uint32_t piece, ref value, bo
         ph_ssa_write(p->ssa, piece, number);
 }
 
-static inline enum type integer_type(unsigned size)
-{
-    return size > 4 ? TYPE_L : TYPE_W;
-}
-
 static ref shift_bytes(struct func *f, ref before, enum op op, enum type type, ref value,
                        unsigned bytes)
 {
@@ -87,7 +82,7 @@ static ref join_pieces(struct promoter *p, ref before, const struct split_slot *
         uint32_t low = MAX(start, part.offset), high = MIN(end, part.offset + part.size);
         ref value = build_cast(f, before, read_piece(p, piece, before), part.type, part_type);
         value = shift_bytes(f, before, OP_SHR, part_type, value, low - part.offset);
-        if (high < end || part_type < type)
+        if (high < end || is_narrower(part_type, type))
             value = keep_bytes(f, before, value, high - low, type);
         value = shift_bytes(f, before, OP_SHL, type, value, low - start);
         joined = joined ? build_binary(f, before, OP_OR, type, joined, value) : value;

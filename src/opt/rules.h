@@ -43,29 +43,6 @@ static inline const struct inst *look_into(const struct folding *s, ref operand)
     return is_opaque ? inst_at(s->f, 0) : inst;
 }
 
-static inline unsigned type_width(unsigned type)
-{
-    return 8 * type_size(type);
-}
-
-static inline uint64_t sign_bit(unsigned type)
-{
-    return bit(type_width(type) - 1);
-}
-
-static inline bool is_signed_access(unsigned access)
-{
-    return access < ACCESS_L && access % 2 == 0;
-}
-
-/* The low bytes of `bits`, extended as an integer access does. */
-static inline uint64_t extend_bits(uint64_t bits, unsigned access)
-{
-    unsigned width = 8 * access_size(access);
-    uint64_t sign = is_signed_access(access) ? bit(width - 1) : 0;
-    return ((bits & low_bits(width)) ^ sign) - sign;
-}
-
 /* Whether `inst` is `op` with a constant second operand, which goes to `*bits`. */
 static inline bool has_const(const struct func *f, const struct inst *inst, enum op op,
                              uint64_t *bits)
@@ -87,7 +64,7 @@ static inline ref as_word(struct func *f, ref r)
     if (inst->op == OP_OR)
         r = ph_ignore_bits(f, r, TYPE_W, UINT32_MAX);
     inst = inst_at(f, r);
-    return inst->op == OP_EXT && inst->sub >= ACCESS_SW ? inst->args[0] : r;
+    return extends_word(inst) ? inst->args[0] : r;
 }
 
 static inline ref rewrite(struct folding *s, enum op op, ref a, ref b)
@@ -102,8 +79,7 @@ static inline ref rewrite(struct folding *s, enum op op, ref a, ref b)
 
 static inline ref rewrite_with_const(struct folding *s, enum op op, ref a, uint64_t bits)
 {
-    bool is_count = op == OP_SHL || op == OP_SHR || op == OP_SAR || op == OP_ROTR;
-    return rewrite(s, op, a, ph_const(s->f, is_count ? TYPE_W : s->inst.type, bits));
+    return rewrite(s, op, a, ph_const(s->f, op_is(op, SHIFTS) ? TYPE_W : s->inst.type, bits));
 }
 
 static inline ref rewrite_as_extension(struct folding *s, enum access access, ref a)

@@ -105,8 +105,8 @@ static bool read_float_term(const struct func *f, ref r, uint64_t *term)
     if ((inst->op != OP_ADD && inst->op != OP_SUB) || !is_float(inst->type) ||
         inst_at(f, inst->args[1])->op != OP_CONST)
         return false;
-    uint64_t sign = bit(8 * type_size(inst->type) - 1);
-    uint64_t infinity = sign - bit(inst->type == TYPE_S ? 23 : 52);
+    uint64_t sign = sign_bit(inst->type);
+    uint64_t infinity = sign - bit(type_table[inst->type].fraction);
     *term = inst_at(f, inst->args[1])->bits ^ (inst->op == OP_SUB ? sign : 0);
     return (*term & infinity) != infinity;
 }
@@ -141,7 +141,7 @@ static ref build_choice(struct func *f, ref branch, enum type type, ref yes, ref
 {
     uint64_t terms[2];
     if (differ_in_term(f, yes, no, terms)) {
-        enum type integer = type == TYPE_S ? TYPE_W : TYPE_L;
+        enum type integer = twin_type(type);
         ref first = ph_const(f, integer, terms[0]), second = ph_const(f, integer, terms[1]);
         ref term = build_select(f, branch, integer, first, second);
         term = build_cast(f, branch, term, integer, type);
@@ -155,8 +155,8 @@ static ref build_choice(struct func *f, ref branch, enum type type, ref yes, ref
     ref truth = condition;
     if (formula.inverted || inst_at(f, condition)->op != OP_CMP) {
         ref right = test.right ? test.right : ph_const(f, test.type, test.bound);
-        truth = build_compare(f, branch, test.condition ^ formula.inverted, test.type, test.left,
-                              right);
+        truth = build_compare(f, branch, negate_if(formula.inverted, test.condition), test.type,
+                              test.left, right);
     }
     if (type == TYPE_L)
         truth = build_unary(f, branch, OP_EXT, TYPE_L, ACCESS_UW, 0, truth);

@@ -41,7 +41,7 @@ static struct piece read_piece(const struct func *f, ref store)
         piece.number = value->bits & low_bits(num_bits);
     } else if ((value->op == OP_SHR || value->op == OP_SAR) &&
                inst_at(f, value->args[1])->op == OP_CONST &&
-               inst_at(f, value->args[1])->bits <= 8 * type_size(value->type) - num_bits) {
+               inst_at(f, value->args[1])->bits <= type_width(value->type) - num_bits) {
         piece.source = value->args[0];
         piece.shift = (unsigned)inst_at(f, value->args[1])->bits;
     }
@@ -97,7 +97,7 @@ static unsigned merge_from(struct run *run, unsigned first)
             continue;
         unsigned size = count * run->size;
         struct inst store = *inst_at(f, pieces->store);
-        store.sub = size == 8 ? ACCESS_L : size == 4 ? ACCESS_UW : ACCESS_UH;
+        store.sub = widest_access(size);
         store.args[1] = value;
         ph_inst_insert(f, run->last, ph_inst_new(f, store));
         for (unsigned i = 0; i < count; i++)
@@ -154,7 +154,7 @@ unsigned ph_merge_stores(struct func *f, const struct pass_context *context)
     for (uint32_t block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
-            if (inst->op == OP_STORE && inst->sub < ACCESS_L) {
+            if (inst->op == OP_STORE && is_narrow(inst->sub)) {
                 if (!add_to_run(&run, r)) {
                     finish_run(&run, r);
                     add_to_run(&run, r);

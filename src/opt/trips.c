@@ -27,8 +27,7 @@ static struct term right_of(const struct func *f, struct test test)
 static ref plain_base(const struct func *f, struct term term, unsigned type)
 {
     const struct inst *inst = inst_at(f, term.base);
-    return type == TYPE_W && inst->op == OP_EXT && inst->sub >= ACCESS_SW ? inst->args[0]
-                                                                          : term.base;
+    return type == TYPE_W && extends_word(inst) ? inst->args[0] : term.base;
 }
 
 static bool same_term(const struct func *f, struct term a, struct term b, unsigned type)

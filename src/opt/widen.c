@@ -66,7 +66,7 @@ static struct interval passing_interval(const struct func *f, struct test test, 
         struct interval passing = {low, low + (int64_t)range.span};
         return fits(passing, 0, is_signed) ? passing : all;
     }
-    if (!test.right || test.condition < COND_SLT || (test.condition < COND_ULT) != is_signed)
+    if (!test.right || ordering_of(test.condition) != (is_signed ? ORDER_SIGNED : ORDER_UNSIGNED))
         return all;
     struct interval right = interval_of(f, test.right, is_signed);
     switch (test.condition) {
@@ -270,7 +270,7 @@ unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
             continue;
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
-            if (inst->op == OP_EXT && inst->type == TYPE_L && inst->sub >= ACCESS_SW)
+            if (extends_word(inst) && inst->type == TYPE_L)
                 drop_extension(&w, r);
         }
     }

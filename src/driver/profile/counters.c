@@ -22,6 +22,9 @@ const uint64_t *ph_identify_units(const struct module *module, struct arena *are
     return units;
 }
 
+/* Of an opcode's name, padded with zeros. */
+enum { HASHED_LETTERS = 9 };
+
 /* Names and line numbers are left out, since an edit elsewhere in the file may change them. */
 static uint64_t take_fingerprint(const struct func *f)
 {
@@ -29,7 +32,7 @@ static uint64_t take_fingerprint(const struct func *f)
     for (uint32_t b = 0; b < f->blocks.count; b++) {
         FOR_INSTS (r, f, b) {
             struct inst *inst = inst_at(f, r);
-            hash = hash_bytes(hash, (struct string){ph_ops[inst->op].text, sizeof ph_ops->text});
+            hash = hash_bytes(hash, (struct string){ph_ops[inst->op].text, HASHED_LETTERS});
             hash = hash_number(hash, pair_key(inst->type, inst->sub));
             FOR_OPERANDS (operand, f, inst)
                 if (inst_at(f, *operand)->op == OP_CONST)

@@ -38,10 +38,10 @@ static struct address operand(struct selector *s, const struct comparison *c, re
 
 static struct test test_floats(struct selector *s, struct comparison c)
 {
-    if (c.cond >= COND_FLT && c.cond <= COND_NOT_FLE)
+    if (positive_condition(c.cond) == COND_FLT || positive_condition(c.cond) == COND_FLE)
         swap_operands(&c);
     struct test test = {.op = X_UCOMIS, .size = type_size(c.type), .cc = ccs[c.cond]};
-    if (c.cond <= COND_NE)
+    if (is_equality(c.cond))
         test.cc = c.cond == COND_EQ ? CC_FLOAT_E : CC_FLOAT_NE;
     test.reg = value_of(s, c.left);
     test.rm = operand(s, &c, c.right, test.size);
@@ -115,8 +115,7 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
 /* Sign extension keeps both orders, and zero extension turns both into the unsigned one. */
 static uint8_t narrow_cc(enum condition cond, enum access access)
 {
-    bool turns = access % 2 == 1 && cond >= COND_SLT && cond <= COND_SGT;
-    return ccs[turns ? cond - COND_SLT + COND_ULT : cond];
+    return ccs[is_signed(access) ? cond : unsigned_condition(cond)];
 }
 
 /* Compares what a load or an extension reads, if the constant is in its range. */
@@ -128,8 +127,7 @@ static bool test_narrow(struct selector *s, const struct comparison *c, struct t
     if (!inst || access_size(inst->sub) >= test->size)
         return false;
     unsigned size = access_size(inst->sub);
-    bool is_signed = inst->sub % 2 == 0;
-    if (is_signed ? !fits_signed(test->imm, 8 * size) : (uint64_t)test->imm >> 8 * size)
+    if (is_signed(inst->sub) ? !fits_signed(test->imm, 8 * size) : (uint64_t)test->imm >> 8 * size)
         return false;
     test->cc = narrow_cc(c->cond, inst->sub);
     test->size = (uint8_t)size;
@@ -141,7 +139,7 @@ static bool test_narrow(struct selector *s, const struct comparison *c, struct t
 
 static struct test test_constant(struct selector *s, const struct comparison *c, int64_t n)
 {
-    const struct inst *and = n == 0 && c->cond <= COND_NE ? match_sole(s, c->left, OP_AND) : NULL;
+    const struct inst *and = n == 0 && is_equality(c->cond) ? match_sole(s, c->left, OP_AND) : NULL;
     if (and)
         return test_bits(s, c, and);
     struct test test = {X_CMP_IMM, type_size(c->type), ccs[c->cond], .imm = n};
@@ -191,7 +189,7 @@ static struct test test_comparison(struct selector *s, const struct inst *compar
 
 static bool is_float_equality(const struct inst *compare)
 {
-    return is_float(compare->from) && compare->sub <= COND_NE;
+    return is_float(compare->from) && is_equality(compare->sub);
 }
 
 /* Tests whether the word `r` is not 0. Only a branch can use two flags. */
@@ -231,7 +229,7 @@ static bool branch_on_step(struct selector *s, const struct inst *jnz)
     unsigned cc = ccs[c.cond];
     if (bound != -added) {
         cc = with_successor[c.cond];
-        if (bound + 1 != -added || !cc || bound < 0 || (c.cond <= COND_NE && bound != 0))
+        if (bound + 1 != -added || !cc || bound < 0 || (is_equality(c.cond) && bound != 0))
             return false;
     }
     put_imm(s, X_SUB_IMM, type_size(c.type), s->usage[step].value, in_register(value_of(s, c.left)),
@@ -293,7 +291,7 @@ static bool select_extreme(struct selector *s, const struct inst *select)
         return false;
     struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1], false};
     if (c.cond == COND_NOT_FLT || c.cond == COND_NOT_FGT) {
-        c.cond ^= 1;
+        c.cond = negate_condition(c.cond);
         SWAP(ref, yes, no);
     }
     if (c.left != yes)
@@ -318,7 +316,7 @@ void ph_amd64_select_choice(struct selector *s, const struct inst *select)
     unsigned cc = test.cc;
     if (!floats && (s->insts[yes].op == OP_CONST || ph_amd64_folds(s, no, size))) {
         SWAP(ref, yes, no);
-        cc ^= 1;
+        cc = opposite_cc(cc);
     }
     uint32_t kept = ph_consumed_value(s, no);
     struct address taken = floats ? in_register(value_of(s, yes)) : ph_amd64_operand(s, yes, size);

@@ -148,7 +148,7 @@ static void finish_set(struct mach *m, struct insn *insn)
 static void finish_float_choice(struct mach *m, const struct insn *insn)
 {
     uint32_t skip = new_label(&m->code);
-    put_conditional_jump(m, insn, insn->cond ^ 1, skip);
+    put_conditional_jump(m, insn, opposite_cc(insn->cond), skip);
     put_regs(m, insn, X_MOVAPS, 8, insn->regs[FIELD_MAIN], insn->regs[FIELD_BASE]);
     append_label(&m->code, skip);
 }

@@ -176,7 +176,7 @@ void ph_amd64_store(struct selector *s, enum access access, ref value, const str
         put_imm(s, X_MOV_IMM, size, 0, *to, cut_to_size((int64_t)inst->bits, size));
         return;
     }
-    bool floats = access >= ACCESS_S;
+    bool floats = is_float_access(access);
     if (inst->op == OP_EXT && access_size(inst->sub) >= size && !s->usage[value].value) {
         value = inst->args[0];
     } else if (match_sole(s, value, OP_CAST) && size == type_size(inst->type)) {
@@ -236,7 +236,7 @@ static void copy_piece(struct selector *s, const struct address *to, const struc
         return;
     }
     uint32_t value = ph_new_value(s, CLASS_INT);
-    load_into(s, value, size == 8 ? ACCESS_L : ACCESS_UB + 2 * lowest_bit(size), TYPE_L, *from);
+    load_into(s, value, widest_access(size), TYPE_L, *from);
     put(s, X_MOV_STORE, size, 0, value, *to);
 }
 

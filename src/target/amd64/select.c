@@ -244,7 +244,7 @@ static void select_extension(struct selector *s, const struct inst *inst)
     /* A narrower load can do the extension itself, if the two agree. */
     const struct inst *load = match_load(s, inst->args[0]);
     if (load && access_size(load->sub) < access_size(inst->sub) &&
-        (load->sub % 2 == 1 || inst->sub % 2 == 0))
+        survives_extension(load->sub, inst->sub))
         ph_amd64_load(s, load->sub, inst->type, address_of_access(s, load));
     else
         extend(s, inst->sub, inst->type, inst->args[0]);

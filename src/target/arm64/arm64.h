@@ -215,7 +215,7 @@ static inline struct insn make_skip(const struct insn *branch)
 {
     struct insn skip = *branch;
     if (skip.op == A_B_COND)
-        skip.cond ^= 1;
+        skip.cond = opposite_cc(skip.cond);
     else
         skip.op = ph_arm64_rows[skip.op].flags & TESTS ? skip.op + 1 : skip.op - 1;
     skip.mode = MODE_REGISTER;

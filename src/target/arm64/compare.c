@@ -71,7 +71,8 @@ static enum cc put_guarded(struct selector *s, struct comparison c, enum cc guar
     } else {
         insn = put(s, A_CCMP, size, 0, left, value_of(s, c.right));
     }
-    insn->shift = (uint8_t)(16 * guard + satisfying[ccs[c.cond] ^ !otherwise]);
+    insn->shift =
+        (uint8_t)(16 * guard + satisfying[otherwise ? ccs[c.cond] : opposite_cc(ccs[c.cond])]);
     return ccs[c.cond];
 }
 
@@ -149,7 +150,7 @@ static void branch_on_bit(struct selector *s, ref r, unsigned number, bool if_se
     int64_t n;
     if ((shift->op == OP_SHR || shift->op == OP_SAR) && match_sole(s, r, shift->op) &&
         match_const(s, shift->args[1], TYPE_W, &n) && n >= 0 &&
-        number + n < 8 * type_size(shift->type)) {
+        number + n < type_width(shift->type)) {
         number += (unsigned)n;
         r = shift->args[0];
     }
@@ -209,7 +210,8 @@ void ph_arm64_select_counting(struct selector *s, enum type type, ref x, const s
 {
     uint32_t value = x ? value_or_zero(s, x, type) : ZERO_VALUE;
     enum cc cc = put_comparison(s, ph_describe_comparison(s, compare));
-    put(s, x ? A_CSINC : A_CSINV, type_size(type), result_of(s), value, value)->cond = cc ^ 1;
+    put(s, x ? A_CSINC : A_CSINV, type_size(type), result_of(s), value, value)->cond =
+        opposite_cc(cc);
 }
 
 /* The row that gives `*r` as its second choice, and what it must be given for that; 0 is zero. */

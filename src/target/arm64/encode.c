@@ -104,7 +104,7 @@ static uint32_t operand_bits(const struct insn *insn, enum operand operand)
         return shift % 32 << 19;
     case CONDITION:
     case OPPOSITE:
-        return (uint32_t)(insn->cond ^ (operand == OPPOSITE)) << 12;
+        return (uint32_t)(operand == OPPOSITE ? opposite_cc(insn->cond) : insn->cond) << 12;
     case SMALL:
         return imm << 16;
     case GUARD:

@@ -49,7 +49,7 @@ uint32_t ph_arm64_constant(struct selector *s, const struct inst *inst)
 {
     if (inst->op == OP_SYMBOL)
         return symbol_value(s, inst, (int64_t)inst->bits);
-    uint64_t bits = inst->bits & low_bits(8 * type_size(inst->type));
+    uint64_t bits = inst->bits & low_bits(type_width(inst->type));
     return is_float(inst->type) ? float_value(s, bits, type_size(inst->type))
                                 : ph_arm64_integer(s, bits);
 }
@@ -149,10 +149,10 @@ static struct insn *put_access(struct selector *s, enum row_name op, unsigned si
 
 void ph_arm64_load(struct selector *s, enum access access, enum type type, const struct inst *load)
 {
-    if (type == TYPE_W && access >= ACCESS_SW)
+    if (type == TYPE_W && is_word_access(access))
         access = ACCESS_UW;
     enum row_name op = loads[access];
-    if (type == TYPE_W && access % 2 == 0)
+    if (type == TYPE_W && is_signed(access))
         op = access == ACCESS_SB ? A_LDRSB_W : A_LDRSH_W;
     unsigned size = access_size(access);
     struct address from = address_of(s, load->args[0], (int32_t)load->args[2], size);
@@ -185,7 +185,7 @@ static void copy_piece(struct selector *s, const struct address *to, const struc
         return;
     }
     uint32_t value = temporary(s);
-    put_access(s, size == 8 ? A_LDR_X : loads[ACCESS_UB + 2 * lowest_bit(size)], size, value, from);
+    put_access(s, size == 8 ? A_LDR_X : loads[widest_access(size)], size, value, from);
     put_access(s, int_stores[lowest_bit(size)], size, value, to);
 }
 

@@ -17,7 +17,7 @@ bool ph_arm64_select_field(struct selector *s, const struct inst *inst)
     struct bit_field field;
     if (!ph_describe_field(s, inst, &field))
         return false;
-    unsigned bits = 8 * type_size(inst->type);
+    unsigned bits = type_width(inst->type);
     for (unsigned i = 0; i < MAX_DEPTH && ph_deepen_field(s, &field, bits); i++)
         continue;
 
@@ -76,7 +76,7 @@ struct modified ph_arm64_match_modified(const struct selector *s, ref r, enum ty
 {
     const struct inst *inst = &s->insts[r];
     struct modified modified = {r, MOD_LSL, 0};
-    unsigned bits = 8 * type_size(type);
+    unsigned bits = type_width(type);
     struct bit_field field;
     int64_t n;
     if (inst->op == OP_ROTR && allowed >> MOD_ROR & 1 && match_cheap(s, r, OP_ROTR, type) &&

@@ -36,14 +36,17 @@ static bool match_word(const struct selector *s, ref r, enum access access, ref 
 /* `how` is 0, or says what is done with `other`. */
 static void put_product(struct selector *s, const struct inst *product, unsigned how, ref other)
 {
-    ref x = product->args[0], y = product->args[1], a, b;
+    ref x = product->args[0], y = product->args[1], a = 0, b = 0;
     enum row_name op = A_MUL;
-    for (unsigned access = ACCESS_SW; product->type == TYPE_L && access <= ACCESS_UW; access++) {
-        if (op == A_MUL && match_word(s, x, access, &a) && match_word(s, y, access, &b)) {
-            op = access == ACCESS_SW ? A_SMULL : A_UMULL;
-            x = a;
-            y = b;
-        }
+    if (product->type == TYPE_L) {
+        if (match_word(s, x, ACCESS_SW, &a) && match_word(s, y, ACCESS_SW, &b))
+            op = A_SMULL;
+        else if (match_word(s, x, ACCESS_UW, &a) && match_word(s, y, ACCESS_UW, &b))
+            op = A_UMULL;
+    }
+    if (op != A_MUL) {
+        x = a;
+        y = b;
     }
     uint32_t n = value_of(s, x), m = value_of(s, y);
     ph_arm64_put(s, op + how, type_size(product->type), result_of(s), n, m,

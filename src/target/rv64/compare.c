@@ -7,7 +7,7 @@
 /* Leaves only <, >= and the tests of equality, by exchanging the operands. */
 static struct comparison face_left(struct comparison c)
 {
-    unsigned base = c.cond & ~1u;
+    unsigned base = positive_condition(c.cond);
     if (base == COND_SLE || base == COND_ULE || base == COND_FGT || base == COND_FGE) {
         SWAP(ref, c.left, c.right);
         c.cond = swap_condition(c.cond);
@@ -25,12 +25,12 @@ static uint32_t float_operand(struct selector *s, ref r, enum type type)
     return r ? value_of(s, r) : ph_rv64_constant(s, &(struct inst){.op = OP_CONST, .type = type});
 }
 
-/* Makes the truth value of a float comparison, or of its opposite if its condition is odd. Every
- * instruction gives 0 for a NaN. */
+/* Makes the truth value of a float comparison, or of its opposite if its condition is negative.
+ * Every instruction gives 0 for a NaN. */
 static uint32_t compare_floats(struct selector *s, uint32_t result, struct comparison c)
 {
     c = face_left(c);
-    unsigned base = c.cond & ~1u;
+    unsigned base = positive_condition(c.cond);
     enum row_name op = float_row(base == COND_FLT   ? R_FLT_S
                                  : base == COND_FLE ? R_FLE_S
                                                     : R_FEQ_S,
@@ -63,7 +63,7 @@ static void select_equality(struct selector *s, struct comparison c)
 /* Turns x <= n into x < n + 1, and x >= n into x > n - 1, so that no result has to be inverted. */
 static bool order_with_constant(struct selector *s, struct comparison c)
 {
-    bool is_signed = c.cond < COND_ULT;
+    bool is_signed = ordering_of(c.cond) == ORDER_SIGNED;
     int64_t n = 0;
     if ((c.right && !match_const(s, c.right, c.type, &n)) || !fits_signed(n, 31))
         return false;
@@ -84,7 +84,7 @@ static bool order_with_constant(struct selector *s, struct comparison c)
 static uint32_t compare_order(struct selector *s, uint32_t result, struct comparison c)
 {
     uint32_t left = integer_operand(s, c.left, c.type);
-    return put(s, c.cond < COND_ULT ? R_SLT : R_SLTU, result, left,
+    return put(s, ordering_of(c.cond) == ORDER_SIGNED ? R_SLT : R_SLTU, result, left,
                integer_operand(s, c.right, c.type));
 }
 
@@ -92,11 +92,11 @@ void ph_rv64_select_compare(struct selector *s, const struct inst *compare)
 {
     struct comparison c = ph_describe_comparison(s, compare);
     bool floats = is_float(c.type);
-    if (!floats && c.cond <= COND_NE) {
+    if (!floats && is_equality(c.cond)) {
         select_equality(s, c);
     } else if (floats || !order_with_constant(s, c)) {
         c = face_left(c);
-        uint32_t result = c.cond % 2 ? 0 : result_of(s);
+        uint32_t result = is_negative_condition(c.cond) ? 0 : result_of(s);
         uint32_t truth = floats ? compare_floats(s, result, c) : compare_order(s, result, c);
         if (!result)
             put_imm(s, R_XORI, result_of(s), truth, 1);
@@ -137,9 +137,9 @@ static bool test_by_shift(struct selector *s, struct comparison c)
 /* x < 1 is x <= 0, which needs no constant. */
 static struct comparison prefer_zero(const struct selector *s, struct comparison c)
 {
-    unsigned base = c.cond & ~1u;
+    unsigned base = positive_condition(c.cond);
     if ((base == COND_SLT || base == COND_ULT) && is_const(s, c.right, c.type, 1)) {
-        c.cond = (base == COND_SLT ? COND_SLE : COND_EQ) + c.cond % 2;
+        c.cond = negate_if(c.cond != base, base == COND_SLT ? COND_SLE : COND_EQ);
         c.right = 0;
     }
     return c;
@@ -155,7 +155,8 @@ void ph_rv64_select_branch(struct selector *s, const struct inst *jnz)
     if (is_float(c.type) && s->usage[condition].count > 1)
         c = (struct comparison){COND_NE, TYPE_W, condition, 0};
     if (is_float(c.type)) {
-        put_branch(s, c.cond % 2 ? CC_EQ : CC_NE, compare_floats(s, 0, c), ZERO_VALUE);
+        put_branch(s, is_negative_condition(c.cond) ? CC_EQ : CC_NE, compare_floats(s, 0, c),
+                   ZERO_VALUE);
     } else if (!tests_zero(&c) || !test_by_shift(s, c)) {
         c = face_left(prefer_zero(s, c));
         uint32_t left = integer_operand(s, c.left, c.type);

@@ -184,7 +184,7 @@ unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump)
     }
     unsigned skip = skip_size(jump), count = 0;
     if (skip) {
-        insns[0].op = branch_row(jump->cond ^ 1u) + (skip == 2);
+        insns[0].op = branch_row(opposite_cc(jump->cond)) + (skip == 2);
         insns[count++].offset = (int32_t)skip + (jump->reach == REACH_JUMP ? 4 : 8);
     }
     insns[count] = make_insn(jump->reach == REACH_JUMP ? R_J : R_JUMP, 0);

@@ -60,7 +60,7 @@ static bool changes_nothing(const struct extender *e, const struct inst *extensi
     ref r = extension->args[0];
     if (!is_extended(e, r))
         return false;
-    unsigned width = 8 * access_size(extension->sub) - (extension->sub % 2 == 0);
+    unsigned width = 8 * access_size(extension->sub) - is_signed(extension->sub);
     return extension->sub == ACCESS_SW || possible_bits(e->f, r) >> MIN(width, 31) == 0;
 }
 
@@ -103,7 +103,7 @@ static bool leaves_extended(const struct extender *e, const struct inst *inst)
                (count->op == OP_CONST && count->bits % 64 >= 32u + (inst->op == OP_SHR));
     case OP_LOAD:
     case OP_EXT:
-        return inst->type == TYPE_W || inst->sub <= ACCESS_SW;
+        return inst->type == TYPE_W || survives_extension(inst->sub, ACCESS_SW);
     default:
         return inst->type == TYPE_W || inst->op == OP_CMP;
     }

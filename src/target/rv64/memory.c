@@ -48,7 +48,7 @@ uint32_t ph_rv64_constant(struct selector *s, const struct inst *inst)
     if (inst->op == OP_SYMBOL)
         return symbol_value(s, inst, (int64_t)inst->bits);
     if (is_float(inst->type))
-        return float_value(s, inst->bits & low_bits(8 * type_size(inst->type)), inst->type);
+        return float_value(s, inst->bits & low_bits(type_width(inst->type)), inst->type);
     return ph_rv64_integer(s, const_value(inst, inst->type));
 }
 
@@ -116,7 +116,8 @@ static void put_store(struct selector *s, enum row_name op, uint32_t value,
 void ph_rv64_load(struct selector *s, enum access access, enum type type, const struct inst *load)
 {
     struct address from = address_of(s, load->args[0], (int32_t)load->args[2], true);
-    put_load(s, type == TYPE_W && access >= ACCESS_SW ? R_LW : loads[access], result_of(s), &from);
+    put_load(s, type == TYPE_W && is_word_access(access) ? R_LW : loads[access], result_of(s),
+             &from);
 }
 
 static void store(struct selector *s, enum access access, ref r, const struct address *to)

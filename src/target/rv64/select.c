@@ -122,7 +122,7 @@ static bool select_field(struct selector *s, const struct inst *inst)
     struct bit_field field;
     if (!ph_describe_field(s, inst, &field))
         return false;
-    unsigned bits = 8 * type_size(inst->type);
+    unsigned bits = type_width(inst->type);
     if (deepen(s, &field, bits))
         deepen(s, &field, bits);
     field = in_whole_register(field, bits);
@@ -158,7 +158,7 @@ static void select_logic(struct selector *s, const struct inst *inst)
 
 static void select_shift(struct selector *s, const struct inst *inst)
 {
-    ref count = ph_strip_count(s, inst->args[1], 8 * type_size(inst->type) - 1);
+    ref count = ph_strip_count(s, inst->args[1], type_width(inst->type) - 1);
     uint32_t x = value_of(s, inst->args[0]);
     put(s, row_of(inst->op, inst->type), result_of(s), x, value_of(s, count));
 }
@@ -169,7 +169,7 @@ static void select_shift(struct selector *s, const struct inst *inst)
 static bool extend_by_arithmetic(struct selector *s, const struct inst *extension)
 {
     const struct inst *inst = &s->insts[extension->args[0]];
-    if (extension->sub != ACCESS_SW || inst->op < OP_ADD || inst->op > OP_MUL ||
+    if (extension->sub != ACCESS_SW || !(op_is(inst->op, ADDS) || inst->op == OP_MUL) ||
         !match_sole(s, extension->args[0], inst->op) ||
         ph_describe_field(s, inst, &(struct bit_field){0}))
         return false;
