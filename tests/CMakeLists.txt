@@ -15,6 +15,17 @@ file(GLOB oracle_sources CONFIGURE_DEPENDS oracle/text.c oracle/*/*.c)
 add_library(test-oracle STATIC ${oracle_sources})
 target_link_libraries(test-oracle PUBLIC PkgConfig::cmocka m)
 
+# A test with the label `release` is left out of the run under sanitizers. Each ends as
+# scripts/harness/verdict.py says, so that a skip shows.
+function(add_script_test name label script)
+  add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${label} TIMEOUT 600)
+endfunction()
+
+function(add_labelled_test name label program)
+  add_script_test(${name} ${label} judge.py $<TARGET_FILE:${program}> ${ARGN})
+endfunction()
+
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c */tool_*.c)
 foreach(source IN LISTS programs)
   string(REGEX MATCH "([^/]+)/(test|tool)_([^/]+)\\.c$" _ ${source})
@@ -23,7 +34,7 @@ foreach(source IN LISTS programs)
   target_link_libraries(${name} PRIVATE
                         $<IF:$<STREQUAL:${CMAKE_MATCH_1},oracle>,test-oracle,test-helpers>)
   if(CMAKE_MATCH_2 STREQUAL test)
-    add_test(NAME ${name} COMMAND ${name})
+    add_labelled_test(${name} any ${name})
   endif()
 endforeach()
 foreach(tool oracle.jit oracle.traces)
@@ -39,21 +50,12 @@ foreach(name first jit language lower_phis)
   target_link_libraries(released.${name} PRIVATE phial m)
 endforeach()
 
-# A test with the label `release` is left out of the run under sanitizers.
-function(add_labelled_test name label)
-  add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${label} TIMEOUT 600)
-endfunction()
-
-function(add_script_test name label script)
-  add_labelled_test(${name} ${label} Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
-endfunction()
-
 function(add_e2e_test name label)
   add_script_test(e2e.${name} ${label} e2e/run.py $<TARGET_FILE:phial-command> ${ARGN})
 endfunction()
 
 add_script_test(structure release structure/test_structure.py ${PROJECT_BINARY_DIR})
+add_script_test(verdicts release structure/test_verdicts.py $<TARGET_FILE:phial-command>)
 add_script_test(package release package/test_package.py ${PROJECT_BINARY_DIR})
 add_script_test(driver.command any driver/command.py $<TARGET_FILE:phial-command>)
 add_script_test(driver.insight any driver/insight.py $<TARGET_FILE:phial-command>)
@@ -75,6 +77,11 @@ add_labelled_test(oracle.catches-no-frames release oracle.traces catch 1 200 --o
 add_e2e_test(programs any programs -t all -f all -- --check)
 add_e2e_test(programs-matrix release programs -f run --matrix)
 add_e2e_test(large release large -t all -f obj)
+add_e2e_test(refusals any refusals -f asm,obj -- -j2)
+add_e2e_test(refusals-unoptimised release refusals -- -O0)
+add_e2e_test(allocations any allocations -f run --matrix)
+add_e2e_test(allocations-targets release allocations -t arm64,rv64 -f obj -- --check --regs=4)
+add_e2e_test(growth release growth -f obj -- --check)
 add_e2e_test(objects any objects -t all -f asm,obj)
 add_e2e_test(patterns any patterns -t all -f obj -- --check)
 add_e2e_test(patterns-unoptimised release patterns -t all -f obj -- --check -O0)

@@ -10,9 +10,12 @@ from harness.process import Command, Unavailable, expect_output, run
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("PHIAL_SHARED", ROOT.parent / "shared")).resolve()
+NO_SHARED = f"the shared inputs are not in {SHARED}"
 
 
 def shared(name: str) -> Path:
+    if not any((SHARED / part).exists() for part in ("cases", "corpus", "shapes.py")):
+        raise Unavailable(NO_SHARED)
     path = SHARED / name
     if not path.exists():
         raise Unavailable(f"{path} does not exist")

@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import unittest
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
@@ -19,8 +20,12 @@ class Failure(Exception):
     """A command failed, or gave the wrong result."""
 
 
-class Unavailable(Exception):
-    """An optional input or tool is missing."""
+class Unavailable(unittest.SkipTest):
+    """An input or tool is missing, so the test is skipped. See verdict.py."""
+
+
+class Inapplicable(Exception):
+    """A check has no meaning for this target, form or input, whatever is installed."""
 
 
 def quote(command: Command) -> str:

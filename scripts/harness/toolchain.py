@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.process import Command, Unavailable, run
+from harness.process import Command, Inapplicable, Unavailable, run
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Backend:
         prefix = ["env", *self.environment] if self.environment else []
         if self.form == "run":
             if linked:
-                raise Unavailable("it needs a linker")
+                raise Inapplicable("it needs a linker")
             return [*prefix, self.path, *self.options, "--run", *sources, "--"]
         inputs = [*self.compile(sources, folder), *linked]
         return [*prefix, *self.target.link(inputs, folder / "program")]

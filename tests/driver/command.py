@@ -16,9 +16,12 @@ import time
 import unittest
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+
+from harness.verdict import run_unit_tests
+
 PHIAL = str(Path(sys.argv.pop(1)).resolve())
 ROOT = Path(__file__).resolve().parents[2]
-INVALID = ROOT.parent / "shared/cases/invalid"
 
 GOOD = b"export function w $answer(w %x) {\n@start\n\t%y =w add %x, 42\n\tret %y\n}\n"
 BAD = GOOD.replace(b"add", b"plus")
@@ -186,18 +189,6 @@ class Input(Case):
         for args in [(), ("-c",), ("-O0",)]:
             self.assertLess(len(self.phial(*args, input=text).stdout), 4096)
 
-    @unittest.skipUnless(INVALID.is_dir(), "../shared is not here")
-    def test_the_invalid_cases(self):
-        for path in sorted(INVALID.glob("*.ssa")):
-            with self.subTest(path.name):
-                lines = path.read_text().splitlines()
-                line, cause = re.fullmatch(r"# error at line (\d+): (.*)", lines[0]).groups()
-                message, shown, _ = self.phial(path, status=1).stderr.decode().splitlines()
-                self.assertRegex(message, rf"^{re.escape(str(path))}:{line}:\d+: error: ")
-                self.assertEqual(shown, lines[int(line) - 1])
-                for name in re.findall(r"[%@:]\w+", cause)[:1]:
-                    self.assertIn(name, message)
-
 
 class Output(Case):
     def test_a_new_file_follows_the_umask(self):
@@ -281,4 +272,4 @@ class Output(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    run_unit_tests()

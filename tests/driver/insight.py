@@ -16,8 +16,9 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "scripts"))
 
 from harness import inputs  # noqa: E402
-from harness.process import Unavailable, attempt, run  # noqa: E402
+from harness.process import attempt, run  # noqa: E402
 from harness.toolchain import FORMS, HOST, TARGETS, Backend  # noqa: E402
+from harness.verdict import run_unit_tests  # noqa: E402
 
 PHIAL = Path(sys.argv.pop(1)).resolve()
 
@@ -97,13 +98,6 @@ export function w $main() {{
 """
 
 
-def corpus(case):
-    try:
-        return inputs.corpus()
-    except Unavailable as reason:
-        return case.skipTest(str(reason))
-
-
 class Case(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -124,10 +118,7 @@ class Case(unittest.TestCase):
         return done
 
     def build(self, sources, target=HOST, form="obj"):
-        try:
-            target.require()
-        except Unavailable as reason:
-            self.skipTest(str(reason))
+        target.require()
         backend = Backend(PHIAL, target, form, ("--check", "--profile-generate"))
         return backend.build(sources, self.folder)
 
@@ -286,7 +277,7 @@ data $format = { b "%u", b 0 }
     def test_real_programs(self):
         # Under --run, what the program itself leaks would be blamed on phial.
         env = ["env", f"PHIAL_PROFILE={self.profile}", "ASAN_OPTIONS=detect_leaks=0"]
-        for program in corpus(self):
+        for program in inputs.corpus():
             if program.name not in ("lua", "bzip2"):
                 continue
             units = program.unpack(HOST.name, Path(tempfile.mkdtemp(dir=self.folder)))
@@ -344,7 +335,7 @@ class Warnings(Case):
         self.assertIn("20 more are not shown", self.phial("f.ssa").stderr)
 
     def test_real_programs_get_none(self):
-        for program in corpus(self):
+        for program in inputs.corpus():
             units = program.unpack(HOST.name, Path(tempfile.mkdtemp(dir=self.folder)))
             done = attempt([PHIAL, "-O0", "-c", "-o", os.devnull, *units])
             self.assertEqual((done.returncode, done.stderr), (0, ""))
@@ -393,4 +384,4 @@ class Annotations(Case):
             self.assertIn("only assembly", self.phial("--annotate", *form, source, status=1).stderr)
 
 
-unittest.main()
+run_unit_tests()

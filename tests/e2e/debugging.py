@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from harness.process import Failure, Unavailable, attempt, run
+from harness.process import Failure, Inapplicable, Unavailable, attempt, run
 from objects import object_of, readelf
 
 INLINED = """
@@ -226,7 +226,7 @@ def faults_and_calls_keep_their_place(backend, folder):
 def weightless_code_is_not_multiplied(backend, folder):
     """Functions that hold only lines, or only counters: doubled at each level, and in a chain."""
     if not backend.target.native or backend.form != "obj":
-        raise Unavailable("it runs on the host's objects")
+        raise Inapplicable("it runs on the host's objects")
 
     def function(i, callee, copies):
         body = f" dbgloc {i + 1}\n %x =l call ${callee}(l %x)\n" * copies

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from harness.process import Failure, Unavailable, attempt, expect_output, run
+from harness.process import Failure, Inapplicable, Unavailable, attempt, expect_output, run
 from objects import object_of
 
 
@@ -283,8 +283,10 @@ START = "export function $_start() {\n@start\ncall $f0(l 1)\nhlt\n}\n"
 
 
 def gdb_unwinds_without_unwind_data(backend, folder):
-    if not shutil.which("gdb") or not backend.target.native:
-        raise Unavailable("it needs gdb, on the host")
+    if not backend.target.native:
+        raise Inapplicable("it runs on the host")
+    if not shutil.which("gdb"):
+        raise Unavailable("gdb is not installed")
     script, program = folder / "script", folder / "program"
     script.write_text("SECTIONS { . = 0x400000; .text : { *(.text) } /DISCARD/ : { *(.eh*) } }")
     for crash in (crashing_leaf(12), crashing_leaf(40, slot=5000), CRASHING_CALLER):
@@ -342,7 +344,7 @@ def indirect_program(far_section):
 def indirect_jumps_land_on_pads(backend, folder):
     """Through pointers, a jump table, a tail call, longjmp and a linker's veneer."""
     if backend.target.name != "arm64" or backend.target.native:
-        raise Unavailable("only qemu-aarch64 is sure to enforce them")
+        raise Inapplicable("only qemu-aarch64 is sure to enforce them")
     runtime, program = folder / "runtime.s", folder / "program"
     runtime.write_text(GUARDED_RUNTIME)
     link = [backend.target.tool("gcc"), "-nostdlib", "-static", "-Wl,-z,force-bti", "-o", program]

@@ -4,7 +4,7 @@ import re
 import shutil
 from dataclasses import replace
 
-from harness.process import Failure, Unavailable, attempt, expect_output, run
+from harness.process import Failure, Inapplicable, Unavailable, attempt, expect_output, run
 
 DATA = r"""
 export data $numbers = { b -60 255, h 65537, w -1, l -2, s s_1.5, d d_-0, z 3, z 0, z 200, b 1 }
@@ -62,7 +62,7 @@ export section ".text.entry" "ax" function d $entry(d %x, l %size) {
 def object_of(backend, folder, text, name="unit"):
     """Compile IL to an object file, through as if the form is assembly."""
     if backend.form == "run":
-        raise Unavailable("it needs a file")
+        raise Inapplicable("it needs a file")
     source = folder / f"{name}.ssa"
     source.write_text(text)
     [output] = backend.compile([source], folder)
@@ -75,7 +75,7 @@ def object_of(backend, folder, text, name="unit"):
 
 def both_objects(backend, folder, text):
     if backend.form != "obj":
-        raise Unavailable("it runs with the form obj")
+        raise Inapplicable("it runs with the form obj")
     return [object_of(replace(backend, form=form), folder, text) for form in ("asm", "obj")]
 
 
@@ -240,7 +240,7 @@ def links_with_lld(backend, folder):
 
 def many_sections(backend, folder):
     if backend.form != "obj" or not backend.target.native:
-        raise Unavailable("it runs on the host's objects")
+        raise Inapplicable("it runs on the host's objects")
     count = 66000
     text = "".join(f'section ".data.{i}" data $d{i} = {{ l $d{i + 1} }}\n' for i in range(count))
     text += f'export section ".data.end" data $d{count} = {{ l 0 }}\n'
@@ -284,8 +284,10 @@ def mistakes_are_refused(backend, folder):
 
 
 def gdb_steps_and_unwinds(backend, folder):
-    if not shutil.which("gdb") or not backend.target.native:
-        raise Unavailable("it needs gdb, on the host")
+    if not backend.target.native:
+        raise Inapplicable("it runs on the host")
+    if not shutil.which("gdb"):
+        raise Unavailable("gdb is not installed")
     driver = folder / "driver.c"
     driver.write_text(
         "double entry(double, long);\nvoid observe(void *p) {}\nint main() { entry(1, 99); }\n"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from harness.process import Failure, Unavailable, attempt, expect_output, run
+from harness.process import Failure, Inapplicable, attempt, expect_output, run
 
 SECONDS_PER_BATCH = 20
 MOST_REPORTS = 3
@@ -95,7 +95,7 @@ class Oracle:
     def check_overridden(self, seeds, backend, folder):
         """Overrides take effect; and the check can tell, because with the promise they do not."""
         if backend.form == "run":
-            raise Unavailable("it needs a linker")
+            raise Inapplicable("it needs a linker")
         expected = self.ask("expect", seeds)
         for promises, is_right in (("none", True), ("no-interposition", False)):
             promising = replace(backend, options=(*backend.options, f"--assume={promises}"))

@@ -16,11 +16,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
-from harness.process import Failure, Unavailable, parse_with_options, some_of
+from harness.process import Failure, Inapplicable, Unavailable, parse_with_options, some_of
 from harness.toolchain import FORMS, HOST, TARGETS, Backend
+from harness.verdict import exit_status
 from suites import SUITES, Check
 
-EXIT_SKIPPED = 77
+LABELS = {"failed": "FAIL", "skipped": "skip", "inapplicable": "n/a"}
 
 # What --matrix runs: both levels, and each allocator with all registers and with few.
 MATRIX = [
@@ -41,7 +42,7 @@ MATRIX = [
 def parse_arguments():
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="suites:\n" + "\n".join(f"  {n:9} {s.__doc__}" for n, s in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {n:11} {s.__doc__}" for n, s in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -54,7 +55,7 @@ def parse_arguments():
     add("-p", "--profiled", action="store_true", help="record a profile, then compile with it")
     add("-j", "--jobs", type=int, default=1, help="checks to run at once")
     add("-k", "--keep", action="store_true", help="keep the files of each failure")
-    add("-n", "--count", type=int, help="random programs or signatures; instructions of a shape")
+    add("-n", "--count", type=int, help="random programs or signatures; the size of a shape")
     add("-s", "--seed", type=int, default=1, help="the first seed")
     add("--full", action="store_true", help="run the corpus's full workloads")
     add("--oracle", type=Path, help="tests/oracle.programs, if not in phial's build folder")
@@ -83,46 +84,51 @@ def run_profiled(check, backend, folder):
 
 
 def perform(check: Check, backend: Backend, args):
-    """Run one check in a folder of its own; return the outcome and what there is to say."""
+    """Run one check in a folder of its own; return the outcome and the reason for it."""
     folder = Path(tempfile.mkdtemp(prefix="phial-test-"))
-    outcome, message = "passed", ""
+    outcome, reason = "passed", ""
     try:
         backend.target.require()
         if args.profiled:
             run_profiled(check, backend, folder)
         else:
             check.run(backend, folder)
-    except Unavailable as reason:
-        outcome, message = "skipped", f"skip {check.name} [{backend}]: {reason}"
-    except Failure as reason:
-        outcome, message = "failed", f"FAIL {check.name} [{backend}]: {reason}"
+    except Inapplicable as cause:
+        outcome, reason = "inapplicable", str(cause)
+    except Unavailable as cause:
+        outcome, reason = "skipped", str(cause)
+    except Failure as cause:
+        outcome, reason = "failed", str(cause)
     if args.keep and outcome == "failed":
-        return outcome, f"{message}\nfiles kept in {folder}"
+        return outcome, f"{reason}\nfiles kept in {folder}"
     shutil.rmtree(folder)
-    return outcome, message
+    return outcome, reason
 
 
 def main():
     args = parse_arguments()
-    tally = {"passed": 0, "failed": 0, "skipped": 0}
+    reasons = {"passed": [], "failed": [], "skipped": [], "inapplicable": []}
+
+    def record(what, outcome, reason):
+        reasons[outcome].append(reason)
+        if outcome != "passed":
+            print(f"{LABELS[outcome]} {what}: {reason}", flush=True)
+
     checks = []
     for suite in args.suites:
         try:
             checks += SUITES[suite](args)
-        except Unavailable as reason:
-            print(f"skip {suite}: {reason}")
-            tally["skipped"] += 1
+        except Unavailable as cause:
+            record(suite, "skipped", str(cause))
     checks = [c for c in checks if not args.names or any(n in c.name for n in args.names)]
     work = [(check, backend) for backend in backends(args) for check in checks]
     with ThreadPoolExecutor(args.jobs) as pool:
-        for outcome, message in pool.map(lambda job: perform(*job, args), work):
-            tally[outcome] += 1
-            if message:
-                print(message, flush=True)
-    print(", ".join(f"{count} {outcome}" for outcome, count in tally.items()))
-    if tally["failed"] or not any(tally.values()):
-        return 1
-    return 0 if tally["passed"] else EXIT_SKIPPED
+        results = pool.map(lambda job: perform(*job, args), work)
+        for (check, backend), result in zip(work, results, strict=True):
+            record(f"{check.name} [{backend}]", *result)
+    print(", ".join(f"{len(found)} {outcome}" for outcome, found in reasons.items()))
+    nothing_to_run = not reasons["passed"] and not reasons["skipped"]
+    return exit_status(bool(reasons["failed"]) or nothing_to_run, reasons["skipped"])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness.process import Failure, Unavailable, attempt, expect_output, run
+from harness.process import Failure, Inapplicable, Unavailable, attempt, expect_output, run
 
 # Small programs, without what cproc refuses: volatile stores, packed structs, and comparisons of
 # pointers that differ in const.
@@ -21,20 +21,22 @@ SECONDS = 20
 
 
 def check(cproc, oracle, seed, backend, folder):
-    if not shutil.which("csmith") or not backend.target.native:
-        raise Unavailable("it needs csmith, and the host as the target")
+    if not backend.target.native:
+        raise Inapplicable("it runs on the host")
+    if not shutil.which("csmith"):
+        raise Unavailable("csmith is not installed")
     written, text, source = (folder / f"program.{suffix}" for suffix in ("c", "i", "ssa"))
     run(["csmith", "--seed", str(seed), *CSMITH_OPTIONS, "--output", written], cwd=folder)
     run([*PREPROCESS, "-o", text, written])
     translation = attempt([cproc, text])
     if translation.returncode == 1:
-        raise Unavailable("cproc refuses the program")
+        raise Inapplicable("cproc refuses the program")
     source.write_text(translation.stdout)
     reference = backend.target.link(["-I/usr/include/csmith", written], folder / "reference")
     try:
         expected = run(reference, timeout=REFERENCE_SECONDS)
     except Failure:
-        raise Unavailable("the program does not end soon") from None
+        raise Inapplicable("the program does not end soon") from None
     command = backend.build([source], folder)
     try:
         expect_output(command, expected, timeout=SECONDS)
@@ -43,6 +45,6 @@ def check(cproc, oracle, seed, backend, folder):
         if meaning.returncode != 0 or meaning.stdout == expected:
             raise
         expect_output(command, meaning.stdout, timeout=SECONDS)
-        raise Unavailable(
+        raise Inapplicable(
             "cproc's IL differs from the C; the interpreter agrees with phial"
         ) from None

@@ -6,15 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import allocations
 import debugging
 import frames
 import large
 import objects
 import patterns
+import refusals
 import signatures
 import smith
 from harness import inputs
-from harness.process import Failure, Unavailable, attempt, expect_output, run
+from harness.process import Failure, Inapplicable, Unavailable, attempt, expect_output, run
 from harness.toolchain import Backend
 from oracle import Oracle
 
@@ -58,23 +60,22 @@ def cases(_args):
     return pairs_in(inputs.shared("cases"))
 
 
-def check_refusal(source, backend, folder):
-    """The first line of `source` reads "# error at line N: cause"."""
-    lines = source.read_text().splitlines()
-    line, cause = re.fullmatch(r"# error at line (\d+): (.*)", lines[0]).groups()
+def expect_refusal(source, line, column, causes, backend, folder):
+    """`column` is a pattern. The message must hold one of `causes`, if there are any."""
     output = folder / "output"
     output.write_text("earlier output")
+    files = set(folder.iterdir())
     result = attempt(backend.command(source, output))
     first, _, rest = result.stderr.partition("\n")
-    names = re.findall(r"[%@:$][\w.]*\w", cause)
+    shown = source.read_text(encoding="utf-8").splitlines()[line - 1]
     demands = {
         "exit status 1": result.returncode == 1,
-        f"an error at line {line}": re.match(
-            rf"{re.escape(str(source))}:{line}:\d+: error: ", first
+        f"an error at {line}:{column}": re.match(
+            rf"{re.escape(str(source))}:{line}:{column}: error: ", first
         ),
-        "the source line": " ".join(lines[int(line) - 1].split()) in " ".join(rest.split()),
-        f"one of the names {names}": not names or any(name in first for name in names),
-        "the earlier output alone": list(folder.iterdir()) == [output]
+        "the source line": " ".join(shown.split()) in " ".join(rest.split()),
+        f"one of {causes}": not causes or any(cause in first for cause in causes),
+        "the earlier output alone": set(folder.iterdir()) == files
         and output.read_text() == "earlier output",
     }
     missing = [demand for demand, met in demands.items() if not met]
@@ -82,10 +83,59 @@ def check_refusal(source, backend, folder):
         raise Failure(f"expected {'; '.join(missing)}\n{result.stderr}")
 
 
+def refused_programs(_args):
+    """invalid IL, which must be refused at the right place and for the right cause"""
+
+    def check(text, cause, backend, folder):
+        source = folder / "invalid.ssa"
+        source.write_bytes(text.replace("«", "").encode())
+        expect_refusal(source, *refusals.place_in(text), [cause], backend, folder)
+
+    for name, (text, cause) in refusals.CASES.items():
+        yield Check(name, partial(check, text, cause))
+
+
 def invalid(_args):
     """../shared/cases/invalid, which must be refused at the right line"""
     for source in sorted(inputs.shared("cases/invalid").glob("*.ssa")):
-        yield Check(source.stem, partial(check_refusal, source))
+        line, cause = re.match(r"# error at line (\d+): (.*)", source.read_text()).groups()
+        names = re.findall(r"[%@:$][\w.]*\w", cause)
+        yield Check(source.stem, partial(expect_refusal, source, int(line), r"\d+", names))
+
+
+def write_shape(oracle, shape, size, path):
+    path.write_text(allocations.program(shape, size))
+    return run([oracle.tool, "interpret", path])
+
+
+def hard_allocations(args):
+    """swaps, cycles, fixed registers and awkward edges: with registers to spare, and without"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    for shape in allocations.SHAPES:
+        for size in 3, 35:
+            write = partial(write_shape, oracle, shape, size)
+            yield Check(f"{shape.__name__} of {size}", partial(check_written, write))
+
+
+def growth(args):
+    """the same at the size --count (600), where the output must have grown as the input has"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    size = args.count or 600
+
+    def expansion(shape, size, backend, folder):
+        source = folder / "sized.ssa"
+        source.write_text(allocations.program(shape, size))
+        (output,) = backend.compile([source], folder)
+        return output.stat().st_size / source.stat().st_size
+
+    def check(shape, backend, folder):
+        check_written(partial(write_shape, oracle, shape, size), backend, folder)
+        small, large = (expansion(shape, n, backend, folder) for n in (size // 6 + 1, size))
+        if large > 2 * small:
+            raise Failure(f"each byte of IL gives {large:.2f} of output, up from {small:.2f}")
+
+    for shape in allocations.SHAPES:
+        yield Check(shape.__name__, partial(check, shape))
 
 
 def corpus(args):
@@ -109,7 +159,7 @@ def check_qbe_test(source, backend, folder):
     """QBE's tests carry a C driver and the expected output in comments, each optional."""
     text = source.read_text()
     if re.match(rf"# skip.* {backend.target.name}\b", text):
-        raise Unavailable("the test excludes this target")
+        raise Inapplicable("the test excludes this target")
 
     def section(name):
         match = re.search(rf"^# >>> {name}.*\n((?s:.*?))^# <<<", text, re.MULTILINE)
@@ -189,6 +239,9 @@ def csmith(args):
 SUITES = {
     "programs": programs,
     "large": large_programs,
+    "refusals": refused_programs,
+    "allocations": hard_allocations,
+    "growth": growth,
     "cases": cases,
     "invalid": invalid,
     "corpus": corpus,

@@ -18,7 +18,8 @@ ROOT = HERE.parents[1]
 sys.path.insert(0, str(ROOT / "scripts"))
 
 from harness.browser import start_browser  # noqa: E402
-from harness.process import Unavailable, attempt, run  # noqa: E402
+from harness.process import attempt, run  # noqa: E402
+from harness.verdict import run_unit_tests  # noqa: E402
 
 PHIAL, ALLOC, GENERATE = (Path(sys.argv.pop(1)).resolve() for _ in range(3))
 SAMPLE = HERE / "sample.ra"
@@ -116,10 +117,7 @@ class InBrowser(Case):
     @classmethod
     def setUpClass(cls):
         stack = cls.enterClassContext(contextlib.ExitStack())
-        try:
-            cls.browser = stack.enter_context(start_browser())
-        except Unavailable as missing:
-            raise unittest.SkipTest(str(missing)) from None
+        cls.browser = stack.enter_context(start_browser())
 
     def setUp(self):
         super().setUp()
@@ -268,4 +266,4 @@ class InBrowser(Case):
         self.assertTrue(is_dark())
 
 
-unittest.main()
+run_unit_tests()

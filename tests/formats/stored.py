@@ -21,7 +21,9 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "scripts"))
 
 import scattered  # noqa: E402
+
 from harness.process import attempt, run  # noqa: E402
+from harness.verdict import run_unit_tests  # noqa: E402
 
 PHIAL, PHIAL_ALLOC, EXAMPLES = (Path(sys.argv.pop(1)).resolve() for _ in range(3))
 RELEASED = HERE / "0.1"
@@ -171,4 +173,4 @@ class ReleasedExamples(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    run_unit_tests()

@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from harness.process import attempt, run
 from harness.toolchain import HOST, TARGETS, Backend
+from harness.verdict import run_unit_tests
 
 PHIAL = Path(sys.argv.pop(1)).resolve()
 
@@ -226,4 +227,4 @@ class Profiles(Case):
                 self.expect_profile(text, target, "obj", "mine", self.folder / "mine")
 
 
-unittest.main()
+run_unit_tests()

@@ -11,6 +11,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from harness.inputs import ROOT
 from harness.process import expect_output, run
+from harness.verdict import run_unit_tests
 
 BUILD = Path(sys.argv.pop(1)).resolve()
 CLIENT = ROOT / "tests" / "package"
@@ -63,4 +64,4 @@ class Package(unittest.TestCase):
         self.check_cmake_client(f"-DURL={repository.as_uri()}")
 
 
-unittest.main()
+run_unit_tests()

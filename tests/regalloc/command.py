@@ -11,6 +11,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+
+from harness.verdict import run_unit_tests
+
 COMMAND = str(Path(sys.argv.pop(1)).resolve())
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 START = "phial-alloc 1\nmachine x86-64\n"
@@ -180,4 +184,4 @@ class Machines(Case):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    run_unit_tests()

@@ -8,6 +8,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+
+from harness.verdict import run_unit_tests
+
 ROOT = Path(__file__).resolve().parents[2]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 CPP_PROGRAM = """
@@ -71,4 +75,4 @@ class OneFile(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    run_unit_tests()

@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "scripts"))
 
 from harness.process import run  # noqa: E402
+from harness.verdict import run_unit_tests  # noqa: E402
 
 BUILD = Path(sys.argv.pop(1))
 ALLOCATOR = ["base", "graph", "regalloc"]
@@ -102,4 +103,4 @@ class Docs(unittest.TestCase):
         self.assertEqual(set(ROOT.glob("docs/*.md")) - listed, set())
 
 
-unittest.main()
+run_unit_tests()
