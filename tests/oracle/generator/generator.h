@@ -220,9 +220,10 @@ void counted_loop(Generator *g);
 void kernel_loop(Generator *g);
 void tangled_loop(Generator *g);
 
-/* temptations.c, for traced programs only */
+/* For traced programs only: see temptations.h. */
 extern const char *const page_names[WATCHED_PAGES];
 void tempting_statement(Generator *g);
+void write_small_callees(Generator *g, Text *il);
 Term lend_slot(Generator *g);
 void wipe_key(Generator *g);
 

@@ -106,7 +106,7 @@ static void write_host_data(Generator *g, Text *il)
              PAGE_BYTES);
     text_add(il, "export data $watched = { l %s, l %s, l %s }\n", page_names[0], page_names[1],
              page_names[2]);
-    text_add(il, "export data $zeros = { z 32 }\n%sdata $link = { z 8 }\n",
+    text_add(il, "export data $zeros = { z 64 }\n%sdata $link = { z 8 }\n",
              chance(g, 50) ? "export " : "");
     for (unsigned i = 0; i < 2; i++)
         text_add(il, "%sdata %s = { z 8 }\n", chance(g, 50) ? "export " : "",
@@ -189,6 +189,8 @@ static void write_program(Generator *g, Text *il)
     for (unsigned count = below(g, MOST_AGGREGATES + 1); count > 0; count--)
         write_type(g, il);
     write_globals(g, il);
+    if (g->is_traced)
+        write_small_callees(g, il);
 
     /* Callers come after their callees, or all before. */
     Text functions[MOST_FUNCTIONS] = {{0}};
