@@ -29,6 +29,7 @@ struct lines {
     uint32_t *call_numbers; /* by location: what the piece calls an inlined call, or 0 */
     uint32_t *locations;    /* by finished instruction; 0 if the one before will do */
     uint32_t last_return;   /* a location */
+    uint32_t current;       /* the location of the last row */
     struct code out;
 };
 
@@ -220,6 +221,39 @@ static uint32_t add_reported_rows(struct lines *l, const struct insn *insn, uint
     return location;
 }
 
+/* For the instruction at `i`. */
+static void add_rows(struct lines *l, uint32_t i)
+{
+    const struct insn *insn = &l->m->code.insns.at[i];
+    ref root = root_of(l, insn);
+    uint32_t own = dbgloc_of(l->f, root), location = l->locations[i];
+    if (own && is_reported(inst_at(l->f, root)) && root != root_of(l, insn - 1) &&
+        keeps_backtraces(l->f->module)) {
+        l->current = add_reported_rows(l, insn, own);
+    } else if (location && location != l->current) {
+        add_row(l, location, enter_calls(l, location));
+        l->current = location;
+    }
+}
+
+/* Comments move with their instructions. */
+static void copy_with_rows(struct lines *l, const struct code *code)
+{
+    struct comment *comments = code->comments.at;
+    VEC_RESERVE(code->arena, l->out.insns, 2 * (uint64_t)code->insns.count);
+    /* Debuggers want a line at the first address, and take the next row to end the prologue. */
+    add_row(l, 1, 0);
+    for (uint32_t i = 0, next = 0;; i++) {
+        while (next < code->comments.count && comments[next].position == i)
+            comments[next++].position = l->out.insns.count;
+        if (i == code->insns.count)
+            return;
+        if (code->insns.at[i].op >= M_FIRST_ROW)
+            add_rows(l, i);
+        append_insn(&l->out, code->insns.at[i]);
+    }
+}
+
 void ph_add_lines(struct mach *m, struct piece *piece)
 {
     const struct func *f = m->f;
@@ -233,29 +267,6 @@ void ph_add_lines(struct mach *m, struct piece *piece)
                       .out = {.arena = m->arena}};
     find_code(&l);
     locate_code(&l);
-    struct code *code = &m->code;
-    VEC_RESERVE(m->arena, l.out.insns, 2 * (uint64_t)code->insns.count);
-    /* Debuggers want a line at the first address, and take the next row to end the prologue. */
-    add_row(&l, 1, 0);
-    uint32_t current = 0, comment = 0;
-    ref last_reported = 0;
-    for (uint32_t i = 0; i < code->insns.count; i++) {
-        const struct insn *insn = &code->insns.at[i];
-        for (; comment < code->comments.count && code->comments.at[comment].position == i;
-             comment++)
-            code->comments.at[comment].position = l.out.insns.count;
-        ref root = root_of(&l, insn);
-        if (root != last_reported && keeps_backtraces(f->module) && is_reported(inst_at(f, root)) &&
-            dbgloc_of(f, root)) {
-            current = add_reported_rows(&l, insn, dbgloc_of(f, root));
-            last_reported = root;
-        } else if (insn->op >= M_FIRST_ROW && l.locations[i] && l.locations[i] != current) {
-            current = l.locations[i];
-            add_row(&l, current, enter_calls(&l, current));
-        }
-        append_insn(&l.out, *insn);
-    }
-    for (; comment < code->comments.count; comment++)
-        code->comments.at[comment].position = l.out.insns.count;
-    code->insns = l.out.insns;
+    copy_with_rows(&l, &m->code);
+    m->code.insns = l.out.insns;
 }
