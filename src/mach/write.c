@@ -277,6 +277,9 @@ static inline uint32_t write_code(struct writer *w, const struct node *node, uin
     write_body(m, node);
     if (node->has_epilogue || (node->ending == END_TAIL_CALL && node->framed))
         write_epilogue(w);
+    /* What follows may be copied here, and a call in it overwrites the saved registers. */
+    if (node->has_epilogue && node->ending == END_JUMP)
+        describe_frame(w, false);
     if (node->ending == END_JUMP)
         return arcs_of(w->layout, node)->target;
     if (node->ending == END_BRANCH)

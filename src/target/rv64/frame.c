@@ -10,7 +10,7 @@
  * no probe: with its callee's, it is still less than the guard. */
 enum { MAX_STEP = 2032 };
 
-enum { RECORD_SIZE = 16, VARIADICS_SIZE = 8 * NUM_ARGS };
+enum { RECORD_SAVES = 2, RECORD_SIZE = 8 * RECORD_SAVES, VARIADICS_SIZE = 8 * NUM_ARGS };
 
 /* The first step may start below a caller's whole frame and the room for variadics. */
 enum { PROBE_STEP = GUARD_SIZE - MAX_STEP - VARIADICS_SIZE };
@@ -118,11 +118,18 @@ static void transfer(struct mach *m, const struct save *saves, uint32_t count, b
         put_access(m, rows[saves[i].cls][loads], saves[i].reg, SP, depth + saves[i].offset);
 }
 
-/* Makes a record that has been stored the first of the chain. */
-static void link_record(struct mach *m, const struct save *record, int64_t depth)
+static void store_saves(struct mach *m, const struct save *saves, uint32_t count, int64_t depth)
 {
+    transfer(m, saves, count, false, depth);
+    append_saves(m, UNWIND_SAVED, saves, count);
+}
+
+/* This comes before the other saves, since gdb reads no prologue beyond the store of a float. */
+static void make_record(struct mach *m, const struct save *record, int64_t depth)
+{
+    store_saves(m, record, RECORD_SAVES, depth);
     if (keeps_backtraces(m->f->module))
-        transfer(m, record, 2, false, depth + RECORD_SIZE);
+        transfer(m, record, RECORD_SAVES, false, depth + RECORD_SIZE);
     ph_rv64_add(m, FP, SP, depth - m->frame.record.depth);
     if (m->frame.has_pointer || has_early_record(&m->frame))
         append_unwind(m, UNWIND_FRAME, CLASS_INT, FP, m->frame.record.depth);
@@ -130,13 +137,10 @@ static void link_record(struct mach *m, const struct save *record, int64_t depth
 
 void ph_rv64_push_record(struct mach *m)
 {
-    const struct early_record *record = &m->frame.record;
     int64_t depth = early_size(&m->frame);
     ph_rv64_add(m, SP, SP, -depth);
     append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, depth);
-    transfer(m, record->saves, record->num_saves, false, depth);
-    describe_record(m, UNWIND_SAVED);
-    link_record(m, record->saves, depth);
+    make_record(m, m->frame.record.saves, depth);
 }
 
 void ph_rv64_pop_record(struct mach *m)
@@ -155,10 +159,10 @@ void ph_rv64_prologue(struct mach *m)
     const struct frame *frame = &m->frame;
     int64_t first = first_step(frame), rest = frame->size - first;
     move_stack(m, early_size(frame), first);
-    transfer(m, frame->saves, frame->num_saves, false, first);
-    describe_saves(m, UNWIND_SAVED);
-    if (frame->has_record && !has_early_record(frame))
-        link_record(m, frame->saves, first);
+    uint32_t in_record = frame->has_record && !has_early_record(frame) ? RECORD_SAVES : 0;
+    if (in_record)
+        make_record(m, frame->saves, first);
+    store_saves(m, frame->saves + in_record, frame->num_saves - in_record, first);
     if (!rest)
         return;
     bool follows_sp = !frame->has_pointer && !has_early_record(frame);
