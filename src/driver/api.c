@@ -86,7 +86,7 @@ static void compile(void *argument)
     c->target = choose_target(context, c->options.target);
     check_options(c);
     c->promises = choose_promises(&context->fault, &c->options);
-    ph_plan_steps(c);
+    ph_choose_steps(c);
 
     /* No source at all is one that is empty. */
     size_t count = MAX(request->num_sources, 1);

@@ -6,7 +6,7 @@
 
 #include "mach/target.h"
 #include "obj/object.h"
-#include "opt/call_graph.h"
+#include "opt/analysis/call_graph.h"
 #include "opt/pass.h"
 
 /* All that one thread changes. Its arenas fail through its own fault. */
@@ -40,7 +40,7 @@ struct task {
     uint32_t definition;
     const struct step *step; /* the one that is running */
     struct func func;
-    unsigned chores;
+    unsigned cleanups;
     struct mach *mach;
     struct piece *piece;
 };
@@ -96,7 +96,7 @@ void ph_reset_context(phial_context *context);
 void ph_hire_workers(phial_context *context, uint32_t count);
 
 /* Lists the steps that the options call for. */
-void ph_plan_steps(struct compilation *c);
+void ph_choose_steps(struct compilation *c);
 
 /* Runs steps[first, end) on a function. Returns its piece if they make one. */
 struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, uint32_t definition,

@@ -43,7 +43,7 @@ static void append_runtime(struct compilation *c, const bool *live)
         struct func f;
         ph_parse_function(&f, module, &module->definitions.at[d], &c->context->output, scratch);
         ph_func_gather(&f, scratch);
-        functions[count] = ph_plan_counters(&f, profiling->units[d]);
+        functions[count] = ph_place_counters(&f, profiling->units[d]);
         profiling->first_counter[d] = num_counters;
         num_counters += functions[count++].num_counters;
         ph_arena_reset(&c->context->output);
@@ -90,7 +90,7 @@ bool ph_count_step(struct task *task)
     const struct profiling *profiling = c->profiling;
     if (task->definition >= profiling->first_runtime || !profiling->live[task->definition])
         return false;
-    ph_plan_counters(&task->func, 0);
+    ph_place_counters(&task->func, 0);
     ph_add_counters(&task->func, c->module.definitions.at[profiling->first_runtime].symbol,
                     profiling->first_counter[task->definition]);
     return true;
@@ -118,7 +118,7 @@ bool ph_profile_step(struct task *task)
     const struct profiling *profiling = task->compilation->profiling;
     if (!profiling->live[task->definition])
         return false;
-    struct identity identity = ph_plan_counters(&task->func, profiling->units[task->definition]);
+    struct identity identity = ph_place_counters(&task->func, profiling->units[task->definition]);
     const uint64_t *counts = ph_find_counts(profiling->profile, &identity);
     task->func.counted = counts != NULL;
     if (counts)

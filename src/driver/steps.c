@@ -34,12 +34,11 @@ static bool run_pass(struct task *task)
 {
     const struct compilation *c = task->compilation;
     struct pass_context context = {.scratch = &task->worker->scratch,
-                                   .level = !c->options.unoptimised,
                                    .features = c->target->features,
                                    .calls = c->calls,
                                    .library_params = c->library_params};
-    bool ran = ph_run_pass(task->step->pass, &task->func, &context, &task->chores);
-    if (UNLIKELY(task->chores & CHORE_WARN) && task->step->pass == ph_passes)
+    bool ran = ph_run_pass(task->step->pass, &task->func, &context, &task->cleanups);
+    if (UNLIKELY(task->func.reads_undefined) && task->step->pass == ph_passes)
         ph_warn_of_unassigned(task);
     return ran;
 }
@@ -156,7 +155,7 @@ static const struct step stage_steps[] = {
     {.name = "reopen", .run = reopen, .product = PRODUCT_IR, .is_wanted = optimises},
 };
 
-/* ---- Planning ------------------------------------------------------------------------------- */
+/* ---- Choosing ------------------------------------------------------------------------------- */
 
 static size_t count_passes(enum stage last_stage)
 {
@@ -182,7 +181,7 @@ static struct step step_at(size_t index, size_t num_early, size_t num_passes)
                              .run = run_pass,
                              .pass = &ph_passes[index],
                              .product = PRODUCT_IR,
-                             .is_wanted = ph_passes[index].min_level ? optimises : NULL};
+                             .is_wanted = index > 0 ? optimises : NULL};
     index -= num_passes;
     return index < COUNT_OF(last_steps) ? last_steps[index] : (struct step){0};
 }
@@ -238,8 +237,9 @@ static bool is_wanted(const struct step *step, const phial_options *options)
     return !step->is_wanted || step->is_wanted(options);
 }
 
-void ph_plan_steps(struct compilation *c)
+void ph_choose_steps(struct compilation *c)
 {
+    assert(!ph_find_misplaced_pass(ph_passes));
     check_lists(c);
     size_t num_early = count_passes(STAGE_EARLY), num_passes = count_passes(STAGE_LATE);
     size_t count =

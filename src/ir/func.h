@@ -130,6 +130,7 @@ struct func {
     uint32_t symbol;
     bool returns_twice;      /* it calls setjmp or the like */
     bool has_thread_symbols; /* it has a thread-local symbol */
+    bool reads_undefined;    /* promotion found a read of what nothing had written */
     bool counted;            /* a profile has its counts */
     bool profiled;           /* and it ran, so they give its frequencies: see ir/weights.h */
     float hot_frequency;     /* if it is profiled; and */

@@ -1,7 +1,7 @@
 /* What the compiler may assume about a program, besides what its instructions say.
  *
  * Every pass and selector asks here, and has no rule of its own. docs/promises.md says what each
- * promise allows. Private memory needs none: see opt/alias.h. */
+ * promise allows. Private memory needs none: see opt/analysis/alias.h. */
 #ifndef PHIAL_IR_PROMISE_H
 #define PHIAL_IR_PROMISE_H
 

@@ -2,27 +2,14 @@
 #ifndef PHIAL_OPT_PASS_H
 #define PHIAL_OPT_PASS_H
 
+#include "ir/features.h"
 #include "ir/module.h"
-
-/* Flags: the operations that a target does cheaply, so that the optimiser may make them. Every
- * target has OP_MULH, OP_UMULH and OP_SWITCH. */
-enum features {
-    HAS_ROTATE = 1 << 0,
-    HAS_BSWAP = 1 << 1,
-    HAS_SELECT = 1 << 2,
-    HAS_FLOAT_SELECT = 1 << 3,
-    HAS_UNALIGNED_ACCESS = 1 << 4,
-    HAS_SQRT = 1 << 5,
-    HAS_INDEXED_ACCESS = 1 << 6, /* at two registers plus an offset */
-    HAS_SCALED_INDEX = 1 << 7    /* at a register plus another times the size of the access */
-};
 
 enum { NUM_LIBRARY_PARAMS = 3 };
 
 /* What a pass may use besides the function, whose calls already follow the ABI. */
 struct pass_context {
     struct arena *scratch; /* released after each pass */
-    unsigned level;        /* 0 or 1 */
     unsigned features;
     const struct call_graph *calls;       /* NULL at level 0 */
     const struct passing *library_params; /* how a call that a pass makes passes its longs */
@@ -32,28 +19,46 @@ struct pass_context {
  * run on the functions that are still needed after that, in any order. */
 enum stage { STAGE_EARLY, STAGE_LATE };
 
-/* Flags: work that one pass leaves for another. */
-enum chores {
-    CHORE_PROMOTE = 1 << 0,  /* a slot may have become promotable */
-    CHORE_SIMPLIFY = 1 << 1, /* values may fold or repeat */
-    CHORE_SWEEP = 1 << 2,    /* instructions may have lost their last use */
-    CHORE_TIDY = 1 << 3,     /* blocks may merge, or be skipped */
-    CHORE_UNROLL = 1 << 4,   /* a loop may have lost the last loop inside it */
-    CHORE_WARN = 1 << 5      /* for the driver: something was read that nothing had written */
+/* Flags: what is true of a function, as far as one run of a pass makes it so. A pass finds less to
+ * do without those that it needs, but stays right: any but the first may be disabled. */
+enum property {
+    PROMOTED = 1 << 0,   /* no slot could be a value */
+    SIMPLIFIED = 1 << 1, /* no value is computed or loaded twice */
+    SWEPT = 1 << 2,      /* no instruction is unused */
+    TIDY = 1 << 3,       /* no block can be joined to another, or skipped */
+    UNROLLED = 1 << 4,   /* no short loop is left */
+    FOLDED = 1 << 5,     /* instructions have the forms that ir/fold/fold.h lists */
+    ROTATED = 1 << 6,    /* tight loops have preheaders, and test at the bottom */
+    WEIGHED = 1 << 7,    /* blocks have frequencies */
+    HOISTED = 1 << 8,    /* invariants are in the preheaders */
+    TAILS_MARKED = 1 << 9
+};
+
+/* Flags: what a pass returns, to have a later row restore a property that it has just broken. */
+enum cleanup {
+    CLEANUP_PROMOTE = PROMOTED,
+    CLEANUP_SIMPLIFY = SIMPLIFIED,
+    CLEANUP_SWEEP = SWEPT,
+    CLEANUP_TIDY = TIDY,
+    CLEANUP_UNROLL = UNROLLED
 };
 
 struct pass {
     const char *name;
-    /* Returns the chores that it leaves. */
+    /* Returns the cleanups that it calls for. */
     unsigned (*run)(struct func *f, const struct pass_context *context);
     enum stage stage;
-    unsigned min_level;
-    unsigned chore; /* it runs only while this is pending; or always, if this is 0 */
-    unsigned done;  /* the chores that it clears */
+    unsigned cleanup;             /* it runs only while this is pending; or always, if this is 0 */
+    unsigned needs, gives, keeps; /* properties */
 };
 
-/* In the order in which they run. Ends with a row that has no name. */
+/* In the order in which they run. The first builds SSA form, and is all that level 0 runs. The
+ * last has no name, and says what code generation needs. */
 extern const struct pass ph_passes[];
+
+/* The first row of such a table that the rows before it may leave without what it needs; or NULL.
+ */
+const struct pass *ph_find_misplaced_pass(const struct pass *passes);
 
 /* Runs a row if it is due, and returns whether it was. `*pending` is 0 when a stage starts. */
 bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,

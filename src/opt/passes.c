@@ -3,64 +3,87 @@
 
 #include "opt/passes.h"
 
-/* clang-format off */
-#define ALWAYS(stage, name, run) {name, run, STAGE_##stage, 1, 0, 0}
-#define CHORE(stage, name, run, chore, others) {name, run, STAGE_##stage, 1, chore, (chore) | (others)}
+/* Whatever moves an instruction may come between a tail call and its return. */
+#define ALL_BUT(properties) (~(unsigned)(TAILS_MARKED | (properties)))
 
-#define PROMOTE(stage)  CHORE(stage, "promote",  ph_promote_again,    CHORE_PROMOTE,  0)
-#define SIMPLIFY(stage) CHORE(stage, "simplify", ph_simplify,         CHORE_SIMPLIFY, CHORE_SWEEP)
-#define SWEEP(stage)    CHORE(stage, "sweep",    ph_remove_dead_code, CHORE_SWEEP,    0)
-#define TIDY(stage)     CHORE(stage, "tidy",     ph_tidy,             CHORE_TIDY,     0)
+enum {
+    VALUES = PROMOTED | SIMPLIFIED | FOLDED | SWEPT, /* what copying code breaks */
+    LOOPS = ROTATED | HOISTED,
+    FLOW = TIDY | LOOPS | WEIGHED /* what adding or joining blocks breaks */
+};
+
+/* clang-format off */
+#define PROMOTE(stage)  {"promote",  ph_promote_again,    stage, PROMOTED,   0, PROMOTED,                    ALL_BUT(SIMPLIFIED | FOLDED | FLOW)}
+#define SIMPLIFY(stage) {"simplify", ph_simplify,         stage, SIMPLIFIED, 0, SIMPLIFIED | FOLDED | SWEPT, ALL_BUT(PROMOTED | TIDY | LOOPS)}
+#define SWEEP(stage)    {"sweep",    ph_remove_dead_code, stage, SWEPT,      0, SWEPT,                       ALL_BUT(0)}
+#define TIDY_UP(stage)  {"tidy",     ph_tidy,             stage, TIDY,       0, TIDY,                        ALL_BUT(SWEPT | FLOW)}
+
+#define EARLY STAGE_EARLY
+#define LATE STAGE_LATE
 
 const struct pass ph_passes[] = {
-    {"promote", ph_promote, STAGE_EARLY, 0, 0, 0},
-    ALWAYS(EARLY, "inline", ph_inline),
-    PROMOTE(EARLY), TIDY(EARLY),
-    ALWAYS(EARLY, "thread", ph_thread_jumps),
+    /* name        function                   stage  cleanup   needs                     gives         keeps */
+    {"promote",    ph_promote,                EARLY, 0,        0,                        PROMOTED,     0},
+    {"inline",     ph_inline,                 EARLY, 0,        PROMOTED,                 0,            ALL_BUT(VALUES | FLOW)},
+    PROMOTE(EARLY), TIDY_UP(EARLY),
+    {"thread",     ph_thread_jumps,           EARLY, 0,        TIDY,                     0,            ALL_BUT(VALUES | FLOW)},
     SIMPLIFY(EARLY), PROMOTE(EARLY), SIMPLIFY(EARLY),
-    ALWAYS(EARLY, "idioms", ph_match_idioms),
-    {"tidy", ph_tidy, STAGE_EARLY, 1, 0, CHORE_TIDY},
+    {"idioms",     ph_match_idioms,           EARLY, 0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
+    {"tidy",       ph_tidy,                   EARLY, 0,        0,                        TIDY,         ALL_BUT(SWEPT | FLOW)},
     SWEEP(EARLY),
 
-    ALWAYS(LATE, "arguments", ph_use_constant_arguments),
-    ALWAYS(LATE, "data", ph_read_constant_data),
-    SIMPLIFY(LATE), TIDY(LATE),
-    ALWAYS(LATE, "switch", ph_recover_switches),
-    TIDY(LATE),
-    ALWAYS(LATE, "if-convert", ph_make_selects),
-    TIDY(LATE),
-    ALWAYS(LATE, "widen", ph_widen_counters),
-    ALWAYS(LATE, "unroll", ph_unroll_loops),
-    TIDY(LATE),
-    CHORE(LATE, "unroll", ph_unroll_loops, CHORE_UNROLL, 0),
-    TIDY(LATE), SIMPLIFY(LATE), PROMOTE(LATE), SIMPLIFY(LATE), TIDY(LATE),
-    ALWAYS(LATE, "divide", ph_expand_divisions),
-    ALWAYS(LATE, "stores", ph_merge_stores),
-    ALWAYS(LATE, "rotate", ph_rotate_loops),
-    ALWAYS(LATE, "frequency", ph_weigh_blocks),
-    {"sink", ph_sink_values, STAGE_LATE, 1, 0, CHORE_SWEEP},
-    ALWAYS(LATE, "hoist", ph_hoist_invariants),
-    ALWAYS(LATE, "fill", ph_replace_fills),
-    ALWAYS(LATE, "reduce", ph_reduce_strength),
+    {"arguments",  ph_use_constant_arguments, LATE,  0,        0,                        0,            ALL_BUT(VALUES | TIDY)},
+    {"data",       ph_read_constant_data,     LATE,  0,        0,                        0,            ALL_BUT(VALUES)},
+    SIMPLIFY(LATE), TIDY_UP(LATE),
+    {"switch",     ph_recover_switches,       LATE,  0,        FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},
+    TIDY_UP(LATE),
+    {"if-convert", ph_make_selects,           LATE,  0,        FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},
+    TIDY_UP(LATE),
+    {"widen",      ph_widen_counters,         LATE,  0,        FOLDED,                   0,            ALL_BUT(SIMPLIFIED | SWEPT)},
+    {"unroll",     ph_unroll_loops,           LATE,  0,        FOLDED | TIDY,            UNROLLED,     ALL_BUT(VALUES | FLOW)},
+    TIDY_UP(LATE),
+    {"unroll",     ph_unroll_loops,           LATE,  UNROLLED, TIDY,                     UNROLLED,     ALL_BUT(VALUES | FLOW)},
+    TIDY_UP(LATE), SIMPLIFY(LATE), PROMOTE(LATE), SIMPLIFY(LATE), TIDY_UP(LATE),
+    {"divide",     ph_expand_divisions,       LATE,  0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
+    {"stores",     ph_merge_stores,           LATE,  0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
+    {"rotate",     ph_rotate_loops,           LATE,  0,        TIDY,                     ROTATED,      ALL_BUT(SWEPT | FLOW)},
+    {"frequency",  ph_weigh_blocks,           LATE,  0,        0,                        WEIGHED,      ALL_BUT(0)},
+    {"sink",       ph_sink_values,            LATE,  0,        WEIGHED,                  SWEPT,        ALL_BUT(0)},
+    {"hoist",      ph_hoist_invariants,       LATE,  0,        ROTATED | WEIGHED,        HOISTED,      ALL_BUT(0)},
+    {"fill",       ph_replace_fills,          LATE,  0,        ROTATED | FOLDED,         0,            ALL_BUT(SWEPT | TIDY)},
+    {"reduce",     ph_reduce_strength,        LATE,  0,        LOOPS,                    0,            ALL_BUT(SWEPT)},
     SWEEP(LATE),
-    ALWAYS(LATE, "counters", ph_merge_counters),
-    ALWAYS(LATE, "carry", ph_carry_stored_values),
-    ALWAYS(LATE, "repeat", ph_repeat_hot_loops),
+    {"counters",   ph_merge_counters,         LATE,  0,        ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},
+    {"carry",      ph_carry_stored_values,    LATE,  0,        LOOPS,                    0,            ALL_BUT(SWEPT)},
+    {"repeat",     ph_repeat_hot_loops,       LATE,  0,        ROTATED | WEIGHED,        0,            ALL_BUT(VALUES | LOOPS)},
     SIMPLIFY(LATE), SWEEP(LATE),
-    ALWAYS(LATE, "overlay", ph_overlay_slots),
-    ALWAYS(LATE, "tail-calls", ph_mark_tail_calls),
-    {0},
+    {"overlay",    ph_overlay_slots,          LATE,  0,        SWEPT,                    0,            ALL_BUT(0)},
+    {"tail-calls", ph_mark_tail_calls,        LATE,  0,        SWEPT,                    TAILS_MARKED, ALL_BUT(TIDY)},
+    {.needs = SWEPT | WEIGHED | TAILS_MARKED},
 };
 /* clang-format on */
+
+const struct pass *ph_find_misplaced_pass(const struct pass *passes)
+{
+    unsigned holding = 0;
+    for (const struct pass *pass = passes;; pass++) {
+        if (pass->needs & ~holding)
+            return pass;
+        if (!pass->name)
+            return NULL;
+        holding = (holding & pass->keeps) | pass->gives;
+    }
+}
 
 bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,
                  unsigned *pending)
 {
-    if (context->level < pass->min_level || (pass->chore && !(*pending & pass->chore)))
+    if (pass->cleanup && !(*pending & pass->cleanup))
         return false;
     struct arena_mark mark = arena_mark(context->scratch);
-    *pending &= ~pass->done;
-    *pending |= pass->run(f, context);
+    unsigned cleanups = pass->run(f, context);
+    assert(!(cleanups & pass->keeps & ~pass->gives));
+    *pending = (*pending & ~pass->gives) | cleanups;
     ph_arena_release(context->scratch, mark);
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include "il/parsed.h"
 #include "il/print.h"
-#include "opt/frequency.h"
+#include "opt/analysis/frequency.h"
 #include "opt/trial.h"
 
 static struct parsed *parsed;

@@ -50,7 +50,7 @@ static bool is_counted_edge(const struct func *f, const struct block *from, uint
     return block_at(f, from->succs.at[succ].block)->preds.count == 1;
 }
 
-struct identity ph_plan_counters(struct func *f, uint64_t unit)
+struct identity ph_place_counters(struct func *f, uint64_t unit)
 {
     struct identity identity = {.name = name_as_written(&f->module->symbols.at[f->symbol]),
                                 .unit = unit};

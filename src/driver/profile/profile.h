@@ -54,7 +54,7 @@ const uint64_t *ph_identify_units(const struct module *module, struct arena *are
 
 /* Takes a function that has just been parsed, and adds the blocks that it takes for their counts
  * to give those of all its edges. Each block then has one counter, in order. */
-struct identity ph_plan_counters(struct func *f, uint64_t unit);
+struct identity ph_place_counters(struct func *f, uint64_t unit);
 
 /* After that: makes each block add to its counter. They are longs, from `first` in `symbol`. */
 void ph_add_counters(struct func *f, uint32_t symbol, uint64_t first);

@@ -1,7 +1,7 @@
 /* x86-64's registers and instructions, and the target that ties its parts together. */
 #include "target/amd64/amd64.h"
 
-#include "opt/pass.h"
+#include "ir/features.h"
 #include "target/targets.h"
 
 const struct row ph_amd64_rows[NUM_ROWS] = {

@@ -1,7 +1,7 @@
 /* AArch64's registers and instructions, and the target that ties its parts together. */
 #include "target/arm64/arm64.h"
 
-#include "opt/pass.h"
+#include "ir/features.h"
 #include "target/targets.h"
 
 const struct row ph_arm64_rows[NUM_ROWS] = {

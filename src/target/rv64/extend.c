@@ -7,7 +7,7 @@
  * Method:  one walk, in an order where definitions come first. The inputs of phis are extended on
  *          their edges, so no fixed point is needed. What lacks an extension is nearly always the
  *          low half of a long. */
-#include "opt/fold.h"
+#include "ir/fold/fold.h"
 #include "target/rv64/rv64.h"
 
 struct extender {

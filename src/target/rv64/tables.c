@@ -1,7 +1,7 @@
 /* RISC-V's registers and instructions, and the target that ties its parts together. */
 #include "target/rv64/rv64.h"
 
-#include "opt/pass.h"
+#include "ir/features.h"
 #include "target/targets.h"
 
 /* One more row, of zeros, ends the compressed ones of the last. */

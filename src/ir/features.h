@@ -1,0 +1,18 @@
+/* What a target tells the optimiser about itself. */
+#ifndef PHIAL_IR_FEATURES_H
+#define PHIAL_IR_FEATURES_H
+
+/* Flags: the operations that a target does cheaply, so that the optimiser may make them. Every
+ * target has OP_MULH, OP_UMULH and OP_SWITCH. */
+enum features {
+    HAS_ROTATE = 1 << 0,
+    HAS_BSWAP = 1 << 1,
+    HAS_SELECT = 1 << 2,
+    HAS_FLOAT_SELECT = 1 << 3,
+    HAS_UNALIGNED_ACCESS = 1 << 4,
+    HAS_SQRT = 1 << 5,
+    HAS_INDEXED_ACCESS = 1 << 6, /* at two registers plus an offset */
+    HAS_SCALED_INDEX = 1 << 7    /* at a register plus another times the size of the access */
+};
+
+#endif

@@ -1,0 +1,190 @@
+/* Computing with constants, exactly as the targets do at run time.
+ *
+ * What traps is left for run time, and so is what the targets answer differently: arithmetic that
+ * makes a NaN, and conversions that are out of range. */
+#include "ir/fold/rules.h"
+
+static double float_value(uint64_t bits, unsigned type)
+{
+    if (type == TYPE_S) {
+        uint32_t word = (uint32_t)bits;
+        float single;
+        memcpy(&single, &word, sizeof single);
+        return single;
+    }
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static ref single_const(struct func *f, float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return ph_const(f, TYPE_S, bits);
+}
+
+/* A double holds more than twice the digits of a single, so for the four basic operations
+ * rounding through it changes nothing (Figueroa, 1995). */
+static ref float_const(struct func *f, unsigned type, double value)
+{
+    if (value != value)
+        return 0;
+    if (type == TYPE_S)
+        return single_const(f, (float)value);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return ph_const(f, TYPE_D, bits);
+}
+
+static uint64_t signed_at(uint64_t bits, unsigned type)
+{
+    return type == TYPE_W ? extend_bits(bits, ACCESS_SW) : bits;
+}
+
+static enum outcomes compare_floats(double a, double b)
+{
+    return a < b ? IF_LESS : a > b ? IF_GREATER : a == b ? IF_EQUAL : IF_UNORDERED;
+}
+
+static bool holds(unsigned condition, unsigned type, uint64_t a, uint64_t b)
+{
+    if (is_float(type))
+        return holds_if(condition, compare_floats(float_value(a, type), float_value(b, type)));
+    /* With their signs flipped, signed numbers are in the unsigned order. */
+    uint64_t flip = ordering_of(condition) == ORDER_SIGNED ? sign_bit(type) : 0;
+    a = (a & type_mask(type)) ^ flip;
+    b = (b & type_mask(type)) ^ flip;
+    return holds_if(condition, a < b ? IF_LESS : a > b ? IF_GREATER : IF_EQUAL);
+}
+
+static uint64_t high_product(uint64_t a, uint64_t b)
+{
+    uint64_t a_low = (uint32_t)a, a_high = a >> 32, b_low = (uint32_t)b, b_high = b >> 32;
+    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
+    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (uint32_t)middle) >> 32);
+}
+
+static uint64_t reverse_bytes(uint64_t bits, unsigned size)
+{
+    uint64_t reversed = 0;
+    for (unsigned i = 0; i < size; i++)
+        reversed = reversed << 8 | (bits >> 8 * i & 0xff);
+    return reversed;
+}
+
+static ref evaluate_division(struct func *f, unsigned op, unsigned type, uint64_t a, uint64_t b)
+{
+    if (b == 0)
+        return 0;
+    if (op == OP_UDIV || op == OP_UREM)
+        return ph_const(f, type, op == OP_UDIV ? a / b : a % b);
+    if (a == sign_bit(type) && b == type_mask(type))
+        return 0;
+    int64_t x = (int64_t)signed_at(a, type), y = (int64_t)signed_at(b, type);
+    return ph_const(f, type, (uint64_t)(op == OP_DIV ? x / y : x % y));
+}
+
+/* `a` and `b` are zero-extended. */
+static uint64_t integer_result(unsigned op, unsigned type, uint64_t a, uint64_t b)
+{
+    unsigned width = type_width(type), count = b & (width - 1);
+    switch (op) {
+    case OP_ADD:
+        return a + b;
+    case OP_SUB:
+        return a - b;
+    case OP_MUL:
+        return a * b;
+    case OP_NEG:
+        return 0 - a;
+    case OP_AND:
+        return a & b;
+    case OP_OR:
+        return a | b;
+    case OP_XOR:
+        return a ^ b;
+    case OP_SHL:
+        return a << count;
+    case OP_SHR:
+        return a >> count;
+    case OP_SAR:
+        return ((a ^ sign_bit(type)) >> count) - (sign_bit(type) >> count);
+    case OP_ROTR:
+        return a >> count | a << (width - count) % width;
+    case OP_BSWAP:
+        return reverse_bytes(a, type_size(type));
+    case OP_UMULH:
+        return high_product(a, b);
+    default:
+        assert(op == OP_MULH);
+        return high_product(a, b) - (a >> 63 ? b : 0) - (b >> 63 ? a : 0);
+    }
+}
+
+static ref evaluate_float(struct func *f, unsigned op, unsigned type, uint64_t a, uint64_t b)
+{
+    double x = float_value(a, type), y = float_value(b, type);
+    switch (op) {
+    case OP_ADD:
+        return float_const(f, type, x + y);
+    case OP_SUB:
+        return float_const(f, type, x - y);
+    case OP_MUL:
+        return float_const(f, type, x * y);
+    case OP_DIV:
+        return y == 0 ? 0 : float_const(f, type, x / y);
+    default:
+        assert(op == OP_NEG);
+        return ph_const(f, type, a ^ sign_bit(type));
+    }
+}
+
+static ref evaluate_truncation(struct func *f, unsigned op, unsigned type, double value)
+{
+    double half_range = (double)sign_bit(type);
+    if (op == OP_FTOUI)
+        return value > -1 && value < 2 * half_range ? ph_const(f, type, (uint64_t)value) : 0;
+    return value >= -half_range && value < half_range ? ph_const(f, type, (uint64_t)(int64_t)value)
+                                                      : 0;
+}
+
+ref ph_evaluate(struct func *f, const struct inst *inst)
+{
+    unsigned op = inst->op, type = inst->type, from = inst->from;
+    const struct inst *first = inst_at(f, inst->args[0]);
+    const struct inst *second = ph_ops[op].operands > 1 ? inst_at(f, inst->args[1]) : first;
+    if (first->op != OP_CONST || second->op != OP_CONST || op == OP_SELECT || op == OP_SQRT)
+        return 0;
+    uint64_t a = first->bits, b = second->bits;
+
+    switch (op) {
+    case OP_COPY:
+    case OP_CAST:
+        return ph_const(f, type, a);
+    case OP_EXT:
+        return ph_const(f, type, extend_bits(a, inst->sub));
+    case OP_CMP:
+        return ph_const(f, type, holds(inst->sub, from, a, b));
+    case OP_FCONV:
+        return float_const(f, type, float_value(a, from));
+    case OP_FTOSI:
+    case OP_FTOUI:
+        return evaluate_truncation(f, op, type, float_value(a, from));
+    case OP_SITOF:
+        a = signed_at(a, from);
+        return type == TYPE_S ? single_const(f, (float)(int64_t)a)
+                              : float_const(f, type, (double)(int64_t)a);
+    case OP_UITOF:
+        a &= type_mask(from);
+        return type == TYPE_S ? single_const(f, (float)a) : float_const(f, type, (double)a);
+    default:
+        break;
+    }
+    if (is_float(type))
+        return evaluate_float(f, op, type, a, b);
+    a &= type_mask(type);
+    b &= type_mask(type);
+    return op_is(op, MAY_TRAP) ? evaluate_division(f, op, type, a, b)
+                               : ph_const(f, type, integer_result(op, type, a, b));
+}

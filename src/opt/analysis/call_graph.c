@@ -1,0 +1,264 @@
+/* Finding what is live, and ordering the functions.
+ *
+ * Bodies are still text when the graph is built, so it goes by the names that they mention. The
+ * order is a postorder, and a function needs those that it mentions and that come earlier: a cycle
+ * is simply cut where the search closes it. */
+#include "opt/analysis/call_graph.h"
+
+#include "base/sort.h"
+#include "opt/analysis/library.h"
+#include "opt/analysis/summary.h"
+
+static bool is_root(const struct definition *definition)
+{
+    return definition->exported || definition->common || definition->section.at;
+}
+
+static uint32_t count_references(const struct definition *definition)
+{
+    return definition->is_function ? definition->num_mentions : definition->num_items;
+}
+
+/* The symbol that a definition's mention or item `i` names, or NONE. */
+static inline uint32_t referenced_symbol(const struct definition *definition, uint32_t i)
+{
+    if (definition->is_function)
+        return definition->mentions[i].kind == MENTION_TYPE ? NONE : definition->mentions[i].index;
+    return definition->items[i].kind == ITEM_ADDRESS ? definition->items[i].symbol : NONE;
+}
+
+static inline uint32_t referenced(const struct module *module, const struct definition *definition,
+                                  uint32_t i)
+{
+    uint32_t symbol = referenced_symbol(definition, i);
+    return symbol == NONE ? NONE : module->symbols.at[symbol].definition;
+}
+
+struct reach {
+    const struct module *module;
+    bool *live;
+    uint32_t *stack, depth;
+};
+
+static inline void reach_definition(struct reach *reach, uint32_t definition)
+{
+    if (definition != NONE && !reach->live[definition]) {
+        reach->live[definition] = true;
+        reach->stack[reach->depth++] = definition;
+    }
+}
+
+/* A saved function's constants come last. */
+static void reach_from_body(struct reach *reach, const struct func *body)
+{
+    for (const struct inst *inst = &VEC_LAST(body->insts); op_is(inst->op, FLOATING); inst--)
+        if (inst->op == OP_SYMBOL)
+            reach_definition(reach, reach->module->symbols.at[inst->symbol].definition);
+}
+
+/* Goes by the published bodies if there are `summaries`, and else by the text. */
+static void mark_live(const struct module *module, const struct summary *summaries, bool *live,
+                      struct arena *arena)
+{
+    struct arena_mark mark = arena_mark(arena);
+    uint32_t count = module->definitions.count;
+    struct reach reach = {module, live, NEW(arena, uint32_t, count), 0};
+    memset(live, 0, count * sizeof *live);
+    for (uint32_t d = 0; d < count; d++)
+        if (is_root(&module->definitions.at[d]))
+            reach_definition(&reach, d);
+    while (reach.depth) {
+        uint32_t d = reach.stack[--reach.depth];
+        const struct definition *definition = &module->definitions.at[d];
+        if (summaries && definition->is_function)
+            reach_from_body(&reach, summaries[d].body);
+        else
+            for (uint32_t i = 0; i < count_references(definition); i++)
+                reach_definition(&reach, referenced(module, definition, i));
+    }
+    ph_arena_release(arena, mark);
+}
+
+bool *ph_find_live(const struct module *module, struct arena *arena)
+{
+    bool *live = NEW(arena, bool, module->definitions.count);
+    mark_live(module, NULL, live, arena);
+    return live;
+}
+
+static void note_references(struct call_graph *graph, uint32_t d)
+{
+    const struct module *module = graph->module;
+    const struct definition *definition = &module->definitions.at[d];
+    struct summary *summary = &graph->summaries[d];
+    summary->is_shared |= is_root(definition);
+    for (uint32_t i = 0; i < count_references(definition); i++) {
+        uint32_t target = referenced(module, definition, i);
+        if (!definition->is_function)
+            summary->num_bytes += item_size(&definition->items[i]);
+        if (target == NONE) {
+            if (definition->is_function && definition->mentions[i].kind == MENTION_CALL &&
+                !graph->has_memset)
+                graph->has_memset = ph_implies_memset(module, definition->mentions[i].index);
+            continue;
+        }
+        if (!definition->is_function) {
+            graph->summaries[target].is_shared = true;
+        } else if (definition->mentions[i].kind == MENTION_CALL) {
+            graph->summaries[target].num_calls++;
+            summary->is_recursive |= target == d;
+        } else {
+            graph->summaries[target].is_pointed_to = true;
+        }
+    }
+}
+
+struct search_frame {
+    uint32_t definition, mention;
+};
+
+static void order_from(struct call_graph *graph, uint32_t root, bool *seen,
+                       struct search_frame *stack)
+{
+    const struct module *module = graph->module;
+    uint32_t depth = 0;
+    seen[root] = true;
+    stack[depth++] = (struct search_frame){root, 0};
+    while (depth) {
+        struct search_frame *top = &stack[depth - 1];
+        const struct definition *definition = &module->definitions.at[top->definition];
+        if (top->mention == definition->num_mentions) {
+            graph->summaries[top->definition].position = graph->num_functions;
+            graph->order[graph->num_functions++] = top->definition;
+            depth--;
+            continue;
+        }
+        uint32_t target = referenced(module, definition, top->mention++);
+        if (target != NONE && !seen[target] && module->definitions.at[target].is_function) {
+            seen[target] = true;
+            stack[depth++] = (struct search_frame){target, 0};
+        }
+    }
+}
+
+static void find_needs(struct call_graph *graph, uint64_t num_mentions, struct arena *arena)
+{
+    const struct module *module = graph->module;
+    graph->first_need = NEW_ZEROED(arena, uint32_t, graph->num_functions + 1);
+    graph->needs = NEW(arena, uint32_t, num_mentions);
+
+    struct arena_mark mark = arena_mark(arena);
+    uint64_t *pairs = NEW(arena, uint64_t, num_mentions);
+    uint32_t *needed_by = NEW_NONE(arena, uint32_t, graph->num_functions), count = 0;
+    for (uint32_t position = 0; position < graph->num_functions; position++) {
+        const struct definition *definition = &module->definitions.at[graph->order[position]];
+        for (uint32_t i = 0; i < definition->num_mentions; i++) {
+            uint32_t target = referenced(module, definition, i);
+            uint32_t need = target == NONE ? NONE : graph->summaries[target].position;
+            if (need >= position && need != NONE)
+                graph->summaries[target].closes_cycle = true;
+            if (need < position && needed_by[need] != position) {
+                needed_by[need] = position;
+                pairs[count++] = pair_key(position, need);
+            }
+        }
+        graph->first_need[position + 1] = count;
+    }
+    ph_sort_words(arena, pairs, count);
+    for (uint32_t i = 0; i < count; i++)
+        graph->needs[i] = (uint32_t)pairs[i];
+    ph_arena_release(arena, mark);
+}
+
+struct call_graph *ph_call_graph_build(const struct module *module, struct arena *arena)
+{
+    uint32_t count = module->definitions.count;
+    struct call_graph *graph = NEW_ZEROED(arena, struct call_graph, 1);
+    graph->module = module;
+    graph->live = ph_find_live(module, arena);
+    graph->order = NEW(arena, uint32_t, count);
+    graph->summaries = NEW_ZEROED(arena, struct summary, count);
+    graph->library_flags = NEW_ZEROED(arena, uint8_t, module->symbols.count);
+    for (uint32_t s = 0; s < module->symbols.count; s++)
+        graph->library_flags[s] = ph_library_flags(module, s);
+
+    uint64_t num_mentions = 0;
+    for (uint32_t d = 0; d < count; d++) {
+        graph->summaries[d].position = NONE;
+        if (graph->live[d]) {
+            note_references(graph, d);
+            num_mentions += module->definitions.at[d].num_mentions;
+        }
+    }
+
+    struct arena_mark mark = arena_mark(arena);
+    bool *seen = NEW_ZEROED(arena, bool, count);
+    struct search_frame *stack = NEW(arena, struct search_frame, count);
+    for (uint32_t d = 0; d < count; d++)
+        if (graph->live[d] && module->definitions.at[d].is_function && !seen[d])
+            order_from(graph, d, seen, stack);
+    ph_arena_release(arena, mark);
+    find_needs(graph, num_mentions, arena);
+    return graph;
+}
+
+void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, struct func *f,
+                           struct arena *arena)
+{
+    /* The last flow that a pass asked for is recent enough: no early pass makes a loop. */
+    graph->summaries[definition].has_loop = f->flow.num_loops > 1;
+    const struct func *saved = ph_func_save(f, arena);
+    ph_summarise(&graph->summaries[definition], saved, f->arena);
+}
+
+const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t definition)
+{
+    return graph->summaries[definition].body;
+}
+
+uint64_t ph_inlined_calls(const struct call_graph *graph, uint32_t definition)
+{
+    return graph->summaries[definition].inlined_calls;
+}
+
+void ph_call_graph_prune(struct call_graph *graph, struct arena *arena)
+{
+    mark_live(graph->module, graph->summaries, graph->live, arena);
+    ph_study_data(graph, arena);
+    ph_find_constant_arguments(graph, arena);
+}
+
+static bool needs_directly(const struct call_graph *graph, uint32_t position, uint32_t need)
+{
+    uint32_t low = graph->first_need[position], high = graph->first_need[position + 1];
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (graph->needs[middle] == need)
+            return true;
+        if (graph->needs[middle] < need)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+const struct summary *ph_known_callee(const struct call_graph *graph, struct func *f, ref call)
+{
+    struct inst *inst = inst_at(f, call);
+    ref target = f->pool.at[inst->first];
+    if (inst_at(f, target)->op != OP_SYMBOL || inst_at(f, target)->bits != 0)
+        return NULL;
+    inst->sub |= graph->library_flags[inst_at(f, target)->symbol];
+    const struct summary *callee = summary_of(graph, f, target);
+    if (!callee || graph->module->symbols.at[inst_at(f, target)->symbol].returns_twice)
+        return NULL;
+    const struct summary *own = own_summary(graph, f);
+    if (!(inst->sub & CALL_KNOWN) && !needs_directly(graph, own->position, callee->position))
+        return NULL;
+    inst->sub |= CALL_KNOWN | (callee->call_flags & CALL_COLD);
+    if (!binds_locally(graph->module, inst_at(f, target)->symbol))
+        return NULL;
+    inst->sub |= callee->call_flags;
+    return callee;
+}

@@ -1,0 +1,23 @@
+/* What the branches above a block say about values, during a walk down the dominator tree. */
+#ifndef PHIAL_OPT_ANALYSIS_FACTS_H
+#define PHIAL_OPT_ANALYSIS_FACTS_H
+
+#include "opt/analysis/branch.h"
+
+struct facts {
+    struct func *f;
+    const struct flow *flow;
+    struct arena *arena;
+    VEC(struct fact) known;
+    uint32_t *buckets, bucket_mask;
+};
+
+struct facts ph_facts_begin(struct func *f, const struct flow *flow, struct arena *arena);
+
+/* Learns from the branch that leads to `block`. Blocks are entered in flow->dom_order. */
+void ph_facts_enter(struct facts *facts, uint32_t block);
+
+/* Whether the word `condition` differs from 0 in the block that was entered last. */
+enum verdict ph_facts_decide(struct facts *facts, uint32_t block, ref condition);
+
+#endif

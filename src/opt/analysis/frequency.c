@@ -1,0 +1,210 @@
+/* Estimating how often each block runs.
+ *
+ * Ensures: as frequency.h says.
+ * Method:  each edge of a branch starts with a weight of 1, which every sign that it is rarely
+ *          taken lowers (after Ball and Larus, 1993). A branch that was counted has weights of
+ *          its own. The weights are then propagated. */
+#include "opt/analysis/frequency.h"
+
+#include <float.h>
+
+#include "graph/frequency.h"
+#include "ir/weights.h"
+#include "opt/analysis/branch.h"
+#include "opt/passes.h"
+
+/* The factors by which the signs lower a weight. */
+#define ENDS_IN_TRAP 0.0005f
+#define LEAVES_LOOP 0.08f
+#define SKIPS_LOOP 0.3f
+#define RETURNS_FAILURE 0.25f
+#define RETURNS_EARLY 0.6f
+#define MAKES_CALL 0.45f
+#define IS_NULL 0.4f
+#define IS_EQUAL 0.55f
+#define IS_NEGATIVE 0.35f
+#define IS_NOT_A_NUMBER 0.002f
+#define MISSES_TABLE 0.1f
+
+#define LEAST_CHANCE 1e-12f
+
+#define UNSEEN_REPEATS 4.0f /* of a loop that a profile never saw */
+
+/* However many exits a loop has, together they are taken about as often as this many would be. */
+enum { FULL_EXITS = 2 };
+
+struct estimator {
+    const struct func *f;
+    const struct flow *flow;
+    bool *doomed;    /* every path from the block leads to a trap or a cold call */
+    bool *calls;     /* the block is the arm of a branch, and has a call */
+    uint32_t *exits; /* by loop: the edges that leave it from its own blocks */
+};
+
+static void survey_block(struct estimator *e, uint32_t b)
+{
+    const struct func *f = e->f;
+    const struct block *block = block_at(f, b);
+    bool doomed = terminator_of(f, b)->op != OP_RET;
+    uint32_t loop = e->flow->loop_of[b];
+    for (uint32_t i = 0; i < block->succs.count; i++) {
+        uint32_t succ = block->succs.at[i].block;
+        doomed &= e->doomed[succ];
+        e->exits[loop] += loop && !e->doomed[succ] && !loop_contains(e->flow, loop, succ);
+    }
+    for (ref r = block->last; r && f->signatures.count > 1; r = inst_at(f, r)->prev) {
+        if (inst_at(f, r)->op == OP_CALL) {
+            e->calls[b] = block->preds.count == 1;
+            doomed |= (inst_at(f, r)->sub & CALL_COLD) != 0;
+        }
+    }
+    e->doomed[b] = doomed;
+}
+
+/* The factor for an edge that leads straight to a return. */
+static float weigh_return(const struct func *f, struct edge edge)
+{
+    const struct inst *last = terminator_of(f, edge.block);
+    if (last->op == OP_JMP) {
+        edge = target_of(f, (struct exit){edge.block, 0});
+        last = terminator_of(f, edge.block);
+        if (!has_phis(f, edge.block))
+            return 1;
+    }
+    if (last->op != OP_RET || last->count != 1)
+        return 1;
+    ref value = f->pool.at[last->first];
+    if (inst_at(f, value)->op == OP_PHI && inst_at(f, value)->block == edge.block)
+        value = *phi_input(f, value, edge.index);
+    const struct inst *result = inst_at(f, value);
+    if (result->op != OP_CONST || is_float(result->type))
+        return 1;
+    bool fails = (int64_t)result->bits < 0 || (result->type == TYPE_L && result->bits == 0);
+    return fails ? RETURNS_FAILURE : RETURNS_EARLY;
+}
+
+static float weigh_test(struct test test)
+{
+    bool with_zero = !test.right && test.bound == 0;
+    if (test.condition == COND_EQ)
+        return !with_zero ? IS_EQUAL : test.type == TYPE_L ? IS_NULL : 1;
+    if (with_zero && (test.condition == COND_SLT || test.condition == COND_SLE))
+        return IS_NEGATIVE;
+    return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
+}
+
+static bool starts_loop(const struct estimator *e, uint32_t from, uint32_t block)
+{
+    if (terminator_of(e->f, block)->op == OP_JMP && !is_loop_header(e->flow, block) &&
+        block_at(e->f, block)->preds.count == 1)
+        block = successor(e->f, block, 0);
+    return is_loop_header(e->flow, block) && e->flow->rank[block] > e->flow->rank[from];
+}
+
+static float weigh_edge(const struct estimator *e, struct exit exit)
+{
+    const struct func *f = e->f;
+    struct edge target = target_of(f, exit);
+    uint32_t loop = e->flow->loop_of[exit.block];
+    if (is_weighed(terminator_of(f, exit.block)))
+        return MAX(chance_of(terminator_of(f, exit.block), exit.succ), LEAST_CHANCE);
+    if (e->doomed[target.block])
+        return ENDS_IN_TRAP;
+    if (loop && !loop_contains(e->flow, loop, target.block))
+        return LEAVES_LOOP * FULL_EXITS / (float)MAX(e->exits[loop], FULL_EXITS);
+    if (terminator_of(f, exit.block)->op != OP_JNZ)
+        return 1;
+
+    uint32_t other = successor(f, exit.block, !exit.succ);
+    if (loop && !loop_contains(e->flow, loop, other))
+        return 1;
+    if (terminator_of(f, other)->op == OP_SWITCH && block_at(f, other)->preds.count == 1)
+        return MISSES_TABLE;
+    if (starts_loop(e, exit.block, other))
+        return SKIPS_LOOP;
+    float weight = weigh_test(test_on(f, exit)) * weigh_return(f, target);
+    return e->calls[target.block] ? weight * MAKES_CALL : weight;
+}
+
+/* A case with one way in says how often it is taken. The others share what is left. */
+static void weigh_cases(const struct func *f, const struct block *block, float *weights)
+{
+    float left = block->frequency, shared = 0, least = UNSEEN_RUNS / (float)f->calls;
+    for (uint32_t i = 0; i < block->succs.count; i++) {
+        const struct block *target = block_at(f, block->succs.at[i].block);
+        weights[i] = MAX(MIN(target->frequency, block->frequency), least);
+        if (target->preds.count == 1)
+            left -= weights[i];
+        else
+            shared += weights[i];
+    }
+    for (uint32_t i = 0; i < block->succs.count && left < shared; i++)
+        if (block_at(f, block->succs.at[i].block)->preds.count != 1)
+            weights[i] = MAX(weights[i] * (left / shared), least);
+}
+
+static void find_chances(const struct estimator *e, uint32_t b, float *chances)
+{
+    const struct block *block = block_at(e->f, b);
+    uint32_t count = block->succs.count;
+    bool has_cases = e->f->profiled && inst_at(e->f, block->last)->op == OP_SWITCH;
+    float total = 0;
+    if (has_cases)
+        weigh_cases(e->f, block, chances);
+    for (uint32_t succ = 0; succ < count; succ++) {
+        if (!has_cases)
+            chances[succ] = count == 1 ? 1 : weigh_edge(e, (struct exit){b, succ});
+        total += chances[succ];
+    }
+    for (uint32_t succ = 0; succ < count; succ++)
+        chances[succ] /= total;
+}
+
+/* Mends what the passes have left of a profile. A loop's header keeps its count, which the chance
+ * of leaving would give only roughly, and all else follows from the headers. */
+static void follow_counts(struct func *f, const struct flow *flow, const float *chances)
+{
+    for (uint32_t i = 1; i < flow->num_reached; i++) {
+        uint32_t b = flow->order[i];
+        float runs = 0;
+        for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
+            if (flow->rank[flow->preds[p].block] < i)
+                runs += block_at(f, flow->preds[p].block)->frequency * chances[flow->preds[p].edge];
+        if (is_loop_header(flow, b))
+            runs = is_unseen_block(f, b) ? runs * UNSEEN_REPEATS
+                                         : MAX(runs, block_at(f, b)->frequency);
+        block_at(f, b)->frequency = MIN(MAX(runs, FLT_MIN), GREATEST_FREQUENCY);
+    }
+}
+
+void ph_estimate_frequencies(struct func *f, struct arena *scratch)
+{
+    block_at(f, 0)->frequency = 1;
+    if (block_at(f, 0)->succs.count == 0)
+        return;
+    const struct flow *flow = ph_func_flow(f);
+    struct arena_mark mark = arena_mark(scratch);
+    struct estimator e = {f, flow, NEW_ZEROED(scratch, bool, flow->num_blocks),
+                          NEW_ZEROED(scratch, bool, flow->num_blocks),
+                          NEW_ZEROED(scratch, uint32_t, flow->num_loops)};
+    for (uint32_t i = flow->num_reached; i-- > 0;)
+        survey_block(&e, flow->order[i]);
+
+    float *chances = NEW(scratch, float, flow->first_succ[flow->num_blocks]);
+    for (uint32_t i = 0; i < flow->num_reached; i++)
+        find_chances(&e, flow->order[i], chances + flow->first_succ[flow->order[i]]);
+    if (f->profiled) {
+        follow_counts(f, flow, chances);
+    } else {
+        const float *runs = ph_propagate_frequencies(scratch, flow, chances);
+        for (uint32_t i = 1; i < flow->num_reached; i++)
+            block_at(f, flow->order[i])->frequency = runs[flow->order[i]];
+    }
+    ph_arena_release(scratch, mark);
+}
+
+unsigned ph_weigh_blocks(struct func *f, const struct pass_context *context)
+{
+    ph_estimate_frequencies(f, context->scratch);
+    return 0;
+}

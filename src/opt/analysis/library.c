@@ -1,0 +1,53 @@
+#include "opt/analysis/library.h"
+
+enum { EXITS = CALL_NO_RETURN | CALL_COLD };
+
+static unsigned standard_flags(struct string name)
+{
+    static const struct {
+        char name[15];
+        uint8_t flags;
+    } known[] = {
+        {"_Exit", EXITS},
+        {"__assert_fail", EXITS},
+        {"_exit", EXITS},
+        {"_longjmp", EXITS},
+        {"abort", EXITS},
+        {"exit", EXITS},
+        {"longjmp", EXITS},
+        {"siglongjmp", EXITS},
+        {"memchr", CALL_NO_WRITES},
+        {"memcmp", CALL_NO_WRITES},
+        {"strchr", CALL_NO_WRITES},
+        {"strcmp", CALL_NO_WRITES},
+        {"strlen", CALL_NO_WRITES},
+        {"strncmp", CALL_NO_WRITES},
+        {"strrchr", CALL_NO_WRITES},
+    };
+    if (name.length == 0 || name.length >= sizeof known[0].name)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].name[0] == name.at[0] && known[i].name[name.length] == 0 &&
+            memcmp(known[i].name, name.at, name.length) == 0)
+            return known[i].flags;
+    return 0;
+}
+
+unsigned ph_library_flags(const struct module *module, uint32_t symbol)
+{
+    if (module->symbols.at[symbol].definition != NONE)
+        return 0;
+    unsigned flags = standard_flags(module->symbols.at[symbol].name);
+    return is_c_function(module, symbol) ? flags : flags & CALL_COLD;
+}
+
+/* Code that allocates and copies nothing is often the very code that a memset is made of. */
+bool ph_implies_memset(const struct module *module, uint32_t symbol)
+{
+    struct string name = module->symbols.at[symbol].name;
+    return is_promised(module, PROMISE_LIBC) && is_c_function(module, SYMBOL_MEMSET) &&
+           is_c_function(module, symbol) &&
+           (symbol == SYMBOL_MEMSET || symbol == SYMBOL_MEMCPY ||
+            string_equal(name, STRING("malloc")) || string_equal(name, STRING("calloc")) ||
+            string_equal(name, STRING("realloc")));
+}

@@ -1,0 +1,214 @@
+/* What callers may assume about a function: how large it is, and what it cannot do. */
+#include "opt/analysis/summary.h"
+
+#include "base/bits.h"
+#include "ir/promise.h"
+#include "opt/analysis/alias.h"
+
+/* Whether an address is plainly within the function's own frame. */
+static bool is_in_frame(const struct func *f, ref address)
+{
+    return is_in_slot(f, ph_locate(f, address, 0, 1));
+}
+
+/* The flags that a call of the function loses by this instruction, which reads or writes. */
+static unsigned lost_flags(const struct func *f, const struct inst *inst)
+{
+    switch (inst->op) {
+    case OP_LOAD:
+        return is_in_frame(f, inst->args[0]) ? 0 : CALL_NO_READS;
+    case OP_STORE:
+        return is_in_frame(f, inst->args[0]) ? 0 : CALL_NO_READS | CALL_NO_WRITES;
+    case OP_CALL:
+        return ~inst->sub & (CALL_NO_READS | CALL_NO_WRITES);
+    default:
+        return CALL_NO_READS | CALL_NO_WRITES;
+    }
+}
+
+static uint32_t param_bit(const struct func *f, ref r)
+{
+    const struct inst *inst = inst_at(f, r);
+    if (inst->op == OP_EXT)
+        inst = inst_at(f, inst->args[0]);
+    return inst->op == OP_PARAM && inst->args[0] < 32 ? (uint32_t)bit(inst->args[0]) : 0;
+}
+
+/* The parameter, if any, that would decide a branch, a divisor or a callee if it were constant. */
+static uint32_t deciding_param(const struct func *f, const struct inst *inst)
+{
+    switch (inst->op) {
+    case OP_CMP:
+        if (inst_at(f, inst->args[0])->op == OP_PHI) /* perhaps the bound of a loop */
+            return param_bit(f, inst->args[1]);
+        return inst_at(f, inst->args[1])->op == OP_CONST ? param_bit(f, inst->args[0]) : 0;
+    case OP_JNZ:
+    case OP_SWITCH:
+        return param_bit(f, inst->args[0]);
+    case OP_DIV:
+    case OP_UDIV:
+    case OP_REM:
+    case OP_UREM:
+        return param_bit(f, inst->args[1]);
+    case OP_CALL:
+        return param_bit(f, f->pool.at[inst->first]);
+    default:
+        return 0;
+    }
+}
+
+static unsigned machine_size(const struct inst *inst)
+{
+    switch (inst->op) {
+    case OP_PARAM:
+    case OP_SLOT:
+    case OP_PHI:
+    case OP_RESULT:
+    case OP_JMP:
+    case OP_RET:
+        return 0;
+    case OP_CALL:
+        return 1 + inst->count;
+    case OP_BLIT:
+        return 4;
+    case OP_SWITCH:
+        return 4 + inst->args[2] / 2;
+    default:
+        return 1;
+    }
+}
+
+/* Every cycle has an edge that does not lead to a higher block. */
+static bool may_loop(const struct func *f)
+{
+    for (uint32_t b = 0; b < f->blocks.count; b++)
+        for (uint32_t i = 0; i < block_at(f, b)->succs.count; i++)
+            if (block_at(f, b)->succs.at[i].block <= b)
+                return true;
+    return false;
+}
+
+static bool has_cold_call(const struct func *f, uint32_t block)
+{
+    FOR_INSTS (r, f, block)
+        if (inst_at(f, r)->op == OP_CALL && inst_at(f, r)->sub & CALL_COLD)
+            return true;
+    return false;
+}
+
+/* Whether every path to a return passes a cold call. */
+static bool is_cold(const struct func *f, struct arena *scratch)
+{
+    bool *seen = NEW_ZEROED(scratch, bool, f->blocks.count);
+    uint32_t *stack = NEW(scratch, uint32_t, f->blocks.count), depth = 0;
+    for (stack[depth++] = 0; depth;) {
+        uint32_t b = stack[--depth];
+        const struct block *block = block_at(f, b);
+        if (has_cold_call(f, b))
+            continue;
+        if (inst_at(f, block->last)->op == OP_RET)
+            return false;
+        for (uint32_t i = 0; i < block->succs.count; i++) {
+            uint32_t succ = block->succs.at[i].block;
+            if (!seen[succ])
+                stack[depth++] = succ;
+            seen[succ] = true;
+        }
+    }
+    return true;
+}
+
+static bool is_safe_access(const struct func *f, const struct inst *access)
+{
+    struct location location = ph_locate(f, access->args[0], (int32_t)access->args[2], 1);
+    return location.object && !location.base;
+}
+
+/* Whether the function could be in a backtrace. */
+static bool may_call_or_trap(const struct func *f)
+{
+    for (ref r = 1, last = VEC_LAST(f->blocks).last; r <= last; r++) {
+        const struct inst *inst = inst_at(f, r);
+        if (inst->op == OP_LOAD || inst->op == OP_STORE
+                ? !is_safe_access(f, inst)
+                : inst->op == OP_HLT || op_is(inst->op, READS | WRITES) || may_trap(f, inst))
+            return true;
+    }
+    return false;
+}
+
+static bool has_parameter_in_frame(const struct func *f, uint32_t least_align)
+{
+    const struct passing *params = f->passings.at + f->signatures.at[0].first;
+    for (uint32_t i = 0; i < f->signatures.at[0].num_params; i++)
+        if (params[i].kind == PASS_AGGREGATE &&
+            f->module->aggregates.at[params[i].aggregate].align >= least_align)
+            return true;
+    return false;
+}
+
+/* A collector scans from a slot of its own up to a slot of $main's. That takes in every other
+ * slot, and every spill, only if the slots keep the order of the calls. */
+static bool needs_own_frame(const struct summary *summary, bool has_slots, struct arena *scratch)
+{
+    const struct func *f = summary->body;
+    if (is_promised(f->module, PROMISE_NO_COLLECTOR))
+        return false;
+    if (summary->makes_calls)
+        return has_slots || has_parameter_in_frame(f, 0);
+    return has_slots && ph_lets_slot_escape(f, scratch);
+}
+
+static bool can_inline(const struct summary *summary, bool has_slots, struct arena *scratch)
+{
+    const struct func *f = summary->body;
+    return !f->returns_twice && f->signatures.at[0].num_named == NONE &&
+           !has_parameter_in_frame(f, 2 * MAX_SLOT_ALIGN) &&
+           !needs_own_frame(summary, has_slots, scratch) &&
+           !(keeps_backtraces(f->module) && may_call_or_trap(f));
+}
+
+/* What was stored before a trap may still be seen from outside. A loop that reads may be waiting
+ * for another thread to write, and any loop for a device. */
+static unsigned settle_flags(const struct func *f, unsigned flags)
+{
+    if (flags & CALL_NO_RETURN)
+        return CALL_NO_RETURN | CALL_COLD;
+    bool may_wait = flags == CALL_NO_WRITES || !is_promised(f->module, PROMISE_PLAIN_MEMORY);
+    return flags && may_wait && may_loop(f) ? 0 : flags;
+}
+
+void ph_summarise(struct summary *summary, const struct func *body, struct arena *scratch)
+{
+    unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES, callee_flags = 0;
+    uint64_t frame_size = body->signatures.at[0].stack_size;
+    bool has_slots = false, has_alloc = false;
+    summary->body = body;
+    if (summary->num_calls == 0 && !summary->is_pointed_to)
+        return;
+    summary->is_leaf = true;
+    for (ref r = 1, last = VEC_LAST(body->blocks).last; r <= last; r++) {
+        const struct inst *inst = inst_at(body, r);
+        summary->size += machine_size(inst);
+        if (inst->op == OP_CALL) {
+            summary->makes_calls = true;
+            summary->is_leaf &= (inst->sub & (CALL_COLD | CALL_SETS_ERRNO)) != 0;
+            callee_flags |= inst->sub;
+        }
+        summary->deciding_params |= deciding_param(body, inst);
+        if (op_is(inst->op, READS | WRITES)) {
+            flags &= ~lost_flags(body, inst);
+        } else if (inst->op == OP_RET) {
+            flags &= ~(unsigned)CALL_NO_RETURN;
+        } else if (inst->op == OP_SLOT) {
+            frame_size += inst->args[0] + bit(inst->sub) / 2;
+            has_slots = true;
+        }
+        has_alloc |= inst->op == OP_ALLOC;
+    }
+    summary->frame_size = (uint32_t)MIN(frame_size, UINT32_MAX);
+    summary->can_inline = !has_alloc && can_inline(summary, has_slots, scratch);
+    summary->call_flags = settle_flags(body, flags);
+    if (callee_flags & CALL_COLD && is_cold(body, scratch))
+        summary->call_flags |= CALL_COLD;
+}

@@ -1,0 +1,137 @@
+/* Counting a loop's passes.
+ *
+ * Arithmetic wraps, so a counter that is tested for inequality always meets its bound. One that is
+ * tested for order does only if it starts on the right side of it, which the guard that rotation
+ * left before the loop shows, and if the bound is not the last number of its type. */
+#include "opt/analysis/trips.h"
+
+#include "ir/fold/fold.h"
+
+enum { MOST_BLOCKS_UP = 4 };
+
+static struct term term_of(const struct func *f, ref r, unsigned type)
+{
+    int64_t offset;
+    if (inst_at(f, r)->op == OP_CONST)
+        return (struct term){0, inst_at(f, r)->bits};
+    ref base = strip_offset(f, r, type, &offset);
+    return (struct term){base, (uint64_t)offset};
+}
+
+static struct term right_of(const struct func *f, struct test test)
+{
+    return test.right ? term_of(f, test.right, test.type) : (struct term){0, test.bound};
+}
+
+/* A word that was extended is still that word. */
+static ref plain_base(const struct func *f, struct term term, unsigned type)
+{
+    const struct inst *inst = inst_at(f, term.base);
+    return type == TYPE_W && extends_word(inst) ? inst->args[0] : term.base;
+}
+
+static bool same_term(const struct func *f, struct term a, struct term b, unsigned type)
+{
+    return plain_base(f, a, type) == plain_base(f, b, type) &&
+           !((a.offset ^ b.offset) & type_mask(type));
+}
+
+/* Whether `guard` shows that `left` and `right` are related by `condition`. */
+static bool shows(const struct func *f, struct test guard, struct term left, unsigned condition,
+                  struct term right)
+{
+    unsigned type = guard.type;
+    struct term a = term_of(f, guard.left, type), b = right_of(f, guard);
+    if (guard.condition == COND_NE && !b.base && b.offset == 0)
+        guard.condition = COND_UGT;
+    if (guard.condition == condition && same_term(f, a, left, type) && same_term(f, b, right, type))
+        return true;
+    return swap_condition(guard.condition) == condition && same_term(f, b, left, type) &&
+           same_term(f, a, right, type);
+}
+
+static bool holds_on_entry(const struct func *f, const struct counted_loop *counted,
+                           struct term left, struct test test)
+{
+    struct term right = right_of(f, test);
+    struct range passing;
+    if (!left.base && ph_passing_range(test, &passing))
+        return range_has(passing, left.offset, type_mask(test.type));
+    uint32_t block = counted->preheader;
+    for (unsigned i = 0; i < MOST_BLOCKS_UP && block_at(f, block)->preds.count == 1; i++) {
+        struct exit way_in = source_of(f, block, 0);
+        block = way_in.block;
+        if (terminator_of(f, block)->op == OP_JNZ && test_on(f, way_in).type == test.type &&
+            shows(f, test_on(f, way_in), left, test.condition, right))
+            return true;
+    }
+    return false;
+}
+
+/* Sets `last`, given the test that the counter passes to go round. */
+static bool find_last(const struct func *f, struct counted_loop *counted, struct test test)
+{
+    unsigned condition = test.condition;
+    uint64_t step = (uint64_t)counted->counter.step;
+    counted->last = right_of(f, test);
+    counted->is_ordered = condition != COND_NE;
+    if (!counted->is_ordered)
+        return true;
+    unsigned upwards = step == 1 ? condition : swap_condition(condition);
+    struct range passing;
+    if ((upwards == COND_SLE || upwards == COND_ULE) && ph_passing_range(test, &passing))
+        counted->last.offset += step;
+    else if (upwards != COND_SLT && upwards != COND_ULT)
+        return false;
+    return holds_on_entry(f, counted,
+                          (struct term){counted->first.base, counted->first.offset - step}, test);
+}
+
+bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_t loop,
+                          struct counted_loop *counted)
+{
+    uint32_t header = flow->loops[loop].header;
+    if (flow->loops[loop].irreducible || block_at(f, header)->preds.count != 2)
+        return false;
+    uint32_t entry = loop_contains(flow, loop, source_of(f, header, 0).block);
+    struct exit round = source_of(f, header, !entry);
+    *counted = (struct counted_loop){.loop = loop,
+                                     .header = header,
+                                     .preheader = source_of(f, header, entry).block,
+                                     .entry = entry,
+                                     .round = round};
+    if (terminator_of(f, counted->preheader)->op != OP_JMP ||
+        staying_succ(f, flow, loop, round.block) != round.succ)
+        return false;
+
+    struct test test = test_on(f, round);
+    if (test.right && is_outside(f, flow, loop, test.left)) {
+        SWAP(ref, test.left, test.right);
+        test.condition = swap_condition(test.condition);
+    }
+    struct term tested = term_of(f, test.left, test.type);
+    if (is_float(test.type) || !is_outside(f, flow, loop, test.right) ||
+        !read_counter(f, flow, loop, tested.base, &counted->counter) ||
+        (counted->counter.step != 1 && counted->counter.step != -1))
+        return false;
+    counted->type = test.type;
+    counted->first = term_of(f, *phi_input(f, tested.base, entry), test.type);
+    counted->first.offset += tested.offset;
+    return find_last(f, counted, test);
+}
+
+ref ph_build_passes(struct func *f, const struct counted_loop *counted)
+{
+    struct term high = counted->last, low = counted->first;
+    if (counted->counter.step < 0)
+        SWAP(struct term, high, low);
+    unsigned type = counted->type;
+    ref before = block_at(f, counted->preheader)->last, zero = ph_const(f, type, 0);
+    ref count = build_binary(f, before, OP_SUB, type, high.base ? high.base : zero,
+                             low.base ? low.base : zero);
+    count = build_with_const(f, before, OP_ADD, type, count,
+                             high.offset - low.offset + counted->is_ordered);
+    if (type == TYPE_W)
+        count = build_unary(f, before, OP_EXT, TYPE_L, ACCESS_UW, TYPE_VOID, count);
+    return build_with_const(f, before, OP_ADD, TYPE_L, count, !counted->is_ordered);
+}

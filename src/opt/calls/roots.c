@@ -1,0 +1,47 @@
+#include "opt/calls/roots.h"
+
+#include "ir/dbgloc.h"
+#include "ir/edit.h"
+#include "ir/fold/fold.h"
+#include "ir/values.h"
+#include "ir/weights.h"
+#include "opt/analysis/library.h"
+#include "opt/scalar/copies.h"
+
+bool ph_is_root_call(const struct func *f, ref call)
+{
+    const struct inst *result = inst_at(f, inst_at(f, call)->next);
+    if (result->op != OP_RESULT || !is_float(result->type))
+        return false;
+    uint32_t callee = library_callee(f, call);
+    struct string name = result->type == TYPE_S ? STRING("sqrtf") : STRING("sqrt");
+    return callee != NONE && string_equal(f->module->symbols.at[callee].name, name) &&
+           ph_is_unary_call(f, call, result->type);
+}
+
+void ph_expand_root(struct func *f, ref call)
+{
+    ref result = inst_at(f, call)->next, x = f->pool.at[inst_at(f, call)->first + 1];
+    enum type type = inst_at(f, result)->type;
+    ref root = build_unary(f, call, OP_SQRT, type, 0, TYPE_VOID, x);
+    struct inst branch = {.op = OP_JNZ, .place = NONE};
+    branch.args[0] = build_compare(f, call, COND_UNORDERED, type, root, root);
+
+    uint32_t head = inst_at(f, call)->block, join = ph_block_split(f, call);
+    uint32_t slow = ph_block_ending(f, OP_JMP, 0);
+    ph_inst_append(f, head, ph_inst_new(f, branch));
+    share_dbgloc(f, block_at(f, head)->last, call);
+    ph_edge_add(f, head, slow);
+    ph_edge_add(f, head, join);
+    ph_edge_add(f, slow, join);
+    if (f->profiled)
+        set_weight(terminator_of(f, head), 1, 1);
+
+    ref called = ph_clone(f, result), phi = ph_phi_new(f, join, type);
+    inst_at(f, call)->sub |= CALL_SETS_ERRNO;
+    move_before(f, block_at(f, slow)->last, call);
+    ph_inst_insert(f, block_at(f, slow)->last, called);
+    *phi_input(f, phi, 0) = root;
+    *phi_input(f, phi, 1) = called;
+    become_copy(f, result, phi);
+}

@@ -1,0 +1,119 @@
+/* Tail calls: a call whose results are returned at once gives up the frame first.
+ *
+ * Ensures: a call marked CALL_TAIL is followed by its results and a return of them. Its arguments
+ *          take no more of the stack than the function's do, and nothing outside the function can
+ *          know an address in the frame.
+ * Method:  look before each return, and before each jump to a block that only returns. */
+#include "ir/edit.h"
+#include "ir/promise.h"
+#include "opt/analysis/alias.h"
+#include "opt/passes.h"
+
+/* The call that ends a block but for its results and terminator, or 0. */
+static ref final_call(const struct func *f, uint32_t block)
+{
+    ref r = terminator_of(f, block)->prev;
+    while (inst_at(f, r)->op == OP_RESULT)
+        r = inst_at(f, r)->prev;
+    return inst_at(f, r)->op == OP_CALL ? r : 0;
+}
+
+static const struct passing *result_passing(const struct func *f, uint32_t signature, uint32_t i)
+{
+    const struct signature *s = &f->signatures.at[signature];
+    return &results_of(f, s)[i];
+}
+
+/* What the return in `exit_block` returns as its result `i` when control comes from `block`. */
+static ref returned_from(const struct func *f, uint32_t block, uint32_t exit_block, uint32_t i)
+{
+    ref value = f->pool.at[terminator_of(f, exit_block)->first + i];
+    if (block == exit_block || inst_at(f, value)->block != exit_block)
+        return value;
+    return *phi_input(f, value, target_of(f, (struct exit){block, 0}).index);
+}
+
+static bool returns_results_of(const struct func *f, ref call, uint32_t exit_block)
+{
+    const struct inst *inst = inst_at(f, call);
+    for (uint32_t i = 0; i < terminator_of(f, exit_block)->count; i++) {
+        const struct inst *value = inst_at(f, returned_from(f, inst->block, exit_block, i));
+        if (value->op != OP_RESULT || value->args[0] != call)
+            return false;
+        const struct passing *ours = result_passing(f, 0, i);
+        const struct passing *theirs = result_passing(f, inst->signature, value->args[1]);
+        if (ours->home != theirs->home || ours->where != theirs->where ||
+            ours->type != theirs->type)
+            return false;
+    }
+    return true;
+}
+
+/* The block whose return follows a call in tail position at the end of `block`, or NONE. */
+static uint32_t find_return(const struct func *f, uint32_t block)
+{
+    unsigned op = terminator_of(f, block)->op;
+    if (op != OP_JMP && op != OP_RET)
+        return NONE;
+    uint32_t exit_block = op == OP_JMP ? successor(f, block, 0) : block;
+    if (op == OP_JMP && (terminator_of(f, exit_block)->op != OP_RET || body_size(f, exit_block, 0)))
+        return NONE;
+    ref call = final_call(f, block);
+    if (!call || (inst_at(f, call)->sub & CALL_NO_RETURN) ||
+        f->signatures.at[inst_at(f, call)->signature].stack_size > f->signatures.at[0].stack_size)
+        return NONE;
+    return returns_results_of(f, call, exit_block) ? exit_block : NONE;
+}
+
+static bool frame_is_private(struct func *f, const struct pass_context *context)
+{
+    /* A parameter in memory gives away where the return address is. */
+    for (uint32_t i = 0; i < f->signatures.at[0].num_params; i++)
+        if (f->passings.at[f->signatures.at[0].first + i].kind == PASS_AGGREGATE)
+            return false;
+    struct aliases aliases = {0};
+    for (ref r = 1; r < f->insts.count; r++) {
+        unsigned op = inst_at(f, r)->op;
+        if (op == OP_SLOT && !aliases.f)
+            aliases = ph_find_aliases(f, context);
+        if (op == OP_ALLOC || (op == OP_SLOT && aliases.escapes[r]))
+            return false;
+    }
+    return true;
+}
+
+/* Replaces a block's jump with a copy of the return that it leads to. */
+static void copy_return(struct func *f, uint32_t block, uint32_t exit_block)
+{
+    ref copy = ph_clone(f, block_at(f, exit_block)->last);
+    for (uint32_t i = 0; i < inst_at(f, copy)->count; i++)
+        f->pool.at[inst_at(f, copy)->first + i] = returned_from(f, block, exit_block, i);
+    ph_edge_remove(f, block, 0);
+    ph_inst_remove(f, block_at(f, block)->last);
+    ph_inst_append(f, block, copy);
+    float *frequency = &block_at(f, exit_block)->frequency;
+    *frequency = MAX(*frequency - block_at(f, block)->frequency, *frequency / 16);
+}
+
+unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context)
+{
+    bool checked = false, copied = false;
+    if (f->signatures.count == 1 || f->returns_twice || keeps_frame_records(f->module))
+        return 0;
+    for (uint32_t block = 0; block < f->blocks.count; block++) {
+        uint32_t exit_block = find_return(f, block);
+        if (exit_block == NONE)
+            continue;
+        if (!checked && !frame_is_private(f, context))
+            return 0;
+        checked = true;
+        if (exit_block != block) {
+            copy_return(f, block, exit_block);
+            copied = true;
+        }
+        inst_at(f, final_call(f, block))->sub |= CALL_TAIL;
+    }
+    if (copied)
+        ph_remove_unreachable(f);
+    return 0;
+}

@@ -1,0 +1,195 @@
+/* Invariant code motion: what a loop computes alike on every pass is computed once, before it.
+ *
+ * Ensures: control flow is unchanged. Nothing that can trap runs where it would not have. Only
+ *          loads of plain memory move, and one that decides whether a loop ends stays unless its
+ * memory is private or read-only. Method:  one sweep over an innermost loop finds the invariants. A
+ * second, backwards, keeps those that are worth a register and what they are computed from. Outer
+ * loops are left alone: a value that lives through the loops inside them costs more than it saves.
+ */
+#include "ir/dbgloc.h"
+#include "ir/pointers.h"
+#include "opt/analysis/alias.h"
+#include "opt/analysis/induction.h"
+#include "opt/analysis/polling.h"
+#include "opt/passes.h"
+
+enum {
+    MOST_WRITERS = 48, /* in a loop whose loads are examined */
+    MOST_KEPT = 12     /* values hoisted from one loop that it still uses */
+};
+
+/* A block must run this many times as often as the preheader. */
+#define LEAST_GAIN 1.5f
+
+enum mark { MARK_INVARIANT = 1, MARK_WANTED = 2 };
+
+struct hoister {
+    struct func *f;
+    const struct pass_context *context;
+    const struct flow *flow;
+    uint8_t *marks;         /* by instruction */
+    struct aliases aliases; /* these two are worked out when first needed */
+    const bool *polled;
+
+    uint32_t loop;
+    index_vec invariants; /* each after its operands */
+    index_vec writers;
+    bool knows_writers, has_call, has_opaque_call;
+};
+
+static void list_writers(struct hoister *h)
+{
+    h->knows_writers = true;
+    h->has_call = h->has_opaque_call = false;
+    h->writers.count = 0;
+    FOR_LOOP_INSTS (r, h->f, h->flow, h->loop) {
+        const struct inst *inst = inst_at(h->f, r);
+        if (op_is(inst->op, WRITES))
+            VEC_PUSH(h->context->scratch, h->writers, r);
+        h->has_call |= inst->op == OP_CALL;
+        h->has_opaque_call |=
+            inst->op == OP_CALL && !(inst->sub & (CALL_NO_WRITES | CALL_SETS_ERRNO));
+    }
+}
+
+static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
+{
+    /* Most loads can be ruled out before the whole function is studied. */
+    unsigned base = inst_at(h->f, inst_at(h->f, load)->args[0])->op;
+    bool is_named = base == OP_SLOT || base == OP_SYMBOL;
+    if ((!is_named && !always_runs) || !ph_is_plain_access(&h->aliases, h->f, h->context, load))
+        return false;
+    if (!h->knows_writers)
+        list_writers(h);
+    if (h->writers.count > MOST_WRITERS || (!is_named && h->has_opaque_call))
+        return false;
+
+    if (!h->aliases.f)
+        h->aliases = ph_find_aliases(h->f, h->context);
+    struct location location = ph_location_of(&h->aliases, load);
+    if (!always_runs && !ph_is_readable(&h->aliases, location))
+        return false;
+    if (ph_is_read_only(&h->aliases, location))
+        return true;
+    for (uint32_t i = 0; i < h->writers.count; i++)
+        if (ph_may_write(&h->aliases, h->writers.at[i], location))
+            return false;
+    if (is_private(&h->aliases, location))
+        return true;
+    if (!h->polled)
+        h->polled = ph_find_polled(h->f, &h->aliases, h->context->scratch);
+    return !h->polled[load];
+}
+
+static bool can_hoist_arithmetic(struct hoister *h, const struct inst *inst, bool always_runs)
+{
+    if (op_is(inst->op, MAY_TRAP) && !(always_runs && may_move(h->f, inst)))
+        return false;
+    if (!may_collect(h->f) || !reads_root(h->f, inst))
+        return true;
+    if (!h->knows_writers)
+        list_writers(h);
+    return !h->has_call;
+}
+
+static inline bool has_invariant_operands(const struct hoister *h, const struct inst *inst)
+{
+    for (unsigned i = 0; i < ph_ops[inst->op].operands; i++)
+        if (!(h->marks[inst->args[i]] & MARK_INVARIANT) &&
+            !is_outside(h->f, h->flow, h->loop, inst->args[i]))
+            return false;
+    return true;
+}
+
+/* `always_runs` says whether entering the loop is sure to lead to the block. Returns whether the
+ * block is free of calls, any of which may never return. */
+static bool find_invariants(struct hoister *h, uint32_t block, bool always_runs)
+{
+    bool no_call = true;
+    FOR_INSTS (r, h->f, block) {
+        const struct inst *inst = inst_at(h->f, r);
+        if (inst->op == OP_CALL && !(inst->sub & CALL_SETS_ERRNO))
+            always_runs = no_call = false;
+        if ((!op_is(inst->op, PURE) && inst->op != OP_LOAD) || !has_invariant_operands(h, inst))
+            continue;
+        if (inst->op == OP_LOAD ? !can_hoist_load(h, r, always_runs)
+                                : !can_hoist_arithmetic(h, inst, always_runs))
+            continue;
+        h->marks[r] = MARK_INVARIANT;
+        VEC_PUSH(h->context->scratch, h->invariants, r);
+    }
+    return no_call;
+}
+
+/* A comparison is one with its branch, and a constant term is part of an address. */
+static bool is_nearly_free(const struct func *f, const struct inst *inst)
+{
+    return inst->op == OP_CMP || (inst->op == OP_ADD && inst_at(f, inst->args[1])->op == OP_CONST &&
+                                  inst->type == TYPE_L);
+}
+
+static void choose_invariants(struct hoister *h)
+{
+    const struct func *f = h->f;
+    uint32_t kept = 0;
+    for (uint32_t i = h->invariants.count; i-- > 0;) {
+        struct inst *inst = inst_at(f, h->invariants.at[i]);
+        uint8_t *mark = &h->marks[h->invariants.at[i]];
+        if (!(*mark & MARK_WANTED) && (is_nearly_free(f, inst) || kept++ >= MOST_KEPT))
+            continue;
+        *mark |= MARK_WANTED;
+        FOR_OPERANDS (operand, f, inst)
+            h->marks[*operand] |= MARK_WANTED;
+    }
+}
+
+/* Whether every pass that gets to the end of the blocks before `rank` goes on to that block. */
+static bool is_bottleneck(const struct hoister *h, uint32_t rank, uint32_t *furthest)
+{
+    const struct flow *flow = h->flow;
+    uint32_t before = flow->order[rank - 1];
+    for (uint32_t edge = flow->first_succ[before]; edge < flow->first_succ[before + 1]; edge++) {
+        uint32_t to = flow->rank[flow->succs[edge]];
+        *furthest = MAX(*furthest, to < rank ? NONE : to);
+    }
+    return *furthest <= rank;
+}
+
+static void hoist_from_loop(struct hoister *h, uint32_t preheader)
+{
+    const struct loop *loop = &h->flow->loops[h->loop];
+    float least = block_at(h->f, preheader)->frequency * LEAST_GAIN;
+    bool no_call = true;
+    h->invariants.count = 0;
+    h->knows_writers = false;
+    for (uint32_t i = loop->first, furthest = 0; i < loop->end; i++) {
+        uint32_t block = h->flow->order[i];
+        bool reached = i == loop->first || is_bottleneck(h, i, &furthest);
+        no_call &= block_at(h->f, block)->frequency > least &&
+                   find_invariants(h, block, reached && no_call);
+    }
+    choose_invariants(h);
+    struct dbgloc_copier dbglocs =
+        ph_copier_for_loop(h->f, last_latch(h->flow, h->loop), h->context->scratch);
+    for (uint32_t i = 0; i < h->invariants.count; i++) {
+        ref r = h->invariants.at[i];
+        if (h->marks[r] & MARK_WANTED) {
+            move_before(h->f, block_at(h->f, preheader)->last, r);
+            copy_dbgloc(&dbglocs, r, r);
+        }
+    }
+}
+
+unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context)
+{
+    if (f->blocks.count == 1 || f->returns_twice || ph_func_flow(f)->num_loops == 1)
+        return 0;
+    struct hoister h = {.f = f, .context = context, .flow = &f->flow};
+    h.marks = NEW_ZEROED(context->scratch, uint8_t, f->insts.count);
+    for (h.loop = 1; h.loop < h.flow->num_loops; h.loop++) {
+        uint32_t preheader = find_preheader(f, h.flow, h.loop);
+        if (h.flow->loops[h.loop].last_inner == h.loop && preheader != NONE)
+            hoist_from_loop(&h, preheader);
+    }
+    return 0;
+}

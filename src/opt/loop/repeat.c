@@ -1,0 +1,57 @@
+/* Partial unrolling: a short loop that a profile shows to be hot makes several passes for each jump
+ * back.
+ *
+ * Ensures: every pass keeps its test, so nothing need be known about their number. Once the
+ * cleanups are done, the steps of counters have become offsets in addresses. Method:  copies of a
+ * loop of one block are strung along its back edge. */
+#include "ir/weights.h"
+#include "opt/analysis/alias.h"
+#include "opt/cfg/duplicate.h"
+#include "opt/passes.h"
+
+enum { MOST_PASSES = 4, MOST_SIZE = 48 /* of all the passes together */ };
+
+/* No more than the loop makes on average. */
+static uint32_t choose_passes(const struct func *f, struct exit round)
+{
+    const struct inst *branch = terminator_of(f, round.block);
+    if (!is_hot_block(f, round.block) || !is_weighed(branch))
+        return 1;
+    uint32_t size = body_size(f, round.block, MOST_SIZE), passes = MOST_PASSES;
+    float leaving = chance_of(branch, !round.succ);
+    while (passes > 1 && (passes * size > MOST_SIZE || (float)passes * leaving > 1))
+        passes /= 2;
+    return passes;
+}
+
+static void repeat(struct duplicator *d, struct exit round)
+{
+    struct func *f = d->f;
+    uint32_t blocks[MOST_PASSES] = {round.block}, passes = choose_passes(f, round);
+    float frequency = block_at(f, round.block)->frequency / (float)passes;
+    ph_keep_loads(f, round.block);
+    for (uint32_t i = 1; i < passes; i++)
+        blocks[i] = ph_duplicate(d, round.block, NULL);
+    for (uint32_t i = 1; i < passes; i++)
+        ph_enter_copy(d, (struct exit){blocks[i - 1], round.succ}, blocks[i]);
+    for (uint32_t i = 0; i < passes; i++)
+        block_at(f, blocks[i])->frequency = frequency;
+}
+
+unsigned ph_repeat_hot_loops(struct func *f, const struct pass_context *context)
+{
+    if (!f->profiled || f->returns_twice)
+        return 0;
+    bool had_phis = ph_join_chains(f);
+    struct duplicator d = {.f = f, .scratch = context->scratch, .never_bypasses = true};
+    for (uint32_t block = 0, count = f->blocks.count; block < count; block++)
+        for (uint32_t succ = 0; block_at(f, block)->succs.count == 2 && succ < 2; succ++)
+            if (successor(f, block, succ) == block && successor(f, block, !succ) != block)
+                repeat(&d, (struct exit){block, succ});
+    if (!d.changed)
+        return had_phis ? CLEANUP_SWEEP : 0;
+    /* The phis of a pass read those of the one before, so they must stay until after the repair. */
+    ph_finish_duplication(&d);
+    ph_join_chains(f);
+    return CLEANUP_SIMPLIFY | CLEANUP_SWEEP;
+}

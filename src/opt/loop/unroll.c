@@ -1,0 +1,235 @@
+/* Full unrolling of short loops whose number of passes is known.
+ *
+ * Ensures: what was indexed by the counter is indexed by constants once the cleanups are done, so
+ *          that local arrays can become scalars.
+ * Method:  an innermost loop with one exit is copied once for each time that it goes round. The
+ *          original stays as the last pass, so whatever follows the loop needs no repair. */
+#include "ir/dbgloc.h"
+#include "ir/values.h"
+#include "ir/weights.h"
+#include "opt/analysis/alias.h"
+#include "opt/analysis/induction.h"
+#include "opt/passes.h"
+
+enum {
+    MOST_TURNS = 32,
+    MOST_BLOCKS = 8,
+    MOST_GROWTH = 64,       /* instructions in all the copies, once they are folded */
+    MOST_WITH_ARRAYS = 192, /* the same, if the counter indexes a local array */
+    CALL_SIZE = 12
+};
+
+struct unroller {
+    struct func *f;
+    const struct flow *flow;
+    ref *copies;   /* by instruction of a loop: what it is in the current pass */
+    bool *counted; /* by instruction: it depends on nothing but counters and constants */
+    struct dbgloc_copier dbglocs; /* for the current pass */
+    index_vec inputs;             /* of the header's phis, for the current pass */
+    struct arena *scratch;
+    uint32_t num_insts; /* at the start */
+
+    uint32_t loop, header;
+    struct exit entry, back, stay; /* the edges into the header, and the one that does not exit */
+};
+
+/* Whether the loop has one entry, one back edge, and one exit that is tested on every pass. */
+static bool find_edges(struct unroller *u)
+{
+    const struct func *f = u->f;
+    const struct flow *flow = u->flow;
+    const struct loop *loop = &flow->loops[u->loop];
+    u->header = loop->header;
+    if (loop->last_inner != u->loop || loop->irreducible || loop->end - loop->first > MOST_BLOCKS ||
+        block_at(f, u->header)->preds.count != 2)
+        return false;
+    uint32_t back = source_of(f, u->header, 1).block == last_latch(flow, u->loop);
+    u->entry = source_of(f, u->header, !back);
+    u->back = source_of(f, u->header, back);
+    u->stay.block = NONE;
+    for (uint32_t i = loop->first; i < loop->end; i++) {
+        uint32_t block = flow->order[i];
+        for (uint32_t edge = flow->first_succ[block]; edge < flow->first_succ[block + 1]; edge++) {
+            if (loop_contains(flow, u->loop, flow->succs[edge]))
+                continue;
+            if (u->stay.block != NONE)
+                return false;
+            u->stay = (struct exit){block, staying_succ(f, flow, u->loop, block)};
+        }
+    }
+    return u->stay.block != NONE && u->stay.succ != NONE &&
+           dominates(flow, u->stay.block, u->back.block);
+}
+
+/* How many times the loop goes round, or NONE if that is not known to be small. */
+static uint32_t count_turns(const struct unroller *u)
+{
+    const struct func *f = u->f;
+    struct test test = test_on(f, u->stay);
+    struct range staying;
+    struct counter counter;
+    int64_t offset;
+    if (!ph_passing_range(test, &staying) ||
+        !read_counter(f, u->flow, u->loop, strip_offset(f, test.left, test.type, &offset),
+                      &counter))
+        return NONE;
+    const struct inst *start = inst_at(f, *phi_input(f, counter.phi, target_of(f, u->entry).index));
+    uint64_t value = start->bits + (uint64_t)offset;
+    for (uint32_t turns = 0; start->op == OP_CONST && turns <= MOST_TURNS; turns++) {
+        if (!range_has(staying, value, type_mask(test.type)))
+            return turns;
+        value += (uint64_t)counter.step;
+    }
+    return NONE;
+}
+
+static bool is_counted(const struct unroller *u, ref r)
+{
+    return op_is(inst_at(u->f, r)->op, FLOATING) || (r < u->num_insts && u->counted[r]);
+}
+
+/* What an instruction adds to each copy. Notes whether it indexes a local array. */
+static uint32_t size_when_copied(struct unroller *u, ref r, bool *indexes_array)
+{
+    const struct func *f = u->f;
+    struct inst *inst = inst_at(f, r);
+    struct counter counter;
+    if (inst->op == OP_PHI && inst->block == u->header) {
+        ref start = *phi_input(f, r, target_of(f, u->entry).index);
+        u->counted[r] = is_counted(u, start) && read_counter(f, u->flow, u->loop, r, &counter);
+        return 0;
+    }
+    if (!op_is(inst->op, PURE))
+        return inst->op == OP_CALL ? CALL_SIZE : inst->op != OP_JMP;
+    u->counted[r] = true;
+    FOR_OPERANDS (operand, f, inst)
+        u->counted[r] &= is_counted(u, *operand);
+    /* A counted term of an address becomes its offset. */
+    for (unsigned i = 0; i < 2 && inst->op == OP_ADD && inst->type == TYPE_L; i++) {
+        if (inst_at(f, inst->args[i])->op != OP_CONST && is_counted(u, inst->args[i])) {
+            *indexes_array |= inst_at(f, inst->args[!i])->op == OP_SLOT;
+            return 0;
+        }
+    }
+    return !u->counted[r];
+}
+
+static bool pays(struct unroller *u, uint32_t turns)
+{
+    uint64_t size = 0, unfolded = 0;
+    bool indexes_array = false;
+    if (is_unseen_block(u->f, u->header))
+        return false;
+    FOR_LOOP_INSTS (r, u->f, u->flow, u->loop) {
+        size += size_when_copied(u, r, &indexes_array);
+        unfolded++;
+    }
+    uint64_t limit = indexes_array ? MOST_WITH_ARRAYS : MOST_GROWTH;
+    return (size - 1) * turns <= limit && unfolded * turns <= 4 * limit;
+}
+
+static ref in_this_pass(const struct unroller *u, ref r)
+{
+    uint32_t block = inst_at(u->f, r)->block;
+    bool in_loop = block < u->flow->num_blocks && loop_contains(u->flow, u->loop, block);
+    return in_loop ? u->copies[r] : r;
+}
+
+static uint32_t copy_block(struct unroller *u, uint32_t block, uint32_t turns)
+{
+    struct func *f = u->f;
+    uint32_t copy = ph_block_new(f), num_phis = 0;
+    block_at(f, copy)->frequency = block_at(f, block)->frequency / (float)(turns + 1);
+    FOR_INSTS (r, f, block) {
+        if (block == u->header && inst_at(f, r)->op == OP_PHI) {
+            u->copies[r] = u->inputs.at[num_phis++];
+            continue;
+        }
+        ref clone = u->copies[r] = ph_clone(f, r);
+        ph_inst_append(f, copy, clone);
+        copy_dbgloc(&u->dbglocs, clone, r);
+        FOR_OPERANDS (operand, f, inst_at(f, clone))
+            *operand = in_this_pass(u, *operand);
+    }
+    return copy;
+}
+
+static void copy_edge(struct unroller *u, struct exit model, uint32_t from, uint32_t to)
+{
+    ph_get_inputs(u->f, model, &u->inputs, u->scratch);
+    for (uint32_t i = 0; i < u->inputs.count; i++)
+        u->inputs.at[i] = in_this_pass(u, u->inputs.at[i]);
+    ph_edge_add(u->f, from, to);
+    struct exit added = {from, block_at(u->f, from)->succs.count - 1};
+    ph_set_inputs(u->f, added, u->inputs.at);
+    if (to == u->header)
+        u->entry = added;
+}
+
+/* Puts one pass in front of the loop. */
+static void peel(struct unroller *u, uint32_t turns)
+{
+    struct func *f = u->f;
+    const struct flow *flow = u->flow;
+    const struct loop *loop = &flow->loops[u->loop];
+    uint32_t first = f->blocks.count;
+    ph_get_inputs(f, u->entry, &u->inputs, u->scratch);
+    u->dbglocs = ph_copier_for_loop(f, u->stay.block, u->scratch);
+    for (uint32_t i = loop->first; i < loop->end; i++)
+        copy_block(u, flow->order[i], turns);
+    ph_edge_redirect(f, u->entry.block, u->entry.succ, first);
+
+    for (uint32_t i = loop->first; i < loop->end; i++) {
+        uint32_t block = flow->order[i], copy = first + i - loop->first;
+        for (uint32_t succ = 0; succ < block_at(f, block)->succs.count; succ++) {
+            uint32_t to = successor(f, block, succ);
+            if (block != u->stay.block || succ == u->stay.succ)
+                copy_edge(u, (struct exit){block, succ}, copy,
+                          to == u->header ? to : first + flow->rank[to] - loop->first);
+        }
+        if (block == u->stay.block)
+            ph_keep_only(f, (struct exit){copy, 0});
+    }
+}
+
+static void unroll(struct unroller *u, uint32_t turns)
+{
+    const struct loop *loop = &u->flow->loops[u->loop];
+    for (uint32_t i = loop->first; i < loop->end; i++)
+        ph_keep_loads(u->f, u->flow->order[i]);
+    for (uint32_t i = 0; i < turns; i++)
+        peel(u, turns);
+    for (uint32_t i = loop->first; i < loop->end; i++)
+        block_at(u->f, u->flow->order[i])->frequency /= (float)(turns + 1);
+    ph_keep_only(u->f, (struct exit){u->stay.block, !u->stay.succ});
+}
+
+unsigned ph_unroll_loops(struct func *f, const struct pass_context *context)
+{
+    if (f->blocks.count == 1 || f->returns_twice || ph_func_flow(f)->num_loops == 1)
+        return 0;
+    const struct flow flow = f->flow;
+    struct unroller u = {.f = f, .flow = &flow, .scratch = context->scratch};
+    u.num_insts = f->insts.count;
+    unsigned cleanups = 0;
+    /* From the last, since only the edges into a loop's header come to start in new blocks. */
+    for (u.loop = flow.num_loops;
+         --u.loop > 0 && f->insts.count < 4 * (uint64_t)u.num_insts + 2048;) {
+        uint32_t turns = find_edges(&u) ? count_turns(&u) : NONE;
+        if (turns == NONE)
+            continue;
+        if (!u.copies) {
+            u.copies = NEW(u.scratch, ref, u.num_insts);
+            u.counted = NEW_ZEROED(u.scratch, bool, u.num_insts);
+        }
+        if (pays(&u, turns)) {
+            unroll(&u, turns);
+            cleanups |= CLEANUP_PROMOTE | CLEANUP_SIMPLIFY | CLEANUP_SWEEP | CLEANUP_TIDY;
+            if (flow.loops[u.loop].parent != 0)
+                cleanups |= CLEANUP_UNROLL;
+        }
+    }
+    if (cleanups)
+        ph_remove_unreachable(f);
+    return cleanups;
+}

@@ -1,0 +1,277 @@
+/* Widening: a word counter that is extended to index memory becomes a long.
+ *
+ * Ensures: control flow is unchanged. Users of the word read the long's low half.
+ * Method:  arithmetic wraps, so an extension can go only where the counter is shown not to. A test
+ *          that every pass makes before going round bounds the counter on one side, and its start
+ *          bounds it on the other; by induction it then stays between them. */
+#include "ir/fold/fold.h"
+#include "ir/values.h"
+#include "opt/analysis/induction.h"
+#include "opt/passes.h"
+
+enum { MOST_BLOCKS_UP = 24, MOST_ENTRIES = 16, MOST_SCALE = 1 << 16 };
+
+/* The numbers from `low` to `high`, as integers that do not wrap. */
+struct interval {
+    int64_t low, high;
+};
+
+/* What is known of a counter that is read as signed, or as unsigned. */
+struct proof {
+    struct counter counter;
+    bool holds, is_signed, widened;
+    struct interval always, after_test;
+    uint32_t tested; /* `after_test` holds in the blocks that this dominates; NONE if in none */
+};
+
+struct widener {
+    struct func *f;
+    const struct flow *flow;
+    struct arena *scratch;
+    struct map proof_of; /* by phi */
+    VEC(struct proof) proofs;
+    unsigned cleanups;
+};
+
+static struct interval all_words(bool is_signed)
+{
+    return is_signed ? (struct interval){INT32_MIN, INT32_MAX} : (struct interval){0, UINT32_MAX};
+}
+
+static bool fits(struct interval values, int64_t offset, bool is_signed)
+{
+    struct interval all = all_words(is_signed);
+    return values.low + offset >= all.low && values.high + offset <= all.high;
+}
+
+static struct interval interval_of(const struct func *f, ref r, bool is_signed)
+{
+    const struct inst *inst = inst_at(f, r);
+    if (inst->op == OP_CONST) {
+        int64_t n = is_signed ? (int64_t)(int32_t)inst->bits : (int64_t)(uint32_t)inst->bits;
+        return (struct interval){n, n};
+    }
+    uint32_t bits = (uint32_t)ph_possible_bits(f, r, TYPE_W);
+    return bits <= INT32_MAX ? (struct interval){0, bits} : all_words(is_signed);
+}
+
+/* The values of `test.left` that can pass. */
+static struct interval passing_interval(const struct func *f, struct test test, bool is_signed)
+{
+    struct interval all = all_words(is_signed);
+    struct range range;
+    if (ph_passing_range(test, &range)) {
+        int64_t low = is_signed ? (int64_t)(int32_t)range.low : (int64_t)range.low;
+        struct interval passing = {low, low + (int64_t)range.span};
+        return fits(passing, 0, is_signed) ? passing : all;
+    }
+    if (!test.right || ordering_of(test.condition) != (is_signed ? ORDER_SIGNED : ORDER_UNSIGNED))
+        return all;
+    struct interval right = interval_of(f, test.right, is_signed);
+    switch (test.condition) {
+    case COND_SLT:
+    case COND_ULT:
+        return (struct interval){all.low, right.high - 1};
+    case COND_SLE:
+    case COND_ULE:
+        return (struct interval){all.low, right.high};
+    case COND_SGT:
+    case COND_UGT:
+        return (struct interval){right.low + 1, all.high};
+    default:
+        return (struct interval){right.low, all.high};
+    }
+}
+
+static struct interval start_interval(const struct widener *w, uint32_t loop, ref phi,
+                                      bool is_signed)
+{
+    uint32_t header = w->flow->loops[loop].header;
+    struct interval start = {INT64_MAX, INT64_MIN};
+    for (uint32_t pred = 0; pred < inst_at(w->f, phi)->count; pred++) {
+        if (loop_contains(w->flow, loop, source_of(w->f, header, pred).block))
+            continue;
+        struct interval input = interval_of(w->f, *phi_input(w->f, phi, pred), is_signed);
+        start = (struct interval){MIN(start.low, input.low), MAX(start.high, input.high)};
+    }
+    return start;
+}
+
+/* Tries to bound the counter by a test of it plus `offset` that each pass makes to go on. */
+static bool prove(const struct widener *w, uint32_t loop, struct test test, int64_t offset,
+                  struct proof *proof)
+{
+    int64_t step = proof->counter.step;
+    struct interval start = start_interval(w, loop, proof->counter.phi, proof->is_signed);
+    struct interval passing = passing_interval(w->f, test, proof->is_signed);
+    proof->always = proof->after_test = start;
+    if (step > 0) {
+        proof->after_test.high = passing.high - offset;
+        proof->always.high = MAX(start.high, proof->after_test.high + step);
+    } else {
+        proof->after_test.low = passing.low - offset;
+        proof->always.low = MIN(start.low, proof->after_test.low + step);
+    }
+    return fits(proof->always, 0, proof->is_signed) &&
+           fits(proof->always, offset, proof->is_signed);
+}
+
+static bool prove_by_exit(const struct widener *w, uint32_t loop, struct exit stay,
+                          struct proof *proof)
+{
+    const struct func *f = w->f;
+    struct test test = test_on(f, stay);
+    int64_t offset;
+    if (test.type != TYPE_W)
+        return false;
+    if (test.right && strip_offset(f, test.right, TYPE_W, &offset) == proof->counter.phi) {
+        SWAP(ref, test.left, test.right);
+        test.condition = swap_condition(test.condition);
+    }
+    if (strip_offset(f, test.left, TYPE_W, &offset) != proof->counter.phi)
+        return false;
+    uint32_t next = target_of(f, stay).block;
+    proof->tested = block_at(f, next)->preds.count == 1 ? next : NONE;
+    proof->is_signed = true;
+    if (prove(w, loop, test, offset, proof))
+        return true;
+    proof->is_signed = false;
+    return prove(w, loop, test, offset, proof);
+}
+
+static bool dominates_latches(const struct flow *flow, uint32_t loop, uint32_t block)
+{
+    uint32_t header = flow->loops[loop].header;
+    for (uint32_t i = flow->first_pred[header]; i < flow->first_pred[header + 1]; i++)
+        if (loop_contains(flow, loop, flow->preds[i].block) &&
+            !dominates(flow, block, flow->preds[i].block))
+            return false;
+    return true;
+}
+
+static bool find_proof(const struct widener *w, ref phi, struct proof *proof)
+{
+    const struct flow *flow = w->flow;
+    uint32_t header = inst_at(w->f, phi)->block, loop = flow->loop_of[header];
+    if (flow->loops[loop].irreducible || count_preds(flow, header) > MOST_ENTRIES ||
+        inst_at(w->f, phi)->type != TYPE_W || !read_counter(w->f, flow, loop, phi, &proof->counter))
+        return false;
+    /* The header is tried first, and then the blocks that dominate the latch. */
+    uint32_t block = header;
+    for (unsigned i = 0; i < MOST_BLOCKS_UP; i++) {
+        struct exit stay = {block, staying_succ(w->f, flow, loop, block)};
+        if (stay.succ != NONE && prove_by_exit(w, loop, stay, proof) &&
+            dominates_latches(flow, loop, block))
+            return true;
+        block = i == 0 ? last_latch(flow, loop) : flow->idom[block];
+        if (block == header)
+            break;
+    }
+    return false;
+}
+
+static struct proof *proof_for(struct widener *w, ref phi)
+{
+    uint32_t *index = map_slot(w->scratch, &w->proof_of, phi);
+    if (*index == NONE) {
+        struct proof proof = {0};
+        proof.holds = find_proof(w, phi, &proof);
+        *index = w->proofs.count;
+        VEC_PUSH(w->scratch, w->proofs, proof);
+    }
+    return &w->proofs.at[*index];
+}
+
+static void widen(struct func *f, const struct flow *flow, struct proof *proof)
+{
+    struct counter counter = proof->counter;
+    uint32_t header = inst_at(f, counter.phi)->block;
+    for (uint32_t pred = 0; pred < inst_at(f, counter.phi)->count; pred++) {
+        ref input = resolve(f, *phi_input(f, counter.phi, pred));
+        if (input == counter.next)
+            continue;
+        input = build_unary(f, block_at(f, source_of(f, header, pred).block)->last, OP_EXT, TYPE_L,
+                            proof->is_signed ? ACCESS_SW : ACCESS_UW, 0, input);
+        *phi_input(f, counter.phi, pred) = input;
+    }
+    ref step = ph_const(f, TYPE_L, (uint64_t)counter.step);
+    inst_at(f, counter.next)->args[1] = step;
+    inst_at(f, counter.phi)->type = inst_at(f, counter.next)->type = TYPE_L;
+    proof->widened = true;
+    if (!fits(proof->always, 0, true))
+        return;
+    inst_at(f, counter.phi)->from = TYPE_W;
+    if (fits(proof->always, counter.step, true) ||
+        (proof->tested != NONE && dominates(flow, proof->tested, inst_at(f, counter.next)->block)))
+        inst_at(f, counter.next)->from = TYPE_W;
+}
+
+/* If the word `r` is a value times a small number, returns that value and sets `*scale`. What it
+ * is subtracted from goes to `*offset`. Otherwise returns `r` and sets 1. */
+static ref strip_scale(const struct func *f, ref r, int64_t *scale, int64_t *offset)
+{
+    const struct inst *inst = inst_at(f, r);
+    bool subtracts = inst->op == OP_SUB && inst_at(f, inst->args[0])->op == OP_CONST;
+    *scale = subtracts || inst->op == OP_NEG ? -1 : 1;
+    if (subtracts)
+        *offset += const_value(inst_at(f, inst->args[0]), TYPE_W);
+    if (*scale < 0)
+        return inst->args[subtracts];
+    if ((inst->op != OP_SHL && inst->op != OP_MUL) || inst_at(f, inst->args[1])->op != OP_CONST)
+        return r;
+    uint64_t n = inst_at(f, inst->args[1])->bits;
+    uint64_t factor = inst->op == OP_MUL ? n : n < 32 ? bit((unsigned)n) : 0;
+    if (factor == 0 || factor > MOST_SCALE)
+        return r;
+    *scale = (int64_t)factor;
+    return inst->args[0];
+}
+
+/* Replaces the extension `r` if it is of a counter times a number plus a number, and that fits. */
+static void drop_extension(struct widener *w, ref r)
+{
+    struct func *f = w->f;
+    const struct inst extension = *inst_at(f, r);
+    int64_t offset, scale;
+    ref phi = strip_scale(f, strip_offset(f, extension.args[0], TYPE_W, &offset), &scale, &offset);
+    if (inst_at(f, phi)->op != OP_PHI || !is_loop_header(w->flow, inst_at(f, phi)->block))
+        return;
+    struct proof *proof = proof_for(w, phi);
+    if (!proof->holds)
+        return;
+    bool tested = proof->tested != NONE && dominates(w->flow, proof->tested, extension.block);
+    struct interval values = tested ? proof->after_test : proof->always;
+    values = (struct interval){values.low * scale, values.high * scale};
+    if (scale < 0)
+        SWAP(int64_t, values.low, values.high);
+    if (!fits(values, offset, extension.sub == ACCESS_SW))
+        return;
+    if (!proof->widened)
+        widen(f, w->flow, proof);
+    ref value = proof->counter.next;
+    if (extension.args[0] != value) {
+        value = build_with_const(f, r, OP_MUL, TYPE_L, phi, (uint64_t)scale);
+        value = build_with_const(f, r, OP_ADD, TYPE_L, value, (uint64_t)offset);
+    }
+    become_copy(f, r, value);
+    /* Addresses that differed in a word now differ by their offsets. */
+    w->cleanups |= scale != 1 && offset != 0 ? CLEANUP_SIMPLIFY | CLEANUP_SWEEP : CLEANUP_SWEEP;
+}
+
+unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
+{
+    if (f->blocks.count == 1 || ph_func_flow(f)->num_loops == 1)
+        return 0;
+    struct widener w = {.f = f, .flow = &f->flow, .scratch = context->scratch};
+    for (uint32_t i = w.flow->loops[1].first; i < w.flow->num_reached; i++) {
+        uint32_t block = w.flow->order[i];
+        if (w.flow->loop_of[block] == 0)
+            continue;
+        FOR_INSTS (r, f, block) {
+            const struct inst *inst = inst_at(f, r);
+            if (extends_word(inst) && inst->type == TYPE_L)
+                drop_extension(&w, r);
+        }
+    }
+    return w.cleanups;
+}

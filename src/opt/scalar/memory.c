@@ -1,0 +1,271 @@
+/* Redundant loads and dead stores.
+ *
+ * Each instruction that writes starts a new state of memory, which links back to the one before,
+ * and a join links back to those of its predecessors. A load looks for a dominating access to the
+ * same place, and follows the links back to it for a bounded number of steps.
+ *
+ * No link leads back through a loop's header. So nothing is carried into a loop from before it or
+ * from its last turn, and a load that polls a flag is made on every turn. */
+#include "opt/scalar/memory.h"
+
+#include "base/bits.h"
+#include "ir/fold/fold.h"
+#include "opt/analysis/alias.h"
+#include "opt/scalar/copies.h"
+
+enum { MAX_STEPS_BACK = 48, MAX_PROBES = 6, MAX_UNREAD = 8 };
+
+enum state_kind { STATE_UNKNOWN, STATE_JOIN, STATE_STORE, STATE_WRITER };
+
+struct state {
+    uint32_t kind;
+    uint32_t subject;  /* the block that joins, the store's index in `accesses`, or the writer */
+    uint32_t previous; /* unless it is a join */
+    ref seen_by;       /* the last load whose search came here */
+};
+
+struct known_access {
+    struct location location;
+    ref inst, value;
+    uint32_t block, state; /* just after it */
+    uint32_t older;        /* in its bucket */
+    uint8_t access;
+    bool has_supplied; /* a load */
+};
+
+struct memory {
+    struct func *f;
+    const struct flow *flow;
+    struct arena *arena;
+    struct aliases aliases;
+    uint32_t block, state;
+    uint32_t *last_state; /* by block */
+    VEC(struct state) states;
+    VEC(struct known_access) accesses;
+    uint32_t *buckets, bucket_mask;
+    uint32_t unread[MAX_UNREAD], num_unread; /* stores in this block that nothing has read yet */
+    bool *is_read;                           /* by private slot */
+    bool all_are_read;
+};
+
+struct memory *ph_memory_begin(struct func *f, const struct flow *flow,
+                               const struct pass_context *context)
+{
+    struct arena *arena = context->scratch;
+    struct memory *m = NEW(arena, struct memory, 1);
+    *m = (struct memory){
+        .f = f, .flow = flow, .arena = arena, .aliases = ph_find_aliases(f, context)};
+    m->last_state = NEW_ZEROED(arena, uint32_t, f->blocks.count);
+    m->bucket_mask = (uint32_t)low_bits(highest_bit(f->insts.count / 4 + 8));
+    m->buckets = NEW_NONE(arena, uint32_t, m->bucket_mask + 1);
+    if (m->aliases.escapes)
+        m->is_read = NEW_ZEROED(arena, bool, f->insts.count);
+    VEC_RESERVE(arena, m->states, f->insts.count / 8 + 4);
+    VEC_RESERVE(arena, m->accesses, f->insts.count / 8 + 4);
+    VEC_PUSH(arena, m->states, (struct state){STATE_UNKNOWN, 0, 0, 0});
+    return m;
+}
+
+static inline void start_state(struct memory *m, enum state_kind kind, uint32_t subject)
+{
+    VEC_PUSH(m->arena, m->states, (struct state){kind, subject, m->state, 0});
+    m->state = m->states.count - 1;
+}
+
+void ph_memory_enter(struct memory *m, uint32_t block)
+{
+    const struct block *b = block_at(m->f, block);
+    m->last_state[m->block] = m->state;
+    m->block = block;
+    m->num_unread = 0;
+    if (block == 0 || is_loop_header(m->flow, block)) {
+        start_state(m, STATE_UNKNOWN, 0);
+        return;
+    }
+    m->state = m->last_state[b->preds.at[0].block];
+    for (uint32_t i = 1; i < b->preds.count; i++) {
+        if (m->last_state[b->preds.at[i].block] != m->state) {
+            start_state(m, STATE_JOIN, block);
+            return;
+        }
+    }
+}
+
+/* Whether no path from the state `since` to the present one writes to what `load` reads. */
+static bool is_unchanged(struct memory *m, ref load, struct location location, uint32_t since)
+{
+    uint32_t queue[MAX_STEPS_BACK], count = 0;
+    queue[count++] = m->state;
+    for (uint32_t next = 0; next < count; next++) {
+        struct state *state = &m->states.at[queue[next]];
+        if (queue[next] == since || state->seen_by == load)
+            continue;
+        state->seen_by = load;
+        if (state->kind == STATE_JOIN) {
+            const struct block *join = block_at(m->f, state->subject);
+            if (join->preds.count > MAX_STEPS_BACK - count)
+                return false;
+            for (uint32_t i = 0; i < join->preds.count; i++)
+                queue[count++] = m->last_state[join->preds.at[i].block];
+            continue;
+        }
+        if (state->kind == STATE_UNKNOWN || count == MAX_STEPS_BACK ||
+            (state->kind == STATE_STORE
+                 ? ph_may_overlap(&m->aliases, m->accesses.at[state->subject].location, location)
+                 : ph_may_write(&m->aliases, state->subject, location)))
+            return false;
+        queue[count++] = state->previous;
+    }
+    return true;
+}
+
+/* Folding moves a symbol's offset into the access, so one object has one name here. */
+static inline bool same_base(struct location a, struct location b)
+{
+    return a.base == b.base && a.object == b.object;
+}
+
+static inline uint32_t *bucket_of(const struct memory *m, struct location location)
+{
+    uint64_t key =
+        pair_key(location.base ? location.base : location.object, (uint32_t)location.offset);
+    return &m->buckets[hash_word(key) & m->bucket_mask];
+}
+
+/* A store can give any load that it covers. Another load saves work only if it is much the same. */
+static inline bool can_supply(const struct known_access *known, struct location location,
+                              unsigned access)
+{
+    if (!same_base(known->location, location) || known->location.offset != location.offset)
+        return false;
+    if (known->location.size == location.size)
+        return known->value != known->inst ||
+               is_float_access(known->access) == is_float_access(access);
+    return known->location.size > location.size && known->value != known->inst &&
+           !is_float_access(known->access);
+}
+
+static struct known_access *find_access(struct memory *m, uint32_t *link, struct location location,
+                                        unsigned access)
+{
+    for (unsigned probes = 0; *link != NONE && probes < MAX_PROBES;) {
+        struct known_access *known = &m->accesses.at[*link];
+        if (!dominates(m->flow, known->block, m->block)) {
+            *link = known->older; /* the walk never comes back under its block */
+        } else if (can_supply(known, location, access)) {
+            return known;
+        } else {
+            link = &known->older;
+            probes++;
+        }
+    }
+    return NULL;
+}
+
+static inline void remember(struct memory *m, uint32_t *bucket, struct location location, ref r,
+                            ref value)
+{
+    VEC_PUSH(m->arena, m->accesses,
+             (struct known_access){location, r, value, m->block, m->state, *bucket,
+                                   inst_at(m->f, r)->sub, false});
+    *bucket = m->accesses.count - 1;
+}
+
+static inline void note_read(struct memory *m, struct location location)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < m->num_unread; i++)
+        if (!ph_may_overlap(&m->aliases, m->accesses.at[m->unread[i]].location, location))
+            m->unread[kept++] = m->unread[i];
+    m->num_unread = kept;
+    m->all_are_read |= location.anywhere;
+    if (is_private(&m->aliases, location))
+        m->is_read[location.object] = true;
+}
+
+ref ph_memory_load(struct memory *m, ref load)
+{
+    struct func *f = m->f;
+    unsigned access = inst_at(f, load)->sub, type = inst_at(f, load)->type;
+    struct location location = ph_location_of(&m->aliases, load);
+    uint32_t *bucket = bucket_of(m, location);
+    struct known_access *known = find_access(m, bucket, location, access);
+    if (known && inst_at(f, load)->flags & ACCESS_ANEW && !ph_is_plain(&m->aliases, location))
+        known = NULL;
+    if (known && (known->state == m->state || is_unchanged(m, load, location, known->state))) {
+        known->has_supplied = true;
+        unsigned from =
+            location.size < known->location.size ? TYPE_W : type_of_access(known->access);
+        ref value = build_cast(f, load, known->value, from, type_of_access(access));
+        return location.size < type_size(type)
+                   ? build_unary(f, load, OP_EXT, type, access, TYPE_VOID, value)
+                   : value;
+    }
+    note_read(m, location);
+    remember(m, bucket, location, load, load);
+    return load;
+}
+
+static inline bool covers(struct location outer, struct location inner)
+{
+    return same_base(outer, inner) && inner.size <= outer.size &&
+           (uint64_t)inner.offset - (uint64_t)outer.offset <= outer.size - inner.size;
+}
+
+/* Front ends emit a volatile store as any other. So even in plain memory, repeated stores stay,
+ * unless they are to a slot, or the program expects to read the value back. */
+static inline bool may_drop(const struct memory *m, const struct known_access *store)
+{
+    return (store->has_supplied || inst_at(m->f, store->location.object)->op == OP_SLOT) &&
+           ph_is_plain(&m->aliases, store->location);
+}
+
+void ph_memory_store(struct memory *m, ref store)
+{
+    struct location location = ph_location_of(&m->aliases, store);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < m->num_unread; i++) {
+        const struct known_access *earlier = &m->accesses.at[m->unread[i]];
+        if (covers(location, earlier->location) && may_drop(m, earlier))
+            ph_inst_remove(m->f, earlier->inst);
+        else if (i > 0 || m->num_unread < MAX_UNREAD)
+            m->unread[kept++] = m->unread[i];
+    }
+    m->unread[kept] = m->accesses.count;
+    m->num_unread = kept + 1;
+    start_state(m, STATE_STORE, m->accesses.count);
+    remember(m, bucket_of(m, location), location, store, inst_at(m->f, store)->args[1]);
+}
+
+void ph_memory_touch(struct memory *m, ref other)
+{
+    const struct inst *inst = inst_at(m->f, other);
+    if (inst->op == OP_BLIT)
+        note_read(m, ph_locate(m->f, inst->args[1], 0, inst->args[2]));
+    else
+        m->num_unread = 0;
+    if (inst->op != OP_CALL || !(inst->sub & CALL_NO_WRITES))
+        start_state(m, STATE_WRITER, other);
+}
+
+/* The last stores to a slot may be there to wipe a key, even if the slot is private by now. */
+void ph_memory_return(struct memory *m)
+{
+    if (!is_promised(m->f->module, PROMISE_PLAIN_MEMORY))
+        return;
+    for (uint32_t i = 0; i < m->num_unread; i++) {
+        const struct known_access *store = &m->accesses.at[m->unread[i]];
+        if (is_in_slot(m->f, store->location) || is_private(&m->aliases, store->location))
+            ph_inst_remove(m->f, store->inst);
+    }
+}
+
+void ph_memory_finish(struct memory *m)
+{
+    for (uint32_t i = 0; m->is_read && !m->all_are_read && i < m->accesses.count; i++) {
+        const struct known_access *known = &m->accesses.at[i];
+        if (is_private(&m->aliases, known->location) && !m->is_read[known->location.object] &&
+            inst_at(m->f, known->inst)->op == OP_STORE)
+            ph_inst_remove(m->f, known->inst);
+    }
+}
