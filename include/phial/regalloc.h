@@ -143,7 +143,8 @@ enum phial_ra_inst_flags {
     /* Operand 0 is tied to operand 1, and operands 1 and 2 are uses of one class that may trade
      * constraints. They have if operand 0's location is not operand 1's. */
     PHIAL_RA_COMMUTES = 4,
-    /* The machine's memory cells do not survive this instruction. */
+    /* The machine's memory cells do not survive this instruction. One that has clobbers needs no
+     * flag: nothing is kept in a cell across it in any case. */
     PHIAL_RA_CALL = 8
 };
 

@@ -244,7 +244,8 @@ static void write_function(void *argument)
     struct liveness live;
     uint32_t num_affinities;
     ph_job_start(&job, page->ra, page->func);
-    ph_find_liveness(&job, &live);
+    struct job in_ssa_form = job;
+    ph_find_liveness(&in_ssa_form, &live);
     const struct affinity *affinities = ph_phi_affinities(&live, &num_affinities);
     const uint32_t *webs = ph_join_webs(&live, NULL, affinities, num_affinities);
 

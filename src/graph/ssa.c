@@ -133,19 +133,31 @@ static const struct ssa_phi *list_needed_phis(struct ssa_builder *ssa, uint32_t 
     return kept;
 }
 
+static inline bool look_up_within_budget(struct ssa_builder *ssa)
+{
+    uint32_t num_accesses = ssa->writes.count + ssa->entries.count;
+    ssa->write_at = NEW_ZEROED(ssa->arena, uint32_t, ssa->flow->num_reached);
+    ssa->work_left = shared_ssa_budget(ssa->flow) + own_ssa_budget(num_accesses);
+    return ph_ssa_look_up(ssa, 0, ssa->num_variables);
+}
+
 const struct ssa_phi *ph_ssa_finish(struct ssa_builder *ssa, uint32_t *num_phis)
 {
-    ph_ssa_look_up_all(ssa, INT64_MAX);
+    if (UNLIKELY(!look_up_within_budget(ssa))) {
+        ph_ssa_drop_unread_writes(ssa);
+        ssa->work_left = INT64_MAX;
+        ph_ssa_look_up(ssa, 0, ssa->num_variables);
+    }
     return list_needed_phis(ssa, num_phis);
 }
 
 struct ssa_form ph_ssa_finish_linear(struct ssa_builder *ssa)
 {
     struct ssa_form form = {0};
-    if (UNLIKELY(
-            !ph_ssa_look_up_all(ssa, shared_ssa_budget(ssa->flow) +
-                                         own_ssa_budget(ssa->writes.count + ssa->entries.count))))
+    if (UNLIKELY(!look_up_within_budget(ssa))) {
+        ph_ssa_drop_unread_writes(ssa);
         ph_ssa_ration(ssa, &form);
+    }
     form.phis = list_needed_phis(ssa, &form.num_phis);
     return form;
 }

@@ -51,12 +51,12 @@ struct ssa_builder {
     int64_t work_left;
 };
 
-/* Looks up every pending read. Returns false, with none looked up, if that takes more than
- * `budget`. */
-bool ph_ssa_look_up_all(struct ssa_builder *ssa, int64_t budget);
+/* Looks up the pending reads of the variables [first, end), and takes that from `work_left`.
+ * Returns false, with none of them looked up, if it runs out. */
+bool ph_ssa_look_up(struct ssa_builder *ssa, uint32_t first, uint32_t end);
 
-/* The same for one variable, within `work_left`, from which it takes what it does either way. */
-bool ph_ssa_look_up(struct ssa_builder *ssa, uint32_t variable);
+/* Forgets writes from which no path leads to a pending read of their variable. */
+void ph_ssa_drop_unread_writes(struct ssa_builder *ssa);
 
 /* Looks up the variables that the budget allows, and lists the accesses of the others in `form`. */
 void ph_ssa_ration(struct ssa_builder *ssa, struct ssa_form *form);

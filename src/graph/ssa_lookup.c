@@ -196,7 +196,7 @@ static void forget_lookups(struct ssa_builder *ssa, uint32_t first, uint32_t end
             ssa_entry_of(ssa, read)->stands_for = read;
 }
 
-static bool settle_variables(struct ssa_builder *ssa, uint32_t first, uint32_t end)
+bool ph_ssa_look_up(struct ssa_builder *ssa, uint32_t first, uint32_t end)
 {
     uint32_t num_entries = ssa->entries.count, num_phis = ssa->phis.count;
     for (uint32_t variable = first; variable < end; variable++) {
@@ -206,16 +206,4 @@ static bool settle_variables(struct ssa_builder *ssa, uint32_t first, uint32_t e
         }
     }
     return true;
-}
-
-bool ph_ssa_look_up_all(struct ssa_builder *ssa, int64_t budget)
-{
-    ssa->write_at = NEW_ZEROED(ssa->arena, uint32_t, ssa->flow->num_reached);
-    ssa->work_left = budget;
-    return settle_variables(ssa, 0, ssa->num_variables);
-}
-
-bool ph_ssa_look_up(struct ssa_builder *ssa, uint32_t variable)
-{
-    return settle_variables(ssa, variable, variable + 1);
 }

@@ -50,7 +50,7 @@ static bool has_rank_within(const index_vec *ranks, uint32_t least, uint32_t gre
     return low < ranks->count && ranks->at[low] >= least;
 }
 
-static void drop_unread_writes(struct ssa_builder *ssa)
+void ph_ssa_drop_unread_writes(struct ssa_builder *ssa)
 {
     const uint32_t *least = find_horizons(ssa->arena, ssa->flow, false);
     const uint32_t *greatest = find_horizons(ssa->arena, ssa->flow, true);
@@ -125,14 +125,13 @@ static void leave_in_memory(struct ssa_builder *ssa, uint32_t variable, struct s
 
 void ph_ssa_ration(struct ssa_builder *ssa, struct ssa_form *form)
 {
-    drop_unread_writes(ssa);
     uint32_t *num_accesses = NEW_ZEROED(ssa->arena, uint32_t, ssa->num_variables);
     const uint64_t *ranked = rank_variables(ssa, num_accesses);
     int64_t shared = shared_ssa_budget(ssa->flow);
     for (uint32_t i = 0; i < ssa->num_variables; i++) {
         uint32_t variable = (uint32_t)ranked[i];
         ssa->work_left = shared + own_ssa_budget(num_accesses[variable]);
-        if (!ph_ssa_look_up(ssa, variable))
+        if (!ph_ssa_look_up(ssa, variable, variable + 1))
             leave_in_memory(ssa, variable, form);
         shared = MAX(MIN(shared, ssa->work_left), 0);
     }

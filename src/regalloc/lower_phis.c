@@ -123,8 +123,8 @@ static bool needs_detour(struct isolator *iso, const struct liveness *live, uint
     bool needed = false;
     for (uint32_t p = 0; p < func->blocks[target].num_params; p++) {
         uint32_t arg = func->args[func->edges[edge].first_arg + p];
-        needed |= iso->edges_from[target] == b ||
-                  (arg != NONE && live->values[arg].def == iso->given->spans[b].end - 1);
+        needed |=
+            iso->edges_from[target] == b || (arg != NONE && is_defined_by_terminator(live, arg, b));
     }
     iso->edges_from[target] = b;
     return needed;

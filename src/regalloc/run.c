@@ -28,8 +28,7 @@ static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allo
     return result;
 }
 
-static const phial_ra_result *allocate_as_asked(const struct liveness *live,
-                                                phial_ra_options options)
+static phial_ra_result *allocate_as_asked(const struct liveness *live, phial_ra_options options)
 {
     if (options.allocator == PHIAL_RA_USE_SCAN || options.allocator == PHIAL_RA_USE_STACK)
         return allocate_with(live, options.allocator, 0);
@@ -59,7 +58,10 @@ static void run_allocator(void *argument)
     else
         ph_job_start(&job, run->ra, run->func);
     ph_find_liveness(&job, &live);
-    run->result = allocate_as_asked(&live, run->options);
+    phial_ra_result *result = allocate_as_asked(&live, run->options);
+    if (UNLIKELY(job.demotion))
+        ph_restore_demoted(&job, result);
+    run->result = result;
 }
 
 phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,

@@ -2,7 +2,8 @@
  *
  * Method: each value has its own slot, and sits in a register for one instruction only. Each edge
  * copies its arguments to temporary slots, from which the phis' block fetches them. It relies on
- * no liveness and on no order of moves. */
+ * no live ranges and on no order of moves. */
+#include "regalloc/analysis/branches.h"
 #include "regalloc/analysis/constraints.h"
 #include "regalloc/plan/plan.h"
 
@@ -12,6 +13,7 @@ struct stacker {
     const phial_ra_func *func;
     phial_ra_loc *homes, *temps; /* by value; 0 until needed */
     VEC(struct move) moves;
+    struct branch_finder branches;
     unsigned cls;
 };
 
@@ -88,17 +90,31 @@ static void queue_results(struct stacker *s, uint32_t i)
     }
 }
 
+/* A terminator's results go home on the edges that lead to their uses. */
+static void send_results_home(struct stacker *s, uint32_t block)
+{
+    queue_results(s, terminator_of(s->func, block));
+    for (uint32_t m = 0; m < s->moves.count; m++) {
+        struct move move = s->moves.at[m];
+        if (move.from == move.to)
+            continue;
+        const index_vec *edges = ph_edges_to_uses(&s->branches, s->live, move.value);
+        for (uint32_t i = 0; i < edges->count; i++)
+            add_edge_move(s->plan, edges->at[i], s->cls, move);
+    }
+    s->moves.count = 0;
+}
+
 static void pass_arguments(struct stacker *s, uint32_t block, uint32_t edge)
 {
     const phial_ra_func *func = s->func;
     const phial_ra_block *target = &func->blocks[func->edges[edge].target];
-    queue_results(s, terminator_of(func, block));
     for (uint32_t p = 0; p < target->num_params; p++) {
         uint32_t arg = func->args[func->edges[edge].first_arg + p];
         if (!is_of_class(s, arg))
             continue;
         const struct live_value *info = &s->live->values[arg];
-        bool just_made = info->def == s->plan->job->spans[block].end - 1;
+        bool just_made = is_defined_by_terminator(s->live, arg, block);
         queue_move(s, just_made ? s->plan->locs[info->operand] : own_source(s, arg),
                    private_slot(s, s->temps, func->params[target->first_param + p]), arg,
                    PHIAL_RA_FOR_PHI);
@@ -129,6 +145,7 @@ static void stack_block(struct stacker *s, uint32_t b)
             flush_before(s, GAP_ARRIVE, i + 1);
         }
     }
+    send_results_home(s, b);
     for (uint32_t edge = block->first_edge; edge < block->first_edge + block->num_edges; edge++)
         pass_arguments(s, b, edge);
 }

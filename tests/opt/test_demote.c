@@ -1,11 +1,11 @@
 /* Functions whose SSA form would take variables times edges. */
 #include <phial/phial.h>
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "opt/trial.h"
 #include "oracle/oracle.h"
+#include "regalloc/harness.h"
 
 typedef void shape(Text *il, unsigned size);
 
@@ -175,19 +175,6 @@ static void writes_in_a_dead_end_need_no_memory(void **state)
 
 /* ---- Memory --------------------------------------------------------------------------------- */
 
-static void *count_bytes(void *total, size_t size)
-{
-    *(size_t *)total += size;
-    return malloc(size);
-}
-
-static void release(void *total, void *pointer, size_t size)
-{
-    (void)total;
-    (void)size;
-    free(pointer);
-}
-
 static bool discard(void *user, const void *bytes, size_t size)
 {
     (void)user;
@@ -201,7 +188,8 @@ static size_t bytes_to_compile(shape *write, unsigned size, const phial_options 
     Text il = {0};
     write(&il, size);
     size_t total = 0;
-    phial_context *context = phial_new(&(phial_memory){count_bytes, release, &total});
+    phial_memory memory = counting_memory(&total);
+    phial_context *context = phial_new(&memory);
     phial_source source = {"shape.ssa", il.bytes, il.size};
     if (phial_compile(context, &source, 1, options, PHIAL_ASSEMBLY, &(phial_writer){discard, NULL}))
         fail_msg("%s", phial_error(context));

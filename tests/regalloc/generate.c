@@ -380,7 +380,7 @@ static unsigned add_clobbers(struct generator *g, struct claims *claims)
         else
             claims->clobbers[cls] = random_mask(g, class->num_regs);
     }
-    return call ? PHIAL_RA_CALL : 0;
+    return call && !everything ? PHIAL_RA_CALL : 0; /* the flag may be left out */
 }
 
 static unsigned add_operands(struct generator *g, struct claims *claims, bool entry)

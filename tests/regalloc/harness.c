@@ -28,6 +28,24 @@ int free_context(void **state)
     return 0;
 }
 
+static void *count_bytes(void *total, size_t size)
+{
+    *(size_t *)total += size;
+    return malloc(size);
+}
+
+static void release(void *total, void *pointer, size_t size)
+{
+    (void)total;
+    (void)size;
+    free(pointer);
+}
+
+phial_memory counting_memory(size_t *total)
+{
+    return (phial_memory){count_bytes, release, total};
+}
+
 struct growing_text {
     char *at;
     size_t length;

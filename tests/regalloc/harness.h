@@ -26,6 +26,9 @@ struct seeds test_seeds(uint64_t default_runs);
 int make_context(void **state);
 int free_context(void **state);
 
+/* malloc and free, adding to `*total` the size of all that is asked for. */
+phial_memory counting_memory(size_t *total);
+
 /* A whole file of the text format, for the caller to free; or NULL if it cannot be written. */
 char *dump_to_text(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
                    const phial_ra_names *names);

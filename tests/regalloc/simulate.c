@@ -130,6 +130,28 @@ static void run_role(struct computer *c, const phial_ra_inst *inst, phial_ra_rol
     }
 }
 
+/* Whether the class has caller-saved registers, and it destroys them all. */
+static bool is_like_a_call(const struct computer *c, const phial_ra_inst *inst, uint32_t cls,
+                           uint64_t clobbers)
+{
+    const phial_ra_class *class = &c->func->machine->classes[cls];
+    uint64_t accounted = clobbers | class->callee_saved;
+    for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
+        phial_ra_operand operand = c->func->operands[o];
+        bool defines = operand.role == PHIAL_RA_DEF || operand.role == PHIAL_RA_EARLY_DEF;
+        if (defines && operand.constraint == PHIAL_RA_FIXED &&
+            c->func->values[operand.value].cls == cls)
+            accounted |= (uint64_t)1 << operand.arg;
+    }
+    bool any_caller_saved = false;
+    for (uint32_t i = 0; i < class->num_order; i++) {
+        if (!(accounted >> class->order[i] & 1))
+            return false;
+        any_caller_saved |= !(class->callee_saved >> class->order[i] & 1);
+    }
+    return any_caller_saved;
+}
+
 static void run_clobbers(struct computer *c, const phial_ra_inst *inst)
 {
     const phial_ra_machine *machine = c->func->machine;
@@ -137,11 +159,12 @@ static void run_clobbers(struct computer *c, const phial_ra_inst *inst)
         uint64_t mask = inst->clobbers
                             ? c->func->clobbers[(inst->clobbers - 1) * machine->num_classes + cls]
                             : 0;
+        bool is_call =
+            inst->flags & PHIAL_RA_CALL || (inst->clobbers && is_like_a_call(c, inst, cls, mask));
         for (uint32_t reg = 0; mask; reg++, mask >>= 1)
             if (mask & 1)
                 c->units[cls * PHIAL_RA_MAX_REGS + reg].content = GARBAGE;
-        for (uint32_t cell = 0;
-             inst->flags & PHIAL_RA_CALL && cell < machine->classes[cls].num_cells; cell++)
+        for (uint32_t cell = 0; is_call && cell < machine->classes[cls].num_cells; cell++)
             c->units[FIRST_CELL + cls * PHIAL_RA_MAX_REGS + cell].content = GARBAGE;
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness.h"
+#include "regalloc/check/check.h"
 
 static const char machine[] = "machine toy\n"
                               "class int\n registers r0 r1 r2 kept fp\n order r0 r1 r2 kept\n"
@@ -50,6 +51,9 @@ static const struct rule rules[] = {
     {"clobbered value", "%a[r0] = op\nop !clobbers({r1|r0})\nret %a[r0]",
      "instruction 2 reads %a from r0, but r0 does not survive instruction 1"},
     {"cell at a call", "%a:any[cell(0, 0)] = op\nop {|!call}\nret %a:any[cell(0, 0)]",
+     "cell 0 of class 0 does not survive instruction 1"},
+    {"cell at a call with no flag",
+     "%a:any[cell(0, 0)] = op\n%b:r0[r0] = op !clobbers(r1{| r2})\nret %a:any[cell(0, 0)]",
      "cell 0 of class 0 does not survive instruction 1"},
     {"late cell", "%a:any[cell(0, 0)] = op\nop {|late} %a:any[cell(0, 0)] !call",
      "do not survive a call"},
@@ -212,11 +216,44 @@ static void indices_are_not_trusted(void **state)
     phial_ra_free(ra);
 }
 
+struct proposal {
+    struct checker checker;
+    uint32_t order[4], num_reached, idom[4];
+};
+
+static void adopt(void *argument)
+{
+    struct proposal *p = argument;
+    ph_check_adopt_graph(&p->checker, p->order, p->num_reached, p->idom);
+}
+
+static void the_flow_analysis_is_not_trusted(void **state)
+{
+    (void)state;
+    struct sample sample =
+        sample_open(machine, "op -> @1, @2\n@1:\nop -> @2\n@2:\nop\n@3:\nop -> @1");
+    phial_ra *ra = phial_ra_new(NULL);
+    struct checker checker = {.ra = ra, .arena = &ra->scratch, .func = &sample.parsed->func};
+    struct proposal right = {checker, {0, 1, 2}, 3, {0}};
+    struct proposal wrong[] = {
+        {checker, {0, 1, 2}, 3, {0, 0, 1}}, /* @1 does not dominate @2 */
+        {checker, {0, 1, 2}, 3, {0, 2, 0}}, {checker, {0, 1}, 2, {0}},
+        {checker, {0, 1, 2, 3}, 4, {0}},    {checker, {0, 1, 2, 2}, 4, {0}},
+        {checker, {1, 0, 2}, 3, {0}},
+    };
+    assert_int_equal(ph_attempt(&ra->fault, adopt, &right), PHIAL_OK);
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_int_equal(ph_attempt(&ra->fault, adopt, &wrong[i]), PHIAL_ERR_CHECK);
+    phial_ra_free(ra);
+    sample_close(&sample);
+}
+
 int main(void)
 {
     enum { NUM_RULES = sizeof rules / sizeof *rules };
-    struct CMUnitTest tests[NUM_RULES + 1] = {[NUM_RULES] =
-                                                  cmocka_unit_test(indices_are_not_trusted)};
+    struct CMUnitTest tests[NUM_RULES + 2] = {[NUM_RULES] =
+                                                  cmocka_unit_test(indices_are_not_trusted),
+                                              cmocka_unit_test(the_flow_analysis_is_not_trusted)};
     for (size_t i = 0; i < NUM_RULES; i++)
         tests[i] =
             (struct CMUnitTest){rules[i].name, rule_is_enforced, NULL, NULL, (void *)&rules[i]};

@@ -150,6 +150,19 @@ static void cells_serve_between_calls(void **state)
     assert_int_equal(assert_cost(*state, machine, body, 2).frame_size, 0);
 }
 
+static void clobbers_keep_values_out_of_cells(void **state)
+{
+    const char *body = "%a = make\n %b = make\n %c = make\n %d = make\n call !clobbers(call)\n"
+                       " use %a, %b\n ret %c, %d\n";
+    for (unsigned i = 0; i < NUM_ALLOCATORS; i++) {
+        phial_ra_options options = {.allocator = (phial_ra_allocator)i};
+        phial_ra_result result = allocate(*state, "machine x86-32", body, options);
+        assert_true(result.stats.stores > 0);
+        for (uint32_t k = 0; k < result.num_edits; k++)
+            assert_int_not_equal(phial_ra_kind_of(result.edits[k].to), PHIAL_RA_LOC_CELL);
+    }
+}
+
 static void copies_disappear(void **state)
 {
     assert_cost(*state, small, "%a = make\n %b = copy %a\n %dead = copy %b\n ret %a, %b\n", 0);
@@ -244,6 +257,7 @@ int main(void)
         cmocka_unit_test(private_slots_are_not_shared),
         cmocka_unit_test(best_keeps_the_cheaper_result),
         cmocka_unit_test(cells_serve_between_calls),
+        cmocka_unit_test(clobbers_keep_values_out_of_cells),
         cmocka_unit_test(copies_disappear),
         cmocka_unit_test(loop_invariant_avoids_the_register_that_its_reader_writes),
         cmocka_unit_test(edits_say_what_took_the_register),

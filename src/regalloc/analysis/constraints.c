@@ -6,6 +6,8 @@
  * disagree on an operand, the search tries each register for it. */
 #include "regalloc/analysis/constraints.h"
 
+#include "regalloc/analysis/demote.h"
+
 /* Agreement is NP-hard in general, so the search has a limit, far beyond any real instruction. */
 enum { MAX_SEARCH_STEPS = 100000, UNMATCHED = 0xff };
 
@@ -96,6 +98,7 @@ static bool search_assignment(struct solver *s)
 static _Noreturn void refuse_operand(const struct job *job, uint32_t inst, uint32_t index,
                                      const char *cause)
 {
+    inst = client_inst(job, inst);
     ph_fail(&job->ra->fault, PHIAL_ERR_INPUT, inst,
             "instruction %u cannot be satisfied: operand %u %s", inst, index, cause);
 }
@@ -175,7 +178,8 @@ void ph_solve_constraints(const struct job *job, uint32_t i, unsigned cls, phial
         if (unmatched != NONE)
             refuse_operand(job, i, s.demands[unmatched].operand,
                            "needs a register, and the other operands leave it none");
-        ph_fail(&job->ra->fault, PHIAL_ERR_INPUT, i, "instruction %u cannot be satisfied: %s", i,
+        ph_fail(&job->ra->fault, PHIAL_ERR_INPUT, client_inst(job, i),
+                "instruction %u cannot be satisfied: %s", client_inst(job, i),
                 s.steps > MAX_SEARCH_STEPS
                     ? "its constraints are too tangled to search"
                     : "its tied, early and late operands leave the others too few registers");

@@ -78,6 +78,7 @@ static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_fun
     job->func.operands = func->num_operands ? func->operands : no_operands;
     job->func.args = func->num_args ? func->args : no_values;
     job->origin = NULL;
+    job->demotion = NULL;
     ph_prepare_banks(job->arena, func->machine, job->banks);
     analyse_flow(job, known);
     if (job->flow.num_reached < func->num_blocks)

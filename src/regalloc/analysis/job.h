@@ -32,6 +32,7 @@ struct job {
      * the client's numbers for blocks, edges, instructions and operands. */
     phial_ra_func func;
     const uint32_t *origin; /* the client's name for each value; NULL if they are the same */
+    const struct demotion *demotion; /* if not NULL, it stands between the two: see demote.h */
 
     struct bank banks[PHIAL_RA_MAX_CLASSES];
     struct flow flow;
@@ -49,7 +50,8 @@ void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_f
                           const struct flow *known);
 
 /* Gives each assignment a value of its own, adds phis, and makes readers of copies read their
- * sources. The copies stay in the function, to be skipped. */
+ * sources. The copies stay in the function, to be skipped. Values whose phis would be too many
+ * are demoted first. */
 void ph_job_build_ssa(struct job *job);
 
 /* Fails with PHIAL_ERR_INPUT, naming an instruction that keeps the function from strict SSA form.
@@ -84,6 +86,19 @@ static inline uint32_t terminator_of(const phial_ra_func *func, uint32_t block)
 static inline bool keeps_flags(const phial_ra_func *func, uint32_t inst)
 {
     return func->insts[inst].flags & PHIAL_RA_KEEP_FLAGS;
+}
+
+/* Whether an edge's edits may be put where the flags are live. */
+static inline bool edge_keeps_flags(const phial_ra_func *func, uint32_t from, uint32_t edge)
+{
+    return keeps_flags(func, terminator_of(func, from)) ||
+           keeps_flags(func, func->blocks[func->edges[edge].target].first_inst);
+}
+
+/* No value is kept in a memory cell across one that may be, whether or not its client says so. */
+static inline bool may_be_call(const phial_ra_inst *inst)
+{
+    return inst->clobbers || inst->flags & PHIAL_RA_CALL;
 }
 
 /* Whether it can be recomputed at every point, and so is never stored. */

@@ -114,6 +114,12 @@ static inline uint32_t use_of_arg(const phial_ra_func *func, uint32_t arg)
     return 1 + func->num_operands + arg;
 }
 
+static inline bool is_defined_by_terminator(const struct liveness *live, uint32_t value,
+                                            uint32_t block)
+{
+    return live->values[value].def == live->job->spans[block].end - 1;
+}
+
 static inline uint64_t *row_in(const struct liveness *live, uint32_t block)
 {
     return live->rows + (size_t)block * 2 * live->words;

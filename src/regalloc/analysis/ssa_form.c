@@ -7,7 +7,7 @@
  *          variable's first assignment keeps its number, so recomputable values keep theirs. */
 #include "base/map.h"
 #include "graph/ssa.h"
-#include "regalloc/analysis/job.h"
+#include "regalloc/analysis/demote.h"
 
 struct renamer {
     struct job *job;
@@ -179,33 +179,50 @@ static void add_phis(struct renamer *r, phial_ra_func *func, const struct ssa_ph
     func->args = args;
 }
 
-void ph_job_build_ssa(struct job *job)
+/* Reports every read and write of `old`, the job's function. */
+static struct renamer rename_values(struct job *job, const phial_ra_func *old)
 {
     struct arena *arena = job->arena;
-    const phial_ra_func old = job->func;
-    ph_ra_validate_assignments(job->ra, &old);
     struct renamer r = {
         .job = job,
-        .old = &old,
-        .operands = NEW_COPY(arena, phial_ra_operand, old.operands, old.num_operands),
-        .params = NEW(arena, uint32_t, old.num_params),
-        .args = NEW(arena, uint32_t, old.num_args),
-        .assigned = NEW_ZEROED(arena, bool, old.num_values),
-        .first_phi = old.num_values + old.num_operands + old.num_params,
+        .old = old,
+        .operands = NEW_COPY(arena, phial_ra_operand, old->operands, old->num_operands),
+        .params = NEW(arena, uint32_t, old->num_params),
+        .args = NEW(arena, uint32_t, old->num_args),
+        .assigned = NEW_ZEROED(arena, bool, old->num_values),
+        .first_phi = old->num_values + old->num_operands + old->num_params,
     };
-    for (uint32_t value = 0; value < old.num_values; value++)
-        add_version(&r, value, old.values[value].flags);
+    for (uint32_t value = 0; value < old->num_values; value++)
+        add_version(&r, value, old->values[value].flags);
 
-    r.ssa = ph_ssa_begin(arena, &job->flow, old.num_values, r.first_phi);
+    r.ssa = ph_ssa_begin(arena, &job->flow, old->num_values, r.first_phi);
     for (uint32_t i = 0; i < job->flow.num_reached; i++)
         rename_block(&r, job->flow.order[i]);
-    uint32_t num_phis;
-    const struct ssa_phi *phis = ph_ssa_finish(r.ssa, &num_phis);
+    return r;
+}
 
-    name_phis(&r, phis, num_phis);
+void ph_job_build_ssa(struct job *job)
+{
+    phial_ra_func old = job->func;
+    ph_ra_validate_assignments(job->ra, &old);
+    bool *in_memory = NEW_ZEROED(job->arena, bool, old.num_values);
+    struct arena_mark mark = arena_mark(job->arena);
+    struct renamer r = rename_values(job, &old);
+    struct ssa_form form = ph_ssa_finish_linear(r.ssa);
+    if (UNLIKELY(form.loads.count)) {
+        for (uint32_t i = 0; i < form.loads.count; i++)
+            in_memory[form.loads.at[i].variable] = true;
+        ph_arena_release(job->arena, mark);
+        ph_demote_values(job, in_memory);
+        old = job->func;
+        r = rename_values(job, &old);
+        form.phis = ph_ssa_finish(r.ssa, &form.num_phis);
+    }
+
+    name_phis(&r, form.phis, form.num_phis);
     for (uint32_t i = 0; i < job->flow.num_reached; i++)
         finish_operands(&r, job->flow.order[i]);
-    add_phis(&r, &job->func, phis, num_phis);
+    add_phis(&r, &job->func, form.phis, form.num_phis);
     job->func.operands = r.operands;
     job->func.values = r.values.at;
     job->func.num_values = r.values.count;

@@ -5,7 +5,7 @@ static void check_all(void *argument)
 {
     ph_check_form(argument);
     ph_check_timeline(argument);
-    ph_check_values(argument, NULL, NULL);
+    ph_check_values(argument, NULL);
 }
 
 phial_status phial_ra_check(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result)

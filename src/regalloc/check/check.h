@@ -1,19 +1,39 @@
 /* The checker: proves a result right from the function and the result alone.
  *
- * It shares no logic with the allocators, and trusts nothing in the result. It has three stages:
+ * It shares no logic with the allocators, and trusts nothing in the result. It does trust src/base,
+ * and validate.c to refuse a function whose indices are out of range. Its stages:
  *
+ *   graph.c     proves an order of the blocks and a dominator tree
  *   form.c      each operand and edit, taken alone, is one that the contract allows
  *   timeline.c  numbers the steps of the allocated code, and lists those that write each place and
  *               each value; no two operands of an instruction collide
- *   values.c    every use reads the right value on every path */
+ *   values.c    every use reads the right value on every path; leaps.c and homes.c keep that linear
+ */
 #ifndef PHIAL_REGALLOC_CHECK_CHECK_H
 #define PHIAL_REGALLOC_CHECK_CHECK_H
 
 #include "base/map.h"
 #include "base/vec.h"
-#include "graph/flow.h"
 #include "regalloc/context.h"
 #include "regalloc/names.h"
+
+/* A way out of a block. */
+struct check_exit {
+    uint32_t block, edge;
+};
+
+/* The reachable blocks. */
+struct check_graph {
+    uint32_t num_reached;
+    const uint32_t *order, *idom;
+    uint32_t *rank;       /* a block's index in `order`, or NONE */
+    uint32_t *first_pred; /* block b's predecessors are preds[first_pred[b], first_pred[b + 1]) */
+    struct check_exit *preds;
+    /* By rank. Loops are spans of ranks that nest, and each edge that goes back is within one,
+     * unless it goes to the entry. */
+    uint32_t *loop_end;    /* of the loop that starts there, or 0 */
+    uint32_t *loop_around; /* the start of the innermost other loop that holds it, or 0 */
+};
 
 /* A location as one class sees it. Registers come first, by their index; then memory, by `loc`. */
 struct check_place {
@@ -26,11 +46,12 @@ struct check_place {
 enum check_step_kind { CHECK_BLOCK_ENTRY, CHECK_EDIT, CHECK_EDGE_EDIT, CHECK_INST };
 
 /* The steps of a block are its entry, its edits and instructions, then those of its split edges.
- * Blocks follow the flow's order. Point p is the moment just before step p. */
+ * Blocks follow the graph's order. Point p is the moment just before step p. */
 struct check_step {
     enum check_step_kind kind;
     uint32_t index;     /* of the block, edit or instruction */
     uint32_t inst;      /* the instruction that it is or precedes; for an edge, the terminator */
+    uint32_t block;     /* which holds that instruction */
     uint32_t last_inst; /* the latest CHECK_INST step, this one included; or 0 */
 };
 
@@ -52,7 +73,7 @@ struct checker {
     const phial_ra_result *result;
 
     /* From ph_check_form(). */
-    struct flow flow;
+    struct check_graph graph;
     uint64_t allocatable[PHIAL_RA_MAX_CLASSES];
     uint32_t *first_edit; /* block b's edits are [first_edit[b], first_edit[b + 1]) */
     uint32_t *split_of;   /* for each edge, or NONE */
@@ -67,17 +88,26 @@ struct checker {
      * [first_write[s], first_write[s + 1]), by step. Those of a transient place omit its loss. */
     uint32_t *first_write;
     struct check_write *writes;
+    uint64_t patience; /* how many edges demands may fork into before homes are looked for */
 };
 
-/* `value` must be in `place` over the instructions [first_inst, end_inst). */
-typedef void check_observer(void *user, uint32_t value, phial_ra_loc loc, uint32_t first_inst,
-                            uint32_t end_inst);
+typedef VEC(phial_ra_range) range_vec;
 
-/* The stages, in order. Each fails with PHIAL_ERR_CHECK. The first also starts the call, and
- * validates the function. `observe` may be NULL; it may be told of one instruction many times. */
+/* The stages, in order. Each fails with PHIAL_ERR_CHECK. The first also starts the call, validates
+ * the function and runs ph_check_graph(). The last adds to `ranges`, unless that is NULL, where
+ * each value must be; it may add one instruction many times. */
 void ph_check_form(struct checker *checker);
 void ph_check_timeline(struct checker *checker);
-void ph_check_values(struct checker *checker, check_observer *observe, void *user);
+void ph_check_values(struct checker *checker, range_vec *ranges);
+
+/* Sets `graph`, from what graph/flow.h proposes or from any other proposal. */
+void ph_check_graph(struct checker *checker);
+void ph_check_adopt_graph(struct checker *checker, const uint32_t *order, uint32_t num_reached,
+                          const uint32_t *idom);
+
+/* Whether `inst` is a call that destroys the cells of class `cls`. */
+bool ph_check_destroys_cells(const struct checker *checker, const phial_ra_inst *inst,
+                             unsigned cls);
 
 /* For messages: "the edit rax <- slot 8 before instruction 3", or "... on the edge @1 -> @2". */
 const char *ph_check_describe_edit(const struct checker *checker, const phial_ra_edit *edit,

@@ -160,7 +160,7 @@ static void check_edits(struct checker *checker)
             const char *why = check_edit(checker, edit, check_keeps_flags(checker, edit->inst));
             if (edit->inst < previous_inst)
                 why = "the edits are out of order";
-            else if (checker->flow.rank[b] == NONE)
+            else if (checker->graph.rank[b] == NONE)
                 why = "its block is unreachable";
             if (why)
                 CHECK_FAIL(checker, edit->inst, "%s is wrong: %s",
@@ -178,7 +178,7 @@ static void check_split(const struct checker *checker, const phial_ra_split *spl
 {
     const phial_ra_func *func = checker->func;
     uint32_t target = func->edges[split->edge].target, terminator = check_terminator(func, block);
-    if (checker->flow.rank[block] == NONE)
+    if (checker->graph.rank[block] == NONE)
         CHECK_FAIL(checker, terminator, "the edge @%u -> @%u is split, but is unreachable", block,
                    target);
     bool flags_live = check_keeps_flags(checker, func->blocks[target].first_inst);
@@ -268,6 +268,24 @@ static const char *check_constraint(const struct checker *checker, const struct 
     return NULL;
 }
 
+/* A client may have left the flag out. The clobbers give a call away all the same. */
+bool ph_check_destroys_cells(const struct checker *checker, const phial_ra_inst *inst, unsigned cls)
+{
+    if (inst->flags & PHIAL_RA_CALL || !inst->clobbers)
+        return inst->flags & PHIAL_RA_CALL;
+    const phial_ra_func *func = checker->func;
+    uint64_t caller_saved =
+        checker->allocatable[cls] & ~checker->machine->classes[cls].callee_saved;
+    uint64_t destroyed = clobbered_by(func, inst, cls);
+    for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
+        phial_ra_operand operand = func->operands[o];
+        if (is_def(operand) && operand.constraint == PHIAL_RA_FIXED &&
+            check_class_of(checker, o) == cls)
+            destroyed |= bit(operand.arg);
+    }
+    return caller_saved && !(caller_saved & ~destroyed);
+}
+
 static const char *check_clobbers(const struct checker *checker, const struct checked_inst *at,
                                   uint32_t operand, unsigned cls)
 {
@@ -276,7 +294,7 @@ static const char *check_clobbers(const struct checker *checker, const struct ch
     if (asked.role == PHIAL_RA_USE)
         return NULL;
     if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CELL)
-        return at->inst->flags & PHIAL_RA_CALL && asked.role != PHIAL_RA_DEF
+        return asked.role != PHIAL_RA_DEF && ph_check_destroys_cells(checker, at->inst, cls)
                    ? "cells do not survive a call"
                    : NULL;
     if (asked.constraint == PHIAL_RA_TIED)
@@ -362,22 +380,6 @@ static void check_header(struct checker *checker)
     }
 }
 
-static void check_find_flow(struct checker *checker)
-{
-    const phial_ra_func *func = checker->func;
-    uint32_t *first_succ = NEW(checker->arena, uint32_t, func->num_blocks + 1);
-    uint32_t *succs = NEW(checker->arena, uint32_t, func->num_edges);
-    for (uint32_t b = 0; b < func->num_blocks; b++)
-        first_succ[b] = func->blocks[b].first_edge;
-    first_succ[func->num_blocks] = func->num_edges;
-    for (uint32_t e = 0; e < func->num_edges; e++)
-        succs[e] = func->edges[e].target;
-    checker->flow =
-        (struct flow){.num_blocks = func->num_blocks, .first_succ = first_succ, .succs = succs};
-    ph_flow_order(checker->arena, &checker->flow);
-    ph_flow_dominators(checker->arena, &checker->flow);
-}
-
 void ph_check_form(struct checker *checker)
 {
     const phial_ra_func *func = checker->func;
@@ -387,12 +389,12 @@ void ph_check_form(struct checker *checker)
     checker->machine = func->machine;
 
     check_header(checker);
-    check_find_flow(checker);
+    ph_check_graph(checker);
     check_edits(checker);
     check_splits(checker);
     for (uint32_t b = 0; b < func->num_blocks; b++) {
         uint32_t last = check_terminator(func, b);
         for (uint32_t i = func->blocks[b].first_inst; i <= last; i++)
-            check_inst(checker, i, checker->flow.rank[b] != NONE, i == last);
+            check_inst(checker, i, checker->graph.rank[b] != NONE, i == last);
     }
 }

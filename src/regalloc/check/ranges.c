@@ -7,16 +7,8 @@
 
 struct range_finder {
     struct checker checker;
-    VEC(phial_ra_range) ranges;
+    range_vec ranges;
 };
-
-static void ranges_observe(void *user, uint32_t value, phial_ra_loc loc, uint32_t first_inst,
-                           uint32_t end_inst)
-{
-    struct range_finder *finder = user;
-    phial_ra_range range = {value, loc, first_inst, end_inst};
-    VEC_PUSH(finder->checker.arena, finder->ranges, range);
-}
 
 enum range_field { RANGE_VALUE, RANGE_LOC, RANGE_FIRST_INST };
 
@@ -62,7 +54,7 @@ static void ranges_find(void *argument)
     struct range_finder *finder = argument;
     ph_check_form(&finder->checker);
     ph_check_timeline(&finder->checker);
-    ph_check_values(&finder->checker, ranges_observe, finder);
+    ph_check_values(&finder->checker, &finder->ranges);
     ranges_join(finder);
     ranges_sort(finder, RANGE_FIRST_INST);
     ranges_sort(finder, RANGE_VALUE);

@@ -10,6 +10,9 @@
 #include "base/sort.h"
 #include "regalloc/check/check.h"
 
+/* Few functions need more forks than this. */
+enum { FORKS_FOR_ANY = 1 << 14, FORKS_PER_INST = 4 };
+
 struct listed_write {
     uint32_t subject;
     struct check_write write;
@@ -28,7 +31,7 @@ struct timeline {
     uint32_t widest;                           /* the greatest extent */
     struct place_marks *marks;
     VEC(struct listed_write) listed;
-    uint32_t last_inst;
+    uint32_t block, last_inst;
 };
 
 /* ---- Places --------------------------------------------------------------------------------- */
@@ -127,7 +130,8 @@ static void timeline_add_step(struct timeline *line, enum check_step_kind kind, 
     struct checker *checker = line->checker;
     if (kind == CHECK_INST)
         line->last_inst = checker->num_steps;
-    checker->steps[checker->num_steps++] = (struct check_step){kind, index, inst, line->last_inst};
+    checker->steps[checker->num_steps++] =
+        (struct check_step){kind, index, inst, line->block, line->last_inst};
 }
 
 /* The latest step writes `subject`. */
@@ -222,6 +226,19 @@ static void timeline_keep_apart(const struct checker *checker, uint32_t index, u
                    operands[other].value, CHECK_NAME(checker, locs[other]));
 }
 
+static void timeline_lose_cells(struct timeline *line, const phial_ra_inst *inst)
+{
+    const struct checker *checker = line->checker;
+    const struct check_place *places = checker->places.at;
+    bool lost = false;
+    for (uint32_t cell = line->first_cell; cell < checker->places.count; cell++) {
+        if (cell == line->first_cell || places[cell].cls != places[cell - 1].cls)
+            lost = ph_check_destroys_cells(checker, inst, places[cell].cls);
+        if (lost)
+            timeline_list_place(line, cell);
+    }
+}
+
 static void timeline_add_inst(struct timeline *line, uint32_t index)
 {
     const struct checker *checker = line->checker;
@@ -252,9 +269,8 @@ static void timeline_add_inst(struct timeline *line, uint32_t index)
     for (unsigned cls = 0; inst->clobbers && cls < func->machine->num_classes; cls++)
         FOR_BITS (reg, clobbered_by(func, inst, cls) & line->named_regs[cls])
             timeline_list_place(line, cls * PHIAL_RA_MAX_REGS + reg);
-    if (inst->flags & PHIAL_RA_CALL)
-        for (uint32_t cell = line->first_cell; cell < checker->places.count; cell++)
-            timeline_list_place(line, cell);
+    if (inst->flags & PHIAL_RA_CALL || inst->clobbers)
+        timeline_lose_cells(line, inst);
 }
 
 static void timeline_add_block(struct timeline *line, uint32_t index)
@@ -264,6 +280,7 @@ static void timeline_add_block(struct timeline *line, uint32_t index)
     const phial_ra_result *result = checker->result;
     const phial_ra_block *block = &func->blocks[index];
 
+    line->block = index;
     checker->block_steps[index].first = checker->num_steps;
     timeline_add_step(line, CHECK_BLOCK_ENTRY, index, block->first_inst);
     for (uint32_t i = 0; i < block->num_params; i++)
@@ -318,7 +335,8 @@ void ph_check_timeline(struct checker *checker)
     checker->steps = NEW(checker->arena, struct check_step, max_steps);
     checker->block_steps = NEW(checker->arena, struct check_span, func->num_blocks);
     checker->edge_steps = NEW(checker->arena, struct check_span, func->num_edges);
-    for (uint32_t rank = 0; rank < checker->flow.num_reached; rank++)
-        timeline_add_block(&line, checker->flow.order[rank]);
+    for (uint32_t rank = 0; rank < checker->graph.num_reached; rank++)
+        timeline_add_block(&line, checker->graph.order[rank]);
     timeline_group_writes(&line);
+    checker->patience = FORKS_FOR_ANY + FORKS_PER_INST * (uint64_t)func->num_insts;
 }

@@ -11,8 +11,16 @@
  *
  *          No block has a state. A demand moves straight to the last write of its place or its
  *          value, and leaps up the dominator tree over blocks that write neither, so a value that
- *          lives through a large region costs as little as one that does not. */
-#include "regalloc/check/check.h"
+ *          lives through a large region costs as little as one that does not.
+ *
+ *     0: %a[rdi] = entry          At 3, rax is demanded to hold %b. The reload makes that a demand
+ *      + store slot(0) <- rdi     on slot(0), and the copy one for %a. The call writes neither, and
+ *     1: call                     is passed over. The store makes it a demand on rdi, which the
+ *     2: %b = copy %a             def at 0 meets. Without the store it would come to 0 as a demand
+ *      + reload rax <- slot(0)    on slot(0), and be refuted.
+ *     3: ret %b[rax] */
+#include "regalloc/check/homes.h"
+#include "regalloc/check/leaps.h"
 
 /* Besides an index, a demand's place may be a PHIAL_RA_LOC_CONSTANT location, or this. */
 #define DEMAND_NOWHERE NONE
@@ -28,19 +36,6 @@ struct seen_demand {
     uint32_t point, place, value; /* point 0 marks an empty entry */
 };
 
-/* A way from a block's entry up to the end of one of its dominators. Every path between the two
- * stays within the steps from that end up to `reach`. */
-struct leap {
-    uint32_t block, reach;
-    bool solid; /* those steps' blocks all lie on such a path, and their instructions in a row */
-};
-
-/* `far` leaps 2^k - 1 levels, so that any dominator is a logarithmic number of leaps away. */
-struct leaps {
-    struct leap near, far;
-    uint32_t depth;
-};
-
 /* The writes that matter to a demand, on each side of its point. */
 struct quiet_span {
     uint32_t first, end;               /* no step in [first, end) writes its place or its value */
@@ -49,87 +44,16 @@ struct quiet_span {
 
 struct prover {
     struct checker *checker;
-    check_observer *observe;
-    void *user;
-    bool *assigned;
-    struct leaps *leaps;
+    range_vec *ranges; /* or NULL */
+    const bool *assigned;
+    const struct leaps *leaps;
+    uint64_t num_forks;
+    struct check_homes homes;
     VEC(struct check_demand) pending;
     struct seen_demand *seen;
     uint32_t num_seen, seen_capacity;
     uint32_t inst, operand; /* the use that is being proved */
 };
-
-/* ---- Leaps ---------------------------------------------------------------------------------- */
-
-static uint32_t prover_step_at_rank(const struct checker *checker, uint32_t rank)
-{
-    const struct flow *flow = &checker->flow;
-    return rank < flow->num_reached ? checker->block_steps[flow->order[rank]].first
-                                    : checker->num_steps;
-}
-
-/* Whether each block ranked between `from` and `to` has an edge that goes forward, but not beyond
- * `to`. Only short stretches are examined. */
-static bool prover_all_lead_to(const struct flow *flow, uint32_t from, uint32_t to)
-{
-    enum { MAX_STRETCH = 16 };
-    bool all = to - from <= MAX_STRETCH;
-    for (uint32_t rank = from + 1; all && rank < to; rank++) {
-        uint32_t block = flow->order[rank];
-        all = false;
-        for (uint32_t e = flow->first_succ[block]; !all && e < flow->first_succ[block + 1]; e++)
-            all = flow->rank[flow->succs[e]] > rank && flow->rank[flow->succs[e]] <= to;
-    }
-    return all;
-}
-
-/* A path from the immediate dominator can pass `block` in the order only to come back round a
- * loop that holds the block but not the dominator. `run_end[r]` is the first rank after r whose
- * block does not follow the one before it in the function. */
-static struct leap prover_near_leap(const struct checker *checker, uint32_t block,
-                                    const uint32_t *run_end)
-{
-    const struct flow *flow = &checker->flow;
-    uint32_t above = flow->rank[flow->idom[block]], rank = flow->rank[block], end = rank;
-    const struct loop *loop = &flow->loops[flow->loop_of[block]];
-    bool irreducible = false;
-    if (loop->first > above) {
-        irreducible = loop->irreducible || flow->loops[loop->parent].first > above;
-        end = flow->loops[loop->parent].first > above ? flow->num_reached : loop->end;
-    }
-    bool solid = run_end && !irreducible && run_end[above] >= MAX(end, rank + 1) &&
-                 prover_all_lead_to(flow, above, rank);
-    return (struct leap){flow->idom[block], prover_step_at_rank(checker, end), solid};
-}
-
-static void prover_find_leaps(struct prover *prover)
-{
-    const struct checker *checker = prover->checker;
-    const struct flow *flow = &checker->flow;
-    uint32_t *run_end = NULL;
-    if (prover->observe) {
-        run_end = NEW(checker->arena, uint32_t, flow->num_reached);
-        for (uint32_t rank = flow->num_reached; rank-- > 0;)
-            run_end[rank] =
-                rank + 1 < flow->num_reached && flow->order[rank + 1] == flow->order[rank] + 1
-                    ? run_end[rank + 1]
-                    : rank + 1;
-    }
-
-    struct leaps *leaps = prover->leaps = NEW(checker->arena, struct leaps, flow->num_blocks);
-    leaps[0] = (struct leaps){0};
-    for (uint32_t rank = 1; rank < flow->num_reached; rank++) {
-        uint32_t block = flow->order[rank];
-        struct leap near = prover_near_leap(checker, block, run_end), far = near;
-        const struct leaps *parent = &leaps[near.block], *middle = &leaps[parent->far.block];
-        if (near.block != 0 &&
-            parent->depth - middle->depth == middle->depth - leaps[middle->far.block].depth)
-            far = (struct leap){middle->far.block,
-                                MAX(near.reach, MAX(parent->far.reach, middle->far.reach)),
-                                near.solid && parent->far.solid && middle->far.solid};
-        leaps[block] = (struct leaps){near, far, parent->depth + 1};
-    }
-}
 
 /* ---- Demands -------------------------------------------------------------------------------- */
 
@@ -272,19 +196,34 @@ static _Noreturn void prover_refute(const struct prover *prover, const struct ch
 
 /* ---- Following a demand --------------------------------------------------------------------- */
 
-/* Tells the observer of the instructions among the steps [first, last], which stand in a row. */
 static void prover_report(const struct prover *prover, const struct check_demand *demand,
-                          uint32_t first, uint32_t last)
+                          uint32_t first_inst, uint32_t end_inst)
 {
     const struct checker *checker = prover->checker;
-    if (!prover->observe || !prover_is_place(prover, demand->place) ||
-        checker->steps[last].last_inst < first)
-        return;
-    uint32_t first_inst = checker->steps[first].inst;
-    if (checker->steps[first].kind == CHECK_EDGE_EDIT)
-        first_inst++;
-    prover->observe(prover->user, demand->value, checker->places.at[demand->place].loc, first_inst,
-                    checker->steps[checker->steps[last].last_inst].inst + 1);
+    VEC_PUSH(checker->arena, *prover->ranges,
+             (phial_ra_range){demand->value, checker->places.at[demand->place].loc, first_inst,
+                              end_inst});
+}
+
+static bool prover_reports(const struct prover *prover, const struct check_demand *demand)
+{
+    return prover->ranges && prover_is_place(prover, demand->place);
+}
+
+/* Reports the instructions among the steps [first, last] of a block. */
+static void prover_report_steps(const struct prover *prover, const struct check_demand *demand,
+                                uint32_t first, uint32_t last)
+{
+    const struct check_step *steps = prover->checker->steps;
+    if (prover_reports(prover, demand) && steps[last].last_inst >= first)
+        prover_report(prover, demand, steps[first].inst, steps[steps[last].last_inst].inst + 1);
+}
+
+static void prover_report_blocks(const struct prover *prover, const struct check_demand *demand,
+                                 struct check_span run)
+{
+    const phial_ra_block *blocks = prover->checker->func->blocks, *last = &blocks[run.end - 1];
+    prover_report(prover, demand, blocks[run.first].first_inst, last->first_inst + last->num_insts);
 }
 
 static void prover_lose(struct check_demand *demand, uint32_t step)
@@ -330,8 +269,13 @@ static bool prover_undo_step(struct prover *prover, struct check_demand *demand,
 
 static bool prover_may_leap(const struct prover *prover, struct leap leap, struct quiet_span quiet)
 {
-    return quiet.first <= prover->checker->block_steps[leap.block].end && leap.reach <= quiet.end &&
-           (leap.solid || !prover->observe);
+    return quiet.first <= prover->checker->block_steps[leap.block].end && leap.reach <= quiet.end;
+}
+
+static void prover_land(const struct prover *prover, struct check_demand *demand, uint32_t block)
+{
+    demand->block = block;
+    demand->point = prover->checker->block_steps[block].end;
 }
 
 /* Takes a demand from its block's entry to the end of the highest dominator that it can reach
@@ -339,24 +283,59 @@ static bool prover_may_leap(const struct prover *prover, struct leap leap, struc
 static bool prover_leap(const struct prover *prover, struct check_demand *demand,
                         struct quiet_span quiet)
 {
-    const struct check_span *spans = prover->checker->block_steps;
-    uint32_t block = demand->block, reach = spans[block].first;
-    if (prover_is_transient(prover, demand->place))
-        return false;
-    while (block != 0 && quiet.first <= spans[block].first) {
+    uint32_t block = demand->block;
+    while (block != 0 && quiet.first <= prover->checker->block_steps[block].first) {
         struct leap leap = prover->leaps[block].far;
         if (!prover_may_leap(prover, leap, quiet))
             leap = prover->leaps[block].near;
         if (!prover_may_leap(prover, leap, quiet))
             break;
         block = leap.block;
-        reach = MAX(reach, leap.reach);
     }
     if (block == demand->block)
         return false;
-    prover_report(prover, demand, spans[block].end, reach - 1);
-    demand->block = block;
-    demand->point = spans[block].end;
+    prover_land(prover, demand, block);
+    return true;
+}
+
+/* The same for one leap, over a region that is known, and is reported. */
+static bool prover_leap_and_report(struct prover *prover, struct check_demand *demand,
+                                   struct quiet_span quiet)
+{
+    const struct leaps *leaps = &prover->leaps[demand->block];
+    bool is_scattered = leaps->far.region->num_runs == REGION_SCATTERED;
+    struct leap leap =
+        !is_scattered && prover_may_leap(prover, leaps->far, quiet) ? leaps->far : leaps->near;
+    if (leap.region->num_runs == REGION_SCATTERED || !prover_may_leap(prover, leap, quiet))
+        return false;
+    for (uint32_t i = 0; i < leap.region->num_runs; i++)
+        prover_report_blocks(prover, demand, leap.region->runs[i]);
+    prover->num_forks += is_scattered;
+    prover_land(prover, demand, leap.block);
+    return true;
+}
+
+/* Leaves `demand` to be proved as the edge ends; or the block, if the edge is NONE. */
+static void prover_defer(struct prover *prover, struct check_demand demand, struct check_exit exit)
+{
+    const struct checker *checker = prover->checker;
+    demand.block = exit.block;
+    demand.edge = exit.edge;
+    demand.point = exit.edge == NONE ? checker->block_steps[exit.block].end
+                                     : checker->edge_steps[exit.edge].end;
+    VEC_PUSH(checker->arena, prover->pending, demand);
+}
+
+/* Whether a demand at a block's entry can be left to the proof that its place is a home. */
+static bool prover_assume_home(struct prover *prover, const struct check_demand *demand)
+{
+    struct check_homes *homes = &prover->homes;
+    struct check_home home = {demand->place, demand->value};
+    if (prover->num_forks < prover->checker->patience || !prover_is_place(prover, demand->place) ||
+        !ph_check_assume_home(prover->checker, homes, home, demand->block))
+        return false;
+    for (uint32_t i = 0; i < homes->unproved.count; i++)
+        prover_defer(prover, *demand, homes->unproved.at[i]);
     return true;
 }
 
@@ -366,20 +345,38 @@ static void prover_fork(struct prover *prover, const struct check_demand *demand
 {
     const struct checker *checker = prover->checker;
     const phial_ra_func *func = checker->func;
-    const struct flow *flow = &checker->flow;
-    if (demand->block == 0 && !prover->assigned[demand->value])
-        prover_refute(prover, demand, NONE, NONE);
-    for (uint32_t p = flow->first_pred[demand->block]; p < flow->first_pred[demand->block + 1];
+    const struct check_graph *graph = &checker->graph;
+    for (uint32_t p = graph->first_pred[demand->block]; p < graph->first_pred[demand->block + 1];
          p++) {
         struct check_demand next = *demand;
-        next.block = flow->preds[p].block;
-        next.edge = flow->preds[p].edge;
-        next.point = checker->edge_steps[next.edge].end;
         if (param)
-            next.value = func->args[func->edges[next.edge].first_arg + param->source];
+            next.value = func->args[func->edges[graph->preds[p].edge].first_arg + param->source];
         if (next.value != PHIAL_RA_NONE)
-            VEC_PUSH(checker->arena, prover->pending, next);
+            prover_defer(prover, next, graph->preds[p]);
+        prover->num_forks += !param;
     }
+}
+
+/* Takes a demand that has come to its block's entry further. Returns false if it is met or forks.
+ */
+static bool prover_leave_block(struct prover *prover, struct check_demand *demand,
+                               struct quiet_span quiet)
+{
+    uint32_t entry = prover->checker->block_steps[demand->block].first;
+    const struct check_write *param = quiet.first == entry + 1 ? quiet.assigns : NULL;
+    bool may_leap =
+        demand->block != 0 && quiet.first <= entry && !prover_is_transient(prover, demand->place);
+    bool reports = prover_reports(prover, demand);
+    if (may_leap && !reports && prover_leap(prover, demand, quiet))
+        return true;
+    if (prover_saw(prover, demand, entry) || (!param && prover_assume_home(prover, demand)))
+        return false;
+    if (may_leap && reports && prover_leap_and_report(prover, demand, quiet))
+        return true;
+    if (demand->block == 0 && !prover->assigned[demand->value])
+        prover_refute(prover, demand, NONE, NONE);
+    prover_fork(prover, demand, param);
+    return false;
 }
 
 /* Follows a demand until it is met or forks. */
@@ -396,8 +393,8 @@ static void prover_follow(struct prover *prover, struct check_demand demand)
         if (demand.edge != NONE)
             floor = checker->edge_steps[demand.edge].first;
         else
-            prover_report(prover, &demand, MAX(quiet.first, floor),
-                          MIN(demand.point, within.end - 1));
+            prover_report_steps(prover, &demand, MAX(quiet.first, floor),
+                                MIN(demand.point, within.end - 1));
 
         if (quiet.first > floor) {
             demand.point = quiet.first;
@@ -408,15 +405,13 @@ static void prover_follow(struct prover *prover, struct check_demand demand)
         } else if (demand.edge != NONE) {
             demand.edge = NONE;
             demand.point = within.end;
-        } else if (!prover_leap(prover, &demand, quiet)) {
-            if (!prover_saw(prover, &demand, within.first))
-                prover_fork(prover, &demand, quiet.first == floor ? quiet.assigns : NULL);
+        } else if (!prover_leave_block(prover, &demand, quiet)) {
             return;
         }
     }
 }
 
-static void prover_prove_uses(struct prover *prover, uint32_t block, uint32_t step)
+static void prover_prove_uses(struct prover *prover, uint32_t step)
 {
     const struct checker *checker = prover->checker;
     prover->inst = checker->steps[step].index;
@@ -429,7 +424,7 @@ static void prover_prove_uses(struct prover *prover, uint32_t block, uint32_t st
             .point = step,
             .place = check_place_of(checker, checker->result->locs[o], check_class_of(checker, o)),
             .value = checker->func->operands[o].value,
-            .block = block,
+            .block = checker->steps[step].block,
             .edge = NONE};
         prover_follow(prover, demand);
         while (prover->pending.count)
@@ -437,22 +432,46 @@ static void prover_prove_uses(struct prover *prover, uint32_t block, uint32_t st
     }
 }
 
-void ph_check_values(struct checker *checker, check_observer *observe, void *user)
+static void prover_prove_all(void *argument)
+{
+    struct prover *prover = argument;
+    const struct checker *checker = prover->checker;
+    for (uint32_t step = 0; step < checker->num_steps; step++)
+        if (checker->steps[step].kind == CHECK_INST)
+            prover_prove_uses(prover, step);
+    if (prover->ranges && prover->homes.list.count > 0)
+        ph_check_home_ranges(checker, &prover->homes, prover->ranges);
+}
+
+static const bool *prover_find_assigned(const struct checker *checker)
 {
     const phial_ra_func *func = checker->func;
-    struct prover prover = {.checker = checker, .observe = observe, .user = user};
-    prover.assigned = NEW_ZEROED(checker->arena, bool, func->num_values);
+    bool *assigned = NEW_ZEROED(checker->arena, bool, func->num_values);
     for (uint32_t o = 0; o < func->num_operands; o++)
-        prover.assigned[func->operands[o].value] |= is_def(func->operands[o]);
+        assigned[func->operands[o].value] |= is_def(func->operands[o]);
     for (uint32_t p = 0; p < func->num_params; p++)
-        prover.assigned[func->params[p]] = true;
-    prover_find_leaps(&prover);
+        assigned[func->params[p]] = true;
+    return assigned;
+}
 
-    for (uint32_t rank = 0; rank < checker->flow.num_reached; rank++) {
-        uint32_t block = checker->flow.order[rank];
-        struct check_span span = checker->block_steps[block];
-        for (uint32_t step = span.first; step < span.end; step++)
-            if (checker->steps[step].kind == CHECK_INST)
-                prover_prove_uses(&prover, block, step);
-    }
+void ph_check_values(struct checker *checker, range_vec *ranges)
+{
+    const struct prover start = {.checker = checker,
+                                 .ranges = ranges,
+                                 .assigned = prover_find_assigned(checker),
+                                 .leaps = ph_check_find_leaps(checker, ranges != NULL)};
+    struct prover prover = start;
+    struct fault *fault = &checker->ra->fault;
+    phial_status status = ph_attempt(fault, prover_prove_all, &prover);
+    if (status == PHIAL_OK)
+        return;
+    if (status != PHIAL_ERR_CHECK || prover.homes.list.count == 0)
+        ph_fail(fault, status, fault->place, "%s", fault->message);
+
+    /* What was refuted may be just a guess about a home. */
+    checker->patience = UINT64_MAX;
+    if (ranges)
+        ranges->count = 0;
+    prover = start;
+    prover_prove_all(&prover);
 }

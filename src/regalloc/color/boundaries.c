@@ -123,7 +123,7 @@ void ph_color_leave(struct rewriter *r)
         uint32_t value = r->residents.at[i];
         /* A segment has been stored, so it lasts only if an edge passes it on. */
         bool lasts = state_here(r, value) != PIECE_SPILLED || !r->of[value].clean ||
-                     c->live->values[value].def == end - 1;
+                     is_defined_by_terminator(c->live, value, r->block);
         if (place_now(r, value) != IN_MEMORY &&
             (c->live->uses[r->of[value].next_use].position == end ||
              (lasts && is_live_out(c->live, value, r->block))))

@@ -74,19 +74,11 @@ phial_ra_stats ph_cost_of(const struct job *job, const phial_ra_result *result,
     return tally.stats;
 }
 
-struct measurement {
-    phial_ra *ra;
-    const phial_ra_func *func;
-    const phial_ra_result *result;
-    phial_ra_stats *stats;
-};
-
-static void measure_result(void *argument)
+phial_ra_stats ph_measure_result(struct phial_ra *ra, const phial_ra_func *func,
+                                 const phial_ra_result *result)
 {
-    const struct measurement *m = argument;
-    const phial_ra_func *func = m->func;
     struct job job;
-    ph_job_start(&job, m->ra, func);
+    ph_job_start(&job, ra, func);
     VEC(struct memory_operand) operands = {0};
     for (uint32_t rank = 0; rank < job.flow.num_reached; rank++) {
         uint32_t block = job.flow.order[rank];
@@ -94,13 +86,25 @@ static void measure_result(void *argument)
             const phial_ra_inst *inst = &func->insts[i];
             for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands;
                  k++)
-                if (is_memory(m->result->locs[k]) &&
-                    func->operands[k].constraint != PHIAL_RA_STACK &&
+                if (is_memory(result->locs[k]) && func->operands[k].constraint != PHIAL_RA_STACK &&
                     !(inst->flags & PHIAL_RA_COPY))
                     VEC_PUSH(job.arena, operands, (struct memory_operand){k, block});
         }
     }
-    *m->stats = ph_cost_of(&job, m->result, operands.at, operands.count);
+    return ph_cost_of(&job, result, operands.at, operands.count);
+}
+
+struct measurement {
+    phial_ra *ra;
+    const phial_ra_func *func;
+    const phial_ra_result *result;
+    phial_ra_stats *stats;
+};
+
+static void measure_request(void *argument)
+{
+    const struct measurement *m = argument;
+    *m->stats = ph_measure_result(m->ra, m->func, m->result);
 }
 
 phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *func,
@@ -108,5 +112,5 @@ phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *func,
 {
     struct measurement m = {ra, func, result, stats};
     ph_arena_reset(&ra->scratch);
-    return ph_attempt(&ra->fault, measure_result, &m);
+    return ph_attempt(&ra->fault, measure_request, &m);
 }

@@ -19,7 +19,7 @@ static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint3
     const phial_ra_func *func = &plan->job->func;
     const phial_ra_inst *inst = &func->insts[terminator_of(func, from)];
     bool branches = func->blocks[from].num_edges > 1;
-    if (inst->clobbers || inst->flags & PHIAL_RA_CALL || func->blocks[from].num_edges > 2)
+    if (may_be_call(inst) || func->blocks[from].num_edges > 2)
         return false;
     if (!branches && inst->num_operands == 0)
         return true;

@@ -70,6 +70,18 @@ void ph_share_slots(struct plan *plan);
 void ph_place_edges(struct plan *plan);
 void ph_lay_out_slots(struct plan *plan, phial_ra_result *result);
 
+/* Makes the result for a job that has a `demotion` into one for the client's function. */
+void ph_restore_demoted(const struct job *job, phial_ra_result *result);
+
+/* Needs the result's `frame_align`. */
+static inline void set_frame_size(struct fault *fault, phial_ra_result *result, uint64_t size)
+{
+    size = align_up(size, result->frame_align);
+    if (size > phial_ra_index_of(UINT32_MAX))
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "the spill area is larger than 512 MiB");
+    result->frame_size = (uint32_t)size;
+}
+
 /* Each class starts with two slots for the resolver. They take room only if it uses them. */
 enum { TEMP_SLOTS = 2 };
 
@@ -104,13 +116,6 @@ static inline void set_memory_operand(struct plan *plan, uint32_t operand, uint3
 {
     plan->locs[operand] = loc;
     VEC_PUSH(plan->arena, plan->memory_operands, (struct memory_operand){operand, block});
-}
-
-/* Whether an edge's edits may be put where the flags are live. */
-static inline bool edge_keeps_flags(const phial_ra_func *func, uint32_t from, uint32_t edge)
-{
-    return keeps_flags(func, terminator_of(func, from)) ||
-           keeps_flags(func, func->blocks[func->edges[edge].target].first_inst);
 }
 
 /* Where a recomputable value is copied from: 0 if it is undefined, and any contents will do. */

@@ -14,7 +14,7 @@ static uint32_t *count_cell_losses(const struct plan *plan)
         const phial_ra_block *block = &job->func.blocks[job->flow.order[rank]];
         uint32_t *after = losses + job->spans[job->flow.order[rank]].start + 2;
         for (uint32_t i = 0; i < block->num_insts; i++)
-            after[i] = (job->func.insts[block->first_inst + i].flags & PHIAL_RA_CALL) != 0;
+            after[i] = may_be_call(&job->func.insts[block->first_inst + i]);
     }
     for (uint32_t position = 0; position <= job->end; position++)
         losses[position + 1] += losses[position];
@@ -94,11 +94,7 @@ void ph_lay_out_slots(struct plan *plan, phial_ra_result *result)
             }
         }
     }
-    size = align_up(size, result->frame_align);
-    if (size > phial_ra_index_of(UINT32_MAX))
-        ph_fail(&plan->job->ra->fault, PHIAL_ERR_INPUT, NONE,
-                "the spill area is larger than 512 MiB");
-    result->frame_size = (uint32_t)size;
+    set_frame_size(plan->arena->fault, result, size);
 
     for (struct slot *slot = first; size && slot != end; slot++) {
         if (slot->used && !is_cell(slot)) {

@@ -95,7 +95,7 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
     const struct job *job = spills->live->job;
     uint32_t value = transfer.value;
     /* What the terminator defines has had no chance to be stored. */
-    bool just_made = spills->live->values[value].def == job->spans[pred.block].end - 1 &&
+    bool just_made = is_defined_by_terminator(spills->live, value, pred.block) &&
                      !always_recomputable(&job->func, value);
     bool same_slot =
         transfer.phi == NONE || (spills->webs[transfer.phi] == spills->webs[value] && !just_made);
@@ -151,11 +151,11 @@ static void store_at_def(struct spills *spills, const struct spill *spill)
     const struct block_span *span = &job->spans[info->block];
     struct move move = {birthplace(spills, spill->value), spill->loc, spill->value, spill->reason};
     uint32_t next = job->func.blocks[info->block].first_inst + (info->def - span->start);
-    if (info->def + 1 == span->end) {
-        for (uint32_t e = job->flow.first_succ[info->block];
-             e < job->flow.first_succ[info->block + 1]; e++)
-            if (is_live_in(spills->live, spill->value, job->flow.succs[e]))
-                add_edge_move(plan, e, spills->cls, move);
+    if (is_defined_by_terminator(spills->live, spill->value, info->block)) {
+        const index_vec *edges = ph_edges_to_uses(&spills->branches, spills->live, spill->value);
+        for (uint32_t i = 0; i < edges->count; i++)
+            if (is_live_in(spills->live, spill->value, job->flow.succs[edges->at[i]]))
+                add_edge_move(plan, edges->at[i], spills->cls, move);
     } else if (is_reg(move.from)) {
         add_edit(plan, GAP_STORE, next, spills->cls, move);
     } else {

@@ -10,6 +10,7 @@
 #ifndef PHIAL_REGALLOC_PLAN_SPILLS_H
 #define PHIAL_REGALLOC_PLAN_SPILLS_H
 
+#include "regalloc/analysis/branches.h"
 #include "regalloc/plan/plan.h"
 
 enum { NO_REG = 0xff };
@@ -75,6 +76,7 @@ struct spills {
     VEC(struct spill) spilled;
     VEC(struct eviction) evictions;
     VEC(struct web_entry) web_entries;
+    struct branch_finder branches;
 };
 
 /* The register that is sure to hold `value` as `block` starts, or NO_REG. */

@@ -51,9 +51,8 @@ static void list_phi_transfers(struct reconciler *r, struct pred pred, uint32_t 
         unsigned to = born ? phial_ra_reg_of(born) : NO_REG;
         unsigned from = find_in_map(s, exit, usable, arg);
         /* An input from outside its phi's web takes a move even if the phi starts in memory. */
-        bool is_isolated =
-            webs[phi] != webs[arg] ||
-            (ends_with_def && s->infos[arg].def == s->job->spans[pred.block].end - 1);
+        bool is_isolated = webs[phi] != webs[arg] ||
+                           (ends_with_def && is_defined_by_terminator(s->live, arg, pred.block));
         crossing->forced |= is_isolated ? mask_of(from) : 0;
         if (from == to && to != NO_REG && !is_isolated)
             crossing->same |= bit(to);
