@@ -7,7 +7,7 @@
 #include "driver/schedule.h"
 #include "il/parse.h"
 #include "ir/promise.h"
-#include "mach/library.h"
+#include "mach/abi/library.h"
 
 /* A thread costs about as much as compiling a twentieth of this. */
 enum { BYTES_PER_THREAD = 256 * 1024, MAX_AUTO_THREADS = 16 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "mach/emit.h"
+#include "mach/emit/emit.h"
 
 enum { NO_TOOLS_STATUS = 77 };
 

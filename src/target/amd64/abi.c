@@ -1,7 +1,7 @@
 /* The System V calling convention for x86-64. */
-#include "mach/abi.h"
+#include "mach/abi/abi.h"
 
-#include "mach/variadic.h"
+#include "mach/abi/variadic.h"
 #include "target/amd64/amd64.h"
 
 enum { NUM_INT_ARGS = 6, NUM_FLOAT_ARGS = 8 };

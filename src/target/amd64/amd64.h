@@ -2,7 +2,7 @@
 #ifndef PHIAL_TARGET_AMD64_AMD64_H
 #define PHIAL_TARGET_AMD64_AMD64_H
 
-#include "mach/match.h"
+#include "mach/select/match.h"
 
 enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 

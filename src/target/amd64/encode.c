@@ -1,6 +1,6 @@
 /* Encoding x86-64 instructions. Where there are several encodings, it is the one that GNU as takes,
  * which is the shortest. */
-#include "mach/emit.h"
+#include "mach/emit/emit.h"
 #include "target/amd64/amd64.h"
 
 enum { REX = 0x40, REX_W = REX | 8, REX_R = REX | 4, REX_X = REX | 2, REX_B = REX | 1 };

@@ -1,5 +1,5 @@
 /* Printing x86-64 instructions in AT&T syntax. */
-#include "mach/text.h"
+#include "mach/emit/text.h"
 #include "target/amd64/amd64.h"
 
 #define NUMBERED(prefix, suffix)                                                                   \

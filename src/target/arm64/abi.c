@@ -1,7 +1,7 @@
 /* The procedure call standard for AArch64, AAPCS64. Its rules are cited by their numbers. */
-#include "mach/abi.h"
+#include "mach/abi/abi.h"
 
-#include "mach/variadic.h"
+#include "mach/abi/variadic.h"
 #include "target/arm64/arm64.h"
 
 enum { NUM_ARGS = 8 }; /* in the registers of each class, from 0 */

@@ -2,7 +2,7 @@
 #ifndef PHIAL_TARGET_ARM64_ARM64_H
 #define PHIAL_TARGET_ARM64_ARM64_H
 
-#include "mach/risc.h"
+#include "mach/select/risc.h"
 
 /* The encoding calls both of the last two 31, and the instruction decides which is meant. */
 enum gpr { RESULT_POINTER = 8, ENV = 9, FP = 29, LR = 30, SP = 31, ZR = 63 };

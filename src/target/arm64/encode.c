@@ -1,5 +1,5 @@
 /* Encoding AArch64 instructions. */
-#include "mach/emit.h"
+#include "mach/emit/emit.h"
 #include "target/arm64/arm64.h"
 
 static uint32_t low(int64_t n, unsigned bits)

@@ -1,5 +1,5 @@
 /* Printing AArch64 instructions. */
-#include "mach/text.h"
+#include "mach/emit/text.h"
 #include "target/arm64/arm64.h"
 
 static const char conditions[][2] = {{'e', 'q'}, {'n', 'e'}, {'h', 's'}, {'l', 'o'}, {'m', 'i'},

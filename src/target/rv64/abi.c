@@ -2,7 +2,7 @@
  *
  * A word that is an integer travels with its sign extended, which extend.c sees to. The pieces of
  * an aggregate come with no such promise, so they travel as longs. */
-#include "mach/abi.h"
+#include "mach/abi/abi.h"
 
 #include "target/rv64/rv64.h"
 

@@ -1,5 +1,5 @@
 /* Encoding RISC-V instructions. */
-#include "mach/emit.h"
+#include "mach/emit/emit.h"
 #include "target/rv64/rv64.h"
 
 enum { RD_AT = 7, RS1_AT = 15, RS2_AT = 20, AUIPC = 0x17 };

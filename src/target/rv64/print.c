@@ -2,7 +2,7 @@
  *
  * A compressed row is printed as the row that it shortens, which the assembler compresses in the
  * same way. The assembler also stretches a branch as far as REACH_JUMP. */
-#include "mach/text.h"
+#include "mach/emit/text.h"
 #include "target/rv64/rv64.h"
 
 static const struct short_text names[NUM_CLASSES][NUM_REGS] = {{INT_NAMES(TEXT)},

@@ -2,7 +2,7 @@
 #ifndef PHIAL_TARGET_RV64_RV64_H
 #define PHIAL_TARGET_RV64_RV64_H
 
-#include "mach/risc.h"
+#include "mach/select/risc.h"
 
 /* clang-format off */
 #define INT_NAMES(X) \

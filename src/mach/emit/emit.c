@@ -4,9 +4,9 @@
  *         Jumps start in their shortest form and only grow, in rounds over the marks. A chain of
  *         jumps that each push the next out of range could take a round apiece, so after a few,
  *         every jump is made long enough to span the function. */
-#include "mach/emit.h"
+#include "mach/emit/emit.h"
 
-#include "mach/lines.h"
+#include "mach/emit/lines.h"
 
 enum { MAX_SIZING_ROUNDS = 12 };
 

@@ -6,7 +6,7 @@
  * Method:  make a node of each block and each split edge, place the prologue, bypass the nodes that
  *          hold nothing, put an epilogue on each arc that leaves the frame, order the nodes, and
  *          write them out. */
-#include "mach/layout.h"
+#include "mach/layout/layout.h"
 
 #include "ir/weights.h"
 

@@ -1,6 +1,6 @@
 /* Source lines in finished code. */
-#ifndef PHIAL_MACH_LINES_H
-#define PHIAL_MACH_LINES_H
+#ifndef PHIAL_MACH_EMIT_LINES_H
+#define PHIAL_MACH_EMIT_LINES_H
 
 #include "mach/mach.h"
 

@@ -1,7 +1,7 @@
 /* Writing out the ordered nodes: edits and instructions with their registers, jumps, the prologue
  * and epilogues, landing pads, and the unwind state at each label. */
-#include "mach/abi.h"
-#include "mach/annotate.h"
+#include "mach/abi/abi.h"
+#include "mach/show/annotate.h"
 
 /* A jump this frequent, in runs per call, is replaced by a copy of the short code that
  * it goes to. */

@@ -1,9 +1,9 @@
 /* What targets share whose instructions name three registers, of which one may be a constant zero,
  * and reach memory only by loads and stores. */
-#ifndef PHIAL_MACH_RISC_H
-#define PHIAL_MACH_RISC_H
+#ifndef PHIAL_MACH_SELECT_RISC_H
+#define PHIAL_MACH_SELECT_RISC_H
 
-#include "mach/match.h"
+#include "mach/select/match.h"
 
 /* ---- Operands ------------------------------------------------------------------------------- */
 

@@ -1,8 +1,8 @@
 /* Patterns and facts that the selection of several targets needs. */
-#ifndef PHIAL_MACH_MATCH_H
-#define PHIAL_MACH_MATCH_H
+#ifndef PHIAL_MACH_SELECT_MATCH_H
+#define PHIAL_MACH_SELECT_MATCH_H
 
-#include "mach/select.h"
+#include "mach/select/select.h"
 
 /* An instruction on longs for struct backend, with the fields of its two operands. */
 #define TEMPLATE(row, to, from)                                                                    \

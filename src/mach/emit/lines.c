@@ -5,11 +5,11 @@
  * Method:  an instruction has the location of the IR instruction that it was selected for, or of
  * one that was folded into that. What layout added (prologues, epilogues, jumps) goes with what
  *          follows it, or else with the end of its block. */
-#include "mach/lines.h"
+#include "mach/emit/lines.h"
 
 #include "ir/dbgloc.h"
 #include "ir/promise.h"
-#include "mach/layout.h"
+#include "mach/layout/layout.h"
 
 enum {
     MAX_FOLDED_DEPTH = 3, /* as in a branch on a comparison of a masked load */

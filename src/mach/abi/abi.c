@@ -9,7 +9,7 @@
  *          stay within them, and put together by stores to a slot, which the optimiser can
  *          dissolve. A function that uses vastart takes further parameters: the remaining integer
  *          registers, the address of the remaining stack arguments, and that of its save area. */
-#include "mach/abi.h"
+#include "mach/abi/abi.h"
 
 #include "base/bits.h"
 #include "mach/mach.h"

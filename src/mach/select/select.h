@@ -6,8 +6,8 @@
  *
  * Values are the allocator's; 0 is none. Asking for a constant may add instructions that change the
  * flags, so get all values before adding an instruction that sets them. */
-#ifndef PHIAL_MACH_SELECT_H
-#define PHIAL_MACH_SELECT_H
+#ifndef PHIAL_MACH_SELECT_SELECT_H
+#define PHIAL_MACH_SELECT_SELECT_H
 
 #include "base/bits.h"
 #include "ir/func.h"

@@ -1,8 +1,8 @@
 /* Calls that the optimiser makes after the calling convention has been applied. */
-#ifndef PHIAL_MACH_LIBRARY_H
-#define PHIAL_MACH_LIBRARY_H
+#ifndef PHIAL_MACH_ABI_LIBRARY_H
+#define PHIAL_MACH_ABI_LIBRARY_H
 
-#include "mach/abi.h"
+#include "mach/abi/abi.h"
 #include "mach/target.h"
 
 /* How the target passes the first `count` longs, all of which it must have registers for. */

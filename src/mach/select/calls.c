@@ -1,5 +1,5 @@
 /* Selecting a function's entry, calls and returns, whose homes the ABI has already decided. */
-#include "mach/select.h"
+#include "mach/select/select.h"
 
 /* More than any convention passes or returns in registers. */
 enum { MAX_REGISTER_OPERANDS = 24 };

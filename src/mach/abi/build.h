@@ -1,6 +1,6 @@
 /* Adding IR instructions one after another, for the code that applies an ABI. */
-#ifndef PHIAL_MACH_BUILD_H
-#define PHIAL_MACH_BUILD_H
+#ifndef PHIAL_MACH_ABI_BUILD_H
+#define PHIAL_MACH_ABI_BUILD_H
 
 #include "ir/func.h"
 

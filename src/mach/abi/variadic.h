@@ -1,8 +1,8 @@
 /* vaarg, for conventions that save the argument registers of each class in an area of its own. */
-#ifndef PHIAL_MACH_VARIADIC_H
-#define PHIAL_MACH_VARIADIC_H
+#ifndef PHIAL_MACH_ABI_VARIADIC_H
+#define PHIAL_MACH_ABI_VARIADIC_H
 
-#include "mach/build.h"
+#include "mach/abi/build.h"
 
 /* How a va_list finds the arguments of one class. */
 struct variadic_list {

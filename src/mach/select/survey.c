@@ -4,7 +4,7 @@
  * added to a phi, that happens as late in its block as it can. Method:  one walk. Such a step is
  * how a loop advances, as in `*p++`; while the old value is still needed, the new one cannot take
  * its register, and the back edge needs a move. */
-#include "mach/select.h"
+#include "mach/select/select.h"
 
 enum { MAX_EXTENSION_ROUNDS = 4 };
 

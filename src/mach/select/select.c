@@ -5,7 +5,7 @@
  *          block. Constants are values that can be recomputed.
  * Method:  blocks are taken in reverse of their order and instructions from last to first, so every
  *          use is seen before its definition, and only what is asked for is selected. */
-#include "mach/select.h"
+#include "mach/select/select.h"
 
 /* A constant is made before a loop if that makes it this many times less often. */
 #define HOIST_GAIN 2.0f

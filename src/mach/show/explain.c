@@ -4,7 +4,7 @@
  * allocator saw or added. Only the output has the prologue, the layout, and merged neighbours. */
 #include <phial/regalloc_explain.h>
 
-#include "mach/layout.h"
+#include "mach/layout/layout.h"
 
 struct lister {
     struct mach m;      /* a copy, whose code is that of one instruction at a time */

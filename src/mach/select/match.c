@@ -1,5 +1,5 @@
 /* Patterns and facts that the selection of several targets needs. */
-#include "mach/match.h"
+#include "mach/select/match.h"
 
 bool ph_is_zero_extended(const struct func *f, const struct inst *inst)
 {

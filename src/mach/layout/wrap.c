@@ -5,7 +5,7 @@
  * never needs the frame again, not even through a pointer to a slot.
  *
  * A frame record is not part of this: it is made on entry, and is all that a call needs. */
-#include "mach/layout.h"
+#include "mach/layout/layout.h"
 
 /* Each block that is reached from both sides costs a copy of the epilogue. */
 enum { MAX_EXITS = 2, MAX_TRIES = 3 };

@@ -4,7 +4,7 @@
  *         the order of the blocks, with the cold ones last. Estimated frequencies are often wrong
  *         by a little, and code in its natural order has shorter jumps, so close calls
  *         go its way. */
-#include "mach/layout.h"
+#include "mach/layout/layout.h"
 
 #include "base/sort.h"
 #include "ir/weights.h"

@@ -1,9 +1,9 @@
 /* What a target says about its calling convention. abi.c does the rest. */
-#ifndef PHIAL_MACH_ABI_H
-#define PHIAL_MACH_ABI_H
+#ifndef PHIAL_MACH_ABI_ABI_H
+#define PHIAL_MACH_ABI_ABI_H
 
 #include "ir/module.h"
-#include "mach/build.h"
+#include "mach/abi/build.h"
 
 enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8, VECTOR_SIZE = 16 };
 

@@ -1,6 +1,6 @@
 /* Printing and encoding finished code. */
-#ifndef PHIAL_MACH_EMIT_H
-#define PHIAL_MACH_EMIT_H
+#ifndef PHIAL_MACH_EMIT_EMIT_H
+#define PHIAL_MACH_EMIT_EMIT_H
 
 #include "mach/backend.h"
 

@@ -1,5 +1,5 @@
 /* Patterns for the targets that reach memory only by loads and stores. */
-#include "mach/risc.h"
+#include "mach/select/risc.h"
 
 /* A load can extend by reading less, or if the two extensions agree. */
 const struct inst *ph_match_converting_load(const struct selector *s, const struct inst *inst,

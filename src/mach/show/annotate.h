@@ -2,10 +2,10 @@
  *
  * While code is being written, instructions are merged with those before them. So the writer only
  * notes where it is, and the comments stay beside the code until it is printed. */
-#ifndef PHIAL_MACH_ANNOTATE_H
-#define PHIAL_MACH_ANNOTATE_H
+#ifndef PHIAL_MACH_SHOW_ANNOTATE_H
+#define PHIAL_MACH_SHOW_ANNOTATE_H
 
-#include "mach/layout.h"
+#include "mach/layout/layout.h"
 
 enum note_kind { NOTE_BLOCK, NOTE_EDGE, NOTE_EDIT, NOTE_INST, NOTE_END_OF_BLOCK };
 

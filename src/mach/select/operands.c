@@ -1,5 +1,5 @@
 /* Values, constants and addresses during selection, and the instructions that use them. */
-#include "mach/select.h"
+#include "mach/select/select.h"
 
 static inline uint32_t add_value(struct selector *s, enum reg_class cls, ref source)
 {

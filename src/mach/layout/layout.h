@@ -1,6 +1,6 @@
 /* The graph of an allocated function, from which its code is laid out and written. */
-#ifndef PHIAL_MACH_LAYOUT_H
-#define PHIAL_MACH_LAYOUT_H
+#ifndef PHIAL_MACH_LAYOUT_LAYOUT_H
+#define PHIAL_MACH_LAYOUT_LAYOUT_H
 
 #include "mach/mach.h"
 

@@ -1,8 +1,8 @@
 /* Pieces of assembly text, for the targets' printers. Each writes at `to`, and returns its end.
  *
  * Short texts are copied whole, with their padding, which what comes next overwrites. */
-#ifndef PHIAL_MACH_TEXT_H
-#define PHIAL_MACH_TEXT_H
+#ifndef PHIAL_MACH_EMIT_TEXT_H
+#define PHIAL_MACH_EMIT_TEXT_H
 
 #include "mach/insn.h"
 #include "obj/piece.h"
