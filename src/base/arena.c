@@ -4,7 +4,12 @@
 
 /* Under AddressSanitizer, only what has been handed out can be touched, and a gap follows it. */
 #ifdef ARENA_SANITIZED
-#include <sanitizer/asan_interface.h>
+/* NOLINTBEGIN(bugprone-reserved-identifier): its interface, which needs no header */
+void __asan_poison_memory_region(const volatile void *at, size_t size);
+void __asan_unpoison_memory_region(const volatile void *at, size_t size);
+/* NOLINTEND(bugprone-reserved-identifier) */
+#define ASAN_POISON_MEMORY_REGION __asan_poison_memory_region
+#define ASAN_UNPOISON_MEMORY_REGION __asan_unpoison_memory_region
 enum { ARENA_GAP = 16 };
 #else
 #define ASAN_POISON_MEMORY_REGION(at, size) ((void)(at), (void)(size))

@@ -1,6 +1,7 @@
 /* The public calls that compile: checking what they are given, and wording their failures. */
 #include "driver/context.h"
 #include "driver/profile/profile.h"
+#include "host/process.h"
 #include "il/parse.h"
 #include "ir/promise.h"
 #include "obj/image.h"
@@ -203,11 +204,10 @@ phial_status phial_load(phial_context *context, const phial_source *sources, siz
                         const phial_options *options, const phial_resolver *resolver,
                         phial_code **code)
 {
-    extern char **environ;
     static char *const no_arguments[] = {NULL};
     phial_status status = phial_link(context, sources, num_sources, options, resolver, code);
     if (status == PHIAL_OK)
-        phial_code_start(*code, 0, (char **)no_arguments, environ);
+        phial_code_start(*code, 0, (char **)no_arguments, ph_environment());
     return status;
 }
 

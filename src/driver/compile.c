@@ -5,6 +5,7 @@
  * those, and writes them with the data in the order of the source. At level 0 the late stage does
  * everything. A function that was never needed is parsed only for its errors. */
 #include "driver/schedule.h"
+#include "host/threads.h"
 #include "il/parse.h"
 #include "ir/promise.h"
 #include "mach/abi/library.h"

@@ -1,14 +1,10 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity() */
 #include "driver/schedule.h"
 
-#include <pthread.h>
-#include <sched.h>
+#include "host/threads.h"
 
-/* Everything that changes here is under `lock`. */
+/* Everything that changes here is under the monitor's lock. */
 struct schedule {
     const struct jobs *jobs;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
     const struct fault *failure;
 
     /* ready[num_taken, num_ready) are the jobs that wait for nothing but a thread. */
@@ -25,14 +21,8 @@ struct schedule {
 struct thread {
     struct schedule *schedule;
     struct worker *worker;
-    pthread_t id;
+    struct monitor *monitor;
 };
-
-uint32_t ph_count_processors(void)
-{
-    cpu_set_t set;
-    return sched_getaffinity(0, sizeof set, &set) == 0 ? (uint32_t)CPU_COUNT(&set) : 1;
-}
 
 static void find_waiters(struct schedule *s, struct arena *arena)
 {
@@ -54,14 +44,14 @@ static void find_waiters(struct schedule *s, struct arena *arena)
 
 /* The lock is held around these three, and nothing that can fail runs under it. */
 
-static uint32_t take_job(struct schedule *s)
+static uint32_t take_job(struct schedule *s, struct monitor *monitor)
 {
     while (!s->failure && s->num_taken == s->num_ready && s->num_taken < s->jobs->count)
-        pthread_cond_wait(&s->changed, &s->lock);
+        ph_wait(monitor);
     return s->failure || s->num_taken == s->jobs->count ? NONE : s->ready[s->num_taken++];
 }
 
-static void finish_job(struct schedule *s, uint32_t job)
+static void finish_job(struct schedule *s, struct monitor *monitor, uint32_t job)
 {
     uint32_t num_ready = s->num_ready;
     s->done[job] = true;
@@ -69,11 +59,11 @@ static void finish_job(struct schedule *s, uint32_t job)
         if (--s->num_unmet[s->waiters[w]] == 0)
             s->ready[s->num_ready++] = s->waiters[w];
     if (s->num_ready != num_ready)
-        pthread_cond_broadcast(&s->changed);
+        ph_wake_all(monitor);
 }
 
 /* Whichever thread finds the next jobs done commits them, while the others work on. */
-static void commit_jobs(struct schedule *s, struct worker *worker)
+static void commit_jobs(struct schedule *s, struct monitor *monitor, struct worker *worker)
 {
     const struct jobs *jobs = s->jobs;
     while (!s->committing && s->done[s->num_committed]) {
@@ -81,10 +71,10 @@ static void commit_jobs(struct schedule *s, struct worker *worker)
         while (s->done[end])
             end++;
         s->committing = true;
-        pthread_mutex_unlock(&s->lock);
+        ph_unlock(monitor);
         for (uint32_t job = first; job < end; job++)
             jobs->commit(jobs->compilation, worker, job);
-        pthread_mutex_lock(&s->lock);
+        ph_lock(monitor);
         s->committing = false;
         s->num_committed = end;
     }
@@ -94,62 +84,48 @@ static void take_jobs(void *argument)
 {
     const struct thread *thread = argument;
     struct schedule *s = thread->schedule;
+    struct monitor *monitor = thread->monitor;
     const struct jobs *jobs = s->jobs;
-    pthread_mutex_lock(&s->lock);
-    for (uint32_t job, held = 0; (job = take_job(s)) != NONE;) {
+    ph_lock(monitor);
+    for (uint32_t job, held = 0; (job = take_job(s, monitor)) != NONE;) {
         bool all_written = held <= s->num_committed;
-        pthread_mutex_unlock(&s->lock);
+        ph_unlock(monitor);
         if (all_written)
             ph_arena_reset(&thread->worker->pieces);
         jobs->work(jobs->compilation, thread->worker, job);
         held = MAX(held, job + 1);
-        pthread_mutex_lock(&s->lock);
-        finish_job(s, job);
+        ph_lock(monitor);
+        finish_job(s, monitor, job);
         if (jobs->commit)
-            commit_jobs(s, thread->worker);
+            commit_jobs(s, monitor, thread->worker);
     }
-    pthread_mutex_unlock(&s->lock);
+    ph_unlock(monitor);
 }
 
-static void *run_thread(void *argument)
+static void run_thread(void *argument, uint32_t index, struct monitor *monitor)
 {
-    const struct thread *thread = argument;
-    struct schedule *s = thread->schedule;
-    if (ph_attempt(&thread->worker->fault, take_jobs, argument) != PHIAL_OK) {
-        pthread_mutex_lock(&s->lock);
+    struct schedule *s = argument;
+    struct thread thread = {s, s->jobs->compilation->context->workers[index], monitor};
+    if (ph_attempt(&thread.worker->fault, take_jobs, &thread) != PHIAL_OK) {
+        ph_lock(monitor);
         if (!s->failure)
-            s->failure = &thread->worker->fault;
-        pthread_cond_broadcast(&s->changed);
-        pthread_mutex_unlock(&s->lock);
+            s->failure = &thread.worker->fault;
+        ph_wake_all(monitor);
+        ph_unlock(monitor);
     }
-    return NULL;
 }
 
 static const struct fault *run_together(const struct jobs *jobs, uint32_t num_threads)
 {
-    phial_context *context = jobs->compilation->context;
-    struct arena *arena = &context->scratch;
-    struct schedule s = {
-        .jobs = jobs, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    struct arena *arena = &jobs->compilation->context->scratch;
+    struct schedule s = {.jobs = jobs};
     s.ready = NEW(arena, uint32_t, jobs->count);
     s.done = NEW_ZEROED(arena, bool, jobs->count + 1);
     find_waiters(&s, arena);
     for (uint32_t job = 0; job < jobs->count; job++)
         if (s.num_unmet[job] == 0)
             s.ready[s.num_ready++] = job;
-
-    struct thread *threads = NEW(arena, struct thread, num_threads);
-    for (uint32_t i = 0; i < num_threads; i++)
-        threads[i] = (struct thread){.schedule = &s, .worker = context->workers[i]};
-    uint32_t started = 1;
-    while (started < num_threads &&
-           pthread_create(&threads[started].id, NULL, run_thread, &threads[started]) == 0)
-        started++;
-    run_thread(&threads[0]);
-    while (--started)
-        pthread_join(threads[started].id, NULL);
-    pthread_cond_destroy(&s.changed);
-    pthread_mutex_destroy(&s.lock);
+    ph_run_threads(arena, num_threads, run_thread, &s);
     return s.failure;
 }
 

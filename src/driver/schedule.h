@@ -24,7 +24,4 @@ struct jobs {
  * through their worker's fault, and the first such failure becomes the context's. */
 void ph_run_jobs(const struct jobs *jobs);
 
-/* How many threads this process can run at once. */
-uint32_t ph_count_processors(void);
-
 #endif

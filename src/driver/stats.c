@@ -1,15 +1,10 @@
 /* Statistics. Each worker keeps its own times, and they are added up at the end. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
-#include <time.h>
-
 #include "driver/context.h"
+#include "host/clock.h"
 
 double ph_clock(const struct compilation *c)
 {
-    struct timespec now;
-    if (!c->options.stats || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
-        return 0;
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return c->options.stats ? ph_monotonic_seconds() : 0;
 }
 
 void ph_begin_stats(struct compilation *c)

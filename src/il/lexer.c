@@ -1,9 +1,6 @@
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include "il/lexer.h"
 
-#include <locale.h>
-#include <stdlib.h>
-
+#include "host/numbers.h"
 #include "il/decimal.h"
 
 #define IS_LETTER(c) (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z')
@@ -71,7 +68,7 @@ const char *ph_skip_comment(const struct lexer *lexer, const char *at)
     return at;
 }
 
-/* strtod() needs a terminator, and follows the thread's locale, which the client may have set. */
+/* The token is copied, since it needs a terminator. */
 static double convert_float(const struct lexer *lexer, struct string token, bool single)
 {
     struct arena_mark mark = arena_mark(lexer->scratch);
@@ -79,14 +76,7 @@ static double convert_float(const struct lexer *lexer, struct string token, bool
     memcpy(text, token.at, token.length);
     text[token.length] = '\0';
 
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        ph_fail(lexer->scratch->fault, PHIAL_ERR_MEMORY, NONE, "out of memory");
-    locale_t clients = uselocale(plain);
-    double value = single ? strtof(text, &end) : strtod(text, &end);
-    uselocale(clients);
-    freelocale(plain);
-
+    double value = ph_read_float(lexer->scratch->fault, text, &end, single);
     if (end == text || *end)
         ph_expected(lexer, token.at, "a floating-point number");
     ph_arena_release(lexer->scratch, mark);

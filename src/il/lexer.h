@@ -5,13 +5,7 @@
 
 #include "base/bits.h"
 #include "base/buffer.h"
-
-#if defined(__SSE2__) && HAVE_GNU_BUILTINS
-#define HAVE_SSE2 1
-#include <emmintrin.h>
-#else
-#define HAVE_SSE2 0
-#endif
+#include "host/simd.h"
 
 /* A stretch of text, and what a failure inside it needs. */
 struct lexer {

@@ -1,6 +1,5 @@
 /* What can be done with an image once it is loaded. */
-#include <sys/mman.h>
-
+#include "host/pages.h"
 #include "obj/loaded.h"
 #include "obj/names.h"
 
@@ -54,6 +53,6 @@ void ph_image_free(struct image *image)
     if (image->threads)
         ph_thread_storage_free(image->threads);
     if (image->mapping)
-        munmap(image->mapping, image->mapping_size);
+        ph_unmap_pages(image->mapping, image->mapping_size);
     image->memory.release(image->memory.user, image, sizeof *image);
 }

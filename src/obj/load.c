@@ -3,12 +3,8 @@
  * One mapping holds all that never changes (code, constants, stubs, tables) and then, on pages of
  * its own, the writable data. It is filled while writable, and its first part is then made
  * executable instead: two system calls in all. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS */
-
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/sort.h"
+#include "host/pages.h"
 #include "obj/loaded.h"
 #include "obj/section.h"
 
@@ -184,8 +180,8 @@ static void map_pages(struct loader *loader, uint64_t page_size)
 {
     struct image *image = loader->image;
     size_t size = (size_t)(loader->size + loader->align - page_size);
-    void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
+    void *mapping = ph_map_pages(size);
+    if (!mapping)
         ph_fail(fault_of(loader), PHIAL_ERR_MEMORY, NONE, "out of memory");
     image->mapping = mapping;
     image->mapping_size = size;
@@ -345,7 +341,7 @@ static void load(void *argument)
     struct loader *loader = argument;
     struct image *image = loader->image;
     uint32_t num_sections = loader->object->sections->list.count;
-    uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t page_size = ph_page_size();
 
     lay_out_part(loader, FIXED);
     lay_out_tables(loader);
@@ -369,12 +365,9 @@ static void load(void *argument)
     image->finalisers.at = image->initialisers.at + image->initialisers.count;
     collect_routines(loader, SECTION_FINI_ARRAY, &image->finalisers);
 
-    if (mprotect(loader->base, (size_t)loader->fixed_size, PROT_READ | PROT_EXEC) != 0)
+    if (!ph_make_executable(loader->base, (size_t)loader->fixed_size, (size_t)loader->descriptors))
         ph_fail(fault_of(loader), PHIAL_ERR_MEMORY, NONE,
                 "the system refuses to make memory executable");
-#if HAVE_GNU_BUILTINS
-    __builtin___clear_cache(at(loader, 0), at(loader, loader->descriptors));
-#endif
 }
 
 struct image *ph_image_load(struct object *object, const phial_resolver *resolver)

@@ -2,8 +2,8 @@
 #ifndef PHIAL_OBJ_LOADED_H
 #define PHIAL_OBJ_LOADED_H
 
+#include "host/thread_data.h"
 #include "obj/image.h"
-#include "obj/thread.h"
 
 /* A function, or exported data. */
 struct image_symbol {

@@ -18,7 +18,13 @@ from harness.verdict import run_unit_tests  # noqa: E402
 
 BUILD = Path(sys.argv.pop(1))
 ALLOCATOR = ["base", "graph", "regalloc"]
-LAYERS = [*ALLOCATOR, "explain", "ir", "il", "opt", "obj", "mach", "target", "driver"]
+LAYERS = "base host graph regalloc explain ir il opt obj mach target driver".split()
+# C11's headers, less <threads.h> and <signal.h>: what those do is the host's business too.
+ISO_C = """assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp stdalign
+    stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string tgmath time uchar wchar
+    wctype""".split()
+# Macros that ask the C library for more than ISO C, or that tell which system this is.
+SYSTEM_MACROS = r"\b(_[A-Z_]+_SOURCE|_WIN32|__(linux|APPLE|\w+BSD|x86_64|aarch64)__|__riscv)\b"
 PRINTS_OR_EXITS = r"_*(v?[fd]?printf(_chk)?|f?puts|f?putc|putchar|fwrite|write|perror|exit|abort)"
 
 
@@ -28,6 +34,14 @@ def includes(*folders):
         for path in (ROOT / folder).rglob("*.[ch]"):
             for header in re.findall(r'^\s*#\s*include\s+"(.*)"', path.read_text(), re.MULTILINE):
                 yield path, header
+
+
+def ties_to_the_system(path):
+    """The headers and macros in a file of C that ISO C does not have."""
+    text = path.read_text()
+    headers = re.findall(r"^\s*#\s*include\s+<(?!phial/)(.*)>", text, re.MULTILINE)
+    foreign = [header for header in headers if header.removesuffix(".h") not in ISO_C]
+    return foreign + [match[0] for match in re.finditer(SYSTEM_MACROS, text)]
 
 
 def symbols(*options):
@@ -52,6 +66,17 @@ class Structure(unittest.TestCase):
             with self.subTest(path=path, header=header):
                 found = (path.parent / header).resolve()
                 self.assertTrue(found.exists() and not found.is_relative_to(ROOT / "src"))
+
+    def assert_only_one_folder_knows_the_system(self, top, folder):
+        ties = {path: ties_to_the_system(path) for path in (ROOT / top).rglob("*.[ch]")}
+        tied = {path: names for path, names in ties.items() if names}
+        self.assertTrue(tied)
+        for path, names in tied.items():
+            with self.subTest(path=path):
+                self.assertTrue(path.is_relative_to(ROOT / top / folder), names)
+
+    def test_only_host_knows_the_system(self):
+        self.assert_only_one_folder_knows_the_system("src", "host")
 
     def test_the_allocator_builds_alone(self):
         with tempfile.TemporaryDirectory() as name:

@@ -8,18 +8,18 @@
  *
  * Nothing runs when a thread ends. A new thread takes over a dead one's copy if its chain has one,
  * and otherwise maps another. Chains only grow, and there is no lock and no malloc(). */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS and syscall()   \
-                         */
-#include "obj/thread.h"
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for syscall() */
+#include "host/thread_data.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/map.h"
+#include "host/pages.h"
 
 /* It starts a mapping, in which the data follows at the next aligned address. */
 struct thread_copy {
@@ -109,9 +109,8 @@ static size_t mapping_size(const struct thread_storage *storage)
 static struct thread_copy *add_copy(const struct thread_storage *storage,
                                     const struct caller *caller)
 {
-    struct thread_copy *copy = mmap(NULL, mapping_size(storage), PROT_READ | PROT_WRITE,
-                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (copy == MAP_FAILED)
+    struct thread_copy *copy = ph_map_pages(mapping_size(storage));
+    if (!copy)
         return NULL;
     copy->data = (char *)(copy + 1) + (-(uintptr_t)(copy + 1) & (storage->align - 1));
     memcpy(copy->data, storage->initial, storage->initial_size);
@@ -166,11 +165,14 @@ void *ph_thread_address(const struct thread_descriptor *descriptor)
 
 void ph_thread_storage_open(struct thread_storage *storage)
 {
-    if (pthread_key_create(&storage->key, NULL) != 0)
+    pthread_key_t key;
+    if (pthread_key_create(&key, NULL) != 0)
         return;
-    storage->has_key = storage->key < KEYS_SAFE_TO_SET;
-    if (!storage->has_key)
-        pthread_key_delete(storage->key);
+    storage->has_key = key < KEYS_SAFE_TO_SET;
+    if (storage->has_key)
+        storage->key = (unsigned)key;
+    else
+        pthread_key_delete(key);
 }
 
 void ph_thread_storage_free(struct thread_storage *storage)
@@ -180,7 +182,7 @@ void ph_thread_storage_free(struct thread_storage *storage)
     for (size_t i = 0; i < THREAD_CHAINS; i++) {
         for (struct thread_copy *copy = storage->chains[i], *next; copy; copy = next) {
             next = copy->next;
-            munmap(copy, mapping_size(storage));
+            ph_unmap_pages(copy, mapping_size(storage));
         }
     }
 }

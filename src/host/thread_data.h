@@ -2,10 +2,9 @@
  *
  * A thread-local symbol stands for a descriptor. Code calls the function at the descriptor's start
  * with the descriptor itself, and gets the address of the calling thread's copy. */
-#ifndef PHIAL_OBJ_THREAD_H
-#define PHIAL_OBJ_THREAD_H
+#ifndef PHIAL_HOST_THREAD_DATA_H
+#define PHIAL_HOST_THREAD_DATA_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/base.h"
@@ -16,7 +15,7 @@ enum { THREAD_CHAINS = 256 };
 struct thread_storage {
     const uint8_t *initial; /* the first `initial_size` bytes of a copy; the rest are zero */
     size_t initial_size, size, align;
-    pthread_key_t key;
+    unsigned key; /* one of the system's thread-local keys, if `has_key` */
     bool has_key;
     _Atomic(struct thread_copy *) chains[THREAD_CHAINS];
 };
