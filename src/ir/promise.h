@@ -43,6 +43,13 @@ static inline bool keeps_backtraces(const struct module *module)
     return keeps_frame_records(module) && module->debug_files.count > 0;
 }
 
+/* A hosted program's signal handlers leave the ABI's red zone alone. In a kernel, an interrupt
+ * may overwrite all that is below the stack pointer. */
+static inline bool may_use_red_zone(const struct module *module)
+{
+    return is_promised(module, PROMISE_LIBC);
+}
+
 /* Whether a call of `symbol` is sure to reach the module's own definition, if it has one. */
 static inline bool binds_locally(const struct module *module, uint32_t symbol)
 {

@@ -261,10 +261,12 @@ def expect_chain(backend, folder, il, names, record=0):
 
 
 def a_signal_handler_walks_every_frame(backend, folder):
-    """A leaf leaves the frame register alone, however many others it needs."""
+    """A leaf leaves the frame register alone, unless it is on x86-64 and moves %rsp."""
     record = -2 if backend.target.name == "rv64" else 0
-    il, names = chain_of(SHAPES, crashing_leaf(12 if backend.target.name == "amd64_sysv" else 40))
-    expect_chain(backend, folder, il, names[1:], record)
+    is_amd64 = backend.target.name == "amd64_sysv"
+    il, names = chain_of(SHAPES, crashing_leaf(12 if is_amd64 else 40))
+    expect_chain(backend, folder, il, names if is_amd64 else names[1:], record)
+    expect_chain(*variants(backend, "--assume=libc"), folder, il, names[1:], record)
     il, names = chain_of(SHAPES, CRASHING_CALLER)
     for variant in variants(backend, "", "-O0", "-O2 --keep-frame-pointer"):
         expect_chain(variant, folder, il, names, record)
@@ -277,6 +279,47 @@ def a_crash_reporter_sees_what_it_does_with_qbe(backend, folder):
     expect_chain(backend, folder, f'dbgfile "x"\n{il}', names[skipped:])
     il, names = chain_of(SHAPES, CRASHING_CALLER)
     expect_chain(backend, folder, f'dbgfile "x"\n{il}', names)
+
+
+# Leaves that might be tempted: with conversions, with variadics, and with a tail call.
+BUSY_LEAVES = """
+export function l $convert(l %x, d %y) {
+@start
+    %a =d ultof %x
+    %b =l dtoui %y
+    %c =s cast %b
+    %d =l cast %a
+    %e =l stoui %c
+    %r =l add %d, %e
+    ret %r
+}
+export function l $variadic(l %x, ...) {
+@start
+    %list =l alloc8 32
+    vastart %list
+    %r =l vaarg %list
+    ret %r
+}
+export function l $swap(l %a, l %b, l %c, l %d, l %e, l %f, l %g, l %h, l %i, l %j) {
+@start
+    %r =l call $other(l %b, l %a, l %d, l %c, l %f, l %e, l %h, l %g, l %j, l %i)
+    ret %r
+}
+"""
+# On AArch64, `!` moves the stack pointer first. A probe's limit, in %r11, is not an access.
+BELOW_THE_STACK = r".*(?:-\d+\((?:%rsp|sp)\b(?!\), %r11)|\[sp, #-\d+\](?!!)).*"
+
+
+def nothing_lies_below_the_stack_pointer(backend, folder):
+    """Unless `libc` is promised, an interrupt may use the same stack."""
+    source = folder / "leaves.ssa"
+    leaves = [crashing_leaf(n, slot) for n, slot in ((1, 8), (12, 8), (12, 128), (40, 5000))]
+    choices = ("", "-O0", "--regs=4", "-O2 --assume=none")
+    for start, leaf, choice in product(("", 'dbgfile "x"\n'), leaves, choices):
+        source.write_text(start + chain_of(SHAPES, leaf)[0] + BUSY_LEAVES)
+        text = run([backend.path, "-t", backend.target.name, *choice.split(), source])
+        if found := re.findall(BELOW_THE_STACK, text):
+            raise Failure(f"with {choice!r}: {found}")
 
 
 START = "export function $_start() {\n@start\ncall $f0(l 1)\nhlt\n}\n"
@@ -455,6 +498,7 @@ CHECKS = [
     the_stack_pointer_stays_in_its_frame,
     a_signal_handler_walks_every_frame,
     a_crash_reporter_sees_what_it_does_with_qbe,
+    nothing_lies_below_the_stack_pointer,
     gdb_unwinds_without_unwind_data,
     indirect_jumps_land_on_pads,
     a_library_calls_what_overrides_it,

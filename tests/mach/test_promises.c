@@ -84,6 +84,18 @@ static void a_call_finds_the_pointer_itself(void **state)
                      "addq $24|call g");
 }
 
+static void only_a_hosted_leaf_uses_the_red_zone(void **state)
+{
+    (void)state;
+#define LEAF                                                                                       \
+    FUNCTION("w $f(l %i)", "%p =l alloc8 16\n%q =l add %p, %i\nstorel 0, %p\nstoreb 1, %q\n"       \
+                           "%r =w loadw %p\nret %r\n")
+    expect_both(AMD64, "libc", LEAF, "pushq %rbp|subq $16, %rsp|movq $0, (%rsp)",
+                "endbr64\n\tmovq $0, -16(%rsp)");
+    expect_both(AMD64, "libc", "dbgfile \"x\"\n" LEAF, "endbr64\n\tsubq $16, %rsp",
+                "endbr64\n\tmovq $0, -16(%rsp)");
+}
+
 #define LOCAL(name) "function w $" name "() {\n@start\n%r =w call $g()\nret %r\n}\n"
 
 static void only_indirect_targets_have_pads(void **state)
@@ -110,9 +122,11 @@ static void an_early_exit_runs_only_the_record(void **state)
     (void)state;
     const char *il = FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret 0\n"
                                             "@some\ncall $g()\n%r =w loadw %p\nret %r\n");
-    expect_text_with((phial_options){.target = AMD64}, il, "movq %rsp, %rbp|je |subq $16, %rsp|call g");
+    expect_text_with((phial_options){.target = AMD64}, il,
+                     "movq %rsp, %rbp|je |subq $16, %rsp|call g");
     expect_text_with((phial_options){.target = "arm64"}, il, "add x29, sp|cbz|sub sp, sp|bl g");
-    expect_text_with((phial_options){.target = "rv64"}, il, "addi s0, sp, 16|beq|addi sp, sp, -16|call g");
+    expect_text_with((phial_options){.target = "rv64"}, il,
+                     "addi s0, sp, 16|beq|addi sp, sp, -16|call g");
 }
 
 int main(void)
@@ -123,6 +137,7 @@ int main(void)
         cmocka_unit_test(the_frame_needs_no_promise),
         cmocka_unit_test(a_load_stays_before_what_can_trap),
         cmocka_unit_test(a_call_finds_the_pointer_itself),
+        cmocka_unit_test(only_a_hosted_leaf_uses_the_red_zone),
         cmocka_unit_test(only_indirect_targets_have_pads),
         cmocka_unit_test(an_early_exit_runs_only_the_record),
     };

@@ -1,5 +1,5 @@
-/* x86-64 stack frames: registers are pushed, and a leaf keeps its locals below the stack pointer if
- * they fit there. A frame record is always an early one.
+/* x86-64 stack frames: registers are pushed, and a leaf keeps its locals in the red zone if it may
+ * and they fit there. A frame record is always an early one.
  *
  * A call touches the stack, so a function may move the stack pointer by just less than the guard
  * before it must touch it again. */
@@ -28,6 +28,8 @@ static uint32_t unpushed_size(const struct frame *frame)
  * be unwound without a record or unwind data. */
 static uint32_t leaf_size(const struct frame *frame, const struct module *module, uint32_t depth)
 {
+    if (!may_use_red_zone(module))
+        return depth;
     if (keeps_frame_records(module) && !frame->has_record &&
         depth - RETURN_ADDRESS_SIZE <= RED_ZONE)
         return RETURN_ADDRESS_SIZE;
