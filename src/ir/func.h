@@ -14,11 +14,9 @@
 #include "base/vec.h"
 #include "graph/flow.h"
 #include "ir/condition.h"
+#include "ir/index.h"
 #include "ir/op.h"
 #include "ir/type.h"
-
-/* An instruction, and the value that it makes. 0 is none. */
-typedef uint32_t ref;
 
 /* Flags: how an OP_SYMBOL reaches its symbol. */
 enum symbol_access { SYMBOL_EXTERN = 1, SYMBOL_THREAD = 2 };

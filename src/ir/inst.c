@@ -1,4 +1,5 @@
 /* Instructions: making them, and linking them into blocks. */
+#include "ir/build.h"
 #include "ir/dbgloc.h"
 
 const struct op_info ph_ops[NUM_OPS] = {
@@ -50,6 +51,16 @@ void ph_inst_insert(struct func *f, ref before, ref r)
     link_between(f, inst_at(f, before)->block, inst_at(f, before)->prev, before, r);
     if (UNLIKELY(f->located.count) && !dbgloc_of(f, r))
         share_dbgloc(f, r, before);
+}
+
+ref ph_add_inst(struct func *f, struct insertion_point point, struct inst inst)
+{
+    ref r = ph_inst_new(f, inst);
+    if (point.before)
+        ph_inst_insert(f, point.before, r);
+    else
+        ph_inst_append(f, point.block, r);
+    return r;
 }
 
 void ph_inst_unlink(struct func *f, ref r)

@@ -58,13 +58,13 @@ static ref as_single(struct folding *s, ref r)
 {
     struct func *f = s->f;
     if (inst_at(f, r)->op == OP_CONST)
-        return build_unary(f, s->before, OP_FCONV, TYPE_S, 0, TYPE_D, r);
+        return build_unary(builder_of(s), OP_FCONV, TYPE_S, 0, TYPE_D, r);
     if (inst_at(f, r)->op == OP_FCONV)
         return inst_at(f, r)->args[0];
     r = inst_at(f, absolute_operand(f, inst_at(f, r)))->args[0];
-    r = build_with_const(f, s->before, OP_AND, TYPE_W, build_cast(f, s->before, r, TYPE_S, TYPE_W),
-                         INT32_MAX);
-    return build_cast(f, s->before, r, TYPE_W, TYPE_S);
+    r = build_with_const(builder_of(s), OP_AND, TYPE_W,
+                         build_cast(builder_of(s), r, TYPE_S, TYPE_W), INT32_MAX);
+    return build_cast(builder_of(s), r, TYPE_W, TYPE_S);
 }
 
 bool ph_narrow_floats(struct folding *s, ref a, ref b)

@@ -1,33 +1,11 @@
 /* Folding: the loop that applies the rules, and the rules for memory and conditions.
  *
  * Every rule looks at a fixed number of definitions, and none changes a floating-point result. */
-#include "ir/dbgloc.h"
 #include "ir/edit.h"
 #include "ir/fold/rules.h"
 
 /* Operands that are already folded need two or three. */
 enum { MAX_ROUNDS = 8 };
-
-ref ph_load_again(struct func *f, ref load, enum type type, enum access access, uint32_t skipped)
-{
-    if (!is_promised(f->module, PROMISE_PLAIN_MEMORY))
-        return KEEP;
-    struct inst twin = *inst_at(f, load);
-    twin.type = type;
-    twin.sub = access;
-    twin.args[2] += skipped;
-    ref r = twin.next;
-    for (unsigned i = 0; i < 2 && inst_at(f, r)->op == OP_LOAD; i++, r = inst_at(f, r)->next) {
-        const struct inst *next = inst_at(f, r);
-        if (next->sub == access && next->type == type && next->args[0] == twin.args[0] &&
-            next->args[2] == twin.args[2])
-            return r;
-    }
-    r = ph_inst_new(f, twin);
-    share_dbgloc(f, r, load);
-    ph_inst_insert(f, twin.next, r);
-    return r;
-}
 
 static ref fold_unsigned_conversion(struct folding *s)
 {
@@ -81,7 +59,7 @@ static ref take_constant_term(struct folding *s, ref term)
     if (has_const(f, inst, OP_SHL, &count) && count <= 3 &&
         has_const(f, inst_at(f, inst->args[0]), OP_ADD, &c) &&
         !must_hold(f, inst->args[0], s->before) && add_to_offset(&s->inst, c << count))
-        return build_binary(f, s->before, OP_SHL, TYPE_L, inst_at(f, inst->args[0])->args[0],
+        return build_binary(builder_of(s), OP_SHL, TYPE_L, inst_at(f, inst->args[0])->args[0],
                             inst->args[1]);
     return 0;
 }
@@ -111,7 +89,7 @@ static ref fold_address(struct folding *s)
         ref new_x = take_constant_term(s, x), new_y = take_constant_term(s, y);
         if (new_x || new_y)
             rest =
-                build_binary(s->f, s->before, OP_ADD, TYPE_L, new_x ? new_x : x, new_y ? new_y : y);
+                build_binary(builder_of(s), OP_ADD, TYPE_L, new_x ? new_x : x, new_y ? new_y : y);
     }
     if (!rest)
         return KEEP;
@@ -194,7 +172,7 @@ static ref fold_fully(struct folding *s)
 
 ref ph_fold_by_rules(struct func *f, ref r)
 {
-    struct folding s = {f, r, *inst_at(f, r)};
+    struct folding s = {f, ph_add_folded, r, *inst_at(f, r)};
     ref result = fold_fully(&s);
     if (result != KEEP)
         return result;
@@ -209,15 +187,22 @@ ref ph_fold_by_rules(struct func *f, ref r)
     return r;
 }
 
-ref ph_build(struct func *f, ref before, struct inst inst)
+/* The rules need an instruction to insert before, which at the end of a block is the new one. */
+static NEVER_INLINE ref append_folded(struct func *f, struct insertion_point end, struct inst inst)
 {
-    struct folding s = {f, before, inst};
+    ref r = ph_add_inst(f, end, inst), folded = ph_fold(f, r);
+    if (folded != r)
+        ph_inst_remove(f, r);
+    return folded;
+}
+
+ref ph_add_folded(struct func *f, struct insertion_point point, struct inst inst)
+{
+    if (!point.before)
+        return append_folded(f, point, inst);
+    struct folding s = {f, ph_add_folded, point.before, inst};
     ref r = may_fold(f, &inst) ? fold_fully(&s) : KEEP;
-    if (r == KEEP) {
-        r = ph_inst_new(f, s.inst);
-        ph_inst_insert(f, before, r);
-    }
-    return r;
+    return r == KEEP ? ph_add_inst(f, point, s.inst) : r;
 }
 
 bool ph_fold_branch(struct func *f, uint32_t block)

@@ -8,7 +8,7 @@
 #ifndef PHIAL_IR_FOLD_FOLD_H
 #define PHIAL_IR_FOLD_FOLD_H
 
-#include "ir/func.h"
+#include "ir/build.h"
 
 /* Whether any rule is worth trying. Most accesses and branches have operands that none looks at. */
 static inline bool may_fold(const struct func *f, const struct inst *inst)
@@ -44,47 +44,5 @@ ref ph_evaluate(struct func *f, const struct inst *inst);
 
 /* The bits that may be set in `r` when it is read at the integer `type`. Takes constant time. */
 uint64_t ph_possible_bits(const struct func *f, ref r, enum type type);
-
-/* Returns a value that equals `inst`, folded. What is new is inserted before `before`. */
-ref ph_build(struct func *f, ref before, struct inst inst);
-
-static inline ref build_binary(struct func *f, ref before, enum op op, enum type type, ref a, ref b)
-{
-    return ph_build(f, before,
-                    (struct inst){.op = op, .type = type, .args = {a, b}, .place = NONE});
-}
-
-static inline ref build_with_const(struct func *f, ref before, enum op op, enum type type, ref a,
-                                   uint64_t b)
-{
-    return build_binary(f, before, op, type, a, ph_const(f, type, b));
-}
-
-/* `sub` and `from` are as ops.def says for `op`, and otherwise 0. */
-static inline ref build_unary(struct func *f, ref before, enum op op, enum type type, unsigned sub,
-                              enum type from, ref a)
-{
-    struct inst inst = {
-        .op = op, .type = type, .sub = sub, .from = from, .args = {a}, .place = NONE};
-    return ph_build(f, before, inst);
-}
-
-/* The same bits as a type of the same size, which may be the same one. */
-static inline ref build_cast(struct func *f, ref before, ref a, enum type from, enum type to)
-{
-    return is_float(from) == is_float(to) ? a : build_unary(f, before, OP_CAST, to, 0, from, a);
-}
-
-static inline ref build_compare(struct func *f, ref before, enum condition condition,
-                                enum type from, ref a, ref b)
-{
-    struct inst inst = {.op = OP_CMP,
-                        .type = TYPE_W,
-                        .sub = condition,
-                        .from = from,
-                        .args = {a, b},
-                        .place = NONE};
-    return ph_build(f, before, inst);
-}
 
 #endif

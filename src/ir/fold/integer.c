@@ -54,7 +54,7 @@ static ref fold_mul_const(struct folding *s, const struct inst *a, uint64_t c)
     if (is_power_of_two(negated))
         return rewrite(
             s, OP_NEG,
-            build_with_const(s->f, s->before, OP_MUL, s->inst.type, s->inst.args[0], negated), 0);
+            build_with_const(builder_of(s), OP_MUL, s->inst.type, s->inst.args[0], negated), 0);
     if (has_const(s->f, a, OP_MUL, &inner))
         return rewrite_with_const(s, OP_MUL, a->args[0], inner * c);
     if (is_shift(s->f, a, OP_SHL, s->inst.type, &inner))

@@ -9,9 +9,15 @@
 /* An instruction that is being folded. It is a copy, since making a constant moves the others. */
 struct folding {
     struct func *f;
-    ref before; /* where new instructions go */
+    inst_adder *add; /* folds, in their turn, the instructions that a rule makes */
+    ref before;      /* where they go */
     struct inst inst;
 };
+
+static inline struct builder builder_of(const struct folding *s)
+{
+    return (struct builder){s->f, s->add, {s->before, NONE}, NONE};
+}
 
 /* A rule returns the value that stands for the instruction, or one of these. */
 #define KEEP 0          /* it is as simple as it gets */

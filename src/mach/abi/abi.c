@@ -15,7 +15,8 @@
 #include "mach/mach.h"
 
 struct lowering {
-    struct builder b;
+    struct func *f;
+    ref last_param; /* or 0; new slots go after it */
     const struct abi *abi;
     struct arena *scratch;
     struct placement own_result;
@@ -33,22 +34,21 @@ struct plan {
 
 /* ---- Slots, and moving aggregates through them ----------------------------------------------- */
 
-static ref first_after_params(const struct builder *b)
+static ref first_after_params(const struct lowering *l)
 {
-    return b->last_param ? inst_at(b->f, b->last_param)->next : block_at(b->f, 0)->first;
+    return l->last_param ? inst_at(l->f, l->last_param)->next : block_at(l->f, 0)->first;
 }
 
-ref ph_build_slot(struct builder *b, uint32_t size, uint32_t align)
+/* The address of `size` new bytes of frame, which are made in the entry block. */
+static ref build_aligned_slot(const struct lowering *l, uint32_t size, uint32_t align)
 {
-    struct builder entry = {b->f, first_after_params(b), b->last_param};
+    struct builder entry = builder_before(l->f, first_after_params(l));
     uint32_t slack = align > STACK_ALIGN ? align - STACK_ALIGN : 0;
-    struct inst slot = {.op = OP_SLOT, .type = TYPE_L, .args = {size + slack}};
-    slot.sub = (uint8_t)lowest_bit(align - slack);
-    ref address = build(&entry, slot);
+    ref address = build_slot(entry, size + slack, lowest_bit(align - slack));
     if (!slack)
         return address;
-    address = build_with_const(&entry, OP_ADD, TYPE_L, address, slack);
-    return build_with_const(&entry, OP_AND, TYPE_L, address, -(int64_t)align);
+    address = build_with_const(entry, OP_ADD, TYPE_L, address, slack);
+    return build_with_const(entry, OP_AND, TYPE_L, address, -(uint64_t)align);
 }
 
 static enum type stored_type(struct part part)
@@ -57,7 +57,7 @@ static enum type stored_type(struct part part)
 }
 
 /* Has room for each part to be stored whole. */
-static ref build_aggregate_slot(struct builder *b, const struct aggregate *aggregate,
+static ref build_aggregate_slot(const struct lowering *l, const struct aggregate *aggregate,
                                 const struct placement *placement)
 {
     uint32_t size = (uint32_t)aggregate->size, align = aggregate->align;
@@ -66,47 +66,34 @@ static ref build_aggregate_slot(struct builder *b, const struct aggregate *aggre
         size = MAX(size, placement->parts[i].offset + stored);
         align = MAX(align, stored);
     }
-    return ph_build_slot(b, size, align);
+    return build_aligned_slot(l, size, align);
 }
 
 /* Makes `old`, which is in no block, stand for the new value `made`. */
-static void take_over(struct func *f, ref old, ref made, ref before)
+static void take_over(struct builder at, ref old, ref made)
 {
+    struct func *f = at.f;
     struct inst copy = {.op = OP_COPY, .type = inst_at(f, old)->type, .args = {made}};
     copy.place = NONE;
     *inst_at(f, old) = copy;
-    ph_inst_insert(f, before, old);
+    ph_inst_insert(f, at.point.before, old);
 }
 
-static void build_blit(struct builder *b, ref to, ref from, uint64_t size)
-{
-    build(b, (struct inst){.op = OP_BLIT, .args = {to, from, (uint32_t)size}});
-}
-
-static ref build_cast(struct builder *b, enum type to, enum type from, ref x)
-{
-    return build(b, (struct inst){.op = OP_CAST, .type = to, .from = from, .args = {x}});
-}
-
-/* Reads exactly the part's bytes, in pieces if their number is odd. */
-static ref load_part(struct builder *b, ref address, struct part part)
+/* Reads exactly the part's bytes, in several loads if their number is odd. */
+static ref load_part(struct builder at, ref address, struct part part)
 {
     if (part.size == type_size(part.type))
-        return build_load(b, part.type, address, part.offset);
+        return build_load(at, part.type, address, (int32_t)part.offset);
     ref whole = 0;
     for (unsigned done = 0; done < part.size;) {
-        unsigned log_size = highest_bit(part.size - done);
-        struct inst load = {
-            .op = OP_LOAD, .type = part.type, .sub = widest_access(part.size - done)};
-        load.args[0] = address;
-        load.args[2] = part.offset + done;
-        ref piece = build(b, load);
+        enum access access = widest_access(part.size - done);
+        ref bytes = build_load_as(at, part.type, access, address, (int32_t)(part.offset + done));
         if (whole) {
-            piece = build_binary(b, OP_SHL, part.type, piece, ph_const(b->f, TYPE_W, 8 * done));
-            piece = build_binary(b, OP_OR, part.type, whole, piece);
+            bytes = build_binary(at, OP_SHL, part.type, bytes, ph_const(at.f, TYPE_W, 8 * done));
+            bytes = build_binary(at, OP_OR, part.type, whole, bytes);
         }
-        whole = piece;
-        done += 1u << log_size;
+        whole = bytes;
+        done += access_size(access);
     }
     return whole;
 }
@@ -117,40 +104,37 @@ static const struct aggregate *aggregate_of(const struct func *f, struct passing
 }
 
 /* Writes the scalars that carry `value` away to `to`, one for each part. */
-static void send(struct builder *b, ref value, struct passing passing,
+static void send(const struct lowering *l, struct builder at, ref value, struct passing passing,
                  const struct placement *placement, ref *to)
 {
-    const struct aggregate *aggregate = aggregate_of(b->f, passing);
+    const struct aggregate *aggregate = aggregate_of(at.f, passing);
     if (placement->kind == BY_REFERENCE) {
-        *to = build_aggregate_slot(b, aggregate, placement);
-        build_blit(b, *to, value, aggregate->size);
+        *to = build_aggregate_slot(l, aggregate, placement);
+        build_blit(at, *to, value, (uint32_t)aggregate->size);
     } else if (placement->kind == ON_STACK) {
         *to = value;
     } else if (aggregate) {
         for (unsigned i = 0; i < placement->num_parts; i++)
-            to[i] = load_part(b, value, placement->parts[i]);
+            to[i] = load_part(at, value, placement->parts[i]);
     } else if (passing.kind == PASS_NARROW) {
-        *to = build_extend(b, TYPE_W, passing.access, value);
+        *to = build_extend(at, TYPE_W, passing.access, value);
     } else {
-        enum type type = placement->parts[0].type;
-        *to = type == passing.type ? value : build_cast(b, type, passing.type, value);
+        *to = build_cast(at, value, passing.type, placement->parts[0].type);
     }
 }
 
 /* The value that the scalars in `from` have brought. */
-static ref receive(struct builder *b, const ref *from, struct passing passing,
-                   const struct placement *placement)
+static ref receive(const struct lowering *l, struct builder at, const ref *from,
+                   struct passing passing, const struct placement *placement)
 {
-    const struct aggregate *aggregate = aggregate_of(b->f, passing);
+    const struct aggregate *aggregate = aggregate_of(at.f, passing);
     if (placement->kind != IN_PARTS)
         return *from;
-    if (!aggregate) {
-        enum type type = placement->parts[0].type;
-        return type == passing.type ? *from : build_cast(b, passing.type, type, *from);
-    }
-    ref slot = build_aggregate_slot(b, aggregate, placement);
+    if (!aggregate)
+        return build_cast(at, *from, placement->parts[0].type, passing.type);
+    ref slot = build_aggregate_slot(l, aggregate, placement);
     for (unsigned i = 0; i < placement->num_parts; i++)
-        build_store(b, stored_type(placement->parts[i]), slot, (int32_t)placement->parts[i].offset,
+        build_store(at, stored_type(placement->parts[i]), slot, (int32_t)placement->parts[i].offset,
                     from[i]);
     return slot;
 }
@@ -160,14 +144,14 @@ static ref receive(struct builder *b, const ref *from, struct passing passing,
 static void place(const struct lowering *l, const struct signature *signature, uint32_t i,
                   struct abi_state *state, struct placement *placement)
 {
-    struct passing passing = l->b.f->passings.at[signature->first + i];
-    const struct aggregate *aggregate = aggregate_of(l->b.f, passing);
+    struct passing passing = l->f->passings.at[signature->first + i];
+    const struct aggregate *aggregate = aggregate_of(l->f, passing);
     placement->kind = IN_PARTS;
     placement->num_parts = 0;
     if (passing.kind == PASS_ENV) {
         if (signature->num_named != NONE && l->abi->env_excludes_variadics)
             ph_refuse_function(
-                l->b.f, "'env' and '...' are used together, which this target does not allow");
+                l->f, "'env' and '...' are used together, which this target does not allow");
         placement->num_parts = 1;
         placement->parts[0] = (struct part){TYPE_L, HOME_REGISTER, .where = l->abi->env_reg};
     } else if (i < signature->num_params) {
@@ -176,14 +160,14 @@ static void place(const struct lowering *l, const struct signature *signature, u
         l->abi->place_result(state, aggregate, passing.type, placement);
     }
     if (state->stack > MAX_STACK_BYTES || (aggregate && aggregate->size > MAX_STACK_BYTES))
-        ph_refuse_function(l->b.f, "arguments or a result take more than 1 GiB");
+        ph_refuse_function(l->f, "arguments or a result take more than 1 GiB");
 }
 
 /* Most signatures need no instruction changed. Decides the homes of one, if it is such. */
 static bool settle_in_place(const struct lowering *l, struct signature *signature)
 {
     struct abi_state state = {0};
-    struct passing *passings = l->b.f->passings.at + signature->first;
+    struct passing *passings = l->f->passings.at + signature->first;
     for (uint32_t i = 0; i < signature->num_params + signature->num_results; i++) {
         if (passings[i].kind != PASS_VALUE)
             return false;
@@ -225,7 +209,7 @@ static void add_passings(struct func *f, struct passing old, const struct placem
 /* Starts a signature anew, with its parameters. A hidden pointer is the first of them. */
 static struct plan lower_params(const struct lowering *l, struct signature *signature)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     struct plan plan = {.old = *signature};
     plan.params = NEW(l->scratch, struct placement, plan.old.num_params);
     signature->first = f->passings.count;
@@ -250,7 +234,7 @@ static struct plan lower_params(const struct lowering *l, struct signature *sign
 static void lower_results(const struct lowering *l, struct signature *signature,
                           const struct plan *plan)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     struct placement result = plan->result;
     if (result.kind == BY_REFERENCE) {
         result = (struct placement){0};
@@ -266,25 +250,25 @@ static void lower_results(const struct lowering *l, struct signature *signature,
 
 static void receive_result(struct lowering *l, ref call, const struct plan *plan, ref hidden)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     ref old = inst_at(f, call)->next;
     if (inst_at(f, old)->op != OP_RESULT)
         return;
     ph_inst_unlink(f, old);
-    l->b.before = inst_at(f, call)->next;
+    struct builder at = builder_before(f, inst_at(f, call)->next);
     ref parts[MAX_PARTS] = {hidden};
     for (uint32_t i = 0; !hidden && i < plan->result.num_parts; i++) {
         struct inst result = {.op = OP_RESULT, .args = {call, i}};
         result.type = plan->result.parts[i].type;
-        parts[i] = build(&l->b, result);
+        parts[i] = build(at, result);
     }
     struct passing passing = old_passing(f, plan, plan->old.num_params);
-    take_over(f, old, receive(&l->b, parts, passing, &plan->result), l->b.before);
+    take_over(at, old, receive(l, at, parts, passing, &plan->result));
 }
 
 static void lower_call(struct lowering *l, ref call)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     struct signature *signature = &f->signatures.at[inst_at(f, call)->signature];
     if (settle_in_place(l, signature))
         return;
@@ -296,14 +280,14 @@ static void lower_call(struct lowering *l, ref call)
     uint32_t first = ph_pool_new(f, 1 + signature->num_params);
     ref *operand = f->pool.at + first, hidden = 0;
     *operand++ = f->pool.at[old_first];
-    l->b.before = call;
+    struct builder at = builder_before(f, call);
     if (plan.result.kind == BY_REFERENCE) {
         struct passing passing = old_passing(f, &plan, plan.old.num_params);
-        *operand++ = hidden = build_aggregate_slot(&l->b, aggregate_of(f, passing), &plan.result);
+        *operand++ = hidden = build_aggregate_slot(l, aggregate_of(f, passing), &plan.result);
     }
     for (uint32_t i = 0; i < plan.old.num_params; i++) {
         ref argument = f->pool.at[old_first + 1 + i];
-        send(&l->b, argument, old_passing(f, &plan, i), &plan.params[i], operand);
+        send(l, at, argument, old_passing(f, &plan, i), &plan.params[i], operand);
         operand += plan.params[i].num_parts;
     }
     inst_at(f, call)->first = first;
@@ -324,13 +308,13 @@ static unsigned take_unnamed(const struct lowering *l, struct abi_state *state, 
         if (placement.parts[0].home != HOME_REGISTER)
             return count;
         if (!is_float(type))
-            add_passings(l->b.f, (struct passing){0}, &placement);
+            add_passings(l->f, (struct passing){0}, &placement);
     }
 }
 
 static void add_variadic_params(struct lowering *l, struct abi_state state)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     struct variadics *variadics = &l->variadics;
     variadics->named = state;
     variadics->num_ints = take_unnamed(l, &state, TYPE_L);
@@ -346,7 +330,7 @@ static void add_variadic_params(struct lowering *l, struct abi_state state)
     VEC_PUSH(f->arena, f->passings, area);
 }
 
-static void save_variadics(struct lowering *l, const ref *params)
+static void save_variadics(struct lowering *l, struct builder at, const ref *params)
 {
     struct variadics *variadics = &l->variadics;
     memcpy(variadics->ints, params, variadics->num_ints * sizeof *params);
@@ -354,12 +338,12 @@ static void save_variadics(struct lowering *l, const ref *params)
     variadics->stack = params[0];
     if (l->abi->save_area_size)
         variadics->saved = params[1];
-    l->abi->save_variadics(&l->b, variadics);
+    l->abi->save_variadics(at, variadics);
 }
 
 static void lower_entry(struct lowering *l, bool starts_list)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     struct signature *signature = &f->signatures.at[0];
     struct plan plan = lower_params(l, signature);
     if (starts_list)
@@ -370,41 +354,41 @@ static void lower_entry(struct lowering *l, bool starts_list)
         l->own_passing = old_passing(f, &plan, plan.old.num_params);
 
     ref *old = NEW_ZEROED(l->scratch, ref, plan.old.num_params);
-    l->b.before = first_after_params(&l->b);
-    for (ref r; (r = block_at(f, 0)->first) != l->b.before; ph_inst_unlink(f, r))
+    struct builder at = builder_before(f, first_after_params(l));
+    for (ref r; (r = block_at(f, 0)->first) != at.point.before; ph_inst_unlink(f, r))
         old[inst_at(f, r)->args[0]] = r;
     ref *params = NEW(l->scratch, ref, signature->num_params);
     for (uint32_t i = 0; i < signature->num_params; i++) {
         uint8_t type = f->passings.at[signature->first + i].type;
-        params[i] = build(&l->b, (struct inst){.op = OP_PARAM, .type = type, .args = {i}});
+        params[i] = build(at, (struct inst){.op = OP_PARAM, .type = type, .args = {i}});
     }
-    l->b.last_param = signature->num_params ? params[signature->num_params - 1] : 0;
+    l->last_param = signature->num_params ? params[signature->num_params - 1] : 0;
 
     if (plan.result.kind == BY_REFERENCE)
         l->hidden = *params++;
     for (uint32_t i = 0; i < plan.old.num_params; i++) {
         if (old[i]) {
-            ref value = receive(&l->b, params, old_passing(f, &plan, i), &plan.params[i]);
-            take_over(f, old[i], value, l->b.before);
+            ref value = receive(l, at, params, old_passing(f, &plan, i), &plan.params[i]);
+            take_over(at, old[i], value);
         }
         params += plan.params[i].num_parts;
     }
     if (starts_list)
-        save_variadics(l, params);
+        save_variadics(l, at, params);
 }
 
 static void lower_return(struct lowering *l, ref ret)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     ref value = inst_at(f, ret)->count ? f->pool.at[inst_at(f, ret)->first] : 0;
     if (!value && !l->hidden)
         return;
     ref parts[MAX_PARTS] = {l->hidden};
-    l->b.before = ret;
+    struct builder at = builder_before(f, ret);
     if (!l->hidden)
-        send(&l->b, value, l->own_passing, &l->own_result, parts);
+        send(l, at, value, l->own_passing, &l->own_result, parts);
     else if (value)
-        build_blit(&l->b, l->hidden, value, aggregate_of(f, l->own_passing)->size);
+        build_blit(at, l->hidden, value, (uint32_t)aggregate_of(f, l->own_passing)->size);
     uint32_t count = f->signatures.at[0].num_results, first = ph_pool_new(f, count);
     memcpy(f->pool.at + first, parts, count * sizeof *parts);
     inst_at(f, ret)->first = first;
@@ -413,15 +397,15 @@ static void lower_return(struct lowering *l, ref ret)
 
 static void lower_variadic(struct lowering *l, ref r)
 {
-    struct func *f = l->b.f;
+    struct func *f = l->f;
     struct inst inst = *inst_at(f, r);
-    l->b.before = inst.next;
+    struct builder at = builder_before(f, inst.next);
     if (inst.op == OP_VASTART) {
         ph_inst_remove(f, r);
-        l->abi->start_list(&l->b, &l->variadics, inst.args[0]);
+        l->abi->start_list(at, &l->variadics, inst.args[0]);
     } else {
         ph_inst_unlink(f, r);
-        take_over(f, r, l->abi->next_in_list(&l->b, inst.type, inst.args[0]), inst.next);
+        take_over(at, r, l->abi->next_in_list(at, inst.type, inst.args[0]));
     }
 }
 
@@ -442,9 +426,9 @@ static void round_slot(struct inst *slot)
 void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch)
 {
     struct arena_mark mark = arena_mark(scratch);
-    struct lowering l = {.b = {.f = f}, .abi = target->abi, .scratch = scratch};
+    struct lowering l = {.f = f, .abi = target->abi, .scratch = scratch};
     for (ref r = block_at(f, 0)->first; inst_at(f, r)->op == OP_PARAM; r = inst_at(f, r)->next)
-        l.b.last_param = r;
+        l.last_param = r;
     uint32_t num_parsed = f->insts.count;
     bool starts_list = has_vastart(f);
     bool changed = starts_list || !settle_in_place(&l, &f->signatures.at[0]);

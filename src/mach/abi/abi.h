@@ -2,8 +2,8 @@
 #ifndef PHIAL_MACH_ABI_ABI_H
 #define PHIAL_MACH_ABI_ABI_H
 
+#include "ir/build.h"
 #include "ir/module.h"
-#include "mach/abi/build.h"
 
 enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8, VECTOR_SIZE = 16 };
 
@@ -56,9 +56,9 @@ struct abi {
      * if the convention has none. */
     uint32_t (*save_area_size)(const struct variadics *variadics);
     /* These write IR: once at the entry, for each vastart, and for each vaarg. */
-    void (*save_variadics)(struct builder *b, struct variadics *variadics);
-    void (*start_list)(struct builder *b, const struct variadics *variadics, ref list);
-    ref (*next_in_list)(struct builder *b, enum type type, ref list);
+    void (*save_variadics)(struct builder at, struct variadics *variadics);
+    void (*start_list)(struct builder at, const struct variadics *variadics, ref list);
+    ref (*next_in_list)(struct builder at, enum type type, ref list);
 };
 
 /* Takes `size` bytes of the argument area, in steps of 8, and returns their offset. */

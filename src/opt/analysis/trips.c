@@ -5,7 +5,7 @@
  * left before the loop shows, and if the bound is not the last number of its type. */
 #include "opt/analysis/trips.h"
 
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 
 enum { MOST_BLOCKS_UP = 4 };
 
@@ -127,11 +127,12 @@ ref ph_build_passes(struct func *f, const struct counted_loop *counted)
         SWAP(struct term, high, low);
     unsigned type = counted->type;
     ref before = block_at(f, counted->preheader)->last, zero = ph_const(f, type, 0);
-    ref count = build_binary(f, before, OP_SUB, type, high.base ? high.base : zero,
-                             low.base ? low.base : zero);
-    count = build_with_const(f, before, OP_ADD, type, count,
-                             high.offset - low.offset + counted->is_ordered);
+    struct builder at = folding_before(f, before);
+    ref count =
+        build_binary(at, OP_SUB, type, high.base ? high.base : zero, low.base ? low.base : zero);
+    count =
+        build_with_const(at, OP_ADD, type, count, high.offset - low.offset + counted->is_ordered);
     if (type == TYPE_W)
-        count = build_unary(f, before, OP_EXT, TYPE_L, ACCESS_UW, TYPE_VOID, count);
-    return build_with_const(f, before, OP_ADD, TYPE_L, count, !counted->is_ordered);
+        count = build_extend(at, TYPE_L, ACCESS_UW, count);
+    return build_with_const(at, OP_ADD, TYPE_L, count, !counted->is_ordered);
 }

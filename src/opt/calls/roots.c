@@ -1,8 +1,8 @@
 #include "opt/calls/roots.h"
 
+#include "ir/build.h"
 #include "ir/dbgloc.h"
 #include "ir/edit.h"
-#include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "ir/weights.h"
 #include "opt/analysis/library.h"
@@ -23,9 +23,10 @@ void ph_expand_root(struct func *f, ref call)
 {
     ref result = inst_at(f, call)->next, x = f->pool.at[inst_at(f, call)->first + 1];
     enum type type = inst_at(f, result)->type;
-    ref root = build_unary(f, call, OP_SQRT, type, 0, TYPE_VOID, x);
+    struct builder at = folding_before(f, call);
+    ref root = build_unary(at, OP_SQRT, type, 0, TYPE_VOID, x);
     struct inst branch = {.op = OP_JNZ, .place = NONE};
-    branch.args[0] = build_compare(f, call, COND_UNORDERED, type, root, root);
+    branch.args[0] = build_compare(at, COND_UNORDERED, type, root, root);
 
     uint32_t head = inst_at(f, call)->block, join = ph_block_split(f, call);
     uint32_t slow = ph_block_ending(f, OP_JMP, 0);

@@ -2,9 +2,9 @@
 
 #include "base/bits.h"
 #include "graph/frequency.h"
+#include "ir/build.h"
 #include "ir/dbgloc.h"
 #include "ir/edit.h"
-#include "ir/fold/fold.h"
 #include "ir/values.h"
 
 struct pooled_slot {
@@ -65,10 +65,7 @@ static ref take_slot(struct splice *s, uint32_t size, unsigned log_align)
             return pooled->slot;
         }
     }
-    ref slot = ph_build(
-        f, first_after_params(f),
-        (struct inst){
-            .op = OP_SLOT, .type = TYPE_L, .sub = log_align, .args = {size}, .place = NONE});
+    ref slot = build_slot(folding_before(f, first_after_params(f)), size, log_align);
     VEC_PUSH(s->scratch, s->pool->slots, (struct pooled_slot){slot, s->call});
     s->pool->size += MAX(size, 1);
     return slot;
@@ -84,9 +81,7 @@ static ref pass_argument(struct splice *s, uint32_t index)
         return argument;
     const struct aggregate *type = &f->module->aggregates.at[passing.aggregate];
     ref copy = take_slot(s, (uint32_t)align_up(type->size, 8), highest_bit(MAX(type->align, 8)));
-    ph_build(f, s->call,
-             (struct inst){
-                 .op = OP_BLIT, .args = {copy, argument, (uint32_t)type->size}, .place = NONE});
+    build_blit(folding_before(f, s->call), copy, argument, (uint32_t)type->size);
     return copy;
 }
 

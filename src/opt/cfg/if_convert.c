@@ -6,7 +6,7 @@
  * Method:  match diamonds and triangles. A branch around a selection stays: it is mostly a guard
  *          that goes one way, as in clamping. */
 #include "base/bits.h"
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "ir/values.h"
 #include "ir/weights.h"
 #include "opt/analysis/branch.h"
@@ -127,39 +127,31 @@ static uint32_t cost_to_select(const struct func *f, unsigned features, enum typ
     return can_select || find_formula(f, type, yes, no).op != OP_NOP ? SELECT_COST : MOST_COST + 1;
 }
 
-static ref build_select(struct func *f, ref branch, enum type type, ref yes, ref no)
-{
-    struct inst select = {.op = OP_SELECT, .type = type, .place = NONE};
-    select.args[0] = inst_at(f, branch)->args[0];
-    select.args[1] = yes;
-    select.args[2] = no;
-    return ph_build(f, branch, select);
-}
-
 static ref build_choice(struct func *f, ref branch, enum type type, ref yes, ref no)
 {
     uint64_t terms[2];
+    struct builder at = folding_before(f, branch);
     if (differ_in_term(f, yes, no, terms)) {
         enum type integer = twin_type(type);
         ref first = ph_const(f, integer, terms[0]), second = ph_const(f, integer, terms[1]);
-        ref term = build_select(f, branch, integer, first, second);
-        term = build_cast(f, branch, term, integer, type);
-        return build_binary(f, branch, OP_ADD, type, inst_at(f, yes)->args[0], term);
+        ref term = build_select(at, integer, inst_at(f, branch)->args[0], first, second);
+        term = build_cast(at, term, integer, type);
+        return build_binary(at, OP_ADD, type, inst_at(f, yes)->args[0], term);
     }
     struct formula formula = find_formula(f, type, yes, no);
     if (formula.op == OP_NOP)
-        return build_select(f, branch, type, yes, no);
+        return build_select(at, type, inst_at(f, branch)->args[0], yes, no);
     ref condition = inst_at(f, branch)->args[0];
     struct test test = test_of(f, condition);
     ref truth = condition;
     if (formula.inverted || inst_at(f, condition)->op != OP_CMP) {
         ref right = test.right ? test.right : ph_const(f, test.type, test.bound);
-        truth = build_compare(f, branch, negate_if(formula.inverted, test.condition), test.type,
-                              test.left, right);
+        truth = build_compare(at, negate_if(formula.inverted, test.condition), test.type, test.left,
+                              right);
     }
     if (type == TYPE_L)
-        truth = build_unary(f, branch, OP_EXT, TYPE_L, ACCESS_UW, 0, truth);
-    return build_binary(f, branch, formula.op, type, truth, formula.operand);
+        truth = build_extend(at, TYPE_L, ACCESS_UW, truth);
+    return build_binary(at, formula.op, type, truth, formula.operand);
 }
 
 static bool is_predictable(const struct inst *branch)

@@ -4,7 +4,7 @@
  *          loads of plain memory go, and one that decides whether the loop ends stays unless its
  * memory is private. Method:  in an innermost loop with no call, pair each store that every pass
  * makes with an earlier load of the same place, if nothing else in the loop may write there. */
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "ir/values.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/induction.h"
@@ -81,7 +81,7 @@ static void carry(struct carrier *c, ref load, ref store, uint32_t entry)
     ref first = ph_clone(f, load), next = inst_at(f, store)->args[1];
     ph_inst_insert(f, block_at(f, source_of(f, header, entry).block)->last, first);
     if (access_size(old.sub) < type_size(old.type))
-        next = build_unary(f, store, OP_EXT, old.type, old.sub, 0, next);
+        next = build_extend(folding_before(f, store), old.type, old.sub, next);
     ref phi = ph_phi_new(f, header, old.type);
     *phi_input(f, phi, entry) = first;
     *phi_input(f, phi, !entry) = next;

@@ -5,7 +5,7 @@
  *          value that it will have by then. Where an address may be a sum, pointers that have one
  *          step become their starting values plus one shared offset. If the code after a loop
  *          wants a dropped counter, the loop must have one exit, where it is worked out. */
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
 #include "opt/analysis/trips.h"
@@ -124,18 +124,19 @@ static struct counter share_offset(struct func *f, const struct merger *merger, 
     ref zero = ph_const(f, TYPE_L, 0);
     ref branch = block_at(f, counted->round.block)->last, condition = inst_at(f, branch)->args[0];
     ref end = inst_at(f, branch)->prev == condition ? condition : branch;
-    offset.next = build_with_const(f, end, OP_ADD, TYPE_L, offset.phi, (uint64_t)offset.step);
+    offset.next =
+        build_with_const(folding_before(f, end), OP_ADD, TYPE_L, offset.phi, (uint64_t)offset.step);
     *phi_input(f, offset.phi, counted->entry) = zero;
     *phi_input(f, offset.phi, !counted->entry) = offset.next;
     FOR_BITS (i, merger->pointers) {
         struct counter pointer = merger->longs[i];
         ref base = resolve(f, *phi_input(f, pointer.phi, counted->entry));
         replace_value(f, pointer.phi,
-                      build_binary(f, first_after_phis(f, counted->header), OP_ADD, TYPE_L, base,
-                                   offset.phi));
+                      build_binary(folding_before(f, first_after_phis(f, counted->header)), OP_ADD,
+                                   TYPE_L, base, offset.phi));
         if (exit)
             replace_value(f, pointer.next,
-                          build_binary(f, exit, OP_ADD, TYPE_L, base, offset.next));
+                          build_binary(folding_before(f, exit), OP_ADD, TYPE_L, base, offset.next));
     }
     return offset;
 }
@@ -143,13 +144,14 @@ static struct counter share_offset(struct func *f, const struct merger *merger, 
 static void test_instead(struct func *f, const struct counted_loop *counted, struct counter counter)
 {
     ref before = block_at(f, counted->preheader)->last;
-    ref end = build_with_const(f, before, OP_MUL, TYPE_L, ph_build_passes(f, counted),
-                               (uint64_t)counter.step);
-    end = build_binary(f, before, OP_ADD, TYPE_L, *phi_input(f, counter.phi, counted->entry), end);
+    struct builder at = folding_before(f, before);
+    ref end =
+        build_with_const(at, OP_MUL, TYPE_L, ph_build_passes(f, counted), (uint64_t)counter.step);
+    end = build_binary(at, OP_ADD, TYPE_L, *phi_input(f, counter.phi, counted->entry), end);
 
     ref branch = block_at(f, counted->round.block)->last, old = inst_at(f, branch)->args[0];
-    ref test = build_compare(f, branch, negate_if(counted->round.succ, COND_NE), TYPE_L,
-                             counter.next, end);
+    ref test = build_compare(folding_before(f, branch), negate_if(counted->round.succ, COND_NE),
+                             TYPE_L, counter.next, end);
     inst_at(f, branch)->args[0] = test;
     ph_inst_remove(f, old);
 }
@@ -160,11 +162,11 @@ static void work_out_counter(struct func *f, const struct counted_loop *counted,
     struct counter counter = counted->counter;
     ref base = counted->last.base ? counted->last.base : ph_const(f, counted->type, 0);
     uint64_t offset = counted->last.offset;
-    replace_value(f, counter.next,
-                  build_with_const(f, before, OP_ADD, counted->type, base, offset));
+    struct builder at = folding_before(f, before);
+    replace_value(f, counter.next, build_with_const(at, OP_ADD, counted->type, base, offset));
     replace_value(
         f, counter.phi,
-        build_with_const(f, before, OP_ADD, counted->type, base, offset - (uint64_t)counter.step));
+        build_with_const(at, OP_ADD, counted->type, base, offset - (uint64_t)counter.step));
 }
 
 static void carry_out(struct func *f, const struct merger *merger)

@@ -3,7 +3,7 @@
  * Ensures: only plain memory is filled so, and only in a module that has a memset: see library.h.
  * Method:  a counted loop without branches qualifies if its only effect is a store of a repeated
  * byte, each pass stores right beside the last, and nothing after the loop uses its values. */
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "ir/values.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/call_graph.h"
@@ -76,7 +76,7 @@ static void build_memset(struct func *f, ref before, const struct passing *param
                          ref size)
 {
     ref operands[] = {ph_symbol(f, SYMBOL_MEMSET, 0, 0), to, byte, size};
-    struct inst call = {.op = OP_CALL, .place = NONE};
+    struct inst call = {.op = OP_CALL};
     call.count = COUNT_OF(operands);
     call.first = ph_pool_new(f, call.count);
     call.signature = f->signatures.count;
@@ -88,7 +88,7 @@ static void build_memset(struct func *f, ref before, const struct passing *param
     for (unsigned i = 0; i < NUM_LIBRARY_PARAMS; i++)
         VEC_PUSH(f->arena, f->passings, params[i]);
     f->passings.at[signature.first + 1].type = TYPE_W;
-    ph_build(f, before, call);
+    build(folding_before(f, before), call);
 }
 
 struct fill {
@@ -119,16 +119,17 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
     const struct inst store = *inst_at(f, fill->store);
     unsigned size = access_size(store.sub);
     ref before = block_at(f, counted->preheader)->last;
-    ref total = build_with_const(f, before, OP_MUL, TYPE_L, ph_build_passes(f, counted), size);
+    struct builder at = folding_before(f, before);
+    ref total = build_with_const(at, OP_MUL, TYPE_L, ph_build_passes(f, counted), size);
 
     ref to = *phi_input(f, fill->walk.counter.phi, counted->entry);
-    to = build_with_const(f, before, OP_SHL, TYPE_L, to, fill->walk.shift);
+    to = build_with_const(at, OP_SHL, TYPE_L, to, fill->walk.shift);
     if (fill->walk.base)
-        to = build_binary(f, before, OP_ADD, TYPE_L, fill->walk.base, to);
-    to = build_with_const(f, before, OP_ADD, TYPE_L, to, (uint64_t)(int32_t)store.args[2]);
+        to = build_binary(at, OP_ADD, TYPE_L, fill->walk.base, to);
+    to = build_with_const(at, OP_ADD, TYPE_L, to, (uint64_t)(int32_t)store.args[2]);
     if (fill->walk.counter.step < 0)
-        to = build_with_const(f, before, OP_ADD, TYPE_L,
-                              build_binary(f, before, OP_SUB, TYPE_L, to, total), size);
+        to =
+            build_with_const(at, OP_ADD, TYPE_L, build_binary(at, OP_SUB, TYPE_L, to, total), size);
 
     ref byte = store.args[1];
     if (inst_at(f, byte)->op == OP_CONST)

@@ -4,7 +4,7 @@
  * Method:  in an innermost loop, follow each counter through sums, products and shifts whose other
  *          operand is invariant. Where such a chain ends in a use on every pass, and costs more
  *          than one addition, its value gets a phi of its own. */
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
 #include "opt/analysis/induction.h"
@@ -116,9 +116,10 @@ static struct progression progression_of(const struct reducer *s, ref r)
     unsigned operand = s->chains[r].operand;
     ref before = block_at(f, s->preheader)->last, other = inst.args[!operand];
     struct progression p = progression_of(s, inst.args[operand]);
-    p.start = build_binary(f, before, inst.op, inst.type, p.start, other);
+    struct builder at = folding_before(f, before);
+    p.start = build_binary(at, inst.op, inst.type, p.start, other);
     if (inst.op == OP_MUL || inst.op == OP_SHL)
-        p.step = build_binary(f, before, inst.op, inst.type, p.step, other);
+        p.step = build_binary(at, inst.op, inst.type, p.step, other);
     return p;
 }
 

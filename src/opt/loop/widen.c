@@ -190,8 +190,8 @@ static void widen(struct func *f, const struct flow *flow, struct proof *proof)
         ref input = resolve(f, *phi_input(f, counter.phi, pred));
         if (input == counter.next)
             continue;
-        input = build_unary(f, block_at(f, source_of(f, header, pred).block)->last, OP_EXT, TYPE_L,
-                            proof->is_signed ? ACCESS_SW : ACCESS_UW, 0, input);
+        input = build_extend(folding_before(f, block_at(f, source_of(f, header, pred).block)->last),
+                             TYPE_L, proof->is_signed ? ACCESS_SW : ACCESS_UW, input);
         *phi_input(f, counter.phi, pred) = input;
     }
     ref step = ph_const(f, TYPE_L, (uint64_t)counter.step);
@@ -249,9 +249,10 @@ static void drop_extension(struct widener *w, ref r)
     if (!proof->widened)
         widen(f, w->flow, proof);
     ref value = proof->counter.next;
+    struct builder at = folding_before(f, r);
     if (extension.args[0] != value) {
-        value = build_with_const(f, r, OP_MUL, TYPE_L, phi, (uint64_t)scale);
-        value = build_with_const(f, r, OP_ADD, TYPE_L, value, (uint64_t)offset);
+        value = build_with_const(at, OP_MUL, TYPE_L, phi, (uint64_t)scale);
+        value = build_with_const(at, OP_ADD, TYPE_L, value, (uint64_t)offset);
     }
     become_copy(f, r, value);
     /* Addresses that differed in a word now differ by their offsets. */

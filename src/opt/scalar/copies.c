@@ -1,6 +1,6 @@
 #include "opt/scalar/copies.h"
 
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "opt/analysis/library.h"
 #include "opt/scalar/slices.h"
 
@@ -8,32 +8,28 @@
  * those go further. */
 enum { MAX_MOVE = 32, MAX_EXPANDED = 64, MAX_BLIT = 128, MAX_CLEARED = 128 };
 
-static ref build_access(struct func *f, ref before, enum op op, enum access access, ref address,
-                        ref value, uint32_t offset)
-{
-    struct inst inst = {.op = op, .sub = access, .args = {address, value, offset}, .place = NONE};
-    inst.type = op == OP_LOAD ? type_of_access(access) : TYPE_VOID;
-    return ph_build(f, before, inst);
-}
-
 /* All the loads come first, so the two may overlap. */
 static void build_move(struct func *f, ref before, ref to, ref from, uint32_t size)
 {
     ref parts[MAX_EXPANDED / 8 + 2] = {0}, *part = parts;
     assert(size <= MAX_EXPANDED);
-    for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
-        *part++ = build_access(f, before, OP_LOAD, widest_access(size - done), from, 0, done);
+    struct builder at = folding_before(f, before);
+    for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done))) {
+        enum access access = widest_access(size - done);
+        *part++ = build_load_as(at, type_of_access(access), access, from, (int32_t)done);
+    }
     part = parts;
     for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
-        build_access(f, before, OP_STORE, widest_access(size - done), to, *part++, done);
+        build_store_as(at, widest_access(size - done), to, (int32_t)done, *part++);
 }
 
 static void build_fill(struct func *f, ref before, ref to, ref byte, uint32_t size)
 {
-    ref value = build_unary(f, before, OP_EXT, TYPE_L, ACCESS_UB, TYPE_VOID, byte);
-    value = build_with_const(f, before, OP_MUL, TYPE_L, value, UINT64_MAX / 0xff);
+    struct builder at = folding_before(f, before);
+    ref value = build_extend(at, TYPE_L, ACCESS_UB, byte);
+    value = build_with_const(at, OP_MUL, TYPE_L, value, UINT64_MAX / 0xff);
     for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
-        build_access(f, before, OP_STORE, widest_access(size - done), to, value, done);
+        build_store_as(at, widest_access(size - done), to, (int32_t)done, value);
 }
 
 void ph_expand_blit(struct func *f, ref blit)
@@ -73,7 +69,7 @@ static ref expand_memory_call(struct func *f, ref call, uint32_t symbol)
     else if (symbol != SYMBOL_MEMSET && size <= (symbol == SYMBOL_MEMCPY ? 8 : MAX_MOVE))
         build_move(f, call, to, from, (uint32_t)size);
     else if (symbol == SYMBOL_MEMCPY && size <= MAX_BLIT)
-        ph_build(f, call, (struct inst){.op = OP_BLIT, .args = {to, from, size}, .place = NONE});
+        build_blit(folding_before(f, call), to, from, (uint32_t)size);
     else
         return 0;
     return to;
@@ -107,14 +103,14 @@ static ref expand_absolute(struct func *f, ref call, enum type type)
         return 0;
     ref x = f->pool.at[inst_at(f, call)->first + 1];
     unsigned top = type_width(type) - 1;
+    struct builder at = folding_before(f, call);
     if (is_float(type)) {
         enum type bits = twin_type(type);
-        x = build_with_const(f, call, OP_AND, bits, build_cast(f, call, x, type, bits),
-                             low_bits(top));
-        return build_cast(f, call, x, bits, type);
+        x = build_with_const(at, OP_AND, bits, build_cast(at, x, type, bits), low_bits(top));
+        return build_cast(at, x, bits, type);
     }
-    ref sign = build_with_const(f, call, OP_SAR, type, x, top);
-    return build_binary(f, call, OP_SUB, type, build_binary(f, call, OP_XOR, type, x, sign), sign);
+    ref sign = build_with_const(at, OP_SAR, type, x, top);
+    return build_binary(at, OP_SUB, type, build_binary(at, OP_XOR, type, x, sign), sign);
 }
 
 bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigned *cleanups)

@@ -17,8 +17,7 @@ struct magic {
 
 /* Where the instructions go, and their type. */
 struct site {
-    struct func *f;
-    ref before;
+    struct builder at;
     enum type type;
 };
 
@@ -38,17 +37,17 @@ static struct magic find_magic(uint64_t divisor, unsigned num_bits, unsigned lea
 
 static ref apply(struct site site, enum op op, ref a, ref b)
 {
-    return build_binary(site.f, site.before, op, site.type, a, b);
+    return build_binary(site.at, op, site.type, a, b);
 }
 
 static ref apply_number(struct site site, enum op op, ref a, uint64_t n)
 {
-    return build_with_const(site.f, site.before, op, site.type, a, n);
+    return build_with_const(site.at, op, site.type, a, n);
 }
 
 static ref extend(struct site site, enum access access, ref word)
 {
-    return build_unary(site.f, site.before, OP_EXT, TYPE_L, access, 0, word);
+    return build_extend(site.at, TYPE_L, access, word);
 }
 
 /* `x` has at most `num_bits` bits. */
@@ -82,7 +81,7 @@ static ref divide_signed(struct site site, ref x, uint64_t divisor)
         ref bias = apply_number(site, OP_SHR, shift == 1 ? x : sign, width - shift);
         return apply_number(site, OP_SAR, apply(site, OP_ADD, x, bias), shift);
     }
-    struct site wide = {site.f, site.before, TYPE_L};
+    struct site wide = {site.at, TYPE_L};
     if (site.type == TYPE_W) {
         struct magic magic = find_magic(divisor, 31, 0);
         ref product = apply_number(wide, OP_MUL, extend(site, ACCESS_SW, x), magic.factor);
@@ -101,7 +100,7 @@ static ref divide_signed(struct site site, ref x, uint64_t divisor)
 static ref expand(struct func *f, ref r)
 {
     const struct inst inst = *inst_at(f, r);
-    struct site site = {f, r, inst.type};
+    struct site site = {folding_before(f, r), inst.type};
     uint64_t mask = type_mask(inst.type), divisor = inst_at(f, inst.args[1])->bits & mask;
     bool is_signed = inst.op == OP_DIV || inst.op == OP_REM;
     bool wants_remainder = inst.op == OP_REM || inst.op == OP_UREM;
@@ -121,7 +120,7 @@ static ref expand(struct func *f, ref r)
         quotient = divide_unsigned(site, x, divisor, highest_bit(bits | 1) + 1);
     if (wants_remainder)
         return apply(site, OP_SUB, x, apply_number(site, OP_MUL, quotient, divisor));
-    return negative ? build_unary(f, r, OP_NEG, inst.type, 0, 0, quotient) : quotient;
+    return negative ? build_unary(site.at, OP_NEG, inst.type, 0, 0, quotient) : quotient;
 }
 
 unsigned ph_expand_divisions(struct func *f, const struct pass_context *context)

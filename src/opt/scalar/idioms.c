@@ -115,9 +115,10 @@ static ref match_rotation(struct func *f, ref r)
         return 0;
     if (!counts_add_up(f, r, left, right, width))
         return 0;
-    ref rotated = build_binary(f, r, OP_ROTR, is_long ? TYPE_L : TYPE_W, left->args[0],
+    struct builder at = folding_before(f, r);
+    ref rotated = build_binary(at, OP_ROTR, is_long ? TYPE_L : TYPE_W, left->args[0],
                                bare_count(f, right->args[1], width));
-    return is_long ? rotated : build_unary(f, r, OP_EXT, inst.type, ACCESS_UW, 0, rotated);
+    return is_long ? rotated : build_extend(at, inst.type, ACCESS_UW, rotated);
 }
 
 /* ---- Bytes ---------------------------------------------------------------------------------- */
@@ -281,11 +282,12 @@ static struct run find_run(const struct bytes *bytes)
 /* The low `size` bytes of `value`, reversed and extended with zeros. */
 static ref build_reversal(struct func *f, ref before, enum type type, ref value, unsigned size)
 {
-    value = build_unary(f, before, OP_BSWAP, integer_type(size), 0, 0, value);
+    struct builder at = folding_before(f, before);
+    value = build_unary(at, OP_BSWAP, integer_type(size), 0, 0, value);
     if (size == 2)
-        value = build_with_const(f, before, OP_SHR, TYPE_W, value, 16);
+        value = build_with_const(at, OP_SHR, TYPE_W, value, 16);
     if (size < 8 && type == TYPE_L)
-        value = build_unary(f, before, OP_EXT, TYPE_L, ACCESS_UW, 0, value);
+        value = build_extend(at, TYPE_L, ACCESS_UW, value);
     return value;
 }
 

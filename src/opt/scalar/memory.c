@@ -9,7 +9,7 @@
 #include "opt/scalar/memory.h"
 
 #include "base/bits.h"
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "opt/analysis/alias.h"
 #include "opt/scalar/copies.h"
 
@@ -196,10 +196,9 @@ ref ph_memory_load(struct memory *m, ref load)
         known->has_supplied = true;
         unsigned from =
             location.size < known->location.size ? TYPE_W : type_of_access(known->access);
-        ref value = build_cast(f, load, known->value, from, type_of_access(access));
-        return location.size < type_size(type)
-                   ? build_unary(f, load, OP_EXT, type, access, TYPE_VOID, value)
-                   : value;
+        struct builder at = folding_before(f, load);
+        ref value = build_cast(at, known->value, from, type_of_access(access));
+        return location.size < type_size(type) ? build_extend(at, type, access, value) : value;
     }
     note_read(m, location);
     remember(m, bucket, location, load, load);

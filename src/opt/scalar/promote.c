@@ -53,7 +53,9 @@ static inline void write_slice(struct promoter *p, uint32_t slice, ref value, bo
 static ref shift_bytes(struct func *f, ref before, enum op op, enum type type, ref value,
                        unsigned bytes)
 {
-    return bytes ? build_binary(f, before, op, type, value, ph_const(f, TYPE_W, 8 * bytes)) : value;
+    return bytes ? build_binary(folding_before(f, before), op, type, value,
+                                ph_const(f, TYPE_W, 8 * bytes))
+                 : value;
 }
 
 /* The low `size` bytes of `value`, with zeros above. */
@@ -61,10 +63,11 @@ static ref keep_bytes(struct func *f, ref before, ref value, unsigned size, enum
 {
     if (size == 8)
         return value;
+    struct builder at = folding_before(f, before);
     if (is_power_of_two(size))
-        return build_unary(f, before, OP_EXT, type, widest_access(size), TYPE_VOID, value);
-    value = build_with_const(f, before, OP_AND, integer_type(size), value, low_bits(8 * size));
-    return size > 4 ? value : build_unary(f, before, OP_EXT, type, ACCESS_UW, TYPE_VOID, value);
+        return build_extend(at, type, widest_access(size), value);
+    value = build_with_const(at, OP_AND, integer_type(size), value, low_bits(8 * size));
+    return size > 4 ? value : build_extend(at, type, ACCESS_UW, value);
 }
 
 /* An integer whose low bytes are [start, end) of the slot, from the slices at `slice` onwards. */
@@ -74,16 +77,17 @@ static ref join_slices(struct promoter *p, ref before, const struct split_slot *
     struct func *f = p->f;
     enum type type = integer_type(end - start);
     ref joined = 0;
+    struct builder at = folding_before(f, before);
     for (; slice < slot->end_slice && p->split.slices.at[slice].offset < end; slice++) {
         struct slice part = p->split.slices.at[slice];
         enum type part_type = integer_type(part.size);
         uint32_t low = MAX(start, part.offset), high = MIN(end, part.offset + part.size);
-        ref value = build_cast(f, before, read_slice(p, slice, before), part.type, part_type);
+        ref value = build_cast(at, read_slice(p, slice, before), part.type, part_type);
         value = shift_bytes(f, before, OP_SHR, part_type, value, low - part.offset);
         if (high < end || is_narrower(part_type, type))
             value = keep_bytes(f, before, value, high - low, type);
         value = shift_bytes(f, before, OP_SHL, type, value, low - start);
-        joined = joined ? build_binary(f, before, OP_OR, type, joined, value) : value;
+        joined = joined ? build_binary(at, OP_OR, type, joined, value) : value;
     }
     p->f->reads_undefined |= !joined;
     return joined ? joined : ph_undef(f, type);
@@ -112,9 +116,10 @@ static ref read_bytes(struct promoter *p, ref r, const struct split_slot *slot)
     ref value =
         whole ? read_slice(p, slice, r) : join_slices(p, r, slot, slice, offset, offset + size);
     unsigned held_as = whole ? p->split.slices.at[slice].type : integer_type(size);
-    value = build_cast(f, r, value, held_as, type_of_access(access));
+    struct builder at = folding_before(f, r);
+    value = build_cast(at, value, held_as, type_of_access(access));
     if (size < type_size(type))
-        value = build_unary(f, r, OP_EXT, type, access, TYPE_VOID, value);
+        value = build_extend(at, type, access, value);
     return value;
 }
 
@@ -133,16 +138,16 @@ static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot
     uint32_t offset = store->args[2], slice = first_slice_at(slot, offset);
     bool is_last = slot->num_stores == 0;
 
+    struct builder at = folding_before(f, r);
     if (is_whole_slice(p, slot, slice, offset, size)) {
-        write_slice(p, slice, build_cast(f, r, value, type, p->split.slices.at[slice].type),
-                    is_last);
+        write_slice(p, slice, build_cast(at, value, type, p->split.slices.at[slice].type), is_last);
     } else {
-        value = build_cast(f, r, value, type, integer_type(size));
+        value = build_cast(at, value, type, integer_type(size));
         for (; slice < slot->end_slice && p->split.slices.at[slice].offset < offset + size;
              slice++) {
             struct slice part = p->split.slices.at[slice];
             ref bytes = shift_bytes(f, r, OP_SHR, integer_type(size), value, part.offset - offset);
-            write_slice(p, slice, build_cast(f, r, bytes, integer_type(part.size), part.type),
+            write_slice(p, slice, build_cast(at, bytes, integer_type(part.size), part.type),
                         is_last);
         }
     }

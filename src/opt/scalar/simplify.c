@@ -102,9 +102,11 @@ static ref share_division(struct simplifier *s, ref r)
 
     ref earlier = found.inst;
     ref remainder = is_quotient ? earlier : r;
-    ref q = is_quotient ? ph_build(f, earlier, quotient) : earlier;
-    ref product = build_binary(f, remainder, OP_MUL, other.type, q, other.args[1]);
-    ref difference = build_binary(f, remainder, OP_SUB, other.type, other.args[0], product);
+    ref q =
+        is_quotient ? build(placed(folding_before(f, earlier), quotient.place), quotient) : earlier;
+    struct builder at = folding_before(f, remainder);
+    ref product = build_binary(at, OP_MUL, other.type, q, other.args[1]);
+    ref difference = build_binary(at, OP_SUB, other.type, other.args[0], product);
     if (!is_quotient)
         return difference;
     become_copy(f, remainder, difference);

@@ -5,7 +5,7 @@
  * the stores. Memory is little-endian. Method:  gather each run of stores of one size through one
  * base, and look in it for neighbours that write numbers, or the parts of one value in either
  * order. */
-#include "ir/fold/fold.h"
+#include "ir/build.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/branch.h"
 #include "opt/passes.h"
@@ -75,10 +75,11 @@ static ref join_parts(const struct run *run, const struct part *parts, unsigned 
         return is_short ? ph_const(f, total == 64 ? TYPE_L : TYPE_W, number) : 0;
     }
     unsigned shift = parts[reversed ? count - 1 : 0].shift;
-    ref value = build_with_const(f, run->last, OP_SHR, shift + total > 32 ? TYPE_L : TYPE_W,
-                                 parts->source, shift);
+    struct builder at = folding_before(f, run->last);
+    ref value =
+        build_with_const(at, OP_SHR, shift + total > 32 ? TYPE_L : TYPE_W, parts->source, shift);
     if (reversed)
-        value = build_unary(f, run->last, OP_BSWAP, total == 64 ? TYPE_L : TYPE_W, 0, 0, value);
+        value = build_unary(at, OP_BSWAP, total == 64 ? TYPE_L : TYPE_W, 0, 0, value);
     return value;
 }
 

@@ -91,28 +91,28 @@ static uint32_t save_area_size(const struct variadics *variadics)
     return SAVED_SIZE;
 }
 
-static void save_variadics(struct builder *b, struct variadics *variadics)
+static void save_variadics(struct builder at, struct variadics *variadics)
 {
     for (unsigned i = 0; i < variadics->num_ints; i++)
-        build_store(b, TYPE_L, variadics->saved, 8 * (variadics->named.ints + i),
+        build_store(at, TYPE_L, variadics->saved, 8 * (variadics->named.ints + i),
                     variadics->ints[i]);
 }
 
-static void start_list(struct builder *b, const struct variadics *variadics, ref list)
+static void start_list(struct builder at, const struct variadics *variadics, ref list)
 {
     unsigned ints = 8 * variadics->named.ints, floats = SAVED_FLOATS + 16 * variadics->named.floats;
-    build_store(b, TYPE_W, list, LIST_INT_OFFSET, ph_const(b->f, TYPE_W, ints));
-    build_store(b, TYPE_W, list, LIST_FLOAT_OFFSET, ph_const(b->f, TYPE_W, floats));
-    build_store(b, TYPE_L, list, LIST_STACK, variadics->stack);
-    build_store(b, TYPE_L, list, LIST_SAVED, variadics->saved);
+    build_store(at, TYPE_W, list, LIST_INT_OFFSET, ph_const(at.f, TYPE_W, ints));
+    build_store(at, TYPE_W, list, LIST_FLOAT_OFFSET, ph_const(at.f, TYPE_W, floats));
+    build_store(at, TYPE_L, list, LIST_STACK, variadics->stack);
+    build_store(at, TYPE_L, list, LIST_SAVED, variadics->saved);
 }
 
-static ref next_in_list(struct builder *b, enum type type, ref list)
+static ref next_in_list(struct builder at, enum type type, ref list)
 {
     static const struct variadic_list lists[] = {
         {LIST_INT_OFFSET, LIST_SAVED, LIST_STACK, 8, SAVED_FLOATS},
         {LIST_FLOAT_OFFSET, LIST_SAVED, LIST_STACK, 16, SAVED_SIZE}};
-    return build_next_variadic(b, type, list, &lists[is_float(type)]);
+    return build_next_variadic(at, type, list, &lists[is_float(type)]);
 }
 
 const struct abi ph_amd64_abi = {

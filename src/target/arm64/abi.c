@@ -103,27 +103,27 @@ static uint32_t save_area_size(const struct variadics *variadics)
     return end_of_ints(variadics) + SAVED_FLOAT_SIZE * variadics->num_floats;
 }
 
-static void save_variadics(struct builder *b, struct variadics *variadics)
+static void save_variadics(struct builder at, struct variadics *variadics)
 {
     unsigned ints = end_of_ints(variadics) - SAVED_INT_SIZE * variadics->num_ints;
     for (unsigned i = 0; i < variadics->num_ints; i++)
-        build_store(b, TYPE_L, variadics->saved, ints + SAVED_INT_SIZE * i, variadics->ints[i]);
+        build_store(at, TYPE_L, variadics->saved, ints + SAVED_INT_SIZE * i, variadics->ints[i]);
 }
 
-static void start_list(struct builder *b, const struct variadics *variadics, ref list)
+static void start_list(struct builder at, const struct variadics *variadics, ref list)
 {
     int64_t floats = SAVED_FLOAT_SIZE * variadics->num_floats;
     int64_t ints = SAVED_INT_SIZE * variadics->num_ints;
-    build_store(b, TYPE_L, list, LIST_STACK, variadics->stack);
-    build_store(b, TYPE_L, list, LIST_INT_END,
-                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, end_of_ints(variadics)));
-    build_store(b, TYPE_L, list, LIST_FLOAT_END,
-                build_with_const(b, OP_ADD, TYPE_L, variadics->saved, save_area_size(variadics)));
-    build_store(b, TYPE_W, list, LIST_INT_OFFSET, ph_const(b->f, TYPE_W, (uint64_t)-ints));
-    build_store(b, TYPE_W, list, LIST_FLOAT_OFFSET, ph_const(b->f, TYPE_W, (uint64_t)-floats));
+    build_store(at, TYPE_L, list, LIST_STACK, variadics->stack);
+    build_store(at, TYPE_L, list, LIST_INT_END,
+                build_with_const(at, OP_ADD, TYPE_L, variadics->saved, end_of_ints(variadics)));
+    build_store(at, TYPE_L, list, LIST_FLOAT_END,
+                build_with_const(at, OP_ADD, TYPE_L, variadics->saved, save_area_size(variadics)));
+    build_store(at, TYPE_W, list, LIST_INT_OFFSET, ph_const(at.f, TYPE_W, (uint64_t)-ints));
+    build_store(at, TYPE_W, list, LIST_FLOAT_OFFSET, ph_const(at.f, TYPE_W, (uint64_t)-floats));
 }
 
-static ref next_in_list(struct builder *b, enum type type, ref list)
+static ref next_in_list(struct builder at, enum type type, ref list)
 {
     bool floats = is_float(type);
     struct variadic_list fields = {.offset = floats ? LIST_FLOAT_OFFSET : LIST_INT_OFFSET,
@@ -131,7 +131,7 @@ static ref next_in_list(struct builder *b, enum type type, ref list)
                                    .stack = LIST_STACK,
                                    .step = floats ? SAVED_FLOAT_SIZE : SAVED_INT_SIZE,
                                    .limit = 0};
-    return build_next_variadic(b, type, list, &fields);
+    return build_next_variadic(at, type, list, &fields);
 }
 
 const struct abi ph_arm64_abi = {

@@ -96,24 +96,24 @@ static void place_result(struct abi_state *state, const struct aggregate *aggreg
 
 /* A va_list is one pointer. The frame leaves room for the registers just below the arguments on the
  * stack, which are all unnamed if any register is left. */
-static void save_variadics(struct builder *b, struct variadics *variadics)
+static void save_variadics(struct builder at, struct variadics *variadics)
 {
     int32_t first = -8 * (int32_t)variadics->num_ints;
     for (unsigned i = 0; i < variadics->num_ints; i++)
-        build_store(b, TYPE_L, variadics->stack, first + 8 * (int32_t)i, variadics->ints[i]);
-    variadics->saved = build_with_const(b, OP_ADD, TYPE_L, variadics->stack, first);
+        build_store(at, TYPE_L, variadics->stack, first + 8 * (int32_t)i, variadics->ints[i]);
+    variadics->saved = build_with_const(at, OP_ADD, TYPE_L, variadics->stack, first);
 }
 
-static void start_list(struct builder *b, const struct variadics *variadics, ref list)
+static void start_list(struct builder at, const struct variadics *variadics, ref list)
 {
-    build_store(b, TYPE_L, list, 0, variadics->saved);
+    build_store(at, TYPE_L, list, 0, variadics->saved);
 }
 
-static ref next_in_list(struct builder *b, enum type type, ref list)
+static ref next_in_list(struct builder at, enum type type, ref list)
 {
-    ref next = build_load(b, TYPE_L, list, 0);
-    build_store(b, TYPE_L, list, 0, build_with_const(b, OP_ADD, TYPE_L, next, 8));
-    return build_load(b, type, next, 0);
+    ref next = build_load(at, TYPE_L, list, 0);
+    build_store(at, TYPE_L, list, 0, build_with_const(at, OP_ADD, TYPE_L, next, 8));
+    return build_load(at, type, next, 0);
 }
 
 const struct abi ph_rv64_abi = {
