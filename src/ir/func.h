@@ -26,15 +26,22 @@ enum call_flags {
     CALL_TAIL = 1,      /* the function returns its results at once, and it cannot see the frame */
     CALL_NO_RETURN = 2, /* control does not come back */
     CALL_NO_WRITES = 4, /* it changes no memory that the caller can see */
-    CALL_NO_READS = 8,  /* nor reads any */
-    CALL_KNOWN = 16,    /* its callee was optimised before this function */
-    CALL_SETS_ERRNO = 32, /* it is made only on an error, returns, and changes nothing but errno */
-    CALL_COLD = 64        /* only a guess: it is seldom made */
+    CALL_KNOWN = 8,     /* its callee was optimised before this function */
+    CALL_SETS_ERRNO = 16, /* it is made only on an error, returns, and changes nothing but errno */
+    CALL_COLD = 32        /* only a guess: it is seldom made */
+};
+
+/* Flags, in args[1] of an OP_SLOT. One that has any stays in memory. */
+enum slot_flags {
+    SLOT_DEMOTED = 1, /* it holds a variable whose phis would be too many */
+    SLOT_EXPOSED = 2  /* its address counts as having got out, whatever uses it has left */
 };
 
 /* Flags, in the `flags` of an OP_LOAD or an OP_STORE. */
 enum access_flags {
-    ACCESS_ANEW = 1 /* it stands for one pass of a loop, and what is before it may be another's */
+    /* It was in a call or in a pass of a loop, whose bounds are gone. Unless its memory is plain,
+     * no load is satisfied by it, nor across it if it is a store, and it is satisfied by none. */
+    ACCESS_APART = 1
 };
 
 enum { MAX_SLOT_ALIGN = 16 };

@@ -26,10 +26,9 @@ static inline bool may_be_root(const struct func *f, ref r)
     const struct inst *inst = inst_at(f, r);
     if (inst->type != TYPE_L || op_is(inst->op, FLOATING) || inst->op == OP_SLOT)
         return false;
-    if (inst->op == OP_ADD) {
-        unsigned base = inst_at(f, inst->args[0])->op;
-        return base != OP_SLOT && base != OP_SYMBOL;
-    }
+    if (inst->op == OP_ADD)
+        return inst_at(f, inst->args[0])->op != OP_SLOT ||
+               inst_at(f, inst->args[1])->op != OP_CONST;
     return inst->op != OP_CMP && (inst->op != OP_EXT || inst->sub == ACCESS_UW);
 }
 

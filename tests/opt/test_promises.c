@@ -26,6 +26,8 @@ static const struct liberty of_libc[] = {
      "$memset", 0, 1},
 };
 
+#define READER "function l $read(l %p) {\n@start\n %v =l loadl %p\n ret %v\n}\n"
+
 static const struct liberty of_plain_memory[] = {
     {"joined loads",
      FUNCTION " %a =l loadub %x\n %p =l add %x, 1\n %b =l loadub %p\n %b =l shl %b, 8\n"
@@ -58,6 +60,21 @@ static const struct liberty of_plain_memory[] = {
     {"fill",
      FUNCTION " call $malloc(l 1)\n" COUNTED_LOOP("900", " %p =l add %x, %i\n storeb 0, %p\n"),
      "$memset", 0, 1},
+    {"reads by a function",
+     READER FUNCTION
+     " %a =l call $read(l %x)\n %b =l call $read(l %x)\n %r =l xor %a, %b\n ret %r\n}\n",
+     "load", 2, 0},
+    {"unused read", READER FUNCTION " call $read(l %x)\n ret 0\n}\n", "$read", 1, 0},
+    {"write by a function",
+     "function $write(l %p) {\n@start\n storel 1, %p\n ret\n}\n" FUNCTION
+     " %a =l loadl %x\n %p =l add %x, 8\n call $write(l %p)\n %b =l loadl %x\n %r =l xor %a, %b\n "
+     "ret %r\n}\n",
+     "load", 2, 0},
+    {"key wiped by a function",
+     "function $wipe(l %p) {\n@start\n storel 0, %p\n ret\n}\n" FUNCTION
+     " %p =l alloc8 8\n storel %x, %p\n call $work()\n %r =l loadl %p\n call $wipe(l %p)\n ret "
+     "%r\n}\n",
+     "storel 0", 1, 0},
     {"delay",
      "function $wait(l %x) {\n@start\n %p =l alloc8 0\n %q =l alloc8 %x\n@loop\n"
      " %x =l sub %x, 1\n jnz %x, @loop, @done\n@done\n ret\n}\n" FUNCTION
@@ -92,6 +109,18 @@ static const struct liberty of_no_collector[] = {
      FUNCTION COUNTED_LOOP("900", " %o =l mul %i, 24\n %p =l add %x, %o\n %p =l sub %p, 4000\n"
                                   " %v =l loadl %p\n %s =l xor %s, %v\n"),
      " add ", 3, 2},
+    {"static heap",
+     "export data $heap = { z 64 }\n" FUNCTION
+     " %p =l add $heap, %x\n %p =l add %p, 16\n call $collect()\n %v =l loadl %p\n ret %v\n}\n",
+     " add ", 2, 1},
+    {"keeping alive",
+     "function $keep(l %p) {\n@start\n ret\n}\n" FUNCTION
+     " call $collect()\n call $keep(l %x)\n ret 0\n}\n",
+     "$keep", 1, 0},
+    {"union",
+     FUNCTION " %u =l alloc8 8\n storel %x, %u\n jnz %w, @use, @small\n@small\n storew 1, "
+              "%u\n@use\n call $collect()\n %v =l loadl %u\n ret %v\n}\n",
+     "storel", 1, 0},
     {"callee's slot", SLOTTED_CALLEE FUNCTION " call $g()\n ret 0\n}\n", "$g", 1, 0},
     {"address of a callee's slot",
      "function l $g() {\n@start\n %p =l alloc8 8\n ret %p\n}\n" FUNCTION
@@ -202,6 +231,8 @@ static void private_data_needs_no_promise(void **state)
     optimise_assuming("none",
                       "data $n = { l 0 }\nexport function l $at() {\n@start\n ret $n\n}\n" SUMS_N);
     assert_occurs_in("loop", 1, "load");
+    optimise_assuming("none", "data $n = { l 0 }\nexport data $handler = { l $set }\n" SUMS_N);
+    assert_occurs_in("loop", 1, "load");
 }
 
 static void a_private_slot_needs_no_promise(void **state)
@@ -219,6 +250,18 @@ static void nothing_overrides_the_module_of_main(void **state)
     optimise_assuming("none",
                       "export function w $main() {\n@start\n ret 0\n}\n" EXPORTED_CALLEE FUNCTION
                       " %r =l call $g()\n ret %r\n}\n");
+    assert_occurs(0, "$g");
+}
+
+static void a_function_stays_in_its_section(void **state)
+{
+    (void)state;
+#define IN_SECTION(name)                                                                           \
+    "section \"" name "\" function l $g(l %x) {\n@start\n %r =l add %x, 1\n ret %r\n}\n" FUNCTION  \
+    " %r =l call $g(l %x)\n ret %r\n}\n"
+    optimise_assuming("all", IN_SECTION(".text.fixup"));
+    assert_occurs(1, "$g");
+    optimise_assuming("all", IN_SECTION(".text.g"));
     assert_occurs(0, "$g");
 }
 
@@ -249,6 +292,7 @@ int main(void)
         cmocka_unit_test(private_data_needs_no_promise),
         cmocka_unit_test(a_private_slot_needs_no_promise),
         cmocka_unit_test(nothing_overrides_the_module_of_main),
+        cmocka_unit_test(a_function_stays_in_its_section),
         cmocka_unit_test(frames_stay_where_they_can_be_walked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

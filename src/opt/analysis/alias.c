@@ -36,12 +36,17 @@ static inline bool is_object_address(const struct inst *inst)
     return inst->op == OP_SLOT || inst->op == OP_SYMBOL;
 }
 
-static bool has_slots(const struct func *f)
+/* By OP_SLOT, whether its address may be known elsewhere; or NULL if there is no slot. */
+static const bool *find_escapes(const struct func *f, struct arena *arena)
 {
-    FOR_INSTS (r, f, 0)
-        if (inst_at(f, r)->op == OP_SLOT)
-            return true;
-    return false;
+    bool *escapes = NULL;
+    FOR_INSTS (r, f, 0) {
+        if (inst_at(f, r)->op == OP_SLOT) {
+            escapes = escapes ? escapes : ph_find_leaks(f, ph_private_uses, arena);
+            escapes[r] |= (inst_at(f, r)->args[1] & SLOT_EXPOSED) != 0;
+        }
+    }
+    return escapes;
 }
 
 bool *ph_find_leaks(const struct func *f, const uint8_t harmless[NUM_OPS], struct arena *arena)
@@ -81,15 +86,13 @@ bool *ph_find_leaks(const struct func *f, const uint8_t harmless[NUM_OPS], struc
 
 struct aliases ph_find_aliases(struct func *f, const struct pass_context *context)
 {
-    struct aliases aliases = {f, context->calls, NULL};
-    if (!f->returns_twice && has_slots(f))
-        aliases.escapes = ph_find_leaks(f, ph_private_uses, context->scratch);
-    return aliases;
+    return (struct aliases){f, context->calls,
+                            f->returns_twice ? NULL : find_escapes(f, context->scratch)};
 }
 
 bool ph_lets_slot_escape(const struct func *f, struct arena *scratch)
 {
-    const bool *escapes = ph_find_leaks(f, ph_private_uses, scratch);
+    const bool *escapes = find_escapes(f, scratch);
     FOR_INSTS (r, f, 0)
         if (inst_at(f, r)->op == OP_SLOT && escapes[r])
             return true;
@@ -206,7 +209,7 @@ static bool is_private_data(const struct aliases *aliases, struct location locat
     return summary && summary->is_private;
 }
 
-static inline bool is_apart(const struct aliases *aliases, struct location location)
+static inline bool is_hidden(const struct aliases *aliases, struct location location)
 {
     return is_private(aliases, location) || is_private_data(aliases, location) ||
            ph_is_read_only(aliases, location);
@@ -215,7 +218,7 @@ static inline bool is_apart(const struct aliases *aliases, struct location locat
 bool ph_may_overlap(const struct aliases *aliases, struct location a, struct location b)
 {
     if (a.object && b.object && !is_same_object(aliases->f, a.object, b.object))
-        return (a.may_stray || b.may_stray) && !is_apart(aliases, a) && !is_apart(aliases, b);
+        return (a.may_stray || b.may_stray) && !is_hidden(aliases, a) && !is_hidden(aliases, b);
     if (a.base == b.base) {
         uint64_t distance = (uint64_t)a.offset - (uint64_t)b.offset;
         return distance < b.size || 0 - distance < a.size;
@@ -230,6 +233,8 @@ static bool may_store_to(const struct aliases *aliases, ref r, struct location l
     const struct inst *inst = inst_at(aliases->f, r);
     switch (inst->op) {
     case OP_STORE:
+        if (inst->flags & ACCESS_APART && !ph_is_plain(aliases, location))
+            return true;
         return ph_may_overlap(aliases, ph_location_of(aliases, r), location);
     case OP_BLIT:
         return ph_may_overlap(aliases, ph_locate(aliases->f, inst->args[0], 0, inst->args[2]),
@@ -256,7 +261,7 @@ bool ph_is_read_only(const struct aliases *aliases, struct location location)
 
 bool ph_is_plain(const struct aliases *aliases, struct location location)
 {
-    return is_promised(aliases->f->module, PROMISE_PLAIN_MEMORY) || is_apart(aliases, location);
+    return is_promised(aliases->f->module, PROMISE_PLAIN_MEMORY) || is_hidden(aliases, location);
 }
 
 bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pass_context *context,
@@ -268,17 +273,17 @@ bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pa
     if (!location.object)
         return false;
     if (inst_at(f, location.object)->op == OP_SYMBOL)
-        return is_apart(&(struct aliases){f, context->calls, NULL}, location);
+        return is_hidden(&(struct aliases){f, context->calls, NULL}, location);
     if (!aliases->f)
         *aliases = ph_find_aliases(f, context);
-    return is_apart(aliases, location);
+    return is_hidden(aliases, location);
 }
 
 void ph_keep_loads(struct func *f, uint32_t block)
 {
     FOR_INSTS (r, f, block)
         if (inst_at(f, r)->op == OP_LOAD)
-            inst_at(f, r)->flags |= ACCESS_ANEW;
+            inst_at(f, r)->flags |= ACCESS_APART;
 }
 
 bool ph_is_readable(const struct aliases *aliases, struct location location)

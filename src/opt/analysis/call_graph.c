@@ -103,7 +103,7 @@ static void note_references(struct call_graph *graph, uint32_t d)
             continue;
         }
         if (!definition->is_function) {
-            graph->summaries[target].is_shared = true;
+            graph->summaries[target].is_shared = graph->summaries[target].is_pointed_to = true;
         } else if (definition->mentions[i].kind == MENTION_CALL) {
             graph->summaries[target].num_calls++;
             summary->is_recursive |= target == d;
@@ -221,9 +221,31 @@ uint64_t ph_inlined_calls(const struct call_graph *graph, uint32_t definition)
     return graph->summaries[definition].inlined_calls;
 }
 
+/* Finds what a signal handler or another thread may run: whatever has its address taken, and
+ * what that names. */
+static void mark_entered(struct call_graph *graph, struct arena *arena)
+{
+    const struct module *module = graph->module;
+    struct arena_mark mark = arena_mark(arena);
+    uint32_t count = module->definitions.count;
+    struct reach reach = {module, NEW_ZEROED(arena, bool, count), NEW(arena, uint32_t, count), 0};
+    for (uint32_t i = 0; i < graph->num_functions; i++)
+        if (graph->live[graph->order[i]] && graph->summaries[graph->order[i]].is_pointed_to)
+            reach_definition(&reach, graph->order[i]);
+    while (reach.depth) {
+        struct summary *summary = &graph->summaries[reach.stack[--reach.depth]];
+        summary->is_entered = true;
+        if (summary->body)
+            reach_from_body(&reach, summary->body);
+    }
+    ph_arena_release(arena, mark);
+}
+
 void ph_call_graph_prune(struct call_graph *graph, struct arena *arena)
 {
     mark_live(graph->module, graph->summaries, graph->live, arena);
+    if (!is_promised(graph->module, PROMISE_PLAIN_MEMORY))
+        mark_entered(graph, arena);
     ph_study_data(graph, arena);
     ph_find_constant_arguments(graph, arena);
 }

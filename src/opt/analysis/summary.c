@@ -5,25 +5,22 @@
 #include "ir/promise.h"
 #include "opt/analysis/alias.h"
 
+enum { FREE_ALLOWED = 64, FREE_PER_INST = 16 };
+
 /* Whether an address is plainly within the function's own frame. */
 static bool is_in_frame(const struct func *f, ref address)
 {
     return is_in_slot(f, ph_locate(f, address, 0, 1));
 }
 
-/* The flags that a call of the function loses by this instruction, which reads or writes. */
-static unsigned lost_flags(const struct func *f, const struct inst *inst)
+/* The effects, among READS and WRITES, that an instruction has outside the function's frame. */
+static unsigned outer_effects(const struct func *f, const struct inst *inst)
 {
-    switch (inst->op) {
-    case OP_LOAD:
-        return is_in_frame(f, inst->args[0]) ? 0 : CALL_NO_READS;
-    case OP_STORE:
-        return is_in_frame(f, inst->args[0]) ? 0 : CALL_NO_READS | CALL_NO_WRITES;
-    case OP_CALL:
-        return ~inst->sub & (CALL_NO_READS | CALL_NO_WRITES);
-    default:
-        return CALL_NO_READS | CALL_NO_WRITES;
-    }
+    if (inst->op == OP_CALL)
+        return inst->sub & CALL_NO_WRITES ? READS : READS | WRITES;
+    if ((inst->op == OP_LOAD || inst->op == OP_STORE) && is_in_frame(f, inst->args[0]))
+        return 0;
+    return ph_ops[inst->op].properties & (READS | WRITES);
 }
 
 static uint32_t param_bit(const struct func *f, ref r)
@@ -120,8 +117,9 @@ static bool is_cold(const struct func *f, struct arena *scratch)
 
 static bool is_safe_access(const struct func *f, const struct inst *access)
 {
-    struct location location = ph_locate(f, access->args[0], (int32_t)access->args[2], 1);
-    return location.object && !location.base;
+    struct location location =
+        ph_locate(f, access->args[0], (int32_t)access->args[2], access_size(access->sub));
+    return is_in_slot(f, location) && ph_is_readable(&(struct aliases){.f = f}, location);
 }
 
 /* Whether the function could be in a backtrace. */
@@ -159,30 +157,35 @@ static bool needs_own_frame(const struct summary *summary, bool has_slots, struc
     return has_slots && ph_lets_slot_escape(f, scratch);
 }
 
+/* What costs nothing at run time still has to be copied. */
+static bool is_mostly_free(const struct summary *summary)
+{
+    const struct func *f = summary->body;
+    return (uint64_t)f->insts.count + f->pool.count >
+           FREE_ALLOWED + FREE_PER_INST * (uint64_t)summary->size;
+}
+
 static bool can_inline(const struct summary *summary, bool has_slots, struct arena *scratch)
 {
     const struct func *f = summary->body;
-    return !f->returns_twice && f->signatures.at[0].num_named == NONE &&
+    return !f->returns_twice && f->signatures.at[0].num_named == NONE && !is_mostly_free(summary) &&
            !has_parameter_in_frame(f, 2 * MAX_SLOT_ALIGN) &&
            !needs_own_frame(summary, has_slots, scratch) &&
            !(keeps_backtraces(f->module) && may_call_or_trap(f));
 }
 
-/* What was stored before a trap may still be seen from outside. A loop that reads may be waiting
- * for another thread to write, and any loop for a device. */
-static unsigned settle_flags(const struct func *f, unsigned flags)
+/* A loop that reads may be waiting for another thread to write. */
+static bool leaves_memory_alone(const struct func *f, unsigned effects)
 {
-    if (flags & CALL_NO_RETURN)
-        return CALL_NO_RETURN | CALL_COLD;
-    bool may_wait = flags == CALL_NO_WRITES || !is_promised(f->module, PROMISE_PLAIN_MEMORY);
-    return flags && may_wait && may_loop(f) ? 0 : flags;
+    return is_promised(f->module, PROMISE_PLAIN_MEMORY) && !(effects & WRITES) &&
+           !(effects & READS && may_loop(f));
 }
 
 void ph_summarise(struct summary *summary, const struct func *body, struct arena *scratch)
 {
-    unsigned flags = CALL_NO_RETURN | CALL_NO_READS | CALL_NO_WRITES, callee_flags = 0;
+    unsigned effects = 0, callee_flags = 0;
     uint64_t frame_size = body->signatures.at[0].stack_size;
-    bool has_slots = false, has_alloc = false;
+    bool returns = false, has_slots = false, has_own_frame = false;
     summary->body = body;
     if (summary->num_calls == 0 && !summary->is_pointed_to)
         return;
@@ -197,18 +200,25 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
         }
         summary->deciding_params |= deciding_param(body, inst);
         if (op_is(inst->op, READS | WRITES)) {
-            flags &= ~lost_flags(body, inst);
+            effects |= outer_effects(body, inst);
         } else if (inst->op == OP_RET) {
-            flags &= ~(unsigned)CALL_NO_RETURN;
+            returns = true;
         } else if (inst->op == OP_SLOT) {
             frame_size += inst->args[0] + bit(inst->sub) / 2;
             has_slots = true;
+            has_own_frame |= (inst->args[1] & SLOT_EXPOSED) != 0;
         }
-        has_alloc |= inst->op == OP_ALLOC;
+        has_own_frame |= inst->op == OP_ALLOC;
     }
     summary->frame_size = (uint32_t)MIN(frame_size, UINT32_MAX);
-    summary->can_inline = !has_alloc && can_inline(summary, has_slots, scratch);
-    summary->call_flags = settle_flags(body, flags);
+    summary->can_inline = !has_own_frame && can_inline(summary, has_slots, scratch);
+    summary->only_reads = !(effects & WRITES);
+    summary->only_writes = !(effects & READS);
+    /* What was stored before a trap may still be seen from outside. */
+    if (!returns)
+        summary->call_flags = CALL_NO_RETURN | CALL_COLD;
+    else if (leaves_memory_alone(body, effects))
+        summary->call_flags = CALL_NO_WRITES;
     if (callee_flags & CALL_COLD && is_cold(body, scratch))
         summary->call_flags |= CALL_COLD;
 }

@@ -10,8 +10,9 @@ struct summary {
     /* A function, from the start. */
     uint32_t position;  /* in the graph's order */
     uint32_t num_calls; /* in the text of live functions */
-    bool is_pointed_to; /* a function takes its address */
+    bool is_pointed_to; /* a function or data takes its address */
     bool is_recursive;  /* it calls itself */
+    bool is_entered;    /* a signal handler or a thread may run it, or name it if it is data */
     bool closes_cycle;  /* it is mentioned by itself, or by a function earlier in the order */
 
     /* A function, once it is published. */
@@ -21,10 +22,11 @@ struct summary {
     bool is_leaf;     /* it makes no call, but for cold ones */
     bool makes_calls; /* of any kind */
     bool has_loop;
-    uint8_t call_flags;       /* that hold for every call of it */
-    uint32_t size;            /* roughly, in machine instructions */
-    uint32_t frame_size;      /* of its slots and its parameters on the stack */
-    uint32_t deciding_params; /* bit n: a constant for parameter n lets something fold */
+    bool only_reads, only_writes; /* outside its frame; both if it does neither */
+    uint8_t call_flags;           /* that hold for every call of it */
+    uint32_t size;                /* roughly, in machine instructions */
+    uint32_t frame_size;          /* of its slots and its parameters on the stack */
+    uint32_t deciding_params;     /* bit n: a constant for parameter n lets something fold */
 
     /* The calls in a profile that have been inlined. Any thread adds to it. */
     _Atomic uint64_t inlined_calls;

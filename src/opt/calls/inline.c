@@ -12,9 +12,11 @@
 #include "ir/pointers.h"
 #include "ir/values.h"
 #include "ir/weights.h"
+#include "opt/analysis/library.h"
 #include "opt/analysis/summary.h"
 #include "opt/calls/roots.h"
 #include "opt/calls/splice.h"
+#include "opt/calls/wipes.h"
 #include "opt/passes.h"
 #include "opt/scalar/copies.h"
 #include "opt/scalar/slices.h"
@@ -65,7 +67,7 @@ struct inliner {
     uint32_t first_size, size, budget, counted_budget;
     uint32_t num_kept_calls; /* that cannot be inlined */
     unsigned cleanups;
-    bool lost_blocks, needs_weights, has_alloc;
+    bool lost_blocks, needs_weights, has_alloc, knows_wipes;
 };
 
 static void end_block_after(struct inliner *in, ref call)
@@ -136,9 +138,50 @@ static void cool_sites_in(struct inliner *in, uint32_t block)
     }
 }
 
+/* A call that could only vanish was written for its own sake: to touch a device, to trap, to wait,
+ * or to keep its arguments from a collector. */
+static bool would_vanish(const struct func *f, ref call, const struct summary *callee)
+{
+    bool may_go = is_promised(f->module, PROMISE_PLAIN_MEMORY) && !may_collect(f);
+    return !may_go && callee->only_reads && inst_at(f, inst_at(f, call)->next)->op != OP_RESULT;
+}
+
+/* A function with a section may have to run from there, unless that is just a section of its own
+ * for the linker to drop. */
+static bool may_leave_section(const struct func *f, const struct func *callee)
+{
+    const struct module *module = f->module;
+    const struct symbol *symbol = &module->symbols.at[callee->symbol];
+    struct string section = module->definitions.at[symbol->definition].section;
+    struct string own = module->definitions.at[module->symbols.at[f->symbol].definition].section;
+    struct string prefix = STRING(".text."), name = name_as_written(symbol);
+    return !section.at || string_equal(section, own) || string_equal(section, STRING(".text")) ||
+           (section.length == prefix.length + name.length &&
+            memcmp(section.at, prefix.at, prefix.length) == 0 &&
+            memcmp(section.at + prefix.length, name.at, name.length) == 0);
+}
+
+static bool can_inline_call(const struct func *f, ref call, const struct summary *callee)
+{
+    return callee && callee->can_inline && !f->returns_twice &&
+           ph_call_fits(f, call, callee->body) && !would_vanish(f, call, callee) &&
+           may_leave_section(f, callee->body);
+}
+
+/* Comes before a call that is given a slot can go. */
+static void protect_wipes(struct inliner *in, ref call)
+{
+    if (in->knows_wipes || !uses_slot(in->f, call))
+        return;
+    in->knows_wipes = true;
+    ph_expose_wiped_slots(in->f, in->context);
+}
+
 static void study_call(struct inliner *in, ref call)
 {
     struct func *f = in->f;
+    if (library_callee(f, call) < NUM_KNOWN_SYMBOLS)
+        protect_wipes(in, call);
     if (ph_expand_library_call(f, call, in->context->features, &in->cleanups)) {
         in->cleanups |= CLEANUP_SIMPLIFY;
         return;
@@ -155,13 +198,14 @@ static void study_call(struct inliner *in, ref call)
         cool_sites_in(in, inst_at(f, call)->block);
         return;
     }
-    if (!callee || !callee->can_inline || f->returns_twice || !ph_call_fits(f, call, callee->body))
+    if (!can_inline_call(f, call, callee))
         return;
     uint32_t call_size = 1 + inst_at(f, call)->count;
     struct call_site site = {call, callee, .growth = MAX(callee->size, call_size) - call_size};
     if (site.growth > allowance(f, &site, true) && site.growth > counted_allowance(f, call) &&
         !(has_one_call(callee) && callee->size <= MAX_MOVED))
         return;
+    protect_wipes(in, call);
     in->needs_weights |= site.growth > ALWAYS_ALLOWED;
     VEC_PUSH(in->context->scratch, in->sites, site);
 }
@@ -260,6 +304,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
 {
     struct inliner in = {.f = f, .context = context};
     in.own = own_summary(context->calls, f);
+    in.knows_wipes = is_promised(f->module, PROMISE_PLAIN_MEMORY);
     if (f->signatures.count == 1)
         return 0;
     for (uint32_t block = 0; block < f->blocks.count; block++) {

@@ -137,6 +137,8 @@ static ref copy_inst(struct splice *s, ref original)
         inst.signature = copy_signature(s, inst.signature);
     else if (inst.op == OP_SWITCH)
         inst.args[1] = copy_list(s, inst.args[1], inst.args[2]);
+    else if (inst.op == OP_LOAD || inst.op == OP_STORE)
+        inst.flags |= ACCESS_APART;
     FOR_OPERANDS (operand, s->f, &inst)
         *operand = s->values[*operand];
     ref copy = ph_inst_new(s->f, inst);

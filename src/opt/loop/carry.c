@@ -2,8 +2,9 @@
  *
  * Ensures: control flow is unchanged and every store stays, so only the wait for memory goes. Only
  *          loads of plain memory go, and one that decides whether the loop ends stays unless its
- * memory is private. Method:  in an innermost loop with no call, pair each store that every pass
- * makes with an earlier load of the same place, if nothing else in the loop may write there. */
+ *          memory is private.
+ * Method:  in an innermost loop with no call, pair each store that every pass makes with an earlier
+ *          load of the same place, if nothing else in the loop may write there. */
 #include "ir/build.h"
 #include "ir/values.h"
 #include "opt/analysis/alias.h"

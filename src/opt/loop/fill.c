@@ -2,7 +2,8 @@
  *
  * Ensures: only plain memory is filled so, and only in a module that has a memset: see library.h.
  * Method:  a counted loop without branches qualifies if its only effect is a store of a repeated
- * byte, each pass stores right beside the last, and nothing after the loop uses its values. */
+ *          byte, each pass stores right beside the last, and nothing after the loop uses its
+ *          values. */
 #include "ir/build.h"
 #include "ir/values.h"
 #include "opt/analysis/alias.h"

@@ -2,10 +2,10 @@
  *
  * Ensures: control flow is unchanged. Nothing that can trap runs where it would not have. Only
  *          loads of plain memory move, and one that decides whether a loop ends stays unless its
- * memory is private or read-only. Method:  one sweep over an innermost loop finds the invariants. A
- * second, backwards, keeps those that are worth a register and what they are computed from. Outer
- * loops are left alone: a value that lives through the loops inside them costs more than it saves.
- */
+ *          memory is private or read-only.
+ * Method:  one sweep over an innermost loop finds the invariants. A second, backwards, keeps those
+ *          that are worth a register and what they are computed from. Outer loops are left alone: a
+ *          value that lives through the loops inside them costs more than it saves. */
 #include "ir/dbgloc.h"
 #include "ir/pointers.h"
 #include "opt/analysis/alias.h"

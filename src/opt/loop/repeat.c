@@ -2,8 +2,8 @@
  * back.
  *
  * Ensures: every pass keeps its test, so nothing need be known about their number. Once the
- * cleanups are done, the steps of counters have become offsets in addresses. Method:  copies of a
- * loop of one block are strung along its back edge. */
+ *          cleanups are done, the steps of counters have become offsets in addresses.
+ * Method:  copies of a loop of one block are strung along its back edge. */
 #include "ir/weights.h"
 #include "opt/analysis/alias.h"
 #include "opt/cfg/duplicate.h"

@@ -56,14 +56,16 @@ static bool is_hidden_data(const struct call_graph *graph, uint32_t d)
     return graph->live[d] && !data->is_function && !data->thread && !graph->summaries[d].is_shared;
 }
 
-/* Strings are many, and those that are not read-only have almost all been passed to a call. */
+/* What a signal handler or another thread may name is not in view. Strings are many, and those that
+ * are not read-only have almost all been passed to a call. */
 static void find_private_data(struct call_graph *graph, struct arena *arena)
 {
     const struct module *module = graph->module;
     for (uint32_t d = 0; d < module->definitions.count; d++) {
         const struct definition *data = &module->definitions.at[d];
         graph->summaries[d].is_private = is_hidden_data(graph, d) &&
-                                         !graph->summaries[d].is_read_only && data->num_items &&
+                                         !graph->summaries[d].is_read_only &&
+                                         !graph->summaries[d].is_entered && data->num_items &&
                                          data->items[0].kind != ITEM_STRING;
     }
     for (uint32_t i = 0; i < graph->num_functions; i++)

@@ -36,7 +36,7 @@ static ref slot_for(struct demoter *d, uint32_t variable, enum type type)
                                                 .type = TYPE_L,
                                                 .sub = (uint8_t)lowest_bit(type_size(type)),
                                                 .from = type,
-                                                .args = {type_size(type), true},
+                                                .args = {type_size(type), SLOT_DEMOTED},
                                                 .place = NONE});
         VEC_PUSH(d->scratch, d->slots, *slot);
     }

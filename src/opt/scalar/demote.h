@@ -10,10 +10,4 @@
  * the instruction that it is to follow. */
 void ph_demote_variables(struct func *f, struct arena *scratch, const struct ssa_form *form);
 
-/* Whether an OP_SLOT is one of those. */
-static inline bool is_demoted(const struct inst *slot)
-{
-    return slot->args[1];
-}
-
 #endif

@@ -1,9 +1,9 @@
 /* Idioms of shifts and ors: rotations, byte swaps, and wide loads assembled from narrow ones.
  *
- * Ensures: only operations that the target has are made. A wide load reads just the bytes of
- *          plain memory that the narrow ones did, with no write between them. Memory is
- * little-endian. Method:  from the last instruction to the first, so that the largest expression is
- * tried first, work out where each byte of an or comes from, through a bounded number of steps. */
+ * Ensures: only operations that the target has are made. A wide load reads just the bytes of plain
+ *          memory that the narrow ones did, with no write between them. Memory is little-endian.
+ * Method:  from the last instruction to the first, so that the largest expression is tried first,
+ *          work out where each byte of an or comes from, through a bounded number of steps. */
 #include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "opt/analysis/alias.h"

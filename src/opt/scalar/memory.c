@@ -183,15 +183,22 @@ static inline void note_read(struct memory *m, struct location location)
         m->is_read[location.object] = true;
 }
 
+static inline bool is_apart(const struct memory *m, ref access, struct location location)
+{
+    return inst_at(m->f, access)->flags & ACCESS_APART && !ph_is_plain(&m->aliases, location);
+}
+
 ref ph_memory_load(struct memory *m, ref load)
 {
     struct func *f = m->f;
     unsigned access = inst_at(f, load)->sub, type = inst_at(f, load)->type;
     struct location location = ph_location_of(&m->aliases, load);
+    if (is_apart(m, load, location)) {
+        note_read(m, location);
+        return load;
+    }
     uint32_t *bucket = bucket_of(m, location);
     struct known_access *known = find_access(m, bucket, location, access);
-    if (known && inst_at(f, load)->flags & ACCESS_ANEW && !ph_is_plain(&m->aliases, location))
-        known = NULL;
     if (known && (known->state == m->state || is_unchanged(m, load, location, known->state))) {
         known->has_supplied = true;
         unsigned from =
@@ -222,6 +229,10 @@ static inline bool may_drop(const struct memory *m, const struct known_access *s
 void ph_memory_store(struct memory *m, ref store)
 {
     struct location location = ph_location_of(&m->aliases, store);
+    if (is_apart(m, store, location)) {
+        start_state(m, STATE_WRITER, store);
+        return;
+    }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *earlier = &m->accesses.at[m->unread[i]];

@@ -6,14 +6,21 @@
 #include "opt/scalar/slices.h"
 
 #include "ir/fold/fold.h"
+#include "ir/pointers.h"
 #include "ir/values.h"
 #include "opt/scalar/copies.h"
-#include "opt/scalar/demote.h"
 
 /* More than this would not fit in registers anyway. */
 enum { MAX_SPLIT_SIZE = 512, MAX_SPLIT_BLIT = 64 };
 
-enum byte_marks { CUT = 1, STORED = 2, STARTS_SINGLE = 4, STARTS_DOUBLE = 8 };
+enum byte_marks {
+    CUT = 1,
+    STORED = 2,
+    STARTS_SINGLE = 4,
+    STARTS_DOUBLE = 8,
+    LONG_STORED = 16,
+    LONG_LOADED = 32
+};
 
 struct splitter {
     struct func *f;
@@ -27,7 +34,7 @@ struct splitter {
 
 static bool may_split(const struct inst *slot)
 {
-    return slot->args[0] <= MAX_SPLIT_SIZE && !is_demoted(slot);
+    return slot->args[0] <= MAX_SPLIT_SIZE && !slot->args[1];
 }
 
 static struct split_slot *split_slot_of(const struct splitter *s, ref slot)
@@ -51,6 +58,8 @@ static void mark_bytes(uint16_t *bytes, struct slice access, bool is_store)
 {
     if (is_float(access.type))
         bytes[access.offset] |= access.type == TYPE_S ? STARTS_SINGLE : STARTS_DOUBLE;
+    else if (access.type == TYPE_L)
+        bytes[access.offset] |= is_store ? LONG_STORED : LONG_LOADED;
     if (!is_store)
         return;
     bytes[access.offset] |= CUT;
@@ -76,6 +85,7 @@ static void note_access(struct splitter *s, struct split_slot *slot, uint64_t of
     } else {
         if (!slot->bytes) {
             slot->bytes = NEW_ZEROED(s->arena, uint16_t, slot->size + 1);
+            mark_bytes(slot->bytes, slot->only, false);
             mark_bytes(slot->bytes, slot->only, slot->num_stores != 0);
         }
         mark_bytes(slot->bytes, slice, is_store);
@@ -207,6 +217,22 @@ static unsigned slice_type(unsigned marks, unsigned size)
     return size > 4 ? TYPE_L : TYPE_W;
 }
 
+/* Whether a long that goes in and comes out whole would be held in halves, as in a union of a word
+ * and a pointer. A collector would not know it. */
+static bool would_cut_pointer(const struct split_slot *slot)
+{
+    for (uint32_t start = 0; slot->bytes && start < slot->size; start++) {
+        if ((slot->bytes[start] & (LONG_STORED | LONG_LOADED)) != (LONG_STORED | LONG_LOADED))
+            continue;
+        unsigned inside = 0;
+        for (uint32_t i = 1; i < type_size(TYPE_L); i++)
+            inside |= slot->bytes[start + i];
+        if (inside & CUT && !(inside & STARTS_SINGLE))
+            return true;
+    }
+    return false;
+}
+
 static void cut_slot(struct splitter *s, struct split_slot *slot)
 {
     uint16_t *bytes = slot->bytes;
@@ -256,6 +282,7 @@ struct sliced_slots ph_split_slots(struct func *f, const struct pass_context *co
 
     VEC_RESERVE(s.arena, s.out.slices, s.out.slots.count);
     for (struct split_slot *slot = s.out.slots.at; slot <= &VEC_LAST(s.out.slots); slot++) {
+        slot->stays = slot->stays || (may_collect(f) && would_cut_pointer(slot));
         if (slot->stays)
             continue;
         s.out.any_promoted = true;

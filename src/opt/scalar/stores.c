@@ -2,9 +2,9 @@
  *
  * Needs:   a target with unaligned access.
  * Ensures: the same bytes of plain memory are written, and nothing that touches memory came between
- * the stores. Memory is little-endian. Method:  gather each run of stores of one size through one
- * base, and look in it for neighbours that write numbers, or the parts of one value in either
- * order. */
+ *          the stores. Memory is little-endian.
+ * Method:  gather each run of stores of one size through one base, and look in it for neighbours
+ *          that write numbers, or the parts of one value in either order. */
 #include "ir/build.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/branch.h"
