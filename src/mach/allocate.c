@@ -29,11 +29,11 @@ static void withhold(struct arena *arena, phial_ra_class *regs, uint8_t reg)
 /* The target's machine, without the registers that this function may not be given. */
 static const phial_ra_machine *restrict_machine(const struct mach *m)
 {
-    phial_ra_machine *machine = NEW_COPY(m->arena, phial_ra_machine, m->backend->machine, 1);
+    phial_ra_machine *machine = NEW_COPY(m->arena, phial_ra_machine, m->isa->machine, 1);
     phial_ra_class *classes = NEW_COPY(m->arena, phial_ra_class, machine->classes, NUM_CLASSES);
     machine->classes = classes;
     if (reserves_frame_reg(m))
-        withhold(m->arena, &classes[CLASS_INT], m->backend->frame_reg);
+        withhold(m->arena, &classes[CLASS_INT], m->isa->frame_reg);
     for (unsigned cls = 0; m->options.max_regs && cls < NUM_CLASSES; cls++)
         classes[cls].num_order = MIN(classes[cls].num_order, m->options.max_regs);
     return machine;

@@ -1,5 +1,5 @@
 /* Finding the functions that an indirect call or jump can reach, and so need a landing pad. */
-#include "mach/backend.h"
+#include "mach/isa.h"
 
 static void mark(const struct module *module, bool *reached, uint32_t symbol)
 {
@@ -29,7 +29,7 @@ const bool *ph_find_indirect_targets(const struct module *module, const struct t
         mark_addresses(module, reached, definition);
     }
     /* Sections may be placed any distance apart, and inlining takes calls from one to another. */
-    if (is_scattered && target->backend->has_veneers)
+    if (is_scattered && target->isa->has_veneers)
         memset(reached, true, module->definitions.count);
     return reached;
 }

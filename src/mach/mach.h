@@ -5,7 +5,7 @@
 #include <phial/regalloc_text.h>
 
 #include "ir/promise.h"
-#include "mach/backend.h"
+#include "mach/isa.h"
 
 enum { STACK_ALIGN = 16, MAX_STACK_BYTES = 1 << 30, MAX_SAVES = 32 };
 
@@ -14,7 +14,7 @@ enum { GUARD_SIZE = 4096 };
 
 struct slot {
     uint32_t size, align;
-    uint32_t offset; /* among the locals, once the frame is planned */
+    uint32_t offset; /* among the locals, once the frame is arranged */
 };
 
 /* A register that the prologue saves. */
@@ -36,7 +36,7 @@ struct early_record {
 /* From low addresses to high: the outgoing arguments, what alloc has taken, the locals (spills,
  * then slots), the saved registers, and the incoming arguments. */
 struct frame {
-    /* What plan_frame() is given. */
+    /* What arrange_frame() is given. */
     bool has_calls;   /* besides tail calls */
     bool has_pointer; /* the stack pointer moves, or needs more than the usual alignment */
     bool has_record;  /* it joins the chain of frame records, as it must with `has_pointer` */
@@ -82,7 +82,7 @@ struct mach {
     struct func *f;
     const struct flow *flow;
     const struct target *target;
-    const struct backend *backend;
+    const struct isa *isa;
     struct mach_options options;
 
     /* From selection. The allocator's block b is the function's flow->order[b], with its edges in
@@ -106,14 +106,25 @@ struct mach {
     struct code code;
     bool flags_live; /* for finish(): the instruction must leave the flags alone if it can */
     uint32_t num_emitted;
-    VEC(struct note) notes; /* see annotate.h */
+    VEC(struct note) notes; /* see layout/notes.h */
 };
+
+static inline const struct insn *selected_insn(const struct mach *m, uint32_t inst)
+{
+    return &m->selected[m->insn_of[inst]];
+}
+
+/* Whether an instruction defines a constant that all its readers make for themselves. */
+static inline bool is_dropped(const struct mach *m, const phial_ra_inst *inst)
+{
+    return inst->num_operands == 1 && m->result->locs[inst->first_operand] == 0;
+}
 
 static inline void append_unwind(struct mach *m, enum unwind_event event, unsigned cls,
                                  unsigned reg, int64_t offset)
 {
     struct insn insn = {.op = M_UNWIND, .cond = event, .offset = (int32_t)offset};
-    insn.symbol = m->backend->dwarf_number(cls, reg);
+    insn.symbol = m->isa->dwarf_number(cls, reg);
     append_insn(&m->code, insn);
 }
 
@@ -145,7 +156,7 @@ static inline void append_jump(struct mach *m, struct insn jump, uint32_t label)
 /* Whether a finished access through `base` may be merged with its neighbour. */
 static inline bool may_merge_accesses(const struct mach *m, unsigned base)
 {
-    return is_promised(m->f->module, PROMISE_PLAIN_MEMORY) || base == m->backend->stack_reg ||
+    return is_promised(m->f->module, PROMISE_PLAIN_MEMORY) || base == m->isa->stack_reg ||
            base == m->frame.base_reg;
 }
 
@@ -161,10 +172,10 @@ bool ph_collect_bytes(void *buffer, const void *bytes, size_t size);
 /* What ph_allocate() does with `options.local`. */
 phial_ra_result ph_allocate_locally(const struct mach *m);
 
-/* Places the spills and slots, and has the target plan the rest of the frame. */
-void ph_plan_frame(struct mach *m);
+/* Places the spills and slots, and has the ABI arrange the rest of the frame. */
+void ph_arrange_frame(struct mach *m);
 
-/* Plans it anew for a prologue that is not at the entry. */
+/* Arranges it anew for a prologue that is not at the entry. */
 void ph_wrap_frame(struct mach *m);
 
 #endif

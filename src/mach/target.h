@@ -8,14 +8,14 @@
 #include "obj/piece.h"
 
 struct abi;
-struct backend;
+struct isa;
 
 struct target {
     const char *name;  /* as `-t` takes it */
     unsigned features; /* the optimiser's `enum features` */
     const struct object_target *object;
     const struct abi *abi;
-    const struct backend *backend;
+    const struct isa *isa;
 };
 
 /* Makes the function and its calls follow the target's calling convention, and rounds the size of

@@ -58,7 +58,7 @@ static void write_output(const struct agreement *agreement, const struct target 
     phial_writer writer = {write_to_file, file};
     struct object *object = ph_object_open(arena, module, target->object, format, &writer);
     struct piece *piece = ph_piece_begin(arena, object, module->definitions.at, code.num_labels);
-    ph_emit_code(&code, target->backend, piece);
+    ph_emit_code(&code, target->isa, piece);
     ph_piece_end(piece);
     ph_object_add_piece(object, piece);
     ph_object_finish(object);

@@ -3,7 +3,7 @@
 #define PHIAL_TESTS_AGREEMENT_H
 
 #include "il/parsed.h"
-#include "mach/backend.h"
+#include "mach/isa.h"
 
 /* Add instructions to `code`, which is the body of a function. */
 struct agreement {

@@ -44,8 +44,8 @@ static void do_shared_op(const struct insn *insn, struct piece *piece)
     }
 }
 
-static void print_insns(const struct insn *insn, const struct insn *end,
-                        const struct backend *backend, struct piece *piece)
+static void print_insns(const struct insn *insn, const struct insn *end, const struct isa *isa,
+                        struct piece *piece)
 {
     for (; insn != end; insn++) {
         if (insn->op < M_FIRST_ROW) {
@@ -55,7 +55,7 @@ static void print_insns(const struct insn *insn, const struct insn *end,
         size_t room = MAX_INSN_TEXT;
         if (insn->mode == MODE_SYMBOL || insn->mode >= MODE_FIRST_OF_TARGET)
             room += 2 * (size_t)symbol_spelling(piece, insn->symbol).length;
-        piece->code.next = backend->print(buffer_room(&piece->code, room), insn, piece);
+        piece->code.next = isa->print(buffer_room(&piece->code, room), insn, piece);
     }
 }
 
@@ -74,19 +74,19 @@ static void print_comment(struct buffer *out, const struct comment *comment)
     put_text(out, " */\n");
 }
 
-static void print_code(const struct code *code, const struct backend *backend, struct piece *piece)
+static void print_code(const struct code *code, const struct isa *isa, struct piece *piece)
 {
     const struct insn *next = code->insns.at;
     for (uint32_t i = 0; i < code->comments.count; i++) {
         const struct insn *end = code->insns.at + code->comments.at[i].position;
-        print_insns(next, end, backend, piece);
+        print_insns(next, end, isa, piece);
         print_comment(&piece->code, &code->comments.at[i]);
         next = end;
     }
-    print_insns(next, code->insns.at + code->insns.count, backend, piece);
+    print_insns(next, code->insns.at + code->insns.count, isa, piece);
 }
 
-static void encode_fixed(struct code *code, const struct backend *backend, struct encoder *encoder)
+static void encode_fixed(struct code *code, const struct isa *isa, struct encoder *encoder)
 {
     struct insn *end = code->insns.at + code->insns.count;
     buffer_room(&encoder->bytes, 5 * (size_t)code->insns.count);
@@ -98,7 +98,7 @@ static void encode_fixed(struct code *code, const struct backend *backend, struc
         }
         encoder->insn = insn;
         uint8_t *to = (uint8_t *)buffer_room(&encoder->bytes, MAX_INSN_BYTES);
-        encoder->bytes.next = (char *)backend->encode(to, insn, encoder);
+        encoder->bytes.next = (char *)isa->encode(to, insn, encoder);
     }
 }
 
@@ -127,7 +127,7 @@ static uint32_t place_spans(struct span *spans, uint32_t count, uint32_t *labels
 }
 
 /* Sets each jump's reach, and its distance in `offset`. */
-static void size_jumps(const struct code *code, const struct backend *backend,
+static void size_jumps(const struct code *code, const struct isa *isa,
                        const struct encoder *encoder)
 {
     uint32_t *labels = NEW(code->arena, uint32_t, code->num_labels), count = 0;
@@ -136,7 +136,7 @@ static void size_jumps(const struct code *code, const struct backend *backend,
         const struct mark *mark = &encoder->marks.at[i];
         if (mark->insn->mode == MODE_JUMP)
             spans[count++] =
-                (struct span){mark->insn, mark->position, 0, backend->size_jump(mark->insn, 0)};
+                (struct span){mark->insn, mark->position, 0, isa->size_jump(mark->insn, 0)};
         else if (mark->insn->op == M_LABEL || mark->insn->op == M_ALIGN)
             spans[count++] = (struct span){mark->insn, mark->position, 0, 0};
     }
@@ -150,15 +150,14 @@ static void size_jumps(const struct code *code, const struct backend *backend,
             if (jump->mode != MODE_JUMP)
                 continue;
             jump->offset = (int32_t)(labels[jump->symbol] - span->start);
-            unsigned size =
-                backend->size_jump(jump, round < MAX_SIZING_ROUNDS ? jump->offset : extent);
+            unsigned size = isa->size_jump(jump, round < MAX_SIZING_ROUNDS ? jump->offset : extent);
             grew |= size != span->size;
             span->size = size;
         }
     }
 }
 
-static void copy_out(const struct backend *backend, struct encoder *encoder, struct piece *piece)
+static void copy_out(const struct isa *isa, struct encoder *encoder, struct piece *piece)
 {
     struct buffer *out = &piece->code;
     uint32_t done = 0;
@@ -180,12 +179,12 @@ static void copy_out(const struct backend *backend, struct encoder *encoder, str
             do_shared_op(insn, piece);
         else
             out->next =
-                (char *)backend->encode((uint8_t *)buffer_room(out, MAX_INSN_BYTES), insn, NULL);
+                (char *)isa->encode((uint8_t *)buffer_room(out, MAX_INSN_BYTES), insn, NULL);
     }
     put_bytes(out, encoder->bytes.start + done, buffer_size(&encoder->bytes) - done);
 }
 
-uint32_t ph_emit_code(struct code *code, const struct backend *backend, struct piece *piece)
+uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *piece)
 {
     uint32_t *table_labels = NEW(code->arena, uint32_t, code->tables.count), count = 0;
     for (uint32_t i = 0; i < code->tables.count; i++)
@@ -198,15 +197,15 @@ uint32_t ph_emit_code(struct code *code, const struct backend *backend, struct p
     }
 
     struct encoder encoder = {.arena = code->arena, .bytes = {.arena = code->arena}};
-    if (!piece->is_text || count > backend->max_unsized_insns) {
-        encode_fixed(code, backend, &encoder);
-        size_jumps(code, backend, &encoder);
+    if (!piece->is_text || count > isa->max_unsized_insns) {
+        encode_fixed(code, isa, &encoder);
+        size_jumps(code, isa, &encoder);
     }
     if (piece->is_text) {
         buffer_room(&piece->code, 20 * (size_t)code->insns.count + MAX_INSN_TEXT);
-        print_code(code, backend, piece);
+        print_code(code, isa, piece);
     } else {
-        copy_out(backend, &encoder, piece);
+        copy_out(isa, &encoder, piece);
     }
     return count;
 }
@@ -217,7 +216,7 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
     struct piece *piece = ph_piece_begin(arena, object, definition, m->code.num_labels);
     if (m->f->dbglocs.count && object->format != OBJECT_MEMORY)
         ph_add_lines(m, piece);
-    m->num_emitted = ph_emit_code(&m->code, m->backend, piece);
+    m->num_emitted = ph_emit_code(&m->code, m->isa, piece);
     ph_piece_end(piece);
     return piece;
 }

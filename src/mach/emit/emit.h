@@ -2,7 +2,7 @@
 #ifndef PHIAL_MACH_EMIT_EMIT_H
 #define PHIAL_MACH_EMIT_EMIT_H
 
-#include "mach/backend.h"
+#include "mach/isa.h"
 
 /* Something that happens at a point among the instructions whose size is fixed. */
 struct mark {
@@ -32,6 +32,6 @@ static inline void add_reloc(struct encoder *encoder, const uint8_t *field, unsi
 
 /* Writes `code` into a piece that has its labels, and returns the number of instructions. Changes
  * only what `enum mode` says is settled now, and the jumps' reach. */
-uint32_t ph_emit_code(struct code *code, const struct backend *backend, struct piece *piece);
+uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *piece);
 
 #endif

@@ -9,7 +9,6 @@
 
 #include "ir/dbgloc.h"
 #include "ir/promise.h"
-#include "mach/layout/layout.h"
 
 enum {
     MAX_FOLDED_DEPTH = 3, /* as in a branch on a comparison of a masked load */
@@ -97,7 +96,7 @@ static uint32_t locate(struct lines *l, const struct insn *insn)
 static uint32_t locate_end(const struct lines *l, uint32_t block, const struct insn *last)
 {
     const struct func *f = l->f;
-    bool returns = last->op == l->m->backend->ret.op;
+    bool returns = last->op == l->m->isa->ret.op;
     if (block == NONE)
         return returns ? l->last_return : 0;
     for (unsigned i = 0; returns && i < MAX_JUMPS_TO_RETURN; i++)
@@ -125,7 +124,7 @@ static uint32_t locate_run(struct lines *l, uint32_t first, uint32_t block)
     }
     const struct insn *final = &code->insns.at[last];
     if (waiting == 0)
-        waiting = final->op == l->m->backend->ret.op ? last : end;
+        waiting = final->op == l->m->isa->ret.op ? last : end;
     for (uint32_t location = locate_end(l, block, final); waiting < end; waiting++)
         l->locations[waiting] = location;
     return end;

@@ -1,4 +1,4 @@
-/* Pieces of assembly text, for the targets' printers. Each writes at `to`, and returns its end.
+/* Bits of assembly text, for the targets' printers. Each writes at `to`, and returns its end.
  *
  * Short texts are copied whole, with their padding, which what comes next overwrites. */
 #ifndef PHIAL_MACH_EMIT_TEXT_H

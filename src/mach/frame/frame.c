@@ -1,4 +1,4 @@
-/* Planning an allocated function's frame: where its slots lie, and whether it has a frame record.
+/* Arranging an allocated function's frame: where its slots lie, and whether it has a frame record.
  *
  * A record comes first in its function, even where the rest of the prologue is shrink-wrapped. It
  * is then there at every fault, and a debugger that has no unwind data finds it. */
@@ -37,7 +37,7 @@ static bool needs_record(const struct mach *m)
     if (m->frame.has_pointer)
         return true;
     if (keeps_backtraces(module))
-        return m->backend->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;
+        return m->isa->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;
     return keeps_frame_records(module) && m->frame.has_calls;
 }
 
@@ -48,25 +48,25 @@ static bool hides_return_address(const struct mach *m)
     return pushed && !m->frame.has_record && m->frame.size != pushed;
 }
 
-static void plan_for_target(struct mach *m)
+static void arrange_for_abi(struct mach *m)
 {
     struct frame *frame = &m->frame;
     frame->num_saves = 0;
     for (unsigned cls = 0; cls < NUM_CLASSES; cls++)
         FOR_BITS (reg, m->result->saved[cls])
             frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, 0};
-    m->backend->plan_frame(frame, m->f->module);
+    m->isa->arrange_frame(frame, m->f->module);
 }
 
-void ph_plan_frame(struct mach *m)
+void ph_arrange_frame(struct mach *m)
 {
     const struct module *module = m->f->module;
     place_slots(m);
     m->frame.has_record = needs_record(m);
-    plan_for_target(m);
+    arrange_for_abi(m);
     if (hides_return_address(m) && keeps_frame_records(module) && !keeps_backtraces(module)) {
         m->frame.has_record = true;
-        plan_for_target(m);
+        arrange_for_abi(m);
     }
 }
 
@@ -74,5 +74,5 @@ void ph_wrap_frame(struct mach *m)
 {
     m->frame.is_wrapped = true;
     if (m->frame.has_record && !has_early_record(&m->frame))
-        plan_for_target(m);
+        arrange_for_abi(m);
 }

@@ -2,33 +2,34 @@
  *
  * Needs:   the allocator's result.
  * Ensures: m->code holds every edit and instruction with its registers, a prologue before and an
- *          epilogue after all that needs the frame, and no jump to a jump or to the next node.
- * Method:  make a node of each block and each split edge, place the prologue, bypass the nodes that
- *          hold nothing, put an epilogue on each arc that leaves the frame, order the nodes, and
- *          write them out. */
-#include "mach/layout/layout.h"
-
+ *          epilogue after all that needs the frame, and no jump to a jump or to the next fragment.
+ * Method:  make a fragment of each block and each split edge, place the prologue, bypass the
+ *          fragments that hold nothing, put an epilogue on each arc that leaves the frame, order
+ *          the fragments, and write them out. */
 #include "ir/weights.h"
+#include "mach/layout/order.h"
+#include "mach/layout/wrap.h"
+#include "mach/layout/write.h"
 
-static uint32_t add_node(struct layout *layout, struct node node)
+static fragment_id add_fragment(struct layout *layout, struct fragment fragment)
 {
-    VEC_PUSH(layout->m->arena, layout->nodes, node);
-    return layout->nodes.count - 1;
+    VEC_PUSH(layout->m->arena, layout->fragments, fragment);
+    return layout->fragments.count - 1;
 }
 
-static void end_in_jump(struct layout *layout, uint32_t n, uint32_t target)
+static void end_in_jump(struct layout *layout, fragment_id n, fragment_id target)
 {
-    struct node *node = &layout->nodes.at[n];
-    node->ending = END_JUMP;
-    node->first_arc = layout->arcs.count;
-    node->num_arcs = 1;
-    VEC_PUSH(layout->m->arena, layout->arcs, (struct arc){target, node->frequency});
+    struct fragment *fragment = &layout->fragments.at[n];
+    fragment->ending = END_JUMP;
+    fragment->first_arc = layout->arcs.count;
+    fragment->num_arcs = 1;
+    VEC_PUSH(layout->m->arena, layout->arcs, (struct arc){target, fragment->frequency});
 }
 
-static uint8_t measure(const struct mach *m, const struct node *node)
+static uint8_t measure(const struct mach *m, const struct fragment *fragment)
 {
-    size_t size = (size_t)(node->end_of_edits - node->edits);
-    for (uint32_t i = node->first_inst; i < node->end_inst && size <= MAX_COPIED_SIZE; i++)
+    size_t size = (size_t)(fragment->end_of_edits - fragment->edits);
+    for (uint32_t i = fragment->first_inst; i < fragment->end_inst && size <= MAX_COPIED_SIZE; i++)
         size += selected_insn(m, i)->op >= M_FIRST_ROW && !is_dropped(m, &m->func.insts[i]);
     return (uint8_t)MIN(size, MAX_COPIED_SIZE + 1);
 }
@@ -49,7 +50,7 @@ static void add_arcs(struct layout *layout, const phial_ra_block *block)
     float left = block->frequency;
     uint32_t num_unknown = 0;
     for (uint32_t i = 0; i < block->num_edges; i++) {
-        uint32_t target = edges[i].target;
+        fragment_id target = edges[i].target;
         bool is_known = count_preds(m->flow, m->flow->order[target]) == 1;
         arcs[i] = (struct arc){target, is_known ? m->func.blocks[target].frequency : -1};
         left -= is_known ? arcs[i].frequency : 0;
@@ -69,29 +70,29 @@ static void add_blocks_and_splits(struct layout *layout)
     const phial_ra_result *result = m->result;
     const phial_ra_edit *edits = result->edits;
     uint32_t num_edits = 0;
-    VEC_RESERVE(m->arena, layout->nodes, m->func.num_blocks + result->num_splits + 4);
+    VEC_RESERVE(m->arena, layout->fragments, m->func.num_blocks + result->num_splits + 4);
     VEC_RESERVE(m->arena, layout->arcs, m->func.num_edges + result->num_splits + 16);
     assert(layout->arcs.at);
     layout->arcs.count = m->func.num_edges;
     for (uint32_t b = 0; b < m->func.num_blocks; b++) {
         const phial_ra_block *block = &m->func.blocks[b];
-        struct node node = {.first_inst = block->first_inst,
-                            .end_inst = block->first_inst + block->num_insts,
-                            .first_arc = block->first_edge,
-                            .num_arcs = block->num_edges,
-                            .block = b,
-                            .frequency = block->frequency,
-                            .ending = m->endings[b]};
+        struct fragment fragment = {.first_inst = block->first_inst,
+                                    .end_inst = block->first_inst + block->num_insts,
+                                    .first_arc = block->first_edge,
+                                    .num_arcs = block->num_edges,
+                                    .block = b,
+                                    .frequency = block->frequency,
+                                    .ending = m->endings[b]};
         uint32_t first_edit = num_edits;
-        while (num_edits < result->num_edits && edits[num_edits].inst < node.end_inst)
+        while (num_edits < result->num_edits && edits[num_edits].inst < fragment.end_inst)
             num_edits++;
         if (num_edits != first_edit) {
-            node.edits = edits + first_edit;
-            node.end_of_edits = edits + num_edits;
+            fragment.edits = edits + first_edit;
+            fragment.end_of_edits = edits + num_edits;
         }
-        if (node.ending == END_JUMP || node.ending == END_RETURN)
-            node.size = measure(m, &node);
-        add_node(layout, node);
+        if (fragment.ending == END_JUMP || fragment.ending == END_RETURN)
+            fragment.size = measure(m, &fragment);
+        add_fragment(layout, fragment);
         add_arcs(layout, block);
     }
 
@@ -100,101 +101,108 @@ static void add_blocks_and_splits(struct layout *layout)
         while (m->func.blocks[b].first_edge + m->func.blocks[b].num_edges <= split.edge)
             b++;
         struct arc arc = layout->arcs.at[split.edge];
-        struct node node = {.edits = result->edge_edits + split.first_edit,
-                            .end_of_edits = result->edge_edits + split.first_edit + split.num_edits,
-                            .block = b,
-                            .frequency = arc.frequency};
-        node.size = measure(m, &node);
-        uint32_t n = layout->arcs.at[split.edge].target = add_node(layout, node);
+        struct fragment fragment = {.edits = result->edge_edits + split.first_edit,
+                                    .end_of_edits =
+                                        result->edge_edits + split.first_edit + split.num_edits,
+                                    .block = b,
+                                    .frequency = arc.frequency};
+        fragment.size = measure(m, &fragment);
+        fragment_id n = layout->arcs.at[split.edge].target = add_fragment(layout, fragment);
         end_in_jump(layout, n, arc.target);
     }
 }
 
-/* Adds two return nodes, the second with an epilogue, and returns the first. */
-static uint32_t add_frame_and_returns(struct layout *layout)
+/* The fragments that return. They come after those of the blocks and the edges. */
+struct returns {
+    fragment_id plain, with_epilogue;
+};
+
+static struct returns add_frame_and_returns(struct layout *layout)
 {
     struct mach *m = layout->m;
     const uint32_t *order = m->flow->order;
-    uint32_t prologue = m->frame.epilogue_length ? ph_place_prologue(layout) : 0;
+    fragment_id prologue = m->frame.epilogue_length ? ph_place_prologue(layout) : 0;
     if (prologue != 0)
         ph_wrap_frame(m);
     bool has_frame = m->frame.epilogue_length != 0;
-    layout->nodes.at[prologue].has_prologue = has_frame;
+    layout->fragments.at[prologue].has_prologue = has_frame;
 
-    uint32_t count = layout->nodes.count;
-    struct node ret = {.block = m->func.num_blocks - 1, .ending = END_RETURN};
+    struct fragment ret = {.block = m->func.num_blocks - 1, .ending = END_RETURN};
     ret.size = (uint8_t)(1 + m->frame.record.length);
-    add_node(layout, ret);
+    struct returns returns = {.plain = add_fragment(layout, ret)};
     ret.framed = ret.has_epilogue = true;
     ret.size = (uint8_t)MIN(ret.size + m->frame.epilogue_length, MAX_COPIED_SIZE + 1);
-    add_node(layout, ret);
+    returns.with_epilogue = add_fragment(layout, ret);
 
-    for (uint32_t n = 0; n < count; n++) {
-        struct node *node = &layout->nodes.at[n];
-        node->framed = has_frame && dominates(m->flow, order[prologue], order[node->block]);
-        if (node->ending == END_RETURN) {
-            layout->nodes.at[count + node->framed].frequency += node->frequency;
-            end_in_jump(layout, n, count + node->framed);
+    for (fragment_id n = 0; n < returns.plain; n++) {
+        struct fragment *fragment = &layout->fragments.at[n];
+        fragment->framed = has_frame && dominates(m->flow, order[prologue], order[fragment->block]);
+        if (fragment->ending == END_RETURN) {
+            fragment_id target = fragment->framed ? returns.with_epilogue : returns.plain;
+            layout->fragments.at[target].frequency += fragment->frequency;
+            end_in_jump(layout, n, target);
         }
     }
-    return count;
+    return returns;
 }
 
-/* Returns, for each node, the first at or after it that holds something. */
-static const uint32_t *find_destinations(const struct layout *layout)
+/* Returns, for each fragment, the first at or after it that holds something. */
+static const fragment_id *find_destinations(const struct layout *layout)
 {
-    const uint32_t on_path = NONE - 1;
-    uint32_t *destination = NEW(layout->m->arena, uint32_t, layout->nodes.count);
-    const struct node *nodes = layout->nodes.at;
-    for (uint32_t n = 0; n < layout->nodes.count; n++) {
-        bool is_empty = nodes[n].ending == END_JUMP && !nodes[n].size && !nodes[n].has_prologue;
+    const fragment_id on_path = NONE - 1;
+    fragment_id *destination = NEW(layout->m->arena, fragment_id, layout->fragments.count);
+    const struct fragment *fragments = layout->fragments.at;
+    for (fragment_id n = 0; n < layout->fragments.count; n++) {
+        bool is_empty =
+            fragments[n].ending == END_JUMP && !fragments[n].size && !fragments[n].has_prologue;
         destination[n] = is_empty && n != 0 ? NONE : n;
     }
-    for (uint32_t n = 0; n < layout->nodes.count; n++) {
-        uint32_t end = n;
-        for (; destination[end] == NONE; end = arcs_of(layout, &nodes[end])->target)
+    for (fragment_id n = 0; n < layout->fragments.count; n++) {
+        fragment_id end = n;
+        for (; destination[end] == NONE; end = arcs_of(layout, &fragments[end])->target)
             destination[end] = on_path;
-        end = destination[end] == on_path ? end : destination[end]; /* an empty loop keeps a node */
-        for (uint32_t i = n; destination[i] == on_path; i = arcs_of(layout, &nodes[i])->target)
+        /* An empty loop keeps a fragment. */
+        end = destination[end] == on_path ? end : destination[end];
+        for (uint32_t i = n; destination[i] == on_path; i = arcs_of(layout, &fragments[i])->target)
             destination[i] = end;
     }
     return destination;
 }
 
-/* The node that runs the epilogue on the way to `target`. `exits` has those made so far. */
-static uint32_t exit_to(struct layout *layout, struct map *exits, const struct node *from,
-                        struct arc arc)
+/* The fragment that runs the epilogue on the way to `target`. `exits` has those made so far. */
+static fragment_id exit_to(struct layout *layout, struct map *exits, const struct fragment *from,
+                           struct arc arc)
 {
-    uint32_t *exit = map_slot(layout->m->arena, exits, arc.target);
+    fragment_id *exit = map_slot(layout->m->arena, exits, arc.target);
     if (*exit == NONE) {
-        struct node node = {.block = from->block, .framed = true, .has_epilogue = true};
-        node.size = MAX_COPIED_SIZE + 1;
-        *exit = add_node(layout, node);
+        struct fragment fragment = {.block = from->block, .framed = true, .has_epilogue = true};
+        fragment.size = MAX_COPIED_SIZE + 1;
+        *exit = add_fragment(layout, fragment);
         end_in_jump(layout, *exit, arc.target);
-        layout->nodes.at[arc.target].num_preds++;
+        layout->fragments.at[arc.target].num_preds++;
     }
-    struct node *node = &layout->nodes.at[*exit];
-    arcs_of(layout, node)->frequency = node->frequency += arc.frequency;
+    struct fragment *fragment = &layout->fragments.at[*exit];
+    arcs_of(layout, fragment)->frequency = fragment->frequency += arc.frequency;
     return *exit;
 }
 
-static void connect(struct layout *layout, uint32_t plain_return)
+static void connect(struct layout *layout, struct returns returns)
 {
-    const uint32_t *destination = find_destinations(layout);
+    const fragment_id *destination = find_destinations(layout);
     struct map exits = {0};
-    for (uint32_t n = 0; n < plain_return; n++) {
+    for (fragment_id n = 0; n < returns.plain; n++) {
         if (destination[n] != n)
             continue;
-        struct node node = layout->nodes.at[n];
-        for (uint32_t a = node.first_arc; a < node.first_arc + node.num_arcs; a++) {
+        struct fragment fragment = layout->fragments.at[n];
+        for (uint32_t a = fragment.first_arc; a < fragment.first_arc + fragment.num_arcs; a++) {
             struct arc arc = layout->arcs.at[a];
             arc.target = destination[arc.target];
-            if (node.framed && arc.target == plain_return)
-                arc.target++;
-            else if (node.framed && !layout->nodes.at[arc.target].framed)
-                arc.target = exit_to(layout, &exits, &node, arc);
+            if (fragment.framed && arc.target == returns.plain)
+                arc.target = returns.with_epilogue;
+            else if (fragment.framed && !layout->fragments.at[arc.target].framed)
+                arc.target = exit_to(layout, &exits, &fragment, arc);
             layout->arcs.at[a] = arc;
-            layout->nodes.at[arc.target].num_preds++;
+            layout->fragments.at[arc.target].num_preds++;
         }
     }
 }
@@ -206,10 +214,10 @@ static void fill_jump_tables(const struct layout *layout)
         uint32_t b = m->switches.at[i];
         const struct inst *inst = inst_at(m->f, block_at(m->f, m->flow->order[b])->last);
         uint32_t count = inst->args[2], *labels = NEW(m->arena, uint32_t, count);
-        const struct arc *arcs = arcs_of(layout, &layout->nodes.at[b]);
+        const struct arc *arcs = arcs_of(layout, &layout->fragments.at[b]);
         for (uint32_t entry = 0; entry < count; entry++) {
             labels[entry] = arcs[m->f->pool.at[inst->args[1] + entry]].target;
-            layout->nodes.at[labels[entry]].is_case = true;
+            layout->fragments.at[labels[entry]].is_case = true;
         }
         VEC_PUSH(m->arena, m->code.tables, (struct jump_table){labels, count});
     }
@@ -218,11 +226,11 @@ static void fill_jump_tables(const struct layout *layout)
 void ph_lay_out(struct mach *m)
 {
     struct layout layout = {.m = m};
-    ph_plan_frame(m);
+    ph_arrange_frame(m);
     add_blocks_and_splits(&layout);
     connect(&layout, add_frame_and_returns(&layout));
-    ph_order_nodes(&layout);
-    m->code = (struct code){.arena = m->arena, .num_labels = layout.nodes.count};
+    ph_order_fragments(&layout);
+    m->code = (struct code){.arena = m->arena, .num_labels = layout.fragments.count};
     fill_jump_tables(&layout);
-    ph_write_nodes(&layout);
+    ph_write_fragments(&layout);
 }

@@ -1,10 +1,10 @@
-/* Ordering the nodes, so that the most frequent arcs need no jump.
+/* Ordering the fragments, so that the most frequent arcs need no jump.
  *
  * Method: chains are joined along arcs, heaviest first (Pettis and Hansen, 1990), and then stand in
  *         the order of the blocks, with the cold ones last. Estimated frequencies are often wrong
  *         by a little, and code in its natural order has shorter jumps, so close calls
  *         go its way. */
-#include "mach/layout/layout.h"
+#include "mach/layout/order.h"
 
 #include "base/sort.h"
 #include "ir/weights.h"
@@ -17,48 +17,48 @@
 
 struct chains {
     struct layout *layout;
-    uint32_t *other_end; /* for the first and last node of each chain */
-    bool *follows;       /* the node is not the first of its chain */
+    fragment_id *other_end; /* for the first and last fragment of each chain */
+    bool *follows;          /* the fragment is not the first of its chain */
 };
 
-static bool is_present(const struct layout *layout, uint32_t n)
+static bool is_present(const struct layout *layout, fragment_id n)
 {
-    return n == 0 || layout->nodes.at[n].num_preds;
+    return n == 0 || layout->fragments.at[n].num_preds;
 }
 
 enum warmth { WARM, RARE, UNSEEN };
 
 /* Counts are good enough to say what is rare for its loop, and not only for the function. */
-static enum warmth warmth_of(const struct layout *layout, uint32_t n)
+static enum warmth warmth_of(const struct layout *layout, fragment_id n)
 {
     const struct mach *m = layout->m;
-    const struct node *node = &layout->nodes.at[n];
-    if (m->options.level == 0 || !m->f->profiled)
-        return m->options.level > 0 && node->frequency < COLD * layout->nodes.at[0].frequency
-                   ? RARE
-                   : WARM;
-    if (node->frequency * (float)m->f->calls < 0.5f)
+    const struct fragment *fragment = &layout->fragments.at[n];
+    if (m->options.level == 0)
+        return WARM;
+    if (!m->f->profiled)
+        return fragment->frequency < COLD * layout->fragments.at[0].frequency ? RARE : WARM;
+    if (fragment->frequency * (float)m->f->calls < 0.5f)
         return UNSEEN;
-    uint32_t header = m->flow->loops[m->flow->loop_of[m->flow->order[node->block]]].header;
-    bool is_in_loop = node->ending != END_RETURN && !node->has_epilogue;
+    uint32_t header = m->flow->loops[m->flow->loop_of[m->flow->order[fragment->block]]].header;
+    bool is_in_loop = fragment->ending != END_RETURN && !fragment->has_epilogue;
     float usual = block_at(m->f, is_in_loop ? header : 0)->frequency;
-    return node->frequency < COLD * usual ? RARE : WARM;
+    return fragment->frequency < COLD * usual ? RARE : WARM;
 }
 
-static void join(struct chains *chains, uint32_t from, uint32_t to)
+static void join(struct chains *chains, fragment_id from, fragment_id to)
 {
-    struct node *nodes = chains->layout->nodes.at;
-    uint32_t first = chains->other_end[from], last = chains->other_end[to];
-    if (nodes[from].next != NONE || chains->follows[to] || first == to)
+    struct fragment *fragments = chains->layout->fragments.at;
+    fragment_id first = chains->other_end[from], last = chains->other_end[to];
+    if (fragments[from].next != NONE || chains->follows[to] || first == to)
         return;
-    nodes[from].next = to;
+    fragments[from].next = to;
     chains->follows[to] = true;
     chains->other_end[first] = last;
     chains->other_end[last] = first;
 }
 
-/* Whether only nodes that were left out stand between a block and `to`. */
-static bool comes_next(const struct layout *layout, uint32_t from, uint32_t to)
+/* Whether only fragments that were left out stand between a block and `to`. */
+static bool comes_next(const struct layout *layout, fragment_id from, fragment_id to)
 {
     enum { MAX_GAP = 4 };
     if (to <= from || to - from > MAX_GAP || to >= layout->m->func.num_blocks)
@@ -73,72 +73,73 @@ static void join_heaviest_first(struct chains *chains)
 {
     const struct layout *layout = chains->layout;
     struct arena *arena = layout->m->arena;
-    const struct node *nodes = layout->nodes.at;
-    uint64_t *candidates = NEW(arena, uint64_t, 2 * (uint64_t)layout->nodes.count);
+    const struct fragment *fragments = layout->fragments.at;
+    uint64_t *candidates = NEW(arena, uint64_t, 2 * (uint64_t)layout->fragments.count);
     uint32_t count = 0;
-    for (uint32_t n = 0; n < layout->nodes.count; n++) {
-        if (!is_present(layout, n) || nodes[n].ending > END_BRANCH)
+    for (fragment_id n = 0; n < layout->fragments.count; n++) {
+        if (!is_present(layout, n) || !may_fall_through(&fragments[n]))
             continue;
-        const struct arc *arcs = arcs_of(layout, &nodes[n]);
-        for (uint32_t i = 0; i < nodes[n].num_arcs; i++) {
+        const struct arc *arcs = arcs_of(layout, &fragments[n]);
+        for (uint32_t i = 0; i < fragments[n].num_arcs; i++) {
             /* A branch that closes a loop is taken once a turn wherever it stands. */
-            if (nodes[n].ending == END_BRANCH && arcs[i].target <= nodes[n].block)
+            if (fragments[n].ending == END_BRANCH && arcs[i].target <= fragments[n].block)
                 continue;
             if (layout->m->f->profiled && warmth_of(layout, n) > warmth_of(layout, arcs[i].target))
                 continue; /* it would take the warmer code out of line with it */
-            float weight = arcs[i].frequency * (nodes[n].ending == END_JUMP ? JUMP_BONUS : 1);
-            if (comes_next(layout, nodes[n].block, arcs[i].target))
+            float weight = arcs[i].frequency * (fragments[n].ending == END_JUMP ? JUMP_BONUS : 1);
+            if (comes_next(layout, fragments[n].block, arcs[i].target))
                 weight *= layout->m->f->profiled ? COUNTED_BONUS : NATURAL_BONUS;
             candidates[count++] = pair_key(~weight_key(weight), 2 * n + i);
         }
     }
     ph_sort_words(arena, candidates, count);
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t n = (uint32_t)candidates[i] / 2;
-        join(chains, n, arcs_of(layout, &nodes[n])[candidates[i] % 2].target);
+        fragment_id n = (uint32_t)candidates[i] / 2;
+        join(chains, n, arcs_of(layout, &fragments[n])[candidates[i] % 2].target);
     }
 }
 
-/* Aligns the first node of each hot loop that holds no other. */
+/* Aligns the first fragment of each hot loop that holds no other. */
 static void align_loops(struct layout *layout)
 {
     const struct mach *m = layout->m;
     bool *seen = NEW_ZEROED(m->arena, bool, m->flow->num_loops);
-    float hot = HOT_LOOP * layout->nodes.at[0].frequency;
-    for (uint32_t n = 0; n != NONE; n = layout->nodes.at[n].next) {
-        struct node *node = &layout->nodes.at[n];
-        uint32_t loop = m->flow->loop_of[m->flow->order[node->block]];
+    float hot = HOT_LOOP * layout->fragments.at[0].frequency;
+    for (fragment_id n = 0; n != NONE; n = layout->fragments.at[n].next) {
+        struct fragment *fragment = &layout->fragments.at[n];
+        uint32_t loop = m->flow->loop_of[m->flow->order[fragment->block]];
         if (n >= m->func.num_blocks || seen[loop])
             continue;
         seen[loop] = true;
-        node->aligned = loop && m->flow->loops[loop].last_inner == loop && node->frequency >= hot &&
-                        2 * m->loop_calls[loop] < node->frequency;
+        bool is_innermost = loop && m->flow->loops[loop].last_inner == loop;
+        bool seldom_calls = 2 * m->loop_calls[loop] < fragment->frequency;
+        fragment->aligned = is_innermost && seldom_calls && fragment->frequency >= hot;
     }
 }
 
-void ph_order_nodes(struct layout *layout)
+void ph_order_fragments(struct layout *layout)
 {
     const struct mach *m = layout->m;
-    struct node *nodes = layout->nodes.at;
-    uint32_t num_nodes = layout->nodes.count, num_chains = 0;
-    struct chains chains = {layout, NEW(m->arena, uint32_t, num_nodes),
-                            NEW_ZEROED(m->arena, bool, num_nodes)};
-    for (uint32_t n = 0; n < num_nodes; n++) {
-        nodes[n].next = NONE;
+    struct fragment *fragments = layout->fragments.at;
+    uint32_t num_fragments = layout->fragments.count, num_chains = 0;
+    struct chains chains = {layout, NEW(m->arena, fragment_id, num_fragments),
+                            NEW_ZEROED(m->arena, bool, num_fragments)};
+    for (fragment_id n = 0; n < num_fragments; n++) {
+        fragments[n].next = NONE;
         chains.other_end[n] = n;
     }
     if (m->options.level > 0)
         join_heaviest_first(&chains);
 
-    uint64_t *firsts = NEW(m->arena, uint64_t, num_nodes);
-    for (uint32_t n = 0; n < num_nodes; n++) {
+    uint64_t *firsts = NEW(m->arena, uint64_t, num_fragments);
+    for (fragment_id n = 0; n < num_fragments; n++) {
         if (is_present(layout, n) && !chains.follows[n])
             firsts[num_chains++] =
-                pair_key((uint32_t)warmth_of(layout, n) << 30 | nodes[n].block, n);
+                pair_key((uint32_t)warmth_of(layout, n) << 30 | fragments[n].block, n);
     }
     ph_sort_words(m->arena, firsts, num_chains);
     for (uint32_t i = 1; i < num_chains; i++)
-        nodes[chains.other_end[(uint32_t)firsts[i - 1]]].next = (uint32_t)firsts[i];
-    if (m->options.level > 0 && m->flow->num_loops > 1 && m->backend->loop_align)
+        fragments[chains.other_end[(uint32_t)firsts[i - 1]]].next = (uint32_t)firsts[i];
+    if (m->options.level > 0 && m->flow->num_loops > 1 && m->isa->loop_align)
         align_loops(layout);
 }

@@ -5,7 +5,7 @@
  * never needs the frame again, not even through a pointer to a slot.
  *
  * A frame record is not part of this: it is made on entry, and is all that a call needs. */
-#include "mach/layout/layout.h"
+#include "mach/layout/wrap.h"
 
 /* Each block that is reached from both sides costs a copy of the epilogue. */
 enum { MAX_EXITS = 2, MAX_TRIES = 3 };
@@ -25,13 +25,13 @@ static bool location_needs_frame(const struct mach *m, phial_ra_loc loc)
     }
 }
 
-static bool needs_frame(const struct mach *m, const struct node *node)
+static bool needs_frame(const struct mach *m, const struct fragment *fragment)
 {
-    for (const phial_ra_edit *edit = node->edits; edit != node->end_of_edits; edit++)
+    for (const phial_ra_edit *edit = fragment->edits; edit != fragment->end_of_edits; edit++)
         if (location_needs_frame(m, edit->from) || location_needs_frame(m, edit->to))
             return true;
     /* The entry's instruction only says where the parameters are. */
-    for (uint32_t i = MAX(node->first_inst, 1); i < node->end_inst; i++) {
+    for (uint32_t i = MAX(fragment->first_inst, 1); i < fragment->end_inst; i++) {
         const phial_ra_inst *inst = &m->func.insts[i];
         if ((inst->flags & PHIAL_RA_CALL && !m->frame.has_record) ||
             is_frame_mode(selected_insn(m, i)->mode))
@@ -64,21 +64,22 @@ static bool can_leave(const struct layout *layout, uint32_t top)
         uint32_t block = flow->dom_order[flow->dom_first[top] + i];
         for (uint32_t e = flow->first_succ[block]; e < flow->first_succ[block + 1]; e++) {
             uint32_t succ = flow->succs[e], known = 0;
-            const struct node *node = &layout->nodes.at[flow->rank[succ]];
-            if (dominates(flow, top, succ) || (node->ending == END_RETURN && !node->size))
+            const struct fragment *fragment = &layout->fragments.at[flow->rank[succ]];
+            if (dominates(flow, top, succ) || (fragment->ending == END_RETURN && !fragment->size))
                 continue;
             while (known < count && exits[known] != succ)
                 known++;
-            if (known == MAX_EXITS || (known == count && may_reach_slot(layout->m, succ)))
+            bool is_new = known == count;
+            if (known == MAX_EXITS || (is_new && may_reach_slot(layout->m, succ)))
                 return false;
             exits[known] = succ;
-            count += known == count;
+            count += is_new;
         }
     }
     return true;
 }
 
-uint32_t ph_place_prologue(const struct layout *layout)
+fragment_id ph_place_prologue(const struct layout *layout)
 {
     const struct mach *m = layout->m;
     const struct flow *flow = m->flow;
@@ -87,9 +88,10 @@ uint32_t ph_place_prologue(const struct layout *layout)
         return 0;
 
     uint32_t top = NONE;
-    for (uint32_t n = 0; n < layout->nodes.count && top != 0; n++) {
-        uint32_t block = flow->order[layout->nodes.at[n].block];
-        if ((top == NONE || !dominates(flow, top, block)) && needs_frame(m, &layout->nodes.at[n]))
+    for (fragment_id n = 0; n < layout->fragments.count && top != 0; n++) {
+        uint32_t block = flow->order[layout->fragments.at[n].block];
+        if ((top == NONE || !dominates(flow, top, block)) &&
+            needs_frame(m, &layout->fragments.at[n]))
             top = top == NONE ? block : ph_common_dominator(flow, top, block);
     }
     for (unsigned tries = 0; top != NONE && top != 0 && tries < MAX_TRIES; top = flow->idom[top]) {

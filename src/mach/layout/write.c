@@ -1,7 +1,9 @@
-/* Writing out the ordered nodes: edits and instructions with their registers, jumps, the prologue
- * and epilogues, landing pads, and the unwind state at each label. */
+/* Writing out the ordered fragments: edits and instructions with their registers, jumps, the
+ * prologue and epilogues, landing pads, and the unwind state at each label. */
+#include "mach/layout/write.h"
+
 #include "mach/abi/abi.h"
-#include "mach/show/annotate.h"
+#include "mach/layout/notes.h"
 
 /* A jump this frequent, in runs per call, is replaced by a copy of the short code that
  * it goes to. */
@@ -28,7 +30,7 @@ static inline void resolve_frame_address(const struct mach *m, struct insn *insn
     else if (insn->mode == MODE_INCOMING)
         insn->offset += frame->incoming;
     else
-        insn->regs[FIELD_BASE] = m->backend->stack_reg;
+        insn->regs[FIELD_BASE] = m->isa->stack_reg;
     insn->mode = MODE_BASE;
     insn->symbol = 0;
 }
@@ -66,11 +68,11 @@ void ph_write_edit(struct mach *m, const phial_ra_edit *edit)
 {
     struct insn insn = edit->kind == PHIAL_RA_RECOMPUTED
                            ? m->recipes[m->origins[phial_ra_index_of(edit->from)].recipe]
-                           : m->backend->edits[edit->kind][edit->cls];
+                           : m->isa->edits[edit->kind][edit->cls];
     bind(m, &insn, (phial_ra_loc[MAX_FIELD_OPERANDS]){edit->to, edit->from});
     insn.origin = edit->inst;
     m->flags_live = edit->keep_flags;
-    m->backend->finish(m, &insn);
+    m->isa->finish(m, &insn);
     take_note(m, NOTE_EDIT, 0, edit);
 }
 
@@ -99,15 +101,15 @@ void ph_write_inst(struct mach *m, uint32_t inst, uint32_t label)
     if (!bind_inst(m, inst, &insn))
         return;
     if (label == NONE)
-        m->backend->finish(m, &insn);
+        m->isa->finish(m, &insn);
     else
-        m->backend->branch(m, &insn, label);
+        m->isa->branch(m, &insn, label);
 }
 
 static void write_landing_pad(struct mach *m, enum landing landing)
 {
-    if (m->backend->landing_pads[landing] != M_NOTHING)
-        append_insn(&m->code, make_insn(m->backend->landing_pads[landing], 0));
+    if (m->isa->landing_pads[landing] != M_NOTHING)
+        append_insn(&m->code, make_insn(m->isa->landing_pads[landing], 0));
 }
 
 /* A routine such as setjmp returns for the second time by an indirect jump. */
@@ -118,22 +120,22 @@ static bool may_return_twice(const struct mach *m, uint32_t inst)
            (call->mode != MODE_SYMBOL || m->f->module->symbols.at[call->symbol].returns_twice);
 }
 
-/* Writes all of a node's edits, and all its instructions but the last. */
-static void write_body(struct mach *m, const struct node *node)
+/* Writes all of a fragment's edits, and all its instructions but the last. */
+static void write_body(struct mach *m, const struct fragment *fragment)
 {
-    const phial_ra_edit *edit = node->edits;
+    const phial_ra_edit *edit = fragment->edits;
     bool returns_twice = m->f->returns_twice;
-    for (uint32_t i = node->first_inst; i + 1 < node->end_inst; i++) {
-        for (; edit != node->end_of_edits && edit->inst == i; edit++)
+    for (uint32_t i = fragment->first_inst; i + 1 < fragment->end_inst; i++) {
+        for (; edit != fragment->end_of_edits && edit->inst == i; edit++)
             ph_write_edit(m, edit);
         struct insn insn;
         if (bind_inst(m, i, &insn))
-            m->backend->finish(m, &insn);
+            m->isa->finish(m, &insn);
         if (UNLIKELY(returns_twice) && may_return_twice(m, i))
             write_landing_pad(m, LANDING_SECOND_RETURN);
         take_note(m, NOTE_INST, i, NULL);
     }
-    for (; edit != node->end_of_edits; edit++)
+    for (; edit != fragment->end_of_edits; edit++)
         ph_write_edit(m, edit);
 }
 
@@ -143,15 +145,15 @@ static void write_body(struct mach *m, const struct node *node)
 static void describe_frame(struct writer *w, bool framed)
 {
     struct mach *m = w->m;
-    const struct backend *backend = m->backend;
+    const struct isa *isa = m->isa;
     const struct frame *frame = &m->frame;
     if (!has_early_record(frame)) {
         if (w->frame_described != framed)
-            append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? frame->base_reg : backend->stack_reg,
+            append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? frame->base_reg : isa->stack_reg,
                           framed ? frame->incoming : m->target->object->pushed_by_call);
     } else if (!w->record_described) {
-        append_unwind(m, UNWIND_FRAME, CLASS_INT, backend->frame_reg, frame->record.depth);
-        if (!backend->saves_outlive_epilogue)
+        append_unwind(m, UNWIND_FRAME, CLASS_INT, isa->frame_reg, frame->record.depth);
+        if (!isa->saves_outlive_epilogue)
             describe_record(m, UNWIND_SAVED);
         w->record_described = true;
     }
@@ -166,14 +168,14 @@ static void write_entry(struct writer *w)
     if (m->options.is_indirect_target)
         write_landing_pad(m, LANDING_ENTRY);
     if (has_early_record(&m->frame))
-        m->backend->push_record(m);
+        m->isa->push_record(m);
     w->record_described = true;
 }
 
 static void write_exit(struct writer *w)
 {
     if (has_early_record(&w->m->frame))
-        w->m->backend->pop_record(w->m);
+        w->m->isa->pop_record(w->m);
     w->record_described = false;
 }
 
@@ -182,67 +184,69 @@ static void fill_save_area(struct mach *m)
 {
     struct save_area area = m->save_area;
     for (unsigned reg = MAX_ARGUMENT_REGS - area.num_vectors; reg < MAX_ARGUMENT_REGS; reg++) {
-        struct insn store = m->backend->save_vector;
+        struct insn store = m->isa->save_vector;
         store.regs[FIELD_MAIN] = (uint8_t)reg;
         store.mode = MODE_SLOT;
         store.symbol = area.slot;
         store.offset =
             (int32_t)(m->slots.at[area.slot].size - VECTOR_SIZE * (MAX_ARGUMENT_REGS - reg));
         resolve_frame_address(m, &store);
-        m->backend->finish(m, &store);
+        m->isa->finish(m, &store);
     }
 }
 
 static void write_prologue(struct writer *w)
 {
-    w->m->backend->prologue(w->m);
+    w->m->isa->prologue(w->m);
     fill_save_area(w->m);
     w->frame_described = w->saves_described = true;
 }
 
 static void write_epilogue(struct writer *w)
 {
-    w->m->backend->epilogue(w->m);
+    w->m->isa->epilogue(w->m);
     w->frame_described = false;
-    w->saves_described = w->m->backend->saves_outlive_epilogue;
+    w->saves_described = w->m->isa->saves_outlive_epilogue;
 }
 
-/* ---- Nodes ---------------------------------------------------------------------------------- */
+/* ---- Fragments ------------------------------------------------------------------------------ */
 
-static bool falls_through(const struct layout *layout, const struct node *node)
+static bool falls_through(const struct layout *layout, const struct fragment *fragment)
 {
-    const struct arc *arcs = arcs_of(layout, node);
-    return node->ending <= END_BRANCH &&
-           (arcs[0].target == node->next || arcs[node->num_arcs - 1].target == node->next);
+    const struct arc *arcs = arcs_of(layout, fragment);
+    return may_fall_through(fragment) && (arcs[0].target == fragment->next ||
+                                          arcs[fragment->num_arcs - 1].target == fragment->next);
 }
 
-/* Whether a jump from `from` goes to a short run of nodes that starts the next turn of a loop and
- * ends in a wide switch, as in an interpreter. Each copy of that is predicted on its own. */
-static bool goes_to_dispatch(const struct layout *layout, const struct node *from,
-                             const struct node *node)
+/* Whether a jump from `from` goes to a short run of fragments that starts the next turn of a loop
+ * and ends in a wide switch, as in an interpreter. Each copy of that is predicted on its own. */
+static bool goes_to_dispatch(const struct layout *layout, const struct fragment *from,
+                             const struct fragment *fragment)
 {
     const struct flow *flow = layout->m->flow;
     bool turns = false;
-    for (size_t size = 0;; node = &layout->nodes.at[node->next]) {
-        size += node->end_inst - node->first_inst + (size_t)(node->end_of_edits - node->edits);
-        turns |= is_loop_header(flow, flow->order[node->block]);
-        if (size > MAX_DISPATCH_SIZE || node->has_prologue || node->has_epilogue)
+    for (size_t size = 0;; fragment = &layout->fragments.at[fragment->next]) {
+        size += fragment->end_inst - fragment->first_inst +
+                (size_t)(fragment->end_of_edits - fragment->edits);
+        turns |= is_loop_header(flow, flow->order[fragment->block]);
+        if (size > MAX_DISPATCH_SIZE || fragment->has_prologue || fragment->has_epilogue)
             return false;
-        if (!falls_through(layout, node))
-            return turns && node->ending == END_SWITCH && node->num_arcs >= MIN_DISPATCH_CASES &&
-                   from->frequency * RARE_CASE * (float)node->num_arcs > node->frequency;
+        if (!falls_through(layout, fragment))
+            return turns && fragment->ending == END_SWITCH &&
+                   fragment->num_arcs >= MIN_DISPATCH_CASES &&
+                   from->frequency * RARE_CASE * (float)fragment->num_arcs > fragment->frequency;
     }
 }
 
 /* Whether a jump from `from` is better replaced by a copy of `to`, and of any return after it. */
-static bool is_worth_copying(const struct layout *layout, const struct node *from,
-                             const struct node *to)
+static bool is_worth_copying(const struct layout *layout, const struct fragment *from,
+                             const struct fragment *to)
 {
     unsigned size = to->size;
     if (to->ending != END_RETURN) {
         if (to->ending != END_JUMP || to->has_prologue || to->num_preds == 1)
             return false;
-        to = &layout->nodes.at[arcs_of(layout, to)->target];
+        to = &layout->fragments.at[arcs_of(layout, to)->target];
         if (to->ending != END_RETURN)
             return false;
         size += to->size;
@@ -250,105 +254,112 @@ static bool is_worth_copying(const struct layout *layout, const struct node *fro
     if (size == 1)
         return true;
     return layout->m->options.level > 0 && size <= MAX_COPIED_SIZE &&
-           from->frequency >= WORTH_COPYING * layout->nodes.at[0].frequency;
+           from->frequency >= WORTH_COPYING * layout->fragments.at[0].frequency;
 }
 
 /* Returns the arc that is taken if the branch is not. */
-static uint32_t write_branch(struct writer *w, const struct node *node, uint32_t next)
+static fragment_id write_branch(struct writer *w, const struct fragment *fragment, fragment_id next)
 {
-    const struct arc *arcs = arcs_of(w->layout, node);
+    const struct arc *arcs = arcs_of(w->layout, fragment);
     struct insn insn;
-    if (arcs[0].target == arcs[1].target || !bind_inst(w->m, node->end_inst - 1, &insn))
+    if (arcs[0].target == arcs[1].target || !bind_inst(w->m, fragment->end_inst - 1, &insn))
         return arcs[0].target;
     bool inverts =
         arcs[0].target == next || (arcs[1].target != next && arcs[1].frequency > arcs[0].frequency);
     if (inverts)
         insn.cond = opposite_cc(insn.cond);
-    w->m->backend->branch(w->m, &insn, arcs[inverts].target);
+    w->m->isa->branch(w->m, &insn, arcs[inverts].target);
     return arcs[!inverts].target;
 }
 
-/* Returns the node that control goes on to, or NONE. */
-static inline uint32_t write_code(struct writer *w, const struct node *node, uint32_t next)
+/* Returns the fragment that control goes on to, or NONE. */
+static inline fragment_id write_code(struct writer *w, const struct fragment *fragment,
+                                     fragment_id next)
 {
     struct mach *m = w->m;
-    if (node->has_prologue)
+    if (fragment->has_prologue)
         write_prologue(w);
-    write_body(m, node);
-    if (node->has_epilogue || (node->ending == END_TAIL_CALL && node->framed))
+    write_body(m, fragment);
+    if (fragment->has_epilogue || (fragment->ending == END_TAIL_CALL && fragment->framed))
         write_epilogue(w);
     /* What follows may be copied here, and a call in it overwrites the saved registers. */
-    if (node->has_epilogue && node->ending == END_JUMP)
+    if (fragment->has_epilogue && fragment->ending == END_JUMP)
         describe_frame(w, false);
-    if (node->ending == END_JUMP)
-        return arcs_of(w->layout, node)->target;
-    if (node->ending == END_BRANCH)
-        return write_branch(w, node, next);
-    struct insn insn = m->backend->ret;
-    if (node->ending == END_RETURN || node->ending == END_TAIL_CALL)
+    if (fragment->ending == END_JUMP)
+        return arcs_of(w->layout, fragment)->target;
+    if (fragment->ending == END_BRANCH)
+        return write_branch(w, fragment, next);
+    struct insn insn = m->isa->ret;
+    if (fragment->ending == END_RETURN || fragment->ending == END_TAIL_CALL)
         write_exit(w);
-    if (node->ending == END_RETURN || bind_inst(m, node->end_inst - 1, &insn))
-        m->backend->finish(m, &insn);
+    if (fragment->ending == END_RETURN || bind_inst(m, fragment->end_inst - 1, &insn))
+        m->isa->finish(m, &insn);
     return NONE;
 }
 
-static uint32_t write_node(struct writer *w, const struct node *node, uint32_t next)
+static fragment_id write_fragment(struct writer *w, const struct fragment *fragment,
+                                  fragment_id next)
 {
-    bool is_block = node->first_inst != node->end_inst;
-    if (is_block || node->edits != node->end_of_edits)
-        take_note(w->m, is_block ? NOTE_BLOCK : NOTE_EDGE, node->block, NULL);
-    uint32_t to = write_code(w, node, next);
+    bool is_block = fragment->first_inst != fragment->end_inst;
+    if (is_block || fragment->edits != fragment->end_of_edits)
+        take_note(w->m, is_block ? NOTE_BLOCK : NOTE_EDGE, fragment->block, NULL);
+    fragment_id to = write_code(w, fragment, next);
     if (is_block) {
-        take_note(w->m, NOTE_INST, node->end_inst - 1, NULL);
-        take_note(w->m, NOTE_END_OF_BLOCK, node->block, NULL);
+        take_note(w->m, NOTE_INST, fragment->end_inst - 1, NULL);
+        take_note(w->m, NOTE_END_OF_BLOCK, fragment->block, NULL);
     }
     return to;
 }
 
-/* Ends `from` with a jump to a node that does not follow it, or with a copy of what is there. */
-static void go_to(struct writer *w, const struct node *from, uint32_t to)
+/* Ends `from` with a jump to a fragment that does not follow, or with a copy of what is there. */
+static void go_to(struct writer *w, const struct fragment *from, fragment_id to)
 {
     const struct layout *layout = w->layout;
-    const struct node *nodes = layout->nodes.at;
-    if (w->m->switches.count && goes_to_dispatch(layout, from, &nodes[to]))
+    const struct fragment *fragments = layout->fragments.at;
+    if (w->m->switches.count && goes_to_dispatch(layout, from, &fragments[to]))
         while (to != NONE)
-            to = write_node(w, &nodes[to], nodes[to].next);
-    while (to != NONE && to != from->next && is_worth_copying(layout, from, &nodes[to]))
-        to = write_node(w, &nodes[to], from->next);
+            to = write_fragment(w, &fragments[to], fragments[to].next);
+    while (to != NONE && to != from->next && is_worth_copying(layout, from, &fragments[to]))
+        to = write_fragment(w, &fragments[to], from->next);
     if (to != NONE && to != from->next)
-        append_jump(w->m, w->m->backend->jump, to);
+        append_jump(w->m, w->m->isa->jump, to);
 }
 
-void ph_write_nodes(const struct layout *layout)
+/* Whether a jump may name `next`, into which `fragment` falls. A copy of `fragment` would name a
+ * return that follows it. */
+static bool is_named(const struct fragment *fragment, const struct fragment *next)
+{
+    return next->num_preds > 1 || (fragment->num_preds > 1 && next->ending == END_RETURN);
+}
+
+void ph_write_fragments(const struct layout *layout)
 {
     struct mach *m = layout->m;
-    const struct backend *backend = m->backend;
-    const struct node *nodes = layout->nodes.at;
+    const struct isa *isa = m->isa;
+    const struct fragment *fragments = layout->fragments.at;
     struct writer w = {.layout = layout, .m = m};
     uint32_t estimate = m->func.num_insts + m->result->num_edits + m->result->num_edge_edits;
-    VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->nodes.count + 48);
+    VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->fragments.count + 48);
     append_insn(&m->code, make_insn(M_NOTHING, 0)); /* so that finish() can always look back */
     write_entry(&w);
 
     bool needs_label = false;
-    for (uint32_t n = 0; n != NONE; n = nodes[n].next) {
-        const struct node *node = &nodes[n];
-        uint32_t next = node->next;
-        if (node->aligned)
+    for (fragment_id n = 0; n != NONE; n = fragments[n].next) {
+        const struct fragment *fragment = &fragments[n];
+        fragment_id next = fragment->next;
+        if (fragment->aligned)
             append_insn(&m->code, (struct insn){.op = M_ALIGN,
-                                                .offset = backend->loop_align,
-                                                .imm = backend->max_loop_padding});
+                                                .offset = isa->loop_align,
+                                                .imm = isa->max_loop_padding});
         if (needs_label)
             append_label(&m->code, n);
-        describe_frame(&w, node->framed && !node->has_prologue);
-        if (node->is_case)
+        describe_frame(&w, fragment->framed && !fragment->has_prologue);
+        if (fragment->is_case)
             write_landing_pad(m, LANDING_CASE);
-        uint32_t to = write_node(&w, node, next);
+        fragment_id to = write_fragment(&w, fragment, next);
 
-        /* A copy of this node would name the return that follows it. */
-        needs_label = to == NONE || to != next || nodes[to].num_preds > 1 ||
-                      (node->num_preds > 1 && nodes[to].ending == END_RETURN);
+        needs_label = to == NONE || to != next || is_named(fragment, &fragments[to]);
         if (to != NONE && to != next)
-            go_to(&w, node, to);
+            go_to(&w, fragment, to);
     }
 }

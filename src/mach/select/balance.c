@@ -5,7 +5,7 @@
  * Method:  each value of a block gets the cycle at which it would be ready with unlimited hardware.
  *          Where (a + b) + c would wait for a, and c is ready long before, it becomes a + (b + c).
  *          What a loop carries round, except its counters, counts as late. */
-#include "mach/select/select.h"
+#include "mach/select/balance.h"
 
 enum { CARRIED_DELAY = 16, LEAST_LEAD = 4, MAX_REGROUPINGS = 4 };
 

@@ -1,5 +1,7 @@
 /* Selecting a function's entry, calls and returns, whose homes the ABI has already decided. */
-#include "mach/select/select.h"
+#include "mach/select/calls.h"
+
+#include "mach/select/insns.h"
 
 /* More than any convention passes or returns in registers. */
 enum { MAX_REGISTER_OPERANDS = 24 };
@@ -14,7 +16,7 @@ static phial_ra_operand fixed_operand(uint32_t value, phial_ra_role role, struct
 
 static uint32_t passed_value(struct selector *s, ref r, struct passing passing)
 {
-    return s->backend->pass ? s->backend->pass(s, r, passing.type) : ph_consumed_value(s, r);
+    return s->isa->pass ? s->isa->pass(s, r, passing.type) : ph_consumed_value(s, r);
 }
 
 static phial_ra_operand pass_in_register(struct selector *s, ref r, struct passing passing)
@@ -58,9 +60,9 @@ static void pass_on_stack(struct selector *s, ref r, struct passing passing)
 {
     struct address to = {.mode = MODE_OUTGOING, .offset = (int32_t)passing.where};
     if (passing.kind == PASS_AGGREGATE)
-        s->backend->blit(s, &to, r, (uint32_t)s->f->module->aggregates.at[passing.aggregate].size);
+        s->isa->blit(s, &to, r, (uint32_t)s->f->module->aggregates.at[passing.aggregate].size);
     else
-        s->backend->store(s, access_of_type(passing.type), r, &to);
+        s->isa->store(s, access_of_type(passing.type), r, &to);
 }
 
 void ph_select_call(struct selector *s, ref call, bool is_tail)
@@ -90,7 +92,7 @@ void ph_select_call(struct selector *s, ref call, bool is_tail)
             operands[count++] = fixed_operand(s->usage[r].value, PHIAL_RA_DEF, passing);
     }
 
-    s->backend->call(s, inst, is_tail);
+    s->isa->call(s, inst, is_tail);
     for (unsigned i = 0; i < count; i++)
         add_operand(s, operands[i]);
     if (!is_tail) {

@@ -3,7 +3,7 @@
 #ifndef PHIAL_MACH_SELECT_RISC_H
 #define PHIAL_MACH_SELECT_RISC_H
 
-#include "mach/select/match.h"
+#include "mach/select/select.h"
 
 /* ---- Operands ------------------------------------------------------------------------------- */
 

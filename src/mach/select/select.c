@@ -5,7 +5,9 @@
  *          block. Constants are values that can be recomputed.
  * Method:  blocks are taken in reverse of their order and instructions from last to first, so every
  *          use is seen before its definition, and only what is asked for is selected. */
-#include "mach/select/select.h"
+#include "mach/select/calls.h"
+#include "mach/select/insns.h"
+#include "mach/select/survey.h"
 
 /* A constant is made before a loop if that makes it this many times less often. */
 #define HOIST_GAIN 2.0f
@@ -114,7 +116,7 @@ static enum ending select_terminator(struct selector *s)
         return END_JUMP;
     }
     if (inst->op != OP_RET) {
-        s->backend->select(s, inst);
+        s->isa->select(s, inst);
         return inst->op == OP_JNZ ? END_BRANCH : inst->op == OP_SWITCH ? END_SWITCH : END_TRAP;
     }
     ref call = ph_find_tail_call(s, inst);
@@ -167,7 +169,7 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
         else if (inst->op == OP_THREAD)
             select_thread_address(s, inst);
         else
-            s->backend->select(s, inst);
+            s->isa->select(s, inst);
         end_group(s, in);
     }
     if (b == 0) {
@@ -206,7 +208,7 @@ static void publish(struct selector *s, struct input *in)
         in->blocks[b].first_inst = first;
 
     m->func = (phial_ra_func){
-        .machine = s->backend->machine,
+        .machine = s->isa->machine,
         .values = s->values.at,
         .blocks = in->blocks,
         .insts = insts,
@@ -214,7 +216,7 @@ static void publish(struct selector *s, struct input *in)
         .edges = in->edges,
         .params = in->params.at,
         .args = in->args,
-        .clobbers = s->backend->clobbers,
+        .clobbers = s->isa->clobbers,
         .num_values = s->values.count,
         .num_blocks = m->flow->num_reached,
         .num_insts = num_insts,
@@ -222,7 +224,7 @@ static void publish(struct selector *s, struct input *in)
         .num_edges = in->num_edges,
         .num_params = in->params.count,
         .num_args = in->num_args,
-        .num_clobber_sets = s->backend->num_clobber_sets,
+        .num_clobber_sets = s->isa->num_clobber_sets,
         .flags = (m->options.level > 0 || s->f->profiled ? PHIAL_RA_FREQUENCIES : 0) |
                  (s->f->returns_twice ? PHIAL_RA_PRIVATE_SLOTS : 0),
     };
@@ -238,12 +240,11 @@ struct mach *ph_select(struct func *f, const struct target *target,
 {
     struct mach *m = NEW(arena, struct mach, 1);
     *m = (struct mach){
-        .arena = arena, .f = f, .target = target, .backend = target->backend, .options = *options};
+        .arena = arena, .f = f, .target = target, .isa = target->isa, .options = *options};
     m->flow = ph_func_flow(f);
-    if (m->backend->prepare)
-        m->backend->prepare(f, arena);
-    struct selector s = {
-        .m = m, .f = f, .backend = m->backend, .arena = arena, .insts = f->insts.at};
+    if (m->isa->prepare)
+        m->isa->prepare(f, arena);
+    struct selector s = {.m = m, .f = f, .isa = m->isa, .arena = arena, .insts = f->insts.at};
 
     /* Growing these would copy them, and leave the old ones behind. */
     uint32_t estimate = ph_survey(&s) + 8;

@@ -1,12 +1,12 @@
 /* What selection needs to know before it starts.
  *
  * Ensures: each instruction has its use count, kinds of use, and position. Where a constant is
- * added to a phi, that happens as late in its block as it can. Method:  one walk. Such a step is
- * how a loop advances, as in `*p++`; while the old value is still needed, the new one cannot take
- * its register, and the back edge needs a move. */
-#include "mach/select/select.h"
+ *          added to a phi, that happens as late in its block as it can.
+ * Method:  one walk. Such a step is how a loop advances, as in `*p++`; while the old value is still
+ *          needed, the new one cannot take its register, and the back edge needs a move. */
+#include "mach/select/survey.h"
 
-enum { MAX_EXTENSION_ROUNDS = 4 };
+#include "mach/select/balance.h"
 
 /* Outside loops, a block needs this many links of chains to be worth balancing. */
 enum { MANY_LINKS = 8 };
@@ -198,45 +198,4 @@ uint32_t ph_survey(struct selector *s)
     frame->has_pointer |= frame->outgoing_align > STACK_ALIGN;
     frame->is_variadic = s->f->signatures.at[0].num_named != NONE;
     return survey.num_insts;
-}
-
-/* ---- Words that are already extended -------------------------------------------------------- */
-
-static bool is_extended_so_far(const struct selector *s, ref r)
-{
-    const struct inst *inst = &s->insts[r];
-    if (inst->op == OP_PHI)
-        return inst->type == TYPE_W && !(s->usage[r].flags & NOT_EXTENDED);
-    return s->backend->is_extended(s->f, inst);
-}
-
-/* Marks the phis that have an input not known to be extended. Returns whether there
- * were new ones. */
-static bool mark_phis(struct selector *s, bool mark_all)
-{
-    bool changed = false;
-    for (uint32_t i = 0; i < s->word_phis.count; i++) {
-        ref phi = s->word_phis.at[i];
-        if (s->usage[phi].flags & NOT_EXTENDED)
-            continue;
-        bool extended = !mark_all;
-        FOR_OPERANDS (input, s->f, inst_at(s->f, phi))
-            extended = extended && is_extended_so_far(s, *input);
-        if (!extended) {
-            s->usage[phi].flags |= NOT_EXTENDED;
-            changed = true;
-        }
-    }
-    return changed;
-}
-
-bool ph_is_extended(struct selector *s, ref r)
-{
-    if (s->insts[r].op == OP_PHI && !s->phis_classified) {
-        s->phis_classified = true;
-        unsigned round = 0;
-        while (mark_phis(s, round >= MAX_EXTENSION_ROUNDS))
-            round++;
-    }
-    return is_extended_so_far(s, r);
 }

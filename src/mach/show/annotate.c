@@ -1,5 +1,5 @@
 /* Wording the notes that were taken while a function's code was written. */
-#include "mach/show/annotate.h"
+#include "mach/layout/notes.h"
 
 #include "explain/facts.h"
 #include "regalloc/names.h"

@@ -6,7 +6,7 @@
 static const char *inst_name(const struct mach *m, const struct insn *insn)
 {
     if (insn->op >= M_FIRST_ROW)
-        return m->backend->row_name(insn->op);
+        return m->isa->row_name(insn->op);
     return insn->origin ? ph_ops[inst_at(m->f, insn->origin)->op].text : "entry";
 }
 

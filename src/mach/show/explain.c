@@ -4,7 +4,7 @@
  * allocator saw or added. Only the output has the prologue, the layout, and merged neighbours. */
 #include <phial/regalloc_explain.h>
 
-#include "mach/layout/layout.h"
+#include "mach/layout/write.h"
 
 struct lister {
     struct mach m;      /* a copy, whose code is that of one instruction at a time */
@@ -74,7 +74,7 @@ static const char *take_code(struct lister *l)
             put_text(&l->line, ":\n");
         } else {
             char *to = buffer_room(&l->line, MAX_INSN_TEXT + 2 * (size_t)l->symbol.length);
-            l->line.next = l->m.backend->print(to, insn, &l->piece);
+            l->line.next = l->m.isa->print(to, insn, &l->piece);
         }
     }
     code->insns.count = 1;

@@ -2,7 +2,7 @@
 #ifndef PHIAL_TARGET_AMD64_AMD64_H
 #define PHIAL_TARGET_AMD64_AMD64_H
 
-#include "mach/select/match.h"
+#include "mach/select/select.h"
 
 enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 
@@ -190,7 +190,7 @@ static inline struct insn make_on_regs(enum row_name op, unsigned size, unsigned
     return insn;
 }
 
-/* The hooks of struct backend. */
+/* The hooks of struct isa. */
 void ph_amd64_select(struct selector *s, const struct inst *inst);
 uint32_t ph_amd64_constant(struct selector *s, const struct inst *inst);
 void ph_amd64_store(struct selector *s, enum access access, ref value, const struct address *to);
@@ -198,7 +198,7 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_amd64_finish(struct mach *m, struct insn *insn);
 void ph_amd64_branch(struct mach *m, struct insn *insn, uint32_t label);
-void ph_amd64_plan_frame(struct frame *frame, const struct module *module);
+void ph_amd64_arrange_frame(struct frame *frame, const struct module *module);
 void ph_amd64_push_record(struct mach *m);
 void ph_amd64_pop_record(struct mach *m);
 void ph_amd64_prologue(struct mach *m);

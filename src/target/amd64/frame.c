@@ -36,7 +36,7 @@ static uint32_t leaf_size(const struct frame *frame, const struct module *module
     return depth - saves_depth(frame) <= RED_ZONE ? saves_depth(frame) : depth;
 }
 
-void ph_amd64_plan_frame(struct frame *frame, const struct module *module)
+void ph_amd64_arrange_frame(struct frame *frame, const struct module *module)
 {
     if (frame->has_record)
         frame->record = (struct early_record){{{CLASS_INT, RBP, -RECORD_SIZE}}, 1, RECORD_SIZE, 1};
@@ -87,7 +87,7 @@ static void probe_down(struct mach *m, unsigned limit)
     uint32_t again = new_label(&m->code), test = new_label(&m->code);
     struct insn jump = make_insn(X_JCC, 0);
     jump.cond = CC_G;
-    append_jump(m, m->backend->jump, test);
+    append_jump(m, m->isa->jump, test);
     append_label(&m->code, again);
     put_imm(m, X_SUB_IMM, RSP, PROBE_STEP);
     probe(m);

@@ -227,7 +227,7 @@ void ph_amd64_select_store(struct selector *s, const struct inst *store)
 
 /* ---- Copying memory ------------------------------------------------------------------------- */
 
-static void copy_piece(struct selector *s, const struct address *to, const struct address *from,
+static void copy_chunk(struct selector *s, const struct address *to, const struct address *from,
                        unsigned size)
 {
     if (size == 16) {
@@ -263,7 +263,7 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
         struct address source = ph_amd64_address(s, from, 0);
         unsigned widest = size <= MAX_FRESH_LOCAL && is_frame_mode(source.mode) ? 8 : 16;
         source = with_room(s, &source);
-        ph_copy_in_pieces(s, with_room(s, to), source, size, widest, true, copy_piece);
+        ph_copy_in_chunks(s, with_room(s, to), source, size, widest, true, copy_chunk);
         return;
     }
     uint32_t values[FROM_NOWHERE] = {0};

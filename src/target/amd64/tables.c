@@ -115,7 +115,7 @@ static const char *row_name(unsigned op)
     return names[op];
 }
 
-static const struct backend backend = {
+static const struct isa isa = {
     .machine = &machine,
     .clobbers = clobbers[0],
     .num_clobber_sets = COUNT_OF(clobbers),
@@ -145,7 +145,7 @@ static const struct backend backend = {
     .landing_pads = {[LANDING_ENTRY] = X_ENDBR64, [LANDING_SECOND_RETURN] = X_ENDBR64},
     .finish = ph_amd64_finish,
     .branch = ph_amd64_branch,
-    .plan_frame = ph_amd64_plan_frame,
+    .arrange_frame = ph_amd64_arrange_frame,
     .push_record = ph_amd64_push_record,
     .pop_record = ph_amd64_pop_record,
     .prologue = ph_amd64_prologue,
@@ -167,5 +167,5 @@ const struct target ph_amd64 = {
                 HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX,
     .object = &ph_amd64_object,
     .abi = &ph_amd64_abi,
-    .backend = &backend,
+    .isa = &isa,
 };

@@ -263,7 +263,7 @@ uint32_t ph_arm64_encode_fraction(uint64_t bits, unsigned size);
 /* Writes the one to four instructions that put `n` in `reg`, and returns their number. */
 unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n);
 
-/* ---- The hooks of struct backend ------------------------------------------------------------ */
+/* ---- The hooks of struct isa ------------------------------------------------------------ */
 
 void ph_arm64_select(struct selector *s, const struct inst *inst);
 uint32_t ph_arm64_constant(struct selector *s, const struct inst *inst);
@@ -272,7 +272,7 @@ void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint3
 void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_arm64_finish(struct mach *m, struct insn *insn);
 void ph_arm64_branch(struct mach *m, struct insn *insn, uint32_t label);
-void ph_arm64_plan_frame(struct frame *frame, const struct module *module);
+void ph_arm64_arrange_frame(struct frame *frame, const struct module *module);
 void ph_arm64_push_record(struct mach *m);
 void ph_arm64_pop_record(struct mach *m);
 void ph_arm64_prologue(struct mach *m);

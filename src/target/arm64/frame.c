@@ -38,7 +38,7 @@ static uint32_t pushed_size(const struct frame *frame)
 }
 
 /* A debugger that has no unwind data does not look for the record beyond a probe. */
-static void plan_record(struct frame *frame, const struct module *module)
+static void place_record(struct frame *frame, const struct module *module)
 {
     bool is_early = frame->is_wrapped || (keeps_frame_records(module) &&
                                           frame->locals_size > MAX_UNPROBED - STACK_ALIGN);
@@ -53,9 +53,9 @@ static void plan_record(struct frame *frame, const struct module *module)
         save_first(frame, FP);
 }
 
-void ph_arm64_plan_frame(struct frame *frame, const struct module *module)
+void ph_arm64_arrange_frame(struct frame *frame, const struct module *module)
 {
-    plan_record(frame, module);
+    place_record(frame, module);
     uint32_t locals = (uint32_t)align_up(8 * frame->num_saves, frame->locals_align);
     uint32_t depth = (uint32_t)align_up(locals + frame->locals_size, STACK_ALIGN);
     int32_t saves = -frame->record.depth - (int32_t)depth; /* from the frame address */
@@ -84,7 +84,7 @@ static void probe(struct mach *m)
 static void probe_down(struct mach *m)
 {
     uint32_t again = new_label(&m->code), test = new_label(&m->code);
-    append_jump(m, m->backend->jump, test);
+    append_jump(m, m->isa->jump, test);
     append_label(&m->code, again);
     put_imm(m, A_SUB_IMM, SP, SP, PROBE_STEP);
     probe(m);

@@ -176,7 +176,7 @@ static void move_vectors(struct selector *s, enum row_name op, struct address at
         put_access(s, op, 16, 0, &at)->regs[FIELD_MAIN] = (uint8_t)(SCRATCH_VECTOR + i);
 }
 
-static void copy_piece(struct selector *s, const struct address *to, const struct address *from,
+static void copy_chunk(struct selector *s, const struct address *to, const struct address *from,
                        unsigned size)
 {
     if (size >= 16) {
@@ -189,7 +189,7 @@ static void copy_piece(struct selector *s, const struct address *to, const struc
     put_access(s, int_stores[lowest_bit(size)], size, value, to);
 }
 
-/* An address whose offset leaves room for those of the pieces. A slot's is not known yet, so it is
+/* An address whose offset leaves room for those of the chunks. A slot's is not known yet, so it is
  * taken as a value if there are many. */
 static struct address with_room(struct selector *s, const struct address *address, uint32_t size)
 {
@@ -217,7 +217,7 @@ void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint3
     struct address from = address_of(s, r, 0, 0), to = with_room(s, place, size);
     from = with_room(s, &from, size);
     uint32_t odd = size <= MAX_UNROLLED_BLIT ? size : size % COPY_STEP;
-    ph_copy_in_pieces(s, to, from, odd, COPY_STEP, true, copy_piece);
+    ph_copy_in_chunks(s, to, from, odd, COPY_STEP, true, copy_chunk);
     if (odd == size)
         return;
     to.offset += (int32_t)odd;

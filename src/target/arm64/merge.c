@@ -166,7 +166,7 @@ static bool repeats_comparison(const struct insn *end, const struct insn *compar
     return true;
 }
 
-/* Vectors are the pieces of a blit, which has no width of its own. Those of one stand together. */
+/* Vectors are the chunks of a blit, which has no width of its own. Those of one stand together. */
 static ptrdiff_t pairing_window(const struct mach *m, const struct insn *access)
 {
     if (!has_plain_address(access))

@@ -65,7 +65,7 @@ static const char *row_name(unsigned op)
     return ph_arm64_rows[op].mnemonic;
 }
 
-static const struct backend backend = {
+static const struct isa isa = {
     .machine = &machine,
     .clobbers = clobbers[0],
     .num_clobber_sets = COUNT_OF(clobbers),
@@ -95,7 +95,7 @@ static const struct backend backend = {
     .has_veneers = true,
     .finish = ph_arm64_finish,
     .branch = ph_arm64_branch,
-    .plan_frame = ph_arm64_plan_frame,
+    .arrange_frame = ph_arm64_arrange_frame,
     .traces_leaves = true,
     .push_record = ph_arm64_push_record,
     .pop_record = ph_arm64_pop_record,
@@ -116,5 +116,5 @@ const struct target ph_arm64 = {
                 HAS_SQRT | HAS_SCALED_INDEX,
     .object = &ph_arm64_object,
     .abi = &ph_arm64_abi,
-    .backend = &backend,
+    .isa = &isa,
 };

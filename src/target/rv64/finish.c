@@ -118,12 +118,12 @@ static void expand_access(struct mach *m, struct insn access)
 
 /* ---- Copying memory ------------------------------------------------------------------------- */
 
-static void copy_by_pieces(struct mach *m, unsigned size)
+static void copy_by_chunks(struct mach *m, unsigned size)
 {
-    for (unsigned offset = 0, piece; offset < size; offset += piece) {
-        piece = MIN(8, 1u << highest_bit(size - offset));
-        put_access(m, load_row(piece), LOOP_DATA, LOOP_FROM, offset);
-        put_access(m, store_row(piece), LOOP_DATA, LOOP_TO, offset);
+    for (unsigned offset = 0, chunk; offset < size; offset += chunk) {
+        chunk = MIN(8, 1u << highest_bit(size - offset));
+        put_access(m, load_row(chunk), LOOP_DATA, LOOP_FROM, offset);
+        put_access(m, store_row(chunk), LOOP_DATA, LOOP_TO, offset);
     }
 }
 
@@ -133,11 +133,11 @@ static void expand_copy(struct mach *m, int64_t size)
     int64_t whole = size - size % COPY_STEP;
     ph_rv64_add(m, SCRATCH, LOOP_FROM, whole);
     append_label(&m->code, again);
-    copy_by_pieces(m, COPY_STEP);
+    copy_by_chunks(m, COPY_STEP);
     put_with_imm(m, R_ADDI, LOOP_FROM, LOOP_FROM, COPY_STEP);
     put_with_imm(m, R_ADDI, LOOP_TO, LOOP_TO, COPY_STEP);
     put_loop_end(m, CC_NE, LOOP_FROM, SCRATCH, again);
-    copy_by_pieces(m, (unsigned)(size - whole));
+    copy_by_chunks(m, (unsigned)(size - whole));
 }
 
 /* ---- Instructions --------------------------------------------------------------------------- */

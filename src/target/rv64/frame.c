@@ -41,7 +41,7 @@ static uint32_t first_step(const struct frame *frame)
 }
 
 /* Sets the record's depth even if there is none: the saved registers start there. */
-static void plan_record(struct frame *frame, const struct module *module)
+static void place_record(struct frame *frame, const struct module *module)
 {
     int32_t depth = (int32_t)variadics_size(frame) + (keeps_backtraces(module) ? RECORD_SIZE : 0);
     frame->record.depth = depth;
@@ -56,9 +56,9 @@ static void plan_record(struct frame *frame, const struct module *module)
         save_first(frame, RA);
 }
 
-void ph_rv64_plan_frame(struct frame *frame, const struct module *module)
+void ph_rv64_arrange_frame(struct frame *frame, const struct module *module)
 {
-    plan_record(frame, module);
+    place_record(frame, module);
     uint32_t saved = saves_depth(frame);
     for (uint32_t i = 0; i < frame->num_saves; i++)
         frame->saves[i].offset = (int32_t)(8 * (frame->num_saves - 1 - i) - saved);
@@ -79,7 +79,7 @@ void ph_rv64_plan_frame(struct frame *frame, const struct module *module)
 static void probe_down(struct mach *m)
 {
     uint32_t again = new_label(&m->code), test = new_label(&m->code);
-    append_jump(m, m->backend->jump, test);
+    append_jump(m, m->isa->jump, test);
     append_label(&m->code, again);
     put_with_imm(m, R_ADDI, SP, SP, -PROBE_STEP);
     put_access(m, R_LD, ZERO, SP, 0);

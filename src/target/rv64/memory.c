@@ -136,8 +136,8 @@ void ph_rv64_store_argument(struct selector *s, enum access access, ref r, const
 
 /* ---- Copying memory ------------------------------------------------------------------------- */
 
-/* A piece of 16 bytes is two loads and then two stores, so that no store waits for its load. */
-static void copy_piece(struct selector *s, const struct address *to, const struct address *from,
+/* A chunk of 16 bytes is two loads and then two stores, so that no store waits for its load. */
+static void copy_chunk(struct selector *s, const struct address *to, const struct address *from,
                        unsigned size)
 {
     struct address source = *from, destination = *to;
@@ -173,7 +173,7 @@ static void select_blit(struct selector *s, const struct inst *blit)
     uint32_t size = blit->args[2];
     struct address to = range_at(s, blit->args[0], size), from = range_at(s, blit->args[1], size);
     if (size <= MAX_UNROLLED_BLIT) {
-        ph_copy_in_pieces(s, to, from, size, 16, false, copy_piece);
+        ph_copy_in_chunks(s, to, from, size, 16, false, copy_chunk);
         return;
     }
     uint32_t destination = address_value(s, to), source = address_value(s, from);

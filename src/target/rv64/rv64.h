@@ -218,7 +218,7 @@ uint32_t ph_rv64_short_operands(const struct insn *insn);
 /* Writes the one or two instructions that a jump is at its `reach`, and returns their number. */
 unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump);
 
-/* ---- The hooks of struct backend ------------------------------------------------------------ */
+/* ---- The hooks of struct isa ------------------------------------------------------------ */
 
 void ph_rv64_extend_words(struct func *f, struct arena *arena);
 void ph_rv64_select(struct selector *s, const struct inst *inst);
@@ -228,7 +228,7 @@ void ph_rv64_store_argument(struct selector *s, enum access access, ref r,
 void ph_rv64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_rv64_finish(struct mach *m, struct insn *insn);
 void ph_rv64_branch(struct mach *m, struct insn *insn, uint32_t label);
-void ph_rv64_plan_frame(struct frame *frame, const struct module *module);
+void ph_rv64_arrange_frame(struct frame *frame, const struct module *module);
 void ph_rv64_push_record(struct mach *m);
 void ph_rv64_pop_record(struct mach *m);
 void ph_rv64_prologue(struct mach *m);

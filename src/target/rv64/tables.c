@@ -55,7 +55,7 @@ static const char *row_name(unsigned op)
     return ph_rv64_rows[ph_rv64_rows[op].full].mnemonic;
 }
 
-static const struct backend backend = {
+static const struct isa isa = {
     .machine = &machine,
     .clobbers = clobbers[0],
     .num_clobber_sets = COUNT_OF(clobbers),
@@ -78,7 +78,7 @@ static const struct backend backend = {
     .ret = TEMPLATE(R_RET, FIELD_NONE, FIELD_NONE),
     .finish = ph_rv64_finish,
     .branch = ph_rv64_branch,
-    .plan_frame = ph_rv64_plan_frame,
+    .arrange_frame = ph_rv64_arrange_frame,
     .traces_leaves = true,
     .push_record = ph_rv64_push_record,
     .pop_record = ph_rv64_pop_record,
@@ -99,5 +99,5 @@ const struct target ph_rv64 = {
     .features = HAS_UNALIGNED_ACCESS,
     .object = &ph_rv64_object,
     .abi = &ph_rv64_abi,
-    .backend = &backend,
+    .isa = &isa,
 };

@@ -1,11 +1,11 @@
-/* Comments on the allocation, for assembly.
+/* Notes on where the code of each block, edit and instruction went, for --annotate.
  *
  * While code is being written, instructions are merged with those before them. So the writer only
  * notes where it is, and the comments stay beside the code until it is printed. */
-#ifndef PHIAL_MACH_SHOW_ANNOTATE_H
-#define PHIAL_MACH_SHOW_ANNOTATE_H
+#ifndef PHIAL_MACH_LAYOUT_NOTES_H
+#define PHIAL_MACH_LAYOUT_NOTES_H
 
-#include "mach/layout/layout.h"
+#include "mach/mach.h"
 
 enum note_kind { NOTE_BLOCK, NOTE_EDGE, NOTE_EDIT, NOTE_INST, NOTE_END_OF_BLOCK };
 

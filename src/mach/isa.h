@@ -1,6 +1,6 @@
 /* What a target gives the shared code generator. docs/porting.md walks through it. */
-#ifndef PHIAL_MACH_BACKEND_H
-#define PHIAL_MACH_BACKEND_H
+#ifndef PHIAL_MACH_ISA_H
+#define PHIAL_MACH_ISA_H
 
 #include "mach/insn.h"
 #include "mach/target.h"
@@ -19,7 +19,18 @@ enum { MAX_INSN_TEXT = 256, MAX_INSN_BYTES = 32 };
 /* Where an indirect call or jump may land. */
 enum landing { LANDING_ENTRY, LANDING_CASE, LANDING_SECOND_RETURN, NUM_LANDINGS };
 
-struct backend {
+/* An instruction on longs for struct isa, with the fields of its two operands. */
+#define TEMPLATE(row, to, from)                                                                    \
+    {                                                                                              \
+        .op = (row), .size = 8, .fields = FIELDS(0, to) | FIELDS(1, from), .regs = {               \
+            NO_REG,                                                                                \
+            NO_REG,                                                                                \
+            NO_REG,                                                                                \
+            NO_REG                                                                                 \
+        }                                                                                          \
+    }
+
+struct isa {
     /* ---- Registers. The machine's classes are those of `enum reg_class`. */
     const phial_ra_machine *machine;
     const uint64_t *clobbers;
@@ -72,7 +83,7 @@ struct backend {
     /* Appends code that goes to `label` if the instruction's `cond` holds, and
      * else falls through. */
     void (*branch)(struct mach *m, struct insn *insn, uint32_t label);
-    void (*plan_frame)(struct frame *frame, const struct module *module);
+    void (*arrange_frame)(struct frame *frame, const struct module *module);
     /* In a backtrace, even a leaf has a frame record. */
     bool traces_leaves;
     /* These state their unwind events, and none includes the return. The first two are for a frame

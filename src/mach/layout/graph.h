@@ -1,0 +1,54 @@
+/* The graph of an allocated function, from which its code is laid out and written. */
+#ifndef PHIAL_MACH_LAYOUT_GRAPH_H
+#define PHIAL_MACH_LAYOUT_GRAPH_H
+
+#include "mach/mach.h"
+
+/* Sizes are counted no further than this. */
+enum { MAX_COPIED_SIZE = 8 };
+
+/* An index in `fragments`, and the label of that fragment. */
+typedef uint32_t fragment_id;
+
+/* A straight run of code. The first fragments are the allocator's blocks. The others
+ * hold the edits of an edge, an epilogue, or a return: a block that returns jumps to one of those,
+ * so that returns are shared or copied as any other code is. */
+struct fragment {
+    uint32_t first_inst, end_inst;
+    const phial_ra_edit *edits, *end_of_edits;
+    uint32_t first_arc, num_arcs;
+    uint32_t num_preds; /* 0 if it is left out, or is the entry */
+    uint32_t block;     /* the allocator's block that it is, or that it belongs after */
+    fragment_id next;   /* in the layout, or NONE */
+    float frequency;
+    uint8_t ending;
+    uint8_t size; /* in instructions, for one that jumps or returns, without its jump */
+    bool framed;  /* it runs between the prologue and the epilogue */
+    bool has_prologue, has_epilogue;
+    bool aligned;
+    bool is_case; /* a jump table leads to it */
+};
+
+struct arc {
+    fragment_id target;
+    float frequency;
+};
+
+struct layout {
+    struct mach *m;
+    VEC(struct fragment) fragments;
+    VEC(struct arc) arcs; /* the first are the allocator's edges */
+};
+
+/* Whether it has one or two arcs, of which one needs no jump if it leads to the next fragment. */
+static inline bool may_fall_through(const struct fragment *fragment)
+{
+    return fragment->ending == END_JUMP || fragment->ending == END_BRANCH;
+}
+
+static inline struct arc *arcs_of(const struct layout *layout, const struct fragment *fragment)
+{
+    return layout->arcs.at + fragment->first_arc;
+}
+
+#endif

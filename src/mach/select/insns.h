@@ -1,0 +1,50 @@
+/* Adding machine instructions, with the operands that the allocator sees. */
+#ifndef PHIAL_MACH_SELECT_INSNS_H
+#define PHIAL_MACH_SELECT_INSNS_H
+
+#include "mach/select/values.h"
+
+/* Where an operand's value comes from: an index in what ph_add_insn() is given, or a new integer
+ * that nothing reads. */
+enum value_source { FROM_RESULT, FROM_FIRST, FROM_SECOND, FROM_THIRD, FROM_NOWHERE };
+
+struct operand_rule {
+    uint8_t source, field;
+    uint8_t role, constraint, arg; /* as in phial_ra_operand */
+};
+
+/* What a kind of instruction asks of the allocator. With an address, it has at most 5 operands. */
+struct constraints {
+    uint8_t count, flags, clobbers;
+    struct operand_rule rules[4];
+};
+
+/* Adds an instruction with no operands yet. */
+struct insn *ph_begin_insn(struct selector *s, struct insn insn);
+
+/* If `address` is given and is not a register, its base and index take the place of the operands
+ * in FIELD_BASE. The instruction stays where it is until the next is added. */
+struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
+                         const struct constraints *constraints, const uint32_t *values,
+                         const struct address *address);
+
+/* The allocator's view of the instruction that was added last. */
+static inline phial_ra_inst *last_added(const struct selector *s)
+{
+    return &VEC_LAST(s->ra_insts);
+}
+
+static inline void add_operand(struct selector *s, phial_ra_operand operand)
+{
+    VEC_PUSH(s->arena, s->operands, operand);
+    last_added(s)->num_operands++;
+}
+
+/* Copies `size` bytes by calls of `copy` on chunks of `widest` bytes or a lower power of two. With
+ * `overlap`, the last may cover bytes again where that is allowed. */
+void ph_copy_in_chunks(struct selector *s, struct address to, struct address from, uint32_t size,
+                       unsigned widest, bool overlap,
+                       void (*copy)(struct selector *s, const struct address *to,
+                                    const struct address *from, unsigned size));
+
+#endif
