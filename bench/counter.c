@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 struct block;
-enum { READS_NO_REGISTERS };
+enum { ADD_TO_COUNTER };
 
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*call)(uint64_t, struct block *));
-void qemu_plugin_register_vcpu_tb_exec_cb(struct block *block, void (*call)(unsigned, void *),
-                                          int flags, void *user);
+void qemu_plugin_register_vcpu_tb_exec_inline(struct block *block, int operation, void *counter,
+                                              uint64_t amount);
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*call)(uint64_t, void *), void *user);
 size_t qemu_plugin_tb_n_insns(const struct block *block);
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
@@ -16,17 +16,11 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
 int qemu_plugin_version = 1;
 static uint64_t executed;
 
-static void on_execution(unsigned processor, void *length)
-{
-    (void)processor;
-    executed += (uintptr_t)length;
-}
-
 static void on_translation(uint64_t id, struct block *block)
 {
     (void)id;
-    void *length = (void *)qemu_plugin_tb_n_insns(block); /* NOLINT(performance-no-int-to-ptr) */
-    qemu_plugin_register_vcpu_tb_exec_cb(block, on_execution, READS_NO_REGISTERS, length);
+    qemu_plugin_register_vcpu_tb_exec_inline(block, ADD_TO_COUNTER, &executed,
+                                             qemu_plugin_tb_n_insns(block));
 }
 
 static void on_end(uint64_t id, void *path)

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""What each pass of the optimiser costs and earns on the corpus: the table in docs/optimiser.md.
+"""What each pass of the optimiser costs and earns: the table in docs/optimiser.md.
 
-All figures are counts, and so repeatable. The whole corpus takes a few minutes.
+All figures are counts, and so repeatable. A set of programs takes a few minutes.
 """
 
 import argparse
+import hashlib
 import re
 import sys
 import tempfile
@@ -21,7 +22,9 @@ from harness.inputs import ROOT, Program
 from harness.process import Failure, Unavailable, run
 from harness.toolchain import HOST, Backend
 from report import Column, Summary, Table
-from session import Session
+from session import Choice, Session
+
+Figures = tuple[int, int]  # the instructions that a program executes, and the size of its text
 
 
 def pass_names() -> dict[str, str]:
@@ -59,16 +62,19 @@ def compile_shares(session: Session, program: Program) -> dict[str, float]:
     return {name: costs[name] / costs[""] for name in names.values()}
 
 
-def measure_without(session: Session, name: str) -> list[tuple[int, int]]:
-    """For each program, the instructions that it executes and the size of its text."""
+def measure_without(session: Session, name: str, known: dict[bytes, Figures]) -> list[Figures]:
+    """For each program. Most passes leave some alone, so `known` has the executables seen."""
     figures = []
     with tempfile.TemporaryDirectory(dir=session.folder) as folder:
         phial = session.phial_with(f"--disable={name}")
         trial = replace(session, phial=phial, folder=Path(folder))
         for program in trial.programs():
             built = trial.built_by_phial(program)
-            count = session.count(HOST, workload(program, built, quick=True))
-            figures.append((count, text_size(built)))
+            key = hashlib.sha256((built / "program").read_bytes()).digest()
+            if key not in known:
+                count = session.count(HOST, workload(program, built, quick=True))
+                known[key] = count, text_size(built)
+            figures.append(known[key])
     return figures
 
 
@@ -76,19 +82,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("phial", type=Path, help="a release build, without link-time optimisation")
     parser.add_argument("passes", nargs="*", help="by default, all")
-    parser.add_argument("-p", "--programs", default="", help="programs, joined by commas")
+    Choice.add_options(parser)
     args = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory(prefix="phial-passes-") as folder:
-        names = [name for name in args.programs.split(",") if name]
         phial = Backend(args.phial.resolve(), options=("-O2",))
-        session = Session(phial, None, names, [HOST], 1, Path(folder))
+        session = Session(phial, None, Choice.from_options(args), [HOST], 1, Path(folder))
         shares = [compile_shares(session, program) for program in session.programs()]
-        with_all = measure_without(session, "")
+        known: dict[bytes, Figures] = {}
+        with_all = measure_without(session, "", known)
 
         titles = "% of compiling", "% more run", "% at most", "% more text"
         table = Table("Passes", *(Column(title, 1, Summary.NONE) for title in titles))
         for name in args.passes or shares[0]:
-            pairs = list(zip(measure_without(session, name), with_all, strict=True))
+            pairs = list(zip(measure_without(session, name, known), with_all, strict=True))
             counts, sizes = ([ours[i] / base[i] for ours, base in pairs] for i in range(2))
             ratios = geometric_mean(counts), max(counts), geometric_mean(sizes)
             share = fmean(each[name] for each in shares)

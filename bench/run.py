@@ -7,7 +7,6 @@ Options after -- go to phial:
 """
 
 import argparse
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -20,7 +19,7 @@ import generated
 import profiles
 from harness.process import Failure, Unavailable, parse_with_options, some_of
 from harness.toolchain import TARGETS, Backend
-from session import Session
+from session import Choice, Session, command_path
 
 STANDARD = {
     "compile": compiler.compile_speed,
@@ -44,13 +43,6 @@ FIGURES = STANDARD | {
 }
 
 
-def command_path(text: str) -> Path:
-    found = shutil.which(text)
-    if not found:
-        raise argparse.ArgumentTypeError(f"{text} is not a command")
-    return Path(found).resolve()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__,
@@ -61,7 +53,7 @@ def main() -> None:
     add("phial", type=command_path, help="the compiler to measure")
     add("figures", nargs="*", type=some_of(FIGURES), help="by default, all but the last four")
     add("--qbe", type=command_path, help="the qbe command, built with -O2")
-    add("-p", "--programs", default="", help="programs or shapes, joined by commas")
+    Choice.add_options(parser)
     add("-t", "--targets", type=some_of(TARGETS), default=list(TARGETS), help="joined by commas")
     add("-r", "--runs", type=int, default=5, help="of each timed command; the median counts")
     args, options = parse_with_options(parser)
@@ -69,7 +61,7 @@ def main() -> None:
         session = Session(
             phial=Backend(args.phial, options=options),
             qbe_path=args.qbe,
-            names=[name for name in args.programs.split(",") if name],
+            choice=Choice.from_options(args),
             targets=[TARGETS[name] for name in args.targets],
             runs=args.runs,
             folder=Path(folder),

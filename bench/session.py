@@ -1,7 +1,8 @@
 """What every figure needs: the contenders, built programs, and ways to measure a command."""
 
+import argparse
 import hashlib
-import os
+import shutil
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,13 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import packages
 from harness import inputs
-from harness.inputs import Program
-from harness.process import Command, Unavailable, run
+from harness.inputs import CACHE, Program
+from harness.process import Command, Unavailable, run, some_of
 from harness.toolchain import HOST, Backend, Target
 
 HERE = Path(__file__).resolve().parent
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "phial"
 
 
 class Usage(NamedTuple):
@@ -27,11 +28,38 @@ class Usage(NamedTuple):
 Trial = Callable[[], Usage]
 
 
+def command_path(text: str) -> Path:
+    found = shutil.which(text)
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text} is not a command")
+    return Path(found).resolve()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What to measure."""
+
+    sets: Sequence[str]
+    names: Sequence[str]  # of programs or shapes; all, if empty
+    cproc: Path | None
+
+    @staticmethod
+    def add_options(parser: argparse.ArgumentParser) -> None:
+        add, sets = parser.add_argument, ("corpus", *packages.SETS)
+        add("--set", type=some_of(sets), default=sets[:1], help=f"some of {','.join(sets)}")
+        add("--cproc", type=command_path, help="cproc-qbe, which all sets but the corpus need")
+        add("-p", "--programs", default="", help="programs or shapes, joined by commas")
+
+    @staticmethod
+    def from_options(args: argparse.Namespace) -> "Choice":
+        return Choice(args.set, [name for name in args.programs.split(",") if name], args.cproc)
+
+
 @dataclass
 class Session:
     phial: Backend
     qbe_path: Path | None
-    names: Sequence[str]  # of the programs or shapes to measure; all, if empty
+    choice: Choice
     targets: Sequence[Target]
     runs: int
     folder: Path
@@ -47,10 +75,19 @@ class Session:
         return replace(self.phial, target=target, form=form, options=options)
 
     def wants(self, name: str) -> bool:
-        return not self.names or name in self.names
+        return not self.choice.names or name in self.choice.names
 
     def programs(self, target: Target = HOST) -> list[Program]:
-        return [p for p in inputs.corpus() if self.wants(p.name) and p.packed(target.name)]
+        programs = (p for set_name in self.choice.sets for p in self.programs_in(set_name))
+        return [program for program in programs if program.packed(target.name)]
+
+    def programs_in(self, set_name: str) -> list[Program]:
+        if set_name == "corpus":
+            return [program for program in inputs.corpus() if self.wants(program.name)]
+        if not self.choice.cproc:
+            raise Unavailable("no path to cproc-qbe was given")
+        wanted = (package for package in packages.packages(set_name) if self.wants(package.name))
+        return [packages.prepare(each, self.choice.cproc, self.built_by_gcc) for each in wanted]
 
     def subfolder(self, *parts: str) -> Path:
         folder = self.folder.joinpath(*parts)

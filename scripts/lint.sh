@@ -22,6 +22,7 @@ npm run --silent lint
     rustfmt --edition 2024 --check wasmtime/src/main.rs wasmtime/regalloc2/src/lib.rs
     cargo clippy --quiet --locked --all-targets -- -D warnings
 )
-# With assertions on, so that the analyser knows what they know.
-tracked '*.c' | xargs -0 -n 4 -P "${JOBS:-$(nproc)}" \
+# With assertions on, so that the analyser knows what they know. The drivers of the benchmark's
+# programs need headers that only the benchmark fetches.
+tracked '*.c' ':!bench/programs' | xargs -0 -n 4 -P "${JOBS:-$(nproc)}" \
     clang-tidy --quiet -p "$build" --extra-arg=-UNDEBUG --extra-arg=-fno-caret-diagnostics

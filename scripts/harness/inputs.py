@@ -10,6 +10,7 @@ from harness.process import Command, Unavailable, expect_output, run
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("PHIAL_SHARED", ROOT.parent / "shared")).resolve()
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "phial"
 NO_SHARED = f"the shared inputs are not in {SHARED}"
 
 
@@ -24,7 +25,7 @@ def shared(name: str) -> Path:
 
 @dataclass(frozen=True)
 class Program:
-    """A program of the corpus. It runs from its own folder."""
+    """A program of the corpus, or one laid out like it. It runs from its own folder."""
 
     folder: Path
 

@@ -1,0 +1,20 @@
+/* For both interpreters of JavaScript: calls, arrays, objects and strings. */
+static const char javascript[] =
+    "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }"
+    "function tree(d) { return d ? {left: tree(d - 1), right: tree(d - 1)} : {}; }"
+    "function size(t) { return t.left ? 1 + size(t.left) + size(t.right) : 1; }"
+    "function primes(n) {"
+    "  var crossed = [], found = [];"
+    "  for (var i = 0; i < n; i++) crossed[i] = false;"
+    "  for (i = 2; i < n; i++) {"
+    "    if (crossed[i]) continue;"
+    "    found.push(i);"
+    "    for (var j = i * i; j < n; j += i) crossed[j] = true;"
+    "  }"
+    "  return found;"
+    "}"
+    "function words(list) {"
+    "  var all = list.map(function (p) { return 'w' + p * p % 1009; }).sort().join(' ');"
+    "  return JSON.parse(JSON.stringify(all.replace(/1+[2-5]/g, '-').split(' ')));"
+    "}"
+    "[fib(21), size(tree(11)), words(primes(8000))].join();";
