@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const allocator_names[] = {"scan", "color", "stack", "best", NULL};
+const char *const allocator_names[] = {"scan", "color", "stack", "best", "local", NULL};
 
 _Noreturn void die(const char *format, ...)
 {
@@ -24,7 +24,7 @@ phial_ra_allocator parse_allocator(const char *name)
     for (unsigned i = 0; allocator_names[i]; i++)
         if (strcmp(name, allocator_names[i]) == 0)
             return (phial_ra_allocator)i;
-    die("--allocator takes scan, color, stack or best, not '%s'", name);
+    die("--allocator takes scan, color, stack, best or local, not '%s'", name);
 }
 
 const char *page_path(const char *value)

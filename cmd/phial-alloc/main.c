@@ -15,7 +15,7 @@ static const char usage[] =
     "Allocates registers for each function in the files, checks the result, and\n"
     "prints it with its cost. With no FILE, or with -, it reads standard input.\n"
     "\n"
-    "  --allocator=NAME   scan (the default), color, stack or best\n"
+    "  --allocator=NAME   scan (the default), color, stack, best or local\n"
     "  --check            check the results in the files, instead of allocating\n"
     "  --explain=FILE     also draw the allocations, as one HTML page\n"
     "  --function=NAME    only the functions of that name\n"

@@ -31,7 +31,7 @@ static const char help[] =
     "  --disable=PASS,... leave these passes out\n"
     "  --debug-dir=DIR    tell debuggers that sources are in DIR, not the current one\n"
     "  -j N               use N threads; the output is the same for every N\n"
-    "  --allocator=NAME   scan (the default), color, stack or best\n"
+    "  --allocator=NAME   scan (the default), color, stack, best or local\n"
     "  --regs=N           allocate only N registers of each class (at least 4)\n"
     "  --check            verify the code after each pass, and each allocation\n"
     "  --stats[=json]     print times and allocation counts to standard error\n"

@@ -25,11 +25,6 @@ static int character_length(const unsigned char *text)
     return length;
 }
 
-static const char *allocator_of(const phial_function_stats *f)
-{
-    return f->local ? "local" : allocator_names[f->allocation.allocator];
-}
-
 /* A name holds no control character. A byte that is not UTF-8 is taken as Latin-1. */
 static void print_json_name(FILE *out, const char *name)
 {
@@ -64,8 +59,8 @@ static void print_json(FILE *out, const phial_stats *stats)
                 ", \"recomputations\": %u, \"memory_operands\": %u, \"frame_size\": %u"
                 ", \"cost\": %.0f, \"allocator\": \"%s\", \"graph_too_large\": %s",
                 f->num_insts, a->moves, a->stores, a->reloads, a->recomputations,
-                a->memory_operands, f->frame_size, a->cost, allocator_of(f),
-                a->graph_too_large ? "true" : "false");
+                a->memory_operands, f->frame_size, a->cost,
+                allocator_names[f->allocation.allocator], a->graph_too_large ? "true" : "false");
         if (f->executed)
             fprintf(out,
                     ", \"executed\": {\"calls\": %.0f, \"moves\": %.0f, \"stores\": %.0f"
@@ -131,7 +126,7 @@ static void print_tables(FILE *out, const phial_stats *stats)
             "frame", "cost", "allocator", "function");
     for (size_t i = 0; i < stats->num_functions; i++) {
         const phial_function_stats *f = &stats->functions[i];
-        print_row(out, f, allocator_of(f));
+        print_row(out, f, allocator_names[f->allocation.allocator]);
         total.num_insts += f->num_insts;
         total.frame_size += f->frame_size;
         total.allocation.moves += f->allocation.moves;

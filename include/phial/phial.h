@@ -44,8 +44,8 @@ typedef struct phial_options {
     bool stats;         /* record what phial_last_stats() returns */
     bool annotate;      /* comment on the allocation in assembly, which is otherwise the same */
     phial_ra_allocator allocator;
-    /* With `unoptimised` and no `max_regs`, the default allocator gives way to a quicker one that
-     * keeps no value in a register where paths meet, unless this is set. */
+    /* With `unoptimised` and no `max_regs`, the default allocator gives way to
+     * PHIAL_RA_USE_LOCAL, unless this is set. */
     bool always_scan;
     /* Allocate only this many registers of each class, besides those that operands fix. It is at
      * least PHIAL_MIN_REGS. */
@@ -202,7 +202,7 @@ typedef struct phial_function_stats {
     uint32_t frame_size;            /* in bytes, with the saved registers */
     uint32_t num_insts;             /* of machine code */
     const phial_executed *executed; /* NULL unless a profile has its counts */
-    bool local;                     /* the quicker allocator was used: see `always_scan` */
+    bool local;                     /* the allocator was PHIAL_RA_USE_LOCAL */
 } phial_function_stats;
 
 typedef struct phial_stats {

@@ -217,7 +217,7 @@ typedef enum phial_ra_reason {
     PHIAL_RA_FOR_PRESSURE, /* more values are live than there are registers */
     PHIAL_RA_FOR_PHI,      /* the value is a phi's input */
     PHIAL_RA_FOR_EDGE,     /* the two ends of an edge keep the value in different places */
-    PHIAL_RA_FOR_COPY,     /* a copy instruction; only in results made elsewhere */
+    PHIAL_RA_FOR_COPY,     /* a copy instruction that was not removed */
     PHIAL_RA_FOR_CYCLE,    /* a temporary breaks a cycle in a parallel copy */
     PHIAL_RA_FOR_BORROW    /* no register was free, so one is saved, used and restored */
 } phial_ra_reason;
@@ -243,7 +243,8 @@ typedef enum phial_ra_allocator {
     PHIAL_RA_USE_SCAN,  /* one pass, no backtracking: the default */
     PHIAL_RA_USE_COLOR, /* iterated register coalescing */
     PHIAL_RA_USE_STACK, /* every value in its own slot: a baseline for hunting bugs */
-    PHIAL_RA_USE_BEST   /* scan and color; the cheaper result is kept */
+    PHIAL_RA_USE_BEST,  /* scan and color; the cheaper result is kept */
+    PHIAL_RA_USE_LOCAL  /* the quickest: no value is in a register where paths meet */
 } phial_ra_allocator;
 
 /* The cost is moves and recomputations, plus twice the stores, reloads and memory operands (once,
@@ -276,10 +277,27 @@ typedef struct phial_ra_result {
  * After any failure phial_ra_error() names the cause, and the context can be used again. */
 typedef struct phial_ra phial_ra;
 
+/* The blocks [first_block, end_block), of which the first is the header. */
+typedef struct phial_ra_loop {
+    uint32_t first_block, end_block;
+    bool irreducible; /* an edge from outside goes to another of them */
+} phial_ra_loop;
+
 typedef struct phial_ra_options {
     phial_ra_allocator allocator;
     uint32_t max_graph_edges;     /* above this, color hands over to scan; 0 means 1,000,000 */
     bool frequencies_are_guesses; /* best then compares `cost`, and not `weighted_cost` */
+    bool skip_stats;              /* the result's counts and costs may be left at 0 */
+
+    /* The caller vouches for the function, which is then not validated: if phial_ra_check() would
+     * refuse it as input, anything may happen. */
+    bool trusted;
+    /* Such a caller may also give its own analysis, on the same terms. Every block is reachable.
+     * Each loop's blocks stand together, and only an edge to the header of a loop around its source
+     * goes backwards. `loops` may be in any order. They are read only if `dominators` is given. */
+    const uint32_t *dominators; /* each block's immediate dominator; PHIAL_RA_NONE for the entry */
+    const phial_ra_loop *loops;
+    uint32_t num_loops;
 } phial_ra_options;
 
 /* Returns NULL when out of memory. `memory` is copied, and may be NULL. */

@@ -50,7 +50,7 @@ static void check_options(const struct compilation *c)
     if (c->format == OBJECT_MEMORY && c->target != ph_host_target())
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "this machine cannot run code for '%s'",
                 c->target->name);
-    if ((unsigned)options->allocator > PHIAL_RA_USE_BEST)
+    if ((unsigned)options->allocator > PHIAL_RA_USE_LOCAL)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "there is no such allocator");
     if (options->max_regs && options->max_regs < PHIAL_MIN_REGS)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at least %d registers are needed", PHIAL_MIN_REGS);

@@ -54,7 +54,7 @@ const phial_stats *ph_collect_stats(const struct compilation *c)
             found->frame_size,
             found->num_insts,
             found->counted ? &found->executed : NULL,
-            found->local};
+            found->allocation.allocator == PHIAL_RA_USE_LOCAL};
     }
     stats->functions = functions;
     return stats;

@@ -57,19 +57,19 @@ static bool reopen(struct task *task)
     return true;
 }
 
-static bool allocates_locally(const phial_options *options)
+static phial_ra_allocator choose_allocator(const phial_options *options)
 {
-    return options->unoptimised && !options->always_scan &&
-           options->allocator == PHIAL_RA_USE_SCAN && !options->max_regs;
+    bool is_default = options->allocator == PHIAL_RA_USE_SCAN && !options->always_scan;
+    return is_default && options->unoptimised && !options->max_regs ? PHIAL_RA_USE_LOCAL
+                                                                    : options->allocator;
 }
 
 static bool select_insts(struct task *task)
 {
     const struct compilation *c = task->compilation;
     struct mach_options options = {.level = !c->options.unoptimised,
-                                   .allocator = c->options.allocator,
+                                   .allocator = choose_allocator(&c->options),
                                    .max_regs = c->options.max_regs,
-                                   .local = allocates_locally(&c->options),
                                    .measure = c->options.stats || c->options.dump ||
                                               c->options.explain.write,
                                    .check = c->options.check,

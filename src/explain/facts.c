@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "regalloc/analysis/job.h"
+#include "regalloc/names.h"
 
 enum { MAX_REGISTERS = PHIAL_RA_MAX_CLASSES * PHIAL_RA_MAX_REGS };
 
@@ -31,6 +32,11 @@ const char *ph_reason_phrase(phial_ra_reason reason)
         [PHIAL_RA_FOR_BORROW] = "a register is borrowed",
     };
     return phrases[reason];
+}
+
+void ph_put_location(struct buffer *out, const phial_ra_machine *machine, phial_ra_loc loc)
+{
+    put_text(out, ph_ra_loc_name(machine, loc).text);
 }
 
 static void hold(struct draft *draft, phial_ra_loc loc, uint32_t value)

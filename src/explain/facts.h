@@ -4,7 +4,7 @@
 
 #include <phial/regalloc.h>
 
-#include "base/arena.h"
+#include "base/buffer.h"
 
 enum { NUM_REASONS = PHIAL_RA_FOR_BORROW + 1 };
 
@@ -33,5 +33,8 @@ struct facts ph_find_facts(phial_ra *ra, const phial_ra_func *func, const phial_
 
 /* Why an edit is there, as a few words with no capital: "a call or clobber takes its register". */
 const char *ph_reason_phrase(phial_ra_reason reason);
+
+/* Writes "rax", "slot 16", ... */
+void ph_put_location(struct buffer *out, const phial_ra_machine *machine, phial_ra_loc loc);
 
 #endif

@@ -97,8 +97,11 @@ static void build_tree(struct arena *arena, struct flow *flow)
     }
 }
 
-static void number_tree(struct flow *flow)
+void ph_number_dominators(struct arena *arena, struct flow *flow)
 {
+    flow->dom_first = NEW(arena, uint32_t, flow->num_blocks);
+    flow->dom_size = NEW_ZEROED(arena, uint32_t, flow->num_blocks);
+    flow->dom_order = NEW(arena, uint32_t, flow->num_reached);
     const uint32_t *order = flow->order, *idom = flow->idom;
     uint32_t *first = flow->dom_first, *size = flow->dom_size, count = flow->num_reached;
 
@@ -121,14 +124,11 @@ static void number_tree(struct flow *flow)
 void ph_flow_dominators(struct arena *arena, struct flow *flow)
 {
     flow->idom = NEW(arena, uint32_t, flow->num_blocks);
-    flow->dom_first = NEW(arena, uint32_t, flow->num_blocks);
-    flow->dom_size = NEW_ZEROED(arena, uint32_t, flow->num_blocks);
-    flow->dom_order = NEW(arena, uint32_t, flow->num_reached);
 
     struct arena_mark mark = arena_mark(arena);
     build_tree(arena, flow);
     ph_arena_release(arena, mark);
-    number_tree(flow);
+    ph_number_dominators(arena, flow);
 }
 
 uint32_t ph_common_dominator(const struct flow *flow, uint32_t a, uint32_t b)

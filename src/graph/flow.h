@@ -62,9 +62,14 @@ bool ph_flow_is_scattered(const struct flow *flow);
 /* Needs the order. */
 void ph_flow_dominators(struct arena *arena, struct flow *flow);
 
-/* Does the work of those two, where `flow` is given the reached blocks of `known`, with their edges
- * in the same order and their ranks as their numbers. */
-void ph_flow_by_rank(struct arena *arena, struct flow *flow, const struct flow *known);
+/* Does the work of those two, but for `preorder`, where the blocks are all reachable and stand in
+ * order. Besides the edges, `flow` is given `num_loops`, and `loop_of` holds the size of the loop
+ * that each block heads, or 0. No loop is marked as irreducible. `idom` is kept, not copied. */
+void ph_flow_given(struct arena *arena, struct flow *flow, const uint32_t *idom);
+
+/* The last steps of each of the three: from those sizes, and from `idom`. */
+void ph_number_loops(struct arena *arena, struct flow *flow);
+void ph_number_dominators(struct arena *arena, struct flow *flow);
 
 /* The nearest block that dominates both. Takes time in proportion to the climb from `a`. */
 uint32_t ph_common_dominator(const struct flow *flow, uint32_t a, uint32_t b);

@@ -191,7 +191,7 @@ static void gather_loops(struct arena *arena, struct flow *flow, const struct lo
 }
 
 /* Until the loops can be allocated, loop_of holds the size of the loop that a block heads. */
-static void number_loops(struct flow *flow)
+static void nest_loops(struct flow *flow)
 {
     struct loop *loops = flow->loops;
     uint32_t count = 1, current = 0;
@@ -217,6 +217,14 @@ static void number_loops(struct flow *flow)
         struct loop *parent = &loops[loops[loop].parent];
         parent->last_inner = MAX(parent->last_inner, loops[loop].last_inner);
     }
+}
+
+void ph_number_loops(struct arena *arena, struct flow *flow)
+{
+    flow->loops = NEW(arena, struct loop, flow->num_loops);
+    flow->loops[0] = (struct loop){.parent = NONE, .end = flow->num_reached};
+    if (flow->num_loops > 1)
+        nest_loops(flow);
 }
 
 static void list_preds(struct arena *arena, struct flow *flow)
@@ -269,10 +277,7 @@ void ph_flow_order(struct arena *arena, struct flow *flow)
         gather_loops(arena, flow, find_loops(arena, flow));
     ph_arena_release(arena, mark);
 
-    flow->loops = NEW(arena, struct loop, flow->num_loops);
-    flow->loops[0] = (struct loop){.parent = NONE, .end = flow->num_reached};
-    if (flow->num_loops > 1)
-        number_loops(flow);
+    ph_number_loops(arena, flow);
     list_preds(arena, flow);
     if (flow->irreducible)
         mark_irreducible(arena, flow);

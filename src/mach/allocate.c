@@ -1,8 +1,6 @@
 /* Allocating a selected function's registers. */
 #include "mach/mach.h"
 
-#include "regalloc/context.h"
-
 _Noreturn void ph_refuse_function(const struct func *f, const char *problem)
 {
     const struct symbol *symbol = &f->module->symbols.at[f->symbol];
@@ -39,18 +37,32 @@ static const phial_ra_machine *restrict_machine(const struct mach *m)
     return machine;
 }
 
+/* The allocator's block b is the function's flow->order[b]. */
+static void describe_flow(const struct mach *m, phial_ra_options *options)
+{
+    const struct flow *flow = m->flow;
+    uint32_t *dominators = NEW(m->arena, uint32_t, flow->num_reached);
+    dominators[0] = PHIAL_RA_NONE;
+    for (uint32_t b = 1, count = flow->num_reached; b < count; b++)
+        dominators[b] = flow->rank[flow->idom[flow->order[b]]];
+    phial_ra_loop *loops = NEW(m->arena, phial_ra_loop, flow->num_loops - 1);
+    for (uint32_t i = 1; i < flow->num_loops; i++)
+        loops[i - 1] =
+            (phial_ra_loop){flow->loops[i].first, flow->loops[i].end, flow->loops[i].irreducible};
+    options->dominators = dominators;
+    options->loops = loops;
+    options->num_loops = flow->num_loops - 1;
+}
+
 static phial_status find_allocation(struct mach *m, phial_ra *ra)
 {
-    if (m->options.local) {
-        phial_ra_result *result = NEW(m->arena, phial_ra_result, 1);
-        *result = ph_allocate_locally(m);
-        m->result = result;
-        return m->options.measure ? phial_ra_measure(ra, &m->func, result, &result->stats)
-                                  : PHIAL_OK;
-    }
     phial_ra_options options = {.allocator = m->options.allocator,
-                                .frequencies_are_guesses = !m->f->profiled};
-    return ph_ra_run(ra, &m->func, &options, m->flow, &m->result);
+                                .frequencies_are_guesses = !m->f->profiled,
+                                .skip_stats = !m->options.measure,
+                                .trusted = true};
+    if (options.allocator != PHIAL_RA_USE_LOCAL)
+        describe_flow(m, &options);
+    return phial_ra_run(ra, &m->func, &options, &m->result);
 }
 
 void ph_allocate(struct mach *m, phial_ra *ra)

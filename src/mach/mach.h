@@ -169,9 +169,6 @@ phial_ra_names ph_mach_names(const struct mach *m);
 /* The `write` of a phial_writer whose `user` is a struct buffer. */
 bool ph_collect_bytes(void *buffer, const void *bytes, size_t size);
 
-/* What ph_allocate() does with `options.local`. */
-phial_ra_result ph_allocate_locally(const struct mach *m);
-
 /* Places the spills and slots, and has the ABI arrange the rest of the frame. */
 void ph_arrange_frame(struct mach *m);
 

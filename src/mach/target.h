@@ -32,8 +32,7 @@ struct mach_options {
     unsigned level;
     phial_ra_allocator allocator;
     unsigned max_regs; /* to allocate in each class; 0 means all */
-    bool local;        /* at level 0: allocate with the least work, whatever those two say */
-    bool measure;      /* even then, find the allocation's statistics */
+    bool measure;      /* find the allocation's statistics */
     bool check;        /* run the allocation checker */
     bool annotate;     /* prepare for ph_annotate() */
     bool is_indirect_target;
@@ -43,7 +42,7 @@ struct mach_stats {
     phial_ra_stats allocation;
     uint32_t frame_size; /* in bytes, with the saved registers */
     uint32_t num_insts;  /* emitted */
-    bool local, counted;
+    bool counted;
     phial_executed executed;
 };
 

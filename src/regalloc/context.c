@@ -7,6 +7,8 @@ phial_ra *phial_ra_new(const phial_memory *memory)
     if (!ra)
         return NULL;
     ra->fault = (struct fault){.place = NONE};
+    for (unsigned cls = 0; cls < PHIAL_RA_MAX_CLASSES; cls++)
+        ra->orders[cls].length = 0;
     ph_arena_init(&ra->output, &chosen, &ra->fault);
     ph_arena_init(&ra->scratch, &chosen, &ra->fault);
     return ra;

@@ -4,12 +4,21 @@
 
 #include <phial/regalloc.h>
 
-#include "graph/flow.h"
+#include "base/arena.h"
+#include "regalloc/ids.h"
+
+/* A class's allocation order, and what struct bank has of it. Most clients have one machine. */
+struct known_order {
+    uint32_t length;
+    uint8_t order[PHIAL_RA_MAX_REGS];
+    uint64_t allocatable, runs[PHIAL_RA_MAX_REGS];
+};
 
 struct phial_ra {
-    struct fault fault;   /* its place is an instruction */
-    struct arena output;  /* the result of the last run */
-    struct arena scratch; /* reset at the start of each call */
+    struct fault fault;                              /* its place is an instruction */
+    struct arena output;                             /* the result of the last run */
+    struct arena scratch;                            /* reset at the start of each call */
+    struct known_order orders[PHIAL_RA_MAX_CLASSES]; /* of the last machine */
 };
 
 /* Fails with PHIAL_ERR_INPUT unless `func` and its machine are well formed: every index is in
@@ -22,11 +31,6 @@ void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_sizes(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine);
-
-/* phial_ra_run(), for a caller in this library that may vouch for the structure of `func`. It then
- * gives the flow of the graph whose blocks `func` has by rank, and otherwise NULL. */
-phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
-                       const struct flow *known, const phial_ra_result **result);
 
 static inline bool is_def(phial_ra_operand operand)
 {

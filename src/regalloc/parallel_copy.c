@@ -54,7 +54,7 @@ static void resolve_request(void *argument)
     validate_copy(request->ra, given);
 
     struct bank banks[PHIAL_RA_MAX_CLASSES];
-    ph_prepare_banks(arena, given->machine, banks);
+    ph_prepare_banks(request->ra, given->machine, banks);
     struct move *moves = NEW(arena, struct move, given->num_moves);
     for (uint32_t i = 0; i < given->num_moves; i++)
         moves[i] = (struct move){given->moves[i].from, given->moves[i].to, i, PHIAL_RA_FOR_PHI};

@@ -49,7 +49,8 @@ struct validator {
     struct map stack_users; /* (instruction, stack location, phase) to an operand */
 };
 
-static void validate_array(struct phial_ra *ra, const char *name, const void *array, uint32_t count)
+static inline void validate_array(struct phial_ra *ra, const char *name, const void *array,
+                                  uint32_t count)
 {
     if (count > PHIAL_RA_MAX_ITEMS)
         REFUSE(ra, NONE, "the function has %u %s, more than %u", count, name, PHIAL_RA_MAX_ITEMS);

@@ -82,6 +82,7 @@ class Options(Case):
             ("-j1", "local"),
             ("--allocator=scan", "scan"),
             ("--regs=4", "scan"),
+            ("--allocator=local", "local"),
         ]:
             stats = self.phial("-O0", option, "--stats=json", "good.ssa").stderr.decode()
             self.assertIn(f'"allocator": "{allocator}"', stats)

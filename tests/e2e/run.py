@@ -32,7 +32,7 @@ MATRIX = [
     ("--check", "--regs=4", "-O0"),
     *(
         ("--check", f"--allocator={allocator}", *registers)
-        for allocator in ("color", "stack", "best")
+        for allocator in ("color", "stack", "best", "local")
         for registers in ((), ("--regs=5",))
     ),
     ("--check", "--regs=5"),

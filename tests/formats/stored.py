@@ -145,7 +145,7 @@ class ReleasedAllocatorText(unittest.TestCase):
 
     def test_functions_are_read_as_they_were_and_can_be_allocated(self):
         then = without_results((RELEASED / "every.allocated.ra").read_text())
-        for allocator in "scan", "color", "stack", "best":
+        for allocator in "scan", "color", "stack", "best", "local":
             with self.subTest(allocator):
                 now = run([PHIAL_ALLOC, f"--allocator={allocator}", RELEASED / "every.ra"])
                 self.assertEqual(without_results(now), then)

@@ -65,7 +65,7 @@ static void try_function(phial_ra *ra, phial_ra_reader *reader, const phial_ra_p
     write_and_read(ra, parsed, parsed->result);
     phial_ra_lower_phis(ra, func, &lowering);
 
-    for (unsigned allocator = 0; allocator < PHIAL_RA_USE_BEST; allocator++) {
+    for (unsigned allocator = 0; allocator <= PHIAL_RA_USE_LOCAL; allocator++) {
         phial_ra_options options = {.allocator = (phial_ra_allocator)allocator};
         const phial_ra_result *result;
         if (phial_ra_run(ra, func, &options, &result) != PHIAL_OK)

@@ -89,9 +89,16 @@ static void check_renumbering(struct arena *arena, const struct flow *known)
     struct flow found = {.num_blocks = count, first_succ, succs}, taken = found;
     ph_flow_order(arena, &found);
     ph_flow_dominators(arena, &found);
-    ph_flow_by_rank(arena, &taken, known);
+    taken.num_loops = found.num_loops;
+    taken.loop_of = NEW_ZEROED(arena, uint32_t, count);
+    for (uint32_t l = 1; l < found.num_loops; l++)
+        taken.loop_of[found.loops[l].header] = found.loops[l].end - found.loops[l].first;
+    ph_flow_given(arena, &taken, found.idom);
+    taken.irreducible = found.irreducible;
+    for (uint32_t l = 1; l < found.num_loops; l++)
+        taken.loops[l].irreducible = found.loops[l].irreducible;
     assert_memory_equal(taken.order, found.order, count * sizeof *found.order);
-    assert_memory_equal(taken.idom, found.idom, count * sizeof *found.idom);
+    assert_memory_equal(taken.loop_of, found.loop_of, count * sizeof *found.loop_of);
     assert_memory_equal(taken.first_pred, found.first_pred, (count + 1) * sizeof *found.first_pred);
     assert_memory_equal(taken.preds, found.preds, num_edges * sizeof *found.preds);
     check_dominators(&taken, low_bits(count));

@@ -69,7 +69,7 @@ class Command(Case):
     def test_refuses_bad_arguments(self):
         for argument, cause in [
             ("--fast", "unknown option '--fast'"),
-            ("--allocator=best2", "stack or best, not 'best2'"),
+            ("--allocator=best2", "stack, best or local, not 'best2'"),
             ("--allocator", "--allocator needs a value"),
             ("--function=g", "there is no function 'g'"),
             ("--machine=vax", "there is no machine 'vax'; there are x86-64"),

@@ -6,7 +6,7 @@
 
 const char *allocator_name(phial_ra_allocator allocator)
 {
-    static const char *const names[NUM_ALLOCATORS] = {"scan", "color", "stack", "best"};
+    static const char *const names[NUM_ALLOCATORS] = {"scan", "color", "stack", "best", "local"};
     return names[allocator];
 }
 

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-enum { NUM_ALLOCATORS = PHIAL_RA_USE_BEST + 1 };
+enum { NUM_ALLOCATORS = PHIAL_RA_USE_LOCAL + 1 };
 
 const char *allocator_name(phial_ra_allocator allocator);
 

@@ -54,8 +54,10 @@ static uint32_t count_units(const struct computer *c, phial_ra_loc loc, unsigned
 
 static token load(const struct computer *c, phial_ra_loc loc, unsigned cls)
 {
+    /* A recomputable value that a copy has assigned is whatever that copied. */
     if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CONSTANT)
-        return phial_ra_index_of(loc) + 1;
+        return c->values[phial_ra_index_of(loc)] == UNASSIGNED ? phial_ra_index_of(loc) + 1
+                                                               : c->values[phial_ra_index_of(loc)];
     uint32_t first = first_unit(loc);
     for (uint32_t i = 0; i < count_units(c, loc, cls); i++) {
         const struct unit *unit = &c->units[first + i];

@@ -142,13 +142,15 @@ static uint32_t count_edits(const phial_ra_result *result, phial_ra_reason reaso
     return count;
 }
 
-/* Every allocator gets it right, and all but `stack` with `least` edits or more for `reason`. */
+/* Every allocator gets it right, and those with phis in registers with `least` edits for `reason`.
+ */
 static void allocate_all(phial_ra *ra, const struct sample *sample, phial_ra_reason reason,
                          uint32_t least)
 {
     for (unsigned allocator = 0; allocator < NUM_ALLOCATORS; allocator++) {
         const phial_ra_result *result = allocate(ra, sample, (phial_ra_allocator)allocator);
-        assert_true(allocator == PHIAL_RA_USE_STACK || count_edits(result, reason) >= least);
+        assert_true(allocator == PHIAL_RA_USE_STACK || allocator == PHIAL_RA_USE_LOCAL ||
+                    count_edits(result, reason) >= least);
     }
 }
 

@@ -130,7 +130,8 @@ static void best_keeps_the_cheaper_result(void **state)
         double costs[NUM_ALLOCATORS];
         for (unsigned allocator = 0; allocator < NUM_ALLOCATORS; allocator++) {
             const phial_ra_result *result;
-            phial_ra_options options = {(phial_ra_allocator)allocator, 0, seed % 2};
+            phial_ra_options options = {.allocator = (phial_ra_allocator)allocator,
+                                        .frequencies_are_guesses = seed % 2};
             assert_int_equal(phial_ra_run(*state, func, &options, &result), PHIAL_OK);
             costs[allocator] = seed % 2 ? result->stats.cost : result->stats.weighted_cost;
             wins[result->stats.allocator] += allocator == PHIAL_RA_USE_BEST;
@@ -161,6 +162,41 @@ static void clobbers_keep_values_out_of_cells(void **state)
         for (uint32_t k = 0; k < result.num_edits; k++)
             assert_int_not_equal(phial_ra_kind_of(result.edits[k].to), PHIAL_RA_LOC_CELL);
     }
+}
+
+/* Its blocks are in order, with a loop that can be entered at @a or at @b inside another. */
+static void a_given_flow_gives_the_same_result(void **state)
+{
+    const char *body = "%n, %m = entry -> @outer(%n)\n@outer(%i):\n branch %i -> @b, @a\n"
+                       "@a:\n use %m\n" CALL " -> @b\n@b:\n branch %n -> @a, @latch\n"
+                       "@latch:\n %j = next %i -> @outer(%j), @exit\n@exit:\n ret %m\n";
+    struct sample sample = sample_open(small, body);
+    const phial_ra_func *func = &sample.parsed->func;
+    phial_ra_options given = {.trusted = true,
+                              .dominators = (const uint32_t[]){PHIAL_RA_NONE, 0, 1, 1, 3, 4},
+                              .loops = (const phial_ra_loop[]){{2, 4, true}, {1, 5, false}},
+                              .num_loops = 2};
+    const phial_ra_result *result;
+    assert_int_equal(phial_ra_run(*state, func, NULL, &result), PHIAL_OK);
+    char *expected = dump_to_text(*state, func, result, NULL);
+    double cost = result->stats.cost;
+    assert_int_equal(phial_ra_run(*state, func, &given, &result), PHIAL_OK);
+    char *found = dump_to_text(*state, func, result, NULL);
+    assert_string_equal(found, expected);
+    assert_true(cost > 100 && result->stats.cost == cost);
+    free(found);
+    free(expected);
+    sample_close(&sample);
+}
+
+static void local_keeps_registers_within_a_run(void **state)
+{
+    const phial_ra_options local = {.allocator = PHIAL_RA_USE_LOCAL};
+    const char *body = "%a, %b = entry\n %c = copy %b\n test %c -> @1, @2\n"
+                       "@1:\n %c:tied(1) = inc %c\n put %c -> @2\n@2:\n ret %a\n";
+    phial_ra_stats stats = allocate(*state, small, body, local).stats;
+    assert_int_equal(stats.allocator, PHIAL_RA_USE_LOCAL);
+    assert_true(stats.stores == 1 && stats.reloads == 1 && stats.cost == 4);
 }
 
 static void copies_disappear(void **state)
@@ -200,9 +236,13 @@ static void color_hands_a_large_graph_to_scan(void **state)
 {
     const char *body = "%a, %b, %c = entry\n ret %a, %b, %c\n";
     phial_ra_stats stats =
-        allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 3, false}).stats;
+        allocate(*state, small, body,
+                 (phial_ra_options){.allocator = PHIAL_RA_USE_COLOR, .max_graph_edges = 3})
+            .stats;
     assert_true(stats.allocator == PHIAL_RA_USE_COLOR && !stats.graph_too_large);
-    stats = allocate(*state, small, body, (phial_ra_options){PHIAL_RA_USE_COLOR, 2, false}).stats;
+    stats = allocate(*state, small, body,
+                     (phial_ra_options){.allocator = PHIAL_RA_USE_COLOR, .max_graph_edges = 2})
+                .stats;
     assert_true(stats.allocator == PHIAL_RA_USE_SCAN && stats.graph_too_large);
 }
 
@@ -258,6 +298,8 @@ int main(void)
         cmocka_unit_test(best_keeps_the_cheaper_result),
         cmocka_unit_test(cells_serve_between_calls),
         cmocka_unit_test(clobbers_keep_values_out_of_cells),
+        cmocka_unit_test(a_given_flow_gives_the_same_result),
+        cmocka_unit_test(local_keeps_registers_within_a_run),
         cmocka_unit_test(copies_disappear),
         cmocka_unit_test(loop_invariant_avoids_the_register_that_its_reader_writes),
         cmocka_unit_test(edits_say_what_took_the_register),

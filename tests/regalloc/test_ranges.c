@@ -107,7 +107,8 @@ static void random_functions_need_only_their_ranges(void **state)
         struct simulation run = {.func = generate_function(generator, seed),
                                  .num_paths = NUM_PATHS,
                                  .trust_ranges = true};
-        phial_ra_options options = {.allocator = (phial_ra_allocator)(seed % PHIAL_RA_USE_BEST)};
+        phial_ra_options options = {.allocator = (phial_ra_allocator)(seed % NUM_ALLOCATORS),
+                                    .max_graph_edges = 50000};
         assert_int_equal(phial_ra_run(ra, run.func, &options, &run.result), PHIAL_OK);
         if (phial_ra_ranges(ra, run.func, run.result, &run.ranges, &run.num_ranges) != PHIAL_OK ||
             !simulate(&run)) {

@@ -61,6 +61,14 @@ class Structure(unittest.TestCase):
                 if own[0] == other[0] == "target" and len(own) > 2 and len(other) > 2:
                     self.assertEqual(own[1], other[1])
 
+    def test_the_back_end_uses_only_the_allocators_public_headers(self):
+        for path, header in includes("src"):
+            if path.relative_to(ROOT / "src").parts[0] not in ("regalloc", "explain"):
+                self.assertNotIn("regalloc", Path(header).parts, path)
+        for path, header in includes("src/explain"):
+            if path.suffix == ".h":
+                self.assertNotIn("regalloc", Path(header).parts, path)
+
     def test_clients_include_only_public_headers(self):
         for path, header in includes("cmd", "examples", "include"):
             with self.subTest(path=path, header=header):

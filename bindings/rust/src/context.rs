@@ -9,7 +9,6 @@ use crate::{Allocator, Edit, Function, Loc, MAX_CLASSES, Machine, NONE, Range, S
 
 /// How to allocate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
 pub struct Options {
     /// Which allocator to run.
     pub allocator: Allocator,
@@ -17,6 +16,22 @@ pub struct Options {
     pub max_graph_edges: u32,
     /// Makes `Best` compare costs by loop depth, and not by the function's frequencies.
     pub frequencies_are_guesses: bool,
+}
+
+impl Options {
+    /// A safe interface cannot take its caller's word for a function, so none is `trusted`.
+    fn raw(self) -> sys::Options {
+        sys::Options {
+            allocator: self.allocator,
+            max_graph_edges: self.max_graph_edges,
+            frequencies_are_guesses: self.frequencies_are_guesses,
+            skip_stats: false,
+            trusted: false,
+            dominators: ptr::null(),
+            loops: ptr::null(),
+            num_loops: 0,
+        }
+    }
 }
 
 impl From<Allocator> for Options {
@@ -80,7 +95,7 @@ impl Context {
         let mut result = ptr::null();
         // SAFETY: each array comes with its length, and the library checks every index.
         let status = unsafe {
-            sys::phial_ra_run(self.0.as_ptr(), &func.raw(&machine.raw()), &options, &mut result)
+            sys::phial_ra_run(self.0.as_ptr(), &func.raw(&machine.raw()), &options.raw(), &mut result)
         };
         self.outcome(status)?;
         // SAFETY: the result lasts until the next run, which the borrow of `self` rules out.

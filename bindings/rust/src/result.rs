@@ -171,15 +171,17 @@ pub enum Allocator {
     Stack,
     /// The cheaper of `Scan`'s and `Color`'s results.
     Best,
+    /// The quickest: no value is in a register where paths meet.
+    Local,
 }
 
 impl Allocator {
     /// Every allocator.
-    pub const ALL: [Self; 4] = [Self::Scan, Self::Color, Self::Stack, Self::Best];
+    pub const ALL: [Self; 5] = [Self::Scan, Self::Color, Self::Stack, Self::Best, Self::Local];
 
     /// The name that phial's commands use.
     pub fn name(self) -> &'static str {
-        ["scan", "color", "stack", "best"][self as usize]
+        ["scan", "color", "stack", "best", "local"][self as usize]
     }
 
     /// The allocator whose [`name`](Self::name) this is.

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::slice;
 
 use crate::{
-    Block, Edge, Edit, Inst, Loc, MAX_CLASSES, Operand, Options, Range, Split, Stats, Value,
+    Allocator, Block, Edge, Edit, Inst, Loc, MAX_CLASSES, Operand, Range, Split, Stats, Value,
 };
 
 #[cfg(test)]
@@ -79,6 +79,18 @@ pub struct Result {
     pub frame_align: u32,
     pub saved: [u64; MAX_CLASSES],
     pub stats: Stats,
+}
+
+#[repr(C)]
+pub struct Options {
+    pub allocator: Allocator,
+    pub max_graph_edges: u32,
+    pub frequencies_are_guesses: bool,
+    pub skip_stats: bool,
+    pub trusted: bool,
+    pub dominators: *const u32,
+    pub loops: *const c_void,
+    pub num_loops: u32,
 }
 
 #[repr(C)]

@@ -8,7 +8,7 @@ export const InstFlag = { COPY: 1, CALL: 8 };
 export const ValueFlag = { RECOMPUTE: 1 };
 export const Kind = { MOVE: 0, STORE: 1, RELOAD: 2, RECOMPUTE: 3 };
 export const KIND_NAMES = ["move", "store", "reload", "recompute"];
-export const ALLOCATOR_NAMES = ["scan", "color", "stack", "best"];
+export const ALLOCATOR_NAMES = ["scan", "color", "stack", "best", "local"];
 export const Reason = {
   OPERAND: 0,
   TIE: 1,

@@ -2,7 +2,6 @@
 #include "mach/layout/notes.h"
 
 #include "explain/facts.h"
-#include "regalloc/names.h"
 
 struct annotator {
     struct mach *m;
@@ -24,7 +23,7 @@ static void put_name(struct annotator *a, char sigil, const char *const *names, 
 static void put_location(struct annotator *a, const char *before, phial_ra_loc loc)
 {
     put_text(&a->text, before);
-    put_text(&a->text, ph_ra_loc_name(a->m->func.machine, loc).text);
+    ph_put_location(&a->text, a->m->func.machine, loc);
 }
 
 static void put_holding(struct annotator *a, const char *before, uint32_t value, phial_ra_loc loc)

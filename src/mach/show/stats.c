@@ -38,7 +38,6 @@ struct mach_stats ph_mach_stats(const struct mach *m, double calls)
     struct mach_stats stats = {.allocation = m->result->stats,
                                .frame_size = MAX(m->frame.size, below_base),
                                .num_insts = m->num_emitted,
-                               .local = m->options.local,
                                .counted = m->f->counted};
     if (m->f->profiled)
         stats.executed = count_executed(m, calls);

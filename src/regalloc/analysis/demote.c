@@ -222,6 +222,8 @@ void ph_demote_values(struct job *job, const bool *in_memory)
         (struct demotion){*func, ph_draft_finish(&d.draft, func->machine), in_memory, d.insts.at};
     demotion->restated.clobbers = func->clobbers;
     demotion->restated.num_clobber_sets = func->num_clobber_sets;
-    ph_job_start_trusted(job, job->ra, &demotion->restated, NULL);
+    ph_ra_validate_sizes(job->ra, &demotion->restated);
+    ph_job_open(job, job->ra, &demotion->restated);
+    ph_job_analyse(job, NULL);
     job->demotion = demotion;
 }

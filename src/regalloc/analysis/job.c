@@ -2,28 +2,52 @@
 
 enum { DEFAULT_SAVE_COST = 4 };
 
-void ph_prepare_banks(struct arena *arena, const phial_ra_machine *machine, struct bank *banks)
+static void learn_order(struct known_order *known, const phial_ra_class *cls)
+{
+    uint64_t *runs = known->runs, allocatable = 0, run = 0;
+    for (uint32_t i = 0; i < cls->num_order; i++) {
+        uint64_t reg = bit(cls->order[i]);
+        if (reg < run) {
+            *runs++ = run;
+            run = 0;
+        }
+        run |= reg;
+        allocatable |= reg;
+    }
+    *runs = run;
+    known->allocatable = allocatable;
+    known->length = cls->num_order;
+    memcpy(known->order, cls->order, cls->num_order);
+}
+
+void ph_prepare_banks(struct phial_ra *ra, const phial_ra_machine *machine, struct bank *banks)
 {
     for (uint32_t c = 0; c < machine->num_classes; c++) {
         const phial_ra_class *cls = &machine->classes[c];
-        uint64_t *runs = NEW(arena, uint64_t, cls->num_order), allocatable = 0, run = 0;
-        banks[c].runs = runs;
-        for (uint32_t i = 0; i < cls->num_order; i++) {
-            uint64_t reg = bit(cls->order[i]);
-            if (reg < run) {
-                *runs++ = run;
-                run = 0;
-            }
-            run |= reg;
-            allocatable |= reg;
-        }
-        *runs = run;
-        banks[c].allocatable = allocatable;
-        banks[c].save_cost = cls->save_cost ? cls->save_cost : DEFAULT_SAVE_COST;
+        struct known_order *known = &ra->orders[c];
+        if (known->length != cls->num_order || memcmp(known->order, cls->order, known->length) != 0)
+            learn_order(known, cls);
+        banks[c] = (struct bank){known->allocatable, known->runs,
+                                 cls->save_cost ? cls->save_cost : DEFAULT_SAVE_COST};
     }
 }
 
-static void analyse_flow(struct job *job, const struct flow *known)
+static void adopt_flow(struct job *job, const phial_ra_options *given)
+{
+    struct flow *flow = &job->flow;
+    const phial_ra_loop *loops = given->loops;
+    flow->num_loops = given->num_loops + 1;
+    flow->loop_of = NEW_ZEROED(job->arena, uint32_t, flow->num_blocks);
+    for (uint32_t i = 0; i < given->num_loops; i++)
+        flow->loop_of[loops[i].first_block] = loops[i].end_block - loops[i].first_block;
+    ph_flow_given(job->arena, flow, given->dominators);
+    flow->irreducible = false;
+    for (uint32_t i = 0; i < given->num_loops; i++)
+        flow->irreducible |= flow->loops[flow->loop_of[loops[i].first_block]].irreducible =
+            loops[i].irreducible;
+}
+
+static void analyse_flow(struct job *job, const phial_ra_options *given)
 {
     const phial_ra_func *func = &job->func;
     uint32_t *first_succ = NEW(job->arena, uint32_t, func->num_blocks + 1);
@@ -37,8 +61,8 @@ static void analyse_flow(struct job *job, const struct flow *known)
     job->flow.num_blocks = func->num_blocks;
     job->flow.first_succ = first_succ;
     job->flow.succs = succs;
-    if (known) {
-        ph_flow_by_rank(job->arena, &job->flow, known);
+    if (given) {
+        adopt_flow(job, given);
         return;
     }
     ph_flow_order(job->arena, &job->flow);
@@ -66,8 +90,7 @@ static void number_positions(struct job *job)
     job->end = position;
 }
 
-static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
-                        const struct flow *known)
+void ph_job_open(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
 {
     job->ra = ra;
     job->arena = &ra->scratch;
@@ -79,22 +102,20 @@ static void analyse_job(struct job *job, struct phial_ra *ra, const phial_ra_fun
     job->func.args = func->num_args ? func->args : no_values;
     job->origin = NULL;
     job->demotion = NULL;
-    ph_prepare_banks(job->arena, func->machine, job->banks);
-    analyse_flow(job, known);
-    if (job->flow.num_reached < func->num_blocks)
-        ph_ra_validate_assignments(ra, func);
+    ph_prepare_banks(ra, func->machine, job->banks);
+}
+
+void ph_job_analyse(struct job *job, const phial_ra_options *given)
+{
+    analyse_flow(job, given);
+    if (job->flow.num_reached < job->func.num_blocks)
+        ph_ra_validate_assignments(job->ra, &job->func);
     number_positions(job);
 }
 
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
 {
     ph_ra_validate_structure(ra, func);
-    analyse_job(job, ra, func, NULL);
-}
-
-void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
-                          const struct flow *known)
-{
-    ph_ra_validate_sizes(ra, func);
-    analyse_job(job, ra, func, known);
+    ph_job_open(job, ra, func);
+    ph_job_analyse(job, NULL);
 }

@@ -45,9 +45,11 @@ enum { VALUE_UNDEFINED = 0x80 };
 
 /* Validates `func`, and fills in all but its SSA form. */
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func);
-/* The same for a function that is known to be well formed, but may be too large. */
-void ph_job_start_trusted(struct job *job, struct phial_ra *ra, const phial_ra_func *func,
-                          const struct flow *known);
+
+/* Its steps, for a function that is known to be well formed. An open job has only its function and
+ * its banks. `given` is NULL, or has the function's dominators and loops. */
+void ph_job_open(struct job *job, struct phial_ra *ra, const phial_ra_func *func);
+void ph_job_analyse(struct job *job, const phial_ra_options *given);
 
 /* Gives each assignment a value of its own, adds phis, and makes readers of copies read their
  * sources. The copies stay in the function, to be skipped. Values whose phis would be too many
@@ -139,7 +141,7 @@ static inline uint32_t spill_alignment(const phial_ra_class *cls)
     return cls->spill_align ? cls->spill_align : 1u << highest_bit(2 * cls->spill_size - 1);
 }
 
-/* Prepares banks[c] for each class c of a valid machine. */
-void ph_prepare_banks(struct arena *arena, const phial_ra_machine *machine, struct bank *banks);
+/* Prepares banks[c] for each class c of a valid machine. They last until `ra` meets another. */
+void ph_prepare_banks(struct phial_ra *ra, const phial_ra_machine *machine, struct bank *banks);
 
 #endif

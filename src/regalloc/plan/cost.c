@@ -74,24 +74,22 @@ phial_ra_stats ph_cost_of(const struct job *job, const phial_ra_result *result,
     return tally.stats;
 }
 
-phial_ra_stats ph_measure_result(struct phial_ra *ra, const phial_ra_func *func,
-                                 const phial_ra_result *result)
+phial_ra_stats ph_measure_result(const struct job *job, const phial_ra_result *result)
 {
-    struct job job;
-    ph_job_start(&job, ra, func);
+    const phial_ra_func *func = &job->func;
     VEC(struct memory_operand) operands = {0};
-    for (uint32_t rank = 0; rank < job.flow.num_reached; rank++) {
-        uint32_t block = job.flow.order[rank];
+    for (uint32_t rank = 0; rank < job->flow.num_reached; rank++) {
+        uint32_t block = job->flow.order[rank];
         for (uint32_t i = func->blocks[block].first_inst; i <= terminator_of(func, block); i++) {
             const phial_ra_inst *inst = &func->insts[i];
             for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands;
                  k++)
                 if (is_memory(result->locs[k]) && func->operands[k].constraint != PHIAL_RA_STACK &&
                     !(inst->flags & PHIAL_RA_COPY))
-                    VEC_PUSH(job.arena, operands, (struct memory_operand){k, block});
+                    VEC_PUSH(job->arena, operands, (struct memory_operand){k, block});
         }
     }
-    return ph_cost_of(&job, result, operands.at, operands.count);
+    return ph_cost_of(job, result, operands.at, operands.count);
 }
 
 struct measurement {
@@ -104,7 +102,9 @@ struct measurement {
 static void measure_request(void *argument)
 {
     const struct measurement *m = argument;
-    *m->stats = ph_measure_result(m->ra, m->func, m->result);
+    struct job job;
+    ph_job_start(&job, m->ra, m->func);
+    *m->stats = ph_measure_result(&job, m->result);
 }
 
 phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *func,

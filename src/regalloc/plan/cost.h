@@ -12,8 +12,7 @@ struct memory_operand {
 phial_ra_stats ph_cost_of(const struct job *job, const phial_ra_result *result,
                           const struct memory_operand *operands, uint32_t num_operands);
 
-/* The same for any result that is right. Validates and analyses `func` in the scratch arena. */
-phial_ra_stats ph_measure_result(struct phial_ra *ra, const phial_ra_func *func,
-                                 const phial_ra_result *result);
+/* The same for any result that is right. */
+phial_ra_stats ph_measure_result(const struct job *job, const phial_ra_result *result);
 
 #endif

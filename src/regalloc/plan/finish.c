@@ -54,7 +54,7 @@ static void finish_edits(struct plan *plan, phial_ra_edit *edits, uint32_t count
     }
 }
 
-phial_ra_result *ph_plan_finish(struct plan *plan, phial_ra_allocator allocator)
+phial_ra_result *ph_plan_finish(struct plan *plan, bool with_stats)
 {
     const struct job *job = plan->job;
     struct arena *output = &job->ra->output;
@@ -85,7 +85,7 @@ phial_ra_result *ph_plan_finish(struct plan *plan, phial_ra_allocator allocator)
 
     for (uint32_t cls = 0; cls < job->func.machine->num_classes; cls++)
         result->saved[cls] = plan->written[cls] & job->func.machine->classes[cls].callee_saved;
-    result->stats = ph_cost_of(job, result, operands, plan->memory_operands.count);
-    result->stats.allocator = allocator;
+    if (with_stats)
+        result->stats = ph_cost_of(job, result, operands, plan->memory_operands.count);
     return result;
 }

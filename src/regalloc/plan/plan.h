@@ -59,7 +59,7 @@ struct plan {
 void ph_plan_start(struct plan *plan, const struct liveness *live);
 
 /* Leaves the result, in the context's output arena. */
-phial_ra_result *ph_plan_finish(struct plan *plan, phial_ra_allocator allocator);
+phial_ra_result *ph_plan_finish(struct plan *plan, bool with_stats);
 
 /* Appends a parallel copy to `out`, resolved. See struct parallel_copy for `model` and `spare`. */
 void ph_plan_copy(struct plan *plan, edit_vec *out, phial_ra_edit model, const struct move *moves,

@@ -33,7 +33,7 @@ struct resolver {
     phial_ra_loc borrowed; /* a register whose contents are in borrow_temp, or 0 */
 };
 
-static void emit_move(struct resolver *r, struct move move)
+static inline void emit_move(struct resolver *r, struct move move)
 {
     r->out->at[r->out->count++] = make_edit(r->copy->model, move);
 }
@@ -155,6 +155,8 @@ static void list_moves(struct resolver *r)
             kept |= reg_mask(move->to);
             continue;
         }
+        if (!is_reg(move->to) && memory_writer.capacity == 0)
+            ph_map_reserve(r->arena, &memory_writer, copy->count);
         uint32_t *writer = is_reg(move->to) ? &reg_writer[phial_ra_reg_of(move->to)]
                                             : map_slot(r->arena, &memory_writer, move->to);
         if (is_reg(move->to) ? (written & reg_mask(move->to)) != 0 : *writer != NONE)

@@ -124,7 +124,9 @@ void ph_restore_demoted(const struct job *job, phial_ra_result *result)
     result->num_edge_edits = r.edge_edits.count;
 
     phial_ra_stats before = result->stats;
-    result->stats = ph_measure_result(job->ra, given, result);
+    struct job as_given;
+    ph_job_start(&as_given, job->ra, given);
+    result->stats = ph_measure_result(&as_given, result);
     result->stats.allocator = before.allocator;
     result->stats.graph_too_large = before.graph_too_large;
 }

@@ -18,7 +18,7 @@ const USAGE: &str = "\
 usage: bench-regalloc [OPTION]... CAPTURE...
   --sample=N         keep about N instructions of each capture, not all
   --rounds=N         take the median of N timings (5); 0 takes none
-  --allocators=LIST  which to run beside ion and scan (fastalloc,color,stack,best)
+  --allocators=LIST  which to run beside ion and scan (fastalloc,color,stack,best,local)
   --check=LIST       which to put through regalloc2's checker (scan,color)
   --dump=FOLDER      only write each sample in phial's text format, with Ion's figures
   --show=N           only print each allocator's result for function N of each sample";

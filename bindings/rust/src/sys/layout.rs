@@ -60,7 +60,8 @@ fn add_structures(facts: &mut Facts) {
         allocator graph_too_large cost weighted_cost);
     structure!(facts, "ra_result", sys::Result: locs edits splits edge_edits num_edits num_splits
         num_edge_edits frame_size frame_align saved stats);
-    structure!(facts, "ra_options", Options: allocator max_graph_edges frequencies_are_guesses);
+    structure!(facts, "ra_options", sys::Options: allocator max_graph_edges frequencies_are_guesses
+        skip_stats trusted dominators loops num_loops);
     structure!(facts, "ra_range", Range: value loc first_inst end_inst);
     structure!(facts, "writer", sys::Writer: write user);
 }
@@ -87,7 +88,7 @@ fn add_constants(facts: &mut Facts) {
         CYCLE Reason::Cycle; BORROW Reason::Borrow;);
     constants!(facts, "PHIAL_RA_USE_":
         SCAN Allocator::Scan; COLOR Allocator::Color; STACK Allocator::Stack;
-        BEST Allocator::Best;);
+        BEST Allocator::Best; LOCAL Allocator::Local;);
 }
 
 #[test]

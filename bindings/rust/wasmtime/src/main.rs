@@ -20,7 +20,7 @@ use wasmtime_cli::commands::{CompileCommand, RunCommand, WastCommand};
 #[command(name = "wasmtime")]
 struct Arguments {
     /// One of phial's allocators, or `regalloc2` for stock Wasmtime
-    #[arg(long, default_value = "scan", value_parser = ["scan", "color", "stack", "best", "regalloc2"])]
+    #[arg(long, default_value = "scan", value_parser = ["scan", "color", "stack", "best", "local", "regalloc2"])]
     allocator: String,
 
     /// Save the functions that Cranelift wants allocated, for bench-regalloc
