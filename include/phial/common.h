@@ -1,4 +1,4 @@
-/* What the allocator and the back end share: status codes, memory and output hooks. */
+/* What the allocator and the back end share: versions, status codes, memory and output hooks. */
 #ifndef PHIAL_COMMON_H
 #define PHIAL_COMMON_H
 
@@ -8,6 +8,11 @@
 
 #define PHIAL_VERSION "0.2.0"
 
+/* Rises whenever a struct gains a field, which it does only at its end. A call that takes such a
+ * struct is an inline function that passes this number on, so the library knows how much of the
+ * struct a program has, and takes the rest as zero. It refuses a number above its own. */
+#define PHIAL_API_VERSION 1
+
 #ifndef PHIAL_API
 #if defined(__GNUC__)
 #define PHIAL_API __attribute__((visibility("default")))
@@ -15,6 +20,13 @@
 #define PHIAL_API
 #endif
 #endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The PHIAL_VERSION of the library that the program is running with. */
+PHIAL_API const char *phial_version(void);
 
 typedef enum phial_status {
     PHIAL_OK,
@@ -32,10 +44,15 @@ typedef struct phial_memory {
     void *user;
 } phial_memory;
 
-/* Takes output piece by piece. When `write` returns false, the call fails with PHIAL_ERR_OUTPUT. */
+/* Takes output a part at a time. When `write` returns false, the call fails with PHIAL_ERR_OUTPUT.
+ */
 typedef struct phial_writer {
     bool (*write)(void *user, const void *bytes, size_t size);
     void *user;
 } phial_writer;
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -22,8 +22,8 @@ extern "C" {
 enum { PHIAL_RA_INT_CLASS, PHIAL_RA_FLOAT_CLASS };
 
 typedef struct phial_ra_ready {
-    phial_ra_machine machine;
     const uint64_t *call_clobbers; /* what a call destroys: one mask for each class */
+    phial_ra_machine machine;
 } phial_ra_ready;
 
 /* Each returns NULL if there is no such machine. Descriptions are constant and last for ever. */

@@ -4,7 +4,8 @@
  * for each operand and the moves to insert. The allocator never learns what an instruction does:
  * only which values it reads and writes, and where they must be.
  *
- * A zeroed field always means the ordinary case, so descriptions can name only what they need. */
+ * A zeroed field always means the ordinary case, so descriptions can name only what they need.
+ * A call whose name ends in _v is what the inline one after it comes to: see PHIAL_API_VERSION. */
 #ifndef PHIAL_REGALLOC_H
 #define PHIAL_REGALLOC_H
 
@@ -304,12 +305,19 @@ typedef struct phial_ra_options {
 PHIAL_API phial_ra *phial_ra_new(const phial_memory *memory);
 PHIAL_API void phial_ra_free(phial_ra *ra);
 
+PHIAL_API phial_status phial_ra_run_v(unsigned version, phial_ra *ra, const phial_ra_func *func,
+                                      const phial_ra_options *options,
+                                      const phial_ra_result **result);
+
 /* Gives a location to every operand of `func`, which is only read. `options` may be NULL.
  * `*result` belongs to `ra` and lasts until its next run. The same input gives the same result.
  * Fails with PHIAL_ERR_INPUT or PHIAL_ERR_MEMORY, and `*result` is then NULL. */
-PHIAL_API phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func,
-                                    const phial_ra_options *options,
-                                    const phial_ra_result **result);
+static inline phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func,
+                                        const phial_ra_options *options,
+                                        const phial_ra_result **result)
+{
+    return phial_ra_run_v(PHIAL_API_VERSION, ra, func, options, result);
+}
 
 /* The cause of the last failure, as a line of text that lasts until the next call on `ra`. */
 PHIAL_API const char *phial_ra_error(const phial_ra *ra);
@@ -317,11 +325,17 @@ PHIAL_API const char *phial_ra_error(const phial_ra *ra);
 /* The instruction at fault in the last failure, or PHIAL_RA_NONE. */
 PHIAL_API uint32_t phial_ra_error_inst(const phial_ra *ra);
 
+PHIAL_API phial_status phial_ra_check_v(unsigned version, phial_ra *ra, const phial_ra_func *func,
+                                        const phial_ra_result *result);
+
 /* Proves that under `result`, whoever made it, every use reads the right value on every path and
  * every constraint holds. Fails with PHIAL_ERR_CHECK if not, or as phial_ra_run() does. The result
  * of the last run stays valid. */
-PHIAL_API phial_status phial_ra_check(phial_ra *ra, const phial_ra_func *func,
-                                      const phial_ra_result *result);
+static inline phial_status phial_ra_check(phial_ra *ra, const phial_ra_func *func,
+                                          const phial_ra_result *result)
+{
+    return phial_ra_check_v(PHIAL_API_VERSION, ra, func, result);
+}
 
 /* `value` is in `loc`, and will be read from there, as each of the instructions [first_inst,
  * end_inst) starts, after the edits before it. A value may be in several places at once. */
@@ -331,17 +345,30 @@ typedef struct phial_ra_range {
     uint32_t first_inst, end_inst;
 } phial_ra_range;
 
+PHIAL_API phial_status phial_ra_ranges_v(unsigned version, phial_ra *ra, const phial_ra_func *func,
+                                         const phial_ra_result *result,
+                                         const phial_ra_range **ranges, uint32_t *num_ranges);
+
 /* Where each value lives, for debuggers and stack maps; sorted by value, then by first_inst.
  * `*ranges` belongs to `ra` and lasts until its next call. The result of the last run stays
  * valid. Fails as phial_ra_check() does. */
-PHIAL_API phial_status phial_ra_ranges(phial_ra *ra, const phial_ra_func *func,
-                                       const phial_ra_result *result, const phial_ra_range **ranges,
-                                       uint32_t *num_ranges);
+static inline phial_status phial_ra_ranges(phial_ra *ra, const phial_ra_func *func,
+                                           const phial_ra_result *result,
+                                           const phial_ra_range **ranges, uint32_t *num_ranges)
+{
+    return phial_ra_ranges_v(PHIAL_API_VERSION, ra, func, result, ranges, num_ranges);
+}
+
+PHIAL_API phial_status phial_ra_measure_v(unsigned version, phial_ra *ra, const phial_ra_func *func,
+                                          const phial_ra_result *result, phial_ra_stats *stats);
 
 /* Works out the counts and costs of a result that has passed phial_ra_check(), whoever made it.
  * The result of the last run stays valid. Fails as phial_ra_run() does. */
-PHIAL_API phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *func,
-                                        const phial_ra_result *result, phial_ra_stats *stats);
+static inline phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *func,
+                                            const phial_ra_result *result, phial_ra_stats *stats)
+{
+    return phial_ra_measure_v(PHIAL_API_VERSION, ra, func, result, stats);
+}
 
 /* ---- Lowering phis, for those who keep their own allocator ---------------------------------- */
 
@@ -361,12 +388,19 @@ typedef struct phial_ra_lowering {
     uint32_t num_variables, num_copies;
 } phial_ra_lowering;
 
+PHIAL_API phial_status phial_ra_lower_phis_v(unsigned version, phial_ra *ra,
+                                             const phial_ra_func *func,
+                                             phial_ra_lowering *lowering);
+
 /* Takes `func`, which must be in strict SSA form, through conventional SSA and out of it, with few
  * copies and those on cold paths. An edge needs a new block only if its terminator defines one of
  * its arguments, or has another edge to the same block. `*lowering` belongs to `ra` and lasts
  * until its next call. Fails as phial_ra_run() does. */
-PHIAL_API phial_status phial_ra_lower_phis(phial_ra *ra, const phial_ra_func *func,
-                                           phial_ra_lowering *lowering);
+static inline phial_status phial_ra_lower_phis(phial_ra *ra, const phial_ra_func *func,
+                                               phial_ra_lowering *lowering)
+{
+    return phial_ra_lower_phis_v(PHIAL_API_VERSION, ra, func, lowering);
+}
 
 typedef struct phial_ra_move {
     phial_ra_loc from, to;
@@ -383,10 +417,17 @@ typedef struct phial_ra_parallel_copy {
     phial_ra_loc temps[2]; /* memory that no move names, used only if registers run short */
 } phial_ra_parallel_copy;
 
+PHIAL_API phial_status phial_ra_resolve_v(unsigned version, phial_ra *ra,
+                                          const phial_ra_parallel_copy *copy,
+                                          const phial_ra_edit **edits, uint32_t *num_edits);
+
 /* Orders a parallel copy. An edit's `value` is the index of the move that it serves. `*edits`
  * belongs to `ra` and lasts until its next call. Fails with PHIAL_ERR_INPUT or PHIAL_ERR_MEMORY. */
-PHIAL_API phial_status phial_ra_resolve(phial_ra *ra, const phial_ra_parallel_copy *copy,
-                                        const phial_ra_edit **edits, uint32_t *num_edits);
+static inline phial_status phial_ra_resolve(phial_ra *ra, const phial_ra_parallel_copy *copy,
+                                            const phial_ra_edit **edits, uint32_t *num_edits)
+{
+    return phial_ra_resolve_v(PHIAL_API_VERSION, ra, copy, edits, num_edits);
+}
 
 /* ---- Building a function -------------------------------------------------------------------- */
 
@@ -415,9 +456,15 @@ PHIAL_API uint32_t phial_ra_add_inst(phial_ra_builder *builder, const phial_ra_o
 PHIAL_API uint32_t phial_ra_add_edge(phial_ra_builder *builder, uint32_t target,
                                      const uint32_t *args, uint32_t num_args);
 
+PHIAL_API phial_status phial_ra_build_v(unsigned version, phial_ra_builder *builder,
+                                        phial_ra_func *func);
+
 /* Fills `*func`, whose arrays belong to the builder and last until it is next changed. Fails with
  * PHIAL_ERR_MEMORY if any call since the last reset did. */
-PHIAL_API phial_status phial_ra_build(phial_ra_builder *builder, phial_ra_func *func);
+static inline phial_status phial_ra_build(phial_ra_builder *builder, phial_ra_func *func)
+{
+    return phial_ra_build_v(PHIAL_API_VERSION, builder, func);
+}
 
 static inline phial_ra_operand phial_ra_make_operand(uint32_t value, phial_ra_role role,
                                                      phial_ra_constraint constraint, unsigned arg)

@@ -22,27 +22,50 @@ typedef struct phial_ra_names {
 
 /* ---- Writing -------------------------------------------------------------------------------- */
 
+typedef enum phial_ra_dump_part {
+    PHIAL_RA_DUMP_FILE,
+    PHIAL_RA_DUMP_FUNCTION,
+    PHIAL_RA_DUMP_RANGES
+} phial_ra_dump_part;
+
+/* What the three calls below come to: see PHIAL_API_VERSION. */
+PHIAL_API phial_status phial_ra_dump_v(unsigned version, phial_ra *ra, const phial_ra_func *func,
+                                       const phial_ra_result *result, const phial_ra_names *names,
+                                       const phial_writer *writer, phial_ra_dump_part part);
+
 /* Writes a whole file: the version line, the machine and `func`, with `result` beside it. `result`
  * and `names` may be NULL. Reading the file gives the same arrays back, and files may be joined.
  *
  * A function or a result that is wrong is written too, as long as its indices are in range and in
  * order. Otherwise the call fails with PHIAL_ERR_INPUT; it can also fail with PHIAL_ERR_MEMORY or
  * PHIAL_ERR_OUTPUT. phial_ra_error() names the cause. The result of the last run stays valid. */
-PHIAL_API phial_status phial_ra_dump(phial_ra *ra, const phial_ra_func *func,
-                                     const phial_ra_result *result, const phial_ra_names *names,
-                                     const phial_writer *writer);
+static inline phial_status phial_ra_dump(phial_ra *ra, const phial_ra_func *func,
+                                         const phial_ra_result *result, const phial_ra_names *names,
+                                         const phial_writer *writer)
+{
+    return phial_ra_dump_v(PHIAL_API_VERSION, ra, func, result, names, writer, PHIAL_RA_DUMP_FILE);
+}
 
 /* The same without the version line and the machine, to add a function to a file that has them. */
-PHIAL_API phial_status phial_ra_dump_more(phial_ra *ra, const phial_ra_func *func,
-                                          const phial_ra_result *result,
-                                          const phial_ra_names *names, const phial_writer *writer);
+static inline phial_status phial_ra_dump_more(phial_ra *ra, const phial_ra_func *func,
+                                              const phial_ra_result *result,
+                                              const phial_ra_names *names,
+                                              const phial_writer *writer)
+{
+    return phial_ra_dump_v(PHIAL_API_VERSION, ra, func, result, names, writer,
+                           PHIAL_RA_DUMP_FUNCTION);
+}
 
 /* Writes what phial_ra_ranges() finds, as comments: "# %x rax 2-4, slot(8) 5". Fails as that call
  * does, or with PHIAL_ERR_OUTPUT. */
-PHIAL_API phial_status phial_ra_dump_ranges(phial_ra *ra, const phial_ra_func *func,
-                                            const phial_ra_result *result,
-                                            const phial_ra_names *names,
-                                            const phial_writer *writer);
+static inline phial_status phial_ra_dump_ranges(phial_ra *ra, const phial_ra_func *func,
+                                                const phial_ra_result *result,
+                                                const phial_ra_names *names,
+                                                const phial_writer *writer)
+{
+    return phial_ra_dump_v(PHIAL_API_VERSION, ra, func, result, names, writer,
+                           PHIAL_RA_DUMP_RANGES);
+}
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 
@@ -50,9 +73,9 @@ PHIAL_API phial_status phial_ra_dump_ranges(phial_ra *ra, const phial_ra_func *f
 typedef struct phial_ra_reader phial_ra_reader;
 
 typedef struct phial_ra_parsed {
-    phial_ra_func func;            /* its machine lasts as long as the reader */
     const phial_ra_result *result; /* NULL if the text gives none; its `stats` are zero */
     phial_ra_names names;
+    phial_ra_func func; /* its machine lasts as long as the reader */
 } phial_ra_parsed;
 
 /* Returns NULL when out of memory. `file_name`, for messages, and `text` are not copied, and must

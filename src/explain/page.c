@@ -9,6 +9,7 @@
 #include "explain/facts.h"
 #include "explain/json.h"
 #include "regalloc/analysis/webs.h"
+#include "regalloc/api.h"
 #include "regalloc/names.h"
 
 struct page {
@@ -261,16 +262,19 @@ static void write_function(void *argument)
     ph_buffer_flush(&json->out);
 }
 
-phial_status phial_ra_explain(phial_ra *ra, const phial_ra_func *func,
-                              const phial_ra_result *result, const phial_ra_names *names,
-                              const phial_ra_listing *listing, const phial_writer *writer)
+phial_status phial_ra_explain_v(unsigned version, phial_ra *ra, const phial_ra_func *func,
+                                const phial_ra_result *result, const phial_ra_names *names,
+                                const phial_ra_listing *listing, const phial_writer *writer)
 {
+    struct api_client client;
+    if (!ph_meet_client(&client, ra, version))
+        return PHIAL_ERR_INPUT;
     struct page page = {.ra = ra,
                         .json.out = {.arena = &ra->scratch, .writer = writer},
-                        .func = func,
-                        .result = result,
+                        .func = ph_client_func(&client, func),
+                        .result = ph_client_result(&client, result),
                         .names = names ? *names : (phial_ra_names){0},
                         .listing = listing ? *listing : (phial_ra_listing){0}};
-    phial_status status = phial_ra_ranges(ra, func, result, &page.ranges, &page.num_ranges);
+    phial_status status = ph_ra_ranges(ra, page.func, page.result, &page.ranges, &page.num_ranges);
     return status == PHIAL_OK ? ph_attempt(&ra->fault, write_function, &page) : status;
 }

@@ -32,6 +32,18 @@ void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_sizes(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine);
 
+/* The public calls of these names, for whole structs: see api.h. */
+phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
+                       const phial_ra_result **result);
+phial_status ph_ra_check(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result);
+phial_status ph_ra_ranges(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
+                          const phial_ra_range **ranges, uint32_t *num_ranges);
+phial_status ph_ra_measure(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
+                           phial_ra_stats *stats);
+phial_status ph_ra_lower_phis(phial_ra *ra, const phial_ra_func *func, phial_ra_lowering *lowering);
+phial_status ph_ra_resolve(phial_ra *ra, const phial_ra_parallel_copy *copy,
+                           const phial_ra_edit **edits, uint32_t *num_edits);
+
 static inline bool is_def(phial_ra_operand operand)
 {
     return operand.role & PHIAL_RA_DEF; /* both kinds of def are odd */

@@ -334,8 +334,7 @@ static void lower_request(void *argument)
     *request->lowering = sequence_copies(&iso, webs);
 }
 
-phial_status phial_ra_lower_phis(phial_ra *ra, const phial_ra_func *func,
-                                 phial_ra_lowering *lowering)
+phial_status ph_ra_lower_phis(phial_ra *ra, const phial_ra_func *func, phial_ra_lowering *lowering)
 {
     struct lowering_request request = {ra, func, lowering};
     *lowering = (phial_ra_lowering){0};

@@ -153,12 +153,22 @@ static const uint64_t sparc_clobbers[] = {REG_RUN(1, 5) | REG_RUN(8, 13) | REG_O
 /* ---- The list ------------------------------------------------------------------------------- */
 
 static const phial_ra_ready ready_machines[] = {
-    {{"x86-64", amd64_classes, NULL, 2, 0}, amd64_clobbers},
-    {{"aarch64", aarch64_classes, NULL, 2, 0}, aarch64_clobbers},
-    {{"riscv64", riscv_classes, NULL, 2, 0}, riscv_clobbers},
-    {{"x86-32", x86_classes, x86_subsets, 2, COUNT_OF(x86_subsets)}, x86_clobbers},
-    {{"ppc32", ppc_classes, ppc_subsets, 2, COUNT_OF(ppc_subsets)}, ppc_clobbers},
-    {{"sparc32", sparc_classes, NULL, 2, 0}, sparc_clobbers},
+    {amd64_clobbers, {.name = "x86-64", .classes = amd64_classes, .num_classes = 2}},
+    {aarch64_clobbers, {.name = "aarch64", .classes = aarch64_classes, .num_classes = 2}},
+    {riscv_clobbers, {.name = "riscv64", .classes = riscv_classes, .num_classes = 2}},
+    {x86_clobbers,
+     {.name = "x86-32",
+      .classes = x86_classes,
+      .num_classes = 2,
+      .subsets = x86_subsets,
+      .num_subsets = COUNT_OF(x86_subsets)}},
+    {ppc_clobbers,
+     {.name = "ppc32",
+      .classes = ppc_classes,
+      .num_classes = 2,
+      .subsets = ppc_subsets,
+      .num_subsets = COUNT_OF(ppc_subsets)}},
+    {sparc_clobbers, {.name = "sparc32", .classes = sparc_classes, .num_classes = 2}},
 };
 
 const phial_ra_ready *phial_ra_nth_machine(unsigned n)

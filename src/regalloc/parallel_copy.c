@@ -70,8 +70,8 @@ static void resolve_request(void *argument)
     ph_resolve_copy(arena, &copy, &request->edits);
 }
 
-phial_status phial_ra_resolve(phial_ra *ra, const phial_ra_parallel_copy *copy,
-                              const phial_ra_edit **edits, uint32_t *num_edits)
+phial_status ph_ra_resolve(phial_ra *ra, const phial_ra_parallel_copy *copy,
+                           const phial_ra_edit **edits, uint32_t *num_edits)
 {
     struct copy_request request = {ra, copy, {0}};
     ph_arena_reset(&ra->scratch);

@@ -92,8 +92,8 @@ static void run_allocator(void *argument)
                                                            : allocate_globally(&job, options);
 }
 
-phial_status phial_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
-                          const phial_ra_result **result)
+phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
+                       const phial_ra_result **result)
 {
     struct run run = {ra, func, options ? *options : (phial_ra_options){0}, NULL};
     ph_arena_reset(&ra->output);

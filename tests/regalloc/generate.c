@@ -180,7 +180,10 @@ static void make_machine(struct generator *g)
         uint64_t *subsets = NEW(&g->arena, uint64_t, num_subsets);
         for (uint32_t i = 0; i < num_subsets; i++)
             subsets[i] = random_mask(g, one_in(g, 2) ? 4 : classes[0].num_regs);
-        g->machine = (phial_ra_machine){NULL, classes, subsets, num_classes, num_subsets};
+        g->machine = (phial_ra_machine){.classes = classes,
+                                        .subsets = subsets,
+                                        .num_classes = num_classes,
+                                        .num_subsets = num_subsets};
     }
     for (uint32_t cls = 0; cls < g->machine.num_classes; cls++) {
         g->allocatable[cls] = 0;

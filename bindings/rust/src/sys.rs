@@ -1,6 +1,6 @@
 //! The C declarations that have no safe twin, because they hold pointers.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::slice;
 
 use crate::{
@@ -9,6 +9,10 @@ use crate::{
 
 #[cfg(test)]
 mod layout;
+
+pub const API_VERSION: c_uint = 1;
+pub const DUMP_FILE: c_int = 0;
+pub const DUMP_FUNCTION: c_int = 1;
 
 pub type Status = c_int;
 pub const OK: Status = 0;
@@ -99,13 +103,10 @@ pub struct Writer {
     pub user: *mut c_void,
 }
 
-pub type Dump =
-    unsafe extern "C" fn(*mut Ra, &Func, Option<&Result>, *const c_void, &Writer) -> Status;
-
 unsafe extern "C" {
     pub fn phial_ra_new(memory: *const c_void) -> *mut Ra;
     pub fn phial_ra_free(ra: *mut Ra);
-    pub fn phial_ra_run(
+    pub fn phial_ra_run_v(version: c_uint, 
         ra: *mut Ra,
         func: &Func,
         options: &Options,
@@ -113,27 +114,21 @@ unsafe extern "C" {
     ) -> Status;
     pub fn phial_ra_error(ra: *const Ra) -> *const c_char;
     pub fn phial_ra_error_inst(ra: *const Ra) -> u32;
-    pub fn phial_ra_check(ra: *mut Ra, func: &Func, result: &Result) -> Status;
-    pub fn phial_ra_ranges(
+    pub fn phial_ra_check_v(version: c_uint, ra: *mut Ra, func: &Func, result: &Result) -> Status;
+    pub fn phial_ra_ranges_v(version: c_uint, 
         ra: *mut Ra,
         func: &Func,
         result: &Result,
         ranges: &mut *const Range,
         num_ranges: &mut u32,
     ) -> Status;
-    pub fn phial_ra_dump(
+    pub fn phial_ra_dump_v(version: c_uint, 
         ra: *mut Ra,
         func: &Func,
         result: Option<&Result>,
         names: *const c_void,
         writer: &Writer,
-    ) -> Status;
-    pub fn phial_ra_dump_more(
-        ra: *mut Ra,
-        func: &Func,
-        result: Option<&Result>,
-        names: *const c_void,
-        writer: &Writer,
+        part: c_int,
     ) -> Status;
 }
 

@@ -5,7 +5,7 @@
  *          memory gets a stand-in value, and will be given the home itself: it takes no store. */
 #include "regalloc/analysis/demote.h"
 
-#include "regalloc/builder.h"
+#include "regalloc/draft.h"
 
 struct value_demoter {
     const struct job *job;

@@ -8,7 +8,7 @@ static void check_all(void *argument)
     ph_check_values(argument, NULL);
 }
 
-phial_status phial_ra_check(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result)
+phial_status ph_ra_check(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result)
 {
     struct checker checker = {.ra = ra, .func = func, .result = result};
     return ph_attempt(&ra->fault, check_all, &checker);

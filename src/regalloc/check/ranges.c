@@ -60,8 +60,8 @@ static void ranges_find(void *argument)
     ranges_sort(finder, RANGE_VALUE);
 }
 
-phial_status phial_ra_ranges(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
-                             const phial_ra_range **ranges, uint32_t *num_ranges)
+phial_status ph_ra_ranges(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
+                          const phial_ra_range **ranges, uint32_t *num_ranges)
 {
     struct range_finder finder = {.checker = {.ra = ra, .func = func, .result = result}};
     phial_status status = ph_attempt(&ra->fault, ranges_find, &finder);

@@ -107,8 +107,8 @@ static void measure_request(void *argument)
     *m->stats = ph_measure_result(&job, m->result);
 }
 
-phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *func,
-                              const phial_ra_result *result, phial_ra_stats *stats)
+phial_status ph_ra_measure(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
+                           phial_ra_stats *stats)
 {
     struct measurement m = {ra, func, result, stats};
     ph_arena_reset(&ra->scratch);

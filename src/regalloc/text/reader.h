@@ -8,7 +8,7 @@
 #define PHIAL_REGALLOC_TEXT_READER_H
 
 #include "base/source.h"
-#include "regalloc/builder.h"
+#include "regalloc/draft.h"
 #include "regalloc/text/text.h"
 
 /* Punctuation is its own character. */

@@ -1,4 +1,6 @@
 /* Writes the text format, which docs/text-format.md describes. */
+#include "regalloc/text/write.h"
+
 #include <phial/machines.h>
 
 #include <stdio.h>
@@ -549,35 +551,18 @@ static void dump_ranges(void *argument)
     ph_buffer_flush(out);
 }
 
-static phial_status dump_start(void (*work)(void *), struct dumper dumper,
-                               const phial_ra_names *names, const phial_writer *writer)
+phial_status ph_ra_dump(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
+                        const phial_ra_names *names, const phial_writer *writer,
+                        phial_ra_dump_part part)
 {
+    struct dumper dumper = {
+        .ra = ra, .func = func, .out.writer = writer, .whole_file = part == PHIAL_RA_DUMP_FILE};
     if (names)
         dumper.names = *names;
-    dumper.out.writer = writer;
-    return ph_attempt(&dumper.ra->fault, work, &dumper);
-}
-
-phial_status phial_ra_dump(phial_ra *ra, const phial_ra_func *func, const phial_ra_result *result,
-                           const phial_ra_names *names, const phial_writer *writer)
-{
-    struct dumper dumper = {.ra = ra, .func = func, .result = result, .whole_file = true};
-    return dump_start(dump_all, dumper, names, writer);
-}
-
-phial_status phial_ra_dump_more(phial_ra *ra, const phial_ra_func *func,
-                                const phial_ra_result *result, const phial_ra_names *names,
-                                const phial_writer *writer)
-{
-    struct dumper dumper = {.ra = ra, .func = func, .result = result};
-    return dump_start(dump_all, dumper, names, writer);
-}
-
-phial_status phial_ra_dump_ranges(phial_ra *ra, const phial_ra_func *func,
-                                  const phial_ra_result *result, const phial_ra_names *names,
-                                  const phial_writer *writer)
-{
-    struct dumper dumper = {.ra = ra, .func = func};
-    phial_status status = phial_ra_ranges(ra, func, result, &dumper.ranges, &dumper.num_ranges);
-    return status == PHIAL_OK ? dump_start(dump_ranges, dumper, names, writer) : status;
+    if (part != PHIAL_RA_DUMP_RANGES) {
+        dumper.result = result;
+        return ph_attempt(&ra->fault, dump_all, &dumper);
+    }
+    phial_status status = ph_ra_ranges(ra, func, result, &dumper.ranges, &dumper.num_ranges);
+    return status == PHIAL_OK ? ph_attempt(&ra->fault, dump_ranges, &dumper) : status;
 }

@@ -68,6 +68,8 @@ fn add_structures(facts: &mut Facts) {
 
 fn add_constants(facts: &mut Facts) {
     constants!(facts, "PHIAL_": OK sys::OK; ERR_MEMORY sys::ERR_MEMORY; ERR_CHECK sys::ERR_CHECK;);
+    constants!(facts, "PHIAL_": API_VERSION sys::API_VERSION;);
+    constants!(facts, "PHIAL_RA_DUMP_": FILE sys::DUMP_FILE; FUNCTION sys::DUMP_FUNCTION;);
     constants!(facts, "PHIAL_RA_":
         NONE NONE; MAX_CLASSES MAX_CLASSES; MAX_REGS MAX_REGS;
         RECOMPUTE Value::RECOMPUTE; CLOBBERS_FLAGS Value::CLOBBERS_FLAGS;
@@ -93,7 +95,7 @@ fn add_constants(facts: &mut Facts) {
 
 #[test]
 fn matches_the_header() {
-    let mut facts = Facts("#include <phial/regalloc.h>\n".into());
+    let mut facts = Facts("#include <phial/regalloc_text.h>\n".into());
     add_structures(&mut facts);
     add_constants(&mut facts);
 

@@ -1,6 +1,6 @@
-/* A function's arrays while they grow: what the public builder and the text reader both fill. */
-#ifndef PHIAL_REGALLOC_BUILDER_H
-#define PHIAL_REGALLOC_BUILDER_H
+/* A function's arrays while they grow: what the builder, the text reader and demotion fill. */
+#ifndef PHIAL_REGALLOC_DRAFT_H
+#define PHIAL_REGALLOC_DRAFT_H
 
 #include <phial/regalloc.h>
 
