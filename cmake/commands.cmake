@@ -1,4 +1,4 @@
-# The commands: one for each folder of cmd/. The target phial-commands builds them all.
+# The commands: cmd/phial and cmd/phial-alloc. The target phial-commands builds them all.
 include(CheckCSourceCompiles)
 
 # Sets `result` to the flags that compile and link a static command, or to nothing if none do.
@@ -37,9 +37,11 @@ function(phial_add_command name library)
   endif()
 endfunction()
 
-file(GLOB phial_sources CONFIGURE_DEPENDS cmd/phial/*.c cmd/*.c)
-file(GLOB phial_alloc_sources CONFIGURE_DEPENDS cmd/phial-alloc/*.c cmd/*.c)
-phial_add_command(phial-alloc phial ${phial_alloc_sources})
+set(common_sources cmd/common.c cmd/system/input.c cmd/system/output.c)
+file(GLOB phial_sources CONFIGURE_DEPENDS cmd/phial/*.c)
+list(APPEND phial_sources ${common_sources} cmd/system/heap.c cmd/system/process.c cmd/system/running.c)
+file(GLOB phial_alloc_sources CONFIGURE_DEPENDS cmd/phial-alloc/*.c)
+phial_add_command(phial-alloc phial ${phial_alloc_sources} ${common_sources})
 
 set(static_flags)
 if(PHIAL_STATIC)
@@ -48,7 +50,8 @@ endif()
 if(static_flags)
   # Only --run needs the shared C library, and is handed to a dynamic command.
   phial_add_command(phial-dynamic phial ${phial_sources})
-  list(TRANSFORM phial_sources REPLACE "/run[.]c$" "/static/run.c")
+  list(FILTER phial_sources EXCLUDE REGEX "/run(ning)?[.]c$")
+  list(APPEND phial_sources cmd/system/static.c)
 endif()
 
 if(static_flags OR PHIAL_LTO)

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../output.h"
+#include "../common.h"
+#include "../system/input.h"
+#include "../system/output.h"
 
 static const char usage[] =
     "usage: phial-alloc [OPTION...] [FILE...]\n"

@@ -4,7 +4,9 @@
 
 #include <phial/phial.h>
 
-#include "../output.h"
+#include "../common.h"
+#include "../system/heap.h"
+#include "../system/process.h"
 
 enum stats_format { STATS_TEXT, STATS_JSON };
 
@@ -20,10 +22,6 @@ struct command {
     size_t num_files;
     int num_arguments; /* with --run, how many words follow `--` */
 };
-
-/* Memory that lasts until the process ends. Any thread may ask for it. */
-extern const phial_memory command_memory;
-void *allocate_or_die(size_t size);
 
 /* Exits after --help, --version, `-t ?` or a mistake. */
 struct command parse_options(int argc, char **argv);

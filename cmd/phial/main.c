@@ -1,22 +1,13 @@
 /* The `phial` command: a compiler of QBE IL, built on <phial/phial.h> alone. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "../system/input.h"
+#include "../system/output.h"
 #include "command.h"
 
 const char command_name[] = "phial";
-
-/* Not through stdio, whose streams a program under --run must find unused. */
-static bool write_to_stderr(void *user, const void *bytes, size_t size)
-{
-    (void)user;
-    return write_all(STDERR_FILENO, bytes, size);
-}
 
 static bool discard(void *user, const void *bytes, size_t size)
 {
@@ -24,18 +15,6 @@ static bool discard(void *user, const void *bytes, size_t size)
     (void)bytes;
     (void)size;
     return true;
-}
-
-/* As compilers and assemblers do, it keeps the links that the shell came by. NULL if it is gone. */
-static const char *current_folder(void)
-{
-    static char path[PATH_MAX];
-    const char *logical = getenv("PWD");
-    struct stat named, actual;
-    if (logical && *logical == '/' && stat(logical, &named) == 0 && stat(".", &actual) == 0 &&
-        named.st_dev == actual.st_dev && named.st_ino == actual.st_ino)
-        return logical;
-    return getcwd(path, sizeof path);
 }
 
 struct compilation start_compilation(const struct command *command)
@@ -65,7 +44,7 @@ void end_compilation(const struct command *command, phial_context *context, phia
         exit(1);
     }
     finish_outputs();
-    write_all(STDERR_FILENO, phial_warnings(context), strlen(phial_warnings(context)));
+    write_to_stderr(NULL, phial_warnings(context), strlen(phial_warnings(context)));
     if (command->options.stats)
         print_stats(phial_last_stats(context), command->stats_format);
 }

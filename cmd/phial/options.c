@@ -1,11 +1,9 @@
 /* The command line. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "command.h"
 #include "scan.h"
@@ -291,7 +289,7 @@ struct command parse_options(int argc, char **argv)
         command.num_arguments = (int)(argv + argc - scanner.next);
     } else if (command.perf_map) {
         die("--perf-map needs --run");
-    } else if (command.format == PHIAL_OBJECT && !command.output && isatty(STDOUT_FILENO)) {
+    } else if (command.format == PHIAL_OBJECT && !command.output && stdout_is_terminal()) {
         die("an object is not written to a terminal; name a file with -o");
     }
     return command;

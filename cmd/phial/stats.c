@@ -1,7 +1,5 @@
 /* --stats, as tables or as JSON. */
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "command.h"
 
@@ -141,7 +139,7 @@ static void print_tables(FILE *out, const phial_stats *stats)
 void print_stats(const phial_stats *stats, enum stats_format format)
 {
     /* On stderr itself, each character of a name would be a system call. */
-    FILE *out = fdopen(dup(STDERR_FILENO), "w");
+    FILE *out = open_buffered_stderr();
     if (out)
         (format == STATS_JSON ? print_json : print_tables)(out, stats);
     if (!out || fclose(out) != 0)

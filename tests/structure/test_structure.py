@@ -18,11 +18,13 @@ from harness.verdict import run_unit_tests  # noqa: E402
 
 BUILD = Path(sys.argv.pop(1))
 ALLOCATOR = ["base", "graph", "regalloc"]
-LAYERS = "base host graph regalloc explain ir il opt obj mach target driver".split()
+BACK_END = ["explain", "ir", "il", "opt", "obj", "mach", "target", "driver"]
+LAYERS = ["base", "host", "graph", "regalloc", *BACK_END]
 # C11's headers, less <threads.h> and <signal.h>: what those do is the host's business too.
-ISO_C = """assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp stdalign
-    stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string tgmath time uchar wchar
-    wctype""".split()
+ISO_C = (
+    r"(assert|complex|w?ctype|errno|fenv|float|inttypes|iso646|limits|locale|(tg)?math|setjmp|time"
+    r"|std(align|arg|atomic|bool|def|int|io|lib|noreturn)|string|[uw]char)\.h"
+)
 # Macros that ask the C library for more than ISO C, or that tell which system this is.
 SYSTEM_MACROS = r"\b(_[A-Z_]+_SOURCE|_WIN32|__(linux|APPLE|\w+BSD|x86_64|aarch64)__|__riscv)\b"
 PRINTS_OR_EXITS = r"_*(v?[fd]?printf(_chk)?|f?puts|f?putc|putchar|fwrite|write|perror|exit|abort)"
@@ -40,7 +42,7 @@ def ties_to_the_system(path):
     """The headers and macros in a file of C that ISO C does not have."""
     text = path.read_text()
     headers = re.findall(r"^\s*#\s*include\s+<(?!phial/)(.*)>", text, re.MULTILINE)
-    foreign = [header for header in headers if header.removesuffix(".h") not in ISO_C]
+    foreign = [header for header in headers if not re.fullmatch(ISO_C, header)]
     return foreign + [match[0] for match in re.finditer(SYSTEM_MACROS, text)]
 
 
@@ -85,6 +87,9 @@ class Structure(unittest.TestCase):
 
     def test_only_host_knows_the_system(self):
         self.assert_only_one_folder_knows_the_system("src", "host")
+
+    def test_the_commands_keep_their_system_calls_together(self):
+        self.assert_only_one_folder_knows_the_system("cmd", "system")
 
     def test_the_allocator_builds_alone(self):
         with tempfile.TemporaryDirectory() as name:

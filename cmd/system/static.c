@@ -1,5 +1,6 @@
-/* --run in a statically linked command. A running program needs the shared C library, so the whole
- * command line goes to the dynamically linked command in the same folder. */
+/* --run in a statically linked command, in place of phial/run.c. A running program needs the shared
+ * C library, so the whole command line goes to the dynamically linked command in the same folder.
+ */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for realpath() */
 #include <errno.h>
 #include <limits.h>
@@ -8,7 +9,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "../command.h"
+#include "../phial/command.h"
 
 _Noreturn void run_program(const struct command *command, int argc, char **argv)
 {

@@ -1,8 +1,8 @@
 /* Output files that are either complete or as they were before. */
-#ifndef PHIAL_COMMAND_OUTPUT_H
-#define PHIAL_COMMAND_OUTPUT_H
+#ifndef PHIAL_COMMAND_SYSTEM_OUTPUT_H
+#define PHIAL_COMMAND_SYSTEM_OUTPUT_H
 
-#include "common.h"
+#include <phial/phial.h>
 
 /* A regular file is written under another name, and takes the place of `path` only in
  * finish_outputs(). Until then an exit or a fatal signal removes it. NULL is standard output. A

@@ -1,5 +1,6 @@
-/* Reading the input files. */
 #define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
+#include "input.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -8,7 +9,8 @@
 
 #include <phial/regalloc_text.h>
 
-#include "common.h"
+#include "../common.h"
+#include "identity.h"
 
 /* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(PHIAL_RA_MAX_TEXT_SIZE == PHIAL_MAX_SOURCE_SIZE, "one limit serves both commands");

@@ -6,10 +6,12 @@
  * cache its page table. What lies between does not: in a huge page, room that is reserved and never
  * used is resident too, which would add a quarter to it. */
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise() */
+#include "heap.h"
+
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "command.h"
+#include "../common.h"
 
 /* LeakSanitizer must be told that this memory can point to what the library has from malloc. */
 #ifndef __has_feature

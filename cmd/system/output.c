@@ -13,6 +13,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../common.h"
+#include "identity.h"
+
 enum { MAX_OUTPUTS = 2, MAX_LINKS = 40, TEMPORARY_NAME_SIZE = 32 };
 
 struct output {

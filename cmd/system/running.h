@@ -1,0 +1,24 @@
+/* What --run asks of the system. Only a dynamically linked command has it. */
+#ifndef PHIAL_COMMAND_SYSTEM_RUNNING_H
+#define PHIAL_COMMAND_SYSTEM_RUNNING_H
+
+#include <stdio.h>
+
+/* A phial_resolver's function: finds a symbol of the C library or of libm. */
+void *find_symbol(void *user, const char *name);
+
+/* Creates the file in which perf looks for this process's functions, and sets `*path` in any case.
+ * Returns NULL, with errno set, if it cannot. */
+FILE *create_perf_map(const char **path);
+
+/* What the standard signals do. */
+void save_signal_actions(void);
+void restore_signal_actions(void);
+
+/* Leaves the C library as a program called `name` would find it at its start. */
+void reset_c_library(char *name);
+
+/* As main() would be given it now. */
+char **environment(void);
+
+#endif
