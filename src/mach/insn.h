@@ -7,6 +7,12 @@
 
 #include "base/vec.h"
 
+/* An index in a target's table of instructions, or an `enum shared_op`. */
+typedef uint16_t row_id;
+
+/* The labels of each function are numbered from 0. */
+typedef uint32_t label_id;
+
 enum reg_class { CLASS_INT, CLASS_FLOAT, NUM_CLASSES };
 
 /* What every target has, and none prints or encodes. Its own rows are numbered after these. */
@@ -40,18 +46,21 @@ enum mode {
 };
 
 /* Indices in `regs`. Without an address, the first two are registers like the others. */
-enum field { FIELD_BASE, FIELD_INDEX, FIELD_MAIN, FIELD_EXTRA, NUM_FIELDS, FIELD_NONE = 7 };
+enum field { FIELD_BASE, FIELD_INDEX, FIELD_MAIN, FIELD_EXTRA, NUM_FIELDS, FIELD_NONE };
 
-enum { NO_REG = 0xff, FIELD_BITS = 3, MAX_FIELD_OPERANDS = 16 / FIELD_BITS };
+/* Besides a register's number, a field may hold none, or wait for the location of an operand. */
+enum { FIRST_OPERAND = 0x80, NO_REG = 0xff };
+
+/* In bytes. The widest value is a vector. */
+enum { POINTER_SIZE = 8, MAX_VALUE_SIZE = 32 };
 
 struct insn {
-    uint8_t op;
+    row_id op;
     uint8_t size; /* of its operands, in bytes */
     uint8_t cond; /* in the target's numbers: see opposite_cc() */
-    uint8_t mode, shift;
-    uint8_t reach;   /* of a jump: 0 for its shortest form, and up */
-    uint16_t fields; /* see FIELDS() */
     uint8_t regs[NUM_FIELDS];
+    uint8_t mode, shift;
+    uint8_t reach; /* of a jump: 0 for its shortest form, and up */
     int32_t offset;
     uint32_t symbol;
     /* What it came from: when selected, an IR instruction; in finished code, the allocator's
@@ -60,13 +69,21 @@ struct insn {
     int64_t imm;
 };
 
-/* `fields` says where the locations of the allocator's operands go. This is operand `n`'s share. */
-#define FIELDS(n, field) ((((field) + 1) & 7) << FIELD_BITS * (n))
+_Static_assert(sizeof(struct insn) == 32, "it is copied often, and has room for one more field");
 
 /* An instruction with no register yet. */
 static inline struct insn make_insn(unsigned op, unsigned size)
 {
-    return (struct insn){.op = op, .size = size, .regs = {NO_REG, NO_REG, NO_REG, NO_REG}};
+    struct insn insn = {.op = op, .size = size};
+    memset(insn.regs, NO_REG, sizeof insn.regs);
+    return insn;
+}
+
+/* Has `field` wait for wherever the allocator puts the instruction's operand number `n`. Only
+ * FIELD_BASE can take a place in memory. */
+static inline void link_operand(struct insn *insn, enum field field, unsigned n)
+{
+    insn->regs[field] = (uint8_t)(FIRST_OPERAND + n);
 }
 
 /* Every target numbers its condition codes in pairs of opposites, as the processors encode them. */
@@ -75,13 +92,18 @@ static inline uint8_t opposite_cc(unsigned cc)
     return (uint8_t)(cc ^ 1);
 }
 
+static inline uint8_t opposite_if(bool negates, unsigned cc)
+{
+    return negates ? opposite_cc(cc) : (uint8_t)cc;
+}
+
 static inline bool is_frame_mode(unsigned mode)
 {
-    return mode >= MODE_SLOT && mode <= MODE_OUTGOING;
+    return mode == MODE_SLOT || mode == MODE_INCOMING || mode == MODE_OUTGOING;
 }
 
 struct jump_table {
-    const uint32_t *labels;
+    const label_id *labels;
     uint32_t count;
 };
 
@@ -107,12 +129,12 @@ static inline struct insn *append_insn(struct code *code, struct insn insn)
     return &VEC_LAST(code->insns);
 }
 
-static inline uint32_t new_label(struct code *code)
+static inline label_id new_label(struct code *code)
 {
     return code->num_labels++;
 }
 
-static inline void append_label(struct code *code, uint32_t label)
+static inline void append_label(struct code *code, label_id label)
 {
     append_insn(code, (struct insn){.op = M_LABEL, .symbol = label});
 }

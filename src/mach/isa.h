@@ -10,6 +10,9 @@ struct encoder;
 struct frame;
 struct selector;
 
+/* One of the allocator's values, which is a virtual register. 0 is none. */
+typedef uint32_t value_id;
+
 /* The allocator's clobber set for calls. A target's others are numbered after it. */
 enum { CLOBBERS_OF_CALL = 1 };
 
@@ -19,16 +22,11 @@ enum { MAX_INSN_TEXT = 256, MAX_INSN_BYTES = 32 };
 /* Where an indirect call or jump may land. */
 enum landing { LANDING_ENTRY, LANDING_CASE, LANDING_SECOND_RETURN, NUM_LANDINGS };
 
-/* An instruction on longs for struct isa, with the fields of its two operands. */
-#define TEMPLATE(row, to, from)                                                                    \
-    {                                                                                              \
-        .op = (row), .size = 8, .fields = FIELDS(0, to) | FIELDS(1, from), .regs = {               \
-            NO_REG,                                                                                \
-            NO_REG,                                                                                \
-            NO_REG,                                                                                \
-            NO_REG                                                                                 \
-        }                                                                                          \
-    }
+/* How the allocator's edits of one kind are made, in one class. */
+struct edit_form {
+    row_id op;
+    uint8_t to, from; /* fields */
+};
 
 struct isa {
     /* ---- Registers. The machine's classes are those of `enum reg_class`. */
@@ -48,9 +46,9 @@ struct isa {
      * calls, jmp and ret. A jnz ends in the instruction that branch() is later given. */
     void (*select)(struct selector *s, const struct inst *inst);
     /* A value that holds an OP_CONST or an OP_SYMBOL. */
-    uint32_t (*constant)(struct selector *s, const struct inst *inst);
-    /* The recipe, but for its address, that takes an address in the frame. */
-    struct insn take_address;
+    value_id (*constant)(struct selector *s, const struct inst *inst);
+    /* Writes its own address, in any mode, to FIELD_MAIN. */
+    row_id take_address;
 
     /* ACCESS_UW or ACCESS_SW: the extension that instructions on words tend to do anyway.
      * ACCESS_L if prepare() leaves no needless one. */
@@ -64,17 +62,17 @@ struct isa {
     void (*store)(struct selector *s, enum access access, ref value, const struct address *to);
     void (*blit)(struct selector *s, const struct address *to, ref from, uint32_t size);
     void (*call)(struct selector *s, const struct inst *call, bool is_tail);
-    uint32_t (*pass)(struct selector *s, ref value, enum type type);
+    value_id (*pass)(struct selector *s, ref value, enum type type);
 
     /* ---- Finishing, after allocation. The hooks append to the code: see mach.h. */
 
-    /* By phial_ra_edit_kind and class. Operand 0 is the destination, and 1 the source. */
-    struct insn edits[PHIAL_RA_RECOMPUTED][NUM_CLASSES];
-    struct insn jump, ret;
+    /* By phial_ra_edit_kind and class. Each is given the size of what it moves. */
+    struct edit_form edits[PHIAL_RA_RECOMPUTED][NUM_CLASSES];
+    row_id jump, ret;
     /* Stores a whole vector register, for a target whose ABI uses HOME_SAVE_AREA. */
-    struct insn save_vector;
+    row_id save_vector;
     /* The row that marks each kind of landing, or M_NOTHING. */
-    uint8_t landing_pads[NUM_LANDINGS];
+    row_id landing_pads[NUM_LANDINGS];
     /* A linker may make a distant call by an indirect jump. */
     bool has_veneers;
     /* Appends an instruction that has its registers and frame offsets: as it is, merged with those
@@ -82,7 +80,7 @@ struct isa {
     void (*finish)(struct mach *m, struct insn *insn);
     /* Appends code that goes to `label` if the instruction's `cond` holds, and
      * else falls through. */
-    void (*branch)(struct mach *m, struct insn *insn, uint32_t label);
+    void (*branch)(struct mach *m, struct insn *insn, label_id label);
     void (*arrange_frame)(struct frame *frame, const struct module *module);
     /* In a backtrace, even a leaf has a frame record. */
     bool traces_leaves;

@@ -146,11 +146,16 @@ static inline void describe_record(struct mach *m, enum unwind_event event)
     append_saves(m, event, m->frame.record.saves, m->frame.record.num_saves);
 }
 
-static inline void append_jump(struct mach *m, struct insn jump, uint32_t label)
+static inline void append_jump(struct mach *m, struct insn jump, label_id label)
 {
     jump.mode = MODE_JUMP;
     jump.symbol = label;
     append_insn(&m->code, jump);
+}
+
+static inline void append_goto(struct mach *m, label_id label)
+{
+    append_jump(m, make_insn(m->isa->jump, 0), label);
 }
 
 /* Whether a finished access through `base` may be merged with its neighbour. */

@@ -154,15 +154,16 @@ static void add_variants(struct agreement *a, struct insn insn, enum operand ope
 static unsigned access_size_of(unsigned op)
 {
     const struct row *row = &ph_arm64_rows[op];
-    if (row->operands[2] == PAIR_ADDRESS)
-        return access_size_of(op - TO_PAIR);
+    for (unsigned single = M_FIRST_ROW; single < NUM_ROWS; single++)
+        if (variants_of(single)->pair == op)
+            return access_size_of(single);
     return row->operands[0] == QD || row->operands[0] == QT ? 16 : 1u << (row->bits >> 30);
 }
 
 /* What 31 means in a register operand: ZR, SP or the vector register. */
 static unsigned register_31(const struct insn *insn, unsigned operand, enum operand last)
 {
-    if (bank_of(operand, insn) >= BANK_S)
+    if (is_vector_bank(bank_of(operand, insn)))
         return 31;
     bool takes_stack = (last == ADDEND || last == EXTENDED) && field_of(operand) != FIELD_INDEX;
     if (takes_stack || (last == PATTERN && operand == RD))

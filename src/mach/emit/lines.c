@@ -96,7 +96,7 @@ static uint32_t locate(struct lines *l, const struct insn *insn)
 static uint32_t locate_end(const struct lines *l, uint32_t block, const struct insn *last)
 {
     const struct func *f = l->f;
-    bool returns = last->op == l->m->isa->ret.op;
+    bool returns = last->op == l->m->isa->ret;
     if (block == NONE)
         return returns ? l->last_return : 0;
     for (unsigned i = 0; returns && i < MAX_JUMPS_TO_RETURN; i++)
@@ -124,7 +124,7 @@ static uint32_t locate_run(struct lines *l, uint32_t first, uint32_t block)
     }
     const struct insn *final = &code->insns.at[last];
     if (waiting == 0)
-        waiting = final->op == l->m->isa->ret.op ? last : end;
+        waiting = final->op == l->m->isa->ret ? last : end;
     for (uint32_t location = locate_end(l, block, final); waiting < end; waiting++)
         l->locations[waiting] = location;
     return end;
@@ -137,7 +137,7 @@ static void locate_code(struct lines *l)
         if (m->endings[b] == END_RETURN)
             l->last_return = dbgloc_of(l->f, block_at(l->f, m->flow->order[b])->last);
     for (uint32_t i = locate_run(l, 0, 0); i < m->code.insns.count;) {
-        uint32_t label = m->code.insns.at[i].symbol;
+        label_id label = m->code.insns.at[i].symbol;
         i = locate_run(l, i, label < m->func.num_blocks ? m->flow->order[label] : NONE);
     }
 }

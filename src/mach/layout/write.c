@@ -48,28 +48,51 @@ static void bind_memory(const struct mach *m, struct insn *insn, phial_ra_loc lo
             m->frame.incoming + (int32_t)f->passings.at[f->signatures.at[0].first + index].where;
 }
 
+static inline bool is_linked(unsigned reg)
+{
+    return reg >= FIRST_OPERAND && reg != NO_REG;
+}
+
+static inline void bind_register(struct insn *insn, enum field field, const phial_ra_loc *locs)
+{
+    if (is_linked(insn->regs[field]))
+        insn->regs[field] = (uint8_t)phial_ra_reg_of(locs[insn->regs[field] - FIRST_OPERAND]);
+}
+
 /* Gives an instruction its operands' locations, and its place in the frame. */
 static inline void bind(const struct mach *m, struct insn *insn, const phial_ra_loc *locs)
 {
-    for (unsigned fields = insn->fields; fields; fields >>= FIELD_BITS, locs++) {
-        unsigned field = fields % (1 << FIELD_BITS);
-        if (!field)
-            continue;
-        if (LIKELY(phial_ra_kind_of(*locs) == PHIAL_RA_LOC_REG))
-            insn->regs[field - 1] = (uint8_t)phial_ra_reg_of(*locs);
+    _Static_assert(NUM_FIELDS == 4, "each field is bound here");
+    bind_register(insn, FIELD_INDEX, locs);
+    bind_register(insn, FIELD_MAIN, locs);
+    bind_register(insn, FIELD_EXTRA, locs);
+    if (is_linked(insn->regs[FIELD_BASE])) {
+        phial_ra_loc base = locs[insn->regs[FIELD_BASE] - FIRST_OPERAND];
+        if (LIKELY(phial_ra_kind_of(base) == PHIAL_RA_LOC_REG))
+            insn->regs[FIELD_BASE] = (uint8_t)phial_ra_reg_of(base);
         else
-            bind_memory(m, insn, *locs);
-    }
-    if (is_frame_mode(insn->mode))
+            bind_memory(m, insn, base);
+    } else if (is_frame_mode(insn->mode)) {
         resolve_frame_address(m, insn);
+    }
+}
+
+/* A move, a store or a reload. Its size is that of a spill of the value. */
+static struct insn make_copy(const struct mach *m, const phial_ra_edit *edit)
+{
+    struct edit_form form = m->isa->edits[edit->kind][edit->cls];
+    struct insn insn = make_insn(form.op, m->func.machine->classes[edit->cls].spill_size);
+    link_operand(&insn, form.to, 0);
+    link_operand(&insn, form.from, 1);
+    return insn;
 }
 
 void ph_write_edit(struct mach *m, const phial_ra_edit *edit)
 {
     struct insn insn = edit->kind == PHIAL_RA_RECOMPUTED
                            ? m->recipes[m->origins[phial_ra_index_of(edit->from)].recipe]
-                           : m->isa->edits[edit->kind][edit->cls];
-    bind(m, &insn, (phial_ra_loc[MAX_FIELD_OPERANDS]){edit->to, edit->from});
+                           : make_copy(m, edit);
+    bind(m, &insn, (phial_ra_loc[]){edit->to, edit->from});
     insn.origin = edit->inst;
     m->flags_live = edit->keep_flags;
     m->isa->finish(m, &insn);
@@ -88,14 +111,14 @@ static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
     m->flags_live = inst->flags & PHIAL_RA_KEEP_FLAGS;
     if (inst->flags & PHIAL_RA_COMMUTES && locs[0] != locs[1]) {
         insn->cond = opposite_cc(insn->cond); /* which is how a conditional move commutes */
-        bind(m, insn, (phial_ra_loc[MAX_FIELD_OPERANDS]){locs[0], locs[2], locs[1]});
+        bind(m, insn, (phial_ra_loc[]){locs[0], locs[2], locs[1]});
     } else {
         bind(m, insn, locs);
     }
     return true;
 }
 
-void ph_write_inst(struct mach *m, uint32_t inst, uint32_t label)
+void ph_write_inst(struct mach *m, uint32_t inst, label_id label)
 {
     struct insn insn;
     if (!bind_inst(m, inst, &insn))
@@ -184,7 +207,7 @@ static void fill_save_area(struct mach *m)
 {
     struct save_area area = m->save_area;
     for (unsigned reg = MAX_ARGUMENT_REGS - area.num_vectors; reg < MAX_ARGUMENT_REGS; reg++) {
-        struct insn store = m->isa->save_vector;
+        struct insn store = make_insn(m->isa->save_vector, VECTOR_SIZE);
         store.regs[FIELD_MAIN] = (uint8_t)reg;
         store.mode = MODE_SLOT;
         store.symbol = area.slot;
@@ -289,7 +312,7 @@ static inline fragment_id write_code(struct writer *w, const struct fragment *fr
         return arcs_of(w->layout, fragment)->target;
     if (fragment->ending == END_BRANCH)
         return write_branch(w, fragment, next);
-    struct insn insn = m->isa->ret;
+    struct insn insn = make_insn(m->isa->ret, 0);
     if (fragment->ending == END_RETURN || fragment->ending == END_TAIL_CALL)
         write_exit(w);
     if (fragment->ending == END_RETURN || bind_inst(m, fragment->end_inst - 1, &insn))
@@ -322,7 +345,7 @@ static void go_to(struct writer *w, const struct fragment *from, fragment_id to)
     while (to != NONE && to != from->next && is_worth_copying(layout, from, &fragments[to]))
         to = write_fragment(w, &fragments[to], from->next);
     if (to != NONE && to != from->next)
-        append_jump(w->m, w->m->isa->jump, to);
+        append_goto(w->m, to);
 }
 
 /* Whether a jump may name `next`, into which `fragment` falls. A copy of `fragment` would name a

@@ -9,6 +9,6 @@ void ph_write_fragments(const struct layout *layout);
 
 /* Append the code of one edit or instruction alone. `label` is where a branch goes, or NONE. */
 void ph_write_edit(struct mach *m, const phial_ra_edit *edit);
-void ph_write_inst(struct mach *m, uint32_t inst, uint32_t label);
+void ph_write_inst(struct mach *m, uint32_t inst, label_id label);
 
 #endif

@@ -7,7 +7,7 @@
 /* An operand that may be in memory. Its fields are those of struct insn, with values for registers.
  * With MODE_REGISTER, it is the value `base`. */
 struct address {
-    uint32_t base, index;
+    value_id base, index;
     int32_t offset;
     uint32_t symbol;
     uint8_t mode, shift;
@@ -29,7 +29,7 @@ static inline struct address literal_address(uint64_t bits, unsigned size)
                             .shift = (uint8_t)lowest_bit(size)};
 }
 
-static inline struct address in_register(uint32_t value)
+static inline struct address in_register(value_id value)
 {
     return (struct address){.mode = MODE_REGISTER, .base = value};
 }

@@ -9,12 +9,12 @@ enum { MAX_REGISTER_OPERANDS = 24 };
 /* A call that passes more on the stack is never a tail call. */
 enum { MAX_TAIL_WORDS = 8 };
 
-static phial_ra_operand fixed_operand(uint32_t value, phial_ra_role role, struct passing passing)
+static phial_ra_operand fixed_operand(value_id value, phial_ra_role role, struct passing passing)
 {
     return phial_ra_make_operand(value, role, PHIAL_RA_FIXED, passing.where);
 }
 
-static uint32_t passed_value(struct selector *s, ref r, struct passing passing)
+static value_id passed_value(struct selector *s, ref r, struct passing passing)
 {
     return s->isa->pass ? s->isa->pass(s, r, passing.type) : ph_consumed_value(s, r);
 }
@@ -45,7 +45,8 @@ void ph_select_entry(struct selector *s)
     const struct passing *passings = f->passings.at + f->signatures.at[0].first;
     ph_begin_insn(s, make_insn(M_NOTHING, 0));
     for (ref r = block_at(f, 0)->first; s->insts[r].op == OP_PARAM; r = s->insts[r].next) {
-        uint32_t value = s->usage[r].value, index = s->insts[r].args[0];
+        value_id value = s->usage[r].value;
+        uint32_t index = s->insts[r].args[0];
         if (!value)
             continue;
         if (index >= UINT16_MAX)

@@ -13,10 +13,10 @@ struct operand_rule {
     uint8_t role, constraint, arg; /* as in phial_ra_operand */
 };
 
-/* What a kind of instruction asks of the allocator. With an address, it has at most 5 operands. */
+/* What a kind of instruction asks of the allocator. */
 struct constraints {
     uint8_t count, flags, clobbers;
-    struct operand_rule rules[4];
+    struct operand_rule rules[NUM_FIELDS];
 };
 
 /* Adds an instruction with no operands yet. */
@@ -25,7 +25,7 @@ struct insn *ph_begin_insn(struct selector *s, struct insn insn);
 /* If `address` is given and is not a register, its base and index take the place of the operands
  * in FIELD_BASE. The instruction stays where it is until the next is added. */
 struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
-                         const struct constraints *constraints, const uint32_t *values,
+                         const struct constraints *constraints, const value_id *values,
                          const struct address *address);
 
 /* The allocator's view of the instruction that was added last. */
@@ -39,6 +39,15 @@ static inline void add_operand(struct selector *s, phial_ra_operand operand)
     VEC_PUSH(s->arena, s->operands, operand);
     last_added(s)->num_operands++;
 }
+
+/* Has the instruction that was added last read `value` in the register `reg`. */
+static inline void use_in_register(struct selector *s, value_id value, unsigned reg)
+{
+    add_operand(s, phial_ra_fixed(phial_ra_use(value), reg));
+}
+
+/* A value that holds `address`, which may take an instruction. */
+value_id ph_address_value(struct selector *s, const struct address *address);
 
 /* Copies `size` bytes by calls of `copy` on chunks of `widest` bytes or a lower power of two. With
  * `overlap`, the last may cover bytes again where that is allowed. */

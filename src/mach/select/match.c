@@ -51,9 +51,9 @@ bool ph_split_index(const struct selector *s, struct sum *sum, unsigned shifts)
     if (add->op != OP_ADD || s->insts[add->args[1]].op == OP_CONST || !may_postpone(s, sum->base))
         return false;
     /* If the sum is made anyway, or far away, folding would only keep its operands alive. */
-    if (sum->base != s->root &&
-        (usage->value || !is_in_same_loop(s, sum->base) || usage->flags & USED_BY_PHI ||
-         (usage->count > 1 && usage->flags & USED_AS_DATA)))
+    bool is_made_anyway = usage->value || usage->flags & USED_BY_PHI ||
+                          (usage->count > 1 && usage->flags & USED_AS_DATA);
+    if (sum->base != s->root && (is_made_anyway || !is_in_same_loop(s, sum->base)))
         return false;
 
     sum->base = add->args[0];

@@ -15,7 +15,7 @@ const struct inst *ph_match_converting_load(const struct selector *s, const stru
     return inst->op == OP_EXT && survives_extension(load->sub, inst->sub) ? load : NULL;
 }
 
-uint32_t ph_stored_value(struct selector *s, ref r, enum access access, bool *is_in_float)
+value_id ph_stored_value(struct selector *s, ref r, enum access access, bool *is_in_float)
 {
     const struct inst *inst = &s->insts[r];
     unsigned size = access_size(access);

@@ -11,7 +11,7 @@
 #define ZERO_VALUE NONE
 
 /* For an operand that may be the zero register. */
-static inline uint32_t value_or_zero(struct selector *s, ref r, enum type type)
+static inline value_id value_or_zero(struct selector *s, ref r, enum type type)
 {
     return is_const(s, r, type, 0) ? ZERO_VALUE : value_of(s, r);
 }
@@ -34,16 +34,16 @@ static inline const struct inst *match_cheap(const struct selector *s, ref r, en
 struct operand_list {
     struct insn *insn;
     phial_ra_operand *at;
-    unsigned zero_reg, count, fields;
+    unsigned zero_reg, count;
 };
 
-static inline void list_operand(struct operand_list *list, const uint32_t *values, enum field field,
+static inline void list_operand(struct operand_list *list, const value_id *values, enum field field,
                                 phial_ra_role role)
 {
     if (values[field] == ZERO_VALUE) {
         list->insn->regs[field] = (uint8_t)list->zero_reg;
     } else if (values[field]) {
-        list->fields |= FIELDS(list->count, field);
+        link_operand(list->insn, field, list->count);
         list->at[list->count++] = phial_ra_make_operand(values[field], role, PHIAL_RA_REG, 0);
     }
 }
@@ -52,29 +52,26 @@ static inline void list_operand(struct operand_list *list, const uint32_t *value
  * if it `defines`, and all else is read. */
 static ALWAYS_INLINE struct insn *add_on_regs(struct selector *s, struct insn insn,
                                               unsigned zero_reg, bool defines,
-                                              const uint32_t values[NUM_FIELDS])
+                                              const value_id values[NUM_FIELDS])
 {
     VEC_RESERVE(s->arena, s->operands, NUM_FIELDS);
     struct operand_list list = {ph_begin_insn(s, insn), s->operands.at + s->operands.count,
-                                zero_reg, 0, 0};
+                                zero_reg, 0};
     list_operand(&list, values, FIELD_MAIN, defines ? PHIAL_RA_DEF : PHIAL_RA_USE);
     list_operand(&list, values, FIELD_BASE, PHIAL_RA_USE);
     list_operand(&list, values, FIELD_INDEX, PHIAL_RA_USE);
     list_operand(&list, values, FIELD_EXTRA, PHIAL_RA_USE);
-    list.insn->fields = (uint16_t)list.fields;
     last_added(s)->num_operands = (uint16_t)list.count;
     s->operands.count += list.count;
     return list.insn;
 }
 
 /* A constant that the row `op` writes to FIELD_MAIN. */
-static inline uint32_t add_recipe(struct selector *s, enum reg_class cls, unsigned op,
+static inline value_id add_recipe(struct selector *s, enum reg_class cls, unsigned op,
                                   unsigned size, struct address address, int64_t imm)
 {
-    struct insn recipe = make_insn(op, size);
-    recipe.fields = FIELDS(0, FIELD_MAIN);
+    struct insn recipe = make_recipe(op, size, address);
     recipe.imm = imm;
-    set_address(&recipe, &address);
     return ph_constant(s, cls, recipe);
 }
 
@@ -92,7 +89,7 @@ static inline void add_call(struct selector *s, const struct inst *call, unsigne
         return;
     }
     phial_ra_operand target = phial_ra_use(ph_consumed_value(s, callee));
-    ph_begin_insn(s, make_insn(indirect, 8))->fields = FIELDS(0, FIELD_BASE);
+    link_operand(ph_begin_insn(s, make_insn(indirect, 8)), FIELD_BASE, 0);
     /* With few registers to allocate, the arguments may take them all. */
     add_operand(s, is_tail || s->m->options.max_regs ? phial_ra_fixed(target, spare) : target);
 }
@@ -105,7 +102,7 @@ const struct inst *ph_match_converting_load(const struct selector *s, const stru
 
 /* A value whose low bytes are those that `access` stores of `r`. It may be ZERO_VALUE, and of
  * either class. */
-uint32_t ph_stored_value(struct selector *s, ref r, enum access access, bool *is_in_float);
+value_id ph_stored_value(struct selector *s, ref r, enum access access, bool *is_in_float);
 
 /* ---- Bit fields ----------------------------------------------------------------------------- */
 

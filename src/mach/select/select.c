@@ -93,10 +93,11 @@ static uint32_t choose_host(const struct selector *s)
         return NONE;
     uint32_t header = flow->loops[loop].header, host = flow->idom[header];
     float frequency = block_at(s->f, s->block)->frequency;
-    bool pays = frequency > HOIST_GAIN * block_at(s->f, host)->frequency &&
-                frequency > HOIST_GAIN * s->m->loop_calls[loop] &&
-                frequency * 2 * HOIST_GAIN > block_at(s->f, header)->frequency;
-    return pays && dominates(flow, host, s->block) ? host : NONE;
+    bool saves_work = frequency > HOIST_GAIN * block_at(s->f, host)->frequency;
+    bool seldom_calls = frequency > HOIST_GAIN * s->m->loop_calls[loop];
+    bool runs_most_turns = frequency * 2 * HOIST_GAIN > block_at(s->f, header)->frequency;
+    return saves_work && seldom_calls && runs_most_turns && dominates(flow, host, s->block) ? host
+                                                                                            : NONE;
 }
 
 static void define_hosted_constants(struct selector *s)
@@ -133,7 +134,7 @@ static enum ending select_terminator(struct selector *s)
  * a call, so the last instruction that it takes defines an ordinary value instead. */
 static void select_thread_address(struct selector *s, const struct inst *inst)
 {
-    uint32_t address = s->usage[s->root].value, constant = ph_consumed_value(s, inst->args[0]);
+    value_id address = s->usage[s->root].value, constant = ph_consumed_value(s, inst->args[0]);
     if (s->origins.at[constant].recipe != NONE) {
         ph_begin_insn(s, s->recipes.at[s->origins.at[constant].recipe]);
         add_operand(s, phial_ra_def(address));
@@ -161,7 +162,8 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
     for (ref r = s->insts[s->root].prev; r; r = s->insts[r].prev) {
         const struct inst *inst = &s->insts[r];
         unsigned properties = ph_ops[inst->op].properties;
-        if (properties & PINNED || !(properties & EFFECT || s->usage[r].value))
+        bool is_needed = properties & EFFECT || s->usage[r].value;
+        if (properties & PINNED || !is_needed)
             continue;
         s->root = r;
         if (inst->op == OP_CALL)

@@ -4,8 +4,8 @@
  * one of them asked for its value. To fold an operand is therefore just to ask for its operands
  * instead. The code for one IR instruction is added in the order in which it runs.
  *
- * Values are the allocator's; 0 is none. Asking for a constant may add instructions that change the
- * flags, so get all values before adding an instruction that sets them. */
+ * Asking for a constant may add instructions that change the flags, so get all values before
+ * adding an instruction that sets them. */
 #ifndef PHIAL_MACH_SELECT_SELECT_H
 #define PHIAL_MACH_SELECT_SELECT_H
 

@@ -17,7 +17,7 @@ enum usage_flags {
 };
 
 struct usage {
-    uint32_t value; /* 0 until it is asked for */
+    value_id value; /* 0 until it is asked for */
     uint32_t count; /* of its uses */
     uint16_t flags;
 
@@ -36,7 +36,7 @@ static inline void take_position(struct usage *moved, const struct usage *other)
 }
 
 struct constant {
-    uint32_t value;
+    value_id value;
     uint32_t host; /* the IR block that defines it, or NONE */
     uint32_t next; /* of the same host */
 };

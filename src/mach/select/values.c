@@ -3,14 +3,14 @@
 
 #include "mach/select/extension.h"
 
-static inline uint32_t add_value(struct selector *s, enum reg_class cls, ref source)
+static inline value_id add_value(struct selector *s, enum reg_class cls, ref source)
 {
     VEC_PUSH(s->arena, s->values, (phial_ra_value){.cls = cls});
     VEC_PUSH(s->arena, s->origins, (struct value_origin){source, NONE});
     return s->values.count - 1;
 }
 
-uint32_t ph_new_value(struct selector *s, enum reg_class cls)
+value_id ph_new_value(struct selector *s, enum reg_class cls)
 {
     return add_value(s, cls, s->root);
 }
@@ -22,7 +22,7 @@ static bool same_recipe(const struct insn *a, const struct insn *b)
            a->cond == b->cond;
 }
 
-uint32_t ph_constant(struct selector *s, enum reg_class cls, struct insn recipe)
+value_id ph_constant(struct selector *s, enum reg_class cls, struct insn recipe)
 {
     /* Two recipes with one key merely fail to share. */
     uint64_t key = pair_key(s->host << 16 ^ recipe.op << 8 ^ recipe.mode << 4 ^ recipe.size, 0) ^
@@ -55,14 +55,14 @@ static bool passes_through(struct selector *s, const struct inst *inst)
 }
 
 /* The value of a constant or of an address in the frame, or 0 for anything else. */
-static uint32_t find_constant(struct selector *s, ref r)
+static value_id find_constant(struct selector *s, ref r)
 {
     const struct inst *inst = &s->insts[r];
     struct address address = {0};
     if (inst->op == OP_UNDEF)
         return s->isa->constant(s, &(struct inst){.op = OP_CONST, .type = inst->type});
     if (inst->op == OP_CONST || inst->op == OP_SYMBOL) {
-        uint32_t value = s->isa->constant(s, inst);
+        value_id value = s->isa->constant(s, inst);
         s->origins.at[value].source = r;
         return value;
     }
@@ -74,14 +74,10 @@ static uint32_t find_constant(struct selector *s, ref r)
     if (adds && !(match_const(s, inst->args[1], TYPE_L, &offset) && fits_signed(offset, 24)))
         return 0;
     address.offset = (int32_t)offset;
-    if (!ph_frame_address(s, base, &address))
-        return 0;
-    struct insn recipe = s->isa->take_address;
-    set_address(&recipe, &address);
-    return ph_constant(s, CLASS_INT, recipe);
+    return ph_frame_address(s, base, &address) ? constant_address(s, address) : 0;
 }
 
-static NEVER_INLINE uint32_t find_unusual_value(struct selector *s, ref r)
+static NEVER_INLINE value_id find_unusual_value(struct selector *s, ref r)
 {
     /* A chain of copies is cut short as it is followed, so that it is not followed again. */
     ref source = r;
@@ -96,13 +92,13 @@ static NEVER_INLINE uint32_t find_unusual_value(struct selector *s, ref r)
     if (s->usage[source].value)
         return s->usage[source].value;
 
-    uint32_t value = find_constant(s, source);
+    value_id value = find_constant(s, source);
     if (!value)
         value = s->usage[source].value = add_value(s, class_of(s->insts[source].type), source);
     return value;
 }
 
-uint32_t ph_find_value(struct selector *s, ref r)
+value_id ph_find_value(struct selector *s, ref r)
 {
     /* These may be constants, or stand for their operand. */
     static const bool is_unusual[NUM_OPS] = {
@@ -114,13 +110,13 @@ uint32_t ph_find_value(struct selector *s, ref r)
     return s->usage[r].value = add_value(s, class_of(inst->type), r);
 }
 
-uint32_t ph_consumed_value(struct selector *s, ref r)
+value_id ph_consumed_value(struct selector *s, ref r)
 {
     if (s->usage[r].value)
         return s->usage[r].value;
     uint32_t host = s->host;
     s->host = NONE;
-    uint32_t value = ph_find_value(s, r);
+    value_id value = ph_find_value(s, r);
     s->host = host;
     return value;
 }

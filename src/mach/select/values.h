@@ -4,36 +4,51 @@
 
 #include "mach/select/address.h"
 
-uint32_t ph_new_value(struct selector *s, enum reg_class cls);
+value_id ph_new_value(struct selector *s, enum reg_class cls);
 
 /* What value_of() does the first time, and for constants. */
-uint32_t ph_find_value(struct selector *s, ref r);
+value_id ph_find_value(struct selector *s, ref r);
 
 /* Asks for an operand in a register. Within a loop, a constant may be made before the loop. */
-static inline uint32_t value_of(struct selector *s, ref r)
+static inline value_id value_of(struct selector *s, ref r)
 {
     return s->usage[r].value ? s->usage[r].value : ph_find_value(s, r);
 }
 
 /* The same, for an operand that is overwritten or fixed, so that a constant is best made afresh. */
-uint32_t ph_consumed_value(struct selector *s, ref r);
+value_id ph_consumed_value(struct selector *s, ref r);
 
 /* The value that the instruction being selected must define. */
-static inline uint32_t result_of(const struct selector *s)
+static inline value_id result_of(const struct selector *s)
 {
     return s->usage[s->root].value;
 }
 
 /* A value that `recipe` can make at any point, without changing the flags if they are live. It
- * reads no register, and `fields` names the one that it writes. */
-uint32_t ph_constant(struct selector *s, enum reg_class cls, struct insn recipe);
+ * reads no register, and the field that it writes is linked to operand 0. */
+value_id ph_constant(struct selector *s, enum reg_class cls, struct insn recipe);
+
+/* A recipe whose row writes FIELD_MAIN. */
+static inline struct insn make_recipe(unsigned op, unsigned size, struct address address)
+{
+    struct insn recipe = make_insn(op, size);
+    link_operand(&recipe, FIELD_MAIN, 0);
+    set_address(&recipe, &address);
+    return recipe;
+}
+
+/* The value of an address that needs no register of the allocator's. */
+static inline value_id constant_address(struct selector *s, struct address address)
+{
+    return ph_constant(s, CLASS_INT, make_recipe(s->isa->take_address, POINTER_SIZE, address));
+}
 
 static inline enum reg_class class_of(unsigned type)
 {
     return is_float(type) ? CLASS_FLOAT : CLASS_INT;
 }
 
-static inline uint32_t temporary(struct selector *s)
+static inline value_id temporary(struct selector *s)
 {
     return ph_new_value(s, CLASS_INT);
 }
@@ -46,12 +61,9 @@ static inline bool hoists_constants(const struct selector *s)
 }
 
 /* The address of the jump table of the switch that is being selected. */
-static inline uint32_t table_value(struct selector *s)
+static inline value_id table_value(struct selector *s)
 {
-    struct insn recipe = s->isa->take_address;
-    struct address table = ph_table_address(s);
-    set_address(&recipe, &table);
-    return ph_constant(s, CLASS_INT, recipe);
+    return constant_address(s, ph_table_address(s));
 }
 
 #endif

@@ -56,8 +56,21 @@ enum row_name {
     NUM_ROWS
 };
 
-/* From the first row of an operation to its others. */
-enum { TO_STORE = 1, TO_IMM = 2, SHIFT_TO_IMM = 1 };
+/* The other rows of an operation whose own row works on registers. */
+struct variants {
+    row_id with_imm, into_memory;
+};
+
+static inline struct variants variants_of(enum row_name op)
+{
+    static const struct variants variants[NUM_ROWS] = {
+        [X_ADD] = {X_ADD_IMM, X_ADD_STORE}, [X_SUB] = {X_SUB_IMM, X_SUB_STORE},
+        [X_AND] = {X_AND_IMM, X_AND_STORE}, [X_OR] = {X_OR_IMM, X_OR_STORE},
+        [X_XOR] = {X_XOR_IMM, X_XOR_STORE}, [X_ROR] = {.with_imm = X_ROR_IMM},
+        [X_SHL] = {.with_imm = X_SHL_IMM},  [X_SHR] = {.with_imm = X_SHR_IMM},
+        [X_SAR] = {.with_imm = X_SAR_IMM}};
+    return variants[op];
+}
 
 /* ModRM's `reg` is FIELD_MAIN. Its `rm` is FIELD_BASE, as a register or as part of an address. */
 enum syntax {
@@ -144,12 +157,13 @@ enum immediate {
     I_IMM8,
     I_IMM32,
     I_IMM64,
-    I_IMM,      /* of the instruction's size, up to 32 bits */
-    I_IMM_TEST, /* the same, with a short form for the accumulator */
-    I_IMM_MUL,  /* the same as I_IMM, or a byte with 2 added to the opcode */
-    I_IMM_ALU,  /* with both of those short forms */
-    I_COUNT,    /* a byte, with a short form for 1 */
-    I_PREDICATE /* the row's digit, which the mnemonic spells */
+    I_IMM,       /* of the instruction's size, up to 32 bits */
+    I_IMM_TEST,  /* the same, with a short form for the accumulator */
+    I_IMM_MUL,   /* the same as I_IMM, or a byte with 2 added to the opcode */
+    I_IMM_ALU,   /* with both of those short forms */
+    I_COUNT,     /* a byte, with a short form for 1 */
+    I_PREDICATE, /* the row's digit, which the mnemonic spells */
+    NUM_IMMEDIATES
 };
 
 enum row_flags {
@@ -178,7 +192,8 @@ extern const struct object_target ph_amd64_object;
 /* The width of an integer register of `size` bytes. */
 static inline enum width width_of(unsigned size)
 {
-    return (enum width)lowest_bit(size);
+    static const uint8_t widths[] = {[1] = W_R8BIT, [2] = W_R16, [4] = W_R32, [8] = W_R64};
+    return (enum width)widths[size];
 }
 
 /* An instruction on registers. Those that its row lacks are ignored. */
@@ -192,12 +207,12 @@ static inline struct insn make_on_regs(enum row_name op, unsigned size, unsigned
 
 /* The hooks of struct isa. */
 void ph_amd64_select(struct selector *s, const struct inst *inst);
-uint32_t ph_amd64_constant(struct selector *s, const struct inst *inst);
+value_id ph_amd64_constant(struct selector *s, const struct inst *inst);
 void ph_amd64_store(struct selector *s, enum access access, ref value, const struct address *to);
 void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint32_t size);
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_amd64_finish(struct mach *m, struct insn *insn);
-void ph_amd64_branch(struct mach *m, struct insn *insn, uint32_t label);
+void ph_amd64_branch(struct mach *m, struct insn *insn, label_id label);
 void ph_amd64_arrange_frame(struct frame *frame, const struct module *module);
 void ph_amd64_push_record(struct mach *m);
 void ph_amd64_pop_record(struct mach *m);

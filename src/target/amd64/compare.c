@@ -3,8 +3,9 @@
 
 /* An instruction that sets the flags, with its operands at hand but not yet added. */
 struct test {
-    uint8_t op, size, cc;
-    uint32_t reg;
+    row_id op;
+    uint8_t size, cc;
+    value_id reg;
     struct address rm;
     int64_t imm;
 };
@@ -90,8 +91,9 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
     uint64_t mask = is_constant ? (uint64_t)n & low_bits(8 * test.size) : 0;
     const struct inst *load = c->is_sole ? match_load(s, and->args[0]) : NULL;
     unsigned byte = mask ? lowest_bit(mask) / 8 : 0;
-    if (load && mask && mask >> 8 * byte <= UINT8_MAX && byte < access_size(load->sub) &&
-        may_read_as(s, load, 1) && (int32_t)load->args[2] < INT32_MAX - 8) {
+    bool is_in_one_byte = mask && mask >> 8 * byte <= UINT8_MAX;
+    if (load && is_in_one_byte && byte < access_size(load->sub) && may_read_as(s, load, 1) &&
+        (int32_t)load->args[2] < INT32_MAX - 8) {
         test.size = 1;
         test.imm = cut_to_size((int64_t)(mask >> 8 * byte), 1);
         test.rm = ph_amd64_address(s, load->args[0], (int32_t)(load->args[2] + byte));
@@ -256,9 +258,9 @@ void ph_amd64_select_compare(struct selector *s, const struct inst *compare)
         return;
     }
     unsigned size = type_size(compare->from);
-    uint32_t left = ph_consumed_value(s, compare->args[0]);
+    value_id left = ph_consumed_value(s, compare->args[0]);
     struct address right = ph_amd64_operand(s, compare->args[1], size);
-    uint32_t mask = ph_new_value(s, CLASS_FLOAT), bits = ph_new_value(s, CLASS_INT);
+    value_id mask = ph_new_value(s, CLASS_FLOAT), bits = ph_new_value(s, CLASS_INT);
     put(s, compare->sub == COND_EQ ? X_CMPEQF : X_CMPNEF, size, mask, left, right);
     put(s, X_MOVD_OUT, 4, bits, mask, in_register(0));
     put_imm(s, X_AND_IMM, 4, result_of(s), in_register(bits), 1);
@@ -275,7 +277,7 @@ bool ph_amd64_select_carry(struct selector *s, const struct inst *inst)
         swap_operands(&c);
     struct test test = {X_CMP, type_size(c.type), CC_B, .reg = value_of(s, c.left)};
     test.rm = operand(s, &c, c.right, test.size);
-    uint32_t other = ph_consumed_value(s, inst->args[!side]);
+    value_id other = ph_consumed_value(s, inst->args[!side]);
     put_test(s, &test);
     put_imm(s, inst->op == OP_ADD ? X_ADC_IMM : X_SBB_IMM, type_size(inst->type), result_of(s),
             in_register(other), 0);
@@ -299,7 +301,7 @@ static bool select_extreme(struct selector *s, const struct inst *select)
     if (c.left != yes || c.right != no || (c.cond != COND_FLT && c.cond != COND_FGT))
         return false;
     unsigned size = type_size(select->type);
-    uint32_t left = ph_consumed_value(s, yes);
+    value_id left = ph_consumed_value(s, yes);
     struct address right = ph_amd64_operand(s, no, size);
     put(s, c.cond == COND_FLT ? X_MINF : X_MAXF, size, result_of(s), left, right);
     return true;
@@ -318,7 +320,7 @@ void ph_amd64_select_choice(struct selector *s, const struct inst *select)
         SWAP(ref, yes, no);
         cc = opposite_cc(cc);
     }
-    uint32_t kept = ph_consumed_value(s, no);
+    value_id kept = ph_consumed_value(s, no);
     struct address taken = floats ? in_register(value_of(s, yes)) : ph_amd64_operand(s, yes, size);
     put_test(s, &test);
     put(s, floats ? X_CMOVF : X_CMOV, size, result_of(s), kept, taken)->cond = (uint8_t)cc;

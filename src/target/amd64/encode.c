@@ -21,14 +21,15 @@ struct encoding {
 
 static void choose_immediate(struct encoding *e, const struct insn *insn, const struct row *row)
 {
-    static const uint8_t sizes[] = {[I_IMM8] = 1, [I_IMM32] = 4, [I_IMM64] = 8, [I_PREDICATE] = 1};
+    static const uint8_t fixed_sizes[NUM_IMMEDIATES] = {
+        [I_IMM8] = 1, [I_IMM32] = 4, [I_IMM64] = 8, [I_PREDICATE] = 1};
     bool on_accumulator = insn->mode == MODE_REGISTER && e->rm == RAX;
     bool has_byte_form = row->immediate == I_IMM_ALU || row->immediate == I_IMM_MUL;
     if (row->immediate == I_COUNT) {
         e->imm_size = insn->imm != 1;
         e->opcode += insn->imm == 1 ? 0x10 : 0;
-    } else if (row->immediate < I_IMM || row->immediate == I_PREDICATE) {
-        e->imm_size = sizes[row->immediate];
+    } else if (fixed_sizes[row->immediate]) {
+        e->imm_size = fixed_sizes[row->immediate];
     } else if (has_byte_form && insn->size > 1 && fits_signed(insn->imm, 8)) {
         e->imm_size = 1;
         e->opcode += 2;
@@ -52,8 +53,8 @@ static inline unsigned rex_for(unsigned reg, unsigned width, unsigned size, unsi
 static struct encoding choose_encoding(const struct insn *insn, const struct row *row)
 {
     struct encoding e = {.opcode = row->opcode, .rm = insn->regs[FIELD_BASE]};
-    e.reg = row->reg < W_DIGIT ? insn->regs[FIELD_MAIN] : row->digit;
-    e.has_modrm = row->reg <= W_DIGIT;
+    e.has_modrm = row->reg != W_ADDED && row->reg != W_ABSENT;
+    e.reg = e.has_modrm && row->reg != W_DIGIT ? insn->regs[FIELD_MAIN] : row->digit;
     if (row->immediate != I_NO_IMM)
         choose_immediate(&e, insn, row);
     if (row->flags & CONDITIONAL)
@@ -180,9 +181,10 @@ uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *e
         return encode_jump(to, insn, row);
     struct encoding e = choose_encoding(insn, row);
 
-    static const uint8_t size_prefixes[][9] = {[BY_INT] = {[2] = PREFIX_16_BIT},
-                                               [BY_SCALAR] = {[4] = 0xf3, [8] = 0xf2},
-                                               [BY_PACKED] = {[8] = PREFIX_16_BIT}};
+    static const uint8_t size_prefixes[][MAX_VALUE_SIZE + 1] = {
+        [BY_INT] = {[2] = PREFIX_16_BIT},
+        [BY_SCALAR] = {[4] = 0xf3, [8] = 0xf2},
+        [BY_PACKED] = {[8] = PREFIX_16_BIT}};
     unsigned prefix = row->prefix ? row->prefix : size_prefixes[row->sizing][insn->size];
     if (insn->mode == MODE_THREAD_POINTER)
         *to++ = PREFIX_FS;

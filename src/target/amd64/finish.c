@@ -20,7 +20,7 @@ static void put_regs(struct mach *m, const struct insn *cause, enum row_name op,
 }
 
 static void put_conditional_jump(struct mach *m, const struct insn *cause, enum cc cc,
-                                 uint32_t label)
+                                 label_id label)
 {
     struct insn jump = make_insn(X_JCC, 0);
     jump.cond = cc;
@@ -56,9 +56,10 @@ static bool flags_are_known(const struct mach *m, const struct insn *compare)
     if (setter->op == compare->op)
         return setter->mode == MODE_REGISTER && setter->imm == compare->imm &&
                memcmp(setter->regs, compare->regs, sizeof setter->regs) == 0;
-    unsigned reg = compare->regs[FIELD_BASE], cc = compare->cond & ~1u;
-    return compare->op == X_TEST && compare->regs[FIELD_MAIN] == reg &&
-           (cc == CC_E || cc == CC_S) && ph_amd64_rows[setter->op].flags & TESTS &&
+    unsigned reg = compare->regs[FIELD_BASE], cc = compare->cond;
+    bool tests_alone = compare->op == X_TEST && compare->regs[FIELD_MAIN] == reg;
+    bool asks_zero_or_sign = cc == CC_E || cc == CC_NE || cc == CC_S || cc == CC_NS;
+    return tests_alone && asks_zero_or_sign && ph_amd64_rows[setter->op].flags & TESTS &&
            written_reg(setter) == reg;
 }
 
@@ -75,12 +76,12 @@ static void finish_compare(struct mach *m, struct insn *insn)
     append_insn(&m->code, *insn);
 }
 
-void ph_amd64_branch(struct mach *m, struct insn *insn, uint32_t label)
+void ph_amd64_branch(struct mach *m, struct insn *insn, label_id label)
 {
     if (insn->op != X_BRANCH)
         finish_compare(m, insn);
     if (insn->cond == CC_FLOAT_E) {
-        uint32_t unordered = new_label(&m->code);
+        label_id unordered = new_label(&m->code);
         put_conditional_jump(m, insn, CC_P, unordered);
         put_conditional_jump(m, insn, CC_E, label);
         append_label(&m->code, unordered);
@@ -147,7 +148,7 @@ static void finish_set(struct mach *m, struct insn *insn)
 
 static void finish_float_choice(struct mach *m, const struct insn *insn)
 {
-    uint32_t skip = new_label(&m->code);
+    label_id skip = new_label(&m->code);
     put_conditional_jump(m, insn, opposite_cc(insn->cond), skip);
     put_regs(m, insn, X_MOVAPS, 8, insn->regs[FIELD_MAIN], insn->regs[FIELD_BASE]);
     append_label(&m->code, skip);
@@ -159,7 +160,7 @@ static void finish_unsigned_to_float(struct mach *m, const struct insn *insn)
     unsigned to = insn->regs[FIELD_MAIN], from = insn->regs[FIELD_BASE];
     unsigned half = insn->regs[FIELD_INDEX];
     enum row_name convert = insn->size == 4 ? X_CVTSI2SS : X_CVTSI2SD;
-    uint32_t even = new_label(&m->code), done = new_label(&m->code);
+    label_id even = new_label(&m->code), done = new_label(&m->code);
     put_regs(m, insn, X_XORPS, 8, to, to);
     put_regs(m, insn, convert, 8, to, from);
     put_regs(m, insn, X_TEST, 8, from, from);
@@ -313,7 +314,9 @@ void ph_amd64_finish(struct mach *m, struct insn *insn)
     }
     if (row->flags & MERGES) {
         unsigned reg = insn->regs[FIELD_MAIN];
-        if (row->rm != W_XMM || insn->mode != MODE_REGISTER || insn->regs[FIELD_BASE] != reg)
+        bool reads_it =
+            row->rm == W_XMM && insn->mode == MODE_REGISTER && insn->regs[FIELD_BASE] == reg;
+        if (!reads_it)
             put_regs(m, insn, X_XORPS, 8, reg, reg);
     }
     if (prepare(m, insn))

@@ -84,10 +84,10 @@ static void probe(struct mach *m)
  * comparison is signed, so that a size beyond the address space still runs into the guard. */
 static void probe_down(struct mach *m, unsigned limit)
 {
-    uint32_t again = new_label(&m->code), test = new_label(&m->code);
+    label_id again = new_label(&m->code), test = new_label(&m->code);
     struct insn jump = make_insn(X_JCC, 0);
     jump.cond = CC_G;
-    append_jump(m, m->isa->jump, test);
+    append_goto(m, test);
     append_label(&m->code, again);
     put_imm(m, X_SUB_IMM, RSP, PROBE_STEP);
     probe(m);

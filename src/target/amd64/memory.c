@@ -13,33 +13,25 @@ enum { MAX_FRESH_LOCAL = 64 };
 
 /* ---- Constants ------------------------------------------------------------------------------ */
 
-static uint32_t integer_value(struct selector *s, uint64_t bits)
+static value_id integer_value(struct selector *s, uint64_t bits)
 {
     unsigned op = bits <= UINT32_MAX               ? X_CONST_U32
                   : fits_signed((int64_t)bits, 32) ? X_CONST_S32
                                                    : X_CONST_64;
     struct insn recipe = make_insn(op, 8);
-    recipe.fields = FIELDS(0, FIELD_BASE);
+    link_operand(&recipe, FIELD_BASE, 0);
     recipe.imm = (int64_t)bits;
     return ph_constant(s, CLASS_INT, recipe);
 }
 
-static struct insn make_recipe(enum row_name op, unsigned size, struct address from)
+static value_id add_values(struct selector *s, value_id value, struct address more)
 {
-    struct insn recipe = make_insn(op, size);
-    recipe.fields = FIELDS(0, FIELD_MAIN);
-    set_address(&recipe, &from);
-    return recipe;
-}
-
-static uint32_t add_values(struct selector *s, uint32_t value, struct address more)
-{
-    uint32_t sum = ph_new_value(s, CLASS_INT);
+    value_id sum = ph_new_value(s, CLASS_INT);
     put(s, X_ADD, 8, sum, value, more);
     return sum;
 }
 
-static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
+static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
     bool is_initial_exec = symbol->sub == (SYMBOL_EXTERN | SYMBOL_THREAD);
     int32_t near = !is_initial_exec && fits_signed(offset, SYMBOL_OFFSET_BITS) ? offset : 0;
@@ -53,7 +45,7 @@ static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int6
         recipe.offset = 0;
         recipe.imm = near;
     }
-    uint32_t value = ph_constant(s, CLASS_INT, recipe);
+    value_id value = ph_constant(s, CLASS_INT, recipe);
     if (is_initial_exec)
         value = add_values(s, value, (struct address){.mode = MODE_THREAD_POINTER});
     if (offset != near)
@@ -61,7 +53,7 @@ static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int6
     return value;
 }
 
-uint32_t ph_amd64_constant(struct selector *s, const struct inst *inst)
+value_id ph_amd64_constant(struct selector *s, const struct inst *inst)
 {
     if (inst->op == OP_SYMBOL)
         return symbol_value(s, inst, (int64_t)inst->bits);
@@ -150,10 +142,10 @@ struct address ph_amd64_operand(struct selector *s, ref r, unsigned size)
 
 /* ---- Loads and stores ----------------------------------------------------------------------- */
 
-static void load_into(struct selector *s, uint32_t result, enum access access, enum type type,
+static void load_into(struct selector *s, value_id result, enum access access, enum type type,
                       struct address from)
 {
-    static const uint8_t rows[] = {
+    static const row_id rows[] = {
         [ACCESS_SB] = X_MOVSB, [ACCESS_UB] = X_MOVZB, [ACCESS_SH] = X_MOVSW,
         [ACCESS_UH] = X_MOVZW, [ACCESS_SW] = X_MOVSL, [ACCESS_UW] = X_MOV,
         [ACCESS_L] = X_MOV,    [ACCESS_S] = X_MOVF,   [ACCESS_D] = X_MOVF};
@@ -196,7 +188,7 @@ static bool loads_what_is_stored(const struct selector *s, ref r, const struct i
 /* A load, an operation and a store to the same place, as one instruction. */
 static bool select_update(struct selector *s, const struct inst *store)
 {
-    static const uint8_t rows[NUM_OPS] = {
+    static const row_id rows[NUM_OPS] = {
         [OP_ADD] = X_ADD, [OP_SUB] = X_SUB, [OP_AND] = X_AND, [OP_OR] = X_OR, [OP_XOR] = X_XOR};
     const struct inst *inst = &s->insts[store->args[1]];
     unsigned row = rows[inst->op], size = access_size(store->sub);
@@ -211,9 +203,9 @@ static bool select_update(struct selector *s, const struct inst *store)
     struct address place = address_of_access(s, store);
     int64_t n;
     if (match_const(s, other, TYPE_L, &n) && fits_signed(cut_to_size(n, size), 32))
-        put_imm(s, row + TO_IMM, size, 0, place, cut_to_size(n, size));
+        put_imm(s, variants_of(row).with_imm, size, 0, place, cut_to_size(n, size));
     else
-        put(s, row + TO_STORE, size, 0, value_of(s, other), place);
+        put(s, variants_of(row).into_memory, size, 0, value_of(s, other), place);
     return true;
 }
 
@@ -235,18 +227,9 @@ static void copy_chunk(struct selector *s, const struct address *to, const struc
         put(s, X_MOVUPS_STORE, 0, 0, 0, *to)->regs[FIELD_MAIN] = SCRATCH_XMM;
         return;
     }
-    uint32_t value = ph_new_value(s, CLASS_INT);
+    value_id value = ph_new_value(s, CLASS_INT);
     load_into(s, value, widest_access(size), TYPE_L, *from);
     put(s, X_MOV_STORE, size, 0, value, *to);
-}
-
-static uint32_t address_value(struct selector *s, const struct address *address)
-{
-    if (address->mode == MODE_BASE && !address->index && !address->offset)
-        return address->base;
-    uint32_t value = ph_new_value(s, CLASS_INT);
-    put(s, X_LEA, 8, value, 0, *address);
-    return value;
 }
 
 /* An address to which a blit's size can be added. */
@@ -254,7 +237,7 @@ static struct address with_room(struct selector *s, const struct address *addres
 {
     if (address->offset <= INT32_MAX - MAX_UNROLLED_BLIT)
         return *address;
-    return (struct address){.mode = MODE_BASE, .base = address_value(s, address)};
+    return (struct address){.mode = MODE_BASE, .base = ph_address_value(s, address)};
 }
 
 void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint32_t size)
@@ -266,8 +249,8 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
         ph_copy_in_chunks(s, with_room(s, to), source, size, widest, true, copy_chunk);
         return;
     }
-    uint32_t values[FROM_NOWHERE] = {0};
-    values[FROM_FIRST] = address_value(s, to);
+    value_id values[FROM_NOWHERE] = {0};
+    values[FROM_FIRST] = ph_address_value(s, to);
     values[FROM_SECOND] = ph_consumed_value(s, from);
     values[FROM_THIRD] = integer_value(s, size);
     ph_add_insn(s, X_REP_MOVSB, 0, &ph_amd64_forms[F_STRING_COPY].constraints, values, NULL);

@@ -78,7 +78,7 @@ static inline char *write_mnemonic(char *to, const struct insn *insn, const stru
     to += row->length;
     if (row->flags & CONDITIONAL)
         return write_short(to, &conditions[insn->cond]);
-    static const char suffixes[][9] = {
+    static const char suffixes[][MAX_VALUE_SIZE + 1] = {
         [BY_INT] = " bw l   q", [BY_SCALAR] = "    s   d", [BY_PACKED] = "    s   d"};
     *to = suffixes[row->sizing][insn->size];
     return to + (row->sizing != BY_FIXED);

@@ -17,7 +17,7 @@ static void select_binary(struct selector *s, const struct inst *inst, enum row_
     ref left = inst->args[0], right = inst->args[1];
     if (op_is(inst->op, COMMUTES) && ph_amd64_folds(s, left, size) && !match_load(s, right))
         SWAP(ref, left, right);
-    uint32_t reg = ph_consumed_value(s, left);
+    value_id reg = ph_consumed_value(s, left);
     put(s, op, size, result_of(s), reg, ph_amd64_operand(s, right, size));
 }
 
@@ -27,7 +27,7 @@ static bool is_quick_factor(int64_t n)
     return n == 3 || n == 5 || n == 9 || (n > 1 && is_power_of_two((uint64_t)n));
 }
 
-static void multiply_quickly(struct selector *s, unsigned size, uint32_t result, uint32_t x,
+static void multiply_quickly(struct selector *s, unsigned size, value_id result, value_id x,
                              int64_t n)
 {
     if (n % 2 == 0) {
@@ -114,7 +114,7 @@ static bool select_mask(struct selector *s, const struct inst *inst, enum row_na
     else if (op == X_XOR && n == -1)
         put(s, X_NOT, size, result_of(s), 0, consumed(s, x));
     else if (fits_signed(n, 32))
-        put_imm(s, op + TO_IMM, size, result_of(s), consumed(s, x), n);
+        put_imm(s, variants_of(op).with_imm, size, result_of(s), consumed(s, x), n);
     else if (is_power_of_two(changed))
         put_imm(s,
                 op == X_AND  ? X_BTR_IMM
@@ -140,7 +140,7 @@ static bool select_half_swap(struct selector *s, const struct inst *shr)
     const struct inst *swap = match_sole(s, shr->args[0], OP_BSWAP);
     if (!swap || swap->type != TYPE_W || !is_const(s, shr->args[1], TYPE_W, 16))
         return false;
-    uint32_t half = temporary(s);
+    value_id half = temporary(s);
     put(s, X_MOVZW, 4, half, 0, ph_amd64_operand(s, swap->args[0], 2));
     put_imm(s, X_ROL_IMM, 2, result_of(s), in_register(half), 8);
     return true;
@@ -154,7 +154,7 @@ static void select_shift(struct selector *s, const struct inst *inst, enum row_n
         return;
     struct address x = consumed(s, inst->args[0]);
     if (match_const(s, inst->args[1], TYPE_W, &n)) {
-        put_imm(s, n & bits ? op + SHIFT_TO_IMM : X_MOV, size, result_of(s), x, n & bits);
+        put_imm(s, n & bits ? variants_of(op).with_imm : X_MOV, size, result_of(s), x, n & bits);
         return;
     }
     ref count = ph_strip_count(s, inst->args[1], bits);
@@ -184,7 +184,7 @@ static void select_multiply(struct selector *s, const struct inst *inst)
     /* Two steps of a cycle each still beat a multiplication, unless that can fold a load. */
     for (int64_t factor = 3; factor <= 9 && !match_load(s, x); factor = 2 * factor - 1) {
         if (n % factor == 0 && is_quick_factor(n / factor)) {
-            uint32_t partial = temporary(s);
+            value_id partial = temporary(s);
             multiply_quickly(s, size, partial, value_of(s, x), factor);
             multiply_quickly(s, size, result_of(s), partial, n / factor);
             return;
@@ -230,7 +230,7 @@ static void select_division(struct selector *s, const struct inst *inst, enum ro
 static void select_negation(struct selector *s, const struct inst *inst)
 {
     unsigned size = type_size(inst->type);
-    uint32_t x = ph_consumed_value(s, inst->args[0]);
+    value_id x = ph_consumed_value(s, inst->args[0]);
     if (is_float(inst->type))
         put(s, X_XORPS, size, result_of(s), x, literal_address(bit(8 * size - 1), 16));
     else
@@ -275,7 +275,7 @@ static void select_cast(struct selector *s, const struct inst *inst)
     }
     if (select_float_mask(s, inst))
         return;
-    uint32_t x = value_of(s, inst->args[0]);
+    value_id x = value_of(s, inst->args[0]);
     if (is_float(inst->type))
         put(s, size == 8 ? X_MOVQ_IN : X_MOVD_IN, size, result_of(s), 0, in_register(x));
     else
@@ -296,13 +296,13 @@ static enum row_name row_to_float(const struct inst *inst)
 static void select_float_to_unsigned(struct selector *s, const struct inst *inst)
 {
     unsigned size = type_size(inst->from);
-    uint32_t x = value_of(s, inst->args[0]);
-    uint32_t small = inst->type == TYPE_W ? result_of(s) : temporary(s);
+    value_id x = value_of(s, inst->args[0]);
+    value_id small = inst->type == TYPE_W ? result_of(s) : temporary(s);
     put(s, row_to_int(inst), 8, small, 0, in_register(x));
     if (inst->type == TYPE_W)
         return;
-    uint32_t reduced = ph_new_value(s, CLASS_FLOAT), rest = temporary(s);
-    uint32_t is_large = temporary(s), needed = temporary(s);
+    value_id reduced = ph_new_value(s, CLASS_FLOAT), rest = temporary(s);
+    value_id is_large = temporary(s), needed = temporary(s);
     uint64_t two_to_63 = size == 4 ? 0x5f000000 : 0x43e0000000000000;
     put(s, X_SUBF, size, reduced, x, literal_address(two_to_63, size));
     put(s, row_to_int(inst), 8, rest, 0, in_register(reduced));
@@ -313,12 +313,12 @@ static void select_float_to_unsigned(struct selector *s, const struct inst *inst
 
 static void select_unsigned_to_float(struct selector *s, const struct inst *inst)
 {
-    uint32_t x = value_of(s, inst->args[0]);
+    value_id x = value_of(s, inst->args[0]);
     if (inst->from == TYPE_L) {
         put(s, X_CVTU2F, type_size(inst->type), result_of(s), 0, in_register(x));
         return;
     }
-    uint32_t extended = temporary(s);
+    value_id extended = temporary(s);
     put(s, X_MOV, 4, extended, 0, in_register(x));
     put(s, row_to_float(inst), 8, result_of(s), 0, in_register(extended));
 }
@@ -370,7 +370,7 @@ static void select_switch(struct selector *s, const struct inst *inst)
     struct address entry = {.mode = MODE_BASE, .shift = 2};
     entry.base = table_value(s);
     entry.index = value_of(s, inst->args[0]);
-    uint32_t distance = temporary(s), target = temporary(s);
+    value_id distance = temporary(s), target = temporary(s);
     put(s, X_MOVSL, 8, distance, 0, entry);
     put(s, X_ADD, 8, target, distance, in_register(entry.base));
     put(s, X_JMP_TO, 8, 0, 0, in_register(target));
@@ -412,9 +412,9 @@ static void select_memory_or_jump(struct selector *s, const struct inst *inst)
 
 void ph_amd64_select(struct selector *s, const struct inst *inst)
 {
-    static const uint8_t float_rows[NUM_OPS] = {
+    static const row_id float_rows[NUM_OPS] = {
         [OP_ADD] = X_ADDF, [OP_SUB] = X_SUBF, [OP_MUL] = X_MULF, [OP_DIV] = X_DIVF};
-    static const uint8_t rows[NUM_OPS] = {
+    static const row_id rows[NUM_OPS] = {
         [OP_DIV] = X_DIV,    [OP_UDIV] = X_UDIV, [OP_REM] = X_REM,  [OP_UREM] = X_UREM,
         [OP_AND] = X_AND,    [OP_OR] = X_OR,     [OP_XOR] = X_XOR,  [OP_SHL] = X_SHL,
         [OP_SHR] = X_SHR,    [OP_SAR] = X_SAR,   [OP_ROTR] = X_ROR, [OP_MULH] = X_MULH,

@@ -8,14 +8,14 @@
 enum { INDEX_SHIFTS = 1 << 1 | 1 << 2 | 1 << 3 };
 
 /* Adds an instruction. Of `result`, `reg` and `rm`, what its form lacks is ignored. */
-static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, uint32_t result,
-                               uint32_t reg, struct address rm)
+static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, value_id result,
+                               value_id reg, struct address rm)
 {
     const struct form *form = &ph_amd64_forms[ph_amd64_rows[op].form];
-    return ph_add_insn(s, op, size, &form->constraints, (uint32_t[]){result, reg, rm.base}, &rm);
+    return ph_add_insn(s, op, size, &form->constraints, (value_id[]){result, reg, rm.base}, &rm);
 }
 
-static inline void put_imm(struct selector *s, enum row_name op, unsigned size, uint32_t result,
+static inline void put_imm(struct selector *s, enum row_name op, unsigned size, value_id result,
                            struct address rm, int64_t imm)
 {
     put(s, op, size, result, 0, rm)->imm = imm;

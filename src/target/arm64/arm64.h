@@ -32,13 +32,19 @@ enum cc {
 };
 /* clang-format on */
 
-/* What is done to FIELD_INDEX before it is used. The extensions are numbered from MOD_UXTB. */
+/* What is done to FIELD_INDEX before it is used. The shifts are numbered as the processor does,
+ * and so are the extensions, but from MOD_UXTB. */
 /* clang-format off */
 enum modifier {
     MOD_LSL, MOD_LSR, MOD_ASR, MOD_ROR,
     MOD_UXTB, MOD_UXTH, MOD_UXTW, MOD_UXTX, MOD_SXTB, MOD_SXTH, MOD_SXTW
 };
 /* clang-format on */
+
+static inline bool is_extension(unsigned modifier)
+{
+    return modifier >= MOD_UXTB;
+}
 
 /* With a symbol or a label, adrp takes the page, and other instructions add the offset in it to
  * their base. MODE_BASE has an index or an offset, never both. */
@@ -77,8 +83,35 @@ enum row_name {
     NUM_ROWS
 };
 
-/* From the first row of an operation to its others. */
-enum { TO_EXTENDED = 1, TO_INVERTED = 1, TO_IMM = 2, TO_ADDED = 1, TO_SUBTRACTED = 2, TO_PAIR = 1 };
+/* The other rows of an operation. Each is 0 where there is none. */
+struct variants {
+    row_id with_imm, extended, inverted; /* by its last operand */
+    row_id pair;                         /* of two accesses side by side */
+    row_id opposite;                     /* of a branch on a register */
+};
+
+static inline const struct variants *variants_of(unsigned op)
+{
+    /* clang-format off */
+    static const struct variants variants[NUM_ROWS] = {
+        [A_ADD]   = {.with_imm = A_ADD_IMM, .extended = A_ADD_EXT},
+        [A_SUB]   = {.with_imm = A_SUB_IMM, .extended = A_SUB_EXT},
+        [A_CMP]   = {.with_imm = A_CMP_IMM, .extended = A_CMP_EXT},
+        [A_AND]   = {.with_imm = A_AND_IMM, .inverted = A_BIC},
+        [A_ORR]   = {.with_imm = A_ORR_IMM, .inverted = A_ORN},
+        [A_EOR]   = {.with_imm = A_EOR_IMM, .inverted = A_EON},
+        [A_LDRSW] = {.pair = A_LDPSW},
+        [A_LDR_W] = {.pair = A_LDP_W},    [A_STR_W] = {.pair = A_STP_W},
+        [A_LDR_X] = {.pair = A_LDP_X},    [A_STR_X] = {.pair = A_STP_X},
+        [A_LDR_S] = {.pair = A_LDP_S},    [A_STR_S] = {.pair = A_STP_S},
+        [A_LDR_D] = {.pair = A_LDP_D},    [A_STR_D] = {.pair = A_STP_D},
+        [A_LDR_Q] = {.pair = A_LDP_Q},    [A_STR_Q] = {.pair = A_STP_Q},
+        [A_CBZ]   = {.opposite = A_CBNZ}, [A_CBNZ]  = {.opposite = A_CBZ},
+        [A_TBZ]   = {.opposite = A_TBNZ}, [A_TBNZ]  = {.opposite = A_TBZ},
+    };
+    /* clang-format on */
+    return &variants[op];
+}
 
 /* Which registers an operand names. BANK_INT and BANK_FLOAT go by the size. */
 enum bank {
@@ -92,7 +125,7 @@ enum bank {
     BANK_EXTENDED /* w, or x with MOD_UXTX */
 };
 
-enum { BANK_SHIFT = 2, IS_DEFINED = 1 << 5, IS_REGISTER = 1 << 6 };
+enum { BANK_SHIFT = 3, IS_DEFINED = 1 << 6, IS_REGISTER = 1 << 7 };
 
 #define READ(bank, field) (IS_REGISTER | BANK_##bank << BANK_SHIFT | FIELD_##field)
 #define WRITTEN(bank, field) (READ(bank, field) | IS_DEFINED)
@@ -158,10 +191,10 @@ enum row_flags {
     COMPARES = 1 << 0, /* sets the flags and nothing else; no other row sets them */
     LOADS = 1 << 1,
     STORES = 1 << 2,
-    PAIRS = 1 << 3,
+    PAIRS = 1 << 3,    /* has a variant for a pair */
     BRANCHES = 1 << 4, /* may fall through, and changes nothing */
-    TESTS = 1 << 5,
-    BARRIER = 1 << 6, /* nothing is known across it */
+    TESTS = 1 << 5,    /* branches if a register or a bit is 0, or with a `cond` of CC_NE, if not */
+    BARRIER = 1 << 6,  /* nothing is known across it */
     EXPANDS = 1 << 7
 };
 
@@ -181,15 +214,22 @@ static inline enum field field_of(unsigned operand)
     return (enum field)(operand % (1 << BANK_SHIFT));
 }
 
-/* One of the first five. */
+/* One that does not depend on the instruction. */
 static inline enum bank bank_of(unsigned operand, const struct insn *insn)
 {
-    unsigned bank = operand % IS_DEFINED >> BANK_SHIFT;
-    if (bank < BANK_INT)
-        return (enum bank)bank;
+    enum bank bank = (enum bank)(operand % IS_DEFINED >> BANK_SHIFT);
+    if (bank == BANK_INT)
+        return insn->size == 8 ? BANK_X : BANK_W;
+    if (bank == BANK_FLOAT)
+        return insn->size == 8 ? BANK_D : BANK_S;
     if (bank == BANK_EXTENDED)
         return insn->imm == MOD_UXTX ? BANK_X : BANK_W;
-    return (enum bank)((bank == BANK_INT ? BANK_W : BANK_S) + (insn->size == 8));
+    return bank;
+}
+
+static inline bool is_vector_bank(enum bank bank)
+{
+    return bank == BANK_S || bank == BANK_D || bank == BANK_Q;
 }
 
 /* An instruction on registers. Those that its row lacks are NO_REG. */
@@ -217,7 +257,7 @@ static inline struct insn make_skip(const struct insn *branch)
     if (skip.op == A_B_COND)
         skip.cond = opposite_cc(skip.cond);
     else
-        skip.op = ph_arm64_rows[skip.op].flags & TESTS ? skip.op + 1 : skip.op - 1;
+        skip.op = variants_of(skip.op)->opposite;
     skip.mode = MODE_REGISTER;
     skip.reach = 0;
     skip.offset = 8;
@@ -266,12 +306,12 @@ unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n)
 /* ---- The hooks of struct isa ------------------------------------------------------------ */
 
 void ph_arm64_select(struct selector *s, const struct inst *inst);
-uint32_t ph_arm64_constant(struct selector *s, const struct inst *inst);
+value_id ph_arm64_constant(struct selector *s, const struct inst *inst);
 void ph_arm64_store(struct selector *s, enum access access, ref r, const struct address *to);
 void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint32_t size);
 void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_arm64_finish(struct mach *m, struct insn *insn);
-void ph_arm64_branch(struct mach *m, struct insn *insn, uint32_t label);
+void ph_arm64_branch(struct mach *m, struct insn *insn, label_id label);
 void ph_arm64_arrange_frame(struct frame *frame, const struct module *module);
 void ph_arm64_push_record(struct mach *m);
 void ph_arm64_pop_record(struct mach *m);

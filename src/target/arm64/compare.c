@@ -33,7 +33,7 @@ static enum cc put_comparison(struct selector *s, struct comparison c)
     const struct inst *and = tests_zero(&c) ? match_sole(s, c.left, OP_AND) : NULL;
     int64_t n = 0;
     if (is_float(c.type)) {
-        uint32_t left = value_of(s, c.left);
+        value_id left = value_of(s, c.left);
         put(s, c.right ? A_FCMP : A_FCMP_ZERO, size, 0, left, c.right ? value_of(s, c.right) : 0);
     } else if (and) {
         test_bits(s, c.type, and);
@@ -57,7 +57,7 @@ static enum cc put_guarded(struct selector *s, struct comparison c, enum cc guar
     static const uint8_t satisfying[CC_LE + 1] = {
         [CC_EQ] = Z, [CC_HS] = C, [CC_MI] = N, [CC_VS] = V, [CC_HI] = C, [CC_LT] = N, [CC_LE] = Z};
     unsigned size = type_size(c.type);
-    uint32_t left = value_of(s, c.left);
+    value_id left = value_of(s, c.left);
     int64_t n = 0;
     struct insn *insn;
     if (is_float(c.type)) {
@@ -114,8 +114,8 @@ static enum cc put_chain(struct selector *s, const struct chain *chain)
 {
     enum cc cc = put_comparison(s, ph_describe_comparison(s, chain->compares[chain->num_links]));
     for (unsigned i = chain->num_links; i-- > 0;)
-        cc = put_guarded(s, ph_describe_comparison(s, chain->compares[i]), cc ^ chain->is_or[i],
-                         chain->is_or[i]);
+        cc = put_guarded(s, ph_describe_comparison(s, chain->compares[i]),
+                         opposite_if(chain->is_or[i], cc), chain->is_or[i]);
     return cc;
 }
 
@@ -129,7 +129,7 @@ static bool tests_chain(const struct selector *s, const struct comparison *c, st
 static enum cc put_test(struct selector *s, struct comparison c)
 {
     struct chain chain;
-    return tests_chain(s, &c, &chain) ? put_chain(s, &chain) ^ (c.cond == COND_EQ)
+    return tests_chain(s, &c, &chain) ? opposite_if(c.cond == COND_EQ, put_chain(s, &chain))
                                       : put_comparison(s, c);
 }
 
@@ -180,7 +180,7 @@ static bool branch_on_register(struct selector *s, const struct comparison *c)
         return false;
     const struct inst *extension = match_sole(s, c->left, OP_EXT);
     bool is_word = extension && access_size(extension->sub) == 4;
-    uint32_t value = value_of(s, is_word ? extension->args[0] : c->left);
+    value_id value = value_of(s, is_word ? extension->args[0] : c->left);
     put(s, A_CBZ, is_word ? 4 : size, value, 0, 0)->cond = ccs[c->cond];
     return true;
 }
@@ -208,7 +208,7 @@ void ph_arm64_select_compare(struct selector *s, const struct inst *compare)
 
 void ph_arm64_select_counting(struct selector *s, enum type type, ref x, const struct inst *compare)
 {
-    uint32_t value = x ? value_or_zero(s, x, type) : ZERO_VALUE;
+    value_id value = x ? value_or_zero(s, x, type) : ZERO_VALUE;
     enum cc cc = put_comparison(s, ph_describe_comparison(s, compare));
     put(s, x ? A_CSINC : A_CSINV, type_size(type), result_of(s), value, value)->cond =
         opposite_cc(cc);
@@ -244,10 +244,10 @@ void ph_arm64_select_choice(struct selector *s, const struct inst *select)
     bool swaps = op == A_CSEL && (op = match_second_choice(s, &first, type)) != A_CSEL;
     if (swaps)
         SWAP(ref, first, second);
-    uint32_t n = op == A_FCSEL ? value_of(s, first) : value_or_zero(s, first, type);
-    uint32_t m = op == A_FCSEL ? value_of(s, second)
+    value_id n = op == A_FCSEL ? value_of(s, first) : value_or_zero(s, first, type);
+    value_id m = op == A_FCSEL ? value_of(s, second)
                  : second      ? value_or_zero(s, second, type)
                                : ZERO_VALUE;
     enum cc cc = put_test(s, describe_truth(s, select->args[0]));
-    put(s, op, type_size(type), result_of(s), n, m)->cond = cc ^ swaps;
+    put(s, op, type_size(type), result_of(s), n, m)->cond = opposite_if(swaps, cc);
 }

@@ -16,15 +16,15 @@ void ph_arm64_add(struct mach *m, unsigned d, unsigned n, int64_t addend)
     int64_t size = addend < 0 ? -addend : addend;
     if (size >> 24) {
         put_constant(m, SCRATCH, (uint64_t)size);
-        put_regs(m, op + TO_EXTENDED, d, n, SCRATCH)->imm = MOD_UXTX;
+        put_regs(m, variants_of(op)->extended, d, n, SCRATCH)->imm = MOD_UXTX;
         return;
     }
     if (size >> 12) {
-        put_imm(m, op + TO_IMM, d, n, size & ~0xfff);
+        put_imm(m, variants_of(op)->with_imm, d, n, size & ~0xfff);
         n = d;
     }
     if (size & 0xfff || n != d)
-        put_imm(m, op + TO_IMM, d, n, size & 0xfff);
+        put_imm(m, variants_of(op)->with_imm, d, n, size & 0xfff);
 }
 
 /* Appends `op` with the name that `named` has, in `mode`. */
@@ -58,7 +58,7 @@ static void expand_address(struct mach *m, const struct insn *insn)
     ph_arm64_add(m, reg, reg, insn->imm);
 }
 
-static void put_loop_end(struct mach *m, unsigned size, unsigned reg, uint32_t again)
+static void put_loop_end(struct mach *m, unsigned size, unsigned reg, label_id again)
 {
     append_jump(m, make_on_regs(A_CBNZ, size, reg, NO_REG, NO_REG), again);
 }
@@ -72,7 +72,7 @@ static void put_vectors(struct mach *m, enum row_name op, unsigned base)
 
 static void expand_copy(struct mach *m, int64_t size)
 {
-    uint32_t again = new_label(&m->code);
+    label_id again = new_label(&m->code);
     put_constant(m, SCRATCH, (uint64_t)size / COPY_STEP);
     append_label(&m->code, again);
     put_vectors(m, A_LDP_Q, LOOP_FROM);
@@ -84,7 +84,7 @@ static void expand_copy(struct mach *m, int64_t size)
 /* The atomic addition is not in the base architecture. */
 static void expand_count(struct mach *m)
 {
-    uint32_t again = new_label(&m->code);
+    label_id again = new_label(&m->code);
     append_label(&m->code, again);
     put_regs(m, A_LDXR, SCRATCH, LOOP_TO, NO_REG);
     put_imm(m, A_ADD_IMM, SCRATCH, SCRATCH, 1);
@@ -151,10 +151,11 @@ void ph_arm64_finish(struct mach *m, struct insn *insn)
         append_insn(&m->code, *insn);
 }
 
-void ph_arm64_branch(struct mach *m, struct insn *insn, uint32_t label)
+void ph_arm64_branch(struct mach *m, struct insn *insn, label_id label)
 {
     if (ph_arm64_rows[insn->op].flags & TESTS) {
-        insn->op += insn->cond == CC_NE;
+        if (insn->cond == CC_NE)
+            insn->op = variants_of(insn->op)->opposite;
         append_jump(m, *insn, label);
         return;
     }

@@ -25,7 +25,7 @@ static inline struct insn *put_memory(struct mach *m, enum row_name op, unsigned
     return insn;
 }
 
-static inline void put_branch(struct mach *m, unsigned cc, uint32_t label)
+static inline void put_branch(struct mach *m, unsigned cc, label_id label)
 {
     struct insn branch = make_insn(A_B_COND, 0);
     branch.cond = (uint8_t)cc;

@@ -83,8 +83,8 @@ static void probe(struct mach *m)
  * comparison is signed, so that a size beyond the address space still runs into the guard. */
 static void probe_down(struct mach *m)
 {
-    uint32_t again = new_label(&m->code), test = new_label(&m->code);
-    append_jump(m, m->isa->jump, test);
+    label_id again = new_label(&m->code), test = new_label(&m->code);
+    append_goto(m, test);
     append_label(&m->code, again);
     put_imm(m, A_SUB_IMM, SP, SP, PROBE_STEP);
     probe(m);
@@ -167,12 +167,12 @@ void ph_arm64_pop_record(struct mach *m)
 /* Stores or loads save `i`, and the next if they are a pair. Returns the one after. */
 static uint32_t transfer(struct mach *m, uint32_t i, bool loads, unsigned mode, int64_t offset)
 {
-    static const uint8_t rows[NUM_CLASSES][2] = {{A_STR_X, A_LDR_X}, {A_STR_D, A_LDR_D}};
+    static const row_id rows[NUM_CLASSES][2] = {{A_STR_X, A_LDR_X}, {A_STR_D, A_LDR_D}};
     const struct save *save = &m->frame.saves[i];
     struct insn *insn = put_memory(m, rows[save->cls][loads], save->reg, mode, SP, offset);
     if (!starts_pair(&m->frame, i))
         return i + 1;
-    insn->op += TO_PAIR;
+    insn->op = variants_of(insn->op)->pair;
     insn->regs[FIELD_EXTRA] = save[1].reg;
     return i + 2;
 }

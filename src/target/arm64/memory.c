@@ -9,7 +9,7 @@ enum { MAX_UNROLLED_BLIT = 256 };
 
 /* ---- Constants ------------------------------------------------------------------------------ */
 
-uint32_t ph_arm64_integer(struct selector *s, uint64_t bits)
+value_id ph_arm64_integer(struct selector *s, uint64_t bits)
 {
     struct insn insns[4];
     if (bits > UINT32_MAX && ph_arm64_spell_constant(insns, 0, bits) == COUNT_OF(insns))
@@ -17,7 +17,7 @@ uint32_t ph_arm64_integer(struct selector *s, uint64_t bits)
     return add_recipe(s, CLASS_INT, A_CONSTANT, 8, in_register(0), (int64_t)bits);
 }
 
-static uint32_t float_value(struct selector *s, uint64_t bits, unsigned size)
+static value_id float_value(struct selector *s, uint64_t bits, unsigned size)
 {
     uint32_t fraction = ph_arm64_encode_fraction(bits, size);
     if (bits == 0)
@@ -28,7 +28,7 @@ static uint32_t float_value(struct selector *s, uint64_t bits, unsigned size)
                       literal_address(bits, size), 0);
 }
 
-static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
+static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
     int32_t near = fits_signed(offset, OFFSET_BITS) ? (int32_t)offset : 0;
     struct address address = {.mode = MODE_SYMBOL, .symbol = symbol->symbol};
@@ -37,15 +37,15 @@ static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int6
     else if (!is_local_symbol(s, symbol))
         address.mode = MODE_GOT;
     address.offset = address.mode == MODE_SYMBOL ? near : 0;
-    uint32_t value = add_recipe(s, CLASS_INT, A_ADDRESS_OF, 8, address, near - address.offset);
+    value_id value = add_recipe(s, CLASS_INT, A_ADDRESS_OF, 8, address, near - address.offset);
     if (offset == near)
         return value;
-    uint32_t sum = temporary(s);
+    value_id sum = temporary(s);
     put(s, A_ADD, 8, sum, value, ph_arm64_integer(s, (uint64_t)offset));
     return sum;
 }
 
-uint32_t ph_arm64_constant(struct selector *s, const struct inst *inst)
+value_id ph_arm64_constant(struct selector *s, const struct inst *inst)
 {
     if (inst->op == OP_SYMBOL)
         return symbol_value(s, inst, (int64_t)inst->bits);
@@ -120,26 +120,17 @@ static struct address address_of(struct selector *s, ref r, int32_t offset, unsi
     return address;
 }
 
-static uint32_t address_value(struct selector *s, const struct address *address)
-{
-    if (address->mode == MODE_BASE && !address->offset)
-        return address->base;
-    uint32_t value = temporary(s);
-    set_address(put(s, A_ADDRESS_OF, 8, value, address->base, 0), address);
-    return value;
-}
-
 /* ---- Loads and stores ----------------------------------------------------------------------- */
 
-static const uint8_t loads[] = {
+static const row_id loads[] = {
     [ACCESS_SB] = A_LDRSB_X, [ACCESS_UB] = A_LDRB,  [ACCESS_SH] = A_LDRSH_X,
     [ACCESS_UH] = A_LDRH,    [ACCESS_SW] = A_LDRSW, [ACCESS_UW] = A_LDR_W,
     [ACCESS_L] = A_LDR_X,    [ACCESS_S] = A_LDR_S,  [ACCESS_D] = A_LDR_D};
 
 /* By the logarithm of the size. */
-static const uint8_t int_stores[] = {A_STRB, A_STRH, A_STR_W, A_STR_X};
+static const row_id int_stores[] = {A_STRB, A_STRH, A_STR_W, A_STR_X};
 
-static struct insn *put_access(struct selector *s, enum row_name op, unsigned size, uint32_t value,
+static struct insn *put_access(struct selector *s, enum row_name op, unsigned size, value_id value,
                                const struct address *address)
 {
     struct insn *insn = put(s, op, size, value, address->base, address->index);
@@ -163,7 +154,7 @@ void ph_arm64_store(struct selector *s, enum access access, ref r, const struct 
 {
     unsigned size = access_size(access);
     bool floats;
-    uint32_t value = ph_stored_value(s, r, access, &floats);
+    value_id value = ph_stored_value(s, r, access, &floats);
     enum row_name op = !floats ? int_stores[lowest_bit(size)] : size == 8 ? A_STR_D : A_STR_S;
     put_access(s, op, size, value, to);
 }
@@ -184,7 +175,7 @@ static void copy_chunk(struct selector *s, const struct address *to, const struc
         move_vectors(s, A_STR_Q, *to, size);
         return;
     }
-    uint32_t value = temporary(s);
+    value_id value = temporary(s);
     put_access(s, size == 8 ? A_LDR_X : loads[widest_access(size)], size, value, from);
     put_access(s, int_stores[lowest_bit(size)], size, value, to);
 }
@@ -199,17 +190,17 @@ static struct address with_room(struct selector *s, const struct address *addres
     if (fits ||
         (address->mode == MODE_BASE && size <= COPY_STEP && is_scaled_offset(address->offset, 16)))
         return *address;
-    return (struct address){.mode = MODE_BASE, .base = address_value(s, address)};
+    return (struct address){.mode = MODE_BASE, .base = ph_address_value(s, address)};
 }
 
 /* `from` is 0 if the loop has no such operand. */
-static void put_loop(struct selector *s, enum row_name op, uint32_t to, uint32_t from, int64_t imm)
+static void put_loop(struct selector *s, enum row_name op, value_id to, value_id from, int64_t imm)
 {
     put(s, op, 8, 0, 0, 0)->imm = imm;
     last_added(s)->clobbers = CLOBBERS_OF_LOOP;
-    add_operand(s, phial_ra_fixed(phial_ra_use(to), LOOP_TO));
+    use_in_register(s, to, LOOP_TO);
     if (from)
-        add_operand(s, phial_ra_fixed(phial_ra_use(from), LOOP_FROM));
+        use_in_register(s, from, LOOP_FROM);
 }
 
 void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint32_t size)
@@ -222,7 +213,7 @@ void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint3
         return;
     to.offset += (int32_t)odd;
     from.offset += (int32_t)odd;
-    uint32_t destination = address_value(s, &to), source = address_value(s, &from);
+    value_id destination = ph_address_value(s, &to), source = ph_address_value(s, &from);
     put_loop(s, A_COPY_LOOP, destination, source, size - odd);
 }
 

@@ -29,7 +29,7 @@ static struct effects effects_of(const struct insn *insn)
     struct effects effects = {0};
     for (const uint8_t *operand = row->operands; *operand & IS_REGISTER; operand++) {
         unsigned reg = insn->regs[field_of(*operand)];
-        uint64_t mask = bank_of(*operand, insn) >= BANK_S ? bit(32 + reg) : int_mask(reg);
+        uint64_t mask = is_vector_bank(bank_of(*operand, insn)) ? bit(32 + reg) : int_mask(reg);
         *(*operand & IS_DEFINED ? &effects.writes : &effects.reads) |= mask;
     }
     if (row->flags & (LOADS | STORES)) {
@@ -90,7 +90,7 @@ static bool are_neighbours(const struct insn *earlier, const struct insn *later)
 static struct insn make_pair(const struct insn *a, const struct insn *b)
 {
     struct insn pair = a->offset < b->offset ? *a : *b;
-    pair.op += TO_PAIR;
+    pair.op = variants_of(pair.op)->pair;
     pair.regs[FIELD_EXTRA] = (a->offset < b->offset ? b : a)->regs[FIELD_MAIN];
     return pair;
 }

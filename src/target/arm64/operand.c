@@ -2,11 +2,11 @@
  * the same operations. */
 #include "target/arm64/select.h"
 
-struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, uint32_t d,
-                          uint32_t n, uint32_t m, uint32_t a)
+struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, value_id d,
+                          value_id n, value_id m, value_id a)
 {
     bool defines = ph_arm64_rows[op].operands[0] & IS_DEFINED;
-    return add_on_regs(s, make_insn(op, size), ZR, defines, (const uint32_t[]){n, m, d, a});
+    return add_on_regs(s, make_insn(op, size), ZR, defines, (const value_id[]){n, m, d, a});
 }
 
 /* ---- Bit fields ----------------------------------------------------------------------------- */
@@ -24,7 +24,7 @@ bool ph_arm64_select_field(struct selector *s, const struct inst *inst)
     /* What fits a word is done on words, which clears the high half for nothing. */
     if (!field.is_signed)
         bits = field.from + field.to + field.width <= 32 ? 32 : 64;
-    uint32_t source = value_of(s, field.source);
+    value_id source = value_of(s, field.source);
     enum row_name op;
     if (field.width == bits) {
         put(s, A_MOV, bits / 8, result_of(s), 0, source);
@@ -104,13 +104,13 @@ bool ph_arm64_match_either(const struct selector *s, ref *left, ref right, enum 
     return true;
 }
 
-struct insn *ph_arm64_put_modified(struct selector *s, enum row_name op, enum type type, uint32_t d,
+struct insn *ph_arm64_put_modified(struct selector *s, enum row_name op, enum type type, value_id d,
                                    ref left, struct modified right)
 {
-    bool extends = right.modifier >= MOD_UXTB;
-    uint32_t n = !left ? ZERO_VALUE : extends ? value_of(s, left) : value_or_zero(s, left, type);
-    uint32_t m = value_of(s, right.source);
-    struct insn *insn = put(s, extends ? op + TO_EXTENDED : op, type_size(type), d, n, m);
+    bool extends = is_extension(right.modifier);
+    value_id n = !left ? ZERO_VALUE : extends ? value_of(s, left) : value_or_zero(s, left, type);
+    value_id m = value_of(s, right.source);
+    struct insn *insn = put(s, extends ? variants_of(op)->extended : op, type_size(type), d, n, m);
     insn->imm = right.modifier;
     insn->shift = right.amount;
     return insn;

@@ -58,7 +58,7 @@ static char *write_modifier(char *to, unsigned modifier, unsigned amount)
     if (modifier == MOD_LSL && amount == 0)
         return to;
     to = write_short(WRITE(to, ", "), &modifiers[modifier]);
-    return amount || modifier < MOD_UXTB ? write_immediate(WRITE(to, " "), amount) : to;
+    return amount || !is_extension(modifier) ? write_immediate(WRITE(to, " "), amount) : to;
 }
 
 /* The part of a name's address that the instruction takes. */

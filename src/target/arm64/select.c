@@ -12,7 +12,7 @@ static void select_unary(struct selector *s, const struct inst *inst, enum row_n
 
 static void select_binary(struct selector *s, const struct inst *inst, enum row_name op)
 {
-    uint32_t n = value_of(s, inst->args[0]), m = value_of(s, inst->args[1]);
+    value_id n = value_of(s, inst->args[0]), m = value_of(s, inst->args[1]);
     put(s, op, type_size(inst->type), result_of(s), n, m);
 }
 
@@ -33,24 +33,30 @@ static bool match_word(const struct selector *s, ref r, enum access access, ref 
     return true;
 }
 
-/* `how` is 0, or says what is done with `other`. */
-static void put_product(struct selector *s, const struct inst *product, unsigned how, ref other)
+enum product_use { ALONE, ADDED, SUBTRACTED, NUM_PRODUCT_USES };
+
+/* Unless it is ALONE, the product is added to `other` or subtracted from it. */
+static void put_product(struct selector *s, const struct inst *product, enum product_use use,
+                        ref other)
 {
+    static const row_id plain[NUM_PRODUCT_USES] = {A_MUL, A_MADD, A_MSUB};
+    static const row_id of_signed[NUM_PRODUCT_USES] = {A_SMULL, A_SMADDL, A_SMSUBL};
+    static const row_id of_unsigned[NUM_PRODUCT_USES] = {A_UMULL, A_UMADDL, A_UMSUBL};
     ref x = product->args[0], y = product->args[1], a = 0, b = 0;
-    enum row_name op = A_MUL;
+    const row_id *rows = plain;
     if (product->type == TYPE_L) {
         if (match_word(s, x, ACCESS_SW, &a) && match_word(s, y, ACCESS_SW, &b))
-            op = A_SMULL;
+            rows = of_signed;
         else if (match_word(s, x, ACCESS_UW, &a) && match_word(s, y, ACCESS_UW, &b))
-            op = A_UMULL;
+            rows = of_unsigned;
     }
-    if (op != A_MUL) {
+    if (rows != plain) {
         x = a;
         y = b;
     }
-    uint32_t n = value_of(s, x), m = value_of(s, y);
-    ph_arm64_put(s, op + how, type_size(product->type), result_of(s), n, m,
-                 how ? value_or_zero(s, other, product->type) : 0);
+    value_id n = value_of(s, x), m = value_of(s, y);
+    ph_arm64_put(s, rows[use], type_size(product->type), result_of(s), n, m,
+                 use != ALONE ? value_or_zero(s, other, product->type) : 0);
 }
 
 /* Whether `n` is 1 plus or minus a power of two, so that x + (x << k) or x - (x << k) does it. */
@@ -67,7 +73,7 @@ static void select_multiply(struct selector *s, const struct inst *inst)
         struct modified shifted = {x, MOD_LSL, (uint8_t)lowest_bit((uint64_t)n - 1)};
         ph_arm64_put_modified(s, n > 0 ? A_ADD : A_SUB, inst->type, result_of(s), x, shifted);
     } else {
-        put_product(s, inst, 0, 0);
+        put_product(s, inst, ALONE, 0);
     }
 }
 
@@ -85,7 +91,7 @@ static const struct inst *match_product(const struct selector *s, ref r, enum ty
 
 static void select_remainder(struct selector *s, const struct inst *inst, enum row_name divide)
 {
-    uint32_t x = value_of(s, inst->args[0]), y = value_of(s, inst->args[1]),
+    value_id x = value_of(s, inst->args[0]), y = value_of(s, inst->args[1]),
              quotient = temporary(s);
     put(s, divide, type_size(inst->type), quotient, x, y);
     ph_arm64_put(s, A_MSUB, type_size(inst->type), result_of(s), quotient, y, x);
@@ -103,9 +109,9 @@ static bool add_constant(struct selector *s, const struct inst *inst, ref x, int
     /* Two steps are no more than making the constant, unless that is done before a loop. */
     if (!is_addend((uint64_t)size) && hoists_constants(s))
         return false;
-    uint32_t value = value_of(s, x);
+    value_id value = value_of(s, x);
     if (!is_addend((uint64_t)size)) {
-        uint32_t partial = temporary(s);
+        value_id partial = temporary(s);
         put(s, op, type_size(inst->type), partial, value, 0)->imm = size & ~0xfff;
         value = partial;
         size &= 0xfff;
@@ -124,7 +130,7 @@ static void select_add(struct selector *s, const struct inst *inst)
         const struct inst *product = match_product(s, inst->args[!side], inst->type);
         const struct inst *compare = match_sole(s, inst->args[!side], OP_CMP);
         if (product)
-            put_product(s, product, TO_ADDED, inst->args[side]);
+            put_product(s, product, ADDED, inst->args[side]);
         else if (compare)
             ph_arm64_select_counting(s, inst->type, inst->args[side], compare);
         if (product || compare)
@@ -141,7 +147,7 @@ static void select_difference(struct selector *s, enum type type, ref left, ref 
     const struct inst *product = match_product(s, right, type);
     const struct inst *compare = match_sole(s, right, OP_CMP);
     if (product && left) {
-        put_product(s, product, TO_SUBTRACTED, left);
+        put_product(s, product, SUBTRACTED, left);
     } else if (compare && !left) {
         ph_arm64_select_counting(s, type, 0, compare);
     } else {
@@ -177,7 +183,7 @@ static bool keep_low_bits(struct selector *s, enum type type, ref x, ref mask)
         !is_const(s, power->args[0], type, 1))
         return false;
     unsigned size = type_size(type);
-    uint32_t ones = ph_arm64_integer(s, UINT64_MAX), high = temporary(s);
+    value_id ones = ph_arm64_integer(s, UINT64_MAX), high = temporary(s);
     put(s, A_LSL, size, high, ones, value_of(s, power->args[1]));
     put(s, A_BIC, size, result_of(s), value_of(s, x), high);
     return true;
@@ -196,7 +202,7 @@ static void select_logic(struct selector *s, const struct inst *inst, enum row_n
         /* A mask that clears the high half may be a pattern only as a word. */
         size = op == A_AND && (uint64_t)n <= UINT32_MAX ? 4 : size;
         if (ph_arm64_encode_pattern((uint64_t)n, size) != NONE) {
-            put(s, op + TO_IMM, size, result_of(s), value_of(s, x), 0)->imm = n;
+            put(s, variants_of(op)->with_imm, size, result_of(s), value_of(s, x), 0)->imm = n;
             return;
         }
     }
@@ -205,7 +211,8 @@ static void select_logic(struct selector *s, const struct inst *inst, enum row_n
             return;
         const struct inst *inverse = match_cheap(s, inst->args[side], OP_XOR, inst->type);
         if (inverse && is_const(s, inverse->args[1], inst->type, -1)) {
-            put_logic(s, op + TO_INVERTED, inst->type, inst->args[!side], inverse->args[0]);
+            put_logic(s, variants_of(op)->inverted, inst->type, inst->args[!side],
+                      inverse->args[0]);
             return;
         }
     }
@@ -219,7 +226,7 @@ static void select_shift(struct selector *s, const struct inst *inst, enum row_n
 {
     unsigned size = type_size(inst->type);
     int64_t n, mask = 8 * size - 1;
-    uint32_t x = value_of(s, inst->args[0]);
+    value_id x = value_of(s, inst->args[0]);
     if (op == A_ROR && match_const(s, inst->args[1], TYPE_W, &n))
         put(s, A_ROR_IMM, size, result_of(s), x, 0)->shift = (uint8_t)(n & mask);
     else
@@ -241,11 +248,17 @@ static void select_move(struct selector *s, const struct inst *inst)
         select_unary(s, inst, is_float(inst->type) ? A_FMOV_IN : A_FMOV_OUT, inst->type);
 }
 
-static void select_conversion(struct selector *s, const struct inst *inst, enum row_name op)
+static void select_conversion(struct selector *s, const struct inst *inst)
 {
+    /* By opcode: the row for singles, and that for doubles. */
+    static const row_id rows[NUM_OPS][2] = {[OP_FCONV] = {A_FCVT_S, A_FCVT_D},
+                                            [OP_FTOSI] = {A_FCVTZS_S, A_FCVTZS_D},
+                                            [OP_FTOUI] = {A_FCVTZU_S, A_FCVTZU_D},
+                                            [OP_SITOF] = {A_SCVTF_S, A_SCVTF_D},
+                                            [OP_UITOF] = {A_UCVTF_S, A_UCVTF_D}};
     bool to_float = is_float(inst->type);
     bool is_double = (to_float ? inst->type : inst->from) == TYPE_D;
-    select_unary(s, inst, op + is_double, to_float ? inst->from : inst->type);
+    select_unary(s, inst, rows[inst->op][is_double], to_float ? inst->from : inst->type);
 }
 
 /* ---- Calls and switches --------------------------------------------------------------------- */
@@ -257,8 +270,8 @@ void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail)
 
 static void select_switch(struct selector *s, const struct inst *inst)
 {
-    uint32_t table = table_value(s), index = value_of(s, inst->args[0]);
-    uint32_t distance = temporary(s), target = temporary(s);
+    value_id table = table_value(s), index = value_of(s, inst->args[0]);
+    value_id distance = temporary(s), target = temporary(s);
     struct insn *load = put(s, A_LDRSW, 4, distance, table, index);
     load->mode = MODE_BASE;
     load->shift = 2;
@@ -268,15 +281,13 @@ static void select_switch(struct selector *s, const struct inst *inst)
 
 void ph_arm64_select(struct selector *s, const struct inst *inst)
 {
-    static const uint8_t float_rows[NUM_OPS] = {
+    static const row_id float_rows[NUM_OPS] = {
         [OP_ADD] = A_FADD, [OP_SUB] = A_FSUB, [OP_MUL] = A_FMUL, [OP_DIV] = A_FDIV};
-    static const uint8_t rows[NUM_OPS] = {
-        [OP_DIV] = A_SDIV,       [OP_UDIV] = A_UDIV,     [OP_REM] = A_SDIV,
-        [OP_UREM] = A_UDIV,      [OP_MULH] = A_SMULH,    [OP_UMULH] = A_UMULH,
-        [OP_AND] = A_AND,        [OP_OR] = A_ORR,        [OP_XOR] = A_EOR,
-        [OP_SHL] = A_LSL,        [OP_SHR] = A_LSR,       [OP_SAR] = A_ASR,
-        [OP_ROTR] = A_ROR,       [OP_FCONV] = A_FCVT_S,  [OP_FTOSI] = A_FCVTZS_S,
-        [OP_FTOUI] = A_FCVTZU_S, [OP_SITOF] = A_SCVTF_S, [OP_UITOF] = A_UCVTF_S};
+    static const row_id rows[NUM_OPS] = {
+        [OP_DIV] = A_SDIV,   [OP_UDIV] = A_UDIV,   [OP_REM] = A_SDIV, [OP_UREM] = A_UDIV,
+        [OP_MULH] = A_SMULH, [OP_UMULH] = A_UMULH, [OP_AND] = A_AND,  [OP_OR] = A_ORR,
+        [OP_XOR] = A_EOR,    [OP_SHL] = A_LSL,     [OP_SHR] = A_LSR,  [OP_SAR] = A_ASR,
+        [OP_ROTR] = A_ROR};
     if (is_float(inst->type) && float_rows[inst->op]) {
         select_binary(s, inst, float_rows[inst->op]);
         return;
@@ -336,7 +347,7 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
     case OP_FTOUI:
     case OP_SITOF:
     case OP_UITOF:
-        select_conversion(s, inst, rows[inst->op]);
+        select_conversion(s, inst);
         break;
     case OP_CMP:
         ph_arm64_select_compare(s, inst);

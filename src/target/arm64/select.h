@@ -5,11 +5,11 @@
 #include "target/arm64/arm64.h"
 
 /* Adds an instruction, given the values of its operands D or T, N, M and A; 0 is none. */
-struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, uint32_t d,
-                          uint32_t n, uint32_t m, uint32_t a);
+struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, value_id d,
+                          value_id n, value_id m, value_id a);
 
-static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, uint32_t d,
-                               uint32_t n, uint32_t m)
+static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, value_id d,
+                               value_id n, value_id m)
 {
     return ph_arm64_put(s, op, size, d, n, m, 0);
 }
@@ -40,7 +40,7 @@ bool ph_arm64_match_either(const struct selector *s, ref *left, ref right, enum 
                            unsigned allowed, struct modified *modified);
 
 /* Adds the row `op`, or its extended one. `d` is 0 for a comparison, and `left` for zero. */
-struct insn *ph_arm64_put_modified(struct selector *s, enum row_name op, enum type type, uint32_t d,
+struct insn *ph_arm64_put_modified(struct selector *s, enum row_name op, enum type type, value_id d,
                                    ref left, struct modified right);
 
 /* Selects a shift by a constant, an extension or a mask of low bits, with as many of their kind
@@ -49,7 +49,7 @@ bool ph_arm64_select_field(struct selector *s, const struct inst *inst);
 
 /* ---- memory.c ---- */
 
-uint32_t ph_arm64_integer(struct selector *s, uint64_t bits);
+value_id ph_arm64_integer(struct selector *s, uint64_t bits);
 
 /* Loads the result, which has `type`, from where `load` does. */
 void ph_arm64_load(struct selector *s, enum access access, enum type type, const struct inst *load);

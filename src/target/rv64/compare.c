@@ -15,27 +15,26 @@ static struct comparison face_left(struct comparison c)
     return c;
 }
 
-static uint32_t integer_operand(struct selector *s, ref r, enum type type)
+static value_id integer_operand(struct selector *s, ref r, enum type type)
 {
     return r ? value_or_zero(s, r, type) : ZERO_VALUE;
 }
 
-static uint32_t float_operand(struct selector *s, ref r, enum type type)
+static value_id float_operand(struct selector *s, ref r, enum type type)
 {
     return r ? value_of(s, r) : ph_rv64_constant(s, &(struct inst){.op = OP_CONST, .type = type});
 }
 
 /* Makes the truth value of a float comparison, or of its opposite if its condition is negative.
  * Every instruction gives 0 for a NaN. */
-static uint32_t compare_floats(struct selector *s, uint32_t result, struct comparison c)
+static value_id compare_floats(struct selector *s, value_id result, struct comparison c)
 {
     c = face_left(c);
     unsigned base = positive_condition(c.cond);
-    enum row_name op = float_row(base == COND_FLT   ? R_FLT_S
-                                 : base == COND_FLE ? R_FLE_S
-                                                    : R_FEQ_S,
-                                 c.type);
-    uint32_t left = float_operand(s, c.left, c.type), right = float_operand(s, c.right, c.type);
+    enum row_name op = base == COND_FLT   ? float_row(c.type, R_FLT_S, R_FLT_D)
+                       : base == COND_FLE ? float_row(c.type, R_FLE_S, R_FLE_D)
+                                          : float_row(c.type, R_FEQ_S, R_FEQ_D);
+    value_id left = float_operand(s, c.left, c.type), right = float_operand(s, c.right, c.type);
     if (base != COND_ORDERED)
         return put(s, op, result, left, right);
     left = put(s, op, 0, left, left);
@@ -48,7 +47,7 @@ static uint32_t compare_floats(struct selector *s, uint32_t result, struct compa
 static void select_equality(struct selector *s, struct comparison c)
 {
     int64_t n;
-    uint32_t difference = value_of(s, c.left);
+    value_id difference = value_of(s, c.left);
     if (c.right && match_const(s, c.right, c.type, &n) && is_imm(n))
         difference = is_imm(-n) ? put_imm(s, R_ADDI, 0, difference, -n)
                                 : put_imm(s, R_XORI, 0, difference, n);
@@ -68,7 +67,7 @@ static bool order_with_constant(struct selector *s, struct comparison c)
     if ((c.right && !match_const(s, c.right, c.type, &n)) || !fits_signed(n, 31))
         return false;
     if (c.cond == COND_SGE || (c.cond == COND_UGE && n != 0)) {
-        uint32_t bound = n == 1 ? ZERO_VALUE : ph_rv64_integer(s, n - 1);
+        value_id bound = n == 1 ? ZERO_VALUE : ph_rv64_integer(s, n - 1);
         put(s, is_signed ? R_SLT : R_SLTU, result_of(s), bound, value_of(s, c.left));
         return true;
     }
@@ -81,9 +80,9 @@ static bool order_with_constant(struct selector *s, struct comparison c)
     return is_imm(n);
 }
 
-static uint32_t compare_order(struct selector *s, uint32_t result, struct comparison c)
+static value_id compare_order(struct selector *s, value_id result, struct comparison c)
 {
-    uint32_t left = integer_operand(s, c.left, c.type);
+    value_id left = integer_operand(s, c.left, c.type);
     return put(s, ordering_of(c.cond) == ORDER_SIGNED ? R_SLT : R_SLTU, result, left,
                integer_operand(s, c.right, c.type));
 }
@@ -96,8 +95,8 @@ void ph_rv64_select_compare(struct selector *s, const struct inst *compare)
         select_equality(s, c);
     } else if (floats || !order_with_constant(s, c)) {
         c = face_left(c);
-        uint32_t result = is_negative_condition(c.cond) ? 0 : result_of(s);
-        uint32_t truth = floats ? compare_floats(s, result, c) : compare_order(s, result, c);
+        value_id result = is_negative_condition(c.cond) ? 0 : result_of(s);
+        value_id truth = floats ? compare_floats(s, result, c) : compare_order(s, result, c);
         if (!result)
             put_imm(s, R_XORI, result_of(s), truth, 1);
     }
@@ -105,7 +104,7 @@ void ph_rv64_select_compare(struct selector *s, const struct inst *compare)
 
 /* ---- Branches ------------------------------------------------------------------------------- */
 
-static void put_branch(struct selector *s, enum cc cc, uint32_t left, uint32_t right)
+static void put_branch(struct selector *s, enum cc cc, value_id left, value_id right)
 {
     ph_rv64_put(s, branch_row(cc), 0, left, right)->cond = (uint8_t)cc;
 }
@@ -120,7 +119,7 @@ static bool test_by_shift(struct selector *s, struct comparison c)
         return false;
     uint64_t mask = (uint64_t)n;
     enum cc cc = c.cond == COND_EQ ? CC_EQ : CC_NE;
-    uint32_t tested;
+    value_id tested;
     if (is_power_of_two(-mask)) {
         tested = put_imm(s, R_SRLI, 0, value_of(s, x), lowest_bit(mask));
     } else if (is_power_of_two(mask) || is_power_of_two(mask + 1)) {
@@ -159,7 +158,7 @@ void ph_rv64_select_branch(struct selector *s, const struct inst *jnz)
                    ZERO_VALUE);
     } else if (!tests_zero(&c) || !test_by_shift(s, c)) {
         c = face_left(prefer_zero(s, c));
-        uint32_t left = integer_operand(s, c.left, c.type);
+        value_id left = integer_operand(s, c.left, c.type);
         put_branch(s, ccs[c.cond], left, integer_operand(s, c.right, c.type));
     }
 }

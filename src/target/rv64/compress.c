@@ -123,7 +123,7 @@ void ph_rv64_compress(struct insn *insn)
         insn->op = R_MV;
     for (unsigned op = insn->op + 1u; ph_rv64_rows[op].layout != FULL_SIZE; op++) {
         if (fits(&formats[ph_rv64_rows[op].layout], insn)) {
-            insn->op = (uint8_t)op;
+            insn->op = (row_id)op;
             return;
         }
     }
@@ -153,8 +153,8 @@ static bool is_short(const struct insn *jump, int64_t distance)
 {
     if (jump->op == R_J)
         return fits_signed(distance, 12);
-    return jump->cond <= CC_NE && jump->regs[RS2] == ZERO && allows(COMMON, jump->regs[RS1]) &&
-           fits_signed(distance, 9);
+    return (jump->cond == CC_EQ || jump->cond == CC_NE) && jump->regs[RS2] == ZERO &&
+           allows(COMMON, jump->regs[RS1]) && fits_signed(distance, 9);
 }
 
 /* The size of the opposite branch that goes over a long one's jump. */
@@ -175,16 +175,23 @@ unsigned ph_rv64_size_jump(struct insn *jump, int64_t distance)
     return jump->reach == REACH_BRANCH ? 4 : skip + (jump->reach == REACH_JUMP ? 4 : 8);
 }
 
+static enum row_name jump_row(enum row_name full, bool is_compressed)
+{
+    if (!is_compressed)
+        return full;
+    return full == R_J ? R_C_J : full == R_BEQ ? R_C_BEQZ : R_C_BNEZ;
+}
+
 unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump)
 {
     insns[0] = *jump;
     if (jump->reach <= REACH_BRANCH) {
-        insns[0].op += jump->reach == REACH_SHORT; /* the compressed row follows */
+        insns[0].op = jump_row(jump->op, jump->reach == REACH_SHORT);
         return 1;
     }
     unsigned skip = skip_size(jump), count = 0;
     if (skip) {
-        insns[0].op = branch_row(opposite_cc(jump->cond)) + (skip == 2);
+        insns[0].op = jump_row(branch_row(opposite_cc(jump->cond)), skip == 2);
         insns[count++].offset = (int32_t)skip + (jump->reach == REACH_JUMP ? 4 : 8);
     }
     insns[count] = make_insn(jump->reach == REACH_JUMP ? R_J : R_JUMP, 0);

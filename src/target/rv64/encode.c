@@ -86,7 +86,7 @@ static uint8_t *encode_jump(uint8_t *to, const struct insn *jump)
 
 uint8_t *ph_rv64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder)
 {
-    if (LIKELY(insn->mode <= MODE_BASE))
+    if (LIKELY(insn->mode == MODE_REGISTER || insn->mode == MODE_BASE))
         return encode_one(to, insn);
     if (insn->mode == MODE_JUMP)
         return encode_jump(to, insn);

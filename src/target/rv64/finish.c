@@ -129,7 +129,7 @@ static void copy_by_chunks(struct mach *m, unsigned size)
 
 static void expand_copy(struct mach *m, int64_t size)
 {
-    uint32_t again = new_label(&m->code);
+    label_id again = new_label(&m->code);
     int64_t whole = size - size % COPY_STEP;
     ph_rv64_add(m, SCRATCH, LOOP_FROM, whole);
     append_label(&m->code, again);
@@ -176,7 +176,7 @@ void ph_rv64_finish(struct mach *m, struct insn *insn)
         put_insn(m, *insn);
 }
 
-void ph_rv64_branch(struct mach *m, struct insn *insn, uint32_t label)
+void ph_rv64_branch(struct mach *m, struct insn *insn, label_id label)
 {
     insn->op = branch_row(insn->cond);
     append_jump(m, *insn, label);

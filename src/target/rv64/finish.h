@@ -34,7 +34,7 @@ static inline void put_access(struct mach *m, enum row_name op, unsigned reg, un
 }
 
 static inline void put_loop_end(struct mach *m, enum cc cc, unsigned rs1, unsigned rs2,
-                                uint32_t again)
+                                label_id again)
 {
     struct insn branch = make_on_regs(branch_row(cc), NO_REG, rs1, rs2);
     branch.cond = (uint8_t)cc;

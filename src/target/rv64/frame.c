@@ -78,8 +78,8 @@ void ph_rv64_arrange_frame(struct frame *frame, const struct module *module)
  * comparison is signed, so that a size beyond the address space still runs into the guard. */
 static void probe_down(struct mach *m)
 {
-    uint32_t again = new_label(&m->code), test = new_label(&m->code);
-    append_jump(m, m->isa->jump, test);
+    label_id again = new_label(&m->code), test = new_label(&m->code);
+    append_goto(m, test);
     append_label(&m->code, again);
     put_with_imm(m, R_ADDI, SP, SP, -PROBE_STEP);
     put_access(m, R_LD, ZERO, SP, 0);
@@ -113,7 +113,7 @@ static void move_stack(struct mach *m, int64_t from, int64_t to)
 static void transfer(struct mach *m, const struct save *saves, uint32_t count, bool loads,
                      int64_t depth)
 {
-    static const uint8_t rows[NUM_CLASSES][2] = {{R_SD, R_LD}, {R_FSD, R_FLD}};
+    static const row_id rows[NUM_CLASSES][2] = {{R_SD, R_LD}, {R_FSD, R_FLD}};
     for (uint32_t i = 0; i < count; i++)
         put_access(m, rows[saves[i].cls][loads], saves[i].reg, SP, depth + saves[i].offset);
 }

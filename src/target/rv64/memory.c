@@ -9,7 +9,7 @@ enum { MAX_UNROLLED_BLIT = 128 };
 
 /* ---- Constants ------------------------------------------------------------------------------ */
 
-uint32_t ph_rv64_integer(struct selector *s, int64_t n)
+value_id ph_rv64_integer(struct selector *s, int64_t n)
 {
     struct insn insns[MAX_CONSTANT_INSNS];
     if (!fits_signed(n, 32) && !ph_rv64_spell_constant(insns, SCRATCH, n))
@@ -17,19 +17,19 @@ uint32_t ph_rv64_integer(struct selector *s, int64_t n)
     return add_recipe(s, CLASS_INT, is_imm(n) ? R_LI : R_CONSTANT, 8, in_register(0), n);
 }
 
-static uint32_t float_value(struct selector *s, uint64_t bits, enum type type)
+static value_id float_value(struct selector *s, uint64_t bits, enum type type)
 {
     if (bits)
         return add_recipe(s, CLASS_FLOAT, type == TYPE_D ? R_FLD : R_FLW, 8,
                           literal_address(bits, type_size(type)), 0);
-    struct insn zero = make_on_regs(float_row(R_FMV_W_X, type), NO_REG, ZERO, NO_REG);
-    zero.fields = FIELDS(0, RD);
+    struct insn zero = make_on_regs(float_row(type, R_FMV_W_X, R_FMV_D_X), NO_REG, ZERO, NO_REG);
+    link_operand(&zero, RD, 0);
     return ph_constant(s, CLASS_FLOAT, zero);
 }
 
 /* All thread-local symbols are initial-exec. Local-exec is no shorter, and GNU ld 2.40 takes it for
  * a text relocation in a PIE. */
-static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
+static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
     struct address address = {.mode = MODE_SYMBOL, .symbol = symbol->symbol};
     if (symbol->sub & SYMBOL_THREAD)
@@ -43,7 +43,7 @@ static uint32_t symbol_value(struct selector *s, const struct inst *symbol, int6
     return add_recipe(s, CLASS_INT, R_ADDRESS_OF, 8, address, 0);
 }
 
-uint32_t ph_rv64_constant(struct selector *s, const struct inst *inst)
+value_id ph_rv64_constant(struct selector *s, const struct inst *inst)
 {
     if (inst->op == OP_SYMBOL)
         return symbol_value(s, inst, (int64_t)inst->bits);
@@ -97,17 +97,17 @@ static struct address address_of(struct selector *s, ref r, int32_t offset, bool
 
 /* ---- Loads and stores ----------------------------------------------------------------------- */
 
-static const uint8_t loads[] = {[ACCESS_SB] = R_LB,  [ACCESS_UB] = R_LBU, [ACCESS_SH] = R_LH,
-                                [ACCESS_UH] = R_LHU, [ACCESS_SW] = R_LW,  [ACCESS_UW] = R_LWU,
-                                [ACCESS_L] = R_LD,   [ACCESS_S] = R_FLW,  [ACCESS_D] = R_FLD};
+static const row_id loads[] = {[ACCESS_SB] = R_LB,  [ACCESS_UB] = R_LBU, [ACCESS_SH] = R_LH,
+                               [ACCESS_UH] = R_LHU, [ACCESS_SW] = R_LW,  [ACCESS_UW] = R_LWU,
+                               [ACCESS_L] = R_LD,   [ACCESS_S] = R_FLW,  [ACCESS_D] = R_FLD};
 
-static void put_load(struct selector *s, enum row_name op, uint32_t value,
+static void put_load(struct selector *s, enum row_name op, value_id value,
                      const struct address *from)
 {
     set_address(ph_rv64_put(s, op, value, from->base, 0), from);
 }
 
-static void put_store(struct selector *s, enum row_name op, uint32_t value,
+static void put_store(struct selector *s, enum row_name op, value_id value,
                       const struct address *to)
 {
     set_address(ph_rv64_put(s, op, 0, to->base, value), to);
@@ -124,7 +124,7 @@ static void store(struct selector *s, enum access access, ref r, const struct ad
 {
     bool floats;
     unsigned size = access_size(access);
-    uint32_t value = ph_stored_value(s, r, access, &floats);
+    value_id value = ph_stored_value(s, r, access, &floats);
     put_store(s, !floats ? store_row(size) : size == 8 ? R_FSD : R_FSW, value, to);
 }
 
@@ -142,20 +142,11 @@ static void copy_chunk(struct selector *s, const struct address *to, const struc
 {
     struct address source = *from, destination = *to;
     unsigned count = size == 16 ? 2 : 1, each = size / count;
-    uint32_t values[2];
+    value_id values[2];
     for (unsigned i = 0; i < count; i++, source.offset += 8)
         put_load(s, load_row(each), values[i] = temporary(s), &source);
     for (unsigned i = 0; i < count; i++, destination.offset += 8)
         put_store(s, store_row(each), values[i], &destination);
-}
-
-static uint32_t address_value(struct selector *s, struct address address)
-{
-    if (address.mode == MODE_BASE && !address.offset)
-        return address.base;
-    uint32_t value = temporary(s);
-    put_load(s, R_ADDRESS_OF, value, &address);
-    return value;
 }
 
 /* The start of `size` bytes, with an offset that leaves room for theirs. */
@@ -165,7 +156,7 @@ static struct address range_at(struct selector *s, ref r, uint32_t size)
     if (address.mode != MODE_BASE ||
         (is_imm(address.offset) && is_imm((int64_t)address.offset + size)))
         return address;
-    return (struct address){.mode = MODE_BASE, .base = address_value(s, address)};
+    return (struct address){.mode = MODE_BASE, .base = ph_address_value(s, &address)};
 }
 
 static void select_blit(struct selector *s, const struct inst *blit)
@@ -176,17 +167,17 @@ static void select_blit(struct selector *s, const struct inst *blit)
         ph_copy_in_chunks(s, to, from, size, 16, false, copy_chunk);
         return;
     }
-    uint32_t destination = address_value(s, to), source = address_value(s, from);
+    value_id destination = ph_address_value(s, &to), source = ph_address_value(s, &from);
     ph_rv64_put(s, R_COPY_LOOP, 0, 0, 0)->imm = size;
     last_added(s)->clobbers = CLOBBERS_OF_LOOP;
-    add_operand(s, phial_ra_fixed(phial_ra_use(destination), LOOP_TO));
-    add_operand(s, phial_ra_fixed(phial_ra_use(source), LOOP_FROM));
+    use_in_register(s, destination, LOOP_TO);
+    use_in_register(s, source, LOOP_FROM);
 }
 
 void ph_rv64_select_memory(struct selector *s, const struct inst *inst)
 {
     struct address to;
-    uint32_t value;
+    value_id value;
     switch (inst->op) {
     case OP_LOAD:
         ph_rv64_load(s, inst->sub, inst->type, inst);

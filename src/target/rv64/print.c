@@ -86,7 +86,7 @@ static char *print_one(char *to, const struct insn *insn, const struct piece *pi
     *to++ = '\t';
     to = (char *)memcpy(to, row->mnemonic, sizeof row->mnemonic) + row->length;
     *to++ = ' ';
-    if (row->form < RS_MEM)
+    if (writes_rd(row->form))
         to = write_first(to, insn, row, RD);
     return WRITE(write_sources(to, insn, row, piece), "\n");
 }

@@ -79,11 +79,7 @@ enum row_name {
     NUM_ROWS
 };
 
-/* From the first row of a float operation to its others. */
-enum { TO_DOUBLE = 1, TO_LONG = 2 };
-
-/* The operands, in the order in which they are printed. RD is written, and all else is read. The
- * forms that have it come first. */
+/* The operands, in the order in which they are printed. RD is written, and all else is read. */
 enum form {
     RD_RS_RS,
     RD_RS,
@@ -105,6 +101,13 @@ enum form {
     EXPANDS
 };
 
+static inline bool writes_rd(unsigned form)
+{
+    return form == RD_RS_RS || form == RD_RS || form == RD_TWICE || form == RD_RS_RTZ ||
+           form == RD_RS_IMM || form == RD_IMM || form == RD_UPPER || form == RD_MEM ||
+           form == RD_RS_AT || form == RD_NAME;
+}
+
 /* The compressed formats of the manual, split by what their operands may be. */
 /* clang-format off */
 enum layout {
@@ -121,9 +124,10 @@ enum { FD = 1 << RD, F1 = 1 << RS1, F2 = 1 << RS2 };
 /* A compressed row has only `bits`, `layout` and `full`, and is printed as that. */
 struct row {
     uint32_t bits;
-    uint8_t form, floats, layout, full;
+    row_id full;
+    uint8_t form, floats, layout;
     uint8_t length;
-    char mnemonic[15];
+    char mnemonic[14];
 };
 
 extern const struct row ph_rv64_rows[NUM_ROWS + 1];
@@ -160,7 +164,7 @@ static inline enum row_name store_row(unsigned size)
 
 static inline enum row_name branch_row(unsigned cc)
 {
-    static const uint8_t rows[] = {R_BEQ, R_BNE, R_BLT, R_BGE, R_BLTU, R_BGEU};
+    static const row_id rows[] = {R_BEQ, R_BNE, R_BLT, R_BGE, R_BLTU, R_BGEU};
     return (enum row_name)rows[cc];
 }
 
@@ -222,12 +226,12 @@ unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump);
 
 void ph_rv64_extend_words(struct func *f, struct arena *arena);
 void ph_rv64_select(struct selector *s, const struct inst *inst);
-uint32_t ph_rv64_constant(struct selector *s, const struct inst *inst);
+value_id ph_rv64_constant(struct selector *s, const struct inst *inst);
 void ph_rv64_store_argument(struct selector *s, enum access access, ref r,
                             const struct address *to);
 void ph_rv64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_rv64_finish(struct mach *m, struct insn *insn);
-void ph_rv64_branch(struct mach *m, struct insn *insn, uint32_t label);
+void ph_rv64_branch(struct mach *m, struct insn *insn, label_id label);
 void ph_rv64_arrange_frame(struct frame *frame, const struct module *module);
 void ph_rv64_push_record(struct mach *m);
 void ph_rv64_pop_record(struct mach *m);

@@ -5,7 +5,7 @@
 #include "target/rv64/select.h"
 
 /* By opcode: the row for words, and that for longs. */
-static const uint8_t rows[NUM_OPS][2] = {
+static const row_id rows[NUM_OPS][2] = {
     [OP_ADD] = {R_ADDW, R_ADD}, [OP_SUB] = {R_SUBW, R_SUB},    [OP_NEG] = {R_SUBW, R_SUB},
     [OP_MUL] = {R_MULW, R_MUL}, [OP_DIV] = {R_DIVW, R_DIV},    [OP_UDIV] = {R_DIVUW, R_DIVU},
     [OP_REM] = {R_REMW, R_REM}, [OP_UREM] = {R_REMUW, R_REMU}, [OP_AND] = {R_AND, R_AND},
@@ -18,13 +18,6 @@ static enum row_name row_of(enum op op, enum type type)
     return (enum row_name)rows[op][type == TYPE_L];
 }
 
-struct insn *ph_rv64_put(struct selector *s, enum row_name op, uint32_t rd, uint32_t rs1,
-                         uint32_t rs2)
-{
-    assert(ph_rv64_rows[op].form == EXPANDS || (ph_rv64_rows[op].form < RS_MEM) == (rd != 0));
-    return add_on_regs(s, make_insn(op, 8), ZERO, true, (const uint32_t[]){rs1, rs2, rd, 0});
-}
-
 static void select_unary(struct selector *s, const struct inst *inst, enum row_name op)
 {
     put(s, op, result_of(s), value_of(s, inst->args[0]), 0);
@@ -32,7 +25,7 @@ static void select_unary(struct selector *s, const struct inst *inst, enum row_n
 
 static void select_binary(struct selector *s, const struct inst *inst, enum type type)
 {
-    uint32_t left = operand_value(s, inst->args[0], type);
+    value_id left = operand_value(s, inst->args[0], type);
     put(s, row_of(inst->op, type), result_of(s), left, operand_value(s, inst->args[1], type));
 }
 
@@ -46,7 +39,7 @@ static bool add_constant(struct selector *s, enum type type, ref x, int64_t n)
         is_imm(n) || hoists_constants(s) || !fits_signed(n, 32) ? 0 : first_of_two_imms(n);
     if (!is_imm(n - first))
         return false;
-    uint32_t value = first ? put_imm(s, R_ADDI, 0, value_of(s, x), first) : value_of(s, x);
+    value_id value = first ? put_imm(s, R_ADDI, 0, value_of(s, x), first) : value_of(s, x);
     put_imm(s, type == TYPE_W ? R_ADDIW : R_ADDI, result_of(s), value, n - first);
     return true;
 }
@@ -74,8 +67,8 @@ static void select_multiply(struct selector *s, const struct inst *inst, enum ty
         return;
     }
     bool adds = is_power_of_two((uint64_t)n - 1);
-    uint32_t value = value_of(s, x);
-    uint32_t shifted = put_imm(s, R_SLLI, 0, value, lowest_bit((uint64_t)(adds ? n - 1 : n + 1)));
+    value_id value = value_of(s, x);
+    value_id shifted = put_imm(s, R_SLLI, 0, value, lowest_bit((uint64_t)(adds ? n - 1 : n + 1)));
     put(s, row_of(adds ? OP_ADD : OP_SUB, type), result_of(s), shifted, value);
 }
 
@@ -128,7 +121,7 @@ static bool select_field(struct selector *s, const struct inst *inst)
     field = in_whole_register(field, bits);
 
     int64_t imm;
-    uint32_t value = value_of(s, field.source);
+    value_id value = value_of(s, field.source);
     enum row_name op = single_step(field, &imm);
     if (op) {
         put_imm(s, op, result_of(s), value, imm);
@@ -159,7 +152,7 @@ static void select_logic(struct selector *s, const struct inst *inst)
 static void select_shift(struct selector *s, const struct inst *inst)
 {
     ref count = ph_strip_count(s, inst->args[1], type_width(inst->type) - 1);
-    uint32_t x = value_of(s, inst->args[0]);
+    value_id x = value_of(s, inst->args[0]);
     put(s, row_of(inst->op, inst->type), result_of(s), x, value_of(s, count));
 }
 
@@ -188,35 +181,40 @@ static void select_move(struct selector *s, const struct inst *inst)
     if (load)
         ph_rv64_load(s, access, inst->type, load);
     else if (inst->op == OP_CAST && is_float(inst->type))
-        select_unary(s, inst, float_row(R_FMV_W_X, inst->type));
+        select_unary(s, inst, float_row(inst->type, R_FMV_W_X, R_FMV_D_X));
     else if (inst->op == OP_CAST)
-        select_unary(s, inst, float_row(R_FMV_X_W, inst->from));
+        select_unary(s, inst, float_row(inst->from, R_FMV_X_W, R_FMV_X_D));
     else if (!extend_by_arithmetic(s, inst))
         select_field(s, inst);
 }
 
 static void select_conversion(struct selector *s, const struct inst *inst)
 {
-    static const uint8_t firsts[NUM_OPS] = {[OP_FTOSI] = R_FCVT_W_S,
-                                            [OP_FTOUI] = R_FCVT_WU_S,
-                                            [OP_SITOF] = R_FCVT_S_W,
-                                            [OP_UITOF] = R_FCVT_S_WU};
-    bool to_float = is_float(inst->type), is_long = (to_float ? inst->from : inst->type) == TYPE_L;
-    enum row_name first = firsts[inst->op] + (is_long ? TO_LONG : 0);
-    select_unary(s, inst, float_row(first, to_float ? inst->type : inst->from));
+    /* By opcode, then for words and for longs, then for singles and for doubles. */
+    static const row_id conversions[NUM_OPS][2][2] = {
+        [OP_FTOSI] = {{R_FCVT_W_S, R_FCVT_W_D}, {R_FCVT_L_S, R_FCVT_L_D}},
+        [OP_FTOUI] = {{R_FCVT_WU_S, R_FCVT_WU_D}, {R_FCVT_LU_S, R_FCVT_LU_D}},
+        [OP_SITOF] = {{R_FCVT_S_W, R_FCVT_D_W}, {R_FCVT_S_L, R_FCVT_D_L}},
+        [OP_UITOF] = {{R_FCVT_S_WU, R_FCVT_D_WU}, {R_FCVT_S_LU, R_FCVT_D_LU}}};
+    bool to_float = is_float(inst->type);
+    bool is_long = (to_float ? inst->from : inst->type) == TYPE_L;
+    bool is_double = (to_float ? inst->type : inst->from) == TYPE_D;
+    select_unary(s, inst, conversions[inst->op][is_long][is_double]);
 }
 
 /* Returns false if `inst` is not arithmetic on floats. */
 static bool select_float(struct selector *s, const struct inst *inst)
 {
-    static const uint8_t firsts[NUM_OPS] = {
-        [OP_ADD] = R_FADD_S, [OP_SUB] = R_FSUB_S, [OP_MUL] = R_FMUL_S,
-        [OP_DIV] = R_FDIV_S, [OP_NEG] = R_FNEG_S, [OP_FCONV] = R_FCVT_S_D};
-    if (!firsts[inst->op])
+    /* By opcode: the row for singles, and that for doubles. */
+    static const row_id float_rows[NUM_OPS][2] = {
+        [OP_ADD] = {R_FADD_S, R_FADD_D}, [OP_SUB] = {R_FSUB_S, R_FSUB_D},
+        [OP_MUL] = {R_FMUL_S, R_FMUL_D}, [OP_DIV] = {R_FDIV_S, R_FDIV_D},
+        [OP_NEG] = {R_FNEG_S, R_FNEG_D}, [OP_FCONV] = {R_FCVT_S_D, R_FCVT_D_S}};
+    enum row_name op = float_rows[inst->op][inst->type == TYPE_D];
+    if (!op)
         return false;
-    uint32_t left = value_of(s, inst->args[0]);
-    put(s, float_row(firsts[inst->op], inst->type), result_of(s), left,
-        ph_ops[inst->op].operands == 2 ? value_of(s, inst->args[1]) : 0);
+    value_id left = value_of(s, inst->args[0]);
+    put(s, op, result_of(s), left, ph_ops[inst->op].operands == 2 ? value_of(s, inst->args[1]) : 0);
     return true;
 }
 
@@ -229,8 +227,8 @@ void ph_rv64_call(struct selector *s, const struct inst *call, bool is_tail)
 
 static void select_switch(struct selector *s, const struct inst *inst)
 {
-    uint32_t table = table_value(s), distance = temporary(s);
-    uint32_t offset = put_imm(s, R_SLLI, 0, value_of(s, inst->args[0]), 2);
+    value_id table = table_value(s), distance = temporary(s);
+    value_id offset = put_imm(s, R_SLLI, 0, value_of(s, inst->args[0]), 2);
     ph_rv64_put(s, R_LW, distance, put(s, R_ADD, 0, offset, table), 0)->mode = MODE_BASE;
     ph_rv64_put(s, R_JR, 0, put(s, R_ADD, 0, distance, table), 0);
 }

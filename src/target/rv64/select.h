@@ -5,19 +5,19 @@
 #include "target/rv64/rv64.h"
 
 /* Adds an instruction, given the values of its operands; 0 is none. */
-struct insn *ph_rv64_put(struct selector *s, enum row_name op, uint32_t rd, uint32_t rs1,
-                         uint32_t rs2);
+struct insn *ph_rv64_put(struct selector *s, enum row_name op, value_id rd, value_id rs1,
+                         value_id rs2);
 
 /* These return `rd`. If that is 0, they make a temporary. */
-static inline uint32_t put(struct selector *s, enum row_name op, uint32_t rd, uint32_t rs1,
-                           uint32_t rs2)
+static inline value_id put(struct selector *s, enum row_name op, value_id rd, value_id rs1,
+                           value_id rs2)
 {
     rd = rd ? rd : temporary(s);
     ph_rv64_put(s, op, rd, rs1, rs2);
     return rd;
 }
 
-static inline uint32_t put_imm(struct selector *s, enum row_name op, uint32_t rd, uint32_t rs1,
+static inline value_id put_imm(struct selector *s, enum row_name op, value_id rd, value_id rs1,
                                int64_t imm)
 {
     rd = put(s, op, rd, rs1, 0);
@@ -25,21 +25,22 @@ static inline uint32_t put_imm(struct selector *s, enum row_name op, uint32_t rd
     return rd;
 }
 
-static inline enum row_name float_row(enum row_name first, enum type type)
+static inline enum row_name float_row(enum type type, enum row_name for_single,
+                                      enum row_name for_double)
 {
-    return first + (type == TYPE_D ? TO_DOUBLE : 0);
+    return type == TYPE_D ? for_double : for_single;
 }
 
 /* ---- memory.c ---- */
 
-uint32_t ph_rv64_integer(struct selector *s, int64_t n);
+value_id ph_rv64_integer(struct selector *s, int64_t n);
 
 /* Loads the result, which has `type`, from where `load` does. */
 void ph_rv64_load(struct selector *s, enum access access, enum type type, const struct inst *load);
 void ph_rv64_select_memory(struct selector *s, const struct inst *inst);
 
 /* An integer operand in a register. Unlike value_of(), this takes a constant as it is at `type`. */
-static inline uint32_t operand_value(struct selector *s, ref r, enum type type)
+static inline value_id operand_value(struct selector *s, ref r, enum type type)
 {
     int64_t n;
     return match_const(s, r, type, &n) ? ph_rv64_integer(s, n) : value_of(s, r);

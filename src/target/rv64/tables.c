@@ -7,7 +7,7 @@
 /* One more row, of zeros, ends the compressed ones of the last. */
 const struct row ph_rv64_rows[NUM_ROWS + 1] = {
 #define ROW(name, mnemonic, form, floats, bits)                                                    \
-    [R_##name] = {bits, form, floats, FULL_SIZE, R_##name, sizeof(mnemonic) - 1, mnemonic},
+    [R_##name] = {bits, R_##name, form, floats, FULL_SIZE, sizeof(mnemonic) - 1, mnemonic},
 #define SHORT(name, of, format, fixed) [R_C_##name] = {fixed, .layout = (format), .full = R_##of},
 #include "target/rv64/insns.def"
 #undef ROW
@@ -66,16 +66,16 @@ static const struct isa isa = {
     .prepare = ph_rv64_extend_words,
     .select = ph_rv64_select,
     .constant = ph_rv64_constant,
-    .take_address = TEMPLATE(R_ADDRESS_OF, RD, FIELD_NONE),
+    .take_address = R_ADDRESS_OF,
     .word_extension = ACCESS_L,
     .store = ph_rv64_store_argument, /* no aggregate goes whole to the stack, so there is no blit */
     .call = ph_rv64_call,
 
-    .edits = {[PHIAL_RA_MOVE] = {TEMPLATE(R_MV, RD, RS1), TEMPLATE(R_FMV, RD, RS1)},
-              [PHIAL_RA_STORE] = {TEMPLATE(R_SD, RS1, RS2), TEMPLATE(R_FSD, RS1, RS2)},
-              [PHIAL_RA_RELOAD] = {TEMPLATE(R_LD, RD, RS1), TEMPLATE(R_FLD, RD, RS1)}},
-    .jump = TEMPLATE(R_J, FIELD_NONE, FIELD_NONE),
-    .ret = TEMPLATE(R_RET, FIELD_NONE, FIELD_NONE),
+    .edits = {[PHIAL_RA_MOVE] = {{R_MV, RD, RS1}, {R_FMV, RD, RS1}},
+              [PHIAL_RA_STORE] = {{R_SD, RS1, RS2}, {R_FSD, RS1, RS2}},
+              [PHIAL_RA_RELOAD] = {{R_LD, RD, RS1}, {R_FLD, RD, RS1}}},
+    .jump = R_J,
+    .ret = R_RET,
     .finish = ph_rv64_finish,
     .branch = ph_rv64_branch,
     .arrange_frame = ph_rv64_arrange_frame,
