@@ -167,6 +167,45 @@ static void a_target_that_cannot_select_gets_only_arithmetic(void **state)
     assert_occurs(0, "jnz");
 }
 
+/* Chooses between two results for the double %v, which is made of any bits. */
+#define FLOAT_CHOICE(yes, no)                                                                      \
+    FUNCTION " %v =d cast %x\n %c =w cltd %v, d_0\n jnz %c, @yes, @no\n"                           \
+             "@yes\n %a =d " yes "\n jmp @join\n@no\n %b =d " no "\n"                              \
+             "@join\n %t =d phi @yes %a, @no %b\n %r =l cgtd %t, d_1\n ret %r\n}"
+
+static void arms_that_do_the_same_select_an_operand(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " %y =l shr %x, 3\n %z =l shl %x, 2\n %c =w and %w, 1\n jnz %c, @yes, @no\n"
+                    "@yes\n %a =l sub %y, %x\n jmp @join\n@no\n %b =l sub %z, %x\n"
+                    "@join\n %r =l phi @yes %a, @no %b\n ret %r\n}");
+    assert_occurs(0, "jnz");
+    assert_occurs(1, "sub");
+    try_il(FUNCTION " %y =l shr %x, 3\n %z =l shl %x, 2\n %c =w and %w, 1\n jnz %c, @yes, @no\n"
+                    "@yes\n %a =l mul %x, %y\n jmp @join\n@no\n %b =l mul %x, %z\n"
+                    "@join\n %p =l phi @yes %a, @no %b\n %q =l phi @yes %y, @no %b\n"
+                    " %r =l add %p, %q\n ret %r\n}");
+    assert_occurs(0, "jnz");
+    assert_occurs(1, "mul");
+    try_il(FLOAT_CHOICE("mul %v, d_-3", "mul %v, d_0.25"));
+    assert_occurs(0, "jnz");
+    assert_occurs(1, "mul");
+    try_for("arm64", FLOAT_CHOICE("sub d_2, %v", "sub d_0.5, %v"));
+    assert_occurs(1, "select");
+    assert_occurs(1, "sub");
+}
+
+static void float_arithmetic_that_differs_keeps_its_branch(void **state)
+{
+    (void)state;
+    try_il(FLOAT_CHOICE("mul %v, d_-3", "add %v, d_0.25"));
+    assert_occurs(1, "jnz");
+    try_il(FLOAT_CHOICE("div d_2, %v", "div %v, d_3"));
+    assert_occurs(1, "jnz");
+    try_for("rv64", FLOAT_CHOICE("mul %v, d_-3", "mul %v, d_0.25"));
+    assert_occurs(1, "jnz");
+}
+
 static void rounding_selects_its_term(void **state)
 {
     (void)state;
@@ -217,6 +256,8 @@ int main(void)
         cmocka_unit_test(any_set_of_cases_keeps_its_meaning),
         cmocka_unit_test(short_choices_become_selections),
         cmocka_unit_test(a_target_that_cannot_select_gets_only_arithmetic),
+        cmocka_unit_test(arms_that_do_the_same_select_an_operand),
+        cmocka_unit_test(float_arithmetic_that_differs_keeps_its_branch),
         cmocka_unit_test(rounding_selects_its_term),
         cmocka_unit_test(what_may_trap_keeps_its_branch),
         cmocka_unit_test(a_call_before_a_shared_return_is_a_tail_call),

@@ -41,11 +41,26 @@ static void the_halves_of_a_long_are_loaded_as_singles(void **state)
     assert_occurs(0, "cast");
 }
 
+static void a_number_is_added_rather_than_subtracted(void **state)
+{
+    (void)state;
+    try_il(WITH_SINGLE " %e =d sub %d, d_0.1\n" RETURN_ROUNDED);
+    assert_occurs(1, "d_-0.1");
+    /* Minus zero stays itself only if minus zero is added. */
+    try_il(FUNCTION
+           " %i =l shl %x, 63\n %d =d cast %i\n %e =d sub %d, d_0\n %r =l cast %e\n ret %r\n}");
+    assert_occurs(0, "sub");
+    try_il(WITH_SINGLE
+           " %nan =s cast 2143289344\n %e =s sub %s, %nan\n %r =l cuos %e, %e\n ret %r\n}");
+    assert_occurs(1, "sub");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_operation_on_singles_needs_no_double),
         cmocka_unit_test(what_a_single_cannot_hold_stays_double),
+        cmocka_unit_test(a_number_is_added_rather_than_subtracted),
         cmocka_unit_test(the_halves_of_a_long_are_loaded_as_singles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

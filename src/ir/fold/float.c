@@ -22,13 +22,23 @@ static ref fold_float_division(struct folding *s)
                               sign | (twice_bias - exponent) << fraction);
 }
 
+/* A NaN is left alone: its sign may reach the result. */
+static ref fold_float_subtraction(struct folding *s)
+{
+    uint64_t bits, sign = sign_bit(s->inst.type);
+    uint64_t infinity = sign - bit(type_table[s->inst.type].fraction);
+    if (!has_const(s->f, &s->inst, OP_SUB, &bits) || (bits & (sign - 1)) > infinity)
+        return KEEP;
+    return rewrite_with_const(s, OP_ADD, s->inst.args[0], bits ^ sign);
+}
+
 ref ph_fold_float(struct folding *s)
 {
     ref *args = s->inst.args;
     if (op_is(s->inst.op, COMMUTES) && inst_at(s->f, args[0])->op == OP_CONST &&
         inst_at(s->f, args[1])->op != OP_CONST)
         SWAP(ref, args[0], args[1]);
-    return fold_float_division(s);
+    return s->inst.op == OP_SUB ? fold_float_subtraction(s) : fold_float_division(s);
 }
 
 /* The double of which `inst` is the absolute value, or 0. */

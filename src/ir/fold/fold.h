@@ -2,7 +2,7 @@
  *
  * What folding leaves is canonical, and passes may rely on it:
  *   - a constant is the second operand of what commutes, and of a comparison;
- *   - no constant is subtracted, and no integer is multiplied by a power of two;
+ *   - no number is subtracted, and no integer is multiplied by a power of two;
  *   - a load or a store holds the constant part of its address as its offset;
  *   - a branch or a selection tests a word itself, not whether it differs from 0. */
 #ifndef PHIAL_IR_FOLD_FOLD_H

@@ -3,8 +3,10 @@
  * Ensures: nothing that can trap or has an effect runs where it did not. OP_SELECT appears only
  *          where the target has it; a choice that is plain arithmetic on the condition is made on
  *          any target. In a profiled function, a branch that nearly always goes one way stays.
- * Method:  match diamonds and triangles. A branch around a selection stays: it is mostly a guard
- *          that goes one way, as in clamping. */
+ * Method:  match diamonds and triangles. If both arms end in the same operation on a shared
+ *          operand, the other operand is selected: c ? x + a : x + b becomes x + (c ? a : b). A
+ *          branch around a selection stays: it is mostly a guard that goes one way, as in
+ *          clamping. */
 #include "base/bits.h"
 #include "ir/build.h"
 #include "ir/values.h"
@@ -25,8 +27,7 @@ enum {
 struct arm {
     uint32_t block;   /* NONE if the branch goes straight there */
     struct exit exit; /* the edge into the join */
-    uint32_t cost;
-    ref sole; /* its instruction, if it has just one */
+    ref last;         /* the instruction before its jump, or 0 */
 };
 
 /* How to get `yes` or `no` from a condition of 0 or 1 without selecting. */
@@ -38,8 +39,6 @@ struct formula {
 
 static uint32_t cost_to_speculate(const struct inst *inst)
 {
-    if (inst->op == OP_JMP)
-        return 0;
     if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP) || inst->op == OP_SELECT)
         return MOST_COST + 1;
     /* Float arithmetic is slow, and would raise flags that it did not. */
@@ -54,14 +53,16 @@ static struct arm find_arm(const struct func *f, struct exit exit)
     if (block_at(f, block)->preds.count != 1 || terminator_of(f, block)->op != OP_JMP ||
         body_size(f, block, MOST_IN_ARM) > MOST_IN_ARM)
         return (struct arm){.block = NONE, .exit = exit};
-    struct arm arm = {.block = block, .exit = {block, 0}};
-    FOR_INSTS (r, f, block) {
-        uint32_t cost = cost_to_speculate(inst_at(f, r));
-        if (cost)
-            arm.sole = arm.cost ? 0 : r;
-        arm.cost += cost;
-    }
-    return arm;
+    return (struct arm){block, {block, 0}, terminator_of(f, block)->prev};
+}
+
+/* Of the arm's instructions, less the last if that is shared. */
+static uint32_t cost_of_arm(const struct func *f, const struct arm *arm, bool shares_last)
+{
+    uint32_t cost = 0;
+    for (ref r = shares_last ? inst_at(f, arm->last)->prev : arm->last; r; r = inst_at(f, r)->prev)
+        cost += cost_to_speculate(inst_at(f, r));
+    return cost;
 }
 
 static bool is_number(const struct func *f, ref r, enum type type, int64_t n)
@@ -97,27 +98,6 @@ static struct formula find_formula(const struct func *f, enum type type, ref yes
     return formula;
 }
 
-/* Whether `r` is a float plus or minus a finite number, whose bits, as a term, go to `*term`. */
-static bool read_float_term(const struct func *f, ref r, uint64_t *term)
-{
-    const struct inst *inst = inst_at(f, r);
-    if ((inst->op != OP_ADD && inst->op != OP_SUB) || !is_float(inst->type) ||
-        inst_at(f, inst->args[1])->op != OP_CONST)
-        return false;
-    uint64_t sign = sign_bit(inst->type);
-    uint64_t infinity = sign - bit(type_table[inst->type].fraction);
-    *term = inst_at(f, inst->args[1])->bits ^ (inst->op == OP_SUB ? sign : 0);
-    return (*term & infinity) != infinity;
-}
-
-/* Rounding, as in x < 0 ? x - 0.5 : x + 0.5, is as unpredictable as a branch can be. It takes one
- * addition once the term has been selected, as an integer. */
-static bool differ_in_term(const struct func *f, ref yes, ref no, uint64_t terms[2])
-{
-    return read_float_term(f, yes, &terms[0]) && read_float_term(f, no, &terms[1]) &&
-           inst_at(f, yes)->args[0] == inst_at(f, no)->args[0];
-}
-
 static uint32_t cost_to_select(const struct func *f, unsigned features, enum type type, ref yes,
                                ref no)
 {
@@ -127,21 +107,28 @@ static uint32_t cost_to_select(const struct func *f, unsigned features, enum typ
     return can_select || find_formula(f, type, yes, no).op != OP_NOP ? SELECT_COST : MOST_COST + 1;
 }
 
+/* Two constants are selected as integers: that takes no load, and on x86-64 no branch. */
+static ref build_float_choice(struct builder at, enum type type, ref condition, ref yes, ref no)
+{
+    if (inst_at(at.f, yes)->op != OP_CONST || inst_at(at.f, no)->op != OP_CONST)
+        return build_select(at, type, condition, yes, no);
+    enum type integer = twin_type(type);
+    yes = build_cast(at, yes, type, integer);
+    no = build_cast(at, no, type, integer);
+    return build_cast(at, build_select(at, integer, condition, yes, no), integer, type);
+}
+
 static ref build_choice(struct func *f, ref branch, enum type type, ref yes, ref no)
 {
-    uint64_t terms[2];
+    if (yes == no)
+        return yes;
     struct builder at = folding_before(f, branch);
-    if (differ_in_term(f, yes, no, terms)) {
-        enum type integer = twin_type(type);
-        ref first = ph_const(f, integer, terms[0]), second = ph_const(f, integer, terms[1]);
-        ref term = build_select(at, integer, inst_at(f, branch)->args[0], first, second);
-        term = build_cast(at, term, integer, type);
-        return build_binary(at, OP_ADD, type, inst_at(f, yes)->args[0], term);
-    }
+    ref condition = inst_at(f, branch)->args[0];
+    if (is_float(type))
+        return build_float_choice(at, type, condition, yes, no);
     struct formula formula = find_formula(f, type, yes, no);
     if (formula.op == OP_NOP)
-        return build_select(at, type, inst_at(f, branch)->args[0], yes, no);
-    ref condition = inst_at(f, branch)->args[0];
+        return build_select(at, type, condition, yes, no);
     struct test test = test_of(f, condition);
     ref truth = condition;
     if (formula.inverted || inst_at(f, condition)->op != OP_CMP) {
@@ -160,35 +147,77 @@ static bool is_predictable(const struct inst *branch)
            MIN(chance_of(branch, 0), chance_of(branch, 1)) < PREDICTABLE_SHARE;
 }
 
-static bool pays(const struct func *f, unsigned features, const struct arm *arms)
+static ref last_operand(const struct func *f, const struct arm *arm, uint32_t index)
+{
+    return resolve(f, inst_at(f, arm->last)->args[index]);
+}
+
+/* If the arms end in the same arithmetic on a shared operand, the index of the other; or else NONE.
+ * An integer constant is better left in its instruction, where it takes no register. */
+static uint32_t find_differing_operand(const struct func *f, const struct arm *arms)
+{
+    const struct inst *yes = inst_at(f, arms[0].last), *no = inst_at(f, arms[1].last);
+    if (yes->op != no->op || yes->type != no->type || !op_is(yes->op, ADDS | COMMUTES))
+        return NONE;
+    uint32_t index = last_operand(f, &arms[0], 0) == last_operand(f, &arms[1], 0);
+    if (last_operand(f, &arms[0], !index) != last_operand(f, &arms[1], !index))
+        return NONE;
+    for (unsigned i = 0; i < 2 && !is_float(yes->type); i++)
+        if (inst_at(f, last_operand(f, &arms[i], index))->op == OP_CONST)
+            return NONE;
+    return index;
+}
+
+static bool pays(const struct func *f, unsigned features, const struct arm *arms,
+                 uint32_t differing)
 {
     struct edge yes = target_of(f, arms[0].exit), no = target_of(f, arms[1].exit);
-    uint32_t cost = arms[0].cost + arms[1].cost, num_phis = 0;
-    uint64_t terms[2];
-    if (differ_in_term(f, arms[0].sole, arms[1].sole, terms))
-        cost = 1;
+    bool shares = differing != NONE;
+    uint32_t cost = cost_of_arm(f, &arms[0], shares) + cost_of_arm(f, &arms[1], shares),
+             num_phis = 0;
+    if (shares)
+        cost += cost_to_select(f, features, inst_at(f, arms[0].last)->type,
+                               last_operand(f, &arms[0], differing),
+                               last_operand(f, &arms[1], differing));
     FOR_PHIS (phi, f, yes.block) {
-        cost += cost_to_select(f, features, inst_at(f, phi)->type,
-                               resolve(f, *phi_input(f, phi, yes.index)),
-                               resolve(f, *phi_input(f, phi, no.index)));
+        ref a = resolve(f, *phi_input(f, phi, yes.index));
+        ref b = resolve(f, *phi_input(f, phi, no.index));
+        if (!shares || a != arms[0].last || b != arms[1].last)
+            cost += cost_to_select(f, features, inst_at(f, phi)->type, a, b);
         if (cost > MOST_COST || ++num_phis > MOST_PHIS)
             return false;
     }
     return cost <= MOST_COST;
 }
 
-static void convert(struct func *f, uint32_t head, const struct arm *arms)
+/* Only the join's phis use the arms' last values, so each is needed only where its arm is chosen.
+ */
+static void share_last(struct func *f, ref branch, const struct arm *arms, uint32_t differing)
+{
+    struct inst inst = *inst_at(f, arms[0].last);
+    inst.args[!differing] = last_operand(f, &arms[0], !differing);
+    inst.args[differing] = build_choice(f, branch, inst.type, last_operand(f, &arms[0], differing),
+                                        last_operand(f, &arms[1], differing));
+    ref shared =
+        build_binary(folding_before(f, branch), inst.op, inst.type, inst.args[0], inst.args[1]);
+    for (unsigned i = 0; i < 2; i++)
+        replace_value(f, arms[i].last, shared);
+}
+
+static void convert(struct func *f, uint32_t head, const struct arm *arms, uint32_t differing)
 {
     for (unsigned i = 0; i < 2; i++)
         if (arms[i].block != NONE)
             ph_move_body(f, arms[i].block, head);
     ref branch = block_at(f, head)->last;
     resolve_operands(f, inst_at(f, branch));
+    if (differing != NONE)
+        share_last(f, branch, arms, differing);
     struct edge yes = target_of(f, arms[0].exit), no = target_of(f, arms[1].exit);
     FOR_PHIS (phi, f, yes.block) {
         ref a = resolve(f, *phi_input(f, phi, yes.index));
         ref b = resolve(f, *phi_input(f, phi, no.index));
-        ref choice = a == b ? a : build_choice(f, branch, inst_at(f, phi)->type, a, b);
+        ref choice = build_choice(f, branch, inst_at(f, phi)->type, a, b);
         *phi_input(f, phi, yes.index) = choice;
     }
     if (arms[0].block != NONE)
@@ -222,10 +251,12 @@ unsigned ph_make_selects(struct func *f, const struct pass_context *context)
             continue;
         struct arm arms[2] = {find_arm(f, (struct exit){head, 0}),
                               find_arm(f, (struct exit){head, 1})};
-        if (target_of(f, arms[0].exit).block != target_of(f, arms[1].exit).block ||
-            !pays(f, context->features, arms) || is_predictable(terminator_of(f, head)))
+        if (target_of(f, arms[0].exit).block != target_of(f, arms[1].exit).block)
             continue;
-        convert(f, head, arms);
+        uint32_t differing = find_differing_operand(f, arms);
+        if (!pays(f, context->features, arms, differing) || is_predictable(terminator_of(f, head)))
+            continue;
+        convert(f, head, arms, differing);
         changed = true;
     }
     return changed ? CLEANUP_SWEEP | CLEANUP_TIDY : 0;
