@@ -54,7 +54,6 @@ const struct pass ph_passes[] = {
     {"reduce",     ph_reduce_strength,        LATE,  0,        LOOPS,                    0,            ALL_BUT(SWEPT)},
     SWEEP(LATE),
     {"counters",   ph_merge_counters,         LATE,  0,        ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},
-    {"carry",      ph_carry_stored_values,    LATE,  0,        LOOPS,                    0,            ALL_BUT(SWEPT)},
     {"repeat",     ph_repeat_hot_loops,       LATE,  0,        ROTATED | WEIGHED,        0,            ALL_BUT(VALUES | LOOPS)},
     SIMPLIFY(LATE), SWEEP(LATE),
     {"overlay",    ph_overlay_slots,          LATE,  0,        SWEPT,                    0,            ALL_BUT(0)},

@@ -31,7 +31,6 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context);
 unsigned ph_replace_fills(struct func *f, const struct pass_context *context);
 unsigned ph_merge_counters(struct func *f, const struct pass_context *context);
 unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context);
-unsigned ph_carry_stored_values(struct func *f, const struct pass_context *context);
 unsigned ph_reduce_strength(struct func *f, const struct pass_context *context);
 unsigned ph_sink_values(struct func *f, const struct pass_context *context);
 

@@ -75,18 +75,6 @@ static void a_load_that_is_polled_by_way_of_memory_stays(void **state)
     assert_occurs_in("spin", 1, "$b");
 }
 
-static void a_stored_value_is_carried_to_the_next_pass(void **state)
-{
-    (void)state;
-    try_il(DATA FUNCTION COUNTED(" %t =l loadsb $b\n %u =l add %t, %x\n storeb %u, $b\n"));
-    assert_occurs_in("body", 0, "load");
-    assert_occurs_in("body", 1, "store");
-
-    try_il(DATA FUNCTION COUNTED(" %t =l loadl $a\n %u =l add %t, %x\n storel %u, $a\n"
-                                 " %o =l and %u, 8\n %p =l add $a, %o\n storel 1, %p\n"));
-    assert_occurs_in("body", 1, "load");
-}
-
 static void a_value_sinks_to_the_branch_that_uses_it(void **state)
 {
     (void)state;
@@ -244,7 +232,6 @@ int main(void)
         cmocka_unit_test(a_guarded_division_stays_guarded),
         cmocka_unit_test(a_polled_load_stays),
         cmocka_unit_test(a_load_that_is_polled_by_way_of_memory_stays),
-        cmocka_unit_test(a_stored_value_is_carried_to_the_next_pass),
         cmocka_unit_test(a_value_sinks_to_the_branch_that_uses_it),
         cmocka_unit_test(a_bounded_counter_is_widened),
         cmocka_unit_test(a_choice_of_small_numbers_has_no_sign),

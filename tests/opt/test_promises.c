@@ -54,9 +54,6 @@ static const struct liberty of_plain_memory[] = {
      FUNCTION " %p =l alloc8 16\n %k =l and %x, 8\n %q =l add %p, %k\n storel %x, %p\n"
               " %r =l loadl %q\n call $memset(l %p, w 0, l 16)\n ret %r\n}\n",
      "storel 0", 2, 0},
-    {"carried value",
-     FUNCTION COUNTED_LOOP("900", " %v =l loadl %x\n %v =l xor %v, %i\n storel %v, %x\n"), "phi", 1,
-     2},
     {"fill",
      FUNCTION " call $malloc(l 1)\n" COUNTED_LOOP("900", " %p =l add %x, %i\n storeb 0, %p\n"),
      "$memset", 0, 1},
