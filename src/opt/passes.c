@@ -56,7 +56,6 @@ const struct pass ph_passes[] = {
     {"counters",   ph_merge_counters,         LATE,  0,        ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},
     {"repeat",     ph_repeat_hot_loops,       LATE,  0,        ROTATED | WEIGHED,        0,            ALL_BUT(VALUES | LOOPS)},
     SIMPLIFY(LATE), SWEEP(LATE),
-    {"overlay",    ph_overlay_slots,          LATE,  0,        SWEPT,                    0,            ALL_BUT(0)},
     {"tail-calls", ph_mark_tail_calls,        LATE,  0,        SWEPT,                    TAILS_MARKED, ALL_BUT(TIDY)},
     {.needs = SWEPT | WEIGHED | TAILS_MARKED},
 };

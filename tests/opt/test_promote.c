@@ -74,29 +74,6 @@ static void an_indexed_slot_stays(void **state)
     assert_occurs(1, "alloc");
 }
 
-#define TWO_ARRAYS                                                                                 \
-    FUNCTION " %s =l alloc8 600\n %t =l alloc16 800\n %i =l and %x, 248\n %p =l add %s, %i\n %q "  \
-             "=l add %t, %i\n"
-/* Reads the low byte through another address, so that the store is not forwarded. */
-#define USE(p, result)                                                                             \
-    " storel %x, " p "\n %k =l and %x, 1\n %e =l add " p ", %k\n " result " =l loadub %e\n"
-
-static void arrays_share_room_unless_both_are_live(void **state)
-{
-    (void)state;
-    try_il(TWO_ARRAYS USE("%p", "%a") USE("%q", "%b") " %r =l add %a, %b\n ret %r\n}");
-    assert_occurs(1, "alloc");
-    assert_occurs(1, "alloc16 800");
-    try_il(TWO_ARRAYS " storel 3, %p\n %n =l and %x, 7\n %r =l copy 0\n@loop\n %a =l loadl %p\n %a "
-                      "=l add %a, %n\n storel %a, %p\n" USE(
-                          "%q", "%b") " %r =l add %r, %a\n %r =l add %r, %b\n %n =l shr %n, 1\n "
-                                      "jnz %n, @loop, @end\n@end\n ret %r\n}");
-    assert_occurs(2, "alloc");
-    try_il(TWO_ARRAYS USE("%p", "%a") USE(
-        "%q", "%b") " %c =l ceql %p, %q\n %r =l add %a, %b\n %r =l add %r, %c\n ret %r\n}");
-    assert_occurs(2, "alloc");
-}
-
 static void what_is_never_stored_may_be_read(void **state)
 {
     (void)state;
@@ -125,7 +102,6 @@ int main(void)
         cmocka_unit_test(small_library_copies_are_seen_through),
         cmocka_unit_test(a_pointer_to_a_slot_is_followed),
         cmocka_unit_test(an_indexed_slot_stays),
-        cmocka_unit_test(arrays_share_room_unless_both_are_live),
         cmocka_unit_test(what_is_never_stored_may_be_read),
         cmocka_unit_test(a_function_that_returns_twice_keeps_its_slots),
     };
