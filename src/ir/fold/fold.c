@@ -120,7 +120,7 @@ static ref fold_negation(struct folding *s)
     return KEEP;
 }
 
-static inline ref apply_rules(struct folding *s)
+static ALWAYS_INLINE ref apply_rules(struct folding *s)
 {
     struct inst *inst = &s->inst;
     if (inst_at(s->f, inst->args[0])->op == OP_CONST && op_is(inst->op, PURE)) {
@@ -160,7 +160,7 @@ static inline ref apply_rules(struct folding *s)
     }
 }
 
-static ref fold_fully(struct folding *s)
+static ALWAYS_INLINE ref fold_fully(struct folding *s)
 {
     for (unsigned round = 0; round < MAX_ROUNDS; round++) {
         ref result = apply_rules(s);

@@ -10,11 +10,22 @@
 
 #include "ir/build.h"
 
-/* Whether any rule is worth trying. Most accesses and branches have operands that none looks at. */
+/* Whether a sum of longs, the commonest arithmetic, has terms that no rule combines. */
+static inline bool is_plain_sum(const struct func *f, const struct inst *sum)
+{
+    const struct inst *a = inst_at(f, sum->args[0]), *b = inst_at(f, sum->args[1]);
+    if (b->op == OP_CONST)
+        return b->bits != 0 && !op_is(a->op, FLOATING | ADDS);
+    return a->op != OP_CONST && a->op != OP_SUB && a->op != OP_NEG && b->op != OP_SUB &&
+           b->op != OP_NEG;
+}
+
+/* Whether any rule is worth trying. Most sums, accesses and branches have operands that none looks
+ * at. */
 static inline bool may_fold(const struct func *f, const struct inst *inst)
 {
     if (op_is(inst->op, PURE))
-        return true;
+        return inst->op != OP_ADD || inst->type != TYPE_L || !is_plain_sum(f, inst);
     if (inst->op == OP_JNZ) {
         const struct inst *tested = inst_at(f, inst->args[0]);
         return tested->type == TYPE_L || (tested->op == OP_CMP && tested->sub == COND_NE);

@@ -186,7 +186,7 @@ static ref fold_with_const(struct folding *s, uint64_t c)
     }
 }
 
-static const struct inst *look_into_sum(const struct folding *s, ref operand)
+static ALWAYS_INLINE const struct inst *look_into_sum(const struct folding *s, ref operand)
 {
     unsigned op = inst_at(s->f, operand)->op;
     return op == OP_ADD || op == OP_SUB || op == OP_NEG ? look_into(s, operand)

@@ -26,16 +26,6 @@ const uint8_t ph_private_uses[NUM_OPS] = {
     [OP_CMP] = HARMLESS_BOTH,
 };
 
-static inline bool is_sum(unsigned op)
-{
-    return op == OP_ADD || op == OP_SUB || op == OP_COPY || op == OP_THREAD;
-}
-
-static inline bool is_object_address(const struct inst *inst)
-{
-    return inst->op == OP_SLOT || inst->op == OP_SYMBOL;
-}
-
 /* By OP_SLOT, whether its address may be known elsewhere; or NULL if there is no slot. */
 static const bool *find_escapes(const struct func *f, struct arena *arena)
 {
@@ -125,14 +115,15 @@ static bool is_index(const struct func *f, ref r)
     return counts || inst->from == TYPE_W;
 }
 
-/* Looks for the one object among the terms of the sum `location->base`. In `to + (end - at)`, the
+/* In `to + (end - at)`, the
  * object of `end` may have been cancelled by `at`, and then says nothing about the sum. */
-static void find_object(const struct func *f, struct location *location)
+void ph_find_object(const struct func *f, struct location *location)
 {
     struct term {
         ref value;
         bool may_cancel;
-    } terms[MAX_TERMS + 1] = {{location->base, false}};
+    } terms[MAX_TERMS + 1];
+    terms[0] = (struct term){location->base, false};
     ref others[MAX_TERMS + 1];
     unsigned num_others = 0;
     bool subtracts_variable = false;
@@ -169,21 +160,6 @@ static void find_object(const struct func *f, struct location *location)
         location->may_stray |=
             is_in_bounds ? location->may_add_difference : inst_at(f, other)->op != OP_CONST;
     }
-}
-
-struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size)
-{
-    const struct inst *inst = inst_at(f, address);
-    struct location location = {.base = address, .offset = offset, .size = size};
-    if (is_object_address(inst)) {
-        location.object = address;
-        location.base = 0;
-        if (inst->op == OP_SYMBOL)
-            location.offset = (int64_t)((uint64_t)offset + inst->bits);
-    } else if (is_sum(inst->op)) {
-        find_object(f, &location);
-    }
-    return location;
 }
 
 static inline bool is_same_object(const struct func *f, ref a, ref b)

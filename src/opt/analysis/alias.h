@@ -45,7 +45,34 @@ bool *ph_find_leaks(const struct func *f, const uint8_t harmless[NUM_OPS], struc
 
 bool ph_lets_slot_escape(const struct func *f, struct arena *scratch);
 
-struct location ph_locate(const struct func *f, ref address, int64_t offset, uint32_t size);
+static inline bool is_sum(unsigned op)
+{
+    return op == OP_ADD || op == OP_SUB || op == OP_COPY || op == OP_THREAD;
+}
+
+static inline bool is_object_address(const struct inst *inst)
+{
+    return inst->op == OP_SLOT || inst->op == OP_SYMBOL;
+}
+
+/* Looks for the one object among the terms of the sum `location->base`. */
+void ph_find_object(const struct func *f, struct location *location);
+
+static inline struct location ph_locate(const struct func *f, ref address, int64_t offset,
+                                        uint32_t size)
+{
+    const struct inst *inst = inst_at(f, address);
+    struct location location = {.base = address, .offset = offset, .size = size};
+    if (is_object_address(inst)) {
+        location.object = address;
+        location.base = 0;
+        if (inst->op == OP_SYMBOL)
+            location.offset = (int64_t)((uint64_t)offset + inst->bits);
+    } else if (is_sum(inst->op)) {
+        ph_find_object(f, &location);
+    }
+    return location;
+}
 
 /* What a load or a store touches. */
 static inline struct location ph_location_of(const struct aliases *aliases, ref access)

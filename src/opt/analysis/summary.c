@@ -199,7 +199,7 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
             callee_flags |= inst->sub;
         }
         summary->deciding_params |= deciding_param(body, inst);
-        if (op_is(inst->op, READS | WRITES)) {
+        if (op_is(inst->op, (READS | WRITES) & ~effects)) {
             effects |= outer_effects(body, inst);
         } else if (inst->op == OP_RET) {
             returns = true;

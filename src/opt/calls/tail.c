@@ -71,15 +71,16 @@ static bool frame_is_private(struct func *f, const struct pass_context *context)
     for (uint32_t i = 0; i < f->signatures.at[0].num_params; i++)
         if (f->passings.at[f->signatures.at[0].first + i].kind == PASS_AGGREGATE)
             return false;
-    struct aliases aliases = {0};
-    for (ref r = 1; r < f->insts.count; r++) {
-        unsigned op = inst_at(f, r)->op;
-        if (op == OP_SLOT && !aliases.f)
-            aliases = ph_find_aliases(f, context);
-        if (op == OP_ALLOC || (op == OP_SLOT && aliases.escapes[r]))
+    /* Most slots that escape are arguments, which takes no analysis to see. */
+    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++) {
+        if (inst->op == OP_ALLOC)
             return false;
+        if (inst->op == OP_CALL)
+            FOR_OPERANDS (operand, f, inst)
+                if (inst_at(f, *operand)->op == OP_SLOT)
+                    return false;
     }
-    return true;
+    return !ph_lets_slot_escape(f, context->scratch);
 }
 
 /* Replaces a block's jump with a copy of the return that it leads to. */

@@ -40,7 +40,7 @@ struct tree {
 
 /* ---- Finding trees -------------------------------------------------------------------------- */
 
-static bool read_range_test(const struct func *f, uint32_t block, struct range_test *check)
+static inline bool read_range_test(const struct func *f, uint32_t block, struct range_test *check)
 {
     if (terminator_of(f, block)->op != OP_JNZ)
         return false;
