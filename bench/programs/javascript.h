@@ -17,4 +17,4 @@ static const char javascript[] =
     "  var all = list.map(function (p) { return 'w' + p * p % 1009; }).sort().join(' ');"
     "  return JSON.parse(JSON.stringify(all.replace(/1+[2-5]/g, '-').split(' ')));"
     "}"
-    "[fib(21), size(tree(11)), words(primes(8000))].join();";
+    "[fib(23), size(tree(12)), words(primes(12000))].join();";
