@@ -39,7 +39,7 @@ void ph_put_location(struct buffer *out, const phial_ra_machine *machine, phial_
     put_text(out, ph_ra_loc_name(machine, loc).text);
 }
 
-static void hold(struct draft *draft, phial_ra_loc loc, uint32_t value)
+static void hold(struct draft *draft, phial_ra_loc loc, value_id value)
 {
     if (!is_reg(loc) || value == NONE)
         return;
@@ -78,14 +78,14 @@ static struct register_map finish_map(struct arena *arena, struct draft *draft)
     uint32_t count = 0;
     for (unsigned cls = 0; cls < PHIAL_RA_MAX_CLASSES; cls++)
         count += draft->held[cls] ? count_bits(draft->held[cls]) : 0;
-    struct holding *holdings = NEW(arena, struct holding, count), *next = holdings;
+    struct held_value *held = NEW(arena, struct held_value, count), *next = held;
     for (unsigned cls = 0; cls < PHIAL_RA_MAX_CLASSES; cls++) {
         FOR_BITS (reg, draft->held[cls])
-            *next++ = (struct holding){draft->values[cls * PHIAL_RA_MAX_REGS + reg],
-                                       phial_ra_reg_loc(cls, reg)};
+            *next++ = (struct held_value){draft->values[cls * PHIAL_RA_MAX_REGS + reg],
+                                          phial_ra_reg_loc(cls, reg)};
         draft->held[cls] = 0;
     }
-    return (struct register_map){holdings, count};
+    return (struct register_map){held, count};
 }
 
 static const struct register_map *find_entries(struct arena *arena, const phial_ra_func *func,
@@ -106,7 +106,7 @@ static const struct register_map *find_entries(struct arena *arena, const phial_
     struct register_map *maps = NEW(arena, struct register_map, func->num_blocks);
     struct draft draft = {0};
     for (uint32_t b = 0, next = 0, edit = 0; b < func->num_blocks; b++) {
-        uint32_t inst = func->blocks[b].first_inst;
+        inst_id inst = func->blocks[b].first_inst;
         for (; next < num_starts && starts[next] >> 32 <= inst; next++) {
             phial_ra_range range = facts->ranges[(uint32_t)starts[next]];
             if (range.end_inst > longest[phial_ra_index_of(range.loc)].end_inst)
@@ -151,8 +151,8 @@ static const struct register_map *find_exits(struct arena *arena, const phial_ra
     struct draft joined = {0}, along = {0};
     for (uint32_t b = 0, split = 0; b < func->num_blocks; b++) {
         const phial_ra_block *block = &func->blocks[b];
-        uint32_t end_edge = block->first_edge + (flow->rank[b] == NONE ? 0 : block->num_edges);
-        for (uint32_t e = block->first_edge; e < end_edge; e++) {
+        edge_id end_edge = block->first_edge + (flow->rank[b] == NONE ? 0 : block->num_edges);
+        for (edge_id e = block->first_edge; e < end_edge; e++) {
             enter_edge(&along, func, func->edges[e], entries[func->edges[e].target], param_index);
             if (split < result->num_splits && result->splits[split].edge == e) {
                 phial_ra_split own = result->splits[split++];

@@ -8,14 +8,14 @@
 
 enum { NUM_REASONS = PHIAL_RA_FOR_BORROW + 1 };
 
-struct holding {
+struct held_value {
     uint32_t value;
     phial_ra_loc reg;
 };
 
 /* The registers whose contents will be read, by class and then by number. */
 struct register_map {
-    const struct holding *at;
+    const struct held_value *at;
     uint32_t count;
 };
 

@@ -7,25 +7,26 @@
 #include "graph/flow.h"
 
 /* Lengauer and Tarjan's forest, on preorder numbers. */
-struct semi_node {
+struct forest_vertex {
     uint32_t ancestor;
     uint32_t least; /* the least semidominator on the path up to `ancestor` */
 };
 
-/* The least semidominator on the path from `node` up through the nodes numbered above `limit`. */
-static uint32_t least_on_path(struct semi_node *nodes, uint32_t *path, uint32_t node,
+/* The least semidominator on the path from `vertex` up through the vertices numbered above `limit`.
+ */
+static uint32_t least_on_path(struct forest_vertex *vertices, uint32_t *path, uint32_t vertex,
                               uint32_t limit)
 {
-    uint32_t length = 0, top = node;
-    for (; nodes[top].ancestor > limit; top = nodes[top].ancestor)
+    uint32_t length = 0, top = vertex;
+    for (; vertices[top].ancestor > limit; top = vertices[top].ancestor)
         path[length++] = top;
     while (length > 0) {
         uint32_t below = path[--length];
-        nodes[below].least = MIN(nodes[below].least, nodes[top].least);
-        nodes[below].ancestor = nodes[top].ancestor;
+        vertices[below].least = MIN(vertices[below].least, vertices[top].least);
+        vertices[below].ancestor = vertices[top].ancestor;
         top = below;
     }
-    return nodes[node].least;
+    return vertices[vertex].least;
 }
 
 static uint32_t *find_semidominators(struct arena *arena, const struct flow *flow)
@@ -33,7 +34,7 @@ static uint32_t *find_semidominators(struct arena *arena, const struct flow *flo
     uint32_t *semi = NEW(arena, uint32_t, flow->num_blocks);
     uint32_t *number = NEW(arena, uint32_t, flow->num_blocks);
     uint32_t *path = NEW(arena, uint32_t, flow->num_reached);
-    struct semi_node *nodes = NEW(arena, struct semi_node, flow->num_reached);
+    struct forest_vertex *vertices = NEW(arena, struct forest_vertex, flow->num_reached);
     for (uint32_t i = 0; i < flow->num_reached; i++)
         number[flow->preorder[i]] = i;
 
@@ -44,31 +45,31 @@ static uint32_t *find_semidominators(struct arena *arena, const struct flow *flo
             if (from < i)
                 parent = MAX(parent, from);
             else if (from > i)
-                from = least_on_path(nodes, path, from, i);
+                from = least_on_path(vertices, path, from, i);
             least = MIN(least, from);
         }
-        nodes[i] = (struct semi_node){parent, least};
+        vertices[i] = (struct forest_vertex){parent, least};
         semi[block] = flow->preorder[least];
     }
     return semi;
 }
 
-struct tree_node {
+struct tree_vertex {
     uint32_t depth;
     uint32_t jump; /* an ancestor, whose depth depends only on this block's */
 };
 
-static uint32_t common_ancestor(const uint32_t *idom, const struct tree_node *nodes, uint32_t a,
-                                uint32_t b)
+static uint32_t common_ancestor(const uint32_t *idom, const struct tree_vertex *vertices,
+                                uint32_t a, uint32_t b)
 {
-    if (nodes[a].depth < nodes[b].depth)
+    if (vertices[a].depth < vertices[b].depth)
         SWAP(uint32_t, a, b);
-    for (uint32_t depth = nodes[b].depth; nodes[a].depth > depth;)
-        a = nodes[nodes[a].jump].depth >= depth ? nodes[a].jump : idom[a];
+    for (uint32_t depth = vertices[b].depth; vertices[a].depth > depth;)
+        a = vertices[vertices[a].jump].depth >= depth ? vertices[a].jump : idom[a];
     while (a != b) {
-        bool far = nodes[a].jump != nodes[b].jump;
-        a = far ? nodes[a].jump : idom[a];
-        b = far ? nodes[b].jump : idom[b];
+        bool far = vertices[a].jump != vertices[b].jump;
+        a = far ? vertices[a].jump : idom[a];
+        b = far ? vertices[b].jump : idom[b];
     }
     return a;
 }
@@ -76,23 +77,23 @@ static uint32_t common_ancestor(const uint32_t *idom, const struct tree_node *no
 static void build_tree(struct arena *arena, struct flow *flow)
 {
     const uint32_t *semi = flow->irreducible ? find_semidominators(arena, flow) : NULL;
-    struct tree_node *nodes = NEW(arena, struct tree_node, flow->num_blocks);
+    struct tree_vertex *vertices = NEW(arena, struct tree_vertex, flow->num_blocks);
     uint32_t *idom = flow->idom;
     idom[0] = NONE;
-    nodes[0] = (struct tree_node){0, 0};
+    vertices[0] = (struct tree_vertex){0, 0};
     for (uint32_t i = 1, count = flow->num_reached; i < count; i++) {
         uint32_t block = flow->order[i];
         const struct pred *pred = &flow->preds[flow->first_pred[block]];
         const struct pred *end = &flow->preds[flow->first_pred[block + 1]];
         uint32_t parent = pred->block;
         while (++pred != end && flow->rank[pred->block] < i)
-            parent = common_ancestor(idom, nodes, parent, pred->block);
+            parent = common_ancestor(idom, vertices, parent, pred->block);
         if (semi)
-            parent = common_ancestor(idom, nodes, parent, semi[block]);
+            parent = common_ancestor(idom, vertices, parent, semi[block]);
 
-        struct tree_node above = nodes[parent], hop = nodes[above.jump];
-        bool equal_hops = above.depth - hop.depth == hop.depth - nodes[hop.jump].depth;
-        nodes[block] = (struct tree_node){above.depth + 1, equal_hops ? hop.jump : parent};
+        struct tree_vertex above = vertices[parent], hop = vertices[above.jump];
+        bool equal_hops = above.depth - hop.depth == hop.depth - vertices[hop.jump].depth;
+        vertices[block] = (struct tree_vertex){above.depth + 1, equal_hops ? hop.jump : parent};
         idom[block] = parent;
     }
 }

@@ -93,7 +93,7 @@ static bool find_block_order(struct arena *arena, struct flow *flow)
     return ph_flow_is_scattered(flow) ? search_again(arena, flow, flow->succs) : has_loop;
 }
 
-struct loop_node {
+struct loop_member {
     uint32_t leader;     /* union-find: towards the outermost loop found so far */
     uint32_t header;     /* of the innermost loop that holds the block and is not headed by it */
     uint32_t entries;    /* a list of the edges filed under it */
@@ -106,80 +106,80 @@ struct filed_edge {
 };
 
 struct loop_finder {
-    struct loop_node *nodes;
+    struct loop_member *members;
     struct filed_edge *edges;
     uint32_t *pending;
 };
 
-static uint32_t find_leader(struct loop_node *nodes, uint32_t block)
+static uint32_t find_leader(struct loop_member *members, uint32_t block)
 {
-    while (nodes[block].leader != block)
-        block = nodes[block].leader = nodes[nodes[block].leader].leader;
+    while (members[block].leader != block)
+        block = members[block].leader = members[members[block].leader].leader;
     return block;
 }
 
 static void collapse_loop(struct loop_finder *finder, uint32_t header)
 {
-    struct loop_node *nodes = finder->nodes;
+    struct loop_member *members = finder->members;
     uint32_t num_pending = 0, size = 1;
-    for (uint32_t list = nodes[header].back_edges;;) {
+    for (uint32_t list = members[header].back_edges;;) {
         for (uint32_t edge = list; edge != NONE; edge = finder->edges[edge].next) {
-            uint32_t member = find_leader(nodes, finder->edges[edge].source);
+            uint32_t member = find_leader(members, finder->edges[edge].source);
             if (member == header)
                 continue;
-            nodes[member].leader = nodes[member].header = header;
-            size += MAX(nodes[member].size, 1);
+            members[member].leader = members[member].header = header;
+            size += MAX(members[member].size, 1);
             finder->pending[num_pending++] = member;
         }
         if (num_pending == 0)
             break;
-        list = nodes[finder->pending[--num_pending]].entries;
+        list = members[finder->pending[--num_pending]].entries;
     }
-    nodes[header].size = size;
+    members[header].size = size;
 }
 
 /* Returns what was found about each block, and counts the loops. */
-static struct loop_node *find_loops(struct arena *arena, struct flow *flow)
+static struct loop_member *find_loops(struct arena *arena, struct flow *flow)
 {
-    struct loop_node *nodes = NEW(arena, struct loop_node, flow->num_blocks);
+    struct loop_member *members = NEW(arena, struct loop_member, flow->num_blocks);
     struct loop_finder finder = {
-        .nodes = nodes,
+        .members = members,
         .edges = NEW(arena, struct filed_edge, flow->first_succ[flow->num_blocks]),
         .pending = NEW(arena, uint32_t, flow->num_reached),
     };
     for (uint32_t block = 0, count = flow->num_blocks; block < count; block++)
-        nodes[block] = (struct loop_node){block, NONE, NONE, NONE, 0};
+        members[block] = (struct loop_member){block, NONE, NONE, NONE, 0};
 
     const uint32_t *first_succ = flow->first_succ, *succs = flow->succs, *rank = flow->rank;
     for (uint32_t i = flow->num_reached; i-- > 0;) {
         uint32_t block = flow->order[i];
         for (uint32_t edge = first_succ[block], end = first_succ[block + 1]; edge < end; edge++) {
-            uint32_t succ = succs[edge], *list = &nodes[succ].entries;
+            uint32_t succ = succs[edge], *list = &members[succ].entries;
             if (rank[succ] <= i) {
-                list = &nodes[succ].back_edges;
-            } else if (nodes[succ].leader != succ) {
+                list = &members[succ].back_edges;
+            } else if (members[succ].leader != succ) {
                 flow->irreducible = true;
-                list = &nodes[find_leader(nodes, succ)].entries;
+                list = &members[find_leader(members, succ)].entries;
             }
             finder.edges[edge] = (struct filed_edge){block, *list};
             *list = edge;
         }
-        if (nodes[block].back_edges != NONE) {
+        if (members[block].back_edges != NONE) {
             collapse_loop(&finder, block);
             flow->num_loops++;
         }
     }
-    return nodes;
+    return members;
 }
 
 /* Gives each loop a stretch of the order where its header stood, and deals the blocks into them. */
-static void gather_loops(struct arena *arena, struct flow *flow, const struct loop_node *nodes)
+static void gather_loops(struct arena *arena, struct flow *flow, const struct loop_member *members)
 {
     uint32_t *next_rank = NEW(arena, uint32_t, flow->num_blocks), next_outside = 0;
     uint32_t *order = flow->order, *rank = flow->rank, count = flow->num_reached;
     const uint32_t *old_order = NEW_COPY(arena, uint32_t, order, count);
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t block = old_order[i], header = nodes[block].header, size = nodes[block].size;
+        uint32_t block = old_order[i], header = members[block].header, size = members[block].size;
         uint32_t *next = header == NONE ? &next_outside : &next_rank[header], place = *next;
         *next = place + MAX(size, 1);
         order[rank[block] = place] = block;

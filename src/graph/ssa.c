@@ -6,7 +6,12 @@
  * Method:  a block is sealed once all its predecessors are filled: on arrival, unless it heads a
  *          loop. A read is answered at once if the variable's last write dominates it with no
  *          unsealed block in between. Any other read leaves a pending phi. When every block is
- *          sealed these are looked up, one variable at a time, by ssa_lookup.c. */
+ *          sealed these are looked up, one variable at a time, by ssa_lookup.c.
+ *
+ *     @0: x = 1 -> @1        @1: read x -> @2, @3        @2: x = 2 -> @1        @3: read x
+ *
+ * @1 is not sealed when it reads, so that read is pending. At the end it turns out to be a phi of 1
+ * and 2, which is what @3 reads too. Without the write in @2 both would stand for 1. */
 #include "base/sort.h"
 #include "graph/ssa_builder.h"
 
@@ -156,7 +161,7 @@ struct ssa_form ph_ssa_finish_linear(struct ssa_builder *ssa)
     struct ssa_form form = {0};
     if (UNLIKELY(!look_up_within_budget(ssa))) {
         ph_ssa_drop_unread_writes(ssa);
-        ph_ssa_ration(ssa, &form);
+        ph_ssa_share_budget(ssa, &form);
     }
     form.phis = list_needed_phis(ssa, &form.num_phis);
     return form;

@@ -24,7 +24,7 @@ struct ssa_entry {
 
 /* Two ways up the dominator tree. Every path from `parent` to the block that does not come back to
  * `parent` runs through ranks above that and below `parent_end`; likewise for `far`. */
-struct ssa_ladder {
+struct ssa_jump {
     uint32_t parent, parent_end;
     uint32_t far, far_end;
     uint32_t depth;
@@ -47,7 +47,7 @@ struct ssa_builder {
     VEC(struct ssa_write) own_writes; /* the latest first */
     uint32_t last_found;              /* in those */
     uint32_t *write_at; /* by rank: the index of the block's among those, if it has one */
-    struct ssa_ladder *ladders;
+    struct ssa_jump *jumps;
     int64_t work_left;
 };
 
@@ -59,7 +59,7 @@ bool ph_ssa_look_up(struct ssa_builder *ssa, uint32_t first, uint32_t end);
 void ph_ssa_drop_unread_writes(struct ssa_builder *ssa);
 
 /* Looks up the variables that the budget allows, and lists the accesses of the others in `form`. */
-void ph_ssa_ration(struct ssa_builder *ssa, struct ssa_form *form);
+void ph_ssa_share_budget(struct ssa_builder *ssa, struct ssa_form *form);
 
 /* Work is counted in phi operands, and a phi itself is as dear as this many. */
 enum { SSA_PHI_WORK = 4 };

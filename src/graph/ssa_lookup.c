@@ -14,11 +14,11 @@
 
 enum { MIN_WIDE_JOIN = 4, MAX_FORWARD_EDGES = 16 };
 
-static void build_ssa_ladders(struct ssa_builder *ssa)
+static void build_ssa_jumps(struct ssa_builder *ssa)
 {
     const struct flow *flow = ssa->flow;
-    struct ssa_ladder *ladders = NEW(ssa->arena, struct ssa_ladder, flow->num_reached);
-    ladders[0] = (struct ssa_ladder){.variable = NONE};
+    struct ssa_jump *jumps = NEW(ssa->arena, struct ssa_jump, flow->num_reached);
+    jumps[0] = (struct ssa_jump){.variable = NONE};
 
     for (uint32_t rank = 1; rank < flow->num_reached; rank++) {
         uint32_t block = flow->order[rank], parent = flow->rank[flow->idom[block]];
@@ -26,15 +26,15 @@ static void build_ssa_ladders(struct ssa_builder *ssa)
         uint32_t loop = outermost_loop_after(flow, block, parent);
         uint32_t end = loop ? flow->loops[loop].end : rank;
 
-        const struct ssa_ladder *up = &ladders[parent], *far = &ladders[up->far];
-        struct ssa_ladder *ladder = &ladders[rank];
-        *ladder = (struct ssa_ladder){parent, end, parent, end, up->depth + 1, NONE, NONE};
-        if (up->depth - far->depth == far->depth - ladders[far->far].depth) {
-            ladder->far = far->far;
-            ladder->far_end = MAX(end, MAX(up->far_end, far->far_end));
+        const struct ssa_jump *up = &jumps[parent], *far = &jumps[up->far];
+        struct ssa_jump *jump = &jumps[rank];
+        *jump = (struct ssa_jump){parent, end, parent, end, up->depth + 1, NONE, NONE};
+        if (up->depth - far->depth == far->depth - jumps[far->far].depth) {
+            jump->far = far->far;
+            jump->far_end = MAX(end, MAX(up->far_end, far->far_end));
         }
     }
-    ssa->ladders = ladders;
+    ssa->jumps = jumps;
 }
 
 /* The index in `own_writes` of the last write below `rank`, or their count. */
@@ -58,15 +58,15 @@ static uint32_t last_write_below(struct ssa_builder *ssa, uint32_t rank)
 }
 
 /* The highest dominator of `rank` that is reached through spans within (floor, ceiling). */
-static uint32_t climb_ssa_ladders(const struct ssa_ladder *ladders, uint32_t rank, uint32_t floor,
-                                  uint32_t ceiling)
+static uint32_t climb_ssa_jumps(const struct ssa_jump *jumps, uint32_t rank, uint32_t floor,
+                                uint32_t ceiling)
 {
     while (rank > floor) {
-        const struct ssa_ladder *ladder = &ladders[rank];
-        if (ladder->far >= floor && ladder->far_end <= ceiling)
-            rank = ladder->far;
-        else if (ladder->parent >= floor && ladder->parent_end <= ceiling)
-            rank = ladder->parent;
+        const struct ssa_jump *jump = &jumps[rank];
+        if (jump->far >= floor && jump->far_end <= ceiling)
+            rank = jump->far;
+        else if (jump->parent >= floor && jump->parent_end <= ceiling)
+            rank = jump->parent;
         else
             break;
     }
@@ -88,28 +88,28 @@ static uint32_t look_up_variable(struct ssa_builder *ssa, uint32_t rank, bool at
         (before.rank == rank || (index == 0 && rank_dominates(flow, before.rank, rank))))
         return before.value;
 
-    if (!ssa->ladders)
-        build_ssa_ladders(ssa);
+    if (!ssa->jumps)
+        build_ssa_jumps(ssa);
     uint32_t ceiling = index > 0 ? ssa->own_writes.at[index - 1].rank : NONE;
-    rank = climb_ssa_ladders(ssa->ladders, rank, before.rank, ceiling);
+    rank = climb_ssa_jumps(ssa->jumps, rank, before.rank, ceiling);
     if (is_written && before.rank == rank)
         return before.value;
     if (count_preds(flow, flow->order[rank]) == 0)
         return NONE;
 
-    struct ssa_ladder *ladder = &ssa->ladders[rank];
-    if (ladder->variable != ssa->variable) {
-        ladder->variable = ssa->variable;
-        ladder->value = new_ssa_entry(ssa, rank, NONE);
+    struct ssa_jump *jump = &ssa->jumps[rank];
+    if (jump->variable != ssa->variable) {
+        jump->variable = ssa->variable;
+        jump->value = new_ssa_entry(ssa, rank, NONE);
     }
-    return ladder->value;
+    return jump->value;
 }
 
 /* Whether a path within the span before `join` may lead there from the end of `from`. */
 static bool may_reach_join(const struct ssa_builder *ssa, uint32_t from, uint32_t join)
 {
     const struct flow *flow = ssa->flow;
-    const struct ssa_ladder *span = &ssa->ladders[join];
+    const struct ssa_jump *span = &ssa->jumps[join];
     uint32_t queue[MAX_FORWARD_EDGES + 1] = {from}, count = 1, edges = 0;
     for (uint32_t next = 0; next < count; next++) {
         uint32_t block = flow->order[queue[next]];
@@ -130,8 +130,8 @@ static bool all_writes_miss(struct ssa_builder *ssa, uint32_t join, uint32_t num
 {
     if (join == 0 || num_preds < MIN_WIDE_JOIN)
         return false;
-    uint32_t first = last_write_below(ssa, ssa->ladders[join].parent_end);
-    uint32_t end = last_write_below(ssa, ssa->ladders[join].parent + 1);
+    uint32_t first = last_write_below(ssa, ssa->jumps[join].parent_end);
+    uint32_t end = last_write_below(ssa, ssa->jumps[join].parent + 1);
     if (end - first > num_preds)
         return false;
     ssa->work_left -= end - first;
@@ -149,7 +149,7 @@ static bool complete_ssa_entry(struct ssa_builder *ssa, uint32_t value)
     uint32_t count = count_preds(flow, block);
     const struct pred *preds = flow->preds + flow->first_pred[block];
     if ((count == 1 && rank != 0) || all_writes_miss(ssa, rank, count)) {
-        uint32_t input = look_up_variable(ssa, ssa->ladders[rank].parent, true);
+        uint32_t input = look_up_variable(ssa, ssa->jumps[rank].parent, true);
         ssa_entry_of(ssa, value)->stands_for = input;
         return --ssa->work_left >= 0;
     }
@@ -189,7 +189,7 @@ static void forget_lookups(struct ssa_builder *ssa, uint32_t first, uint32_t end
                            uint32_t num_entries, uint32_t num_phis)
 {
     while (ssa->entries.count > num_entries)
-        ssa->ladders[VEC_POP(ssa->entries).rank].variable = NONE;
+        ssa->jumps[VEC_POP(ssa->entries).rank].variable = NONE;
     ssa->phis.count = num_phis;
     for (uint32_t variable = first; variable < end; variable++)
         FOR_PENDING_READS (read, ssa, variable)

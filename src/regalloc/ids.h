@@ -1,4 +1,5 @@
-/* What each kind of index counts. In all of them NONE is the index of nothing. */
+/* What each kind of index counts. NONE is the index of nothing; but positions and uses count from
+ * 1, and their 0 is a sentinel that saves the hottest loops a test. */
 #ifndef PHIAL_REGALLOC_IDS_H
 #define PHIAL_REGALLOC_IDS_H
 
@@ -17,7 +18,7 @@ typedef value_id web_id;
 /* In a plan's slots. */
 typedef uint32_t slot_id;
 
-/* A point in the function: see job.h. They count from 1, so that 0 comes before them all. */
+/* A point in the function: see job.h. */
 typedef uint32_t position_id;
 
 /* A link in a value's chain of uses: see liveness.h. */

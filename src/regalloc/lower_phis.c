@@ -5,7 +5,14 @@
  * copies never interfere, so they form one web. Webs are then joined across the copies, hottest
  * first (Boissinot et al., 2009). Since the copies are values like any other, one in a predecessor
  * that itself interferes with a member keeps that member out. The copies that are left between
- * different webs are put in order by the resolver. */
+ * different webs are put in order by the resolver.
+ *
+ *     @loop(%i):                   @loop(%p):   %i = %p
+ *         %j = next %i                 %j = next %i
+ *         -> @loop(%j), @exit          %q = %j;  -> @loop(%q), @exit
+ *     @exit: ret %i                @exit: ret %i
+ *
+ * %p and %q are one web, which %j joins. %i is live beside %j and %q, so its copy stays. */
 #include "regalloc/analysis/webs.h"
 #include "regalloc/plan/resolve.h"
 
@@ -27,9 +34,9 @@ struct isolator {
     index_vec contents; /* for each value, the one that it is a copy of, or itself */
     VEC(struct affinity) affinities;
     VEC(struct copy_site) sites;
-    VEC(struct pred) detours; /* the edges that get a block of their own */
-    bool *apart;              /* the client's values that may not share a variable */
-    uint32_t *edges_from;     /* for each block, the last block seen to have an edge to it */
+    VEC(struct pred) edge_blocks; /* the edges that get a block of their own */
+    bool *apart;                  /* the client's values that may not share a variable */
+    uint32_t *edges_from;         /* for each block, the last block seen to have an edge to it */
 };
 
 enum { MAX_COPIES_IN_INST = UINT16_MAX / 2 };
@@ -59,7 +66,7 @@ static void append_operand(struct isolator *iso, phial_ra_operand operand)
     VEC_LAST(iso->insts).num_operands++;
 }
 
-static void start_site(struct isolator *iso, uint32_t inst, uint32_t edge)
+static void start_site(struct isolator *iso, inst_id inst, edge_id edge)
 {
     VEC_PUSH(iso->arena, iso->sites, (struct copy_site){iso->operands.count, 0, inst, edge});
     start_inst(iso);
@@ -96,7 +103,7 @@ static void append_edge(struct isolator *iso, uint32_t target)
 }
 
 /* Adds `edge` to the current block, and the copies of its arguments to the current site. */
-static void isolate_inputs(struct isolator *iso, uint32_t edge, float frequency)
+static void isolate_inputs(struct isolator *iso, edge_id edge, float frequency)
 {
     const phial_ra_func *func = &iso->given->func;
     const phial_ra_block *target = &func->blocks[func->edges[edge].target];
@@ -115,14 +122,14 @@ static void isolate_inputs(struct isolator *iso, uint32_t edge, float frequency)
 }
 
 /* Whether the copies for `edge` cannot stand before the terminator of its block. */
-static bool needs_detour(struct isolator *iso, const struct liveness *live, uint32_t b,
-                         uint32_t edge)
+static bool needs_edge_block(struct isolator *iso, const struct liveness *live, uint32_t b,
+                             edge_id edge)
 {
     const phial_ra_func *func = &iso->given->func;
-    uint32_t target = func->edges[edge].target;
+    block_id target = func->edges[edge].target;
     bool needed = false;
     for (uint32_t p = 0; p < func->blocks[target].num_params; p++) {
-        uint32_t arg = func->args[func->edges[edge].first_arg + p];
+        value_id arg = func->args[func->edges[edge].first_arg + p];
         needed |=
             iso->edges_from[target] == b || (arg != NONE && is_defined_by_terminator(live, arg, b));
     }
@@ -130,7 +137,7 @@ static bool needs_detour(struct isolator *iso, const struct liveness *live, uint
     return needed;
 }
 
-static void append_inst(struct isolator *iso, uint32_t i)
+static void append_inst(struct isolator *iso, inst_id i)
 {
     const phial_ra_func *func = &iso->given->func;
     start_inst(iso);
@@ -141,7 +148,7 @@ static void append_inst(struct isolator *iso, uint32_t i)
     }
 }
 
-static void isolate_block(struct isolator *iso, const struct liveness *live, uint32_t b)
+static void isolate_block(struct isolator *iso, const struct liveness *live, block_id b)
 {
     const phial_ra_func *func = &iso->given->func;
     const phial_ra_block *block = &func->blocks[b];
@@ -154,14 +161,14 @@ static void isolate_block(struct isolator *iso, const struct liveness *live, uin
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++)
         if (live->values[func->params[p]].first_use)
             append_copy(iso, func->params[p], isolated_phi(iso, p), func->params[p], frequency);
-    uint32_t last = terminator_of(func, b);
+    inst_id last = terminator_of(func, b);
     for (uint32_t i = block->first_inst; i < last; i++)
         append_inst(iso, i);
     start_site(iso, last, NONE);
-    for (uint32_t edge = block->first_edge; edge < block->first_edge + block->num_edges; edge++) {
-        if (needs_detour(iso, live, b, edge)) {
-            append_edge(iso, func->num_blocks + iso->detours.count);
-            VEC_PUSH(iso->arena, iso->detours, (struct pred){b, edge});
+    for (edge_id edge = block->first_edge; edge < block->first_edge + block->num_edges; edge++) {
+        if (needs_edge_block(iso, live, b, edge)) {
+            append_edge(iso, func->num_blocks + iso->edge_blocks.count);
+            VEC_PUSH(iso->arena, iso->edge_blocks, (struct pred){b, edge});
         } else {
             isolate_inputs(iso, edge, frequency);
         }
@@ -174,7 +181,7 @@ static bool *find_values_apart(struct arena *arena, const struct liveness *live)
 {
     const phial_ra_func *func = &live->job->func;
     bool *apart = NEW(arena, bool, func->num_values);
-    for (uint32_t value = 0; value < func->num_values; value++)
+    for (value_id value = 0; value < func->num_values; value++)
         apart[value] = !live->values[value].def || live->values[value].flags & LIVE_INCOMING;
     for (const phial_ra_inst *inst = func->insts; inst != func->insts + func->num_insts; inst++) {
         const phial_ra_operand *operands = func->operands + inst->first_operand;
@@ -193,21 +200,22 @@ static phial_ra_func isolate_phis(struct isolator *iso, const struct liveness *l
     const phial_ra_func *func = &iso->given->func;
     iso->apart = find_values_apart(iso->arena, live);
     iso->edges_from = NEW_NONE(iso->arena, uint32_t, func->num_blocks);
-    for (uint32_t value = 0; value < func->num_values; value++) {
+    for (value_id value = 0; value < func->num_values; value++) {
         add_stand_in(iso, value, value);
         VEC_LAST(iso->values).flags = live->values[value].def ? 0 : PHIAL_RA_RECOMPUTE;
     }
-    uint32_t *params = NEW(iso->arena, uint32_t, func->num_params);
+    value_id *params = NEW(iso->arena, uint32_t, func->num_params);
     for (uint32_t p = 0; p < func->num_params; p++)
         params[p] = add_stand_in(iso, func->params[p], func->params[p]);
 
     for (uint32_t b = 0; b < func->num_blocks; b++)
         isolate_block(iso, live, b);
-    for (uint32_t i = 0; i < iso->detours.count; i++) {
-        struct pred detour = iso->detours.at[i];
+    for (uint32_t i = 0; i < iso->edge_blocks.count; i++) {
+        struct pred edge_block = iso->edge_blocks.at[i];
         start_block(iso, func->num_params, 0);
-        start_site(iso, NONE, detour.edge);
-        isolate_inputs(iso, detour.edge, edge_frequency(iso->given, detour.block, detour.edge));
+        start_site(iso, NONE, edge_block.edge);
+        isolate_inputs(iso, edge_block.edge,
+                       edge_frequency(iso->given, edge_block.block, edge_block.edge));
         start_inst(iso);
     }
     return (phial_ra_func){
@@ -283,13 +291,13 @@ static void sequence_site(struct sequencer *q, const phial_ra_operand *operands,
     }
 }
 
-static phial_ra_lowering sequence_copies(const struct isolator *iso, const uint32_t *webs)
+static phial_ra_lowering sequence_copies(const struct isolator *iso, const web_id *webs)
 {
     uint32_t *variables = NEW_NONE(iso->arena, uint32_t, iso->values.count);
     struct sequencer q = {.arena = iso->arena, .variables = variables};
     memset(q.temps, 0xff, sizeof q.temps);
     VEC_START(q.arena, q.classes, iso->values.count + PHIAL_RA_MAX_CLASSES);
-    for (uint32_t value = 0; value < iso->values.count; value++) {
+    for (value_id value = 0; value < iso->values.count; value++) {
         if (variables[webs[value]] == NONE) {
             variables[webs[value]] = q.classes.count;
             VEC_PUSH(q.arena, q.classes, iso->values.at[value].cls);
@@ -319,7 +327,7 @@ static void lower_request(void *argument)
     /* The client's copies are instructions like any other, and stay. */
     phial_ra_inst *insts =
         NEW_COPY(given.arena, phial_ra_inst, given.func.insts, given.func.num_insts);
-    for (uint32_t i = 0; i < given.func.num_insts; i++)
+    for (inst_id i = 0; i < given.func.num_insts; i++)
         insts[i].flags = 0;
     given.func.insts = insts;
     if (!ph_find_ssa_liveness(&given, &live))
@@ -329,7 +337,7 @@ static void lower_request(void *argument)
     phial_ra_func func = isolate_phis(&iso, &live);
     ph_job_start(&isolated, request->ra, &func);
     ph_find_liveness(&isolated, &live);
-    const uint32_t *webs =
+    const web_id *webs =
         ph_join_webs(&live, iso.contents.at, iso.affinities.at, iso.affinities.count);
     *request->lowering = sequence_copies(&iso, webs);
 }

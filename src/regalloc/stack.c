@@ -17,14 +17,14 @@ struct stacker {
     unsigned cls;
 };
 
-static phial_ra_loc private_slot(struct stacker *s, phial_ra_loc *slots, uint32_t value)
+static phial_ra_loc private_slot(struct stacker *s, phial_ra_loc *slots, value_id value)
 {
     if (!slots[value])
         slots[value] = add_slot(s->plan, s->cls, 0, s->plan->job->end);
     return slots[value];
 }
 
-static phial_ra_loc own_home(struct stacker *s, uint32_t value)
+static phial_ra_loc own_home(struct stacker *s, value_id value)
 {
     const struct live_value *info = &s->live->values[value];
     if (info->flags & LIVE_INCOMING)
@@ -32,19 +32,19 @@ static phial_ra_loc own_home(struct stacker *s, uint32_t value)
     return private_slot(s, s->homes, value);
 }
 
-static phial_ra_loc own_source(struct stacker *s, uint32_t value)
+static phial_ra_loc own_source(struct stacker *s, value_id value)
 {
     return always_recomputable(s->func, value) ? recompute_loc(s->func, value) : own_home(s, value);
 }
 
-static void queue_move(struct stacker *s, phial_ra_loc from, phial_ra_loc to, uint32_t value,
+static void queue_move(struct stacker *s, phial_ra_loc from, phial_ra_loc to, value_id value,
                        phial_ra_reason reason)
 {
     if (from)
         VEC_PUSH(s->plan->arena, s->moves, (struct move){from, to, value, (uint8_t)reason});
 }
 
-static void flush_before(struct stacker *s, enum stage_of_gap stage, uint32_t inst)
+static void flush_before(struct stacker *s, enum stage_of_gap stage, inst_id inst)
 {
     struct plan *plan = s->plan;
     ph_plan_copy(plan, &plan->edits[stage], edit_before(plan, inst, s->cls), s->moves.at,
@@ -52,17 +52,17 @@ static void flush_before(struct stacker *s, enum stage_of_gap stage, uint32_t in
     s->moves.count = 0;
 }
 
-static bool is_of_class(const struct stacker *s, uint32_t value)
+static bool is_of_class(const struct stacker *s, value_id value)
 {
     return value != NONE && s->func->values[value].cls == s->cls;
 }
 
-static void load_operands(struct stacker *s, uint32_t block, uint32_t i)
+static void load_operands(struct stacker *s, block_id block, inst_id i)
 {
     const phial_ra_inst *inst = &s->func->insts[i];
     phial_ra_loc *locs = s->plan->locs;
     ph_solve_constraints(s->plan->job, i, s->cls, locs + inst->first_operand);
-    for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
+    for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
         phial_ra_operand operand = s->func->operands[k];
         if (!is_of_class(s, operand.value))
             continue;
@@ -79,11 +79,11 @@ static void load_operands(struct stacker *s, uint32_t block, uint32_t i)
     flush_before(s, GAP_PREPARE, i);
 }
 
-static void queue_results(struct stacker *s, uint32_t i)
+static void queue_results(struct stacker *s, inst_id i)
 {
     const phial_ra_inst *inst = &s->func->insts[i];
-    for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
-        uint32_t value = s->func->operands[k].value;
+    for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
+        value_id value = s->func->operands[k].value;
         if (is_of_class(s, value) && is_def(s->func->operands[k]) &&
             !always_recomputable(s->func, value))
             queue_move(s, s->plan->locs[k], own_home(s, value), value, PHIAL_RA_FOR_PRESSURE);
@@ -91,7 +91,7 @@ static void queue_results(struct stacker *s, uint32_t i)
 }
 
 /* A terminator's results go home on the edges that lead to their uses. */
-static void send_results_home(struct stacker *s, uint32_t block)
+static void send_results_home(struct stacker *s, block_id block)
 {
     queue_results(s, terminator_of(s->func, block));
     for (uint32_t m = 0; m < s->moves.count; m++) {
@@ -105,12 +105,12 @@ static void send_results_home(struct stacker *s, uint32_t block)
     s->moves.count = 0;
 }
 
-static void pass_arguments(struct stacker *s, uint32_t block, uint32_t edge)
+static void pass_arguments(struct stacker *s, block_id block, edge_id edge)
 {
     const phial_ra_func *func = s->func;
     const phial_ra_block *target = &func->blocks[func->edges[edge].target];
     for (uint32_t p = 0; p < target->num_params; p++) {
-        uint32_t arg = func->args[func->edges[edge].first_arg + p];
+        value_id arg = func->args[func->edges[edge].first_arg + p];
         if (!is_of_class(s, arg))
             continue;
         const struct live_value *info = &s->live->values[arg];
@@ -125,18 +125,18 @@ static void pass_arguments(struct stacker *s, uint32_t block, uint32_t edge)
     s->moves.count = 0;
 }
 
-static void stack_block(struct stacker *s, uint32_t b)
+static void stack_block(struct stacker *s, block_id b)
 {
     const phial_ra_block *block = &s->func->blocks[b];
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
-        uint32_t value = s->func->params[p];
+        value_id value = s->func->params[p];
         if (is_of_class(s, value))
             queue_move(s, private_slot(s, s->temps, value), own_home(s, value), value,
                        PHIAL_RA_FOR_PHI);
     }
     flush_before(s, GAP_STORE, block->first_inst);
 
-    for (uint32_t i = block->first_inst, last = terminator_of(s->func, b); i <= last; i++) {
+    for (inst_id i = block->first_inst, last = terminator_of(s->func, b); i <= last; i++) {
         if (!(s->live->summaries[i] >> s->cls & 1))
             continue;
         load_operands(s, b, i);
@@ -146,7 +146,7 @@ static void stack_block(struct stacker *s, uint32_t b)
         }
     }
     send_results_home(s, b);
-    for (uint32_t edge = block->first_edge; edge < block->first_edge + block->num_edges; edge++)
+    for (edge_id edge = block->first_edge; edge < block->first_edge + block->num_edges; edge++)
         pass_arguments(s, b, edge);
 }
 

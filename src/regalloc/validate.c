@@ -104,7 +104,7 @@ static bool is_use_like(const phial_ra_func *func, const phial_ra_inst *inst, ui
 }
 
 /* Operands may share a stack location as they could a register. */
-static void validate_stack_operand(struct validator *v, uint32_t i, uint32_t index)
+static void validate_stack_operand(struct validator *v, inst_id i, uint32_t index)
 {
     const phial_ra_operand *operands = v->func->operands + v->func->insts[i].first_operand;
     phial_ra_operand operand = operands[index];
@@ -121,7 +121,7 @@ static void validate_stack_operand(struct validator *v, uint32_t i, uint32_t ind
     }
 }
 
-static void validate_constraint(struct validator *v, uint32_t i, uint32_t index)
+static void validate_constraint(struct validator *v, inst_id i, uint32_t index)
 {
     const phial_ra_func *func = v->func;
     const phial_ra_inst *inst = &func->insts[i];
@@ -156,7 +156,7 @@ static void validate_constraint(struct validator *v, uint32_t i, uint32_t index)
         REFUSE(v->ra, i, "instruction %u: operand %u %s", i, index, cause);
 }
 
-static void validate_inst_flags(struct validator *v, uint32_t i)
+static void validate_inst_flags(struct validator *v, inst_id i)
 {
     const phial_ra_func *func = v->func;
     const phial_ra_inst *inst = &func->insts[i];
@@ -185,7 +185,7 @@ static unsigned validate_inst_ranges(struct validator *v)
     const phial_ra_func *func = v->func;
     uint32_t num_operands = func->num_operands, num_sets = func->num_clobber_sets, next = 0;
     unsigned flags = 0;
-    for (uint32_t i = 0, count = func->num_insts; i < count; i++) {
+    for (inst_id i = 0, count = func->num_insts; i < count; i++) {
         const phial_ra_inst *inst = &func->insts[i];
         if (inst->first_operand != next || (next += inst->num_operands) > num_operands)
             REFUSE(v->ra, i,
@@ -231,17 +231,17 @@ static void validate_insts(struct validator *v)
     const unsigned harmless = PHIAL_RA_KEEP_FLAGS | PHIAL_RA_CALL;
     unsigned all_flags = validate_inst_ranges(v);
     validate_operands(v);
-    for (uint32_t i = 0; all_flags & ~harmless && i < v->func->num_insts; i++)
+    for (inst_id i = 0; all_flags & ~harmless && i < v->func->num_insts; i++)
         if (v->func->insts[i].flags & ~harmless)
             validate_inst_flags(v, i);
 }
 
-static void validate_params(struct validator *v, uint32_t b)
+static void validate_params(struct validator *v, block_id b)
 {
     const phial_ra_func *func = v->func;
     const phial_ra_block *block = &func->blocks[b];
     for (uint32_t p = 0; p < block->num_params; p++) {
-        uint32_t value = func->params[block->first_param + p];
+        value_id value = func->params[block->first_param + p];
         if (value >= func->num_values)
             REFUSE(v->ra, block->first_inst,
                    "block @%u: parameter %u is a value that does not exist", b, p);
@@ -255,7 +255,7 @@ static void validate_blocks(struct validator *v)
 {
     const phial_ra_func *func = v->func;
     uint32_t insts = 0, params = 0, edges = 0;
-    for (uint32_t b = 0; b < func->num_blocks; b++) {
+    for (block_id b = 0; b < func->num_blocks; b++) {
         const phial_ra_block *block = &func->blocks[b];
         if (block->first_inst != insts || block->num_insts > func->num_insts - insts ||
             block->first_param != params || block->num_params > func->num_params - params ||
@@ -279,7 +279,7 @@ static void validate_blocks(struct validator *v)
         REFUSE(v->ra, NONE, "the last instructions, parameters or edges belong to no block");
 }
 
-static uint32_t terminator_of_edge(const phial_ra_func *func, uint32_t edge)
+static uint32_t terminator_of_edge(const phial_ra_func *func, edge_id edge)
 {
     const phial_ra_block *block = func->blocks;
     while (edge >= block->first_edge + block->num_edges)
@@ -287,9 +287,9 @@ static uint32_t terminator_of_edge(const phial_ra_func *func, uint32_t edge)
     return block->first_inst + block->num_insts - 1;
 }
 
-static _Noreturn void refuse_edge(struct validator *v, uint32_t edge, const char *cause)
+static _Noreturn void refuse_edge(struct validator *v, edge_id edge, const char *cause)
 {
-    uint32_t inst = terminator_of_edge(v->func, edge);
+    inst_id inst = terminator_of_edge(v->func, edge);
     REFUSE(v->ra, inst, "instruction %u: edge %u %s", inst, edge, cause);
 }
 
@@ -297,7 +297,7 @@ static void validate_edges(struct validator *v)
 {
     const phial_ra_func *func = v->func;
     uint32_t next = 0;
-    for (uint32_t e = 0; e < func->num_edges; e++) {
+    for (edge_id e = 0; e < func->num_edges; e++) {
         if (func->edges[e].target >= func->num_blocks)
             refuse_edge(v, e, "goes to a block that does not exist");
         const phial_ra_block *target = &func->blocks[func->edges[e].target];
@@ -306,7 +306,7 @@ static void validate_edges(struct validator *v)
                         "does not have one argument for each parameter, after those of the edge "
                         "before");
         for (uint32_t p = 0; p < target->num_params; p++) {
-            uint32_t arg = func->args[next++];
+            value_id arg = func->args[next++];
             if (arg == NONE)
                 continue;
             if (arg >= func->num_values)
@@ -319,9 +319,9 @@ static void validate_edges(struct validator *v)
         REFUSE(v->ra, NONE, "the last arguments belong to no edge");
 }
 
-static uint32_t first_reader(const phial_ra_func *func, uint32_t value)
+static uint32_t first_reader(const phial_ra_func *func, value_id value)
 {
-    for (uint32_t i = 0; i < func->num_insts; i++)
+    for (inst_id i = 0; i < func->num_insts; i++)
         for (uint32_t index = 0; index < func->insts[i].num_operands; index++)
             if (func->operands[func->insts[i].first_operand + index].value == value)
                 return i;
@@ -347,31 +347,32 @@ static void validate_values(struct phial_ra *ra, const phial_ra_func *func)
     }
 }
 
-/* For each value, 1 + the instruction, or the number of instructions + the block, that last assigns
- * it; else 0. */
+/* For each value, the instruction, or the number of instructions + the block, that last assigns it;
+ * else NONE. */
 static const uint32_t *find_assignments(struct phial_ra *ra, const phial_ra_func *func)
 {
-    uint32_t *assigned = NEW_ZEROED(&ra->scratch, uint32_t, func->num_values);
-    for (uint32_t i = 0; i < func->num_insts; i++) {
+    uint32_t *assigned = NEW_NONE(&ra->scratch, uint32_t, func->num_values);
+    for (inst_id i = 0; i < func->num_insts; i++) {
         for (uint32_t index = 0; index < func->insts[i].num_operands; index++) {
             phial_ra_operand operand = func->operands[func->insts[i].first_operand + index];
             if (!is_def(operand))
                 continue;
-            if (assigned[operand.value] == i + 1)
+            if (assigned[operand.value] == i)
                 REFUSE(ra, i, "instruction %u defines %%%u twice", i, operand.value);
-            if (assigned[operand.value] && func->values[operand.value].flags & PHIAL_RA_RECOMPUTE)
+            if (assigned[operand.value] != NONE &&
+                func->values[operand.value].flags & PHIAL_RA_RECOMPUTE)
                 REFUSE(ra, i, "instruction %u assigns the recomputable value %%%u again", i,
                        operand.value);
-            assigned[operand.value] = i + 1;
+            assigned[operand.value] = i;
         }
     }
-    for (uint32_t b = 0; b < func->num_blocks; b++) {
+    for (block_id b = 0; b < func->num_blocks; b++) {
         for (uint32_t p = 0; p < func->blocks[b].num_params; p++) {
-            uint32_t value = func->params[func->blocks[b].first_param + p];
-            if (assigned[value] == func->num_insts + b + 1)
+            value_id value = func->params[func->blocks[b].first_param + p];
+            if (assigned[value] == func->num_insts + b)
                 REFUSE(ra, func->blocks[b].first_inst, "block @%u has %%%u as a parameter twice", b,
                        value);
-            assigned[value] = func->num_insts + b + 1;
+            assigned[value] = func->num_insts + b;
         }
     }
     return assigned;
@@ -381,12 +382,13 @@ void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func)
 {
     struct arena_mark mark = arena_mark(&ra->scratch);
     const uint32_t *assigned = find_assignments(ra, func);
-    for (uint32_t i = 0; i < func->num_operands + func->num_args; i++) {
-        uint32_t value =
+    for (operand_id i = 0; i < func->num_operands + func->num_args; i++) {
+        value_id value =
             i < func->num_operands ? func->operands[i].value : func->args[i - func->num_operands];
-        if (value == NONE || assigned[value] || func->values[value].flags == PHIAL_RA_RECOMPUTE)
+        if (value == NONE || assigned[value] != NONE ||
+            func->values[value].flags == PHIAL_RA_RECOMPUTE)
             continue;
-        uint32_t inst = first_reader(func, value);
+        inst_id inst = first_reader(func, value);
         REFUSE(ra, inst, "instruction %u reads %%%u, which is never assigned%s", inst, value,
                func->values[value].flags ? ": a constant cannot clobber the flags" : "");
     }

@@ -52,14 +52,14 @@ function checkCopies(f, live) {
 
 function checkLayout(f) {
   const { blocks, loops, edges } = layOutGraph(f);
-  const nodes = [...blocks.filter(Boolean), ...loops.slice(1)];
-  for (const { x, y, width, height, owner } of nodes) {
+  const boxes = [...blocks.filter(Boolean), ...loops.slice(1)];
+  for (const { x, y, width, height, owner } of boxes) {
     assert.ok(x > owner.x && x + width < owner.x + owner.width);
     assert.ok(y > owner.y && y + height < owner.y + owner.height);
   }
-  for (const layer of groupBy(nodes, (node) => `${node.owner.index} ${node.y}`).values()) {
+  for (const layer of groupBy(boxes, (box) => `${box.owner.index} ${box.y}`).values()) {
     layer.sort((a, b) => a.x - b.x);
-    layer.slice(1).forEach((node, i) => assert.ok(layer[i].x + layer[i].width < node.x));
+    layer.slice(1).forEach((box, i) => assert.ok(layer[i].x + layer[i].width < box.x));
   }
   assert.equal(edges.length, f.liveEdges.length);
   for (const edge of edges) assert.ok(edge.height > 0 && !edge.d.includes("NaN"));

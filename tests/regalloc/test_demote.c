@@ -45,13 +45,13 @@ static void allocate_with_some_in_memory(void *argument)
     ph_restore_demoted(&job, &t->result);
 }
 
-static void check_impatiently(void *argument)
+static void check_with_homes(void *argument)
 {
     struct trial *t = argument;
     struct checker checker = {.ra = t->inner, .func = t->func, .result = &t->result};
     ph_check_form(&checker);
     ph_check_timeline(&checker);
-    checker.patience = 0;
+    checker.fork_budget = 0;
     t->ranges = (range_vec){0};
     ph_check_values(&checker, &t->ranges);
 }
@@ -59,7 +59,7 @@ static void check_impatiently(void *argument)
 static bool is_right_and_its_ranges_complete(struct trial *t)
 {
     if (phial_ra_check(t->inner, t->func, &t->result) != PHIAL_OK ||
-        ph_attempt(&t->inner->fault, check_impatiently, t) != PHIAL_OK)
+        ph_attempt(&t->inner->fault, check_with_homes, t) != PHIAL_OK)
         return false;
     return simulate(
         &(struct simulation){t->func, &t->result, NUM_PATHS, true, t->ranges.at, t->ranges.count});
@@ -78,7 +78,7 @@ static void compare_on_a_mutant(struct trial *t)
         }
     }
     assert_int_equal(phial_ra_check(t->inner, t->func, &t->result),
-                     ph_attempt(&t->inner->fault, check_impatiently, t));
+                     ph_attempt(&t->inner->fault, check_with_homes, t));
 }
 
 static void any_values_can_stay_in_memory(void **state)

@@ -95,7 +95,13 @@ impl Context {
         let mut result = ptr::null();
         // SAFETY: each array comes with its length, and the library checks every index.
         let status = unsafe {
-            sys::phial_ra_run_v(sys::API_VERSION, self.0.as_ptr(), &func.raw(&machine.raw()), &options.raw(), &mut result)
+            sys::phial_ra_run_v(
+                sys::API_VERSION,
+                self.0.as_ptr(),
+                &func.raw(&machine.raw()),
+                &options.raw(),
+                &mut result,
+            )
         };
         self.outcome(status)?;
         // SAFETY: the result lasts until the next run, which the borrow of `self` rules out.
@@ -130,7 +136,15 @@ impl Context {
         let writer = sys::Writer { write: append, user: ptr::from_mut(text).cast() };
         // SAFETY: as in `run`. A result is that of this function, and stays valid.
         let status = unsafe {
-            sys::phial_ra_dump_v(sys::API_VERSION, self.0.as_ptr(), &func.raw(&machine.raw()), result, ptr::null(), &writer, part)
+            sys::phial_ra_dump_v(
+                sys::API_VERSION,
+                self.0.as_ptr(),
+                &func.raw(&machine.raw()),
+                result,
+                ptr::null(),
+                &writer,
+                part,
+            )
         };
         self.outcome(status)
     }
@@ -224,8 +238,14 @@ impl<'a> Allocation<'a> {
     pub fn check(&mut self) -> Result<(), Error> {
         let ra = self.context.0.as_ptr();
         // SAFETY: as in `Context::run`. The result stays valid.
-        let status =
-            unsafe { sys::phial_ra_check_v(sys::API_VERSION, ra, &self.func.raw(&self.machine.raw()), self.result) };
+        let status = unsafe {
+            sys::phial_ra_check_v(
+                sys::API_VERSION,
+                ra,
+                &self.func.raw(&self.machine.raw()),
+                self.result,
+            )
+        };
         self.context.outcome(status)
     }
 
@@ -240,7 +260,14 @@ impl<'a> Allocation<'a> {
         let (mut ranges, mut count) = (ptr::null(), 0);
         // SAFETY: the result is that of this function, and stays valid.
         let status = unsafe {
-            sys::phial_ra_ranges_v(sys::API_VERSION, ra, &self.func.raw(&machine), self.result, &mut ranges, &mut count)
+            sys::phial_ra_ranges_v(
+                sys::API_VERSION,
+                ra,
+                &self.func.raw(&machine),
+                self.result,
+                &mut ranges,
+                &mut count,
+            )
         };
         self.context.outcome(status)?;
         // SAFETY: they last until the next call on the context, which the borrow rules out.

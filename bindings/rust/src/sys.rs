@@ -106,7 +106,8 @@ pub struct Writer {
 unsafe extern "C" {
     pub fn phial_ra_new(memory: *const c_void) -> *mut Ra;
     pub fn phial_ra_free(ra: *mut Ra);
-    pub fn phial_ra_run_v(version: c_uint, 
+    pub fn phial_ra_run_v(
+        version: c_uint,
         ra: *mut Ra,
         func: &Func,
         options: &Options,
@@ -115,14 +116,16 @@ unsafe extern "C" {
     pub fn phial_ra_error(ra: *const Ra) -> *const c_char;
     pub fn phial_ra_error_inst(ra: *const Ra) -> u32;
     pub fn phial_ra_check_v(version: c_uint, ra: *mut Ra, func: &Func, result: &Result) -> Status;
-    pub fn phial_ra_ranges_v(version: c_uint, 
+    pub fn phial_ra_ranges_v(
+        version: c_uint,
         ra: *mut Ra,
         func: &Func,
         result: &Result,
         ranges: &mut *const Range,
         num_ranges: &mut u32,
     ) -> Status;
-    pub fn phial_ra_dump_v(version: c_uint, 
+    pub fn phial_ra_dump_v(
+        version: c_uint,
         ra: *mut Ra,
         func: &Func,
         result: Option<&Result>,

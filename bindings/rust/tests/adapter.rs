@@ -39,7 +39,7 @@ fn allocate(
 }
 
 /// Each allocator's result, checked.
-fn outputs(func: &TestFunc, env: &MachineEnv) -> [Output; 4] {
+fn outputs(func: &TestFunc, env: &MachineEnv) -> [Output; Allocator::ALL.len()] {
     Allocator::ALL.map(|allocator| {
         allocate(&mut Adapter::new(), allocator, func, env)
             .unwrap_or_else(|error| panic!("{}: {error}", allocator.name()))

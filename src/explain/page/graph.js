@@ -41,11 +41,11 @@ export class Graph {
 
   /** Pans to a block, unless it is in view. */
   reveal(block) {
-    const node = this.layout.blocks[block];
-    if (!node) return;
+    const box = this.layout.blocks[block];
+    if (!box) return;
     const { x, y, width, height } = this.bounds();
-    if (node.x < x || node.x + node.width > x + width) this.centre.x = node.x + node.width / 2;
-    if (node.y < y || node.y + node.height > y + height) this.centre.y = node.y;
+    if (box.x < x || box.x + box.width > x + width) this.centre.x = box.x + box.width / 2;
+    if (box.y < y || box.y + box.height > y + height) this.centre.y = box.y;
   }
 
   panBy(x, y) {
@@ -102,7 +102,7 @@ export class Graph {
         .filter(inView)
         .map((loop) => this.drawLoop(loop)),
       this.chooseEdges(inView).map((edge) => this.drawEdge(edge)),
-      blocks.filter(inView).map((node) => this.drawBlock(node)),
+      blocks.filter(inView).map((box) => this.drawBlock(box)),
     );
   }
 

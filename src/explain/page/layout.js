@@ -1,36 +1,36 @@
 // Laying out the control-flow graph.
 //
-// Each loop is a box. Without its back edges, and with its inner loops taken as single nodes, it is
-// an acyclic graph, which is set in layers: each node below its predecessors, and as near to their
+// Each loop is a box. Without its back edges, and with its inner loops taken as single boxes, it is
+// an acyclic graph, which is set in layers: each box below its predecessors, and as near to their
 // middle as its neighbours allow. An edge that skips a few layers is given a gap in each.
 import { groupBy, span } from "./allocation.js";
 
-const NODE_HEIGHT = 34;
+const BLOCK_HEIGHT = 34;
 const GAP = { x: 12, y: 26 };
 const LOOP_PADDING = { left: 9, right: 21, top: 11, bottom: 20 };
 const MAX_GUIDED_LAYERS = 10;
-const FAR = 200; // an edge that falls further with no gaps passes behind other nodes
+const FAR = 200; // an edge that falls further with no gaps passes behind other boxes
 const MAX_LABEL_LENGTH = 16;
 
-function makeNode(owner, rank, width, height) {
+function makeBox(owner, rank, width, height) {
   return { owner, rank, width, height, x: 0, y: 0, layer: 0, floor: 0, above: [] };
 }
 
-const middleOf = (node) => node.x + node.width / 2;
+const middleOf = (box) => box.x + box.width / 2;
 
-/** Places a layer's nodes in order, pooling those that would overlap (isotonic regression). */
-function spread(nodes) {
-  for (const node of nodes) {
-    node.wish =
-      node.above.reduce((sum, other) => sum + middleOf(other), 0) / (node.above.length || 1);
+/** Places a layer's boxes in order, pooling those that would overlap (isotonic regression). */
+function spread(boxes) {
+  for (const box of boxes) {
+    box.idealX =
+      box.above.reduce((sum, other) => sum + middleOf(other), 0) / (box.above.length || 1);
   }
-  nodes.sort((a, b) => a.wish - b.wish || a.rank - b.rank);
+  boxes.sort((a, b) => a.idealX - b.idealX || a.rank - b.rank);
   const pools = [];
   let offset = 0;
-  nodes.forEach((node, i) => {
-    node.x = offset;
-    offset += node.width + GAP.x;
-    const pool = { first: i, end: i + 1, sum: node.wish - middleOf(node) };
+  boxes.forEach((box, i) => {
+    box.x = offset;
+    offset += box.width + GAP.x;
+    const pool = { first: i, end: i + 1, sum: box.idealX - middleOf(box) };
     const shift = ({ first, end, sum }) => sum / (end - first);
     while (pools.length > 0 && shift(pools.at(-1)) > shift(pool)) {
       const { first, sum } = pools.pop();
@@ -39,7 +39,7 @@ function spread(nodes) {
     pools.push(pool);
   });
   for (const { first, end, sum } of pools) {
-    for (const node of nodes.slice(first, end)) node.x += sum / (end - first);
+    for (const box of boxes.slice(first, end)) box.x += sum / (end - first);
   }
 }
 
@@ -52,36 +52,36 @@ function addGaps(loop, leg, numLayers) {
     layer < end && end - leg.from.layer <= MAX_GUIDED_LAYERS;
     layer++
   ) {
-    previous = { ...makeNode(loop, leg.to?.rank ?? -1, 0, 0), layer, above: [previous] };
+    previous = { ...makeBox(loop, leg.to?.rank ?? -1, 0, 0), layer, above: [previous] };
     leg.gaps.push(previous);
-    loop.nodes.push(previous);
+    loop.boxes.push(previous);
   }
   leg.to?.above.push(previous);
 }
 
-/** Sets the loop's size, and places its nodes relative to its corner. */
+/** Sets the loop's size, and places its boxes relative to its corner. */
 function layOutLoop(loop) {
   const legsTo = groupBy(loop.legs, (leg) => leg.to);
   let numLayers = 0;
-  loop.nodes.sort((a, b) => a.rank - b.rank);
-  loop.nodes.forEach((node, i) => {
-    const layers = (legsTo.get(node) ?? []).map((leg) => leg.from.layer + 1);
-    node.layer = layers.reduce((a, b) => Math.max(a, b), Math.min(i, 1));
-    numLayers = Math.max(numLayers, node.layer + 1);
+  loop.boxes.sort((a, b) => a.rank - b.rank);
+  loop.boxes.forEach((box, i) => {
+    const layers = (legsTo.get(box) ?? []).map((leg) => leg.from.layer + 1);
+    box.layer = layers.reduce((a, b) => Math.max(a, b), Math.min(i, 1));
+    numLayers = Math.max(numLayers, box.layer + 1);
   });
   for (const leg of loop.legs) addGaps(loop, leg, numLayers);
 
-  const layers = groupBy(loop.nodes, (node) => node.layer);
+  const layers = groupBy(loop.boxes, (box) => box.layer);
   let [left, right, y] = [Infinity, -Infinity, LOOP_PADDING.top];
-  for (const nodes of span(0, numLayers).map((layer) => layers.get(layer))) {
-    spread(nodes);
-    const floor = nodes.reduce((most, node) => Math.max(most, y + node.height), y);
-    for (const node of nodes) Object.assign(node, { y, floor });
-    left = Math.min(left, nodes[0].x);
-    right = Math.max(right, nodes.at(-1).x + nodes.at(-1).width);
+  for (const boxes of span(0, numLayers).map((layer) => layers.get(layer))) {
+    spread(boxes);
+    const floor = boxes.reduce((most, box) => Math.max(most, y + box.height), y);
+    for (const box of boxes) Object.assign(box, { y, floor });
+    left = Math.min(left, boxes[0].x);
+    right = Math.max(right, boxes.at(-1).x + boxes.at(-1).width);
     y = floor + GAP.y;
   }
-  for (const node of loop.nodes) node.x += LOOP_PADDING.left - left;
+  for (const box of loop.boxes) box.x += LOOP_PADDING.left - left;
   loop.width = right - left + LOOP_PADDING.left + LOOP_PADDING.right;
   loop.height = y - GAP.y + LOOP_PADDING.bottom;
 }
@@ -150,8 +150,8 @@ export function layOutGraph(f) {
   f.loops.header.forEach((header, l) => {
     const owner = loops[f.loops.parent[l]];
     const depth = f.loops.depth[l];
-    loops.push({ ...makeNode(owner, rank[header], 0, 0), index: l, depth, nodes: [], legs: [] });
-    owner?.nodes.push(loops[l]);
+    loops.push({ ...makeBox(owner, rank[header], 0, 0), index: l, depth, boxes: [], legs: [] });
+    owner?.boxes.push(loops[l]);
   });
   const blocks = span(0, f.numBlocks).map((index) => {
     if (!f.isReached(index)) return null;
@@ -159,9 +159,9 @@ export function layOutGraph(f) {
     const label = name.length > MAX_LABEL_LENGTH ? `${name.slice(0, 7)}…${name.slice(-8)}` : name;
     const owner = loops[f.blocks.loop[index]];
     const width = Math.max(58, 7 * label.length + 16);
-    const node = { ...makeNode(owner, rank[index], width, NODE_HEIGHT), index, label };
-    owner.nodes.push(node);
-    return node;
+    const box = { ...makeBox(owner, rank[index], width, BLOCK_HEIGHT), index, label };
+    owner.boxes.push(box);
+    return box;
   });
   const links = f.liveEdges.map((index) => {
     const [from, to] = [blocks[f.edges.source[index]], blocks[f.edges.target[index]]];
@@ -170,8 +170,8 @@ export function layOutGraph(f) {
 
   [...loops].reverse().forEach(layOutLoop);
   for (const loop of loops) {
-    for (const node of loop.nodes) {
-      Object.assign(node, { x: node.x + loop.x, y: node.y + loop.y, floor: node.floor + loop.y });
+    for (const box of loop.boxes) {
+      Object.assign(box, { x: box.x + loop.x, y: box.y + loop.y, floor: box.floor + loop.y });
     }
   }
   const edges = links.map(({ index, from, to, legs }) => ({

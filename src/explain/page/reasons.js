@@ -13,19 +13,19 @@ function takes(f, inst, reg) {
 }
 
 /** What a stored value lives through while its memory is needed. */
-function findOrdeal({ f, live }, edit) {
+function findSpillCauses({ f, live }, edit) {
   const pressure = live.pressureOf(edit.value);
-  const ordeal = { pressure, clobberers: [], peak: NONE };
+  const causes = { pressure, clobberers: [], peak: NONE };
   for (const r of live.rangesOf(edit.value).filter((range) => f.ranges.loc[range] === edit.to)) {
     for (let i = f.ranges.first[r]; i < f.ranges.end[r]; i++) {
-      if (f.insts.clobbers[i] !== 0) ordeal.clobberers.push(i);
-      if (ordeal.peak === NONE || pressure.total[i] > pressure.total[ordeal.peak]) ordeal.peak = i;
+      if (f.insts.clobbers[i] !== 0) causes.clobberers.push(i);
+      if (causes.peak === NONE || pressure.total[i] > pressure.total[causes.peak]) causes.peak = i;
     }
   }
-  const culprits = ordeal.clobberers.filter((i) => f.clobberedBy(i).includes(edit.from));
-  const calls = ordeal.clobberers.filter((i) => f.isCall(i));
+  const culprits = causes.clobberers.filter((i) => f.clobberedBy(i).includes(edit.from));
+  const calls = causes.clobberers.filter((i) => f.isCall(i));
   const firstOf = (insts) => insts.find((i) => i >= edit.inst) ?? insts[0];
-  return { ...ordeal, calls, culprit: firstOf(culprits) ?? firstOf(calls) ?? NONE };
+  return { ...causes, calls, culprit: firstOf(culprits) ?? firstOf(calls) ?? NONE };
 }
 
 function forOperand({ f }, edit) {
@@ -88,16 +88,16 @@ const PLACEMENT = "A store goes where it runs least often, which may be well bef
 function forClobber(view, edit) {
   const { f } = view;
   const from = f.placeName(edit.from);
-  const ordeal = edit.kind === Kind.STORE ? findOrdeal(view, edit) : null;
+  const causes = edit.kind === Kind.STORE ? findSpillCauses(view, edit) : null;
   const isHere = edit.inst !== NONE && isReg(edit.from) && takes(f, edit.inst, edit.from);
-  const culprit = isHere ? edit.inst : (ordeal?.culprit ?? NONE);
+  const culprit = isHere ? edit.inst : (causes?.culprit ?? NONE);
   const who = culprit === NONE ? "a later instruction" : actor(f, culprit);
   return {
-    brief: ordeal ? ["must outlive ", who] : [who, ` takes ${from}`],
+    brief: causes ? ["must outlive ", who] : [who, ` takes ${from}`],
     story: [
       ["The value is still needed after ", who, ", which clobbers or claims its register. "],
-      ordeal?.calls.length > 0 && describeCalls(f, ordeal),
-      ordeal ? PLACEMENT : `It moves out of the way, to ${f.placeName(edit.to)}.`,
+      causes?.calls.length > 0 && describeCalls(f, causes),
+      causes ? PLACEMENT : `It moves out of the way, to ${f.placeName(edit.to)}.`,
     ],
   };
 }
@@ -110,8 +110,8 @@ function forPressure(view, edit) {
       story: "The stack allocator stores every value as soon as it is made.",
     };
   }
-  const ordeal = findOrdeal(view, edit);
-  const { pressure, peak, calls } = ordeal;
+  const causes = findSpillCauses(view, edit);
+  const { pressure, peak, calls } = causes;
   if (peak !== NONE && pressure.total[peak] > pressure.limit) {
     const [count, limit] = [pressure.total[peak], plural(pressure.limit, "register")];
     return {
@@ -125,7 +125,7 @@ function forPressure(view, edit) {
   if (calls.length > 0) {
     return {
       brief: ["evicted, and live across ", actor(f, calls[0])],
-      story: [describeCalls(f, ordeal), PLACEMENT],
+      story: [describeCalls(f, causes), PLACEMENT],
     };
   }
   return {

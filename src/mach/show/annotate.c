@@ -26,7 +26,7 @@ static void put_location(struct annotator *a, const char *before, phial_ra_loc l
     ph_put_location(&a->text, a->m->func.machine, loc);
 }
 
-static void put_holding(struct annotator *a, const char *before, uint32_t value, phial_ra_loc loc)
+static void put_held(struct annotator *a, const char *before, uint32_t value, phial_ra_loc loc)
 {
     put_text(&a->text, before);
     put_name(a, '%', a->names.values, value);
@@ -38,7 +38,7 @@ static void put_map(struct annotator *a, uint32_t block, const char *title, stru
     put_name(a, '@', a->names.blocks, block);
     put_text(&a->text, title);
     for (uint32_t i = 0; i < map.count; i++)
-        put_holding(a, i ? ", " : " ", map.at[i].value, map.at[i].reg);
+        put_held(a, i ? ", " : " ", map.at[i].value, map.at[i].reg);
     if (map.count == 0)
         put_text(&a->text, " none");
 }
@@ -70,13 +70,13 @@ static void put_inst(struct annotator *a, uint32_t i)
         unsigned role = m->func.operands[k].role;
         if ((role == PHIAL_RA_DEF || role == PHIAL_RA_EARLY_DEF) && m->result->locs[k] &&
             !(inst->flags & PHIAL_RA_COPY)) {
-            put_holding(a, before, m->func.operands[k].value, m->result->locs[k]);
+            put_held(a, before, m->func.operands[k].value, m->result->locs[k]);
             before = ", ";
         }
     }
     before = buffer_size(&a->text) ? "; ends " : "ends ";
     for (uint32_t r = a->first_ending[i]; r != NONE; r = a->next_ending[r], before = ", ")
-        put_holding(a, before, a->facts.ranges[r].value, a->facts.ranges[r].loc);
+        put_held(a, before, a->facts.ranges[r].value, a->facts.ranges[r].loc);
 }
 
 static bool is_held(struct register_map map, phial_ra_loc loc)

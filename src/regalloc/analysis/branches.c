@@ -12,7 +12,7 @@ static void list_branches(struct branch_finder *finder, const struct job *job)
     finder->num_branches = NEW_ZEROED(job->arena, uint32_t, job->func.num_blocks);
     finder->taken_by = NEW_NONE(job->arena, uint32_t, job->func.num_edges);
     for (uint32_t i = 1; i < flow->num_reached; i++) {
-        uint32_t block = flow->dom_order[i];
+        block_id block = flow->dom_order[i];
         struct pred pred = flow->preds[flow->first_pred[block]];
         if (count_preds(flow, block) == 1)
             finder->branches[flow->first_succ[pred.block] + finder->num_branches[pred.block]++] =
@@ -22,7 +22,7 @@ static void list_branches(struct branch_finder *finder, const struct job *job)
 
 /* The branch out of `from` whose target dominates `block`, or NONE. */
 static uint32_t branch_towards(const struct branch_finder *finder, const struct flow *flow,
-                               uint32_t from, uint32_t block)
+                               block_id from, block_id block)
 {
     const uint32_t *branches = finder->branches + flow->first_succ[from];
     uint32_t low = 0, high = finder->num_branches[from];
@@ -38,7 +38,7 @@ static uint32_t branch_towards(const struct branch_finder *finder, const struct 
 }
 
 const index_vec *ph_edges_to_uses(struct branch_finder *finder, const struct liveness *live,
-                                  uint32_t value)
+                                  value_id value)
 {
     const struct job *job = live->job;
     const struct flow *flow = &job->flow;
@@ -49,7 +49,7 @@ const index_vec *ph_edges_to_uses(struct branch_finder *finder, const struct liv
     for (; use; use = live->uses[use].next) {
         if (live->uses[use].block == from)
             continue;
-        uint32_t edge = branch_towards(finder, flow, from, live->uses[use].block);
+        edge_id edge = branch_towards(finder, flow, from, live->uses[use].block);
         if (edge == NONE)
             break;
         if (finder->taken_by[edge] != value)
@@ -58,7 +58,7 @@ const index_vec *ph_edges_to_uses(struct branch_finder *finder, const struct liv
     }
     if (use) {
         finder->edges.count = 0;
-        for (uint32_t edge = flow->first_succ[from]; edge < flow->first_succ[from + 1]; edge++)
+        for (edge_id edge = flow->first_succ[from]; edge < flow->first_succ[from + 1]; edge++)
             VEC_PUSH(job->arena, finder->edges, edge);
     }
     return &finder->edges;

@@ -15,6 +15,6 @@ struct branch_finder {
 /* Lists the edges along which `value`, which its block's terminator defines, may be read; not those
  * that only pass it as an argument. Ask once for a value. The list lasts until the next call. */
 const index_vec *ph_edges_to_uses(struct branch_finder *finder, const struct liveness *live,
-                                  uint32_t value);
+                                  value_id value);
 
 #endif

@@ -3,7 +3,12 @@
  * Method: operands that hold a register only before the instruction acts form one bipartite
  * matching, and those that hold one only after it form another. The few that hold one throughout
  * are in both, and the two must agree on them. Each is matched by augmenting paths; where they
- * disagree on an operand, the search tries each register for it. */
+ * disagree on an operand, the search tries each register for it.
+ *
+ *     early %t = op %a:subset(0), %b        with r0, r1 and r2, of which subset 0 is r0
+ *
+ * %t is in both matchings, and first takes r0. %a then finds r0 taken, and moves %t on to r1 along
+ * an augmenting path. %b gets r2. The second matching has only %t, and offers it r1 first. */
 #include "regalloc/analysis/constraints.h"
 
 #include "regalloc/analysis/demote.h"
@@ -95,7 +100,7 @@ static bool search_assignment(struct solver *s)
     return false;
 }
 
-static _Noreturn void refuse_operand(const struct job *job, uint32_t inst, uint32_t index,
+static _Noreturn void refuse_operand(const struct job *job, inst_id inst, uint32_t index,
                                      const char *cause)
 {
     inst = client_inst(job, inst);
@@ -130,7 +135,7 @@ static uint32_t add_demand(struct solver *s, const phial_ra_operand *operands,
 }
 
 /* Leaves in locs[k] the demand that operand k belongs to, or NONE if it needs no register. */
-static void list_demands(struct solver *s, const struct job *job, uint32_t i, unsigned cls,
+static void list_demands(struct solver *s, const struct job *job, inst_id i, unsigned cls,
                          uint32_t *locs)
 {
     const phial_ra_func *func = &job->func;
@@ -163,7 +168,7 @@ static void list_demands(struct solver *s, const struct job *job, uint32_t i, un
     }
 }
 
-void ph_solve_constraints(const struct job *job, uint32_t i, unsigned cls, phial_ra_loc *locs)
+void ph_solve_constraints(const struct job *job, inst_id i, unsigned cls, phial_ra_loc *locs)
 {
     const phial_ra_func *func = &job->func;
     const phial_ra_inst *inst = &func->insts[i];

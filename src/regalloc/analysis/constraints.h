@@ -40,6 +40,6 @@ static inline uint64_t candidate_regs(const struct job *job, phial_ra_operand op
 
 /* Sets locs[k] for each operand k of instruction `inst` that is of class `cls`: to a register if
  * it needs one, else to 0. Fails with PHIAL_ERR_INPUT if the instruction cannot be satisfied. */
-void ph_solve_constraints(const struct job *job, uint32_t inst, unsigned cls, phial_ra_loc *locs);
+void ph_solve_constraints(const struct job *job, inst_id inst, unsigned cls, phial_ra_loc *locs);
 
 #endif

@@ -1,8 +1,8 @@
 /* Restating a function with loads and stores for its demoted values.
  *
- * Ensures: no block reads such a value before it assigns it. A detour takes as parameters those
- * that the terminator before it has assigned, and stores them. A terminator's def that may be in
- *          memory gets a stand-in value, and will be given the home itself: it takes no store. */
+ * Ensures: no block reads such a value before it assigns it. An edge block takes as parameters
+ * those that the terminator before it has assigned, and stores them. A terminator's def that may be
+ * in memory gets a stand-in value, and will be given the home itself: it takes no store. */
 #include "regalloc/analysis/demote.h"
 
 #include "regalloc/draft.h"
@@ -16,11 +16,11 @@ struct value_demoter {
     uint32_t *held_in; /* by value: the last block that had it outside its home */
     uint32_t
         *last_def; /* by value: the last instruction, up to the current block's, to assign it */
-    VEC(struct pred) detours;
-    index_vec stored; /* by the detours out of one block */
+    VEC(struct pred) edge_blocks;
+    index_vec stored; /* by the edge blocks out of one block */
 };
 
-static bool is_demoted_value(const struct value_demoter *d, uint32_t value)
+static bool is_demoted_value(const struct value_demoter *d, value_id value)
 {
     return value != NONE && d->in_memory[value];
 }
@@ -44,7 +44,7 @@ static void access_before(struct value_demoter *d, uint32_t next, phial_ra_opera
     add_access(d, next, d->func->insts[next].flags, &operand);
 }
 
-static void load_if_needed(struct value_demoter *d, uint32_t block, uint32_t next, uint32_t value)
+static void load_if_needed(struct value_demoter *d, block_id block, uint32_t next, value_id value)
 {
     if (is_demoted_value(d, value) && d->held_in[value] != block) {
         d->held_in[value] = block;
@@ -57,7 +57,7 @@ static bool may_be_defined_at_home(phial_ra_operand def)
     return def.constraint == PHIAL_RA_ANY || def.constraint == PHIAL_RA_MEMORY;
 }
 
-static void restate_inst(struct value_demoter *d, uint32_t block, uint32_t i)
+static void restate_inst(struct value_demoter *d, block_id block, inst_id i)
 {
     struct arena *arena = d->job->arena;
     phial_ra_inst inst = d->func->insts[i];
@@ -83,7 +83,7 @@ static void restate_inst(struct value_demoter *d, uint32_t block, uint32_t i)
     }
 
     for (uint32_t k = 0; k < inst.num_operands && !ends_block; k++) {
-        uint32_t value = operands[k].value;
+        value_id value = operands[k].value;
         if (!is_def(operands[k]) || !d->in_memory[value])
             continue;
         d->held_in[value] = block;
@@ -93,11 +93,11 @@ static void restate_inst(struct value_demoter *d, uint32_t block, uint32_t i)
 }
 
 /* Returns whether the block's terminator assigns a demoted value. */
-static bool note_last_defs(struct value_demoter *d, uint32_t b)
+static bool note_last_defs(struct value_demoter *d, block_id b)
 {
     const phial_ra_func *func = d->func;
     bool any = false;
-    for (uint32_t i = func->blocks[b].first_inst; i <= terminator_of(func, b); i++) {
+    for (inst_id i = func->blocks[b].first_inst; i <= terminator_of(func, b); i++) {
         const phial_ra_operand *operands = func->operands + func->insts[i].first_operand;
         any = false;
         for (uint32_t k = 0; k < func->insts[i].num_operands; k++) {
@@ -110,7 +110,7 @@ static bool note_last_defs(struct value_demoter *d, uint32_t b)
     return any;
 }
 
-static void list_stored(struct value_demoter *d, uint32_t block)
+static void list_stored(struct value_demoter *d, block_id block)
 {
     const phial_ra_inst *inst = &d->func->insts[terminator_of(d->func, block)];
     const phial_ra_operand *operands = d->func->operands + inst->first_operand;
@@ -121,19 +121,19 @@ static void list_stored(struct value_demoter *d, uint32_t block)
             VEC_PUSH(d->job->arena, d->stored, operands[k].value);
 }
 
-static void lead_to_detour(struct value_demoter *d, struct pred exit)
+static void lead_to_edge_block(struct value_demoter *d, struct pred exit)
 {
     struct arena *arena = d->job->arena;
     if (exit.edge == d->func->blocks[exit.block].first_edge)
         list_stored(d, exit.block);
     VEC_PUSH(arena, d->draft.edges,
-             (phial_ra_edge){d->func->num_blocks + d->detours.count, d->draft.args.count});
-    VEC_PUSH(arena, d->detours, exit);
+             (phial_ra_edge){d->func->num_blocks + d->edge_blocks.count, d->draft.args.count});
+    VEC_PUSH(arena, d->edge_blocks, exit);
     for (uint32_t i = 0; i < d->stored.count; i++)
         VEC_PUSH(arena, d->draft.args, d->stored.at[i]);
 }
 
-static void restate_edge(struct value_demoter *d, uint32_t e)
+static void restate_edge(struct value_demoter *d, edge_id e)
 {
     phial_ra_edge edge = d->func->edges[e];
     VEC_PUSH(d->job->arena, d->draft.edges, (phial_ra_edge){edge.target, d->draft.args.count});
@@ -141,11 +141,11 @@ static void restate_edge(struct value_demoter *d, uint32_t e)
         VEC_PUSH(d->job->arena, d->draft.args, d->func->args[edge.first_arg + p]);
 }
 
-static void restate_params(struct value_demoter *d, uint32_t b)
+static void restate_params(struct value_demoter *d, block_id b)
 {
     const phial_ra_block *block = &d->func->blocks[b];
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
-        uint32_t param = d->func->params[p];
+        value_id param = d->func->params[p];
         VEC_PUSH(d->job->arena, d->draft.params, param);
         d->held_in[param] = b;
         if (d->in_memory[param])
@@ -153,21 +153,21 @@ static void restate_params(struct value_demoter *d, uint32_t b)
     }
 }
 
-static void restate_block(struct value_demoter *d, uint32_t b)
+static void restate_block(struct value_demoter *d, block_id b)
 {
     const phial_ra_func *func = d->func;
     const phial_ra_block *block = &func->blocks[b];
     struct arena *arena = d->job->arena;
     uint32_t last = terminator_of(func, b), end_edge = block->first_edge + block->num_edges;
-    bool takes_detours = note_last_defs(d, b) && d->job->flow.rank[b] != NONE;
+    bool takes_edge_blocks = note_last_defs(d, b) && d->job->flow.rank[b] != NONE;
     ph_draft_start_block(arena, &d->draft, block->frequency);
     restate_params(d, b);
     for (uint32_t i = block->first_inst; i < last; i++)
         restate_inst(d, b, i);
 
-    for (uint32_t e = block->first_edge; e < end_edge; e++) {
-        if (takes_detours) {
-            lead_to_detour(d, (struct pred){b, e});
+    for (edge_id e = block->first_edge; e < end_edge; e++) {
+        if (takes_edge_blocks) {
+            lead_to_edge_block(d, (struct pred){b, e});
             continue;
         }
         for (uint32_t p = 0; p < func->blocks[func->edges[e].target].num_params; p++)
@@ -177,15 +177,16 @@ static void restate_block(struct value_demoter *d, uint32_t b)
     restate_inst(d, b, last);
 }
 
-static void add_detour(struct value_demoter *d, struct pred detour)
+static void add_edge_block(struct value_demoter *d, struct pred edge_block)
 {
     const phial_ra_func *func = d->func;
-    phial_ra_edge edge = func->edges[detour.edge];
-    unsigned flags = edge_keeps_flags(func, detour.block, detour.edge) ? PHIAL_RA_KEEP_FLAGS : 0;
+    phial_ra_edge edge = func->edges[edge_block.edge];
+    unsigned flags =
+        edge_keeps_flags(func, edge_block.block, edge_block.edge) ? PHIAL_RA_KEEP_FLAGS : 0;
     ph_draft_start_block(d->job->arena, &d->draft,
-                         edge_frequency(d->job, detour.block, detour.edge));
-    if (detour.edge == func->blocks[detour.block].first_edge)
-        list_stored(d, detour.block);
+                         edge_frequency(d->job, edge_block.block, edge_block.edge));
+    if (edge_block.edge == func->blocks[edge_block.block].first_edge)
+        list_stored(d, edge_block.block);
     for (uint32_t i = 0; i < d->stored.count; i++) {
         phial_ra_operand store = phial_ra_use(d->stored.at[i]);
         VEC_PUSH(d->job->arena, d->draft.params, store.value);
@@ -197,7 +198,7 @@ static void add_detour(struct value_demoter *d, struct pred detour)
             add_access(d, NONE, flags, &load);
     }
     add_access(d, NONE, flags, NULL);
-    restate_edge(d, detour.edge);
+    restate_edge(d, edge_block.edge);
 }
 
 void ph_demote_values(struct job *job, const bool *in_memory)
@@ -214,8 +215,8 @@ void ph_demote_values(struct job *job, const bool *in_memory)
                  (phial_ra_value){func->values[v].cls, in_memory[v] ? 0 : func->values[v].flags});
     for (uint32_t b = 0; b < func->num_blocks; b++)
         restate_block(&d, b);
-    for (uint32_t i = 0; i < d.detours.count; i++)
-        add_detour(&d, d.detours.at[i]);
+    for (uint32_t i = 0; i < d.edge_blocks.count; i++)
+        add_edge_block(&d, d.edge_blocks.at[i]);
 
     struct demotion *demotion = NEW(job->arena, struct demotion, 1);
     *demotion =

@@ -16,12 +16,13 @@
 
 /* What an instruction of the restated function stands for. */
 struct demoted_inst {
-    uint32_t inst; /* the client's that it is or precedes; NONE on an edge */
+    inst_id inst;  /* the client's that it is or precedes; NONE on an edge */
     bool is_added; /* if it has an operand, it is a load or a store */
 };
 
 /* The restated function keeps the client's numbers for values, blocks and edges. An edge whose
- * terminator assigns a demoted value passes through a detour: one more block, with one more edge.
+ * terminator assigns a demoted value passes through an edge block: one more block, with one more
+ * edge.
  */
 struct demotion {
     phial_ra_func given, restated;
@@ -34,7 +35,7 @@ struct demotion {
 void ph_demote_values(struct job *job, const bool *in_memory);
 
 /* The client's number for the job's instruction `inst`, which is not an added one. */
-static inline uint32_t client_inst(const struct job *job, uint32_t inst)
+static inline inst_id client_inst(const struct job *job, inst_id inst)
 {
     return job->demotion ? job->demotion->insts[inst].inst : inst;
 }

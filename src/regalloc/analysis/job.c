@@ -52,10 +52,10 @@ static void analyse_flow(struct job *job, const phial_ra_options *given)
     const phial_ra_func *func = &job->func;
     uint32_t *first_succ = NEW(job->arena, uint32_t, func->num_blocks + 1);
     uint32_t *succs = NEW(job->arena, uint32_t, func->num_edges);
-    for (uint32_t block = 0, count = func->num_blocks; block < count; block++)
+    for (block_id block = 0, count = func->num_blocks; block < count; block++)
         first_succ[block] = func->blocks[block].first_edge;
     first_succ[func->num_blocks] = func->num_edges;
-    for (uint32_t edge = 0, count = func->num_edges; edge < count; edge++)
+    for (edge_id edge = 0, count = func->num_edges; edge < count; edge++)
         succs[edge] = func->edges[edge].target;
 
     job->flow.num_blocks = func->num_blocks;
@@ -75,9 +75,9 @@ static void number_positions(struct job *job)
     const float rarest = 1e-9F, hottest = 1e15F;
     bool given = job->func.flags & PHIAL_RA_FREQUENCIES;
     job->spans = NEW(job->arena, struct block_span, job->func.num_blocks);
-    uint32_t position = 1;
+    position_id position = 1;
     for (uint32_t i = 0, count = job->flow.num_reached; i < count; i++) {
-        uint32_t b = job->flow.order[i];
+        block_id b = job->flow.order[i];
         const phial_ra_block *block = &job->func.blocks[b];
         job->spans[b] = (struct block_span){
             .start = position,

@@ -19,7 +19,7 @@ struct bank {
 };
 
 struct block_span {
-    uint32_t start, end; /* the positions of its parameters and of its edges' arguments */
+    position_id start, end; /* the positions of its parameters and of its edges' arguments */
     float frequency;
     uint32_t first_call; /* the first of liveness.calls at or after its start */
 };
@@ -31,13 +31,13 @@ struct job {
     /* The client's function, in strict SSA form and with no reader of a copy's result. It keeps
      * the client's numbers for blocks, edges, instructions and operands. */
     phial_ra_func func;
-    const uint32_t *origin; /* the client's name for each value; NULL if they are the same */
+    const value_id *origin; /* the client's name for each value; NULL if they are the same */
     const struct demotion *demotion; /* if not NULL, it stands between the two: see demote.h */
 
     struct bank banks[PHIAL_RA_MAX_CLASSES];
     struct flow flow;
     struct block_span *spans;
-    uint32_t end; /* the position after the last block */
+    position_id end; /* the position after the last block */
 };
 
 /* A phial_ra_value flag that clients cannot set: a constant that takes no code to make. */
@@ -61,14 +61,14 @@ void ph_job_build_ssa(struct job *job);
 _Noreturn void ph_job_refuse_non_ssa(const struct job *job);
 
 /* The weight of a block when no frequencies are given. */
-static inline float depth_weight(const struct flow *flow, uint32_t block)
+static inline float depth_weight(const struct flow *flow, block_id block)
 {
     static const float weights[] = {1, 10, 100, 1000};
     return weights[MIN(loop_depth(flow, block), COUNT_OF(weights) - 1)];
 }
 
 /* How often `edge`, out of block `from`, is taken. */
-static inline float edge_frequency(const struct job *job, uint32_t from, uint32_t edge)
+static inline float edge_frequency(const struct job *job, block_id from, edge_id edge)
 {
     const phial_ra_block *block = &job->func.blocks[from];
     float leaving = job->spans[from].frequency;
@@ -80,18 +80,18 @@ static inline float edge_frequency(const struct job *job, uint32_t from, uint32_
     return MIN(leaving, job->spans[job->flow.succs[edge]].frequency);
 }
 
-static inline uint32_t terminator_of(const phial_ra_func *func, uint32_t block)
+static inline inst_id terminator_of(const phial_ra_func *func, block_id block)
 {
     return func->blocks[block].first_inst + func->blocks[block].num_insts - 1;
 }
 
-static inline bool keeps_flags(const phial_ra_func *func, uint32_t inst)
+static inline bool keeps_flags(const phial_ra_func *func, inst_id inst)
 {
     return func->insts[inst].flags & PHIAL_RA_KEEP_FLAGS;
 }
 
 /* Whether an edge's edits may be put where the flags are live. */
-static inline bool edge_keeps_flags(const phial_ra_func *func, uint32_t from, uint32_t edge)
+static inline bool edge_keeps_flags(const phial_ra_func *func, block_id from, edge_id edge)
 {
     return keeps_flags(func, terminator_of(func, from)) ||
            keeps_flags(func, func->blocks[func->edges[edge].target].first_inst);
@@ -104,7 +104,7 @@ static inline bool may_be_call(const phial_ra_inst *inst)
 }
 
 /* Whether it can be recomputed at every point, and so is never stored. */
-static inline bool always_recomputable(const phial_ra_func *func, uint32_t value)
+static inline bool always_recomputable(const phial_ra_func *func, value_id value)
 {
     return (func->values[value].flags & (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS)) ==
            PHIAL_RA_RECOMPUTE;

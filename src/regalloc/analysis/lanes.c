@@ -4,7 +4,12 @@
  * Ensures: the intervals, lanes and rows of liveness.h.
  * Method:  the values that outlive their blocks are dealt into lanes. Rows take two passes over the
  *          blocks, with no iteration (Brandner et al., 2011): one back along the forward edges, and
- *          one that spreads what is live into each loop over it. */
+ *          one that spreads what is live into each loop over it.
+ *
+ *     @0: %a = ... -> @1     @1: use %a -> @2     @2: branch -> @1, @3
+ *
+ * The first pass finds %a live into @1 and out of @0; it does not follow the edge from @2 back to
+ * @1. The second sees %a live into the loop's header, and makes it live all through @1 and @2. */
 #include "regalloc/analysis/liveness.h"
 
 /* A value that is read in a loop that it is not defined in is live all through that loop. Only its
@@ -13,8 +18,8 @@
 static uint32_t finish_interval(const struct liveness *live, struct live_value *value)
 {
     const struct job *job = live->job;
-    uint32_t block = value->block;
-    for (uint32_t use = value->first_use; use; use = live->uses[use].next) {
+    block_id block = value->block;
+    for (use_id use = value->first_use; use; use = live->uses[use].next) {
         block = live->uses[use].block;
         if (!dominates(&job->flow, value->block, block))
             return NONE;
@@ -66,7 +71,7 @@ static void seed_rows(struct liveness *live)
         const struct live_value *value = &live->values[live->globals[i]];
         if (value->lane == LANE_OVERFLOW)
             continue;
-        for (uint32_t use = value->first_use; use; use = live->uses[use].next)
+        for (use_id use = value->first_use; use; use = live->uses[use].next)
             bitset_add(row_in(live, live->uses[use].block), value->lane);
         bitset_add(row_out(live, value->block), value->lane);
     }
@@ -79,11 +84,11 @@ static void flow_rows_back(struct liveness *live)
     for (size_t word = 0; word < words; word++) {
         uint64_t *rows = live->rows + word;
         for (uint32_t rank = flow->num_reached; rank-- > 0;) {
-            uint32_t block = flow->order[rank];
+            block_id block = flow->order[rank];
             uint64_t leaving = 0, *in = &rows[2 * words * block], *out = in + words;
-            for (uint32_t e = flow->first_succ[block], end = flow->first_succ[block + 1]; e < end;
+            for (edge_id e = flow->first_succ[block], end = flow->first_succ[block + 1]; e < end;
                  e++) {
-                uint32_t succ = flow->succs[e];
+                block_id succ = flow->succs[e];
                 /* A side entrance leads on to all that its loop's header does. */
                 uint32_t entered = flow->irreducible ? outermost_loop_after(flow, succ, rank) : 0;
                 uint64_t wanted = rows[2 * words * (entered ? flow->loops[entered].header : succ)];
@@ -122,7 +127,7 @@ static bool find_globals(struct liveness *live)
     const struct job *job = live->job;
     uint64_t *keys = NEW(job->arena, uint64_t, job->func.num_values + 1), *end = keys;
     unsigned classes = 0;
-    for (uint32_t value = 0, count = job->func.num_values; value < count; value++) {
+    for (value_id value = 0, count = job->func.num_values; value < count; value++) {
         struct live_value *info = &live->values[value];
         if (UNLIKELY(!info->def)) {
             if (info->first_use && !always_recomputable(&job->func, value))
@@ -141,7 +146,7 @@ static bool find_globals(struct liveness *live)
     live->num_globals = (uint32_t)(end - keys);
 
     /* A counting sort. */
-    uint32_t *globals = NEW(job->arena, uint32_t, live->num_globals);
+    value_id *globals = NEW(job->arena, uint32_t, live->num_globals);
     uint32_t *next = NEW_ZEROED(job->arena, uint32_t, job->flow.num_reached + 1);
     for (const uint64_t *key = keys; key != end; key++)
         next[(*key >> 32) + 1]++;

@@ -1,7 +1,7 @@
 /* Liveness: the walk over the instructions.
  *
  * Method: one walk back over the function chains the uses, finds the definitions, calls and
- * hazards, and carries register hints up through ties and phis. lanes.c does the rest. */
+ * fixed sites, and carries register hints up through ties and phis. lanes.c does the rest. */
 #include "regalloc/analysis/liveness.h"
 
 #include "base/map.h"
@@ -16,11 +16,12 @@ struct walker {
 
 /* The walk's place. */
 struct cursor {
-    uint32_t block, position;
+    block_id block;
+    position_id position;
     float frequency;
 };
 
-static ALWAYS_INLINE void chain_use(struct live_value *info, struct use *uses, uint32_t use,
+static ALWAYS_INLINE void chain_use(struct live_value *info, struct use *uses, use_id use,
                                     struct cursor at)
 {
     uint32_t next = info->first_use;
@@ -32,7 +33,7 @@ static ALWAYS_INLINE void chain_use(struct live_value *info, struct use *uses, u
     info->end = MAX(info->end, at.position);
 }
 
-static ALWAYS_INLINE void note_def(struct live_value *info, uint32_t operand, struct cursor at)
+static ALWAYS_INLINE void note_def(struct live_value *info, operand_id operand, struct cursor at)
 {
     info->def = at.position;
     info->block = at.block;
@@ -46,16 +47,16 @@ static void set_hint(struct live_value *info, unsigned reg)
 }
 
 /* If nothing later reads `source`, it would do well to be where `value` wants to be. */
-static void pass_wishes(struct live_value *values, uint32_t value, uint32_t source,
-                        uint32_t position)
+static void pass_preferences(struct live_value *values, value_id value, uint32_t source,
+                             position_id position)
 {
-    const struct live_value *wisher = &values[value];
+    const struct live_value *later = &values[value];
     struct live_value *info = &values[source];
     if (info->end > position)
         return;
-    info->partner = wisher->partner ? wisher->partner : value + 1;
-    if (wisher->flags & LIVE_HAS_HINT)
-        set_hint(info, wisher->hint);
+    info->partner = later->partner != NONE ? later->partner : value;
+    if (later->flags & LIVE_HAS_HINT)
+        set_hint(info, later->hint);
 }
 
 /* The registers of one class that an instruction's operands fix. */
@@ -78,8 +79,8 @@ static bool is_like_a_call(const struct job *job, const uint64_t *clobbers,
 }
 
 /* Returns the classes that the instruction clobbers. */
-static unsigned note_hazards(struct walker *w, const phial_ra_inst *inst, uint32_t block,
-                             uint32_t position, const struct fixed_regs *fixed)
+static unsigned note_fixed_sites(struct walker *w, const phial_ra_inst *inst, block_id block,
+                                 position_id position, const struct fixed_regs *fixed)
 {
     static const uint64_t no_clobbers[PHIAL_RA_MAX_CLASSES];
     const struct job *job = w->job;
@@ -104,15 +105,15 @@ static unsigned note_hazards(struct walker *w, const phial_ra_inst *inst, uint32
         else
             written |= clobbers[c];
         if (fixed[c].all | written)
-            VEC_PUSH(job->arena, cls->hazards,
-                     (struct hazard){position, fixed[c].all | written, written});
+            VEC_PUSH(job->arena, cls->fixed_sites,
+                     (struct fixed_site){position, fixed[c].all | written, written});
     }
     return classes;
 }
 
 /* Returns the classes that the instruction clobbers. */
 static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_inst *inst,
-                                              uint32_t block, uint32_t position)
+                                              block_id block, position_id position)
 {
     const phial_ra_func *func = &w->job->func;
     const phial_ra_operand *first = func->operands + inst->first_operand;
@@ -134,7 +135,7 @@ static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_i
         }
         w->has_stack_operand |= operand->constraint == PHIAL_RA_STACK;
     }
-    return note_hazards(w, inst, block, position, fixed);
+    return note_fixed_sites(w, inst, block, position, fixed);
 }
 
 /* These add up, over an instruction's operands, above the bits for their classes. */
@@ -170,12 +171,12 @@ static ALWAYS_INLINE uint32_t walk_operands(struct liveness *live, const phial_r
 }
 
 static NEVER_INLINE void walk_tie(struct liveness *live, const phial_ra_operand *operands,
-                                  uint32_t position)
+                                  position_id position)
 {
     const phial_ra_operand *tied = operands;
     while (tied->constraint != PHIAL_RA_TIED)
         tied++;
-    pass_wishes(live->values, tied->value, operands[tied->arg].value, position);
+    pass_preferences(live->values, tied->value, operands[tied->arg].value, position);
 }
 
 /* Like walk_args() and walk_block(), returns false if the function turns out not to be in SSA form.
@@ -212,7 +213,7 @@ static ALWAYS_INLINE bool walk_insts(struct walker *w, const phial_ra_block *blo
 static bool walk_args(struct liveness *live, const phial_ra_func *func, const phial_ra_block *block,
                       struct cursor at)
 {
-    for (uint32_t e = block->first_edge + block->num_edges; e-- > block->first_edge;) {
+    for (edge_id e = block->first_edge + block->num_edges; e-- > block->first_edge;) {
         const phial_ra_block *target = &func->blocks[func->edges[e].target];
         if (target->num_params)
             at.frequency = edge_frequency(live->job, at.block, e);
@@ -224,14 +225,14 @@ static bool walk_args(struct liveness *live, const phial_ra_func *func, const ph
             if (info->def)
                 return false;
             chain_use(info, live->uses, use_of_arg(func, arg), at);
-            info->partner = func->params[target->first_param + p] + 1;
+            info->partner = func->params[target->first_param + p];
             live->block_classes[at.block] |= info->class_bit;
         }
     }
     return true;
 }
 
-static NEVER_INLINE bool walk_block(struct walker *w, uint32_t b)
+static NEVER_INLINE bool walk_block(struct walker *w, block_id b)
 {
     const phial_ra_func *func = &w->job->func;
     const phial_ra_block *block = &func->blocks[b];
@@ -266,10 +267,10 @@ static void find_incoming_params(const struct job *job, struct liveness *live)
 {
     const phial_ra_func *func = &job->func;
     struct map users = {0};
-    for (uint32_t i = 0; i < func->num_operands; i++)
+    for (operand_id i = 0; i < func->num_operands; i++)
         if (func->operands[i].constraint == PHIAL_RA_STACK)
             ++*map_slot(job->arena, &users, func->operands[i].arg);
-    for (uint32_t i = 0; i < func->insts[0].num_operands; i++) {
+    for (operand_id i = 0; i < func->insts[0].num_operands; i++) {
         phial_ra_operand operand = func->operands[i];
         /* A count starts from NONE, so one user makes it 0. */
         if (is_def(operand) && !always_recomputable(func, operand.value) &&
@@ -291,16 +292,17 @@ static bool walk_function(struct job *job, struct liveness *live)
         .exact = true,
     };
     live->uses[0] = (struct use){.position = NONE};
-    for (uint32_t value = 0, count = func->num_values; value < count; value++)
+    for (value_id value = 0, count = func->num_values; value < count; value++)
         live->values[value] =
-            (struct live_value){.class_bit = (uint8_t)(1u << func->values[value].cls),
+            (struct live_value){.partner = NONE,
+                                .class_bit = (uint8_t)(1u << func->values[value].cls),
                                 .traits = func->values[value].flags};
     struct walker w = {.job = job, .live = live, .max_plain_operands = PHIAL_RA_MAX_REGS};
     VEC_START(job->arena, w.calls, func->num_insts / 4 + 4);
     VEC_PUSH(job->arena, w.calls, (struct call_site){.position = NONE});
     for (uint32_t c = 0; c < func->machine->num_classes; c++) {
-        VEC_START(job->arena, live->of_class[c].hazards, c == 0 ? func->num_insts / 4 + 4 : 4);
-        VEC_PUSH(job->arena, live->of_class[c].hazards, (struct hazard){.position = NONE});
+        VEC_START(job->arena, live->of_class[c].fixed_sites, c == 0 ? func->num_insts / 4 + 4 : 4);
+        VEC_PUSH(job->arena, live->of_class[c].fixed_sites, (struct fixed_site){.position = NONE});
         live->of_class[c].lost_at_calls = UINT64_MAX;
         w.max_plain_operands = MIN(w.max_plain_operands, func->machine->classes[c].num_order);
     }

@@ -9,7 +9,12 @@
  * out. Values take turns in a lane, so the rows are as wide as the most intervals that overlap,
  * however many values there are. If MAX_LANES do, the next value goes without, and counts as live
  * wherever its definition dominates within its interval. All such values share one bit, so rows
- * can be asked about them, but cannot list them. */
+ * can be asked about them, but cannot list them.
+ *
+ *     @0: %a = ...      -> @1           %a is live from @0 to @1, and %b from @2 to @3, so
+ *     @1: use %a        -> @2           they take turns in one lane. Its bit is set in the
+ *     @2: %b, %t = ...; use %t -> @3    rows out of @0 and @2, and into @1 and @3; the
+ *     @3: use %b                        intervals say whose it is. %t needs no lane. */
 #ifndef PHIAL_REGALLOC_ANALYSIS_LIVENESS_H
 #define PHIAL_REGALLOC_ANALYSIS_LIVENESS_H
 
@@ -29,12 +34,12 @@ enum live_flags {
 };
 
 struct live_value {
-    uint32_t def;       /* a position; 0 for a constant, or a value that no reachable code has */
-    uint32_t end;       /* it is not live after this position */
-    uint32_t block;     /* of its definition */
-    uint32_t operand;   /* that defines it, or its index among the function's parameters */
-    uint32_t first_use; /* 0 if it has none */
-    uint32_t partner;   /* 1 + a later value that would like its register, or 0 */
+    position_id def;  /* 0 for a constant, or a value that no reachable code has */
+    position_id end;  /* it is not live after this position */
+    block_id block;   /* of its definition */
+    uint32_t operand; /* that defines it, or its index among the function's parameters */
+    use_id first_use; /* 0 if it has none */
+    value_id partner; /* a later value that would like its register, or NONE */
     uint16_t lane;
     uint8_t class_bit;
     uint8_t traits; /* its phial_ra_value's flags */
@@ -44,31 +49,31 @@ struct live_value {
 
 /* Use 0 ends every chain. Then come one for each operand and one for each argument. */
 struct use {
-    uint32_t next;
-    uint32_t position;
-    uint32_t block;
+    use_id next;
+    position_id position;
+    block_id block;
     float weight; /* the frequency of this use and all that follow it */
 };
 
 /* An instruction that clobbers much of some class. */
 struct call_site {
-    uint32_t position;
-    uint32_t block;
+    position_id position;
+    block_id block;
     float weight; /* the frequency of this call and all that follow it */
 };
 
 /* The registers of one class that an instruction other than a call clobbers or fixes, or that a
  * call fixes. */
-struct hazard {
-    uint32_t position;
+struct fixed_site {
+    position_id position;
     uint64_t regs;
     uint64_t written; /* those of them that it does more than read */
 };
 
 struct class_liveness {
-    VEC(struct hazard) hazards; /* the last first, after one that is past the end */
-    uint64_t clobbered;         /* by any instruction */
-    uint64_t lost_at_calls;     /* by every call */
+    VEC(struct fixed_site) fixed_sites; /* the last first, after one that is past the end */
+    uint64_t clobbered;                 /* by any instruction */
+    uint64_t lost_at_calls;             /* by every call */
 };
 
 /* Flags, above one bit for each class that an instruction's operands or clobbers are of. */
@@ -88,7 +93,7 @@ struct liveness {
     struct class_liveness of_class[PHIAL_RA_MAX_CLASSES];
     const struct call_site *calls; /* in order, and then one that is past the end */
 
-    const uint32_t *globals; /* the values that outlive their blocks, by the rank of those */
+    const value_id *globals; /* the values that outlive their blocks, by the rank of those */
     uint32_t num_globals;
     bool exact;     /* every one of them has a lane */
     uint32_t words; /* in a row; at least 1 */
@@ -104,35 +109,35 @@ bool ph_find_lanes(struct liveness *live);
 /* Puts the job's function in SSA form, if it is not, and analyses it. */
 void ph_find_liveness(struct job *job, struct liveness *live);
 
-static inline uint32_t use_of_operand(uint32_t operand)
+static inline use_id use_of_operand(operand_id operand)
 {
     return 1 + operand;
 }
 
-static inline uint32_t use_of_arg(const phial_ra_func *func, uint32_t arg)
+static inline use_id use_of_arg(const phial_ra_func *func, uint32_t arg)
 {
     return 1 + func->num_operands + arg;
 }
 
-static inline bool is_defined_by_terminator(const struct liveness *live, uint32_t value,
-                                            uint32_t block)
+static inline bool is_defined_by_terminator(const struct liveness *live, value_id value,
+                                            block_id block)
 {
     return live->values[value].def == live->job->spans[block].end - 1;
 }
 
-static inline uint64_t *row_in(const struct liveness *live, uint32_t block)
+static inline uint64_t *row_in(const struct liveness *live, block_id block)
 {
     return live->rows + (size_t)block * 2 * live->words;
 }
 
-static inline uint64_t *row_out(const struct liveness *live, uint32_t block)
+static inline uint64_t *row_out(const struct liveness *live, block_id block)
 {
     return row_in(live, block) + live->words;
 }
 
 /* Whether `value` is live past `position`, which is where `row` of `block` holds. */
 static inline bool is_live_in_row(const struct liveness *live, const struct live_value *value,
-                                  uint32_t block, const uint64_t *row, uint32_t position)
+                                  block_id block, const uint64_t *row, position_id position)
 {
     if (UNLIKELY(value->lane == LANE_OVERFLOW) && !dominates(&live->job->flow, value->block, block))
         return false;
@@ -140,14 +145,14 @@ static inline bool is_live_in_row(const struct liveness *live, const struct live
 }
 
 /* Not counting the block's own parameters. */
-static inline bool is_live_in(const struct liveness *live, uint32_t value, uint32_t block)
+static inline bool is_live_in(const struct liveness *live, value_id value, block_id block)
 {
     return is_live_in_row(live, &live->values[value], block, row_in(live, block),
                           live->job->spans[block].start);
 }
 
 /* Whether it is live into a successor. To be an argument is not enough. */
-static inline bool is_live_out(const struct liveness *live, uint32_t value, uint32_t block)
+static inline bool is_live_out(const struct liveness *live, value_id value, block_id block)
 {
     return is_live_in_row(live, &live->values[value], block, row_out(live, block),
                           live->job->spans[block].end);

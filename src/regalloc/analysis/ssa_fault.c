@@ -5,11 +5,11 @@
 
 struct fault_finder {
     const struct job *job;
-    uint32_t *def_blocks; /* by value, of those met so far */
-    uint32_t block;
+    block_id *def_blocks; /* by value, of those met so far */
+    block_id block;
 };
 
-static void meet_def(struct fault_finder *f, uint32_t inst, uint32_t value)
+static void meet_def(struct fault_finder *f, inst_id inst, value_id value)
 {
     if (f->def_blocks[value] != NONE)
         ph_fail(&f->job->ra->fault, PHIAL_ERR_INPUT, inst,
@@ -19,9 +19,9 @@ static void meet_def(struct fault_finder *f, uint32_t inst, uint32_t value)
     f->def_blocks[value] = f->block;
 }
 
-static void meet_use(struct fault_finder *f, uint32_t inst, uint32_t value)
+static void meet_use(struct fault_finder *f, inst_id inst, value_id value)
 {
-    uint32_t *def_block = &f->def_blocks[value];
+    block_id *def_block = &f->def_blocks[value];
     if (*def_block == NONE && always_recomputable(&f->job->func, value))
         *def_block = 0; /* a constant, unless it is assigned later */
     if (*def_block == NONE || !dominates(&f->job->flow, *def_block, f->block))
@@ -35,10 +35,10 @@ static void meet_block(struct fault_finder *f)
 {
     const phial_ra_func *func = &f->job->func;
     const phial_ra_block *block = &func->blocks[f->block];
-    uint32_t last = terminator_of(func, f->block);
+    inst_id last = terminator_of(func, f->block);
     for (uint32_t p = 0; p < block->num_params; p++)
         meet_def(f, block->first_inst, func->params[block->first_param + p]);
-    for (uint32_t i = block->first_inst; i <= last; i++) {
+    for (inst_id i = block->first_inst; i <= last; i++) {
         const phial_ra_operand *operands = func->operands + func->insts[i].first_operand;
         for (uint32_t k = 0; k < func->insts[i].num_operands; k++)
             if (!is_def(operands[k]))
@@ -47,8 +47,8 @@ static void meet_block(struct fault_finder *f)
             if (is_def(operands[k]))
                 meet_def(f, i, operands[k].value);
     }
-    for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
-        const uint32_t *args = func->args + func->edges[e].first_arg;
+    for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
+        const value_id *args = func->args + func->edges[e].first_arg;
         for (uint32_t p = 0; p < func->blocks[func->edges[e].target].num_params; p++)
             if (args[p] != NONE)
                 meet_use(f, last, args[p]);

@@ -4,7 +4,11 @@
  * Ensures: each value has one definition, which dominates its uses; nothing reads a copy's result;
  *          an operand that no assignment reaches reads a VALUE_UNDEFINED constant.
  * Method:  every value is a variable of graph/ssa.h. A copy just writes the value that it reads. A
- *          variable's first assignment keeps its number, so recomputable values keep theirs. */
+ *          variable's first assignment keeps its number, so recomputable values keep theirs.
+ *
+ *     @0: %x = make -> @1                 @0:      %x = make -> @1(%x)
+ *     @1: %y = copy %x                    @1(%x2): (the copy is skipped)
+ *         %x = next %y -> @1, @2                   %x1 = next %x2 -> @1(%x1), @2 */
 #include "base/map.h"
 #include "graph/ssa.h"
 #include "regalloc/analysis/demote.h"
@@ -14,7 +18,7 @@ struct renamer {
     struct ssa_builder *ssa;
     const phial_ra_func *old;
     phial_ra_operand *operands;
-    uint32_t *params, *args; /* of the client's own phis */
+    value_id *params, *args; /* of the client's own phis */
     VEC(phial_ra_value) values;
     index_vec origin;
     bool *assigned;
@@ -33,7 +37,7 @@ static uint32_t add_version(struct renamer *r, uint32_t variable, unsigned flags
 
 static uint32_t assign_variable(struct renamer *r, uint32_t variable)
 {
-    uint32_t value = r->assigned[variable] ? add_version(r, variable, 0) : variable;
+    value_id value = r->assigned[variable] ? add_version(r, variable, 0) : variable;
     r->assigned[variable] = true;
     ph_ssa_write(r->ssa, variable, value);
     return value;
@@ -59,14 +63,14 @@ static void assign_constants(struct renamer *r)
 {
     const phial_ra_func *old = r->old;
     bool *has_def = NEW_ZEROED(r->job->arena, bool, old->num_values);
-    for (uint32_t i = 0; i < old->num_operands; i++)
+    for (operand_id i = 0; i < old->num_operands; i++)
         has_def[old->operands[i].value] |= is_def(old->operands[i]);
-    for (uint32_t value = 0; value < old->num_values; value++)
+    for (value_id value = 0; value < old->num_values; value++)
         if (old->values[value].flags & PHIAL_RA_RECOMPUTE && !has_def[value])
             ph_ssa_write(r->ssa, value, value);
 }
 
-static void rename_block(struct renamer *r, uint32_t b)
+static void rename_block(struct renamer *r, block_id b)
 {
     const phial_ra_func *old = r->old;
     const phial_ra_block *block = &old->blocks[b];
@@ -77,14 +81,14 @@ static void rename_block(struct renamer *r, uint32_t b)
         r->params[p] = assign_variable(r, old->params[p]);
     for (uint32_t i = 0; i < block->num_insts; i++)
         rename_inst(r, &old->insts[block->first_inst + i]);
-    for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
+    for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
         uint32_t first = old->edges[e].first_arg;
         for (uint32_t a = first; a < first + old->blocks[old->edges[e].target].num_params; a++)
             r->args[a] = old->args[a] == NONE ? NONE : ph_ssa_read(r->ssa, old->args[a]);
     }
 }
 
-static uint32_t final_name(const struct renamer *r, uint32_t value)
+static uint32_t final_name(const struct renamer *r, value_id value)
 {
     if (value != NONE)
         value = ph_ssa_resolve(r->ssa, value);
@@ -110,11 +114,11 @@ static uint32_t undefined_version(struct renamer *r, uint32_t variable)
     return *version;
 }
 
-static void finish_operands(struct renamer *r, uint32_t b)
+static void finish_operands(struct renamer *r, block_id b)
 {
     const phial_ra_inst *inst = &r->old->insts[r->old->blocks[b].first_inst];
     const phial_ra_inst *last = &r->old->insts[terminator_of(r->old, b)];
-    for (uint32_t i = inst->first_operand; i < last->first_operand + last->num_operands; i++) {
+    for (operand_id i = inst->first_operand; i < last->first_operand + last->num_operands; i++) {
         phial_ra_operand *operand = &r->operands[i];
         if (is_def(*operand))
             continue;
@@ -129,11 +133,11 @@ static void lay_out_phis(const struct renamer *r, phial_ra_func *func, phial_ra_
                          phial_ra_edge *edges)
 {
     uint64_t num_params = 0, num_args = 0;
-    for (uint32_t b = 0; b < func->num_blocks; b++) {
+    for (block_id b = 0; b < func->num_blocks; b++) {
         blocks[b].first_param = (uint32_t)num_params;
         num_params += blocks[b].num_params;
     }
-    for (uint32_t e = 0; e < func->num_edges; e++) {
+    for (edge_id e = 0; e < func->num_edges; e++) {
         edges[e].first_arg = (uint32_t)num_args;
         num_args += blocks[edges[e].target].num_params;
     }
@@ -157,8 +161,8 @@ static void add_phis(struct renamer *r, phial_ra_func *func, const struct ssa_ph
         blocks[phis[i].block].num_params++;
     lay_out_phis(r, func, blocks, edges);
 
-    uint32_t *params = NEW(arena, uint32_t, func->num_params);
-    uint32_t *args = NEW_NONE(arena, uint32_t, func->num_args);
+    value_id *params = NEW(arena, uint32_t, func->num_params);
+    value_id *args = NEW_NONE(arena, uint32_t, func->num_args);
     for (uint32_t i = 0; i < flow->num_reached; i++) {
         uint32_t b = flow->order[i], num_own = old->blocks[b].num_params;
         const struct pred *preds = flow->preds + flow->first_pred[b];
@@ -192,7 +196,7 @@ static struct renamer rename_values(struct job *job, const phial_ra_func *old)
         .assigned = NEW_ZEROED(arena, bool, old->num_values),
         .first_phi = old->num_values + old->num_operands + old->num_params,
     };
-    for (uint32_t value = 0; value < old->num_values; value++)
+    for (value_id value = 0; value < old->num_values; value++)
         add_version(&r, value, old->values[value].flags);
 
     r.ssa = ph_ssa_begin(arena, &job->flow, old->num_values, r.first_phi);

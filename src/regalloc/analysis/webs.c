@@ -6,7 +6,14 @@
  * live at a member's definition are its parent, or were live at its parent's (Boissinot et al.,
  * 2009). That lists every conflict. Webs are then joined along affinities, hottest first, unless a
  * conflict lies between them. Listing conflicts once, instead of walking two webs at each join,
- * keeps a phi with thousands of inputs from taking quadratic time. */
+ * keeps a phi with thousands of inputs from taking quadratic time.
+ *
+ *     @entry:    %a = make -> @loop(%a)
+ *     @loop(%i): %j = next %i;  use %i -> @loop(%j), @exit
+ *
+ * The family is %a, %i and %j, in that order. %a is dead where %i is defined, but %i is live where
+ * %j is: one conflict. The back edge is hottest, but cannot join %j to %i. The other edge joins %a
+ * to it. So the webs are {%a, %i} and {%j}, and the back edge takes a copy. */
 #include "regalloc/analysis/webs.h"
 
 #include "base/sort.h"
@@ -15,7 +22,7 @@
 enum { MAX_CONFLICTS = 24 };
 
 struct member {
-    uint32_t value;
+    value_id value;
     uint32_t family, web;          /* union-find parents */
     uint32_t parent;               /* in the family's dominator forest */
     uint32_t top;                  /* of the family's stack, if this member names the family */
@@ -38,11 +45,11 @@ struct joiner {
     VEC(struct member) members;
     index_vec live_lists;
     VEC(struct conflict) conflicts;
-    uint32_t reads_of; /* the block whose reads were last noted */
+    block_id reads_of; /* the block whose reads were last noted */
     bool any_frozen;
 };
 
-static uint32_t enrol(struct joiner *j, uint32_t value)
+static uint32_t add_member(struct joiner *j, value_id value)
 {
     if (j->member_of[value] == NONE) {
         uint32_t m = j->member_of[value] = j->members.count;
@@ -71,7 +78,7 @@ static uint32_t web_of_member(struct member *members, uint32_t m)
     return m;
 }
 
-static void note_read(struct joiner *j, uint32_t value, uint32_t block, uint32_t position)
+static void note_read(struct joiner *j, value_id value, block_id block, position_id position)
 {
     if (value != NONE && j->member_of[value] != NONE) {
         j->members.at[j->member_of[value]].last_read = position;
@@ -79,18 +86,17 @@ static void note_read(struct joiner *j, uint32_t value, uint32_t block, uint32_t
     }
 }
 
-static void note_reads(struct joiner *j, uint32_t b)
+static void note_reads(struct joiner *j, block_id b)
 {
     const phial_ra_func *func = &j->live->job->func;
     const phial_ra_block *block = &func->blocks[b];
-    uint32_t position = j->live->job->spans[b].start + 1;
-    for (uint32_t i = block->first_inst; i < block->first_inst + block->num_insts;
-         i++, position++) {
+    position_id position = j->live->job->spans[b].start + 1;
+    for (inst_id i = block->first_inst; i < block->first_inst + block->num_insts; i++, position++) {
         const phial_ra_operand *operands = func->operands + func->insts[i].first_operand;
         for (uint32_t k = 0; j->live->summaries[i] && k < func->insts[i].num_operands; k++)
             note_read(j, operands[k].value, b, position);
     }
-    for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++)
+    for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++)
         for (uint32_t p = 0; p < func->blocks[func->edges[e].target].num_params; p++)
             note_read(j, func->args[func->edges[e].first_arg + p], b, position);
     j->reads_of = b;
@@ -227,12 +233,12 @@ static void join_hottest_first(struct joiner *j, const struct affinity *affiniti
         try_to_join(j, affinities[(uint32_t)order[i]]);
 }
 
-uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
-                       const struct affinity *affinities, uint32_t count)
+web_id *ph_join_webs(const struct liveness *live, const uint32_t *contents,
+                     const struct affinity *affinities, uint32_t count)
 {
     struct arena *arena = live->job->arena;
     uint32_t num_values = live->job->func.num_values, *webs = NEW(arena, uint32_t, num_values);
-    for (uint32_t value = 0; value < num_values; value++)
+    for (value_id value = 0; value < num_values; value++)
         webs[value] = value;
     if (count == 0)
         return webs;
@@ -245,7 +251,7 @@ uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
                        .reads_of = NONE};
     VEC_START(arena, j.members, MIN(2 * count, num_values));
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t a = enrol(&j, affinities[i].a), b = enrol(&j, affinities[i].b);
+        uint32_t a = add_member(&j, affinities[i].a), b = add_member(&j, affinities[i].b);
         a = family_of(j.members.at, a);
         j.members.at[family_of(j.members.at, b)].family = a;
     }
@@ -259,7 +265,7 @@ uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
     return webs;
 }
 
-static bool may_join_web(const struct liveness *live, uint32_t value)
+static bool may_join_web(const struct liveness *live, value_id value)
 {
     return value != NONE && live->values[value].first_use &&
            !(live->values[value].flags & LIVE_APART) &&
@@ -273,15 +279,15 @@ const struct affinity *ph_phi_affinities(const struct liveness *live, uint32_t *
     const struct flow *flow = &job->flow;
     struct affinity *affinities = NEW(job->arena, struct affinity, func->num_args);
     uint32_t count = 0;
-    for (uint32_t b = 0; b < func->num_blocks && func->num_args; b++) {
+    for (block_id b = 0; b < func->num_blocks && func->num_args; b++) {
         const phial_ra_block *block = &func->blocks[b];
         for (uint32_t k = flow->first_pred[b]; block->num_params && k < flow->first_pred[b + 1];
              k++) {
             struct pred pred = flow->preds[k];
-            const uint32_t *args = func->args + func->edges[pred.edge].first_arg;
+            const value_id *args = func->args + func->edges[pred.edge].first_arg;
             float weight = edge_frequency(job, pred.block, pred.edge);
             for (uint32_t p = 0; p < block->num_params; p++) {
-                uint32_t param = func->params[block->first_param + p];
+                value_id param = func->params[block->first_param + p];
                 if (may_join_web(live, param) && may_join_web(live, args[p]))
                     affinities[count++] = (struct affinity){param, args[p], weight};
             }

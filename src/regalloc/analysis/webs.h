@@ -10,7 +10,7 @@
 
 /* Two values that would gain `weight` from being in one web. */
 struct affinity {
-    uint32_t a, b;
+    value_id a, b;
     float weight;
 };
 
@@ -19,8 +19,8 @@ struct affinity {
 
 /* Returns each value's web, named by one of its members. The heaviest affinities are met first.
  * `contents`, if not NULL, gives two values one number if they are equal and so never interfere. */
-uint32_t *ph_join_webs(const struct liveness *live, const uint32_t *contents,
-                       const struct affinity *affinities, uint32_t count);
+web_id *ph_join_webs(const struct liveness *live, const uint32_t *contents,
+                     const struct affinity *affinities, uint32_t count);
 
 /* Lists the affinities of phis, `a`, for their inputs, `b`, weighted by their edges. Constants,
  * recomputable values and the LIVE_APART, such as stack parameters, have none and stay alone. */

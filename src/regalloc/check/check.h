@@ -50,8 +50,8 @@ enum check_step_kind { CHECK_BLOCK_ENTRY, CHECK_EDIT, CHECK_EDGE_EDIT, CHECK_INS
 struct check_step {
     enum check_step_kind kind;
     uint32_t index;     /* of the block, edit or instruction */
-    uint32_t inst;      /* the instruction that it is or precedes; for an edge, the terminator */
-    uint32_t block;     /* which holds that instruction */
+    inst_id inst;       /* the instruction that it is or precedes; for an edge, the terminator */
+    block_id block;     /* which holds that instruction */
     uint32_t last_inst; /* the latest CHECK_INST step, this one included; or 0 */
 };
 
@@ -88,7 +88,7 @@ struct checker {
      * [first_write[s], first_write[s + 1]), by step. Those of a transient place omit its loss. */
     uint32_t *first_write;
     struct check_write *writes;
-    uint64_t patience; /* how many edges demands may fork into before homes are looked for */
+    uint64_t fork_budget; /* how many edges demands may fork into before homes are looked for */
 };
 
 typedef VEC(phial_ra_range) range_vec;
@@ -111,7 +111,7 @@ bool ph_check_destroys_cells(const struct checker *checker, const phial_ra_inst 
 
 /* For messages: "the edit rax <- slot 8 before instruction 3", or "... on the edge @1 -> @2". */
 const char *ph_check_describe_edit(const struct checker *checker, const phial_ra_edit *edit,
-                                   uint32_t edge);
+                                   edge_id edge);
 
 #define CHECK_FAIL(checker, inst, ...)                                                             \
     ph_fail(&(checker)->ra->fault, PHIAL_ERR_CHECK, inst, __VA_ARGS__)
@@ -124,7 +124,7 @@ static inline bool check_is_left_out(const struct checker *checker, const phial_
            (inst->num_operands == 1 && checker->result->locs[inst->first_operand] == 0);
 }
 
-static inline unsigned check_class_of(const struct checker *checker, uint32_t operand)
+static inline unsigned check_class_of(const struct checker *checker, operand_id operand)
 {
     return checker->func->values[checker->func->operands[operand].value].cls;
 }

@@ -11,21 +11,21 @@
 /* Keeps the number of steps within 32 bits. */
 #define CHECK_MAX_EDITS (4 * PHIAL_RA_MAX_ITEMS)
 
-static uint32_t check_source_of_edge(const phial_ra_func *func, uint32_t edge)
+static uint32_t check_source_of_edge(const phial_ra_func *func, edge_id edge)
 {
-    uint32_t block = 0;
+    block_id block = 0;
     while (edge >= func->blocks[block].first_edge + func->blocks[block].num_edges)
         block++;
     return block;
 }
 
-static uint32_t check_terminator(const phial_ra_func *func, uint32_t block)
+static uint32_t check_terminator(const phial_ra_func *func, block_id block)
 {
     return func->blocks[block].first_inst + func->blocks[block].num_insts - 1;
 }
 
 const char *ph_check_describe_edit(const struct checker *checker, const phial_ra_edit *edit,
-                                   uint32_t edge)
+                                   edge_id edge)
 {
     struct buffer text = {.arena = checker->arena};
     ph_put_format(&text, "the edit %s <- %s ", CHECK_NAME(checker, edit->to),
@@ -141,7 +141,7 @@ static const char *check_edit(const struct checker *checker, const phial_ra_edit
     return check_saved(checker, edit->to, edit->cls);
 }
 
-static bool check_keeps_flags(const struct checker *checker, uint32_t inst)
+static bool check_keeps_flags(const struct checker *checker, inst_id inst)
 {
     return checker->func->insts[inst].flags & PHIAL_RA_KEEP_FLAGS;
 }
@@ -152,9 +152,9 @@ static void check_edits(struct checker *checker)
     const phial_ra_result *result = checker->result;
     checker->first_edit = NEW(checker->arena, uint32_t, func->num_blocks + 1);
     uint32_t next = 0, previous_inst = 0;
-    for (uint32_t b = 0; b < func->num_blocks; b++) {
+    for (block_id b = 0; b < func->num_blocks; b++) {
         checker->first_edit[b] = next;
-        uint32_t last = check_terminator(func, b);
+        inst_id last = check_terminator(func, b);
         for (; next < result->num_edits && result->edits[next].inst <= last; next++) {
             const phial_ra_edit *edit = &result->edits[next];
             const char *why = check_edit(checker, edit, check_keeps_flags(checker, edit->inst));
@@ -174,7 +174,7 @@ static void check_edits(struct checker *checker)
                    ph_check_describe_edit(checker, &result->edits[next], NONE));
 }
 
-static void check_split(const struct checker *checker, const phial_ra_split *split, uint32_t block)
+static void check_split(const struct checker *checker, const phial_ra_split *split, block_id block)
 {
     const phial_ra_func *func = checker->func;
     uint32_t target = func->edges[split->edge].target, terminator = check_terminator(func, block);
@@ -198,7 +198,7 @@ static void check_splits(struct checker *checker)
     const phial_ra_result *result = checker->result;
     checker->split_of = NEW_NONE(checker->arena, uint32_t, func->num_edges);
     uint64_t total = 0;
-    uint32_t block = 0;
+    block_id block = 0;
     for (uint32_t i = 0; i < result->num_splits; i++) {
         const phial_ra_split *split = &result->splits[i];
         if (split->edge >= func->num_edges || (i > 0 && split->edge <= split[-1].edge))
@@ -277,7 +277,7 @@ bool ph_check_destroys_cells(const struct checker *checker, const phial_ra_inst 
     uint64_t caller_saved =
         checker->allocatable[cls] & ~checker->machine->classes[cls].callee_saved;
     uint64_t destroyed = clobbered_by(func, inst, cls);
-    for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
+    for (operand_id o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
         phial_ra_operand operand = func->operands[o];
         if (is_def(operand) && operand.constraint == PHIAL_RA_FIXED &&
             check_class_of(checker, o) == cls)
@@ -392,8 +392,8 @@ void ph_check_form(struct checker *checker)
     ph_check_graph(checker);
     check_edits(checker);
     check_splits(checker);
-    for (uint32_t b = 0; b < func->num_blocks; b++) {
-        uint32_t last = check_terminator(func, b);
+    for (block_id b = 0; b < func->num_blocks; b++) {
+        inst_id last = check_terminator(func, b);
         for (uint32_t i = func->blocks[b].first_inst; i <= last; i++)
             check_inst(checker, i, checker->graph.rank[b] != NONE, i == last);
     }

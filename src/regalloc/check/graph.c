@@ -22,13 +22,13 @@ static void graph_rank_blocks(const struct checker *checker, struct check_graph 
     graph->rank = NEW_NONE(checker->arena, uint32_t, func->num_blocks);
     graph_require(checker, graph->num_reached > 0 && graph->order[0] == 0);
     for (uint32_t rank = 0; rank < graph->num_reached; rank++) {
-        uint32_t block = graph->order[rank];
+        block_id block = graph->order[rank];
         graph_require(checker, block < func->num_blocks && graph->rank[block] == NONE);
         graph->rank[block] = rank;
     }
     for (uint32_t rank = 0; rank < graph->num_reached; rank++) {
         const phial_ra_block *block = &func->blocks[graph->order[rank]];
-        for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++)
+        for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++)
             graph_require(checker, graph->rank[func->edges[e].target] != NONE);
     }
 }
@@ -40,7 +40,7 @@ static void graph_list_preds(const struct checker *checker, struct check_graph *
     uint32_t *first = NEW_ZEROED(checker->arena, uint32_t, func->num_blocks + 1);
     for (uint32_t rank = 0; rank < graph->num_reached; rank++) {
         const phial_ra_block *block = &func->blocks[graph->order[rank]];
-        for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++)
+        for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++)
             first[func->edges[e].target]++;
     }
     for (uint32_t b = 1; b <= func->num_blocks; b++)
@@ -48,7 +48,7 @@ static void graph_list_preds(const struct checker *checker, struct check_graph *
     graph->preds = NEW(checker->arena, struct check_exit, first[func->num_blocks]);
     for (uint32_t rank = graph->num_reached; rank-- > 0;) {
         const phial_ra_block *block = &func->blocks[graph->order[rank]];
-        for (uint32_t e = block->first_edge + block->num_edges; e-- > block->first_edge;)
+        for (edge_id e = block->first_edge + block->num_edges; e-- > block->first_edge;)
             graph->preds[--first[func->edges[e].target]] =
                 (struct check_exit){graph->order[rank], e};
     }
@@ -82,7 +82,7 @@ static void graph_prove_tree(const struct checker *checker, const struct check_g
 {
     const struct check_span *subtrees = graph_number_tree(checker, graph);
     for (uint32_t rank = 1; rank < graph->num_reached; rank++) {
-        uint32_t block = graph->order[rank];
+        block_id block = graph->order[rank];
         uint32_t first = graph->first_pred[block], end = graph->first_pred[block + 1];
         graph_require(checker, first < end && graph->rank[graph->preds[first].block] < rank);
         struct check_span allowed = subtrees[graph->idom[block]];
@@ -129,10 +129,10 @@ void ph_check_graph(struct checker *checker)
     const phial_ra_func *func = checker->func;
     uint32_t *first_succ = NEW(checker->arena, uint32_t, func->num_blocks + 1);
     uint32_t *succs = NEW(checker->arena, uint32_t, func->num_edges);
-    for (uint32_t b = 0; b < func->num_blocks; b++)
+    for (block_id b = 0; b < func->num_blocks; b++)
         first_succ[b] = func->blocks[b].first_edge;
     first_succ[func->num_blocks] = func->num_edges;
-    for (uint32_t e = 0; e < func->num_edges; e++)
+    for (edge_id e = 0; e < func->num_edges; e++)
         succs[e] = func->edges[e].target;
     struct flow proposal = {
         .num_blocks = func->num_blocks, .first_succ = first_succ, .succs = succs};

@@ -40,7 +40,7 @@ static uint32_t home_pass_writes(struct write_cursor *cursor, uint32_t end)
 
 /* Whether the next `stores` are in block `b`, after step `assigned`, or else on all its edges. */
 static bool home_is_stored(const struct checker *checker, struct check_homes *homes,
-                           struct write_cursor *stores, uint32_t b, uint32_t assigned)
+                           struct write_cursor *stores, block_id b, uint32_t assigned)
 {
     const phial_ra_block *block = &checker->func->blocks[b];
     if (home_pass_writes(stores, checker->block_steps[b].first) != 0)
@@ -48,7 +48,7 @@ static bool home_is_stored(const struct checker *checker, struct check_homes *ho
     bool in_block = home_pass_writes(stores, checker->block_steps[b].end) >= assigned;
     if (in_block && block->num_edges > 0)
         VEC_PUSH(checker->arena, homes->unproved, (struct check_exit){b, NONE});
-    for (uint32_t e = block->first_edge; !in_block && e < block->first_edge + block->num_edges;
+    for (edge_id e = block->first_edge; !in_block && e < block->first_edge + block->num_edges;
          e++) {
         if (home_pass_writes(stores, checker->edge_steps[e].end) == 0)
             return false;
@@ -65,7 +65,7 @@ static bool home_is_likely(const struct checker *checker, struct check_homes *ho
     struct write_cursor stores = home_writes_of(checker, checker->func->num_values + home.place);
     bool likely = assignments.next != assignments.end;
     while (likely && assignments.next != assignments.end) {
-        uint32_t block = checker->steps[assignments.next->step].block;
+        block_id block = checker->steps[assignments.next->step].block;
         uint32_t assigned = home_pass_writes(&assignments, checker->block_steps[block].end);
         likely = home_is_stored(checker, homes, &stores, block, assigned);
     }
@@ -73,7 +73,7 @@ static bool home_is_likely(const struct checker *checker, struct check_homes *ho
 }
 
 bool ph_check_assume_home(const struct checker *checker, struct check_homes *homes,
-                          struct check_home home, uint32_t block)
+                          struct check_home home, block_id block)
 {
     if (phial_ra_kind_of(checker->places.at[home.place].loc) != PHIAL_RA_LOC_SLOT)
         return false;
@@ -105,7 +105,7 @@ struct home_batch {
     uint32_t head, length;
 };
 
-static void home_make_live(struct home_batch *batch, uint32_t b, uint64_t homes)
+static void home_make_live(struct home_batch *batch, block_id b, uint64_t homes)
 {
     struct home_block *block = &batch->blocks[b];
     if (homes & ~block->live_in && !block->is_queued) {
@@ -119,7 +119,7 @@ static void home_spread_liveness(struct home_batch *batch)
 {
     const struct check_graph *graph = &batch->checker->graph;
     while (batch->length > 0) {
-        uint32_t b = batch->queue[batch->head];
+        block_id b = batch->queue[batch->head];
         batch->head = (batch->head + 1) % batch->checker->func->num_blocks;
         batch->length--;
         batch->blocks[b].is_queued = false;
@@ -137,9 +137,9 @@ static void home_list_ranges(const struct home_batch *batch, range_vec *ranges)
     const phial_ra_func *func = checker->func;
     uint32_t starts[64] = {0};
     uint64_t before = 0;
-    for (uint32_t b = 0; b <= func->num_blocks; b++) {
+    for (block_id b = 0; b <= func->num_blocks; b++) {
         uint64_t now = b < func->num_blocks ? batch->blocks[b].live_through : 0;
-        uint32_t inst = b < func->num_blocks ? func->blocks[b].first_inst : func->num_insts;
+        inst_id inst = b < func->num_blocks ? func->blocks[b].first_inst : func->num_insts;
         FOR_BITS (i, now & ~before)
             starts[i] = inst;
         FOR_BITS (i, before & ~now) {

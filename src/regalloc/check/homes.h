@@ -20,7 +20,7 @@ struct check_homes {
  * The first time, that leaves in `unproved` the ends of blocks (with no edge) and the edges at
  * which the caller must prove the same demand. */
 bool ph_check_assume_home(const struct checker *checker, struct check_homes *homes,
-                          struct check_home home, uint32_t block);
+                          struct check_home home, block_id block);
 
 /* Adds the blocks that each home lives through, on its way to the demands that it met. */
 void ph_check_home_ranges(const struct checker *checker, struct check_homes *homes,

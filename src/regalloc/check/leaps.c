@@ -44,7 +44,7 @@ static void region_add(struct region *to, const struct region *more)
 }
 
 /* Adds `block`, and the region that leads to it. */
-static void region_add_through(struct region *to, const struct region *before, uint32_t block)
+static void region_add_through(struct region *to, const struct region *before, block_id block)
 {
     struct region through = {1, {{block, block + 1}}};
     region_add(&through, before);
@@ -62,7 +62,7 @@ struct region_forest {
 };
 
 /* Makes the root of its tree the ancestor of `block`, and returns that root. */
-static uint32_t region_compress(struct region_forest *forest, uint32_t block)
+static uint32_t region_compress(struct region_forest *forest, block_id block)
 {
     uint32_t length = 0, root = block;
     for (; forest->ancestor[root] != NONE; root = forest->ancestor[root])
@@ -77,7 +77,7 @@ static uint32_t region_compress(struct region_forest *forest, uint32_t block)
 
 /* Adds what leads to `block`'s predecessors to its region. Returns whether that grew. Sets
  * `*looks_ahead` if it depends on a later sibling's. */
-static bool region_gather(struct region_forest *forest, uint32_t block, bool *looks_ahead)
+static bool region_gather(struct region_forest *forest, block_id block, bool *looks_ahead)
 {
     const struct check_graph *graph = forest->graph;
     struct region region = forest->near[block];
@@ -127,7 +127,7 @@ static const struct region *region_find_all(const struct checker *checker)
     forest.next_sibling = NEW(checker->arena, uint32_t, num_blocks);
     forest.path = NEW(checker->arena, uint32_t, num_blocks);
     for (uint32_t rank = graph->num_reached; rank-- > 1;) {
-        uint32_t block = graph->order[rank];
+        block_id block = graph->order[rank];
         region_adopt_children(&forest, block);
         forest.next_sibling[block] = forest.first_child[graph->idom[block]];
         forest.first_child[graph->idom[block]] = block;
@@ -141,7 +141,7 @@ static const struct region *region_find_all(const struct checker *checker)
 
 /* A path from the immediate dominator can pass `block` in the order only to come back round a loop
  * that holds the block but not the dominator. There is seldom more than one such loop. */
-static uint32_t leap_reach(const struct checker *checker, uint32_t block)
+static uint32_t leap_reach(const struct checker *checker, block_id block)
 {
     const struct check_graph *graph = &checker->graph;
     uint32_t above = graph->rank[graph->idom[block]], rank = graph->rank[block], end = rank;
@@ -169,7 +169,7 @@ const struct leaps *ph_check_find_leaps(const struct checker *checker, bool with
     struct leaps *leaps = NEW(checker->arena, struct leaps, checker->func->num_blocks);
     leaps[0] = (struct leaps){0};
     for (uint32_t rank = 1; rank < graph->num_reached; rank++) {
-        uint32_t block = graph->order[rank];
+        block_id block = graph->order[rank];
         struct leap near = {graph->idom[block], leap_reach(checker, block),
                             regions ? &regions[block] : NULL};
         const struct leaps *parent = &leaps[near.block], *middle = &leaps[parent->far.block];

@@ -5,7 +5,12 @@
  *          another def or a late use, nor an early def with any use. An edit writes a reserved
  *          register or a stack location only for an operand that is fixed there.
  * Method:  a write to memory is listed for every place that it overlaps. Since operands cannot
- *          collide, an instruction is one step: it reads, and then it writes. */
+ *          collide, an instruction is one step: it reads, and then it writes.
+ *
+ *     step 0: the block's entry
+ *     step 1: %a[rdi] = entry             rdi is written by steps 1 and 3,
+ *     step 2: + store slot(0) <- rdi      slot(0) by step 2,
+ *     step 3: call !clobbers(rdi)         and %a by step 1. */
 #include "base/bits.h"
 #include "base/sort.h"
 #include "regalloc/check/check.h"
@@ -60,11 +65,12 @@ static void timeline_note_all(struct timeline *line, struct map *stack_operand)
     struct checker *checker = line->checker;
     const phial_ra_func *func = checker->func;
     const phial_ra_result *result = checker->result;
-    for (uint32_t i = 0; i < func->num_insts; i++) {
+    for (inst_id i = 0; i < func->num_insts; i++) {
         const phial_ra_inst *inst = &func->insts[i];
         if (inst->flags & PHIAL_RA_COPY)
             continue;
-        for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
+        for (operand_id o = inst->first_operand; o < inst->first_operand + inst->num_operands;
+             o++) {
             timeline_note(line, result->locs[o], check_class_of(checker, o));
             if (func->operands[o].constraint == PHIAL_RA_STACK) {
                 uint32_t *only = map_slot(checker->arena, stack_operand, func->operands[o].arg);
@@ -125,7 +131,7 @@ static void timeline_find_places(struct timeline *line)
 /* ---- Steps ---------------------------------------------------------------------------------- */
 
 static void timeline_add_step(struct timeline *line, enum check_step_kind kind, uint32_t index,
-                              uint32_t inst)
+                              inst_id inst)
 {
     struct checker *checker = line->checker;
     if (kind == CHECK_INST)
@@ -148,7 +154,7 @@ static void timeline_list_place(struct timeline *line, uint32_t place)
 }
 
 /* The latest step writes `place`, by the def `operand` unless that is NONE. */
-static void timeline_write(struct timeline *line, uint32_t place, uint32_t operand)
+static void timeline_write(struct timeline *line, uint32_t place, operand_id operand)
 {
     const struct checker *checker = line->checker;
     const struct check_place *places = checker->places.at;
@@ -168,19 +174,19 @@ static void timeline_write(struct timeline *line, uint32_t place, uint32_t opera
     }
 }
 
-static bool timeline_is_operand(const phial_ra_inst *inst, uint32_t operand)
+static bool timeline_is_operand(const phial_ra_inst *inst, operand_id operand)
 {
     return operand - inst->first_operand < inst->num_operands;
 }
 
-static uint32_t timeline_operand_place(const struct checker *checker, uint32_t operand)
+static uint32_t timeline_operand_place(const struct checker *checker, operand_id operand)
 {
     return check_place_of(checker, checker->result->locs[operand],
                           check_class_of(checker, operand));
 }
 
 /* `edge` is NONE for an edit before `inst`. */
-static void timeline_add_edit(struct timeline *line, uint32_t index, uint32_t inst, uint32_t edge)
+static void timeline_add_edit(struct timeline *line, uint32_t index, inst_id inst, edge_id edge)
 {
     struct checker *checker = line->checker;
     const phial_ra_result *result = checker->result;
@@ -198,7 +204,7 @@ static void timeline_add_edit(struct timeline *line, uint32_t index, uint32_t in
 static void timeline_mark_fixed_uses(struct timeline *line, const phial_ra_inst *inst)
 {
     const struct checker *checker = line->checker;
-    for (uint32_t o = inst->first_operand; timeline_is_operand(inst, o); o++) {
+    for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++) {
         phial_ra_operand operand = checker->func->operands[o];
         unsigned cls = check_class_of(checker, o);
         phial_ra_loc loc = operand.constraint == PHIAL_RA_FIXED
@@ -211,7 +217,7 @@ static void timeline_mark_fixed_uses(struct timeline *line, const phial_ra_inst 
 }
 
 /* Fails if `other` is an operand of the same instruction as `operand`. */
-static void timeline_keep_apart(const struct checker *checker, uint32_t index, uint32_t operand,
+static void timeline_keep_apart(const struct checker *checker, uint32_t index, operand_id operand,
                                 uint32_t other)
 {
     const phial_ra_inst *inst = &checker->func->insts[index];
@@ -250,7 +256,7 @@ static void timeline_add_inst(struct timeline *line, uint32_t index)
         return;
     }
 
-    for (uint32_t o = inst->first_operand; timeline_is_operand(inst, o); o++) {
+    for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++) {
         if (!is_def(func->operands[o]))
             continue;
         uint32_t place = timeline_operand_place(checker, o);
@@ -258,7 +264,7 @@ static void timeline_add_inst(struct timeline *line, uint32_t index)
         timeline_write(line, place, o);
         timeline_list(line, func->operands[o].value, o);
     }
-    for (uint32_t o = inst->first_operand; timeline_is_operand(inst, o); o++) {
+    for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++) {
         if (is_def(func->operands[o]))
             continue;
         const struct place_marks *marks = &line->marks[timeline_operand_place(checker, o)];
@@ -286,8 +292,8 @@ static void timeline_add_block(struct timeline *line, uint32_t index)
     for (uint32_t i = 0; i < block->num_params; i++)
         timeline_list(line, func->params[block->first_param + i], i);
     uint32_t edit = checker->first_edit[index], end_edit = checker->first_edit[index + 1];
-    uint32_t end_inst = block->first_inst + block->num_insts;
-    for (uint32_t i = block->first_inst; i < end_inst; i++) {
+    inst_id end_inst = block->first_inst + block->num_insts;
+    for (inst_id i = block->first_inst; i < end_inst; i++) {
         if (edit < end_edit && result->edits[edit].inst == i)
             timeline_mark_fixed_uses(line, &func->insts[i]);
         for (; edit < end_edit && result->edits[edit].inst == i; edit++)
@@ -296,7 +302,7 @@ static void timeline_add_block(struct timeline *line, uint32_t index)
     }
     checker->block_steps[index].end = checker->num_steps;
 
-    for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
+    for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
         checker->edge_steps[e].first = checker->num_steps;
         if (checker->split_of[e] != NONE) {
             const phial_ra_split *split = &result->splits[checker->split_of[e]];
@@ -338,5 +344,5 @@ void ph_check_timeline(struct checker *checker)
     for (uint32_t rank = 0; rank < checker->graph.num_reached; rank++)
         timeline_add_block(&line, checker->graph.order[rank]);
     timeline_group_writes(&line);
-    checker->patience = FORKS_FOR_ANY + FORKS_PER_INST * (uint64_t)func->num_insts;
+    checker->fork_budget = FORKS_FOR_ANY + FORKS_PER_INST * (uint64_t)func->num_insts;
 }

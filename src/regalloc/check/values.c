@@ -151,7 +151,7 @@ static const phial_ra_edit *prover_edit_at(const struct checker *checker, uint32
 
 static const char *prover_describe_edit(const struct checker *checker, uint32_t step)
 {
-    uint32_t edge = NONE;
+    edge_id edge = NONE;
     for (uint32_t i = 0; i < checker->result->num_splits; i++) {
         struct check_span span = checker->edge_steps[checker->result->splits[i].edge];
         if (span.first <= step && step < span.end)
@@ -170,7 +170,7 @@ static const char *prover_describe_edit(const struct checker *checker, uint32_t 
 /* The demand has come back to where its value is made: the operand `def` of instruction `inst`, or
  * for a constant, the start of the function. */
 static _Noreturn void prover_refute(const struct prover *prover, const struct check_demand *demand,
-                                    uint32_t inst, uint32_t def)
+                                    inst_id inst, uint32_t def)
 {
     const struct checker *checker = prover->checker;
     bool lost = demand->place == DEMAND_NOWHERE;
@@ -197,7 +197,7 @@ static _Noreturn void prover_refute(const struct prover *prover, const struct ch
 /* ---- Following a demand --------------------------------------------------------------------- */
 
 static void prover_report(const struct prover *prover, const struct check_demand *demand,
-                          uint32_t first_inst, uint32_t end_inst)
+                          inst_id first_inst, inst_id end_inst)
 {
     const struct checker *checker = prover->checker;
     VEC_PUSH(checker->arena, *prover->ranges,
@@ -272,7 +272,7 @@ static bool prover_may_leap(const struct prover *prover, struct leap leap, struc
     return quiet.first <= prover->checker->block_steps[leap.block].end && leap.reach <= quiet.end;
 }
 
-static void prover_land(const struct prover *prover, struct check_demand *demand, uint32_t block)
+static void prover_land(const struct prover *prover, struct check_demand *demand, block_id block)
 {
     demand->block = block;
     demand->point = prover->checker->block_steps[block].end;
@@ -283,7 +283,7 @@ static void prover_land(const struct prover *prover, struct check_demand *demand
 static bool prover_leap(const struct prover *prover, struct check_demand *demand,
                         struct quiet_span quiet)
 {
-    uint32_t block = demand->block;
+    block_id block = demand->block;
     while (block != 0 && quiet.first <= prover->checker->block_steps[block].first) {
         struct leap leap = prover->leaps[block].far;
         if (!prover_may_leap(prover, leap, quiet))
@@ -331,7 +331,8 @@ static bool prover_assume_home(struct prover *prover, const struct check_demand 
 {
     struct check_homes *homes = &prover->homes;
     struct check_home home = {demand->place, demand->value};
-    if (prover->num_forks < prover->checker->patience || !prover_is_place(prover, demand->place) ||
+    if (prover->num_forks < prover->checker->fork_budget ||
+        !prover_is_place(prover, demand->place) ||
         !ph_check_assume_home(prover->checker, homes, home, demand->block))
         return false;
     for (uint32_t i = 0; i < homes->unproved.count; i++)
@@ -417,7 +418,7 @@ static void prover_prove_uses(struct prover *prover, uint32_t step)
     prover->inst = checker->steps[step].index;
     const phial_ra_inst *inst = &checker->func->insts[prover->inst];
     for (uint32_t i = 0; i < inst->num_operands && !(inst->flags & PHIAL_RA_COPY); i++) {
-        uint32_t o = prover->operand = inst->first_operand + i;
+        operand_id o = prover->operand = inst->first_operand + i;
         if (is_def(checker->func->operands[o]))
             continue;
         struct check_demand demand = {
@@ -447,7 +448,7 @@ static const bool *prover_find_assigned(const struct checker *checker)
 {
     const phial_ra_func *func = checker->func;
     bool *assigned = NEW_ZEROED(checker->arena, bool, func->num_values);
-    for (uint32_t o = 0; o < func->num_operands; o++)
+    for (operand_id o = 0; o < func->num_operands; o++)
         assigned[func->operands[o].value] |= is_def(func->operands[o]);
     for (uint32_t p = 0; p < func->num_params; p++)
         assigned[func->params[p]] = true;
@@ -469,7 +470,7 @@ void ph_check_values(struct checker *checker, range_vec *ranges)
         ph_fail(fault, status, fault->place, "%s", fault->message);
 
     /* What was refuted may be just a guess about a home. */
-    checker->patience = UINT64_MAX;
+    checker->fork_budget = UINT64_MAX;
     if (ranges)
         ranges->count = 0;
     prover = start;

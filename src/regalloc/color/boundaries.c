@@ -1,12 +1,12 @@
-/* Pieces at the boundaries of blocks.
+/* Live ranges at the boundaries of blocks.
  *
  * Ensures: each block has a list of the values in nodes as it starts and as it ends, and each edge
  *          a parallel copy for its phis and for the values that change place along it. */
 #include "regalloc/color/rewrite.h"
 
 /* Blocks are visited in order, so that the values live into each can be told from their lanes. */
-static void hand_over_lanes(const struct colorer *c, uint32_t *holders, uint32_t *dealt,
-                            uint32_t block)
+static void hand_over_lanes(const struct colorer *c, value_id *holders, uint32_t *dealt,
+                            block_id block)
 {
     for (; *dealt < c->live->num_globals; ++*dealt) {
         const struct live_value *info = &c->live->values[c->live->globals[*dealt]];
@@ -26,39 +26,39 @@ bool ph_color_split(struct colorer *c)
         hand_over_lanes(c, holders, &dealt, block);
         for (uint32_t word = 0; word < c->live->words; word++) {
             FOR_BITS (lane, row_in(c->live, block)[word]) {
-                uint32_t value = holders[64 * word + lane];
+                value_id value = holders[64 * word + lane];
                 total++;
                 if (flow->loop_of[c->live->values[value].block] == loop)
                     continue;
-                uint32_t *id = map_slot(c->arena, &c->piece_ids, pair_key(value, loop));
-                *id = *id == NONE ? c->func->num_values + c->piece_ids.count - 1 : *id;
+                uint32_t *id = map_slot(c->arena, &c->range_ids, pair_key(value, loop));
+                *id = *id == NONE ? c->func->num_values + c->range_ids.count - 1 : *id;
             }
         }
     }
-    c->pieces = NEW_ZEROED(c->arena, struct piece, c->func->num_values + c->piece_ids.count);
+    c->ranges = NEW_ZEROED(c->arena, struct live_range, c->func->num_values + c->range_ids.count);
     return total <= c->max_edges;
 }
 
-/* Makes a block's holdings the values' current places. */
-static void recall_holdings(struct rewriter *r, uint32_t first, uint32_t end, uint32_t stamp,
-                            float frequency)
+/* Makes the places in held[first, end) the values' current ones. */
+static void recall_held(struct rewriter *r, uint32_t first, uint32_t end, uint32_t stamp,
+                        float frequency)
 {
     for (uint32_t i = first; i < end; i++) {
-        struct holding holding = r->c->holdings.at[i];
-        struct whereabouts *at = &r->of[holding.value];
-        at->clean = holding.clean && (at->block != stamp || at->clean);
+        struct held_value held = r->c->held.at[i];
+        struct value_state *at = &r->of[held.value];
+        at->clean = held.clean && (at->block != stamp || at->clean);
         at->present = (at->block == stamp ? at->present : 0) + frequency;
-        at->node = holding.node;
+        at->node = held.node;
         at->block = stamp;
     }
 }
 
-/* A piece that is split around calls waits in memory if it mostly arrives there, or must go there
+/* A range that is split around calls waits in memory if it mostly arrives there, or must go there
  * before it is read. `share` of the runs bring it in a node. */
-static bool enters_in_node(const struct rewriter *r, uint32_t value, float share)
+static bool enters_in_node(const struct rewriter *r, value_id value, float share)
 {
-    if (state_here(r, value) != PIECE_SPLIT)
-        return state_here(r, value) == PIECE_WHOLE;
+    if (state_here(r, value) != RANGE_SPLIT)
+        return state_here(r, value) == RANGE_WHOLE;
     const struct job *job = r->c->job;
     uint32_t next_use = r->c->live->uses[r->of[value].next_use].position;
     if (r->next_call->position < MIN(next_use, job->spans[r->block].end))
@@ -69,10 +69,10 @@ static bool enters_in_node(const struct rewriter *r, uint32_t value, float share
     return next_use <= job->spans[last].end;
 }
 
-static void hold(struct rewriter *r, uint32_t value)
+static void hold(struct rewriter *r, value_id value)
 {
-    VEC_PUSH(r->c->arena, r->c->holdings,
-             (struct holding){value, r->of[value].node, r->of[value].clean});
+    VEC_PUSH(r->c->arena, r->c->held,
+             (struct held_value){value, r->of[value].node, r->of[value].clean});
 }
 
 void ph_color_enter(struct rewriter *r)
@@ -83,19 +83,18 @@ void ph_color_enter(struct rewriter *r)
     float total = 0;
     uint32_t arriving = c->func->num_blocks + r->block;
     for (uint32_t p = flow->first_pred[r->block]; p < flow->first_pred[r->block + 1]; p++) {
-        uint32_t pred = flow->preds[p].block;
+        block_id pred = flow->preds[p].block;
         if (flow->rank[pred] >= flow->rank[r->block])
             break;
         float frequency = edge_frequency(c->job, pred, flow->preds[p].edge);
         total += frequency;
-        recall_holdings(r, c->blocks[pred].first_exit, c->blocks[pred].end_exit, arriving,
-                        frequency);
+        recall_held(r, c->blocks[pred].first_exit, c->blocks[pred].end_exit, arriving, frequency);
     }
 
     hand_over_lanes(c, r->lane_holders, &r->dealt, r->block);
     for (uint32_t word = 0; word < c->live->words; word++) {
         FOR_BITS (lane, row_in(c->live, r->block)[word]) {
-            uint32_t value = r->lane_holders[64 * word + lane];
+            value_id value = r->lane_holders[64 * word + lane];
             bool arrives = r->of[value].block == arriving;
             if (is_colored_class(c, value) &&
                 enters_in_node(r, value, arrives ? r->of[value].present / total : 0))
@@ -103,12 +102,12 @@ void ph_color_enter(struct rewriter *r)
         }
     }
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
-        uint32_t phi = c->func->params[p];
+        value_id phi = c->func->params[p];
         r->of[phi].next_use = c->live->values[phi].first_use;
-        if (is_colored_class(c, phi) && r->of[phi].next_use && state_here(r, phi) != PIECE_SPILLED)
+        if (is_colored_class(c, phi) && r->of[phi].next_use && state_here(r, phi) != RANGE_SPILLED)
             reside(r, phi, own_node(r, phi), false);
     }
-    c->blocks[r->block].first_entry = c->holdings.count;
+    c->blocks[r->block].first_entry = c->held.count;
     for (uint32_t i = 0; i < r->residents.count; i++)
         hold(r, r->residents.at[i]);
 }
@@ -118,24 +117,23 @@ void ph_color_leave(struct rewriter *r)
     struct colorer *c = r->c;
     const phial_ra_func *func = c->func;
     uint32_t end = c->job->spans[r->block].end;
-    c->blocks[r->block].first_exit = c->holdings.count;
+    c->blocks[r->block].first_exit = c->held.count;
     for (uint32_t i = 0; i < r->residents.count; i++) {
-        uint32_t value = r->residents.at[i];
+        value_id value = r->residents.at[i];
         /* A segment has been stored, so it lasts only if an edge passes it on. */
-        bool lasts = state_here(r, value) != PIECE_SPILLED || !r->of[value].clean ||
+        bool lasts = state_here(r, value) != RANGE_SPILLED || !r->of[value].clean ||
                      is_defined_by_terminator(c->live, value, r->block);
         if (place_now(r, value) != IN_MEMORY &&
             (c->live->uses[r->of[value].next_use].position == end ||
              (lasts && is_live_out(c->live, value, r->block))))
             hold(r, value);
     }
-    c->blocks[r->block].end_exit = c->holdings.count;
+    c->blocks[r->block].end_exit = c->held.count;
 
     /* Each edge will go through all of them. */
     const phial_ra_block *block = &func->blocks[r->block];
-    c->work_left -=
-        (int64_t)block->num_edges * (c->holdings.count - c->blocks[r->block].first_exit);
-    for (uint32_t e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
+    c->work_left -= (int64_t)block->num_edges * (c->held.count - c->blocks[r->block].first_exit);
+    for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
         uint32_t first = func->edges[e].first_arg;
         for (uint32_t arg = first; arg < first + func->blocks[func->edges[e].target].num_params;
              arg++)
@@ -151,7 +149,7 @@ struct arrival {
 };
 
 /* The current places are those at the end of the edge's source. */
-static void link_on_edge(struct rewriter *r, uint32_t value, uint32_t to, uint32_t phi)
+static void link_on_edge(struct rewriter *r, value_id value, uint32_t to, value_id phi)
 {
     uint32_t from = place_now(r, value);
     if (from != to || phi != NONE)
@@ -160,27 +158,27 @@ static void link_on_edge(struct rewriter *r, uint32_t value, uint32_t to, uint32
             (struct link){from, to, value, phi, from == IN_MEMORY || r->of[value].clean, false});
 }
 
-static void link_edge(struct rewriter *r, struct pred pred, uint32_t b,
+static void link_edge(struct rewriter *r, struct pred pred, block_id b,
                       const struct arrival *entered)
 {
     struct colorer *c = r->c;
     const struct color_block *from = &c->blocks[pred.block], *to = &c->blocks[b];
     const phial_ra_block *block = &c->func->blocks[b];
     r->block = 2 * c->func->num_blocks + pred.edge;
-    recall_holdings(r, from->first_exit, from->end_exit, r->block, 0);
+    recall_held(r, from->first_exit, from->end_exit, r->block, 0);
 
     c->edge_links[pred.edge].first = c->links.count;
     for (uint32_t i = to->first_entry; i < to->first_exit; i++)
-        if (c->live->values[c->holdings.at[i].value].def != c->job->spans[b].start)
-            link_on_edge(r, c->holdings.at[i].value, c->holdings.at[i].node, NONE);
+        if (c->live->values[c->held.at[i].value].def != c->job->spans[b].start)
+            link_on_edge(r, c->held.at[i].value, c->held.at[i].node, NONE);
     for (uint32_t p = 0; p < block->num_params; p++) {
-        uint32_t phi = c->func->params[block->first_param + p];
-        uint32_t arg = c->func->args[c->func->edges[pred.edge].first_arg + p];
+        value_id phi = c->func->params[block->first_param + p];
+        value_id arg = c->func->args[c->func->edges[pred.edge].first_arg + p];
         if (is_colored_class(c, arg) && c->live->values[phi].first_use)
             link_on_edge(r, arg, entered[phi].block == b ? entered[phi].node : IN_MEMORY, phi);
     }
     for (uint32_t i = from->first_exit; i < from->end_exit; i++) {
-        struct holding left = c->holdings.at[i];
+        struct held_value left = c->held.at[i];
         bool stays_dirty = entered[left.value].block == b && !entered[left.value].clean;
         if (!left.clean && !stays_dirty && is_live_in(c->live, left.value, b))
             link_on_edge(r, left.value, IN_MEMORY, NONE);
@@ -194,10 +192,10 @@ void ph_color_link_edges(struct rewriter *r)
     const struct flow *flow = &c->job->flow;
     struct arrival *entered = NEW_NONE(c->arena, struct arrival, c->func->num_values);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
-        uint32_t b = flow->order[rank];
+        block_id b = flow->order[rank];
         for (uint32_t i = c->blocks[b].first_entry; i < c->blocks[b].first_exit; i++)
-            entered[c->holdings.at[i].value] =
-                (struct arrival){b, c->holdings.at[i].node, c->holdings.at[i].clean};
+            entered[c->held.at[i].value] =
+                (struct arrival){b, c->held.at[i].node, c->held.at[i].clean};
         for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
             link_edge(r, flow->preds[p], b, entered);
     }

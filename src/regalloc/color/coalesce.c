@@ -3,7 +3,11 @@
  * Ensures: `removed` lists every leader, such that one with a colour to spare when it was taken out
  *          can be coloured after all those taken out later.
  * Method:  as in the paper, but a node has its own set of allowed registers, whose size stands in
- *          for K. Registers are thus no one's neighbours. Moves are tried hottest first. */
+ *          for K. Registers are thus no one's neighbours. Moves are tried hottest first.
+ *
+ * With two registers, take nodes a, b and c, where a interferes with b, and a move joins b to c.
+ * Only a has a low degree and no move, so it is removed. Then b and c pass George's test and merge,
+ * and that node is removed too. Selection colours it first, and gives a the other register. */
 #include "base/sort.h"
 #include "regalloc/color/color.h"
 
@@ -53,7 +57,7 @@ static uint32_t spill_key(const struct node *node)
     if (!node->spillable)
         return NONE;
     float degree = (float)node->degree + 1;
-    return weight_key(MAX(node->urgency, 0) / (degree * degree));
+    return weight_key(MAX(node->spill_priority, 0) / (degree * degree));
 }
 
 /* Drops from a node's neighbours those that have left the graph, and returns the rest. */
@@ -195,7 +199,7 @@ static void merge_nodes(struct coalescer *q, uint32_t n, uint32_t keeper)
         return;
     }
     kept->allowed &= node->allowed;
-    kept->urgency += node->urgency;
+    kept->spill_priority += node->spill_priority;
     kept->spillable |= node->spillable;
     if (kept->moves.count < node->moves.count)
         SWAP(index_vec, kept->moves, node->moves);
@@ -263,9 +267,9 @@ static void start_lists(struct coalescer *q)
     }
     for (uint32_t n = FIRST_VIRTUAL_NODE; n < c->nodes.count; n++) {
         struct node *node = &q->nodes[n];
-        node->urgency = !node->spillable       ? 0
-                        : node->split_cost > 0 ? MIN(node->cost, 2 * node->split_cost)
-                                               : node->cost;
+        node->spill_priority = !node->spillable       ? 0
+                               : node->split_cost > 0 ? MIN(node->cost, 2 * node->split_cost)
+                                                      : node->cost;
         if (node->leader != n)
             node->state = NODE_MERGED;
         classify(q, n);

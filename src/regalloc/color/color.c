@@ -9,16 +9,16 @@ enum {
     MAX_ROUNDS = 250
 };
 
-/* Takes a piece one step nearer to memory. A split is tried even if it looks dearer than a
+/* Takes a range one step nearer to memory. A split is tried even if it looks dearer than a
  * spill, since it can still be followed by one. */
-static void demote(struct piece *piece, const struct node *node)
+static void demote(struct live_range *range, const struct node *node)
 {
     bool split =
-        piece->state == PIECE_WHOLE && node->split_cost > 0 && node->split_cost < 2 * node->cost;
-    piece->state = split ? PIECE_SPLIT : PIECE_SPILLED;
+        range->state == RANGE_WHOLE && node->split_cost > 0 && node->split_cost < 2 * node->cost;
+    range->state = split ? RANGE_SPLIT : RANGE_SPILLED;
 }
 
-/* Spills what failed to get a colour, and pieces that cost more in a register than out of one.
+/* Spills what failed to get a colour, and ranges that cost more in a register than out of one.
  * Returns whether there were any. */
 static bool spill_failures(struct colorer *c, bool may_tidy)
 {
@@ -26,8 +26,8 @@ static bool spill_failures(struct colorer *c, bool may_tidy)
     bool changed = false;
     for (uint32_t n = FIRST_VIRTUAL_NODE; n < c->nodes.count; n++) {
         const struct node *leader = &nodes[leader_of(c, n)];
-        if (nodes[n].piece != NONE && (leader->failed || (may_tidy && nodes[n].cost < 0))) {
-            demote(&c->pieces[nodes[n].piece], &nodes[n]);
+        if (nodes[n].range != NONE && (leader->failed || (may_tidy && nodes[n].cost < 0))) {
+            demote(&c->ranges[nodes[n].range], &nodes[n]);
             changed = true;
         } else if (leader->failed && !leader->spillable) {
             c->pinned[nodes[n].inst] = true;
@@ -35,8 +35,8 @@ static bool spill_failures(struct colorer *c, bool may_tidy)
         changed |= leader->failed;
     }
     for (uint32_t k = 0; k < c->func->num_operands; k++) {
-        uint32_t n = c->lodgings[k];
-        if (n != IN_MEMORY && nodes[n].piece == NONE && nodes[leader_of(c, n)].failed)
+        uint32_t n = c->places_after[k];
+        if (n != IN_MEMORY && nodes[n].range == NONE && nodes[leader_of(c, n)].failed)
             c->alone[k] = true;
     }
     return changed;

@@ -1,6 +1,6 @@
 /* `color`: iterated register coalescing (George and Appel, 1996), one class at a time.
  *
- * A value is first split into one piece for each loop that it is live in. Then, in rounds:
+ * A value is first split into one live range for each loop that it is live in. Then, in rounds:
  *
  *   rewrite.c      restates the function on nodes, with the spill code decided so far;
  *                  boundaries.c, the starts and ends of its blocks
@@ -10,7 +10,7 @@
  *   color.c        spills what failed, for another round
  *   write.c        turns the last round into the plan
  *
- * A piece that fails is split around calls if that helps, and else spilled. A spilled piece is
+ * A range that fails is split around calls if that helps, and else spilled. A spilled range is
  * reloaded into short segments, each within a block and between calls; if one of those fails, into
  * a temporary for each operand. Temporaries are never spilled: if one fails, the exact solver pins
  * the registers of its instruction. So every round makes progress. */
@@ -26,9 +26,9 @@
 /* The first nodes are the machine's registers. */
 enum { FIRST_VIRTUAL_NODE = PHIAL_RA_MAX_REGS };
 
-enum piece_state { PIECE_WHOLE, PIECE_SPLIT, PIECE_SPILLED };
+enum range_state { RANGE_WHOLE, RANGE_SPLIT, RANGE_SPILLED };
 
-struct piece {
+struct live_range {
     uint32_t node; /* in the round `round` */
     uint8_t round;
     uint8_t state;
@@ -37,14 +37,14 @@ struct piece {
 enum node_state { NODE_FIXED, NODE_LOW, NODE_MOVABLE, NODE_HIGH, NODE_MERGED, NODE_REMOVED };
 
 struct node {
-    uint64_t allowed; /* a register that it interferes with is taken out of these */
-    uint32_t value;   /* nodes that hold one value do not interfere */
-    uint32_t leader;  /* union-find: itself, or a node that it was merged into */
-    uint32_t piece;   /* or NONE for a segment or a temporary */
-    uint32_t inst;    /* the first that reads or writes a segment or a temporary */
-    float cost;       /* of spilling it */
-    float split_cost; /* of keeping it out of registers during calls; 0 if it meets none */
-    float urgency;    /* the cheaper of the two, summed over the nodes merged into it */
+    uint64_t allowed;     /* a register that it interferes with is taken out of these */
+    value_id value;       /* nodes that hold one value do not interfere */
+    uint32_t leader;      /* union-find: itself, or a node that it was merged into */
+    uint32_t range;       /* or NONE for a segment or a temporary */
+    inst_id inst;         /* the first that reads or writes a segment or a temporary */
+    float cost;           /* of spilling it */
+    float split_cost;     /* of keeping it out of registers during calls; 0 if it meets none */
+    float spill_priority; /* the cheaper of the two, summed over the nodes merged into it */
     uint32_t degree, num_moves;
     index_vec neighbours, moves;
     uint8_t state, color;
@@ -55,8 +55,8 @@ struct node {
 /* A copy between places. */
 struct link {
     uint32_t from, to;
-    uint32_t value;
-    uint32_t phi; /* that it feeds, on an edge; else NONE */
+    value_id value;
+    value_id phi; /* that it feeds, on an edge; else NONE */
     bool clean;   /* memory has the value already */
     bool is_for_tie;
 };
@@ -64,22 +64,22 @@ struct link {
 /* An instruction, with its links in the order in which they run. */
 enum { LINKS_EVICT, LINKS_BEFORE, LINKS_AFTER, LINKS_STORE, NUM_LINK_STAGES };
 struct step {
-    uint32_t inst;
+    inst_id inst;
     uint32_t links[NUM_LINK_STAGES + 1]; /* where each stage starts, and the last ends */
 };
 
 /* A value that is in a node as a block starts or ends. */
-struct holding {
+struct held_value {
     uint32_t value, node;
     bool clean;
 };
 
 struct color_block {
     uint32_t first_step, end_step;
-    uint32_t first_entry, first_exit, end_exit; /* holdings */
+    uint32_t first_entry, first_exit, end_exit; /* in `held` */
 };
 
-struct link_range {
+struct link_span {
     uint32_t first, end;
 };
 
@@ -101,21 +101,22 @@ struct colorer {
     unsigned cls;
 
     /* What the rounds so far have decided. */
-    struct piece *pieces; /* a value's own in the loop that defines it, then those of `piece_ids` */
-    struct map piece_ids; /* by value and loop */
+    struct live_range
+        *ranges;          /* a value's own in the loop that defines it, then those of `range_ids` */
+    struct map range_ids; /* by value and loop */
     bool *alone;          /* by operand: it does not share a segment */
     bool *pinned;         /* by instruction */
     uint8_t round;
 
     /* This round. */
     VEC(struct node) nodes;
-    uint32_t *places;   /* by operand: where it is read or written */
-    uint32_t *lodgings; /* by operand: where its value is just afterwards */
+    uint32_t *places;       /* by operand: where it is read or written */
+    uint32_t *places_after; /* by operand: where its value is just afterwards */
     VEC(struct link) links;
     VEC(struct step) steps;
-    VEC(struct holding) holdings;
+    VEC(struct held_value) held;
     struct color_block *blocks;
-    struct link_range *edge_links;
+    struct link_span *edge_links;
     struct map edges;    /* of the interference graph, as a set */
     VEC(uint64_t) pairs; /* the same, as first built */
     VEC(struct node_move) moves;
@@ -124,7 +125,7 @@ struct colorer {
     int64_t work_left;
 };
 
-/* Names every piece. It and the steps that return a bool give false if the graph is too large. */
+/* Names every range. It and the steps that return a bool give false if the graph is too large. */
 bool ph_color_split(struct colorer *c);
 bool ph_color_rewrite(struct colorer *c);
 bool ph_color_interfere(struct colorer *c);
@@ -154,13 +155,13 @@ static inline uint64_t edge_key(uint32_t a, uint32_t b)
     return pair_key(MIN(a, b), MAX(a, b));
 }
 
-static inline bool is_colored_class(const struct colorer *c, uint32_t value)
+static inline bool is_colored_class(const struct colorer *c, value_id value)
 {
     return value != NONE && c->func->values[value].cls == c->cls;
 }
 
 /* What it costs to get `value` back into a register, for each time that happens. */
-static inline float reload_cost(const struct colorer *c, uint32_t value)
+static inline float reload_cost(const struct colorer *c, value_id value)
 {
     return c->func->values[value].flags & PHIAL_RA_RECOMPUTE ? 1 : 2;
 }

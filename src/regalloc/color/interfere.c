@@ -72,15 +72,15 @@ static void interfere_with_live(struct graph_builder *g, uint32_t place)
 }
 
 /* To spill one end of a link turns its move into a store or a reload, or does away with one. The
- * two pieces of a value are likely to be spilled together, and are charged nothing. */
+ * two ranges of a value are likely to be spilled together, and are charged nothing. */
 static void weigh_link(struct colorer *c, struct link link, float frequency)
 {
     struct node *nodes = c->nodes.at;
     float reload = reload_cost(c, link.value) * frequency;
     if (is_node(link.from) && is_node(link.to)) {
-        nodes[link.from].cost += nodes[link.to].piece == NONE ? reload / 2 : 0;
+        nodes[link.from].cost += nodes[link.to].range == NONE ? reload / 2 : 0;
         nodes[link.to].cost += link.phi != NONE                 ? reload / 4
-                               : nodes[link.from].piece == NONE ? reload
+                               : nodes[link.from].range == NONE ? reload
                                                                 : 0;
         VEC_PUSH(c->arena, c->moves,
                  (struct node_move){link.from, link.to, frequency, MOVE_QUEUED});
@@ -112,7 +112,7 @@ static void for_operands(struct graph_builder *g, const phial_ra_inst *inst, uns
                          void (*act)(struct graph_builder *, uint32_t))
 {
     const struct colorer *c = g->c;
-    for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
+    for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
         if (roles >> c->func->operands[k].role & 1 &&
             is_colored_class(c, c->func->operands[k].value))
             act(g, c->places[k]);
@@ -154,16 +154,16 @@ static void walk_step(struct graph_builder *g, const struct step *step)
 }
 
 /* The phis of block `b`, and all else that its incoming edges write. */
-static void walk_arrivals(struct graph_builder *g, uint32_t b)
+static void walk_arrivals(struct graph_builder *g, block_id b)
 {
     struct colorer *c = g->c;
     const struct flow *flow = &c->job->flow;
     g->live.count = 0;
     for (uint32_t i = c->blocks[b].first_entry; i < c->blocks[b].first_exit; i++)
-        make_live(g, c->holdings.at[i].node);
+        make_live(g, c->held.at[i].node);
     for (uint32_t i = c->blocks[b].first_entry; i < c->blocks[b].first_exit; i++)
-        if (c->live->values[c->holdings.at[i].value].def == c->job->spans[b].start)
-            interfere_with_live(g, c->holdings.at[i].node);
+        if (c->live->values[c->held.at[i].value].def == c->job->spans[b].start)
+            interfere_with_live(g, c->held.at[i].node);
 
     for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
         struct pred pred = flow->preds[p];
@@ -180,12 +180,12 @@ bool ph_color_interfere(struct colorer *c)
     struct graph_builder g = {.c = c, .places = NEW_ZEROED(c->arena, uint32_t, c->nodes.count)};
     ph_map_reserve(c->arena, &c->edges, MIN(4 * c->nodes.count, c->max_edges));
     for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++) {
-        uint32_t b = c->job->flow.order[rank];
+        block_id b = c->job->flow.order[rank];
         const struct color_block *block = &c->blocks[b];
         g.frequency = c->job->spans[b].frequency;
         g.live.count = 0;
         for (uint32_t i = block->first_exit; i < block->end_exit; i++)
-            make_live(&g, c->holdings.at[i].node);
+            make_live(&g, c->held.at[i].node);
         for (uint32_t i = block->end_step; i-- > block->first_step;) {
             walk_step(&g, &c->steps.at[i]);
             if (c->edges.count > c->max_edges || c->work_left < 0)

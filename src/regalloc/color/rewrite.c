@@ -1,25 +1,30 @@
 /* Spill rewriting: the function, restated on nodes.
  *
- * Ensures: no operand that needs a register is a spilled piece. One that is fixed, tied or in a
- *          subset has a temporary of its own, joined to its value by a parallel copy. */
+ * Ensures: no operand that needs a register is a spilled range. One that is fixed, tied or in a
+ *          subset has a temporary of its own, joined to its value by a parallel copy.
+ *
+ *     %c:tied(1) = add %a, %b        where %a lives on in node A, and %b is spilled
+ *
+ * becomes the links T1 <- A and B <- memory, the instruction T2 = add T1, B with T2 merged into T1,
+ * and the link C <- T2. Coalescing removes that one. T1 <- A stays, since C interferes with A. */
 #include "regalloc/color/rewrite.h"
 #include "regalloc/analysis/constraints.h"
 
 static void stage_link(struct rewriter *r, unsigned stage, uint32_t from, uint32_t to,
-                       uint32_t value)
+                       value_id value)
 {
     VEC_PUSH(r->c->arena, r->staged[stage],
              (struct link){.from = from, .to = to, .value = value, .phi = NONE});
 }
 
-static void stage_store(struct rewriter *r, unsigned stage, uint32_t value)
+static void stage_store(struct rewriter *r, unsigned stage, value_id value)
 {
     if (place_now(r, value) != IN_MEMORY && !r->of[value].clean)
         stage_link(r, stage, r->of[value].node, IN_MEMORY, value);
     r->of[value].clean = true;
 }
 
-static bool is_still_live(const struct rewriter *r, uint32_t value)
+static bool is_still_live(const struct rewriter *r, value_id value)
 {
     const struct liveness *live = r->c->live;
     return live->uses[r->of[value].next_use].position <= r->c->job->spans[r->block].end ||
@@ -27,7 +32,7 @@ static bool is_still_live(const struct rewriter *r, uint32_t value)
 }
 
 /* Whether this block reads `value` again, before any call takes the registers. */
-static bool is_read_soon(const struct rewriter *r, uint32_t value)
+static bool is_read_soon(const struct rewriter *r, value_id value)
 {
     uint32_t use = r->of[value].next_use, position = r->c->live->uses[use].position;
     uint32_t end = r->c->job->spans[r->block].end;
@@ -37,7 +42,7 @@ static bool is_read_soon(const struct rewriter *r, uint32_t value)
 
 /* Operand `k`, with the constraint that it has once the instruction has been commuted. */
 static phial_ra_operand operand_as_commuted(const struct rewriter *r, const phial_ra_inst *inst,
-                                            uint32_t k)
+                                            operand_id k)
 {
     phial_ra_operand operand = r->c->func->operands[k];
     uint32_t index = k - inst->first_operand;
@@ -48,10 +53,10 @@ static phial_ra_operand operand_as_commuted(const struct rewriter *r, const phia
     return operand;
 }
 
-static bool ends_in_node(const struct rewriter *r, uint32_t k)
+static bool ends_in_node(const struct rewriter *r, operand_id k)
 {
     const struct liveness *live = r->c->live;
-    uint32_t value = r->c->func->operands[k].value;
+    value_id value = r->c->func->operands[k].value;
     return place_now(r, value) != IN_MEMORY && !is_live_out(live, value, r->block) &&
            live->uses[live->uses[use_of_operand(k)].next].position > r->c->job->spans[r->block].end;
 }
@@ -64,17 +69,17 @@ static bool is_better_commuted(const struct rewriter *r, const phial_ra_inst *in
         c->live->summaries[r->inst] & INST_CONSTRAINED || !ends_in_node(r, first + 2))
         return false;
     /* Where both inputs end, it is the one that the result leads back to. */
-    uint32_t partner = c->live->values[c->func->operands[first].value].partner;
-    return !ends_in_node(r, first + 1) || partner == c->func->operands[first + 2].value + 1;
+    value_id partner = c->live->values[c->func->operands[first].value].partner;
+    return !ends_in_node(r, first + 1) || partner == c->func->operands[first + 2].value;
 }
 
 /* Whether `value`, wanted here by operand `k`, should also have a node to stay in afterwards. */
-static bool should_stay(const struct rewriter *r, uint32_t value, uint32_t k)
+static bool should_stay(const struct rewriter *r, value_id value, operand_id k)
 {
-    if (state_here(r, value) == PIECE_SPILLED)
+    if (state_here(r, value) == RANGE_SPILLED)
         return !r->c->alone[k] && !r->c->pinned[r->inst] && is_read_soon(r, value);
     bool at_call = r->next_call->position == r->position && !is_def(r->c->func->operands[k]);
-    return is_still_live(r, value) && !(at_call && state_here(r, value) == PIECE_SPLIT);
+    return is_still_live(r, value) && !(at_call && state_here(r, value) == RANGE_SPLIT);
 }
 
 /* A place for operand `k` alone, or IN_MEMORY if it can do with its value's. */
@@ -112,9 +117,9 @@ static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     struct colorer *c = r->c;
     phial_ra_operand operand = operand_as_commuted(r, inst, k);
     uint32_t value = operand.value, *place = &c->places[k];
-    struct whereabouts *at = &r->of[value];
+    struct value_state *at = &r->of[value];
     at->next_use = c->live->uses[use_of_operand(k)].next;
-    if (state_here(r, value) == PIECE_SPILLED && c->alone[k])
+    if (state_here(r, value) == RANGE_SPILLED && c->alone[k])
         at->node = IN_MEMORY;
     uint32_t source = at->loaded_for == r->inst ? IN_MEMORY : place_now(r, value);
 
@@ -138,7 +143,7 @@ static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
         *place = add_node(r, value, NONE, c->bank->allocatable);
         stage_link(r, LINKS_BEFORE, IN_MEMORY, *place, value);
     }
-    c->lodgings[k] = place_now(r, value);
+    c->places_after[k] = place_now(r, value);
 }
 
 static void rewrite_def(struct rewriter *r, const phial_ra_inst *inst, uint32_t k)
@@ -147,8 +152,8 @@ static void rewrite_def(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     phial_ra_operand operand = operand_as_commuted(r, inst, k);
     uint32_t value = operand.value, *place = &c->places[k];
     r->of[value].next_use = c->live->values[value].first_use;
-    bool ends_block = r->position + 1 == c->job->spans[r->block].end;
-    bool stays = should_stay(r, value, k), spilled = state_here(r, value) == PIECE_SPILLED;
+    bool ends_block = is_defined_by_terminator(c->live, value, r->block);
+    bool stays = should_stay(r, value, k), spilled = state_here(r, value) == RANGE_SPILLED;
 
     *place = own_place(r, inst, k, false);
     bool in_memory =
@@ -163,16 +168,16 @@ static void rewrite_def(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     } else if (is_node(*place)) {
         reside(r, value, *place, false);
     }
-    uint32_t lodging = c->lodgings[k] = place_now(r, value);
+    uint32_t place_after = c->places_after[k] = place_now(r, value);
     if (stays && !ends_block)
-        c->nodes.at[lodging].spillable = true;
+        c->nodes.at[place_after].spillable = true;
     if (spilled && !ends_block)
         stage_store(r, LINKS_STORE, value);
     if (!stays && !ends_block)
         r->of[value].node = IN_MEMORY;
 }
 
-/* Only whole pieces stay in registers across a call. */
+/* Only whole ranges stay in registers across a call. */
 static void leave_for_call(struct rewriter *r)
 {
     struct colorer *c = r->c;
@@ -180,7 +185,7 @@ static void leave_for_call(struct rewriter *r)
     for (uint32_t i = 0; i < r->residents.count; i++) {
         uint32_t value = r->residents.at[i], node = place_now(r, value);
         bool crosses = node != IN_MEMORY && is_still_live(r, value);
-        if (crosses && state_here(r, value) == PIECE_WHOLE) {
+        if (crosses && state_here(r, value) == RANGE_WHOLE) {
             c->nodes.at[node].split_cost +=
                 reload_cost(c, value) * c->job->spans[r->block].frequency;
             r->residents.at[kept++] = value;
@@ -217,7 +222,7 @@ static bool can_leave_out(const struct rewriter *r, const phial_ra_inst *inst)
         return false;
     phial_ra_operand operand = c->func->operands[inst->first_operand];
     return is_def(operand) && always_recomputable(c->func, operand.value) &&
-           state_here(r, operand.value) == PIECE_SPILLED;
+           state_here(r, operand.value) == RANGE_SPILLED;
 }
 
 static void rewrite_inst(struct rewriter *r)
@@ -254,7 +259,7 @@ static void rewrite_inst(struct rewriter *r)
     finish_step(r);
 }
 
-static void rewrite_block(struct rewriter *r, uint32_t b)
+static void rewrite_block(struct rewriter *r, block_id b)
 {
     struct colorer *c = r->c;
     r->block = b;
@@ -279,21 +284,21 @@ bool ph_color_rewrite(struct colorer *c)
     const phial_ra_func *func = c->func;
     struct rewriter r = {
         .c = c,
-        .of = NEW_NONE(c->arena, struct whereabouts, func->num_values),
+        .of = NEW_NONE(c->arena, struct value_state, func->num_values),
         .lane_holders = NEW(c->arena, uint32_t, 64 * c->live->words),
         .solution = NEW(c->arena, phial_ra_loc, func->num_operands),
     };
     c->places = NEW(c->arena, uint32_t, func->num_operands);
-    c->lodgings = NEW_NONE(c->arena, uint32_t, func->num_operands);
+    c->places_after = NEW_NONE(c->arena, uint32_t, func->num_operands);
     c->blocks = NEW(c->arena, struct color_block, func->num_blocks);
-    c->edge_links = NEW(c->arena, struct link_range, func->num_edges);
+    c->edge_links = NEW(c->arena, struct link_span, func->num_edges);
     VEC_START(c->arena, c->links, func->num_operands + 1);
     VEC_START(c->arena, c->nodes, FIRST_VIRTUAL_NODE + func->num_operands);
     for (uint32_t reg = 0; reg < FIRST_VIRTUAL_NODE; reg++)
         c->nodes.at[c->nodes.count++] = (struct node){.allowed = bit(reg),
                                                       .value = NONE,
                                                       .leader = reg,
-                                                      .piece = NONE,
+                                                      .range = NONE,
                                                       .state = NODE_FIXED,
                                                       .color = (uint8_t)reg};
 

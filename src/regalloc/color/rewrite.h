@@ -4,24 +4,26 @@
 
 #include "regalloc/color/color.h"
 
-struct whereabouts {
+struct value_state {
     uint32_t node; /* while `block` is the current one; or IN_MEMORY */
-    uint32_t block;
-    uint32_t next_use;
-    uint32_t listed_in;  /* the block whose residents it is among */
-    float present;       /* how often it arrives in a node */
-    uint32_t loaded_for; /* the last instruction before which it was reloaded */
-    bool clean;          /* memory has it too */
+    block_id block;
+    use_id next_use;
+    uint32_t listed_in; /* the block whose residents it is among */
+    float present;      /* how often it arrives in a node */
+    inst_id loaded_for; /* the last instruction before which it was reloaded */
+    bool clean;         /* memory has it too */
 };
 
 struct rewriter {
     struct colorer *c;
-    struct whereabouts *of;
+    struct value_state *of;
     uint32_t *lane_holders, dealt;
     index_vec residents; /* the values that have had a node in this block, and may still be live */
     VEC(struct link) staged[NUM_LINK_STAGES];
     phial_ra_loc *solution;
-    uint32_t block, inst, position;
+    block_id block;
+    inst_id inst;
+    position_id position;
     const struct call_site *next_call;
     bool commuted;
 };
@@ -33,7 +35,7 @@ void ph_color_leave(struct rewriter *r);
 void ph_color_link_edges(struct rewriter *r);
 
 /* NONE for a constant, which is as good as spilled. */
-static inline uint32_t piece_here(const struct rewriter *r, uint32_t value)
+static inline uint32_t range_here(const struct rewriter *r, value_id value)
 {
     const struct live_value *info = &r->c->live->values[value];
     const uint32_t *loop_of = r->c->job->flow.loop_of;
@@ -41,16 +43,16 @@ static inline uint32_t piece_here(const struct rewriter *r, uint32_t value)
         return NONE;
     return loop_of[info->block] == loop_of[r->block]
                ? value
-               : map_get(&r->c->piece_ids, pair_key(value, loop_of[r->block]));
+               : map_get(&r->c->range_ids, pair_key(value, loop_of[r->block]));
 }
 
-static inline enum piece_state state_here(const struct rewriter *r, uint32_t value)
+static inline enum range_state state_here(const struct rewriter *r, value_id value)
 {
-    uint32_t piece = piece_here(r, value);
-    return piece == NONE ? PIECE_SPILLED : r->c->pieces[piece].state;
+    uint32_t range = range_here(r, value);
+    return range == NONE ? RANGE_SPILLED : r->c->ranges[range].state;
 }
 
-static inline uint32_t add_node(struct rewriter *r, uint32_t value, uint32_t piece,
+static inline uint32_t add_node(struct rewriter *r, value_id value, uint32_t range,
                                 uint64_t allowed)
 {
     struct colorer *c = r->c;
@@ -59,35 +61,35 @@ static inline uint32_t add_node(struct rewriter *r, uint32_t value, uint32_t pie
              (struct node){.allowed = allowed,
                            .value = value,
                            .leader = node,
-                           .piece = piece,
+                           .range = range,
                            .inst = r->inst,
                            .color = NO_REG,
-                           .spillable = piece != NONE});
+                           .spillable = range != NONE});
     return node;
 }
 
-/* The node of `value`'s piece here, or a new segment if that is spilled. */
-static inline uint32_t own_node(struct rewriter *r, uint32_t value)
+/* The node of `value`'s range here, or a new segment if that is spilled. */
+static inline uint32_t own_node(struct rewriter *r, value_id value)
 {
     struct colorer *c = r->c;
-    if (state_here(r, value) == PIECE_SPILLED)
+    if (state_here(r, value) == RANGE_SPILLED)
         return add_node(r, value, NONE, c->bank->allocatable);
-    uint32_t id = piece_here(r, value);
-    if (c->pieces[id].round != c->round) {
-        c->pieces[id].round = c->round;
-        c->pieces[id].node = add_node(r, value, id, c->bank->allocatable);
+    uint32_t id = range_here(r, value);
+    if (c->ranges[id].round != c->round) {
+        c->ranges[id].round = c->round;
+        c->ranges[id].node = add_node(r, value, id, c->bank->allocatable);
     }
-    return c->pieces[id].node;
+    return c->ranges[id].node;
 }
 
-static inline uint32_t place_now(const struct rewriter *r, uint32_t value)
+static inline uint32_t place_now(const struct rewriter *r, value_id value)
 {
     return r->of[value].block == r->block ? r->of[value].node : IN_MEMORY;
 }
 
-static inline void reside(struct rewriter *r, uint32_t value, uint32_t node, bool clean)
+static inline void reside(struct rewriter *r, value_id value, uint32_t node, bool clean)
 {
-    struct whereabouts *at = &r->of[value];
+    struct value_state *at = &r->of[value];
     if (at->listed_in != r->block)
         VEC_PUSH(r->c->arena, r->residents, value);
     at->listed_in = r->block;

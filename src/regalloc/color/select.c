@@ -79,7 +79,7 @@ static unsigned best_color(const struct selector *s, uint32_t n, uint64_t colors
     score_moves(s, n, 1, scores);
     for (uint32_t i = 0; i < MIN(node->moves.count, MAX_CHUNK); i++) {
         const struct node_move *move = &s->c->moves.at[node->moves.at[i]];
-        uint32_t partner = partner_in(move, n);
+        value_id partner = partner_in(move, n);
         FOR_BITS (color, s->nodes[partner].color == NO_REG ? colors & free_colors(s, partner) : 0)
             scores[color] += move->weight / 2;
     }
@@ -192,7 +192,8 @@ void ph_color_select(struct colorer *c)
         struct node *node = &s.nodes[c->removed.at[i]];
         uint64_t colors = free_colors(&s, c->removed.at[i]);
         /* To save a register for it may cost more than to spill it. */
-        if (node->spillable && node->urgency < (float)c->bank->save_cost && node->split_cost > 0)
+        if (node->spillable && node->spill_priority < (float)c->bank->save_cost &&
+            node->split_cost > 0)
             colors &= ~s.unsaved;
         if (colors)
             paint(&s, c->removed.at[i], best_color(&s, c->removed.at[i], colors));

@@ -22,17 +22,17 @@ static uint64_t color_mask(const struct colorer *c, uint32_t place)
     return is_node(place) ? bit(color_at(c, place)) : 0;
 }
 
-static phial_ra_loc loc_at(struct color_writer *w, uint32_t place, uint32_t value)
+static phial_ra_loc loc_at(struct color_writer *w, uint32_t place, value_id value)
 {
     if (place == IN_MEMORY)
         return spill_memory(w->spills, value);
     return is_node(place) ? phial_ra_reg_loc(w->c->cls, color_at(w->c, place)) : place;
 }
 
-static void write_evictions(struct color_writer *w, uint32_t block, const struct step *step,
+static void write_evictions(struct color_writer *w, block_id block, const struct step *step,
                             unsigned stage)
 {
-    uint32_t inst = step->inst + (stage == LINKS_STORE);
+    inst_id inst = step->inst + (stage == LINKS_STORE);
     uint8_t reason = stage == LINKS_STORE ? PHIAL_RA_FOR_PRESSURE : PHIAL_RA_FOR_CLOBBER;
     for (uint32_t i = step->links[stage]; i < step->links[stage + 1]; i++) {
         struct link link = w->c->links.at[i];
@@ -62,24 +62,24 @@ static void write_copy(struct color_writer *w, const struct step *step, unsigned
                      model, w->moves.at, w->moves.count, spare);
 }
 
-static void write_def(struct color_writer *w, uint32_t k)
+static void write_def(struct color_writer *w, operand_id k)
 {
     const struct colorer *c = w->c;
-    uint32_t value = c->func->operands[k].value;
-    struct stay *stay = &w->spills->stays[value];
+    value_id value = c->func->operands[k].value;
+    struct spill_info *info = &w->spills->infos[value];
     bool lasts = c->places[k] == IN_MEMORY || c->live->values[value].flags & LIVE_INCOMING;
-    bool moves_on = !lasts && c->lodgings[k] != IN_MEMORY;
-    stay->born = moves_on ? loc_at(w, c->lodgings[k], value) : w->plan->locs[k];
-    stay->fleeting = !lasts && !moves_on && !always_recomputable(c->func, value);
+    bool moves_on = !lasts && c->places_after[k] != IN_MEMORY;
+    info->def_loc = moves_on ? loc_at(w, c->places_after[k], value) : w->plan->locs[k];
+    info->is_transient = !lasts && !moves_on && !always_recomputable(c->func, value);
     w->plan->written[c->cls] |= reg_mask(w->plan->locs[k]);
 }
 
-static void write_step(struct color_writer *w, uint32_t block, const struct step *step)
+static void write_step(struct color_writer *w, block_id block, const struct step *step)
 {
     const struct colorer *c = w->c;
     const phial_ra_inst *inst = &c->func->insts[step->inst];
     uint64_t spare = clobbered_by(c->func, inst, c->cls);
-    for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
+    for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
         phial_ra_operand operand = c->func->operands[k];
         if (!is_colored_class(c, operand.value))
             continue;
@@ -98,31 +98,31 @@ static void write_step(struct color_writer *w, uint32_t block, const struct step
 }
 
 /* The registers that are held as `edge` ends, and with `sources`, those that its links read. */
-static uint64_t regs_on_edge(const struct colorer *c, uint32_t edge, bool sources)
+static uint64_t regs_on_edge(const struct colorer *c, edge_id edge, bool sources)
 {
     const struct color_block *target = &c->blocks[c->job->flow.succs[edge]];
     uint64_t regs = 0;
     for (uint32_t i = target->first_entry; i < target->first_exit; i++)
-        regs |= color_mask(c, c->holdings.at[i].node);
+        regs |= color_mask(c, c->held.at[i].node);
     for (uint32_t i = c->edge_links[edge].first; sources && i < c->edge_links[edge].end; i++)
         regs |= color_mask(c, c->links.at[i].from);
     return regs;
 }
 
-static void write_block(struct color_writer *w, uint32_t b)
+static void write_block(struct color_writer *w, block_id b)
 {
     const struct colorer *c = w->c;
     const struct color_block *block = &c->blocks[b];
     for (uint32_t i = block->first_entry; i < block->first_exit; i++) {
-        struct holding holding = c->holdings.at[i];
-        if (c->live->values[holding.value].def == c->job->spans[b].start)
-            w->spills->stays[holding.value].born = loc_at(w, holding.node, holding.value);
+        struct held_value held = c->held.at[i];
+        if (c->live->values[held.value].def == c->job->spans[b].start)
+            w->spills->infos[held.value].def_loc = loc_at(w, held.node, held.value);
     }
     for (uint32_t i = block->first_step; i < block->end_step; i++)
         write_step(w, b, &c->steps.at[i]);
 
     uint32_t first = c->job->flow.first_succ[b], end = c->job->flow.first_succ[b + 1];
-    for (uint32_t edge = first; edge < end; edge++) {
+    for (edge_id edge = first; edge < end; edge++) {
         for (uint32_t i = c->edge_links[edge].first; i < c->edge_links[edge].end; i++) {
             struct link link = c->links.at[i];
             ph_spill_transfer(w->spills, (struct pred){b, edge},
@@ -136,12 +136,12 @@ static void write_block(struct color_writer *w, uint32_t b)
     }
 }
 
-static unsigned find_held_color(const void *allocator, uint32_t block, uint32_t value)
+static unsigned find_held_color(const void *allocator, block_id block, value_id value)
 {
     const struct colorer *c = allocator;
     for (uint32_t i = c->blocks[block].first_entry; i < c->blocks[block].first_exit; i++)
-        if (c->holdings.at[i].value == value)
-            return color_at(c, c->holdings.at[i].node);
+        if (c->held.at[i].value == value)
+            return color_at(c, c->held.at[i].node);
     return NO_REG;
 }
 

@@ -28,7 +28,7 @@ static void tally_edits(const struct job *job, const phial_ra_result *result, st
     const phial_ra_edit *edit = result->edits;
     for (uint32_t block = 0, left = result->num_edits; left > 0; block++) {
         uint32_t cost = 0;
-        for (uint32_t last = terminator_of(&job->func, block); left > 0 && edit->inst <= last;
+        for (inst_id last = terminator_of(&job->func, block); left > 0 && edit->inst <= last;
              left--)
             cost += tally_edit(tally, edit++);
         if (cost)
@@ -58,7 +58,7 @@ phial_ra_stats ph_cost_of(const struct job *job, const phial_ra_result *result,
     tally_edits(job, result, &tally);
     tally_splits(job, result, &tally);
     for (uint32_t i = 0; i < num_operands; i++) {
-        uint32_t block = operands[i].block;
+        block_id block = operands[i].block;
         add_cost(&tally, 1 + extra_cost(result->locs[operands[i].operand]),
                  depth_weight(&job->flow, block), job->spans[block].frequency);
     }
@@ -79,10 +79,10 @@ phial_ra_stats ph_measure_result(const struct job *job, const phial_ra_result *r
     const phial_ra_func *func = &job->func;
     VEC(struct memory_operand) operands = {0};
     for (uint32_t rank = 0; rank < job->flow.num_reached; rank++) {
-        uint32_t block = job->flow.order[rank];
-        for (uint32_t i = func->blocks[block].first_inst; i <= terminator_of(func, block); i++) {
+        block_id block = job->flow.order[rank];
+        for (inst_id i = func->blocks[block].first_inst; i <= terminator_of(func, block); i++) {
             const phial_ra_inst *inst = &func->insts[i];
-            for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands;
+            for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands;
                  k++)
                 if (is_memory(result->locs[k]) && func->operands[k].constraint != PHIAL_RA_STACK &&
                     !(inst->flags & PHIAL_RA_COPY))

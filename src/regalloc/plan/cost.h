@@ -6,7 +6,8 @@
 
 /* An operand that was given memory where it could have had a register, or that asked for a slot. */
 struct memory_operand {
-    uint32_t operand, block;
+    operand_id operand;
+    block_id block;
 };
 
 phial_ra_stats ph_cost_of(const struct job *job, const phial_ra_result *result,

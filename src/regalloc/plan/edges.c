@@ -2,7 +2,13 @@
  *
  * Needs:   shared slots, since two moves can only now be seen to name one place.
  * Ensures: an edge's edits run on that edge, and on no other where they would be seen. An edge
- *          gets a block of its own only if it has edits and neither end can take them. */
+ *          gets a block of its own only if it has edits and neither end can take them.
+ *
+ *     @a: branch -> @b, @join        @b: jump -> @join
+ *
+ * The edits from @a to @b start @b, which has no other predecessor. Those from @b to @join go
+ * before the jump. Those from @a to @join need a block, unless that is the likely edge and they
+ * write only registers that neither the branch nor @b reads: then they go before the branch. */
 #include "regalloc/plan/plan.h"
 
 static phial_ra_loc shared_loc(const struct plan *plan, phial_ra_loc loc)
@@ -12,8 +18,13 @@ static phial_ra_loc shared_loc(const struct plan *plan, phial_ra_loc loc)
     return phial_ra_make_loc(PHIAL_RA_LOC_SLOT, plan->slots.at[phial_ra_index_of(loc)].shared);
 }
 
+static bool is_likely_edge(const struct job *job, block_id from, edge_id edge)
+{
+    return 3 * edge_frequency(job, from, edge) >= 2 * job->spans[from].frequency;
+}
+
 /* Whether edits that belong after the terminator of `from` would do the same before it. */
-static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint32_t edge,
+static bool can_precede_terminator(const struct plan *plan, block_id from, edge_id edge,
                                    const phial_ra_edit *edits, uint32_t count)
 {
     const phial_ra_func *func = &plan->job->func;
@@ -25,10 +36,9 @@ static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint3
         return true;
 
     /* Above a branch they also run on the other edge, which must not mind, and must be rarer. */
-    if (branches &&
-        3 * edge_frequency(plan->job, from, edge) < 2 * plan->job->spans[from].frequency)
+    if (branches && !is_likely_edge(plan->job, from, edge))
         return false;
-    for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
+    for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
         if (is_def(func->operands[k]))
             return false;
     for (uint32_t i = 0; i < count; i++) {
@@ -44,7 +54,7 @@ static bool can_precede_terminator(const struct plan *plan, uint32_t from, uint3
 
 /* Moves the edits of `edge`, the last of edge_edits from `first` on, to where they belong. Only
  * one edge's may go above a branch: `hoisted_in` is the last block where some did. */
-static void place_edits(struct plan *plan, uint32_t from, uint32_t edge, uint32_t first,
+static void place_edits(struct plan *plan, block_id from, edge_id edge, uint32_t first,
                         uint32_t *hoisted_in)
 {
     const phial_ra_func *func = &plan->job->func;
@@ -72,7 +82,7 @@ static void place_edits(struct plan *plan, uint32_t from, uint32_t edge, uint32_
 }
 
 /* Resolves the copy of one class that starts at move `next` of an edge's list. Returns the rest. */
-static uint32_t resolve_edge_copy(struct plan *plan, uint32_t from, uint32_t edge, uint32_t next,
+static uint32_t resolve_edge_copy(struct plan *plan, uint32_t from, edge_id edge, uint32_t next,
                                   struct move *moves)
 {
     const struct edge_move *all = plan->edge_moves.at;
@@ -97,7 +107,7 @@ void ph_place_edges(struct plan *plan)
     const uint32_t *first_succ = plan->job->flow.first_succ;
     struct move *moves = NEW(plan->arena, struct move, plan->edge_moves.count);
     uint32_t from = 0, hoisted_in = NONE;
-    for (uint32_t edge = 0, count = plan->job->func.num_edges; edge < count; edge++) {
+    for (edge_id edge = 0, count = plan->job->func.num_edges; edge < count; edge++) {
         if (plan->last_edge_move[edge] == NONE)
             continue;
         while (first_succ[from + 1] <= edge)

@@ -9,7 +9,7 @@ static phial_ra_edit *sort_edits(const struct plan *plan, uint32_t *count)
     for (const edit_vec *stage = plan->edits; stage != plan->edits + NUM_GAP_STAGES; stage++)
         for (uint32_t i = 0, n = stage->count; i < n; i++)
             next[stage->at[i].inst]++;
-    for (uint32_t inst = 0; inst < num_insts; inst++) {
+    for (inst_id inst = 0; inst < num_insts; inst++) {
         uint32_t here = next[inst];
         next[inst] = total;
         total += here;
@@ -44,7 +44,7 @@ static phial_ra_loc final_place(const struct plan *plan, phial_ra_loc loc)
 /* Gives edits their final locations, and the client's names for their values. */
 static void finish_edits(struct plan *plan, phial_ra_edit *edits, uint32_t count)
 {
-    const uint32_t *origin = plan->job->origin;
+    const value_id *origin = plan->job->origin;
     for (phial_ra_edit *edit = edits; edit != edits + count; edit++) {
         edit->from = final_place(plan, edit->from);
         edit->to = final_place(plan, edit->to);

@@ -19,8 +19,8 @@ enum stage_of_gap {
 
 /* Memory that is in use at most from `start` to `end`, and on the edges into a block at `start`. */
 struct slot {
-    uint32_t start, end;
-    uint32_t shared; /* the slot whose place it takes: itself, or an earlier one of its class */
+    position_id start, end;
+    slot_id shared; /* the slot whose place it takes: itself, or an earlier one of its class */
     phial_ra_loc place;
     uint8_t cls;
     bool used;
@@ -85,33 +85,34 @@ static inline void set_frame_size(struct fault *fault, phial_ra_result *result, 
 /* Each class starts with two slots for the resolver. They take room only if it uses them. */
 enum { TEMP_SLOTS = 2 };
 
-static inline phial_ra_loc add_slot(struct plan *plan, unsigned cls, uint32_t start, uint32_t end)
+static inline phial_ra_loc add_slot(struct plan *plan, unsigned cls, position_id start,
+                                    position_id end)
 {
-    uint32_t index = plan->slots.count;
+    slot_id index = plan->slots.count;
     VEC_PUSH(plan->arena, plan->slots, (struct slot){start, end, index, 0, (uint8_t)cls, false});
     return phial_ra_make_loc(PHIAL_RA_LOC_SLOT, index);
 }
 
-static inline phial_ra_edit edit_before(const struct plan *plan, uint32_t inst, unsigned cls)
+static inline phial_ra_edit edit_before(const struct plan *plan, inst_id inst, unsigned cls)
 {
     return (phial_ra_edit){
         .inst = inst, .cls = (uint8_t)cls, .keep_flags = keeps_flags(&plan->job->func, inst)};
 }
 
-static inline void add_edit(struct plan *plan, enum stage_of_gap stage, uint32_t inst, unsigned cls,
+static inline void add_edit(struct plan *plan, enum stage_of_gap stage, inst_id inst, unsigned cls,
                             struct move move)
 {
     VEC_PUSH(plan->arena, plan->edits[stage], make_edit(edit_before(plan, inst, cls), move));
 }
 
-static inline void add_edge_move(struct plan *plan, uint32_t edge, unsigned cls, struct move move)
+static inline void add_edge_move(struct plan *plan, edge_id edge, unsigned cls, struct move move)
 {
     VEC_PUSH(plan->arena, plan->edge_moves,
              (struct edge_move){plan->last_edge_move[edge], (uint8_t)cls, move});
     plan->last_edge_move[edge] = plan->edge_moves.count - 1;
 }
 
-static inline void set_memory_operand(struct plan *plan, uint32_t operand, uint32_t block,
+static inline void set_memory_operand(struct plan *plan, uint32_t operand, block_id block,
                                       phial_ra_loc loc)
 {
     plan->locs[operand] = loc;
@@ -119,7 +120,7 @@ static inline void set_memory_operand(struct plan *plan, uint32_t operand, uint3
 }
 
 /* Where a recomputable value is copied from: 0 if it is undefined, and any contents will do. */
-static inline phial_ra_loc recompute_loc(const phial_ra_func *func, uint32_t value)
+static inline phial_ra_loc recompute_loc(const phial_ra_func *func, value_id value)
 {
     return func->values[value].flags & VALUE_UNDEFINED
                ? 0

@@ -4,7 +4,14 @@
  * only cycles are left, and one is opened by putting a source in a temporary. A move with no
  * register at either end goes through one that is free at that moment, or else a borrowed one. So
  * ready moves are taken in the order that keeps most registers free. Everything is in terms of
- * locations, not values: the slot that one move stores to may be the one that another reloads. */
+ * locations, not values: the slot that one move stores to may be the one that another reloads.
+ *
+ *     r1 <- r0,  r0 <- r1,  s0 <- r1,  r2 <- s0        with r2's old contents not needed
+ *
+ * Only the last is ready, as nothing reads r2. That frees s0 to be stored to. The swap is left, and
+ * no register is free any more, so a slot opens it:
+ *
+ *     r2 <- s0;  s0 <- r1;  temp <- r1;  r1 <- r0;  r0 <- temp */
 #include "regalloc/plan/resolve.h"
 
 #include "base/map.h"

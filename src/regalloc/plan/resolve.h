@@ -8,7 +8,7 @@ typedef VEC(phial_ra_edit) edit_vec;
 
 struct move {
     phial_ra_loc from, to;
-    uint32_t value;
+    value_id value;
     uint8_t reason;
 };
 

@@ -1,7 +1,7 @@
 /* From the result for a function that was restated with loads and stores, back to the client's.
  *
  * Ensures: each demoted value has a home, after the other slots. The loads and stores are edits,
- *          and all that a detour holds is in a split of its edge. */
+ *          and all that an edge block holds is in a split of its edge. */
 #include "regalloc/analysis/demote.h"
 #include "regalloc/plan/plan.h"
 
@@ -20,7 +20,7 @@ static void lay_out_homes(struct restorer *r, phial_ra_result *result)
 {
     const phial_ra_func *func = &r->demotion->given;
     uint64_t size = result->frame_size;
-    for (uint32_t value = 0; value < func->num_values; value++) {
+    for (value_id value = 0; value < func->num_values; value++) {
         if (!r->demotion->in_memory[value])
             continue;
         const phial_ra_class *cls = &func->machine->classes[func->values[value].cls];
@@ -32,12 +32,12 @@ static void lay_out_homes(struct restorer *r, phial_ra_result *result)
     set_frame_size(r->output->fault, result, size);
 }
 
-static void restore_operands(struct restorer *r, const phial_ra_inst *restated, uint32_t inst)
+static void restore_operands(struct restorer *r, const phial_ra_inst *restated, inst_id inst)
 {
     const phial_ra_func *given = &r->demotion->given;
     for (uint32_t k = 0; k < restated->num_operands; k++) {
         uint32_t from = restated->first_operand + k, to = given->insts[inst].first_operand + k;
-        uint32_t value = given->operands[to].value;
+        value_id value = given->operands[to].value;
         bool has_stand_in = r->demotion->restated.operands[from].value != value;
         r->locs[to] =
             has_stand_in && r->restated->locs[from] ? r->homes[value] : r->restated->locs[from];
@@ -61,11 +61,11 @@ static void restore_access(struct restorer *r, const phial_ra_inst *access, uint
 }
 
 /* Blocks are taken in order. */
-static void restore_block(struct restorer *r, uint32_t block, edit_vec *out)
+static void restore_block(struct restorer *r, block_id block, edit_vec *out)
 {
     const phial_ra_func *func = &r->demotion->restated;
     const phial_ra_result *result = r->restated;
-    for (uint32_t i = func->blocks[block].first_inst; i <= terminator_of(func, block); i++) {
+    for (inst_id i = func->blocks[block].first_inst; i <= terminator_of(func, block); i++) {
         struct demoted_inst inst = r->demotion->insts[i];
         while (r->next_edit < result->num_edits && result->edits[r->next_edit].inst == i) {
             VEC_PUSH(r->output, *out, result->edits[r->next_edit++]);
@@ -90,7 +90,7 @@ static void restore_edges(struct restorer *r, struct arena *scratch)
     phial_ra_split *split_of = NEW_ZEROED(scratch, phial_ra_split, func->num_edges);
     for (uint32_t i = 0; i < r->restated->num_splits; i++)
         split_of[r->restated->splits[i].edge] = r->restated->splits[i];
-    for (uint32_t edge = 0; edge < given->num_edges; edge++) {
+    for (edge_id edge = 0; edge < given->num_edges; edge++) {
         uint32_t first = r->edge_edits.count, target = func->edges[edge].target;
         restore_split(r, &split_of[edge]);
         if (target >= given->num_blocks) {
@@ -112,7 +112,7 @@ void ph_restore_demoted(const struct job *job, phial_ra_result *result)
                          .homes = NEW(job->arena, phial_ra_loc, given->num_values),
                          .locs = NEW(&job->ra->output, phial_ra_loc, given->num_operands)};
     lay_out_homes(&r, result);
-    for (uint32_t block = 0; block < given->num_blocks; block++)
+    for (block_id block = 0; block < given->num_blocks; block++)
         restore_block(&r, block, &r.edits);
     restore_edges(&r, job->arena);
     result->locs = r.locs;

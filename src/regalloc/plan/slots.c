@@ -16,7 +16,7 @@ static uint32_t *count_cell_losses(const struct plan *plan)
         for (uint32_t i = 0; i < block->num_insts; i++)
             after[i] = may_be_call(&job->func.insts[block->first_inst + i]);
     }
-    for (uint32_t position = 0; position <= job->end; position++)
+    for (position_id position = 0; position <= job->end; position++)
         losses[position + 1] += losses[position];
     return losses;
 }

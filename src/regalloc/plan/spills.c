@@ -3,40 +3,48 @@
  * Needs:   the values that are read from memory, and every point where one is evicted unstored.
  * Ensures: each path from a definition to a read from memory passes a store.
  * Method:  a value is stored once, at its definition or at the coldest block on the way that
- *          dominates all its evictions; or at each eviction, if together they are colder still. */
+ *          dominates all its evictions; or at each eviction, if together they are colder still.
+ *
+ *     @0:    %a = make          runs 10 times
+ *     @cold: call; use %a       runs once; the call evicts %a
+ *
+ * The eviction is colder than the definition, so the store goes just before the call. Had @cold
+ * been the body of a loop that runs 100 times, it would go after the definition. */
 #include "regalloc/plan/spills.h"
 
 #include "regalloc/analysis/webs.h"
 
 enum { DOMINATORS_TRIED = 16 };
 
-static bool is_phi(const struct liveness *live, uint32_t value)
+static bool is_phi(const struct liveness *live, value_id value)
 {
     return live->values[value].def == live->job->spans[live->values[value].block].start;
 }
 
-static phial_ra_loc birthplace(const struct spills *spills, uint32_t value)
+static phial_ra_loc loc_at_def(const struct spills *spills, value_id value)
 {
     const struct live_value *info = &spills->live->values[value];
-    phial_ra_loc born = spills->stays[value].born;
-    return born || !info->def || is_phi(spills->live, value) ? born
-                                                             : spills->plan->locs[info->operand];
+    phial_ra_loc def_loc = spills->infos[value].def_loc;
+    return def_loc || !info->def || is_phi(spills->live, value) ? def_loc
+                                                                : spills->plan->locs[info->operand];
 }
 
 /* A web's list starts with the value that names it. */
-static void enlist(struct spills *spills, uint32_t value, bool *listed)
+static void add_to_web(struct spills *spills, value_id value, bool *listed)
 {
     const struct live_value *info = &spills->live->values[value];
-    struct stay *web = &spills->stays[spills->webs[value]];
+    struct spill_info *web = &spills->infos[spills->webs[value]];
     if (listed[value])
         return;
     listed[value] = true;
-    web->traffic +=
+    if (web->web_weight == 0)
+        web->next_member = NONE;
+    web->web_weight +=
         spills->live->uses[info->first_use].weight +
         (is_phi(spills->live, value) ? 0 : spills->live->job->spans[info->block].frequency);
-    if (web != &spills->stays[value]) {
-        spills->stays[value].next_member = web->next_member;
-        web->next_member = value + 1;
+    if (web != &spills->infos[value]) {
+        spills->infos[value].next_member = web->next_member;
+        web->next_member = value;
     }
 }
 
@@ -49,7 +57,7 @@ void ph_spills_start(struct spills *spills, struct plan *plan, const struct live
         .plan = plan,
         .live = live,
         .webs = ph_join_webs(live, NULL, affinities, count),
-        .stays = NEW_ZEROED(plan->arena, struct stay, func->num_values),
+        .infos = NEW_ZEROED(plan->arena, struct spill_info, func->num_values),
     };
     VEC_START(plan->arena, spills->spilled, func->num_insts / 8 + 16);
     VEC_START(plan->arena, spills->evictions, func->num_insts / 4 + 16);
@@ -57,18 +65,18 @@ void ph_spills_start(struct spills *spills, struct plan *plan, const struct live
 
     bool *listed = NEW_ZEROED(plan->arena, bool, count ? func->num_values : 0);
     for (const struct affinity *tie = affinities; tie != affinities + count; tie++) {
-        uint32_t web = spills->webs[tie->a];
+        web_id web = spills->webs[tie->a];
         if (web != spills->webs[tie->b])
             continue;
-        enlist(spills, tie->a, listed);
-        enlist(spills, tie->b, listed);
+        add_to_web(spills, tie->a, listed);
+        add_to_web(spills, tie->b, listed);
         /* Rounding must not make it look like a web of one. */
-        spills->stays[web].traffic =
-            MAX(spills->stays[web].traffic - tie->weight, tie->weight / 4096);
+        spills->infos[web].web_weight =
+            MAX(spills->infos[web].web_weight - tie->weight, tie->weight / 4096);
     }
 }
 
-phial_ra_loc ph_spill_value(struct spills *spills, uint32_t value)
+phial_ra_loc ph_spill_value(struct spills *spills, value_id value)
 {
     const struct live_value *info = &spills->live->values[value];
     struct plan *plan = spills->plan;
@@ -76,7 +84,7 @@ phial_ra_loc ph_spill_value(struct spills *spills, uint32_t value)
     if (info->flags & LIVE_INCOMING) {
         loc = phial_ra_make_loc(PHIAL_RA_LOC_STACK, plan->job->func.operands[info->operand].arg);
     } else {
-        phial_ra_loc *shared = &spills->stays[spills->webs[value]].slot;
+        phial_ra_loc *shared = &spills->infos[spills->webs[value]].slot;
         loc = *shared = *shared ? *shared : add_slot(plan, spills->cls, info->def, info->end);
         struct slot *slot = &plan->slots.at[phial_ra_index_of(loc)];
         slot->start = MIN(slot->start, info->def);
@@ -85,7 +93,7 @@ phial_ra_loc ph_spill_value(struct spills *spills, uint32_t value)
     VEC_PUSH(plan->arena, spills->spilled,
              (struct spill){
                  .value = value, .loc = loc, .dom_least = NONE, .reason = PHIAL_RA_FOR_PRESSURE});
-    spills->stays[value].spill = spills->spilled.count;
+    spills->infos[value].spill = spills->spilled.count;
     return loc;
 }
 
@@ -93,7 +101,7 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
                        bool dirty)
 {
     const struct job *job = spills->live->job;
-    uint32_t value = transfer.value;
+    value_id value = transfer.value;
     /* What the terminator defines has had no chance to be stored. */
     bool just_made = is_defined_by_terminator(spills->live, value, pred.block) &&
                      !always_recomputable(&job->func, value);
@@ -114,7 +122,7 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
                                             : phial_ra_reg_loc(spills->cls, transfer.to);
     phial_ra_loc from = phial_ra_reg_loc(spills->cls, transfer.from);
     if (transfer.from == NO_REG)
-        from = just_made ? birthplace(spills, value)
+        from = just_made ? loc_at_def(spills, value)
                          : reload_source(spills, value,
                                          edge_keeps_flags(&job->func, pred.block, pred.edge));
     if (from && !same_slot && transfer.to != NO_REG)
@@ -122,11 +130,6 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
                  (struct web_entry){pred, from, value, transfer.phi});
     if (from && from != to)
         add_edge_move(spills->plan, pred.edge, spills->cls, (struct move){from, to, value, reason});
-}
-
-static struct spill *spill_of(const struct spills *spills, uint32_t value)
-{
-    return spills->stays[value].spill ? &spills->spilled.at[spills->stays[value].spill - 1] : NULL;
 }
 
 static void weigh_eviction(const struct job *job, const struct eviction *eviction,
@@ -149,7 +152,7 @@ static void store_at_def(struct spills *spills, const struct spill *spill)
     const struct job *job = plan->job;
     const struct live_value *info = &spills->live->values[spill->value];
     const struct block_span *span = &job->spans[info->block];
-    struct move move = {birthplace(spills, spill->value), spill->loc, spill->value, spill->reason};
+    struct move move = {loc_at_def(spills, spill->value), spill->loc, spill->value, spill->reason};
     uint32_t next = job->func.blocks[info->block].first_inst + (info->def - span->start);
     if (is_defined_by_terminator(spills->live, spill->value, info->block)) {
         const index_vec *edges = ph_edges_to_uses(&spills->branches, spills->live, spill->value);
@@ -164,20 +167,24 @@ static void store_at_def(struct spills *spills, const struct spill *spill)
     }
 }
 
-/* Looks for a block that is colder than the plan so far, and at whose start a store would do. */
+static bool dominates_evictions(const struct flow *flow, block_id block, const struct spill *spill)
+{
+    return flow->dom_first[block] <= spill->dom_least &&
+           spill->dom_most < flow->dom_first[block] + flow->dom_size[block];
+}
+
+/* Looks for a block that is colder than the best so far, and at whose start a store would do. */
 static void look_on_the_way(const struct spills *spills, struct spill *spill,
                             entry_reg_finder *find, const void *allocator)
 {
     const struct job *job = spills->live->job;
     const struct flow *flow = &job->flow;
-    uint32_t def_block = spills->live->values[spill->value].block, block = spill->first_block;
+    block_id def_block = spills->live->values[spill->value].block, block = spill->first_block;
     for (unsigned n = 0; n < DOMINATORS_TRIED && block != def_block; n++) {
-        if (job->spans[block].frequency < spill->cost &&
-            flow->dom_first[block] <= spill->dom_least &&
-            spill->dom_most < flow->dom_first[block] + flow->dom_size[block]) {
+        if (job->spans[block].frequency < spill->cost && dominates_evictions(flow, block, spill)) {
             unsigned reg = find(allocator, block, spill->value);
             if (reg != NO_REG) {
-                spill->plan = STORE_ON_THE_WAY;
+                spill->placement = STORE_ON_THE_WAY;
                 spill->cost = job->spans[block].frequency;
                 spill->way_block = block;
                 spill->way_reg = (uint8_t)reg;
@@ -189,25 +196,26 @@ static void look_on_the_way(const struct spills *spills, struct spill *spill,
     }
 }
 
-static float def_frequency(const struct spills *spills, uint32_t value)
+static float def_frequency(const struct spills *spills, value_id value)
 {
     return spills->live->job->spans[spills->live->values[value].block].frequency;
 }
 
-static void plan_store(const struct spills *spills, uint32_t index, entry_reg_finder *find,
-                       const void *allocator)
+static void choose_store(const struct spills *spills, uint32_t index, entry_reg_finder *find,
+                         const void *allocator)
 {
     struct spill *spill = &spills->spilled.at[index];
-    struct stay stay = spills->stays[spill->value];
-    /* It may have been born in memory, or be recomputed into it each time. */
-    if (!stay.fleeting && (!is_reg(birthplace(spills, spill->value)) || spill->dom_least == NONE))
+    struct spill_info info = spills->infos[spill->value];
+    /* It may have been defined in memory, or be recomputed into it each time. */
+    if (!info.is_transient &&
+        (!is_reg(loc_at_def(spills, spill->value)) || spill->dom_least == NONE))
         return;
-    spill->plan = STORE_AT_DEF;
+    spill->placement = STORE_AT_DEF;
     spill->cost = def_frequency(spills, spill->value);
-    if (stay.fleeting)
+    if (info.is_transient)
         return;
     if (spill->evictions < spill->cost) {
-        spill->plan = STORE_AT_EVICTIONS;
+        spill->placement = STORE_AT_EVICTIONS;
         spill->cost = spill->evictions;
     }
     /* Without frequencies, no block is colder than one outside all loops. */
@@ -218,48 +226,48 @@ static void plan_store(const struct spills *spills, uint32_t index, entry_reg_fi
 static bool is_stored_on_entry(const struct spills *spills, uint32_t member)
 {
     return !is_phi(spills->live, member) &&
-           (is_reg(birthplace(spills, member)) || spills->stays[member].fleeting);
+           (is_reg(loc_at_def(spills, member)) || spills->infos[member].is_transient);
 }
 
-/* Has all that enters a web stored at once, if that costs less than its members' own plans. By now
- * its `traffic` is the frequency of the edges that bring it values from outside. */
-static void plan_web(struct spills *spills, uint32_t web)
+/* Has all that enters a web stored at once, if that costs less than its members' own stores. By now
+ * its `web_weight` is the frequency of the edges that bring it values from outside. */
+static void choose_web_store(struct spills *spills, web_id web)
 {
-    float saving = -spills->stays[web].traffic;
-    for (uint32_t next = web + 1; next; next = spills->stays[next - 1].next_member) {
-        const struct spill *spill = spill_of(spills, next - 1);
-        saving += (spill ? spill->cost : 0) -
-                  (is_stored_on_entry(spills, next - 1) ? def_frequency(spills, next - 1) : 0);
-    }
-    spills->stays[web].is_always_stored = saving > 0;
-    for (uint32_t next = web + 1; next && saving > 0; next = spills->stays[next - 1].next_member) {
-        spill_memory(spills, next - 1);
-        spills->spilled.at[spills->stays[next - 1].spill - 1].plan =
-            is_stored_on_entry(spills, next - 1) ? STORE_AT_DEF : STORE_NOWHERE;
+    float saving = -spills->infos[web].web_weight;
+    for (value_id value = web; value != NONE; value = spills->infos[value].next_member)
+        saving += (is_spilled(spills, value) ? spill_of(spills, value)->cost : 0) -
+                  (is_stored_on_entry(spills, value) ? def_frequency(spills, value) : 0);
+    spills->infos[web].is_always_stored = saving > 0;
+    if (saving <= 0)
+        return;
+    for (value_id value = web; value != NONE; value = spills->infos[value].next_member) {
+        spill_memory(spills, value);
+        spill_of(spills, value)->placement =
+            is_stored_on_entry(spills, value) ? STORE_AT_DEF : STORE_NOWHERE;
     }
 }
 
-static void plan_webs(struct spills *spills)
+static void choose_web_stores(struct spills *spills)
 {
-    struct stay *stays = spills->stays;
+    struct spill_info *infos = spills->infos;
     index_vec webs = {0};
     for (uint32_t i = 0; i < spills->spilled.count; i++) {
         const struct spill *spill = &spills->spilled.at[i];
-        uint32_t web = spills->webs[spill->value];
-        if (spill->plan != STORE_NOWHERE && is_phi(spills->live, spill->value) &&
-            stays[web].traffic > 0) {
-            stays[web].traffic = 0;
+        web_id web = spills->webs[spill->value];
+        if (spill->placement != STORE_NOWHERE && is_phi(spills->live, spill->value) &&
+            infos[web].web_weight > 0) {
+            infos[web].web_weight = 0;
             VEC_PUSH(spills->plan->arena, webs, web);
         }
     }
     const struct web_entry *entries = spills->web_entries.at;
     for (uint32_t i = 0; i < spills->web_entries.count && webs.count; i++)
-        stays[spills->webs[entries[i].phi]].traffic +=
+        infos[spills->webs[entries[i].phi]].web_weight +=
             edge_frequency(spills->live->job, entries[i].pred.block, entries[i].pred.edge);
     for (uint32_t i = 0; i < webs.count; i++)
-        plan_web(spills, webs.at[i]);
+        choose_web_store(spills, webs.at[i]);
     for (uint32_t i = 0; i < spills->web_entries.count && webs.count; i++) {
-        const struct stay *web = &stays[spills->webs[entries[i].phi]];
+        const struct spill_info *web = &infos[spills->webs[entries[i].phi]];
         if (web->is_always_stored)
             add_edge_move(
                 spills->plan, entries[i].pred.edge, spills->cls,
@@ -273,7 +281,7 @@ static struct move store_of(const struct spills *spills, const struct spill *spi
     return (struct move){phial_ra_reg_loc(spills->cls, reg), spill->loc, spill->value, reason};
 }
 
-static void store_before(struct spills *spills, uint32_t inst, uint32_t edge, struct move store)
+static void store_before(struct spills *spills, inst_id inst, edge_id edge, struct move store)
 {
     if (edge == NONE)
         add_edit(spills->plan, GAP_STORE, inst, spills->cls, store);
@@ -286,24 +294,26 @@ void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *
     const struct job *job = spills->live->job;
     const struct eviction *first = spills->evictions.at, *end = first + spills->evictions.count;
     for (const struct eviction *eviction = first; eviction != end; eviction++) {
-        if (spills->stays[eviction->value].spill)
+        if (is_spilled(spills, eviction->value))
             weigh_eviction(job, eviction, spill_of(spills, eviction->value));
     }
     for (uint32_t i = 0; i < spills->spilled.count; i++)
-        plan_store(spills, i, find, allocator);
-    plan_webs(spills);
+        choose_store(spills, i, find, allocator);
+    choose_web_stores(spills);
 
     for (uint32_t i = 0; i < spills->spilled.count; i++) {
         struct spill spill = spills->spilled.at[i];
-        if (spill.plan == STORE_AT_DEF)
+        if (spill.placement == STORE_AT_DEF)
             store_at_def(spills, &spill);
-        else if (spill.plan == STORE_ON_THE_WAY)
+        else if (spill.placement == STORE_ON_THE_WAY)
             store_before(spills, job->func.blocks[spill.way_block].first_inst, NONE,
                          store_of(spills, &spill, spill.way_reg, spill.reason));
     }
     for (const struct eviction *eviction = first; eviction != end; eviction++) {
+        if (!is_spilled(spills, eviction->value))
+            continue;
         const struct spill *spill = spill_of(spills, eviction->value);
-        if (spill && spill->plan == STORE_AT_EVICTIONS)
+        if (spill->placement == STORE_AT_EVICTIONS)
             store_before(spills, eviction->inst, eviction->edge,
                          store_of(spills, spill, eviction->reg, eviction->reason));
     }

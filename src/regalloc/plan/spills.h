@@ -16,47 +16,50 @@
 enum { NO_REG = 0xff };
 
 /* What an allocator must say of a value, and what is kept for it here. */
-struct stay {
+struct spill_info {
     /* Where its definition leaves it; 0 means in its operand's place, or for a phi, in its slot. */
-    phial_ra_loc born;
-    uint32_t spill : 30;           /* 1 + its index in `spilled`, or 0 */
-    uint32_t fleeting : 1;         /* that place does not last, so it is stored at once */
+    phial_ra_loc def_loc;
+    uint32_t spill : 30;           /* read it with spill_of() */
+    uint32_t is_transient : 1;     /* that place does not last, so it is stored at once */
     uint32_t is_always_stored : 1; /* of the web that it names */
-    uint32_t next_member;          /* 1 + the next value in its web's list, or 0 */
+    value_id next_member;          /* in its web's list, or NONE; unset if it is alone */
 
     /* Of the web that it names. */
     phial_ra_loc slot;
-    float traffic; /* the frequency of its members' defs and uses, its own phis aside; 0 if alone */
+    float web_weight; /* the frequency of its members' defs and uses, its own phis aside; 0 if alone
+                       */
 };
 
 /* A value leaves `reg`, or is wanted in memory too, before `inst` or on `edge` out of `block`. */
 struct eviction {
-    uint32_t value, block;
-    uint32_t inst, edge; /* one of them is NONE */
+    value_id value;
+    block_id block;
+    inst_id inst; /* this or `edge` is NONE */
+    edge_id edge;
     uint8_t reg, reason;
     bool is_local; /* the register was written earlier in the block */
 };
 
-enum store_plan { STORE_NOWHERE, STORE_AT_DEF, STORE_ON_THE_WAY, STORE_AT_EVICTIONS };
+enum store_placement { STORE_NOWHERE, STORE_AT_DEF, STORE_ON_THE_WAY, STORE_AT_EVICTIONS };
 
 /* A value that is read from memory somewhere. */
 struct spill {
-    uint32_t value;
+    value_id value;
     phial_ra_loc loc;
     float evictions;              /* their total frequency */
-    uint32_t first_block;         /* of one of them */
+    block_id first_block;         /* of one of them */
     uint32_t dom_least, dom_most; /* the range of their blocks in dominance order */
     uint8_t reason;
-    uint8_t plan;    /* an enum store_plan */
-    uint8_t way_reg; /* the register and the block for STORE_ON_THE_WAY */
-    uint32_t way_block;
+    uint8_t placement; /* an enum store_placement */
+    uint8_t way_reg;   /* the register and the block for STORE_ON_THE_WAY */
+    block_id way_block;
     float cost; /* the frequency of the stores that it takes */
 };
 
 /* A value, or a phi's input, going along an edge. */
 struct transfer {
-    uint32_t value;
-    uint32_t phi;     /* or NONE */
+    value_id value;
+    value_id phi;     /* or NONE */
     uint8_t from, to; /* registers, or NO_REG for memory */
 };
 
@@ -64,15 +67,15 @@ struct transfer {
 struct web_entry {
     struct pred pred;
     phial_ra_loc from;
-    uint32_t value, phi;
+    value_id value, phi;
 };
 
 struct spills {
     struct plan *plan;
     const struct liveness *live;
-    const uint32_t *webs;
-    struct stay *stays; /* by value */
-    unsigned cls;       /* the one being allocated */
+    const web_id *webs;
+    struct spill_info *infos; /* by value */
+    unsigned cls;             /* the one being allocated */
     VEC(struct spill) spilled;
     VEC(struct eviction) evictions;
     VEC(struct web_entry) web_entries;
@@ -80,12 +83,12 @@ struct spills {
 };
 
 /* The register that is sure to hold `value` as `block` starts, or NO_REG. */
-typedef unsigned entry_reg_finder(const void *allocator, uint32_t block, uint32_t value);
+typedef unsigned entry_reg_finder(const void *allocator, block_id block, value_id value);
 
 void ph_spills_start(struct spills *spills, struct plan *plan, const struct liveness *live);
 
 /* Does the first time's work for spill_memory(). */
-phial_ra_loc ph_spill_value(struct spills *spills, uint32_t value);
+phial_ra_loc ph_spill_value(struct spills *spills, value_id value);
 
 /* Adds what a transfer takes to its edge; one for a phi must be reported even if it stays put.
  * `dirty` says that the value may not have been stored. */
@@ -95,15 +98,26 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
 /* Places the stores of the current class, and is then ready for the next. */
 void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *allocator);
 
-/* The memory that holds `value`. To ask is to make sure that it is stored there. */
-static inline phial_ra_loc spill_memory(struct spills *spills, uint32_t value)
+/* Whether anything has read `value` from memory so far. */
+static inline bool is_spilled(const struct spills *spills, value_id value)
 {
-    uint32_t spill = spills->stays[value].spill;
-    return spill ? spills->spilled.at[spill - 1].loc : ph_spill_value(spills, value);
+    return spills->infos[value].spill != 0;
+}
+
+/* Of such a value. The index is kept as one more, so that `infos` can start zeroed. */
+static inline struct spill *spill_of(const struct spills *spills, value_id value)
+{
+    return &spills->spilled.at[spills->infos[value].spill - 1];
+}
+
+/* The memory that holds `value`. To ask is to make sure that it is stored there. */
+static inline phial_ra_loc spill_memory(struct spills *spills, value_id value)
+{
+    return is_spilled(spills, value) ? spill_of(spills, value)->loc : ph_spill_value(spills, value);
 }
 
 /* Where to get `value` when it is in no register; 0 if it is undefined. */
-static inline phial_ra_loc reload_source(struct spills *spills, uint32_t value, bool keep_flags)
+static inline phial_ra_loc reload_source(struct spills *spills, value_id value, bool keep_flags)
 {
     const phial_ra_func *func = &spills->live->job->func;
     unsigned flags = func->values[value].flags;

@@ -2,7 +2,12 @@
  *
  * Method: first every operand is given a place, greedily and changing nothing; if that gets stuck
  * the exact solver decides instead. Then the values that are in the way move aside or are evicted,
- * in one parallel copy with the moves that bring the operands. */
+ * in one parallel copy with the moves that bring the operands.
+ *
+ *     %r:r0 = call %a:r1 !clobbers(r0 r1 r2)        with %b in r1 and %a in r2; only %b lives on
+ *
+ * The operands claim r1 before the call and r0 after it. %b is in the way, and moves to r3 if that
+ * is free and worth saving; else it is evicted. The parallel copy is then r1 <- r2, r3 <- r1. */
 #include "regalloc/analysis/constraints.h"
 #include "regalloc/scan/scan.h"
 
@@ -10,7 +15,7 @@
 #define TIED_TO ((phial_ra_loc)1)
 
 /* At a call, a value takes another's safe register only if it is worth this many times as much. */
-enum { USURPING_ODDS = 10 };
+enum { EVICTION_ODDS = 10 };
 
 struct claims {
     uint64_t before, after; /* the registers that operands hold in each phase */
@@ -18,7 +23,7 @@ struct claims {
     uint64_t early;         /* by early defs */
     uint64_t clobbers;
     uint64_t dying;                      /* the registers whose values end here */
-    uint32_t readers[PHIAL_RA_MAX_REGS]; /* the value that uses read in each of `before` */
+    value_id readers[PHIAL_RA_MAX_REGS]; /* the value that uses read in each of `before` */
 };
 
 static uint64_t open_regs(const struct scan *s, const struct claims *claims,
@@ -45,8 +50,8 @@ static uint64_t shared_regs(const struct scan *s, const struct claims *claims,
     return regs;
 }
 
-static ALWAYS_INLINE void claim(struct scan *s, struct claims *claims, uint32_t k, bool is_tied_to,
-                                unsigned reg)
+static ALWAYS_INLINE void claim(struct scan *s, struct claims *claims, operand_id k,
+                                bool is_tied_to, unsigned reg)
 {
     phial_ra_operand operand = s->operands[k];
     unsigned phases = phases_of(operand, is_tied_to);
@@ -60,7 +65,7 @@ static ALWAYS_INLINE void claim(struct scan *s, struct claims *claims, uint32_t 
         claims->readers[reg] = operand.value;
 }
 
-static bool claim_fixed(struct scan *s, struct claims *claims, uint32_t k)
+static bool claim_fixed(struct scan *s, struct claims *claims, operand_id k)
 {
     phial_ra_operand operand = s->operands[k];
     bool is_tied_to = s->locs[k] == TIED_TO;
@@ -74,7 +79,7 @@ static bool claim_fixed(struct scan *s, struct claims *claims, uint32_t k)
     return true;
 }
 
-static void claim_in_place(struct scan *s, struct claims *claims, uint32_t k)
+static void claim_in_place(struct scan *s, struct claims *claims, operand_id k)
 {
     phial_ra_operand operand = s->operands[k];
     if (is_def(operand) || !is_resident(s, operand.value))
@@ -88,15 +93,16 @@ static void claim_in_place(struct scan *s, struct claims *claims, uint32_t k)
 }
 
 /* An operand that may be in memory is left without a register unless one is vacant. */
-static bool claim_elsewhere(struct scan *s, struct claims *claims, uint32_t k)
+static bool claim_elsewhere(struct scan *s, struct claims *claims, operand_id k)
 {
     phial_ra_operand operand = s->operands[k];
     bool is_tied_to = s->locs[k] == TIED_TO, optional = operand.constraint == PHIAL_RA_ANY;
     uint64_t shared = is_def(operand) ? 0 : shared_regs(s, claims, operand, is_tied_to);
     uint64_t regs = open_regs(s, claims, operand, is_tied_to);
     uint64_t vacant = regs & (~s->occupied | claims->dying);
-    if (optional && !is_def(operand) && !is_resident(s, operand.value) &&
-        !always_recomputable(s->func, operand.value))
+    bool reads_memory_as_is = optional && !is_def(operand) && !is_resident(s, operand.value) &&
+                              !always_recomputable(s->func, operand.value);
+    if (reads_memory_as_is)
         vacant = 0;
 
     if (shared)
@@ -108,7 +114,7 @@ static bool claim_elsewhere(struct scan *s, struct claims *claims, uint32_t k)
     return regs || shared || optional;
 }
 
-static bool is_unplaced(const struct scan *s, uint32_t k)
+static bool is_unplaced(const struct scan *s, operand_id k)
 {
     unsigned constraint = s->operands[k].constraint;
     return !is_reg(s->locs[k]) && (constraint <= PHIAL_RA_ANY || constraint == PHIAL_RA_SUBSET);
@@ -155,7 +161,7 @@ static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_
     bool ties_apart = true;
     s->own_operands.count = 0;
     VEC_RESERVE(s->arena, s->own_operands, inst->num_operands);
-    for (uint32_t k = inst->first_operand, end = k + inst->num_operands; k < end; k++) {
+    for (operand_id k = inst->first_operand, end = k + inst->num_operands; k < end; k++) {
         phial_ra_operand operand = s->operands[k];
         if (!in_class(s, operand.value))
             continue;
@@ -176,7 +182,7 @@ static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_
     return ties_apart;
 }
 
-static ALWAYS_INLINE void bring(struct scan *s, phial_ra_loc from, phial_ra_loc to, uint32_t value,
+static ALWAYS_INLINE void bring(struct scan *s, phial_ra_loc from, phial_ra_loc to, value_id value,
                                 phial_ra_reason reason)
 {
     note_reads_of(s, reg_mask(from));
@@ -185,10 +191,10 @@ static ALWAYS_INLINE void bring(struct scan *s, phial_ra_loc from, phial_ra_loc 
 }
 
 /* Queues the move that brings use `k`, and settles its place if that is memory. */
-static void bring_operand(struct scan *s, uint32_t k)
+static void bring_operand(struct scan *s, operand_id k)
 {
     phial_ra_operand operand = s->operands[k];
-    uint32_t value = operand.value;
+    value_id value = operand.value;
     phial_ra_loc *loc = &s->locs[k];
     bool resident = is_resident(s, value);
     if (operand.constraint == PHIAL_RA_STACK) {
@@ -208,7 +214,7 @@ static void bring_operand(struct scan *s, uint32_t k)
 
 /* A value that must leave its register, taken out of the map until it has another. */
 struct displaced {
-    uint32_t value;
+    value_id value;
     float worth;
     uint8_t reg, target; /* NO_REG if it is evicted */
 };
@@ -228,7 +234,7 @@ static unsigned list_displaced(const struct scan *s, uint64_t regs, bool ranked,
     return count;
 }
 
-static unsigned find_reader(const struct claims *claims, uint64_t regs, uint32_t value)
+static unsigned find_reader(const struct claims *claims, uint64_t regs, value_id value)
 {
     FOR_BITS (reg, regs)
         if (claims->readers[reg] == value)
@@ -237,12 +243,12 @@ static unsigned find_reader(const struct claims *claims, uint64_t regs, uint32_t
 }
 
 /* Takes the place of a much less valuable resident of `regs`, if there is one. */
-static unsigned usurp(struct scan *s, struct displaced displaced, uint64_t regs)
+static unsigned evict_for(struct scan *s, struct displaced displaced, uint64_t regs)
 {
-    if (!ph_scan_refuges(s, displaced.value, regs))
+    if (!ph_scan_regs_worth_a_move(s, displaced.value, regs))
         return NO_REG;
     unsigned victim = ph_scan_victim(s, regs);
-    if (USURPING_ODDS * ph_scan_worth(s, s->values[victim]) >= ph_scan_worth(s, displaced.value))
+    if (EVICTION_ODDS * ph_scan_worth(s, s->values[victim]) >= ph_scan_worth(s, displaced.value))
         return NO_REG;
     evict(s, victim, PHIAL_RA_FOR_CLOBBER);
     return victim;
@@ -272,19 +278,19 @@ static phial_ra_reason displacement_of(const struct scan *s, const struct claims
 static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint64_t blocked,
                               uint64_t lasting)
 {
-    uint64_t shelters = s->allocatable & ~(claims->before | claims->written | claims->clobbers);
+    uint64_t unclaimed = s->allocatable & ~(claims->before | claims->written | claims->clobbers);
     uint64_t filled = 0;
     struct displaced list[PHIAL_RA_MAX_REGS];
-    unsigned count = list_displaced(s, blocked, shelters && blocked & (blocked - 1), list);
-    bool may_usurp = true;
+    unsigned count = list_displaced(s, blocked, unclaimed && blocked & (blocked - 1), list);
+    bool may_evict = true;
     for (unsigned i = 0; i < count; i++) {
         unsigned target = find_reader(claims, lasting, list[i].value);
-        uint64_t vacant = shelters & ~s->occupied & ~filled;
+        uint64_t vacant = unclaimed & ~s->occupied & ~filled;
         if (target == NO_REG && vacant) {
-            target = find_refuge(s, list[i].value, vacant);
-        } else if (target == NO_REG && may_usurp) {
-            target = usurp(s, list[i], shelters & s->occupied);
-            may_usurp = target != NO_REG;
+            target = choose_move_target(s, list[i].value, vacant);
+        } else if (target == NO_REG && may_evict) {
+            target = evict_for(s, list[i], unclaimed & s->occupied);
+            may_evict = target != NO_REG;
         }
         phial_ra_reason reason = displacement_of(s, claims, list[i].reg);
         list[i].target = (uint8_t)target;
@@ -303,7 +309,7 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
     for (unsigned i = 0; i < count; i++) {
         if (list[i].target != NO_REG) {
             occupy(s, list[i].target, list[i].value, dirty >> list[i].reg & 1);
-            settle(s, list[i].value, list[i].target);
+            prefer_for_web(s, list[i].value, list[i].target);
         }
     }
     return filled;
@@ -342,29 +348,29 @@ static void prepare_operands(struct scan *s, const struct claims *claims)
 }
 
 /* A result in a register that is not ours, or in a stack location, has to move on at once. */
-static void rescue_result(struct scan *s, uint32_t value, phial_ra_loc born)
+static void move_transient_result(struct scan *s, value_id value, phial_ra_loc def_loc)
 {
     uint64_t free_regs = s->allocatable & ~s->occupied;
     if (s->states[value].next_use == 0 || always_recomputable(s->func, value) ||
         s->infos[value].flags & LIVE_INCOMING)
         return;
-    if (!free_regs || s->position + 1 == s->block_end) {
-        s->spills.stays[value].fleeting = true;
+    if (!free_regs || is_at_terminator(s)) {
+        s->spills.infos[value].is_transient = true;
         return;
     }
     unsigned reg = ph_scan_choose(s, value, free_regs);
     add_edit(s->plan, GAP_ARRIVE, s->inst + 1, s->cls,
-             (struct move){born, s->first_reg + reg, value, PHIAL_RA_FOR_OPERAND});
-    s->spills.stays[value].born = s->first_reg + reg;
+             (struct move){def_loc, s->first_reg + reg, value, PHIAL_RA_FOR_OPERAND});
+    s->spills.infos[value].def_loc = s->first_reg + reg;
     define_in(s, value, reg);
 }
 
 static void receive_results(struct scan *s, const phial_ra_inst *inst)
 {
     phial_ra_loc *locs = s->locs;
-    uint32_t num_fleeting = 0;
+    uint32_t num_transient = 0;
     for (uint32_t i = 0; i < s->own_operands.count; i++) {
-        uint32_t k = s->own_operands.at[i];
+        operand_id k = s->own_operands.at[i];
         phial_ra_operand operand = s->operands[k];
         if (!is_def(operand))
             continue;
@@ -376,12 +382,13 @@ static void receive_results(struct scan *s, const phial_ra_inst *inst)
         if (reg_mask(locs[k]) & s->allocatable)
             define_in(s, operand.value, phial_ra_reg_of(locs[k]));
         else if (locs[k])
-            s->own_operands.at[num_fleeting++] = k;
+            s->own_operands.at[num_transient++] = k;
         else
             set_memory_operand(s->plan, k, s->block, spill_memory(&s->spills, operand.value));
     }
-    for (uint32_t i = 0; i < num_fleeting; i++)
-        rescue_result(s, s->operands[s->own_operands.at[i]].value, locs[s->own_operands.at[i]]);
+    for (uint32_t i = 0; i < num_transient; i++)
+        move_transient_result(s, s->operands[s->own_operands.at[i]].value,
+                              locs[s->own_operands.at[i]]);
 }
 
 void ph_scan_constrained(struct scan *s)

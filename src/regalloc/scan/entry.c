@@ -1,16 +1,22 @@
 /* The register map that a block starts with.
  *
  * A block with one predecessor inherits its map. At a join, the predecessors that have been walked
- * vote, by frequency, on whether each value and each phi is in a register, and in which. */
+ * vote, by frequency, on whether each value and each phi is in a register, and in which.
+ *
+ *     from @hot, 9 times:    %a in r0    %b in memory
+ *     from @cold, once:      %a in r1    %b in r2
+ *
+ * %a enters in r0, so only the cold edge has a move. %b would need nine reloads to save at most ten
+ * later ones that may not come, so it enters in memory. */
 #include "base/sort.h"
 #include "regalloc/scan/scan.h"
 
 #define SURE_OF_RELOAD 0.7F /* a value left in memory is not always reloaded, or not so soon */
-#define CLEAR_MAJORITY 0.6F /* a lead in the vote, as a share of it, that overrules an anchor */
+#define CLEAR_MAJORITY 0.6F /* a lead in the vote, as a share of it, that overrules the loop */
 
 /* Starts the map with the values in `regs` of block `from`'s exit map that are live into this one.
  * They hold their lanes at the end of `from`, so the row needs no check of their intervals. */
-static void adopt(struct scan *s, uint32_t from, uint64_t regs)
+static void adopt(struct scan *s, block_id from, uint64_t regs)
 {
     const struct reg_map *map = &s->blocks[from].exit;
     const uint64_t *row = row_in(s->live, s->block);
@@ -27,7 +33,7 @@ static void adopt(struct scan *s, uint32_t from, uint64_t regs)
     s->dirty = map->dirty;
 }
 
-static struct candidate *candidate_for(struct scan *s, uint32_t value)
+static struct candidate *candidate_for(struct scan *s, value_id value)
 {
     uint32_t *index = &s->states[value].candidate;
     if (*index >= s->candidates.count || s->candidates.at[*index].value != value) {
@@ -54,9 +60,9 @@ static void vote_on_phis(struct scan *s, struct pred pred, uint64_t usable, floa
     const phial_ra_func *func = s->func;
     const phial_ra_block *block = &func->blocks[s->block];
     const struct reg_map *exit = &s->blocks[pred.block].exit;
-    const uint32_t *args = func->args + func->edges[pred.edge].first_arg;
+    const value_id *args = func->args + func->edges[pred.edge].first_arg;
     for (uint32_t p = 0; p < block->num_params; p++) {
-        uint32_t param = func->params[block->first_param + p], arg = args[p];
+        value_id param = func->params[block->first_param + p], arg = args[p];
         if (arg == NONE || !in_class(s, param) || !s->infos[param].first_use)
             continue;
         struct candidate *candidate = candidate_for(s, param);
@@ -101,7 +107,7 @@ static float poll_preds(struct scan *s, const struct pred *first, const struct p
     return total;
 }
 
-static bool is_own_phi(const struct scan *s, uint32_t value)
+static bool is_own_phi(const struct scan *s, value_id value)
 {
     return s->infos[value].def == s->position;
 }
@@ -114,7 +120,7 @@ static bool deserves_reg(const struct scan *s, const struct candidate *candidate
         return candidate->weight + later > 0;
     float missing = total - candidate->present;
     return missing <= total / 1024 ||
-           (missing <= SURE_OF_RELOAD * later && !is_dormant(s, candidate->value));
+           (missing <= SURE_OF_RELOAD * later && !is_live_through(s, candidate->value));
 }
 
 static void admit(struct scan *s, struct candidate *candidate, unsigned reg)
@@ -136,12 +142,15 @@ static void elect(struct scan *s, float total)
     ph_sort_words(s->arena, order, count);
 
     /* What the loop's next turn expects somewhere would have to go there anyway. */
-    for (uint32_t i = 0; i < count && s->loop->homes; i++) {
+    for (uint32_t i = 0; i < count && s->loop->used_regs; i++) {
         struct candidate *candidate = &candidates[(uint32_t)order[i]];
-        unsigned anchor = anchor_of(s, candidate->value);
-        if (anchor != NO_REG && !(s->occupied >> anchor & 1) &&
-            (anchor == candidate->reg || candidate->votes < CLEAR_MAJORITY * total))
-            admit(s, candidate, anchor);
+        unsigned loop_reg = loop_reg_of(s, candidate->value);
+        if (loop_reg == NO_REG || s->occupied >> loop_reg & 1)
+            continue;
+        bool is_overruled =
+            loop_reg != candidate->reg && candidate->votes >= CLEAR_MAJORITY * total;
+        if (!is_overruled)
+            admit(s, candidate, loop_reg);
     }
     for (uint32_t i = 0; i < count; i++) {
         struct candidate *candidate = &candidates[(uint32_t)order[i]];
@@ -160,7 +169,7 @@ static NEVER_INLINE void join_preds(struct scan *s, const struct pred *first,
                                     const struct pred *end)
 {
     const phial_ra_block *block = &s->func->blocks[s->block];
-    const uint32_t *params = s->func->params;
+    const value_id *params = s->func->params;
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++)
         if (in_class(s, params[p]))
             begin_value(s, params[p]);
@@ -173,7 +182,7 @@ static NEVER_INLINE void join_preds(struct scan *s, const struct pred *first,
             elect(s, total);
     }
     if (is_loop_header(&s->job->flow, s->block))
-        ph_scan_plan_loop(s);
+        ph_scan_enter_loop(s);
 
     s->blocks[s->block].entry.values = ph_scan_save_map(s);
     if (is_loop_header(&s->job->flow, s->block))
@@ -182,22 +191,22 @@ static NEVER_INLINE void join_preds(struct scan *s, const struct pred *first,
     s->blocks[s->block].phis = 0;
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
         if (in_class(s, params[p]) && is_resident(s, params[p])) {
-            s->spills.stays[params[p]].born = s->first_reg + s->states[params[p]].reg;
+            s->spills.infos[params[p]].def_loc = s->first_reg + s->states[params[p]].reg;
             s->blocks[s->block].phis |= bit(s->states[params[p]].reg);
-            settle(s, params[p], s->states[params[p]].reg);
+            prefer_for_web(s, params[p], s->states[params[p]].reg);
         }
     }
 }
 
-/* Leaves the loops that end before the current block. A new one starts in ph_scan_plan_loop(). */
+/* Leaves the loops that end before the current block. A new one starts in ph_scan_enter_loop(). */
 static void leave_loops(struct scan *s)
 {
     while (s->position > s->loop->end) {
         struct scan_loop *outer = &s->loops[s->job->flow.loops[s->loop - s->loops].parent];
         outer->disturbed |= s->loop->disturbed;
         s->loop = outer;
-        FOR_BITS (reg, outer->homes)
-            *home_of(s, outer->values[reg]) = (uint8_t)(reg + 1);
+        FOR_BITS (reg, outer->used_regs)
+            set_web_reg(s, outer->values[reg], reg);
     }
 }
 

@@ -2,13 +2,19 @@
  *
  * Method: the values that the loop reads are ranked by how often. The best take the registers that
  * survive its calls; the next take the others, unless calls come more often than their uses. So
- * reloads and moves happen on the way in, and a cold call leaves a hot value its register. */
+ * reloads and moves happen on the way in, and a cold call leaves a hot value its register.
+ *
+ * In a loop that reads %n on each of 100 turns and calls on one of them, %n is worth a register
+ * even if the call destroys it: one reload is cheaper than 100. If the call is made on every turn
+ * too, %n needs a register that calls leave alone, or may as well be reloaded where it is read. A
+ * value that the loop does not read is live-through: it keeps its register only while nothing else
+ * wants it. */
 #include "base/sort.h"
 #include "regalloc/scan/scan.h"
 
 enum {
     USES_WEIGHED = 24,
-    LOOP_HAZARDS = 16,
+    LOOP_FIXED_SITES = 16,
     SPARE_FOR_TEMPORARIES = 3, /* registers that reloads on the way in leave free */
     SPARE_BESIDE_RARE_USES = 8 /* and that values read on few turns do */
 };
@@ -29,7 +35,7 @@ static void open_loop(struct scan *s)
     };
 }
 
-static float weight_in_loop(const struct scan *s, uint32_t value)
+static float weight_in_loop(const struct scan *s, value_id value)
 {
     const struct use *use = next_use_of(s, value);
     float weight = 0;
@@ -41,7 +47,7 @@ static float weight_in_loop(const struct scan *s, uint32_t value)
     return weight;
 }
 
-static void nominate(struct scan *s, uint32_t value, float weight)
+static void add_loop_candidate(struct scan *s, value_id value, float weight)
 {
     bool resident = is_resident(s, value);
     if (weight == 0 && !resident)
@@ -55,20 +61,21 @@ static void nominate(struct scan *s, uint32_t value, float weight)
                                                   : s->infos[value].def == s->position});
 }
 
-static void nominate_all(struct scan *s)
+static void list_loop_candidates(struct scan *s)
 {
     const struct liveness *live = s->live;
     const phial_ra_block *block = &s->func->blocks[s->block];
     s->candidates.count = 0;
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
-        uint32_t param = s->func->params[p];
+        value_id param = s->func->params[p];
         /* In memory, a phi would also be stored on every turn. */
         if (in_class(s, param) && live->values[param].first_use)
-            nominate(s, param, within_traffic(s, param, weight_in_loop(s, param) + s->frequency));
+            add_loop_candidate(
+                s, param, within_web_weight(s, param, weight_in_loop(s, param) + s->frequency));
     }
     FOR_BITS (reg, s->occupied)
         if (live->values[s->values[reg]].def != s->position)
-            nominate(s, s->values[reg], weight_in_loop(s, s->values[reg]));
+            add_loop_candidate(s, s->values[reg], weight_in_loop(s, s->values[reg]));
 
     /* Values that found no lane of their own cannot be listed, and are reloaded where read. */
     s->lane_holders[LANE_OVERFLOW] = NONE;
@@ -76,23 +83,25 @@ static void nominate_all(struct scan *s)
     for (uint32_t word = 0; word < live->words; word++) {
         FOR_BITS (lane, row[word]) {
             /* The lane may now be held by a value of another class. */
-            uint32_t value = s->lane_holders[64 * word + lane];
+            value_id value = s->lane_holders[64 * word + lane];
             if (value != NONE && next_use_of(s, value)->position <= s->loop->end &&
                 !is_resident(s, value))
-                nominate(s, value,
-                         weight_in_loop(s, value) / (always_recomputable(s->func, value) ? 2 : 1));
+                add_loop_candidate(s, value,
+                                   weight_in_loop(s, value) /
+                                       (always_recomputable(s->func, value) ? 2 : 1));
         }
     }
 }
 
 /* The registers that instructions in the loop fix or clobber, calls apart. */
-static struct hazard hazards_in_loop(const struct scan *s)
+static struct fixed_site fixed_sites_in_loop(const struct scan *s)
 {
-    struct hazard all = {0};
-    const struct hazard *hazard = s->next_hazard;
-    for (unsigned n = 0; n < LOOP_HAZARDS && hazard->position <= s->loop->end; n++, hazard--) {
-        all.regs |= hazard->regs;
-        all.written |= hazard->written;
+    struct fixed_site all = {0};
+    const struct fixed_site *fixed_site = s->next_fixed_site;
+    for (unsigned n = 0; n < LOOP_FIXED_SITES && fixed_site->position <= s->loop->end;
+         n++, fixed_site--) {
+        all.regs |= fixed_site->regs;
+        all.written |= fixed_site->written;
     }
     return all;
 }
@@ -100,8 +109,10 @@ static struct hazard hazards_in_loop(const struct scan *s)
 /* Whether a candidate that gets no safe register should have another, with `room` of them left. */
 static bool earns_other_reg(const struct scan *s, const struct candidate *candidate, unsigned room)
 {
-    if (candidate->weight == 0 || (candidate->reg == NO_REG && room <= SPARE_FOR_TEMPORARIES) ||
-        (4 * candidate->weight < s->loop->frequency && room <= SPARE_BESIDE_RARE_USES))
+    bool needs_reload = candidate->reg == NO_REG;
+    bool is_seldom_read = 4 * candidate->weight < s->loop->frequency;
+    if (candidate->weight == 0 || (needs_reload && room <= SPARE_FOR_TEMPORARIES) ||
+        (is_seldom_read && room <= SPARE_BESIDE_RARE_USES))
         return false;
     if (candidate->weight > s->loop->calls)
         return true;
@@ -113,7 +124,7 @@ static bool earns_other_reg(const struct scan *s, const struct candidate *candid
 }
 
 /* Drops from `order` the candidates that get no register, and returns how many remain. */
-static uint32_t shortlist(struct scan *s, uint64_t *order, uint32_t count)
+static uint32_t select_candidates(struct scan *s, uint64_t *order, uint32_t count)
 {
     const struct scan_loop *loop = s->loop;
     unsigned room = count_bits(s->allocatable), saved = count_bits(s->safe & ~s->unsaved);
@@ -133,18 +144,18 @@ static uint32_t shortlist(struct scan *s, uint64_t *order, uint32_t count)
     return kept;
 }
 
-static void take_home(struct scan *s, struct candidate *candidate, unsigned reg)
+static void take_loop_reg(struct scan *s, struct candidate *candidate, unsigned reg)
 {
     occupy(s, reg, candidate->value, candidate->dirty);
-    *home_of(s, candidate->value) = (uint8_t)(reg + 1);
+    set_web_reg(s, candidate->value, reg);
     candidate->placed = true;
 }
 
-static void assign_homes(struct scan *s, const uint64_t *order, uint32_t count)
+static void assign_loop_regs(struct scan *s, const uint64_t *order, uint32_t count)
 {
-    struct hazard hazards = hazards_in_loop(s);
+    struct fixed_site fixed_sites = fixed_sites_in_loop(s);
     uint64_t arriving = s->occupied;
-    uint64_t outer_homes = s->loops[s->job->flow.loops[s->loop - s->loops].parent].homes;
+    uint64_t outer_regs = s->loops[s->job->flow.loops[s->loop - s->loops].parent].used_regs;
     s->occupied = 0;
     for (unsigned round = 0; round < 4; round++) {
         /* Those that want safe registers, then the rest; of each, first those that can stay. */
@@ -156,36 +167,36 @@ static void assign_homes(struct scan *s, const uint64_t *order, uint32_t count)
             const struct live_value *info = &s->infos[candidate->value];
             uint64_t hinted = info->flags & LIVE_HAS_HINT ? bit(info->hint) : 0;
             if (info->def < s->loop->start)
-                hinted &= ~hazards.written; /* the next turn needs it too */
+                hinted &= ~fixed_sites.written; /* the next turn needs it too */
             uint64_t regs = (safe ? s->safe : s->allocatable) & ~s->occupied;
             if (s->loop->calls == 0)
-                regs = narrow(regs, (~hazards.regs | hinted) & ~s->unsaved);
+                regs = narrow(regs, (~fixed_sites.regs | hinted) & ~s->unsaved);
             if (candidate->reg != NO_REG && regs >> candidate->reg & 1) {
-                take_home(s, candidate, candidate->reg);
+                take_loop_reg(s, candidate, candidate->reg);
             } else if (may_move) {
-                unsigned wish = ph_scan_wish(s, candidate->value);
+                unsigned preference = ph_scan_preference(s, candidate->value);
                 regs = narrow(narrow(regs, ~arriving), ~s->unsaved);
-                regs = narrow(regs, wish == NO_REG ? 0 : bit(wish));
-                regs = narrow(narrow(regs, ~outer_homes), ~hazards.regs);
-                take_home(s, candidate, first_in_order(s->bank, regs));
+                regs = narrow(regs, preference == NO_REG ? 0 : bit(preference));
+                regs = narrow(narrow(regs, ~outer_regs), ~fixed_sites.regs);
+                take_loop_reg(s, candidate, first_in_order(s->bank, regs));
             }
         }
     }
 }
 
-void ph_scan_plan_loop(struct scan *s)
+void ph_scan_enter_loop(struct scan *s)
 {
     open_loop(s);
-    nominate_all(s);
+    list_loop_candidates(s);
 
     struct arena_mark mark = arena_mark(s->arena);
     uint64_t *order = NEW(s->arena, uint64_t, s->candidates.count);
     for (uint32_t i = 0; i < s->candidates.count; i++)
         order[i] = (uint64_t)~weight_key(s->candidates.at[i].weight) << 32 | i;
     ph_sort_words(s->arena, order, s->candidates.count);
-    assign_homes(s, order, shortlist(s, order, s->candidates.count));
+    assign_loop_regs(s, order, select_candidates(s, order, s->candidates.count));
     ph_arena_release(s->arena, mark);
-    s->loop->homes = s->occupied;
+    s->loop->used_regs = s->occupied;
 
     /* Values that only pass through stay where they are, for as long as nothing wants the place. */
     uint64_t quiet = s->loop->calls > 0 ? s->safe : s->allocatable;
@@ -194,5 +205,5 @@ void ph_scan_plan_loop(struct scan *s)
         if (candidate->weight == 0 && (quiet & ~s->occupied) >> candidate->reg & 1)
             occupy(s, candidate->reg, candidate->value, candidate->dirty);
     }
-    s->loop->dormant = s->occupied & ~s->loop->homes;
+    s->loop->live_through = s->occupied & ~s->loop->used_regs;
 }

@@ -3,7 +3,7 @@
 
 enum { EXITS_CONSIDERED = 4 };
 
-const uint32_t *ph_scan_save_map(struct scan *s)
+const value_id *ph_scan_save_map(struct scan *s)
 {
     /* Copying by fixed amounts is quicker than copying only what there is. */
     enum { STEP = 16 };
@@ -15,7 +15,7 @@ const uint32_t *ph_scan_save_map(struct scan *s)
 
 /* A value that only passes through a loop, and loses its register somewhere in it, is not counted
  * on at the loop's exits. It then needs no reload inside the loop. */
-uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to)
+uint64_t ph_scan_regs_past_exit(const struct scan *s, block_id from, uint32_t to)
 {
     const struct flow *flow = &s->job->flow;
     const struct reg_map *exit = &s->blocks[from].exit;
@@ -23,7 +23,7 @@ uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to
     uint32_t loop = flow->loop_of[from];
     for (unsigned n = 0; n < EXITS_CONSIDERED && !loop_contains(flow, loop, to); n++) {
         const uint32_t *at_header = s->blocks[flow->loops[loop].header].entry.values;
-        FOR_BITS (reg, regs & s->loops[loop].dormant & s->loops[loop].disturbed)
+        FOR_BITS (reg, regs & s->loops[loop].live_through & s->loops[loop].disturbed)
             if (at_header[reg] == exit->values[reg])
                 regs &= ~bit(reg);
         loop = flow->loops[loop].parent;

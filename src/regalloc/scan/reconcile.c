@@ -4,11 +4,17 @@
  * Ensures: a register that is read before it is written holds what the entry map says; each phi
  *          that is not so read starts in its slot; every dirty value that an edge drops is noted.
  * Method:  what is needed flows back from the reads, through the blocks and across the edges'
- *          transfers, as masks of registers. Only the transfers that are needed become moves. */
+ *          transfers, as masks of registers. Only the transfers that are needed become moves.
+ *
+ *     @a leaves:  r0 = %x,  r1 = %y (dirty)        @join enters:  r1 = %x,  r2 = %z
+ *
+ * The edge has the transfers r1 <- r0 and r2 <- memory, and drops %y, which is noted as evicted if
+ * it is live. If every path from @join overwrites r2 before it reads it, the reload of %z is left
+ * out. */
 #include "regalloc/scan/scan.h"
 
 /* Masks of the source's registers. */
-struct crossing {
+struct edge_masks {
     uint64_t same; /* those that hold the same value, or web, at both ends: no transfer is listed */
     uint64_t forced;  /* those that are read whatever the target needs */
     uint64_t touched; /* those that the edge or what follows may read */
@@ -18,7 +24,7 @@ struct crossing {
 struct reconciler {
     struct scan *s;
     const struct flow *flow;
-    struct crossing *crossings; /* by edge, for those into blocks with no parent */
+    struct edge_masks *edges; /* by edge, for those into blocks with no parent */
     VEC(struct transfer) transfers;
     index_vec pending;
 };
@@ -28,68 +34,68 @@ static uint64_t mask_of(unsigned reg)
     return reg == NO_REG ? 0 : bit(reg);
 }
 
-static void list_transfer(struct reconciler *r, struct crossing *crossing, struct transfer transfer)
+static void list_transfer(struct reconciler *r, struct edge_masks *masks, struct transfer transfer)
 {
     VEC_PUSH(r->s->arena, r->transfers, transfer);
-    crossing->touched |= mask_of(transfer.from);
+    masks->touched |= mask_of(transfer.from);
 }
 
-static void list_phi_transfers(struct reconciler *r, struct pred pred, uint32_t b, uint64_t usable)
+static void list_phi_transfers(struct reconciler *r, struct pred pred, block_id b, uint64_t usable)
 {
     struct scan *s = r->s;
     const phial_ra_block *block = &s->func->blocks[b];
     const uint32_t *params = s->func->params + block->first_param, *webs = s->spills.webs;
-    const uint32_t *args = s->func->args + s->func->edges[pred.edge].first_arg;
+    const value_id *args = s->func->args + s->func->edges[pred.edge].first_arg;
     const struct reg_map *exit = &s->blocks[pred.block].exit;
-    struct crossing *crossing = &r->crossings[pred.edge];
+    struct edge_masks *masks = &r->edges[pred.edge];
     bool ends_with_def = s->live->summaries[terminator_of(s->func, pred.block)] & s->class_bit;
     for (uint32_t p = 0; p < block->num_params; p++) {
-        uint32_t phi = params[p], arg = args[p];
+        value_id phi = params[p], arg = args[p];
         if (arg == NONE || !in_class(s, phi) || !s->infos[phi].first_use)
             continue;
-        phial_ra_loc born = s->spills.stays[phi].born;
-        unsigned to = born ? phial_ra_reg_of(born) : NO_REG;
+        phial_ra_loc def_loc = s->spills.infos[phi].def_loc;
+        unsigned to = def_loc ? phial_ra_reg_of(def_loc) : NO_REG;
         unsigned from = find_in_map(s, exit, usable, arg);
         /* An input from outside its phi's web takes a move even if the phi starts in memory. */
         bool is_isolated = webs[phi] != webs[arg] ||
                            (ends_with_def && is_defined_by_terminator(s->live, arg, pred.block));
-        crossing->forced |= is_isolated ? mask_of(from) : 0;
+        masks->forced |= is_isolated ? mask_of(from) : 0;
         if (from == to && to != NO_REG && !is_isolated)
-            crossing->same |= bit(to);
+            masks->same |= bit(to);
         else
-            list_transfer(r, crossing, (struct transfer){arg, phi, (uint8_t)from, (uint8_t)to});
+            list_transfer(r, masks, (struct transfer){arg, phi, (uint8_t)from, (uint8_t)to});
     }
 }
 
-static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
+static void list_transfers(struct reconciler *r, struct pred pred, block_id b)
 {
     struct scan *s = r->s;
     const struct reg_map *exit = &s->blocks[pred.block].exit, *entry = &s->blocks[b].entry;
-    struct crossing *crossing = &r->crossings[pred.edge];
+    struct edge_masks *masks = &r->edges[pred.edge];
     uint64_t usable = usable_regs(s, pred.block, b), same = 0;
     uint64_t through = entry->occupied & ~s->blocks[b].phis;
     FOR_BITS (reg, through & usable)
         same |= (uint64_t)(exit->values[reg] == entry->values[reg]) << reg;
-    *crossing = (struct crossing){.same = same, .first_transfer = r->transfers.count};
+    *masks = (struct edge_masks){.same = same, .first_transfer = r->transfers.count};
     if (s->func->blocks[b].num_params)
         list_phi_transfers(r, pred, b, usable);
 
     uint64_t stays_dirty = same & entry->dirty;
     FOR_BITS (reg, through & ~same) {
         unsigned from = find_in_map(s, exit, usable & ~same, entry->values[reg]);
-        list_transfer(r, crossing,
+        list_transfer(r, masks,
                       (struct transfer){entry->values[reg], NONE, (uint8_t)from, (uint8_t)reg});
         stays_dirty |= entry->dirty >> reg & 1 ? mask_of(from) : 0;
     }
-    crossing->touched |= crossing->same;
-    crossing->end_transfer = r->transfers.count;
+    masks->touched |= masks->same;
+    masks->end_transfer = r->transfers.count;
 
     FOR_BITS (reg, exit->dirty & usable & ~stays_dirty) {
         if (is_live_in(s->live, exit->values[reg], b)) {
             note_eviction(&s->spills,
                           (struct eviction){exit->values[reg], pred.block, NONE, pred.edge,
                                             (uint8_t)reg, PHIAL_RA_FOR_EDGE, false});
-            crossing->touched |= bit(reg);
+            masks->touched |= bit(reg);
         }
     }
     /* The edge may itself reload what it does not count on, so that must be stored before it. */
@@ -101,12 +107,12 @@ static void list_transfers(struct reconciler *r, struct pred pred, uint32_t b)
 }
 
 /* Adds what block `b` needs to what `pred` does. Returns whether that grew. */
-static bool pass_need_back(const struct reconciler *r, struct pred pred, uint32_t b)
+static bool pass_need_back(const struct reconciler *r, struct pred pred, block_id b)
 {
-    const struct crossing *crossing = &r->crossings[pred.edge];
+    const struct edge_masks *masks = &r->edges[pred.edge];
     struct scan_block *from = &r->s->blocks[pred.block];
-    uint64_t wanted = r->s->blocks[b].needed, needed = (wanted & crossing->same) | crossing->forced;
-    for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++)
+    uint64_t wanted = r->s->blocks[b].needed, needed = (wanted & masks->same) | masks->forced;
+    for (uint32_t t = masks->first_transfer; t < masks->end_transfer; t++)
         if (wanted & mask_of(r->transfers.at[t].to))
             needed |= mask_of(r->transfers.at[t].from);
     needed &= ~from->written & ~from->needed;
@@ -114,7 +120,7 @@ static bool pass_need_back(const struct reconciler *r, struct pred pred, uint32_
     return needed != 0;
 }
 
-static void spread_need(struct reconciler *r, uint32_t b, uint32_t rank)
+static void spread_need(struct reconciler *r, block_id b, uint32_t rank)
 {
     const struct flow *flow = r->flow;
     struct scan_block *blocks = r->s->blocks;
@@ -137,7 +143,7 @@ static void find_needs(struct reconciler *r)
 {
     const struct flow *flow = r->flow;
     for (uint32_t rank = flow->num_reached; rank-- > 0;) {
-        uint32_t b = flow->order[rank];
+        block_id b = flow->order[rank];
         if (r->s->blocks[b].parent == NONE)
             for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
                 list_transfers(r, flow->preds[p], b);
@@ -156,7 +162,7 @@ static uint64_t touched_elsewhere(const struct reconciler *r, struct pred pred)
     if (r->flow->first_succ[pred.block + 1] != first + 2)
         return UINT64_MAX;
     const struct scan_block *target = &r->s->blocks[r->flow->succs[other]];
-    return target->parent == NONE ? r->crossings[other].touched : target->entry.occupied;
+    return target->parent == NONE ? r->edges[other].touched : target->entry.occupied;
 }
 
 static void emit_transfer(struct scan *s, struct pred pred, uint64_t needed,
@@ -171,7 +177,7 @@ static void emit_transfer(struct scan *s, struct pred pred, uint64_t needed,
 }
 
 /* Emits the moves into block `b`, and works out which of its registers are really filled. */
-static void emit_transfers(struct reconciler *r, uint32_t b)
+static void emit_transfers(struct reconciler *r, block_id b)
 {
     struct scan *s = r->s;
     const struct flow *flow = r->flow;
@@ -180,16 +186,16 @@ static void emit_transfers(struct reconciler *r, uint32_t b)
     uint64_t idle_phis = block->phis & ~block->needed;
     for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
         struct pred pred = flow->preds[p];
-        const struct crossing *crossing = &r->crossings[pred.edge];
-        for (uint32_t t = crossing->first_transfer; t < crossing->end_transfer; t++)
+        const struct edge_masks *masks = &r->edges[pred.edge];
+        for (uint32_t t = masks->first_transfer; t < masks->end_transfer; t++)
             emit_transfer(s, pred, block->needed, r->transfers.at[t]);
-        FOR_BITS (reg, crossing->same & idle_phis)
+        FOR_BITS (reg, masks->same & idle_phis)
             emit_transfer(s, pred, 0,
                           (struct transfer){s->blocks[pred.block].exit.values[reg],
                                             block->entry.values[reg], (uint8_t)reg, (uint8_t)reg});
         if (untouched)
             untouched &=
-                crossing->same & (s->blocks[pred.block].valid | s->blocks[pred.block].written);
+                masks->same & (s->blocks[pred.block].valid | s->blocks[pred.block].written);
 
         s->plan->edge_regs[s->cls][pred.edge] =
             (struct edge_regs){~block->entry.occupied, ~touched_elsewhere(r, pred)};
@@ -197,12 +203,12 @@ static void emit_transfers(struct reconciler *r, uint32_t b)
     block->valid = block->needed | untouched;
 
     FOR_BITS (reg, idle_phis)
-        s->spills.stays[block->entry.values[reg]].born = 0;
+        s->spills.infos[block->entry.values[reg]].def_loc = 0;
 }
 
 /* Block `b` is to drop a dirty value from a register that was never filled. The value is evicted
  * on the edges that would have filled it instead. */
-static void evict_earlier(struct reconciler *r, uint32_t b, struct eviction eviction)
+static void evict_earlier(struct reconciler *r, block_id b, struct eviction eviction)
 {
     struct scan *s = r->s;
     for (; s->blocks[b].entry.dirty >> eviction.reg & 1; b = s->blocks[b].parent) {
@@ -231,10 +237,10 @@ static void trace_evictions(struct reconciler *r)
     for (uint32_t i = 0; i < spills->evictions.count; i++) {
         struct eviction eviction = spills->evictions.at[i];
         const struct scan_block *block = &r->s->blocks[eviction.block];
-        if (!spills->stays[eviction.value].spill)
+        if (!is_spilled(spills, eviction.value))
             continue;
-        if (eviction.is_local ||
-            (block->valid | (eviction.edge == NONE ? 0 : block->written)) >> eviction.reg & 1)
+        uint64_t filled = block->valid | (eviction.edge == NONE ? 0 : block->written);
+        if (eviction.is_local || filled >> eviction.reg & 1)
             spills->evictions.at[kept++] = eviction;
         else
             evict_earlier(r, eviction.block, eviction);
@@ -242,7 +248,7 @@ static void trace_evictions(struct reconciler *r)
     spills->evictions.count = kept;
 }
 
-static unsigned find_entry_reg(const void *allocator, uint32_t block, uint32_t value)
+static unsigned find_entry_reg(const void *allocator, block_id block, value_id value)
 {
     const struct scan *s = allocator;
     const struct scan_block *state = &s->blocks[block];
@@ -253,7 +259,7 @@ void ph_scan_reconcile(struct scan *s)
 {
     const struct flow *flow = &s->job->flow;
     struct reconciler r = {
-        .s = s, .flow = flow, .crossings = NEW(s->arena, struct crossing, s->func->num_edges)};
+        .s = s, .flow = flow, .edges = NEW(s->arena, struct edge_masks, s->func->num_edges)};
     VEC_START(s->arena, r.transfers, s->func->num_args + s->func->num_edges);
     find_needs(&r);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {

@@ -18,7 +18,7 @@
 
 struct reg_map {
     uint64_t occupied, dirty;
-    const uint32_t *values; /* by register, for those occupied */
+    const value_id *values; /* by register, for those occupied */
 };
 
 /* Masks of registers, but for `parent`. A block in which the class is idle is all zeros. */
@@ -28,31 +28,31 @@ struct scan_block {
     uint64_t written; /* those that it fills or clobbers */
     uint64_t needed;  /* those that it, and after reconciling what follows it, reads on entry */
     uint64_t valid;   /* those that really hold what the entry map says */
-    uint32_t parent;  /* the block whose exit map it starts with, less dead values; or NONE */
+    block_id parent;  /* the block whose exit map it starts with, less dead values; or NONE */
 };
 
 struct scan_loop {
-    uint32_t start, end;    /* positions */
+    position_id start, end;
     float frequency;        /* of its header */
     float calls;            /* the frequency of all the calls in it */
-    const uint32_t *values; /* its entry map's */
-    uint64_t homes;         /* the registers in its entry map whose values it uses */
-    uint64_t dormant;       /* the others */
+    const value_id *values; /* its entry map's */
+    uint64_t used_regs;     /* the registers in its entry map whose values it uses */
+    uint64_t live_through;  /* the others */
     uint64_t disturbed;     /* the registers written, or emptied by an eviction, anywhere in it */
 };
 
 struct scan_value {
-    uint32_t next_use;
-    uint32_t last_read; /* a position */
+    use_id next_use;
+    position_id last_read;
     uint32_t candidate; /* meaningful only if that candidate names this value */
     uint16_t lane;      /* as in its live_value */
     uint8_t reg;        /* where it was last put; the map says whether it still is */
-    uint8_t home;       /* 1 + the register that the web that it names prefers, or 0 */
+    uint8_t web_reg;    /* of the web that it names: read it with web_reg_of() */
 };
 
 /* A value that may enter a block in a register. */
 struct candidate {
-    uint32_t value;
+    value_id value;
     float weight;
     float present; /* the frequency of the edges that have it in a register */
     float votes;   /* by how much `reg` leads the others */
@@ -63,16 +63,18 @@ struct candidate {
 struct scan {
     /* The map at the current position. */
     uint64_t occupied, dirty;
-    uint32_t values[PHIAL_RA_MAX_REGS];
+    value_id values[PHIAL_RA_MAX_REGS];
 
-    uint32_t position, block, inst;
-    uint32_t block_end;
+    position_id position;
+    block_id block;
+    inst_id inst;
+    position_id block_end;
     const uint64_t *live_out; /* its row */
     float frequency;
-    uint64_t written, needed, evicted; /* so far in the block */
-    struct scan_loop *loop;            /* the innermost around it */
-    const struct call_site *next_call; /* the first at or after the position */
-    const struct hazard *next_hazard;  /* likewise; later ones are at lower addresses */
+    uint64_t written, needed, evicted;        /* so far in the block */
+    struct scan_loop *loop;                   /* the innermost around it */
+    const struct call_site *next_call;        /* the first at or after the position */
+    const struct fixed_site *next_fixed_site; /* likewise; later ones are at lower addresses */
 
     unsigned cls, class_bit;
     phial_ra_loc first_reg; /* the location of register 0 */
@@ -95,7 +97,7 @@ struct scan {
     struct scan_value *states;
     struct scan_block *blocks;
     struct scan_loop *loops;
-    uint32_t *lane_holders; /* the value that has each lane now */
+    value_id *lane_holders; /* the value that has each lane now */
     struct spills spills;
 
     /* Working space. */
@@ -104,65 +106,70 @@ struct scan {
     index_vec own_operands;
 };
 
-/* Sets the map up for the current block, which ph_scan_plan_loop() finishes if it heads a loop. */
+/* Sets the map up for the current block, which ph_scan_enter_loop() finishes if it heads a loop. */
 void ph_scan_enter(struct scan *s);
-void ph_scan_plan_loop(struct scan *s);
+void ph_scan_enter_loop(struct scan *s);
 /* Allocates the current instruction, which is INST_CONSTRAINED. */
 void ph_scan_constrained(struct scan *s);
 /* Once every block has been walked: adds the edges' moves, and the stores. */
 void ph_scan_reconcile(struct scan *s);
 /* A lasting copy of `values`. */
-const uint32_t *ph_scan_save_map(struct scan *s);
+const value_id *ph_scan_save_map(struct scan *s);
 
 /* What usable_regs() comes to for an edge between different loops. */
 uint64_t ph_scan_regs_past_exit(const struct scan *s, uint32_t from, uint32_t to);
 
 /* The best of `regs`, which are allocatable and not none, for `value` from here on. */
-unsigned ph_scan_choose(const struct scan *s, uint32_t value, uint64_t regs);
+unsigned ph_scan_choose(const struct scan *s, value_id value, uint64_t regs);
 /* The register that `value` would like for the sake of its phis, ties or fixed uses, or NO_REG. */
-unsigned ph_scan_wish(const struct scan *s, uint32_t value);
+unsigned ph_scan_preference(const struct scan *s, value_id value);
 /* How much is lost, for each position that a register is won, by evicting `value` now. */
-float ph_scan_worth(const struct scan *s, uint32_t value);
+float ph_scan_worth(const struct scan *s, value_id value);
 /* The one of the occupied `regs` whose value is worth least. */
 unsigned ph_scan_victim(const struct scan *s, uint64_t regs);
 /* A `safe` register, all being occupied, whose value it pays to evict for `value`; or NO_REG. */
-unsigned ph_scan_usurp(const struct scan *s, uint32_t value);
+unsigned ph_scan_safe_victim(const struct scan *s, value_id value);
 /* Those of `regs` that it pays to move `value` to when it must leave its own. */
-uint64_t ph_scan_refuges(const struct scan *s, uint32_t value, uint64_t regs);
+uint64_t ph_scan_regs_worth_a_move(const struct scan *s, value_id value, uint64_t regs);
 
 /* The best of those, if `regs` are free; NO_REG to evict it. */
-static inline unsigned find_refuge(const struct scan *s, uint32_t value, uint64_t regs)
+static inline unsigned choose_move_target(const struct scan *s, value_id value, uint64_t regs)
 {
-    regs = ph_scan_refuges(s, value, regs);
+    regs = ph_scan_regs_worth_a_move(s, value, regs);
     return regs ? ph_scan_choose(s, value, regs) : NO_REG;
 }
 
 /* The registers of `from`'s exit map that `to` should rely on. */
-static inline uint64_t usable_regs(const struct scan *s, uint32_t from, uint32_t to)
+static inline uint64_t usable_regs(const struct scan *s, block_id from, uint32_t to)
 {
     const uint32_t *loop_of = s->job->flow.loop_of;
     return loop_of[from] == loop_of[to] ? s->blocks[from].exit.occupied
                                         : ph_scan_regs_past_exit(s, from, to);
 }
 
-static inline bool in_class(const struct scan *s, uint32_t value)
+static inline bool is_at_terminator(const struct scan *s)
+{
+    return s->position + 1 == s->block_end;
+}
+
+static inline bool in_class(const struct scan *s, value_id value)
 {
     return s->infos[value].class_bit == s->class_bit;
 }
 
-static inline bool holds(const struct scan *s, unsigned reg, uint32_t value)
+static inline bool holds(const struct scan *s, unsigned reg, value_id value)
 {
     return (s->occupied >> reg & 1) & (s->values[reg] == value);
 }
 
-static inline bool is_resident(const struct scan *s, uint32_t value)
+static inline bool is_resident(const struct scan *s, value_id value)
 {
     return holds(s, s->states[value].reg, value);
 }
 
 /* The register that `map` has `value` in, among `regs`, or NO_REG. */
 static inline unsigned find_in_map(const struct scan *s, const struct reg_map *map, uint64_t regs,
-                                   uint32_t value)
+                                   value_id value)
 {
     unsigned latest = s->states[value].reg;
     if (regs >> latest & 1 && map->values[latest] == value)
@@ -184,7 +191,7 @@ static inline void note_writes_to(struct scan *s, uint64_t regs)
     s->unsaved &= ~regs;
 }
 
-static inline void occupy(struct scan *s, unsigned reg, uint32_t value, bool dirty)
+static inline void occupy(struct scan *s, unsigned reg, value_id value, bool dirty)
 {
     s->occupied |= bit(reg);
     s->dirty = (s->dirty & ~bit(reg)) | (uint64_t)dirty << reg;
@@ -209,30 +216,37 @@ static inline void evict(struct scan *s, unsigned reg, phial_ra_reason reason)
     s->evicted |= bit(reg);
 }
 
-static inline uint8_t *home_of(const struct scan *s, uint32_t value)
+/* The register that `value`'s web prefers, or NO_REG. It is kept as one more, so that the states
+ * can start zeroed. */
+static inline unsigned web_reg_of(const struct scan *s, value_id value)
 {
-    return &s->states[s->spills.webs[value]].home;
+    return (uint8_t)(s->states[s->spills.webs[value]].web_reg - 1);
+}
+
+static inline void set_web_reg(struct scan *s, value_id value, unsigned reg)
+{
+    s->states[s->spills.webs[value]].web_reg = (uint8_t)(reg + 1);
 }
 
 /* The register in which the current loop's next turn expects `value`'s web, or NO_REG. */
-static inline unsigned anchor_of(const struct scan *s, uint32_t value)
+static inline unsigned loop_reg_of(const struct scan *s, value_id value)
 {
-    unsigned home = *home_of(s, value) - 1u;
-    const uint32_t *webs = s->spills.webs;
-    if (home >= PHIAL_RA_MAX_REGS || !(s->loop->homes >> home & 1))
+    unsigned reg = web_reg_of(s, value);
+    const web_id *webs = s->spills.webs;
+    if (reg == NO_REG || !(s->loop->used_regs >> reg & 1))
         return NO_REG;
-    return webs[s->loop->values[home]] == webs[value] ? home : NO_REG;
+    return webs[s->loop->values[reg]] == webs[value] ? reg : NO_REG;
 }
 
 /* Makes `reg` what `value`'s web prefers, unless the current loop expects it somewhere else. */
-static inline void settle(struct scan *s, uint32_t value, unsigned reg)
+static inline void prefer_for_web(struct scan *s, value_id value, unsigned reg)
 {
-    if (anchor_of(s, value) == NO_REG)
-        *home_of(s, value) = (uint8_t)(reg + 1);
+    if (loop_reg_of(s, value) == NO_REG)
+        set_web_reg(s, value, reg);
 }
 
 /* Starts the life of a value, before it has a place. */
-static inline void begin_value(struct scan *s, uint32_t value)
+static inline void begin_value(struct scan *s, value_id value)
 {
     const struct live_value *info = &s->infos[value];
     s->states[value].next_use = info->first_use;
@@ -241,21 +255,20 @@ static inline void begin_value(struct scan *s, uint32_t value)
 }
 
 /* The instruction leaves `value` in the allocatable register `reg`. */
-static inline void define_in(struct scan *s, uint32_t value, unsigned reg)
+static inline void define_in(struct scan *s, value_id value, unsigned reg)
 {
     const struct live_value *info = &s->infos[value];
     note_writes_to(s, bit(reg));
     if (info->first_use == 0)
         return;
     occupy(s, reg, value, info->traits != PHIAL_RA_RECOMPUTE);
-    if (info->partner || info->lane != LANE_LOCAL) {
-        uint8_t *home = home_of(s, value);
-        *home = *home ? *home : (uint8_t)(reg + 1);
-    }
+    bool may_be_wanted_again = info->partner != NONE || info->lane != LANE_LOCAL;
+    if (may_be_wanted_again && web_reg_of(s, value) == NO_REG)
+        set_web_reg(s, value, reg);
 }
 
 /* Whether `value`, which has been read in this block and is next read by use `next`, is dead. */
-static inline bool is_dead_before(const struct scan *s, uint32_t value, uint32_t next)
+static inline bool is_dead_before(const struct scan *s, value_id value, uint32_t next)
 {
     unsigned lane = s->states[value].lane;
     if (UNLIKELY(lane == LANE_OVERFLOW) && s->infos[value].end <= s->block_end)
@@ -263,47 +276,47 @@ static inline bool is_dead_before(const struct scan *s, uint32_t value, uint32_t
     return (s->uses[next].position > s->block_end) & !bitset_has(s->live_out, lane);
 }
 
-static inline bool is_last_use(const struct scan *s, uint32_t value, uint32_t operand)
+static inline bool is_last_use(const struct scan *s, value_id value, operand_id operand)
 {
     return is_dead_before(s, value, s->uses[use_of_operand(operand)].next);
 }
 
-static inline void pass_use(struct scan *s, uint32_t value, uint32_t use)
+static inline void pass_use(struct scan *s, value_id value, use_id use)
 {
     s->states[value].next_use = s->uses[use].next;
     s->states[value].last_read = s->position;
 }
 
-static inline const struct use *next_use_of(const struct scan *s, uint32_t value)
+static inline const struct use *next_use_of(const struct scan *s, value_id value)
 {
     return &s->uses[s->states[value].next_use];
 }
 
 /* Whether the current loop holds a use of `value` that its next turn will come to. */
-static inline bool is_read_next_turn(const struct scan *s, uint32_t value)
+static inline bool is_read_next_turn(const struct scan *s, value_id value)
 {
     return s->infos[value].def < s->loop->start && s->states[value].last_read > s->loop->start;
 }
 
 /* Whether `value` only passes through the current loop. */
-static inline bool is_dormant(const struct scan *s, uint32_t value)
+static inline bool is_live_through(const struct scan *s, value_id value)
 {
     return s->infos[value].def < s->loop->start && s->states[value].last_read <= s->loop->start &&
            next_use_of(s, value)->position > s->loop->end;
 }
 
 /* To be passed to a phi of its own web is no use to a value, but its use chain counts that too. */
-static inline float within_traffic(const struct scan *s, uint32_t value, float weight)
+static inline float within_web_weight(const struct scan *s, value_id value, float weight)
 {
-    float traffic = s->spills.stays[s->spills.webs[value]].traffic;
-    return traffic > 0 && traffic < weight ? traffic : weight;
+    float web_weight = s->spills.infos[s->spills.webs[value]].web_weight;
+    return web_weight > 0 && web_weight < weight ? web_weight : weight;
 }
 
 /* The frequency of the uses that `value` has yet to reach. */
-static inline float future_of(const struct scan *s, uint32_t value)
+static inline float future_of(const struct scan *s, value_id value)
 {
     float again = is_read_next_turn(s, value) ? s->loop->frequency : 0;
-    return within_traffic(s, value, next_use_of(s, value)->weight + again);
+    return within_web_weight(s, value, next_use_of(s, value)->weight + again);
 }
 
 /* Keeps those of `regs` that are in `better`, if there are any. */

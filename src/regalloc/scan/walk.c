@@ -2,7 +2,7 @@
  * any register, and define at most one value. */
 #include "regalloc/scan/scan.h"
 
-static void emit_before(struct scan *s, phial_ra_loc from, unsigned to, uint32_t value,
+static void emit_before(struct scan *s, phial_ra_loc from, unsigned to, value_id value,
                         phial_ra_reason reason)
 {
     if (from)
@@ -12,7 +12,7 @@ static void emit_before(struct scan *s, phial_ra_loc from, unsigned to, uint32_t
 }
 
 /* A reload pays over a memory operand if it also serves the next use. */
-static bool is_worth_reloading(const struct scan *s, uint32_t value, uint64_t free_regs)
+static bool is_worth_reloading(const struct scan *s, value_id value, uint64_t free_regs)
 {
     const struct use *next = next_use_of(s, value);
     if (next->position == s->position)
@@ -24,10 +24,10 @@ static bool is_worth_reloading(const struct scan *s, uint32_t value, uint64_t fr
 
 /* Gives use `k`, whose value is in no register, a place other than `used`. Returns its register,
  * or NO_REG. */
-static NEVER_INLINE unsigned fetch_operand(struct scan *s, uint32_t k, bool memory_will_do,
+static NEVER_INLINE unsigned fetch_operand(struct scan *s, operand_id k, bool memory_will_do,
                                            uint64_t used)
 {
-    uint32_t value = s->operands[k].value;
+    value_id value = s->operands[k].value;
     phial_ra_loc from = reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
     uint64_t free_regs = s->allocatable & ~s->occupied;
     if (memory_will_do && is_memory(from) &&
@@ -47,24 +47,25 @@ static NEVER_INLINE unsigned fetch_operand(struct scan *s, uint32_t k, bool memo
 
 static void relocate(struct scan *s, unsigned from, unsigned to)
 {
-    uint32_t value = s->values[from];
+    value_id value = s->values[from];
     emit_before(s, s->first_reg + from, to, value, PHIAL_RA_FOR_TIE);
     occupy(s, to, value, s->dirty >> from & 1);
     s->occupied &= ~bit(from);
-    settle(s, value, to);
+    prefer_for_web(s, value, to);
 }
 
 /* `result` is tied to a use in `reg` whose value lives on. One of the two gets another register,
  * outside `used`, unless the old value may as well be evicted. Returns the result's. */
 static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg, uint64_t used)
 {
-    uint32_t value = s->values[reg];
+    value_id value = s->values[reg];
     uint64_t free_regs = s->allocatable & ~s->occupied & ~used;
     bool meets_call = s->next_call->position < MIN(next_use_of(s, value)->position, s->block_end);
-    if (always_recomputable(s->func, value) || (meets_call && !(s->safe >> reg & 1))) {
-        unsigned refuge = find_refuge(s, value, free_regs & s->safe);
-        if (refuge != NO_REG) {
-            relocate(s, reg, refuge);
+    bool is_lost_soon = meets_call && !(s->safe >> reg & 1);
+    if (always_recomputable(s->func, value) || is_lost_soon) {
+        unsigned target = choose_move_target(s, value, free_regs & s->safe);
+        if (target != NO_REG) {
+            relocate(s, reg, target);
             return reg;
         }
         if (s->infos[value].def == 0 || meets_call) {
@@ -79,7 +80,7 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
             return reg;
         free_regs = bit(victim);
     }
-    if (ph_scan_wish(s, result) == reg && s->infos[value].def >= s->loop->start) {
+    if (ph_scan_preference(s, result) == reg && s->infos[value].def >= s->loop->start) {
         relocate(s, reg, ph_scan_choose(s, value, free_regs));
         return reg;
     }
@@ -89,7 +90,7 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
 }
 
 /* Returns the register that is freed for def `k`, or NO_REG if it goes to memory instead. */
-static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
+static NEVER_INLINE unsigned make_room(struct scan *s, operand_id k)
 {
     phial_ra_operand operand = s->operands[k];
     unsigned victim = ph_scan_victim(s, s->occupied);
@@ -102,17 +103,24 @@ static NEVER_INLINE unsigned make_room(struct scan *s, uint32_t k)
     return victim;
 }
 
-/* Most results are wanted nowhere in particular, and are gone before the next call or hazard. */
-static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, uint32_t value)
+static inline bool is_indifferent(const struct live_value *info)
+{
+    return info->partner == NONE && !(info->flags & LIVE_HAS_HINT);
+}
+
+/* Most results are wanted nowhere in particular, and are gone before the next call or fixed site.
+ */
+static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, value_id value)
 {
     const struct live_value *info = &s->infos[value];
     uint64_t regs = s->allocatable & ~s->occupied;
-    uint64_t idle = regs & ~(s->safe | s->unsaved | s->loop->homes | s->next_hazard->regs);
-    if (idle && !(info->partner | (info->flags & LIVE_HAS_HINT)) &&
-        info->end <= MIN(s->next_call->position, s->next_hazard->position))
+    uint64_t idle = regs & ~(s->safe | s->unsaved | s->loop->used_regs | s->next_fixed_site->regs);
+    if (idle && is_indifferent(info) &&
+        info->end <= MIN(s->next_call->position, s->next_fixed_site->position))
         return first_in_order(s->bank, idle);
-    if (!(regs & s->safe) && s->next_call->position < info->end) {
-        unsigned reg = ph_scan_usurp(s, value);
+    bool lacks_safe_reg = !(regs & s->safe) && s->next_call->position < info->end;
+    if (lacks_safe_reg) {
+        unsigned reg = ph_scan_safe_victim(s, value);
         if (reg != NO_REG) {
             evict(s, reg, PHIAL_RA_FOR_PRESSURE);
             return reg;
@@ -121,9 +129,9 @@ static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, uint32_t value)
     return ph_scan_choose(s, value, regs);
 }
 
-static bool dies_in_reg(const struct scan *s, uint32_t k)
+static bool dies_in_reg(const struct scan *s, operand_id k)
 {
-    uint32_t value = s->operands[k].value;
+    value_id value = s->operands[k].value;
     return is_resident(s, value) && is_last_use(s, value, k);
 }
 
@@ -134,14 +142,22 @@ static NEVER_INLINE bool should_commute(const struct scan *s, uint32_t first)
     if (!in_class(s, operands[0].value) || !dies_in_reg(s, first + 2))
         return false;
     return !dies_in_reg(s, first + 1) ||
-           ph_scan_wish(s, operands[0].value) == s->states[operands[2].value].reg;
+           ph_scan_preference(s, operands[0].value) == s->states[operands[2].value].reg;
+}
+
+/* Whether the current instruction, which defines `value`, can be left out. */
+static inline bool is_made_where_read(const struct scan *s, const phial_ra_inst *inst,
+                                      value_id value)
+{
+    return s->infos[value].traits == PHIAL_RA_RECOMPUTE && inst->num_operands == 1 &&
+           !is_at_terminator(s);
 }
 
 /* The def `k` of a plain instruction, whose uses are in `used`. */
-static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst, uint32_t k,
+static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst, operand_id k,
                                       uint64_t used, bool commuted)
 {
-    uint32_t value = s->operands[k].value;
+    value_id value = s->operands[k].value;
     begin_value(s, value);
     unsigned reg;
     if (s->operands[k].constraint == PHIAL_RA_TIED) {
@@ -149,9 +165,8 @@ static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst,
         if (s->occupied >> phial_ra_reg_of(*input) & 1)
             *input = s->first_reg + untie(s, value, phial_ra_reg_of(*input), used);
         reg = phial_ra_reg_of(*input);
-    } else if (s->infos[value].traits == PHIAL_RA_RECOMPUTE && inst->num_operands == 1 &&
-               s->position + 1 < s->block_end) {
-        return; /* it is made where it is wanted */
+    } else if (is_made_where_read(s, inst, value)) {
+        return;
     } else if (LIKELY(s->allocatable & ~s->occupied)) {
         reg = choose_for_result(s, value);
     } else {
@@ -169,8 +184,8 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, 
     uint32_t first = inst->first_operand, end = first + inst->num_operands, def = NONE;
     bool commuted = !is_usual && inst->flags & PHIAL_RA_COMMUTES && should_commute(s, first);
     uint64_t used = 0, dying = 0;
-    for (uint32_t k = first; k < end; k++) {
-        uint32_t value = s->operands[k].value;
+    for (operand_id k = first; k < end; k++) {
+        value_id value = s->operands[k].value;
         if (!is_usual && !in_class(s, value))
             continue;
         if (is_def(s->operands[k])) {
@@ -207,7 +222,7 @@ static NEVER_INLINE void scan_unusual(struct scan *s, const phial_ra_inst *inst,
     if (summary & s->class_bit)
         ph_scan_constrained(s);
     s->next_call += s->next_call->position == s->position;
-    s->next_hazard -= s->next_hazard->position == s->position;
+    s->next_fixed_site -= s->next_fixed_site->position == s->position;
 }
 
 static void pass_args(struct scan *s, const phial_ra_block *block)
@@ -222,7 +237,7 @@ static void pass_args(struct scan *s, const phial_ra_block *block)
             pass_use(s, func->args[arg], use_of_arg(func, arg));
 }
 
-static NEVER_INLINE void scan_block(struct scan *s, uint32_t b)
+static NEVER_INLINE void scan_block(struct scan *s, block_id b)
 {
     const phial_ra_block *block = &s->func->blocks[b];
     const struct block_span *span = &s->job->spans[b];
@@ -234,8 +249,8 @@ static NEVER_INLINE void scan_block(struct scan *s, uint32_t b)
     s->frequency = span->frequency;
     s->written = s->needed = s->evicted = 0;
     s->next_call = s->live->calls + span->first_call;
-    while (s->next_hazard->position < s->position)
-        s->next_hazard--;
+    while (s->next_fixed_site->position < s->position)
+        s->next_fixed_site--;
     ph_scan_enter(s);
     state->entry.occupied = s->occupied;
     state->entry.dirty = s->dirty & s->occupied;
@@ -259,13 +274,13 @@ static NEVER_INLINE void scan_block(struct scan *s, uint32_t b)
 }
 
 /* Whether nothing of this class happens in block `b`, or is in a register on the way there. */
-static bool is_idle(const struct scan *s, uint32_t b)
+static bool is_idle(const struct scan *s, block_id b)
 {
     const struct flow *flow = &s->job->flow;
     if (s->live->block_classes[b] & s->class_bit)
         return false;
     for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
-        uint32_t pred = flow->preds[p].block;
+        block_id pred = flow->preds[p].block;
         if (flow->rank[pred] >= flow->rank[b] || s->blocks[pred].exit.occupied)
             return false;
     }
@@ -285,14 +300,14 @@ static void scan_class(struct scan *s, unsigned cls)
     s->safe = s->live->calls->position == NONE ? 0 : s->allocatable & ~facts->lost_at_calls;
     s->unsaved = description->callee_saved & ~facts->clobbered;
     s->map_size = highest_bit(s->allocatable) + 1;
-    s->next_hazard = &VEC_LAST(facts->hazards);
+    s->next_fixed_site = &VEC_LAST(facts->fixed_sites);
     s->spills.cls = cls;
     s->loops[0] = (struct scan_loop){.end = job->end};
     s->loop = s->loops;
     s->ever_written = 0;
 
     for (uint32_t rank = 0; rank < job->flow.num_reached; rank++) {
-        uint32_t b = job->flow.order[rank];
+        block_id b = job->flow.order[rank];
         if (rank > 0 && is_idle(s, b))
             s->blocks[b] = (struct scan_block){0};
         else

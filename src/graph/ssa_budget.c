@@ -123,7 +123,7 @@ static void leave_in_memory(struct ssa_builder *ssa, uint32_t variable, struct s
     }
 }
 
-void ph_ssa_ration(struct ssa_builder *ssa, struct ssa_form *form)
+void ph_ssa_share_budget(struct ssa_builder *ssa, struct ssa_form *form)
 {
     uint32_t *num_accesses = NEW_ZEROED(ssa->arena, uint32_t, ssa->num_variables);
     const uint64_t *ranked = rank_variables(ssa, num_accesses);
