@@ -3,6 +3,7 @@
  *   survey.c       finds each value's last use, and which blocks continue a run
  *   walk.c         goes through the blocks as they are numbered, and places plain instructions
  *   constrained.c  places the others
+ *   finish.c       fills in the result
  *
  * Blocks fall into runs, in which each but the first is entered only from the one before. A run
  * starts with every register free. A value that is read after its run is stored as soon as it is
@@ -95,6 +96,7 @@ struct site {
 phial_ra_result *ph_allocate_local(const struct job *job);
 
 void ph_local_survey(struct local *l);
+void ph_local_finish(struct local *l);
 
 /* Fills in what an instruction's fixed operands and clobbers take. Returns whether its operands
  * can then be placed one by one; a copy's cannot. */

@@ -1,7 +1,6 @@
 /* The walk of `local` over the blocks, and its way with instructions whose operands can be placed
  * one by one: the uses, then whatever is in the way of the defs and clobbers, then the defs. */
 #include "regalloc/local/local.h"
-#include "regalloc/plan/plan.h"
 
 /* ---- Registers ------------------------------------------------------------------------------ */
 
@@ -387,22 +386,6 @@ static void make_temporaries(struct local *l)
         l->temps[i] = new_local_slot(l, size, l->result->frame_align);
 }
 
-static void note_written(const struct local *l, phial_ra_loc loc, unsigned cls)
-{
-    l->result->saved[cls] |= reg_mask(loc) & l->func->machine->classes[cls].callee_saved;
-}
-
-static void find_saved(const struct local *l)
-{
-    for (operand_id k = 0; k < l->func->num_operands; k++)
-        if (is_def(l->operands[k]))
-            note_written(l, l->locs[k], l->values[l->operands[k].value].cls);
-    for (uint32_t i = 0; i < l->edits.count; i++)
-        note_written(l, l->edits.at[i].to, l->edits.at[i].cls);
-    for (uint32_t i = 0; i < l->edge_edits.count; i++)
-        note_written(l, l->edge_edits.at[i].to, l->edge_edits.at[i].cls);
-}
-
 phial_ra_result *ph_allocate_local(const struct job *job)
 {
     const phial_ra_func *func = &job->func;
@@ -424,16 +407,6 @@ phial_ra_result *ph_allocate_local(const struct job *job)
         make_temporaries(&l);
     ph_local_survey(&l);
     place_runs(&l);
-
-    if (l.may_write_callee_saved)
-        find_saved(&l);
-    set_frame_size(l.arena->fault, result, l.frame_size);
-    result->locs = l.locs;
-    result->edits = l.edits.at;
-    result->num_edits = l.edits.count;
-    result->splits = l.splits.at;
-    result->num_splits = l.splits.count;
-    result->edge_edits = l.edge_edits.at;
-    result->num_edge_edits = l.edge_edits.count;
+    ph_local_finish(&l);
     return result;
 }

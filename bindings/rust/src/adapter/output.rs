@@ -14,13 +14,6 @@ pub fn fill(
     allocation: &Allocation,
     output: &mut Output,
 ) -> Result<(), Error> {
-    if let Some(split) = allocation.splits().first() {
-        let block = translation.func.edges[split.edge as usize].target - translation.shift;
-        return Err(invalid(
-            None,
-            format_args!("an edge to block {block} needs a block of its own"),
-        ));
-    }
     output.num_spillslots = allocation.frame_size() as usize;
     if output.num_spillslots > SpillSlot::MAX {
         return Err(invalid(None, "the function needs more spill slots than regalloc2 can name"));
@@ -29,8 +22,46 @@ pub fn fill(
         false => fill_places(translation, allocation, |_| 0, output),
         true => fill_places(translation, allocation, |cls| target.slot_bias(cls()), output),
     }
+    if !allocation.splits().is_empty() {
+        place_splits(translation, target, allocation, output)?;
+    }
     output.debug_locations.clear();
     output.stats = Default::default();
+    Ok(())
+}
+
+/// regalloc2 has no edits on edges, but those on the only way into a block can start it.
+fn place_splits(
+    translation: &Translation,
+    target: &Target,
+    allocation: &Allocation,
+    output: &mut Output,
+) -> Result<(), Error> {
+    let func = &translation.func;
+    let mut num_preds = vec![0u32; func.blocks.len()];
+    for edge in &func.edges {
+        num_preds[edge.target as usize] += 1;
+    }
+    let mut arrivals = Vec::new();
+    for split in allocation.splits() {
+        let block = func.edges[split.edge as usize].target;
+        if block == 0 || num_preds[block as usize] > 1 {
+            let block = block - translation.shift;
+            return Err(invalid(
+                None,
+                format_args!("an edge to block {block} needs a block of its own"),
+            ));
+        }
+        let start = before(func.blocks[block as usize].first_inst - translation.shift);
+        let edits =
+            &allocation.edge_edits()[split.first_edit as usize..][..split.num_edits as usize];
+        arrivals.extend(edits.iter().map(|edit| {
+            let bias = target.slot_bias(edit.cls);
+            (start, Edit::Move { from: restate(edit.from, bias), to: restate(edit.to, bias) })
+        }));
+    }
+    output.edits.splice(0..0, arrivals);
+    output.edits.sort_by_key(|&(point, _)| point);
     Ok(())
 }
 
