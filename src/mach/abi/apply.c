@@ -1,0 +1,53 @@
+/* Applying a calling convention.
+ *
+ * Needs:   a function as it was parsed: every home is undecided, and no calls share a signature.
+ * Ensures: every home is decided, by the signature alone. An aggregate remains only where it is
+ *          copied whole to the stack; hidden pointers are ordinary parameters and results; narrow
+ *          arguments and results are extended; there is no vastart or vaarg; the size of each
+ *          parsed slot is a multiple of its alignment.
+ * Method:  the target places each parameter and result. Aggregates are taken apart by loads that
+ *          stay within them, and put together by stores to a slot, which the optimiser can
+ *          dissolve. A function that uses vastart takes further parameters: the remaining integer
+ *          registers, the address of the remaining stack arguments, and that of its save area. */
+#include "mach/abi/lowering.h"
+
+static bool has_vastart(const struct func *f)
+{
+    for (ref r = 1; f->signatures.at[0].num_named != NONE && r < f->insts.count; r++)
+        if (inst_at(f, r)->op == OP_VASTART)
+            return true;
+    return false;
+}
+
+/* Front ends count on this, which QBE does: one stores a long in `alloc8 4`. */
+static void round_slot(struct inst *slot)
+{
+    slot->args[0] = (uint32_t)align_up(slot->args[0], 1u << slot->sub);
+}
+
+void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch)
+{
+    struct arena_mark mark = arena_mark(scratch);
+    struct lowering l = {.f = f, .abi = target->abi, .scratch = scratch};
+    for (ref r = block_at(f, 0)->first; inst_at(f, r)->op == OP_PARAM; r = inst_at(f, r)->next)
+        l.last_param = r;
+    uint32_t num_parsed = f->insts.count;
+    bool starts_list = has_vastart(f);
+    bool changed = starts_list || !ph_settle_in_place(&l, &f->signatures.at[0]);
+    if (changed)
+        ph_lower_entry(&l, starts_list);
+    for (ref r = 1; r < num_parsed; r++) {
+        unsigned op = inst_at(f, r)->op;
+        if (op == OP_SLOT)
+            round_slot(inst_at(f, r));
+        if (!op_is(op, EFFECT | ENDS))
+            continue;
+        if (op == OP_CALL)
+            ph_lower_call(&l, r);
+        else if (op == OP_VASTART || op == OP_VAARG)
+            ph_lower_variadic(&l, r);
+        else if (op == OP_RET && changed)
+            ph_lower_return(&l, r);
+    }
+    ph_arena_release(scratch, mark);
+}

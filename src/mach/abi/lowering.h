@@ -1,0 +1,89 @@
+/* What the files that apply a calling convention share. apply.c has their contract. */
+#ifndef PHIAL_MACH_ABI_LOWERING_H
+#define PHIAL_MACH_ABI_LOWERING_H
+
+#include "base/bits.h"
+#include "mach/abi/abi.h"
+#include "mach/mach.h"
+
+struct lowering {
+    struct func *f;
+    ref last_param; /* or 0; new slots go after it */
+    const struct abi *abi;
+    struct arena *scratch;
+    struct placement own_result;
+    struct passing own_passing; /* of the result, as it was parsed */
+    ref hidden;                 /* where the caller wants that result */
+    struct variadics variadics;
+};
+
+/* A signature as it was parsed, and where its parameters and result go. */
+struct placed_signature {
+    struct signature old;
+    struct abi_state state;
+    struct placement result, *params;
+};
+
+static inline ref end_of_params(const struct lowering *l)
+{
+    return l->last_param ? inst_at(l->f, l->last_param)->next : block_at(l->f, 0)->first;
+}
+
+static inline const struct aggregate *aggregate_of(const struct func *f, struct passing passing)
+{
+    return passing.kind == PASS_AGGREGATE ? &f->module->aggregates.at[passing.aggregate] : NULL;
+}
+
+static inline struct passing old_passing(const struct func *f,
+                                         const struct placed_signature *places, uint32_t i)
+{
+    return f->passings.at[places->old.first + i];
+}
+
+/* ---- In parts.c ----------------------------------------------------------------------------- */
+
+/* Has room for each part to be stored whole. */
+ref ph_build_aggregate_slot(const struct lowering *l, const struct aggregate *aggregate,
+                            const struct placement *placement);
+
+/* Makes `old`, which is in no block, stand for the new value `made`. */
+void ph_take_over(struct builder at, ref old, ref made);
+
+/* Writes the scalars that carry `value` away to `to`, one for each part. */
+void ph_send_value(const struct lowering *l, struct builder at, ref value, struct passing passing,
+                   const struct placement *placement, ref *to);
+
+/* The value that the scalars in `from` have brought. */
+ref ph_receive_value(const struct lowering *l, struct builder at, const ref *from,
+                     struct passing passing, const struct placement *placement);
+
+/* ---- In signature.c ------------------------------------------------------------------------- */
+
+/* Most signatures need no instruction changed. Decides the homes of one, if it is such. */
+bool ph_settle_in_place(const struct lowering *l, struct signature *signature);
+
+/* Adds a passing to the function for each part. */
+void ph_add_passings(struct func *f, struct passing old, const struct placement *placement);
+
+/* Starts a signature anew, with its parameters. A hidden pointer is the first of them. */
+struct placed_signature ph_lower_params(const struct lowering *l, struct signature *signature);
+
+/* Ends the signature that ph_lower_params() started. */
+void ph_lower_results(const struct lowering *l, struct signature *signature,
+                      const struct placed_signature *places);
+
+/* ---- In call.c ------------------------------------------------------------------------------ */
+
+void ph_lower_call(struct lowering *l, ref call);
+
+/* ---- In callee.c ---------------------------------------------------------------------------- */
+
+/* `starts_list` says whether the function uses vastart. */
+void ph_lower_entry(struct lowering *l, bool starts_list);
+
+void ph_lower_return(struct lowering *l, ref ret);
+
+/* A vastart or a vaarg. */
+void ph_lower_variadic(struct lowering *l, ref r);
+
+#endif

@@ -1,0 +1,99 @@
+/* Asking the target where parameters and results go, and writing signatures that say so. */
+#include "mach/abi/lowering.h"
+
+static void place(const struct lowering *l, const struct signature *signature, uint32_t i,
+                  struct abi_state *state, struct placement *placement)
+{
+    struct passing passing = l->f->passings.at[signature->first + i];
+    const struct aggregate *aggregate = aggregate_of(l->f, passing);
+    placement->kind = IN_PARTS;
+    placement->num_parts = 0;
+    if (passing.kind == PASS_ENV) {
+        if (signature->num_named != NONE && l->abi->env_excludes_variadics)
+            ph_refuse_function(
+                l->f, "'env' and '...' are used together, which this target does not allow");
+        placement->num_parts = 1;
+        placement->parts[0] = (struct part){TYPE_L, HOME_REGISTER, .where = l->abi->env_reg};
+    } else if (i < signature->num_params) {
+        l->abi->place_param(state, aggregate, passing.type, i < signature->num_named, placement);
+    } else {
+        l->abi->place_result(state, aggregate, passing.type, placement);
+    }
+    if (state->stack > MAX_STACK_BYTES || (aggregate && aggregate->size > MAX_STACK_BYTES))
+        ph_refuse_function(l->f, "arguments or a result take more than 1 GiB");
+}
+
+bool ph_settle_in_place(const struct lowering *l, struct signature *signature)
+{
+    struct abi_state state = {0};
+    struct passing *passings = l->f->passings.at + signature->first;
+    for (uint32_t i = 0; i < signature->num_params + signature->num_results; i++) {
+        if (passings[i].kind != PASS_VALUE)
+            return false;
+        struct placement placement;
+        placement.kind = IN_PARTS;
+        placement.num_parts = 0;
+        if (i < signature->num_params)
+            l->abi->place_param(&state, NULL, passings[i].type, i < signature->num_named,
+                                &placement);
+        else
+            l->abi->place_result(&state, NULL, passings[i].type, &placement);
+        if (placement.parts[0].type != passings[i].type)
+            return false;
+        passings[i].home = placement.parts[0].home;
+        passings[i].where = placement.parts[0].where;
+    }
+    signature->stack_size = (uint32_t)state.stack;
+    return true;
+}
+
+void ph_add_passings(struct func *f, struct passing old, const struct placement *placement)
+{
+    for (unsigned i = 0; i < placement->num_parts; i++) {
+        struct part part = placement->parts[i];
+        struct passing passing = {PASS_VALUE, part.type, 0, part.home, part.where, 0};
+        if (placement->kind == ON_STACK || old.kind == PASS_ENV) {
+            passing.kind = old.kind;
+            passing.aggregate = old.aggregate;
+        }
+        VEC_PUSH(f->arena, f->passings, passing);
+    }
+}
+
+struct placed_signature ph_lower_params(const struct lowering *l, struct signature *signature)
+{
+    struct func *f = l->f;
+    struct placed_signature places = {.old = *signature};
+    places.params = NEW(l->scratch, struct placement, places.old.num_params);
+    signature->first = f->passings.count;
+    if (places.old.num_results) {
+        place(l, &places.old, places.old.num_params, &places.state, &places.result);
+        if (places.result.kind == BY_REFERENCE)
+            ph_add_passings(f, (struct passing){0}, &places.result);
+    }
+    for (uint32_t i = 0; i <= places.old.num_params; i++) {
+        if (i == places.old.num_named)
+            signature->num_named = f->passings.count - signature->first;
+        if (i == places.old.num_params)
+            break;
+        place(l, &places.old, i, &places.state, &places.params[i]);
+        ph_add_passings(f, old_passing(f, &places, i), &places.params[i]);
+    }
+    signature->stack_size = (uint32_t)places.state.stack;
+    return places;
+}
+
+void ph_lower_results(const struct lowering *l, struct signature *signature,
+                      const struct placed_signature *places)
+{
+    struct func *f = l->f;
+    struct placement result = places->result;
+    if (result.kind == BY_REFERENCE) {
+        result = (struct placement){0};
+        if (l->abi->returns_hidden_pointer)
+            l->abi->place_result(&(struct abi_state){0}, NULL, TYPE_L, &result);
+    }
+    signature->num_params = f->passings.count - signature->first;
+    signature->num_results = result.num_parts;
+    ph_add_passings(f, (struct passing){0}, &result);
+}
