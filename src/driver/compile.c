@@ -6,7 +6,6 @@
  * everything. A function that was never needed is parsed only for its errors. */
 #include "driver/schedule.h"
 #include "host/threads.h"
-#include "il/parse.h"
 #include "ir/promise.h"
 #include "mach/abi/library.h"
 
@@ -18,7 +17,7 @@ static uint32_t choose_threads(const struct compilation *c)
     uint64_t num_functions = 0, size = 0;
     for (uint32_t d = 0; d < c->module.definitions.count; d++) {
         num_functions += c->module.definitions.at[d].is_function;
-        size += c->live[d] ? c->module.definitions.at[d].text_size : 0;
+        size += c->live[d] ? c->module.definitions.at[d].rough_size : 0;
     }
     uint64_t threads = c->options.dump ? 1 : c->options.threads;
     if (threads == PHIAL_AUTO_THREADS) {
@@ -36,7 +35,7 @@ static void check_unneeded(const struct compilation *c, struct worker *worker, u
     if (!c->module.definitions.at[d].is_function || c->live[d])
         return;
     double start = ph_clock(c);
-    ph_check_function(&c->module, &c->module.definitions.at[d], &worker->function);
+    check_body(&c->module, d, &worker->function);
     if (worker->seconds)
         worker->seconds[0] += ph_clock(c) - start;
 }
@@ -101,14 +100,6 @@ static void run_late_stage(struct compilation *c)
                                .work = finish_function,
                                .commit = write_definition});
     context->output.fault = &context->fault;
-}
-
-void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
-                     const struct source *runtime)
-{
-    struct surroundings around = {runtime, c->format == OBJECT_MEMORY ? &c->resolver : NULL};
-    ph_read_surrounded(&c->module, sources, num_sources, &around, &c->context->module,
-                       &c->context->scratch);
 }
 
 /* What level 0 writes. Someone at a debugger may call or read what nothing else does. */

@@ -1,7 +1,6 @@
 /* Profiles in the pipeline: the steps that add counters or apply counts, and what they need. */
 #include "driver/context.h"
 #include "driver/profile/profile.h"
-#include "il/parse.h"
 
 struct profiling {
     const uint64_t *units;  /* by definition */
@@ -41,7 +40,7 @@ static void append_runtime(struct compilation *c, const bool *live)
         if (!is_needed_function(c, live, d))
             continue;
         struct func f;
-        ph_parse_function(&f, module, &module->definitions.at[d], &c->context->output, scratch);
+        build_body(&f, module, d, &c->context->output, scratch);
         ph_func_gather(&f, scratch);
         functions[count] = ph_place_counters(&f, profiling->units[d]);
         profiling->first_counter[d] = num_counters;

@@ -4,8 +4,7 @@
 
 #include "base/sort.h"
 #include "driver/context.h"
-#include "il/parse.h"
-#include "il/unassigned.h"
+#include "ir/front/unassigned.h"
 
 /* Finding a line takes time in proportion to the text before it. */
 enum { MAX_SHOWN_WARNINGS = 50 };
@@ -27,15 +26,14 @@ void ph_warn(struct worker *worker, uint32_t place, const char *format, ...)
 }
 
 /* Promotion has seen an undefined value, which is rare and often harmless. It no longer knows what
- * the source said, so the function is parsed again. */
+ * the source said, so the function is built again. */
 void ph_warn_of_unassigned(const struct task *task)
 {
     const struct module *module = &task->compilation->module;
     struct worker *worker = task->worker;
     struct arena_mark mark = arena_mark(&worker->function);
     struct func f;
-    ph_parse_function(&f, module, &module->definitions.at[task->definition], &worker->function,
-                      &worker->scratch);
+    build_body(&f, module, task->definition, &worker->function, &worker->scratch);
     uint32_t count;
     const struct unassigned *read = ph_find_unassigned(&f, &worker->function, &count);
     for (; count; count--, read++) {

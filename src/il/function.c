@@ -1,13 +1,8 @@
 /* The lines of a function: labels, instructions and jumps. */
 #include "il/operand.h"
-#include "ir/dbgloc.h"
 
 /* Typical bytes of text for one of each, by which tables are first sized. */
 enum { BYTES_PER_INST = 12, BYTES_PER_TEMPORARY = 32, BYTES_PER_BLOCK = 96 };
-
-/* Gives an empty vector its first room. */
-#define START_VEC(arena, v, n)                                                                     \
-    ((v).capacity = (n), (v).at = arena_alloc(arena, sizeof *(v).at * (v).capacity))
 
 static ALWAYS_INLINE const char *end_line(const struct parser *p, const char *at)
 {
@@ -42,94 +37,56 @@ static const char *parse_count(const struct parser *p, const char *at, const cha
 
 /* ---- Blocks --------------------------------------------------------------------------------- */
 
-struct label_use {
+struct parsed_label {
     const char *end;
-    uint32_t label, place;
+    struct label_use use;
 };
 
-static NEVER_INLINE struct label_use parse_label(struct parser *p, const char *at)
+static NEVER_INLINE struct parsed_label parse_label(struct parser *p, const char *at)
 {
     at = skip_blanks(at + (*at == ' '));
     if (*at != '@')
         ph_expected(&p->lexer, at, "a label");
-    uint32_t place = place_of(&p->lexer, at), label = parse_name(p, &p->labels, &at);
-    return (struct label_use){at, label, place};
+    uint32_t place = place_of(&p->lexer, at);
+    label_index label = parse_name(p, &p->labels, &at);
+    declare_label(&p->body, label);
+    return (struct parsed_label){at, {label, place}};
 }
 
-static inline void add_jump(struct parser *p, struct label_use target)
-{
-    VEC_PUSH(p->lexer.scratch, p->jumps, (struct jump){p->block, target.label, target.place});
-}
-
-static inline struct inst *close_block(struct parser *p, unsigned op, uint32_t place)
-{
-    struct inst *terminator = append(p, op, place);
-    struct block *block = block_at(p->f, p->block);
-    block->first = inst_at(p->f, 0)->next;
-    block->last = p->last;
-    p->block = NONE;
-    p->last = 0;
-    return terminator;
-}
-
+/* A block that has no jump falls into the next. */
 static const char *open_block(struct parser *p, const char *at)
 {
-    struct func *f = p->f;
-    struct label_use use = parse_label(p, at);
-    struct name *label = &p->labels.entries.at[use.label];
-    if (label->value)
-        FAIL_AT(&p->lexer, use.place, "the label @%.*s is defined twice", LABEL_ARGS(p, use.label));
-    if (p->block != NONE && f->blocks.count) {
-        add_jump(p, use);
-        close_block(p, OP_JMP, use.place);
-    }
-    p->block = f->blocks.count;
-    label->value = p->block + 1;
-    VEC_PUSH(f->arena, f->blocks, (struct block){.label = use.place + 1});
-    return end_line(p, use.end);
+    struct parsed_label name = parse_label(p, at);
+    if (has_open_block(&p->body))
+        end_with_jump(&p->body, name.use, name.use.place);
+    begin_block(&p->body, name.use);
+    return name.end;
 }
 
 static const char *parse_jump(struct parser *p, const char *at, uint32_t place)
 {
-    struct label_use target = parse_label(p, at);
-    add_jump(p, target);
-    close_block(p, OP_JMP, place);
+    struct parsed_label target = parse_label(p, at);
+    end_with_jump(&p->body, target.use, place);
     return target.end;
 }
 
 static const char *parse_branch(struct parser *p, const char *at, uint32_t place)
 {
     ref condition = parse_operand(p, &at, TYPE_W);
-    struct label_use taken = parse_label(p, expect(p, at, ','));
-    struct label_use other = parse_label(p, expect(p, taken.end, ','));
-    add_jump(p, taken);
-    if (other.label == taken.label) {
-        close_block(p, OP_JMP, place); /* to phis, that is one predecessor */
-    } else {
-        add_jump(p, other);
-        close_block(p, OP_JNZ, place)->args[0] = condition;
-    }
+    struct parsed_label taken = parse_label(p, expect(p, at, ','));
+    struct parsed_label other = parse_label(p, expect(p, taken.end, ','));
+    end_with_branch(&p->body, condition, taken.use, other.use, place);
     return other.end;
 }
 
 static const char *parse_return(struct parser *p, const char *at, uint32_t place)
 {
-    struct func *f = p->f;
-    uint32_t first = f->pool.count;
     at = skip_blanks(at);
-    if (!char_is(*at, CHAR_LINE_END) && *at != '}' && at != p->lexer.end) {
-        if (p->text->result.type == TYPE_VOID)
-            FAIL_AT(&p->lexer, place_of(&p->lexer, at),
-                    "$%.*s has no return type, so it cannot return a value",
-                    NAME_ARGS(f->module->symbols.at[f->symbol].name));
-        struct operand value = ph_parse_operand(p, at, p->text->result.type, 0);
-        at = value.end;
-        VEC_PUSH(f->arena, f->pool, value.value);
-    }
-    struct inst *ret = close_block(p, OP_RET, place);
-    ret->first = first;
-    ret->count = f->pool.count - first;
-    return at;
+    struct operand result = {at, 0};
+    if (!char_is(*at, CHAR_LINE_END) && *at != '}' && at != p->lexer.end)
+        result = ph_parse_operand(p, at, result_type(&p->body, place_of(&p->lexer, at)), 0);
+    end_with_return(&p->body, result.value, place);
+    return result.end;
 }
 
 /* ---- Instructions --------------------------------------------------------------------------- */
@@ -174,32 +131,24 @@ static ALWAYS_INLINE const struct mnemonic *parse_mnemonic(const struct parser *
     return row;
 }
 
-static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at, uint32_t temporary,
-                                          unsigned type, uint32_t place)
+static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at,
+                                          variable_index temporary, unsigned type, uint32_t place)
 {
-    if (p->block == 0)
-        FAIL_AT(&p->lexer, place, "the first block has no predecessor, so it cannot have a phi");
-    if (p->last && inst_at(p->f, p->last)->op != OP_PHI)
-        FAIL_AT(&p->lexer, place,
-                "the phi for %%%.*s must come before the other instructions of @%.*s",
-                TEMPORARY_ARGS(p, temporary), BLOCK_ARGS(p, p->block));
-    uint32_t first = p->phi_inputs.count;
-    for (at = skip_blanks(at); !char_is(*at, CHAR_LINE_END);) {
-        struct label_use from =
-            parse_label(p, p->phi_inputs.count == first ? at : expect(p, at, ','));
-        struct operand operand = ph_parse_operand(p, from.end, type, from.label);
-        VEC_PUSH(p->lexer.scratch, p->phi_inputs,
-                 (struct phi_input){from.label, from.place, operand.value});
+    uint32_t begun = ph_begin_phi(&p->body, temporary, place);
+    at = skip_blanks(at);
+    for (bool is_first = true; !char_is(*at, CHAR_LINE_END); is_first = false) {
+        struct parsed_label from = parse_label(p, is_first ? at : expect(p, at, ','));
+        struct operand operand = ph_parse_operand(p, from.end, type, from.use.label);
+        add_phi_input(&p->body, from.use, operand.value);
         at = skip_blanks(operand.end);
     }
-    struct inst *phi = assign(p, temporary, OP_PHI, type, place);
-    phi->first = first;
-    phi->count = p->phi_inputs.count - first;
+    ph_end_phi(&p->body, begun, temporary, type, place);
     return at;
 }
 
-static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at, uint32_t temporary,
-                                            unsigned order, uint32_t place)
+static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at,
+                                            variable_index temporary, unsigned log_align,
+                                            uint32_t place)
 {
     at = skip_blanks(at);
     if (starts_integer(*at)) {
@@ -207,22 +156,17 @@ static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at, ui
         const char *end = scan_integer(&p->lexer, at, &size);
         if ((int64_t)size < 0)
             FAIL_AT(&p->lexer, place_of(&p->lexer, at), "the size to allocate cannot be negative");
-        if (p->block == 0) {
-            ph_grow_frame(p, size, place_of(&p->lexer, at));
-            struct inst *slot = assign(p, temporary, OP_SLOT, TYPE_L, place);
-            slot->sub = (uint8_t)order;
-            slot->args[0] = (uint32_t)size;
-            return end;
-        }
+        assign_room(&p->body, temporary, size, log_align, place_of(&p->lexer, at), place);
+        return end;
     }
     struct operand size = ph_parse_operand(p, at, TYPE_L, 0);
-    assign(p, temporary, OP_ALLOC, TYPE_L, place)->args[0] = size.value;
+    assign_variable(&p->body, temporary, OP_ALLOC, TYPE_L, place)->args[0] = size.value;
     return size.end;
 }
 
 /* What follows `=` when it is not a base type. */
 static NEVER_INLINE const char *parse_typed_call(struct parser *p, const char *at,
-                                                 uint32_t temporary, uint32_t place)
+                                                 variable_index temporary, uint32_t place)
 {
     struct passing result;
     const char *end = skip_blanks(ph_parse_passing(p, at, &result));
@@ -234,7 +178,7 @@ static NEVER_INLINE const char *parse_typed_call(struct parser *p, const char *a
 
 static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *at, uint32_t place)
 {
-    uint32_t temporary = parse_name(p, &p->temporaries, &at);
+    variable_index temporary = parse_variable(p, &at);
     at = LIKELY(STARTS_WITH(at, " =")) ? at + 2 : expect(p, at, '=');
     unsigned type = type_of_letter(*at);
     if (LIKELY(type != TYPE_VOID && at[1] == ' ')) {
@@ -249,7 +193,7 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
 
     const struct mnemonic *row = parse_mnemonic(p, &at, type);
     unsigned sub = row->sub, from = row->from, reads = row->reads[0];
-    if (row->syntax > SYNTAX_BINARY) {
+    if (row->syntax != SYNTAX_UNARY && row->syntax != SYNTAX_BINARY) {
         if (row->syntax == SYNTAX_LOAD)
             sub = access_of_type(type);
         else if (row->syntax == SYNTAX_LOAD_WORD)
@@ -268,7 +212,7 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
         at = expect(p, at, ',');
         right = parse_operand(p, &at, row->reads[1] ? row->reads[1] : type);
     }
-    struct inst *inst = assign(p, temporary, row->op, type, place);
+    struct inst *inst = assign_variable(&p->body, temporary, row->op, type, place);
     inst->sub = (uint8_t)sub;
     inst->from = (uint8_t)from;
     inst->args[0] = left;
@@ -276,31 +220,37 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
     return at;
 }
 
-static NEVER_INLINE const char *parse_rare_statement(struct parser *p, const char *at, unsigned op,
-                                                     uint32_t place)
+static NEVER_INLINE const char *parse_dbgloc(struct parser *p, const char *at, uint32_t place)
 {
-    ref args[3] = {0};
-    if (op == OP_DBGLOC) {
-        args[0] = p->text->debug_file;
-        if (args[0] == NONE)
-            FAIL_AT(&p->lexer, place, "'dbgloc' needs a 'dbgfile' before its function");
-        at = skip_blanks(parse_count(p, at, "a line number", INT32_MAX, &args[1]));
-        if (*at == ',')
-            at = parse_count(p, at + 1, "a column", INT32_MAX, &args[2]);
-    } else if (op == OP_VASTART) {
-        if (p->f->signatures.at[0].num_named == NONE)
-            FAIL_AT(&p->lexer, place, "'vastart' needs a function that takes '...'");
-        struct operand list = ph_parse_operand(p, at, TYPE_L, 0);
-        args[0] = list.value;
-        at = list.end;
-    } else {
-        for (int i = 1; i >= 0; i--) { /* the IL gives a blit's source first */
-            args[i] = parse_operand(p, &at, TYPE_L);
-            at = expect(p, at, ',');
-        }
-        at = parse_count(p, at, "the size of a blit", INT32_MAX, &args[2]);
-    }
-    memcpy(append(p, op, place)->args, args, sizeof args);
+    if (p->text->debug_file == NONE)
+        FAIL_AT(&p->lexer, place, "'dbgloc' needs a 'dbgfile' before its function");
+    uint32_t line, column = 0;
+    at = skip_blanks(parse_count(p, at, "a line number", INT32_MAX, &line));
+    if (*at == ',')
+        at = parse_count(p, at + 1, "a column", INT32_MAX, &column);
+    ph_build_line(&p->body, p->text->debug_file, line, column, place);
+    return at;
+}
+
+static NEVER_INLINE const char *parse_vastart(struct parser *p, const char *at, uint32_t place)
+{
+    require_ellipsis(&p->body, place);
+    struct operand list = ph_parse_operand(p, at, TYPE_L, 0);
+    append_inst(&p->body, OP_VASTART, place)->args[0] = list.value;
+    return list.end;
+}
+
+static NEVER_INLINE const char *parse_blit(struct parser *p, const char *at, uint32_t place)
+{
+    ref from = parse_operand(p, &at, TYPE_L);
+    at = expect(p, at, ',');
+    ref to = parse_operand(p, &at, TYPE_L);
+    uint32_t size;
+    at = parse_count(p, expect(p, at, ','), "the size of a blit", INT32_MAX, &size);
+    struct inst *blit = append_inst(&p->body, OP_BLIT, place);
+    blit->args[0] = to;
+    blit->args[1] = from;
+    blit->args[2] = size;
     return at;
 }
 
@@ -313,7 +263,7 @@ static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *a
         ref value = parse_operand(p, &at, row->reads[0]);
         at = expect(p, at, ',');
         ref address = parse_operand(p, &at, TYPE_L);
-        struct inst *store = append(p, OP_STORE, place);
+        struct inst *store = append_inst(&p->body, OP_STORE, place);
         store->sub = row->sub;
         store->args[0] = address;
         store->args[1] = value;
@@ -328,10 +278,14 @@ static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *a
     case SYNTAX_JMP:
         return parse_jump(p, at, place);
     case SYNTAX_HLT:
-        close_block(p, OP_HLT, place);
+        end_block(&p->body, OP_HLT, place);
         return at;
+    case SYNTAX_DBGLOC:
+        return parse_dbgloc(p, at, place);
+    case SYNTAX_VASTART:
+        return parse_vastart(p, at, place);
     default:
-        return parse_rare_statement(p, at, row->op, place);
+        return parse_blit(p, at, place);
     }
 }
 
@@ -339,8 +293,9 @@ static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *a
 static const char *parse_block(struct parser *p, const char *at)
 {
     for (;;) {
-        at = STARTS_WITH(at, "\t%") ? at + 1 : skip_blanks(at);
-        if (*at == '%') {
+        bool is_usual = STARTS_WITH(at, "\t%");
+        at = is_usual ? at + 1 : skip_blanks(at);
+        if (is_usual || *at == '%') {
             at = end_line(p, parse_assignment(p, at, place_of(&p->lexer, at)));
         } else if (*at == '@' || *at == '}') {
             return at;
@@ -348,7 +303,7 @@ static const char *parse_block(struct parser *p, const char *at)
             at = skip_lines(p, at);
         } else {
             at = end_line(p, parse_statement(p, at, place_of(&p->lexer, at)));
-            if (p->block == NONE)
+            if (!has_open_block(&p->body))
                 return skip_lines(p, at);
         }
     }
@@ -363,58 +318,68 @@ static void parse_body(struct parser *p)
     at = skip_lines(p, expect(p, skip_lines(p, at), '{'));
     if (*at != '@')
         ph_expected(lexer, at, "the label of the first block");
-    while (*at == '@')
-        at = parse_block(p, open_block(p, at));
+    struct parsed_label entry = parse_label(p, at);
+    label_block(&p->body, entry.use);
+    for (at = entry.end; *(at = parse_block(p, end_line(p, at))) == '@';)
+        at = open_block(p, at);
     if (*at != '}')
         ph_expected(lexer, at, "a label or '}' after a jump");
-    if (p->block != NONE)
-        FAIL_AT(lexer, place_of(lexer, at), "the last block, @%.*s, ends without a jump or return",
-                BLOCK_ARGS(p, p->block));
-    ph_limit_insts(p, place_of(lexer, at));
-    inst_at(p->f, 0)->next = 0;
+    ph_finish_body(&p->body, place_of(lexer, at));
 }
 
-static void parse(struct func *f, const struct module *module, const struct definition *definition,
-                  struct arena *arena, struct arena *scratch)
+/* With one arena for both, it only checks. */
+static void parse_function(struct func *f, const struct module *module,
+                           const struct definition *definition, struct arena *arena,
+                           struct arena *scratch)
 {
-    const struct function_text *text = definition->text;
+    const struct function_text *text = definition->recipe;
     struct arena_mark mark = arena_mark(scratch);
     struct parser p = {.lexer = {text->text.at, end_of(text->text), text->place, scratch},
-                       .f = f,
+                       .body = {.scratch = scratch,
+                                .report = ph_word_flaw,
+                                .client = &p,
+                                .check_only = arena == scratch},
                        .text = text,
                        .mnemonics = text->mnemonics,
-                       .mention = definition->mentions,
-                       .check_only = arena == scratch};
-    uint32_t size = MIN(text->text.length, 1 << 26); /* it may be mostly comments */
-    ph_func_init(f, module, arena, size / BYTES_PER_INST + 16);
+                       .next_reference = definition->references,
+                       .next_type = text->named_types};
+    uint32_t bytes = MIN(text->text.length, 1 << 26); /* it may be mostly comments */
+    struct body_size size = {.blocks = bytes / BYTES_PER_BLOCK,
+                             .variables = bytes / BYTES_PER_TEMPORARY,
+                             .calls = definition->num_references};
+    ph_func_init(f, module, arena, bytes / BYTES_PER_INST + 16);
     f->symbol = definition->symbol;
-    START_VEC(arena, f->blocks, size / BYTES_PER_BLOCK + 4);
-    START_VEC(arena, f->signatures, definition->num_mentions + 1);
-    START_VEC(arena, f->passings, 3 * definition->num_mentions + 8);
-    START_VEC(arena, f->pool, 4 * definition->num_mentions + 16);
-    START_VEC(scratch, p.jumps, 2 * f->blocks.capacity);
-    ph_names_init(&p.temporaries, scratch, size / BYTES_PER_TEMPORARY);
-    ph_names_init(&p.labels, scratch, size / BYTES_PER_BLOCK);
-
+    ph_begin_body(&p.body, f, size);
+    ph_names_init(&p.temporaries, scratch, size.variables);
+    ph_names_init(&p.labels, scratch, size.blocks);
     parse_body(&p);
-    ph_resolve_labels(&p);
-    ph_resolve_temporaries(&p);
-    if (text->debug_file != NONE && !p.check_only)
-        ph_attach_dbglocs(f);
     ph_arena_release(scratch, mark);
 }
 
-void ph_parse_function(struct func *f, const struct module *module,
-                       const struct definition *definition, struct arena *arena,
-                       struct arena *scratch)
-{
-    assert(arena != scratch);
-    parse(f, module, definition, arena, scratch);
-}
-
-void ph_check_function(const struct module *module, const struct definition *definition,
-                       struct arena *scratch)
+static void check_function(const struct module *module, const struct definition *definition,
+                           struct arena *scratch)
 {
     struct func f;
-    parse(&f, module, definition, scratch, scratch);
+    parse_function(&f, module, definition, scratch, scratch);
 }
+
+/* The name that follows `sigil` at `place`; empty if something else stands there. */
+static struct string name_after(const struct module *module, char sigil, source_place place)
+{
+    struct string text = ph_source_at(module, &place)->text;
+    if (place >= text.length || text.at[place] != sigil)
+        return STRING("");
+    return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place + 1);
+}
+
+static struct string label_at(const struct module *module, source_place place)
+{
+    return name_after(module, '@', place);
+}
+
+static struct string temporary_at(const struct module *module, source_place place)
+{
+    return name_after(module, '%', place);
+}
+
+const struct front_end ph_il_front_end = {parse_function, check_function, label_at, temporary_at};

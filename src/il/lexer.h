@@ -3,9 +3,10 @@
 #ifndef PHIAL_IL_LEXER_H
 #define PHIAL_IL_LEXER_H
 
-#include "base/bits.h"
 #include "base/buffer.h"
 #include "host/simd.h"
+#include "ir/index.h"
+#include "ir/names.h"
 
 /* A stretch of text, and what a failure inside it needs. */
 struct lexer {
@@ -24,9 +25,6 @@ enum char_class {
 };
 
 extern const uint8_t ph_char_classes[256];
-
-/* The arguments that "%.*s" takes, with room left in a message for the cause. */
-#define NAME_ARGS(s) (int)MIN((s).length, 120), (s).at
 
 #define FAIL_AT(lexer, place, ...)                                                                 \
     ph_fail((lexer)->scratch->fault, PHIAL_ERR_INPUT, place, __VA_ARGS__)
@@ -60,11 +58,6 @@ static inline bool char_is(char c, unsigned classes)
 static inline uint32_t place_of(const struct lexer *lexer, const char *at)
 {
     return lexer->place + (uint32_t)(at - lexer->start);
-}
-
-static inline const char *end_of(struct string string)
-{
-    return string.at + string.length;
 }
 
 /* The byte at `at`, or 0 at the end. */
@@ -116,17 +109,20 @@ static inline const char *skip_blanks(const char *at)
     return at;
 }
 
-/* The first byte is the lowest. */
-static ALWAYS_INLINE uint64_t load_word(const char *at)
+static inline bool is_digit(char c)
 {
-    uint64_t word = 0;
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    memcpy(&word, at, sizeof word);
-#else
-    for (int i = 7; i >= 0; i--)
-        word = word << 8 | (unsigned char)at[i];
-#endif
-    return word;
+    return c >= '0' && c <= '9';
+}
+
+/* As scan_integer(), where a digit stands at `at`. */
+static inline const char *scan_digits(const char *at, uint64_t *value)
+{
+    uint64_t n = 0;
+    do
+        n = 10 * n + (uint64_t)(*at - '0');
+    while (is_digit(*++at));
+    *value = n;
+    return at;
 }
 
 /* Whether the text at `at` starts with a short literal. */

@@ -2,7 +2,7 @@
 #ifndef PHIAL_IL_MNEMONICS_H
 #define PHIAL_IL_MNEMONICS_H
 
-#include "il/names.h"
+#include "il/lexer.h"
 #include "ir/func.h"
 
 /* How the rest of the line is written. */

@@ -5,7 +5,10 @@
 #include "il/mnemonics.h"
 #include "ir/dbgloc.h"
 
-static const char access_names[][3] = {"sb", "ub", "sh", "uh", "sw", "uw", "l", "s", "d"};
+static const char access_names[NUM_ACCESSES][3] = {
+    [ACCESS_SB] = "sb", [ACCESS_UB] = "ub", [ACCESS_SH] = "sh",
+    [ACCESS_UH] = "uh", [ACCESS_SW] = "sw", [ACCESS_UW] = "uw",
+    [ACCESS_L] = "l",   [ACCESS_S] = "s",   [ACCESS_D] = "d"};
 
 static void print_symbol(struct buffer *out, const struct symbol *symbol)
 {
@@ -56,25 +59,6 @@ static void print_value(struct buffer *out, const struct func *f, ref r)
         put_text(out, "%.");
         put_unsigned(out, r);
     }
-}
-
-struct string ph_block_label(const struct func *f, uint32_t block)
-{
-    uint32_t place = block_at(f, block)->label;
-    if (place == 0)
-        return STRING("");
-    struct string text = ph_source_at(f->module, &place)->text;
-    return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place);
-}
-
-struct string ph_assigned_name(const struct module *module, uint32_t place)
-{
-    if (place == NONE)
-        return STRING("");
-    struct string text = ph_source_at(module, &place)->text;
-    if (place >= text.length || text.at[place] != '%')
-        return STRING("");
-    return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place + 1);
 }
 
 static void print_label(struct buffer *out, const char *before, uint32_t block)

@@ -4,13 +4,18 @@
 
 #include "il/mnemonics.h"
 #include "il/parse.h"
+#include "ir/front/define.h"
 
-/* A function as skimming leaves it: from its '(' to its '}', or to the end of the file. */
+#define TOO_MANY_INSTS "$%.*s has more than the limit of %d instructions"
+
+/* A definition's recipe: a function as skimming leaves it, from its '(' to its '}' or to the end of
+ * the file. Its `$` names are the definition's references, in order. */
 struct function_text {
     struct string text; /* padded */
     uint32_t place;
-    uint32_t debug_file;   /* or NONE */
-    struct passing result; /* TYPE_VOID if there is none */
+    uint32_t debug_file;                /* or NONE */
+    struct passing result;              /* TYPE_VOID if there is none */
+    const aggregate_index *named_types; /* what its `:` names mean, in order; NONE if unknown */
     const struct mnemonic_index *mnemonics;
 };
 
@@ -22,9 +27,13 @@ struct reader {
     struct names symbols, types, debug_files; /* values: 1 + an index in the module */
     uint32_t debug_file;
     const struct mnemonic_index *mnemonics;
-    VEC(struct mention) mentions;
-    VEC(struct item) items;
+    VEC(struct reference) references; /* of the function that is being skimmed, as are */
+    index_vec named_types;
+    struct data_builder data;
 };
+
+/* How the module gets its functions from their text. */
+extern const struct front_end ph_il_front_end;
 
 /* Skips blanks, comments and line ends, and returns the byte after them, or 0 at the end. */
 char ph_next_token(struct reader *reader);
@@ -45,7 +54,6 @@ _Noreturn void ph_fail_unknown_type(const struct lexer *lexer, const char *at);
 
 /* The type whose letter is the next word, or NUM_SCALARS. */
 enum scalar ph_scalar_at(const struct reader *reader);
-unsigned ph_scalar_size(enum scalar scalar);
 
 /* Recognises w, l, s, d, sb, ub, sh and uh. */
 bool ph_scalar_passing(struct string word, struct passing *passing);
@@ -54,13 +62,5 @@ bool ph_scalar_passing(struct string word, struct passing *passing);
 void ph_read_type(struct reader *reader);
 void ph_read_data(struct reader *reader, struct definition *definition);
 void ph_skim_function(struct reader *reader, struct definition *definition, struct passing result);
-
-/* Makes `definition` that of `symbol`. A second one is an error unless both are common: the first
- * then grows to hold either, and the result is false. */
-bool ph_bind_symbol(struct module *module, uint32_t symbol, uint32_t definition);
-
-/* Each file has been given symbols of its own. Merges those that are the same. */
-void ph_link_files(struct module *module, uint32_t first_of_runtime, const phial_resolver *library,
-                   struct arena *scratch);
 
 #endif

@@ -37,9 +37,8 @@ static const char *skim_symbol(struct reader *reader, const char *at)
     const char *after = reader->at;
     while (char_is(peek(&reader->lexer, after), CHAR_BLANK))
         after++;
-    uint8_t kind = peek(&reader->lexer, after) == '(' ? MENTION_CALL : MENTION_ADDRESS;
-    VEC_PUSH(reader->lexer.scratch, reader->mentions,
-             (struct mention){symbol, (uint32_t)(reader->at - at), kind});
+    bool is_call = peek(&reader->lexer, after) == '(';
+    VEC_PUSH(reader->lexer.scratch, reader->references, (struct reference){symbol, is_call});
     return after;
 }
 
@@ -47,8 +46,7 @@ static const char *skim_symbol(struct reader *reader, const char *at)
 static const char *skim_type(struct reader *reader, const char *at)
 {
     struct string name = ph_word_at(&reader->lexer, at + 1);
-    VEC_PUSH(reader->lexer.scratch, reader->mentions,
-             (struct mention){ph_find_type(reader, name), name.length + 1, MENTION_TYPE});
+    VEC_PUSH(reader->lexer.scratch, reader->named_types, ph_find_type(reader, name));
     return end_of(name);
 }
 
@@ -89,7 +87,7 @@ static void limit_lines(struct reader *reader, const char *start, uint32_t symbo
 void ph_skim_function(struct reader *reader, struct definition *definition, struct passing result)
 {
     const char *start = reader->at;
-    reader->mentions.count = 0;
+    reader->references.count = reader->named_types.count = 0;
     reader->at = skim(reader, start);
     struct string text = {start, (uint32_t)(reader->at - start)};
     if (text.length / (sizeof "nop\n" - 1) > MAX_FUNCTION_INSTS)
@@ -101,12 +99,15 @@ void ph_skim_function(struct reader *reader, struct definition *definition, stru
         text.at = padded;
     }
 
+    const aggregate_index *types =
+        NEW_COPY(reader->arena, aggregate_index, reader->named_types.at, reader->named_types.count);
     struct function_text *saved = NEW(reader->arena, struct function_text, 1);
-    *saved = (struct function_text){text, place_of(&reader->lexer, start), reader->debug_file,
-                                    result, reader->mnemonics};
-    definition->text = saved;
-    definition->text_size = text.length;
-    definition->num_mentions = reader->mentions.count;
-    definition->mentions =
-        NEW_COPY(reader->arena, struct mention, reader->mentions.at, reader->mentions.count);
+    *saved = (struct function_text){text,
+                                    place_of(&reader->lexer, start),
+                                    reader->debug_file,
+                                    result,
+                                    types,
+                                    reader->mnemonics};
+    ph_offer_function(reader->module, definition, saved, text.length, reader->references.at,
+                      reader->references.count);
 }

@@ -1,23 +1,23 @@
-/* Types. An aggregate keeps a summary of its members and not the members, so nesting is free. */
+/* Types: their letters, their names and their definitions. */
 #include "il/reader.h"
+#include "ir/front/aggregate.h"
+#include "ir/front/signature.h"
 
-/* The members' letters, by `enum scalar`. */
-static const char scalar_letters[NUM_SCALARS] = {'b', 'h', 'w', 'l', 's', 'd'};
-static const uint8_t scalar_sizes[NUM_SCALARS] = {1, 2, 4, 8, 4, 8};
-
-enum { SUMMARISED_BYTES = 32 };
+static const char scalar_letters[NUM_SCALARS] = {
+    [SCALAR_B] = 'b', [SCALAR_H] = 'h', [SCALAR_W] = 'w',
+    [SCALAR_L] = 'l', [SCALAR_S] = 's', [SCALAR_D] = 'd'};
 
 bool ph_scalar_passing(struct string word, struct passing *passing)
 {
     if (word.length == 1) {
-        *passing = (struct passing){.kind = PASS_VALUE, .type = type_of_letter(word.at[0])};
+        *passing = pass_value(type_of_letter(word.at[0]));
         return passing->type != TYPE_VOID;
     }
     if (word.length != 2 || (word.at[0] != 's' && word.at[0] != 'u') ||
         (word.at[1] != 'b' && word.at[1] != 'h'))
         return false;
-    *passing = (struct passing){.kind = PASS_NARROW, .type = TYPE_W};
-    passing->access = (word.at[1] == 'b' ? ACCESS_SB : ACCESS_SH) + (word.at[0] == 'u');
+    enum access access = word.at[1] == 'b' ? ACCESS_UB : ACCESS_UH;
+    *passing = pass_narrow(word.at[0] == 's' ? as_signed(access) : access);
     return true;
 }
 
@@ -27,11 +27,6 @@ enum scalar ph_scalar_at(const struct reader *reader)
     if (!letter || char_is(peek(&reader->lexer, reader->at + 1), CHAR_NAME))
         return NUM_SCALARS;
     return (enum scalar)(letter - scalar_letters);
-}
-
-unsigned ph_scalar_size(enum scalar scalar)
-{
-    return scalar_sizes[scalar];
 }
 
 uint32_t ph_find_type(const struct reader *reader, struct string name)
@@ -56,7 +51,7 @@ uint32_t ph_read_type_name(struct reader *reader)
     return aggregate;
 }
 
-/* Reads a member's type. A scalar is given as the aggregate that holds just it. */
+/* Reads a member's type. */
 static struct aggregate read_member(struct reader *reader)
 {
     if (ph_next_token(reader) == ':') {
@@ -67,98 +62,68 @@ static struct aggregate read_member(struct reader *reader)
     if (scalar == NUM_SCALARS)
         ph_expected(&reader->lexer, reader->at, "a member's type");
     reader->at++;
-    struct aggregate member = {.size = scalar_sizes[scalar], .align = scalar_sizes[scalar]};
-    member.starts[scalar] = member.num_scalars = 1;
-    member.last_scalar = (uint8_t)scalar;
-    return member;
-}
-
-/* Notes what kinds of member a type gets with `count` of `member`. */
-static void inherit_kinds(struct aggregate *type, const struct aggregate *member, uint64_t count)
-{
-    type->has_empty_array |= member->has_empty_array || count == 0;
-    if (count == 0)
-        return;
-    type->opaque |= member->opaque;
-    type->has_union |= member->has_union && member->size;
-    type->has_flexible_array |= member->has_flexible_array;
+    return ph_scalar_member(scalar);
 }
 
 /* Reads a structure's members, or one arm of a union, through the closing brace. */
-static void read_members(struct reader *reader, struct aggregate *type)
+static void read_members(struct reader *reader, struct aggregate_builder *layout)
 {
-    uint64_t offset = 0, align = 1, count = 1;
     while (ph_next_token(reader) != '}') {
         uint32_t place = place_of(&reader->lexer, reader->at);
         struct aggregate member = read_member(reader);
-        count = 1;
+        uint64_t count = 1;
         if (starts_integer(ph_next_token(reader)))
             count = ph_read_count(reader, "the count", MAX_OBJECT_SIZE);
-        type->has_padding |= offset % member.align != 0 || (member.has_padding && count);
-        offset = align_up(offset, member.align);
-        if (member.size && count > (MAX_OBJECT_SIZE - offset) / member.size)
+        if (!ph_add_member(layout, &member, count))
             FAIL_AT(&reader->lexer, place, "the type :%.*s is larger than the limit of 1 TiB",
-                    NAME_ARGS(type->name));
-
-        uint64_t end = offset + count * member.size;
-        for (uint64_t at = offset; at < MIN(end, SUMMARISED_BYTES); at += member.size)
-            for (unsigned s = 0; s < NUM_SCALARS; s++)
-                type->starts[s] |= member.starts[s] << at;
-        if (member.num_scalars && count) {
-            type->num_scalars =
-                (uint8_t)MIN(type->num_scalars + member.num_scalars * count, MANY_SCALARS);
-            type->last_scalar = member.last_scalar;
-            type->last_start = end - member.size + member.last_start;
-        }
-        inherit_kinds(type, &member, count);
-        align = MAX(align, member.align);
-        offset = end;
+                    NAME_ARGS(layout->type.name));
         if (ph_next_token(reader) == ',')
             reader->at++;
         else if (ph_next_token(reader) != '}')
             ph_expected(&reader->lexer, reader->at, "',' or '}'");
     }
     reader->at++;
-    type->has_padding |= offset % align != 0;
-    type->has_flexible_array |= count == 0 && offset != 0;
-    type->align = MAX(type->align, (uint32_t)align);
-    type->size = MAX(type->size, offset);
+    ph_end_members(layout);
+}
+
+static aggregate_index read_opaque(struct reader *reader, struct string name, uint32_t align)
+{
+    if (align == 0)
+        FAIL_AT(&reader->lexer, place_of(&reader->lexer, reader->at),
+                "the opaque type :%.*s needs an alignment", NAME_ARGS(name));
+    uint64_t size = ph_read_count(reader, "the size", MAX_OBJECT_SIZE);
+    ph_expect_char(reader, '}');
+    return ph_add_opaque(reader->module, name, align, size);
+}
+
+static aggregate_index read_layout(struct reader *reader, struct string name, uint32_t align)
+{
+    bool is_union = ph_next_token(reader) == '{';
+    struct aggregate_builder layout = ph_begin_aggregate(name, align, is_union);
+    if (is_union) {
+        while (ph_next_token(reader) == '{') {
+            reader->at++;
+            read_members(reader, &layout);
+        }
+        ph_expect_char(reader, '}');
+    } else {
+        read_members(reader, &layout);
+    }
+    return ph_end_aggregate(&layout, reader->module);
 }
 
 void ph_read_type(struct reader *reader)
 {
     if (ph_next_token(reader) != ':')
         ph_expected(&reader->lexer, reader->at, "a type's name");
-    struct aggregate type = {.name = ph_name_at(&reader->lexer, reader->at)};
-    reader->at = end_of(type.name);
+    struct string name = ph_name_at(&reader->lexer, reader->at);
+    reader->at = end_of(name);
     ph_expect_char(reader, '=');
     uint32_t align = ph_read_alignment(reader);
-    type.align = MAX(align, 1);
     ph_expect_char(reader, '{');
-
-    char c = ph_next_token(reader);
-    if (starts_integer(c)) {
-        if (align == 0)
-            FAIL_AT(&reader->lexer, place_of(&reader->lexer, reader->at),
-                    "the opaque type :%.*s needs an alignment", NAME_ARGS(type.name));
-        type.opaque = true;
-        type.size = ph_read_count(reader, "the size", MAX_OBJECT_SIZE);
-        ph_expect_char(reader, '}');
-    } else {
-        if (c == '{') {
-            type.has_union = true;
-            while (ph_next_token(reader) == '{') {
-                reader->at++;
-                read_members(reader, &type);
-            }
-            ph_expect_char(reader, '}');
-        } else {
-            read_members(reader, &type);
-        }
-        type.has_padding |= type.size % type.align != 0;
-        type.size = align_up(type.size, type.align);
-    }
-    VEC_PUSH(reader->arena, reader->module->aggregates, type);
-    uint32_t number = ph_intern(&reader->types, type.name);
-    reader->types.entries.at[number].value = reader->module->aggregates.count;
+    aggregate_index aggregate = starts_integer(ph_next_token(reader))
+                                    ? read_opaque(reader, name, align)
+                                    : read_layout(reader, name, align);
+    uint32_t number = ph_intern(&reader->types, name);
+    reader->types.entries.at[number].value = aggregate + 1;
 }

@@ -40,11 +40,8 @@ void ph_reserve_constants(struct func *f, uint32_t count)
             enter_constant(f, old.slots[i]);
 }
 
-static ref intern_constant(struct func *f, uint64_t kind, uint64_t bits)
+static NEVER_INLINE ref add_constant(struct func *f, uint64_t kind, uint64_t bits, ref *slot)
 {
-    ref *slot = constant_slot(f, kind, bits);
-    if (*slot)
-        return *slot;
     VEC_RESERVE(f->arena, f->insts, 1);
     ref r = *slot = f->insts.count++;
     struct inst *constant = inst_at(f, r);
@@ -57,6 +54,12 @@ static ref intern_constant(struct func *f, uint64_t kind, uint64_t bits)
     if (UNLIKELY(++f->constants.count > f->constants.capacity / 2))
         ph_reserve_constants(f, f->constants.count);
     return r;
+}
+
+static ALWAYS_INLINE ref intern_constant(struct func *f, uint64_t kind, uint64_t bits)
+{
+    ref *slot = constant_slot(f, kind, bits);
+    return *slot ? *slot : add_constant(f, kind, bits, slot);
 }
 
 ref ph_const(struct func *f, enum type type, uint64_t bits)

@@ -1,6 +1,6 @@
 #include "ir/dbgloc.h"
 
-static uint32_t add_dbgloc(struct func *f, struct dbgloc location)
+uint32_t ph_add_dbgloc(struct func *f, struct dbgloc location)
 {
     if (f->dbglocs.count == 0)
         VEC_PUSH(f->arena, f->dbglocs, (struct dbgloc){.callee = NONE});
@@ -23,28 +23,6 @@ void ph_set_dbgloc(struct func *f, ref r, uint32_t location)
     f->located.at[r] = location;
 }
 
-void ph_attach_dbglocs(struct func *f)
-{
-    uint32_t current = 0;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
-        FOR_INSTS (r, f, block) {
-            const struct inst *inst = inst_at(f, r);
-            if (inst->op != OP_DBGLOC) {
-                if (current)
-                    ph_set_dbgloc(f, r, current);
-                continue;
-            }
-            /* As in an assembler, line 0 changes nothing. */
-            if (inst->args[1])
-                current = add_dbgloc(f, (struct dbgloc){.file = inst->args[0],
-                                                        .line = inst->args[1],
-                                                        .column = inst->args[2],
-                                                        .callee = NONE});
-            ph_inst_remove(f, r);
-        }
-    }
-}
-
 struct dbgloc_copier ph_copier_for_call(struct func *f, ref call, const struct func *body,
                                         struct arena *scratch)
 {
@@ -53,7 +31,7 @@ struct dbgloc_copier ph_copier_for_call(struct func *f, ref call, const struct f
         uint32_t own = dbgloc_of(f, call);
         struct dbgloc site = own ? f->dbglocs.at[own] : (struct dbgloc){0};
         site.callee = body->symbol;
-        copier.call = add_dbgloc(f, site);
+        copier.call = ph_add_dbgloc(f, site);
     }
     return copier;
 }
@@ -83,7 +61,7 @@ static uint32_t copy_of(struct dbgloc_copier *copier, uint32_t original)
         return original;
     location.call = call;
     location.depth = call ? copier->to->dbglocs.at[call].depth + 1 : 0;
-    copy = location.depth > MAX_INLINED_DEPTH ? call : add_dbgloc(copier->to, location);
+    copy = location.depth > MAX_INLINED_DEPTH ? call : ph_add_dbgloc(copier->to, location);
     *map_slot(copier->scratch, &copier->copies, original) = copy;
     return copy;
 }

@@ -31,6 +31,7 @@ static inline uint32_t dbgloc_of(const struct func *f, ref r)
     return r < f->located.count ? f->located.at[r] : 0;
 }
 
+uint32_t ph_add_dbgloc(struct func *f, struct dbgloc location);
 void ph_set_dbgloc(struct func *f, ref r, uint32_t location);
 
 static inline void share_dbgloc(struct func *f, ref r, ref model)
@@ -38,9 +39,6 @@ static inline void share_dbgloc(struct func *f, ref r, ref model)
     if (UNLIKELY(f->located.count))
         ph_set_dbgloc(f, r, dbgloc_of(f, model));
 }
-
-/* Removes each OP_DBGLOC, and gives its location to what follows it in the order of the blocks. */
-void ph_attach_dbglocs(struct func *f);
 
 /* One copy of some code. The calls that were inlined in it become calls of their own, so that a
  * breakpoint on a callee stops in every copy. */

@@ -80,7 +80,7 @@ struct block {
     ref first, last; /* both 0 in a block that was removed */
     VEC(struct edge) succs, preds;
     float frequency; /* runs per call: counted if the function is `profiled`, else estimated */
-    uint32_t label;  /* the place of its name in the IL, or 0: see ph_block_label() */
+    uint32_t label;  /* 1 + the place of its name, or 0: see ph_block_label() */
 };
 
 /* ---- Signatures ----------------------------------------------------------------------------- */

@@ -1,5 +1,16 @@
 #include "ir/module.h"
 
+struct string ph_block_label(const struct func *f, uint32_t block)
+{
+    uint32_t label = block_at(f, block)->label;
+    return label ? f->module->front_end->label_at(f->module, label - 1) : STRING("");
+}
+
+struct string ph_assigned_name(const struct module *module, uint32_t place)
+{
+    return place == NONE ? STRING("") : module->front_end->variable_at(module, place);
+}
+
 const struct source *ph_source_at(const struct module *module, uint32_t *place)
 {
     const struct source *source = module->sources.at;

@@ -67,25 +67,22 @@ static inline uint64_t item_size(const struct item *item)
     return item->kind == ITEM_STRING ? item->length : item->size;
 }
 
-enum mention_kind { MENTION_CALL, MENTION_ADDRESS, MENTION_TYPE };
-
-/* A global name in the text of a function, whether or not its block is reachable. */
-struct mention {
-    uint32_t index;  /* of the symbol or the aggregate */
-    uint32_t length; /* of its token */
-    uint8_t kind;
+/* A function's use of a symbol, whether or not its block is reachable. */
+struct reference {
+    uint32_t symbol;
+    bool is_call; /* or else its address is taken */
 };
 
-/* A function, or else data. A function's body stays text until it is needed: see il/parse.h. */
+/* A function, or else data. A function has no body until its front end is asked to build one. */
 struct definition {
     uint32_t symbol;
     uint32_t place;
     bool is_function, exported, thread, common;
     struct string section, section_flags; /* decoded; NULL if not given */
-    const struct function_text *text;
-    const struct mention *mentions; /* in order, with repeats */
-    uint32_t num_mentions;
-    uint32_t text_size; /* in bytes */
+    const void *recipe;                   /* what the front end builds the body from */
+    const struct reference *references;   /* in order, with repeats */
+    uint32_t num_references;
+    uint32_t rough_size; /* of the body, in bytes of IL text */
     const struct item *items;
     uint32_t num_items;
     uint32_t align;
@@ -94,9 +91,28 @@ struct definition {
 /* Library functions that the compiler knows or calls. Every module's first symbols are these. */
 enum known_symbol { SYMBOL_MEMCPY, SYMBOL_MEMMOVE, SYMBOL_MEMSET, NUM_KNOWN_SYMBOLS };
 
-/* A place in a module is an offset in all its sources together, with a byte between each two. */
+/* All that the compiler asks of whatever made a module, which it did through ir/front/define.h.
+ * Threads may call these at once, and more than once for one definition. */
+struct front_end {
+    /* Makes `*f` an open function in `arena`, through ir/front/body.h. Leaves `scratch`, which is
+     * another arena, as it was. Fails with PHIAL_ERR_INPUT, at a place in the module. */
+    void (*build_body)(struct func *f, const struct module *module,
+                       const struct definition *definition, struct arena *arena,
+                       struct arena *scratch);
+
+    /* Only fails as that would, for a function that is not needed. */
+    void (*check_body)(const struct module *module, const struct definition *definition,
+                       struct arena *scratch);
+
+    /* For messages and dumps: the label that is defined at a place, and the variable that is
+     * assigned there. Either may be empty. */
+    struct string (*label_at)(const struct module *module, source_place place);
+    struct string (*variable_at)(const struct module *module, source_place place);
+};
+
 struct module {
     struct arena *arena;
+    const struct front_end *front_end;
     VEC(struct source) sources;
     VEC(struct symbol) symbols;
     VEC(struct aggregate) aggregates;
@@ -105,6 +121,25 @@ struct module {
     VEC(struct string) debug_files;     /* decoded; an OP_DBGLOC's file is an index here */
     unsigned promises;                  /* read them through ir/promise.h */
 };
+
+static inline void build_body(struct func *f, const struct module *module,
+                              definition_index definition, struct arena *arena,
+                              struct arena *scratch)
+{
+    module->front_end->build_body(f, module, &module->definitions.at[definition], arena, scratch);
+}
+
+static inline void check_body(const struct module *module, definition_index definition,
+                              struct arena *scratch)
+{
+    module->front_end->check_body(module, &module->definitions.at[definition], scratch);
+}
+
+/* The front end's name for a block; empty if a pass made it. */
+struct string ph_block_label(const struct func *f, uint32_t block);
+
+/* Its name for the variable that is assigned at `place`, which may be NONE; or empty. */
+struct string ph_assigned_name(const struct module *module, uint32_t place);
 
 /* The source that holds `*place`, which becomes an offset in it. */
 const struct source *ph_source_at(const struct module *module, uint32_t *place);

@@ -10,9 +10,9 @@ static void mark(const struct module *module, bool *reached, uint32_t symbol)
 
 static void mark_addresses(const struct module *module, bool *reached, const struct definition *in)
 {
-    for (uint32_t i = 0; i < in->num_mentions; i++)
-        if (in->mentions[i].kind == MENTION_ADDRESS)
-            mark(module, reached, in->mentions[i].index);
+    for (uint32_t i = 0; i < in->num_references; i++)
+        if (!in->references[i].is_call)
+            mark(module, reached, in->references[i].symbol);
     for (uint32_t i = 0; i < in->num_items; i++)
         if (in->items[i].kind == ITEM_ADDRESS)
             mark(module, reached, in->items[i].symbol);

@@ -17,7 +17,7 @@ static void parse_all(void *argument)
         if (!definition->is_function)
             continue;
         struct func f;
-        ph_parse_function(&f, &p->module, definition, scratch, arena);
+        build_body(&f, &p->module, d, scratch, arena);
         ph_verify(&f, arena);
         p->funcs[d] = ph_func_save(&f, arena);
         ph_verify(p->funcs[d], scratch);

@@ -7,13 +7,13 @@
 
 #include <cmocka.h>
 
-#include "il/parse.h"
 #include "il/parsed.h"
+#include "ir/front/limits.h"
 
 static void check_last_function(void *argument)
 {
     struct parsed *p = argument;
-    ph_check_function(&p->module, &VEC_LAST(p->module.definitions), &p->scratch);
+    check_body(&p->module, p->module.definitions.count - 1, &p->scratch);
 }
 
 static void assert_refused(struct parsed *p, const char *place, const char *cause)

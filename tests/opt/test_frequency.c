@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "il/parsed.h"
-#include "il/print.h"
 #include "opt/analysis/frequency.h"
 #include "opt/trial.h"
 

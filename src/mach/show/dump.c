@@ -1,6 +1,6 @@
 /* Showing a selected function, in the allocator's text format. */
-#include "il/names.h"
-#include "il/print.h"
+#include "il/lexer.h"
+#include "ir/module.h"
 #include "mach/mach.h"
 
 static const char *inst_name(const struct mach *m, const struct insn *insn)

@@ -1,7 +1,7 @@
 /* Finding what is live, and ordering the functions.
  *
- * Bodies are still text when the graph is built, so it goes by the names that they mention. The
- * order is a postorder, and a function needs those that it mentions and that come earlier: a cycle
+ * No body has been built yet, so the graph goes by the references that the front end listed. The
+ * order is a postorder, and a function needs those that it refers to and that come earlier: a cycle
  * is simply cut where the search closes it. */
 #include "opt/analysis/call_graph.h"
 
@@ -16,14 +16,14 @@ static bool is_root(const struct definition *definition)
 
 static uint32_t count_references(const struct definition *definition)
 {
-    return definition->is_function ? definition->num_mentions : definition->num_items;
+    return definition->is_function ? definition->num_references : definition->num_items;
 }
 
-/* The symbol that a definition's mention or item `i` names, or NONE. */
+/* The symbol that a definition's reference or item `i` names, or NONE. */
 static inline uint32_t referenced_symbol(const struct definition *definition, uint32_t i)
 {
     if (definition->is_function)
-        return definition->mentions[i].kind == MENTION_TYPE ? NONE : definition->mentions[i].index;
+        return definition->references[i].symbol;
     return definition->items[i].kind == ITEM_ADDRESS ? definition->items[i].symbol : NONE;
 }
 
@@ -56,7 +56,7 @@ static void reach_from_body(struct reach *reach, const struct func *body)
             reach_definition(reach, reach->module->symbols.at[inst->symbol].definition);
 }
 
-/* Goes by the published bodies if there are `summaries`, and else by the text. */
+/* Goes by the published bodies if there are `summaries`, and else by the references. */
 static void mark_live(const struct module *module, const struct summary *summaries, bool *live,
                       struct arena *arena)
 {
@@ -97,14 +97,13 @@ static void note_references(struct call_graph *graph, uint32_t d)
         if (!definition->is_function)
             summary->num_bytes += item_size(&definition->items[i]);
         if (target == NONE) {
-            if (definition->is_function && definition->mentions[i].kind == MENTION_CALL &&
-                !graph->has_memset)
-                graph->has_memset = ph_implies_memset(module, definition->mentions[i].index);
+            if (definition->is_function && definition->references[i].is_call && !graph->has_memset)
+                graph->has_memset = ph_implies_memset(module, definition->references[i].symbol);
             continue;
         }
         if (!definition->is_function) {
             graph->summaries[target].is_shared = graph->summaries[target].is_pointed_to = true;
-        } else if (definition->mentions[i].kind == MENTION_CALL) {
+        } else if (definition->references[i].is_call) {
             graph->summaries[target].num_calls++;
             summary->is_recursive |= target == d;
         } else {
@@ -114,7 +113,8 @@ static void note_references(struct call_graph *graph, uint32_t d)
 }
 
 struct search_frame {
-    uint32_t definition, mention;
+    definition_index definition;
+    uint32_t next; /* reference */
 };
 
 static void order_from(struct call_graph *graph, uint32_t root, bool *seen,
@@ -127,13 +127,13 @@ static void order_from(struct call_graph *graph, uint32_t root, bool *seen,
     while (depth) {
         struct search_frame *top = &stack[depth - 1];
         const struct definition *definition = &module->definitions.at[top->definition];
-        if (top->mention == definition->num_mentions) {
+        if (top->next == definition->num_references) {
             graph->summaries[top->definition].position = graph->num_functions;
             graph->order[graph->num_functions++] = top->definition;
             depth--;
             continue;
         }
-        uint32_t target = referenced(module, definition, top->mention++);
+        uint32_t target = referenced(module, definition, top->next++);
         if (target != NONE && !seen[target] && module->definitions.at[target].is_function) {
             seen[target] = true;
             stack[depth++] = (struct search_frame){target, 0};
@@ -141,18 +141,18 @@ static void order_from(struct call_graph *graph, uint32_t root, bool *seen,
     }
 }
 
-static void find_needs(struct call_graph *graph, uint64_t num_mentions, struct arena *arena)
+static void find_needs(struct call_graph *graph, uint64_t num_references, struct arena *arena)
 {
     const struct module *module = graph->module;
     graph->first_need = NEW_ZEROED(arena, uint32_t, graph->num_functions + 1);
-    graph->needs = NEW(arena, uint32_t, num_mentions);
+    graph->needs = NEW(arena, uint32_t, num_references);
 
     struct arena_mark mark = arena_mark(arena);
-    uint64_t *pairs = NEW(arena, uint64_t, num_mentions);
+    uint64_t *pairs = NEW(arena, uint64_t, num_references);
     uint32_t *needed_by = NEW_NONE(arena, uint32_t, graph->num_functions), count = 0;
     for (uint32_t position = 0; position < graph->num_functions; position++) {
         const struct definition *definition = &module->definitions.at[graph->order[position]];
-        for (uint32_t i = 0; i < definition->num_mentions; i++) {
+        for (uint32_t i = 0; i < definition->num_references; i++) {
             uint32_t target = referenced(module, definition, i);
             uint32_t need = target == NONE ? NONE : graph->summaries[target].position;
             if (need >= position && need != NONE)
@@ -182,12 +182,12 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
     for (uint32_t s = 0; s < module->symbols.count; s++)
         graph->library_flags[s] = ph_library_flags(module, s);
 
-    uint64_t num_mentions = 0;
+    uint64_t num_references = 0;
     for (uint32_t d = 0; d < count; d++) {
         graph->summaries[d].position = NONE;
         if (graph->live[d]) {
             note_references(graph, d);
-            num_mentions += module->definitions.at[d].num_mentions;
+            num_references += module->definitions.at[d].num_references;
         }
     }
 
@@ -198,7 +198,7 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
         if (graph->live[d] && module->definitions.at[d].is_function && !seen[d])
             order_from(graph, d, seen, stack);
     ph_arena_release(arena, mark);
-    find_needs(graph, num_mentions, arena);
+    find_needs(graph, num_references, arena);
     return graph;
 }
 

@@ -1,9 +1,9 @@
 /* Tables of names. A name of up to seven bytes is its own key, so finding it compares one word. */
-#ifndef PHIAL_IL_NAMES_H
-#define PHIAL_IL_NAMES_H
+#ifndef PHIAL_IR_NAMES_H
+#define PHIAL_IR_NAMES_H
 
+#include "base/bits.h"
 #include "base/vec.h"
-#include "il/lexer.h"
 
 struct name {
     uint64_t key;
@@ -31,6 +31,27 @@ uint32_t ph_intern(struct names *names, struct string text);
 /* The number of `text`, or 0. */
 uint32_t ph_find_name(const struct names *names, struct string text);
 
+/* The arguments that "%.*s" takes, with room left in a message for the cause. */
+#define NAME_ARGS(s) (int)MIN((s).length, 120), (s).at
+
+static inline const char *end_of(struct string string)
+{
+    return string.at + string.length;
+}
+
+/* The first byte is the lowest. */
+static ALWAYS_INLINE uint64_t load_word(const char *at)
+{
+    uint64_t word = 0;
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    memcpy(&word, at, sizeof word);
+#else
+    for (int i = 7; i >= 0; i--)
+        word = word << 8 | (unsigned char)at[i];
+#endif
+    return word;
+}
+
 static inline struct string text_of(const struct name *name)
 {
     return (struct string){name->at, name->length};
@@ -44,20 +65,18 @@ static inline uint64_t scramble(uint64_t word)
 /* The top bit sets it apart from every short name. */
 static inline uint64_t long_name_key(struct string text)
 {
-    uint64_t key = text.length;
-    for (uint32_t i = 0; i + 8 < text.length; i += 8) {
-        key = scramble(key ^ load_word(text.at + i));
-        key ^= key >> 29;
-    }
-    key = scramble(key ^ load_word(end_of(text) - 8));
+    uint64_t key = scramble(text.length ^ load_word(text.at));
+    for (uint32_t i = 8; UNLIKELY(i + 8 < text.length); i += 8)
+        key = scramble(key ^ key >> 29 ^ load_word(text.at + i));
+    key = scramble(key ^ key >> 29 ^ load_word(end_of(text) - 8));
     return (key ^ key >> 29) | bit(63);
 }
 
 static ALWAYS_INLINE bool same_long_name(const struct name *name, struct string text)
 {
-    if (name->length != text.length)
+    if (name->length != text.length || load_word(name->at) != load_word(text.at))
         return false;
-    for (uint32_t i = 0; i + 8 < text.length; i += 8)
+    for (uint32_t i = 8; UNLIKELY(i + 8 < text.length); i += 8)
         if (load_word(name->at + i) != load_word(text.at + i))
             return false;
     return load_word(name->at + text.length - 8) == load_word(end_of(text) - 8);
@@ -89,7 +108,7 @@ static ALWAYS_INLINE uint32_t intern_keyed(struct names *names, uint64_t key, st
     return number;
 }
 
-/* As ph_intern(), for a name in padded text. */
+/* As ph_intern(), where a word can be read at the start of the name, however short that is. */
 static ALWAYS_INLINE uint32_t intern_padded(struct names *names, struct string text)
 {
     if (text.length > MAX_SHORT_NAME)

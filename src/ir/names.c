@@ -1,4 +1,4 @@
-#include "il/names.h"
+#include "ir/names.h"
 
 /* Makes 1 << order slots, and room for half as many entries. */
 static inline void make_room(struct names *names, unsigned order)

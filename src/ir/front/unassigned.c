@@ -1,16 +1,15 @@
 /* Finding the reads that no path assigns.
  *
- * Needs:   a function that has just been parsed.
+ * Needs:   a function that has just been built.
  * Ensures: each read that is listed is of bytes that no path to it writes. A slot whose address is
  *          used in any other way than to load, store or blit at a fixed offset is left alone. So
  *          is what front ends do on purpose: a load that is not used, updating a bit-field by
  *          reading its word, and copying a struct of which only some members are set.
  * Method:  each slot is a variable for graph/ssa.c, and so is each offset at which it is loaded.
  *          All writes give the same value, so a read is undefined only if none reaches it. */
-#include "il/unassigned.h"
+#include "ir/front/unassigned.h"
 
 #include "graph/ssa.h"
-#include "il/print.h"
 
 /* A larger slot is followed only as a whole. */
 enum { MAX_FOLLOWED_SIZE = 512, ASSIGNED = 0, FIRST_PHI = 1 };
@@ -180,7 +179,7 @@ const struct unassigned *ph_find_unassigned(struct func *f, struct arena *arena,
         const struct inst *made = inst_at(f, slot->slot);
         found[(*count)++] = (struct unassigned){.place = inst->place,
                                                 .name = ph_assigned_name(f->module, made->place),
-                                                .kind = made->from ? UNASSIGNED_TEMPORARY
+                                                .kind = made->from ? UNASSIGNED_VARIABLE
                                                         : whole    ? UNASSIGNED_SLOT
                                                                    : UNASSIGNED_PART,
                                                 .offset = (uint32_t)from.offset};

@@ -1,19 +1,19 @@
 /* Finding the reads that no path assigns. */
-#ifndef PHIAL_IL_UNASSIGNED_H
-#define PHIAL_IL_UNASSIGNED_H
+#ifndef PHIAL_IR_FRONT_UNASSIGNED_H
+#define PHIAL_IR_FRONT_UNASSIGNED_H
 
 #include "ir/module.h"
 
-enum unassigned_kind { UNASSIGNED_TEMPORARY, UNASSIGNED_SLOT, UNASSIGNED_PART };
+enum unassigned_kind { UNASSIGNED_VARIABLE, UNASSIGNED_SLOT, UNASSIGNED_PART };
 
 struct unassigned {
     uint32_t place;     /* of the instruction that reads */
-    struct string name; /* of the temporary, or of the one that holds the slot's address */
+    struct string name; /* of the variable, or of the one that holds the slot's address */
     enum unassigned_kind kind;
     uint32_t offset; /* in the slot */
 };
 
-/* Lists one such read for each slot or temporary that has any. */
+/* Lists one such read for each slot or variable that has any. */
 const struct unassigned *ph_find_unassigned(struct func *f, struct arena *arena, uint32_t *count);
 
 #endif

@@ -1,27 +1,12 @@
-/* Binding symbols to definitions, within a file and between files.
+/* Joining the files of a module.
  *
  * Each file starts with symbols of its own. Those of one name become one, even if the definition is
  * local, as when QBE writes several files to one output. A local definition is set apart, under a
  * new name, if its own is wanted for something else: another definition, or the library's. */
-#include "il/reader.h"
+#include "ir/front/link.h"
 
-bool ph_bind_symbol(struct module *module, uint32_t symbol, uint32_t definition)
-{
-    struct symbol *bound = &module->symbols.at[symbol];
-    if (bound->definition == NONE) {
-        bound->definition = definition;
-        return true;
-    }
-    struct definition *first = &module->definitions.at[bound->definition];
-    const struct definition *second = &module->definitions.at[definition];
-    if (!first->common || !second->common || first->thread != second->thread)
-        ph_fail(module->arena->fault, PHIAL_ERR_INPUT, second->place, "$%.*s is defined twice",
-                NAME_ARGS(bound->name));
-    first->align = MAX(first->align, second->align);
-    if (second->items[0].value > first->items[0].value)
-        first->items = second->items;
-    return false;
-}
+#include "ir/front/define.h"
+#include "ir/names.h"
 
 /* A name like `name` that is not in `names`, to which it is added. */
 static struct string fresh_name(struct module *module, struct names *names, struct string name,
@@ -140,29 +125,33 @@ static const uint32_t *merge_symbols(struct linker *l, struct arena *scratch)
     return merged;
 }
 
-void ph_link_files(struct module *module, uint32_t first_of_runtime, const phial_resolver *library,
-                   struct arena *scratch)
+/* The module made these arrays, which are constant only to the rest of the compiler. */
+static void rename_symbols(struct definition *definition, const symbol_index *merged)
+{
+    definition->symbol = merged[definition->symbol];
+    struct reference *references = (struct reference *)definition->references;
+    for (uint32_t i = 0; i < definition->num_references; i++)
+        references[i].symbol = merged[references[i].symbol];
+    struct item *items = (struct item *)definition->items;
+    for (uint32_t i = 0; i < definition->num_items; i++)
+        if (items[i].kind == ITEM_ADDRESS)
+            items[i].symbol = merged[items[i].symbol];
+}
+
+void ph_link_files(struct module *module, symbol_index first_of_runtime,
+                   const phial_resolver *library, struct arena *scratch)
 {
     struct linker l = {.module = module, .first_of_runtime = first_of_runtime, .library = library};
-    const uint32_t *merged = merge_symbols(&l, scratch);
-    for (uint32_t s = 0; s < module->symbols.count; s++)
+    const symbol_index *merged = merge_symbols(&l, scratch);
+    for (symbol_index s = 0; s < module->symbols.count; s++)
         module->symbols.at[s].definition = NONE;
 
-    uint32_t kept = 0;
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
-        struct definition *definition = &module->definitions.at[kept];
-        *definition = module->definitions.at[d];
-        definition->symbol = merged[definition->symbol];
-        /* The reader made these arrays, which are constant only to the rest of the compiler. */
-        struct mention *mentions = (struct mention *)definition->mentions;
-        for (uint32_t i = 0; i < definition->num_mentions; i++)
-            if (mentions[i].kind != MENTION_TYPE)
-                mentions[i].index = merged[mentions[i].index];
-        struct item *items = (struct item *)definition->items;
-        for (uint32_t i = 0; i < definition->num_items; i++)
-            if (items[i].kind == ITEM_ADDRESS)
-                items[i].symbol = merged[items[i].symbol];
-        kept += ph_bind_symbol(module, definition->symbol, kept);
+    /* Each is defined again, in its own place or an earlier one. */
+    uint32_t count = module->definitions.count;
+    module->definitions.count = 0;
+    for (definition_index d = 0; d < count; d++) {
+        struct definition definition = module->definitions.at[d];
+        rename_symbols(&definition, merged);
+        ph_define(module, &definition);
     }
-    module->definitions.count = kept;
 }

@@ -1,0 +1,183 @@
+/* Once a function has been built: from variables to strict SSA.
+ *
+ * Needs:   edges, and phis with their operands in order.
+ * Ensures: no unreachable block; every operand's definition dominates it.
+ * Method:  a variable that is assigned twice, or read where its assignment does not dominate, is
+ *          demoted. It gets a slot, a store after each assignment, and a load before each read that
+ *          does not follow an assignment in its own block; promotion then builds SSA for it as for
+ *          any slot. Dominators are worked out only if some read leaves the question open. */
+#include "ir/front/finish.h"
+
+struct home {
+    ref slot;
+    uint32_t place; /* of an assignment */
+    uint8_t type;   /* TYPE_VOID if the variable is not demoted */
+};
+
+struct demotion {
+    struct home *homes;          /* by variable */
+    variable_index *variable_of; /* by instruction; 0 unless it is demoted. NULL if none is. */
+};
+
+static void mark_assignment(struct body *body, struct demotion *demotion, variable_index variable,
+                            ref r)
+{
+    if (!demotion->variable_of) {
+        struct arena *scratch = body->scratch;
+        demotion->homes = NEW_ZEROED(scratch, struct home, body->latest.count);
+        demotion->variable_of = NEW_ZEROED(scratch, uint32_t, body->at.f->insts.count);
+    }
+    demotion->variable_of[r] = variable;
+    /* Assigned both a word and a long, it is a word. */
+    struct home *home = &demotion->homes[variable];
+    home->place = inst_at(body->at.f, r)->place;
+    if (home->type != TYPE_W)
+        home->type = inst_at(body->at.f, r)->type;
+}
+
+/* Checks what could not be checked on the spot, and keeps the reads whose dominance matters. */
+static void check_reads(struct body *body)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < body->reads.count; i++) {
+        struct noted_read read = body->reads.at[i];
+        const struct inst *inst = inst_at(body->at.f, read.value);
+        if (inst->op == OP_NOP)
+            REFUSE(body, FLAW_NEVER_ASSIGNED, read.place, read.variable);
+        if (!type_fits(inst->type, read.type))
+            REFUSE(body, FLAW_WRONG_TYPE, read.place, read.variable, .actual = inst->type,
+                   .wanted = read.type);
+        bool follows_in_block = read.by_phi || !read.early;
+        bool is_dominated = inst->block == read.block ? follows_in_block : inst->block == 0;
+        bool matters = !body->check_only || inst->op == OP_PHI; /* only that can be a flaw */
+        if (!is_dominated && matters)
+            body->reads.at[kept++] = read;
+    }
+    body->reads.count = kept;
+}
+
+static void find_reassigned(struct body *body, struct demotion *demotion)
+{
+    for (uint32_t i = 0; i < body->reassignments.count; i++) {
+        struct reassignment again = body->reassignments.at[i];
+        struct inst *earlier = inst_at(body->at.f, again.earlier);
+        if (earlier->op == OP_PHI)
+            FOR_OPERANDS (operand, body->at.f, earlier)
+                if (*operand == again.earlier)
+                    REFUSE(body, FLAW_PHI_REASSIGNED, again.place, again.variable);
+        mark_assignment(body, demotion, again.variable, again.earlier);
+        mark_assignment(body, demotion, again.variable, body->latest.at[again.variable]);
+    }
+}
+
+static void find_undominated(struct body *body, struct demotion *demotion)
+{
+    struct func *f = body->at.f;
+    for (uint32_t i = 0; i < body->reads.count; i++) {
+        struct noted_read read = body->reads.at[i];
+        const struct inst *inst = inst_at(f, read.value);
+        bool is_reached = block_at(f, read.block)->first;
+        bool is_marked = demotion->variable_of && demotion->variable_of[read.value];
+        if (!is_reached || is_marked)
+            continue;
+        if (inst->block != NONE && inst->block != read.block &&
+            dominates(ph_func_flow(f), inst->block, read.block))
+            continue;
+        if (inst->op == OP_PHI)
+            REFUSE(body, FLAW_PHI_AVOIDED, read.place, read.variable, .block = inst->block,
+                   .reader = read.block);
+        mark_assignment(body, demotion, read.variable, read.value);
+    }
+}
+
+/* ---- Slots ---------------------------------------------------------------------------------- */
+
+/* Rewrites the reads of one instruction. `passed` says which assignments have been seen. */
+static void load_operands(struct body *body, const struct demotion *demotion, ref r,
+                          const bool *passed)
+{
+    struct func *f = body->at.f;
+    struct inst user = *inst_at(f, r);
+    for (uint32_t i = 0; i < count_operands(&user); i++) {
+        ref value = operands_of(f, &user)[i];
+        variable_index variable = demotion->variable_of[value];
+        if (!variable)
+            continue;
+        const struct home *home = &demotion->homes[variable];
+        enum type wanted = ph_operand_type(f, &user, i);
+        if (!type_fits(home->type, wanted))
+            REFUSE(body, FLAW_WRONG_TYPE, user.place, variable, .actual = home->type,
+                   .wanted = wanted);
+        ref before = r;
+        if (user.op == OP_PHI)
+            before = block_at(f, block_at(f, user.block)->preds.at[i].block)->last;
+        else if (passed[value] && inst_at(f, value)->block == user.block)
+            continue;
+        value =
+            build_load(placed(builder_before(f, before), user.place), home->type, home->slot, 0);
+        operands_of(f, inst_at(f, r))[i] = value;
+    }
+}
+
+static bool is_in_header(const struct inst *inst)
+{
+    return inst->op == OP_PHI || inst->op == OP_PARAM;
+}
+
+static ref skip_header(const struct func *f, ref r)
+{
+    while (is_in_header(inst_at(f, r)))
+        r = inst_at(f, r)->next;
+    return r;
+}
+
+static void demote(struct body *body, const struct demotion *demotion)
+{
+    struct func *f = body->at.f;
+    ref num_parsed = f->insts.count, start = skip_header(f, block_at(f, 0)->first);
+    for (variable_index v = 1; v < body->latest.count; v++) {
+        struct home *home = &demotion->homes[v];
+        if (home->type == TYPE_VOID)
+            continue;
+        uint32_t size = type_size(home->type);
+        struct builder at = placed(builder_before(f, start), home->place);
+        home->slot = build_slot(at, size, lowest_bit(size));
+        inst_at(f, home->slot)->from = home->type;
+    }
+
+    /* All the stores come first, so that a phi's load at the end of a block follows them. */
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        ref rest = b == 0 ? start : skip_header(f, block_at(f, b)->first);
+        FOR_INSTS (r, f, b) {
+            if (r >= num_parsed || !demotion->variable_of[r])
+                continue;
+            const struct inst *inst = inst_at(f, r);
+            ref before = is_in_header(inst) ? rest : inst->next;
+            const struct home *home = &demotion->homes[demotion->variable_of[r]];
+            struct builder at = placed(builder_before(f, before), inst_at(f, before)->place);
+            build_store(at, home->type, home->slot, 0, r);
+        }
+    }
+    bool *passed = NEW_ZEROED(body->scratch, bool, num_parsed);
+    for (uint32_t b = 0; b < f->blocks.count; b++) {
+        FOR_INSTS (r, f, b) {
+            if (r < num_parsed) {
+                load_operands(body, demotion, r, passed);
+                passed[r] = true;
+            }
+        }
+    }
+}
+
+void ph_resolve_variables(struct body *body)
+{
+    struct demotion demotion = {0};
+    check_reads(body);
+    if (body->check_only && body->reads.count == 0 && body->reassignments.count == 0)
+        return;
+    find_reassigned(body, &demotion);
+    ph_remove_unreachable(body->at.f);
+    find_undominated(body, &demotion);
+    if (demotion.variable_of)
+        demote(body, &demotion);
+}
