@@ -97,7 +97,7 @@ void ph_read_data(struct reader *reader, struct definition *definition)
     uint32_t align = ph_read_alignment(reader);
     ph_expect_char(reader, '{');
     while (ph_next_token(reader) != '}') {
-        uint32_t place = place_of(lexer, reader->at);
+        source_place place = place_of(lexer, reader->at);
         if (ph_accept_word(reader, STRING("z")))
             read_zeros(reader);
         else

@@ -47,7 +47,7 @@ static NEVER_INLINE struct parsed_label parse_label(struct parser *p, const char
     at = skip_blanks(at + (*at == ' '));
     if (*at != '@')
         ph_expected(&p->lexer, at, "a label");
-    uint32_t place = place_of(&p->lexer, at);
+    source_place place = place_of(&p->lexer, at);
     label_index label = parse_name(p, &p->labels, &at);
     declare_label(&p->body, label);
     return (struct parsed_label){at, {label, place}};
@@ -63,14 +63,14 @@ static const char *open_block(struct parser *p, const char *at)
     return name.end;
 }
 
-static const char *parse_jump(struct parser *p, const char *at, uint32_t place)
+static const char *parse_jump(struct parser *p, const char *at, source_place place)
 {
     struct parsed_label target = parse_label(p, at);
     end_with_jump(&p->body, target.use, place);
     return target.end;
 }
 
-static const char *parse_branch(struct parser *p, const char *at, uint32_t place)
+static const char *parse_branch(struct parser *p, const char *at, source_place place)
 {
     ref condition = parse_operand(p, &at, TYPE_W);
     struct parsed_label taken = parse_label(p, expect(p, at, ','));
@@ -79,7 +79,7 @@ static const char *parse_branch(struct parser *p, const char *at, uint32_t place
     return other.end;
 }
 
-static const char *parse_return(struct parser *p, const char *at, uint32_t place)
+static const char *parse_return(struct parser *p, const char *at, source_place place)
 {
     at = skip_blanks(at);
     struct operand result = {at, 0};
@@ -102,7 +102,7 @@ static NEVER_INLINE const struct mnemonic *find_mnemonic(const struct parser *p,
     const struct mnemonic *row = ph_find_mnemonic(word);
     if (row->results >> type & 1)
         return row;
-    uint32_t place = place_of(lexer, at);
+    source_place place = place_of(lexer, at);
     if (!row->text[0])
         FAIL_AT(lexer, place, "'%.*s' is not an instruction", NAME_ARGS(word));
     if (type == TYPE_VOID)
@@ -132,7 +132,8 @@ static ALWAYS_INLINE const struct mnemonic *parse_mnemonic(const struct parser *
 }
 
 static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at,
-                                          variable_index temporary, unsigned type, uint32_t place)
+                                          variable_index temporary, unsigned type,
+                                          source_place place)
 {
     uint32_t begun = ph_begin_phi(&p->body, temporary, place);
     at = skip_blanks(at);
@@ -148,7 +149,7 @@ static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at,
 
 static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at,
                                             variable_index temporary, unsigned log_align,
-                                            uint32_t place)
+                                            source_place place)
 {
     at = skip_blanks(at);
     if (starts_integer(*at)) {
@@ -166,7 +167,7 @@ static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at,
 
 /* What follows `=` when it is not a base type. */
 static NEVER_INLINE const char *parse_typed_call(struct parser *p, const char *at,
-                                                 variable_index temporary, uint32_t place)
+                                                 variable_index temporary, source_place place)
 {
     struct passing result;
     const char *end = skip_blanks(ph_parse_passing(p, at, &result));
@@ -176,7 +177,8 @@ static NEVER_INLINE const char *parse_typed_call(struct parser *p, const char *a
     return ph_parse_call(p, end, place, temporary, &result);
 }
 
-static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *at, uint32_t place)
+static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *at,
+                                                  source_place place)
 {
     variable_index temporary = parse_variable(p, &at);
     at = LIKELY(STARTS_WITH(at, " =")) ? at + 2 : expect(p, at, '=');
@@ -220,7 +222,7 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
     return at;
 }
 
-static NEVER_INLINE const char *parse_dbgloc(struct parser *p, const char *at, uint32_t place)
+static NEVER_INLINE const char *parse_dbgloc(struct parser *p, const char *at, source_place place)
 {
     if (p->text->debug_file == NONE)
         FAIL_AT(&p->lexer, place, "'dbgloc' needs a 'dbgfile' before its function");
@@ -232,7 +234,7 @@ static NEVER_INLINE const char *parse_dbgloc(struct parser *p, const char *at, u
     return at;
 }
 
-static NEVER_INLINE const char *parse_vastart(struct parser *p, const char *at, uint32_t place)
+static NEVER_INLINE const char *parse_vastart(struct parser *p, const char *at, source_place place)
 {
     require_ellipsis(&p->body, place);
     struct operand list = ph_parse_operand(p, at, TYPE_L, 0);
@@ -240,7 +242,7 @@ static NEVER_INLINE const char *parse_vastart(struct parser *p, const char *at, 
     return list.end;
 }
 
-static NEVER_INLINE const char *parse_blit(struct parser *p, const char *at, uint32_t place)
+static NEVER_INLINE const char *parse_blit(struct parser *p, const char *at, source_place place)
 {
     ref from = parse_operand(p, &at, TYPE_L);
     at = expect(p, at, ',');
@@ -255,7 +257,8 @@ static NEVER_INLINE const char *parse_blit(struct parser *p, const char *at, uin
 }
 
 /* A line that assigns nothing. */
-static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *at, uint32_t place)
+static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *at,
+                                                 source_place place)
 {
     const struct mnemonic *row = parse_mnemonic(p, &at, TYPE_VOID);
     switch (row->syntax) {

@@ -28,7 +28,7 @@ _Noreturn void ph_expected(const struct lexer *lexer, const char *at, const char
             at--;
         FAIL_AT(lexer, place_of(lexer, at), "expected %s, but the file ends here", what);
     }
-    uint32_t place = place_of(lexer, at);
+    source_place place = place_of(lexer, at);
     unsigned char c = (unsigned char)*at;
     if (char_is(*at, CHAR_LINE_END))
         FAIL_AT(lexer, place, "expected %s, but the line ends here", what);

@@ -11,7 +11,7 @@
 /* A stretch of text, and what a failure inside it needs. */
 struct lexer {
     const char *start, *end;
-    uint32_t place; /* of `start`, in the module */
+    source_place place; /* of `start`, in the module */
     struct arena *scratch;
 };
 
@@ -55,7 +55,7 @@ static inline bool char_is(char c, unsigned classes)
     return ph_char_classes[(unsigned char)c] & classes;
 }
 
-static inline uint32_t place_of(const struct lexer *lexer, const char *at)
+static inline source_place place_of(const struct lexer *lexer, const char *at)
 {
     return lexer->place + (uint32_t)(at - lexer->start);
 }

@@ -8,7 +8,7 @@
 static struct string read_text(struct reader *reader, const char *what)
 {
     ph_next_token(reader);
-    uint32_t place = place_of(&reader->lexer, reader->at);
+    source_place place = place_of(&reader->lexer, reader->at);
     struct string raw = ph_quoted_at(&reader->lexer, reader->at);
     reader->at = end_of(raw) + 1;
     struct string text = ph_decode_string(reader->arena, raw);
@@ -26,7 +26,7 @@ static void read_debug_file(struct reader *reader)
     reader->debug_file = number - 1;
 }
 
-static void read_section(struct reader *reader, struct definition *definition, uint32_t place)
+static void read_section(struct reader *reader, struct definition *definition, source_place place)
 {
     if (definition->section.at)
         FAIL_AT(&reader->lexer, place, "a definition can have only one section");
@@ -42,7 +42,7 @@ static bool read_linkage(struct reader *reader, struct definition *definition)
 {
     for (bool any = false;; any = true) {
         ph_next_token(reader);
-        uint32_t place = place_of(&reader->lexer, reader->at);
+        source_place place = place_of(&reader->lexer, reader->at);
         if (ph_accept_word(reader, STRING("export")))
             definition->exported = true;
         else if (ph_accept_word(reader, STRING("thread")))
@@ -162,7 +162,7 @@ void ph_read_surrounded(struct module *module, const struct source *sources, uin
     bool is_linked = num_sources > 1 || runtime;
     for (uint32_t i = 0; i < num_sources; i++)
         read_file(&reader, sources[i], !is_linked);
-    uint32_t first_of_runtime = module->symbols.count;
+    symbol_index first_of_runtime = module->symbols.count;
     if (runtime)
         read_file(&reader, *runtime, false);
     if (is_linked)

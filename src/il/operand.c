@@ -11,7 +11,7 @@ const char *ph_expect_after_blanks(const struct parser *p, const char *at, char 
 static NEVER_INLINE struct operand parse_temporary(struct parser *p, const char *at, unsigned type,
                                                    label_index label)
 {
-    uint32_t place = place_of(&p->lexer, at);
+    source_place place = place_of(&p->lexer, at);
     variable_index variable = parse_variable(p, &at);
     return (struct operand){at, read_variable(&p->body, variable, type, label, place)};
 }

@@ -65,7 +65,7 @@ const char *ph_parse_passing(struct parser *p, const char *at, struct passing *p
 const char *ph_parse_parameters(struct parser *p, const char *at);
 
 /* What follows `call`. `result` is NULL if there is none, and otherwise goes to `variable`. */
-const char *ph_parse_call(struct parser *p, const char *at, uint32_t place, variable_index variable,
-                          const struct passing *result);
+const char *ph_parse_call(struct parser *p, const char *at, source_place place,
+                          variable_index variable, const struct passing *result);
 
 #endif

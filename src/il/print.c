@@ -61,7 +61,7 @@ static void print_value(struct buffer *out, const struct func *f, ref r)
     }
 }
 
-static void print_label(struct buffer *out, const char *before, uint32_t block)
+static void print_label(struct buffer *out, const char *before, block_index block)
 {
     ph_put_format(out, "%s@b%u", before, (unsigned)block);
 }
@@ -196,7 +196,7 @@ static void print_inst(struct buffer *out, const struct func *f, ref r)
 /* Prints a `dbgloc` if `r` is not at the `current` location. */
 static void print_dbgloc(struct buffer *out, const struct func *f, ref r, uint32_t *current)
 {
-    uint32_t location = dbgloc_of(f, r);
+    dbgloc_index location = dbgloc_of(f, r);
     if (!location || location == *current || op_is(inst_at(f, r)->op, PINNED))
         return;
     *current = location;

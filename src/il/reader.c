@@ -31,7 +31,7 @@ uint64_t ph_read_count(struct reader *reader, const char *what, uint64_t limit)
 {
     const struct lexer *lexer = &reader->lexer;
     ph_next_token(reader);
-    uint32_t place = place_of(lexer, reader->at);
+    source_place place = place_of(lexer, reader->at);
     uint64_t count;
     reader->at = scan_integer(lexer, reader->at, &count);
     if ((int64_t)count < 0)
@@ -46,7 +46,7 @@ uint32_t ph_read_alignment(struct reader *reader)
     if (!ph_accept_word(reader, STRING("align")))
         return 0;
     ph_next_token(reader);
-    uint32_t place = place_of(&reader->lexer, reader->at);
+    source_place place = place_of(&reader->lexer, reader->at);
     uint32_t align = (uint32_t)ph_read_count(reader, "the alignment", MAX_ALIGNMENT);
     if (!is_power_of_two(align))
         FAIL_AT(&reader->lexer, place, "the alignment %u is not a power of two", (unsigned)align);
@@ -56,7 +56,7 @@ uint32_t ph_read_alignment(struct reader *reader)
 /* ---- Symbols -------------------------------------------------------------------------------- */
 
 /* The symbol of this name in the current file, which is made if it is new. */
-static uint32_t symbol_named(struct reader *reader, struct string name, bool quoted)
+static symbol_index symbol_named(struct reader *reader, struct string name, bool quoted)
 {
     uint32_t number = ph_intern(&reader->symbols, name);
     uint32_t *value = &reader->symbols.entries.at[number].value;
@@ -66,9 +66,9 @@ static uint32_t symbol_named(struct reader *reader, struct string name, bool quo
 }
 
 /* In a symbol's name, the assembler knows only the escapes \" and \\. */
-static uint32_t read_quoted_symbol(struct reader *reader)
+static symbol_index read_quoted_symbol(struct reader *reader)
 {
-    uint32_t place = place_of(&reader->lexer, reader->at++);
+    source_place place = place_of(&reader->lexer, reader->at++);
     struct string raw = ph_quoted_at(&reader->lexer, reader->at);
     reader->at = end_of(raw) + 1;
     if (raw.length == 0)
@@ -86,7 +86,7 @@ static uint32_t read_quoted_symbol(struct reader *reader)
     return symbol_named(reader, decoded, ph_needs_quotes(decoded));
 }
 
-uint32_t ph_read_symbol(struct reader *reader)
+symbol_index ph_read_symbol(struct reader *reader)
 {
     if (ph_next_token(reader) != '$')
         ph_expected(&reader->lexer, reader->at, "a global name");

@@ -12,8 +12,8 @@
  * the file. Its `$` names are the definition's references, in order. */
 struct function_text {
     struct string text; /* padded */
-    uint32_t place;
-    uint32_t debug_file;                /* or NONE */
+    source_place place;
+    file_index debug_file;              /* or NONE */
     struct passing result;              /* TYPE_VOID if there is none */
     const aggregate_index *named_types; /* what its `:` names mean, in order; NONE if unknown */
     const struct mnemonic_index *mnemonics;
@@ -25,7 +25,7 @@ struct reader {
     struct module *module;
     struct arena *arena;
     struct names symbols, types, debug_files; /* values: 1 + an index in the module */
-    uint32_t debug_file;
+    file_index debug_file;
     const struct mnemonic_index *mnemonics;
     VEC(struct reference) references; /* of the function that is being skimmed, as are */
     index_vec named_types;
@@ -45,11 +45,11 @@ bool ph_accept_word(struct reader *reader, struct string word);
 uint64_t ph_read_count(struct reader *reader, const char *what, uint64_t limit);
 /* Reads `align N` if it is there, and otherwise returns 0. */
 uint32_t ph_read_alignment(struct reader *reader);
-uint32_t ph_read_symbol(struct reader *reader);
+symbol_index ph_read_symbol(struct reader *reader);
 
 /* The aggregate that `:name` means here, or NONE. */
-uint32_t ph_find_type(const struct reader *reader, struct string name);
-uint32_t ph_read_type_name(struct reader *reader);
+aggregate_index ph_find_type(const struct reader *reader, struct string name);
+aggregate_index ph_read_type_name(struct reader *reader);
 _Noreturn void ph_fail_unknown_type(const struct lexer *lexer, const char *at);
 
 /* The type whose letter is the next word, or NUM_SCALARS. */

@@ -70,7 +70,7 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
         at = skip_blanks(at);
         if (*at != '%')
             ph_expected(lexer, at, "a temporary");
-        uint32_t place = place_of(lexer, at);
+        source_place place = place_of(lexer, at);
         uint32_t number = last_parameter(body, &list, place);
         variable_index variable = parse_variable(p, &at);
         assign_variable(body, variable, OP_PARAM, passing->type, place)->args[0] = number;
@@ -82,8 +82,8 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
     return at;
 }
 
-const char *ph_parse_call(struct parser *p, const char *at, uint32_t place, variable_index variable,
-                          const struct passing *result)
+const char *ph_parse_call(struct parser *p, const char *at, source_place place,
+                          variable_index variable, const struct passing *result)
 {
     struct operand callee = ph_parse_operand(p, at, TYPE_L, 0);
     struct call_builder call = begin_call(&p->body, callee.value);

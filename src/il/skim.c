@@ -33,7 +33,7 @@ static const char *next_stop(const char *at, const char *end)
 static const char *skim_symbol(struct reader *reader, const char *at)
 {
     reader->at = at;
-    uint32_t symbol = ph_read_symbol(reader);
+    symbol_index symbol = ph_read_symbol(reader);
     const char *after = reader->at;
     while (char_is(peek(&reader->lexer, after), CHAR_BLANK))
         after++;
@@ -68,7 +68,7 @@ static const char *skim(struct reader *reader, const char *at)
 }
 
 /* Refuses a function of too many lines before any memory is spent on it. */
-static void limit_lines(struct reader *reader, const char *start, uint32_t symbol)
+static void limit_lines(struct reader *reader, const char *start, symbol_index symbol)
 {
     const char *end = reader->at;
     uint32_t count = 0;

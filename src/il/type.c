@@ -29,7 +29,7 @@ enum scalar ph_scalar_at(const struct reader *reader)
     return (enum scalar)(letter - scalar_letters);
 }
 
-uint32_t ph_find_type(const struct reader *reader, struct string name)
+aggregate_index ph_find_type(const struct reader *reader, struct string name)
 {
     return reader->types.entries.at[ph_find_name(&reader->types, name)].value - 1;
 }
@@ -41,10 +41,10 @@ _Noreturn void ph_fail_unknown_type(const struct lexer *lexer, const char *at)
             NAME_ARGS(name));
 }
 
-uint32_t ph_read_type_name(struct reader *reader)
+aggregate_index ph_read_type_name(struct reader *reader)
 {
     struct string name = ph_name_at(&reader->lexer, reader->at);
-    uint32_t aggregate = ph_find_type(reader, name);
+    aggregate_index aggregate = ph_find_type(reader, name);
     if (aggregate == NONE)
         ph_fail_unknown_type(&reader->lexer, reader->at);
     reader->at = end_of(name);
@@ -55,7 +55,7 @@ uint32_t ph_read_type_name(struct reader *reader)
 static struct aggregate read_member(struct reader *reader)
 {
     if (ph_next_token(reader) == ':') {
-        uint32_t aggregate = ph_read_type_name(reader);
+        aggregate_index aggregate = ph_read_type_name(reader);
         return reader->module->aggregates.at[aggregate];
     }
     enum scalar scalar = ph_scalar_at(reader);
@@ -69,7 +69,7 @@ static struct aggregate read_member(struct reader *reader)
 static void read_members(struct reader *reader, struct aggregate_builder *layout)
 {
     while (ph_next_token(reader) != '}') {
-        uint32_t place = place_of(&reader->lexer, reader->at);
+        source_place place = place_of(&reader->lexer, reader->at);
         struct aggregate member = read_member(reader);
         uint64_t count = 1;
         if (starts_integer(ph_next_token(reader)))

@@ -30,7 +30,7 @@ const struct flow *ph_func_flow(struct func *f)
     return &f->flow;
 }
 
-uint32_t ph_block_new(struct func *f)
+block_index ph_block_new(struct func *f)
 {
     forget_flow(f);
     VEC_PUSH(f->arena, f->blocks, (struct block){0});
@@ -48,7 +48,7 @@ static void keep_slots_in_entry(struct func *f, ref first)
     }
 }
 
-uint32_t ph_block_split(struct func *f, ref r)
+block_index ph_block_split(struct func *f, ref r)
 {
     if (inst_at(f, r)->block == 0)
         keep_slots_in_entry(f, r);
@@ -86,7 +86,7 @@ static void add_phi_operand(struct func *f, struct inst *phi)
 }
 
 /* Makes `from`'s successor `succ` the last predecessor of `to`. */
-static void attach_edge(struct func *f, uint32_t from, uint32_t succ, uint32_t to)
+static void attach_edge(struct func *f, block_index from, uint32_t succ, block_index to)
 {
     struct block *target = block_at(f, to);
     block_at(f, from)->succs.at[succ] = (struct edge){to, target->preds.count};
@@ -112,14 +112,14 @@ static void detach_edge(struct func *f, struct edge succ)
     forget_flow(f);
 }
 
-void ph_edge_add(struct func *f, uint32_t from, uint32_t to)
+void ph_edge_add(struct func *f, block_index from, block_index to)
 {
     struct block *source = block_at(f, from);
     VEC_RESERVE(f->arena, source->succs, 1);
     attach_edge(f, from, source->succs.count++, to);
 }
 
-void ph_edge_remove(struct func *f, uint32_t from, uint32_t succ)
+void ph_edge_remove(struct func *f, block_index from, uint32_t succ)
 {
     struct block *source = block_at(f, from);
     detach_edge(f, source->succs.at[succ]);
@@ -130,13 +130,13 @@ void ph_edge_remove(struct func *f, uint32_t from, uint32_t succ)
     }
 }
 
-void ph_edge_redirect(struct func *f, uint32_t from, uint32_t succ, uint32_t to)
+void ph_edge_redirect(struct func *f, block_index from, uint32_t succ, block_index to)
 {
     detach_edge(f, block_at(f, from)->succs.at[succ]);
     attach_edge(f, from, succ, to);
 }
 
-uint32_t ph_edge_split(struct func *f, uint32_t from, uint32_t succ)
+block_index ph_edge_split(struct func *f, block_index from, uint32_t succ)
 {
     float runs = f->profiled ? runs_on_edge(f, from, succ) : 0;
     uint32_t number = ph_block_new(f);
@@ -173,7 +173,7 @@ static const bool *find_reached(struct func *f)
 /* Whether the first or the last predecessor of each block comes before it, as is usual. */
 static bool is_plainly_reached(const struct func *f)
 {
-    for (uint32_t b = 1; b < f->blocks.count; b++) {
+    for (block_index b = 1; b < f->blocks.count; b++) {
         const struct block *block = block_at(f, b);
         if (block->preds.count ? MIN(block->preds.at[0].block, VEC_LAST(block->preds).block) >= b
                                : block->first || block->succs.count)
@@ -189,7 +189,7 @@ bool ph_remove_unreachable(struct func *f)
     struct arena_mark mark = arena_mark(f->arena);
     const bool *reached = find_reached(f);
     bool any = false;
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         struct block *block = block_at(f, b);
         if (reached[b] || (!block->first && !block->succs.count))
             continue;

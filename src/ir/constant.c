@@ -3,7 +3,7 @@
 #include "ir/func.h"
 
 /* Everything but the bits that tells one constant from another. */
-static inline uint64_t constant_kind(unsigned op, unsigned type, unsigned sub, uint32_t symbol)
+static inline uint64_t constant_kind(unsigned op, unsigned type, unsigned sub, symbol_index symbol)
 {
     return (uint64_t)symbol << 24 | sub << 16 | type << 8 | op;
 }
@@ -71,7 +71,7 @@ ref ph_const(struct func *f, enum type type, uint64_t bits)
     return intern_constant(f, constant_kind(OP_CONST, type, 0, 0), bits);
 }
 
-ref ph_symbol(struct func *f, uint32_t symbol, unsigned access, int64_t offset)
+ref ph_symbol(struct func *f, symbol_index symbol, unsigned access, int64_t offset)
 {
     f->has_thread_symbols |= (access & SYMBOL_THREAD) != 0;
     return intern_constant(f, constant_kind(OP_SYMBOL, TYPE_L, access, symbol), (uint64_t)offset);

@@ -1,6 +1,6 @@
 #include "ir/dbgloc.h"
 
-uint32_t ph_add_dbgloc(struct func *f, struct dbgloc location)
+dbgloc_index ph_add_dbgloc(struct func *f, struct dbgloc location)
 {
     if (f->dbglocs.count == 0)
         VEC_PUSH(f->arena, f->dbglocs, (struct dbgloc){.callee = NONE});
@@ -16,7 +16,7 @@ static void cover_insts(struct func *f)
     f->located.count += added;
 }
 
-void ph_set_dbgloc(struct func *f, ref r, uint32_t location)
+void ph_set_dbgloc(struct func *f, ref r, dbgloc_index location)
 {
     if (r >= f->located.count)
         cover_insts(f);
@@ -36,7 +36,7 @@ struct dbgloc_copier ph_copier_for_call(struct func *f, ref call, const struct f
     return copier;
 }
 
-struct dbgloc_copier ph_copier_for_loop(struct func *f, uint32_t block, struct arena *scratch)
+struct dbgloc_copier ph_copier_for_loop(struct func *f, block_index block, struct arena *scratch)
 {
     struct dbgloc_copier copier = {.to = f, .from = f, .scratch = scratch};
     if (f->located.count == 0)

@@ -20,19 +20,20 @@
 enum { MAX_INLINED_DEPTH = 32 };
 
 struct dbgloc {
-    uint32_t file, line, column;
-    uint32_t call;   /* the location of the inlined call that it is in, or 0 */
-    uint32_t depth;  /* how many calls it is in */
-    uint32_t callee; /* if it is that of an inlined call, a symbol; or else NONE */
+    file_index file;
+    uint32_t line, column;
+    dbgloc_index call;   /* the location of the inlined call that it is in, or 0 */
+    uint32_t depth;      /* how many calls it is in */
+    symbol_index callee; /* if it is that of an inlined call, a symbol; or else NONE */
 };
 
-static inline uint32_t dbgloc_of(const struct func *f, ref r)
+static inline dbgloc_index dbgloc_of(const struct func *f, ref r)
 {
     return r < f->located.count ? f->located.at[r] : 0;
 }
 
-uint32_t ph_add_dbgloc(struct func *f, struct dbgloc location);
-void ph_set_dbgloc(struct func *f, ref r, uint32_t location);
+dbgloc_index ph_add_dbgloc(struct func *f, struct dbgloc location);
+void ph_set_dbgloc(struct func *f, ref r, dbgloc_index location);
 
 static inline void share_dbgloc(struct func *f, ref r, ref model)
 {
@@ -46,7 +47,7 @@ struct dbgloc_copier {
     struct func *to;
     const struct func *from;
     struct arena *scratch;
-    uint32_t call; /* what the whole copy is in */
+    dbgloc_index call; /* what the whole copy is in */
     struct map copies;
 };
 
@@ -55,7 +56,7 @@ struct dbgloc_copier ph_copier_for_call(struct func *f, ref call, const struct f
                                         struct arena *scratch);
 
 /* For code of the loop that `block` tests or closes. The calls that the loop is in stay shared. */
-struct dbgloc_copier ph_copier_for_loop(struct func *f, uint32_t block, struct arena *scratch);
+struct dbgloc_copier ph_copier_for_loop(struct func *f, block_index block, struct arena *scratch);
 
 /* Gives `copy` the location that corresponds to that of `original`, if that has one. */
 void ph_copy_dbgloc(struct dbgloc_copier *copier, ref copy, ref original);

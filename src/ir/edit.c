@@ -4,15 +4,15 @@
 #include "ir/dbgloc.h"
 #include "ir/values.h"
 
-void ph_move_body(struct func *f, uint32_t from, uint32_t to)
+void ph_move_body(struct func *f, block_index from, block_index to)
 {
     for (ref r = block_at(f, from)->first, next; (next = inst_at(f, r)->next); r = next)
         move_before(f, block_at(f, to)->last, r);
 }
 
-uint32_t ph_block_ending(struct func *f, enum op op, float frequency)
+block_index ph_block_ending(struct func *f, enum op op, float frequency)
 {
-    uint32_t block = ph_block_new(f);
+    block_index block = ph_block_new(f);
     block_at(f, block)->frequency = frequency;
     ph_inst_append(f, block, ph_inst_new(f, (struct inst){.op = op, .place = NONE}));
     return block;
@@ -51,7 +51,7 @@ static void copy_inputs(struct func *f, struct exit exit, struct exit model)
         *phi_input(f, phi, to.index) = *phi_input(f, phi, from.index);
 }
 
-void ph_edge_add_like(struct func *f, uint32_t from, struct exit model)
+void ph_edge_add_like(struct func *f, block_index from, struct exit model)
 {
     ph_edge_add(f, from, target_of(f, model).block);
     copy_inputs(f, (struct exit){from, block_at(f, from)->succs.count - 1}, model);
@@ -74,7 +74,7 @@ void ph_keep_only(struct func *f, struct exit kept)
     memset(jump->args, 0, sizeof jump->args);
 }
 
-static bool drop_phis(struct func *f, uint32_t block)
+static bool drop_phis(struct func *f, block_index block)
 {
     ref first = block_at(f, block)->first;
     if (inst_at(f, first)->op != OP_PHI)
@@ -95,7 +95,7 @@ static bool drop_phis(struct func *f, uint32_t block)
     return true;
 }
 
-static bool absorb_successor(struct func *f, uint32_t block)
+static bool absorb_successor(struct func *f, block_index block)
 {
     uint32_t next = successor(f, block, 0);
     bool had_phis = drop_phis(f, next);
@@ -134,7 +134,7 @@ bool ph_join_chains(struct func *f)
     return had_phis;
 }
 
-void ph_remove_block(struct func *f, uint32_t block)
+void ph_remove_block(struct func *f, block_index block)
 {
     ph_edge_remove(f, block, 0);
     FOR_INSTS (r, f, block)

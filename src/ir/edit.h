@@ -7,10 +7,11 @@
 /* The edge that is successor `succ` of `block`. Unlike its place among its target's predecessors,
  * this lasts while other blocks' edges change. */
 struct exit {
-    uint32_t block, succ;
+    block_index block;
+    uint32_t succ;
 };
 
-static inline struct inst *terminator_of(const struct func *f, uint32_t block)
+static inline struct inst *terminator_of(const struct func *f, block_index block)
 {
     return inst_at(f, block_at(f, block)->last);
 }
@@ -20,18 +21,18 @@ static inline struct edge target_of(const struct func *f, struct exit exit)
     return block_at(f, exit.block)->succs.at[exit.succ];
 }
 
-static inline uint32_t successor(const struct func *f, uint32_t block, uint32_t succ)
+static inline block_index successor(const struct func *f, block_index block, uint32_t succ)
 {
     return block_at(f, block)->succs.at[succ].block;
 }
 
-static inline struct exit source_of(const struct func *f, uint32_t block, uint32_t pred)
+static inline struct exit source_of(const struct func *f, block_index block, uint32_t pred)
 {
     struct edge edge = block_at(f, block)->preds.at[pred];
     return (struct exit){edge.block, edge.index};
 }
 
-static inline bool has_phis(const struct func *f, uint32_t block)
+static inline bool has_phis(const struct func *f, block_index block)
 {
     return inst_at(f, block_at(f, block)->first)->op == OP_PHI;
 }
@@ -43,7 +44,7 @@ static inline ref *phi_input(const struct func *f, ref phi, uint32_t pred)
 
 /* How many instructions there are between a block's phis and its terminator, or `limit` + 1 if
  * there are more than `limit`. */
-static inline uint32_t body_size(const struct func *f, uint32_t block, uint32_t limit)
+static inline uint32_t body_size(const struct func *f, block_index block, uint32_t limit)
 {
     uint32_t size = 0;
     for (const struct inst *inst = terminator_of(f, block); inst->prev && size <= limit;) {
@@ -56,7 +57,7 @@ static inline uint32_t body_size(const struct func *f, uint32_t block, uint32_t 
 }
 
 /* Likewise for its phis. */
-static inline uint32_t count_phis(const struct func *f, uint32_t block, uint32_t limit)
+static inline uint32_t count_phis(const struct func *f, block_index block, uint32_t limit)
 {
     uint32_t count = 0;
     FOR_PHIS (phi, f, block)
@@ -72,10 +73,10 @@ static inline void move_before(struct func *f, ref before, ref r)
 }
 
 /* Moves all but the terminator of `from`, which has no phis, to the end of `to`. */
-void ph_move_body(struct func *f, uint32_t from, uint32_t to);
+void ph_move_body(struct func *f, block_index from, block_index to);
 
 /* A new block that holds only a terminator, with no operand and no edge yet. */
-uint32_t ph_block_ending(struct func *f, enum op op, float frequency);
+block_index ph_block_ending(struct func *f, enum op op, float frequency);
 
 /* Lists in `inputs` what the phis of its target take from an edge. */
 void ph_get_inputs(const struct func *f, struct exit exit, index_vec *inputs, struct arena *arena);
@@ -85,7 +86,7 @@ void ph_set_inputs(struct func *f, struct exit exit, const ref *inputs);
 bool ph_same_destination(const struct func *f, struct exit a, struct exit b);
 
 /* Adds an edge with the destination of `model`, or gives that to an edge other than `model`. */
-void ph_edge_add_like(struct func *f, uint32_t from, struct exit model);
+void ph_edge_add_like(struct func *f, block_index from, struct exit model);
 void ph_edge_redirect_like(struct func *f, struct exit exit, struct exit model);
 
 /* Turns a block's terminator into a jump along one of its edges. */
@@ -96,7 +97,7 @@ void ph_keep_only(struct func *f, struct exit kept);
 bool ph_join_chains(struct func *f);
 
 /* Removes a block that has no predecessor left and one successor. */
-void ph_remove_block(struct func *f, uint32_t block);
+void ph_remove_block(struct func *f, block_index block);
 
 /* A copy of `r` that is in no block, with a list of operands or a jump table of its own. That of a
  * phi has no operands. */

@@ -64,7 +64,7 @@ struct numbering {
 static const ref *find_starts(const struct func *f, const struct flow *flow)
 {
     ref *starts = NEW_ZEROED(f->arena, ref, f->blocks.count), next = 1;
-    for (uint32_t b = 0; b < f->blocks.count; b++)
+    for (block_index b = 0; b < f->blocks.count; b++)
         FOR_INSTS (r, f, b)
             starts[b]++;
     for (uint32_t i = 0; i < flow->num_reached; i++) {
@@ -83,7 +83,7 @@ static struct numbering number_func(const struct func *f, const struct flow *flo
     n.blocks = NEW_NONE(f->arena, uint32_t, f->blocks.count);
     const ref *starts = flow ? find_starts(f, flow) : NULL;
     const struct inst *insts = f->insts.at;
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         const struct block *block = block_at(f, b);
         if (!block->first)
             continue;
@@ -116,7 +116,7 @@ static void save_blocks(struct func *to, const struct func *f, const struct numb
     struct edge *edges = NEW(arena, struct edge, 2 * (uint64_t)n->num_edges);
     to->blocks.at = NEW(arena, struct block, n->num_blocks);
     to->blocks.count = to->blocks.capacity = n->num_blocks;
-    for (uint32_t b = 0; b < f->blocks.count; b++)
+    for (block_index b = 0; b < f->blocks.count; b++)
         if (n->blocks[b] != NONE)
             to->blocks.at[n->blocks[b]] = *block_at(f, b);
     for (struct block *b = to->blocks.at, *end = b + n->num_blocks; b != end; b++) {
@@ -156,7 +156,7 @@ static void save_insts(struct func *to, const struct func *f, const struct numbe
     const struct inst *insts = f->insts.at;
     ref *numbers = n->insts;
     to->insts.at[0] = insts[0];
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         if (n->blocks[b] == NONE)
             continue;
         ref first = block_at(f, b)->first, number = numbers[first];

@@ -2,7 +2,7 @@
  *
  * A function is always in strict SSA form. Its instructions have one size and stand in one array;
  * a value is named by the index of the instruction that makes it, and a block strings its own
- * together in a list: phis first, a terminator last. A temporary that the IL assigns more than
+ * together in a list: phis first, a terminator last. A variable that a front end assigns more than
  * once, or not on every path, is read into a slot, so promotion builds SSA for both alike.
  *
  * An instruction alone says how wide it reads its operands. A long may stand where a word is read,
@@ -52,20 +52,20 @@ struct inst {
     union {
         uint8_t from, flags;
     };
-    uint32_t block; /* NONE if it is in none */
+    block_index block; /* NONE if it is in none */
     ref prev, next;
     union {
         struct {
             ref args[3];
-            uint32_t place; /* in the module's sources, or NONE */
+            source_place place; /* or NONE */
         };
         struct {
-            uint32_t first, count; /* a LIST's operands, in the pool */
-            uint32_t signature;    /* OP_CALL */
+            uint32_t first, count;     /* a LIST's operands, in the pool */
+            signature_index signature; /* OP_CALL */
         };
         struct {
             uint64_t bits;
-            uint32_t symbol;
+            symbol_index symbol;
         };
     };
 };
@@ -73,7 +73,8 @@ struct inst {
 /* One end of an edge. succs[i] of b is {c, j} exactly when preds[j] of c is {b, i}. Two blocks may
  * be joined by several edges. The entry block has no predecessor. */
 struct edge {
-    uint32_t block, index;
+    block_index block;
+    uint32_t index;
 };
 
 struct block {
@@ -101,14 +102,14 @@ enum passing_home {
     HOME_SAVE_AREA
 };
 
-/* How one parameter or result travels. The parser leaves every home undecided. Applying the ABI
+/* How one parameter or result travels. A front end leaves every home undecided. Applying the ABI
  * decides them all and breaks aggregates into scalars; those that remain are copied whole to the
  * stack, and a callee's OP_PARAM is the address of its copy. */
 struct passing {
     uint8_t kind, type, access;
     uint8_t home;
-    uint32_t where;     /* the target's number of a register, or an offset in the argument area */
-    uint32_t aggregate; /* in the module */
+    uint32_t where; /* the target's number of a register, or an offset in the argument area */
+    aggregate_index aggregate;
 };
 
 /* Its parameters and then its results stand in the function's `passings`, from `first`. */
@@ -132,7 +133,7 @@ enum { INSTS_PER_CONSTANT = 16 };
 struct func {
     const struct module *module;
     struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
-    uint32_t symbol;
+    symbol_index symbol;
     bool returns_twice;      /* it calls setjmp or the like */
     bool has_thread_symbols; /* it has a thread-local symbol */
     bool reads_undefined;    /* promotion found a read of what nothing had written */
@@ -170,7 +171,7 @@ const struct flow *ph_func_flow(struct func *f);
 
 /* Constants. `bits` is cut to the type, and a word is kept sign-extended. */
 ref ph_const(struct func *f, enum type type, uint64_t bits);
-ref ph_symbol(struct func *f, uint32_t symbol, unsigned access, int64_t offset);
+ref ph_symbol(struct func *f, symbol_index symbol, unsigned access, int64_t offset);
 ref ph_undef(struct func *f, enum type type);
 /* Makes room for `count` of them in all. */
 void ph_reserve_constants(struct func *f, uint32_t count);
@@ -181,7 +182,7 @@ void ph_index_constants(struct func *f, ref first);
 ref ph_inst_new(struct func *f, struct inst inst);
 /* Makes room for `count` zeroed entries in the pool, and returns the first. The pool may move. */
 uint32_t ph_pool_new(struct func *f, uint32_t count);
-void ph_inst_append(struct func *f, uint32_t block, ref r);
+void ph_inst_append(struct func *f, block_index block, ref r);
 /* If `r` has no location, it takes that of `before`. */
 void ph_inst_insert(struct func *f, ref before, ref r);
 /* Takes an instruction out of its block, to go elsewhere. Its `next` and `prev` stay readable. */
@@ -189,30 +190,30 @@ void ph_inst_unlink(struct func *f, ref r);
 /* The same, and makes it an OP_NOP. */
 void ph_inst_remove(struct func *f, ref r);
 /* Adds a phi at the start of a block, with a 0 for each predecessor to be filled in. */
-ref ph_phi_new(struct func *f, uint32_t block, enum type type);
+ref ph_phi_new(struct func *f, block_index block, enum type type);
 
-uint32_t ph_block_new(struct func *f);
+block_index ph_block_new(struct func *f);
 /* Moves `r` and what follows it, and the block's successors, to a new block, which it returns.
  * Slots stay behind, and `r` is not one. */
-uint32_t ph_block_split(struct func *f, ref r);
+block_index ph_block_split(struct func *f, ref r);
 /* Removes the blocks that the entry does not reach. Returns whether there were any. */
 bool ph_remove_unreachable(struct func *f);
 
 /* Each of these takes amortised constant time for each phi of the blocks that it touches. A new
  * edge is its target's last, and its phis get an operand 0 to fill in. When an edge goes, the last
  * predecessor and the last successor take its places. */
-void ph_edge_add(struct func *f, uint32_t from, uint32_t to);
-void ph_edge_remove(struct func *f, uint32_t from, uint32_t succ);
-void ph_edge_redirect(struct func *f, uint32_t from, uint32_t succ, uint32_t to);
+void ph_edge_add(struct func *f, block_index from, block_index to);
+void ph_edge_remove(struct func *f, block_index from, uint32_t succ);
+void ph_edge_redirect(struct func *f, block_index from, uint32_t succ, block_index to);
 /* Puts a new block with only a jump on the edge, and returns it. Phis keep their operands. */
-uint32_t ph_edge_split(struct func *f, uint32_t from, uint32_t succ);
+block_index ph_edge_split(struct func *f, block_index from, uint32_t succ);
 
 static inline struct inst *inst_at(const struct func *f, ref r)
 {
     return &f->insts.at[r];
 }
 
-static inline struct block *block_at(const struct func *f, uint32_t block)
+static inline struct block *block_at(const struct func *f, block_index block)
 {
     return &f->blocks.at[block];
 }

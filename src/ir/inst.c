@@ -31,7 +31,7 @@ uint32_t ph_pool_new(struct func *f, uint32_t count)
     return first;
 }
 
-static inline void link_between(struct func *f, uint32_t block, ref prev, ref next, ref r)
+static inline void link_between(struct func *f, block_index block, ref prev, ref next, ref r)
 {
     struct inst *inst = inst_at(f, r);
     inst->block = block;
@@ -41,7 +41,7 @@ static inline void link_between(struct func *f, uint32_t block, ref prev, ref ne
     *(next ? &inst_at(f, next)->prev : &block_at(f, block)->last) = r;
 }
 
-void ph_inst_append(struct func *f, uint32_t block, ref r)
+void ph_inst_append(struct func *f, block_index block, ref r)
 {
     link_between(f, block, block_at(f, block)->last, 0, r);
 }
@@ -79,7 +79,7 @@ void ph_inst_remove(struct func *f, ref r)
     inst_at(f, r)->op = OP_NOP;
 }
 
-ref ph_phi_new(struct func *f, uint32_t block, enum type type)
+ref ph_phi_new(struct func *f, block_index block, enum type type)
 {
     struct inst phi = {.op = OP_PHI, .type = type, .place = NONE};
     phi.count = block_at(f, block)->preds.count;

@@ -1,17 +1,17 @@
 #include "ir/module.h"
 
-struct string ph_block_label(const struct func *f, uint32_t block)
+struct string ph_block_label(const struct func *f, block_index block)
 {
     uint32_t label = block_at(f, block)->label;
     return label ? f->module->front_end->label_at(f->module, label - 1) : STRING("");
 }
 
-struct string ph_assigned_name(const struct module *module, uint32_t place)
+struct string ph_assigned_name(const struct module *module, source_place place)
 {
     return place == NONE ? STRING("") : module->front_end->variable_at(module, place);
 }
 
-const struct source *ph_source_at(const struct module *module, uint32_t *place)
+const struct source *ph_source_at(const struct module *module, source_place *place)
 {
     const struct source *source = module->sources.at;
     while (*place != NONE && *place > source->text.length && source != &VEC_LAST(module->sources))
@@ -19,7 +19,7 @@ const struct source *ph_source_at(const struct module *module, uint32_t *place)
     return source;
 }
 
-void ph_module_report(struct buffer *out, const struct module *module, uint32_t place,
+void ph_module_report(struct buffer *out, const struct module *module, source_place place,
                       const char *severity, const char *message)
 {
     const struct source *source = ph_source_at(module, &place);

@@ -6,10 +6,10 @@
 #include "ir/func.h"
 
 struct symbol {
-    struct string name;    /* without the sigil, quotes or escapes; no control character */
-    uint32_t definition;   /* NONE if it is defined elsewhere */
-    bool quoted;           /* the assembler needs its name in quotes */
-    bool returns_twice;    /* it is setjmp or the like */
+    struct string name;          /* without the sigil, quotes or escapes; no control character */
+    definition_index definition; /* NONE if it is defined elsewhere */
+    bool quoted;                 /* the assembler needs its name in quotes */
+    bool returns_twice;          /* it is setjmp or the like */
     uint8_t suffix_length; /* of what was added to its name, to set it apart from another file's */
 };
 
@@ -52,7 +52,8 @@ enum item_kind {
 struct item {
     uint8_t kind, size;
     union {
-        uint32_t symbol, length;
+        symbol_index symbol;
+        uint32_t length;
     };
     union {
         uint64_t value;
@@ -69,14 +70,14 @@ static inline uint64_t item_size(const struct item *item)
 
 /* A function's use of a symbol, whether or not its block is reachable. */
 struct reference {
-    uint32_t symbol;
+    symbol_index symbol;
     bool is_call; /* or else its address is taken */
 };
 
 /* A function, or else data. A function has no body until its front end is asked to build one. */
 struct definition {
-    uint32_t symbol;
-    uint32_t place;
+    symbol_index symbol;
+    source_place place;
     bool is_function, exported, thread, common;
     struct string section, section_flags; /* decoded; NULL if not given */
     const void *recipe;                   /* what the front end builds the body from */
@@ -136,16 +137,16 @@ static inline void check_body(const struct module *module, definition_index defi
 }
 
 /* The front end's name for a block; empty if a pass made it. */
-struct string ph_block_label(const struct func *f, uint32_t block);
+struct string ph_block_label(const struct func *f, block_index block);
 
 /* Its name for the variable that is assigned at `place`, which may be NONE; or empty. */
-struct string ph_assigned_name(const struct module *module, uint32_t place);
+struct string ph_assigned_name(const struct module *module, source_place place);
 
 /* The source that holds `*place`, which becomes an offset in it. */
-const struct source *ph_source_at(const struct module *module, uint32_t *place);
+const struct source *ph_source_at(const struct module *module, source_place *place);
 
 /* As ph_source_report(), in the source that holds `place`. */
-void ph_module_report(struct buffer *out, const struct module *module, uint32_t place,
+void ph_module_report(struct buffer *out, const struct module *module, source_place place,
                       const char *severity, const char *message);
 
 #endif

@@ -33,7 +33,7 @@ unsigned ph_parse_promises(struct fault *fault, const char *list)
 
 static bool defines_main(const struct module *module)
 {
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
+    for (definition_index d = 0; d < module->definitions.count; d++) {
         const struct definition *definition = &module->definitions.at[d];
         if (definition->is_function && definition->exported &&
             string_equal(module->symbols.at[definition->symbol].name, STRING("main")))

@@ -51,15 +51,15 @@ static inline bool may_use_red_zone(const struct module *module)
 }
 
 /* Whether a call of `symbol` is sure to reach the module's own definition, if it has one. */
-static inline bool binds_locally(const struct module *module, uint32_t symbol)
+static inline bool binds_locally(const struct module *module, symbol_index symbol)
 {
-    uint32_t d = module->symbols.at[symbol].definition;
+    definition_index d = module->symbols.at[symbol].definition;
     return d != NONE &&
            (!module->definitions.at[d].exported || is_promised(module, PROMISE_NO_INTERPOSITION));
 }
 
 /* Whether `symbol` means what C says of a function of that name. */
-static inline bool is_c_function(const struct module *module, uint32_t symbol)
+static inline bool is_c_function(const struct module *module, symbol_index symbol)
 {
     return module->symbols.at[symbol].definition == NONE &&
            (symbol < NUM_KNOWN_SYMBOLS || is_promised(module, PROMISE_LIBC));

@@ -29,7 +29,7 @@ static void count_calls(struct pinner *p)
 }
 
 /* The stretch that all ways into a block belong to, or 0. */
-static ref inherited_stretch(const struct pinner *p, uint32_t block)
+static ref inherited_stretch(const struct pinner *p, block_index block)
 {
     const struct flow *flow = &p->flow;
     const struct loop *loop = &flow->loops[flow->loop_of[block]];
@@ -70,7 +70,7 @@ static void pin_operand(struct pinner *p, ref stretch, ref user, uint32_t index)
 }
 
 /* A phi's input is used at the end of its predecessor. */
-static void pin_block(struct pinner *p, uint32_t block)
+static void pin_block(struct pinner *p, block_index block)
 {
     struct func *f = p->f;
     ref stretch = inherited_stretch(p, block);

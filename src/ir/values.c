@@ -64,7 +64,7 @@ void ph_sweep(struct func *f, struct arena *scratch)
     struct sweeper s = {f, NEW_ZEROED(scratch, uint8_t, count), NEW(scratch, ref, count), 0};
     ref *doubtful = NEW(scratch, ref, count);
 
-    for (uint32_t block = f->blocks.count; block-- > 0;) {
+    for (block_index block = f->blocks.count; block-- > 0;) {
         for (ref r = block_at(f, block)->last; r; r = insts[r].prev) {
             if ((s.states[r] == NEEDED) | op_is(insts[r].op, EFFECT | ENDS)) {
                 need_operands(&s, &insts[r]);
@@ -85,7 +85,7 @@ void ph_sweep(struct func *f, struct arena *scratch)
 uint32_t *ph_count_uses(const struct func *f, struct arena *arena)
 {
     uint32_t *uses = NEW_ZEROED(arena, uint32_t, f->insts.count);
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
             struct operand_pair pair = first_operands(inst_at(f, r));
             uses[pair.a]++;

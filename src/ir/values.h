@@ -64,7 +64,7 @@ static inline void resolve_operands(const struct func *f, struct inst *inst)
 
 /* A place between two instructions, from which a walk can go on to what is inserted there. */
 struct cursor {
-    uint32_t block;
+    block_index block;
     ref prev;
 };
 

@@ -27,7 +27,7 @@ struct verifier {
     uint32_t *position; /* in its block, from 1; 0 for an instruction in none */
 };
 
-static void require_of_block(const struct verifier *v, bool holds, uint32_t block,
+static void require_of_block(const struct verifier *v, bool holds, block_index block,
                              const char *fault)
 {
     if (!holds)
@@ -202,7 +202,7 @@ static void verify_operands(const struct verifier *v, ref r)
     const struct flow *flow = &f->flow;
     struct inst *inst = inst_at(f, r);
     for (uint32_t i = 0; i < count_operands(inst); i++) {
-        uint32_t block = inst->block;
+        block_index block = inst->block;
         if (inst->op == OP_PHI)
             block = block_at(f, block)->preds.at[i].block;
         if (flow->rank[block] == NONE)
@@ -229,7 +229,7 @@ void ph_verify(const struct func *f, struct arena *scratch)
     struct verifier v = {*f, NEW_ZEROED(scratch, uint32_t, f->insts.count)};
     v.f.arena = scratch;
     v.f.flow = (struct flow){0};
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         verify_edges(&v, b);
         verify_links(&v, b);
     }

@@ -38,7 +38,7 @@ static inline float chance_of(const struct inst *branch, uint32_t succ)
 }
 
 /* How often an edge is taken in each call, going by weights where there are any. */
-static inline float runs_on_edge(const struct func *f, uint32_t from, uint32_t succ)
+static inline float runs_on_edge(const struct func *f, block_index from, uint32_t succ)
 {
     const struct block *block = block_at(f, from);
     const struct inst *jump = inst_at(f, block->last);
@@ -51,7 +51,7 @@ static inline float runs_on_edge(const struct func *f, uint32_t from, uint32_t s
 }
 
 /* Says that `runs` of a block's, all of which left by one edge, will no longer come through it. */
-static inline void discount_edge(const struct func *f, uint32_t from, uint32_t succ, float runs)
+static inline void discount_edge(const struct func *f, block_index from, uint32_t succ, float runs)
 {
     struct inst *jump = inst_at(f, block_at(f, from)->last);
     if (!is_weighed(jump))
@@ -68,13 +68,13 @@ static inline uint64_t whole_runs(double runs)
 }
 
 /* Whether a profile shows the block to be among those in which the program spends its time. */
-static inline bool is_hot_block(const struct func *f, uint32_t block)
+static inline bool is_hot_block(const struct func *f, block_index block)
 {
     return f->profiled && block_at(f, block)->frequency >= f->hot_frequency;
 }
 
 /* Whether a profile shows that the function ran and the block did not. */
-static inline bool is_unseen_block(const struct func *f, uint32_t block)
+static inline bool is_unseen_block(const struct func *f, block_index block)
 {
     return f->profiled && block_at(f, block)->frequency * (float)f->calls < 0.5f;
 }

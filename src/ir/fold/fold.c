@@ -205,7 +205,7 @@ ref ph_add_folded(struct func *f, struct insertion_point point, struct inst inst
     return r == KEEP ? ph_add_inst(f, point, s.inst) : r;
 }
 
-bool ph_fold_branch(struct func *f, uint32_t block)
+bool ph_fold_branch(struct func *f, block_index block)
 {
     const struct inst *branch = inst_at(f, block_at(f, block)->last);
     if (branch->op != OP_JNZ && branch->op != OP_SWITCH)

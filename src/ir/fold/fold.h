@@ -47,7 +47,7 @@ static inline ref ph_fold(struct func *f, ref r)
 }
 
 /* Makes the branch that ends `block` a jump if it tests a constant. Returns whether it does. */
-bool ph_fold_branch(struct func *f, uint32_t block);
+bool ph_fold_branch(struct func *f, block_index block);
 
 /* The constant that `inst` computes at run time, or 0 if an operand is not a number, or if it
  * would trap or the targets disagree. `inst` is pure, and need not be in the function. */

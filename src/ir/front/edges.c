@@ -37,7 +37,7 @@ static void make_edges(struct body *body)
 }
 
 /* Which of the predecessors of `block` is `from`, or NONE. */
-static uint32_t pred_index(const struct func *f, uint32_t from, uint32_t block)
+static uint32_t pred_index(const struct func *f, block_index from, block_index block)
 {
     const struct block *source = block_at(f, from);
     for (uint32_t i = 0; i < source->succs.count; i++)
@@ -71,7 +71,7 @@ static void order_phi(struct body *body, struct inst *phi)
 void ph_resolve_labels(struct body *body)
 {
     make_edges(body);
-    for (uint32_t b = 1; b < body->at.f->blocks.count; b++)
+    for (block_index b = 1; b < body->at.f->blocks.count; b++)
         FOR_PHIS (r, body->at.f, b)
             order_phi(body, inst_at(body->at.f, r));
     for (uint32_t i = 0; i < body->reads.count; i++) {

@@ -15,7 +15,7 @@ static block_index find_unended(const struct func *f)
 static void attach_dbglocs(struct func *f)
 {
     dbgloc_index current = 0;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
             if (inst->op != OP_DBGLOC) {

@@ -28,15 +28,15 @@ static struct string fresh_name(struct module *module, struct names *names, stru
 /* What the files have to do with one name. */
 struct claims {
     uint32_t num_definitions;
-    uint32_t local;  /* a symbol with a local definition, or NONE */
-    uint32_t shared; /* the first symbol that keeps the name, or NONE */
-    bool is_used;    /* by a file that does not define it, or by the compiler */
+    symbol_index local;  /* a symbol with a local definition, or NONE */
+    symbol_index shared; /* the first symbol that keeps the name, or NONE */
+    bool is_used;        /* by a file that does not define it, or by the compiler */
     bool is_used_by_runtime, means_library;
 };
 
 struct linker {
     struct module *module;
-    uint32_t first_of_runtime;
+    symbol_index first_of_runtime;
     const phial_resolver *library;
     struct names names;
     uint32_t *name_of;     /* by symbol */
@@ -44,9 +44,9 @@ struct linker {
     uint32_t num_renamed;
 };
 
-static bool is_local(const struct module *module, uint32_t symbol)
+static bool is_local(const struct module *module, symbol_index symbol)
 {
-    uint32_t d = module->symbols.at[symbol].definition;
+    definition_index d = module->symbols.at[symbol].definition;
     return d != NONE && !module->definitions.at[d].exported && !module->definitions.at[d].common;
 }
 
@@ -95,7 +95,7 @@ static void set_apart(struct linker *l, struct symbol *symbol)
 }
 
 /* The symbol that `s` becomes. */
-static uint32_t merge_symbol(struct linker *l, uint32_t s)
+static symbol_index merge_symbol(struct linker *l, symbol_index s)
 {
     struct claims *claims = &l->claims[l->name_of[s]];
     bool is_contested =
@@ -105,13 +105,14 @@ static uint32_t merge_symbol(struct linker *l, uint32_t s)
         return s;
     }
     /* A runtime does not change what the other files mean. */
-    if (claims->is_used_by_runtime && has_sole_local(claims) && !claims->means_library &&
-        s < l->first_of_runtime)
+    bool is_displaced =
+        claims->is_used_by_runtime && has_sole_local(claims) && !claims->means_library;
+    if (is_displaced && s < l->first_of_runtime)
         return claims->local;
     return claims->shared = MIN(claims->shared, s);
 }
 
-static const uint32_t *merge_symbols(struct linker *l, struct arena *scratch)
+static const symbol_index *merge_symbols(struct linker *l, struct arena *scratch)
 {
     gather_claims(l, scratch);
     for (uint32_t name = 1; l->library && name < l->names.entries.count; name++) {
@@ -119,8 +120,8 @@ static const uint32_t *merge_symbols(struct linker *l, struct arena *scratch)
         claims->means_library =
             claims->is_used && has_sole_local(claims) && library_has(l, name, scratch);
     }
-    uint32_t *merged = NEW(scratch, uint32_t, l->module->symbols.count);
-    for (uint32_t s = 0; s < l->module->symbols.count; s++)
+    symbol_index *merged = NEW(scratch, symbol_index, l->module->symbols.count);
+    for (symbol_index s = 0; s < l->module->symbols.count; s++)
         merged[s] = merge_symbol(l, s);
     return merged;
 }

@@ -7,7 +7,7 @@
 enum unassigned_kind { UNASSIGNED_VARIABLE, UNASSIGNED_SLOT, UNASSIGNED_PART };
 
 struct unassigned {
-    uint32_t place;     /* of the instruction that reads */
+    source_place place; /* of the instruction that reads */
     struct string name; /* of the variable, or of the one that holds the slot's address */
     enum unassigned_kind kind;
     uint32_t offset; /* in the slot */

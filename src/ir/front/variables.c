@@ -10,8 +10,8 @@
 
 struct home {
     ref slot;
-    uint32_t place; /* of an assignment */
-    uint8_t type;   /* TYPE_VOID if the variable is not demoted */
+    source_place place; /* of an assignment */
+    uint8_t type;       /* TYPE_VOID if the variable is not demoted */
 };
 
 struct demotion {
@@ -25,7 +25,7 @@ static void mark_assignment(struct body *body, struct demotion *demotion, variab
     if (!demotion->variable_of) {
         struct arena *scratch = body->scratch;
         demotion->homes = NEW_ZEROED(scratch, struct home, body->latest.count);
-        demotion->variable_of = NEW_ZEROED(scratch, uint32_t, body->at.f->insts.count);
+        demotion->variable_of = NEW_ZEROED(scratch, variable_index, body->at.f->insts.count);
     }
     demotion->variable_of[r] = variable;
     /* Assigned both a word and a long, it is a word. */
@@ -134,7 +134,7 @@ static ref skip_header(const struct func *f, ref r)
 static void demote(struct body *body, const struct demotion *demotion)
 {
     struct func *f = body->at.f;
-    ref num_parsed = f->insts.count, start = skip_header(f, block_at(f, 0)->first);
+    ref num_built = f->insts.count, start = skip_header(f, block_at(f, 0)->first);
     for (variable_index v = 1; v < body->latest.count; v++) {
         struct home *home = &demotion->homes[v];
         if (home->type == TYPE_VOID)
@@ -146,10 +146,10 @@ static void demote(struct body *body, const struct demotion *demotion)
     }
 
     /* All the stores come first, so that a phi's load at the end of a block follows them. */
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         ref rest = b == 0 ? start : skip_header(f, block_at(f, b)->first);
         FOR_INSTS (r, f, b) {
-            if (r >= num_parsed || !demotion->variable_of[r])
+            if (r >= num_built || !demotion->variable_of[r])
                 continue;
             const struct inst *inst = inst_at(f, r);
             ref before = is_in_header(inst) ? rest : inst->next;
@@ -158,10 +158,10 @@ static void demote(struct body *body, const struct demotion *demotion)
             build_store(at, home->type, home->slot, 0, r);
         }
     }
-    bool *passed = NEW_ZEROED(body->scratch, bool, num_parsed);
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    bool *passed = NEW_ZEROED(body->scratch, bool, num_built);
+    for (block_index b = 0; b < f->blocks.count; b++) {
         FOR_INSTS (r, f, b) {
-            if (r < num_parsed) {
+            if (r < num_built) {
                 load_operands(body, demotion, r, passed);
                 passed[r] = true;
             }

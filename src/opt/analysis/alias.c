@@ -255,7 +255,7 @@ bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pa
     return is_hidden(aliases, location);
 }
 
-void ph_keep_loads(struct func *f, uint32_t block)
+void ph_keep_loads(struct func *f, block_index block)
 {
     FOR_INSTS (r, f, block)
         if (inst_at(f, r)->op == OP_LOAD)

@@ -110,7 +110,7 @@ static uint32_t decide_switch(const struct func *f, struct edge edge, const stru
     return f->pool.at[jump->args[1] + index->bits];
 }
 
-uint32_t ph_decide_branch(const struct func *f, struct exit entry, uint32_t block)
+uint32_t ph_decide_branch(const struct func *f, struct exit entry, block_index block)
 {
     struct edge edge = target_of(f, entry);
     const struct inst *jump = terminator_of(f, block);

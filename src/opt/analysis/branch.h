@@ -74,6 +74,6 @@ enum verdict ph_judge_by_fact(struct test fact, struct test test);
 /* Which successor `block` goes on to when control has just come along `entry`, or NONE if that is
  * not known. `block` is the target of `entry`, or is reached from it through blocks that define
  * nothing but their own conditions. Takes constant time. */
-uint32_t ph_decide_branch(const struct func *f, struct exit entry, uint32_t block);
+uint32_t ph_decide_branch(const struct func *f, struct exit entry, block_index block);
 
 #endif

@@ -20,17 +20,17 @@ static uint32_t count_references(const struct definition *definition)
 }
 
 /* The symbol that a definition's reference or item `i` names, or NONE. */
-static inline uint32_t referenced_symbol(const struct definition *definition, uint32_t i)
+static inline symbol_index referenced_symbol(const struct definition *definition, uint32_t i)
 {
     if (definition->is_function)
         return definition->references[i].symbol;
     return definition->items[i].kind == ITEM_ADDRESS ? definition->items[i].symbol : NONE;
 }
 
-static inline uint32_t referenced(const struct module *module, const struct definition *definition,
-                                  uint32_t i)
+static inline definition_index referenced(const struct module *module,
+                                          const struct definition *definition, uint32_t i)
 {
-    uint32_t symbol = referenced_symbol(definition, i);
+    symbol_index symbol = referenced_symbol(definition, i);
     return symbol == NONE ? NONE : module->symbols.at[symbol].definition;
 }
 
@@ -40,7 +40,7 @@ struct reach {
     uint32_t *stack, depth;
 };
 
-static inline void reach_definition(struct reach *reach, uint32_t definition)
+static inline void reach_definition(struct reach *reach, definition_index definition)
 {
     if (definition != NONE && !reach->live[definition]) {
         reach->live[definition] = true;
@@ -179,7 +179,7 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
     graph->order = NEW(arena, uint32_t, count);
     graph->summaries = NEW_ZEROED(arena, struct summary, count);
     graph->library_flags = NEW_ZEROED(arena, uint8_t, module->symbols.count);
-    for (uint32_t s = 0; s < module->symbols.count; s++)
+    for (symbol_index s = 0; s < module->symbols.count; s++)
         graph->library_flags[s] = ph_library_flags(module, s);
 
     uint64_t num_references = 0;
@@ -202,7 +202,7 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
     return graph;
 }
 
-void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, struct func *f,
+void ph_call_graph_publish(struct call_graph *graph, definition_index definition, struct func *f,
                            struct arena *arena)
 {
     /* The last flow that a pass asked for is recent enough: no early pass makes a loop. */
@@ -211,12 +211,12 @@ void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, struct
     ph_summarise(&graph->summaries[definition], saved, f->arena);
 }
 
-const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t definition)
+const struct func *ph_call_graph_body(const struct call_graph *graph, definition_index definition)
 {
     return graph->summaries[definition].body;
 }
 
-uint64_t ph_inlined_calls(const struct call_graph *graph, uint32_t definition)
+uint64_t ph_inlined_calls(const struct call_graph *graph, definition_index definition)
 {
     return graph->summaries[definition].inlined_calls;
 }

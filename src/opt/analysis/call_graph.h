@@ -17,7 +17,8 @@ struct call_graph {
      * have been published for each n in needs[first_need[i], first_need[i + 1]), which rise, and
      * stay below i. */
     uint32_t num_functions;
-    uint32_t *order, *first_need, *needs;
+    definition_index *order;
+    uint32_t *first_need, *needs;
 
     /* For the passes: see opt/analysis/summary.h. */
     struct summary *summaries; /* by definition */
@@ -33,14 +34,14 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
 
 /* Saves a function as the early passes left it. `arena` must last as long as the graph. Threads
  * may publish different functions at once. */
-void ph_call_graph_publish(struct call_graph *graph, uint32_t definition, struct func *f,
+void ph_call_graph_publish(struct call_graph *graph, definition_index definition, struct func *f,
                            struct arena *arena);
 
 /* What was published. */
-const struct func *ph_call_graph_body(const struct call_graph *graph, uint32_t definition);
+const struct func *ph_call_graph_body(const struct call_graph *graph, definition_index definition);
 
 /* Once all are published: how many of the calls that a profile counted have been inlined. */
-uint64_t ph_inlined_calls(const struct call_graph *graph, uint32_t definition);
+uint64_t ph_inlined_calls(const struct call_graph *graph, definition_index definition);
 
 /* Once all are published: clears `live` for what inlining and folding left unused. `arena`
  * must last as long as the graph. */

@@ -22,7 +22,7 @@ static inline uint32_t *bucket_of(const struct facts *facts, struct test test)
     return &facts->buckets[hash_word(test.left) & facts->bucket_mask];
 }
 
-void ph_facts_enter(struct facts *facts, uint32_t block)
+void ph_facts_enter(struct facts *facts, block_index block)
 {
     const struct block *b = block_at(facts->f, block);
     if (b->preds.count != 1)
@@ -36,7 +36,7 @@ void ph_facts_enter(struct facts *facts, uint32_t block)
     *bucket = facts->known.count - 1;
 }
 
-enum verdict ph_facts_decide(struct facts *facts, uint32_t block, ref condition)
+enum verdict ph_facts_decide(struct facts *facts, block_index block, ref condition)
 {
     struct test asked = test_of(facts->f, condition);
     uint32_t *link = bucket_of(facts, asked);

@@ -15,9 +15,9 @@ struct facts {
 struct facts ph_facts_begin(struct func *f, const struct flow *flow, struct arena *arena);
 
 /* Learns from the branch that leads to `block`. Blocks are entered in flow->dom_order. */
-void ph_facts_enter(struct facts *facts, uint32_t block);
+void ph_facts_enter(struct facts *facts, block_index block);
 
 /* Whether the word `condition` differs from 0 in the block that was entered last. */
-enum verdict ph_facts_decide(struct facts *facts, uint32_t block, ref condition);
+enum verdict ph_facts_decide(struct facts *facts, block_index block, ref condition);
 
 #endif

@@ -21,7 +21,7 @@ struct counter {
 /* Whether `r` is defined outside the loop. */
 static inline bool is_outside(const struct func *f, const struct flow *flow, uint32_t loop, ref r)
 {
-    uint32_t block = inst_at(f, r)->block;
+    block_index block = inst_at(f, r)->block;
     return block == NONE || !loop_contains(flow, loop, block);
 }
 
@@ -37,7 +37,7 @@ static inline bool loop_has_call(const struct func *f, const struct flow *flow, 
 static inline bool read_counter(const struct func *f, const struct flow *flow, uint32_t loop, ref r,
                                 struct counter *counter)
 {
-    uint32_t header = flow->loops[loop].header;
+    block_index header = flow->loops[loop].header;
     const struct inst *phi = inst_at(f, r);
     if (phi->op != OP_PHI || phi->block != header || is_float(phi->type))
         return false;
@@ -54,7 +54,7 @@ static inline bool read_counter(const struct func *f, const struct flow *flow, u
 
 /* The one successor of an OP_JNZ that stays in the loop, or NONE. */
 static inline uint32_t staying_succ(const struct func *f, const struct flow *flow, uint32_t loop,
-                                    uint32_t block)
+                                    block_index block)
 {
     if (terminator_of(f, block)->op != OP_JNZ)
         return NONE;
@@ -64,7 +64,8 @@ static inline uint32_t staying_succ(const struct func *f, const struct flow *flo
 }
 
 /* The block that ends in the only edge into the loop, a jump; or NONE. */
-static inline uint32_t find_preheader(const struct func *f, const struct flow *flow, uint32_t loop)
+static inline block_index find_preheader(const struct func *f, const struct flow *flow,
+                                         uint32_t loop)
 {
     const struct loop *l = &flow->loops[loop];
     const struct pred *preds = flow->preds + flow->first_pred[l->header];

@@ -33,7 +33,7 @@ static unsigned standard_flags(struct string name)
     return 0;
 }
 
-unsigned ph_library_flags(const struct module *module, uint32_t symbol)
+unsigned ph_library_flags(const struct module *module, symbol_index symbol)
 {
     if (module->symbols.at[symbol].definition != NONE)
         return 0;
@@ -42,7 +42,7 @@ unsigned ph_library_flags(const struct module *module, uint32_t symbol)
 }
 
 /* Code that allocates and copies nothing is often the very code that a memset is made of. */
-bool ph_implies_memset(const struct module *module, uint32_t symbol)
+bool ph_implies_memset(const struct module *module, symbol_index symbol)
 {
     struct string name = module->symbols.at[symbol].name;
     return is_promised(module, PROMISE_LIBC) && is_c_function(module, SYMBOL_MEMSET) &&

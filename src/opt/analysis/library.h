@@ -6,13 +6,13 @@
 
 /* The `call_flags` of every call of `symbol`. Unless the C library is promised, a name is only a
  * hint of what is cold. */
-unsigned ph_library_flags(const struct module *module, uint32_t symbol);
+unsigned ph_library_flags(const struct module *module, symbol_index symbol);
 
 /* Whether a pass may add calls of memset to a module that calls `symbol`. */
-bool ph_implies_memset(const struct module *module, uint32_t symbol);
+bool ph_implies_memset(const struct module *module, symbol_index symbol);
 
 /* The symbol that `call` calls, if that may be taken for the C library's function; or NONE. */
-static inline uint32_t library_callee(const struct func *f, ref call)
+static inline symbol_index library_callee(const struct func *f, ref call)
 {
     const struct inst *callee = inst_at(f, f->pool.at[inst_at(f, call)->first]);
     if (callee->op != OP_SYMBOL || callee->bits != 0 || !is_c_function(f->module, callee->symbol))

@@ -45,7 +45,7 @@ struct summary {
 static inline struct summary *summary_named_by(const struct call_graph *graph,
                                                const struct inst *inst)
 {
-    uint32_t definition =
+    definition_index definition =
         inst->op == OP_SYMBOL ? graph->module->symbols.at[inst->symbol].definition : NONE;
     return definition == NONE ? NULL : &graph->summaries[definition];
 }

@@ -53,7 +53,7 @@ static void update_versions(struct duplicator *d)
         find_escapes(d->f, d->versions.at);
 }
 
-bool ph_can_bypass(struct duplicator *d, uint32_t block)
+bool ph_can_bypass(struct duplicator *d, block_index block)
 {
     update_versions(d);
     FOR_INSTS (r, d->f, block) {
@@ -134,7 +134,7 @@ static void copy_edge(struct duplicator *d, struct exit model, uint32_t block, u
     }
 }
 
-uint32_t ph_duplicate(struct duplicator *d, uint32_t block, const struct exit *onward)
+block_index ph_duplicate(struct duplicator *d, block_index block, const struct exit *onward)
 {
     struct func *f = d->f;
     update_versions(d);

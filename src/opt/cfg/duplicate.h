@@ -22,7 +22,7 @@ struct duplicator {
 
 /* Whether control may skip the block when it is known where it goes next: it has no effect, and
  * the phis that its edges feed are the only later users of its own, and of nothing else in it. */
-bool ph_can_bypass(struct duplicator *d, uint32_t block);
+bool ph_can_bypass(struct duplicator *d, block_index block);
 
 /* Sends `entry` past its target, which can be bypassed, to the destination of `onward`. That is an
  * edge of the target, or of a later block that has no phis and can be bypassed too. */
@@ -30,7 +30,7 @@ void ph_bypass(struct duplicator *d, struct exit entry, struct exit onward);
 
 /* Returns a copy of the block that nothing enters yet. Unless `onward` is NULL, the copy ends in a
  * jump to its destination; it is an edge as for ph_bypass(). */
-uint32_t ph_duplicate(struct duplicator *d, uint32_t block, const struct exit *onward);
+block_index ph_duplicate(struct duplicator *d, block_index block, const struct exit *onward);
 
 /* Sends `entry` to a copy of its target. */
 void ph_enter_copy(struct duplicator *d, struct exit entry, uint32_t copy);

@@ -72,7 +72,7 @@ static inline void start_state(struct memory *m, enum state_kind kind, uint32_t 
     m->state = m->states.count - 1;
 }
 
-void ph_memory_enter(struct memory *m, uint32_t block)
+void ph_memory_enter(struct memory *m, block_index block)
 {
     const struct block *b = block_at(m->f, block);
     m->last_state[m->block] = m->state;

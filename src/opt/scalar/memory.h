@@ -11,7 +11,7 @@ struct memory *ph_memory_begin(struct func *f, const struct flow *flow,
                                const struct pass_context *context);
 
 /* Blocks are entered in flow->dom_order; one that is skipped must lose its successors. */
-void ph_memory_enter(struct memory *m, uint32_t block);
+void ph_memory_enter(struct memory *m, block_index block);
 
 /* Each instruction that reads or writes is reported in turn, folded. A load is answered with the
  * value that can stand for it, which may be itself. Stores that turn out dead are removed. */
