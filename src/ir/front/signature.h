@@ -39,6 +39,7 @@ static ALWAYS_INLINE struct passing *add_passing(struct body *body, struct list_
     if (list->signature.num_params++ == MAX_ARGUMENTS)
         REFUSE(body, FLAW_TOO_MANY_ARGUMENTS, .place = place);
     VEC_RESERVE(f->arena, f->passings, 1);
+    assert(f->passings.at);
     return &f->passings.at[f->passings.count++];
 }
 
