@@ -2,6 +2,7 @@
 #include "driver/context.h"
 #include "driver/profile/profile.h"
 #include "host/process.h"
+#include "il/parse.h"
 #include "ir/promise.h"
 #include "obj/image.h"
 #include "target/targets.h"
@@ -118,8 +119,8 @@ static void find_earlier_error(void *argument)
     const struct compilation *c = &request->compilation;
     for (uint32_t d = 0; d < c->module.definitions.count; d++) {
         const struct definition *definition = &c->module.definitions.at[d];
-        if (definition->is_function && definition->place < request->failure.place)
-            check_body(&c->module, d, &c->context->scratch);
+        if (definition->text && definition->place < request->failure.place)
+            ph_check_function(&c->module, definition, &c->context->scratch);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What a target says about its calling convention. apply.c does the rest. */
+/* What a target says about its calling convention. abi.c does the rest. */
 #ifndef PHIAL_MACH_ABI_ABI_H
 #define PHIAL_MACH_ABI_ABI_H
 
