@@ -32,8 +32,8 @@ static uint32_t finish_interval(const struct liveness *live, struct live_value *
     return last;
 }
 
-/* Returns false if the function turns out not to be in SSA form. */
-static bool deal_lanes(const struct job *job, struct liveness *live)
+/* Lists the values that get none. Returns false if the function turns out not to be in SSA form. */
+static bool deal_lanes(const struct job *job, struct liveness *live, index_vec *laneless)
 {
     /* Lists of lanes: those that are free, and those that come free after each block. */
     uint32_t *freed_after = NEW_NONE(job->arena, uint32_t, job->flow.num_reached);
@@ -53,7 +53,7 @@ static bool deal_lanes(const struct job *job, struct liveness *live)
             lane = num_lanes++;
         } else {
             value->lane = LANE_OVERFLOW;
-            live->exact = false;
+            VEC_PUSH(job->arena, *laneless, live->globals[i]);
             continue;
         }
         next[lane] = freed_after[last];
@@ -89,9 +89,7 @@ static void flow_rows_back(struct liveness *live)
             for (edge_id e = flow->first_succ[block], end = flow->first_succ[block + 1]; e < end;
                  e++) {
                 block_id succ = flow->succs[e];
-                /* A side entrance leads on to all that its loop's header does. */
-                uint32_t entered = flow->irreducible ? outermost_loop_after(flow, succ, rank) : 0;
-                uint64_t wanted = rows[2 * words * (entered ? flow->loops[entered].header : succ)];
+                uint64_t wanted = rows[2 * words * block_entered(flow, succ, rank)];
                 leaving |= flow->rank[succ] > rank ? wanted : 0;
             }
             *in = (*in | leaving) & ~*out;
@@ -107,10 +105,8 @@ static void spread_rows_over_loops(struct liveness *live)
         uint32_t block = flow->order[rank], loop = flow->loop_of[block];
         if (loop == 0)
             continue;
-        const uint64_t *through = row_in(live, flow->loops[loop].header);
+        const uint64_t *through = row_in(live, header_around(flow, block));
         uint64_t *in = row_in(live, block), *out = row_out(live, block);
-        if (in == through && flow->loops[loop].parent != 0)
-            through = row_in(live, flow->loops[flow->loops[loop].parent].header);
         bool is_header = flow->loops[loop].header == block;
         for (uint32_t word = 0; word < live->words; word++) {
             in[word] |= through[word];
@@ -158,18 +154,26 @@ static bool find_globals(struct liveness *live)
     return true;
 }
 
+static void find_overflow(struct liveness *live, index_vec laneless)
+{
+    live->overflow = NEW(live->job->arena, struct live_sets, 1);
+    ph_find_live_sets(live, laneless.at, laneless.count, live->overflow);
+    for (size_t row = 0; row < 2 * (size_t)live->job->func.num_blocks; row++)
+        bitset_add(live->rows + row * live->words, LANE_OVERFLOW);
+}
+
 bool ph_find_lanes(struct liveness *live)
 {
     const struct job *job = live->job;
-    if (!find_globals(live) || !deal_lanes(job, live))
+    index_vec laneless = {0};
+    if (!find_globals(live) || !deal_lanes(job, live, &laneless))
         return false;
     live->rows = NEW_ZEROED(job->arena, uint64_t, (uint64_t)job->func.num_blocks * 2 * live->words);
     seed_rows(live);
     flow_rows_back(live);
     if (job->flow.num_loops > 1)
         spread_rows_over_loops(live);
-    if (!live->exact)
-        for (size_t row = 0; row < 2 * (size_t)job->func.num_blocks; row++)
-            bitset_add(live->rows + row * live->words, LANE_OVERFLOW);
+    if (laneless.count)
+        find_overflow(live, laneless);
     return true;
 }

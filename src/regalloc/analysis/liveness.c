@@ -289,7 +289,6 @@ static bool walk_function(struct job *job, struct liveness *live)
         .uses = NEW(job->arena, struct use, use_of_arg(func, func->num_args)),
         .summaries = NEW_ZEROED(job->arena, uint16_t, func->num_insts),
         .block_classes = NEW_ZEROED(job->arena, uint8_t, func->num_blocks),
-        .exact = true,
     };
     live->uses[0] = (struct use){.position = NONE};
     for (value_id value = 0, count = func->num_values; value < count; value++)

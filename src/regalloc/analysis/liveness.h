@@ -7,9 +7,8 @@
  * uses. A value that outlives its block also holds a lane for the length of its interval: one bit
  * in the short row that each block has for what is live into it, and in the row for what is live
  * out. Values take turns in a lane, so the rows are as wide as the most intervals that overlap,
- * however many values there are. If MAX_LANES do, the next value goes without, and counts as live
- * wherever its definition dominates within its interval. All such values share one bit, so rows
- * can be asked about them, but cannot list them.
+ * however many values there are. If MAX_LANES do, the next value overflows into the sets of
+ * live_sets.h, which are as exact. All such values share one bit, which says to look there.
  *
  *     @0: %a = ...      -> @1           %a is live from @0 to @1, and %b from @2 to @3, so
  *     @1: use %a        -> @2           they take turns in one lane. Its bit is set in the
@@ -19,12 +18,13 @@
 #define PHIAL_REGALLOC_ANALYSIS_LIVENESS_H
 
 #include "regalloc/analysis/job.h"
+#include "regalloc/analysis/live_sets.h"
 
 enum {
     LANE_LOCAL,    /* of values that stay within a block: never set */
     LANE_OVERFLOW, /* of those that found no lane free: set, if there are any */
     FIRST_OWN_LANE,
-    MAX_LANES = 1024
+    MAX_LANES = 512
 };
 
 enum live_flags {
@@ -95,9 +95,9 @@ struct liveness {
 
     const value_id *globals; /* the values that outlive their blocks, by the rank of those */
     uint32_t num_globals;
-    bool exact;     /* every one of them has a lane */
-    uint32_t words; /* in a row; at least 1 */
-    uint64_t *rows; /* for each block, what is live in and then what is live out */
+    struct live_sets *overflow; /* of those that have no lane; NULL if there are none */
+    uint32_t words;             /* in a row; at least 1 */
+    uint64_t *rows;             /* for each block, what is live in and then what is live out */
 };
 
 /* Returns false if the job's function is not in strict SSA form, or has copies. */
@@ -135,27 +135,50 @@ static inline uint64_t *row_out(const struct liveness *live, block_id block)
     return row_in(live, block) + live->words;
 }
 
-/* Whether `value` is live past `position`, which is where `row` of `block` holds. */
-static inline bool is_live_in_row(const struct liveness *live, const struct live_value *value,
-                                  block_id block, const uint64_t *row, position_id position)
+static inline bool is_in_overflow(const struct liveness *live, trie set, value_id value)
 {
-    if (UNLIKELY(value->lane == LANE_OVERFLOW) && !dominates(&live->job->flow, value->block, block))
-        return false;
+    return ph_trie_has(&live->overflow->pool, set, live->overflow->keys[value]);
+}
+
+/* Whether `value` is live past `position`, which is where `row` holds. */
+static inline bool is_live_in_row(const struct live_value *value, const uint64_t *row,
+                                  position_id position)
+{
     return bitset_has(row, value->lane) & (position < value->end) & (position > value->def);
 }
 
 /* Not counting the block's own parameters. */
 static inline bool is_live_in(const struct liveness *live, value_id value, block_id block)
 {
-    return is_live_in_row(live, &live->values[value], block, row_in(live, block),
-                          live->job->spans[block].start);
+    if (UNLIKELY(live->values[value].lane == LANE_OVERFLOW))
+        return is_in_overflow(live, live->overflow->in[block], value);
+    return is_live_in_row(&live->values[value], row_in(live, block), live->job->spans[block].start);
 }
 
 /* Whether it is live into a successor. To be an argument is not enough. */
 static inline bool is_live_out(const struct liveness *live, value_id value, block_id block)
 {
-    return is_live_in_row(live, &live->values[value], block, row_out(live, block),
-                          live->job->spans[block].end);
+    if (UNLIKELY(live->values[value].lane == LANE_OVERFLOW))
+        return is_in_overflow(live, live->overflow->out[block], value);
+    return is_live_in_row(&live->values[value], row_out(live, block), live->job->spans[block].end);
+}
+
+/* The block whose live values an edge from rank `from` on to `target` must bring. A side entrance
+ * to a loop leads on to all that its header does. */
+static inline block_id block_entered(const struct flow *flow, block_id target, uint32_t from)
+{
+    uint32_t loop = flow->irreducible ? outermost_loop_after(flow, target, from) : 0;
+    return loop ? flow->loops[loop].header : target;
+}
+
+/* The header of the innermost loop that `block` is in and does not head; else `block` itself. What
+ * is live into that is live all through `block`. */
+static inline block_id header_around(const struct flow *flow, block_id block)
+{
+    uint32_t loop = flow->loop_of[block];
+    if (is_loop_header(flow, block))
+        loop = flow->loops[loop].parent;
+    return loop ? flow->loops[loop].header : block;
 }
 
 #endif

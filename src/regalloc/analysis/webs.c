@@ -13,13 +13,18 @@
  *
  * The family is %a, %i and %j, in that order. %a is dead where %i is defined, but %i is live where
  * %j is: one conflict. The back edge is hottest, but cannot join %j to %i. The other edge joins %a
- * to it. So the webs are {%a, %i} and {%j}, and the back edge takes a copy. */
+ * to it. So the webs are {%a, %i} and {%j}, and the back edge takes a copy.
+ *
+ * A family with many members live at once is crowded: a list of its conflicts would be quadratic.
+ * Each of its webs keeps instead two persistent sets (live_sets.h), of its members and of all that
+ * is live at their definitions. Two webs conflict if one's first set meets the other's second. The
+ * webs come out the same either way. */
 #include "regalloc/analysis/webs.h"
 
 #include "base/sort.h"
 
-/* A member defined where this many of its family are live is left alone, to bound the lists. */
-enum { MAX_CONFLICTS = 24 };
+/* A family is crowded if a member is defined where this many others are live. */
+enum { CROWD = 24 };
 
 struct member {
     value_id value;
@@ -30,11 +35,16 @@ struct member {
     uint32_t conflicts;            /* a ring of those of its web, if this member names the web */
     uint32_t num_conflicts;
     uint32_t last_read, read_in; /* its last position in the block `read_in` */
-    bool frozen; /* its conflicts are not listed; or, if it names a web, some member's are not */
+    bool crowded;                /* of the family that it names */
 };
 
 struct conflict {
     uint32_t other, next;
+};
+
+/* A web of a crowded family. */
+struct web_sets {
+    trie members, live_at_defs;
 };
 
 struct joiner {
@@ -46,7 +56,9 @@ struct joiner {
     index_vec live_lists;
     VEC(struct conflict) conflicts;
     block_id reads_of; /* the block whose reads were last noted */
-    bool any_frozen;
+    bool any_crowded;
+    struct live_sets crowd;    /* of the members of all the crowded families */
+    struct web_sets *web_sets; /* by key, for those that name a web */
 };
 
 static uint32_t add_member(struct joiner *j, value_id value)
@@ -138,7 +150,10 @@ static void visit_member(struct joiner *j, uint32_t m)
     const struct liveness *live = j->live;
     struct member *members = j->members.at, *member = &members[m];
     const struct live_value *value = &live->values[member->value];
-    uint32_t *top = &members[family_of(members, m)].top;
+    struct member *family = &members[family_of(members, m)];
+    if (family->crowded)
+        return;
+    uint32_t *top = &family->top;
     while (*top != NONE &&
            !dominates(&live->job->flow, live->values[members[*top].value].block, value->block))
         *top = members[*top].parent;
@@ -152,9 +167,8 @@ static void visit_member(struct joiner *j, uint32_t m)
             VEC_PUSH(j->arena, j->live_lists, other);
     }
     member->num_live = j->live_lists.count - member->first_live;
-    if (member->num_live == MAX_CONFLICTS) {
-        member->frozen = j->any_frozen = true;
-        j->live_lists.count = member->first_live;
+    if (member->num_live == CROWD) {
+        family->crowded = j->any_crowded = true;
         return;
     }
     for (uint32_t i = member->first_live; i < j->live_lists.count; i++) {
@@ -167,7 +181,38 @@ static void visit_member(struct joiner *j, uint32_t m)
     *top = m;
 }
 
-static void list_conflicts(struct joiner *j)
+/* Takes out of each member's `live_at_defs` the values that are equal to it. */
+static void excuse_equals(struct joiner *j, const index_vec *crowd)
+{
+    trie *equals = NEW_ZEROED(j->arena, trie, j->live->job->func.num_values);
+    for (uint32_t key = 0; key < crowd->count; key++) {
+        trie *set = &equals[j->contents[crowd->at[key]]];
+        *set = ph_trie_with(&j->crowd.pool, *set, key);
+    }
+    for (uint32_t key = 0; key < crowd->count; key++) {
+        trie *set = &j->web_sets[key].live_at_defs;
+        *set = ph_trie_difference(&j->crowd.pool, *set, equals[j->contents[crowd->at[key]]]);
+    }
+}
+
+static void start_web_sets(struct joiner *j, const uint64_t *order)
+{
+    struct member *members = j->members.at;
+    index_vec crowd = {0};
+    for (uint32_t i = 0; i < j->members.count; i++)
+        if (members[family_of(members, (uint32_t)order[i])].crowded)
+            VEC_PUSH(j->arena, crowd, members[(uint32_t)order[i]].value);
+    ph_find_live_sets(j->live, crowd.at, crowd.count, &j->crowd);
+    const trie *at_defs = ph_sets_at_defs(j->live, &j->crowd);
+    j->web_sets = NEW(j->arena, struct web_sets, crowd.count);
+    for (uint32_t key = 0; key < crowd.count; key++)
+        j->web_sets[key] =
+            (struct web_sets){ph_trie_with(&j->crowd.pool, TRIE_EMPTY, key), at_defs[key]};
+    if (j->contents)
+        excuse_equals(j, &crowd);
+}
+
+static void find_conflicts(struct joiner *j)
 {
     /* Each position is renumbered as though the blocks stood in dominance order. */
     const struct job *job = j->live->job;
@@ -185,6 +230,8 @@ static void list_conflicts(struct joiner *j)
     ph_sort_words(j->arena, order, j->members.count);
     for (uint32_t i = 0; i < j->members.count; i++)
         visit_member(j, (uint32_t)order[i]);
+    if (j->any_crowded)
+        start_web_sets(j, order);
 }
 
 static bool webs_conflict(struct joiner *j, uint32_t smaller, uint32_t larger)
@@ -201,6 +248,19 @@ static bool webs_conflict(struct joiner *j, uint32_t smaller, uint32_t larger)
     return false;
 }
 
+static void try_to_join_crowded(struct joiner *j, uint32_t a, uint32_t b, bool binding)
+{
+    struct trie_pool *pool = &j->crowd.pool;
+    struct web_sets from = j->web_sets[j->crowd.keys[j->members.at[a].value]];
+    struct web_sets *into = &j->web_sets[j->crowd.keys[j->members.at[b].value]];
+    if (!binding && (tries_intersect(pool, from.members, into->live_at_defs) ||
+                     tries_intersect(pool, into->members, from.live_at_defs)))
+        return;
+    j->members.at[a].web = b;
+    into->members = ph_trie_union(pool, into->members, from.members);
+    into->live_at_defs = ph_trie_union(pool, into->live_at_defs, from.live_at_defs);
+}
+
 static void try_to_join(struct joiner *j, struct affinity affinity)
 {
     struct member *members = j->members.at;
@@ -210,11 +270,14 @@ static void try_to_join(struct joiner *j, struct affinity affinity)
         SWAP(uint32_t, a, b);
     if (a == b)
         return;
-    bool frozen = members[a].frozen || members[b].frozen;
-    if (affinity.weight < AFFINITY_BINDING && (frozen || webs_conflict(j, a, b)))
+    bool binding = affinity.weight >= AFFINITY_BINDING;
+    if (UNLIKELY(j->any_crowded) && j->crowd.keys[affinity.a] != NONE) {
+        try_to_join_crowded(j, a, b, binding);
+        return;
+    }
+    if (!binding && webs_conflict(j, a, b))
         return;
     members[a].web = b;
-    members[b].frozen = frozen;
     members[b].num_conflicts += members[a].num_conflicts;
     if (members[a].conflicts != NONE)
         SWAP(uint32_t, j->conflicts.at[members[a].conflicts].next,
@@ -227,7 +290,7 @@ static void join_hottest_first(struct joiner *j, const struct affinity *affiniti
     for (uint32_t i = 0; i < count; i++)
         order[i] = (uint64_t)~weight_key(affinities[i].weight) << 32 | i;
     /* With nothing in the way, any order gives the same webs. */
-    if (j->conflicts.count || j->any_frozen)
+    if (j->conflicts.count || j->any_crowded)
         ph_sort_words(j->arena, order, count);
     for (uint32_t i = 0; i < count; i++)
         try_to_join(j, affinities[(uint32_t)order[i]]);
@@ -257,7 +320,7 @@ web_id *ph_join_webs(const struct liveness *live, const uint32_t *contents,
     }
     VEC_START(arena, j.conflicts, count);
     VEC_START(arena, j.live_lists, count);
-    list_conflicts(&j);
+    find_conflicts(&j);
     join_hottest_first(&j, affinities, count);
     for (uint32_t m = 0; m < j.members.count; m++)
         webs[j.members.at[m].value] = j.members.at[web_of_member(j.members.at, m)].value;

@@ -4,35 +4,42 @@
  *          a parallel copy for its phis and for the values that change place along it. */
 #include "regalloc/color/rewrite.h"
 
-/* Blocks are visited in order, so that the values live into each can be told from their lanes. */
-static void hand_over_lanes(const struct colorer *c, value_id *holders, uint32_t *dealt,
-                            block_id block)
+static void list_live_in(const struct colorer *c, struct live_in_lister *lister, block_id block)
 {
-    for (; *dealt < c->live->num_globals; ++*dealt) {
-        const struct live_value *info = &c->live->values[c->live->globals[*dealt]];
+    const struct liveness *live = c->live;
+    for (; lister->dealt < live->num_globals; lister->dealt++) {
+        const struct live_value *info = &live->values[live->globals[lister->dealt]];
         if (info->def >= c->job->spans[block].start)
             break;
-        holders[info->lane] = c->live->globals[*dealt];
+        lister->holders[info->lane] = live->globals[lister->dealt];
     }
+    index_vec *values = &lister->values;
+    values->count = 0;
+    if (live->overflow) {
+        ph_trie_list(&live->overflow->pool, live->overflow->in[block], c->arena, values);
+        for (uint32_t i = 0; i < values->count; i++)
+            values->at[i] = live->overflow->chosen[values->at[i]];
+    }
+    for (uint32_t word = 0; word < live->words; word++)
+        FOR_BITS (lane, row_in(live, block)[word] & ~(word == 0 ? bit(LANE_OVERFLOW) : 0))
+            VEC_PUSH(c->arena, *values, lister->holders[64 * word + lane]);
 }
 
 bool ph_color_split(struct colorer *c)
 {
     const struct flow *flow = &c->job->flow;
-    uint32_t *holders = NEW(c->arena, uint32_t, 64 * c->live->words), dealt = 0;
+    struct live_in_lister live_in = start_live_in_lister(c);
     uint64_t total = 0;
     for (uint32_t rank = 0; rank < flow->num_reached && total <= c->max_edges; rank++) {
         uint32_t block = flow->order[rank], loop = flow->loop_of[block];
-        hand_over_lanes(c, holders, &dealt, block);
-        for (uint32_t word = 0; word < c->live->words; word++) {
-            FOR_BITS (lane, row_in(c->live, block)[word]) {
-                value_id value = holders[64 * word + lane];
-                total++;
-                if (flow->loop_of[c->live->values[value].block] == loop)
-                    continue;
-                uint32_t *id = map_slot(c->arena, &c->range_ids, pair_key(value, loop));
-                *id = *id == NONE ? c->func->num_values + c->range_ids.count - 1 : *id;
-            }
+        list_live_in(c, &live_in, block);
+        total += live_in.values.count;
+        for (uint32_t i = 0; i < live_in.values.count; i++) {
+            value_id value = live_in.values.at[i];
+            if (flow->loop_of[c->live->values[value].block] == loop)
+                continue;
+            uint32_t *id = map_slot(c->arena, &c->range_ids, pair_key(value, loop));
+            *id = *id == NONE ? c->func->num_values + c->range_ids.count - 1 : *id;
         }
     }
     c->ranges = NEW_ZEROED(c->arena, struct live_range, c->func->num_values + c->range_ids.count);
@@ -91,15 +98,13 @@ void ph_color_enter(struct rewriter *r)
         recall_held(r, c->blocks[pred].first_exit, c->blocks[pred].end_exit, arriving, frequency);
     }
 
-    hand_over_lanes(c, r->lane_holders, &r->dealt, r->block);
-    for (uint32_t word = 0; word < c->live->words; word++) {
-        FOR_BITS (lane, row_in(c->live, r->block)[word]) {
-            value_id value = r->lane_holders[64 * word + lane];
-            bool arrives = r->of[value].block == arriving;
-            if (is_colored_class(c, value) &&
-                enters_in_node(r, value, arrives ? r->of[value].present / total : 0))
-                reside(r, value, own_node(r, value), !arrives || r->of[value].clean);
-        }
+    list_live_in(c, &r->live_in, r->block);
+    for (uint32_t i = 0; i < r->live_in.values.count; i++) {
+        value_id value = r->live_in.values.at[i];
+        bool arrives = r->of[value].block == arriving;
+        if (is_colored_class(c, value) &&
+            enters_in_node(r, value, arrives ? r->of[value].present / total : 0))
+            reside(r, value, own_node(r, value), !arrives || r->of[value].clean);
     }
     for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
         value_id phi = c->func->params[p];

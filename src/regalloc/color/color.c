@@ -77,7 +77,7 @@ bool ph_allocate_color(struct plan *plan, const struct liveness *live, uint32_t 
         .max_edges = max_edges,
         .work_left = WORK_FOR_ANY + (int64_t)WORK_PER_INST * job->func.num_insts,
     };
-    if (!live->exact || !ph_color_split(&c))
+    if (!ph_color_split(&c))
         return false;
 
     struct spills spills;

@@ -285,7 +285,7 @@ bool ph_color_rewrite(struct colorer *c)
     struct rewriter r = {
         .c = c,
         .of = NEW_NONE(c->arena, struct value_state, func->num_values),
-        .lane_holders = NEW(c->arena, uint32_t, 64 * c->live->words),
+        .live_in = start_live_in_lister(c),
         .solution = NEW(c->arena, phial_ra_loc, func->num_operands),
     };
     c->places = NEW(c->arena, uint32_t, func->num_operands);

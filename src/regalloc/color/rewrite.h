@@ -14,10 +14,22 @@ struct value_state {
     bool clean;         /* memory has it too */
 };
 
+/* Blocks are visited in order, so that the values live into each can be told from their lanes. */
+struct live_in_lister {
+    value_id *holders; /* by lane */
+    uint32_t dealt;    /* how many of the liveness's `globals` have taken theirs */
+    index_vec values;  /* live into the last block visited */
+};
+
+static inline struct live_in_lister start_live_in_lister(const struct colorer *c)
+{
+    return (struct live_in_lister){.holders = NEW(c->arena, value_id, 64 * c->live->words)};
+}
+
 struct rewriter {
     struct colorer *c;
     struct value_state *of;
-    uint32_t *lane_holders, dealt;
+    struct live_in_lister live_in;
     index_vec residents; /* the values that have had a node in this block, and may still be live */
     VEC(struct link) staged[NUM_LINK_STAGES];
     phial_ra_loc *solution;

@@ -27,7 +27,7 @@ static void adopt(struct scan *s, block_id from, uint64_t regs)
         state->reg = (uint8_t)reg;
         live |= (uint64_t)bitset_has(row, state->lane) << reg;
     }
-    FOR_BITS (reg, UNLIKELY(!s->live->exact) ? live : 0)
+    FOR_BITS (reg, UNLIKELY(s->live->overflow) ? live : 0)
         live &= ~((uint64_t)!is_live_in(s->live, s->values[reg], s->block) << reg);
     s->occupied = live;
     s->dirty = map->dirty;
@@ -36,7 +36,7 @@ static void adopt(struct scan *s, block_id from, uint64_t regs)
 static struct candidate *candidate_for(struct scan *s, value_id value)
 {
     uint32_t *index = &s->states[value].candidate;
-    if (*index >= s->candidates.count || s->candidates.at[*index].value != value) {
+    if (!is_candidate(s, value)) {
         *index = s->candidates.count;
         VEC_PUSH(s->arena, s->candidates, (struct candidate){.value = value, .reg = NO_REG});
     }

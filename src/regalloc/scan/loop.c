@@ -15,6 +15,7 @@
 enum {
     USES_WEIGHED = 24,
     LOOP_FIXED_SITES = 16,
+    INNER_LOOPS_SEARCHED = 3,  /* levels of them, for reads of values that have no lane */
     SPARE_FOR_TEMPORARIES = 3, /* registers that reloads on the way in leave free */
     SPARE_BESIDE_RARE_USES = 8 /* and that values read on few turns do */
 };
@@ -61,6 +62,44 @@ static void add_loop_candidate(struct scan *s, value_id value, float weight)
                                                   : s->infos[value].def == s->position});
 }
 
+static ALWAYS_INLINE void consider_reload(struct scan *s, value_id value)
+{
+    if (next_use_of(s, value)->position <= s->loop->end && !is_resident(s, value))
+        add_loop_candidate(
+            s, value, weight_in_loop(s, value) / (always_recomputable(s->func, value) ? 2 : 1));
+}
+
+static void list_laneless_reads(struct scan *s, const phial_ra_inst *inst)
+{
+    for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
+        value_id value = s->operands[k].value;
+        if (s->infos[value].lane != LANE_OVERFLOW || !in_class(s, value) ||
+            s->infos[value].def >= s->position || is_candidate(s, value))
+            continue;
+        s->states[value].candidate = s->candidates.count;
+        consider_reload(s, value);
+    }
+}
+
+/* Any number of values without a lane may be live, so these are found by the loop's reads. */
+static void list_laneless_candidates(struct scan *s)
+{
+    const struct flow *flow = &s->job->flow;
+    const struct loop *loop = &flow->loops[flow->loop_of[s->block]];
+    for (uint32_t rank = loop->first; rank < loop->end;) {
+        const phial_ra_block *block = &s->func->blocks[flow->order[rank]];
+        const struct loop *inner = &flow->loops[flow->loop_of[flow->order[rank]]];
+        if (inner->depth > loop->depth + INNER_LOOPS_SEARCHED) {
+            rank = inner->end;
+            continue;
+        }
+        for (inst_id i = block->first_inst; i < block->first_inst + block->num_insts; i++)
+            if (s->live->summaries[i] & s->class_bit)
+                list_laneless_reads(s, &s->func->insts[i]);
+        rank++;
+    }
+}
+
 static void list_loop_candidates(struct scan *s)
 {
     const struct liveness *live = s->live;
@@ -77,20 +116,18 @@ static void list_loop_candidates(struct scan *s)
         if (live->values[s->values[reg]].def != s->position)
             add_loop_candidate(s, s->values[reg], weight_in_loop(s, s->values[reg]));
 
-    /* Values that found no lane of their own cannot be listed, and are reloaded where read. */
     s->lane_holders[LANE_OVERFLOW] = NONE;
     const uint64_t *row = row_in(live, s->block);
     for (uint32_t word = 0; word < live->words; word++) {
         FOR_BITS (lane, row[word]) {
             /* The lane may now be held by a value of another class. */
             value_id value = s->lane_holders[64 * word + lane];
-            if (value != NONE && next_use_of(s, value)->position <= s->loop->end &&
-                !is_resident(s, value))
-                add_loop_candidate(s, value,
-                                   weight_in_loop(s, value) /
-                                       (always_recomputable(s->func, value) ? 2 : 1));
+            if (value != NONE)
+                consider_reload(s, value);
         }
     }
+    if (UNLIKELY(live->overflow))
+        list_laneless_candidates(s);
 }
 
 /* The registers that instructions in the loop fix or clobber, calls apart. */

@@ -167,6 +167,12 @@ static inline bool is_resident(const struct scan *s, value_id value)
     return holds(s, s->states[value].reg, value);
 }
 
+static inline bool is_candidate(const struct scan *s, value_id value)
+{
+    uint32_t index = s->states[value].candidate;
+    return index < s->candidates.count && s->candidates.at[index].value == value;
+}
+
 /* The register that `map` has `value` in, among `regs`, or NO_REG. */
 static inline unsigned find_in_map(const struct scan *s, const struct reg_map *map, uint64_t regs,
                                    value_id value)
@@ -271,7 +277,7 @@ static inline void define_in(struct scan *s, value_id value, unsigned reg)
 static inline bool is_dead_before(const struct scan *s, value_id value, uint32_t next)
 {
     unsigned lane = s->states[value].lane;
-    if (UNLIKELY(lane == LANE_OVERFLOW) && s->infos[value].end <= s->block_end)
+    if (UNLIKELY(lane == LANE_OVERFLOW) && !is_live_out(s->live, value, s->block))
         lane = LANE_LOCAL;
     return (s->uses[next].position > s->block_end) & !bitset_has(s->live_out, lane);
 }
