@@ -63,9 +63,9 @@ static inline unsigned phial_ra_reg_of(phial_ra_loc loc)
 
 /* ---- Machines ------------------------------------------------------------------------------- */
 
-/* Interchangeable registers, numbered from 0. Classes never overlap. In a mask, bit r stands for
- * register r. A register that `order` leaves out is used only where an operand fixes it, and is
- * not relied on beyond that instruction. */
+/* Interchangeable registers, numbered from 0. In a mask, bit r stands for register r. A register
+ * that `order` leaves out is used only where an operand fixes it, and is not relied on beyond that
+ * instruction. */
 typedef struct phial_ra_class {
     const char *name;             /* optional, for messages and dumps */
     const char *const *reg_names; /* optional, num_regs of them */
@@ -79,13 +79,40 @@ typedef struct phial_ra_class {
     uint32_t num_cells;    /* fixed memory cells, cheaper than slots but lost at calls; up to 64 */
 } phial_ra_class;
 
+/* What a class's registers are made of. A file has up to 64 units, and two registers overlap if
+ * they share one: s1 and d0, ah and eax, r1 and the pair r0_r1, or the pairs r0_r1 and r1_r2. To
+ * write or clobber a register destroys all that overlap it, and whatever this header says of
+ * sharing a place holds of overlapping one. */
+typedef struct phial_ra_overlap {
+    const uint64_t *units; /* a mask, not 0, for each register; NULL if they overlap nothing */
+    uint32_t file;         /* below PHIAL_RA_MAX_CLASSES */
+} phial_ra_overlap;
+
 typedef struct phial_ra_machine {
     const char *name; /* optional */
     const phial_ra_class *classes;
     const uint64_t *subsets; /* the masks that PHIAL_RA_SUBSET operands name by index */
     uint32_t num_classes;
     uint32_t num_subsets;
+    const phial_ra_overlap *overlaps; /* NULL, or one for each class */
 } phial_ra_machine;
+
+/* The `n`th register of class `cls`, by number, that lies wholly within the register `whole`; or 0
+ * if there are not so many. This is how to find the halves of a pair. */
+static inline phial_ra_loc phial_ra_part(const phial_ra_machine *machine, phial_ra_loc whole,
+                                         unsigned cls, unsigned n)
+{
+    if (!machine->overlaps || phial_ra_kind_of(whole) != PHIAL_RA_LOC_REG)
+        return 0;
+    phial_ra_overlap outer = machine->overlaps[phial_ra_index_of(whole) / PHIAL_RA_MAX_REGS];
+    phial_ra_overlap inner = machine->overlaps[cls];
+    if (!outer.units || !inner.units || outer.file != inner.file)
+        return 0;
+    for (unsigned reg = 0; reg < machine->classes[cls].num_regs; reg++)
+        if (!(inner.units[reg] & ~outer.units[phial_ra_reg_of(whole)]) && n-- == 0)
+            return phial_ra_reg_loc(cls, reg);
+    return 0;
+}
 
 /* ---- Functions ------------------------------------------------------------------------------ */
 
@@ -103,6 +130,14 @@ typedef struct phial_ra_value {
     uint8_t cls;
     uint8_t flags;
 } phial_ra_value;
+
+/* How much of its register a value takes, which is all that its slots hold and its edits copy. A
+ * parameter and its arguments have one size, and so have the two sides of a copy. */
+typedef struct phial_ra_size {
+    uint16_t size;  /* in bytes, up to the class's spill_size; 0 means that */
+    uint16_t align; /* a power of two up to 256; 0 means the size rounded up to one, or the class's
+                       alignment if that is less or the size is 0 */
+} phial_ra_size;
 
 /* An instruction acts in four steps: it writes its early defs, reads its uses, clobbers registers
  * and writes its defs, and reads its late uses. */
@@ -200,6 +235,7 @@ typedef struct phial_ra_func {
     uint32_t num_values, num_blocks, num_insts, num_operands, num_edges, num_params, num_args;
     uint32_t num_clobber_sets;
     uint32_t flags;
+    const phial_ra_size *sizes; /* NULL, or one for each value */
 } phial_ra_func;
 
 /* ---- Results -------------------------------------------------------------------------------- */
@@ -223,7 +259,9 @@ typedef enum phial_ra_reason {
     PHIAL_RA_FOR_BORROW    /* no register was free, so one is saved, used and restored */
 } phial_ra_reason;
 
-/* Code to insert. It copies a whole register of its class, and never memory to memory. */
+/* Code to insert. It copies as many bytes as `value` has, or with no value a whole register of its
+ * class, and never memory to memory. `from` and `to` do not overlap, so the parts of a pair may be
+ * copied in any order. */
 typedef struct phial_ra_edit {
     phial_ra_loc from, to;
     uint32_t value; /* the value that moves, or PHIAL_RA_NONE for a borrowed register's contents */
@@ -445,6 +483,9 @@ PHIAL_API void phial_ra_builder_reset(phial_ra_builder *builder);
 
 /* Each of these returns the index of what it adds. Indices count up from 0. */
 PHIAL_API uint32_t phial_ra_add_value(phial_ra_builder *builder, unsigned cls, unsigned flags);
+/* Gives a value a phial_ra_size. If it has not been added, building fails with PHIAL_ERR_INPUT. */
+PHIAL_API void phial_ra_set_size(phial_ra_builder *builder, uint32_t value, unsigned size,
+                                 unsigned align);
 /* Starts a block. `frequency` is 0 in all of a function's blocks if they are not known. */
 PHIAL_API uint32_t phial_ra_add_block(phial_ra_builder *builder, const uint32_t *params,
                                       uint32_t num_params, float frequency);

@@ -14,11 +14,11 @@ struct phial_ra_builder {
 /* How many more elements a call needs in each array. */
 struct builder_room {
     phial_ra_builder *builder;
-    uint32_t values, blocks, insts, operands, edges, params, args, clobbers;
+    uint32_t values, sizes, blocks, insts, operands, edges, params, args, clobbers;
 };
 
 #define BUILDER_ARRAYS(X)                                                                          \
-    X(values) X(blocks) X(insts) X(operands) X(edges) X(params) X(args) X(clobbers)
+    X(values) X(sizes) X(blocks) X(insts) X(operands) X(edges) X(params) X(args) X(clobbers)
 
 static void builder_grow(void *argument)
 {
@@ -78,6 +78,24 @@ uint32_t phial_ra_add_value(phial_ra_builder *builder, unsigned cls, unsigned fl
     if (builder_make_room((struct builder_room){.builder = builder, .values = 1}))
         VEC_PUSH(&builder->arena, builder->draft.values, value);
     return index;
+}
+
+static bool builder_pad_sizes(phial_ra_builder *builder)
+{
+    uint32_t missing = builder->draft.values.count - builder->draft.sizes.count;
+    if (!builder_make_room((struct builder_room){.builder = builder, .sizes = missing}))
+        return false;
+    ph_draft_pad_sizes(&builder->arena, &builder->draft);
+    return true;
+}
+
+void phial_ra_set_size(phial_ra_builder *builder, uint32_t value, unsigned size, unsigned align)
+{
+    if (builder->fault.status == PHIAL_OK && value >= builder->draft.values.count)
+        builder->fault.status = PHIAL_ERR_INPUT;
+    if (builder_pad_sizes(builder))
+        builder->draft.sizes.at[value] =
+            (phial_ra_size){(uint16_t)MIN(size, UINT16_MAX), (uint16_t)MIN(align, UINT16_MAX)};
 }
 
 uint32_t phial_ra_add_block(phial_ra_builder *builder, const uint32_t *params, uint32_t num_params,
@@ -151,6 +169,8 @@ phial_status phial_ra_build_v(unsigned version, phial_ra_builder *builder, phial
     if (!layout)
         return PHIAL_ERR_INPUT;
     phial_ra_func whole = {0};
+    if (builder->draft.sizes.count)
+        builder_pad_sizes(builder);
     if (builder->fault.status == PHIAL_OK)
         whole = ph_draft_finish(&builder->draft, builder->machine);
     memcpy(func, &whole, layout->func);

@@ -32,6 +32,10 @@ void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_sizes(struct phial_ra *ra, const phial_ra_func *func);
 void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine);
 
+/* What those two ask of a machine that has `overlaps`, and of a function that has `sizes`. */
+void ph_ra_validate_overlaps(struct phial_ra *ra, const phial_ra_machine *machine);
+void ph_ra_validate_value_sizes(struct phial_ra *ra, const phial_ra_func *func);
+
 /* The public calls of these names, for whole structs: see api.h. */
 phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
                        const phial_ra_result **result);

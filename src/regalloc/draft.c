@@ -9,6 +9,12 @@ void ph_draft_start_block(struct arena *arena, struct func_draft *draft, float f
                               .frequency = frequency});
 }
 
+void ph_draft_pad_sizes(struct arena *arena, struct func_draft *draft)
+{
+    while (draft->sizes.count < draft->values.count)
+        VEC_PUSH(arena, draft->sizes, (phial_ra_size){0});
+}
+
 phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *machine)
 {
     phial_ra_block next = {.first_inst = draft->insts.count,
@@ -41,5 +47,6 @@ phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *
         .num_clobber_sets =
             draft->clobbers.count ? draft->clobbers.count / machine->num_classes : 0,
         .flags = draft->flags,
+        .sizes = draft->sizes.count ? draft->sizes.at : NULL,
     };
 }

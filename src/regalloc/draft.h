@@ -8,6 +8,7 @@
 
 struct func_draft {
     VEC(phial_ra_value) values;
+    VEC(phial_ra_size) sizes; /* empty, or by the end one for each value */
     VEC(phial_ra_block) blocks;
     VEC(phial_ra_inst) insts;
     VEC(phial_ra_operand) operands;
@@ -19,6 +20,9 @@ struct func_draft {
 
 /* Starts a block. Whatever is added until the next one starts is in it. */
 void ph_draft_start_block(struct arena *arena, struct func_draft *draft, float frequency);
+
+/* Gives each value that has no size yet the ordinary one. */
+void ph_draft_pad_sizes(struct arena *arena, struct func_draft *draft);
 
 /* Sets the length of each block's ranges, and returns a view of the arrays. */
 phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *machine);

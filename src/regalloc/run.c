@@ -86,6 +86,9 @@ static void run_allocator(void *argument)
         ph_ra_validate_sizes(run->ra, run->func);
     else
         ph_ra_validate_structure(run->ra, run->func);
+    if (run->func->machine->overlaps || run->func->sizes)
+        ph_fail(&run->ra->fault, PHIAL_ERR_INPUT, NONE,
+                "no allocator takes overlapping registers or sizes yet");
     struct job job;
     ph_job_open(&job, run->ra, run->func);
     run->result = options->allocator == PHIAL_RA_USE_LOCAL ? allocate_locally(&job, options)

@@ -41,6 +41,8 @@ void ph_ra_validate_machine(struct phial_ra *ra, const phial_ra_machine *machine
         REFUSE(ra, NONE, "the machine's subsets are missing");
     for (uint32_t c = 0; c < machine->num_classes; c++)
         validate_class(ra, &machine->classes[c], c);
+    if (machine->overlaps)
+        ph_ra_validate_overlaps(ra, machine);
 }
 
 struct validator {
@@ -408,6 +410,8 @@ void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func)
     validate_insts(&v);
     validate_blocks(&v);
     validate_edges(&v);
+    if (func->sizes)
+        ph_ra_validate_value_sizes(ra, func);
     ph_arena_release(&ra->scratch, mark);
 }
 

@@ -51,13 +51,13 @@ class Stored(unittest.TestCase):
     def test_a_later_version_is_refused_by_its_number(self):
         with tempfile.NamedTemporaryFile() as file:
             for command, sample, now, later in [
-                ([PHIAL, IL, "--profile-use"], PROFILE, b"\r\n\x01", b"\r\n\x02"),
-                ([PHIAL_ALLOC], TEXT, b"phial-alloc 1", b"phial-alloc 2"),
+                ([PHIAL, IL, "--profile-use"], PROFILE, b"\r\n\x01", b"\r\n\x09"),
+                ([PHIAL_ALLOC], TEXT, b"phial-alloc 1", b"phial-alloc 9"),
             ]:
                 Path(file.name).write_bytes(sample.read_bytes().replace(now, later, 1))
                 done = attempt([*command, file.name])
                 self.assertEqual(done.returncode, 1)
-                self.assertRegex(done.stderr, r"version 2 of the format, .* reads version 1")
+                self.assertRegex(done.stderr, r"version 9 of the format, .* reads .*version [12]")
 
 
 def read_profile(path):

@@ -155,7 +155,7 @@ static void a_function_by_hand_means_what_it_says(void **state)
         2,
         4,
         1,
-        PHIAL_RA_FREQUENCIES};
+        .flags = PHIAL_RA_FREQUENCIES};
     assert_same_function(func, &expected);
     assert_ptr_equal(func->machine, &ready->machine);
     assert_string_equal(sample.parsed->names.values[6], "j");
@@ -209,7 +209,7 @@ static void mistakes_are_pointed_at(void **state)
     static const char *const mistakes[][2] = {
         {"", "f:1:1: error: expected 'phial-alloc 1' as the first line"},
         {"\xff\xfep", "UTF-16"},
-        {"phial-alloc 2", "f:1:13: error: this is version 2"},
+        {"phial-alloc 3", "f:1:13: error: this is version 3"},
         {START "function f", "f:2:1: error: expected 'machine', not 'function'"},
         {START "machine vax",
          "f:2:9: error: this machine has no 'class' line, and is not a ready one (x86-64, "},

@@ -147,6 +147,16 @@ pub struct Block {
     pub frequency: f32,
 }
 
+/// How much of its register a value takes, which is all that its slots hold and its edits copy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Size {
+    /// In bytes, up to the class's `spill_size`. 0 means that.
+    pub size: u16,
+    /// A power of two. 0 means what suits the size.
+    pub align: u16,
+}
+
 /// A function, as flat arrays. Fill them directly, or one block after another with the methods.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
@@ -168,6 +178,8 @@ pub struct Function {
     pub clobbers: Vec<u64>,
     /// Any of this type's constants.
     pub flags: u32,
+    /// Empty, or one for each value.
+    pub sizes: Vec<Size>,
 }
 
 impl Function {
@@ -186,13 +198,27 @@ impl Function {
         self.params.clear();
         self.args.clear();
         self.clobbers.clear();
+        self.sizes.clear();
         self.flags = 0;
     }
 
     /// Adds a value, and returns its index.
     pub fn add_value(&mut self, cls: u8, flags: u8) -> u32 {
         self.values.push(Value { cls, flags });
+        if !self.sizes.is_empty() {
+            self.sizes.push(Size::default());
+        }
         count(&self.values) - 1
+    }
+
+    /// Gives a value a size of its own.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such value.
+    pub fn set_size(&mut self, value: u32, size: Size) {
+        self.sizes.resize(self.values.len(), Size::default());
+        self.sizes[value as usize] = size;
     }
 
     /// Starts a block, and returns its index.
@@ -246,6 +272,7 @@ impl Function {
     }
 
     pub(crate) fn raw(&self, machine: &sys::Machine) -> sys::Func {
+        assert!(self.sizes.is_empty() || self.sizes.len() == self.values.len(), "sizes are missing");
         sys::Func {
             machine,
             values: self.values.as_ptr(),
@@ -265,6 +292,7 @@ impl Function {
             num_args: count(&self.args),
             num_clobber_sets: count(&self.clobbers) / machine.num_classes.max(1),
             flags: self.flags,
+            sizes: sys::optional(&self.sizes),
         }
     }
 }

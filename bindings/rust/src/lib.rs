@@ -36,7 +36,7 @@ mod result;
 mod sys;
 
 pub use context::{Allocation, Context, Error, ErrorKind, Options};
-pub use function::{Block, Constraint, Edge, Function, Inst, Operand, Role, Value};
+pub use function::{Block, Constraint, Edge, Function, Inst, Operand, Role, Size, Value};
 pub use machine::{Class, Machine};
 pub use result::{Allocator, Edit, EditKind, Loc, LocKind, Range, Reason, Split, Stats};
 

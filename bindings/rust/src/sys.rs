@@ -4,7 +4,8 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::slice;
 
 use crate::{
-    Allocator, Block, Edge, Edit, Inst, Loc, MAX_CLASSES, Operand, Range, Split, Stats, Value,
+    Allocator, Block, Edge, Edit, Inst, Loc, MAX_CLASSES, Operand, Range, Size, Split, Stats,
+    Value,
 };
 
 #[cfg(test)]
@@ -39,6 +40,13 @@ pub struct Class {
     pub num_cells: u32,
 }
 
+#[derive(Debug)]
+#[repr(C)]
+pub struct Overlap {
+    pub units: *const u64,
+    pub file: u32,
+}
+
 #[repr(C)]
 pub struct Machine {
     pub name: *const c_char,
@@ -46,6 +54,7 @@ pub struct Machine {
     pub subsets: *const u64,
     pub num_classes: u32,
     pub num_subsets: u32,
+    pub overlaps: *const Overlap,
 }
 
 #[repr(C)]
@@ -68,6 +77,7 @@ pub struct Func {
     pub num_args: u32,
     pub num_clobber_sets: u32,
     pub flags: u32,
+    pub sizes: *const Size,
 }
 
 #[repr(C)]
@@ -139,6 +149,11 @@ unsafe extern "C" {
 #[inline]
 pub fn count<T>(items: &[T]) -> u32 {
     items.len().try_into().unwrap_or(u32::MAX)
+}
+
+/// An optional array: null if it is empty.
+pub fn optional<T>(items: &[T]) -> *const T {
+    if items.is_empty() { std::ptr::null() } else { items.as_ptr() }
 }
 
 /// A C array, whose pointer may be null if it is empty.

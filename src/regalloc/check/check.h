@@ -4,6 +4,7 @@
  * and validate.c to refuse a function whose indices are out of range. Its stages:
  *
  *   graph.c     proves an order of the blocks and a dominator tree
+ *   overlaps.c  finds which registers overlap
  *   form.c      each operand and edit, taken alone, is one that the contract allows
  *   timeline.c  numbers the steps of the allocated code, and lists those that write each place and
  *               each value; no two operands of an instruction collide
@@ -35,7 +36,8 @@ struct check_graph {
     uint32_t *loop_around; /* the start of the innermost other loop that holds it, or 0 */
 };
 
-/* A location as one class sees it. Registers come first, by their index; then memory, by `loc`. */
+/* A location as one class, at one size, sees it. Registers come first, by their index; then memory,
+ * by `loc`. */
 struct check_place {
     phial_ra_loc loc;
     uint16_t extent; /* it covers the locations [loc, loc + extent) */
@@ -75,8 +77,11 @@ struct checker {
     /* From ph_check_form(). */
     struct check_graph graph;
     uint64_t allocatable[PHIAL_RA_MAX_CLASSES];
-    uint32_t *first_edit; /* block b's edits are [first_edit[b], first_edit[b + 1]) */
-    uint32_t *split_of;   /* for each edge, or NONE */
+    /* NULL, or by register and class: the registers of the class that overlap it. */
+    const uint64_t (*overlapping)[PHIAL_RA_MAX_CLASSES];
+    const uint64_t *destroyed; /* the function's clobber sets, with all that overlaps them */
+    uint32_t *first_edit;      /* block b's edits are [first_edit[b], first_edit[b + 1]) */
+    uint32_t *split_of;        /* for each edge, or NONE */
 
     /* From ph_check_timeline(). */
     VEC(struct check_place) places;
@@ -105,6 +110,9 @@ void ph_check_graph(struct checker *checker);
 void ph_check_adopt_graph(struct checker *checker, const uint32_t *order, uint32_t num_reached,
                           const uint32_t *idom);
 
+/* Sets `overlapping` and `destroyed`. */
+void ph_check_overlaps(struct checker *checker);
+
 /* Whether `inst` is a call that destroys the cells of class `cls`. */
 bool ph_check_destroys_cells(const struct checker *checker, const phial_ra_inst *inst,
                              unsigned cls);
@@ -129,12 +137,70 @@ static inline unsigned check_class_of(const struct checker *checker, operand_id 
     return checker->func->values[checker->func->operands[operand].value].cls;
 }
 
+/* The registers of class `cls` that a write of `loc` destroys. */
+static inline uint64_t check_overlapping(const struct checker *checker, phial_ra_loc loc,
+                                         unsigned cls)
+{
+    uint32_t index = phial_ra_index_of(loc);
+    if (phial_ra_kind_of(loc) != PHIAL_RA_LOC_REG)
+        return 0;
+    if (checker->overlapping)
+        return checker->overlapping[index][cls];
+    return (uint64_t)(index / PHIAL_RA_MAX_REGS == cls) << phial_ra_reg_of(loc);
+}
+
+/* The registers of class `cls` that do not survive the clobbers of `inst`. */
+static inline uint64_t check_destroyed(const struct checker *checker, const phial_ra_inst *inst,
+                                       unsigned cls)
+{
+    size_t width = checker->machine->num_classes;
+    return inst->clobbers ? checker->destroyed[(inst->clobbers - 1) * width + cls] : 0;
+}
+
+/* How an operand or an edit reads or writes a location. An `align` of 0 follows from the rest. */
+struct check_access {
+    uint16_t cls, size, align;
+};
+
+/* That of a value of the class; of a whole register, if `value` is NONE. */
+static inline struct check_access check_access_of(const struct checker *checker, unsigned cls,
+                                                  value_id value)
+{
+    const phial_ra_class *class = &checker->machine->classes[cls];
+    phial_ra_size own = {0};
+    if (checker->func->sizes && value != NONE)
+        own = checker->func->sizes[value];
+    return (struct check_access){(uint16_t)cls, own.size ? own.size : (uint16_t) class->spill_size,
+                                 own.align || own.size ? own.align : (uint16_t) class->spill_align};
+}
+
+static inline struct check_access check_operand_access(const struct checker *checker,
+                                                       operand_id operand)
+{
+    return check_access_of(checker, check_class_of(checker, operand),
+                           checker->func->operands[operand].value);
+}
+
+static inline struct check_access check_edit_access(const struct checker *checker,
+                                                    const phial_ra_edit *edit)
+{
+    return check_access_of(checker, edit->cls, edit->value);
+}
+
+/* Memory that is read at another size than it was written at is another place: which bytes such a
+ * read would get depends on the machine. */
+static inline uint64_t check_memory_key(phial_ra_loc loc, struct check_access access)
+{
+    return pair_key(loc, (uint32_t)access.size << 8 | access.cls);
+}
+
 /* The place of a register or of memory; NONE for memory that the result never names. */
-static inline uint32_t check_place_of(const struct checker *checker, phial_ra_loc loc, unsigned cls)
+static inline uint32_t check_place_of(const struct checker *checker, phial_ra_loc loc,
+                                      struct check_access access)
 {
     if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG)
         return phial_ra_index_of(loc);
-    return map_get(&checker->memory_places, pair_key(loc, cls));
+    return map_get(&checker->memory_places, check_memory_key(loc, access));
 }
 
 #endif

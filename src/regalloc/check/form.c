@@ -47,13 +47,13 @@ static bool check_is_reg(phial_ra_loc loc)
 }
 
 static const char *check_slot(const phial_ra_result *result, const phial_ra_class *cls,
-                              uint32_t offset)
+                              struct check_access access, uint32_t offset)
 {
-    uint32_t align = cls->spill_align;
+    uint32_t align = access.align;
     if (align == 0)
-        for (align = 1; align < cls->spill_size;)
+        for (align = 1; align < access.size && align != cls->spill_align;)
             align *= 2;
-    if (offset + cls->spill_size > result->frame_size)
+    if (offset + access.size > result->frame_size)
         return "the slot ends beyond the frame";
     if (offset % align != 0)
         return "the slot is misaligned";
@@ -62,9 +62,11 @@ static const char *check_slot(const phial_ra_result *result, const phial_ra_clas
     return NULL;
 }
 
-/* Returns why `loc` cannot hold a value of class `cls`, or NULL. */
-static const char *check_location(const struct checker *checker, phial_ra_loc loc, unsigned cls)
+/* Returns why `loc` cannot be accessed so, or NULL. */
+static const char *check_location(const struct checker *checker, phial_ra_loc loc,
+                                  struct check_access access)
 {
+    unsigned cls = access.cls;
     const phial_ra_class *class = &checker->machine->classes[cls];
     uint32_t index = phial_ra_index_of(loc);
     switch (phial_ra_kind_of(loc)) {
@@ -77,7 +79,7 @@ static const char *check_location(const struct checker *checker, phial_ra_loc lo
             return "its class has no such cell";
         return NULL;
     case PHIAL_RA_LOC_SLOT:
-        return check_slot(checker->result, class, index);
+        return check_slot(checker->result, class, access, index);
     case PHIAL_RA_LOC_STACK:
         return index > UINT16_MAX ? "no operand can name that stack location" : NULL;
     default:
@@ -90,10 +92,11 @@ static uint64_t check_unsaved(const struct checker *checker, unsigned cls, uint6
     return written & checker->machine->classes[cls].callee_saved & ~checker->result->saved[cls];
 }
 
-static const char *check_saved(const struct checker *checker, phial_ra_loc written, unsigned cls)
+static const char *check_saved(const struct checker *checker, phial_ra_loc written)
 {
-    if (check_is_reg(written) && check_unsaved(checker, cls, bit(phial_ra_reg_of(written))))
-        return "the register is callee-saved and is not listed as saved";
+    for (unsigned cls = 0; cls < checker->machine->num_classes; cls++)
+        if (check_unsaved(checker, cls, check_overlapping(checker, written, cls)))
+            return "the register is callee-saved and is not listed as saved";
     return NULL;
 }
 
@@ -121,15 +124,23 @@ static const char *check_edit(const struct checker *checker, const phial_ra_edit
 {
     if (edit->cls >= checker->machine->num_classes)
         return "there is no such class";
+    const phial_ra_func *func = checker->func;
+    if (func->sizes && edit->value != NONE &&
+        (edit->value >= func->num_values || func->values[edit->value].cls != edit->cls))
+        return "its value, which gives its size, is not one of its class";
+    struct check_access access = check_edit_access(checker, edit);
     bool recomputes = phial_ra_kind_of(edit->from) == PHIAL_RA_LOC_CONSTANT;
     const char *why = recomputes ? check_recomputation(checker, edit, flags_live)
-                                 : check_location(checker, edit->from, edit->cls);
-    if (why || (why = check_location(checker, edit->to, edit->cls)) != NULL)
+                                 : check_location(checker, edit->from, access);
+    if (why || (why = check_location(checker, edit->to, access)) != NULL)
         return why;
 
     bool from_reg = check_is_reg(edit->from), to_reg = check_is_reg(edit->to);
     if (!from_reg && !to_reg)
         return recomputes ? "it recomputes into memory" : "it copies memory to memory";
+    if (from_reg && edit->from != edit->to &&
+        check_overlapping(checker, edit->to, edit->cls) & bit(phial_ra_reg_of(edit->from)))
+        return "its two registers overlap";
     phial_ra_edit_kind kind = recomputes  ? PHIAL_RA_RECOMPUTED
                               : !from_reg ? PHIAL_RA_RELOAD
                               : to_reg    ? PHIAL_RA_MOVE
@@ -138,7 +149,7 @@ static const char *check_edit(const struct checker *checker, const phial_ra_edit
         return "its kind does not match its locations";
     if (flags_live && !edit->keep_flags)
         return "the flags are live, and it is not marked keep_flags";
-    return check_saved(checker, edit->to, edit->cls);
+    return check_saved(checker, edit->to);
 }
 
 static bool check_keeps_flags(const struct checker *checker, inst_id inst)
@@ -276,7 +287,7 @@ bool ph_check_destroys_cells(const struct checker *checker, const phial_ra_inst 
     const phial_ra_func *func = checker->func;
     uint64_t caller_saved =
         checker->allocatable[cls] & ~checker->machine->classes[cls].callee_saved;
-    uint64_t destroyed = clobbered_by(func, inst, cls);
+    uint64_t destroyed = check_destroyed(checker, inst, cls);
     for (operand_id o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
         phial_ra_operand operand = func->operands[o];
         if (is_def(operand) && operand.constraint == PHIAL_RA_FIXED &&
@@ -301,7 +312,7 @@ static const char *check_clobbers(const struct checker *checker, const struct ch
         asked = at->operands[asked.arg];
     if (asked.constraint == PHIAL_RA_FIXED && at->operands[operand].role == PHIAL_RA_DEF)
         return NULL;
-    if (check_is_reg(loc) && clobbered_by(checker->func, at->inst, cls) & bit(phial_ra_reg_of(loc)))
+    if (check_is_reg(loc) && check_destroyed(checker, at->inst, cls) & bit(phial_ra_reg_of(loc)))
         return "the instruction clobbers that register";
     return NULL;
 }
@@ -332,17 +343,18 @@ static void check_inst(const struct checker *checker, uint32_t index, bool reach
         const char *why;
         if (!reachable)
             why = at.locs[i] ? "its block is unreachable" : NULL;
-        else if (!(why = check_location(checker, at.locs[i], cls)) &&
+        else if (!(why = check_location(checker, at.locs[i],
+                                        check_operand_access(checker, inst->first_operand + i))) &&
                  !(why = check_constraint(checker, &at, i, cls)) &&
                  !(why = check_clobbers(checker, &at, i, cls)) && is_def(at.operands[i]))
-            why = check_saved(checker, at.locs[i], cls);
+            why = check_saved(checker, at.locs[i]);
         if (why)
             CHECK_FAIL(checker, index, "instruction %u: operand %u, %%%u, is in %s, but %s", index,
                        i, at.operands[i].value, CHECK_NAME(checker, at.locs[i]), why);
     }
 
     for (unsigned cls = 0; reachable && inst->clobbers && cls < func->machine->num_classes; cls++) {
-        uint64_t unsaved = check_unsaved(checker, cls, clobbered_by(func, inst, cls));
+        uint64_t unsaved = check_unsaved(checker, cls, check_destroyed(checker, inst, cls));
         if (unsaved)
             CHECK_FAIL(
                 checker, index,
@@ -389,6 +401,7 @@ void ph_check_form(struct checker *checker)
     checker->machine = func->machine;
 
     check_header(checker);
+    ph_check_overlaps(checker);
     ph_check_graph(checker);
     check_edits(checker);
     check_splits(checker);

@@ -4,7 +4,7 @@
  * Ensures: the places, steps and writes of check.h. No def shares memory or a register with
  *          another def or a late use, nor an early def with any use. An edit writes a reserved
  *          register or a stack location only for an operand that is fixed there.
- * Method:  a write to memory is listed for every place that it overlaps. Since operands cannot
+ * Method:  a write is listed for every place that it overlaps. Since operands cannot
  *          collide, an instruction is one step: it reads, and then it writes.
  *
  *     step 0: the block's entry
@@ -41,21 +41,22 @@ struct timeline {
 
 /* ---- Places --------------------------------------------------------------------------------- */
 
-static void timeline_note(struct timeline *line, phial_ra_loc loc, unsigned cls)
+static void timeline_note(struct timeline *line, phial_ra_loc loc, struct check_access access)
 {
     struct checker *checker = line->checker;
     if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG)
-        line->named_regs[cls] |= bit(phial_ra_reg_of(loc));
+        line->named_regs[access.cls] |= bit(phial_ra_reg_of(loc));
     else if (loc != 0 && phial_ra_kind_of(loc) != PHIAL_RA_LOC_CONSTANT)
-        map_slot(checker->arena, &checker->memory_places, pair_key(loc, cls));
+        map_slot(checker->arena, &checker->memory_places, check_memory_key(loc, access));
 }
 
 static void timeline_note_edits(struct timeline *line, const phial_ra_edit *edits, uint32_t first,
                                 uint32_t count)
 {
     for (uint32_t i = first; i < first + count; i++) {
-        timeline_note(line, edits[i].from, edits[i].cls);
-        timeline_note(line, edits[i].to, edits[i].cls);
+        struct check_access access = check_edit_access(line->checker, &edits[i]);
+        timeline_note(line, edits[i].from, access);
+        timeline_note(line, edits[i].to, access);
     }
 }
 
@@ -71,7 +72,7 @@ static void timeline_note_all(struct timeline *line, struct map *stack_operand)
             continue;
         for (operand_id o = inst->first_operand; o < inst->first_operand + inst->num_operands;
              o++) {
-            timeline_note(line, result->locs[o], check_class_of(checker, o));
+            timeline_note(line, result->locs[o], check_operand_access(checker, o));
             if (func->operands[o].constraint == PHIAL_RA_STACK) {
                 uint32_t *only = map_slot(checker->arena, stack_operand, func->operands[o].arg);
                 *only = *only == NONE ? o : func->num_operands;
@@ -91,7 +92,7 @@ static void timeline_add_memory(struct timeline *line, uint64_t key,
     const phial_ra_func *func = checker->func;
     struct check_place place = {.loc = (phial_ra_loc)(key >> 32), .extent = 1, .cls = (uint8_t)key};
     if (phial_ra_kind_of(place.loc) == PHIAL_RA_LOC_SLOT) {
-        place.extent = (uint16_t)checker->machine->classes[place.cls].spill_size;
+        place.extent = (uint16_t)(key >> 8);
     } else if (phial_ra_kind_of(place.loc) == PHIAL_RA_LOC_STACK) {
         uint32_t only = map_get(stack_operand, phial_ra_index_of(place.loc));
         place.transient = only >= func->insts[0].num_operands || !is_def(func->operands[only]);
@@ -153,25 +154,34 @@ static void timeline_list_place(struct timeline *line, uint32_t place)
     timeline_list(line, line->checker->func->num_values + place, NONE);
 }
 
+static void timeline_overwrite(struct timeline *line, uint32_t place, operand_id operand)
+{
+    timeline_list_place(line, place);
+    if (operand == NONE)
+        return;
+    line->marks[place].def = operand;
+    if (line->checker->func->operands[operand].role == PHIAL_RA_EARLY_DEF)
+        line->marks[place].early_def = operand;
+}
+
 /* The latest step writes `place`, by the def `operand` unless that is NONE. */
 static void timeline_write(struct timeline *line, uint32_t place, operand_id operand)
 {
     const struct checker *checker = line->checker;
     const struct check_place *places = checker->places.at;
     phial_ra_loc first = places[place].loc, end = first + places[place].extent;
+    if (place < line->first_memory) {
+        for (unsigned cls = 0; cls < checker->machine->num_classes; cls++)
+            FOR_BITS (reg, check_overlapping(checker, first, cls) & line->named_regs[cls])
+                timeline_overwrite(line, cls * PHIAL_RA_MAX_REGS + reg, operand);
+        return;
+    }
     uint32_t other = place;
     while (other > line->first_memory && places[other - 1].loc + line->widest > first)
         other--;
-    for (; other < checker->places.count && places[other].loc < end; other++) {
-        if (places[other].loc + places[other].extent <= first)
-            continue;
-        timeline_list_place(line, other);
-        if (operand == NONE)
-            continue;
-        line->marks[other].def = operand;
-        if (checker->func->operands[operand].role == PHIAL_RA_EARLY_DEF)
-            line->marks[other].early_def = operand;
-    }
+    for (; other < checker->places.count && places[other].loc < end; other++)
+        if (places[other].loc + places[other].extent > first)
+            timeline_overwrite(line, other, operand);
 }
 
 static bool timeline_is_operand(const phial_ra_inst *inst, operand_id operand)
@@ -182,7 +192,7 @@ static bool timeline_is_operand(const phial_ra_inst *inst, operand_id operand)
 static uint32_t timeline_operand_place(const struct checker *checker, operand_id operand)
 {
     return check_place_of(checker, checker->result->locs[operand],
-                          check_class_of(checker, operand));
+                          check_operand_access(checker, operand));
 }
 
 /* `edge` is NONE for an edit before `inst`. */
@@ -191,7 +201,7 @@ static void timeline_add_edit(struct timeline *line, uint32_t index, inst_id ins
     struct checker *checker = line->checker;
     const phial_ra_result *result = checker->result;
     const phial_ra_edit *edit = edge == NONE ? &result->edits[index] : &result->edge_edits[index];
-    uint32_t place = check_place_of(checker, edit->to, edit->cls);
+    uint32_t place = check_place_of(checker, edit->to, check_edit_access(checker, edit));
     if ((checker->places.at[place].transient || phial_ra_kind_of(edit->to) == PHIAL_RA_LOC_STACK) &&
         (edge != NONE ||
          !timeline_is_operand(&checker->func->insts[inst], line->marks[place].fixed_use)))
@@ -212,7 +222,8 @@ static void timeline_mark_fixed_uses(struct timeline *line, const phial_ra_inst 
                                : phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
         if (!is_def(operand) &&
             (operand.constraint == PHIAL_RA_FIXED || operand.constraint == PHIAL_RA_STACK))
-            line->marks[check_place_of(checker, loc, cls)].fixed_use = o;
+            line->marks[check_place_of(checker, loc, check_operand_access(checker, o))].fixed_use =
+                o;
     }
 }
 
@@ -273,7 +284,7 @@ static void timeline_add_inst(struct timeline *line, uint32_t index)
     }
 
     for (unsigned cls = 0; inst->clobbers && cls < func->machine->num_classes; cls++)
-        FOR_BITS (reg, clobbered_by(func, inst, cls) & line->named_regs[cls])
+        FOR_BITS (reg, check_destroyed(checker, inst, cls) & line->named_regs[cls])
             timeline_list_place(line, cls * PHIAL_RA_MAX_REGS + reg);
     if (inst->flags & PHIAL_RA_CALL || inst->clobbers)
         timeline_lose_cells(line, inst);

@@ -241,12 +241,14 @@ static bool prover_undo_step(struct prover *prover, struct check_demand *demand,
     uint32_t step = --demand->point;
     const phial_ra_edit *edit = prover_edit_at(checker, step);
     if (edit) {
-        if (check_place_of(checker, edit->to, edit->cls) != demand->place)
+        struct check_access access = check_edit_access(checker, edit);
+        if (check_place_of(checker, edit->to, access) != demand->place ||
+            access.size < check_access_of(checker, edit->cls, demand->value).size)
             prover_lose(demand, step);
         else if (edit->kind == PHIAL_RA_RECOMPUTED)
             demand->place = edit->from;
         else
-            demand->place = check_place_of(checker, edit->from, edit->cls);
+            demand->place = check_place_of(checker, edit->from, access);
         return false;
     }
     if (!assigns) {
@@ -262,7 +264,8 @@ static bool prover_undo_step(struct prover *prover, struct check_demand *demand,
         return false;
     }
     if (!prover_is_place(prover, demand->place) ||
-        checker->places.at[demand->place].loc != checker->result->locs[def])
+        demand->place !=
+            check_place_of(checker, checker->result->locs[def], check_operand_access(checker, def)))
         prover_refute(prover, demand, inst, def);
     return true;
 }
@@ -421,12 +424,12 @@ static void prover_prove_uses(struct prover *prover, uint32_t step)
         operand_id o = prover->operand = inst->first_operand + i;
         if (is_def(checker->func->operands[o]))
             continue;
-        struct check_demand demand = {
-            .point = step,
-            .place = check_place_of(checker, checker->result->locs[o], check_class_of(checker, o)),
-            .value = checker->func->operands[o].value,
-            .block = checker->steps[step].block,
-            .edge = NONE};
+        struct check_demand demand = {.point = step,
+                                      .place = check_place_of(checker, checker->result->locs[o],
+                                                              check_operand_access(checker, o)),
+                                      .value = checker->func->operands[o].value,
+                                      .block = checker->steps[step].block,
+                                      .edge = NONE};
         prover_follow(prover, demand);
         while (prover->pending.count)
             prover_follow(prover, VEC_POP(prover->pending));

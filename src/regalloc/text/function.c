@@ -52,6 +52,24 @@ static unsigned text_read_class_name(phial_ra_reader *reader)
     return cls;
 }
 
+/* "size(BYTES)" or "size(BYTES, ALIGNMENT)". Without the parenthesis, the word names a class. */
+static bool text_accept_size(struct function_text *text, uint32_t value)
+{
+    phial_ra_reader *reader = text->reader;
+    const struct string source = reader->source.text;
+    if (reader->cursor == source.length || source.at[reader->cursor] != '(' ||
+        !text_accept_word(reader, "size"))
+        return false;
+    ph_text_advance(reader);
+    ph_draft_pad_sizes(text->arena, &text->draft);
+    phial_ra_size *size = &text->draft.sizes.at[value];
+    size->size = (uint16_t)ph_text_read_number(reader, UINT16_MAX);
+    if (text_accept(reader, ','))
+        size->align = (uint16_t)ph_text_read_number(reader, UINT16_MAX);
+    ph_text_expect(reader, ')', "')'");
+    return true;
+}
+
 static void text_read_declarations(struct function_text *text)
 {
     phial_ra_reader *reader = text->reader;
@@ -63,6 +81,8 @@ static void text_read_declarations(struct function_text *text)
                       ph_text_show(reader, name.text));
         phial_ra_value *value = &text->draft.values.at[index];
         while (text_accept(reader, ':')) {
+            if (text_accept_size(text, index))
+                continue;
             uint32_t flag =
                 ph_text_find_keyword(reader->words->value_flags, text_bare_word(reader));
             if (flag == NONE) {
@@ -431,6 +451,8 @@ static void text_finish_function(struct function_text *text, const char *name)
 {
     phial_ra_reader *reader = text->reader;
     text_close_edits(text);
+    if (text->draft.sizes.count)
+        ph_draft_pad_sizes(text->arena, &text->draft);
     phial_ra_func func = ph_draft_finish(&text->draft, reader->machine);
     text_resolve_edges(text);
     for (uint32_t b = 0; b < func.num_blocks && !(func.flags & PHIAL_RA_FREQUENCIES); b++)

@@ -71,9 +71,23 @@ static uint32_t text_read_order(phial_ra_reader *reader, uint32_t cls, uint8_t *
     return count;
 }
 
+/* A file's number, and then for each register its units in parentheses. */
+static phial_ra_overlap text_read_units(phial_ra_reader *reader, uint32_t num_regs)
+{
+    uint32_t file = ph_text_read_number(reader, PHIAL_RA_MAX_CLASSES - 1);
+    uint64_t *units = NEW_ZEROED(&reader->lasting, uint64_t, num_regs);
+    for (uint32_t reg = 0; reg < num_regs; reg++) {
+        ph_text_expect(reader, '(', "the units of each register, such as (0 1)");
+        do
+            units[reg] |= bit(ph_text_read_number(reader, 63));
+        while (!text_accept(reader, ')'));
+    }
+    return (phial_ra_overlap){units, file};
+}
+
 /* Reads the machine's last class. */
 static void text_read_class(phial_ra_reader *reader, const phial_ra_machine *machine,
-                            phial_ra_class *class)
+                            phial_ra_class *class, phial_ra_overlap *overlap)
 {
     uint32_t cls = machine->num_classes - 1;
     *class = (phial_ra_class){.spill_size = TEXT_DEFAULT_SPILL_SIZE};
@@ -99,6 +113,8 @@ static void text_read_class(phial_ra_reader *reader, const phial_ra_machine *mac
             class->spill_align = ph_text_read_number(reader, PHIAL_RA_MAX_SPILL_SIZE);
         else if (text_accept_word(reader, "cells"))
             class->num_cells = ph_text_read_number(reader, PHIAL_RA_MAX_REGS);
+        else if (text_accept_word(reader, "file"))
+            *overlap = text_read_units(reader, class->num_regs);
         else
             break;
     }
@@ -109,6 +125,8 @@ static const phial_ra_machine *text_read_description(phial_ra_reader *reader, co
 {
     phial_ra_class classes[PHIAL_RA_MAX_CLASSES];
     phial_ra_machine machine = {.name = name, .classes = classes};
+    phial_ra_overlap overlaps[PHIAL_RA_MAX_CLASSES] = {0};
+    bool has_overlaps = false;
     VEC(uint64_t) subsets = {0};
     while (!text_at_section(reader)) {
         uint32_t place = reader->token.place;
@@ -119,12 +137,17 @@ static const phial_ra_machine *text_read_description(phial_ra_reader *reader, co
         } else if (text_accept_word(reader, "class")) {
             if (machine.num_classes == PHIAL_RA_MAX_CLASSES)
                 TEXT_FAIL(reader, place, "a machine has at most %d classes", PHIAL_RA_MAX_CLASSES);
-            text_read_class(reader, &machine, &classes[machine.num_classes++]);
+            uint32_t cls = machine.num_classes++;
+            text_read_class(reader, &machine, &classes[cls], &overlaps[cls]);
+            has_overlaps |= overlaps[cls].units != NULL;
         } else {
             ph_text_expected(reader, "a class's setting, 'class', 'subset' or 'function'");
         }
     }
     machine.classes = NEW_COPY(&reader->lasting, phial_ra_class, classes, machine.num_classes);
+    if (has_overlaps)
+        machine.overlaps =
+            NEW_COPY(&reader->lasting, phial_ra_overlap, overlaps, machine.num_classes);
     machine.subsets = subsets.at;
     machine.num_subsets = subsets.count;
     return NEW_COPY(&reader->lasting, phial_ra_machine, &machine, 1);

@@ -32,9 +32,10 @@ void phial_ra_reader_free(phial_ra_reader *reader)
 static void reader_read_version(phial_ra_reader *reader)
 {
     uint32_t place = reader->token.place, version = ph_text_read_number(reader, NONE);
-    if (version != TEXT_VERSION)
-        TEXT_FAIL(reader, place, "this is version %u of the format, and phial %s reads version %d",
-                  version, PHIAL_VERSION, TEXT_VERSION);
+    if (version < 1 || version > TEXT_VERSION)
+        TEXT_FAIL(reader, place,
+                  "this is version %u of the format, and phial %s reads up to version %d", version,
+                  PHIAL_VERSION, TEXT_VERSION);
     ph_text_end_line(reader);
     reader->versioned = true;
 }

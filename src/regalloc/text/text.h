@@ -9,7 +9,7 @@
 #include "base/vec.h"
 
 #define TEXT_MAGIC "phial-alloc"
-enum { TEXT_VERSION = 1 };
+enum { TEXT_VERSION = 2 }; /* the latest */
 
 /* Lists of keywords, each ending in NULL. A word's position is the enumerator, or the number of the
  * flag's bit, that it stands for; "" stands for one that is not written as a word. */

@@ -199,6 +199,19 @@ static void dump_setting(struct buffer *out, const char *word, uint32_t number)
         ph_put_format(out, "\n        %s %u", word, number);
 }
 
+static void dump_units(struct buffer *out, phial_ra_overlap overlap, uint32_t num_regs)
+{
+    ph_put_format(out, "\n        file %u", overlap.file);
+    for (uint32_t reg = 0; reg < num_regs; reg++) {
+        const char *before = " (";
+        FOR_BITS (unit, overlap.units[reg]) {
+            ph_put_format(out, "%s%u", before, (unsigned)unit);
+            before = " ";
+        }
+        put_char(out, ')');
+    }
+}
+
 static void dump_class(struct dumper *dumper, unsigned cls)
 {
     struct buffer *out = &dumper->out;
@@ -227,13 +240,27 @@ static void dump_class(struct dumper *dumper, unsigned cls)
     dump_setting(out, "spill_size", class->spill_size);
     dump_setting(out, "spill_align", class->spill_align);
     dump_setting(out, "cells", class->num_cells);
+    if (dumper->machine->overlaps && dumper->machine->overlaps[cls].units)
+        dump_units(out, dumper->machine->overlaps[cls], class->num_regs);
+}
+
+/* The earliest version of the format that can say all that there is to say. */
+static unsigned dump_version(const struct dumper *dumper)
+{
+    const phial_ra_func *func = dumper->func;
+    bool is_new = false;
+    for (uint32_t cls = 0; func->machine->overlaps && cls < func->machine->num_classes; cls++)
+        is_new |= func->machine->overlaps[cls].units != NULL;
+    for (uint32_t v = 0; func->sizes && v < func->num_values; v++)
+        is_new |= func->sizes[v].size || func->sizes[v].align;
+    return is_new ? 2 : 1;
 }
 
 static void dump_machine(struct dumper *dumper)
 {
     struct buffer *out = &dumper->out;
     const phial_ra_machine *machine = dumper->machine;
-    ph_put_format(out, TEXT_MAGIC " %d\nmachine", TEXT_VERSION);
+    ph_put_format(out, TEXT_MAGIC " %u\nmachine", dump_version(dumper));
     if (machine->name) {
         put_char(out, ' ');
         dump_name(out, machine->name, false);
@@ -457,6 +484,14 @@ static void dump_class_of(struct dumper *dumper, phial_ra_value value)
         put_unsigned(&dumper->out, value.cls);
 }
 
+static void dump_size(struct buffer *out, phial_ra_size size)
+{
+    if (size.align)
+        ph_put_format(out, ":size(%u, %u)", size.size, size.align);
+    else if (size.size)
+        dump_call(out, ":size", size.size);
+}
+
 static void dump_declarations(struct dumper *dumper)
 {
     struct buffer *out = &dumper->out;
@@ -467,6 +502,8 @@ static void dump_declarations(struct dumper *dumper)
         if (func->values[v].cls != 0)
             dump_class_of(dumper, func->values[v]);
         dump_flags(out, ":", dumper->words->value_flags, func->values[v].flags);
+        if (func->sizes)
+            dump_size(out, func->sizes[v]);
     }
     unsigned width = dumper->machine->num_classes;
     for (uint32_t set = 0; set < func->num_clobber_sets; set++) {
@@ -526,6 +563,8 @@ static void dump_all(void *argument)
     dump_prepare(dumper);
     if (dumper->whole_file)
         dump_machine(dumper);
+    else if (dump_version(dumper) > 1)
+        ph_put_format(&dumper->out, "\n" TEXT_MAGIC " %u", dump_version(dumper));
     dump_function(dumper);
     ph_buffer_flush(&dumper->out);
 }

@@ -43,7 +43,10 @@ macro_rules! constants {
 fn add_structures(facts: &mut Facts) {
     structure!(facts, "ra_class", sys::Class: name reg_names order num_regs num_order callee_saved
         save_cost spill_size spill_align num_cells);
-    structure!(facts, "ra_machine", sys::Machine: name classes subsets num_classes num_subsets);
+    structure!(facts, "ra_machine", sys::Machine: name classes subsets num_classes num_subsets
+        overlaps);
+    structure!(facts, "ra_overlap", sys::Overlap: units file);
+    structure!(facts, "ra_size", Size: size align);
     structure!(facts, "ra_value", Value: cls flags);
     structure!(facts, "ra_operand", Operand: value role constraint arg);
     structure!(facts, "ra_inst", Inst: first_operand num_operands flags clobbers);
@@ -52,7 +55,7 @@ fn add_structures(facts: &mut Facts) {
         num_edges frequency);
     structure!(facts, "ra_func", sys::Func: machine values blocks insts operands edges params args
         clobbers num_values num_blocks num_insts num_operands num_edges num_params num_args
-        num_clobber_sets flags);
+        num_clobber_sets flags sizes);
     structure!(facts, "ra_loc", Loc:);
     structure!(facts, "ra_edit", Edit: from to value inst kind cls reason keep_flags);
     structure!(facts, "ra_split", Split: edge first_edit num_edits);
