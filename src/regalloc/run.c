@@ -67,6 +67,11 @@ static phial_ra_result *allocate_locally(struct job *job, const phial_ra_options
     if (!options->trusted)
         ph_ra_validate_assignments(job->ra, &job->func);
     phial_ra_result *result = ph_allocate_local(job);
+    if (!result) {
+        phial_ra_options scan = *options;
+        scan.allocator = PHIAL_RA_USE_SCAN;
+        return allocate_globally(job, &scan);
+    }
     if (!options->skip_stats) {
         ph_job_analyse(job, NULL);
         result->stats = ph_measure_result(job, result);

@@ -138,6 +138,7 @@ static void reassigned_values_take_linear_memory(void **state)
     (void)state;
     assert_linear(decoder, PHIAL_RA_USE_SCAN);
     assert_linear(invokes, PHIAL_RA_USE_SCAN);
+    assert_linear(invokes, PHIAL_RA_USE_LOCAL);
     assert_linear(deep_dead_end, PHIAL_RA_USE_SCAN);
 }
 
@@ -153,6 +154,7 @@ static void a_terminators_results_take_linear_memory(void **state)
     (void)state;
     assert_linear(many_results, PHIAL_RA_USE_SCAN);
     assert_linear(many_results, PHIAL_RA_USE_STACK);
+    assert_linear(many_results, PHIAL_RA_USE_LOCAL);
     assert_linear(many_reassigned_results, PHIAL_RA_USE_SCAN);
 }
 

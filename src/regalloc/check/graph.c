@@ -116,12 +116,12 @@ static void graph_find_loops(const struct checker *checker, struct check_graph *
 void ph_check_adopt_graph(struct checker *checker, const uint32_t *order, uint32_t num_reached,
                           const uint32_t *idom)
 {
-    struct check_graph *graph = &checker->graph;
-    *graph = (struct check_graph){.order = order, .num_reached = num_reached, .idom = idom};
-    graph_rank_blocks(checker, graph);
-    graph_list_preds(checker, graph);
-    graph_prove_tree(checker, graph);
-    graph_find_loops(checker, graph);
+    struct check_graph graph = {.order = order, .num_reached = num_reached, .idom = idom};
+    graph_rank_blocks(checker, &graph);
+    graph_list_preds(checker, &graph);
+    graph_prove_tree(checker, &graph);
+    graph_find_loops(checker, &graph);
+    checker->graph = graph;
 }
 
 void ph_check_graph(struct checker *checker)

@@ -75,6 +75,7 @@ struct local {
     phial_ra_loc *locs;
     edit_vec edits, edge_edits;
     edit_vec results; /* those that store the current terminator's defs, for each of its edges */
+    uint64_t num_result_edits; /* so far, on all edges */
     VEC(phial_ra_split) splits;
     VEC(struct move) moves;
     uint64_t frame_size;
@@ -92,7 +93,8 @@ struct site {
     uint64_t written; /* by a clobber, a fixed def, or the defs so far */
 };
 
-/* `job` need only be open. Leaves the result, with no `stats`, in the context's output arena. */
+/* `job` need only be open. Leaves the result, with no `stats`, in the context's output arena.
+ * Returns NULL if it would not be of linear size. */
 phial_ra_result *ph_allocate_local(const struct job *job);
 
 void ph_local_survey(struct local *l);

@@ -298,6 +298,15 @@ static inline bool has_def(const phial_ra_func *func, const phial_ra_inst *inst)
     return false;
 }
 
+/* With no liveness, what a terminator defines on the client's stack goes home on all of its edges.
+ */
+static bool has_too_many_result_edits(const struct local *l)
+{
+    enum { PER_EDGE = PHIAL_RA_MAX_REGS, PER_OPERAND = 16 };
+    return l->num_result_edits >
+           (uint64_t)PER_EDGE * l->func->num_edges + (uint64_t)PER_OPERAND * l->func->num_operands;
+}
+
 static void place_local_block(struct local *l, const phial_ra_func *func, block_id b)
 {
     const phial_ra_block *block = &func->blocks[b];
@@ -306,10 +315,14 @@ static void place_local_block(struct local *l, const phial_ra_func *func, block_
     inst_id last = terminator_of(func, b);
     bool ends_with_def = has_def(func, &func->insts[last]);
     place_insts(l, b, block->first_inst, ends_with_def ? last : last + 1);
-    if (UNLIKELY(ends_with_def))
+    if (UNLIKELY(ends_with_def)) {
         ph_local_constrained(l, last, func->insts[last].first_operand + b, true);
-    else if (func->num_params == 0)
+        l->num_result_edits += (uint64_t)l->results.count * block->num_edges;
+        if (has_too_many_result_edits(l))
+            l->results.count = 0;
+    } else if (func->num_params == 0) {
         return;
+    }
     for (edge_id e = block->first_edge, end = e + block->num_edges; e < end; e++)
         if (func->blocks[func->edges[e].target].num_params || ends_with_def)
             place_local_edge(l, b, e);
@@ -407,6 +420,8 @@ phial_ra_result *ph_allocate_local(const struct job *job)
         make_temporaries(&l);
     ph_local_survey(&l);
     place_runs(&l);
+    if (UNLIKELY(has_too_many_result_edits(&l)))
+        return NULL;
     ph_local_finish(&l);
     return result;
 }
