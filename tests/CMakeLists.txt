@@ -55,6 +55,7 @@ function(add_e2e_test name label)
 endfunction()
 
 add_script_test(structure release structure/test_structure.py ${PROJECT_BINARY_DIR})
+add_script_test(circles release structure/test_circles.py ${PROJECT_BINARY_DIR})
 add_script_test(verdicts release structure/test_verdicts.py $<TARGET_FILE:phial-command>)
 add_script_test(package release package/test_package.py ${PROJECT_BINARY_DIR})
 add_script_test(driver.command any driver/command.py $<TARGET_FILE:phial-command>)
