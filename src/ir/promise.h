@@ -30,6 +30,15 @@ static inline bool is_promised(const struct module *module, enum promise promise
     return module->promises & promise;
 }
 
+/* Whether a load, a store or a blit may be moved, merged, split or dropped, wherever it points.
+ * Whatever asks about one access asks this, and not the module. */
+static inline bool is_plain_access(const struct func *f, const struct inst *access)
+{
+    assert(access->op == OP_LOAD || access->op == OP_STORE || access->op == OP_BLIT);
+    (void)access;
+    return is_promised(f->module, PROMISE_PLAIN_MEMORY);
+}
+
 /* A function that calls keeps a frame record, and the frame register holds nothing else. */
 static inline bool keeps_frame_records(const struct module *module)
 {

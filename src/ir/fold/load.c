@@ -4,7 +4,7 @@
 
 ref ph_load_again(struct func *f, ref load, enum type type, enum access access, uint32_t skipped)
 {
-    if (!is_promised(f->module, PROMISE_PLAIN_MEMORY))
+    if (!is_plain_access(f, inst_at(f, load)))
         return KEEP;
     struct inst twin = *inst_at(f, load);
     twin.type = type;

@@ -209,7 +209,7 @@ static bool may_store_to(const struct aliases *aliases, ref r, struct location l
     const struct inst *inst = inst_at(aliases->f, r);
     switch (inst->op) {
     case OP_STORE:
-        if (inst->flags & ACCESS_APART && !ph_is_plain(aliases, location))
+        if (inst->flags & ACCESS_APART && !ph_is_plain(aliases, r, location))
             return true;
         return ph_may_overlap(aliases, ph_location_of(aliases, r), location);
     case OP_BLIT:
@@ -235,15 +235,15 @@ bool ph_is_read_only(const struct aliases *aliases, struct location location)
     return summary && summary->is_read_only && !location.may_add_difference;
 }
 
-bool ph_is_plain(const struct aliases *aliases, struct location location)
+bool ph_is_plain(const struct aliases *aliases, ref access, struct location location)
 {
-    return is_promised(aliases->f->module, PROMISE_PLAIN_MEMORY) || is_hidden(aliases, location);
+    return is_plain_access(aliases->f, inst_at(aliases->f, access)) || is_hidden(aliases, location);
 }
 
 bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pass_context *context,
                         ref access)
 {
-    if (is_promised(f->module, PROMISE_PLAIN_MEMORY))
+    if (is_plain_access(f, inst_at(f, access)))
         return true;
     struct location location = ph_locate(f, inst_at(f, access)->args[0], 0, 1);
     if (!location.object)

@@ -90,11 +90,11 @@ bool ph_may_write(const struct aliases *aliases, ref writer, struct location loc
 /* Whether `location` is in data that nothing ever writes. Only late passes know. */
 bool ph_is_read_only(const struct aliases *aliases, struct location location);
 
-/* Whether accesses there may be moved, merged or dropped. Any other keeps its width and its place,
- * since it may be a device's, or be there to trap. */
-bool ph_is_plain(const struct aliases *aliases, struct location location);
+/* Whether an access may be moved, merged or dropped, by promise or because `location` is private.
+ * Any other keeps its width and its place, since it may be a device's, or be there to trap. */
+bool ph_is_plain(const struct aliases *aliases, ref access, struct location location);
 
-/* The same for a load or a store, in a pass that may not need the rest. `*aliases` is zeroed at
+/* The same at its own location, in a pass that may not need the rest. `*aliases` is zeroed at
  * first, and is filled in when it has to be. */
 bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pass_context *context,
                         ref access);

@@ -185,7 +185,8 @@ static inline void note_read(struct memory *m, struct location location)
 
 static inline bool is_apart(const struct memory *m, ref access, struct location location)
 {
-    return inst_at(m->f, access)->flags & ACCESS_APART && !ph_is_plain(&m->aliases, location);
+    return inst_at(m->f, access)->flags & ACCESS_APART &&
+           !ph_is_plain(&m->aliases, access, location);
 }
 
 ref ph_memory_load(struct memory *m, ref load)
@@ -223,7 +224,7 @@ static inline bool covers(struct location outer, struct location inner)
 static inline bool may_drop(const struct memory *m, const struct known_access *store)
 {
     return (store->has_supplied || inst_at(m->f, store->location.object)->op == OP_SLOT) &&
-           ph_is_plain(&m->aliases, store->location);
+           ph_is_plain(&m->aliases, store->inst, store->location);
 }
 
 void ph_memory_store(struct memory *m, ref store)
@@ -261,10 +262,10 @@ void ph_memory_touch(struct memory *m, ref other)
 /* The last stores to a slot may be there to wipe a key, even if the slot is private by now. */
 void ph_memory_return(struct memory *m)
 {
-    if (!is_promised(m->f->module, PROMISE_PLAIN_MEMORY))
-        return;
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *store = &m->accesses.at[m->unread[i]];
+        if (!is_plain_access(m->f, inst_at(m->f, store->inst)))
+            continue;
         if (is_in_slot(m->f, store->location) || is_private(&m->aliases, store->location))
             ph_inst_remove(m->f, store->inst);
     }
