@@ -27,7 +27,7 @@ static void withhold(struct arena *arena, phial_ra_class *regs, uint8_t reg)
 /* The target's machine, without the registers that this function may not be given. */
 static const phial_ra_machine *restrict_machine(const struct mach *m)
 {
-    phial_ra_machine *machine = NEW_COPY(m->arena, phial_ra_machine, m->isa->machine, 1);
+    phial_ra_machine *machine = NEW_COPY(m->arena, phial_ra_machine, &m->abi->machine, 1);
     phial_ra_class *classes = NEW_COPY(m->arena, phial_ra_class, machine->classes, NUM_CLASSES);
     machine->classes = classes;
     if (reserves_frame_reg(m))

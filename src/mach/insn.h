@@ -29,9 +29,14 @@ enum shared_op {
 enum mode {
     MODE_REGISTER, /* it has none */
     MODE_BASE,     /* base + (index << `shift`) + `offset`; the index may be absent */
-    MODE_SYMBOL,   /* `symbol` + `offset` */
     MODE_LABEL,    /* the label `symbol`, + `offset` */
     MODE_JUMP,     /* a jump to the label `symbol`; when it is encoded, `offset` bytes away */
+
+    /* The ways to reach `symbol`, among which symbol_mode() chooses. */
+    MODE_SYMBOL,        /* by its distance from the code, + `offset` */
+    MODE_GOT,           /* by the cell that holds its address */
+    MODE_THREAD_OFFSET, /* local-exec: by its distance from the thread pointer, + `offset` */
+    MODE_THREAD_GOT,    /* initial-exec: by the cell that holds that distance */
 
     /* These become MODE_LABEL just before printing or encoding. */
     MODE_LITERAL, /* a read-only constant: see literal_address() */
@@ -49,7 +54,7 @@ enum mode {
 enum field { FIELD_BASE, FIELD_INDEX, FIELD_MAIN, FIELD_EXTRA, NUM_FIELDS, FIELD_NONE };
 
 /* Besides a register's number, a field may hold none, or wait for the location of an operand. */
-enum { FIRST_OPERAND = 0x80, NO_REG = 0xff };
+enum { FIRST_OPERAND = 64, NO_REG = 0xff };
 
 /* In bytes. The widest value is a vector. */
 enum { POINTER_SIZE = 8, MAX_VALUE_SIZE = 32 };
@@ -71,11 +76,17 @@ struct insn {
 
 _Static_assert(sizeof(struct insn) == 32, "it is copied often, and has room for one more field");
 
-/* An instruction with no register yet. */
+/* These make an instruction with no register yet. */
+static inline void init_insn(struct insn *insn, unsigned op, unsigned size)
+{
+    *insn = (struct insn){.op = op, .size = size};
+    memset(insn->regs, NO_REG, sizeof insn->regs);
+}
+
 static inline struct insn make_insn(unsigned op, unsigned size)
 {
-    struct insn insn = {.op = op, .size = size};
-    memset(insn.regs, NO_REG, sizeof insn.regs);
+    struct insn insn;
+    init_insn(&insn, op, size);
     return insn;
 }
 
@@ -95,6 +106,12 @@ static inline uint8_t opposite_cc(unsigned cc)
 static inline uint8_t opposite_if(bool negates, unsigned cc)
 {
     return negates ? opposite_cc(cc) : (uint8_t)cc;
+}
+
+static inline bool is_symbol_mode(unsigned mode)
+{
+    return mode == MODE_SYMBOL || mode == MODE_GOT || mode == MODE_THREAD_OFFSET ||
+           mode == MODE_THREAD_GOT;
 }
 
 static inline bool is_frame_mode(unsigned mode)

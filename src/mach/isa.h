@@ -1,4 +1,4 @@
-/* What a target gives the shared code generator. docs/porting.md walks through it. */
+/* What an instruction set gives the shared code generator. docs/porting.md walks through it. */
 #ifndef PHIAL_MACH_ISA_H
 #define PHIAL_MACH_ISA_H
 
@@ -7,14 +7,13 @@
 
 struct address;
 struct encoder;
-struct frame;
 struct selector;
 
 /* One of the allocator's values, which is a virtual register. 0 is none. */
 typedef uint32_t value_id;
 
-/* The allocator's clobber set for calls. A target's others are numbered after it. */
-enum { CLOBBERS_OF_CALL = 1 };
+/* The numbers of the allocator's clobber sets. */
+enum { CLOBBERS_OF_CALL = 1, FIRST_CLOBBERS_OF_ISA };
 
 /* The most that one instruction takes, as text (besides a symbol's name) and as bytes. */
 enum { MAX_INSN_TEXT = 256, MAX_INSN_BYTES = 32 };
@@ -28,10 +27,22 @@ struct edit_form {
     uint8_t to, from; /* fields */
 };
 
+/* Each appends one step of the code that grows the stack: see frame/probe.h. */
+struct stack_steps {
+    void (*add)(struct mach *m, unsigned to, unsigned from, int64_t addend);
+    void (*stack_minus)(struct mach *m, unsigned to, unsigned reg); /* to = stack pointer - reg */
+    void (*align_down)(struct mach *m, unsigned reg, uint32_t align);
+    void (*touch)(struct mach *m); /* reads at the stack pointer */
+    /* If the stack pointer is above `limit`, by a signed comparison. */
+    void (*jump_if_above)(struct mach *m, unsigned limit, label_id label);
+};
+
 struct isa {
-    /* ---- Registers. The machine's classes are those of `enum reg_class`. */
-    const phial_ra_machine *machine;
-    const uint64_t *clobbers;
+    unsigned features; /* the optimiser's `enum features` */
+
+    /* ---- Registers. The ABI says which are allocated, and which a call keeps. */
+    const uint64_t (
+        *clobbers)[NUM_CLASSES]; /* of its own instructions, from FIRST_CLOBBERS_OF_ISA */
     uint32_t num_clobber_sets;
     uint8_t stack_reg;
     uint8_t frame_reg; /* withheld from the allocator where frame records are kept */
@@ -40,7 +51,7 @@ struct isa {
     /* ---- Selection: see select.h. */
 
     /* May be NULL. Rewrites the instructions first, and leaves the control flow alone. */
-    void (*prepare)(struct func *f, struct arena *arena);
+    void (*prepare)(const struct mach *m);
 
     /* Called for what must run or is needed, except phis, parameters, results, copies, slots,
      * calls, jmp and ret. A jnz ends in the instruction that branch() is later given. */
@@ -81,17 +92,7 @@ struct isa {
     /* Appends code that goes to `label` if the instruction's `cond` holds, and
      * else falls through. */
     void (*branch)(struct mach *m, struct insn *insn, label_id label);
-    void (*arrange_frame)(struct frame *frame, const struct module *module);
-    /* In a backtrace, even a leaf has a frame record. */
-    bool traces_leaves;
-    /* These state their unwind events, and none includes the return. The first two are for a frame
-     * with an early record. */
-    void (*push_record)(struct mach *m);
-    void (*pop_record)(struct mach *m);
-    void (*prologue)(struct mach *m);
-    void (*epilogue)(struct mach *m);
-    /* The saved copies stay readable, so none of those states UNWIND_RESTORED. */
-    bool saves_outlive_epilogue;
+    const struct stack_steps *stack;
     /* An inner loop starts at a multiple of this, unless that takes more than so many bytes. */
     uint8_t loop_align, max_loop_padding;
 

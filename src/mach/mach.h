@@ -5,64 +5,11 @@
 #include <phial/regalloc_text.h>
 
 #include "ir/promise.h"
+#include "mach/abi/abi.h"
+#include "mach/frame/frame.h"
 #include "mach/isa.h"
 
-enum { STACK_ALIGN = 16, MAX_STACK_BYTES = 1 << 30, MAX_SAVES = 32 };
-
-/* The least guard at the end of a stack. As the stack grows, no two accesses are further apart. */
-enum { GUARD_SIZE = 4096 };
-
-struct slot {
-    uint32_t size, align;
-    uint32_t offset; /* among the locals, once the frame is arranged */
-};
-
-/* A register that the prologue saves. */
-struct save {
-    uint8_t cls, reg;
-    int32_t offset; /* from the frame address, which is the stack pointer before the call */
-};
-
-/* A frame record that is made on entry and taken down just before the return, whatever the prologue
- * and the epilogue do in between. Unwinders then count the frame address from the frame register.
- */
-struct early_record {
-    struct save saves[2];
-    uint32_t num_saves; /* 0 if there is no record, or the prologue makes it */
-    int32_t depth;      /* from the frame address to where the frame register would point */
-    uint32_t length;    /* of pop_record(), in instructions */
-};
-
-/* From low addresses to high: the outgoing arguments, what alloc has taken, the locals (spills,
- * then slots), the saved registers, and the incoming arguments. */
-struct frame {
-    /* What arrange_frame() is given. */
-    bool has_calls;   /* besides tail calls */
-    bool has_pointer; /* the stack pointer moves, or needs more than the usual alignment */
-    bool has_record;  /* it joins the chain of frame records, as it must with `has_pointer` */
-    bool is_wrapped;  /* the prologue is not at the entry, so any record must be an early one */
-    bool is_variadic;
-    uint32_t outgoing_size, outgoing_align; /* the size is a multiple of the alignment */
-    uint32_t locals_size, locals_align;
-
-    /* It also gets the callee-saved registers that were used, by class and then by number. It gives
-     * them their offsets, and may add others. */
-    struct save saves[MAX_SAVES];
-    uint32_t num_saves;
-
-    /* What it decides. */
-    struct early_record record;
-    uint8_t base_reg;
-    int32_t locals, incoming; /* where they start, from base_reg */
-    uint32_t size;            /* from the frame address to the stack pointer */
-    uint32_t epilogue_length; /* in instructions; 0 if there is neither prologue nor epilogue */
-    bool at_entry;            /* the prologue uses registers that are free only on entry */
-};
-
-static inline bool has_early_record(const struct frame *frame)
-{
-    return frame->record.num_saves != 0;
-}
+enum { STACK_ALIGN = 16 };
 
 /* The slot of a parameter with HOME_SAVE_AREA, once it is used. */
 struct save_area {
@@ -83,6 +30,7 @@ struct mach {
     const struct flow *flow;
     const struct target *target;
     const struct isa *isa;
+    const struct abi *abi;
     struct mach_options options;
 
     /* From selection. The allocator's block b is the function's flow->order[b], with its edges in
@@ -158,6 +106,22 @@ static inline void append_goto(struct mach *m, label_id label)
     append_jump(m, make_insn(m->isa->jump, 0), label);
 }
 
+/* Has `expand` append the instructions that `insn` stands for, and gives them its origin. */
+static inline void append_expansion(struct mach *m, const struct insn *insn,
+                                    void (*expand)(struct mach *m, const struct insn *insn))
+{
+    uint32_t first = m->code.insns.count;
+    expand(m, insn);
+    for (uint32_t i = first; i < m->code.insns.count; i++)
+        m->code.insns.at[i].origin = insn->origin;
+}
+
+/* The row that saves or restores a register, as it would a spilled one. */
+static inline row_id transfer_row(const struct mach *m, const struct save *save, bool loads)
+{
+    return m->isa->edits[loads ? PHIAL_RA_RELOAD : PHIAL_RA_STORE][save->cls].op;
+}
+
 /* Whether a finished access through `base` may be merged with its neighbour. */
 static inline bool may_merge_accesses(const struct mach *m, unsigned base)
 {
@@ -173,11 +137,5 @@ phial_ra_names ph_mach_names(const struct mach *m);
 
 /* The `write` of a phial_writer whose `user` is a struct buffer. */
 bool ph_collect_bytes(void *buffer, const void *bytes, size_t size);
-
-/* Places the spills and slots, and has the ABI arrange the rest of the frame. */
-void ph_arrange_frame(struct mach *m);
-
-/* Arranges it anew for a prologue that is not at the entry. */
-void ph_wrap_frame(struct mach *m);
 
 #endif

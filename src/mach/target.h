@@ -11,11 +11,10 @@ struct abi;
 struct isa;
 
 struct target {
-    const char *name;  /* as `-t` takes it */
-    unsigned features; /* the optimiser's `enum features` */
-    const struct object_target *object;
-    const struct abi *abi;
+    const char *name; /* as `-t` takes it */
     const struct isa *isa;
+    const struct abi *abi;
+    const struct object_target *object;
 };
 
 /* Makes the function and its calls follow the target's calling convention, and rounds the size of

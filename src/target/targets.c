@@ -3,7 +3,12 @@
 
 #include "host/process.h"
 
-const struct target *const ph_targets[] = {&ph_amd64, &ph_arm64, &ph_rv64, NULL};
+static const struct target amd64_sysv = {"amd64_sysv", &ph_amd64_isa, &ph_amd64_sysv,
+                                         &ph_amd64_object};
+static const struct target arm64 = {"arm64", &ph_arm64_isa, &ph_arm64_aapcs, &ph_arm64_object};
+static const struct target rv64 = {"rv64", &ph_rv64_isa, &ph_rv64_lp64d, &ph_rv64_object};
+
+const struct target *const ph_targets[] = {&amd64_sysv, &arm64, &rv64, NULL};
 
 const struct target *ph_find_target(const char *name)
 {

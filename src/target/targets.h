@@ -4,7 +4,9 @@
 
 #include "mach/target.h"
 
-extern const struct target ph_amd64, ph_arm64, ph_rv64;
+extern const struct isa ph_amd64_isa, ph_arm64_isa, ph_rv64_isa;
+extern const struct abi ph_amd64_sysv, ph_arm64_aapcs, ph_rv64_lp64d;
+extern const struct object_target ph_amd64_object, ph_arm64_object, ph_rv64_object;
 
 /* Ends with NULL. */
 extern const struct target *const ph_targets[];

@@ -103,7 +103,7 @@ static void add_row(struct agreement *a, unsigned op, unsigned size)
 
 static void expect_agreement(struct agreement *a)
 {
-    enum verdict verdict = end_agreement(a, &ph_amd64, "x86_64-linux-gnu-", "");
+    enum verdict verdict = end_agreement(a, ph_find_target("amd64_sysv"), "x86_64-linux-gnu-", "");
     if (verdict == LACKS_TOOLS)
         skip();
     assert_int_equal(verdict, AGREES);

@@ -11,7 +11,8 @@
 
 static void expect_agreement(struct agreement *a)
 {
-    enum verdict verdict = end_agreement(a, &ph_arm64, "aarch64-linux-gnu-", "--fatal-warnings");
+    enum verdict verdict =
+        end_agreement(a, ph_find_target("arm64"), "aarch64-linux-gnu-", "--fatal-warnings");
     if (verdict == LACKS_TOOLS)
         skip();
     assert_int_equal(verdict, AGREES);

@@ -15,8 +15,8 @@ static void expect_agreement(struct agreement *a)
     /* The assembler would pad the end by itself. */
     append_insn(&a->code, (struct insn){.op = M_ALIGN, .offset = 16, .imm = 15});
     a->links = true;
-    enum verdict verdict =
-        end_agreement(a, &ph_rv64, "riscv64-linux-gnu-", "--fatal-warnings -march=rv64gc");
+    enum verdict verdict = end_agreement(a, ph_find_target("rv64"), "riscv64-linux-gnu-",
+                                         "--fatal-warnings -march=rv64gc");
     if (verdict == LACKS_TOOLS)
         skip();
     assert_int_equal(verdict, AGREES);

@@ -1,9 +1,15 @@
-/* What a target says about its calling convention. abi.c does the rest. */
+/* What an ABI decides: how values are passed, how registers are used, and what frames look like.
+ * The files beside this one apply the first of those. */
 #ifndef PHIAL_MACH_ABI_ABI_H
 #define PHIAL_MACH_ABI_ABI_H
 
+#include <phial/regalloc.h>
+
 #include "ir/build.h"
 #include "ir/module.h"
+#include "mach/insn.h"
+
+struct framing;
 
 enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8, VECTOR_SIZE = 16 };
 
@@ -41,7 +47,32 @@ struct variadics {
     ref saved; /* the save area; if there is none, for save_variadics() to set */
 };
 
+/* Fields of a phial_ra_class. `names` is the instruction set's table, by class and then by number.
+ */
+#define REGISTER_CLASS(cls, names, allocated, saved)                                               \
+    .name = (cls) == CLASS_INT ? "int" : "float", .reg_names = (names)[cls],                       \
+    .num_regs = COUNT_OF((names)[cls]), .order = (allocated), .num_order = COUNT_OF(allocated),    \
+    .callee_saved = (saved), .spill_size = 8
+
 struct abi {
+    /* ---- Registers. The classes are those of `enum reg_class`. Their orders leave out what the
+     * ABI or the instruction set reserves. */
+    phial_ra_machine machine;
+    uint64_t call_clobbers[NUM_CLASSES];
+    uint8_t saved_sizes[NUM_CLASSES]; /* how much of a callee-saved register is kept, in bytes */
+
+    /* ---- The stack, in bytes. */
+    uint32_t stack_align;    /* at a call */
+    uint32_t red_zone;       /* below the stack pointer, that signal handlers leave alone */
+    uint32_t guard_size;     /* as the stack grows, no two accesses may be further apart */
+    uint32_t variadics_room; /* that a variadic function keeps just below its incoming arguments */
+    const struct framing *framing;
+
+    /* ---- Symbols: see mach/symbol.h. */
+    bool has_local_exec;
+
+    /* ---- Parameters and results. */
+
     /* `aggregate` is NULL for a scalar of `type`. `*placement` starts with no parts. The result is
      * placed first, so that a hidden pointer can take its register from `state`. */
     void (*place_result)(struct abi_state *state, const struct aggregate *aggregate, enum type type,
@@ -49,9 +80,15 @@ struct abi {
     void (*place_param)(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                         bool named, struct placement *placement);
     bool returns_hidden_pointer; /* as a long result */
+    uint8_t num_float_args;      /* in registers; with a save area, those from 0 up */
     uint8_t env_reg;
     bool env_excludes_variadics;
 
+    /* ---- Variadics. */
+
+    /* The number that a call must announce to a callee that may be variadic, or NONE. NULL if no
+     * call does. */
+    uint32_t (*variadic_mark)(const struct func *f, const struct inst *call);
     /* The size of a save area, which ends with the float registers that are left, each whole. NULL
      * if the convention has none. */
     uint32_t (*save_area_size)(const struct variadics *variadics);
@@ -60,6 +97,15 @@ struct abi {
     void (*start_list)(struct builder at, const struct variadics *variadics, ref list);
     ref (*next_in_list)(struct builder at, enum type type, ref list);
 };
+
+static inline bool passes_env(const struct func *f, const struct inst *call)
+{
+    const struct signature *signature = &f->signatures.at[call->signature];
+    for (uint32_t i = 0; i < signature->num_params; i++)
+        if (f->passings.at[signature->first + i].kind == PASS_ENV)
+            return true;
+    return false;
+}
 
 /* Takes `size` bytes of the argument area, in steps of 8, and returns their offset. */
 static inline uint32_t take_stack(struct abi_state *state, uint64_t size, uint32_t align)

@@ -17,7 +17,7 @@ static void place_slots(struct mach *m)
     ph_sort_words(m->arena, order, m->slots.count);
     for (uint32_t i = 0; i < m->slots.count; i++) {
         struct slot *slot = &m->slots.at[(uint32_t)order[i]];
-        assert(slot->align <= STACK_ALIGN);
+        assert(slot->align <= m->abi->stack_align);
         size = align_up(size, slot->align);
         slot->offset = (uint32_t)size;
         size += slot->size;
@@ -37,7 +37,7 @@ static bool needs_record(const struct mach *m)
     if (m->frame.has_pointer)
         return true;
     if (keeps_backtraces(module))
-        return m->isa->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;
+        return m->abi->framing->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;
     return keeps_frame_records(module) && m->frame.has_calls;
 }
 
@@ -51,17 +51,24 @@ static bool hides_return_address(const struct mach *m)
 static void arrange_for_abi(struct mach *m)
 {
     struct frame *frame = &m->frame;
-    frame->num_saves = 0;
-    for (unsigned cls = 0; cls < NUM_CLASSES; cls++)
-        FOR_BITS (reg, m->result->saved[cls])
-            frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, 0};
-    m->isa->arrange_frame(frame, m->f->module);
+    frame->num_saves = frame->saves_size = 0;
+    for (unsigned cls = 0; cls < NUM_CLASSES; cls++) {
+        uint8_t size = m->abi->saved_sizes[cls];
+        FOR_BITS (reg, m->result->saved[cls]) {
+            frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, size, 0};
+            frame->saves_size += size;
+        }
+    }
+    m->abi->framing->arrange(frame, m);
 }
 
 void ph_arrange_frame(struct mach *m)
 {
     const struct module *module = m->f->module;
     place_slots(m);
+    m->frame.stack_align = m->abi->stack_align;
+    m->frame.red_zone = may_use_red_zone(module) ? m->abi->red_zone : 0;
+    m->frame.variadics_size = m->frame.is_variadic ? m->abi->variadics_room : 0;
     m->frame.has_record = needs_record(m);
     arrange_for_abi(m);
     if (hides_return_address(m) && keeps_frame_records(module) && !keeps_backtraces(module)) {

@@ -2,7 +2,6 @@
  * prologue and epilogues, landing pads, and the unwind state at each label. */
 #include "mach/layout/write.h"
 
-#include "mach/abi/abi.h"
 #include "mach/layout/notes.h"
 
 /* A jump this frequent, in runs per call, is replaced by a copy of the short code that
@@ -48,9 +47,9 @@ static void bind_memory(const struct mach *m, struct insn *insn, phial_ra_loc lo
             m->frame.incoming + (int32_t)f->passings.at[f->signatures.at[0].first + index].where;
 }
 
-static inline bool is_linked(unsigned reg)
+static inline bool is_linked(uint8_t reg)
 {
-    return reg >= FIRST_OPERAND && reg != NO_REG;
+    return (int8_t)reg >= FIRST_OPERAND; /* NO_REG is then -1 */
 }
 
 static inline void bind_register(struct insn *insn, enum field field, const phial_ra_loc *locs)
@@ -60,7 +59,7 @@ static inline void bind_register(struct insn *insn, enum field field, const phia
 }
 
 /* Gives an instruction its operands' locations, and its place in the frame. */
-static inline void bind(const struct mach *m, struct insn *insn, const phial_ra_loc *locs)
+static ALWAYS_INLINE void bind(const struct mach *m, struct insn *insn, const phial_ra_loc *locs)
 {
     _Static_assert(NUM_FIELDS == 4, "each field is bound here");
     bind_register(insn, FIELD_INDEX, locs);
@@ -109,12 +108,12 @@ static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
         return false;
     insn->origin = i;
     m->flags_live = inst->flags & PHIAL_RA_KEEP_FLAGS;
+    phial_ra_loc commuted[3];
     if (inst->flags & PHIAL_RA_COMMUTES && locs[0] != locs[1]) {
         insn->cond = opposite_cc(insn->cond); /* which is how a conditional move commutes */
-        bind(m, insn, (phial_ra_loc[]){locs[0], locs[2], locs[1]});
-    } else {
-        bind(m, insn, locs);
+        locs = memcpy(commuted, (phial_ra_loc[]){locs[0], locs[2], locs[1]}, sizeof commuted);
     }
+    bind(m, insn, locs);
     return true;
 }
 
@@ -176,7 +175,7 @@ static void describe_frame(struct writer *w, bool framed)
                           framed ? frame->incoming : m->target->object->pushed_by_call);
     } else if (!w->record_described) {
         append_unwind(m, UNWIND_FRAME, CLASS_INT, isa->frame_reg, frame->record.depth);
-        if (!isa->saves_outlive_epilogue)
+        if (!m->abi->framing->saves_outlive_epilogue)
             describe_record(m, UNWIND_SAVED);
         w->record_described = true;
     }
@@ -191,14 +190,14 @@ static void write_entry(struct writer *w)
     if (m->options.is_indirect_target)
         write_landing_pad(m, LANDING_ENTRY);
     if (has_early_record(&m->frame))
-        m->isa->push_record(m);
+        m->abi->framing->push_record(m);
     w->record_described = true;
 }
 
 static void write_exit(struct writer *w)
 {
     if (has_early_record(&w->m->frame))
-        w->m->isa->pop_record(w->m);
+        w->m->abi->framing->pop_record(w->m);
     w->record_described = false;
 }
 
@@ -206,13 +205,13 @@ static void write_exit(struct writer *w)
 static void fill_save_area(struct mach *m)
 {
     struct save_area area = m->save_area;
-    for (unsigned reg = MAX_ARGUMENT_REGS - area.num_vectors; reg < MAX_ARGUMENT_REGS; reg++) {
+    unsigned end = m->abi->num_float_args;
+    for (unsigned reg = end - area.num_vectors; reg < end; reg++) {
         struct insn store = make_insn(m->isa->save_vector, VECTOR_SIZE);
         store.regs[FIELD_MAIN] = (uint8_t)reg;
         store.mode = MODE_SLOT;
         store.symbol = area.slot;
-        store.offset =
-            (int32_t)(m->slots.at[area.slot].size - VECTOR_SIZE * (MAX_ARGUMENT_REGS - reg));
+        store.offset = (int32_t)(m->slots.at[area.slot].size - VECTOR_SIZE * (end - reg));
         resolve_frame_address(m, &store);
         m->isa->finish(m, &store);
     }
@@ -220,16 +219,16 @@ static void fill_save_area(struct mach *m)
 
 static void write_prologue(struct writer *w)
 {
-    w->m->isa->prologue(w->m);
+    w->m->abi->framing->prologue(w->m);
     fill_save_area(w->m);
     w->frame_described = w->saves_described = true;
 }
 
 static void write_epilogue(struct writer *w)
 {
-    w->m->isa->epilogue(w->m);
+    w->m->abi->framing->epilogue(w->m);
     w->frame_described = false;
-    w->saves_described = w->m->isa->saves_outlive_epilogue;
+    w->saves_described = w->m->abi->framing->saves_outlive_epilogue;
 }
 
 /* ---- Fragments ------------------------------------------------------------------------------ */

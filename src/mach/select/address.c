@@ -23,7 +23,7 @@ bool ph_frame_address(struct selector *s, ref r, struct address *address)
         return false;
     const struct passing *passing = passing_of_param(s->f, inst);
     if (passing->home == HOME_SAVE_AREA) {
-        address_slot(s, r, (struct slot){passing->where, STACK_ALIGN, 0}, address);
+        address_slot(s, r, (struct slot){passing->where, s->m->abi->stack_align, 0}, address);
         s->m->save_area = (struct save_area){address->symbol, passing->access};
     } else {
         address->mode = MODE_INCOMING;

@@ -43,14 +43,4 @@ static inline void set_address(struct insn *insn, const struct address *address)
     insn->symbol = address->symbol;
 }
 
-/* Whether a symbol is certain to be defined in the same executable or shared library. Any other
- * must be reached through the global offset table, unless it is called. */
-static inline bool is_local_symbol(const struct selector *s, const struct inst *symbol)
-{
-    const struct module *module = s->f->module;
-    uint32_t definition = module->symbols.at[symbol->symbol].definition;
-    return definition != NONE && !module->definitions.at[definition].exported &&
-           !module->definitions.at[definition].common;
-}
-
 #endif

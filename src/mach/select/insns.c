@@ -1,24 +1,29 @@
 /* Adding machine instructions, with the operands that the allocator sees. */
 #include "mach/select/insns.h"
 
-static inline struct insn *begin_insn(struct selector *s, struct insn model)
+/* Returns the room for an instruction, all of which is still to be written. */
+static inline struct insn *begin_insn(struct selector *s)
 {
     VEC_PUSH(s->arena, s->ra_insts, (phial_ra_inst){.first_operand = s->operands.count});
-    VEC_PUSH(s->arena, s->selected, model);
-    VEC_LAST(s->selected).origin = s->root;
-    return &VEC_LAST(s->selected);
+    VEC_RESERVE(s->arena, s->selected, 1);
+    return &s->selected.at[s->selected.count++];
 }
 
 struct insn *ph_begin_insn(struct selector *s, struct insn insn)
 {
-    return begin_insn(s, insn);
+    struct insn *added = begin_insn(s);
+    *added = insn;
+    added->origin = s->root;
+    return added;
 }
 
 struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
                          const struct constraints *constraints, const value_id *values,
                          const struct address *address)
 {
-    struct insn *insn = begin_insn(s, make_insn(op, size));
+    struct insn *insn = begin_insn(s);
+    init_insn(insn, op, size);
+    insn->origin = s->root;
     bool in_memory = address && address->mode != MODE_REGISTER;
     VEC_RESERVE(s->arena, s->operands, COUNT_OF(constraints->rules) + 2);
     phial_ra_operand *operands = s->operands.at + s->operands.count;

@@ -80,15 +80,14 @@ static inline value_id add_recipe(struct selector *s, enum reg_class cls, unsign
 static inline void add_call(struct selector *s, const struct inst *call, unsigned direct,
                             unsigned indirect, bool is_tail, unsigned spare)
 {
-    ref callee = s->f->pool.at[call->first];
-    const struct inst *symbol = &s->insts[callee];
-    if (symbol->op == OP_SYMBOL && !symbol->bits && !(symbol->sub & SYMBOL_THREAD)) {
+    uint32_t symbol = direct_callee(s->f, call);
+    if (symbol != NONE) {
         struct insn *insn = ph_begin_insn(s, make_insn(direct, 8));
         insn->mode = MODE_SYMBOL;
-        insn->symbol = symbol->symbol;
+        insn->symbol = symbol;
         return;
     }
-    phial_ra_operand target = phial_ra_use(ph_consumed_value(s, callee));
+    phial_ra_operand target = phial_ra_use(ph_consumed_value(s, callee_of(s->f, call)));
     link_operand(ph_begin_insn(s, make_insn(indirect, 8)), FIELD_BASE, 0);
     /* With few registers to allocate, the arguments may take them all. */
     add_operand(s, is_tail || s->m->options.max_regs ? phial_ra_fixed(target, spare) : target);
@@ -147,15 +146,6 @@ static inline bool tests_zero(const struct comparison *c)
 static inline bool tests_sign(const struct comparison *c)
 {
     return !c->right && (c->cond == COND_SLT || c->cond == COND_SGE);
-}
-
-/* ---- Frames --------------------------------------------------------------------------------- */
-
-/* Adds an integer register before those that the prologue saves. */
-static inline void save_first(struct frame *frame, unsigned reg)
-{
-    memmove(frame->saves + 1, frame->saves, frame->num_saves++ * sizeof *frame->saves);
-    frame->saves[0] = (struct save){CLASS_INT, (uint8_t)reg, 0};
 }
 
 #endif

@@ -182,6 +182,16 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
     in->blocks[b].num_insts = s->selected.count - num_later;
 }
 
+/* The ABI's set for calls, and then the instruction set's. */
+static const uint64_t *gather_clobbers(const struct mach *m)
+{
+    uint32_t num_masks = NUM_CLASSES * m->isa->num_clobber_sets;
+    uint64_t *masks = NEW(m->arena, uint64_t, NUM_CLASSES + num_masks);
+    memcpy(masks, m->abi->call_clobbers, sizeof m->abi->call_clobbers);
+    memcpy(masks + NUM_CLASSES, m->isa->clobbers, num_masks * sizeof *masks);
+    return masks;
+}
+
 /* Turns the instructions around, into the order in which they run. */
 static void publish(struct selector *s, struct input *in)
 {
@@ -210,7 +220,7 @@ static void publish(struct selector *s, struct input *in)
         in->blocks[b].first_inst = first;
 
     m->func = (phial_ra_func){
-        .machine = s->isa->machine,
+        .machine = &m->abi->machine,
         .values = s->values.at,
         .blocks = in->blocks,
         .insts = insts,
@@ -218,7 +228,7 @@ static void publish(struct selector *s, struct input *in)
         .edges = in->edges,
         .params = in->params.at,
         .args = in->args,
-        .clobbers = s->isa->clobbers,
+        .clobbers = gather_clobbers(m),
         .num_values = s->values.count,
         .num_blocks = m->flow->num_reached,
         .num_insts = num_insts,
@@ -226,7 +236,7 @@ static void publish(struct selector *s, struct input *in)
         .num_edges = in->num_edges,
         .num_params = in->params.count,
         .num_args = in->num_args,
-        .num_clobber_sets = s->isa->num_clobber_sets,
+        .num_clobber_sets = 1 + s->isa->num_clobber_sets,
         .flags = (m->options.level > 0 || s->f->profiled ? PHIAL_RA_FREQUENCIES : 0) |
                  (s->f->returns_twice ? PHIAL_RA_PRIVATE_SLOTS : 0),
     };
@@ -241,11 +251,15 @@ struct mach *ph_select(struct func *f, const struct target *target,
                        const struct mach_options *options, struct arena *arena)
 {
     struct mach *m = NEW(arena, struct mach, 1);
-    *m = (struct mach){
-        .arena = arena, .f = f, .target = target, .isa = target->isa, .options = *options};
+    *m = (struct mach){.arena = arena,
+                       .f = f,
+                       .target = target,
+                       .isa = target->isa,
+                       .abi = target->abi,
+                       .options = *options};
     m->flow = ph_func_flow(f);
     if (m->isa->prepare)
-        m->isa->prepare(f, arena);
+        m->isa->prepare(m);
     struct selector s = {.m = m, .f = f, .isa = m->isa, .arena = arena, .insts = f->insts.at};
 
     /* Growing these would copy them, and leave the old ones behind. */

@@ -12,5 +12,6 @@
 #include "mach/select/extension.h"
 #include "mach/select/insns.h"
 #include "mach/select/match.h"
+#include "mach/symbol.h"
 
 #endif

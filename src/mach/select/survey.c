@@ -187,7 +187,7 @@ uint32_t ph_survey(struct selector *s)
         survey.last_stretch = NEW_NONE(s->arena, uint32_t, s->f->blocks.count);
     s->usage = NEW_ZEROED(s->arena, struct usage, s->f->insts.count);
     s->m->loop_calls = NEW_ZEROED(s->arena, float, flow->num_loops);
-    frame->outgoing_align = STACK_ALIGN;
+    frame->outgoing_align = s->m->abi->stack_align;
     for (uint32_t i = 0; i < flow->num_reached; i++)
         survey_block(&survey, flow->order[i]);
     if (survey.chained.count && s->m->options.level > 0)
@@ -195,7 +195,7 @@ uint32_t ph_survey(struct selector *s)
     for (uint32_t loop = flow->num_loops - 1; loop > 0; loop--)
         s->m->loop_calls[flow->loops[loop].parent] += s->m->loop_calls[loop];
     frame->outgoing_size = (uint32_t)align_up(frame->outgoing_size, frame->outgoing_align);
-    frame->has_pointer |= frame->outgoing_align > STACK_ALIGN;
+    frame->has_pointer |= frame->outgoing_align > s->m->abi->stack_align;
     frame->is_variadic = s->f->signatures.at[0].num_named != NONE;
     return survey.num_insts;
 }

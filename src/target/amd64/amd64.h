@@ -6,10 +6,13 @@
 
 enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 
+/* Of each class. */
+enum { NUM_REGS = 16 };
+
 /* Never allocated: it carries 16 bytes at a time, and a spill holds only 8. */
 enum { SCRATCH_XMM = 15 };
 
-enum { CLOBBERS_OF_STRING_COPY = CLOBBERS_OF_CALL + 1 };
+enum { CLOBBERS_OF_STRING_COPY = FIRST_CLOBBERS_OF_ISA };
 
 /* As the processor numbers them. After ucomis, equality takes two flags and so two jumps. */
 enum cc {
@@ -33,12 +36,8 @@ enum cc {
     CC_FLOAT_NE
 };
 
-enum {
-    MODE_GOT = MODE_FIRST_OF_TARGET, /* the cell that holds `symbol`'s address */
-    MODE_THREAD_GOT,                 /* the cell that holds its offset from the thread pointer */
-    MODE_THREAD_OFFSET,              /* base + that offset + `offset` */
-    MODE_THREAD_POINTER              /* the cell that holds the thread pointer */
-};
+/* MODE_THREAD_OFFSET adds to the base. This is the cell that holds the thread pointer. */
+enum { MODE_THREAD_POINTER = MODE_FIRST_OF_TARGET };
 
 enum {
     RELOC_PC32 = RELOC_FIRST_OF_TARGET,
@@ -186,7 +185,9 @@ struct row {
 
 extern const struct row ph_amd64_rows[NUM_ROWS];
 extern const struct form ph_amd64_forms[NUM_FORMS];
-extern const struct abi ph_amd64_abi;
+extern const char *const ph_amd64_registers[NUM_CLASSES][NUM_REGS];
+extern const struct stack_steps ph_amd64_stack_steps;
+extern const struct framing ph_amd64_framing;
 extern const struct object_target ph_amd64_object;
 
 /* The width of an integer register of `size` bytes. */
@@ -213,16 +214,8 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_amd64_finish(struct mach *m, struct insn *insn);
 void ph_amd64_branch(struct mach *m, struct insn *insn, label_id label);
-void ph_amd64_arrange_frame(struct frame *frame, const struct module *module);
-void ph_amd64_push_record(struct mach *m);
-void ph_amd64_pop_record(struct mach *m);
-void ph_amd64_prologue(struct mach *m);
-void ph_amd64_epilogue(struct mach *m);
 char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piece);
 uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder);
 unsigned ph_amd64_size_jump(struct insn *jump, int64_t distance);
-
-/* Expands X_GROW_STACK. */
-void ph_amd64_grow_stack(struct mach *m, unsigned result, unsigned size);
 
 #endif

@@ -4,6 +4,7 @@
  * Selection reads the flags of no arithmetic but X_SUB_IMM, so the others' need no care until a
  * comparison is dropped here in their favour. A label is an instruction of its own, so nothing is
  * merged across one. */
+#include "mach/frame/probe.h"
 #include "target/amd64/amd64.h"
 
 enum { MAX_LOOKBACK = 6 };
@@ -298,7 +299,7 @@ static inline bool prepare(struct mach *m, struct insn *insn)
         finish_unsigned_to_float(m, insn);
         return false;
     case X_GROW_STACK:
-        ph_amd64_grow_stack(m, reg, rm);
+        ph_grow_stack(m, reg, reg, rm, m->frame.outgoing_align);
         return false;
     default:
         return true;

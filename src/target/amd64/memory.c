@@ -33,15 +33,13 @@ static value_id add_values(struct selector *s, value_id value, struct address mo
 
 static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
-    bool is_initial_exec = symbol->sub == (SYMBOL_EXTERN | SYMBOL_THREAD);
+    enum mode mode = symbol_mode(s->m, symbol);
+    bool is_initial_exec = mode == MODE_THREAD_GOT;
     int32_t near = !is_initial_exec && fits_signed(offset, SYMBOL_OFFSET_BITS) ? offset : 0;
-    struct address address = {.mode = MODE_SYMBOL, .symbol = symbol->symbol, .offset = near};
+    struct address address = {.mode = mode, .symbol = symbol->symbol, .offset = near};
     struct insn recipe = make_recipe(X_LEA, 8, address);
-    if (symbol->sub == SYMBOL_THREAD) {
-        recipe.mode = MODE_THREAD_OFFSET;
-    } else if (is_initial_exec || !is_local_symbol(s, symbol)) {
+    if (mode == MODE_GOT || is_initial_exec) {
         recipe.op = X_MOV;
-        recipe.mode = is_initial_exec ? MODE_THREAD_GOT : MODE_GOT;
         recipe.offset = 0;
         recipe.imm = near;
     }
@@ -95,7 +93,7 @@ struct address ph_amd64_sum_address(struct selector *s, const struct sum *sum)
     } else if (base->op == OP_SYMBOL &&
                fits_signed((int64_t)(base->bits + (uint64_t)sum->offset), SYMBOL_OFFSET_BITS)) {
         address.offset = (int32_t)(base->bits + (uint64_t)sum->offset);
-        if (!sum->index && !(base->sub & SYMBOL_THREAD) && is_local_symbol(s, base)) {
+        if (!sum->index && symbol_mode(s->m, base) == MODE_SYMBOL) {
             address.mode = MODE_SYMBOL;
             address.symbol = base->symbol;
         } else {

@@ -332,28 +332,15 @@ static void convert(struct selector *s, const struct inst *inst, enum row_name o
 
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
 {
-    const struct func *f = s->f;
-    const struct signature *signature = &f->signatures.at[call->signature];
-    ref callee = f->pool.at[call->first];
-    const struct inst *symbol = &s->insts[callee];
-    unsigned num_floats = 0;
-    bool has_env = false;
-    for (uint32_t i = 0; i < signature->num_params; i++) {
-        const struct passing *passing = &f->passings.at[signature->first + i];
-        num_floats += is_float(passing->type) && passing->home == HOME_REGISTER;
-        has_env |= passing->kind == PASS_ENV;
-    }
-
-    bool sets_al = signature->num_named != NONE;
+    const struct abi *abi = s->m->abi;
+    uint32_t symbol = direct_callee(s->f, call);
+    uint32_t mark = abi->variadic_mark ? abi->variadic_mark(s->f, call) : NONE; /* for %al */
+    ref callee = callee_of(s->f, call);
     struct insn *insn;
-    if (symbol->op == OP_SYMBOL && !symbol->bits && !(symbol->sub & SYMBOL_THREAD)) {
-        /* Front ends leave out the `...` when nothing follows it, as in printf("x"). */
-        sets_al |= !has_env && f->module->symbols.at[symbol->symbol].definition == NONE &&
-                   call->count > 1 &&
-                   s->insts[f->pool.at[call->first + call->count - 1]].op == OP_SYMBOL;
-        struct address target = {.mode = MODE_SYMBOL, .symbol = symbol->symbol};
+    if (symbol != NONE) {
+        struct address target = {.mode = MODE_SYMBOL, .symbol = symbol};
         insn = put(s, is_tail ? X_JMP_SYMBOL : X_CALL, 8, 0, 0, target);
-    } else if (is_tail || sets_al || has_env) {
+    } else if (is_tail || mark != NONE || passes_env(s->f, call)) {
         insn = put(s, is_tail ? X_JMP_R11 : X_CALL_R11, 8, 0, 0, consumed(s, callee));
     } else {
         /* An index could leave too few registers for the arguments. */
@@ -362,7 +349,7 @@ void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
         insn = put(s, X_CALL_TO, 8, 0, 0,
                    folds ? ph_amd64_operand(s, callee, 8) : consumed(s, callee));
     }
-    insn->imm = sets_al ? num_floats + 1 : 0;
+    insn->imm = mark == NONE ? 0 : mark + 1;
 }
 
 static void select_switch(struct selector *s, const struct inst *inst)

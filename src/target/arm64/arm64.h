@@ -5,7 +5,7 @@
 #include "mach/select/risc.h"
 
 /* The encoding calls both of the last two 31, and the instruction decides which is meant. */
-enum gpr { RESULT_POINTER = 8, ENV = 9, FP = 29, LR = 30, SP = 31, ZR = 63 };
+enum gpr { FP = 29, LR = 30, SP = 31, ZR = 63 };
 
 enum {
     /* IP0, which the ABI lets a linker clobber. Never allocated: it holds what an instruction has
@@ -20,7 +20,10 @@ enum {
     SCRATCH_VECTOR = 30
 };
 
-enum { CLOBBERS_OF_LOOP = CLOBBERS_OF_CALL + 1 };
+enum { CLOBBERS_OF_LOOP = FIRST_CLOBBERS_OF_ISA };
+
+/* Of each class. */
+enum { NUM_REGS = 32 };
 
 /* What each round of A_COPY_LOOP moves. */
 enum { COPY_STEP = 32 };
@@ -49,11 +52,9 @@ static inline bool is_extension(unsigned modifier)
 /* With a symbol or a label, adrp takes the page, and other instructions add the offset in it to
  * their base. MODE_BASE has an index or an offset, never both. */
 enum {
-    MODE_GOT = MODE_FIRST_OF_TARGET, /* the cell that holds `symbol`'s address */
-    MODE_THREAD_GOT,                 /* the cell that holds its offset from the thread pointer */
-    MODE_THREAD_HIGH,                /* the upper 12 bits of that offset + `offset` */
-    MODE_THREAD_LOW,                 /* the lower 12 */
-    MODE_UNSIGNED_INDEX,             /* as MODE_BASE, with a word for an index */
+    MODE_THREAD_HIGH = MODE_FIRST_OF_TARGET, /* the upper 12 bits of a MODE_THREAD_OFFSET */
+    MODE_THREAD_LOW,                         /* the lower 12 */
+    MODE_UNSIGNED_INDEX,                     /* as MODE_BASE, with a word for an index */
     MODE_SIGNED_INDEX,
     MODE_PRE_INDEX, /* base + `offset`, which becomes the base */
     MODE_POST_INDEX /* the base, to which `offset` is then added */
@@ -206,7 +207,9 @@ struct row {
 };
 
 extern const struct row ph_arm64_rows[NUM_ROWS];
-extern const struct abi ph_arm64_abi;
+extern const char *const ph_arm64_registers[NUM_CLASSES][NUM_REGS];
+extern const struct stack_steps ph_arm64_stack_steps;
+extern const struct framing ph_arm64_framing;
 extern const struct object_target ph_arm64_object;
 
 static inline enum field field_of(unsigned operand)
@@ -246,8 +249,8 @@ static inline struct insn make_on_regs(enum row_name op, unsigned size, unsigned
 /* Whether an instruction holds part of the address of a symbol or a label. */
 static inline bool has_name(const struct insn *insn)
 {
-    return insn->mode == MODE_SYMBOL || insn->mode == MODE_LABEL ||
-           (insn->mode >= MODE_GOT && insn->mode <= MODE_THREAD_LOW);
+    return is_symbol_mode(insn->mode) || insn->mode == MODE_LABEL ||
+           insn->mode == MODE_THREAD_HIGH || insn->mode == MODE_THREAD_LOW;
 }
 
 /* A branch with a `reach` of 1 is two instructions: its opposite, over a jump. */
@@ -312,11 +315,6 @@ void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint3
 void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_arm64_finish(struct mach *m, struct insn *insn);
 void ph_arm64_branch(struct mach *m, struct insn *insn, label_id label);
-void ph_arm64_arrange_frame(struct frame *frame, const struct module *module);
-void ph_arm64_push_record(struct mach *m);
-void ph_arm64_pop_record(struct mach *m);
-void ph_arm64_prologue(struct mach *m);
-void ph_arm64_epilogue(struct mach *m);
 char *ph_arm64_print(char *to, const struct insn *insn, const struct piece *piece);
 uint8_t *ph_arm64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder);
 unsigned ph_arm64_size_jump(struct insn *jump, int64_t distance);

@@ -1,6 +1,8 @@
 /* Finishing AArch64 instructions after allocation: what one instruction cannot hold is expanded. */
 #include "target/arm64/finish.h"
 
+#include "mach/frame/probe.h"
+
 /* `b` reaches 2^25 instructions, and each of ours may become two. */
 enum { MAX_INSNS = 1 << 23 };
 
@@ -43,14 +45,15 @@ static void expand_address(struct mach *m, const struct insn *insn)
         ph_arm64_add(m, reg, insn->regs[FIELD_BASE], insn->offset);
         return;
     }
-    if (insn->mode == MODE_THREAD_LOW) {
+    if (insn->mode == MODE_THREAD_OFFSET) {
         put_regs(m, A_MRS, reg, NO_REG, NO_REG);
         put_named(m, A_ADD_IMM, reg, reg, insn, MODE_THREAD_HIGH);
+        put_named(m, A_ADD_IMM, reg, reg, insn, MODE_THREAD_LOW);
     } else {
+        bool in_cell = insn->mode == MODE_GOT || insn->mode == MODE_THREAD_GOT;
         put_named(m, A_ADRP, reg, NO_REG, insn, insn->mode);
+        put_named(m, in_cell ? A_LDR_X : A_ADD_IMM, reg, reg, insn, insn->mode);
     }
-    bool in_cell = insn->mode == MODE_GOT || insn->mode == MODE_THREAD_GOT;
-    put_named(m, in_cell ? A_LDR_X : A_ADD_IMM, reg, reg, insn, insn->mode);
     if (insn->mode == MODE_THREAD_GOT) {
         put_regs(m, A_MRS, SCRATCH, NO_REG, NO_REG);
         put_regs(m, A_ADD, reg, reg, SCRATCH);
@@ -112,7 +115,6 @@ static void expand_access(struct mach *m, struct insn access)
 
 static void expand(struct mach *m, const struct insn *insn)
 {
-    uint32_t first = m->code.insns.count;
     switch (insn->op) {
     case A_CONSTANT:
         put_constant(m, insn->regs[FIELD_MAIN], (uint64_t)insn->imm);
@@ -121,7 +123,8 @@ static void expand(struct mach *m, const struct insn *insn)
         expand_address(m, insn);
         break;
     case A_GROW_STACK:
-        ph_arm64_grow_stack(m, insn->regs[FIELD_MAIN], insn->regs[FIELD_INDEX]);
+        ph_grow_stack(m, SCRATCH, insn->regs[FIELD_MAIN], insn->regs[FIELD_INDEX],
+                      m->frame.stack_align);
         break;
     case A_COPY_LOOP:
         expand_copy(m, insn->imm);
@@ -133,8 +136,6 @@ static void expand(struct mach *m, const struct insn *insn)
         expand_access(m, *insn);
         break;
     }
-    for (uint32_t i = first; i < m->code.insns.count; i++)
-        m->code.insns.at[i].origin = insn->origin;
 }
 
 void ph_arm64_finish(struct mach *m, struct insn *insn)
@@ -144,7 +145,7 @@ void ph_arm64_finish(struct mach *m, struct insn *insn)
         ph_refuse_function(m->f, "the code is too long for this target's jumps");
     if (flags & EXPANDS || insn->mode == MODE_LITERAL ||
         (insn->mode == MODE_BASE && !is_offset(insn->offset, insn->size)))
-        expand(m, insn);
+        append_expansion(m, insn, expand);
     else if (flags & (COMPARES | PAIRS) || insn->op == A_ADD_IMM || insn->op == A_SUB_IMM)
         ph_arm64_merge(m, insn);
     else

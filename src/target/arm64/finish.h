@@ -35,9 +35,6 @@ static inline void put_branch(struct mach *m, unsigned cc, label_id label)
 /* Sets `d` to `n` + `addend`. Either may be SP. It may use SCRATCH, which `n` is not. */
 void ph_arm64_add(struct mach *m, unsigned d, unsigned n, int64_t addend);
 
-/* Expands A_GROW_STACK. */
-void ph_arm64_grow_stack(struct mach *m, unsigned result, unsigned size);
-
 /* Appends an instruction, unless one of the last few can do its work too. */
 void ph_arm64_merge(struct mach *m, const struct insn *insn);
 

@@ -2,16 +2,21 @@
  * registers, what alloc has taken, and the outgoing arguments. With the locals on top, the first
  * store of a small frame makes all of it, and a frame pointer reaches them with the wide, positive
  * offsets. Any other record is the first two of the saved registers. */
+#include "mach/frame/probe.h"
 #include "target/arm64/finish.h"
-
-/* A function moves the stack pointer at most twice without touching the stack: for its locals, and
- * for its outgoing arguments. Its callee's first step is then still within the guard. */
-enum { PROBE_STEP = GUARD_SIZE / 2, MAX_UNPROBED = PROBE_STEP / 2 };
 
 enum { RECORD_SIZE = 16 };
 
 /* What one store can move the stack pointer by, and one load move it back. */
 enum { MAX_PAIR_STEP = 496, MAX_SINGLE_STEP = 240 };
+
+/* A function moves the stack pointer at most twice without touching the stack: for its locals, and
+ * for its outgoing arguments. With steps of half the guard, its callee's first is then within it.
+ */
+static uint32_t max_unprobed(const struct frame *frame)
+{
+    return frame->probe_step / 2;
+}
 
 /* Whether save `i` goes in one instruction with the next. */
 static bool starts_pair(const struct frame *frame, uint32_t i)
@@ -19,9 +24,9 @@ static bool starts_pair(const struct frame *frame, uint32_t i)
     return i + 1 < frame->num_saves && frame->saves[i].cls == frame->saves[i + 1].cls;
 }
 
-static uint32_t saves_size(const struct frame *frame)
+static uint32_t aligned_saves_size(const struct frame *frame)
 {
-    return (uint32_t)align_up(8 * frame->num_saves, STACK_ALIGN);
+    return (uint32_t)align_up(frame->saves_size, frame->stack_align);
 }
 
 /* From the frame address, or from an early record, to the saved registers. */
@@ -34,17 +39,19 @@ static uint32_t depth_of(const struct frame *frame)
 static uint32_t pushed_size(const struct frame *frame)
 {
     uint32_t limit = starts_pair(frame, 0) ? MAX_PAIR_STEP : MAX_SINGLE_STEP;
-    return frame->num_saves && depth_of(frame) <= limit ? depth_of(frame) : saves_size(frame);
+    return frame->num_saves && depth_of(frame) <= limit ? depth_of(frame)
+                                                        : aligned_saves_size(frame);
 }
 
 /* A debugger that has no unwind data does not look for the record beyond a probe. */
 static void place_record(struct frame *frame, const struct module *module)
 {
-    bool is_early = frame->is_wrapped || (keeps_frame_records(module) &&
-                                          frame->locals_size > MAX_UNPROBED - STACK_ALIGN);
+    bool is_early =
+        frame->is_wrapped || (keeps_frame_records(module) &&
+                              frame->locals_size > max_unprobed(frame) - frame->stack_align);
     if (frame->has_record && is_early) {
         frame->record = (struct early_record){
-            {{CLASS_INT, FP, -RECORD_SIZE}, {CLASS_INT, LR, -8}}, 2, RECORD_SIZE, 1};
+            {pointer_save(FP, -RECORD_SIZE), pointer_save(LR, -POINTER_SIZE)}, 2, RECORD_SIZE, 1};
         return;
     }
     if (frame->has_calls || frame->has_record)
@@ -53,14 +60,15 @@ static void place_record(struct frame *frame, const struct module *module)
         save_first(frame, FP);
 }
 
-void ph_arm64_arrange_frame(struct frame *frame, const struct module *module)
+static void arrange(struct frame *frame, const struct mach *m)
 {
-    place_record(frame, module);
-    uint32_t locals = (uint32_t)align_up(8 * frame->num_saves, frame->locals_align);
-    uint32_t depth = (uint32_t)align_up(locals + frame->locals_size, STACK_ALIGN);
+    frame->probe_step = m->abi->guard_size / 2;
+    place_record(frame, m->f->module);
+    uint32_t locals = (uint32_t)align_up(frame->saves_size, frame->locals_align);
+    uint32_t depth = (uint32_t)align_up(locals + frame->locals_size, frame->stack_align);
     int32_t saves = -frame->record.depth - (int32_t)depth; /* from the frame address */
-    for (uint32_t i = 0; i < frame->num_saves; i++)
-        frame->saves[i].offset = saves + 8 * (int32_t)i;
+    for (uint32_t i = 0, below = 0; i < frame->num_saves; below += frame->saves[i++].size)
+        frame->saves[i].offset = saves + (int32_t)below;
 
     frame->size = (uint32_t)-saves + frame->outgoing_size;
     frame->base_reg = frame->has_pointer ? FP : SP;
@@ -73,36 +81,6 @@ void ph_arm64_arrange_frame(struct frame *frame, const struct module *module)
 }
 
 /* ---- Moving the stack pointer --------------------------------------------------------------- */
-
-static void probe(struct mach *m)
-{
-    put_memory(m, A_LDR_X, ZR, MODE_BASE, SP, 0);
-}
-
-/* Moves the stack pointer down to PROBE_STEP below SCRATCH, touching the stack after each step. The
- * comparison is signed, so that a size beyond the address space still runs into the guard. */
-static void probe_down(struct mach *m)
-{
-    label_id again = new_label(&m->code), test = new_label(&m->code);
-    append_goto(m, test);
-    append_label(&m->code, again);
-    put_imm(m, A_SUB_IMM, SP, SP, PROBE_STEP);
-    probe(m);
-    append_label(&m->code, test);
-    put_regs(m, A_CMP_EXT, NO_REG, SP, SCRATCH)->imm = MOD_UXTX;
-    put_branch(m, CC_GT, again);
-    put_imm(m, A_SUB_IMM, SP, SCRATCH, PROBE_STEP);
-    probe(m);
-}
-
-void ph_arm64_grow_stack(struct mach *m, unsigned result, unsigned size)
-{
-    put_regs(m, A_SUB_EXT, SCRATCH, SP, size)->imm = MOD_UXTX;
-    put_imm(m, A_AND_IMM, SCRATCH, SCRATCH, -STACK_ALIGN);
-    put_imm(m, A_ADD_IMM, SCRATCH, SCRATCH, PROBE_STEP);
-    probe_down(m);
-    ph_arm64_add(m, result, SP, m->frame.outgoing_size);
-}
 
 /* Sets the stack pointer in one step, so that a signal finds it only where it was or is to be. */
 static void set_stack(struct mach *m, unsigned base, int64_t distance)
@@ -131,24 +109,21 @@ static void raise_stack(struct mach *m, int64_t size, int64_t *depth)
 
 static void lower_stack(struct mach *m, int64_t size, int64_t *depth)
 {
-    if (size > PROBE_STEP) {
-        ph_arm64_add(m, SCRATCH, SP, PROBE_STEP - size);
-        if (depth)
-            append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, *depth + size - PROBE_STEP);
-        probe_down(m);
-        if (depth)
-            append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, *depth += size);
+    const struct frame *frame = &m->frame;
+    if (size > frame->probe_step) {
+        ph_lower_stack(m, SCRATCH, (uint32_t)size, frame->stack_align,
+                       depth ? (uint32_t)(*depth += size) : NONE);
     } else if (size) {
         put_imm(m, A_SUB_IMM, SP, SP, size);
         describe_move(m, -size, depth);
-        if (size > MAX_UNPROBED)
-            probe(m);
+        if (size > max_unprobed(frame))
+            m->isa->stack->touch(m);
     }
 }
 
 /* ---- Prologues and epilogues ---------------------------------------------------------------- */
 
-void ph_arm64_push_record(struct mach *m)
+static void push_record(struct mach *m)
 {
     put_memory(m, A_STP_X, FP, MODE_PRE_INDEX, SP, -RECORD_SIZE)->regs[FIELD_EXTRA] = LR;
     append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, RECORD_SIZE);
@@ -157,7 +132,7 @@ void ph_arm64_push_record(struct mach *m)
     append_unwind(m, UNWIND_FRAME_REGISTER, CLASS_INT, FP, 0);
 }
 
-void ph_arm64_pop_record(struct mach *m)
+static void pop_record(struct mach *m)
 {
     put_memory(m, A_LDP_X, FP, MODE_POST_INDEX, SP, RECORD_SIZE)->regs[FIELD_EXTRA] = LR;
     append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, 0);
@@ -167,9 +142,9 @@ void ph_arm64_pop_record(struct mach *m)
 /* Stores or loads save `i`, and the next if they are a pair. Returns the one after. */
 static uint32_t transfer(struct mach *m, uint32_t i, bool loads, unsigned mode, int64_t offset)
 {
-    static const row_id rows[NUM_CLASSES][2] = {{A_STR_X, A_LDR_X}, {A_STR_D, A_LDR_D}};
     const struct save *save = &m->frame.saves[i];
-    struct insn *insn = put_memory(m, rows[save->cls][loads], save->reg, mode, SP, offset);
+    struct insn *insn = put_memory(m, transfer_row(m, save, loads), save->reg, mode, SP, offset);
+    insn->size = save->size;
     if (!starts_pair(&m->frame, i))
         return i + 1;
     insn->op = variants_of(insn->op)->pair;
@@ -180,10 +155,10 @@ static uint32_t transfer(struct mach *m, uint32_t i, bool loads, unsigned mode, 
 static void transfer_all_but_first(struct mach *m, bool loads)
 {
     for (uint32_t i = 1 + starts_pair(&m->frame, 0); i < m->frame.num_saves;)
-        i = transfer(m, i, loads, MODE_BASE, 8 * i);
+        i = transfer(m, i, loads, MODE_BASE, m->frame.saves[i].offset - m->frame.saves[0].offset);
 }
 
-void ph_arm64_prologue(struct mach *m)
+static void prologue(struct mach *m)
 {
     const struct frame *frame = &m->frame;
     int64_t pushed = pushed_size(frame), *depth = has_early_record(frame) ? NULL : &(int64_t){0};
@@ -202,7 +177,7 @@ void ph_arm64_prologue(struct mach *m)
     lower_stack(m, frame->outgoing_size, frame->has_pointer ? NULL : depth);
 }
 
-void ph_arm64_epilogue(struct mach *m)
+static void epilogue(struct mach *m)
 {
     const struct frame *frame = &m->frame;
     int64_t pushed = pushed_size(frame);
@@ -223,3 +198,12 @@ void ph_arm64_epilogue(struct mach *m)
     }
     raise_stack(m, depth_of(frame) - pushed, depth);
 }
+
+const struct framing ph_arm64_framing = {
+    .arrange = arrange,
+    .push_record = push_record,
+    .pop_record = pop_record,
+    .prologue = prologue,
+    .epilogue = epilogue,
+    .traces_leaves = true,
+};

@@ -31,11 +31,7 @@ static value_id float_value(struct selector *s, uint64_t bits, unsigned size)
 static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
     int32_t near = fits_signed(offset, OFFSET_BITS) ? (int32_t)offset : 0;
-    struct address address = {.mode = MODE_SYMBOL, .symbol = symbol->symbol};
-    if (symbol->sub & SYMBOL_THREAD)
-        address.mode = symbol->sub & SYMBOL_EXTERN ? MODE_THREAD_GOT : MODE_THREAD_LOW;
-    else if (!is_local_symbol(s, symbol))
-        address.mode = MODE_GOT;
+    struct address address = {.mode = symbol_mode(s->m, symbol), .symbol = symbol->symbol};
     address.offset = address.mode == MODE_SYMBOL ? near : 0;
     value_id value = add_recipe(s, CLASS_INT, A_ADDRESS_OF, 8, address, near - address.offset);
     if (offset == near)
@@ -62,7 +58,7 @@ static struct address symbol_address(struct selector *s, const struct inst *symb
                                      unsigned size)
 {
     const struct module *module = s->f->module;
-    if (size && !symbol->sub && !hoists_constants(s) && is_local_symbol(s, symbol)) {
+    if (size && !hoists_constants(s) && symbol_mode(s->m, symbol) == MODE_SYMBOL) {
         const struct definition *data =
             &module->definitions.at[module->symbols.at[symbol->symbol].definition];
         if (!data->is_function && data->align >= size && offset % size == 0) {

@@ -12,6 +12,7 @@
 
 struct extender {
     struct func *f;
+    const struct abi *abi;
     const struct flow *flow;
     struct arena *arena;
     /* What is added goes behind the walk, which never meets it or asks about it. */
@@ -86,7 +87,7 @@ static bool leaves_extended(const struct extender *e, const struct inst *inst)
     switch (inst->op) {
     case OP_PARAM:
         /* After these, a word may hold the bits of a single, with anything above them. */
-        return inst->type == TYPE_W && inst->args[0] < NUM_ARGS;
+        return inst->type == TYPE_W && inst->args[0] < e->abi->num_float_args;
     case OP_PHI:
     case OP_ADD:
         return inst->type == TYPE_W || inst->from == TYPE_W;
@@ -221,9 +222,11 @@ static void extend_operands(struct extender *e, ref r)
     }
 }
 
-void ph_rv64_extend_words(struct func *f, struct arena *arena)
+void ph_rv64_extend_words(const struct mach *m)
 {
-    struct extender e = {f, ph_func_flow(f), arena, NEW_ZEROED(arena, bool, f->insts.count), {0}};
+    struct func *f = m->f;
+    struct extender e = {.f = f, .abi = m->abi, .flow = m->flow, .arena = m->arena};
+    e.extended = NEW_ZEROED(m->arena, bool, f->insts.count);
     for (uint32_t i = 0; i < e.flow->num_reached; i++) {
         uint32_t block = e.flow->order[i];
         FOR_INSTS (r, f, block) {

@@ -1,6 +1,8 @@
 /* Finishing RISC-V instructions after allocation: what one instruction cannot hold is expanded. */
 #include "target/rv64/finish.h"
 
+#include "mach/frame/probe.h"
+
 /* ---- Constants ------------------------------------------------------------------------------ */
 
 /* Returns 0 if `n` has more than 32 signed bits. */
@@ -144,7 +146,6 @@ static void expand_copy(struct mach *m, int64_t size)
 
 static void expand(struct mach *m, const struct insn *insn)
 {
-    uint32_t first = m->code.insns.count;
     switch (insn->op) {
     case R_CONSTANT:
         put_constant(m, insn->regs[RD], insn->imm);
@@ -153,7 +154,7 @@ static void expand(struct mach *m, const struct insn *insn)
         expand_address(m, *insn);
         break;
     case R_GROW_STACK:
-        ph_rv64_grow_stack(m, insn->regs[RD], insn->regs[RS1]);
+        ph_grow_stack(m, SCRATCH, insn->regs[RD], insn->regs[RS1], m->frame.stack_align);
         break;
     case R_COPY_LOOP:
         expand_copy(m, insn->imm);
@@ -162,8 +163,6 @@ static void expand(struct mach *m, const struct insn *insn)
         expand_access(m, *insn);
         break;
     }
-    for (uint32_t i = first; i < m->code.insns.count; i++)
-        m->code.insns.at[i].origin = insn->origin;
 }
 
 void ph_rv64_finish(struct mach *m, struct insn *insn)
@@ -171,7 +170,7 @@ void ph_rv64_finish(struct mach *m, struct insn *insn)
     unsigned form = ph_rv64_rows[insn->op].form;
     bool is_access = form == RD_MEM || form == RS_MEM;
     if (form == EXPANDS || (is_access && (insn->mode != MODE_BASE || !is_imm(insn->offset))))
-        expand(m, insn);
+        append_expansion(m, insn, expand);
     else
         put_insn(m, *insn);
 }

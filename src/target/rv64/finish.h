@@ -45,7 +45,4 @@ static inline void put_loop_end(struct mach *m, enum cc cc, unsigned rs1, unsign
  * not. */
 void ph_rv64_add(struct mach *m, unsigned rd, unsigned rs, int64_t addend);
 
-/* Expands R_GROW_STACK. */
-void ph_rv64_grow_stack(struct mach *m, unsigned result, unsigned size);
-
 #endif

@@ -4,21 +4,14 @@
  * A frame record is the first two of the saved registers, and the frame register points just above
  * it, as the psABI says. QBE points it at the record itself, and crash reporters that were written
  * for QBE look there. So where backtraces are kept, a copy of the record lies above the record. */
+#include "mach/frame/probe.h"
 #include "target/rv64/finish.h"
 
 /* The most that one instruction moves the stack pointer by, both ways. A frame of this size needs
  * no probe: with its callee's, it is still less than the guard. */
 enum { MAX_STEP = 2032 };
 
-enum { RECORD_SAVES = 2, RECORD_SIZE = 8 * RECORD_SAVES, VARIADICS_SIZE = 8 * NUM_ARGS };
-
-/* The first step may start below a caller's whole frame and the room for variadics. */
-enum { PROBE_STEP = GUARD_SIZE - MAX_STEP - VARIADICS_SIZE };
-
-static uint32_t variadics_size(const struct frame *frame)
-{
-    return frame->is_variadic ? VARIADICS_SIZE : 0;
-}
+enum { RECORD_SAVES = 2, RECORD_SIZE = POINTER_SIZE * RECORD_SAVES };
 
 /* How much of the frame is made with an early record. */
 static uint32_t early_size(const struct frame *frame)
@@ -30,24 +23,27 @@ static uint32_t early_size(const struct frame *frame)
 static uint32_t saves_depth(const struct frame *frame)
 {
     uint32_t first = has_early_record(frame) ? early_size(frame) : (uint32_t)frame->record.depth;
-    return first + 8 * frame->num_saves;
+    return first + frame->saves_size;
 }
 
 /* How much of the frame is there when the prologue saves the registers. */
 static uint32_t first_step(const struct frame *frame)
 {
     return frame->size <= MAX_STEP ? frame->size
-                                   : (uint32_t)align_up(saves_depth(frame), STACK_ALIGN);
+                                   : (uint32_t)align_up(saves_depth(frame), frame->stack_align);
 }
 
 /* Sets the record's depth even if there is none: the saved registers start there. */
 static void place_record(struct frame *frame, const struct module *module)
 {
-    int32_t depth = (int32_t)variadics_size(frame) + (keeps_backtraces(module) ? RECORD_SIZE : 0);
+    int32_t depth = (int32_t)frame->variadics_size + (keeps_backtraces(module) ? RECORD_SIZE : 0);
     frame->record.depth = depth;
     if (frame->has_record && frame->is_wrapped) {
         frame->record = (struct early_record){
-            {{CLASS_INT, RA, -depth - 8}, {CLASS_INT, FP, -depth - RECORD_SIZE}}, 2, depth, 3};
+            {pointer_save(RA, -depth - POINTER_SIZE), pointer_save(FP, -depth - RECORD_SIZE)},
+            2,
+            depth,
+            3};
         return;
     }
     if (frame->has_record)
@@ -56,46 +52,21 @@ static void place_record(struct frame *frame, const struct module *module)
         save_first(frame, RA);
 }
 
-void ph_rv64_arrange_frame(struct frame *frame, const struct module *module)
+static void arrange(struct frame *frame, const struct mach *m)
 {
-    place_record(frame, module);
+    /* The first step may start below a caller's whole frame and the room for variadics. */
+    frame->probe_step = m->abi->guard_size - MAX_STEP - m->abi->variadics_room;
+    place_record(frame, m->f->module);
     uint32_t saved = saves_depth(frame);
-    for (uint32_t i = 0; i < frame->num_saves; i++)
-        frame->saves[i].offset = (int32_t)(8 * (frame->num_saves - 1 - i) - saved);
+    stack_saves_downward(frame, saved - frame->saves_size);
 
-    uint32_t depth = (uint32_t)align_up(saved + frame->locals_size, STACK_ALIGN);
+    uint32_t depth = (uint32_t)align_up(saved + frame->locals_size, frame->stack_align);
     frame->size = depth + frame->outgoing_size;
     frame->base_reg = frame->has_pointer ? FP : SP;
     frame->incoming = frame->has_pointer ? frame->record.depth : (int32_t)frame->size;
     frame->locals = frame->incoming - (int32_t)depth;
     frame->epilogue_length = frame->num_saves + (first_step(frame) != early_size(frame)) +
                              (frame->has_pointer || frame->size != first_step(frame));
-}
-
-/* ---- Moving the stack pointer --------------------------------------------------------------- */
-
-/* Moves the stack pointer down to PROBE_STEP below SCRATCH, touching the stack after each step. The
- * comparison is signed, so that a size beyond the address space still runs into the guard. */
-static void probe_down(struct mach *m)
-{
-    label_id again = new_label(&m->code), test = new_label(&m->code);
-    append_goto(m, test);
-    append_label(&m->code, again);
-    put_with_imm(m, R_ADDI, SP, SP, -PROBE_STEP);
-    put_access(m, R_LD, ZERO, SP, 0);
-    append_label(&m->code, test);
-    put_loop_end(m, CC_LT, SCRATCH, SP, again);
-    put_with_imm(m, R_ADDI, SP, SCRATCH, -PROBE_STEP);
-    put_access(m, R_LD, ZERO, SP, 0);
-}
-
-void ph_rv64_grow_stack(struct mach *m, unsigned result, unsigned size)
-{
-    put_regs(m, R_SUB, SCRATCH, SP, size);
-    put_with_imm(m, R_ANDI, SCRATCH, SCRATCH, -STACK_ALIGN);
-    put_with_imm(m, R_ADDI, SCRATCH, SCRATCH, PROBE_STEP);
-    probe_down(m);
-    ph_rv64_add(m, result, SP, m->frame.outgoing_size);
 }
 
 /* Moves the stack pointer from one depth below the frame address to another. */
@@ -113,9 +84,8 @@ static void move_stack(struct mach *m, int64_t from, int64_t to)
 static void transfer(struct mach *m, const struct save *saves, uint32_t count, bool loads,
                      int64_t depth)
 {
-    static const row_id rows[NUM_CLASSES][2] = {{R_SD, R_LD}, {R_FSD, R_FLD}};
     for (uint32_t i = 0; i < count; i++)
-        put_access(m, rows[saves[i].cls][loads], saves[i].reg, SP, depth + saves[i].offset);
+        put_access(m, transfer_row(m, &saves[i], loads), saves[i].reg, SP, depth + saves[i].offset);
 }
 
 static void store_saves(struct mach *m, const struct save *saves, uint32_t count, int64_t depth)
@@ -135,7 +105,7 @@ static void make_record(struct mach *m, const struct save *record, int64_t depth
         append_unwind(m, UNWIND_FRAME, CLASS_INT, FP, m->frame.record.depth);
 }
 
-void ph_rv64_push_record(struct mach *m)
+static void push_record(struct mach *m)
 {
     int64_t depth = early_size(&m->frame);
     ph_rv64_add(m, SP, SP, -depth);
@@ -143,7 +113,7 @@ void ph_rv64_push_record(struct mach *m)
     make_record(m, m->frame.record.saves, depth);
 }
 
-void ph_rv64_pop_record(struct mach *m)
+static void pop_record(struct mach *m)
 {
     const struct early_record *record = &m->frame.record;
     int64_t depth = early_size(&m->frame);
@@ -154,7 +124,7 @@ void ph_rv64_pop_record(struct mach *m)
     append_unwind(m, UNWIND_FRAME_OFFSET, CLASS_INT, SP, 0);
 }
 
-void ph_rv64_prologue(struct mach *m)
+static void prologue(struct mach *m)
 {
     const struct frame *frame = &m->frame;
     int64_t first = first_step(frame), rest = frame->size - first;
@@ -166,15 +136,10 @@ void ph_rv64_prologue(struct mach *m)
     if (!rest)
         return;
     bool follows_sp = !frame->has_pointer && !has_early_record(frame);
-    ph_rv64_add(m, SCRATCH, SP, PROBE_STEP - rest);
-    if (follows_sp)
-        append_unwind(m, UNWIND_FRAME, CLASS_INT, SCRATCH, frame->size - PROBE_STEP);
-    probe_down(m);
-    if (follows_sp)
-        append_unwind(m, UNWIND_FRAME, CLASS_INT, SP, frame->size);
+    ph_lower_stack(m, SCRATCH, (uint32_t)rest, frame->stack_align, follows_sp ? frame->size : NONE);
 }
 
-void ph_rv64_epilogue(struct mach *m)
+static void epilogue(struct mach *m)
 {
     const struct frame *frame = &m->frame;
     int64_t first = first_step(frame);
@@ -188,3 +153,12 @@ void ph_rv64_epilogue(struct mach *m)
     describe_saves(m, UNWIND_RESTORED);
     move_stack(m, first, early_size(frame));
 }
+
+const struct framing ph_rv64_framing = {
+    .arrange = arrange,
+    .push_record = push_record,
+    .pop_record = pop_record,
+    .prologue = prologue,
+    .epilogue = epilogue,
+    .traces_leaves = true,
+};

@@ -27,15 +27,9 @@ static value_id float_value(struct selector *s, uint64_t bits, enum type type)
     return ph_constant(s, CLASS_FLOAT, zero);
 }
 
-/* All thread-local symbols are initial-exec. Local-exec is no shorter, and GNU ld 2.40 takes it for
- * a text relocation in a PIE. */
 static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
-    struct address address = {.mode = MODE_SYMBOL, .symbol = symbol->symbol};
-    if (symbol->sub & SYMBOL_THREAD)
-        address.mode = MODE_THREAD_GOT;
-    else if (!is_local_symbol(s, symbol))
-        address.mode = MODE_GOT;
+    struct address address = {.mode = symbol_mode(s->m, symbol), .symbol = symbol->symbol};
     if (!fits_signed(offset, OFFSET_BITS))
         return put(s, R_ADD, 0, add_recipe(s, CLASS_INT, R_ADDRESS_OF, 8, address, 0),
                    ph_rv64_integer(s, offset));
@@ -59,7 +53,7 @@ value_id ph_rv64_constant(struct selector *s, const struct inst *inst)
 static struct address symbol_address(struct selector *s, const struct inst *symbol, int64_t offset,
                                      bool is_lone)
 {
-    if (is_lone && !symbol->sub && !hoists_constants(s) && is_local_symbol(s, symbol))
+    if (is_lone && !hoists_constants(s) && symbol_mode(s->m, symbol) == MODE_SYMBOL)
         return (struct address){
             .mode = MODE_SYMBOL, .symbol = symbol->symbol, .offset = (int32_t)offset};
     int32_t kept = (int32_t)low_part(offset);

@@ -17,8 +17,7 @@
     X("fs8"), X("fs9"), X("fs10"), X("fs11"), X("ft8"), X("ft9"), X("ft10"), X("ft11")
 /* clang-format on */
 
-/* The float argument registers have the same numbers as a0 to a7. */
-enum gpr { ZERO = 0, RA = 1, SP = 2, TP = 4, FP = 8, A0 = 10, ENV = 30 };
+enum gpr { ZERO = 0, RA = 1, SP = 2, TP = 4, FP = 8, A0 = 10 };
 
 enum {
     /* t0 is never allocated: it holds what an instruction has no room for. A jump through it would
@@ -32,10 +31,10 @@ enum {
     LOOP_DATA = 28
 };
 
-enum { CLOBBERS_OF_LOOP = CLOBBERS_OF_CALL + 1 };
+enum { CLOBBERS_OF_LOOP = FIRST_CLOBBERS_OF_ISA };
 
 /* Of each class. */
-enum { NUM_REGS = 32, NUM_ARGS = 8 };
+enum { NUM_REGS = 32 };
 
 /* What each round of R_COPY_LOOP moves. */
 enum { COPY_STEP = 32 };
@@ -51,12 +50,6 @@ enum cc { CC_EQ, CC_NE, CC_LT, CC_GE, CC_LTU, CC_GEU };
 /* How far a jump goes: 256 bytes or 2 KiB if it is compressed, 4 KiB, 1 MiB, or 2 GiB. For the last
  * two, a branch becomes its opposite over a jump. */
 enum reach { REACH_SHORT, REACH_BRANCH, REACH_JUMP, REACH_ALL };
-
-/* For R_ADDRESS_OF. */
-enum {
-    MODE_GOT = MODE_FIRST_OF_TARGET, /* `symbol`, by the cell that holds its address */
-    MODE_THREAD_GOT                  /* by the cell that holds its offset from the thread pointer */
-};
 
 /* A pair is an auipc and the instruction after it, which share a distance between them. */
 enum {
@@ -131,7 +124,9 @@ struct row {
 };
 
 extern const struct row ph_rv64_rows[NUM_ROWS + 1];
-extern const struct abi ph_rv64_abi;
+extern const char *const ph_rv64_registers[NUM_CLASSES][NUM_REGS];
+extern const struct stack_steps ph_rv64_stack_steps;
+extern const struct framing ph_rv64_framing;
 extern const struct object_target ph_rv64_object;
 
 /* An instruction on registers. Those that its row lacks are NO_REG. */
@@ -224,7 +219,7 @@ unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump);
 
 /* ---- The hooks of struct isa ------------------------------------------------------------ */
 
-void ph_rv64_extend_words(struct func *f, struct arena *arena);
+void ph_rv64_extend_words(const struct mach *m);
 void ph_rv64_select(struct selector *s, const struct inst *inst);
 value_id ph_rv64_constant(struct selector *s, const struct inst *inst);
 void ph_rv64_store_argument(struct selector *s, enum access access, ref r,
@@ -232,11 +227,6 @@ void ph_rv64_store_argument(struct selector *s, enum access access, ref r,
 void ph_rv64_call(struct selector *s, const struct inst *call, bool is_tail);
 void ph_rv64_finish(struct mach *m, struct insn *insn);
 void ph_rv64_branch(struct mach *m, struct insn *insn, label_id label);
-void ph_rv64_arrange_frame(struct frame *frame, const struct module *module);
-void ph_rv64_push_record(struct mach *m);
-void ph_rv64_pop_record(struct mach *m);
-void ph_rv64_prologue(struct mach *m);
-void ph_rv64_epilogue(struct mach *m);
 char *ph_rv64_print(char *to, const struct insn *insn, const struct piece *piece);
 uint8_t *ph_rv64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder);
 unsigned ph_rv64_size_jump(struct insn *jump, int64_t distance);

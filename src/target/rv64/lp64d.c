@@ -5,6 +5,10 @@
 #include "mach/abi/abi.h"
 
 #include "target/rv64/rv64.h"
+#include "target/targets.h"
+
+/* The float argument registers have the same numbers as a0 to a7. */
+enum { NUM_ARGS = 8, ENV = 30 };
 
 static struct part member_part(unsigned scalar, uint64_t start)
 {
@@ -116,9 +120,35 @@ static ref next_in_list(struct builder at, enum type type, ref list)
     return build_load(at, type, next, 0);
 }
 
-const struct abi ph_rv64_abi = {
+/* s0 to s11, and fs0 to fs11. */
+#define SAVED 0x0ffc0300u
+
+/* Compressed instructions name registers 8 to 15, so those come first among their kind. */
+static const uint8_t int_order[] = {15, 14, 13, 12, 11, 10, 16, 17, 6,  7,  28, 29, 30,
+                                    31, 8,  9,  18, 19, 20, 21, 22, 23, 24, 25, 26, 27};
+static const uint8_t float_order[] = {15, 14, 13, 12, 11, 10, 0,  1,  2,  3, 4,
+                                      5,  6,  7,  16, 17, 28, 29, 30, 31, 8, 9,
+                                      18, 19, 20, 21, 22, 23, 24, 25, 26, 27};
+
+static const phial_ra_class classes[NUM_CLASSES] = {
+    {REGISTER_CLASS(CLASS_INT, ph_rv64_registers, int_order, SAVED)},
+    {REGISTER_CLASS(CLASS_FLOAT, ph_rv64_registers, float_order, SAVED)},
+};
+
+const struct abi ph_rv64_lp64d = {
+    .machine = {.name = "rv64", .classes = classes, .num_classes = NUM_CLASSES},
+    .call_clobbers = {(~SAVED & ~((1u << SCRATCH) - 1)) | 1 << RA, ~SAVED},
+    .saved_sizes = {8, 8},
+    .stack_align = 16,
+    .guard_size = 4096,
+    .variadics_room = 8 * NUM_ARGS,
+    .framing = &ph_rv64_framing,
+    /* Local-exec is no shorter, and GNU ld 2.40 takes it for a text relocation in a PIE. */
+    .has_local_exec = false,
+
     .place_result = place_result,
     .place_param = place_param,
+    .num_float_args = NUM_ARGS,
     .env_reg = ENV,
     .save_variadics = save_variadics,
     .start_list = start_list,

@@ -2,7 +2,9 @@
 #include "mach/abi/abi.h"
 
 #include "mach/abi/variadic.h"
+#include "mach/symbol.h"
 #include "target/amd64/amd64.h"
+#include "target/targets.h"
 
 enum { NUM_INT_ARGS = 6, NUM_FLOAT_ARGS = 8 };
 
@@ -115,12 +117,60 @@ static ref next_in_list(struct builder at, enum type type, ref list)
     return build_next_variadic(at, type, list, &lists[is_float(type)]);
 }
 
-const struct abi ph_amd64_abi = {
+/* Front ends leave out the `...` when nothing follows it, as in printf("x"). */
+static bool may_lack_marker(const struct func *f, const struct inst *call)
+{
+    ref last = f->pool.at[call->first + call->count - 1];
+    if (call->count == 1 || inst_at(f, last)->op != OP_SYMBOL)
+        return false;
+    uint32_t callee = direct_callee(f, call);
+    return callee != NONE && f->module->symbols.at[callee].definition == NONE &&
+           !passes_env(f, call);
+}
+
+/* %al holds the number of vector registers that carry arguments. */
+static uint32_t count_vector_args(const struct func *f, const struct inst *call)
+{
+    const struct signature *signature = &f->signatures.at[call->signature];
+    if (signature->num_named == NONE && !may_lack_marker(f, call))
+        return NONE;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < signature->num_params; i++) {
+        const struct passing *passing = &f->passings.at[signature->first + i];
+        count += is_float(passing->type) && passing->home == HOME_REGISTER;
+    }
+    return count;
+}
+
+#define CALLEE_SAVED (1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15)
+
+/* Those that need no REX prefix come first. %r12 and %r13 take an extra byte as a base. */
+static const uint8_t int_order[] = {RAX, RCX, RDX, RSI, RDI, R8,  R9, R10,
+                                    R11, RBX, RBP, R14, R15, R12, R13};
+static const uint8_t float_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14};
+
+static const phial_ra_class classes[NUM_CLASSES] = {
+    {REGISTER_CLASS(CLASS_INT, ph_amd64_registers, int_order, CALLEE_SAVED)},
+    {REGISTER_CLASS(CLASS_FLOAT, ph_amd64_registers, float_order, 0)},
+};
+
+const struct abi ph_amd64_sysv = {
+    .machine = {.name = "amd64_sysv", .classes = classes, .num_classes = NUM_CLASSES},
+    .call_clobbers = {0xffff & ~(CALLEE_SAVED | 1 << RSP), 0xffff},
+    .saved_sizes = {[CLASS_INT] = 8},
+    .stack_align = 16,
+    .red_zone = 128,
+    .guard_size = 4096,
+    .framing = &ph_amd64_framing,
+    .has_local_exec = true,
+
     .place_result = place_result,
     .place_param = place_param,
     .returns_hidden_pointer = true,
+    .num_float_args = NUM_FLOAT_ARGS,
     .env_reg = RAX,
     .env_excludes_variadics = true,
+    .variadic_mark = count_vector_args,
     .save_area_size = save_area_size,
     .save_variadics = save_variadics,
     .start_list = start_list,

@@ -3,8 +3,11 @@
 
 #include "mach/abi/variadic.h"
 #include "target/arm64/arm64.h"
+#include "target/targets.h"
 
 enum { NUM_ARGS = 8 }; /* in the registers of each class, from 0 */
+
+enum { RESULT_POINTER = 8, ENV = 9 };
 
 /* The fields of a va_list. The two offsets count up to 0, from the ends of the saved registers. */
 enum {
@@ -134,9 +137,33 @@ static ref next_in_list(struct builder at, enum type type, ref list)
     return build_next_variadic(at, type, list, &fields);
 }
 
-const struct abi ph_arm64_abi = {
+/* x19 to x29, and the low halves of v8 to v15. */
+enum { SAVED_INTS = 0x3ff80000, SAVED_FLOATS = 0xff00 };
+
+/* x18 belongs to the platform, and x30 is saved only by functions that call. */
+static const uint8_t int_order[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13,
+                                    14, 15, 17, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP};
+static const uint8_t float_order[] = {0,  1,  2,  3,  4,  5,  6,  7, 16, 17, 18, 19, 20, 21, 22,
+                                      23, 24, 25, 26, 27, 28, 29, 8, 9,  10, 11, 12, 13, 14, 15};
+
+/* Registers are saved in pairs, so at half the usual cost. */
+static const phial_ra_class classes[NUM_CLASSES] = {
+    {REGISTER_CLASS(CLASS_INT, ph_arm64_registers, int_order, SAVED_INTS), .save_cost = 2},
+    {REGISTER_CLASS(CLASS_FLOAT, ph_arm64_registers, float_order, SAVED_FLOATS), .save_cost = 2},
+};
+
+const struct abi ph_arm64_aapcs = {
+    .machine = {.name = "arm64", .classes = classes, .num_classes = NUM_CLASSES},
+    .call_clobbers = {INT32_MAX & ~SAVED_INTS, UINT32_MAX & ~(uint32_t)SAVED_FLOATS},
+    .saved_sizes = {8, 8},
+    .stack_align = 16,
+    .guard_size = 4096,
+    .framing = &ph_arm64_framing,
+    .has_local_exec = true,
+
     .place_result = place_result,
     .place_param = place_param,
+    .num_float_args = NUM_ARGS,
     .env_reg = ENV,
     .save_area_size = save_area_size,
     .save_variadics = save_variadics,
