@@ -41,14 +41,13 @@ struct isa {
     unsigned features; /* the optimiser's `enum features` */
 
     /* ---- Registers. The ABI says which are allocated, and which a call keeps. */
-    const uint64_t (
-        *clobbers)[NUM_CLASSES]; /* of its own instructions, from FIRST_CLOBBERS_OF_ISA */
+    const uint64_t (*clobbers)[NUM_CLASSES]; /* its own sets, from FIRST_CLOBBERS_OF_ISA */
     uint32_t num_clobber_sets;
     uint8_t stack_reg;
     uint8_t frame_reg; /* withheld from the allocator where frame records are kept */
     uint8_t (*dwarf_number)(unsigned cls, unsigned reg);
 
-    /* ---- Selection: see select.h. */
+    /* ---- Selection: see select/select.h. */
 
     /* May be NULL. Rewrites the instructions first, and leaves the control flow alone. */
     void (*prepare)(const struct mach *m);
@@ -58,7 +57,7 @@ struct isa {
     void (*select)(struct selector *s, const struct inst *inst);
     /* A value that holds an OP_CONST or an OP_SYMBOL. */
     value_id (*constant)(struct selector *s, const struct inst *inst);
-    /* Writes its own address, in any mode, to FIELD_MAIN. */
+    /* Writes the address that it is given, in any mode, to FIELD_MAIN. */
     row_id take_address;
 
     /* ACCESS_UW or ACCESS_SW: the extension that instructions on words tend to do anyway.
@@ -68,12 +67,10 @@ struct isa {
     bool (*is_extended)(const struct func *f, const struct inst *inst);
 
     /* Calls: arguments go to the stack by store() and blit(), then call() adds the instruction with
-     * the callee as its only operand. pass() may be NULL; else it gives the value that carries an
-     * argument or a result in a register. */
+     * the callee as its only operand. */
     void (*store)(struct selector *s, enum access access, ref value, const struct address *to);
     void (*blit)(struct selector *s, const struct address *to, ref from, uint32_t size);
     void (*call)(struct selector *s, const struct inst *call, bool is_tail);
-    value_id (*pass)(struct selector *s, ref value, enum type type);
 
     /* ---- Finishing, after allocation. The hooks append to the code: see mach.h. */
 
@@ -89,14 +86,14 @@ struct isa {
     /* Appends an instruction that has its registers and frame offsets: as it is, merged with those
      * before it, or as several. */
     void (*finish)(struct mach *m, struct insn *insn);
-    /* Appends code that goes to `label` if the instruction's `cond` holds, and
-     * else falls through. */
+    /* Appends code that goes to `label` if the instruction's `cond` holds, and else falls through.
+     */
     void (*branch)(struct mach *m, struct insn *insn, label_id label);
     const struct stack_steps *stack;
     /* An inner loop starts at a multiple of this, unless that takes more than so many bytes. */
     uint8_t loop_align, max_loop_padding;
 
-    /* ---- Output: see emit.h. Both write at `to`, and return where they stopped. */
+    /* ---- Output: see emit/emit.h. Both write at `to`, and return where they stopped. */
     char *(*print)(char *to, const struct insn *insn, const struct piece *piece);
     uint8_t *(*encode)(uint8_t *to, const struct insn *insn, struct encoder *encoder);
     const char *(*row_name)(unsigned op); /* for dumps */

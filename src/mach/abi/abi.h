@@ -47,8 +47,7 @@ struct variadics {
     ref saved; /* the save area; if there is none, for save_variadics() to set */
 };
 
-/* Fields of a phial_ra_class. `names` is the instruction set's table, by class and then by number.
- */
+/* Fields of a phial_ra_class. `names` is the instruction set's table of registers. */
 #define REGISTER_CLASS(cls, names, allocated, saved)                                               \
     .name = (cls) == CLASS_INT ? "int" : "float", .reg_names = (names)[cls],                       \
     .num_regs = COUNT_OF((names)[cls]), .order = (allocated), .num_order = COUNT_OF(allocated),    \

@@ -14,14 +14,9 @@ static phial_ra_operand fixed_operand(value_id value, phial_ra_role role, struct
     return phial_ra_make_operand(value, role, PHIAL_RA_FIXED, passing.where);
 }
 
-static value_id passed_value(struct selector *s, ref r, struct passing passing)
-{
-    return s->isa->pass ? s->isa->pass(s, r, passing.type) : ph_consumed_value(s, r);
-}
-
 static phial_ra_operand pass_in_register(struct selector *s, ref r, struct passing passing)
 {
-    return fixed_operand(passed_value(s, r, passing), PHIAL_RA_USE, passing);
+    return fixed_operand(ph_consumed_value(s, r), PHIAL_RA_USE, passing);
 }
 
 /* The function's own parameter whose word on the stack a tail call can fill with `passing`, or
@@ -79,7 +74,7 @@ void ph_select_call(struct selector *s, ref call, bool is_tail)
     for (uint32_t i = 0; signature->stack_size && i < signature->num_params; i++) {
         if (passings[i].home == HOME_STACK && is_tail)
             operands[count++] =
-                phial_ra_make_operand(passed_value(s, arguments[i], passings[i]), PHIAL_RA_USE,
+                phial_ra_make_operand(ph_consumed_value(s, arguments[i]), PHIAL_RA_USE,
                                       PHIAL_RA_STACK, find_reusable_param(f, passings[i]));
         else if (passings[i].home == HOME_STACK)
             pass_on_stack(s, arguments[i], passings[i]);

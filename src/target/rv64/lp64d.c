@@ -1,6 +1,6 @@
 /* The RISC-V psABI's calling convention for LP64D.
  *
- * A word that is an integer travels with its sign extended, which extend.c sees to. The pieces of
+ * A word that is an integer travels with its sign extended, which extend.c sees to. The parts of
  * an aggregate come with no such promise, so they travel as longs. */
 #include "mach/abi/abi.h"
 
