@@ -9,8 +9,6 @@
 #include "mach/frame/frame.h"
 #include "mach/isa.h"
 
-enum { STACK_ALIGN = 16 };
-
 /* The slot of a parameter with HOME_SAVE_AREA, once it is used. */
 struct save_area {
     uint32_t slot, num_vectors;

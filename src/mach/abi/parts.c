@@ -5,7 +5,7 @@
 static ref build_aligned_slot(const struct lowering *l, uint32_t size, uint32_t align)
 {
     struct builder entry = builder_before(l->f, end_of_params(l));
-    uint32_t slack = align > STACK_ALIGN ? align - STACK_ALIGN : 0;
+    uint32_t slack = align > l->abi->stack_align ? align - l->abi->stack_align : 0;
     ref address = build_slot(entry, size + slack, lowest_bit(align - slack));
     if (!slack)
         return address;

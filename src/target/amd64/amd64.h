@@ -188,7 +188,6 @@ extern const struct form ph_amd64_forms[NUM_FORMS];
 extern const char *const ph_amd64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_amd64_stack_steps;
 extern const struct framing ph_amd64_framing;
-extern const struct object_target ph_amd64_object;
 
 /* The width of an integer register of `size` bytes. */
 static inline enum width width_of(unsigned size)

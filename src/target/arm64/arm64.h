@@ -210,7 +210,6 @@ extern const struct row ph_arm64_rows[NUM_ROWS];
 extern const char *const ph_arm64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_arm64_stack_steps;
 extern const struct framing ph_arm64_framing;
-extern const struct object_target ph_arm64_object;
 
 static inline enum field field_of(unsigned operand)
 {

@@ -127,7 +127,6 @@ extern const struct row ph_rv64_rows[NUM_ROWS + 1];
 extern const char *const ph_rv64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_rv64_stack_steps;
 extern const struct framing ph_rv64_framing;
-extern const struct object_target ph_rv64_object;
 
 /* An instruction on registers. Those that its row lacks are NO_REG. */
 static inline struct insn make_on_regs(enum row_name op, unsigned rd, unsigned rs1, unsigned rs2)
