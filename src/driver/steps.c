@@ -4,7 +4,6 @@
 #include "il/print.h"
 #include "ir/thread.h"
 #include "ir/verify.h"
-#include "mach/isa.h"
 #include "obj/image.h"
 
 static const struct definition *definition_of(const struct task *task)
@@ -35,7 +34,7 @@ static bool run_pass(struct task *task)
 {
     const struct compilation *c = task->compilation;
     struct pass_context context = {.scratch = &task->worker->scratch,
-                                   .features = c->target->isa->features,
+                                   .features = c->target->features,
                                    .calls = c->calls,
                                    .library_params = c->library_params};
     bool ran = ph_run_pass(task->step->pass, &task->func, &context, &task->cleanups);
