@@ -190,8 +190,7 @@ static bool pays(const struct func *f, unsigned features, const struct arm *arms
     return cost <= MOST_COST;
 }
 
-/* Only the join's phis use the arms' last values, so each is needed only where its arm is chosen.
- */
+/* Only the join's phis use an arm's last value, and only when that arm is chosen. */
 static void share_last(struct func *f, ref branch, const struct arm *arms, uint32_t differing)
 {
     struct inst inst = *inst_at(f, arms[0].last);
