@@ -16,8 +16,6 @@ from harness.process import run  # noqa: E402
 from harness.verdict import run_unit_tests  # noqa: E402
 
 OBJECTS = Path(sys.argv.pop(1)) / "CMakeFiles/phial-objects.dir"
-# A target's frame code and its last expansions still call each other.
-UNCHECKED = ROOT / "src/target"
 
 
 def callees(sources):
@@ -34,13 +32,17 @@ def callees(sources):
 
 class Circles(unittest.TestCase):
     def test_no_files_call_each_other(self):
-        paths = [path for path in ROOT.glob("src/**/*.c") if not path.is_relative_to(UNCHECKED)]
-        graph = callees([str(path.relative_to(ROOT)) for path in paths])
+        graph = callees([str(path.relative_to(ROOT)) for path in ROOT.glob("src/**/*.c")])
         self.assertIn("src/base/fault.c", graph["src/base/arena.c"])
         try:
             TopologicalSorter(graph).prepare()
         except CycleError as error:
             self.fail(" calls ".join(reversed(error.args[1])))
+
+    def test_the_code_generator_does_not_know_the_optimiser(self):
+        """The driver runs both, and the layers' order alone would let one include the other."""
+        for path in [*ROOT.glob("src/mach/**/*.[ch]"), *ROOT.glob("src/target/**/*.[ch]")]:
+            self.assertNotIn('#include "opt/', path.read_text(), path)
 
 
 run_unit_tests()
