@@ -4,6 +4,7 @@
 #include "il/print.h"
 #include "ir/thread.h"
 #include "ir/verify.h"
+#include "mach/isa.h"
 #include "obj/image.h"
 
 static const struct definition *definition_of(const struct task *task)
@@ -34,7 +35,7 @@ static bool run_pass(struct task *task)
 {
     const struct compilation *c = task->compilation;
     struct pass_context context = {.scratch = &task->worker->scratch,
-                                   .features = c->target->features,
+                                   .features = c->target->isa->features,
                                    .calls = c->calls,
                                    .library_params = c->library_params};
     bool ran = ph_run_pass(task->step->pass, &task->func, &context, &task->cleanups);

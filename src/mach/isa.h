@@ -38,6 +38,8 @@ struct stack_steps {
 };
 
 struct isa {
+    unsigned features; /* the optimiser's `enum features` */
+
     /* ---- Registers. The ABI says which are allocated, and which a call keeps. */
     const uint64_t (*clobbers)[NUM_CLASSES]; /* its own sets, from FIRST_CLOBBERS_OF_ISA */
     uint32_t num_clobber_sets;

@@ -15,7 +15,6 @@ struct target {
     const struct isa *isa;
     const struct abi *abi;
     const struct object_target *object;
-    unsigned features; /* the optimiser's `enum features` */
 };
 
 /* Makes the function and its calls follow the target's calling convention, and rounds the size of

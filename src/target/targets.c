@@ -2,17 +2,11 @@
 #include "target/targets.h"
 
 #include "host/process.h"
-#include "ir/features.h"
 
-static const struct target amd64_sysv = {
-    "amd64_sysv", &ph_amd64_isa, &ph_amd64_sysv, &ph_amd64_object,
-    HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS | HAS_SQRT |
-        HAS_INDEXED_ACCESS | HAS_SCALED_INDEX};
-static const struct target arm64 = {"arm64", &ph_arm64_isa, &ph_arm64_aapcs, &ph_arm64_object,
-                                    HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT |
-                                        HAS_UNALIGNED_ACCESS | HAS_SQRT | HAS_SCALED_INDEX};
-static const struct target rv64 = {"rv64", &ph_rv64_isa, &ph_rv64_lp64d, &ph_rv64_object,
-                                   HAS_UNALIGNED_ACCESS};
+static const struct target amd64_sysv = {"amd64_sysv", &ph_amd64_isa, &ph_amd64_sysv,
+                                         &ph_amd64_object};
+static const struct target arm64 = {"arm64", &ph_arm64_isa, &ph_arm64_aapcs, &ph_arm64_object};
+static const struct target rv64 = {"rv64", &ph_rv64_isa, &ph_rv64_lp64d, &ph_rv64_object};
 
 const struct target *const ph_targets[] = {&amd64_sysv, &arm64, &rv64, NULL};
 

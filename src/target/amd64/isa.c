@@ -1,4 +1,5 @@
 /* x86-64, as the shared code generator sees it. */
+#include "ir/features.h"
 #include "target/amd64/amd64.h"
 #include "target/targets.h"
 
@@ -23,6 +24,9 @@ static const char *row_name(unsigned op)
 }
 
 const struct isa ph_amd64_isa = {
+    .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
+                HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX,
+
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),
     .stack_reg = RSP,

@@ -1,4 +1,5 @@
 /* RISC-V, as the shared code generator sees it. */
+#include "ir/features.h"
 #include "target/rv64/rv64.h"
 #include "target/targets.h"
 
@@ -18,6 +19,8 @@ static const char *row_name(unsigned op)
 }
 
 const struct isa ph_rv64_isa = {
+    .features = HAS_UNALIGNED_ACCESS,
+
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),
     .stack_reg = SP,
