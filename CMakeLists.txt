@@ -43,7 +43,7 @@ phial_add_library(phial-shared SHARED $<TARGET_OBJECTS:phial-objects>)
 set_target_properties(phial-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_target_properties(phial-shared PROPERTIES OUTPUT_NAME phial EXPORT_NAME shared
                       VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+                      SOVERSION 0)
 add_library(phial::phial ALIAS phial)
 add_library(phial::shared ALIAS phial-shared)
 

@@ -9,7 +9,7 @@ file(GLOB manual_pages CONFIGURE_DEPENDS docs/man/*.1)
 install(FILES ${manual_pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/phial)
-write_basic_package_version_file(phial-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(phial-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT phial-targets NAMESPACE phial:: DESTINATION ${package_folder})
 install(FILES cmake/phial-config.cmake ${PROJECT_BINARY_DIR}/phial-config-version.cmake
         DESTINATION ${package_folder})

@@ -1,7 +1,8 @@
 /* The back end: QBE IL in; assembly, an ELF object or callable code out.
  *
  * Make a context, and call phial_compile() or phial_load() on it as often as you like. The library
- * keeps no other state, so separate contexts are safe on separate threads. */
+ * keeps no other state, so separate contexts are safe on separate threads. A call whose name ends
+ * in _v is what the inline one after it comes to: see PHIAL_API_VERSION. */
 #ifndef PHIAL_PHIAL_H
 #define PHIAL_PHIAL_H
 
@@ -37,12 +38,12 @@ typedef enum phial_frame_pointer {
 } phial_frame_pointer;
 
 /* A zeroed field means the default, and so does NULL in place of all the options. */
-typedef struct phial_options {
-    const char *target; /* one of phial_target_name()'s; the default is the host's */
-    bool unoptimised;   /* do the least work */
-    bool check;         /* verify the code after each pass, and check each allocation */
-    bool stats;         /* record what phial_last_stats() returns */
-    bool annotate;      /* comment on the allocation in assembly, which is otherwise the same */
+typedef struct phial_options { /* NOLINT(clang-analyzer-optin.performance.Padding): it only grows */
+    const char *target;        /* one of phial_target_name()'s; the default is the host's */
+    bool unoptimised;          /* do the least work */
+    bool check;                /* verify the code after each pass, and check each allocation */
+    bool stats;                /* record what phial_last_stats() returns */
+    bool annotate; /* comment on the allocation in assembly, which is otherwise the same */
     phial_ra_allocator allocator;
     /* With `unoptimised` and no `max_regs`, the default allocator gives way to
      * PHIAL_RA_USE_LOCAL, unless this is set. */
@@ -119,11 +120,20 @@ typedef enum phial_format {
     PHIAL_OBJECT    /* relocatable ELF */
 } phial_format;
 
+PHIAL_API phial_status phial_compile_v(unsigned version, phial_context *context,
+                                       const phial_source *sources, size_t num_sources,
+                                       const phial_options *options, phial_format format,
+                                       const phial_writer *writer);
+
 /* Compiles the sources into one output, which goes to `writer`. Fails with PHIAL_ERR_INPUT,
  * PHIAL_ERR_MEMORY, PHIAL_ERR_OUTPUT or PHIAL_ERR_CHECK; whatever was written is then useless. */
-PHIAL_API phial_status phial_compile(phial_context *context, const phial_source *sources,
-                                     size_t num_sources, const phial_options *options,
-                                     phial_format format, const phial_writer *writer);
+static inline phial_status phial_compile(phial_context *context, const phial_source *sources,
+                                         size_t num_sources, const phial_options *options,
+                                         phial_format format, const phial_writer *writer)
+{
+    return phial_compile_v(PHIAL_API_VERSION, context, sources, num_sources, options, format,
+                           writer);
+}
 
 /* ---- Running -------------------------------------------------------------------------------- */
 
@@ -143,21 +153,38 @@ typedef struct phial_resolver {
 /* Cast it to the function's own type before calling it. */
 typedef void (*phial_function)(void);
 
+PHIAL_API phial_status phial_load_v(unsigned version, phial_context *context,
+                                    const phial_source *sources, size_t num_sources,
+                                    const phial_options *options, const phial_resolver *resolver,
+                                    phial_code **code);
+
 /* Compiles the sources into memory, and runs the functions that they list in .init_array.
  * `resolver` may be NULL. `*code` is the caller's, to give to phial_code_free(). Fails as
  * phial_compile() does, and if a symbol is not found or the target is not the host's; `*code` is
  * then NULL. */
-PHIAL_API phial_status phial_load(phial_context *context, const phial_source *sources,
-                                  size_t num_sources, const phial_options *options,
-                                  const phial_resolver *resolver, phial_code **code);
+static inline phial_status phial_load(phial_context *context, const phial_source *sources,
+                                      size_t num_sources, const phial_options *options,
+                                      const phial_resolver *resolver, phial_code **code)
+{
+    return phial_load_v(PHIAL_API_VERSION, context, sources, num_sources, options, resolver, code);
+}
+
+PHIAL_API phial_status phial_link_v(unsigned version, phial_context *context,
+                                    const phial_source *sources, size_t num_sources,
+                                    const phial_options *options, const phial_resolver *resolver,
+                                    phial_code **code);
 
 /* phial_load() in two steps, for a client that has work to do between them, or arguments to give.
  * The first runs nothing. The second runs the functions in .init_array, unless the code is started
  * already, and passes them its last three arguments, as glibc passes main()'s. phial_load() passes
  * no arguments and the process's environment. */
-PHIAL_API phial_status phial_link(phial_context *context, const phial_source *sources,
-                                  size_t num_sources, const phial_options *options,
-                                  const phial_resolver *resolver, phial_code **code);
+static inline phial_status phial_link(phial_context *context, const phial_source *sources,
+                                      size_t num_sources, const phial_options *options,
+                                      const phial_resolver *resolver, phial_code **code)
+{
+    return phial_link_v(PHIAL_API_VERSION, context, sources, num_sources, options, resolver, code);
+}
+
 PHIAL_API void phial_code_start(phial_code *code, int argc, char **argv, char **envp);
 
 /* What the IL exports under `name`, which has no `$`; or NULL. Thread-local data is the calling

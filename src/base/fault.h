@@ -25,4 +25,8 @@ PRINTF_LIKE(4, 5)
 _Noreturn void ph_fail(struct fault *fault, phial_status status, uint32_t place, const char *format,
                        ...);
 
+/* The format of a refusal, given the client's PHIAL_API_VERSION. */
+#define UNKNOWN_API_VERSION                                                                        \
+    "the program was compiled for version %u of the API, which phial " PHIAL_VERSION " lacks"
+
 #endif

@@ -1,92 +1,28 @@
-/* The public calls that compile: checking what they are given, and wording their failures. */
+/* The public calls that compile, and the wording of their failures. */
 #include "driver/context.h"
 #include "driver/profile/profile.h"
 #include "host/process.h"
 #include "il/parse.h"
-#include "ir/promise.h"
 #include "obj/image.h"
-#include "target/targets.h"
 
 _Static_assert(PHIAL_MAX_SOURCE_SIZE == MAX_SOURCE_SIZE, "the public limit is the one enforced");
 
 struct request {
     struct compilation compilation;
+    unsigned version; /* the client's PHIAL_API_VERSION */
+    const phial_options *options;
     const phial_source *sources;
     size_t num_sources;
     struct image *image;
     struct fault failure;
 };
 
-const char *phial_target_name(size_t index)
-{
-    const struct target *const *target = ph_targets;
-    for (; *target && index; index--)
-        target++;
-    return *target ? (*target)->name : NULL;
-}
-
-const char *phial_host_target(void)
-{
-    return ph_host_target() ? ph_host_target()->name : NULL;
-}
-
-static const struct target *choose_target(phial_context *context, const char *name)
-{
-    const struct target *target = name ? ph_find_target(name) : ph_host_target();
-    if (target)
-        return target;
-    struct buffer known = {.arena = &context->scratch};
-    for (size_t i = 0; ph_targets[i]; i++)
-        ph_put_format(&known, "%s%s", i ? ", " : "", ph_targets[i]->name);
-    ph_fail(&context->fault, PHIAL_ERR_INPUT, NONE,
-            "the target '%.100s' is not supported; the targets are %.*s", name ? name : "host",
-            (int)buffer_size(&known), known.start);
-}
-
-static void check_options(const struct compilation *c)
-{
-    const phial_options *options = &c->options;
-    struct fault *fault = &c->context->fault;
-    if (c->format == OBJECT_MEMORY && c->target != ph_host_target())
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "this machine cannot run code for '%s'",
-                c->target->name);
-    if ((unsigned)options->allocator > PHIAL_RA_USE_LOCAL)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "there is no such allocator");
-    if (options->max_regs && options->max_regs < PHIAL_MIN_REGS)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at least %d registers are needed", PHIAL_MIN_REGS);
-    if (options->threads > PHIAL_MAX_THREADS && options->threads != PHIAL_AUTO_THREADS)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at most %d threads can be used", PHIAL_MAX_THREADS);
-    if (options->profile_generate && options->profile)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a profile cannot be generated and used at once");
-    if (options->annotate && c->format != OBJECT_ASSEMBLY)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "only assembly can be annotated");
-    if (options->dump && !options->dump_writer.write)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a dump needs a writer");
-    if (options->unoptimised && options->aggressive)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "code cannot be both unoptimised and aggressive");
-    if ((unsigned)options->frame_pointer > PHIAL_OMIT_FRAME_POINTER)
-        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "there is no such choice of frame pointer");
-}
-
-static unsigned choose_promises(struct fault *fault, const phial_options *options)
-{
-    unsigned promises = options->aggressive ? ALL_PROMISES : 0;
-    if (options->assume)
-        promises = ph_parse_promises(fault, options->assume);
-    bool omits_frame_pointer = options->frame_pointer == PHIAL_FRAME_POINTER_BY_LEVEL
-                                   ? options->aggressive
-                                   : options->frame_pointer == PHIAL_OMIT_FRAME_POINTER;
-    return omits_frame_pointer ? promises | PROMISE_NO_FRAME_WALKS : promises;
-}
-
 static void compile(void *argument)
 {
     struct request *request = argument;
     struct compilation *c = &request->compilation;
     phial_context *context = c->context;
-    c->target = choose_target(context, c->options.target);
-    check_options(c);
-    c->promises = choose_promises(&context->fault, &c->options);
+    ph_take_options(c, request->version, request->options);
     ph_choose_steps(c);
 
     /* No source at all is one that is empty. */
@@ -156,41 +92,40 @@ static phial_status report_failure(struct request *request)
     return PHIAL_ERR_MEMORY;
 }
 
-static phial_status serve(phial_context *context, struct request *request,
-                          const phial_options *options)
+static phial_status serve(phial_context *context, struct request *request)
 {
     ph_reset_context(context);
     request->compilation.context = context;
-    if (options)
-        request->compilation.options = *options;
     if (ph_attempt(&context->fault, compile, request) != PHIAL_OK)
         return report_failure(request);
     return PHIAL_OK;
 }
 
-phial_status phial_compile(phial_context *context, const phial_source *sources, size_t num_sources,
-                           const phial_options *options, phial_format format,
-                           const phial_writer *writer)
+phial_status phial_compile_v(unsigned version, phial_context *context, const phial_source *sources,
+                             size_t num_sources, const phial_options *options, phial_format format,
+                             const phial_writer *writer)
 {
-    struct request request = {.sources = sources, .num_sources = num_sources};
+    struct request request = {
+        .version = version, .options = options, .sources = sources, .num_sources = num_sources};
     request.compilation.format = format == PHIAL_OBJECT ? OBJECT_ELF : OBJECT_ASSEMBLY;
     request.compilation.writer = writer;
-    return serve(context, &request, options);
+    return serve(context, &request);
 }
 
 /* ---- Code in memory ------------------------------------------------------------------------- */
 
 /* A phial_code is an image, under its public name. */
 
-phial_status phial_link(phial_context *context, const phial_source *sources, size_t num_sources,
-                        const phial_options *options, const phial_resolver *resolver,
-                        phial_code **code)
+phial_status phial_link_v(unsigned version, phial_context *context, const phial_source *sources,
+                          size_t num_sources, const phial_options *options,
+                          const phial_resolver *resolver, phial_code **code)
 {
-    struct request request = {.sources = sources, .num_sources = num_sources};
+    struct request request = {
+        .version = version, .options = options, .sources = sources, .num_sources = num_sources};
     request.compilation.format = OBJECT_MEMORY;
     if (resolver)
         request.compilation.resolver = *resolver;
-    phial_status status = serve(context, &request, options);
+    phial_status status = serve(context, &request);
     *code = (phial_code *)request.image;
     return status;
 }
@@ -200,12 +135,13 @@ void phial_code_start(phial_code *code, int argc, char **argv, char **envp)
     ph_image_start((struct image *)code, argc, argv, envp);
 }
 
-phial_status phial_load(phial_context *context, const phial_source *sources, size_t num_sources,
-                        const phial_options *options, const phial_resolver *resolver,
-                        phial_code **code)
+phial_status phial_load_v(unsigned version, phial_context *context, const phial_source *sources,
+                          size_t num_sources, const phial_options *options,
+                          const phial_resolver *resolver, phial_code **code)
 {
     static char *const no_arguments[] = {NULL};
-    phial_status status = phial_link(context, sources, num_sources, options, resolver, code);
+    phial_status status =
+        phial_link_v(version, context, sources, num_sources, options, resolver, code);
     if (status == PHIAL_OK)
         phial_code_start(*code, 0, (char **)no_arguments, ph_environment());
     return status;

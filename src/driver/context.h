@@ -95,6 +95,10 @@ void ph_reset_context(phial_context *context);
 /* Makes sure that the context has `count` workers. */
 void ph_hire_workers(phial_context *context, uint32_t count);
 
+/* Sets the options, the target and the promises. `given` may be NULL, or that of an older client.
+ */
+void ph_take_options(struct compilation *c, unsigned version, const phial_options *given);
+
 /* Lists the steps that the options call for. */
 void ph_choose_steps(struct compilation *c);
 

@@ -24,9 +24,7 @@ bool ph_meet_client(struct api_client *client, phial_ra *ra, unsigned version)
     if (LIKELY(client->layout))
         return true;
     ra->fault.place = NONE;
-    snprintf(ra->fault.message, sizeof ra->fault.message,
-             "the program was compiled for version %u of phial's API, and phial %s has version %d",
-             version, PHIAL_VERSION, PHIAL_API_VERSION);
+    snprintf(ra->fault.message, sizeof ra->fault.message, UNKNOWN_API_VERSION, version);
     return false;
 }
 

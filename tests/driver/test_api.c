@@ -340,6 +340,20 @@ static void each_allocation_may_fail(void **state)
     }
 }
 
+static void a_client_of_a_later_library_is_refused(void **state)
+{
+    (void)state;
+    phial_context *context = phial_new(NULL);
+    phial_code *code;
+    assert_int_equal(phial_load_v(PHIAL_API_VERSION + 1, context, NULL, 0, NULL, NULL, &code),
+                     PHIAL_ERR_INPUT);
+    assert_null(code);
+    assert_non_null(strstr(phial_error(context), phial_version()));
+    assert_int_equal(phial_load_v(1, context, NULL, 0, NULL, NULL, &code), PHIAL_OK);
+    phial_code_free(code);
+    phial_free(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -347,6 +361,7 @@ int main(void)
         cmocka_unit_test(a_missing_symbol_is_named),
         cmocka_unit_test(what_is_not_needed_is_dropped_but_checked),
         cmocka_unit_test(bad_requests_are_refused),
+        cmocka_unit_test(a_client_of_a_later_library_is_refused),
         cmocka_unit_test(statistics_list_what_was_compiled),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(contexts_are_independent),
