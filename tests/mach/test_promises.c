@@ -53,6 +53,24 @@ static void the_frame_needs_no_promise(void **state)
     expect_text_with((phial_options){.target = "arm64"}, il, "stp xzr, xzr|bl g|ldrb");
 }
 
+static void a_division_faults_on_its_own_line(void **state)
+{
+    (void)state;
+    expect_text_with(
+        (phial_options){.target = AMD64},
+        "dbgfile \"a\"\n" FUNCTION(
+            "w $f(w %x, l %p)", "dbgloc 8\n%a =w loadw %p\ndbgloc 9\n%r =w div %x, %a\nret %r\n"),
+        ".loc 1 8|(%rsi)|.loc 1 9|idivl %");
+}
+
+static void a_wrapped_size_does_not_raise_the_stack(void **state)
+{
+    (void)state;
+    expect_text_with((phial_options){.target = "arm64"},
+                     FUNCTION("$f(l %n)", "%p =l alloc16 %n\ncall $g(l %p)\nret\n"),
+                     "#0, #63|sub x");
+}
+
 static void a_load_stays_before_what_can_trap(void **state)
 {
     (void)state;
@@ -135,6 +153,8 @@ int main(void)
         cmocka_unit_test(a_load_keeps_its_width),
         cmocka_unit_test(accesses_keep_their_number),
         cmocka_unit_test(the_frame_needs_no_promise),
+        cmocka_unit_test(a_division_faults_on_its_own_line),
+        cmocka_unit_test(a_wrapped_size_does_not_raise_the_stack),
         cmocka_unit_test(a_load_stays_before_what_can_trap),
         cmocka_unit_test(a_call_finds_the_pointer_itself),
         cmocka_unit_test(only_a_hosted_leaf_uses_the_red_zone),

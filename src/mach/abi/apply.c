@@ -25,6 +25,35 @@ static void round_slot(struct inst *slot)
     slot->args[0] = (uint32_t)align_up(slot->args[0], 1u << slot->sub);
 }
 
+/* A size that has wrapped below 0 must run into the guard, not raise the stack pointer. */
+static void bound_alloc(struct func *f, ref alloc)
+{
+    ref size = build_with_const(builder_before(f, alloc), OP_AND, TYPE_L,
+                                inst_at(f, alloc)->args[0], INT64_MAX);
+    inst_at(f, alloc)->args[0] = size;
+}
+
+static void lower_inst(struct lowering *l, ref r, bool changes_results)
+{
+    switch (inst_at(l->f, r)->op) {
+    case OP_SLOT:
+        round_slot(inst_at(l->f, r));
+        break;
+    case OP_ALLOC:
+        bound_alloc(l->f, r);
+        break;
+    case OP_CALL:
+        ph_lower_call(l, r);
+        break;
+    case OP_RET:
+        if (changes_results)
+            ph_lower_return(l, r);
+        break;
+    default:
+        ph_lower_variadic(l, r);
+    }
+}
+
 void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch)
 {
     struct arena_mark mark = arena_mark(scratch);
@@ -37,17 +66,11 @@ void ph_apply_abi(struct func *f, const struct target *target, struct arena *scr
     if (changed)
         ph_lower_entry(&l, starts_list);
     for (ref r = 1; r < num_parsed; r++) {
-        unsigned op = inst_at(f, r)->op;
-        if (op == OP_SLOT)
-            round_slot(inst_at(f, r));
-        if (!op_is(op, EFFECT | ENDS))
-            continue;
-        if (op == OP_CALL)
-            ph_lower_call(&l, r);
-        else if (op == OP_VASTART || op == OP_VAARG)
-            ph_lower_variadic(&l, r);
-        else if (op == OP_RET && changed)
-            ph_lower_return(&l, r);
+        static const bool is_lowered[NUM_OPS] = {
+            [OP_SLOT] = true,    [OP_ALLOC] = true, [OP_CALL] = true,
+            [OP_VASTART] = true, [OP_VAARG] = true, [OP_RET] = true};
+        if (is_lowered[inst_at(f, r)->op])
+            lower_inst(&l, r, changed);
     }
     ph_arena_release(scratch, mark);
 }

@@ -6,6 +6,7 @@
  *          Where (a + b) + c would wait for a, and c is ready long before, it becomes a + (b + c).
  *          What a loop carries round, except its counters, counts as late. */
 #include "mach/select/balance.h"
+#include "ir/pointers.h"
 
 enum { CARRIED_DELAY = 16, LEAST_LEAD = 4, MAX_REGROUPINGS = 4 };
 
@@ -62,8 +63,7 @@ static bool may_regroup(const struct selector *s, ref r)
 {
     const struct inst *inst = &s->insts[r];
     return is_associative(inst) && s->usage[r].flags & USED_AS_DATA &&
-           (inst->op != OP_ADD || inst->type != TYPE_L ||
-            is_promised(s->f->module, PROMISE_NO_COLLECTOR));
+           (inst->op != OP_ADD || inst->type != TYPE_L || !may_collect(s->f));
 }
 
 void ph_balance_chains(struct selector *s, const index_vec *blocks)

@@ -6,6 +6,7 @@
  *          needed, the new one cannot take its register, and the back edge needs a move. */
 #include "mach/select/survey.h"
 
+#include "ir/pointers.h"
 #include "mach/select/balance.h"
 
 /* Outside loops, a block needs this many links of chains to be worth balancing. */
@@ -122,6 +123,9 @@ static void survey_effect(struct survey *survey, ref r, const struct inst *inst)
         land_pointers(survey, r);
     if (inst->op == OP_LOAD && survey->orders_traps && !is_plain_memory(s, inst->args[0]))
         pass_trap(survey);
+    /* One instruction cannot fault on the lines of both. */
+    if (op_is(inst->op, DIVIDES) && keeps_backtraces(s->f->module))
+        survey->here.epoch++;
     take_position(&s->usage[r], &survey->here);
     if (op_is(inst->op, WRITES))
         survey->here.epoch++;
@@ -178,11 +182,9 @@ uint32_t ph_survey(struct selector *s)
     const struct flow *flow = s->m->flow;
     struct frame *frame = &s->m->frame;
     const struct module *module = s->f->module;
-    bool has_calls = s->f->signatures.count > 1;
     struct survey survey = {.s = s,
                             .orders_traps = !is_promised(module, PROMISE_PLAIN_MEMORY),
-                            .has_collector =
-                                has_calls && !is_promised(module, PROMISE_NO_COLLECTOR)};
+                            .has_collector = may_collect(s->f)};
     if (survey.has_collector)
         survey.last_stretch = NEW_NONE(s->arena, uint32_t, s->f->blocks.count);
     s->usage = NEW_ZEROED(s->arena, struct usage, s->f->insts.count);

@@ -1,4 +1,5 @@
 /* Selecting RISC-V constants, addresses, loads, stores and copies of memory. */
+#include "ir/pointers.h"
 #include "target/rv64/select.h"
 
 /* Offsets from a symbol or into the frame must leave room for what the linker or the frame adds. */
@@ -81,7 +82,7 @@ static struct address address_of(struct selector *s, ref r, int32_t offset, bool
     address.base = value_of(s, sum.base);
     /* The new base may lie beyond the object. */
     if (!is_imm(sum.offset) && hoists_constants(s) && !first_of_two_imms(sum.offset) &&
-        is_promised(s->f->module, PROMISE_NO_COLLECTOR)) {
+        !may_collect(s->f)) {
         address.offset = (int32_t)low_part(sum.offset);
         address.base =
             put(s, R_ADD, 0, address.base, ph_rv64_integer(s, sum.offset - address.offset));
