@@ -60,6 +60,7 @@ add_script_test(verdicts release structure/test_verdicts.py $<TARGET_FILE:phial-
 add_script_test(package release package/test_package.py ${PROJECT_BINARY_DIR})
 add_script_test(driver.command any driver/command.py $<TARGET_FILE:phial-command>)
 add_script_test(driver.insight any driver/insight.py $<TARGET_FILE:phial-command>)
+add_script_test(driver.walkthrough any driver/walkthrough.py $<TARGET_FILE:phial-command>)
 add_script_test(obj.running any obj/running.py $<TARGET_FILE:phial-command>)
 add_script_test(regalloc.command any regalloc/command.py $<TARGET_FILE:phial-alloc-command>)
 add_script_test(formats any formats/stored.py $<TARGET_FILE:phial-command>
