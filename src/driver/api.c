@@ -2,7 +2,7 @@
 #include "driver/context.h"
 #include "driver/profile/profile.h"
 #include "host/process.h"
-#include "il/parse.h"
+#include "ir/promise.h"
 #include "obj/image.h"
 
 _Static_assert(PHIAL_MAX_SOURCE_SIZE == MAX_SOURCE_SIZE, "the public limit is the one enforced");
@@ -55,8 +55,8 @@ static void find_earlier_error(void *argument)
     const struct compilation *c = &request->compilation;
     for (uint32_t d = 0; d < c->module.definitions.count; d++) {
         const struct definition *definition = &c->module.definitions.at[d];
-        if (definition->text && definition->place < request->failure.place)
-            ph_check_function(&c->module, definition, &c->context->scratch);
+        if (definition->is_function && definition->place < request->failure.place)
+            check_body(&c->module, d, &c->context->scratch);
     }
 }
 

@@ -1,6 +1,5 @@
 /* The pipeline of one function, as data. One loop runs, times, dumps and verifies each step. */
 #include "driver/context.h"
-#include "il/parse.h"
 #include "il/print.h"
 #include "ir/thread.h"
 #include "ir/verify.h"
@@ -14,8 +13,8 @@ static const struct definition *definition_of(const struct task *task)
 
 static bool parse(struct task *task)
 {
-    ph_parse_function(&task->func, &task->compilation->module, definition_of(task),
-                      &task->worker->function, &task->worker->scratch);
+    build_body(&task->func, &task->compilation->module, task->definition, &task->worker->function,
+               &task->worker->scratch);
     ph_func_gather(&task->func, &task->worker->scratch);
     return true;
 }

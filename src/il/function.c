@@ -331,9 +331,9 @@ static void parse_body(struct parser *p)
 }
 
 /* With one arena for both, it only checks. */
-void ph_parse_function(struct func *f, const struct module *module,
-                       const struct definition *definition, struct arena *arena,
-                       struct arena *scratch)
+static void parse_function(struct func *f, const struct module *module,
+                           const struct definition *definition, struct arena *arena,
+                           struct arena *scratch)
 {
     const struct function_text *text = definition->recipe;
     struct arena_mark mark = arena_mark(scratch);
@@ -359,11 +359,11 @@ void ph_parse_function(struct func *f, const struct module *module,
     ph_arena_release(scratch, mark);
 }
 
-void ph_check_function(const struct module *module, const struct definition *definition,
-                       struct arena *scratch)
+static void check_function(const struct module *module, const struct definition *definition,
+                           struct arena *scratch)
 {
     struct func f;
-    ph_parse_function(&f, module, definition, scratch, scratch);
+    parse_function(&f, module, definition, scratch, scratch);
 }
 
 /* The name that follows `sigil` at `place`; empty if something else stands there. */
@@ -385,5 +385,4 @@ static struct string temporary_at(const struct module *module, source_place plac
     return name_after(module, '%', place);
 }
 
-const struct front_end ph_il_front_end = {ph_parse_function, ph_check_function, label_at,
-                                          temporary_at};
+const struct front_end ph_il_front_end = {parse_function, check_function, label_at, temporary_at};

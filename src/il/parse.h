@@ -31,11 +31,4 @@ void ph_read_surrounded(struct module *module, const struct source *sources, uin
                         const struct surroundings *around, struct arena *arena,
                         struct arena *scratch);
 
-/* The front end's build_body() and check_body(). */
-void ph_parse_function(struct func *f, const struct module *module,
-                       const struct definition *definition, struct arena *arena,
-                       struct arena *scratch);
-void ph_check_function(const struct module *module, const struct definition *definition,
-                       struct arena *scratch);
-
 #endif

@@ -80,10 +80,8 @@ struct definition {
     source_place place;
     bool is_function, exported, thread, common;
     struct string section, section_flags; /* decoded; NULL if not given */
-    union {                               /* what the front end builds the body from */
-        const void *recipe, *text;
-    };
-    const struct reference *references; /* in order, with repeats */
+    const void *recipe;                   /* what the front end builds the body from */
+    const struct reference *references;   /* in order, with repeats */
     uint32_t num_references;
     uint32_t rough_size; /* of the body, in bytes of IL text */
     const struct item *items;
