@@ -26,7 +26,7 @@ static inline const struct inst *match_load(const struct selector *s, ref r)
     const struct usage *usage = &s->usage[r], *here = &s->usage[s->root];
     bool matches = s->insts[r].op == OP_LOAD && usage->count == 1 && !usage->value &&
                    usage->epoch == here->epoch &&
-                   (usage->traps == here->traps || is_plain_memory(s, s->insts[r].args[0]));
+                   (usage->traps == here->traps || is_plain_memory(s, &s->insts[r]));
     return matches ? &s->insts[r] : NULL;
 }
 

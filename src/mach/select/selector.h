@@ -95,11 +95,12 @@ static inline bool is_frame_object(const struct selector *s, ref r)
            (inst->op == OP_PARAM && passing_of_param(s->f, inst)->kind == PASS_AGGREGATE);
 }
 
-/* Whether accesses at `address` may change their width, their number and their order with loads. */
-static inline bool is_plain_memory(const struct selector *s, ref address)
+/* Whether an access may change its width and its order with loads. */
+static inline bool is_plain_memory(const struct selector *s, const struct inst *access)
 {
-    if (is_promised(s->f->module, PROMISE_PLAIN_MEMORY))
+    if (is_plain_access(s->f, access))
         return true;
+    ref address = access->args[0];
     const struct inst *add = &s->insts[address];
     bool has_offset = add->op == OP_ADD && s->insts[add->args[1]].op == OP_CONST;
     return is_frame_object(s, has_offset ? add->args[0] : address);
@@ -109,7 +110,7 @@ static inline bool is_plain_memory(const struct selector *s, ref address)
 static inline bool may_read_as(const struct selector *s, const struct inst *load, unsigned size)
 {
     return access_size(load->sub) == size ||
-           (access_size(load->sub) > size && is_plain_memory(s, load->args[0]));
+           (access_size(load->sub) > size && is_plain_memory(s, load));
 }
 
 /* Whether the operands of `r` may be held until here in its place. A long may be the only pointer

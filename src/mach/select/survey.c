@@ -121,7 +121,7 @@ static void survey_effect(struct survey *survey, ref r, const struct inst *inst)
     bool collects = inst->op == OP_CALL && survey->has_collector;
     if (collects)
         land_pointers(survey, r);
-    if (inst->op == OP_LOAD && survey->orders_traps && !is_plain_memory(s, inst->args[0]))
+    if (inst->op == OP_LOAD && !is_plain_memory(s, inst))
         pass_trap(survey);
     /* One instruction cannot fault on the lines of both. */
     if (op_is(inst->op, DIVIDES) && keeps_backtraces(s->f->module))
