@@ -2,7 +2,6 @@
 #include "driver/context.h"
 #include "driver/profile/profile.h"
 #include "host/process.h"
-#include "ir/promise.h"
 #include "obj/image.h"
 
 _Static_assert(PHIAL_MAX_SOURCE_SIZE == MAX_SOURCE_SIZE, "the public limit is the one enforced");
