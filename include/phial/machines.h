@@ -8,8 +8,18 @@
  *   ppc32     System V       r0..r31   f0..f31            subset 0: all but r0, to be a base
  *   sparc32   System V (V8)  g0..i7    f0, f2, ..., f30   register windows
  *
- * A register's number is its encoding; on SPARC, a pair's is half of that. The stack pointer, the
- * frame pointer and what the ABI reserves are not allocated. docs/machines.md has the details. */
+ * These have further classes, which overlap the first two:
+ *
+ *   name             ABI        classes, from 0
+ *   arm32            AAPCS-VFP  int, float (d), vector (q), single, pair, float2, float3, float4
+ *   x86-64-windows   Windows    int, float (xmm), vector (ymm), upper
+ *   aarch64+vectors  AAPCS64    int, float (d), vector (q), upper, vector2, vector3, vector4
+ *   x86-32+bytes     System V   int, float, byte (al..bh)
+ *   sparc32+pairs    System V   int, float, single, quad, pair
+ *
+ * A register's number is its encoding; an aligned pair's is half of its first part's. The stack
+ * pointer, the frame pointer and what the ABI reserves are not allocated.
+ * docs/machines.md has the details. */
 #ifndef PHIAL_MACHINES_H
 #define PHIAL_MACHINES_H
 

@@ -1,5 +1,6 @@
 /* phial_ra_run(): analyse a function once, then plan it with the allocator that was asked for. */
 #include "regalloc/local/local.h"
+#include "regalloc/overlap/overlap.h"
 #include "regalloc/plan/plan.h"
 
 struct run {
@@ -8,6 +9,17 @@ struct run {
     phial_ra_options options;
     const phial_ra_result *result;
 };
+
+/* The graph has no way to say that registers overlap, so aliased classes are left to `scan`. */
+static bool color_what_it_can(struct plan *plan, const struct liveness *live, uint32_t max_edges)
+{
+    struct liveness part = *live;
+    part.classes = live->classes & live->job->aliased;
+    if (part.classes)
+        ph_allocate_scan(plan, &part);
+    part.classes ^= live->classes;
+    return ph_allocate_color(plan, &part, max_edges);
+}
 
 /* Returns NULL if the allocator is `color` and the graph is too large. */
 static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allocator allocator,
@@ -22,7 +34,7 @@ static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allo
     else if (allocator == PHIAL_RA_USE_STACK)
         ph_allocate_stack(&plan, live);
     else
-        planned = ph_allocate_color(&plan, live, options->max_graph_edges);
+        planned = color_what_it_can(&plan, live, options->max_graph_edges);
     phial_ra_result *result = NULL;
     if (planned) {
         result =
@@ -66,7 +78,7 @@ static phial_ra_result *allocate_locally(struct job *job, const phial_ra_options
 {
     if (!options->trusted)
         ph_ra_validate_assignments(job->ra, &job->func);
-    phial_ra_result *result = ph_allocate_local(job);
+    phial_ra_result *result = job->aliased ? NULL : ph_allocate_local(job);
     if (!result) {
         phial_ra_options scan = *options;
         scan.allocator = PHIAL_RA_USE_SCAN;
@@ -91,13 +103,18 @@ static void run_allocator(void *argument)
         ph_ra_validate_sizes(run->ra, run->func);
     else
         ph_ra_validate_structure(run->ra, run->func);
-    if (run->func->machine->overlaps || run->func->sizes)
-        ph_fail(&run->ra->fault, PHIAL_ERR_INPUT, NONE,
-                "no allocator takes overlapping registers or sizes yet");
+    const phial_ra_func *func = run->func;
+    bool is_widened = func->machine->overlaps || func->sizes;
     struct job job;
-    ph_job_open(&job, run->ra, run->func);
-    run->result = options->allocator == PHIAL_RA_USE_LOCAL ? allocate_locally(&job, options)
-                                                           : allocate_globally(&job, options);
+    ph_job_open(&job, run->ra, is_widened ? ph_widen_func(&run->ra->scratch, func) : func);
+    phial_ra_result *result = options->allocator == PHIAL_RA_USE_LOCAL
+                                  ? allocate_locally(&job, options)
+                                  : allocate_globally(&job, options);
+    if (UNLIKELY(func->machine->overlaps))
+        ph_find_saved(&job, func, result);
+    if (UNLIKELY(func->sizes))
+        ph_fit_slots(job.arena, func, result);
+    run->result = result;
 }
 
 phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,

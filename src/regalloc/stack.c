@@ -5,7 +5,7 @@
  * no live ranges and on no order of moves. */
 #include "regalloc/analysis/branches.h"
 #include "regalloc/analysis/constraints.h"
-#include "regalloc/plan/plan.h"
+#include "regalloc/overlap/resolve.h"
 
 struct stacker {
     struct plan *plan;
@@ -14,13 +14,13 @@ struct stacker {
     phial_ra_loc *homes, *temps; /* by value; 0 until needed */
     VEC(struct move) moves;
     struct branch_finder branches;
-    unsigned cls;
+    unsigned cls, classes; /* the one being allocated; and a bit for each that goes with it */
 };
 
 static phial_ra_loc private_slot(struct stacker *s, phial_ra_loc *slots, value_id value)
 {
     if (!slots[value])
-        slots[value] = add_slot(s->plan, s->cls, 0, s->plan->job->end);
+        slots[value] = add_slot(s->plan, s->func->values[value].cls, 0, s->plan->job->end);
     return slots[value];
 }
 
@@ -47,14 +47,14 @@ static void queue_move(struct stacker *s, phial_ra_loc from, phial_ra_loc to, va
 static void flush_before(struct stacker *s, enum stage_of_gap stage, inst_id inst)
 {
     struct plan *plan = s->plan;
-    ph_plan_copy(plan, &plan->edits[stage], edit_before(plan, inst, s->cls), s->moves.at,
-                 s->moves.count, UINT64_MAX);
+    plan_any_copy(plan, &plan->edits[stage], edit_before(plan, inst, s->cls), s->moves.at,
+                  s->moves.count, UINT64_MAX);
     s->moves.count = 0;
 }
 
 static bool is_of_class(const struct stacker *s, value_id value)
 {
-    return value != NONE && s->func->values[value].cls == s->cls;
+    return value != NONE && s->classes >> s->func->values[value].cls & 1;
 }
 
 static void load_operands(struct stacker *s, block_id block, inst_id i)
@@ -71,7 +71,7 @@ static void load_operands(struct stacker *s, block_id block, inst_id i)
         else if (!locs[k])
             set_memory_operand(s->plan, k, block, own_home(s, operand.value));
         if (is_def(operand))
-            s->plan->written[s->cls] |= reg_mask(locs[k]);
+            s->plan->written[s->func->values[operand.value].cls] |= reg_mask(locs[k]);
         else
             queue_move(s, own_source(s, operand.value), locs[k], operand.value,
                        PHIAL_RA_FOR_OPERAND);
@@ -137,7 +137,7 @@ static void stack_block(struct stacker *s, block_id b)
     flush_before(s, GAP_STORE, block->first_inst);
 
     for (inst_id i = block->first_inst, last = terminator_of(s->func, b); i <= last; i++) {
-        if (!(s->live->summaries[i] >> s->cls & 1))
+        if (!(s->live->summaries[i] & s->classes))
             continue;
         load_operands(s, b, i);
         if (i < last) {
@@ -160,8 +160,9 @@ void ph_allocate_stack(struct plan *plan, const struct liveness *live)
         .homes = NEW_ZEROED(plan->arena, phial_ra_loc, job->func.num_values),
         .temps = NEW_ZEROED(plan->arena, phial_ra_loc, job->func.num_values),
     };
-    FOR_BITS (cls, live->classes) {
+    FOR_BITS (cls, leading_classes(job, live->classes)) {
         s.cls = cls;
+        s.classes = classes_with(job, s.cls);
         for (uint32_t rank = 0; rank < job->flow.num_reached; rank++)
             stack_block(&s, job->flow.order[rank]);
     }

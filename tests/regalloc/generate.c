@@ -13,6 +13,7 @@
 #include "base/bits.h"
 #include "base/vec.h"
 #include "generate_flow.h"
+#include "generate_overlaps.h"
 #include "graph/flow.h"
 #include "regalloc/analysis/liveness.h"
 
@@ -77,7 +78,7 @@ struct draft_block {
 /* The registers and stack locations that an instruction's operands hold so far. */
 struct claims {
     uint64_t before[PHIAL_RA_MAX_CLASSES], after[PHIAL_RA_MAX_CLASSES];
-    uint64_t clobbers[PHIAL_RA_MAX_CLASSES];
+    uint64_t clobbers[PHIAL_RA_MAX_CLASSES], destroyed[PHIAL_RA_MAX_CLASSES];
     uint64_t stack_before, stack_after;
     phial_ra_operand operands[MAX_OPERANDS];
     uint32_t count;
@@ -89,6 +90,7 @@ struct generator {
     struct arena arena;
     uint64_t state;
     enum style style;
+    bool has_overlaps;
     uint8_t rates[NUM_FEATURES]; /* in percent */
 
     phial_ra_machine machine;
@@ -166,13 +168,21 @@ static phial_ra_class random_class(struct generator *g)
     return class;
 }
 
+/* One of the ready machines that have overlaps, or of those that have none; or seldom NULL. */
+static const phial_ra_ready *pick_ready(struct generator *g)
+{
+    const phial_ra_ready *ready = phial_ra_nth_machine(below(g, g->has_overlaps ? 32 : 100));
+    return ready && (ready->machine.overlaps != NULL) == g->has_overlaps ? ready : NULL;
+}
+
 static void make_machine(struct generator *g)
 {
-    const phial_ra_ready *ready = phial_ra_nth_machine(below(g, 100));
+    const phial_ra_ready *ready = pick_ready(g);
     if (ready) {
         g->machine = ready->machine;
     } else {
         uint32_t num_classes = one_in(g, 2) ? 1 : 1 + below(g, one_in(g, 4) ? 8 : 3);
+        num_classes += g->has_overlaps && num_classes < 6 ? below(g, 3) : 0;
         phial_ra_class *classes = NEW(&g->arena, phial_ra_class, num_classes);
         for (uint32_t cls = 0; cls < num_classes; cls++)
             classes[cls] = random_class(g);
@@ -184,6 +194,8 @@ static void make_machine(struct generator *g)
                                         .subsets = subsets,
                                         .num_classes = num_classes,
                                         .num_subsets = num_subsets};
+        if (g->has_overlaps)
+            g->machine.overlaps = random_overlaps(&g->arena, &g->state, &g->machine);
     }
     for (uint32_t cls = 0; cls < g->machine.num_classes; cls++) {
         g->allocatable[cls] = 0;
@@ -196,7 +208,7 @@ static void make_machine(struct generator *g)
 
 static unsigned pick_class(struct generator *g)
 {
-    return one_in(g, 2) ? 0 : below(g, g->machine.num_classes);
+    return one_in(g, g->has_overlaps ? 8 : 2) ? 0 : below(g, g->machine.num_classes);
 }
 
 static uint32_t new_value(struct generator *g, unsigned cls, unsigned flags)
@@ -273,7 +285,7 @@ static bool claim_register(struct generator *g, struct claims *claims, unsigned 
         free &= ~claims->before[cls];
     if (phases.after)
         free &=
-            ~claims->after[cls] & ~(fixed && phases.may_be_clobbered ? 0 : claims->clobbers[cls]);
+            ~claims->after[cls] & ~(fixed && phases.may_be_clobbered ? 0 : claims->destroyed[cls]);
     if (!free)
         return false;
 
@@ -288,8 +300,8 @@ static bool claim_register(struct generator *g, struct claims *claims, unsigned 
     unsigned witness = pick_bit(g, free);
     if (fixed)
         *operand = phial_ra_fixed(*operand, witness);
-    claims->before[cls] |= phases.before ? bit(witness) : 0;
-    claims->after[cls] |= phases.after ? bit(witness) : 0;
+    add_overlapping(&g->machine, cls, phases.before ? bit(witness) : 0, claims->before);
+    add_overlapping(&g->machine, cls, phases.after ? bit(witness) : 0, claims->after);
     return true;
 }
 
@@ -373,15 +385,20 @@ static unsigned add_clobbers(struct generator *g, struct claims *claims)
     bool call = wants(g, CALL), everything = call && one_in(g, 4);
     if (!call && !wants(g, CLOBBER))
         return 0;
+    uint64_t kept[PHIAL_RA_MAX_CLASSES] = {0};
+    for (uint32_t cls = 0; cls < g->machine.num_classes; cls++)
+        add_overlapping(&g->machine, cls, g->machine.classes[cls].callee_saved, kept);
     for (uint32_t cls = 0; cls < g->machine.num_classes; cls++) {
         const phial_ra_class *class = &g->machine.classes[cls];
+        if (g->has_overlaps && !everything && one_in(g, call ? 8 : 2))
+            continue;
         if (call)
-            claims->clobbers[cls] =
-                low_bits(class->num_regs) & ~(everything ? 0 : class->callee_saved);
+            claims->clobbers[cls] = low_bits(class->num_regs) & ~(everything ? 0 : kept[cls]);
         else if (one_in(g, 2))
             claims->clobbers[cls] = bit(pick_bit(g, low_bits(class->num_regs)));
         else
             claims->clobbers[cls] = random_mask(g, class->num_regs);
+        add_overlapping(&g->machine, cls, claims->clobbers[cls], claims->destroyed);
     }
     return call && !everything ? PHIAL_RA_CALL : 0; /* the flag may be left out */
 }
@@ -617,6 +634,8 @@ static void generate(void *argument)
     if (g->style == STYLE_CROWDED)
         add_crowd(g, &g->blocks[flow.order[flow.num_reached - 1]]);
     emit_function(g);
+    if (g->has_overlaps && one_in(g, 2))
+        g->func.sizes = random_sizes(&g->arena, &g->state, &g->func);
 }
 
 const phial_ra_func *generate_function(struct generator *generator, uint64_t seed)
@@ -631,6 +650,11 @@ const phial_ra_func *generate_function(struct generator *generator, uint64_t see
     if (ph_attempt(&generator->fault, generate, generator) != PHIAL_OK)
         abort();
     return &generator->func;
+}
+
+void generate_overlaps(struct generator *generator, bool has_overlaps)
+{
+    generator->has_overlaps = has_overlaps;
 }
 
 struct generator *generator_new(void)

@@ -13,6 +13,9 @@ void generator_free(struct generator *generator);
  * in 16 gives a large function, and one in 256 has over a thousand values live at once. */
 const phial_ra_func *generate_function(struct generator *generator, uint64_t seed);
 
+/* Whether, from now on, machines have registers that overlap, and some functions have sizes. */
+void generate_overlaps(struct generator *generator, bool has_overlaps);
+
 /* A number below `bound`, which is not 0. The stream is SplitMix64. */
 static inline uint32_t random_below(uint64_t *state, uint32_t bound)
 {

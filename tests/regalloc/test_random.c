@@ -1,6 +1,6 @@
 /* Random functions on random machines, through each allocator and the checker.
  *
- *   PHIAL_TEST_RUNS=1000000 PHIAL_TEST_SEED=0 regalloc.random [ALLOCATOR]
+ *   PHIAL_TEST_RUNS=1000000 PHIAL_TEST_SEED=0 regalloc.random [ALLOCATOR[+overlaps]]
  *
  * The smallest function that fails is printed, as text that phial-alloc reads. */
 #include <signal.h>
@@ -34,16 +34,16 @@ static bool allocates(phial_ra *ra, const phial_ra_func *func, const phial_ra_op
            phial_ra_check(ra, func, *result) == PHIAL_OK;
 }
 
-static void every_function_is_allocated(void **state)
+static void allocate_all(const phial_ra_options *options, bool has_overlaps)
 {
-    const phial_ra_options *options = *state;
     struct generator *generator = generator_new();
+    generate_overlaps(generator, has_overlaps);
     phial_ra *ra = phial_ra_new(NULL);
     const phial_ra_result *result;
     signal(SIGABRT, name_seed);
     signal(SIGSEGV, name_seed);
 
-    struct seeds seeds = test_seeds(DEFAULT_RUNS);
+    struct seeds seeds = test_seeds(has_overlaps ? DEFAULT_RUNS / 2 : DEFAULT_RUNS);
     uint64_t seed = seeds.first, smallest_seed = 0;
     uint32_t failures = 0, smallest = UINT32_MAX;
     for (; seed < seeds.end && failures < ENOUGH_FAILURES; seed++) {
@@ -70,16 +70,32 @@ static void every_function_is_allocated(void **state)
         fail_msg("%u of %llu functions fail", failures, (unsigned long long)(seed - seeds.first));
 }
 
+static void every_function_is_allocated(void **state)
+{
+    allocate_all(*state, false);
+}
+
+static void so_it_is_where_registers_overlap(void **state)
+{
+    allocate_all(*state, true);
+}
+
 int main(int argc, char **argv)
 {
     phial_ra_options options[NUM_ALLOCATORS] = {0};
-    struct CMUnitTest tests[NUM_ALLOCATORS];
+    struct CMUnitTest tests[2 * NUM_ALLOCATORS];
+    char names[NUM_ALLOCATORS][32];
     for (unsigned i = 0; i < NUM_ALLOCATORS; i++) {
         options[i].allocator = (phial_ra_allocator)i;
         options[i].max_graph_edges = MAX_GRAPH_EDGES;
         tests[i] = (struct CMUnitTest){.name = allocator_name(options[i].allocator),
                                        .test_func = every_function_is_allocated,
                                        .initial_state = &options[i]};
+        snprintf(names[i], sizeof names[i], "%s+overlaps", tests[i].name);
+        tests[NUM_ALLOCATORS + i] =
+            (struct CMUnitTest){.name = names[i],
+                                .test_func = so_it_is_where_registers_overlap,
+                                .initial_state = &options[i]};
     }
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

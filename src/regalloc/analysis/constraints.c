@@ -12,21 +12,13 @@
 #include "regalloc/analysis/constraints.h"
 
 #include "regalloc/analysis/demote.h"
+#include "regalloc/overlap/overlap.h"
 
 /* Agreement is NP-hard in general, so the search has a limit, far beyond any real instruction. */
 enum { MAX_SEARCH_STEPS = 100000, UNMATCHED = 0xff };
 
-/* Operands that must get one register. */
-struct reg_demand {
-    uint64_t regs;
-    uint32_t operand; /* the first of them */
-    uint8_t phases;
-    bool written;
-    uint8_t reg[2]; /* in each phase's matching */
-};
-
 struct solver {
-    struct reg_demand demands[2 * PHIAL_RA_MAX_REGS];
+    struct reg_demand demands[MAX_DEMANDS];
     uint32_t count;
     uint32_t steps;
     const struct bank *bank;
@@ -134,38 +126,58 @@ static uint32_t add_demand(struct solver *s, const phial_ra_operand *operands,
     return s->count++;
 }
 
+static bool is_of_classes(const phial_ra_func *func, phial_ra_operand operand, unsigned classes)
+{
+    return classes >> func->values[operand.value].cls & 1;
+}
+
 /* Leaves in locs[k] the demand that operand k belongs to, or NONE if it needs no register. */
-static void list_demands(struct solver *s, const struct job *job, inst_id i, unsigned cls,
+static void list_demands(struct solver *s, const struct job *job, inst_id i, unsigned classes,
                          uint32_t *locs)
 {
     const phial_ra_func *func = &job->func;
     const phial_ra_inst *inst = &func->insts[i];
     const phial_ra_operand *operands = func->operands + inst->first_operand;
     for (uint32_t k = 0; k < inst->num_operands; k++)
-        if (func->values[operands[k].value].cls == cls)
+        if (is_of_classes(func, operands[k], classes))
             locs[k] = 0;
     for (uint32_t k = 0; k < inst->num_operands; k++)
-        if (func->values[operands[k].value].cls == cls && operands[k].constraint == PHIAL_RA_TIED &&
+        if (is_of_classes(func, operands[k], classes) && operands[k].constraint == PHIAL_RA_TIED &&
             locs[operands[k].arg]++)
             refuse_operand(job, i, k, "is tied to a use that another def is tied to");
 
     for (uint32_t k = 0; k < inst->num_operands; k++) {
-        if (func->values[operands[k].value].cls != cls)
+        if (!is_of_classes(func, operands[k], classes))
             continue;
         bool is_tied_to = locs[k];
         locs[k] = NONE;
         if (!needs_register(operands[k]) || operands[k].constraint == PHIAL_RA_TIED)
             continue;
         unsigned phases = phases_of(operands[k], is_tied_to);
+        uint8_t cls = func->values[operands[k].value].cls;
         uint64_t regs = candidate_regs(job, operands[k], phases, clobbered_by(func, inst, cls));
         if (!regs)
             refuse_operand(job, i, k,
                            "allows only registers that are clobbered or not allocatable");
-        locs[k] =
-            add_demand(s, operands, (struct reg_demand){regs, k, (uint8_t)phases, is_tied_to, {0}});
+        locs[k] = add_demand(s, operands,
+                             (struct reg_demand){regs, k, cls, (uint8_t)phases, is_tied_to, {0}});
         if (locs[k] == NONE)
             refuse_operand(job, i, k, "needs a register, and the other operands leave it none");
     }
+}
+
+/* Returns NULL, or why the demands cannot all be met, unless one alone is to blame. */
+static const char *match_demands(struct solver *s, const struct job *job, inst_id i)
+{
+    if (search_assignment(s))
+        return NULL;
+    uint32_t unmatched = match_phases(s);
+    if (unmatched != NONE)
+        refuse_operand(job, i, s->demands[unmatched].operand,
+                       "needs a register, and the other operands leave it none");
+    return s->steps > MAX_SEARCH_STEPS
+               ? "its constraints are too tangled to search"
+               : "its tied, early and late operands leave the others too few registers";
 }
 
 void ph_solve_constraints(const struct job *job, inst_id i, unsigned cls, phial_ra_loc *locs)
@@ -176,26 +188,23 @@ void ph_solve_constraints(const struct job *job, inst_id i, unsigned cls, phial_
     struct solver s;
     s.count = s.steps = 0;
     s.bank = &job->banks[cls];
-    list_demands(&s, job, i, cls, locs);
+    unsigned classes = classes_with(job, cls);
+    list_demands(&s, job, i, classes, locs);
 
-    if (!search_assignment(&s)) {
-        uint32_t unmatched = match_phases(&s);
-        if (unmatched != NONE)
-            refuse_operand(job, i, s.demands[unmatched].operand,
-                           "needs a register, and the other operands leave it none");
+    const char *cause =
+        s.bank->aliasing ? ph_pack_demands(job, s.demands, s.count) : match_demands(&s, job, i);
+    if (cause)
         ph_fail(&job->ra->fault, PHIAL_ERR_INPUT, client_inst(job, i),
-                "instruction %u cannot be satisfied: %s", client_inst(job, i),
-                s.steps > MAX_SEARCH_STEPS
-                    ? "its constraints are too tangled to search"
-                    : "its tied, early and late operands leave the others too few registers");
-    }
+                "instruction %u cannot be satisfied: %s", client_inst(job, i), cause);
     for (uint32_t k = 0; k < inst->num_operands; k++) {
-        if (func->values[operands[k].value].cls != cls)
+        if (!is_of_classes(func, operands[k], classes))
             continue;
         const struct reg_demand *demand = locs[k] == NONE ? NULL : &s.demands[locs[k]];
-        locs[k] = demand ? phial_ra_reg_loc(cls, demand->reg[!(demand->phases & PHASE_BEFORE)]) : 0;
+        locs[k] = demand
+                      ? phial_ra_reg_loc(demand->cls, demand->reg[!(demand->phases & PHASE_BEFORE)])
+                      : 0;
     }
     for (uint32_t k = 0; k < inst->num_operands; k++)
-        if (func->values[operands[k].value].cls == cls && operands[k].constraint == PHIAL_RA_TIED)
+        if (is_of_classes(func, operands[k], classes) && operands[k].constraint == PHIAL_RA_TIED)
             locs[k] = locs[operands[k].arg];
 }

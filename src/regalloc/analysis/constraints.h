@@ -38,8 +38,23 @@ static inline uint64_t candidate_regs(const struct job *job, phial_ra_operand op
     return phases & PHASE_AFTER ? regs & ~clobbers : regs;
 }
 
-/* Sets locs[k] for each operand k of instruction `inst` that is of class `cls`: to a register if
- * it needs one, else to 0. Fails with PHIAL_ERR_INPUT if the instruction cannot be satisfied. */
+enum { MAX_DEMANDS = 2 * PHIAL_RA_MAX_REGS };
+
+/* Operands that must get one register. */
+struct reg_demand {
+    uint64_t regs;
+    uint32_t operand; /* the first of them */
+    uint8_t cls, phases;
+    bool written;
+    uint8_t reg[2]; /* in each phase's matching */
+};
+
+/* Gives registers to demands of aliased classes. Returns NULL, or why that cannot be done. */
+const char *ph_pack_demands(const struct job *job, struct reg_demand *demands, uint32_t count);
+
+/* Sets locs[k] for each operand k of instruction `inst` that is of class `cls`, or of one aliased
+ * with it: to a register if it needs one, else to 0.
+ * Fails with PHIAL_ERR_INPUT if the instruction cannot be satisfied. */
 void ph_solve_constraints(const struct job *job, inst_id inst, unsigned cls, phial_ra_loc *locs);
 
 #endif

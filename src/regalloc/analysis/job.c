@@ -1,5 +1,7 @@
 #include "regalloc/analysis/job.h"
 
+#include "regalloc/overlap/overlap.h"
+
 enum { DEFAULT_SAVE_COST = 4 };
 
 static void learn_order(struct known_order *known, const phial_ra_class *cls)
@@ -28,7 +30,7 @@ void ph_prepare_banks(struct phial_ra *ra, const phial_ra_machine *machine, stru
         if (known->length != cls->num_order || memcmp(known->order, cls->order, known->length) != 0)
             learn_order(known, cls);
         banks[c] = (struct bank){known->allocatable, known->runs,
-                                 cls->save_cost ? cls->save_cost : DEFAULT_SAVE_COST};
+                                 cls->save_cost ? cls->save_cost : DEFAULT_SAVE_COST, NULL};
     }
 }
 
@@ -90,6 +92,14 @@ static void number_positions(struct job *job)
     job->end = position;
 }
 
+static unsigned classes_of_values(const phial_ra_func *func)
+{
+    unsigned classes = 0;
+    for (value_id value = 0; value < func->num_values; value++)
+        classes |= 1u << func->values[value].cls;
+    return classes;
+}
+
 void ph_job_open(struct job *job, struct phial_ra *ra, const phial_ra_func *func)
 {
     job->ra = ra;
@@ -103,6 +113,10 @@ void ph_job_open(struct job *job, struct phial_ra *ra, const phial_ra_func *func
     job->origin = NULL;
     job->demotion = NULL;
     ph_prepare_banks(ra, func->machine, job->banks);
+    job->aliased = 0;
+    if (UNLIKELY(func->machine->overlaps))
+        job->aliased =
+            ph_find_aliasing(job->arena, func->machine, classes_of_values(func), job->banks);
 }
 
 void ph_job_analyse(struct job *job, const phial_ra_options *given)

@@ -16,6 +16,7 @@ struct bank {
     uint64_t allocatable;
     const uint64_t *runs; /* the allocation order, cut wherever the numbers stop rising */
     uint32_t save_cost;
+    const struct aliasing *aliasing; /* NULL unless the class is aliased: see overlap/overlap.h */
 };
 
 struct block_span {
@@ -35,6 +36,7 @@ struct job {
     const struct demotion *demotion; /* if not NULL, it stands between the two: see demote.h */
 
     struct bank banks[PHIAL_RA_MAX_CLASSES];
+    unsigned aliased; /* one bit for each class that is */
     struct flow flow;
     struct block_span *spans;
     position_id end; /* the position after the last block */

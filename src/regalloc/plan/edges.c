@@ -9,7 +9,7 @@
  * The edits from @a to @b start @b, which has no other predecessor. Those from @b to @join go
  * before the jump. Those from @a to @join need a block, unless that is the likely edge and they
  * write only registers that neither the branch nor @b reads: then they go before the branch. */
-#include "regalloc/plan/plan.h"
+#include "regalloc/overlap/resolve.h"
 
 static phial_ra_loc shared_loc(const struct plan *plan, phial_ra_loc loc)
 {
@@ -46,7 +46,7 @@ static bool can_precede_terminator(const struct plan *plan, block_id from, edge_
             (branches && ~plan->edge_regs[edits[i].cls][edge].unshared & reg_mask(edits[i].to)))
             return false;
         for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
-            if (plan->locs[k] == edits[i].to)
+            if (overwrites(plan->job, edits[i].to, plan->locs[k]))
                 return false;
     }
     return true;
@@ -95,8 +95,8 @@ static uint32_t resolve_edge_copy(struct plan *plan, uint32_t from, edge_id edge
     }
     phial_ra_edit model = {
         .inst = NONE, .cls = cls, .keep_flags = edge_keeps_flags(&plan->job->func, from, edge)};
-    ph_plan_copy(plan, &plan->edge_edits, model, first, (uint32_t)(end - first),
-                 plan->edge_regs[cls][edge].spare);
+    plan_any_copy(plan, &plan->edge_edits, model, first, (uint32_t)(end - first),
+                  plan->edge_regs[cls][edge].spare);
     return next;
 }
 

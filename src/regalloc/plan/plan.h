@@ -5,6 +5,7 @@
 #ifndef PHIAL_REGALLOC_PLAN_PLAN_H
 #define PHIAL_REGALLOC_PLAN_PLAN_H
 
+#include "base/map.h"
 #include "regalloc/analysis/liveness.h"
 #include "regalloc/plan/cost.h"
 #include "regalloc/plan/resolve.h"
@@ -33,7 +34,8 @@ struct edge_move {
     struct move move;
 };
 
-/* What is known of one class's registers on an edge. Zero is always a safe answer. */
+/* What is known of one class's registers on an edge. Zero is always a safe answer. An aliased
+ * class's `spare` are units, and its moves go by the first class of its file. */
 struct edge_regs {
     uint64_t spare;    /* those that hold nothing as it ends */
     uint64_t unshared; /* if its source has one other edge, those that nothing reads along that */
@@ -50,6 +52,10 @@ struct plan {
     VEC(struct slot) slots;
     VEC(struct memory_operand) memory_operands;
     uint64_t written[PHIAL_RA_MAX_CLASSES]; /* by defs and clobbers; edits need not be counted */
+
+    /* For the copies among aliased classes. */
+    struct map temporaries;                       /* slots, by class and number */
+    uint64_t unsaved_units[PHIAL_RA_MAX_CLASSES]; /* by file */
 
     /* From ph_place_edges(). */
     VEC(phial_ra_split) splits;

@@ -98,6 +98,14 @@ void ph_spill_transfer(struct spills *spills, struct pred pred, struct transfer 
 /* Places the stores of the current class, and is then ready for the next. */
 void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *allocator);
 
+/* Makes a copy of a `struct spills` that is between classes fit to work beside the original. */
+static inline void fork_spills(struct spills *spills)
+{
+    memset(&spills->spilled, 0, sizeof spills->spilled);
+    memset(&spills->evictions, 0, sizeof spills->evictions);
+    memset(&spills->web_entries, 0, sizeof spills->web_entries);
+}
+
 /* Whether anything has read `value` from memory so far. */
 static inline bool is_spilled(const struct spills *spills, value_id value)
 {

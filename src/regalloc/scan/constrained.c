@@ -190,28 +190,6 @@ static ALWAYS_INLINE void bring(struct scan *s, phial_ra_loc from, phial_ra_loc 
         s->moves.at[s->moves.count++] = (struct move){from, to, value, (uint8_t)reason};
 }
 
-/* Queues the move that brings use `k`, and settles its place if that is memory. */
-static void bring_operand(struct scan *s, operand_id k)
-{
-    phial_ra_operand operand = s->operands[k];
-    value_id value = operand.value;
-    phial_ra_loc *loc = &s->locs[k];
-    bool resident = is_resident(s, value);
-    if (operand.constraint == PHIAL_RA_STACK) {
-        *loc = phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
-    } else if (!is_reg(*loc)) {
-        set_memory_operand(s->plan, k, s->block, spill_memory(&s->spills, value));
-        if (!always_recomputable(s->func, value)) {
-            if (resident)
-                make_clean(s, s->states[value].reg, PHIAL_RA_FOR_OPERAND);
-            return;
-        }
-    }
-    phial_ra_loc from = resident ? s->first_reg + s->states[value].reg
-                                 : reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
-    bring(s, from, *loc, value, PHIAL_RA_FOR_OPERAND);
-}
-
 /* A value that must leave its register, taken out of the map until it has another. */
 struct displaced {
     value_id value;
@@ -324,7 +302,8 @@ static void prepare_operands(struct scan *s, const struct claims *claims)
         uint32_t k = s->own_operands.at[i], value = s->operands[k].value;
         if (is_def(s->operands[k]))
             continue;
-        bring_operand(s, k);
+        phial_ra_loc from = source_of_use(s, k);
+        bring(s, from, s->locs[k], value, PHIAL_RA_FOR_OPERAND);
         if (!is_resident(s, value) && !is_dead_before(s, value, s->states[value].next_use))
             reloaded |= reg_mask(s->locs[k]);
     }

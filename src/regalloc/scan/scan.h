@@ -2,6 +2,7 @@
  *
  *   entry.c        chooses the register map that a block starts with; loop.c, that of a loop
  *   walk.c         carries the map through the block's instructions; constrained.c, the hard ones
+ *   aliased.h      does the same for classes whose registers overlap
  *   choose.c       says which register to take and which value to evict
  *   maps.c         keeps the maps at the ends of blocks
  *   reconcile.c    makes the maps at the two ends of each edge agree
@@ -105,6 +106,11 @@ struct scan {
     VEC(struct move) moves;
     index_vec own_operands;
 };
+
+/* The steps of the walk, for one that takes several classes through it. */
+void ph_scan_start_class(struct scan *s, unsigned cls);
+void ph_scan_open_block(struct scan *s, block_id b);
+void ph_scan_close_block(struct scan *s);
 
 /* Sets the map up for the current block, which ph_scan_enter_loop() finishes if it heads a loop. */
 void ph_scan_enter(struct scan *s);
@@ -249,6 +255,48 @@ static inline void prefer_for_web(struct scan *s, value_id value, unsigned reg)
 {
     if (loop_reg_of(s, value) == NO_REG)
         set_web_reg(s, value, reg);
+}
+
+/* Whether the current instruction, which defines `value`, can be left out. */
+static inline bool is_made_where_read(const struct scan *s, const phial_ra_inst *inst,
+                                      value_id value)
+{
+    return s->infos[value].traits == PHIAL_RA_RECOMPUTE && inst->num_operands == 1 &&
+           !is_at_terminator(s);
+}
+
+/* Settles the place of use `k` if that is memory. Returns where to bring it from, or 0. */
+static ALWAYS_INLINE phial_ra_loc source_of_use(struct scan *s, operand_id k)
+{
+    phial_ra_operand operand = s->operands[k];
+    value_id value = operand.value;
+    phial_ra_loc *loc = &s->locs[k];
+    bool resident = is_resident(s, value);
+    if (operand.constraint == PHIAL_RA_STACK) {
+        *loc = phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
+    } else if (!is_reg(*loc)) {
+        set_memory_operand(s->plan, k, s->block, spill_memory(&s->spills, value));
+        if (!always_recomputable(s->func, value)) {
+            if (resident)
+                make_clean(s, s->states[value].reg, PHIAL_RA_FOR_OPERAND);
+            return 0;
+        }
+    }
+    return resident ? s->first_reg + s->states[value].reg
+                    : reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
+}
+
+static inline void note_entry_map(struct scan *s, block_id b)
+{
+    s->blocks[b].entry.occupied = s->occupied;
+    s->blocks[b].entry.dirty = s->dirty & s->occupied;
+}
+
+/* Steps past the current instruction, which is INST_CONSTRAINED. */
+static inline void pass_sites(struct scan *s)
+{
+    s->next_call += s->next_call->position == s->position;
+    s->next_fixed_site -= s->next_fixed_site->position == s->position;
 }
 
 /* Starts the life of a value, before it has a place. */

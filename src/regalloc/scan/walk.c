@@ -1,6 +1,6 @@
 /* The walk of `scan` over the blocks, and its way with plain instructions: those that ask only for
  * any register, and define at most one value. */
-#include "regalloc/scan/scan.h"
+#include "regalloc/scan/aliased.h"
 
 static void emit_before(struct scan *s, phial_ra_loc from, unsigned to, value_id value,
                         phial_ra_reason reason)
@@ -145,14 +145,6 @@ static NEVER_INLINE bool should_commute(const struct scan *s, uint32_t first)
            ph_scan_preference(s, operands[0].value) == s->states[operands[2].value].reg;
 }
 
-/* Whether the current instruction, which defines `value`, can be left out. */
-static inline bool is_made_where_read(const struct scan *s, const phial_ra_inst *inst,
-                                      value_id value)
-{
-    return s->infos[value].traits == PHIAL_RA_RECOMPUTE && inst->num_operands == 1 &&
-           !is_at_terminator(s);
-}
-
 /* The def `k` of a plain instruction, whose uses are in `used`. */
 static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst, operand_id k,
                                       uint64_t used, bool commuted)
@@ -221,11 +213,10 @@ static NEVER_INLINE void scan_unusual(struct scan *s, const phial_ra_inst *inst,
     }
     if (summary & s->class_bit)
         ph_scan_constrained(s);
-    s->next_call += s->next_call->position == s->position;
-    s->next_fixed_site -= s->next_fixed_site->position == s->position;
+    pass_sites(s);
 }
 
-static void pass_args(struct scan *s, const phial_ra_block *block)
+static ALWAYS_INLINE void pass_args(struct scan *s, const phial_ra_block *block)
 {
     const phial_ra_func *func = s->func;
     if (block->num_edges == 0)
@@ -237,11 +228,9 @@ static void pass_args(struct scan *s, const phial_ra_block *block)
             pass_use(s, func->args[arg], use_of_arg(func, arg));
 }
 
-static NEVER_INLINE void scan_block(struct scan *s, block_id b)
+static ALWAYS_INLINE void open_scan_block(struct scan *s, block_id b)
 {
-    const phial_ra_block *block = &s->func->blocks[b];
     const struct block_span *span = &s->job->spans[b];
-    struct scan_block *state = &s->blocks[b];
     s->block = b;
     s->position = span->start;
     s->block_end = span->end;
@@ -251,9 +240,37 @@ static NEVER_INLINE void scan_block(struct scan *s, block_id b)
     s->next_call = s->live->calls + span->first_call;
     while (s->next_fixed_site->position < s->position)
         s->next_fixed_site--;
+}
+
+static ALWAYS_INLINE void close_scan_block(struct scan *s, block_id b)
+{
+    struct scan_block *state = &s->blocks[b];
+    pass_args(s, &s->func->blocks[b]);
+
+    state->exit =
+        (struct reg_map){s->occupied, s->dirty & s->occupied,
+                         s->written && s->occupied ? ph_scan_save_map(s) : state->entry.values};
+    s->ever_written |= state->written = s->written;
+    state->needed = s->needed;
+    s->loop->disturbed |= s->written | s->evicted;
+}
+
+void ph_scan_open_block(struct scan *s, block_id b)
+{
+    open_scan_block(s, b);
+}
+
+void ph_scan_close_block(struct scan *s)
+{
+    close_scan_block(s, s->block);
+}
+
+static NEVER_INLINE void scan_block(struct scan *s, block_id b)
+{
+    const phial_ra_block *block = &s->func->blocks[b];
+    open_scan_block(s, b);
     ph_scan_enter(s);
-    state->entry.occupied = s->occupied;
-    state->entry.dirty = s->dirty & s->occupied;
+    note_entry_map(s, b);
 
     const phial_ra_inst *inst = s->func->insts + block->first_inst;
     for (const uint16_t *summary = s->live->summaries + (s->inst = block->first_inst);
@@ -263,14 +280,7 @@ static NEVER_INLINE void scan_block(struct scan *s, block_id b)
         else if (*summary & (s->class_bit | INST_CONSTRAINED))
             scan_unusual(s, inst, *summary);
     }
-    pass_args(s, block);
-
-    state->exit =
-        (struct reg_map){s->occupied, s->dirty & s->occupied,
-                         s->written && s->occupied ? ph_scan_save_map(s) : state->entry.values};
-    s->ever_written |= state->written = s->written;
-    state->needed = s->needed;
-    s->loop->disturbed |= s->written | s->evicted;
+    close_scan_block(s, b);
 }
 
 /* Whether nothing of this class happens in block `b`, or is in a register on the way there. */
@@ -287,7 +297,7 @@ static bool is_idle(const struct scan *s, block_id b)
     return true;
 }
 
-static void scan_class(struct scan *s, unsigned cls)
+void ph_scan_start_class(struct scan *s, unsigned cls)
 {
     const struct job *job = s->job;
     const struct class_liveness *facts = &s->live->of_class[cls];
@@ -305,7 +315,12 @@ static void scan_class(struct scan *s, unsigned cls)
     s->loops[0] = (struct scan_loop){.end = job->end};
     s->loop = s->loops;
     s->ever_written = 0;
+}
 
+static void scan_class(struct scan *s, unsigned cls)
+{
+    const struct job *job = s->job;
+    ph_scan_start_class(s, cls);
     for (uint32_t rank = 0; rank < job->flow.num_reached; rank++) {
         block_id b = job->flow.order[rank];
         if (rank > 0 && is_idle(s, b))
@@ -339,7 +354,9 @@ void ph_allocate_scan(struct plan *plan, const struct liveness *live)
     VEC_START(s.arena, s.moves, 2 * PHIAL_RA_MAX_REGS);
     VEC_START(s.arena, s.candidates, PHIAL_RA_MAX_REGS / 2);
     ph_spills_start(&s.spills, plan, live);
-    FOR_BITS (cls, live->classes) {
+    FOR_BITS (cls, leading_classes(job, live->classes & job->aliased))
+        ph_scan_file(&s, live->classes & classes_with(job, (unsigned)cls));
+    FOR_BITS (cls, live->classes & ~job->aliased) {
         memset(s.lane_holders, 0xff, 64 * sizeof *s.lane_holders * live->words);
         scan_class(&s, (unsigned)cls);
     }

@@ -1,0 +1,67 @@
+/* `scan` on the aliased classes of one register file.
+ *
+ * Each class keeps its own maps, heuristics and stores, as if it were alone. The classes go through
+ * the function in step, and all that joins them is that no two maps hold one unit:
+ *
+ *   aliased_walk.c  starts each block one class after another, in what the others leave; and makes
+ *                   each edge's moves one parallel copy
+ *   aliased_inst.c  places an instruction's operands, of all the classes at once */
+#ifndef PHIAL_REGALLOC_SCAN_ALIASED_H
+#define PHIAL_REGALLOC_SCAN_ALIASED_H
+
+#include "regalloc/overlap/resolve.h"
+#include "regalloc/scan/scan.h"
+
+/* An operand of the file, with the constraint that it has once the instruction is commuted. */
+struct file_operand {
+    phial_ra_operand operand;
+    operand_id index;
+    struct scan *scan;
+    value_id tied_def; /* the value that takes its register, or NONE */
+};
+
+struct file_scan {
+    struct scan *scans, *end; /* the widest class first */
+    struct scan *of_class[PHIAL_RA_MAX_CLASSES];
+    unsigned classes;
+    uint64_t held;     /* the units of all that the maps hold */
+    uint64_t *unsaved; /* the plan's unsaved_units */
+
+    /* Working space. */
+    VEC(struct file_operand) operands;
+    VEC(struct move) moves;
+};
+
+/* Allocates `classes`, the aliased ones of a file. `model` has been set up for no class yet. */
+void ph_scan_file(const struct scan *model, unsigned classes);
+
+/* Allocates the current instruction. */
+void ph_scan_aliased_inst(struct file_scan *f);
+
+static inline uint64_t units_of_reg(const struct scan *s, unsigned reg)
+{
+    return s->bank->aliasing->units[reg];
+}
+
+static inline uint64_t units_of_set(const struct scan *s, uint64_t regs)
+{
+    return units_of_regs(s->bank->aliasing->units, regs);
+}
+
+/* The registers of the class that have any of `units`. */
+static inline uint64_t regs_over(const struct scan *s, uint64_t units)
+{
+    return regs_on_units(s->bank->aliasing, units);
+}
+
+/* A save for one class's sake serves the others too. */
+static inline void note_saved_units(struct file_scan *f, uint64_t units)
+{
+    if (LIKELY(!(*f->unsaved & units)))
+        return;
+    *f->unsaved &= ~units;
+    for (struct scan *s = f->scans; s != f->end; s++)
+        s->unsaved &= regs_over(s, *f->unsaved);
+}
+
+#endif
