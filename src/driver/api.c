@@ -2,7 +2,7 @@
 #include "driver/context.h"
 #include "driver/profile/profile.h"
 #include "host/process.h"
-#include "obj/image.h"
+#include "obj/memory/image.h"
 
 _Static_assert(PHIAL_MAX_SOURCE_SIZE == MAX_SOURCE_SIZE, "the public limit is the one enforced");
 
@@ -36,14 +36,13 @@ static void compile(void *argument)
     ph_compile_module(c, sources, (uint32_t)count);
 
     double start = ph_clock(c);
-    if (c->format != OBJECT_MEMORY)
-        ph_object_finish(c->object);
+    ph_object_finish(c->object);
     c->seconds[CHAPTER_WRITE] += ph_clock(c) - start;
     if (c->options.stats)
         context->stats = ph_collect_stats(c);
     context->warnings = ph_collect_warnings(c);
     /* Last, because nothing would free the image after a failure. */
-    if (c->format == OBJECT_MEMORY)
+    if (c->form->in_memory)
         request->image = ph_image_load(c->object, &c->resolver);
 }
 
@@ -106,7 +105,7 @@ phial_status phial_compile_v(unsigned version, phial_context *context, const phi
 {
     struct request request = {
         .version = version, .options = options, .sources = sources, .num_sources = num_sources};
-    request.compilation.format = format == PHIAL_OBJECT ? OBJECT_ELF : OBJECT_ASSEMBLY;
+    request.compilation.form = format == PHIAL_OBJECT ? NULL : &ph_assembly_form;
     request.compilation.writer = writer;
     return serve(context, &request);
 }
@@ -121,7 +120,7 @@ phial_status phial_link_v(unsigned version, phial_context *context, const phial_
 {
     struct request request = {
         .version = version, .options = options, .sources = sources, .num_sources = num_sources};
-    request.compilation.format = OBJECT_MEMORY;
+    request.compilation.form = &ph_memory_form;
     if (resolver)
         request.compilation.resolver = *resolver;
     phial_status status = serve(context, &request);

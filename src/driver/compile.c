@@ -92,8 +92,7 @@ static void run_early_stage(struct compilation *c)
 static void run_late_stage(struct compilation *c)
 {
     phial_context *context = c->context;
-    c->object =
-        ph_object_open(&context->output, &c->module, c->target->object, c->format, c->writer);
+    c->object = ph_object_open(&context->output, &c->module, c->target->object, c->form, c->writer);
     c->pieces = NEW(&context->module, struct piece *, c->module.definitions.count);
     ph_run_jobs(&(struct jobs){.compilation = c,
                                .count = c->module.definitions.count,
@@ -118,7 +117,7 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     ph_read_sources(c, sources, num_sources, NULL);
     if (c->options.profile_generate || c->options.profile)
         ph_begin_profiling(c);
-    ph_set_promises(&c->module, c->promises, c->format == OBJECT_MEMORY);
+    ph_set_promises(&c->module, c->promises, c->form->in_memory);
     if (c->options.debug_dir)
         c->module.debug_folder =
             (struct string){c->options.debug_dir, (uint32_t)strlen(c->options.debug_dir)};

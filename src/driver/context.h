@@ -66,7 +66,7 @@ struct compilation {
     unsigned promises; /* that the options make */
     const struct target *target;
     struct passing library_params[NUM_LIBRARY_PARAMS];
-    enum object_format format;
+    const struct output_form *form; /* NULL for an object file, until the target is known */
     const phial_writer *writer;
     phial_resolver resolver; /* for code in memory; `resolve` may be NULL */
     const char *opening;     /* the name of the file that is being opened, or NULL */

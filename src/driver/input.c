@@ -5,7 +5,7 @@
 void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
                      const struct source *runtime)
 {
-    struct surroundings around = {runtime, c->format == OBJECT_MEMORY ? &c->resolver : NULL};
+    struct surroundings around = {runtime, c->form->in_memory ? &c->resolver : NULL};
     ph_read_surrounded(&c->module, sources, num_sources, &around, &c->context->module,
                        &c->context->scratch);
 }

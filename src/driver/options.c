@@ -1,6 +1,7 @@
 /* A client's options: taking as much of them as it has, checking them, and what they choose. */
 #include "driver/context.h"
 #include "ir/promise.h"
+#include "obj/format.h"
 #include "target/targets.h"
 
 /* By PHIAL_API_VERSION. When the struct gains a field, the rows so far become its offset. */
@@ -45,7 +46,7 @@ static void check_options(const struct compilation *c)
 {
     const phial_options *options = &c->options;
     struct fault *fault = &c->context->fault;
-    if (c->format == OBJECT_MEMORY && c->target != ph_host_target())
+    if (c->form->in_memory && c->target != ph_host_target())
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "this machine cannot run code for '%s'",
                 c->target->name);
     if ((unsigned)options->allocator > PHIAL_RA_USE_LOCAL)
@@ -56,7 +57,7 @@ static void check_options(const struct compilation *c)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "at most %d threads can be used", PHIAL_MAX_THREADS);
     if (options->profile_generate && options->profile)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a profile cannot be generated and used at once");
-    if (options->annotate && c->format != OBJECT_ASSEMBLY)
+    if (options->annotate && !c->form->notation->is_text)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "only assembly can be annotated");
     if (options->dump && !options->dump_writer.write)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "a dump needs a writer");
@@ -81,6 +82,8 @@ void ph_take_options(struct compilation *c, unsigned version, const phial_option
 {
     copy_options(c, version, given);
     c->target = choose_target(c->context, c->options.target);
+    if (!c->form)
+        c->form = c->target->object->format->file_form;
     check_options(c);
     c->promises = choose_promises(&c->context->fault, &c->options);
 }

@@ -47,8 +47,7 @@ static void append_runtime(struct compilation *c, const bool *live)
         num_counters += functions[count++].num_counters;
         ph_arena_reset(&c->context->output);
     }
-    struct source runtime =
-        ph_write_runtime(module, functions, count, c->format != OBJECT_MEMORY, arena);
+    struct source runtime = ph_write_runtime(module, functions, count, !c->form->in_memory, arena);
     ph_read_sources(c, module->sources.at, module->sources.count, &runtime);
 }
 

@@ -4,7 +4,7 @@
 #include "ir/thread.h"
 #include "ir/verify.h"
 #include "mach/isa.h"
-#include "obj/image.h"
+#include "obj/memory/image.h"
 
 static const struct definition *definition_of(const struct task *task)
 {
@@ -23,8 +23,8 @@ static bool apply_abi(struct task *task)
 {
     if (task->func.has_thread_symbols) {
         ph_pin_thread_symbols(&task->func, &task->worker->scratch);
-        if (task->compilation->format == OBJECT_MEMORY)
-            ph_emulate_thread_symbols(&task->func);
+        if (task->compilation->form->in_memory)
+            ph_emulate_thread_symbols(&task->func, task->compilation->target->object->format);
     }
     ph_apply_abi(&task->func, task->compilation->target, &task->worker->scratch);
     return true;

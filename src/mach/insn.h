@@ -6,12 +6,10 @@
 #define PHIAL_MACH_INSN_H
 
 #include "base/vec.h"
+#include "obj/piece.h"
 
 /* An index in a target's table of instructions, or an `enum shared_op`. */
 typedef uint16_t row_id;
-
-/* The labels of each function are numbered from 0. */
-typedef uint32_t label_id;
 
 enum reg_class { CLASS_INT, CLASS_FLOAT, NUM_CLASSES };
 

@@ -1,50 +1,57 @@
-/* A section that phial writes on its own account, such as .debug_info: bytes, with fields that the
- * assembler or the linker fills. The same calls serve for assembly and for ELF. */
+/* A draft is a section that phial writes on its own account, such as .debug_info: bytes, with
+ * fields that the assembler or the linker fills. It is the same for every form. */
 #ifndef PHIAL_OBJ_DRAFT_H
 #define PHIAL_OBJ_DRAFT_H
 
-#include "obj/section.h"
+#include "obj/piece.h"
 
-enum { ADDRESS_SIZE = 8 };
+enum field_kind {
+    FIELD_ADDRESS,  /* of `point` in `function` */
+    FIELD_DISTANCE, /* from the field to there */
+    FIELD_LENGTH,   /* from `start` to there */
+    FIELD_LINK      /* where byte `byte` of the draft that goes in `section` is, in that section */
+};
 
-/* In assembly: the `size` bytes at `offset` are written by the directive that ends at `text_end`.
- */
-struct text_field {
-    size_t offset, text_end;
-    unsigned size;
+struct draft_field {
+    size_t offset;
+    uint8_t kind, size;
+    union {
+        struct {
+            symbol_index function;
+            code_point start, point;
+        };
+        struct {
+            section_index section;
+            uint32_t byte;
+            uint64_t draft_start; /* in a binary form: the section's size without that draft */
+        };
+    };
 };
 
 struct draft {
     struct object *object;
     struct string name;
-    struct buffer bytes;
-    VEC(struct fixup) fixups; /* which do not know their fields yet */
-    VEC(struct text_field) fields;
-    struct buffer directives;
+    struct buffer bytes; /* with zeros for the fields */
+    VEC(struct draft_field) fields;
 };
 
 static inline struct draft new_draft(struct object *object, struct string name)
 {
-    return (struct draft){.object = object,
-                          .name = name,
-                          .bytes = {.arena = object->arena},
-                          .directives = {.arena = object->arena}};
+    return (struct draft){.object = object, .name = name, .bytes = {.arena = object->arena}};
 }
 
-/* For ELF only: a field of RELOC_ABS64, or of a 32-bit kind, that names a place in a section. */
-void ph_draft_fixup(struct draft *draft, unsigned kind, uint32_t section, uint64_t offset);
-
-/* The address of a point in a function that has been added, and the distance between two points, in
- * ADDRESS_SIZE bytes. Points are as in struct scope_event. */
-void ph_draft_address(struct draft *draft, uint32_t function, uint32_t point);
-void ph_draft_length(struct draft *draft, uint32_t function, uint32_t from, uint32_t to);
+/* These append a field about a function that has been added. A distance takes 4 bytes, and the
+ * others ADDRESS_SIZE. */
+void ph_draft_address(struct draft *draft, symbol_index function, code_point point);
+void ph_draft_distance(struct draft *draft, symbol_index function, code_point point);
+void ph_draft_length(struct draft *draft, symbol_index function, code_point from, code_point to);
 
 /* Where byte `offset` of `other` will be in its section, in 4 bytes. All definitions have been
  * added, and `other` is filed later. */
 void ph_draft_link(struct draft *draft, const struct draft *other, size_t offset);
 
 /* Adds the draft to the end of its section, which the IL may have put data in too. */
-void ph_draft_file(const struct draft *draft, uint32_t flags, uint32_t align);
+void ph_draft_file(const struct draft *draft, unsigned flags, uint32_t align);
 
 static inline void put_terminated(struct buffer *out, struct string text)
 {

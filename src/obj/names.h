@@ -65,10 +65,4 @@ static inline struct string join_names(struct arena *arena, struct string head, 
     return (struct string){at, head.length + tail.length};
 }
 
-/* Such a name stays out of the symbol table, unless it is exported. */
-static inline bool is_private_name(struct string name)
-{
-    return starts_with(name, STRING(".L"));
-}
-
 #endif

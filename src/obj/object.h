@@ -1,4 +1,4 @@
-/* The output of one compilation, in any of three formats.
+/* The output of one compilation, in any form (see form.h).
  *
  * The driver opens an object, adds data and compiled functions (see piece.h) in a fixed order, and
  * then finishes or loads it. Functions may be compiled on any threads, since a piece only reads its
@@ -8,19 +8,17 @@
 #ifndef PHIAL_OBJ_OBJECT_H
 #define PHIAL_OBJ_OBJECT_H
 
+#include "base/bits.h"
 #include "ir/module.h"
+#include "obj/names.h"
 #include "obj/target.h"
 
-enum object_format {
-    OBJECT_ASSEMBLY, /* for GNU as; written as it comes */
-    OBJECT_ELF,      /* relocatable; written when it is finished */
-    OBJECT_MEMORY    /* see image.h */
-};
+typedef uint32_t section_index;
 
 enum { MAX_LABEL_PREFIX = 16 };
 
 struct object {
-    enum object_format format;
+    const struct output_form *form;
     const struct module *module;
     const struct object_target *target;
 
@@ -32,26 +30,55 @@ struct object {
     /* The rest is the writers' own. */
     struct arena *arena;
     struct buffer out;
-    struct sections *sections;
-    uint32_t current_section; /* of the assembly */
-    struct dwarf *dwarf;
-    struct debug_info *debug_info;
+    VEC(struct section *) sections;
+    struct name_set section_names;
+    struct site *sites; /* by symbol, in a binary form */
+    index_vec placed;   /* their symbols, in the order in which they were added */
+    void *state;        /* the form's */
 };
 
 struct piece;
 
 /* The module gains no symbol and no debug file from here on. `arena` is the object's alone until
- * it is finished. `writer` is NULL for OBJECT_MEMORY. */
+ * it is finished. `writer` is NULL for code in memory. */
 struct object *ph_object_open(struct arena *arena, const struct module *module,
-                              const struct object_target *target, enum object_format format,
+                              const struct object_target *target, const struct output_form *form,
                               const phial_writer *writer);
 
-/* Both fail with PHIAL_ERR_INPUT, at the definition's place, if the format cannot hold it. The
+/* Both fail with PHIAL_ERR_INPUT, at the definition's place, if the target cannot hold it. The
  * piece is copied, so its arena may be reset at once. */
 void ph_object_add_data(struct object *object, const struct definition *definition);
 void ph_object_add_piece(struct object *object, const struct piece *piece);
 
-/* Writes all that is left of assembly or ELF. */
+/* Writes all that is left. Code in memory can then be loaded. */
 void ph_object_finish(struct object *object);
+
+static inline struct string symbol_name(const struct object *object, symbol_index symbol)
+{
+    return object->module->symbols.at[symbol].name;
+}
+
+/* An empty name would end DWARF's list of files. */
+static inline struct string debug_file_name(const struct object *object, file_index file)
+{
+    struct string name = object->module->debug_files.at[file];
+    return name.length ? name : STRING("<unknown>");
+}
+
+/* A common symbol of no size would read as an undefined one. */
+static inline uint64_t common_size(uint64_t size)
+{
+    return MAX(size, 1);
+}
+
+static inline uint64_t item_number(const struct item *item)
+{
+    return item->value & low_bits(8 * item->size);
+}
+
+static inline const struct reloc_info *reloc_info_of(const struct object *object, reloc_kind kind)
+{
+    return &object->target->isa->relocs[kind];
+}
 
 #endif

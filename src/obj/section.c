@@ -1,91 +1,38 @@
-/* Chooses each definition's section, and works out a section's type and flags as GNU as does. */
-#include "obj/section.h"
+/* Chooses each definition's section, and works out a section's type and flags as assemblers do. */
+#include "obj/format.h"
 
-enum {
-    READ_ONLY = SECTION_LOAD,
-    WRITABLE = SECTION_LOAD | SECTION_WRITE,
-    EXECUTABLE = SECTION_LOAD | SECTION_EXECUTE,
-    PER_THREAD = WRITABLE | SECTION_THREAD
-};
-
-enum name_match { EXACT, DOTTED, PREFIX }; /* what may follow: nothing, ".anything", anything */
-
-struct special_section {
-    char name[16];
-    uint8_t match, type;
-    uint16_t flags;
-};
-
-/* The first rows are the standard sections. The first that matches counts. */
-static const struct special_section special_sections[] = {
-    {".text", DOTTED, SECTION_BYTES, EXECUTABLE},
-    {".data", DOTTED, SECTION_BYTES, WRITABLE},
-    {".bss", DOTTED, SECTION_ZEROS, WRITABLE},
-    {".rodata", DOTTED, SECTION_BYTES, READ_ONLY},
-    {".tdata", DOTTED, SECTION_BYTES, PER_THREAD},
-    {".tbss", DOTTED, SECTION_ZEROS, PER_THREAD},
-    {".init_array", DOTTED, SECTION_INIT_ARRAY, WRITABLE},
-    {".fini_array", DOTTED, SECTION_FINI_ARRAY, WRITABLE},
-    {".preinit_array", DOTTED, SECTION_PREINIT_ARRAY, WRITABLE},
-    {".init", EXACT, SECTION_BYTES, EXECUTABLE},
-    {".fini", EXACT, SECTION_BYTES, EXECUTABLE},
-    {".data1", EXACT, SECTION_BYTES, WRITABLE},
-    {".rodata1", EXACT, SECTION_BYTES, READ_ONLY},
-    {".noinit", DOTTED, SECTION_ZEROS, WRITABLE},
-    {".persistent", DOTTED, SECTION_BYTES, WRITABLE},
-    {".gnu.linkonce.b", DOTTED, SECTION_ZEROS, WRITABLE},
-    {".note.GNU-stack", EXACT, SECTION_BYTES, 0},
-    {".note", PREFIX, SECTION_NOTE, 0},
-    {"", PREFIX, SECTION_BYTES, 0},
-};
-
-static struct string name_of_special(const struct special_section *special)
+static bool matches(const struct section_rule *rule, struct string name)
 {
-    return (struct string){special->name, (uint32_t)strlen(special->name)};
+    struct string start = string_of(rule->name);
+    if (!starts_with(name, start))
+        return false;
+    if (name.length == start.length || rule->match == MATCH_PREFIX)
+        return true;
+    return rule->match == MATCH_DOTTED && name.at[start.length] == '.';
 }
 
-static const struct special_section *classify(struct string name)
+static const struct section_rule *rule_for(const struct object_format *format, struct string name)
 {
-    for (const struct special_section *special = special_sections;; special++) {
-        struct string prefix = name_of_special(special);
-        if (starts_with(name, prefix) &&
-            (name.length == prefix.length || special->match == PREFIX ||
-             (special->match == DOTTED && name.at[prefix.length] == '.')))
-            return special;
-    }
-}
-
-uint32_t ph_section_flag(char letter)
-{
-    switch (letter) {
-    case 'a':
-        return SECTION_LOAD;
-    case 'w':
-        return SECTION_WRITE;
-    case 'x':
-        return SECTION_EXECUTE;
-    case 'T':
-        return SECTION_THREAD;
-    case 'R':
-        return SECTION_RETAIN;
-    default:
-        return 0;
-    }
+    const struct section_rule *rule = format->section_rules;
+    while (!matches(rule, name))
+        rule++;
+    return rule;
 }
 
 /* Stated flags add to those that the name implies, but replace them if they go beyond them. */
-static uint32_t flags_of(const struct definition *definition)
+static unsigned flags_of(const struct object_format *format, const struct definition *definition)
 {
-    uint32_t implied = classify(definition->section)->flags;
-    uint32_t stated = definition->thread ? PER_THREAD : 0;
-    for (uint32_t i = 0; i < definition->section_flags.length; i++)
-        stated |= ph_section_flag(definition->section_flags.at[i]);
-    return stated & ~(implied | SECTION_RETAIN) ? stated : stated | implied;
+    unsigned implied = rule_for(format, definition->section)->flags;
+    unsigned stated = definition->thread ? SECTION_PER_THREAD : 0;
+    format->read_section_flags(definition->section_flags, &stated);
+    bool goes_beyond = stated & ~(implied | SECTION_RETAIN);
+    return goes_beyond ? stated : stated | implied;
 }
 
-bool ph_is_thread_local(const struct definition *definition)
+bool ph_is_thread_local(const struct object_format *format, const struct definition *definition)
 {
-    return definition->thread || (definition->section.at && flags_of(definition) & SECTION_THREAD);
+    return definition->thread ||
+           (definition->section.at && flags_of(format, definition) & SECTION_THREAD);
 }
 
 void ph_refuse(const struct object *object, const struct definition *definition,
@@ -96,54 +43,49 @@ void ph_refuse(const struct object *object, const struct definition *definition,
             problem);
 }
 
-static void add_section(struct object *object, struct string name,
-                        const struct special_section *special)
+static void add_section(struct object *object, struct string name, const struct section_rule *rule)
 {
     struct section *section = NEW(object->arena, struct section, 1);
-    *section =
-        (struct section){.name = name, .type = special->type, .flags = special->flags, .align = 1};
-    VEC_PUSH(object->arena, object->sections->list, section);
+    *section = (struct section){.name = name, .type = rule->type, .flags = rule->flags, .align = 1};
+    VEC_PUSH(object->arena, object->sections, section);
 }
 
-void ph_sections_open(struct object *object)
+void ph_add_standard_sections(struct object *object)
 {
-    object->sections = NEW_ZEROED(object->arena, struct sections, 1);
-    for (unsigned i = 0; i < NUM_STANDARD_SECTIONS; i++) {
-        struct string name = name_of_special(&special_sections[i]);
-        intern_name(object->arena, &object->sections->names, name);
-        add_section(object, name, &special_sections[i]);
+    for (section_index i = 0; i < NUM_STANDARD_SECTIONS; i++) {
+        const struct section_rule *rule = &format_of(object)->section_rules[i];
+        struct string name = string_of(rule->name);
+        intern_name(object->arena, &object->section_names, name);
+        add_section(object, name, rule);
     }
-    if (object->format != OBJECT_ASSEMBLY)
-        object->sections->sites =
-            NEW_ZEROED(object->arena, struct site, object->module->symbols.count);
 }
 
-uint32_t ph_section_named(struct object *object, struct string name)
+section_index ph_section_named(struct object *object, struct string name)
 {
-    uint32_t index = intern_name(object->arena, &object->sections->names, name);
-    if (index == object->sections->list.count)
-        add_section(object, name, classify(name));
+    section_index index = intern_name(object->arena, &object->section_names, name);
+    if (index == object->sections.count)
+        add_section(object, name, rule_for(format_of(object), name));
     return index;
 }
 
-static uint32_t stated_section(struct object *object, const struct definition *definition)
+static section_index stated_section(struct object *object, const struct definition *definition)
 {
-    struct string name = definition->section, letters = definition->section_flags;
-    /* M and S only permit a linker to merge, which needs an entry size that the IL cannot give. */
-    for (uint32_t i = 0; i < letters.length; i++)
-        if (!ph_section_flag(letters.at[i]) && letters.at[i] != 'M' && letters.at[i] != 'S')
-            ph_refuse(object, definition, "has a section flag that is none of a, w, x, M, R, S, T");
+    unsigned stated = 0;
+    const char *problem = format_of(object)->read_section_flags(definition->section_flags, &stated);
+    if (problem)
+        ph_refuse(object, definition, problem);
 
-    uint32_t known = object->sections->list.count, index = ph_section_named(object, name);
+    section_index known = object->sections.count;
+    section_index index = ph_section_named(object, definition->section);
     struct section *section = section_at(object, index);
     if (index == known)
-        section->flags = flags_of(definition);
+        section->flags = flags_of(format_of(object), definition);
     if (definition->thread && !(section->flags & SECTION_THREAD))
         ph_refuse(object, definition, "is thread-local, but its section is not");
     return index;
 }
 
-uint32_t ph_section_of(struct object *object, const struct definition *definition)
+section_index ph_section_of(struct object *object, const struct definition *definition)
 {
     if (definition->section.at)
         return stated_section(object, definition);
@@ -157,10 +99,10 @@ uint32_t ph_section_of(struct object *object, const struct definition *definitio
 
 /* A function in a section of its own gets one for its pool too: in a shared one, its jump tables
  * would keep the linker from dropping it. */
-uint32_t ph_pool_section_of(struct object *object, const struct definition *definition)
+section_index ph_pool_section_of(struct object *object, const struct definition *definition)
 {
     if (!definition->section.at)
         return RODATA_SECTION;
-    return ph_section_named(object,
-                            join_names(object->arena, STRING(".rodata."), definition->section));
+    struct string prefix = string_of(format_of(object)->pool_prefix);
+    return ph_section_named(object, join_names(object->arena, prefix, definition->section));
 }

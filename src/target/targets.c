@@ -4,9 +4,9 @@
 #include "host/process.h"
 
 static const struct target amd64_sysv = {"amd64_sysv", &ph_amd64_isa, &ph_amd64_sysv,
-                                         &ph_amd64_object};
-static const struct target arm64 = {"arm64", &ph_arm64_isa, &ph_arm64_aapcs, &ph_arm64_object};
-static const struct target rv64 = {"rv64", &ph_rv64_isa, &ph_rv64_lp64d, &ph_rv64_object};
+                                         &ph_amd64_elf};
+static const struct target arm64 = {"arm64", &ph_arm64_isa, &ph_arm64_aapcs, &ph_arm64_elf};
+static const struct target rv64 = {"rv64", &ph_rv64_isa, &ph_rv64_lp64d, &ph_rv64_elf};
 
 const struct target *const ph_targets[] = {&amd64_sysv, &arm64, &rv64, NULL};
 

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "mach/emit/emit.h"
+#include "obj/format.h"
 
 enum { NO_TOOLS_STATUS = 77 };
 
@@ -43,7 +44,7 @@ static bool write_to_file(void *file, const void *bytes, size_t size)
 }
 
 static void write_output(const struct agreement *agreement, const struct target *target,
-                         enum object_format format, const char *folder, const char *name)
+                         const struct output_form *form, const char *folder, const char *name)
 {
     char path[256];
     snprintf(path, sizeof path, "%s/%s", folder, name);
@@ -56,7 +57,7 @@ static void write_output(const struct agreement *agreement, const struct target 
     code.insns.at = NEW_COPY(arena, struct insn, code.insns.at, code.insns.count);
 
     phial_writer writer = {write_to_file, file};
-    struct object *object = ph_object_open(arena, module, target->object, format, &writer);
+    struct object *object = ph_object_open(arena, module, target->object, form, &writer);
     struct piece *piece = ph_piece_begin(arena, object, module->definitions.at, code.num_labels);
     ph_emit_code(&code, target->isa, piece);
     ph_piece_end(piece);
@@ -71,8 +72,8 @@ enum verdict end_agreement(struct agreement *agreement, const struct target *tar
     char folder[] = "/tmp/phial-rows-XXXXXX", command[1024];
     if (!mkdtemp(folder))
         abort();
-    write_output(agreement, target, OBJECT_ASSEMBLY, folder, "printed.s");
-    write_output(agreement, target, OBJECT_ELF, folder, "encoded.o");
+    write_output(agreement, target, &ph_assembly_form, folder, "printed.s");
+    write_output(agreement, target, target->object->format->file_form, folder, "encoded.o");
     bool links = agreement->links;
     free_parsed(agreement->parsed);
 

@@ -20,6 +20,7 @@ BUILD = Path(sys.argv.pop(1))
 ALLOCATOR = ["base", "graph", "regalloc"]
 BACK_END = ["explain", "ir", "il", "opt", "obj", "mach", "target", "driver"]
 LAYERS = ["base", "host", "graph", "regalloc", *BACK_END]
+OBJ = ["obj", "obj/binary", "obj/dwarf", "obj/asm", "obj/elf", "obj/memory"]
 # C11's headers, less <threads.h> and <signal.h>: what those do is the host's business too.
 ISO_C = (
     r"(assert|complex|w?ctype|errno|fenv|float|inttypes|iso646|limits|locale|(tg)?math|setjmp|time"
@@ -70,6 +71,13 @@ class Structure(unittest.TestCase):
         for path, header in includes("src/explain"):
             if path.suffix == ".h":
                 self.assertNotIn("regalloc", Path(header).parts, path)
+
+    def test_the_folders_of_obj_include_only_those_above_them(self):
+        for path, header in includes("src/obj"):
+            if header.startswith("obj/"):
+                own, other = path.relative_to(ROOT / "src").parent, Path(header).parent
+                with self.subTest(path=path, header=header):
+                    self.assertLessEqual(OBJ.index(str(other)), OBJ.index(str(own)))
 
     def test_clients_include_only_public_headers(self):
         for path, header in includes("cmd", "examples", "include"):

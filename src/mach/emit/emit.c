@@ -214,7 +214,7 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
                       const struct definition *definition, struct arena *arena)
 {
     struct piece *piece = ph_piece_begin(arena, object, definition, m->code.num_labels);
-    if (m->f->dbglocs.count && object->format != OBJECT_MEMORY)
+    if (m->f->dbglocs.count && object->form->takes_events)
         ph_add_lines(m, piece);
     m->num_emitted = ph_emit_code(&m->code, m->isa, piece);
     ph_piece_end(piece);

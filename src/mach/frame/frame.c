@@ -44,7 +44,7 @@ static bool needs_record(const struct mach *m)
 /* Where it sees no record, a debugger looks for a pushed return address at the stack pointer. */
 static bool hides_return_address(const struct mach *m)
 {
-    uint32_t pushed = m->target->object->pushed_by_call;
+    uint32_t pushed = m->target->object->isa->pushed_by_call;
     return pushed && !m->frame.has_record && m->frame.size != pushed;
 }
 

@@ -172,7 +172,7 @@ static void describe_frame(struct writer *w, bool framed)
     if (!has_early_record(frame)) {
         if (w->frame_described != framed)
             append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? frame->base_reg : isa->stack_reg,
-                          framed ? frame->incoming : m->target->object->pushed_by_call);
+                          framed ? frame->incoming : m->target->object->isa->pushed_by_call);
     } else if (!w->record_described) {
         append_unwind(m, UNWIND_FRAME, CLASS_INT, isa->frame_reg, frame->record.depth);
         if (!m->abi->framing->saves_outlive_epilogue)

@@ -189,6 +189,9 @@ extern const char *const ph_amd64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_amd64_stack_steps;
 extern const struct framing ph_amd64_framing;
 
+/* object.c, for each format's file. */
+extern const struct object_isa ph_amd64_object_isa;
+
 /* The width of an integer register of `size` bytes. */
 static inline enum width width_of(unsigned size)
 {

@@ -119,7 +119,7 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
                                      : write_memory(to, insn, piece);
     if (syntax == RM_REG || syntax == IMM_RM_REG)
         to = write_register(WRITE(to, ", "), insn, row->reg, FIELD_MAIN);
-    /* For @GOTPCREL, assemblers choose the variant that object.c avoids. */
+    /* For @GOTPCREL, assemblers choose the variant that elf.c avoids. */
     if (UNLIKELY(insn->mode == MODE_GOT))
         to = WRITE(write_name(WRITE(to, "\n\t.reloc .-4, R_X86_64_GOTPCREL, "), insn, piece), "-4");
     return WRITE(to, "\n");

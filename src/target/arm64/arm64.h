@@ -71,7 +71,11 @@ enum {
     RELOC_THREAD_HIGH,
     RELOC_THREAD_LOW,
     RELOC_ADD_LOW,
-    RELOC_ACCESS_LOW /* + the logarithm of the access's size */
+    RELOC_ACCESS8_LOW,
+    RELOC_ACCESS16_LOW,
+    RELOC_ACCESS32_LOW,
+    RELOC_ACCESS64_LOW,
+    RELOC_ACCESS128_LOW
 };
 
 /* ---- The table ------------------------------------------------------------------------------ */
@@ -210,6 +214,9 @@ extern const struct row ph_arm64_rows[NUM_ROWS];
 extern const char *const ph_arm64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_arm64_stack_steps;
 extern const struct framing ph_arm64_framing;
+
+/* object.c, for each format's file. */
+extern const struct object_isa ph_arm64_object_isa;
 
 static inline enum field field_of(unsigned operand)
 {

@@ -13,6 +13,12 @@ static inline uint32_t register_bits(const struct insn *insn, enum field field, 
     return insn->regs[field] == NO_REG ? 0 : low(insn->regs[field], 5) << position;
 }
 
+/* By the size of the access, in bytes. */
+static const reloc_kind access_relocs[] = {
+    [1] = RELOC_ACCESS8_LOW,  [2] = RELOC_ACCESS16_LOW,   [4] = RELOC_ACCESS32_LOW,
+    [8] = RELOC_ACCESS64_LOW, [16] = RELOC_ACCESS128_LOW,
+};
+
 /* The relocation for the part of an address that an instruction holds. */
 static unsigned reloc_of(const struct insn *insn)
 {
@@ -31,7 +37,7 @@ static unsigned reloc_of(const struct insn *insn)
             return insn->op == A_B ? RELOC_JUMP26 : RELOC_CALL26;
         if (is_page || insn->op == A_ADD_IMM)
             return is_page ? RELOC_PAGE : RELOC_ADD_LOW;
-        return RELOC_ACCESS_LOW + lowest_bit(insn->size);
+        return access_relocs[insn->size];
     }
 }
 

@@ -1,32 +1,38 @@
-/* What the object writers need to know about RISC-V.
- *
- * Nothing is marked for the linker to relax, since that would move what jumps, jump tables and
- * unwind data have already measured. */
+/* What the object writers need to know about RISC-V, in every format. */
 #include "target/rv64/rv64.h"
 
-enum { EM_RISCV = 243, EF_RISCV_RVC = 1, EF_RISCV_FLOAT_ABI_DOUBLE = 4 };
-
-enum { PCREL_LO12_I = 24, PCREL_LO12_S = 25 };
-
-static const struct reloc_info relocs[] = {
-    [RELOC_ABS32] = {.elf_type = 1},
-    [RELOC_ABS64] = {.elf_type = 2},
-    [RELOC_REL32] = {.elf_type = 57, .properties = RELOC_RELATIVE},
-    [RELOC_CALL_PAIR] = {.elf_type = 19, .properties = RELOC_RELATIVE | RELOC_CALL},
-    [RELOC_PAIR] = {23, PCREL_LO12_I, RELOC_RELATIVE},
-    [RELOC_STORE_PAIR] = {23, PCREL_LO12_S, RELOC_RELATIVE},
-    [RELOC_GOT_PAIR] = {20, PCREL_LO12_I, RELOC_GOT},
-    [RELOC_THREAD_GOT_PAIR] = {21, PCREL_LO12_I, RELOC_GOT | RELOC_THREAD},
-};
-
-static bool patch(uint8_t *at, unsigned kind, uint64_t place, uint64_t address)
+static bool patch_distance(uint8_t *at, uint64_t distance, bool is_store)
 {
-    uint64_t distance = address - place;
     if (!fits_signed((int64_t)(distance + 0x800), 32))
         return false;
-    patch_pair(at, (int64_t)distance, kind == RELOC_STORE_PAIR);
+    patch_pair(at, (int64_t)distance, is_store);
     return true;
 }
+
+/* An auipc, and then an instruction with an I-type immediate. */
+static bool patch_i_pair(const struct reloc_info *info, uint8_t *at, uint64_t place,
+                         uint64_t address)
+{
+    (void)info;
+    return patch_distance(at, address - place, false);
+}
+
+/* The same with a store, whose immediate is S-type. */
+static bool patch_s_pair(const struct reloc_info *info, uint8_t *at, uint64_t place,
+                         uint64_t address)
+{
+    (void)info;
+    return patch_distance(at, address - place, true);
+}
+
+static const struct reloc_info relocs[] = {
+    DATA_RELOCS,
+    [RELOC_CALL_PAIR] = {patch_i_pair, .properties = RELOC_RELATIVE | RELOC_CALL},
+    [RELOC_PAIR] = {patch_i_pair, .properties = RELOC_RELATIVE},
+    [RELOC_STORE_PAIR] = {patch_s_pair, .properties = RELOC_RELATIVE},
+    [RELOC_GOT_PAIR] = {patch_i_pair, .properties = RELOC_GOT},
+    [RELOC_THREAD_GOT_PAIR] = {.properties = RELOC_GOT | RELOC_THREAD},
+};
 
 /* As the assembler does, the odd one goes first. */
 static void write_nops(uint8_t *at, size_t size)
@@ -45,18 +51,12 @@ static void write_stub(uint8_t *at)
     write_nops(at + 12, STUB_CODE_SIZE - 12);
 }
 
-const struct object_target ph_rv64_object = {
-    .elf_machine = EM_RISCV,
-    .elf_flags = EF_RISCV_RVC | EF_RISCV_FLOAT_ABI_DOUBLE,
-    .preamble = "\t.option pic\n\t.option rvc\n\t.option norelax\n",
+const struct object_isa ph_rv64_object_isa = {
     .function_align = 16,
     .code_unit = 2,
-    .marks_code = true,
-    .relaxes = true,
     .stack_register = SP,
     .return_register = RA,
     .relocs = relocs,
-    .patch = patch,
     .write_nops = write_nops,
     .write_stub = write_stub,
 };

@@ -128,6 +128,9 @@ extern const char *const ph_rv64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_rv64_stack_steps;
 extern const struct framing ph_rv64_framing;
 
+/* object.c, for each format's file. */
+extern const struct object_isa ph_rv64_object_isa;
+
 /* An instruction on registers. Those that its row lacks are NO_REG. */
 static inline struct insn make_on_regs(enum row_name op, unsigned rd, unsigned rs1, unsigned rs2)
 {

@@ -1,6 +1,6 @@
 /* The numbers from DWARF 4 that phial uses, and the form of its operations. */
-#ifndef PHIAL_OBJ_DWARF_H
-#define PHIAL_OBJ_DWARF_H
+#ifndef PHIAL_OBJ_DWARF_DWARF_H
+#define PHIAL_OBJ_DWARF_DWARF_H
 
 #include "obj/bytes.h"
 

@@ -1,13 +1,15 @@
-/* In memory, code finds thread-local data by calling the symbol's descriptor: see thread.h. */
-#include "obj/image.h"
+/* In memory, code finds thread-local data by calling the symbol's descriptor: see
+ * host/thread_data.h. */
+#include "obj/memory/image.h"
 #include "obj/section.h"
 
-static void check_thread_symbol(const struct func *f, uint32_t index)
+static void check_thread_symbol(const struct func *f, const struct object_format *format,
+                                symbol_index index)
 {
     const struct module *module = f->module;
     const struct symbol *symbol = &module->symbols.at[index];
     if (symbol->definition != NONE &&
-        ph_is_thread_local(&module->definitions.at[symbol->definition]))
+        ph_is_thread_local(format, &module->definitions.at[symbol->definition]))
         return;
     ph_fail(f->arena->fault, PHIAL_ERR_INPUT,
             module->definitions.at[module->symbols.at[f->symbol].definition].place,
@@ -26,10 +28,8 @@ static ref insert(struct func *f, ref before, struct inst inst)
 }
 
 /* Makes the OP_THREAD `address` the result of a call. */
-static void call_descriptor(struct func *f, ref address)
+static void call_descriptor(struct func *f, ref address, symbol_index symbol)
 {
-    uint32_t symbol = inst_at(f, inst_at(f, address)->args[0])->symbol;
-    check_thread_symbol(f, symbol);
     struct passing pointer = {.kind = PASS_VALUE, .type = TYPE_L};
     struct signature signature = {f->passings.count, 1, 1, NONE, 0};
     VEC_PUSH(f->arena, f->passings, pointer);
@@ -48,9 +48,13 @@ static void call_descriptor(struct func *f, ref address)
     inst_at(f, address)->args[0] = call;
 }
 
-void ph_emulate_thread_symbols(struct func *f)
+void ph_emulate_thread_symbols(struct func *f, const struct object_format *format)
 {
-    for (ref r = 1, count = f->insts.count; r < count; r++)
-        if (inst_at(f, r)->op == OP_THREAD)
-            call_descriptor(f, r);
+    for (ref r = 1, count = f->insts.count; r < count; r++) {
+        if (inst_at(f, r)->op != OP_THREAD)
+            continue;
+        symbol_index symbol = inst_at(f, inst_at(f, r)->args[0])->symbol;
+        check_thread_symbol(f, format, symbol);
+        call_descriptor(f, r, symbol);
+    }
 }

@@ -1,5 +1,4 @@
-/* What leads a debugger from an address to a function, to the calls that were inlined there, and to
- * the line table: .debug_info and the sections that serve it, as DWARF 4, in assembly or in ELF.
+/* One unit of DWARF 4:
  *
  *     compile unit        with a range for each function that has lines
  *       subprogram        each inlined function, once, with no code
@@ -7,8 +6,10 @@
  *         inlined subroutine, and so on inwards
  *
  * Every address is a relocation of its own, so a linker may move or drop any function. */
-#include "obj/dwarf.h"
-#include "obj/writers.h"
+#include "obj/dwarf/info.h"
+
+#include "obj/dwarf/dwarf.h"
+#include "obj/format.h"
 
 enum { INFO_VERSION = 4, ARANGES_VERSION = 2 };
 
@@ -17,19 +18,13 @@ struct described_function {
     const struct definition *definition;
     const struct inlined_call *calls;
     const struct scope_event *scopes;
-    uint32_t num_calls, num_scopes, file;
+    uint32_t num_calls, num_scopes;
+    file_index file;
 };
 
-struct debug_info {
-    VEC(struct described_function) functions;
-    bool has_inlined_calls;
-};
-
-void ph_debug_info_add(struct object *object, const struct piece *piece)
+void ph_debug_info_add(struct debug_info *debug, struct object *object, const struct piece *piece)
 {
     struct arena *arena = object->arena;
-    if (!object->debug_info)
-        object->debug_info = NEW_ZEROED(arena, struct debug_info, 1);
     struct described_function function = {
         .definition = piece->definition,
         .calls = NEW_COPY(arena, struct inlined_call, piece->calls.at, piece->calls.count),
@@ -37,8 +32,8 @@ void ph_debug_info_add(struct object *object, const struct piece *piece)
         .num_calls = piece->calls.count,
         .num_scopes = piece->scopes.count,
         .file = piece->file};
-    VEC_PUSH(arena, object->debug_info->functions, function);
-    object->debug_info->has_inlined_calls |= function.num_calls != 0;
+    VEC_PUSH(arena, debug->functions, function);
+    debug->has_inlined_calls |= function.num_calls != 0;
 }
 
 /* ---- Kinds of entry ------------------------------------------------------------------------- */
@@ -65,20 +60,27 @@ static const char abbreviations[NUM_ENTRIES][16] = {
 };
 /* clang-format on */
 
+/* Each kind has two abbreviations, without children and with them. 0 is none. */
 static void put_code(struct buffer *out, enum entry entry, bool has_children)
 {
     put_uleb(out, 1 + 2 * entry + has_children);
 }
 
+static void put_abbreviation(struct buffer *out, enum entry entry, bool has_children)
+{
+    const char *tag = abbreviations[entry], *attributes = tag + 1;
+    put_code(out, entry, has_children);
+    put_char(out, *tag);
+    put_le(out, has_children, 1);
+    put_text(out, attributes);
+    put_le(out, 0, 2);
+}
+
 static void put_abbreviations(struct buffer *out)
 {
-    for (unsigned i = 0; i < 2 * NUM_ENTRIES; i++) {
-        const char *row = abbreviations[i / 2];
-        put_code(out, i / 2, i % 2);
-        put_char(out, row[0]);
-        put_le(out, i % 2, 1);
-        put_text(out, row + 1);
-        put_le(out, 0, 2);
+    for (enum entry entry = 0; entry < NUM_ENTRIES; entry++) {
+        put_abbreviation(out, entry, false);
+        put_abbreviation(out, entry, true);
     }
     put_char(out, 0);
 }
@@ -92,19 +94,20 @@ struct range {
 
 /* An inlined call, or the function itself. 0 ends a list of children. */
 struct scope {
-    uint32_t first_child, next_sibling;
+    scope_index first_child, next_sibling;
     VEC(struct range) ranges;
 };
 
 struct unit {
     struct object *object;
+    const struct debug_info *debug;
     struct draft info, ranges, aranges;
     uint32_t unknown_type; /* the offset of its entry */
     struct map abstract;   /* likewise, by the symbol of an inlined function */
 };
 
 /* With no type, a debugger would take a function to return nothing, and refuse to cast that. */
-static void put_function_head(struct unit *u, uint32_t symbol, uint32_t file)
+static void put_function_head(struct unit *u, symbol_index symbol, file_index file)
 {
     const struct module *module = u->object->module;
     const struct symbol *named = &module->symbols.at[symbol];
@@ -135,13 +138,13 @@ static const struct scope *find_scopes(const struct described_function *function
                                        struct arena *arena)
 {
     struct scope *scopes = NEW_ZEROED(arena, struct scope, 1 + function->num_calls);
-    for (uint32_t call = function->num_calls; call; call--) {
+    for (scope_index call = function->num_calls; call; call--) {
         struct scope *parent = &scopes[function->calls[call - 1].parent];
         scopes[call].next_sibling = parent->first_child;
         parent->first_child = call;
     }
     for (uint32_t i = 0; i + 1 < function->num_scopes; i++) {
-        for (uint32_t call = function->scopes[i].call; call;
+        for (scope_index call = function->scopes[i].call; call;
              call = function->calls[call - 1].parent) {
             struct scope *scope = &scopes[call];
             if (scope->ranges.count && VEC_LAST(scope->ranges).end == i)
@@ -167,7 +170,8 @@ static void put_bounds(struct draft *draft, const struct described_function *fun
 
 static void put_start_and_size(struct draft *draft, const struct described_function *function)
 {
-    uint32_t symbol = function->definition->symbol, start = function->scopes[0].point;
+    symbol_index symbol = function->definition->symbol;
+    code_point start = function->scopes[0].point;
     ph_draft_address(draft, symbol, start);
     ph_draft_length(draft, symbol, start, function->scopes[whole(function).end].point);
 }
@@ -180,10 +184,10 @@ static void end_ranges(struct draft *draft)
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
 static void put_calls_in(struct unit *u, const struct described_function *function,
-                         const struct scope *scopes, uint32_t parent)
+                         const struct scope *scopes, scope_index parent)
 {
     struct buffer *out = &u->info.bytes;
-    for (uint32_t n = scopes[parent].first_child; n; n = scopes[n].next_sibling) {
+    for (scope_index n = scopes[parent].first_child; n; n = scopes[n].next_sibling) {
         const struct inlined_call *call = &function->calls[n - 1];
         put_code(out, CALL, scopes[n].first_child);
         put_le(out, map_get(&u->abstract, call->callee), 4);
@@ -214,7 +218,7 @@ static void put_function(struct unit *u, const struct described_function *functi
 
 static void put_unit(struct unit *u, const struct draft *abbrev, const struct draft *lines)
 {
-    const struct debug_info *debug = u->object->debug_info;
+    const struct debug_info *debug = u->debug;
     struct string folder = u->object->module->debug_folder;
     struct buffer *out = &u->info.bytes;
     size_t start = open_record(out);
@@ -246,7 +250,7 @@ static void put_unit(struct unit *u, const struct draft *abbrev, const struct dr
 /* Some readers find a unit by this index alone. */
 static void put_address_index(struct unit *u)
 {
-    const struct debug_info *debug = u->object->debug_info;
+    const struct debug_info *debug = u->debug;
     struct buffer *out = &u->aranges.bytes;
     size_t start = open_record(out);
     put_le(out, ARANGES_VERSION, 2);
@@ -259,25 +263,19 @@ static void put_address_index(struct unit *u)
     close_record(out, start);
 }
 
-void ph_debug_info_finish(struct object *object)
+void ph_file_debug_info(const struct debug_info *debug, const struct draft *lines)
 {
-    if (!object->debug_info)
-        return;
-    bool is_text = object->format == OBJECT_ASSEMBLY;
-    /* The assembler's own unit then says as much, and names the folder that it runs in. */
-    if (is_text && !object->module->debug_folder.at && !object->debug_info->has_inlined_calls)
-        return;
+    struct object *object = lines->object;
     struct unit u = {.object = object,
-                     .info = new_draft(object, STRING(".debug_info")),
-                     .ranges = new_draft(object, STRING(".debug_ranges")),
-                     .aranges = new_draft(object, STRING(".debug_aranges"))};
-    struct draft abbrev = new_draft(object, STRING(".debug_abbrev"));
-    /* The assembler adds the table to this one. */
-    struct draft lines = is_text ? new_draft(object, STRING(".debug_line")) : ph_line_table(object);
+                     .debug = debug,
+                     .info = new_draft(object, dwarf_section_name(object, DWARF_INFO)),
+                     .ranges = new_draft(object, dwarf_section_name(object, DWARF_RANGES)),
+                     .aranges = new_draft(object, dwarf_section_name(object, DWARF_ADDRESS_INDEX))};
+    struct draft abbrev = new_draft(object, dwarf_section_name(object, DWARF_ABBREVIATIONS));
     put_abbreviations(&abbrev.bytes);
-    put_unit(&u, &abbrev, &lines);
+    put_unit(&u, &abbrev, lines);
     put_address_index(&u);
-    const struct draft *drafts[] = {&lines, &abbrev, &u.ranges, &u.info, &u.aranges};
+    const struct draft *drafts[] = {lines, &abbrev, &u.ranges, &u.info, &u.aranges};
     for (size_t i = 0; i < COUNT_OF(drafts); i++)
         ph_draft_file(drafts[i], 0, 1);
 }

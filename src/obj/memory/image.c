@@ -1,6 +1,6 @@
 /* What can be done with an image once it is loaded. */
 #include "host/pages.h"
-#include "obj/loaded.h"
+#include "obj/memory/loaded.h"
 #include "obj/names.h"
 
 void ph_image_start(struct image *image, int argc, char **argv, char **envp)

@@ -1,9 +1,9 @@
-/* What load.c leaves for image.c. The arrays and names lie in the mapping's read-only part. */
-#ifndef PHIAL_OBJ_LOADED_H
-#define PHIAL_OBJ_LOADED_H
+/* What loading leaves for image.c. The arrays and names lie in the mapping's read-only part. */
+#ifndef PHIAL_OBJ_MEMORY_LOADED_H
+#define PHIAL_OBJ_MEMORY_LOADED_H
 
 #include "host/thread_data.h"
-#include "obj/image.h"
+#include "obj/memory/image.h"
 
 /* A function, or exported data. */
 struct image_symbol {

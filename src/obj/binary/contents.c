@@ -1,25 +1,16 @@
-/* Puts data and compiled functions into their sections, as bytes and fixups. */
-#include "obj/section.h"
+/* Puts data, pieces and drafts into their sections, as bytes and fixups. */
+#include "obj/binary/contents.h"
 
 /* Fewer zeros than this are not worth a gap between two extents. */
 enum { MIN_GAP = 64 };
 
-bool ph_patch(const struct object_target *target, uint8_t *at, unsigned kind, uint64_t place,
-              uint64_t address)
+void ph_open_contents(struct object *object)
 {
-    if (kind >= RELOC_FIRST_OF_TARGET)
-        return target->patch(at, kind, place, address);
-    unsigned size = kind == RELOC_REL32 ? 4 : 1u << (kind - RELOC_ABS8);
-    uint64_t value = kind == RELOC_REL32 ? address - place : address;
-    uint64_t bias = kind == RELOC_REL32 ? bit(31) : 0;
-    if (value + bias > low_bits(8 * size))
-        return false;
-    for (unsigned i = 0; i < size; i++)
-        at[i] = (uint8_t)(value >> 8 * i);
-    return true;
+    object->sites = NEW_ZEROED(object->arena, struct site, object->module->symbols.count);
 }
 
-struct extent *ph_section_extend(struct object *object, struct section *section, uint64_t size)
+/* Adds `size` bytes to the end of a section, for the caller to fill. */
+static struct extent *extend(struct object *object, struct section *section, uint64_t size)
 {
     struct extent *extent = arena_alloc(object->arena, sizeof *extent + size);
     *extent = (struct extent){.offset = section->size, .size = size};
@@ -39,9 +30,11 @@ static uint64_t align_section(struct object *object, const struct definition *de
         ph_refuse(object, definition, "makes its section larger than 2^46 bytes");
     /* Code in sections such as .init runs on through the padding. */
     uint64_t padding = offset - section->size;
-    if (definition->is_function && section->has_code && padding &&
-        padding % object->target->code_unit == 0 && section->flags & SECTION_EXECUTE)
-        object->target->write_nops(ph_section_extend(object, section, padding)->bytes, padding);
+    const struct object_isa *isa = object->target->isa;
+    bool is_between_code =
+        definition->is_function && section->has_code && section->flags & SECTION_EXECUTE;
+    if (padding && is_between_code && padding % isa->code_unit == 0)
+        isa->write_nops(extend(object, section, padding)->bytes, padding);
     section->align = MAX(section->align, align);
     section->size = offset;
     section->is_used = true;
@@ -50,10 +43,12 @@ static uint64_t align_section(struct object *object, const struct definition *de
 
 static void record(struct object *object, struct site site)
 {
-    uint32_t symbol = site.definition->symbol;
-    object->sections->sites[symbol] = site;
-    VEC_PUSH(object->arena, object->sections->placed, symbol);
+    symbol_index symbol = site.definition->symbol;
+    object->sites[symbol] = site;
+    VEC_PUSH(object->arena, object->placed, symbol);
 }
+
+/* ---- Data ----------------------------------------------------------------------------------- */
 
 static bool is_gap(const struct item *item)
 {
@@ -68,7 +63,7 @@ static const struct item *place_run(struct object *object, struct section *secti
     const struct item *gap = item;
     for (; gap != end && !is_gap(gap); gap++)
         size += item_size(gap);
-    struct extent *extent = ph_section_extend(object, section, size);
+    struct extent *extent = extend(object, section, size);
     uint8_t *to = memset(extent->bytes, 0, size);
     for (; item != gap; to += item_size(item++)) {
         if (item->kind == ITEM_NUMBER) {
@@ -79,14 +74,14 @@ static const struct item *place_run(struct object *object, struct section *secti
         } else if (item->kind == ITEM_ADDRESS) {
             VEC_PUSH(object->arena, section->fixups,
                      (struct fixup){extent->offset + (uint64_t)(to - extent->bytes), to,
-                                    (int64_t)item->value, item->symbol, (uint8_t)address_kind(item),
+                                    (int64_t)item->value, item->symbol, absolute_reloc(item->size),
                                     false});
         }
     }
     return gap;
 }
 
-void ph_place_data(struct object *object, const struct definition *definition, uint32_t index,
+void ph_place_data(struct object *object, const struct definition *definition, section_index index,
                    uint64_t size)
 {
     if (index == NONE) {
@@ -109,22 +104,24 @@ void ph_place_data(struct object *object, const struct definition *definition, u
     }
 }
 
-static struct extent *place_bytes(struct object *object, const struct piece *piece, uint32_t index,
-                                  const struct buffer *bytes, uint32_t align)
+/* ---- Pieces --------------------------------------------------------------------------------- */
+
+static struct extent *place_bytes(struct object *object, const struct piece *piece,
+                                  section_index index, const struct buffer *bytes, uint32_t align)
 {
     struct section *section = section_at(object, index);
     size_t size = buffer_size(bytes);
     align_section(object, piece->definition, section, align, size);
-    struct extent *extent = ph_section_extend(object, section, size);
+    struct extent *extent = extend(object, section, size);
     if (size)
         memcpy(extent->bytes, bytes->start, size);
     return extent;
 }
 
-void ph_place_piece(struct object *object, const struct piece *piece, uint32_t index)
+void ph_place_piece(struct object *object, const struct piece *piece, section_index index)
 {
     /* The code, then the pool. */
-    uint32_t sections[2] = {index, index};
+    section_index sections[2] = {index, index};
     struct extent *extents[2];
     extents[0] = extents[1] = place_bytes(object, piece, index, &piece->code, piece->align);
     section_at(object, index)->has_code = true;
@@ -148,6 +145,45 @@ void ph_place_piece(struct object *object, const struct piece *piece, uint32_t i
             fixup.addend += (int64_t)extents[reloc->base == BASE_POOL]->offset;
         }
         struct section *section = section_at(object, sections[reloc->in_pool]);
+        VEC_PUSH(object->arena, section->fixups, fixup);
+    }
+}
+
+/* ---- Drafts --------------------------------------------------------------------------------- */
+
+/* What a field other than a length refers to. */
+static struct fixup fixup_for(const struct object *object, const struct draft_field *field)
+{
+    if (field->kind == FIELD_LINK)
+        return (struct fixup){.addend = (int64_t)(field->draft_start + field->byte),
+                              .index = field->section,
+                              .kind = RELOC_ABS32,
+                              .to_section = true};
+    const struct site *function = &object->sites[field->function];
+    return (struct fixup){.addend = (int64_t)(function->offset + field->point),
+                          .index = function->section,
+                          .kind = field->kind == FIELD_DISTANCE ? RELOC_REL32 : RELOC_ABS64,
+                          .to_section = true};
+}
+
+void ph_place_draft(const struct draft *draft, section_index index, uint32_t align)
+{
+    struct object *object = draft->object;
+    struct section *section = section_at(object, index);
+    section->align = MAX(section->align, align);
+    section->size = align_up(section->size, align);
+    struct extent *extent = extend(object, section, buffer_size(&draft->bytes));
+    memcpy(extent->bytes, draft->bytes.start, extent->size);
+    VEC_RESERVE(object->arena, section->fixups, draft->fields.count);
+    for (uint32_t i = 0; i < draft->fields.count; i++) {
+        const struct draft_field *field = &draft->fields.at[i];
+        if (field->kind == FIELD_LENGTH) {
+            store_le64(extent->bytes + field->offset, field->point - field->start);
+            continue;
+        }
+        struct fixup fixup = fixup_for(object, field);
+        fixup.field = extent->bytes + field->offset;
+        fixup.offset = extent->offset + field->offset;
         VEC_PUSH(object->arena, section->fixups, fixup);
     }
 }

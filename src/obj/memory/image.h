@@ -2,8 +2,8 @@
  *
  * An image needs neither its object nor its module. No page of it is ever both writable and
  * executable. Any thread may use it. */
-#ifndef PHIAL_OBJ_IMAGE_H
-#define PHIAL_OBJ_IMAGE_H
+#ifndef PHIAL_OBJ_MEMORY_IMAGE_H
+#define PHIAL_OBJ_MEMORY_IMAGE_H
 
 #include <phial/phial.h>
 
@@ -12,10 +12,10 @@
 struct image;
 
 /* An image cannot have the system's thread-local storage, so each OP_THREAD becomes a call. Run
- * this on the functions of an OBJECT_MEMORY, before the ABI is applied. */
-void ph_emulate_thread_symbols(struct func *f);
+ * this on each function for ph_memory_form, before the ABI is applied. */
+void ph_emulate_thread_symbols(struct func *f, const struct object_format *format);
 
-/* Ends an OBJECT_MEMORY, in place of ph_object_finish(), and runs nothing. memcpy, memmove and
+/* Loads an object of ph_memory_form, and runs nothing. memcpy, memmove and
  * memset need no `resolve`, which may be NULL. Fails with PHIAL_ERR_INPUT, naming the symbol, if
  * one is not found or is out of reach, and with PHIAL_ERR_MEMORY; nothing is then left mapped. */
 struct image *ph_image_load(struct object *object, const phial_resolver *resolver);

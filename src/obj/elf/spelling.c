@@ -1,69 +1,15 @@
-/* How symbols and labels are written in assembly, so that no name can mean anything else.
- *
- * GNU as cannot read every name in an operand, even in quotes: "%rax", "a,b" and "a@plt" all go
+/* GNU as cannot read every name in an operand, even in quotes: "%rax", "a,b" and "a@plt" all go
  * wrong. So instructions know such a symbol by a generated alias, and only directives use its own
  * name. `.weakref` is the one alias that leaves relocations against the real symbol. */
-#include "obj/writers.h"
+#include "obj/elf/spelling.h"
+
+#include "obj/elf/conventions.h"
 
 /* What the assembler calls the sections that it makes itself. */
 static const char assembler_sections[][20] = {
-    ".eh_frame",       ".debug_line",     ".debug_info",        ".debug_abbrev",
-    ".debug_aranges",  ".debug_str",      ".debug_ranges",      ".debug_line_str",
-    ".debug_rnglists", ".note.GNU-stack", ".note.gnu.property", ".riscv.attributes"};
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-/* Labels are ".L", a series number, "_" and more. The series is the lowest that no name has. */
-static void choose_label_prefix(struct object *object)
-{
-    uint32_t count = object->module->symbols.count;
-    uint64_t *taken = NEW_ZEROED(object->arena, uint64_t, bitset_words((size_t)count + 1));
-    for (uint32_t symbol = 0; symbol < count; symbol++) {
-        struct string name = symbol_name(object, symbol);
-        if (!is_private_name(name))
-            continue;
-        uint64_t series = 0;
-        uint32_t end = 2;
-        for (; end < name.length && is_digit(name.at[end]) && series <= count; end++)
-            series = 10 * series + (uint64_t)(name.at[end] - '0');
-        if (end < name.length && name.at[end] == '_' && series <= count)
-            bitset_add(taken, (uint32_t)series);
-    }
-    uint32_t series = 0;
-    while (bitset_has(taken, series))
-        series++;
-    char *to = object->label_prefix;
-    *to++ = '.';
-    *to++ = 'L';
-    if (series)
-        to = ph_write_unsigned(to, series);
-    memcpy(to, "_", 2);
-}
-
-void ph_put_quoted(struct buffer *out, struct string text)
-{
-    enum { STEP = 1024 };
-    put_char(out, '"');
-    for (uint32_t i = 0; i < text.length;) {
-        char *to = buffer_room(out, (size_t)4 * STEP);
-        for (uint32_t end = i + MIN(text.length - i, STEP); i < end; i++) {
-            uint8_t c = (uint8_t)text.at[i];
-            if (c >= ' ' && c <= '~' && c != '"' && c != '\\') {
-                *to++ = (char)c;
-                continue;
-            }
-            *to++ = '\\';
-            *to++ = (char)('0' + (c >> 6));
-            *to++ = (char)('0' + (c >> 3 & 7));
-            *to++ = (char)('0' + (c & 7));
-        }
-        out->next = to;
-    }
-    put_char(out, '"');
-}
+    ".eh_frame",       ".debug_line", ".debug_info",   ".debug_abbrev",
+    ".debug_aranges",  ".debug_str",  ".debug_ranges", ".debug_line_str",
+    ".debug_rnglists", STACK_NOTE,    PROPERTY_NOTE,   ".riscv.attributes"};
 
 /* In a symbol's name, unlike a string, a backslash escapes only a quote or another backslash. */
 static void put_quoted_name(struct buffer *out, struct string name)
@@ -98,14 +44,14 @@ static bool names_a_section(const struct object *object, const struct name_set *
         if (strlen(assembler_sections[i]) == name.length &&
             memcmp(assembler_sections[i], name.at, name.length) == 0)
             return true;
-    struct string pool = STRING(".rodata.");
+    struct string pool = STRING(POOL_PREFIX);
     if (starts_with(name, pool))
         return find_name(stated,
                          (struct string){name.at + pool.length, name.length - pool.length}) != NONE;
-    return find_name(&object->sections->names, name) < NUM_STANDARD_SECTIONS;
+    return find_name(&object->section_names, name) < NUM_STANDARD_SECTIONS;
 }
 
-static struct string make_alias(struct object *object, char kind, uint32_t symbol)
+static struct string make_alias(struct object *object, char kind, symbol_index symbol)
 {
     char *start = NEW(object->arena, char, MAX_LABEL_PREFIX + 1 + MAX_DECIMAL_LENGTH);
     memcpy(start, object->label_prefix, MAX_LABEL_PREFIX);
@@ -118,7 +64,7 @@ static struct string make_alias(struct object *object, char kind, uint32_t symbo
  * substitute takes its place. */
 enum { ALIAS = 'a', SUBSTITUTE = 's' };
 
-static struct string spell(struct object *object, const struct name_set *stated, uint32_t index)
+static struct string spell(struct object *object, const struct name_set *stated, symbol_index index)
 {
     const struct module *module = object->module;
     const struct symbol *symbol = &module->symbols.at[index];
@@ -153,10 +99,9 @@ static struct string spell(struct object *object, const struct name_set *stated,
     return alias;
 }
 
-void ph_spell_symbols(struct object *object)
+void ph_elf_spell_symbols(struct object *object)
 {
     const struct module *module = object->module;
-    choose_label_prefix(object);
     struct name_set stated = {0};
     for (uint32_t i = 0; i < module->definitions.count; i++)
         if (module->definitions.at[i].section.at)
@@ -167,10 +112,11 @@ void ph_spell_symbols(struct object *object)
     object->spellings = spellings;
 }
 
-void ph_put_defined_name(struct object *object, uint32_t symbol)
+void ph_elf_put_defined_name(struct object *object, symbol_index symbol)
 {
     struct string name = symbol_name(object, symbol), spelling = object->spellings[symbol];
-    if (spelling.at != name.at && spelling.at[strlen(object->label_prefix)] == ALIAS)
+    bool is_alias = spelling.at != name.at && spelling.at[strlen(object->label_prefix)] == ALIAS;
+    if (is_alias)
         put_quoted_name(&object->out, name);
     else
         put_string(&object->out, spelling);

@@ -1,0 +1,47 @@
+/* What the files that write assembly share. */
+#ifndef PHIAL_OBJ_ASM_ASSEMBLY_H
+#define PHIAL_OBJ_ASM_ASSEMBLY_H
+
+#include "obj/asm/syntax.h"
+#include "obj/draft.h"
+#include "obj/dwarf/info.h"
+#include "obj/format.h"
+
+/* The object's `state`. */
+struct assembly {
+    section_index current_section;
+    struct debug_info debug_info;
+};
+
+static inline const struct asm_syntax *syntax_of(const struct object *object)
+{
+    return format_of(object)->syntax;
+}
+
+/* ---- labels.c ------------------------------------------------------------------------------- */
+
+/* Sets the object's label prefix. */
+void ph_choose_label_prefix(struct object *object);
+
+/* Writes how the labels of a function start, and returns the end. */
+char *ph_write_label_prefix(char *to, const struct object *object, symbol_index function);
+
+/* ---- data.c --------------------------------------------------------------------------------- */
+
+/* Writes any bytes as a string that GNU as reads back unchanged. */
+void ph_put_quoted(struct buffer *out, struct string text);
+
+/* Switches to a section, and pads it with no-ops if code follows, or else with zeros. */
+void ph_enter_section(struct object *object, section_index index, uint32_t align, bool for_code);
+
+/* Writes the contents of data, in `section`. */
+void ph_put_items(struct object *object, const struct definition *definition, section_index section,
+                  uint64_t size);
+
+/* ---- draft.c and code.c --------------------------------------------------------------------- */
+
+void ph_print_draft(const struct draft *draft, section_index section, uint32_t align);
+
+extern const struct notation ph_text_notation;
+
+#endif

@@ -1,0 +1,40 @@
+/* Unwind events as .cfi directives. */
+#include "obj/asm/syntax.h"
+
+static void put_directive(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset)
+{
+    static const struct {
+        char text[24];
+        uint8_t length;
+        bool has_register, has_offset;
+    } directives[] = {
+#define DIRECTIVE(text, ...) {"\t.cfi_" text, sizeof "\t.cfi_" text - 1, __VA_ARGS__}
+        [UNWIND_FRAME] = DIRECTIVE("def_cfa ", true, true),
+        [UNWIND_FRAME_OFFSET] = DIRECTIVE("def_cfa_offset ", false, true),
+        [UNWIND_FRAME_REGISTER] = DIRECTIVE("def_cfa_register ", true, false),
+        [UNWIND_SAVED] = DIRECTIVE("offset ", true, true),
+        [UNWIND_RESTORED] = DIRECTIVE("restore ", true, false),
+        [UNWIND_REMEMBER] = DIRECTIVE("remember_state", false, false),
+        [UNWIND_RECALL] = DIRECTIVE("restore_state", false, false),
+#undef DIRECTIVE
+    };
+    char *to = buffer_room(out, sizeof directives->text + (size_t)2 * (MAX_DECIMAL_LENGTH + 1));
+    memcpy(to, directives[event].text, sizeof directives->text);
+    to += directives[event].length;
+    if (directives[event].has_register)
+        to = ph_write_unsigned(to, reg);
+    if (directives[event].has_register && directives[event].has_offset)
+        *to++ = ',';
+    if (directives[event].has_offset)
+        to = ph_write_signed(to, offset);
+    *to++ = '\n';
+    out->next = to;
+}
+
+#define LINE(directive)                                                                            \
+    {                                                                                              \
+        "\t" directive "\n", sizeof(directive) + 1                                                 \
+    }
+
+const struct unwind_syntax ph_cfi_syntax = {LINE(".cfi_startproc"), LINE(".cfi_endproc"),
+                                            put_directive};

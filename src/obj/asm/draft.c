@@ -1,0 +1,70 @@
+/* A draft in assembly: its bytes as strings, and each field as an expression of labels. */
+#include "obj/asm/assembly.h"
+
+static void put_point(struct object *object, symbol_index function, code_point point)
+{
+    char *to = buffer_room(&object->out, MAX_LABEL_LENGTH);
+    object->out.next = ph_write_unsigned(ph_write_label_prefix(to, object, function), point);
+}
+
+/* The label at the start of the draft in a section. */
+static void put_start(struct object *object, section_index section)
+{
+    put_text(&object->out, object->label_prefix);
+    put_string(&object->out, section_at(object, section)->name);
+}
+
+static void print_field(struct object *object, const struct draft_field *field)
+{
+    struct buffer *out = &object->out;
+    put_text(out, field->size == 4 ? "\t.long " : "\t.quad ");
+    switch ((enum field_kind)field->kind) {
+    case FIELD_ADDRESS:
+        put_point(object, field->function, field->point);
+        break;
+    case FIELD_DISTANCE:
+        put_point(object, field->function, field->point);
+        put_text(out, "-.");
+        break;
+    case FIELD_LENGTH:
+        put_point(object, field->function, field->point);
+        put_char(out, '-');
+        put_point(object, field->function, field->start);
+        break;
+    case FIELD_LINK:
+        put_start(object, field->section);
+        put_char(out, '+');
+        put_unsigned(out, field->byte);
+        break;
+    }
+    put_char(out, '\n');
+}
+
+static void print_bytes(const struct draft *draft, size_t from, size_t to)
+{
+    enum { BYTES_PER_LINE = 256 };
+    struct buffer *out = &draft->object->out;
+    for (; from < to; from += BYTES_PER_LINE) {
+        uint32_t count = (uint32_t)MIN(to - from, BYTES_PER_LINE);
+        put_text(out, "\t.ascii ");
+        ph_put_quoted(out, (struct string){draft->bytes.start + from, count});
+        put_char(out, '\n');
+    }
+}
+
+void ph_print_draft(const struct draft *draft, section_index section, uint32_t align)
+{
+    struct object *object = draft->object;
+    put_char(&object->out, '\n');
+    ph_enter_section(object, section, align, false);
+    put_start(object, section);
+    put_text(&object->out, ":\n");
+    size_t done = 0;
+    for (uint32_t i = 0; i < draft->fields.count; i++) {
+        const struct draft_field *field = &draft->fields.at[i];
+        print_bytes(draft, done, field->offset);
+        print_field(object, field);
+        done = field->offset + field->size;
+    }
+    print_bytes(draft, done, buffer_size(&draft->bytes));
+}

@@ -1,0 +1,35 @@
+/* What an object format decides about assembly: how symbols are spelled, and the directives for
+ * sections, definitions and unwinding. Those for data, alignment and lines suit every format. */
+#ifndef PHIAL_OBJ_ASM_SYNTAX_H
+#define PHIAL_OBJ_ASM_SYNTAX_H
+
+#include "obj/piece.h"
+
+struct unwind_syntax {
+    struct string start, end; /* the lines around a function's code */
+    void (*put_event)(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset);
+};
+
+/* The .cfi directives, of which an assembler makes DWARF's call frames. */
+extern const struct unwind_syntax ph_cfi_syntax;
+
+/* Each function writes whole lines to the object's output. */
+struct asm_syntax {
+    /* Sets the object's spellings, once it has a label prefix. */
+    void (*spell_symbols)(struct object *object);
+
+    void (*switch_section)(struct object *object, section_index section);
+
+    /* Before a definition's contents, its linkage and its label; and what follows them. */
+    void (*open_definition)(struct object *object, const struct definition *definition);
+    void (*close_data)(struct object *object, const struct definition *definition, uint64_t size);
+    void (*close_function)(struct object *object, const struct definition *definition);
+    void (*put_common)(struct object *object, const struct definition *definition, uint64_t size);
+
+    const struct unwind_syntax *unwind;
+
+    /* What ends the file. */
+    void (*finish)(struct object *object);
+};
+
+#endif

@@ -1,0 +1,19 @@
+/* The table of call frames (.eh_frame) that an assembler would make from .cfi directives. */
+#ifndef PHIAL_OBJ_DWARF_FRAMES_H
+#define PHIAL_OBJ_DWARF_FRAMES_H
+
+#include "obj/draft.h"
+
+/* A zeroed one is empty. */
+struct frame_table {
+    struct draft draft;
+    size_t last_record; /* where it starts */
+};
+
+/* `piece` holds bytes, and has been added to `object`. */
+void ph_add_frame(struct frame_table *table, struct object *object, const struct piece *piece);
+
+/* Adds the table to its object, unless it is empty. */
+void ph_file_frames(struct frame_table *table);
+
+#endif

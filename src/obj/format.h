@@ -1,0 +1,62 @@
+/* An object format, such as ELF: what it calls sections and private symbols, how its assembler's
+ * directives go, and who writes its files. A format is a folder that fills in one of these. */
+#ifndef PHIAL_OBJ_FORMAT_H
+#define PHIAL_OBJ_FORMAT_H
+
+#include "obj/section.h"
+
+/* What may follow the start of a name: nothing, ".anything", or anything. */
+enum name_match { MATCH_EXACT, MATCH_DOTTED, MATCH_PREFIX };
+
+/* What a section's name implies. */
+struct section_rule {
+    char name[16];
+    uint8_t match; /* enum name_match */
+    uint8_t type;  /* enum section_type */
+    uint8_t flags; /* enum section_flags */
+};
+
+enum dwarf_section {
+    DWARF_FRAMES,
+    DWARF_LINES,
+    DWARF_INFO,
+    DWARF_ABBREVIATIONS,
+    DWARF_RANGES,
+    DWARF_ADDRESS_INDEX,
+    NUM_DWARF_SECTIONS
+};
+
+struct object_format {
+    const struct output_form *file_form; /* what `-c` writes */
+    const struct asm_syntax *syntax;     /* see asm/syntax.h */
+
+    /* A symbol whose name starts so stays out of the symbol table, unless it is exported. */
+    const char *private_prefix;
+
+    /* The first that matches a name counts. Those of `enum standard_section` come first, and the
+     * last matches every name. */
+    const struct section_rule *section_rules;
+    /* With the name of a function's own section after it, that of its constants. */
+    const char *pool_prefix;
+    const char *dwarf_sections[NUM_DWARF_SECTIONS];
+
+    /* Adds the flags that the IL's `section "NAME" "FLAGS"` states. Returns NULL, or what is wrong
+     * with them, as ph_refuse() takes it. */
+    const char *(*read_section_flags)(struct string text, unsigned *flags);
+
+    /* Whether its files can express a relocation. Every form refuses what they cannot. */
+    bool (*has_reloc)(const struct object_target *target, reloc_kind kind);
+};
+
+static inline const struct object_format *format_of(const struct object *object)
+{
+    return object->target->format;
+}
+
+static inline struct string dwarf_section_name(const struct object *object,
+                                               enum dwarf_section which)
+{
+    return string_of(format_of(object)->dwarf_sections[which]);
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* What a linker would do: finding symbols, and making each field refer to its own. */
+#include "obj/memory/loader.h"
+
+static uint64_t resolve(const struct loader *loader, symbol_index symbol)
+{
+    struct object *object = loader->object;
+    struct string name = symbol_name(object, symbol);
+    void *address = NULL;
+    if (loader->resolver->resolve)
+        address = loader->resolver->resolve(loader->resolver->user,
+                                            join_names(object->arena, name, STRING("\0")).at);
+    if (address)
+        return (uintptr_t)address;
+    switch (symbol) {
+    case SYMBOL_MEMCPY:
+        return (uintptr_t)memcpy;
+    case SYMBOL_MEMMOVE:
+        return (uintptr_t)memmove;
+    case SYMBOL_MEMSET:
+        return (uintptr_t)memset;
+    default:
+        ph_fail(fault_of(loader), PHIAL_ERR_INPUT, NONE, "$%.*s is used, but is defined nowhere",
+                SHORT_NAME(name));
+    }
+}
+
+static void survey_fixups(struct loader *loader, const struct section *section)
+{
+    for (uint32_t i = 0; i < section->fixups.count; i++) {
+        const struct fixup *fixup = &section->fixups.at[i];
+        if (fixup->to_section)
+            continue;
+        unsigned properties = reloc_info_of(loader->object, fixup->kind)->properties;
+        assert(!(properties & RELOC_THREAD));
+        bool is_outside = !site_of(loader, fixup->index)->definition;
+        if (is_outside && !loader->addresses[fixup->index])
+            loader->addresses[fixup->index] = resolve(loader, fixup->index);
+        bool needs_stub = properties & RELOC_GOT || (is_outside && properties & RELOC_CALL);
+        if (needs_stub && loader->stub_of[fixup->index] == NONE)
+            loader->stub_of[fixup->index] = loader->num_stubs++;
+    }
+}
+
+void ph_resolve_symbols(struct loader *loader)
+{
+    for (section_index i = 0; i < loader->object->sections.count; i++)
+        survey_fixups(loader, section_at(loader->object, i));
+}
+
+static uint8_t *stub_at(const struct loader *loader, symbol_index symbol)
+{
+    return mapped_at(loader, loader->stubs + (uint64_t)loader->stub_of[symbol] * STUB_SIZE);
+}
+
+static void write_stubs(const struct loader *loader)
+{
+    for (symbol_index symbol = 0; symbol < loader->object->module->symbols.count; symbol++) {
+        if (loader->stub_of[symbol] == NONE)
+            continue;
+        loader->object->target->isa->write_stub(stub_at(loader, symbol));
+        store_le64(stub_at(loader, symbol) + STUB_CODE_SIZE, loader->addresses[symbol]);
+    }
+}
+
+static bool patch(const struct loader *loader, uint8_t *field, const struct fixup *fixup,
+                  uint64_t address)
+{
+    return patch_field(reloc_info_of(loader->object, fixup->kind), field, (uintptr_t)field,
+                       address + (uint64_t)fixup->addend);
+}
+
+static bool apply_fixup(const struct loader *loader, uint8_t *field, const struct fixup *fixup)
+{
+    unsigned properties = reloc_info_of(loader->object, fixup->kind)->properties;
+    if (fixup->to_section)
+        return patch(loader, field, fixup,
+                     (uintptr_t)mapped_at(loader, loader->offsets[fixup->index]));
+    if (properties & RELOC_GOT)
+        return patch(loader, field, fixup,
+                     (uintptr_t)stub_at(loader, fixup->index) + STUB_CODE_SIZE);
+    if (patch(loader, field, fixup, loader->addresses[fixup->index]))
+        return true;
+    bool can_use_stub = properties & RELOC_CALL && loader->stub_of[fixup->index] != NONE;
+    return can_use_stub && patch(loader, field, fixup, (uintptr_t)stub_at(loader, fixup->index));
+}
+
+static void fill_section(const struct loader *loader, section_index index)
+{
+    const struct object *object = loader->object;
+    const struct section *section = section_at(object, index);
+    uint64_t offset = loader->offsets[index];
+    for (const struct extent *extent = section->first; extent; extent = extent->next)
+        memcpy(mapped_at(loader, offset + extent->offset), extent->bytes, extent->size);
+    for (uint32_t i = 0; i < section->fixups.count; i++) {
+        const struct fixup *fixup = &section->fixups.at[i];
+        if (apply_fixup(loader, mapped_at(loader, offset + fixup->offset), fixup))
+            continue;
+        struct string name = fixup->to_section ? section_at(object, fixup->index)->name
+                                               : symbol_name(object, fixup->index);
+        ph_fail(fault_of(loader), PHIAL_ERR_INPUT, NONE,
+                "in memory, %s%.*s lies beyond the reach of a reference in \"%.*s\"",
+                fixup->to_section ? "" : "$", SHORT_NAME(name), SHORT_NAME(section->name));
+    }
+}
+
+void ph_fill_image(const struct loader *loader)
+{
+    write_stubs(loader);
+    for (section_index i = 0; i < loader->object->sections.count; i++)
+        fill_section(loader, i);
+}
