@@ -112,6 +112,12 @@ static inline bool is_symbol_mode(unsigned mode)
            mode == MODE_THREAD_GOT;
 }
 
+/* Whether a printer may ask for the spelling of the instruction's `symbol`. */
+static inline bool may_name_symbol(unsigned mode)
+{
+    return is_symbol_mode(mode) || mode >= MODE_FIRST_OF_TARGET;
+}
+
 static inline bool is_frame_mode(unsigned mode)
 {
     return mode == MODE_SLOT || mode == MODE_INCOMING || mode == MODE_OUTGOING;

@@ -53,7 +53,7 @@ static void print_insns(const struct insn *insn, const struct insn *end, const s
             continue;
         }
         size_t room = MAX_INSN_TEXT;
-        if (is_symbol_mode(insn->mode) || insn->mode >= MODE_FIRST_OF_TARGET)
+        if (may_name_symbol(insn->mode))
             room += 2 * (size_t)symbol_spelling(piece, insn->symbol).length;
         piece->code.next = isa->print(buffer_room(&piece->code, room), insn, piece);
     }

@@ -36,7 +36,7 @@ static void name_reference(struct lister *l, struct insn *insn)
         name_label(l, insn, ".Lconstant", 8u << insn->shift);
         insn->mode = MODE_LABEL;
         insn->offset = insn->shift = 0;
-    } else if (insn->mode == MODE_SYMBOL || insn->mode >= MODE_FIRST_OF_TARGET) {
+    } else if (may_name_symbol(insn->mode)) {
         const struct module *module = l->m.f->module;
         if (insn->symbol < module->symbols.count)
             l->symbol = module->symbols.at[insn->symbol].name;
