@@ -116,7 +116,7 @@ static void fill_arrays(struct arrays *a)
         .param = 1,
         .order = {0, 1},
         .func = {&a->machine, a->values, a->blocks, a->insts, a->operands, &a->edge, &a->param,
-                 &a->arg, NULL, 2, 2, 2, 2, 1, 1, 1, 0, PHIAL_RA_FREQUENCIES}};
+                 &a->arg, NULL, 2, 2, 2, 2, 1, 1, 1, 0, .flags = PHIAL_RA_FREQUENCIES}};
 }
 
 #define REFUSES(change, inst, cause)                                                               \
