@@ -453,6 +453,13 @@ typedef struct phial_ra_parallel_copy {
     uint32_t cls;
     uint64_t free_regs;    /* those whose contents are not needed afterwards; may be none */
     phial_ra_loc temps[2]; /* memory that no move names, used only if registers run short */
+
+    /* NULL, or the class of each move. They are then all in the file of `cls`, and two of that
+     * file's registers overlap. With these, or where those of `cls` overlap one another:
+     * destinations do not overlap; a register that must stay as it is and that no move names is
+     * never borrowed, so name it as a move to itself; and temps[0] is a slot, from which the
+     * temporaries take up to twice the bytes of all the moves, with their alignment. */
+    const uint8_t *classes;
 } phial_ra_parallel_copy;
 
 PHIAL_API phial_status phial_ra_resolve_v(unsigned version, phial_ra *ra,

@@ -10,17 +10,6 @@ struct run {
     const phial_ra_result *result;
 };
 
-/* The graph has no way to say that registers overlap, so aliased classes are left to `scan`. */
-static bool color_what_it_can(struct plan *plan, const struct liveness *live, uint32_t max_edges)
-{
-    struct liveness part = *live;
-    part.classes = live->classes & live->job->aliased;
-    if (part.classes)
-        ph_allocate_scan(plan, &part);
-    part.classes ^= live->classes;
-    return ph_allocate_color(plan, &part, max_edges);
-}
-
 /* Returns NULL if the allocator is `color` and the graph is too large. */
 static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allocator allocator,
                                       const phial_ra_options *options)
@@ -34,7 +23,7 @@ static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allo
     else if (allocator == PHIAL_RA_USE_STACK)
         ph_allocate_stack(&plan, live);
     else
-        planned = color_what_it_can(&plan, live, options->max_graph_edges);
+        planned = ph_allocate_color(&plan, live, options->max_graph_edges);
     phial_ra_result *result = NULL;
     if (planned) {
         result =

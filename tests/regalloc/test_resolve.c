@@ -35,8 +35,8 @@ static struct resolved resolve(phial_ra *ra, const phial_ra_move *moves, uint32_
     phial_ra_class cls = {
         .order = order, .num_regs = num_regs, .num_order = num_regs, .spill_size = 1};
     phial_ra_machine machine = {.classes = &cls, .num_classes = 1};
-    phial_ra_parallel_copy copy = {&machine, moves,     count,
-                                   0,        free_regs, {SLOT(num_slots), SLOT(num_slots + 1)}};
+    phial_ra_parallel_copy copy = {
+        &machine, moves, count, 0, free_regs, {SLOT(num_slots), SLOT(num_slots + 1)}, NULL};
     struct resolved resolved;
     assert_int_equal(phial_ra_resolve(ra, &copy, &resolved.edits, &resolved.count), PHIAL_OK);
 
@@ -176,8 +176,8 @@ static void bad_copies_are_refused(void **state)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         phial_ra_move moves[] = {{REG(0), REG(1)}, cases[i].second};
-        phial_ra_parallel_copy copy = {&machine,     moves, 2,
-                                       cases[i].cls, 0,     {SLOT(8), cases[i].temp}};
+        phial_ra_parallel_copy copy = {
+            &machine, moves, 2, cases[i].cls, 0, {SLOT(8), cases[i].temp}, NULL};
         struct resolved resolved;
         assert_int_equal(phial_ra_resolve(*state, &copy, &resolved.edits, &resolved.count),
                          PHIAL_ERR_INPUT);

@@ -3,7 +3,8 @@
  * Ensures: `removed` lists every leader, such that one with a colour to spare when it was taken out
  *          can be coloured after all those taken out later.
  * Method:  as in the paper, but a node has its own set of allowed registers, whose size stands in
- *          for K. Registers are thus no one's neighbours. Moves are tried hottest first.
+ *          for K. Registers are thus no one's neighbours. A neighbour counts for as many of
+ *          them as it could overlap. Moves are tried hottest first.
  *
  * With two registers, take nodes a, b and c, where a interferes with b, and a move joins b to c.
  * Only a has a low degree and no move, so it is removed. Then b and c pass George's test and merge,
@@ -48,7 +49,7 @@ static uint64_t heap_pop(min_heap *heap)
 
 static bool is_significant(const struct node *node)
 {
-    return node->degree >= count_bits(node->allowed);
+    return node->squeeze >= count_bits(node->allowed);
 }
 
 /* Cost over the square of the degree (Bernstein et al., 1989). */
@@ -94,7 +95,7 @@ static void requeue_moves(struct coalescer *q, uint32_t n)
 static void classify(struct coalescer *q, uint32_t n)
 {
     struct node *node = &q->nodes[n];
-    if (n < FIRST_VIRTUAL_NODE || node->state >= NODE_MERGED)
+    if (n < q->c->first_virtual || node->state >= NODE_MERGED)
         return;
     enum node_state state = is_significant(node) ? NODE_HIGH
                             : node->num_moves    ? NODE_MOVABLE
@@ -140,14 +141,16 @@ static void freeze_moves(struct coalescer *q, uint32_t n)
     }
 }
 
-/* Takes a node out of the graph. Its neighbours lose `reg`, if that is not NO_REG. */
-static void take_out(struct coalescer *q, uint32_t n, enum node_state state, unsigned reg)
+/* Takes a node out of the graph. Its neighbours lose what `reg` blocks, if that is not NULL. */
+static void take_out(struct coalescer *q, uint32_t n, enum node_state state, const struct node *reg)
 {
     const index_vec *neighbours = neighbours_of(q, n);
     q->nodes[n].state = (uint8_t)state;
     for (uint32_t i = 0; i < neighbours->count; i++) {
-        q->nodes[neighbours->at[i]].degree--;
-        q->nodes[neighbours->at[i]].allowed &= reg == NO_REG ? UINT64_MAX : ~bit(reg);
+        struct node *other = &q->nodes[neighbours->at[i]];
+        other->degree--;
+        other->squeeze -= q->c->worst[other->cls][q->nodes[n].cls];
+        other->allowed &= reg ? ~blocked_by(q->c, other, reg) : UINT64_MAX;
     }
     for (uint32_t i = 0; i < neighbours->count; i++)
         classify(q, neighbours->at[i]);
@@ -167,8 +170,9 @@ static bool passes_george(struct coalescer *q, uint32_t n, uint32_t keeper)
     for (uint32_t i = 0; i < neighbours->count; i++) {
         const struct node *other = &q->nodes[neighbours->at[i]];
         if (is_significant(other) &&
-            (keeper < FIRST_VIRTUAL_NODE ? (other->allowed & bit(keeper)) != 0
-                                         : !are_neighbours(q, neighbours->at[i], keeper)))
+            (keeper < q->c->first_virtual
+                 ? (other->allowed & blocked_by(q->c, other, &q->nodes[keeper])) != 0
+                 : !are_neighbours(q, neighbours->at[i], keeper)))
             return false;
     }
     return true;
@@ -177,12 +181,14 @@ static bool passes_george(struct coalescer *q, uint32_t n, uint32_t keeper)
 /* Briggs: together they would have fewer significant neighbours than registers. */
 static bool passes_briggs(struct coalescer *q, uint32_t a, uint32_t b)
 {
-    unsigned room = count_bits(q->nodes[a].allowed & q->nodes[b].allowed);
+    const uint8_t *worst = q->c->worst[q->nodes[a].cls];
+    int room = (int)count_bits(q->nodes[a].allowed & q->nodes[b].allowed);
     for (unsigned side = 0; side < 2; side++) {
         const index_vec *neighbours = neighbours_of(q, side ? b : a);
         for (uint32_t i = 0; i < neighbours->count && room > 0; i++)
-            room -= is_significant(&q->nodes[neighbours->at[i]]) &&
-                    !(side && are_neighbours(q, neighbours->at[i], a));
+            if (is_significant(&q->nodes[neighbours->at[i]]) &&
+                !(side && are_neighbours(q, neighbours->at[i], a)))
+                room -= worst[q->nodes[neighbours->at[i]].cls];
     }
     return room > 0;
 }
@@ -194,8 +200,8 @@ static void merge_nodes(struct coalescer *q, uint32_t n, uint32_t keeper)
     requeue_moves(q, n);
     node->leader = keeper;
     kept->num_moves += node->num_moves;
-    if (keeper < FIRST_VIRTUAL_NODE) {
-        take_out(q, n, NODE_MERGED, keeper);
+    if (keeper < q->c->first_virtual) {
+        take_out(q, n, NODE_MERGED, kept);
         return;
     }
     kept->allowed &= node->allowed;
@@ -208,7 +214,7 @@ static void merge_nodes(struct coalescer *q, uint32_t n, uint32_t keeper)
     const index_vec *neighbours = neighbours_of(q, n);
     for (uint32_t i = 0; i < neighbours->count; i++)
         ph_color_add_edge(c, neighbours->at[i], keeper);
-    take_out(q, n, NODE_MERGED, NO_REG);
+    take_out(q, n, NODE_MERGED, NULL);
     if (kept->state == NODE_HIGH)
         heap_push(c->arena, &q->high, spill_key(kept), keeper);
 }
@@ -217,14 +223,14 @@ static void try_move(struct coalescer *q, struct node_move *move)
 {
     uint32_t a = leader_of(q->c, move->a), b = leader_of(q->c, move->b);
     /* `a` is to be merged into `b`: the register, or the node with more neighbours. */
-    if (a < FIRST_VIRTUAL_NODE ||
-        (b >= FIRST_VIRTUAL_NODE && q->nodes[a].degree > q->nodes[b].degree))
+    if (a < q->c->first_virtual ||
+        (b >= q->c->first_virtual && q->nodes[a].degree > q->nodes[b].degree))
         SWAP(uint32_t, a, b);
-    bool hopeless = a < FIRST_VIRTUAL_NODE || !(q->nodes[a].allowed & q->nodes[b].allowed) ||
+    bool hopeless = a < q->c->first_virtual || !(q->nodes[a].allowed & q->nodes[b].allowed) ||
                     are_neighbours(q, a, b);
     if (a == b || hopeless) {
         retire_move(q, move);
-    } else if (passes_george(q, a, b) || (b >= FIRST_VIRTUAL_NODE && passes_briggs(q, a, b))) {
+    } else if (passes_george(q, a, b) || (b >= q->c->first_virtual && passes_briggs(q, a, b))) {
         retire_move(q, move);
         merge_nodes(q, a, b);
     } else {
@@ -237,7 +243,7 @@ static void try_move(struct coalescer *q, struct node_move *move)
 static void remove_node(struct coalescer *q, uint32_t n)
 {
     VEC_PUSH(q->c->arena, q->c->removed, n);
-    take_out(q, n, NODE_REMOVED, NO_REG);
+    take_out(q, n, NODE_REMOVED, NULL);
     freeze_moves(q, n);
 }
 
@@ -265,7 +271,7 @@ static void start_lists(struct coalescer *q)
         }
         heap_push(c->arena, &q->queue, ~weight_key(c->moves.at[m].weight), m);
     }
-    for (uint32_t n = FIRST_VIRTUAL_NODE; n < c->nodes.count; n++) {
+    for (uint32_t n = q->c->first_virtual; n < c->nodes.count; n++) {
         struct node *node = &q->nodes[n];
         node->spill_priority = !node->spillable       ? 0
                                : node->split_cost > 0 ? MIN(node->cost, 2 * node->split_cost)

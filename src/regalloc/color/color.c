@@ -24,7 +24,7 @@ static bool spill_failures(struct colorer *c, bool may_tidy)
 {
     struct node *nodes = c->nodes.at;
     bool changed = false;
-    for (uint32_t n = FIRST_VIRTUAL_NODE; n < c->nodes.count; n++) {
+    for (uint32_t n = c->first_virtual; n < c->nodes.count; n++) {
         const struct node *leader = &nodes[leader_of(c, n)];
         if (nodes[n].range != NONE && (leader->failed || (may_tidy && nodes[n].cost < 0))) {
             demote(&c->ranges[nodes[n].range], &nodes[n]);
@@ -63,6 +63,27 @@ static bool color_class(struct colorer *decided, struct spills *spills)
     return false;
 }
 
+static unsigned most_blocked(const struct job *job, unsigned cls, unsigned other)
+{
+    unsigned most = 1;
+    for (unsigned reg = 0;
+         job->banks[cls].aliasing && reg < job->func.machine->classes[other].num_regs; reg++) {
+        uint64_t units = job->banks[other].aliasing->units[reg];
+        most = MAX(most, count_bits(regs_on_units(job->banks[cls].aliasing, units)));
+    }
+    return most;
+}
+
+static void take_up_classes(struct colorer *c, unsigned classes)
+{
+    c->classes = classes;
+    c->is_aliased = classes & c->job->aliased;
+    c->first_virtual = node_of_reg(c, highest_bit(classes), 0) + PHIAL_RA_MAX_REGS;
+    FOR_BITS (cls, classes)
+        FOR_BITS (other, classes)
+            c->worst[cls][other] = (uint8_t)most_blocked(c->job, (unsigned)cls, (unsigned)other);
+}
+
 bool ph_allocate_color(struct plan *plan, const struct liveness *live, uint32_t max_edges)
 {
     const struct job *job = plan->job;
@@ -82,9 +103,8 @@ bool ph_allocate_color(struct plan *plan, const struct liveness *live, uint32_t 
 
     struct spills spills;
     ph_spills_start(&spills, plan, live);
-    FOR_BITS (cls, live->classes) {
-        c.cls = (unsigned)cls;
-        c.bank = &job->banks[cls];
+    FOR_BITS (cls, leading_classes(job, live->classes)) {
+        take_up_classes(&c, live->classes & classes_with(job, (unsigned)cls));
         memset(c.pinned, 0, job->func.num_insts);
         if (!color_class(&c, &spills))
             return false;

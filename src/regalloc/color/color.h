@@ -1,4 +1,5 @@
-/* `color`: iterated register coalescing (George and Appel, 1996), one class at a time.
+/* `color`: iterated register coalescing (George and Appel, 1996), one class at a time, or all the
+ * aliased classes of a file at once (Smith, Ramsey and Holloway, 2004).
  *
  * A value is first split into one live range for each loop that it is live in. Then, in rounds:
  *
@@ -18,13 +19,11 @@
 #define PHIAL_REGALLOC_COLOR_COLOR_H
 
 #include "base/map.h"
+#include "regalloc/overlap/resolve.h"
 #include "regalloc/plan/spills.h"
 
 /* A place is a node, a PHIAL_RA_LOC_STACK location, or this: the value's own slot. */
 #define IN_MEMORY NONE
-
-/* The first nodes are the machine's registers. */
-enum { FIRST_VIRTUAL_NODE = PHIAL_RA_MAX_REGS };
 
 enum range_state { RANGE_WHOLE, RANGE_SPLIT, RANGE_SPILLED };
 
@@ -46,8 +45,9 @@ struct node {
     float split_cost;     /* of keeping it out of registers during calls; 0 if it meets none */
     float spill_priority; /* the cheaper of the two, summed over the nodes merged into it */
     uint32_t degree, num_moves;
+    uint32_t squeeze; /* the most registers that its neighbours could take from it */
     index_vec neighbours, moves;
-    uint8_t state, color;
+    uint8_t cls, state, color;
     bool spillable;
     bool failed;
 };
@@ -68,6 +68,10 @@ struct step {
     uint32_t links[NUM_LINK_STAGES + 1]; /* where each stage starts, and the last ends */
 };
 
+struct link_span {
+    uint32_t first, end;
+};
+
 /* A value that is in a node as a block starts or ends. */
 struct held_value {
     uint32_t value, node;
@@ -77,10 +81,6 @@ struct held_value {
 struct color_block {
     uint32_t first_step, end_step;
     uint32_t first_entry, first_exit, end_exit; /* in `held` */
-};
-
-struct link_span {
-    uint32_t first, end;
 };
 
 enum move_state { MOVE_QUEUED, MOVE_WAITING, MOVE_DONE };
@@ -97,8 +97,11 @@ struct colorer {
     const struct job *job;
     const phial_ra_func *func;
     const struct liveness *live;
-    const struct bank *bank;
-    unsigned cls;
+    unsigned classes; /* one bit for each that is being coloured */
+    bool is_aliased;
+    uint32_t first_virtual; /* the nodes before it are registers: see node_of_reg() */
+    /* By a node's class and then its neighbour's: the most registers that the neighbour blocks. */
+    uint8_t worst[PHIAL_RA_MAX_CLASSES][PHIAL_RA_MAX_CLASSES];
 
     /* What the rounds so far have decided. */
     struct live_range
@@ -117,6 +120,10 @@ struct colorer {
     VEC(struct held_value) held;
     struct color_block *blocks;
     struct link_span *edge_links;
+    /* If aliased: for each step, the nodes in `survivors` that are live after its LINKS_BEFORE, and
+     * after its LINKS_AFTER. They are listed only where there is a copy to resolve. */
+    struct link_span *live_after;
+    index_vec survivors;
     struct map edges;    /* of the interference graph, as a set */
     VEC(uint64_t) pairs; /* the same, as first built */
     VEC(struct node_move) moves;
@@ -157,7 +164,28 @@ static inline uint64_t edge_key(uint32_t a, uint32_t b)
 
 static inline bool is_colored_class(const struct colorer *c, value_id value)
 {
-    return value != NONE && c->func->values[value].cls == c->cls;
+    return value != NONE && c->classes >> c->func->values[value].cls & 1;
+}
+
+static inline const struct bank *bank_of_value(const struct colorer *c, value_id value)
+{
+    return &c->job->banks[c->func->values[value].cls];
+}
+
+static inline uint32_t node_of_reg(const struct colorer *c, unsigned cls, unsigned reg)
+{
+    return (c->is_aliased ? cls * PHIAL_RA_MAX_REGS : 0) + reg;
+}
+
+/* The colours that `node` cannot have beside `other`, which has one. */
+static inline uint64_t blocked_by(const struct colorer *c, const struct node *node,
+                                  const struct node *other)
+{
+    if (LIKELY(!c->is_aliased))
+        return bit(other->color);
+    const struct bank *banks = c->job->banks;
+    return regs_on_units(banks[node->cls].aliasing,
+                         banks[other->cls].aliasing->units[other->color]);
 }
 
 /* What it costs to get `value` back into a register, for each time that happens. */

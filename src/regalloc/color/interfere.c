@@ -22,21 +22,30 @@ bool ph_color_add_edge(struct colorer *c, uint32_t a, uint32_t b)
     VEC_PUSH(c->arena, c->nodes.at[b].neighbours, a);
     c->nodes.at[a].degree++;
     c->nodes.at[b].degree++;
+    c->nodes.at[a].squeeze += c->worst[c->nodes.at[a].cls][c->nodes.at[b].cls];
+    c->nodes.at[b].squeeze += c->worst[c->nodes.at[b].cls][c->nodes.at[a].cls];
     return true;
+}
+
+/* Two copies of a value may be in one register, but not in two that overlap. */
+static bool may_share_a_reg(const struct colorer *c, const struct node *a, const struct node *b)
+{
+    return a->value == b->value &&
+           !(c->is_aliased && c->job->banks[a->cls].aliasing->overlaps_itself);
 }
 
 static void add_interference(struct colorer *c, uint32_t a, uint32_t b)
 {
-    if (c->nodes.at[a].value == c->nodes.at[b].value)
+    if (may_share_a_reg(c, &c->nodes.at[a], &c->nodes.at[b]))
         return;
     a = leader_of(c, a);
     b = leader_of(c, b);
     if (a > b)
         SWAP(uint32_t, a, b);
-    if (a == b || b < FIRST_VIRTUAL_NODE)
+    if (a == b || b < c->first_virtual)
         return;
-    if (a < FIRST_VIRTUAL_NODE)
-        c->nodes.at[b].allowed &= ~bit(a);
+    if (a < c->first_virtual)
+        c->nodes.at[b].allowed &= ~blocked_by(c, &c->nodes.at[b], &c->nodes.at[a]);
     else if (c->edges.count <= c->max_edges && ph_color_add_edge(c, a, b))
         VEC_PUSH(c->arena, c->pairs, edge_key(a, b));
 }
@@ -124,6 +133,20 @@ static void weigh_operand(struct graph_builder *g, uint32_t place)
         g->c->nodes.at[place].cost += reload_cost(g->c, g->c->nodes.at[place].value) * g->frequency;
 }
 
+/* The resolver of aliased classes must be told what the copy of `stage` is to leave alone. */
+static void note_survivors(struct graph_builder *g, const struct step *step, unsigned stage)
+{
+    struct colorer *c = g->c;
+    if (LIKELY(!c->is_aliased) || (step->links[stage] == step->links[stage + 1] &&
+                                   !(c->live->summaries[step->inst] & INST_CONSTRAINED)))
+        return;
+    c->live_after[2 * (step - c->steps.at) + (stage == LINKS_AFTER)] =
+        (struct link_span){c->survivors.count, c->survivors.count + g->live.count};
+    for (uint32_t i = 0; i < g->live.count; i++)
+        VEC_PUSH(c->arena, c->survivors, g->live.at[i]);
+    c->work_left -= g->live.count;
+}
+
 static void walk_step(struct graph_builder *g, const struct step *step)
 {
     enum {
@@ -135,20 +158,22 @@ static void walk_step(struct graph_builder *g, const struct step *step)
     struct colorer *c = g->c;
     const phial_ra_inst *inst = &c->func->insts[step->inst];
     walk_links(g, step, LINKS_STORE);
+    note_survivors(g, step, LINKS_AFTER);
     walk_links(g, step, LINKS_AFTER);
 
     for_operands(g, inst, LATE | DEFS, make_live);
     for_operands(g, inst, DEFS, interfere_with_live);
-    uint64_t clobbers = clobbered_by(c->func, inst, c->cls);
-    for (uint32_t i = 0; clobbers && i < g->live.count; i++) {
+    for (uint32_t i = 0; inst->clobbers && i < g->live.count; i++) {
         uint32_t leader = leader_of(c, g->live.at[i]);
-        c->nodes.at[leader].allowed &= leader < FIRST_VIRTUAL_NODE ? UINT64_MAX : ~clobbers;
+        uint64_t clobbers = clobbered_by(c->func, inst, c->nodes.at[leader].cls);
+        c->nodes.at[leader].allowed &= leader < g->c->first_virtual ? UINT64_MAX : ~clobbers;
     }
     for_operands(g, inst, DEFS, make_dead);
     for_operands(g, inst, USES, make_live);
     for_operands(g, inst, EARLY, interfere_with_live);
     for_operands(g, inst, USES | LATE | DEFS, weigh_operand);
 
+    note_survivors(g, step, LINKS_BEFORE);
     walk_links(g, step, LINKS_BEFORE);
     walk_links(g, step, LINKS_EVICT);
 }
@@ -178,6 +203,8 @@ static void walk_arrivals(struct graph_builder *g, block_id b)
 bool ph_color_interfere(struct colorer *c)
 {
     struct graph_builder g = {.c = c, .places = NEW_ZEROED(c->arena, uint32_t, c->nodes.count)};
+    if (c->is_aliased)
+        c->live_after = NEW(c->arena, struct link_span, 2 * c->steps.count);
     ph_map_reserve(c->arena, &c->edges, MIN(4 * c->nodes.count, c->max_edges));
     for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++) {
         block_id b = c->job->flow.order[rank];

@@ -93,16 +93,16 @@ static uint32_t own_place(struct rewriter *r, const phial_ra_inst *inst, uint32_
     if (!needs_register(operand) ||
         (operand.constraint == PHIAL_RA_REG && !is_tied_to && !c->pinned[r->inst]))
         return IN_MEMORY;
-    uint32_t node = add_node(r, operand.value, NONE, 0);
+    uint32_t node = add_node(r, operand.value, NONE, 0), cls = c->nodes.at[node].cls;
     if (c->pinned[r->inst])
-        c->nodes.at[node].leader = phial_ra_reg_of(r->solution[k]);
+        c->nodes.at[node].leader = node_of_reg(c, cls, phial_ra_reg_of(r->solution[k]));
     else if (operand.constraint == PHIAL_RA_FIXED)
-        c->nodes.at[node].leader = operand.arg;
+        c->nodes.at[node].leader = node_of_reg(c, cls, operand.arg);
     else if (operand.constraint == PHIAL_RA_TIED)
         c->nodes.at[node].leader = c->places[inst->first_operand + operand.arg];
     else
         c->nodes.at[node].allowed = candidate_regs(c->job, operand, phases_of(operand, is_tied_to),
-                                                   clobbered_by(c->func, inst, c->cls));
+                                                   clobbered_by(c->func, inst, cls));
     return node;
 }
 
@@ -140,7 +140,7 @@ static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
         c->nodes.at[*place].spillable = true;
         at->loaded_for = r->inst;
     } else if (operand.constraint == PHIAL_RA_REG || always_recomputable(c->func, value)) {
-        *place = add_node(r, value, NONE, c->bank->allocatable);
+        *place = add_node(r, value, NONE, bank_of_value(c, value)->allocatable);
         stage_link(r, LINKS_BEFORE, IN_MEMORY, *place, value);
     }
     c->places_after[k] = place_now(r, value);
@@ -159,7 +159,8 @@ static void rewrite_def(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     bool in_memory =
         must_be_in_memory(r, operand) || (operand.constraint == PHIAL_RA_ANY && spilled && !stays);
     if (*place == IN_MEMORY && !in_memory) {
-        *place = stays ? own_node(r, value) : add_node(r, value, NONE, c->bank->allocatable);
+        *place = stays ? own_node(r, value)
+                       : add_node(r, value, NONE, bank_of_value(c, value)->allocatable);
         reside(r, value, *place, false);
     } else if (stays && !ends_block) {
         bool lasts = *place == IN_MEMORY || c->live->values[value].flags & LIVE_INCOMING;
@@ -236,7 +237,7 @@ static void rewrite_inst(struct rewriter *r)
         return;
     }
     if (c->pinned[r->inst] || (c->round == 1 && c->live->summaries[r->inst] & INST_CONSTRAINED))
-        ph_solve_constraints(c->job, r->inst, c->cls, r->solution + first);
+        ph_solve_constraints(c->job, r->inst, lowest_bit(c->classes), r->solution + first);
 
     r->commuted = is_better_commuted(r, inst);
 
@@ -270,7 +271,7 @@ static void rewrite_block(struct rewriter *r, block_id b)
     ph_color_enter(r);
     c->blocks[b].first_step = c->steps.count;
     for (; ++r->position < c->job->spans[b].end; r->inst++) {
-        if (c->live->summaries[r->inst] >> c->cls & 1)
+        if (c->live->summaries[r->inst] & c->classes)
             rewrite_inst(r);
         else if (r->next_call->position == r->position)
             r->next_call++;
@@ -293,14 +294,16 @@ bool ph_color_rewrite(struct colorer *c)
     c->blocks = NEW(c->arena, struct color_block, func->num_blocks);
     c->edge_links = NEW(c->arena, struct link_span, func->num_edges);
     VEC_START(c->arena, c->links, func->num_operands + 1);
-    VEC_START(c->arena, c->nodes, FIRST_VIRTUAL_NODE + func->num_operands);
-    for (uint32_t reg = 0; reg < FIRST_VIRTUAL_NODE; reg++)
-        c->nodes.at[c->nodes.count++] = (struct node){.allowed = bit(reg),
-                                                      .value = NONE,
-                                                      .leader = reg,
-                                                      .range = NONE,
-                                                      .state = NODE_FIXED,
-                                                      .color = (uint8_t)reg};
+    VEC_START(c->arena, c->nodes, c->first_virtual + func->num_operands);
+    for (uint32_t reg = 0; reg < c->first_virtual; reg++)
+        c->nodes.at[c->nodes.count++] = (struct node){
+            .allowed = bit(reg % PHIAL_RA_MAX_REGS),
+            .value = NONE,
+            .leader = reg,
+            .range = NONE,
+            .state = NODE_FIXED,
+            .cls = (uint8_t)(c->is_aliased ? reg / PHIAL_RA_MAX_REGS : lowest_bit(c->classes)),
+            .color = reg % PHIAL_RA_MAX_REGS};
 
     for (uint32_t rank = 0; rank < c->job->flow.num_reached; rank++) {
         rewrite_block(&r, c->job->flow.order[rank]);

@@ -75,6 +75,7 @@ static inline uint32_t add_node(struct rewriter *r, value_id value, uint32_t ran
                            .leader = node,
                            .range = range,
                            .inst = r->inst,
+                           .cls = c->func->values[value].cls,
                            .color = NO_REG,
                            .spillable = range != NONE});
     return node;
@@ -85,11 +86,11 @@ static inline uint32_t own_node(struct rewriter *r, value_id value)
 {
     struct colorer *c = r->c;
     if (state_here(r, value) == RANGE_SPILLED)
-        return add_node(r, value, NONE, c->bank->allocatable);
+        return add_node(r, value, NONE, bank_of_value(c, value)->allocatable);
     uint32_t id = range_here(r, value);
     if (c->ranges[id].round != c->round) {
         c->ranges[id].round = c->round;
-        c->ranges[id].node = add_node(r, value, id, c->bank->allocatable);
+        c->ranges[id].node = add_node(r, value, id, bank_of_value(c, value)->allocatable);
     }
     return c->ranges[id].node;
 }

@@ -11,7 +11,7 @@ enum { MAX_CHUNK = 64, RECOLOR_PASSES = 3 };
 struct selector {
     struct colorer *c;
     struct node *nodes;
-    uint64_t unsaved; /* the callee-saved registers that have not been given out */
+    uint64_t unsaved[PHIAL_RA_MAX_CLASSES]; /* the callee-saved registers not yet given out */
     uint32_t *marks;
     uint32_t mark;
 };
@@ -47,8 +47,8 @@ static uint64_t free_colors(const struct selector *s, uint32_t n)
     uint64_t colors = node->allowed;
     s->c->work_left -= node->neighbours.count;
     for (uint32_t i = 0; i < node->neighbours.count; i++) {
-        unsigned color = s->nodes[node->neighbours.at[i]].color;
-        colors &= color == NO_REG ? UINT64_MAX : ~bit(color);
+        const struct node *other = &s->nodes[node->neighbours.at[i]];
+        colors &= other->color == NO_REG ? UINT64_MAX : ~blocked_by(s->c, node, other);
     }
     return colors;
 }
@@ -70,6 +70,11 @@ static void score_moves(const struct selector *s, uint32_t n, float share, float
     }
 }
 
+static float cost_to_save(const struct selector *s, unsigned cls, unsigned color)
+{
+    return s->unsaved[cls] >> color & 1 ? (float)s->c->job->banks[cls].save_cost : 0;
+}
+
 /* A colour gains from the partners that have it, or could; and loses from the neighbours still to
  * be coloured that would like it. */
 static unsigned best_color(const struct selector *s, uint32_t n, uint64_t colors)
@@ -84,26 +89,29 @@ static unsigned best_color(const struct selector *s, uint32_t n, uint64_t colors
             scores[color] += move->weight / 2;
     }
     for (uint32_t i = 0; i < MIN(node->neighbours.count, MAX_CHUNK); i++)
-        if (s->nodes[node->neighbours.at[i]].color == NO_REG)
+        if (s->nodes[node->neighbours.at[i]].color == NO_REG &&
+            s->nodes[node->neighbours.at[i]].cls == node->cls)
             score_moves(s, node->neighbours.at[i], -0.25F, scores);
 
     uint64_t best = 0;
     float most = 0;
     FOR_BITS (color, colors) {
-        float score = scores[color] - (s->unsaved >> color & 1 ? (float)s->c->bank->save_cost : 0);
+        float score = scores[color] - cost_to_save(s, node->cls, (unsigned)color);
         if (!best || score > most) {
             best = 0;
             most = score;
         }
         best |= (uint64_t)(score == most) << color;
     }
-    return first_in_order(s->c->bank, best);
+    return first_in_order(&s->c->job->banks[node->cls], best);
 }
 
 static void paint(struct selector *s, uint32_t n, unsigned color)
 {
     s->nodes[n].color = (uint8_t)color;
-    s->unsaved &= ~bit(color);
+    FOR_BITS (cls, s->c->classes)
+        s->unsaved[cls] &=
+            ~blocked_by(s->c, &s->nodes[node_of_reg(s->c, (unsigned)cls, 0)], &s->nodes[n]);
 }
 
 /* Gathers the nodes that moves join to `n` in its colour. Returns 0 if they cannot all change. */
@@ -116,7 +124,7 @@ static unsigned gather_chunk(struct selector *s, uint32_t n, uint32_t *chunk)
         for (uint32_t i = 0; i < moves->count; i++) {
             uint32_t other = partner_in(&s->c->moves.at[moves->at[i]], chunk[next]);
             if (s->nodes[other].color != s->nodes[n].color || s->marks[other] == s->mark ||
-                other < FIRST_VIRTUAL_NODE)
+                other < s->c->first_virtual)
                 continue;
             if (count == MAX_CHUNK)
                 return 0;
@@ -129,7 +137,7 @@ static unsigned gather_chunk(struct selector *s, uint32_t n, uint32_t *chunk)
 /* Gives `color` to the marked nodes in `chunk`, if they can take it and that saves moves. */
 static bool try_repaint(struct selector *s, const uint32_t *chunk, unsigned count, unsigned color)
 {
-    float gain = s->unsaved >> color & 1 ? -(float)s->c->bank->save_cost : 0;
+    float gain = -cost_to_save(s, s->nodes[chunk[0]].cls, color);
     for (unsigned i = 0; i < count; i++) {
         const struct node *node = &s->nodes[chunk[i]];
         if (!(free_colors(s, chunk[i]) >> color & 1))
@@ -152,7 +160,7 @@ static bool try_repaint(struct selector *s, const uint32_t *chunk, unsigned coun
 static bool try_to_match(struct selector *s, uint32_t n, unsigned color)
 {
     uint32_t chunk[MAX_CHUNK];
-    if (n < FIRST_VIRTUAL_NODE || !(s->nodes[n].allowed >> color & 1))
+    if (n < s->c->first_virtual || !(s->nodes[n].allowed >> color & 1))
         return false;
     unsigned count = gather_chunk(s, n, chunk);
     if (try_repaint(s, chunk, count, color))
@@ -184,17 +192,18 @@ static void recolor(struct selector *s)
 void ph_color_select(struct colorer *c)
 {
     struct selector s = {.c = c, .nodes = c->nodes.at};
-    s.unsaved =
-        c->func->machine->classes[c->cls].callee_saved & ~c->live->of_class[c->cls].clobbered;
+    FOR_BITS (cls, c->classes)
+        s.unsaved[cls] =
+            c->func->machine->classes[cls].callee_saved & ~c->live->of_class[cls].clobbered;
     restore_lists(c);
     bool complete = true;
     for (uint32_t i = c->removed.count; i-- > 0;) {
         struct node *node = &s.nodes[c->removed.at[i]];
         uint64_t colors = free_colors(&s, c->removed.at[i]);
         /* To save a register for it may cost more than to spill it. */
-        if (node->spillable && node->spill_priority < (float)c->bank->save_cost &&
+        if (node->spillable && node->spill_priority < (float)c->job->banks[node->cls].save_cost &&
             node->split_cost > 0)
-            colors &= ~s.unsaved;
+            colors &= ~s.unsaved[node->cls];
         if (colors)
             paint(&s, c->removed.at[i], best_color(&s, c->removed.at[i], colors));
         node->failed = !colors;

@@ -12,7 +12,7 @@
  *   sizes.c    shrinks the slots of a finished result to the values that they hold
  *
  * A function that has only doubles on a machine with singles, doubles and vectors therefore has no
- * aliased class. scan/aliased.h is how `scan` goes on where there are some. */
+ * aliased class. Where there are some, see scan/aliased.h and color/color.h. */
 #ifndef PHIAL_REGALLOC_OVERLAP_OVERLAP_H
 #define PHIAL_REGALLOC_OVERLAP_OVERLAP_H
 

@@ -335,3 +335,30 @@ void ph_plan_aliased_copy(struct plan *plan, edit_vec *out, phial_ra_edit model,
         .model = model};
     ph_resolve_aliased(plan->arena, &copy, out);
 }
+
+void ph_join_edge_moves(struct plan *plan, unsigned classes, edge_id edge, uint32_t first,
+                        const struct move *kept, uint32_t num_kept)
+{
+    const struct bank *banks = plan->job->banks;
+    unsigned leader = lowest_bit(classes);
+    bool stores = false;
+    for (uint32_t m = plan->last_edge_move[edge]; m != NONE && m >= first;
+         m = plan->edge_moves.at[m].previous) {
+        plan->edge_moves.at[m].cls = (uint8_t)leader;
+        stores |= !is_reg(plan->edge_moves.at[m].move.to);
+    }
+    uint64_t held = 0, shared = 0;
+    for (uint32_t i = 0; i < num_kept; i++) {
+        held |= units_of_loc(banks, kept[i].to);
+        if (stores)
+            add_edge_move(plan, edge, leader, kept[i]);
+    }
+    FOR_BITS (cls, classes)
+        shared |= units_of_regs(banks[cls].aliasing->units,
+                                banks[cls].allocatable & ~plan->edge_regs[cls][edge].unshared);
+    FOR_BITS (cls, classes) {
+        struct edge_regs *regs = &plan->edge_regs[cls][edge];
+        *regs =
+            (struct edge_regs){~held, regs->unshared & ~regs_on_units(banks[cls].aliasing, shared)};
+    }
+}

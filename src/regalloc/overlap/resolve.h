@@ -28,6 +28,16 @@ void ph_resolve_aliased(struct arena *arena, const struct aliased_copy *copy, ed
 void ph_plan_aliased_copy(struct plan *plan, edit_vec *out, phial_ra_edit model,
                           const struct move *moves, uint32_t count, uint64_t spare);
 
+/* Makes one parallel copy of what the aliased `classes` have put on an edge, from the plan's move
+ * `first` on. `kept` has a move to itself for each register that the edge's target starts with. */
+void ph_join_edge_moves(struct plan *plan, unsigned classes, edge_id edge, uint32_t first,
+                        const struct move *kept, uint32_t num_kept);
+
+static inline bool has_moves_since(const struct plan *plan, edge_id edge, uint32_t first)
+{
+    return plan->last_edge_move[edge] != NONE && plan->last_edge_move[edge] >= first;
+}
+
 /* One or the other, as `model`'s class calls for. */
 static inline void plan_any_copy(struct plan *plan, edit_vec *out, phial_ra_edit model,
                                  const struct move *moves, uint32_t count, uint64_t spare)

@@ -54,6 +54,15 @@ static inline uint64_t regs_over(const struct scan *s, uint64_t units)
     return regs_on_units(s->bank->aliasing, units);
 }
 
+/* Adds to the moves one for each of `regs` that leaves its value where it is. */
+static inline void list_kept_regs(struct file_scan *f, const struct scan *s, uint64_t regs,
+                                  const value_id *values)
+{
+    FOR_BITS (reg, regs)
+        VEC_PUSH(s->arena, f->moves,
+                 (struct move){s->first_reg + reg, s->first_reg + reg, values[reg], 0});
+}
+
 /* A save for one class's sake serves the others too. */
 static inline void note_saved_units(struct file_scan *f, uint64_t units)
 {

@@ -427,9 +427,7 @@ static void flush_aliased(struct file_scan *f, enum stage_of_gap stage, inst_id 
             VEC_PUSH(plan->arena, f->moves, (struct move){read->loc, read->loc, read->value, 0});
     }
     for (const struct scan *s = f->scans; may_borrow && s != f->end; s++)
-        FOR_BITS (reg, s->occupied)
-            VEC_PUSH(plan->arena, f->moves,
-                     (struct move){s->first_reg + reg, s->first_reg + reg, s->values[reg], 0});
+        list_kept_regs(f, s, s->occupied, s->values);
     ph_plan_aliased_copy(plan, &plan->edits[stage], edit_before(plan, inst, f->scans->cls),
                          f->moves.at, f->moves.count, ~busy);
     f->moves.count = 0;

@@ -143,34 +143,17 @@ static void scan_file_block(struct file_scan *f, block_id b)
     }
 }
 
-/* Makes what the classes have put on an edge, from move `first` of the plan on, one copy. */
-static void join_edge_moves(struct file_scan *f, edge_id edge, uint32_t first)
+static void join_scanned_edge(struct file_scan *f, edge_id edge, uint32_t first_move)
 {
     struct plan *plan = f->scans->plan;
-    unsigned leader = lowest_bit(f->classes);
-    f->moves.count = 0;
-    for (uint32_t m = plan->last_edge_move[edge]; m != NONE && m >= first;
-         m = plan->edge_moves.at[m].previous) {
-        plan->edge_moves.at[m].cls = (uint8_t)leader;
-        VEC_PUSH(plan->arena, f->moves, plan->edge_moves.at[m].move);
-    }
-    if (f->moves.count == 0)
+    if (!has_moves_since(plan, edge, first_move))
         return;
-
-    bool may_borrow = needs_a_carrier(f->moves.at, f->moves.count);
-    uint64_t held = 0, shared = 0;
-    for (struct scan *s = f->scans; s != f->end; s++) {
+    f->moves.count = 0;
+    for (const struct scan *s = f->scans; s != f->end; s++) {
         const struct reg_map *entry = &s->blocks[s->job->flow.succs[edge]].entry;
-        held |= units_of_set(s, entry->occupied);
-        shared |= units_of_set(s, s->allocatable & ~plan->edge_regs[s->cls][edge].unshared);
-        FOR_BITS (reg, may_borrow ? entry->occupied : 0)
-            add_edge_move(plan, edge, leader,
-                          (struct move){s->first_reg + reg, s->first_reg + reg, entry->values[reg],
-                                        PHIAL_RA_FOR_EDGE});
+        list_kept_regs(f, s, entry->occupied, entry->values);
     }
-    for (struct scan *s = f->scans; s != f->end; s++)
-        plan->edge_regs[s->cls][edge] = (struct edge_regs){
-            ~held, plan->edge_regs[s->cls][edge].unshared & ~regs_over(s, shared)};
+    ph_join_edge_moves(plan, f->classes, edge, first_move, f->moves.at, f->moves.count);
 }
 
 static void add_file_class(struct file_scan *f, const struct scan *model, unsigned cls)
@@ -211,5 +194,5 @@ void ph_scan_file(const struct scan *model, unsigned classes)
     for (struct scan *s = f.scans; s != f.end; s++)
         ph_scan_reconcile(s);
     for (edge_id edge = 0; edge < job->func.num_edges; edge++)
-        join_edge_moves(&f, edge, first);
+        join_scanned_edge(&f, edge, first);
 }
