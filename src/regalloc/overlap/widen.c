@@ -49,7 +49,7 @@ const phial_ra_func *ph_widen_func(struct arena *arena, const phial_ra_func *giv
     return func;
 }
 
-static void note_written(uint64_t *written, phial_ra_loc loc)
+static void mark_written_reg(uint64_t *written, phial_ra_loc loc)
 {
     if (is_reg(loc))
         written[class_of_reg(loc)] |= reg_mask(loc);
@@ -63,12 +63,12 @@ static void find_written(const phial_ra_func *func, const phial_ra_result *resul
             written[cls] |= clobbered_by(func, inst, cls);
         for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
             if (is_def(func->operands[k]) && !(inst->flags & PHIAL_RA_COPY))
-                note_written(written, result->locs[k]);
+                mark_written_reg(written, result->locs[k]);
     }
     for (uint32_t i = 0; i < result->num_edits; i++)
-        note_written(written, result->edits[i].to);
+        mark_written_reg(written, result->edits[i].to);
     for (uint32_t i = 0; i < result->num_edge_edits; i++)
-        note_written(written, result->edge_edits[i].to);
+        mark_written_reg(written, result->edge_edits[i].to);
 }
 
 void ph_find_saved(const struct job *job, const phial_ra_func *given, phial_ra_result *result)
