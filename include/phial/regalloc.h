@@ -32,7 +32,7 @@ typedef enum phial_ra_loc_kind {
     PHIAL_RA_LOC_SLOT,    /* index: byte offset in the spill area */
     PHIAL_RA_LOC_STACK,   /* index: one of the client's fixed stack locations */
     PHIAL_RA_LOC_CELL,    /* index: 64 * class + one of the machine's memory cells */
-    PHIAL_RA_LOC_CONSTANT /* index: a value to recompute; only ever the source of an edit */
+    PHIAL_RA_LOC_CONSTANT /* index: a value to recompute: an edit's source, or not a place at all */
 } phial_ra_loc_kind;
 
 static inline phial_ra_loc phial_ra_make_loc(phial_ra_loc_kind kind, uint32_t index)
@@ -123,7 +123,22 @@ enum phial_ra_value_flags {
     PHIAL_RA_RECOMPUTE = 1,
     /* Recomputing it always clobbers the flags, so where they are live it is reloaded instead.
      * Not for constants, which have nowhere to be reloaded from. */
-    PHIAL_RA_CLOBBERS_FLAGS = 2
+    PHIAL_RA_CLOBBERS_FLAGS = 2,
+
+    /* Each of these excludes all the others, and needs PHIAL_RA_EXTENDED. */
+
+    /* A collector must find it at safepoints, and may change it there. A copy or an edge may turn
+     * it into any other value, or back: the two then have separate places. Until it is assigned it
+     * is null, and an edit that recomputes it makes null. The function's first instruction cannot
+     * read one, nor can an edge go to the entry; a recomputable value cannot be a copy of one. */
+    PHIAL_RA_REFERENCE = 4,
+    /* A reference that points into, or near, the object of the PHIAL_RA_REFERENCE that is its
+     * anchor. That base is kept alive for it, and must be right at each safepoint that it spans. */
+    PHIAL_RA_INTERIOR = 8,
+    /* It is always in the register whose number is its anchor, which `order` leaves out and which
+     * nothing else is fixed to or clobbers. It is not a block's parameter. Its defs are plain, and
+     * are tied only to itself; one cannot also be read late, or anywhere, by that instruction. */
+    PHIAL_RA_PINNED = 16
 };
 
 typedef struct phial_ra_value {
@@ -145,7 +160,8 @@ typedef enum phial_ra_role {
     PHIAL_RA_USE,      /* its place may be clobbered, or taken by a def */
     PHIAL_RA_DEF,      /* avoids the clobbered registers, unless it is fixed to one */
     PHIAL_RA_LATE_USE, /* shares its place with no def or clobber */
-    PHIAL_RA_EARLY_DEF /* shares its place with no other operand or clobber */
+    PHIAL_RA_EARLY_DEF /* shares its place with no other operand; nor with a clobber, unless it
+ is a temporary: a value with no flags, that nothing reads */
 } phial_ra_role;
 
 typedef enum phial_ra_constraint {
@@ -153,10 +169,18 @@ typedef enum phial_ra_constraint {
     PHIAL_RA_ANY,    /* a register or memory, so that a reload or a store can fold */
     PHIAL_RA_FIXED,  /* register `arg` */
     PHIAL_RA_SUBSET, /* a register in the machine's subset `arg` */
-    PHIAL_RA_TIED,   /* for a PHIAL_RA_DEF: the register of this instruction's operand `arg`, a
-                        PHIAL_RA_USE of the same class that asks for a register */
+    PHIAL_RA_TIED,   /* for a def: the place of this instruction's operand `arg`, a PHIAL_RA_USE of
+                        the same class that allows a register. An early def, or a use that also
+                        allows memory, needs PHIAL_RA_EXTENDED; a register must still be possible */
     PHIAL_RA_MEMORY, /* a slot, or any other memory that holds the value */
-    PHIAL_RA_STACK   /* the client's fixed stack location `arg`: an argument or a result */
+    PHIAL_RA_STACK,  /* the client's fixed stack location `arg`: an argument or a result */
+
+    /* These need PHIAL_RA_EXTENDED. */
+    PHIAL_RA_SUBSET_OR_MEMORY, /* a register in the machine's subset `arg`, or memory */
+    /* For a use that need only be found, as to deoptimise: wherever the value is, from before the
+     * instruction until after it. Nothing is loaded for it, and it attracts no register. The
+     * location may be a PHIAL_RA_LOC_CONSTANT. */
+    PHIAL_RA_ANYWHERE
 } phial_ra_constraint;
 
 /* A stack location that the function's first instruction defines, and no other operand names, is
@@ -181,7 +205,16 @@ enum phial_ra_inst_flags {
     PHIAL_RA_COMMUTES = 4,
     /* The machine's memory cells do not survive this instruction. One that has clobbers needs no
      * flag: nothing is kept in a cell across it in any case. */
-    PHIAL_RA_CALL = 8
+    PHIAL_RA_CALL = 8,
+
+    /* These need PHIAL_RA_EXTENDED. */
+
+    /* A collector may run as it clobbers registers, so it gets a stack map. It is neither a copy
+     * nor the first instruction, and has no reference as an early def. */
+    PHIAL_RA_SAFEPOINT = 16,
+    /* For a safepoint whose collector cannot reach registers: its map has none. Its late uses of
+     * references must ask for memory. */
+    PHIAL_RA_ROOTS_IN_MEMORY = 32
 };
 
 /* An instruction can be satisfied if its operands could all be given places even if no two read
@@ -213,7 +246,9 @@ enum phial_ra_func_flags {
     /* The blocks' frequencies are given. Otherwise they are 10 to the loop depth, up to 1,000. */
     PHIAL_RA_FREQUENCIES = 1,
     /* No two values share a slot, as a function that calls setjmp needs. */
-    PHIAL_RA_PRIVATE_SLOTS = 2
+    PHIAL_RA_PRIVATE_SLOTS = 2,
+    /* It may use what is marked as needing this flag. The builder and the reader set it. */
+    PHIAL_RA_EXTENDED = 4
 };
 
 /* Block 0 is the entry and has no parameters: a function's arguments are defs of its first
@@ -236,6 +271,16 @@ typedef struct phial_ra_func {
     uint32_t num_clobber_sets;
     uint32_t flags;
     const phial_ra_size *sizes; /* NULL, or one for each value */
+
+    /* Each of these is NULL, or needs PHIAL_RA_EXTENDED. */
+    const uint32_t *anchors; /* for each value: read only for interior and pinned ones */
+    /* For each operand: 0, or 1 + the position among its block's edges of the only one along which
+     * this PHIAL_RA_DEF of a terminator assigns its value. The others find the value unchanged,
+     * and the place destroyed. Defs for different edges may be fixed to the same register. */
+    const uint32_t *def_edges;
+    /* For each edge: 0, or 1 + the index of a clobber set that is destroyed only along it. The
+     * terminator's defs survive it. */
+    const uint32_t *edge_clobbers;
 } phial_ra_func;
 
 /* ---- Results -------------------------------------------------------------------------------- */
@@ -278,6 +323,22 @@ typedef struct phial_ra_split {
     uint32_t first_edit, num_edits;
 } phial_ra_split;
 
+/* A place that holds a reference during a safepoint, and will be read afterwards. */
+typedef struct phial_ra_root {
+    phial_ra_loc loc;
+    /* 0, unless it is interior: then it must move as far as the root in this place does, or not at
+     * all if this is a PHIAL_RA_LOC_CONSTANT. */
+    phial_ra_loc base;
+    uint32_t value; /* that it holds; it may hold copies of that too */
+} phial_ra_root;
+
+/* All the places that a collector must update at `inst`, each once: these of the result's `roots`.
+ * The instruction's plain uses are among them only if they are read again from the same place. */
+typedef struct phial_ra_stack_map {
+    uint32_t inst;
+    uint32_t first_root, num_roots;
+} phial_ra_stack_map;
+
 typedef enum phial_ra_allocator {
     PHIAL_RA_USE_SCAN,  /* one pass, no backtracking: the default */
     PHIAL_RA_USE_COLOR, /* iterated register coalescing */
@@ -299,7 +360,8 @@ typedef struct phial_ra_stats {
 typedef struct phial_ra_result {
     /* One for each operand. They are 0 in unreachable blocks, which get no edits and must not be
      * emitted as if they did. If an instruction's only operand defines a recomputable value, and
-     * is 0, every reader recomputes the value and the instruction must be left out. */
+     * is 0, every reader recomputes the value and the instruction must be left out. The same holds
+     * of its first operand, if the others are uses of pinned values. */
     const phial_ra_loc *locs;
     const phial_ra_edit *edits;      /* by `inst`, then in the order in which they run */
     const phial_ra_split *splits;    /* by `edge` */
@@ -308,6 +370,9 @@ typedef struct phial_ra_result {
     uint32_t frame_size, frame_align;     /* of the spill area, in bytes */
     uint64_t saved[PHIAL_RA_MAX_CLASSES]; /* callee-saved registers written or clobbered */
     phial_ra_stats stats;
+    const phial_ra_stack_map *stack_maps; /* one for each reachable safepoint, by `inst` */
+    const phial_ra_root *roots;           /* each map's are sorted by `loc` */
+    uint32_t num_stack_maps, num_roots;
 } phial_ra_result;
 
 /* ---- Allocating ----------------------------------------------------------------------------- */
@@ -387,7 +452,7 @@ PHIAL_API phial_status phial_ra_ranges_v(unsigned version, phial_ra *ra, const p
                                          const phial_ra_result *result,
                                          const phial_ra_range **ranges, uint32_t *num_ranges);
 
-/* Where each value lives, for debuggers and stack maps; sorted by value, then by first_inst.
+/* Where each value lives, for debuggers; sorted by value, then by first_inst.
  * `*ranges` belongs to `ra` and lasts until its next call. The result of the last run stays
  * valid. Fails as phial_ra_check() does. */
 static inline phial_status phial_ra_ranges(phial_ra *ra, const phial_ra_func *func,
@@ -430,10 +495,10 @@ PHIAL_API phial_status phial_ra_lower_phis_v(unsigned version, phial_ra *ra,
                                              const phial_ra_func *func,
                                              phial_ra_lowering *lowering);
 
-/* Takes `func`, which must be in strict SSA form, through conventional SSA and out of it, with few
- * copies and those on cold paths. An edge needs a new block only if its terminator defines one of
- * its arguments, or has another edge to the same block. `*lowering` belongs to `ra` and lasts
- * until its next call. Fails as phial_ra_run() does. */
+/* Takes `func`, which must be in strict SSA form and not extended, through conventional SSA and out
+ * of it, with few copies and those on cold paths. An edge needs a new block only if its terminator
+ * defines one of its arguments, or has another edge to the same block. `*lowering` belongs to `ra`
+ * and lasts until its next call. Fails as phial_ra_run() does. */
 static inline phial_status phial_ra_lower_phis(phial_ra *ra, const phial_ra_func *func,
                                                phial_ra_lowering *lowering)
 {
@@ -500,15 +565,28 @@ PHIAL_API uint32_t phial_ra_add_block(phial_ra_builder *builder, const uint32_t 
 PHIAL_API uint32_t phial_ra_add_inst(phial_ra_builder *builder, const phial_ra_operand *operands,
                                      uint32_t num_operands, unsigned flags,
                                      const uint64_t *clobbers);
-/* Adds an edge from the current block to `target`, which need not exist yet. */
+/* Adds an edge from the current block to `target`: a label, or the index that a block has or will
+ * have. */
 PHIAL_API uint32_t phial_ra_add_edge(phial_ra_builder *builder, uint32_t target,
                                      const uint32_t *args, uint32_t num_args);
+
+/* A label stands for a block whose index is not known yet. Bind it, once, to the current block. */
+PHIAL_API uint32_t phial_ra_add_label(phial_ra_builder *builder);
+PHIAL_API void phial_ra_bind_label(phial_ra_builder *builder, uint32_t label);
+
+/* Gives an interior value its base, or a pinned one its register. */
+PHIAL_API void phial_ra_set_anchor(phial_ra_builder *builder, uint32_t value, uint32_t anchor);
+/* Makes def number `operand` of the last instruction one for the last edge alone. */
+PHIAL_API void phial_ra_set_edge_def(phial_ra_builder *builder, uint32_t operand);
+/* Gives the last edge clobbers of its own: one mask for each class. */
+PHIAL_API void phial_ra_set_edge_clobbers(phial_ra_builder *builder, const uint64_t *clobbers);
 
 PHIAL_API phial_status phial_ra_build_v(unsigned version, phial_ra_builder *builder,
                                         phial_ra_func *func);
 
 /* Fills `*func`, whose arrays belong to the builder and last until it is next changed. Fails with
- * PHIAL_ERR_MEMORY if any call since the last reset did. */
+ * PHIAL_ERR_MEMORY if any call since the last reset did; or with PHIAL_ERR_INPUT if one named
+ * something that had not been added, or a label that an edge goes to was not bound once. */
 static inline phial_status phial_ra_build(phial_ra_builder *builder, phial_ra_func *func)
 {
     return phial_ra_build_v(PHIAL_API_VERSION, builder, func);

@@ -10,6 +10,7 @@
 #include "explain/json.h"
 #include "regalloc/analysis/webs.h"
 #include "regalloc/api.h"
+#include "regalloc/extend/restate.h"
 #include "regalloc/names.h"
 
 struct page {
@@ -246,6 +247,12 @@ static void write_function(void *argument)
     uint32_t num_affinities;
     ph_job_start(&job, page->ra, page->func);
     struct job in_ssa_form = job;
+    struct restatement restatement;
+    if (job.func.flags & PHIAL_RA_EXTENDED) {
+        ph_restate(&restatement, &job);
+        ph_job_open(&in_ssa_form, page->ra, &restatement.func);
+        ph_job_analyse(&in_ssa_form, NULL);
+    }
     ph_find_liveness(&in_ssa_form, &live);
     const struct affinity *affinities = ph_phi_affinities(&live, &num_affinities);
     const uint32_t *webs = ph_join_webs(&live, NULL, affinities, num_affinities);

@@ -9,16 +9,25 @@ struct phial_ra_builder {
     const phial_ra_machine *machine;
     struct func_draft draft;
     struct map clobber_sets; /* by a hash of their masks */
+    index_vec labels;        /* the block that each is bound to, or NONE */
 };
+
+/* Set in a label, and in no block's index. */
+#define BUILDER_LABEL 0x80000000u
 
 /* How many more elements a call needs in each array. */
 struct builder_room {
     phial_ra_builder *builder;
     uint32_t values, sizes, blocks, insts, operands, edges, params, args, clobbers;
+    uint32_t anchors, def_edges, edge_clobbers, labels;
 };
 
 #define BUILDER_ARRAYS(X)                                                                          \
-    X(values) X(sizes) X(blocks) X(insts) X(operands) X(edges) X(params) X(args) X(clobbers)
+    X(values)                                                                                      \
+    X(sizes)                                                                                       \
+    X(blocks)                                                                                      \
+    X(insts)                                                                                       \
+    X(operands) X(edges) X(params) X(args) X(clobbers) X(anchors) X(def_edges) X(edge_clobbers)
 
 static void builder_grow(void *argument)
 {
@@ -26,6 +35,7 @@ static void builder_grow(void *argument)
     phial_ra_builder *builder = room->builder;
 #define BUILDER_RESERVE(array) VEC_RESERVE(&builder->arena, builder->draft.array, room->array);
     BUILDER_ARRAYS(BUILDER_RESERVE)
+    VEC_RESERVE(&builder->arena, builder->labels, room->labels);
     if (room->clobbers)
         ph_map_reserve(&builder->arena, &builder->clobber_sets, builder->clobber_sets.count + 1);
 }
@@ -40,6 +50,7 @@ static ALWAYS_INLINE bool builder_make_room(struct builder_room room)
 #define BUILDER_FITS(array)                                                                        \
     fits &= builder->draft.array.capacity - builder->draft.array.count >= room.array;
     BUILDER_ARRAYS(BUILDER_FITS)
+    fits &= builder->labels.capacity - builder->labels.count >= room.labels;
     return fits || ph_attempt(&builder->fault, builder_grow, &room) == PHIAL_OK;
 }
 
@@ -67,7 +78,16 @@ void phial_ra_builder_reset(phial_ra_builder *builder)
 #define BUILDER_EMPTY(array) builder->draft.array.count = 0;
     BUILDER_ARRAYS(BUILDER_EMPTY)
     builder->draft.flags = 0;
+    builder->labels.count = 0;
     builder->fault.status = PHIAL_OK;
+}
+
+/* Returns whether the call may go on. */
+static bool builder_require(phial_ra_builder *builder, bool holds)
+{
+    if (builder->fault.status == PHIAL_OK && !holds)
+        builder->fault.status = PHIAL_ERR_INPUT;
+    return builder->fault.status == PHIAL_OK;
 }
 
 uint32_t phial_ra_add_value(phial_ra_builder *builder, unsigned cls, unsigned flags)
@@ -91,9 +111,7 @@ static bool builder_pad_sizes(phial_ra_builder *builder)
 
 void phial_ra_set_size(phial_ra_builder *builder, uint32_t value, unsigned size, unsigned align)
 {
-    if (builder->fault.status == PHIAL_OK && value >= builder->draft.values.count)
-        builder->fault.status = PHIAL_ERR_INPUT;
-    if (builder_pad_sizes(builder))
+    if (builder_require(builder, value < builder->draft.values.count) && builder_pad_sizes(builder))
         builder->draft.sizes.at[value] =
             (phial_ra_size){(uint16_t)MIN(size, UINT16_MAX), (uint16_t)MIN(align, UINT16_MAX)};
 }
@@ -163,6 +181,80 @@ uint32_t phial_ra_add_edge(phial_ra_builder *builder, uint32_t target, const uin
     return index;
 }
 
+uint32_t phial_ra_add_label(phial_ra_builder *builder)
+{
+    uint32_t label = BUILDER_LABEL | builder->labels.count;
+    if (builder_make_room((struct builder_room){.builder = builder, .labels = 1}))
+        VEC_PUSH(&builder->arena, builder->labels, NONE);
+    return label;
+}
+
+void phial_ra_bind_label(phial_ra_builder *builder, uint32_t label)
+{
+    uint32_t index = label ^ BUILDER_LABEL, num_blocks = builder->draft.blocks.count;
+    if (builder_require(builder, num_blocks && index < builder->labels.count &&
+                                     builder->labels.at[index] == NONE))
+        builder->labels.at[index] = num_blocks - 1;
+}
+
+static void builder_resolve_labels(phial_ra_builder *builder)
+{
+    for (edge_id e = 0; builder->labels.count && e < builder->draft.edges.count; e++) {
+        uint32_t *target = &builder->draft.edges.at[e].target, index = *target ^ BUILDER_LABEL;
+        if (index < builder->labels.count &&
+            builder_require(builder, builder->labels.at[index] != NONE))
+            *target = builder->labels.at[index];
+    }
+}
+
+/* Makes room for those of the optional arrays that are in use, or are `wanted`, to be whole. */
+static bool builder_make_optional_room(phial_ra_builder *builder, const index_vec *wanted)
+{
+    const struct func_draft *draft = &builder->draft;
+#define BUILDER_MISSING(array, whole)                                                              \
+    .array = draft->array.count || wanted == &draft->array                                         \
+                 ? draft->whole.count - draft->array.count                                         \
+                 : 0
+    return builder_make_room((struct builder_room){.builder = builder,
+                                                   BUILDER_MISSING(anchors, values),
+                                                   BUILDER_MISSING(def_edges, operands),
+                                                   BUILDER_MISSING(edge_clobbers, edges)});
+}
+
+static void builder_set(phial_ra_builder *builder, index_vec *array, uint32_t index,
+                        uint32_t element)
+{
+    if (builder_make_optional_room(builder, array))
+        ph_draft_set(&builder->arena, array, index, element);
+}
+
+void phial_ra_set_anchor(phial_ra_builder *builder, uint32_t value, uint32_t anchor)
+{
+    if (builder_require(builder, value < builder->draft.values.count))
+        builder_set(builder, &builder->draft.anchors, value, anchor);
+}
+
+void phial_ra_set_edge_def(phial_ra_builder *builder, uint32_t operand)
+{
+    struct func_draft *draft = &builder->draft;
+    uint32_t num_edges =
+        draft->blocks.count ? draft->edges.count - VEC_LAST(draft->blocks).first_edge : 0;
+    if (builder_require(builder, num_edges && draft->insts.count &&
+                                     operand < VEC_LAST(draft->insts).num_operands))
+        builder_set(builder, &draft->def_edges, VEC_LAST(draft->insts).first_operand + operand,
+                    num_edges);
+}
+
+void phial_ra_set_edge_clobbers(phial_ra_builder *builder, const uint64_t *clobbers)
+{
+    struct func_draft *draft = &builder->draft;
+    if (builder_require(builder, draft->edges.count && clobbers && builder->machine) &&
+        builder_make_room(
+            (struct builder_room){.builder = builder, .clobbers = builder->machine->num_classes}))
+        builder_set(builder, &draft->edge_clobbers, draft->edges.count - 1,
+                    builder_intern_clobbers(builder, clobbers));
+}
+
 phial_status phial_ra_build_v(unsigned version, phial_ra_builder *builder, phial_ra_func *func)
 {
     const struct api_layout *layout = ph_api_layout(version);
@@ -171,8 +263,12 @@ phial_status phial_ra_build_v(unsigned version, phial_ra_builder *builder, phial
     phial_ra_func whole = {0};
     if (builder->draft.sizes.count)
         builder_pad_sizes(builder);
-    if (builder->fault.status == PHIAL_OK)
+    builder_resolve_labels(builder);
+    if (builder_make_optional_room(builder, NULL)) {
+        ph_draft_complete(&builder->arena, &builder->draft);
         whole = ph_draft_finish(&builder->draft, builder->machine);
+        whole.flags |= ph_ra_is_extended(&whole) ? PHIAL_RA_EXTENDED : 0;
+    }
     memcpy(func, &whole, layout->func);
     return builder->fault.status;
 }

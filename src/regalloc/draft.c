@@ -15,6 +15,30 @@ void ph_draft_pad_sizes(struct arena *arena, struct func_draft *draft)
         VEC_PUSH(arena, draft->sizes, (phial_ra_size){0});
 }
 
+static void pad_with_zeros(struct arena *arena, index_vec *array, uint32_t length)
+{
+    while (array->count < length)
+        VEC_PUSH(arena, *array, 0);
+}
+
+void ph_draft_set(struct arena *arena, index_vec *array, uint32_t index, uint32_t element)
+{
+    pad_with_zeros(arena, array, index + 1);
+    array->at[index] = element;
+}
+
+void ph_draft_complete(struct arena *arena, struct func_draft *draft)
+{
+    if (draft->sizes.count)
+        ph_draft_pad_sizes(arena, draft);
+    if (draft->anchors.count)
+        pad_with_zeros(arena, &draft->anchors, draft->values.count);
+    if (draft->def_edges.count)
+        pad_with_zeros(arena, &draft->def_edges, draft->operands.count);
+    if (draft->edge_clobbers.count)
+        pad_with_zeros(arena, &draft->edge_clobbers, draft->edges.count);
+}
+
 phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *machine)
 {
     phial_ra_block next = {.first_inst = draft->insts.count,
@@ -48,5 +72,8 @@ phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *
             draft->clobbers.count ? draft->clobbers.count / machine->num_classes : 0,
         .flags = draft->flags,
         .sizes = draft->sizes.count ? draft->sizes.at : NULL,
+        .anchors = draft->anchors.count ? draft->anchors.at : NULL,
+        .def_edges = draft->def_edges.count ? draft->def_edges.at : NULL,
+        .edge_clobbers = draft->edge_clobbers.count ? draft->edge_clobbers.at : NULL,
     };
 }

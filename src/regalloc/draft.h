@@ -15,6 +15,7 @@ struct func_draft {
     VEC(phial_ra_edge) edges;
     index_vec params, args;
     VEC(uint64_t) clobbers;
+    index_vec anchors, def_edges, edge_clobbers; /* like `sizes` */
     uint32_t flags;
 };
 
@@ -23,6 +24,12 @@ void ph_draft_start_block(struct arena *arena, struct func_draft *draft, float f
 
 /* Gives each value that has no size yet the ordinary one. */
 void ph_draft_pad_sizes(struct arena *arena, struct func_draft *draft);
+
+/* Sets an element of one of the last three arrays. Those that it skips are 0. */
+void ph_draft_set(struct arena *arena, index_vec *array, uint32_t index, uint32_t element);
+
+/* Gives each of the optional arrays its whole length, unless it is empty. */
+void ph_draft_complete(struct arena *arena, struct func_draft *draft);
 
 /* Sets the length of each block's ranges, and returns a view of the arrays. */
 phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *machine);

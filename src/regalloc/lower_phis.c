@@ -323,6 +323,9 @@ static void lower_request(void *argument)
     struct job given, isolated;
     struct liveness live;
     ph_job_start(&given, request->ra, request->func);
+    if (given.func.flags & PHIAL_RA_EXTENDED)
+        ph_fail(&request->ra->fault, PHIAL_ERR_INPUT, NONE,
+                "the phis of an extended function cannot be lowered alone");
 
     /* The client's copies are instructions like any other, and stay. */
     phial_ra_inst *insts =

@@ -1,4 +1,5 @@
 /* phial_ra_run(): analyse a function once, then plan it with the allocator that was asked for. */
+#include "regalloc/extend/extend.h"
 #include "regalloc/local/local.h"
 #include "regalloc/overlap/overlap.h"
 #include "regalloc/plan/plan.h"
@@ -8,6 +9,7 @@ struct run {
     const phial_ra_func *func;
     phial_ra_options options;
     const phial_ra_result *result;
+    bool is_well_formed;
 };
 
 /* Returns NULL if the allocator is `color` and the graph is too large. */
@@ -34,6 +36,18 @@ static phial_ra_result *allocate_with(const struct liveness *live, phial_ra_allo
     return result;
 }
 
+phial_ra_result *ph_keep_cheaper(phial_ra_result *colored, phial_ra_result *scanned,
+                                 const phial_ra_options *options)
+{
+    scanned->stats.graph_too_large = !colored;
+    if (!colored)
+        return scanned;
+    bool is_cheaper = options->frequencies_are_guesses
+                          ? colored->stats.cost < scanned->stats.cost
+                          : colored->stats.weighted_cost < scanned->stats.weighted_cost;
+    return is_cheaper ? colored : scanned;
+}
+
 static phial_ra_result *allocate_as_asked(const struct liveness *live,
                                           const phial_ra_options *options)
 {
@@ -42,14 +56,7 @@ static phial_ra_result *allocate_as_asked(const struct liveness *live,
     phial_ra_result *colored = allocate_with(live, PHIAL_RA_USE_COLOR, options);
     if (colored && options->allocator == PHIAL_RA_USE_COLOR)
         return colored;
-    phial_ra_result *scanned = allocate_with(live, PHIAL_RA_USE_SCAN, options);
-    scanned->stats.graph_too_large = !colored;
-    if (!colored)
-        return scanned;
-    bool is_cheaper = options->frequencies_are_guesses
-                          ? colored->stats.cost < scanned->stats.cost
-                          : colored->stats.weighted_cost < scanned->stats.weighted_cost;
-    return is_cheaper ? colored : scanned;
+    return ph_keep_cheaper(colored, allocate_with(live, PHIAL_RA_USE_SCAN, options), options);
 }
 
 static phial_ra_result *allocate_globally(struct job *job, const phial_ra_options *options)
@@ -81,6 +88,22 @@ static phial_ra_result *allocate_locally(struct job *job, const phial_ra_options
     return result;
 }
 
+phial_ra_result *ph_allocate_plain(phial_ra *ra, const phial_ra_func *func,
+                                   const phial_ra_options *options)
+{
+    bool is_widened = func->machine->overlaps || func->sizes;
+    struct job job;
+    ph_job_open(&job, ra, is_widened ? ph_widen_func(&ra->scratch, func) : func);
+    phial_ra_result *result = options->allocator == PHIAL_RA_USE_LOCAL
+                                  ? allocate_locally(&job, options)
+                                  : allocate_globally(&job, options);
+    if (UNLIKELY(func->machine->overlaps))
+        ph_find_saved(&job, func, result);
+    if (UNLIKELY(func->sizes))
+        ph_fit_slots(job.arena, func, result);
+    return result;
+}
+
 static void run_allocator(void *argument)
 {
     struct run *run = argument;
@@ -92,27 +115,32 @@ static void run_allocator(void *argument)
         ph_ra_validate_sizes(run->ra, run->func);
     else
         ph_ra_validate_structure(run->ra, run->func);
-    const phial_ra_func *func = run->func;
-    bool is_widened = func->machine->overlaps || func->sizes;
-    struct job job;
-    ph_job_open(&job, run->ra, is_widened ? ph_widen_func(&run->ra->scratch, func) : func);
-    phial_ra_result *result = options->allocator == PHIAL_RA_USE_LOCAL
-                                  ? allocate_locally(&job, options)
-                                  : allocate_globally(&job, options);
-    if (UNLIKELY(func->machine->overlaps))
-        ph_find_saved(&job, func, result);
-    if (UNLIKELY(func->sizes))
-        ph_fit_slots(job.arena, func, result);
-    run->result = result;
+    run->is_well_formed = true;
+    run->result = run->func->flags & PHIAL_RA_EXTENDED
+                      ? ph_allocate_extended(run->ra, run->func, options)
+                      : ph_allocate_plain(run->ra, run->func, options);
+}
+
+/* The allocators keep early defs out of the clobbers, and only a restatement lets temporaries in.
+ * To look for those only after a failure costs other functions nothing. */
+static void run_with_temporaries(void *argument)
+{
+    struct run *run = argument;
+    ph_arena_reset(&run->ra->output);
+    ph_arena_reset(&run->ra->scratch);
+    run->result = ph_allocate_extended(run->ra, run->func, &run->options);
 }
 
 phial_status ph_ra_run(phial_ra *ra, const phial_ra_func *func, const phial_ra_options *options,
                        const phial_ra_result **result)
 {
-    struct run run = {ra, func, options ? *options : (phial_ra_options){0}, NULL};
+    struct run run = {ra, func, options ? *options : (phial_ra_options){0}, NULL, false};
     ph_arena_reset(&ra->output);
     ph_arena_reset(&ra->scratch);
     phial_status status = ph_attempt(&ra->fault, run_allocator, &run);
+    if (status == PHIAL_ERR_INPUT && run.is_well_formed && !(func->flags & PHIAL_RA_EXTENDED) &&
+        ph_has_early_def_and_clobbers(func, ra->fault.place))
+        status = ph_attempt(&ra->fault, run_with_temporaries, &run);
     *result = run.result;
     return status;
 }

@@ -72,6 +72,12 @@ void ph_ra_validate_sizes(struct phial_ra *ra, const phial_ra_func *func)
     validate_array(ra, "clobber sets", func->clobbers, func->num_clobber_sets);
 }
 
+static void require_extended(struct phial_ra *ra, const phial_ra_func *func, inst_id inst)
+{
+    if (!(func->flags & PHIAL_RA_EXTENDED))
+        REFUSE(ra, inst, "the function uses something that needs the flag PHIAL_RA_EXTENDED");
+}
+
 static void validate_outline(struct phial_ra *ra, const phial_ra_func *func)
 {
     ph_ra_validate_sizes(ra, func);
@@ -79,8 +85,11 @@ static void validate_outline(struct phial_ra *ra, const phial_ra_func *func)
         REFUSE(ra, NONE, "the function has no block");
     if (func->blocks[0].num_params)
         REFUSE(ra, NONE, "the entry block has parameters");
-    if (func->flags & ~(uint32_t)(PHIAL_RA_FREQUENCIES | PHIAL_RA_PRIVATE_SLOTS))
+    if (func->flags &
+        ~(uint32_t)(PHIAL_RA_FREQUENCIES | PHIAL_RA_PRIVATE_SLOTS | PHIAL_RA_EXTENDED))
         REFUSE(ra, NONE, "the function has unknown flags");
+    if (func->def_edges || func->edge_clobbers)
+        require_extended(ra, func, NONE);
 
     const uint64_t *mask = func->clobbers;
     for (uint32_t set = 0; set < func->num_clobber_sets; set++)
@@ -89,10 +98,9 @@ static void validate_outline(struct phial_ra *ra, const phial_ra_func *func)
                 REFUSE(ra, NONE, "clobber set %u has a register that class %u lacks", set, c);
 }
 
-static bool asks_for_register(phial_ra_operand operand)
+static bool allows_register(phial_ra_operand operand)
 {
-    return operand.constraint == PHIAL_RA_REG || operand.constraint == PHIAL_RA_FIXED ||
-           operand.constraint == PHIAL_RA_SUBSET;
+    return operand.constraint <= PHIAL_RA_SUBSET || operand.constraint == PHIAL_RA_SUBSET_OR_MEMORY;
 }
 
 /* Whether operand `b` of an instruction is a plain use of the same class as its operand `a`. */
@@ -135,16 +143,24 @@ static void validate_constraint(struct validator *v, inst_id i, uint32_t index)
         if (operand->arg >= func->machine->classes[func->values[operand->value].cls].num_regs)
             cause = "is fixed to a register that does not exist";
         break;
+    case PHIAL_RA_ANYWHERE:
+        require_extended(v->ra, func, i);
+        break;
+    case PHIAL_RA_SUBSET_OR_MEMORY:
+        require_extended(v->ra, func, i);
+        /* fall through */
     case PHIAL_RA_SUBSET:
         if (operand->arg >= func->machine->num_subsets)
             cause = "names a subset that does not exist";
         break;
     case PHIAL_RA_TIED:
-        if (operand->role != PHIAL_RA_DEF)
-            cause = "is tied, but is not a plain def";
+        if (!is_def(*operand))
+            cause = "is tied, but is not a def";
         else if (!is_use_like(func, inst, index, operand->arg) ||
-                 !asks_for_register(operands[operand->arg]))
-            cause = "is not tied to a plain use of its class that asks for a register";
+                 !allows_register(operands[operand->arg]))
+            cause = "is not tied to a plain use of its class that allows a register";
+        else if (is_extended_tie(*operand, operands[operand->arg]))
+            require_extended(v->ra, func, i);
         break;
     case PHIAL_RA_MEMORY:
         break;
@@ -164,8 +180,11 @@ static void validate_inst_flags(struct validator *v, inst_id i)
     const phial_ra_inst *inst = &func->insts[i];
     const phial_ra_operand *operands =
         inst->num_operands ? func->operands + inst->first_operand : NULL;
-    if (inst->flags & ~(PHIAL_RA_COPY | PHIAL_RA_KEEP_FLAGS | PHIAL_RA_COMMUTES | PHIAL_RA_CALL))
+    if (inst->flags & ~(PHIAL_RA_COPY | PHIAL_RA_KEEP_FLAGS | PHIAL_RA_COMMUTES | PHIAL_RA_CALL |
+                        EXTENDED_INST_FLAGS))
         REFUSE(v->ra, i, "instruction %u has unknown flags", i);
+    if (inst->flags & EXTENDED_INST_FLAGS)
+        require_extended(v->ra, func, i);
     if (inst->flags & PHIAL_RA_COPY &&
         (inst->num_operands != 2 || inst->clobbers || !is_def(operands[0]) ||
          !is_use_like(func, inst, 0, 1) || operands[0].constraint > PHIAL_RA_ANY ||
@@ -342,10 +361,13 @@ static void validate_values(struct phial_ra *ra, const phial_ra_func *func)
         phial_ra_value info = func->values[value];
         if (info.cls >= classes)
             REFUSE(ra, NONE, "%%%u is of class %u, which does not exist", value, info.cls);
-        if (info.flags > PHIAL_RA_RECOMPUTE &&
-            info.flags != (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS))
+        if (info.flags <= PHIAL_RA_RECOMPUTE ||
+            info.flags == (PHIAL_RA_RECOMPUTE | PHIAL_RA_CLOBBERS_FLAGS))
+            continue;
+        if (!(info.flags & EXTENDED_VALUE_FLAGS))
             REFUSE(ra, NONE,
                    "%%%u has unknown flags, or clobbers the flags but is not recomputable", value);
+        require_extended(ra, func, NONE);
     }
 }
 
@@ -392,7 +414,9 @@ void ph_ra_validate_assignments(struct phial_ra *ra, const phial_ra_func *func)
             continue;
         inst_id inst = first_reader(func, value);
         REFUSE(ra, inst, "instruction %u reads %%%u, which is never assigned%s", inst, value,
-               func->values[value].flags ? ": a constant cannot clobber the flags" : "");
+               func->values[value].flags & PHIAL_RA_RECOMPUTE
+                   ? ": a constant cannot clobber the flags"
+                   : "");
     }
     ph_arena_release(&ra->scratch, mark);
 }
@@ -412,6 +436,8 @@ void ph_ra_validate_structure(struct phial_ra *ra, const phial_ra_func *func)
     validate_edges(&v);
     if (func->sizes)
         ph_ra_validate_value_sizes(ra, func);
+    if (func->flags & PHIAL_RA_EXTENDED)
+        ph_ra_validate_extensions(ra, func);
     ph_arena_release(&ra->scratch, mark);
 }
 

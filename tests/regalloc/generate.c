@@ -12,6 +12,7 @@
 
 #include "base/bits.h"
 #include "base/vec.h"
+#include "generate_extended.h"
 #include "generate_flow.h"
 #include "generate_overlaps.h"
 #include "graph/flow.h"
@@ -90,7 +91,7 @@ struct generator {
     struct arena arena;
     uint64_t state;
     enum style style;
-    bool has_overlaps;
+    bool has_overlaps, is_plain;
     uint8_t rates[NUM_FEATURES]; /* in percent */
 
     phial_ra_machine machine;
@@ -636,6 +637,8 @@ static void generate(void *argument)
     emit_function(g);
     if (g->has_overlaps && one_in(g, 2))
         g->func.sizes = random_sizes(&g->arena, &g->state, &g->func);
+    if (!g->is_plain && one_in(g, 3))
+        g->func = extend_at_random(&g->arena, &g->state, &g->func);
 }
 
 const phial_ra_func *generate_function(struct generator *generator, uint64_t seed)
@@ -655,6 +658,11 @@ const phial_ra_func *generate_function(struct generator *generator, uint64_t see
 void generate_overlaps(struct generator *generator, bool has_overlaps)
 {
     generator->has_overlaps = has_overlaps;
+}
+
+void generate_only_plain(struct generator *generator)
+{
+    generator->is_plain = true;
 }
 
 struct generator *generator_new(void)

@@ -9,8 +9,12 @@ struct generator;
 struct generator *generator_new(void);
 void generator_free(struct generator *generator);
 
+/* From now on, no function is extended. */
+void generate_only_plain(struct generator *generator);
+
 /* The function and its machine depend on `seed` alone, and last until the next call. One seed
- * in 16 gives a large function, and one in 256 has over a thousand values live at once. */
+ * in 16 gives a large function, and one in 256 has over a thousand values live at once. About a
+ * third are extended. */
 const phial_ra_func *generate_function(struct generator *generator, uint64_t seed);
 
 /* Whether, from now on, machines have registers that overlap, and some functions have sizes. */

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "generate.h"
+#include "regalloc/context.h"
 
 /* What a def computes is a token that no other def does. Value v, if recomputable, is token v + 1.
  */
 typedef uint32_t token;
 #define GARBAGE 0
 #define UNASSIGNED UINT32_MAX
+#define FIRST_NULL (UINT32_MAX - 1)
 
 enum { NUM_STACK_LOCATIONS = 64, NUM_REGS = PHIAL_RA_MAX_CLASSES * PHIAL_RA_MAX_REGS };
 
@@ -32,11 +34,17 @@ struct computer {
     struct unit *units;
     token *values, *initial_values, *passed;
     token next_token;
+    token null;          /* it moves too: the checker knows of no reference that may go stale */
     uint32_t now;        /* counts instructions, on from one path to the next */
     uint32_t path_start; /* units that were written before this hold garbage */
     uint32_t *written;   /* when each unit was */
     bool wrong;
 };
+
+static token unassigned(const struct computer *c, uint32_t value)
+{
+    return is_reference(c->func, value) ? c->null : UNASSIGNED;
+}
 
 static uint32_t first_unit(phial_ra_loc loc)
 {
@@ -54,6 +62,9 @@ static uint32_t count_units(const struct computer *c, phial_ra_loc loc, unsigned
 
 static token load(const struct computer *c, phial_ra_loc loc, unsigned cls)
 {
+    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CONSTANT &&
+        is_reference(c->func, phial_ra_index_of(loc)))
+        return c->null;
     /* A recomputable value that a copy has assigned is whatever that copied. */
     if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CONSTANT)
         return c->values[phial_ra_index_of(loc)] == UNASSIGNED ? phial_ra_index_of(loc) + 1
@@ -119,15 +130,28 @@ static token computed_by(const struct computer *c, uint32_t o)
     return c->func->values[value].flags & PHIAL_RA_RECOMPUTE ? value + 1 : c->next_token + o;
 }
 
+/* An early def that is tied comes after the read of its own use. */
+static bool is_read_first(const struct computer *c, const phial_ra_inst *inst, uint32_t use)
+{
+    const phial_ra_operand *operands = c->func->operands + inst->first_operand;
+    for (uint32_t k = 0; c->func->flags & PHIAL_RA_EXTENDED && k < inst->num_operands; k++)
+        if (operands[k].constraint == PHIAL_RA_TIED && operands[k].role == PHIAL_RA_EARLY_DEF &&
+            inst->first_operand + operands[k].arg == use)
+            return true;
+    return false;
+}
+
 static void run_role(struct computer *c, const phial_ra_inst *inst, phial_ra_role role)
 {
     for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
         uint32_t value = c->func->operands[o].value;
-        if (c->func->operands[o].role != role)
+        if (c->func->operands[o].role != role || is_read_first(c, inst, o))
             continue;
+        if (!c->result->locs[inst->first_operand])
+            return; /* it is left out */
         if (role == PHIAL_RA_USE || role == PHIAL_RA_LATE_USE)
             expect(c, value, c->result->locs[o]);
-        else if (c->result->locs[o])
+        else
             store(c, c->result->locs[o], c->func->values[value].cls, computed_by(c, o), c->now + 1);
     }
 }
@@ -154,7 +178,7 @@ static bool is_like_a_call(const struct computer *c, const phial_ra_inst *inst, 
     return any_caller_saved;
 }
 
-static void run_clobbers(struct computer *c, const phial_ra_inst *inst)
+static void run_clobbers(struct computer *c, const phial_ra_inst *inst, bool may_be_call)
 {
     const phial_ra_machine *machine = c->func->machine;
     for (uint32_t cls = 0; cls < machine->num_classes; cls++) {
@@ -166,28 +190,80 @@ static void run_clobbers(struct computer *c, const phial_ra_inst *inst)
         for (uint32_t reg = 0; mask; reg++, mask >>= 1)
             if (mask & 1)
                 c->units[cls * PHIAL_RA_MAX_REGS + reg].content = GARBAGE;
-        for (uint32_t cell = 0; is_call && cell < machine->classes[cls].num_cells; cell++)
+        for (uint32_t cell = 0; may_be_call && is_call && cell < machine->classes[cls].num_cells;
+             cell++)
             c->units[FIRST_CELL + cls * PHIAL_RA_MAX_REGS + cell].content = GARBAGE;
     }
+}
+
+static token moved(token reference)
+{
+    return reference == UNASSIGNED ? reference : reference * 2654435761u + 12345;
+}
+
+static unsigned class_of(const struct computer *c, uint32_t value)
+{
+    return c->func->values[value].cls;
+}
+
+/* Moves every object: each reference changes, and so does each root, which must hold one. */
+static void collect(struct computer *c, uint32_t inst)
+{
+    phial_ra_stack_map map = {0};
+    for (uint32_t i = 0; i < c->result->num_stack_maps; i++)
+        if (c->result->stack_maps[i].inst == inst)
+            map = c->result->stack_maps[i];
+    for (uint32_t i = 0; i < map.num_roots; i++) {
+        phial_ra_root root = c->result->roots[map.first_root + i];
+        expect(c, root.value, root.loc);
+        store(c, root.loc, class_of(c, root.value),
+              moved(load(c, root.loc, class_of(c, root.value))), c->now);
+    }
+    for (uint32_t v = 0; v < c->func->num_values; v++)
+        if (is_reference(c->func, v))
+            c->values[v] = moved(c->values[v]);
+    c->null = moved(c->null);
+    for (uint32_t i = map.first_root; i < map.first_root + map.num_roots; i++)
+        if (c->result->roots[i].base)
+            expect(c, base_of(c->func, c->result->roots[i].value), c->result->roots[i].base);
+}
+
+static void run_operands_anywhere(struct computer *c, const phial_ra_inst *inst)
+{
+    for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++)
+        if (c->func->operands[o].constraint == PHIAL_RA_ANYWHERE)
+            expect(c, c->func->operands[o].value, c->result->locs[o]);
+}
+
+/* Assigns the defs for `edge`, which is as in `def_edges`. */
+static void assign_defs(struct computer *c, const phial_ra_inst *inst, uint32_t edge)
+{
+    for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++)
+        if (is_def(c->func->operands[o]) && edge_of_def(c->func, o) == edge)
+            c->values[c->func->operands[o].value] = computed_by(c, o);
 }
 
 static void run_inst(struct computer *c, const phial_ra_inst *inst)
 {
     const phial_ra_operand *operands = c->func->operands;
     uint32_t first = inst->first_operand;
+    c->next_token += c->func->num_operands;
     if (inst->flags & PHIAL_RA_COPY) {
         c->values[operands[first].value] = c->values[operands[first + 1].value];
     } else {
+        for (uint32_t o = first; o < first + inst->num_operands; o++)
+            if (is_read_first(c, inst, o))
+                expect(c, operands[o].value, c->result->locs[o]);
         run_role(c, inst, PHIAL_RA_EARLY_DEF);
         run_role(c, inst, PHIAL_RA_USE);
-        if (inst->num_operands != 1 || c->result->locs[first])
-            run_clobbers(c, inst);
+        if (inst->num_operands == 0 || c->result->locs[first])
+            run_clobbers(c, inst, true);
+        if (inst->flags & PHIAL_RA_SAFEPOINT)
+            collect(c, (uint32_t)(inst - c->func->insts));
         run_role(c, inst, PHIAL_RA_DEF);
         run_role(c, inst, PHIAL_RA_LATE_USE);
-        for (uint32_t o = first; o < first + inst->num_operands; o++)
-            if (operands[o].role == PHIAL_RA_DEF || operands[o].role == PHIAL_RA_EARLY_DEF)
-                c->values[operands[o].value] = computed_by(c, o);
-        c->next_token += c->func->num_operands;
+        run_operands_anywhere(c, inst);
+        assign_defs(c, inst, 0);
     }
     c->now++;
 }
@@ -206,6 +282,22 @@ static void run_block(struct computer *c, const phial_ra_block *block)
     }
 }
 
+/* The edge's own clobbers, and the defs that it has, which survive those. */
+static void leave_by(struct computer *c, const phial_ra_block *block, uint32_t position)
+{
+    const phial_ra_func *func = c->func;
+    const phial_ra_inst *inst = &func->insts[block->first_inst + block->num_insts - 1];
+    run_clobbers(c,
+                 &(phial_ra_inst){.clobbers = clobbers_of_edge(func, block->first_edge + position)},
+                 false);
+    for (uint32_t o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++)
+        if (is_def(func->operands[o]) &&
+            (!edge_of_def(func, o) || edge_of_def(func, o) == 1 + position))
+            store(c, c->result->locs[o], class_of(c, func->operands[o].value), computed_by(c, o),
+                  c->now);
+    assign_defs(c, inst, 1 + position);
+}
+
 static const phial_ra_block *run_edge(struct computer *c, uint32_t index)
 {
     const phial_ra_func *func = c->func;
@@ -217,7 +309,8 @@ static const phial_ra_block *run_edge(struct computer *c, uint32_t index)
     const phial_ra_block *target = &func->blocks[func->edges[index].target];
     for (uint32_t p = 0; p < target->num_params; p++) {
         uint32_t arg = func->args[func->edges[index].first_arg + p];
-        c->passed[p] = arg == PHIAL_RA_NONE ? UNASSIGNED : c->values[arg];
+        c->passed[p] = arg == PHIAL_RA_NONE ? unassigned(c, func->params[target->first_param + p])
+                                            : c->values[arg];
     }
     for (uint32_t p = 0; p < target->num_params; p++)
         c->values[func->params[target->first_param + p]] = c->passed[p];
@@ -228,13 +321,17 @@ static void run_path(struct computer *c, uint64_t *random)
 {
     memcpy(c->values, c->initial_values, c->func->num_values * sizeof *c->values);
     c->next_token = c->func->num_values + 1;
+    c->null = FIRST_NULL;
     c->path_start = ++c->now;
     const phial_ra_block *block = c->func->blocks;
     for (uint32_t fuel = 4 * c->func->num_blocks + 8; fuel > 0 && !c->wrong; fuel--) {
         run_block(c, block);
         if (block->num_edges == 0)
             break;
-        block = run_edge(c, block->first_edge + random_below(random, block->num_edges));
+        uint32_t position = random_below(random, block->num_edges);
+        if (c->func->def_edges || c->func->edge_clobbers)
+            leave_by(c, block, position);
+        block = run_edge(c, block->first_edge + position);
     }
 }
 
@@ -248,13 +345,17 @@ static void set_up(struct computer *c, uint32_t num_units)
             c->units[cls * PHIAL_RA_MAX_REGS + func->machine->classes[cls].order[i]].lasts = true;
 
     bool named[NUM_STACK_LOCATIONS] = {0};
-    for (uint32_t v = 0; v < func->num_values; v++)
-        c->initial_values[v] = func->values[v].flags & PHIAL_RA_RECOMPUTE ? v + 1 : UNASSIGNED;
+    for (uint32_t v = 0; v < func->num_values; v++) {
+        c->initial_values[v] =
+            func->values[v].flags & PHIAL_RA_RECOMPUTE ? v + 1 : unassigned(c, v);
+        if (is_pinned(func, v))
+            c->units[first_unit(pinned_loc(func, v))].lasts = true;
+    }
     for (uint32_t o = 0; o < func->num_operands; o++) {
         phial_ra_operand operand = func->operands[o];
         bool defines = operand.role == PHIAL_RA_DEF || operand.role == PHIAL_RA_EARLY_DEF;
         if (defines)
-            c->initial_values[operand.value] = UNASSIGNED;
+            c->initial_values[operand.value] = unassigned(c, operand.value);
         if (operand.constraint == PHIAL_RA_STACK) {
             c->units[FIRST_STACK + operand.arg].lasts =
                 defines && o < func->insts[0].num_operands && !named[operand.arg];
@@ -269,6 +370,7 @@ bool simulate(const struct simulation *simulation)
     uint32_t num_units = FIRST_BYTE + simulation->result->frame_size;
     struct computer c = {.simulation = simulation,
                          .func = func,
+                         .null = FIRST_NULL,
                          .result = simulation->result,
                          .units = calloc(num_units, sizeof *c.units),
                          .written = calloc(num_units, sizeof *c.written),

@@ -18,6 +18,8 @@ struct victim {
     phial_ra_loc *locs;
     phial_ra_edit *edits, *edge_edits;
     phial_ra_split *splits;
+    phial_ra_stack_map *maps;
+    phial_ra_root *roots;
     uint64_t random;
 };
 
@@ -40,6 +42,9 @@ static struct victim take_victim(const phial_ra_func *func, const phial_ra_resul
     v.result.splits = v.splits = copy_of(result->splits, result->num_splits, sizeof *v.splits);
     v.result.edge_edits = v.edge_edits =
         copy_of(result->edge_edits, result->num_edge_edits, sizeof *v.edge_edits);
+    v.result.stack_maps = v.maps =
+        copy_of(result->stack_maps, result->num_stack_maps, sizeof *v.maps);
+    v.result.roots = v.roots = copy_of(result->roots, result->num_roots, sizeof *v.roots);
     for (uint32_t cls = 0; cls < func->machine->num_classes; cls++)
         v.result.saved[cls] = func->machine->classes[cls].callee_saved;
     return v;
@@ -50,6 +55,8 @@ static void free_victim(struct victim *v)
     free(v->locs);
     free(v->edits);
     free(v->splits);
+    free(v->maps);
+    free(v->roots);
     free(v->edge_edits);
 }
 
@@ -148,6 +155,27 @@ static bool move_operand(struct victim *v)
     return true;
 }
 
+static bool drop_root(struct victim *v)
+{
+    if (v->result.num_stack_maps == 0)
+        return false;
+    phial_ra_stack_map *map = &v->maps[random_below(&v->random, v->result.num_stack_maps)];
+    return map->num_roots && map->num_roots--;
+}
+
+/* Moves a root, or its base, to another register. */
+static bool move_root(struct victim *v)
+{
+    if (v->result.num_roots == 0)
+        return false;
+    phial_ra_root *root = &v->roots[random_below(&v->random, v->result.num_roots)];
+    phial_ra_loc *loc = root->base ? &root->base : &root->loc;
+    if (phial_ra_kind_of(*loc) != PHIAL_RA_LOC_REG)
+        return false;
+    *loc = any_register(v, *loc);
+    return true;
+}
+
 static bool do_no_damage(struct victim *v)
 {
     (void)v;
@@ -159,7 +187,7 @@ static bool assigns_a_recomputable_value(const phial_ra_func *func)
 {
     for (uint32_t o = 0; o < func->num_operands; o++) {
         phial_ra_operand operand = func->operands[o];
-        if (func->values[operand.value].flags &&
+        if (func->values[operand.value].flags & PHIAL_RA_RECOMPUTE &&
             (operand.role == PHIAL_RA_DEF || operand.role == PHIAL_RA_EARLY_DEF))
             return true;
     }
@@ -238,6 +266,8 @@ int main(void)
         DAMAGE_TEST(share_slot),
         DAMAGE_TEST(redirect_edit),
         DAMAGE_TEST(move_operand),
+        DAMAGE_TEST(drop_root),
+        DAMAGE_TEST(move_root),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,6 +84,7 @@ static void compare_on_a_mutant(struct trial *t)
 static void any_values_can_stay_in_memory(void **state)
 {
     struct generator *generator = generator_new();
+    generate_only_plain(generator);
     struct trial t = {.outer = *state, .inner = phial_ra_new(NULL)};
     struct seeds seeds = test_seeds(DEFAULT_RUNS);
     for (t.seed = seeds.first; t.seed < seeds.end; t.seed++) {

@@ -33,10 +33,10 @@ static const struct {
     {"%a:reg(0, 3) = op", 0, "a register that does not exist"},
     {"%a:subset(2) = op", 0, "a subset that does not exist"},
     {"op !clobbers(reg(0, 3))", PHIAL_RA_NONE, "a register that class 0 lacks"},
-    {"%a = op\nop %a:tied(0)", 1, "is not a plain def"},
+    {"%a = op\nop %a:tied(0)", 1, "is not a def"},
     {"%a = op\n%b:tied(2) = op %a", 1, "is not tied to a plain use"},
     {"%a = op\n%b:tied(1) = op late %a", 1, "is not tied to a plain use"},
-    {"%a = op\n%b:tied(1) = op %a:any", 1, "is not tied to a plain use"},
+    {"%a = op\n%b:tied(1) = op %a:memory", 1, "is not tied to a plain use"},
     {"values %f:float\n%a = op\n%f:tied(1) = op %a", 1, "is not tied to a plain use of its class"},
     {"%a = op\n%b:tied(2), %c:tied(2) = op %a", 1, "another def is tied to"},
     {"%a = op\n%b = op %a, %a !commutes", 1, "commutes, but"},
@@ -54,7 +54,7 @@ static const struct {
     {"%a = op\n%b:r0 = op late %a:r0", 1, "cannot be satisfied"},
     {"%a, %b = op\n%c:r1 = op late %a, %b:r0", 1, "leave the others too few registers"},
     {"%a = op\nop late %a:r0 !clobbers(r0)", 1, "cannot be satisfied"},
-    {"op\nearly %a:r0 = op !clobbers(r0)", 1, "cannot be satisfied"},
+    {"op\nearly %a:r0 = op !clobbers(r0)\nop %a", 1, "cannot be satisfied"},
     {"op\n%a = op !clobbers(r0 r1)", 1, "cannot be satisfied"},
     {"op\n%a:subset(1) = op", 1, "cannot be satisfied"},
 };
@@ -162,7 +162,8 @@ static void malformed_arrays_are_refused(void **state)
     REFUSES(a.insts[1].flags = 1024, 1, "unknown flags");
     REFUSES(a.operands[1].value = 2, 1, "a value that does not exist");
     REFUSES(a.operands[1].role = 4, 1, "unknown role");
-    REFUSES(a.operands[1].constraint = 7, 1, "unknown constraint");
+    REFUSES(a.operands[1].constraint = 70, 1, "unknown constraint");
+    REFUSES(a.operands[1].constraint = PHIAL_RA_ANYWHERE, 1, "needs the flag PHIAL_RA_EXTENDED");
     REFUSES(a.edge.target = 2, 0, "a block that does not exist");
     REFUSES(a.edge.first_arg = 1, 0, "one argument for each parameter");
     REFUSES(a.arg = 2, 0, "passes a value that does not exist");

@@ -68,7 +68,7 @@ static void mutate_operand(struct mutant *m, phial_ra_operand *operand)
     else
         operand->arg = (uint16_t)around(m, 4);
     if (field == 3)
-        operand->constraint = (uint8_t)around(m, PHIAL_RA_STACK + 1);
+        operand->constraint = (uint8_t)around(m, PHIAL_RA_ANYWHERE + 1);
 }
 
 #define ANY_OF(m, array) ((m)->array[random_below(&(m)->state, (m)->func.num_##array)])
@@ -79,10 +79,11 @@ static void mutate(struct mutant *m)
     uint32_t choice = random_below(&m->state, 16);
     if (choice == 0 && m->values) {
         phial_ra_value *value = &ANY_OF(m, values);
-        value->flags = (uint8_t)around(m, 4);
+        value->flags =
+            (uint8_t)around(m, m->func.flags & PHIAL_RA_EXTENDED ? PHIAL_RA_PINNED + 1 : 4);
     } else if (choice <= 2) {
         phial_ra_inst *inst = &ANY_OF(m, insts);
-        inst->flags ^= (uint16_t)(1 << random_below(&m->state, 5));
+        inst->flags ^= (uint16_t)(1 << random_below(&m->state, 7));
     } else if (choice <= 4) {
         phial_ra_inst *inst = &ANY_OF(m, insts);
         inst->clobbers = around(m, func->num_clobber_sets + 1);

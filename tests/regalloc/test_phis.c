@@ -93,6 +93,7 @@ static void check_lowering(const phial_ra_func *func, const phial_ra_lowering *l
 static void random_functions_are_lowered(void **state)
 {
     struct generator *generator = generator_new();
+    generate_only_plain(generator);
     struct seeds seeds = test_seeds(10000);
     uint64_t with_copies = 0;
     for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {

@@ -5,7 +5,10 @@ use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::ptr::{self, NonNull};
 
-use crate::{Allocator, Edit, Function, Loc, MAX_CLASSES, Machine, NONE, Range, Split, Stats, sys};
+use crate::{
+    Allocator, Edit, Function, Loc, MAX_CLASSES, Machine, NONE, Range, Root, Split, StackMap,
+    Stats, sys,
+};
 
 /// How to allocate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -212,6 +215,18 @@ impl<'a> Allocation<'a> {
     pub fn edge_edits(&self) -> &'a [Edit] {
         // SAFETY: the result states the length.
         unsafe { sys::items(self.result.edge_edits, self.result.num_edge_edits as usize) }
+    }
+
+    /// One for each reachable safepoint, in order.
+    pub fn stack_maps(&self) -> &'a [StackMap] {
+        // SAFETY: the result states the length.
+        unsafe { sys::items(self.result.stack_maps, self.result.num_stack_maps as usize) }
+    }
+
+    /// The contents of those maps.
+    pub fn roots(&self) -> &'a [Root] {
+        // SAFETY: the result states the length.
+        unsafe { sys::items(self.result.roots, self.result.num_roots as usize) }
     }
 
     /// The size of the spill area, in bytes.

@@ -17,6 +17,13 @@ impl Value {
     pub const RECOMPUTE: u8 = 1;
     /// Recomputing it clobbers the flags.
     pub const CLOBBERS_FLAGS: u8 = 2;
+    /// A collector must find it at safepoints. It is null until assigned: to recompute it makes
+    /// null. This and the next two need [`Function::EXTENDED`].
+    pub const REFERENCE: u8 = 4;
+    /// It points into the object of the reference that is its anchor.
+    pub const INTERIOR: u8 = 8;
+    /// It is always in the reserved register that is its anchor.
+    pub const PINNED: u8 = 16;
 }
 
 /// An instruction writes its early defs, reads its uses, clobbers registers and writes its defs,
@@ -31,7 +38,7 @@ pub enum Role {
     Def,
     /// Shares its place with no def or clobber.
     LateUse,
-    /// Shares its place with no other operand or clobber.
+    /// Shares its place with no other operand; nor with a clobber, unless nothing reads it.
     EarlyDef,
 }
 
@@ -48,12 +55,16 @@ pub enum Constraint {
     Fixed,
     /// A register in the machine's subset `arg`.
     Subset,
-    /// For a def, the register of the instruction's operand `arg`.
+    /// For a def, the place of the instruction's operand `arg`.
     Tied,
     /// Any memory that holds the value.
     Memory,
     /// The client's fixed stack location `arg`.
     Stack,
+    /// A register in the machine's subset `arg`, or memory. Needs [`Function::EXTENDED`].
+    SubsetOrMemory,
+    /// For a use: wherever the value is, even a constant. Needs [`Function::EXTENDED`].
+    Anywhere,
 }
 
 /// A value that an instruction reads or writes.
@@ -115,6 +126,10 @@ impl Inst {
     pub const COMMUTES: u16 = 4;
     /// The machine's memory cells do not survive it.
     pub const CALL: u16 = 8;
+    /// A collector may run, so it gets a stack map. Needs [`Function::EXTENDED`].
+    pub const SAFEPOINT: u16 = 16;
+    /// For a safepoint: its stack map has no register.
+    pub const ROOTS_IN_MEMORY: u16 = 32;
 }
 
 /// An edge, which passes one argument for each parameter of its target.
@@ -180,6 +195,13 @@ pub struct Function {
     pub flags: u32,
     /// Empty, or one for each value.
     pub sizes: Vec<Size>,
+    /// Empty, or for each value: the base of an interior one, or the register of a pinned one.
+    pub anchors: Vec<u32>,
+    /// Empty, or for each operand: 0, or 1 + the position among its block's edges of the only one
+    /// along which a terminator's def assigns its value.
+    pub def_edges: Vec<u32>,
+    /// Empty, or for each edge: 0, or 1 + the index of a set that is clobbered only along it.
+    pub edge_clobbers: Vec<u32>,
 }
 
 impl Function {
@@ -187,6 +209,8 @@ impl Function {
     pub const FREQUENCIES: u32 = 1;
     /// No two values share a slot.
     pub const PRIVATE_SLOTS: u32 = 2;
+    /// It may have references, pinned values, effects for one edge, and the rarer constraints.
+    pub const EXTENDED: u32 = 4;
 
     /// Empties the function, keeping its memory.
     pub fn clear(&mut self) {
@@ -199,6 +223,9 @@ impl Function {
         self.args.clear();
         self.clobbers.clear();
         self.sizes.clear();
+        self.anchors.clear();
+        self.def_edges.clear();
+        self.edge_clobbers.clear();
         self.flags = 0;
     }
 
@@ -208,6 +235,7 @@ impl Function {
         if !self.sizes.is_empty() {
             self.sizes.push(Size::default());
         }
+        keep_up(&mut self.anchors, self.values.len());
         count(&self.values) - 1
     }
 
@@ -250,6 +278,7 @@ impl Function {
             clobbers: count(&self.clobbers).checked_div(count(clobbers)).unwrap_or(0),
         });
         self.operands.extend(operands);
+        keep_up(&mut self.def_edges, self.operands.len());
         count(&self.insts) - 1
     }
 
@@ -264,7 +293,44 @@ impl Function {
         let first_arg = count(&self.args);
         self.edges.push(Edge { target, first_arg });
         self.args.extend(args);
+        keep_up(&mut self.edge_clobbers, self.edges.len());
         count(&self.edges) - 1
+    }
+
+    /// Gives an interior value its base, or a pinned one its register.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such value.
+    pub fn set_anchor(&mut self, value: u32, anchor: u32) {
+        self.flags |= Self::EXTENDED;
+        self.anchors.resize(self.values.len(), 0);
+        self.anchors[value as usize] = anchor;
+    }
+
+    /// Makes def number `operand` of the last instruction one for the last edge alone.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such operand.
+    pub fn set_edge_def(&mut self, operand: u16) {
+        let first = self.insts.last().expect("add an instruction first").first_operand as usize;
+        self.flags |= Self::EXTENDED;
+        self.def_edges.resize(self.operands.len(), 0);
+        self.def_edges[first + usize::from(operand)] = self.last_block().num_edges;
+    }
+
+    /// Gives the last edge clobbers of its own: one mask for each of the machine's classes.
+    ///
+    /// # Panics
+    ///
+    /// If there is no edge yet, or no mask.
+    pub fn set_edge_clobbers(&mut self, clobbers: &[u64]) {
+        self.flags |= Self::EXTENDED;
+        self.clobbers.extend(clobbers);
+        self.edge_clobbers.resize(self.edges.len(), 0);
+        *self.edge_clobbers.last_mut().expect("add an edge first") =
+            count(&self.clobbers) / count(clobbers);
     }
 
     fn last_block(&mut self) -> &mut Block {
@@ -272,7 +338,10 @@ impl Function {
     }
 
     pub(crate) fn raw(&self, machine: &sys::Machine) -> sys::Func {
-        assert!(self.sizes.is_empty() || self.sizes.len() == self.values.len(), "sizes are missing");
+        assert!(
+            self.sizes.is_empty() || self.sizes.len() == self.values.len(),
+            "sizes are missing"
+        );
         sys::Func {
             machine,
             values: self.values.as_ptr(),
@@ -293,6 +362,23 @@ impl Function {
             num_clobber_sets: count(&self.clobbers) / machine.num_classes.max(1),
             flags: self.flags,
             sizes: sys::optional(&self.sizes),
+            anchors: beside(&self.anchors, &self.values),
+            def_edges: beside(&self.def_edges, &self.operands),
+            edge_clobbers: beside(&self.edge_clobbers, &self.edges),
         }
     }
+}
+
+/// Lengthens an optional array, if it is in use.
+#[inline]
+fn keep_up(optional: &mut Vec<u32>, length: usize) {
+    if !optional.is_empty() {
+        optional.resize(length, 0);
+    }
+}
+
+/// An optional array, which the library takes to be as long as `items`.
+fn beside<T>(optional: &[u32], items: &[T]) -> *const u32 {
+    assert!(optional.is_empty() || optional.len() == items.len(), "an optional array is cut short");
+    sys::optional(optional)
 }

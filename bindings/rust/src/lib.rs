@@ -38,7 +38,9 @@ mod sys;
 pub use context::{Allocation, Context, Error, ErrorKind, Options};
 pub use function::{Block, Constraint, Edge, Function, Inst, Operand, Role, Size, Value};
 pub use machine::{Class, Machine};
-pub use result::{Allocator, Edit, EditKind, Loc, LocKind, Range, Reason, Split, Stats};
+pub use result::{
+    Allocator, Edit, EditKind, Loc, LocKind, Range, Reason, Root, Split, StackMap, Stats,
+};
 
 /// No index. As an edge's argument, an undefined value.
 pub const NONE: u32 = u32::MAX;

@@ -17,7 +17,7 @@ pub enum LocKind {
     Stack,
     /// 64 times a class, plus one of its memory cells.
     Cell,
-    /// A value to recompute. Only ever the source of an edit.
+    /// A value to recompute: the source of an edit, or what has no place at all.
     Constant,
 }
 
@@ -142,6 +142,30 @@ pub struct Split {
     pub first_edit: u32,
     /// How many edits the block holds.
     pub num_edits: u32,
+}
+
+/// A place that holds a reference during a safepoint, and will be read afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Root {
+    /// The place.
+    pub loc: Loc,
+    /// Nowhere, unless it is interior: then it must move as far as the root in this place does.
+    pub base: Loc,
+    /// The value that it holds.
+    pub value: u32,
+}
+
+/// All the places that a collector must update at a safepoint, each once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct StackMap {
+    /// The safepoint.
+    pub inst: u32,
+    /// An index in [`Allocation::roots`](crate::Allocation::roots).
+    pub first_root: u32,
+    /// How many roots it has.
+    pub num_roots: u32,
 }
 
 /// `value` is in `loc` as each of some instructions starts, after the edits before it.

@@ -4,8 +4,8 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::slice;
 
 use crate::{
-    Allocator, Block, Edge, Edit, Inst, Loc, MAX_CLASSES, Operand, Range, Size, Split, Stats,
-    Value,
+    Allocator, Block, Edge, Edit, Inst, Loc, MAX_CLASSES, Operand, Range, Root, Size, Split,
+    StackMap, Stats, Value,
 };
 
 #[cfg(test)]
@@ -78,6 +78,9 @@ pub struct Func {
     pub num_clobber_sets: u32,
     pub flags: u32,
     pub sizes: *const Size,
+    pub anchors: *const u32,
+    pub def_edges: *const u32,
+    pub edge_clobbers: *const u32,
 }
 
 #[repr(C)]
@@ -93,6 +96,10 @@ pub struct Result {
     pub frame_align: u32,
     pub saved: [u64; MAX_CLASSES],
     pub stats: Stats,
+    pub stack_maps: *const StackMap,
+    pub roots: *const Root,
+    pub num_stack_maps: u32,
+    pub num_roots: u32,
 }
 
 #[repr(C)]

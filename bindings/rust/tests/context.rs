@@ -1,8 +1,8 @@
 //! The safe interface to the C library.
 
 use phial::{
-    Allocator, Class, Constraint, Context, EditKind, ErrorKind, Function, Loc, LocKind, Machine,
-    Operand, Options,
+    Allocator, Class, Constraint, Context, EditKind, ErrorKind, Function, Inst, Loc, LocKind,
+    Machine, Operand, Options, Value,
 };
 
 fn machine() -> Machine {
@@ -84,4 +84,35 @@ fn a_dump_states_the_machine_once() {
     let text = String::from_utf8(text).unwrap();
     let count = |word| text.lines().filter(|line| line.starts_with(word)).count();
     assert_eq!((count("machine"), count("function")), (1, 2), "{text}");
+}
+
+#[test]
+fn an_invoke_has_a_stack_map_and_effects_by_edge() {
+    let mut func = Function::default();
+    let object = func.add_value(0, Value::REFERENCE);
+    let field = func.add_value(0, Value::INTERIOR);
+    func.set_anchor(field, object);
+    func.add_block(&[]);
+    let result = func.add_value(0, 0);
+    func.add_inst(&[Operand::writing(object), Operand::writing(field)], 0, &[]);
+    let invoke = func.add_inst(&[Operand::writing(result).fixed(0)], Inst::SAFEPOINT, &[0b01]);
+    func.add_edge(1, &[]);
+    func.set_edge_def(0);
+    func.add_edge(2, &[]);
+    func.set_edge_clobbers(&[0b11]);
+    func.add_block(&[]);
+    func.add_inst(&[Operand::reading(result)], 0, &[]);
+    func.add_block(&[]);
+    func.add_inst(&[Operand::reading(field).with(Constraint::Anywhere, 0)], 0, &[]);
+
+    let (machine, mut context) = (machine(), Context::new());
+    for allocator in Allocator::ALL {
+        let mut allocation = context.run(&machine, &func, allocator.into()).unwrap();
+        allocation.check().unwrap();
+        let [map] = allocation.stack_maps() else { panic!("there is one safepoint") };
+        assert_eq!((map.inst, map.num_roots), (invoke, 2));
+        let root_of = |value| *allocation.roots().iter().find(|it| it.value == value).unwrap();
+        assert_eq!(root_of(field).base, root_of(object).loc);
+        assert_eq!(root_of(field).loc.kind(), LocKind::Slot);
+    }
 }

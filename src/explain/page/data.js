@@ -3,7 +3,17 @@
 export const NONE = -1;
 export const Loc = { REG: 1, SLOT: 2, STACK: 3, CELL: 4, CONSTANT: 5 };
 export const Role = { USE: 0, DEF: 1, LATE_USE: 2, EARLY_DEF: 3 };
-export const Constraint = { REG: 0, ANY: 1, FIXED: 2, SUBSET: 3, TIED: 4, MEMORY: 5, STACK: 6 };
+export const Constraint = {
+  REG: 0,
+  ANY: 1,
+  FIXED: 2,
+  SUBSET: 3,
+  TIED: 4,
+  MEMORY: 5,
+  STACK: 6,
+  SUBSET_OR_MEMORY: 7,
+  ANYWHERE: 8,
+};
 export const InstFlag = { COPY: 1, CALL: 8 };
 export const ValueFlag = { RECOMPUTE: 1 };
 export const Kind = { MOVE: 0, STORE: 1, RELOAD: 2, RECOMPUTE: 3 };

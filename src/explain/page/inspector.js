@@ -74,6 +74,7 @@ function costsByCause({ f, phrases }) {
       isPlace(loc[k]) &&
       !isReg(loc[k]) &&
       constraint[k] !== Constraint.STACK &&
+      constraint[k] !== Constraint.ANYWHERE &&
       !f.isLeftOut(inst[k]),
   );
   const operandCost = (k) => f.blocks.frequency[f.insts.block[inst[k]]] * (1 + memoryCost(loc[k]));
@@ -312,6 +313,8 @@ const CONSTRAINT_WORDS = {
   [Constraint.TIED]: "tied",
   [Constraint.MEMORY]: "memory",
   [Constraint.STACK]: "fixed",
+  [Constraint.SUBSET_OR_MEMORY]: "a subset or memory",
+  [Constraint.ANYWHERE]: "wherever it is",
 };
 
 function aboutInst(view, inst) {

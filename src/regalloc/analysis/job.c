@@ -75,7 +75,7 @@ static void number_positions(struct job *job)
 {
     /* Heuristics divide by frequencies and add them up, so they are kept well inside the range. */
     const float rarest = 1e-9F, hottest = 1e15F;
-    bool given = job->func.flags & PHIAL_RA_FREQUENCIES;
+    bool given = job->func.flags & (PHIAL_RA_FREQUENCIES | FUNC_WEIGHTED);
     job->spans = NEW(job->arena, struct block_span, job->func.num_blocks);
     position_id position = 1;
     for (uint32_t i = 0, count = job->flow.num_reached; i < count; i++) {

@@ -45,6 +45,12 @@ struct job {
 /* A phial_ra_value flag that clients cannot set: a constant that takes no code to make. */
 enum { VALUE_UNDEFINED = 0x80 };
 
+/* Flags that only a restated function has: see extend/restate.h. The blocks' frequencies are set,
+ * though they need not add up. Memory would do for an instruction's tied operands, or for those
+ * that ask for subsets. */
+enum { FUNC_WEIGHTED = 0x8000 };
+enum { INST_TIE_MAY_FOLD = 0x4000, INST_SUBSETS_MAY_FOLD = 0x8000 };
+
 /* Validates `func`, and fills in all but its SSA form. */
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func);
 

@@ -6,6 +6,7 @@
  *   graph.c     proves an order of the blocks and a dominator tree
  *   overlaps.c  finds which registers overlap
  *   form.c      each operand and edit, taken alone, is one that the contract allows
+ *   roots.c     each safepoint has a stack map, whose roots exist
  *   timeline.c  numbers the steps of the allocated code, and lists those that write each place and
  *               each value; no two operands of an instruction collide
  *   values.c    every use reads the right value on every path; leaps.c and homes.c keep that linear
@@ -43,15 +44,17 @@ struct check_place {
     uint16_t extent; /* it covers the locations [loc, loc + extent) */
     uint8_t cls;
     bool transient; /* the next instruction destroys it */
+    bool pinned;
 };
 
-enum check_step_kind { CHECK_BLOCK_ENTRY, CHECK_EDIT, CHECK_EDGE_EDIT, CHECK_INST };
+enum check_step_kind { CHECK_BLOCK_ENTRY, CHECK_EDIT, CHECK_EDGE_EDIT, CHECK_INST, CHECK_EDGE };
 
-/* The steps of a block are its entry, its edits and instructions, then those of its split edges.
- * Blocks follow the graph's order. Point p is the moment just before step p. */
+/* The steps of a block are its entry, its edits and instructions, then those of its edges: one for
+ * the edge's own defs and clobbers, if it has any, and its edits. Blocks follow the graph's order.
+ * Point p is the moment just before step p. */
 struct check_step {
     enum check_step_kind kind;
-    uint32_t index;     /* of the block, edit or instruction */
+    uint32_t index;     /* of the block, edit or instruction; for an edge, the terminator */
     inst_id inst;       /* the instruction that it is or precedes; for an edge, the terminator */
     block_id block;     /* which holds that instruction */
     uint32_t last_inst; /* the latest CHECK_INST step, this one included; or 0 */
@@ -64,7 +67,9 @@ struct check_span {
 /* A step writes a place or assigns a value. */
 struct check_write {
     uint32_t step;
-    uint32_t source; /* for a value: the operand, or the parameter's position in its block */
+    /* For a value: the operand, or the parameter's position in its block. For a place: NONE, unless
+     * it is the collector that writes it, as this root or one that overlaps it. */
+    uint32_t source;
 };
 
 struct checker {
@@ -82,6 +87,8 @@ struct checker {
     const uint64_t *destroyed; /* the function's clobber sets, with all that overlaps them */
     uint32_t *first_edit;      /* block b's edits are [first_edit[b], first_edit[b + 1]) */
     uint32_t *split_of;        /* for each edge, or NONE */
+    const bool *is_read;       /* by value */
+    const phial_ra_stack_map **map_of; /* by instruction; NULL if the result has none */
 
     /* From ph_check_timeline(). */
     VEC(struct check_place) places;
@@ -90,7 +97,8 @@ struct checker {
     uint32_t num_steps;
     struct check_span *block_steps, *edge_steps;
     /* Value v is subject v, and place p is subject num_values + p. Subject s has the writes
-     * [first_write[s], first_write[s + 1]), by step. Those of a transient place omit its loss. */
+     * [first_write[s], first_write[s + 1]), by step. Those of a transient place omit its loss.
+     * One more subject, after the places, is written by each safepoint. */
     uint32_t *first_write;
     struct check_write *writes;
     uint64_t fork_budget; /* how many edges demands may fork into before homes are looked for */
@@ -113,6 +121,12 @@ void ph_check_adopt_graph(struct checker *checker, const uint32_t *order, uint32
 /* Sets `overlapping` and `destroyed`. */
 void ph_check_overlaps(struct checker *checker);
 
+/* Sets `map_of`. */
+void ph_check_stack_maps(struct checker *checker);
+
+/* Returns why `value` cannot be found in `loc`, which may be a constant; or NULL. */
+const char *ph_check_whereabouts(const struct checker *checker, phial_ra_loc loc, value_id value);
+
 /* Whether `inst` is a call that destroys the cells of class `cls`. */
 bool ph_check_destroys_cells(const struct checker *checker, const phial_ra_inst *inst,
                              unsigned cls);
@@ -129,7 +143,7 @@ const char *ph_check_describe_edit(const struct checker *checker, const phial_ra
 static inline bool check_is_left_out(const struct checker *checker, const phial_ra_inst *inst)
 {
     return inst->flags & PHIAL_RA_COPY ||
-           (inst->num_operands == 1 && checker->result->locs[inst->first_operand] == 0);
+           (inst->num_operands > 0 && checker->result->locs[inst->first_operand] == 0);
 }
 
 static inline unsigned check_class_of(const struct checker *checker, operand_id operand)
@@ -149,12 +163,17 @@ static inline uint64_t check_overlapping(const struct checker *checker, phial_ra
     return (uint64_t)(index / PHIAL_RA_MAX_REGS == cls) << phial_ra_reg_of(loc);
 }
 
-/* The registers of class `cls` that do not survive the clobbers of `inst`. */
+/* The registers of class `cls` that do not survive a clobber set, given as an instruction gives it.
+ */
+static inline uint64_t check_destroyed_by(const struct checker *checker, uint32_t set, unsigned cls)
+{
+    return set ? checker->destroyed[(size_t)(set - 1) * checker->machine->num_classes + cls] : 0;
+}
+
 static inline uint64_t check_destroyed(const struct checker *checker, const phial_ra_inst *inst,
                                        unsigned cls)
 {
-    size_t width = checker->machine->num_classes;
-    return inst->clobbers ? checker->destroyed[(inst->clobbers - 1) * width + cls] : 0;
+    return check_destroyed_by(checker, inst->clobbers, cls);
 }
 
 /* How an operand or an edit reads or writes a location. An `align` of 0 follows from the rest. */
@@ -201,6 +220,26 @@ static inline uint32_t check_place_of(const struct checker *checker, phial_ra_lo
     if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG)
         return phial_ra_index_of(loc);
     return map_get(&checker->memory_places, check_memory_key(loc, access));
+}
+
+/* The place in which `loc` holds `value`. */
+static inline uint32_t check_place_for(const struct checker *checker, phial_ra_loc loc,
+                                       value_id value)
+{
+    return check_place_of(checker, loc,
+                          check_access_of(checker, checker->func->values[value].cls, value));
+}
+
+static inline uint32_t check_safepoint_subject(const struct checker *checker)
+{
+    return checker->func->num_values + checker->places.count;
+}
+
+/* The stack map of instruction `inst`, or an empty one. */
+static inline phial_ra_stack_map check_map_of(const struct checker *checker, inst_id inst)
+{
+    return checker->map_of && checker->map_of[inst] ? *checker->map_of[inst]
+                                                    : (phial_ra_stack_map){0};
 }
 
 #endif

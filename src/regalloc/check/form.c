@@ -102,20 +102,32 @@ static const char *check_saved(const struct checker *checker, phial_ra_loc writt
 
 /* ---- Edits ---------------------------------------------------------------------------------- */
 
-static const char *check_recomputation(const struct checker *checker, const phial_ra_edit *edit,
-                                       bool flags_live)
+/* To recompute a reference is to make null. */
+static const char *check_recomputation(const struct checker *checker, phial_ra_loc constant,
+                                       unsigned cls, bool flags_live)
 {
-    uint32_t index = phial_ra_index_of(edit->from);
+    uint32_t index = phial_ra_index_of(constant);
     if (index >= checker->func->num_values)
         return "there is no such value";
     phial_ra_value value = checker->func->values[index];
-    if (!(value.flags & PHIAL_RA_RECOMPUTE))
+    if (!(value.flags & PHIAL_RA_RECOMPUTE) && !is_reference(checker->func, index))
         return "the value cannot be recomputed";
-    if (value.cls != edit->cls)
+    if (value.cls != cls)
         return "the value is of another class";
     if (flags_live && value.flags & PHIAL_RA_CLOBBERS_FLAGS)
         return "recomputing the value clobbers the flags, which are live";
     return NULL;
+}
+
+const char *ph_check_whereabouts(const struct checker *checker, phial_ra_loc loc, value_id value)
+{
+    unsigned cls = checker->func->values[value].cls;
+    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CONSTANT)
+        return check_recomputation(checker, loc, cls, false);
+    /* It may be found in the slot of a value that it copies, which asks for less alignment. */
+    struct check_access access = check_access_of(checker, cls, value);
+    access.align = 1;
+    return check_location(checker, loc, access);
 }
 
 /* Returns what is wrong with an edit, or NULL. */
@@ -130,7 +142,7 @@ static const char *check_edit(const struct checker *checker, const phial_ra_edit
         return "its value, which gives its size, is not one of its class";
     struct check_access access = check_edit_access(checker, edit);
     bool recomputes = phial_ra_kind_of(edit->from) == PHIAL_RA_LOC_CONSTANT;
-    const char *why = recomputes ? check_recomputation(checker, edit, flags_live)
+    const char *why = recomputes ? check_recomputation(checker, edit->from, edit->cls, flags_live)
                                  : check_location(checker, edit->from, access);
     if (why || (why = check_location(checker, edit->to, access)) != NULL)
         return why;
@@ -246,6 +258,14 @@ static const char *check_constraint(const struct checker *checker, const struct 
     phial_ra_operand asked = at->operands[check_partner(at, operand)];
     phial_ra_loc loc = at->locs[operand];
     uint64_t reg = check_is_reg(loc) ? bit(phial_ra_reg_of(loc)) : 0;
+    value_id value = at->operands[operand].value;
+    if (is_pinned(checker->func, value)) {
+        bool is_at_home = loc == pinned_loc(checker->func, value);
+        if (is_def(asked) && !is_at_home)
+            return "it is pinned to another register";
+        if (is_at_home && asked.constraint <= PHIAL_RA_ANY)
+            return NULL;
+    }
     switch (asked.constraint) {
     case PHIAL_RA_FIXED:
         return loc == phial_ra_reg_loc(cls, asked.arg) ? NULL : "it is fixed to another register";
@@ -254,9 +274,15 @@ static const char *check_constraint(const struct checker *checker, const struct 
             return "it is fixed to another stack location";
         return NULL;
     case PHIAL_RA_TIED:
-        if (!reg || loc != at->locs[check_partner(at, asked.arg)])
+        if (loc != at->locs[check_partner(at, asked.arg)])
             return "it is tied to an operand in another place";
-        return NULL;
+        if (reg)
+            return NULL;
+        break;
+    case PHIAL_RA_SUBSET_OR_MEMORY:
+        if (reg & ~checker->machine->subsets[asked.arg])
+            return "it needs memory, or a register of its subset";
+        break;
     case PHIAL_RA_SUBSET:
         if (!(reg & checker->machine->subsets[asked.arg]))
             return "it needs a register of its subset";
@@ -312,6 +338,10 @@ static const char *check_clobbers(const struct checker *checker, const struct ch
         asked = at->operands[asked.arg];
     if (asked.constraint == PHIAL_RA_FIXED && at->operands[operand].role == PHIAL_RA_DEF)
         return NULL;
+    value_id value = at->operands[operand].value;
+    if (at->operands[operand].role == PHIAL_RA_EARLY_DEF && !checker->is_read[value] &&
+        !checker->func->values[value].flags)
+        return NULL;
     if (check_is_reg(loc) && check_destroyed(checker, at->inst, cls) & bit(phial_ra_reg_of(loc)))
         return "the instruction clobbers that register";
     return NULL;
@@ -319,8 +349,37 @@ static const char *check_clobbers(const struct checker *checker, const struct ch
 
 static bool check_may_drop(const struct checker *checker, const struct checked_inst *at)
 {
-    return at->inst->num_operands == 1 && is_def(at->operands[0]) &&
+    for (uint32_t i = 1; i < at->inst->num_operands; i++)
+        if (is_def(at->operands[i]) || !is_pinned(checker->func, at->operands[i].value))
+            return false;
+    return is_def(at->operands[0]) && !(at->inst->flags & PHIAL_RA_SAFEPOINT) &&
            checker->func->values[at->operands[0].value].flags & PHIAL_RA_RECOMPUTE;
+}
+
+/* Returns what is wrong with an operand of a reachable instruction, or NULL. */
+static const char *check_operand(const struct checker *checker, const struct checked_inst *at,
+                                 uint32_t i)
+{
+    phial_ra_operand operand = at->operands[i];
+    unsigned cls = checker->func->values[operand.value].cls;
+    if (operand.constraint == PHIAL_RA_ANYWHERE)
+        return ph_check_whereabouts(checker, at->locs[i], operand.value);
+    const char *why =
+        check_location(checker, at->locs[i], check_access_of(checker, cls, operand.value));
+    if (why || (why = check_constraint(checker, at, i, cls)) != NULL ||
+        (why = check_clobbers(checker, at, i, cls)) != NULL)
+        return why;
+    return is_def(operand) ? check_saved(checker, at->locs[i]) : NULL;
+}
+
+static void check_clobbers_saved(const struct checker *checker, inst_id inst, uint32_t set)
+{
+    for (unsigned cls = 0; set && cls < checker->machine->num_classes; cls++)
+        FOR_BITS (reg, check_unsaved(checker, cls, check_destroyed_by(checker, set, cls)))
+            CHECK_FAIL(
+                checker, inst,
+                "instruction %u clobbers %s, which is callee-saved and is not listed as saved",
+                inst, CHECK_NAME(checker, phial_ra_reg_loc(cls, reg)));
 }
 
 static void check_inst(const struct checker *checker, uint32_t index, bool reachable, bool last)
@@ -339,28 +398,27 @@ static void check_inst(const struct checker *checker, uint32_t index, bool reach
     }
 
     for (uint32_t i = 0; i < inst->num_operands; i++) {
-        unsigned cls = func->values[at.operands[i].value].cls;
-        const char *why;
-        if (!reachable)
-            why = at.locs[i] ? "its block is unreachable" : NULL;
-        else if (!(why = check_location(checker, at.locs[i],
-                                        check_operand_access(checker, inst->first_operand + i))) &&
-                 !(why = check_constraint(checker, &at, i, cls)) &&
-                 !(why = check_clobbers(checker, &at, i, cls)) && is_def(at.operands[i]))
-            why = check_saved(checker, at.locs[i]);
+        const char *why = reachable    ? check_operand(checker, &at, i)
+                          : at.locs[i] ? "its block is unreachable"
+                                       : NULL;
         if (why)
             CHECK_FAIL(checker, index, "instruction %u: operand %u, %%%u, is in %s, but %s", index,
                        i, at.operands[i].value, CHECK_NAME(checker, at.locs[i]), why);
     }
+    if (reachable)
+        check_clobbers_saved(checker, index, inst->clobbers);
+}
 
-    for (unsigned cls = 0; reachable && inst->clobbers && cls < func->machine->num_classes; cls++) {
-        uint64_t unsaved = check_unsaved(checker, cls, check_destroyed(checker, inst, cls));
-        if (unsaved)
-            CHECK_FAIL(
-                checker, index,
-                "instruction %u clobbers %s, which is callee-saved and is not listed as saved",
-                index, CHECK_NAME(checker, phial_ra_reg_loc(cls, lowest_bit(unsaved))));
-    }
+static const bool *check_find_reads(const struct checker *checker)
+{
+    const phial_ra_func *func = checker->func;
+    bool *is_read = NEW_ZEROED(checker->arena, bool, func->num_values);
+    for (operand_id o = 0; o < func->num_operands; o++)
+        is_read[func->operands[o].value] |= !is_def(func->operands[o]);
+    for (uint32_t arg = 0; arg < func->num_args; arg++)
+        if (func->args[arg] != NONE)
+            is_read[func->args[arg]] = true;
+    return is_read;
 }
 
 /* ---- The whole result ----------------------------------------------------------------------- */
@@ -405,9 +463,14 @@ void ph_check_form(struct checker *checker)
     ph_check_graph(checker);
     check_edits(checker);
     check_splits(checker);
+    ph_check_stack_maps(checker);
+    checker->is_read = check_find_reads(checker);
     for (block_id b = 0; b < func->num_blocks; b++) {
         inst_id last = check_terminator(func, b);
         for (uint32_t i = func->blocks[b].first_inst; i <= last; i++)
             check_inst(checker, i, checker->graph.rank[b] != NONE, i == last);
+        for (uint32_t i = 0; checker->graph.rank[b] != NONE && i < func->blocks[b].num_edges; i++)
+            check_clobbers_saved(checker, last,
+                                 clobbers_of_edge(func, func->blocks[b].first_edge + i));
     }
 }

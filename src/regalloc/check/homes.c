@@ -65,6 +65,8 @@ static bool home_is_likely(const struct checker *checker, struct check_homes *ho
     struct write_cursor stores = home_writes_of(checker, checker->func->num_values + home.place);
     bool likely = assignments.next != assignments.end;
     while (likely && assignments.next != assignments.end) {
+        if (checker->steps[assignments.next->step].kind == CHECK_EDGE)
+            return false;
         block_id block = checker->steps[assignments.next->step].block;
         uint32_t assigned = home_pass_writes(&assignments, checker->block_steps[block].end);
         likely = home_is_stored(checker, homes, &stores, block, assigned);
@@ -75,7 +77,8 @@ static bool home_is_likely(const struct checker *checker, struct check_homes *ho
 bool ph_check_assume_home(const struct checker *checker, struct check_homes *homes,
                           struct check_home home, block_id block)
 {
-    if (phial_ra_kind_of(checker->places.at[home.place].loc) != PHIAL_RA_LOC_SLOT)
+    if (phial_ra_kind_of(checker->places.at[home.place].loc) != PHIAL_RA_LOC_SLOT ||
+        is_reference(checker->func, home.value))
         return false;
     uint32_t *index = map_slot(checker->arena, &homes->known, pair_key(home.place, home.value));
     homes->unproved.count = 0;

@@ -37,6 +37,8 @@ struct timeline {
     struct place_marks *marks;
     VEC(struct listed_write) listed;
     uint32_t block, last_inst;
+    uint32_t root;                    /* the one that the collector is writing, or NONE */
+    operand_id *first_def, *next_def; /* by edge, by operand: lists of the defs for each edge */
 };
 
 /* ---- Places --------------------------------------------------------------------------------- */
@@ -60,6 +62,16 @@ static void timeline_note_edits(struct timeline *line, const phial_ra_edit *edit
     }
 }
 
+static void timeline_note_root(struct timeline *line, phial_ra_root root)
+{
+    const struct checker *checker = line->checker;
+    const phial_ra_value *values = checker->func->values;
+    value_id base = base_of(checker->func, root.value);
+    timeline_note(line, root.loc, check_access_of(checker, values[root.value].cls, root.value));
+    if (base != NONE)
+        timeline_note(line, root.base, check_access_of(checker, values[base].cls, base));
+}
+
 /* Also maps each stack location to the one operand that names it, or to num_operands. */
 static void timeline_note_all(struct timeline *line, struct map *stack_operand)
 {
@@ -80,6 +92,9 @@ static void timeline_note_all(struct timeline *line, struct map *stack_operand)
         }
     }
     timeline_note_edits(line, result->edits, 0, result->num_edits);
+    for (uint32_t m = 0; m < result->num_stack_maps; m++)
+        for (uint32_t i = 0; i < result->stack_maps[m].num_roots; i++)
+            timeline_note_root(line, result->roots[result->stack_maps[m].first_root + i]);
     for (uint32_t i = 0; i < result->num_splits; i++)
         timeline_note_edits(line, result->edge_edits, result->splits[i].first_edit,
                             result->splits[i].num_edits);
@@ -104,6 +119,18 @@ static void timeline_add_memory(struct timeline *line, uint64_t key,
         line->first_cell = checker->places.count;
 }
 
+static void timeline_find_pins(struct checker *checker)
+{
+    const phial_ra_func *func = checker->func;
+    for (value_id value = 0; func->anchors && value < func->num_values; value++) {
+        if (!is_pinned(func, value))
+            continue;
+        struct check_place *place = &checker->places.at[phial_ra_index_of(pinned_loc(func, value))];
+        place->transient = false;
+        place->pinned = true;
+    }
+}
+
 static void timeline_find_places(struct timeline *line)
 {
     struct checker *checker = line->checker;
@@ -117,7 +144,8 @@ static void timeline_find_places(struct timeline *line)
         for (unsigned reg = 0; reg < PHIAL_RA_MAX_REGS; reg++)
             VEC_PUSH(checker->arena, checker->places,
                      (struct check_place){phial_ra_reg_loc(cls, reg), 1, (uint8_t)cls,
-                                          !(checker->allocatable[cls] & bit(reg))});
+                                          !(checker->allocatable[cls] & bit(reg)), false});
+    timeline_find_pins(checker);
 
     uint64_t *keys = NEW(checker->arena, uint64_t, memory->count);
     for (uint32_t i = 0, count = 0; i < memory->capacity; i++)
@@ -151,7 +179,7 @@ static void timeline_list(struct timeline *line, uint32_t subject, uint32_t sour
 
 static void timeline_list_place(struct timeline *line, uint32_t place)
 {
-    timeline_list(line, line->checker->func->num_values + place, NONE);
+    timeline_list(line, line->checker->func->num_values + place, line->root);
 }
 
 static void timeline_overwrite(struct timeline *line, uint32_t place, operand_id operand)
@@ -202,7 +230,8 @@ static void timeline_add_edit(struct timeline *line, uint32_t index, inst_id ins
     const phial_ra_result *result = checker->result;
     const phial_ra_edit *edit = edge == NONE ? &result->edits[index] : &result->edge_edits[index];
     uint32_t place = check_place_of(checker, edit->to, check_edit_access(checker, edit));
-    if ((checker->places.at[place].transient || phial_ra_kind_of(edit->to) == PHIAL_RA_LOC_STACK) &&
+    if ((checker->places.at[place].transient || checker->places.at[place].pinned ||
+         phial_ra_kind_of(edit->to) == PHIAL_RA_LOC_STACK) &&
         (edge != NONE ||
          !timeline_is_operand(&checker->func->insts[inst], line->marks[place].fixed_use)))
         CHECK_FAIL(checker, inst, "%s is wrong: only a use that is fixed there may be put in %s",
@@ -214,6 +243,11 @@ static void timeline_add_edit(struct timeline *line, uint32_t index, inst_id ins
 static void timeline_mark_fixed_uses(struct timeline *line, const phial_ra_inst *inst)
 {
     const struct checker *checker = line->checker;
+    value_id copy =
+        inst->flags & PHIAL_RA_COPY ? checker->func->operands[inst->first_operand].value : NONE;
+    if (copy != NONE && is_pinned(checker->func, copy))
+        line->marks[phial_ra_index_of(pinned_loc(checker->func, copy))].fixed_use =
+            inst->first_operand + 1;
     for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++) {
         phial_ra_operand operand = checker->func->operands[o];
         unsigned cls = check_class_of(checker, o);
@@ -256,6 +290,52 @@ static void timeline_lose_cells(struct timeline *line, const phial_ra_inst *inst
     }
 }
 
+/* A def for one edge is assigned there. Until then it only keeps clear of those for all edges. */
+static void timeline_add_def(struct timeline *line, inst_id index, operand_id def)
+{
+    const struct checker *checker = line->checker;
+    const phial_ra_func *func = checker->func;
+    uint32_t place = timeline_operand_place(checker, def), other = line->marks[place].def;
+    if (!edge_of_def(func, def) || (other != NONE && !edge_of_def(func, other)))
+        timeline_keep_apart(checker, index, def, other);
+    timeline_write(line, place, def);
+    if (!edge_of_def(func, def)) {
+        timeline_list(line, func->operands[def].value, def);
+        return;
+    }
+    edge_id edge = func->blocks[line->block].first_edge + edge_of_def(func, def) - 1;
+    line->next_def[def] = line->first_def[edge];
+    line->first_def[edge] = def;
+}
+
+/* Whether one that may be anywhere lasts through the instruction is for values.c to say. */
+static void timeline_add_use(const struct timeline *line, inst_id index, operand_id use)
+{
+    const struct checker *checker = line->checker;
+    const phial_ra_operand *operands = checker->func->operands;
+    if (operands[use].constraint == PHIAL_RA_ANYWHERE)
+        return;
+    const struct place_marks *marks = &line->marks[timeline_operand_place(checker, use)];
+    operand_id def = operands[use].role == PHIAL_RA_LATE_USE ? marks->def : marks->early_def;
+    bool is_tied = def != NONE && operands[def].constraint == PHIAL_RA_TIED &&
+                   checker->func->insts[index].first_operand + operands[def].arg == use;
+    if (!is_tied)
+        timeline_keep_apart(checker, index, use, def);
+}
+
+/* The collector moves every object, so it writes each root. */
+static void timeline_collect(struct timeline *line, inst_id index)
+{
+    const struct checker *checker = line->checker;
+    phial_ra_stack_map map = check_map_of(checker, index);
+    timeline_list(line, check_safepoint_subject(checker), NONE);
+    for (line->root = map.first_root; line->root < map.first_root + map.num_roots; line->root++) {
+        phial_ra_root root = checker->result->roots[line->root];
+        timeline_write(line, check_place_for(checker, root.loc, root.value), NONE);
+    }
+    line->root = NONE;
+}
+
 static void timeline_add_inst(struct timeline *line, uint32_t index)
 {
     const struct checker *checker = line->checker;
@@ -267,27 +347,52 @@ static void timeline_add_inst(struct timeline *line, uint32_t index)
         return;
     }
 
-    for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++) {
-        if (!is_def(func->operands[o]))
-            continue;
-        uint32_t place = timeline_operand_place(checker, o);
-        timeline_keep_apart(checker, index, o, line->marks[place].def);
-        timeline_write(line, place, o);
-        timeline_list(line, func->operands[o].value, o);
-    }
-    for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++) {
+    for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++)
         if (is_def(func->operands[o]))
-            continue;
-        const struct place_marks *marks = &line->marks[timeline_operand_place(checker, o)];
-        bool late = func->operands[o].role == PHIAL_RA_LATE_USE;
-        timeline_keep_apart(checker, index, o, late ? marks->def : marks->early_def);
-    }
+            timeline_add_def(line, index, o);
+    for (operand_id o = inst->first_operand; timeline_is_operand(inst, o); o++)
+        if (!is_def(func->operands[o]))
+            timeline_add_use(line, index, o);
+    if (inst->flags & PHIAL_RA_SAFEPOINT)
+        timeline_collect(line, index);
 
     for (unsigned cls = 0; inst->clobbers && cls < func->machine->num_classes; cls++)
         FOR_BITS (reg, check_destroyed(checker, inst, cls) & line->named_regs[cls])
             timeline_list_place(line, cls * PHIAL_RA_MAX_REGS + reg);
     if (inst->flags & PHIAL_RA_CALL || inst->clobbers)
         timeline_lose_cells(line, inst);
+}
+
+/* An edge's clobbers spare the terminator's defs, each of which has marked its place. */
+static void timeline_clobber_on_edge(struct timeline *line, inst_id terminator, edge_id edge)
+{
+    const struct checker *checker = line->checker;
+    const phial_ra_func *func = checker->func;
+    for (unsigned cls = 0; cls < func->machine->num_classes; cls++) {
+        FOR_BITS (reg, check_destroyed_by(checker, clobbers_of_edge(func, edge), cls)) {
+            uint32_t place = cls * PHIAL_RA_MAX_REGS + reg;
+            if (!timeline_is_operand(&func->insts[terminator], line->marks[place].def))
+                timeline_list_place(line, place);
+        }
+    }
+}
+
+static void timeline_add_edge(struct timeline *line, inst_id terminator, edge_id edge)
+{
+    const struct checker *checker = line->checker;
+    operand_id first = line->first_def ? line->first_def[edge] : NONE;
+    if (first == NONE && !clobbers_of_edge(checker->func, edge))
+        return;
+    timeline_add_step(line, CHECK_EDGE, terminator, terminator);
+    timeline_clobber_on_edge(line, terminator, edge);
+    for (operand_id def = first; def != NONE; def = line->next_def[def])
+        line->marks[timeline_operand_place(checker, def)].def = NONE;
+    for (operand_id def = first; def != NONE; def = line->next_def[def]) {
+        uint32_t place = timeline_operand_place(checker, def);
+        timeline_keep_apart(checker, terminator, def, line->marks[place].def);
+        timeline_write(line, place, def);
+        timeline_list(line, checker->func->operands[def].value, def);
+    }
 }
 
 static void timeline_add_block(struct timeline *line, uint32_t index)
@@ -315,6 +420,7 @@ static void timeline_add_block(struct timeline *line, uint32_t index)
 
     for (edge_id e = block->first_edge; e < block->first_edge + block->num_edges; e++) {
         checker->edge_steps[e].first = checker->num_steps;
+        timeline_add_edge(line, end_inst - 1, e);
         if (checker->split_of[e] != NONE) {
             const phial_ra_split *split = &result->splits[checker->split_of[e]];
             for (uint32_t i = 0; i < split->num_edits; i++)
@@ -328,7 +434,7 @@ static void timeline_add_block(struct timeline *line, uint32_t index)
 static void timeline_group_writes(struct timeline *line)
 {
     struct checker *checker = line->checker;
-    uint32_t num_subjects = checker->func->num_values + checker->places.count;
+    uint32_t num_subjects = check_safepoint_subject(checker) + 1;
     uint32_t *first = NEW_ZEROED(checker->arena, uint32_t, num_subjects + 1);
     for (uint32_t i = 0; i < line->listed.count; i++)
         first[line->listed.at[i].subject]++;
@@ -344,11 +450,15 @@ void ph_check_timeline(struct checker *checker)
 {
     const phial_ra_func *func = checker->func;
     const phial_ra_result *result = checker->result;
-    struct timeline line = {.checker = checker};
+    struct timeline line = {.checker = checker, .root = NONE};
+    if (func->def_edges) {
+        line.first_def = NEW_NONE(checker->arena, operand_id, func->num_edges);
+        line.next_def = NEW(checker->arena, operand_id, func->num_operands);
+    }
     timeline_find_places(&line);
 
-    uint32_t max_steps =
-        func->num_blocks + func->num_insts + result->num_edits + result->num_edge_edits;
+    uint32_t max_steps = func->num_blocks + func->num_edges + func->num_insts + result->num_edits +
+                         result->num_edge_edits;
     checker->steps = NEW(checker->arena, struct check_step, max_steps);
     checker->block_steps = NEW(checker->arena, struct check_span, func->num_blocks);
     checker->edge_steps = NEW(checker->arena, struct check_span, func->num_edges);

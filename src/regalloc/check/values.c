@@ -9,6 +9,10 @@
  *          unassigned, which any def refutes. A demand that was seen before is met: round a loop,
  *          that is a proof by induction.
  *
+ *          At a safepoint the collector moves every object. A demand for a reference gets past one
+ *          only in a place that the stack map lists, and any other demand only in one that it does
+ *          not. Each root is a demand too. An unassigned reference must have been made null.
+ *
  *          No block has a state. A demand moves straight to the last write of its place or its
  *          value, and leaps up the dominator tree over blocks that write neither, so a value that
  *          lives through a large region costs as little as one that does not.
@@ -30,6 +34,7 @@ struct check_demand {
     uint32_t block, edge; /* the point is in the block; or, unless `edge` is NONE, on that edge */
     /* If the place is nowhere: what it was, and what destroyed it. */
     uint32_t lost_place, lost_step;
+    bool is_null; /* an edge leaves `value`, a reference, undefined: the place must hold null */
 };
 
 struct seen_demand {
@@ -52,7 +57,11 @@ struct prover {
     VEC(struct check_demand) pending;
     struct seen_demand *seen;
     uint32_t num_seen, seen_capacity;
-    uint32_t inst, operand; /* the use that is being proved */
+
+    /* What is being proved: that `inst` finds `value` in `loc`. */
+    inst_id inst;
+    value_id value;
+    phial_ra_loc loc;
 };
 
 /* ---- Demands -------------------------------------------------------------------------------- */
@@ -84,7 +93,7 @@ static bool prover_saw(struct prover *prover, const struct check_demand *demand,
             if (old[i].point != 0)
                 *prover_probe(prover, old[i]) = old[i];
     }
-    struct seen_demand key = {step + 1, demand->place, demand->value};
+    struct seen_demand key = {step + 1, demand->place, demand->is_null ? NONE : demand->value};
     struct seen_demand *entry = prover_probe(prover, key);
     if (entry->point != 0)
         return true;
@@ -133,10 +142,48 @@ static struct quiet_span prover_quiet_span(const struct prover *prover,
         prover_narrow(checker, checker->func->num_values + demand->place, demand->point, &span);
     if (prover_is_transient(prover, demand->place))
         span.first = MAX(span.first, checker->steps[demand->point - 1].last_inst + 1);
+    if (demand->is_null)
+        return span;
+    if (prover_is_place(prover, demand->place) && is_reference(checker->func, demand->value))
+        prover_narrow(checker, check_safepoint_subject(checker), demand->point, &span);
     const struct check_write *last = prover_narrow(checker, demand->value, demand->point, &span);
     if (last && last->step + 1 == span.first)
         span.assigns = last;
     return span;
+}
+
+/* The writes of `place` by `step`. */
+static struct check_span prover_writes_at(const struct checker *checker, uint32_t place,
+                                          uint32_t step)
+{
+    uint32_t subject = checker->func->num_values + place;
+    struct quiet_span span = {0};
+    const struct check_write *last = prover_narrow(checker, subject, step + 1, &span);
+    uint32_t end = last ? (uint32_t)(last - checker->writes) + 1 : 0, first = end;
+    while (first > checker->first_write[subject] && checker->writes[first - 1].step == step)
+        first--;
+    return (struct check_span){first, end};
+}
+
+static bool prover_is_safepoint(const struct checker *checker, uint32_t step)
+{
+    return checker->steps[step].kind == CHECK_INST &&
+           checker->func->insts[checker->steps[step].index].flags & PHIAL_RA_SAFEPOINT;
+}
+
+/* Whether a place that holds `value` before an instruction or an edge's start still does after. */
+static bool prover_survives(const struct checker *checker, uint32_t place, value_id value,
+                            uint32_t step)
+{
+    const phial_ra_func *func = checker->func;
+    struct check_span writes = prover_writes_at(checker, place, step);
+    if (!is_reference(func, value) || !prover_is_safepoint(checker, step))
+        return writes.first == writes.end;
+    if (writes.end - writes.first != 1 || checker->writes[writes.first].source == NONE)
+        return false;
+    phial_ra_root root = checker->result->roots[checker->writes[writes.first].source];
+    return check_place_for(checker, root.loc, root.value) == place &&
+           base_of(func, root.value) == base_of(func, value);
 }
 
 /* ---- Messages ------------------------------------------------------------------------------- */
@@ -162,10 +209,23 @@ static const char *prover_describe_edit(const struct checker *checker, uint32_t 
 
 #define PROVER_FAIL(prover, format, ...)                                                           \
     CHECK_FAIL((prover)->checker, (prover)->inst,                                                  \
-               "instruction %u reads %%%u from %s, but " format, (prover)->inst,                   \
-               (prover)->checker->func->operands[(prover)->operand].value,                         \
-               CHECK_NAME((prover)->checker, (prover)->checker->result->locs[(prover)->operand]),  \
-               __VA_ARGS__)
+               "instruction %u reads %%%u from %s, but " format, (prover)->inst, (prover)->value,  \
+               CHECK_NAME((prover)->checker, (prover)->loc), __VA_ARGS__)
+
+/* Fails if the demand was lost to the collector, and not to the instruction itself. */
+static void prover_blame_stack_map(const struct prover *prover, const struct check_demand *demand,
+                                   const char *name)
+{
+    const struct checker *checker = prover->checker;
+    struct check_span writes = prover_writes_at(checker, demand->lost_place, demand->lost_step);
+    inst_id inst = checker->steps[demand->lost_step].inst;
+    if (writes.first == writes.end && !checker->places.at[demand->lost_place].transient)
+        PROVER_FAIL(prover, "the stack map of instruction %u leaves out %s, where %%%u goes stale",
+                    inst, name, demand->value);
+    if (writes.first < writes.end && checker->writes[writes.first].source != NONE)
+        PROVER_FAIL(prover, "the collector changes %s at instruction %u, where it should hold %%%u",
+                    name, inst, demand->value);
+}
 
 /* The demand has come back to where its value is made: the operand `def` of instruction `inst`, or
  * for a constant, the start of the function. */
@@ -182,9 +242,14 @@ static _Noreturn void prover_refute(const struct prover *prover, const struct ch
     if (lost && prover_edit_at(checker, demand->lost_step))
         PROVER_FAIL(prover, "%s overwrites %s where it should hold %%%u",
                     prover_describe_edit(checker, demand->lost_step), name.text, value);
+    if (lost && prover_is_safepoint(checker, demand->lost_step))
+        prover_blame_stack_map(prover, demand, name.text);
     if (lost)
         PROVER_FAIL(prover, "%s does not survive instruction %u, where it should hold %%%u",
                     name.text, checker->steps[demand->lost_step].inst, value);
+    if (def == NONE && is_reference(checker->func, value))
+        PROVER_FAIL(prover, "%%%u may be unassigned, and nothing puts null in %s", value,
+                    name.text);
     if (def == NONE)
         PROVER_FAIL(prover, "nothing puts the constant %%%u in %s", value, name.text);
     if (checker->result->locs[def] == 0)
@@ -207,7 +272,7 @@ static void prover_report(const struct prover *prover, const struct check_demand
 
 static bool prover_reports(const struct prover *prover, const struct check_demand *demand)
 {
-    return prover->ranges && prover_is_place(prover, demand->place);
+    return prover->ranges && prover_is_place(prover, demand->place) && !demand->is_null;
 }
 
 /* Reports the instructions among the steps [first, last] of a block. */
@@ -252,7 +317,9 @@ static bool prover_undo_step(struct prover *prover, struct check_demand *demand,
         return false;
     }
     if (!assigns) {
-        prover_lose(demand, step);
+        if (demand->is_null || prover_is_transient(prover, demand->place) ||
+            !prover_survives(checker, demand->place, demand->value, step))
+            prover_lose(demand, step);
         return false;
     }
 
@@ -343,6 +410,12 @@ static bool prover_assume_home(struct prover *prover, const struct check_demand 
     return true;
 }
 
+static bool prover_makes_null(const struct checker *checker, uint32_t place)
+{
+    return phial_ra_kind_of(place) == PHIAL_RA_LOC_CONSTANT &&
+           is_reference(checker->func, phial_ra_index_of(place));
+}
+
 /* Hands a demand at a block's entry to each edge that arrives there. `param` may be NULL. */
 static void prover_fork(struct prover *prover, const struct check_demand *demand,
                         const struct check_write *param)
@@ -355,6 +428,10 @@ static void prover_fork(struct prover *prover, const struct check_demand *demand
         struct check_demand next = *demand;
         if (param)
             next.value = func->args[func->edges[graph->preds[p].edge].first_arg + param->source];
+        if (next.value == PHIAL_RA_NONE && is_reference(func, demand->value)) {
+            next.value = demand->value;
+            next.is_null = true;
+        }
         if (next.value != PHIAL_RA_NONE)
             prover_defer(prover, next, graph->preds[p]);
         prover->num_forks += !param;
@@ -379,8 +456,19 @@ static bool prover_leave_block(struct prover *prover, struct check_demand *deman
         return true;
     if (demand->block == 0 && !prover->assigned[demand->value])
         prover_refute(prover, demand, NONE, NONE);
+    if (demand->block == 0 && is_reference(prover->checker->func, demand->value) &&
+        !prover_makes_null(prover->checker, demand->place))
+        prover_refute(prover, demand, NONE, NONE);
     prover_fork(prover, demand, param);
     return false;
+}
+
+static bool prover_is_recomputed(const struct checker *checker, const struct check_demand *demand)
+{
+    if (demand->is_null)
+        return prover_makes_null(checker, demand->place);
+    return demand->place == phial_ra_make_loc(PHIAL_RA_LOC_CONSTANT, demand->value) &&
+           !is_reference(checker->func, demand->value);
 }
 
 /* Follows a demand until it is met or forks. */
@@ -389,8 +477,7 @@ static void prover_follow(struct prover *prover, struct check_demand demand)
     /* Most demands are met within a few steps, and are not worth remembering. */
     enum { UNRECORDED_STEPS = 3 };
     const struct checker *checker = prover->checker;
-    for (uint32_t taken = 0; demand.place != phial_ra_make_loc(PHIAL_RA_LOC_CONSTANT, demand.value);
-         taken++) {
+    for (uint32_t taken = 0; !prover_is_recomputed(checker, &demand); taken++) {
         struct check_span within = checker->block_steps[demand.block];
         struct quiet_span quiet = prover_quiet_span(prover, &demand);
         uint32_t floor = within.first + 1;
@@ -415,25 +502,68 @@ static void prover_follow(struct prover *prover, struct check_demand demand)
     }
 }
 
+/* For how long an instruction needs a value in its place. */
+enum prover_need {
+    NEED_BEFORE,
+    NEED_DURING, /* a place that is not relied on beyond the instruction will do */
+    NEED_AFTER
+};
+
+static void prover_prove(struct prover *prover, uint32_t step, value_id value, phial_ra_loc loc,
+                         enum prover_need need)
+{
+    const struct checker *checker = prover->checker;
+    bool is_constant = phial_ra_kind_of(loc) == PHIAL_RA_LOC_CONSTANT;
+    struct check_demand demand = {.point = step,
+                                  .place = is_constant ? loc : check_place_for(checker, loc, value),
+                                  .value = value,
+                                  .block = checker->steps[step].block,
+                                  .edge = NONE};
+    prover->value = value;
+    prover->loc = loc;
+    if (need != NEED_BEFORE && !is_constant &&
+        ((need == NEED_AFTER && prover_is_transient(prover, demand.place)) ||
+         !prover_survives(checker, demand.place, value, step)))
+        prover_lose(&demand, step);
+    prover_follow(prover, demand);
+    while (prover->pending.count)
+        prover_follow(prover, VEC_POP(prover->pending));
+}
+
+static void prover_prove_roots(struct prover *prover, uint32_t step)
+{
+    const struct checker *checker = prover->checker;
+    phial_ra_stack_map map = check_map_of(checker, prover->inst);
+    for (uint32_t i = map.first_root; i < map.first_root + map.num_roots; i++) {
+        phial_ra_root root = checker->result->roots[i];
+        prover_prove(prover, step, root.value, root.loc, NEED_DURING);
+        if (root.base)
+            prover_prove(prover, step, base_of(checker->func, root.value), root.base, NEED_DURING);
+    }
+}
+
 static void prover_prove_uses(struct prover *prover, uint32_t step)
 {
     const struct checker *checker = prover->checker;
+    const phial_ra_func *func = checker->func;
     prover->inst = checker->steps[step].index;
-    const phial_ra_inst *inst = &checker->func->insts[prover->inst];
-    for (uint32_t i = 0; i < inst->num_operands && !(inst->flags & PHIAL_RA_COPY); i++) {
-        operand_id o = prover->operand = inst->first_operand + i;
-        if (is_def(checker->func->operands[o]))
-            continue;
-        struct check_demand demand = {.point = step,
-                                      .place = check_place_of(checker, checker->result->locs[o],
-                                                              check_operand_access(checker, o)),
-                                      .value = checker->func->operands[o].value,
-                                      .block = checker->steps[step].block,
-                                      .edge = NONE};
-        prover_follow(prover, demand);
-        while (prover->pending.count)
-            prover_follow(prover, VEC_POP(prover->pending));
+    const phial_ra_inst *inst = &func->insts[prover->inst];
+    if (inst->flags & PHIAL_RA_COPY) {
+        const phial_ra_operand *copy = func->operands + inst->first_operand;
+        if (is_pinned(func, copy[0].value))
+            prover_prove(prover, step, copy[1].value, pinned_loc(func, copy[0].value), NEED_BEFORE);
     }
+    if (check_is_left_out(checker, inst))
+        return;
+    for (operand_id o = inst->first_operand; o < inst->first_operand + inst->num_operands; o++) {
+        phial_ra_operand operand = func->operands[o];
+        enum prover_need need = operand.constraint == PHIAL_RA_ANYWHERE ? NEED_AFTER
+                                : operand.role == PHIAL_RA_LATE_USE     ? NEED_DURING
+                                                                        : NEED_BEFORE;
+        if (!is_def(operand))
+            prover_prove(prover, step, operand.value, checker->result->locs[o], need);
+    }
+    prover_prove_roots(prover, step);
 }
 
 static void prover_prove_all(void *argument)

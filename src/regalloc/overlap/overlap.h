@@ -33,6 +33,9 @@ struct aliasing {
 unsigned ph_find_aliasing(struct arena *arena, const phial_ra_machine *machine, unsigned classes,
                           struct bank *banks);
 
+/* Adds to one mask for each class every register that overlaps one in them. */
+void ph_widen_masks(const phial_ra_machine *machine, uint64_t *masks);
+
 /* `func` as the allocators take it: with no sizes, and with clobber sets and callee-saved registers
  * that include whatever overlaps them. */
 const phial_ra_func *ph_widen_func(struct arena *arena, const phial_ra_func *func);

@@ -5,8 +5,7 @@
  * is put back in the client's terms. */
 #include "regalloc/overlap/overlap.h"
 
-/* Adds to one mask for each class every register that overlaps one in them. */
-static void widen_masks(const phial_ra_machine *machine, uint64_t *masks)
+void ph_widen_masks(const phial_ra_machine *machine, uint64_t *masks)
 {
     uint64_t units[PHIAL_RA_MAX_CLASSES] = {0};
     const phial_ra_overlap *overlaps = machine->overlaps;
@@ -27,7 +26,7 @@ static const phial_ra_machine *widen_machine(struct arena *arena, const phial_ra
     uint64_t callee_saved[PHIAL_RA_MAX_CLASSES] = {0};
     for (uint32_t cls = 0; cls < given->num_classes; cls++)
         callee_saved[cls] = classes[cls].callee_saved;
-    widen_masks(given, callee_saved);
+    ph_widen_masks(given, callee_saved);
     for (uint32_t cls = 0; cls < given->num_classes; cls++)
         classes[cls].callee_saved = callee_saved[cls];
     machine->classes = classes;
@@ -43,7 +42,7 @@ const phial_ra_func *ph_widen_func(struct arena *arena, const phial_ra_func *giv
     size_t width = given->machine->num_classes;
     uint64_t *sets = NEW_COPY(arena, uint64_t, given->clobbers, given->num_clobber_sets * width);
     for (uint32_t set = 0; set < given->num_clobber_sets; set++)
-        widen_masks(given->machine, sets + set * width);
+        ph_widen_masks(given->machine, sets + set * width);
     func->clobbers = sets;
     func->machine = widen_machine(arena, given->machine);
     return func;
@@ -76,7 +75,7 @@ void ph_find_saved(const struct job *job, const phial_ra_func *given, phial_ra_r
     const phial_ra_machine *machine = given->machine;
     uint64_t written[PHIAL_RA_MAX_CLASSES] = {0};
     find_written(given, result, written);
-    widen_masks(machine, written);
+    ph_widen_masks(machine, written);
     for (uint32_t cls = 0; cls < machine->num_classes; cls++) {
         uint64_t saved = written[cls] & machine->classes[cls].callee_saved;
         double more = (double)count_bits(saved) - count_bits(result->saved[cls]);

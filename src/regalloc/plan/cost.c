@@ -85,6 +85,7 @@ phial_ra_stats ph_measure_result(const struct job *job, const phial_ra_result *r
             for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands;
                  k++)
                 if (is_memory(result->locs[k]) && func->operands[k].constraint != PHIAL_RA_STACK &&
+                    func->operands[k].constraint != PHIAL_RA_ANYWHERE &&
                     !(inst->flags & PHIAL_RA_COPY))
                     VEC_PUSH(job->arena, operands, (struct memory_operand){k, block});
         }

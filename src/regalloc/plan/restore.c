@@ -125,7 +125,8 @@ void ph_restore_demoted(const struct job *job, phial_ra_result *result)
 
     phial_ra_stats before = result->stats;
     struct job as_given;
-    ph_job_start(&as_given, job->ra, given);
+    ph_job_open(&as_given, job->ra, given);
+    ph_job_analyse(&as_given, NULL);
     result->stats = ph_measure_result(&as_given, result);
     result->stats.allocator = before.allocator;
     result->stats.graph_too_large = before.graph_too_large;

@@ -96,7 +96,10 @@ static void claim_in_place(struct scan *s, struct claims *claims, operand_id k)
 static bool claim_elsewhere(struct scan *s, struct claims *claims, operand_id k)
 {
     phial_ra_operand operand = s->operands[k];
-    bool is_tied_to = s->locs[k] == TIED_TO, optional = operand.constraint == PHIAL_RA_ANY;
+    bool is_tied_to = s->locs[k] == TIED_TO;
+    bool optional = operand.constraint == PHIAL_RA_ANY ||
+                    (operand.constraint == PHIAL_RA_SUBSET &&
+                     s->func->insts[s->inst].flags & INST_SUBSETS_MAY_FOLD);
     uint64_t shared = is_def(operand) ? 0 : shared_regs(s, claims, operand, is_tied_to);
     uint64_t regs = open_regs(s, claims, operand, is_tied_to);
     uint64_t vacant = regs & (~s->occupied | claims->dying);

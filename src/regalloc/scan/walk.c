@@ -170,11 +170,31 @@ static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst,
     define_in(s, value, reg);
 }
 
+/* Whether use `k`, which is in no register, is best changed in its slot: it ends here, and the def
+ * that is tied to it has the same slot, and is not wanted in a register soon. */
+static NEVER_INLINE bool is_changed_in_slot(const struct scan *s, const phial_ra_inst *inst,
+                                            operand_id k)
+{
+    value_id value = s->operands[k].value;
+    for (operand_id d = inst->first_operand; d < inst->first_operand + inst->num_operands; d++) {
+        phial_ra_operand def = s->operands[d];
+        if (def.constraint != PHIAL_RA_TIED || inst->first_operand + def.arg != k)
+            continue;
+        use_id next = s->infos[def.value].first_use;
+        bool is_read_soon = s->uses[next].position < MIN(s->block_end, s->next_call->position);
+        return s->spills.webs[def.value] == s->spills.webs[value] && is_last_use(s, value, k) &&
+               !s->infos[value].traits && !s->infos[def.value].traits && !is_read_soon &&
+               !is_at_terminator(s);
+    }
+    return false;
+}
+
 /* `is_usual` says that the operands are all of this class, and stay as they are written. */
 static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, bool is_usual)
 {
     uint32_t first = inst->first_operand, end = first + inst->num_operands, def = NONE;
     bool commuted = !is_usual && inst->flags & PHIAL_RA_COMMUTES && should_commute(s, first);
+    bool in_slot = false;
     uint64_t used = 0, dying = 0;
     for (operand_id k = first; k < end; k++) {
         value_id value = s->operands[k].value;
@@ -191,6 +211,9 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, 
         } else {
             bool memory_will_do =
                 s->operands[k + (commuted && k == first + 1)].constraint == PHIAL_RA_ANY;
+            if (!is_usual && inst->flags & INST_TIE_MAY_FOLD && !commuted &&
+                is_changed_in_slot(s, inst, k))
+                memory_will_do = in_slot = true;
             reg = fetch_operand(s, k, memory_will_do, used);
             if (reg == NO_REG)
                 continue;
@@ -200,7 +223,11 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, 
     }
     note_reads_of(s, used);
     s->occupied &= ~dying;
-    if (def != NONE)
+    if (in_slot) {
+        begin_value(s, s->operands[def].value);
+        set_memory_operand(s->plan, def, s->block,
+                           spill_memory(&s->spills, s->operands[def].value));
+    } else if (def != NONE)
         scan_result(s, inst, def, used, commuted);
 }
 
@@ -275,7 +302,7 @@ static NEVER_INLINE void scan_block(struct scan *s, block_id b)
     const phial_ra_inst *inst = s->func->insts + block->first_inst;
     for (const uint16_t *summary = s->live->summaries + (s->inst = block->first_inst);
          ++s->position < s->block_end; s->inst++, inst++, summary++) {
-        if (*summary == s->class_bit && !(inst->flags & PHIAL_RA_COMMUTES))
+        if (*summary == s->class_bit && !(inst->flags & (PHIAL_RA_COMMUTES | INST_TIE_MAY_FOLD)))
             scan_plain(s, inst, true);
         else if (*summary & (s->class_bit | INST_CONSTRAINED))
             scan_unusual(s, inst, *summary);

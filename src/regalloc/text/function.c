@@ -8,6 +8,12 @@
 #include "regalloc/context.h"
 #include "regalloc/text/reader.h"
 
+/* A base may be declared after the values that point into it. */
+struct named_base {
+    value_id value;
+    struct text_token name;
+};
+
 struct function_text {
     phial_ra_reader *reader;
     struct arena *arena;
@@ -15,6 +21,7 @@ struct function_text {
     struct text_names values, blocks, clobber_sets;
     index_vec set_of_name;          /* for each of clobber_sets */
     VEC(struct text_token) targets; /* for each edge */
+    VEC(struct named_base) bases;
     VEC(const char *) mnemonics;
     index_vec inst_places;
 
@@ -22,6 +29,8 @@ struct function_text {
     VEC(phial_ra_loc) locs;
     VEC(phial_ra_edit) edits, edge_edits;
     VEC(phial_ra_split) splits;
+    VEC(phial_ra_stack_map) stack_maps;
+    VEC(phial_ra_root) roots;
     uint32_t open_edit; /* the place of an edit that no instruction has followed yet, or NONE */
 };
 
@@ -70,6 +79,37 @@ static bool text_accept_size(struct function_text *text, uint32_t value)
     return true;
 }
 
+/* In parentheses: a register, which gives the value its class too, or else a base. */
+static void text_read_anchor(struct function_text *text, value_id value, bool is_register)
+{
+    phial_ra_reader *reader = text->reader;
+    ph_text_expect(reader, '(', "'('");
+    if (is_register) {
+        uint32_t place = reader->token.place;
+        struct text_register reg = ph_text_read_register(reader, NONE);
+        if (reg.cls >= reader->machine->num_classes)
+            TEXT_FAIL(reader, place, "the machine has no class %u", reg.cls);
+        text->draft.values.at[value].cls = (uint8_t)reg.cls;
+        ph_draft_set(text->arena, &text->draft.anchors, value, reg.number);
+    } else {
+        struct named_base base = {value, ph_text_expect(reader, TEXT_VALUE, "a value, such as %x")};
+        VEC_PUSH(text->arena, text->bases, base);
+    }
+    ph_text_expect(reader, ')', "')'");
+}
+
+static void text_resolve_bases(struct function_text *text)
+{
+    for (uint32_t i = 0; i < text->bases.count; i++) {
+        struct text_token name = text->bases.at[i].name;
+        value_id base = ph_text_find_name(&text->values, name.text);
+        if (base == NONE)
+            TEXT_FAIL(text->reader, name.place, "there is no value %%%s",
+                      ph_text_show(text->reader, name.text));
+        ph_draft_set(text->arena, &text->draft.anchors, text->bases.at[i].value, base);
+    }
+}
+
 static void text_read_declarations(struct function_text *text)
 {
     phial_ra_reader *reader = text->reader;
@@ -83,13 +123,14 @@ static void text_read_declarations(struct function_text *text)
         while (text_accept(reader, ':')) {
             if (text_accept_size(text, index))
                 continue;
-            uint32_t flag =
-                ph_text_find_keyword(reader->words->value_flags, text_bare_word(reader));
+            uint32_t flag = ph_text_find_keyword(reader->words.value_flags, text_bare_word(reader));
             if (flag == NONE) {
                 value->cls = (uint8_t)text_read_class_name(reader);
             } else {
                 value->flags |= (uint8_t)bit(flag);
                 ph_text_advance(reader);
+                if (bit(flag) & (PHIAL_RA_INTERIOR | PHIAL_RA_PINNED))
+                    text_read_anchor(text, index, bit(flag) == PHIAL_RA_PINNED);
             }
         }
         text_accept(reader, ',');
@@ -154,7 +195,7 @@ static phial_ra_loc text_read_location(struct function_text *text)
     text->has_result = true;
     if (reader->token.kind == TEXT_VALUE)
         return phial_ra_make_loc(PHIAL_RA_LOC_CONSTANT, text_read_value(text));
-    uint32_t kind = ph_text_find_keyword(reader->words->loc_kinds, text_bare_word(reader));
+    uint32_t kind = ph_text_find_keyword(reader->words.loc_kinds, text_bare_word(reader));
     if (kind == NONE) {
         struct text_register reg = ph_text_read_register(reader, PHIAL_RA_MAX_REGS - 1);
         return phial_ra_reg_loc(reg.cls, reg.number);
@@ -204,7 +245,7 @@ static void text_read_edit(struct function_text *text)
     phial_ra_reader *reader = text->reader;
     uint32_t place = ph_text_advance(reader).place;
     phial_ra_edit edit = {.value = PHIAL_RA_NONE, .inst = PHIAL_RA_NONE};
-    edit.kind = (uint8_t)ph_text_read_keyword(reader, reader->words->edit_kinds,
+    edit.kind = (uint8_t)ph_text_read_keyword(reader, reader->words.edit_kinds,
                                               "'move', 'store', 'reload' or 'recompute'");
     edit.to = text_read_location(text);
     ph_text_expect(reader, TEXT_BACK_ARROW, "'<-'");
@@ -215,11 +256,31 @@ static void text_read_edit(struct function_text *text)
     if (text_accept_word(reader, "of"))
         edit.value = text_read_value(text);
     if (text_accept_word(reader, "for"))
-        edit.reason = (uint8_t)ph_text_read_keyword(reader, reader->words->reasons, "a reason");
+        edit.reason = (uint8_t)ph_text_read_keyword(reader, reader->words.reasons, "a reason");
     edit.keep_flags = text_accept(reader, '!');
     if (edit.keep_flags && !text_accept_word(reader, "keep_flags"))
         ph_text_expected(reader, "'keep_flags'");
     text_place_edit(text, edit, place);
+}
+
+/* In parentheses: "%value[LOCATION]", and "in LOCATION" if it is interior, for each root. */
+static void text_read_stack_map(struct function_text *text)
+{
+    phial_ra_reader *reader = text->reader;
+    phial_ra_stack_map map = {text->draft.insts.count, text->roots.count, 0};
+    text->has_result = true;
+    ph_text_expect(reader, '(', "'('");
+    for (; !text_accept(reader, ')'); map.num_roots++) {
+        phial_ra_root root = {.value = text_read_value(text)};
+        ph_text_expect(reader, '[', "'['");
+        root.loc = text_read_location(text);
+        ph_text_expect(reader, ']', "']'");
+        if (text_accept_word(reader, "in"))
+            root.base = text_read_location(text);
+        VEC_PUSH(text->arena, text->roots, root);
+        text_accept(reader, ',');
+    }
+    VEC_PUSH(text->arena, text->stack_maps, map);
 }
 
 /* ---- Instructions --------------------------------------------------------------------------- */
@@ -229,7 +290,7 @@ static void text_read_constraint(struct function_text *text, phial_ra_operand *o
 {
     phial_ra_reader *reader = text->reader;
     uint32_t place = reader->token.place;
-    uint32_t constraint = ph_text_find_keyword(reader->words->constraints, text_bare_word(reader));
+    uint32_t constraint = ph_text_find_keyword(reader->words.constraints, text_bare_word(reader));
     if (constraint == NONE) {
         struct text_register reg = ph_text_read_register(reader, UINT16_MAX);
         if (reg.cls != text->draft.values.at[operand->value].cls)
@@ -241,7 +302,7 @@ static void text_read_constraint(struct function_text *text, phial_ra_operand *o
     }
     ph_text_advance(reader);
     operand->constraint = (uint8_t)constraint;
-    if (constraint != PHIAL_RA_ANY && constraint != PHIAL_RA_MEMORY)
+    if (text_takes_argument(constraint))
         operand->arg = (uint16_t)text_read_argument(reader, UINT16_MAX);
 }
 
@@ -253,7 +314,7 @@ static void text_read_operands(struct function_text *text, phial_ra_role implied
         phial_ra_operand operand = {.role = (uint8_t)implied};
         uint32_t place = reader->token.place;
         if (reader->token.kind == TEXT_WORD)
-            operand.role = (uint8_t)ph_text_read_keyword(reader, reader->words->roles,
+            operand.role = (uint8_t)ph_text_read_keyword(reader, reader->words.roles,
                                                          "a value, 'late', 'def' or 'early'");
         if (implied == PHIAL_RA_DEF && !is_def(operand))
             TEXT_FAIL(reader, place, "a use goes after the mnemonic");
@@ -269,6 +330,9 @@ static void text_read_operands(struct function_text *text, phial_ra_role implied
             ph_text_expect(reader, ']', "']'");
         }
         VEC_PUSH(text->arena, text->locs, loc);
+        if (text_accept_word(reader, "on"))
+            ph_draft_set(text->arena, &text->draft.def_edges, text->draft.operands.count - 1,
+                         1 + text_read_argument(reader, PHIAL_RA_MAX_ITEMS));
     } while (text_accept(reader, ','));
 }
 
@@ -295,10 +359,13 @@ static void text_read_inst(struct function_text *text)
     while (text_accept(reader, '!')) {
         if (text_accept_word(reader, "clobbers"))
             inst.clobbers = 1 + text_read_clobbers(text);
+        else if (text_accept_word(reader, "roots"))
+            text_read_stack_map(text);
         else
             inst.flags |= (uint16_t)bit(
-                ph_text_read_keyword(reader, reader->words->inst_flags,
-                                     "'clobbers', 'call', 'commutes', 'keep_flags' or 'copy'"));
+                ph_text_read_keyword(reader, reader->words.inst_flags,
+                                     "'clobbers', 'call', 'commutes', 'keep_flags', 'copy' or, "
+                                     "from version 2, 'safepoint' or 'roots_in_memory'"));
     }
 
     if (text->draft.operands.count - inst.first_operand > UINT16_MAX)
@@ -397,6 +464,12 @@ static void text_read_edges(struct function_text *text)
         VEC_PUSH(text->arena, text->targets, target);
         VEC_PUSH(text->arena, text->draft.edges, (phial_ra_edge){NONE, text->draft.args.count});
         text_read_value_list(text, &text->draft.args, true);
+        if (!text_accept(text->reader, '!'))
+            continue;
+        if (!text_accept_word(text->reader, "clobbers"))
+            ph_text_expected(text->reader, "'clobbers'");
+        ph_draft_set(text->arena, &text->draft.edge_clobbers, text->draft.edges.count - 1,
+                     1 + text_read_clobbers(text));
     } while (text_accept(text->reader, ','));
 }
 
@@ -451,9 +524,10 @@ static void text_finish_function(struct function_text *text, const char *name)
 {
     phial_ra_reader *reader = text->reader;
     text_close_edits(text);
-    if (text->draft.sizes.count)
-        ph_draft_pad_sizes(text->arena, &text->draft);
+    text_resolve_bases(text);
+    ph_draft_complete(text->arena, &text->draft);
     phial_ra_func func = ph_draft_finish(&text->draft, reader->machine);
+    func.flags |= ph_ra_is_extended(&func) ? PHIAL_RA_EXTENDED : 0;
     text_resolve_edges(text);
     for (uint32_t b = 0; b < func.num_blocks && !(func.flags & PHIAL_RA_FREQUENCIES); b++)
         text->draft.blocks.at[b].frequency = 0;
@@ -466,6 +540,10 @@ static void text_finish_function(struct function_text *text, const char *name)
     result->num_edits = text->edits.count;
     result->num_splits = text->splits.count;
     result->num_edge_edits = text->edge_edits.count;
+    result->stack_maps = text->stack_maps.at;
+    result->num_stack_maps = text->stack_maps.count;
+    result->roots = text->roots.at;
+    result->num_roots = text->roots.count;
     reader->inst_places = text->inst_places.at;
     reader->parsed = (phial_ra_parsed){
         .func = func,

@@ -11,7 +11,6 @@ phial_ra_reader *phial_ra_reader_new(const char *file_name, const char *text, si
     *reader = (phial_ra_reader){.source = {file_name ? file_name : "<text>", STRING("")},
                                 .bytes = size ? text : "",
                                 .size = size,
-                                .words = ph_text_keywords(),
                                 .function_place = NONE};
     ph_arena_init(&reader->lasting, &hooks, &reader->fault);
     reader->lookups = reader->function = reader->messages = reader->lasting;
@@ -37,6 +36,7 @@ static void reader_read_version(phial_ra_reader *reader)
                   "this is version %u of the format, and phial %s reads up to version %d", version,
                   PHIAL_VERSION, TEXT_VERSION);
     ph_text_end_line(reader);
+    reader->words = ph_text_keywords(version);
     reader->versioned = true;
 }
 

@@ -37,7 +37,7 @@ struct phial_ra_reader {
     struct arena messages;
     const char *bytes;
     size_t size;
-    const struct text_keywords *words;
+    struct text_keywords words; /* of the current version */
 
     struct source source;
     bool opened, versioned;

@@ -1,14 +1,16 @@
 #include "regalloc/text/text.h"
 
+#include "base/bits.h"
 #include "regalloc/names.h"
 
-const struct text_keywords *ph_text_keywords(void)
+struct text_keywords ph_text_keywords(unsigned version)
 {
-    static const struct text_keywords keywords = {
+    struct text_keywords keywords = {
         .roles = {"use", "def", "late", "early"},
-        .constraints = {"", "any", "", "subset", "tied", "memory", "stack"},
-        .inst_flags = {"copy", "keep_flags", "commutes", "call"},
-        .value_flags = {"recompute", "clobbers_flags"},
+        .constraints = {"", "any", "", "subset", "tied", "memory", "stack", "subset_or_memory",
+                        "anywhere"},
+        .inst_flags = {"copy", "keep_flags", "commutes", "call", "safepoint", "roots_in_memory"},
+        .value_flags = {"recompute", "clobbers_flags", "reference", "interior", "pinned"},
         .loc_kinds = {"", "reg", "slot", "stack", "cell"},
         .edit_kinds = {"move", "store", "reload", "recompute"},
         .reasons = {"operand", "tie", "clobber", "pressure", "phi", "edge", "copy", "cycle",
@@ -16,7 +18,12 @@ const struct text_keywords *ph_text_keywords(void)
         .line_starts = {TEXT_MAGIC, "machine", "function", "values", "clobbers", "result", "early",
                         "def", "copy"},
     };
-    return &keywords;
+    if (version == 1) {
+        keywords.constraints[PHIAL_RA_SUBSET_OR_MEMORY] = NULL;
+        keywords.inst_flags[lowest_bit(PHIAL_RA_SAFEPOINT)] = NULL;
+        keywords.value_flags[lowest_bit(PHIAL_RA_REFERENCE)] = NULL;
+    }
+    return keywords;
 }
 
 uint32_t ph_text_find_keyword(const char *const *list, struct string word)

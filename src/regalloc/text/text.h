@@ -14,15 +14,23 @@ enum { TEXT_VERSION = 2 }; /* the latest */
 /* Lists of keywords, each ending in NULL. A word's position is the enumerator, or the number of the
  * flag's bit, that it stands for; "" stands for one that is not written as a word. */
 struct text_keywords {
-    const char *roles[5], *constraints[8], *inst_flags[5], *value_flags[3];
+    const char *roles[5], *constraints[10], *inst_flags[7], *value_flags[6];
     const char *loc_kinds[6], *edit_kinds[5], *reasons[10];
     const char *line_starts[10]; /* a mnemonic that is one of these must be quoted */
 };
 
-const struct text_keywords *ph_text_keywords(void);
+/* Those of a version of the format. What a later one adds is a name like any other in this one. */
+struct text_keywords ph_text_keywords(unsigned version);
 
 /* The position of `word` in such a list, or NONE. */
 uint32_t ph_text_find_keyword(const char *const *list, struct string word);
+
+/* Whether a constraint that is written as a word has its `arg` after it, in parentheses. */
+static inline bool text_takes_argument(unsigned constraint)
+{
+    return constraint == PHIAL_RA_SUBSET || constraint == PHIAL_RA_TIED ||
+           constraint == PHIAL_RA_STACK || constraint == PHIAL_RA_SUBSET_OR_MEMORY;
+}
 
 /* What a name may hold outside quotes. A '-' is not part of it if a '>' follows. */
 static inline bool text_is_word_char(char c)

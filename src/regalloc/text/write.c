@@ -25,9 +25,9 @@ struct dumper {
     struct buffer out;
     const phial_ra_machine *machine;
     const phial_ra_ready *ready; /* if the machine is one */
-    const struct text_keywords *words;
+    struct text_keywords words;
     uint64_t by_name[PHIAL_RA_MAX_CLASSES]; /* the registers whose names identify them */
-    uint32_t next_edit, next_split;
+    uint32_t next_edit, next_split, next_map;
 };
 
 static void dump_require(const struct dumper *dumper, bool holds, const char *what)
@@ -42,12 +42,21 @@ static bool dump_within(uint32_t first, uint32_t count, uint32_t size)
     return (uint64_t)first + count <= size;
 }
 
+static bool dump_anchor_holds(const phial_ra_func *func, value_id value)
+{
+    if (!(func->values[value].flags & (PHIAL_RA_INTERIOR | PHIAL_RA_PINNED)))
+        return true;
+    return func->anchors &&
+           (base_of(func, value) == NONE ? func->values[value].flags & PHIAL_RA_PINNED
+                                         : base_of(func, value) < func->num_values);
+}
+
 /* Asks for far less than validation does, because a wrong function is the kind worth writing. */
 static bool dump_indices_hold(const phial_ra_func *func)
 {
     bool hold = true;
     for (uint32_t v = 0; v < func->num_values; v++)
-        hold &= func->values[v].cls < func->machine->num_classes;
+        hold &= func->values[v].cls < func->machine->num_classes && dump_anchor_holds(func, v);
     for (uint32_t b = 0; b < func->num_blocks; b++) {
         const phial_ra_block *block = &func->blocks[b];
         hold &= dump_within(block->first_inst, block->num_insts, func->num_insts) &&
@@ -62,11 +71,12 @@ static bool dump_indices_hold(const phial_ra_func *func)
     for (uint32_t o = 0; o < func->num_operands; o++) {
         phial_ra_operand operand = func->operands[o];
         hold &= operand.value < func->num_values && operand.role <= PHIAL_RA_EARLY_DEF &&
-                operand.constraint <= PHIAL_RA_STACK;
+                operand.constraint <= PHIAL_RA_ANYWHERE;
     }
     for (uint32_t e = 0; e < func->num_edges; e++) {
         phial_ra_edge edge = func->edges[e];
         hold &= edge.target < func->num_blocks &&
+                clobbers_of_edge(func, e) <= func->num_clobber_sets &&
                 dump_within(edge.first_arg, func->blocks[edge.target].num_params, func->num_args);
     }
     for (uint32_t p = 0; p < func->num_params; p++)
@@ -93,9 +103,9 @@ static void dump_machine_name(struct dumper *dumper, const char *name)
 {
     dump_name(&dumper->out, name,
               (name[0] >= '0' && name[0] <= '9') ||
-                  dump_is_keyword(dumper->words->constraints, name) ||
-                  dump_is_keyword(dumper->words->loc_kinds, name) ||
-                  dump_is_keyword(dumper->words->value_flags, name));
+                  dump_is_keyword(dumper->words.constraints, name) ||
+                  dump_is_keyword(dumper->words.loc_kinds, name) ||
+                  dump_is_keyword(dumper->words.value_flags, name));
 }
 
 static void dump_numbered(struct buffer *out, char sigil, const char *const *names, uint32_t index)
@@ -248,7 +258,7 @@ static void dump_class(struct dumper *dumper, unsigned cls)
 static unsigned dump_version(const struct dumper *dumper)
 {
     const phial_ra_func *func = dumper->func;
-    bool is_new = false;
+    bool is_new = ph_ra_is_extended(func);
     for (uint32_t cls = 0; func->machine->overlaps && cls < func->machine->num_classes; cls++)
         is_new |= func->machine->overlaps[cls].units != NULL;
     for (uint32_t v = 0; func->sizes && v < func->num_values; v++)
@@ -288,7 +298,7 @@ static void dump_location(struct dumper *dumper, phial_ra_loc loc)
     } else if (kind == PHIAL_RA_LOC_CELL) {
         ph_put_format(&dumper->out, "cell(%u, %u)", cls, phial_ra_reg_of(loc));
     } else if (kind == PHIAL_RA_LOC_SLOT || kind == PHIAL_RA_LOC_STACK) {
-        dump_call(&dumper->out, dumper->words->loc_kinds[kind], index);
+        dump_call(&dumper->out, dumper->words.loc_kinds[kind], index);
     } else {
         dump_require(dumper, kind == PHIAL_RA_LOC_CONSTANT && index < dumper->func->num_values,
                      "a location is malformed");
@@ -303,7 +313,7 @@ static void dump_edit(struct dumper *dumper, const phial_ra_edit *edit, const ch
                  "an edit's kind or reason is unknown");
     put_text(out, indent);
     put_text(out, "+ ");
-    put_text(out, dumper->words->edit_kinds[edit->kind]);
+    put_text(out, dumper->words.edit_kinds[edit->kind]);
     put_char(out, ' ');
     dump_location(dumper, edit->to);
     put_text(out, " <- ");
@@ -313,7 +323,7 @@ static void dump_edit(struct dumper *dumper, const phial_ra_edit *edit, const ch
         dump_value(dumper, edit->value);
     }
     put_text(out, " for ");
-    put_text(out, dumper->words->reasons[edit->reason]);
+    put_text(out, dumper->words.reasons[edit->reason]);
     put_text(out, edit->keep_flags ? " !keep_flags\n" : "\n");
 }
 
@@ -371,7 +381,7 @@ static void dump_operand(struct dumper *dumper, uint32_t index, phial_ra_role im
     struct buffer *out = &dumper->out;
     phial_ra_operand operand = dumper->func->operands[index];
     if (operand.role != implied) {
-        put_text(out, dumper->words->roles[operand.role]);
+        put_text(out, dumper->words.roles[operand.role]);
         put_char(out, ' ');
     }
     dump_value(dumper, operand.value);
@@ -379,16 +389,41 @@ static void dump_operand(struct dumper *dumper, uint32_t index, phial_ra_role im
         put_char(out, ':');
     if (operand.constraint == PHIAL_RA_FIXED)
         dump_register(dumper, dumper->func->values[operand.value].cls, operand.arg);
-    else if (operand.constraint == PHIAL_RA_SUBSET || operand.constraint == PHIAL_RA_TIED ||
-             operand.constraint == PHIAL_RA_STACK)
-        dump_call(out, dumper->words->constraints[operand.constraint], operand.arg);
+    else if (text_takes_argument(operand.constraint))
+        dump_call(out, dumper->words.constraints[operand.constraint], operand.arg);
     else
-        put_text(out, dumper->words->constraints[operand.constraint]);
+        put_text(out, dumper->words.constraints[operand.constraint]);
     if (dumper->result && dumper->result->locs[index]) {
         put_char(out, '[');
         dump_location(dumper, dumper->result->locs[index]);
         put_char(out, ']');
     }
+    if (edge_of_def(dumper->func, index))
+        dump_call(out, " on", edge_of_def(dumper->func, index) - 1);
+}
+
+static void dump_stack_map(struct dumper *dumper, inst_id inst)
+{
+    const phial_ra_result *result = dumper->result;
+    if (!result || dumper->next_map == result->num_stack_maps ||
+        result->stack_maps[dumper->next_map].inst != inst)
+        return;
+    phial_ra_stack_map map = result->stack_maps[dumper->next_map++];
+    dump_require(dumper, dump_within(map.first_root, map.num_roots, result->num_roots),
+                 "a stack map's roots are out of range");
+    put_text(&dumper->out, " !roots(");
+    for (uint32_t i = 0; i < map.num_roots; i++) {
+        phial_ra_root root = result->roots[map.first_root + i];
+        dump_require(dumper, root.value < dumper->func->num_values, "a root has no value");
+        put_text(&dumper->out, i ? ", " : "");
+        dump_value(dumper, root.value);
+        put_char(&dumper->out, '[');
+        dump_location(dumper, root.loc);
+        put_text(&dumper->out, root.base ? "] in " : "]");
+        if (root.base)
+            dump_location(dumper, root.base);
+    }
+    put_char(&dumper->out, ')');
 }
 
 /* Leaves the line open, for a terminator's edges. */
@@ -405,17 +440,18 @@ static void dump_inst(struct dumper *dumper, uint32_t index)
 
     const char *mnemonic = dumper->names.insts ? dumper->names.insts[index] : NULL;
     if (mnemonic)
-        dump_name(out, mnemonic, dump_is_keyword(dumper->words->line_starts, mnemonic));
+        dump_name(out, mnemonic, dump_is_keyword(dumper->words.line_starts, mnemonic));
     else
         put_text(out, inst->flags & PHIAL_RA_COPY ? "copy" : "op");
     for (const char *before = " "; o < end; o++, before = ", ") {
         put_text(out, before);
         dump_operand(dumper, o, PHIAL_RA_USE);
     }
-    dump_flags(out, " !", dumper->words->inst_flags,
+    dump_flags(out, " !", dumper->words.inst_flags,
                inst->flags & (mnemonic ? UINT16_MAX : ~(unsigned)PHIAL_RA_COPY));
     if (inst->clobbers)
         dump_call(out, " !clobbers", inst->clobbers - 1);
+    dump_stack_map(dumper, index);
 }
 
 static void dump_label(struct dumper *dumper, uint32_t block, const uint32_t *values,
@@ -460,6 +496,8 @@ static void dump_block(struct dumper *dumper, uint32_t index)
     for (uint32_t e = block->first_edge; e < end; e++) {
         put_text(out, own_lines ? "    -> " : e == block->first_edge ? " -> " : ", ");
         dump_label(dumper, func->edges[e].target, func->args, func->edges[e].first_arg);
+        if (clobbers_of_edge(func, e))
+            dump_call(out, " !clobbers", clobbers_of_edge(func, e) - 1);
         if (own_lines) {
             put_char(out, '\n');
             dump_split(dumper, e);
@@ -492,6 +530,22 @@ static void dump_size(struct buffer *out, phial_ra_size size)
         dump_call(out, ":size", size.size);
 }
 
+static void dump_value_flags(struct dumper *dumper, value_id value)
+{
+    const phial_ra_func *func = dumper->func;
+    struct buffer *out = &dumper->out;
+    unsigned anchored = PHIAL_RA_INTERIOR | PHIAL_RA_PINNED, flags = func->values[value].flags;
+    dump_flags(out, ":", dumper->words.value_flags, flags & ~anchored);
+    FOR_BITS (flag, flags & anchored) {
+        ph_put_format(out, ":%s(", dumper->words.value_flags[flag]);
+        if (bit(flag) == PHIAL_RA_PINNED)
+            dump_register(dumper, func->values[value].cls, func->anchors[value]);
+        else
+            dump_value(dumper, func->anchors[value]);
+        put_char(out, ')');
+    }
+}
+
 static void dump_declarations(struct dumper *dumper)
 {
     struct buffer *out = &dumper->out;
@@ -501,7 +555,7 @@ static void dump_declarations(struct dumper *dumper)
         dump_value(dumper, v);
         if (func->values[v].cls != 0)
             dump_class_of(dumper, func->values[v]);
-        dump_flags(out, ":", dumper->words->value_flags, func->values[v].flags);
+        dump_value_flags(dumper, v);
         if (func->sizes)
             dump_size(out, func->sizes[v]);
     }
@@ -535,8 +589,9 @@ static void dump_function(struct dumper *dumper)
         dump_block(dumper, b);
     dump_require(dumper,
                  !result || (dumper->next_edit == result->num_edits &&
-                             dumper->next_split == result->num_splits),
-                 "the edits or splits are out of order or of range");
+                             dumper->next_split == result->num_splits &&
+                             dumper->next_map == result->num_stack_maps),
+                 "the edits, splits or stack maps are out of order or of range");
 }
 
 static void dump_prepare(struct dumper *dumper)
@@ -546,7 +601,7 @@ static void dump_prepare(struct dumper *dumper)
     dumper->machine = func->machine;
     const phial_ra_ready *ready = phial_ra_find_machine(func->machine->name);
     dumper->ready = ready && &ready->machine == func->machine ? ready : NULL;
-    dumper->words = ph_text_keywords();
+    dumper->words = ph_text_keywords(TEXT_VERSION);
     dumper->names.values = dump_distinct(arena, dumper->names.values, func->num_values);
     dumper->names.blocks = dump_distinct(arena, dumper->names.blocks, func->num_blocks);
     dump_find_register_names(dumper);

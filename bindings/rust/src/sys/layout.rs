@@ -55,14 +55,16 @@ fn add_structures(facts: &mut Facts) {
         num_edges frequency);
     structure!(facts, "ra_func", sys::Func: machine values blocks insts operands edges params args
         clobbers num_values num_blocks num_insts num_operands num_edges num_params num_args
-        num_clobber_sets flags sizes);
+        num_clobber_sets flags sizes anchors def_edges edge_clobbers);
     structure!(facts, "ra_loc", Loc:);
     structure!(facts, "ra_edit", Edit: from to value inst kind cls reason keep_flags);
     structure!(facts, "ra_split", Split: edge first_edit num_edits);
     structure!(facts, "ra_stats", Stats: moves stores reloads recomputations memory_operands
         allocator graph_too_large cost weighted_cost);
     structure!(facts, "ra_result", sys::Result: locs edits splits edge_edits num_edits num_splits
-        num_edge_edits frame_size frame_align saved stats);
+        num_edge_edits frame_size frame_align saved stats stack_maps roots num_stack_maps num_roots);
+    structure!(facts, "ra_root", Root: loc base value);
+    structure!(facts, "ra_stack_map", StackMap: inst first_root num_roots);
     structure!(facts, "ra_options", sys::Options: allocator max_graph_edges frequencies_are_guesses
         skip_stats trusted dominators loops num_loops);
     structure!(facts, "ra_range", Range: value loc first_inst end_inst);
@@ -80,6 +82,10 @@ fn add_constants(facts: &mut Facts) {
         REG Constraint::Reg; ANY Constraint::Any; FIXED Constraint::Fixed;
         SUBSET Constraint::Subset; TIED Constraint::Tied; MEMORY Constraint::Memory;
         STACK Constraint::Stack;
+        SUBSET_OR_MEMORY Constraint::SubsetOrMemory; ANYWHERE Constraint::Anywhere;
+        REFERENCE Value::REFERENCE; INTERIOR Value::INTERIOR; PINNED Value::PINNED;
+        SAFEPOINT Inst::SAFEPOINT; ROOTS_IN_MEMORY Inst::ROOTS_IN_MEMORY;
+        EXTENDED Function::EXTENDED;
         COPY Inst::COPY; KEEP_FLAGS Inst::KEEP_FLAGS; COMMUTES Inst::COMMUTES; CALL Inst::CALL;
         FREQUENCIES Function::FREQUENCIES; PRIVATE_SLOTS Function::PRIVATE_SLOTS;
         MOVE EditKind::Move; STORE EditKind::Store; RELOAD EditKind::Reload;
