@@ -2,6 +2,9 @@
 
 #include "base/bits.h"
 
+/* A result is remembered only if it took this long, which keeps the tables small. */
+enum { STEPS_WORTH_SAVING = 64 };
+
 void ph_trie_start(struct trie_pool *pool, struct arena *arena, uint32_t num_keys)
 {
     *pool = (struct trie_pool){.arena = arena};
@@ -79,29 +82,43 @@ trie ph_trie_without(struct trie_pool *pool, trie set, uint32_t key)
     return put_key(pool, set, pool->height, key, false);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a key has bits */
-static trie combine(struct trie_pool *pool, enum trie_operation operation, trie a, trie b,
-                    unsigned height)
-{
-    if (height == 0)
-        return operation == TRIE_UNION ? a | b : a & ~b;
-    if (b == TRIE_EMPTY)
-        return a;
-    if (a == TRIE_EMPTY || a == b)
-        return operation == TRIE_UNION ? b : TRIE_EMPTY;
+static trie combine_nodes(struct trie_pool *pool, enum trie_operation operation, trie a, trie b,
+                          unsigned height);
 
-    /* Just above the leaves, it is quicker to work a result out than to look it up. */
-    struct map *results = height > 2 ? &pool->results[operation] : NULL;
-    trie result = results ? map_get(results, pair_key(a, b)) : NONE;
+/* The result of TRIE_OVERLAP is no set: it is only empty or not, as the intersection would be. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a key has bits */
+static inline trie combine(struct trie_pool *pool, enum trie_operation operation, trie a, trie b,
+                           unsigned height)
+{
+    /* Where one is empty or both are the same, what is right for masks is right for indices. */
+    if (height > 0 && a != TRIE_EMPTY && b != TRIE_EMPTY && a != b)
+        return combine_nodes(pool, operation, a, b, height);
+    return operation == TRIE_UNION ? a | b : a & (operation == TRIE_OVERLAP ? b : ~b);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a key has bits */
+static trie combine_nodes(struct trie_pool *pool, enum trie_operation operation, trie a, trie b,
+                          unsigned height)
+{
+    struct map *results = &pool->results[operation];
+    bool may_be_saved = (uint32_t)1 << height >= STEPS_WORTH_SAVING;
+    trie result = may_be_saved ? map_get(results, pair_key(a, b)) : NONE;
     if (result != NONE)
         return result;
-    struct trie_node node;
-    for (unsigned half = 0; half < 2; half++)
-        node.halves[half] = combine(pool, operation, pool->nodes.at[a].halves[half],
-                                    pool->nodes.at[b].halves[half], height - 1);
-    result = has_halves(pool, a, node) ? a : make_trie(pool, node, b);
-    if (results)
+    uint32_t steps_before = pool->steps++;
+    struct trie_node node = pool->nodes.at[a], other = pool->nodes.at[b];
+    node.halves[0] = combine(pool, operation, node.halves[0], other.halves[0], height - 1);
+    if (operation == TRIE_OVERLAP) {
+        result =
+            node.halves[0] || combine(pool, operation, node.halves[1], other.halves[1], height - 1);
+    } else {
+        node.halves[1] = combine(pool, operation, node.halves[1], other.halves[1], height - 1);
+        result = has_halves(pool, a, node) ? a : make_trie(pool, node, b);
+    }
+    if (pool->steps - steps_before >= STEPS_WORTH_SAVING) {
         *map_slot(pool->arena, results, pair_key(a, b)) = result;
+        pool->steps = steps_before + 1;
+    }
     return result;
 }
 
@@ -113,4 +130,9 @@ trie ph_trie_union(struct trie_pool *pool, trie set, trie other)
 trie ph_trie_difference(struct trie_pool *pool, trie set, trie other)
 {
     return combine(pool, TRIE_DIFFERENCE, set, other, pool->height);
+}
+
+bool ph_tries_overlap(struct trie_pool *pool, trie set, trie other)
+{
+    return combine(pool, TRIE_OVERLAP, set, other, pool->height) != TRIE_EMPTY;
 }

@@ -14,7 +14,7 @@
 typedef uint32_t trie;
 
 enum { TRIE_EMPTY, TRIE_LEAF_BITS = 5 };
-enum trie_operation { TRIE_UNION, TRIE_DIFFERENCE, NUM_TRIE_OPERATIONS };
+enum trie_operation { TRIE_UNION, TRIE_DIFFERENCE, TRIE_OVERLAP, NUM_TRIE_OPERATIONS };
 
 struct trie_node {
     trie halves[2];
@@ -26,6 +26,7 @@ struct trie_pool {
     unsigned height;
     VEC(struct trie_node) nodes;
     struct map results[NUM_TRIE_OPERATIONS];
+    uint32_t steps; /* taken for results that are not remembered */
 };
 
 /* Its sets can hold the keys below `num_keys`. */
@@ -42,9 +43,6 @@ trie ph_trie_without(struct trie_pool *pool, trie set, uint32_t key);
 trie ph_trie_union(struct trie_pool *pool, trie set, trie other);
 trie ph_trie_difference(struct trie_pool *pool, trie set, trie other);
 
-static inline bool tries_intersect(struct trie_pool *pool, trie set, trie other)
-{
-    return ph_trie_difference(pool, set, other) != set;
-}
+bool ph_tries_overlap(struct trie_pool *pool, trie set, trie other);
 
 #endif

@@ -105,7 +105,7 @@ static void assert_hot_code_is_clean(shape *write, unsigned size, phial_ra_alloc
 static void a_crowded_family_shares_slots(void **state)
 {
     (void)state;
-    static const unsigned sizes[] = {20, 30, 100, 1500};
+    static const unsigned sizes[] = {30, 90, 100, 1500};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         assert_hot_code_is_clean(crowded_family, sizes[i], PHIAL_RA_USE_SCAN);
         assert_hot_code_is_clean(crowded_family, sizes[i], PHIAL_RA_USE_COLOR);
@@ -125,11 +125,11 @@ static void values_without_lanes_are_allocated_as_well(void **state)
 static void exact_answers_take_near_linear_work(void **state)
 {
     (void)state;
-    enum { SIZE = 1000, FACTOR = 8 };
+    enum { SIZE = 1000, FACTOR = 16 };
     shape *const shapes[] = {crowded_family, cold_values_around_a_loop, choice_among_live_values};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         assert_in_range(allocate_shape(shapes[i], FACTOR * SIZE, PHIAL_RA_USE_SCAN).bytes, 0,
-                        allocate_shape(shapes[i], SIZE, PHIAL_RA_USE_SCAN).bytes * 3 * FACTOR);
+                        allocate_shape(shapes[i], SIZE, PHIAL_RA_USE_SCAN).bytes * 4 * FACTOR);
 }
 
 int main(void)

@@ -24,7 +24,7 @@
 #include "base/sort.h"
 
 /* A family is crowded if a member is defined where this many others are live. */
-enum { CROWD = 24 };
+enum { CROWD = 96 };
 
 struct member {
     value_id value;
@@ -253,8 +253,8 @@ static void try_to_join_crowded(struct joiner *j, uint32_t a, uint32_t b, bool b
     struct trie_pool *pool = &j->crowd.pool;
     struct web_sets from = j->web_sets[j->crowd.keys[j->members.at[a].value]];
     struct web_sets *into = &j->web_sets[j->crowd.keys[j->members.at[b].value]];
-    if (!binding && (tries_intersect(pool, from.members, into->live_at_defs) ||
-                     tries_intersect(pool, into->members, from.live_at_defs)))
+    if (!binding && (ph_tries_overlap(pool, from.members, into->live_at_defs) ||
+                     ph_tries_overlap(pool, into->members, from.live_at_defs)))
         return;
     j->members.at[a].web = b;
     into->members = ph_trie_union(pool, into->members, from.members);
