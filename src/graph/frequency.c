@@ -8,14 +8,19 @@
 #define LEAST_FREQUENCY 1e-9f
 #define MOST_REPEATS 200.0f
 
-/* An edge that leaves more loops than this is scaled by the innermost ones alone. */
-enum { MOST_LOOPS_LEFT = 8 };
+/* A way out of a finished loop, and of those around it up to `outer`. Ways are joined as edges take
+ * them, as in a union-find, so an edge may leave any number of loops. */
+struct way_out {
+    uint32_t outer;
+    float gain; /* runs of the loop's header, for one run of `outer`'s */
+};
 
 struct propagation {
     const struct flow *flow;
     const float *chances;
     float *runs; /* of a block, for one run of its loop's header */
     float *gain; /* runs of a loop's header, for one run of its parent's */
+    struct way_out *ways_out;
 };
 
 static float bound_frequency(float frequency)
@@ -28,10 +33,14 @@ static float runs_of_edge(const struct propagation *p, struct pred pred, uint32_
 {
     const struct flow *flow = p->flow;
     float runs = p->runs[pred.block] * p->chances[pred.edge];
-    uint32_t loop = flow->loop_of[pred.block];
-    for (unsigned i = 0; i < MOST_LOOPS_LEFT && !loop_contains(flow, loop, block); i++) {
-        runs = bound_frequency(runs * p->gain[loop]);
-        loop = flow->loops[loop].parent;
+    for (uint32_t loop = flow->loop_of[pred.block]; !loop_contains(flow, loop, block);) {
+        struct way_out *way = &p->ways_out[loop];
+        if (!loop_contains(flow, way->outer, block)) {
+            struct way_out next = p->ways_out[way->outer];
+            *way = (struct way_out){next.outer, bound_frequency(way->gain * next.gain)};
+        }
+        runs = bound_frequency(runs * way->gain);
+        loop = way->outer;
     }
     return runs;
 }
@@ -50,7 +59,8 @@ static float runs_into(const struct propagation *p, uint32_t block, bool closing
 float *ph_propagate_frequencies(struct arena *arena, const struct flow *flow, const float *chances)
 {
     struct propagation p = {flow, chances, NEW(arena, float, flow->num_blocks),
-                            NEW(arena, float, flow->num_loops)};
+                            NEW(arena, float, flow->num_loops),
+                            NEW(arena, struct way_out, flow->num_loops)};
     const struct loop *loops = flow->loops;
     p.runs[0] = p.gain[0] = 1;
     for (uint32_t i = 1; i < flow->num_reached; i++) {
@@ -63,6 +73,7 @@ float *ph_propagate_frequencies(struct arena *arena, const struct flow *flow, co
         for (; loop != 0 && loops[loop].end == i + 1; loop = loops[loop].parent) {
             float leaving = 1 - runs_into(&p, loops[loop].header, true);
             p.gain[loop] /= MAX(leaving, 1 / MOST_REPEATS);
+            p.ways_out[loop] = (struct way_out){loops[loop].parent, p.gain[loop]};
         }
     }
     if (flow->num_loops == 1)

@@ -41,6 +41,21 @@ static void what_enters_a_nest_of_loops_comes_out(void **state)
     assert_true(runs("end") > 0.999f && runs("end") < 1.001f);
 }
 
+static void one_edge_may_leave_many_loops(void **state)
+{
+    (void)state;
+    enum { DEPTH = 12 };
+    char il[100 * DEPTH], *end = il + sprintf(il, "%s", FUNCTION);
+    for (int i = 0; i < DEPTH; i++)
+        end += sprintf(end, "@h%d\n jnz %%w, @h%d, @h%d\n", i, i, i + 1);
+    end += sprintf(end, "@h%d\n jnz %%w, @end, @l%d\n", DEPTH, DEPTH);
+    for (int i = DEPTH; i > 0; i--)
+        end += sprintf(end, "@l%d\n jnz %%w, @h%d, @l%d\n", i, i - 1, i - 1);
+    sprintf(end, "@l0\n@end\n ret 0\n}");
+    estimate(il);
+    assert_true(runs("end") > 0.99f && runs("end") < 1.01f);
+}
+
 static void the_way_to_a_trap_is_cold(void **state)
 {
     (void)state;
@@ -77,6 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(what_enters_a_nest_of_loops_comes_out, clean_up),
+        cmocka_unit_test_teardown(one_edge_may_leave_many_loops, clean_up),
         cmocka_unit_test_teardown(the_way_to_a_trap_is_cold, clean_up),
         cmocka_unit_test_teardown(a_null_pointer_and_a_failure_are_rare, clean_up),
         cmocka_unit_test_teardown(deep_nests_and_side_entrances_stay_finite, clean_up),
