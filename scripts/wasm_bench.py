@@ -77,6 +77,7 @@ SETS = {
         Module("harfbuzz", "harfbuzzjs@1.6.4", "dist/harfbuzz-subset.wasm"),  # C++
         BROTLI,
         Module("astro", "@astrojs/compiler@4.0.0", "dist/astro.wasm"),  # Go
+        Module("lightningcss", "lightningcss-wasm@1.22.1", "lightningcss_node.wasm"),  # Rust
     ],
     "reporting": [
         Module(  # C
@@ -86,6 +87,13 @@ SETS = {
         Module("resvg", "@resvg/resvg-wasm@2.6.2", "index_bg.wasm"),  # Rust
         ESBUILD,
         Module("ghostty", "ghostty-web@0.4.0", "ghostty-vt.wasm"),  # Zig
+        Module("gofmt", "@wasm-fmt/gofmt@0.7.3", "gofmt.wasm"),  # Go, by TinyGo
+        Module("anan", "@fluffylabs/anan-as@1.2.0", "dist/build/release.wasm"),  # AssemblyScript
+        Module("jpeg", "@cwasm/jpeg-turbo@0.1.3", "jpeg-turbo.wasm"),  # C, by the WASI SDK
+        Module("lua", "wasmoon@1.16.0", "dist/glue.wasm"),  # C
+        Module("zstd", "@bokuweb/zstd-wasm@0.0.27", "dist/common/zstd.wasm"),  # C
+        Module("draco", "draco3d@1.5.7", "draco_decoder.wasm"),  # C++
+        Module("dprint", "@dprint/markdown@0.28.1", "plugin.wasm"),  # Rust
     ],
 }
 

@@ -13,6 +13,10 @@ use crate::Options;
 use crate::contender::{Contender, Contexts, check};
 use crate::sample::{SIZES, size_class};
 
+/// `Options::contenders` starts with these two.
+pub const ION: usize = 0;
+pub const SCAN: usize = 1;
+
 /// Nanoseconds of CPU time, for each size class.
 pub type Times = [f64; SIZES.len()];
 
@@ -24,6 +28,15 @@ pub struct Score {
     pub times: Times,
 }
 
+/// A function on which `scan` costs more than Ion.
+pub struct Loss {
+    /// In the sample, as `--show` takes it.
+    pub function: usize,
+    pub num_insts: usize,
+    pub ion: u64,
+    pub scan: u64,
+}
+
 pub struct Measurement {
     pub name: String,
     pub num_functions: usize,
@@ -32,6 +45,7 @@ pub struct Measurement {
     pub scores: Vec<Score>,
     /// Of `scan` and the adapter together.
     pub adapted_times: Times,
+    pub losses: Vec<Loss>,
     pub failures: usize,
 }
 
@@ -48,20 +62,29 @@ pub fn measure(
         num_insts: Default::default(),
         scores: vec![Score::default(); options.contenders.len()],
         adapted_times: Times::default(),
+        losses: Vec::new(),
         failures: 0,
     };
     // This also warms the contexts.
     for (index, func) in funcs.iter().enumerate() {
         let pricer = Pricer::new(func, &func.env);
+        let mut totals = Vec::new();
         for (&contender, score) in options.contenders.iter().zip(&mut result.scores) {
             match price(contender, func, &pricer, options, contexts) {
-                Ok(cost) => score.cost += cost,
+                Ok(cost) => {
+                    score.cost += cost;
+                    totals.push(cost.total());
+                }
                 Err(error) => {
                     eprintln!("{name}, function {index}, {}: {error}", contender.name());
                     save_failure(&format!("{name}-{index}"), func, contexts)?;
                     result.failures += 1;
                 }
             }
+        }
+        if totals.len() == options.contenders.len() && totals[SCAN] > totals[ION] {
+            let (num_insts, ion, scan) = (func.num_insts(), totals[ION], totals[SCAN]);
+            result.losses.push(Loss { function: index, num_insts, ion, scan });
         }
     }
 

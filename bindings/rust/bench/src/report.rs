@@ -4,12 +4,10 @@ use phial_bench::cost::Cost;
 
 use crate::Options;
 use crate::contender::Contender;
-use crate::measure::{Measurement, Times};
+use crate::measure::{ION, Loss, Measurement, SCAN, Times};
 use crate::sample::SIZES;
 
-/// `Options::contenders` starts with these two.
-const ION: usize = 0;
-const SCAN: usize = 1;
+const WORST_FUNCTIONS: usize = 5;
 
 fn sum(times: Times) -> f64 {
     times.iter().sum()
@@ -32,7 +30,7 @@ fn cell(ratio: f64, unit: &str) -> String {
 
 fn row(label: &str, cells: impl IntoIterator<Item = impl ToString>) {
     let cells = cells.into_iter().map(|cell| format!("{:>11}", cell.to_string()));
-    println!("  {label:<14}{}", cells.collect::<String>());
+    println!("  {label:<18}{}", cells.collect::<String>());
 }
 
 pub fn print_capture(capture: &Measurement, options: &Options) {
@@ -68,10 +66,30 @@ fn speeds(captures: &[Measurement], times: impl Fn(&Measurement) -> Times) -> Ve
     speeds
 }
 
+/// The functions whose loss to Ion is the largest share of their capture's cost.
+fn print_worst_functions(captures: &[Measurement]) {
+    let share = |&(capture, loss): &(&Measurement, &Loss)| {
+        (loss.scan - loss.ion) as f64 / capture.scores[ION].cost.total() as f64
+    };
+    let mut losses: Vec<_> =
+        captures.iter().flat_map(|it| it.losses.iter().map(move |loss| (it, loss))).collect();
+    losses.sort_by(|a, b| share(b).total_cmp(&share(a)));
+    println!("scan costs more than Ion on {} functions. The worst:", losses.len());
+    row("", ["function", "insts", "Ion", "scan", "of Ion", "of module"]);
+    for entry @ (capture, loss) in losses.iter().take(WORST_FUNCTIONS) {
+        let counts = [loss.function as u64, loss.num_insts as u64, loss.ion, loss.scan];
+        let ratios =
+            [cell(loss.scan as f64 / loss.ion as f64, ""), cell(100.0 * share(entry), "%")];
+        row(&capture.name, counts.map(|count| count.to_string()).into_iter().chain(ratios));
+    }
+    println!();
+}
+
 pub fn print_summary(captures: &[Measurement], options: &Options) {
     let costs = |contender| captures.iter().map(move |it| cost_ratio(it, contender));
     let speed_cells = |speeds: Vec<f64>| speeds.into_iter().map(|speed| cell(speed, "x"));
     let [_, (_, medium), (_, huge)] = SIZES;
+    print_worst_functions(captures);
     println!("Against Ion (small: under {medium} instructions; huge: {huge} or more)");
     row(
         "",
