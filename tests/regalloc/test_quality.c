@@ -232,6 +232,25 @@ static void edits_say_what_took_the_register(void **state)
     }
 }
 
+static void a_calls_operand_is_reloaded_into_its_place(void **state)
+{
+    /* A store, and each turn a reload and no move. */
+    assert_cost(*state, none_saved,
+                "@entry:\n %a:r0 = make\n jump -> @loop\n"
+                "@loop:\n call %a:r1 !call !clobbers(r0 r1 r2)\n branch -> @loop, @exit\n"
+                "@exit:\n ret\n",
+                22);
+}
+
+static void a_phi_that_meets_no_call_takes_no_saved_register(void **state)
+{
+    assert_cost(*state, small,
+                "@entry:\n %a = make\n jump -> @loop(%a)\n"
+                "@loop(%p):\n %q:r0 = call %p:r0 !call !clobbers(r1 r2)\n"
+                " branch -> @loop(%q), @exit\n@exit:\n ret\n",
+                0);
+}
+
 static void color_hands_a_large_graph_to_scan(void **state)
 {
     const char *body = "%a, %b, %c = entry\n ret %a, %b, %c\n";
@@ -303,6 +322,8 @@ int main(void)
         cmocka_unit_test(copies_disappear),
         cmocka_unit_test(loop_invariant_avoids_the_register_that_its_reader_writes),
         cmocka_unit_test(edits_say_what_took_the_register),
+        cmocka_unit_test(a_calls_operand_is_reloaded_into_its_place),
+        cmocka_unit_test(a_phi_that_meets_no_call_takes_no_saved_register),
         cmocka_unit_test(color_hands_a_large_graph_to_scan),
         cmocka_unit_test(more_live_values_than_lanes),
     };

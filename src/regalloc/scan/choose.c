@@ -15,6 +15,7 @@
 
 enum {
     CALLS_AHEAD = 4,
+    WEB_STEPS = 16, /* members, and calls for each, searched for a call that a web meets */
     FIXED_SITES_AHEAD = 4,
     FIXED_SITE_LEAD = 30, /* positions within which a fixed operand's value is likely to be made */
     NEAR = 30,            /* added to each distance, so that among near uses cost decides */
@@ -42,6 +43,31 @@ static float calls_crossed(const struct scan *s, value_id value, const struct us
         if (call->position > info->def && is_live_across(s, value, next, call))
             crossed += s->job->spans[call->block].frequency;
     return crossed;
+}
+
+static bool meets_call_in_loop(const struct scan *s, value_id value)
+{
+    const struct live_value *info = &s->infos[value];
+    if (info->def < s->loop->start || info->def > s->loop->end)
+        return false;
+    const struct call_site *call = s->live->calls + s->job->spans[info->block].first_call;
+    for (unsigned n = 0; call->position < MIN(info->end, s->loop->end); n++, call++)
+        if (n == WEB_STEPS || (call->position > info->def &&
+                               is_live_across(s, value, &s->uses[info->first_use], call)))
+            return true;
+    return false;
+}
+
+bool ph_scan_web_meets_call(const struct scan *s, value_id phi)
+{
+    const struct spill_info *infos = s->spills.infos;
+    value_id member = s->spills.webs[phi];
+    if (infos[member].web_weight == 0)
+        return meets_call_in_loop(s, phi);
+    for (unsigned n = 0; member != NONE; n++, member = infos[member].next_member)
+        if (n == WEB_STEPS || meets_call_in_loop(s, member))
+            return true;
+    return false;
 }
 
 static inline bool has_partner_ahead(const struct scan *s, const struct live_value *info)

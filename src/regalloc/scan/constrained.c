@@ -15,7 +15,7 @@
 #define TIED_TO ((phial_ra_loc)1)
 
 /* At a call, a value takes another's safe register only if it is worth this many times as much. */
-enum { EVICTION_ODDS = 10 };
+enum { EVICTION_ODDS = 4 };
 
 struct claims {
     uint64_t before, after; /* the registers that operands hold in each phase */

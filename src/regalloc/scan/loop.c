@@ -151,13 +151,13 @@ static bool earns_other_reg(const struct scan *s, const struct candidate *candid
     if (candidate->weight == 0 || (needs_reload && room <= SPARE_FOR_TEMPORARIES) ||
         (is_seldom_read && room <= SPARE_BESIDE_RARE_USES))
         return false;
-    if (candidate->weight > s->loop->calls)
+    if (candidate->weight > s->loop->calls || candidate->dodges_calls)
         return true;
-    /* It is reloaded each turn in any case. At the turn's end is no worse than at a use that is as
-     * hot, and may be for nothing if it is still in a register. */
+    /* It is reloaded each turn in any case. At the turn's end is no worse than at a use in the
+     * header, and may be for nothing if it is still in a register. But a call's operand is best
+     * reloaded straight into its place. */
     const struct use *next = next_use_of(s, candidate->value);
-    return next->position <= s->next_call->position &&
-           2 * s->job->spans[next->block].frequency > s->loop->frequency;
+    return next->block == s->block && next->position < s->next_call->position;
 }
 
 /* Drops from `order` the candidates that get no register, and returns how many remain. */
@@ -171,7 +171,9 @@ static uint32_t select_candidates(struct scan *s, uint64_t *order, uint32_t coun
         struct candidate *candidate = &s->candidates.at[(uint32_t)order[i]];
         /* The last safe register is left to the loop's own values, but for a strong claim. */
         bool available = safe > (2 * candidate->weight > loop->calls ? 0 : 1);
-        float at_calls = 2 * MIN(candidate->weight, loop->calls);
+        candidate->dodges_calls = available && s->infos[candidate->value].def == s->position &&
+                                  !ph_scan_web_meets_call(s, candidate->value);
+        float at_calls = candidate->dodges_calls ? 0 : 2 * MIN(candidate->weight, loop->calls);
         candidate->wants_safe = available && at_calls > (saved > 0 ? 0 : (float)s->bank->save_cost);
         safe -= candidate->wants_safe;
         saved -= candidate->wants_safe && saved > 0;
@@ -212,6 +214,9 @@ static void assign_loop_regs(struct scan *s, const uint64_t *order, uint32_t cou
                 take_loop_reg(s, candidate, candidate->reg);
             } else if (may_move) {
                 unsigned preference = ph_scan_preference(s, candidate->value);
+                /* If calls have it reloaded each turn, that may as well be to where it is read. */
+                if (!safe && s->loop->calls > 0 && info->flags & LIVE_HAS_HINT)
+                    regs = narrow(regs, bit(info->hint) & ~s->unsaved);
                 regs = narrow(narrow(regs, ~arriving), ~s->unsaved);
                 regs = narrow(regs, preference == NO_REG ? 0 : bit(preference));
                 regs = narrow(narrow(regs, ~outer_regs), ~fixed_sites.regs);

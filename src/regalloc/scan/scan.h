@@ -59,6 +59,7 @@ struct candidate {
     float votes;   /* by how much `reg` leads the others */
     uint8_t reg;
     bool dirty, wants_safe, placed;
+    bool dodges_calls; /* it is a loop's phi, and its web is dead at all the loop's calls */
 };
 
 struct scan {
@@ -131,6 +132,8 @@ unsigned ph_scan_choose(const struct scan *s, value_id value, uint64_t regs);
 unsigned ph_scan_preference(const struct scan *s, value_id value);
 /* How much is lost, for each position that a register is won, by evicting `value` now. */
 float ph_scan_worth(const struct scan *s, value_id value);
+/* Whether a member of the web of the current loop's `phi` may be live across a call in the loop. */
+bool ph_scan_web_meets_call(const struct scan *s, value_id phi);
 /* The one of the occupied `regs` whose value is worth least. */
 unsigned ph_scan_victim(const struct scan *s, uint64_t regs);
 /* A `safe` register, all being occupied, whose value it pays to evict for `value`; or NO_REG. */
