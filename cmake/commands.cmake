@@ -39,7 +39,8 @@ endfunction()
 
 set(common_sources cmd/common.c cmd/system/input.c cmd/system/output.c)
 file(GLOB phial_sources CONFIGURE_DEPENDS cmd/phial/*.c)
-list(APPEND phial_sources ${common_sources} cmd/system/heap.c cmd/system/process.c cmd/system/running.c)
+list(APPEND phial_sources ${common_sources} cmd/system/heap.c cmd/system/process.c
+     cmd/system/running.c cmd/system/interpose.c)
 file(GLOB phial_alloc_sources CONFIGURE_DEPENDS cmd/phial-alloc/*.c)
 phial_add_command(phial-alloc phial ${phial_alloc_sources} ${common_sources})
 
@@ -50,7 +51,7 @@ endif()
 if(static_flags)
   # Only --run needs the shared C library, and is handed to a dynamic command.
   phial_add_command(phial-dynamic phial ${phial_sources})
-  list(FILTER phial_sources EXCLUDE REGEX "/run(ning)?[.]c$")
+  list(FILTER phial_sources EXCLUDE REGEX "/(run|running|interpose)[.]c$")
   list(APPEND phial_sources cmd/system/static.c)
 endif()
 

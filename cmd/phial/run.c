@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../system/interpose.h"
 #include "../system/running.h"
 #include "command.h"
 
@@ -81,6 +82,7 @@ _Noreturn void run_program(const struct command *command, int argc, char **argv)
         profiler = context;
         first_folder = physical_folder();
     }
+    interpose_variables(program);
     /* Before any constructor runs, so that it comes after all the program's own handlers. */
     atexit(stop_program);
 

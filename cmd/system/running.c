@@ -15,6 +15,16 @@
 
 static struct sigaction saved_actions[SIGSYS + 1];
 
+/* What names the executable to __cxa_atexit() and its like. */
+extern void *__dso_handle; /* NOLINT(bugprone-reserved-identifier) */
+
+/* Some shared libraries export these, but the program means its own, which phial defines. */
+static bool is_boundary(const char *name)
+{
+    return strcmp(name, "_end") == 0 || strcmp(name, "_edata") == 0 ||
+           strcmp(name, "__bss_start") == 0;
+}
+
 void *find_symbol(void *user, const char *name)
 {
     /* glibc links these into each program, and its shared library lacks them. */
@@ -26,11 +36,14 @@ void *find_symbol(void *user, const char *name)
         };
     } linked[] = {{"atexit", {(phial_function)atexit}},
                   {"at_quick_exit", {(phial_function)at_quick_exit}},
-                  {"pthread_atfork", {(phial_function)pthread_atfork}}};
+                  {"pthread_atfork", {(phial_function)pthread_atfork}},
+                  {"__dso_handle", {.address = (void *)&__dso_handle}}};
     (void)user;
     for (size_t i = 0; i < sizeof linked / sizeof *linked; i++)
         if (strcmp(name, linked[i].name) == 0)
             return linked[i].address;
+    if (is_boundary(name))
+        return NULL;
 
     /* Loading libm only here keeps it out of every other start-up. */
     void *address = dlsym(RTLD_DEFAULT, name);

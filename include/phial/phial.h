@@ -143,8 +143,8 @@ typedef struct phial_code phial_code;
 
 /* `resolve` gives the address of a symbol that the IL uses and does not define, or NULL. It is
  * also asked about a name that one file uses and only another defines, without `export`, and its
- * answer then comes first. It is called on the caller's thread. memcpy, memmove and memset are
- * found without it. */
+ * answer then comes first. It is called on the caller's thread. If it gives NULL, memcpy, memmove
+ * and memset are found without it, and so are the bounds that a linker defines, such as _end. */
 typedef struct phial_resolver {
     void *(*resolve)(void *user, const char *name);
     void *user;
@@ -158,8 +158,8 @@ PHIAL_API phial_status phial_load_v(unsigned version, phial_context *context,
                                     const phial_options *options, const phial_resolver *resolver,
                                     phial_code **code);
 
-/* Compiles the sources into memory, and runs the functions that they list in .init_array.
- * `resolver` may be NULL. `*code` is the caller's, to give to phial_code_free(). Fails as
+/* Compiles the sources into memory, and runs the functions that they list in .init_array or
+ * .ctors. `resolver` may be NULL. `*code` is the caller's, to give to phial_code_free(). Fails as
  * phial_compile() does, and if a symbol is not found or the target is not the host's; `*code` is
  * then NULL. */
 static inline phial_status phial_load(phial_context *context, const phial_source *sources,
@@ -203,8 +203,8 @@ PHIAL_API phial_status phial_write_perf_map(phial_context *context, const phial_
 PHIAL_API phial_status phial_write_profile(phial_context *context, const phial_code *code,
                                            const phial_writer *writer);
 
-/* Runs the functions in .fini_array, if the code is started and not yet stopped, and leaves the
- * code in place. */
+/* Runs the functions in .fini_array and .dtors, if the code is started and not yet stopped, and
+ * leaves the code in place. */
 PHIAL_API void phial_code_stop(phial_code *code);
 
 /* Stops the code and frees it. None of it may still be running. NULL is allowed. */

@@ -139,6 +139,64 @@ class Start(Case):
         self.expect(["thread data $mine = { w 0 }\n" + handler + body], [7])
 
 
+class Linking(Case):
+    def test_a_section_has_bounds(self):
+        first = 'section "rows" "aw" data $a = { w 1, w 2 }\ndata $stop = { l $__stop_rows }\n'
+        second = 'section "rows" "aw" data $b = { w 3 }\n'
+        body = main(
+            "%stop =l loadl $stop",
+            "%last =l sub %stop, 4",
+            *shown("sub %stop, $__start_rows", "loadw $__start_rows", "loadw %last"),
+        )
+        self.expect([first + body, second], [12, 1, 3])
+
+    def test_a_missing_section_has_none(self):
+        (source,) = self.write(main("call $show(l $__start_rows)"))
+        done = attempt([PHIAL, "--run", source])
+        self.assertEqual((done.returncode, done.stdout), (1, ""))
+        self.assertIn("$__start_rows", done.stderr)
+
+    def test_code_data_and_zeros_lie_between_their_bounds(self):
+        text = 'section ".rodata" data $fixed = { l 1 }\ndata $set = { l 1 }\n'
+        text += "data $zeros = { z 8 }\n"
+        text += function("apart", "ret 0", linkage='section "apart" "ax"')
+        below = ["apart _etext", "main etext", "set _edata", "zeros _end", "zeros end"]
+        not_above = ["_etext fixed", "__data_start set", "edata __bss_start", "__bss_start zeros"]
+        tests = ["cultl ${}, ${}".format(*pair.split()) for pair in below]
+        tests += ["culel ${}, ${}".format(*pair.split()) for pair in not_above]
+        self.expect([text + main(*shown(*tests))], [1] * len(tests))
+
+    def test_a_handler_can_name_the_executable(self):
+        body = main("call $__cxa_atexit(l $show, l 2, l $__dso_handle)", "call $show(l 1)")
+        self.expect([body], [1, 2])
+
+    def test_old_and_new_lists_of_routines_run_in_one_order(self):
+        def listing(*entries):
+            return "".join(
+                f'section "{section}" "aw" data $entry{n} = {{ l $say{n} }}\n'
+                + function(f"say{n}", f"call $printf(l $number, ..., l {n})", "ret 0")
+                for section, n in entries
+            )
+
+        first = listing((".ctors", 6), (".init_array", 7), (".ctors", 5), (".ctors.65235", 4))
+        first += listing((".init_array.00200", 3), (".dtors", 13), (".dtors", 14))
+        second = listing((".init_array", 8), (".ctors", 9), (".ctors.65335", 2))
+        second += listing((".preinit_array", 1), (".fini_array", 12), (".dtors", 11))
+        second += listing((".dtors.65335", 16), (".fini_array.00300", 15))
+        self.expect([first + main("call $show(l 10)"), second + SHOW], range(1, 17))
+
+    def test_the_library_uses_the_programs_variables(self):
+        text = 'export data $optind = { w 2 }\ndata $letters = { b "xy", b 0 }\n'
+        body = main(*shown("call $getopt(w %argc, l %argv, l $letters)", "loadw $optind"))
+        self.expect([text + body], [ord("y"), 3], ["-x", "-y"])
+
+    def test_a_variable_that_the_library_has_set_is_refused(self):
+        (source,) = self.write("export data $__environ = { l 0 }\n" + main("call $show(l 1)"))
+        done = attempt([PHIAL, "--run", source])
+        self.assertEqual((done.returncode, done.stdout), (1, ""))
+        self.assertIn("cannot export $__environ", done.stderr)
+
+
 class LocalNames(Case):
     OWNER = (
         function("toupper", "ret 1", parameters="w %c")

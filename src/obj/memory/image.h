@@ -15,15 +15,17 @@ struct image;
  * this on each function for ph_memory_form, before the ABI is applied. */
 void ph_emulate_thread_symbols(struct func *f, const struct object_format *format);
 
-/* Loads an object of ph_memory_form, and runs nothing. memcpy, memmove and
- * memset need no `resolve`, which may be NULL. Fails with PHIAL_ERR_INPUT, naming the symbol, if
- * one is not found or is out of reach, and with PHIAL_ERR_MEMORY; nothing is then left mapped. */
+/* Loads an object of ph_memory_form, and runs nothing. memcpy, memmove, memset and the symbols that
+ * a linker defines need no `resolve`, which may be NULL. Fails with PHIAL_ERR_INPUT, naming the
+ * symbol, if one is not found or is out of reach, and with PHIAL_ERR_MEMORY; nothing is then left
+ * mapped. */
 struct image *ph_image_load(struct object *object, const phial_resolver *resolver);
 
-/* Runs the functions in .preinit_array and .init_array, as a program's start would. */
+/* Runs the functions in .preinit_array, .init_array and .ctors, as a program's start would. */
 void ph_image_start(struct image *image, int argc, char **argv, char **envp);
 
-/* Runs the functions in .fini_array, if the image was started and has not been stopped since. */
+/* Runs the functions in .fini_array and .dtors, if the image was started and has not been stopped
+ * since. */
 void ph_image_stop(struct image *image);
 
 /* The address of an exported function or datum, or NULL. For a thread-local one, this thread's. */

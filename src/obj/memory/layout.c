@@ -2,19 +2,19 @@
 #include "obj/memory/loader.h"
 
 /* The parts of an image, in order. A thread's copy is laid out as THREAD_DATA and THREAD_ZEROS. */
-enum part { FIXED, THREAD_DATA, THREAD_ZEROS, WRITABLE, WRITABLE_ZEROS };
+enum part { CODE, CONSTANTS, THREAD_DATA, THREAD_ZEROS, WRITABLE, WRITABLE_ZEROS };
 
 static enum part part_of(const struct section *section)
 {
     bool is_zeros = section->type == SECTION_ZEROS;
     if (may_hold_code(section))
-        return FIXED;
+        return CODE;
     if (section->flags & SECTION_THREAD)
         return is_zeros ? THREAD_ZEROS : THREAD_DATA;
     if (is_zeros)
         return WRITABLE_ZEROS;
     bool is_read_only = section->flags & SECTION_LOAD && !(section->flags & SECTION_WRITE);
-    return is_read_only ? FIXED : WRITABLE;
+    return is_read_only ? CONSTANTS : WRITABLE;
 }
 
 static uint64_t reserve(struct loader *loader, uint64_t size, uint64_t align)
@@ -33,7 +33,7 @@ static void lay_out_part(struct loader *loader, enum part part)
         const struct section *section = section_at(loader->object, i);
         if (!section->is_used || part_of(section) != part)
             continue;
-        if (part == FIXED && section->flags & SECTION_WRITE)
+        if (part == CODE && section->flags & SECTION_WRITE)
             ph_fail(fault_of(loader), PHIAL_ERR_INPUT, NONE,
                     "in memory, the section \"%.*s\" cannot be both writable and executable",
                     SHORT_NAME(section->name));
@@ -44,7 +44,7 @@ static void lay_out_part(struct loader *loader, enum part part)
 static void lay_out_tables(struct loader *loader)
 {
     const struct object *object = loader->object;
-    uint64_t listed = 0, name_bytes = 0, descriptors = 0, routine_bytes = 0;
+    uint64_t listed = 0, name_bytes = 0, descriptors = 0;
     for (uint32_t i = 0; i < object->placed.count; i++) {
         const struct site *site = site_of(loader, object->placed.at[i]);
         descriptors += is_thread_part(section_at(loader->object, site->section));
@@ -53,15 +53,12 @@ static void lay_out_tables(struct loader *loader)
             name_bytes += symbol_name(loader->object, object->placed.at[i]).length;
         }
     }
-    for (section_index i = 0; i < object->sections.count; i++)
-        if (holds_routines(section_at(object, i)))
-            routine_bytes += section_at(object, i)->fixups.count * sizeof(routine *);
     uint64_t slots = bit(highest_bit(listed | 1) + 2);
     loader->image->slot_mask = (uint32_t)(slots - 1);
     loader->stubs = reserve(loader, (uint64_t)loader->num_stubs * STUB_SIZE, 8);
     loader->descriptors = reserve(loader, descriptors * sizeof(struct thread_descriptor), 8);
     loader->symbols = reserve(loader, listed * sizeof(struct image_symbol), 8);
-    loader->routines = reserve(loader, routine_bytes, 8);
+    loader->routines = reserve(loader, ph_count_routines(object) * sizeof(routine *), 8);
     loader->slots = reserve(loader, slots * sizeof(uint32_t), 4);
     loader->names = reserve(loader, name_bytes, 1);
 }
@@ -86,12 +83,16 @@ static void lay_out_thread_data(struct loader *loader)
 
 void ph_lay_out_image(struct loader *loader, uint64_t page_size)
 {
-    lay_out_part(loader, FIXED);
+    lay_out_part(loader, CODE);
+    loader->code_end = loader->size;
+    lay_out_part(loader, CONSTANTS);
     lay_out_tables(loader);
     lay_out_thread_data(loader);
     loader->fixed_size = reserve(loader, 0, page_size);
     lay_out_part(loader, WRITABLE);
+    loader->data_end = loader->size;
     lay_out_part(loader, WRITABLE_ZEROS);
+    loader->zeros_end = reserve(loader, 0, ADDRESS_SIZE);
     if (loader->thread_align)
         loader->thread_storage = reserve(loader, sizeof(struct thread_storage), 8);
 }

@@ -1,7 +1,8 @@
 /* What a linker would do: finding symbols, and making each field refer to its own. */
 #include "obj/memory/loader.h"
 
-static uint64_t resolve(const struct loader *loader, symbol_index symbol)
+/* Returns 0 for a boundary, which has no address yet. */
+static uint64_t resolve(struct loader *loader, symbol_index symbol)
 {
     struct object *object = loader->object;
     struct string name = symbol_name(object, symbol);
@@ -19,12 +20,14 @@ static uint64_t resolve(const struct loader *loader, symbol_index symbol)
     case SYMBOL_MEMSET:
         return (uintptr_t)memset;
     default:
+        if (ph_claim_boundary(loader, symbol))
+            return 0;
         ph_fail(fault_of(loader), PHIAL_ERR_INPUT, NONE, "$%.*s is used, but is defined nowhere",
                 SHORT_NAME(name));
     }
 }
 
-static void survey_fixups(struct loader *loader, const struct section *section)
+static void survey_fixups(struct loader *loader, const struct section *section, bool *is_resolved)
 {
     for (uint32_t i = 0; i < section->fixups.count; i++) {
         const struct fixup *fixup = &section->fixups.at[i];
@@ -33,8 +36,10 @@ static void survey_fixups(struct loader *loader, const struct section *section)
         unsigned properties = reloc_info_of(loader->object, fixup->kind)->properties;
         assert(!(properties & RELOC_THREAD));
         bool is_outside = !site_of(loader, fixup->index)->definition;
-        if (is_outside && !loader->addresses[fixup->index])
+        if (is_outside && !is_resolved[fixup->index]) {
+            is_resolved[fixup->index] = true;
             loader->addresses[fixup->index] = resolve(loader, fixup->index);
+        }
         bool needs_stub = properties & RELOC_GOT || (is_outside && properties & RELOC_CALL);
         if (needs_stub && loader->stub_of[fixup->index] == NONE)
             loader->stub_of[fixup->index] = loader->num_stubs++;
@@ -43,8 +48,10 @@ static void survey_fixups(struct loader *loader, const struct section *section)
 
 void ph_resolve_symbols(struct loader *loader)
 {
-    for (section_index i = 0; i < loader->object->sections.count; i++)
-        survey_fixups(loader, section_at(loader->object, i));
+    struct object *object = loader->object;
+    bool *is_resolved = NEW_ZEROED(object->arena, bool, object->module->symbols.count);
+    for (section_index i = 0; i < object->sections.count; i++)
+        survey_fixups(loader, section_at(object, i), is_resolved);
 }
 
 static uint8_t *stub_at(const struct loader *loader, symbol_index symbol)

@@ -30,6 +30,7 @@ static void load(void *argument)
     ph_lay_out_image(loader, page_size);
     map_pages(loader, page_size);
     ph_define_symbols(loader);
+    ph_define_boundaries(loader);
     ph_fill_image(loader);
     ph_collect_routines(loader);
 

@@ -1,6 +1,6 @@
 /* An image, while it is being loaded. One mapping holds its parts, in this order:
  *
- *     code and constants | stubs | descriptors | symbols, routines, names | initial thread data
+ *     code | constants | stubs | descriptors | symbols, routines, names | initial thread data
  *     (on a new page)  writable data | zeros | the threads' storage
  *
  * It is filled while writable, and its first line is then made executable instead. */
@@ -22,13 +22,15 @@ struct loader {
     uint64_t *offsets;
     uint64_t stubs, descriptors, symbols, slots, routines, names;
     uint64_t thread_data, thread_zeros, thread_end, thread_storage;
-    uint64_t size, fixed_size, align;
+    uint64_t code_end, fixed_size, data_end, zeros_end;
+    uint64_t size, align;
     uint64_t thread_align; /* 0 if no data is thread-local */
     uint8_t *base;
 
     uint32_t *stub_of; /* by symbol; NONE if it needs none */
     uint32_t num_stubs;
     uint64_t *addresses; /* by symbol */
+    VEC(struct boundary) boundaries;
 };
 
 /* The steps, in order. Each may fail through the object's fault. */
@@ -42,11 +44,18 @@ void ph_lay_out_image(struct loader *loader, uint64_t page_size);
 /* symbols.c: once it is mapped, gives each definition its address, and lists them in the image. */
 void ph_define_symbols(struct loader *loader);
 
+/* boundaries.c: gives addresses to the undefined symbols that it has claimed, while they were being
+ * resolved, as those that a linker would define. */
+void ph_define_boundaries(struct loader *loader);
+bool ph_claim_boundary(struct loader *loader, symbol_index symbol);
+
 /* link.c: writes the stubs and the sections, and applies their fixups. */
 void ph_fill_image(const struct loader *loader);
 
-/* routines.c: lists the initialisers and finalisers, in the order of a linker. */
+/* routines.c: lists the initialisers and finalisers, in the order of a linker. They are no more
+ * than the count. */
 void ph_collect_routines(struct loader *loader);
+uint64_t ph_count_routines(const struct object *object);
 
 static inline struct fault *fault_of(const struct loader *loader)
 {

@@ -1,0 +1,71 @@
+/* The symbols by which a linker tells a program where its sections start and end. */
+#include "obj/memory/loader.h"
+
+/* `*offset` + `beyond` from the image's base, once it is laid out. */
+struct boundary {
+    symbol_index symbol;
+    const uint64_t *offset;
+    uint64_t beyond;
+};
+
+static const uint64_t *boundary_of_part(const struct loader *loader, struct string name)
+{
+    const struct {
+        const char *name;
+        const uint64_t *offset;
+    } known[] = {{"_etext", &loader->code_end},       {"etext", &loader->code_end},
+                 {"__etext", &loader->code_end},      {"__data_start", &loader->fixed_size},
+                 {"data_start", &loader->fixed_size}, {"_edata", &loader->data_end},
+                 {"edata", &loader->data_end},        {"__bss_start", &loader->data_end},
+                 {"_end", &loader->zeros_end},        {"end", &loader->zeros_end}};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (string_equal(name, string_of(known[i].name)))
+            return known[i].offset;
+    return NULL;
+}
+
+static bool is_word_character(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+/* The section whose name follows `prefix` in `name`, if a linker gives it symbols; or NONE. */
+static section_index section_after(const struct object *object, struct string name,
+                                   struct string prefix)
+{
+    if (!starts_with(name, prefix))
+        return NONE;
+    struct string rest = {name.at + prefix.length, name.length - prefix.length};
+    for (uint32_t i = 0; i < rest.length; i++)
+        if (!is_word_character(rest.at[i]))
+            return NONE;
+    section_index index = find_name(&object->section_names, rest);
+    return index != NONE && !is_thread_part(section_at(object, index)) ? index : NONE;
+}
+
+bool ph_claim_boundary(struct loader *loader, symbol_index symbol)
+{
+    struct object *object = loader->object;
+    struct string name = symbol_name(object, symbol);
+    section_index started = section_after(object, name, STRING("__start_"));
+    section_index stopped = section_after(object, name, STRING("__stop_"));
+    struct boundary boundary = {.symbol = symbol, .offset = boundary_of_part(loader, name)};
+    if (started != NONE) {
+        boundary.offset = &loader->offsets[started];
+    } else if (stopped != NONE) {
+        boundary.offset = &loader->offsets[stopped];
+        boundary.beyond = section_at(object, stopped)->size;
+    }
+    if (boundary.offset)
+        VEC_PUSH(object->arena, loader->boundaries, boundary);
+    return boundary.offset != NULL;
+}
+
+void ph_define_boundaries(struct loader *loader)
+{
+    for (uint32_t i = 0; i < loader->boundaries.count; i++) {
+        const struct boundary *boundary = &loader->boundaries.at[i];
+        loader->addresses[boundary->symbol] =
+            (uintptr_t)mapped_at(loader, *boundary->offset + boundary->beyond);
+    }
+}
