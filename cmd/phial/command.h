@@ -18,7 +18,8 @@ struct command {
     const char *profile; /* its path, or NULL */
     const char *page;    /* the path that --explain gives, or NULL */
     bool run, perf_map;
-    char **files; /* at least one; "-" is standard input */
+    bool level_omits_frame_pointer; /* the last word on that is -O2's */
+    char **files;                   /* at least one; "-" is standard input */
     size_t num_files;
     int num_arguments; /* with --run, how many words follow `--` */
 };

@@ -160,12 +160,17 @@ static void add_to_list(const char **list, const char *words)
     *list = longer;
 }
 
-static void set_level(phial_options *options, unsigned level)
+static void set_level(struct command *command, unsigned level)
 {
-    options->unoptimised = level == 0;
-    options->aggressive = level == 2;
-    if (options->aggressive) /* it overrides an earlier choice, and a later level undoes that */
-        options->frame_pointer = PHIAL_FRAME_POINTER_BY_LEVEL;
+    command->options.unoptimised = level == 0;
+    command->options.aggressive = level == 2;
+    command->level_omits_frame_pointer = level == 2;
+}
+
+static void set_frame_pointer(struct command *command, phial_frame_pointer choice)
+{
+    command->options.frame_pointer = choice;
+    command->level_omits_frame_pointer = false;
 }
 
 /* As in qbe, a letter that stands for nothing is no mistake. */
@@ -201,7 +206,7 @@ static void apply_option(struct command *command, int option, char *value)
         options->threads = parse_number("-j", value, 1, PHIAL_MAX_THREADS);
         break;
     case 'O':
-        set_level(options, value ? parse_number("-O", value, 0, 2) : 1);
+        set_level(command, value ? parse_number("-O", value, 0, 2) : 1);
         break;
     case 'o':
         command->output = strcmp(value, "-") == 0 ? NULL : value;
@@ -235,10 +240,10 @@ static void apply_option(struct command *command, int option, char *value)
         command->page = page_path(value);
         break;
     case KEEP_FRAME_POINTER:
-        options->frame_pointer = PHIAL_KEEP_FRAME_POINTER;
+        set_frame_pointer(command, PHIAL_KEEP_FRAME_POINTER);
         break;
     case OMIT_FRAME_POINTER:
-        options->frame_pointer = PHIAL_OMIT_FRAME_POINTER;
+        set_frame_pointer(command, PHIAL_OMIT_FRAME_POINTER);
         break;
     case PERF_MAP:
         command->perf_map = true;
@@ -277,6 +282,8 @@ struct command parse_options(int argc, char **argv)
     struct scanner scanner = {.specs = option_specs, .next = argv + (argc > 0)};
     for (int option; (option = scan_option(&scanner)) != END_OF_OPTIONS;)
         apply_option(&command, option, scanner.value);
+    if (command.level_omits_frame_pointer)
+        command.options.frame_pointer = PHIAL_OMIT_FRAME_POINTER;
     while (!command.run && *scanner.next)
         command.files[command.num_files++] = *scanner.next++;
     static char standard_input[] = "-";

@@ -59,11 +59,12 @@ static inline struct string string_of(const char *text)
     return (struct string){text, (uint32_t)strlen(text)};
 }
 
-/* Takes the first word from a list that has commas between its words. */
+/* Takes the first word from a list that has commas or spaces between its words. */
 static inline struct string next_word(const char **list)
 {
-    struct string word = {*list, (uint32_t)strcspn(*list, ",")};
-    *list += word.length + (word.at[word.length] == ',');
+    const char *start = *list + strspn(*list, ", ");
+    struct string word = {start, (uint32_t)strcspn(start, ", ")};
+    *list = start + word.length + strspn(start + word.length, ", ");
     return word;
 }
 

@@ -26,8 +26,14 @@ static unsigned promise_named(struct fault *fault, struct string word)
 unsigned ph_parse_promises(struct fault *fault, const char *list)
 {
     unsigned promises = 0;
-    while (*list)
-        promises |= promise_named(fault, next_word(&list));
+    bool says_none = false;
+    while (*list) {
+        unsigned named = promise_named(fault, next_word(&list));
+        says_none |= !named;
+        promises |= named;
+    }
+    if (says_none && promises)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "'none' cannot go with a promise");
     return promises;
 }
 

@@ -151,10 +151,9 @@ static void check_liberties(const char *promise, const struct liberty *liberties
     static const char *const all[] = {"libc", "plain-memory", "in-bounds", "no-collector",
                                       "no-interposition"};
     Text others = {0};
-    text_add(&others, "none");
     for (size_t i = 0; i < LENGTH(all); i++)
         if (strcmp(all[i], promise) != 0)
-            text_add(&others, ",%s", all[i]);
+            text_add(&others, "%s, ", all[i]);
     for (size_t i = 0; i < count; i++) {
         expect("none", &liberties[i], liberties[i].kept);
         expect(others.bytes, &liberties[i], liberties[i].kept);
