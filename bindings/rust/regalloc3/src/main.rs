@@ -5,6 +5,7 @@
 //! Each result passes its own allocator's checker. A move costs 1, and a store, a reload or a memory
 //! operand 2, for each machine register and each time that its block runs. Times are CPU time with
 //! a warm context, as the median of five alternating runs; phial's includes validating the function.
+//! Functions that regalloc3 fails to allocate are left out.
 
 mod generate;
 mod targets;
@@ -70,20 +71,24 @@ fn compare(target: &Target, seeds: std::ops::Range<u64>) {
     let translator = Translator::new(target);
     let reginfo = GenericRegInfo::parse(&translator.reginfo).unwrap();
     debug_utils::validate_reginfo(&reginfo).unwrap();
-    let ours: Vec<_> = seeds.map(|seed| generate::function(target, seed)).collect();
-    let parse = |func| GenericFunction::parse(&translator.function(func)).unwrap();
-    let theirs: Vec<_> = ours.iter().map(parse).collect();
     let (mut context, mut peer) = (Context::new(), RegisterAllocator::new());
     let peer_options = regalloc3::Options::default();
 
-    let mut costs = Vec::new();
-    for (func, peer_func) in ours.iter().zip(&theirs) {
-        let mut result = context.run(&target.machine, func, Options::default()).unwrap();
+    let (mut ours, mut theirs, mut costs, mut refused) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for seed in seeds {
+        let func = generate::function(target, seed);
+        let peer_func = GenericFunction::parse(&translator.function(&func)).unwrap();
+        let mut result = context.run(&target.machine, &func, Options::default()).unwrap();
         result.check().unwrap();
-        debug_utils::validate_function(peer_func, &reginfo).unwrap();
-        let output = peer.allocate_registers(peer_func, &reginfo, &peer_options).unwrap();
+        debug_utils::validate_function(&peer_func, &reginfo).unwrap();
+        let Ok(output) = peer.allocate_registers(&peer_func, &reginfo, &peer_options) else {
+            refused += 1;
+            continue;
+        };
         debug_utils::check_output(&output).unwrap();
-        costs.push((phial_cost(target, func, &result), peer_cost(&output)));
+        costs.push((phial_cost(target, &func, &result), peer_cost(&output)));
+        ours.push(func);
+        theirs.push(peer_func);
     }
 
     let mut speeds = [0.0; 5].map(|_| {
@@ -106,7 +111,7 @@ fn compare(target: &Target, seeds: std::ops::Range<u64>) {
     let mean = (ratios.sum::<f64>() / costs.len() as f64).exp();
     let total = costs.iter().map(|it| it.0).sum::<f64>() / costs.iter().map(|it| it.1).sum::<f64>();
     let insts: usize = ours.iter().map(|func| func.insts.len()).sum();
-    println!("{:<8} {insts:>12} {:>6.1}x {total:>11.2} {mean:>15.2}", target.name, speeds[2]);
+    println!("{:<8} {insts:>12} {:>6.1}x {total:>11.2} {mean:>15.2} {refused:>9}", target.name, speeds[2]);
 }
 
 fn main() {
@@ -114,7 +119,7 @@ fn main() {
         std::env::args().nth(n).map_or(default, |text| text.parse().expect("expected a number"))
     };
     let (count, first) = (number(1, 300), number(2, 0));
-    println!("machine  instructions   speed  total cost  geometric mean");
+    println!("machine  instructions   speed  total cost  geometric mean  left out");
     for target in targets::all() {
         compare(&target, first..first + count);
     }
