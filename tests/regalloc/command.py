@@ -168,6 +168,21 @@ class Machines(Case):
     def test_ppc32(self):
         self.compare("ppc32", "--target=powerpc-linux-gnu")
 
+    def test_arm32_and_windows(self):
+        """Their clobbers and saves are stated in the first two classes."""
+        arm = ["--target=armv7a-linux-gnueabihf", "-mfpu=neon"]
+        windows = ["--target=x86_64-windows-elf"]
+        for machine, names, flags in [
+            ("arm32", r"[rd]\d+", arm),
+            ("x86-64-windows", r"r\w+|xmm\d+", windows),
+        ]:
+            allocated, surviving, saved = (
+                {reg for reg in regs if re.fullmatch(names, reg)} for regs in self.describe(machine)
+            )
+            bodies = {reg: f'__asm__ volatile("" ::: "{reg}");' for reg in allocated}
+            self.assertEqual(surviving, allocated - self.shortest(bodies, *flags))
+            self.assertEqual(saved, surviving)
+
     def test_sparc32(self):
         """Windows save nothing, but a register that calls destroy takes moves to keep."""
         allocated, surviving, saved = self.describe("sparc32")

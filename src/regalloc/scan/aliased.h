@@ -24,6 +24,7 @@ struct file_scan {
     struct scan *scans, *end; /* the widest class first */
     struct scan *of_class[PHIAL_RA_MAX_CLASSES];
     unsigned classes;
+    unsigned idle;     /* those of them that have no part in the current block */
     uint64_t held;     /* the units of all that the maps hold */
     uint64_t *unsaved; /* the plan's unsaved_units */
 

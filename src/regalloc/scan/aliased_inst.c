@@ -543,6 +543,50 @@ static void receive_aliased(struct file_scan *f, const struct unit_claims *claim
         flush_aliased(f, GAP_ARRIVE, f->scans->inst + 1, claims->reads, 0);
 }
 
+/* The register that the def of a plain instruction can have with no more ado, or NO_REG. */
+static unsigned reg_at_hand(const struct file_scan *f, const struct unit_claims *claims,
+                            const struct file_operand *def)
+{
+    const struct scan *s = def->scan;
+    if (def->operand.constraint != PHIAL_RA_TIED) {
+        uint64_t vacant = s->allocatable & ~regs_over(s, f->held & ~claims->dying);
+        return vacant ? ph_scan_choose(s, def->operand.value, vacant) : NO_REG;
+    }
+    unsigned reg = s->states[s->operands[claims->inst->first_operand + def->operand.arg].value].reg;
+    return claims->dying & units_of_reg(s, reg) && !(claims->inst->flags & PHIAL_RA_COMMUTES)
+               ? reg
+               : NO_REG;
+}
+
+/* Most plain instructions find their uses in registers, and have one at hand for their def. */
+static bool place_without_moves(struct file_scan *f, const struct unit_claims *claims)
+{
+    const struct file_operand *first = f->operands.at, *end = first + f->operands.count;
+    const struct file_operand *own, *def = NULL;
+    for (own = first; own != end; own++) {
+        if (is_def(own->operand))
+            def = own;
+        else if (!is_resident(own->scan, own->operand.value))
+            return false;
+    }
+    if (def && is_made_where_read(def->scan, claims->inst, def->operand.value))
+        return true;
+    unsigned def_reg = def ? reg_at_hand(f, claims, def) : 0;
+    if (def_reg == NO_REG)
+        return false;
+    for (own = first; own != end; own++) {
+        struct scan *s = own->scan;
+        unsigned reg = own == def ? def_reg : s->states[own->operand.value].reg;
+        s->locs[own->index] = s->first_reg + reg;
+        note_reads_of(s, own == def ? 0 : bit(reg));
+    }
+    if (claims->dying)
+        drop_dying(f, claims->dying);
+    if (def)
+        define_units(f, def->scan, def->operand.value, def_reg);
+    return true;
+}
+
 void ph_scan_aliased_inst(struct file_scan *f)
 {
     const struct scan *any = f->scans;
@@ -550,8 +594,7 @@ void ph_scan_aliased_inst(struct file_scan *f)
     claims.inst = &any->func->insts[any->inst];
     claims.before = claims.after = claims.written = claims.dying = claims.num_reads = 0;
     list_file_operands(f, &claims);
-    if (!(any->live->summaries[any->inst] & INST_CONSTRAINED) && is_def(f->operands.at->operand) &&
-        is_made_where_read(any, claims.inst, f->operands.at->operand.value))
+    if (!(any->live->summaries[any->inst] & INST_CONSTRAINED) && place_without_moves(f, &claims))
         return;
 
     bool ties_apart = note_ties(f, claims.inst);

@@ -1,7 +1,25 @@
 /* The walk of `scan` over the blocks, for the aliased classes of a file. */
 #include "regalloc/scan/aliased.h"
 
-/* The registers in which the current block's hottest walked predecessor brings it something. */
+/* The narrowest class chooses last, and leaves about this many registers to temporaries. */
+enum { ROOM_IN_NARROWEST = 3 };
+
+/* Whether the current block, or the loop that it heads, has a use for a value that arrives. */
+static bool is_wanted_here(const struct scan *s, value_id value)
+{
+    const struct flow *flow = &s->job->flow;
+    value_id partner = s->infos[value].partner;
+    if (partner != NONE && s->infos[partner].def == s->position)
+        return true;
+    if (!is_live_in(s->live, value, s->block))
+        return false;
+    if (!is_loop_header(flow, s->block))
+        return true;
+    block_id last = flow->order[flow->loops[flow->loop_of[s->block]].end - 1];
+    return next_use_of(s, value)->position <= s->job->spans[last].end;
+}
+
+/* The registers in which the current block's hottest walked predecessor brings it such values. */
 static uint64_t arriving_regs(const struct scan *s)
 {
     const struct flow *flow = &s->job->flow;
@@ -16,12 +34,8 @@ static uint64_t arriving_regs(const struct scan *s)
         }
     }
     uint64_t regs = 0;
-    FOR_BITS (reg, hottest ? hottest->occupied : 0) {
-        value_id value = hottest->values[reg], partner = s->infos[value].partner;
-        if (is_live_in(s->live, value, s->block) ||
-            (partner != NONE && s->infos[partner].def == s->position))
-            regs |= bit(reg);
-    }
+    FOR_BITS (reg, hottest ? hottest->occupied : 0)
+        regs |= (uint64_t)is_wanted_here(s, hottest->values[reg]) << reg;
     return regs;
 }
 
@@ -86,8 +100,11 @@ static void enter_join(struct file_scan *f)
 {
     uint64_t arriving[PHIAL_RA_MAX_CLASSES], reserved = 0;
     for (struct scan *s = f->scans; s != f->end; s++)
-        reserved |= units_of_set(s, arriving[s->cls] = arriving_regs(s));
+        reserved |=
+            units_of_set(s, arriving[s->cls] = f->idle & s->class_bit ? 0 : arriving_regs(s));
     for (struct scan *s = f->scans; s != f->end; s++) {
+        if (f->idle & s->class_bit)
+            continue;
         uint64_t safe = s->safe;
         reserved &= ~units_of_set(s, arriving[s->cls]);
         s->allocatable =
@@ -104,14 +121,21 @@ static void enter_join(struct file_scan *f)
 static void enter_file_block(struct file_scan *f, block_id b)
 {
     const struct job *job = f->scans->job;
-    f->held = 0;
-    for (struct scan *s = f->scans; s != f->end; s++)
+    f->held = f->idle = 0;
+    for (struct scan *s = f->scans; s != f->end; s++) {
         ph_scan_open_block(s, b);
+        if (b != 0 && is_idle(s, b)) {
+            f->idle |= s->class_bit;
+            s->blocks[b] = (struct scan_block){0};
+            s->occupied = 0;
+        }
+    }
     if (b == 0 || count_preds(&job->flow, b) > 1 || job->func.blocks[b].num_params) {
         enter_join(f);
     } else {
         for (struct scan *s = f->scans; s != f->end; s++) {
-            ph_scan_enter(s);
+            if (!(f->idle & s->class_bit))
+                ph_scan_enter(s);
             f->held |= units_of_set(s, s->occupied);
         }
     }
@@ -123,6 +147,8 @@ static void scan_file_block(struct file_scan *f, block_id b)
 {
     const struct scan *any = f->scans;
     enter_file_block(f, b);
+    if (f->idle == f->classes)
+        return;
     position_id position = any->position;
     for (inst_id i = any->func->blocks[b].first_inst; ++position < any->block_end; i++) {
         unsigned summary = any->live->summaries[i];
@@ -139,7 +165,8 @@ static void scan_file_block(struct file_scan *f, block_id b)
     }
     for (struct scan *s = f->scans; s != f->end; s++) {
         s->position = position;
-        ph_scan_close_block(s);
+        if (!(f->idle & s->class_bit))
+            ph_scan_close_block(s);
     }
 }
 
@@ -184,6 +211,7 @@ void ph_scan_file(const struct scan *model, unsigned classes)
         add_file_class(&f, model, (unsigned)cls);
     for (struct scan *s = f.scans; s != f.end; s++) {
         f.of_class[s->cls] = s;
+        s->room_elsewhere = s + 1 != f.end ? ROOM_IN_NARROWEST : 0;
         *f.unsaved &=
             ~units_of_set(s, s->allocatable & ~job->func.machine->classes[s->cls].callee_saved);
     }

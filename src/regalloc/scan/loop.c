@@ -177,7 +177,7 @@ static uint32_t select_candidates(struct scan *s, uint64_t *order, uint32_t coun
         candidate->wants_safe = available && at_calls > (saved > 0 ? 0 : (float)s->bank->save_cost);
         safe -= candidate->wants_safe;
         saved -= candidate->wants_safe && saved > 0;
-        if (candidate->wants_safe || earns_other_reg(s, candidate, room - kept))
+        if (candidate->wants_safe || earns_other_reg(s, candidate, room - kept + s->room_elsewhere))
             order[kept++] = order[i];
     }
     return kept;

@@ -86,6 +86,7 @@ struct scan {
     uint64_t unsaved; /* the callee-saved registers that nothing has written yet */
     uint64_t ever_written;
     uint32_t map_size;
+    unsigned room_elsewhere; /* registers for temporaries that other aliased classes keep free */
 
     struct plan *plan;
     struct arena *arena;
@@ -287,6 +288,20 @@ static ALWAYS_INLINE phial_ra_loc source_of_use(struct scan *s, operand_id k)
     }
     return resident ? s->first_reg + s->states[value].reg
                     : reload_source(&s->spills, value, keeps_flags(s->func, s->inst));
+}
+
+/* Whether nothing of this class happens in block `b`, or is in a register on the way there. */
+static inline bool is_idle(const struct scan *s, block_id b)
+{
+    const struct flow *flow = &s->job->flow;
+    if (s->live->block_classes[b] & s->class_bit)
+        return false;
+    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
+        block_id pred = flow->preds[p].block;
+        if (flow->rank[pred] >= flow->rank[b] || s->blocks[pred].exit.occupied)
+            return false;
+    }
+    return true;
 }
 
 static inline void note_entry_map(struct scan *s, block_id b)

@@ -310,20 +310,6 @@ static NEVER_INLINE void scan_block(struct scan *s, block_id b)
     close_scan_block(s, b);
 }
 
-/* Whether nothing of this class happens in block `b`, or is in a register on the way there. */
-static bool is_idle(const struct scan *s, block_id b)
-{
-    const struct flow *flow = &s->job->flow;
-    if (s->live->block_classes[b] & s->class_bit)
-        return false;
-    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
-        block_id pred = flow->preds[p].block;
-        if (flow->rank[pred] >= flow->rank[b] || s->blocks[pred].exit.occupied)
-            return false;
-    }
-    return true;
-}
-
 void ph_scan_start_class(struct scan *s, unsigned cls)
 {
     const struct job *job = s->job;

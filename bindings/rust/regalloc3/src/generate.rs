@@ -58,17 +58,14 @@ impl Generator<'_> {
         self.target.width(self.class_of(value)) > 1
     }
 
-    /// regalloc3 cannot fix a group, so one goes in any registers.
-    fn in_first_free(&self, operand: Operand, taken: &mut [u64; 2]) -> Operand {
-        let class = self.target.class(self.class_of(operand.value));
+    /// regalloc3 cannot fix a group, so calls take none.
+    fn argument(&self, value: u32, taken: &mut [u64; 2]) -> Option<Operand> {
+        let class = self.target.class(self.class_of(value));
         let taken = &mut taken[class.file as usize];
-        match class.units.iter().position(|units| units & *taken == 0) {
-            Some(reg) if !self.is_group(operand.value) => {
-                *taken |= class.units[reg];
-                operand.fixed(reg as u8)
-            }
-            _ => operand,
-        }
+        let reg = class.units.iter().position(|units| units & *taken == 0);
+        let reg = reg.filter(|_| !self.is_group(value))?;
+        *taken |= class.units[reg];
+        Some(Operand::reading(value).fixed(reg as u8))
     }
 
     fn call(&mut self) {
@@ -76,7 +73,7 @@ impl Generator<'_> {
         let mut operands = vec![Operand::writing(result).fixed(0)];
         let mut taken = [0; 2];
         for value in self.inputs(3) {
-            operands.push(self.in_first_free(Operand::reading(value), &mut taken));
+            operands.extend(self.argument(value, &mut taken));
         }
         self.func.add_inst(&operands, Inst::CALL, &[]);
         self.func.insts.last_mut().unwrap().clobbers = 1;
