@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(phial VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "An SSA register allocator, and a back end for QBE IL")
 
+option(PHIAL_ALLOCATOR_ONLY "Build only the libraries, and leave the back end out of them" OFF)
 option(PHIAL_COMMANDS "Build the commands" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
@@ -26,7 +27,13 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmiss
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+if(PHIAL_ALLOCATOR_ONLY)
+  list(FILTER library_sources INCLUDE REGEX "^src/(base|graph|regalloc|explain)/")
+  set(PHIAL_COMMANDS OFF)
+  set(PHIAL_EXAMPLES OFF)
+  set(PHIAL_TESTS OFF)
+endif()
 include(cmake/page.cmake)
 
 function(phial_add_library name kind)

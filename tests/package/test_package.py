@@ -21,12 +21,16 @@ class Package(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def check_cmake_client(self, definition):
+    def build_cmake_client(self, *definitions):
+        """Returns the client, linked with each library."""
         source, build = shutil.copytree(CLIENT, self.folder / "client"), self.folder / "build"
-        run(["cmake", "-S", source, "-B", build, definition])
-        run(["cmake", "--build", build])
-        for name in ("with-phial", "with-shared"):
-            expect_output([build / name], "42\n")
+        run(["cmake", "-S", source, "-B", build, *definitions])
+        run(["cmake", "--build", build, "--parallel", "2"])
+        return build / "with-phial", build / "with-shared"
+
+    def check_cmake_client(self, definition):
+        for program in self.build_cmake_client(definition):
+            expect_output([program], "42\n")
 
     def check_prefix(self, prefix):
         primes = "2 3 5 7 11 13 17 19 23 29 31 37 41 43 47 \n"
@@ -53,7 +57,7 @@ class Package(unittest.TestCase):
         (prefix,) = (self.folder / "unpacked").iterdir()
         self.check_prefix(prefix)
 
-    def test_fetch_content(self):
+    def repository_url(self):
         """The repository is made here, so that it holds the sources as they are now."""
         repository = self.folder / "phial.git"
         run(["git", "init", "--bare", "--initial-branch=main", repository])
@@ -61,7 +65,17 @@ class Package(unittest.TestCase):
         git += ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgSign=false"]
         run([*git, "add", "."], cwd=ROOT)
         run([*git, "commit", "--no-verify", "--message=Copy the sources"], cwd=ROOT)
-        self.check_cmake_client(f"-DURL={repository.as_uri()}")
+        return repository.as_uri()
+
+    def test_fetch_content(self):
+        self.check_cmake_client(f"-DURL={self.repository_url()}")
+
+    def test_fetch_only_the_allocator(self):
+        options = "-DPHIAL_ALLOCATOR_ONLY=ON", f"-DSOURCE={ROOT}/examples/first.c"
+        for program in self.build_cmake_client(f"-DURL={self.repository_url()}", *options):
+            self.assertIn("%sum", run([program]))
+        (library,) = self.folder.glob("build/**/libphial.a")
+        self.assertNotIn("phial_compile", run(["nm", library]))
 
 
 run_unit_tests()
