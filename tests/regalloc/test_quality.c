@@ -251,6 +251,16 @@ static void a_phi_that_meets_no_call_takes_no_saved_register(void **state)
                 0);
 }
 
+static void early_and_late_exits_agree_on_a_register(void **state)
+{
+    assert_cost(*state, none_saved,
+                "@entry:\n %a, %n = make\n branch -> @exit(%a), @start\n"
+                "@start:\n %i = begin\n call %n:r1 !clobbers(r1)\n jump -> @loop(%i)\n"
+                "@loop(%p):\n %b = load %p\n %q = next %p\n branch -> @loop(%q), @exit(%b)\n"
+                "@exit(%r):\n ret %r\n",
+                0);
+}
+
 static void color_hands_a_large_graph_to_scan(void **state)
 {
     const char *body = "%a, %b, %c = entry\n ret %a, %b, %c\n";
@@ -324,6 +334,7 @@ int main(void)
         cmocka_unit_test(edits_say_what_took_the_register),
         cmocka_unit_test(a_calls_operand_is_reloaded_into_its_place),
         cmocka_unit_test(a_phi_that_meets_no_call_takes_no_saved_register),
+        cmocka_unit_test(early_and_late_exits_agree_on_a_register),
         cmocka_unit_test(color_hands_a_large_graph_to_scan),
         cmocka_unit_test(more_live_values_than_lanes),
     };

@@ -185,7 +185,8 @@ unsigned ph_scan_choose(const struct scan *s, value_id value, uint64_t regs)
 
     regs = narrow(safe ? safe : narrow(regs, ~s->unsaved), ~s->loop->used_regs);
     regs = narrow(narrow(regs, ~s->safe), ~s->unsaved);
-    return first_in_order(s->bank, avoid_fixed_sites(s, regs, info->def ? info->end : s->position));
+    regs = avoid_fixed_sites(s, regs, info->def ? info->end : s->position);
+    return first_in_order(s->bank, narrow(regs, ~s->promised));
 }
 
 /* What it would cost to evict `value` here: one reload, and a store if it has yet to have one. */

@@ -174,6 +174,9 @@ static NEVER_INLINE void join_preds(struct scan *s, const struct pred *first,
         if (in_class(s, params[p]))
             begin_value(s, params[p]);
 
+    FOR_BITS (reg, block->num_params ? s->promised : 0)
+        s->promised &= ~((uint64_t)(s->promised_until[reg] <= s->position) << reg);
+
     s->occupied = 0;
     s->candidates.count = 0;
     if (first != end) {

@@ -220,6 +220,7 @@ static void assign_loop_regs(struct scan *s, const uint64_t *order, uint32_t cou
                 regs = narrow(narrow(regs, ~arriving), ~s->unsaved);
                 regs = narrow(regs, preference == NO_REG ? 0 : bit(preference));
                 regs = narrow(narrow(regs, ~outer_regs), ~fixed_sites.regs);
+                regs = narrow(regs, ~s->promised);
                 take_loop_reg(s, candidate, first_in_order(s->bank, regs));
             }
         }

@@ -85,6 +85,8 @@ struct scan {
     uint64_t safe;    /* the allocatable registers that calls leave alone */
     uint64_t unsaved; /* the callee-saved registers that nothing has written yet */
     uint64_t ever_written;
+    uint64_t promised; /* those in which an edge has brought a phi's input to a block yet to come */
+    position_id promised_until[PHIAL_RA_MAX_REGS];
     uint32_t map_size;
     unsigned room_elsewhere; /* registers for temporaries that other aliased classes keep free */
 

@@ -243,6 +243,18 @@ static NEVER_INLINE void scan_unusual(struct scan *s, const phial_ra_inst *inst,
     pass_sites(s);
 }
 
+/* The phi's other inputs will want the same register, so values in between should leave it free. */
+static inline void promise_reg(struct scan *s, value_id arg)
+{
+    value_id phi = s->infos[arg].partner;
+    unsigned reg = s->states[arg].reg;
+    if (phi == NONE || s->infos[phi].def <= s->position || !is_resident(s, arg))
+        return;
+    position_id until = s->promised >> reg & 1 ? s->promised_until[reg] : 0;
+    s->promised_until[reg] = MAX(until, s->infos[phi].def);
+    s->promised |= bit(reg);
+}
+
 static ALWAYS_INLINE void pass_args(struct scan *s, const phial_ra_block *block)
 {
     const phial_ra_func *func = s->func;
@@ -251,8 +263,10 @@ static ALWAYS_INLINE void pass_args(struct scan *s, const phial_ra_block *block)
     uint32_t after = block->first_edge + block->num_edges;
     uint32_t end = after < func->num_edges ? func->edges[after].first_arg : func->num_args;
     for (uint32_t arg = func->edges[block->first_edge].first_arg; arg < end; arg++)
-        if (func->args[arg] != NONE && in_class(s, func->args[arg]))
+        if (func->args[arg] != NONE && in_class(s, func->args[arg])) {
             pass_use(s, func->args[arg], use_of_arg(func, arg));
+            promise_reg(s, func->args[arg]);
+        }
 }
 
 static ALWAYS_INLINE void open_scan_block(struct scan *s, block_id b)
@@ -327,7 +341,7 @@ void ph_scan_start_class(struct scan *s, unsigned cls)
     s->spills.cls = cls;
     s->loops[0] = (struct scan_loop){.end = job->end};
     s->loop = s->loops;
-    s->ever_written = 0;
+    s->ever_written = s->promised = 0;
 }
 
 static void scan_class(struct scan *s, unsigned cls)
