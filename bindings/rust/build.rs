@@ -22,6 +22,8 @@ fn main() -> io::Result<()> {
 
     let mut build = cc::Build::new();
     build.file(unit).std("c11");
+    // Else position-independent code may inline no function that other files can name.
+    build.flag_if_supported("-fvisibility=hidden");
     build.includes([root.join("include"), root.join("src")]);
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
         build.define("NDEBUG", None);
