@@ -77,7 +77,7 @@ char *dump_to_text(phial_ra *ra, const phial_ra_func *func, const phial_ra_resul
 struct sample sample_open(const char *machine, const char *body)
 {
     struct growing_text text = {0};
-    const char *const parts[] = {"phial-alloc 1\n", machine, "\nfunction\n", body};
+    const char *const parts[] = {"phial-alloc 2\n", machine, "\nfunction\n", body};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         assert_true(append(&text, parts[i], strlen(parts[i])));
     struct sample sample = {phial_ra_reader_new("sample", text.at, text.length, NULL), NULL,

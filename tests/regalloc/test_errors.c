@@ -17,6 +17,23 @@ static const struct {
     uint32_t inst;
     const char *cause;
 } invalid[] = {
+    {"values %r:reference\nop %r\n%r = op", 0, "which the first instruction cannot read"},
+    {"values %r:reference\n@e:\n%r = op -> @e", 0, "goes to the entry"},
+    {"values %r:reference\nop\nearly %r = op !safepoint", 1, "cannot define early"},
+    {"values %r:reference %k:recompute\n%r = op\n%k = copy %r\nret", 1, "to a recomputable value"},
+    {"values %r:reference\n%r = op\nop late %r !safepoint !roots_in_memory", 1,
+     "must be in memory"},
+    {"values %p:interior(%a)\n%a, %p = op", PHIAL_RA_NONE, "its base is not a reference"},
+    {"op !safepoint", 0, "which the first or a copy cannot be"},
+    {"op\nop !roots_in_memory", 1, "is not a safepoint"},
+    {"%a:anywhere = op", 0, "is not a use"},
+    {"values %f:pinned(r0)\n%f = op", PHIAL_RA_NONE, "in the allocation order"},
+    {"values %f:pinned(fp)\n%f = op\nop !clobbers(fp)", 1, "clobbers the register of a pinned"},
+    {"values %f:pinned(fp)\n%f = op\n%a:fp = op", 1, "fixed to the register of a pinned"},
+    {"values %f:pinned(fp) %k:recompute\n%f = op\n%k = op %f\n%f = op", 1, "just the first"},
+    {"%a on(0) = op", 0, "an edge that its instruction does not have"},
+    {"op\n%a:r0 on(0), %b:r0 on(0) = op -> @a\n@a:\nret", 1, "cannot be satisfied"},
+    {"%a = op\nop %a:anywhere, %a:subset(1)", 1, "operand 1 allows only"},
     {"", PHIAL_RA_NONE, "the function has no block"},
     {"@entry(%a):\nret", PHIAL_RA_NONE, "the entry block has parameters"},
     {"op -> @empty\n@empty:", PHIAL_RA_NONE, "block @empty has no terminator"},

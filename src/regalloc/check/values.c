@@ -32,8 +32,8 @@
 struct check_demand {
     uint32_t point, place, value;
     uint32_t block, edge; /* the point is in the block; or, unless `edge` is NONE, on that edge */
-    /* If the place is nowhere: what it was, and what destroyed it. */
-    uint32_t lost_place, lost_step;
+    /* If the place is nowhere: what it was, what it had to hold, and what destroyed it. */
+    uint32_t lost_place, lost_value, lost_step;
     bool is_null; /* an edge leaves `value`, a reference, undefined: the place must hold null */
 };
 
@@ -221,10 +221,10 @@ static void prover_blame_stack_map(const struct prover *prover, const struct che
     inst_id inst = checker->steps[demand->lost_step].inst;
     if (writes.first == writes.end && !checker->places.at[demand->lost_place].transient)
         PROVER_FAIL(prover, "the stack map of instruction %u leaves out %s, where %%%u goes stale",
-                    inst, name, demand->value);
+                    inst, name, demand->lost_value);
     if (writes.first < writes.end && checker->writes[writes.first].source != NONE)
         PROVER_FAIL(prover, "the collector changes %s at instruction %u, where it should hold %%%u",
-                    name, inst, demand->value);
+                    name, inst, demand->lost_value);
 }
 
 /* The demand has come back to where its value is made: the operand `def` of instruction `inst`, or
@@ -294,6 +294,7 @@ static void prover_report_blocks(const struct prover *prover, const struct check
 static void prover_lose(struct check_demand *demand, uint32_t step)
 {
     demand->lost_place = demand->place;
+    demand->lost_value = demand->value;
     demand->lost_step = step;
     demand->place = DEMAND_NOWHERE;
 }
