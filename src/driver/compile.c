@@ -119,8 +119,7 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
         ph_begin_profiling(c);
     ph_set_promises(&c->module, c->promises, c->form->in_memory);
     if (c->options.debug_dir)
-        c->module.debug_folder =
-            (struct string){c->options.debug_dir, (uint32_t)strlen(c->options.debug_dir)};
+        c->module.debug_folder = string_of(c->options.debug_dir);
     double read = ph_clock(c);
     if (!c->options.unoptimised)
         c->calls = ph_call_graph_build(&c->module, &context->module);

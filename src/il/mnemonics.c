@@ -92,7 +92,7 @@ void ph_index_mnemonics(struct mnemonic_index *index)
 const struct mnemonic *ph_find_mnemonic(struct string name)
 {
     for (const struct mnemonic *row = &ph_mnemonics[1]; row->text[0]; row++)
-        if (string_equal(name, (struct string){row->text, (uint32_t)strlen(row->text)}))
+        if (string_equal(name, string_of(row->text)))
             return row;
     return &ph_mnemonics[0];
 }

@@ -4,11 +4,6 @@
 /* In the pool, room that the phi before it may grow into. No instruction has this number. */
 #define SPARE_OPERAND (NONE - 1)
 
-static inline void forget_flow(struct func *f)
-{
-    f->flow.num_blocks = 0;
-}
-
 const struct flow *ph_func_flow(struct func *f)
 {
     if (f->flow.num_blocks)
@@ -193,8 +188,7 @@ bool ph_remove_unreachable(struct func *f)
         struct block *block = block_at(f, b);
         if (reached[b] || (!block->first && !block->succs.count))
             continue;
-        while (block->succs.count)
-            ph_edge_remove(f, b, block->succs.count - 1);
+        remove_successors(f, b);
         FOR_INSTS (r, f, b) {
             inst_at(f, r)->op = OP_NOP;
             inst_at(f, r)->block = NONE;

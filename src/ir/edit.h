@@ -32,6 +32,12 @@ static inline struct exit source_of(const struct func *f, block_index block, uin
     return (struct exit){edge.block, edge.index};
 }
 
+/* The edge that a flow lists as a predecessor. */
+static inline struct exit exit_of(const struct flow *flow, struct pred pred)
+{
+    return (struct exit){pred.block, pred.edge - flow->first_succ[pred.block]};
+}
+
 static inline bool has_phis(const struct func *f, block_index block)
 {
     return inst_at(f, block_at(f, block)->first)->op == OP_PHI;

@@ -169,6 +169,12 @@ void ph_func_gather(struct func *f, struct arena *scratch);
  * has changed; what an earlier call returned stays readable in a copy of the struct. */
 const struct flow *ph_func_flow(struct func *f);
 
+/* For code that changes edges by itself. */
+static inline void forget_flow(struct func *f)
+{
+    f->flow.num_blocks = 0;
+}
+
 /* Constants. `bits` is cut to the type, and a word is kept sign-extended. */
 ref ph_const(struct func *f, enum type type, uint64_t bits);
 ref ph_symbol(struct func *f, symbol_index symbol, unsigned access, int64_t offset);
@@ -218,10 +224,22 @@ static inline struct block *block_at(const struct func *f, block_index block)
     return &f->blocks.at[block];
 }
 
+static inline void remove_successors(struct func *f, block_index block)
+{
+    while (block_at(f, block)->succs.count)
+        ph_edge_remove(f, block, block_at(f, block)->succs.count - 1);
+}
+
 static inline const struct passing *results_of(const struct func *f,
                                                const struct signature *signature)
 {
     return f->passings.at + signature->first + signature->num_params;
+}
+
+/* Each call has a signature of its own, which stays if the call goes. */
+static inline bool may_call(const struct func *f)
+{
+    return f->signatures.count > 1;
 }
 
 static inline uint32_t count_operands(const struct inst *inst)
@@ -234,10 +252,15 @@ static inline ref *operands_of(const struct func *f, struct inst *inst)
     return ph_ops[inst->op].operands == LIST ? f->pool.at + inst->first : inst->args;
 }
 
+static inline bool is_integer_division(const struct inst *inst)
+{
+    return op_is(inst->op, DIVIDES) && !is_float(inst->type);
+}
+
 /* Whether a pure instruction can trap: an integer division can, unless its divisor shows not. */
 static inline bool may_trap(const struct func *f, const struct inst *inst)
 {
-    if (!op_is(inst->op, DIVIDES) || is_float(inst->type))
+    if (!is_integer_division(inst))
         return false;
     const struct inst *divisor = inst_at(f, inst->args[1]);
     return divisor->op != OP_CONST || ((divisor->bits + 1) & type_mask(inst->type)) <= 1;
@@ -263,6 +286,12 @@ static inline int64_t const_value(const struct inst *constant, unsigned type)
 #define FOR_PHIS(r, f, block)                                                                      \
     for (ref r = block_at(f, block)->first; inst_at(f, r)->op == OP_PHI; r = inst_at(f, r)->next)
 
+/* The instructions in a saved function's blocks; and pointers to its constants, which come last. */
+#define FOR_SAVED_INSTS(r, f)                                                                      \
+    for (ref r = 1, r##_last = VEC_LAST((f)->blocks).last; r <= r##_last; r++)
+#define FOR_SAVED_CONSTANTS(constant, f)                                                           \
+    for (const struct inst *constant = &VEC_LAST((f)->insts); op_is(constant->op, FLOATING);       \
+         constant--)
 /* `operand` points at each in turn. The body must not add instructions or grow the pool. */
 #define FOR_OPERANDS(operand, f, inst)                                                             \
     for (ref *operand = operands_of(f, inst), *operand##_end = operand + count_operands(inst);     \

@@ -185,6 +185,6 @@ ref ph_evaluate(struct func *f, const struct inst *inst)
         return evaluate_float(f, op, type, a, b);
     a &= type_mask(type);
     b &= type_mask(type);
-    return op_is(op, MAY_TRAP) ? evaluate_division(f, op, type, a, b)
-                               : ph_const(f, type, integer_result(op, type, a, b));
+    return op_is(op, DIVIDES) ? evaluate_division(f, op, type, a, b)
+                              : ph_const(f, type, integer_result(op, type, a, b));
 }

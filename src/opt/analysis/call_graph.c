@@ -48,10 +48,9 @@ static inline void reach_definition(struct reach *reach, definition_index defini
     }
 }
 
-/* A saved function's constants come last. */
 static void reach_from_body(struct reach *reach, const struct func *body)
 {
-    for (const struct inst *inst = &VEC_LAST(body->insts); op_is(inst->op, FLOATING); inst--)
+    FOR_SAVED_CONSTANTS (inst, body)
         if (inst->op == OP_SYMBOL)
             reach_definition(reach, reach->module->symbols.at[inst->symbol].definition);
 }

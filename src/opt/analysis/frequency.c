@@ -52,7 +52,7 @@ static void survey_block(struct estimator *e, uint32_t b)
         doomed &= e->doomed[succ];
         e->exits[loop] += loop && !e->doomed[succ] && !loop_contains(e->flow, loop, succ);
     }
-    for (ref r = block->last; r && f->signatures.count > 1; r = inst_at(f, r)->prev) {
+    for (ref r = block->last; r && may_call(f); r = inst_at(f, r)->prev) {
         if (inst_at(f, r)->op == OP_CALL) {
             e->calls[b] = block->preds.count == 1;
             doomed |= (inst_at(f, r)->sub & CALL_COLD) != 0;

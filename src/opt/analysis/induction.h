@@ -18,6 +18,17 @@ struct counter {
         FOR_INSTS (r, f, (flow)->order[r##_rank])
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* If it has, `f->flow` is up to date. */
+static inline bool has_loops(struct func *f)
+{
+    return f->blocks.count > 1 && ph_func_flow(f)->num_loops > 1;
+}
+
+static inline bool is_innermost_loop(const struct flow *flow, uint32_t loop)
+{
+    return flow->loops[loop].last_inner == loop;
+}
+
 /* Whether `r` is defined outside the loop. */
 static inline bool is_outside(const struct func *f, const struct flow *flow, uint32_t loop, ref r)
 {

@@ -65,7 +65,7 @@ bool *ph_find_polled(struct func *f, const struct aliases *aliases, struct arena
     p.polled = NEW_ZEROED(arena, bool, f->insts.count);
     p.stack = NEW(arena, ref, f->insts.count);
     for (p.loop = 1; p.loop < flow->num_loops; p.loop++)
-        if (flow->loops[p.loop].last_inner == p.loop)
+        if (is_innermost_loop(flow, p.loop))
             mark_loop(&p);
     return p.polled;
 }

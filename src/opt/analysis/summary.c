@@ -125,7 +125,7 @@ static bool is_safe_access(const struct func *f, const struct inst *access)
 /* Whether the function could be in a backtrace. */
 static bool may_call_or_trap(const struct func *f)
 {
-    for (ref r = 1, last = VEC_LAST(f->blocks).last; r <= last; r++) {
+    FOR_SAVED_INSTS (r, f) {
         const struct inst *inst = inst_at(f, r);
         if (inst->op == OP_LOAD || inst->op == OP_STORE
                 ? !is_safe_access(f, inst)
@@ -190,7 +190,7 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
     if (summary->num_calls == 0 && !summary->is_pointed_to)
         return;
     summary->is_leaf = true;
-    for (ref r = 1, last = VEC_LAST(body->blocks).last; r <= last; r++) {
+    FOR_SAVED_INSTS (r, body) {
         const struct inst *inst = inst_at(body, r);
         summary->size += machine_size(inst);
         if (inst->op == OP_CALL) {

@@ -63,7 +63,7 @@ static void note_call(const struct argument_finder *a, ref call, struct summary 
 
 static void note_calls(const struct argument_finder *a)
 {
-    for (ref r = 1, last = VEC_LAST(a->f->blocks).last; r <= last; r++) {
+    FOR_SAVED_INSTS (r, a->f) {
         if (inst_at(a->f, r)->op != OP_CALL)
             continue;
         struct summary *callee =
@@ -75,7 +75,7 @@ static void note_calls(const struct argument_finder *a)
 
 static bool calls_candidate(const struct call_graph *graph, const struct func *f)
 {
-    for (const struct inst *inst = &VEC_LAST(f->insts); op_is(inst->op, FLOATING); inst--)
+    FOR_SAVED_CONSTANTS (inst, f)
         if (is_candidate(summary_named_by(graph, inst)))
             return true;
     return false;

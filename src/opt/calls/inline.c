@@ -78,8 +78,7 @@ static void end_block_after(struct inliner *in, ref call)
         return;
     while (block_at(f, block)->last != call)
         ph_inst_remove(f, block_at(f, block)->last);
-    while (block_at(f, block)->succs.count)
-        ph_edge_remove(f, block, block_at(f, block)->succs.count - 1);
+    remove_successors(f, block);
     ph_inst_append(f, block, ph_inst_new(f, (struct inst){.op = OP_HLT, .place = NONE}));
     in->lost_blocks = true;
     in->cleanups |= CLEANUP_SIMPLIFY | CLEANUP_TIDY;
@@ -305,7 +304,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     struct inliner in = {.f = f, .context = context};
     in.own = own_summary(context->calls, f);
     in.knows_wipes = is_promised(f->module, PROMISE_PLAIN_MEMORY);
-    if (f->signatures.count == 1)
+    if (!may_call(f))
         return 0;
     for (uint32_t block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {

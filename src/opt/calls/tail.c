@@ -99,7 +99,7 @@ static void copy_return(struct func *f, uint32_t block, uint32_t exit_block)
 unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context)
 {
     bool checked = false, copied = false;
-    if (f->signatures.count == 1 || f->returns_twice || keeps_frame_records(f->module))
+    if (!may_call(f) || f->returns_twice || keeps_frame_records(f->module))
         return 0;
     for (uint32_t block = 0; block < f->blocks.count; block++) {
         uint32_t exit_block = find_return(f, block);

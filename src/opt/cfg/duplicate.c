@@ -228,7 +228,7 @@ static void place_phis(struct repair *repair, const struct flow *flow)
     for (const struct ssa_phi *phi = phis; phi != phis + count; phi++) {
         const struct pred *preds = flow->preds + flow->first_pred[phi->block];
         for (uint32_t i = 0; i < count_preds(flow, phi->block); i++) {
-            struct exit exit = {preds[i].block, preds[i].edge - flow->first_succ[preds[i].block]};
+            struct exit exit = exit_of(flow, preds[i]);
             ref input = value_to_ref(repair, phi->inputs[i], d->variables.at[phi->variable]);
             *phi_input(f, repair->phis[phi->value - repair->first_phi], target_of(f, exit).index) =
                 input;

@@ -58,7 +58,7 @@ static void skip_block(struct func *f, uint32_t block)
     FOR_INSTS (r, f, block)
         ph_inst_remove(f, r);
     *skipped = (struct block){0};
-    f->flow.num_blocks = 0;
+    forget_flow(f);
 }
 
 /* A chain of empty blocks goes from its far end, so that each edge into it moves once. */

@@ -186,14 +186,14 @@ static void carry_out(struct func *f, const struct merger *merger)
 
 unsigned ph_merge_counters(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || ph_func_flow(f)->num_loops == 1)
+    if (!has_loops(f))
         return 0;
     VEC(struct merger) mergers = {0};
     const uint32_t *uses = NULL;
     for (uint32_t loop = 1; loop < f->flow.num_loops; loop++) {
         const struct loop *shape = &f->flow.loops[loop];
         struct merger merger = {0};
-        if (shape->last_inner != loop || shape->end - shape->first > MOST_BLOCKS ||
+        if (!is_innermost_loop(&f->flow, loop) || shape->end - shape->first > MOST_BLOCKS ||
             !ph_find_counted_loop(f, &f->flow, loop, &merger.counted))
             continue;
         find_long_counters(f, &merger);

@@ -101,7 +101,7 @@ struct fill {
 static bool find_fill(const struct func *f, const struct flow *flow, uint32_t loop,
                       struct fill *fill)
 {
-    if (flow->loops[loop].last_inner != loop || !is_straight_loop(f, flow, loop))
+    if (!is_innermost_loop(flow, loop) || !is_straight_loop(f, flow, loop))
         return false;
     fill->store = only_store(f, flow, loop);
     const struct inst *store = inst_at(f, fill->store);
@@ -145,7 +145,7 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
 
 unsigned ph_replace_fills(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || !context->calls->has_memset || ph_func_flow(f)->num_loops == 1)
+    if (!context->calls->has_memset || !has_loops(f))
         return 0;
     VEC(struct fill) fills = {0};
     const uint32_t *uses = NULL;

@@ -182,13 +182,13 @@ static void hoist_from_loop(struct hoister *h, uint32_t preheader)
 
 unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || f->returns_twice || ph_func_flow(f)->num_loops == 1)
+    if (f->returns_twice || !has_loops(f))
         return 0;
     struct hoister h = {.f = f, .context = context, .flow = &f->flow};
     h.marks = NEW_ZEROED(context->scratch, uint8_t, f->insts.count);
     for (h.loop = 1; h.loop < h.flow->num_loops; h.loop++) {
         uint32_t preheader = find_preheader(f, h.flow, h.loop);
-        if (h.flow->loops[h.loop].last_inner == h.loop && preheader != NONE)
+        if (is_innermost_loop(h.flow, h.loop) && preheader != NONE)
             hoist_from_loop(&h, preheader);
     }
     return 0;

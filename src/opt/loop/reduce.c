@@ -146,7 +146,7 @@ static void make_counters(const struct reducer *s)
 
 unsigned ph_reduce_strength(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || ph_func_flow(f)->num_loops == 1)
+    if (!has_loops(f))
         return 0;
     const struct flow *flow = &f->flow;
     struct reducer s = {.f = f, .flow = flow, .scales_index = context->features & HAS_SCALED_INDEX};
@@ -155,7 +155,7 @@ unsigned ph_reduce_strength(struct func *f, const struct pass_context *context)
     for (s.loop = 1; s.loop < flow->num_loops; s.loop++) {
         const struct loop *loop = &flow->loops[s.loop];
         s.preheader = find_preheader(f, flow, s.loop);
-        if (loop->last_inner != s.loop || s.preheader == NONE ||
+        if (!is_innermost_loop(flow, s.loop) || s.preheader == NONE ||
             count_preds(flow, loop->header) != 2)
             continue;
         s.entry = source_of(f, loop->header, 1).block == s.preheader;

@@ -51,7 +51,7 @@ static uint32_t make_preheader(struct func *f, const struct flow *flow, uint32_t
     uint32_t source = preds[0].block;
     if (terminator_of(f, source)->op == OP_JMP)
         return source;
-    return ph_edge_split(f, source, preds[0].edge - flow->first_succ[source]);
+    return ph_edge_split(f, source, exit_of(flow, preds[0]).succ);
 }
 
 static bool tests_at_bottom(const struct func *f, const struct flow *flow, uint32_t loop)
@@ -64,7 +64,7 @@ static bool tests_at_bottom(const struct func *f, const struct flow *flow, uint3
 static bool is_tight(const struct func *f, const struct flow *flow, uint32_t loop)
 {
     const struct loop *l = &flow->loops[loop];
-    if (l->irreducible || l->last_inner != loop)
+    if (l->irreducible || !is_innermost_loop(flow, loop))
         return false;
     for (uint32_t block = last_latch(flow, loop);; block = flow->idom[block]) {
         FOR_INSTS (r, f, block)
@@ -91,7 +91,7 @@ static void rotate(struct duplicator *d, uint32_t preheader, struct exit stay)
 
 unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || ph_func_flow(f)->num_loops == 1)
+    if (!has_loops(f))
         return 0;
     const struct flow flow = f->flow;
     uint32_t *preheaders = NEW_NONE(context->scratch, uint32_t, flow.num_loops);

@@ -40,8 +40,8 @@ static bool find_edges(struct unroller *u)
     const struct flow *flow = u->flow;
     const struct loop *loop = &flow->loops[u->loop];
     u->header = loop->header;
-    if (loop->last_inner != u->loop || loop->irreducible || loop->end - loop->first > MOST_BLOCKS ||
-        block_at(f, u->header)->preds.count != 2)
+    if (!is_innermost_loop(flow, u->loop) || loop->irreducible ||
+        loop->end - loop->first > MOST_BLOCKS || block_at(f, u->header)->preds.count != 2)
         return false;
     uint32_t back = source_of(f, u->header, 1).block == last_latch(flow, u->loop);
     u->entry = source_of(f, u->header, !back);
@@ -206,7 +206,7 @@ static void unroll(struct unroller *u, uint32_t turns)
 
 unsigned ph_unroll_loops(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || f->returns_twice || ph_func_flow(f)->num_loops == 1)
+    if (f->returns_twice || !has_loops(f))
         return 0;
     const struct flow flow = f->flow;
     struct unroller u = {.f = f, .flow = &flow, .scratch = context->scratch};

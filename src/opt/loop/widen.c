@@ -261,7 +261,7 @@ static void drop_extension(struct widener *w, ref r)
 
 unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
 {
-    if (f->blocks.count == 1 || ph_func_flow(f)->num_loops == 1)
+    if (!has_loops(f))
         return 0;
     struct widener w = {.f = f, .flow = &f->flow, .scratch = context->scratch};
     for (uint32_t i = w.flow->loops[1].first; i < w.flow->num_reached; i++) {

@@ -21,7 +21,7 @@ static bool *flag_of(struct summary *summary, enum data_kind kind)
 static bool names_candidate(const struct call_graph *graph, const struct func *f,
                             enum data_kind kind)
 {
-    for (const struct inst *inst = &VEC_LAST(f->insts); op_is(inst->op, FLOATING); inst--)
+    FOR_SAVED_CONSTANTS (inst, f)
         if (summary_named_by(graph, inst) && *flag_of(summary_named_by(graph, inst), kind))
             return true;
     return false;

@@ -129,8 +129,7 @@ unsigned ph_expand_divisions(struct func *f, const struct pass_context *context)
     bool changed = false;
     for (ref r = 1, end = f->insts.count; r < end; r++) {
         const struct inst *inst = inst_at(f, r);
-        if (!op_is(inst->op, DIVIDES) || is_float(inst->type) ||
-            inst_at(f, inst->args[1])->op != OP_CONST)
+        if (!is_integer_division(inst) || inst_at(f, inst->args[1])->op != OP_CONST)
             continue;
         ref value = expand(f, r);
         if (value) {

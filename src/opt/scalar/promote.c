@@ -7,6 +7,7 @@
  * Method:  slices.c cuts the slots into scalars, each of which is a variable for graph/ssa.c. A
  *          read that has to wait for the end of the walk stands meanwhile as an opaque value. */
 #include "graph/ssa.h"
+#include "ir/edit.h"
 #include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "opt/passes.h"
@@ -223,8 +224,7 @@ static void fill_phi(struct func *f, const ref *phis, const struct ssa_phi *phi)
         f->pool.at[first + i] = ph_undef(f, type); /* some predecessors are unreachable */
     for (uint32_t i = 0; i < count; i++) {
         struct pred pred = flow->preds[flow->first_pred[phi->block] + i];
-        struct edge edge =
-            block_at(f, pred.block)->succs.at[pred.edge - flow->first_succ[pred.block]];
+        struct edge edge = target_of(f, exit_of(flow, pred));
         f->pool.at[first + edge.index] = value_of_ssa(f, phis, phi->inputs[i], type);
     }
 }

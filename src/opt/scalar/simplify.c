@@ -120,8 +120,8 @@ static inline ref number_value(struct simplifier *s, ref r)
     struct numbered *entry = find_number(s, inst);
     if (can_reuse(s, *entry, inst))
         return entry->inst;
-    bool divides_by_constant = op_is(inst->op, MAY_TRAP) && !is_float(inst->type) &&
-                               inst_at(s->f, inst->args[1])->op == OP_CONST;
+    bool divides_by_constant =
+        is_integer_division(inst) && inst_at(s->f, inst->args[1])->op == OP_CONST;
     ref shared = divides_by_constant ? share_division(s, r) : r;
     if (shared == r)
         *entry = (struct numbered){r, s->epoch};
@@ -281,8 +281,7 @@ unsigned ph_simplify(struct func *f, const struct pass_context *context)
         }
         FOR_INSTS (r, f, block)
             s.cleanups |= uses_slot(f, r) ? CLEANUP_PROMOTE : 0;
-        while (block_at(f, block)->succs.count)
-            ph_edge_remove(f, block, block_at(f, block)->succs.count - 1);
+        remove_successors(f, block);
     }
     ph_memory_finish(s.memory);
     if (s.removed_edges) {
