@@ -157,10 +157,19 @@ static const struct step stage_steps[] = {
 
 /* ---- Choosing ------------------------------------------------------------------------------- */
 
-static size_t count_passes(enum stage last_stage)
+static size_t count_passes(void)
 {
     size_t count = 0;
-    while (ph_passes[count].name && ph_passes[count].stage <= last_stage)
+    while (ph_passes[count].name)
+        count++;
+    return count;
+}
+
+/* They come first, and late ones follow. */
+static size_t count_early_passes(void)
+{
+    size_t count = 0;
+    while (ph_passes[count].stage == STAGE_EARLY)
         count++;
     return count;
 }
@@ -188,13 +197,13 @@ static struct step step_at(size_t index, size_t num_early, size_t num_passes)
 
 const char *phial_step_name(size_t index)
 {
-    return step_at(index, count_passes(STAGE_EARLY), count_passes(STAGE_LATE)).name;
+    return step_at(index, count_early_passes(), count_passes()).name;
 }
 
 /* The first row builds SSA form, without which there is no code. */
 const char *phial_pass_name(size_t index)
 {
-    return index + 1 < count_passes(STAGE_LATE) ? ph_passes[index + 1].name : NULL;
+    return index + 1 < count_passes() ? ph_passes[index + 1].name : NULL;
 }
 
 static bool is_among(struct string word, const char *(*name_at)(size_t))
@@ -241,7 +250,7 @@ void ph_choose_steps(struct compilation *c)
 {
     assert(!ph_find_misplaced_pass(ph_passes));
     check_lists(c);
-    size_t num_early = count_passes(STAGE_EARLY), num_passes = count_passes(STAGE_LATE);
+    size_t num_early = count_early_passes(), num_passes = count_passes();
     size_t count =
         COUNT_OF(first_steps) + num_passes + COUNT_OF(stage_steps) + COUNT_OF(last_steps);
     c->steps = NEW(&c->context->module, struct step, count);

@@ -92,6 +92,11 @@ struct definition {
 /* Library functions that the compiler knows or calls. Every module's first symbols are these. */
 enum known_symbol { SYMBOL_MEMCPY, SYMBOL_MEMMOVE, SYMBOL_MEMSET, NUM_KNOWN_SYMBOLS };
 
+static inline bool is_known_symbol(symbol_index symbol)
+{
+    return symbol < NUM_KNOWN_SYMBOLS;
+}
+
 /* All that the compiler asks of whatever made a module, which it did through ir/front/define.h.
  * Threads may call these at once, and more than once for one definition. */
 struct front_end {

@@ -71,7 +71,7 @@ static inline bool binds_locally(const struct module *module, symbol_index symbo
 static inline bool is_c_function(const struct module *module, symbol_index symbol)
 {
     return module->symbols.at[symbol].definition == NONE &&
-           (symbol < NUM_KNOWN_SYMBOLS || is_promised(module, PROMISE_LIBC));
+           (is_known_symbol(symbol) || is_promised(module, PROMISE_LIBC));
 }
 
 #endif

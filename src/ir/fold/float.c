@@ -15,7 +15,7 @@ static ref fold_float_division(struct folding *s)
         return KEEP;
     unsigned type = s->inst.type, fraction = type_table[type].fraction;
     uint64_t sign = bits & sign_bit(type), exponent = (bits ^ sign) >> fraction;
-    uint64_t twice_bias = type == TYPE_S ? 2 * 127 : 2 * 1023;
+    uint64_t twice_bias = (sign_bit(type) >> fraction) - 2;
     if (bits & low_bits(fraction) || exponent == 0 || exponent >= twice_bias)
         return KEEP;
     return rewrite_with_const(s, OP_MUL, s->inst.args[0],

@@ -130,5 +130,5 @@ uint32_t ph_decide_branch(const struct func *f, struct exit entry, block_index b
             break;
         entry = source_of(f, entry.block, 0);
     }
-    return verdict == VERDICT_UNKNOWN ? NONE : verdict;
+    return succ_for(verdict);
 }

@@ -65,8 +65,13 @@ static inline ref strip_offset(const struct func *f, ref r, unsigned type, int64
  * something else, or if all values pass, or none. */
 bool ph_passing_range(struct test test, struct range *range);
 
-/* The first two number the successors of an OP_JNZ. */
 enum verdict { VERDICT_TRUE, VERDICT_FALSE, VERDICT_UNKNOWN };
+
+/* The successor that an OP_JNZ takes, or NONE. */
+static inline uint32_t succ_for(enum verdict verdict)
+{
+    return verdict == VERDICT_UNKNOWN ? NONE : verdict == VERDICT_FALSE;
+}
 
 /* What `test` gives where `fact` is known to hold. */
 enum verdict ph_judge_by_fact(struct test fact, struct test test);

@@ -179,7 +179,7 @@ static void protect_wipes(struct inliner *in, ref call)
 static void study_call(struct inliner *in, ref call)
 {
     struct func *f = in->f;
-    if (library_callee(f, call) < NUM_KNOWN_SYMBOLS)
+    if (is_known_symbol(library_callee(f, call)))
         protect_wipes(in, call);
     if (ph_expand_library_call(f, call, in->context->features, &in->cleanups)) {
         in->cleanups |= CLEANUP_SIMPLIFY;

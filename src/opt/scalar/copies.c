@@ -120,7 +120,7 @@ bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigne
         return false;
     enum type absolute = absolute_type(f->module->symbols.at[symbol].name);
     ref result = 0;
-    if (symbol <= SYMBOL_MEMSET && features & HAS_UNALIGNED_ACCESS)
+    if (is_known_symbol(symbol) && features & HAS_UNALIGNED_ACCESS)
         result = expand_memory_call(f, call, symbol);
     else if (absolute != TYPE_VOID)
         result = expand_absolute(f, call, absolute);

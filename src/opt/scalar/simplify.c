@@ -166,7 +166,7 @@ static void simplify_branch(struct simplifier *s, uint32_t block)
                                    : VERDICT_UNKNOWN;
         if (verdict == VERDICT_UNKNOWN)
             return;
-        ph_keep_only(f, (struct exit){block, verdict == VERDICT_FALSE});
+        ph_keep_only(f, (struct exit){block, succ_for(verdict)});
     }
     s->removed_edges = true;
 }

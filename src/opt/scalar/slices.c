@@ -214,7 +214,7 @@ static unsigned slice_type(unsigned marks, unsigned size)
         return TYPE_D;
     if (size == 4 && marks & STARTS_SINGLE)
         return TYPE_S;
-    return size > 4 ? TYPE_L : TYPE_W;
+    return integer_type(size);
 }
 
 /* Whether a long that goes in and comes out whole would be held in halves, as in a union of a word

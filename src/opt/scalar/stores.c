@@ -72,14 +72,14 @@ static ref join_parts(const struct run *run, const struct part *parts, unsigned 
             number |= parts[i].number << num_bits * i;
         /* A long that is no immediate takes as many instructions as its halves. */
         bool is_short = total < 64 || (int64_t)number == (int32_t)number;
-        return is_short ? ph_const(f, total == 64 ? TYPE_L : TYPE_W, number) : 0;
+        return is_short ? ph_const(f, integer_type(total / 8), number) : 0;
     }
     unsigned shift = parts[reversed ? count - 1 : 0].shift;
     struct builder at = folding_before(f, run->last);
     ref value =
         build_with_const(at, OP_SHR, shift + total > 32 ? TYPE_L : TYPE_W, parts->source, shift);
     if (reversed)
-        value = build_unary(at, OP_BSWAP, total == 64 ? TYPE_L : TYPE_W, 0, 0, value);
+        value = build_unary(at, OP_BSWAP, integer_type(total / 8), 0, 0, value);
     return value;
 }
 
