@@ -305,8 +305,11 @@ static ref match_load(struct func *f, ref r, const struct pass_context *context,
         offset != (int32_t)offset)
         return 0;
     ref earliest = earliest_load(&t, r);
-    if (!earliest || !ph_is_plain_access(aliases, f, context, earliest))
+    if (!earliest)
         return 0;
+    for (unsigned i = 0; i < t.num_loads; i++)
+        if (!ph_is_plain_access(aliases, f, context, t.loads[i]))
+            return 0;
     struct inst load = *inst_at(f, earliest);
     load.type = (uint8_t)type;
     load.sub = widest_access(run.size);

@@ -108,12 +108,19 @@ static unsigned merge_from(struct run *run, unsigned first)
     return 1;
 }
 
+static bool is_plain_run(struct run *run)
+{
+    for (unsigned i = 0; i < run->count; i++)
+        if (!ph_is_plain_access(&run->aliases, run->f, run->context, run->parts[i].store))
+            return false;
+    return true;
+}
+
 /* The merged stores go before `end`. */
 static void finish_run(struct run *run, ref end)
 {
     run->last = end;
-    if (run->count > 1 &&
-        ph_is_plain_access(&run->aliases, run->f, run->context, run->parts->store))
+    if (run->count > 1 && is_plain_run(run))
         for (unsigned first = 0; first + 1 < run->count;)
             first += merge_from(run, first);
     run->count = 0;
