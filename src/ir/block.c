@@ -1,4 +1,5 @@
 /* Blocks, and the edges between them. */
+#include "ir/build.h"
 #include "ir/weights.h"
 
 /* In the pool, room that the phi before it may grow into. No instruction has this number. */
@@ -142,7 +143,7 @@ block_index ph_edge_split(struct func *f, block_index from, uint32_t succ)
     VEC_PUSH(f->arena, middle->succs, old);
     source->succs.at[succ] = target->preds.at[old.index] = (struct edge){number, 0};
     middle->frequency = f->profiled ? runs : MIN(source->frequency, target->frequency);
-    ph_inst_append(f, number, ph_inst_new(f, (struct inst){.op = OP_JMP, .place = NONE}));
+    build_terminator(f, number, OP_JMP);
     return number;
 }
 

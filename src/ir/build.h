@@ -87,6 +87,12 @@ static ALWAYS_INLINE struct inst *build_blank(struct builder at, ref r, enum op 
     return inst;
 }
 
+/* A terminator, with no operand and no edge yet. */
+static ALWAYS_INLINE ref build_terminator(struct func *f, block_index block, enum op op)
+{
+    return build(builder_at_end(f, block), (struct inst){.op = op});
+}
+
 /* ---- Values --------------------------------------------------------------------------------- */
 
 /* `sub` and `from` are as ops.def says for `op`, and otherwise 0. */

@@ -1,6 +1,7 @@
 /* Reading and reshaping blocks, for the passes that change control flow. */
 #include "ir/edit.h"
 
+#include "ir/build.h"
 #include "ir/dbgloc.h"
 #include "ir/values.h"
 
@@ -14,7 +15,7 @@ block_index ph_block_ending(struct func *f, enum op op, float frequency)
 {
     block_index block = ph_block_new(f);
     block_at(f, block)->frequency = frequency;
-    ph_inst_append(f, block, ph_inst_new(f, (struct inst){.op = op, .place = NONE}));
+    build_terminator(f, block, op);
     return block;
 }
 
@@ -84,10 +85,7 @@ static bool drop_phis(struct func *f, block_index block)
         ref input = *phi_input(f, phi, 0);
         if (inst_at(f, input)->block != block || inst_at(f, input)->op != OP_PHI)
             continue;
-        struct inst saved = {.op = OP_COPY, .type = inst_at(f, phi)->type, .args = {input}};
-        saved.place = NONE;
-        input = ph_inst_new(f, saved);
-        ph_inst_insert(f, first, input);
+        input = build_unary(builder_before(f, first), OP_COPY, inst_at(f, phi)->type, 0, 0, input);
         *phi_input(f, phi, 0) = input;
     }
     for (ref phi = first; inst_at(f, phi)->op == OP_PHI; phi = inst_at(f, phi)->next)

@@ -7,6 +7,8 @@
  * within one stretch, and so finds each address once. */
 #include "ir/thread.h"
 
+#include "ir/build.h"
+
 struct pinner {
     struct func *f;
     struct arena *scratch;
@@ -55,11 +57,8 @@ static ref pin(struct pinner *p, ref stretch, ref operand)
     if (symbol->op != OP_SYMBOL || !(symbol->sub & SYMBOL_THREAD))
         return operand;
     ref *address = map_slot(p->scratch, &p->addresses, pair_key(stretch, operand));
-    if (*address == NONE) {
-        *address = ph_inst_new(
-            p->f, (struct inst){.op = OP_THREAD, .type = TYPE_L, .args = {operand}, .place = NONE});
-        ph_inst_insert(p->f, stretch, *address);
-    }
+    if (*address == NONE)
+        *address = build_unary(builder_before(p->f, stretch), OP_THREAD, TYPE_L, 0, 0, operand);
     return *address;
 }
 

@@ -1,6 +1,7 @@
 /* A function's counters: where they go, and what their counts say. */
 #include "driver/profile/profile.h"
 
+#include "ir/build.h"
 #include "ir/weights.h"
 
 /* A file has no lasting name, so it goes by the first symbol that it exports. */
@@ -75,8 +76,7 @@ void ph_add_counters(struct func *f, uint32_t symbol, uint64_t first)
                inst_at(f, start)->op == OP_SLOT)
             start = inst_at(f, start)->next;
         ref counter = ph_symbol(f, symbol, 0, (int64_t)(sizeof(uint64_t) * (first + b)));
-        struct inst count = {.op = OP_COUNT, .args = {counter}, .place = NONE};
-        ph_inst_insert(f, start, ph_inst_new(f, count));
+        build(builder_before(f, start), (struct inst){.op = OP_COUNT, .args = {counter}});
     }
 }
 

@@ -8,6 +8,7 @@
  *          been decided. A call is inlined if the body is within an allowance that grows with what
  *          the call costs, how often it runs, and whether its constants decide anything. */
 #include "base/bits.h"
+#include "ir/build.h"
 #include "ir/edit.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
@@ -79,7 +80,7 @@ static void end_block_after(struct inliner *in, ref call)
     while (block_at(f, block)->last != call)
         ph_inst_remove(f, block_at(f, block)->last);
     remove_successors(f, block);
-    ph_inst_append(f, block, ph_inst_new(f, (struct inst){.op = OP_HLT, .place = NONE}));
+    build_terminator(f, block, OP_HLT);
     in->lost_blocks = true;
     in->cleanups |= CLEANUP_SIMPLIFY | CLEANUP_TIDY;
 }

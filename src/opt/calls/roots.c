@@ -25,13 +25,12 @@ void ph_expand_root(struct func *f, ref call)
     enum type type = inst_at(f, result)->type;
     struct builder at = folding_before(f, call);
     ref root = build_unary(at, OP_SQRT, type, 0, TYPE_VOID, x);
-    struct inst branch = {.op = OP_JNZ, .place = NONE};
-    branch.args[0] = build_compare(at, COND_UNORDERED, type, root, root);
+    ref is_nan = build_compare(at, COND_UNORDERED, type, root, root);
 
     uint32_t head = inst_at(f, call)->block, join = ph_block_split(f, call);
     uint32_t slow = ph_block_ending(f, OP_JMP, 0);
-    ph_inst_append(f, head, ph_inst_new(f, branch));
-    share_dbgloc(f, block_at(f, head)->last, call);
+    ref branch = build(builder_at_end(f, head), (struct inst){.op = OP_JNZ, .args = {is_nan}});
+    share_dbgloc(f, branch, call);
     ph_edge_add(f, head, slow);
     ph_edge_add(f, head, join);
     ph_edge_add(f, slow, join);

@@ -202,8 +202,7 @@ static void join_returns(struct splice *s, uint32_t tail)
         if (inst_at(s->body, last)->op != OP_RET)
             continue;
         VEC_PUSH(s->scratch, returns, last);
-        ph_inst_append(f, new_block_of(s, b),
-                       ph_inst_new(f, (struct inst){.op = OP_JMP, .place = NONE}));
+        build_terminator(f, new_block_of(s, b), OP_JMP);
         copy_dbgloc(&s->dbglocs, block_at(f, new_block_of(s, b))->last, last);
         ph_edge_add(f, new_block_of(s, b), tail);
     }

@@ -135,10 +135,8 @@ static void make_counters(const struct reducer *s)
         enum type type = inst_at(f, s->chosen[i])->type;
         ref phi = ph_phi_new(f, header, type);
         *phi_input(f, phi, s->entry) = progressions[i].start;
-        struct inst next = {.op = OP_ADD, .type = type, .args = {phi, progressions[i].step}};
-        next.place = NONE;
-        ref stepped = ph_inst_new(f, next);
-        ph_inst_insert(f, block_at(f, latch)->last, stepped);
+        struct builder at = builder_before(f, block_at(f, latch)->last);
+        ref stepped = build_binary(at, OP_ADD, type, phi, progressions[i].step);
         *phi_input(f, phi, !s->entry) = stepped;
         become_copy(f, s->chosen[i], phi);
     }

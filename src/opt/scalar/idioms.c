@@ -314,8 +314,7 @@ static ref match_load(struct func *f, ref r, const struct pass_context *context,
     load.type = (uint8_t)type;
     load.sub = widest_access(run.size);
     load.args[2] = (uint32_t)offset;
-    ref value = ph_inst_new(f, load);
-    ph_inst_insert(f, earliest, value);
+    ref value = build(placed(builder_before(f, earliest), load.place), load);
     return run.reversed ? build_reversal(f, r, type, value, run.size) : value;
 }
 

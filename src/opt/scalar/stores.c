@@ -99,7 +99,7 @@ static unsigned merge_from(struct run *run, unsigned first)
         struct inst store = *inst_at(f, parts->store);
         store.sub = widest_access(size);
         store.args[1] = value;
-        ph_inst_insert(f, run->last, ph_inst_new(f, store));
+        build(placed(builder_before(f, run->last), store.place), store);
         for (unsigned i = 0; i < count; i++)
             ph_inst_remove(f, parts[i].store);
         run->changed = true;
