@@ -28,7 +28,9 @@ static uint32_t param_bit(const struct func *f, ref r)
     const struct inst *inst = inst_at(f, r);
     if (inst->op == OP_EXT)
         inst = inst_at(f, inst->args[0]);
-    return inst->op == OP_PARAM && inst->args[0] < 32 ? (uint32_t)bit(inst->args[0]) : 0;
+    return inst->op == OP_PARAM && inst->args[0] < MAX_ARGUMENTS_TRACKED
+               ? (uint32_t)bit(inst->args[0])
+               : 0;
 }
 
 /* The parameter, if any, that would decide a branch, a divisor or a callee if it were constant. */
@@ -221,4 +223,26 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
         summary->call_flags = CALL_NO_WRITES;
     if (callee_flags & CALL_COLD && is_cold(body, scratch))
         summary->call_flags |= CALL_COLD;
+}
+
+static bool same_passing(const struct module *module, struct passing a, struct passing b)
+{
+    if (a.kind != b.kind || a.type != b.type || a.home != b.home || a.where != b.where)
+        return false;
+    return a.kind != PASS_AGGREGATE ||
+           module->aggregates.at[a.aggregate].size == module->aggregates.at[b.aggregate].size;
+}
+
+bool ph_call_fits(const struct func *f, ref call, const struct func *body)
+{
+    const struct signature *given = &f->signatures.at[inst_at(f, call)->signature];
+    const struct signature *taken = body->signatures.at;
+    if (taken->num_named != NONE || given->num_params != taken->num_params ||
+        given->num_results > taken->num_results)
+        return false;
+    for (uint32_t i = 0; i < given->num_params + given->num_results; i++)
+        if (!same_passing(f->module, f->passings.at[given->first + i],
+                          body->passings.at[taken->first + i]))
+            return false;
+    return true;
 }

@@ -4,6 +4,9 @@
 
 #include "opt/analysis/call_graph.h"
 
+/* A set of parameters is a mask of this many bits. */
+enum { MAX_ARGUMENTS_TRACKED = 32 };
+
 struct summary {
     bool is_shared; /* other modules, or data, may hold its address */
 
@@ -66,6 +69,10 @@ static inline const struct summary *summary_of(const struct call_graph *graph, c
 
 /* Fills in what `summary` says of a published function. */
 void ph_summarise(struct summary *summary, const struct func *body, struct arena *scratch);
+
+/* Whether the call passes just what `body` takes, and expects no more than it returns. No
+ * call fits a variadic function. */
+bool ph_call_fits(const struct func *f, ref call, const struct func *body);
 
 /* The callee of a direct call in an early pass, if it has been published and cannot be
  * overridden, or else NULL. Also gives the call the flags that are known to hold. */

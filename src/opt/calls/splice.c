@@ -24,28 +24,6 @@ struct splice {
     uint32_t first_block; /* where its block 1 goes */
 };
 
-static bool same_passing(const struct module *module, struct passing a, struct passing b)
-{
-    if (a.kind != b.kind || a.type != b.type || a.home != b.home || a.where != b.where)
-        return false;
-    return a.kind != PASS_AGGREGATE ||
-           module->aggregates.at[a.aggregate].size == module->aggregates.at[b.aggregate].size;
-}
-
-bool ph_call_fits(const struct func *f, ref call, const struct func *body)
-{
-    const struct signature *given = &f->signatures.at[inst_at(f, call)->signature];
-    const struct signature *taken = body->signatures.at;
-    if (taken->num_named != NONE || given->num_params != taken->num_params ||
-        given->num_results > taken->num_results)
-        return false;
-    for (uint32_t i = 0; i < given->num_params + given->num_results; i++)
-        if (!same_passing(f->module, f->passings.at[given->first + i],
-                          body->passings.at[taken->first + i]))
-            return false;
-    return true;
-}
-
 ref ph_copy_constant(struct func *f, const struct inst *constant)
 {
     if (constant->op == OP_SYMBOL)

@@ -11,15 +11,11 @@ struct slot_pool {
     uint64_t size; /* in bytes */
 };
 
-/* Whether the call passes just what `body` takes, and expects no more than it returns. No
- * call fits a variadic function. */
-bool ph_call_fits(const struct func *f, ref call, const struct func *body);
-
 /* The constant of `f` that equals one of another function. */
 ref ph_copy_constant(struct func *f, const struct inst *constant);
 
-/* `body` is saved, and the call fits it. The results become copies. Takes time in proportion to the
- * body and to what follows the call in its block. `pool` grows in `scratch`. */
+/* `body` is saved, and ph_call_fits() holds. The results become copies. Takes time in proportion to
+ * the body and to what follows the call in its block. `pool` grows in `scratch`. */
 void ph_splice(struct func *f, ref call, const struct func *body, struct slot_pool *pool,
                struct arena *scratch);
 
