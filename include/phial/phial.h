@@ -106,7 +106,7 @@ PHIAL_API void phial_free(phial_context *context);
 
 /* The last call's failure, as whole lines that are ready to print; or "" if it succeeded. An error
  * in the IL reads "NAME:LINE:COLUMN: error: CAUSE", above that line and a caret. The text lasts
- * until the next compilation. */
+ * until the next call that can fail. */
 PHIAL_API const char *phial_error(const phial_context *context);
 
 /* The last compilation's warnings, in the same form and in the order of the source; or "" if it had
@@ -198,7 +198,7 @@ PHIAL_API phial_status phial_write_perf_map(phial_context *context, const phial_
                                             const phial_writer *writer);
 
 /* Writes the counts so far of code that was loaded with `profile_generate`, as a profile, in one
- * piece. The code may still be running. Profiles that are joined end to end add up. Fails with
+ * write. The code may still be running. Profiles that are joined end to end add up. Fails with
  * PHIAL_ERR_INPUT if the code does not count, or as phial_write_perf_map() does. */
 PHIAL_API phial_status phial_write_profile(phial_context *context, const phial_code *code,
                                            const phial_writer *writer);

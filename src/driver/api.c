@@ -37,7 +37,7 @@ static void compile(void *argument)
 
     double start = ph_clock(c);
     ph_object_finish(c->object);
-    c->seconds[CHAPTER_WRITE] += ph_clock(c) - start;
+    c->seconds[PHASE_WRITE] += ph_clock(c) - start;
     if (c->options.stats)
         context->stats = ph_collect_stats(c);
     context->warnings = ph_collect_warnings(c);
@@ -158,39 +158,39 @@ phial_function phial_code_function(const phial_code *code, const char *name)
     return function;
 }
 
-/* Something that is written about code. */
-struct account {
+/* A perf map or a profile, while it is written. */
+struct report {
     const struct image *image;
     struct buffer out;
 };
 
 static void write_perf_map(void *argument)
 {
-    struct account *account = argument;
-    ph_image_write_perf_map(account->image, &account->out);
-    ph_buffer_flush(&account->out);
+    struct report *report = argument;
+    ph_image_write_perf_map(report->image, &report->out);
+    ph_buffer_flush(&report->out);
 }
 
 static void write_profile(void *argument)
 {
-    struct account *account = argument;
-    const struct collector *collector = ph_image_lookup(account->image, COLLECTOR_NAME);
+    struct report *report = argument;
+    const struct collector *collector = ph_image_lookup(report->image, COLLECTOR_NAME);
     if (!collector)
-        ph_fail(account->out.arena->fault, PHIAL_ERR_INPUT, NONE,
+        ph_fail(report->out.arena->fault, PHIAL_ERR_INPUT, NONE,
                 "the code was not compiled to generate a profile");
-    char *record = buffer_room(&account->out, collector->room);
-    account->out.next = record + collector->collect(record);
-    ph_buffer_flush(&account->out);
+    char *record = buffer_room(&report->out, collector->room);
+    report->out.next = record + collector->collect(record);
+    ph_buffer_flush(&report->out);
 }
 
-static phial_status give_account(phial_context *context, const phial_code *code,
+static phial_status write_report(phial_context *context, const phial_code *code,
                                  const phial_writer *writer, void (*work)(void *))
 {
-    struct account account = {(const struct image *)code,
-                              {.arena = &context->scratch, .writer = writer}};
+    struct report report = {(const struct image *)code,
+                            {.arena = &context->scratch, .writer = writer}};
     context->error = "";
     ph_arena_reset(&context->scratch);
-    if (ph_attempt(&context->fault, work, &account) == PHIAL_OK)
+    if (ph_attempt(&context->fault, work, &report) == PHIAL_OK)
         return PHIAL_OK;
     return report_failure(&(struct request){.compilation.context = context});
 }
@@ -198,13 +198,13 @@ static phial_status give_account(phial_context *context, const phial_code *code,
 phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
                                   const phial_writer *writer)
 {
-    return give_account(context, code, writer, write_perf_map);
+    return write_report(context, code, writer, write_perf_map);
 }
 
 phial_status phial_write_profile(phial_context *context, const phial_code *code,
                                  const phial_writer *writer)
 {
-    return give_account(context, code, writer, write_profile);
+    return write_report(context, code, writer, write_profile);
 }
 
 void phial_code_stop(phial_code *code)

@@ -71,7 +71,7 @@ static void write_definition(struct compilation *c, struct worker *worker, uint3
         ph_object_add_data(c->object, &c->module.definitions.at[d]);
     if (c->drawings && c->module.definitions.at[d].is_function)
         ph_add_to_page(c, worker, d);
-    c->seconds[CHAPTER_WRITE] += ph_clock(c) - start;
+    c->seconds[PHASE_WRITE] += ph_clock(c) - start;
 }
 
 static void run_early_stage(struct compilation *c)
@@ -86,7 +86,7 @@ static void run_early_stage(struct compilation *c)
     double start = ph_clock(c);
     ph_call_graph_prune(calls, &c->context->module);
     c->live = calls->live;
-    c->seconds[CHAPTER_CALLS] += ph_clock(c) - start;
+    c->seconds[PHASE_CALLS] += ph_clock(c) - start;
 }
 
 static void run_late_stage(struct compilation *c)
@@ -126,11 +126,11 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     c->is_indirect_target = ph_find_indirect_targets(&c->module, c->target, &context->module);
     place_library_params(c->target, c->library_params, NUM_LIBRARY_PARAMS);
     c->live = c->calls ? c->calls->live : find_unoptimised(&c->module, &context->module);
-    c->seconds[CHAPTER_READ] = read - start;
-    c->seconds[CHAPTER_CALLS] = ph_clock(c) - read;
+    c->seconds[PHASE_READ] = read - start;
+    c->seconds[PHASE_CALLS] = ph_clock(c) - read;
 
     c->num_threads = choose_threads(c);
-    ph_hire_workers(context, c->num_threads);
+    ph_reserve_workers(context, c->num_threads);
     ph_begin_stats(c);
     if (c->options.explain.write)
         ph_begin_page(c, sources, num_sources);

@@ -51,7 +51,7 @@ void phial_free(phial_context *context)
     memory.release(memory.user, context, sizeof *context);
 }
 
-void ph_hire_workers(phial_context *context, uint32_t count)
+void ph_reserve_workers(phial_context *context, uint32_t count)
 {
     const phial_memory *memory = &context->memory;
     while (context->num_workers < count) {

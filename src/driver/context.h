@@ -58,7 +58,7 @@ struct step {
 };
 
 /* Work that is done once, outside the steps. */
-enum chapter { CHAPTER_READ, CHAPTER_CALLS, CHAPTER_WRITE, NUM_CHAPTERS };
+enum phase { PHASE_READ, PHASE_CALLS, PHASE_WRITE, NUM_PHASES };
 
 struct compilation {
     phial_context *context;
@@ -85,7 +85,7 @@ struct compilation {
     uint32_t num_threads;
     struct profiling *profiling; /* NULL unless a profile is generated or used */
 
-    double seconds[NUM_CHAPTERS];
+    double seconds[NUM_PHASES];
     struct mach_stats *function_stats; /* by definition, if statistics are wanted */
 };
 
@@ -93,7 +93,7 @@ struct compilation {
 void ph_reset_context(phial_context *context);
 
 /* Makes sure that the context has `count` workers. */
-void ph_hire_workers(phial_context *context, uint32_t count);
+void ph_reserve_workers(phial_context *context, uint32_t count);
 
 /* Sets the options, the target and the promises. `given` may be NULL, or that of an older client.
  */

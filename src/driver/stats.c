@@ -31,14 +31,14 @@ const phial_stats *ph_collect_stats(const struct compilation *c)
 {
     struct arena *arena = &c->context->module;
     phial_stats *stats = NEW_ZEROED(arena, phial_stats, 1);
-    phial_step_stats *steps = NEW(arena, phial_step_stats, c->num_steps + NUM_CHAPTERS);
-    add_time(steps, &stats->num_steps, "read", c->seconds[CHAPTER_READ]);
-    add_time(steps, &stats->num_steps, "calls", c->seconds[CHAPTER_CALLS]);
+    phial_step_stats *steps = NEW(arena, phial_step_stats, c->num_steps + NUM_PHASES);
+    add_time(steps, &stats->num_steps, "read", c->seconds[PHASE_READ]);
+    add_time(steps, &stats->num_steps, "calls", c->seconds[PHASE_CALLS]);
     for (uint32_t s = 0; s < c->num_steps; s++)
         for (uint32_t w = 0; w < c->num_threads; w++)
             add_time(steps, &stats->num_steps, c->steps[s].name,
                      c->context->workers[w]->seconds[s]);
-    add_time(steps, &stats->num_steps, "write", c->seconds[CHAPTER_WRITE]);
+    add_time(steps, &stats->num_steps, "write", c->seconds[PHASE_WRITE]);
     stats->steps = steps;
 
     const struct module *module = &c->module;

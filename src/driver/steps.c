@@ -1,7 +1,7 @@
 /* The pipeline of one function, as data. One loop runs, times, dumps and verifies each step. */
 #include "driver/context.h"
 #include "il/print.h"
-#include "ir/thread.h"
+#include "ir/thread_local.h"
 #include "ir/verify.h"
 #include "mach/isa.h"
 #include "obj/memory/image.h"

@@ -56,15 +56,17 @@ void ph_flow_order(struct arena *arena, struct flow *flow);
 /* A graph of more blocks than this outgrows the processor's cache. */
 enum { CACHED_BLOCKS = 4096 };
 
-/* Whether it does, and many steps along its order go far. */
+/* Whether the graph is that large, and blocks that are neighbours in `order` are often far apart.
+ */
 bool ph_flow_is_scattered(const struct flow *flow);
 
 /* Needs the order. */
 void ph_flow_dominators(struct arena *arena, struct flow *flow);
 
-/* Does the work of those two, but for `preorder`, where the blocks are all reachable and stand in
- * order. Besides the edges, `flow` is given `num_loops`, and `loop_of` holds the size of the loop
- * that each block heads, or 0. No loop is marked as irreducible. `idom` is kept, not copied. */
+/* In place of ph_flow_order() and ph_flow_dominators(), for a graph whose blocks are all reachable
+ * and already in order. Besides the edges, `flow` is given `num_loops`, and `loop_of` holds the
+ * size of the loop that each block heads, or 0. It gets no `preorder`, and no loop is marked as
+ * irreducible. `idom` is kept, not copied. */
 void ph_flow_given(struct arena *arena, struct flow *flow, const uint32_t *idom);
 
 /* The last steps of each of the three: from those sizes, and from `idom`. */

@@ -36,8 +36,8 @@ struct aggregate {
 
     /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
     uint32_t starts[NUM_SCALARS];
-    /* How many scalars it holds, counted no further than MANY_SCALARS. If fewer, the
-     * last of them. */
+    /* How many scalars it holds, counted no further than MANY_SCALARS. If fewer, the last of them.
+     */
     uint8_t num_scalars, last_scalar;
     uint64_t last_start;
 };
@@ -124,7 +124,7 @@ struct module {
     VEC(struct aggregate) aggregates;
     VEC(struct definition) definitions; /* in the order in which they were read */
     struct string debug_folder;         /* that relative debug files are in; NULL if not given */
-    VEC(struct string) debug_files;     /* decoded; an OP_DBGLOC's file is an index here */
+    VEC(struct string) debug_files;     /* decoded; by file_index */
     unsigned promises;                  /* read them through ir/promise.h */
 };
 

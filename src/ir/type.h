@@ -72,6 +72,7 @@ static const struct access_info access_table[NUM_ACCESSES] = {
     [ACCESS_S]  = {KIND_FLOAT,   4,   SIGN_NONE,     TYPE_S, ACCESS_S,  ACCESS_S},
     [ACCESS_D]  = {KIND_FLOAT,   8,   SIGN_NONE,     TYPE_D, ACCESS_D,  ACCESS_D},
 };
+#undef TYPE_ROW
 /* clang-format on */
 
 /* ---- Types ---------------------------------------------------------------------------------- */

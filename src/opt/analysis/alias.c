@@ -2,10 +2,9 @@
  *
  * An address points into the object that it was computed from by sums, unless a term may be the
  * distance to another object. Any variable may, unless the program promises to stay in bounds; but
- * no such distance starts or ends in a private object. An object's
- * address escapes if it, or such a sum, is used in any other way than to access memory or to
- * compare. So a pointer that comes out of a phi, a load or a call cannot point into a private slot.
- */
+ * no such distance starts or ends in a private object. An object's address escapes if it, or such a
+ * sum, is used in any other way than to access memory or to compare. So a pointer that comes out of
+ * a phi, a load or a call cannot point into a private slot. */
 #include "opt/analysis/alias.h"
 
 #include "base/bits.h"
@@ -115,8 +114,8 @@ static bool is_index(const struct func *f, ref r)
     return counts || inst->from == TYPE_W;
 }
 
-/* In `to + (end - at)`, the
- * object of `end` may have been cancelled by `at`, and then says nothing about the sum. */
+/* In `to + (end - at)`, the object of `end` may have been cancelled by `at`, and then says nothing
+ * about the sum. */
 void ph_find_object(const struct func *f, struct location *location)
 {
     struct term {
@@ -211,9 +210,9 @@ static bool may_store_to(const struct aliases *aliases, ref r, struct location l
     case OP_STORE:
         if (inst->flags & ACCESS_APART && !ph_is_plain(aliases, r, location))
             return true;
-        return ph_may_overlap(aliases, ph_location_of(aliases, r), location);
+        return ph_may_overlap(aliases, location_of(aliases, r), location);
     case OP_BLIT:
-        return ph_may_overlap(aliases, ph_locate(aliases->f, inst->args[0], 0, inst->args[2]),
+        return ph_may_overlap(aliases, location_at(aliases->f, inst->args[0], 0, inst->args[2]),
                               location);
     case OP_CALL:
         if (inst->sub & CALL_SETS_ERRNO && location.size > sizeof(int32_t))
@@ -245,7 +244,7 @@ bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pa
 {
     if (is_plain_access(f, inst_at(f, access)))
         return true;
-    struct location location = ph_locate(f, inst_at(f, access)->args[0], 0, 1);
+    struct location location = location_at(f, inst_at(f, access)->args[0], 0, 1);
     if (!location.object)
         return false;
     if (inst_at(f, location.object)->op == OP_SYMBOL)

@@ -58,8 +58,8 @@ static inline bool is_object_address(const struct inst *inst)
 /* Looks for the one object among the terms of the sum `location->base`. */
 void ph_find_object(const struct func *f, struct location *location);
 
-static inline struct location ph_locate(const struct func *f, ref address, int64_t offset,
-                                        uint32_t size)
+static inline struct location location_at(const struct func *f, ref address, int64_t offset,
+                                          uint32_t size)
 {
     const struct inst *inst = inst_at(f, address);
     struct location location = {.base = address, .offset = offset, .size = size};
@@ -75,10 +75,10 @@ static inline struct location ph_locate(const struct func *f, ref address, int64
 }
 
 /* What a load or a store touches. */
-static inline struct location ph_location_of(const struct aliases *aliases, ref access)
+static inline struct location location_of(const struct aliases *aliases, ref access)
 {
     const struct inst *inst = inst_at(aliases->f, access);
-    return ph_locate(aliases->f, inst->args[0], (int32_t)inst->args[2], access_size(inst->sub));
+    return location_at(aliases->f, inst->args[0], (int32_t)inst->args[2], access_size(inst->sub));
 }
 
 /* Assumes that a `base` which both share has one value at both. */

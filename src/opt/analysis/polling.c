@@ -31,8 +31,8 @@ static bool feeds(const struct poll_finder *p, ref store, ref reader)
 {
     if (inst_at(p->f, reader)->op != OP_LOAD)
         return true;
-    struct location to = ph_location_of(p->aliases, store);
-    struct location from = ph_location_of(p->aliases, reader);
+    struct location to = location_of(p->aliases, store);
+    struct location from = location_of(p->aliases, reader);
     return (to.base == from.base || (to.object && from.object)) &&
            ph_may_overlap(p->aliases, to, from);
 }

@@ -10,7 +10,7 @@ enum { FREE_ALLOWED = 64, FREE_PER_INST = 16 };
 /* Whether an address is plainly within the function's own frame. */
 static bool is_in_frame(const struct func *f, ref address)
 {
-    return is_in_slot(f, ph_locate(f, address, 0, 1));
+    return is_in_slot(f, location_at(f, address, 0, 1));
 }
 
 /* The effects, among READS and WRITES, that an instruction has outside the function's frame. */
@@ -120,7 +120,7 @@ static bool is_cold(const struct func *f, struct arena *scratch)
 static bool is_safe_access(const struct func *f, const struct inst *access)
 {
     struct location location =
-        ph_locate(f, access->args[0], (int32_t)access->args[2], access_size(access->sub));
+        location_at(f, access->args[0], (int32_t)access->args[2], access_size(access->sub));
     return is_in_slot(f, location) && ph_is_readable(&(struct aliases){.f = f}, location);
 }
 

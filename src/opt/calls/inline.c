@@ -15,8 +15,8 @@
 #include "ir/weights.h"
 #include "opt/analysis/library.h"
 #include "opt/analysis/summary.h"
-#include "opt/calls/roots.h"
 #include "opt/calls/splice.h"
+#include "opt/calls/sqrt.h"
 #include "opt/calls/wipes.h"
 #include "opt/passes.h"
 #include "opt/scalar/copies.h"
@@ -63,7 +63,7 @@ struct inliner {
     const struct pass_context *context;
     const struct summary *own;
     VEC(struct call_site) sites;
-    index_vec roots; /* calls of sqrt */
+    index_vec sqrt_calls;
     struct slot_pool slots;
     uint32_t first_size, size, budget, counted_budget;
     uint32_t num_kept_calls; /* that cannot be inlined */
@@ -186,8 +186,8 @@ static void study_call(struct inliner *in, ref call)
         in->cleanups |= CLEANUP_SIMPLIFY;
         return;
     }
-    if (in->context->features & HAS_SQRT && ph_is_root_call(f, call))
-        VEC_PUSH(in->context->scratch, in->roots, call);
+    if (in->context->features & HAS_SQRT && ph_is_sqrt_call(f, call))
+        VEC_PUSH(in->context->scratch, in->sqrt_calls, call);
     in->num_kept_calls++;
     const struct summary *callee = ph_known_callee(in->context->calls, f, call);
     if (inst_at(f, call)->sub & CALL_NO_RETURN) {
@@ -315,8 +315,8 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
                 study_call(&in, r);
         }
     }
-    while (in.roots.count) {
-        ph_expand_root(f, VEC_POP(in.roots));
+    while (in.sqrt_calls.count) {
+        ph_expand_sqrt(f, VEC_POP(in.sqrt_calls));
         in.cleanups |= CLEANUP_SIMPLIFY;
     }
     if (in.lost_blocks)

@@ -103,14 +103,14 @@ static bool is_root(const struct func *f, uint32_t block, struct range_test *che
            other.subject != check->subject || other.type != check->type;
 }
 
-enum overlap { OVERLAP_NONE, OVERLAP_ONE_PIECE, OVERLAP_BOTH_ENDS };
+enum overlap { OVERLAP_NONE, OVERLAP_ONE_RANGE, OVERLAP_BOTH_ENDS };
 
-/* Narrows `*range` to its part in `other`, if that is one piece. */
+/* Narrows `*range` to its part in `other`, if that is one range. */
 static enum overlap narrow(struct range *range, struct range other, uint64_t mask)
 {
     if (range->span == mask) {
         *range = other;
-        return OVERLAP_ONE_PIECE;
+        return OVERLAP_ONE_RANGE;
     }
     uint64_t ahead = (other.low - range->low) & mask, behind = (range->low - other.low) & mask;
     bool holds_start = behind <= other.span, starts_inside = ahead != 0 && ahead <= range->span;
@@ -120,7 +120,7 @@ static enum overlap narrow(struct range *range, struct range other, uint64_t mas
         range->span = MIN(range->span, other.span - behind);
     else if (starts_inside)
         *range = (struct range){other.low, MIN(other.span, range->span - ahead)};
-    return holds_start || starts_inside ? OVERLAP_ONE_PIECE : OVERLAP_NONE;
+    return holds_start || starts_inside ? OVERLAP_ONE_RANGE : OVERLAP_NONE;
 }
 
 static void push_sides(struct tree *t, uint32_t block, struct range tested, struct range range)
@@ -209,18 +209,18 @@ static uint32_t find_cut(const uint64_t *cuts, uint32_t count, uint64_t value)
     return low;
 }
 
-static uint32_t next_unpainted(uint32_t *next, uint32_t piece)
+static uint32_t next_unpainted(uint32_t *next, uint32_t i)
 {
-    while (next[piece] != piece)
-        piece = next[piece] = next[next[piece]];
-    return piece;
+    while (next[i] != i)
+        i = next[i] = next[next[i]];
+    return i;
 }
 
-/* Cuts the subject's values into pieces, and gives each to the first leaf that holds it. */
-static struct segment *paint_pieces(struct tree *t, uint32_t *count)
+/* Cuts the subject's values into intervals, and gives each to the first leaf that holds it. */
+static struct segment *paint_intervals(struct tree *t, uint32_t *count)
 {
     const uint64_t *cuts = find_cuts(t, count);
-    struct segment *pieces = NEW(t->scratch, struct segment, *count);
+    struct segment *intervals = NEW(t->scratch, struct segment, *count);
     uint32_t *next = NEW(t->scratch, uint32_t, *count + 1);
     for (uint32_t i = 0; i <= *count; i++)
         next[i] = i;
@@ -233,23 +233,23 @@ static struct segment *paint_pieces(struct tree *t, uint32_t *count)
              i < *count && cuts[i] - leaf.range.low <= leaf.range.span;
              i = next_unpainted(next, i)) {
             uint64_t high = i + 1 < *count ? cuts[i + 1] - 1 : t->greatest;
-            pieces[i] = (struct segment){cuts[i], high, target, turn, runs};
+            intervals[i] = (struct segment){cuts[i], high, target, turn, runs};
             runs = 0;
             next[i] = i + 1;
         }
     }
-    return pieces;
+    return intervals;
 }
 
-/* Cases may be negative, so counting starts just after the widest piece. */
-static uint32_t choose_start(const struct tree *t, const struct segment *pieces, uint32_t count)
+/* Cases may be negative, so counting starts just after the widest interval. */
+static uint32_t choose_start(const struct tree *t, const struct segment *intervals, uint32_t count)
 {
     uint32_t widest = count - 1;
     for (uint32_t i = 0; i < count && t->greatest == t->mask; i++)
-        if (pieces[i].high - pieces[i].low > pieces[widest].high - pieces[widest].low)
+        if (intervals[i].high - intervals[i].low > intervals[widest].high - intervals[widest].low)
             widest = i;
     for (uint32_t i = widest + 1; i < count; i++)
-        if (pieces[i].target != pieces[widest].target)
+        if (intervals[i].target != intervals[widest].target)
             return i;
     return 0;
 }
@@ -257,19 +257,19 @@ static uint32_t choose_start(const struct tree *t, const struct segment *pieces,
 static struct dispatch describe_tree(struct tree *t)
 {
     uint32_t count, num_segments = 0;
-    const struct segment *pieces = paint_pieces(t, &count);
-    uint32_t start = choose_start(t, pieces, count);
-    uint64_t origin = pieces[start].low;
+    const struct segment *intervals = paint_intervals(t, &count);
+    uint32_t start = choose_start(t, intervals, count);
+    uint64_t origin = intervals[start].low;
     struct segment *segments = NEW(t->scratch, struct segment, count);
     for (uint32_t i = 0; i < count; i++) {
-        struct segment piece = pieces[start + i - (start + i < count ? 0 : count)];
-        piece.low = (piece.low - origin) & t->mask;
-        piece.high = (piece.high - origin) & t->mask;
-        if (num_segments && segments[num_segments - 1].target == piece.target) {
-            segments[num_segments - 1].high = piece.high;
-            segments[num_segments - 1].runs += piece.runs;
+        struct segment interval = intervals[start + i - (start + i < count ? 0 : count)];
+        interval.low = (interval.low - origin) & t->mask;
+        interval.high = (interval.high - origin) & t->mask;
+        if (num_segments && segments[num_segments - 1].target == interval.target) {
+            segments[num_segments - 1].high = interval.high;
+            segments[num_segments - 1].runs += interval.runs;
         } else {
-            segments[num_segments++] = piece;
+            segments[num_segments++] = interval;
         }
     }
     return (struct dispatch){t->subject,   t->type,       origin,          segments,

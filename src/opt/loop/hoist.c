@@ -66,7 +66,7 @@ static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
 
     if (!h->aliases.f)
         h->aliases = ph_find_aliases(h->f, h->context);
-    struct location location = ph_location_of(&h->aliases, load);
+    struct location location = location_of(&h->aliases, load);
     if (!always_runs && !ph_is_readable(&h->aliases, location))
         return false;
     if (ph_is_read_only(&h->aliases, location))

@@ -193,7 +193,7 @@ ref ph_memory_load(struct memory *m, ref load)
 {
     struct func *f = m->f;
     unsigned access = inst_at(f, load)->sub, type = inst_at(f, load)->type;
-    struct location location = ph_location_of(&m->aliases, load);
+    struct location location = location_of(&m->aliases, load);
     if (is_apart(m, load, location)) {
         note_read(m, location);
         return load;
@@ -229,7 +229,7 @@ static inline bool may_drop(const struct memory *m, const struct known_access *s
 
 void ph_memory_store(struct memory *m, ref store)
 {
-    struct location location = ph_location_of(&m->aliases, store);
+    struct location location = location_of(&m->aliases, store);
     if (is_apart(m, store, location)) {
         start_state(m, STATE_WRITER, store);
         return;
@@ -252,7 +252,7 @@ void ph_memory_touch(struct memory *m, ref other)
 {
     const struct inst *inst = inst_at(m->f, other);
     if (inst->op == OP_BLIT)
-        note_read(m, ph_locate(m->f, inst->args[1], 0, inst->args[2]));
+        note_read(m, location_at(m->f, inst->args[1], 0, inst->args[2]));
     else
         m->num_unread = 0;
     if (inst->op != OP_CALL || !(inst->sub & CALL_NO_WRITES))

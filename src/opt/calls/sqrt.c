@@ -1,4 +1,4 @@
-#include "opt/calls/roots.h"
+#include "opt/calls/sqrt.h"
 
 #include "ir/build.h"
 #include "ir/dbgloc.h"
@@ -8,7 +8,7 @@
 #include "opt/analysis/library.h"
 #include "opt/scalar/copies.h"
 
-bool ph_is_root_call(const struct func *f, ref call)
+bool ph_is_sqrt_call(const struct func *f, ref call)
 {
     const struct inst *result = inst_at(f, inst_at(f, call)->next);
     if (result->op != OP_RESULT || !is_float(result->type))
@@ -19,7 +19,7 @@ bool ph_is_root_call(const struct func *f, ref call)
            ph_is_unary_call(f, call, result->type);
 }
 
-void ph_expand_root(struct func *f, ref call)
+void ph_expand_sqrt(struct func *f, ref call)
 {
     ref result = inst_at(f, call)->next, x = f->pool.at[inst_at(f, call)->first + 1];
     enum type type = inst_at(f, result)->type;

@@ -5,7 +5,7 @@
  * OP_THREAD, which no pass moves. That stands at the start of the use's *stretch*: the entry, the
  * last call before it, or a block that different stretches lead to. A loop that makes no call lies
  * within one stretch, and so finds each address once. */
-#include "ir/thread.h"
+#include "ir/thread_local.h"
 
 #include "ir/build.h"
 
