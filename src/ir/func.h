@@ -39,8 +39,9 @@ enum slot_flags {
 
 /* Flags, in the `flags` of an OP_LOAD or an OP_STORE. */
 enum access_flags {
-    /* It was in a call or in a pass of a loop, whose bounds are gone. Unless its memory is plain,
-     * no load is satisfied by it, nor across it if it is a store, and it is satisfied by none. */
+    /* It was in a call or in an iteration of a loop, whose bounds are gone. Unless its memory is
+     * plain, no load is satisfied by it, nor across it if it is a store, and it is satisfied by
+     * none. */
     ACCESS_APART = 1
 };
 

@@ -106,7 +106,7 @@ static inline bool may_move(const struct func *f, const struct inst *inst)
 }
 
 /* For a pass that runs copies of a loop's block one after another: keeps each of its loads from
- * being satisfied by the pass before, unless its memory is plain. */
+ * being satisfied by the iteration before, unless its memory is plain. */
 void ph_keep_loads(struct func *f, block_index block);
 
 /* Whether it lies within a slot or data of this module, so that reading it cannot trap. */

@@ -1,5 +1,5 @@
 /* What the loop passes ask of a loop: its entry, its exits, and its counters, which are the phis
- * of its header that change by a number on each pass. */
+ * of its header that change by a number in each iteration. */
 #ifndef PHIAL_OPT_ANALYSIS_INDUCTION_H
 #define PHIAL_OPT_ANALYSIS_INDUCTION_H
 

@@ -1,4 +1,4 @@
-/* Counting a loop's passes.
+/* Counting a loop's iterations.
  *
  * Arithmetic wraps, so a counter that is tested for inequality always meets its bound. One that is
  * tested for order does only if it starts on the right side of it, which the guard that rotation
@@ -94,17 +94,17 @@ bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_
     if (flow->loops[loop].irreducible || block_at(f, header)->preds.count != 2)
         return false;
     uint32_t entry = loop_contains(flow, loop, source_of(f, header, 0).block);
-    struct exit round = source_of(f, header, !entry);
+    struct exit back_edge = source_of(f, header, !entry);
     *counted = (struct counted_loop){.loop = loop,
                                      .header = header,
                                      .preheader = source_of(f, header, entry).block,
                                      .entry = entry,
-                                     .round = round};
+                                     .back_edge = back_edge};
     if (terminator_of(f, counted->preheader)->op != OP_JMP ||
-        staying_succ(f, flow, loop, round.block) != round.succ)
+        staying_succ(f, flow, loop, back_edge.block) != back_edge.succ)
         return false;
 
-    struct test test = test_on(f, round);
+    struct test test = test_on(f, back_edge);
     if (test.right && is_outside(f, flow, loop, test.left)) {
         SWAP(ref, test.left, test.right);
         test.condition = swap_condition(test.condition);
@@ -120,7 +120,7 @@ bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_
     return find_last(f, counted, test);
 }
 
-ref ph_build_passes(struct func *f, const struct counted_loop *counted)
+ref ph_build_trip_count(struct func *f, const struct counted_loop *counted)
 {
     struct term high = counted->last, low = counted->first;
     if (counted->counter.step < 0)

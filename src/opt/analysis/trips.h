@@ -1,4 +1,4 @@
-/* How many passes a rotated loop makes, as a value that is known before it starts. */
+/* How many iterations a rotated loop runs, as a value that is known before it starts. */
 #ifndef PHIAL_OPT_ANALYSIS_TRIPS_H
 #define PHIAL_OPT_ANALYSIS_TRIPS_H
 
@@ -14,20 +14,20 @@ struct term {
  * have other exits too. */
 struct counted_loop {
     uint32_t loop, header, preheader;
-    uint32_t entry;    /* the index of the preheader among the header's two predecessors */
-    struct exit round; /* from the latch to the header */
+    uint32_t entry;        /* the index of the preheader among the header's two predecessors */
+    struct exit back_edge; /* from the latch to the header */
     struct counter counter;
-    struct term first, last; /* what the latch tests on the first pass, and on the last */
+    struct term first, last; /* what the latch tests in the first iteration, and in the last */
     uint8_t type;            /* at which it tests them */
-    bool is_ordered;         /* it tests for order, so the number of passes fits that type */
+    bool is_ordered;         /* it tests for order, so the number of iterations fits that type */
 };
 
 /* Whether `loop` is such a loop, with a step of 1 or -1. Changes nothing. */
 bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_t loop,
                           struct counted_loop *counted);
 
-/* The number of passes, as a long, computed in the preheader. */
-ref ph_build_passes(struct func *f, const struct counted_loop *counted);
+/* The number of iterations, as a long, computed in the preheader. */
+ref ph_build_trip_count(struct func *f, const struct counted_loop *counted);
 
 /* Whether a loop is one block, or a body and the test that rotation put after it. */
 static inline bool is_straight_loop(const struct func *f, const struct flow *flow, uint32_t loop)

@@ -1,10 +1,10 @@
 /* Fewer counters: those of one loop move in step, so one can stand for the others.
  *
- * Ensures: a loop makes the same passes. What follows it may get a block of its own.
+ * Ensures: a loop runs the same iterations. What follows it may get a block of its own.
  * Method:  a counter that only ends its loop is dropped, and the loop tests another against the
  *          value that it will have by then. Where an address may be a sum, pointers that have one
- *          step become their starting values plus one shared offset. If the code after a loop
- *          wants a dropped counter, the loop must have one exit, where it is worked out. */
+ *          step become their starting values plus one shared offset. If the code after a loop wants
+ *          a dropped counter, the loop must have one exit, where it is worked out. */
 #include "ir/build.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
@@ -85,7 +85,7 @@ static void choose_test(const struct func *f, struct merger *merger, const uint3
 {
     const struct counted_loop *counted = &merger->counted;
     struct counter counter = counted->counter;
-    ref condition = terminator_of(f, counted->round.block)->args[0];
+    ref condition = terminator_of(f, counted->back_edge.block)->args[0];
     struct test test = test_of(f, condition);
     bool tests_next = test.left == counter.next || test.right == counter.next;
     bool tests_phi = test.left == counter.phi || test.right == counter.phi;
@@ -93,7 +93,7 @@ static void choose_test(const struct func *f, struct merger *merger, const uint3
     if (inst_at(f, condition)->op != OP_CMP || uses[condition] != 1 ||
         (tests_next ? !test.right && test.bound == 0 : !tests_phi))
         return;
-    /* A word's passes times a small step cannot wrap round a long. A long's passes can. */
+    /* A word's trip count times a small step cannot wrap round a long. A long's can. */
     int64_t step = merger->longs[merger->pointers ? lowest_bit(merger->pointers) : 0].step;
     if (counted->type == TYPE_L && step != 1 && step != -1)
         return;
@@ -122,7 +122,8 @@ static struct counter share_offset(struct func *f, const struct merger *merger, 
     struct counter offset = {ph_phi_new(f, counted->header, TYPE_L), 0,
                              merger->longs[lowest_bit(merger->pointers)].step};
     ref zero = ph_const(f, TYPE_L, 0);
-    ref branch = block_at(f, counted->round.block)->last, condition = inst_at(f, branch)->args[0];
+    ref branch = block_at(f, counted->back_edge.block)->last,
+        condition = inst_at(f, branch)->args[0];
     ref end = inst_at(f, branch)->prev == condition ? condition : branch;
     offset.next =
         build_with_const(folding_before(f, end), OP_ADD, TYPE_L, offset.phi, (uint64_t)offset.step);
@@ -145,12 +146,12 @@ static void test_instead(struct func *f, const struct counted_loop *counted, str
 {
     ref before = block_at(f, counted->preheader)->last;
     struct builder at = folding_before(f, before);
-    ref end =
-        build_with_const(at, OP_MUL, TYPE_L, ph_build_passes(f, counted), (uint64_t)counter.step);
+    ref end = build_with_const(at, OP_MUL, TYPE_L, ph_build_trip_count(f, counted),
+                               (uint64_t)counter.step);
     end = build_binary(at, OP_ADD, TYPE_L, *phi_input(f, counter.phi, counted->entry), end);
 
-    ref branch = block_at(f, counted->round.block)->last, old = inst_at(f, branch)->args[0];
-    ref test = build_compare(folding_before(f, branch), negate_if(counted->round.succ, COND_NE),
+    ref branch = block_at(f, counted->back_edge.block)->last, old = inst_at(f, branch)->args[0];
+    ref test = build_compare(folding_before(f, branch), negate_if(counted->back_edge.succ, COND_NE),
                              TYPE_L, counter.next, end);
     inst_at(f, branch)->args[0] = test;
     ph_inst_remove(f, old);
@@ -174,7 +175,7 @@ static void carry_out(struct func *f, const struct merger *merger)
     const struct counted_loop *counted = &merger->counted;
     ref exit = 0;
     if (merger->needs_exit) {
-        uint32_t block = ph_edge_split(f, counted->round.block, !counted->round.succ);
+        uint32_t block = ph_edge_split(f, counted->back_edge.block, !counted->back_edge.succ);
         exit = block_at(f, block)->last;
     }
     struct counter kept = merger->pointers ? share_offset(f, merger, exit) : merger->longs[0];

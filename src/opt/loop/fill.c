@@ -2,7 +2,7 @@
  *
  * Ensures: only plain memory is filled so, and only in a module that has a memset: see library.h.
  * Method:  a counted loop without branches qualifies if its only effect is a store of a repeated
- *          byte, each pass stores right beside the last, and nothing after the loop uses its
+ *          byte, each iteration stores right beside the last, and nothing after the loop uses its
  *          values. */
 #include "ir/build.h"
 #include "ir/values.h"
@@ -121,7 +121,7 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
     unsigned size = access_size(store.sub);
     ref before = block_at(f, counted->preheader)->last;
     struct builder at = folding_before(f, before);
-    ref total = build_with_const(at, OP_MUL, TYPE_L, ph_build_passes(f, counted), size);
+    ref total = build_with_const(at, OP_MUL, TYPE_L, ph_build_trip_count(f, counted), size);
 
     ref to = *phi_input(f, fill->walk.counter.phi, counted->entry);
     to = build_with_const(at, OP_SHL, TYPE_L, to, fill->walk.shift);
@@ -138,9 +138,9 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
     build_memset(f, before, params, to, byte, total);
     ph_inst_remove(f, fill->store);
     float frequency = block_at(f, counted->preheader)->frequency;
-    block_at(f, counted->header)->frequency = block_at(f, counted->round.block)->frequency =
+    block_at(f, counted->header)->frequency = block_at(f, counted->back_edge.block)->frequency =
         frequency;
-    ph_keep_only(f, (struct exit){counted->round.block, !counted->round.succ});
+    ph_keep_only(f, (struct exit){counted->back_edge.block, !counted->back_edge.succ});
 }
 
 unsigned ph_replace_fills(struct func *f, const struct pass_context *context)

@@ -1,4 +1,4 @@
-/* Invariant code motion: what a loop computes alike on every pass is computed once, before it.
+/* Invariant code motion: what a loop computes alike in every iteration is computed once, before it.
  *
  * Ensures: control flow is unchanged. Nothing that can trap runs where it would not have. Only
  *          loads of plain memory move, and one that decides whether a loop ends stays unless its
@@ -143,7 +143,8 @@ static void choose_invariants(struct hoister *h)
     }
 }
 
-/* Whether every pass that gets to the end of the blocks before `rank` goes on to that block. */
+/* Whether every iteration that gets to the end of the blocks before `rank` goes on to that block.
+ */
 static bool is_bottleneck(const struct hoister *h, uint32_t rank, uint32_t *furthest)
 {
     const struct flow *flow = h->flow;

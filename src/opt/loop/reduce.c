@@ -1,9 +1,9 @@
-/* Strength reduction: a product that grows by the same amount on each pass becomes a counter.
+/* Strength reduction: a product that grows by the same amount in each iteration becomes a counter.
  *
  * Ensures: control flow is unchanged. Sums and products wrap alike, so no range need be proved.
  * Method:  in an innermost loop, follow each counter through sums, products and shifts whose other
- *          operand is invariant. Where such a chain ends in a use on every pass, and costs more
- *          than one addition, its value gets a phi of its own. */
+ *          operand is invariant. Where such a chain ends in a use in every iteration, and costs
+ *          more than one addition, its value gets a phi of its own. */
 #include "ir/build.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
@@ -37,7 +37,7 @@ struct reducer {
     unsigned num_chosen;
 };
 
-/* A value on the first pass, and what each pass adds to it. */
+/* A value in the first iteration, and what each iteration adds to it. */
 struct progression {
     ref start, step;
 };

@@ -1,7 +1,7 @@
-/* Partial unrolling: a short loop that a profile shows to be hot makes several passes for each jump
- * back.
+/* Partial unrolling: a short loop that a profile shows to be hot runs several iterations for each
+ * jump back.
  *
- * Ensures: every pass keeps its test, so nothing need be known about their number. Once the
+ * Ensures: every iteration keeps its test, so nothing need be known about their number. Once the
  *          cleanups are done, the steps of counters have become offsets in addresses.
  * Method:  copies of a loop of one block are strung along its back edge. */
 #include "ir/weights.h"
@@ -9,32 +9,33 @@
 #include "opt/cfg/duplicate.h"
 #include "opt/passes.h"
 
-enum { MOST_PASSES = 4, MOST_SIZE = 48 /* of all the passes together */ };
+enum { MOST_ITERATIONS = 4, MOST_SIZE = 48 /* of all the iterations together */ };
 
 /* No more than the loop makes on average. */
-static uint32_t choose_passes(const struct func *f, struct exit round)
+static uint32_t choose_iterations(const struct func *f, struct exit back_edge)
 {
-    const struct inst *branch = terminator_of(f, round.block);
-    if (!is_hot_block(f, round.block) || !is_weighed(branch))
+    const struct inst *branch = terminator_of(f, back_edge.block);
+    if (!is_hot_block(f, back_edge.block) || !is_weighed(branch))
         return 1;
-    uint32_t size = body_size(f, round.block, MOST_SIZE), passes = MOST_PASSES;
-    float leaving = chance_of(branch, !round.succ);
-    while (passes > 1 && (passes * size > MOST_SIZE || (float)passes * leaving > 1))
-        passes /= 2;
-    return passes;
+    uint32_t size = body_size(f, back_edge.block, MOST_SIZE), iterations = MOST_ITERATIONS;
+    float leaving = chance_of(branch, !back_edge.succ);
+    while (iterations > 1 && (iterations * size > MOST_SIZE || (float)iterations * leaving > 1))
+        iterations /= 2;
+    return iterations;
 }
 
-static void repeat(struct duplicator *d, struct exit round)
+static void repeat(struct duplicator *d, struct exit back_edge)
 {
     struct func *f = d->f;
-    uint32_t blocks[MOST_PASSES] = {round.block}, passes = choose_passes(f, round);
-    float frequency = block_at(f, round.block)->frequency / (float)passes;
-    ph_keep_loads(f, round.block);
-    for (uint32_t i = 1; i < passes; i++)
-        blocks[i] = ph_duplicate(d, round.block, NULL);
-    for (uint32_t i = 1; i < passes; i++)
-        ph_enter_copy(d, (struct exit){blocks[i - 1], round.succ}, blocks[i]);
-    for (uint32_t i = 0; i < passes; i++)
+    uint32_t blocks[MOST_ITERATIONS] = {back_edge.block},
+             iterations = choose_iterations(f, back_edge);
+    float frequency = block_at(f, back_edge.block)->frequency / (float)iterations;
+    ph_keep_loads(f, back_edge.block);
+    for (uint32_t i = 1; i < iterations; i++)
+        blocks[i] = ph_duplicate(d, back_edge.block, NULL);
+    for (uint32_t i = 1; i < iterations; i++)
+        ph_enter_copy(d, (struct exit){blocks[i - 1], back_edge.succ}, blocks[i]);
+    for (uint32_t i = 0; i < iterations; i++)
         block_at(f, blocks[i])->frequency = frequency;
 }
 
@@ -50,7 +51,8 @@ unsigned ph_repeat_hot_loops(struct func *f, const struct pass_context *context)
                 repeat(&d, (struct exit){block, succ});
     if (!d.changed)
         return had_phis ? CLEANUP_SWEEP : 0;
-    /* The phis of a pass read those of the one before, so they must stay until after the repair. */
+    /* The phis of an iteration read those of the one before, so they must stay until after the
+     * repair. */
     ph_finish_duplication(&d);
     ph_join_chains(f);
     return CLEANUP_SIMPLIFY | CLEANUP_SWEEP;

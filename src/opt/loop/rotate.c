@@ -1,10 +1,10 @@
 /* Loop rotation: a loop that tests at its top comes to test at its bottom, behind a guard.
  *
- * Ensures: each innermost reducible loop that does not call on every pass has a preheader: one
+ * Ensures: each innermost reducible loop that does not call in every iteration has a preheader: one
  *          block outside it jumps to its header. Other loops would not repay the copy, and stay.
  * Method:  the header is copied to the way in, which leaves the original at the end of the loop.
- *          That saves a jump on each pass, and makes the body run whenever the loop is entered,
- *          so that its invariant loads may be hoisted. */
+ *          That saves a jump in each iteration, and makes the body run whenever the loop is
+ *          entered, so that its invariant loads may be hoisted. */
 #include "ir/weights.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/induction.h"
@@ -60,7 +60,7 @@ static bool tests_at_bottom(const struct func *f, const struct flow *flow, uint3
     return flow->loop_of[latch] == loop && staying_succ(f, flow, loop, latch) != NONE;
 }
 
-/* Whether a loop's passes may be short enough for its test and its invariants to matter. */
+/* Whether a loop's iterations may be short enough for its test and its invariants to matter. */
 static bool is_tight(const struct func *f, const struct flow *flow, uint32_t loop)
 {
     const struct loop *l = &flow->loops[loop];

@@ -1,9 +1,9 @@
-/* Full unrolling of short loops whose number of passes is known.
+/* Full unrolling of short loops whose number of iterations is known.
  *
  * Ensures: what was indexed by the counter is indexed by constants once the cleanups are done, so
  *          that local arrays can become scalars.
  * Method:  an innermost loop with one exit is copied once for each time that it goes round. The
- *          original stays as the last pass, so whatever follows the loop needs no repair. */
+ *          original stays as the last iteration, so whatever follows the loop needs no repair. */
 #include "ir/dbgloc.h"
 #include "ir/values.h"
 #include "ir/weights.h"
@@ -12,7 +12,7 @@
 #include "opt/passes.h"
 
 enum {
-    MOST_TURNS = 32,
+    MOST_REPEATS = 32,
     MOST_BLOCKS = 8,
     MOST_GROWTH = 64,       /* instructions in all the copies, once they are folded */
     MOST_WITH_ARRAYS = 192, /* the same, if the counter indexes a local array */
@@ -22,10 +22,10 @@ enum {
 struct unroller {
     struct func *f;
     const struct flow *flow;
-    ref *copies;   /* by instruction of a loop: what it is in the current pass */
+    ref *copies;   /* by instruction of a loop: what it is in the current iteration */
     bool *counted; /* by instruction: it depends on nothing but counters and constants */
-    struct dbgloc_copier dbglocs; /* for the current pass */
-    index_vec inputs;             /* of the header's phis, for the current pass */
+    struct dbgloc_copier dbglocs; /* for the current iteration */
+    index_vec inputs;             /* of the header's phis, for the current iteration */
     struct arena *scratch;
     uint32_t num_insts; /* at the start */
 
@@ -33,7 +33,7 @@ struct unroller {
     struct exit entry, back, stay; /* the edges into the header, and the one that does not exit */
 };
 
-/* Whether the loop has one entry, one back edge, and one exit that is tested on every pass. */
+/* Whether the loop has one entry, one back edge, and one exit that is tested in every iteration. */
 static bool find_edges(struct unroller *u)
 {
     const struct func *f = u->f;
@@ -62,7 +62,7 @@ static bool find_edges(struct unroller *u)
 }
 
 /* How many times the loop goes round, or NONE if that is not known to be small. */
-static uint32_t count_turns(const struct unroller *u)
+static uint32_t count_repeats(const struct unroller *u)
 {
     const struct func *f = u->f;
     struct test test = test_on(f, u->stay);
@@ -75,9 +75,9 @@ static uint32_t count_turns(const struct unroller *u)
         return NONE;
     const struct inst *start = inst_at(f, *phi_input(f, counter.phi, target_of(f, u->entry).index));
     uint64_t value = start->bits + (uint64_t)offset;
-    for (uint32_t turns = 0; start->op == OP_CONST && turns <= MOST_TURNS; turns++) {
+    for (uint32_t repeats = 0; start->op == OP_CONST && repeats <= MOST_REPEATS; repeats++) {
         if (!range_has(staying, value, type_mask(test.type)))
-            return turns;
+            return repeats;
         value += (uint64_t)counter.step;
     }
     return NONE;
@@ -114,7 +114,7 @@ static uint32_t size_when_copied(struct unroller *u, ref r, bool *indexes_array)
     return !u->counted[r];
 }
 
-static bool pays(struct unroller *u, uint32_t turns)
+static bool pays(struct unroller *u, uint32_t repeats)
 {
     uint64_t size = 0, unfolded = 0;
     bool indexes_array = false;
@@ -125,21 +125,21 @@ static bool pays(struct unroller *u, uint32_t turns)
         unfolded++;
     }
     uint64_t limit = indexes_array ? MOST_WITH_ARRAYS : MOST_GROWTH;
-    return (size - 1) * turns <= limit && unfolded * turns <= 4 * limit;
+    return (size - 1) * repeats <= limit && unfolded * repeats <= 4 * limit;
 }
 
-static ref in_this_pass(const struct unroller *u, ref r)
+static ref in_this_iteration(const struct unroller *u, ref r)
 {
     uint32_t block = inst_at(u->f, r)->block;
     bool in_loop = block < u->flow->num_blocks && loop_contains(u->flow, u->loop, block);
     return in_loop ? u->copies[r] : r;
 }
 
-static uint32_t copy_block(struct unroller *u, uint32_t block, uint32_t turns)
+static uint32_t copy_block(struct unroller *u, uint32_t block, uint32_t repeats)
 {
     struct func *f = u->f;
     uint32_t copy = ph_block_new(f), num_phis = 0;
-    block_at(f, copy)->frequency = block_at(f, block)->frequency / (float)(turns + 1);
+    block_at(f, copy)->frequency = block_at(f, block)->frequency / (float)(repeats + 1);
     FOR_INSTS (r, f, block) {
         if (block == u->header && inst_at(f, r)->op == OP_PHI) {
             u->copies[r] = u->inputs.at[num_phis++];
@@ -149,7 +149,7 @@ static uint32_t copy_block(struct unroller *u, uint32_t block, uint32_t turns)
         ph_inst_append(f, copy, clone);
         copy_dbgloc(&u->dbglocs, clone, r);
         FOR_OPERANDS (operand, f, inst_at(f, clone))
-            *operand = in_this_pass(u, *operand);
+            *operand = in_this_iteration(u, *operand);
     }
     return copy;
 }
@@ -158,7 +158,7 @@ static void copy_edge(struct unroller *u, struct exit model, uint32_t from, uint
 {
     ph_get_inputs(u->f, model, &u->inputs, u->scratch);
     for (uint32_t i = 0; i < u->inputs.count; i++)
-        u->inputs.at[i] = in_this_pass(u, u->inputs.at[i]);
+        u->inputs.at[i] = in_this_iteration(u, u->inputs.at[i]);
     ph_edge_add(u->f, from, to);
     struct exit added = {from, block_at(u->f, from)->succs.count - 1};
     ph_set_inputs(u->f, added, u->inputs.at);
@@ -166,8 +166,8 @@ static void copy_edge(struct unroller *u, struct exit model, uint32_t from, uint
         u->entry = added;
 }
 
-/* Puts one pass in front of the loop. */
-static void peel(struct unroller *u, uint32_t turns)
+/* Puts one iteration in front of the loop. */
+static void peel(struct unroller *u, uint32_t repeats)
 {
     struct func *f = u->f;
     const struct flow *flow = u->flow;
@@ -176,7 +176,7 @@ static void peel(struct unroller *u, uint32_t turns)
     ph_get_inputs(f, u->entry, &u->inputs, u->scratch);
     u->dbglocs = ph_copier_for_loop(f, u->stay.block, u->scratch);
     for (uint32_t i = loop->first; i < loop->end; i++)
-        copy_block(u, flow->order[i], turns);
+        copy_block(u, flow->order[i], repeats);
     ph_edge_redirect(f, u->entry.block, u->entry.succ, first);
 
     for (uint32_t i = loop->first; i < loop->end; i++) {
@@ -192,15 +192,15 @@ static void peel(struct unroller *u, uint32_t turns)
     }
 }
 
-static void unroll(struct unroller *u, uint32_t turns)
+static void unroll(struct unroller *u, uint32_t repeats)
 {
     const struct loop *loop = &u->flow->loops[u->loop];
     for (uint32_t i = loop->first; i < loop->end; i++)
         ph_keep_loads(u->f, u->flow->order[i]);
-    for (uint32_t i = 0; i < turns; i++)
-        peel(u, turns);
+    for (uint32_t i = 0; i < repeats; i++)
+        peel(u, repeats);
     for (uint32_t i = loop->first; i < loop->end; i++)
-        block_at(u->f, u->flow->order[i])->frequency /= (float)(turns + 1);
+        block_at(u->f, u->flow->order[i])->frequency /= (float)(repeats + 1);
     ph_keep_only(u->f, (struct exit){u->stay.block, !u->stay.succ});
 }
 
@@ -215,15 +215,15 @@ unsigned ph_unroll_loops(struct func *f, const struct pass_context *context)
     /* From the last, since only the edges into a loop's header come to start in new blocks. */
     for (u.loop = flow.num_loops;
          --u.loop > 0 && f->insts.count < 4 * (uint64_t)u.num_insts + 2048;) {
-        uint32_t turns = find_edges(&u) ? count_turns(&u) : NONE;
-        if (turns == NONE)
+        uint32_t repeats = find_edges(&u) ? count_repeats(&u) : NONE;
+        if (repeats == NONE)
             continue;
         if (!u.copies) {
             u.copies = NEW(u.scratch, ref, u.num_insts);
             u.counted = NEW_ZEROED(u.scratch, bool, u.num_insts);
         }
-        if (pays(&u, turns)) {
-            unroll(&u, turns);
+        if (pays(&u, repeats)) {
+            unroll(&u, repeats);
             cleanups |= CLEANUP_PROMOTE | CLEANUP_SIMPLIFY | CLEANUP_SWEEP | CLEANUP_TIDY;
             if (flow.loops[u.loop].parent != 0)
                 cleanups |= CLEANUP_UNROLL;

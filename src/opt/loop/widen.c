@@ -2,8 +2,8 @@
  *
  * Ensures: control flow is unchanged. Users of the word read the long's low half.
  * Method:  arithmetic wraps, so an extension can go only where the counter is shown not to. A test
- *          that every pass makes before going round bounds the counter on one side, and its start
- *          bounds it on the other; by induction it then stays between them. */
+ *          that every iteration makes before going round bounds the counter on one side, and its
+ *          start bounds it on the other; by induction it then stays between them. */
 #include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "opt/analysis/induction.h"
@@ -97,7 +97,7 @@ static struct interval start_interval(const struct widener *w, uint32_t loop, re
     return start;
 }
 
-/* Tries to bound the counter by a test of it plus `offset` that each pass makes to go on. */
+/* Tries to bound the counter by a test of it plus `offset` that each iteration makes to go on. */
 static bool prove(const struct widener *w, uint32_t loop, struct test test, int64_t offset,
                   struct proof *proof)
 {

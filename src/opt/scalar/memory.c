@@ -5,7 +5,7 @@
  * same place, and follows the links back to it for a bounded number of steps.
  *
  * No link leads back through a loop's header. So nothing is carried into a loop from before it or
- * from its last turn, and a load that polls a flag is made on every turn. */
+ * from its last iteration, and a load that polls a flag is made in every one. */
 #include "opt/scalar/memory.h"
 
 #include "base/bits.h"
