@@ -166,14 +166,22 @@ static const bool *find_reached(struct func *f)
     return reached;
 }
 
+static inline bool is_removed(const struct block *block)
+{
+    return !block->first && !block->succs.count;
+}
+
 /* Whether the first or the last predecessor of each block comes before it, as is usual. */
 static bool is_plainly_reached(const struct func *f)
 {
     for (block_index b = 1; b < f->blocks.count; b++) {
         const struct block *block = block_at(f, b);
-        if (block->preds.count ? MIN(block->preds.at[0].block, VEC_LAST(block->preds).block) >= b
-                               : block->first || block->succs.count)
+        if (block->preds.count == 0) {
+            if (!is_removed(block))
+                return false;
+        } else if (MIN(block->preds.at[0].block, VEC_LAST(block->preds).block) >= b) {
             return false;
+        }
     }
     return true;
 }
@@ -187,7 +195,7 @@ bool ph_remove_unreachable(struct func *f)
     bool any = false;
     for (block_index b = 0; b < f->blocks.count; b++) {
         struct block *block = block_at(f, b);
-        if (reached[b] || (!block->first && !block->succs.count))
+        if (reached[b] || is_removed(block))
             continue;
         remove_successors(f, b);
         FOR_INSTS (r, f, b) {

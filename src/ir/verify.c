@@ -155,10 +155,11 @@ static bool has_valid_table(const struct func *f, const struct inst *inst)
 static bool has_valid_result(const struct func *f, const struct inst *inst)
 {
     const struct inst *prev = inst_at(f, inst->prev);
-    if (prev->op == OP_RESULT ? prev->args[0] != inst->args[0]
-                              : prev->op != OP_CALL || inst->prev != inst->args[0])
-        return false;
-    return inst->args[1] < f->signatures.at[inst_at(f, inst->args[0])->signature].num_results;
+    ref call = inst->args[0];
+    bool follows_call = prev->op == OP_CALL && inst->prev == call;
+    bool follows_result = prev->op == OP_RESULT && prev->args[0] == call;
+    return (follows_call || follows_result) &&
+           inst->args[1] < f->signatures.at[inst_at(f, call)->signature].num_results;
 }
 
 /* Whether it stands where it may, with as many operands and successors as it should have. */

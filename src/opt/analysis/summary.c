@@ -129,10 +129,12 @@ static bool may_call_or_trap(const struct func *f)
 {
     FOR_SAVED_INSTS (r, f) {
         const struct inst *inst = inst_at(f, r);
-        if (inst->op == OP_LOAD || inst->op == OP_STORE
-                ? !is_safe_access(f, inst)
-                : inst->op == OP_HLT || op_is(inst->op, READS | WRITES) || may_trap(f, inst))
+        if (inst->op == OP_LOAD || inst->op == OP_STORE) {
+            if (!is_safe_access(f, inst))
+                return true;
+        } else if (inst->op == OP_HLT || op_is(inst->op, READS | WRITES) || may_trap(f, inst)) {
             return true;
+        }
     }
     return false;
 }

@@ -109,11 +109,10 @@ static ref match_rotation(struct func *f, ref r)
     bool is_long = inst.type == TYPE_L && inst_at(f, inst.args[0])->op != OP_EXT &&
                    inst_at(f, inst.args[1])->op != OP_EXT;
     unsigned width = is_long ? 64 : 32;
-    if (is_long ? left->args[0] != right->args[0]
-                : !shifts_as_word(f, left) || !shifts_as_word(f, right) ||
-                      ph_possible_bits(f, r, inst.type) > UINT32_MAX)
-        return 0;
-    if (!counts_add_up(f, r, left, right, width))
+    bool shifts_one_value = is_long ? left->args[0] == right->args[0]
+                                    : shifts_as_word(f, left) && shifts_as_word(f, right) &&
+                                          ph_possible_bits(f, r, inst.type) <= UINT32_MAX;
+    if (!shifts_one_value || !counts_add_up(f, r, left, right, width))
         return 0;
     struct builder at = folding_before(f, r);
     ref rotated = build_binary(at, OP_ROTR, is_long ? TYPE_L : TYPE_W, left->args[0],

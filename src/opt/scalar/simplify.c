@@ -128,6 +128,13 @@ static inline ref number_value(struct simplifier *s, ref r)
     return shared;
 }
 
+/* Whether a value of the block `home`, or a constant, can be read at the start of `block`. */
+static bool is_defined_above(const struct flow *flow, block_index home, block_index block)
+{
+    return home == NONE ||
+           (home != block && flow->rank[home] != NONE && dominates(flow, home, block));
+}
+
 /* The one value that a phi merges, or else the phi. */
 static ref simplify_phi(struct simplifier *s, ref r)
 {
@@ -149,11 +156,7 @@ static ref simplify_phi(struct simplifier *s, ref r)
     if (!same)
         return ph_undef(f, phi->type);
     uint32_t home = inst_at(f, same)->block;
-    if (merges_undefined && home != NONE &&
-        (home == phi->block || s->flow.rank[home] == NONE ||
-         !dominates(&s->flow, home, phi->block)))
-        return r;
-    return same;
+    return !merges_undefined || is_defined_above(&s->flow, home, phi->block) ? same : r;
 }
 
 static void simplify_branch(struct simplifier *s, uint32_t block)
