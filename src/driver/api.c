@@ -51,7 +51,7 @@ static void find_earlier_error(void *argument)
 {
     const struct request *request = argument;
     const struct compilation *c = &request->compilation;
-    for (uint32_t d = 0; d < c->module.definitions.count; d++) {
+    for (definition_index d = 0; d < c->module.definitions.count; d++) {
         const struct definition *definition = &c->module.definitions.at[d];
         if (definition->is_function && definition->place < request->failure.place)
             check_body(&c->module, d, &c->context->scratch);

@@ -15,7 +15,7 @@ enum { BYTES_PER_THREAD = 256 * 1024, MAX_AUTO_THREADS = 16 };
 static uint32_t choose_threads(const struct compilation *c)
 {
     uint64_t num_functions = 0, size = 0;
-    for (uint32_t d = 0; d < c->module.definitions.count; d++) {
+    for (definition_index d = 0; d < c->module.definitions.count; d++) {
         num_functions += c->module.definitions.at[d].is_function;
         size += c->live[d] ? c->module.definitions.at[d].rough_size : 0;
     }
@@ -30,7 +30,7 @@ static uint32_t choose_threads(const struct compilation *c)
     return (uint32_t)MAX(MIN(threads, num_functions), 1);
 }
 
-static void check_unneeded(const struct compilation *c, struct worker *worker, uint32_t d)
+static void check_unneeded(const struct compilation *c, struct worker *worker, definition_index d)
 {
     if (!c->module.definitions.at[d].is_function || c->live[d])
         return;
@@ -50,7 +50,7 @@ static void start_function(struct compilation *c, struct worker *worker, uint32_
         check_unneeded(c, worker, job - c->calls->num_functions);
 }
 
-static void finish_function(struct compilation *c, struct worker *worker, uint32_t d)
+static void finish_function(struct compilation *c, struct worker *worker, definition_index d)
 {
     ph_arena_reset(&worker->function);
     if (c->live[d] && c->module.definitions.at[d].is_function)
@@ -59,7 +59,7 @@ static void finish_function(struct compilation *c, struct worker *worker, uint32
         check_unneeded(c, worker, d);
 }
 
-static void write_definition(struct compilation *c, struct worker *worker, uint32_t d)
+static void write_definition(struct compilation *c, struct worker *worker, definition_index d)
 {
     if (!c->live[d])
         return;

@@ -37,7 +37,7 @@ struct phial_context {
 struct task {
     const struct compilation *compilation;
     struct worker *worker;
-    uint32_t definition;
+    definition_index definition;
     const struct step *step; /* the one that is running */
     struct func func;
     unsigned cleanups;
@@ -103,8 +103,8 @@ void ph_take_options(struct compilation *c, unsigned version, const phial_option
 void ph_choose_steps(struct compilation *c);
 
 /* Runs steps[first, end) on a function. Returns its piece if they make one. */
-struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, uint32_t definition,
-                           uint32_t first, uint32_t end);
+struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
+                           definition_index definition, uint32_t first, uint32_t end);
 
 /* Reads the sources into the module, with a last file that the compiler wrote, or NULL. */
 void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
@@ -118,7 +118,7 @@ void ph_begin_profiling(struct compilation *c);
 bool ph_count_step(struct task *task);
 bool ph_profile_step(struct task *task);
 
-PRINTF_LIKE(3, 4) void ph_warn(struct worker *worker, uint32_t place, const char *format, ...);
+PRINTF_LIKE(3, 4) void ph_warn(struct worker *worker, source_place place, const char *format, ...);
 void ph_warn_of_unassigned(const struct task *task);
 /* What phial_warnings() returns. */
 const char *ph_collect_warnings(const struct compilation *c);
@@ -126,7 +126,8 @@ const char *ph_collect_warnings(const struct compilation *c);
 /* The page: it begins once there are workers, and takes each function's drawing in order. */
 void ph_begin_page(struct compilation *c, const struct source *sources, uint32_t num_sources);
 bool ph_explain_step(struct task *task);
-void ph_add_to_page(const struct compilation *c, struct worker *worker, uint32_t definition);
+void ph_add_to_page(const struct compilation *c, struct worker *worker,
+                    definition_index definition);
 
 /* A time in seconds if statistics are wanted, and otherwise 0. */
 double ph_clock(const struct compilation *c);

@@ -29,7 +29,7 @@ bool ph_explain_step(struct task *task)
     return true;
 }
 
-void ph_add_to_page(const struct compilation *c, struct worker *worker, uint32_t definition)
+void ph_add_to_page(const struct compilation *c, struct worker *worker, definition_index definition)
 {
     const struct buffer *drawing = &c->drawings[definition];
     const phial_writer *page = &c->options.explain;

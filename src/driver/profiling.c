@@ -3,9 +3,9 @@
 #include "driver/profile/profile.h"
 
 struct profiling {
-    const uint64_t *units;  /* by definition */
-    const bool *live;       /* likewise; what is kept only for debuggers has no counts */
-    uint32_t first_runtime; /* the definitions from here on are not the client's */
+    const uint64_t *units;          /* by definition */
+    const bool *live;               /* likewise; what is kept only for debuggers has no counts */
+    definition_index first_runtime; /* the definitions from here on are not the client's */
 
     /* To generate. */
     uint64_t *first_counter; /* by definition */
@@ -20,7 +20,7 @@ static const char *profile_name(const struct compilation *c)
     return c->options.profile->name ? c->options.profile->name : "profile";
 }
 
-static bool is_needed_function(const struct compilation *c, const bool *live, uint32_t d)
+static bool is_needed_function(const struct compilation *c, const bool *live, definition_index d)
 {
     return live[d] && c->module.definitions.at[d].is_function;
 }
@@ -36,7 +36,7 @@ static void append_runtime(struct compilation *c, const bool *live)
     profiling->first_counter = NEW(arena, uint64_t, module->definitions.count);
     uint32_t count = 0;
     uint64_t num_counters = 0;
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
+    for (definition_index d = 0; d < module->definitions.count; d++) {
         if (!is_needed_function(c, live, d))
             continue;
         struct func f;
@@ -54,7 +54,7 @@ static void append_runtime(struct compilation *c, const bool *live)
 static bool is_foreign(const struct compilation *c, const bool *live)
 {
     bool any = false;
-    for (uint32_t d = 0; d < c->module.definitions.count; d++) {
+    for (definition_index d = 0; d < c->module.definitions.count; d++) {
         if (!is_needed_function(c, live, d))
             continue;
         const struct symbol *symbol = &c->module.symbols.at[c->module.definitions.at[d].symbol];
@@ -97,7 +97,7 @@ bool ph_count_step(struct task *task)
 static void warn_of_no_counts(struct task *task, struct string name)
 {
     const struct compilation *c = task->compilation;
-    uint32_t place = c->module.definitions.at[task->definition].place;
+    source_place place = c->module.definitions.at[task->definition].place;
     if (c->profiling->is_foreign)
         ph_warn(task->worker, NONE,
                 "the profile '%s' is of another program: it has none of these functions",

@@ -43,7 +43,7 @@ const phial_stats *ph_collect_stats(const struct compilation *c)
 
     const struct module *module = &c->module;
     phial_function_stats *functions = NEW(arena, phial_function_stats, module->definitions.count);
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
+    for (definition_index d = 0; d < module->definitions.count; d++) {
         if (!c->live[d] || !module->definitions.at[d].is_function)
             continue;
         struct string name = module->symbols.at[module->definitions.at[d].symbol].name;

@@ -305,8 +305,8 @@ static void run_steps(void *argument)
     }
 }
 
-struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, uint32_t definition,
-                           uint32_t first, uint32_t end)
+struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
+                           definition_index definition, uint32_t first, uint32_t end)
 {
     struct run run = {.task = {.compilation = c, .worker = worker, .definition = definition}};
     run.task.step = c->steps + first;
@@ -316,7 +316,7 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker, u
     if (status == PHIAL_OK)
         return run.task.piece;
 
-    uint32_t place = fault->place != NONE ? fault->place : definition_of(&run.task)->place;
+    source_place place = fault->place != NONE ? fault->place : definition_of(&run.task)->place;
     if (status == PHIAL_ERR_CHECK)
         ph_fail(fault, status, place, "internal fault after the step '%s': %s", run.task.step->name,
                 fault->message);

@@ -10,11 +10,11 @@
 enum { MAX_SHOWN_WARNINGS = 50 };
 
 struct warning {
-    uint32_t place;
+    source_place place;
     const char *message;
 };
 
-void ph_warn(struct worker *worker, uint32_t place, const char *format, ...)
+void ph_warn(struct worker *worker, source_place place, const char *format, ...)
 {
     char message[sizeof worker->fault.message];
     va_list args;

@@ -194,7 +194,7 @@ static void print_inst(struct buffer *out, const struct func *f, ref r)
 }
 
 /* Prints a `dbgloc` if `r` is not at the `current` location. */
-static void print_dbgloc(struct buffer *out, const struct func *f, ref r, uint32_t *current)
+static void print_dbgloc(struct buffer *out, const struct func *f, ref r, dbgloc_index *current)
 {
     dbgloc_index location = dbgloc_of(f, r);
     if (!location || location == *current || op_is(inst_at(f, r)->op, PINNED))

@@ -11,7 +11,7 @@ const struct flow *ph_func_flow(struct func *f)
         return &f->flow;
     uint32_t num_blocks = f->blocks.count, num_edges = 0;
     uint32_t *first_succ = NEW(f->arena, uint32_t, num_blocks + 1);
-    for (uint32_t b = 0; b < num_blocks; b++) {
+    for (block_index b = 0; b < num_blocks; b++) {
         first_succ[b] = num_edges;
         num_edges += block_at(f, b)->succs.count;
     }
@@ -48,7 +48,7 @@ block_index ph_block_split(struct func *f, ref r)
 {
     if (inst_at(f, r)->block == 0)
         keep_slots_in_entry(f, r);
-    uint32_t number = ph_block_new(f);
+    block_index number = ph_block_new(f);
     struct inst *first = inst_at(f, r);
     struct block *head = block_at(f, first->block), *tail = block_at(f, number);
     tail->first = r;
@@ -135,7 +135,7 @@ void ph_edge_redirect(struct func *f, block_index from, uint32_t succ, block_ind
 block_index ph_edge_split(struct func *f, block_index from, uint32_t succ)
 {
     float runs = f->profiled ? runs_on_edge(f, from, succ) : 0;
-    uint32_t number = ph_block_new(f);
+    block_index number = ph_block_new(f);
     struct block *source = block_at(f, from), *middle = block_at(f, number);
     struct edge old = source->succs.at[succ];
     struct block *target = block_at(f, old.block);

@@ -28,7 +28,7 @@ struct dbgloc_copier ph_copier_for_call(struct func *f, ref call, const struct f
 {
     struct dbgloc_copier copier = {.to = f, .from = body, .scratch = scratch};
     if (body->dbglocs.count) {
-        uint32_t own = dbgloc_of(f, call);
+        dbgloc_index own = dbgloc_of(f, call);
         struct dbgloc site = own ? f->dbglocs.at[own] : (struct dbgloc){0};
         site.callee = body->symbol;
         copier.call = ph_add_dbgloc(f, site);
@@ -44,19 +44,19 @@ struct dbgloc_copier ph_copier_for_loop(struct func *f, block_index block, struc
     ref r = block_at(f, block)->last;
     while (r && !dbgloc_of(f, r))
         r = inst_at(f, r)->prev;
-    for (uint32_t call = dbgloc_of(f, r); (call = f->dbglocs.at[call].call);)
+    for (dbgloc_index call = dbgloc_of(f, r); (call = f->dbglocs.at[call].call);)
         *map_slot(scratch, &copier.copies, call) = call;
     return copier;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
-static uint32_t copy_of(struct dbgloc_copier *copier, uint32_t original)
+static dbgloc_index copy_of(struct dbgloc_copier *copier, dbgloc_index original)
 {
-    uint32_t copy = original ? map_get(&copier->copies, original) : copier->call;
+    dbgloc_index copy = original ? map_get(&copier->copies, original) : copier->call;
     if (copy != NONE)
         return copy;
     struct dbgloc location = copier->from->dbglocs.at[original];
-    uint32_t call = copy_of(copier, location.call);
+    dbgloc_index call = copy_of(copier, location.call);
     if (copier->from == copier->to && call == location.call && location.callee == NONE)
         return original;
     location.call = call;

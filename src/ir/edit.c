@@ -95,7 +95,7 @@ static bool drop_phis(struct func *f, block_index block)
 
 static bool absorb_successor(struct func *f, block_index block)
 {
-    uint32_t next = successor(f, block, 0);
+    block_index next = successor(f, block, 0);
     bool had_phis = drop_phis(f, next);
     ph_edge_remove(f, block, 0);
     ph_inst_remove(f, block_at(f, block)->last);

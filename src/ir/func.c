@@ -56,7 +56,7 @@ void ph_func_open(struct func *to, const struct func *saved, struct arena *arena
  * function is always read in its own order, which is kind to the cache whatever the new one is. */
 struct numbering {
     ref *insts;
-    uint32_t *blocks; /* NONE for one that was removed */
+    block_index *blocks; /* NONE for one that was removed */
     uint32_t num_insts, num_blocks, num_edges, pool_size;
 };
 

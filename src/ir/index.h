@@ -7,6 +7,7 @@
 /* In a function. */
 typedef uint32_t ref; /* an instruction, and the value that it makes; 0 is none */
 typedef uint32_t block_index;
+typedef uint32_t loop_index; /* in its flow; 0 is the whole function */
 typedef uint32_t signature_index;
 typedef uint32_t dbgloc_index; /* 0 is none */
 

@@ -55,7 +55,7 @@ static bool is_mirrored(const struct func *f, struct edge here, bool is_succ)
     return back.block == here.block && back.index == here.index;
 }
 
-static void verify_edges(const struct verifier *v, uint32_t b)
+static void verify_edges(const struct verifier *v, block_index b)
 {
     const struct func *f = &v->f;
     const struct block *block = block_at(f, b);
@@ -71,7 +71,7 @@ static void verify_edges(const struct verifier *v, uint32_t b)
                          "has a one-sided predecessor");
 }
 
-static void verify_links(const struct verifier *v, uint32_t b)
+static void verify_links(const struct verifier *v, block_index b)
 {
     const struct func *f = &v->f;
     ref prev = 0;

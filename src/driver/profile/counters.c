@@ -17,7 +17,7 @@ const uint64_t *ph_identify_units(const struct module *module, struct arena *are
             if (definitions[end].exported && !exported.at)
                 exported = module->symbols.at[definitions[end].symbol].name;
         uint64_t unit = hash_bytes(HASH_START, exported);
-        for (uint32_t d = first; d < end; d++)
+        for (definition_index d = first; d < end; d++)
             units[d] = definitions[d].exported ? 0 : unit;
     }
     return units;
@@ -30,7 +30,7 @@ enum { HASHED_LETTERS = 9 };
 static uint64_t take_fingerprint(const struct func *f)
 {
     uint64_t hash = HASH_START;
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         FOR_INSTS (r, f, b) {
             struct inst *inst = inst_at(f, r);
             hash = hash_bytes(hash, (struct string){ph_ops[inst->op].text, HASHED_LETTERS});
@@ -66,9 +66,9 @@ struct identity ph_place_counters(struct func *f, uint64_t unit)
     return identity;
 }
 
-void ph_add_counters(struct func *f, uint32_t symbol, uint64_t first)
+void ph_add_counters(struct func *f, symbol_index symbol, uint64_t first)
 {
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         ref start = block_at(f, b)->first;
         if (!start)
             continue;
@@ -81,7 +81,7 @@ void ph_add_counters(struct func *f, uint32_t symbol, uint64_t first)
 }
 
 /* Counts need not agree: a block may be left by longjmp or exit, or a thread may still be in it. */
-static void weigh_branch(struct func *f, uint32_t b, const uint64_t *counts)
+static void weigh_branch(struct func *f, block_index b, const uint64_t *counts)
 {
     const struct block *block = block_at(f, b);
     uint64_t taken[2] = {0};
@@ -102,7 +102,7 @@ void ph_apply_counts(struct func *f, const uint64_t *counts, uint64_t hot_count)
     f->profiled = true;
     f->calls = counts[0];
     f->hot_frequency = (float)hot_count / (float)f->calls;
-    for (uint32_t b = 0; b < f->blocks.count; b++) {
+    for (block_index b = 0; b < f->blocks.count; b++) {
         block_at(f, b)->frequency = (float)counts[b] / (float)f->calls;
         if (block_at(f, b)->succs.count == 2)
             weigh_branch(f, b, counts);

@@ -57,7 +57,7 @@ const uint64_t *ph_identify_units(const struct module *module, struct arena *are
 struct identity ph_place_counters(struct func *f, uint64_t unit);
 
 /* After that: makes each block add to its counter. They are longs, from `first` in `symbol`. */
-void ph_add_counters(struct func *f, uint32_t symbol, uint64_t first);
+void ph_add_counters(struct func *f, symbol_index symbol, uint64_t first);
 
 /* Or else: gives the blocks their frequencies and the branches their weights. A function that
  * never ran is left to be estimated. */

@@ -73,7 +73,7 @@ enum { PATH_SIZE = 4096 };
 static bool is_exported(const struct module *module, const char *name)
 {
     struct string wanted = string_of(name);
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
+    for (definition_index d = 0; d < module->definitions.count; d++) {
         const struct definition *definition = &module->definitions.at[d];
         if ((definition->exported || definition->common) &&
             string_equal(module->symbols.at[definition->symbol].name, wanted))

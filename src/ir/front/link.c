@@ -56,7 +56,7 @@ static void gather_claims(struct linker *l, struct arena *scratch)
     ph_names_init(&l->names, scratch, count);
     l->name_of = NEW(scratch, uint32_t, count);
     l->claims = NEW(scratch, struct claims, count + 1);
-    for (uint32_t s = 0; s < count; s++) {
+    for (symbol_index s = 0; s < count; s++) {
         uint32_t num_known = l->names.entries.count;
         l->name_of[s] = ph_intern(&l->names, l->module->symbols.at[s].name);
         struct claims *claims = &l->claims[l->name_of[s]];

@@ -45,7 +45,7 @@ bool *ph_find_leaks(const struct func *f, const uint8_t harmless[NUM_OPS], struc
     /* An instruction is stacked once as it is met, and at most once more as it leaks. */
     ref *stack = NEW(arena, ref, 2 * (uint64_t)f->insts.count);
     uint32_t depth = 0;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
             struct inst *inst = inst_at(f, r);
             struct operand_pair pair = first_operands(inst);

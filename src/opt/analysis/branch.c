@@ -87,7 +87,8 @@ static ref value_on_entry(const struct func *f, struct edge edge, ref r)
 }
 
 /* Restates the test of `block` in terms of what is live on `edge`, if that can be done. */
-static bool test_on_entry(const struct func *f, struct edge edge, uint32_t block, struct test *test)
+static bool test_on_entry(const struct func *f, struct edge edge, block_index block,
+                          struct test *test)
 {
     ref condition = terminator_of(f, block)->args[0];
     if (inst_at(f, condition)->op != OP_CMP) {

@@ -63,11 +63,11 @@ static void mark_live(const struct module *module, const struct summary *summari
     uint32_t count = module->definitions.count;
     struct reach reach = {module, live, NEW(arena, uint32_t, count), 0};
     memset(live, 0, count * sizeof *live);
-    for (uint32_t d = 0; d < count; d++)
+    for (definition_index d = 0; d < count; d++)
         if (is_root(&module->definitions.at[d]))
             reach_definition(&reach, d);
     while (reach.depth) {
-        uint32_t d = reach.stack[--reach.depth];
+        definition_index d = reach.stack[--reach.depth];
         const struct definition *definition = &module->definitions.at[d];
         if (summaries && definition->is_function)
             reach_from_body(&reach, summaries[d].body);
@@ -85,14 +85,14 @@ bool *ph_find_live(const struct module *module, struct arena *arena)
     return live;
 }
 
-static void note_references(struct call_graph *graph, uint32_t d)
+static void note_references(struct call_graph *graph, definition_index d)
 {
     const struct module *module = graph->module;
     const struct definition *definition = &module->definitions.at[d];
     struct summary *summary = &graph->summaries[d];
     summary->is_shared |= is_root(definition);
     for (uint32_t i = 0; i < count_references(definition); i++) {
-        uint32_t target = referenced(module, definition, i);
+        definition_index target = referenced(module, definition, i);
         if (!definition->is_function)
             summary->num_bytes += item_size(&definition->items[i]);
         if (target == NONE) {
@@ -116,7 +116,7 @@ struct search_frame {
     uint32_t next; /* reference */
 };
 
-static void order_from(struct call_graph *graph, uint32_t root, bool *seen,
+static void order_from(struct call_graph *graph, definition_index root, bool *seen,
                        struct search_frame *stack)
 {
     const struct module *module = graph->module;
@@ -132,7 +132,7 @@ static void order_from(struct call_graph *graph, uint32_t root, bool *seen,
             depth--;
             continue;
         }
-        uint32_t target = referenced(module, definition, top->next++);
+        definition_index target = referenced(module, definition, top->next++);
         if (target != NONE && !seen[target] && module->definitions.at[target].is_function) {
             seen[target] = true;
             stack[depth++] = (struct search_frame){target, 0};
@@ -152,7 +152,7 @@ static void find_needs(struct call_graph *graph, uint64_t num_references, struct
     for (uint32_t position = 0; position < graph->num_functions; position++) {
         const struct definition *definition = &module->definitions.at[graph->order[position]];
         for (uint32_t i = 0; i < definition->num_references; i++) {
-            uint32_t target = referenced(module, definition, i);
+            definition_index target = referenced(module, definition, i);
             uint32_t need = target == NONE ? NONE : graph->summaries[target].position;
             if (need >= position && need != NONE)
                 graph->summaries[target].closes_cycle = true;
@@ -182,7 +182,7 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
         graph->library_flags[s] = ph_library_flags(module, s);
 
     uint64_t num_references = 0;
-    for (uint32_t d = 0; d < count; d++) {
+    for (definition_index d = 0; d < count; d++) {
         graph->summaries[d].position = NONE;
         if (graph->live[d]) {
             note_references(graph, d);
@@ -193,7 +193,7 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
     struct arena_mark mark = arena_mark(arena);
     bool *seen = NEW_ZEROED(arena, bool, count);
     struct search_frame *stack = NEW(arena, struct search_frame, count);
-    for (uint32_t d = 0; d < count; d++)
+    for (definition_index d = 0; d < count; d++)
         if (graph->live[d] && module->definitions.at[d].is_function && !seen[d])
             order_from(graph, d, seen, stack);
     ph_arena_release(arena, mark);

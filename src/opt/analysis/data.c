@@ -45,7 +45,7 @@ static bool rule_out_leaks(struct call_graph *graph, const struct func *f, enum 
     return names_candidate(graph, f, kind);
 }
 
-static bool is_hidden_data(const struct call_graph *graph, uint32_t d)
+static bool is_hidden_data(const struct call_graph *graph, definition_index d)
 {
     const struct definition *data = &graph->module->definitions.at[d];
     return graph->live[d] && !data->is_function && !data->thread && !graph->summaries[d].is_shared;
@@ -56,7 +56,7 @@ static bool is_hidden_data(const struct call_graph *graph, uint32_t d)
 static void find_private_data(struct call_graph *graph, struct arena *arena)
 {
     const struct module *module = graph->module;
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
+    for (definition_index d = 0; d < module->definitions.count; d++) {
         const struct definition *data = &module->definitions.at[d];
         graph->summaries[d].is_private = is_hidden_data(graph, d) &&
                                          !graph->summaries[d].is_read_only &&
@@ -71,7 +71,7 @@ static void find_private_data(struct call_graph *graph, struct arena *arena)
 void ph_study_data(struct call_graph *graph, struct arena *arena)
 {
     const struct module *module = graph->module;
-    for (uint32_t d = 0; d < module->definitions.count; d++)
+    for (definition_index d = 0; d < module->definitions.count; d++)
         graph->summaries[d].is_read_only = is_hidden_data(graph, d);
     for (uint32_t i = 0; i < graph->num_functions; i++) {
         struct summary *summary = &graph->summaries[graph->order[i]];
@@ -80,7 +80,7 @@ void ph_study_data(struct call_graph *graph, struct arena *arena)
     }
     if (!is_promised(module, PROMISE_PLAIN_MEMORY))
         find_private_data(graph, arena);
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
+    for (definition_index d = 0; d < module->definitions.count; d++) {
         const struct definition *data = &module->definitions.at[d];
         if (!graph->summaries[d].is_read_only)
             continue;

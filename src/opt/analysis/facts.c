@@ -5,7 +5,8 @@ enum { MAX_PROBES = 8 };
 
 struct fact {
     struct test test;
-    uint32_t block, older;
+    block_index block;
+    uint32_t older; /* in its bucket */
 };
 
 struct facts ph_facts_begin(struct func *f, const struct flow *flow, struct arena *arena)

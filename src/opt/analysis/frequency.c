@@ -41,12 +41,12 @@ struct estimator {
     uint32_t *exits; /* by loop: the edges that leave it from its own blocks */
 };
 
-static void survey_block(struct estimator *e, uint32_t b)
+static void survey_block(struct estimator *e, block_index b)
 {
     const struct func *f = e->f;
     const struct block *block = block_at(f, b);
     bool doomed = terminator_of(f, b)->op != OP_RET;
-    uint32_t loop = e->flow->loop_of[b];
+    loop_index loop = e->flow->loop_of[b];
     for (uint32_t i = 0; i < block->succs.count; i++) {
         uint32_t succ = block->succs.at[i].block;
         doomed &= e->doomed[succ];
@@ -93,7 +93,7 @@ static float weigh_test(struct test test)
     return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
 }
 
-static bool starts_loop(const struct estimator *e, uint32_t from, uint32_t block)
+static bool starts_loop(const struct estimator *e, block_index from, block_index block)
 {
     if (terminator_of(e->f, block)->op == OP_JMP && !is_loop_header(e->flow, block) &&
         block_at(e->f, block)->preds.count == 1)
@@ -105,7 +105,7 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
 {
     const struct func *f = e->f;
     struct edge target = target_of(f, exit);
-    uint32_t loop = e->flow->loop_of[exit.block];
+    loop_index loop = e->flow->loop_of[exit.block];
     if (is_weighed(terminator_of(f, exit.block)))
         return MAX(chance_of(terminator_of(f, exit.block), exit.succ), LEAST_CHANCE);
     if (e->doomed[target.block])
@@ -115,7 +115,7 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
     if (terminator_of(f, exit.block)->op != OP_JNZ)
         return 1;
 
-    uint32_t other = successor(f, exit.block, !exit.succ);
+    block_index other = successor(f, exit.block, !exit.succ);
     if (loop && !loop_contains(e->flow, loop, other))
         return 1;
     if (terminator_of(f, other)->op == OP_SWITCH && block_at(f, other)->preds.count == 1)
@@ -143,7 +143,7 @@ static void weigh_cases(const struct func *f, const struct block *block, float *
             weights[i] = MAX(weights[i] * (left / shared), least);
 }
 
-static void find_chances(const struct estimator *e, uint32_t b, float *chances)
+static void find_chances(const struct estimator *e, block_index b, float *chances)
 {
     const struct block *block = block_at(e->f, b);
     uint32_t count = block->succs.count;
@@ -165,7 +165,7 @@ static void find_chances(const struct estimator *e, uint32_t b, float *chances)
 static void follow_counts(struct func *f, const struct flow *flow, const float *chances)
 {
     for (uint32_t i = 1; i < flow->num_reached; i++) {
-        uint32_t b = flow->order[i];
+        block_index b = flow->order[i];
         float runs = 0;
         for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
             if (flow->rank[flow->preds[p].block] < i)

@@ -24,19 +24,19 @@ static inline bool has_loops(struct func *f)
     return f->blocks.count > 1 && ph_func_flow(f)->num_loops > 1;
 }
 
-static inline bool is_innermost_loop(const struct flow *flow, uint32_t loop)
+static inline bool is_innermost_loop(const struct flow *flow, loop_index loop)
 {
     return flow->loops[loop].last_inner == loop;
 }
 
 /* Whether `r` is defined outside the loop. */
-static inline bool is_outside(const struct func *f, const struct flow *flow, uint32_t loop, ref r)
+static inline bool is_outside(const struct func *f, const struct flow *flow, loop_index loop, ref r)
 {
     block_index block = inst_at(f, r)->block;
     return block == NONE || !loop_contains(flow, loop, block);
 }
 
-static inline bool loop_has_call(const struct func *f, const struct flow *flow, uint32_t loop)
+static inline bool loop_has_call(const struct func *f, const struct flow *flow, loop_index loop)
 {
     FOR_LOOP_INSTS (r, f, flow, loop)
         if (inst_at(f, r)->op == OP_CALL)
@@ -45,8 +45,8 @@ static inline bool loop_has_call(const struct func *f, const struct flow *flow, 
 }
 
 /* Whether `r` is a counter of the reducible loop `loop`. */
-static inline bool read_counter(const struct func *f, const struct flow *flow, uint32_t loop, ref r,
-                                struct counter *counter)
+static inline bool read_counter(const struct func *f, const struct flow *flow, loop_index loop,
+                                ref r, struct counter *counter)
 {
     block_index header = flow->loops[loop].header;
     const struct inst *phi = inst_at(f, r);
@@ -64,7 +64,7 @@ static inline bool read_counter(const struct func *f, const struct flow *flow, u
 }
 
 /* The one successor of an OP_JNZ that stays in the loop, or NONE. */
-static inline uint32_t staying_succ(const struct func *f, const struct flow *flow, uint32_t loop,
+static inline uint32_t staying_succ(const struct func *f, const struct flow *flow, loop_index loop,
                                     block_index block)
 {
     if (terminator_of(f, block)->op != OP_JNZ)
@@ -76,7 +76,7 @@ static inline uint32_t staying_succ(const struct func *f, const struct flow *flo
 
 /* The block that ends in the only edge into the loop, a jump; or NONE. */
 static inline block_index find_preheader(const struct func *f, const struct flow *flow,
-                                         uint32_t loop)
+                                         loop_index loop)
 {
     const struct loop *l = &flow->loops[loop];
     const struct pred *preds = flow->preds + flow->first_pred[l->header];
@@ -85,7 +85,7 @@ static inline block_index find_preheader(const struct func *f, const struct flow
 }
 
 /* The last block in the order that has an edge back to the loop's header. */
-static inline uint32_t last_latch(const struct flow *flow, uint32_t loop)
+static inline block_index last_latch(const struct flow *flow, loop_index loop)
 {
     return flow->preds[flow->first_pred[flow->loops[loop].header + 1] - 1].block;
 }

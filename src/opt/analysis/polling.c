@@ -12,7 +12,7 @@ enum { MOST_STORES = 48 };
 struct poll_finder {
     const struct func *f;
     const struct aliases *aliases;
-    uint32_t loop;
+    loop_index loop;
     bool *polled;
     ref *stack, stores[MOST_STORES];
     uint32_t depth, num_stores;

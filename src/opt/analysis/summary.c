@@ -80,14 +80,14 @@ static unsigned machine_size(const struct inst *inst)
 /* Every cycle has an edge that does not lead to a higher block. */
 static bool may_loop(const struct func *f)
 {
-    for (uint32_t b = 0; b < f->blocks.count; b++)
+    for (block_index b = 0; b < f->blocks.count; b++)
         for (uint32_t i = 0; i < block_at(f, b)->succs.count; i++)
             if (block_at(f, b)->succs.at[i].block <= b)
                 return true;
     return false;
 }
 
-static bool has_cold_call(const struct func *f, uint32_t block)
+static bool has_cold_call(const struct func *f, block_index block)
 {
     FOR_INSTS (r, f, block)
         if (inst_at(f, r)->op == OP_CALL && inst_at(f, r)->sub & CALL_COLD)
@@ -101,7 +101,7 @@ static bool is_cold(const struct func *f, struct arena *scratch)
     bool *seen = NEW_ZEROED(scratch, bool, f->blocks.count);
     uint32_t *stack = NEW(scratch, uint32_t, f->blocks.count), depth = 0;
     for (stack[depth++] = 0; depth;) {
-        uint32_t b = stack[--depth];
+        block_index b = stack[--depth];
         const struct block *block = block_at(f, b);
         if (has_cold_call(f, b))
             continue;

@@ -57,7 +57,7 @@ static bool holds_on_entry(const struct func *f, const struct counted_loop *coun
     struct range passing;
     if (!left.base && ph_passing_range(test, &passing))
         return range_has(passing, left.offset, type_mask(test.type));
-    uint32_t block = counted->preheader;
+    block_index block = counted->preheader;
     for (unsigned i = 0; i < MOST_BLOCKS_UP && block_at(f, block)->preds.count == 1; i++) {
         struct exit way_in = source_of(f, block, 0);
         block = way_in.block;
@@ -87,10 +87,10 @@ static bool find_last(const struct func *f, struct counted_loop *counted, struct
                           (struct term){counted->first.base, counted->first.offset - step}, test);
 }
 
-bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_t loop,
+bool ph_find_counted_loop(const struct func *f, const struct flow *flow, loop_index loop,
                           struct counted_loop *counted)
 {
-    uint32_t header = flow->loops[loop].header;
+    block_index header = flow->loops[loop].header;
     if (flow->loops[loop].irreducible || block_at(f, header)->preds.count != 2)
         return false;
     uint32_t entry = loop_contains(flow, loop, source_of(f, header, 0).block);

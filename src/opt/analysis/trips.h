@@ -13,7 +13,8 @@ struct term {
 /* A loop with one way in and one way round, which it takes until a counter meets a bound. It may
  * have other exits too. */
 struct counted_loop {
-    uint32_t loop, header, preheader;
+    loop_index loop;
+    block_index header, preheader;
     uint32_t entry;        /* the index of the preheader among the header's two predecessors */
     struct exit back_edge; /* from the latch to the header */
     struct counter counter;
@@ -23,14 +24,14 @@ struct counted_loop {
 };
 
 /* Whether `loop` is such a loop, with a step of 1 or -1. Changes nothing. */
-bool ph_find_counted_loop(const struct func *f, const struct flow *flow, uint32_t loop,
+bool ph_find_counted_loop(const struct func *f, const struct flow *flow, loop_index loop,
                           struct counted_loop *counted);
 
 /* The number of iterations, as a long, computed in the preheader. */
 ref ph_build_trip_count(struct func *f, const struct counted_loop *counted);
 
 /* Whether a loop is one block, or a body and the test that rotation put after it. */
-static inline bool is_straight_loop(const struct func *f, const struct flow *flow, uint32_t loop)
+static inline bool is_straight_loop(const struct func *f, const struct flow *flow, loop_index loop)
 {
     uint32_t size = flow->loops[loop].end - flow->loops[loop].first;
     return size == 1 || (size == 2 && terminator_of(f, flow->loops[loop].header)->op == OP_JMP);

@@ -74,7 +74,7 @@ struct inliner {
 static void end_block_after(struct inliner *in, ref call)
 {
     struct func *f = in->f;
-    uint32_t block = inst_at(f, call)->block;
+    block_index block = inst_at(f, call)->block;
     if (inst_at(f, inst_at(f, call)->next)->op == OP_HLT)
         return;
     while (block_at(f, block)->last != call)
@@ -120,7 +120,7 @@ static uint32_t allowance(const struct func *f, const struct call_site *site, bo
 /* For a call that a profile shows to be among the program's hottest. */
 static uint32_t counted_allowance(const struct func *f, ref call)
 {
-    uint32_t block = inst_at(f, call)->block;
+    block_index block = inst_at(f, call)->block;
     if (!is_hot_block(f, block))
         return 0;
     float heat = block_at(f, block)->frequency / f->hot_frequency;
@@ -128,7 +128,7 @@ static uint32_t counted_allowance(const struct func *f, ref call)
 }
 
 /* What leads straight to a cold call is cold too. */
-static void cool_sites_in(struct inliner *in, uint32_t block)
+static void cool_sites_in(struct inliner *in, block_index block)
 {
     for (uint32_t i = in->sites.count; i-- > 0;) {
         struct call_site *site = &in->sites.at[i];
@@ -221,7 +221,7 @@ static void weigh_sites(struct inliner *in)
            last_certain + 1 < flow->num_reached)
         last_certain++;
     for (struct call_site *site = in->sites.at; site <= &VEC_LAST(in->sites); site++) {
-        uint32_t block = inst_at(f, site->call)->block;
+        block_index block = inst_at(f, site->call)->block;
         if (block == NONE)
             continue;
         float frequency = block_at(f, block)->frequency;
@@ -307,7 +307,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     in.knows_wipes = is_promised(f->module, PROMISE_PLAIN_MEMORY);
     if (!may_call(f))
         return 0;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
             in.size++;
             in.has_alloc |= inst_at(f, r)->op == OP_ALLOC;

@@ -19,9 +19,9 @@ struct splice {
     struct slot_pool *pool;
     struct arena *scratch;
     struct dbgloc_copier dbglocs;
-    ref *values;          /* by instruction of the body */
-    uint32_t head;        /* the block that the body's entry goes on */
-    uint32_t first_block; /* where its block 1 goes */
+    ref *values;             /* by instruction of the body */
+    block_index head;        /* the block that the body's entry goes on */
+    block_index first_block; /* where its block 1 goes */
 };
 
 ref ph_copy_constant(struct func *f, const struct inst *constant)
@@ -94,7 +94,7 @@ static uint32_t copy_list(struct splice *s, uint32_t first, uint32_t count)
     return copy;
 }
 
-static uint32_t copy_signature(struct splice *s, uint32_t index)
+static signature_index copy_signature(struct splice *s, uint32_t index)
 {
     struct func *f = s->f;
     struct signature signature = s->body->signatures.at[index];
@@ -126,7 +126,7 @@ static ref copy_inst(struct splice *s, ref original)
     return copy;
 }
 
-static uint32_t new_block_of(const struct splice *s, uint32_t block)
+static block_index new_block_of(const struct splice *s, block_index block)
 {
     return block == 0 ? s->head : s->first_block + block - 1;
 }
@@ -143,9 +143,9 @@ static void copy_blocks(struct splice *s)
 {
     struct func *f = s->f;
     float frequency = block_at(f, s->head)->frequency;
-    for (uint32_t b = 0; b < s->body->blocks.count; b++) {
+    for (block_index b = 0; b < s->body->blocks.count; b++) {
         const struct block *original = block_at(s->body, b);
-        uint32_t number = b == 0 ? s->head : ph_block_new(f);
+        block_index number = b == 0 ? s->head : ph_block_new(f);
         struct block *block = block_at(f, number);
         block->succs.at = copy_edges(s, original->succs.at, original->succs.count);
         block->succs.count = block->succs.capacity = original->succs.count;
@@ -171,11 +171,11 @@ static ref returned_value(struct splice *s, const struct inst *ret, ref result)
 }
 
 /* Makes each return a jump to `tail`, which starts with the call. */
-static void join_returns(struct splice *s, uint32_t tail)
+static void join_returns(struct splice *s, block_index tail)
 {
     struct func *f = s->f;
     index_vec returns = {0};
-    for (uint32_t b = 0; b < s->body->blocks.count; b++) {
+    for (block_index b = 0; b < s->body->blocks.count; b++) {
         ref last = block_at(s->body, b)->last;
         if (inst_at(s->body, last)->op != OP_RET)
             continue;
@@ -218,7 +218,7 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
         splice_straight(&s, last);
     } else {
         s.head = inst_at(f, call)->block;
-        uint32_t tail = ph_block_split(f, call);
+        block_index tail = ph_block_split(f, call);
         s.first_block = f->blocks.count;
         copy_blocks(&s);
         join_returns(&s, tail);

@@ -13,7 +13,7 @@ bool ph_is_sqrt_call(const struct func *f, ref call)
     const struct inst *result = inst_at(f, inst_at(f, call)->next);
     if (result->op != OP_RESULT || !is_float(result->type))
         return false;
-    uint32_t callee = library_callee(f, call);
+    symbol_index callee = library_callee(f, call);
     struct string name = result->type == TYPE_S ? STRING("sqrtf") : STRING("sqrt");
     return callee != NONE && string_equal(f->module->symbols.at[callee].name, name) &&
            ph_is_unary_call(f, call, result->type);
@@ -27,8 +27,8 @@ void ph_expand_sqrt(struct func *f, ref call)
     ref root = build_unary(at, OP_SQRT, type, 0, TYPE_VOID, x);
     ref is_nan = build_compare(at, COND_UNORDERED, type, root, root);
 
-    uint32_t head = inst_at(f, call)->block, join = ph_block_split(f, call);
-    uint32_t slow = ph_block_ending(f, OP_JMP, 0);
+    block_index head = inst_at(f, call)->block, join = ph_block_split(f, call);
+    block_index slow = ph_block_ending(f, OP_JMP, 0);
     ref branch = build(builder_at_end(f, head), (struct inst){.op = OP_JNZ, .args = {is_nan}});
     share_dbgloc(f, branch, call);
     ph_edge_add(f, head, slow);

@@ -10,7 +10,7 @@
 #include "opt/passes.h"
 
 /* The call that ends a block but for its results and terminator, or 0. */
-static ref final_call(const struct func *f, uint32_t block)
+static ref final_call(const struct func *f, block_index block)
 {
     ref r = terminator_of(f, block)->prev;
     while (inst_at(f, r)->op == OP_RESULT)
@@ -18,14 +18,16 @@ static ref final_call(const struct func *f, uint32_t block)
     return inst_at(f, r)->op == OP_CALL ? r : 0;
 }
 
-static const struct passing *result_passing(const struct func *f, uint32_t signature, uint32_t i)
+static const struct passing *result_passing(const struct func *f, signature_index signature,
+                                            uint32_t i)
 {
     const struct signature *s = &f->signatures.at[signature];
     return &results_of(f, s)[i];
 }
 
 /* What the return in `exit_block` returns as its result `i` when control comes from `block`. */
-static ref returned_from(const struct func *f, uint32_t block, uint32_t exit_block, uint32_t i)
+static ref returned_from(const struct func *f, block_index block, block_index exit_block,
+                         uint32_t i)
 {
     ref value = f->pool.at[terminator_of(f, exit_block)->first + i];
     if (block == exit_block || inst_at(f, value)->block != exit_block)
@@ -33,7 +35,7 @@ static ref returned_from(const struct func *f, uint32_t block, uint32_t exit_blo
     return *phi_input(f, value, target_of(f, (struct exit){block, 0}).index);
 }
 
-static bool returns_results_of(const struct func *f, ref call, uint32_t exit_block)
+static bool returns_results_of(const struct func *f, ref call, block_index exit_block)
 {
     const struct inst *inst = inst_at(f, call);
     for (uint32_t i = 0; i < terminator_of(f, exit_block)->count; i++) {
@@ -50,12 +52,12 @@ static bool returns_results_of(const struct func *f, ref call, uint32_t exit_blo
 }
 
 /* The block whose return follows a call in tail position at the end of `block`, or NONE. */
-static uint32_t find_return(const struct func *f, uint32_t block)
+static block_index find_return(const struct func *f, block_index block)
 {
     unsigned op = terminator_of(f, block)->op;
     if (op != OP_JMP && op != OP_RET)
         return NONE;
-    uint32_t exit_block = op == OP_JMP ? successor(f, block, 0) : block;
+    block_index exit_block = op == OP_JMP ? successor(f, block, 0) : block;
     if (op == OP_JMP && (terminator_of(f, exit_block)->op != OP_RET || body_size(f, exit_block, 0)))
         return NONE;
     ref call = final_call(f, block);
@@ -84,7 +86,7 @@ static bool frame_is_private(struct func *f, const struct pass_context *context)
 }
 
 /* Replaces a block's jump with a copy of the return that it leads to. */
-static void copy_return(struct func *f, uint32_t block, uint32_t exit_block)
+static void copy_return(struct func *f, block_index block, block_index exit_block)
 {
     ref copy = ph_clone(f, block_at(f, exit_block)->last);
     for (uint32_t i = 0; i < inst_at(f, copy)->count; i++)
@@ -101,8 +103,8 @@ unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context)
     bool checked = false, copied = false;
     if (!may_call(f) || f->returns_twice || keeps_frame_records(f->module))
         return 0;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
-        uint32_t exit_block = find_return(f, block);
+    for (block_index block = 0; block < f->blocks.count; block++) {
+        block_index exit_block = find_return(f, block);
         if (exit_block == NONE)
             continue;
         if (!checked && !frame_is_private(f, context))

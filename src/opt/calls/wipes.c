@@ -20,7 +20,7 @@ static bool is_wipe(struct func *f, const struct pass_context *context, ref r)
 void ph_expose_wiped_slots(struct func *f, const struct pass_context *context)
 {
     ref *last_use = NEW_ZEROED(context->scratch, ref, f->insts.count);
-    for (uint32_t block = 0; block < f->blocks.count; block++)
+    for (block_index block = 0; block < f->blocks.count; block++)
         FOR_INSTS (r, f, block)
             FOR_OPERANDS (operand, f, inst_at(f, r))
                 last_use[slot_under(f, *operand)] = r;

@@ -147,7 +147,7 @@ static float runs_within(const struct lowering *l, uint64_t low, uint64_t high)
 }
 
 /* Says how often a new branch's test holds. */
-static void weigh_test(const struct lowering *l, uint32_t block, float runs)
+static void weigh_test(const struct lowering *l, block_index block, float runs)
 {
     struct func *f = l->f;
     if (!f->profiled || is_unseen_block(f, block))
@@ -158,23 +158,23 @@ static void weigh_test(const struct lowering *l, uint32_t block, float runs)
 }
 
 /* Adds the next edge of `from`, to a block with a branch. The root's comes after its old ones. */
-static uint32_t add_block_after(const struct lowering *l, uint32_t from)
+static block_index add_block_after(const struct lowering *l, block_index from)
 {
     uint32_t succ = block_at(l->f, from)->succs.count;
     const struct inst *jump = terminator_of(l->f, from);
     float share = succ < 2 && is_weighed(jump) ? chance_of(jump, succ) : 1;
-    uint32_t block = ph_block_ending(l->f, OP_JNZ, block_at(l->f, from)->frequency * share);
+    block_index block = ph_block_ending(l->f, OP_JNZ, block_at(l->f, from)->frequency * share);
     ph_edge_add(l->f, from, block);
     return block;
 }
 
-static void add_edge_to(const struct lowering *l, uint32_t from, uint32_t target)
+static void add_edge_to(const struct lowering *l, block_index from, uint32_t target)
 {
     ph_edge_add_like(l->f, from, l->dispatch->targets[target]);
 }
 
 /* The subject's distance above `low`, computed at the end of a block. */
-static ref distance(const struct lowering *l, uint32_t block, uint64_t low)
+static ref distance(const struct lowering *l, block_index block, uint64_t low)
 {
     const struct dispatch *d = l->dispatch;
     return build_with_const(folding_before(l->f, block_at(l->f, block)->last), OP_ADD, d->type,
@@ -183,7 +183,7 @@ static ref distance(const struct lowering *l, uint32_t block, uint64_t low)
 
 /* Makes a block's branch test whether the subject lies from `low` to `high`. Returns the subject's
  * distance above `low` if that was computed, and otherwise 0. */
-static ref test_range(const struct lowering *l, uint32_t block, uint64_t low, uint64_t high)
+static ref test_range(const struct lowering *l, block_index block, uint64_t low, uint64_t high)
 {
     struct func *f = l->f;
     const struct dispatch *d = l->dispatch;
@@ -209,7 +209,7 @@ static ref test_range(const struct lowering *l, uint32_t block, uint64_t low, ui
     return above;
 }
 
-static void build_table(const struct lowering *l, uint32_t block, struct cluster cluster,
+static void build_table(const struct lowering *l, block_index block, struct cluster cluster,
                         uint64_t low, ref index)
 {
     struct func *f = l->f;
@@ -237,7 +237,7 @@ static void build_table(const struct lowering *l, uint32_t block, struct cluster
     jump->args[2] = size;
 }
 
-static void build_masks(const struct lowering *l, uint32_t block, struct cluster cluster,
+static void build_masks(const struct lowering *l, block_index block, struct cluster cluster,
                         uint64_t low, ref index)
 {
     struct func *f = l->f;
@@ -278,14 +278,14 @@ static struct bounds bounds_of(const struct lowering *l, const struct cluster *c
 
 /* Adds the next edge of `from`, to the code of a cluster whose range has been checked. `index` is
  * the subject's distance above `low`, or 0 if the check had no need of that. */
-static void enter_cluster(const struct lowering *l, uint32_t from, struct cluster cluster,
+static void enter_cluster(const struct lowering *l, block_index from, struct cluster cluster,
                           uint64_t low, ref index)
 {
     if (cluster.kind == CLUSTER_RANGE) {
         add_edge_to(l, from, l->segments[cluster.first].target);
         return;
     }
-    uint32_t block = add_block_after(l, from);
+    block_index block = add_block_after(l, from);
     index = index ? index : distance(l, block, low);
     if (cluster.kind == CLUSTER_MASKS)
         build_masks(l, block, cluster, low, index);
@@ -313,7 +313,7 @@ static void order_turns(const struct lowering *l, const struct cluster *clusters
     }
 }
 
-static void try_in_turn(const struct lowering *l, uint32_t from, const struct cluster *clusters,
+static void try_in_turn(const struct lowering *l, block_index from, const struct cluster *clusters,
                         uint32_t count, struct bounds bounds)
 {
     const struct cluster *turns[MOST_IN_TURN];
@@ -335,7 +335,7 @@ static void try_in_turn(const struct lowering *l, uint32_t from, const struct cl
 }
 
 /* Adds the next edge of `from`, to the code for some clusters. Recurses on halves. */
-static void build_tree(const struct lowering *l, uint32_t from, const struct cluster *clusters,
+static void build_tree(const struct lowering *l, block_index from, const struct cluster *clusters,
                        uint32_t count, struct bounds bounds)
 {
     if (count <= MOST_IN_TURN) {
@@ -350,7 +350,7 @@ static void build_tree(const struct lowering *l, uint32_t from, const struct clu
 }
 
 /* The segment that is worth a test of its own, or NONE. */
-static uint32_t find_dominant(const struct lowering *l, uint32_t root)
+static uint32_t find_dominant(const struct lowering *l, block_index root)
 {
     float least = DOMINANT_SHARE * block_at(l->f, root)->frequency;
     for (uint32_t c = 0; c < l->clusters.count && is_hot_block(l->f, root); c++) {
@@ -365,7 +365,7 @@ static uint32_t find_dominant(const struct lowering *l, uint32_t root)
 }
 
 /* Returns the block whose next edge takes the rest of the runs. */
-static uint32_t use_profile(struct lowering *l, uint32_t root, struct arena *scratch)
+static block_index use_profile(struct lowering *l, block_index root, struct arena *scratch)
 {
     uint32_t dominant = find_dominant(l, root), count = l->dispatch->num_segments;
     l->runs_before = NEW(scratch, double, count + 1);
@@ -375,7 +375,7 @@ static uint32_t use_profile(struct lowering *l, uint32_t root, struct arena *scr
     if (dominant == NONE)
         return root;
     const struct segment *segment = &l->segments[dominant];
-    uint32_t block = add_block_after(l, root);
+    block_index block = add_block_after(l, root);
     test_range(l, block, segment->low, segment->high);
     weigh_test(l, block, segment->runs);
     add_edge_to(l, block, segment->target);
@@ -383,7 +383,7 @@ static uint32_t use_profile(struct lowering *l, uint32_t root, struct arena *scr
 }
 
 bool ph_build_dispatch(struct func *f, struct arena *scratch, const struct dispatch *dispatch,
-                       uint32_t root, uint32_t num_tests)
+                       block_index root, uint32_t num_tests)
 {
     struct lowering l = {.f = f, .dispatch = dispatch, .segments = dispatch->segments};
     l.fallback = find_fallback(dispatch);

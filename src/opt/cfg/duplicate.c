@@ -23,7 +23,7 @@ static void cover_new_insts(struct duplicator *d)
 static void find_escapes(const struct func *f, struct version *versions)
 {
     struct inst *insts = f->insts.at;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         const struct block *b = block_at(f, block);
         struct inst *inst = &insts[b->first];
         for (; inst->op == OP_PHI; inst = &insts[inst->next]) {
@@ -75,7 +75,7 @@ static float take_runs(struct func *f, struct exit entry)
     return runs;
 }
 
-static void redirect_with_inputs(struct duplicator *d, struct exit entry, uint32_t to)
+static void redirect_with_inputs(struct duplicator *d, struct exit entry, block_index to)
 {
     ph_edge_redirect(d->f, entry.block, entry.succ, to);
     ph_set_inputs(d->f, entry, d->inputs.at);
@@ -94,19 +94,19 @@ void ph_bypass(struct duplicator *d, struct exit entry, struct exit onward)
     redirect_with_inputs(d, entry, target_of(f, onward).block);
 }
 
-void ph_enter_copy(struct duplicator *d, struct exit entry, uint32_t copy)
+void ph_enter_copy(struct duplicator *d, struct exit entry, block_index copy)
 {
     ph_get_inputs(d->f, entry, &d->inputs, d->scratch);
     block_at(d->f, copy)->frequency += take_runs(d->f, entry);
     redirect_with_inputs(d, entry, copy);
 }
 
-static inline ref in_copy(const struct duplicator *d, uint32_t block, ref r)
+static inline ref in_copy(const struct duplicator *d, block_index block, ref r)
 {
     return inst_at(d->f, r)->block == block ? d->versions.at[r].copy : r;
 }
 
-static void copy_inst(struct duplicator *d, ref r, uint32_t block, uint32_t copy)
+static void copy_inst(struct duplicator *d, ref r, block_index block, block_index copy)
 {
     struct func *f = d->f;
     ref clone = ph_clone(f, r);
@@ -123,7 +123,7 @@ static void copy_inst(struct duplicator *d, ref r, uint32_t block, uint32_t copy
     VEC_PUSH(d->scratch, d->versions, inherited);
 }
 
-static void copy_edge(struct duplicator *d, struct exit model, uint32_t block, uint32_t copy)
+static void copy_edge(struct duplicator *d, struct exit model, block_index block, block_index copy)
 {
     struct func *f = d->f;
     ph_edge_add_like(f, copy, model);
@@ -138,7 +138,7 @@ block_index ph_duplicate(struct duplicator *d, block_index block, const struct e
 {
     struct func *f = d->f;
     update_versions(d);
-    uint32_t copy = ph_block_new(f);
+    block_index copy = ph_block_new(f);
     struct dbgloc_copier dbglocs = ph_copier_for_loop(f, block, d->scratch);
     FOR_INSTS (r, f, block) {
         copy_inst(d, r, block, copy);
@@ -180,7 +180,7 @@ static void read_operand(struct repair *repair, ref user, const ref *operand)
         VEC_PUSH(d->scratch, repair->patches, (struct patch){user, index, value});
 }
 
-static inline void report_block(struct repair *repair, uint32_t block)
+static inline void report_block(struct repair *repair, block_index block)
 {
     const struct func *f = repair->d->f;
     const struct version *versions = repair->d->versions.at;

@@ -33,7 +33,7 @@ void ph_bypass(struct duplicator *d, struct exit entry, struct exit onward);
 block_index ph_duplicate(struct duplicator *d, block_index block, const struct exit *onward);
 
 /* Sends `entry` to a copy of its target. */
-void ph_enter_copy(struct duplicator *d, struct exit entry, uint32_t copy);
+void ph_enter_copy(struct duplicator *d, struct exit entry, block_index copy);
 
 /* Restores SSA form. Every block must be reached; blocks may have been tidied first. */
 void ph_finish_duplication(struct duplicator *d);

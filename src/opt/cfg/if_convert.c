@@ -25,9 +25,9 @@ enum {
 
 /* One way from the branch to the join. */
 struct arm {
-    uint32_t block;   /* NONE if the branch goes straight there */
-    struct exit exit; /* the edge into the join */
-    ref last;         /* the instruction before its jump, or 0 */
+    block_index block; /* NONE if the branch goes straight there */
+    struct exit exit;  /* the edge into the join */
+    ref last;          /* the instruction before its jump, or 0 */
 };
 
 /* How to get `yes` or `no` from a condition of 0 or 1 without selecting. */
@@ -49,7 +49,7 @@ static uint32_t cost_to_speculate(const struct inst *inst)
 
 static struct arm find_arm(const struct func *f, struct exit exit)
 {
-    uint32_t block = target_of(f, exit).block;
+    block_index block = target_of(f, exit).block;
     if (block_at(f, block)->preds.count != 1 || terminator_of(f, block)->op != OP_JMP ||
         body_size(f, block, MOST_IN_ARM) > MOST_IN_ARM)
         return (struct arm){.block = NONE, .exit = exit};
@@ -203,7 +203,7 @@ static void share_last(struct func *f, ref branch, const struct arm *arms, uint3
         replace_value(f, arms[i].last, shared);
 }
 
-static void convert(struct func *f, uint32_t head, const struct arm *arms, uint32_t differing)
+static void convert(struct func *f, block_index head, const struct arm *arms, uint32_t differing)
 {
     for (unsigned i = 0; i < 2; i++)
         if (arms[i].block != NONE)
@@ -228,7 +228,7 @@ static void convert(struct func *f, uint32_t head, const struct arm *arms, uint3
 }
 
 /* Where an edge leads if the block at its end is taken to be an arm. */
-static inline uint32_t past_arm(const struct func *f, struct edge edge)
+static inline block_index past_arm(const struct func *f, struct edge edge)
 {
     const struct block *block = block_at(f, edge.block);
     return block->preds.count == 1 && block->succs.count == 1 ? block->succs.at[0].block
@@ -245,7 +245,7 @@ static inline bool may_meet(const struct func *f, const struct block *head)
 unsigned ph_make_selects(struct func *f, const struct pass_context *context)
 {
     bool changed = false;
-    for (uint32_t head = 0; head < f->blocks.count; head++) {
+    for (block_index head = 0; head < f->blocks.count; head++) {
         if (!may_meet(f, block_at(f, head)))
             continue;
         struct arm arms[2] = {find_arm(f, (struct exit){head, 0}),

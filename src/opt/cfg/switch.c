@@ -28,7 +28,7 @@ struct leaf {
 struct tree {
     struct func *f;
     struct arena *scratch;
-    uint32_t root;
+    block_index root;
     ref subject;
     enum type type;
     uint64_t mask, greatest; /* of the type, and of the subject */
@@ -40,7 +40,8 @@ struct tree {
 
 /* ---- Finding trees -------------------------------------------------------------------------- */
 
-static inline bool read_range_test(const struct func *f, uint32_t block, struct range_test *check)
+static inline bool read_range_test(const struct func *f, block_index block,
+                                   struct range_test *check)
 {
     if (terminator_of(f, block)->op != OP_JNZ)
         return false;
@@ -55,7 +56,7 @@ static inline bool read_range_test(const struct func *f, uint32_t block, struct 
 }
 
 /* A quick test that most blocks fail. */
-static inline bool may_be_member(const struct func *f, uint32_t block)
+static inline bool may_be_member(const struct func *f, block_index block)
 {
     const struct block *b = block_at(f, block);
     unsigned op = inst_at(f, b->first)->op;
@@ -64,7 +65,7 @@ static inline bool may_be_member(const struct func *f, uint32_t block)
 }
 
 /* Whether a block is a test that computes nothing but its test, and has one way in. */
-static bool read_member(const struct func *f, uint32_t block, struct range_test *check)
+static bool read_member(const struct func *f, block_index block, struct range_test *check)
 {
     if (!may_be_member(f, block) || body_size(f, block, 2) > 2 ||
         !read_range_test(f, block, check) || inst_at(f, check->subject)->block == block)
@@ -77,7 +78,7 @@ static bool read_member(const struct func *f, uint32_t block, struct range_test 
 }
 
 /* What is left of a test whose two edges had one destination, until the next sweep. */
-static bool is_passage(const struct func *f, uint32_t block, ref subject)
+static bool is_passage(const struct func *f, block_index block, ref subject)
 {
     const struct block *b = block_at(f, block);
     const struct inst *first = inst_at(f, b->first);
@@ -85,13 +86,13 @@ static bool is_passage(const struct func *f, uint32_t block, ref subject)
            first->next == b->last && first->args[0] == subject && !test_of(f, b->first).right;
 }
 
-static bool continues(const struct func *f, uint32_t block, ref subject, enum type type,
+static bool continues(const struct func *f, block_index block, ref subject, enum type type,
                       struct range_test *check)
 {
     return read_member(f, block, check) && check->subject == subject && check->type == type;
 }
 
-static bool is_root(const struct func *f, uint32_t block, struct range_test *check)
+static bool is_root(const struct func *f, block_index block, struct range_test *check)
 {
     struct range_test other;
     if (!read_range_test(f, block, check) ||
@@ -123,7 +124,7 @@ static enum overlap narrow(struct range *range, struct range other, uint64_t mas
     return holds_start || starts_inside ? OVERLAP_ONE_RANGE : OVERLAP_NONE;
 }
 
-static void push_sides(struct tree *t, uint32_t block, struct range tested, struct range range)
+static void push_sides(struct tree *t, block_index block, struct range tested, struct range range)
 {
     struct leaf sides[2] = {{{block, 0}, range}, {{block, 1}, range}};
     enum overlap overlaps[2] = {
@@ -143,7 +144,7 @@ static void find_leaves(struct tree *t, struct range tested)
     push_sides(t, t->root, tested, (struct range){0, t->greatest});
     while (t->pending.count) {
         struct leaf leaf = VEC_POP(t->pending);
-        uint32_t block = target_of(t->f, leaf.exit).block;
+        block_index block = target_of(t->f, leaf.exit).block;
         struct range_test check;
         if (continues(t->f, block, t->subject, t->type, &check)) {
             VEC_PUSH(t->scratch, t->members, block);
@@ -276,7 +277,7 @@ static struct dispatch describe_tree(struct tree *t)
                              num_segments, t->targets.at, t->targets.count};
 }
 
-static bool rebuild_tree(struct func *f, struct arena *scratch, uint32_t root,
+static bool rebuild_tree(struct func *f, struct arena *scratch, block_index root,
                          struct range_test check)
 {
     struct tree t = {.f = f, .scratch = scratch, .root = root, .subject = check.subject};
@@ -299,7 +300,7 @@ unsigned ph_recover_switches(struct func *f, const struct pass_context *context)
     /* Trees do not overlap, so rebuilding one leaves the others as they were. */
     index_vec roots = {0};
     struct range_test check;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         const struct block *b = block_at(f, block);
         if (b->succs.count == 2 &&
             (may_be_member(f, b->succs.at[0].block) || may_be_member(f, b->succs.at[1].block)) &&

@@ -30,11 +30,11 @@ struct threader {
 
     /* The copies of the current join, and where each goes. */
     uint32_t num_copies;
-    uint32_t copies[MOST_COPIES];
+    block_index copies[MOST_COPIES];
     struct exit onward[MOST_COPIES];
 };
 
-static bool heads_loop(const struct threader *t, uint32_t block)
+static bool heads_loop(const struct threader *t, block_index block)
 {
     return block < t->num_blocks && (t->states[block] & STATE_HEADS_LOOP);
 }
@@ -56,7 +56,7 @@ static struct exit skip_tests(struct threader *t, struct exit entry, struct exit
 {
     struct func *f = t->f;
     for (unsigned i = 0; i < MOST_TESTS_SKIPPED; i++) {
-        uint32_t next = target_of(f, onward).block;
+        block_index next = target_of(f, onward).block;
         if (has_phis(f, next) || heads_loop(t, next) || body_size(f, next, 1) > 1)
             break;
         uint32_t succ = ph_decide_branch(f, entry, next);
@@ -68,7 +68,7 @@ static struct exit skip_tests(struct threader *t, struct exit entry, struct exit
 }
 
 /* The copy of `join` that goes on to `onward`, or NONE if there are too many. */
-static uint32_t copy_for(struct threader *t, uint32_t join, struct exit onward)
+static block_index copy_for(struct threader *t, block_index join, struct exit onward)
 {
     for (uint32_t i = 0; i < t->num_copies; i++)
         if (t->onward[i].block == onward.block && t->onward[i].succ == onward.succ)
@@ -96,11 +96,11 @@ static void discount_path(struct func *f, struct exit entry, struct exit first, 
 static bool thread_decided(struct threader *t, struct exit entry, struct exit onward)
 {
     struct exit first = onward;
-    uint32_t join = onward.block;
+    block_index join = onward.block;
     onward = skip_tests(t, entry, onward);
     if (!afford_edge(t, target_of(t->f, onward).block))
         return false;
-    uint32_t copy = join;
+    block_index copy = join;
     if (!ph_can_bypass(&t->duplicator, join) && (copy = copy_for(t, join, onward)) == NONE)
         return false;
     if (t->f->profiled)
@@ -113,7 +113,7 @@ static bool thread_decided(struct threader *t, struct exit entry, struct exit on
 }
 
 /* Dissolves a block of nothing but phis, so that the join after it sees their inputs. */
-static bool dissolve(struct threader *t, uint32_t block, uint32_t join)
+static bool dissolve(struct threader *t, block_index block, block_index join)
 {
     struct func *f = t->f;
     if (heads_loop(t, block) || body_size(f, block, 0) ||
@@ -129,7 +129,7 @@ static bool dissolve(struct threader *t, uint32_t block, uint32_t join)
 }
 
 /* Deals with an edge that jumps to a test of a phi, but does not decide it. */
-static bool thread_undecided(struct threader *t, struct exit entry, uint32_t join)
+static bool thread_undecided(struct threader *t, struct exit entry, block_index join)
 {
     struct func *f = t->f;
     if (terminator_of(f, join)->op != OP_JNZ || terminator_of(f, entry.block)->op != OP_JMP)
@@ -147,7 +147,7 @@ static bool thread_undecided(struct threader *t, struct exit entry, uint32_t joi
     return true;
 }
 
-static void thread_entries(struct threader *t, uint32_t join, bool only_decided)
+static void thread_entries(struct threader *t, block_index join, bool only_decided)
 {
     struct func *f = t->f;
     /* An edge that leaves is replaced by the last. */
@@ -160,7 +160,7 @@ static void thread_entries(struct threader *t, uint32_t join, bool only_decided)
     }
 }
 
-static void thread_join(struct threader *t, uint32_t join)
+static void thread_join(struct threader *t, block_index join)
 {
     struct func *f = t->f;
     if (block_at(f, join)->succs.count == 1) {
@@ -177,7 +177,7 @@ static void thread_join(struct threader *t, uint32_t join)
         ph_edge_remove(f, join, 0);
 }
 
-static inline bool is_small_join(const struct func *f, uint32_t block)
+static inline bool is_small_join(const struct func *f, block_index block)
 {
     const struct block *b = block_at(f, block);
     if (b->preds.count < 2 || b->succs.count == 0)
@@ -200,7 +200,7 @@ static index_vec survey(struct threader *t, struct arena *scratch)
     index_vec joins = {0};
     for (;;) {
         if (at.succ < blocks[at.block].succs.count) {
-            uint32_t next = blocks[at.block].succs.at[at.succ++].block;
+            block_index next = blocks[at.block].succs.at[at.succ++].block;
             if (states[next] & STATE_OPEN) {
                 states[next] |= STATE_HEADS_LOOP;
             } else if (!states[next]) {

@@ -9,7 +9,7 @@
 #include "ir/fold/fold.h"
 #include "opt/passes.h"
 
-static bool has_one_destination(const struct func *f, uint32_t block)
+static bool has_one_destination(const struct func *f, block_index block)
 {
     for (uint32_t succ = 1; succ < block_at(f, block)->succs.count; succ++)
         if (!ph_same_destination(f, (struct exit){block, 0}, (struct exit){block, succ}))
@@ -25,7 +25,7 @@ static bool settle_branches(struct func *f)
     for (const struct block *b = f->blocks.at, *end = b + f->blocks.count; b != end; b++) {
         if (b->succs.count < 2)
             continue;
-        uint32_t block = (uint32_t)(b - f->blocks.at);
+        block_index block = (uint32_t)(b - f->blocks.at);
         if (insts[insts[b->last].args[0]].op == OP_CONST) {
             settled |= ph_fold_branch(f, block);
         } else if (b->succs.at[0].block == b->succs.at[1].block && has_one_destination(f, block)) {
@@ -41,7 +41,7 @@ static inline bool is_empty(const struct func *f, const struct block *block)
     return block->succs.count == 1 && inst_at(f, block->first)->op == OP_JMP;
 }
 
-static void skip_block(struct func *f, uint32_t block)
+static void skip_block(struct func *f, block_index block)
 {
     uint32_t target = successor(f, block, 0), num_preds = block_at(f, block)->preds.count;
     if (target == block || (num_preds > 1 && has_phis(f, target)))
@@ -67,9 +67,10 @@ static void skip_empty_blocks(struct func *f, struct arena *scratch)
     uint32_t count = f->blocks.count;
     bool *seen = NEW_ZEROED(scratch, bool, count);
     uint32_t *chain = NEW(scratch, uint32_t, count);
-    for (uint32_t start = 1; start < count; start++) {
+    for (block_index start = 1; start < count; start++) {
         uint32_t length = 0;
-        for (uint32_t b = start; is_empty(f, block_at(f, b)) && !seen[b]; b = successor(f, b, 0)) {
+        for (block_index b = start; is_empty(f, block_at(f, b)) && !seen[b];
+             b = successor(f, b, 0)) {
             seen[b] = true;
             chain[length++] = b;
         }

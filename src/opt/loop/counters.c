@@ -28,7 +28,7 @@ struct usage {
     uint32_t otherwise, outside;
 };
 
-static struct usage usage_of(const struct func *f, uint32_t loop, struct counter counter,
+static struct usage usage_of(const struct func *f, loop_index loop, struct counter counter,
                              const uint32_t *uses)
 {
     struct usage usage = {.outside = uses[counter.phi] + uses[counter.next]};
@@ -107,7 +107,7 @@ static void choose_test(const struct func *f, struct merger *merger, const uint3
     merger->needs_exit |= merger->works_out_tested;
 }
 
-static ref first_after_phis(const struct func *f, uint32_t block)
+static ref first_after_phis(const struct func *f, block_index block)
 {
     ref r = block_at(f, block)->first;
     while (inst_at(f, r)->op == OP_PHI)
@@ -175,7 +175,7 @@ static void carry_out(struct func *f, const struct merger *merger)
     const struct counted_loop *counted = &merger->counted;
     ref exit = 0;
     if (merger->needs_exit) {
-        uint32_t block = ph_edge_split(f, counted->back_edge.block, !counted->back_edge.succ);
+        block_index block = ph_edge_split(f, counted->back_edge.block, !counted->back_edge.succ);
         exit = block_at(f, block)->last;
     }
     struct counter kept = merger->pointers ? share_offset(f, merger, exit) : merger->longs[0];
@@ -191,7 +191,7 @@ unsigned ph_merge_counters(struct func *f, const struct pass_context *context)
         return 0;
     VEC(struct merger) mergers = {0};
     const uint32_t *uses = NULL;
-    for (uint32_t loop = 1; loop < f->flow.num_loops; loop++) {
+    for (loop_index loop = 1; loop < f->flow.num_loops; loop++) {
         const struct loop *shape = &f->flow.loops[loop];
         struct merger merger = {0};
         if (!is_innermost_loop(&f->flow, loop) || shape->end - shape->first > MOST_BLOCKS ||

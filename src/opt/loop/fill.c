@@ -19,7 +19,7 @@ struct walk {
 };
 
 /* The loop's one effect if that is a store, or else 0. */
-static ref only_store(const struct func *f, const struct flow *flow, uint32_t loop)
+static ref only_store(const struct func *f, const struct flow *flow, loop_index loop)
 {
     ref store = 0;
     FOR_LOOP_INSTS (r, f, flow, loop) {
@@ -32,7 +32,7 @@ static ref only_store(const struct func *f, const struct flow *flow, uint32_t lo
     return store;
 }
 
-static bool repeats_one_byte(const struct func *f, const struct flow *flow, uint32_t loop,
+static bool repeats_one_byte(const struct func *f, const struct flow *flow, loop_index loop,
                              const struct inst *store)
 {
     const struct inst *value = inst_at(f, store->args[1]);
@@ -42,7 +42,7 @@ static bool repeats_one_byte(const struct func *f, const struct flow *flow, uint
     return value->op == OP_CONST && !(differing & low_bits(8 * access_size(store->sub)));
 }
 
-static bool read_walk(const struct func *f, const struct flow *flow, uint32_t loop, ref address,
+static bool read_walk(const struct func *f, const struct flow *flow, loop_index loop, ref address,
                       struct walk *walk)
 {
     const struct inst *inst = inst_at(f, address);
@@ -61,7 +61,7 @@ static bool read_walk(const struct func *f, const struct flow *flow, uint32_t lo
            read_counter(f, flow, loop, address, &walk->counter);
 }
 
-static bool is_used_outside(const struct func *f, const struct flow *flow, uint32_t loop,
+static bool is_used_outside(const struct func *f, const struct flow *flow, loop_index loop,
                             const uint32_t *uses)
 {
     uint64_t all = 0, inside = 0;
@@ -98,7 +98,7 @@ struct fill {
     ref store;
 };
 
-static bool find_fill(const struct func *f, const struct flow *flow, uint32_t loop,
+static bool find_fill(const struct func *f, const struct flow *flow, loop_index loop,
                       struct fill *fill)
 {
     if (!is_innermost_loop(flow, loop) || !is_straight_loop(f, flow, loop))
@@ -150,7 +150,7 @@ unsigned ph_replace_fills(struct func *f, const struct pass_context *context)
     VEC(struct fill) fills = {0};
     const uint32_t *uses = NULL;
     struct aliases aliases = {0};
-    for (uint32_t loop = 1; loop < f->flow.num_loops; loop++) {
+    for (loop_index loop = 1; loop < f->flow.num_loops; loop++) {
         struct fill fill;
         if (!find_fill(f, &f->flow, loop, &fill) ||
             !ph_is_plain_access(&aliases, f, context, fill.store))

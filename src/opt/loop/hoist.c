@@ -31,7 +31,7 @@ struct hoister {
     struct aliases aliases; /* these two are worked out when first needed */
     const bool *polled;
 
-    uint32_t loop;
+    loop_index loop;
     index_vec invariants; /* each after its operands */
     index_vec writers;
     bool knows_writers, has_call, has_opaque_call;
@@ -103,7 +103,7 @@ static inline bool has_invariant_operands(const struct hoister *h, const struct 
 
 /* `always_runs` says whether entering the loop is sure to lead to the block. Returns whether the
  * block is free of calls, any of which may never return. */
-static bool find_invariants(struct hoister *h, uint32_t block, bool always_runs)
+static bool find_invariants(struct hoister *h, block_index block, bool always_runs)
 {
     bool no_call = true;
     FOR_INSTS (r, h->f, block) {
@@ -143,8 +143,7 @@ static void choose_invariants(struct hoister *h)
     }
 }
 
-/* Whether every iteration that gets to the end of the blocks before `rank` goes on to that block.
- */
+/* Whether every iteration that finishes the blocks before `rank` goes on to that block. */
 static bool is_bottleneck(const struct hoister *h, uint32_t rank, uint32_t *furthest)
 {
     const struct flow *flow = h->flow;
@@ -156,7 +155,7 @@ static bool is_bottleneck(const struct hoister *h, uint32_t rank, uint32_t *furt
     return *furthest <= rank;
 }
 
-static void hoist_from_loop(struct hoister *h, uint32_t preheader)
+static void hoist_from_loop(struct hoister *h, block_index preheader)
 {
     const struct loop *loop = &h->flow->loops[h->loop];
     float least = block_at(h->f, preheader)->frequency * LEAST_GAIN;
@@ -164,7 +163,7 @@ static void hoist_from_loop(struct hoister *h, uint32_t preheader)
     h->invariants.count = 0;
     h->knows_writers = false;
     for (uint32_t i = loop->first, furthest = 0; i < loop->end; i++) {
-        uint32_t block = h->flow->order[i];
+        block_index block = h->flow->order[i];
         bool reached = i == loop->first || is_bottleneck(h, i, &furthest);
         no_call &= block_at(h->f, block)->frequency > least &&
                    find_invariants(h, block, reached && no_call);
@@ -188,7 +187,7 @@ unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context)
     struct hoister h = {.f = f, .context = context, .flow = &f->flow};
     h.marks = NEW_ZEROED(context->scratch, uint8_t, f->insts.count);
     for (h.loop = 1; h.loop < h.flow->num_loops; h.loop++) {
-        uint32_t preheader = find_preheader(f, h.flow, h.loop);
+        block_index preheader = find_preheader(f, h.flow, h.loop);
         if (is_innermost_loop(h.flow, h.loop) && preheader != NONE)
             hoist_from_loop(&h, preheader);
     }

@@ -32,7 +32,9 @@ struct reducer {
     struct chain *chains; /* by instruction */
     bool scales_index;
 
-    uint32_t loop, preheader, entry;
+    loop_index loop;
+    block_index preheader;
+    uint32_t entry; /* its index among the header's predecessors */
     ref chosen[MOST_ADDED];
     unsigned num_chosen;
 };
@@ -89,7 +91,7 @@ static void choose(struct reducer *s, ref r)
     }
 }
 
-static void find_chains(struct reducer *s, uint32_t block)
+static void find_chains(struct reducer *s, block_index block)
 {
     struct func *f = s->f;
     FOR_INSTS (r, f, block) {
@@ -126,7 +128,7 @@ static struct progression progression_of(const struct reducer *s, ref r)
 static void make_counters(const struct reducer *s)
 {
     struct func *f = s->f;
-    uint32_t header = s->flow->loops[s->loop].header, latch = last_latch(s->flow, s->loop);
+    block_index header = s->flow->loops[s->loop].header, latch = last_latch(s->flow, s->loop);
     /* One chain may run through another's end, so all are read before any is changed. */
     struct progression progressions[MOST_ADDED];
     for (unsigned i = 0; i < s->num_chosen; i++)

@@ -13,16 +13,16 @@
 
 enum { MOST_COPIED = 12, MOST_PHIS = 32 };
 
-static bool enters(const struct flow *flow, uint32_t header, struct exit exit)
+static bool enters(const struct flow *flow, block_index header, struct exit exit)
 {
     return exit.block < flow->num_blocks && flow->rank[exit.block] < flow->rank[header];
 }
 
 /* Leads all the edges that enter the loop through a new block. */
-static uint32_t gather_entries(struct func *f, const struct flow *flow, uint32_t header,
-                               struct arena *scratch)
+static block_index gather_entries(struct func *f, const struct flow *flow, block_index header,
+                                  struct arena *scratch)
 {
-    uint32_t preheader = ph_block_ending(f, OP_JMP, 0);
+    block_index preheader = ph_block_ending(f, OP_JMP, 0);
     index_vec inputs = {0};
     ph_edge_add(f, preheader, header);
     FOR_PHIS (phi, f, header) {
@@ -42,31 +42,31 @@ static uint32_t gather_entries(struct func *f, const struct flow *flow, uint32_t
     return preheader;
 }
 
-static uint32_t make_preheader(struct func *f, const struct flow *flow, uint32_t header,
-                               struct arena *scratch)
+static block_index make_preheader(struct func *f, const struct flow *flow, block_index header,
+                                  struct arena *scratch)
 {
     const struct pred *preds = flow->preds + flow->first_pred[header];
     if (flow->rank[preds[1].block] < flow->rank[header])
         return gather_entries(f, flow, header, scratch);
-    uint32_t source = preds[0].block;
+    block_index source = preds[0].block;
     if (terminator_of(f, source)->op == OP_JMP)
         return source;
     return ph_edge_split(f, source, exit_of(flow, preds[0]).succ);
 }
 
-static bool tests_at_bottom(const struct func *f, const struct flow *flow, uint32_t loop)
+static bool tests_at_bottom(const struct func *f, const struct flow *flow, loop_index loop)
 {
-    uint32_t latch = last_latch(flow, loop);
+    block_index latch = last_latch(flow, loop);
     return flow->loop_of[latch] == loop && staying_succ(f, flow, loop, latch) != NONE;
 }
 
 /* Whether a loop's iterations may be short enough for its test and its invariants to matter. */
-static bool is_tight(const struct func *f, const struct flow *flow, uint32_t loop)
+static bool is_tight(const struct func *f, const struct flow *flow, loop_index loop)
 {
     const struct loop *l = &flow->loops[loop];
     if (l->irreducible || !is_innermost_loop(flow, loop))
         return false;
-    for (uint32_t block = last_latch(flow, loop);; block = flow->idom[block]) {
+    for (block_index block = last_latch(flow, loop);; block = flow->idom[block]) {
         FOR_INSTS (r, f, block)
             if (inst_at(f, r)->op == OP_CALL)
                 return false;
@@ -75,7 +75,7 @@ static bool is_tight(const struct func *f, const struct flow *flow, uint32_t loo
     }
 }
 
-static void rotate(struct duplicator *d, uint32_t preheader, struct exit stay)
+static void rotate(struct duplicator *d, block_index preheader, struct exit stay)
 {
     struct func *f = d->f;
     struct exit entry = {preheader, 0};
@@ -83,7 +83,7 @@ static void rotate(struct duplicator *d, uint32_t preheader, struct exit stay)
     if (always_enters)
         discount_edge(f, stay.block, stay.succ, block_at(f, preheader)->frequency);
     ph_keep_loads(f, stay.block);
-    uint32_t guard = ph_duplicate(d, stay.block, always_enters ? &stay : NULL);
+    block_index guard = ph_duplicate(d, stay.block, always_enters ? &stay : NULL);
     ph_enter_copy(d, entry, guard);
     if (!always_enters)
         ph_edge_split(f, guard, stay.succ);
@@ -95,12 +95,12 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
         return 0;
     const struct flow flow = f->flow;
     uint32_t *preheaders = NEW_NONE(context->scratch, uint32_t, flow.num_loops);
-    for (uint32_t loop = 1; loop < flow.num_loops; loop++)
+    for (loop_index loop = 1; loop < flow.num_loops; loop++)
         if (is_tight(f, &flow, loop))
             preheaders[loop] = make_preheader(f, &flow, flow.loops[loop].header, context->scratch);
 
     struct duplicator d = {.f = f, .scratch = context->scratch, .never_bypasses = true};
-    for (uint32_t loop = 1; loop < flow.num_loops && !f->returns_twice; loop++) {
+    for (loop_index loop = 1; loop < flow.num_loops && !f->returns_twice; loop++) {
         uint32_t header = flow.loops[loop].header, succ = staying_succ(f, &flow, loop, header);
         if (preheaders[loop] != NONE && succ != NONE && !tests_at_bottom(f, &flow, loop) &&
             body_size(f, header, MOST_COPIED) <= MOST_COPIED &&

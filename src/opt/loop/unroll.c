@@ -29,7 +29,8 @@ struct unroller {
     struct arena *scratch;
     uint32_t num_insts; /* at the start */
 
-    uint32_t loop, header;
+    loop_index loop;
+    block_index header;
     struct exit entry, back, stay; /* the edges into the header, and the one that does not exit */
 };
 
@@ -48,7 +49,7 @@ static bool find_edges(struct unroller *u)
     u->back = source_of(f, u->header, back);
     u->stay.block = NONE;
     for (uint32_t i = loop->first; i < loop->end; i++) {
-        uint32_t block = flow->order[i];
+        block_index block = flow->order[i];
         for (uint32_t edge = flow->first_succ[block]; edge < flow->first_succ[block + 1]; edge++) {
             if (loop_contains(flow, u->loop, flow->succs[edge]))
                 continue;
@@ -130,12 +131,12 @@ static bool pays(struct unroller *u, uint32_t repeats)
 
 static ref in_this_iteration(const struct unroller *u, ref r)
 {
-    uint32_t block = inst_at(u->f, r)->block;
+    block_index block = inst_at(u->f, r)->block;
     bool in_loop = block < u->flow->num_blocks && loop_contains(u->flow, u->loop, block);
     return in_loop ? u->copies[r] : r;
 }
 
-static uint32_t copy_block(struct unroller *u, uint32_t block, uint32_t repeats)
+static block_index copy_block(struct unroller *u, block_index block, uint32_t repeats)
 {
     struct func *f = u->f;
     uint32_t copy = ph_block_new(f), num_phis = 0;
@@ -154,7 +155,7 @@ static uint32_t copy_block(struct unroller *u, uint32_t block, uint32_t repeats)
     return copy;
 }
 
-static void copy_edge(struct unroller *u, struct exit model, uint32_t from, uint32_t to)
+static void copy_edge(struct unroller *u, struct exit model, block_index from, block_index to)
 {
     ph_get_inputs(u->f, model, &u->inputs, u->scratch);
     for (uint32_t i = 0; i < u->inputs.count; i++)
@@ -180,9 +181,9 @@ static void peel(struct unroller *u, uint32_t repeats)
     ph_edge_redirect(f, u->entry.block, u->entry.succ, first);
 
     for (uint32_t i = loop->first; i < loop->end; i++) {
-        uint32_t block = flow->order[i], copy = first + i - loop->first;
+        block_index block = flow->order[i], copy = first + i - loop->first;
         for (uint32_t succ = 0; succ < block_at(f, block)->succs.count; succ++) {
-            uint32_t to = successor(f, block, succ);
+            block_index to = successor(f, block, succ);
             if (block != u->stay.block || succ == u->stay.succ)
                 copy_edge(u, (struct exit){block, succ}, copy,
                           to == u->header ? to : first + flow->rank[to] - loop->first);

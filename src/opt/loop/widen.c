@@ -21,7 +21,7 @@ struct proof {
     struct counter counter;
     bool holds, is_signed, widened;
     struct interval always, after_test;
-    uint32_t tested; /* `after_test` holds in the blocks that this dominates; NONE if in none */
+    block_index tested; /* `after_test` holds in the blocks that this dominates; NONE if in none */
 };
 
 struct widener {
@@ -83,10 +83,10 @@ static struct interval passing_interval(const struct func *f, struct test test, 
     }
 }
 
-static struct interval start_interval(const struct widener *w, uint32_t loop, ref phi,
+static struct interval start_interval(const struct widener *w, loop_index loop, ref phi,
                                       bool is_signed)
 {
-    uint32_t header = w->flow->loops[loop].header;
+    block_index header = w->flow->loops[loop].header;
     struct interval start = {INT64_MAX, INT64_MIN};
     for (uint32_t pred = 0; pred < inst_at(w->f, phi)->count; pred++) {
         if (loop_contains(w->flow, loop, source_of(w->f, header, pred).block))
@@ -98,7 +98,7 @@ static struct interval start_interval(const struct widener *w, uint32_t loop, re
 }
 
 /* Tries to bound the counter by a test of it plus `offset` that each iteration makes to go on. */
-static bool prove(const struct widener *w, uint32_t loop, struct test test, int64_t offset,
+static bool prove(const struct widener *w, loop_index loop, struct test test, int64_t offset,
                   struct proof *proof)
 {
     int64_t step = proof->counter.step;
@@ -116,7 +116,7 @@ static bool prove(const struct widener *w, uint32_t loop, struct test test, int6
            fits(proof->always, offset, proof->is_signed);
 }
 
-static bool prove_by_exit(const struct widener *w, uint32_t loop, struct exit stay,
+static bool prove_by_exit(const struct widener *w, loop_index loop, struct exit stay,
                           struct proof *proof)
 {
     const struct func *f = w->f;
@@ -130,7 +130,7 @@ static bool prove_by_exit(const struct widener *w, uint32_t loop, struct exit st
     }
     if (strip_offset(f, test.left, TYPE_W, &offset) != proof->counter.phi)
         return false;
-    uint32_t next = target_of(f, stay).block;
+    block_index next = target_of(f, stay).block;
     proof->tested = block_at(f, next)->preds.count == 1 ? next : NONE;
     proof->is_signed = true;
     if (prove(w, loop, test, offset, proof))
@@ -139,9 +139,9 @@ static bool prove_by_exit(const struct widener *w, uint32_t loop, struct exit st
     return prove(w, loop, test, offset, proof);
 }
 
-static bool dominates_latches(const struct flow *flow, uint32_t loop, uint32_t block)
+static bool dominates_latches(const struct flow *flow, loop_index loop, block_index block)
 {
-    uint32_t header = flow->loops[loop].header;
+    block_index header = flow->loops[loop].header;
     for (uint32_t i = flow->first_pred[header]; i < flow->first_pred[header + 1]; i++)
         if (loop_contains(flow, loop, flow->preds[i].block) &&
             !dominates(flow, block, flow->preds[i].block))
@@ -157,7 +157,7 @@ static bool find_proof(const struct widener *w, ref phi, struct proof *proof)
         inst_at(w->f, phi)->type != TYPE_W || !read_counter(w->f, flow, loop, phi, &proof->counter))
         return false;
     /* The header is tried first, and then the blocks that dominate the latch. */
-    uint32_t block = header;
+    block_index block = header;
     for (unsigned i = 0; i < MOST_BLOCKS_UP; i++) {
         struct exit stay = {block, staying_succ(w->f, flow, loop, block)};
         if (stay.succ != NONE && prove_by_exit(w, loop, stay, proof) &&
@@ -185,7 +185,7 @@ static struct proof *proof_for(struct widener *w, ref phi)
 static void widen(struct func *f, const struct flow *flow, struct proof *proof)
 {
     struct counter counter = proof->counter;
-    uint32_t header = inst_at(f, counter.phi)->block;
+    block_index header = inst_at(f, counter.phi)->block;
     for (uint32_t pred = 0; pred < inst_at(f, counter.phi)->count; pred++) {
         ref input = resolve(f, *phi_input(f, counter.phi, pred));
         if (input == counter.next)
@@ -265,7 +265,7 @@ unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
         return 0;
     struct widener w = {.f = f, .flow = &f->flow, .scratch = context->scratch};
     for (uint32_t i = w.flow->loops[1].first; i < w.flow->num_reached; i++) {
-        uint32_t block = w.flow->order[i];
+        block_index block = w.flow->order[i];
         if (w.flow->loop_of[block] == 0)
             continue;
         FOR_INSTS (r, f, block) {

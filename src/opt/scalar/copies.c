@@ -40,7 +40,8 @@ void ph_expand_blit(struct func *f, ref blit)
 }
 
 /* Whether a call passes what the library function `symbol` takes, and expects what it returns. */
-static bool fits_library_function(const struct func *f, const struct inst *call, uint32_t symbol)
+static bool fits_library_function(const struct func *f, const struct inst *call,
+                                  symbol_index symbol)
 {
     const struct signature *signature = &f->signatures.at[call->signature];
     const struct passing *passings = f->passings.at + signature->first;
@@ -55,7 +56,7 @@ static bool fits_library_function(const struct func *f, const struct inst *call,
 }
 
 /* Returns the call's result, or 0 if it must stay. */
-static ref expand_memory_call(struct func *f, ref call, uint32_t symbol)
+static ref expand_memory_call(struct func *f, ref call, symbol_index symbol)
 {
     const ref *operands = f->pool.at + inst_at(f, call)->first;
     if (!fits_library_function(f, inst_at(f, call), symbol) ||
@@ -115,7 +116,7 @@ static ref expand_absolute(struct func *f, ref call, enum type type)
 
 bool ph_expand_library_call(struct func *f, ref call, unsigned features, unsigned *cleanups)
 {
-    uint32_t symbol = library_callee(f, call);
+    symbol_index symbol = library_callee(f, call);
     if (symbol == NONE)
         return false;
     enum type absolute = absolute_type(f->module->symbols.at[symbol].name);

@@ -19,7 +19,7 @@ struct demoter {
 
 /* Inserts `r` at the first place after `after`, or in the block if that is 0, where it may stand.
  */
-static void insert_after(struct func *f, uint32_t block, ref after, ref r)
+static void insert_after(struct func *f, block_index block, ref after, ref r)
 {
     ref before = after ? inst_at(f, after)->next : block_at(f, block)->first;
     while (inst_at(f, before)->op == OP_PHI || inst_at(f, before)->op == OP_PARAM ||

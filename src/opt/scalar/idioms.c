@@ -375,7 +375,7 @@ unsigned ph_match_idioms(struct func *f, const struct pass_context *context)
 {
     struct aliases aliases = {0};
     bool changed = false;
-    for (uint32_t block = f->blocks.count; block-- > 0;) {
+    for (block_index block = f->blocks.count; block-- > 0;) {
         for (ref r = block_at(f, block)->last; r; r = inst_at(f, r)->prev) {
             ref value = may_match(f, inst_at(f, r)) ? match(f, r, context, &aliases) : 0;
             if (value) {

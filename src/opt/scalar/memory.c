@@ -27,8 +27,9 @@ struct state {
 struct known_access {
     struct location location;
     ref inst, value;
-    uint32_t block, state; /* just after it */
-    uint32_t older;        /* in its bucket */
+    block_index block;
+    uint32_t state; /* just after it */
+    uint32_t older; /* in its bucket */
     uint8_t access;
     bool has_supplied; /* a load */
 };
@@ -38,7 +39,8 @@ struct memory {
     const struct flow *flow;
     struct arena *arena;
     struct aliases aliases;
-    uint32_t block, state;
+    block_index block;
+    uint32_t state;
     uint32_t *last_state; /* by block */
     VEC(struct state) states;
     VEC(struct known_access) accesses;

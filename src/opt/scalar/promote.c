@@ -186,7 +186,7 @@ static ref promote_blit(struct promoter *p, ref r)
     return cursor_next(f, cursor);
 }
 
-static void promote_block(struct promoter *p, uint32_t block)
+static void promote_block(struct promoter *p, block_index block)
 {
     struct func *f = p->f;
     for (ref r = block_at(f, block)->first, next; r; r = next) {
@@ -281,7 +281,7 @@ static void settle_pending_reads(struct promoter *p)
 static void fold_constant_branches(struct func *f)
 {
     bool any = false;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         if (block_at(f, block)->succs.count < 2)
             continue;
         resolve_operands(f, inst_at(f, block_at(f, block)->last));

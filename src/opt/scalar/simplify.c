@@ -71,13 +71,13 @@ static inline struct numbered *find_number(const struct simplifier *s, const str
 static inline bool can_reuse(const struct simplifier *s, struct numbered earlier,
                              const struct inst *inst)
 {
-    uint32_t block = inst_at(s->f, earlier.inst)->block;
+    block_index block = inst_at(s->f, earlier.inst)->block;
     if (!earlier.inst || (earlier.epoch != s->epoch && reads_root(s->f, inst)))
         return false;
     return block == inst->block || (inst->op != OP_CMP && dominates(&s->flow, block, inst->block));
 }
 
-static void enter_epoch(struct simplifier *s, uint32_t block)
+static void enter_epoch(struct simplifier *s, block_index block)
 {
     const struct block *b = block_at(s->f, block);
     bool is_shared = block != 0 && !is_loop_header(&s->flow, block);
@@ -155,11 +155,11 @@ static ref simplify_phi(struct simplifier *s, ref r)
     }
     if (!same)
         return ph_undef(f, phi->type);
-    uint32_t home = inst_at(f, same)->block;
+    block_index home = inst_at(f, same)->block;
     return !merges_undefined || is_defined_above(&s->flow, home, phi->block) ? same : r;
 }
 
-static void simplify_branch(struct simplifier *s, uint32_t block)
+static void simplify_branch(struct simplifier *s, block_index block)
 {
     struct func *f = s->f;
     if (!ph_fold_branch(f, block)) {
@@ -212,7 +212,7 @@ static inline ref simplify_folded(struct simplifier *s, ref r)
     }
 }
 
-static void simplify_phis(struct simplifier *s, uint32_t block)
+static void simplify_phis(struct simplifier *s, block_index block)
 {
     FOR_PHIS (r, s->f, block) {
         ref value = simplify_phi(s, r);
@@ -223,7 +223,7 @@ static void simplify_phis(struct simplifier *s, uint32_t block)
 
 /* Whatever is inserted before an instruction is simplified next, and then the instruction again if
  * it is still there. */
-static void simplify_block(struct simplifier *s, uint32_t block)
+static void simplify_block(struct simplifier *s, block_index block)
 {
     struct func *f = s->f;
     simplify_phis(s, block);
@@ -246,7 +246,7 @@ static void simplify_block(struct simplifier *s, uint32_t block)
 }
 
 /* Dead blocks have lost their edges by now. Only an irreducible loop can be entered from behind. */
-static bool is_reached(const struct simplifier *s, uint32_t block)
+static bool is_reached(const struct simplifier *s, block_index block)
 {
     const struct flow *flow = &s->flow;
     const struct block *b = block_at(s->f, block);
@@ -271,7 +271,7 @@ unsigned ph_simplify(struct func *f, const struct pass_context *context)
         s.last_epoch = NEW_ZEROED(context->scratch, uint32_t, f->blocks.count);
 
     for (uint32_t i = 0; i < flow->num_reached; i++) {
-        uint32_t block = flow->dom_order[i];
+        block_index block = flow->dom_order[i];
         if (is_reached(&s, block)) {
             ph_memory_enter(s.memory, block);
             ph_facts_enter(&s.facts, block);
@@ -291,7 +291,7 @@ unsigned ph_simplify(struct func *f, const struct pass_context *context)
         ph_remove_unreachable(f);
         s.cleanups |= CLEANUP_TIDY;
     }
-    for (uint32_t loop = flow->num_loops; --loop > 0;)
+    for (loop_index loop = flow->num_loops; --loop > 0;)
         simplify_phis(&s, flow->loops[loop].header);
     ph_sweep(f, context->scratch);
     return s.cleanups;

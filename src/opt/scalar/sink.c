@@ -24,11 +24,11 @@ struct sinker {
     struct aliases aliases; /* worked out when first needed */
     struct inst *insts;
     const struct flow *flow;
-    uint32_t *needed_in; /* by instruction: a block that dominates the uses seen, or NONE */
-    ref *start;          /* by block, once it has been swept: what follows its phis */
+    block_index *needed_in; /* by instruction: a block that dominates the uses seen, or NONE */
+    ref *start;             /* by block, once it has been swept: what follows its phis */
 };
 
-static uint32_t meet(const struct flow *flow, uint32_t a, uint32_t b, uint32_t home)
+static block_index meet(const struct flow *flow, block_index a, block_index b, block_index home)
 {
     for (unsigned i = 0; i < MOST_STEPS; i++, b = flow->idom[b])
         if (dominates(flow, b, a))
@@ -37,7 +37,7 @@ static uint32_t meet(const struct flow *flow, uint32_t a, uint32_t b, uint32_t h
 }
 
 /* Also makes the operand name what it is a copy of. */
-static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, uint32_t block)
+static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, block_index block)
 {
     const struct inst *inst = &s->insts[*operand];
     if (inst->block == NONE)
@@ -51,10 +51,11 @@ static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, uint32_
         *known = meet(s->flow, *known, block, inst->block);
 }
 
-static uint32_t rarest_block(const struct sinker *s, uint32_t home, uint32_t block, bool only_next)
+static block_index rarest_block(const struct sinker *s, block_index home, block_index block,
+                                bool only_next)
 {
     const struct flow *flow = s->flow;
-    uint32_t best = home;
+    block_index best = home;
     if (s->f->returns_twice)
         return home;
     float limit = block_at(s->f, home)->frequency * RARER;
@@ -70,12 +71,12 @@ static uint32_t rarest_block(const struct sinker *s, uint32_t home, uint32_t blo
 }
 
 /* Where `r` should go, given the properties of what follows it in its block. */
-static uint32_t choose_block(struct sinker *s, ref r, unsigned later)
+static block_index choose_block(struct sinker *s, ref r, unsigned later)
 {
     const struct inst *inst = &s->insts[r];
-    uint32_t home = inst->block, needed = s->needed_in[r];
+    block_index home = inst->block, needed = s->needed_in[r];
     if (inst->op == OP_LOAD) {
-        uint32_t block = later & WRITES ? home : rarest_block(s, home, needed, true);
+        block_index block = later & WRITES ? home : rarest_block(s, home, needed, true);
         return block != home && ph_is_plain_access(&s->aliases, s->f, s->context, r) ? block : home;
     }
     if (!op_is(inst->op, PURE) || !may_move(s->f, inst))
@@ -84,14 +85,14 @@ static uint32_t choose_block(struct sinker *s, ref r, unsigned later)
     return is_root && later & CALLS ? home : rarest_block(s, home, needed, is_root);
 }
 
-static inline void note_phi_inputs(const struct sinker *s, uint32_t block, struct edge target)
+static inline void note_phi_inputs(const struct sinker *s, block_index block, struct edge target)
 {
     const struct inst *insts = s->insts;
     for (ref r = block_at(s->f, target.block)->first; insts[r].op == OP_PHI; r = insts[r].next)
         note_use(s, phi_input(s->f, r, target.index), block);
 }
 
-static inline void sink_from_block(struct sinker *s, uint32_t block)
+static inline void sink_from_block(struct sinker *s, block_index block)
 {
     struct func *f = s->f;
     const struct block *b = block_at(f, block);
@@ -102,7 +103,7 @@ static inline void sink_from_block(struct sinker *s, uint32_t block)
     for (ref r = b->last, prev; r; r = prev) {
         struct inst *inst = &s->insts[r];
         unsigned properties = ph_ops[inst->op].properties;
-        uint32_t needed = s->needed_in[r], to = block;
+        block_index needed = s->needed_in[r], to = block;
         prev = inst->prev;
         later |= properties;
         if (needed != block && !(properties & (EFFECT | ENDS))) {

@@ -179,7 +179,7 @@ static void note_other_uses(struct splitter *s, struct inst *inst)
     }
 }
 
-static void note_uses(struct splitter *s, uint32_t block)
+static void note_uses(struct splitter *s, block_index block)
 {
     struct func *f = s->f;
     FOR_INSTS (r, f, block) {

@@ -158,7 +158,7 @@ unsigned ph_merge_stores(struct func *f, const struct pass_context *context)
     run.aliases = (struct aliases){0};
     run.count = 0;
     run.changed = false;
-    for (uint32_t block = 0; block < f->blocks.count; block++) {
+    for (block_index block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
             if (inst->op == OP_STORE && is_narrow(inst->sub)) {
