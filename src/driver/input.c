@@ -6,6 +6,6 @@ void ph_read_sources(struct compilation *c, const struct source *sources, uint32
                      const struct source *runtime)
 {
     struct surroundings around = {runtime, c->form->in_memory ? &c->resolver : NULL};
-    ph_read_surrounded(&c->module, sources, num_sources, &around, &c->context->module,
-                       &c->context->scratch);
+    ph_read_module(&c->module, sources, num_sources, &around, &c->context->module,
+                   &c->context->scratch);
 }

@@ -138,9 +138,8 @@ static void read_file(struct reader *reader, struct source source, bool is_alone
     lexer->place += source.text.length + 1;
 }
 
-void ph_read_surrounded(struct module *module, const struct source *sources, uint32_t num_sources,
-                        const struct surroundings *around, struct arena *arena,
-                        struct arena *scratch)
+void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
+                    const struct surroundings *around, struct arena *arena, struct arena *scratch)
 {
     const struct source *runtime = around->runtime;
     ph_module_init(module, &ph_il_front_end, arena);
@@ -168,10 +167,4 @@ void ph_read_surrounded(struct module *module, const struct source *sources, uin
     if (is_linked)
         ph_link_files(module, first_of_runtime, around->library, scratch);
     ph_arena_release(scratch, mark);
-}
-
-void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
-                    struct arena *arena, struct arena *scratch)
-{
-    ph_read_surrounded(module, sources, num_sources, &(struct surroundings){0}, arena, scratch);
 }

@@ -13,12 +13,6 @@
 
 #include "ir/module.h"
 
-/* Fills `*module` from `sources`, whose text must outlive it. After a failure it holds all that
- * came before. Types belong to their file. So does a definition that is not exported, if another
- * file defines the same name: it is then renamed. */
-void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
-                    struct arena *arena, struct arena *scratch);
-
 /* What else the files are linked with. Either may be NULL. */
 struct surroundings {
     /* A last file that the compiler wrote, which sees no local name of the others. */
@@ -27,8 +21,10 @@ struct surroundings {
     const phial_resolver *library;
 };
 
-void ph_read_surrounded(struct module *module, const struct source *sources, uint32_t num_sources,
-                        const struct surroundings *around, struct arena *arena,
-                        struct arena *scratch);
+/* Fills `*module` from `sources`, whose text must outlive it. After a failure it holds all that
+ * came before. Types belong to their file. So does a definition that is not exported, if another
+ * file defines the same name: it is then renamed. */
+void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
+                    const struct surroundings *around, struct arena *arena, struct arena *scratch);
 
 #endif

@@ -10,7 +10,8 @@ static void parse_all(void *argument)
 {
     struct parsed *p = argument;
     struct arena *arena = &p->arena, *scratch = &p->scratch;
-    ph_read_module(&p->module, p->sources, p->num_sources, arena, scratch);
+    ph_read_module(&p->module, p->sources, p->num_sources, &(struct surroundings){0}, arena,
+                   scratch);
     p->funcs = NEW_ZEROED(arena, struct func *, p->module.definitions.count);
     for (uint32_t d = 0; d < p->module.definitions.count; d++) {
         struct definition *definition = &p->module.definitions.at[d];

@@ -7,7 +7,6 @@
  * a phi, a load or a call cannot point into a private slot. */
 #include "opt/analysis/alias.h"
 
-#include "base/bits.h"
 #include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "opt/analysis/branch.h"

@@ -11,7 +11,6 @@
 #include "ir/build.h"
 #include "ir/edit.h"
 #include "ir/pointers.h"
-#include "ir/values.h"
 #include "ir/weights.h"
 #include "opt/analysis/library.h"
 #include "opt/analysis/summary.h"

@@ -7,7 +7,6 @@
  *          operand, the other operand is selected: c ? x + a : x + b becomes x + (c ? a : b). A
  *          branch around a selection stays: it is mostly a guard that goes one way, as in
  *          clamping. */
-#include "base/bits.h"
 #include "ir/build.h"
 #include "ir/values.h"
 #include "ir/weights.h"

@@ -5,7 +5,6 @@
  * Method:  an innermost loop with one exit is copied once for each time that it goes round. The
  *          original stays as the last iteration, so whatever follows the loop needs no repair. */
 #include "ir/dbgloc.h"
-#include "ir/values.h"
 #include "ir/weights.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/induction.h"

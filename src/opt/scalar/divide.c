@@ -6,7 +6,6 @@
 #include "base/bits.h"
 #include "ir/fold/fold.h"
 #include "ir/values.h"
-#include "opt/analysis/branch.h"
 #include "opt/passes.h"
 
 struct magic {

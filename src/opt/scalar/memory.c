@@ -11,7 +11,6 @@
 #include "base/bits.h"
 #include "ir/build.h"
 #include "opt/analysis/alias.h"
-#include "opt/scalar/copies.h"
 
 enum { MAX_STEPS_BACK = 48, MAX_PROBES = 6, MAX_UNREAD = 8 };
 

@@ -8,7 +8,6 @@
 #include "ir/fold/fold.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
-#include "opt/scalar/copies.h"
 
 /* More than this would not fit in registers anyway. */
 enum { MAX_SPLIT_SIZE = 512, MAX_SPLIT_BLIT = 64 };

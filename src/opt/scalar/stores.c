@@ -7,7 +7,6 @@
  *          that write numbers, or the parts of one value in either order. */
 #include "ir/build.h"
 #include "opt/analysis/alias.h"
-#include "opt/analysis/branch.h"
 #include "opt/passes.h"
 
 enum { MOST_IN_RUN = 16 };
