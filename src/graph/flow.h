@@ -56,8 +56,7 @@ void ph_flow_order(struct arena *arena, struct flow *flow);
 /* A graph of more blocks than this outgrows the processor's cache. */
 enum { CACHED_BLOCKS = 4096 };
 
-/* Whether the graph is that large, and blocks that are neighbours in `order` are often far apart.
- */
+/* Whether the graph is that large, and neighbours in `order` often have far-apart numbers. */
 bool ph_flow_is_scattered(const struct flow *flow);
 
 /* Needs the order. */

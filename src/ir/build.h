@@ -88,9 +88,9 @@ static ALWAYS_INLINE struct inst *build_blank(struct builder at, ref r, enum op 
 }
 
 /* A terminator, with no operand and no edge yet. */
-static ALWAYS_INLINE ref build_terminator(struct func *f, block_index block, enum op op)
+static ALWAYS_INLINE void build_terminator(struct func *f, block_index block, enum op op)
 {
-    return build(builder_at_end(f, block), (struct inst){.op = op});
+    ph_inst_append(f, block, ph_inst_new(f, (struct inst){.op = op, .place = NONE}));
 }
 
 /* ---- Values --------------------------------------------------------------------------------- */

@@ -36,8 +36,7 @@ struct aggregate {
 
     /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
     uint32_t starts[NUM_SCALARS];
-    /* How many scalars it holds, counted no further than MANY_SCALARS. If fewer, the last of them.
-     */
+    /* How many scalars it holds, up to MANY_SCALARS; and if fewer, the last of them. */
     uint8_t num_scalars, last_scalar;
     uint64_t last_start;
 };

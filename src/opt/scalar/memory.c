@@ -92,15 +92,6 @@ void ph_memory_enter(struct memory *m, block_index block)
     }
 }
 
-/* Whether the store or the writer that started `state` may write to `location`. */
-static inline bool may_change(const struct memory *m, const struct state *state,
-                              struct location location)
-{
-    if (state->kind == STATE_STORE)
-        return ph_may_overlap(&m->aliases, m->accesses.at[state->subject].location, location);
-    return ph_may_write(&m->aliases, state->subject, location);
-}
-
 /* Whether no path from the state `since` to the present one writes to what `load` reads. */
 static bool is_unchanged(struct memory *m, ref load, struct location location, uint32_t since)
 {
@@ -119,8 +110,13 @@ static bool is_unchanged(struct memory *m, ref load, struct location location, u
                 queue[count++] = m->last_state[join->preds.at[i].block];
             continue;
         }
-        if (state->kind == STATE_UNKNOWN || count == MAX_STEPS_BACK ||
-            may_change(m, state, location))
+        if (state->kind == STATE_UNKNOWN || count == MAX_STEPS_BACK)
+            return false;
+        bool may_change =
+            state->kind == STATE_STORE
+                ? ph_may_overlap(&m->aliases, m->accesses.at[state->subject].location, location)
+                : ph_may_write(&m->aliases, state->subject, location);
+        if (may_change)
             return false;
         queue[count++] = state->previous;
     }
@@ -140,16 +136,21 @@ static inline uint32_t *bucket_of(const struct memory *m, struct location locati
     return &m->buckets[hash_word(key) & m->bucket_mask];
 }
 
+static inline bool is_store(const struct known_access *known)
+{
+    return known->value != known->inst;
+}
+
 /* A store can give any load that it covers. Another load saves work only if it is much the same. */
 static inline bool can_supply(const struct known_access *known, struct location location,
                               unsigned access)
 {
     if (!same_base(known->location, location) || known->location.offset != location.offset)
         return false;
-    bool is_store = known->value != known->inst;
     if (known->location.size == location.size)
-        return is_store || is_float_access(known->access) == is_float_access(access);
-    return known->location.size > location.size && is_store && !is_float_access(known->access);
+        return is_store(known) || is_float_access(known->access) == is_float_access(access);
+    return known->location.size > location.size && is_store(known) &&
+           !is_float_access(known->access);
 }
 
 static struct known_access *find_access(struct memory *m, uint32_t *link, struct location location,
