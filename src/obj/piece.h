@@ -46,10 +46,8 @@ enum unwind_event {
     UNWIND_FRAME,          /* the frame address is now `reg` + `offset` */
     UNWIND_FRAME_OFFSET,   /* the same register, plus `offset` */
     UNWIND_FRAME_REGISTER, /* `reg`, plus the same offset */
-    UNWIND_SAVED,    /* the caller's `reg` is at the frame address + `offset`, a multiple of 8 */
-    UNWIND_RESTORED, /* `reg` is as on entry */
-    UNWIND_REMEMBER, /* pushes all these rules on a stack */
-    UNWIND_RECALL    /* pops them */
+    UNWIND_SAVED,   /* the caller's `reg` is at the frame address + `offset`, a multiple of 8 */
+    UNWIND_RESTORED /* `reg` is as on entry */
 };
 
 struct unwind_record {

@@ -14,8 +14,6 @@ static void put_directive(struct buffer *out, enum unwind_event event, unsigned 
         [UNWIND_FRAME_REGISTER] = DIRECTIVE("def_cfa_register ", true, false),
         [UNWIND_SAVED] = DIRECTIVE("offset ", true, true),
         [UNWIND_RESTORED] = DIRECTIVE("restore ", true, false),
-        [UNWIND_REMEMBER] = DIRECTIVE("remember_state", false, false),
-        [UNWIND_RECALL] = DIRECTIVE("restore_state", false, false),
 #undef DIRECTIVE
     };
     char *to = buffer_room(out, sizeof directives->text + (size_t)2 * (MAX_DECIMAL_LENGTH + 1));

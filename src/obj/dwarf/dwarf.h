@@ -12,8 +12,6 @@ enum {
     DW_CFA_advance_loc2 = 0x03,
     DW_CFA_advance_loc4 = 0x04,
     DW_CFA_restore_extended = 0x06,
-    DW_CFA_remember_state = 0x0a,
-    DW_CFA_restore_state = 0x0b,
     DW_CFA_def_cfa = 0x0c,
     DW_CFA_def_cfa_register = 0x0d,
     DW_CFA_def_cfa_offset = 0x0e,

@@ -75,12 +75,6 @@ static void put_instruction(struct buffer *out, const struct unwind_record *reco
         else
             put_operation(out, DW_CFA_restore_extended, reg);
         break;
-    case UNWIND_REMEMBER:
-        put_le(out, DW_CFA_remember_state, 1);
-        break;
-    case UNWIND_RECALL:
-        put_le(out, DW_CFA_restore_state, 1);
-        break;
     }
 }
 

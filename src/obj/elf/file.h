@@ -21,7 +21,7 @@ enum {
     SHT_PREINIT_ARRAY = 16,
     SHT_SYMTAB_SHNDX = 18
 };
-enum { SHN_UNDEF = 0, SHN_LORESERVE = 0xff00, SHN_COMMON = 0xfff2, SHN_XINDEX = 0xffff };
+enum { SHN_LORESERVE = 0xff00, SHN_COMMON = 0xfff2, SHN_XINDEX = 0xffff };
 
 /* What relocations ask of a symbol. */
 enum { NAMED = 1, NAMED_AS_THREAD = 2 };
