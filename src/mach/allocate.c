@@ -4,7 +4,7 @@
 _Noreturn void ph_refuse_function(const struct func *f, const char *problem)
 {
     const struct symbol *symbol = &f->module->symbols.at[f->symbol];
-    uint32_t place =
+    source_place place =
         symbol->definition == NONE ? NONE : f->module->definitions.at[symbol->definition].place;
     ph_fail(f->arena->fault, PHIAL_ERR_INPUT, place, "in $%.*s, %s", STRING_ARGS(symbol->name),
             problem);

@@ -1,9 +1,9 @@
 /* Finding the functions that an indirect call or jump can reach, and so need a landing pad. */
 #include "mach/isa.h"
 
-static void mark(const struct module *module, bool *reached, uint32_t symbol)
+static void mark(const struct module *module, bool *reached, symbol_index symbol)
 {
-    uint32_t definition = module->symbols.at[symbol].definition;
+    definition_index definition = module->symbols.at[symbol].definition;
     if (definition != NONE)
         reached[definition] = true;
 }
@@ -22,7 +22,7 @@ const bool *ph_find_indirect_targets(const struct module *module, const struct t
                                      struct arena *arena)
 {
     bool *reached = NEW_ZEROED(arena, bool, module->definitions.count), is_scattered = false;
-    for (uint32_t d = 0; d < module->definitions.count; d++) {
+    for (definition_index d = 0; d < module->definitions.count; d++) {
         const struct definition *definition = &module->definitions.at[d];
         reached[d] |= definition->exported;
         is_scattered |= definition->is_function && definition->section.at;

@@ -9,9 +9,9 @@
 /* Whether a symbol is certain to be in the same executable or shared library as the code. No
  * promise makes an exported one so: an executable may take a copy of the data, or give the function
  * an address. */
-static inline bool is_near(const struct module *module, uint32_t symbol)
+static inline bool is_near(const struct module *module, symbol_index symbol)
 {
-    uint32_t definition = module->symbols.at[symbol].definition;
+    definition_index definition = module->symbols.at[symbol].definition;
     return definition != NONE && !module->definitions.at[definition].exported &&
            !module->definitions.at[definition].common;
 }
@@ -32,7 +32,7 @@ static inline ref callee_of(const struct func *f, const struct inst *call)
 
 /* The symbol that a call can name, wherever that is, since a linker adds any stub that it needs; or
  * NONE if the call must go through an address. */
-static inline uint32_t direct_callee(const struct func *f, const struct inst *call)
+static inline symbol_index direct_callee(const struct func *f, const struct inst *call)
 {
     const struct inst *callee = inst_at(f, callee_of(f, call));
     bool is_direct = callee->op == OP_SYMBOL && !callee->bits && !(callee->sub & SYMBOL_THREAD);

@@ -11,7 +11,7 @@
 enum { MAX_SIZING_ROUNDS = 12 };
 
 /* Gives a literal or a jump table its label. */
-static void settle_label(struct insn *insn, const uint32_t *table_labels, struct piece *piece)
+static void settle_label(struct insn *insn, const label_id *table_labels, struct piece *piece)
 {
     if (insn->mode == MODE_TABLE) {
         insn->symbol = table_labels[insn->symbol];
@@ -186,7 +186,8 @@ static void copy_out(const struct isa *isa, struct encoder *encoder, struct piec
 
 uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *piece)
 {
-    uint32_t *table_labels = NEW(code->arena, uint32_t, code->tables.count), count = 0;
+    label_id *table_labels = NEW(code->arena, label_id, code->tables.count);
+    uint32_t count = 0;
     for (uint32_t i = 0; i < code->tables.count; i++)
         table_labels[i] =
             ph_piece_jump_table(piece, code->tables.at[i].labels, code->tables.at[i].count);

@@ -23,16 +23,16 @@ struct lines {
     struct mach *m;
     const struct func *f;
     struct piece *piece;
-    bool *is_selected;      /* by IR instruction: it has code of its own */
-    bool *has_code;         /* by location */
-    uint32_t *call_numbers; /* by location: what the piece calls an inlined call, or 0 */
-    uint32_t *locations;    /* by finished instruction; 0 if the one before will do */
-    uint32_t last_return;   /* a location */
-    uint32_t current;       /* the location of the last row */
+    bool *is_selected;         /* by IR instruction: it has code of its own */
+    bool *has_code;            /* by location */
+    scope_index *call_numbers; /* by location: what the piece calls an inlined call, or 0 */
+    dbgloc_index *locations;   /* by finished instruction; 0 if the one before will do */
+    dbgloc_index last_return;  /* a location */
+    dbgloc_index current;      /* the location of the last row */
     struct code out;
 };
 
-static const struct dbgloc *dbgloc_at(const struct lines *l, uint32_t location)
+static const struct dbgloc *dbgloc_at(const struct lines *l, dbgloc_index location)
 {
     return &l->f->dbglocs.at[location];
 }
@@ -77,15 +77,15 @@ static ref principal_of(const struct lines *l, ref r, unsigned depth)
     return best;
 }
 
-static uint32_t locate(struct lines *l, const struct insn *insn)
+static dbgloc_index locate(struct lines *l, const struct insn *insn)
 {
     ref root = root_of(l, insn);
     unsigned op = inst_at(l->f, root)->op;
-    uint32_t own = dbgloc_of(l->f, root);
+    dbgloc_index own = dbgloc_of(l->f, root);
     if (ph_ops[op].operands == LIST || insn->mode == MODE_JUMP)
         return own;
     ref principal = principal_of(l, root, 0);
-    uint32_t location = dbgloc_of(l->f, principal);
+    dbgloc_index location = dbgloc_of(l->f, principal);
     if (inst_at(l->f, principal)->op != OP_LOAD)
         return op_is(op, MAY_TRAP | WRITES) ? own : location;
     l->has_code[location] = true;
@@ -93,7 +93,7 @@ static uint32_t locate(struct lines *l, const struct insn *insn)
 }
 
 /* For the code that ends `block` with `last`. A return that several blocks share has no block. */
-static uint32_t locate_end(const struct lines *l, uint32_t block, const struct insn *last)
+static dbgloc_index locate_end(const struct lines *l, block_index block, const struct insn *last)
 {
     const struct func *f = l->f;
     bool returns = last->op == l->m->isa->ret;
@@ -107,14 +107,14 @@ static uint32_t locate_end(const struct lines *l, uint32_t block, const struct i
 
 /* Locates the instructions from `first`, which is in `block`, to the next label, which it returns.
  */
-static uint32_t locate_run(struct lines *l, uint32_t first, uint32_t block)
+static uint32_t locate_run(struct lines *l, uint32_t first, block_index block)
 {
     const struct code *code = &l->m->code;
     uint32_t end = first + 1, last = first, waiting = first;
     for (; end < code->insns.count && code->insns.at[end].op != M_LABEL; end++) {
         const struct insn *insn = &code->insns.at[end];
         ref root = root_of(l, insn);
-        uint32_t location = root ? locate(l, insn) : 0;
+        dbgloc_index location = root ? locate(l, insn) : 0;
         last = insn->op < M_FIRST_ROW ? last : end;
         block = root ? inst_at(l->f, root)->block : block;
         if (location && waiting == 0) /* the prologue keeps the function's first line */
@@ -125,7 +125,7 @@ static uint32_t locate_run(struct lines *l, uint32_t first, uint32_t block)
     const struct insn *final = &code->insns.at[last];
     if (waiting == 0)
         waiting = final->op == l->m->isa->ret ? last : end;
-    for (uint32_t location = locate_end(l, block, final); waiting < end; waiting++)
+    for (dbgloc_index location = locate_end(l, block, final); waiting < end; waiting++)
         l->locations[waiting] = location;
     return end;
 }
@@ -144,7 +144,7 @@ static void locate_code(struct lines *l)
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
-static void add_row(struct lines *l, uint32_t location, uint32_t call_number)
+static void add_row(struct lines *l, dbgloc_index location, scope_index call_number)
 {
     const struct dbgloc *at = dbgloc_at(l, location);
     append_insn(&l->out, (struct insn){.op = M_LINE,
@@ -157,12 +157,12 @@ static void add_row(struct lines *l, uint32_t location, uint32_t call_number)
 /* The number of the inlined call that `location` is in. Where a call starts, its own line gets a
  * row too, since a breakpoint on that line may find no other code. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
-static uint32_t enter_calls(struct lines *l, uint32_t location)
+static scope_index enter_calls(struct lines *l, dbgloc_index location)
 {
-    uint32_t call = dbgloc_at(l, location)->call;
+    dbgloc_index call = dbgloc_at(l, location)->call;
     if (call && !l->call_numbers[call]) {
         const struct dbgloc *site = dbgloc_at(l, call);
-        uint32_t parent = enter_calls(l, call);
+        scope_index parent = enter_calls(l, call);
         add_row(l, call, parent);
         l->call_numbers[call] = ph_piece_inlined_call(
             l->piece, (struct inlined_call){parent, site->callee, dbgloc_at(l, location)->file,
@@ -176,22 +176,22 @@ static uint32_t enter_calls(struct lines *l, uint32_t location)
  * `dbgloc`, so it reports the last such row before a call. To be reported alike, wherever layout
  * has put it, each call and division starts with that row, twice. */
 
-static bool is_short_step(const struct lines *l, uint32_t from, uint32_t to)
+static bool is_short_step(const struct lines *l, dbgloc_index from, dbgloc_index to)
 {
     int64_t step = (int64_t)dbgloc_at(l, to)->line - dbgloc_at(l, from)->line;
     return step >= LEAST_SHORT_STEP && step <= MOST_SHORT_STEP;
 }
 
-static bool is_same_line(const struct lines *l, uint32_t a, uint32_t b)
+static bool is_same_line(const struct lines *l, dbgloc_index a, dbgloc_index b)
 {
     return dbgloc_at(l, a)->line == dbgloc_at(l, b)->line;
 }
 
-static uint32_t reported_dbgloc(const struct lines *l, uint32_t location)
+static dbgloc_index reported_dbgloc(const struct lines *l, dbgloc_index location)
 {
     if (dbgloc_at(l, location)->call)
         return location;
-    for (uint32_t at = location; at > 1 && location - at < MAX_ROWS_BACK; at--)
+    for (dbgloc_index at = location; at > 1 && location - at < MAX_ROWS_BACK; at--)
         if (!l->has_code[at - 1] && (is_same_line(l, at - 1, at) || !is_short_step(l, at - 1, at)))
             return is_short_step(l, at, location) ? at : location;
     return location;
@@ -205,7 +205,8 @@ static bool is_reported(const struct inst *inst)
 
 /* Returns the location that the instruction has after these rows. One that only sets up a call may
  * keep the reported column, since another row for this line and address would be a copy too. */
-static uint32_t add_reported_rows(struct lines *l, const struct insn *insn, uint32_t location)
+static dbgloc_index add_reported_rows(struct lines *l, const struct insn *insn,
+                                      dbgloc_index location)
 {
     const struct insn *next = insn + 1;
     bool only_sets_up = next <= &VEC_LAST(l->m->code.insns) && root_of(l, next) == root_of(l, insn);
@@ -225,7 +226,7 @@ static void add_rows(struct lines *l, uint32_t i)
 {
     const struct insn *insn = &l->m->code.insns.at[i];
     ref root = root_of(l, insn);
-    uint32_t own = dbgloc_of(l->f, root), location = l->locations[i];
+    dbgloc_index own = dbgloc_of(l->f, root), location = l->locations[i];
     if (own && is_reported(inst_at(l->f, root)) && root != root_of(l, insn - 1) &&
         keeps_backtraces(l->f->module)) {
         l->current = add_reported_rows(l, insn, own);
@@ -261,8 +262,8 @@ void ph_add_lines(struct mach *m, struct piece *piece)
                       .piece = piece,
                       .is_selected = NEW_ZEROED(m->arena, bool, f->insts.count),
                       .has_code = NEW_ZEROED(m->arena, bool, f->dbglocs.count),
-                      .call_numbers = NEW_ZEROED(m->arena, uint32_t, f->dbglocs.count),
-                      .locations = NEW_ZEROED(m->arena, uint32_t, m->code.insns.count),
+                      .call_numbers = NEW_ZEROED(m->arena, scope_index, f->dbglocs.count),
+                      .locations = NEW_ZEROED(m->arena, dbgloc_index, m->code.insns.count),
                       .out = {.arena = m->arena}};
     find_code(&l);
     locate_code(&l);

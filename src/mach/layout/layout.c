@@ -41,7 +41,7 @@ static void add_arcs(struct layout *layout, const phial_ra_block *block)
     const struct mach *m = layout->m;
     const phial_ra_edge *edges = m->func.edges + block->first_edge;
     struct arc *arcs = layout->arcs.at + block->first_edge;
-    uint32_t b = m->flow->order[block - m->func.blocks];
+    block_index b = m->flow->order[block - m->func.blocks];
     if (is_weighed(inst_at(m->f, block_at(m->f, b)->last))) {
         for (uint32_t i = 0; i < 2; i++)
             arcs[i] = (struct arc){edges[i].target, runs_on_edge(m->f, b, i)};
@@ -163,7 +163,8 @@ static const fragment_id *find_destinations(const struct layout *layout)
             destination[end] = on_path;
         /* An empty loop keeps a fragment. */
         end = destination[end] == on_path ? end : destination[end];
-        for (uint32_t i = n; destination[i] == on_path; i = arcs_of(layout, &fragments[i])->target)
+        for (fragment_id i = n; destination[i] == on_path;
+             i = arcs_of(layout, &fragments[i])->target)
             destination[i] = end;
     }
     return destination;
@@ -213,7 +214,8 @@ static void fill_jump_tables(const struct layout *layout)
     for (uint32_t i = 0; i < m->switches.count; i++) {
         uint32_t b = m->switches.at[i];
         const struct inst *inst = inst_at(m->f, block_at(m->f, m->flow->order[b])->last);
-        uint32_t count = inst->args[2], *labels = NEW(m->arena, uint32_t, count);
+        uint32_t count = inst->args[2];
+        label_id *labels = NEW(m->arena, label_id, count);
         const struct arc *arcs = arcs_of(layout, &layout->fragments.at[b]);
         for (uint32_t entry = 0; entry < count; entry++) {
             labels[entry] = arcs[m->f->pool.at[inst->args[1] + entry]].target;

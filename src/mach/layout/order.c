@@ -39,7 +39,7 @@ static enum warmth warmth_of(const struct layout *layout, fragment_id n)
         return fragment->frequency < COLD * layout->fragments.at[0].frequency ? RARE : WARM;
     if (fragment->frequency * (float)m->f->calls < 0.5f)
         return UNSEEN;
-    uint32_t header = m->flow->loops[m->flow->loop_of[m->flow->order[fragment->block]]].header;
+    block_index header = m->flow->loops[m->flow->loop_of[m->flow->order[fragment->block]]].header;
     bool is_in_loop = fragment->ending != END_RETURN && !fragment->has_epilogue;
     float usual = block_at(m->f, is_in_loop ? header : 0)->frequency;
     return fragment->frequency < COLD * usual ? RARE : WARM;

@@ -44,7 +44,7 @@ static bool needs_frame(const struct mach *m, const struct fragment *fragment)
 }
 
 /* Whether the code from `block` on might follow a pointer to a slot. */
-static bool may_reach_slot(const struct mach *m, uint32_t block)
+static bool may_reach_slot(const struct mach *m, block_index block)
 {
     if (m->slots.count == 0)
         return false;
@@ -56,14 +56,16 @@ static bool may_reach_slot(const struct mach *m, uint32_t block)
 
 /* Whether few blocks with code in them are entered from those that `top` dominates, and each can do
  * without the frame. */
-static bool can_leave(const struct layout *layout, uint32_t top)
+static bool can_leave(const struct layout *layout, block_index top)
 {
     const struct flow *flow = layout->m->flow;
-    uint32_t exits[MAX_EXITS], count = 0;
+    block_index exits[MAX_EXITS];
+    uint32_t count = 0;
     for (uint32_t i = 0; i < flow->dom_size[top]; i++) {
-        uint32_t block = flow->dom_order[flow->dom_first[top] + i];
+        block_index block = flow->dom_order[flow->dom_first[top] + i];
         for (uint32_t e = flow->first_succ[block]; e < flow->first_succ[block + 1]; e++) {
-            uint32_t succ = flow->succs[e], known = 0;
+            block_index succ = flow->succs[e];
+            uint32_t known = 0;
             const struct fragment *fragment = &layout->fragments.at[flow->rank[succ]];
             if (dominates(flow, top, succ) || (fragment->ending == END_RETURN && !fragment->size))
                 continue;
@@ -87,9 +89,9 @@ fragment_id ph_place_prologue(const struct layout *layout)
         m->save_area.num_vectors)
         return 0;
 
-    uint32_t top = NONE;
+    block_index top = NONE;
     for (fragment_id n = 0; n < layout->fragments.count && top != 0; n++) {
-        uint32_t block = flow->order[layout->fragments.at[n].block];
+        block_index block = flow->order[layout->fragments.at[n].block];
         if ((top == NONE || !dominates(flow, top, block)) &&
             needs_frame(m, &layout->fragments.at[n]))
             top = top == NONE ? block : ph_common_dominator(flow, top, block);

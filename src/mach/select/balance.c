@@ -12,7 +12,7 @@ enum { CARRIED_DELAY = 16, LEAST_LEAD = 4, MAX_REGROUPINGS = 4 };
 
 struct balancer {
     struct selector *s;
-    uint32_t block;
+    block_index block;
     uint32_t *ready; /* by instruction; only those of this block are set */
 };
 

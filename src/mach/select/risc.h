@@ -80,7 +80,7 @@ static inline value_id add_recipe(struct selector *s, enum reg_class cls, unsign
 static inline void add_call(struct selector *s, const struct inst *call, unsigned direct,
                             unsigned indirect, bool is_tail, unsigned spare)
 {
-    uint32_t symbol = direct_callee(s->f, call);
+    symbol_index symbol = direct_callee(s->f, call);
     if (symbol != NONE) {
         struct insn *insn = ph_begin_insn(s, make_insn(direct, 8));
         insn->mode = MODE_SYMBOL;

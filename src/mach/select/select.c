@@ -85,13 +85,13 @@ static inline void end_group(struct selector *s, struct input *in)
 
 /* Where the constants that a block uses should be defined, or NONE for at each use. A register
  * that must outlive a call is worth more than the instruction that it would save. */
-static uint32_t choose_host(const struct selector *s)
+static block_index choose_host(const struct selector *s)
 {
     const struct flow *flow = s->m->flow;
     uint32_t loop = flow->loop_of[s->block];
     if (loop == 0 || s->m->options.level == 0 || flow->loops[loop].irreducible)
         return NONE;
-    uint32_t header = flow->loops[loop].header, host = flow->idom[header];
+    block_index header = flow->loops[loop].header, host = flow->idom[header];
     float frequency = block_at(s->f, s->block)->frequency;
     bool saves_work = frequency > HOIST_GAIN * block_at(s->f, host)->frequency;
     bool seldom_calls = frequency > HOIST_GAIN * s->m->loop_calls[loop];

@@ -37,8 +37,8 @@ static inline void take_position(struct usage *moved, const struct usage *other)
 
 struct constant {
     value_id value;
-    uint32_t host; /* the IR block that defines it, or NONE */
-    uint32_t next; /* of the same host */
+    block_index host; /* the IR block that defines it, or NONE */
+    uint32_t next;    /* of the same host */
 };
 
 struct selector {
@@ -49,7 +49,7 @@ struct selector {
     const struct inst *insts; /* selection adds none */
     struct usage *usage;      /* by IR instruction */
     ref root;                 /* the one being selected */
-    uint32_t block;           /* its block */
+    block_index block;        /* its block */
 
     /* The rest belongs to src/mach. */
     VEC(struct insn) selected;
@@ -60,7 +60,7 @@ struct selector {
     VEC(struct insn) recipes;
     VEC(struct constant) constants; /* one for each of those */
     struct map constant_map, slot_map;
-    uint32_t host;          /* where constants used in this block are defined, or NONE */
+    block_index host;       /* where constants used in this block are defined, or NONE */
     uint32_t *first_hosted; /* by IR block */
     index_vec word_phis;
     bool phis_classified;

@@ -97,7 +97,7 @@ static void survey_list(struct survey *survey, ref r, const struct inst *inst)
 }
 
 /* A block goes on with the stretch in which all its predecessors end. */
-static uint32_t first_stretch(struct survey *survey, uint32_t block)
+static uint32_t first_stretch(struct survey *survey, block_index block)
 {
     const struct flow *flow = survey->s->m->flow;
     const struct block *joined = block_at(survey->s->f, block);
@@ -135,7 +135,7 @@ static void survey_effect(struct survey *survey, ref r, const struct inst *inst)
         survey->here.stretch = ++survey->num_stretches;
 }
 
-static void survey_block(struct survey *survey, uint32_t block)
+static void survey_block(struct survey *survey, block_index block)
 {
     struct selector *s = survey->s;
     const struct func *f = s->f;

@@ -114,7 +114,7 @@ value_id ph_consumed_value(struct selector *s, ref r)
 {
     if (s->usage[r].value)
         return s->usage[r].value;
-    uint32_t host = s->host;
+    block_index host = s->host;
     s->host = NONE;
     value_id value = ph_find_value(s, r);
     s->host = host;

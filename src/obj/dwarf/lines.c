@@ -23,7 +23,7 @@ static void put_line_header(struct object *object, struct buffer *out)
     put_le(out, LINE_VERSION, 2);
     size_t start = open_record(out);
     put_bytes(out, fixed, sizeof fixed);
-    for (uint32_t i = 0; i < object->module->debug_files.count; i++) {
+    for (file_index i = 0; i < object->module->debug_files.count; i++) {
         put_terminated(out, debug_file_name(object, i));
         put_le(out, 0, 3); /* no directory, time or size */
     }

@@ -85,7 +85,7 @@ void ph_elf_add_table_headers(struct elf *elf)
                                                  .align = 4,
                                                  .entry_size = 4,
                                                  .table = &elf->wide_indices});
-    for (uint32_t i = 0; i < elf->object->sections.count; i++)
+    for (section_index i = 0; i < elf->object->sections.count; i++)
         if (elf->sections[i].num_relocs)
             add_relocation_header(elf, i, symbols);
     uint32_t strings = add_table_header(

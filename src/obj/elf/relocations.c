@@ -40,7 +40,7 @@ void ph_elf_simplify_fixups(struct elf *elf, section_index index)
     section->fixups.count = kept;
 }
 
-static void put_rela(struct buffer *out, uint64_t offset, symbol_index symbol, uint32_t type,
+static void put_rela(struct buffer *out, uint64_t offset, uint32_t symbol, uint32_t type,
                      int64_t addend)
 {
     char *to = buffer_room(out, RELA_SIZE);
@@ -57,7 +57,7 @@ void ph_elf_put_relocations(struct elf *elf, const struct section *section, uint
     for (uint32_t i = 0; i < section->fixups.count; i++) {
         const struct fixup *fixup = &section->fixups.at[i];
         const struct elf_reloc *reloc = elf_reloc_of(elf, fixup);
-        symbol_index symbol =
+        uint32_t symbol =
             fixup->to_section ? elf->sections[fixup->index].symbol : elf->symbols[fixup->index];
         put_rela(out, fixup->offset, symbol, reloc->type, fixup->addend);
         if (reloc->low_type)

@@ -103,11 +103,11 @@ void ph_elf_spell_symbols(struct object *object)
 {
     const struct module *module = object->module;
     struct name_set stated = {0};
-    for (uint32_t i = 0; i < module->definitions.count; i++)
+    for (definition_index i = 0; i < module->definitions.count; i++)
         if (module->definitions.at[i].section.at)
             intern_name(object->arena, &stated, module->definitions.at[i].section);
     struct string *spellings = NEW(object->arena, struct string, module->symbols.count);
-    for (uint32_t i = 0; i < module->symbols.count; i++)
+    for (symbol_index i = 0; i < module->symbols.count; i++)
         spellings[i] = spell(object, &stated, i);
     object->spellings = spellings;
 }

@@ -106,7 +106,7 @@ void ph_elf_add_symbols(struct elf *elf)
 {
     const struct object *object = elf->object;
     add_symbol(elf, (struct elf_symbol){0});
-    for (uint32_t i = 0; i < object->sections.count; i++)
+    for (section_index i = 0; i < object->sections.count; i++)
         add_section_symbols(elf, i);
     for (uint32_t i = 0; i < object->placed.count; i++) {
         symbol_index symbol = object->placed.at[i];

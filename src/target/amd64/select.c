@@ -333,7 +333,7 @@ static void convert(struct selector *s, const struct inst *inst, enum row_name o
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
 {
     const struct abi *abi = s->m->abi;
-    uint32_t symbol = direct_callee(s->f, call);
+    symbol_index symbol = direct_callee(s->f, call);
     uint32_t mark = abi->variadic_mark ? abi->variadic_mark(s->f, call) : NONE; /* for %al */
     ref callee = callee_of(s->f, call);
     struct insn *insn;

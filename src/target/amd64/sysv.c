@@ -123,7 +123,7 @@ static bool may_lack_marker(const struct func *f, const struct inst *call)
     ref last = f->pool.at[call->first + call->count - 1];
     if (call->count == 1 || inst_at(f, last)->op != OP_SYMBOL)
         return false;
-    uint32_t callee = direct_callee(f, call);
+    symbol_index callee = direct_callee(f, call);
     return callee != NONE && f->module->symbols.at[callee].definition == NONE &&
            !passes_env(f, call);
 }

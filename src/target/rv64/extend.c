@@ -114,7 +114,7 @@ static bool leaves_extended(const struct extender *e, const struct inst *inst)
 static ref place_extension(const struct extender *e, ref r, ref user)
 {
     const struct func *f = e->f;
-    uint32_t from = inst_at(f, r)->block, to = inst_at(f, user)->block;
+    block_index from = inst_at(f, r)->block, to = inst_at(f, user)->block;
     if (from == NONE || e->flow->loop_of[from] == e->flow->loop_of[to] ||
         block_at(f, from)->frequency >= block_at(f, to)->frequency)
         return user;
@@ -228,7 +228,7 @@ void ph_rv64_extend_words(const struct mach *m)
     struct extender e = {.f = f, .abi = m->abi, .flow = m->flow, .arena = m->arena};
     e.extended = NEW_ZEROED(m->arena, bool, f->insts.count);
     for (uint32_t i = 0; i < e.flow->num_reached; i++) {
-        uint32_t block = e.flow->order[i];
+        block_index block = e.flow->order[i];
         FOR_INSTS (r, f, block) {
             e.extended[r] = leaves_extended(&e, inst_at(f, r));
             extend_operands(&e, r);
