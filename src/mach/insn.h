@@ -74,6 +74,12 @@ struct insn {
 
 _Static_assert(sizeof(struct insn) == 32, "it is copied often, and has room for one more field");
 
+/* Whether it is one of the target's own, and not a shared op. */
+static inline bool has_row(const struct insn *insn)
+{
+    return insn->op >= M_FIRST_ROW;
+}
+
 /* These make an instruction with no register yet. */
 static inline void init_insn(struct insn *insn, unsigned op, unsigned size)
 {

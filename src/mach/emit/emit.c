@@ -48,7 +48,7 @@ static void print_insns(const struct insn *insn, const struct insn *end, const s
                         struct piece *piece)
 {
     for (; insn != end; insn++) {
-        if (insn->op < M_FIRST_ROW) {
+        if (!has_row(insn)) {
             do_shared_op(insn, piece);
             continue;
         }
@@ -91,7 +91,7 @@ static void encode_fixed(struct code *code, const struct isa *isa, struct encode
     struct insn *end = code->insns.at + code->insns.count;
     buffer_room(&encoder->bytes, 5 * (size_t)code->insns.count);
     for (struct insn *insn = code->insns.at; insn != end; insn++) {
-        if (insn->op < M_FIRST_ROW || insn->mode == MODE_JUMP) {
+        if (!has_row(insn) || insn->mode == MODE_JUMP) {
             struct mark mark = {.position = (uint32_t)buffer_size(&encoder->bytes), .insn = insn};
             VEC_PUSH(encoder->arena, encoder->marks, mark);
             continue;
@@ -175,7 +175,7 @@ static void copy_out(const struct isa *isa, struct encoder *encoder, struct piec
         }
         put_bytes(out, encoder->bytes.start + done, mark->position - done);
         done = mark->position;
-        if (insn->op < M_FIRST_ROW)
+        if (!has_row(insn))
             do_shared_op(insn, piece);
         else
             out->next =
@@ -192,7 +192,7 @@ uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *pi
         table_labels[i] =
             ph_piece_jump_table(piece, code->tables.at[i].labels, code->tables.at[i].count);
     for (struct insn *insn = code->insns.at, *end = insn + code->insns.count; insn != end; insn++) {
-        count += insn->op >= M_FIRST_ROW;
+        count += has_row(insn);
         if (UNLIKELY(insn->mode == MODE_LITERAL || insn->mode == MODE_TABLE))
             settle_label(insn, table_labels, piece);
     }

@@ -40,7 +40,7 @@ static const struct dbgloc *dbgloc_at(const struct lines *l, dbgloc_index locati
 /* The IR instruction that a finished one was selected for, or goes before; or 0. */
 static ref root_of(const struct lines *l, const struct insn *insn)
 {
-    bool has_origin = insn->op >= M_FIRST_ROW && insn->origin != NONE;
+    bool has_origin = has_row(insn) && insn->origin != NONE;
     return has_origin ? selected_insn(l->m, insn->origin)->origin : 0;
 }
 
@@ -49,7 +49,7 @@ static void find_code(struct lines *l)
     for (uint32_t i = 0; i < l->m->func.num_insts; i++) {
         const struct insn *insn = selected_insn(l->m, i);
         l->is_selected[insn->origin] = true;
-        l->has_code[dbgloc_of(l->f, insn->origin)] |= insn->op >= M_FIRST_ROW;
+        l->has_code[dbgloc_of(l->f, insn->origin)] |= has_row(insn);
     }
 }
 
@@ -115,7 +115,7 @@ static uint32_t locate_run(struct lines *l, uint32_t first, block_index block)
         const struct insn *insn = &code->insns.at[end];
         ref root = root_of(l, insn);
         dbgloc_index location = root ? locate(l, insn) : 0;
-        last = insn->op < M_FIRST_ROW ? last : end;
+        last = !has_row(insn) ? last : end;
         block = root ? inst_at(l->f, root)->block : block;
         if (location && waiting == 0) /* the prologue keeps the function's first line */
             waiting = end;
@@ -248,7 +248,7 @@ static void copy_with_rows(struct lines *l, const struct code *code)
             comments[next++].position = l->out.insns.count;
         if (i == code->insns.count)
             return;
-        if (code->insns.at[i].op >= M_FIRST_ROW)
+        if (has_row(&code->insns.at[i]))
             add_rows(l, i);
         append_insn(&l->out, code->insns.at[i]);
     }

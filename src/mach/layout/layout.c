@@ -30,7 +30,7 @@ static uint8_t measure(const struct mach *m, const struct fragment *fragment)
 {
     size_t size = (size_t)(fragment->end_of_edits - fragment->edits);
     for (uint32_t i = fragment->first_inst; i < fragment->end_inst && size <= MAX_COPIED_SIZE; i++)
-        size += selected_insn(m, i)->op >= M_FIRST_ROW && !is_dropped(m, &m->func.insts[i]);
+        size += has_row(selected_insn(m, i)) && !is_dropped(m, &m->func.insts[i]);
     return (uint8_t)MIN(size, MAX_COPIED_SIZE + 1);
 }
 

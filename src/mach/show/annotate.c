@@ -150,8 +150,7 @@ void ph_annotate(struct mach *m, phial_ra *ra)
         if (length == 0)
             continue;
         bool has_code = (note->kind == NOTE_EDIT || note->kind == NOTE_INST) &&
-                        note->position > last &&
-                        m->code.insns.at[note->position - 1].op >= M_FIRST_ROW;
+                        note->position > last && has_row(&m->code.insns.at[note->position - 1]);
         struct string text = {NEW_COPY(m->arena, char, a.text.start, length), length};
         VEC_PUSH(m->arena, m->code.comments, (struct comment){text, note->position, has_code});
     }

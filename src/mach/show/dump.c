@@ -5,7 +5,7 @@
 
 static const char *inst_name(const struct mach *m, const struct insn *insn)
 {
-    if (insn->op >= M_FIRST_ROW)
+    if (has_row(insn))
         return m->isa->row_name(insn->op);
     return insn->origin ? ph_ops[inst_at(m->f, insn->origin)->op].text : "entry";
 }
@@ -53,7 +53,7 @@ phial_ra_names ph_mach_names(const struct mach *m)
 {
     const char **insts = NEW(m->arena, const char *, m->func.num_insts);
     for (uint32_t i = 0; i < m->func.num_insts; i++)
-        insts[i] = inst_name(m, &m->selected[m->insn_of[i]]);
+        insts[i] = inst_name(m, selected_insn(m, i));
     struct names taken;
     const char **values = NEW(m->arena, const char *, m->func.num_values);
     ph_names_init(&taken, m->arena, m->func.num_values);

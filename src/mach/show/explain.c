@@ -66,7 +66,7 @@ static const char *take_code(struct lister *l)
     l->line.next = l->line.start;
     for (uint32_t i = 1; i < code->insns.count; i++) {
         struct insn *insn = &code->insns.at[i];
-        if (insn->op < M_FIRST_ROW && insn->op != M_LABEL)
+        if (!has_row(insn) && insn->op != M_LABEL)
             continue;
         name_reference(l, insn);
         if (insn->op == M_LABEL) {

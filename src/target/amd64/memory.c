@@ -149,8 +149,7 @@ static void load_into(struct selector *s, value_id result, enum access access, e
         [ACCESS_L] = X_MOV,    [ACCESS_S] = X_MOVF,   [ACCESS_D] = X_MOVF};
     if (type == TYPE_W && (access == ACCESS_SW || access == ACCESS_L))
         access = ACCESS_UW;
-    bool is_unsigned = access == ACCESS_UB || access == ACCESS_UH || access == ACCESS_UW;
-    put(s, rows[access], is_unsigned ? 4 : type_size(type), result, 0, from);
+    put(s, rows[access], is_unsigned(access) ? 4 : type_size(type), result, 0, from);
 }
 
 void ph_amd64_load(struct selector *s, enum access access, enum type type, struct address from)

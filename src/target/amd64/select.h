@@ -12,7 +12,8 @@ static inline struct insn *put(struct selector *s, enum row_name op, unsigned si
                                value_id reg, struct address rm)
 {
     const struct form *form = &ph_amd64_forms[ph_amd64_rows[op].form];
-    return ph_add_insn(s, op, size, &form->constraints, (value_id[]){result, reg, rm.base}, &rm);
+    const value_id values[] = {[FROM_RESULT] = result, [FROM_FIRST] = reg, [FROM_SECOND] = rm.base};
+    return ph_add_insn(s, op, size, &form->constraints, values, &rm);
 }
 
 static inline void put_imm(struct selector *s, enum row_name op, unsigned size, value_id result,

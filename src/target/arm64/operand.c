@@ -6,7 +6,9 @@ struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, v
                           value_id n, value_id m, value_id a)
 {
     bool defines = ph_arm64_rows[op].operands[0] & IS_DEFINED;
-    return add_on_regs(s, make_insn(op, size), ZR, defines, (const value_id[]){n, m, d, a});
+    const value_id values[NUM_FIELDS] = {
+        [FIELD_MAIN] = d, [FIELD_BASE] = n, [FIELD_INDEX] = m, [FIELD_EXTRA] = a};
+    return add_on_regs(s, make_insn(op, size), ZR, defines, values);
 }
 
 /* ---- Bit fields ----------------------------------------------------------------------------- */
@@ -50,6 +52,9 @@ bool ph_arm64_select_field(struct selector *s, const struct inst *inst)
 static unsigned modifier_of(const struct bit_field *field, unsigned bits)
 {
     enum { MAX_EXTENDED_SHIFT = 4 };
+    /* By the width in bytes: with zeros, and with the sign. */
+    static const uint8_t extensions[][2] = {
+        [1] = {MOD_UXTB, MOD_SXTB}, [2] = {MOD_UXTH, MOD_SXTH}, [4] = {MOD_UXTW, MOD_SXTW}};
     if (field->from == 0 && field->to + field->width == bits)
         return MOD_LSL;
     if (field->to == 0 && field->from + field->width == bits)
@@ -57,7 +62,7 @@ static unsigned modifier_of(const struct bit_field *field, unsigned bits)
     if (field->from || field->to > MAX_EXTENDED_SHIFT ||
         (field->width != 8 && field->width != 16 && field->width != 32))
         return NONE;
-    return (field->is_signed ? MOD_SXTB : MOD_UXTB) + lowest_bit(field->width / 8);
+    return extensions[field->width / 8][field->is_signed];
 }
 
 static bool take_field(struct modified *modified, const struct bit_field *field, unsigned bits,

@@ -10,7 +10,7 @@ static const uint64_t clobbers[][NUM_CLASSES] = {
 
 static uint8_t dwarf_number(unsigned cls, unsigned reg)
 {
-    return (uint8_t)(cls * NUM_REGS + reg);
+    return (uint8_t)(cls == CLASS_FLOAT ? NUM_REGS + reg : reg);
 }
 
 static const char *row_name(unsigned op)

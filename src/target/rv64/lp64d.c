@@ -12,7 +12,8 @@ enum { NUM_ARGS = 8, ENV = 30 };
 
 static struct part member_part(unsigned scalar, uint64_t start)
 {
-    static const uint8_t sizes[NUM_SCALARS] = {1, 2, 4, 8, 4, 8};
+    static const uint8_t sizes[NUM_SCALARS] = {[SCALAR_B] = 1, [SCALAR_H] = 2, [SCALAR_W] = 4,
+                                               [SCALAR_L] = 8, [SCALAR_S] = 4, [SCALAR_D] = 8};
     enum type type = scalar == SCALAR_S ? TYPE_S : scalar == SCALAR_D ? TYPE_D : TYPE_L;
     return (struct part){.type = type, .offset = (uint32_t)start, .size = sizes[scalar]};
 }

@@ -5,5 +5,6 @@ struct insn *ph_rv64_put(struct selector *s, enum row_name op, value_id rd, valu
                          value_id rs2)
 {
     assert(ph_rv64_rows[op].form == EXPANDS || writes_rd(ph_rv64_rows[op].form) == (rd != 0));
-    return add_on_regs(s, make_insn(op, 8), ZERO, true, (const value_id[]){rs1, rs2, rd, 0});
+    const value_id values[NUM_FIELDS] = {[RD] = rd, [RS1] = rs1, [RS2] = rs2};
+    return add_on_regs(s, make_insn(op, 8), ZERO, true, values);
 }

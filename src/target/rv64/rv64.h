@@ -161,7 +161,8 @@ static inline enum row_name store_row(unsigned size)
 
 static inline enum row_name branch_row(unsigned cc)
 {
-    static const row_id rows[] = {R_BEQ, R_BNE, R_BLT, R_BGE, R_BLTU, R_BGEU};
+    static const row_id rows[] = {[CC_EQ] = R_BEQ, [CC_NE] = R_BNE,   [CC_LT] = R_BLT,
+                                  [CC_GE] = R_BGE, [CC_LTU] = R_BLTU, [CC_GEU] = R_BGEU};
     return (enum row_name)rows[cc];
 }
 
