@@ -50,18 +50,18 @@ static struct test test_floats(struct selector *s, struct comparison c)
 }
 
 /* Matches `mask` as 1 << n, or else `x` as y >> n with a mask of 1. */
-static bool test_variable_bit(struct selector *s, const struct inst *and, unsigned side,
+static bool test_variable_bit(struct selector *s, const struct inst *masked, unsigned side,
                               struct test *test)
 {
-    const struct inst *shift = &s->insts[ and->args[side]];
-    ref other = and->args[!side], bits;
+    const struct inst *shift = &s->insts[masked->args[side]];
+    ref other = masked->args[!side], bits;
     if (shift->op == OP_SHL && is_const(s, shift->args[0], shift->type, 1))
         bits = other;
-    else if ((shift->op == OP_SHR || shift->op == OP_SAR) && is_const(s, other, and->type, 1))
+    else if ((shift->op == OP_SHR || shift->op == OP_SAR) && is_const(s, other, masked->type, 1))
         bits = shift->args[0];
     else
         return false;
-    if (!match_sole(s, and->args[side], shift->op) ||
+    if (!match_sole(s, masked->args[side], shift->op) ||
         (shift->op == OP_SHL && type_size(shift->type) != test->size))
         return false;
     test->size = type_size(shift->type);
@@ -80,16 +80,17 @@ static unsigned size_of_test(const struct selector *s, const struct inst *load, 
     return own >= 4 && mask <= INT32_MAX && !may_read_as(s, load, size) ? own : size;
 }
 
-/* Tests whether `and` is 0. A narrow test is shorter, and can fold a narrow load. */
-static struct test test_bits(struct selector *s, const struct comparison *c, const struct inst *and)
+/* Tests whether `masked` is 0. A narrow test is shorter, and can fold a narrow load. */
+static struct test test_bits(struct selector *s, const struct comparison *c,
+                             const struct inst *masked)
 {
     struct test test = {.op = X_TEST_IMM, .size = type_size(c->type), .cc = ccs[c->cond]};
-    if (test_variable_bit(s, and, 0, &test) || test_variable_bit(s, and, 1, &test))
+    if (test_variable_bit(s, masked, 0, &test) || test_variable_bit(s, masked, 1, &test))
         return test;
     int64_t n = 0;
-    bool is_constant = match_const(s, and->args[1], c->type, &n);
+    bool is_constant = match_const(s, masked->args[1], c->type, &n);
     uint64_t mask = is_constant ? (uint64_t)n & low_bits(8 * test.size) : 0;
-    const struct inst *load = c->is_sole ? match_load(s, and->args[0]) : NULL;
+    const struct inst *load = c->is_sole ? match_load(s, masked->args[0]) : NULL;
     unsigned byte = mask ? lowest_bit(mask) / 8 : 0;
     bool is_in_one_byte = mask && mask >> 8 * byte <= UINT8_MAX;
     if (load && is_in_one_byte && byte < access_size(load->sub) && may_read_as(s, load, 1) &&
@@ -108,9 +109,9 @@ static struct test test_bits(struct selector *s, const struct comparison *c, con
         test = (struct test){X_BT_IMM, 8, test.cc == CC_E ? CC_AE : CC_B, .imm = lowest_bit(mask)};
     } else {
         test.op = X_TEST;
-        test.reg = value_of(s, and->args[1]);
+        test.reg = value_of(s, masked->args[1]);
     }
-    test.rm = operand(s, c, and->args[0], test.size);
+    test.rm = operand(s, c, masked->args[0], test.size);
     return test;
 }
 
@@ -141,9 +142,10 @@ static bool test_narrow(struct selector *s, const struct comparison *c, struct t
 
 static struct test test_constant(struct selector *s, const struct comparison *c, int64_t n)
 {
-    const struct inst *and = n == 0 && is_equality(c->cond) ? match_sole(s, c->left, OP_AND) : NULL;
-    if (and)
-        return test_bits(s, c, and);
+    const struct inst *masked =
+        n == 0 && is_equality(c->cond) ? match_sole(s, c->left, OP_AND) : NULL;
+    if (masked)
+        return test_bits(s, c, masked);
     struct test test = {X_CMP_IMM, type_size(c->type), ccs[c->cond], .imm = n};
     if (!test_narrow(s, c, &test))
         test.rm = operand(s, c, c->left, test.size);

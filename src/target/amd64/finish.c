@@ -187,10 +187,12 @@ static bool stores_zero_long(const struct insn *insn)
 static bool merge_zero_stores(struct mach *m, const struct insn *insn)
 {
     struct insn pair = *last_insn(m);
-    if (!stores_zero_long(insn) || !stores_zero_long(&pair) || pair.shift != insn->shift ||
-        (int64_t)pair.offset + 8 != insn->offset ||
-        memcmp(pair.regs, insn->regs, sizeof pair.regs) != 0 ||
-        !may_merge_accesses(m, insn->regs[FIELD_INDEX] == NO_REG ? insn->regs[FIELD_BASE] : NO_REG))
+    if (!stores_zero_long(insn) || !stores_zero_long(&pair))
+        return false;
+    bool are_adjacent = pair.shift == insn->shift && (int64_t)pair.offset + 8 == insn->offset &&
+                        memcmp(pair.regs, insn->regs, sizeof pair.regs) == 0;
+    unsigned sole_base = insn->regs[FIELD_INDEX] == NO_REG ? insn->regs[FIELD_BASE] : NO_REG;
+    if (!are_adjacent || !may_merge_accesses(m, sole_base))
         return false;
     m->code.insns.count--;
     const struct insn *writer = last_insn(m);

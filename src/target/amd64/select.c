@@ -253,11 +253,11 @@ static void select_extension(struct selector *s, const struct inst *inst)
 /* Masking the bits of a float, as for its absolute value, needs no integer register. */
 static bool select_float_mask(struct selector *s, const struct inst *cast)
 {
-    const struct inst *and = match_sole(s, cast->args[0], OP_AND);
+    const struct inst *masked = match_sole(s, cast->args[0], OP_AND);
     int64_t mask;
-    if (!and || !match_const(s, and->args[1], and->type, &mask))
+    if (!masked || !match_const(s, masked->args[1], masked->type, &mask))
         return false;
-    const struct inst *bits = &s->insts[ and->args[0]];
+    const struct inst *bits = &s->insts[masked->args[0]];
     if (bits->op != OP_CAST || bits->from != cast->type)
         return false;
     put(s, X_ANDPS, type_size(cast->type), result_of(s), ph_consumed_value(s, bits->args[0]),

@@ -26,9 +26,10 @@ static bool split_homogeneous(const struct aggregate *aggregate, struct placemen
     const uint32_t *starts = aggregate->starts;
     enum type type = starts[SCALAR_S] ? TYPE_S : TYPE_D;
     unsigned size = type_size(type);
-    if (aggregate->has_padding || aggregate->has_empty_array ||
-        aggregate->size > (uint64_t)MAX_PARTS * size || starts[SCALAR_B] || starts[SCALAR_H] ||
-        starts[SCALAR_W] || starts[SCALAR_L] || (starts[SCALAR_S] && starts[SCALAR_D]))
+    bool has_gaps = aggregate->has_padding || aggregate->has_empty_array;
+    bool has_ints = starts[SCALAR_B] || starts[SCALAR_H] || starts[SCALAR_W] || starts[SCALAR_L];
+    bool mixes_floats = starts[SCALAR_S] && starts[SCALAR_D];
+    if (has_gaps || has_ints || mixes_floats || aggregate->size > (uint64_t)MAX_PARTS * size)
         return false;
     for (unsigned offset = 0; offset < aggregate->size; offset += size)
         placement->parts[placement->num_parts++] =

@@ -12,17 +12,17 @@ static const uint8_t ccs[] = {
     [COND_FGE] = CC_GE, [COND_NOT_FGE] = CC_LT, [COND_ORDERED] = CC_VC, [COND_UNORDERED] = CC_VS,
 };
 
-static void test_bits(struct selector *s, enum type type, const struct inst *and)
+static void test_bits(struct selector *s, enum type type, const struct inst *masked)
 {
-    ref left = and->args[0];
+    ref left = masked->args[0];
     int64_t n;
-    if (match_const(s, and->args[1], type, &n) &&
+    if (match_const(s, masked->args[1], type, &n) &&
         ph_arm64_encode_pattern((uint64_t)n, type_size(type)) != NONE) {
         put(s, A_TST_IMM, type_size(type), 0, value_of(s, left), 0)->imm = n;
         return;
     }
     struct modified modified;
-    ph_arm64_match_either(s, &left, and->args[1], type, LOGICAL_SHIFTS, &modified);
+    ph_arm64_match_either(s, &left, masked->args[1], type, LOGICAL_SHIFTS, &modified);
     ph_arm64_put_modified(s, A_TST, type, 0, left, modified);
 }
 
@@ -30,13 +30,13 @@ static void test_bits(struct selector *s, enum type type, const struct inst *and
 static enum cc put_comparison(struct selector *s, struct comparison c)
 {
     unsigned size = type_size(c.type);
-    const struct inst *and = tests_zero(&c) ? match_sole(s, c.left, OP_AND) : NULL;
+    const struct inst *masked = tests_zero(&c) ? match_sole(s, c.left, OP_AND) : NULL;
     int64_t n = 0;
     if (is_float(c.type)) {
         value_id left = value_of(s, c.left);
         put(s, c.right ? A_FCMP : A_FCMP_ZERO, size, 0, left, c.right ? value_of(s, c.right) : 0);
-    } else if (and) {
-        test_bits(s, c.type, and);
+    } else if (masked) {
+        test_bits(s, c.type, masked);
     } else if (!c.right || (match_const(s, c.right, c.type, &n) && fits_signed(n, 25) &&
                             is_addend((uint64_t)MAX(n, -n)))) {
         put(s, n < 0 ? A_CMN_IMM : A_CMP_IMM, size, 0, value_of(s, c.left), 0)->imm = MAX(n, -n);
@@ -169,14 +169,14 @@ static bool branch_on_register(struct selector *s, const struct comparison *c)
     struct chain chain;
     if (!tests_zero(c) || tests_chain(s, c, &chain))
         return false;
-    const struct inst *and = match_sole(s, c->left, OP_AND);
+    const struct inst *masked = match_sole(s, c->left, OP_AND);
     int64_t n;
-    if (and&&match_const(s, and->args[1], c->type, &n) &&
+    if (masked && match_const(s, masked->args[1], c->type, &n) &&
         is_power_of_two((uint64_t)n & low_bits(8 * size))) {
-        branch_on_bit(s, and->args[0], lowest_bit((uint64_t)n), c->cond == COND_NE);
+        branch_on_bit(s, masked->args[0], lowest_bit((uint64_t)n), c->cond == COND_NE);
         return true;
     }
-    if (and)
+    if (masked)
         return false;
     const struct inst *extension = match_sole(s, c->left, OP_EXT);
     bool is_word = extension && access_size(extension->sub) == 4;

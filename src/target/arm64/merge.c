@@ -55,6 +55,13 @@ static bool ends_before(const struct insn *a, const struct insn *b)
     return a->offset + (a->size << is_pair(a)) <= b->offset;
 }
 
+/* `access` has a plain address, and the base does not change between the two. */
+static bool are_disjoint(const struct insn *access, const struct insn *other)
+{
+    return has_plain_address(other) && other->regs[FIELD_BASE] == access->regs[FIELD_BASE] &&
+           (ends_before(access, other) || ends_before(other, access));
+}
+
 /* Whether `access` may trade places with all the instructions from `first` up to `end`. */
 static bool may_cross(const struct insn *access, const struct insn *first, const struct insn *end)
 {
@@ -66,9 +73,7 @@ static bool may_cross(const struct insn *access, const struct insn *first, const
         struct effects effects = effects_of(other);
         if (own.writes & (effects.reads | effects.writes) || own.reads & effects.writes)
             return false;
-        if (flags_of(other) & conflicting &&
-            !(has_plain_address(other) && other->regs[FIELD_BASE] == access->regs[FIELD_BASE] &&
-              (ends_before(access, other) || ends_before(other, access))))
+        if (flags_of(other) & conflicting && !are_disjoint(access, other))
             return false;
     }
     return true;
@@ -77,10 +82,11 @@ static bool may_cross(const struct insn *access, const struct insn *first, const
 static bool are_neighbours(const struct insn *earlier, const struct insn *later)
 {
     if (earlier->op != later->op || !has_plain_address(earlier) ||
-        earlier->regs[FIELD_BASE] != later->regs[FIELD_BASE] ||
-        (earlier->offset + later->size != later->offset &&
-         earlier->offset - later->size != later->offset) ||
-        !is_pair_offset(MIN(earlier->offset, later->offset), later->size))
+        earlier->regs[FIELD_BASE] != later->regs[FIELD_BASE])
+        return false;
+    bool are_adjacent = earlier->offset + later->size == later->offset ||
+                        earlier->offset - later->size == later->offset;
+    if (!are_adjacent || !is_pair_offset(MIN(earlier->offset, later->offset), later->size))
         return false;
     return flags_of(later) & STORES ||
            (earlier->regs[FIELD_MAIN] != later->regs[FIELD_MAIN] &&

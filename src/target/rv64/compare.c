@@ -112,10 +112,10 @@ static void put_branch(struct selector *s, enum cc cc, value_id left, value_id r
 /* Tests one bit, or all from either end, by a shift where the mask would need a register. */
 static bool test_by_shift(struct selector *s, struct comparison c)
 {
-    const struct inst *and = match_sole(s, c.left, OP_AND);
+    const struct inst *masked = match_sole(s, c.left, OP_AND);
     ref x;
     int64_t n;
-    if (!and || !split_constant(s, and, &x, &n) || is_imm(n))
+    if (!masked || !split_constant(s, masked, &x, &n) || is_imm(n))
         return false;
     uint64_t mask = (uint64_t)n;
     enum cc cc = c.cond == COND_EQ ? CC_EQ : CC_NE;

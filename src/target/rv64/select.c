@@ -57,12 +57,17 @@ static void select_sum(struct selector *s, const struct inst *inst, enum type ty
 }
 
 /* A factor next to a power of two takes a shift and a sum, which is no more than making it. */
+static bool is_quick_factor(int64_t n)
+{
+    return n >= 3 && fits_signed(n, 32) &&
+           (is_power_of_two((uint64_t)n - 1) || is_power_of_two((uint64_t)n + 1));
+}
+
 static void select_multiply(struct selector *s, const struct inst *inst, enum type type)
 {
     ref x;
     int64_t n = 0;
-    if (!split_constant(s, inst, &x, &n) || n < 3 || !fits_signed(n, 32) ||
-        !(is_power_of_two((uint64_t)n - 1) || is_power_of_two((uint64_t)n + 1))) {
+    if (!split_constant(s, inst, &x, &n) || !is_quick_factor(n)) {
         select_binary(s, inst, type);
         return;
     }
@@ -96,14 +101,21 @@ static enum row_name single_step(struct bit_field field, int64_t *imm)
     return top == field.width && !field.is_signed && is_imm(*imm) ? R_ANDI : 0;
 }
 
+static bool is_one_step(struct bit_field field, unsigned bits)
+{
+    int64_t imm;
+    return single_step(in_whole_register(field, bits), &imm) != 0;
+}
+
 /* Takes in what its source is made of, unless that is needed anyway and would add a step. */
 static bool deepen(const struct selector *s, struct bit_field *field, unsigned bits)
 {
     struct bit_field deeper = *field;
-    int64_t imm;
-    if (!ph_deepen_field(s, &deeper, bits) ||
-        (s->usage[field->source].count > 1 && !single_step(in_whole_register(deeper, bits), &imm) &&
-         (single_step(in_whole_register(*field, bits), &imm) || hoists_constants(s))))
+    if (!ph_deepen_field(s, &deeper, bits))
+        return false;
+    bool is_needed_anyway = s->usage[field->source].count > 1;
+    if (is_needed_anyway && !is_one_step(deeper, bits) &&
+        (is_one_step(*field, bits) || hoists_constants(s)))
         return false;
     *field = deeper;
     return true;
