@@ -1,11 +1,9 @@
-/* The C extension: which instructions fit in 16 bits, and where their operands then go. Also the
- * sizes of jumps, whose shortest forms are compressed. */
+/* The C extension: which instructions fit in 16 bits, and where their operands then go. */
 #include "target/rv64/rv64.h"
 
-/* Masks of registers. The commonest 8 take only 3 bits. */
+/* Masks of registers. */
 #define ANY UINT32_MAX
 #define NOT_ZERO (ANY << 1)
-#define COMMON 0xff00u
 #define ONLY(reg) (1u << (reg))
 
 /* Bits `high` to `low` of an immediate go from bit `at`. */
@@ -13,7 +11,7 @@ struct run {
     uint8_t high, low, at;
 };
 
-struct format {
+struct short_format {
     uint32_t rd, rs1, rs2; /* the registers that each may be; 0 if there is no such operand */
     uint8_t rd_at, rs1_at, rs2_at; /* 0 if it is implied */
     bool tied;                     /* rd must be rs1 */
@@ -23,32 +21,12 @@ struct format {
     struct run runs[9]; /* up to one that is at 0 */
 };
 
-#define SIX_BITS                                                                                   \
-    {                                                                                              \
-        {5, 5, 12},                                                                                \
-        {                                                                                          \
-            4, 0, 2                                                                                \
-        }                                                                                          \
-    }
-#define WORD_OFFSET                                                                                \
-    0, 124, 4, false,                                                                              \
-    {                                                                                              \
-        {5, 3, 10}, {2, 2, 6},                                                                     \
-        {                                                                                          \
-            6, 6, 5                                                                                \
-        }                                                                                          \
-    }
-#define DOUBLE_OFFSET                                                                              \
-    0, 248, 8, false,                                                                              \
-    {                                                                                              \
-        {5, 3, 10},                                                                                \
-        {                                                                                          \
-            7, 6, 5                                                                                \
-        }                                                                                          \
-    }
-
 /* clang-format off */
-static const struct format formats[] = {
+#define SIX_BITS      {{5, 5, 12}, {4, 0, 2}}
+#define WORD_OFFSET   0, 124, 4, false, {{5, 3, 10}, {2, 2, 6}, {6, 6, 5}}
+#define DOUBLE_OFFSET 0, 248, 8, false, {{5, 3, 10}, {7, 6, 5}}
+
+static const struct short_format formats[] = {
     /*              rd        rs1       rs2         their bits  tied   immediate */
     [CR_TIED]    = {NOT_ZERO, NOT_ZERO, NOT_ZERO,   7, 0, 2,    true,  0, 0, 1, false, {{0}}},
     [CR_MOVE]    = {NOT_ZERO, NOT_ZERO, 0,          7, 2, 0,    false, 0, 0, 1, false, {{0}}},
@@ -99,7 +77,7 @@ static inline bool allows(uint32_t mask, unsigned reg)
 }
 
 /* The tests that fail most often come first. */
-static inline bool fits(const struct format *format, const struct insn *insn)
+static inline bool fits(const struct short_format *format, const struct insn *insn)
 {
     if ((format->tied && insn->regs[RD] != insn->regs[RS1]) ||
         !allows(format->rs1, insn->regs[RS1]))
@@ -136,7 +114,7 @@ static inline uint32_t register_bits(unsigned reg, uint32_t mask, unsigned at)
 
 uint32_t ph_rv64_short_operands(const struct insn *insn)
 {
-    const struct format *format = &formats[ph_rv64_rows[insn->op].layout];
+    const struct short_format *format = &formats[ph_rv64_rows[insn->op].layout];
     uint32_t bits = register_bits(insn->regs[RD], format->rd, format->rd_at) |
                     register_bits(insn->regs[RS1], format->rs1, format->rs1_at) |
                     register_bits(insn->regs[RS2], format->rs2, format->rs2_at);
@@ -144,59 +122,4 @@ uint32_t ph_rv64_short_operands(const struct insn *insn)
     for (const struct run *run = format->runs; n && run->at; run++)
         bits |= place_bits(n, run->high, run->low, run->at);
     return bits;
-}
-
-/* ---- Jumps ---------------------------------------------------------------------------------- */
-
-/* Whether a jump is compressed when it goes `distance` bytes. */
-static bool is_short(const struct insn *jump, int64_t distance)
-{
-    if (jump->op == R_J)
-        return fits_signed(distance, 12);
-    return (jump->cond == CC_EQ || jump->cond == CC_NE) && jump->regs[RS2] == ZERO &&
-           allows(COMMON, jump->regs[RS1]) && fits_signed(distance, 9);
-}
-
-/* The size of the opposite branch that goes over a long one's jump. */
-static unsigned skip_size(const struct insn *jump)
-{
-    return jump->op == R_J ? 0 : is_short(jump, 0) ? 2 : 4;
-}
-
-unsigned ph_rv64_size_jump(struct insn *jump, int64_t distance)
-{
-    if (jump->reach == REACH_SHORT && is_short(jump, distance))
-        return 2;
-    unsigned skip = skip_size(jump);
-    enum reach needed = fits_signed(distance, 13)          ? REACH_BRANCH
-                        : fits_signed(distance - skip, 21) ? REACH_JUMP
-                                                           : REACH_ALL;
-    jump->reach = (uint8_t)MAX(jump->reach, needed);
-    return jump->reach == REACH_BRANCH ? 4 : skip + (jump->reach == REACH_JUMP ? 4 : 8);
-}
-
-static enum row_name jump_row(enum row_name full, bool is_compressed)
-{
-    if (!is_compressed)
-        return full;
-    return full == R_J ? R_C_J : full == R_BEQ ? R_C_BEQZ : R_C_BNEZ;
-}
-
-unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump)
-{
-    insns[0] = *jump;
-    if (jump->reach <= REACH_BRANCH) {
-        insns[0].op = jump_row(jump->op, jump->reach == REACH_SHORT);
-        return 1;
-    }
-    unsigned skip = skip_size(jump), count = 0;
-    if (skip) {
-        insns[0].op = jump_row(branch_row(opposite_cc(jump->cond)), skip == 2);
-        insns[count++].offset = (int32_t)skip + (jump->reach == REACH_JUMP ? 4 : 8);
-    }
-    insns[count] = make_insn(jump->reach == REACH_JUMP ? R_J : R_JUMP, 0);
-    insns[count].mode = MODE_JUMP;
-    insns[count].symbol = jump->symbol;
-    insns[count].offset = jump->offset - (int32_t)skip;
-    return count + 1;
 }

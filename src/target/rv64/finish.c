@@ -138,7 +138,7 @@ static void expand_copy(struct mach *m, int64_t size)
     copy_by_chunks(m, COPY_STEP);
     put_with_imm(m, R_ADDI, LOOP_FROM, LOOP_FROM, COPY_STEP);
     put_with_imm(m, R_ADDI, LOOP_TO, LOOP_TO, COPY_STEP);
-    put_loop_end(m, CC_NE, LOOP_FROM, SCRATCH, again);
+    put_branch(m, CC_NE, LOOP_FROM, SCRATCH, again);
     copy_by_chunks(m, (unsigned)(size - whole));
 }
 

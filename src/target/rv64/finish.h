@@ -33,12 +33,12 @@ static inline void put_access(struct mach *m, enum row_name op, unsigned reg, un
     put_insn(m, insn);
 }
 
-static inline void put_loop_end(struct mach *m, enum cc cc, unsigned rs1, unsigned rs2,
-                                label_id again)
+static inline void put_branch(struct mach *m, enum cc cc, unsigned rs1, unsigned rs2,
+                              label_id label)
 {
     struct insn branch = make_on_regs(branch_row(cc), NO_REG, rs1, rs2);
     branch.cond = (uint8_t)cc;
-    append_jump(m, branch, again);
+    append_jump(m, branch, label);
 }
 
 /* Sets `rd` to `rs` + `addend`, a constant that can be spelled. It may use SCRATCH, which `rs` is

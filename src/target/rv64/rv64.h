@@ -31,6 +31,9 @@ enum {
     LOOP_DATA = 28
 };
 
+/* A mask of the 8 registers that a compressed instruction can name in 3 bits. */
+#define COMMON 0xff00u
+
 enum { CLOBBERS_OF_LOOP = FIRST_CLOBBERS_OF_ISA };
 
 /* Of each class. */

@@ -18,7 +18,7 @@ static void touch(struct mach *m)
 
 static void jump_if_above(struct mach *m, unsigned limit, label_id label)
 {
-    put_loop_end(m, CC_LT, limit, SP, label);
+    put_branch(m, CC_LT, limit, SP, label);
 }
 
 const struct stack_steps ph_rv64_stack_steps = {
