@@ -18,9 +18,9 @@ struct target {
 };
 
 /* Makes the function and its calls follow the target's calling convention, and rounds the size of
- * each slot up to its alignment. It runs before every
- * other pass, and leaves `scratch` as it found it. Fails with PHIAL_ERR_INPUT, at a place in the
- * function's source or NONE, on what the convention cannot express. */
+ * each slot up to its alignment. It runs before every other pass, and leaves `scratch` as it found
+ * it. Fails with PHIAL_ERR_INPUT, at a place in the function's source or NONE, on what the
+ * convention cannot express. */
 void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch);
 
 /* By definition: whether it can be reached other than by a direct call from this module. */

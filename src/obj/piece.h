@@ -173,8 +173,8 @@ static inline struct string symbol_spelling(const struct piece *piece, symbol_in
 
 /* ---- References, in bytes ------------------------------------------------------------------- */
 
-/* `offset` is that of the field in `code`. In memory, a symbol
- * that the module does not define may be anywhere: only a RELOC_CALL or a RELOC_GOT reaches it. */
+/* `offset` is that of the field in `code`. In memory, a symbol that the module does not define may
+ * be anywhere: only a RELOC_CALL or a RELOC_GOT reaches it. */
 static inline void refer_to_symbol(struct piece *piece, uint32_t offset, reloc_kind kind,
                                    symbol_index symbol, int64_t addend)
 {

@@ -3,8 +3,8 @@
  * Needs:   laid-out code whose instructions have their origins.
  * Ensures: the instructions are the same, and each follows a row that gives its location.
  * Method:  an instruction has the location of the IR instruction that it was selected for, or of
- * one that was folded into that. What layout added (prologues, epilogues, jumps) goes with what
- *          follows it, or else with the end of its block. */
+ *          one that was folded into that. What layout added (prologues, epilogues, jumps) goes with
+ *          what follows it, or else with the end of its block. */
 #include "mach/emit/lines.h"
 
 #include "ir/dbgloc.h"

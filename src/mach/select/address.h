@@ -13,8 +13,8 @@ struct address {
     uint8_t mode, shift;
 };
 
-/* Whether `r` is a frame object. If so, sets the mode and symbol of `*address`
- * and adds to its offset. */
+/* Whether `r` is a frame object. If so, sets the mode and symbol of `*address` and adds to its
+ * offset. */
 bool ph_frame_address(struct selector *s, ref r, struct address *address);
 
 /* The jump table of the switch that is being selected. Ask for it once. */

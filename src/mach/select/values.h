@@ -53,8 +53,8 @@ static inline value_id temporary(struct selector *s)
     return ph_new_value(s, CLASS_INT);
 }
 
-/* Whether a constant that is asked for here is made before the loop, and so costs
- * only a register. */
+/* Whether a constant that is asked for here is made before the loop, and so costs only a
+ * register. */
 static inline bool hoists_constants(const struct selector *s)
 {
     return s->host != NONE;

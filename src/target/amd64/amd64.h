@@ -36,7 +36,7 @@ enum cc {
     CC_FLOAT_NE
 };
 
-/* MODE_THREAD_OFFSET adds to the base. This is the cell that holds the thread pointer. */
+/* The cell that holds the thread pointer, %fs:0. A MODE_THREAD_OFFSET has that for its base. */
 enum { MODE_THREAD_POINTER = MODE_FIRST_OF_TARGET };
 
 enum {
@@ -85,25 +85,25 @@ enum syntax {
 };
 
 enum form_name {
-    F_PLAIN,      /* no operands */
-    F_BARE,       /* a register, where the allocator is not involved */
-    F_LOAD,       /* reg = f(rm) */
-    F_LOAD_REG,   /* the same, and rm is a register */
-    F_ADDRESS,    /* the same, and rm is in memory */
-    F_EXTRACT,    /* rm = f(reg), in a register */
-    F_STORE,      /* rm = f(rm, reg), in memory */
-    F_STORE_IMM,  /* rm = imm, in memory */
-    F_TOUCH,      /* rm = f(rm), in memory */
-    F_CONSTANT,   /* rm = imm, in a register */
-    F_UPDATE,     /* reg = f(reg, rm) */
-    F_UPDATE_REG, /* the same, and rm is never a spill slot */
-    F_COMMUTE,    /* the same, and the operands may trade places */
-    F_CHOOSE,     /* reg = rm, if the flags say so */
-    F_CHOOSE_REG, /* the same, and rm is a register */
-    F_SET,        /* rm = f(flags), in a register */
-    F_MODIFY,     /* rm = f(rm) */
-    F_MODIFY_IMM, /* rm = f(rm, imm) */
-    F_CARRY,
+    F_PLAIN,        /* no operands */
+    F_BARE,         /* a register, where the allocator is not involved */
+    F_LOAD,         /* reg = f(rm) */
+    F_LOAD_REG,     /* the same, and rm is a register */
+    F_ADDRESS,      /* the same, and rm is in memory */
+    F_EXTRACT,      /* rm = f(reg), in a register */
+    F_STORE,        /* rm = f(rm, reg), in memory */
+    F_STORE_IMM,    /* rm = imm, in memory */
+    F_TOUCH,        /* rm = f(rm), in memory */
+    F_CONSTANT,     /* rm = imm, in a register */
+    F_UPDATE,       /* reg = f(reg, rm) */
+    F_UPDATE_REG,   /* the same, and rm is never a spill slot */
+    F_COMMUTE,      /* the same, and the operands may trade places */
+    F_CHOOSE,       /* reg = rm, if the flags say so */
+    F_CHOOSE_REG,   /* the same, and rm is a register */
+    F_SET,          /* rm = f(flags), in a register */
+    F_MODIFY,       /* rm = f(rm) */
+    F_MODIFY_IMM,   /* rm = f(rm, imm) */
+    F_CARRY,        /* rm = f(rm, imm, flags) */
     F_SHIFT,        /* rm = f(rm, %cl) */
     F_MULTIPLY_IMM, /* reg = f(rm, imm) */
     F_HIGH_HALF,    /* %rdx = f(%rax, rm) */
@@ -117,12 +117,12 @@ enum form_name {
     F_PUT_SCRATCH,  /* the reverse */
     F_STRING_COPY,  /* to %rdi from %rsi, of %rcx bytes */
     F_GROW,         /* reg = new stack, of rm bytes */
-    F_WITH_SPARE,
-    F_ON_FLAGS, /* a branch on the flags that the instruction before has left */
-    F_JUMP,     /* to a label */
-    F_DIRECT,   /* to a symbol */
-    F_INDIRECT, /* to rm */
-    F_VIA_R11,  /* to %r11, which no argument or epilogue touches */
+    F_WITH_SPARE,   /* reg = f(rm), with a register of its own in FIELD_INDEX */
+    F_ON_FLAGS,     /* a branch on the flags that the instruction before has left */
+    F_JUMP,         /* to a label */
+    F_DIRECT,       /* to a symbol */
+    F_INDIRECT,     /* to rm */
+    F_VIA_R11,      /* to %r11, which no argument or epilogue touches */
     NUM_FORMS
 };
 
@@ -189,7 +189,7 @@ extern const char *const ph_amd64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_amd64_stack_steps;
 extern const struct framing ph_amd64_framing;
 
-/* object.c, for each format's file. */
+/* Defined in object.c, for elf.c and its like to name. */
 extern const struct object_isa ph_amd64_object_isa;
 
 /* The width of an integer register of `size` bytes. */

@@ -215,7 +215,7 @@ extern const char *const ph_arm64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_arm64_stack_steps;
 extern const struct framing ph_arm64_framing;
 
-/* object.c, for each format's file. */
+/* Defined in object.c, for elf.c and its like to name. */
 extern const struct object_isa ph_arm64_object_isa;
 
 static inline enum field field_of(unsigned operand)
@@ -312,7 +312,7 @@ uint32_t ph_arm64_encode_fraction(uint64_t bits, unsigned size);
 /* Writes the one to four instructions that put `n` in `reg`, and returns their number. */
 unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n);
 
-/* ---- The hooks of struct isa ------------------------------------------------------------ */
+/* ---- The hooks of struct isa ----------------------------------------------------------------- */
 
 void ph_arm64_select(struct selector *s, const struct inst *inst);
 value_id ph_arm64_constant(struct selector *s, const struct inst *inst);

@@ -1,5 +1,5 @@
-/* AArch64's shifted and extended operands and its bit-field moves, which fold
- * the same operations. */
+/* AArch64's shifted and extended operands and its bit-field moves, which fold the same
+ * operations. */
 #include "target/arm64/select.h"
 
 struct insn *ph_arm64_put(struct selector *s, enum row_name op, unsigned size, value_id d,

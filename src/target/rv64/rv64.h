@@ -131,7 +131,7 @@ extern const char *const ph_rv64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_rv64_stack_steps;
 extern const struct framing ph_rv64_framing;
 
-/* object.c, for each format's file. */
+/* Defined in object.c, for elf.c and its like to name. */
 extern const struct object_isa ph_rv64_object_isa;
 
 /* An instruction on registers. Those that its row lacks are NO_REG. */
@@ -223,7 +223,7 @@ uint32_t ph_rv64_short_operands(const struct insn *insn);
 /* Writes the one or two instructions that a jump is at its `reach`, and returns their number. */
 unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump);
 
-/* ---- The hooks of struct isa ------------------------------------------------------------ */
+/* ---- The hooks of struct isa ----------------------------------------------------------------- */
 
 void ph_rv64_extend_words(const struct mach *m);
 void ph_rv64_select(struct selector *s, const struct inst *inst);
