@@ -115,7 +115,7 @@ static uint32_t locate_run(struct lines *l, uint32_t first, block_index block)
         const struct insn *insn = &code->insns.at[end];
         ref root = root_of(l, insn);
         dbgloc_index location = root ? locate(l, insn) : 0;
-        last = !has_row(insn) ? last : end;
+        last = has_row(insn) ? end : last;
         block = root ? inst_at(l->f, root)->block : block;
         if (location && waiting == 0) /* the prologue keeps the function's first line */
             waiting = end;
@@ -210,7 +210,8 @@ static dbgloc_index add_reported_rows(struct lines *l, const struct insn *insn,
 {
     const struct insn *next = insn + 1;
     bool only_sets_up = next <= &VEC_LAST(l->m->code.insns) && root_of(l, next) == root_of(l, insn);
-    uint32_t reported = reported_dbgloc(l, location), number = enter_calls(l, location);
+    dbgloc_index reported = reported_dbgloc(l, location);
+    scope_index number = enter_calls(l, location);
     if (is_same_line(l, reported, location) && !only_sets_up)
         reported = location;
     add_row(l, reported, number);

@@ -2,8 +2,8 @@
  *
  * Method: chains are joined along arcs, heaviest first (Pettis and Hansen, 1990), and then stand in
  *         the order of the blocks, with the cold ones last. Estimated frequencies are often wrong
- *         by a little, and code in its natural order has shorter jumps, so close calls
- *         go its way. */
+ *         by a little, and code in its natural order has shorter jumps, so close calls go its
+ *         way. */
 #include "mach/layout/order.h"
 
 #include "base/sort.h"

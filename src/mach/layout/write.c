@@ -4,8 +4,8 @@
 
 #include "mach/layout/notes.h"
 
-/* A jump this frequent, in runs per call, is replaced by a copy of the short code that
- * it goes to. */
+/* A jump this frequent, in runs per call, is replaced by a copy of the short code that it goes
+ * to. */
 #define WORTH_COPYING 0.3f
 
 /* A jump this many times rarer than the average case of a switch gets no copy of it. */

@@ -49,7 +49,7 @@ static struct test test_floats(struct selector *s, struct comparison c)
     return test;
 }
 
-/* Matches `mask` as 1 << n, or else `x` as y >> n with a mask of 1. */
+/* Matches x & (1 << n), or (x >> n) & 1, with the shift on that `side`. */
 static bool test_variable_bit(struct selector *s, const struct inst *masked, unsigned side,
                               struct test *test)
 {

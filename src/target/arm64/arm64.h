@@ -312,7 +312,7 @@ uint32_t ph_arm64_encode_fraction(uint64_t bits, unsigned size);
 /* Writes the one to four instructions that put `n` in `reg`, and returns their number. */
 unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n);
 
-/* ---- The hooks of struct isa ----------------------------------------------------------------- */
+/* ---- The hooks of struct isa ---------------------------------------------------------------- */
 
 void ph_arm64_select(struct selector *s, const struct inst *inst);
 value_id ph_arm64_constant(struct selector *s, const struct inst *inst);

@@ -15,7 +15,7 @@ struct effects {
 
 static unsigned flags_of(const struct insn *insn)
 {
-    return !has_row(insn) ? BARRIER : ph_arm64_rows[insn->op].flags;
+    return has_row(insn) ? ph_arm64_rows[insn->op].flags : BARRIER;
 }
 
 static uint64_t int_mask(unsigned reg)

@@ -86,7 +86,7 @@ static bool leaves_extended(const struct extender *e, const struct inst *inst)
     const struct inst *count;
     switch (inst->op) {
     case OP_PARAM:
-        /* After these, a word may hold the bits of a single, with anything above them. */
+        /* Once the float registers have run out, a word may be a single, with any high half. */
         return inst->type == TYPE_W && inst->args[0] < e->abi->num_float_args;
     case OP_PHI:
     case OP_ADD:

@@ -223,7 +223,7 @@ uint32_t ph_rv64_short_operands(const struct insn *insn);
 /* Writes the one or two instructions that a jump is at its `reach`, and returns their number. */
 unsigned ph_rv64_spell_jump(struct insn insns[2], const struct insn *jump);
 
-/* ---- The hooks of struct isa ----------------------------------------------------------------- */
+/* ---- The hooks of struct isa ---------------------------------------------------------------- */
 
 void ph_rv64_extend_words(const struct mach *m);
 void ph_rv64_select(struct selector *s, const struct inst *inst);
