@@ -232,6 +232,7 @@ typedef struct phial_function_stats {
     bool local;                     /* the allocator was PHIAL_RA_USE_LOCAL */
 } phial_function_stats;
 
+/* The structs in these arrays keep their size. Further statistics come as further arrays. */
 typedef struct phial_stats {
     const phial_step_stats *steps;         /* each name once */
     const phial_function_stats *functions; /* those in the output, in its order */

@@ -77,8 +77,6 @@ static phial_status report_failure(struct request *request)
 {
     phial_context *context = request->compilation.context;
     request->failure = context->fault;
-    context->stats = NULL;
-    context->warnings = "";
     ph_arena_reset(&context->scratch);
     if (request->failure.status == PHIAL_ERR_INPUT && request->failure.place != NONE &&
         ph_attempt(&context->fault, find_earlier_error, request) == PHIAL_ERR_INPUT)
@@ -94,9 +92,11 @@ static phial_status serve(phial_context *context, struct request *request)
 {
     ph_reset_context(context);
     request->compilation.context = context;
-    if (ph_attempt(&context->fault, compile, request) != PHIAL_OK)
-        return report_failure(request);
-    return PHIAL_OK;
+    if (ph_attempt(&context->fault, compile, request) == PHIAL_OK)
+        return PHIAL_OK;
+    context->stats = NULL;
+    context->warnings = "";
+    return report_failure(request);
 }
 
 phial_status phial_compile_v(unsigned version, phial_context *context, const phial_source *sources,
