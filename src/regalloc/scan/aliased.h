@@ -24,9 +24,12 @@ struct file_scan {
     struct scan *scans, *end; /* the widest class first */
     struct scan *of_class[PHIAL_RA_MAX_CLASSES];
     unsigned classes;
+    position_id position; /* a class is brought up to these only when it has something to do */
+    inst_id inst;
     unsigned idle;     /* those of them that have no part in the current block */
     uint64_t held;     /* the units of all that the maps hold */
     uint64_t *unsaved; /* the plan's unsaved_units */
+    uint64_t awaited;  /* the units in which the current loop's next turn expects values */
 
     /* Working space. */
     VEC(struct file_operand) operands;
@@ -53,6 +56,22 @@ static inline uint64_t units_of_set(const struct scan *s, uint64_t regs)
 static inline uint64_t regs_over(const struct scan *s, uint64_t units)
 {
     return regs_on_units(s->bank->aliasing, units);
+}
+
+static inline void catch_up(const struct file_scan *f, struct scan *s)
+{
+    s->position = f->position;
+    s->inst = f->inst;
+}
+
+/* ph_scan_choose(), which keeps out of what the loop expects only of the value's own class. */
+static inline unsigned choose_vacant(const struct file_scan *f, const struct scan *s,
+                                     value_id value, uint64_t regs)
+{
+    uint64_t awaited = f->awaited & ~f->held;
+    if (awaited)
+        regs = narrow(regs, ~regs_over(s, awaited) | s->loop->used_regs);
+    return ph_scan_choose(s, value, regs);
 }
 
 /* Adds to the moves one for each of `regs` that leaves its value where it is. */

@@ -159,7 +159,7 @@ static bool claim_any_reg(const struct file_scan *f, struct unit_claims *claims,
     if (shared) {
         claim_units(claims, own, lowest_bit(shared));
     } else if (vacant && !(optional && would_rather_read_memory(own))) {
-        claim_units(claims, own, ph_scan_choose(s, heir, vacant));
+        claim_units(claims, own, choose_vacant(f, s, heir, vacant));
     } else if (!optional) {
         uint64_t open = allowed & ~regs_over(s, claimed);
         if (!open)
@@ -287,6 +287,7 @@ static void list_file_operands(struct file_scan *f, struct unit_claims *claims)
         struct scan *s = f->of_class[func->values[operand.value].cls];
         if (!s)
             continue;
+        catch_up(f, s);
         f->operands.at[f->operands.count++] = (struct file_operand){operand, k, s, NONE};
         if (is_def(operand)) {
             begin_value(s, operand.value);
@@ -506,8 +507,8 @@ static void move_result_on(struct file_scan *f, const struct file_operand *own)
         return;
     }
     uint64_t vacant = s->allocatable & ~regs_over(s, f->held);
-    phial_ra_loc to =
-        vacant ? s->first_reg + ph_scan_choose(s, value, vacant) : spill_memory(&s->spills, value);
+    phial_ra_loc to = vacant ? s->first_reg + choose_vacant(f, s, value, vacant)
+                             : spill_memory(&s->spills, value);
     VEC_PUSH(s->arena, f->moves,
              (struct move){s->locs[own->index], to, value, PHIAL_RA_FOR_OPERAND});
     s->spills.infos[value].def_loc = to;
@@ -550,7 +551,7 @@ static unsigned reg_at_hand(const struct file_scan *f, const struct unit_claims 
     const struct scan *s = def->scan;
     if (def->operand.constraint != PHIAL_RA_TIED) {
         uint64_t vacant = s->allocatable & ~regs_over(s, f->held & ~claims->dying);
-        return vacant ? ph_scan_choose(s, def->operand.value, vacant) : NO_REG;
+        return vacant ? choose_vacant(f, s, def->operand.value, vacant) : NO_REG;
     }
     unsigned reg = s->states[s->operands[claims->inst->first_operand + def->operand.arg].value].reg;
     return claims->dying & units_of_reg(s, reg) && !(claims->inst->flags & PHIAL_RA_COMMUTES)
@@ -591,12 +592,14 @@ void ph_scan_aliased_inst(struct file_scan *f)
 {
     const struct scan *any = f->scans;
     struct unit_claims claims;
-    claims.inst = &any->func->insts[any->inst];
+    claims.inst = &any->func->insts[f->inst];
     claims.before = claims.after = claims.written = claims.dying = claims.num_reads = 0;
     list_file_operands(f, &claims);
-    if (!(any->live->summaries[any->inst] & INST_CONSTRAINED) && place_without_moves(f, &claims))
+    if (!(any->live->summaries[f->inst] & INST_CONSTRAINED) && place_without_moves(f, &claims))
         return;
 
+    for (struct scan *s = f->scans; s != f->end; s++)
+        catch_up(f, s);
     bool ties_apart = note_ties(f, claims.inst);
     bool commuted = ties_apart && is_better_swapped(f, &claims);
     if (commuted)

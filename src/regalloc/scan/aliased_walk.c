@@ -19,23 +19,29 @@ static bool is_wanted_here(const struct scan *s, value_id value)
     return next_use_of(s, value)->position <= s->job->spans[last].end;
 }
 
-/* The registers in which the current block's hottest walked predecessor brings it such values. */
-static uint64_t arriving_regs(const struct scan *s)
+/* Among those that have been walked; NONE for the entry. */
+static block_id hottest_pred(const struct job *job, block_id b)
 {
-    const struct flow *flow = &s->job->flow;
-    const struct reg_map *hottest = NULL;
+    const struct flow *flow = &job->flow;
+    block_id hottest = NONE;
     float most = -1;
-    for (uint32_t p = flow->first_pred[s->block]; p < flow->first_pred[s->block + 1]; p++) {
+    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
         struct pred pred = flow->preds[p];
-        float frequency = edge_frequency(s->job, pred.block, pred.edge);
-        if (flow->rank[pred.block] < flow->rank[s->block] && frequency > most) {
-            hottest = &s->blocks[pred.block].exit;
+        float frequency = edge_frequency(job, pred.block, pred.edge);
+        if (flow->rank[pred.block] < flow->rank[b] && frequency > most) {
+            hottest = pred.block;
             most = frequency;
         }
     }
+    return hottest;
+}
+
+/* The registers in which `pred` brings such values. */
+static uint64_t arriving_regs(const struct scan *s, block_id pred)
+{
     uint64_t regs = 0;
-    FOR_BITS (reg, hottest ? hottest->occupied : 0)
-        regs |= (uint64_t)is_wanted_here(s, hottest->values[reg]) << reg;
+    FOR_BITS (reg, pred == NONE ? 0 : s->blocks[pred].exit.occupied)
+        regs |= (uint64_t)is_wanted_here(s, s->blocks[pred].exit.values[reg]) << reg;
     return regs;
 }
 
@@ -99,9 +105,9 @@ static void settle_votes(struct file_scan *f, struct scan *s, uint64_t reserved)
 static void enter_join(struct file_scan *f)
 {
     uint64_t arriving[PHIAL_RA_MAX_CLASSES], reserved = 0;
+    block_id pred = hottest_pred(f->scans->job, f->scans->block);
     for (struct scan *s = f->scans; s != f->end; s++)
-        reserved |=
-            units_of_set(s, arriving[s->cls] = f->idle & s->class_bit ? 0 : arriving_regs(s));
+        reserved |= units_of_set(s, arriving[s->cls] = arriving_regs(s, pred));
     for (struct scan *s = f->scans; s != f->end; s++) {
         if (f->idle & s->class_bit)
             continue;
@@ -139,8 +145,11 @@ static void enter_file_block(struct file_scan *f, block_id b)
             f->held |= units_of_set(s, s->occupied);
         }
     }
-    for (struct scan *s = f->scans; s != f->end; s++)
+    f->awaited = 0;
+    for (struct scan *s = f->scans; s != f->end; s++) {
         note_entry_map(s, b);
+        f->awaited |= s->position <= s->loop->end ? units_of_set(s, s->loop->used_regs) : 0;
+    }
 }
 
 static void scan_file_block(struct file_scan *f, block_id b)
@@ -149,22 +158,18 @@ static void scan_file_block(struct file_scan *f, block_id b)
     enter_file_block(f, b);
     if (f->idle == f->classes)
         return;
-    position_id position = any->position;
-    for (inst_id i = any->func->blocks[b].first_inst; ++position < any->block_end; i++) {
-        unsigned summary = any->live->summaries[i];
-        if (!(summary & (f->classes | INST_CONSTRAINED)))
-            continue;
-        for (struct scan *s = f->scans; s != f->end; s++) {
-            s->position = position;
-            s->inst = i;
-        }
+    f->position = any->position;
+    for (f->inst = any->func->blocks[b].first_inst; ++f->position < any->block_end; f->inst++) {
+        unsigned summary = any->live->summaries[f->inst];
         if (summary & f->classes)
             ph_scan_aliased_inst(f);
-        for (struct scan *s = f->scans; summary & INST_CONSTRAINED && s != f->end; s++)
+        for (struct scan *s = f->scans; summary & INST_CONSTRAINED && s != f->end; s++) {
+            catch_up(f, s);
             pass_sites(s);
+        }
     }
     for (struct scan *s = f->scans; s != f->end; s++) {
-        s->position = position;
+        catch_up(f, s);
         if (!(f->idle & s->class_bit))
             ph_scan_close_block(s);
     }
