@@ -12,6 +12,7 @@
 #include "regalloc/api.h"
 #include "regalloc/extend/restate.h"
 #include "regalloc/names.h"
+#include "regalloc/overlap/overlap.h"
 
 struct page {
     phial_ra *ra;
@@ -98,7 +99,20 @@ static void write_registers(struct json *json, const char *key, uint64_t mask)
     ph_json_column(json, key, column_of_words(regs, count));
 }
 
-static void write_class(struct page *page, const struct job *job, unsigned c)
+static void write_units(struct json *json, const phial_ra_machine *machine, unsigned c)
+{
+    if (!machine->overlaps || !machine->overlaps[c].units)
+        return;
+    ph_json_number(json, "file", machine->overlaps[c].file);
+    ph_json_open(json, "units", '[');
+    for (unsigned reg = 0; reg < machine->classes[c].num_regs; reg++)
+        write_registers(json, NULL, machine->overlaps[c].units[reg]);
+    ph_json_close(json, ']');
+}
+
+/* `widened` has clobber sets that include all that overlaps them. */
+static void write_class(struct page *page, const struct job *job, const phial_ra_func *widened,
+                        unsigned c)
 {
     struct json *json = &page->json;
     const phial_ra_func *func = page->func;
@@ -115,9 +129,10 @@ static void write_class(struct page *page, const struct job *job, unsigned c)
     ph_json_column(json, "order", (struct column){cls->order, cls->num_order, 1, 1});
     write_registers(json, "calleeSaved", cls->callee_saved);
     write_registers(json, "saved", page->result->saved[c]);
+    write_units(json, func->machine, c);
     ph_json_open(json, "clobbers", '[');
     for (uint32_t set = 1; set <= func->num_clobber_sets; set++)
-        write_registers(json, NULL, clobbered_by(func, &(phial_ra_inst){.clobbers = set}, c));
+        write_registers(json, NULL, clobbered_by(widened, &(phial_ra_inst){.clobbers = set}, c));
     ph_json_close(json, ']');
     ph_json_close(json, '}');
 }
@@ -259,10 +274,13 @@ static void write_function(void *argument)
 
     write_summary(page);
     open_element(json, "allocation");
+    const phial_ra_func *widened = ph_widen_func(job.arena, page->func);
     ph_json_open(json, "classes", '[');
     for (unsigned c = 0; c < page->func->machine->num_classes; c++)
-        write_class(page, &job, c);
+        write_class(page, &job, widened, c);
     ph_json_close(json, ']');
+    if (page->func->sizes)
+        ph_json_column(json, "sizes", COLUMN_OF(page->func->sizes, page->func->num_values, size));
     write_texts(page);
     write_tables(page, &job, webs);
     close_element(json);

@@ -54,6 +54,8 @@ function readClass(cls, index) {
     calleeSaved: registers(cls.calleeSaved),
     saved: registers(cls.saved),
     clobbers: cls.clobbers.map(registers),
+    file: cls.file,
+    units: cls.units?.map((text) => Array.from(readColumn(text))),
   };
 }
 
@@ -66,6 +68,7 @@ export class Allocation {
     const table = (name) => readTable(data.tables[name]);
     this.summary = summary;
     this.classes = data.classes.map(readClass);
+    this.sizes = data.sizes && readColumn(data.sizes);
     this.blocks = table("blocks");
     this.edges = table("edges");
     this.loops = table("loops");
@@ -277,6 +280,22 @@ export class Allocation {
   clobberedBy(inst, classes = this.classes) {
     const set = this.insts.clobbers[inst];
     return set === 0 ? [] : classes.flatMap((cls) => cls.clobbers[set - 1]);
+  }
+
+  /** A value's class, and its size if it has one of its own. */
+  typeOf(value) {
+    const { name } = this.classes[this.values.cls[value]];
+    return this.sizes?.[value] ? `${name}, ${this.sizes[value]} bytes` : name;
+  }
+
+  /** Whether two places are one, or are registers with a unit in common. */
+  overlap(a, b) {
+    if (a === b || !isReg(a) || !isReg(b)) return a === b;
+    const [x, y] = [a, b].map((reg) => {
+      const { file, units } = this.classes[classOf(reg)];
+      return { file, units: units?.[regOf(reg)] ?? [] };
+    });
+    return x.file === y.file && x.units.some((unit) => y.units.includes(unit));
   }
 
   isCall(inst) {

@@ -136,7 +136,7 @@ function aboutValue(view) {
   const edits = f.edits.filter((edit) => edit.value === value);
   const members = f.phiClassOf(value);
   return [
-    html("h3", valueChip(f, value), html("small", f.classes[f.values.cls[value]].name)),
+    html("h3", valueChip(f, value), html("small", f.typeOf(value))),
     html(
       "p",
       param !== NONE && ["A phi of ", blockLink(f, f.paramBlocks[param]), ". "],

@@ -6,9 +6,9 @@ import { blockLink, instLink, plural, valueChip } from "./dom.js";
 
 const actor = (f, inst) => [f.isCall(inst) && "the call ", instLink(f, inst)];
 
-/** Whether an instruction clobbers a register, or has an operand that is fixed to it. */
+/** Whether an instruction clobbers a register, or has an operand that is fixed over it. */
 function takes(f, inst, reg) {
-  const isFixed = (operand) => operand.constraint === Constraint.FIXED && operand.loc === reg;
+  const isFixed = ({ constraint, loc }) => constraint === Constraint.FIXED && f.overlap(loc, reg);
   return f.clobberedBy(inst).includes(reg) || f.operandsOf(inst).some(isFixed);
 }
 
