@@ -207,18 +207,20 @@ static void builder_resolve_labels(phial_ra_builder *builder)
     }
 }
 
+static uint32_t builder_missing(const index_vec *array, const index_vec *wanted, uint32_t whole)
+{
+    return array->count || array == wanted ? whole - array->count : 0;
+}
+
 /* Makes room for those of the optional arrays that are in use, or are `wanted`, to be whole. */
 static bool builder_make_optional_room(phial_ra_builder *builder, const index_vec *wanted)
 {
     const struct func_draft *draft = &builder->draft;
-#define BUILDER_MISSING(array, whole)                                                              \
-    .array = draft->array.count || wanted == &draft->array                                         \
-                 ? draft->whole.count - draft->array.count                                         \
-                 : 0
-    return builder_make_room((struct builder_room){.builder = builder,
-                                                   BUILDER_MISSING(anchors, values),
-                                                   BUILDER_MISSING(def_edges, operands),
-                                                   BUILDER_MISSING(edge_clobbers, edges)});
+    return builder_make_room((struct builder_room){
+        .builder = builder,
+        .anchors = builder_missing(&draft->anchors, wanted, draft->values.count),
+        .def_edges = builder_missing(&draft->def_edges, wanted, draft->operands.count),
+        .edge_clobbers = builder_missing(&draft->edge_clobbers, wanted, draft->edges.count)});
 }
 
 static void builder_set(phial_ra_builder *builder, index_vec *array, uint32_t index,

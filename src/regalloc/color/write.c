@@ -56,14 +56,22 @@ static phial_ra_loc list_as_kept(struct color_writer *w, uint32_t node)
     return reg;
 }
 
+static bool is_reserved_reg(const struct colorer *c, phial_ra_loc loc)
+{
+    return is_reg(loc) && !(c->job->banks[class_of_reg(loc)].allocatable & reg_mask(loc));
+}
+
 /* Adds to an aliased copy the registers that it must leave alone, and returns their units. */
 static uint64_t list_survivors(struct color_writer *w, const struct step *step, unsigned stage)
 {
     const struct colorer *c = w->c;
     struct link_span span = c->live_after[2 * (step - c->steps.at) + (stage == LINKS_AFTER)];
     uint64_t units = 0;
-    for (uint32_t i = span.first; i < span.end; i++)
-        units |= units_of_loc(c->job->banks, list_as_kept(w, c->survivors.at[i]));
+    for (uint32_t i = span.first; i < span.end; i++) {
+        uint32_t node = c->survivors.at[i];
+        if (stage != LINKS_AFTER || !is_reserved_reg(c, loc_at(w, node, c->nodes.at[node].value)))
+            units |= units_of_loc(c->job->banks, list_as_kept(w, node));
+    }
     return units;
 }
 
@@ -106,7 +114,8 @@ static void write_def(struct color_writer *w, operand_id k)
 }
 
 /* A result in a stack location may need a register to reach its slot. Among aliased classes, only a
- * copy that knows the survivors can borrow one. */
+ * copy that knows the survivors can borrow one. A result in a reserved register leaves with
+ * them, since it could not be put back there. */
 static void list_stores_from_stack(struct color_writer *w, block_id block, inst_id i)
 {
     const struct colorer *c = w->c;
@@ -118,7 +127,9 @@ static void list_stores_from_stack(struct color_writer *w, block_id block, inst_
             continue;
         struct spills *spills = spills_for(w, operand.value);
         struct spill_info *info = &spills->infos[operand.value];
-        if (!info->is_transient || !c->live->values[operand.value].first_use)
+        bool must_leave = info->is_transient || (is_reserved_reg(c, info->def_loc) &&
+                                                 !always_recomputable(c->func, operand.value));
+        if (!must_leave || !c->live->values[operand.value].first_use)
             continue;
         info->is_transient = false;
         info->def_loc = spill_memory(spills, operand.value);

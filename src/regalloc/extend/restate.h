@@ -54,7 +54,7 @@ struct restatement {
     VEC(struct added_block) added;
 };
 
-void ph_restate(struct restatement *restatement, const struct job *job);
+void ph_restate(struct restatement *out, const struct job *job);
 
 /* Takes over `result`, which is for the restated function. */
 struct extended_result ph_recover(const struct restatement *restatement, phial_ra_result *result);
