@@ -250,6 +250,8 @@ static void run_inst(struct computer *c, const phial_ra_inst *inst)
     c->next_token += c->func->num_operands;
     if (inst->flags & PHIAL_RA_COPY) {
         c->values[operands[first].value] = c->values[operands[first + 1].value];
+        if (is_pinned(c->func, operands[first].value))
+            expect(c, operands[first].value, pinned_loc(c->func, operands[first].value));
     } else {
         for (uint32_t o = first; o < first + inst->num_operands; o++)
             if (is_read_first(c, inst, o))
