@@ -79,7 +79,12 @@ impl Machine {
             spill_align: class.spill_align,
             num_cells: class.num_cells,
         };
-        Self { raw_classes: classes.iter().map(raw_class).collect(), raw_overlaps, classes, subsets }
+        Self {
+            raw_classes: classes.iter().map(raw_class).collect(),
+            raw_overlaps,
+            classes,
+            subsets,
+        }
     }
 
     /// The classes, by number.

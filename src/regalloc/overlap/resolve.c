@@ -92,13 +92,14 @@ static void stop_reading(struct untangler *u, struct knotted_move *move)
     move->blocked = NONE;
 }
 
-/* Copies a register to `aside.to`, from where the moves that read it then will. */
+/* Copies a value to `aside.to`, from where the moves that read it then will. Another value in the
+ * same register may have another size. */
 static void set_aside(struct untangler *u, struct move aside)
 {
     emit_aliased(u, aside);
     for (uint32_t i = 0; i < u->moves.count && u->unread & units_at(u, aside.from); i++) {
         struct knotted_move *move = &u->moves.at[i];
-        if (!move->done && move->move.from == aside.from) {
+        if (!move->done && move->move.from == aside.from && move->move.value == aside.value) {
             stop_reading(u, move);
             start_reading(u, move->move.from = aside.to);
         }

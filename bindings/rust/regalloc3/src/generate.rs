@@ -172,7 +172,11 @@ impl Generator<'_> {
                 self.repetition(inner, frequency, depth);
                 size -= inner;
             } else {
-                if self.below(100) < self.calls_in_100 { self.call() } else { self.compute() }
+                if self.below(100) < self.calls_in_100 {
+                    self.call()
+                } else {
+                    self.compute()
+                }
                 size -= 1;
             }
         }

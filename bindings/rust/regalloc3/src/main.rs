@@ -111,7 +111,10 @@ fn compare(target: &Target, seeds: std::ops::Range<u64>) {
     let mean = (ratios.sum::<f64>() / costs.len() as f64).exp();
     let total = costs.iter().map(|it| it.0).sum::<f64>() / costs.iter().map(|it| it.1).sum::<f64>();
     let insts: usize = ours.iter().map(|func| func.insts.len()).sum();
-    println!("{:<8} {insts:>12} {:>6.1}x {total:>11.2} {mean:>15.2} {refused:>9}", target.name, speeds[2]);
+    println!(
+        "{:<8} {insts:>12} {:>6.1}x {total:>11.2} {mean:>15.2} {refused:>9}",
+        target.name, speeds[2]
+    );
 }
 
 fn main() {

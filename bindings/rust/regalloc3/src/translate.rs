@@ -22,7 +22,11 @@ pub struct Translator<'a> {
     pub reginfo: String,
 }
 
-fn list<T>(items: impl IntoIterator<Item = T>, between: &str, show: impl Fn(T) -> String) -> String {
+fn list<T>(
+    items: impl IntoIterator<Item = T>,
+    between: &str,
+    show: impl Fn(T) -> String,
+) -> String {
     items.into_iter().map(show).collect::<Vec<_>>().join(between)
 }
 
@@ -53,7 +57,8 @@ impl<'a> Translator<'a> {
             let members = list(first_reg..num_regs, " ", |reg| format!("r{reg}"));
             banks += &format!("bank{bank} {{\ntop_level_class = class{top}\n");
             banks += &format!("stack_to_stack_class = class{own}\nspillslot_size = {size}\n");
-            banks += &class_text(format!("class{top}"), "allows_spillslots\nspill_cost = 1", &members);
+            banks +=
+                &class_text(format!("class{top}"), "allows_spillslots\nspill_cost = 1", &members);
             banks += &class_text(format!("class{own}: class{top}"), "spill_cost = 1", &members);
             num_classes += 2;
 
@@ -145,7 +150,8 @@ impl Writer<'_> {
         let params = self.values(span(&func.params, block.first_param, block.num_params));
         let entry = if index == 0 { " entry_point" } else { "" };
         self.text += &format!("block{index}({params}) freq({}){entry}:\n", block.frequency);
-        let (last, body) = span(&func.insts, block.first_inst, block.num_insts).split_last().unwrap();
+        let (last, body) =
+            span(&func.insts, block.first_inst, block.num_insts).split_last().unwrap();
         body.iter().for_each(|inst| self.inst("inst", inst));
         let opcode = match span(&func.edges, block.first_edge, block.num_edges) {
             [] => "ret".into(),
@@ -154,7 +160,9 @@ impl Writer<'_> {
                 let args = self.values(span(&func.args, edge.first_arg, count));
                 format!("jump block{}({args})", edge.target)
             }
-            edges => format!("branch({})", list(edges, ", ", |edge| format!("block{}", edge.target))),
+            edges => {
+                format!("branch({})", list(edges, ", ", |edge| format!("block{}", edge.target)))
+            }
         };
         self.inst(&opcode, last);
     }
