@@ -91,6 +91,23 @@ static void slots_follow_sizes(void **state)
                     "frame 4 align 4");
 }
 
+static void the_builder_takes_sizes(void **state)
+{
+    (void)state;
+    phial_ra_builder *builder =
+        phial_ra_builder_new(&phial_ra_find_machine("arm32")->machine, NULL);
+    phial_ra_func func;
+    phial_ra_add_value(builder, 0, 0);
+    phial_ra_set_size(builder, phial_ra_add_value(builder, 0, 0), 2, 4);
+    phial_ra_add_value(builder, 0, 0);
+    assert_int_equal(phial_ra_build(builder, &func), PHIAL_OK);
+    const phial_ra_size expected[] = {{0, 0}, {2, 4}, {0, 0}};
+    assert_memory_equal(func.sizes, expected, sizeof expected);
+    phial_ra_set_size(builder, 3, 2, 4);
+    assert_int_equal(phial_ra_build(builder, &func), PHIAL_ERR_INPUT);
+    phial_ra_builder_free(builder);
+}
+
 static void only_what_is_new_makes_version_2(void **state)
 {
     assert_scan_gives(*state, "machine aarch64", "%a = op\n ret %a\n", "phial-alloc 1\n");
@@ -287,6 +304,7 @@ int main(void)
         cmocka_unit_test(registers_are_saved_in_the_class_that_lists_them),
         cmocka_unit_test(fragmentation_fails_nothing),
         cmocka_unit_test(slots_follow_sizes),
+        cmocka_unit_test(the_builder_takes_sizes),
         cmocka_unit_test(only_what_is_new_makes_version_2),
         cmocka_unit_test(invalid_input_is_refused),
         cmocka_unit_test(wrong_results_are_caught),
