@@ -46,6 +46,11 @@ struct string {
 };
 
 #define STRING(literal) ((struct string){"" literal, sizeof(literal) - 1})
+/* The same, in the initialiser of something static. */
+#define STATIC_STRING(literal)                                                                     \
+    {                                                                                              \
+        "" literal, sizeof(literal) - 1                                                            \
+    }
 /* The arguments that "%.*s" takes. */
 #define STRING_ARGS(s) (int)(s).length, (s).at
 

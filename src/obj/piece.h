@@ -87,6 +87,7 @@ struct piece {
     struct buffer code; /* whole lines if `is_text`, else bytes */
     bool is_text;
     const struct object *object;
+    const struct reloc_spelling *spellings; /* its target's */
     const struct definition *definition;
 
     /* The rest is read by the writers only. */

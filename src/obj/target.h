@@ -26,11 +26,20 @@ struct object_isa {
     void (*write_stub)(uint8_t *at);
 };
 
+/* How assembly asks for a relocation: by what stands before and after a name in the operand. */
+struct reloc_spelling {
+    struct string before, after;
+    /* If it has one, the operand is just 0, and this directive follows the instruction with the
+     * name and `after`. */
+    struct string directive;
+};
+
 struct object_target {
     const struct object_isa *isa;
     const struct object_format *format; /* see format.h */
-    const void *machine;  /* of a type that the format sets, such as struct elf_machine */
-    const char *preamble; /* lines that open an assembly file, or NULL */
+    const void *machine; /* of a type that the format sets, such as struct elf_machine */
+    const struct reloc_spelling *spellings; /* by kind; NULL if the printer needs none */
+    const char *preamble;                   /* lines that open an assembly file, or NULL */
 };
 
 #endif

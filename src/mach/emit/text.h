@@ -6,6 +6,7 @@
 
 #include "mach/insn.h"
 #include "obj/piece.h"
+#include "obj/target.h"
 
 struct short_text {
     char text[7];
@@ -36,6 +37,11 @@ static inline char *write_number(char *to, int64_t n)
     return to + 1;
 }
 
+static inline char *write_string(char *to, struct string string)
+{
+    return string.length ? (char *)memcpy(to, string.at, string.length) + string.length : to;
+}
+
 /* An instruction's label or symbol. */
 static inline char *write_name(char *to, const struct insn *insn, const struct piece *piece)
 {
@@ -43,6 +49,15 @@ static inline char *write_name(char *to, const struct insn *insn, const struct p
         return write_label(to, piece, insn->symbol);
     struct string name = symbol_spelling(piece, insn->symbol);
     return (char *)memcpy(to, name.at, name.length) + name.length;
+}
+
+/* The same, as the format asks for a relocation. */
+static inline char *write_relocated(char *to, const struct insn *insn, const struct piece *piece,
+                                    reloc_kind kind)
+{
+    const struct reloc_spelling *spelling = &piece->spellings[kind];
+    return write_string(write_name(write_string(to, spelling->before), insn, piece),
+                        spelling->after);
 }
 
 /* What is added to a name: nothing for 0, and else with its sign. */

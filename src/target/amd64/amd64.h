@@ -220,4 +220,19 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
 uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder);
 unsigned ph_amd64_size_jump(struct insn *jump, int64_t distance);
 
+/* The relocation of a memory operand that has a name. */
+static inline reloc_kind reloc_of_mode(unsigned mode)
+{
+    switch (mode) {
+    case MODE_GOT:
+        return RELOC_GOTPCREL;
+    case MODE_THREAD_GOT:
+        return RELOC_GOTTPOFF;
+    case MODE_THREAD_OFFSET:
+        return RELOC_TPOFF32;
+    default:
+        return RELOC_PC32;
+    }
+}
+
 #endif

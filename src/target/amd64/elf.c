@@ -22,6 +22,15 @@ static const struct elf_reloc relocs[] = {
     [RELOC_TPOFF32] = {.type = 23},  /* R_X86_64_TPOFF32 */
 };
 
+/* For @GOTPCREL, assemblers would choose the X variant. */
+static const struct reloc_spelling spellings[COUNT_OF(relocs)] = {
+    [RELOC_PLT32] = {.after = STATIC_STRING("@PLT")},
+    [RELOC_GOTPCREL] = {.directive = STATIC_STRING(".reloc .-4, R_X86_64_GOTPCREL, "),
+                        .after = STATIC_STRING("-4")},
+    [RELOC_GOTTPOFF] = {.after = STATIC_STRING("@gottpoff")},
+    [RELOC_TPOFF32] = {.after = STATIC_STRING("@tpoff")},
+};
+
 static const struct elf_machine machine = {
     .number = EM_X86_64,
     .relocs = relocs,
@@ -33,4 +42,5 @@ const struct object_target ph_amd64_elf = {
     .isa = &ph_amd64_object_isa,
     .format = &ph_elf,
     .machine = &machine,
+    .spellings = spellings,
 };

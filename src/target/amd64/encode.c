@@ -134,9 +134,7 @@ static uint8_t *write_modrm(uint8_t *to, const struct encoding *e, const struct 
         add_reloc(encoder, to - 4, RELOC_TPOFF32, insn->offset);
         return to;
     default: {
-        unsigned kind = insn->mode == MODE_GOT          ? RELOC_GOTPCREL
-                        : insn->mode == MODE_THREAD_GOT ? RELOC_GOTTPOFF
-                                                        : RELOC_PC32;
+        reloc_kind kind = reloc_of_mode(insn->mode);
         *to = (uint8_t)(modrm | RM_RIP);
         return write_distance(to + 1, insn, kind, e->imm_size, encoder);
     }

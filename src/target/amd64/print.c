@@ -35,12 +35,16 @@ static inline char *write_register(char *to, const struct insn *insn, unsigned w
 /* A label or a symbol, with its modifier and offset. */
 static char *write_reference(char *to, const struct insn *insn, const struct piece *piece)
 {
-    to = write_name(to, insn, piece);
-    if (insn->mode == MODE_THREAD_GOT)
-        to = WRITE(to, "@gottpoff");
-    else if (insn->mode == MODE_THREAD_OFFSET)
-        to = WRITE(to, "@tpoff");
+    if (insn->mode == MODE_GOT || insn->mode == MODE_THREAD_GOT || insn->mode == MODE_THREAD_OFFSET)
+        to = write_relocated(to, insn, piece, reloc_of_mode(insn->mode));
+    else
+        to = write_name(to, insn, piece);
     return insn->mode == MODE_JUMP ? to : write_offset(to, insn->offset);
+}
+
+static inline bool needs_directive(const struct insn *insn, const struct piece *piece)
+{
+    return insn->mode == MODE_GOT && piece->spellings[RELOC_GOTPCREL].directive.at;
 }
 
 static char *write_memory(char *to, const struct insn *insn, const struct piece *piece)
@@ -48,7 +52,7 @@ static char *write_memory(char *to, const struct insn *insn, const struct piece 
     if (insn->mode == MODE_THREAD_POINTER)
         return WRITE(to, "%fs:0");
     if (insn->mode != MODE_BASE) {
-        if (insn->mode == MODE_GOT)
+        if (needs_directive(insn, piece))
             return WRITE(to, "0(%rip)");
         to = write_reference(to, insn, piece);
         if (insn->mode != MODE_THREAD_OFFSET)
@@ -96,9 +100,10 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
         to[-1] = '\n';
         return to;
     case DESTINATION:
-        to = write_reference(to, insn, piece);
         /* Unlike a call, GNU as would bind this jump to a definition in the same section. */
-        return insn->op == X_JMP_SYMBOL ? WRITE(to, "@PLT\n") : WRITE(to, "\n");
+        to = insn->op == X_JMP_SYMBOL ? write_relocated(to, insn, piece, RELOC_PLT32)
+                                      : write_reference(to, insn, piece);
+        return WRITE(to, "\n");
     case REG_RM:
         to = WRITE(write_register(to, insn, row->reg, FIELD_MAIN), ", ");
         break;
@@ -119,8 +124,9 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
                                      : write_memory(to, insn, piece);
     if (syntax == RM_REG || syntax == IMM_RM_REG)
         to = write_register(WRITE(to, ", "), insn, row->reg, FIELD_MAIN);
-    /* For @GOTPCREL, assemblers choose the variant that elf.c avoids. */
-    if (UNLIKELY(insn->mode == MODE_GOT))
-        to = WRITE(write_name(WRITE(to, "\n\t.reloc .-4, R_X86_64_GOTPCREL, "), insn, piece), "-4");
+    if (UNLIKELY(needs_directive(insn, piece))) {
+        to = write_string(WRITE(to, "\n\t"), piece->spellings[RELOC_GOTPCREL].directive);
+        to = write_relocated(to, insn, piece, RELOC_GOTPCREL);
+    }
     return WRITE(to, "\n");
 }

@@ -325,4 +325,7 @@ char *ph_arm64_print(char *to, const struct insn *insn, const struct piece *piec
 uint8_t *ph_arm64_encode(uint8_t *to, const struct insn *insn, struct encoder *encoder);
 unsigned ph_arm64_size_jump(struct insn *jump, int64_t distance);
 
+/* The relocation for the part of an address that an instruction holds. */
+reloc_kind ph_arm64_reloc_of(const struct insn *insn);
+
 #endif

@@ -29,6 +29,21 @@ static const struct elf_reloc relocs[] = {
     [RELOC_ACCESS128_LOW] = {.type = 299},   /* R_AARCH64_LDST128_ABS_LO12_NC */
 };
 
+static const struct reloc_spelling spellings[COUNT_OF(relocs)] = {
+    [RELOC_GOT_PAGE] = {.before = STATIC_STRING(":got:")},
+    [RELOC_GOT_LOW] = {.before = STATIC_STRING(":got_lo12:")},
+    [RELOC_THREAD_GOT_PAGE] = {.before = STATIC_STRING(":gottprel:")},
+    [RELOC_THREAD_GOT_LOW] = {.before = STATIC_STRING(":gottprel_lo12:")},
+    [RELOC_THREAD_HIGH] = {.before = STATIC_STRING(":tprel_hi12:")},
+    [RELOC_THREAD_LOW] = {.before = STATIC_STRING(":tprel_lo12_nc:")},
+    [RELOC_ADD_LOW] = {.before = STATIC_STRING(":lo12:")},
+    [RELOC_ACCESS8_LOW] = {.before = STATIC_STRING(":lo12:")},
+    [RELOC_ACCESS16_LOW] = {.before = STATIC_STRING(":lo12:")},
+    [RELOC_ACCESS32_LOW] = {.before = STATIC_STRING(":lo12:")},
+    [RELOC_ACCESS64_LOW] = {.before = STATIC_STRING(":lo12:")},
+    [RELOC_ACCESS128_LOW] = {.before = STATIC_STRING(":lo12:")},
+};
+
 static const struct elf_machine machine = {
     .number = EM_AARCH64,
     .relocs = relocs,
@@ -41,4 +56,5 @@ const struct object_target ph_arm64_elf = {
     .isa = &ph_arm64_object_isa,
     .format = &ph_elf,
     .machine = &machine,
+    .spellings = spellings,
 };

@@ -13,34 +13,6 @@ static inline uint32_t register_bits(const struct insn *insn, enum field field, 
     return insn->regs[field] == NO_REG ? 0 : low(insn->regs[field], 5) << position;
 }
 
-/* By the size of the access, in bytes. */
-static const reloc_kind access_relocs[] = {
-    [1] = RELOC_ACCESS8_LOW,  [2] = RELOC_ACCESS16_LOW,   [4] = RELOC_ACCESS32_LOW,
-    [8] = RELOC_ACCESS64_LOW, [16] = RELOC_ACCESS128_LOW,
-};
-
-/* The relocation for the part of an address that an instruction holds. */
-static unsigned reloc_of(const struct insn *insn)
-{
-    bool is_page = insn->op == A_ADRP;
-    switch (insn->mode) {
-    case MODE_GOT:
-        return is_page ? RELOC_GOT_PAGE : RELOC_GOT_LOW;
-    case MODE_THREAD_GOT:
-        return is_page ? RELOC_THREAD_GOT_PAGE : RELOC_THREAD_GOT_LOW;
-    case MODE_THREAD_HIGH:
-        return RELOC_THREAD_HIGH;
-    case MODE_THREAD_LOW:
-        return RELOC_THREAD_LOW;
-    default:
-        if (insn->op == A_B || insn->op == A_BL)
-            return insn->op == A_B ? RELOC_JUMP26 : RELOC_CALL26;
-        if (is_page || insn->op == A_ADD_IMM)
-            return is_page ? RELOC_PAGE : RELOC_ADD_LOW;
-        return access_relocs[insn->size];
-    }
-}
-
 static uint32_t address_bits(const struct insn *insn)
 {
     enum { SCALED = 1 << 24, INDEXED = 1 << 21 | 2 << 10, POST = 1 << 10, PRE = 3 << 10 };
@@ -153,7 +125,7 @@ uint8_t *ph_arm64_encode(uint8_t *to, const struct insn *insn, struct encoder *e
         return encode_one(encode_one(to, &skip), &jump);
     }
     if (has_name(insn))
-        add_reloc(encoder, to, reloc_of(insn), insn->offset);
+        add_reloc(encoder, to, ph_arm64_reloc_of(insn), insn->offset);
     return encode_one(to, insn);
 }
 

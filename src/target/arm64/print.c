@@ -62,19 +62,9 @@ static char *write_modifier(char *to, unsigned modifier, unsigned amount)
 }
 
 /* The part of a name's address that the instruction takes. */
-static char *write_part(char *to, const struct insn *insn, const struct piece *piece, bool is_page)
+static char *write_part(char *to, const struct insn *insn, const struct piece *piece)
 {
-    if (insn->mode == MODE_GOT)
-        to = is_page ? WRITE(to, ":got:") : WRITE(to, ":got_lo12:");
-    else if (insn->mode == MODE_THREAD_GOT)
-        to = is_page ? WRITE(to, ":gottprel:") : WRITE(to, ":gottprel_lo12:");
-    else if (insn->mode == MODE_THREAD_HIGH)
-        to = WRITE(to, ":tprel_hi12:");
-    else if (insn->mode == MODE_THREAD_LOW)
-        to = WRITE(to, ":tprel_lo12_nc:");
-    else if (!is_page)
-        to = WRITE(to, ":lo12:");
-    to = write_offset(write_name(to, insn, piece), insn->offset);
+    to = write_offset(write_relocated(to, insn, piece, ph_arm64_reloc_of(insn)), insn->offset);
     return insn->mode == MODE_THREAD_HIGH ? WRITE(to, ", lsl #12") : to;
 }
 
@@ -87,7 +77,7 @@ static char *write_address(char *to, const struct insn *insn, const struct piece
     if (insn->mode == MODE_PRE_INDEX)
         return WRITE(write_immediate(WRITE(to, ", "), insn->offset), "]!");
     if (has_name(insn)) {
-        to = write_part(WRITE(to, ", "), insn, piece, false);
+        to = write_part(WRITE(to, ", "), insn, piece);
     } else if (index != NO_REG) {
         unsigned modifier = insn->mode == MODE_BASE           ? MOD_LSL
                             : insn->mode == MODE_SIGNED_INDEX ? MOD_SXTW
@@ -109,7 +99,7 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
     case EXTENDED:
         return write_modifier(to - 2, (unsigned)insn->imm, insn->shift);
     case ADDEND:
-        return has_name(insn) ? write_part(to, insn, piece, false) : write_immediate(to, insn->imm);
+        return has_name(insn) ? write_part(to, insn, piece) : write_immediate(to, insn->imm);
     case PATTERN:
         return write_pattern(to, (uint64_t)insn->imm & low_bits(8 * insn->size));
     case HALFWORD:
@@ -132,7 +122,7 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
     case THREAD_POINTER:
         return WRITE(to, "tpidr_el0");
     case PAGE:
-        return write_part(to, insn, piece, true);
+        return write_part(to, insn, piece);
     case ADDRESS:
     case PAIR_ADDRESS:
         return write_address(to, insn, piece);
