@@ -1,4 +1,5 @@
 /* The steps that an extended function takes. */
+#include "regalloc/allocate.h"
 #include "regalloc/extend/restate.h"
 #include "regalloc/overlap/overlap.h"
 #include "regalloc/plan/cost.h"

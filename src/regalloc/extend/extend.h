@@ -56,13 +56,6 @@ static inline uint32_t bytes_of(const phial_ra_func *func, value_id value)
 phial_ra_result *ph_allocate_extended(phial_ra *ra, const phial_ra_func *func,
                                       const phial_ra_options *options);
 
-/* From run.c: the same for one that is not; and the choice that `best` makes. `colored` is NULL if
- * the graph was too large. */
-phial_ra_result *ph_allocate_plain(phial_ra *ra, const phial_ra_func *func,
-                                   const phial_ra_options *options);
-phial_ra_result *ph_keep_cheaper(phial_ra_result *colored, phial_ra_result *scanned,
-                                 const phial_ra_options *options);
-
 /* By value: whether it is a temporary, which has no flags and which nothing reads. */
 const bool *ph_find_temporaries(struct arena *arena, const phial_ra_func *func);
 
