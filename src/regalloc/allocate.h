@@ -4,11 +4,10 @@
 
 #include "regalloc/context.h"
 
-/* From run.c: the same for one that is not; and the choice that `best` makes. `colored` is NULL if
- * the graph was too large. */
 phial_ra_result *ph_allocate_plain(phial_ra *ra, const phial_ra_func *func,
                                    const phial_ra_options *options);
 
+/* The choice that `best` makes. `colored` is NULL if the graph was too large. */
 phial_ra_result *ph_keep_cheaper(phial_ra_result *colored, phial_ra_result *scanned,
                                  const phial_ra_options *options);
 
