@@ -124,6 +124,15 @@ void ph_check_overlaps(struct checker *checker);
 /* Sets `map_of`. */
 void ph_check_stack_maps(struct checker *checker);
 
+static inline bool check_is_reg(phial_ra_loc loc)
+{
+    return phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG;
+}
+
+/* To recompute a reference is to make null. */
+const char *ph_check_recomputation(const struct checker *checker, phial_ra_loc constant,
+                                   unsigned cls, bool flags_live);
+
 /* Returns why `value` cannot be found in `loc`, which may be a constant; or NULL. */
 const char *ph_check_whereabouts(const struct checker *checker, phial_ra_loc loc, value_id value);
 
@@ -241,5 +250,9 @@ static inline phial_ra_stack_map check_map_of(const struct checker *checker, ins
     return checker->map_of && checker->map_of[inst] ? *checker->map_of[inst]
                                                     : (phial_ra_stack_map){0};
 }
+
+/* Returns why `loc` cannot be accessed so, or NULL. */
+const char *ph_check_location(const struct checker *checker, phial_ra_loc loc,
+                              struct check_access access);
 
 #endif

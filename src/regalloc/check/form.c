@@ -41,52 +41,6 @@ const char *ph_check_describe_edit(const struct checker *checker, const phial_ra
 
 /* ---- Locations ------------------------------------------------------------------------------ */
 
-static bool check_is_reg(phial_ra_loc loc)
-{
-    return phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG;
-}
-
-static const char *check_slot(const phial_ra_result *result, const phial_ra_class *cls,
-                              struct check_access access, uint32_t offset)
-{
-    uint32_t align = access.align;
-    if (align == 0)
-        for (align = 1; align < access.size && align != cls->spill_align;)
-            align *= 2;
-    if (offset + access.size > result->frame_size)
-        return "the slot ends beyond the frame";
-    if (offset % align != 0)
-        return "the slot is misaligned";
-    if (!is_power_of_two(result->frame_align) || result->frame_align < align)
-        return "the frame is not aligned enough for the slot";
-    return NULL;
-}
-
-/* Returns why `loc` cannot be accessed so, or NULL. */
-static const char *check_location(const struct checker *checker, phial_ra_loc loc,
-                                  struct check_access access)
-{
-    unsigned cls = access.cls;
-    const phial_ra_class *class = &checker->machine->classes[cls];
-    uint32_t index = phial_ra_index_of(loc);
-    switch (phial_ra_kind_of(loc)) {
-    case PHIAL_RA_LOC_REG:
-        if (index / PHIAL_RA_MAX_REGS != cls || phial_ra_reg_of(loc) >= class->num_regs)
-            return "its class has no such register";
-        return NULL;
-    case PHIAL_RA_LOC_CELL:
-        if (index / PHIAL_RA_MAX_REGS != cls || phial_ra_reg_of(loc) >= class->num_cells)
-            return "its class has no such cell";
-        return NULL;
-    case PHIAL_RA_LOC_SLOT:
-        return check_slot(checker->result, class, access, index);
-    case PHIAL_RA_LOC_STACK:
-        return index > UINT16_MAX ? "no operand can name that stack location" : NULL;
-    default:
-        return "that is neither a register nor memory";
-    }
-}
-
 static uint64_t check_unsaved(const struct checker *checker, unsigned cls, uint64_t written)
 {
     return written & checker->machine->classes[cls].callee_saved & ~checker->result->saved[cls];
@@ -102,34 +56,6 @@ static const char *check_saved(const struct checker *checker, phial_ra_loc writt
 
 /* ---- Edits ---------------------------------------------------------------------------------- */
 
-/* To recompute a reference is to make null. */
-static const char *check_recomputation(const struct checker *checker, phial_ra_loc constant,
-                                       unsigned cls, bool flags_live)
-{
-    uint32_t index = phial_ra_index_of(constant);
-    if (index >= checker->func->num_values)
-        return "there is no such value";
-    phial_ra_value value = checker->func->values[index];
-    if (!(value.flags & PHIAL_RA_RECOMPUTE) && !is_reference(checker->func, index))
-        return "the value cannot be recomputed";
-    if (value.cls != cls)
-        return "the value is of another class";
-    if (flags_live && value.flags & PHIAL_RA_CLOBBERS_FLAGS)
-        return "recomputing the value clobbers the flags, which are live";
-    return NULL;
-}
-
-const char *ph_check_whereabouts(const struct checker *checker, phial_ra_loc loc, value_id value)
-{
-    unsigned cls = checker->func->values[value].cls;
-    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CONSTANT)
-        return check_recomputation(checker, loc, cls, false);
-    /* It may be found in the slot of a value that it copies, which asks for less alignment. */
-    struct check_access access = check_access_of(checker, cls, value);
-    access.align = 1;
-    return check_location(checker, loc, access);
-}
-
 /* Returns what is wrong with an edit, or NULL. */
 static const char *check_edit(const struct checker *checker, const phial_ra_edit *edit,
                               bool flags_live)
@@ -142,9 +68,10 @@ static const char *check_edit(const struct checker *checker, const phial_ra_edit
         return "its value, which gives its size, is not one of its class";
     struct check_access access = check_edit_access(checker, edit);
     bool recomputes = phial_ra_kind_of(edit->from) == PHIAL_RA_LOC_CONSTANT;
-    const char *why = recomputes ? check_recomputation(checker, edit->from, edit->cls, flags_live)
-                                 : check_location(checker, edit->from, access);
-    if (why || (why = check_location(checker, edit->to, access)) != NULL)
+    const char *why = recomputes
+                          ? ph_check_recomputation(checker, edit->from, edit->cls, flags_live)
+                          : ph_check_location(checker, edit->from, access);
+    if (why || (why = ph_check_location(checker, edit->to, access)) != NULL)
         return why;
 
     bool from_reg = check_is_reg(edit->from), to_reg = check_is_reg(edit->to);
@@ -365,7 +292,7 @@ static const char *check_operand(const struct checker *checker, const struct che
     if (operand.constraint == PHIAL_RA_ANYWHERE)
         return ph_check_whereabouts(checker, at->locs[i], operand.value);
     const char *why =
-        check_location(checker, at->locs[i], check_access_of(checker, cls, operand.value));
+        ph_check_location(checker, at->locs[i], check_access_of(checker, cls, operand.value));
     if (why || (why = check_constraint(checker, at, i, cls)) != NULL ||
         (why = check_clobbers(checker, at, i, cls)) != NULL)
         return why;
