@@ -18,7 +18,7 @@ test)
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross
     # These are large, so only CI insists on the tests that need them.
     if [ "${CI-}" = true ]; then
-        scripts/apt-install.sh chromium
+        scripts/apt-install.sh chromium firefox-esr
         command -v node >/dev/null || scripts/apt-install.sh nodejs
     fi
     make test

@@ -1,4 +1,4 @@
-"""Headless Chromium, driven over a pair of pipes by the DevTools protocol."""
+"""Headless browsers: Chromium by the DevTools protocol, Firefox by Marionette."""
 
 import base64
 import fcntl
@@ -6,8 +6,11 @@ import json
 import os
 import select
 import shutil
+import socket
 import subprocess
 import tempfile
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,20 +27,90 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-ipc-flooding-protection",
 ]
 PIPE_NUMBERS = (3, 4)  # Chromium reads the first and writes the second
-KEY_CODES = {"Enter": 13, "Escape": 27, "ArrowDown": 40}
+# Each key's number in Chromium, and its character in WebDriver.
+KEYS = {
+    "Tab": (9, "\ue004"),
+    "Enter": (13, "\ue006"),
+    "Escape": (27, "\ue00c"),
+    "End": (35, "\ue010"),
+    "ArrowUp": (38, "\ue013"),
+    "ArrowDown": (40, "\ue015"),
+}
+FIREFOX_PREFERENCES = {
+    "marionette.port": 0,  # any that is free
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "dom.navigation.navigationRateLimit.count": 0,  # a test selects faster than any user
+    "dom.navigation.locationChangeRateLimit.count": 0,
+}
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
-class Browser:
+class Browser(ABC):
     """One tab. Clicks and keys go through the browser, as a user's do."""
 
+    def __init__(self) -> None:
+        self.errors: list[str] = []  # uncaught exceptions, and in Chromium the console's messages
+
+    @abstractmethod
+    def evaluate(self, script: str) -> Any:
+        """The value of an expression, awaited."""
+
+    @abstractmethod
+    def click_at(self, x: int, y: int) -> None: ...
+
+    @abstractmethod
+    def insert(self, text: str) -> None: ...
+
+    @abstractmethod
+    def strike(self, key: str) -> None: ...
+
+    def texts(self, selector: str) -> list[str]:
+        elements = f"document.querySelectorAll({json.dumps(selector)})"
+        return list(self.evaluate(f"Array.from({elements}, (e) => e.textContent)"))
+
+    def click(self, selector: str, text: str = "") -> None:
+        """In the middle of the first element that matches and holds the text."""
+        box = self.evaluate(
+            f"Array.from(document.querySelectorAll({json.dumps(selector)}))"
+            f".filter((e) => e.textContent.includes({json.dumps(text)})).slice(0, 1)"
+            ".map((e) => (e.closest('aside') && e.scrollIntoView({block: 'nearest'}), e))[0]"
+            ".getBoundingClientRect().toJSON()"
+        )
+        self.click_at(round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2))
+        self.evaluate(PAINTED)
+
+    def type(self, selector: str, text: str) -> None:
+        """In place of what the field holds."""
+        self.click(selector)
+        self.evaluate("document.activeElement.select()")
+        self.insert(text)
+        self.evaluate(PAINTED)
+
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            self.strike(key)
+        self.evaluate(PAINTED)
+
+    def go(self, steps: int) -> None:
+        """Back or forward, to another fragment of this page."""
+        changed = "addEventListener('hashchange', () => done(), {once: true})"
+        self.evaluate(f"new Promise((done) => ({changed}, history.go({steps})))")
+        self.evaluate(PAINTED)
+
+
+class Chromium(Browser):
     def __init__(self, commands: int, replies: int) -> None:
+        super().__init__()
         self.commands, self.replies = commands, replies
         self.unread = b""
         self.count = 0
-        self.errors: list[str] = []  # uncaught exceptions, and what the console was told
         self.requests: list[str] = []
         self.session: dict[str, str] = {}
         target = self.call("Target.createTarget", url="about:blank")
@@ -95,42 +168,118 @@ class Browser:
         self.evaluate(loaded)
         self.evaluate(PAINTED)
 
-    def texts(self, selector: str) -> list[str]:
-        elements = f"document.querySelectorAll({json.dumps(selector)})"
-        return list(self.evaluate(f"Array.from({elements}, (e) => e.textContent)"))
-
-    def click(self, selector: str, text: str = "") -> None:
-        """In the middle of the first element that matches and holds the text."""
-        box = self.evaluate(
-            f"Array.from(document.querySelectorAll({json.dumps(selector)}))"
-            f".find((e) => e.textContent.includes({json.dumps(text)}))"
-            ".getBoundingClientRect().toJSON()"
-        )
-        where = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    def click_at(self, x: int, y: int) -> None:
         for action in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=action, button="left", clickCount=1, **where)
-        self.evaluate(PAINTED)
+            self.call("Input.dispatchMouseEvent", type=action, button="left", clickCount=1, x=x, y=y)
 
-    def type(self, selector: str, text: str) -> None:
-        """In place of what the field holds."""
-        self.click(selector)
-        self.evaluate("document.activeElement.select()")
+    def insert(self, text: str) -> None:
         self.call("Input.insertText", text=text)
-        self.evaluate(PAINTED)
 
-    def press(self, key: str) -> None:
-        for action in ("keyDown", "keyUp"):
-            code = KEY_CODES[key]
-            self.call("Input.dispatchKeyEvent", type=action, key=key, windowsVirtualKeyCode=code)
-        self.evaluate(PAINTED)
+    def strike(self, key: str) -> None:
+        event = {"key": key, "windowsVirtualKeyCode": KEYS[key][0]}
+        self.call("Input.dispatchKeyEvent", type="keyDown", text="\r" * (key == "Enter"), **event)
+        self.call("Input.dispatchKeyEvent", type="keyUp", **event)
 
     def screenshot(self) -> bytes:
         self.evaluate(PAINTED)
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
 
+class Firefox(Browser):
+    def __init__(self, connection: socket.socket) -> None:
+        super().__init__()
+        self.connection, self.replies = connection, connection.makefile("rb")
+        self.count = 0
+        self.receive()  # a greeting
+        self.call("NewSession")
+        self.call("SetTimeouts", script=TIMEOUT_SECONDS * 1000)
+        self.resize(1440, 900)
+
+    def receive(self) -> Any:
+        """A message is its length, a colon, and JSON."""
+        length = b""
+        while (byte := self.replies.read(1)) != b":":
+            if not byte:
+                raise Failure("Firefox does not answer")
+            length += byte
+        return json.loads(self.replies.read(int(length)))
+
+    def call(self, command: str, **params: object) -> Any:
+        self.count += 1
+        request = json.dumps([0, self.count, f"WebDriver:{command}", params]).encode()
+        self.connection.sendall(b"%d:%s" % (len(request), request))
+        _, _, error, result = self.receive()
+        if error:
+            raise Failure(f"{command} {params}: {error['message']}")
+        return result
+
+    def evaluate(self, script: str) -> Any:
+        expression = script.rstrip().removesuffix(";")
+        body = f"return (async () => [await ({expression}), window.uncaught?.splice(0)])()"
+        value, errors = self.call("ExecuteScript", script=body, args=[])["value"]
+        self.errors += errors or []
+        return value
+
+    def resize(self, width: int, height: int) -> None:
+        more = self.evaluate("[outerWidth - innerWidth, outerHeight - innerHeight]")
+        self.call("SetWindowRect", width=width + more[0], height=height + more[1])
+
+    def open(self, path: Path, fragment: str = "") -> None:
+        """Returns once the page has loaded and been painted. Errors are noted from then on."""
+        self.call("Navigate", url="about:blank")
+        self.call("Navigate", url=path.resolve().as_uri() + fragment)
+        note = "addEventListener('error', (event) => window.uncaught.push(event.message))"
+        self.evaluate(f"window.uncaught = [], {note}, {PAINTED}")
+
+    def perform(self, device: str, actions: list[dict[str, object]]) -> None:
+        self.call("PerformActions", actions=[{"type": device, "id": device, "actions": actions}])
+
+    def click_at(self, x: int, y: int) -> None:
+        click = [{"type": action, "button": 0} for action in ("pointerDown", "pointerUp")]
+        self.perform("pointer", [{"type": "pointerMove", "x": x, "y": y}, *click])
+
+    def insert(self, text: str) -> None:
+        self.perform("key", [{"type": t, "value": c} for c in text for t in ("keyDown", "keyUp")])
+
+    def strike(self, key: str) -> None:
+        self.insert(KEYS[key][1])
+
+
+def await_port(profile: Path, process: subprocess.Popen[bytes]) -> int:
+    """The port on which this Firefox listens."""
+    note, deadline = profile / "MarionetteActivePort", time.monotonic() + TIMEOUT_SECONDS
+    while not (note.exists() and note.read_text()):
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise Failure("Firefox does not start")
+        time.sleep(0.05)
+    return int(note.read_text())
+
+
 @contextmanager
-def start_browser() -> Iterator[Browser]:
+def start_firefox() -> Iterator[Firefox]:
+    """Runs $FIREFOX, or else the firefox-esr on the path, with an empty profile."""
+    program = shutil.which(os.environ.get("FIREFOX") or "firefox-esr")
+    if not program:
+        raise Unavailable("firefox-esr is not installed")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        lines = [f'user_pref("{k}", {json.dumps(v)});\n' for k, v in FIREFOX_PREFERENCES.items()]
+        Path(profile, "user.js").write_text("".join(lines))
+        with subprocess.Popen(
+            [program, "--headless", "--marionette", "--no-remote", "--profile", profile],
+            env={**os.environ, "HOME": profile},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as process:
+            try:
+                address = ("127.0.0.1", await_port(Path(profile), process))
+                with socket.create_connection(address, TIMEOUT_SECONDS) as connection:
+                    yield Firefox(connection)
+            finally:
+                process.terminate()
+
+
+@contextmanager
+def start_browser() -> Iterator[Chromium]:
     """Runs $CHROMIUM, or else the chromium on the path, with an empty profile."""
     program = shutil.which(os.environ.get("CHROMIUM") or "chromium")
     if not program:
@@ -155,7 +304,7 @@ def start_browser() -> Iterator[Browser]:
             os.close(its_input)
             os.close(its_output)
             try:
-                yield Browser(commands, replies)
+                yield Chromium(commands, replies)
             finally:
                 process.terminate()
                 os.close(commands)

@@ -1,10 +1,9 @@
-"""The page that --explain writes, in headless Chromium, and the option in both commands.
+"""The page that --explain writes, in headless Chromium and Firefox, and the option in both commands.
 
 Usage: page.py PHIAL PHIAL_ALLOC GENERATE
 """
 
 # ruff: noqa: RUF001 - the page writes frequencies with a multiplication sign
-import contextlib
 import os
 import re
 import shutil
@@ -17,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 sys.path.insert(0, str(ROOT / "scripts"))
 
-from harness.browser import start_browser  # noqa: E402
+from harness.browser import start_browser, start_firefox  # noqa: E402
 from harness.process import attempt, run  # noqa: E402
 from harness.verdict import run_unit_tests  # noqa: E402
 
@@ -113,22 +112,15 @@ class Model(Case):
             self.check([PHIAL, "--regs=4", ROOT / f"tests/e2e/programs/{name}.ssa"], "--strict")
 
 
-class InBrowser(Case):
-    @classmethod
-    def setUpClass(cls):
-        stack = cls.enterClassContext(contextlib.ExitStack())
-        cls.browser = stack.enter_context(start_browser())
+class InAnyBrowser:
+    """The tests that a Case with a `browser` takes."""
 
     def setUp(self):
         super().setUp()
         self.browser.errors.clear()
-        self.browser.requests.clear()
 
     def tearDown(self):
         self.assertEqual(self.browser.errors, [])
-        self.assertLessEqual(
-            {url.partition("#")[0] for url in self.browser.requests}, {self.page.resolve().as_uri()}
-        )
 
     def show(self, *command, fragment=""):
         self.draw(*(command or (ALLOC, "--check", SAMPLE)))
@@ -252,6 +244,86 @@ class InBrowser(Case):
         self.browser.click("#zoom-in")
         self.browser.press("Escape")
         self.assertIn("empty.ssa", self.browser.texts("#title")[0])
+
+    def test_back_returns_to_the_last_selection(self):
+        self.show()
+        self.browser.click("#listing .chip", "%kept")
+        self.browser.click(".row.reload .code")
+        self.browser.click(".function", "crowded")
+        for steps, title in (-1, "reload%kept"), (-1, "%keptint"), (-1, "This function"):
+            self.browser.go(steps)
+            self.expect("#name, aside h3", "swap_loop", title)
+        self.browser.go(3)
+        self.expect("#name", "crowded_loop")
+
+    def tab_to(self, selector):
+        for _ in range(20):
+            self.browser.strike("Tab")
+            if self.browser.evaluate(f"document.activeElement.matches({selector!r})"):
+                return
+        self.fail(f"Tab does not reach {selector}")
+
+    def test_the_keyboard_reaches_everything(self):
+        others = "".join(f"function f{i}\n%v[r0] = entry\nret %v[r0]\n" for i in range(60))
+        others = others.replace("\n%v", "\nresult frame 0 align 1\n%v")
+        self.show(ALLOC, "--check", self.write("many.ra", SAMPLE.read_text() + others))
+        self.tab_to("#functions")
+        self.browser.press("ArrowDown")
+        self.expect("#name", "crowded_loop")
+        self.browser.press("ArrowUp")
+        self.tab_to("#listing")
+        self.browser.press("End", "ArrowUp")
+        self.expect("aside h3", "reload%kept")
+        self.browser.press("Enter")
+        self.tab_to(".link:has(.tag.store)")
+        self.browser.press("Enter")
+        self.expect("aside:focus h3", "store%kept")
+        self.browser.evaluate("document.getElementById('listing').focus()")
+        self.browser.press("End", *["ArrowUp"] * 7)
+        self.expect("aside h3", "@loop → @loop")
+        self.browser.press("ArrowUp")
+        self.expect("aside h3", "#2in @loop")
+
+    def test_rankings_are_one_click_away(self):
+        self.show()
+        self.browser.click("#counts button", "hottest")
+        self.expect("aside .item .link", "@loop", "@entry", "@exit")
+        for kind, count in ("move", 3), ("store", 1), ("reload", 1), ("recompute", 0):
+            self.browser.click(f"#counts .{kind}")
+            self.expect("aside .item .tag", *[kind] * count)
+
+    def test_uses_include_phis(self):
+        self.show()
+        self.browser.click("#listing .chip", "%a")
+        self.expect("#phi-uses .line", "%x on @entry → @loop")
+
+    def test_nothing_is_cut_off_in_a_small_window(self):
+        self.addCleanup(self.browser.resize, 1440, 900)
+        self.draw(PHIAL, "--regs=4", PRIMES)
+        cut_off = """Array.from(document.querySelectorAll("html, header, aside, .bar, .row > span"))
+            .filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.textContent.slice(0, 80))"""
+        for width in (1280, 640):
+            self.browser.resize(width, 720)
+            self.browser.open(self.page)
+            self.assertEqual(self.browser.evaluate(cut_off), [], width)
+
+
+class InFirefox(InAnyBrowser, Case):
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = cls.enterClassContext(start_firefox())
+
+
+class InChromium(InAnyBrowser, Case):
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = cls.enterClassContext(start_browser())
+
+    def tearDown(self):
+        super().tearDown()
+        urls = {url.partition("#")[0] for url in self.browser.requests}
+        self.browser.requests.clear()
+        self.assertLessEqual(urls, {self.page.resolve().as_uri()})
 
     def test_light_and_dark(self):
         def is_dark():

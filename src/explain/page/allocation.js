@@ -265,6 +265,13 @@ export class Allocation {
     return new Map(this.paramsOf(this.edges.target[edge]).map((p, i) => [p, this.args[first + i]]));
   }
 
+  /** Each `phi` that has `value` as its argument, with the `edge`. */
+  phisFedBy(value) {
+    return this.liveEdges.flatMap((edge) =>
+      [...this.phisOn(edge)].filter(([, arg]) => arg === value).map(([phi]) => ({ phi, edge })),
+    );
+  }
+
   operandsOf(inst) {
     const { value, role, constraint, arg, loc } = this.operands;
     return span(this.insts.firstOperand[inst], this.insts.firstOperand[inst + 1]).map((k) => ({

@@ -1,5 +1,5 @@
 // Making elements. Text from the data only ever becomes text nodes and attribute values.
-import { isPlace, isReg } from "./data.js";
+import { NONE, isPlace, isReg } from "./data.js";
 
 export const ROW_HEIGHT = 22;
 
@@ -67,19 +67,25 @@ export const placeChip = (f, loc) => html("span.chip", paint(f, loc), f.placeNam
 const link = (target, text) => html("a.link", target, { role: "link", tabindex: 0 }, text);
 export const blockLink = (f, block) => link({ "data-block": block }, f.blockName(block));
 export const edgeLink = (edge, text) => link({ "data-edge": edge }, text);
-export const instLink = (f, inst) => link({ "data-row": f.insts.row[inst] }, `#${inst}`);
+export const rowLink = (row, text) => link({ "data-row": row }, text);
+export const instLink = (f, inst) => rowLink(f.insts.row[inst], `#${inst}`);
 
-/** Rows of one height in a scrolling element. Only those in view exist. */
+/**
+ * Rows of one height in a scrolling element. Only those in view exist, and they are made anew at
+ * each scroll. So the element keeps the focus, and is one stop for Tab.
+ */
 export class Scroller {
-  /** `draw(first, end)` returns the contents for those rows. */
-  constructor(element, draw) {
+  /** `draw(first, end)` returns the contents for those rows, and `onDrawn()` may measure them. */
+  constructor(element, draw, onDrawn = null) {
     this.element = element;
     this.draw = draw;
+    this.onDrawn = onDrawn;
     this.count = 0;
     this.window = html("div.window");
     this.sheet = html("div.sheet", this.window);
     element.append(this.sheet);
     element.addEventListener("scroll", () => this.render());
+    element.addEventListener("focusin", () => element.focus({ preventScroll: true }));
     new ResizeObserver(() => this.render()).observe(element);
   }
 
@@ -96,6 +102,21 @@ export class Scroller {
     this.window.style.translate = `${scrollLeft}px ${this.first * ROW_HEIGHT}px`;
     this.window.style.width = `${clientWidth}px`;
     setChildren(this.window, this.count > 0 && this.draw(this.first, this.end));
+    for (const stop of this.window.querySelectorAll("button, [tabindex]")) stop.tabIndex = -1;
+    if (this.count > 0) this.onDrawn?.();
+  }
+
+  /** Has the keys that move through a list call `go(row)`. `current()` may give NONE. */
+  onStep(current, go) {
+    this.element.addEventListener("keydown", (event) => {
+      const [row, page] = [current(), Math.max(1, this.end - this.first - 1)];
+      const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page };
+      const ends = { Home: 0, End: this.count - 1 };
+      if (!(event.key in steps || event.key in ends) || event.altKey || this.count === 0) return;
+      event.preventDefault();
+      const next = ends[event.key] ?? (row === NONE ? this.first : row + steps[event.key]);
+      go(Math.max(0, Math.min(next, this.count - 1)));
+    });
   }
 
   /** Scrolls to a row, unless it is in view. */

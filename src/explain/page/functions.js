@@ -10,6 +10,10 @@ export class FunctionList {
     this.scroller = new Scroller(byId("functions"), (first, end) =>
       this.shown.slice(first, end).map((summary) => this.drawRow(summary)),
     );
+    this.scroller.onStep(
+      () => this.shown.indexOf(this.current),
+      (row) => open(this.shown[row]),
+    );
     this.filter.placeholder = `Filter ${plural(summaries.length, "function")}`;
     this.filter.addEventListener("input", () => this.update());
     this.sort.addEventListener("change", () => this.update());

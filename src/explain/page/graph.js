@@ -6,12 +6,14 @@ import { layOutGraph } from "./layout.js";
 const ZOOM = { least: 0.12, legible: 0.4, opening: 0.62, most: 2, step: 1.3 };
 const MAX_EDGES = 400;
 const DRAG_THRESHOLD = 4;
+const PANS = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] };
 
 export class Graph {
   constructor() {
     this.element = byId("graph");
     this.element.addEventListener("pointerdown", (event) => this.drag(event));
     this.element.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    this.element.addEventListener("keydown", (event) => this.press(event));
     byId("zoom-in").addEventListener("click", () => this.zoomBy(ZOOM.step));
     byId("zoom-out").addEventListener("click", () => this.zoomBy(1 / ZOOM.step));
     new ResizeObserver(() => this.render()).observe(this.element);
@@ -58,6 +60,12 @@ export class Graph {
   zoomBy(factor) {
     this.zoom = Math.max(ZOOM.least, Math.min(this.zoom * factor, ZOOM.most));
     this.render();
+  }
+
+  press(event) {
+    if (!this.view || event.altKey || !(event.key in PANS)) return;
+    event.preventDefault();
+    this.panBy(...PANS[event.key]);
   }
 
   wheel(event) {

@@ -1,13 +1,15 @@
 // The side panel, about what was last selected: the function, a value, a block, an edge or a row.
 import { Row, groupBy, memoryCost, span } from "./allocation.js";
-import { ALLOCATOR_NAMES, Constraint, Kind, NONE, Role, ValueFlag } from "./data.js";
+import { ALLOCATOR_NAMES, Constraint, KIND_NAMES, Kind, NONE, Role, ValueFlag } from "./data.js";
 import { isPlace, isReg } from "./data.js";
 import { amount, blockLink, byId, edgeLink, html, instLink, joined } from "./dom.js";
-import { placeChip, plural, setChildren, valueChip } from "./dom.js";
+import { placeChip, plural, rowLink, setChildren, valueChip } from "./dom.js";
 import { kindTag } from "./listing.js";
 import { explainEdit, explainSpill } from "./reasons.js";
+import { HOTTEST_BLOCKS } from "./view.js";
 
 const FIRST_ITEMS = 8;
+const RANKED_ITEMS = 24;
 const MORE_ITEMS = 100;
 
 const sumOf = (items, measure) => items.reduce((sum, item) => sum + measure(item), 0);
@@ -32,7 +34,9 @@ function some(view, items, draw, count = FIRST_ITEMS) {
   const more = html("button.more", `${amount(rest.length)} more…`);
   more.addEventListener("click", (event) => {
     event.stopPropagation();
-    more.replaceWith(...view.highlight(some(view, rest, draw, MORE_ITEMS)));
+    const added = view.highlight(some(view, rest, draw, MORE_ITEMS));
+    more.replaceWith(...added);
+    (added[0].querySelector("button, .link") ?? added[0]).focus();
   });
   return [...items.slice(0, count).map(draw), more];
 }
@@ -40,23 +44,27 @@ function some(view, items, draw, count = FIRST_ITEMS) {
 const chipList = (view, values, count) =>
   some(view, values, (value) => valueChip(view.f, value), count);
 
-function editList(view, edits) {
+function editList(view, edits, count) {
   const { f } = view;
   const route = ({ from, to }) =>
     isPlace(from) ? `${f.placeName(to)} ← ${f.placeName(from)}` : `in ${f.placeName(to)}`;
-  return some(view, edits, (edit) =>
-    html(
-      "div.item",
-      { "data-row": edit.row },
+  return some(
+    view,
+    edits,
+    (edit) =>
       html(
-        "div.line",
-        kindTag(edit),
-        edit.value !== NONE && valueChip(f, edit.value),
-        html("code", route(edit)),
-        html("span.amount", amount(edit.cost)),
+        "div.item",
+        { "data-row": edit.row },
+        html(
+          "div.line",
+          rowLink(edit.row, kindTag(edit)),
+          edit.value !== NONE && valueChip(f, edit.value),
+          html("code", route(edit)),
+          html("span.amount", amount(edit.cost)),
+        ),
+        html("div.why", explainEdit(view, edit).brief),
       ),
-      html("div.why", explainEdit(view, edit).brief),
-    ),
+    count,
   );
 }
 
@@ -120,6 +128,39 @@ function aboutFunction(view) {
   ];
 }
 
+// ---- Rankings
+
+function hottestBlocks(view) {
+  const { f } = view;
+  const { frequency } = f.blocks;
+  const blocks = span(0, f.numBlocks).filter((block) => f.isReached(block));
+  const edits = groupBy(f.edits, (edit) => edit.block);
+  const draw = (block) => {
+    const own = (edits.get(block) ?? []).filter((edit) => edit.inst !== NONE);
+    return html(
+      "div.item.line",
+      { "data-block": block },
+      blockLink(f, block),
+      own.length > 0 &&
+        html("span.why", `${plural(own.length, "edit")}, cost ${amount(costOf(own))}`),
+      html("span.amount", `×${amount(frequency[block])}`),
+    );
+  };
+  blocks.sort((a, b) => frequency[b] - frequency[a]);
+  return [html("h3", "Hottest blocks"), some(view, blocks, draw, RANKED_ITEMS)];
+}
+
+function aboutRanking(view) {
+  const { f, ranking } = view;
+  if (ranking === HOTTEST_BLOCKS) return hottestBlocks(view);
+  const edits = f.edits.filter((edit) => edit.kind === ranking);
+  return [
+    html("h3", `Dearest ${KIND_NAMES[ranking]}s`),
+    html("p", `${plural(edits.length, KIND_NAMES[ranking])}, of cost ${amount(costOf(edits))}.`),
+    editList(view, dearestFirst(edits), RANKED_ITEMS),
+  ];
+}
+
 // ---- Values
 
 function aboutValue(view) {
@@ -135,6 +176,7 @@ function aboutValue(view) {
   const length = (r) => f.ranges.end[r] - f.ranges.first[r];
   const edits = f.edits.filter((edit) => edit.value === value);
   const members = f.phiClassOf(value);
+  const phis = f.phisFedBy(value);
   return [
     html("h3", valueChip(f, value), html("small", f.typeOf(value))),
     html(
@@ -142,8 +184,17 @@ function aboutValue(view) {
       param !== NONE && ["A phi of ", blockLink(f, f.paramBlocks[param]), ". "],
       defs.length > 0 && ["Defined by ", links(defs), html("br")],
       (f.values.flags[value] & ValueFlag.RECOMPUTE) !== 0 && "It can be recomputed anywhere. ",
-      uses.length > 0 ? ["Read by ", links(uses)] : "No instruction reads it directly.",
+      uses.length > 0 && ["Read by ", links(uses)],
+      uses.length + phis.length === 0 && "Nothing reads it.",
     ),
+    phis.length > 0 &&
+      section(
+        "Read by phis",
+        { id: "phi-uses" },
+        some(view, phis, ({ phi, edge }) =>
+          html("div.line", valueChip(f, phi), " on ", edgeLink(edge, f.edgeName(edge))),
+        ),
+      ),
     places.size > 0 &&
       section(
         "Where it lives",
@@ -345,12 +396,20 @@ function aboutRow(view) {
   return type === Row.EDIT ? aboutEdit(view, edit) : aboutInst(view, inst);
 }
 
-const PANELS = { value: aboutValue, block: aboutBlock, edge: aboutEdge, row: aboutRow };
+const PANELS = {
+  value: aboutValue,
+  block: aboutBlock,
+  edge: aboutEdge,
+  row: aboutRow,
+  ranking: aboutRanking,
+};
 
 export function inspect(view) {
   const close =
     view.subject && html("button.close", { "data-clear": "", title: "Clear (Esc)" }, "×");
+  const hadFocus = byId("inspector").contains(document.activeElement);
   setChildren(byId("inspector"), close, (PANELS[view.subject] ?? aboutFunction)(view));
   view.highlight([byId("inspector")]);
   byId("inspector").scrollTo(0, 0);
+  if (hadFocus) byId("inspector").focus();
 }

@@ -13,7 +13,7 @@ const HALF_ROW = ROW_HEIGHT / 2;
 const widthOf = (gauges, places) =>
   gauges.length * GAUGE_WIDTH + (places.length + 0.5) * LANE_WIDTH;
 
-export const fullLanesWidth = ({ f, live }) => widthOf(live.pressures, f.places);
+const fullLanesWidth = ({ f, live }) => widthOf(live.pressures, f.places);
 
 /** Draws the rows [first, end), as seen through `room` pixels that start at `scroll`. */
 export class Lanes {

@@ -2,11 +2,14 @@
 import { Row, span } from "./allocation.js";
 import { InstFlag, KIND_NAMES, NONE } from "./data.js";
 import { Scroller, amount, byId, edgeLink, html, joined, setChildren, valueChip } from "./dom.js";
-import { Lanes, fullLanesWidth } from "./lanes.js";
+import { Lanes } from "./lanes.js";
 import { explainEdit } from "./reasons.js";
 
 const MAX_CHIPS = 12;
-const TEXT_WIDTHS = { least: 420, usual: 600, most: 640 };
+const NUMBER_WIDTH = 76;
+const LEAST_WIDTHS = { code: 190, notes: 250 };
+const MOST_WIDTH = 480;
+const LEAST_ROOM_FOR_LANES = 360;
 
 export const kindTag = (edit) => html(`span.tag.${KIND_NAMES[edit.kind]}`, KIND_NAMES[edit.kind]);
 
@@ -78,27 +81,45 @@ export class Listing {
   /** `onScroll(first, end)` is told which rows are in view. */
   constructor(onScroll) {
     this.onScroll = onScroll;
-    this.scroller = new Scroller(byId("listing"), (first, end) => this.draw(first, end));
+    this.scroller = new Scroller(
+      byId("listing"),
+      (first, end) => this.draw(first, end),
+      () => this.widenColumns(),
+    );
   }
 
   open(view) {
     this.view = view;
     this.lanesWidth = 0;
+    this.widths = { ...LEAST_WIDTHS };
     this.scroller.reset(view.f.rows.length);
   }
 
-  draw(first, end) {
-    const { view, scroller } = this;
-    const { clientWidth, scrollLeft } = scroller.element;
-    const { least, usual, most } = TEXT_WIDTHS;
-    const wanted = Math.max(
-      clientWidth - fullLanesWidth(view),
-      Math.min(usual, 0.57 * clientWidth),
-    );
-    const textWidth = Math.floor(Math.min(Math.max(wanted, least), most));
-    scroller.element.parentElement.style.setProperty("--text-width", `${textWidth}px`);
+  /** A column grows to fit the rows that have been in view. */
+  widenColumns() {
+    const { widths, scroller } = this;
+    const before = widths.code + widths.notes;
+    for (const name of Object.keys(widths)) {
+      const cells = scroller.window.querySelectorAll(`.row > .${name}`);
+      const lack = Math.max(0, ...Array.from(cells, (cell) => cell.scrollWidth - cell.clientWidth));
+      if (lack > 0) widths[name] = Math.min(widths[name] + lack + 8, MOST_WIDTH);
+    }
+    if (widths.code + widths.notes > before) scroller.render();
+  }
 
-    const lanes = new Lanes(view, first, end, scrollLeft, clientWidth - textWidth);
+  /** The lanes scroll beside the text, which first slides away if it leaves them too little room. */
+  draw(first, end) {
+    const { view, scroller, widths } = this;
+    const { clientWidth, scrollLeft } = scroller.element;
+    const textWidth = NUMBER_WIDTH + widths.code + widths.notes;
+    const room = Math.max(clientWidth - textWidth, LEAST_ROOM_FOR_LANES);
+    const slide = Math.min(scrollLeft, textWidth + room - clientWidth);
+    const { style } = scroller.element.parentElement;
+    style.setProperty("--columns", `${NUMBER_WIDTH}px ${widths.code}px ${widths.notes}px`);
+    style.setProperty("--slide", `${slide}px`);
+    style.setProperty("--text-width", `${textWidth - slide}px`);
+
+    const lanes = new Lanes(view, first, end, scrollLeft - slide, room);
     // It never shrinks, so that no scroll bar comes and goes.
     this.lanesWidth = Math.max(this.lanesWidth, lanes.width);
     scroller.sheet.style.width = `${textWidth + this.lanesWidth}px`;

@@ -1,14 +1,14 @@
 // Starting the page, and passing each selection on to all its panels.
-import { NONE, readAbout, readSummaries } from "./data.js";
+import { KIND_NAMES, Kind, NONE, readAbout, readSummaries } from "./data.js";
 import { amount, byId, html, plural, setChildren } from "./dom.js";
 import { FunctionList } from "./functions.js";
 import { Graph } from "./graph.js";
 import { inspect } from "./inspector.js";
 import { Listing } from "./listing.js";
 import { Overview } from "./overview.js";
-import { View } from "./view.js";
+import { HOTTEST_BLOCKS, View } from "./view.js";
 
-const SUBJECTS = ["value", "block", "edge", "row"];
+const SUBJECTS = ["value", "block", "edge", "row", "ranking"];
 
 class Page {
   constructor() {
@@ -19,6 +19,10 @@ class Page {
     this.graph = new Graph();
     this.overview = new Overview((row) => this.listing.scroller.reveal(row));
     this.listing = new Listing((first, end) => this.overview.showRows(first, end));
+    this.listing.scroller.onStep(
+      () => this.view?.row ?? NONE,
+      (row) => this.stepTo(row),
+    );
     byId("title").textContent = this.about.title;
 
     addEventListener("click", (event) => this.click(event));
@@ -34,7 +38,12 @@ class Page {
     this.functions.show(summary);
     document.title = `${summary.name} · phial`;
     byId("name").textContent = summary.name;
-    const count = (kind, n) => html(`span.count.${kind}`, plural(n, kind));
+    const count = (kind, n) =>
+      html(
+        `button.count.${KIND_NAMES[kind]}`,
+        { "data-ranking": kind, title: "List them, dearest first" },
+        plural(n, KIND_NAMES[kind]),
+      );
     setChildren(
       byId("counts"),
       html(
@@ -43,16 +52,24 @@ class Page {
         "cost ",
         html("b", amount(summary.cost)),
       ),
-      count("move", summary.moves),
-      count("store", summary.stores),
-      count("reload", summary.reloads),
-      count("recompute", summary.recomputations),
+      count(Kind.MOVE, summary.moves),
+      count(Kind.STORE, summary.stores),
+      count(Kind.RELOAD, summary.reloads),
+      count(Kind.RECOMPUTE, summary.recomputations),
+      html("button", { "data-ranking": HOTTEST_BLOCKS }, "hottest blocks"),
     );
   }
 
   visit(summary) {
     this.open(summary);
     this.render();
+  }
+
+  /** A run of steps through the listing makes one entry in the history. */
+  stepTo(row) {
+    this.view.select("row", row);
+    this.reveal();
+    this.render({ isStep: true, replaces: history.state?.isStep });
   }
 
   /** Brings the selection into view. A value that is on the screen already stays where it is. */
@@ -65,7 +82,8 @@ class Page {
     graph.reveal(view.f.rows[row].block);
   }
 
-  render() {
+  /** Draws the selection, and makes it an entry in the history, or `replaces` the current one. */
+  render({ isStep = false, replaces = false } = {}) {
     const { view } = this;
     document.body.classList.toggle("has-value", view.value !== NONE);
     this.overview.render();
@@ -76,7 +94,8 @@ class Page {
     const address = new URLSearchParams({ function: view.f.summary.index });
     if (view.value !== NONE) address.set("value", view.value);
     if (view.subject) address.set(view.subject, view[view.subject]);
-    history.replaceState(null, "", `#${address}`);
+    if (location.hash === `#${address}`) return;
+    history[replaces ? "replaceState" : "pushState"]({ isStep }, "", `#${address}`);
   }
 
   followAddress() {
@@ -84,11 +103,12 @@ class Page {
     const numberOf = (key) => Number.parseInt(address.get(key), 10);
     const summary = this.summaries[numberOf("function")] ?? this.functions.shown[0];
     if (!summary) return;
-    this.open(summary);
+    if (summary === this.view?.f.summary) this.view.clear();
+    else this.open(summary);
     this.listing.scroller.render();
     for (const subject of SUBJECTS) this.view.select(subject, numberOf(subject));
     this.reveal();
-    this.render();
+    this.render({ replaces: true });
   }
 
   click({ target }) {
@@ -102,6 +122,7 @@ class Page {
     else this.view.select(key, index);
     this.reveal();
     this.render();
+    if (key === "ranking") byId("inspector").focus();
   }
 
   press(event) {
@@ -111,6 +132,8 @@ class Page {
       byId("filter").focus();
     } else if (event.key === "Enter" && event.target.matches(".link")) {
       event.target.click();
+    } else if (event.key === "Enter" && event.target === byId("listing")) {
+      byId("inspector").focus();
     } else if (event.key === "Escape" && this.view) {
       this.view.clear();
       this.render();

@@ -3,8 +3,11 @@
 // One value is highlighted in every panel, and stays so while blocks, edges and rows are looked at.
 // `subject` names the field that the inspector describes, or is null for the whole function.
 import { Allocation, Row, span } from "./allocation.js";
-import { NONE } from "./data.js";
+import { KIND_NAMES, NONE } from "./data.js";
 import { Liveness } from "./liveness.js";
+
+/** The rankings are numbered as the kinds of edit, and this one follows. */
+export const HOTTEST_BLOCKS = KIND_NAMES.length;
 
 export class View {
   constructor(summary, phrases) {
@@ -16,7 +19,7 @@ export class View {
 
   clear() {
     this.setValue(NONE);
-    Object.assign(this, { subject: null, block: NONE, edge: NONE, row: NONE });
+    Object.assign(this, { subject: null, block: NONE, edge: NONE, row: NONE, ranking: NONE });
   }
 
   setValue(value) {
@@ -25,7 +28,7 @@ export class View {
     this.liveBlocks = value === NONE ? new Set() : this.live.blocksOf(value);
   }
 
-  /** `subject` is "value", "block", "edge" or "row". An index that does not exist is ignored. */
+  /** `subject` is "value", "block", "edge", "row" or "ranking". A wrong index is ignored. */
   select(subject, index) {
     const { f } = this;
     const counts = {
@@ -33,15 +36,20 @@ export class View {
       block: f.numBlocks,
       edge: f.edges.target.length,
       row: f.rows.length,
+      ranking: HOTTEST_BLOCKS + 1,
     };
     if (!(Number.isInteger(index) && index >= 0 && index < counts[subject])) return;
     if (subject === "value") {
       this.setValue(index);
+    } else if (subject === "ranking") {
+      this.clear();
+      this.ranking = index;
     } else if (subject === "block") {
       Object.assign(this, { block: index, edge: NONE, row: f.blocks.row[index] });
     } else if (subject === "edge") {
       const block = f.edges.source[index];
-      const row = f.edgeEdits.get(index)?.[0]?.row ?? f.insts.row[f.terminatorOf(block)];
+      const start = f.edgeEdits.get(index)?.[0]?.row ?? f.insts.row[f.terminatorOf(block)];
+      const row = f.splits.has(index) ? f.edges.row[index] : start;
       Object.assign(this, { block, edge: index, row });
     } else {
       const { type, block, edge, edit } = f.rows[index];
