@@ -53,6 +53,8 @@ struct plan {
     VEC(struct memory_operand) memory_operands;
     uint64_t written[PHIAL_RA_MAX_CLASSES]; /* by defs and clobbers; edits need not be counted */
 
+    struct losses *losses; /* NULL unless they are to be recorded: see scan/losses.h */
+
     /* For the copies among aliased classes. */
     struct map temporaries;                       /* slots, by class and number */
     uint64_t unsaved_units[PHIAL_RA_MAX_CLASSES]; /* by file */

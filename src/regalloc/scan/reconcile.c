@@ -261,6 +261,8 @@ void ph_scan_reconcile(struct scan *s)
     struct reconciler r = {
         .s = s, .flow = flow, .edges = NEW(s->arena, struct edge_masks, s->func->num_edges)};
     VEC_START(s->arena, r.transfers, s->func->num_args + s->func->num_edges);
+    if (UNLIKELY(s->plan->losses))
+        ph_record_edge_losses(s);
     find_needs(&r);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
         struct scan_block *block = &s->blocks[flow->order[rank]];

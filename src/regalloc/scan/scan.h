@@ -16,6 +16,7 @@
 #define PHIAL_REGALLOC_SCAN_SCAN_H
 
 #include "regalloc/plan/spills.h"
+#include "regalloc/scan/losses.h"
 
 struct reg_map {
     uint64_t occupied, dirty;
@@ -229,6 +230,8 @@ static inline void make_clean(struct scan *s, unsigned reg, phial_ra_reason reas
 
 static inline void evict(struct scan *s, unsigned reg, phial_ra_reason reason)
 {
+    if (UNLIKELY(s->plan->losses))
+        ph_record_eviction(s, reg, reason);
     make_clean(s, reg, reason);
     s->occupied &= ~bit(reg);
     s->evicted |= bit(reg);
