@@ -170,7 +170,9 @@ class Chromium(Browser):
 
     def click_at(self, x: int, y: int) -> None:
         for action in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=action, button="left", clickCount=1, x=x, y=y)
+            self.call(
+                "Input.dispatchMouseEvent", type=action, button="left", clickCount=1, x=x, y=y
+            )
 
     def insert(self, text: str) -> None:
         self.call("Input.insertText", text=text)
@@ -226,12 +228,12 @@ class Firefox(Browser):
 
     def open(self, path: Path, fragment: str = "") -> None:
         """Returns once the page has loaded and been painted. Errors are noted from then on."""
-        self.call("Navigate", url="about:blank")
-        self.call("Navigate", url=path.resolve().as_uri() + fragment)
+        # A new query forces a load. To go by way of about:blank would start two processes.
+        self.call("Navigate", url=f"{path.resolve().as_uri()}?{self.count}{fragment}")
         note = "addEventListener('error', (event) => window.uncaught.push(event.message))"
         self.evaluate(f"window.uncaught = [], {note}, {PAINTED}")
 
-    def perform(self, device: str, actions: list[dict[str, object]]) -> None:
+    def perform(self, device: str, actions: list[Any]) -> None:
         self.call("PerformActions", actions=[{"type": device, "id": device, "actions": actions}])
 
     def click_at(self, x: int, y: int) -> None:

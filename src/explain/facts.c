@@ -24,7 +24,7 @@ const char *ph_reason_phrase(phial_ra_reason reason)
         [PHIAL_RA_FOR_OPERAND] = "an operand needs it there",
         [PHIAL_RA_FOR_TIE] = "a tied result would overwrite it",
         [PHIAL_RA_FOR_CLOBBER] = "a call or clobber takes its register",
-        [PHIAL_RA_FOR_PRESSURE] = "too few registers are free",
+        [PHIAL_RA_FOR_PRESSURE] = "it makes way for other values",
         [PHIAL_RA_FOR_PHI] = "a phi takes it from there",
         [PHIAL_RA_FOR_EDGE] = "the next block expects it there",
         [PHIAL_RA_FOR_COPY] = "a copy was not coalesced",

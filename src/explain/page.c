@@ -2,12 +2,14 @@
  *
  * A function is two JSON elements: a summary for the list, and the rest, which is not parsed until
  * the function is opened. That is the allocator's input and result as they are, with the ranges,
- * the loops and the phi classes. The script derives all else, for the part that is in view. */
+ * the loops, the phi classes and the allocator's record of lost registers. The script derives all
+ * else, for the part that is in view. */
 #include <phial/regalloc_explain.h>
 
 #include "explain/assets.h"
 #include "explain/facts.h"
 #include "explain/json.h"
+#include "explain/replay.h"
 #include "regalloc/analysis/webs.h"
 #include "regalloc/api.h"
 #include "regalloc/extend/restate.h"
@@ -25,6 +27,7 @@ struct page {
     phial_ra_listing listing;
     const phial_ra_range *ranges;
     uint32_t num_ranges;
+    struct losses losses;
 };
 
 static void open_element(struct json *json, const char *role)
@@ -231,6 +234,15 @@ static void write_edits(struct json *json, const char *key, const phial_ra_edit 
                 {"reason", COLUMN_OF(edits, count, reason)});
 }
 
+static void write_losses(struct json *json, const struct loss *losses, uint32_t count)
+{
+    WRITE_TABLE(json, "losses", {"value", COLUMN_OF(losses, count, value)},
+                {"reg", COLUMN_OF(losses, count, reg)}, {"inst", COLUMN_OF(losses, count, inst)},
+                {"edge", COLUMN_OF(losses, count, edge)},
+                {"cause", COLUMN_OF(losses, count, cause)},
+                {"isDirty", COLUMN_OF(losses, count, is_dirty)});
+}
+
 static void write_tables(struct page *page, const struct job *job, const uint32_t *webs)
 {
     struct json *json = &page->json;
@@ -244,6 +256,7 @@ static void write_tables(struct page *page, const struct job *job, const uint32_
     WRITE_TABLE(json, "splits", {"edge", COLUMN_OF(result->splits, result->num_splits, edge)},
                 {"firstEdit", COLUMN_OF(result->splits, result->num_splits, first_edit)},
                 {"numEdits", COLUMN_OF(result->splits, result->num_splits, num_edits)});
+    write_losses(json, page->losses.list.at, page->losses.list.count);
     WRITE_TABLE(json, "ranges", {"value", COLUMN_OF(page->ranges, page->num_ranges, value)},
                 {"loc", COLUMN_OF(page->ranges, page->num_ranges, loc)},
                 {"first", COLUMN_OF(page->ranges, page->num_ranges, first_inst)},
@@ -271,6 +284,8 @@ static void write_function(void *argument)
     ph_find_liveness(&in_ssa_form, &live);
     const struct affinity *affinities = ph_phi_affinities(&live, &num_affinities);
     const uint32_t *webs = ph_join_webs(&live, NULL, affinities, num_affinities);
+    if (!(job.func.flags & PHIAL_RA_EXTENDED) && !job.func.machine->overlaps && !job.func.sizes)
+        page->losses = ph_replay_losses(&live, page->result);
 
     write_summary(page);
     open_element(json, "allocation");

@@ -5,7 +5,14 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
 import { Allocation, Row, groupBy } from "../../src/explain/page/allocation.js";
-import { NONE, isPlace } from "../../src/explain/page/data.js";
+import { Constraint, Kind, Loss, NONE, isPlace, isReg } from "../../src/explain/page/data.js";
+import {
+  findFillers,
+  findLosses,
+  successorOf,
+  surveyMemory,
+  takes,
+} from "../../src/explain/page/history.js";
 import { layOutGraph } from "../../src/explain/page/layout.js";
 import { Liveness } from "../../src/explain/page/liveness.js";
 
@@ -24,8 +31,10 @@ function checkStates(f, live) {
     if (!f.isReached(block)) return assert.equal(live.before(row).size, 0);
     const before = live.before(row);
     const operands = type === Row.INST ? f.operandsOf(inst) : [];
-    for (const { value, loc, isDef } of operands) {
-      if (!isDef && loc !== 0) assert.ok(before.get(loc)?.includes(value), `row ${row} reads`);
+    for (const { value, loc, isDef, constraint } of operands) {
+      // What was never assigned has no range, and may be said to be anywhere.
+      if (constraint === Constraint.ANYWHERE && !isStrict) continue;
+      if (!isDef && isPlace(loc)) assert.ok(before.get(loc)?.includes(value), `row ${row} reads`);
     }
     for (const loc of isStrict ? live.after(row).keys() : []) {
       const source = loc === edit?.to ? edit.from : loc;
@@ -43,9 +52,56 @@ function checkCopies(f, live) {
       .parallelCopy(edge)
       .filter(({ from, to, value }) => from !== to && value !== NONE);
     if (edits.length === 0) assert.deepEqual(moves, []);
-    for (const { from, to } of moves) {
+    for (const { from, to, value } of moves) {
       assert.ok(edits.some((edit) => edit.to === to));
-      assert.ok(!isPlace(from) || live.before(edits[0].row).has(from), `edge ${edge}`);
+      const before = live.before(edits[0].row);
+      const isUnassigned = !isStrict && ![...before.values()].flat().includes(value);
+      assert.ok(!isPlace(from) || isUnassigned || before.has(from), `edge ${edge}`);
+    }
+  }
+}
+
+const isInRegister = (state, value) =>
+  [...state].some(([loc, values]) => isReg(loc) && values.includes(value));
+
+/** What is blamed does take the register, and the value is not read from that afterwards. */
+function checkLoss(f, live, loss) {
+  const { value, reg, inst, edge, cause } = loss;
+  const place = JSON.stringify(loss);
+  if (edge !== NONE) {
+    const target = f.edges.target[edge];
+    if (cause === Loss.EXIT) {
+      return assert.notEqual(f.blocks.loop[f.edges.source[edge]], f.blocks.loop[target], place);
+    }
+    assert.equal(cause === Loss.LOOP, f.isLoopHeader(target), place);
+    return assert.ok(
+      !live.atEntry(target).get(reg)?.includes(value) || isStoredFirst(target),
+      place,
+    );
+  }
+  const isTied = ({ constraint, loc }) => constraint === Constraint.TIED && loc === reg;
+  if (cause === Loss.TIE) assert.ok(f.operandsOf(inst).some(isTied), place);
+  else assert.ok(takes(f, inst, reg) || successorOf(f, loss) !== NONE, place);
+  assert.ok(!live.after(f.insts.row[inst]).get(reg)?.includes(value), place);
+
+  function isStoredFirst(block) {
+    return f.editsBefore.get(f.blocks.firstInst[block])?.some((edit) => edit.from === reg);
+  }
+}
+
+function checkReasons(view) {
+  const { f, live } = view;
+  for (const edit of f.edits.filter(({ value }) => value !== NONE)) {
+    if (edit.kind === Kind.RELOAD) {
+      for (const loss of findLosses(view, edit)) checkLoss(f, live, loss);
+      const { stores, insts } = findFillers(view, edit);
+      if (isStrict) assert.ok(stores.length + insts.length > 0, `row ${edit.row} is not filled`);
+    } else if (edit.kind === Kind.STORE) {
+      for (const loss of f.losses.get(edit.value) ?? []) if (loss.isDirty) checkLoss(f, live, loss);
+      const { call, peak } = surveyMemory(view, edit);
+      for (const state of [call, peak].filter((i) => i !== NONE).map((i) => live.atInst(i))) {
+        assert.ok(state.get(edit.to).includes(edit.value) && !isInRegister(state, edit.value));
+      }
     }
   }
 }
@@ -71,6 +127,7 @@ for (const f of functionsOf(process.argv.at(-1))) {
   try {
     checkStates(f, live);
     checkCopies(f, live);
+    checkReasons({ f, live });
     checkLayout(f);
   } catch (cause) {
     throw new Error(`in ${f.summary.name}`, { cause });

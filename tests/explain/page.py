@@ -1,4 +1,4 @@
-"""The page that --explain writes, in headless Chromium and Firefox, and the option in both commands.
+"""The page that --explain writes, in two headless browsers, and the option in both commands.
 
 Usage: page.py PHIAL PHIAL_ALLOC GENERATE
 """
@@ -181,28 +181,52 @@ class InAnyBrowser:
         self.show()
         self.expect(
             "#listing .why",
-            "must outlive the call #3",
+            "in memory across the call #3",
             "it breaks a cycle of moves",
             "becomes the phi %x",
             "becomes the phi %y",
             "#4 reads it",
         )
         self.browser.click(".row.reload .code")
-        self.expect("aside .item .why", "must outlive the call #3")
+        self.expect("aside .item .why", "in memory across the call #3")
         self.browser.click(".function", "crowded")
         self.expect(".gauge .count", "3", "4", "1")
-        self.expect(".row.store .why", "4 live at #2, for 3 registers")
+        self.expect(".row.store .why", "in memory at #2: 4 live, for 3 registers")
 
-    def test_real_code_and_names(self):
-        for target, call in zip(TARGETS, ["call printf", "bl printf", "call printf"], strict=True):
-            self.show(PHIAL, "-t", target, "-O0", PRIMES)
-            self.browser.type("#filter", "main")
-            self.browser.press("Enter")
-            code = "\n".join(self.browser.texts("#listing .code"))
-            self.assertIn(call, code.replace("\t", " "))
-            self.assertRegex(code, r"(?m)^\w+ .*@(print|next)$")
-            self.assertIn("@loop", self.browser.texts("#graph .name"))
-            self.assertIn("%found", self.browser.texts("#listing .chip"))
+    def test_the_allocator_says_where_a_register_was_lost(self):
+        text = """phial-alloc 1
+            machine toy
+            class int
+            registers r0 r1
+            function f
+            clobbers first = r0
+            clobbers all = r0 r1
+            %a:r1 = entry
+            harmless !call !clobbers(first)
+            guilty !call !clobbers(all)
+            ret %a
+        """
+        self.show(ALLOC, self.write("calls.ra", text))
+        self.browser.click(".row.reload .code")
+        self.expect("#losses p, #fillers .why", *["the call #2 takes r1"] * 2)
+
+    def test_a_phis_slot_is_filled_by_its_inputs(self):
+        text = """function f
+            result frame 8 align 8
+            %a[rax], %b[rcx] = entry -> @left, @right
+            @left:
+            + store slot(0) <- rax of %a for phi
+            jump -> @join(%a)
+            @right:
+            + store slot(0) <- rcx of %b for phi
+            jump -> @join(%b)
+            @join(%x):
+            + reload rax <- slot(0) of %x for operand
+            ret %x[rax]
+        """
+        self.show(ALLOC, "--check", self.write("phi.ra", START + text))
+        self.browser.click(".row.reload .code")
+        self.expect("#fillers .line .chip", "%a", "%b")
 
     def test_names_stay_text(self):
         name = r"</script><!--<script>document.title=1</script><img src=x>&amp;\"\\é\xff\x01"
@@ -217,26 +241,6 @@ class InAnyBrowser:
         self.expect(".row.heading b", f"@{shown}")
         self.assertIn(f"{shown} rax", self.browser.texts("#listing .code"))
         self.expect("img")
-
-    def test_only_what_is_in_view_is_drawn(self):
-        steps = "".join(f"@b{i}:\n%v{i + 1} = step %v{i} -> @b{i + 1}\n" for i in range(5000))
-        text = f"function long\n%v0 = entry -> @b0\n{steps}@b5000:\nret %v5000\n"
-        self.show(ALLOC, "--summary", self.write("long.ra", START + text))
-        self.browser.type("#find", "%v4321")
-        self.browser.press("Enter")
-        self.expect("#listing .chip.selected", "%v4321", "%v4321")
-        self.expect("#graph .selected .name", "@b4321")
-        self.assertLess(len(self.browser.texts("body *")), 2000)
-        self.browser.open(self.page, self.browser.evaluate("location.hash"))
-        self.expect("aside h3 .chip", "%v4321")
-
-    def test_everything_in_random_functions_can_be_selected(self):
-        self.show(ALLOC, "--summary", self.random_functions(6))
-        totals = self.browser.evaluate((HERE / "tour.js").read_text())
-        self.assertEqual(len(totals), 6)
-        for title, parts in totals:
-            total = parse_amount(title.split(": ")[-1])
-            self.assertAlmostEqual(sum(map(parse_amount, parts)), total, delta=0.05 * total + 0.01)
 
     def test_no_functions(self):
         self.show(PHIAL, self.write("empty.ssa", ""))
@@ -315,6 +319,8 @@ class InFirefox(InAnyBrowser, Case):
 
 
 class InChromium(InAnyBrowser, Case):
+    """Also takes the long tests, which one browser is enough for."""
+
     @classmethod
     def setUpClass(cls):
         cls.browser = cls.enterClassContext(start_browser())
@@ -324,6 +330,37 @@ class InChromium(InAnyBrowser, Case):
         urls = {url.partition("#")[0] for url in self.browser.requests}
         self.browser.requests.clear()
         self.assertLessEqual(urls, {self.page.resolve().as_uri()})
+
+    def test_real_code_and_names(self):
+        for target, call in zip(TARGETS, ["call printf", "bl printf", "call printf"], strict=True):
+            self.show(PHIAL, "-t", target, "-O0", PRIMES)
+            self.browser.type("#filter", "main")
+            self.browser.press("Enter")
+            code = "\n".join(self.browser.texts("#listing .code"))
+            self.assertIn(call, code.replace("\t", " "))
+            self.assertRegex(code, r"(?m)^\w+ .*@(print|next)$")
+            self.assertIn("@loop", self.browser.texts("#graph .name"))
+            self.assertIn("%found", self.browser.texts("#listing .chip"))
+
+    def test_only_what_is_in_view_is_drawn(self):
+        steps = "".join(f"@b{i}:\n%v{i + 1} = step %v{i} -> @b{i + 1}\n" for i in range(5000))
+        text = f"function long\n%v0 = entry -> @b0\n{steps}@b5000:\nret %v5000\n"
+        self.show(ALLOC, "--summary", self.write("long.ra", START + text))
+        self.browser.type("#find", "%v4321")
+        self.browser.press("Enter")
+        self.expect("#listing .chip.selected", "%v4321", "%v4321")
+        self.expect("#graph .selected .name", "@b4321")
+        self.assertLess(len(self.browser.texts("body *")), 2000)
+        self.browser.open(self.page, self.browser.evaluate("location.hash"))
+        self.expect("aside h3 .chip", "%v4321")
+
+    def test_everything_in_random_functions_can_be_selected(self):
+        self.show(ALLOC, "--summary", self.random_functions(6))
+        totals = self.browser.evaluate((HERE / "tour.js").read_text())
+        self.assertEqual(len(totals), 6)
+        for title, parts in totals:
+            total = parse_amount(title.split(": ")[-1])
+            self.assertAlmostEqual(sum(map(parse_amount, parts)), total, delta=0.05 * total + 0.01)
 
     def test_light_and_dark(self):
         def is_dark():

@@ -85,6 +85,7 @@ export class Allocation {
     this.link();
     this.readTexts(data.texts);
     this.readEdits(table("edits"), table("edgeEdits"), table("splits"), data.texts);
+    this.readLosses(table("losses"));
     this.listRows();
     this.findEdgeEdits();
     this.findPlaces();
@@ -146,6 +147,18 @@ export class Allocation {
       this.splits.set(edge, own);
       for (const edit of own) this.edits.push(edit);
     });
+  }
+
+  readLosses({ value, reg, inst, edge, cause, isDirty }) {
+    const read = (i) => ({
+      value: value[i],
+      reg: reg[i],
+      inst: inst[i],
+      edge: edge[i],
+      cause: cause[i],
+      isDirty: isDirty[i] !== 0,
+    });
+    this.losses = groupBy(span(0, value.length).map(read), (loss) => loss.value);
   }
 
   /** A row has a `type`, a `block`, and an `edit`, an `inst` or an `edge`. */

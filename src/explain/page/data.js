@@ -30,6 +30,8 @@ export const Reason = {
   CYCLE: 7,
   BORROW: 8,
 };
+/** As in scan/losses.h. */
+export const Loss = { CLOBBER: 0, TIE: 1, PRESSURE: 2, JOIN: 3, LOOP: 4, EXIT: 5 };
 
 const MAX_REGS = 64;
 export const kindOf = (loc) => loc >>> 29;

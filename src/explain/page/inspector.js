@@ -4,8 +4,9 @@ import { ALLOCATOR_NAMES, Constraint, KIND_NAMES, Kind, NONE, Role, ValueFlag } 
 import { isPlace, isReg } from "./data.js";
 import { amount, blockLink, byId, edgeLink, html, instLink, joined } from "./dom.js";
 import { placeChip, plural, rowLink, setChildren, valueChip } from "./dom.js";
+import { findFillers, findLosses } from "./history.js";
 import { kindTag } from "./listing.js";
-import { explainEdit, explainSpill } from "./reasons.js";
+import { explainEdit, explainLoss } from "./reasons.js";
 import { HOTTEST_BLOCKS } from "./view.js";
 
 const FIRST_ITEMS = 8;
@@ -327,9 +328,29 @@ function aboutEdge(view) {
 
 // ---- Rows
 
+function aboutReload(view, edit) {
+  const { f } = view;
+  const losses = findLosses(view, edit);
+  const { stores, insts } = findFillers(view, edit);
+  return [
+    losses.length > 0 &&
+      section(
+        "Where it lost its register",
+        { id: "losses" },
+        some(view, losses, (loss) => html("p.story", explainLoss(f, loss))),
+      ),
+    section(
+      `What fills ${f.placeName(edit.from)}`,
+      { id: "fillers" },
+      editList(view, dearestFirst(stores)),
+      some(view, insts, (inst) => html("p", instLink(f, inst), " defines a value there.")),
+      stores.length + insts.length === 0 && html("p", "Nothing on the way here writes it."),
+    ),
+  ];
+}
+
 function aboutEdit(view, edit) {
   const { f } = view;
-  const spill = edit.kind === Kind.RELOAD && edit.value !== NONE && explainSpill(view, edit);
   return [
     html("h3", kindTag(edit), edit.value !== NONE && valueChip(f, edit.value)),
     html("div.line", placeChip(f, edit.to), "←", placeChip(f, edit.from)),
@@ -341,11 +362,7 @@ function aboutEdit(view, edit) {
       `. It runs ×${amount(edit.frequency)} for each call, and costs ${amount(edit.cost)}.`,
     ),
     section("Why", html("p.story", explainEdit(view, edit).story)),
-    spill &&
-      section(
-        "Why it was in memory",
-        spill.stores.length > 0 ? editList(view, spill.stores) : html("p", spill.otherwise),
-      ),
+    edit.kind === Kind.RELOAD && edit.value !== NONE && aboutReload(view, edit),
   ];
 }
 

@@ -1,31 +1,33 @@
-// Why an edit is there, in words. The allocator gives the kind of reason; the instructions and the
-// ranges around the edit give the particulars. Each reason has a `brief` for the listing, and a
-// `story` for the inspector.
-import { ALLOCATOR_NAMES, Constraint, Kind, Loc, NONE, Reason, isReg, kindOf } from "./data.js";
-import { blockLink, instLink, plural, valueChip } from "./dom.js";
+// Why an edit is there, in words. The allocator gives the kind of reason, and may have recorded where
+// the value lost its register. Nothing else is said but what the code and the ranges show. Each
+// reason has a `brief` for the listing, and a `story` for the inspector.
+import { ALLOCATOR_NAMES, Constraint, Kind, Loss, NONE, Reason, isReg } from "./data.js";
+import { blockLink, edgeLink, instLink, plural, valueChip } from "./dom.js";
+import { successorOf, surveyMemory, takes } from "./history.js";
 
 const actor = (f, inst) => [f.isCall(inst) && "the call ", instLink(f, inst)];
 
-/** Whether an instruction clobbers a register, or has an operand that is fixed over it. */
-function takes(f, inst, reg) {
-  const isFixed = ({ constraint, loc }) => constraint === Constraint.FIXED && f.overlap(loc, reg);
-  return f.clobberedBy(inst).includes(reg) || f.operandsOf(inst).some(isFixed);
-}
-
-/** What a stored value lives through while its memory is needed. */
-function findSpillCauses({ f, live }, edit) {
-  const pressure = live.pressureOf(edit.value);
-  const causes = { pressure, clobberers: [], peak: NONE };
-  for (const r of live.rangesOf(edit.value).filter((range) => f.ranges.loc[range] === edit.to)) {
-    for (let i = f.ranges.first[r]; i < f.ranges.end[r]; i++) {
-      if (f.insts.clobbers[i] !== 0) causes.clobberers.push(i);
-      if (causes.peak === NONE || pressure.total[i] > pressure.total[causes.peak]) causes.peak = i;
-    }
+export function explainLoss(f, loss) {
+  const { cause, inst, edge } = loss;
+  const reg = f.placeName(loss.reg);
+  if (edge !== NONE) {
+    const target = blockLink(f, f.edges.target[edge]);
+    const why = {
+      [Loss.JOIN]: [target, " starts without it"],
+      [Loss.LOOP]: ["the loop of ", target, " starts without it"],
+      [Loss.EXIT]: "the edge leaves a loop that was not relied on to keep it",
+    };
+    return [`gives up ${reg} on `, edgeLink(edge, f.edgeName(edge)), ": ", why[cause]];
   }
-  const culprits = causes.clobberers.filter((i) => f.clobberedBy(i).includes(edit.from));
-  const calls = causes.clobberers.filter((i) => f.isCall(i));
-  const firstOf = (insts) => insts.find((i) => i >= edit.inst) ?? insts[0];
-  return { ...causes, calls, culprit: firstOf(culprits) ?? firstOf(calls) ?? NONE };
+  if (cause === Loss.TIE) return [instLink(f, inst), ` writes its tied result over ${reg}`];
+  if (takes(f, inst, loss.reg)) return [actor(f, inst), ` takes ${reg}`];
+  const next = successorOf(f, loss);
+  return [
+    `gives up ${reg} `,
+    next !== NONE && ["to ", valueChip(f, next), " "],
+    "at ",
+    instLink(f, inst),
+  ];
 }
 
 function forOperand({ f }, edit) {
@@ -47,8 +49,8 @@ function forOperand({ f }, edit) {
   };
   const [brief, demand] = demands[use.constraint] ?? ["reads it", "is read from a register"];
   const whereabouts = {
-    [Kind.RELOAD]: "no register held the value here",
-    [Kind.RECOMPUTE]: "no register held the value, which is cheaper to make again than to reload",
+    [Kind.RELOAD]: `the value was kept in ${f.placeName(edit.from)}`,
+    [Kind.RECOMPUTE]: "the value is made again instead of being kept",
   };
   const was = whereabouts[edit.kind] ?? `the value was in ${f.placeName(edit.from)}`;
   return {
@@ -72,66 +74,52 @@ function forTie({ f }, edit) {
   };
 }
 
-function describeCalls(f, { calls, pressure }) {
-  const lost = f.clobberedBy(calls[0]);
-  const survivors = pressure.cls.order.filter((reg) => !lost.includes(reg)).length;
-  const which = calls.length > 1 ? `${plural(calls.length, "call")}, such as ` : "the call ";
-  return [
-    ["It is live across ", which, instLink(f, calls[0]), ", which "],
-    survivors === 0 ? "none" : `only ${survivors}`,
-    ` of the ${pressure.limit} ${pressure.cls.name} registers survive. `,
-  ];
-}
-
 const PLACEMENT = "A store goes where it runs least often, which may be well before it is needed.";
+
+/** A store of a value that the allocator evicted. */
+function forSpill(view, edit) {
+  const { f } = view;
+  const losses = (f.losses.get(edit.value) ?? []).filter((loss) => loss.isDirty);
+  const loss = losses.find(({ inst }) => inst === edit.inst) ?? losses[0];
+  if (loss) {
+    const others = losses.length > 1 && `, and in ${plural(losses.length - 1, "other place")}`;
+    return {
+      brief: [explainLoss(f, loss), others && ` (+${losses.length - 1})`],
+      story: ["The value loses its register: ", explainLoss(f, loss), others, `. ${PLACEMENT}`],
+    };
+  }
+  const { pressure, call, peak } = surveyMemory(view, edit);
+  const across = () => ["in memory across ", actor(f, call)];
+  const crowded = () => [
+    "in memory at ",
+    instLink(f, peak),
+    `: ${pressure.total[peak]} live, for ${plural(pressure.limit, "register")}`,
+  ];
+  const isForCall = call !== NONE && (edit.reason === Reason.CLOBBER || peak === NONE);
+  if (!isForCall && peak === NONE) return null;
+  const fact = isForCall ? across : crowded;
+  return { brief: fact(), story: ["The ranges show the value ", fact(), "."] };
+}
 
 function forClobber(view, edit) {
   const { f } = view;
-  const from = f.placeName(edit.from);
-  const causes = edit.kind === Kind.STORE ? findSpillCauses(view, edit) : null;
-  const isHere = edit.inst !== NONE && isReg(edit.from) && takes(f, edit.inst, edit.from);
-  const culprit = isHere ? edit.inst : (causes?.culprit ?? NONE);
-  const who = culprit === NONE ? "a later instruction" : actor(f, culprit);
+  if (edit.kind === Kind.STORE) return forSpill(view, edit);
+  if (edit.inst === NONE || !isReg(edit.from) || !takes(f, edit.inst, edit.from)) return null;
+  const brief = () => [actor(f, edit.inst), ` takes ${f.placeName(edit.from)}`];
   return {
-    brief: causes ? ["must outlive ", who] : [who, ` takes ${from}`],
-    story: [
-      ["The value is still needed after ", who, ", which clobbers or claims its register. "],
-      causes?.calls.length > 0 && describeCalls(f, causes),
-      causes ? PLACEMENT : `It moves out of the way, to ${f.placeName(edit.to)}.`,
-    ],
+    brief: brief(),
+    story: ["The value is still needed, and ", brief(), `. It moves to ${f.placeName(edit.to)}.`],
   };
 }
 
 function forPressure(view, edit) {
-  const { f } = view;
-  if (ALLOCATOR_NAMES[f.summary.allocator] === "stack") {
+  if (ALLOCATOR_NAMES[view.f.summary.allocator] === "stack") {
     return {
       brief: "every value has a slot",
       story: "The stack allocator stores every value as soon as it is made.",
     };
   }
-  const causes = findSpillCauses(view, edit);
-  const { pressure, peak, calls } = causes;
-  if (peak !== NONE && pressure.total[peak] > pressure.limit) {
-    const [count, limit] = [pressure.total[peak], plural(pressure.limit, "register")];
-    return {
-      brief: [`${count} live at `, instLink(f, peak), `, for ${limit}`],
-      story: [
-        ["At ", instLink(f, peak), `, ${count} ${pressure.cls.name} values are live, and there `],
-        `are ${limit} for them. This is one of those that gave way. ${PLACEMENT}`,
-      ],
-    };
-  }
-  if (calls.length > 0) {
-    return {
-      brief: ["evicted, and live across ", actor(f, calls[0])],
-      story: [describeCalls(f, causes), PLACEMENT],
-    };
-  }
-  return {
-    brief: "its register is needed",
-    story: `Another value took its register, and none that would do was free. ${PLACEMENT}`,
-  };
+  return edit.kind === Kind.STORE ? forSpill(view, edit) : null;
 }
 
 function forPhi({ f }, edit) {
@@ -156,7 +144,10 @@ function forPhi({ f }, edit) {
   };
 }
 
-function forEdge({ f }, edit) {
+function forEdge(view, edit) {
+  const { f } = view;
+  // Such a store may stand anywhere before the edge that calls for it.
+  if (edit.kind === Kind.STORE && edit.edge === NONE) return forSpill(view, edit);
   const target = edit.edge === NONE ? NONE : f.edges.target[edit.edge];
   const who = () => (target === NONE ? "the next block" : blockLink(f, target));
   const where = isReg(edit.to) ? `in ${f.placeName(edit.to)}` : "in memory";
@@ -185,28 +176,16 @@ const GENERAL_STORIES = {
     "The moves of a parallel copy form a cycle, in which each would overwrite the source of " +
     "the next. One value is set aside first.",
   [Reason.BORROW]:
-    "A move from memory to memory must pass through a register, and none was free. " +
-    "One is saved, used and restored.",
+    "A move from memory to memory must pass through a register. The allocator knew of none " +
+    "that it could overwrite at no cost, so one is saved, used and restored.",
 };
 
 export function explainEdit(view, edit) {
   // Another allocator's result may give any reason, with no value or instruction to go with it.
   const lacksInst = edit.inst === NONE && edit.reason === Reason.TIE;
   const explainer = edit.value !== NONE && !lacksInst && EXPLAINERS[edit.reason];
-  if (explainer) return explainer(view, edit);
+  const particulars = explainer && explainer(view, edit);
+  if (particulars) return particulars;
   const brief = view.phrases[edit.reason];
   return { brief, story: GENERAL_STORIES[edit.reason] ?? `It is there because ${brief}.` };
-}
-
-/** For a reload: the stores that may have filled its slot, and what to say if there are none. */
-export function explainSpill({ f }, edit) {
-  const storesOf = (values) =>
-    f.edits.filter((store) => store.to === edit.from && values.has(store.value));
-  const own = storesOf(new Set([edit.value]));
-  const stores = own.length > 0 ? own : storesOf(new Set(f.phiClassOf(edit.value)));
-  const otherwise =
-    kindOf(edit.from) === Loc.STACK
-      ? "It was passed on the stack."
-      : "An instruction or a phi put it straight there.";
-  return { stores, otherwise };
 }
