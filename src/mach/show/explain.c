@@ -111,7 +111,8 @@ static const char *const *list_edits(struct lister *l, const phial_ra_edit *edit
 void ph_mach_explain(const struct mach *m, phial_ra *ra, struct buffer *out)
 {
     struct lister l = {.m = *m, .line = {.arena = m->arena}, .symbol = STRING("")};
-    l.piece = (struct piece){.is_text = true, .object = &l.object};
+    l.piece = (struct piece){
+        .is_text = true, .object = &l.object, .spellings = m->target->object->spellings};
     l.object.spellings = &l.symbol;
     l.m.code = (struct code){.arena = m->arena, .num_labels = m->func.num_blocks};
     append_insn(&l.m.code, make_insn(M_NOTHING, 0)); /* so that finish() can always look back */
