@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.process import Command, Unavailable, expect_output, run
+from harness.process import Command, Inapplicable, Unavailable, expect_output, run
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("PHIAL_SHARED", ROOT.parent / "shared")).resolve()
@@ -40,7 +40,7 @@ class Program:
     def unpack(self, kind: str, folder: Path) -> list[Path]:
         units = {folder / packed.stem: packed for packed in self.packed(kind)}
         if not units:
-            raise Unavailable(f"the corpus has no {kind} version")
+            raise Inapplicable(f"the corpus has no {kind} version")
         for unit, packed in units.items():
             unit.write_bytes(lzma.decompress(packed.read_bytes()))
         return list(units)

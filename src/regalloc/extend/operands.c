@@ -37,8 +37,8 @@ void ph_add_restated(struct restater *r, unsigned flags, const phial_ra_operand 
 
 void ph_add_conversion(struct restater *r, value_id to, value_id from)
 {
-    phial_ra_operand operands[] = {phial_ra_make_operand(to, PHIAL_RA_DEF, PHIAL_RA_TIED, 1),
-                                   phial_ra_use(from)};
+    phial_ra_operand operands[2] = {phial_ra_make_operand(to, PHIAL_RA_DEF, PHIAL_RA_TIED, 1),
+                                    phial_ra_use(from)};
     ph_add_restated(r, 0, operands, 2);
 }
 
@@ -55,7 +55,7 @@ static value_id unpinned(struct restater *r, value_id value)
 
 void ph_restate_copy(struct restater *r, value_id to, value_id from)
 {
-    phial_ra_operand copy[] = {phial_ra_def(to), phial_ra_use(unpinned(r, from))};
+    phial_ra_operand copy[2] = {phial_ra_def(to), phial_ra_use(unpinned(r, from))};
     if (is_pinned(r->given, to)) {
         phial_ra_operand use = phial_ra_fixed(copy[1], r->given->anchors[to]);
         ph_add_restated(r, 0, &use, 1);
@@ -81,7 +81,8 @@ value_id ph_restate_argument(struct restater *r, value_id to, value_id from)
 void ph_add_sighting(struct restater *r, inst_id inst, operand_id operand, value_id value)
 {
     if (r->assigned_by[value] == inst) {
-        phial_ra_operand copy[] = {phial_ra_def(ph_add_stand_in(r, value, 0)), phial_ra_use(value)};
+        phial_ra_operand copy[2] = {phial_ra_def(ph_add_stand_in(r, value, 0)),
+                                    phial_ra_use(value)};
         ph_add_restated(r, PHIAL_RA_COPY, copy, 2);
         value = copy[0].value;
     }

@@ -162,8 +162,8 @@ static void start_as_null(struct restater *r, const struct outline *outline)
 {
     for (uint32_t i = 0; i < outline->nulls.count; i++) {
         value_id value = outline->nulls.at[i];
-        phial_ra_operand copy[] = {phial_ra_def(value),
-                                   phial_ra_use(ph_add_stand_in(r, value, PHIAL_RA_RECOMPUTE))};
+        phial_ra_operand copy[2] = {phial_ra_def(value),
+                                    phial_ra_use(ph_add_stand_in(r, value, PHIAL_RA_RECOMPUTE))};
         ph_add_restated(r, PHIAL_RA_COPY, copy, 2);
     }
 }
@@ -285,8 +285,8 @@ static void fill_edge_block(struct restater *r, const struct outline *outline, s
     if (terminator_of(r->given, pred.block) == 0)
         start_as_null(r, outline);
     for (operand_id k = outline->first_def[pred.edge]; k != NONE; k = outline->next_def[k]) {
-        phial_ra_operand copy[] = {phial_ra_def(r->given->operands[k].value),
-                                   phial_ra_use(r->operands[r->fates[k]].value)};
+        phial_ra_operand copy[2] = {phial_ra_def(r->given->operands[k].value),
+                                    phial_ra_use(r->operands[r->fates[k]].value)};
         if (bytes_of(r->given, copy[0].value) ==
             bytes_of(r->given, r->out->origins.at[copy[1].value]))
             ph_add_restated(r, PHIAL_RA_COPY, copy, 2);
