@@ -57,7 +57,21 @@ endif()
 
 if(static_flags OR PHIAL_LTO)
   # A library of its own, since an installed one must suit every compiler and the system's libc.
-  phial_add_library(phial-tuned OBJECT ${library_sources})
+  # The kernel maps the command 64 KiB at a time, so what only an option calls for is kept together,
+  # out of the way. It gains little from optimising the whole program.
+  set(optional "^src/(explain|regalloc/(check|color|extend|overlap|text)|mach/show|driver/profile|obj/memory)/")
+  set(usual_sources ${library_sources})
+  set(optional_sources ${library_sources})
+  list(FILTER usual_sources EXCLUDE REGEX "${optional}|page_assets")
+  list(FILTER optional_sources INCLUDE REGEX "${optional}|page_assets")
+  phial_add_library(phial-optional OBJECT ${optional_sources})
+  target_compile_options(phial-optional PRIVATE ${static_flags} -ffunction-sections)
+  phial_add_library(phial-tuned OBJECT ${usual_sources})
+  target_sources(phial-tuned INTERFACE $<TARGET_OBJECTS:phial-optional>)
+  target_link_options(phial-tuned PUBLIC LINKER:--gc-sections)
+  # Most runs are too short to warm the caches or to train the predictor of indirect jumps.
+  target_compile_options(phial-tuned PUBLIC -fno-jump-tables -fno-tree-vectorize
+      "$<$<C_COMPILER_ID:GNU>:-fno-align-functions;-fno-align-jumps;-fno-align-labels>")
   target_compile_options(phial-tuned PUBLIC ${static_flags})
   target_link_options(phial-tuned PUBLIC ${static_flags})
   phial_add_command(phial phial-tuned ${phial_sources})
