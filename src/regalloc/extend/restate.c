@@ -67,12 +67,18 @@ static void note_reference_write(struct null_finder *f, value_id value)
         f->assigned_in[value] = f->block;
 }
 
+static value_id base_at(const struct outline *outline, uint32_t n)
+{
+    assert(outline->bases.at && n < outline->bases.count);
+    return (value_id)outline->bases.at[n];
+}
+
 static void find_nulls_at(struct null_finder *f, inst_id i)
 {
     const phial_ra_func *func = &f->job->func;
     operand_id first = func->insts[i].first_operand, end = first + func->insts[i].num_operands;
     for (uint32_t n = f->outline->first_base[i]; n < f->outline->first_base[i + 1]; n++)
-        note_reference_read(f, (value_id)f->outline->bases.at[n]);
+        note_reference_read(f, base_at(f->outline, n));
     for (operand_id k = first; k < end; k++)
         if (!is_def(func->operands[k]))
             note_reference_read(f, func->operands[k].value);
@@ -225,7 +231,7 @@ static void restate_given_inst(struct restater *r, const struct outline *outline
     struct added_block probe = {.pred = {b, NONE}, .first = r->out->sightings.count};
     ph_begin_restated_inst(r, i);
     for (uint32_t n = outline->first_base[i]; n < outline->first_base[i + 1]; n++)
-        ph_add_sighting(r, i, NONE, (value_id)outline->bases.at[n]);
+        ph_add_sighting(r, i, NONE, base_at(outline, n));
     ph_finish_restated_inst(r, i, r->out->job->flow.rank[b] != NONE);
     probe.end = r->out->sightings.count;
     if (!has_probe(r->given, outline, i))

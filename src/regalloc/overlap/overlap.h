@@ -36,9 +36,9 @@ unsigned ph_find_aliasing(struct arena *arena, const phial_ra_machine *machine, 
 /* Adds to one mask for each class every register that overlaps one in them. */
 void ph_widen_masks(const phial_ra_machine *machine, uint64_t *masks);
 
-/* `func` as the allocators take it: with no sizes, and with clobber sets and callee-saved registers
- * that include whatever overlaps them. */
-const phial_ra_func *ph_widen_func(struct arena *arena, const phial_ra_func *func);
+/* `given` as the allocators take it: with no sizes, and with clobber sets and callee-saved
+ * registers that include whatever overlaps them. */
+const phial_ra_func *ph_widen_func(struct arena *arena, const phial_ra_func *given);
 
 /* These make the result for that into one for the client's function. */
 void ph_find_saved(const struct job *job, const phial_ra_func *given, phial_ra_result *result);

@@ -161,7 +161,7 @@ static bool pack_from(struct packer *p, struct choices *left, uint32_t depth)
     SWAP(uint64_t, left->regs[depth], left->regs[hardest]);
     bool packed = false;
     while (!packed && left->regs[depth] && --p->steps_left >= 0) {
-        struct choices after;
+        struct choices after = {0};
         unsigned reg = next_to_try(p, left, depth);
         p->demands[depth].reg[0] = p->demands[depth].reg[1] = (uint8_t)reg;
         packed = take_reg(p, left, depth, reg, &after) && pack_from(p, &after, depth + 1);
@@ -175,7 +175,7 @@ const char *ph_pack_demands(const struct job *job, struct reg_demand *demands, u
 {
     struct packer p = {.banks = job->banks, .demands = demands, .count = count};
     for (; p.round < PACKING_ROUNDS; p.round++) {
-        struct choices left;
+        struct choices left = {0};
         for (uint32_t d = 0; d < count; d++)
             left.regs[d] = demands[d].regs;
         p.steps_left = FIRST_ROUND_STEPS << p.round;
