@@ -122,9 +122,11 @@ static void redirect_to_shelters(const struct shelterer *s)
                 redirect(s, i, func->operands[k].value, &s->extended->locs[k]);
     }
     const struct map *bases = &s->extended->bases;
-    for (struct map_entry *base = bases->entries; base != bases->entries + bases->capacity; base++)
+    for (uint32_t i = 0; i < bases->capacity; i++) {
+        struct map_entry *base = &bases->entries[i];
         if (base->taken)
             redirect(s, (inst_id)(base->key >> 32), (value_id)base->key, &base->value);
+    }
 }
 
 /* Shelters the survivors of edges, or else those of safepoints. Returns whether there were any. */

@@ -246,6 +246,8 @@ static void pass_local_arguments(struct local *l, edge_id e, phial_ra_edit model
 {
     const phial_ra_func *func = l->func;
     const phial_ra_block *target = &func->blocks[func->edges[e].target];
+    if (target->num_params == 0)
+        return;
     const value_id *args = func->args + func->edges[e].first_arg;
     const value_id *params = func->params + target->first_param;
     VEC_RESERVE(l->arena, l->moves, target->num_params);

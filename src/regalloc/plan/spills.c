@@ -292,8 +292,8 @@ static void store_before(struct spills *spills, inst_id inst, edge_id edge, stru
 void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *allocator)
 {
     const struct job *job = spills->live->job;
-    const struct eviction *first = spills->evictions.at, *end = first + spills->evictions.count;
-    for (const struct eviction *eviction = first; eviction != end; eviction++) {
+    for (uint32_t i = 0; i < spills->evictions.count; i++) {
+        const struct eviction *eviction = &spills->evictions.at[i];
         if (is_spilled(spills, eviction->value))
             weigh_eviction(job, eviction, spill_of(spills, eviction->value));
     }
@@ -309,7 +309,8 @@ void ph_place_stores(struct spills *spills, entry_reg_finder *find, const void *
             store_before(spills, job->func.blocks[spill.way_block].first_inst, NONE,
                          store_of(spills, &spill, spill.way_reg, spill.reason));
     }
-    for (const struct eviction *eviction = first; eviction != end; eviction++) {
+    for (uint32_t i = 0; i < spills->evictions.count; i++) {
+        const struct eviction *eviction = &spills->evictions.at[i];
         if (!is_spilled(spills, eviction->value))
             continue;
         const struct spill *spill = spill_of(spills, eviction->value);
