@@ -387,6 +387,7 @@ typedef struct phial_ra_loop {
     bool irreducible; /* an edge from outside goes to another of them */
 } phial_ra_loop;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it only grows at its end */
 typedef struct phial_ra_options {
     phial_ra_allocator allocator;
     uint32_t max_graph_edges;     /* above this, color hands over to scan; 0 means 1,000,000 */

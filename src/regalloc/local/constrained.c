@@ -183,7 +183,7 @@ void ph_local_constrained(struct local *l, inst_id i, position_id first, bool en
         if (ends_block)
             resolve_local_moves(l, (phial_ra_edit){.inst = NONE, .cls = (uint8_t)cls}, UINT64_MAX,
                                 &l->results);
-        else
+        else if (l->moves.count) /* else there may be no next instruction */
             resolve_local_moves(l, local_edit_before(l, i + 1, cls), UINT64_MAX, &l->edits);
     }
 }

@@ -278,7 +278,8 @@ static void list_aliased_moves(struct untangler *u)
 static bool works_as_given(const struct aliased_copy *copy)
 {
     uint64_t written = 0;
-    for (const struct move *move = copy->moves; move != copy->moves + copy->count; move++) {
+    for (uint32_t i = 0; i < copy->count; i++) {
+        const struct move *move = &copy->moves[i];
         uint64_t from = units_of_loc(copy->banks, move->from);
         uint64_t to = units_of_loc(copy->banks, move->to);
         if (move->from == move->to)
