@@ -335,6 +335,7 @@ static void add_edge_clobbers(struct extender *x)
 {
     const phial_ra_machine *machine = x->old->machine;
     bool all = below(x, 2);
+    assert(machine->num_classes > 0);
     for (unsigned c = 0; c < machine->num_classes; c++) {
         uint64_t regs = all ? UINT64_MAX : below(x, UINT32_MAX);
         VEC_PUSH(x->arena, x->draft.clobbers,

@@ -212,6 +212,8 @@ void ph_scan_file(const struct scan *model, unsigned classes)
         .classes = classes,
         .unsaved = &plan->unsaved_units[job->func.machine->overlaps[lowest_bit(classes)].file]};
     f.end = f.scans;
+    VEC_START(plan->arena, f.operands, PHIAL_RA_MAX_REGS);
+    VEC_START(plan->arena, f.moves, PHIAL_RA_MAX_REGS);
     FOR_BITS (cls, classes)
         add_file_class(&f, model, (unsigned)cls);
     for (struct scan *s = f.scans; s != f.end; s++) {
