@@ -15,6 +15,7 @@
 #include "regalloc/extend/restate.h"
 #include "regalloc/names.h"
 #include "regalloc/overlap/overlap.h"
+#include "regalloc/scan/losses.h"
 
 struct page {
     phial_ra *ra;

@@ -4,6 +4,8 @@
  * need then know whether it will be drawn, and a result that was read from a file has one too. */
 #include "explain/replay.h"
 
+#include "regalloc/scan/losses.h"
+
 static bool are_same_edits(const phial_ra_edit *a, const phial_ra_edit *b, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)

@@ -2,7 +2,10 @@
 #ifndef PHIAL_EXPLAIN_REPLAY_H
 #define PHIAL_EXPLAIN_REPLAY_H
 
-#include "regalloc/scan/losses.h"
+#include <phial/regalloc.h>
+
+struct liveness;
+struct losses;
 
 /* The losses behind `result`, in the job's arena, of the values that are assigned once and have a
  * place in memory. There are none unless `scan` makes just that result of the job. */
