@@ -1,11 +1,14 @@
 /* The lines of a function: labels, instructions and jumps. */
+#include "il/extensions.h"
 #include "il/operand.h"
 
 /* Typical bytes of text for one of each, by which tables are first sized. */
 enum { BYTES_PER_INST = 12, BYTES_PER_TEMPORARY = 32, BYTES_PER_BLOCK = 96 };
 
-static ALWAYS_INLINE const char *end_line(const struct parser *p, const char *at)
+static ALWAYS_INLINE const char *end_line(struct parser *p, const char *at)
 {
+    if (UNLIKELY(p->modifiers.count))
+        ph_apply_modifiers(p);
     if (LIKELY(*at == '\n'))
         return at + 1;
     at = skip_blanks(at);
@@ -21,42 +24,12 @@ static const char *skip_lines(const struct parser *p, const char *at)
     return at;
 }
 
-/* An integer from 0 to `limit`. */
-static const char *parse_count(const struct parser *p, const char *at, const char *what,
-                               uint32_t limit, uint32_t *count)
-{
-    uint64_t n;
-    at = skip_blanks(at);
-    const char *end = scan_integer(&p->lexer, at, &n);
-    if (n > limit)
-        FAIL_AT(&p->lexer, place_of(&p->lexer, at), "%s must be from 0 to the limit of %u", what,
-                (unsigned)limit);
-    *count = (uint32_t)n;
-    return end;
-}
-
 /* ---- Blocks --------------------------------------------------------------------------------- */
-
-struct parsed_label {
-    const char *end;
-    struct label_use use;
-};
-
-static NEVER_INLINE struct parsed_label parse_label(struct parser *p, const char *at)
-{
-    at = skip_blanks(at + (*at == ' '));
-    if (*at != '@')
-        ph_expected(&p->lexer, at, "a label");
-    source_place place = place_of(&p->lexer, at);
-    label_index label = parse_name(p, &p->labels, &at);
-    declare_label(&p->body, label);
-    return (struct parsed_label){at, {label, place}};
-}
 
 /* A block that has no jump falls into the next. */
 static const char *open_block(struct parser *p, const char *at)
 {
-    struct parsed_label name = parse_label(p, at);
+    struct parsed_label name = ph_parse_label(p, at);
     if (has_open_block(&p->body))
         end_with_jump(&p->body, name.use, name.use.place);
     begin_block(&p->body, name.use);
@@ -65,7 +38,7 @@ static const char *open_block(struct parser *p, const char *at)
 
 static const char *parse_jump(struct parser *p, const char *at, source_place place)
 {
-    struct parsed_label target = parse_label(p, at);
+    struct parsed_label target = ph_parse_label(p, at);
     end_with_jump(&p->body, target.use, place);
     return target.end;
 }
@@ -73,8 +46,8 @@ static const char *parse_jump(struct parser *p, const char *at, source_place pla
 static const char *parse_branch(struct parser *p, const char *at, source_place place)
 {
     ref condition = parse_operand(p, &at, TYPE_W);
-    struct parsed_label taken = parse_label(p, expect(p, at, ','));
-    struct parsed_label other = parse_label(p, expect(p, taken.end, ','));
+    struct parsed_label taken = ph_parse_label(p, expect(p, at, ','));
+    struct parsed_label other = ph_parse_label(p, expect(p, taken.end, ','));
     end_with_branch(&p->body, condition, taken.use, other.use, place);
     return other.end;
 }
@@ -91,29 +64,66 @@ static const char *parse_return(struct parser *p, const char *at, source_place p
 
 /* ---- Instructions --------------------------------------------------------------------------- */
 
-/* The name at `at`, of an instruction whose result may have `type`. */
-static NEVER_INLINE const struct mnemonic *find_mnemonic(const struct parser *p, const char *at,
-                                                         unsigned type)
+static void check_result(const struct parser *p, struct string word, unsigned results,
+                         unsigned type)
 {
     const struct lexer *lexer = &p->lexer;
-    if (!char_is(*at, CHAR_NAME_START))
-        ph_expected(lexer, at, type ? "an instruction" : "an instruction, a label or '}'");
-    struct string word = ph_word_at(lexer, at);
-    const struct mnemonic *row = ph_find_mnemonic(word);
-    if (row->results >> type & 1)
-        return row;
-    source_place place = place_of(lexer, at);
-    if (!row->text[0])
-        FAIL_AT(lexer, place, "'%.*s' is not an instruction", NAME_ARGS(word));
+    source_place place = place_of(lexer, word.at);
+    if (results >> type & 1)
+        return;
     if (type == TYPE_VOID)
-        FAIL_AT(lexer, place, "the result of '%s' must be assigned to a temporary", row->text);
-    if (row->results == 1 << TYPE_VOID)
-        FAIL_AT(lexer, place, "'%s' has no result", row->text);
-    FAIL_AT(lexer, place, "the result of '%s' cannot be a %s", row->text, ph_type_name(type));
+        FAIL_AT(lexer, place, "the result of '%.*s' must be assigned to a temporary",
+                NAME_ARGS(word));
+    if (results == 1 << TYPE_VOID)
+        FAIL_AT(lexer, place, "'%.*s' has no result", NAME_ARGS(word));
+    FAIL_AT(lexer, place, "the result of '%.*s' cannot be a %s", NAME_ARGS(word),
+            ph_type_name(type));
 }
 
-/* The same after any blanks, and fast where there are none. */
-static ALWAYS_INLINE const struct mnemonic *parse_mnemonic(const struct parser *p, const char **at,
+struct parsed_mnemonic {
+    const char *end; /* or the start of an extension's word */
+    const struct mnemonic *row;
+};
+
+/* Any modifiers, and then the name of an instruction whose result may have `type`. */
+static NEVER_INLINE struct parsed_mnemonic find_mnemonic(struct parser *p, const char *at,
+                                                         unsigned type)
+{
+    static const struct mnemonic extended = {.syntax = SYNTAX_EXTENSION};
+    const struct lexer *lexer = &p->lexer;
+    for (;;) {
+        at = skip_blanks(at);
+        if (!char_is(*at, CHAR_NAME_START))
+            ph_expected(lexer, at,
+                        type || p->modifiers.count ? "an instruction"
+                                                   : "an instruction, a label or '}'");
+        struct string word = ph_word_at(lexer, at);
+        const struct mnemonic *row = ph_find_mnemonic(word);
+        if (row->text[0]) {
+            check_result(p, word, row->results, type);
+            return (struct parsed_mnemonic){end_of(word), row};
+        }
+        const struct extension *extension = ph_find_extension(word);
+        if (!extension)
+            FAIL_AT(lexer, place_of(lexer, at), "'%.*s' is not an instruction", NAME_ARGS(word));
+        if (extension->parse) {
+            check_result(p, word, extension->results, type);
+            return (struct parsed_mnemonic){at, &extended};
+        }
+        ph_hold_modifier(p, extension, place_of(lexer, at));
+        at = end_of(word);
+    }
+}
+
+static NEVER_INLINE const char *parse_extension(struct parser *p, const char *at, struct line line)
+{
+    struct string word = ph_word_at(&p->lexer, at);
+    const struct extension *row = ph_find_extension(word);
+    return row->parse(p, end_of(word), row, line);
+}
+
+/* The same, and fast where a mnemonic comes at once. */
+static ALWAYS_INLINE const struct mnemonic *parse_mnemonic(struct parser *p, const char **at,
                                                            unsigned type)
 {
     uint64_t word;
@@ -125,10 +135,9 @@ static ALWAYS_INLINE const struct mnemonic *parse_mnemonic(const struct parser *
             return row;
         }
     }
-    *at = skip_blanks(*at);
-    const struct mnemonic *row = find_mnemonic(p, *at, type);
-    *at += strlen(row->text);
-    return row;
+    struct parsed_mnemonic found = find_mnemonic(p, *at, type);
+    *at = found.end;
+    return found.row;
 }
 
 static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at,
@@ -138,7 +147,7 @@ static NEVER_INLINE const char *parse_phi(struct parser *p, const char *at,
     uint32_t begun = ph_begin_phi(&p->body, temporary, place);
     at = skip_blanks(at);
     for (bool is_first = true; !char_is(*at, CHAR_LINE_END); is_first = false) {
-        struct parsed_label from = parse_label(p, is_first ? at : expect(p, at, ','));
+        struct parsed_label from = ph_parse_label(p, is_first ? at : expect(p, at, ','));
         struct operand operand = ph_parse_operand(p, from.end, type, from.use.label);
         add_phi_input(&p->body, from.use, operand.value);
         at = skip_blanks(operand.end);
@@ -206,6 +215,8 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
             return ph_parse_call(p, at, place, temporary, &(struct passing){.type = (uint8_t)type});
         else if (row->syntax == SYNTAX_PHI)
             return parse_phi(p, at, temporary, type, place);
+        else if (row->syntax == SYNTAX_EXTENSION)
+            return parse_extension(p, at, (struct line){place, temporary, type});
         else
             reads = from = twin_type(type);
     }
@@ -227,9 +238,9 @@ static NEVER_INLINE const char *parse_dbgloc(struct parser *p, const char *at, s
     if (p->text->debug_file == NONE)
         FAIL_AT(&p->lexer, place, "'dbgloc' needs a 'dbgfile' before its function");
     uint32_t line, column = 0;
-    at = skip_blanks(parse_count(p, at, "a line number", INT32_MAX, &line));
+    at = skip_blanks(ph_parse_count(p, at, "a line number", INT32_MAX, &line));
     if (*at == ',')
-        at = parse_count(p, at + 1, "a column", INT32_MAX, &column);
+        at = ph_parse_count(p, at + 1, "a column", INT32_MAX, &column);
     ph_build_line(&p->body, p->text->debug_file, line, column, place);
     return at;
 }
@@ -248,7 +259,7 @@ static NEVER_INLINE const char *parse_blit(struct parser *p, const char *at, sou
     at = expect(p, at, ',');
     ref to = parse_operand(p, &at, TYPE_L);
     uint32_t size;
-    at = parse_count(p, expect(p, at, ','), "the size of a blit", INT32_MAX, &size);
+    at = ph_parse_count(p, expect(p, at, ','), "the size of a blit", INT32_MAX, &size);
     struct inst *blit = append_inst(&p->body, OP_BLIT, place);
     blit->args[0] = to;
     blit->args[1] = from;
@@ -287,6 +298,8 @@ static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *a
         return parse_dbgloc(p, at, place);
     case SYNTAX_VASTART:
         return parse_vastart(p, at, place);
+    case SYNTAX_EXTENSION:
+        return parse_extension(p, at, (struct line){.place = place});
     default:
         return parse_blit(p, at, place);
     }
@@ -321,7 +334,7 @@ static void parse_body(struct parser *p)
     at = skip_lines(p, expect(p, skip_lines(p, at), '{'));
     if (*at != '@')
         ph_expected(lexer, at, "the label of the first block");
-    struct parsed_label entry = parse_label(p, at);
+    struct parsed_label entry = ph_parse_label(p, at);
     label_block(&p->body, entry.use);
     for (at = entry.end; *(at = parse_block(p, end_line(p, at))) == '@';)
         at = open_block(p, at);

@@ -22,7 +22,8 @@ enum syntax {
     SYNTAX_JMP,
     SYNTAX_JNZ,
     SYNTAX_RET,
-    SYNTAX_HLT
+    SYNTAX_HLT,
+    SYNTAX_EXTENSION /* see extensions.h */
 };
 
 struct mnemonic {

@@ -59,3 +59,27 @@ struct operand ph_parse_operand(struct parser *p, const char *at, unsigned type,
         at = scan_number(&p->lexer, at, &bits);
     return (struct operand){at, constant_operand(&p->body, type, bits)};
 }
+
+struct parsed_label ph_parse_label(struct parser *p, const char *at)
+{
+    at = skip_blanks(at + (*at == ' '));
+    if (*at != '@')
+        ph_expected(&p->lexer, at, "a label");
+    source_place place = place_of(&p->lexer, at);
+    label_index label = parse_name(p, &p->labels, &at);
+    declare_label(&p->body, label);
+    return (struct parsed_label){at, {label, place}};
+}
+
+const char *ph_parse_count(const struct parser *p, const char *at, const char *what, uint32_t limit,
+                           uint32_t *count)
+{
+    uint64_t n;
+    at = skip_blanks(at);
+    const char *end = scan_integer(&p->lexer, at, &n);
+    if (n > limit)
+        FAIL_AT(&p->lexer, place_of(&p->lexer, at), "%s must be from 0 to the limit of %u", what,
+                (unsigned)limit);
+    *count = (uint32_t)n;
+    return end;
+}

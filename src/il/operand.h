@@ -13,6 +13,17 @@ struct operand {
  * otherwise 0. */
 struct operand ph_parse_operand(struct parser *p, const char *at, unsigned type, label_index label);
 
+struct parsed_label {
+    const char *end;
+    struct label_use use;
+};
+
+struct parsed_label ph_parse_label(struct parser *p, const char *at);
+
+/* An integer from 0 to `limit`. */
+const char *ph_parse_count(const struct parser *p, const char *at, const char *what, uint32_t limit,
+                           uint32_t *count);
+
 const char *ph_expect_after_blanks(const struct parser *p, const char *at, char c);
 
 /* Interns the name after the sigil at `*at`, and moves past it. */

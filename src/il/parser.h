@@ -6,6 +6,21 @@
 #include "il/reader.h"
 #include "ir/front/signature.h"
 
+enum { MAX_MODIFIERS = 8 };
+
+struct modifier {
+    const struct extension *row;
+    source_place place;
+};
+
+/* The words before the mnemonic of the line that is being parsed: see extensions.h. */
+struct modifiers {
+    uint32_t count;
+    block_index block;
+    ref after;           /* the block's last instruction before that line, or 0 */
+    struct modifier *at; /* allocated for the first */
+};
+
 struct parser {
     struct lexer lexer;
     struct body body;
@@ -14,6 +29,7 @@ struct parser {
     const struct reference *next_reference;
     const aggregate_index *next_type;
     struct names temporaries, labels;
+    struct modifiers modifiers;
 };
 
 /* Its client is the parser. */
