@@ -1,20 +1,8 @@
 /* The public calls that compile, and the wording of their failures. */
-#include "driver/context.h"
-#include "driver/profile/profile.h"
-#include "host/process.h"
+#include "driver/request.h"
 #include "obj/memory/image.h"
 
 _Static_assert(PHIAL_MAX_SOURCE_SIZE == MAX_SOURCE_SIZE, "the public limit is the one enforced");
-
-struct request {
-    struct compilation compilation;
-    unsigned version; /* the client's PHIAL_API_VERSION */
-    const phial_options *options;
-    const phial_source *sources;
-    size_t num_sources;
-    struct image *image;
-    struct fault failure;
-};
 
 static void compile(void *argument)
 {
@@ -73,7 +61,7 @@ static void word_error(void *argument)
     c->context->error = out.start;
 }
 
-static phial_status report_failure(struct request *request)
+phial_status ph_report_failure(struct request *request)
 {
     phial_context *context = request->compilation.context;
     request->failure = context->fault;
@@ -88,7 +76,7 @@ static phial_status report_failure(struct request *request)
     return PHIAL_ERR_MEMORY;
 }
 
-static phial_status serve(phial_context *context, struct request *request)
+phial_status ph_serve(phial_context *context, struct request *request)
 {
     ph_reset_context(context);
     request->compilation.context = context;
@@ -96,7 +84,7 @@ static phial_status serve(phial_context *context, struct request *request)
         return PHIAL_OK;
     context->stats = NULL;
     context->warnings = "";
-    return report_failure(request);
+    return ph_report_failure(request);
 }
 
 phial_status phial_compile_v(unsigned version, phial_context *context, const phial_source *sources,
@@ -107,112 +95,5 @@ phial_status phial_compile_v(unsigned version, phial_context *context, const phi
         .version = version, .options = options, .sources = sources, .num_sources = num_sources};
     request.compilation.form = format == PHIAL_OBJECT ? NULL : &ph_assembly_form;
     request.compilation.writer = writer;
-    return serve(context, &request);
-}
-
-/* ---- Code in memory ------------------------------------------------------------------------- */
-
-/* A phial_code is an image, under its public name. */
-
-phial_status phial_link_v(unsigned version, phial_context *context, const phial_source *sources,
-                          size_t num_sources, const phial_options *options,
-                          const phial_resolver *resolver, phial_code **code)
-{
-    struct request request = {
-        .version = version, .options = options, .sources = sources, .num_sources = num_sources};
-    request.compilation.form = &ph_memory_form;
-    if (resolver)
-        request.compilation.resolver = *resolver;
-    phial_status status = serve(context, &request);
-    *code = (phial_code *)request.image;
-    return status;
-}
-
-void phial_code_start(phial_code *code, int argc, char **argv, char **envp)
-{
-    ph_image_start((struct image *)code, argc, argv, envp);
-}
-
-phial_status phial_load_v(unsigned version, phial_context *context, const phial_source *sources,
-                          size_t num_sources, const phial_options *options,
-                          const phial_resolver *resolver, phial_code **code)
-{
-    static char *const no_arguments[] = {NULL};
-    phial_status status =
-        phial_link_v(version, context, sources, num_sources, options, resolver, code);
-    if (status == PHIAL_OK)
-        phial_code_start(*code, 0, (char **)no_arguments, ph_environment());
-    return status;
-}
-
-void *phial_code_data(const phial_code *code, const char *name)
-{
-    return ph_image_lookup((const struct image *)code, name);
-}
-
-phial_function phial_code_function(const phial_code *code, const char *name)
-{
-    void *address = phial_code_data(code, name);
-    phial_function function;
-    memcpy((void *)&function, (const void *)&address, sizeof function);
-    return function;
-}
-
-/* A perf map or a profile, while it is written. */
-struct report {
-    const struct image *image;
-    struct buffer out;
-};
-
-static void write_perf_map(void *argument)
-{
-    struct report *report = argument;
-    ph_image_write_perf_map(report->image, &report->out);
-    ph_buffer_flush(&report->out);
-}
-
-static void write_profile(void *argument)
-{
-    struct report *report = argument;
-    const struct collector *collector = ph_image_lookup(report->image, COLLECTOR_NAME);
-    if (!collector)
-        ph_fail(report->out.arena->fault, PHIAL_ERR_INPUT, NONE,
-                "the code was not compiled to generate a profile");
-    char *record = buffer_room(&report->out, collector->room);
-    report->out.next = record + collector->collect(record);
-    ph_buffer_flush(&report->out);
-}
-
-static phial_status write_report(phial_context *context, const phial_code *code,
-                                 const phial_writer *writer, void (*work)(void *))
-{
-    struct report report = {(const struct image *)code,
-                            {.arena = &context->scratch, .writer = writer}};
-    context->error = "";
-    ph_arena_reset(&context->scratch);
-    if (ph_attempt(&context->fault, work, &report) == PHIAL_OK)
-        return PHIAL_OK;
-    return report_failure(&(struct request){.compilation.context = context});
-}
-
-phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
-                                  const phial_writer *writer)
-{
-    return write_report(context, code, writer, write_perf_map);
-}
-
-phial_status phial_write_profile(phial_context *context, const phial_code *code,
-                                 const phial_writer *writer)
-{
-    return write_report(context, code, writer, write_profile);
-}
-
-void phial_code_stop(phial_code *code)
-{
-    ph_image_stop((struct image *)code);
-}
-
-void phial_code_free(phial_code *code)
-{
-    ph_image_free((struct image *)code);
+    return ph_serve(context, &request);
 }
