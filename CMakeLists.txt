@@ -78,6 +78,12 @@ if(PHIAL_EXAMPLES)
     add_dependencies(phial-run-examples example.${name})
     add_test(NAME example.${name} COMMAND example.${name})
   endforeach()
+
+  # This one prints assembly, which runs with the rest of its folder.
+  add_executable(example.arm32 examples/arm32/main.c examples/arm32/select.c examples/arm32/emit.c)
+  set_target_properties(example.arm32 PROPERTIES OUTPUT_NAME arm32 RUNTIME_OUTPUT_DIRECTORY examples)
+  target_link_libraries(example.arm32 PRIVATE phial m)
+  add_dependencies(phial-run-examples example.arm32)
 endif()
 
 if(PHIAL_INSTALL)

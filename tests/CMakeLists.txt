@@ -67,6 +67,9 @@ add_script_test(formats any formats/stored.py $<TARGET_FILE:phial-command>
                 $<TARGET_FILE:phial-alloc-command> ${CMAKE_CURRENT_BINARY_DIR}/released)
 add_script_test(explain.page any explain/page.py $<TARGET_FILE:phial-command>
                 $<TARGET_FILE:phial-alloc-command> $<TARGET_FILE:regalloc.generate>)
+if(PHIAL_EXAMPLES)
+  add_script_test(example.arm32 any regalloc/arm32_example.py $<TARGET_FILE:example.arm32>)
+endif()
 add_script_test(regalloc.one-file release regalloc/one_file.py)
 add_labelled_test(oracle.jit any oracle.jit 1 300)
 add_labelled_test(oracle.jit-more release oracle.jit 301 2000)
