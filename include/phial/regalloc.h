@@ -281,6 +281,11 @@ typedef struct phial_ra_func {
     /* For each edge: 0, or 1 + the index of a clobber set that is destroyed only along it. The
      * terminator's defs survive it. */
     const uint32_t *edge_clobbers;
+
+    /* NULL, or for each edge: how often it is taken, or 0 to have that derived from the blocks'
+     * frequencies. A block's are scaled to add up to its own. Read only with PHIAL_RA_FREQUENCIES.
+     */
+    const float *edge_frequencies;
 } phial_ra_func;
 
 /* ---- Results -------------------------------------------------------------------------------- */
@@ -570,6 +575,9 @@ PHIAL_API uint32_t phial_ra_add_inst(phial_ra_builder *builder, const phial_ra_o
  * have. */
 PHIAL_API uint32_t phial_ra_add_edge(phial_ra_builder *builder, uint32_t target,
                                      const uint32_t *args, uint32_t num_args);
+
+/* Says how often the last edge is taken, in a function whose blocks have frequencies. */
+PHIAL_API void phial_ra_set_edge_frequency(phial_ra_builder *builder, float frequency);
 
 /* A label stands for a block whose index is not known yet. Bind it, once, to the current block. */
 PHIAL_API uint32_t phial_ra_add_label(phial_ra_builder *builder);

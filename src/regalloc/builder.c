@@ -19,15 +19,14 @@ struct phial_ra_builder {
 struct builder_room {
     phial_ra_builder *builder;
     uint32_t values, sizes, blocks, insts, operands, edges, params, args, clobbers;
-    uint32_t anchors, def_edges, edge_clobbers, labels;
+    uint32_t anchors, def_edges, edge_clobbers, edge_frequencies, labels;
 };
 
+/* clang-format off */
 #define BUILDER_ARRAYS(X)                                                                          \
-    X(values)                                                                                      \
-    X(sizes)                                                                                       \
-    X(blocks)                                                                                      \
-    X(insts)                                                                                       \
-    X(operands) X(edges) X(params) X(args) X(clobbers) X(anchors) X(def_edges) X(edge_clobbers)
+    X(values) X(blocks) X(insts) X(operands) X(edges) X(params) X(args) X(clobbers)                \
+    X(sizes) X(anchors) X(def_edges) X(edge_clobbers) X(edge_frequencies)
+/* clang-format on */
 
 static void builder_grow(void *argument)
 {
@@ -181,6 +180,20 @@ uint32_t phial_ra_add_edge(phial_ra_builder *builder, uint32_t target, const uin
     return index;
 }
 
+static bool builder_make_frequency_room(phial_ra_builder *builder)
+{
+    uint32_t missing = builder->draft.edges.count - builder->draft.edge_frequencies.count;
+    return builder_make_room(
+        (struct builder_room){.builder = builder, .edge_frequencies = missing});
+}
+
+void phial_ra_set_edge_frequency(phial_ra_builder *builder, float frequency)
+{
+    if (builder_require(builder, builder->draft.edges.count) &&
+        builder_make_frequency_room(builder))
+        ph_draft_set_edge_frequency(&builder->arena, &builder->draft, frequency);
+}
+
 uint32_t phial_ra_add_label(phial_ra_builder *builder)
 {
     uint32_t label = BUILDER_LABEL | builder->labels.count;
@@ -265,6 +278,8 @@ phial_status phial_ra_build_v(unsigned version, phial_ra_builder *builder, phial
     phial_ra_func whole = {0};
     if (builder->draft.sizes.count)
         builder_pad_sizes(builder);
+    if (builder->draft.edge_frequencies.count)
+        builder_make_frequency_room(builder);
     builder_resolve_labels(builder);
     if (builder_make_optional_room(builder, NULL)) {
         ph_draft_complete(&builder->arena, &builder->draft);

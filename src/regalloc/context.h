@@ -115,4 +115,11 @@ static inline uint32_t clobbers_of_edge(const phial_ra_func *func, edge_id edge)
     return func->edge_clobbers ? func->edge_clobbers[edge] : 0;
 }
 
+/* 0 if the client leaves it to be derived. */
+static inline float given_edge_frequency(const phial_ra_func *func, edge_id edge)
+{
+    bool is_given = func->edge_frequencies && func->flags & PHIAL_RA_FREQUENCIES;
+    return is_given ? func->edge_frequencies[edge] : 0;
+}
+
 #endif

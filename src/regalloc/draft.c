@@ -27,6 +27,18 @@ void ph_draft_set(struct arena *arena, index_vec *array, uint32_t index, uint32_
     array->at[index] = element;
 }
 
+static void pad_edge_frequencies(struct arena *arena, struct func_draft *draft)
+{
+    while (draft->edge_frequencies.count < draft->edges.count)
+        VEC_PUSH(arena, draft->edge_frequencies, 0);
+}
+
+void ph_draft_set_edge_frequency(struct arena *arena, struct func_draft *draft, float frequency)
+{
+    pad_edge_frequencies(arena, draft);
+    VEC_LAST(draft->edge_frequencies) = frequency;
+}
+
 void ph_draft_complete(struct arena *arena, struct func_draft *draft)
 {
     if (draft->sizes.count)
@@ -37,6 +49,8 @@ void ph_draft_complete(struct arena *arena, struct func_draft *draft)
         pad_with_zeros(arena, &draft->def_edges, draft->operands.count);
     if (draft->edge_clobbers.count)
         pad_with_zeros(arena, &draft->edge_clobbers, draft->edges.count);
+    if (draft->edge_frequencies.count)
+        pad_edge_frequencies(arena, draft);
 }
 
 phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *machine)
@@ -75,5 +89,6 @@ phial_ra_func ph_draft_finish(struct func_draft *draft, const phial_ra_machine *
         .anchors = draft->anchors.count ? draft->anchors.at : NULL,
         .def_edges = draft->def_edges.count ? draft->def_edges.at : NULL,
         .edge_clobbers = draft->edge_clobbers.count ? draft->edge_clobbers.at : NULL,
+        .edge_frequencies = draft->edge_frequencies.count ? draft->edge_frequencies.at : NULL,
     };
 }

@@ -16,6 +16,7 @@ struct func_draft {
     index_vec params, args;
     VEC(uint64_t) clobbers;
     index_vec anchors, def_edges, edge_clobbers; /* like `sizes` */
+    VEC(float) edge_frequencies;                 /* likewise */
     uint32_t flags;
 };
 
@@ -25,8 +26,11 @@ void ph_draft_start_block(struct arena *arena, struct func_draft *draft, float f
 /* Gives each value that has no size yet the ordinary one. */
 void ph_draft_pad_sizes(struct arena *arena, struct func_draft *draft);
 
-/* Sets an element of one of the last three arrays. Those that it skips are 0. */
+/* Sets an element of `anchors`, `def_edges` or `edge_clobbers`. Those that it skips are 0. */
 void ph_draft_set(struct arena *arena, index_vec *array, uint32_t index, uint32_t element);
+
+/* Sets the last edge's frequency. Edges that are given none have 0. */
+void ph_draft_set_edge_frequency(struct arena *arena, struct func_draft *draft, float frequency);
 
 /* Gives each of the optional arrays its whole length, unless it is empty. */
 void ph_draft_complete(struct arena *arena, struct func_draft *draft);

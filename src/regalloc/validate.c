@@ -338,6 +338,10 @@ static void validate_edges(struct validator *v)
     }
     if (next != func->num_args)
         REFUSE(v->ra, NONE, "the last arguments belong to no edge");
+    if (func->edge_frequencies && func->flags & PHIAL_RA_FREQUENCIES)
+        for (edge_id e = 0; e < func->num_edges; e++)
+            if (!(func->edge_frequencies[e] >= 0))
+                refuse_edge(v, e, "has a frequency that is negative or not a number");
 }
 
 static uint32_t first_reader(const phial_ra_func *func, value_id value)

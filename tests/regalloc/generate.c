@@ -569,6 +569,15 @@ static void emit_edges(struct generator *g, const uint32_t *number_of)
     }
 }
 
+static const float *draw_edge_frequencies(struct generator *g)
+{
+    static const float choices[] = {0, 0, 0, 1e-30F, 0.25F, 1, 70, 1e30F};
+    float *frequencies = NEW(&g->arena, float, g->func.num_edges);
+    for (uint32_t e = 0; e < g->func.num_edges; e++)
+        frequencies[e] = choices[below(g, COUNT_OF(choices))];
+    return frequencies;
+}
+
 static void emit_function(struct generator *g)
 {
     const uint32_t *layout = shuffled(g, g->num_blocks, one_in(g, 3) ? 1 : NONE);
@@ -593,6 +602,8 @@ static void emit_function(struct generator *g)
         abort();
     if (one_in(g, 16))
         g->func.flags |= PHIAL_RA_PRIVATE_SLOTS;
+    if (g->func.flags & PHIAL_RA_FREQUENCIES && one_in(g, 4))
+        g->func.edge_frequencies = draw_edge_frequencies(g);
 }
 
 static void draw_rates(struct generator *g)

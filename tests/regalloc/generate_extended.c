@@ -362,6 +362,8 @@ static void extend_block(struct extender *x, const phial_ra_block *block)
                      maybe_pinned(x, old->args[old->edges[e].first_arg + p], true));
         if (wants(x, EDGE_CLOBBERS))
             add_edge_clobbers(x);
+        if (old->edge_frequencies)
+            ph_draft_set_edge_frequency(x->arena, &x->draft, old->edge_frequencies[e]);
     }
 }
 

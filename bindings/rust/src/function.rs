@@ -202,6 +202,9 @@ pub struct Function {
     pub def_edges: Vec<u32>,
     /// Empty, or for each edge: 0, or 1 + the index of a set that is clobbered only along it.
     pub edge_clobbers: Vec<u32>,
+    /// Empty, or for each edge: how often it is taken, or 0 to have that derived from the blocks'
+    /// frequencies. Read only with [`Self::FREQUENCIES`].
+    pub edge_frequencies: Vec<f32>,
 }
 
 impl Function {
@@ -226,15 +229,14 @@ impl Function {
         self.anchors.clear();
         self.def_edges.clear();
         self.edge_clobbers.clear();
+        self.edge_frequencies.clear();
         self.flags = 0;
     }
 
     /// Adds a value, and returns its index.
     pub fn add_value(&mut self, cls: u8, flags: u8) -> u32 {
         self.values.push(Value { cls, flags });
-        if !self.sizes.is_empty() {
-            self.sizes.push(Size::default());
-        }
+        keep_up(&mut self.sizes, self.values.len());
         keep_up(&mut self.anchors, self.values.len());
         count(&self.values) - 1
     }
@@ -294,7 +296,18 @@ impl Function {
         self.edges.push(Edge { target, first_arg });
         self.args.extend(args);
         keep_up(&mut self.edge_clobbers, self.edges.len());
+        keep_up(&mut self.edge_frequencies, self.edges.len());
         count(&self.edges) - 1
+    }
+
+    /// Says how often the last edge is taken, in a function whose blocks have frequencies.
+    ///
+    /// # Panics
+    ///
+    /// If there is no edge yet.
+    pub fn set_edge_frequency(&mut self, frequency: f32) {
+        self.edge_frequencies.resize(self.edges.len(), 0.0);
+        *self.edge_frequencies.last_mut().expect("add an edge first") = frequency;
     }
 
     /// Gives an interior value its base, or a pinned one its register.
@@ -338,10 +351,6 @@ impl Function {
     }
 
     pub(crate) fn raw(&self, machine: &sys::Machine) -> sys::Func {
-        assert!(
-            self.sizes.is_empty() || self.sizes.len() == self.values.len(),
-            "sizes are missing"
-        );
         sys::Func {
             machine,
             values: self.values.as_ptr(),
@@ -361,24 +370,25 @@ impl Function {
             num_args: count(&self.args),
             num_clobber_sets: count(&self.clobbers) / machine.num_classes.max(1),
             flags: self.flags,
-            sizes: sys::optional(&self.sizes),
+            sizes: beside(&self.sizes, &self.values),
             anchors: beside(&self.anchors, &self.values),
             def_edges: beside(&self.def_edges, &self.operands),
             edge_clobbers: beside(&self.edge_clobbers, &self.edges),
+            edge_frequencies: beside(&self.edge_frequencies, &self.edges),
         }
     }
 }
 
 /// Lengthens an optional array, if it is in use.
 #[inline]
-fn keep_up(optional: &mut Vec<u32>, length: usize) {
+fn keep_up<T: Clone + Default>(optional: &mut Vec<T>, length: usize) {
     if !optional.is_empty() {
-        optional.resize(length, 0);
+        optional.resize(length, T::default());
     }
 }
 
 /// An optional array, which the library takes to be as long as `items`.
-fn beside<T>(optional: &[u32], items: &[T]) -> *const u32 {
+fn beside<T, Item>(optional: &[T], items: &[Item]) -> *const T {
     assert!(optional.is_empty() || optional.len() == items.len(), "an optional array is cut short");
     sys::optional(optional)
 }

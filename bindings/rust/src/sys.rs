@@ -81,6 +81,7 @@ pub struct Func {
     pub anchors: *const u32,
     pub def_edges: *const u32,
     pub edge_clobbers: *const u32,
+    pub edge_frequencies: *const f32,
 }
 
 #[repr(C)]

@@ -168,11 +168,13 @@ static void restate_block(struct value_demoter *d, block_id b)
     for (edge_id e = block->first_edge; e < end_edge; e++) {
         if (takes_edge_blocks) {
             lead_to_edge_block(d, (struct pred){b, e});
-            continue;
+        } else {
+            for (uint32_t p = 0; p < func->blocks[func->edges[e].target].num_params; p++)
+                load_if_needed(d, b, last, func->args[func->edges[e].first_arg + p]);
+            restate_edge(d, e);
         }
-        for (uint32_t p = 0; p < func->blocks[func->edges[e].target].num_params; p++)
-            load_if_needed(d, b, last, func->args[func->edges[e].first_arg + p]);
-        restate_edge(d, e);
+        if (func->edge_frequencies)
+            ph_draft_set_edge_frequency(arena, &d->draft, func->edge_frequencies[e]);
     }
     restate_inst(d, b, last);
 }
@@ -217,6 +219,7 @@ void ph_demote_values(struct job *job, const bool *in_memory)
         restate_block(&d, b);
     for (uint32_t i = 0; i < d.edge_blocks.count; i++)
         add_edge_block(&d, d.edge_blocks.at[i]);
+    ph_draft_complete(job->arena, &d.draft);
 
     struct demotion *demotion = NEW(job->arena, struct demotion, 1);
     *demotion =

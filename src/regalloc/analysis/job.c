@@ -1,5 +1,6 @@
 #include "regalloc/analysis/job.h"
 
+#include "regalloc/analysis/edge_frequencies.h"
 #include "regalloc/overlap/overlap.h"
 
 enum { DEFAULT_SAVE_COST = 4 };
@@ -73,8 +74,6 @@ static void analyse_flow(struct job *job, const phial_ra_options *given)
 
 static void number_positions(struct job *job)
 {
-    /* Heuristics divide by frequencies and add them up, so they are kept well inside the range. */
-    const float rarest = 1e-9F, hottest = 1e15F;
     bool given = job->func.flags & (PHIAL_RA_FREQUENCIES | FUNC_WEIGHTED);
     job->spans = NEW(job->arena, struct block_span, job->func.num_blocks);
     position_id position = 1;
@@ -84,8 +83,7 @@ static void number_positions(struct job *job)
         job->spans[b] = (struct block_span){
             .start = position,
             .end = position + block->num_insts + 1,
-            .frequency =
-                given ? MIN(MAX(block->frequency, rarest), hottest) : depth_weight(&job->flow, b),
+            .frequency = given ? usable_frequency(block->frequency) : depth_weight(&job->flow, b),
         };
         position += block->num_insts + 2;
     }
@@ -125,6 +123,9 @@ void ph_job_analyse(struct job *job, const phial_ra_options *given)
     if (job->flow.num_reached < job->func.num_blocks)
         ph_ra_validate_assignments(job->ra, &job->func);
     number_positions(job);
+    job->edge_frequencies = job->func.flags & PHIAL_RA_FREQUENCIES && job->func.num_edges
+                                ? ph_find_edge_frequencies(job)
+                                : NULL;
 }
 
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func)

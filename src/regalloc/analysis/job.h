@@ -39,7 +39,8 @@ struct job {
     unsigned aliased; /* one bit for each class that is */
     struct flow flow;
     struct block_span *spans;
-    position_id end; /* the position after the last block */
+    position_id end;               /* the position after the last block */
+    const float *edge_frequencies; /* NULL if blocks are weighed by their depth */
 };
 
 /* A phial_ra_value flag that clients cannot set: a constant that takes no code to make. */
@@ -75,17 +76,19 @@ static inline float depth_weight(const struct flow *flow, block_id block)
     return weights[MIN(loop_depth(flow, block), COUNT_OF(weights) - 1)];
 }
 
-/* How often `edge`, out of block `from`, is taken. */
+/* Heuristics divide by frequencies and add them up, so they are kept well inside the range. */
+static inline float usable_frequency(float frequency)
+{
+    return MIN(MAX(frequency, 1e-9F), 1e15F);
+}
+
+/* How often `edge`, out of block `from`, is taken. Weights by depth do not add up, so with those
+ * an edge weighs as much as its lighter end. */
 static inline float edge_frequency(const struct job *job, block_id from, edge_id edge)
 {
-    const phial_ra_block *block = &job->func.blocks[from];
-    float leaving = job->spans[from].frequency;
-    if (block->num_edges == 2 && job->func.flags & PHIAL_RA_FREQUENCIES) {
-        uint32_t other = job->flow.succs[edge == block->first_edge ? edge + 1 : edge - 1];
-        if (count_preds(&job->flow, other) == 1)
-            leaving = MAX(leaving - job->spans[other].frequency, leaving / 1024);
-    }
-    return MIN(leaving, job->spans[job->flow.succs[edge]].frequency);
+    if (job->edge_frequencies)
+        return job->edge_frequencies[edge];
+    return MIN(job->spans[from].frequency, job->spans[job->flow.succs[edge]].frequency);
 }
 
 static inline inst_id terminator_of(const phial_ra_func *func, block_id block)

@@ -214,6 +214,8 @@ static void restate_exits(struct restater *r, const struct outline *outline, blo
             lead_to_added_block(r, outline, (struct added_block){.pred = {b, e}});
         else
             restate_exit(r, outline, e);
+        if (r->given->edge_frequencies)
+            ph_draft_set_edge_frequency(r->arena, &r->draft, r->given->edge_frequencies[e]);
     }
 }
 
@@ -357,6 +359,7 @@ void ph_restate(struct restatement *out, const struct job *job)
         else
             fill_edge_block(&r, &outline, out->added.at[i].pred);
     }
+    ph_draft_complete(r.arena, &r.draft);
     out->func = ph_draft_finish(&r.draft, &out->machine);
     out->func.clobbers = func->clobbers;
     out->func.num_clobber_sets = func->num_clobber_sets;

@@ -456,6 +456,23 @@ static void text_read_label(struct function_text *text)
     }
 }
 
+/* After a `!`. */
+static void text_read_edge_flag(struct function_text *text)
+{
+    struct func_draft *draft = &text->draft;
+    if (text_accept_word(text->reader, "clobbers")) {
+        ph_draft_set(text->arena, &draft->edge_clobbers, draft->edges.count - 1,
+                     1 + text_read_clobbers(text));
+    } else if (text_accept_word(text->reader, "frequency")) {
+        ph_text_expect(text->reader, '(', "'('");
+        ph_draft_set_edge_frequency(text->arena, draft, text_read_frequency(text));
+        ph_text_expect(text->reader, ')', "')'");
+        draft->flags |= PHIAL_RA_FREQUENCIES;
+    } else {
+        ph_text_expected(text->reader, "'clobbers' or 'frequency'");
+    }
+}
+
 static void text_read_edges(struct function_text *text)
 {
     text_close_edits(text);
@@ -464,12 +481,8 @@ static void text_read_edges(struct function_text *text)
         VEC_PUSH(text->arena, text->targets, target);
         VEC_PUSH(text->arena, text->draft.edges, (phial_ra_edge){NONE, text->draft.args.count});
         text_read_value_list(text, &text->draft.args, true);
-        if (!text_accept(text->reader, '!'))
-            continue;
-        if (!text_accept_word(text->reader, "clobbers"))
-            ph_text_expected(text->reader, "'clobbers'");
-        ph_draft_set(text->arena, &text->draft.edge_clobbers, text->draft.edges.count - 1,
-                     1 + text_read_clobbers(text));
+        while (text_accept(text->reader, '!'))
+            text_read_edge_flag(text);
     } while (text_accept(text->reader, ','));
 }
 

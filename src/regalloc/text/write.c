@@ -263,6 +263,8 @@ static unsigned dump_version(const struct dumper *dumper)
         is_new |= func->machine->overlaps[cls].units != NULL;
     for (uint32_t v = 0; func->sizes && v < func->num_values; v++)
         is_new |= func->sizes[v].size || func->sizes[v].align;
+    for (edge_id e = 0; func->edge_frequencies && e < func->num_edges; e++)
+        is_new |= given_edge_frequency(func, e) > 0;
     return is_new ? 2 : 1;
 }
 
@@ -471,6 +473,20 @@ static void dump_label(struct dumper *dumper, uint32_t block, const uint32_t *va
         put_char(out, ')');
 }
 
+static void dump_edge(struct dumper *dumper, edge_id edge)
+{
+    struct buffer *out = &dumper->out;
+    const phial_ra_func *func = dumper->func;
+    dump_label(dumper, func->edges[edge].target, func->args, func->edges[edge].first_arg);
+    if (clobbers_of_edge(func, edge))
+        dump_call(out, " !clobbers", clobbers_of_edge(func, edge) - 1);
+    if (given_edge_frequency(func, edge) > 0) {
+        put_text(out, " !frequency(");
+        dump_float(out, func->edge_frequencies[edge]);
+        put_char(out, ')');
+    }
+}
+
 static void dump_block(struct dumper *dumper, uint32_t index)
 {
     struct buffer *out = &dumper->out;
@@ -495,9 +511,7 @@ static void dump_block(struct dumper *dumper, uint32_t index)
         put_char(out, '\n');
     for (uint32_t e = block->first_edge; e < end; e++) {
         put_text(out, own_lines ? "    -> " : e == block->first_edge ? " -> " : ", ");
-        dump_label(dumper, func->edges[e].target, func->args, func->edges[e].first_arg);
-        if (clobbers_of_edge(func, e))
-            dump_call(out, " !clobbers", clobbers_of_edge(func, e) - 1);
+        dump_edge(dumper, e);
         if (own_lines) {
             put_char(out, '\n');
             dump_split(dumper, e);

@@ -55,7 +55,7 @@ fn add_structures(facts: &mut Facts) {
         num_edges frequency);
     structure!(facts, "ra_func", sys::Func: machine values blocks insts operands edges params args
         clobbers num_values num_blocks num_insts num_operands num_edges num_params num_args
-        num_clobber_sets flags sizes anchors def_edges edge_clobbers);
+        num_clobber_sets flags sizes anchors def_edges edge_clobbers edge_frequencies);
     structure!(facts, "ra_loc", Loc:);
     structure!(facts, "ra_edit", Edit: from to value inst kind cls reason keep_flags);
     structure!(facts, "ra_split", Split: edge first_edit num_edits);
