@@ -89,6 +89,7 @@ add_e2e_test(allocations-targets release allocations -t arm64,rv64 -f obj -- --c
 add_e2e_test(growth release growth -f obj -- --check)
 add_e2e_test(objects any objects -t all -f asm,obj)
 add_e2e_test(frames any frames -t all -f asm,obj -- --check)
+add_e2e_test(atomics any atomics -t all -f obj -- --check -O2)
 add_e2e_test(patterns any patterns -t all -f obj -- --check)
 add_e2e_test(patterns-promised release patterns -t all -f obj -- --check -O2)
 add_e2e_test(patterns-unoptimised release patterns -t all -f obj -- --check -O0)

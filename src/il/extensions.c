@@ -2,6 +2,7 @@
 
 /* Each family of extensions has a table in a file of its own, which ends with an empty row. */
 static const struct extension *const families[] = {
+    ph_atomic_extensions,
     NULL,
 };
 

@@ -24,6 +24,8 @@ struct extension {
     uint8_t results; /* of an instruction, as in struct mnemonic */
 };
 
+extern const struct extension ph_atomic_extensions[];
+
 /* NULL if there is none. */
 const struct extension *ph_find_extension(struct string word);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "il/atomics.h"
 #include "il/mnemonics.h"
 #include "ir/dbgloc.h"
 
@@ -127,7 +128,15 @@ static void print_call(struct buffer *out, const struct func *f, ref r)
 
 static void print_mnemonic(struct buffer *out, const struct inst *inst)
 {
-    if (inst->op == OP_LOAD && inst->sub == access_of_type(inst->type)) {
+    ph_print_access_modifiers(out, inst);
+    unsigned op = inst->op == OP_SYNC_LOAD    ? OP_LOAD
+                  : inst->op == OP_SYNC_STORE ? OP_STORE
+                                              : inst->op;
+    if (op_is(op, SYNCS)) {
+        put_text(out, ph_atomic_mnemonic(inst));
+        return;
+    }
+    if (op == OP_LOAD && inst->sub == access_of_type(inst->type)) {
         ph_put_format(out, "load%c", type_table[inst->type].letter);
         return;
     }
@@ -137,8 +146,8 @@ static void print_mnemonic(struct buffer *out, const struct inst *inst)
     unsigned sub = negated ? negate_condition(inst->sub) : inst->sub;
     unsigned from = op_is(inst->op, READS | WRITES) ? TYPE_VOID : inst->from;
     const struct mnemonic *row = &ph_mnemonics[1];
-    while (row->text[0] && (row->op != inst->op || row->sub != sub || row->from != from ||
-                            row->syntax == SYNTAX_LOAD))
+    while (row->text[0] &&
+           (row->op != op || row->sub != sub || row->from != from || row->syntax == SYNTAX_LOAD))
         row++;
     put_text(out, negated ? "not " : "");
     put_text(out, row->text[0] ? row->text : ph_ops[inst->op].text);
@@ -147,7 +156,7 @@ static void print_mnemonic(struct buffer *out, const struct inst *inst)
 static void print_operands(struct buffer *out, const struct func *f, struct inst *inst)
 {
     const struct block *block = block_at(f, inst->block);
-    bool reversed = inst->op == OP_STORE || inst->op == OP_BLIT;
+    bool address_is_last = inst->op == OP_STORE || inst->op == OP_BLIT || op_is(inst->op, SYNCS);
     uint32_t count = count_operands(inst);
     for (uint32_t i = 0; i < count; i++) {
         put_text(out, i ? ", " : " ");
@@ -155,7 +164,7 @@ static void print_operands(struct buffer *out, const struct func *f, struct inst
             print_label(out, "", block->preds.at[i].block);
             put_char(out, ' ');
         }
-        print_value(out, f, operands_of(f, inst)[reversed ? 1 - i : i]);
+        print_value(out, f, operands_of(f, inst)[address_is_last ? (i + 1) % count : i]);
     }
     if (inst->op == OP_LOAD || inst->op == OP_STORE)
         print_offset(out, (int32_t)inst->args[2]);

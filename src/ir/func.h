@@ -37,12 +37,13 @@ enum slot_flags {
     SLOT_EXPOSED = 2  /* its address counts as having got out, whatever uses it has left */
 };
 
-/* Flags, in the `flags` of an OP_LOAD or an OP_STORE. */
+/* Flags, in the `flags` of an OP_LOAD, an OP_STORE or an OP_BLIT. */
 enum access_flags {
     /* It was in a call or in an iteration of a loop, whose bounds are gone. Unless its memory is
      * plain, no load is satisfied by it, nor across it if it is a store, and it is satisfied by
      * none. */
-    ACCESS_APART = 1
+    ACCESS_APART = 1,
+    ACCESS_PROMISES = 2 | 4 /* those that it makes for itself: see promise.h */
 };
 
 enum { MAX_SLOT_ALIGN = 16 };
@@ -135,6 +136,7 @@ struct func {
     const struct module *module;
     struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
     symbol_index symbol;
+    uint8_t promises;        /* that all its code makes: read them through promise.h */
     bool returns_twice;      /* it calls setjmp or the like */
     bool has_thread_symbols; /* it has a thread-local symbol */
     bool reads_undefined;    /* promotion found a read of what nothing had written */

@@ -5,12 +5,26 @@
 #include "base/source.h"
 #include "ir/func.h"
 
+/* What a front end says of a symbol, whether or not the module defines it. */
+enum attribute {
+    ATTRIBUTE_WEAK = 1 << 0,
+    ATTRIBUTE_HIDDEN = 1 << 1,
+    ATTRIBUTE_READ_ONLY = 1 << 2,
+    ATTRIBUTE_ALWAYS_INLINE = 1 << 3,
+    ATTRIBUTE_NEVER_INLINE = 1 << 4,
+    ATTRIBUTE_NO_RETURN = 1 << 5,
+    ATTRIBUTE_RETURNS_TWICE = 1 << 6,
+    ATTRIBUTE_COLD = 1 << 7
+};
+
 struct symbol {
     struct string name;          /* without the sigil, quotes or escapes; no control character */
     definition_index definition; /* NONE if it is defined elsewhere */
     bool quoted;                 /* the assembler needs its name in quotes */
     bool returns_twice;          /* it is setjmp or the like */
     uint8_t suffix_length; /* of what was added to its name, to set it apart from another file's */
+    uint8_t attributes;
+    uint8_t promises; /* read them through ir/promise.h */
 };
 
 static inline struct string name_as_written(const struct symbol *symbol)
@@ -125,13 +139,21 @@ struct module {
     struct string debug_folder;         /* that relative debug files are in; NULL if not given */
     VEC(struct string) debug_files;     /* decoded; by file_index */
     unsigned promises;                  /* read them through ir/promise.h */
+    unsigned attributes;                /* those that some symbol has */
 };
+
+static inline bool has_attribute(const struct module *module, symbol_index symbol,
+                                 unsigned attributes)
+{
+    return module->symbols.at[symbol].attributes & attributes;
+}
 
 static inline void build_body(struct func *f, const struct module *module,
                               definition_index definition, struct arena *arena,
                               struct arena *scratch)
 {
     module->front_end->build_body(f, module, &module->definitions.at[definition], arena, scratch);
+    f->promises = module->symbols.at[f->symbol].promises;
 }
 
 static inline void check_body(const struct module *module, definition_index definition,

@@ -27,7 +27,8 @@ enum op_properties {
     ASSOCIATES = 1 << 10, /* on integers */
     ADDS = 1 << 11,       /* or subtracts */
     DIVIDES = 1 << 12,
-    SHIFTS = 1 << 13 /* or rotates */
+    SHIFTS = 1 << 13, /* or rotates */
+    SYNCS = 1 << 14   /* it is volatile or atomic: see atomic.h */
 };
 
 /* What an instruction's type may be, or at what type it reads an operand. */

@@ -17,7 +17,7 @@
 /* Whether a collector can run while the function is active. */
 static inline bool may_collect(const struct func *f)
 {
-    return !is_promised(f->module, PROMISE_NO_COLLECTOR) && may_call(f);
+    return !func_promises(f, PROMISE_NO_COLLECTOR) && may_call(f);
 }
 
 /* Whether a value may be a collector's only sign of an object. */

@@ -55,3 +55,13 @@ void ph_set_promises(struct module *module, unsigned given, bool is_in_memory)
     if (is_in_memory || defines_main(module))
         module->promises |= PROMISE_NO_INTERPOSITION;
 }
+
+unsigned ph_join_promises(struct func *f, const struct func *body)
+{
+    unsigned lost = f->promises & ~body->promises & ACCESS_PROMISES;
+    for (ref r = 1; lost && r < f->insts.count; r++)
+        if (is_ordinary_access(inst_at(f, r)))
+            inst_at(f, r)->flags |= lost;
+    f->promises &= body->promises;
+    return body->promises & ~f->promises & ACCESS_PROMISES;
+}

@@ -1,7 +1,10 @@
 /* What the compiler may assume about a program, besides what its instructions say.
  *
  * Every pass and selector asks here, and has no rule of its own. docs/promises.md says what each
- * promise allows. Private memory needs none: see opt/analysis/alias.h. */
+ * promise allows. Private memory needs none: see opt/analysis/alias.h.
+ *
+ * A promise may be made for the module, a symbol, a function's code or one access. What holds for
+ * the wider holds for the narrower, so a pass asks about the narrowest thing that it changes. */
 #ifndef PHIAL_IR_PROMISE_H
 #define PHIAL_IR_PROMISE_H
 
@@ -19,6 +22,9 @@ enum promise {
     PROMISE_NO_FRAME_WALKS = 1 << 5
 };
 
+_Static_assert(ACCESS_PROMISES == (PROMISE_PLAIN_MEMORY | PROMISE_IN_BOUNDS),
+               "an access keeps its promises among its flags");
+
 /* The promises in a list such as "libc,in-bounds", "all" or "none". Fails with PHIAL_ERR_INPUT. */
 unsigned ph_parse_promises(struct fault *fault, const char *list);
 
@@ -30,14 +36,41 @@ static inline bool is_promised(const struct module *module, enum promise promise
     return module->promises & promise;
 }
 
+static inline bool symbol_promises(const struct module *module, symbol_index symbol,
+                                   enum promise promise)
+{
+    return (module->promises | module->symbols.at[symbol].promises) & promise;
+}
+
+/* Whether all of a function's code makes a promise, with whatever has been inlined into it. */
+static inline bool func_promises(const struct func *f, enum promise promise)
+{
+    return (f->module->promises | f->promises) & promise;
+}
+
+/* Not a volatile or an atomic one. */
+static inline bool is_ordinary_access(const struct inst *inst)
+{
+    return inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_BLIT;
+}
+
+static inline bool access_promises(const struct func *f, const struct inst *access,
+                                   enum promise promise)
+{
+    assert(is_ordinary_access(access) && promise & ACCESS_PROMISES);
+    return (f->module->promises | f->promises | access->flags) & promise;
+}
+
 /* Whether a load, a store or a blit may be moved, merged, split or dropped, wherever it points.
  * Whatever asks about one access asks this, and not the module. */
 static inline bool is_plain_access(const struct func *f, const struct inst *access)
 {
-    assert(access->op == OP_LOAD || access->op == OP_STORE || access->op == OP_BLIT);
-    (void)access;
-    return is_promised(f->module, PROMISE_PLAIN_MEMORY);
+    return access_promises(f, access, PROMISE_PLAIN_MEMORY);
 }
+
+/* Comes before `body` is inlined into `f`, which keeps only the promises that both make. Its own
+ * accesses keep the rest. Returns the flags by which those of `body` do the same. */
+unsigned ph_join_promises(struct func *f, const struct func *body);
 
 /* A function that calls keeps a frame record, and the frame register holds nothing else. */
 static inline bool keeps_frame_records(const struct module *module)
@@ -63,15 +96,17 @@ static inline bool may_use_red_zone(const struct module *module)
 static inline bool binds_locally(const struct module *module, symbol_index symbol)
 {
     definition_index d = module->symbols.at[symbol].definition;
-    return d != NONE &&
-           (!module->definitions.at[d].exported || is_promised(module, PROMISE_NO_INTERPOSITION));
+    if (d == NONE || has_attribute(module, symbol, ATTRIBUTE_WEAK))
+        return false;
+    return !module->definitions.at[d].exported || has_attribute(module, symbol, ATTRIBUTE_HIDDEN) ||
+           symbol_promises(module, symbol, PROMISE_NO_INTERPOSITION);
 }
 
 /* Whether `symbol` means what C says of a function of that name. */
 static inline bool is_c_function(const struct module *module, symbol_index symbol)
 {
     return module->symbols.at[symbol].definition == NONE &&
-           (is_known_symbol(symbol) || is_promised(module, PROMISE_LIBC));
+           (is_known_symbol(symbol) || symbol_promises(module, symbol, PROMISE_LIBC));
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "ir/verify.h"
 
+#include "ir/atomic.h"
+
 enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_t index)
 {
     switch (index == 0 ? ph_ops[inst->op].first : ph_ops[inst->op].others) {
@@ -116,6 +118,9 @@ static bool has_valid_types(const struct inst *inst)
     if (inst->type >= NUM_TYPES || !has_its_typing(inst) ||
         (ph_ops[inst->op].first == TYPED_FROM && inst->from >= NUM_TYPES))
         return false;
+    if (op_is(inst->op, SYNCS) && (inst->sub >= NUM_ACCESSES || inst->flags >= NUM_SYNCS ||
+                                   ph_sync_problem(inst, inst->flags)))
+        return false;
     switch (inst->op) {
     case OP_CMP:
         return inst->sub < NUM_CONDITIONS &&
@@ -124,9 +129,15 @@ static bool has_valid_types(const struct inst *inst)
     case OP_EXT:
         return inst->sub < NUM_ACCESSES && is_narrow(inst->sub);
     case OP_LOAD:
+    case OP_SYNC_LOAD:
         return inst->sub < NUM_ACCESSES && load_fits(inst->sub, inst->type);
     case OP_STORE:
+    case OP_SYNC_STORE:
         return inst->sub < NUM_ACCESSES && !is_signed(inst->sub);
+    case OP_UPDATE:
+    case OP_CAS:
+        return !is_signed(inst->sub) && inst->type == type_of_access(inst->sub) &&
+               (inst->op == OP_CAS || inst->args[2] < NUM_UPDATES);
     case OP_FCONV:
         return is_float(inst->from) && inst->type != inst->from;
     case OP_FTOSI:

@@ -63,7 +63,8 @@ struct insn {
     uint8_t cond; /* in the target's numbers: see opposite_cc() */
     uint8_t regs[NUM_FIELDS];
     uint8_t mode, shift;
-    uint8_t reach; /* of a jump: 0 for its shortest form, and up */
+    uint8_t reach;  /* of a jump: 0 for its shortest form, and up */
+    bool is_pinned; /* a volatile or atomic access: finishing merges nothing with it or across it */
     int32_t offset;
     uint32_t symbol;
     /* What it came from: when selected, an IR instruction; in finished code, the allocator's
@@ -72,7 +73,7 @@ struct insn {
     int64_t imm;
 };
 
-_Static_assert(sizeof(struct insn) == 32, "it is copied often, and has room for one more field");
+_Static_assert(sizeof(struct insn) == 32, "it is copied often");
 
 /* Whether it is one of the target's own, and not a shared op. */
 static inline bool has_row(const struct insn *insn)

@@ -120,10 +120,11 @@ static inline row_id transfer_row(const struct mach *m, const struct save *save,
     return m->isa->edits[loads ? PHIAL_RA_RELOAD : PHIAL_RA_STORE][save->cls].op;
 }
 
-/* Whether a finished access through `base` may be merged with its neighbour. */
+/* Whether a finished access through `base` may be merged with its neighbour, unless it is pinned.
+ */
 static inline bool may_merge_accesses(const struct mach *m, unsigned base)
 {
-    return is_promised(m->f->module, PROMISE_PLAIN_MEMORY) || base == m->isa->stack_reg ||
+    return func_promises(m->f, PROMISE_PLAIN_MEMORY) || base == m->isa->stack_reg ||
            base == m->frame.base_reg;
 }
 

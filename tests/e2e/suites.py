@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import allocations
+import atomics
 import debugging
 import frames
 import large
@@ -194,6 +195,12 @@ def stack_frames(_args):
         yield Check(check.__name__, check)
 
 
+def atomic_accesses(_args):
+    """atomic accesses against C's, and from threads of both languages"""
+    for check in atomics.CHECKS:
+        yield Check(check.__name__, check)
+
+
 def selection_patterns(args):
     """what instruction selection folds, against the interpreter"""
     oracle = Oracle.find(args.oracle, args.phial)
@@ -248,6 +255,7 @@ SUITES = {
     "shapes": shapes,
     "objects": object_files,
     "frames": stack_frames,
+    "atomics": atomic_accesses,
     "patterns": selection_patterns,
     "random": random_programs,
     "overridden": overridden_functions,

@@ -18,7 +18,8 @@ static const int64_t immediates[] = {0,    1,    -1,        127,       128,
 static bool takes_register(const struct row *row)
 {
     return row->form != F_ADDRESS && row->form != F_STORE && row->form != F_TOUCH &&
-           row->form != F_STORE_IMM && row->form != F_FILL_SCRATCH && row->form != F_PUT_SCRATCH;
+           row->form != F_SWAP && row->form != F_SWAP_IF && row->form != F_STORE_IMM &&
+           row->form != F_FILL_SCRATCH && row->form != F_PUT_SCRATCH;
 }
 
 static bool takes_memory(const struct row *row)
@@ -33,7 +34,7 @@ static bool takes_size(unsigned op, unsigned size)
         return size == 8;
     bool narrows = row->form == F_STORE || row->form == F_READ_IMM || row->form == F_MODIFY_IMM ||
                    row->form == F_READ || row->form == F_STORE_IMM || op == X_INC || op == X_DEC ||
-                   op == X_CMP;
+                   op == X_CMP || row->form == F_SWAP || row->form == F_SWAP_IF;
     return size >= 4 || (row->sizing == BY_INT && narrows && row->immediate != I_IMM8);
 }
 

@@ -64,13 +64,23 @@ static void add_addresses(struct agreement *a, struct insn insn)
     add_named(a, insn, a->symbol, -8);
 }
 
+static void add_orderings(struct agreement *a, struct insn insn)
+{
+    for (insn.imm = 0; insn.imm <= (ORDERING_AQ | ORDERING_RL); insn.imm++)
+        add(a, insn);
+}
+
 static void add_row(struct agreement *a, enum row_name op, unsigned rd, unsigned rs1, unsigned rs2)
 {
     static const int32_t uppers[] = {0, 1, 31, 32, -32, -33, 0x7ffff, -0x80000};
     switch (ph_rv64_rows[op].form) {
     case RD_RS_RS:
-    case RD_RS_AT:
         add(a, make_on_regs(op, rd, rs1, rs2));
+        break;
+    case RD_RS_AT:
+    case RD_ONLY_AT:
+        add_orderings(a,
+                      make_on_regs(op, rd, rs1, ph_rv64_rows[op].form == RD_RS_AT ? rs2 : NO_REG));
         break;
     case RD_RS:
     case RD_TWICE:
@@ -104,6 +114,7 @@ static void add_row(struct agreement *a, enum row_name op, unsigned rd, unsigned
         add_named(a, make_insn(op, 0), a->symbol, 0);
         break;
     case BARE:
+    case BARE_WORD:
         add(a, make_insn(op, 0));
         break;
     default:

@@ -25,7 +25,7 @@ static bool returns_twice(struct string name)
 symbol_index ph_add_symbol(struct module *module, struct string name, bool quoted)
 {
     VEC_PUSH(module->arena, module->symbols,
-             (struct symbol){name, NONE, quoted, returns_twice(name), 0});
+             (struct symbol){name, NONE, quoted, .returns_twice = returns_twice(name)});
     return module->symbols.count - 1;
 }
 

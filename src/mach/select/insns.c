@@ -74,7 +74,9 @@ void ph_copy_in_chunks(struct selector *s, struct address to, struct address fro
                        void (*copy)(struct selector *s, const struct address *to,
                                     const struct address *from, unsigned size))
 {
-    overlap &= is_promised(s->f->module, PROMISE_PLAIN_MEMORY) ||
+    const struct inst *root = &s->insts[s->root]; /* or a call, which copies an argument */
+    overlap &= (root->op == OP_BLIT ? is_plain_access(s->f, root)
+                                    : func_promises(s->f, PROMISE_PLAIN_MEMORY)) ||
                (is_frame_mode(to.mode) && is_frame_mode(from.mode));
     for (uint32_t left = size; left;) {
         unsigned chunk = MIN(widest, 1u << highest_bit(left));

@@ -154,7 +154,7 @@ static void survey_block(struct survey *survey, block_index block)
                       op == OP_LOAD || op == OP_STORE ? 0 : USED_AS_DATA);
             if (count > 1) {
                 count_use(survey, usage, r, inst->args[1], USED_AS_DATA);
-                if (op == OP_SELECT)
+                if (count > 2)
                     count_use(survey, usage, r, inst->args[2], USED_AS_DATA);
                 else if (op_is(op, ASSOCIATES | ADDS))
                     survey_arithmetic(survey, r, inst);
@@ -181,9 +181,8 @@ uint32_t ph_survey(struct selector *s)
 {
     const struct flow *flow = s->m->flow;
     struct frame *frame = &s->m->frame;
-    const struct module *module = s->f->module;
     struct survey survey = {.s = s,
-                            .orders_traps = !is_promised(module, PROMISE_PLAIN_MEMORY),
+                            .orders_traps = !func_promises(s->f, PROMISE_PLAIN_MEMORY),
                             .has_collector = may_collect(s->f)};
     if (survey.has_collector)
         survey.last_stretch = NEW_NONE(s->arena, uint32_t, s->f->blocks.count);

@@ -7,6 +7,7 @@
  * a phi, a load or a call cannot point into a private slot. */
 #include "opt/analysis/alias.h"
 
+#include "ir/atomic.h"
 #include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "opt/analysis/branch.h"
@@ -115,7 +116,7 @@ static bool is_index(const struct func *f, ref r)
 
 /* In `to + (end - at)`, the object of `end` may have been cancelled by `at`, and then says nothing
  * about the sum. */
-void ph_find_object(const struct func *f, struct location *location)
+void ph_find_object(const struct func *f, struct location *location, unsigned promises)
 {
     struct term {
         ref value;
@@ -150,7 +151,7 @@ void ph_find_object(const struct func *f, struct location *location)
         if (inst->op == OP_ADD)
             terms[count++] = (struct term){inst->args[1], term.may_cancel};
     }
-    bool is_in_bounds = is_promised(f->module, PROMISE_IN_BOUNDS);
+    bool is_in_bounds = promises & PROMISE_IN_BOUNDS || func_promises(f, PROMISE_IN_BOUNDS);
     location->may_stray = subtracts_variable && !is_in_bounds;
     while (location->object && num_others) {
         ref other = others[--num_others];
@@ -202,6 +203,18 @@ bool ph_may_overlap(const struct aliases *aliases, struct location a, struct loc
     return a.object ? may_reach(aliases, b, a) : may_reach(aliases, a, b);
 }
 
+/* Unless it has an order, it is an access like any other to the plain ones around it. */
+static bool may_sync_with(const struct aliases *aliases, const struct inst *inst,
+                          struct location location)
+{
+    const struct func *f = aliases->f;
+    if (orders_other_accesses(inst) || !func_promises(f, PROMISE_PLAIN_MEMORY))
+        return !is_private(aliases, location);
+    return inst->op != OP_SYNC_LOAD &&
+           ph_may_overlap(aliases, location_at(f, inst->args[0], 0, access_size(inst->sub)),
+                          location);
+}
+
 static bool may_store_to(const struct aliases *aliases, ref r, struct location location)
 {
     const struct inst *inst = inst_at(aliases->f, r);
@@ -211,14 +224,16 @@ static bool may_store_to(const struct aliases *aliases, ref r, struct location l
             return true;
         return ph_may_overlap(aliases, location_of(aliases, r), location);
     case OP_BLIT:
-        return ph_may_overlap(aliases, location_at(aliases->f, inst->args[0], 0, inst->args[2]),
-                              location);
+        return ph_may_overlap(
+            aliases, promised_location(aliases->f, inst->args[0], 0, inst->args[2], inst->flags),
+            location);
     case OP_CALL:
         if (inst->sub & CALL_SETS_ERRNO && location.size > sizeof(int32_t))
             return false;
         return !(inst->sub & CALL_NO_WRITES) && !is_private(aliases, location);
     default:
-        return !is_private(aliases, location);
+        return op_is(inst->op, SYNCS) ? may_sync_with(aliases, inst, location)
+                                      : !is_private(aliases, location);
     }
 }
 
@@ -229,13 +244,28 @@ bool ph_may_write(const struct aliases *aliases, ref writer, struct location loc
 
 bool ph_is_read_only(const struct aliases *aliases, struct location location)
 {
+    const struct inst *object = inst_at(aliases->f, location.object);
+    if (object->op != OP_SYMBOL || location.may_add_difference)
+        return false;
     const struct summary *summary = summary_of(aliases->calls, aliases->f, location.object);
-    return summary && summary->is_read_only && !location.may_add_difference;
+    return (summary && summary->is_read_only) ||
+           (has_attribute(aliases->f->module, object->symbol, ATTRIBUTE_READ_ONLY) &&
+            !location.may_stray);
+}
+
+/* Whether it is in data that is private, or is promised to be plain. */
+static bool is_in_plain_object(const struct aliases *aliases, struct location location)
+{
+    const struct inst *object = inst_at(aliases->f, location.object);
+    return is_hidden(aliases, location) ||
+           (object->op == OP_SYMBOL && !location.may_stray &&
+            symbol_promises(aliases->f->module, object->symbol, PROMISE_PLAIN_MEMORY));
 }
 
 bool ph_is_plain(const struct aliases *aliases, ref access, struct location location)
 {
-    return is_plain_access(aliases->f, inst_at(aliases->f, access)) || is_hidden(aliases, location);
+    return is_plain_access(aliases->f, inst_at(aliases->f, access)) ||
+           is_in_plain_object(aliases, location);
 }
 
 bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pass_context *context,
@@ -243,11 +273,12 @@ bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pa
 {
     if (is_plain_access(f, inst_at(f, access)))
         return true;
-    struct location location = location_at(f, inst_at(f, access)->args[0], 0, 1);
+    struct location location =
+        promised_location(f, inst_at(f, access)->args[0], 0, 1, inst_at(f, access)->flags);
     if (!location.object)
         return false;
     if (inst_at(f, location.object)->op == OP_SYMBOL)
-        return is_hidden(&(struct aliases){f, context->calls, NULL}, location);
+        return is_in_plain_object(&(struct aliases){f, context->calls, NULL}, location);
     if (!aliases->f)
         *aliases = ph_find_aliases(f, context);
     return is_hidden(aliases, location);

@@ -55,11 +55,12 @@ static inline bool is_object_address(const struct inst *inst)
     return inst->op == OP_SLOT || inst->op == OP_SYMBOL;
 }
 
-/* Looks for the one object among the terms of the sum `location->base`. */
-void ph_find_object(const struct func *f, struct location *location);
+/* Looks for the one object among the terms of the sum `location->base`. `promises` are those that
+ * an access there makes for itself. */
+void ph_find_object(const struct func *f, struct location *location, unsigned promises);
 
-static inline struct location location_at(const struct func *f, ref address, int64_t offset,
-                                          uint32_t size)
+static inline struct location promised_location(const struct func *f, ref address, int64_t offset,
+                                                uint32_t size, unsigned promises)
 {
     const struct inst *inst = inst_at(f, address);
     struct location location = {.base = address, .offset = offset, .size = size};
@@ -69,16 +70,23 @@ static inline struct location location_at(const struct func *f, ref address, int
         if (inst->op == OP_SYMBOL)
             location.offset = (int64_t)((uint64_t)offset + inst->bits);
     } else if (is_sum(inst->op)) {
-        ph_find_object(f, &location);
+        ph_find_object(f, &location, promises);
     }
     return location;
+}
+
+static inline struct location location_at(const struct func *f, ref address, int64_t offset,
+                                          uint32_t size)
+{
+    return promised_location(f, address, offset, size, 0);
 }
 
 /* What a load or a store touches. */
 static inline struct location location_of(const struct aliases *aliases, ref access)
 {
     const struct inst *inst = inst_at(aliases->f, access);
-    return location_at(aliases->f, inst->args[0], (int32_t)inst->args[2], access_size(inst->sub));
+    return promised_location(aliases->f, inst->args[0], (int32_t)inst->args[2],
+                             access_size(inst->sub), inst->flags);
 }
 
 /* Assumes that a `base` which both share has one value at both. */
@@ -102,7 +110,7 @@ bool ph_is_plain_access(struct aliases *aliases, struct func *f, const struct pa
 /* Whether a pure instruction may run at another time than its own, if it is sure to run. */
 static inline bool may_move(const struct func *f, const struct inst *inst)
 {
-    return is_promised(f->module, PROMISE_PLAIN_MEMORY) || !may_trap(f, inst);
+    return func_promises(f, PROMISE_PLAIN_MEMORY) || !may_trap(f, inst);
 }
 
 /* For a pass that runs copies of a loop's block one after another: keeps each of its loads from

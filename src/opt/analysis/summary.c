@@ -181,7 +181,7 @@ static bool can_inline(const struct summary *summary, bool has_slots, struct are
 /* A loop that reads may be waiting for another thread to write. */
 static bool leaves_memory_alone(const struct func *f, unsigned effects)
 {
-    return is_promised(f->module, PROMISE_PLAIN_MEMORY) && !(effects & WRITES) &&
+    return func_promises(f, PROMISE_PLAIN_MEMORY) && !(effects & WRITES) &&
            !(effects & READS && may_loop(f));
 }
 

@@ -141,7 +141,7 @@ static void cool_sites_in(struct inliner *in, block_index block)
  * or to keep its arguments from a collector. */
 static bool would_vanish(const struct func *f, ref call, const struct summary *callee)
 {
-    bool may_go = is_promised(f->module, PROMISE_PLAIN_MEMORY) && !may_collect(f);
+    bool may_go = func_promises(callee->body, PROMISE_PLAIN_MEMORY) && !may_collect(f);
     return !may_go && callee->only_reads && inst_at(f, inst_at(f, call)->next)->op != OP_RESULT;
 }
 

@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "ir/dbgloc.h"
 #include "ir/edit.h"
+#include "ir/promise.h"
 #include "ir/values.h"
 
 struct pooled_slot {
@@ -20,6 +21,7 @@ struct splice {
     struct arena *scratch;
     struct dbgloc_copier dbglocs;
     ref *values;             /* by instruction of the body */
+    unsigned promises;       /* that its accesses must now make for themselves */
     block_index head;        /* the block that the body's entry goes on */
     block_index first_block; /* where its block 1 goes */
 };
@@ -117,6 +119,8 @@ static ref copy_inst(struct splice *s, ref original)
         inst.args[1] = copy_list(s, inst.args[1], inst.args[2]);
     else if (inst.op == OP_LOAD || inst.op == OP_STORE)
         inst.flags |= ACCESS_APART;
+    if (is_ordinary_access(&inst))
+        inst.flags |= s->promises;
     FOR_OPERANDS (operand, s->f, &inst)
         *operand = s->values[*operand];
     ref copy = ph_inst_new(s->f, inst);
@@ -210,6 +214,7 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
                struct arena *scratch)
 {
     struct splice s = {.f = f, .body = body, .call = call, .pool = pool, .scratch = scratch};
+    s.promises = ph_join_promises(f, body);
     s.values = NEW(scratch, ref, body->insts.count);
     s.dbglocs = ph_copier_for_call(f, call, body, scratch);
     name_values(&s);

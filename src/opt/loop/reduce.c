@@ -67,7 +67,7 @@ static bool extend_chain(struct reducer *s, ref r)
         !is_outside(s->f, s->flow, s->loop, inst->args[!operand]))
         return false;
     /* An address that is a counter would be all that is left of the object, less its offset. */
-    if (inst->type == TYPE_L && !is_promised(s->f->module, PROMISE_NO_COLLECTOR) &&
+    if (inst->type == TYPE_L && !func_promises(s->f, PROMISE_NO_COLLECTOR) &&
         (inst->op == OP_ADD || inst->op == OP_SUB) && may_be_root(s->f, inst->args[!operand]))
         return false;
     struct chain chain = s->chains[varying];

@@ -210,6 +210,8 @@ ref ph_memory_load(struct memory *m, ref load)
     struct known_access *known = find_access(m, bucket, location, access);
     if (known && (known->state == m->state || is_unchanged(m, load, location, known->state))) {
         known->has_supplied = true;
+        /* It now stands for this load too, and so keeps only the promises of both. */
+        inst_at(f, known->inst)->flags &= inst_at(f, load)->flags | ~ACCESS_PROMISES;
         unsigned from =
             location.size < known->location.size ? TYPE_W : type_of_access(known->access);
         struct builder at = folding_before(f, load);

@@ -94,6 +94,8 @@ enum form_name {
     F_STORE,        /* rm = f(rm, reg), in memory */
     F_STORE_IMM,    /* rm = imm, in memory */
     F_TOUCH,        /* rm = f(rm), in memory */
+    F_SWAP,         /* the same with reg, which gets the old value */
+    F_SWAP_IF,      /* the same, but %rax is compared and gets it */
     F_CONSTANT,     /* rm = imm, in a register */
     F_UPDATE,       /* reg = f(reg, rm) */
     F_UPDATE_REG,   /* the same, and rm is never a spill slot */

@@ -5,7 +5,7 @@
  * comparison is dropped here in their favour. A label is an instruction of its own, so nothing is
  * merged across one. */
 #include "mach/frame/probe.h"
-#include "target/amd64/amd64.h"
+#include "target/amd64/atomic.h"
 
 enum { MAX_LOOKBACK = 6 };
 
@@ -180,7 +180,8 @@ static void finish_unsigned_to_float(struct mach *m, const struct insn *insn)
 
 static bool stores_zero_long(const struct insn *insn)
 {
-    return insn->op == X_MOV_IMM && insn->imm == 0 && insn->size == 8 && insn->mode == MODE_BASE;
+    return insn->op == X_MOV_IMM && insn->imm == 0 && insn->size == 8 && insn->mode == MODE_BASE &&
+           !insn->is_pinned;
 }
 
 /* Clears two neighbouring longs with one store, which is a third of the length. */
@@ -313,6 +314,10 @@ void ph_amd64_finish(struct mach *m, struct insn *insn)
     const struct row *row = &ph_amd64_rows[insn->op];
     if (row->flags & COMPARES) {
         finish_compare(m, insn);
+        return;
+    }
+    if (UNLIKELY(insn->is_pinned)) {
+        ph_amd64_finish_pinned(m, insn);
         return;
     }
     if (row->flags & MERGES) {

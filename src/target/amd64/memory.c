@@ -182,6 +182,16 @@ static bool loads_what_is_stored(const struct selector *s, ref r, const struct i
            may_read_as(s, load, access_size(store->sub));
 }
 
+void ph_amd64_update_memory(struct selector *s, enum row_name op, unsigned size,
+                            struct address place, ref r)
+{
+    int64_t n;
+    if (match_const(s, r, TYPE_L, &n) && fits_signed(cut_to_size(n, size), 32))
+        put_imm(s, variants_of(op).with_imm, size, 0, place, cut_to_size(n, size));
+    else
+        put(s, variants_of(op).into_memory, size, 0, value_of(s, r), place);
+}
+
 /* A load, an operation and a store to the same place, as one instruction. */
 static bool select_update(struct selector *s, const struct inst *store)
 {
@@ -197,12 +207,7 @@ static bool select_update(struct selector *s, const struct inst *store)
             return false;
         other = inst->args[0];
     }
-    struct address place = address_of_access(s, store);
-    int64_t n;
-    if (match_const(s, other, TYPE_L, &n) && fits_signed(cut_to_size(n, size), 32))
-        put_imm(s, variants_of(row).with_imm, size, 0, place, cut_to_size(n, size));
-    else
-        put(s, variants_of(row).into_memory, size, 0, value_of(s, other), place);
+    ph_amd64_update_memory(s, row, size, address_of_access(s, store), other);
     return true;
 }
 

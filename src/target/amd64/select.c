@@ -3,6 +3,8 @@
  * Whatever defines a word here does so with a 32-bit instruction, which clears the high half. */
 #include "target/amd64/select.h"
 
+#include "target/amd64/atomic.h"
+
 static struct address consumed(struct selector *s, ref r)
 {
     return in_register(ph_consumed_value(s, r));
@@ -380,6 +382,13 @@ static void select_memory_or_jump(struct selector *s, const struct inst *inst)
     case OP_ALLOC:
         put(s, X_GROW_STACK, 8, result_of(s) ? result_of(s) : temporary(s), 0,
             consumed(s, inst->args[0]));
+        break;
+    case OP_SYNC_LOAD:
+    case OP_SYNC_STORE:
+    case OP_UPDATE:
+    case OP_CAS:
+    case OP_FENCE:
+        ph_amd64_select_sync(s, inst);
         break;
     case OP_COUNT:
         put(s, X_LOCK_INC, 8, 0, 0, ph_amd64_address(s, inst->args[0], 0));

@@ -54,6 +54,9 @@ struct address ph_amd64_operand(struct selector *s, ref r, unsigned size);
 
 /* Loads or extends `from` into the result, which has `type`. */
 void ph_amd64_load(struct selector *s, enum access access, enum type type, struct address from);
+/* Does the operation whose row is `op` to what is at `place`, with `r` on its right. */
+void ph_amd64_update_memory(struct selector *s, enum row_name op, unsigned size,
+                            struct address place, ref r);
 void ph_amd64_select_store(struct selector *s, const struct inst *store);
 
 /* ---- compare.c ---- */

@@ -174,6 +174,8 @@ enum operand {
     SMALL,     /* 5 bits of `imm` */
     GUARD, /* compares if the condition `shift` / 16 holds, and else sets the flags `shift` % 16 */
     THREAD_POINTER,
+    ALL_ACCESSES, /* what a barrier orders, among the processors that share memory */
+    EARLIER_LOADS,
     PAGE,
     ADDRESS,
     PAIR_ADDRESS, /* a base and an offset only */
@@ -190,6 +192,7 @@ enum operand {
 #define BY_FIXED 0u
 #define BY_INT (1u << 31)
 #define BY_FLOAT (1u << 22)
+#define BY_BYTES (1u << 30)
 #define BY_FIELD (BY_INT | BY_FLOAT)
 
 enum row_flags {

@@ -2,6 +2,7 @@
 #include "target/arm64/finish.h"
 
 #include "mach/frame/probe.h"
+#include "target/arm64/atomic.h"
 
 /* `b` reaches 2^25 instructions, and each of ours may become two. */
 enum { MAX_INSNS = 1 << 23 };
@@ -129,6 +130,10 @@ static void expand(struct mach *m, const struct insn *insn)
     case A_COPY_LOOP:
         expand_copy(m, insn->imm);
         break;
+    case A_UPDATE_LOOP:
+    case A_CAS_LOOP:
+        ph_arm64_expand_retry_loop(m, insn);
+        break;
     case A_COUNT:
         expand_count(m);
         break;
@@ -146,7 +151,8 @@ void ph_arm64_finish(struct mach *m, struct insn *insn)
     if (flags & EXPANDS || insn->mode == MODE_LITERAL ||
         (insn->mode == MODE_BASE && !is_offset(insn->offset, insn->size)))
         append_expansion(m, insn, expand);
-    else if (flags & (COMPARES | PAIRS) || insn->op == A_ADD_IMM || insn->op == A_SUB_IMM)
+    else if ((flags & (COMPARES | PAIRS) && !insn->is_pinned) || insn->op == A_ADD_IMM ||
+             insn->op == A_SUB_IMM)
         ph_arm64_merge(m, insn);
     else
         append_insn(&m->code, *insn);

@@ -155,6 +155,13 @@ void ph_arm64_store(struct selector *s, enum access access, ref r, const struct 
     put_access(s, op, size, value, to);
 }
 
+void ph_arm64_select_store(struct selector *s, const struct inst *store)
+{
+    struct address to =
+        address_of(s, store->args[0], (int32_t)store->args[2], access_size(store->sub));
+    ph_arm64_store(s, store->sub, store->args[1], &to);
+}
+
 /* ---- Copying memory ------------------------------------------------------------------------- */
 
 static void move_vectors(struct selector *s, enum row_name op, struct address at, unsigned size)
@@ -221,8 +228,7 @@ void ph_arm64_select_memory(struct selector *s, const struct inst *inst)
         ph_arm64_load(s, inst->sub, inst->type, inst);
         break;
     case OP_STORE:
-        to = address_of(s, inst->args[0], (int32_t)inst->args[2], access_size(inst->sub));
-        ph_arm64_store(s, inst->sub, inst->args[1], &to);
+        ph_arm64_select_store(s, inst);
         break;
     case OP_BLIT:
         to = address_of(s, inst->args[0], 0, 0);

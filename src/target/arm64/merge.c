@@ -15,7 +15,7 @@ struct effects {
 
 static unsigned flags_of(const struct insn *insn)
 {
-    return has_row(insn) ? ph_arm64_rows[insn->op].flags : BARRIER;
+    return has_row(insn) && !insn->is_pinned ? ph_arm64_rows[insn->op].flags : BARRIER;
 }
 
 static uint64_t int_mask(unsigned reg)

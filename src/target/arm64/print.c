@@ -121,6 +121,10 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
                                insn->shift / 16);
     case THREAD_POINTER:
         return WRITE(to, "tpidr_el0");
+    case ALL_ACCESSES:
+        return WRITE(to, "ish");
+    case EARLIER_LOADS:
+        return WRITE(to, "ishld");
     case PAGE:
         return write_part(to, insn, piece);
     case ADDRESS:

@@ -4,6 +4,8 @@
  * no edit touches the flags. Float operations are never fused, since that changes their results. */
 #include "target/arm64/select.h"
 
+#include "target/arm64/atomic.h"
+
 static void select_unary(struct selector *s, const struct inst *inst, enum row_name op,
                          enum type type)
 {
@@ -360,6 +362,13 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
         break;
     case OP_SWITCH:
         select_switch(s, inst);
+        break;
+    case OP_SYNC_LOAD:
+    case OP_SYNC_STORE:
+    case OP_UPDATE:
+    case OP_CAS:
+    case OP_FENCE:
+        ph_arm64_select_sync(s, inst);
         break;
     case OP_HLT:
         put(s, A_TRAP, 0, 0, 0, 0);

@@ -53,6 +53,7 @@ value_id ph_arm64_integer(struct selector *s, uint64_t bits);
 
 /* Loads the result, which has `type`, from where `load` does. */
 void ph_arm64_load(struct selector *s, enum access access, enum type type, const struct inst *load);
+void ph_arm64_select_store(struct selector *s, const struct inst *store);
 void ph_arm64_select_memory(struct selector *s, const struct inst *inst);
 
 /* ---- compare.c ---- */

@@ -19,6 +19,9 @@ static uint32_t other_bits(const struct insn *insn, enum form form)
     case RD_RS_IMM:
     case RD_IMM:
         return imm_bits(insn->imm, false);
+    case RD_RS_AT:
+    case RD_ONLY_AT:
+        return place_bits(insn->imm, 1, 0, 25);
     case RD_UPPER:
         return place_bits(insn->imm, 19, 0, 12);
     case RD_MEM:

@@ -2,6 +2,7 @@
 #include "target/rv64/finish.h"
 
 #include "mach/frame/probe.h"
+#include "target/rv64/atomic.h"
 
 /* ---- Constants ------------------------------------------------------------------------------ */
 
@@ -155,6 +156,10 @@ static void expand(struct mach *m, const struct insn *insn)
         break;
     case R_GROW_STACK:
         ph_grow_stack(m, SCRATCH, insn->regs[RD], insn->regs[RS1], m->frame.stack_align);
+        break;
+    case R_UPDATE_LOOP:
+    case R_CAS_LOOP:
+        ph_rv64_expand_retry_loop(m, insn);
         break;
     case R_COPY_LOOP:
         expand_copy(m, insn->imm);

@@ -123,6 +123,12 @@ static void store(struct selector *s, enum access access, ref r, const struct ad
     put_store(s, !floats ? store_row(size) : size == 8 ? R_FSD : R_FSW, value, to);
 }
 
+void ph_rv64_select_store(struct selector *s, const struct inst *inst)
+{
+    struct address to = address_of(s, inst->args[0], (int32_t)inst->args[2], true);
+    store(s, inst->sub, inst->args[1], &to);
+}
+
 /* A word has its sign extended on the stack too. */
 void ph_rv64_store_argument(struct selector *s, enum access access, ref r, const struct address *to)
 {
@@ -171,15 +177,13 @@ static void select_blit(struct selector *s, const struct inst *blit)
 
 void ph_rv64_select_memory(struct selector *s, const struct inst *inst)
 {
-    struct address to;
     value_id value;
     switch (inst->op) {
     case OP_LOAD:
         ph_rv64_load(s, inst->sub, inst->type, inst);
         break;
     case OP_STORE:
-        to = address_of(s, inst->args[0], (int32_t)inst->args[2], true);
-        store(s, inst->sub, inst->args[1], &to);
+        ph_rv64_select_store(s, inst);
         break;
     case OP_BLIT:
         select_blit(s, inst);

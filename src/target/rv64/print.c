@@ -8,6 +8,10 @@
 static const struct short_text names[NUM_CLASSES][NUM_REGS] = {{INT_NAMES(TEXT)},
                                                                {FLOAT_NAMES(TEXT)}};
 
+static const struct short_text orderings[] = {
+    TEXT(""), [ORDERING_RL] = TEXT(".rl"), [ORDERING_AQ] = TEXT(".aq"),
+    [ORDERING_AQ | ORDERING_RL] = TEXT(".aqrl")};
+
 static inline char *write_register(char *to, const struct insn *insn, const struct row *row,
                                    enum field field)
 {
@@ -62,8 +66,9 @@ static char *write_sources(char *to, const struct insn *insn, const struct row *
     case RS_MEM:
         return write_address(write_first(to, insn, row, RS2), insn, row, piece);
     case RD_RS_AT:
-        return WRITE(write_register(WRITE(write_first(to, insn, row, RS2), "("), insn, row, RS1),
-                     ")");
+    case RD_ONLY_AT:
+        to = row->form == RD_RS_AT ? write_first(to, insn, row, RS2) : to;
+        return WRITE(write_register(WRITE(to, "("), insn, row, RS1), ")");
     case RD_NAME:
     case NAME:
         return write_place(to, insn, piece);
@@ -75,7 +80,7 @@ static char *write_sources(char *to, const struct insn *insn, const struct row *
     case FAR_LABEL:
         return WRITE(write_name(to, insn, piece), ", t0");
     default:
-        assert(row->form == BARE);
+        assert(row->form == BARE || row->form == BARE_WORD);
         return to - 1;
     }
 }
@@ -85,6 +90,8 @@ static char *print_one(char *to, const struct insn *insn, const struct piece *pi
     const struct row *row = &ph_rv64_rows[ph_rv64_rows[insn->op].full];
     *to++ = '\t';
     to = (char *)memcpy(to, row->mnemonic, sizeof row->mnemonic) + row->length;
+    if (UNLIKELY(row->form == RD_RS_AT || row->form == RD_ONLY_AT))
+        to = write_short(to, &orderings[insn->imm]);
     *to++ = ' ';
     if (writes_rd(row->form))
         to = write_first(to, insn, row, RD);

@@ -50,6 +50,9 @@ enum { COPY_STEP = 32 };
 /* The condition of a branch. */
 enum cc { CC_EQ, CC_NE, CC_LT, CC_GE, CC_LTU, CC_GEU };
 
+/* Whether an atomic instruction releases or acquires. */
+enum ordering_bit { ORDERING_RL = 1, ORDERING_AQ = 2 };
+
 /* How far a jump goes: 256 bytes or 2 KiB if it is compressed, 4 KiB, 1 MiB, or 2 GiB. For the last
  * two, a branch becomes its opposite over a jump. */
 enum reach { REACH_SHORT, REACH_BRANCH, REACH_JUMP, REACH_ALL };
@@ -83,17 +86,19 @@ enum form {
     RD_RS_RTZ, /* as RD_RS, rounding towards zero */
     RD_RS_IMM, /* 12 signed bits of `imm`, or the count of a shift */
     RD_IMM,
-    RD_UPPER, /* 20 signed bits of `imm` */
-    RD_MEM,   /* with a symbol or a label for an address, a pair whose auipc writes RS1 */
-    RD_RS_AT, /* RS2, and the address in RS1 */
-    RD_NAME,  /* a pair */
-    RS_MEM,   /* RS2, and an address as for RD_MEM */
+    RD_UPPER,   /* 20 signed bits of `imm` */
+    RD_MEM,     /* with a symbol or a label for an address, a pair whose auipc writes RS1 */
+    RD_RS_AT,   /* RS2, and the address in RS1 */
+    RD_ONLY_AT, /* the same without RS2 */
+    RD_NAME,    /* a pair */
+    RS_MEM,     /* RS2, and an address as for RD_MEM */
     RS_RS_LABEL,
     RS,
     LABEL,
     NAME,      /* a pair */
     FAR_LABEL, /* a pair */
     BARE,
+    BARE_WORD, /* not compressed */
     EXPANDS
 };
 
@@ -101,7 +106,7 @@ static inline bool writes_rd(unsigned form)
 {
     return form == RD_RS_RS || form == RD_RS || form == RD_TWICE || form == RD_RS_RTZ ||
            form == RD_RS_IMM || form == RD_IMM || form == RD_UPPER || form == RD_MEM ||
-           form == RD_RS_AT || form == RD_NAME;
+           form == RD_RS_AT || form == RD_ONLY_AT || form == RD_NAME;
 }
 
 /* The compressed formats of the manual, split by what their operands may be. */

@@ -4,6 +4,8 @@
  * that. Float operations are never fused, since that changes their results. */
 #include "target/rv64/select.h"
 
+#include "target/rv64/atomic.h"
+
 /* By opcode: the row for words, and that for longs. */
 static const row_id rows[NUM_OPS][2] = {
     [OP_ADD] = {R_ADDW, R_ADD}, [OP_SUB] = {R_SUBW, R_SUB},    [OP_NEG] = {R_SUBW, R_SUB},
@@ -297,6 +299,13 @@ void ph_rv64_select(struct selector *s, const struct inst *inst)
         break;
     case OP_SWITCH:
         select_switch(s, inst);
+        break;
+    case OP_SYNC_LOAD:
+    case OP_SYNC_STORE:
+    case OP_UPDATE:
+    case OP_CAS:
+    case OP_FENCE:
+        ph_rv64_select_sync(s, inst);
         break;
     case OP_HLT:
         ph_rv64_put(s, R_EBREAK, 0, 0, 0);

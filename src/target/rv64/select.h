@@ -37,6 +37,7 @@ value_id ph_rv64_integer(struct selector *s, int64_t n);
 
 /* Loads the result, which has `type`, from where `load` does. */
 void ph_rv64_load(struct selector *s, enum access access, enum type type, const struct inst *load);
+void ph_rv64_select_store(struct selector *s, const struct inst *inst);
 void ph_rv64_select_memory(struct selector *s, const struct inst *inst);
 
 /* An integer operand in a register. Unlike value_of(), this takes a constant as it is at `type`. */
