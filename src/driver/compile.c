@@ -61,7 +61,7 @@ static void finish_function(struct compilation *c, struct worker *worker, defini
 
 static void write_definition(struct compilation *c, struct worker *worker, definition_index d)
 {
-    if (!c->live[d])
+    if (!c->live[d] || c->module.definitions.at[d].is_block)
         return;
     double start = ph_clock(c);
     c->context->output.fault = &worker->fault;

@@ -5,6 +5,7 @@
 #include "ir/verify.h"
 #include "mach/isa.h"
 #include "obj/memory/image.h"
+#include "opt/cfg/cases.h"
 
 static const struct definition *definition_of(const struct task *task)
 {
@@ -21,6 +22,8 @@ static bool parse(struct task *task)
 
 static bool apply_abi(struct task *task)
 {
+    if (UNLIKELY(task->func.has_cases))
+        ph_lower_cases(&task->func, &task->worker->scratch);
     if (task->func.has_thread_symbols) {
         ph_pin_thread_symbols(&task->func, &task->worker->scratch);
         if (task->compilation->form->in_memory)

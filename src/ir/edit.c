@@ -71,7 +71,8 @@ void ph_keep_only(struct func *f, struct exit kept)
             ph_edge_remove(f, kept.block, succ);
     struct inst *jump = terminator_of(f, kept.block);
     jump->op = OP_JMP;
-    jump->type = TYPE_VOID;
+    jump->type = jump->from = TYPE_VOID;
+    jump->sub = 0;
     memset(jump->args, 0, sizeof jump->args);
 }
 
@@ -151,8 +152,8 @@ ref ph_clone(struct func *f, ref r)
     struct inst inst = *inst_at(f, r);
     if (inst.op == OP_PHI)
         inst.count = 0;
-    else if (inst.op == OP_SWITCH)
-        inst.args[1] = clone_list(f, inst.args[1], inst.args[2]);
+    else if (has_table(&inst))
+        inst.args[1] = clone_list(f, inst.args[1], table_length(&inst));
     else if (ph_ops[inst.op].operands == LIST)
         inst.first = clone_list(f, inst.first, inst.count);
     ref clone = ph_inst_new(f, inst);

@@ -93,8 +93,8 @@ static struct numbering number_func(const struct func *f, const struct flow *flo
             n.insts[r] = next++;
             n.pool_size += ph_ops[insts[r].op].operands == LIST ? insts[r].count : 0;
         }
-        if (insts[block->last].op == OP_SWITCH)
-            n.pool_size += insts[block->last].args[2];
+        if (has_table(&insts[block->last]))
+            n.pool_size += table_length(&insts[block->last]);
         n.num_insts += next - start;
         n.num_edges += block->succs.count;
         n.num_blocks++;
@@ -178,8 +178,8 @@ static void save_insts(struct func *to, const struct func *f, const struct numbe
                 operands[i] = save_operand(to, insts, numbers, operands[i]);
         }
         saved->next = 0;
-        if (saved->op == OP_SWITCH)
-            saved->args[1] = save_list(to, f, saved->args[1], saved->args[2]);
+        if (has_table(saved))
+            saved->args[1] = save_list(to, f, saved->args[1], table_length(saved));
     }
 }
 

@@ -28,7 +28,19 @@ enum call_flags {
     CALL_NO_WRITES = 4, /* it changes no memory that the caller can see */
     CALL_KNOWN = 8,     /* its callee was optimised before this function */
     CALL_SETS_ERRNO = 16, /* it is made only on an error, returns, and changes nothing but errno */
-    CALL_COLD = 32        /* only a guess: it is seldom made */
+    CALL_COLD = 32,       /* only a guess: it is seldom made */
+    CALL_MUST_TAIL = 128  /* the front end demands a tail call: see RETURN_OF_TAIL_CALL */
+};
+
+/* Flags, in the `sub` of an OP_RET. */
+enum return_flags {
+    /* It returns the results of the CALL_MUST_TAIL in its block, unless that has been inlined. */
+    RETURN_OF_TAIL_CALL = 1
+};
+
+/* Flags, in the `sub` of an OP_SWITCH. */
+enum switch_flags {
+    SWITCH_WEIGHED = 1 /* its table is followed by a weight for each entry: see weights.h */
 };
 
 /* Flags, in args[1] of an OP_SLOT. One that has any stays in memory. */
@@ -139,6 +151,8 @@ struct func {
     uint8_t promises;        /* that all its code makes: read them through promise.h */
     bool returns_twice;      /* it calls setjmp or the like */
     bool has_thread_symbols; /* it has a thread-local symbol */
+    bool has_cases;          /* it has an OP_CASES */
+    bool has_tail_calls;     /* it was built with a CALL_MUST_TAIL */
     bool reads_undefined;    /* promotion found a read of what nothing had written */
     bool counted;            /* a profile has its counts */
     bool profiled;           /* and it ran, so they give its frequencies: see ir/weights.h */
@@ -253,6 +267,17 @@ static inline uint32_t count_operands(const struct inst *inst)
 static inline ref *operands_of(const struct func *f, struct inst *inst)
 {
     return ph_ops[inst->op].operands == LIST ? f->pool.at + inst->first : inst->args;
+}
+
+/* Whether it is a terminator that has table_length() words of the pool, from args[1]. */
+static inline bool has_table(const struct inst *inst)
+{
+    return inst->op == OP_SWITCH || inst->op == OP_CASES || inst->op == OP_IJMP;
+}
+
+static inline uint32_t table_length(const struct inst *inst)
+{
+    return inst->op == OP_SWITCH && inst->sub & SWITCH_WEIGHED ? 2 * inst->args[2] : inst->args[2];
 }
 
 static inline bool is_integer_division(const struct inst *inst)

@@ -100,6 +100,12 @@ struct definition {
     const struct item *items;
     uint32_t num_items;
     uint32_t align;
+
+    /* A block whose address is taken is defined as data that holds its function's address, so it is
+     * needed and shared as that would be. But it is the function's code that gives it a place. */
+    bool is_block;
+    uint32_t num_blocks; /* of a function: those that are so defined */
+    const symbol_index *blocks;
 };
 
 /* Library functions that the compiler knows or calls. Every module's first symbols are these. */

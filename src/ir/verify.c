@@ -1,6 +1,7 @@
 #include "ir/verify.h"
 
 #include "ir/atomic.h"
+#include "ir/cases.h"
 
 enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_t index)
 {
@@ -155,9 +156,10 @@ static bool has_valid_types(const struct inst *inst)
 
 static bool has_valid_table(const struct func *f, const struct inst *inst)
 {
-    if ((uint64_t)inst->args[1] + inst->args[2] > f->pool.count)
+    if ((uint64_t)inst->args[1] + table_length(inst) > f->pool.count)
         return false;
-    for (uint32_t i = 0; i < inst->args[2]; i++)
+    uint32_t step = inst->op == OP_CASES ? WORDS_PER_CASE : 1;
+    for (uint32_t i = 0; i < inst->args[2]; i += step)
         if (f->pool.at[inst->args[1] + i] >= block_at(f, inst->block)->succs.count)
             return false;
     return true;
@@ -197,6 +199,8 @@ static bool has_valid_shape(const struct func *f, const struct inst *inst)
     case OP_JNZ:
         return block->succs.count == 2;
     case OP_SWITCH:
+    case OP_CASES:
+    case OP_IJMP:
         return has_valid_table(f, inst);
     case OP_RET:
         return block->succs.count == 0 &&

@@ -1,6 +1,7 @@
-/* What a profile says about a function's branches.
+/* What a profile, or else the front end, says about a function's branches.
  *
- * An OP_JNZ that was counted holds a weight for each of its edges, of which only the ratio counts.
+ * An OP_JNZ that was counted or hinted holds a weight for each of its edges, of which only the
+ * ratio counts. An OP_SWITCH that was hinted holds one for each entry of its table.
  * The weights go wherever the instruction is copied, so they outlast the blocks around it. */
 #ifndef PHIAL_IR_WEIGHTS_H
 #define PHIAL_IR_WEIGHTS_H
@@ -37,6 +38,30 @@ static inline float chance_of(const struct inst *branch, uint32_t succ)
     return weight_of(branch, succ) / (weight_of(branch, 0) + weight_of(branch, 1));
 }
 
+/* What a front end's weight is worth. One of 0 leaves an edge rare, and not impossible. */
+static inline float hinted_weight(uint32_t weight)
+{
+    return weight ? (float)weight : UNSEEN_RUNS;
+}
+
+/* The switch is SWITCH_WEIGHED. */
+static inline float weight_of_entry(const struct func *f, const struct inst *jump, uint32_t entry)
+{
+    float weight;
+    memcpy(&weight, &f->pool.at[jump->args[1] + jump->args[2] + entry], sizeof weight);
+    return weight;
+}
+
+/* Whether the only way into a block is an edge whose weight gives it less than this `chance`. */
+static inline bool is_unlikely_block(const struct func *f, block_index block, float chance)
+{
+    const struct block *b = block_at(f, block);
+    if (b->preds.count != 1)
+        return false;
+    const struct inst *jump = inst_at(f, block_at(f, b->preds.at[0].block)->last);
+    return is_weighed(jump) && chance_of(jump, b->preds.at[0].index) < chance;
+}
+
 /* How often an edge is taken in each call, going by weights where there are any. */
 static inline float runs_on_edge(const struct func *f, block_index from, uint32_t succ)
 {
@@ -45,7 +70,7 @@ static inline float runs_on_edge(const struct func *f, block_index from, uint32_
     if (is_weighed(jump))
         return block->frequency * chance_of(jump, succ);
     const struct block *target = block_at(f, block->succs.at[succ].block);
-    if (jump->op == OP_SWITCH && target->preds.count == 1)
+    if (has_table(jump) && target->preds.count == 1)
         return MIN(block->frequency, target->frequency);
     return block->frequency / (float)block->succs.count;
 }

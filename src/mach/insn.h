@@ -146,6 +146,7 @@ struct code {
     struct arena *arena;
     VEC(struct insn) insns;
     VEC(struct jump_table) tables;
+    label_id *block_labels;       /* for the definition's `blocks` */
     VEC(struct comment) comments; /* by position */
     uint32_t num_labels;
 };

@@ -19,7 +19,7 @@ enum { CLOBBERS_OF_CALL = 1, FIRST_CLOBBERS_OF_ISA };
 enum { MAX_INSN_TEXT = 256, MAX_INSN_BYTES = 32 };
 
 /* Where an indirect call or jump may land. */
-enum landing { LANDING_ENTRY, LANDING_CASE, LANDING_SECOND_RETURN, NUM_LANDINGS };
+enum landing { LANDING_ENTRY, LANDING_CASE, LANDING_BLOCK, LANDING_SECOND_RETURN, NUM_LANDINGS };
 
 /* How the allocator's edits of one kind are made, in one class. */
 struct edit_form {
@@ -77,6 +77,7 @@ struct isa {
     /* By phial_ra_edit_kind and class. Each is given the size of what it moves. */
     struct edit_form edits[PHIAL_RA_RECOMPUTED][NUM_CLASSES];
     row_id jump, ret;
+    row_id indirect_jump; /* to the register in FIELD_BASE, and so to a LANDING_BLOCK */
     /* Stores a whole vector register, for a target whose ABI uses HOME_SAVE_AREA. */
     row_id save_vector;
     /* The row that marks each kind of landing, or M_NOTHING. */

@@ -15,7 +15,7 @@ struct save_area {
 };
 
 /* How control leaves a block. */
-enum ending { END_JUMP, END_BRANCH, END_SWITCH, END_RETURN, END_TAIL_CALL, END_TRAP };
+enum ending { END_JUMP, END_BRANCH, END_SWITCH, END_INDIRECT, END_RETURN, END_TAIL_CALL, END_TRAP };
 
 struct value_origin {
     ref source;      /* the IR instruction that it is, or that it was made for */

@@ -25,6 +25,11 @@ void ph_piece_bind(struct piece *piece, label_id label)
     piece->notation->bind(piece, label);
 }
 
+void ph_piece_name(struct piece *piece, struct named_label named)
+{
+    piece->notation->name(piece, named);
+}
+
 void ph_piece_align(struct piece *piece, uint32_t align, uint32_t max_skip)
 {
     if (max_skip == 0)

@@ -83,6 +83,12 @@ struct pool_entry {
     uint64_t bits[2];
 };
 
+/* A symbol that a function's code defines: see `is_block` in struct definition. */
+struct named_label {
+    symbol_index symbol;
+    label_id label;
+};
+
 struct piece {
     struct buffer code; /* whole lines if `is_text`, else bytes */
     bool is_text;
@@ -107,6 +113,7 @@ struct piece {
 
     /* With bytes. */
     VEC(struct label) labels;
+    VEC(struct named_label) named_labels;
     VEC(struct reloc) relocs;
     VEC(struct unwind_record) unwind;
     VEC(struct line_event) lines;
@@ -118,6 +125,7 @@ struct notation {
     bool is_text;
     void (*begin)(struct piece *piece);
     void (*bind)(struct piece *piece, label_id label);
+    void (*name)(struct piece *piece, struct named_label named);
     void (*align)(struct piece *piece, uint32_t align, uint32_t max_skip);
     void (*unwind)(struct piece *piece, enum unwind_event event, unsigned reg, int32_t offset);
     void (*line)(struct piece *piece, file_index file, uint32_t line, uint32_t column);
@@ -141,6 +149,9 @@ static inline label_id new_piece_label(struct piece *piece)
 }
 
 void ph_piece_bind(struct piece *piece, label_id label);
+
+/* Defines a block's symbol as the place of a label in the code. */
+void ph_piece_name(struct piece *piece, struct named_label named);
 
 /* Pads with no-ops to a multiple of `align` bytes, unless that takes more than `max_skip`. */
 void ph_piece_align(struct piece *piece, uint32_t align, uint32_t max_skip);

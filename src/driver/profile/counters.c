@@ -51,6 +51,13 @@ static bool is_counted_edge(const struct func *f, const struct block *from, uint
     return block_at(f, from->succs.at[succ].block)->preds.count == 1;
 }
 
+static void count_every_edge(struct func *f, block_index b)
+{
+    for (uint32_t succ = 0; succ < block_at(f, b)->succs.count; succ++)
+        if (!is_counted_edge(f, block_at(f, b), succ))
+            ph_edge_split(f, b, succ);
+}
+
 struct identity ph_place_counters(struct func *f, uint64_t unit)
 {
     struct identity identity = {.name = name_as_written(&f->module->symbols.at[f->symbol]),
@@ -61,6 +68,8 @@ struct identity ph_place_counters(struct func *f, uint64_t unit)
         if (block->succs.count == 2 && !is_counted_edge(f, block, 0) &&
             !is_counted_edge(f, block, 1))
             ph_edge_split(f, b, 0);
+        if (inst_at(f, block_at(f, b)->last)->op == OP_CASES)
+            count_every_edge(f, b);
     }
     identity.num_counters = f->blocks.count;
     return identity;
@@ -104,7 +113,7 @@ void ph_apply_counts(struct func *f, const uint64_t *counts, uint64_t hot_count)
     f->hot_frequency = (float)hot_count / (float)f->calls;
     for (block_index b = 0; b < f->blocks.count; b++) {
         block_at(f, b)->frequency = (float)counts[b] / (float)f->calls;
-        if (block_at(f, b)->succs.count == 2)
+        if (inst_at(f, block_at(f, b)->last)->op == OP_JNZ)
             weigh_branch(f, b, counts);
     }
 }

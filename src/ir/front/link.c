@@ -137,6 +137,9 @@ static void rename_symbols(struct definition *definition, const symbol_index *me
     for (uint32_t i = 0; i < definition->num_items; i++)
         if (items[i].kind == ITEM_ADDRESS)
             items[i].symbol = merged[items[i].symbol];
+    symbol_index *blocks = (symbol_index *)definition->blocks;
+    for (uint32_t i = 0; i < definition->num_blocks; i++)
+        blocks[i] = merged[blocks[i]];
 }
 
 void ph_link_files(struct module *module, symbol_index first_of_runtime,

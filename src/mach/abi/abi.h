@@ -38,6 +38,10 @@ struct placement {
     struct part parts[MAX_PARTS];
 };
 
+struct register_list {
+    uint8_t count, regs[MAX_ARGUMENT_REGS];
+};
+
 /* What a variadic function is given besides its named parameters. */
 struct variadics {
     struct abi_state named;
@@ -78,6 +82,13 @@ struct abi {
                          struct placement *placement);
     void (*place_param)(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                         bool named, struct placement *placement);
+
+    /* For several results: see results.c. A call clobbers all these registers. */
+    struct register_list result_regs[NUM_CLASSES];
+    /* What a result of a pair travels as, to be where C has that member of a structure: its own
+     * type, a long for a word, or an integer for a float. NULL if it is always its own. */
+    enum type (*type_in_pair)(enum type type, enum type other);
+
     bool returns_hidden_pointer; /* as a long result */
     uint8_t num_float_args;      /* in registers; with a save area, those from 0 up */
     uint8_t env_reg;

@@ -46,7 +46,7 @@ static void lower_inst(struct lowering *l, ref r, bool changes_results)
         ph_lower_call(l, r);
         break;
     case OP_RET:
-        if (changes_results)
+        if (changes_results && !(inst_at(l->f, r)->sub & RETURN_OF_TAIL_CALL))
             ph_lower_return(l, r);
         break;
     default:

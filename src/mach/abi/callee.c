@@ -53,6 +53,7 @@ void ph_lower_entry(struct lowering *l, bool starts_list)
         add_variadic_params(l, places.state);
     ph_lower_results(l, signature, &places);
     l->own_result = places.result;
+    l->own_results = places.results;
     if (places.old.num_results)
         l->own_passing = old_passing(f, &places, places.old.num_params);
 
@@ -84,6 +85,10 @@ void ph_lower_entry(struct lowering *l, bool starts_list)
 void ph_lower_return(struct lowering *l, ref ret)
 {
     struct func *f = l->f;
+    if (l->own_results.count) {
+        ph_send_results(l, ret);
+        return;
+    }
     ref value = inst_at(f, ret)->count ? f->pool.at[inst_at(f, ret)->first] : 0;
     if (!value && !l->hidden)
         return;

@@ -6,6 +6,14 @@
 #include "mach/abi/abi.h"
 #include "mach/mach.h"
 
+/* Where a list of more than one result goes: see results.c. */
+struct placed_results {
+    struct part *parts; /* one for each; NULL if there is no such list */
+    uint32_t count;
+    uint32_t first_passing;  /* of the list as it was parsed */
+    uint32_t size_in_memory; /* of those that find no register */
+};
+
 struct lowering {
     struct func *f;
     ref last_param; /* or 0; new slots go after it */
@@ -14,6 +22,7 @@ struct lowering {
     struct placement own_result;
     struct passing own_passing; /* of the result, as it was parsed */
     ref hidden;                 /* where the caller wants that result */
+    struct placed_results own_results;
     struct variadics variadics;
 };
 
@@ -21,7 +30,8 @@ struct lowering {
 struct placed_signature {
     struct signature old;
     struct abi_state state;
-    struct placement result, *params;
+    struct placement result, *params; /* of several results, `result` is only any hidden pointer */
+    struct placed_results results;
 };
 
 static inline ref end_of_params(const struct lowering *l)
@@ -41,6 +51,9 @@ static inline struct passing old_passing(const struct func *f,
 }
 
 /* ---- In parts.c ----------------------------------------------------------------------------- */
+
+/* The address of `size` new bytes of frame, which are made in the entry block. */
+ref ph_build_aligned_slot(const struct lowering *l, uint32_t size, uint32_t align);
 
 /* Has room for each part to be stored whole. */
 ref ph_build_aggregate_slot(const struct lowering *l, const struct aggregate *aggregate,
@@ -71,6 +84,19 @@ struct placed_signature ph_lower_params(const struct lowering *l, struct signatu
 /* Ends the signature that ph_lower_params() started. */
 void ph_lower_results(const struct lowering *l, struct signature *signature,
                       const struct placed_signature *places);
+
+/* ---- In results.c, for lists of more than one ----------------------------------------------- */
+
+/* Sets `results` and `result`. It comes before the parameters are placed. */
+void ph_place_results(const struct lowering *l, struct placed_signature *places);
+
+/* Adds a passing to the function for each result in a register, and returns their number. */
+uint32_t ph_add_result_passings(struct func *f, const struct placed_results *results);
+
+/* `hidden` is the room for those in memory. */
+void ph_receive_results(struct lowering *l, ref call, const struct placed_results *results,
+                        ref hidden);
+void ph_send_results(struct lowering *l, ref ret);
 
 /* ---- In call.c ------------------------------------------------------------------------------ */
 

@@ -1,8 +1,7 @@
 /* Turning a value into the scalars that carry it, and back. */
 #include "mach/abi/lowering.h"
 
-/* The address of `size` new bytes of frame, which are made in the entry block. */
-static ref build_aligned_slot(const struct lowering *l, uint32_t size, uint32_t align)
+ref ph_build_aligned_slot(const struct lowering *l, uint32_t size, uint32_t align)
 {
     struct builder entry = builder_before(l->f, end_of_params(l));
     uint32_t slack = align > l->abi->stack_align ? align - l->abi->stack_align : 0;
@@ -27,7 +26,7 @@ ref ph_build_aggregate_slot(const struct lowering *l, const struct aggregate *ag
         size = MAX(size, placement->parts[i].offset + stored);
         align = MAX(align, stored);
     }
-    return build_aligned_slot(l, size, align);
+    return ph_build_aligned_slot(l, size, align);
 }
 
 void ph_take_over(struct builder at, ref old, ref made)

@@ -27,6 +27,8 @@ bool ph_settle_in_place(const struct lowering *l, struct signature *signature)
 {
     struct abi_state state = {0};
     struct passing *passings = l->f->passings.at + signature->first;
+    if (signature->num_results > 1)
+        return false;
     for (uint32_t i = 0; i < signature->num_params + signature->num_results; i++) {
         if (passings[i].kind != PASS_VALUE)
             return false;
@@ -66,11 +68,12 @@ struct placed_signature ph_lower_params(const struct lowering *l, struct signatu
     struct placed_signature places = {.old = *signature};
     places.params = NEW(l->scratch, struct placement, places.old.num_params);
     signature->first = f->passings.count;
-    if (places.old.num_results) {
+    if (places.old.num_results > 1)
+        ph_place_results(l, &places);
+    else if (places.old.num_results)
         place(l, &places.old, places.old.num_params, &places.state, &places.result);
-        if (places.result.kind == BY_REFERENCE)
-            ph_add_passings(f, (struct passing){0}, &places.result);
-    }
+    if (places.result.kind == BY_REFERENCE)
+        ph_add_passings(f, (struct passing){0}, &places.result);
     for (uint32_t i = 0; i <= places.old.num_params; i++) {
         if (i == places.old.num_named)
             signature->num_named = f->passings.count - signature->first;
@@ -88,12 +91,16 @@ void ph_lower_results(const struct lowering *l, struct signature *signature,
 {
     struct func *f = l->f;
     struct placement result = places->result;
+    signature->num_params = f->passings.count - signature->first;
+    if (places->results.count) {
+        signature->num_results = ph_add_result_passings(f, &places->results);
+        return;
+    }
     if (result.kind == BY_REFERENCE) {
         result = (struct placement){0};
         if (l->abi->returns_hidden_pointer)
             l->abi->place_result(&(struct abi_state){0}, NULL, TYPE_L, &result);
     }
-    signature->num_params = f->passings.count - signature->first;
     signature->num_results = result.num_parts;
     ph_add_passings(f, (struct passing){0}, &result);
 }

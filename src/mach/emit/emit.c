@@ -218,6 +218,8 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
     if (m->f->dbglocs.count && object->form->takes_events)
         ph_add_lines(m, piece);
     m->num_emitted = ph_emit_code(&m->code, m->isa, piece);
+    for (uint32_t i = 0; i < definition->num_blocks; i++)
+        ph_piece_name(piece, (struct named_label){definition->blocks[i], m->code.block_labels[i]});
     ph_piece_end(piece);
     return piece;
 }

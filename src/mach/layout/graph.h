@@ -26,7 +26,8 @@ struct fragment {
     bool framed;  /* it runs between the prologue and the epilogue */
     bool has_prologue, has_epilogue;
     bool aligned;
-    bool is_case; /* a jump table leads to it */
+    bool is_case;      /* a jump table leads to it */
+    bool is_addressed; /* the indirect jump does */
 };
 
 struct arc {

@@ -225,6 +225,31 @@ static void fill_jump_tables(const struct layout *layout)
     }
 }
 
+/* A block's address is that of wherever its edge of the indirect jump now leads. If that jump has
+ * gone, any address will do. */
+static void label_addressed_blocks(const struct layout *layout)
+{
+    struct mach *m = layout->m;
+    const struct module *module = m->f->module;
+    definition_index definition = module->symbols.at[m->f->symbol].definition;
+    uint32_t count = definition == NONE ? 0 : module->definitions.at[definition].num_blocks;
+    if (count == 0)
+        return;
+    m->code.block_labels = NEW_ZEROED(m->arena, label_id, count);
+    for (uint32_t b = 0; b < m->func.num_blocks; b++) {
+        if (m->endings[b] != END_INDIRECT)
+            continue;
+        const struct inst *jump = inst_at(m->f, block_at(m->f, m->flow->order[b])->last);
+        const struct arc *arcs = arcs_of(layout, &layout->fragments.at[b]);
+        assert(jump->args[2] == count);
+        for (uint32_t i = 0; i < count; i++) {
+            fragment_id target = arcs[m->f->pool.at[jump->args[1] + i]].target;
+            m->code.block_labels[i] = target;
+            layout->fragments.at[target].is_addressed = true;
+        }
+    }
+}
+
 void ph_lay_out(struct mach *m)
 {
     struct layout layout = {.m = m};
@@ -234,5 +259,6 @@ void ph_lay_out(struct mach *m)
     ph_order_fragments(&layout);
     m->code = (struct code){.arena = m->arena, .num_labels = layout.fragments.count};
     fill_jump_tables(&layout);
+    label_addressed_blocks(&layout);
     ph_write_fragments(&layout);
 }

@@ -260,6 +260,15 @@ static bool goes_to_dispatch(const struct layout *layout, const struct fragment 
     }
 }
 
+/* Each indirect jump of the source went to the one that the function has. They get their own again,
+ * each of which is predicted on its own. */
+static bool is_short_indirect_jump(const struct fragment *fragment)
+{
+    size_t size = fragment->end_inst - fragment->first_inst +
+                  (size_t)(fragment->end_of_edits - fragment->edits);
+    return fragment->ending == END_INDIRECT && !fragment->has_prologue && size <= MAX_DISPATCH_SIZE;
+}
+
 /* Whether a jump from `from` is better replaced by a copy of `to`, and of any return after it. */
 static bool is_worth_copying(const struct layout *layout, const struct fragment *from,
                              const struct fragment *to)
@@ -338,7 +347,8 @@ static void go_to(struct writer *w, const struct fragment *from, fragment_id to)
 {
     const struct layout *layout = w->layout;
     const struct fragment *fragments = layout->fragments.at;
-    if (w->m->switches.count && goes_to_dispatch(layout, from, &fragments[to]))
+    if (is_short_indirect_jump(&fragments[to]) ||
+        (w->m->switches.count && goes_to_dispatch(layout, from, &fragments[to])))
         while (to != NONE)
             to = write_fragment(w, &fragments[to], fragments[to].next);
     while (to != NONE && to != from->next && is_worth_copying(layout, from, &fragments[to]))
@@ -363,6 +373,8 @@ void ph_write_fragments(const struct layout *layout)
     uint32_t estimate = m->func.num_insts + m->result->num_edits + m->result->num_edge_edits;
     VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->fragments.count + 48);
     append_insn(&m->code, make_insn(M_NOTHING, 0)); /* so that finish() can always look back */
+    if (m->code.block_labels)
+        append_label(&m->code, 0);
     write_entry(&w);
 
     bool needs_label = false;
@@ -376,8 +388,8 @@ void ph_write_fragments(const struct layout *layout)
         if (needs_label)
             append_label(&m->code, n);
         describe_frame(&w, fragment->framed && !fragment->has_prologue);
-        if (fragment->is_case)
-            write_landing_pad(m, LANDING_CASE);
+        if (fragment->is_case || fragment->is_addressed)
+            write_landing_pad(m, fragment->is_addressed ? LANDING_BLOCK : LANDING_CASE);
         fragment_id to = write_fragment(&w, fragment, next);
 
         needs_label = to == NONE || to != next || is_named(fragment, &fragments[to]);

@@ -1,12 +1,13 @@
 /* Selecting a function's entry, calls and returns, whose homes the ABI has already decided. */
 #include "mach/select/calls.h"
 
+#include "mach/abi/tail.h"
 #include "mach/select/insns.h"
 
 /* More than any convention passes or returns in registers. */
-enum { MAX_REGISTER_OPERANDS = 24 };
+enum { MAX_REGISTER_OPERANDS = 40 };
 
-/* A call that passes more on the stack is never a tail call. */
+/* A call that passes more on the stack is a tail call only if it must be. */
 enum { MAX_TAIL_WORDS = 8 };
 
 static phial_ra_operand fixed_operand(value_id value, phial_ra_role role, struct passing passing)
@@ -17,20 +18,6 @@ static phial_ra_operand fixed_operand(value_id value, phial_ra_role role, struct
 static phial_ra_operand pass_in_register(struct selector *s, ref r, struct passing passing)
 {
     return fixed_operand(ph_consumed_value(s, r), PHIAL_RA_USE, passing);
-}
-
-/* The function's own parameter whose word on the stack a tail call can fill with `passing`, or
- * NONE. Only the first few are looked at. */
-static uint32_t find_reusable_param(const struct func *f, struct passing passing)
-{
-    const struct signature *own = &f->signatures.at[0];
-    uint32_t count = MIN(own->num_params, MAX_REGISTER_OPERANDS + MAX_TAIL_WORDS);
-    for (uint32_t i = 0; passing.kind == PASS_VALUE && i < count; i++) {
-        struct passing param = f->passings.at[own->first + i];
-        if (param.kind == PASS_VALUE && param.home == HOME_STACK && param.where == passing.where)
-            return i;
-    }
-    return NONE;
 }
 
 /* A stack location's index, for the allocator, is that of the parameter. */
@@ -69,15 +56,18 @@ void ph_select_call(struct selector *s, ref call, bool is_tail)
     const struct passing *passings = f->passings.at + signature->first;
     const ref *arguments = f->pool.at + inst->first + 1;
 
-    phial_ra_operand operands[MAX_REGISTER_OPERANDS + MAX_TAIL_WORDS];
+    phial_ra_operand in_registers[MAX_REGISTER_OPERANDS], *operands = in_registers;
     unsigned count = 0;
-    for (uint32_t i = 0; signature->stack_size && i < signature->num_params; i++) {
-        if (passings[i].home == HOME_STACK && is_tail)
-            operands[count++] =
-                phial_ra_make_operand(ph_consumed_value(s, arguments[i]), PHIAL_RA_USE,
-                                      PHIAL_RA_STACK, find_reusable_param(f, passings[i]));
-        else if (passings[i].home == HOME_STACK)
+    if (signature->stack_size && is_tail)
+        operands = NEW(s->arena, phial_ra_operand, signature->num_params);
+    for (uint32_t i = 0, param = 0; signature->stack_size && i < signature->num_params; i++) {
+        if (passings[i].home == HOME_STACK && is_tail) {
+            param = ph_find_reusable_param(f, passings[i], param);
+            operands[count++] = phial_ra_make_operand(ph_consumed_value(s, arguments[i]),
+                                                      PHIAL_RA_USE, PHIAL_RA_STACK, param);
+        } else if (passings[i].home == HOME_STACK) {
             pass_on_stack(s, arguments[i], passings[i]);
+        }
     }
     for (uint32_t i = 0; i < signature->num_params; i++)
         if (passings[i].home == HOME_REGISTER)
@@ -113,22 +103,29 @@ void ph_select_return(struct selector *s, const struct inst *ret)
         add_operand(s, operands[i]);
 }
 
+/* The ABI has checked that it fits, and all that follows it only hands its results on. */
+static ref find_demanded_call(const struct selector *s, const struct inst *ret)
+{
+    ref call = ret->prev;
+    while (call && s->insts[call].op != OP_CALL)
+        call = s->insts[call].prev;
+    return s->insts[call].sub & CALL_MUST_TAIL ? call : 0;
+}
+
 ref ph_find_tail_call(const struct selector *s, const struct inst *ret)
 {
     const struct func *f = s->f;
+    ref demanded = ret->sub & RETURN_OF_TAIL_CALL ? find_demanded_call(s, ret) : 0;
+    if (demanded)
+        return demanded;
     ref call = ret->prev;
     while (s->insts[call].op == OP_RESULT)
         call = s->insts[call].prev;
     if (s->insts[call].op != OP_CALL || !(s->insts[call].sub & CALL_TAIL))
         return 0;
     const struct signature *callee = &f->signatures.at[s->insts[call].signature];
-    if (callee->stack_size > 8 * MAX_TAIL_WORDS)
+    if (callee->stack_size > 8 * MAX_TAIL_WORDS || !ph_can_reuse_stack(f, callee))
         return 0;
-    for (uint32_t i = 0; callee->stack_size && i < callee->num_params; i++) {
-        struct passing passing = f->passings.at[callee->first + i];
-        if (passing.home == HOME_STACK && find_reusable_param(f, passing) == NONE)
-            return 0;
-    }
     for (uint32_t i = 0; i < ret->count; i++) {
         const struct inst *result = &s->insts[f->pool.at[ret->first + i]];
         if (result->op != OP_RESULT || result->args[0] != call)

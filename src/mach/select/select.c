@@ -116,6 +116,13 @@ static enum ending select_terminator(struct selector *s)
         ph_begin_insn(s, make_insn(M_NOTHING, 0));
         return END_JUMP;
     }
+    if (inst->op == OP_IJMP) {
+        phial_ra_operand address = phial_ra_use(ph_consumed_value(s, inst->args[0]));
+        link_operand(ph_begin_insn(s, make_insn(s->isa->indirect_jump, POINTER_SIZE)), FIELD_BASE,
+                     0);
+        add_operand(s, address);
+        return END_INDIRECT;
+    }
     if (inst->op != OP_RET) {
         s->isa->select(s, inst);
         return inst->op == OP_JNZ ? END_BRANCH : inst->op == OP_SWITCH ? END_SWITCH : END_TRAP;

@@ -22,6 +22,16 @@ static void bind_label(struct piece *piece, label_id label)
     bind_in(&piece->code, piece, label);
 }
 
+static void put_name(struct piece *piece, struct named_label named)
+{
+    struct buffer *code = &piece->code;
+    put_text(code, "\t.set ");
+    put_string(code, symbol_spelling(piece, named.symbol));
+    put_text(code, ", ");
+    put_label(code, piece, named.label);
+    put_char(code, '\n');
+}
+
 static code_point label_here(struct piece *piece)
 {
     label_id label = new_piece_label(piece);
@@ -94,6 +104,7 @@ const struct notation ph_text_notation = {
     .is_text = true,
     .begin = name_labels,
     .bind = bind_label,
+    .name = put_name,
     .align = put_align,
     .unwind = put_unwind,
     .line = put_line,

@@ -26,6 +26,11 @@ static void bind_label(struct piece *piece, label_id label)
     set_label(piece, label, (struct label){code_offset(piece), .in_pool = false});
 }
 
+static void add_name(struct piece *piece, struct named_label named)
+{
+    VEC_PUSH(piece->arena, piece->named_labels, named);
+}
+
 static void align_code(struct piece *piece, uint32_t align, uint32_t max_skip)
 {
     struct buffer *code = &piece->code;
@@ -107,6 +112,7 @@ static void settle_labels(struct piece *piece)
 const struct notation ph_byte_notation = {
     .begin = reserve_labels,
     .bind = bind_label,
+    .name = add_name,
     .align = align_code,
     .unwind = add_unwind,
     .line = add_line,

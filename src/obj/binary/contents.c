@@ -118,6 +118,18 @@ static struct extent *place_bytes(struct object *object, const struct piece *pie
     return extent;
 }
 
+static void place_blocks(struct object *object, const struct piece *piece, section_index index,
+                         uint64_t start)
+{
+    const struct module *module = object->module;
+    for (uint32_t i = 0; i < piece->named_labels.count; i++) {
+        struct named_label named = piece->named_labels.at[i];
+        definition_index block = module->symbols.at[named.symbol].definition;
+        uint64_t offset = start + piece->labels.at[named.label].offset;
+        record(object, (struct site){&module->definitions.at[block], index, offset, 0});
+    }
+}
+
 void ph_place_piece(struct object *object, const struct piece *piece, section_index index)
 {
     /* The code, then the pool. */
@@ -126,6 +138,7 @@ void ph_place_piece(struct object *object, const struct piece *piece, section_in
     extents[0] = extents[1] = place_bytes(object, piece, index, &piece->code, piece->align);
     section_at(object, index)->has_code = true;
     record(object, (struct site){piece->definition, index, extents[0]->offset, extents[0]->size});
+    place_blocks(object, piece, index, extents[0]->offset);
     if (piece->pool_entries.count) {
         sections[1] = ph_pool_section_of(object, piece->definition);
         extents[1] = place_bytes(object, piece, sections[1], &piece->pool, piece->pool_align);

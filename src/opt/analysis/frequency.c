@@ -2,8 +2,8 @@
  *
  * Ensures: as frequency.h says.
  * Method:  each edge of a branch starts with a weight of 1, which every sign that it is rarely
- *          taken lowers (after Ball and Larus, 1993). A branch that was counted has weights of
- *          its own. The weights are then propagated. */
+ *          taken lowers (after Ball and Larus, 1993). A branch that was counted or hinted has
+ *          weights of its own. The weights are then propagated. */
 #include "opt/analysis/frequency.h"
 
 #include <float.h>
@@ -143,13 +143,26 @@ static void weigh_cases(const struct func *f, const struct block *block, float *
             weights[i] = MAX(weights[i] * (left / shared), least);
 }
 
+static void weigh_entries(const struct func *f, const struct inst *jump, uint32_t count,
+                          float *weights)
+{
+    for (uint32_t succ = 0; succ < count; succ++)
+        weights[succ] = LEAST_CHANCE;
+    for (uint32_t entry = 0; entry < jump->args[2]; entry++)
+        weights[f->pool.at[jump->args[1] + entry]] += weight_of_entry(f, jump, entry);
+}
+
 static void find_chances(const struct estimator *e, block_index b, float *chances)
 {
     const struct block *block = block_at(e->f, b);
     uint32_t count = block->succs.count;
-    bool has_cases = e->f->profiled && inst_at(e->f, block->last)->op == OP_SWITCH;
+    const struct inst *jump = inst_at(e->f, block->last);
+    bool is_hinted = jump->op == OP_SWITCH && jump->sub & SWITCH_WEIGHED;
+    bool has_cases = is_hinted || (e->f->profiled && has_table(jump));
     float total = 0;
-    if (has_cases)
+    if (is_hinted)
+        weigh_entries(e->f, jump, count, chances);
+    else if (has_cases)
         weigh_cases(e->f, block, chances);
     for (uint32_t succ = 0; succ < count; succ++) {
         if (!has_cases)

@@ -212,7 +212,7 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
             has_slots = true;
             has_own_frame |= (inst->args[1] & SLOT_EXPOSED) != 0;
         }
-        has_own_frame |= inst->op == OP_ALLOC;
+        has_own_frame |= inst->op == OP_ALLOC || inst->op == OP_IJMP;
     }
     summary->frame_size = (uint32_t)MIN(frame_size, UINT32_MAX);
     summary->can_inline = !has_own_frame && can_inline(summary, has_slots, scratch);

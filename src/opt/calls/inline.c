@@ -74,7 +74,7 @@ static void end_block_after(struct inliner *in, ref call)
 {
     struct func *f = in->f;
     block_index block = inst_at(f, call)->block;
-    if (inst_at(f, inst_at(f, call)->next)->op == OP_HLT)
+    if (inst_at(f, inst_at(f, call)->next)->op == OP_HLT || inst_at(f, call)->sub & CALL_MUST_TAIL)
         return;
     while (block_at(f, block)->last != call)
         ph_inst_remove(f, block_at(f, block)->last);
@@ -162,6 +162,9 @@ static bool may_leave_section(const struct func *f, const struct func *callee)
 
 static bool can_inline_call(const struct func *f, ref call, const struct summary *callee)
 {
+    /* A chain of tail calls must not gain a link that keeps its frame. */
+    if (callee && callee->body->has_tail_calls && inst_at(f, call)->sub & CALL_MUST_TAIL)
+        return false;
     return callee && callee->can_inline && !f->returns_twice &&
            ph_call_fits(f, call, callee->body) && !would_vanish(f, call, callee) &&
            may_leave_section(f, callee->body);
@@ -230,7 +233,8 @@ static void weigh_sites(struct inliner *in)
             is_hot_block(f, block) || (loop->depth > 0 && loop->end - loop->first <= MAX_HOT_LOOP);
         site->is_certain = f->profiled ? frequency >= CERTAIN : flow->rank[block] <= last_certain;
         site->is_cold = f->profiled ? frequency < COLD && !is_hot_block(f, block)
-                                    : site->is_cold || terminator_of(f, block)->op == OP_HLT;
+                                    : site->is_cold || terminator_of(f, block)->op == OP_HLT ||
+                                          is_unlikely_block(f, block, COLD);
     }
 }
 

@@ -113,12 +113,14 @@ static ref copy_inst(struct splice *s, ref original)
     struct inst inst = *inst_at(s->body, original);
     if (ph_ops[inst.op].operands == LIST)
         inst.first = copy_list(s, inst.first, inst.count);
-    if (inst.op == OP_CALL)
+    if (inst.op == OP_CALL) {
         inst.signature = copy_signature(s, inst.signature);
-    else if (inst.op == OP_SWITCH)
-        inst.args[1] = copy_list(s, inst.args[1], inst.args[2]);
-    else if (inst.op == OP_LOAD || inst.op == OP_STORE)
+        inst.sub &= ~CALL_MUST_TAIL; /* it takes the place of the call that is inlined */
+    } else if (inst.op == OP_SWITCH) {
+        inst.args[1] = copy_list(s, inst.args[1], table_length(&inst));
+    } else if (inst.op == OP_LOAD || inst.op == OP_STORE) {
         inst.flags |= ACCESS_APART;
+    }
     if (is_ordinary_access(&inst))
         inst.flags |= s->promises;
     FOR_OPERANDS (operand, s->f, &inst)

@@ -2,7 +2,7 @@
  *
  * Runs of segments that lie close together become clusters, each a jump table or a few bit tests.
  * A balanced tree of comparisons leads to groups of at most three, which are tried in turn.
- * With a profile, a case that takes most of the runs is tried before all that. */
+ * With a profile or hints, a case that takes most of the runs is tried before all that. */
 #include "opt/cfg/dispatch.h"
 
 #include "ir/build.h"
@@ -20,6 +20,7 @@ enum {
 };
 
 #define DOMINANT_SHARE 0.6f
+#define LEAST_HINTED_RUNS 1e-6f /* for each run of a test */
 
 enum cluster_kind { CLUSTER_RANGE, CLUSTER_MASKS, CLUSTER_TABLE };
 
@@ -36,13 +37,51 @@ struct lowering {
     uint32_t fallback; /* the default target, which has the widest segment */
     VEC(struct cluster) clusters;
     uint32_t *succ_of;   /* by target: its edge in the table being built, or else NONE */
-    double *runs_before; /* by segment, and after the last; NULL without a profile */
+    double *runs_before; /* by segment, and after the last; NULL without a profile or hints */
 };
 
 /* The values that can reach a block. */
 struct bounds {
     uint64_t low, high;
 };
+
+/* ---- Segments ------------------------------------------------------------------------------- */
+
+/* Cases may be negative, so counting starts just after the widest interval. */
+static uint32_t choose_start(const struct segment *intervals, uint32_t count, uint64_t mask)
+{
+    uint32_t widest = count - 1;
+    for (uint32_t i = 0; i < count && intervals[count - 1].high == mask; i++)
+        if (intervals[i].high - intervals[i].low > intervals[widest].high - intervals[widest].low)
+            widest = i;
+    for (uint32_t i = widest + 1; i < count; i++)
+        if (intervals[i].target != intervals[widest].target)
+            return i;
+    return 0;
+}
+
+void ph_set_segments(struct dispatch *dispatch, const struct segment *intervals, uint32_t count,
+                     struct arena *scratch)
+{
+    uint64_t mask = type_mask(dispatch->type);
+    uint32_t start = choose_start(intervals, count, mask), num_segments = 0;
+    uint64_t origin = intervals[start].low;
+    struct segment *segments = NEW(scratch, struct segment, count);
+    for (uint32_t i = 0; i < count; i++) {
+        struct segment interval = intervals[start + i - (start + i < count ? 0 : count)];
+        interval.low = (interval.low - origin) & mask;
+        interval.high = (interval.high - origin) & mask;
+        if (num_segments && segments[num_segments - 1].target == interval.target) {
+            segments[num_segments - 1].high = interval.high;
+            segments[num_segments - 1].runs += interval.runs;
+        } else {
+            segments[num_segments++] = interval;
+        }
+    }
+    dispatch->origin = origin;
+    dispatch->segments = segments;
+    dispatch->num_segments = num_segments;
+}
 
 /* ---- Choosing clusters ---------------------------------------------------------------------- */
 
@@ -150,9 +189,10 @@ static float runs_within(const struct lowering *l, uint64_t low, uint64_t high)
 static void weigh_test(const struct lowering *l, block_index block, float runs)
 {
     struct func *f = l->f;
-    if (!f->profiled || is_unseen_block(f, block))
+    if (!l->runs_before || is_unseen_block(f, block))
         return;
-    float least = UNSEEN_RUNS / (float)f->calls;
+    float least = f->profiled ? UNSEEN_RUNS / (float)f->calls
+                              : LEAST_HINTED_RUNS * block_at(f, block)->frequency;
     set_weight(terminator_of(f, block), 0, MAX(runs, least));
     set_weight(terminator_of(f, block), 1, MAX(block_at(f, block)->frequency - runs, least));
 }
@@ -209,6 +249,17 @@ static ref test_range(const struct lowering *l, block_index block, uint64_t low,
     return above;
 }
 
+/* Fills in the weights that follow a table. A segment's runs count for its first entry. */
+static void weigh_table(const struct lowering *l, struct inst *jump, uint64_t low)
+{
+    uint32_t weights = jump->args[1] + jump->args[2];
+    for (uint32_t i = 0; i < jump->args[2]; i++) {
+        float runs = runs_within(l, low + i, low + i);
+        memcpy(&l->f->pool.at[weights + i], &runs, sizeof runs);
+    }
+    jump->sub = SWITCH_WEIGHED;
+}
+
 static void build_table(const struct lowering *l, block_index block, struct cluster cluster,
                         uint64_t low, ref index)
 {
@@ -216,7 +267,7 @@ static void build_table(const struct lowering *l, block_index block, struct clus
     if (l->dispatch->type == TYPE_W)
         index = build_extend(folding_before(f, block_at(f, block)->last), TYPE_L, ACCESS_UW, index);
     uint32_t size = (uint32_t)(l->segments[cluster.last].high - low) + 1;
-    uint32_t table = ph_pool_new(f, size);
+    uint32_t table = ph_pool_new(f, l->dispatch->is_hinted ? 2 * size : size);
     const struct segment *segment = &l->segments[cluster.first];
     for (uint32_t i = 0; i < size; i++) {
         segment += low + i > segment->high;
@@ -235,6 +286,8 @@ static void build_table(const struct lowering *l, block_index block, struct clus
     jump->args[0] = index;
     jump->args[1] = table;
     jump->args[2] = size;
+    if (l->dispatch->is_hinted)
+        weigh_table(l, jump, low);
 }
 
 static void build_masks(const struct lowering *l, block_index block, struct cluster cluster,
@@ -353,7 +406,8 @@ static void build_tree(const struct lowering *l, block_index from, const struct 
 static uint32_t find_dominant(const struct lowering *l, block_index root)
 {
     float least = DOMINANT_SHARE * block_at(l->f, root)->frequency;
-    for (uint32_t c = 0; c < l->clusters.count && is_hot_block(l->f, root); c++) {
+    bool matters = l->dispatch->is_hinted || is_hot_block(l->f, root);
+    for (uint32_t c = 0; c < l->clusters.count && matters; c++) {
         struct cluster cluster = l->clusters.at[c];
         if (cluster.kind == CLUSTER_RANGE && l->clusters.count <= MOST_IN_TURN)
             continue;
@@ -365,7 +419,7 @@ static uint32_t find_dominant(const struct lowering *l, block_index root)
 }
 
 /* Returns the block whose next edge takes the rest of the runs. */
-static block_index use_profile(struct lowering *l, block_index root, struct arena *scratch)
+static block_index use_runs(struct lowering *l, block_index root, struct arena *scratch)
 {
     uint32_t dominant = find_dominant(l, root), count = l->dispatch->num_segments;
     l->runs_before = NEW(scratch, double, count + 1);
@@ -394,8 +448,8 @@ bool ph_build_dispatch(struct func *f, struct arena *scratch, const struct dispa
     l.succ_of = NEW_NONE(scratch, uint32_t, dispatch->num_targets);
     uint32_t succ = block_at(f, root)->succs.count;
     struct bounds all = {0, l.segments[dispatch->num_segments - 1].high};
-    build_tree(&l, f->profiled ? use_profile(&l, root, scratch) : root, l.clusters.at,
-               l.clusters.count, all);
+    build_tree(&l, f->profiled || dispatch->is_hinted ? use_runs(&l, root, scratch) : root,
+               l.clusters.at, l.clusters.count, all);
     ph_keep_only(f, (struct exit){root, succ});
     return true;
 }

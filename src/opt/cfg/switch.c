@@ -43,7 +43,9 @@ struct tree {
 static inline bool read_range_test(const struct func *f, block_index block,
                                    struct range_test *check)
 {
-    if (terminator_of(f, block)->op != OP_JNZ)
+    /* A hinted test stays: without counts, its weights cannot be shared out among new ones. */
+    const struct inst *jump = terminator_of(f, block);
+    if (jump->op != OP_JNZ || (is_weighed(jump) && !f->profiled))
         return false;
     struct test test = test_on(f, (struct exit){block, 0});
     if (!ph_passing_range(test, &check->range))
@@ -242,39 +244,16 @@ static struct segment *paint_intervals(struct tree *t, uint32_t *count)
     return intervals;
 }
 
-/* Cases may be negative, so counting starts just after the widest interval. */
-static uint32_t choose_start(const struct tree *t, const struct segment *intervals, uint32_t count)
-{
-    uint32_t widest = count - 1;
-    for (uint32_t i = 0; i < count && t->greatest == t->mask; i++)
-        if (intervals[i].high - intervals[i].low > intervals[widest].high - intervals[widest].low)
-            widest = i;
-    for (uint32_t i = widest + 1; i < count; i++)
-        if (intervals[i].target != intervals[widest].target)
-            return i;
-    return 0;
-}
-
 static struct dispatch describe_tree(struct tree *t)
 {
-    uint32_t count, num_segments = 0;
+    uint32_t count;
     const struct segment *intervals = paint_intervals(t, &count);
-    uint32_t start = choose_start(t, intervals, count);
-    uint64_t origin = intervals[start].low;
-    struct segment *segments = NEW(t->scratch, struct segment, count);
-    for (uint32_t i = 0; i < count; i++) {
-        struct segment interval = intervals[start + i - (start + i < count ? 0 : count)];
-        interval.low = (interval.low - origin) & t->mask;
-        interval.high = (interval.high - origin) & t->mask;
-        if (num_segments && segments[num_segments - 1].target == interval.target) {
-            segments[num_segments - 1].high = interval.high;
-            segments[num_segments - 1].runs += interval.runs;
-        } else {
-            segments[num_segments++] = interval;
-        }
-    }
-    return (struct dispatch){t->subject,   t->type,       origin,          segments,
-                             num_segments, t->targets.at, t->targets.count};
+    struct dispatch dispatch = {.subject = t->subject,
+                                .type = t->type,
+                                .targets = t->targets.at,
+                                .num_targets = t->targets.count};
+    ph_set_segments(&dispatch, intervals, count, t->scratch);
+    return dispatch;
 }
 
 static bool rebuild_tree(struct func *f, struct arena *scratch, block_index root,

@@ -121,6 +121,8 @@ static bool pays(struct unroller *u, uint32_t repeats)
     if (is_unseen_block(u->f, u->header))
         return false;
     FOR_LOOP_INSTS (r, u->f, u->flow, u->loop) {
+        if (inst_at(u->f, r)->op == OP_IJMP)
+            return false;
         size += size_when_copied(u, r, &indexes_array);
         unfolded++;
     }

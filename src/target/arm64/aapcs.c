@@ -71,6 +71,12 @@ static void place_result(struct abi_state *state, const struct aggregate *aggreg
     take_registers(&(unsigned){placement->kind == BY_REFERENCE ? RESULT_POINTER : 0}, placement);
 }
 
+/* Only a homogeneous structure comes back in float registers. */
+static enum type type_in_pair(enum type type, enum type other)
+{
+    return is_float(type) && type != other ? twin_type(type) : type;
+}
+
 /* Stage C. A type's `align` counts as its natural alignment, as _Alignas on a member does. */
 static void place_param(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                         bool named, struct placement *placement)
@@ -164,6 +170,8 @@ const struct abi ph_arm64_aapcs = {
 
     .place_result = place_result,
     .place_param = place_param,
+    .result_regs = {{NUM_ARGS, {0, 1, 2, 3, 4, 5, 6, 7}}, {NUM_ARGS, {0, 1, 2, 3, 4, 5, 6, 7}}},
+    .type_in_pair = type_in_pair,
     .num_float_args = NUM_ARGS,
     .env_reg = ENV,
     .save_area_size = save_area_size,

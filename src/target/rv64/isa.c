@@ -39,6 +39,7 @@ const struct isa ph_rv64_isa = {
               [PHIAL_RA_STORE] = {{R_SD, RS1, RS2}, {R_FSD, RS1, RS2}},
               [PHIAL_RA_RELOAD] = {{R_LD, RD, RS1}, {R_FLD, RD, RS1}}},
     .jump = R_J,
+    .indirect_jump = R_JR,
     .ret = R_RET,
     .finish = ph_rv64_finish,
     .branch = ph_rv64_branch,

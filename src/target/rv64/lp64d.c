@@ -99,6 +99,12 @@ static void place_result(struct abi_state *state, const struct aggregate *aggreg
     state->ints += placement->kind == BY_REFERENCE;
 }
 
+static enum type type_in_pair(enum type type, enum type other)
+{
+    (void)other;
+    return type == TYPE_W ? TYPE_L : type;
+}
+
 /* A va_list is one pointer. The frame leaves room for the registers just below the arguments on the
  * stack, which are all unnamed if any register is left. */
 static void save_variadics(struct builder at, struct variadics *variadics)
@@ -149,6 +155,9 @@ const struct abi ph_rv64_lp64d = {
 
     .place_result = place_result,
     .place_param = place_param,
+    .result_regs = {{NUM_ARGS, {10, 11, 12, 13, 14, 15, 16, 17}},
+                    {NUM_ARGS, {10, 11, 12, 13, 14, 15, 16, 17}}},
+    .type_in_pair = type_in_pair,
     .num_float_args = NUM_ARGS,
     .env_reg = ENV,
     .save_variadics = save_variadics,
