@@ -53,7 +53,7 @@ static void word_error(void *argument)
     const struct fault *failure = &request->failure;
     struct buffer out = {.arena = &c->context->scratch};
     if (failure->place != NONE)
-        ph_module_report(&out, &c->module, failure->place, "error", failure->message);
+        ph_report_at(&out, c, failure->place, "error", failure->message);
     else
         ph_source_report(&out, &(struct source){.name = c->opening ? c->opening : "phial"}, NONE,
                          "error", failure->message);

@@ -68,8 +68,10 @@ struct compilation {
     struct passing library_params[NUM_LIBRARY_PARAMS];
     const struct output_form *form; /* NULL for an object file, until the target is known */
     const phial_writer *writer;
-    phial_resolver resolver; /* for code in memory; `resolve` may be NULL */
-    const char *opening;     /* the name of the file that is being opened, or NULL */
+    const struct phial_builder *builder; /* which may be NULL, even */
+    bool is_built;                       /* if the input is its module, and not text */
+    phial_resolver resolver;             /* for code in memory; `resolve` may be NULL */
+    const char *opening;                 /* the name of the file that is being opened, or NULL */
 
     /* steps[0, first_late) are the early stage. At level 0 there is none. */
     struct step *steps;
@@ -106,7 +108,11 @@ void ph_choose_steps(struct compilation *c);
 struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                            definition_index definition, uint32_t first, uint32_t end);
 
-/* Reads the sources into the module, with a last file that the compiler wrote, or NULL. */
+/* As ph_module_report(), whatever the input is. */
+void ph_report_at(struct buffer *out, const struct compilation *c, source_place place,
+                  const char *severity, const char *message);
+
+/* Reads the sources, or the builder's module, with a last file that the compiler wrote, or NULL. */
 void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
                      const struct source *runtime);
 

@@ -70,7 +70,7 @@ const char *ph_collect_warnings(const struct compilation *c)
         bool repeats =
             i && last->place == warning->place && !strcmp(last->message, warning->message);
         if (!repeats && count++ < MAX_SHOWN_WARNINGS)
-            ph_module_report(&out, &c->module, warning->place, "warning", warning->message);
+            ph_report_at(&out, c, warning->place, "warning", warning->message);
     }
     if (count > MAX_SHOWN_WARNINGS)
         ph_put_format(&out, "phial: warning: %u more are not shown\n",

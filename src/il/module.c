@@ -141,9 +141,17 @@ static void read_file(struct reader *reader, struct source source, bool is_alone
 void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
                     const struct surroundings *around, struct arena *arena, struct arena *scratch)
 {
-    const struct source *runtime = around->runtime;
     ph_module_init(module, &ph_il_front_end, arena);
-    uint64_t total = runtime ? runtime->text.length : 0;
+    ph_read_into(module, sources, num_sources, around, scratch);
+}
+
+void ph_read_into(struct module *module, const struct source *sources, uint32_t num_sources,
+                  const struct surroundings *around, struct arena *scratch)
+{
+    struct arena *arena = module->arena;
+    const struct source *runtime = around->runtime;
+    source_place start = module->sources.count ? module->sources.at[0].text.length + 1 : 0;
+    uint64_t total = start + (runtime ? runtime->text.length : 0);
     for (uint32_t i = 0; i < num_sources; i++)
         total += sources[i].text.length + 1;
     if (total > INT32_MAX)
@@ -156,6 +164,7 @@ void ph_read_module(struct module *module, const struct source *sources, uint32_
     struct mnemonic_index *mnemonics = NEW(arena, struct mnemonic_index, 1);
     ph_index_mnemonics(mnemonics);
     reader.mnemonics = mnemonics;
+    reader.lexer.place = start;
     reader.debug_file = NONE;
     ph_names_init(&reader.debug_files, scratch, 0);
     bool is_linked = num_sources > 1 || runtime;

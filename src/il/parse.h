@@ -27,4 +27,11 @@ struct surroundings {
 void ph_read_module(struct module *module, const struct source *sources, uint32_t num_sources,
                     const struct surroundings *around, struct arena *arena, struct arena *scratch);
 
+/* The same, for a module that has been begun. If it holds a file already, there is a runtime. */
+void ph_read_into(struct module *module, const struct source *sources, uint32_t num_sources,
+                  const struct surroundings *around, struct arena *scratch);
+
+/* How a module gets its functions from their text. */
+extern const struct front_end ph_il_front_end;
+
 #endif

@@ -1,6 +1,7 @@
 #include "il/print.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "il/atomics.h"
 #include "il/mnemonics.h"
@@ -11,15 +12,15 @@ static const char access_names[NUM_ACCESSES][3] = {
     [ACCESS_UH] = "uh", [ACCESS_SW] = "sw", [ACCESS_UW] = "uw",
     [ACCESS_L] = "l",   [ACCESS_S] = "s",   [ACCESS_D] = "d"};
 
-static void print_symbol(struct buffer *out, const struct symbol *symbol)
+/* With a point, whatever the client's locale puts there. */
+static void print_decimal(struct buffer *out, char letter, int digits, double value)
 {
-    put_text(out, symbol->quoted ? "$\"" : "$");
-    for (const char *at = symbol->name.at; at != end_of(symbol->name); at++) {
-        if (*at == '"' || *at == '\\')
-            put_char(out, '\\');
-        put_char(out, *at);
-    }
-    put_text(out, symbol->quoted ? "\"" : "");
+    char text[64];
+    snprintf(text, sizeof text, "%c_%.*g", letter, digits, value);
+    size_t whole = strspn(text, "sd_-+0123456789einf");
+    put_bytes(out, text, whole);
+    if (text[whole])
+        ph_put_format(out, ".%s", text + whole + strcspn(text + whole, "0123456789"));
 }
 
 /* A NaN is printed as its bits, which the IL also takes. */
@@ -31,9 +32,9 @@ static void print_constant(struct buffer *out, const struct inst *constant)
     memcpy(&single, &word, sizeof single);
     memcpy(&value, &constant->bits, sizeof value);
     if (constant->type == TYPE_S && !isnan(single))
-        ph_put_format(out, "s_%.9g", single);
+        print_decimal(out, 's', 9, single);
     else if (constant->type == TYPE_D && !isnan(value))
-        ph_put_format(out, "d_%.17g", value);
+        print_decimal(out, 'd', 17, value);
     else
         put_signed(out, (int64_t)constant->bits);
 }
@@ -52,7 +53,7 @@ static void print_value(struct buffer *out, const struct func *f, ref r)
     } else if (inst->op == OP_SYMBOL) {
         put_text(out, inst->sub & SYMBOL_EXTERN ? "extern " : "");
         put_text(out, inst->sub & SYMBOL_THREAD ? "thread " : "");
-        print_symbol(out, &f->module->symbols.at[inst->symbol]);
+        ph_print_symbol(out, &f->module->symbols.at[inst->symbol]);
         print_offset(out, (int64_t)inst->bits);
     } else if (inst->op == OP_UNDEF) {
         put_text(out, "undef");
@@ -83,7 +84,8 @@ static void print_passing(struct buffer *out, const struct func *f, const struct
 }
 
 /* Prints a call's arguments, or if `call` is NULL the function's parameters. */
-static void print_list(struct buffer *out, const struct func *f, const struct inst *call)
+static void print_list(struct buffer *out, const struct func *f, const struct inst *call,
+                       enum print_form form)
 {
     const struct signature *signature = &f->signatures.at[call ? call->signature : 0];
     put_char(out, '(');
@@ -93,6 +95,8 @@ static void print_list(struct buffer *out, const struct func *f, const struct in
         print_passing(out, f, &f->passings.at[signature->first + i]);
         if (call)
             print_value(out, f, f->pool.at[call->first + 1 + i]);
+        else if (form == PRINT_SOURCE)
+            print_value(out, f, 1 + i);
         else
             ph_put_format(out, "%%p%u", (unsigned)i);
     }
@@ -119,7 +123,7 @@ static void print_call(struct buffer *out, const struct func *f, ref r)
     }
     put_text(out, "call ");
     print_value(out, f, f->pool.at[call->first]);
-    print_list(out, f, call);
+    print_list(out, f, call, PRINT_DUMP);
     put_text(out, call->sub & CALL_TAIL ? " # tail" : "");
     put_text(out, call->sub & CALL_NO_RETURN ? " # no return" : "");
 }
@@ -213,29 +217,30 @@ static void print_dbgloc(struct buffer *out, const struct func *f, ref r, dbgloc
                   (unsigned)f->dbglocs.at[location].column);
 }
 
-void ph_print_function(struct buffer *out, const struct func *f)
+void ph_print_function_as(struct buffer *out, const struct func *f, enum print_form form)
 {
     const struct symbol *symbol = &f->module->symbols.at[f->symbol];
     const struct signature *signature = &f->signatures.at[0];
-    if (symbol->definition != NONE && f->module->definitions.at[symbol->definition].exported)
-        put_text(out, "export ");
+    if (symbol->definition != NONE)
+        ph_print_linkage(out, &f->module->definitions.at[symbol->definition]);
     put_text(out, "function ");
     for (uint32_t i = 0; i < signature->num_results; i++)
         print_passing(out, f, &results_of(f, signature)[i]);
-    print_symbol(out, symbol);
-    print_list(out, f, NULL);
+    ph_print_symbol(out, symbol);
+    print_list(out, f, NULL, form);
     put_text(out, " {\n");
     for (uint32_t b = 0, location = 0; b < f->blocks.count; b++) {
         const struct block *block = block_at(f, b);
         if (!block->first)
             continue;
         print_label(out, "", b);
-        if (block->label)
+        if (ph_block_label(f, b).length)
             ph_put_format(out, " # %.*s", STRING_ARGS(ph_block_label(f, b)));
         put_char(out, '\n');
         FOR_INSTS (r, f, b) {
             print_dbgloc(out, f, r, &location);
-            print_inst(out, f, r);
+            if (form == PRINT_DUMP || inst_at(f, r)->op != OP_PARAM)
+                print_inst(out, f, r);
         }
     }
     put_text(out, "}\n");

@@ -32,9 +32,6 @@ struct reader {
     struct data_builder data;
 };
 
-/* How the module gets its functions from their text. */
-extern const struct front_end ph_il_front_end;
-
 /* Skips blanks, comments and line ends, and returns the byte after them, or 0 at the end. */
 char ph_next_token(struct reader *reader);
 

@@ -1,4 +1,5 @@
 /* Types: their letters, their names and their definitions. */
+#include "il/print.h"
 #include "il/reader.h"
 #include "ir/front/aggregate.h"
 #include "ir/front/signature.h"
@@ -6,6 +7,11 @@
 static const char scalar_letters[NUM_SCALARS] = {
     [SCALAR_B] = 'b', [SCALAR_H] = 'h', [SCALAR_W] = 'w',
     [SCALAR_L] = 'l', [SCALAR_S] = 's', [SCALAR_D] = 'd'};
+
+char ph_scalar_letter(enum scalar scalar)
+{
+    return scalar_letters[scalar];
+}
 
 bool ph_scalar_passing(struct string word, struct passing *passing)
 {

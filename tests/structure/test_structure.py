@@ -18,7 +18,7 @@ from harness.verdict import run_unit_tests  # noqa: E402
 
 BUILD = Path(sys.argv.pop(1))
 ALLOCATOR = ["base", "graph", "regalloc"]
-BACK_END = ["explain", "ir", "il", "opt", "obj", "mach", "target", "driver"]
+BACK_END = ["explain", "ir", "il", "build", "opt", "obj", "mach", "target", "driver"]
 LAYERS = ["base", "host", "graph", "regalloc", *BACK_END]
 OBJ = ["obj", "obj/binary", "obj/dwarf", "obj/asm", "obj/elf", "obj/memory"]
 # C11's headers, less <threads.h> and <signal.h>: what those do is the host's business too.

@@ -1,0 +1,361 @@
+/* The builder: a module made by calls, with no text. docs/builder.md is the manual.
+ *
+ *     phial_builder *b = phial_builder_new(NULL);
+ *     phial_begin_function(b, "twice", PHIAL_EXPORT, PHIAL_I32, PHIAL_TYPES(PHIAL_I32));
+ *     phial_return(b, phial_mul(b, phial_param(b, 0), phial_i32(b, 2)));
+ *     phial_end_function(b);
+ *     phial_status status = phial_builder_load(context, b, NULL, NULL, &code);
+ *
+ * No call that builds returns an error. The first mistake, or lack of memory, is remembered; later
+ * calls then do nothing and return zeroed handles, and compiling reports it. Strings and arrays are
+ * only read during the call that takes them. One thread at a time may use a builder. */
+#ifndef PHIAL_BUILD_H
+#define PHIAL_BUILD_H
+
+#include "phial.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Handles -------------------------------------------------------------------------------- */
+
+/* Two handles are the same if their `id`s are, and an `id` of 0 is none. These two last until their
+ * builder is reset: */
+typedef struct phial_type {
+    uint64_t id;
+} phial_type;
+
+typedef struct phial_symbol {
+    uint64_t id;
+} phial_symbol;
+
+/* And these three, constants too, until their function is ended: */
+typedef struct phial_value {
+    uint64_t id;
+} phial_value;
+
+typedef struct phial_block {
+    uint64_t id;
+} phial_block;
+
+typedef struct phial_variable {
+    uint64_t id;
+} phial_variable;
+
+/* In C, each of these stands for two arguments: an array that is not empty, and its length. */
+#define PHIAL_LIST(T, ...) ((const T[]){__VA_ARGS__}), (sizeof((T[]){__VA_ARGS__}) / sizeof(T))
+#define PHIAL_TYPES(...) PHIAL_LIST(phial_type, __VA_ARGS__)
+#define PHIAL_VALUES(...) PHIAL_LIST(phial_value, __VA_ARGS__)
+#define PHIAL_ARGS(...) PHIAL_LIST(phial_arg, __VA_ARGS__)
+
+/* ---- Builders ------------------------------------------------------------------------------- */
+
+typedef struct phial_builder phial_builder;
+
+/* Holds one empty module. `memory` is copied, and may be NULL. Returns NULL when out of memory,
+ * which every call takes as a builder that has failed so. */
+PHIAL_API phial_builder *phial_builder_new(const phial_memory *memory);
+PHIAL_API void phial_builder_free(phial_builder *b);
+
+/* Forgets the module and any mistake, and keeps the memory, so a warm builder allocates nothing. */
+PHIAL_API void phial_builder_reset(phial_builder *b);
+
+/* PHIAL_OK, PHIAL_ERR_INPUT after a mistake, or PHIAL_ERR_MEMORY; and its description, or "", which
+ * lasts until the builder is reset. A client needs these only to learn of it before compiling. */
+PHIAL_API phial_status phial_builder_status(const phial_builder *b);
+PHIAL_API const char *phial_builder_error(phial_builder *b);
+
+/* ---- Compiling ------------------------------------------------------------------------------ */
+
+/* Each of these leaves the builder as it was: its module may be compiled again, or added to. They
+ * fail as their namesakes in phial.h do, or with the builder's status, or with PHIAL_ERR_INPUT if a
+ * definition has not been ended. phial_error(context) then names the cause. */
+
+PHIAL_API phial_status phial_builder_compile_v(unsigned version, phial_context *context,
+                                               const phial_builder *b, const phial_options *options,
+                                               phial_format format, const phial_writer *writer);
+PHIAL_API phial_status phial_builder_load_v(unsigned version, phial_context *context,
+                                            const phial_builder *b, const phial_options *options,
+                                            const phial_resolver *resolver, phial_code **code);
+PHIAL_API phial_status phial_builder_link_v(unsigned version, phial_context *context,
+                                            const phial_builder *b, const phial_options *options,
+                                            const phial_resolver *resolver, phial_code **code);
+
+static inline phial_status phial_builder_compile(phial_context *context, const phial_builder *b,
+                                                 const phial_options *options, phial_format format,
+                                                 const phial_writer *writer)
+{
+    return phial_builder_compile_v(PHIAL_API_VERSION, context, b, options, format, writer);
+}
+
+static inline phial_status phial_builder_load(phial_context *context, const phial_builder *b,
+                                              const phial_options *options,
+                                              const phial_resolver *resolver, phial_code **code)
+{
+    return phial_builder_load_v(PHIAL_API_VERSION, context, b, options, resolver, code);
+}
+
+static inline phial_status phial_builder_link(phial_context *context, const phial_builder *b,
+                                              const phial_options *options,
+                                              const phial_resolver *resolver, phial_code **code)
+{
+    return phial_builder_link_v(PHIAL_API_VERSION, context, b, options, resolver, code);
+}
+
+/* Writes the module as IL, which the `phial` command compiles to the same code. */
+PHIAL_API phial_status phial_builder_print(phial_context *context, const phial_builder *b,
+                                           const phial_writer *writer);
+
+/* ---- Types ---------------------------------------------------------------------------------- */
+
+#ifdef __cplusplus
+#define PHIAL_BUILT_IN_TYPE(id) (phial_type{id})
+#else
+#define PHIAL_BUILT_IN_TYPE(id) ((phial_type){id})
+#endif
+
+/* A value is an I32, an I64, an F32 or an F64, and each operation says whether it is signed. */
+#define PHIAL_I32 PHIAL_BUILT_IN_TYPE(1)
+#define PHIAL_I64 PHIAL_BUILT_IN_TYPE(2)
+#define PHIAL_F32 PHIAL_BUILT_IN_TYPE(3)
+#define PHIAL_F64 PHIAL_BUILT_IN_TYPE(4)
+#define PHIAL_PTR PHIAL_I64
+
+/* The other scalars say how an integer is stored, passed or converted. A U64's value is an I64, and
+ * that of each of the rest is an I32. */
+#define PHIAL_I8 PHIAL_BUILT_IN_TYPE(5)
+#define PHIAL_U8 PHIAL_BUILT_IN_TYPE(6)
+#define PHIAL_I16 PHIAL_BUILT_IN_TYPE(7)
+#define PHIAL_U16 PHIAL_BUILT_IN_TYPE(8)
+#define PHIAL_U32 PHIAL_BUILT_IN_TYPE(9)
+#define PHIAL_U64 PHIAL_BUILT_IN_TYPE(10)
+
+/* Only in signatures: no result; a pointer in a register that C's arguments never use; `...`. */
+#define PHIAL_VOID PHIAL_BUILT_IN_TYPE(11)
+#define PHIAL_ENV PHIAL_BUILT_IN_TYPE(12)
+#define PHIAL_ELLIPSIS PHIAL_BUILT_IN_TYPE(13)
+
+/* Aggregates are laid out and passed as C's are, and the value of one is its address. `align` is
+ * the least alignment, or 0. An opaque type must be given one, and its members are not known. */
+PHIAL_API phial_type phial_struct_type(phial_builder *b, const phial_type *members, size_t count,
+                                       uint32_t align);
+PHIAL_API phial_type phial_union_type(phial_builder *b, const phial_type *members, size_t count,
+                                      uint32_t align);
+PHIAL_API phial_type phial_array_type(phial_builder *b, phial_type element, uint64_t count);
+PHIAL_API phial_type phial_opaque_type(phial_builder *b, uint64_t size, uint32_t align);
+
+/* In bytes, and the same on every target. `member` counts from 0, in an array too. */
+PHIAL_API uint64_t phial_size_of(phial_builder *b, phial_type type);
+PHIAL_API uint32_t phial_align_of(phial_builder *b, phial_type type);
+PHIAL_API uint64_t phial_offset_of(phial_builder *b, phial_type type, uint64_t member);
+
+/* ---- Symbols -------------------------------------------------------------------------------- */
+
+/* Flags of a symbol. */
+enum {
+    PHIAL_EXPORT = 1 << 0, /* other modules, and phial_code_function(), can find the definition */
+    PHIAL_THREAD = 1 << 1, /* data of which each thread has its own; said at the first mention */
+    PHIAL_COMMON = 1 << 2, /* zeroed data, which other objects may define too */
+    PHIAL_EXTERN = 1 << 3  /* it may be in a shared library, so its address comes from a table */
+};
+
+/* The symbol of this name, which may be defined earlier, later or elsewhere. The name is not empty
+ * and has no control character. `flags` may add PHIAL_THREAD and PHIAL_EXTERN. */
+PHIAL_API phial_symbol phial_declare(phial_builder *b, const char *name, unsigned flags);
+
+/* Puts a definition that has been begun in a section. `flags` are the assembler's, or NULL. */
+PHIAL_API void phial_set_section(phial_builder *b, phial_symbol symbol, const char *name,
+                                 const char *flags);
+
+/* ---- Data ----------------------------------------------------------------------------------- */
+
+/* Items follow one another with no padding. An `align` of 0 is 8. One datum is open at a time, and
+ * a function may be open meanwhile. */
+PHIAL_API phial_symbol phial_begin_data(phial_builder *b, const char *name, unsigned flags,
+                                        uint32_t align);
+PHIAL_API void phial_data_int(phial_builder *b, phial_type type, int64_t value);
+PHIAL_API void phial_data_float(phial_builder *b, phial_type type, double value);
+PHIAL_API void phial_data_bytes(phial_builder *b, const void *bytes, size_t size);
+PHIAL_API void phial_data_zeros(phial_builder *b, uint64_t size);
+/* `type` is PHIAL_PTR, or an integer of 32 bits if the address will fit. */
+PHIAL_API void phial_data_address(phial_builder *b, phial_type type, phial_symbol symbol,
+                                  int64_t offset);
+PHIAL_API void phial_end_data(phial_builder *b);
+
+/* Defines a copy of a string with its terminator, under a name of its own, at any time. */
+PHIAL_API phial_symbol phial_string(phial_builder *b, const char *text);
+
+/* ---- Functions ------------------------------------------------------------------------------ */
+
+/* One function is open at a time. It starts in its entry block, to which nothing may jump. `params`
+ * may hold one PHIAL_ENV, and end with PHIAL_ELLIPSIS. */
+PHIAL_API phial_symbol phial_begin_function(phial_builder *b, const char *name, unsigned flags,
+                                            phial_type result, const phial_type *params,
+                                            size_t num_params);
+PHIAL_API phial_value phial_param(phial_builder *b, size_t index);
+
+/* Checks that each block ends in a terminator, and that each value dominates its uses. */
+PHIAL_API void phial_end_function(phial_builder *b);
+
+/* Places in the client's source, for debuggers and messages. A file holds until the next is set,
+ * and all of a function's lines are in one. A line holds for the operations that are added from now
+ * on, in any block of this function. Both count from 1, and `column` may be 0. */
+PHIAL_API void phial_set_file(phial_builder *b, const char *path);
+PHIAL_API void phial_set_line(phial_builder *b, uint32_t line, uint32_t column);
+
+/* ---- Blocks --------------------------------------------------------------------------------- */
+
+PHIAL_API phial_block phial_new_block(phial_builder *b);
+
+/* Operations now go at the end of `block`, which has no terminator yet. Blocks may be entered, left
+ * and entered again in any order, and none falls into another. */
+PHIAL_API void phial_enter(phial_builder *b, phial_block block);
+
+/* None after a terminator, until a block is entered. */
+PHIAL_API phial_block phial_current_block(phial_builder *b);
+
+/* Terminators. A condition is an integer of either width, and true unless it is 0. */
+PHIAL_API void phial_jump(phial_builder *b, phial_block target);
+PHIAL_API void phial_branch(phial_builder *b, phial_value condition, phial_block if_true,
+                            phial_block if_false);
+PHIAL_API void phial_return(phial_builder *b, phial_value value);
+PHIAL_API void phial_return_void(phial_builder *b);
+PHIAL_API void phial_trap(phial_builder *b);
+
+/* ---- Variables and phis --------------------------------------------------------------------- */
+
+/* A scalar that may be set any number of times, in any blocks; phial builds the SSA form. Until it
+ * is set, its value is undefined. `name` is for warnings, and may be NULL. */
+PHIAL_API phial_variable phial_new_variable(phial_builder *b, phial_type type, const char *name);
+PHIAL_API phial_value phial_get(phial_builder *b, phial_variable variable);
+PHIAL_API void phial_set(phial_builder *b, phial_variable variable, phial_value value);
+
+/* For a client that has SSA form already. A phi goes at the start of the current block. By the end
+ * of the function it needs one input from each predecessor, in any order. */
+PHIAL_API phial_value phial_phi(phial_builder *b, phial_type type);
+PHIAL_API void phial_phi_input(phial_builder *b, phial_value phi, phial_block from,
+                               phial_value value);
+
+/* ---- Constants ------------------------------------------------------------------------------ */
+
+/* A constant needs an open function, and serves in all its blocks. */
+PHIAL_API phial_value phial_i32(phial_builder *b, int32_t value);
+PHIAL_API phial_value phial_i64(phial_builder *b, int64_t value);
+PHIAL_API phial_value phial_f32(phial_builder *b, float value);
+PHIAL_API phial_value phial_f64(phial_builder *b, double value);
+/* `value`, wrapped to any integer type. */
+PHIAL_API phial_value phial_int(phial_builder *b, phial_type type, int64_t value);
+PHIAL_API phial_value phial_address_of(phial_builder *b, phial_symbol symbol);
+
+/* Addresses in this process, for code that is loaded into it. */
+PHIAL_API phial_value phial_host_pointer(phial_builder *b, const void *pointer);
+PHIAL_API phial_value phial_host_function(phial_builder *b, phial_function function);
+
+/* PHIAL_I32, PHIAL_I64, PHIAL_F32 or PHIAL_F64. */
+PHIAL_API phial_type phial_type_of(phial_builder *b, phial_value value);
+
+/* ---- Arithmetic ----------------------------------------------------------------------------- */
+
+/* The operands and the result have one type. Integers wrap. These take integers or floats: */
+PHIAL_API phial_value phial_add(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_sub(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_mul(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_div(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_neg(phial_builder *b, phial_value x);
+
+/* These take integers. */
+PHIAL_API phial_value phial_udiv(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_rem(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_urem(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_and(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_or(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_xor(phial_builder *b, phial_value x, phial_value y);
+
+/* A count has either width, and is taken modulo that of `x`. Only phial_sar() copies the sign. */
+PHIAL_API phial_value phial_shl(phial_builder *b, phial_value x, phial_value count);
+PHIAL_API phial_value phial_shr(phial_builder *b, phial_value x, phial_value count);
+PHIAL_API phial_value phial_sar(phial_builder *b, phial_value x, phial_value count);
+
+typedef enum phial_condition {
+    /* Of signed integers, or of floats, where a NaN makes all but PHIAL_NE false. */
+    PHIAL_EQ,
+    PHIAL_NE,
+    PHIAL_LT,
+    PHIAL_LE,
+    PHIAL_GT,
+    PHIAL_GE,
+    /* Of unsigned integers. */
+    PHIAL_ULT,
+    PHIAL_ULE,
+    PHIAL_UGT,
+    PHIAL_UGE,
+    /* Of floats: neither is a NaN, or one is. */
+    PHIAL_ORDERED,
+    PHIAL_UNORDERED
+} phial_condition;
+
+/* An I32 that is 1 or 0. */
+PHIAL_API phial_value phial_compare(phial_builder *b, phial_condition condition, phial_value x,
+                                    phial_value y);
+
+/* C's (to)(from)x, between any two scalars. `x` has the value type of `from`; if that is an
+ * integer, `x` may be a wider one. */
+PHIAL_API phial_value phial_convert(phial_builder *b, phial_type to, phial_type from,
+                                    phial_value x);
+
+/* The same bits: an I32 as an F32, an I64 as an F64, or the other way. */
+PHIAL_API phial_value phial_bitcast(phial_builder *b, phial_value x);
+
+/* ---- Memory --------------------------------------------------------------------------------- */
+
+/* A scalar at `address` + `offset`. A store of an integer takes the low bytes of a wider one. */
+PHIAL_API phial_value phial_load_at(phial_builder *b, phial_type type, phial_value address,
+                                    int64_t offset);
+PHIAL_API void phial_store_at(phial_builder *b, phial_type type, phial_value address,
+                              int64_t offset, phial_value value);
+
+/* Copies bytes between two places that are the same or do not overlap. */
+PHIAL_API void phial_blit(phial_builder *b, phial_value to, phial_value from, uint32_t size);
+
+/* The address of a part of the frame, which serves in all blocks. `align` is at most 16, and 0
+ * stands for that. */
+PHIAL_API phial_value phial_slot(phial_builder *b, uint32_t size, uint32_t align);
+
+/* Grows the stack each time that it runs, by an I64 of bytes aligned to 16, until the return. */
+PHIAL_API phial_value phial_alloca(phial_builder *b, phial_value size);
+
+/* ---- Calls ---------------------------------------------------------------------------------- */
+
+/* Calls any address by the target's C convention. With a `result` of PHIAL_VOID it returns none. */
+PHIAL_API phial_value phial_call(phial_builder *b, phial_type result, phial_value callee,
+                                 const phial_value *args, size_t num_args);
+
+typedef struct phial_arg {
+    phial_type type;
+    phial_value value; /* ignored for PHIAL_ELLIPSIS, which stands before the unnamed arguments */
+} phial_arg;
+
+/* The same, where an argument is narrow, an aggregate or PHIAL_ENV, or the callee is variadic. */
+PHIAL_API phial_value phial_call_typed(phial_builder *b, phial_type result, phial_value callee,
+                                       const phial_arg *args, size_t num_args);
+
+/* `list` is the address of the target's va_list, for which 32 bytes aligned to 8 are enough. */
+PHIAL_API void phial_va_start(phial_builder *b, phial_value list);
+PHIAL_API phial_value phial_va_arg(phial_builder *b, phial_type type, phial_value list);
+
+/* ---- Further arithmetic --------------------------------------------------------------------- */
+
+/* ---- Atomics and attributes ----------------------------------------------------------------- */
+
+/* ---- Further control flow ------------------------------------------------------------------- */
+
+/* ---- Collectors ----------------------------------------------------------------------------- */
+
+/* ---- Variables for debuggers ---------------------------------------------------------------- */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
