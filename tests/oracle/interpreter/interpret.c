@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arithmetic.h"
 #include "machine.h"
 
 enum { MOST_STEPS = 4000000, MOST_DEPTH = 500, STACK_VALUES = 1 << 16 };
@@ -195,7 +196,12 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
         return call(m, frame, instruction, left);
     case DBGLOC:
         break;
+    case ARITHMETIC:
+        return evaluate_arithmetic(m, instruction, left, right,
+                                   value_of(frame, &instruction->operands[2]));
     default:
+        if (breaks_promise(instruction, left, right))
+            break;
         return evaluate(m, instruction, left, right);
     }
     return (Value){0};

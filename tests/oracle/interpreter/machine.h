@@ -59,7 +59,7 @@ typedef struct Argument {
 /* clang-format off */
 typedef enum Opcode {
     ADD, SUB, MUL, DIV, NEG, UDIV, REM, UREM, AND, OR, XOR, SAR, SHR, SHL,
-    COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY,
+    COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY, ARITHMETIC,
     LOAD, STORE, BLIT, ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, JMP, JNZ, RET, HLT
 } Opcode;
 /* clang-format on */
@@ -78,7 +78,8 @@ typedef struct Mnemonic {
 typedef struct Instruction {
     Mnemonic what;
     unsigned line;
-    bool is_needed; /* see NEEDED_PREFIX */
+    bool is_needed;   /* see NEEDED_PREFIX */
+    unsigned no_wrap; /* see arithmetic.h */
     Passing result;
     size_t temporary;
     Operand operands[3];

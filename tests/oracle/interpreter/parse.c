@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arithmetic.h"
 #include "machine.h"
 
 #define NO_BLOCK SIZE_MAX
@@ -326,6 +327,10 @@ static void parse_instruction(Parser *p)
         instruction.temporary = parse_operand(p).bits;
         expect(p, "=");
         instruction.result = parse_passing(p);
+    }
+    while (looking_at(p, "nsw") || looking_at(p, "nuw")) {
+        instruction.no_wrap |= looking_at(p, "nsw") ? SIGNED_FITS : UNSIGNED_FITS;
+        advance(p);
     }
     instruction.what = mnemonic_of(m, parse_name(p, *p->token));
     for (size_t operands = 0, targets = 0; !accept(p, "\n"); accept(p, ",")) {
