@@ -6,6 +6,7 @@
 #include "mach/isa.h"
 #include "obj/memory/image.h"
 #include "opt/cfg/cases.h"
+#include "opt/scalar/legalise.h"
 
 static const struct definition *definition_of(const struct task *task)
 {
@@ -58,6 +59,11 @@ static bool reopen(struct task *task)
     ph_func_open(&task->func, ph_call_graph_body(task->compilation->calls, task->definition),
                  &task->worker->function);
     return true;
+}
+
+static bool legalise(struct task *task)
+{
+    return ph_legalise(&task->func, task->compilation->target->isa->features);
 }
 
 static phial_ra_allocator choose_allocator(const phial_options *options)
@@ -146,6 +152,7 @@ static const struct step first_steps[] = {
     {.name = "abi", .run = apply_abi, .product = PRODUCT_IR},
 };
 static const struct step last_steps[] = {
+    {.name = "legalise", .run = legalise, .product = PRODUCT_IR},
     {.name = "select", .run = select_insts, .product = PRODUCT_MACHINE},
     {.name = "allocate", .run = allocate, .product = PRODUCT_MACHINE},
     {.name = "layout", .run = lay_out},

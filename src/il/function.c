@@ -1,4 +1,5 @@
 /* The lines of a function: labels, instructions and jumps. */
+#include "il/arithmetic.h"
 #include "il/extensions.h"
 #include "il/operand.h"
 
@@ -217,6 +218,8 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
             return parse_phi(p, at, temporary, type, place);
         else if (row->syntax == SYNTAX_EXTENSION)
             return parse_extension(p, at, (struct line){place, temporary, type});
+        else if (row->syntax == SYNTAX_ARITHMETIC)
+            return ph_parse_arithmetic(p, at, row, (struct line){place, temporary, type});
         else
             reads = from = twin_type(type);
     }

@@ -1,5 +1,7 @@
 #include "il/mnemonics.h"
 
+#include "ir/arithmetic.h"
+
 /* What a result may be. */
 enum {
     NOTHING = 1 << TYPE_VOID,
@@ -29,6 +31,10 @@ enum {
     COMPARE("c" text "w", condition, TYPE_W), COMPARE("c" text "l", condition, TYPE_L)
 #define FLOAT_COMPARE(text, condition) \
     COMPARE("c" text "s", condition, TYPE_S), COMPARE("c" text "d", condition, TYPE_D)
+#define EXTRA(text, op, results) PLAIN(text, op, ARITHMETIC, results)
+#define OVERFLOW_TEST(text, test) \
+    ROW(text "w", OVERFLOW, OVERFLOW_##test, TYPE_W, ARITHMETIC, INTEGER, 0, 0), \
+    ROW(text "l", OVERFLOW, OVERFLOW_##test, TYPE_L, ARITHMETIC, INTEGER, 0, 0)
 
 /* Of two names for one instruction, the first is printed. */
 const struct mnemonic ph_mnemonics[] = {
@@ -77,6 +83,17 @@ const struct mnemonic ph_mnemonics[] = {
     CONVERT("dtosi", FTOSI, D, INTEGER), CONVERT("dtoui", FTOUI, D, INTEGER),
     CONVERT("swtof", SITOF, W, FLOAT),   CONVERT("uwtof", UITOF, W, FLOAT),
     CONVERT("sltof", SITOF, L, FLOAT),   CONVERT("ultof", UITOF, L, FLOAT),
+
+    /* QBE has none of these. */
+    OVERFLOW_TEST("saddo", SADD), OVERFLOW_TEST("ssubo", SSUB), OVERFLOW_TEST("smulo", SMUL),
+    OVERFLOW_TEST("uaddo", UADD), OVERFLOW_TEST("usubo", USUB), OVERFLOW_TEST("umulo", UMUL),
+    EXTRA("mulh", MULH, INTEGER), EXTRA("umulh", UMULH, INTEGER), EXTRA("select", SELECT, ANY),
+    EXTRA("clz", CLZ, INTEGER),   EXTRA("ctz", CTZ, INTEGER),     EXTRA("popcnt", POPCNT, INTEGER),
+    EXTRA("rotl", ROTL, INTEGER), EXTRA("rotr", ROTR, INTEGER),   EXTRA("bswap", BSWAP, INTEGER),
+    EXTRA("min", MIN, ANY),       EXTRA("max", MAX, ANY),         EXTRA("abs", ABS, ANY),
+    EXTRA("umin", UMIN, INTEGER), EXTRA("umax", UMAX, INTEGER),   EXTRA("sqrt", SQRT, FLOAT),
+    EXTRA("floor", FLOOR, FLOAT), EXTRA("ceil", CEIL, FLOAT),     EXTRA("trunc", TRUNC, FLOAT),
+    EXTRA("nearest", NEAREST, FLOAT),
 
     PLAIN("", NOP, HLT, 0),
 };

@@ -23,7 +23,8 @@ enum syntax {
     SYNTAX_JNZ,
     SYNTAX_RET,
     SYNTAX_HLT,
-    SYNTAX_EXTENSION /* see extensions.h */
+    SYNTAX_ARITHMETIC, /* see arithmetic.h */
+    SYNTAX_EXTENSION   /* see extensions.h */
 };
 
 struct mnemonic {
@@ -38,7 +39,7 @@ struct mnemonic {
 extern const struct mnemonic ph_mnemonics[];
 
 /* The index only makes finding a row fast, and with this multiplier no two rows share a slot. */
-#define MNEMONIC_MULTIPLIER 0xe4b06ce60741c7a9u
+#define MNEMONIC_MULTIPLIER 0xd6673aeebd39dcc5u
 enum { MNEMONIC_INDEX_BITS = 10 };
 
 struct mnemonic_index {
@@ -54,6 +55,12 @@ static inline uint32_t mnemonic_slot(uint64_t word)
 
 /* The row of `name`, or row 0. */
 const struct mnemonic *ph_find_mnemonic(struct string name);
+
+/* The text leaves out the last operand of a test for overflow. */
+static inline uint32_t count_written_operands(const struct inst *inst)
+{
+    return count_operands(inst) - (inst->op == OP_OVERFLOW);
+}
 
 /* TYPE_VOID if it is not w, l, s or d. */
 static inline enum type type_of_letter(char c)

@@ -5,6 +5,7 @@
 
 #include "il/atomics.h"
 #include "il/mnemonics.h"
+#include "ir/arithmetic.h"
 #include "ir/dbgloc.h"
 
 static const char access_names[NUM_ACCESSES][3] = {
@@ -149,6 +150,11 @@ static void print_mnemonic(struct buffer *out, const struct inst *inst)
                    is_negative_condition(inst->sub) && inst->sub != COND_UNORDERED;
     unsigned sub = negated ? negate_condition(inst->sub) : inst->sub;
     unsigned from = op_is(inst->op, READS | WRITES) ? TYPE_VOID : inst->from;
+    if (can_wrap(inst->op)) {
+        put_text(out, sub & NO_SIGNED_WRAP ? "nsw " : "");
+        put_text(out, sub & NO_UNSIGNED_WRAP ? "nuw " : "");
+        sub = 0;
+    }
     const struct mnemonic *row = &ph_mnemonics[1];
     while (row->text[0] &&
            (row->op != op || row->sub != sub || row->from != from || row->syntax == SYNTAX_LOAD))
@@ -161,7 +167,7 @@ static void print_operands(struct buffer *out, const struct func *f, struct inst
 {
     const struct block *block = block_at(f, inst->block);
     bool address_is_last = inst->op == OP_STORE || inst->op == OP_BLIT || op_is(inst->op, SYNCS);
-    uint32_t count = count_operands(inst);
+    uint32_t count = count_written_operands(inst);
     for (uint32_t i = 0; i < count; i++) {
         put_text(out, i ? ", " : " ");
         if (inst->op == OP_PHI && i < block->preds.count) {

@@ -3,16 +3,22 @@
 #define PHIAL_IR_FEATURES_H
 
 /* Flags: the operations that a target does cheaply, so that the optimiser may make them. Every
- * target has OP_MULH, OP_UMULH and OP_SWITCH. */
+ * target has OP_SWITCH; OP_MULH and OP_UMULH of longs; and OP_SQRT, OP_ABS, OP_MIN and OP_MAX of
+ * floats. Legalising expands the rest. */
 enum features {
     HAS_ROTATE = 1 << 0,
     HAS_BSWAP = 1 << 1,
     HAS_SELECT = 1 << 2,
     HAS_FLOAT_SELECT = 1 << 3,
     HAS_UNALIGNED_ACCESS = 1 << 4,
-    HAS_SQRT = 1 << 5,
+    HAS_SQRT = 1 << 5,           /* in place of a call of the library */
     HAS_INDEXED_ACCESS = 1 << 6, /* at two registers plus an offset */
-    HAS_SCALED_INDEX = 1 << 7    /* at a register plus another times the size of the access */
+    HAS_SCALED_INDEX = 1 << 7,   /* at a register plus another times the size of the access */
+    HAS_SUM_OVERFLOW = 1 << 8,   /* and that of a difference */
+    HAS_PRODUCT_OVERFLOW = 1 << 9,
+    HAS_ZERO_COUNTS = 1 << 10,
+    HAS_COPYSIGN = 1 << 11,
+    HAS_ROUNDING = 1 << 12
 };
 
 #endif

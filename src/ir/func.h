@@ -148,16 +148,17 @@ struct func {
     const struct module *module;
     struct arena *arena; /* where it grows; NULL in a saved function, which is only read */
     symbol_index symbol;
-    uint8_t promises;        /* that all its code makes: read them through promise.h */
-    bool returns_twice;      /* it calls setjmp or the like */
-    bool has_thread_symbols; /* it has a thread-local symbol */
-    bool has_cases;          /* it has an OP_CASES */
-    bool has_tail_calls;     /* it was built with a CALL_MUST_TAIL */
-    bool reads_undefined;    /* promotion found a read of what nothing had written */
-    bool counted;            /* a profile has its counts */
-    bool profiled;           /* and it ran, so they give its frequencies: see ir/weights.h */
-    float hot_frequency;     /* if it is profiled; and */
-    uint64_t calls;          /* how often it ran */
+    uint8_t promises;             /* that all its code makes: read them through promise.h */
+    bool returns_twice;           /* it calls setjmp or the like */
+    bool has_thread_symbols;      /* it has a thread-local symbol */
+    bool has_cases;               /* it has an OP_CASES */
+    bool has_tail_calls;          /* it was built with a CALL_MUST_TAIL */
+    bool reads_undefined;         /* promotion found a read of what nothing had written */
+    bool counted;                 /* a profile has its counts */
+    bool profiled;                /* and it ran, so they give its frequencies: see ir/weights.h */
+    bool has_extended_arithmetic; /* a front end gave it some that QBE lacks */
+    float hot_frequency;          /* if it is profiled; and */
+    uint64_t calls;               /* how often it ran */
     VEC(struct inst) insts;
     VEC(struct block) blocks;
     VEC(uint32_t) pool;               /* operand lists and jump tables */

@@ -1,5 +1,7 @@
 #include "ir/verify.h"
 
+#include "ir/arithmetic.h"
+
 #include "ir/atomic.h"
 #include "ir/cases.h"
 
@@ -127,6 +129,8 @@ static bool has_valid_types(const struct inst *inst)
         return inst->sub < NUM_CONDITIONS &&
                (is_equality(inst->sub) ||
                 is_float(inst->from) == (ordering_of(inst->sub) == ORDER_FLOAT));
+    case OP_OVERFLOW:
+        return inst->sub < NUM_OVERFLOWS && is_integer(inst->from);
     case OP_EXT:
         return inst->sub < NUM_ACCESSES && is_narrow(inst->sub);
     case OP_LOAD:
@@ -150,7 +154,8 @@ static bool has_valid_types(const struct inst *inst)
     case OP_CAST:
         return inst->from == twin_type(inst->type);
     default:
-        return true;
+        return !can_wrap(inst->op) ||
+               inst->sub <= (is_integer(inst->type) ? NO_SIGNED_WRAP | NO_UNSIGNED_WRAP : 0);
     }
 }
 

@@ -106,6 +106,8 @@ ref ph_fold_comparison(struct folding *s)
     }
     if (args[0] == args[1])
         return decided(s, IF_EQUAL);
+    if (UNLIKELY(f->has_extended_arithmetic) && ph_cancel_common_term(s) != KEEP)
+        return FOLD_AGAIN;
     const struct inst *b = inst_at(f, args[1]);
     return b->op == OP_CONST ? fold_comparison_with_const(s, b->bits & type_mask(from)) : KEEP;
 }

@@ -153,6 +153,20 @@ static ALWAYS_INLINE ref apply_rules(struct folding *s)
         return fold_unsigned_conversion(s);
     case OP_NEG:
         return fold_negation(s);
+    case OP_OVERFLOW:
+    case OP_ROTL:
+    case OP_POPCNT:
+    case OP_ABS:
+    case OP_COPYSIGN:
+    case OP_MIN:
+    case OP_MAX:
+    case OP_UMIN:
+    case OP_UMAX:
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_TRUNC:
+    case OP_NEAREST:
+        return ph_fold_arithmetic(s);
     default:
         if (ph_ops[inst->op].operands != 2)
             return KEEP;

@@ -29,11 +29,20 @@ static ref ignore_bits(const struct folding *s, ref x, uint64_t mask)
                                                                                          : simpler;
 }
 
+/* The flags that hold if the constant `c` is negated, or taken as a power of two. */
+static unsigned no_wrap_with(const struct folding *s, uint64_t c)
+{
+    return s->inst.sub && c != sign_bit(s->inst.type) ? s->inst.sub : 0;
+}
+
 static ref fold_add_const(struct folding *s, const struct inst *a, uint64_t c)
 {
     uint64_t inner;
-    if (has_const(s->f, a, OP_ADD, &inner))
-        return rewrite_with_const(s, OP_ADD, a->args[0], inner + c);
+    if (has_const(s->f, a, OP_ADD, &inner)) {
+        unsigned no_wrap = s->inst.sub & no_wrap_at(a, s->inst.type);
+        return rewrite_exactly(s, OP_ADD, a->args[0], inner + c,
+                               no_wrap ? ph_no_wrap_of_sum(no_wrap, s->inst.type, inner, c) : 0);
+    }
     if (a->op == OP_SYMBOL && s->inst.type == TYPE_L &&
         a->bits + c + MAX_SYMBOL_OFFSET < 2 * (uint64_t)MAX_SYMBOL_OFFSET)
         return ph_symbol(s->f, a->symbol, a->sub, (int64_t)(a->bits + c));
@@ -49,7 +58,7 @@ static ref fold_mul_const(struct folding *s, const struct inst *a, uint64_t c)
     uint64_t inner;
 
     if (is_power_of_two(c))
-        return rewrite_with_const(s, OP_SHL, s->inst.args[0], lowest_bit(c));
+        return rewrite_exactly(s, OP_SHL, s->inst.args[0], lowest_bit(c), no_wrap_with(s, c));
     uint64_t negated = (0 - c) & type_mask(s->inst.type);
     if (is_power_of_two(negated))
         return rewrite(
@@ -163,7 +172,7 @@ static ref fold_with_const(struct folding *s, uint64_t c)
     case OP_ADD:
         return c == 0 ? x : fold_add_const(s, a, c);
     case OP_SUB:
-        return rewrite_with_const(s, OP_ADD, x, 0 - c);
+        return rewrite_exactly(s, OP_ADD, x, 0 - c, no_wrap_with(s, c) & NO_SIGNED_WRAP);
     case OP_MUL:
         return c == 1 ? x : c == 0 ? s->inst.args[1] : fold_mul_const(s, a, c);
     case OP_AND:
@@ -287,6 +296,8 @@ ref ph_fold_extension(struct folding *s)
         return x;
     unsigned op = inst_at(f, x)->op;
     ref result = op == OP_LOAD || op == OP_EXT || op == OP_CMP ? fold_double_extension(s, x) : KEEP;
+    if (UNLIKELY(f->has_extended_arithmetic) && result == KEEP)
+        result = ph_extend_operand(s);
     if (result != KEEP)
         return result;
 

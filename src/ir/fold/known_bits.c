@@ -24,6 +24,13 @@ static uint64_t possible_after_shift(const struct func *f, const struct inst *in
     return inst->op == OP_SHL ? bits << count : bits >> count;
 }
 
+/* Unless it wraps, a sum or a product is negative only if one of its `operands` is. */
+static uint64_t keep_sign(const struct inst *inst, uint64_t operands, uint64_t bits)
+{
+    bool is_positive = inst->sub & NO_SIGNED_WRAP && !(operands & sign_bit(inst->type));
+    return is_positive ? bits & ~sign_bit(inst->type) : bits;
+}
+
 static uint64_t possible_after_arithmetic(const struct func *f, const struct inst *inst,
                                           unsigned depth)
 {
@@ -35,9 +42,9 @@ static uint64_t possible_after_arithmetic(const struct func *f, const struct ins
     case OP_AND:
         return a & b;
     case OP_ADD:
-        return a & b ? fill_below(a | b, 1) : a | b;
+        return a & b ? keep_sign(inst, a | b, fill_below(a | b, 1)) : a | b;
     case OP_MUL:
-        return b ? fill_below(a, highest_bit(b) + 1) : 0;
+        return b ? keep_sign(inst, a | b, fill_below(a, highest_bit(b) + 1)) : 0;
     case OP_UDIV:
         return b && inst_at(f, inst->args[1])->op == OP_CONST ? fill_below(a, 0) >> highest_bit(b)
                                                               : mask;
@@ -58,14 +65,40 @@ static uint64_t possible_after_extension(const struct func *f, const struct inst
     return is_signed(inst->sub) && bits >> (width - 1) ? bits | ~low_bits(width) : bits;
 }
 
+/* Whether a phi of two inputs starts at 0 or above, and counts upwards without wrapping. */
+static NEVER_INLINE bool counts_upwards(const struct func *f, const struct inst *phi)
+{
+    for (unsigned i = 0; i < 2 && phi->count == 2; i++) {
+        const struct inst *next = inst_at(f, f->pool.at[phi->first + i]);
+        uint64_t step;
+        if (no_wrap_at(next, phi->type) & NO_SIGNED_WRAP && has_const(f, next, OP_ADD, &step) &&
+            inst_at(f, next->args[0]) == phi)
+            return !((step | possible(f, f->pool.at[phi->first + !i], 1)) & sign_bit(phi->type));
+    }
+    return false;
+}
+
 static uint64_t possible_in_phi(const struct func *f, const struct inst *phi, unsigned depth)
 {
     if (phi->count > MAX_PHI_OPERANDS)
         return UINT64_MAX;
+    if (UNLIKELY(f->has_extended_arithmetic) && depth > 0 && counts_upwards(f, phi))
+        return sign_bit(phi->type) - 1;
     uint64_t bits = 0;
     for (uint32_t i = 0; i < phi->count && (uint32_t)bits != UINT32_MAX; i++)
         bits |= possible(f, f->pool.at[phi->first + i], MIN(depth, 1));
     return (uint32_t)bits == UINT32_MAX ? UINT64_MAX : bits;
+}
+
+/* It is one of its operands, and a minimum is no more than either. */
+static uint64_t possible_in_extreme(const struct func *f, const struct inst *inst, unsigned depth)
+{
+    uint64_t mask = type_mask(inst->type), sign = sign_bit(inst->type);
+    uint64_t a = possible(f, inst->args[0], depth) & mask;
+    uint64_t b = possible(f, inst->args[1], depth) & mask;
+    if (inst->op == OP_UMIN || (inst->op == OP_MIN && !((a | b) & sign)))
+        return (a | b) & fill_below(MIN(a, b), 0);
+    return inst->op == OP_MAX && !(a & b & sign) ? (a | b) & ~sign : a | b;
 }
 
 /* For a word, the high half of the answer means nothing. */
@@ -78,7 +111,17 @@ static uint64_t possible(const struct func *f, ref r, unsigned depth)
         return UINT64_MAX;
     switch (inst->op) {
     case OP_CMP:
+    case OP_OVERFLOW:
         return 1;
+    case OP_CLZ:
+    case OP_CTZ:
+    case OP_POPCNT:
+        return fill_below(type_width(inst->type), 0);
+    case OP_MIN:
+    case OP_MAX:
+    case OP_UMIN:
+    case OP_UMAX:
+        return possible_in_extreme(f, inst, depth);
     case OP_LOAD:
     case OP_EXT:
         return possible_after_extension(f, inst, depth);

@@ -3,6 +3,7 @@
 #define PHIAL_IR_FOLD_RULES_H
 
 #include "base/bits.h"
+#include "ir/arithmetic.h"
 #include "ir/fold/fold.h"
 #include "ir/pointers.h"
 
@@ -29,6 +30,16 @@ ref ph_fold_comparison(struct folding *s);
 ref ph_fold_float(struct folding *s);
 ref ph_fold_rounding(struct folding *s);
 ref ph_fold_cast(struct folding *s);
+ref ph_fold_arithmetic(struct folding *s);
+
+/* Where a word is promised not to wrap, the extension of x + 1 is that of x, plus 1. */
+ref ph_extend_operand(struct folding *s);
+/* And x + a < x + b is a < b. */
+ref ph_cancel_common_term(struct folding *s);
+/* Those of the `enum no_wrap` flags that hold for the sum of two numbers. */
+unsigned ph_no_wrap_of_sum(unsigned flags, enum type type, uint64_t a, uint64_t b);
+
+bool ph_overflows(enum overflow overflow, enum type type, uint64_t a, uint64_t b);
 
 /* If the doubles `a` and `b` are both the values of singles, makes those the operands. */
 bool ph_narrow_floats(struct folding *s, ref a, ref b);
@@ -86,6 +97,15 @@ static inline ref rewrite(struct folding *s, enum op op, ref a, ref b)
 static inline ref rewrite_with_const(struct folding *s, enum op op, ref a, uint64_t bits)
 {
     return rewrite(s, op, a, ph_const(s->f, op_is(op, SHIFTS) ? TYPE_W : s->inst.type, bits));
+}
+
+/* The other rewrites drop the flags of `enum no_wrap`. This leaves those that it is given. */
+static inline ref rewrite_exactly(struct folding *s, enum op op, ref a, uint64_t bits,
+                                  unsigned no_wrap)
+{
+    rewrite_with_const(s, op, a, bits);
+    s->inst.sub = (uint8_t)no_wrap;
+    return FOLD_AGAIN;
 }
 
 static inline ref rewrite_as_extension(struct folding *s, enum access access, ref a)

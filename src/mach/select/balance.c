@@ -51,6 +51,7 @@ static ref regroup(struct balancer *b, ref r)
     outer->args[1] = moved;
     inner->args[0] = other;
     inner->args[1] = early;
+    outer->sub = inner->sub = 0; /* in this order they may wrap */
     ph_inst_unlink(s->f, moved);
     ph_inst_insert(s->f, r, moved);
     take_position(&s->usage[moved], &s->usage[r]);

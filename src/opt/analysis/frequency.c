@@ -24,6 +24,7 @@
 #define IS_EQUAL 0.55f
 #define IS_NEGATIVE 0.35f
 #define IS_NOT_A_NUMBER 0.002f
+#define OVERFLOWS 0.002f
 #define MISSES_TABLE 0.1f
 
 #define LEAST_CHANCE 1e-12f
@@ -101,6 +102,15 @@ static bool starts_loop(const struct estimator *e, block_index from, block_index
     return is_loop_header(e->flow, block) && e->flow->rank[block] > e->flow->rank[from];
 }
 
+static bool is_taken_on_overflow(const struct func *f, struct exit exit)
+{
+    if (terminator_of(f, exit.block)->op != OP_JNZ)
+        return false;
+    struct test test = test_on(f, exit);
+    return inst_at(f, test.left)->op == OP_OVERFLOW && test.condition == COND_NE && !test.right &&
+           test.bound == 0;
+}
+
 static float weigh_edge(const struct estimator *e, struct exit exit)
 {
     const struct func *f = e->f;
@@ -110,6 +120,8 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
         return MAX(chance_of(terminator_of(f, exit.block), exit.succ), LEAST_CHANCE);
     if (e->doomed[target.block])
         return ENDS_IN_TRAP;
+    if (UNLIKELY(f->has_extended_arithmetic) && is_taken_on_overflow(f, exit))
+        return OVERFLOWS;
     if (loop && !loop_contains(e->flow, loop, target.block))
         return LEAVES_LOOP * FULL_EXITS / (float)MAX(e->exits[loop], FULL_EXITS);
     if (terminator_of(f, exit.block)->op != OP_JNZ)

@@ -2,9 +2,11 @@
  *
  * Arithmetic wraps, so a counter that is tested for inequality always meets its bound. One that is
  * tested for order does only if it starts on the right side of it, which the guard that rotation
- * left before the loop shows, and if the bound is not the last number of its type. */
+ * left before the loop shows, and if the bound is not the last number of its type. A counter
+ * that is promised not to wrap never gets past that number. */
 #include "opt/analysis/trips.h"
 
+#include "ir/arithmetic.h"
 #include "ir/build.h"
 
 enum { MOST_BLOCKS_UP = 4 };
@@ -68,6 +70,16 @@ static bool holds_on_entry(const struct func *f, const struct counted_loop *coun
     return false;
 }
 
+/* Whether `test` is of the counter's next value, and that cannot wrap in the test's order. */
+static bool tests_exact_step(const struct func *f, struct counter counter, struct test test)
+{
+    const struct inst *next = inst_at(f, counter.next);
+    enum ordering ordering = ordering_of(test.condition);
+    bool was_widened = ordering == ORDER_SIGNED && next->from == test.type;
+    return test.left == counter.next && (ordering == ORDER_SIGNED || counter.step > 0) &&
+           no_wrap_at(next, was_widened ? next->type : test.type) & no_wrap_for(ordering);
+}
+
 /* Sets `last`, given the test that the counter passes to go round. */
 static bool find_last(const struct func *f, struct counted_loop *counted, struct test test)
 {
@@ -79,7 +91,8 @@ static bool find_last(const struct func *f, struct counted_loop *counted, struct
         return true;
     unsigned upwards = step == 1 ? condition : swap_condition(condition);
     struct range passing;
-    if ((upwards == COND_SLE || upwards == COND_ULE) && ph_passing_range(test, &passing))
+    if ((upwards == COND_SLE || upwards == COND_ULE) &&
+        (ph_passing_range(test, &passing) || tests_exact_step(f, counted->counter, test)))
         counted->last.offset += step;
     else if (upwards != COND_SLT && upwards != COND_ULT)
         return false;

@@ -219,6 +219,7 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
     s.promises = ph_join_promises(f, body);
     s.values = NEW(scratch, ref, body->insts.count);
     s.dbglocs = ph_copier_for_call(f, call, body, scratch);
+    f->has_extended_arithmetic |= body->has_extended_arithmetic;
     name_values(&s);
     ref last = block_at(body, 0)->last;
     if (inst_at(body, last)->op == OP_RET) {

@@ -7,6 +7,7 @@
  *          operand, the other operand is selected: c ? x + a : x + b becomes x + (c ? a : b). A
  *          branch around a selection stays: it is mostly a guard that goes one way, as in
  *          clamping. */
+#include "ir/arithmetic.h"
 #include "ir/build.h"
 #include "ir/values.h"
 #include "ir/weights.h"
@@ -38,7 +39,8 @@ struct formula {
 
 static uint32_t cost_to_speculate(const struct inst *inst)
 {
-    if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP) || inst->op == OP_SELECT)
+    if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP) || inst->op == OP_SELECT ||
+        may_be_expanded(inst->op))
         return MOST_COST + 1;
     /* Float arithmetic is slow, and would raise flags that it did not. */
     if ((is_float(inst->type) && inst->op != OP_NEG) || is_float(inst->from))

@@ -154,6 +154,7 @@ static void test_instead(struct func *f, const struct counted_loop *counted, str
     ref test = build_compare(folding_before(f, branch), negate_if(counted->back_edge.succ, COND_NE),
                              TYPE_L, counter.next, end);
     inst_at(f, branch)->args[0] = test;
+    inst_at(f, counter.next)->sub = 0; /* its last value may have been unused, and have wrapped */
     ph_inst_remove(f, old);
 }
 

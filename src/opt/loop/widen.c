@@ -3,7 +3,9 @@
  * Ensures: control flow is unchanged. Users of the word read the long's low half.
  * Method:  arithmetic wraps, so an extension can go only where the counter is shown not to. A test
  *          that every iteration makes before going round bounds the counter on one side, and its
- *          start bounds it on the other; by induction it then stays between them. */
+ *          start bounds it on the other; by induction it then stays between them. A step that
+ *          is promised not to wrap needs no test. */
+#include "ir/arithmetic.h"
 #include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "opt/analysis/induction.h"
@@ -149,6 +151,23 @@ static bool dominates_latches(const struct flow *flow, loop_index loop, block_in
     return true;
 }
 
+/* The counter stays between its start and the end of its type, or else it is undefined. */
+static bool prove_by_promise(const struct widener *w, loop_index loop, struct proof *proof)
+{
+    unsigned no_wrap = no_wrap_at(inst_at(w->f, proof->counter.next), TYPE_W);
+    proof->is_signed = no_wrap & NO_SIGNED_WRAP;
+    if (!proof->is_signed && (!no_wrap || proof->counter.step < 0))
+        return false;
+    struct interval start = start_interval(w, loop, proof->counter.phi, proof->is_signed);
+    proof->always = all_words(proof->is_signed);
+    if (proof->counter.step > 0)
+        proof->always.low = start.low;
+    else
+        proof->always.high = start.high;
+    proof->tested = NONE;
+    return true;
+}
+
 static bool find_proof(const struct widener *w, ref phi, struct proof *proof)
 {
     const struct flow *flow = w->flow;
@@ -167,7 +186,7 @@ static bool find_proof(const struct widener *w, ref phi, struct proof *proof)
         if (block == header)
             break;
     }
-    return false;
+    return prove_by_promise(w, loop, proof);
 }
 
 static struct proof *proof_for(struct widener *w, ref phi)
@@ -196,12 +215,13 @@ static void widen(struct func *f, const struct flow *flow, struct proof *proof)
     }
     ref step = ph_const(f, TYPE_L, (uint64_t)counter.step);
     inst_at(f, counter.next)->args[1] = step;
+    inst_at(f, counter.next)->sub &= proof->is_signed ? NO_SIGNED_WRAP : 0;
     inst_at(f, counter.phi)->type = inst_at(f, counter.next)->type = TYPE_L;
     proof->widened = true;
     if (!fits(proof->always, 0, true))
         return;
     inst_at(f, counter.phi)->from = TYPE_W;
-    if (fits(proof->always, counter.step, true) ||
+    if (fits(proof->always, counter.step, true) || inst_at(f, counter.next)->sub ||
         (proof->tested != NONE && dominates(flow, proof->tested, inst_at(f, counter.next)->block)))
         inst_at(f, counter.next)->from = TYPE_W;
 }

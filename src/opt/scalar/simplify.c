@@ -8,6 +8,7 @@
  *          dead; that only adds to dominance, so the old tree stays true. Each result feeds the
  *          others at once, and nothing is iterated. */
 #include "base/bits.h"
+#include "ir/arithmetic.h"
 #include "ir/edit.h"
 #include "ir/fold/fold.h"
 #include "ir/pointers.h"
@@ -44,7 +45,8 @@ struct simplifier {
 
 static inline bool same_computation(const struct inst *a, const struct inst *b)
 {
-    if (a->op != b->op || a->type != b->type || a->sub != b->sub || a->from != b->from)
+    if (a->op != b->op || a->type != b->type || a->from != b->from ||
+        (a->sub != b->sub && !can_wrap(a->op)))
         return false;
     if (a->args[0] == b->args[0] && a->args[1] == b->args[1])
         return a->op != OP_SELECT || a->args[2] == b->args[2];
@@ -118,8 +120,10 @@ static inline ref number_value(struct simplifier *s, ref r)
 {
     const struct inst *inst = inst_at(s->f, r);
     struct numbered *entry = find_number(s, inst);
-    if (can_reuse(s, *entry, inst))
+    if (can_reuse(s, *entry, inst)) {
+        inst_at(s->f, entry->inst)->sub &= inst->sub; /* only their promises can differ */
         return entry->inst;
+    }
     bool divides_by_constant =
         is_integer_division(inst) && inst_at(s->f, inst->args[1])->op == OP_CONST;
     ref shared = divides_by_constant ? share_division(s, r) : r;

@@ -194,7 +194,7 @@ static void note_uses(struct splitter *s, block_index block)
             }
         } else if (inst->op == OP_COPY) {
             forward(s, r, inst->args[0]);
-        } else if (op_is(inst->op, PURE) && inst->op != OP_SELECT) {
+        } else if (op_is(inst->op, PURE) && ph_ops[inst->op].operands <= 2) {
             note_arithmetic(s, r);
         } else if (inst->op == OP_PHI) {
             VEC_PUSH(s->arena, s->phis, r);

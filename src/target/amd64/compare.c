@@ -245,6 +245,8 @@ static bool branch_on_step(struct selector *s, const struct inst *jnz)
 
 void ph_amd64_select_branch(struct selector *s, const struct inst *jnz)
 {
+    if (UNLIKELY(s->f->has_extended_arithmetic) && ph_amd64_select_on_overflow(s, jnz))
+        return;
     if (branch_on_step(s, jnz))
         return;
     struct test test = test_truth(s, jnz->args[0], true);
@@ -311,6 +313,8 @@ static bool select_extreme(struct selector *s, const struct inst *select)
 
 void ph_amd64_select_choice(struct selector *s, const struct inst *select)
 {
+    if (UNLIKELY(s->f->has_extended_arithmetic) && ph_amd64_select_on_overflow(s, select))
+        return;
     bool floats = is_float(select->type);
     if (floats && select_extreme(s, select))
         return;

@@ -1,9 +1,9 @@
 /* Finishing x86-64 instructions once they have registers: sequences are expanded, shorter forms are
  * chosen, and an instruction is merged with those just before it.
  *
- * Selection reads the flags of no arithmetic but X_SUB_IMM, so the others' need no care until a
- * comparison is dropped here in their favour. A label is an instruction of its own, so nothing is
- * merged across one. */
+ * Selection reads the flags of no arithmetic that is changed here, so they need no care until a
+ * comparison is dropped in their favour. A label is an instruction of its own, so nothing is merged
+ * across one. */
 #include "mach/frame/probe.h"
 #include "target/amd64/atomic.h"
 

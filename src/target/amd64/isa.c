@@ -25,7 +25,8 @@ static const char *row_name(unsigned op)
 
 const struct isa ph_amd64_isa = {
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
-                HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX,
+                HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW |
+                HAS_PRODUCT_OVERFLOW | HAS_ZERO_COUNTS | HAS_COPYSIGN,
 
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),

@@ -451,6 +451,15 @@ void ph_amd64_select(struct selector *s, const struct inst *inst)
     case OP_ROTR:
         select_shift(s, inst, rows[inst->op]);
         break;
+    case OP_OVERFLOW:
+    case OP_CLZ:
+    case OP_CTZ:
+    case OP_ABS:
+    case OP_MIN:
+    case OP_MAX:
+    case OP_COPYSIGN:
+        ph_amd64_select_arithmetic(s, inst);
+        break;
     case OP_SQRT:
         put(s, X_SQRTF, type_size(inst->type), result_of(s), 0,
             ph_amd64_operand(s, inst->args[0], type_size(inst->type)));

@@ -59,6 +59,12 @@ void ph_amd64_update_memory(struct selector *s, enum row_name op, unsigned size,
                             struct address place, ref r);
 void ph_amd64_select_store(struct selector *s, const struct inst *store);
 
+/* ---- arithmetic.c ---- */
+
+void ph_amd64_select_arithmetic(struct selector *s, const struct inst *inst);
+/* Selects a branch or a choice, if a test for overflow decides it. Returns whether one does. */
+bool ph_amd64_select_on_overflow(struct selector *s, const struct inst *inst);
+
 /* ---- compare.c ---- */
 
 void ph_amd64_select_compare(struct selector *s, const struct inst *compare);

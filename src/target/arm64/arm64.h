@@ -196,7 +196,7 @@ enum operand {
 #define BY_FIELD (BY_INT | BY_FLOAT)
 
 enum row_flags {
-    COMPARES = 1 << 0, /* sets the flags and nothing else; no other row sets them */
+    COMPARES = 1 << 0, /* sets the flags and nothing else; any other that sets them is a BARRIER */
     LOADS = 1 << 1,
     STORES = 1 << 2,
     PAIRS = 1 << 3,    /* has a variant for a pair */

@@ -1,6 +1,6 @@
 /* Selecting AArch64 comparisons, and the branches, choices and truth values that use them.
  *
- * Nothing but a comparison sets the flags, so values may be asked for after one is added. */
+ * Nothing but a test sets the flags, so values may be asked for after one is added. */
 #include "target/arm64/select.h"
 
 /* An unordered fcmp sets the carry and overflow flags. */
@@ -187,6 +187,8 @@ static bool branch_on_register(struct selector *s, const struct comparison *c)
 
 void ph_arm64_select_branch(struct selector *s, const struct inst *jnz)
 {
+    if (UNLIKELY(s->f->has_extended_arithmetic) && ph_arm64_select_on_overflow(s, jnz))
+        return;
     struct comparison c = describe_truth(s, jnz->args[0]);
     if (!branch_on_register(s, &c)) {
         enum cc cc = put_test(s, c);
@@ -238,6 +240,8 @@ static enum row_name match_second_choice(const struct selector *s, ref *r, enum 
 
 void ph_arm64_select_choice(struct selector *s, const struct inst *select)
 {
+    if (UNLIKELY(s->f->has_extended_arithmetic) && ph_arm64_select_on_overflow(s, select))
+        return;
     enum type type = select->type;
     ref first = select->args[1], second = select->args[2];
     enum row_name op = is_float(type) ? A_FCSEL : match_second_choice(s, &second, type);

@@ -166,7 +166,8 @@ void ph_arm64_branch(struct mach *m, struct insn *insn, label_id label)
         append_jump(m, *insn, label);
         return;
     }
-    ph_arm64_merge(m, insn);
+    if (insn->op != A_B_COND)
+        ph_arm64_merge(m, insn);
     put_branch(m, insn->cond, label);
     VEC_LAST(m->code.insns).origin = insn->origin;
 }

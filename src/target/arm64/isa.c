@@ -19,7 +19,7 @@ static const char *row_name(unsigned op)
 
 const struct isa ph_arm64_isa = {
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
-                HAS_SQRT | HAS_SCALED_INDEX,
+                HAS_SQRT | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW | HAS_ZERO_COUNTS | HAS_ROUNDING,
 
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),

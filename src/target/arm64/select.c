@@ -338,6 +338,18 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
     case OP_CAST:
         select_move(s, inst);
         break;
+    case OP_OVERFLOW:
+    case OP_CLZ:
+    case OP_CTZ:
+    case OP_ABS:
+    case OP_MIN:
+    case OP_MAX:
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_TRUNC:
+    case OP_NEAREST:
+        ph_arm64_select_arithmetic(s, inst);
+        break;
     case OP_SQRT:
         select_unary(s, inst, A_FSQRT, inst->type);
         break;

@@ -56,6 +56,12 @@ void ph_arm64_load(struct selector *s, enum access access, enum type type, const
 void ph_arm64_select_store(struct selector *s, const struct inst *store);
 void ph_arm64_select_memory(struct selector *s, const struct inst *inst);
 
+/* ---- arithmetic.c ---- */
+
+void ph_arm64_select_arithmetic(struct selector *s, const struct inst *inst);
+/* Selects a branch or a choice, if a test for overflow decides it. Returns whether one does. */
+bool ph_arm64_select_on_overflow(struct selector *s, const struct inst *inst);
+
 /* ---- compare.c ---- */
 
 void ph_arm64_select_compare(struct selector *s, const struct inst *compare);

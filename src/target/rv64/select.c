@@ -221,9 +221,11 @@ static bool select_float(struct selector *s, const struct inst *inst)
 {
     /* By opcode: the row for singles, and that for doubles. */
     static const row_id float_rows[NUM_OPS][2] = {
-        [OP_ADD] = {R_FADD_S, R_FADD_D}, [OP_SUB] = {R_FSUB_S, R_FSUB_D},
-        [OP_MUL] = {R_FMUL_S, R_FMUL_D}, [OP_DIV] = {R_FDIV_S, R_FDIV_D},
-        [OP_NEG] = {R_FNEG_S, R_FNEG_D}, [OP_FCONV] = {R_FCVT_S_D, R_FCVT_D_S}};
+        [OP_ADD] = {R_FADD_S, R_FADD_D},       [OP_SUB] = {R_FSUB_S, R_FSUB_D},
+        [OP_MUL] = {R_FMUL_S, R_FMUL_D},       [OP_DIV] = {R_FDIV_S, R_FDIV_D},
+        [OP_NEG] = {R_FNEG_S, R_FNEG_D},       [OP_FCONV] = {R_FCVT_S_D, R_FCVT_D_S},
+        [OP_ABS] = {R_FABS_S, R_FABS_D},       [OP_SQRT] = {R_FSQRT_S, R_FSQRT_D},
+        [OP_COPYSIGN] = {R_FSGNJ_S, R_FSGNJ_D}};
     enum row_name op = float_rows[inst->op][inst->type == TYPE_D];
     if (!op)
         return false;
@@ -290,6 +292,10 @@ void ph_rv64_select(struct selector *s, const struct inst *inst)
     case OP_SITOF:
     case OP_UITOF:
         select_conversion(s, inst);
+        break;
+    case OP_MIN:
+    case OP_MAX:
+        ph_rv64_select_extreme(s, inst);
         break;
     case OP_CMP:
         ph_rv64_select_compare(s, inst);

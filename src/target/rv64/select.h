@@ -47,6 +47,10 @@ static inline value_id operand_value(struct selector *s, ref r, enum type type)
     return match_const(s, r, type, &n) ? ph_rv64_integer(s, n) : value_of(s, r);
 }
 
+/* ---- arithmetic.c ---- */
+
+void ph_rv64_select_extreme(struct selector *s, const struct inst *inst);
+
 /* ---- compare.c ---- */
 
 void ph_rv64_select_compare(struct selector *s, const struct inst *compare);

@@ -2,6 +2,7 @@
  * selection look for, along with near misses that they must leave alone. */
 #include <stdlib.h>
 
+#include "arithmetic.h"
 #include "generator.h"
 
 static unsigned width_of(char type)
@@ -336,12 +337,15 @@ Term any_expression(Generator *g, char type)
     static const struct {
         Term (*write)(Generator *, char);
         unsigned weight;
-    } of_floats[] = {{arithmetic, 12}, {chain, 4},      {any_load, 4},
-                     {selection, 2},   {conversion, 5}, {by_way_of_doubles, 3}},
-      of_integers[] = {{arithmetic, 20},     {chain, 10},   {any_load, 10}, {selection, 4},
-                       {conversion, 2},      {shift, 5},    {division, 5},  {extension, 7},
-                       {truth_value, 3},     {rotation, 2}, {byte_swap, 1}, {scaled_sum, 3},
-                       {assembled_bytes, 1}, {carry, 2}};
+    } of_floats[] = {{arithmetic, 12},        {chain, 4},      {any_load, 4},
+                     {selection, 2},          {conversion, 5}, {by_way_of_doubles, 3},
+                     {extended_arithmetic, 3}},
+      of_integers[] = {{arithmetic, 20},       {chain, 10},     {any_load, 10},
+                       {selection, 4},         {conversion, 2}, {shift, 5},
+                       {division, 5},          {extension, 7},  {truth_value, 3},
+                       {rotation, 2},          {byte_swap, 1},  {scaled_sum, 3},
+                       {assembled_bytes, 1},   {carry, 2},      {extended_arithmetic, 4},
+                       {checked_arithmetic, 3}};
     if (is_floating(type))
         return WEIGHTED(g, of_floats, g->expression_bias).write(g, type);
     return WEIGHTED(g, of_integers, g->expression_bias).write(g, type);

@@ -1,5 +1,6 @@
 /* Loops. A counted loop's bounds are drawn freely, often next to where its type wraps around, and
  * kept only if running the counter shows that it ends soon. */
+#include "arithmetic.h"
 #include "generator.h"
 
 enum { MOST_REPEATS = 200, MOST_TRIPS = 34, VARIATION = 7, MOST_STATES = 5, MOST_STREAMS = 3 };
@@ -165,7 +166,8 @@ static void close_loop(Generator *g, const Loop *loop)
     jump(g, loop->latch, NULL);
     g->scope = loop->in_header;
     enter(g, loop->latch);
-    Term next = with_constant(g, "add", loop->counter, plan->step);
+    const char *add = plan->walks ? "add" : name_of_step(g, plan->type, plan->index, plan->step);
+    Term next = with_constant(g, add, loop->counter, plan->step);
     if (!loop->is_phi)
         assign(g, loop->variable, next);
     if (plan->test == BEFORE_BODY)
