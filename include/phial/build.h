@@ -136,6 +136,9 @@ PHIAL_API phial_status phial_builder_print(phial_context *context, const phial_b
 #define PHIAL_ENV PHIAL_BUILT_IN_TYPE(12)
 #define PHIAL_ELLIPSIS PHIAL_BUILT_IN_TYPE(13)
 
+/* An I64 that follows its object when a collector moves it: see "Collectors" below. */
+#define PHIAL_REF PHIAL_BUILT_IN_TYPE(14)
+
 /* Aggregates are laid out and passed as C's are, and the value of one is its address. `align` is
  * the least alignment, or 0. An opaque type must be given one, and its members are not known. */
 PHIAL_API phial_type phial_struct_type(phial_builder *b, const phial_type *members, size_t count,
@@ -252,7 +255,7 @@ PHIAL_API phial_value phial_address_of(phial_builder *b, phial_symbol symbol);
 PHIAL_API phial_value phial_host_pointer(phial_builder *b, const void *pointer);
 PHIAL_API phial_value phial_host_function(phial_builder *b, phial_function function);
 
-/* PHIAL_I32, PHIAL_I64, PHIAL_F32 or PHIAL_F64. */
+/* PHIAL_I32, PHIAL_I64, PHIAL_F32, PHIAL_F64 or PHIAL_REF. */
 PHIAL_API phial_type phial_type_of(phial_builder *b, phial_value value);
 
 /* ---- Arithmetic ----------------------------------------------------------------------------- */
@@ -351,6 +354,32 @@ PHIAL_API phial_value phial_va_arg(phial_builder *b, phial_type type, phial_valu
 /* ---- Further control flow ------------------------------------------------------------------- */
 
 /* ---- Collectors ----------------------------------------------------------------------------- */
+
+/* docs/collectors.md is the manual, and <phial/maps.h> has the run time's side.
+ *
+ * PHIAL_REF may be the type of a parameter, an argument, a result, a load, a store, a variable or
+ * a phi. A variable starts as null. A REF serves as an I64, which is its address at that moment,
+ * and an I64 serves as a REF. All that is computed from one is a plain I64, and stale after the
+ * next safepoint. This makes a REF of such a value, which is an object's address, null or a tagged
+ * one. */
+PHIAL_API phial_value phial_reference(phial_builder *b, phial_value value);
+
+/* Says that a collector may run in the call that was just added, which then gets a stack map. */
+PHIAL_API void phial_mark_safepoint(phial_builder *b);
+
+static inline phial_value phial_safepoint_call(phial_builder *b, phial_type result,
+                                               phial_value callee, const phial_value *args,
+                                               size_t num_args)
+{
+    phial_value value = phial_call(b, result, callee, args, num_args);
+    phial_mark_safepoint(b);
+    return value;
+}
+
+/* If `condition` is 0, the function returns what `handler(uint32_t id)` does. The handler can read
+ * `values`, for which no code runs otherwise. The current block goes on. */
+PHIAL_API void phial_guard(phial_builder *b, phial_value condition, uint32_t id,
+                           phial_value handler, const phial_value *values, size_t count);
 
 /* ---- Variables for debuggers ---------------------------------------------------------------- */
 

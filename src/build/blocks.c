@@ -126,8 +126,14 @@ phial_value phial_phi(phial_builder *b, phial_type type)
     if (b->open.label == ENTRY_LABEL)
         MISUSE(b, "the entry block has no predecessor, so it cannot have a phi");
     ref *last = &b->open.labels.at[b->open.label].last_phi;
-    *last = ph_add_after(b, b->body.at.point.block, *last, OP_PHI, ph_value_type(b, type));
-    return value_handle(b, *last);
+    *last =
+        ph_add_after(b, b->body.at.point.block, *last, OP_PHI, ph_value_type(b, plain_type(type)));
+    if (!is_same_type(type, PHIAL_REF))
+        return value_handle(b, *last);
+    ref reference = ph_add_after(b, b->body.at.point.block, *last, OP_REFERENCE, TYPE_L);
+    inst_at(&b->func, reference)->args[0] = *last;
+    b->func.has_references = true;
+    return value_handle(b, reference);
 }
 
 void phial_phi_input(phial_builder *b, phial_value phi, phial_block from, phial_value value)
@@ -135,6 +141,8 @@ void phial_phi_input(phial_builder *b, phial_value phi, phial_block from, phial_
     ENTER(b);
     struct pending_input input = {.from = use_label(b, from)};
     input.phi = ref_of(b, phi);
+    if (is_reference(b, input.phi))
+        input.phi = inst_at(&b->func, input.phi)->args[0];
     input.value = ref_of(b, value);
     struct inst *inst = inst_at(&b->func, input.phi);
     if (inst->op != OP_PHI)

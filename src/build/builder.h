@@ -64,6 +64,7 @@ struct label_record {
 struct variable_record {
     ref slot;
     const struct scalar_type *type;
+    bool is_reference;
 };
 
 enum { ENTRY_LABEL = 1 };
@@ -74,6 +75,7 @@ struct open_function {
     definition_index definition;
     label_index label; /* of the current block */
     ref last_fixed;    /* the last parameter or slot, or 0 */
+    ref *params;       /* the value of each, if any is a reference; or else NULL */
     variable_index num_temporaries;
     VEC(struct label_record) labels;
     VEC(struct variable_record) variables;
@@ -349,6 +351,27 @@ static inline phial_value temporary_value(const phial_builder *b, variable_index
 
 /* Adds a blank instruction to `block`, after another or, if that is 0, first. */
 ref ph_add_after(phial_builder *b, block_index block, ref after, enum op op, enum type type);
+
+/* ---- References ----------------------------------------------------------------------------- */
+
+/* PHIAL_REF is not a scalar, so a call that does not know of it refuses it. One that does goes by
+ * plain_type(), and gives what it makes to typed_value(). */
+static inline phial_type plain_type(phial_type type)
+{
+    return is_same_type(type, PHIAL_REF) ? PHIAL_I64 : type;
+}
+
+phial_value ph_as_reference(phial_builder *b, ref address);
+
+static inline phial_value typed_value(phial_builder *b, phial_type type, phial_value plain)
+{
+    return UNLIKELY(is_same_type(type, PHIAL_REF)) ? ph_as_reference(b, (ref)plain.id) : plain;
+}
+
+static inline bool is_reference(const phial_builder *b, ref r)
+{
+    return inst_at(&b->func, r)->op == OP_REFERENCE;
+}
 
 /* ---- Blocks and calls ----------------------------------------------------------------------- */
 

@@ -5,6 +5,8 @@ struct passing ph_passing_of(phial_builder *b, struct list_builder *list, phial_
 {
     if (list && is_same_type(type, PHIAL_ENV))
         return pass_env(&b->body, list, b->place);
+    if (list)
+        type = plain_type(type);
     aggregate_index aggregate = ph_aggregate_of(b, type);
     if (aggregate != NONE)
         return pass_aggregate(&b->body, aggregate, b->place);
@@ -47,11 +49,11 @@ phial_value ph_end_typed_call(phial_builder *b, struct call_builder *call, phial
     }
     /* The room of the result outlasts that of the arguments. */
     b->body.frame_size = call->frame_size;
-    struct passing passing = ph_passing_of(b, NULL, result);
+    struct passing passing = ph_passing_of(b, NULL, plain_type(result));
     call->frame_size = b->body.frame_size;
     variable_index temporary = new_temporary(b);
     end_call(&b->body, call, &passing, temporary, b->place);
-    return temporary_value(b, temporary);
+    return typed_value(b, result, temporary_value(b, temporary));
 }
 
 phial_value phial_call(phial_builder *b, phial_type result, phial_value callee,

@@ -8,26 +8,37 @@
 /* What a function starts with room for; and the bytes of IL that an instruction counts as. */
 enum { USUAL_INSTS = 128, USUAL_BLOCKS = 8, USUAL_CALLS = 2, BYTES_PER_INST = 20 };
 
+static void add_reference_parameters(phial_builder *b, const phial_type *params, uint32_t count)
+{
+    b->open.params = NEW(&b->work, ref, count);
+    for (uint32_t i = 0; i < count; i++)
+        b->open.params[i] = (ref)typed_value(b, params[i], value_handle(b, 1 + i)).id;
+}
+
 static void add_parameters(phial_builder *b, phial_type result, const phial_type *params,
                            size_t num_params)
 {
     struct body *body = &b->body;
     struct list_builder list = begin_list(body);
+    bool takes_references = false;
     for (size_t i = 0; i < num_params; i++) {
         if (is_same_type(params[i], PHIAL_ELLIPSIS)) {
             add_ellipsis(body, &list, b->place);
             continue;
         }
         struct passing passing = ph_passing_of(b, &list, params[i]);
+        takes_references |= is_same_type(params[i], PHIAL_REF);
         *add_passing(body, &list, b->place) = passing;
         add_inst(b, OP_PARAM, passing.type, last_parameter(body, &list, b->place), 0);
     }
     b->open.last_fixed = last_added(b);
+    if (takes_references)
+        add_reference_parameters(b, params, list.signature.num_params);
     if (is_same_type(result, PHIAL_VOID)) {
         end_list(body, &list, NULL);
         return;
     }
-    struct passing passing = ph_passing_of(b, NULL, result);
+    struct passing passing = ph_passing_of(b, NULL, plain_type(result));
     end_list(body, &list, &passing);
 }
 
@@ -71,7 +82,7 @@ phial_value phial_param(phial_builder *b, size_t index)
     require_function(b);
     if (index >= b->func.signatures.at[0].num_params)
         MISUSE(b, "the function has no parameter %zu", index);
-    return value_handle(b, 1 + (ref)index);
+    return value_handle(b, b->open.params ? b->open.params[index] : 1 + (ref)index);
 }
 
 /* ---- Ending --------------------------------------------------------------------------------- */

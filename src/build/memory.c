@@ -1,6 +1,7 @@
 /* Memory, the frame, and variables. A variable is a slot whose address the client never sees, so
  * promotion builds its SSA form. */
 #include "build/builder.h"
+#include "ir/front/references.h"
 
 /* The least that the IL can ask for. */
 enum { MIN_SLOT_ALIGN = 4 };
@@ -19,15 +20,15 @@ static void store(phial_builder *b, const struct scalar_type *scalar, ref addres
 phial_value phial_load_at(phial_builder *b, phial_type type, phial_value address, int64_t offset)
 {
     ENTER_FOR(b, phial_value);
-    const struct scalar_type *scalar = ph_scalar_type(b, type);
-    return load(b, scalar, ph_use_address(b, address, offset));
+    const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
+    return typed_value(b, type, load(b, scalar, ph_use_address(b, address, offset)));
 }
 
 void phial_store_at(phial_builder *b, phial_type type, phial_value address, int64_t offset,
                     phial_value value)
 {
     ENTER(b);
-    const struct scalar_type *scalar = ph_scalar_type(b, type);
+    const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
     ref stored = ph_use_low(b, value, scalar->type, "the value");
     store(b, scalar, ph_use_address(b, address, offset), stored);
 }
@@ -82,16 +83,19 @@ phial_variable phial_new_variable(phial_builder *b, phial_type type, const char 
 {
     ENTER_FOR(b, phial_variable);
     require_function(b);
-    const struct scalar_type *scalar = ph_scalar_type(b, type);
+    const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
     unsigned size = access_size(scalar->access);
     ref slot = add_slot(b, size, size);
+    bool is_reference = is_same_type(type, PHIAL_REF);
+    if (is_reference)
+        make_reference_slot(&b->func, slot);
     if (name) {
         struct origin origin = b->origins.at[b->place];
         origin.variable = ph_keep_text(b, name, "the name").at;
         source_place place = ph_add_origin(b, origin);
         inst_at(&b->func, slot)->place = place;
     }
-    VEC_PUSH(&b->work, b->open.variables, (struct variable_record){slot, scalar});
+    VEC_PUSH(&b->work, b->open.variables, (struct variable_record){slot, scalar, is_reference});
     return (phial_variable){make_id(b->open.stamp, b->open.variables.count - 1)};
 }
 
@@ -108,7 +112,8 @@ phial_value phial_get(phial_builder *b, phial_variable variable)
     ENTER_FOR(b, phial_value);
     require_block(b);
     const struct variable_record *record = ph_variable_of(b, variable);
-    return load(b, record->type, record->slot);
+    phial_value value = load(b, record->type, record->slot);
+    return record->is_reference ? ph_as_reference(b, (ref)value.id) : value;
 }
 
 void phial_set(phial_builder *b, phial_variable variable, phial_value value)

@@ -32,7 +32,7 @@ aggregate_index ph_aggregate_of(phial_builder *b, phial_type type)
 {
     if (id_is_among(type.id, b->stamp, 0, b->compositions.count))
         return (aggregate_index)type.id;
-    if (type.id == 0 || type.id > PHIAL_ELLIPSIS.id)
+    if (type.id == 0 || type.id > PHIAL_REF.id)
         ph_refuse_handle(b, type.id, "type", false);
     return NONE;
 }
@@ -43,6 +43,8 @@ const struct scalar_type *ph_scalar_type(phial_builder *b, phial_type type)
         return &scalars[type.id];
     if (ph_aggregate_of(b, type) != NONE)
         MISUSE(b, "the type is an aggregate, but must be a scalar");
+    if (is_same_type(type, PHIAL_REF))
+        MISUSE(b, "PHIAL_REF cannot stand here: use PHIAL_I64, and phial_reference() on a result");
     MISUSE(b, "%s cannot stand here",
            is_same_type(type, PHIAL_VOID)  ? "PHIAL_VOID"
            : is_same_type(type, PHIAL_ENV) ? "PHIAL_ENV"
@@ -61,7 +63,10 @@ phial_type phial_type_of(phial_builder *b, phial_value value)
 {
     ENTER_FOR(b, phial_type);
     require_function(b);
-    enum type type = type_of_ref(b, ref_of(b, value));
+    ref r = ref_of(b, value);
+    if (is_reference(b, r))
+        return PHIAL_REF;
+    enum type type = type_of_ref(b, r);
     phial_type found = PHIAL_I32;
     while (scalars[found.id].type != type)
         found.id++;

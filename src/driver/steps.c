@@ -1,6 +1,7 @@
 /* The pipeline of one function, as data. One loop runs, times, dumps and verifies each step. */
 #include "driver/context.h"
 #include "il/print.h"
+#include "ir/collector/collector.h"
 #include "ir/thread_local.h"
 #include "ir/verify.h"
 #include "mach/isa.h"
@@ -17,6 +18,8 @@ static bool parse(struct task *task)
 {
     build_body(&task->func, &task->compilation->module, task->definition, &task->worker->function,
                &task->worker->scratch);
+    if (UNLIKELY(task->func.has_references | task->func.has_guards))
+        restate_for_collector(&task->func, &task->worker->scratch);
     ph_func_gather(&task->func, &task->worker->scratch);
     return true;
 }

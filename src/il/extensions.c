@@ -1,11 +1,13 @@
 #include "il/extensions.h"
 
 #include "il/arithmetic.h"
+#include "il/collectors.h"
 
 /* Each family of extensions has a table in a file of its own, which ends with an empty row. */
 static const struct extension *const families[] = {
     ph_atomic_extensions,
     ph_arithmetic_words,
+    ph_collector_words,
     NULL,
 };
 

@@ -65,6 +65,9 @@ void ph_word_flaw(const void *client, const struct flaw *flaw)
     case FLAW_PHI_AVOIDED:
         SAY("%%%.*s is defined by a phi in @%.*s, which some path to @%.*s avoids",
             NAME_ARGS(temporary), NAME_ARGS(block), NAME_ARGS(reader));
+    case FLAW_MIXED_REFERENCE:
+        SAY("%%%.*s is a reference, so every assignment to it must have the type r",
+            NAME_ARGS(temporary));
     case FLAW_NEVER_ASSIGNED:
         SAY("%%%.*s is read but never assigned", NAME_ARGS(temporary));
     case FLAW_WRONG_TYPE:

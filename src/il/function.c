@@ -1,5 +1,6 @@
 /* The lines of a function: labels, instructions and jumps. */
 #include "il/arithmetic.h"
+#include "il/collectors.h"
 #include "il/extensions.h"
 #include "il/operand.h"
 
@@ -198,8 +199,12 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
     } else {
         at = skip_blanks(at);
         type = type_of_letter(*at);
-        if (type == TYPE_VOID || char_is(at[1], CHAR_NAME))
+        if (is_reference_type(at)) {
+            type = TYPE_L;
+            note_reference(&p->body, temporary);
+        } else if (type == TYPE_VOID || char_is(at[1], CHAR_NAME)) {
             return parse_typed_call(p, at, temporary, place);
+        }
         at = skip_blanks(at + 1);
     }
 

@@ -77,8 +77,10 @@ static void print_passing(struct buffer *out, const struct func *f, const struct
         put_text(out, ":..."); /* the unnamed arguments on the stack */
     else if (passing->kind == PASS_AGGREGATE)
         ph_put_format(out, ":%.*s", STRING_ARGS(f->module->aggregates.at[passing->aggregate].name));
-    else if (passing->kind == PASS_VALUE)
+    else if (passing->kind == PASS_VALUE || passing->kind == PASS_REPORTED)
         put_char(out, type_table[passing->type].letter);
+    else if (passing->kind == PASS_REPORTED_ROOT)
+        put_char(out, 'r');
     else
         put_text(out, passing->kind == PASS_ENV ? "env" : access_names[passing->access]);
     put_char(out, ' ');
@@ -122,11 +124,30 @@ static void print_call(struct buffer *out, const struct func *f, ref r)
     } else if (inst_at(f, call->next)->op == OP_RESULT) {
         ph_put_format(out, "%%.%u = ", (unsigned)r);
     }
-    put_text(out, "call ");
+    put_text(out, is_safepoint(call) ? "safepoint call " : "call ");
     print_value(out, f, f->pool.at[call->first]);
     print_list(out, f, call, PRINT_DUMP);
     put_text(out, call->sub & CALL_TAIL ? " # tail" : "");
+    put_text(out, call->flags & CALL_GUARD ? " # guard" : "");
     put_text(out, call->sub & CALL_NO_RETURN ? " # no return" : "");
+}
+
+/* As it was built: see ir/collector/collector.h. */
+static void print_guard(struct buffer *out, const struct func *f, const struct inst *guard)
+{
+    const ref *operands = f->pool.at + guard->first;
+    const struct passing *passings = f->passings.at + f->signatures.at[guard->signature].first;
+    put_text(out, "guard ");
+    print_value(out, f, operands[guard->count - 1]);
+    ph_put_format(out, ", %u, ", (unsigned)inst_at(f, operands[1])->bits);
+    print_value(out, f, operands[0]);
+    put_char(out, '(');
+    for (uint32_t i = 2; i + 1 < guard->count; i++) {
+        put_text(out, i > 2 ? ", " : "");
+        print_passing(out, f, &passings[i - 1]);
+        print_value(out, f, operands[i]);
+    }
+    put_char(out, ')');
 }
 
 /* ---- Instructions --------------------------------------------------------------------------- */
@@ -195,12 +216,16 @@ static void print_inst(struct buffer *out, const struct func *f, ref r)
         return;
     put_char(out, '\t');
     if (inst->type != TYPE_VOID && inst->op != OP_CALL)
-        ph_put_format(out, "%%.%u =%c ", (unsigned)r, type_table[inst->type].letter);
-    if (inst->op == OP_CALL) {
+        ph_put_format(out, "%%.%u =%c ", (unsigned)r,
+                      inst->op == OP_REFERENCE ? 'r' : type_table[inst->type].letter);
+    if (inst->op == OP_CALL && inst->flags == CALL_GUARD) {
+        print_guard(out, f, inst);
+    } else if (inst->op == OP_CALL) {
         print_call(out, f, r);
     } else if (inst->op == OP_PARAM) {
         ph_put_format(out, "copy %%p%u", (unsigned)inst->args[0]);
     } else if (inst->op == OP_SLOT) {
+        put_text(out, inst->args[1] & SLOT_REFERENCE ? "reference " : "");
         ph_put_format(out, "alloc%u %u", 1u << inst->sub, (unsigned)inst->args[0]);
     } else {
         if (inst->op == OP_ALLOC)

@@ -1,4 +1,5 @@
 /* Parameter and argument lists. */
+#include "il/collectors.h"
 #include "il/operand.h"
 
 const char *ph_parse_passing(struct parser *p, const char *at, struct passing *passing)
@@ -67,6 +68,7 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
     at = expect(p, at, '(');
     for (const struct passing *passing; (passing = next_entry(p, &at, &list));
          at = skip_comma(p, at)) {
+        bool is_reference = passing->kind == PASS_VALUE && is_reference_type(at - 1);
         at = skip_blanks(at);
         if (*at != '%')
             ph_expected(lexer, at, "a temporary");
@@ -74,6 +76,8 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
         uint32_t number = last_parameter(body, &list, place);
         variable_index variable = parse_variable(p, &at);
         assign_variable(body, variable, OP_PARAM, passing->type, place)->args[0] = number;
+        if (is_reference)
+            note_reference(body, variable);
     }
     struct passing result = p->text->result;
     if (result.kind == PASS_AGGREGATE)

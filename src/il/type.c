@@ -16,7 +16,7 @@ char ph_scalar_letter(enum scalar scalar)
 bool ph_scalar_passing(struct string word, struct passing *passing)
 {
     if (word.length == 1) {
-        *passing = pass_value(type_of_letter(word.at[0]));
+        *passing = pass_value(word.at[0] == 'r' ? TYPE_L : type_of_letter(word.at[0]));
         return passing->type != TYPE_VOID;
     }
     if (word.length != 2 || (word.at[0] != 's' && word.at[0] != 'u') ||

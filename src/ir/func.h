@@ -43,10 +43,17 @@ enum switch_flags {
     SWITCH_WEIGHED = 1 /* its table is followed by a weight for each entry: see weights.h */
 };
 
+/* Flags, in the `flags` of an OP_CALL. */
+enum map_flags {
+    CALL_SAFEPOINT = 1, /* a collector may run in it, so it gets a stack map */
+    CALL_GUARD = 2      /* a guard; with the other flag, its exit, whose values the map lists */
+};
+
 /* Flags, in args[1] of an OP_SLOT. One that has any stays in memory. */
 enum slot_flags {
-    SLOT_DEMOTED = 1, /* it holds a variable whose phis would be too many */
-    SLOT_EXPOSED = 2  /* its address counts as having got out, whatever uses it has left */
+    SLOT_DEMOTED = 1,  /* it holds a variable whose phis would be too many */
+    SLOT_EXPOSED = 2,  /* its address counts as having got out, whatever uses it has left */
+    SLOT_REFERENCE = 4 /* only as built: see collector/collector.h */
 };
 
 /* Flags, in the `flags` of an OP_LOAD, an OP_STORE or an OP_BLIT. */
@@ -101,10 +108,12 @@ struct block {
 /* ---- Signatures ----------------------------------------------------------------------------- */
 
 enum passing_kind {
-    PASS_VALUE,    /* a scalar of `type` */
-    PASS_NARROW,   /* a word of which only `access` counts */
-    PASS_ENV,      /* the environment pointer */
-    PASS_AGGREGATE /* the operand, parameter or result is the address of one */
+    PASS_VALUE,         /* a scalar of `type` */
+    PASS_NARROW,        /* a word of which only `access` counts */
+    PASS_ENV,           /* the environment pointer */
+    PASS_REPORTED,      /* a guard's scalar, which has no home: it stays where it is */
+    PASS_REPORTED_ROOT, /* the same for a reference; only as built */
+    PASS_AGGREGATE      /* the operand, parameter or result is the address of one */
 };
 
 enum passing_home {
@@ -153,6 +162,8 @@ struct func {
     bool has_thread_symbols;      /* it has a thread-local symbol */
     bool has_cases;               /* it has an OP_CASES */
     bool has_tail_calls;          /* it was built with a CALL_MUST_TAIL */
+    bool has_references;          /* it was built with one, or */
+    bool has_guards;              /* with a guard: see collector/collector.h */
     bool reads_undefined;         /* promotion found a read of what nothing had written */
     bool counted;                 /* a profile has its counts */
     bool profiled;                /* and it ran, so they give its frequencies: see ir/weights.h */
@@ -279,6 +290,16 @@ static inline bool has_table(const struct inst *inst)
 static inline uint32_t table_length(const struct inst *inst)
 {
     return inst->op == OP_SWITCH && inst->sub & SWITCH_WEIGHED ? 2 * inst->args[2] : inst->args[2];
+}
+
+static inline bool is_safepoint(const struct inst *inst)
+{
+    return inst->op == OP_CALL && inst->flags & CALL_SAFEPOINT;
+}
+
+static inline bool is_relocation(const struct inst *inst)
+{
+    return inst->op == OP_ROOT || inst->op == OP_RELOCATED;
 }
 
 static inline bool is_integer_division(const struct inst *inst)

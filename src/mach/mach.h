@@ -44,6 +44,7 @@ struct mach {
     struct save_area save_area;
     index_vec switches; /* the block of each jump table */
     struct frame frame;
+    struct mapping *mapping; /* NULL unless it has safepoints or references: see maps/maps.h */
 
     /* From allocation. */
     const phial_ra_result *result;
@@ -112,6 +113,16 @@ static inline void append_expansion(struct mach *m, const struct insn *insn,
     expand(m, insn);
     for (uint32_t i = first; i < m->code.insns.count; i++)
         m->code.insns.at[i].origin = insn->origin;
+}
+
+/* Where the allocator's slot or stack location is, from the frame's base register. */
+static inline int32_t offset_in_frame(const struct mach *m, phial_ra_loc loc)
+{
+    const struct func *f = m->f;
+    uint32_t index = phial_ra_index_of(loc);
+    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_SLOT)
+        return m->frame.locals + (int32_t)index;
+    return m->frame.incoming + (int32_t)f->passings.at[f->signatures.at[0].first + index].where;
 }
 
 /* The row that saves or restores a register, as it would a spilled one. */

@@ -1,5 +1,6 @@
 /* Checks each definition, finds its section, and hands it to the form's writer. */
 #include "obj/format.h"
+#include "obj/maps.h"
 #include "obj/piece.h"
 
 struct object *ph_object_open(struct arena *arena, const struct module *module,
@@ -62,10 +63,13 @@ void ph_object_add_piece(struct object *object, const struct piece *piece)
     if (section_at(object, section)->type == SECTION_ZEROS)
         ph_refuse(object, piece->definition, "is a function, but its section can hold only zeros");
     object->form->add_piece(object, piece, section);
+    if (UNLIKELY(piece->stack_maps.count))
+        ph_gather_stack_maps(object, piece, section);
 }
 
 void ph_object_finish(struct object *object)
 {
+    ph_file_stack_maps(object);
     if (!object->form->finish)
         return;
     object->form->finish(object);

@@ -32,9 +32,10 @@ struct object {
     struct buffer out;
     VEC(struct section *) sections;
     struct name_set section_names;
-    struct site *sites; /* by symbol, in a binary form */
-    index_vec placed;   /* their symbols, in the order in which they were added */
-    void *state;        /* the form's */
+    struct site *sites;            /* by symbol, in a binary form */
+    index_vec placed;              /* their symbols, in the order in which they were added */
+    struct map_tables *map_tables; /* NULL until a piece has stack maps */
+    void *state;                   /* the form's */
 };
 
 struct piece;

@@ -76,6 +76,12 @@ struct scope_event {
     scope_index call;
 };
 
+/* For the call that returns to `point`: see maps.h. */
+struct stack_map {
+    code_point point;
+    struct string bytes;
+};
+
 struct pool_entry {
     label_id label;
     uint32_t size;           /* in bytes */
@@ -106,6 +112,7 @@ struct piece {
     VEC(struct inlined_call) calls;
     VEC(struct scope_event) scopes; /* none without lines; else from the start to the end */
     file_index file;                /* of its first line */
+    VEC(struct stack_map) stack_maps;
 
     /* With text. */
     char label_prefix[32];

@@ -75,6 +75,7 @@ struct body {
     VEC(struct reassignment) reassignments;
     VEC(struct jump) jumps;           /* those of a block stand together, as its successors */
     VEC(struct phi_input) phi_inputs; /* a phi's `first` is an index here, until the edges exist */
+    index_vec references; /* their variables, once for each assignment: see references.h */
 };
 
 /* About how many of each a function has. Only speed depends on it. */

@@ -34,9 +34,10 @@ enum flaw_kind {
     FLAW_PHI_REASSIGNED,    /* the phi of `variable` reads itself, and is not its only assignment */
     FLAW_PHI_AVOIDED,       /* that of `variable`, in `block`, does not dominate `reader` */
 
-    FLAW_NEVER_ASSIGNED, /* `variable` */
-    FLAW_WRONG_TYPE,     /* `variable` has the type `actual`, and is read at `wanted` */
-    FLAW_TYPE_CHANGED    /* `variable` has the type `actual`, and is assigned a `wanted` */
+    FLAW_MIXED_REFERENCE, /* `variable` is assigned as a reference, and as something else */
+    FLAW_NEVER_ASSIGNED,  /* `variable` */
+    FLAW_WRONG_TYPE,      /* `variable` has the type `actual`, and is read at `wanted` */
+    FLAW_TYPE_CHANGED     /* `variable` has the type `actual`, and is assigned a `wanted` */
 };
 
 struct flaw {

@@ -48,7 +48,7 @@ static void find_pointer(struct study *s, ref r)
 {
     const struct inst *inst = inst_at(s->f, r);
     if (inst->op == OP_SLOT) {
-        struct studied_slot slot = {.slot = r};
+        struct studied_slot slot = {.slot = r, .escapes = inst->args[1] & SLOT_REFERENCE};
         if (inst->args[0] <= MAX_FOLLOWED_SIZE)
             slot.loaded = NEW_ZEROED(s->arena, uint32_t, inst->args[0]);
         VEC_PUSH(s->arena, s->slots, slot);

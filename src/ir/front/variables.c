@@ -5,13 +5,16 @@
  * Method:  a variable that is assigned twice, or read where its assignment does not dominate, is
  *          demoted. It gets a slot, a store after each assignment, and a load before each read that
  *          does not follow an assignment in its own block; promotion then builds SSA for it as for
- *          any slot. Dominators are worked out only if some read leaves the question open. */
+ *          any slot. Dominators are worked out only if some read leaves the question open. A
+ *          reference is always demoted, and loaded before every read. */
 #include "ir/front/finish.h"
+#include "ir/front/references.h"
 
 struct home {
     ref slot;
     source_place place; /* of an assignment */
     uint8_t type;       /* TYPE_VOID if the variable is not demoted */
+    bool is_reference;
 };
 
 struct demotion {
@@ -70,6 +73,23 @@ static void find_reassigned(struct body *body, struct demotion *demotion)
     }
 }
 
+static void find_references(struct body *body, struct demotion *demotion)
+{
+    /* By variable: its assignments as a reference, less all its assignments but the first. */
+    uint32_t *balance = NEW_ZEROED(body->scratch, uint32_t, body->latest.count);
+    for (uint32_t i = 0; i < body->references.count; i++)
+        balance[body->references.at[i]]++;
+    for (uint32_t i = 0; i < body->reassignments.count; i++)
+        balance[body->reassignments.at[i].variable]--;
+    for (uint32_t i = 0; i < body->references.count; i++) {
+        variable_index variable = body->references.at[i];
+        mark_assignment(body, demotion, variable, body->latest.at[variable]);
+        demotion->homes[variable].is_reference = true;
+        if (balance[variable] != 1)
+            REFUSE(body, FLAW_MIXED_REFERENCE, demotion->homes[variable].place, variable);
+    }
+}
+
 static void find_undominated(struct body *body, struct demotion *demotion)
 {
     struct func *f = body->at.f;
@@ -111,7 +131,7 @@ static void load_operands(struct body *body, const struct demotion *demotion, re
         ref before = r;
         if (user.op == OP_PHI)
             before = block_at(f, block_at(f, user.block)->preds.at[i].block)->last;
-        else if (passed[value] && inst_at(f, value)->block == user.block)
+        else if (passed[value] && inst_at(f, value)->block == user.block && !home->is_reference)
             continue;
         value =
             build_load(placed(builder_before(f, before), user.place), home->type, home->slot, 0);
@@ -143,6 +163,8 @@ static void demote(struct body *body, const struct demotion *demotion)
         struct builder at = placed(builder_before(f, start), home->place);
         home->slot = build_slot(at, size, lowest_bit(size));
         inst_at(f, home->slot)->from = home->type;
+        if (home->is_reference)
+            make_reference_slot(f, home->slot);
     }
 
     /* All the stores come first, so that a phi's load at the end of a block follows them. */
@@ -173,9 +195,12 @@ void ph_resolve_variables(struct body *body)
 {
     struct demotion demotion = {0};
     check_reads(body);
-    if (body->check_only && body->reads.count == 0 && body->reassignments.count == 0)
+    if (body->check_only && body->reads.count == 0 && body->reassignments.count == 0 &&
+        body->references.count == 0)
         return;
     find_reassigned(body, &demotion);
+    if (UNLIKELY(body->references.count))
+        find_references(body, &demotion);
     ph_remove_unreachable(body->at.f);
     find_undominated(body, &demotion);
     if (demotion.variable_of)

@@ -14,6 +14,9 @@ static void place(const struct lowering *l, const struct signature *signature, u
                 l->f, "'env' and '...' are used together, which this target does not allow");
         placement->num_parts = 1;
         placement->parts[0] = (struct part){TYPE_L, HOME_REGISTER, .where = l->abi->env_reg};
+    } else if (passing.kind == PASS_REPORTED) {
+        placement->num_parts = 1;
+        placement->parts[0] = (struct part){.type = passing.type};
     } else if (i < signature->num_params) {
         l->abi->place_param(state, aggregate, passing.type, i < signature->num_named, placement);
     } else {
@@ -54,7 +57,7 @@ void ph_add_passings(struct func *f, struct passing old, const struct placement 
     for (unsigned i = 0; i < placement->num_parts; i++) {
         struct part part = placement->parts[i];
         struct passing passing = {PASS_VALUE, part.type, 0, part.home, part.where, 0};
-        if (placement->kind == ON_STACK || old.kind == PASS_ENV) {
+        if (placement->kind == ON_STACK || old.kind == PASS_ENV || old.kind == PASS_REPORTED) {
             passing.kind = old.kind;
             passing.aggregate = old.aggregate;
         }

@@ -7,6 +7,8 @@
 #include "mach/emit/emit.h"
 
 #include "mach/emit/lines.h"
+#include "mach/maps/maps.h"
+#include "obj/maps.h"
 
 enum { MAX_SIZING_ROUNDS = 12 };
 
@@ -220,6 +222,8 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
     m->num_emitted = ph_emit_code(&m->code, m->isa, piece);
     for (uint32_t i = 0; i < definition->num_blocks; i++)
         ph_piece_name(piece, (struct named_label){definition->blocks[i], m->code.block_labels[i]});
+    if (UNLIKELY(m->mapping))
+        ph_piece_stack_maps(piece, m->mapping->maps.at, m->mapping->maps.count);
     ph_piece_end(piece);
     return piece;
 }

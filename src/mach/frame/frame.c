@@ -34,7 +34,7 @@ static void place_slots(struct mach *m)
 static bool needs_record(const struct mach *m)
 {
     const struct module *module = m->f->module;
-    if (m->frame.has_pointer)
+    if (m->frame.has_pointer || m->frame.has_safepoints)
         return true;
     if (keeps_backtraces(module))
         return m->abi->framing->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;

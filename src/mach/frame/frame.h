@@ -33,10 +33,11 @@ struct early_record {
  * then slots), the saved registers, and the incoming arguments. */
 struct frame {
     /* What arrange() is given. */
-    bool has_calls;   /* besides tail calls */
-    bool has_pointer; /* the stack pointer moves, or needs more than the usual alignment */
-    bool has_record;  /* it joins the chain of frame records, as it must with `has_pointer` */
-    bool is_wrapped;  /* the prologue is not at the entry, so any record must be an early one */
+    bool has_calls;      /* besides tail calls */
+    bool has_pointer;    /* the stack pointer moves, or needs more than the usual alignment */
+    bool has_record;     /* it joins the chain of frame records, as it must with `has_pointer` */
+    bool is_wrapped;     /* the prologue is not at the entry, so any record must be an early one */
+    bool has_safepoints; /* whose maps count from its record */
     bool is_variadic;
     uint32_t outgoing_size, outgoing_align; /* the size is a multiple of the alignment */
     uint32_t locals_size, locals_align;

@@ -10,6 +10,7 @@
 #include "mach/layout/order.h"
 #include "mach/layout/wrap.h"
 #include "mach/layout/write.h"
+#include "mach/maps/maps.h"
 
 static fragment_id add_fragment(struct layout *layout, struct fragment fragment)
 {
@@ -253,6 +254,8 @@ static void label_addressed_blocks(const struct layout *layout)
 void ph_lay_out(struct mach *m)
 {
     struct layout layout = {.m = m};
+    if (UNLIKELY(m->mapping))
+        ph_reserve_register_slot(m);
     ph_arrange_frame(m);
     add_blocks_and_splits(&layout);
     connect(&layout, add_frame_and_returns(&layout));

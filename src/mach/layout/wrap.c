@@ -34,7 +34,7 @@ static bool needs_frame(const struct mach *m, const struct fragment *fragment)
     for (uint32_t i = MAX(fragment->first_inst, 1); i < fragment->end_inst; i++) {
         const phial_ra_inst *inst = &m->func.insts[i];
         if ((inst->flags & PHIAL_RA_CALL && !m->frame.has_record) ||
-            is_frame_mode(selected_insn(m, i)->mode))
+            inst->flags & PHIAL_RA_SAFEPOINT || is_frame_mode(selected_insn(m, i)->mode))
             return true;
         for (uint32_t k = 0; k < inst->num_operands; k++)
             if (location_needs_frame(m, m->result->locs[inst->first_operand + k]))

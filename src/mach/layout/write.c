@@ -3,6 +3,7 @@
 #include "mach/layout/write.h"
 
 #include "mach/layout/notes.h"
+#include "mach/maps/maps.h"
 
 /* A jump this frequent, in runs per call, is replaced by a copy of the short code that it goes
  * to. */
@@ -36,15 +37,9 @@ static inline void resolve_frame_address(const struct mach *m, struct insn *insn
 
 static void bind_memory(const struct mach *m, struct insn *insn, phial_ra_loc loc)
 {
-    const struct func *f = m->f;
-    uint32_t index = phial_ra_index_of(loc);
     insn->mode = MODE_BASE;
     insn->regs[FIELD_BASE] = m->frame.base_reg;
-    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_SLOT)
-        insn->offset = m->frame.locals + (int32_t)index;
-    else
-        insn->offset =
-            m->frame.incoming + (int32_t)f->passings.at[f->signatures.at[0].first + index].where;
+    insn->offset = offset_in_frame(m, loc);
 }
 
 static inline bool is_linked(uint8_t reg)
@@ -142,6 +137,13 @@ static bool may_return_twice(const struct mach *m, uint32_t inst)
            (call->mode != MODE_SYMBOL || m->f->module->symbols.at[call->symbol].returns_twice);
 }
 
+static void write_safepoint(struct mach *m, uint32_t inst)
+{
+    ph_save_reported_registers(m, inst);
+    ph_write_inst(m, inst, NONE);
+    ph_write_stack_map(m, inst);
+}
+
 /* Writes all of a fragment's edits, and all its instructions but the last. */
 static void write_body(struct mach *m, const struct fragment *fragment)
 {
@@ -151,7 +153,9 @@ static void write_body(struct mach *m, const struct fragment *fragment)
         for (; edit != fragment->end_of_edits && edit->inst == i; edit++)
             ph_write_edit(m, edit);
         struct insn insn;
-        if (bind_inst(m, i, &insn))
+        if (UNLIKELY(m->func.insts[i].flags & PHIAL_RA_SAFEPOINT))
+            write_safepoint(m, i);
+        else if (bind_inst(m, i, &insn))
             m->isa->finish(m, &insn);
         if (UNLIKELY(returns_twice) && may_return_twice(m, i))
             write_landing_pad(m, LANDING_SECOND_RETURN);

@@ -5,6 +5,7 @@
  *          block. Constants are values that can be recomputed.
  * Method:  blocks are taken in reverse of their order and instructions from last to first, so every
  *          use is seen before its definition, and only what is asked for is selected. */
+#include "mach/maps/maps.h"
 #include "mach/select/calls.h"
 #include "mach/select/insns.h"
 #include "mach/select/survey.h"
@@ -173,8 +174,12 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
         if (properties & PINNED || !is_needed)
             continue;
         s->root = r;
-        if (inst->op == OP_CALL)
+        if (UNLIKELY(is_safepoint(inst)))
+            ph_select_safepoint(s, r);
+        else if (inst->op == OP_CALL)
             ph_select_call(s, r, false);
+        else if (UNLIKELY(is_relocation(inst)))
+            ph_select_relocation(s, inst);
         else if (inst->op == OP_THREAD)
             select_thread_address(s, inst);
         else
@@ -285,5 +290,9 @@ struct mach *ph_select(struct func *f, const struct target *target,
     for (uint32_t b = m->flow->num_reached; b-- > 0;)
         select_block(&s, &in, b);
     publish(&s, &in);
+    if (UNLIKELY(m->mapping)) {
+        ph_mark_handles(&s);
+        ph_merge_handles(m);
+    }
     return m;
 }

@@ -201,6 +201,8 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
             summary->makes_calls = true;
             summary->is_leaf &= (inst->sub & (CALL_COLD | CALL_SETS_ERRNO)) != 0;
             callee_flags |= inst->sub;
+            /* A guard's exit costs nothing only if the function ends there. */
+            has_own_frame |= (inst->flags & CALL_GUARD) != 0;
         }
         summary->deciding_params |= deciding_param(body, inst);
         if (op_is(inst->op, (READS | WRITES) & ~effects)) {
@@ -239,8 +241,8 @@ bool ph_call_fits(const struct func *f, ref call, const struct func *body)
 {
     const struct signature *given = &f->signatures.at[inst_at(f, call)->signature];
     const struct signature *taken = body->signatures.at;
-    if (taken->num_named != NONE || given->num_params != taken->num_params ||
-        given->num_results > taken->num_results)
+    if (inst_at(f, call)->flags & CALL_GUARD || taken->num_named != NONE ||
+        given->num_params != taken->num_params || given->num_results > taken->num_results)
         return false;
     for (uint32_t i = 0; i < given->num_params + given->num_results; i++)
         if (!same_passing(f->module, f->passings.at[given->first + i],

@@ -61,7 +61,7 @@ static block_index find_return(const struct func *f, block_index block)
     if (op == OP_JMP && (terminator_of(f, exit_block)->op != OP_RET || body_size(f, exit_block, 0)))
         return NONE;
     ref call = final_call(f, block);
-    if (!call || (inst_at(f, call)->sub & CALL_NO_RETURN) ||
+    if (!call || (inst_at(f, call)->sub & CALL_NO_RETURN) || inst_at(f, call)->flags & CALL_GUARD ||
         f->signatures.at[inst_at(f, call)->signature].stack_size > f->signatures.at[0].stack_size)
         return NONE;
     return returns_results_of(f, call, exit_block) ? exit_block : NONE;

@@ -18,6 +18,7 @@
 #include "opt/passes.h"
 #include "opt/scalar/copies.h"
 #include "opt/scalar/memory.h"
+#include "opt/scalar/relocations.h"
 #include "opt/scalar/slices.h"
 
 enum { MAX_PROBES = 4 };
@@ -204,6 +205,8 @@ static inline ref simplify_folded(struct simplifier *s, ref r)
     case OP_SWITCH:
         simplify_branch(s, inst->block);
         return r;
+    case OP_RELOCATED:
+        return simplify_relocated(f, r);
     case OP_RET:
         ph_memory_return(s->memory);
         return r;

@@ -159,7 +159,7 @@ static void extend_passed(struct extender *e, ref user, uint32_t first, uint32_t
 {
     ref *operands = e->f->pool.at + first;
     for (uint32_t i = 0; i < count; i++)
-        if (passings[i].type == TYPE_W)
+        if (passings[i].type == TYPE_W && passings[i].kind != PASS_REPORTED)
             operands[i] = extend(e, operands[i], user);
 }
 

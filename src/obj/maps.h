@@ -1,0 +1,16 @@
+/* The section of stack maps, whose format docs/collectors.md gives. */
+#ifndef PHIAL_OBJ_MAPS_H
+#define PHIAL_OBJ_MAPS_H
+
+#include "obj/piece.h"
+
+/* Copies the maps of a piece whose code has been written. Their points are labels, in order. */
+void ph_piece_stack_maps(struct piece *piece, const struct stack_map *maps, uint32_t count);
+
+/* Keeps those of a piece that has been added to `section`. */
+void ph_gather_stack_maps(struct object *object, const struct piece *piece, section_index section);
+
+/* Writes all that were kept, if there are any. */
+void ph_file_stack_maps(struct object *object);
+
+#endif
