@@ -131,11 +131,17 @@ uint32_t phial_ra_add_block(phial_ra_builder *builder, const uint32_t *params, u
     return index;
 }
 
+static uint32_t builder_count_masks(const phial_ra_builder *builder, const uint64_t *clobbers)
+{
+    return clobbers && builder->machine ? builder->machine->num_classes : 0;
+}
+
 /* Returns an instruction's `clobbers`. The map outlives a reset, so what it holds is a guess. */
 static uint32_t builder_intern_clobbers(phial_ra_builder *builder, const uint64_t *masks)
 {
     struct func_draft *draft = &builder->draft;
     uint32_t width = builder->machine->num_classes, hash = 0;
+    assert(width > 0);
     for (uint32_t cls = 0; cls < width; cls++)
         hash = hash_word(masks[cls] + hash_word(hash + 1u));
     uint32_t *set = map_slot(&builder->arena, &builder->clobber_sets, hash % 4096);
@@ -153,7 +159,7 @@ uint32_t phial_ra_add_inst(phial_ra_builder *builder, const phial_ra_operand *op
 {
     struct func_draft *draft = &builder->draft;
     uint32_t index = draft->insts.count;
-    uint32_t num_masks = clobbers && builder->machine ? builder->machine->num_classes : 0;
+    uint32_t num_masks = builder_count_masks(builder, clobbers);
     if (!builder_make_room((struct builder_room){
             .builder = builder, .insts = 1, .operands = num_operands, .clobbers = num_masks}))
         return index;
@@ -263,9 +269,9 @@ void phial_ra_set_edge_def(phial_ra_builder *builder, uint32_t operand)
 void phial_ra_set_edge_clobbers(phial_ra_builder *builder, const uint64_t *clobbers)
 {
     struct func_draft *draft = &builder->draft;
-    if (builder_require(builder, draft->edges.count && clobbers && builder->machine) &&
-        builder_make_room(
-            (struct builder_room){.builder = builder, .clobbers = builder->machine->num_classes}))
+    uint32_t num_masks = builder_count_masks(builder, clobbers);
+    if (builder_require(builder, draft->edges.count && num_masks) &&
+        builder_make_room((struct builder_room){.builder = builder, .clobbers = num_masks}))
         builder_set(builder, &draft->edge_clobbers, draft->edges.count - 1,
                     builder_intern_clobbers(builder, clobbers));
 }
