@@ -30,6 +30,9 @@ FLOATS = "".join(
     f"%i =w extsb {source}\n%m =d swtof %i\n%n =d mul %m, %m\n{name} =d div %n, %m\n"
     for source, name in (("%x", "%f"), ("%y", "%g"))
 )
+# %a and %b reach both ends of each type.
+ENDS = "%a =l xor %x, {0,9223372036854775808}\n%b =l xor %y, {0,2147483647}\n"
+TESTED = "jnz %c, @yes, @no\n@yes\nstorew 1, %p\n%r =T copy 7\njmp @end\n@no\n%r =T copy %v\n@end"
 
 
 def field(result, choices, operand):
@@ -139,6 +142,27 @@ GROUPS = {
         "%z =l shr %x, 2\n%z =l or %z, {0,9223372036854776833}\n%a =d ultof %z\n"
         "%b =l dtoui %a\n%r =T shr %b, 8",
         "%z =l and %x, 9223372039002259456\n%a =s ultof %z\n%b =l stoui %a\n%r =T shr %b, 31",
+    ],
+    "overflow": [
+        *(
+            ENDS + f"%v =T {op} %a, %b\n%c =w {{s,u}}{op}oT %a, %b\n{TESTED}"
+            for op in ("add", "sub", "mul")
+        ),
+        *(
+            f"%a =l rotr %x, 1\n%v =T {op} %a, {n}\n%c =w {{s,u}}{op}oT %a, {n}\n{TESTED}"
+            for op in ("add", "sub", "mul")
+            for n in (0, -1, 2, -4096, 2147483648)
+        ),
+        "%a =l rotr %x, 1\n%r =T {s,u}{add,sub,mul}o{w,l} {%a; %a,-2; %a}",
+        "%v =T add %x, %y\n%c =w {s,u}addoT %x, %y\n%c =w c{eq,ne}w %c, 0\n%r =T select %c, %v, 9",
+        f"%v =T sub %x, %y\n%c =w {{s,u}}suboT %x, %y\nstoreT %v, %p\n{TESTED}",
+    ],
+    "bits": [
+        "%a =l rotr %x, {0,1}\n%b =T {clz,ctz,popcnt,bswap,abs} %a\n%r =T copy %b",
+        "%r =T {rotl,rotr} %x, {%y,0,1,32,63}",
+        "%a =l rotr %x, 1\n%r =T {mulh,umulh,min,max,umin,umax} %a, {%y,0,-1,4096}",
+        "%r =T select {%x,0,4294967296,1}, {%y; %x,0; %y,1; 0}",
+        "%a =T load %p\n%r =T {clz %a,bswap %a,select %y; %a; %x,select %a; %y; %x}",
     ],
     "frames": [
         "%s =l alloc16 {16,224,240,256,480,496,512,2048,4096,32768,32784,70000,1048592}\n"

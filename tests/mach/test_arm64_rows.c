@@ -166,6 +166,8 @@ static unsigned register_31(const struct insn *insn, unsigned operand, enum oper
 {
     if (is_vector_bank(bank_of(operand, insn)))
         return 31;
+    if (operand == RD && (insn->op == A_ADDS_IMM || insn->op == A_SUBS_IMM))
+        return LR; /* with ZR, they are cmn and cmp */
     bool takes_stack = (last == ADDEND || last == EXTENDED) && field_of(operand) != FIELD_INDEX;
     if (takes_stack || (last == PATTERN && operand == RD))
         return insn->size == 8 ? SP : LR;

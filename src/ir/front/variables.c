@@ -121,7 +121,8 @@ static void load_operands(struct body *body, const struct demotion *demotion, re
     for (uint32_t i = 0; i < count_operands(&user); i++) {
         ref value = operands_of(f, &user)[i];
         variable_index variable = demotion->variable_of[value];
-        if (!variable)
+        /* The last operand of a test for overflow is no read: it is the value made just before. */
+        if (!variable || (user.op == OP_OVERFLOW && i == 2))
             continue;
         const struct home *home = &demotion->homes[variable];
         enum type wanted = ph_operand_type(f, &user, i);
