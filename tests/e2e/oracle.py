@@ -47,6 +47,8 @@ def as_library(programs):
 @dataclass(frozen=True)
 class Oracle:
     tool: Path
+    kind: tuple[str, ...] = ()  # of the programs, as the tool takes it
+    linked: tuple[Path, ...] = ()  # their run time
 
     @staticmethod
     def find(given, phial):
@@ -56,7 +58,7 @@ class Oracle:
         return Oracle(tool.resolve())
 
     def ask(self, question, seeds):
-        return run([self.tool, question, str(seeds[0]), str(len(seeds))])
+        return run([self.tool, *self.kind, question, str(seeds[0]), str(len(seeds))])
 
     def failures(self, seeds, backend, folder):
         """Run the programs as one; if that fails, halve the range to find which of them do."""
@@ -64,7 +66,8 @@ class Oracle:
         source.write_text(self.ask("print", seeds))
         expected = self.ask("expect", seeds)
         try:
-            expect_output(backend.build([source], folder), expected, timeout=SECONDS_PER_BATCH)
+            command = backend.build([source], folder, self.linked)
+            expect_output(command, expected, timeout=SECONDS_PER_BATCH)
         except Failure as failure:
             halves = [seeds[: len(seeds) // 2], seeds[len(seeds) // 2 :]] if len(seeds) > 1 else []
             is_explained = False

@@ -20,6 +20,10 @@ void oracle_generate(Text *il, uint64_t seed);
  */
 void oracle_generate_traced(Text *il, uint64_t seed, unsigned promises);
 
+/* Appends a program with such an entry that has references, safepoints and guards. It imports the
+ * run time of tests/collector. */
+void oracle_generate_collected(Text *il, uint64_t seed);
+
 /* Appends a $main that runs `count` programs from seed `first`, and prints a line for each: the
  * seed and the checksum. */
 void oracle_generate_main(Text *il, uint64_t first, uint64_t count);

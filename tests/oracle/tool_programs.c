@@ -9,13 +9,16 @@
 static const char usage[] =
     "usage: oracle.programs print SEED [COUNT]    random programs and a $main\n"
     "       oracle.programs expect SEED [COUNT]   what they print\n"
-    "       oracle.programs interpret FILE        run the file's $main\n";
+    "       oracle.programs interpret FILE        run the file's $main\n"
+    "With `collected` before print or expect, the programs are for a moving collector.\n";
 
-static int print_programs(uint64_t first, uint64_t count)
+typedef void Generate(Text *il, uint64_t seed);
+
+static int print_programs(Generate *generate, uint64_t first, uint64_t count)
 {
     Text il = {0};
     for (uint64_t i = 0; i < count; i++)
-        oracle_generate(&il, first + i);
+        generate(&il, first + i);
     oracle_generate_main(&il, first, count);
     fputs(text_string(&il), stdout);
     text_free(&il);
@@ -33,14 +36,14 @@ static int interpret(const Text *il, const char *name)
     return is_defined ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int print_expected(uint64_t first, uint64_t count)
+static int print_expected(Generate *generate, uint64_t first, uint64_t count)
 {
     int status = EXIT_SUCCESS;
     for (uint64_t seed = first; seed - first < count && status == EXIT_SUCCESS; seed++) {
         char name[32];
         snprintf(name, sizeof name, "seed %" PRIu64, seed);
         Text il = {0};
-        oracle_generate(&il, seed);
+        generate(&il, seed);
         oracle_generate_main(&il, seed, 1);
         status = interpret(&il, name);
         text_free(&il);
@@ -60,15 +63,21 @@ static int interpret_file(const char *path)
 
 int main(int argc, char **argv)
 {
+    Generate *generate = oracle_generate;
+    if (argc > 1 && strcmp(argv[1], "collected") == 0) {
+        generate = oracle_generate_collected;
+        argc--;
+        argv++;
+    }
     if (argc == 3 && strcmp(argv[1], "interpret") == 0)
         return interpret_file(argv[2]);
     if (argc == 3 || argc == 4) {
         uint64_t first = strtoull(argv[2], NULL, 10);
         uint64_t count = argc == 4 ? strtoull(argv[3], NULL, 10) : 1;
         if (strcmp(argv[1], "print") == 0)
-            return print_programs(first, count);
+            return print_programs(generate, first, count);
         if (strcmp(argv[1], "expect") == 0)
-            return print_expected(first, count);
+            return print_expected(generate, first, count);
     }
     fputs(usage, stderr);
     return EXIT_FAILURE;

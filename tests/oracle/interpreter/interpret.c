@@ -122,22 +122,27 @@ static Value next_variable_argument(Machine *m, Value list, char type)
 
 static Value run_function(Machine *m, const Function *function, Arguments arguments);
 
+static Arguments push_arguments(Machine *m, const Frame *frame, const Instruction *instruction)
+{
+    Value *values = push_values(m, instruction->argument_count);
+    for (size_t i = 0; i < instruction->argument_count; i++)
+        values[i] = value_of(frame, &m->arguments[instruction->first_argument + i].operand);
+    return (Arguments){m->arguments + instruction->first_argument, values,
+                       instruction->argument_count};
+}
+
 static Value call(Machine *m, const Frame *frame, const Instruction *instruction, Value callee)
 {
     if (callee.tag != ADDRESS || object_of(callee) >= m->named_count ||
         callee.bits != address_of(object_of(callee)).bits)
         refuse(m, "a call to something other than a function");
     const Name *name = m->object_names[object_of(callee)];
-    Value *values = push_values(m, instruction->argument_count);
-    Arguments arguments = {m->arguments + instruction->first_argument, values,
-                           instruction->argument_count};
-    for (size_t i = 0; i < arguments.count; i++)
-        values[i] = value_of(frame, &arguments.written[i].operand);
+    Arguments arguments = push_arguments(m, frame, instruction);
     if (name->function && instruction->result.type &&
         !same_passing(instruction->result, name->function->result))
         refuse(m, "the call and the function differ in their result");
     Value result = name->function ? run_function(m, name->function, arguments)
-                                  : call_host(m, name, values, arguments.count);
+                                  : call_host(m, name, arguments.values, arguments.count);
     m->stack_size -= arguments.count;
     return result;
 }
@@ -157,6 +162,16 @@ static Value execute_load(Machine *m, const Instruction *instruction, Value addr
         stored = type;
     record_access(m, READ, address, stored, instruction->is_needed);
     return extended(load(m, address, stored), stored, instruction->what.is_signed, type);
+}
+
+static Value allocate(Machine *m, const Instruction *instruction, Value size)
+{
+    if (!is_number(size, 'l'))
+        refuse(m, "an allocation of undefined size");
+    Value room = new_object(m, size.bits, instruction->what.detail);
+    if (instruction->holds_reference)
+        store(m, room, number(0, 'l'), 'l');
+    return room;
 }
 
 /* Executes anything but a phi or a jump. */
@@ -184,9 +199,7 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
         copy_memory(m, right, left, instruction->operands[2].bits);
         break;
     case ALLOC:
-        if (!is_number(left, 'l'))
-            refuse(m, "an allocation of undefined size");
-        return new_object(m, left.bits, what->detail);
+        return allocate(m, instruction, left);
     case VASTART:
         store(m, left, frame->variable_arguments, 'l');
         break;
@@ -195,6 +208,7 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
     case CALL:
         return call(m, frame, instruction, left);
     case DBGLOC:
+    case GUARD:
         break;
     case ARITHMETIC:
         return evaluate_arithmetic(m, instruction, left, right,
@@ -229,7 +243,7 @@ static const Instruction *run_phis(Machine *m, Frame *frame, const Instruction *
     return phis + count;
 }
 
-/* Returns the `ret` that ends the function. */
+/* Returns the `ret` or the guard that ends the function. */
 static const Instruction *run_blocks(Machine *m, Frame *frame)
 {
     for (size_t block = 0, from = 0, first_step = m->path_length;;) {
@@ -242,6 +256,8 @@ static const Instruction *run_blocks(Machine *m, Frame *frame)
                 refuse(m, "the program runs too long");
             if (at->what.opcode >= JMP)
                 break;
+            if (at->what.opcode == GUARD && guard_fails(m, value_of(frame, &at->operands[0])))
+                return at;
             Value result = execute(m, frame, at);
             if (at->result.type)
                 frame->temporaries[at->temporary] = result;
@@ -268,10 +284,16 @@ static Value run_function(Machine *m, const Function *function, Arguments argume
         m->frame =
             add_frame(m->trace, function->name->text + 1, function->name->length - 1, caller);
     Frame frame = {function, push_values(m, function->temporary_count), {0}};
+    for (size_t i = 0; i < function->reference_count; i++)
+        frame.temporaries[function->references[i]] = number(0, 'l');
     bind_parameters(m, &frame, arguments);
-    const Operand *returned = &run_blocks(m, &frame)->operands[0];
-    if (returned->kind != ABSENT)
-        result = pass(m, value_of(&frame, returned), function->result, result);
+    const Instruction *last = run_blocks(m, &frame);
+    if (last->what.opcode == GUARD) {
+        result = leave_by_guard(m, last, push_arguments(m, &frame, last).values);
+        m->stack_size -= last->argument_count;
+    } else if (last->operands[0].kind != ABSENT) {
+        result = pass(m, value_of(&frame, &last->operands[0]), function->result, result);
+    }
     record_return(m, first_local);
     kill_objects(m, first_local);
     m->frame = caller;
@@ -302,8 +324,10 @@ static void free_machine(Machine *m)
     for (size_t i = 0; i < NAME_BUCKETS; i++) {
         for (Name *name = m->names[i], *next; name; name = next) {
             next = name->next;
-            if (name->function)
+            if (name->function) {
                 free(name->function->block_starts);
+                free(name->function->references);
+            }
             free(name->function);
             free(name);
         }

@@ -42,6 +42,7 @@ typedef struct Layout {
 typedef struct Passing {
     char type; /* also 'b' and 'h' for the sub-word types, ':' for an aggregate, 'e' for env */
     size_t layout;
+    bool is_reference; /* its type is then 'l' */
 } Passing;
 
 typedef struct Operand {
@@ -60,7 +61,7 @@ typedef struct Argument {
 typedef enum Opcode {
     ADD, SUB, MUL, DIV, NEG, UDIV, REM, UREM, AND, OR, XOR, SAR, SHR, SHL,
     COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY, ARITHMETIC,
-    LOAD, STORE, BLIT, ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, JMP, JNZ, RET, HLT
+    LOAD, STORE, BLIT, ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, JMP, JNZ, RET, HLT
 } Opcode;
 /* clang-format on */
 
@@ -78,8 +79,9 @@ typedef struct Mnemonic {
 typedef struct Instruction {
     Mnemonic what;
     unsigned line;
-    bool is_needed;   /* see NEEDED_PREFIX */
-    unsigned no_wrap; /* see arithmetic.h */
+    bool holds_reference; /* an allocation, which starts as null */
+    bool is_needed;       /* see NEEDED_PREFIX */
+    unsigned no_wrap;     /* see arithmetic.h */
     Passing result;
     size_t temporary;
     Operand operands[3];
@@ -94,6 +96,8 @@ typedef struct Function {
     size_t first_parameter, parameter_count, temporary_count;
     size_t *block_starts; /* indices of instructions; block 0 is the entry */
     size_t block_count;
+    size_t *references; /* the temporaries that start as null */
+    size_t reference_count;
 } Function;
 
 enum { NAME_BUCKETS = 2048, MOST_PATH_STEPS = 8192 };
@@ -116,6 +120,7 @@ typedef struct Machine {
     Value *stack; /* temporaries and arguments of the active calls */
     size_t stack_size, depth;
     uint64_t steps;
+    uint64_t cell_count; /* that $gc_new has made */
 
     /* The host of a traced program. */
     Trace *trace; /* or NULL */
@@ -179,6 +184,14 @@ void record_return(Machine *m, size_t first_local);
 void record_end(Machine *m, EventKind kind, uint64_t result);
 /* Calls a function that the program does not define. */
 Value call_host(Machine *m, const Name *name, const Value *arguments, size_t count);
+
+/* collector.c */
+/* Returns false if the function is not the run time's. */
+bool call_collector(Machine *m, const Name *name, const Value *arguments, size_t count,
+                    Value *result);
+bool guard_fails(Machine *m, Value condition);
+/* `values` are those that the guard lists. */
+Value leave_by_guard(Machine *m, const Instruction *guard, const Value *values);
 
 /* library.c */
 Value call_library(Machine *m, const Name *name, const Value *arguments, size_t count);

@@ -33,6 +33,7 @@ static const Mnemonic mnemonics[] = {
     PLAIN("cast", CAST), PLAIN("copy", COPY), PLAIN("phi", PHI), PLAIN("call", CALL),
     PLAIN("jmp", JMP), PLAIN("jnz", JNZ), PLAIN("ret", RET), PLAIN("hlt", HLT),
     PLAIN("blit", BLIT), PLAIN("vastart", VASTART), PLAIN("vaarg", VAARG), PLAIN("dbgloc", DBGLOC),
+    PLAIN("guard", GUARD),
     PLAIN("load", LOAD), PLAIN("loadl", LOAD), PLAIN("loads", LOAD), PLAIN("loadd", LOAD),
     SIGNED("loadw", LOAD, 'w'), SIGNED("loadsw", LOAD, 'w'), UNSIGNED("loaduw", LOAD, 'w'),
     SIGNED("loadsh", LOAD, 'h'), UNSIGNED("loaduh", LOAD, 'h'),

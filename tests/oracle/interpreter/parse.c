@@ -292,7 +292,9 @@ static size_t parse_label(Parser *p)
 static Passing parse_passing(Parser *p)
 {
     if (*p->token == ':')
-        return (Passing){':', parse_layout_name(p)};
+        return (Passing){.type = ':', .layout = parse_layout_name(p)};
+    if (accept(p, "r"))
+        return (Passing){.type = 'l', .is_reference = true};
     if (accept(p, "env"))
         return (Passing){.type = 'e'};
     if (accept(p, "sb") || accept(p, "ub"))
@@ -327,14 +329,18 @@ static void parse_instruction(Parser *p)
         instruction.temporary = parse_operand(p).bits;
         expect(p, "=");
         instruction.result = parse_passing(p);
+        if (instruction.result.is_reference)
+            APPEND(p->function->references, p->function->reference_count, instruction.temporary);
     }
+    accept(p, "safepoint"); /* nothing moves here */
+    instruction.holds_reference = accept(p, "reference");
     while (looking_at(p, "nsw") || looking_at(p, "nuw")) {
         instruction.no_wrap |= looking_at(p, "nsw") ? SIGNED_FITS : UNSIGNED_FITS;
         advance(p);
     }
     instruction.what = mnemonic_of(m, parse_name(p, *p->token));
     for (size_t operands = 0, targets = 0; !accept(p, "\n"); accept(p, ",")) {
-        require(p, operands < 3 && targets < 2, "the end of the line");
+        require(p, (operands < 3 || looking_at(p, "(")) && targets < 2, "the end of the line");
         if (instruction.what.opcode == PHI) {
             Argument input = {.block = parse_label(p)};
             input.operand = parse_operand(p);
