@@ -62,6 +62,12 @@ static inline unsigned no_wrap_for(enum ordering ordering)
     return ordering == ORDER_SIGNED ? NO_SIGNED_WRAP : NO_UNSIGNED_WRAP;
 }
 
+/* And that under which it can be done after an extension, by ACCESS_SW or ACCESS_UW. */
+static inline unsigned no_wrap_for_extension(enum access access)
+{
+    return is_signed(access) ? NO_SIGNED_WRAP : NO_UNSIGNED_WRAP;
+}
+
 static inline bool is_rounding(unsigned op)
 {
     return op == OP_FLOOR || op == OP_CEIL || op == OP_TRUNC || op == OP_NEAREST;

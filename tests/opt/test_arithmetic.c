@@ -161,6 +161,19 @@ static void a_counter_that_cannot_wrap_is_widened(void **state)
     assert_occurs_in("body", 1, "ext");
 }
 
+#define ROW_AND_COLUMN(modifier)                                                                   \
+    "%m =w and %n, 1\n%k =w " modifier " mul %i, %m\n%k =w " modifier " sub %k, %n\n"              \
+    "%o =l extsw %k\n%o =l mul %o, 4\n%o =l add $a, %o\n%o =l add %o, 512\n%t =l loadsw %o\n"
+
+static void so_is_an_index_that_is_made_from_it(void **state)
+{
+    (void)state;
+    try_il(LOOP("csltw", "add", ROW_AND_COLUMN("")));
+    assert_occurs_in("body", 1, "ext");
+    try_il(LOOP("csltw", "add", ROW_AND_COLUMN("nsw")));
+    assert_occurs_in("body", 0, "ext");
+}
+
 static void a_loop_up_to_its_bound_is_counted(void **state)
 {
     (void)state;
@@ -187,6 +200,7 @@ int main(void)
         cmocka_unit_test(sums_that_are_joined_keep_what_both_promise),
         cmocka_unit_test(a_promise_decides_comparisons_in_its_own_order),
         cmocka_unit_test(a_counter_that_cannot_wrap_is_widened),
+        cmocka_unit_test(so_is_an_index_that_is_made_from_it),
         cmocka_unit_test(a_loop_up_to_its_bound_is_counted),
         cmocka_unit_test(a_rising_counter_is_not_negative),
     };

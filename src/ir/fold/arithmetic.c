@@ -136,7 +136,7 @@ ref ph_extend_operand(struct folding *s)
     struct func *f = s->f;
     const struct inst word = *inst_at(f, s->inst.args[0]), *link = &word;
     unsigned access = s->inst.sub, links = 0;
-    unsigned no_wrap = is_signed(access) ? NO_SIGNED_WRAP : NO_UNSIGNED_WRAP;
+    unsigned no_wrap = no_wrap_for_extension(access);
     for (; links <= MOST_LINKS && is_exact_link(f, link, no_wrap); links++)
         link = inst_at(f, link->args[0]);
     if (links == 0 || links > MOST_LINKS || !is_word_access(access))

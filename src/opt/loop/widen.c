@@ -11,7 +11,7 @@
 #include "opt/analysis/induction.h"
 #include "opt/passes.h"
 
-enum { MOST_BLOCKS_UP = 24, MOST_ENTRIES = 16, MOST_SCALE = 1 << 16 };
+enum { MOST_BLOCKS_UP = 24, MOST_ENTRIES = 16, MOST_SCALE = 1 << 16, MOST_SPLITS = 3 };
 
 /* The numbers from `low` to `high`, as integers that do not wrap. */
 struct interval {
@@ -248,24 +248,24 @@ static ref strip_scale(const struct func *f, ref r, int64_t *scale, int64_t *off
 }
 
 /* Replaces the extension `r` if it is of a counter times a number plus a number, and that fits. */
-static void drop_extension(struct widener *w, ref r)
+static bool drop_extension(struct widener *w, ref r)
 {
     struct func *f = w->f;
     const struct inst extension = *inst_at(f, r);
     int64_t offset, scale;
     ref phi = strip_scale(f, strip_offset(f, extension.args[0], TYPE_W, &offset), &scale, &offset);
     if (inst_at(f, phi)->op != OP_PHI || !is_loop_header(w->flow, inst_at(f, phi)->block))
-        return;
+        return false;
     struct proof *proof = proof_for(w, phi);
     if (!proof->holds)
-        return;
+        return false;
     bool tested = proof->tested != NONE && dominates(w->flow, proof->tested, extension.block);
     struct interval values = tested ? proof->after_test : proof->always;
     values = (struct interval){values.low * scale, values.high * scale};
     if (scale < 0)
         SWAP(int64_t, values.low, values.high);
     if (!fits(values, offset, extension.sub == ACCESS_SW))
-        return;
+        return false;
     if (!proof->widened)
         widen(f, w->flow, proof);
     ref value = proof->counter.next;
@@ -277,6 +277,35 @@ static void drop_extension(struct widener *w, ref r)
     become_copy(f, r, value);
     /* Addresses that differed in a word now differ by their offsets. */
     w->cleanups |= scale != 1 && offset != 0 ? CLEANUP_SIMPLIFY | CLEANUP_SWEEP : CLEANUP_SWEEP;
+    return true;
+}
+
+/* The extension of a word that is promised not to wrap, as in a[i * n + k], is the same arithmetic
+ * on its operands' extensions. Replaces `r` by that if one of those can be dropped. */
+static bool split_extension(struct widener *w, ref r, unsigned depth)
+{
+    struct func *f = w->f;
+    ref operand = inst_at(f, r)->args[0];
+    const struct inst word = *inst_at(f, operand);
+    unsigned no_wrap = no_wrap_at(&word, TYPE_W), access = inst_at(f, r)->sub;
+    if (no_wrap & NO_SIGNED_WRAP && ph_possible_bits(f, operand, TYPE_W) <= INT32_MAX)
+        access = ACCESS_SW;
+    if (depth == 0 || word.op == OP_SHL || !(no_wrap & no_wrap_for_extension(access)))
+        return false;
+    ref parts[2];
+    bool pays = false;
+    for (unsigned i = 0; i < 2; i++) {
+        parts[i] = build_extend(builder_before(f, r), TYPE_L, access, word.args[i]);
+        pays |= drop_extension(w, parts[i]) || split_extension(w, parts[i], depth - 1);
+    }
+    if (!pays) {
+        ph_inst_remove(f, parts[0]);
+        ph_inst_remove(f, parts[1]);
+        return false;
+    }
+    become_copy(f, r, build_binary(builder_before(f, r), word.op, TYPE_L, parts[0], parts[1]));
+    w->cleanups |= CLEANUP_SIMPLIFY | CLEANUP_SWEEP;
+    return true;
 }
 
 unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
@@ -290,8 +319,9 @@ unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
             continue;
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
-            if (extends_word(inst) && inst->type == TYPE_L)
-                drop_extension(&w, r);
+            if (extends_word(inst) && inst->type == TYPE_L && !drop_extension(&w, r) &&
+                f->has_extended_arithmetic)
+                split_extension(&w, r, MOST_SPLITS);
         }
     }
     return w.cleanups;

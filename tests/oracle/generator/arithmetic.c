@@ -47,6 +47,22 @@ static Term use_promise(Generator *g, char sign, Term value, Term left)
     return binary(g, value.type, "add", value, with_constant(g, "shr", wide, 31));
 }
 
+/* x * n + k, of numbers that are too small to wrap unless `x` is large. Then it is not used. */
+static Term small_index(Generator *g, char sign, Term x)
+{
+    Term offset = unary(g, 'w', sign == 's' ? "extsh" : "extuh", any_operand(g, 'w'));
+    Term factor = with_constant(g, "and", any_operand(g, 'w'), 255);
+    if (chance(g, 40))
+        factor = integer('w', below(g, 10));
+    Term index = binary(g, 'w', term(0, "n%cw mul", sign).text, x, factor);
+    const char *name = sign == 's' && chance(g, 30) ? "sub" : "add";
+    index = binary(g, 'w', term(0, "n%cw %s", sign, name).text, index, offset);
+    index = use_promise(g, sign, index, offset);
+    Term moved = with_constant(g, "add", x, sign == 's' ? 1 << 20 : 0);
+    Term is_small = comparison(g, "ult", moved, integer('w', 1 << 21));
+    return define(g, 'w', "select %s, %s, 0", is_small.text, index.text);
+}
+
 /* The result is made before the test or after it, and is chosen by a branch or by a selection. A
  * promise is broken only where the result is not chosen. */
 Term checked_arithmetic(Generator *g, char type)
@@ -55,8 +71,12 @@ Term checked_arithmetic(Generator *g, char type)
     const char *name = ONE_OF(g, names);
     char sign = letter_of(g, "ssu");
     Term left = frozen(g, any_operand(g, type)), right = frozen(g, any_operand(g, type));
-    if (chance(g, 40))
+    if (g->scope.index.term.type == type && chance(g, 50))
+        left = g->scope.index.term;
+    else if (chance(g, 40))
         left = with_constant(g, sign == 's' ? "sar" : "shr", left, below(g, 8 * bytes_of(type)));
+    if (type == 'w' && chance(g, 15))
+        return small_index(g, sign, left);
     Term other = frozen(g, any_operand(g, type));
     bool promises = chance(g, 35), comes_first = chance(g, 60);
     Term operation = promises ? term(0, "n%cw %s", sign, name) : term(0, "%s", name);
