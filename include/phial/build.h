@@ -164,7 +164,7 @@ enum {
 };
 
 /* The symbol of this name, which may be defined earlier, later or elsewhere. The name is not empty
- * and has no control character. `flags` may add PHIAL_THREAD and PHIAL_EXTERN. */
+ * and has no control character. `flags` may add any but PHIAL_EXPORT and PHIAL_COMMON. */
 PHIAL_API phial_symbol phial_declare(phial_builder *b, const char *name, unsigned flags);
 
 /* Puts a definition that has been begun in a section. `flags` are the assembler's, or NULL. */
@@ -350,6 +350,69 @@ PHIAL_API phial_value phial_va_arg(phial_builder *b, phial_type type, phial_valu
 /* ---- Further arithmetic --------------------------------------------------------------------- */
 
 /* ---- Atomics and attributes ----------------------------------------------------------------- */
+
+/* As phial_load_at() and phial_store_at(), but each is made exactly as written, in order. */
+PHIAL_API phial_value phial_volatile_load(phial_builder *b, phial_type type, phial_value address,
+                                          int64_t offset);
+PHIAL_API void phial_volatile_store(phial_builder *b, phial_type type, phial_value address,
+                                    int64_t offset, phial_value value);
+
+/* C11's orders. A load cannot release, nor a store acquire, but either may be PHIAL_SEQ_CST. */
+typedef enum phial_order {
+    PHIAL_RELAXED,
+    PHIAL_ACQUIRE,
+    PHIAL_RELEASE,
+    PHIAL_ACQ_REL,
+    PHIAL_SEQ_CST
+} phial_order;
+
+typedef enum phial_update {
+    PHIAL_EXCHANGE,
+    PHIAL_FETCH_ADD,
+    PHIAL_FETCH_SUB,
+    PHIAL_FETCH_AND,
+    PHIAL_FETCH_OR,
+    PHIAL_FETCH_XOR
+} phial_update;
+
+/* `type` is an integer, and `address` is a multiple of its size. An update returns the old value.
+ * So does a swap, which took place exactly if that is `expected`. docs/atomics.md has the rest. */
+PHIAL_API phial_value phial_atomic_load(phial_builder *b, phial_type type, phial_value address,
+                                        phial_order order);
+PHIAL_API void phial_atomic_store(phial_builder *b, phial_type type, phial_value address,
+                                  phial_value value, phial_order order);
+PHIAL_API phial_value phial_atomic_update(phial_builder *b, phial_update update, phial_type type,
+                                          phial_value address, phial_value value,
+                                          phial_order order);
+PHIAL_API phial_value phial_compare_and_swap(phial_builder *b, phial_type type, phial_value address,
+                                             phial_value expected, phial_value desired,
+                                             phial_order order);
+/* With PHIAL_RELAXED it is C's atomic_signal_fence(), and makes no code. */
+PHIAL_API void phial_fence(phial_builder *b, phial_order order);
+
+/* More flags of a symbol, for its definition or for phial_declare() at any time. */
+enum {
+    /* Attributes: see docs/attributes.md. A definition with one of the first two is exported. */
+    PHIAL_WEAK = 1 << 8,   /* another definition takes its place; if there is none, it is null */
+    PHIAL_HIDDEN = 1 << 9, /* it is not seen outside its executable or shared library */
+    PHIAL_READ_ONLY = 1 << 10,
+    PHIAL_ALWAYS_INLINE = 1 << 11, /* at every level, or compiling fails */
+    PHIAL_NEVER_INLINE = 1 << 12,
+    PHIAL_NO_RETURN = 1 << 13,
+    PHIAL_RETURNS_TWICE = 1 << 14,
+    PHIAL_COLD = 1 << 15,
+
+    /* Promises: see docs/promises.md. */
+    PHIAL_LIBC = 1 << 16,
+    PHIAL_PLAIN_MEMORY = 1 << 17,
+    PHIAL_IN_BOUNDS = 1 << 18,
+    PHIAL_NO_COLLECTOR = 1 << 19,
+    PHIAL_NO_INTERPOSITION = 1 << 20
+};
+
+/* Promises PHIAL_PLAIN_MEMORY, PHIAL_IN_BOUNDS or both of the load, the store or the blit that is
+ * the current block's last operation. */
+PHIAL_API void phial_promise_access(phial_builder *b, unsigned promises);
 
 /* ---- Further control flow ------------------------------------------------------------------- */
 

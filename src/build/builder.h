@@ -209,8 +209,9 @@ static inline phial_symbol symbol_handle(const phial_builder *b, symbol_index sy
     return (phial_symbol){make_id(b->stamp, symbol)};
 }
 
-/* Adds a definition that has only its symbol, its place and its linkage. */
-definition_index ph_begin_definition(phial_builder *b, const char *name, unsigned flags);
+/* Adds a definition that has only its kind, its symbol, its place and its linkage. */
+definition_index ph_begin_definition(phial_builder *b, const char *name, unsigned flags,
+                                     bool is_function);
 
 /* ---- Types ---------------------------------------------------------------------------------- */
 

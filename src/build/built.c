@@ -20,6 +20,10 @@ static void open_body(struct func *f, const struct module *module,
     }
     ph_func_open(f, definition->recipe, arena);
     f->module = module;
+    /* A callee may have been given the attribute since. */
+    if (UNLIKELY(module->attributes & ATTRIBUTE_RETURNS_TWICE))
+        for (uint32_t i = 0; i < definition->num_references; i++)
+            f->returns_twice |= module->symbols.at[definition->references[i].symbol].returns_twice;
 }
 
 /* Each was checked as it was built, and the only text is the compiler's own. */

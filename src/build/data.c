@@ -40,7 +40,7 @@ phial_symbol phial_begin_data(phial_builder *b, const char *name, unsigned flags
         MISUSE(b, "$%.*s is still open",
                NAME_ARGS(b->module.symbols.at[open_datum(b)->symbol].name));
     ph_check_alignment(b, align, MAX_ALIGNMENT);
-    b->datum = ph_begin_definition(b, name, flags);
+    b->datum = ph_begin_definition(b, name, flags, false);
     b->datum_align = align;
     return symbol_handle(b, open_datum(b)->symbol);
 }
@@ -103,7 +103,7 @@ phial_symbol phial_string(phial_builder *b, const char *text)
         snprintf(name, sizeof name, "phial.string.%u", (unsigned)b->num_strings++);
     while (ph_find_name(&b->names, string_of(name)));
 
-    definition_index index = ph_begin_definition(b, name, 0);
+    definition_index index = ph_begin_definition(b, name, 0, false);
     struct definition *definition = &b->module.definitions.at[index];
     struct data_builder data = {.scratch = &b->arena};
     add_bytes(&data, (struct string){bytes.at, bytes.length + 1});

@@ -67,7 +67,7 @@ phial_symbol phial_begin_function(phial_builder *b, const char *name, unsigned f
     if (b->open.stamp)
         MISUSE(b, "that function is still open");
     require_array(b, params, num_params);
-    definition_index definition = ph_begin_definition(b, name, flags);
+    definition_index definition = ph_begin_definition(b, name, flags, true);
     begin_body(b, definition);
     if (has_linkage_of_data(&b->module.definitions.at[definition]))
         MISUSE(b, "only data can be thread-local or common");

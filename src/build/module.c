@@ -1,10 +1,10 @@
 /* Builders, and the symbols and places of their modules. */
-#include "build/builder.h"
+#include "build/attributes.h"
 #include "build/built.h"
 #include "host/clock.h"
 
 enum {
-    DECLARED_FLAGS = PHIAL_THREAD | PHIAL_EXTERN,
+    DECLARED_FLAGS = PHIAL_THREAD | PHIAL_EXTERN | ATTRIBUTE_FLAGS,
     DEFINED_FLAGS = DECLARED_FLAGS | PHIAL_EXPORT | PHIAL_COMMON
 };
 
@@ -112,12 +112,12 @@ static symbol_index declare(phial_builder *b, const char *text, unsigned flags, 
     if (flags & ~allowed)
         MISUSE(b, "the flags 0x%x mean nothing here", flags & ~allowed);
     uint32_t number = ph_find_name(&b->names, name);
-    if (!number)
-        return add_symbol(b, name, flags);
-    symbol_index symbol = number - 1;
+    symbol_index symbol = number ? number - 1 : add_symbol(b, name, flags);
     if (flags & ~b->flags.at[symbol] & PHIAL_THREAD)
         MISUSE(b, "$%.*s was first mentioned without PHIAL_THREAD", NAME_ARGS(name));
     b->flags.at[symbol] |= flags;
+    if (flags & ATTRIBUTE_FLAGS)
+        ph_add_built_attributes(b, symbol, flags);
     return symbol;
 }
 
@@ -127,7 +127,8 @@ phial_symbol phial_declare(phial_builder *b, const char *name, unsigned flags)
     return symbol_handle(b, declare(b, name, flags, DECLARED_FLAGS));
 }
 
-definition_index ph_begin_definition(phial_builder *b, const char *name, unsigned flags)
+definition_index ph_begin_definition(phial_builder *b, const char *name, unsigned flags,
+                                     bool is_function)
 {
     symbol_index symbol = declare(b, name, flags, DEFINED_FLAGS);
     if (b->module.symbols.at[symbol].definition != NONE)
@@ -135,6 +136,7 @@ definition_index ph_begin_definition(phial_builder *b, const char *name, unsigne
     flags = b->flags.at[symbol];
     struct definition definition = {.symbol = symbol,
                                     .place = ph_add_origin(b, (struct origin){.symbol = symbol}),
+                                    .is_function = is_function,
                                     .exported = flags & PHIAL_EXPORT,
                                     .thread = flags & PHIAL_THREAD,
                                     .common = flags & PHIAL_COMMON};

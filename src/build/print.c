@@ -3,6 +3,7 @@
 
 #include "build/builder.h"
 #include "build/built.h"
+#include "il/attributes.h"
 #include "ir/dbgloc.h"
 
 static void print_member(struct buffer *out, const phial_builder *b, struct member member)
@@ -52,6 +53,7 @@ void ph_print_built(struct buffer *out, const phial_builder *b)
     const struct module *module = &b->module;
     for (aggregate_index i = 0; i < module->aggregates.count; i++)
         print_type(out, b, i);
+    ph_print_declarations(out, module);
     file_index file = NONE;
     for (file_index i = 0; i < module->debug_files.count; i++)
         ph_print_debug_file(out, module, file = i);

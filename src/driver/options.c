@@ -71,7 +71,7 @@ static unsigned choose_promises(struct fault *fault, const phial_options *option
 {
     unsigned promises = options->aggressive ? ALL_PROMISES : 0;
     if (options->assume)
-        promises = ph_parse_promises(fault, options->assume);
+        promises = ph_parse_promises(fault, options->assume, NONE);
     bool omits_frame_pointer = options->frame_pointer == PHIAL_FRAME_POINTER_BY_LEVEL
                                    ? options->aggressive
                                    : options->frame_pointer == PHIAL_OMIT_FRAME_POINTER;

@@ -6,6 +6,7 @@
 #include "ir/verify.h"
 #include "mach/isa.h"
 #include "obj/memory/image.h"
+#include "opt/calls/always.h"
 #include "opt/cfg/cases.h"
 #include "opt/scalar/legalise.h"
 
@@ -14,26 +15,46 @@ static const struct definition *definition_of(const struct task *task)
     return &task->compilation->module.definitions.at[task->definition];
 }
 
+static void restate(const struct task *task, struct func *f)
+{
+    if (UNLIKELY(f->has_references | f->has_guards))
+        restate_for_collector(f, &task->worker->scratch);
+}
+
 static bool parse(struct task *task)
 {
     build_body(&task->func, &task->compilation->module, task->definition, &task->worker->function,
                &task->worker->scratch);
-    if (UNLIKELY(task->func.has_references | task->func.has_guards))
-        restate_for_collector(&task->func, &task->worker->scratch);
+    restate(task, &task->func);
     ph_func_gather(&task->func, &task->worker->scratch);
     return true;
 }
 
+static void lower(const struct task *task, struct func *f)
+{
+    if (UNLIKELY(f->has_cases))
+        ph_lower_cases(f, &task->worker->scratch);
+    if (f->has_thread_symbols) {
+        ph_pin_thread_symbols(f, &task->worker->scratch);
+        if (task->compilation->form->in_memory)
+            ph_emulate_thread_symbols(f, task->compilation->target->object->format);
+    }
+    ph_apply_abi(f, task->compilation->target, &task->worker->scratch);
+}
+
+static void lower_callee(const void *task, struct func *callee)
+{
+    restate(task, callee);
+    lower(task, callee);
+}
+
 static bool apply_abi(struct task *task)
 {
-    if (UNLIKELY(task->func.has_cases))
-        ph_lower_cases(&task->func, &task->worker->scratch);
-    if (task->func.has_thread_symbols) {
-        ph_pin_thread_symbols(&task->func, &task->worker->scratch);
-        if (task->compilation->form->in_memory)
-            ph_emulate_thread_symbols(&task->func, task->compilation->target->object->format);
-    }
-    ph_apply_abi(&task->func, task->compilation->target, &task->worker->scratch);
+    const struct compilation *c = task->compilation;
+    lower(task, &task->func);
+    if (UNLIKELY(c->module.attributes & ATTRIBUTE_ALWAYS_INLINE))
+        ph_inline_always(&task->func, c->calls, (struct body_lowering){lower_callee, task},
+                         &task->worker->scratch);
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* The top level of a file: linkage, and which kind of definition comes next. */
-#include "il/reader.h"
+#include "il/attributes.h"
 #include "ir/front/link.h"
 
 /* ---- Definitions ---------------------------------------------------------------------------- */
@@ -38,7 +38,8 @@ static void read_section(struct reader *reader, struct definition *definition, s
 }
 
 /* Returns whether there was any. */
-static bool read_linkage(struct reader *reader, struct definition *definition)
+static bool read_linkage(struct reader *reader, struct definition *definition,
+                         struct attributes *attributes)
 {
     for (bool any = false;; any = true) {
         ph_next_token(reader);
@@ -51,7 +52,7 @@ static bool read_linkage(struct reader *reader, struct definition *definition)
             definition->common = true;
         else if (ph_accept_word(reader, STRING("section")))
             read_section(reader, definition, place);
-        else
+        else if (!ph_read_attribute(reader, attributes))
             return any;
     }
 }
@@ -83,15 +84,28 @@ static void read_function(struct reader *reader, struct definition *definition)
     ph_skim_function(reader, definition, result);
 }
 
+static void read_declaration(struct reader *reader, struct definition *said,
+                             struct attributes attributes)
+{
+    read_defined_name(reader, said);
+    if (said->exported || has_linkage_of_data(said) || said->section.at)
+        FAIL_AT(&reader->lexer, said->place, "a declaration can have attributes, but no linkage");
+    ph_apply_attributes(reader, attributes, said->symbol, said->place);
+}
+
 static void read_definition(struct reader *reader)
 {
     struct definition definition = {0};
-    bool has_linkage = read_linkage(reader, &definition);
+    struct attributes attributes = {0};
+    bool has_linkage = read_linkage(reader, &definition, &attributes);
     if (ph_accept_word(reader, STRING("function"))) {
         read_function(reader, &definition);
     } else if (ph_accept_word(reader, STRING("data"))) {
         read_defined_name(reader, &definition);
         ph_read_data(reader, &definition);
+    } else if (ph_accept_word(reader, STRING("declare"))) {
+        read_declaration(reader, &definition, attributes);
+        return;
     } else {
         if (has_linkage)
             ph_expected(&reader->lexer, reader->at, "'function' or 'data'");
@@ -104,6 +118,8 @@ static void read_definition(struct reader *reader)
         return;
     }
     ph_define(reader->module, &definition);
+    if (UNLIKELY(attributes.flags | attributes.promises))
+        ph_apply_attributes(reader, attributes, definition.symbol, definition.place);
 }
 
 /* ---- Modules -------------------------------------------------------------------------------- */

@@ -25,8 +25,12 @@ enum promise {
 _Static_assert(ACCESS_PROMISES == (PROMISE_PLAIN_MEMORY | PROMISE_IN_BOUNDS),
                "an access keeps its promises among its flags");
 
-/* The promises in a list such as "libc,in-bounds", "all" or "none". Fails with PHIAL_ERR_INPUT. */
-unsigned ph_parse_promises(struct fault *fault, const char *list);
+/* The promises in a list such as "libc,in-bounds", "all" or "none". Fails with PHIAL_ERR_INPUT at
+ * `place`, which may be NONE. */
+unsigned ph_parse_promises(struct fault *fault, const char *list, source_place place);
+
+/* Of one among ALL_PROMISES. */
+const char *ph_promise_name(enum promise promise);
 
 /* Gives a module that has been read the promises that were made for it, and those that follow. */
 void ph_set_promises(struct module *module, unsigned given, bool is_in_memory);
@@ -61,11 +65,15 @@ static inline bool access_promises(const struct func *f, const struct inst *acce
     return (f->module->promises | f->promises | access->flags) & promise;
 }
 
-/* Whether a load, a store or a blit may be moved, merged, split or dropped, wherever it points.
+/* Whether a load, a store or a blit may be moved, merged, split or dropped, by a promise.
  * Whatever asks about one access asks this, and not the module. */
 static inline bool is_plain_access(const struct func *f, const struct inst *access)
 {
-    return access_promises(f, access, PROMISE_PLAIN_MEMORY);
+    if (access_promises(f, access, PROMISE_PLAIN_MEMORY))
+        return true;
+    const struct inst *address = inst_at(f, access->args[0]);
+    return address->op == OP_SYMBOL && access->op != OP_BLIT &&
+           symbol_promises(f->module, address->symbol, PROMISE_PLAIN_MEMORY);
 }
 
 /* Comes before `body` is inlined into `f`, which keeps only the promises that both make. Its own
@@ -107,6 +115,13 @@ static inline bool is_c_function(const struct module *module, symbol_index symbo
 {
     return module->symbols.at[symbol].definition == NONE &&
            (is_known_symbol(symbol) || symbol_promises(module, symbol, PROMISE_LIBC));
+}
+
+/* The same in the code of `f`, which may make the promise for itself. */
+static inline bool is_c_function_in(const struct func *f, symbol_index symbol)
+{
+    return is_c_function(f->module, symbol) ||
+           (f->promises & PROMISE_LIBC && f->module->symbols.at[symbol].definition == NONE);
 }
 
 #endif

@@ -7,13 +7,15 @@
 #include "mach/mach.h"
 
 /* Whether a symbol is certain to be in the same executable or shared library as the code. No
- * promise makes an exported one so: an executable may take a copy of the data, or give the function
- * an address. */
+ * promise makes an exported one so, unless it is hidden: an executable may take a copy of the data,
+ * or give the function an address. */
 static inline bool is_near(const struct module *module, symbol_index symbol)
 {
     definition_index definition = module->symbols.at[symbol].definition;
-    return definition != NONE && !module->definitions.at[definition].exported &&
-           !module->definitions.at[definition].common;
+    if (definition == NONE || module->definitions.at[definition].common)
+        return false;
+    unsigned binding = module->symbols.at[symbol].attributes & (ATTRIBUTE_HIDDEN | ATTRIBUTE_WEAK);
+    return !module->definitions.at[definition].exported || binding == ATTRIBUTE_HIDDEN;
 }
 
 /* How to find the address of an OP_SYMBOL: one for which is_symbol_mode() holds. */

@@ -38,6 +38,7 @@ struct object_format {
     const struct section_rule *section_rules;
     /* With the name of a function's own section after it, that of its constants. */
     const char *pool_prefix;
+    const char *relocated_section; /* for read-only data that holds addresses */
     const char *dwarf_sections[NUM_DWARF_SECTIONS];
 
     /* Adds the flags that the IL's `section "NAME" "FLAGS"` states. Returns NULL, or what is wrong

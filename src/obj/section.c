@@ -1,4 +1,5 @@
 /* Chooses each definition's section, and works out a section's type and flags as assemblers do. */
+#include "obj/form.h"
 #include "obj/format.h"
 
 static bool matches(const struct section_rule *rule, struct string name)
@@ -85,12 +86,24 @@ static section_index stated_section(struct object *object, const struct definiti
     return index;
 }
 
+/* A dynamic linker writes the addresses, and then protects them. In memory they are written first.
+ */
+static section_index read_only_section(struct object *object, const struct definition *definition)
+{
+    for (uint32_t i = 0; i < definition->num_items && !object->form->in_memory; i++)
+        if (definition->items[i].kind == ITEM_ADDRESS)
+            return ph_section_named(object, string_of(format_of(object)->relocated_section));
+    return RODATA_SECTION;
+}
+
 section_index ph_section_of(struct object *object, const struct definition *definition)
 {
     if (definition->section.at)
         return stated_section(object, definition);
     if (definition->is_function)
         return TEXT_SECTION;
+    if (has_attribute(object->module, definition->symbol, ATTRIBUTE_READ_ONLY))
+        return read_only_section(object, definition);
     for (uint32_t i = 0; i < definition->num_items; i++)
         if (definition->items[i].kind != ITEM_ZEROS)
             return definition->thread ? TDATA_SECTION : DATA_SECTION;

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import allocations
 import atomics
+import attributes
 import debugging
 import frames
 import large
@@ -185,7 +186,7 @@ def qbe(args):
 
 def object_files(_args):
     """what linkers and debuggers make of the output"""
-    for check in objects.CHECKS + debugging.CHECKS:
+    for check in objects.CHECKS + attributes.CHECKS + debugging.CHECKS:
         yield Check(check.__name__, check)
 
 

@@ -2,26 +2,27 @@
 
 #include <string.h>
 
-#include "oracle/text.h"
-
 static bool collect(void *text, const void *bytes, size_t size)
 {
     text_add(text, "%.*s", (int)size, (const char *)bytes);
     return true;
 }
 
-/* The assembly of `il`, or the error. */
-static Text compile(phial_options options, const char *il)
+Text assembly_of(phial_options options, const phial_source *sources, size_t count)
 {
     Text text = {0};
     phial_context *context = phial_new(NULL);
-    phial_source source = {"test", il, strlen(il)};
     options.check = true;
-    if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY,
+    if (phial_compile(context, sources, count, &options, PHIAL_ASSEMBLY,
                       &(phial_writer){collect, &text}))
         text_append(&text, phial_error(context));
     phial_free(context);
     return text;
+}
+
+static Text compile(phial_options options, const char *il)
+{
+    return assembly_of(options, &(phial_source){"test", il, strlen(il)}, 1);
 }
 
 static bool is_register_move(const char *line)

@@ -10,7 +10,12 @@
 #include <cmocka.h>
 #include <phial/phial.h>
 
+#include "oracle/text.h"
+
 #define FUNCTION(signature, body) "export function " signature " {\n@start\n" body "}\n"
+
+/* Or the error. The caller frees it. */
+Text assembly_of(phial_options options, const phial_source *sources, size_t count);
 
 /* Compares the mnemonics, leaving out landing pads and the allocator's moves. */
 void expect_mnemonics_with(phial_options options, const char *il, const char *expected);

@@ -1,5 +1,6 @@
 #include "ir/front/define.h"
 
+#include "ir/front/attributes.h"
 #include "ir/names.h"
 
 enum { USUAL_DATA_ALIGN = 8 };
@@ -67,13 +68,25 @@ static void merge_common(const struct module *module, struct definition *first,
         first->items = second->items;
 }
 
+/* Of a symbol that was given attributes before it was defined. */
+static void check_attributes(struct module *module, const struct definition *definition)
+{
+    const char *problem = ph_add_attributes(module, definition->symbol, 0, 0);
+    if (problem)
+        ph_fail(module->arena->fault, PHIAL_ERR_INPUT, definition->place, "$%.*s %s",
+                NAME_ARGS(module->symbols.at[definition->symbol].name), problem);
+}
+
 void ph_define(struct module *module, const struct definition *definition)
 {
-    definition_index *bound = &module->symbols.at[definition->symbol].definition;
+    struct symbol *symbol = &module->symbols.at[definition->symbol];
+    definition_index *bound = &symbol->definition;
     /* Even if it fails, so that an earlier error in a function's body can be found. */
     VEC_PUSH(module->arena, module->definitions, *definition);
     if (*bound == NONE) {
         *bound = module->definitions.count - 1;
+        if (UNLIKELY(symbol->attributes | symbol->promises))
+            check_attributes(module, definition);
         return;
     }
     merge_common(module, &module->definitions.at[*bound], definition);

@@ -5,6 +5,7 @@
  * new name, if its own is wanted for something else: another definition, or the library's. */
 #include "ir/front/link.h"
 
+#include "ir/front/attributes.h"
 #include "ir/front/define.h"
 #include "ir/names.h"
 
@@ -142,11 +143,31 @@ static void rename_symbols(struct definition *definition, const symbol_index *me
         blocks[i] = merged[blocks[i]];
 }
 
+/* Returns which definitions give way to another. They are only checked for errors. */
+static const bool *merge_attributes(struct module *module, const symbol_index *merged,
+                                    struct arena *scratch)
+{
+    bool *gives_way = NEW_ZEROED(scratch, bool, module->definitions.count);
+    for (symbol_index s = 0; s < module->symbols.count; s++) {
+        if (merged[s] == s)
+            continue;
+        definition_index d =
+            ph_merge_attributes(&module->symbols.at[merged[s]], &module->symbols.at[s]);
+        if (d == NONE)
+            continue;
+        gives_way[d] = true;
+        if (module->definitions.at[d].is_function)
+            check_body(module, d, scratch);
+    }
+    return gives_way;
+}
+
 void ph_link_files(struct module *module, symbol_index first_of_runtime,
                    const phial_resolver *library, struct arena *scratch)
 {
     struct linker l = {.module = module, .first_of_runtime = first_of_runtime, .library = library};
     const symbol_index *merged = merge_symbols(&l, scratch);
+    const bool *gives_way = merge_attributes(module, merged, scratch);
     for (symbol_index s = 0; s < module->symbols.count; s++)
         module->symbols.at[s].definition = NONE;
 
@@ -156,6 +177,7 @@ void ph_link_files(struct module *module, symbol_index first_of_runtime,
     for (definition_index d = 0; d < count; d++) {
         struct definition definition = module->definitions.at[d];
         rename_symbols(&definition, merged);
-        ph_define(module, &definition);
+        if (!gives_way[d])
+            ph_define(module, &definition);
     }
 }

@@ -35,4 +35,13 @@ static inline bool is_private_name(struct string name)
     return starts_with(name, STRING(PRIVATE_PREFIX));
 }
 
+/* An assembler lists a hidden name even if nothing uses it, and a linker then demands a definition.
+ * So one that must be defined elsewhere is left to be hidden there. */
+static inline bool is_marked_hidden(const struct module *module, symbol_index symbol)
+{
+    return has_attribute(module, symbol, ATTRIBUTE_HIDDEN) &&
+           (module->symbols.at[symbol].definition != NONE ||
+            has_attribute(module, symbol, ATTRIBUTE_WEAK));
+}
+
 #endif

@@ -64,6 +64,7 @@ const struct object_format ph_elf = {
     .private_prefix = PRIVATE_PREFIX,
     .section_rules = ph_elf_section_rules,
     .pool_prefix = POOL_PREFIX,
+    .relocated_section = ".data.rel.ro",
     .dwarf_sections = {[DWARF_FRAMES] = ".eh_frame",
                        [DWARF_LINES] = ".debug_line",
                        [DWARF_INFO] = ".debug_info",

@@ -1,12 +1,13 @@
 /* The symbol table: sections' starts, labels, mapping symbols, and the module's names. */
+#include "obj/elf/conventions.h"
 #include "obj/elf/file.h"
 
 enum { STT_NOTYPE = 0, STT_OBJECT = 1, STT_FUNC = 2, STT_SECTION = 3, STT_TLS = 6 };
-enum { GLOBAL_BINDING = 1 << 4 };
+enum { GLOBAL_BINDING = 1 << 4, WEAK_BINDING = 2 << 4, STV_HIDDEN = 2 };
 
 struct elf_symbol {
     uint32_t name;
-    uint8_t info;
+    uint8_t info, visibility;
     bool is_common;
     uint32_t header;
     uint64_t value, size;
@@ -17,7 +18,7 @@ static uint32_t add_symbol(struct elf *elf, struct elf_symbol symbol)
     bool is_wide = symbol.header >= SHN_LORESERVE;
     char *to = buffer_room(&elf->symbol_table, SYMBOL_SIZE);
     store_le32(to, symbol.name);
-    store_le16(to + 4, symbol.info);
+    store_le16(to + 4, (uint16_t)(symbol.info | symbol.visibility << 8));
     store_le16(to + 6, symbol.is_common ? SHN_COMMON : is_wide ? SHN_XINDEX : symbol.header);
     store_le64(to + 8, symbol.value);
     store_le64(to + 16, symbol.size);
@@ -48,7 +49,10 @@ static void add_named_symbol(struct elf *elf, symbol_index index)
         symbol.size = site->size;
     }
     if (!is_local(site))
-        symbol.info |= GLOBAL_BINDING;
+        symbol.info |=
+            has_attribute(object->module, index, ATTRIBUTE_WEAK) ? WEAK_BINDING : GLOBAL_BINDING;
+    if (is_marked_hidden(object->module, index))
+        symbol.visibility = STV_HIDDEN;
     elf->symbols[index] = add_symbol(elf, symbol);
 }
 

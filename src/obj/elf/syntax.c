@@ -39,7 +39,8 @@ static bool is_listed(const struct object *object, const struct definition *defi
 static void open_definition(struct object *object, const struct definition *definition)
 {
     struct buffer *out = &object->out;
-    if (definition->exported) {
+    if (definition->exported &&
+        !has_attribute(object->module, definition->symbol, ATTRIBUTE_WEAK)) {
         put_about(object, "\t.globl ", definition->symbol);
         put_char(out, '\n');
     }
@@ -84,6 +85,22 @@ static void put_common(struct object *object, const struct definition *definitio
     put_char(out, '\n');
 }
 
+static void declare_symbols(struct object *object)
+{
+    const struct module *module = object->module;
+    ph_elf_spell_symbols(object);
+    for (symbol_index s = 0; module->attributes && s < module->symbols.count; s++) {
+        if (has_attribute(module, s, ATTRIBUTE_WEAK)) {
+            put_about(object, "\t.weak ", s);
+            put_char(&object->out, '\n');
+        }
+        if (is_marked_hidden(module, s)) {
+            put_about(object, "\t.hidden ", s);
+            put_char(&object->out, '\n');
+        }
+    }
+}
+
 static void put_notes(struct object *object)
 {
     ph_elf_claim_features(object);
@@ -91,7 +108,7 @@ static void put_notes(struct object *object)
 }
 
 const struct asm_syntax ph_elf_syntax = {
-    .spell_symbols = ph_elf_spell_symbols,
+    .spell_symbols = declare_symbols,
     .switch_section = switch_section,
     .open_definition = open_definition,
     .close_data = close_data,

@@ -1,7 +1,7 @@
 /* What a linker would do: finding symbols, and making each field refer to its own. */
 #include "obj/memory/loader.h"
 
-/* Returns 0 for a boundary, which has no address yet. */
+/* Returns 0 for a boundary, which has no address yet, and for a weak symbol that is missing. */
 static uint64_t resolve(struct loader *loader, symbol_index symbol)
 {
     struct object *object = loader->object;
@@ -20,7 +20,8 @@ static uint64_t resolve(struct loader *loader, symbol_index symbol)
     case SYMBOL_MEMSET:
         return (uintptr_t)memset;
     default:
-        if (ph_claim_boundary(loader, symbol))
+        if (ph_claim_boundary(loader, symbol) ||
+            has_attribute(object->module, symbol, ATTRIBUTE_WEAK))
             return 0;
         ph_fail(fault_of(loader), PHIAL_ERR_INPUT, NONE, "$%.*s is used, but is defined nowhere",
                 SHORT_NAME(name));

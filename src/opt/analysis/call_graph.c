@@ -34,6 +34,11 @@ static inline definition_index referenced(const struct module *module,
     return symbol == NONE ? NONE : module->symbols.at[symbol].definition;
 }
 
+static bool is_always_inlined(const struct module *module, definition_index d)
+{
+    return has_attribute(module, module->definitions.at[d].symbol, ATTRIBUTE_ALWAYS_INLINE);
+}
+
 struct reach {
     const struct module *module;
     bool *live;
@@ -169,6 +174,24 @@ static void find_needs(struct call_graph *graph, uint64_t num_references, struct
     ph_arena_release(arena, mark);
 }
 
+/* A function that must be inlined is so even into one that is earlier in the order, which then
+ * mentions all that it does. */
+static void widen_cycles(struct call_graph *graph)
+{
+    const struct module *module = graph->module;
+    bool reaches_back = false;
+    for (uint32_t i = 0; i < graph->num_functions; i++)
+        reaches_back |= graph->summaries[graph->order[i]].closes_cycle &&
+                        is_always_inlined(module, graph->order[i]);
+    for (uint32_t i = 0; reaches_back && i < graph->num_functions; i++) {
+        const struct definition *definition = &module->definitions.at[graph->order[i]];
+        for (uint32_t k = 0;
+             is_always_inlined(module, graph->order[i]) && k < definition->num_references; k++)
+            if (referenced(module, definition, k) != NONE)
+                graph->summaries[referenced(module, definition, k)].closes_cycle = true;
+    }
+}
+
 struct call_graph *ph_call_graph_build(const struct module *module, struct arena *arena)
 {
     uint32_t count = module->definitions.count;
@@ -198,6 +221,8 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
             order_from(graph, d, seen, stack);
     ph_arena_release(arena, mark);
     find_needs(graph, num_references, arena);
+    if (module->attributes & ATTRIBUTE_ALWAYS_INLINE)
+        widen_cycles(graph);
     return graph;
 }
 
@@ -271,6 +296,8 @@ const struct summary *ph_known_callee(const struct call_graph *graph, struct fun
     if (inst_at(f, target)->op != OP_SYMBOL || inst_at(f, target)->bits != 0)
         return NULL;
     inst->sub |= graph->library_flags[inst_at(f, target)->symbol];
+    if (UNLIKELY(f->promises & PROMISE_LIBC))
+        inst->sub |= ph_own_library_flags(f, inst_at(f, target)->symbol);
     const struct summary *callee = summary_of(graph, f, target);
     if (!callee || graph->module->symbols.at[inst_at(f, target)->symbol].returns_twice)
         return NULL;

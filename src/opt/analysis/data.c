@@ -1,8 +1,8 @@
 /* Which data is read-only or private, and what a load from read-only data gives.
  *
- * The IL does not say what is constant. Data is read-only if no other module can name it, and every
- * use of its address, followed through sums, is to load or compare. It is private if it is also
- * stored to, and its address passes through no phi. */
+ * Data is read-only if it has that attribute; or if no other module can name it, and every use of
+ * its address, followed through sums, is to load or compare. It is private if it is also stored to,
+ * and its address passes through no phi. */
 #include "opt/analysis/alias.h"
 #include "opt/analysis/summary.h"
 
@@ -11,6 +11,13 @@ enum data_kind { READ_ONLY, PRIVATE };
 static bool *flag_of(struct summary *summary, enum data_kind kind)
 {
     return kind == READ_ONLY ? &summary->is_read_only : &summary->is_private;
+}
+
+/* A weak definition may give way to one that holds something else. */
+static bool has_known_contents(const struct module *module, symbol_index symbol)
+{
+    return has_attribute(module, symbol, ATTRIBUTE_READ_ONLY) &&
+           !has_attribute(module, symbol, ATTRIBUTE_WEAK);
 }
 
 static bool names_candidate(const struct call_graph *graph, const struct func *f,
@@ -38,7 +45,7 @@ static bool rule_out_leaks(struct call_graph *graph, const struct func *f, enum 
     const bool *leaks = ph_find_leaks(f, kind == READ_ONLY ? reading_uses : ph_private_uses, arena);
     for (ref r = f->insts.count - 1; op_is(inst_at(f, r)->op, FLOATING); r--) {
         struct summary *named = summary_named_by(graph, inst_at(f, r));
-        if (named && leaks[r])
+        if (named && leaks[r] && !has_known_contents(f->module, inst_at(f, r)->symbol))
             *flag_of(named, kind) = false;
     }
     ph_arena_release(arena, mark);
@@ -72,7 +79,9 @@ void ph_study_data(struct call_graph *graph, struct arena *arena)
 {
     const struct module *module = graph->module;
     for (definition_index d = 0; d < module->definitions.count; d++)
-        graph->summaries[d].is_read_only = is_hidden_data(graph, d);
+        graph->summaries[d].is_read_only =
+            is_hidden_data(graph, d) ||
+            (graph->live[d] && has_known_contents(module, module->definitions.at[d].symbol));
     for (uint32_t i = 0; i < graph->num_functions; i++) {
         struct summary *summary = &graph->summaries[graph->order[i]];
         if (graph->live[graph->order[i]])

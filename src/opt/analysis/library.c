@@ -35,10 +35,18 @@ static unsigned standard_flags(struct string name)
 
 unsigned ph_library_flags(const struct module *module, symbol_index symbol)
 {
+    unsigned declared = has_attribute(module, symbol, ATTRIBUTE_NO_RETURN) ? EXITS
+                        : has_attribute(module, symbol, ATTRIBUTE_COLD)    ? CALL_COLD
+                                                                           : 0;
     if (module->symbols.at[symbol].definition != NONE)
-        return 0;
+        return declared;
     unsigned flags = standard_flags(module->symbols.at[symbol].name);
-    return is_c_function(module, symbol) ? flags : flags & CALL_COLD;
+    return declared | (is_c_function(module, symbol) ? flags : flags & CALL_COLD);
+}
+
+unsigned ph_own_library_flags(const struct func *f, symbol_index symbol)
+{
+    return is_c_function_in(f, symbol) ? standard_flags(f->module->symbols.at[symbol].name) : 0;
 }
 
 /* Code that allocates and copies nothing is often the very code that a memset is made of. */

@@ -4,9 +4,12 @@
 
 #include "ir/promise.h"
 
-/* The `call_flags` of every call of `symbol`. Unless the C library is promised, a name is only a
- * hint of what is cold. */
+/* The `call_flags` of every call of `symbol`, by its name or its attributes. Unless the C library
+ * is promised, a name is only a hint of what is cold. */
 unsigned ph_library_flags(const struct module *module, symbol_index symbol);
+
+/* Those that hold besides, in a function that promises the C library for itself. */
+unsigned ph_own_library_flags(const struct func *f, symbol_index symbol);
 
 /* Whether a pass may add calls of memset to a module that calls `symbol`. */
 bool ph_implies_memset(const struct module *module, symbol_index symbol);
@@ -15,7 +18,7 @@ bool ph_implies_memset(const struct module *module, symbol_index symbol);
 static inline symbol_index library_callee(const struct func *f, ref call)
 {
     const struct inst *callee = inst_at(f, f->pool.at[inst_at(f, call)->first]);
-    if (callee->op != OP_SYMBOL || callee->bits != 0 || !is_c_function(f->module, callee->symbol))
+    if (callee->op != OP_SYMBOL || callee->bits != 0 || !is_c_function_in(f, callee->symbol))
         return NONE;
     return callee->symbol;
 }

@@ -169,19 +169,48 @@ static bool is_mostly_free(const struct summary *summary)
            FREE_ALLOWED + FREE_PER_INST * (uint64_t)summary->size;
 }
 
+static const char *obstacle_in_signature(const struct func *f)
+{
+    if (f->returns_twice)
+        return "it calls a routine that returns twice";
+    if (f->signatures.at[0].num_named != NONE)
+        return "it is variadic";
+    return has_parameter_in_frame(f, 2 * MAX_SLOT_ALIGN) ? "a parameter is aligned to over 16 bytes"
+                                                         : NULL;
+}
+
+static inline const char *obstacle_at(const struct inst *inst)
+{
+    if (inst->op == OP_ALLOC)
+        return "it grows the stack";
+    /* A guard's exit costs nothing only if the function ends there. */
+    if (inst->op == OP_CALL && inst->flags & CALL_GUARD)
+        return "it has a guard";
+    return inst->op == OP_IJMP ? "it jumps to the address of a block" : NULL;
+}
+
+const char *ph_inlining_obstacle(const struct func *f)
+{
+    FOR_SAVED_INSTS (r, f)
+        if (obstacle_at(inst_at(f, r)))
+            return obstacle_at(inst_at(f, r));
+    return obstacle_in_signature(f);
+}
+
 static bool can_inline(const struct summary *summary, bool has_slots, struct arena *scratch)
 {
     const struct func *f = summary->body;
-    return !f->returns_twice && f->signatures.at[0].num_named == NONE && !is_mostly_free(summary) &&
-           !has_parameter_in_frame(f, 2 * MAX_SLOT_ALIGN) &&
+    return !has_attribute(f->module, f->symbol, ATTRIBUTE_NEVER_INLINE) &&
+           !obstacle_in_signature(f) && !is_mostly_free(summary) &&
            !needs_own_frame(summary, has_slots, scratch) &&
            !(keeps_backtraces(f->module) && may_call_or_trap(f));
 }
 
-/* A loop that reads may be waiting for another thread to write. */
+/* A loop that reads may be waiting for another thread to write. It is the callers' accesses that
+ * would move, so the function's own promise is not enough. */
 static bool leaves_memory_alone(const struct func *f, unsigned effects)
 {
-    return func_promises(f, PROMISE_PLAIN_MEMORY) && !(effects & WRITES) &&
+    return is_promised(f->module, PROMISE_PLAIN_MEMORY) && !(effects & WRITES) &&
            !(effects & READS && may_loop(f));
 }
 
@@ -201,8 +230,6 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
             summary->makes_calls = true;
             summary->is_leaf &= (inst->sub & (CALL_COLD | CALL_SETS_ERRNO)) != 0;
             callee_flags |= inst->sub;
-            /* A guard's exit costs nothing only if the function ends there. */
-            has_own_frame |= (inst->flags & CALL_GUARD) != 0;
         }
         summary->deciding_params |= deciding_param(body, inst);
         if (op_is(inst->op, (READS | WRITES) & ~effects)) {
@@ -214,7 +241,7 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
             has_slots = true;
             has_own_frame |= (inst->args[1] & SLOT_EXPOSED) != 0;
         }
-        has_own_frame |= inst->op == OP_ALLOC || inst->op == OP_IJMP;
+        has_own_frame |= obstacle_at(inst) != NULL;
     }
     summary->frame_size = (uint32_t)MIN(frame_size, UINT32_MAX);
     summary->can_inline = !has_own_frame && can_inline(summary, has_slots, scratch);

@@ -70,6 +70,9 @@ static inline const struct summary *summary_of(const struct call_graph *graph, c
 /* Fills in what `summary` says of a published function. */
 void ph_summarise(struct summary *summary, const struct func *body, struct arena *scratch);
 
+/* Why a saved function can never be inlined, or NULL. */
+const char *ph_inlining_obstacle(const struct func *f);
+
 /* Whether the call passes just what `body` takes, and expects no more than it returns. No
  * call fits a variadic function. */
 bool ph_call_fits(const struct func *f, ref call, const struct func *body);
