@@ -34,6 +34,8 @@ static void computes_edge_values(void **state)
         {"%r =l cned d_nan, d_nan", 1},
         {"%r =l dtoui d_0x1.8p63", UINT64_C(3) << 62},
         {"%s =s sltof 4611686293305294849\n%r =l stosi %s", UINT64_C(4611686568183201792)},
+        {"storel -1, %slot\n%w =w fetchaddb 2, %slot\n%r =l acquire loaduh %slot", 0xff01},
+        {"storel 5, %slot\n%w =w casb 261, 7, %slot\n%w =w casb 5, 9, %slot\n%r =l extuw %w", 7},
         {"storel -2, %slot\n%r =l loaduh %slot", 65534},
         {"%r =l copy 1\njnz 4294967296, @a, @b\n@a\n%r =l copy 2\n@b", 1},
     };
@@ -54,6 +56,7 @@ static void refuses_undefined_programs(void **state)
         {"%r =l mul %slot, 3", "result is undefined"},
         {"%n =d div d_0, d_0\n%r =l cast %n", "result is undefined"},
         {"%r =l dtosi d_0x1p63", "result is undefined"},
+        {"%p =l add %slot, 2\nrelease storew 1, %p", "not aligned"},
         {"%r =l udiv 1, 0", "may trap"},
         {"%r =l div -9223372036854775808, -1", "overflows"},
         {"%p =l add %slot, 1\n%r =l loadl %p", "outside a live object"},

@@ -11,6 +11,7 @@
 
 #define LOAD_A "%needed =w loadw $a\n"
 #define LOAD_B "%needed =w loadw $b\n"
+#define LOAD_DEVICE "%unused =w volatile loadw $device\n"
 #define STORE_A "storew 0, $a\n"
 #define STORE_B "storew 0, $b\n"
 #define CALL "call $observe(l 1)\n"
@@ -22,7 +23,7 @@ static Trace trace_of(const char *body, unsigned promises)
     Text il = {0};
     text_add(&il,
              "data $a = { z 4096 }\ndata $b = { z 4096 }\ndata $flag = { z 4096 }\n"
-             "data $watched = { l $a, l $b, l $flag }\n"
+             "data $device = { z 4096 }\ndata $watched = { l $a, l $b, l $flag, l $device }\n"
              "function $inner() {\n@start\n" CALL "ret\n}\n"
              "function $other() {\n@start\n" CALL "ret\n}\n"
              "function l $entry() {\n@start\n%%a2 =l add $a, 2\n%sret 0\n}\n",
@@ -71,6 +72,9 @@ static void allows_only_the_liberties(void **state)
         {"storew 1, $a\n" CALL, CALL "storew 1, $a\n", "wrong data", PLAIN_MEMORY},
         {FOUR_TIMES("%needed =w loadw $flag\n"), "%v =w loadw $flag\n", "a missing load",
          PLAIN_MEMORY},
+        {LOAD_DEVICE LOAD_DEVICE, LOAD_DEVICE, "another event", PLAIN_MEMORY},
+        {LOAD_DEVICE, "%v =w loadub $device\n", "another event", PLAIN_MEMORY},
+        {LOAD_DEVICE LOAD_A, LOAD_A LOAD_DEVICE, "", PLAIN_MEMORY},
         {"call $inner()\n", CALL, "", 0},
         {"call $inner()\n", "call $other()\n", "a wrong frame chain", 0},
     };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "generator.h"
 
@@ -49,13 +50,29 @@ Term new_temporary(Generator *g, char type)
     return term(type, "%%t%u", g->temporary_count++);
 }
 
+/* Of the last line, which starts at `line` with a tab, if it is a load or a store. */
+static void modify_access(Text *body, size_t line, const char *modifier)
+{
+    const char *equals = strchr(body->bytes + line, '=');
+    size_t at = equals ? (size_t)(equals - body->bytes) + strlen("=w ") : line + 1;
+    if (strncmp(body->bytes + at, "load", 4) != 0 && strncmp(body->bytes + at, "store", 5) != 0)
+        return;
+    size_t rest = body->size - at;
+    text_append(body, modifier);
+    memmove(body->bytes + at + strlen(modifier), body->bytes + at, rest);
+    memcpy(body->bytes + at, modifier, body->size - at - rest);
+}
+
 static void finish_line(Generator *g, const char *start, const char *format, va_list arguments)
 {
     Text *body = &g->blocks[g->block].body;
     if (g->location_percent && chance(g, g->location_percent))
         text_add(body, "\tdbgloc %u\n", 1 + below(g, 1000));
+    size_t line = body->size;
     text_append(body, start);
     text_add_list(body, format, arguments);
+    if (g->access_modifier)
+        modify_access(body, line, g->access_modifier);
     text_append(body, "\n");
 }
 

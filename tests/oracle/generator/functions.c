@@ -280,10 +280,12 @@ void write_function(Generator *g, Text *out, bool is_last)
     g->scope = (Scope){.region_count = g->global_count, .repeats = 1};
     enter(g, new_block(g));
     g->sum = new_variable(g, false, 'l', integer('l', g->function_count)).place;
+    size_t start = out->size;
     write_parameters(g, out);
     write_body(g, is_last);
     write_blocks(g, out);
     text_append(out, "}\n");
+    declare_attributes(g, out, start);
     s->cost = (s->cost + 5) * (s->is_recursive ? DEPTH_MASK + 1 : 1);
     g->function_count++;
 }

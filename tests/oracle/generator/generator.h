@@ -119,7 +119,8 @@ typedef struct Generator {
 
     /* The function being written. */
     Signature *signature;
-    Term sum, depth; /* its running checksum; its DEPTH parameter */
+    Term sum, depth;             /* its running checksum; its DEPTH parameter */
+    const char *access_modifier; /* of each load and store that is written now, or NULL */
     Text slots;
     Block *blocks;
     size_t block_count;
@@ -210,6 +211,11 @@ void copy_statement(Generator *g);
 void fill_statement(Generator *g);
 void pointer_statement(Generator *g);
 void allocation_statement(Generator *g);
+
+/* sharing.c */
+void sharing_statement(Generator *g);
+/* Of the function that has just been written, from `start`. */
+void declare_attributes(Generator *g, Text *out, size_t start);
 
 /* statements.c */
 void statements(Generator *g, unsigned count);

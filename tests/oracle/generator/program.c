@@ -102,10 +102,11 @@ static void write_host_data(Generator *g, Text *il)
         write_data(
             g, il, page == EXPORTED_PAGE ? "export " : "",
             (Region){term('l', "%s", page_names[page]), WATCHED_BYTES, 16, .is_watched = true});
-    text_add(il, "export data %s = align %u { z %u }\n", page_names[POLLED_PAGE], PAGE_BYTES,
-             PAGE_BYTES);
-    text_add(il, "export data $watched = { l %s, l %s, l %s }\n", page_names[0], page_names[1],
-             page_names[2]);
+    for (unsigned page = POLLED_PAGE; page < WATCHED_PAGES; page++)
+        text_add(il, "export data %s = align %u { z %u }\n", page_names[page], PAGE_BYTES,
+                 PAGE_BYTES);
+    text_add(il, "export data $watched = { l %s, l %s, l %s, l %s }\n", page_names[0],
+             page_names[1], page_names[2], page_names[3]);
     text_add(il, "export data $zeros = { z 64 }\n%sdata $link = { z 8 }\n",
              chance(g, 50) ? "export " : "");
     for (unsigned i = 0; i < 2; i++)
@@ -123,7 +124,8 @@ static void write_globals(Generator *g, Text *il)
     /* The monitor's stack is no place for the library's own code, which finds thread-local data. */
     write_data(g, il, chance(g, 15) && !g->is_traced ? "thread " : "",
                (Region){global(g, "state", 1), size, .align = 8});
-    write_data(g, il, "", (Region){global(g, "table", 0), TABLE_SIZE, 8, .is_read_only = true});
+    write_data(g, il, chance(g, 30) ? "export readonly " : "",
+               (Region){global(g, "table", 0), TABLE_SIZE, 8, .is_read_only = true});
     g->global_count = g->scope.region_count;
 }
 

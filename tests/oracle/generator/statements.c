@@ -242,6 +242,7 @@ void statements(Generator *g, unsigned count)
         {early_exit, 4, true},         {counted_loop, 9, true},
         {kernel_loop, 6, false},       {tangled_loop, 2, true},
         {pressure, 1, true},           {half_assigned, 1, true},
+        {sharing_statement, 3, false},
     };
     for (; count > 0 && g->statements_left > 0; count--) {
         size_t choice =

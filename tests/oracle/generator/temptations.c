@@ -1,7 +1,7 @@
 /* The choice among the tempting statements, and the pieces that they are made of. */
 #include "temptations.h"
 
-const char *const page_names[] = {"$exported", "$leaked", "$polled"};
+const char *const page_names[] = {"$exported", "$leaked", "$polled", "$device"};
 
 Term hidden_zero(Generator *g, Zero zero)
 {
@@ -35,9 +35,12 @@ Term needed_load(Generator *g, char stored, Term address)
     return needed(g, stored == 'l' ? 'l' : letter_of(g, "wl"), load.text);
 }
 
-/* The start of a watched page: by its name, or by a pointer that says nothing. */
+/* The start of a watched page: by its name, or by a pointer that says nothing. Volatile accesses
+ * go to the device instead. */
 Term page_start(Generator *g, unsigned page)
 {
+    if (g->access_modifier)
+        page = DEVICE_PAGE;
     if (chance(g, 50))
         return term('l', "%s", page_names[page]);
     return unary(g, 'l', "loadl", with_constant(g, "add", term('l', "$watched"), 8 * page));
@@ -157,6 +160,7 @@ void tempting_statement(Generator *g)
         {countdown_loop, 2, 0, true},
         {carrying_loop, 2, 0, true},
         {polling_loop, 2, 0, true},
+        {device_statement, 8, 0, true},
         {guarded_trap, 1, 0, true},
         {trap, 6, PLAIN_MEMORY, true},
         {stray_pointer, 4, IN_BOUNDS, true},

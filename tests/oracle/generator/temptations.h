@@ -67,6 +67,9 @@ void polling_loop(Generator *g);
 void guarded_trap(Generator *g);
 void trap(Generator *g);
 
+/* sharing.c */
+void device_statement(Generator *g);
+
 /* tempt_pointers.c */
 void stray_pointer(Generator *g);
 void allocation(Generator *g);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arithmetic.h"
+#include "atomics.h"
 #include "machine.h"
 
 enum { MOST_STEPS = 4000000, MOST_DEPTH = 500, STACK_VALUES = 1 << 16 };
@@ -160,6 +161,7 @@ static Value execute_load(Machine *m, const Instruction *instruction, Value addr
     char type = instruction->result.type, stored = instruction->what.operand_type;
     if (!stored)
         stored = type;
+    check_alignment(m, instruction, address, stored);
     record_access(m, READ, address, stored, instruction->is_needed);
     return extended(load(m, address, stored), stored, instruction->what.is_signed, type);
 }
@@ -189,9 +191,13 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
     case LOAD:
         return execute_load(m, instruction, left);
     case STORE:
+        check_alignment(m, instruction, right, what->operand_type);
         record_access(m, WRITE, right, what->operand_type, false);
         store(m, right, left, what->operand_type);
         break;
+    case UPDATE:
+        return execute_update(m, instruction,
+                              (Value[]){left, right, value_of(frame, &instruction->operands[2])});
     case BLIT:
         if (left.bits != right.bits && overlap(left, right, instruction->operands[2].bits))
             refuse(m, "a blit's operands overlap in part");
@@ -207,6 +213,7 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
         return next_variable_argument(m, left, type);
     case CALL:
         return call(m, frame, instruction, left);
+    case FENCE:
     case DBGLOC:
     case GUARD:
         break;

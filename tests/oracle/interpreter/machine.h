@@ -61,7 +61,8 @@ typedef struct Argument {
 typedef enum Opcode {
     ADD, SUB, MUL, DIV, NEG, UDIV, REM, UREM, AND, OR, XOR, SAR, SHR, SHL,
     COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY, ARITHMETIC,
-    LOAD, STORE, BLIT, ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, JMP, JNZ, RET, HLT
+    LOAD, STORE, UPDATE, FENCE, BLIT,
+    ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, JMP, JNZ, RET, HLT
 } Opcode;
 /* clang-format on */
 
@@ -81,6 +82,7 @@ typedef struct Instruction {
     unsigned line;
     bool holds_reference; /* an allocation, which starts as null */
     bool is_needed;       /* see NEEDED_PREFIX */
+    bool is_atomic;       /* it has an order */
     unsigned no_wrap;     /* see arithmetic.h */
     Passing result;
     size_t temporary;

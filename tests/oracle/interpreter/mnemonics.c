@@ -1,5 +1,6 @@
 /* The IL's instructions by name. */
 #include "arithmetic.h"
+#include "atomics.h"
 #include "machine.h"
 
 /* clang-format off */
@@ -52,7 +53,7 @@ static const Mnemonic mnemonics[] = {
     ALLOCATION("alloc8", 8), ALLOCATION("alloc16", 16),
     INTEGER_COMPARISONS("w", 'w'), INTEGER_COMPARISONS("l", 'l'),
     FLOAT_COMPARISONS("s", 's'), FLOAT_COMPARISONS("d", 'd'),
-    ARITHMETIC_MNEMONICS,
+    ARITHMETIC_MNEMONICS, ATOMIC_MNEMONICS,
 };
 /* clang-format on */
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arithmetic.h"
+#include "atomics.h"
 #include "machine.h"
 
 #define NO_BLOCK SIZE_MAX
@@ -338,6 +339,8 @@ static void parse_instruction(Parser *p)
         instruction.no_wrap |= looking_at(p, "nsw") ? SIGNED_FITS : UNSIGNED_FITS;
         advance(p);
     }
+    while (take_access_modifier(&instruction, &(Name){.text = p->token, .length = p->length}))
+        advance(p);
     instruction.what = mnemonic_of(m, parse_name(p, *p->token));
     for (size_t operands = 0, targets = 0; !accept(p, "\n"); accept(p, ",")) {
         require(p, (operands < 3 || looking_at(p, "(")) && targets < 2, "the end of the line");
@@ -409,6 +412,6 @@ void parse_program(Machine *m, const char *il)
         else if (accept(&p, "function"))
             parse_function(&p);
         else
-            advance(&p); /* linkage, sections and dbgfile change nothing in a single thread */
+            advance(&p); /* linkage, attributes and dbgfile change nothing in a single thread */
     }
 }

@@ -1,7 +1,8 @@
 /* Whether what compiled code did is what the program asked for, up to a compiler's liberties.
  *
- * Stores, calls and traps must come in the same order. They cut a trace into stretches of loads,
- * which may come in any order, but may not leave their stretch or change their width:
+ * Stores, volatile loads, calls and traps must come in the same order. They cut a trace into
+ * stretches of other loads, which may come in any order, but may not leave their stretch or change
+ * their width:
  *
  *     expected:  store a | load b, load c, load a | call f
  *     allowed:   store a | load c, load b         | call f
@@ -26,9 +27,9 @@ typedef struct Matcher {
 
 static void describe(Text *text, const Event *event)
 {
-    if (event->kind == READ || event->kind == WRITE)
+    if (event->kind == READ || event->kind == WRITE || event->kind == DEVICE_READ)
         text_add(text, "a %s of %" PRIu64 " bytes at %#" PRIx64,
-                 event->kind == READ ? "load" : "store", event->size, event->place);
+                 event->kind == WRITE ? "store" : "load", event->size, event->place);
     else if (event->import)
         text_add(text, "a call of %s", event->import->name);
     else

@@ -32,7 +32,7 @@ const Import *find_import(const char *name, size_t length, unsigned promises)
 
 bool is_watched(unsigned page, unsigned promises)
 {
-    return page == POLLED_PAGE || !(promises & PLAIN_MEMORY);
+    return page == POLLED_PAGE || page == DEVICE_PAGE || !(promises & PLAIN_MEMORY);
 }
 
 /* FNV-1a. */
@@ -49,6 +49,8 @@ void add_event(Trace *trace, Event event)
     bool is_access = event.kind == READ || event.kind == WRITE;
     if (is_access && (event.size == 0 || !is_watched(event.place / PAGE_BYTES, trace->promises)))
         return;
+    if (event.kind == READ && event.place / PAGE_BYTES == DEVICE_PAGE)
+        event.kind = DEVICE_READ;
     if (event.kind != COPY_CALL || !(trace->promises & LIBC))
         APPEND(trace->events, trace->event_count, event);
 }

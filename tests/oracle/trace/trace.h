@@ -23,8 +23,9 @@ enum {
     NO_FRAME_WALKS = 32
 };
 
-/* Exported data, unexported data, and data that is read only to decide whether loops end. */
-enum { EXPORTED_PAGE, LEAKED_PAGE, POLLED_PAGE, WATCHED_PAGES };
+/* Exported data, unexported data, data that is read only to decide whether loops end, and data to
+ * which every access is volatile. */
+enum { EXPORTED_PAGE, LEAKED_PAGE, POLLED_PAGE, DEVICE_PAGE, WATCHED_PAGES };
 
 enum {
     PAGE_BYTES = 4096,
@@ -59,6 +60,7 @@ typedef enum EventKind {
     READ,
     COPY_CALL, /* of memcpy, memmove or memset; its accesses follow */
     WRITE,     /* this kind and the later ones keep their order */
+    DEVICE_READ,
     HOST_CALL,
     TRAP,
     FINISH
