@@ -56,31 +56,38 @@ static void free_first_spare(struct arena *arena)
     arena->memory.release(arena->memory.user, chunk, chunk->size);
 }
 
-void ph_arena_free(struct arena *arena)
-{
-    ph_arena_reset(arena);
-    while (arena->spare)
-        free_first_spare(arena);
-}
-
 /* No chunk is smaller than an older one, so in this order a run that is repeated finds at each step
  * the chunk that it took or made the first time. */
-static void keep_as_spare(struct arena *arena, struct chunk *chunk)
+static void retire_newest(struct arena *arena)
 {
-    struct chunk **place = &arena->spare;
+    struct chunk *chunk = arena->used, **place = &arena->spare;
+    arena->used = chunk->link;
+    ASAN_POISON_MEMORY_REGION(chunk + 1, chunk->size - sizeof *chunk);
     while (*place && (*place)->size < chunk->size)
         place = &(*place)->link;
     chunk->link = *place;
     *place = chunk;
 }
 
+void ph_arena_free(struct arena *arena)
+{
+    ph_arena_reset(arena);
+    if (arena->used)
+        retire_newest(arena);
+    arena->next = arena->limit = NULL;
+    while (arena->spare)
+        free_first_spare(arena);
+}
+
 void ph_arena_release(struct arena *arena, struct arena_mark mark)
 {
     while (arena->used != mark.chunk) {
         struct chunk *chunk = arena->used;
-        arena->used = chunk->link;
-        keep_as_spare(arena, chunk);
-        ASAN_POISON_MEMORY_REGION(chunk + 1, chunk->size - sizeof *chunk);
+        /* The smallest would only be taken again at once. */
+        if (!chunk->link && chunk->size == FIRST_CHUNK_SIZE)
+            mark = (struct arena_mark){chunk, (char *)(chunk + 1)};
+        else
+            retire_newest(arena);
     }
     arena->next = mark.next;
     arena->limit = mark.chunk ? (char *)mark.chunk + mark.chunk->size : NULL;

@@ -76,6 +76,7 @@ struct open_function {
     label_index label; /* of the current block */
     ref last_fixed;    /* the last parameter or slot, or 0 */
     ref *params;       /* the value of each, if any is a reference; or else NULL */
+    bool has_lasting_flow;
     variable_index num_temporaries;
     VEC(struct label_record) labels;
     VEC(struct variable_record) variables;
@@ -279,6 +280,13 @@ static inline ref ref_of(phial_builder *b, phial_value value)
     return (ref)value.id;
 }
 
+/* Whether a value may fail to dominate the current block. */
+static inline bool is_far(const phial_builder *b, ref r)
+{
+    block_index home = inst_at(&b->func, r)->block;
+    return home != b->body.at.point.block && home != 0 && home != NONE;
+}
+
 void ph_note_far_use(phial_builder *b, ref value, block_index block);
 
 /* An operand of any type, for an instruction at the end of the current block. */
@@ -286,9 +294,8 @@ static inline ref use_value(phial_builder *b, phial_value value)
 {
     require_block(b);
     ref r = ref_of(b, value);
-    block_index home = inst_at(&b->func, r)->block, here = b->body.at.point.block;
-    if (home != here && home != 0 && home != NONE)
-        ph_note_far_use(b, r, here);
+    if (is_far(b, r))
+        ph_note_far_use(b, r, b->body.at.point.block);
     return r;
 }
 

@@ -1,11 +1,18 @@
 /* Constants, and the addresses of symbols. */
-#include "build/builder.h"
+#include "build/quick.h"
 #include "ir/floats.h"
 
-static phial_value constant(phial_builder *b, enum type type, uint64_t bits, const char *call)
+static phial_value enter_constant(phial_builder *b, enum type type, uint64_t bits, const char *call)
 {
     ENTER_AS(b, call, (phial_value){0});
     require_function(b);
+    return value_handle(b, ph_const(&b->func, type, bits));
+}
+
+static phial_value constant(phial_builder *b, enum type type, uint64_t bits, const char *call)
+{
+    if (UNLIKELY(!has_room_for_insts(b) || !has_room_for_constants(b)))
+        return enter_constant(b, type, bits, call);
     return value_handle(b, ph_const(&b->func, type, bits));
 }
 

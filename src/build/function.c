@@ -6,7 +6,7 @@
 #include "build/builder.h"
 
 /* What a function starts with room for; and the bytes of IL that an instruction counts as. */
-enum { USUAL_INSTS = 128, USUAL_BLOCKS = 8, USUAL_CALLS = 2, BYTES_PER_INST = 20 };
+enum { USUAL_INSTS = 240, USUAL_BLOCKS = 24, USUAL_CALLS = 2, BYTES_PER_INST = 20 };
 
 static void add_reference_parameters(phial_builder *b, const phial_type *params, uint32_t count)
 {
@@ -51,6 +51,8 @@ static void begin_body(phial_builder *b, definition_index definition)
     VEC_START(&b->work, b->open.labels, USUAL_BLOCKS);
     while (b->open.labels.count <= ENTRY_LABEL)
         b->open.labels.at[b->open.labels.count++] = (struct label_record){0};
+    VEC_START(&b->work, b->open.far_uses, USUAL_INSTS);
+    VEC_START(&b->work, b->open.inputs, USUAL_INSTS);
 
     ph_func_init(&b->func, &b->module, &b->work, USUAL_INSTS);
     b->func.symbol = b->module.definitions.at[definition].symbol;
@@ -103,7 +105,20 @@ static void gather_inputs(phial_builder *b)
             (struct phi_input){inputs[i].from, inputs[i].value};
 }
 
-static void check_use(phial_builder *b, struct far_use use)
+/* It is made where the module is, so that the compiler need not work it out again. */
+static const struct flow *lasting_flow(phial_builder *b)
+{
+    if (!b->open.has_lasting_flow) {
+        forget_flow(&b->func);
+        b->func.arena = &b->arena;
+        ph_func_flow(&b->func);
+        b->func.arena = &b->work;
+        b->open.has_lasting_flow = true;
+    }
+    return &b->func.flow;
+}
+
+static ALWAYS_INLINE void check_use(phial_builder *b, struct far_use use)
 {
     struct func *f = &b->func;
     const struct inst *value = inst_at(f, use.value);
@@ -113,7 +128,7 @@ static void check_use(phial_builder *b, struct far_use use)
         return;
     if (block->preds.count == 1 && block->preds.at[0].block == value->block)
         return;
-    if (!is_removed && dominates(ph_func_flow(f), value->block, use.block))
+    if (!is_removed && dominates(lasting_flow(b), value->block, use.block))
         return;
     b->call = use.call;
     b->place = use.place;
@@ -216,7 +231,10 @@ void phial_end_function(phial_builder *b)
     for (block_index block = 1; block < f->blocks.count; block++)
         if (!has_ordered_preds(block_at(f, block)))
             order_preds(f, block);
-    offer(b, ph_func_save(f, &b->arena));
+    struct func *saved = ph_func_save(f, &b->arena);
+    if (b->open.has_lasting_flow && saved->blocks.count == f->blocks.count)
+        saved->flow = f->flow;
+    offer(b, saved);
     b->open.stamp = 0;
     b->place = NONE;
 }

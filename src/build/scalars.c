@@ -1,5 +1,5 @@
 /* QBE's arithmetic, comparisons and conversions. */
-#include "build/builder.h"
+#include "build/quick.h"
 
 /* Checks the type of an operation's first operand against ops.def. */
 static inline enum type own_type(phial_builder *b, enum op op, ref first)
@@ -23,8 +23,8 @@ phial_value ph_unary_call(phial_builder *b, phial_value x, enum op op, const cha
     return add_value(b, op, own_type(b, op, operand), operand, 0);
 }
 
-phial_value ph_binary_call(phial_builder *b, phial_value x, phial_value y, enum op op,
-                           const char *call)
+static phial_value enter_binary(phial_builder *b, phial_value x, phial_value y, enum op op,
+                                const char *call)
 {
     ENTER_AS(b, call, (phial_value){0});
     ref left = use_value(b, x);
@@ -32,6 +32,21 @@ phial_value ph_binary_call(phial_builder *b, phial_value x, phial_value y, enum 
     ref right = ph_ops[op].others == TYPED_WORD ? ph_use_low(b, y, TYPE_W, "the count")
                                                 : use_as(b, y, type, "the second operand");
     return add_value(b, op, type, left, right);
+}
+
+phial_value ph_binary_call(phial_builder *b, phial_value x, phial_value y, enum op op,
+                           const char *call)
+{
+    if (UNLIKELY(!has_room_for_insts(b) || !has_room_for_uses(b)))
+        return enter_binary(b, x, y, op, call);
+    enum type type = peek_type(b, x), second = ph_ops[op].others == TYPED_WORD ? TYPE_W : type;
+    bool suits = ph_ops[op].result == TYPED_ANY
+                     ? type != TYPE_VOID
+                     : ph_ops[op].result == TYPED_INTEGER && is_integer(type);
+    if (UNLIKELY(!suits || peek_type(b, y) != second))
+        return enter_binary(b, x, y, op, call);
+    ref left = use_quickly(b, x, call);
+    return add_value(b, op, type, left, use_quickly(b, y, call));
 }
 
 phial_value phial_neg(phial_builder *b, phial_value x)

@@ -163,11 +163,6 @@ static bool explains(const phial_options *options)
     return options->explain.write != NULL;
 }
 
-static bool optimises(const phial_options *options)
-{
-    return !options->unoptimised;
-}
-
 /* The rows of ph_passes come between these two, with `stage_steps` after the early ones. */
 static const struct step first_steps[] = {
     {.name = "parse", .run = parse, .product = PRODUCT_IR},
@@ -185,18 +180,15 @@ static const struct step last_steps[] = {
     {.name = "explain", .run = ph_explain_step, .is_wanted = explains},
 };
 static const struct step stage_steps[] = {
-    {.name = "save", .run = save, .is_wanted = optimises},
-    {.name = "reopen", .run = reopen, .product = PRODUCT_IR, .is_wanted = optimises},
+    {.name = "save", .run = save},
+    {.name = "reopen", .run = reopen, .product = PRODUCT_IR},
 };
 
 /* ---- Choosing ------------------------------------------------------------------------------- */
 
-static size_t count_passes(void)
+static struct step step_of_pass(const struct pass *pass)
 {
-    size_t count = 0;
-    while (ph_passes[count].name)
-        count++;
-    return count;
+    return (struct step){.name = pass->name, .run = run_pass, .pass = pass, .product = PRODUCT_IR};
 }
 
 /* They come first, and late ones follow. */
@@ -208,36 +200,27 @@ static size_t count_early_passes(void)
     return count;
 }
 
-/* Step `index` of the whole pipeline; past its end, one with no name. */
-static struct step step_at(size_t index, size_t num_early, size_t num_passes)
+const char *phial_step_name(size_t index)
 {
+    size_t num_early = count_early_passes();
     if (index < COUNT_OF(first_steps))
-        return first_steps[index];
+        return first_steps[index].name;
     index -= COUNT_OF(first_steps);
     if (index >= num_early) {
         if (index - num_early < COUNT_OF(stage_steps))
-            return stage_steps[index - num_early];
+            return stage_steps[index - num_early].name;
         index -= COUNT_OF(stage_steps);
     }
-    if (index < num_passes)
-        return (struct step){.name = ph_passes[index].name,
-                             .run = run_pass,
-                             .pass = &ph_passes[index],
-                             .product = PRODUCT_IR,
-                             .is_wanted = index > 0 ? optimises : NULL};
-    index -= num_passes;
-    return index < COUNT_OF(last_steps) ? last_steps[index] : (struct step){0};
-}
-
-const char *phial_step_name(size_t index)
-{
-    return step_at(index, count_early_passes(), count_passes()).name;
+    if (index < ph_num_passes)
+        return ph_passes[index].name;
+    index -= ph_num_passes;
+    return index < COUNT_OF(last_steps) ? last_steps[index].name : NULL;
 }
 
 /* The first row builds SSA form, without which there is no code. */
 const char *phial_pass_name(size_t index)
 {
-    return index + 1 < count_passes() ? ph_passes[index + 1].name : NULL;
+    return index + 1 < ph_num_passes ? ph_passes[index + 1].name : NULL;
 }
 
 static bool is_among(struct string word, const char *(*name_at)(size_t))
@@ -273,30 +256,48 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
-static bool is_wanted(const struct step *step, const phial_options *options)
+static ALWAYS_INLINE void choose_step(struct compilation *c, struct step step)
 {
-    if (step->pass && step->pass != ph_passes && is_listed(options->disable, step->name))
-        return false;
-    return !step->is_wanted || step->is_wanted(options);
+    const phial_options *options = &c->options;
+    if (step.is_wanted && !step.is_wanted(options))
+        return;
+    if (UNLIKELY(options->dump))
+        step.dumped = is_listed(options->dump, "all") || is_listed(options->dump, step.name);
+    c->steps[c->num_steps++] = step;
+}
+
+static void choose_among(struct compilation *c, const struct step *steps, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        choose_step(c, steps[i]);
+}
+
+/* Takes the rows of `stage` from `pass` on, and returns the row after them. */
+static const struct pass *choose_passes(struct compilation *c, const struct pass *pass,
+                                        enum stage stage)
+{
+    for (; pass->name && pass->stage == stage; pass++)
+        if (LIKELY(!c->options.disable) || !is_listed(c->options.disable, pass->name))
+            choose_step(c, step_of_pass(pass));
+    return pass;
 }
 
 void ph_choose_steps(struct compilation *c)
 {
     assert(!ph_find_misplaced_pass(ph_passes));
     check_lists(c);
-    size_t num_early = count_early_passes(), num_passes = count_passes();
     size_t count =
-        COUNT_OF(first_steps) + num_passes + COUNT_OF(stage_steps) + COUNT_OF(last_steps);
+        COUNT_OF(first_steps) + ph_num_passes + COUNT_OF(stage_steps) + COUNT_OF(last_steps);
     c->steps = NEW(&c->context->module, struct step, count);
-    for (size_t i = 0; i < count; i++) {
-        struct step step = step_at(i, num_early, num_passes);
-        if (!is_wanted(&step, &c->options))
-            continue;
-        step.dumped = is_listed(c->options.dump, "all") || is_listed(c->options.dump, step.name);
-        if (step.run == reopen)
-            c->first_late = c->num_steps;
-        c->steps[c->num_steps++] = step;
+    choose_among(c, first_steps, COUNT_OF(first_steps));
+    choose_step(c, step_of_pass(ph_passes));
+    if (!c->options.unoptimised) {
+        const struct pass *late = choose_passes(c, ph_passes + 1, STAGE_EARLY);
+        choose_among(c, stage_steps, COUNT_OF(stage_steps));
+        c->first_late = c->num_steps - 1;
+        choose_passes(c, late, STAGE_LATE);
     }
+    choose_among(c, last_steps, COUNT_OF(last_steps));
 }
 
 /* ---- Running -------------------------------------------------------------------------------- */
@@ -328,6 +329,8 @@ static void run_steps(void *argument)
     const struct compilation *c = task->compilation;
     double *seconds = task->worker->seconds;
     for (; task->step != run->end; task->step++) {
+        if (task->step->pass && !is_due(task->step->pass, task->cleanups))
+            continue;
         double start = seconds ? ph_clock(c) : 0;
         bool ran = task->step->run(task);
         if (seconds)

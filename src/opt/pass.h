@@ -55,10 +55,16 @@ struct pass {
 /* In the order in which they run. The first builds SSA form, and is all that level 0 runs. The
  * last has no name, and says what code generation needs. */
 extern const struct pass ph_passes[];
+extern const size_t ph_num_passes; /* without that last row */
 
 /* The first row of such a table that the rows before it may leave without what it needs; or NULL.
  */
 const struct pass *ph_find_misplaced_pass(const struct pass *passes);
+
+static inline bool is_due(const struct pass *pass, unsigned pending)
+{
+    return !pass->cleanup || pending & pass->cleanup;
+}
 
 /* Runs a row if it is due, and returns whether it was. `*pending` is 0 when a stage starts. */
 bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,

@@ -61,6 +61,8 @@ const struct pass ph_passes[] = {
 };
 /* clang-format on */
 
+const size_t ph_num_passes = COUNT_OF(ph_passes) - 1;
+
 const struct pass *ph_find_misplaced_pass(const struct pass *passes)
 {
     unsigned holding = 0;
@@ -76,12 +78,13 @@ const struct pass *ph_find_misplaced_pass(const struct pass *passes)
 bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,
                  unsigned *pending)
 {
-    if (pass->cleanup && !(*pending & pass->cleanup))
+    if (!is_due(pass, *pending))
         return false;
     struct arena_mark mark = arena_mark(context->scratch);
     unsigned cleanups = pass->run(f, context);
     assert(!(cleanups & pass->keeps & ~pass->gives));
     *pending = (*pending & ~pass->gives) | cleanups;
-    ph_arena_release(context->scratch, mark);
+    if (context->scratch->next != mark.next)
+        ph_arena_release(context->scratch, mark);
     return true;
 }
