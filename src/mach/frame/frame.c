@@ -4,7 +4,7 @@
  * is then there at every fault, and a debugger that has no unwind data finds it. */
 #include "base/bits.h"
 #include "base/sort.h"
-#include "mach/mach.h"
+#include "mach/maps/maps.h"
 
 /* The smallest come first, where short offsets reach the most of them. */
 static void place_slots(struct mach *m)
@@ -54,7 +54,10 @@ static void arrange_for_abi(struct mach *m)
     frame->num_saves = frame->saves_size = 0;
     for (unsigned cls = 0; cls < NUM_CLASSES; cls++) {
         uint8_t size = m->abi->saved_sizes[cls];
-        FOR_BITS (reg, m->result->saved[cls]) {
+        uint64_t saved = m->result->saved[cls];
+        if (UNLIKELY(m->mapping) && cls == CLASS_INT)
+            saved &= ph_written_registers(m);
+        FOR_BITS (reg, saved) {
             frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, size, 0};
             frame->saves_size += size;
         }

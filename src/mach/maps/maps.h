@@ -1,9 +1,10 @@
 /* Safepoints and guards, from selection to stack maps. ir/collector/relocate.c says what the IR
  * has.
  *
- *   select.c  gives the allocator handles as references, and a guard's values as operands to find
- *   merge.c   lets a reference be its own handle wherever nothing can tell
- *   write.c   encodes what the allocator found, in the format of <phial/maps.h>
+ *   select.c    gives the allocator handles as references, and a guard's values as operands to find
+ *   clobbers.c  has the references that outlive a usual safepoint stored only once
+ *   merge.c     lets a reference be its own handle wherever nothing can tell
+ *   write.c     encodes what the allocator found, in the format of <phial/maps.h>
  *
  * A function with a safepoint keeps a frame record, from which its maps count. Every root is in the
  * frame, so a collector needs no register but the one that chains the records. */
@@ -27,6 +28,7 @@ struct reported_list {
 struct mapping {
     struct map guards; /* from an IR call to its list */
     VEC(struct reported_list) lists;
+    uint32_t clobber_set;   /* which claims more than a call does */
     uint32_t register_slot; /* in which an exit leaves the registers that hold its values */
     VEC(struct stack_map) maps;
 };
@@ -37,10 +39,13 @@ void ph_select_relocation(struct selector *s, const struct inst *inst);
 
 /* Once all is selected, in a function that has `mapping`. */
 void ph_mark_handles(struct selector *s);
+void ph_clobber_at_safepoints(struct mach *m);
 void ph_merge_handles(struct mach *m);
 
 /* Between allocation and the frame's arrangement. */
 void ph_reserve_register_slot(struct mach *m);
+/* The integer registers that the code may really change. */
+uint64_t ph_written_registers(const struct mach *m);
 
 /* Just before and just after the code of a safepoint. */
 void ph_save_reported_registers(struct mach *m, uint32_t inst);

@@ -292,6 +292,7 @@ struct mach *ph_select(struct func *f, const struct target *target,
     publish(&s, &in);
     if (UNLIKELY(m->mapping)) {
         ph_mark_handles(&s);
+        ph_clobber_at_safepoints(m);
         ph_merge_handles(m);
     }
     return m;

@@ -115,7 +115,10 @@ static ref copy_inst(struct splice *s, ref original)
         inst.first = copy_list(s, inst.first, inst.count);
     if (inst.op == OP_CALL) {
         inst.signature = copy_signature(s, inst.signature);
-        inst.sub &= ~CALL_MUST_TAIL; /* it takes the place of the call that is inlined */
+        /* A tail call takes the place of the call that is inlined. */
+        if (inst.sub & CALL_MUST_TAIL)
+            inst.flags |= inst_at(s->f, s->call)->flags & CALL_SAFEPOINT;
+        inst.sub &= ~CALL_MUST_TAIL;
     } else if (inst.op == OP_SWITCH) {
         inst.args[1] = copy_list(s, inst.args[1], table_length(&inst));
     } else if (inst.op == OP_LOAD || inst.op == OP_STORE) {
