@@ -9,6 +9,7 @@ from typing import NamedTuple
 import allocations
 import atomics
 import attributes
+import collectors
 import debugging
 import frames
 import large
@@ -222,6 +223,16 @@ def random_programs(args):
         yield Check(f"seeds {seeds[0]} to {seeds[-1]}", partial(oracle.check, seeds))
 
 
+def collected_programs(args):
+    """linked stack maps, and --count (20) random programs from --seed under a moving collector"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    for check in collectors.CHECKS:
+        yield Check(check.__name__, check)
+    for seeds in batches(args, 20, 100):
+        check_seeds = partial(collectors.check_random, oracle, seeds)
+        yield Check(f"seeds {seeds[0]} to {seeds[-1]}", check_seeds)
+
+
 def overridden_functions(args):
     """--count (10) random programs from --seed, in a shared library that is overridden"""
     oracle = Oracle.find(args.oracle, args.phial)
@@ -259,6 +270,7 @@ SUITES = {
     "atomics": atomic_accesses,
     "patterns": selection_patterns,
     "random": random_programs,
+    "collectors": collected_programs,
     "overridden": overridden_functions,
     "abi": calling_conventions,
     "csmith": csmith,
