@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 target=${1-}
 if [ ! -f "tests/fuzz/fuzz_$target.c" ]; then
-    echo "usage: $0 il|alloc_text|profile [SECONDS]" >&2
+    echo "usage: $0 il|build|alloc_text|profile [SECONDS]" >&2
     exit 1
 fi
 

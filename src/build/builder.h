@@ -311,6 +311,9 @@ static inline ref use_as(phial_builder *b, phial_value value, enum type type, co
 /* The same, but the low half of an I64 will do for an I32. */
 ref ph_use_low(phial_builder *b, phial_value value, enum type type, const char *role);
 
+/* `r`, which fits `type`. A number gets that type, as it would in text. */
+ref ph_read_as(phial_builder *b, ref r, enum type type);
+
 /* A word that is not 0 if the integer is not. */
 ref ph_use_condition(phial_builder *b, phial_value value);
 

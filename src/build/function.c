@@ -196,6 +196,14 @@ static bool has_symbols(const struct func *saved)
     return false;
 }
 
+static bool has_calls(const struct func *saved)
+{
+    FOR_SAVED_INSTS (r, saved)
+        if (op_is(inst_at(saved, r)->op, CALLS))
+            return true;
+    return false;
+}
+
 /* Gives the definition its body, and the symbols that this really uses. */
 static void offer(phial_builder *b, struct func *saved)
 {
@@ -232,8 +240,11 @@ void phial_end_function(phial_builder *b)
         if (!has_ordered_preds(block_at(f, block)))
             order_preds(f, block);
     struct func *saved = ph_func_save(f, &b->arena);
-    if (b->open.has_lasting_flow && saved->blocks.count == f->blocks.count)
+    bool lost_blocks = saved->blocks.count != f->blocks.count;
+    if (b->open.has_lasting_flow && !lost_blocks)
         saved->flow = f->flow;
+    if (lost_blocks && !has_calls(saved))
+        saved->signatures.count = 1;
     offer(b, saved);
     b->open.stamp = 0;
     b->place = NONE;

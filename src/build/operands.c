@@ -9,10 +9,14 @@ void ph_note_far_use(phial_builder *b, ref value, block_index block)
 ref ph_use_low(phial_builder *b, phial_value value, enum type type, const char *role)
 {
     ref r = use_value(b, value);
+    if (!type_fits(type_of_ref(b, r), type))
+        ph_refuse_type(b, role, type_of_ref(b, r), type);
+    return ph_read_as(b, r, type);
+}
+
+ref ph_read_as(phial_builder *b, ref r, enum type type)
+{
     const struct inst *inst = inst_at(&b->func, r);
-    if (!type_fits(inst->type, type))
-        ph_refuse_type(b, role, inst->type, type);
-    /* In text, a number has the type at which it is read. */
     return inst->op == OP_CONST && inst->type != type ? ph_const(&b->func, type, inst->bits) : r;
 }
 

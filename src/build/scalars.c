@@ -167,7 +167,7 @@ static ref add_conversion(phial_builder *b, enum op op, enum type to, enum type 
 
 static ref add_extension(phial_builder *b, enum type to, enum access access, ref x)
 {
-    add_inst(b, OP_EXT, to, x, 0)->sub = (uint8_t)access;
+    add_inst(b, OP_EXT, to, ph_read_as(b, x, TYPE_W), 0)->sub = (uint8_t)access;
     return last_added(b);
 }
 
@@ -176,6 +176,7 @@ static ref wrap(phial_builder *b, const struct scalar_type *to, ref x)
 {
     if (is_below_word(to))
         return add_extension(b, TYPE_W, to->access, x);
+    x = ph_read_as(b, x, to->type);
     return type_of_ref(b, x) == to->type ? x : add_conversion(b, OP_COPY, to->type, TYPE_VOID, x);
 }
 

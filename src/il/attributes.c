@@ -77,6 +77,7 @@ static void print_declaration(struct buffer *out, const struct symbol *symbol)
 void ph_print_declarations(struct buffer *out, const struct module *module)
 {
     for (symbol_index s = 0; s < module->symbols.count; s++)
-        if (module->symbols.at[s].attributes || module->symbols.at[s].promises)
+        if (!is_known_symbol(s) || module->symbols.at[s].attributes ||
+            module->symbols.at[s].promises)
             print_declaration(out, &module->symbols.at[s]);
 }

@@ -16,7 +16,7 @@ bool ph_read_attribute(struct reader *reader, struct attributes *attributes);
 void ph_apply_attributes(struct reader *reader, struct attributes attributes, symbol_index symbol,
                          source_place place);
 
-/* Prints a declaration of each symbol that has any. */
+/* Declares the symbols in order, so that reading the text numbers them as they are now. */
 void ph_print_declarations(struct buffer *out, const struct module *module);
 
 #endif

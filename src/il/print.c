@@ -237,15 +237,19 @@ static void print_inst(struct buffer *out, const struct func *f, ref r)
     put_char(out, '\n');
 }
 
-/* Prints a `dbgloc` if `r` is not at the `current` location. */
-static void print_dbgloc(struct buffer *out, const struct func *f, ref r, dbgloc_index *current)
+/* Prints a `dbgloc` if `r` is not at the `current` location. A function as it was built has them in
+ * order, and even one that no instruction is at counts: the first is the prologue's. */
+static void print_dbgloc(struct buffer *out, const struct func *f, ref r, dbgloc_index *current,
+                         enum print_form form)
 {
     dbgloc_index location = dbgloc_of(f, r);
-    if (!location || location == *current || op_is(inst_at(f, r)->op, PINNED))
+    if (!location || location == *current ||
+        (form == PRINT_DUMP && op_is(inst_at(f, r)->op, PINNED)))
         return;
+    for (dbgloc_index i = form == PRINT_SOURCE ? *current + 1 : location; i <= location; i++)
+        ph_put_format(out, "\tdbgloc %u, %u\n", (unsigned)f->dbglocs.at[i].line,
+                      (unsigned)f->dbglocs.at[i].column);
     *current = location;
-    ph_put_format(out, "\tdbgloc %u, %u\n", (unsigned)f->dbglocs.at[location].line,
-                  (unsigned)f->dbglocs.at[location].column);
 }
 
 void ph_print_function_as(struct buffer *out, const struct func *f, enum print_form form)
@@ -269,7 +273,7 @@ void ph_print_function_as(struct buffer *out, const struct func *f, enum print_f
             ph_put_format(out, " # %.*s", STRING_ARGS(ph_block_label(f, b)));
         put_char(out, '\n');
         FOR_INSTS (r, f, b) {
-            print_dbgloc(out, f, r, &location);
+            print_dbgloc(out, f, r, &location, form);
             if (form == PRINT_DUMP || inst_at(f, r)->op != OP_PARAM)
                 print_inst(out, f, r);
         }
