@@ -1,6 +1,5 @@
 /* The public calls that compile, and the wording of their failures. */
 #include "driver/request.h"
-#include "obj/memory/image.h"
 
 _Static_assert(PHIAL_MAX_SOURCE_SIZE == MAX_SOURCE_SIZE, "the public limit is the one enforced");
 
@@ -10,6 +9,8 @@ static void compile(void *argument)
     struct compilation *c = &request->compilation;
     phial_context *context = c->context;
     ph_take_options(c, request->version, request->options);
+    if (c->form->in_memory)
+        ph_begin_loading(c);
     ph_choose_steps(c);
 
     /* No source at all is one that is empty. */
@@ -31,7 +32,7 @@ static void compile(void *argument)
     context->warnings = ph_collect_warnings(c);
     /* Last, because nothing would free the image after a failure. */
     if (c->form->in_memory)
-        request->image = ph_image_load(c->object, &c->resolver);
+        request->image = ph_finish_loading(c);
 }
 
 /* Functions are parsed out of order, so an error may not be the first. Fails with one before it. */

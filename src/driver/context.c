@@ -1,6 +1,8 @@
 /* Contexts and their workers. */
 #include "driver/context.h"
 
+#include "obj/memory/heap.h"
+
 phial_context *phial_new(const phial_memory *client_memory)
 {
     phial_memory memory = ph_memory_or_default(client_memory);
@@ -38,10 +40,9 @@ void ph_reset_context(phial_context *context)
     context->stats = NULL;
 }
 
-void phial_free(phial_context *context)
+static void free_context(phial_context *context)
 {
-    if (!context)
-        return;
+    ph_heap_release(context->heap);
     phial_memory memory = context->memory;
     for_each_arena(context, ph_arena_free);
     for (uint32_t i = 0; i < context->num_workers; i++) {
@@ -49,6 +50,44 @@ void phial_free(phial_context *context)
         memory.release(memory.user, context->workers[i], sizeof(struct worker));
     }
     memory.release(memory.user, context, sizeof *context);
+}
+
+void phial_free(phial_context *context)
+{
+    while (context) {
+        phial_context *spare = context->spare;
+        free_context(context);
+        context = spare;
+    }
+}
+
+static void exchange_work(phial_context *a, phial_context *b)
+{
+    SWAP(struct arena, a->module, b->module);
+    SWAP(struct arena, a->scratch, b->scratch);
+    SWAP(struct arena, a->output, b->output);
+    for (uint32_t i = 0; i < MAX(a->num_workers, b->num_workers); i++)
+        SWAP(struct worker *, a->workers[i], b->workers[i]);
+    SWAP(uint32_t, a->num_workers, b->num_workers);
+    SWAP(const char *, a->error, b->error);
+    SWAP(const char *, a->warnings, b->warnings);
+    SWAP(const phial_stats *, a->stats, b->stats);
+}
+
+/* The work in hand waits in the spare, and is back in its place before anything looks at it. */
+void *ph_call_resolver(phial_context *context, const phial_resolver *resolver, const char *name)
+{
+    phial_context *spare = context->spare ? context->spare : phial_new(&context->memory);
+    if (!spare)
+        ph_fail(&context->fault, PHIAL_ERR_MEMORY, NONE, "out of memory");
+    spare->module.fault = spare->scratch.fault = spare->output.fault = &context->fault;
+    exchange_work(context, spare);
+    context->spare = spare->spare;
+    void *address = resolver->resolve(resolver->user, name);
+    spare->spare = context->spare;
+    context->spare = spare;
+    exchange_work(context, spare);
+    return address;
 }
 
 void ph_reserve_workers(phial_context *context, uint32_t count)

@@ -31,6 +31,9 @@ struct phial_context {
     uint32_t num_workers;
     const char *error, *warnings;
     const phial_stats *stats;
+
+    struct heap *heap;    /* on which it has a hold; NULL until it first loads */
+    phial_context *spare; /* keeps the arenas and workers that a resolver compiles with, or NULL */
 };
 
 /* One function on its way through the steps. */
@@ -71,6 +74,7 @@ struct compilation {
     const struct phial_builder *builder; /* which may be NULL, even */
     bool is_built;                       /* if the input is its module, and not text */
     phial_resolver resolver;             /* for code in memory; `resolve` may be NULL */
+    phial_resolver given_resolver;       /* the client's, which that one calls */
     const char *opening;                 /* the name of the file that is being opened, or NULL */
 
     /* steps[0, first_late) are the early stage. At level 0 there is none. */
@@ -93,6 +97,14 @@ struct compilation {
 
 /* Forgets the last compilation, and keeps its memory. */
 void ph_reset_context(phial_context *context);
+
+/* Calls the client's resolver, which may use the context without harm to the work in hand. */
+void *ph_call_resolver(phial_context *context, const phial_resolver *resolver, const char *name);
+
+/* For code in memory. The first comes once the options are known, and settles the form and the
+ * resolver; the second comes when the object is finished. */
+void ph_begin_loading(struct compilation *c);
+struct image *ph_finish_loading(struct compilation *c);
 
 /* Makes sure that the context has `count` workers. */
 void ph_reserve_workers(phial_context *context, uint32_t count);

@@ -44,10 +44,7 @@ void *phial_code_data(const phial_code *code, const char *name)
 
 phial_function phial_code_function(const phial_code *code, const char *name)
 {
-    void *address = phial_code_data(code, name);
-    phial_function function;
-    memcpy((void *)&function, (const void *)&address, sizeof function);
-    return function;
+    return function_at(phial_code_data(code, name));
 }
 
 /* A perf map or a profile, while it is written. */

@@ -2,6 +2,8 @@
 #ifndef PHIAL_HOST_PAGES_H
 #define PHIAL_HOST_PAGES_H
 
+#include <phial/jit.h>
+
 #include "base/base.h"
 
 size_t ph_page_size(void);
@@ -10,8 +12,21 @@ size_t ph_page_size(void);
 void *ph_map_pages(size_t size);
 void ph_unmap_pages(void *start, size_t size);
 
-/* Makes whole pages executable and read-only, unless the system refuses. Their first `code_size`
- * bytes hold all the instructions, which the processor is then sure to fetch afresh. */
-bool ph_make_executable(void *start, size_t size, size_t code_size);
+/* The two ways to map code. Each is given the sizes, maps zeros, and returns false if it cannot.
+ *
+ * Code that is written once is writable in place, until it is sealed. Code that changes while it
+ * runs has two views of one shared object, which a child of fork() shares too. */
+bool ph_map_code_once(phial_pages *pages);
+bool ph_seal_code(const phial_pages *pages);
+bool ph_map_code_twice(phial_pages *pages);
+
+/* Moves the first `size` bytes of code that has two views to an object that no other process has.
+ * Other threads may run it meanwhile. Only `writable` changes. */
+bool ph_unshare_code(phial_pages *pages, size_t size);
+
+void ph_unmap_code(const phial_pages *pages);
+
+/* Makes processors fetch afresh the instructions that have been written. */
+void ph_flush_instructions(void *start, size_t size);
 
 #endif

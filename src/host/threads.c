@@ -23,6 +23,21 @@ uint32_t ph_count_processors(void)
     return sched_getaffinity(0, sizeof set, &set) == 0 ? (uint32_t)CPU_COUNT(&set) : 1;
 }
 
+struct monitor *ph_monitor_new(const phial_memory *memory)
+{
+    struct monitor *monitor = memory->allocate(memory->user, sizeof *monitor);
+    if (monitor)
+        *monitor = (struct monitor){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    return monitor;
+}
+
+void ph_monitor_free(struct monitor *monitor, const phial_memory *memory)
+{
+    pthread_cond_destroy(&monitor->changed);
+    pthread_mutex_destroy(&monitor->lock);
+    memory->release(memory->user, monitor, sizeof *monitor);
+}
+
 void ph_lock(struct monitor *monitor)
 {
     pthread_mutex_lock(&monitor->lock);

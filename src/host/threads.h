@@ -10,6 +10,10 @@ uint32_t ph_count_processors(void);
 /* A lock, with one condition to wait for. */
 struct monitor;
 
+/* Returns NULL when out of memory. */
+struct monitor *ph_monitor_new(const phial_memory *memory);
+void ph_monitor_free(struct monitor *monitor, const phial_memory *memory);
+
 void ph_lock(struct monitor *monitor);
 void ph_unlock(struct monitor *monitor);
 

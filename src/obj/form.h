@@ -10,7 +10,7 @@ struct draft;
 struct output_form {
     const struct notation *notation; /* how a piece holds its code: see piece.h */
     bool in_memory;                  /* this process will run it */
-    bool takes_events;               /* it uses the unwind and debug events of a piece */
+    bool takes_events;               /* it uses the debug events of a piece */
     bool merges_common;              /* it leaves common data to a linker, in no section */
 
     /* Sets the object's `state`. */
@@ -29,7 +29,8 @@ struct output_form {
 /* In the syntax of the target's format, and written as it comes. */
 extern const struct output_form ph_assembly_form;
 
-/* See memory/image.h. The third form is the `file_form` of the target's format. */
-extern const struct output_form ph_memory_form;
+/* See memory/image.h; the second also makes what a debugger needs. The last form is the `file_form`
+ * of the target's format. */
+extern const struct output_form ph_memory_form, ph_debugged_memory_form;
 
 #endif

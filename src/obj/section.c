@@ -69,6 +69,15 @@ section_index ph_section_named(struct object *object, struct string name)
     return index;
 }
 
+section_index ph_section_like(struct object *object, section_index model, struct string name)
+{
+    const struct section *section = section_at(object, model);
+    VEC_PUSH(object->arena, object->section_names.names, name);
+    add_section(object, name,
+                &(struct section_rule){.type = section->type, .flags = (uint8_t)section->flags});
+    return object->sections.count - 1;
+}
+
 static section_index stated_section(struct object *object, const struct definition *definition)
 {
     unsigned stated = 0;

@@ -47,6 +47,7 @@ struct section {
     uint32_t align;
     bool is_used, has_code;
     uint64_t size;
+    uint64_t address; /* where it has been loaded, or 0 */
     struct extent *first, *last;
     VEC(struct fixup) fixups;
 };
@@ -55,6 +56,9 @@ void ph_add_standard_sections(struct object *object);
 
 /* The section of this name, made with the type and flags that the name implies if it is new. */
 section_index ph_section_named(struct object *object, struct string name);
+
+/* A new section with the type and flags of `model`. No search finds it by its name. */
+section_index ph_section_like(struct object *object, section_index model, struct string name);
 
 /* Where a definition goes, and where a function's constants and jump tables go. */
 section_index ph_section_of(struct object *object, const struct definition *definition);

@@ -311,8 +311,7 @@ static void a_warm_context_allocates_nothing(void **state)
         assert_int_equal(exercise(context, NULL, mode), PHIAL_OK);
         heap.calls = 0;
         assert_int_equal(exercise(context, NULL, mode), PHIAL_OK);
-        /* Loaded code has a handle of its own. */
-        assert_int_equal(heap.calls, mode == 2);
+        assert_int_equal(heap.calls, 0);
         phial_free(context);
         assert_int_equal(heap.bytes, 0);
     }

@@ -111,7 +111,8 @@ class Structure(unittest.TestCase):
         sections = run(["size", "-A", BUILD / "libphial.a"])
         writable = r"^\.(t?data|t?bss)(?!\.rel\.ro)\S*\s+[1-9]"
         for member in sections.split("\n\n\n"):
-            self.assertIsNone(re.search(writable, member, re.MULTILINE), member)
+            if not member.startswith("debugger.c.o "):  # gdb's JIT interface is a global
+                self.assertIsNone(re.search(writable, member, re.MULTILINE), member)
 
     def test_the_library_never_prints_or_exits(self):
         used = symbols("--undefined-only", BUILD / "libphial.a")

@@ -43,9 +43,8 @@ static void align_code(struct piece *piece, uint32_t align, uint32_t max_skip)
 
 static void add_unwind(struct piece *piece, enum unwind_event event, unsigned reg, int32_t offset)
 {
-    if (piece->object->form->takes_events)
-        VEC_PUSH(piece->arena, piece->unwind,
-                 (struct unwind_record){code_offset(piece), offset, (uint8_t)event, (uint8_t)reg});
+    VEC_PUSH(piece->arena, piece->unwind,
+             (struct unwind_record){code_offset(piece), offset, (uint8_t)event, (uint8_t)reg});
 }
 
 static void add_line(struct piece *piece, file_index file, uint32_t line, uint32_t column)

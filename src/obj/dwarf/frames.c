@@ -11,8 +11,7 @@ static void close_frame_record(struct buffer *out, size_t start, unsigned align)
     close_record(out, start);
 }
 
-/* What all functions share: the frame on entry, and addresses as 32-bit distances. */
-static void put_common_frame(struct buffer *out, const struct object_isa *isa)
+void ph_put_common_frame(struct buffer *out, const struct object_isa *isa)
 {
     size_t start = open_record(out);
     put_le(out, 0, 4);
@@ -78,7 +77,7 @@ static void put_instruction(struct buffer *out, const struct unwind_record *reco
     }
 }
 
-static void put_instructions(struct buffer *out, const struct piece *piece)
+void ph_put_frame_instructions(struct buffer *out, const struct piece *piece)
 {
     uint32_t code_unit = piece->object->target->isa->code_unit, reached = 0;
     for (uint32_t i = 0; i < piece->unwind.count; i++) {
@@ -94,14 +93,14 @@ void ph_add_frame(struct frame_table *table, struct object *object, const struct
     struct buffer *out = &table->draft.bytes;
     if (!table->draft.object) {
         table->draft = new_draft(object, dwarf_section_name(object, DWARF_FRAMES));
-        put_common_frame(out, object->target->isa);
+        ph_put_common_frame(out, object->target->isa);
     }
     size_t start = table->last_record = open_record(out);
     put_le(out, start, 4); /* back to the common record */
     ph_draft_distance(&table->draft, piece->definition->symbol, 0);
     put_le(out, buffer_size(&piece->code), 4);
     put_uleb(out, 0); /* no augmentation */
-    put_instructions(out, piece);
+    ph_put_frame_instructions(out, piece);
     close_frame_record(out, start, 4);
 }
 

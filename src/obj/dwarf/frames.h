@@ -10,6 +10,12 @@ struct frame_table {
     size_t last_record; /* where it starts */
 };
 
+/* What all functions share (a CIE): the frame on entry, and addresses as 32-bit distances. */
+void ph_put_common_frame(struct buffer *out, const struct object_isa *isa);
+
+/* The unwind events of a piece that holds bytes, as call frame instructions. */
+void ph_put_frame_instructions(struct buffer *out, const struct piece *piece);
+
 /* `piece` holds bytes, and has been added to `object`. */
 void ph_add_frame(struct frame_table *table, struct object *object, const struct piece *piece);
 

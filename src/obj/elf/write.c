@@ -63,7 +63,7 @@ static void put_section_header(struct buffer *out, const struct section_header *
     put_le(out, header->name, 4);
     put_le(out, header->type, 4);
     put_le(out, header->flags, 8);
-    put_le(out, 0, 8); /* no address yet */
+    put_le(out, header->contents && header->type != SHT_RELA ? header->contents->address : 0, 8);
     put_le(out, header->offset, 8);
     put_le(out, header->size, 8);
     put_le(out, header->link, 4);

@@ -1,26 +1,26 @@
 /* The symbols by which a linker tells a program where its sections start and end. */
 #include "obj/memory/loader.h"
 
-/* `*offset` + `beyond` from the image's base, once it is laid out. */
+/* `beyond` bytes after `*spot`, once the image is laid out. */
 struct boundary {
     symbol_index symbol;
-    const uint64_t *offset;
+    const struct spot *spot;
     uint64_t beyond;
 };
 
-static const uint64_t *boundary_of_part(const struct loader *loader, struct string name)
+static const struct spot *boundary_of_part(const struct loader *loader, struct string name)
 {
     const struct {
         const char *name;
-        const uint64_t *offset;
+        const struct spot *spot;
     } known[] = {{"_etext", &loader->code_end},       {"etext", &loader->code_end},
-                 {"__etext", &loader->code_end},      {"__data_start", &loader->fixed_size},
-                 {"data_start", &loader->fixed_size}, {"_edata", &loader->data_end},
+                 {"__etext", &loader->code_end},      {"__data_start", &loader->data_start},
+                 {"data_start", &loader->data_start}, {"_edata", &loader->data_end},
                  {"edata", &loader->data_end},        {"__bss_start", &loader->data_end},
                  {"_end", &loader->zeros_end},        {"end", &loader->zeros_end}};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (string_equal(name, string_of(known[i].name)))
-            return known[i].offset;
+            return known[i].spot;
     return NULL;
 }
 
@@ -49,16 +49,16 @@ bool ph_claim_boundary(struct loader *loader, symbol_index symbol)
     struct string name = symbol_name(object, symbol);
     section_index started = section_after(object, name, STRING("__start_"));
     section_index stopped = section_after(object, name, STRING("__stop_"));
-    struct boundary boundary = {.symbol = symbol, .offset = boundary_of_part(loader, name)};
+    struct boundary boundary = {.symbol = symbol, .spot = boundary_of_part(loader, name)};
     if (started != NONE) {
-        boundary.offset = &loader->offsets[started];
+        boundary.spot = &loader->spots[started];
     } else if (stopped != NONE) {
-        boundary.offset = &loader->offsets[stopped];
+        boundary.spot = &loader->spots[stopped];
         boundary.beyond = section_at(object, stopped)->size;
     }
-    if (boundary.offset)
+    if (boundary.spot)
         VEC_PUSH(object->arena, loader->boundaries, boundary);
-    return boundary.offset != NULL;
+    return boundary.spot != NULL;
 }
 
 void ph_define_boundaries(struct loader *loader)
@@ -66,6 +66,6 @@ void ph_define_boundaries(struct loader *loader)
     for (uint32_t i = 0; i < loader->boundaries.count; i++) {
         const struct boundary *boundary = &loader->boundaries.at[i];
         loader->addresses[boundary->symbol] =
-            (uintptr_t)mapped_at(loader, *boundary->offset + boundary->beyond);
+            (uintptr_t)address_of(loader, *boundary->spot) + boundary->beyond;
     }
 }

@@ -41,9 +41,8 @@ static void survey_fixups(struct loader *loader, const struct section *section, 
             is_resolved[fixup->index] = true;
             loader->addresses[fixup->index] = resolve(loader, fixup->index);
         }
-        bool needs_stub = properties & RELOC_GOT || (is_outside && properties & RELOC_CALL);
-        if (needs_stub && loader->stub_of[fixup->index] == NONE)
-            loader->stub_of[fixup->index] = loader->num_stubs++;
+        if (properties & RELOC_GOT || (is_outside && properties & RELOC_CALL))
+            VEC_PUSH(loader->object->arena, loader->indirect, fixup);
     }
 }
 
@@ -55,53 +54,81 @@ void ph_resolve_symbols(struct loader *loader)
         survey_fixups(loader, section_at(object, i), is_resolved);
 }
 
+static bool patch(const struct loader *loader, uint8_t *field, uint64_t place,
+                  const struct fixup *fixup, uint64_t address)
+{
+    return patch_field(reloc_info_of(loader->object, fixup->kind), field, place,
+                       address + (uint64_t)fixup->addend);
+}
+
+/* Whether the fixup is a call that reaches its callee from anywhere in the pool. */
+static bool is_near_call(const struct loader *loader, const struct fixup *fixup,
+                         const struct region *pool)
+{
+    uint8_t field[8] = {0};
+    uint64_t start = (uintptr_t)pool->pages.start, callee = loader->addresses[fixup->index];
+    return !(reloc_info_of(loader->object, fixup->kind)->properties & RELOC_GOT) &&
+           patch(loader, field, start, fixup, callee) &&
+           patch(loader, field, start + pool->pages.code_size, fixup, callee);
+}
+
+uint64_t ph_choose_stubs(struct loader *loader, const struct region *pool)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < loader->indirect.count; i++)
+        loader->stub_of[loader->indirect.at[i]->index] = NONE;
+    for (uint32_t i = 0; i < loader->indirect.count; i++) {
+        const struct fixup *fixup = loader->indirect.at[i];
+        if (loader->stub_of[fixup->index] == NONE && !(pool && is_near_call(loader, fixup, pool)))
+            loader->stub_of[fixup->index] = count++;
+    }
+    return loader->stubs.offset + (uint64_t)count * STUB_SIZE;
+}
+
 static uint8_t *stub_at(const struct loader *loader, symbol_index symbol)
 {
-    return mapped_at(loader, loader->stubs + (uint64_t)loader->stub_of[symbol] * STUB_SIZE);
+    return address_of(loader, loader->stubs) + (uint64_t)loader->stub_of[symbol] * STUB_SIZE;
 }
 
 static void write_stubs(const struct loader *loader)
 {
-    for (symbol_index symbol = 0; symbol < loader->object->module->symbols.count; symbol++) {
+    for (uint32_t i = 0; i < loader->indirect.count; i++) {
+        symbol_index symbol = loader->indirect.at[i]->index;
         if (loader->stub_of[symbol] == NONE)
             continue;
-        loader->object->target->isa->write_stub(stub_at(loader, symbol));
-        store_le64(stub_at(loader, symbol) + STUB_CODE_SIZE, loader->addresses[symbol]);
+        uint8_t *stub = writable(loader, stub_at(loader, symbol));
+        loader->object->target->isa->write_stub(stub);
+        store_le64(stub + STUB_CODE_SIZE, loader->addresses[symbol]);
     }
 }
 
-static bool patch(const struct loader *loader, uint8_t *field, const struct fixup *fixup,
-                  uint64_t address)
-{
-    return patch_field(reloc_info_of(loader->object, fixup->kind), field, (uintptr_t)field,
-                       address + (uint64_t)fixup->addend);
-}
-
-static bool apply_fixup(const struct loader *loader, uint8_t *field, const struct fixup *fixup)
+/* `field` is where the bytes at `place` are written. */
+static bool apply_fixup(const struct loader *loader, uint8_t *field, uint64_t place,
+                        const struct fixup *fixup)
 {
     unsigned properties = reloc_info_of(loader->object, fixup->kind)->properties;
     if (fixup->to_section)
-        return patch(loader, field, fixup,
-                     (uintptr_t)mapped_at(loader, loader->offsets[fixup->index]));
+        return patch(loader, field, place, fixup, (uintptr_t)section_start(loader, fixup->index));
     if (properties & RELOC_GOT)
-        return patch(loader, field, fixup,
+        return patch(loader, field, place, fixup,
                      (uintptr_t)stub_at(loader, fixup->index) + STUB_CODE_SIZE);
-    if (patch(loader, field, fixup, loader->addresses[fixup->index]))
+    if (patch(loader, field, place, fixup, loader->addresses[fixup->index]))
         return true;
     bool can_use_stub = properties & RELOC_CALL && loader->stub_of[fixup->index] != NONE;
-    return can_use_stub && patch(loader, field, fixup, (uintptr_t)stub_at(loader, fixup->index));
+    return can_use_stub &&
+           patch(loader, field, place, fixup, (uintptr_t)stub_at(loader, fixup->index));
 }
 
 static void fill_section(const struct loader *loader, section_index index)
 {
     const struct object *object = loader->object;
     const struct section *section = section_at(object, index);
-    uint64_t offset = loader->offsets[index];
+    uint8_t *start = section_start(loader, index), *to = writable(loader, start);
     for (const struct extent *extent = section->first; extent; extent = extent->next)
-        memcpy(mapped_at(loader, offset + extent->offset), extent->bytes, extent->size);
+        memcpy(to + extent->offset, extent->bytes, extent->size);
     for (uint32_t i = 0; i < section->fixups.count; i++) {
         const struct fixup *fixup = &section->fixups.at[i];
-        if (apply_fixup(loader, mapped_at(loader, offset + fixup->offset), fixup))
+        if (apply_fixup(loader, to + fixup->offset, (uintptr_t)start + fixup->offset, fixup))
             continue;
         struct string name = fixup->to_section ? section_at(object, fixup->index)->name
                                                : symbol_name(object, fixup->index);
@@ -115,5 +142,6 @@ void ph_fill_image(const struct loader *loader)
 {
     write_stubs(loader);
     for (section_index i = 0; i < loader->object->sections.count; i++)
-        fill_section(loader, i);
+        if (section_at(loader->object, i)->first)
+            fill_section(loader, i);
 }

@@ -1,47 +1,81 @@
-/* An image, while it is being loaded. One mapping holds its parts, in this order:
+/* An image, while it is being loaded. It is laid out in areas, which are then placed apart:
  *
- *     code | constants | stubs | descriptors | symbols, routines, names | initial thread data
- *     (on a new page)  writable data | zeros | the threads' storage
+ *     each function
+ *     fixed     constants | descriptors | initial thread data | stubs
+ *     data      writable data | zeros | the threads' storage
+ *     record    see loaded.h
  *
- * It is filled while writable, and its first line is then made executable instead. */
+ * In a pool the first two kinds are slots, and the others blocks. In a region of the image's own,
+ * all the code is at the start of the fixed area instead. */
 #ifndef PHIAL_OBJ_MEMORY_LOADER_H
 #define PHIAL_OBJ_MEMORY_LOADER_H
 
-#include "obj/binary/contents.h"
+#include "obj/memory/form.h"
 #include "obj/memory/loaded.h"
 
 /* A stub jumps through the cell that ends it, which also serves as the symbol's GOT entry. */
 enum { STUB_SIZE = STUB_CODE_SIZE + 8 };
 
+typedef uint32_t area_index;
+enum { FIXED_AREA, DATA_AREA, RECORD_AREA, FIRST_FUNCTION_AREA };
+
+struct area {
+    uint64_t size, align; /* `align` is 0 if nothing is in it */
+    uint8_t *start;       /* once it is placed */
+};
+
+struct spot {
+    area_index area;
+    uint64_t offset;
+};
+
 struct loader {
     struct object *object;
+    const struct memory_state *state; /* the object's */
+    struct heap *heap;
     const phial_resolver *resolver;
     struct image *image;
 
-    /* Offsets from `base`, for each section and for the tables. */
-    uint64_t *offsets;
-    uint64_t stubs, descriptors, symbols, slots, routines, names;
-    uint64_t thread_data, thread_zeros, thread_end, thread_storage;
-    uint64_t code_end, fixed_size, data_end, zeros_end;
-    uint64_t size, align;
+    bool is_pooled;
+    struct area *areas;
+    struct spot *spots; /* by section */
+    struct spot stubs, descriptors, thread_data, thread_storage;
+    struct spot code_end, data_start, data_end, zeros_end;
+    uint64_t thread_initial_size, thread_size;
     uint64_t thread_align; /* 0 if no data is thread-local */
-    uint8_t *base;
 
-    uint32_t *stub_of; /* by symbol; NONE if it needs none */
-    uint32_t num_stubs;
-    uint64_t *addresses; /* by symbol */
+    /* Offsets in the record. `extras` is 0 if it has none. */
+    uint64_t extras, routines, frames, names;
+    uint64_t num_routines;
+    uint32_t num_listed; /* its symbols */
+    uint8_t hash_bits;
+
+    VEC(const struct fixup *) indirect; /* those that may need a stub */
+    uint32_t *stub_of;                  /* by symbol; NONE if it needs none */
+    uint64_t *addresses;                /* by symbol */
     VEC(struct boundary) boundaries;
 };
 
 /* The steps, in order. Each may fail through the object's fault. */
 
-/* link.c: resolves each undefined symbol once, and counts the stubs. */
+/* link.c: resolves each undefined symbol once. */
 void ph_resolve_symbols(struct loader *loader);
 
-/* layout.c: sets the offsets and sizes. */
-void ph_lay_out_image(struct loader *loader, uint64_t page_size);
+/* layout.c: sets the spots and the sizes, with every stub that may be needed. It is for a pool if
+ * it may be and the image allows. It may be done again. */
+void ph_lay_out_image(struct loader *loader, bool may_pool);
 
-/* symbols.c: once it is mapped, gives each definition its address, and lists them in the image. */
+/* link.c: chooses the stubs that are needed in the pool, or with NULL, anywhere. Returns the size
+ * of the fixed area with them. */
+uint64_t ph_choose_stubs(struct loader *loader, const struct region *pool);
+
+/* place.c: with the heap's lock, places the areas, sets `image`, and gives each function a slot.
+ * The areas other than functions are zeroed. Returns false, and does not fail, if there is no room.
+ */
+bool ph_place_in_pool(struct loader *loader);
+bool ph_place_alone(struct loader *loader, const uint32_t *functions_by_address);
+
+/* symbols.c: gives each definition its address, and lists them in the image. */
 void ph_define_symbols(struct loader *loader);
 
 /* boundaries.c: gives addresses to the undefined symbols that it has claimed, while they were being
@@ -67,9 +101,40 @@ static inline const struct site *site_of(const struct loader *loader, symbol_ind
     return &loader->object->sites[symbol];
 }
 
-static inline void *mapped_at(const struct loader *loader, uint64_t offset)
+static inline uint32_t count_functions(const struct loader *loader)
 {
-    return loader->base + offset;
+    return loader->state->functions.count;
+}
+
+static inline const struct site *function_site(const struct loader *loader, uint32_t function)
+{
+    return site_of(loader, loader->state->functions.at[function].symbol);
+}
+
+static inline struct spot spot_of(const struct loader *loader, const struct site *site)
+{
+    struct spot section = loader->spots[site->section];
+    return (struct spot){section.area, section.offset + site->offset};
+}
+
+static inline uint8_t *address_of(const struct loader *loader, struct spot spot)
+{
+    return loader->areas[spot.area].start + spot.offset;
+}
+
+static inline uint8_t *section_start(const struct loader *loader, section_index section)
+{
+    return address_of(loader, loader->spots[section]);
+}
+
+static inline void *record_at(const struct loader *loader, uint64_t offset)
+{
+    return (char *)loader->image + offset;
+}
+
+static inline void *writable(const struct loader *loader, uint8_t *address)
+{
+    return writable_at(loader->image->region, address);
 }
 
 static inline bool is_thread_part(const struct section *section)
@@ -77,10 +142,14 @@ static inline bool is_thread_part(const struct section *section)
     return section->flags & SECTION_THREAD && !may_hold_code(section);
 }
 
-/* Whether the image will have a struct image_symbol for it. */
-static inline bool is_listed(const struct definition *definition)
+static inline bool is_exported_data(const struct definition *definition)
 {
-    return definition->is_function || definition->exported;
+    return definition->exported && !definition->is_function;
+}
+
+static inline bool is_debugged(const struct loader *loader)
+{
+    return loader->object->form == &ph_debugged_memory_form;
 }
 
 #endif

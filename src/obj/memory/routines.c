@@ -46,7 +46,7 @@ uint64_t ph_count_routines(const struct object *object)
 {
     uint64_t count = 0;
     for (section_index i = NUM_STANDARD_SECTIONS; i < object->sections.count; i++)
-        if (kind_of(section_at(object, i)))
+        if (!section_at(object, i)->has_code && kind_of(section_at(object, i)))
             count += section_at(object, i)->fixups.count;
     return count;
 }
@@ -106,8 +106,7 @@ static void list_share(const struct loader *loader, const struct share *share,
         const struct fixup *fixup =
             &fixups[share->kind->is_backwards ? share->end - 1 - i : share->first + i];
         if (fixup->kind == RELOC_ABS64)
-            memcpy(&list->at[list->count++],
-                   mapped_at(loader, loader->offsets[share->section] + fixup->offset),
+            memcpy(&list->at[list->count++], section_start(loader, share->section) + fixup->offset,
                    sizeof(routine *));
     }
 }
@@ -128,21 +127,22 @@ static void list_array(const struct collection *c, enum section_type array, stru
 void ph_collect_routines(struct loader *loader)
 {
     struct object *object = loader->object;
-    if (ph_count_routines(object) == 0)
+    if (loader->num_routines == 0)
         return;
     struct collection c = {.loader = loader,
                            .last_share = NEW_NONE(object->arena, uint32_t, object->sections.count)};
     for (uint32_t i = 0; i < object->placed.count; i++) {
         const struct site *site = site_of(loader, object->placed.at[i]);
-        const struct routine_section *kind = kind_of(section_at(object, site->section));
+        const struct section *section = section_at(object, site->section);
+        const struct routine_section *kind = section->has_code ? NULL : kind_of(section);
         if (kind)
             add_to_share(&c, site, kind);
     }
 
-    struct image *image = loader->image;
-    image->initialisers.at = mapped_at(loader, loader->routines);
-    list_array(&c, SECTION_PREINIT_ARRAY, &image->initialisers);
-    list_array(&c, SECTION_INIT_ARRAY, &image->initialisers);
-    image->finalisers.at = image->initialisers.at + image->initialisers.count;
-    list_array(&c, SECTION_FINI_ARRAY, &image->finalisers);
+    struct image_extras *extras = loader->image->extras;
+    extras->initialisers.at = record_at(loader, loader->routines);
+    list_array(&c, SECTION_PREINIT_ARRAY, &extras->initialisers);
+    list_array(&c, SECTION_INIT_ARRAY, &extras->initialisers);
+    extras->finalisers.at = extras->initialisers.at + extras->initialisers.count;
+    list_array(&c, SECTION_FINI_ARRAY, &extras->finalisers);
 }

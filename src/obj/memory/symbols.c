@@ -1,29 +1,67 @@
-/* The addresses of an image's definitions, and the table in which its client looks them up. */
+/* The addresses of an image's definitions, and the tables in which they are looked up. */
 #include "obj/memory/loader.h"
 
 static void open_thread_storage(struct loader *loader)
 {
-    struct thread_storage *storage = loader->image->threads =
-        mapped_at(loader, loader->thread_storage);
-    storage->initial = mapped_at(loader, loader->thread_data);
-    storage->initial_size = loader->thread_zeros - loader->thread_data;
-    storage->size = loader->thread_end - loader->thread_data;
+    struct thread_storage *storage = loader->image->extras->threads =
+        (struct thread_storage *)address_of(loader, loader->thread_storage);
+    storage->initial = address_of(loader, loader->thread_data);
+    storage->initial_size = loader->thread_initial_size;
+    storage->size = loader->thread_size;
     storage->align = loader->thread_align;
     ph_thread_storage_open(storage);
 }
 
-static void list_symbol(struct loader *loader, struct image_symbol symbol)
+static void *add_descriptor(struct loader *loader, struct spot data)
 {
-    struct image *image = loader->image;
-    symbol.name.at = memcpy(mapped_at(loader, loader->names), symbol.name.at, symbol.name.length);
-    loader->names += symbol.name.length;
-    image->symbols[image->num_symbols++] = symbol;
-    if (!symbol.exported)
-        return;
-    uint64_t slot = hash_name(symbol.name);
-    while (image->slots[slot & image->slot_mask])
-        slot++;
-    image->slots[slot & image->slot_mask] = image->num_symbols;
+    uint8_t *address = address_of(loader, loader->descriptors);
+    struct thread_descriptor *descriptor = writable(loader, address);
+    *descriptor = (struct thread_descriptor){ph_thread_address, loader->image->extras->threads,
+                                             data.offset - loader->thread_data.offset};
+    loader->descriptors.offset += sizeof *descriptor;
+    return address;
+}
+
+static struct image_symbol *list_symbol(struct loader *loader, uint32_t number,
+                                        const struct definition *definition, void *address)
+{
+    struct string name = symbol_name(loader->object, definition->symbol);
+    char *copy = memcpy(record_at(loader, loader->names), name.at, name.length);
+    copy[name.length] = '\0';
+    loader->names += name.length + 1;
+
+    struct image_symbol *symbol = &loader->image->symbols[number];
+    symbol->address = address;
+    symbol->name = copy;
+    symbol->name_length = name.length;
+    symbol->number = number;
+    if (definition->exported) {
+        uint64_t hash = hash_name(name);
+        while (*hash_entry(loader->image, hash))
+            hash++;
+        *hash_entry(loader->image, hash) = number + 1;
+    }
+    return symbol;
+}
+
+/* From here on, unwinders and ph_find_function() know them. */
+static void list_functions(struct loader *loader)
+{
+    struct region *region = loader->image->region;
+    const struct buffer *frames = &loader->state->frames;
+    uint8_t *instructions = record_at(loader, loader->frames);
+    if (buffer_size(frames))
+        memcpy(instructions, frames->start, buffer_size(frames));
+    for (uint32_t i = 0; i < count_functions(loader); i++) {
+        const struct added_function *added = &loader->state->functions.at[i];
+        const struct site *site = site_of(loader, added->symbol);
+        struct image_symbol *function =
+            list_symbol(loader, i, site->definition, address_of(loader, spot_of(loader, site)));
+        function->size = (uint32_t)site->size;
+        ph_frames_attach(&region->frames, function->slot, instructions + added->frame_start,
+                         added->frame_size);
+        ph_region_set_owner(region, function->slot, function);
+    }
 }
 
 void ph_define_symbols(struct loader *loader)
@@ -31,23 +69,16 @@ void ph_define_symbols(struct loader *loader)
     const struct object *object = loader->object;
     if (loader->thread_align)
         open_thread_storage(loader);
-    struct thread_descriptor *descriptor = mapped_at(loader, loader->descriptors);
-    loader->image->symbols = mapped_at(loader, loader->symbols);
-    loader->image->slots = mapped_at(loader, loader->slots);
+    uint32_t number = count_functions(loader);
     for (uint32_t i = 0; i < object->placed.count; i++) {
-        symbol_index symbol = object->placed.at[i];
-        const struct site *site = site_of(loader, symbol);
-        const struct definition *definition = site->definition;
-        uint64_t offset = loader->offsets[site->section] + site->offset;
+        const struct site *site = site_of(loader, object->placed.at[i]);
+        struct spot spot = spot_of(loader, site);
         bool is_thread_local = is_thread_part(section_at(object, site->section));
-        void *address = is_thread_local ? descriptor : mapped_at(loader, offset);
-        if (is_thread_local)
-            *descriptor++ = (struct thread_descriptor){ph_thread_address, loader->image->threads,
-                                                       offset - loader->thread_data};
-        loader->addresses[symbol] = (uintptr_t)address;
-        if (is_listed(definition))
-            list_symbol(loader, (struct image_symbol){symbol_name(object, symbol), address,
-                                                      site->size, definition->is_function,
-                                                      definition->exported, is_thread_local});
+        void *address = is_thread_local ? add_descriptor(loader, spot) : address_of(loader, spot);
+        loader->addresses[object->placed.at[i]] = (uintptr_t)address;
+        if (is_exported_data(site->definition))
+            list_symbol(loader, number++, site->definition, address)->is_thread_local =
+                is_thread_local;
     }
+    list_functions(loader);
 }

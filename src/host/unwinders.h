@@ -1,0 +1,41 @@
+/* Telling the process's unwinders of call frames that lie in no file.
+ *
+ * There may be none, or several: the one that the program links, and the libgcc_s that glibc opens
+ * for backtrace() and pthread_cancel(). libgcc takes a table of records; LLVM's libunwind takes
+ * them one by one. Each call below does nothing for the other kind. */
+#ifndef PHIAL_HOST_UNWINDERS_H
+#define PHIAL_HOST_UNWINDERS_H
+
+#include "base/base.h"
+
+enum { MAX_LIBGCCS = 2 };
+
+struct libgcc {
+    void (*add)(const void *table, void *node);
+    void *(*remove)(const void *table);
+    const void *(*find)(const void *address, void *bases);
+};
+
+struct unwinders {
+    struct libgcc libgccs[MAX_LIBGCCS];
+    uint32_t num_libgccs;
+};
+
+/* Room for what each libgcc keeps about a table, which is 6 or 7 words. */
+struct registration {
+    void *nodes[MAX_LIBGCCS][12];
+};
+
+void ph_find_unwinders(struct unwinders *unwinders);
+
+/* `table` is as .eh_frame, and one of its records covers `address`. libgcc has listed and sorted
+ * the records when this returns, and does not walk the table again until it is removed. */
+void ph_add_frame_table(const struct unwinders *unwinders, const void *table, const void *address,
+                        struct registration *registration);
+void ph_remove_frame_table(const struct unwinders *unwinders, const void *table);
+
+/* libunwind notes which addresses the record covers, and reads the rest when it needs it. */
+void ph_add_frame_record(const void *record);
+void ph_remove_frame_record(const void *record);
+
+#endif

@@ -1,0 +1,96 @@
+/* Code in memory as a form of output. For a debugger, the format's own file form is shown each
+ * piece too, so the debugger learns all that an object file would tell it. */
+#include "obj/memory/form.h"
+
+#include "obj/dwarf/frames.h"
+#include "obj/format.h"
+
+static void open_state(struct object *object)
+{
+    struct memory_state *state = NEW(object->arena, struct memory_state, 1);
+    *state = (struct memory_state){.frames = {.arena = object->arena}, .file_state = object->state};
+    object->state = state;
+}
+
+static void open_plain(struct object *object)
+{
+    ph_open_contents(object);
+    open_state(object);
+}
+
+static void open_debugged(struct object *object)
+{
+    format_of(object)->file_form->open(object);
+    open_state(object);
+}
+
+static void note_function(struct object *object, const struct piece *piece)
+{
+    struct memory_state *state = object->state;
+    uint32_t start = (uint32_t)buffer_size(&state->frames);
+    ph_put_frame_instructions(&state->frames, piece);
+    VEC_PUSH(object->arena, state->functions,
+             (struct added_function){piece->definition->symbol, start,
+                                     (uint32_t)buffer_size(&state->frames) - start});
+}
+
+/* A function that is in no section of the program's choice has one of its own, so that it can take
+ * any free slot. */
+static bool needs_own_section(const struct object *object, section_index section)
+{
+    return section == TEXT_SECTION && section_at(object, section)->is_used;
+}
+
+static void add_plain_piece(struct object *object, const struct piece *piece, section_index section)
+{
+    if (needs_own_section(object, section))
+        section = ph_section_like(object, section, section_at(object, section)->name);
+    ph_place_piece(object, piece, section);
+    note_function(object, piece);
+}
+
+/* A debugger tells sections by their names. */
+static void add_debugged_piece(struct object *object, const struct piece *piece,
+                               section_index section)
+{
+    struct memory_state *state = object->state;
+    if (needs_own_section(object, section)) {
+        struct buffer name = {.arena = object->arena};
+        ph_put_format(&name, "%.*s.%u", STRING_ARGS(section_at(object, section)->name),
+                      state->functions.count);
+        section = ph_section_like(object, section,
+                                  (struct string){name.start, (uint32_t)buffer_size(&name)});
+    }
+    object->state = state->file_state;
+    format_of(object)->file_form->add_piece(object, piece, section);
+    object->state = state;
+    note_function(object, piece);
+}
+
+const struct buffer *ph_write_debug_file(struct object *object)
+{
+    struct memory_state *state = object->state;
+    object->state = state->file_state;
+    format_of(object)->file_form->finish(object);
+    object->state = state;
+    return &object->out;
+}
+
+const struct output_form ph_memory_form = {
+    .notation = &ph_byte_notation,
+    .in_memory = true,
+    .open = open_plain,
+    .add_data = ph_place_data,
+    .add_piece = add_plain_piece,
+    .add_draft = ph_place_draft,
+};
+
+const struct output_form ph_debugged_memory_form = {
+    .notation = &ph_byte_notation,
+    .in_memory = true,
+    .takes_events = true,
+    .open = open_debugged,
+    .add_data = ph_place_data,
+    .add_piece = add_debugged_piece,
+    .add_draft = ph_place_draft,
+};

@@ -1,0 +1,110 @@
+#include "obj/memory/frames.h"
+
+#include <stdatomic.h>
+
+#include "obj/bytes.h"
+#include "obj/dwarf/frames.h"
+
+/* An FDE. Each distance counts from its own field. */
+struct record {
+    uint32_t length; /* of the rest */
+    uint32_t back_to_common;
+    _Atomic uint32_t to_start, size;
+    uint32_t augmentation_size; /* a ULEB128 number, padded */
+    uint32_t to_lsda;
+};
+
+enum { COMMON_ROOM = 256, TERMINATOR_SIZE = 4 };
+
+static struct record *record_at(const struct region_frames *frames, uint32_t index)
+{
+    return (struct record *)(frames->table + COMMON_ROOM) + index;
+}
+
+static uint32_t distance(const volatile void *from, const volatile void *to)
+{
+    return (uint32_t)((uintptr_t)to - (uintptr_t)from);
+}
+
+static void set_instructions(struct record *record, const void *start, uint32_t size)
+{
+    uint32_t skip = distance(&record->to_lsda, start);
+    assert(skip < MAX_FRAME_DISTANCE);
+    record->augmentation_size = 0x808080 | (skip & 0x7f) | (skip >> 7 & 0x7f) << 8 |
+                                (skip >> 14 & 0x7f) << 16 | skip >> 21 << 24;
+    record->length = distance(&record->back_to_common, start) + size;
+}
+
+static void set_bounds(struct record *record, const uint8_t *start, uint32_t size)
+{
+    atomic_store_explicit(&record->to_start, distance(&record->to_start, start),
+                          memory_order_relaxed);
+    atomic_store_explicit(&record->size, size, memory_order_release);
+}
+
+/* The second, which nothing uses, is stretched over the rest of the room with DW_CFA_nop. */
+static void write_common_records(uint8_t *table, const struct object_isa *isa)
+{
+    char *start = memset(table, 0, COMMON_ROOM);
+    struct buffer out = {.start = start, .next = start, .limit = start + COMMON_ROOM};
+    ph_put_common_frame(&out, isa);
+    char *spare = out.next;
+    ph_put_common_frame(&out, isa);
+    store_le32(spare, distance(spare + 4, out.limit));
+}
+
+size_t ph_frames_size(uint32_t capacity)
+{
+    return COMMON_ROOM + capacity * sizeof(struct record) + TERMINATOR_SIZE;
+}
+
+void ph_frames_open(struct region_frames *frames, uint8_t *table, uint32_t capacity,
+                    const struct object_isa *isa, const uint8_t *code_end)
+{
+    *frames = (struct region_frames){.table = table, .capacity = capacity};
+    write_common_records(table, isa);
+    for (uint32_t i = 0; i < capacity; i++) {
+        struct record *record = record_at(frames, i);
+        record->back_to_common = distance(table, &record->back_to_common);
+        record->to_lsda = 0;
+        set_bounds(record, code_end + i, 0);
+        ph_frames_detach(frames, i);
+    }
+    store_le32(record_at(frames, capacity), 0);
+}
+
+void ph_frames_bound(struct region_frames *frames, const uint8_t *start, uint32_t size)
+{
+    struct record *record = record_at(frames, frames->num_bounded++);
+    set_bounds(record, start, size);
+    ph_add_frame_record(record);
+}
+
+void ph_frames_register(struct region_frames *frames, const struct unwinders *unwinders,
+                        const uint8_t *code)
+{
+    /* Later versions of libgcc note at once which addresses the whole table covers. */
+    if (!frames->num_bounded)
+        set_bounds(record_at(frames, 0), code, 1);
+    ph_add_frame_table(unwinders, frames->table, code, &frames->registration);
+    frames->is_registered = true;
+}
+
+void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8_t *instructions,
+                      uint32_t size)
+{
+    set_instructions(record_at(frames, record), instructions, size);
+}
+
+void ph_frames_detach(struct region_frames *frames, uint32_t record)
+{
+    set_instructions(record_at(frames, record), record_at(frames, record + 1), 0);
+}
+
+void ph_frames_close(struct region_frames *frames, const struct unwinders *unwinders)
+{
+    if (frames->is_registered)
+        ph_remove_frame_table(unwinders, frames->table);
+    for (uint32_t i = 0; i < frames->num_bounded; i++)
+        ph_remove_frame_record(record_at(frames, i));
+}

@@ -1,0 +1,58 @@
+/* A region's table of call frames, which unwinders are told of once and then read as it changes.
+ *
+ * libgcc 12 keeps registered tables in a list, which it walks for every frame that it unwinds, so
+ * there cannot be one for each load. But all that it keeps of a table is a sorted array of pointers
+ * to the records (FDEs), which it searches by the addresses that they hold at the time. So the
+ * table has a record for every slot that the region can ever have, and they stay in order:
+ *
+ *     record    covers                              instructions
+ *     0         slot 0, for ever                    those of the function that is there now
+ *     1         slot 1, for ever                    none, since the slot is free
+ *     2, 3...   nothing, at the code's end + 2, 3   none, since there is no such slot yet
+ *
+ * A record's addresses change once, when its slot is cut from the region. A search that sees half
+ * of that change sees a range that is empty, or that lies in the region's data.
+ *
+ * Records have one size, and a function's instructions are kept with its image. A record reaches
+ * them by claiming that all that lies between is augmentation data, which unwinders skip. Its first
+ * four bytes are left for the distance to an LSDA, and the room after the common record (the CIE)
+ * for others that name a personality routine. */
+#ifndef PHIAL_OBJ_MEMORY_FRAMES_H
+#define PHIAL_OBJ_MEMORY_FRAMES_H
+
+#include "host/unwinders.h"
+#include "obj/target.h"
+
+/* How far beyond its record a function's instructions may end. */
+enum { MAX_FRAME_DISTANCE = 1 << 28 };
+
+struct region_frames {
+    uint8_t *table;
+    uint32_t capacity, num_bounded;
+    bool is_registered;
+    struct registration registration;
+};
+
+size_t ph_frames_size(uint32_t capacity);
+
+/* `table` has that size, and lies less than 2 GiB after the start of the code. At least as many
+ * bytes of data follow `code_end` as there are records, plus those of the largest slot. */
+void ph_frames_open(struct region_frames *frames, uint8_t *table, uint32_t capacity,
+                    const struct object_isa *isa, const uint8_t *code_end);
+
+/* Gives the next record its addresses, which lie after those of the last. */
+void ph_frames_bound(struct region_frames *frames, const uint8_t *start, uint32_t size);
+
+/* Before any record has instructions. `code` is where the first starts, or will. */
+void ph_frames_register(struct region_frames *frames, const struct unwinders *unwinders,
+                        const uint8_t *code);
+
+/* Neither may be called while the slot's code runs. */
+void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8_t *instructions,
+                      uint32_t size);
+void ph_frames_detach(struct region_frames *frames, uint32_t record);
+
+/* Once no record has instructions. */
+void ph_frames_close(struct region_frames *frames, const struct unwinders *unwinders);
+
+#endif
