@@ -24,6 +24,8 @@ static void read_address(struct reader *reader, unsigned size)
         FAIL_AT(&reader->lexer, place_of(&reader->lexer, reader->at),
                 "an address does not fit in a byte or a half");
     symbol_index symbol = ph_read_symbol(reader);
+    if (peek(&reader->lexer, reader->at) == '@')
+        symbol = ph_read_block_address(reader, symbol);
     uint64_t offset = 0;
     if (ph_next_token(reader) == '+') {
         reader->at++;

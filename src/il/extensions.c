@@ -5,10 +5,7 @@
 
 /* Each family of extensions has a table in a file of its own, which ends with an empty row. */
 static const struct extension *const families[] = {
-    ph_atomic_extensions,
-    ph_arithmetic_words,
-    ph_collector_words,
-    NULL,
+    ph_atomic_extensions, ph_arithmetic_words, ph_collector_words, ph_control_extensions, NULL,
 };
 
 const struct extension *ph_find_extension(struct string word)

@@ -25,6 +25,7 @@ struct extension {
 };
 
 extern const struct extension ph_atomic_extensions[];
+extern const struct extension ph_control_extensions[];
 
 /* NULL if there is none. */
 const struct extension *ph_find_extension(struct string word);

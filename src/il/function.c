@@ -1,8 +1,8 @@
 /* The lines of a function: labels, instructions and jumps. */
 #include "il/arithmetic.h"
 #include "il/collectors.h"
-#include "il/extensions.h"
-#include "il/operand.h"
+#include "il/control.h"
+#include "ir/front/indirect.h"
 
 /* Typical bytes of text for one of each, by which tables are first sized. */
 enum { BYTES_PER_INST = 12, BYTES_PER_TEMPORARY = 32, BYTES_PER_BLOCK = 96 };
@@ -16,13 +16,6 @@ static ALWAYS_INLINE const char *end_line(struct parser *p, const char *at)
     at = skip_blanks(at);
     if (!char_is(*at, CHAR_LINE_END))
         ph_expected(&p->lexer, at, "the end of the line");
-    return at;
-}
-
-static const char *skip_lines(const struct parser *p, const char *at)
-{
-    while (char_is(*at, CHAR_BLANK | CHAR_LINE_END))
-        at = *at == '#' ? ph_skip_comment(&p->lexer, at) : at + 1;
     return at;
 }
 
@@ -49,7 +42,11 @@ static const char *parse_branch(struct parser *p, const char *at, source_place p
 {
     ref condition = parse_operand(p, &at, TYPE_W);
     struct parsed_label taken = ph_parse_label(p, expect(p, at, ','));
-    struct parsed_label other = ph_parse_label(p, expect(p, taken.end, ','));
+    if (UNLIKELY(*taken.end != ','))
+        return ph_parse_weighted_branch(p, condition, taken, place);
+    struct parsed_label other = ph_parse_label(p, taken.end + 1);
+    if (UNLIKELY(*other.end != '\n'))
+        return ph_parse_weighted_branch(p, condition, taken, place);
     end_with_branch(&p->body, condition, taken.use, other.use, place);
     return other.end;
 }
@@ -58,8 +55,11 @@ static const char *parse_return(struct parser *p, const char *at, source_place p
 {
     at = skip_blanks(at);
     struct operand result = {at, 0};
-    if (!char_is(*at, CHAR_LINE_END) && *at != '}' && at != p->lexer.end)
+    if (!char_is(*at, CHAR_LINE_END) && *at != '}' && at != p->lexer.end) {
+        if (UNLIKELY(p->body.at.f->signatures.at[0].num_results > 1))
+            return ph_parse_returned(p, at, place);
         result = ph_parse_operand(p, at, result_type(&p->body, place_of(&p->lexer, at)), 0);
+    }
     end_with_return(&p->body, result.value, place);
     return result.end;
 }
@@ -192,7 +192,12 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
                                                   source_place place)
 {
     variable_index temporary = parse_variable(p, &at);
-    at = LIKELY(STARTS_WITH(at, " =")) ? at + 2 : expect(p, at, '=');
+    if (LIKELY(STARTS_WITH(at, " =")))
+        at += 2;
+    else if (*(at = skip_blanks(at)) == ',')
+        return ph_parse_call_of_several(p, at, temporary, place);
+    else
+        at = expect(p, at, '=');
     unsigned type = type_of_letter(*at);
     if (LIKELY(type != TYPE_VOID && at[1] == ' ')) {
         at += 2;
@@ -376,7 +381,11 @@ static void parse_function(struct func *f, const struct module *module,
     ph_begin_body(&p.body, f, size);
     ph_names_init(&p.temporaries, scratch, size.variables);
     ph_names_init(&p.labels, scratch, size.blocks);
+    if (UNLIKELY(definition->num_blocks))
+        ph_declare_addressed_labels(&p, definition->num_blocks);
     parse_body(&p);
+    if (UNLIKELY(p.body.indirect) && !p.body.check_only)
+        ph_funnel_indirect_jumps(&p.body);
     ph_arena_release(scratch, mark);
 }
 

@@ -64,11 +64,32 @@ static void read_defined_name(struct reader *reader, struct definition *definiti
     definition->symbol = ph_read_symbol(reader);
 }
 
+/* As in `(w, l)`. */
+static struct result_list read_results(struct reader *reader)
+{
+    VEC(uint8_t) types = {0};
+    do {
+        reader->at++;
+        ph_next_token(reader);
+        struct string word = ph_word_at(&reader->lexer, reader->at);
+        struct passing passing;
+        if (!ph_scalar_passing(word, &passing) || passing.kind != PASS_VALUE)
+            ph_expected(&reader->lexer, reader->at, "w, l, s or d");
+        VEC_PUSH(reader->arena, types, passing.type);
+        reader->at = end_of(word);
+    } while (ph_next_token(reader) == ',');
+    ph_expect_char(reader, ')');
+    return (struct result_list){types.at, types.count};
+}
+
 static void read_function(struct reader *reader, struct definition *definition)
 {
     struct passing result = {.type = TYPE_VOID};
+    struct result_list results = {0};
     char c = ph_next_token(reader);
-    if (c == ':') {
+    if (c == '(') {
+        results = read_results(reader);
+    } else if (c == ':') {
         result = (struct passing){.kind = PASS_AGGREGATE, .type = TYPE_L};
         result.aggregate = ph_read_type_name(reader);
     } else if (c != '$') {
@@ -81,7 +102,7 @@ static void read_function(struct reader *reader, struct definition *definition)
     if (has_linkage_of_data(definition))
         FAIL_AT(&reader->lexer, definition->place, "only data can have %s linkage",
                 definition->thread ? "thread" : "common");
-    ph_skim_function(reader, definition, result);
+    ph_skim_function(reader, definition, result)->results = results;
 }
 
 static void read_declaration(struct reader *reader, struct definition *said,
@@ -151,6 +172,7 @@ static void read_file(struct reader *reader, struct source source, bool is_alone
         if (!mark)
             read_definition(reader);
     }
+    ph_define_blocks(reader);
     lexer->place += source.text.length + 1;
 }
 

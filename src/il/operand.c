@@ -41,6 +41,10 @@ static NEVER_INLINE struct operand parse_address(struct parser *p, const char *a
         ph_expected(&p->lexer, at, "a blank");
     symbol_index symbol = p->next_reference++->symbol;
     const char *end = skip_symbol(p, at, symbol);
+    if (UNLIKELY(*end == '@')) {
+        symbol = p->next_reference++->symbol;
+        end = end_of(ph_name_at(&p->lexer, end));
+    }
     return (struct operand){
         end, address_operand(&p->body, symbol, access, type, place_of(&p->lexer, at))};
 }

@@ -67,6 +67,13 @@ static ALWAYS_INLINE const char *expect(const struct parser *p, const char *at, 
     return LIKELY(*at == c) ? at + 1 : ph_expect_after_blanks(p, at, c);
 }
 
+static inline const char *skip_lines(const struct parser *p, const char *at)
+{
+    while (char_is(*at, CHAR_BLANK | CHAR_LINE_END))
+        at = *at == '#' ? ph_skip_comment(&p->lexer, at) : at + 1;
+    return at;
+}
+
 /* ---- In signature.c ------------------------------------------------------------------------- */
 
 /* A scalar, sub-word or aggregate type. */
@@ -78,5 +85,9 @@ const char *ph_parse_parameters(struct parser *p, const char *at);
 /* What follows `call`. `result` is NULL if there is none, and otherwise goes to `variable`. */
 const char *ph_parse_call(struct parser *p, const char *at, source_place place,
                           variable_index variable, const struct passing *result);
+
+/* The same, for a call that is then ended in some other way. */
+const char *ph_parse_callee_and_arguments(struct parser *p, const char *at,
+                                          struct call_builder *call);
 
 #endif

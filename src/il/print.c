@@ -6,7 +6,9 @@
 #include "il/atomics.h"
 #include "il/mnemonics.h"
 #include "ir/arithmetic.h"
+#include "ir/cases.h"
 #include "ir/dbgloc.h"
+#include "ir/weights.h"
 
 static const char access_names[NUM_ACCESSES][3] = {
     [ACCESS_SB] = "sb", [ACCESS_UB] = "ub", [ACCESS_SH] = "sh",
@@ -115,19 +117,60 @@ static ref sole_result(const struct func *f, const struct inst *call)
     return single && inst_at(f, call->next)->op == OP_RESULT ? call->next : 0;
 }
 
-static void print_call(struct buffer *out, const struct func *f, ref r)
+/* Whether a signature has several results, as the IL says them and before the ABI is applied. */
+static bool has_result_list(const struct func *f, const struct signature *signature)
+{
+    return signature->num_results > 1 && results_of(f, signature)->home == HOME_UNDECIDED;
+}
+
+static void print_results(struct buffer *out, const struct func *f,
+                          const struct signature *signature)
+{
+    const struct passing *results = results_of(f, signature);
+    bool is_list = has_result_list(f, signature);
+    for (uint32_t i = 0; i < signature->num_results; i++) {
+        if (is_list)
+            ph_put_format(out, "%s%c", i ? ", " : "(", type_table[results[i].type].letter);
+        else
+            print_passing(out, f, &results[i]);
+    }
+    put_text(out, is_list ? ") " : "");
+}
+
+/* Whether an instruction is said by the line of the call before it. */
+static bool is_part_of_call(const struct func *f, const struct inst *inst, enum print_form form)
+{
+    if (inst->op == OP_RET)
+        return form == PRINT_SOURCE && inst->sub & RETURN_OF_TAIL_CALL;
+    if (inst->op != OP_RESULT)
+        return false;
+    const struct inst *call = inst_at(f, inst->args[0]);
+    return sole_result(f, inst_at(f, inst->prev)) ||
+           (call->op == OP_CALL && has_result_list(f, &f->signatures.at[call->signature]));
+}
+
+static void print_call(struct buffer *out, const struct func *f, ref r, enum print_form form)
 {
     const struct inst *call = inst_at(f, r);
-    if (sole_result(f, call)) {
-        ph_put_format(out, "%%.%u =", (unsigned)call->next);
-        print_passing(out, f, results_of(f, &f->signatures.at[call->signature]));
+    const struct signature *signature = &f->signatures.at[call->signature];
+    if (form == PRINT_SOURCE && call->sub & CALL_MUST_TAIL) {
+        put_text(out, "tail ");
+        print_value(out, f, f->pool.at[call->first]);
+        print_list(out, f, call, form);
+        return;
+    }
+    if (sole_result(f, call) || has_result_list(f, signature)) {
+        for (ref v = call->next; inst_at(f, v)->op == OP_RESULT; v = inst_at(f, v)->next)
+            ph_put_format(out, "%s%%.%u", v == call->next ? "" : ", ", (unsigned)v);
+        put_text(out, " =");
+        print_results(out, f, signature);
     } else if (inst_at(f, call->next)->op == OP_RESULT) {
         ph_put_format(out, "%%.%u = ", (unsigned)r);
     }
     put_text(out, is_safepoint(call) ? "safepoint call " : "call ");
     print_value(out, f, f->pool.at[call->first]);
     print_list(out, f, call, PRINT_DUMP);
-    put_text(out, call->sub & CALL_TAIL ? " # tail" : "");
+    put_text(out, call->sub & (CALL_TAIL | CALL_MUST_TAIL) ? " # tail" : "");
     put_text(out, call->flags & CALL_GUARD ? " # guard" : "");
     put_text(out, call->sub & CALL_NO_RETURN ? " # no return" : "");
 }
@@ -209,10 +252,40 @@ static void print_operands(struct buffer *out, const struct func *f, struct inst
             print_label(out, i || count ? ", " : " ", block->succs.at[i].block);
 }
 
-static void print_inst(struct buffer *out, const struct func *f, ref r)
+static void print_cases(struct buffer *out, const struct func *f, const struct inst *cases)
+{
+    ph_put_format(out, "switch%c ", type_table[cases->from].letter);
+    print_value(out, f, cases->args[0]);
+    for (uint32_t i = 0; i < count_cases(cases); i++) {
+        struct switch_case entry = case_at(f, cases, i);
+        put_text(out, i ? ", " : ",");
+        if (i)
+            put_signed(out, cases->from == TYPE_W ? (int32_t)entry.value : (int64_t)entry.value);
+        print_label(out, " ", block_at(f, cases->block)->succs.at[entry.succ].block);
+        if (cases->sub & SWITCH_WEIGHED)
+            ph_put_format(out, " weight %u", (unsigned)entry.weight);
+    }
+}
+
+static void print_hinted_branch(struct buffer *out, const struct func *f, const struct inst *branch,
+                                enum print_form form)
+{
+    put_text(out, "jnz ");
+    print_value(out, f, branch->args[0]);
+    /* A lowered switch's tests have shares of 1, which a dump shows in millionths. */
+    bool has_shares = form == PRINT_DUMP && weight_of(branch, 0) + weight_of(branch, 1) < 1.5f;
+    double scale = has_shares ? 1e6 : 1;
+    for (uint32_t succ = 0; succ < 2; succ++) {
+        print_label(out, ", ", block_at(f, branch->block)->succs.at[succ].block);
+        uint64_t weight = whole_runs(scale * weight_of(branch, succ));
+        ph_put_format(out, " weight %u", (unsigned)MIN(weight, UINT32_MAX));
+    }
+}
+
+static void print_inst(struct buffer *out, const struct func *f, ref r, enum print_form form)
 {
     struct inst *inst = inst_at(f, r);
-    if (inst->op == OP_RESULT && sole_result(f, inst_at(f, inst->prev)))
+    if (is_part_of_call(f, inst, form))
         return;
     put_char(out, '\t');
     if (inst->type != TYPE_VOID && inst->op != OP_CALL)
@@ -221,7 +294,11 @@ static void print_inst(struct buffer *out, const struct func *f, ref r)
     if (inst->op == OP_CALL && inst->flags == CALL_GUARD) {
         print_guard(out, f, inst);
     } else if (inst->op == OP_CALL) {
-        print_call(out, f, r);
+        print_call(out, f, r, form);
+    } else if (inst->op == OP_CASES) {
+        print_cases(out, f, inst);
+    } else if (is_weighed(inst) && !f->profiled) {
+        print_hinted_branch(out, f, inst, form);
     } else if (inst->op == OP_PARAM) {
         ph_put_format(out, "copy %%p%u", (unsigned)inst->args[0]);
     } else if (inst->op == OP_SLOT) {
@@ -259,8 +336,7 @@ void ph_print_function_as(struct buffer *out, const struct func *f, enum print_f
     if (symbol->definition != NONE)
         ph_print_linkage(out, &f->module->definitions.at[symbol->definition]);
     put_text(out, "function ");
-    for (uint32_t i = 0; i < signature->num_results; i++)
-        print_passing(out, f, &results_of(f, signature)[i]);
+    print_results(out, f, signature);
     ph_print_symbol(out, symbol);
     print_list(out, f, NULL, form);
     put_text(out, " {\n");
@@ -275,8 +351,10 @@ void ph_print_function_as(struct buffer *out, const struct func *f, enum print_f
         FOR_INSTS (r, f, b) {
             print_dbgloc(out, f, r, &location, form);
             if (form == PRINT_DUMP || inst_at(f, r)->op != OP_PARAM)
-                print_inst(out, f, r);
+                print_inst(out, f, r, form);
         }
     }
+    if (form == PRINT_SOURCE && f->module->definitions.at[symbol->definition].num_blocks)
+        put_text(out, "@" UNREACHED_LABEL "\n\thlt\n");
     put_text(out, "}\n");
 }

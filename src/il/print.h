@@ -9,6 +9,9 @@ enum print_form {
     PRINT_SOURCE /* of one as it was built, whose first instructions are all its parameters */
 };
 
+/* In a source, the label of any block whose address is taken, but that no jump goes to. */
+#define UNREACHED_LABEL "nowhere"
+
 /* Instruction n is %.n and block n is @bn. The function may be open or saved. */
 void ph_print_function_as(struct buffer *out, const struct func *f, enum print_form form);
 

@@ -1,9 +1,11 @@
 /* Printing what stands outside the bodies of functions: names, strings, linkage and data. */
 #include "il/print.h"
 #include "ir/front/aggregate.h"
+#include "ir/front/define.h"
+#include "ir/front/indirect.h"
 #include "ir/names.h"
 
-void ph_print_symbol(struct buffer *out, const struct symbol *symbol)
+static void print_name(struct buffer *out, const struct symbol *symbol)
 {
     put_text(out, symbol->quoted ? "$\"" : "$");
     for (const char *at = symbol->name.at; at != end_of(symbol->name); at++) {
@@ -12,6 +14,20 @@ void ph_print_symbol(struct buffer *out, const struct symbol *symbol)
         put_char(out, *at);
     }
     put_text(out, symbol->quoted ? "\"" : "");
+}
+
+void ph_print_symbol(struct buffer *out, const struct symbol *symbol)
+{
+    if (!symbol->is_block) {
+        print_name(out, symbol);
+        return;
+    }
+    const char *start = symbol->name.at + strlen(BLOCK_PREFIX), *label = end_of(symbol->name);
+    while (*--label != '@')
+        continue;
+    struct string function = {start, (uint32_t)(label - start)};
+    print_name(out, &(struct symbol){.name = function, .quoted = ph_needs_quotes(function)});
+    put_bytes(out, label, (size_t)(end_of(symbol->name) - label));
 }
 
 void ph_print_string(struct buffer *out, struct string bytes)

@@ -4,9 +4,28 @@
 
 #include "il/mnemonics.h"
 #include "il/parse.h"
+#include "ir/front/control.h"
 #include "ir/front/define.h"
 
 #define TOO_MANY_INSTS "$%.*s has more than the limit of %d instructions"
+
+/* A label whose address is taken, and where that first happens. */
+struct addressed_label {
+    struct string name;
+    source_place place;
+};
+
+struct block_address {
+    symbol_index function, symbol;
+    struct addressed_label label;
+};
+
+/* Those of one file. */
+struct block_addresses {
+    VEC(struct block_address) all;
+    struct names labels;
+    struct map symbols; /* by function and label */
+};
 
 /* A definition's recipe: a function as skimming leaves it, from its '(' to its '}' or to the end of
  * the file. Its `$` names are the definition's references, in order. */
@@ -17,6 +36,8 @@ struct function_text {
     struct passing result;              /* TYPE_VOID if there is none */
     const aggregate_index *named_types; /* what its `:` names mean, in order; NONE if unknown */
     const struct mnemonic_index *mnemonics;
+    struct result_list results;        /* if they are in parentheses, in place of `result` */
+    struct addressed_label *addressed; /* one for each of the definition's `blocks` */
 };
 
 struct reader {
@@ -30,6 +51,7 @@ struct reader {
     VEC(struct reference) references; /* of the function that is being skimmed, as are */
     index_vec named_types;
     struct data_builder data;
+    struct block_addresses blocks;
 };
 
 /* Skips blanks, comments and line ends, and returns the byte after them, or 0 at the end. */
@@ -43,6 +65,11 @@ uint64_t ph_read_count(struct reader *reader, const char *what, uint64_t limit);
 /* Reads `align N` if it is there, and otherwise returns 0. */
 uint32_t ph_read_alignment(struct reader *reader);
 symbol_index ph_read_symbol(struct reader *reader);
+
+/* Reads the `@label` that stands right after a function's name. */
+symbol_index ph_read_block_address(struct reader *reader, symbol_index function);
+/* Defines all those, at the end of a file. */
+void ph_define_blocks(struct reader *reader);
 
 /* The aggregate that `:name` means here, or NONE. */
 aggregate_index ph_find_type(const struct reader *reader, struct string name);
@@ -58,6 +85,7 @@ bool ph_scalar_passing(struct string word, struct passing *passing);
 /* These read what follows the keyword, or for data and functions, the name. */
 void ph_read_type(struct reader *reader);
 void ph_read_data(struct reader *reader, struct definition *definition);
-void ph_skim_function(struct reader *reader, struct definition *definition, struct passing result);
+struct function_text *ph_skim_function(struct reader *reader, struct definition *definition,
+                                       struct passing result);
 
 #endif

@@ -83,18 +83,34 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
     if (result.kind == PASS_AGGREGATE)
         result = pass_aggregate(body, result.aggregate, lexer->place);
     end_list(body, &list, result.type == TYPE_VOID ? NULL : &result);
+    if (UNLIKELY(p->text->results.count))
+        ph_add_results(body, p->text->results, lexer->place);
     return at;
+}
+
+static ALWAYS_INLINE const char *parse_callee_and_arguments(struct parser *p, const char *at,
+                                                            struct call_builder *call)
+{
+    struct operand callee = ph_parse_operand(p, at, TYPE_L, 0);
+    *call = begin_call(&p->body, callee.value);
+    at = expect(p, callee.end, '(');
+    for (const struct passing *passing; (passing = next_entry(p, &at, &call->list));
+         at = skip_comma(p, at))
+        add_argument(&p->body, parse_operand(p, &at, passing->type));
+    return at;
+}
+
+const char *ph_parse_callee_and_arguments(struct parser *p, const char *at,
+                                          struct call_builder *call)
+{
+    return parse_callee_and_arguments(p, at, call);
 }
 
 const char *ph_parse_call(struct parser *p, const char *at, source_place place,
                           variable_index variable, const struct passing *result)
 {
-    struct operand callee = ph_parse_operand(p, at, TYPE_L, 0);
-    struct call_builder call = begin_call(&p->body, callee.value);
-    at = expect(p, callee.end, '(');
-    for (const struct passing *passing; (passing = next_entry(p, &at, &call.list));
-         at = skip_comma(p, at))
-        add_argument(&p->body, parse_operand(p, &at, passing->type));
+    struct call_builder call;
+    at = parse_callee_and_arguments(p, at, &call);
     end_call(&p->body, &call, result, variable, place);
     return at;
 }

@@ -34,6 +34,10 @@ static const char *skim_symbol(struct reader *reader, const char *at)
 {
     reader->at = at;
     symbol_index symbol = ph_read_symbol(reader);
+    if (UNLIKELY(peek(&reader->lexer, reader->at) == '@')) {
+        VEC_PUSH(reader->lexer.scratch, reader->references, (struct reference){symbol, false});
+        symbol = ph_read_block_address(reader, symbol);
+    }
     const char *after = reader->at;
     while (char_is(peek(&reader->lexer, after), CHAR_BLANK))
         after++;
@@ -84,7 +88,8 @@ static void limit_lines(struct reader *reader, const char *start, symbol_index s
     reader->at = end;
 }
 
-void ph_skim_function(struct reader *reader, struct definition *definition, struct passing result)
+struct function_text *ph_skim_function(struct reader *reader, struct definition *definition,
+                                       struct passing result)
 {
     const char *start = reader->at;
     reader->references.count = reader->named_types.count = 0;
@@ -102,12 +107,13 @@ void ph_skim_function(struct reader *reader, struct definition *definition, stru
     const aggregate_index *types =
         NEW_COPY(reader->arena, aggregate_index, reader->named_types.at, reader->named_types.count);
     struct function_text *saved = NEW(reader->arena, struct function_text, 1);
-    *saved = (struct function_text){text,
-                                    place_of(&reader->lexer, start),
-                                    reader->debug_file,
-                                    result,
-                                    types,
-                                    reader->mnemonics};
+    *saved = (struct function_text){.text = text,
+                                    .place = place_of(&reader->lexer, start),
+                                    .debug_file = reader->debug_file,
+                                    .result = result,
+                                    .named_types = types,
+                                    .mnemonics = reader->mnemonics};
     ph_offer_function(reader->module, definition, saved, text.length, reader->references.at,
                       reader->references.count);
+    return saved;
 }

@@ -22,6 +22,7 @@ struct symbol {
     definition_index definition; /* NONE if it is defined elsewhere */
     bool quoted;                 /* the assembler needs its name in quotes */
     bool returns_twice;          /* it is setjmp or the like */
+    bool is_block;               /* its name is made by ph_name_block() */
     uint8_t suffix_length; /* of what was added to its name, to set it apart from another file's */
     uint8_t attributes;
     uint8_t promises; /* read them through ir/promise.h */

@@ -75,11 +75,12 @@ static inline float runs_on_edge(const struct func *f, block_index from, uint32_
     return block->frequency / (float)block->succs.count;
 }
 
-/* Says that `runs` of a block's, all of which left by one edge, will no longer come through it. */
+/* Says that `runs` of a block's, all of which left by one edge, will no longer come through it.
+ * Without a profile there are no runs to go by, and hints stay as they are. */
 static inline void discount_edge(const struct func *f, block_index from, uint32_t succ, float runs)
 {
     struct inst *jump = inst_at(f, block_at(f, from)->last);
-    if (!is_weighed(jump))
+    if (!is_weighed(jump) || !f->profiled)
         return;
     float weights[2] = {runs_on_edge(f, from, 0), runs_on_edge(f, from, 1)};
     weights[succ] = MAX(weights[succ] - runs, weights[succ] * FLT_EPSILON);

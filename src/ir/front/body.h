@@ -75,6 +75,7 @@ struct body {
     VEC(struct reassignment) reassignments;
     VEC(struct jump) jumps;           /* those of a block stand together, as its successors */
     VEC(struct phi_input) phi_inputs; /* a phi's `first` is an index here, until the edges exist */
+    struct indirect_jumps *indirect;  /* NULL if it has none, and no block's address is taken */
     index_vec references; /* their variables, once for each assignment: see references.h */
 };
 

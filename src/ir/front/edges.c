@@ -36,17 +36,35 @@ static void make_edges(struct body *body)
     }
 }
 
+/* The edges of the switches and indirect jumps, which are too many to search: by source and target,
+ * the place of each among its target's predecessors. */
+static struct map index_wide_jumps(const struct body *body)
+{
+    const struct func *f = body->at.f;
+    struct map wide = {0};
+    for (block_index b = 0; b < f->blocks.count; b++) {
+        const struct block *source = block_at(f, b);
+        for (uint32_t i = 0; source->succs.count > 2 && i < source->succs.count; i++)
+            *map_slot(body->scratch, &wide, pair_key(b, source->succs.at[i].block)) =
+                source->succs.at[i].index;
+    }
+    return wide;
+}
+
 /* Which of the predecessors of `block` is `from`, or NONE. */
-static uint32_t pred_index(const struct func *f, block_index from, block_index block)
+static uint32_t pred_index(const struct func *f, const struct map *wide, block_index from,
+                           block_index block)
 {
     const struct block *source = block_at(f, from);
+    if (UNLIKELY(source->succs.count > 2))
+        return map_get(wide, pair_key(from, block));
     for (uint32_t i = 0; i < source->succs.count; i++)
         if (source->succs.at[i].block == block)
             return source->succs.at[i].index;
     return NONE;
 }
 
-static void order_phi(struct body *body, struct inst *phi)
+static void order_phi(struct body *body, const struct map *wide, struct inst *phi)
 {
     struct func *f = body->at.f;
     const struct block *block = block_at(f, phi->block);
@@ -54,7 +72,7 @@ static void order_phi(struct body *body, struct inst *phi)
     ref *operands = memset(f->pool.at + first, 0xff, block->preds.count * sizeof *operands);
     for (uint32_t i = 0; i < phi->count; i++) {
         struct phi_input input = body->phi_inputs.at[phi->first + i];
-        uint32_t index = pred_index(f, block_of(body, input.from), phi->block);
+        uint32_t index = pred_index(f, wide, block_of(body, input.from), phi->block);
         if (index == NONE)
             REFUSE(body, FLAW_PHI_STRAY_INPUT, input.from.place, .label = input.from.label,
                    .block = phi->block);
@@ -71,9 +89,12 @@ static void order_phi(struct body *body, struct inst *phi)
 void ph_resolve_labels(struct body *body)
 {
     make_edges(body);
+    struct map wide = {0};
+    if (UNLIKELY(body->at.f->has_cases || body->indirect) && body->phi_inputs.count)
+        wide = index_wide_jumps(body);
     for (block_index b = 1; b < body->at.f->blocks.count; b++)
         FOR_PHIS (r, body->at.f, b)
-            order_phi(body, inst_at(body->at.f, r));
+            order_phi(body, &wide, inst_at(body->at.f, r));
     for (uint32_t i = 0; i < body->reads.count; i++) {
         struct noted_read *read = &body->reads.at[i];
         if (read->by_phi)

@@ -40,6 +40,8 @@ void ph_finish_body(struct body *body, source_place end)
     if (body->num_ended != f->blocks.count)
         REFUSE(body, FLAW_NO_TERMINATOR, end, .block = find_unended(f));
     ph_limit_insts(body, end);
+    if (UNLIKELY(body->indirect))
+        ph_close_indirect_jumps(body);
     ph_resolve_labels(body);
     ph_resolve_variables(body);
     if (body->has_lines && !body->check_only)

@@ -9,7 +9,8 @@
 enum {
     MAX_FUNCTION_INSTS = 1 << 24,
     MAX_FRAME_SIZE = 1 << 30,
-    MAX_ARGUMENTS = 1 << 14,
+    MAX_ARGUMENTS = 1 << 14, /* or results */
+    MAX_CASES = 1 << 22,     /* of one switch */
     MAX_ALIGNMENT = 1 << 24
 };
 

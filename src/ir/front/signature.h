@@ -94,12 +94,15 @@ static inline uint32_t last_parameter(const struct body *body, const struct list
     return list->signature.num_params - 1;
 }
 
-/* That of a value that is returned. */
+/* Fails unless the function returns `count` values. It is in control.c. */
+void ph_require_results(const struct body *body, uint32_t count, source_place place);
+
+/* That of a value that is returned alone. */
 static inline enum type result_type(const struct body *body, source_place place)
 {
     const struct func *f = body->at.f;
-    if (f->signatures.at[0].num_results == 0)
-        REFUSE(body, FLAW_NO_RESULT, .place = place);
+    if (f->signatures.at[0].num_results != 1)
+        ph_require_results(body, 1, place);
     return results_of(f, f->signatures.at)->type;
 }
 

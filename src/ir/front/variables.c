@@ -152,6 +152,20 @@ static ref skip_header(const struct func *f, ref r)
     return r;
 }
 
+ref ph_build_variable_slot(struct builder at, enum type type)
+{
+    ref slot = build_slot(at, type_size(type), lowest_bit(type_size(type)));
+    inst_at(at.f, slot)->from = (uint8_t)type;
+    return slot;
+}
+
+static ref skip_results(const struct func *f, ref r)
+{
+    while (inst_at(f, r)->op == OP_RESULT)
+        r = inst_at(f, r)->next;
+    return r;
+}
+
 static void demote(struct body *body, const struct demotion *demotion)
 {
     struct func *f = body->at.f;
@@ -160,10 +174,8 @@ static void demote(struct body *body, const struct demotion *demotion)
         struct home *home = &demotion->homes[v];
         if (home->type == TYPE_VOID)
             continue;
-        uint32_t size = type_size(home->type);
         struct builder at = placed(builder_before(f, start), home->place);
-        home->slot = build_slot(at, size, lowest_bit(size));
-        inst_at(f, home->slot)->from = home->type;
+        home->slot = ph_build_variable_slot(at, home->type);
         if (home->is_reference)
             make_reference_slot(f, home->slot);
     }
@@ -172,10 +184,12 @@ static void demote(struct body *body, const struct demotion *demotion)
     for (block_index b = 0; b < f->blocks.count; b++) {
         ref rest = b == 0 ? start : skip_header(f, block_at(f, b)->first);
         FOR_INSTS (r, f, b) {
+            if (inst_at(f, r)->op == OP_CALL)
+                rest = skip_results(f, inst_at(f, r)->next);
             if (r >= num_built || !demotion->variable_of[r])
                 continue;
             const struct inst *inst = inst_at(f, r);
-            ref before = is_in_header(inst) ? rest : inst->next;
+            ref before = is_in_header(inst) || inst->op == OP_RESULT ? rest : inst->next;
             const struct home *home = &demotion->homes[demotion->variable_of[r]];
             struct builder at = placed(builder_before(f, before), inst_at(f, before)->place);
             build_store(at, home->type, home->slot, 0, r);
@@ -206,4 +220,36 @@ void ph_resolve_variables(struct body *body)
     find_undominated(body, &demotion);
     if (demotion.variable_of)
         demote(body, &demotion);
+}
+
+static void list_undominated(struct body *body, ref user, index_vec *values)
+{
+    struct func *f = body->at.f;
+    struct inst *inst = inst_at(f, user);
+    for (uint32_t i = 0; i < count_operands(inst); i++) {
+        ref value = operands_of(f, inst)[i];
+        block_index from = inst_at(f, value)->block;
+        block_index to =
+            inst->op == OP_PHI ? block_at(f, inst->block)->preds.at[i].block : inst->block;
+        if (from != NONE && !dominates(ph_func_flow(f), from, to))
+            VEC_PUSH(body->scratch, *values, value);
+    }
+}
+
+void ph_demote_undominated(struct body *body)
+{
+    const struct func *f = body->at.f;
+    index_vec values = {0};
+    for (block_index b = 0; b < f->blocks.count; b++)
+        FOR_INSTS (r, f, b)
+            list_undominated(body, r, &values);
+    if (values.count == 0)
+        return;
+    /* The front end's variables are done with, so their numbers serve again. */
+    struct demotion demotion = {0};
+    declare_variable(body, values.count);
+    for (uint32_t i = 0; i < values.count; i++)
+        if (i == 0 || !demotion.variable_of[values.at[i]])
+            mark_assignment(body, &demotion, i + 1, values.at[i]);
+    demote(body, &demotion);
 }

@@ -72,6 +72,8 @@ static struct string spell(struct object *object, const struct name_set *stated,
     const struct definition *definition =
         symbol->definition == NONE ? NULL : &module->definitions.at[symbol->definition];
 
+    if (definition && definition->is_block)
+        return make_alias(object, SUBSTITUTE, index);
     if (names_a_section(object, stated, name)) {
         if (definition && !definition->exported && !definition->common)
             return make_alias(object, SUBSTITUTE, index);

@@ -156,7 +156,7 @@ void enter(Generator *g, unsigned block)
         keep(g, entered->phis[i]);
 }
 
-static void add_edge(Generator *g, unsigned target, const Term *own)
+void add_edge(Generator *g, unsigned target, const Term *own)
 {
     Block *to = &g->blocks[target];
     for (unsigned i = 0; i < to->phi_count; i++) {
@@ -179,12 +179,19 @@ void jump(Generator *g, unsigned to, const Term *own)
     g->blocks[g->block].jumps_to = to;
 }
 
+Term any_weight(Generator *g)
+{
+    static const uint32_t weights[] = {0, 1, 2, 30, 1000, UINT32_MAX};
+    return chance(g, 90) ? term(0, "%s", "") : term(0, " weight %" PRIu32, ONE_OF(g, weights));
+}
+
 void branch(Generator *g, Term condition, unsigned yes, unsigned no, const Term *own)
 {
     add_edge(g, yes, own);
     if (no != yes)
         add_edge(g, no, own);
-    emit(g, "jnz %s, @b%u, @b%u", condition.text, yes, no);
+    Term weight = any_weight(g);
+    emit(g, "jnz %s, @b%u%s, @b%u%s", condition.text, yes, weight.text, no, any_weight(g).text);
 }
 
 /* A diamond, or a triangle, whose phi is `yes` or `no`. */

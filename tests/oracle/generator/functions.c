@@ -286,6 +286,8 @@ void write_function(Generator *g, Text *out, bool is_last)
     write_blocks(g, out);
     text_append(out, "}\n");
     declare_attributes(g, out, start);
+    text_append(out, text_string(&g->helpers));
+    text_free(&g->helpers);
     s->cost = (s->cost + 5) * (s->is_recursive ? DEPTH_MASK + 1 : 1);
     g->function_count++;
 }

@@ -122,6 +122,7 @@ typedef struct Generator {
     Term sum, depth;             /* its running checksum; its DEPTH parameter */
     const char *access_modifier; /* of each load and store that is written now, or NULL */
     Text slots;
+    Text helpers; /* definitions that follow it */
     Block *blocks;
     size_t block_count;
     unsigned block, temporary_count, load_depth;
@@ -170,6 +171,8 @@ Term add_own_phi(Generator *g, unsigned block, char type);
 void add_any_phis(Generator *g, unsigned block);
 unsigned new_join(Generator *g);
 void enter(Generator *g, unsigned block);
+void add_edge(Generator *g, unsigned target, const Term *own); /* before a terminator of its own */
+Term any_weight(Generator *g);                                 /* to follow a label; mostly empty */
 void jump(Generator *g, unsigned to, const Term *own);
 void branch(Generator *g, Term condition, unsigned yes, unsigned no, const Term *own);
 Term choose(Generator *g, Term condition, Term yes, Term no);
@@ -225,6 +228,16 @@ void nested_statements(Generator *g);
 void counted_loop(Generator *g);
 void kernel_loop(Generator *g);
 void tangled_loop(Generator *g);
+
+/* control.c */
+typedef struct Case {
+    uint64_t value;
+    unsigned block;
+} Case;
+void write_switch(Generator *g, Term selector, const Case *cases, unsigned count,
+                  unsigned otherwise);
+void threaded_loop(Generator *g);
+void several_results(Generator *g);
 
 /* For traced programs only: see temptations.h. */
 extern const char *const page_names[WATCHED_PAGES];

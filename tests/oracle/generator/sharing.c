@@ -99,7 +99,7 @@ static bool can_always_inline(const Generator *g, const char *function)
 {
     enum { MOST_BLOCKS = 24 };
     return !g->signature->is_recursive && !g->signature->is_variadic &&
-           g->block_count <= MOST_BLOCKS && !grows_stack(function);
+           g->block_count <= MOST_BLOCKS && !grows_stack(function) && !strstr(function, "ijmp");
 }
 
 void declare_attributes(Generator *g, Text *out, size_t start)

@@ -89,10 +89,7 @@ typedef struct Switch {
     Term selector;
     bool is_signed, is_linear;
     unsigned otherwise;
-    struct Case {
-        uint64_t value;
-        unsigned block;
-    } cases[MOST_CASES];
+    Case cases[MOST_CASES];
 } Switch;
 
 /* A search among the cases from `low` up to `high`, as C front ends write it. */
@@ -132,7 +129,10 @@ static void switch_on(Generator *g, Term selector, uint64_t base)
         base += chance(g, 75) ? 0 : below(g, chance(g, 90) ? 3 : 200);
         s.cases[i] = (struct Case){base++, arms[below(g, arm_count + 1)]};
     }
-    search(g, &s, 0, count);
+    if (chance(g, 50))
+        search(g, &s, 0, count);
+    else
+        write_switch(g, selector, s.cases, count, s.otherwise);
     for (unsigned i = 0; i < arm_count; i++)
         arm(g, arms[i], chance(g, 25) ? arms[i + 1] : join);
     enter(g, join);
@@ -242,7 +242,8 @@ void statements(Generator *g, unsigned count)
         {early_exit, 4, true},         {counted_loop, 9, true},
         {kernel_loop, 6, false},       {tangled_loop, 2, true},
         {pressure, 1, true},           {half_assigned, 1, true},
-        {sharing_statement, 3, false},
+        {sharing_statement, 3, false}, {threaded_loop, 2, true},
+        {several_results, 2, false},
     };
     for (; count > 0 && g->statements_left > 0; count--) {
         size_t choice =

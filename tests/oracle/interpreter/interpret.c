@@ -142,8 +142,12 @@ static Value call(Machine *m, const Frame *frame, const Instruction *instruction
     if (name->function && instruction->result.type &&
         !same_passing(instruction->result, name->function->result))
         refuse(m, "the call and the function differ in their result");
+    check_result_list(m, instruction, name->function);
     Value result = name->function ? run_function(m, name->function, arguments)
                                   : call_host(m, name, arguments.values, arguments.count);
+    for (size_t i = 0; i < instruction->result_count; i++)
+        frame->temporaries[m->arguments[instruction->first_result + i].operand.bits] =
+            m->returned[i];
     m->stack_size -= arguments.count;
     return result;
 }
@@ -250,6 +254,30 @@ static const Instruction *run_phis(Machine *m, Frame *frame, const Instruction *
     return phis + count;
 }
 
+static size_t next_block(Machine *m, const Frame *frame, const Instruction *jump)
+{
+    Value operand = value_of(frame, &jump->operands[0]);
+    if (jump->what.opcode == SWITCH)
+        return switch_target(m, jump, operand);
+    if (jump->what.opcode == IJMP)
+        return indirect_target(m, frame->function, jump, operand);
+    Value condition = narrowed(operand, 'w');
+    if (jump->what.opcode == JNZ && !is_number(condition, 'w'))
+        refuse(m, "a branch on an undefined value");
+    return jump->targets[jump->what.opcode == JNZ && condition.bits == 0];
+}
+
+static void return_list(Machine *m, const Frame *frame, const Instruction *ret)
+{
+    const Function *function = frame->function;
+    for (size_t i = 0; i < function->result_count; i++) {
+        Value value = {0};
+        if (i < ret->argument_count)
+            value = value_of(frame, &m->arguments[ret->first_argument + i].operand);
+        m->returned[i] = narrowed(value, m->arguments[function->first_result + i].passing.type);
+    }
+}
+
 /* Returns the `ret` or the guard that ends the function. */
 static const Instruction *run_blocks(Machine *m, Frame *frame)
 {
@@ -273,11 +301,8 @@ static const Instruction *run_blocks(Machine *m, Frame *frame)
             return at;
         if (at->what.opcode == HLT)
             refuse(m, "hlt is reached");
-        Value condition = narrowed(value_of(frame, &at->operands[0]), 'w');
-        if (at->what.opcode == JNZ && !is_number(condition, 'w'))
-            refuse(m, "a branch on an undefined value");
         from = block;
-        block = at->targets[at->what.opcode == JNZ && condition.bits == 0];
+        block = next_block(m, frame, at);
     }
 }
 
@@ -298,6 +323,8 @@ static Value run_function(Machine *m, const Function *function, Arguments argume
     if (last->what.opcode == GUARD) {
         result = leave_by_guard(m, last, push_arguments(m, &frame, last).values);
         m->stack_size -= last->argument_count;
+    } else if (function->result_count) {
+        return_list(m, &frame, last);
     } else if (last->operands[0].kind != ABSENT) {
         result = pass(m, value_of(&frame, &last->operands[0]), function->result, result);
     }
@@ -334,6 +361,7 @@ static void free_machine(Machine *m)
             if (name->function) {
                 free(name->function->block_starts);
                 free(name->function->references);
+                free((void *)name->function->labels);
             }
             free(name->function);
             free(name);

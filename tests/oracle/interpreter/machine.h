@@ -54,7 +54,7 @@ typedef struct Operand {
 typedef struct Argument {
     Operand operand;
     Passing passing; /* in a call or a list of parameters */
-    size_t block;    /* in a phi */
+    size_t block;    /* in a phi, a switch or an indirect jump */
 } Argument;
 
 /* clang-format off */
@@ -62,7 +62,7 @@ typedef enum Opcode {
     ADD, SUB, MUL, DIV, NEG, UDIV, REM, UREM, AND, OR, XOR, SAR, SHR, SHL,
     COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY, ARITHMETIC,
     LOAD, STORE, UPDATE, FENCE, BLIT,
-    ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, JMP, JNZ, RET, HLT
+    ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, JMP, JNZ, SWITCH, IJMP, TAIL, RET, HLT
 } Opcode;
 /* clang-format on */
 
@@ -89,6 +89,7 @@ typedef struct Instruction {
     Operand operands[3];
     size_t targets[2];
     size_t first_argument, argument_count;
+    size_t first_result, result_count; /* among the arguments, if a call has a list of results */
 } Instruction;
 
 typedef struct Function {
@@ -96,13 +97,15 @@ typedef struct Function {
     Passing result;
     bool is_variadic;
     size_t first_parameter, parameter_count, temporary_count;
-    size_t *block_starts; /* indices of instructions; block 0 is the entry */
+    size_t first_result, result_count; /* among the arguments, if it has a list of results */
+    size_t *block_starts;              /* indices of instructions; block 0 is the entry */
+    const Name **labels;               /* of the blocks */
     size_t block_count;
     size_t *references; /* the temporaries that start as null */
     size_t reference_count;
 } Function;
 
-enum { NAME_BUCKETS = 2048, MOST_PATH_STEPS = 8192 };
+enum { NAME_BUCKETS = 2048, MOST_PATH_STEPS = 8192, MOST_RESULTS = 64 };
 
 /* A block on the way from a function's entry to the current block, with every cycle cut out. */
 typedef struct Step {
@@ -122,7 +125,8 @@ typedef struct Machine {
     Value *stack; /* temporaries and arguments of the active calls */
     size_t stack_size, depth;
     uint64_t steps;
-    uint64_t cell_count; /* that $gc_new has made */
+    uint64_t cell_count;          /* that $gc_new has made */
+    Value returned[MOST_RESULTS]; /* by the last function that had a list of results */
 
     /* The host of a traced program. */
     Trace *trace; /* or NULL */
@@ -161,6 +165,13 @@ Value from_float(double real, char type);
 /* For the opcodes up to COPY. An undefined operand gives an undefined result, unless
  * it may trap. */
 Value evaluate(Machine *m, const Instruction *instruction, Value left, Value right);
+
+/* control.c: the block that a switch or an indirect jump goes to. */
+size_t switch_target(Machine *m, const Instruction *jump, Value subject);
+size_t indirect_target(Machine *m, const Function *function, const Instruction *jump,
+                       Value address);
+/* Refuses a call that does not expect just the function's list of results, if either has one. */
+void check_result_list(Machine *m, const Instruction *call, const Function *function);
 
 /* memory.c */
 Value new_object(Machine *m, uint64_t size, uint64_t align);

@@ -33,6 +33,8 @@ static const Mnemonic mnemonics[] = {
     PLAIN("sar", SAR), PLAIN("shr", SHR), PLAIN("shl", SHL),
     PLAIN("cast", CAST), PLAIN("copy", COPY), PLAIN("phi", PHI), PLAIN("call", CALL),
     PLAIN("jmp", JMP), PLAIN("jnz", JNZ), PLAIN("ret", RET), PLAIN("hlt", HLT),
+    UNSIGNED("switchw", SWITCH, 'w'), UNSIGNED("switchl", SWITCH, 'l'),
+    PLAIN("ijmp", IJMP), PLAIN("tail", TAIL),
     PLAIN("blit", BLIT), PLAIN("vastart", VASTART), PLAIN("vaarg", VAARG), PLAIN("dbgloc", DBGLOC),
     PLAIN("guard", GUARD),
     PLAIN("load", LOAD), PLAIN("loadl", LOAD), PLAIN("loads", LOAD), PLAIN("loadd", LOAD),

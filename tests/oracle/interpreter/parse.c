@@ -285,6 +285,8 @@ static size_t parse_label(Parser *p)
     if (name->scope != p->scope) {
         name->scope = p->scope;
         name->index = p->function->block_count;
+        p->function->labels = resized(p->function->labels, (name->index + 1) * sizeof(Name *));
+        p->function->labels[name->index] = name;
         APPEND(p->function->block_starts, p->function->block_count, NO_BLOCK);
     }
     return name->index;
@@ -321,6 +323,83 @@ static bool parse_list(Parser *p)
     return is_variadic;
 }
 
+/* As in `(w, l)`. Gives the types to the arguments from `first` on, which it adds if they lack. */
+static size_t parse_result_types(Parser *p, size_t first)
+{
+    size_t at = first;
+    for (expect(p, "("); !accept(p, ")"); accept(p, ",")) {
+        require(p, at - first < MOST_RESULTS, "fewer results");
+        if (at == p->m->argument_count)
+            APPEND(p->m->arguments, p->m->argument_count, (Argument){0});
+        p->m->arguments[at++].passing = parse_passing(p);
+    }
+    return at - first;
+}
+
+/* From just after the first temporary. */
+static void parse_result_list(Parser *p, Instruction *call)
+{
+    Machine *m = p->m;
+    call->first_result = m->argument_count;
+    APPEND(m->arguments, m->argument_count,
+           (Argument){.operand = {TEMPORARY, call->temporary, NULL}});
+    while (accept(p, ",")) {
+        Argument result = {.operand = parse_operand(p)};
+        APPEND(m->arguments, m->argument_count, result);
+    }
+    expect(p, "=");
+    call->result_count = parse_result_types(p, call->first_result);
+    call->first_argument = m->argument_count;
+}
+
+/* Weights change nothing. */
+static size_t parse_target(Parser *p)
+{
+    size_t block = parse_label(p);
+    if (accept(p, "weight"))
+        parse_constant(p);
+    return block;
+}
+
+/* The cases of a switch, the targets of an indirect jump, or a return's list, as arguments. */
+static void parse_entries(Parser *p, Opcode opcode)
+{
+    while (opcode == RET ? !looking_at(p, "\n") : accept(p, ",")) {
+        Argument entry = {0};
+        skip_separators(p);
+        if (*p->token != '@')
+            entry.operand = parse_operand(p);
+        if (opcode != RET)
+            entry.block = parse_target(p);
+        APPEND(p->m->arguments, p->m->argument_count, entry);
+    }
+}
+
+/* A tail call means a call and a return of its results. Adds the one, and makes `tail` the other.
+ */
+static void expand_tail_call(Parser *p, Instruction *tail)
+{
+    Machine *m = p->m;
+    Function *function = p->function;
+    tail->what.opcode = CALL;
+    tail->result = function->result;
+    tail->temporary = function->temporary_count++;
+    tail->first_result = m->argument_count;
+    tail->result_count = function->result_count;
+    for (size_t i = 0; i < function->result_count; i++) {
+        Argument result = {.operand = {TEMPORARY, function->temporary_count++, NULL},
+                           .passing = m->arguments[function->first_result + i].passing};
+        APPEND(m->arguments, m->argument_count, result);
+    }
+    APPEND(m->instructions, m->instruction_count, *tail);
+    *tail =
+        (Instruction){.what.opcode = RET,
+                      .line = tail->line,
+                      .operands = {{tail->result.type ? TEMPORARY : ABSENT, tail->temporary, NULL}},
+                      .first_argument = tail->first_result,
+                      .argument_count = tail->result_count};
+}
+
 static void parse_instruction(Parser *p)
 {
     Machine *m = p->m;
@@ -328,8 +407,10 @@ static void parse_instruction(Parser *p)
     if (*p->token == '%') {
         instruction.is_needed = strncmp(p->token, NEEDED_PREFIX, strlen(NEEDED_PREFIX)) == 0;
         instruction.temporary = parse_operand(p).bits;
-        expect(p, "=");
-        instruction.result = parse_passing(p);
+        if (accept(p, "="))
+            instruction.result = parse_passing(p);
+        else
+            parse_result_list(p, &instruction);
         if (instruction.result.is_reference)
             APPEND(p->function->references, p->function->reference_count, instruction.temporary);
     }
@@ -342,6 +423,11 @@ static void parse_instruction(Parser *p)
     while (take_access_modifier(&instruction, &(Name){.text = p->token, .length = p->length}))
         advance(p);
     instruction.what = mnemonic_of(m, parse_name(p, *p->token));
+    Opcode opcode = instruction.what.opcode;
+    if (opcode == SWITCH || opcode == IJMP)
+        instruction.operands[0] = parse_operand(p);
+    if (opcode == SWITCH || opcode == IJMP || (opcode == RET && p->function->result_count))
+        parse_entries(p, opcode);
     for (size_t operands = 0, targets = 0; !accept(p, "\n"); accept(p, ",")) {
         require(p, (operands < 3 || looking_at(p, "(")) && targets < 2, "the end of the line");
         if (instruction.what.opcode == PHI) {
@@ -349,7 +435,7 @@ static void parse_instruction(Parser *p)
             input.operand = parse_operand(p);
             APPEND(m->arguments, m->argument_count, input);
         } else if (*p->token == '@') {
-            instruction.targets[targets++] = parse_label(p);
+            instruction.targets[targets++] = parse_target(p);
         } else if (looking_at(p, "(")) {
             parse_list(p);
         } else {
@@ -357,6 +443,8 @@ static void parse_instruction(Parser *p)
         }
     }
     instruction.argument_count = m->argument_count - instruction.first_argument;
+    if (opcode == TAIL)
+        expand_tail_call(p, &instruction);
     APPEND(m->instructions, m->instruction_count, instruction);
 }
 
@@ -385,6 +473,8 @@ static void parse_blocks(Parser *p)
 
 static void parse_function(Parser *p)
 {
+    size_t first_result = p->m->argument_count;
+    size_t result_count = looking_at(p, "(") ? parse_result_types(p, first_result) : 0;
     Passing result = *p->token == '$' ? (Passing){0} : parse_passing(p);
     Name *name = parse_symbol(p);
     require(p, !name->function, "a new name before this");
@@ -392,6 +482,8 @@ static void parse_function(Parser *p)
     p->scope++;
     function->name = name;
     function->result = result;
+    function->first_result = first_result;
+    function->result_count = result_count;
     function->first_parameter = p->m->argument_count;
     function->is_variadic = parse_list(p);
     function->parameter_count = p->m->argument_count - function->first_parameter;
