@@ -416,6 +416,50 @@ PHIAL_API void phial_promise_access(phial_builder *b, unsigned promises);
 
 /* ---- Further control flow ------------------------------------------------------------------- */
 
+/* docs/control-flow.md has the rules. Weights say how often each way is taken, by their ratios. */
+PHIAL_API void phial_branch_weighted(phial_builder *b, phial_value condition, phial_block if_true,
+                                     uint32_t true_weight, phial_block if_false,
+                                     uint32_t false_weight);
+
+typedef struct phial_case {
+    int64_t value; /* wrapped to the type that is switched on */
+    phial_block block;
+    uint32_t weight; /* only phial_switch_weighted() reads it */
+} phial_case;
+
+#define PHIAL_CASES(...) PHIAL_LIST(phial_case, __VA_ARGS__)
+#define PHIAL_BLOCKS(...) PHIAL_LIST(phial_block, __VA_ARGS__)
+
+/* Terminators, on an integer of either width. The cases are in any order, and no two are equal. */
+PHIAL_API void phial_switch(phial_builder *b, phial_value value, phial_block otherwise,
+                            const phial_case *cases, size_t num_cases);
+PHIAL_API void phial_switch_weighted(phial_builder *b, phial_value value, phial_block otherwise,
+                                     uint32_t weight, const phial_case *cases, size_t num_cases);
+
+/* The address of a block of the open function, for phial_address_of() and phial_data_address().
+ * Like any symbol, it outlasts the function's handles. */
+PHIAL_API phial_symbol phial_block_symbol(phial_builder *b, phial_block block);
+
+/* A terminator that goes to the address of one of `targets`. With none, that may be any block of
+ * this function that has a symbol, and none of those may have a phi. */
+PHIAL_API void phial_jump_indirect(phial_builder *b, phial_value address,
+                                   const phial_block *targets, size_t num_targets);
+
+/* Gives results, each an I32, I64, F32 or F64, to a function that was begun with PHIAL_VOID. It
+ * comes before any call or terminator. */
+PHIAL_API void phial_set_results(phial_builder *b, const phial_type *types, size_t num_results);
+PHIAL_API void phial_return_values(phial_builder *b, const phial_value *values, size_t num_values);
+
+/* Calls such a function, and writes `num_results` values to `results`; zeroed ones if it fails. */
+PHIAL_API void phial_call_results(phial_builder *b, const phial_type *types, size_t num_results,
+                                  phial_value callee, const phial_arg *args, size_t num_args,
+                                  phial_value *results);
+
+/* A terminator: gives up the frame, and calls a function that has this one's results. Compiling
+ * fails with PHIAL_ERR_INPUT if the target would need more room for the arguments than it has. */
+PHIAL_API void phial_tail_call(phial_builder *b, phial_value callee, const phial_arg *args,
+                               size_t num_args);
+
 /* ---- Collectors ----------------------------------------------------------------------------- */
 
 /* docs/collectors.md is the manual, and <phial/maps.h> has the run time's side.

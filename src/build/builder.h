@@ -82,6 +82,8 @@ struct open_function {
     VEC(struct variable_record) variables;
     VEC(struct far_use) far_uses;
     VEC(struct pending_input) inputs;
+    index_vec block_symbols; /* of the blocks whose addresses are taken */
+    struct map symbol_by_label;
 };
 
 struct phial_builder {

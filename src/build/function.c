@@ -3,7 +3,8 @@
  * Operations go straight into a function of the IR. Ending it checks what no single call could, and
  * saves it compactly, in the form that parsing its printed text would give. */
 #include "base/sort.h"
-#include "build/builder.h"
+#include "build/control.h"
+#include "ir/front/indirect.h"
 
 /* What a function starts with room for; and the bytes of IL that an instruction counts as. */
 enum { USUAL_INSTS = 240, USUAL_BLOCKS = 24, USUAL_CALLS = 2, BYTES_PER_INST = 20 };
@@ -208,6 +209,8 @@ static bool has_calls(const struct func *saved)
 static void offer(phial_builder *b, struct func *saved)
 {
     VEC(struct reference) references = {0};
+    if (UNLIKELY(b->open.block_symbols.count))
+        ph_offer_blocks(b, saved);
     saved->has_thread_symbols = saved->returns_twice = false;
     if (has_symbols(saved)) {
         FOR_SAVED_INSTS (r, saved) {
@@ -236,6 +239,8 @@ void phial_end_function(phial_builder *b)
         gather_inputs(b);
     ph_finish_body(&b->body, b->place);
     check_dominance(b);
+    if (UNLIKELY(b->body.indirect))
+        ph_funnel_indirect_jumps(&b->body);
     for (block_index block = 1; block < f->blocks.count; block++)
         if (!has_ordered_preds(block_at(f, block)))
             order_preds(f, block);

@@ -59,6 +59,8 @@ void ph_print_built(struct buffer *out, const phial_builder *b)
         ph_print_debug_file(out, module, file = i);
     for (definition_index d = 0; d < module->definitions.count; d++) {
         const struct definition *definition = &module->definitions.at[d];
+        if (definition->is_block)
+            continue;
         if (!definition->is_function) {
             ph_print_data(out, module, definition);
             continue;

@@ -76,8 +76,9 @@ static void print_declaration(struct buffer *out, const struct symbol *symbol)
 
 void ph_print_declarations(struct buffer *out, const struct module *module)
 {
-    for (symbol_index s = 0; s < module->symbols.count; s++)
-        if (!is_known_symbol(s) || module->symbols.at[s].attributes ||
-            module->symbols.at[s].promises)
-            print_declaration(out, &module->symbols.at[s]);
+    for (symbol_index s = 0; s < module->symbols.count; s++) {
+        const struct symbol *symbol = &module->symbols.at[s];
+        if (!symbol->is_block && (!is_known_symbol(s) || symbol->attributes || symbol->promises))
+            print_declaration(out, symbol);
+    }
 }

@@ -131,8 +131,13 @@ static block_index gather_jumps(const struct funnel *u)
 }
 
 /* No jump goes to a block that none lists, so any edge will do for its address. */
-static void fill_table(const struct funnel *u, const struct body *body, struct inst *jump)
+static void finish_hub(const struct funnel *u, const struct body *body, block_index hub)
 {
+    if (u->targets.count == 1) {
+        ph_keep_only(u->f, (struct exit){hub, 0});
+        return;
+    }
+    struct inst *jump = terminator_of(u->f, hub);
     jump->args[2] = u->indirect->addressed.count;
     jump->args[1] = ph_pool_new(u->f, jump->args[2]);
     for (uint32_t i = 0; i < jump->args[2]; i++) {
@@ -147,7 +152,9 @@ void ph_funnel_indirect_jumps(struct body *body)
     struct funnel u = {.f = f, .scratch = body->scratch, .indirect = body->indirect};
     u.succ_of = NEW_NONE(u.scratch, uint32_t, f->blocks.count);
     find_jumps(&u);
-    if (u.jumps.count == 0)
+    if (u.jumps.count == 1)
+        finish_hub(&u, body, u.jumps.at[0]);
+    if (u.jumps.count <= 1)
         return;
     for (uint32_t i = 0; i < u.targets.count; i++)
         FOR_PHIS (phi, f, u.targets.at[i])
@@ -159,10 +166,7 @@ void ph_funnel_indirect_jumps(struct body *body)
         if (has_phis(f, u.targets.at[succ]))
             load_inputs(&u, (struct exit){hub, succ});
     }
-    if (u.targets.count == 1)
-        ph_keep_only(f, (struct exit){hub, 0});
-    else
-        fill_table(&u, body, terminator_of(f, hub));
+    finish_hub(&u, body, hub);
     ph_remove_unreachable(f);
     ph_demote_undominated(body);
 }
