@@ -51,6 +51,35 @@ static void inputs_commute_to_save_a_copy(void **state)
                 0);
 }
 
+static double cost_of_scan(phial_ra *ra, const char *machine, const char *body)
+{
+    return allocate(ra, machine, body, (phial_ra_options){0}).stats.cost;
+}
+
+static void hints_flow_back_to_either_input_that_commutes(void **state)
+{
+    const char *body = "%a:r0 = entry\n %b = make\n %c:tied(1) = add %a, %b !commutes\n"
+                       " ret %a:r0, %c:r2\n";
+    assert_float_equal(cost_of_scan(*state, small, body), 0, 0);
+}
+
+/* The store and the reload of %a are all that is needed. */
+static void a_value_leaves_early_for_a_calls_argument(void **state)
+{
+    const char *body = "%a:r0 = entry\n %b = load %a\n call %b:r0 !call !clobbers(r0 r1 r2)\n"
+                       " ret %a\n";
+    assert_float_equal(cost_of_scan(*state, none_saved, body), 4, 0);
+}
+
+/* r3 is saved, and %a moves to it once. */
+static void a_move_on_both_arms_is_made_before_the_branch(void **state)
+{
+    const char *body = "@entry:\n %a:r0 = entry\n branch -> @arm, @join\n"
+                       "@arm:\n" CALL " use %a\n jump -> @join\n"
+                       "@join:\n" CALL " use %a\n" CALL " use %a\n ret\n";
+    assert_float_equal(cost_of_scan(*state, small, body), 5, 0);
+}
+
 static void value_across_hot_calls_takes_a_saved_register(void **state)
 {
     phial_ra_result result =
@@ -316,6 +345,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hints_flow_back_through_ties_and_phis),
         cmocka_unit_test(inputs_commute_to_save_a_copy),
+        cmocka_unit_test(hints_flow_back_to_either_input_that_commutes),
+        cmocka_unit_test(a_value_leaves_early_for_a_calls_argument),
+        cmocka_unit_test(a_move_on_both_arms_is_made_before_the_branch),
         cmocka_unit_test(value_across_hot_calls_takes_a_saved_register),
         cmocka_unit_test(cold_call_leaves_the_hot_loop_alone),
         cmocka_unit_test(value_that_passes_through_a_loop_is_spilled_around_it),

@@ -170,13 +170,16 @@ static ALWAYS_INLINE uint32_t walk_operands(struct liveness *live, const phial_r
     return traits;
 }
 
+/* Either input of an instruction that commutes may become its result. */
 static NEVER_INLINE void walk_tie(struct liveness *live, const phial_ra_operand *operands,
-                                  position_id position)
+                                  bool commutes, position_id position)
 {
     const phial_ra_operand *tied = operands;
     while (tied->constraint != PHIAL_RA_TIED)
         tied++;
     pass_preferences(live->values, tied->value, operands[tied->arg].value, position);
+    if (commutes)
+        pass_preferences(live->values, operands[0].value, operands[2].value, position);
 }
 
 /* Like walk_args() and walk_block(), returns false if the function turns out not to be in SSA form.
@@ -201,7 +204,8 @@ static ALWAYS_INLINE bool walk_insts(struct walker *w, const phial_ra_block *blo
         if (UNLIKELY(traits == NONE))
             return false;
         if (traits & A_TIE)
-            walk_tie(live, func->operands + inst->first_operand, at.position);
+            walk_tie(live, func->operands + inst->first_operand, inst->flags & PHIAL_RA_COMMUTES,
+                     at.position);
         if (traits >= A_HARD_ONE || inst->clobbers || inst->num_operands > w->max_plain_operands)
             live->summaries[i] |=
                 walk_constraints(w, inst, at.block, at.position) | INST_CONSTRAINED;

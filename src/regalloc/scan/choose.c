@@ -158,7 +158,7 @@ static uint64_t safe_regs_worth_taking(const struct scan *s, value_id value, uin
     float gain = regs & s->safe && may_meet_call ? cost_of_calls(s, value) : 0;
     if (gain <= price)
         return 0;
-    return regs & s->safe & (gain < (float)s->bank->save_cost ? ~s->unsaved : UINT64_MAX);
+    return regs & s->safe & (gain - price < (float)s->bank->save_cost ? ~s->unsaved : UINT64_MAX);
 }
 
 /* In order: where the loop expects it; a safe register, if calls call for one; the register that

@@ -279,8 +279,10 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
             evict(s, list[i].reg, reason);
             continue;
         }
-        if (!(lasting >> target & 1))
+        if (!(lasting >> target & 1)) {
             bring(s, s->first_reg + list[i].reg, s->first_reg + target, list[i].value, reason);
+            note_move_to(s, target);
+        }
         filled |= bit(target);
     }
 

@@ -165,11 +165,53 @@ static uint64_t touched_elsewhere(const struct reconciler *r, struct pred pred)
     return target->parent == NONE ? r->edges[other].touched : target->entry.occupied;
 }
 
+/* Whether an edit before the terminator of `b` may write `reg`, for what comes after it. */
+static bool is_free_at_branch(const struct scan *s, block_id b, unsigned reg)
+{
+    inst_id branch = terminator_of(s->func, b);
+    const phial_ra_inst *inst = &s->func->insts[branch];
+    if (s->live->summaries[branch] & INST_CONSTRAINED || s->blocks[b].exit.occupied >> reg & 1)
+        return false;
+    for (operand_id k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++)
+        if (is_def(s->operands[k]) || s->locs[k] == s->first_reg + reg)
+            return false;
+    return true;
+}
+
+/* If the branch's other arm makes the same move as `transfer`, does it once, before the branch:
+ *
+ *     branch -> @arm, @join        @arm: rbx <- rdi; call; jump -> @join
+ *
+ * @join takes the value in rbx, as the call left it, so the edge to it would move it too. */
+static bool share_move(struct scan *s, struct pred pred, struct transfer transfer)
+{
+    const struct flow *flow = &s->job->flow;
+    uint32_t first = flow->first_succ[pred.block];
+    if (flow->first_succ[pred.block + 1] != first + 2)
+        return false;
+    const struct scan_block *arm = &s->blocks[flow->succs[first + (pred.edge == first)]];
+    if (!(arm->moved_to >> transfer.to & 1) || arm->parent != pred.block ||
+        !is_free_at_branch(s, pred.block, transfer.to))
+        return false;
+    phial_ra_edit *edit = &s->plan->edits[GAP_PREPARE].at[arm->first_edit];
+    while (edit->to != s->first_reg + transfer.to)
+        edit++;
+    if (edit->kind != PHIAL_RA_MOVE || edit->value != transfer.value)
+        return false;
+    edit->from = s->first_reg + transfer.from;
+    edit->reason = PHIAL_RA_FOR_EDGE;
+    edit->inst = terminator_of(s->func, pred.block);
+    edit->keep_flags = keeps_flags(s->func, edit->inst);
+    return true;
+}
+
 static void emit_transfer(struct scan *s, struct pred pred, uint64_t needed,
                           struct transfer transfer)
 {
     bool to_reg = needed & mask_of(transfer.to);
     if (!to_reg && transfer.phi == NONE)
+        return;
+    if (transfer.phi == NONE && transfer.from != NO_REG && share_move(s, pred, transfer))
         return;
     transfer.to = to_reg ? transfer.to : NO_REG;
     ph_spill_transfer(&s->spills, pred, transfer,

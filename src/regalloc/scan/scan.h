@@ -23,14 +23,16 @@ struct reg_map {
     const value_id *values; /* by register, for those occupied */
 };
 
-/* Masks of registers, but for `parent`. A block in which the class is idle is all zeros. */
+/* Masks of registers, but for the last two. A block in which the class is idle is all zeros. */
 struct scan_block {
     struct reg_map entry, exit;
-    uint64_t phis;    /* those that its own phis enter in; unset if it has a parent */
-    uint64_t written; /* those that it fills or clobbers */
-    uint64_t needed;  /* those that it, and after reconciling what follows it, reads on entry */
-    uint64_t valid;   /* those that really hold what the entry map says */
-    block_id parent;  /* the block whose exit map it starts with, less dead values; or NONE */
+    uint64_t phis;       /* those that its own phis enter in; unset if it has a parent */
+    uint64_t written;    /* those that it fills or clobbers */
+    uint64_t needed;     /* those that it, and after reconciling what follows it, reads on entry */
+    uint64_t valid;      /* those that really hold what the entry map says */
+    uint64_t moved_to;   /* those that it first writes by moving a value out of the way */
+    uint32_t first_edit; /* where its own start, among the plan's GAP_PREPARE */
+    block_id parent;     /* the block whose exit map it starts with, less dead values; or NONE */
 };
 
 struct scan_loop {
@@ -208,6 +210,12 @@ static inline void note_writes_to(struct scan *s, uint64_t regs)
 {
     s->written |= regs;
     s->unsaved &= ~regs;
+}
+
+/* A value moves out of the way, to `reg`. This comes before the write is noted. */
+static inline void note_move_to(struct scan *s, unsigned reg)
+{
+    s->blocks[s->block].moved_to |= bit(reg) & ~s->written;
 }
 
 static inline void occupy(struct scan *s, unsigned reg, value_id value, bool dirty)

@@ -45,10 +45,12 @@ static NEVER_INLINE unsigned fetch_operand(struct scan *s, operand_id k, bool me
     return reg;
 }
 
-static void relocate(struct scan *s, unsigned from, unsigned to)
+static void relocate(struct scan *s, unsigned from, unsigned to, phial_ra_reason reason)
 {
     value_id value = s->values[from];
-    emit_before(s, s->first_reg + from, to, value, PHIAL_RA_FOR_TIE);
+    note_reads_of(s, bit(from));
+    note_move_to(s, to);
+    emit_before(s, s->first_reg + from, to, value, reason);
     occupy(s, to, value, s->dirty >> from & 1);
     s->occupied &= ~bit(from);
     prefer_for_web(s, value, to);
@@ -65,7 +67,7 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
     if (always_recomputable(s->func, value) || is_lost_soon) {
         unsigned target = choose_move_target(s, value, free_regs & s->safe);
         if (target != NO_REG) {
-            relocate(s, reg, target);
+            relocate(s, reg, target, PHIAL_RA_FOR_TIE);
             return reg;
         }
         if (s->infos[value].def == 0 || meets_call) {
@@ -81,7 +83,7 @@ static NEVER_INLINE unsigned untie(struct scan *s, uint32_t result, unsigned reg
         free_regs = bit(victim);
     }
     if (ph_scan_preference(s, result) == reg && s->infos[value].def >= s->loop->start) {
-        relocate(s, reg, ph_scan_choose(s, value, free_regs));
+        relocate(s, reg, ph_scan_choose(s, value, free_regs), PHIAL_RA_FOR_TIE);
         return reg;
     }
     unsigned copy = ph_scan_choose(s, result, free_regs);
@@ -103,6 +105,34 @@ static NEVER_INLINE unsigned make_room(struct scan *s, operand_id k)
     return victim;
 }
 
+/* Frees `reg`, if its value would have to leave it at the block's next call and loses nothing by
+ * going now: it is not read until after the call, or only has to be in another register for it.
+ * The instruction still reads `used`.
+ *
+ *     %b = load %a;  call %b:r0;  use %a         with %a in r0
+ *
+ * %a goes to a safe register, or to memory, before the load and not after it. So %b is made in r0.
+ */
+static NEVER_INLINE bool vacate_for_call(struct scan *s, unsigned reg, uint64_t used)
+{
+    value_id value = s->values[reg];
+    const struct live_value *info = &s->infos[value];
+    uint64_t free_regs = s->allocatable & ~s->occupied & ~used;
+    unsigned target;
+    if (next_use_of(s, value)->position > s->next_call->position)
+        target = choose_move_target(s, value, free_regs & s->safe);
+    else if (info->end == s->next_call->position && info->flags & LIVE_HAS_HINT &&
+             free_regs >> info->hint & 1)
+        target = info->hint;
+    else
+        return false;
+    if (target == NO_REG)
+        evict(s, reg, PHIAL_RA_FOR_PRESSURE);
+    else
+        relocate(s, reg, target, PHIAL_RA_FOR_PRESSURE);
+    return true;
+}
+
 static inline bool is_indifferent(const struct live_value *info)
 {
     return info->partner == NONE && !(info->flags & LIVE_HAS_HINT);
@@ -110,7 +140,7 @@ static inline bool is_indifferent(const struct live_value *info)
 
 /* Most results are wanted nowhere in particular, and are gone before the next call or fixed site.
  */
-static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, value_id value)
+static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, value_id value, uint64_t used)
 {
     const struct live_value *info = &s->infos[value];
     uint64_t regs = s->allocatable & ~s->occupied;
@@ -126,7 +156,12 @@ static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, value_id value)
             return reg;
         }
     }
-    return ph_scan_choose(s, value, regs);
+    unsigned reg = ph_scan_choose(s, value, regs);
+    bool is_kept_from_call = info->flags & LIVE_HAS_HINT && s->occupied >> info->hint & 1 &&
+                             s->next_call->position < s->block_end &&
+                             !(s->safe & (bit(reg) | bit(info->hint))) &&
+                             ph_scan_preference(s, value) == info->hint;
+    return is_kept_from_call && vacate_for_call(s, info->hint, used) ? info->hint : reg;
 }
 
 static bool dies_in_reg(const struct scan *s, operand_id k)
@@ -160,7 +195,7 @@ static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst,
     } else if (is_made_where_read(s, inst, value)) {
         return;
     } else if (LIKELY(s->allocatable & ~s->occupied)) {
-        reg = choose_for_result(s, value);
+        reg = choose_for_result(s, value, used);
     } else {
         reg = make_room(s, k);
         if (reg == NO_REG)
@@ -277,7 +312,8 @@ static ALWAYS_INLINE void open_scan_block(struct scan *s, block_id b)
     s->block_end = span->end;
     s->live_out = row_out(s->live, b);
     s->frequency = span->frequency;
-    s->written = s->needed = s->evicted = 0;
+    s->written = s->needed = s->evicted = s->blocks[b].moved_to = 0;
+    s->blocks[b].first_edit = s->plan->edits[GAP_PREPARE].count;
     s->next_call = s->live->calls + span->first_call;
     while (s->next_fixed_site->position < s->position)
         s->next_fixed_site--;
