@@ -80,7 +80,7 @@ def choose(dump: str, which: str, count: int) -> list[str]:
         except allocator_text.Unsupported:
             continue
         if sum(len(block.insts) for block in blocks) in SIZES:
-            chosen.append(re.sub(r": frequency \S+", ":", text))
+            chosen.append(re.sub(r" frequency \S+| !frequency\(.*?\)", "", text))
     return chosen
 
 
