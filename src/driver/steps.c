@@ -2,6 +2,7 @@
 #include "driver/context.h"
 #include "il/print.h"
 #include "ir/collector/collector.h"
+#include "ir/debug/variables.h"
 #include "ir/thread_local.h"
 #include "ir/verify.h"
 #include "mach/isa.h"
@@ -40,6 +41,8 @@ static void lower(const struct task *task, struct func *f)
             ph_emulate_thread_symbols(f, task->compilation->target->object->format);
     }
     ph_apply_abi(f, task->compilation->target, &task->worker->scratch);
+    if (UNLIKELY(f->debug))
+        ph_begin_variables(f, task->compilation->options.unoptimised, &task->worker->scratch);
 }
 
 static void lower_callee(const void *task, struct func *callee)
@@ -52,9 +55,12 @@ static bool apply_abi(struct task *task)
 {
     const struct compilation *c = task->compilation;
     lower(task, &task->func);
-    if (UNLIKELY(c->module.attributes & ATTRIBUTE_ALWAYS_INLINE))
+    if (UNLIKELY(c->module.attributes & ATTRIBUTE_ALWAYS_INLINE)) {
         ph_inline_always(&task->func, c->calls, (struct body_lowering){lower_callee, task},
                          &task->worker->scratch);
+        if (task->func.debug && c->options.unoptimised)
+            ph_begin_variables(&task->func, true, &task->worker->scratch);
+    }
     return true;
 }
 

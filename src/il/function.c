@@ -2,6 +2,7 @@
 #include "il/arithmetic.h"
 #include "il/collectors.h"
 #include "il/control.h"
+#include "il/debug.h"
 #include "ir/front/indirect.h"
 
 /* Typical bytes of text for one of each, by which tables are first sized. */
@@ -353,6 +354,8 @@ static void parse_body(struct parser *p)
         at = open_block(p, at);
     if (*at != '}')
         ph_expected(lexer, at, "a label or '}' after a jump");
+    if (UNLIKELY(p->body.declarer))
+        ph_find_holders(p);
     ph_finish_body(&p->body, place_of(lexer, at));
 }
 

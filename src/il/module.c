@@ -1,25 +1,13 @@
 /* The top level of a file: linkage, and which kind of definition comes next. */
 #include "il/attributes.h"
+#include "il/debug.h"
 #include "ir/front/link.h"
 
 /* ---- Definitions ---------------------------------------------------------------------------- */
 
-/* Reads and decodes a string that will end in a zero byte. */
-static struct string read_text(struct reader *reader, const char *what)
-{
-    ph_next_token(reader);
-    source_place place = place_of(&reader->lexer, reader->at);
-    struct string raw = ph_quoted_at(&reader->lexer, reader->at);
-    reader->at = end_of(raw) + 1;
-    struct string text = ph_decode_string(reader->arena, raw);
-    if (memchr(text.at, '\0', text.length))
-        FAIL_AT(&reader->lexer, place, "%s cannot hold a zero byte", what);
-    return text;
-}
-
 static void read_debug_file(struct reader *reader)
 {
-    struct string path = read_text(reader, "a path");
+    struct string path = ph_read_text(reader, "a path");
     uint32_t number = ph_intern(&reader->debug_files, path);
     if (number > reader->module->debug_files.count)
         ph_add_debug_file(reader->module, path);
@@ -30,11 +18,11 @@ static void read_section(struct reader *reader, struct definition *definition, s
 {
     if (definition->section.at)
         FAIL_AT(&reader->lexer, place, "a definition can have only one section");
-    definition->section = read_text(reader, "a section's name");
+    definition->section = ph_read_text(reader, "a section's name");
     if (definition->section.length == 0)
         FAIL_AT(&reader->lexer, place, "a section's name cannot be empty");
     if (ph_next_token(reader) == '"')
-        definition->section_flags = read_text(reader, "a section's flags");
+        definition->section_flags = ph_read_text(reader, "a section's flags");
 }
 
 /* Returns whether there was any. */
@@ -134,7 +122,7 @@ static void read_definition(struct reader *reader)
             ph_read_type(reader);
         else if (ph_accept_word(reader, STRING("dbgfile")))
             read_debug_file(reader);
-        else
+        else if (!ph_read_debug_definition(reader))
             ph_expected(&reader->lexer, reader->at, "'function', 'data' or 'type'");
         return;
     }
@@ -162,6 +150,7 @@ static void read_file(struct reader *reader, struct source source, bool is_alone
     lexer->end = end_of(source.text);
     ph_names_init(&reader->symbols, lexer->scratch, MIN(source.text.length / 512, 1 << 12));
     ph_names_init(&reader->types, lexer->scratch, 0);
+    reader->debug_types = (struct names){0};
     VEC_PUSH(reader->arena, module->sources, source);
     if (is_alone)
         name_known_symbols(reader);

@@ -5,6 +5,7 @@
 
 #include "il/atomics.h"
 #include "il/mnemonics.h"
+#include "il/print_debug.h"
 #include "ir/arithmetic.h"
 #include "ir/cases.h"
 #include "ir/dbgloc.h"
@@ -319,13 +320,17 @@ static void print_inst(struct buffer *out, const struct func *f, ref r, enum pri
 static void print_dbgloc(struct buffer *out, const struct func *f, ref r, dbgloc_index *current,
                          enum print_form form)
 {
-    dbgloc_index location = dbgloc_of(f, r);
+    dbgloc_index location = row_of(f, dbgloc_of(f, r));
     if (!location || location == *current ||
         (form == PRINT_DUMP && op_is(inst_at(f, r)->op, PINNED)))
         return;
-    for (dbgloc_index i = form == PRINT_SOURCE ? *current + 1 : location; i <= location; i++)
+    lexical_index scope = f->dbglocs.at[*current].scope;
+    for (dbgloc_index i = form == PRINT_SOURCE ? *current + 1 : location; i <= location; i++) {
+        if (f->debug && form == PRINT_SOURCE)
+            ph_print_scope(out, f->dbglocs.at[i].scope, &scope);
         ph_put_format(out, "\tdbgloc %u, %u\n", (unsigned)f->dbglocs.at[i].line,
                       (unsigned)f->dbglocs.at[i].column);
+    }
     *current = location;
 }
 
@@ -348,6 +353,8 @@ void ph_print_function_as(struct buffer *out, const struct func *f, enum print_f
         if (ph_block_label(f, b).length)
             ph_put_format(out, " # %.*s", STRING_ARGS(ph_block_label(f, b)));
         put_char(out, '\n');
+        if (b == 0 && f->debug && form == PRINT_SOURCE)
+            ph_print_debug_variables(out, f);
         FOR_INSTS (r, f, b) {
             print_dbgloc(out, f, r, &location, form);
             if (form == PRINT_DUMP || inst_at(f, r)->op != OP_PARAM)

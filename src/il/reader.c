@@ -53,6 +53,18 @@ uint32_t ph_read_alignment(struct reader *reader)
     return align;
 }
 
+struct string ph_read_text(struct reader *reader, const char *what)
+{
+    ph_next_token(reader);
+    source_place place = place_of(&reader->lexer, reader->at);
+    struct string raw = ph_quoted_at(&reader->lexer, reader->at);
+    reader->at = end_of(raw) + 1;
+    struct string text = ph_decode_string(reader->arena, raw);
+    if (memchr(text.at, '\0', text.length))
+        FAIL_AT(&reader->lexer, place, "%s cannot hold a zero byte", what);
+    return text;
+}
+
 /* ---- Symbols -------------------------------------------------------------------------------- */
 
 /* The symbol of this name in the current file, which is made if it is new. */

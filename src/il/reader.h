@@ -46,6 +46,7 @@ struct reader {
     struct module *module;
     struct arena *arena;
     struct names symbols, types, debug_files; /* values: 1 + an index in the module */
+    struct names debug_types;                 /* likewise; zeroed until there is one */
     file_index debug_file;
     const struct mnemonic_index *mnemonics;
     VEC(struct reference) references; /* of the function that is being skimmed, as are */
@@ -65,6 +66,15 @@ uint64_t ph_read_count(struct reader *reader, const char *what, uint64_t limit);
 /* Reads `align N` if it is there, and otherwise returns 0. */
 uint32_t ph_read_alignment(struct reader *reader);
 symbol_index ph_read_symbol(struct reader *reader);
+/* Reads and decodes a string that will end in a zero byte. */
+struct string ph_read_text(struct reader *reader, const char *what);
+
+/* The `dbgtype` that `:name` means here, or NONE. */
+static inline uint32_t find_debug_type(const struct reader *reader, struct string name)
+{
+    const struct names *names = &reader->debug_types;
+    return names->entries.count ? names->entries.at[ph_find_name(names, name)].value - 1 : NONE;
+}
 
 /* Reads the `@label` that stands right after a function's name. */
 symbol_index ph_read_block_address(struct reader *reader, symbol_index function);

@@ -6,7 +6,8 @@ const char *ph_parse_passing(struct parser *p, const char *at, struct passing *p
 {
     if (*at == ':') {
         aggregate_index aggregate = *p->next_type++;
-        if (aggregate == NONE)
+        /* Before a string, skimming has looked among the types of the source. */
+        if (aggregate == NONE || *skip_blanks(at + 1 + name_length(at + 1)) == '"')
             ph_fail_unknown_type(&p->lexer, at);
         *passing = pass_aggregate(&p->body, aggregate, place_of(&p->lexer, at));
         return at + 1 + p->body.at.f->module->aggregates.at[aggregate].name.length;

@@ -46,12 +46,18 @@ static const char *skim_symbol(struct reader *reader, const char *at)
     return after;
 }
 
-/* An unknown type is left for the parser, which may find an earlier error. */
+/* An unknown type is left for the parser, which may find an earlier error. One that is followed by
+ * a string is that of a variable of the source, whose name may hold any byte. */
 static const char *skim_type(struct reader *reader, const char *at)
 {
     struct string name = ph_word_at(&reader->lexer, at + 1);
-    VEC_PUSH(reader->lexer.scratch, reader->named_types, ph_find_type(reader, name));
-    return end_of(name);
+    at = end_of(name);
+    while (char_is(peek(&reader->lexer, at), CHAR_BLANK))
+        at++;
+    bool is_debug = peek(&reader->lexer, at) == '"';
+    VEC_PUSH(reader->lexer.scratch, reader->named_types,
+             is_debug ? find_debug_type(reader, name) : ph_find_type(reader, name));
+    return is_debug ? end_of(ph_quoted_at(&reader->lexer, at)) + 1 : at;
 }
 
 static const char *skim(struct reader *reader, const char *at)

@@ -31,6 +31,7 @@ struct dbgloc_copier ph_copier_for_call(struct func *f, ref call, const struct f
         dbgloc_index own = dbgloc_of(f, call);
         struct dbgloc site = own ? f->dbglocs.at[own] : (struct dbgloc){0};
         site.callee = body->symbol;
+        site.activation = site.row = 0;
         copier.call = ph_add_dbgloc(f, site);
     }
     return copier;
@@ -60,6 +61,7 @@ static dbgloc_index copy_of(struct dbgloc_copier *copier, dbgloc_index original)
     if (copier->from == copier->to && call == location.call && location.callee == NONE)
         return original;
     location.call = call;
+    location.row = location.row ? copy_of(copier, location.row) : 0;
     location.depth = call ? copier->to->dbglocs.at[call].depth + 1 : 0;
     copy = location.depth > MAX_INLINED_DEPTH ? call : ph_add_dbgloc(copier->to, location);
     *map_slot(copier->scratch, &copier->copies, original) = copy;

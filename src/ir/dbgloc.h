@@ -19,17 +19,45 @@
 /* Code that is inlined deeper than this counts as part of the call at this depth. */
 enum { MAX_INLINED_DEPTH = 32 };
 
+typedef uint32_t lexical_index;    /* a scope of a function of the source; 0 is its outermost */
+typedef uint32_t activation_index; /* 0 is none */
+
+/* What the source's variables hold: see debug/variables.h. */
+struct view {
+    uint32_t first; /* of its bindings */
+    uint16_t count;
+    bool doubts_memory; /* variables that are in memory may not be up to date */
+};
+
+static inline bool same_view(struct view a, struct view b)
+{
+    return a.count == b.count && (a.count == 0 || a.first == b.first) &&
+           a.doubts_memory == b.doubts_memory;
+}
+
 struct dbgloc {
     file_index file;
     uint32_t line, column;
     dbgloc_index call;   /* the location of the inlined call that it is in, or 0 */
     uint32_t depth;      /* how many calls it is in */
     symbol_index callee; /* if it is that of an inlined call, a symbol; or else NONE */
+
+    /* These are 0 in a function that has no variables. */
+    lexical_index scope;
+    activation_index activation; /* of an inlined call */
+    dbgloc_index row;            /* the location from which it differs only in its view, or 0 */
+    struct view view;
 };
 
 static inline dbgloc_index dbgloc_of(const struct func *f, ref r)
 {
     return r < f->located.count ? f->located.at[r] : 0;
+}
+
+/* Two locations with the same result are one to the line table. */
+static inline dbgloc_index row_of(const struct func *f, dbgloc_index location)
+{
+    return location && f->dbglocs.at[location].row ? f->dbglocs.at[location].row : location;
 }
 
 dbgloc_index ph_add_dbgloc(struct func *f, struct dbgloc location);

@@ -2,7 +2,7 @@
 #ifndef PHIAL_IR_EDIT_H
 #define PHIAL_IR_EDIT_H
 
-#include "ir/func.h"
+#include "ir/debug/variables.h"
 
 /* The edge that is successor `succ` of `block`. Unlike its place among its target's predecessors,
  * this lasts while other blocks' edges change. */
@@ -76,6 +76,8 @@ static inline void move_before(struct func *f, ref before, ref r)
 {
     ph_inst_unlink(f, r);
     ph_inst_insert(f, before, r);
+    if (UNLIKELY(f->debug))
+        ph_narrow_view(f, r, inst_at(f, r)->next);
 }
 
 /* Moves all but the terminator of `from`, which has no phis, to the end of `to`. */

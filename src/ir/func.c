@@ -4,7 +4,7 @@
  * they use after them all, and the edges stand in one array. So opening one is a few copies. */
 #include "ir/func.h"
 
-#include "ir/dbgloc.h"
+#include "ir/debug/variables.h"
 
 /* Gives the vector `to` the elements of `from`, and room for `extra` more. */
 #define COPY_VEC(arena, to, from, extra)                                                           \
@@ -40,6 +40,8 @@ void ph_func_open(struct func *to, const struct func *saved, struct arena *arena
         COPY_VEC(arena, to->dbglocs, saved->dbglocs, 0);
         COPY_VEC(arena, to->located, saved->located, to->insts.capacity - saved->located.count);
     }
+    if (UNLIKELY(saved->debug))
+        ph_copy_debug(to, saved, NULL, arena);
 
     const struct block *last = &VEC_LAST(saved->blocks);
     const struct edge *old = saved->blocks.at[0].succs.at;
@@ -222,6 +224,8 @@ static struct func *save_in_order(const struct func *f, const struct flow *flow,
     save_insts(to, f, &n);
     to->insts.capacity = to->insts.count;
     ph_arena_release(arena, (struct arena_mark){arena->used, (char *)inst_at(to, to->insts.count)});
+    if (UNLIKELY(f->debug))
+        ph_copy_debug(to, f, n.insts, arena);
     ph_arena_release(f->arena, mark);
     return to;
 }

@@ -177,6 +177,7 @@ struct func {
     VEC(struct passing) passings;
     VEC(struct dbgloc) dbglocs; /* see dbgloc.h */
     index_vec located;          /* by instruction, as far as it goes */
+    struct func_debug *debug;   /* NULL if it has no variables of the source: see debug/ */
     struct constant_table constants;
     struct flow flow; /* read it through ph_func_flow() */
 };

@@ -145,8 +145,9 @@ struct module {
     VEC(struct definition) definitions; /* in the order in which they were read */
     struct string debug_folder;         /* that relative debug files are in; NULL if not given */
     VEC(struct string) debug_files;     /* decoded; by file_index */
-    unsigned promises;                  /* read them through ir/promise.h */
-    unsigned attributes;                /* those that some symbol has */
+    struct module_debug *debug; /* NULL if it has no types of the source: see debug/types.h */
+    unsigned promises;          /* read them through ir/promise.h */
+    unsigned attributes;        /* those that some symbol has */
 };
 
 static inline bool has_attribute(const struct module *module, symbol_index symbol,

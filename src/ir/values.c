@@ -7,6 +7,8 @@
  *          one walk backwards does nearly all of it, and a stack takes the rest. */
 #include "ir/values.h"
 
+#include "ir/debug/variables.h"
+
 ref ph_follow_copies(const struct func *f, ref r)
 {
     ref root = r;
@@ -56,6 +58,14 @@ static ALWAYS_INLINE void need_operands(struct sweeper *s, struct inst *inst)
         need_value(s, *operand = resolve(f, *operand));
 }
 
+static NEVER_INLINE void warn_views(const struct sweeper *s, struct arena *scratch)
+{
+    bool *is_dying = NEW(scratch, bool, s->f->insts.count);
+    for (ref r = 0; r < s->f->insts.count; r++)
+        is_dying[r] = s->states[r] == DOUBTFUL;
+    ph_settle_views(s->f, is_dying, scratch);
+}
+
 void ph_sweep(struct func *f, struct arena *scratch)
 {
     struct arena_mark mark = arena_mark(scratch);
@@ -76,6 +86,8 @@ void ph_sweep(struct func *f, struct arena *scratch)
     }
     while (s.num_revived)
         need_operands(&s, &insts[s.revived[--s.num_revived]]);
+    if (UNLIKELY(f->debug))
+        warn_views(&s, scratch);
     for (uint32_t i = 0; i < num_doubtful; i++)
         if (s.states[doubtful[i]] == DOUBTFUL)
             ph_inst_remove(f, doubtful[i]);

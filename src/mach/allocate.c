@@ -65,6 +65,13 @@ static phial_status find_allocation(struct mach *m, phial_ra *ra)
     return phial_ra_run(ra, &m->func, &options, &m->result);
 }
 
+static phial_status keep_ranges(struct mach *m, phial_ra *ra)
+{
+    phial_status status = phial_ra_ranges(ra, &m->func, m->result, &m->ranges, &m->num_ranges);
+    m->ranges = NEW_COPY(m->arena, phial_ra_range, m->ranges, m->num_ranges);
+    return status;
+}
+
 void ph_allocate(struct mach *m, phial_ra *ra)
 {
     if (reserves_frame_reg(m) || m->options.max_regs)
@@ -72,6 +79,8 @@ void ph_allocate(struct mach *m, phial_ra *ra)
     phial_status status = find_allocation(m, ra);
     if (status == PHIAL_OK && m->options.check)
         status = phial_ra_check(ra, &m->func, m->result);
+    if (status == PHIAL_OK && m->f->debug && m->options.level > 0)
+        status = keep_ranges(m, ra);
     if (status != PHIAL_OK) {
         struct string name = m->f->module->symbols.at[m->f->symbol].name;
         ph_fail(m->arena->fault, status, NONE, "allocating registers for $%.*s: %s",

@@ -20,6 +20,7 @@ enum shared_op {
     M_ALIGN,   /* to `offset` bytes, unless that takes more than `imm` */
     M_LINE,    /* file `symbol`, line `offset`, column `imm`, in the inlined call `origin` */
     M_UNWIND,  /* the unwind_event `cond`, on DWARF's register `symbol`, with `offset` */
+    M_POINT,   /* the next of the points that the ranges of variables refer to */
     M_FIRST_ROW
 };
 

@@ -54,6 +54,14 @@ struct mach {
     bool flags_live; /* for finish(): the instruction must leave the flags alone if it can */
     uint32_t num_emitted;
     VEC(struct note) notes; /* see layout/notes.h */
+    bool takes_notes;
+    struct insn *noted_insns; /* the last few, as they were at the last note */
+
+    /* Only for a function that has variables of the source. */
+    const value_id *value_of; /* by IR instruction, or 0 */
+    struct map slot_map;      /* from IR instructions to `slots` */
+    const phial_ra_range *ranges;
+    uint32_t num_ranges;
 };
 
 static inline const struct insn *selected_insn(const struct mach *m, uint32_t inst)

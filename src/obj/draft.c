@@ -29,6 +29,11 @@ void ph_draft_length(struct draft *draft, symbol_index function, code_point from
               (struct draft_field){.function = function, .start = from, .point = to});
 }
 
+void ph_draft_symbol(struct draft *draft, symbol_index symbol)
+{
+    add_field(draft, FIELD_SYMBOL, ADDRESS_SIZE, (struct draft_field){.function = symbol});
+}
+
 void ph_draft_link(struct draft *draft, const struct draft *other, size_t offset)
 {
     section_index section = ph_section_named(draft->object, other->name);

@@ -9,12 +9,14 @@ enum field_kind {
     FIELD_ADDRESS,  /* of `point` in `function` */
     FIELD_DISTANCE, /* from the field to there */
     FIELD_LENGTH,   /* from `start` to there */
+    FIELD_SYMBOL,   /* the address of `function`, which may be data */
     FIELD_LINK      /* where byte `byte` of the draft that goes in `section` is, in that section */
 };
 
 struct draft_field {
     size_t offset;
     uint8_t kind, size;
+    uint8_t bytes_before; /* what is taken off a FIELD_ADDRESS */
     union {
         struct {
             symbol_index function;
@@ -45,6 +47,9 @@ static inline struct draft new_draft(struct object *object, struct string name)
 void ph_draft_address(struct draft *draft, symbol_index function, code_point point);
 void ph_draft_distance(struct draft *draft, symbol_index function, code_point point);
 void ph_draft_length(struct draft *draft, symbol_index function, code_point from, code_point to);
+
+/* The address of a symbol whose definition has been added. */
+void ph_draft_symbol(struct draft *draft, symbol_index symbol);
 
 /* Where byte `offset` of `other` will be in its section, in 4 bytes. All definitions have been
  * added, and `other` is filed later. */

@@ -13,6 +13,8 @@ struct object *ph_object_open(struct arena *arena, const struct module *module,
                               .target = target,
                               .arena = arena,
                               .out = {.arena = arena, .writer = writer}};
+    if (module->debug)
+        object->is_added = NEW_ZEROED(arena, bool, module->symbols.count);
     ph_add_standard_sections(object);
     form->open(object);
     return object;
@@ -54,6 +56,8 @@ void ph_object_add_data(struct object *object, const struct definition *definiti
     section_index section = is_common ? NONE : ph_section_of(object, definition);
     bool must_be_zero = definition->common || section_at(object, section)->type == SECTION_ZEROS;
     uint64_t size = measure_data(object, definition, must_be_zero);
+    if (object->is_added)
+        object->is_added[definition->symbol] = true;
     object->form->add_data(object, definition, section, size);
 }
 
@@ -62,6 +66,8 @@ void ph_object_add_piece(struct object *object, const struct piece *piece)
     section_index section = ph_section_of(object, piece->definition);
     if (section_at(object, section)->type == SECTION_ZEROS)
         ph_refuse(object, piece->definition, "is a function, but its section can hold only zeros");
+    if (object->is_added)
+        object->is_added[piece->definition->symbol] = true;
     object->form->add_piece(object, piece, section);
     if (UNLIKELY(piece->stack_maps.count))
         ph_gather_stack_maps(object, piece, section);

@@ -1,6 +1,8 @@
 /* What is the same for a piece of text and one of bytes: its pool and its scopes. */
 #include "obj/piece.h"
 
+#include "obj/variables.h"
+
 struct piece *ph_piece_begin(struct arena *arena, const struct object *object,
                              const struct definition *definition, uint32_t num_labels)
 {
@@ -43,6 +45,12 @@ void ph_piece_align(struct piece *piece, uint32_t align, uint32_t max_skip)
 void ph_piece_unwind(struct piece *piece, enum unwind_event event, unsigned reg, int32_t offset)
 {
     piece->notation->unwind(piece, event, reg, offset);
+}
+
+void ph_piece_point(struct piece *piece)
+{
+    code_point point = piece->notation->current_point(piece);
+    VEC_PUSH(piece->arena, piece->variables->points, point);
 }
 
 scope_index ph_piece_inlined_call(struct piece *piece, struct inlined_call call)

@@ -62,6 +62,7 @@ struct line_event {
     uint32_t line, column;
 };
 
+/* Or a lexical block, which has only a parent, and NONE for its callee. */
 struct inlined_call {
     scope_index parent;
     symbol_index callee;
@@ -110,8 +111,9 @@ struct piece {
     VEC(struct pool_entry) pool_entries;
     struct map constants; /* their entries */
     VEC(struct inlined_call) calls;
-    VEC(struct scope_event) scopes; /* none without lines; else from the start to the end */
-    file_index file;                /* of its first line */
+    VEC(struct scope_event) scopes;   /* none without lines; else from the start to the end */
+    file_index file;                  /* of its first line */
+    struct variable_table *variables; /* see variables.h; or NULL */
     VEC(struct stack_map) stack_maps;
 
     /* With text. */
@@ -213,6 +215,9 @@ static inline void refer_to_label(struct piece *piece, uint32_t offset, reloc_ki
 
 /* States what the instruction just written has done. Arguments that the event lacks are ignored. */
 void ph_piece_unwind(struct piece *piece, enum unwind_event event, unsigned reg, int32_t offset);
+
+/* Adds this point to those of `piece->variables`. */
+void ph_piece_point(struct piece *piece);
 
 /* Returns the call's number. */
 scope_index ph_piece_inlined_call(struct piece *piece, struct inlined_call call);

@@ -1,6 +1,7 @@
 /* The pass table. */
 #include "opt/pass.h"
 
+#include "ir/debug/variables.h"
 #include "opt/passes.h"
 
 /* Whatever moves an instruction may come between a tail call and its return. */
@@ -83,6 +84,8 @@ bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_cont
     struct arena_mark mark = arena_mark(context->scratch);
     unsigned cleanups = pass->run(f, context);
     assert(!(cleanups & pass->keeps & ~pass->gives));
+    if (UNLIKELY(f->debug))
+        ph_settle_views(f, NULL, context->scratch);
     *pending = (*pending & ~pass->gives) | cleanups;
     if (context->scratch->next != mark.next)
         ph_arena_release(context->scratch, mark);

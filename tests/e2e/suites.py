@@ -18,6 +18,7 @@ import patterns
 import refusals
 import signatures
 import smith
+import variables
 from harness import inputs
 from harness.process import Failure, Inapplicable, Unavailable, attempt, expect_output, run
 from harness.toolchain import Backend
@@ -203,6 +204,20 @@ def atomic_accesses(_args):
         yield Check(check.__name__, check)
 
 
+def source_variables(args):
+    """variables in gdb: by hand, and in --count (1) random programs from --seed, at each level"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    for check in variables.CHECKS:
+        yield Check(check.__name__, check)
+    for seeds in batches(args, 1, 20):
+        yield Check(f"same code from {seeds[0]}", partial(variables.check_same_code, oracle, seeds))
+    stops = 1000 if args.count else 100
+    for [seed] in batches(args, 1, 1):
+        for level in variables.LEVELS:
+            check = partial(variables.check_values, oracle, seed, level, stops)
+            yield Check(f"values {level} seed {seed}", check)
+
+
 def selection_patterns(args):
     """what instruction selection folds, against the interpreter"""
     oracle = Oracle.find(args.oracle, args.phial)
@@ -268,6 +283,7 @@ SUITES = {
     "objects": object_files,
     "frames": stack_frames,
     "atomics": atomic_accesses,
+    "variables": source_variables,
     "patterns": selection_patterns,
     "random": random_programs,
     "collectors": collected_programs,

@@ -43,6 +43,10 @@ typedef struct Outcome {
  * address or on the bits of a computed NaN, nor trap, nor run for very long. */
 bool oracle_interpret(const char *il, const char *entry, uint64_t argument, Outcome *outcome);
 
+/* The same, and at each `dbgloc` it also prints "@LINE NAME=BYTES ..." for its function's
+ * variables, with ?? for a byte that may differ between compilers. */
+bool oracle_watch(const char *il, const char *entry, uint64_t argument, Outcome *outcome);
+
 /* Interprets a traced program in the same way, and records its trace, which may end in a trap. */
 bool oracle_trace(const char *il, Trace *trace, Outcome *outcome);
 

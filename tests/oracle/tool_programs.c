@@ -10,6 +10,7 @@ static const char usage[] =
     "usage: oracle.programs print SEED [COUNT]    random programs and a $main\n"
     "       oracle.programs expect SEED [COUNT]   what they print\n"
     "       oracle.programs interpret FILE        run the file's $main\n"
+    "       oracle.programs watch FILE            and print the variables at each dbgloc\n"
     "With `collected` before print or expect, the programs are for a moving collector.\n";
 
 typedef void Generate(Text *il, uint64_t seed);
@@ -25,10 +26,12 @@ static int print_programs(Generate *generate, uint64_t first, uint64_t count)
     return EXIT_SUCCESS;
 }
 
-static int interpret(const Text *il, const char *name)
+typedef bool Run(const char *il, const char *entry, uint64_t argument, Outcome *outcome);
+
+static int interpret(Run *run, const Text *il, const char *name)
 {
     Outcome outcome;
-    bool is_defined = oracle_interpret(text_string(il), "$main", 1, &outcome);
+    bool is_defined = run(text_string(il), "$main", 1, &outcome);
     fputs(text_string(&outcome.output), stdout);
     text_free(&outcome.output);
     if (!is_defined)
@@ -45,18 +48,18 @@ static int print_expected(Generate *generate, uint64_t first, uint64_t count)
         Text il = {0};
         generate(&il, seed);
         oracle_generate_main(&il, seed, 1);
-        status = interpret(&il, name);
+        status = interpret(oracle_interpret, &il, name);
         text_free(&il);
     }
     return status;
 }
 
-static int interpret_file(const char *path)
+static int interpret_file(Run *run, const char *path)
 {
     Text il = {0};
     if (!text_read(&il, path))
         return EXIT_FAILURE;
-    int status = interpret(&il, path);
+    int status = interpret(run, &il, path);
     text_free(&il);
     return status;
 }
@@ -70,7 +73,9 @@ int main(int argc, char **argv)
         argv++;
     }
     if (argc == 3 && strcmp(argv[1], "interpret") == 0)
-        return interpret_file(argv[2]);
+        return interpret_file(oracle_interpret, argv[2]);
+    if (argc == 3 && strcmp(argv[1], "watch") == 0)
+        return interpret_file(oracle_watch, argv[2]);
     if (argc == 3 || argc == 4) {
         uint64_t first = strtoull(argv[2], NULL, 10);
         uint64_t count = argc == 4 ? strtoull(argv[3], NULL, 10) : 1;

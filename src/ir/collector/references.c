@@ -5,6 +5,7 @@
  * Method:  a value that is a reference is stored where it is made, and loaded before each use. */
 #include "ir/build.h"
 #include "ir/collector/collector.h"
+#include "ir/debug/variables.h"
 #include "ir/values.h"
 
 static bool holds_reference(const struct inst *inst)
@@ -53,6 +54,13 @@ static void demote_values(struct func *f, struct arena *scratch)
     for (ref r = 1; r < count; r++)
         if (inst_at(f, r)->block != NONE)
             load_operands(f, r, slot_of);
+    for (home_index h = 0; f->debug && h < f->debug->homes.count; h++) {
+        struct debug_home *home = &f->debug->homes.at[h];
+        if (slot_of[home->where]) {
+            home->where = slot_of[home->where];
+            home->kind = IN_FRAME;
+        }
+    }
 }
 
 index_vec ph_gather_references(struct func *f, struct arena *scratch)

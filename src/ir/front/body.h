@@ -67,7 +67,8 @@ struct body {
     const void *client; /* for `report` */
     bool check_only;    /* only its flaws are wanted, so every constant is 0 */
     bool has_lines;
-    uint32_t num_ended; /* blocks */
+    struct declarer *declarer; /* see declare.h; NULL until it is needed */
+    uint32_t num_ended;        /* blocks */
     uint64_t frame_size;
     index_vec latest; /* by variable: its latest assignment, or 0 */
     index_vec blocks; /* by label, or NONE */

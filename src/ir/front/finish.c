@@ -1,7 +1,7 @@
 /* Finishing a body: from what a front end said to the form that the passes work on. */
 #include "ir/front/finish.h"
 
-#include "ir/dbgloc.h"
+#include "ir/front/declare.h"
 
 static block_index find_unended(const struct func *f)
 {
@@ -12,8 +12,9 @@ static block_index find_unended(const struct func *f)
 }
 
 /* Removes each OP_DBGLOC, and gives its location to what follows it in the order of the blocks. */
-static void attach_dbglocs(struct func *f)
+static void attach_dbglocs(const struct body *body)
 {
+    struct func *f = body->at.f;
     dbgloc_index current = 0;
     for (block_index block = 0; block < f->blocks.count; block++) {
         FOR_INSTS (r, f, block) {
@@ -25,10 +26,12 @@ static void attach_dbglocs(struct func *f)
             }
             /* As in an assembler, line 0 changes nothing. */
             if (inst->args[1])
-                current = ph_add_dbgloc(f, (struct dbgloc){.file = inst->args[0],
-                                                           .line = inst->args[1],
-                                                           .column = inst->args[2],
-                                                           .callee = NONE});
+                current = ph_add_dbgloc(
+                    f, (struct dbgloc){.file = inst->args[0],
+                                       .line = inst->args[1],
+                                       .column = inst->args[2],
+                                       .callee = NONE,
+                                       .scope = body->declarer ? ph_scope_of_line(body, r) : 0});
             ph_inst_remove(f, r);
         }
     }
@@ -45,5 +48,7 @@ void ph_finish_body(struct body *body, source_place end)
     ph_resolve_labels(body);
     ph_resolve_variables(body);
     if (body->has_lines && !body->check_only)
-        attach_dbglocs(f);
+        attach_dbglocs(body);
+    if (UNLIKELY(body->declarer))
+        ph_finish_declarations(body);
 }

@@ -5,6 +5,7 @@
  * new name, if its own is wanted for something else: another definition, or the library's. */
 #include "ir/front/link.h"
 
+#include "ir/debug/types.h"
 #include "ir/front/attributes.h"
 #include "ir/front/define.h"
 #include "ir/names.h"
@@ -170,6 +171,8 @@ void ph_link_files(struct module *module, symbol_index first_of_runtime,
     const bool *gives_way = merge_attributes(module, merged, scratch);
     for (symbol_index s = 0; s < module->symbols.count; s++)
         module->symbols.at[s].definition = NONE;
+    if (module->debug)
+        ph_rename_debug_data(module, merged);
 
     /* Each is defined again, in its own place or an earlier one. */
     uint32_t count = module->definitions.count;

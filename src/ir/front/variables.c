@@ -176,6 +176,7 @@ static void demote(struct body *body, const struct demotion *demotion)
             continue;
         struct builder at = placed(builder_before(f, start), home->place);
         home->slot = ph_build_variable_slot(at, home->type);
+        body->latest.at[v] = home->slot; /* for declare.c */
         if (home->is_reference)
             make_reference_slot(f, home->slot);
     }

@@ -38,6 +38,9 @@ static void do_shared_op(const struct insn *insn, struct piece *piece)
         ph_piece_line(piece, insn->symbol, (uint32_t)insn->offset, (uint32_t)insn->imm,
                       insn->origin);
         break;
+    case M_POINT:
+        ph_piece_point(piece);
+        break;
     case M_UNWIND:
         ph_piece_unwind(piece, insn->cond, insn->symbol, insn->offset);
         break;

@@ -9,6 +9,7 @@
 
 #include "ir/dbgloc.h"
 #include "ir/promise.h"
+#include "mach/emit/variables.h"
 
 enum {
     MAX_FOLDED_DEPTH = 3, /* as in a branch on a comparison of a masked load */
@@ -26,6 +27,8 @@ struct lines {
     bool *is_selected;         /* by IR instruction: it has code of its own */
     bool *has_code;            /* by location */
     scope_index *call_numbers; /* by location: what the piece calls an inlined call, or 0 */
+    index_vec entered;         /* the locations of those calls */
+    struct map block_numbers;  /* likewise for lexical scopes, by call and scope */
     dbgloc_index *locations;   /* by finished instruction; 0 if the one before will do */
     dbgloc_index last_return;  /* a location */
     dbgloc_index current;      /* the location of the last row */
@@ -49,7 +52,7 @@ static void find_code(struct lines *l)
     for (uint32_t i = 0; i < l->m->func.num_insts; i++) {
         const struct insn *insn = selected_insn(l->m, i);
         l->is_selected[insn->origin] = true;
-        l->has_code[dbgloc_of(l->f, insn->origin)] |= has_row(insn);
+        l->has_code[row_of(l->f, dbgloc_of(l->f, insn->origin))] |= has_row(insn);
     }
 }
 
@@ -88,7 +91,7 @@ static dbgloc_index locate(struct lines *l, const struct insn *insn)
     dbgloc_index location = dbgloc_of(l->f, principal);
     if (inst_at(l->f, principal)->op != OP_LOAD)
         return op_is(op, MAY_TRAP | WRITES) ? own : location;
-    l->has_code[location] = true;
+    l->has_code[row_of(l->f, location)] = true;
     return insn->mode == MODE_REGISTER ? own : location;
 }
 
@@ -154,21 +157,41 @@ static void add_row(struct lines *l, dbgloc_index location, scope_index call_num
                                        .origin = call_number});
 }
 
-/* The number of the inlined call that `location` is in. Where a call starts, its own line gets a
- * row too, since a breakpoint on that line may find no other code. */
+static const struct activation *activation_of(const struct lines *l, dbgloc_index call)
+{
+    return &l->f->debug->activations.at[call ? dbgloc_at(l, call)->activation : OWN_ACTIVATION];
+}
+
+/* The number of a lexical scope of the inlined call `call`, or of the function itself. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_LEXICAL_DEPTH */
+static scope_index enter_block(struct lines *l, dbgloc_index call, lexical_index scope)
+{
+    if (scope == 0 || !l->f->debug || !activation_of(l, call)->declared)
+        return l->call_numbers[call];
+    scope_index number = map_get(&l->block_numbers, pair_key(call, scope));
+    if (number != NONE)
+        return number;
+    scope_index parent = enter_block(l, call, activation_of(l, call)->declared->parents[scope]);
+    number = ph_piece_inlined_call(l->piece, (struct inlined_call){parent, .callee = NONE});
+    return *map_slot(l->m->arena, &l->block_numbers, pair_key(call, scope)) = number;
+}
+
+/* The number of the innermost scope that `location` is in. Where an inlined call starts, its own
+ * line gets a row too, since a breakpoint on that line may find no other code. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
-static scope_index enter_calls(struct lines *l, dbgloc_index location)
+static scope_index enter_scope(struct lines *l, dbgloc_index location)
 {
     dbgloc_index call = dbgloc_at(l, location)->call;
     if (call && !l->call_numbers[call]) {
         const struct dbgloc *site = dbgloc_at(l, call);
-        scope_index parent = enter_calls(l, call);
+        scope_index parent = enter_scope(l, call);
         add_row(l, call, parent);
         l->call_numbers[call] = ph_piece_inlined_call(
             l->piece, (struct inlined_call){parent, site->callee, dbgloc_at(l, location)->file,
                                             site->file, site->line, site->column});
+        VEC_PUSH(l->m->arena, l->entered, call);
     }
-    return l->call_numbers[call];
+    return enter_block(l, call, dbgloc_at(l, location)->scope);
 }
 
 /* Hare's crash reporter sees only the rows that an assembler writes as DW_LNS_copy: those at the
@@ -211,7 +234,7 @@ static dbgloc_index add_reported_rows(struct lines *l, const struct insn *insn,
     const struct insn *next = insn + 1;
     bool only_sets_up = next <= &VEC_LAST(l->m->code.insns) && root_of(l, next) == root_of(l, insn);
     dbgloc_index reported = reported_dbgloc(l, location);
-    scope_index number = enter_calls(l, location);
+    scope_index number = enter_scope(l, location);
     if (is_same_line(l, reported, location) && !only_sets_up)
         reported = location;
     add_row(l, reported, number);
@@ -227,15 +250,88 @@ static void add_rows(struct lines *l, uint32_t i)
 {
     const struct insn *insn = &l->m->code.insns.at[i];
     ref root = root_of(l, insn);
-    dbgloc_index own = dbgloc_of(l->f, root), location = l->locations[i];
+    dbgloc_index own = row_of(l->f, dbgloc_of(l->f, root)),
+                 location = row_of(l->f, l->locations[i]);
     if (own && is_reported(inst_at(l->f, root)) && root != root_of(l, insn - 1) &&
         keeps_backtraces(l->f->module)) {
         l->current = add_reported_rows(l, insn, own);
     } else if (location && location != l->current) {
-        add_row(l, location, enter_calls(l, location));
+        add_row(l, location, enter_scope(l, location));
         l->current = location;
     }
 }
+
+/* ---- Variables ------------------------------------------------------------------------------ */
+
+/* A debugger may stop at the first address. In optimised code, the prologue is given the variables
+ * of the first instruction that has a line, and so that line. Returns that instruction, or 0. */
+static uint32_t find_end_of_prologue(const struct lines *l)
+{
+    const struct code *code = &l->m->code;
+    for (uint32_t i = 0; l->f->debug && l->m->options.level > 0 && i < code->insns.count; i++) {
+        if (code->insns.at[i].mode == MODE_JUMP && !l->locations[i])
+            break;
+        if (has_row(&code->insns.at[i]) && l->locations[i])
+            return i;
+    }
+    return 0;
+}
+
+static dbgloc_index first_row(const struct lines *l)
+{
+    uint32_t end = find_end_of_prologue(l);
+    dbgloc_index location = end ? l->locations[end] : 1;
+    while (dbgloc_at(l, location)->call)
+        location = dbgloc_at(l, location)->call;
+    return location;
+}
+
+/* An instruction that has borrowed the location of the next says nothing of variables. One that has
+ * that of an inlined operand runs later than that did. */
+static const struct sighting *find_sightings(const struct lines *l)
+{
+    const struct code *code = &l->m->code;
+    struct sighting *sightings = NEW_ZEROED(l->m->arena, struct sighting, code->insns.count);
+    for (uint32_t i = 0; i < code->insns.count; i++) {
+        ref root = root_of(l, &code->insns.at[i]);
+        dbgloc_index own = root ? dbgloc_of(l->f, root) : l->locations[i];
+        if (own && has_row(&code->insns.at[i]))
+            sightings[i] = (struct sighting){
+                l->locations[i], dbgloc_at(l, own)->call != dbgloc_at(l, l->locations[i])->call ||
+                                     dbgloc_at(l, own)->view.doubts_memory};
+    }
+    for (uint32_t i = 0, end = find_end_of_prologue(l); i < end; i++)
+        sightings[i] = (struct sighting){sightings[end].location, true};
+    return sightings;
+}
+
+/* Those of a scope that has no code are left out. */
+static void add_variables(const struct lines *l, struct variable_finder *finder, dbgloc_index call)
+{
+    const struct activation *activation = activation_of(l, call);
+    for (uint32_t v = 0; activation->declared && v < activation->declared->num_variables; v++) {
+        lexical_index scope = activation->declared->variables[v].scope;
+        scope_index number =
+            scope ? map_get(&l->block_numbers, pair_key(call, scope)) : l->call_numbers[call];
+        if (number != NONE)
+            ph_add_variable(finder, call, activation->first_home + v, number);
+    }
+}
+
+/* Once the rows have been added. Only the points where a range starts or ends are kept. */
+static void describe_variables(struct lines *l)
+{
+    struct variable_finder *finder = ph_find_variables(l->m, find_sightings(l), l->piece);
+    add_variables(l, finder, 0);
+    for (uint32_t i = 0; i < l->entered.count; i++)
+        add_variables(l, finder, l->entered.at[i]);
+    const bool *is_wanted = ph_choose_points(finder);
+    for (uint32_t i = 0; i < l->out.insns.count; i++)
+        if (l->out.insns.at[i].op == M_POINT && !*is_wanted++)
+            l->out.insns.at[i].op = M_NOTHING;
+}
+
+/* ---- The whole ------------------------------------------------------------------------------ */
 
 /* Comments move with their instructions. */
 static void copy_with_rows(struct lines *l, const struct code *code)
@@ -243,10 +339,12 @@ static void copy_with_rows(struct lines *l, const struct code *code)
     struct comment *comments = code->comments.at;
     VEC_RESERVE(code->arena, l->out.insns, 2 * (uint64_t)code->insns.count);
     /* Debuggers want a line at the first address, and take the next row to end the prologue. */
-    add_row(l, 1, 0);
+    add_row(l, first_row(l), 0);
     for (uint32_t i = 0, next = 0;; i++) {
         while (next < code->comments.count && comments[next].position == i)
             comments[next++].position = l->out.insns.count;
+        if (l->f->debug)
+            append_insn(&l->out, make_insn(M_POINT, 0));
         if (i == code->insns.count)
             return;
         if (has_row(&code->insns.at[i]))
@@ -269,5 +367,7 @@ void ph_add_lines(struct mach *m, struct piece *piece)
     find_code(&l);
     locate_code(&l);
     copy_with_rows(&l, &m->code);
+    if (f->debug)
+        describe_variables(&l);
     m->code.insns = l.out.insns;
 }

@@ -36,6 +36,9 @@ static bool needs_record(const struct mach *m)
     const struct module *module = m->f->module;
     if (m->frame.has_pointer || m->frame.has_safepoints)
         return true;
+    /* Without one, gdb sees no prologue, and stops before the parameters have been stored. */
+    if (m->f->debug && m->options.level == 0 && keeps_frame_records(module))
+        return true;
     if (keeps_backtraces(module))
         return m->abi->framing->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;
     return keeps_frame_records(module) && m->frame.has_calls;

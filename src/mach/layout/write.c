@@ -186,6 +186,7 @@ static void describe_frame(struct writer *w, bool framed)
     if (w->saves_described != framed)
         describe_saves(m, framed ? UNWIND_SAVED : UNWIND_RESTORED);
     w->frame_described = w->saves_described = framed;
+    take_note(m, NOTE_FRAME, framed, NULL);
 }
 
 static void write_entry(struct writer *w)
@@ -203,6 +204,7 @@ static void write_exit(struct writer *w)
     if (has_early_record(&w->m->frame))
         w->m->abi->framing->pop_record(w->m);
     w->record_described = false;
+    take_note(w->m, NOTE_FRAME_CODE, false, NULL);
 }
 
 /* The allocator knows only the low half of a vector register, so this comes before all its work. */
@@ -226,6 +228,7 @@ static void write_prologue(struct writer *w)
     w->m->abi->framing->prologue(w->m);
     fill_save_area(w->m);
     w->frame_described = w->saves_described = true;
+    take_note(w->m, NOTE_FRAME_CODE, true, NULL);
 }
 
 static void write_epilogue(struct writer *w)
@@ -233,6 +236,7 @@ static void write_epilogue(struct writer *w)
     w->m->abi->framing->epilogue(w->m);
     w->frame_described = false;
     w->saves_described = w->m->abi->framing->saves_outlive_epilogue;
+    take_note(w->m, NOTE_FRAME_CODE, false, NULL);
 }
 
 /* ---- Fragments ------------------------------------------------------------------------------ */

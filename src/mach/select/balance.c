@@ -6,6 +6,7 @@
  *          Where (a + b) + c would wait for a, and c is ready long before, it becomes a + (b + c).
  *          What a loop carries round, except its counters, counts as late. */
 #include "mach/select/balance.h"
+#include "ir/debug/variables.h"
 #include "ir/pointers.h"
 
 enum { CARRIED_DELAY = 16, LEAST_LEAD = 4, MAX_REGROUPINGS = 4 };
@@ -54,6 +55,7 @@ static ref regroup(struct balancer *b, ref r)
     outer->sub = inner->sub = 0; /* in this order they may wrap */
     ph_inst_unlink(s->f, moved);
     ph_inst_insert(s->f, r, moved);
+    forget_value(s->f, moved);
     take_position(&s->usage[moved], &s->usage[r]);
     return moved;
 }

@@ -259,6 +259,15 @@ static void publish(struct selector *s, struct input *in)
     m->endings = in->endings;
 }
 
+static void keep_for_variables(const struct selector *s)
+{
+    value_id *values = NEW(s->arena, value_id, s->f->insts.count);
+    for (ref r = 0; r < s->f->insts.count; r++)
+        values[r] = s->usage[r].value;
+    s->m->value_of = values;
+    s->m->slot_map = s->slot_map;
+}
+
 struct mach *ph_select(struct func *f, const struct target *target,
                        const struct mach_options *options, struct arena *arena)
 {
@@ -290,6 +299,9 @@ struct mach *ph_select(struct func *f, const struct target *target,
     for (uint32_t b = m->flow->num_reached; b-- > 0;)
         select_block(&s, &in, b);
     publish(&s, &in);
+    if (UNLIKELY(f->debug))
+        keep_for_variables(&s);
+    m->takes_notes = options->annotate || (f->debug && options->level > 0);
     if (UNLIKELY(m->mapping)) {
         ph_mark_handles(&s);
         ph_clobber_at_safepoints(m);

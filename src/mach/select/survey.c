@@ -6,6 +6,7 @@
  *          needed, the new one cannot take its register, and the back edge needs a move. */
 #include "mach/select/survey.h"
 
+#include "ir/debug/variables.h"
 #include "ir/pointers.h"
 #include "mach/select/balance.h"
 
@@ -31,6 +32,8 @@ static void land(struct survey *survey, ref step, ref before)
     take_position(&s->usage[step], &survey->here);
     ph_inst_unlink(s->f, step);
     ph_inst_insert(s->f, before, step);
+    if (UNLIKELY(s->f->debug))
+        ph_doubt_memory(s->f, step, step);
 }
 
 static inline void count_use(struct survey *survey, struct usage *usage, ref user, ref r,

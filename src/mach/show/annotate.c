@@ -134,6 +134,8 @@ static void put_note(struct annotator *a, const struct note *note)
     case NOTE_INST:
         put_inst(a, note->index);
         break;
+    default:
+        break;
     }
 }
 
@@ -142,15 +144,19 @@ void ph_annotate(struct mach *m, phial_ra *ra)
     struct annotator a = {.m = m, .names = ph_mach_names(m), .text = {.arena = m->arena}};
     a.facts = ph_find_facts(ra, &m->func, m->result, m->arena);
     list_endings(&a);
-    for (uint32_t i = 0, last = 0; i < m->notes.count; last = m->notes.at[i++].position) {
+    for (uint32_t i = 0, last = 0; i < m->notes.count; i++) {
         const struct note *note = &m->notes.at[i];
+        if (note->kind == NOTE_FRAME || note->kind == NOTE_FRAME_CODE)
+            continue;
+        bool is_further = note->position > last;
+        last = note->position;
         a.text.next = a.text.start;
         put_note(&a, note);
         uint32_t length = (uint32_t)buffer_size(&a.text);
         if (length == 0)
             continue;
-        bool has_code = (note->kind == NOTE_EDIT || note->kind == NOTE_INST) &&
-                        note->position > last && has_row(&m->code.insns.at[note->position - 1]);
+        bool has_code = (note->kind == NOTE_EDIT || note->kind == NOTE_INST) && is_further &&
+                        has_row(&m->code.insns.at[note->position - 1]);
         struct string text = {NEW_COPY(m->arena, char, a.text.start, length), length};
         VEC_PUSH(m->arena, m->code.comments, (struct comment){text, note->position, has_code});
     }

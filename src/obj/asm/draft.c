@@ -21,6 +21,11 @@ static void print_field(struct object *object, const struct draft_field *field)
     switch ((enum field_kind)field->kind) {
     case FIELD_ADDRESS:
         put_point(object, field->function, field->point);
+        if (field->bytes_before)
+            put_signed(out, -(int64_t)field->bytes_before);
+        break;
+    case FIELD_SYMBOL:
+        put_string(out, object->spellings[field->function]);
         break;
     case FIELD_DISTANCE:
         put_point(object, field->function, field->point);

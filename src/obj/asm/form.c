@@ -67,11 +67,13 @@ static void print_piece(struct object *object, const struct piece *piece, sectio
         ph_debug_info_add(&assembly->debug_info, object, piece);
 }
 
-/* The assembler writes a unit of its own if there is none. That knows nothing of inlined calls, and
- * names the folder that the assembler runs in. */
+/* The assembler writes a unit of its own if there is none. That knows nothing of inlined calls or
+ * variables, and names the folder that the assembler runs in. */
 static bool needs_debug_info(const struct object *object, const struct debug_info *debug)
 {
-    return debug->functions.count && (object->module->debug_folder.at || debug->has_inlined_calls);
+    const struct module *module = object->module;
+    return debug->functions.count &&
+           (module->debug_folder.at || module->debug || debug->has_inlined_calls);
 }
 
 static void finish_assembly(struct object *object)

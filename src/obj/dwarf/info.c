@@ -1,14 +1,16 @@
 /* One unit of DWARF 4:
  *
  *     compile unit        with a range for each function that has lines
+ *       types and data    if the module describes any
  *       subprogram        each inlined function, once, with no code
  *       subprogram        each function that has lines
- *         inlined subroutine, and so on inwards
+ *         its variables
+ *         inlined subroutines and lexical blocks, with theirs, and so on inwards
  *
  * Every address is a relocation of its own, so a linker may move or drop any function. */
 #include "obj/dwarf/info.h"
 
-#include "obj/dwarf/dwarf.h"
+#include "obj/dwarf/variables.h"
 #include "obj/format.h"
 
 enum { INFO_VERSION = 4, ARANGES_VERSION = 2 };
@@ -18,6 +20,7 @@ struct described_function {
     const struct definition *definition;
     const struct inlined_call *calls;
     const struct scope_event *scopes;
+    const struct variable_table *variables; /* or NULL */
     uint32_t num_calls, num_scopes;
     file_index file;
 };
@@ -29,60 +32,12 @@ void ph_debug_info_add(struct debug_info *debug, struct object *object, const st
         .definition = piece->definition,
         .calls = NEW_COPY(arena, struct inlined_call, piece->calls.at, piece->calls.count),
         .scopes = NEW_COPY(arena, struct scope_event, piece->scopes.at, piece->scopes.count),
+        .variables = piece->variables ? ph_copy_variable_table(piece->variables, arena) : NULL,
         .num_calls = piece->calls.count,
         .num_scopes = piece->scopes.count,
         .file = piece->file};
     VEC_PUSH(arena, debug->functions, function);
     debug->has_inlined_calls |= function.num_calls != 0;
-}
-
-/* ---- Kinds of entry ------------------------------------------------------------------------- */
-
-enum entry { UNIT, UNIT_IN_FOLDER, UNKNOWN_TYPE, ABSTRACT_FUNCTION, FUNCTION, CALL, NUM_ENTRIES };
-
-/* A tag, and then pairs of an attribute and its form. */
-/* clang-format off */
-#define UNIT_ROW DW_TAG_compile_unit, DW_AT_stmt_list, DW_FORM_sec_offset,                         \
-    DW_AT_low_pc, DW_FORM_addr, DW_AT_ranges, DW_FORM_sec_offset, DW_AT_name, DW_FORM_string,      \
-    DW_AT_producer, DW_FORM_string, DW_AT_language, DW_FORM_data1
-#define FUNCTION_ROW DW_TAG_subprogram, DW_AT_name, DW_FORM_string, DW_AT_external, DW_FORM_flag,  \
-    DW_AT_decl_file, DW_FORM_udata, DW_AT_type, DW_FORM_ref4
-
-static const char abbreviations[NUM_ENTRIES][16] = {
-    [UNIT] = {UNIT_ROW},
-    [UNIT_IN_FOLDER] = {UNIT_ROW, DW_AT_comp_dir, DW_FORM_string},
-    [UNKNOWN_TYPE] = {DW_TAG_unspecified_type},
-    [ABSTRACT_FUNCTION] = {FUNCTION_ROW, DW_AT_inline, DW_FORM_data1},
-    [FUNCTION] = {FUNCTION_ROW, DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data8},
-    [CALL] = {DW_TAG_inlined_subroutine, DW_AT_abstract_origin, DW_FORM_ref4,
-              DW_AT_ranges, DW_FORM_sec_offset, DW_AT_call_file, DW_FORM_udata,
-              DW_AT_call_line, DW_FORM_udata, DW_AT_call_column, DW_FORM_udata},
-};
-/* clang-format on */
-
-/* Each kind has two abbreviations, without children and with them. 0 is none. */
-static void put_code(struct buffer *out, enum entry entry, bool has_children)
-{
-    put_uleb(out, 1 + 2 * entry + has_children);
-}
-
-static void put_abbreviation(struct buffer *out, enum entry entry, bool has_children)
-{
-    const char *tag = abbreviations[entry], *attributes = tag + 1;
-    put_code(out, entry, has_children);
-    put_char(out, *tag);
-    put_le(out, has_children, 1);
-    put_text(out, attributes);
-    put_le(out, 0, 2);
-}
-
-static void put_abbreviations(struct buffer *out)
-{
-    for (enum entry entry = 0; entry < NUM_ENTRIES; entry++) {
-        put_abbreviation(out, entry, false);
-        put_abbreviation(out, entry, true);
-    }
-    put_char(out, 0);
 }
 
 /* ---- Functions ------------------------------------------------------------------------------ */
@@ -92,18 +47,11 @@ struct range {
     uint32_t first, end;
 };
 
-/* An inlined call, or the function itself. 0 ends a list of children. */
+/* An inlined call, a lexical block, or the function itself. 0 ends a list of children. */
 struct scope {
     scope_index first_child, next_sibling;
     VEC(struct range) ranges;
-};
-
-struct unit {
-    struct object *object;
-    const struct debug_info *debug;
-    struct draft info, ranges, aranges;
-    uint32_t unknown_type; /* the offset of its entry */
-    struct map abstract;   /* likewise, by the symbol of an inlined function */
+    index_vec variables;
 };
 
 /* With no type, a debugger would take a function to return nothing, and refuse to cast that. */
@@ -123,6 +71,8 @@ static void put_abstract_functions(struct unit *u, const struct described_functi
     struct buffer *out = &u->info.bytes;
     for (uint32_t i = 0; i < function->num_calls; i++) {
         const struct inlined_call *call = &function->calls[i];
+        if (call->callee == NONE)
+            continue;
         uint32_t *entry = map_slot(u->object->arena, &u->abstract, call->callee);
         if (*entry != NONE)
             continue;
@@ -153,7 +103,14 @@ static const struct scope *find_scopes(const struct described_function *function
                 VEC_PUSH(arena, scope->ranges, (struct range){i, i + 1});
         }
     }
+    for (uint32_t v = 0; function->variables && v < function->variables->variables.count; v++)
+        VEC_PUSH(arena, scopes[function->variables->variables.at[v].scope].variables, v);
     return scopes;
+}
+
+static bool has_children(const struct scope *scope)
+{
+    return scope->first_child || scope->variables.count;
 }
 
 static struct range whole(const struct described_function *function)
@@ -182,36 +139,54 @@ static void end_ranges(struct draft *draft)
     put_le(&draft->bytes, 0, ADDRESS_SIZE);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH */
-static void put_calls_in(struct unit *u, const struct described_function *function,
-                         const struct scope *scopes, scope_index parent)
+static void put_scope_head(struct unit *u, const struct inlined_call *call, bool is_parent)
 {
     struct buffer *out = &u->info.bytes;
-    for (scope_index n = scopes[parent].first_child; n; n = scopes[n].next_sibling) {
-        const struct inlined_call *call = &function->calls[n - 1];
-        put_code(out, CALL, scopes[n].first_child);
+    put_code(out, call->callee == NONE ? LEXICAL_BLOCK : CALL, is_parent);
+    if (call->callee != NONE)
         put_le(out, map_get(&u->abstract, call->callee), 4);
-        ph_draft_link(&u->info, &u->ranges, buffer_size(&u->ranges.bytes));
-        put_uleb(out, call->line ? call->file + 1 : 0);
-        put_uleb(out, call->line);
-        put_uleb(out, call->column);
+    ph_draft_link(&u->info, &u->ranges, buffer_size(&u->ranges.bytes));
+    if (call->callee == NONE)
+        return;
+    put_uleb(out, call->line ? call->file + 1 : 0);
+    put_uleb(out, call->line);
+    put_uleb(out, call->column);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_INLINED_DEPTH times MAX_LEXICAL_DEPTH */
+static void put_children(struct unit *u, const struct described_function *function,
+                         const struct scope *scopes, scope_index parent)
+{
+    const struct variable_table *table = function->variables;
+    for (uint32_t i = 0; table && i < scopes[parent].variables.count; i++)
+        ph_put_variable(u, function->definition->symbol, table,
+                        &table->variables.at[scopes[parent].variables.at[i]]);
+    for (scope_index n = scopes[parent].first_child; n; n = scopes[n].next_sibling) {
+        put_scope_head(u, &function->calls[n - 1], has_children(&scopes[n]));
         for (uint32_t i = 0; i < scopes[n].ranges.count; i++)
             put_bounds(&u->ranges, function, scopes[n].ranges.at[i]);
         end_ranges(&u->ranges);
-        put_calls_in(u, function, scopes, n);
+        put_children(u, function, scopes, n);
     }
-    if (scopes[parent].first_child)
-        put_char(out, 0);
+    if (has_children(&scopes[parent]))
+        put_char(&u->info.bytes, 0);
 }
 
 static void put_function(struct unit *u, const struct described_function *function)
 {
+    struct buffer *out = &u->info.bytes;
+    bool has_variables = function->variables && function->variables->variables.count;
+    bool is_parent = has_variables || function->num_calls;
     put_abstract_functions(u, function);
-    put_code(&u->info.bytes, FUNCTION, function->num_calls);
+    put_code(out, has_variables ? FUNCTION_WITH_FRAME : FUNCTION, is_parent);
     put_function_head(u, function->definition->symbol, function->file);
     put_start_and_size(&u->info, function);
-    if (function->num_calls)
-        put_calls_in(u, function, find_scopes(function, u->object->arena), 0);
+    if (has_variables) {
+        put_uleb(out, 1);
+        put_le(out, DW_OP_call_frame_cfa, 1);
+    }
+    if (is_parent)
+        put_children(u, function, find_scopes(function, u->object->arena), 0);
 }
 
 /* ---- The unit ------------------------------------------------------------------------------- */
@@ -241,6 +216,10 @@ static void put_unit(struct unit *u, const struct draft *abbrev, const struct dr
 
     u->unknown_type = (uint32_t)buffer_size(out);
     put_code(out, UNKNOWN_TYPE, false);
+    if (u->object->module->debug) {
+        ph_put_types(u);
+        ph_put_data_variables(u);
+    }
     for (uint32_t i = 0; i < debug->functions.count; i++)
         put_function(u, &debug->functions.at[i]);
     put_char(out, 0);
@@ -272,10 +251,13 @@ void ph_file_debug_info(const struct debug_info *debug, const struct draft *line
                      .ranges = new_draft(object, dwarf_section_name(object, DWARF_RANGES)),
                      .aranges = new_draft(object, dwarf_section_name(object, DWARF_ADDRESS_INDEX))};
     struct draft abbrev = new_draft(object, dwarf_section_name(object, DWARF_ABBREVIATIONS));
-    put_abbreviations(&abbrev.bytes);
+    u.locations = new_draft(object, dwarf_section_name(object, DWARF_LOCATIONS));
+    ph_put_abbreviations(&abbrev.bytes, object->module->debug ? NUM_ENTRIES : FIRST_TYPED_ENTRY);
     put_unit(&u, &abbrev, lines);
     put_address_index(&u);
     const struct draft *drafts[] = {lines, &abbrev, &u.ranges, &u.info, &u.aranges};
     for (size_t i = 0; i < COUNT_OF(drafts); i++)
         ph_draft_file(drafts[i], 0, 1);
+    if (buffer_size(&u.locations.bytes))
+        ph_draft_file(&u.locations, 0, 1);
 }

@@ -69,6 +69,7 @@ const struct object_format ph_elf = {
                        [DWARF_LINES] = ".debug_line",
                        [DWARF_INFO] = ".debug_info",
                        [DWARF_ABBREVIATIONS] = ".debug_abbrev",
+                       [DWARF_LOCATIONS] = ".debug_loc",
                        [DWARF_RANGES] = ".debug_ranges",
                        [DWARF_ADDRESS_INDEX] = ".debug_aranges"},
     .read_section_flags = ph_elf_read_flags,

@@ -221,6 +221,7 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
     struct splice s = {.f = f, .body = body, .call = call, .pool = pool, .scratch = scratch};
     s.promises = ph_join_promises(f, body);
     s.values = NEW(scratch, ref, body->insts.count);
+    dbgloc_index first_location = MAX(f->dbglocs.count, 1);
     s.dbglocs = ph_copier_for_call(f, call, body, scratch);
     f->has_extended_arithmetic |= body->has_extended_arithmetic;
     name_values(&s);
@@ -234,5 +235,7 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
         copy_blocks(&s);
         join_returns(&s, tail);
     }
+    if (UNLIKELY(f->debug || body->debug))
+        ph_inline_views(f, first_location, body, s.values, scratch);
     ph_inst_remove(f, call);
 }

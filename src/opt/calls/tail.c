@@ -94,6 +94,8 @@ static void copy_return(struct func *f, block_index block, block_index exit_bloc
     ph_edge_remove(f, block, 0);
     ph_inst_remove(f, block_at(f, block)->last);
     ph_inst_append(f, block, copy);
+    if (UNLIKELY(f->debug))
+        ph_narrow_view(f, copy, 0);
     float *frequency = &block_at(f, exit_block)->frequency;
     *frequency = MAX(*frequency - block_at(f, block)->frequency, *frequency / 16);
 }

@@ -90,6 +90,8 @@ void ph_bypass(struct duplicator *d, struct exit entry, struct exit onward)
     for (ref *input = d->inputs.at, i = 0; i < d->inputs.count; i++)
         if (inst_at(f, input[i])->block == skipped.block)
             input[i] = *phi_input(f, input[i], skipped.index);
+    for (ref r = block_at(f, skipped.block)->first; f->debug && r; r = inst_at(f, r)->next)
+        forget_value(f, r);
     take_runs(f, entry);
     redirect_with_inputs(d, entry, target_of(f, onward).block);
 }
@@ -111,6 +113,7 @@ static void copy_inst(struct duplicator *d, ref r, block_index block, block_inde
     struct func *f = d->f;
     ref clone = ph_clone(f, r);
     ph_inst_append(f, copy, clone);
+    note_value_copy(f, clone, r);
     FOR_OPERANDS (operand, f, inst_at(f, clone))
         *operand = in_copy(d, block, *operand);
     struct version *version = &d->versions.at[r];
@@ -212,6 +215,17 @@ static ref value_to_ref(const struct repair *repair, uint32_t value, enum type t
     return value < repair->first_phi ? value : repair->phis[value - repair->first_phi];
 }
 
+static void note_phis(const struct repair *repair, const struct ssa_phi *phis, uint32_t count)
+{
+    const struct duplicator *d = repair->d;
+    ref *originals = NEW(d->scratch, ref, d->variables.count + 1);
+    for (ref r = 0; r < d->versions.count; r++)
+        originals[d->versions.at[r].variable] = r;
+    for (const struct ssa_phi *phi = phis; phi != phis + count; phi++)
+        note_value_copy(d->f, repair->phis[phi->value - repair->first_phi],
+                        originals[phi->variable + 1]);
+}
+
 static void place_phis(struct repair *repair, const struct flow *flow)
 {
     struct duplicator *d = repair->d;
@@ -224,6 +238,8 @@ static void place_phis(struct repair *repair, const struct flow *flow)
     for (uint32_t i = 0; i < count; i++)
         repair->phis[phis[i].value - repair->first_phi] =
             ph_phi_new(f, phis[i].block, d->variables.at[phis[i].variable]);
+    if (UNLIKELY(f->debug))
+        note_phis(repair, phis, count);
 
     for (const struct ssa_phi *phi = phis; phi != phis + count; phi++) {
         const struct pred *preds = flow->preds + flow->first_pred[phi->block];

@@ -6,6 +6,7 @@
  *          step become their starting values plus one shared offset. If the code after a loop wants
  *          a dropped counter, the loop must have one exit, where it is worked out. */
 #include "ir/build.h"
+#include "ir/debug/variables.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
 #include "opt/analysis/trips.h"
@@ -165,6 +166,8 @@ static void work_out_counter(struct func *f, const struct counted_loop *counted,
     ref base = counted->last.base ? counted->last.base : ph_const(f, counted->type, 0);
     uint64_t offset = counted->last.offset;
     struct builder at = folding_before(f, before);
+    forget_value(f, counter.phi);
+    forget_value(f, counter.next);
     replace_value(f, counter.next, build_with_const(at, OP_ADD, counted->type, base, offset));
     replace_value(
         f, counter.phi,

@@ -137,6 +137,11 @@ static ref in_this_iteration(const struct unroller *u, ref r)
     return in_loop ? u->copies[r] : r;
 }
 
+static ref rename_value(const void *unroller, ref r)
+{
+    return in_this_iteration(unroller, r);
+}
+
 static block_index copy_block(struct unroller *u, block_index block, uint32_t repeats)
 {
     struct func *f = u->f;
@@ -179,6 +184,9 @@ static void peel(struct unroller *u, uint32_t repeats)
     u->dbglocs = ph_copier_for_loop(f, u->stay.block, u->scratch);
     for (uint32_t i = loop->first; i < loop->end; i++)
         copy_block(u, flow->order[i], repeats);
+    for (block_index copy = first; f->debug && copy < f->blocks.count; copy++)
+        FOR_INSTS (r, f, copy)
+            ph_rename_view(f, r, rename_value, u);
     ph_edge_redirect(f, u->entry.block, u->entry.succ, first);
 
     for (uint32_t i = loop->first; i < loop->end; i++) {

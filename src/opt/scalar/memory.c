@@ -10,6 +10,7 @@
 
 #include "base/bits.h"
 #include "ir/build.h"
+#include "ir/debug/variables.h"
 #include "opt/analysis/alias.h"
 
 enum { MAX_STEPS_BACK = 48, MAX_PROBES = 6, MAX_UNREAD = 8 };
@@ -237,6 +238,14 @@ static inline bool may_drop(const struct memory *m, const struct known_access *s
            ph_is_plain(&m->aliases, store->inst, store->location);
 }
 
+/* Memory is right again once `until` has run. */
+static void drop_store(struct func *f, ref store, ref until)
+{
+    if (UNLIKELY(f->debug))
+        ph_doubt_memory(f, store, until);
+    ph_inst_remove(f, store);
+}
+
 void ph_memory_store(struct memory *m, ref store)
 {
     struct location location = location_of(&m->aliases, store);
@@ -248,7 +257,7 @@ void ph_memory_store(struct memory *m, ref store)
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *earlier = &m->accesses.at[m->unread[i]];
         if (covers(location, earlier->location) && may_drop(m, earlier))
-            ph_inst_remove(m->f, earlier->inst);
+            drop_store(m->f, earlier->inst, store);
         else if (i > 0 || m->num_unread < MAX_UNREAD)
             m->unread[kept++] = m->unread[i];
     }
@@ -277,7 +286,7 @@ void ph_memory_return(struct memory *m)
         if (!is_plain_access(m->f, inst_at(m->f, store->inst)))
             continue;
         if (is_in_slot(m->f, store->location) || is_private(&m->aliases, store->location))
-            ph_inst_remove(m->f, store->inst);
+            drop_store(m->f, store->inst, block_at(m->f, m->block)->last);
     }
 }
 
@@ -286,7 +295,9 @@ void ph_memory_finish(struct memory *m)
     for (uint32_t i = 0; m->is_read && !m->all_are_read && i < m->accesses.count; i++) {
         const struct known_access *known = &m->accesses.at[i];
         if (is_private(&m->aliases, known->location) && !m->is_read[known->location.object] &&
-            inst_at(m->f, known->inst)->op == OP_STORE)
+            inst_at(m->f, known->inst)->op == OP_STORE) {
+            forget_value(m->f, known->location.object);
             ph_inst_remove(m->f, known->inst);
+        }
     }
 }

@@ -13,6 +13,7 @@
 #include "opt/passes.h"
 #include "opt/scalar/copies.h"
 #include "opt/scalar/demote.h"
+#include "opt/scalar/promote_views.h"
 #include "opt/scalar/slices.h"
 
 /* Above every instruction's number. */
@@ -24,6 +25,7 @@ struct promoter {
     struct sliced_slots split;
     struct ssa_builder *ssa;
     index_vec pending; /* for each pending read in turn, an OP_NOP that holds its number */
+    cell_assignments assignments; /* only if the function has variables of the source */
 };
 
 static inline ref read_slice(struct promoter *p, uint32_t slice, ref load)
@@ -41,8 +43,13 @@ static inline ref read_slice(struct promoter *p, uint32_t slice, ref load)
     return p->pending.at[value - FIRST_PHI];
 }
 
-static inline void write_slice(struct promoter *p, uint32_t slice, ref value, bool is_last)
+static inline void write_slice(struct promoter *p, ref store, uint32_t slice, ref value,
+                               bool is_last)
 {
+    if (UNLIKELY(p->f->debug))
+        VEC_PUSH(p->scratch, p->assignments,
+                 (struct cell_assignment){slice, value, inst_at(p->f, store)->prev,
+                                          inst_at(p->f, store)->block});
     const struct inst *inst = inst_at(p->f, value);
     uint32_t number = inst->op == OP_NOP ? inst->args[0] : value;
     if (is_last)
@@ -141,14 +148,15 @@ static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot
 
     struct builder at = folding_before(f, r);
     if (is_whole_slice(p, slot, slice, offset, size)) {
-        write_slice(p, slice, build_cast(at, value, type, p->split.slices.at[slice].type), is_last);
+        write_slice(p, r, slice, build_cast(at, value, type, p->split.slices.at[slice].type),
+                    is_last);
     } else {
         value = build_cast(at, value, type, integer_type(size));
         for (; slice < slot->end_slice && p->split.slices.at[slice].offset < offset + size;
              slice++) {
             struct slice part = p->split.slices.at[slice];
             ref bytes = shift_bytes(f, r, OP_SHR, integer_type(size), value, part.offset - offset);
-            write_slice(p, slice, build_cast(at, bytes, integer_type(part.size), part.type),
+            write_slice(p, r, slice, build_cast(at, bytes, integer_type(part.size), part.type),
                         is_last);
         }
     }
@@ -159,7 +167,7 @@ static inline void promote_store(struct promoter *p, ref r, struct split_slot *s
     ref value = resolve(p->f, inst_at(p->f, r)->args[1]);
     slot->num_stores--;
     if (LIKELY(slot->plain_access != MIXED_ACCESS))
-        write_slice(p, slot->first_slice, value, slot->num_stores == 0);
+        write_slice(p, r, slot->first_slice, value, slot->num_stores == 0);
     else
         write_bytes(p, r, slot, value);
     ph_inst_remove(p->f, r);
@@ -247,6 +255,10 @@ static const ref *place_phis(struct promoter *p, const struct ssa_form *form)
             ph_phi_new(f, needed[i].block, p->split.slices.at[needed[i].variable].type);
     for (uint32_t i = 0; i < form->num_phis; i++)
         fill_phi(f, phis, &needed[i]);
+    for (const struct ssa_phi *phi = needed; f->debug && phi != needed + form->num_phis; phi++) {
+        ref r = phis[phi->value - FIRST_PHI];
+        VEC_PUSH(p->scratch, p->assignments, (struct cell_assignment){phi->variable, r, r, NONE});
+    }
     return phis;
 }
 
@@ -304,6 +316,8 @@ static unsigned promote(struct func *f, struct sliced_slots split, struct arena 
     }
     if (p.pending.count)
         settle_pending_reads(&p);
+    if (UNLIKELY(f->debug) && split.any_promoted)
+        ph_promote_views(f, &split, &p.assignments, scratch);
     fold_constant_branches(f);
     ph_sweep(f, scratch);
     return CLEANUP_SIMPLIFY | CLEANUP_TIDY | (split.holds_address ? CLEANUP_PROMOTE : 0);

@@ -6,6 +6,7 @@
  * Method:  gather each run of stores of one size through one base, and look in it for neighbours
  *          that write numbers, or the parts of one value in either order. */
 #include "ir/build.h"
+#include "ir/debug/variables.h"
 #include "opt/analysis/alias.h"
 #include "opt/passes.h"
 
@@ -99,8 +100,11 @@ static unsigned merge_from(struct run *run, unsigned first)
         store.sub = widest_access(size);
         store.args[1] = value;
         build(placed(builder_before(f, run->last), store.place), store);
-        for (unsigned i = 0; i < count; i++)
+        for (unsigned i = 0; i < count; i++) {
+            if (UNLIKELY(f->debug))
+                ph_doubt_memory(f, parts[i].store, inst_at(f, run->last)->prev);
             ph_inst_remove(f, parts[i].store);
+        }
         run->changed = true;
         return count;
     }

@@ -283,6 +283,8 @@ void write_function(Generator *g, Text *out, bool is_last)
     size_t start = out->size;
     write_parameters(g, out);
     write_body(g, is_last);
+    if (g->location_percent)
+        name_variables(g);
     write_blocks(g, out);
     text_append(out, "}\n");
     declare_attributes(g, out, start);

@@ -246,6 +246,10 @@ void write_small_callees(Generator *g, Text *il);
 Term lend_slot(Generator *g);
 void wipe_key(Generator *g);
 
+/* variables.c */
+void write_debug_types(Text *il);
+void name_variables(Generator *g);
+
 /* functions.c */
 void call_statement(Generator *g);
 void return_statement(Generator *g);

@@ -185,8 +185,10 @@ static Generator *new_generator(uint64_t seed)
 /* Frees the generator. */
 static void write_program(Generator *g, Text *il)
 {
-    if (g->location_percent)
+    if (g->location_percent) {
         text_append(il, "dbgfile \"random\"\n");
+        write_debug_types(il);
+    }
 
     for (unsigned count = below(g, MOST_AGGREGATES + 1); count > 0; count--)
         write_type(g, il);

@@ -219,6 +219,9 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
         return call(m, frame, instruction, left);
     case FENCE:
     case DBGLOC:
+        if (m->shows_variables)
+            show_variables(m, frame->function, frame->temporaries, left.bits);
+        break;
     case GUARD:
         break;
     case ARITHMETIC:
@@ -360,6 +363,7 @@ static void free_machine(Machine *m)
             next = name->next;
             if (name->function) {
                 free(name->function->block_starts);
+                free(name->function->variables);
                 free(name->function->references);
                 free((void *)name->function->labels);
             }
@@ -378,12 +382,13 @@ static void free_machine(Machine *m)
 }
 
 static bool interpret(const char *il, const char *entry, uint64_t argument, Trace *trace,
-                      Outcome *outcome)
+                      bool shows_variables, Outcome *outcome)
 {
     *outcome = (Outcome){0};
     Machine *m = zeroed(sizeof *m);
     m->outcome = outcome;
     m->trace = trace;
+    m->shows_variables = shows_variables;
     m->stack = resized(NULL, STACK_VALUES * sizeof(Value));
     if (setjmp(m->stop) == 0) {
         parse_program(m, il);
@@ -397,10 +402,15 @@ static bool interpret(const char *il, const char *entry, uint64_t argument, Trac
 
 bool oracle_interpret(const char *il, const char *entry, uint64_t argument, Outcome *outcome)
 {
-    return interpret(il, entry, argument, NULL, outcome);
+    return interpret(il, entry, argument, NULL, false, outcome);
+}
+
+bool oracle_watch(const char *il, const char *entry, uint64_t argument, Outcome *outcome)
+{
+    return interpret(il, entry, argument, NULL, true, outcome);
 }
 
 bool oracle_trace(const char *il, Trace *trace, Outcome *outcome)
 {
-    return interpret(il, "$entry", ORACLE_ARGUMENT, trace, outcome);
+    return interpret(il, "$entry", ORACLE_ARGUMENT, trace, false, outcome);
 }

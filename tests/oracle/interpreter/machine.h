@@ -92,6 +92,13 @@ typedef struct Instruction {
     size_t first_result, result_count; /* among the arguments, if a call has a list of results */
 } Instruction;
 
+/* A variable of the source. */
+typedef struct Named {
+    const char *name;
+    size_t length, temporary;
+    bool is_indirect;
+} Named;
+
 typedef struct Function {
     const Name *name;
     Passing result;
@@ -103,6 +110,8 @@ typedef struct Function {
     size_t block_count;
     size_t *references; /* the temporaries that start as null */
     size_t reference_count;
+    Named *variables;
+    size_t variable_count;
 } Function;
 
 enum { NAME_BUCKETS = 2048, MOST_PATH_STEPS = 8192, MOST_RESULTS = 64 };
@@ -137,6 +146,7 @@ typedef struct Machine {
     Value lent;
     uint64_t remains, returned_at; /* the hash of a lent slot as its function returned; that step */
 
+    bool shows_variables;
     unsigned line;
     Outcome *outcome;
     jmp_buf stop; /* for a refusal or a trap */
@@ -205,6 +215,9 @@ bool call_collector(Machine *m, const Name *name, const Value *arguments, size_t
 bool guard_fails(Machine *m, Value condition);
 /* `values` are those that the guard lists. */
 Value leave_by_guard(Machine *m, const Instruction *guard, const Value *values);
+
+/* variables.c */
+void show_variables(Machine *m, const Function *function, const Value *temporaries, uint64_t line);
 
 /* library.c */
 Value call_library(Machine *m, const Name *name, const Value *arguments, size_t count);

@@ -448,6 +448,26 @@ static void parse_instruction(Parser *p)
     APPEND(m->instructions, m->instruction_count, instruction);
 }
 
+/* Types and scopes change nothing here. */
+static bool accept_declaration(Parser *p)
+{
+    if (accept(p, "dbgvar") || accept(p, "dbgparam")) {
+        Named variable = {.is_indirect = accept(p, "at")};
+        variable.temporary = parse_operand(p).bits;
+        expect(p, ",");
+        parse_name(p, ':');
+        require(p, *p->token == '"' && p->length > 2, "a name");
+        variable.name = p->token + 1;
+        variable.length = p->length - 2;
+        APPEND(p->function->variables, p->function->variable_count, variable);
+    } else if (!accept(p, "dbgscope") && !accept(p, "dbgend")) {
+        return false;
+    }
+    while (p->length && !looking_at(p, "\n"))
+        advance(p);
+    return true;
+}
+
 static void parse_blocks(Parser *p)
 {
     Machine *m = p->m;
@@ -456,6 +476,8 @@ static void parse_blocks(Parser *p)
     for (skip_separators(p); !accept(p, "}"); skip_separators(p)) {
         if (*p->token != '@') {
             require(p, is_open, "a label");
+            if (accept_declaration(p))
+                continue;
             parse_instruction(p);
             is_open = m->instructions[m->instruction_count - 1].what.opcode < JMP;
             continue;
