@@ -44,11 +44,14 @@ bool ph_needs_quotes(struct string name)
 
 void ph_module_init(struct module *module, const struct front_end *front_end, struct arena *arena)
 {
-    static const char known[NUM_KNOWN_SYMBOLS][8] = {
-        [SYMBOL_MEMCPY] = "memcpy", [SYMBOL_MEMMOVE] = "memmove", [SYMBOL_MEMSET] = "memset"};
+    static const struct symbol known[NUM_KNOWN_SYMBOLS] = {
+        [SYMBOL_MEMCPY] = {.name = STATIC_STRING("memcpy"), .definition = NONE},
+        [SYMBOL_MEMMOVE] = {.name = STATIC_STRING("memmove"), .definition = NONE},
+        [SYMBOL_MEMSET] = {.name = STATIC_STRING("memset"), .definition = NONE}};
     *module = (struct module){.arena = arena, .front_end = front_end};
-    for (symbol_index s = 0; s < NUM_KNOWN_SYMBOLS; s++)
-        ph_add_symbol(module, string_of(known[s]), false);
+    VEC_START(arena, module->symbols, 2 * NUM_KNOWN_SYMBOLS);
+    memcpy(module->symbols.at, known, sizeof known);
+    module->symbols.count = NUM_KNOWN_SYMBOLS;
 }
 
 file_index ph_add_debug_file(struct module *module, struct string path)
