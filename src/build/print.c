@@ -51,6 +51,7 @@ void ph_print_built(struct buffer *out, const phial_builder *b)
 {
     ph_require_whole(b, out->arena->fault);
     const struct module *module = &b->module;
+    put_text(out, "built\n");
     for (aggregate_index i = 0; i < module->aggregates.count; i++)
         print_type(out, b, i);
     ph_print_declarations(out, module);

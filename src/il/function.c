@@ -389,6 +389,9 @@ static void parse_function(struct func *f, const struct module *module,
     parse_body(&p);
     if (UNLIKELY(p.body.indirect) && !p.body.check_only)
         ph_funnel_indirect_jumps(&p.body);
+    /* As <phial/build.h> numbers it: which values a crowded table forgets depends on that. */
+    if (UNLIKELY(text->is_built) && !p.body.check_only)
+        ph_func_open(f, ph_func_save(f, scratch), arena);
     ph_arena_release(scratch, mark);
 }
 

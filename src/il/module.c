@@ -122,6 +122,8 @@ static void read_definition(struct reader *reader)
             ph_read_type(reader);
         else if (ph_accept_word(reader, STRING("dbgfile")))
             read_debug_file(reader);
+        else if (ph_accept_word(reader, STRING("built")))
+            reader->is_built = true;
         else if (!ph_read_debug_definition(reader))
             ph_expected(&reader->lexer, reader->at, "'function', 'data' or 'type'");
         return;
@@ -148,6 +150,7 @@ static void read_file(struct reader *reader, struct source source, bool is_alone
     struct module *module = reader->module;
     lexer->start = reader->at = source.text.at;
     lexer->end = end_of(source.text);
+    reader->is_built = false;
     ph_names_init(&reader->symbols, lexer->scratch, MIN(source.text.length / 512, 1 << 12));
     ph_names_init(&reader->types, lexer->scratch, 0);
     reader->debug_types = (struct names){0};

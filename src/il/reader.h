@@ -33,6 +33,7 @@ struct function_text {
     struct string text; /* padded */
     source_place place;
     file_index debug_file;              /* or NONE */
+    bool is_built;                      /* it follows the word `built` */
     struct passing result;              /* TYPE_VOID if there is none */
     const aggregate_index *named_types; /* what its `:` names mean, in order; NONE if unknown */
     const struct mnemonic_index *mnemonics;
@@ -48,6 +49,7 @@ struct reader {
     struct names symbols, types, debug_files; /* values: 1 + an index in the module */
     struct names debug_types;                 /* likewise; zeroed until there is one */
     file_index debug_file;
+    bool is_built;
     const struct mnemonic_index *mnemonics;
     VEC(struct reference) references; /* of the function that is being skimmed, as are */
     index_vec named_types;

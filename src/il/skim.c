@@ -116,6 +116,7 @@ struct function_text *ph_skim_function(struct reader *reader, struct definition 
     *saved = (struct function_text){.text = text,
                                     .place = place_of(&reader->lexer, start),
                                     .debug_file = reader->debug_file,
+                                    .is_built = reader->is_built,
                                     .result = result,
                                     .named_types = types,
                                     .mnemonics = reader->mnemonics};

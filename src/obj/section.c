@@ -51,22 +51,34 @@ static void add_section(struct object *object, struct string name, const struct 
     VEC_PUSH(object->arena, object->sections, section);
 }
 
+/* Most modules name no section, so the names of these are listed, but not hashed. */
 void ph_add_standard_sections(struct object *object)
 {
+    VEC_START(object->arena, object->sections, 2 * NUM_STANDARD_SECTIONS);
+    VEC_START(object->arena, object->section_names.names, 2 * NUM_STANDARD_SECTIONS);
     for (section_index i = 0; i < NUM_STANDARD_SECTIONS; i++) {
         const struct section_rule *rule = &format_of(object)->section_rules[i];
         struct string name = string_of(rule->name);
-        intern_name(object->arena, &object->section_names, name);
+        object->section_names.names.at[object->section_names.names.count++] = name;
         add_section(object, name, rule);
     }
 }
 
+section_index ph_find_section(const struct object *object, struct string name)
+{
+    for (section_index i = 0; i < NUM_STANDARD_SECTIONS; i++)
+        if (string_equal(object->section_names.names.at[i], name))
+            return i;
+    return find_name(&object->section_names, name);
+}
+
 section_index ph_section_named(struct object *object, struct string name)
 {
-    section_index index = intern_name(object->arena, &object->section_names, name);
-    if (index == object->sections.count)
-        add_section(object, name, rule_for(format_of(object), name));
-    return index;
+    section_index index = ph_find_section(object, name);
+    if (index != NONE)
+        return index;
+    add_section(object, name, rule_for(format_of(object), name));
+    return intern_name(object->arena, &object->section_names, name);
 }
 
 section_index ph_section_like(struct object *object, section_index model, struct string name)

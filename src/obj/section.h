@@ -56,6 +56,8 @@ void ph_add_standard_sections(struct object *object);
 
 /* The section of this name, made with the type and flags that the name implies if it is new. */
 section_index ph_section_named(struct object *object, struct string name);
+/* Or NONE. */
+section_index ph_find_section(const struct object *object, struct string name);
 
 /* A new section with the type and flags of `model`. No search finds it by its name. */
 section_index ph_section_like(struct object *object, section_index model, struct string name);

@@ -383,6 +383,23 @@ static void lines_reach_the_output_and_the_messages(void **state)
     free(assembly.at);
 }
 
+/* Value numbering forgets some of so many, by their numbers. */
+static void a_large_function_prints_exactly(void **state)
+{
+    struct trial *t = *state;
+    phial_builder *b = t->b;
+    phial_begin_function(b, "f", PHIAL_EXPORT, PHIAL_I64, PHIAL_TYPES(PHIAL_I64));
+    phial_value x = phial_param(b, 0), sum = x;
+    uint64_t expected = 7;
+    for (int64_t i = 0; i < 1400; i++) {
+        sum = phial_xor(b, sum, phial_mul(b, x, phial_i64(b, 1001 + i % 1000 * 2)));
+        expected ^= (uint64_t)(7 * (1001 + i % 1000 * 2));
+    }
+    finish(b, sum);
+    load(t);
+    assert_int_equal(FUNCTION(uint64_t(*)(uint64_t), "f")(7), expected);
+}
+
 #define AT_BOTH_LEVELS(test)                                                                       \
     cmocka_unit_test_setup_teardown(test, open_trial, close_trial),                                \
         cmocka_unit_test_setup_teardown(test, open_unoptimised, close_trial)
@@ -400,6 +417,7 @@ int main(void)
         AT_BOTH_LEVELS(data_holds_its_items),
         AT_BOTH_LEVELS(a_module_is_profiled_and_compiled_again),
         AT_BOTH_LEVELS(lines_reach_the_output_and_the_messages),
+        cmocka_unit_test_setup_teardown(a_large_function_prints_exactly, open_trial, close_trial),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

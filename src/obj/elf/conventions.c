@@ -66,7 +66,7 @@ void ph_elf_claim_features(struct object *object)
     enum { NT_GNU_PROPERTY_TYPE_0 = 5, PROPERTY_SIZE = 16 };
     const struct elf_machine *machine = elf_machine_of(object->target);
     struct draft note = new_draft(object, STRING(PROPERTY_NOTE));
-    if (!machine->features || find_name(&object->section_names, note.name) != NONE)
+    if (!machine->features || ph_find_section(object, note.name) != NONE)
         return;
     put_le(&note.bytes, sizeof "GNU", 4);
     put_le(&note.bytes, PROPERTY_SIZE, 4);

@@ -48,7 +48,7 @@ static bool names_a_section(const struct object *object, const struct name_set *
     if (starts_with(name, pool))
         return find_name(stated,
                          (struct string){name.at + pool.length, name.length - pool.length}) != NONE;
-    return find_name(&object->section_names, name) < NUM_STANDARD_SECTIONS;
+    return ph_find_section(object, name) < NUM_STANDARD_SECTIONS;
 }
 
 static struct string make_alias(struct object *object, char kind, symbol_index symbol)

@@ -39,7 +39,7 @@ static section_index section_after(const struct object *object, struct string na
     for (uint32_t i = 0; i < rest.length; i++)
         if (!is_word_character(rest.at[i]))
             return NONE;
-    section_index index = find_name(&object->section_names, rest);
+    section_index index = ph_find_section(object, rest);
     return index != NONE && !is_thread_part(section_at(object, index)) ? index : NONE;
 }
 
