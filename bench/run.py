@@ -16,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
 import compiler
 import explain
 import generated
+import heap
 import profiles
 from harness.process import Failure, Unavailable, parse_with_options, some_of
 from harness.toolchain import TARGETS, Backend
@@ -28,6 +29,7 @@ STANDARD = {
     "threads": compiler.threads,
     "scaling": compiler.scaling,
     "jit": compiler.latency,
+    "heap": heap.heap,
     "allocators": compiler.allocators,
     "explain": explain.explain,
     "run": generated.run_time,

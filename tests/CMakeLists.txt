@@ -62,6 +62,8 @@ add_script_test(driver.command any driver/command.py $<TARGET_FILE:phial-command
 add_script_test(driver.insight any driver/insight.py $<TARGET_FILE:phial-command>)
 add_script_test(driver.walkthrough any driver/walkthrough.py $<TARGET_FILE:phial-command>)
 add_script_test(obj.running any obj/running.py $<TARGET_FILE:phial-command>)
+add_script_test(obj.hosting release obj/hosting.py $<TARGET_FILE:phial-command> $<TARGET_FILE:phial>
+                $<TARGET_FILE:obj.debugged>)
 add_script_test(regalloc.command any regalloc/command.py $<TARGET_FILE:phial-alloc-command>)
 add_script_test(formats any formats/stored.py $<TARGET_FILE:phial-command>
                 $<TARGET_FILE:phial-alloc-command> ${CMAKE_CURRENT_BINARY_DIR}/released)

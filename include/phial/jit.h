@@ -2,7 +2,7 @@
  *
  * phial_load() needs nothing from here: each context has a heap of its own. This header lets
  * contexts and threads share one, gives it the client's memory, binds symbols late, and finds code
- * by its address. Any thread may make any call on a heap or a symbol, at any time. */
+ * by its address. Any thread may make any call on a heap or an entry, at any time. */
 #ifndef PHIAL_JIT_H
 #define PHIAL_JIT_H
 
@@ -36,7 +36,7 @@ typedef struct phial_page_source {
 typedef struct phial_heap_options {
     const phial_memory *memory; /* for the heap itself; copied, and called from any thread */
     phial_page_source pages;    /* for all that is loaded */
-    bool debugger;              /* tell gdb of all that is loaded */
+    bool debugger;              /* tell gdb of each load, which then has pages of its own */
 } phial_heap_options;
 
 PHIAL_API phial_heap *phial_heap_new_v(unsigned version, const phial_heap_options *options);
@@ -60,37 +60,37 @@ PHIAL_API phial_heap *phial_code_heap(const phial_code *code);
 
 /* ---- Symbols that bind late ----------------------------------------------------------------- */
 
-/* A function whose address is fixed and whose code is not. It belongs to its heap. */
-typedef struct phial_symbol phial_symbol;
+/* An entry is a function whose address is fixed and whose code is not. It belongs to its heap. */
+typedef struct phial_entry phial_entry;
 
-/* `bind` is called when the symbol is called while it has no definition, on the calling thread, and
- * may compile. What it returns gets the call, and becomes the definition unless the symbol has been
- * given one meanwhile. Other callers wait for it; so it must return, and must not call the symbol.
+/* `bind` is called when the entry is called while it has no definition, on the calling thread, and
+ * may compile. What it returns gets the call, and becomes the definition unless the entry has been
+ * given one meanwhile. Other callers wait for it; so it must return, and must not call the entry.
  * With no `bind`, or if it returns NULL, the call traps. */
 typedef struct phial_binder {
-    phial_function (*bind)(void *user, phial_symbol *symbol);
+    phial_function (*bind)(void *user, phial_entry *entry);
     void *user;
 } phial_binder;
 
-/* The heap's symbol called `name`, which is made, with no definition, if there is none yet. Code
- * that is loaded later and uses that name without defining it gets the symbol, and its resolver is
- * not asked. With NULL for `name`, the symbol is always new. `name` and `binder` are copied, and
+/* The heap's entry called `name`, which is made, with no definition, if there is none yet. Code
+ * that is loaded later and uses that name without defining it gets the entry, and its resolver is
+ * not asked. With NULL for `name`, the entry is always new. `name` and `binder` are copied, and
  * `binder` may be NULL. Returns NULL when out of memory. */
-PHIAL_API phial_symbol *phial_heap_declare(phial_heap *heap, const char *name,
-                                           const phial_binder *binder);
+PHIAL_API phial_entry *phial_heap_declare(phial_heap *heap, const char *name,
+                                          const phial_binder *binder);
 
 /* "" if it has none. */
-PHIAL_API const char *phial_symbol_name(const phial_symbol *symbol);
+PHIAL_API const char *phial_entry_name(const phial_entry *entry);
 
 /* Its address, which never changes. A call of it keeps every argument, `env` included. */
-PHIAL_API phial_function phial_symbol_function(const phial_symbol *symbol);
+PHIAL_API phial_function phial_entry_function(const phial_entry *entry);
 
 /* Calls that start from now on reach `function`, or with NULL, the binder. Those that have started
  * go on in the old code, so that may be freed only when they have all returned. */
-PHIAL_API void phial_symbol_define(phial_symbol *symbol, phial_function function);
+PHIAL_API void phial_entry_define(phial_entry *entry, phial_function function);
 
 /* Frees it before its heap goes. Nothing may call it any more. NULL is allowed. */
-PHIAL_API void phial_symbol_free(phial_symbol *symbol);
+PHIAL_API void phial_entry_free(phial_entry *entry);
 
 /* ---- From an address to its function -------------------------------------------------------- */
 

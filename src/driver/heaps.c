@@ -1,6 +1,6 @@
-/* The public calls on heaps and their symbols, and a compilation's use of its context's heap.
+/* The public calls on heaps and their entries, and a compilation's use of its context's heap.
  *
- * A phial_heap is a heap, and a phial_symbol a late symbol, under their public names. */
+ * A phial_heap is a heap, and a phial_entry a late symbol, under their public names. */
 #include "driver/context.h"
 #include "obj/form.h"
 #include "obj/memory/late.h"
@@ -43,33 +43,33 @@ bool phial_heap_find(phial_heap *heap, const void *address, phial_found *found)
     return function != NULL;
 }
 
-/* ---- Symbols -------------------------------------------------------------------------------- */
+/* ---- Entries -------------------------------------------------------------------------------- */
 
-phial_symbol *phial_heap_declare(phial_heap *heap, const char *name, const phial_binder *binder)
+phial_entry *phial_heap_declare(phial_heap *heap, const char *name, const phial_binder *binder)
 {
-    return (phial_symbol *)ph_late_declare((struct heap *)heap, name,
-                                           binder ? *binder : (phial_binder){0});
+    return (phial_entry *)ph_late_declare((struct heap *)heap, name,
+                                          binder ? *binder : (phial_binder){0});
 }
 
-const char *phial_symbol_name(const phial_symbol *symbol)
+const char *phial_entry_name(const phial_entry *entry)
 {
-    return ((const struct late_symbol *)symbol)->name;
+    return ((const struct late_symbol *)entry)->name;
 }
 
-phial_function phial_symbol_function(const phial_symbol *symbol)
+phial_function phial_entry_function(const phial_entry *entry)
 {
-    return function_at(late_address((const struct late_symbol *)symbol));
+    return function_at(late_address((const struct late_symbol *)entry));
 }
 
-void phial_symbol_define(phial_symbol *symbol, phial_function function)
+void phial_entry_define(phial_entry *entry, phial_function function)
 {
-    ph_late_define((struct late_symbol *)symbol, function);
+    ph_late_define((struct late_symbol *)entry, function);
 }
 
-void phial_symbol_free(phial_symbol *symbol)
+void phial_entry_free(phial_entry *entry)
 {
-    if (symbol)
-        ph_late_free((struct late_symbol *)symbol);
+    if (entry)
+        ph_late_free((struct late_symbol *)entry);
 }
 
 /* ---- Loading -------------------------------------------------------------------------------- */

@@ -33,9 +33,9 @@ struct lazy {
     unary *function;
 };
 
-static phial_function compile_adder(void *user, phial_symbol *symbol)
+static phial_function compile_adder(void *user, phial_entry *entry)
 {
-    (void)symbol;
+    (void)entry;
     struct lazy *lazy = user;
     lazy->binds++;
     while (lazy->arrivals < lazy->awaited)
@@ -57,26 +57,26 @@ static void a_symbol_is_compiled_at_its_first_call_and_redefined(void **state)
     (void)state;
     phial_heap *heap;
     struct lazy lazy = {.context = new_context(NULL, &heap), .addend = 10};
-    phial_symbol *g = phial_heap_declare(heap, "g", &(phial_binder){compile_adder, &lazy});
+    phial_entry *g = phial_heap_declare(heap, "g", &(phial_binder){compile_adder, &lazy});
     assert_ptr_equal(phial_heap_declare(heap, "g", NULL), g);
-    assert_string_equal(phial_symbol_name(g), "g");
+    assert_string_equal(phial_entry_name(g), "g");
     phial_code *caller = load_il(lazy.context, twice, CALLER);
     assert_int_equal(lazy.binds, 0);
     errno = 0;
     assert_int_equal(f_of(caller)(5), 16);
     assert_int_equal(errno, 0);
-    assert_int_equal(((unary *)phial_symbol_function(g))(5), 15);
+    assert_int_equal(((unary *)phial_entry_function(g))(5), 15);
     assert_int_equal(lazy.binds, 1);
 
-    phial_symbol_define(g, (phial_function)labs);
+    phial_entry_define(g, (phial_function)labs);
     assert_int_equal(f_of(caller)(-7), 8);
-    phial_symbol_define(g, NULL);
+    phial_entry_define(g, NULL);
     lazy.addend = 20;
     assert_int_equal(f_of(caller)(5), 26);
     assert_int_equal(lazy.binds, 2);
 
     phial_code_free(caller);
-    phial_symbol_free(g);
+    phial_entry_free(g);
     caller = load_il(lazy.context, twice, CALLER);
     assert_int_equal(f_of(caller)(5), 11);
     phial_code_free(caller);
@@ -84,10 +84,10 @@ static void a_symbol_is_compiled_at_its_first_call_and_redefined(void **state)
     phial_free(lazy.context);
 }
 
-static phial_function define_meanwhile(void *user, phial_symbol *symbol)
+static phial_function define_meanwhile(void *user, phial_entry *entry)
 {
     (void)user;
-    phial_symbol_define(symbol, (phial_function)labs);
+    phial_entry_define(entry, (phial_function)labs);
     return (phial_function)twice;
 }
 
@@ -96,7 +96,7 @@ static void a_definition_overtakes_the_binder(void **state)
     (void)state;
     phial_heap *heap;
     phial_context *context = new_context(NULL, &heap);
-    unary *function = (unary *)phial_symbol_function(
+    unary *function = (unary *)phial_entry_function(
         phial_heap_declare(heap, NULL, &(phial_binder){define_meanwhile, NULL}));
     assert_int_equal(function(-4), -8);
     assert_int_equal(function(-4), 4);
@@ -108,22 +108,22 @@ static void each_name_has_one_symbol(void **state)
 {
     (void)state;
     enum { COUNT = 3000 };
-    static phial_symbol *symbols[COUNT];
+    static phial_entry *symbols[COUNT];
     phial_heap *heap;
     phial_context *context = new_context(NULL, &heap);
     for (int i = 0; i < 2 * COUNT; i++) {
         char name[16];
         snprintf(name, sizeof name, "s%d", i % COUNT);
-        phial_symbol *symbol = phial_heap_declare(heap, name, NULL);
-        assert_string_equal(phial_symbol_name(symbol), name);
+        phial_entry *symbol = phial_heap_declare(heap, name, NULL);
+        assert_string_equal(phial_entry_name(symbol), name);
         if (i < COUNT) {
             symbols[i] = symbol;
-            phial_symbol_define(symbol, i % 2 ? (phial_function)twice : (phial_function)labs);
+            phial_entry_define(symbol, i % 2 ? (phial_function)twice : (phial_function)labs);
             continue;
         }
         assert_ptr_equal(symbol, symbols[i - COUNT]);
-        assert_int_equal(((unary *)phial_symbol_function(symbol))(-3), i % 2 ? -6 : 3);
-        phial_symbol_free(symbol);
+        assert_int_equal(((unary *)phial_entry_function(symbol))(-3), i % 2 ? -6 : 3);
+        phial_entry_free(symbol);
     }
     phial_free(context);
 }
@@ -141,7 +141,7 @@ static void threads_that_arrive_together_bind_once(void **state)
     (void)state;
     phial_heap *heap;
     struct lazy lazy = {.context = new_context(NULL, &heap), .addend = 10, .awaited = NUM_THREADS};
-    lazy.function = (unary *)phial_symbol_function(
+    lazy.function = (unary *)phial_entry_function(
         phial_heap_declare(heap, NULL, &(phial_binder){compile_adder, &lazy}));
     run_threads(arrive, &lazy);
     assert_int_equal(lazy.binds, 1);
@@ -158,7 +158,7 @@ enum { BATCH = 64 };
 
 struct churn {
     phial_heap *heap;
-    phial_symbol *g;
+    phial_entry *g;
     unary *caller;
     long rounds; /* for each thread */
     atomic_int num_threads, num_wrong;
@@ -202,13 +202,13 @@ static void *churn_rounds(void *argument)
     int num_old = 0;
     for (long round = 0; round < churn->rounds; round++) {
         phial_code *code = old[num_old++] = load_definition(context, round);
-        phial_symbol_define(churn->g, (phial_function)f_of(code));
+        phial_entry_define(churn->g, (phial_function)f_of(code));
         ++*calls;
         churn->num_wrong += churn->caller(round) != 2 * round + 1 || !is_found(churn->heap, code);
         ++*calls;
         if (num_old < BATCH && round + 1 < churn->rounds)
             continue;
-        phial_symbol_define(churn->g, NULL);
+        phial_entry_define(churn->g, NULL);
         wait_for_calls(churn);
         while (num_old)
             phial_code_free(old[--num_old]);
@@ -217,10 +217,10 @@ static void *churn_rounds(void *argument)
     return NULL;
 }
 
-static phial_function give_twice(void *user, phial_symbol *symbol)
+static phial_function give_twice(void *user, phial_entry *entry)
 {
     (void)user;
-    (void)symbol;
+    (void)entry;
     return (phial_function)twice;
 }
 

@@ -48,9 +48,9 @@ static void backtraces_pass_through_reused_slots(void **state)
     phial_free(context);
 }
 
-static phial_function bind_after_backtrace(void *frames, phial_symbol *symbol)
+static phial_function bind_after_backtrace(void *frames, phial_entry *entry)
 {
-    (void)symbol;
+    (void)entry;
     *(long *)frames = count_loaded_frames(0);
     return (phial_function)labs;
 }

@@ -89,7 +89,7 @@ static bool cancels(phial_context *context)
     return result == PTHREAD_CANCELED && is_cleaned_up;
 }
 
-int main(int argc, char **)
+int main()
 {
     phial_context *plain = phial_new(nullptr), *first = phial_new(nullptr),
                   *second = phial_new(nullptr);
@@ -100,6 +100,5 @@ int main(int argc, char **)
     std::thread other([&] { is_other_right = catches(second, 400); });
     bool is_right = catches(first, 400) && catches(plain, 2);
     other.join();
-    // With an argument: a program with an unwinder of its own cannot be cancelled by glibc's.
-    return !(is_right && is_other_right && (argc > 1 || cancels(plain)));
+    return !(is_right && is_other_right && cancels(plain));
 }

@@ -2,7 +2,7 @@
 #include "obj/loading.h"
 
 #define SOURCE(file, name)                                                                         \
-    "dbgfile \"" file "\"\nexport data $d = align %d { l 0 }\n"                                    \
+    "dbgfile \"" file "\"\n"                                                                       \
     "export function l $other() {\n@start\ndbgloc 3\nret 0\n}\n"                                   \
     "export function l $" name "(l %%x) {\n@start\ndbgloc 10\n%%y =l add %%x, 1\n"                 \
     "dbgloc 11\n%%z =l call $g(l %%y)\ndbgloc 12\n%%r =l add %%z, %%x\nret %%r\n}\n"
@@ -15,11 +15,10 @@ static long stop_here(long x)
 int main(void)
 {
     phial_context *context = new_context(&(phial_heap_options){.debugger = true}, NULL);
-    phial_code *inner = load_il(context, stop_here, SOURCE("inner.lang", "inner"), 8);
-    phial_code *gone = load_il(context, stop_here, SOURCE("gone.lang", "gone"), 8);
-    /* It is too aligned for a pool. */
+    phial_code *inner = load_il(context, stop_here, SOURCE("inner.lang", "inner"));
+    phial_code *gone = load_il(context, stop_here, SOURCE("gone.lang", "gone"));
     phial_code *outer = load_il(context, (unary *)phial_code_function(inner, "inner"),
-                                SOURCE("outer.lang", "outer"), 4096);
+                                SOURCE("outer.lang", "outer"));
     phial_code_free(gone);
     long result = ((unary *)phial_code_function(outer, "outer"))(1);
     phial_code_free(outer);

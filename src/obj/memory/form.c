@@ -36,31 +36,18 @@ static void note_function(struct object *object, const struct piece *piece)
 
 /* A function that is in no section of the program's choice has one of its own, so that it can take
  * any free slot. */
-static bool needs_own_section(const struct object *object, section_index section)
-{
-    return section == TEXT_SECTION && section_at(object, section)->is_used;
-}
-
 static void add_plain_piece(struct object *object, const struct piece *piece, section_index section)
 {
-    if (needs_own_section(object, section))
+    if (section == TEXT_SECTION && section_at(object, section)->is_used)
         section = ph_section_like(object, section, section_at(object, section)->name);
     ph_place_piece(object, piece, section);
     note_function(object, piece);
 }
 
-/* A debugger tells sections by their names. */
 static void add_debugged_piece(struct object *object, const struct piece *piece,
                                section_index section)
 {
     struct memory_state *state = object->state;
-    if (needs_own_section(object, section)) {
-        struct buffer name = {.arena = object->arena};
-        ph_put_format(&name, "%.*s.%u", STRING_ARGS(section_at(object, section)->name),
-                      state->functions.count);
-        section = ph_section_like(object, section,
-                                  (struct string){name.start, (uint32_t)buffer_size(&name)});
-    }
     object->state = state->file_state;
     format_of(object)->file_form->add_piece(object, piece, section);
     object->state = state;

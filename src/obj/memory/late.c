@@ -22,7 +22,7 @@ static phial_function bind(struct gate_cell *cell)
         symbol->is_overtaken = false;
         ph_unlock(monitor);
         phial_binder binder = symbol->binder;
-        target = binder.bind ? binder.bind(binder.user, (phial_symbol *)symbol) : NULL;
+        target = binder.bind ? binder.bind(binder.user, (phial_entry *)symbol) : NULL;
         ph_lock(monitor);
         symbol->is_binding = false;
         if (target && !symbol->is_overtaken)

@@ -18,7 +18,7 @@ struct late_symbol {
     char name[];
 };
 
-/* As phial_heap_declare(), phial_symbol_define() and phial_symbol_free(). */
+/* As phial_heap_declare(), phial_entry_define() and phial_entry_free(). */
 struct late_symbol *ph_late_declare(struct heap *heap, const char *name, phial_binder binder);
 void ph_late_define(struct late_symbol *symbol, phial_function function);
 void ph_late_free(struct late_symbol *symbol);

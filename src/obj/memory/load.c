@@ -110,7 +110,8 @@ static void load(void *argument)
     struct loading *loading = argument;
     struct loader *loader = &loading->loader;
     ph_resolve_symbols(loader);
-    ph_lay_out_image(loader, true);
+    /* A debugger cannot write its breakpoints to shared pages. */
+    ph_lay_out_image(loader, !is_debugged(loader));
     if (loader->is_pooled)
         load_in_pool(loading);
     if (!loader->image)
