@@ -349,6 +349,73 @@ PHIAL_API phial_value phial_va_arg(phial_builder *b, phial_type type, phial_valu
 
 /* ---- Further arithmetic --------------------------------------------------------------------- */
 
+/* docs/arithmetic.md has the exact rules. These are operations on signed or unsigned integers: */
+typedef enum phial_overflow {
+    PHIAL_SADD,
+    PHIAL_UADD,
+    PHIAL_SSUB,
+    PHIAL_USUB,
+    PHIAL_SMUL,
+    PHIAL_UMUL
+} phial_overflow;
+
+/* An I32 that is 1 if the exact result does not fit the operands' type, and else 0. The wrapped
+ * result goes to `*wrapped`, unless that is NULL. */
+PHIAL_API phial_value phial_overflows(phial_builder *b, phial_overflow operation, phial_value x,
+                                      phial_value y, phial_value *wrapped);
+
+/* The result. The current block ends by going to `on_overflow` if it does not fit, and otherwise to
+ * a new block, which is entered. */
+PHIAL_API phial_value phial_checked(phial_builder *b, phial_overflow operation, phial_value x,
+                                    phial_value y, phial_block on_overflow);
+
+/* Flags: the exact result fits its type. If it does not, the value is undefined. */
+enum { PHIAL_NO_SIGNED_WRAP = 1 << 0, PHIAL_NO_UNSIGNED_WRAP = 1 << 1 };
+
+PHIAL_API phial_value phial_add_no_wrap(phial_builder *b, phial_value x, phial_value y,
+                                        unsigned flags);
+PHIAL_API phial_value phial_sub_no_wrap(phial_builder *b, phial_value x, phial_value y,
+                                        unsigned flags);
+PHIAL_API phial_value phial_mul_no_wrap(phial_builder *b, phial_value x, phial_value y,
+                                        unsigned flags);
+PHIAL_API phial_value phial_shl_no_wrap(phial_builder *b, phial_value x, phial_value y,
+                                        unsigned flags);
+
+/* These take integers. The high half of a product: */
+PHIAL_API phial_value phial_mulh(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_umulh(phial_builder *b, phial_value x, phial_value y);
+
+/* Counts of leading zeros, trailing zeros and ones; and the bytes reversed. Every bit of 0 is both
+ * a leading and a trailing zero. */
+PHIAL_API phial_value phial_clz(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_ctz(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_popcnt(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_bswap(phial_builder *b, phial_value x);
+
+/* `y` is a count, as for shifts. */
+PHIAL_API phial_value phial_rotl(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_rotr(phial_builder *b, phial_value x, phial_value y);
+
+PHIAL_API phial_value phial_umin(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_umax(phial_builder *b, phial_value x, phial_value y);
+
+/* These take signed integers or floats. A NaN gives a NaN, and -0 is less than +0. */
+PHIAL_API phial_value phial_min(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_max(phial_builder *b, phial_value x, phial_value y);
+PHIAL_API phial_value phial_abs(phial_builder *b, phial_value x);
+
+/* These take floats. phial_nearest() rounds a tie to the even number. */
+PHIAL_API phial_value phial_sqrt(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_floor(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_ceil(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_trunc(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_nearest(phial_builder *b, phial_value x);
+PHIAL_API phial_value phial_copysign(phial_builder *b, phial_value x, phial_value y);
+
+/* One of two values of any one type, by a condition such as phial_branch() takes. */
+PHIAL_API phial_value phial_select(phial_builder *b, phial_value condition, phial_value if_true,
+                                   phial_value if_false);
+
 /* ---- Atomics and attributes ----------------------------------------------------------------- */
 
 /* As phial_load_at() and phial_store_at(), but each is made exactly as written, in order. */
