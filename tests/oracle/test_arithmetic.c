@@ -50,7 +50,8 @@ static void expect(const char *body, uint64_t a, uint64_t b, uint64_t expected)
 #define OVERFLOW(sign, name, letter, type)                                                         \
     do {                                                                                           \
         uint64_t result;                                                                           \
-        bool wraps = __builtin_##name##_overflow((type)a, (type)b, &(type){0});                    \
+        type wrapped;                                                                              \
+        bool wraps = __builtin_##name##_overflow((type)a, (type)b, &wrapped);                      \
         LONG(sign #name "o" letter " %a, %b", wraps);                                              \
         assert_true(wraps != interpret("%v =" letter " n" sign "w " #name                          \
                                        " %a, %b\n%r =l extub %v",                                  \

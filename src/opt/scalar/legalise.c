@@ -59,6 +59,7 @@ static ref truth_as(const struct site *s, enum type type, ref truth)
 /* The low half of every group of 2 * `width` bits: 0x5555..., 0x3333..., 0x0f0f... */
 static uint64_t low_halves(unsigned width)
 {
+    assert(width <= 32);
     return UINT64_MAX / (bit(width) + 1);
 }
 
