@@ -557,6 +557,67 @@ PHIAL_API void phial_guard(phial_builder *b, phial_value condition, uint32_t id,
 
 /* ---- Variables for debuggers ---------------------------------------------------------------- */
 
+/* docs/variables.md is the manual. A type of the client's source lasts until the builder is reset.
+ */
+typedef struct phial_debug_type {
+    uint64_t id;
+} phial_debug_type;
+
+typedef enum phial_debug_kind {
+    PHIAL_DEBUG_SIGNED,
+    PHIAL_DEBUG_UNSIGNED,
+    PHIAL_DEBUG_FLOAT,
+    PHIAL_DEBUG_BOOL,
+    PHIAL_DEBUG_CHAR,
+    PHIAL_DEBUG_UCHAR
+} phial_debug_kind;
+
+typedef struct phial_debug_member {
+    phial_debug_type type; /* ignored in an enumeration */
+    const char *name;
+    int64_t value; /* its offset in bytes, or an enumerator's value */
+} phial_debug_member;
+
+/* Sizes are in bytes. A pointer's `target` may be zeroed, for `void *`. */
+PHIAL_API phial_debug_type phial_debug_scalar(phial_builder *b, phial_debug_kind kind,
+                                              const char *name, uint32_t size);
+PHIAL_API phial_debug_type phial_debug_pointer(phial_builder *b, phial_debug_type target);
+PHIAL_API phial_debug_type phial_debug_array(phial_builder *b, phial_debug_type element,
+                                             uint64_t count);
+PHIAL_API phial_debug_type phial_debug_alias(phial_builder *b, const char *name,
+                                             phial_debug_type type);
+PHIAL_API phial_debug_type phial_debug_enum(phial_builder *b, const char *name, uint32_t size,
+                                            const phial_debug_member *members, size_t count);
+
+/* A structure or a union starts incomplete, when it can only be pointed to. Its name may be "". One
+ * of the other two calls may complete it. */
+PHIAL_API phial_debug_type phial_debug_incomplete(phial_builder *b, const char *name);
+PHIAL_API void phial_debug_struct(phial_builder *b, phial_debug_type type, uint64_t size,
+                                  const phial_debug_member *members, size_t count);
+PHIAL_API void phial_debug_union(phial_builder *b, phial_debug_type type, uint64_t size,
+                                 const phial_debug_member *members, size_t count);
+
+/* Flags of a variable. */
+enum {
+    PHIAL_DEBUG_PARAM = 1 << 0, /* it is the function's next parameter */
+    PHIAL_DEBUG_AT = 1 << 1     /* the value is its address, such as that of a slot */
+};
+
+/* Each names a variable of the source: data that has been begun, or in the open scope of the open
+ * function, a value that is not a constant or a variable of the builder's. */
+PHIAL_API void phial_debug_data(phial_builder *b, phial_symbol data, phial_debug_type type,
+                                const char *name);
+PHIAL_API void phial_debug_value(phial_builder *b, phial_value value, phial_debug_type type,
+                                 const char *name, unsigned flags);
+PHIAL_API void phial_debug_variable(phial_builder *b, phial_variable variable,
+                                    phial_debug_type type, const char *name, unsigned flags);
+
+/* A line belongs to the scope that is open when it is set, or when a block is entered. Beginning a
+ * scope returns its number, by which it can be resumed. The function's own is 0. */
+PHIAL_API uint32_t phial_debug_begin_scope(phial_builder *b);
+PHIAL_API void phial_debug_end_scope(phial_builder *b);
+PHIAL_API void phial_debug_resume_scope(phial_builder *b, uint32_t scope);
+
 #ifdef __cplusplus
 }
 #endif

@@ -4,6 +4,7 @@
 #include "build/builder.h"
 #include "build/built.h"
 #include "il/attributes.h"
+#include "il/print_debug.h"
 #include "ir/dbgloc.h"
 
 static void print_member(struct buffer *out, const phial_builder *b, struct member member)
@@ -55,6 +56,7 @@ void ph_print_built(struct buffer *out, const phial_builder *b)
     for (aggregate_index i = 0; i < module->aggregates.count; i++)
         print_type(out, b, i);
     ph_print_declarations(out, module);
+    ph_print_debug_types(out, module);
     file_index file = NONE;
     for (file_index i = 0; i < module->debug_files.count; i++)
         ph_print_debug_file(out, module, file = i);
@@ -71,4 +73,5 @@ void ph_print_built(struct buffer *out, const phial_builder *b)
             ph_print_debug_file(out, module, file = VEC_LAST(f->dbglocs).file);
         ph_print_function_as(out, f, PRINT_SOURCE);
     }
+    ph_print_debug_data(out, module);
 }

@@ -1,4 +1,4 @@
-/* The words that describe the source's types and variables: see docs/debugging.md. */
+/* The words that describe the source's types and variables: see docs/variables.md. */
 #ifndef PHIAL_IL_DEBUG_H
 #define PHIAL_IL_DEBUG_H
 

@@ -166,6 +166,7 @@ class Described:
                 is_given = text[0] == "\t" and " phi " not in text
                 row = f"\tdbgloc {line}\n" if is_given and (lines is None or line in lines) else ""
                 out += [row, text, row if lines is not None and not ENDS.match(text) else ""]
+            self.instructions[len(self.instructions) + 1] = "@"
             return "".join(out) + "}"
 
         return TYPES + FUNCTION.sub(rewrite, self.text)
@@ -219,7 +220,8 @@ def check_values(oracle, seed, level, count, backend, folder):
         seen = {name: text for name, text in variables.items() if not (depth and name[0] == "e")}
         known = {name: text for name, text in seen.items() if text.strip("?")}
         shown += len(known)
-        is_shared = level == "-O0" and described.instructions.get(line, "").startswith("\tret")
+        # The last line of a block is also given to a shared return, and to the next block's phis.
+        is_shared = level == "-O0" and described.instructions.get(line + 1, "@")[0] == "@"
         if not known or not visits[line] or is_shared:
             continue
         for name in seen.keys() - known.keys() if level == "-O0" else ():

@@ -25,7 +25,7 @@ bool ph_bind_to_operand(const struct func *f, struct binding *binding)
     if (inst->op == OP_ADD && !is_float(inst->type) && inst_at(f, inst->args[1])->op == OP_CONST) {
         uint64_t sum = (uint64_t)const_value(inst_at(f, inst->args[1]), inst->type) +
                        (uint64_t)binding->addend;
-        if ((int64_t)sum != (int32_t)sum)
+        if ((int64_t)sum != (int32_t)sum || binding->size > type_size(inst->type))
             return false;
         binding->addend = (int32_t)sum;
     } else if (inst->op == OP_EXT ? binding->size > access_size(inst->sub)

@@ -152,6 +152,7 @@ static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot
                     is_last);
     } else {
         value = build_cast(at, value, type, integer_type(size));
+        uint32_t first = p->assignments.count;
         for (; slice < slot->end_slice && p->split.slices.at[slice].offset < offset + size;
              slice++) {
             struct slice part = p->split.slices.at[slice];
@@ -159,6 +160,9 @@ static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot
             write_slice(p, r, slice, build_cast(at, bytes, integer_type(part.size), part.type),
                         is_last);
         }
+        /* A debugger sees all the slices change at once. */
+        while (first < p->assignments.count)
+            p->assignments.at[first++].after = inst_at(f, r)->prev;
     }
 }
 
