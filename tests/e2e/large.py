@@ -64,4 +64,21 @@ def far_branches(path, steps=2**19 + 1):
     return f"{result}\n"
 
 
-PROGRAMS = [wide_phi, many_copies, far_branches]
+def wide_switch(path, count=1500):
+    """A switch whose cases are by turns dense and sparse; a loop visits them and their gaps."""
+    values = [i - 700 if i % 200 < 100 else i * 37 + 5000 for i in range(count)]
+    gives = {value: i * i for i, value in enumerate(values)}
+    cases = ",\n".join(f"{value} @case{i}" for i, value in enumerate(values))
+    body = ["%result =l copy 0", "%x =l mul %one, -800", "@loop", f"switchl %x, @join, {cases}"]
+    for i in range(count):
+        body += [f"@case{i}", "jmp @join"]
+    operands = ", ".join(f"@case{i} {i * i}" for i in range(count))
+    body += ["@join", f"%value =l phi @loop 1, {operands}", "%result =l mul %result, 3"]
+    end = max(values) + 9
+    body += ["%result =l add %result, %value", "%x =l add %x, 1", f"%more =w csltl %x, {end}"]
+    write_main(path, [*body, "jnz %more, @loop, @done", "@done"])
+    visited = (gives.get(x, 1) for x in range(-800, end))
+    return f"{reduce(lambda total, value: (total * 3 + value) & MASK, visited, 0)}\n"
+
+
+PROGRAMS = [wide_phi, many_copies, far_branches, wide_switch]
