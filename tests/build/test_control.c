@@ -143,6 +143,7 @@ static void each_handler_has_a_jump_and_a_landing_pad(void **state)
     assert_int_equal(count_in_assembly(t, "amd64_sysv", "\tjmp *"), 200);
     assert_int_equal(count_in_assembly(t, "amd64_sysv", "\tjmp"), 200);
     assert_int_equal(count_in_assembly(t, "amd64_sysv", "\tendbr64"), 201);
+    assert_in_range(count_in_assembly(t, "amd64_sysv", "handlers(%rip)"), 1, 2);
     assert_int_equal(count_in_assembly(t, "arm64", "\tbr "), 200);
     assert_int_equal(count_in_assembly(t, "arm64", "\tbti j"), 200);
     assert_int_equal(count_in_assembly(t, "rv64", "jr "), 200);

@@ -5,6 +5,7 @@
  *          block. Constants are values that can be recomputed.
  * Method:  blocks are taken in reverse of their order and instructions from last to first, so every
  *          use is seen before its definition, and only what is asked for is selected. */
+#include "ir/edit.h"
 #include "mach/maps/maps.h"
 #include "mach/select/calls.h"
 #include "mach/select/insns.h"
@@ -86,19 +87,42 @@ static inline void end_group(struct selector *s, struct input *in)
 
 /* Where the constants that a block uses should be defined, or NONE for at each use. A register
  * that must outlive a call is worth more than the instruction that it would save. */
-static block_index choose_host(const struct selector *s)
+static block_index choose_host(const struct selector *s, block_index block)
 {
     const struct flow *flow = s->m->flow;
-    uint32_t loop = flow->loop_of[s->block];
+    uint32_t loop = flow->loop_of[block];
     if (loop == 0 || s->m->options.level == 0 || flow->loops[loop].irreducible)
         return NONE;
     block_index header = flow->loops[loop].header, host = flow->idom[header];
-    float frequency = block_at(s->f, s->block)->frequency;
+    float frequency = block_at(s->f, block)->frequency;
     bool saves_work = frequency > HOIST_GAIN * block_at(s->f, host)->frequency;
     bool seldom_calls = frequency > HOIST_GAIN * s->m->loop_calls[loop];
     bool runs_most_turns = frequency * 2 * HOIST_GAIN > block_at(s->f, header)->frequency;
-    return saves_work && seldom_calls && runs_most_turns && dominates(flow, host, s->block) ? host
-                                                                                            : NONE;
+    return saves_work && seldom_calls && runs_most_turns && dominates(flow, host, block) ? host
+                                                                                         : NONE;
+}
+
+/* Each handler of a threaded interpreter is rare, but some one of them loads the address of the
+ * next on every turn. So the table that it reads has the host of the indirect jump. */
+struct dispatch_load {
+    ref load; /* or 0 */
+    block_index host;
+};
+
+static struct dispatch_load find_dispatch_load(const struct selector *s)
+{
+    const struct block *block = block_at(s->f, s->block);
+    if (block->succs.count != 1 ||
+        LIKELY(terminator_of(s->f, block->succs.at[0].block)->op != OP_IJMP))
+        return (struct dispatch_load){0};
+    struct edge hub = block->succs.at[0];
+    ref address = terminator_of(s->f, hub.block)->args[0];
+    if (s->insts[address].op != OP_PHI || s->insts[address].block != hub.block ||
+        s->m->flow->loop_of[s->block] != s->m->flow->loop_of[hub.block])
+        return (struct dispatch_load){0};
+    ref load = *phi_input(s->f, address, hub.index);
+    block_index host = choose_host(s, hub.block);
+    return (struct dispatch_load){s->insts[load].op == OP_LOAD && host != NONE ? load : 0, host};
 }
 
 static void define_hosted_constants(struct selector *s)
@@ -158,7 +182,8 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
     uint32_t num_later = s->selected.count;
     s->block = s->m->flow->order[b];
     s->root = block_at(s->f, s->block)->last;
-    s->host = choose_host(s);
+    block_index host = s->host = choose_host(s, s->block);
+    struct dispatch_load dispatch = find_dispatch_load(s);
     pass_phi_inputs(s, in, &in->blocks[b]);
     in->endings[b] = (uint8_t)select_terminator(s);
     end_group(s, in);
@@ -174,6 +199,9 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
         if (properties & PINNED || !is_needed)
             continue;
         s->root = r;
+        if (UNLIKELY(dispatch.load))
+            s->host =
+                r == dispatch.load || r == s->insts[dispatch.load].args[0] ? dispatch.host : host;
         if (UNLIKELY(is_safepoint(inst)))
             ph_select_safepoint(s, r);
         else if (inst->op == OP_CALL)
