@@ -107,6 +107,10 @@ typedef struct phial_found {
  * stopped. Any address may be given, but the code that holds it must not be freed meanwhile. */
 PHIAL_API bool phial_heap_find(phial_heap *heap, const void *address, phial_found *found);
 
+/* On the same terms, the finder of <phial/maps.h> for a phial_heap: returns the stack map of the
+ * call that returns to this address, or NULL. */
+PHIAL_API const struct phial_map *phial_find_loaded_map(void *heap, const void *return_address);
+
 #ifdef __cplusplus
 }
 #endif

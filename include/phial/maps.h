@@ -8,7 +8,7 @@
  *             *root = forward(*root);
  *
  * All of this is inline, so a program that was compiled ahead of time needs no library. Nothing
- * allocates, locks or writes, but to its own arguments. */
+ * allocates, locks or writes, but to its own arguments. <phial/jit.h> has the finder for a heap. */
 #ifndef PHIAL_MAPS_H
 #define PHIAL_MAPS_H
 

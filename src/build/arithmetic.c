@@ -51,7 +51,9 @@ phial_value phial_select(phial_builder *b, phial_value condition, phial_value if
     enum type type = type_of_ref(b, yes);
     ref no = use_as(b, if_false, type, "the second choice"), test = ph_use_condition(b, condition);
     add_inst(b, OP_SELECT, type, test, yes)->args[2] = no;
-    return extended(b, value_handle(b, last_added(b)));
+    bool follows_object = is_reference(b, yes) || is_reference(b, no);
+    return extended(b, follows_object ? ph_as_reference(b, last_added(b))
+                                      : value_handle(b, last_added(b)));
 }
 
 /* ---- Overflow ------------------------------------------------------------------------------- */

@@ -127,7 +127,7 @@ static struct result_list use_result_types(phial_builder *b, const phial_type *t
         REFUSE(&b->body, FLAW_TOO_MANY_ARGUMENTS, .place = b->place);
     uint8_t *list = NEW(&b->work, uint8_t, count);
     for (size_t i = 0; i < count; i++)
-        list[i] = (uint8_t)ph_value_type(b, types[i]);
+        list[i] = (uint8_t)ph_value_type(b, plain_type(types[i]));
     return (struct result_list){list, (uint32_t)count};
 }
 
@@ -169,7 +169,7 @@ static void add_call(phial_builder *b, const phial_type *types, size_t num_resul
         temporaries[i] = new_temporary(b);
     ph_end_call_with_results(&b->body, call, list, temporaries, b->place);
     for (uint32_t i = 0; i < list.count; i++)
-        results[i] = temporary_value(b, temporaries[i]);
+        results[i] = typed_value(b, types[i], temporary_value(b, temporaries[i]));
 }
 
 void phial_call_results(phial_builder *b, const phial_type *types, size_t num_results,

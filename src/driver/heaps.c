@@ -1,6 +1,8 @@
 /* The public calls on heaps and their entries, and a compilation's use of its context's heap.
  *
  * A phial_heap is a heap, and a phial_entry a late symbol, under their public names. */
+#include <phial/maps.h>
+
 #include "driver/context.h"
 #include "obj/form.h"
 #include "obj/memory/late.h"
@@ -41,6 +43,16 @@ bool phial_heap_find(phial_heap *heap, const void *address, phial_found *found)
         *found = (phial_found){(phial_code *)image_of(function), function->name, function->address,
                                function->size};
     return function != NULL;
+}
+
+const phial_map *phial_find_loaded_map(void *heap, const void *return_address)
+{
+    const struct image_symbol *function =
+        heap && return_address ? ph_find_function(heap, (const char *)return_address - 1) : NULL;
+    if (!function || !function->maps)
+        return NULL;
+    return phial_maps_search((const uint8_t *)function->address + function->maps,
+                             (uintptr_t)return_address);
 }
 
 /* ---- Entries -------------------------------------------------------------------------------- */

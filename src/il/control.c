@@ -1,5 +1,6 @@
 #include "il/control.h"
 
+#include "il/collectors.h"
 #include "ir/front/control.h"
 #include "ir/front/indirect.h"
 
@@ -99,16 +100,18 @@ const char *ph_parse_returned(struct parser *p, const char *at, source_place pla
     return at;
 }
 
-/* As in `(w, l)`, with a type for each of `count` temporaries. */
-static const char *parse_result_types(const struct parser *p, const char *at, uint8_t *types,
-                                      uint32_t count)
+/* As in `(w, l)`, with a type for each of the temporaries. */
+static const char *parse_result_types(struct parser *p, const char *at, uint8_t *types,
+                                      index_vec variables)
 {
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < variables.count; i++) {
         at = skip_blanks(at);
         if (i > 0 && *at != ',')
             ph_expected(&p->lexer, at, "a type for each temporary");
         at = skip_blanks(expect(p, at, i == 0 ? '(' : ','));
-        types[i] = (uint8_t)type_of_letter(*at);
+        types[i] = is_reference_type(at) ? TYPE_L : (uint8_t)type_of_letter(*at);
+        if (is_reference_type(at))
+            note_reference(&p->body, variables.at[i]);
         if (types[i] == TYPE_VOID || char_is(at[1], CHAR_NAME))
             ph_expected(&p->lexer, at, "w, l, s or d");
         at++;
@@ -129,8 +132,12 @@ const char *ph_parse_call_of_several(struct parser *p, const char *at, variable_
         VEC_PUSH(p->body.scratch, variables, variable);
     }
     uint8_t *types = NEW(p->body.scratch, uint8_t, variables.count);
-    at = skip_blanks(parse_result_types(p, expect(p, at, '='), types, variables.count));
+    at = skip_blanks(parse_result_types(p, expect(p, at, '='), types, variables));
     struct string word = ph_word_at(&p->lexer, at);
+    if (string_equal(word, STRING("safepoint"))) {
+        ph_hold_modifier(p, ph_find_extension(word), place_of(&p->lexer, at));
+        word = ph_word_at(&p->lexer, at = skip_blanks(end_of(word)));
+    }
     if (!string_equal(word, STRING("call")))
         FAIL_AT(&p->lexer, place_of(&p->lexer, at), "only a call can have several results");
     struct call_builder call;

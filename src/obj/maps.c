@@ -1,7 +1,8 @@
 /* The section of stack maps.
  *
  * Each section of code gets a table of its own. Functions stay in their order within a section,
- * whatever a linker does, so each table is sorted by address without anyone sorting it. */
+ * whatever a linker does, so each table is sorted by address without anyone sorting it. In memory
+ * functions are placed apart, so each has its own. */
 #include "obj/maps.h"
 
 #include <phial/maps.h>
@@ -20,10 +21,12 @@ struct map_table {
     struct name_set maps; /* equal ones are shared */
     index_vec offsets;    /* of each */
     uint32_t maps_size;
+    uint64_t start; /* in the section */
 };
 
 struct map_tables {
-    struct map by_section;
+    struct map by_owner; /* a section, or in memory a function */
+    section_index section;
     VEC(struct map_table) tables;
 };
 
@@ -41,12 +44,12 @@ void ph_piece_stack_maps(struct piece *piece, const struct stack_map *maps, uint
     }
 }
 
-static struct map_table *table_for(struct object *object, section_index section)
+static struct map_table *table_for(struct object *object, uint32_t owner)
 {
     if (!object->map_tables)
         object->map_tables = NEW_ZEROED(object->arena, struct map_tables, 1);
     struct map_tables *all = object->map_tables;
-    uint32_t *index = map_slot(object->arena, &all->by_section, section);
+    uint32_t *index = map_slot(object->arena, &all->by_owner, owner);
     if (*index == NONE) {
         *index = all->tables.count;
         VEC_PUSH(object->arena, all->tables, (struct map_table){0});
@@ -67,7 +70,8 @@ static uint32_t offset_of_map(struct arena *arena, struct map_table *table, stru
 
 void ph_gather_stack_maps(struct object *object, const struct piece *piece, section_index section)
 {
-    struct map_table *table = table_for(object, section);
+    struct map_table *table =
+        table_for(object, object->form->in_memory ? piece->definition->symbol : section);
     for (uint32_t i = 0; i < piece->stack_maps.count; i++) {
         struct stack_map map = piece->stack_maps.at[i];
         struct return_site site = {piece->definition->symbol, map.point,
@@ -97,10 +101,29 @@ static void put_table(struct draft *draft, const struct map_table *table)
 
 void ph_file_stack_maps(struct object *object)
 {
-    if (!object->map_tables)
+    struct map_tables *all = object->map_tables;
+    if (!all)
         return;
     struct draft draft = new_draft(object, STRING(PHIAL_MAPS_SECTION));
-    for (uint32_t i = 0; i < object->map_tables->tables.count; i++)
-        put_table(&draft, &object->map_tables->tables.at[i]);
+    if (find_name(&object->section_names, draft.name) != NONE)
+        ph_fail(object->arena->fault, PHIAL_ERR_INPUT, NONE,
+                "the section \"" PHIAL_MAPS_SECTION "\" is for stack maps alone");
+    all->section = ph_section_named(object, draft.name);
+    for (uint32_t i = 0; i < all->tables.count; i++) {
+        all->tables.at[i].start = buffer_size(&draft.bytes);
+        put_table(&draft, &all->tables.at[i]);
+    }
     ph_draft_file(&draft, SECTION_LOAD | SECTION_RETAIN, PHIAL_MAPS_ALIGN);
+}
+
+bool ph_find_map_table(const struct object *object, symbol_index function, section_index *section,
+                       uint64_t *offset)
+{
+    const struct map_tables *all = object->map_tables;
+    uint32_t index = map_get(&all->by_owner, function);
+    if (index == NONE)
+        return false;
+    *section = all->section;
+    *offset = all->tables.at[index].start;
+    return true;
 }

@@ -13,4 +13,9 @@ void ph_gather_stack_maps(struct object *object, const struct piece *piece, sect
 /* Writes all that were kept, if there are any. */
 void ph_file_stack_maps(struct object *object);
 
+/* In memory, once an object that has `map_tables` is finished: where the table of a function is.
+ * Returns false if it has none. */
+bool ph_find_map_table(const struct object *object, symbol_index function, section_index *section,
+                       uint64_t *offset);
+
 #endif

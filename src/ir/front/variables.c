@@ -6,7 +6,7 @@
  *          demoted. It gets a slot, a store after each assignment, and a load before each read that
  *          does not follow an assignment in its own block; promotion then builds SSA for it as for
  *          any slot. Dominators are worked out only if some read leaves the question open. A
- *          reference is always demoted, and loaded before every read. */
+ *          reference is demoted too, unless it is one copy, and is loaded before every read. */
 #include "ir/front/finish.h"
 #include "ir/front/references.h"
 
@@ -36,6 +36,12 @@ static void mark_assignment(struct body *body, struct demotion *demotion, variab
     home->place = inst_at(body->at.f, r)->place;
     if (home->type != TYPE_W)
         home->type = inst_at(body->at.f, r)->type;
+    home->is_reference |= inst_at(body->at.f, r)->op == OP_REFERENCE;
+}
+
+static bool is_demoted(const struct demotion *demotion, ref r)
+{
+    return demotion->variable_of && demotion->variable_of[r];
 }
 
 /* Checks what could not be checked on the spot, and keeps the reads whose dominance matters. */
@@ -83,10 +89,18 @@ static void find_references(struct body *body, struct demotion *demotion)
         balance[body->reassignments.at[i].variable]--;
     for (uint32_t i = 0; i < body->references.count; i++) {
         variable_index variable = body->references.at[i];
-        mark_assignment(body, demotion, variable, body->latest.at[variable]);
-        demotion->homes[variable].is_reference = true;
+        ref latest = body->latest.at[variable];
+        struct inst *inst = inst_at(body->at.f, latest);
         if (balance[variable] != 1)
-            REFUSE(body, FLAW_MIXED_REFERENCE, demotion->homes[variable].place, variable);
+            REFUSE(body, FLAW_MIXED_REFERENCE, inst->place, variable);
+        body->at.f->has_references = true;
+        /* One that is only ever a copy is what the builder makes, and prints. */
+        if (inst->op == OP_COPY && !is_demoted(demotion, latest)) {
+            inst->op = OP_REFERENCE;
+        } else {
+            mark_assignment(body, demotion, variable, latest);
+            demotion->homes[variable].is_reference = true;
+        }
     }
 }
 
@@ -97,8 +111,7 @@ static void find_undominated(struct body *body, struct demotion *demotion)
         struct noted_read read = body->reads.at[i];
         const struct inst *inst = inst_at(f, read.value);
         bool is_reached = block_at(f, read.block)->first;
-        bool is_marked = demotion->variable_of && demotion->variable_of[read.value];
-        if (!is_reached || is_marked)
+        if (!is_reached || is_demoted(demotion, read.value))
             continue;
         if (inst->block != NONE && inst->block != read.block &&
             dominates(ph_func_flow(f), inst->block, read.block))

@@ -17,6 +17,7 @@ struct image_symbol {
     uint32_t number; /* in its image */
     uint32_t size;   /* of a function, as is: */
     slot_index slot;
+    int32_t maps; /* the distance from a function to its table of stack maps, or 0 */
     bool is_thread_local;
 };
 

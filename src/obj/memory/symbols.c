@@ -1,4 +1,5 @@
 /* The addresses of an image's definitions, and the tables in which they are looked up. */
+#include "obj/maps.h"
 #include "obj/memory/loader.h"
 
 static void open_thread_storage(struct loader *loader)
@@ -44,6 +45,18 @@ static struct image_symbol *list_symbol(struct loader *loader, uint32_t number,
     return symbol;
 }
 
+/* The table itself reaches the function in 32 bits. */
+static int32_t distance_to_maps(const struct loader *loader, symbol_index symbol,
+                                const uint8_t *function)
+{
+    section_index section;
+    uint64_t offset;
+    if (!loader->object->map_tables ||
+        !ph_find_map_table(loader->object, symbol, &section, &offset))
+        return 0;
+    return (int32_t)(section_start(loader, section) + offset - function);
+}
+
 /* From here on, unwinders and ph_find_function() know them. */
 static void list_functions(struct loader *loader)
 {
@@ -58,6 +71,7 @@ static void list_functions(struct loader *loader)
         struct image_symbol *function =
             list_symbol(loader, i, site->definition, address_of(loader, spot_of(loader, site)));
         function->size = (uint32_t)site->size;
+        function->maps = distance_to_maps(loader, added->symbol, function->address);
         ph_frames_attach(&region->frames, function->slot, instructions + added->frame_start,
                          added->frame_size);
         ph_region_set_owner(region, function->slot, function);
