@@ -230,8 +230,8 @@ static inline bool covers(struct location outer, struct location inner)
            (uint64_t)inner.offset - (uint64_t)outer.offset <= outer.size - inner.size;
 }
 
-/* Front ends emit a volatile store as any other. So even in plain memory, repeated stores stay,
- * unless they are to a slot, or the program expects to read the value back. */
+/* Front ends for QBE emit a volatile store as any other. So even in plain memory, repeated stores
+ * stay, unless they are to a slot, or the program expects to read the value back. */
 static inline bool may_drop(const struct memory *m, const struct known_access *store)
 {
     return (store->has_supplied || inst_at(m->f, store->location.object)->op == OP_SLOT) &&
