@@ -16,7 +16,7 @@ enum field_kind {
 struct draft_field {
     size_t offset;
     uint8_t kind, size;
-    uint8_t bytes_before; /* what is taken off a FIELD_ADDRESS */
+    uint8_t bytes_after; /* what is added to a FIELD_ADDRESS */
     union {
         struct {
             symbol_index function;

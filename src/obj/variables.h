@@ -23,8 +23,8 @@ struct variable_part {
     uint8_t size, kind;
 };
 
-/* Twice the number of one of the piece's points; less 1 for the byte before that point. That byte
- * is where a debugger looks while a call is in progress. */
+/* Twice the number of one of the piece's points; plus 1 for the byte after that point. So what is
+ * true only as an instruction starts is not claimed within it, as while a call is in progress. */
 typedef uint32_t range_bound;
 
 struct variable_range {
@@ -46,7 +46,7 @@ struct variable_table {
     VEC(struct piece_variable) variables;
     VEC(struct variable_range) ranges;
     VEC(struct variable_part) parts;
-    VEC(code_point) points; /* numbered from 1, as ph_piece_point() adds them */
+    VEC(code_point) points; /* as ph_piece_point() adds them */
 };
 
 #endif

@@ -3,7 +3,7 @@
  * Method:  an instruction's view says which value a variable has, and places.c where that is.
  *          One edit or selected instruction may become several, and finish() may merge several into
  *          one. So the notes are cut into *steps*, across whose ends nothing was merged. At a
- *          step's first instruction all is known. Within it, only what it does not write is.
+ *          step's first byte all is known. Within it, only what it does not write is.
  *
  * Until the points are chosen, a range's bound counts instructions, and not points. */
 #include "mach/emit/variables.h"
@@ -203,12 +203,11 @@ static void describe_step(struct variable_finder *v, struct step step)
 {
     const struct mach *m = v->m;
     struct writes nothing = {0}, writes = {0};
-    bool calls = false, is_merged = step.end_of_notes - step.notes > 1, is_first = true;
+    bool is_merged = step.end_of_notes - step.notes > 1, is_first = true;
     bool expands = false; /* an instruction, so that what has no origin has a borrowed line */
     for (const struct note *note = step.notes; note != step.end_of_notes; note++) {
         ph_add_writes(m, note, &writes);
         expands |= note->kind == NOTE_INST && has_row(selected_insn(m, note->index));
-        calls |= note->kind == NOTE_INST && m->func.insts[note->index].flags & PHIAL_RA_CALL;
     }
     for (uint32_t i = step.first_insn; i < step.end_insn; i++) {
         if (m->code.insns.at[i].op == M_LABEL) {
@@ -224,9 +223,8 @@ static void describe_step(struct variable_finder *v, struct step step)
             sighting.location = 0;
         sighting.doubts_memory |= is_merged;
         if (is_first)
-            describe(v, sighting, &nothing, 2 * (i + 1) - calls);
-        if (!is_first || calls)
-            describe(v, sighting, &writes, 2 * (i + 1));
+            describe(v, sighting, &nothing, 2 * i + 1);
+        describe(v, sighting, &writes, 2 * (i + 1));
         is_first = false;
     }
     for (const struct note *note = step.notes; note != step.end_of_notes; note++)
@@ -346,14 +344,13 @@ const bool *ph_choose_points(struct variable_finder *finder)
     uint32_t *numbers = NEW(finder->m->arena, uint32_t, count);
     struct variable_table *table = finder->table;
     for (uint32_t i = 0; i < table->ranges.count; i++)
-        is_point[(table->ranges.at[i].start + 1) / 2] =
-            is_point[(table->ranges.at[i].end + 1) / 2] = true;
-    for (uint32_t i = 0, number = 0; i < count; i++)
-        numbers[i] = number += is_point[i];
+        is_point[table->ranges.at[i].start / 2] = is_point[table->ranges.at[i].end / 2] = true;
+    for (uint32_t i = 0, number = 0; i < count; number += is_point[i++])
+        numbers[i] = number;
     for (uint32_t i = 0; i < table->ranges.count; i++) {
         struct variable_range *range = &table->ranges.at[i];
-        range->start = 2 * numbers[(range->start + 1) / 2] - range->start % 2;
-        range->end = 2 * numbers[(range->end + 1) / 2] - range->end % 2;
+        range->start = 2 * numbers[range->start / 2] + range->start % 2;
+        range->end = 2 * numbers[range->end / 2] + range->end % 2;
     }
     return is_point;
 }

@@ -21,8 +21,8 @@ static void print_field(struct object *object, const struct draft_field *field)
     switch ((enum field_kind)field->kind) {
     case FIELD_ADDRESS:
         put_point(object, field->function, field->point);
-        if (field->bytes_before)
-            put_signed(out, -(int64_t)field->bytes_before);
+        if (field->bytes_after)
+            ph_put_format(out, "+%u", (unsigned)field->bytes_after);
         break;
     case FIELD_SYMBOL:
         put_string(out, object->spellings[field->function]);

@@ -175,8 +175,7 @@ static struct fixup fixup_for(const struct object *object, const struct draft_fi
     if (field->kind == FIELD_SYMBOL)
         return (struct fixup){.index = field->function, .kind = RELOC_ABS64};
     const struct site *function = &object->sites[field->function];
-    return (struct fixup){.addend =
-                              (int64_t)(function->offset + field->point - field->bytes_before),
+    return (struct fixup){.addend = (int64_t)(function->offset + field->point + field->bytes_after),
                           .index = function->section,
                           .kind = field->kind == FIELD_DISTANCE ? RELOC_REL32 : RELOC_ABS64,
                           .to_section = true};

@@ -107,8 +107,8 @@ static void put_parts(struct draft *draft, const struct piece_variable *variable
 static void put_bound(struct draft *draft, symbol_index function,
                       const struct variable_table *table, range_bound bound)
 {
-    ph_draft_address(draft, function, table->points.at[(bound - 1) / 2]);
-    VEC_LAST(draft->fields).bytes_before = bound % 2;
+    ph_draft_address(draft, function, table->points.at[bound / 2]);
+    VEC_LAST(draft->fields).bytes_after = bound % 2;
 }
 
 static void put_list(struct draft *draft, symbol_index function, const struct variable_table *table,
