@@ -73,10 +73,10 @@ enum { ENTRY_LABEL = 1 };
 struct open_function {
     uint32_t stamp; /* 0 if none is open */
     definition_index definition;
-    label_index label; /* of the current block */
-    ref last_fixed;    /* the last parameter or slot, or 0 */
-    ref *params;       /* the value of each, if any is a reference; or else NULL */
-    bool has_lasting_flow;
+    label_index label;             /* of the current block */
+    ref last_fixed;                /* the last parameter or slot, or 0 */
+    ref *params;                   /* the value of each, if any is a reference; or else NULL */
+    const uint32_t *lasting_order; /* that of a flow in the builder's `arena`, or NULL */
     variable_index num_temporaries;
     VEC(struct label_record) labels;
     VEC(struct variable_record) variables;

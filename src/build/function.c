@@ -4,6 +4,7 @@
  * saves it compactly, in the form that parsing its printed text would give. */
 #include "base/sort.h"
 #include "build/control.h"
+#include "ir/dbgloc.h"
 #include "ir/front/indirect.h"
 
 /* What a function starts with room for; and the bytes of IL that an instruction counts as. */
@@ -109,12 +110,11 @@ static void gather_inputs(phial_builder *b)
 /* It is made where the module is, so that the compiler need not work it out again. */
 static const struct flow *lasting_flow(phial_builder *b)
 {
-    if (!b->open.has_lasting_flow) {
+    if (!b->open.lasting_order) {
         forget_flow(&b->func);
         b->func.arena = &b->arena;
-        ph_func_flow(&b->func);
+        b->open.lasting_order = ph_func_flow(&b->func)->order;
         b->func.arena = &b->work;
-        b->open.has_lasting_flow = true;
     }
     return &b->func.flow;
 }
@@ -189,6 +189,19 @@ static void order_preds(struct func *f, block_index b)
     }
 }
 
+/* As in text, what has no line of its own gets that of the instruction before it. */
+static void continue_lines(struct func *f)
+{
+    dbgloc_index current = 0;
+    for (block_index block = 0; block < f->blocks.count; block++) {
+        FOR_INSTS (r, f, block) {
+            current = MAX(current, dbgloc_of(f, r));
+            if (current)
+                ph_set_dbgloc(f, r, current);
+        }
+    }
+}
+
 static bool has_symbols(const struct func *saved)
 {
     FOR_SAVED_CONSTANTS (constant, saved)
@@ -239,14 +252,16 @@ void phial_end_function(phial_builder *b)
         gather_inputs(b);
     ph_finish_body(&b->body, b->place);
     check_dominance(b);
-    if (UNLIKELY(b->body.indirect))
+    if (UNLIKELY(b->body.indirect)) {
         ph_funnel_indirect_jumps(&b->body);
+        continue_lines(f);
+    }
     for (block_index block = 1; block < f->blocks.count; block++)
         if (!has_ordered_preds(block_at(f, block)))
             order_preds(f, block);
     struct func *saved = ph_func_save(f, &b->arena);
     bool lost_blocks = saved->blocks.count != f->blocks.count;
-    if (b->open.has_lasting_flow && !lost_blocks)
+    if (f->flow.order == b->open.lasting_order && !lost_blocks)
         saved->flow = f->flow;
     if (lost_blocks && !has_calls(saved))
         saved->signatures.count = 1;

@@ -78,7 +78,7 @@ void ph_print_declarations(struct buffer *out, const struct module *module)
 {
     for (symbol_index s = 0; s < module->symbols.count; s++) {
         const struct symbol *symbol = &module->symbols.at[s];
-        if (!symbol->is_block && (!is_known_symbol(s) || symbol->attributes || symbol->promises))
+        if (!is_known_symbol(s) || symbol->attributes || symbol->promises)
             print_declaration(out, symbol);
     }
 }

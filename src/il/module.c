@@ -99,7 +99,12 @@ static void read_declaration(struct reader *reader, struct definition *said,
     read_defined_name(reader, said);
     if (said->exported || has_linkage_of_data(said) || said->section.at)
         FAIL_AT(&reader->lexer, said->place, "a declaration can have attributes, but no linkage");
-    ph_apply_attributes(reader, attributes, said->symbol, said->place);
+    if (peek(&reader->lexer, reader->at) != '@')
+        ph_apply_attributes(reader, attributes, said->symbol, said->place);
+    else if (attributes.flags | attributes.promises)
+        FAIL_AT(&reader->lexer, said->place, "a block cannot have attributes");
+    else
+        ph_read_block_address(reader, said->symbol);
 }
 
 static void read_definition(struct reader *reader)

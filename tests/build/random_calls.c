@@ -2,79 +2,9 @@
 
 #include <stdio.h>
 
-enum { ROOM = 64, MAX_LIST = 6, NUM_VALUE_TYPES = 4, NUM_SCALARS = 10, NUM_BUILT_IN = 14 };
+#include "build/caller.h"
 
-/* The last ROOM ids of one kind. */
-struct ids {
-    uint64_t at[ROOM];
-    unsigned count;
-};
-
-struct block {
-    phial_block handle;
-    bool ended;
-    struct ids values; /* that dominate its end */
-    unsigned preds[2 * ROOM], num_preds;
-    bool is_sealed; /* it sees the values of its only predecessor, so it may get no other */
-};
-
-struct caller {
-    phial_builder *b;
-    const uint8_t *next, *end;
-    unsigned wildness;
-    struct ids any; /* of every kind, and from any function */
-    struct ids aggregates, symbols;
-    unsigned num_names;
-
-    /* Of the function. */
-    phial_type result;
-    bool is_variadic, has_lines;
-    struct block blocks[ROOM], *block;
-    unsigned num_blocks, num_variables, num_phis;
-    struct {
-        phial_variable handle;
-        phial_type type;
-    } variables[ROOM];
-    struct {
-        phial_value handle;
-        const struct block *block;
-    } phis[ROOM];
-};
-
-static unsigned pick(struct caller *c, unsigned count)
-{
-    return c->next == c->end ? 0 : *c->next++ % count;
-}
-
-static bool errs(struct caller *c)
-{
-    return c->wildness && pick(c, 256) > 255 - c->wildness;
-}
-
-static uint64_t keep(struct caller *c, struct ids *ids, uint64_t id)
-{
-    if (id) {
-        ids->at[ids->count++ % ROOM] = id;
-        c->any.at[c->any.count++ % ROOM] = id;
-    }
-    return id;
-}
-
-static uint64_t pick_id(struct caller *c, const struct ids *ids)
-{
-    return ids->count ? ids->at[pick(c, ids->count < ROOM ? ids->count : ROOM)] : 0;
-}
-
-/* `id`; or, by mistake, none, or any other, or one near that. */
-static uint64_t or_wrong(struct caller *c, uint64_t id)
-{
-    if (!errs(c))
-        return id;
-    uint64_t other = pick(c, 4) ? pick_id(c, &c->any) : 0;
-    return other + (pick(c, 4) ? 0 : pick(c, 64));
-}
-
-static int64_t pick_number(struct caller *c)
+int64_t pick_number(struct caller *c)
 {
     int64_t n = (int64_t)pick(c, 256) - 16;
     return pick(c, 4) ? n : (int64_t)((uint64_t)n * 0x9e3779b97f4a7c15u) >> pick(c, 64);
@@ -92,7 +22,7 @@ static uint32_t pick_align(struct caller *c)
 
 /* ---- Types and symbols ---------------------------------------------------------------------- */
 
-static phial_type pick_built_in(struct caller *c, unsigned count)
+phial_type pick_built_in(struct caller *c, unsigned count)
 {
     return (phial_type){or_wrong(c, 1 + pick(c, errs(c) ? NUM_BUILT_IN : count))};
 }
@@ -138,7 +68,7 @@ static const char *pick_name(struct caller *c, char name[static 32])
     return name;
 }
 
-static phial_symbol pick_symbol(struct caller *c)
+phial_symbol pick_symbol(struct caller *c)
 {
     static const char *const imports[] = {"memcpy", "setjmp", "other", "another"};
     if (!c->symbols.count || pick(c, 4) == 0)
@@ -206,7 +136,7 @@ static phial_value value_from(struct caller *c, const struct block *block, phial
     return make_constant(c, type);
 }
 
-static phial_value pick_value(struct caller *c, phial_type type)
+phial_value pick_value(struct caller *c, phial_type type)
 {
     return value_from(c, c->block, type);
 }
@@ -309,7 +239,7 @@ static struct block *add_block(struct caller *c)
 }
 
 /* Makes a block a successor of the current one. */
-static phial_block pick_target(struct caller *c)
+phial_block pick_target(struct caller *c)
 {
     unsigned here = (unsigned)(c->block - c->blocks);
     struct block *target = &c->blocks[pick(c, c->num_blocks)];
@@ -327,7 +257,9 @@ static phial_block pick_target(struct caller *c)
 static void end_block(struct caller *c)
 {
     unsigned kind = c->num_blocks + 2 > ROOM ? 0 : pick(c, 12);
-    if (kind > 5) {
+    if (c->extends && c->num_blocks + MAX_LIST <= ROOM && pick(c, 3) == 0) {
+        end_with_extension(c);
+    } else if (kind > 5) {
         phial_value condition = pick_value(c, pick_built_in(c, 2));
         phial_block taken = pick_target(c);
         phial_branch(c->b, condition, taken, pick_target(c));
@@ -335,6 +267,9 @@ static void end_block(struct caller *c)
         phial_jump(c->b, pick_target(c));
     } else if (kind == 2) {
         phial_trap(c->b);
+    } else if (c->num_results) {
+        phial_value first = pick_value(c, PHIAL_I64), second = pick_value(c, PHIAL_I64);
+        phial_return_values(c->b, (phial_value[]){first, second, first}, c->num_results);
     } else if (c->result.id == PHIAL_VOID.id || errs(c)) {
         phial_return_void(c->b);
     } else {
@@ -371,6 +306,8 @@ static void add_step(struct caller *c)
         phial_set_line(c->b, 1 + pick_size(c), kind);
     else if (kind == 6)
         enter_any(c);
+    else if (kind > 31 && c->extends)
+        keep(c, &c->block->values, add_extension(c).id);
     else
         keep(c, &c->block->values, makers[kind % 8](c).id);
 }
@@ -397,13 +334,18 @@ static void begin_function(struct caller *c)
     params[count] = PHIAL_ELLIPSIS;
     c->is_variadic = pick(c, 5) == 0;
     c->has_lines = pick(c, 4) == 0;
+
     if (c->has_lines)
         phial_set_file(c->b, pick(c, 2) ? "one.c" : "two.c");
     c->result = pick(c, 4) ? pick_type(c) : PHIAL_VOID;
     unsigned flags = errs(c) ? pick(c, 256) : pick(c, 4) ? PHIAL_EXPORT : 0;
+    flags |= c->extends ? pick_attributes(c) : 0;
     phial_symbol symbol = phial_begin_function(c->b, pick_name(c, name), flags, c->result, params,
                                                count + c->is_variadic);
     keep(c, &c->symbols, symbol.id);
+    c->num_results = c->extends && c->result.id == PHIAL_VOID.id ? pick(c, 4) : 0;
+    if (c->num_results)
+        phial_set_results(c->b, (phial_type[]){PHIAL_I64, PHIAL_I64, PHIAL_I64}, c->num_results);
     c->block = c->blocks;
     *c->block = (struct block){.handle = phial_current_block(c->b)};
     c->num_blocks = 1;
@@ -432,6 +374,7 @@ void make_random_calls(phial_builder *b, const uint8_t *bytes, size_t size)
     struct caller c = {.b = b, .next = bytes, .end = size ? bytes + size : bytes};
     unsigned wildness = pick(&c, 16);
     c.wildness = wildness % 2 ? 1 + wildness / 4 : 0;
+    c.extends = wildness & 2;
     while (c.next != c.end) {
         unsigned kind = pick(&c, 8);
         if (kind < 3)

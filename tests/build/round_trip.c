@@ -56,6 +56,16 @@ bool round_trips(phial_context *context, const phial_builder *b, const phial_opt
     return holds;
 }
 
+/* If two blocks have one address, the local labels of assembly may be numbered otherwise. */
+static bool takes_block_addresses(phial_context *context, const phial_builder *b)
+{
+    struct bytes il = {0};
+    phial_writer writer = writer_to(&il);
+    bool does = phial_builder_print(context, b, &writer) == PHIAL_OK && strstr(il.at, "@nowhere");
+    free(il.at);
+    return does;
+}
+
 bool round_trips_somehow(phial_context *context, const phial_builder *b, size_t choices,
                          phial_status *status)
 {
@@ -66,5 +76,6 @@ bool round_trips_somehow(phial_context *context, const phial_builder *b, size_t 
                              .target = phial_target_name(choices / 6 % num_targets),
                              .unoptimised = level == 0,
                              .aggressive = level == 2};
-    return round_trips(context, b, &options, (phial_format)(choices % 2), status);
+    bool is_object = choices % 2 || takes_block_addresses(context, b);
+    return round_trips(context, b, &options, is_object ? PHIAL_OBJECT : PHIAL_ASSEMBLY, status);
 }

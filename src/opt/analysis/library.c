@@ -38,7 +38,7 @@ unsigned ph_library_flags(const struct module *module, symbol_index symbol)
     unsigned declared = has_attribute(module, symbol, ATTRIBUTE_NO_RETURN) ? EXITS
                         : has_attribute(module, symbol, ATTRIBUTE_COLD)    ? CALL_COLD
                                                                            : 0;
-    if (module->symbols.at[symbol].definition != NONE)
+    if (module->symbols.at[symbol].definition != NONE || is_known_symbol(symbol))
         return declared;
     unsigned flags = standard_flags(module->symbols.at[symbol].name);
     return declared | (is_c_function(module, symbol) ? flags : flags & CALL_COLD);

@@ -1,0 +1,128 @@
+/* Random calls for the operations and attributes that QBE lacks. */
+#include "build/caller.h"
+
+static phial_type pick_integer(struct caller *c)
+{
+    phial_type type = pick_built_in(c, NUM_SCALARS);
+    return type.id == PHIAL_F32.id || type.id == PHIAL_F64.id ? PHIAL_I64 : type;
+}
+
+static phial_order pick_order(struct caller *c, phial_order usual)
+{
+    if (errs(c))
+        return (phial_order)pick(c, 7);
+    return pick(c, 2) ? usual : pick(c, 2) ? PHIAL_RELAXED : PHIAL_SEQ_CST;
+}
+
+static phial_value synchronise(struct caller *c)
+{
+    phial_type type = pick_integer(c);
+    phial_value address = pick_value(c, PHIAL_PTR), x = pick_value(c, type);
+    phial_value y = pick_value(c, type);
+    phial_order order = pick_order(c, PHIAL_ACQ_REL);
+    switch (pick(c, 8)) {
+    case 0:
+        return phial_volatile_load(c->b, type, address, pick_number(c));
+    case 1:
+        return phial_atomic_load(c->b, type, address, pick_order(c, PHIAL_ACQUIRE));
+    case 2:
+        return phial_atomic_update(c->b, (phial_update)pick(c, 6 + errs(c)), type, address, x,
+                                   order);
+    case 3:
+        return phial_compare_and_swap(c->b, type, address, x, y, order);
+    case 4:
+        phial_volatile_store(c->b, type, address, pick_number(c), x);
+        break;
+    case 5:
+        phial_atomic_store(c->b, type, address, x, pick_order(c, PHIAL_RELEASE));
+        break;
+    case 6:
+        phial_fence(c->b, order);
+        break;
+    default:
+        if (!errs(c))
+            phial_store_at(c->b, type, address, 0, x);
+        phial_promise_access(c->b, pick(c, 2) ? PHIAL_PLAIN_MEMORY : PHIAL_IN_BOUNDS);
+    }
+    return (phial_value){0};
+}
+
+static phial_value use_collector(struct caller *c)
+{
+    if (c->has_lines) /* the code that keeps a reference may have another line in text */
+        return (phial_value){0};
+    phial_value x = pick_value(c, PHIAL_I64), y = pick_value(c, pick_built_in(c, NUM_VALUE_TYPES));
+    phial_value callee = phial_address_of(c->b, pick_symbol(c));
+    unsigned kind = pick(c, 4);
+    if (kind == 0)
+        return phial_reference(c->b, x);
+    if (kind == 1)
+        return phial_load_at(c->b, PHIAL_REF, x, 8);
+    if (kind == 2)
+        return phial_safepoint_call(c->b, PHIAL_REF, callee, PHIAL_VALUES(x, y));
+    phial_guard(c->b, pick_value(c, PHIAL_I32), kind, callee, PHIAL_VALUES(x, y));
+    return (phial_value){0};
+}
+
+static phial_value call_for_results(struct caller *c)
+{
+    const phial_type types[] = {PHIAL_I64, PHIAL_F32, PHIAL_I32, PHIAL_I64, PHIAL_F64};
+    phial_value results[5], x = pick_value(c, PHIAL_I32);
+    phial_value callee = phial_address_of(c->b, pick_symbol(c));
+    unsigned count = 1 + pick(c, 5);
+    phial_call_results(c->b, types, count, callee, PHIAL_ARGS({PHIAL_I32, x}), results);
+    return results[pick(c, count)];
+}
+
+phial_value add_extension(struct caller *c)
+{
+    static phial_value (*const makers[])(struct caller *) = {synchronise, synchronise,
+                                                             use_collector, call_for_results};
+    return makers[pick(c, sizeof makers / sizeof *makers)](c);
+}
+
+static void end_with_switch(struct caller *c)
+{
+    phial_case cases[MAX_LIST - 1];
+    unsigned count = pick(c, MAX_LIST), step = errs(c) ? 0 : 1 + pick(c, 2) * pick(c, 99);
+    phial_value value = pick_value(c, pick_built_in(c, 2));
+    for (unsigned i = 0; i < count; i++) {
+        phial_block target = pick_target(c);
+        cases[i] = (phial_case){3 - (int64_t)i * step, target, pick(c, 9)};
+    }
+    phial_block otherwise = pick_target(c);
+    if (pick(c, 2))
+        phial_switch(c->b, value, otherwise, cases, count);
+    else
+        phial_switch_weighted(c->b, value, otherwise, pick(c, 9), cases, count);
+}
+
+void end_with_extension(struct caller *c)
+{
+    unsigned kind = pick(c, 6), weight = pick(c, 100);
+    if (kind > 2) {
+        end_with_switch(c);
+        return;
+    }
+    phial_value x = pick_value(c, PHIAL_I64);
+    if (kind == 0) {
+        phial_tail_call(c->b, phial_address_of(c->b, pick_symbol(c)), PHIAL_ARGS({PHIAL_I64, x}));
+        return;
+    }
+    phial_block first = pick_target(c), second = pick_target(c);
+    if (kind == 1) {
+        phial_branch_weighted(c->b, x, first, weight, second, pick(c, 100));
+        return;
+    }
+    x = phial_add(c->b, x, phial_address_of(c->b, phial_block_symbol(c->b, first)));
+    phial_jump_indirect(c->b, x, PHIAL_BLOCKS(first, second));
+}
+
+unsigned pick_attributes(struct caller *c)
+{
+    static const unsigned flags[] = {PHIAL_WEAK,         PHIAL_HIDDEN,        PHIAL_NEVER_INLINE,
+                                     PHIAL_NO_RETURN,    PHIAL_COLD,          PHIAL_LIBC,
+                                     PHIAL_PLAIN_MEMORY, PHIAL_RETURNS_TWICE, PHIAL_IN_BOUNDS,
+                                     PHIAL_NO_COLLECTOR, PHIAL_ALWAYS_INLINE};
+    return pick(c, 3) ? 0 : flags[pick(c, sizeof flags / sizeof *flags)];
+}
