@@ -306,7 +306,7 @@ static void add_step(struct caller *c)
         phial_set_line(c->b, 1 + pick_size(c), kind);
     else if (kind == 6)
         enter_any(c);
-    else if (kind > 31 && c->extends)
+    else if (kind > 27 && c->extends)
         keep(c, &c->block->values, add_extension(c).id);
     else
         keep(c, &c->block->values, makers[kind % 8](c).id);

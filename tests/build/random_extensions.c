@@ -74,10 +74,62 @@ static phial_value call_for_results(struct caller *c)
     return results[pick(c, count)];
 }
 
+static phial_value compute_integer(struct caller *c)
+{
+    static phial_value (*const unary[])(phial_builder *, phial_value) = {
+        phial_clz, phial_ctz, phial_popcnt, phial_bswap, phial_abs};
+    static phial_value (*const binary[])(phial_builder *, phial_value, phial_value) = {
+        phial_mulh, phial_umulh, phial_rotl, phial_rotr, phial_umin, phial_umax, phial_min};
+    phial_type type = pick_built_in(c, 2);
+    phial_value x = pick_value(c, type), y = pick_value(c, type), wrapped;
+    unsigned kind = pick(c, 6), choice = pick(c, 210);
+    if (kind == 0)
+        return unary[choice % 5](c->b, x);
+    if (kind == 1)
+        return (choice % 2 ? phial_add_no_wrap : phial_shl_no_wrap)(c->b, x, y, 1 + choice % 3);
+    if (kind == 2)
+        return phial_select(c->b, pick_value(c, pick_built_in(c, 2)), x, y);
+    if (kind > 3)
+        return binary[choice % 7](c->b, x, y);
+    phial_value flag = phial_overflows(c->b, (phial_overflow)pick(c, 6 + errs(c)), x, y, &wrapped);
+    return choice % 2 ? flag : wrapped;
+}
+
+static phial_value compute_float(struct caller *c)
+{
+    static phial_value (*const unary[])(phial_builder *, phial_value) = {
+        phial_sqrt, phial_floor, phial_ceil, phial_trunc, phial_nearest, phial_abs};
+    phial_type type = {or_wrong(c, PHIAL_F32.id + pick(c, 2))};
+    phial_value x = pick_value(c, type), y = pick_value(c, type);
+    unsigned kind = pick(c, 8);
+    return kind < 6 ? unary[kind](c->b, x) : (kind == 6 ? phial_max : phial_copysign)(c->b, x, y);
+}
+
+static phial_value name_for_debuggers(struct caller *c)
+{
+    if (!c->has_lines && !errs(c))
+        return (phial_value){0};
+    phial_debug_type type = phial_debug_scalar(c->b, PHIAL_DEBUG_SIGNED, "long", 8);
+    type = phial_debug_pointer(c->b, (phial_debug_type){or_wrong(c, type.id)});
+    bool has_scope = pick(c, 2);
+    if (has_scope)
+        phial_debug_begin_scope(c->b);
+    phial_set_line(c->b, 1 + pick(c, 99), 0);
+    phial_value value = phial_neg(c->b, pick_value(c, PHIAL_I64));
+    if (c->num_variables && pick(c, 2))
+        phial_debug_variable(c->b, c->variables[pick(c, c->num_variables)].handle, type, "v", 0);
+    else if (c->block == c->blocks) /* text cannot name a value that nothing reaches */
+        phial_debug_value(c->b, value, type, "x", pick(c, 2) ? 0 : PHIAL_DEBUG_AT);
+    if (has_scope != errs(c))
+        phial_debug_end_scope(c->b);
+    return value;
+}
+
 phial_value add_extension(struct caller *c)
 {
-    static phial_value (*const makers[])(struct caller *) = {synchronise, synchronise,
-                                                             use_collector, call_for_results};
+    static phial_value (*const makers[])(struct caller *) = {
+        synchronise,     use_collector, call_for_results,  compute_integer,
+        compute_integer, compute_float, name_for_debuggers};
     return makers[pick(c, sizeof makers / sizeof *makers)](c);
 }
 

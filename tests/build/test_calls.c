@@ -383,6 +383,25 @@ static void lines_reach_the_output_and_the_messages(void **state)
     free(assembly.at);
 }
 
+static int give_up(uint32_t id)
+{
+    return -(int)id;
+}
+
+static void a_slot_may_follow_a_guard(void **state)
+{
+    struct trial *t = *state;
+    phial_builder *b = t->b;
+    phial_begin_function(b, "f", PHIAL_EXPORT, PHIAL_I32, PHIAL_TYPES(PHIAL_I32));
+    phial_guard(b, phial_param(b, 0), 9, phial_host_function(b, (phial_function)give_up), NULL, 0);
+    phial_value room = phial_alloca(b, phial_i64(b, 4));
+    phial_store_at(b, PHIAL_I32, room, 0, phial_param(b, 0));
+    finish(b, phial_load_at(b, PHIAL_I32, room, 0));
+    load(t);
+    assert_int_equal(FUNCTION(int (*)(int), "f")(5), 5);
+    assert_int_equal(FUNCTION(int (*)(int), "f")(0), -9);
+}
+
 /* Value numbering forgets some of so many, by their numbers. */
 static void a_large_function_prints_exactly(void **state)
 {
@@ -414,6 +433,7 @@ int main(void)
         AT_BOTH_LEVELS(phis_swap_and_a_long_condition_is_tested_whole),
         AT_BOTH_LEVELS(aggregates_are_as_in_c),
         AT_BOTH_LEVELS(variadics_and_environments_arrive),
+        AT_BOTH_LEVELS(a_slot_may_follow_a_guard),
         AT_BOTH_LEVELS(data_holds_its_items),
         AT_BOTH_LEVELS(a_module_is_profiled_and_compiled_again),
         AT_BOTH_LEVELS(lines_reach_the_output_and_the_messages),

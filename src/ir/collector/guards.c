@@ -60,7 +60,10 @@ static void return_results(struct func *f, ref call, source_place place)
 static void expand_guard(struct func *f, ref call)
 {
     struct inst guard = *inst_at(f, call);
-    block_index pass = ph_block_split(f, guard.next), fail = ph_block_new(f);
+    ref rest = guard.next;
+    while (inst_at(f, rest)->op == OP_SLOT) /* which stays in the entry block */
+        rest = inst_at(f, rest)->next;
+    block_index pass = ph_block_split(f, rest), fail = ph_block_new(f);
     ph_inst_unlink(f, call);
     ph_inst_append(f, fail, call);
     restate_call(f, call, guard.place);
