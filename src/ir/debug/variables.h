@@ -130,6 +130,13 @@ static inline void forget_value(struct func *f, ref r)
         VEC_PUSH(f->arena, f->debug->forgotten, r);
 }
 
+/* Control may now skip the block where the source does not, or run it less often. */
+static inline void forget_block(struct func *f, block_index block)
+{
+    for (ref r = block_at(f, block)->first; UNLIKELY(f->debug) && r; r = inst_at(f, r)->next)
+        forget_value(f, r);
+}
+
 /* As `struct value_copy`. A phi that joins copies is one too. */
 static inline void note_value_copy(struct func *f, ref copy, ref original)
 {

@@ -22,10 +22,13 @@ uint64_t ph_home_size(const struct func *f, home_index home)
 bool ph_bind_to_operand(const struct func *f, struct binding *binding)
 {
     const struct inst *inst = inst_at(f, binding->value);
+    /* Selection lets a word stand for its extension, which its operands may not. */
+    if (binding->size > type_size(inst->type))
+        return false;
     if (inst->op == OP_ADD && !is_float(inst->type) && inst_at(f, inst->args[1])->op == OP_CONST) {
         uint64_t sum = (uint64_t)const_value(inst_at(f, inst->args[1]), inst->type) +
                        (uint64_t)binding->addend;
-        if ((int64_t)sum != (int32_t)sum || binding->size > type_size(inst->type))
+        if ((int64_t)sum != (int32_t)sum)
             return false;
         binding->addend = (int32_t)sum;
     } else if (inst->op == OP_EXT ? binding->size > access_size(inst->sub)

@@ -90,8 +90,7 @@ void ph_bypass(struct duplicator *d, struct exit entry, struct exit onward)
     for (ref *input = d->inputs.at, i = 0; i < d->inputs.count; i++)
         if (inst_at(f, input[i])->block == skipped.block)
             input[i] = *phi_input(f, input[i], skipped.index);
-    for (ref r = block_at(f, skipped.block)->first; f->debug && r; r = inst_at(f, r)->next)
-        forget_value(f, r);
+    forget_block(f, skipped.block);
     take_runs(f, entry);
     redirect_with_inputs(d, entry, target_of(f, onward).block);
 }

@@ -63,6 +63,7 @@ static struct exit skip_tests(struct threader *t, struct exit entry, struct exit
         if (succ == NONE || !ph_can_bypass(&t->duplicator, next))
             break;
         onward = (struct exit){next, succ};
+        forget_block(t->f, next);
     }
     return onward;
 }

@@ -137,6 +137,8 @@ static void replace_fill(struct func *f, const struct fill *fill, const struct p
         byte = ph_const(f, TYPE_W, inst_at(f, byte)->bits & 0xff);
     build_memset(f, before, params, to, byte, total);
     ph_inst_remove(f, fill->store);
+    forget_block(f, counted->header);
+    forget_block(f, counted->back_edge.block);
     float frequency = block_at(f, counted->preheader)->frequency;
     block_at(f, counted->header)->frequency = block_at(f, counted->back_edge.block)->frequency =
         frequency;
