@@ -65,6 +65,7 @@ static const struct Form {
     {0x0fb7, 0x08, ANY_DIGIT, READS, HALF, NO_IMMEDIATE},         /* movzx, movsx */
     {0x0fba, 0, 0x10, READS, OPERAND, IMMEDIATE_BYTE},            /* bt */
     {0x0fba, 0, 0xe0, UPDATES, OPERAND, IMMEDIATE_BYTE},          /* bts, btr, btc */
+    {0x0fbc, 0x01, ANY_DIGIT, READS, OPERAND, NO_IMMEDIATE},      /* bsf, bsr */
     {0x0fc2, 0, ANY_DIGIT, READS, BY_PREFIX, IMMEDIATE_BYTE},     /* cmpss, cmpsd */
 };
 
