@@ -108,14 +108,14 @@ static void overflow_goes_to_a_block_or_is_a_value(void **state)
     (void)state;
     enum { FAILED = 99 };
     static const struct {
-        phial_overflow operation;
         const char *text;
+        phial_overflow operation;
         int32_t x, y, expected;
     } rows[] = {
-        {PHIAL_SADD, "saddow", INT32_MAX, 1, FAILED}, {PHIAL_SADD, "saddow", -1, 3, 2},
-        {PHIAL_UADD, "uaddow", -1, 3, FAILED},        {PHIAL_SSUB, "ssubow", 1, 3, -2},
-        {PHIAL_USUB, "usubow", 1, 3, FAILED},         {PHIAL_SMUL, "smulow", -2, 3, -6},
-        {PHIAL_UMUL, "umulow", -2, 3, FAILED},
+        {"saddow", PHIAL_SADD, INT32_MAX, 1, FAILED}, {"saddow", PHIAL_SADD, -1, 3, 2},
+        {"uaddow", PHIAL_UADD, -1, 3, FAILED},        {"ssubow", PHIAL_SSUB, 1, 3, -2},
+        {"usubow", PHIAL_USUB, 1, 3, FAILED},         {"smulow", PHIAL_SMUL, -2, 3, -6},
+        {"umulow", PHIAL_UMUL, -2, 3, FAILED},
     };
     for (size_t i = 0; i < LENGTH(rows); i++) {
         phial_builder *b = begin(PHIAL_I32);

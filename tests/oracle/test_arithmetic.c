@@ -52,17 +52,17 @@ static void expect(const char *body, uint64_t a, uint64_t b, uint64_t expected)
         uint64_t result;                                                                           \
         type wrapped;                                                                              \
         bool wraps = __builtin_##name##_overflow((type)a, (type)b, &wrapped);                      \
-        LONG(sign #name "o" letter " %a, %b", wraps);                                              \
-        assert_true(wraps != interpret("%v =" letter " n" sign "w " #name                          \
+        LONG(#sign #name "o" #letter " %a, %b", wraps);                                            \
+        assert_true(wraps != interpret("%v =" #letter " n" #sign "w " #name                        \
                                        " %a, %b\n%r =l extub %v",                                  \
                                        a, b, &result));                                            \
     } while (0)
 
 #define OVERFLOWS(name)                                                                            \
-    OVERFLOW("s", name, "w", int32_t);                                                             \
-    OVERFLOW("u", name, "w", uint32_t);                                                            \
-    OVERFLOW("s", name, "l", int64_t);                                                             \
-    OVERFLOW("u", name, "l", uint64_t)
+    OVERFLOW(s, name, w, int32_t);                                                                 \
+    OVERFLOW(u, name, w, uint32_t);                                                                \
+    OVERFLOW(s, name, l, int64_t);                                                                 \
+    OVERFLOW(u, name, l, uint64_t)
 
 static void check_longs(uint64_t a, uint64_t b)
 {
