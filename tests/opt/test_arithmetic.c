@@ -117,6 +117,13 @@ static void a_test_shares_its_arithmetic_and_cancels_its_promise(void **state)
     assert_occurs(0, "nsw");
 }
 
+static void the_line_before_a_test_may_reassign_a_temporary(void **state)
+{
+    (void)state;
+    check_results(FUNCTION "%x =l add %x, 3\n%r =l saddol %x, 3\nret %r\n}");
+    check_results(FUNCTION "%v =w copy 0\n%v =l add %x, 3\n%r =l saddol %x, 3\nret %r\n}");
+}
+
 static void sums_that_are_joined_keep_what_both_promise(void **state)
 {
     (void)state;
@@ -197,6 +204,7 @@ int main(void)
         cmocka_unit_test(constants_fold_as_they_run),
         cmocka_unit_test(known_bits_settle_tests_and_extremes),
         cmocka_unit_test(a_test_shares_its_arithmetic_and_cancels_its_promise),
+        cmocka_unit_test(the_line_before_a_test_may_reassign_a_temporary),
         cmocka_unit_test(sums_that_are_joined_keep_what_both_promise),
         cmocka_unit_test(a_promise_decides_comparisons_in_its_own_order),
         cmocka_unit_test(a_counter_that_cannot_wrap_is_widened),
