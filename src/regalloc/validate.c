@@ -358,8 +358,21 @@ static uint32_t first_reader(const phial_ra_func *func, value_id value)
     return terminator_of_edge(func, edge);
 }
 
+/* A loop with no branch, which settles the matter for most functions. */
+static bool has_only_plain_values(const phial_ra_func *func)
+{
+    uint8_t last_class = 0, flags = 0;
+    for (value_id value = 0, count = func->num_values; value < count; value++) {
+        last_class = MAX(last_class, func->values[value].cls);
+        flags |= func->values[value].flags;
+    }
+    return last_class < func->machine->num_classes && flags <= PHIAL_RA_RECOMPUTE;
+}
+
 static void validate_values(struct phial_ra *ra, const phial_ra_func *func)
 {
+    if (has_only_plain_values(func))
+        return;
     for (uint32_t value = 0, classes = func->machine->num_classes; value < func->num_values;
          value++) {
         phial_ra_value info = func->values[value];

@@ -26,20 +26,34 @@
 /* A family is crowded if a member is defined where this many others are live. */
 enum { CROWD = 96 };
 
-struct member {
-    value_id value;
-    uint32_t family, web;          /* union-find parents */
-    uint32_t parent;               /* in the family's dominator forest */
-    uint32_t top;                  /* of the family's stack, if this member names the family */
-    uint32_t first_live, num_live; /* in `live_lists`: the members live at its definition */
-    uint32_t conflicts;            /* a ring of those of its web, if this member names the web */
-    uint32_t num_conflicts;
-    uint32_t last_read, read_in; /* its last position in the block `read_in` */
-    bool crowded;                /* of the family that it names */
+/* A stretch of an array. */
+struct member_list {
+    uint32_t first, count;
 };
 
-struct conflict {
-    uint32_t other, next;
+enum family_state { FAMILY_AGREES, FAMILY_CONFLICTS, FAMILY_CROWDED };
+
+struct member {
+    value_id value;
+    uint32_t family;             /* a union-find parent; the root, once all are known */
+    uint32_t parent;             /* in the family's dominator forest */
+    struct member_list earlier;  /* in `live_lists`: the members live at its definition */
+    uint32_t num_later;          /* those at whose definitions it is live */
+    uint32_t last_read, read_in; /* its last position in the block `read_in` */
+    /* If it names its family: */
+    uint32_t top;  /* of the family's stack */
+    uint8_t state; /* a family_state */
+};
+
+/* A member of a family that has conflicts, while its webs are joined. */
+struct web_member {
+    uint32_t web;                 /* a union-find parent */
+    uint32_t next;                /* in its web's ring of those members that have conflicts */
+    struct member_list conflicts; /* in `conflicts` */
+    /* If it names its web: */
+    uint32_t num_conflicts;
+    uint32_t culprit; /* the member whose conflict last kept it from another web, or NONE */
+    uint32_t ring;    /* a member in that ring, or NONE */
 };
 
 /* A web of a crowded family. */
@@ -54,24 +68,20 @@ struct joiner {
     uint32_t *member_of; /* by value */
     VEC(struct member) members;
     index_vec live_lists;
-    VEC(struct conflict) conflicts;
+    struct web_member *webs; /* by member */
+    uint32_t *conflicts;
     block_id reads_of; /* the block whose reads were last noted */
     bool any_crowded;
     struct live_sets crowd;    /* of the members of all the crowded families */
     struct web_sets *web_sets; /* by key, for those that name a web */
 };
 
-static uint32_t add_member(struct joiner *j, value_id value)
+static inline uint32_t add_member(struct joiner *j, value_id value)
 {
     if (j->member_of[value] == NONE) {
         uint32_t m = j->member_of[value] = j->members.count;
         VEC_PUSH(j->arena, j->members,
-                 (struct member){.value = value,
-                                 .family = m,
-                                 .web = m,
-                                 .top = NONE,
-                                 .conflicts = NONE,
-                                 .read_in = NONE});
+                 (struct member){.value = value, .family = m, .read_in = NONE, .top = NONE});
     }
     return j->member_of[value];
 }
@@ -83,7 +93,7 @@ static uint32_t family_of(struct member *members, uint32_t m)
     return m;
 }
 
-static uint32_t web_of_member(struct member *members, uint32_t m)
+static uint32_t web_of_member(struct web_member *members, uint32_t m)
 {
     while (members[m].web != m)
         m = members[m].web = members[members[m].web].web;
@@ -134,51 +144,81 @@ static bool is_live_at_def(struct joiner *j, const struct member *member,
     return member->read_in == other->block && member->last_read > other->def;
 }
 
-static void add_conflict(struct joiner *j, uint32_t m, uint32_t other)
-{
-    struct member *member = &j->members.at[m];
-    uint32_t added = j->conflicts.count;
-    VEC_PUSH(j->arena, j->conflicts, (struct conflict){other, added});
-    if (member->conflicts == NONE)
-        member->conflicts = added;
-    SWAP(uint32_t, j->conflicts.at[added].next, j->conflicts.at[member->conflicts].next);
-    member->num_conflicts++;
-}
-
 static void visit_member(struct joiner *j, uint32_t m)
 {
     const struct liveness *live = j->live;
     struct member *members = j->members.at, *member = &members[m];
+    struct member *family = &members[member->family];
+    if (family->state == FAMILY_CROWDED)
+        return;
     const struct live_value *value = &live->values[member->value];
-    struct member *family = &members[family_of(members, m)];
-    if (family->crowded)
+    uint32_t parent = family->top;
+    while (parent != NONE &&
+           !dominates(&live->job->flow, live->values[members[parent].value].block, value->block))
+        parent = members[parent].parent;
+    member->parent = parent;
+    family->top = m;
+    if (parent == NONE)
         return;
-    uint32_t *top = &family->top;
-    while (*top != NONE &&
-           !dominates(&live->job->flow, live->values[members[*top].value].block, value->block))
-        *top = members[*top].parent;
 
-    member->parent = *top;
-    member->first_live = j->live_lists.count;
-    for (uint32_t i = 0; *top != NONE && i <= members[*top].num_live; i++) {
-        uint32_t other =
-            i < members[*top].num_live ? j->live_lists.at[members[*top].first_live + i] : *top;
-        if (is_live_at_def(j, &members[other], value))
-            VEC_PUSH(j->arena, j->live_lists, other);
+    struct member_list inherited = members[parent].earlier;
+    VEC_RESERVE(j->arena, j->live_lists, inherited.count + 1);
+    const uint32_t *candidates = j->live_lists.at + inherited.first;
+    uint32_t *found = j->live_lists.at + j->live_lists.count, count = 0;
+    for (uint32_t i = 0; i <= inherited.count; i++) {
+        uint32_t other = found[count] = i < inherited.count ? candidates[i] : parent;
+        bool is_live = is_live_at_def(j, &members[other], value);
+        members[other].num_later += is_live;
+        count += is_live;
     }
-    member->num_live = j->live_lists.count - member->first_live;
-    if (member->num_live == CROWD) {
-        family->crowded = j->any_crowded = true;
+    if (count == 0)
         return;
+    member->earlier = (struct member_list){j->live_lists.count, count};
+    j->live_lists.count += count;
+    family->state = count == CROWD ? FAMILY_CROWDED : FAMILY_CONFLICTS;
+    j->any_crowded |= count == CROWD;
+}
+
+static enum family_state state_of(const struct joiner *j, uint32_t m)
+{
+    return j->members.at[j->members.at[m].family].state;
+}
+
+static void add_conflict(struct joiner *j, uint32_t m, uint32_t other)
+{
+    struct member_list *list = &j->webs[m].conflicts;
+    j->conflicts[list->first + list->count++] = other;
+}
+
+/* Makes each member a web of its own, with its conflicts in both directions. */
+static void start_webs(struct joiner *j)
+{
+    const struct member *members = j->members.at;
+    j->webs = NEW(j->arena, struct web_member, j->members.count);
+    j->conflicts = NEW(j->arena, uint32_t, 2 * (uint64_t)j->live_lists.count);
+    for (uint32_t m = 0, first = 0; m < j->members.count; m++) {
+        uint32_t count = members[m].earlier.count + members[m].num_later;
+        j->webs[m] =
+            (struct web_member){.web = state_of(j, m) == FAMILY_AGREES ? members[m].family : m,
+                                .next = m,
+                                .conflicts.first = first,
+                                .num_conflicts = count,
+                                .culprit = NONE,
+                                .ring = count ? m : NONE};
+        first += count;
     }
-    for (uint32_t i = member->first_live; i < j->live_lists.count; i++) {
-        uint32_t other = j->live_lists.at[i];
-        if (j->contents && j->contents[member->value] == j->contents[members[other].value])
+    for (uint32_t m = 0; m < j->members.count; m++) {
+        if (members[m].earlier.count == 0 || state_of(j, m) == FAMILY_CROWDED)
             continue;
-        add_conflict(j, m, other);
-        add_conflict(j, other, m);
+        const uint32_t *earlier = j->live_lists.at + members[m].earlier.first;
+        for (uint32_t i = 0; i < members[m].earlier.count; i++) {
+            if (j->contents &&
+                j->contents[members[m].value] == j->contents[members[earlier[i]].value])
+                continue;
+            add_conflict(j, m, earlier[i]);
+            add_conflict(j, earlier[i], m);
+        }
     }
-    *top = m;
 }
 
 /* Takes out of each member's `live_at_defs` the values that are equal to it. */
@@ -197,10 +237,10 @@ static void excuse_equals(struct joiner *j, const index_vec *crowd)
 
 static void start_web_sets(struct joiner *j, const uint64_t *order)
 {
-    struct member *members = j->members.at;
+    const struct member *members = j->members.at;
     index_vec crowd = {0};
     for (uint32_t i = 0; i < j->members.count; i++)
-        if (members[family_of(members, (uint32_t)order[i])].crowded)
+        if (state_of(j, (uint32_t)order[i]) == FAMILY_CROWDED)
             VEC_PUSH(j->arena, crowd, members[(uint32_t)order[i]].value);
     ph_find_live_sets(j->live, crowd.at, crowd.count, &j->crowd);
     const trie *at_defs = ph_sets_at_defs(j->live, &j->crowd);
@@ -236,15 +276,24 @@ static void find_conflicts(struct joiner *j)
 
 static bool webs_conflict(struct joiner *j, uint32_t smaller, uint32_t larger)
 {
-    struct member *members = j->members.at;
-    uint32_t *start = &members[smaller].conflicts, at = *start;
-    for (uint32_t left = members[smaller].num_conflicts; left > 0; left--) {
-        if (web_of_member(members, j->conflicts.at[at].other) == larger) {
-            *start = at; /* the same two webs are likely to be tried again */
-            return true;
+    /* The same two webs are likely to be tried again, so a search goes on where the last ended. */
+    struct web_member *webs = j->webs, *web = &webs[smaller];
+    if (web->culprit != NONE && web_of_member(webs, web->culprit) == larger)
+        return true;
+    if (web->ring == NONE)
+        return false;
+    uint32_t m = web->ring;
+    do {
+        const uint32_t *others = j->conflicts + webs[m].conflicts.first;
+        for (uint32_t i = 0; i < webs[m].conflicts.count; i++) {
+            if (web_of_member(webs, others[i]) == larger) {
+                web->culprit = others[i];
+                web->ring = m;
+                return true;
+            }
         }
-        at = j->conflicts.at[at].next;
-    }
+        m = webs[m].next;
+    } while (m != web->ring);
     return false;
 }
 
@@ -256,44 +305,62 @@ static void try_to_join_crowded(struct joiner *j, uint32_t a, uint32_t b, bool b
     if (!binding && (ph_tries_overlap(pool, from.members, into->live_at_defs) ||
                      ph_tries_overlap(pool, into->members, from.live_at_defs)))
         return;
-    j->members.at[a].web = b;
+    j->webs[a].web = b;
     into->members = ph_trie_union(pool, into->members, from.members);
     into->live_at_defs = ph_trie_union(pool, into->live_at_defs, from.live_at_defs);
 }
 
 static void try_to_join(struct joiner *j, struct affinity affinity)
 {
-    struct member *members = j->members.at;
-    uint32_t a = web_of_member(members, j->member_of[affinity.a]);
-    uint32_t b = web_of_member(members, j->member_of[affinity.b]);
-    if (members[a].num_conflicts > members[b].num_conflicts)
-        SWAP(uint32_t, a, b);
+    struct web_member *webs = j->webs;
+    uint32_t a = web_of_member(webs, j->member_of[affinity.a]);
+    uint32_t b = web_of_member(webs, j->member_of[affinity.b]);
     if (a == b)
         return;
+    if (webs[a].num_conflicts > webs[b].num_conflicts)
+        SWAP(uint32_t, a, b);
     bool binding = affinity.weight >= AFFINITY_BINDING;
-    if (UNLIKELY(j->any_crowded) && j->crowd.keys[affinity.a] != NONE) {
+    if (UNLIKELY(j->any_crowded) && state_of(j, a) == FAMILY_CROWDED) {
         try_to_join_crowded(j, a, b, binding);
         return;
     }
     if (!binding && webs_conflict(j, a, b))
         return;
-    members[a].web = b;
-    members[b].num_conflicts += members[a].num_conflicts;
-    if (members[a].conflicts != NONE)
-        SWAP(uint32_t, j->conflicts.at[members[a].conflicts].next,
-             j->conflicts.at[members[b].conflicts].next);
+    webs[a].web = b;
+    webs[b].num_conflicts += webs[a].num_conflicts;
+    if (webs[a].ring != NONE)
+        SWAP(uint32_t, webs[webs[a].ring].next, webs[webs[b].ring].next);
 }
 
+/* Afterwards each member's `family` is its web. */
 static void join_hottest_first(struct joiner *j, const struct affinity *affinities, uint32_t count)
 {
+    start_webs(j);
     uint64_t *order = NEW(j->arena, uint64_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = (uint64_t)~weight_key(affinities[i].weight) << 32 | i;
-    /* With nothing in the way, any order gives the same webs. */
-    if (j->conflicts.count || j->any_crowded)
-        ph_sort_words(j->arena, order, count);
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t num_contested = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        order[num_contested] = (uint64_t)~weight_key(affinities[i].weight) << 32 | i;
+        num_contested += state_of(j, j->member_of[affinities[i].a]) != FAMILY_AGREES;
+    }
+    ph_sort_words(j->arena, order, num_contested);
+    for (uint32_t i = 0; i < num_contested; i++)
         try_to_join(j, affinities[(uint32_t)order[i]]);
+    for (uint32_t m = 0; m < j->members.count; m++)
+        j->members.at[m].family = web_of_member(j->webs, m);
+}
+
+static void find_families(struct joiner *j, const struct affinity *affinities, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t a = add_member(j, affinities[i].a), b = add_member(j, affinities[i].b);
+        a = family_of(j->members.at, a);
+        b = family_of(j->members.at, b);
+        j->members.at[MAX(a, b)].family = MIN(a, b);
+    }
+    /* A parent is an earlier member, and so has its root already. */
+    for (struct member *member = j->members.at; member != j->members.at + j->members.count;
+         member++)
+        member->family = j->members.at[member->family].family;
 }
 
 web_id *ph_join_webs(const struct liveness *live, const uint32_t *contents,
@@ -313,17 +380,14 @@ web_id *ph_join_webs(const struct liveness *live, const uint32_t *contents,
                        .member_of = NEW_NONE(arena, uint32_t, num_values),
                        .reads_of = NONE};
     VEC_START(arena, j.members, MIN(2 * count, num_values));
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t a = add_member(&j, affinities[i].a), b = add_member(&j, affinities[i].b);
-        a = family_of(j.members.at, a);
-        j.members.at[family_of(j.members.at, b)].family = a;
-    }
-    VEC_START(arena, j.conflicts, count);
     VEC_START(arena, j.live_lists, count);
+    find_families(&j, affinities, count);
     find_conflicts(&j);
-    join_hottest_first(&j, affinities, count);
+    /* A family with no conflict is one web, in whatever order it is joined. */
+    if (j.live_lists.count)
+        join_hottest_first(&j, affinities, count);
     for (uint32_t m = 0; m < j.members.count; m++)
-        webs[j.members.at[m].value] = j.members.at[web_of_member(j.members.at, m)].value;
+        webs[j.members.at[m].value] = j.members.at[j.members.at[m].family].value;
     ph_arena_release(arena, mark);
     return webs;
 }
