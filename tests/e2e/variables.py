@@ -116,7 +116,8 @@ MOST_SINGLES = 12  # variables of a function that are assigned once
 FUNCTION = re.compile(r"^([^\n]*\bfunction [^\n]*\{\n)(.*?)^\}", re.MULTILINE | re.DOTALL)
 ASSIGNMENT = re.compile(r"^\t%(\S+) =(\S+) (.*)", re.MULTILINE)
 ENDS = re.compile(r"\t(jmp|jnz|ret|hlt|switch|tail|goto|invoke)\b|.*@")
-TOUCHES_MEMORY = re.compile(r"\b(store|load|call|blit|ret)")
+COPIES = re.compile(r"\tblit |\$mem")
+NO_SPECULATION = "--disable=hoist,if-convert"
 
 
 def declarations(head, body, chance):
@@ -208,7 +209,8 @@ def stop_at_random(backend, program, seed, count):
 
 
 def check_values(oracle, seed, level, count, backend, folder):
-    """At each stop, all that gdb shows of a frame must be so at one visit of its line."""
+    """At each stop, all that gdb shows of a frame must be so at one visit of its line. Memory
+    that a copy or a callee is in the middle of changing is left out."""
     described = Described(oracle.ask("print", [seed]), seed)
     backend = at_level(backend, level)
     program = link(backend, folder, described.write())
@@ -217,7 +219,9 @@ def check_values(oracle, seed, level, count, backend, folder):
     visits = find_truth(described, {line for _, _, line, _ in stops}, oracle, folder)
     shown = 0
     for address, depth, line, variables in stops:
-        seen = {name: text for name, text in variables.items() if not (depth and name[0] == "e")}
+        instruction = described.instructions.get(line, "")
+        changing = "em" if COPIES.search(instruction) else "e" if depth else ""
+        seen = {name: text for name, text in variables.items() if name[0] not in changing}
         known = {name: text for name, text in seen.items() if text.strip("?")}
         shown += len(known)
         # The last line of a block is also given to a shared return, and to the next block's phis.
@@ -229,10 +233,10 @@ def check_values(oracle, seed, level, count, backend, folder):
                 raise Failure(f"at {address:#x} in line {line}, {name} is missing")
         if is_true(known, visits[line]):
             continue
-        may_run_early = level != "-O0" and not TOUCHES_MEMORY.search(described.instructions[line])
+        may_run_early = level != "-O0" and NO_SPECULATION not in backend.options
         if not (may_run_early and is_true_earlier(described, line, known, oracle, folder)):
             raise Failure(
-                f"at {address:#x}, frame {depth}, line {line}: {described.instructions[line]}"
+                f"at {address:#x}, frame {depth}, line {line}: {instruction}"
                 f"gdb shows {known}, but they are as in\n{visits[line][:3]}"
             )
     if stops and not shown:
