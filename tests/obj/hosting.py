@@ -32,28 +32,28 @@ export function l $pass_env(l %gate, l %e) {
 """
 
 
-def require(tool):
+def require(tool: str) -> None:
     if not shutil.which(tool):
         raise Unavailable(f"{tool} is not installed")
 
 
 class Hosting(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def test_exceptions_and_cancellation_pass_through(self):
+    def test_exceptions_and_cancellation_pass_through(self) -> None:
         require("g++")
         client, program = self.folder / "client.o", self.folder / "program"
         run(["g++", "-O1", "-I", ROOT / "include", "-c", "-o", client, HERE / "throwing.cc"])
         for flags in [], ["-static"]:
             with self.subTest(flags=flags):
-                link = ["g++", *flags, "-Wl,--fatal-warnings", "-pthread", "-o", program]
-                run([*link, client, LIBRARY])
+                link = ["g++", *flags, "-Wl,--fatal-warnings", "-pthread"]
+                run([*link, "-o", program, client, LIBRARY])
                 run([program])
 
-    def test_gdb_shows_names_and_lines(self):
+    def test_gdb_shows_names_and_lines(self) -> None:
         require("gdb")
         commands = [
             *("set breakpoint pending on", "break inner.lang:11", "break stop_here", "run"),
@@ -70,15 +70,15 @@ class Hosting(unittest.TestCase):
         self.assertNotIn("gone.lang", shown)
         self.assertIn("exited normally", shown)
 
-    def test_a_gate_keeps_every_argument(self):
+    def test_a_gate_keeps_every_argument(self) -> None:
         (self.folder / "env.ssa").write_text(ENV)
         sources = [HERE / "tool_gates.c", ROOT / "src/host/gates.c"]
         for target in TARGETS.values():
             with self.subTest(target=target.name):
                 target.require()
                 env = Backend(PHIAL, target, "obj").compile([self.folder / "env.ssa"], self.folder)
-                inputs = ["-I", ROOT / "include", "-I", ROOT / "src", *sources, *env]
-                run(target.link(inputs, self.folder / "gates"))
+                headers = f"-I{ROOT / 'include'}", f"-I{ROOT / 'src'}"
+                run(target.link([*headers, *sources, *env], self.folder / "gates"))
 
 
 run_unit_tests()

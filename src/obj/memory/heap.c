@@ -36,7 +36,8 @@ static void link_region(struct heap *heap, struct region *region)
     region->heap = heap;
     region->previous = region->is_pool ? NULL : heap->last_pool;
     _Atomic(struct region *) *link = region->previous ? &region->previous->next : &heap->regions;
-    struct region *next = region->next = *link;
+    struct region *next = *link;
+    region->next = next;
     if (next)
         next->previous = region;
     *link = region;
@@ -70,22 +71,25 @@ const void *ph_heap_find(struct heap *heap, const void *address)
     return owner;
 }
 
-#define FOR_EACH_POOL(pool, heap)                                                                  \
-    for (struct region *pool = (heap)->regions; (pool) && (pool)->is_pool; (pool) = (pool)->next)
+/* Pools come first in the list, so this ends a walk over them. */
+static bool is_pool(const struct region *region)
+{
+    return region && region->is_pool;
+}
 
-static struct region *map_region(struct heap *heap, struct demand demand, bool is_pool)
+static struct region *map_region(struct heap *heap, struct demand demand, bool as_pool)
 {
     size_t page_size = ph_page_size();
     phial_pages pages = {
         .code_size = align_up(MAX(demand.code_size, 1), page_size),
         .data_size = align_up(ph_region_overhead(demand.num_slots) + demand.data_size, page_size)};
     bool is_mapped = heap->source.map ? heap->source.map(heap->source.user, &pages)
-                     : is_pool        ? ph_map_code_twice(&pages)
+                     : as_pool        ? ph_map_code_twice(&pages)
                                       : ph_map_code_once(&pages);
     if (!is_mapped)
         return NULL;
     struct region *region = ph_region_open(&pages, demand.num_slots, heap->isa);
-    region->is_pool = is_pool;
+    region->is_pool = as_pool;
     link_region(heap, region);
     return region;
 }
@@ -108,10 +112,8 @@ void ph_heap_leave(struct region *region)
 
 static void mark_pools(struct heap *heap, enum sharing sharing)
 {
-    FOR_EACH_POOL(pool, heap)
-    {
+    for (struct region *pool = heap->regions; is_pool(pool); pool = pool->next)
         pool->sharing = MAX(pool->sharing, sharing);
-    }
 }
 
 static bool unshare(struct region *pool)
@@ -139,11 +141,9 @@ static void free_retired(struct heap *heap)
 {
     if (heap->forks.process && ph_may_have_forked(&heap->forks))
         mark_pools(heap, LENT);
-    FOR_EACH_POOL(pool, heap)
-    {
+    for (struct region *pool = heap->regions; is_pool(pool); pool = pool->next)
         if (pool->retired != NONE && unshare(pool))
             ph_region_free_retired(pool);
-    }
     heap->num_retired = heap->retired_size = 0;
 }
 
@@ -156,11 +156,9 @@ static bool fits(struct region *pool, pool_fitter *fit, void *user)
 
 static struct region *find_pool(struct heap *heap, pool_fitter *fit, void *user)
 {
-    FOR_EACH_POOL(pool, heap)
-    {
+    for (struct region *pool = heap->regions; is_pool(pool); pool = pool->next)
         if (fits(pool, fit, user))
             return pool;
-    }
     return NULL;
 }
 
@@ -182,10 +180,8 @@ static struct region *add_pool(struct heap *heap, struct demand demand)
     size_t needed = MAX(demand.code_size / CODE_PER_SLOT, demand.data_size / DATA_PER_SLOT);
     needed = MAX(2 * MAX(needed, demand.num_slots), MIN_POOL_SLOTS);
     size_t wanted = 0;
-    FOR_EACH_POOL(pool, heap)
-    {
+    for (struct region *pool = heap->regions; is_pool(pool); pool = pool->next)
         wanted += pool->num_users ? pool->frames.capacity : 0;
-    }
     wanted = MIN(wanted, MAX_POOL_SLOTS);
     struct region *pool = wanted > needed ? map_pool(heap, (uint32_t)wanted) : NULL;
     return pool ? pool : map_pool(heap, (uint32_t)needed);
