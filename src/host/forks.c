@@ -24,7 +24,6 @@ static int write_canary(struct fork_watch *watch)
 
 bool ph_fork_watch_open(struct fork_watch *watch)
 {
-    enum { NO_SUCH_ADVICE = -1 };
     size_t page_size = ph_page_size();
     char *pages = ph_map_pages(2 * page_size);
     if (!pages)
@@ -33,9 +32,7 @@ bool ph_fork_watch_open(struct fork_watch *watch)
     watch->canary = (long *)(pages + page_size);
     /* To be merged into a huge page would make the canary writable again. */
     madvise(pages, 2 * page_size, MADV_NOHUGEPAGE);
-    /* Emulators accept any advice, and take none. */
-    watch->is_wiped = madvise(pages, page_size, MADV_WIPEONFORK) == 0 &&
-                      madvise(pages, page_size, NO_SUCH_ADVICE) != 0;
+    watch->is_wiped = madvise(pages, page_size, MADV_WIPEONFORK) == 0 && !ph_is_emulated();
     watch->are_faults_counted = write_canary(watch) == 1;
     *watch->process = getpid();
     return true;

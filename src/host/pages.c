@@ -1,6 +1,7 @@
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS */
 #include "host/pages.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -95,6 +96,14 @@ void ph_unmap_code(const phial_pages *pages)
     if (pages->writable != pages->start)
         munmap(pages->writable, pages->code_size);
     munmap(pages->start, pages->code_size + pages->data_size);
+}
+
+/* qemu accepts any advice, and takes none. valgrind preloads libraries of its own. */
+bool ph_is_emulated(void)
+{
+    enum { NO_SUCH_ADVICE = -1 };
+    const char *preloaded = getenv("LD_PRELOAD");
+    return madvise(NULL, 0, NO_SUCH_ADVICE) == 0 || (preloaded && strstr(preloaded, "/vgpreload_"));
 }
 
 /* Data caches go by physical address, so naming the executable view serves for both. */

@@ -26,6 +26,10 @@ bool ph_unshare_code(phial_pages *pages, size_t size);
 
 void ph_unmap_code(const phial_pages *pages);
 
+/* Whether the process is known to run under qemu-user or valgrind. Those go on running code that
+ * has been rewritten through another view, until it is mapped afresh. */
+bool ph_is_emulated(void);
+
 /* Makes processors fetch afresh the instructions that have been written. */
 void ph_flush_instructions(void *start, size_t size);
 

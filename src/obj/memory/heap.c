@@ -139,7 +139,7 @@ static bool has_batch(const struct heap *heap, unsigned divisor)
 
 static void free_retired(struct heap *heap)
 {
-    if (heap->forks.process && ph_may_have_forked(&heap->forks))
+    if (heap->forks.process && (heap->is_emulated || ph_may_have_forked(&heap->forks)))
         mark_pools(heap, LENT);
     for (struct region *pool = heap->regions; is_pool(pool); pool = pool->next)
         if (pool->retired != NONE && unshare(pool))
@@ -174,8 +174,11 @@ static struct region *map_pool(struct heap *heap, uint32_t num_slots)
 
 static struct region *add_pool(struct heap *heap, struct demand demand)
 {
-    if (!heap->source.map && !heap->forks.process && !ph_fork_watch_open(&heap->forks))
-        return NULL;
+    if (!heap->source.map && !heap->forks.process) {
+        if (!ph_fork_watch_open(&heap->forks))
+            return NULL;
+        heap->is_emulated = ph_is_emulated();
+    }
     /* Twice the demand leaves room for rounding. */
     size_t needed = MAX(demand.code_size / CODE_PER_SLOT, demand.data_size / DATA_PER_SLOT);
     needed = MAX(2 * MAX(needed, demand.num_slots), MIN_POOL_SLOTS);

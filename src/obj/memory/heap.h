@@ -30,6 +30,7 @@ struct heap {
     struct region *unlinked; /* to be unmapped when there is no reader; a list through `previous` */
     size_t num_retired, retired_size;
     struct fork_watch forks; /* open once there is a pool of the system's pages */
+    bool is_emulated;        /* so code must be mapped afresh before it is rewritten, as if lent */
     bool defers_pool;        /* the next image has a region of its own: it may be the only one */
 
     /* Those that have names: see late.h. */
