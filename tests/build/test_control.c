@@ -178,6 +178,32 @@ static void indirect_jumps_feed_phis(void **state)
     }
 }
 
+/* Once the jumps are led through one, the reference's block no longer dominates its use. The slot
+ * that then holds it must be one that a collector finds. */
+static void a_reference_stays_one_across_indirect_jumps(void **state)
+{
+    struct trial *t = *state;
+    phial_builder *b = t->b;
+    phial_begin_function(b, "f", PHIAL_EXPORT, PHIAL_PTR, PHIAL_TYPES(PHIAL_PTR, PHIAL_PTR));
+    phial_block first = phial_new_block(b), last = phial_new_block(b);
+    phial_jump_indirect(b, phial_param(b, 0), PHIAL_BLOCKS(first));
+    phial_enter(b, first);
+    phial_value object = phial_reference(b, phial_param(b, 1));
+    phial_jump_indirect(b, phial_param(b, 0), PHIAL_BLOCKS(last));
+    phial_enter(b, last);
+    phial_call(b, PHIAL_VOID, phial_param(b, 0), NULL, 0);
+    phial_mark_safepoint(b);
+    phial_return(b, object);
+    phial_end_function(b);
+
+    struct bytes il = {0};
+    phial_writer writer = writer_to(&il);
+    assert_int_equal(phial_builder_print(t->context, b, &writer), PHIAL_OK);
+    assert_non_null(strstr(il.at, "reference alloc8"));
+    free(il.at);
+    load(t, false);
+}
+
 struct pair {
     int32_t whole;
     double rest;
@@ -329,13 +355,10 @@ int main(void)
 {
 #define TRIAL(name) cmocka_unit_test_setup_teardown(name, open_trial, close_trial)
     const struct CMUnitTest tests[] = {
-        TRIAL(switches_and_weights),
-        TRIAL(each_handler_has_a_jump_and_a_landing_pad),
-        TRIAL(indirect_jumps_feed_phis),
-        TRIAL(a_pair_is_a_structure_to_c),
-        TRIAL(a_hundred_million_tail_calls_take_no_stack),
-        TRIAL(mistakes_name_their_calls),
-        TRIAL(dominance_is_judged_by_the_listed_targets),
+        TRIAL(switches_and_weights),       TRIAL(each_handler_has_a_jump_and_a_landing_pad),
+        TRIAL(indirect_jumps_feed_phis),   TRIAL(a_reference_stays_one_across_indirect_jumps),
+        TRIAL(a_pair_is_a_structure_to_c), TRIAL(a_hundred_million_tail_calls_take_no_stack),
+        TRIAL(mistakes_name_their_calls),  TRIAL(dominance_is_judged_by_the_listed_targets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -262,8 +262,11 @@ void ph_demote_undominated(struct body *body)
     /* The front end's variables are done with, so their numbers serve again. */
     struct demotion demotion = {0};
     declare_variable(body, values.count);
-    for (uint32_t i = 0; i < values.count; i++)
-        if (i == 0 || !demotion.variable_of[values.at[i]])
-            mark_assignment(body, &demotion, i + 1, values.at[i]);
+    for (uint32_t i = 0; i < values.count; i++) {
+        if (i != 0 && demotion.variable_of[values.at[i]])
+            continue;
+        mark_assignment(body, &demotion, i + 1, values.at[i]);
+        demotion.homes[i + 1].is_reference = inst_at(f, values.at[i])->op == OP_REFERENCE;
+    }
     demote(body, &demotion);
 }
