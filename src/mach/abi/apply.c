@@ -9,6 +9,7 @@
  *          stay within them, and put together by stores to a slot, which the optimiser can
  *          dissolve. A function that uses vastart takes further parameters: the remaining integer
  *          registers, the address of the remaining stack arguments, and that of its save area. */
+#include "ir/dbgloc.h"
 #include "mach/abi/lowering.h"
 
 static bool has_vastart(const struct func *f)
@@ -54,6 +55,23 @@ static void lower_inst(struct lowering *l, ref r, bool changes_results)
     }
 }
 
+/* New instructions take the line of the one that they go before. But variables must be set by the
+ * time that line starts: parameters in the prologue, and results in the line of their call. */
+static void lower_entry(struct lowering *l, bool starts_list)
+{
+    struct func *f = l->f;
+    ref start = end_of_params(l);
+    ph_lower_entry(l, starts_list);
+    for (ref r = block_at(f, 0)->first; f->debug && r != start; r = inst_at(f, r)->next)
+        ph_set_dbgloc(f, r, 0);
+}
+
+static void share_line(struct func *f, ref first, ref model)
+{
+    for (ref r = first; r < f->insts.count; r++)
+        share_dbgloc(f, r, model);
+}
+
 void ph_apply_abi(struct func *f, const struct target *target, struct arena *scratch)
 {
     struct arena_mark mark = arena_mark(scratch);
@@ -64,13 +82,17 @@ void ph_apply_abi(struct func *f, const struct target *target, struct arena *scr
     bool starts_list = has_vastart(f);
     bool changed = starts_list || !ph_settle_in_place(&l, &f->signatures.at[0]);
     if (changed)
-        ph_lower_entry(&l, starts_list);
+        lower_entry(&l, starts_list);
     for (ref r = 1; r < num_parsed; r++) {
         static const bool is_lowered[NUM_OPS] = {
             [OP_SLOT] = true,    [OP_ALLOC] = true, [OP_CALL] = true,
             [OP_VASTART] = true, [OP_VAARG] = true, [OP_RET] = true};
-        if (is_lowered[inst_at(f, r)->op])
-            lower_inst(&l, r, changed);
+        if (!is_lowered[inst_at(f, r)->op])
+            continue;
+        ref first_new = f->insts.count;
+        lower_inst(&l, r, changed);
+        if (UNLIKELY(f->debug))
+            share_line(f, first_new, r);
     }
     ph_arena_release(scratch, mark);
 }

@@ -253,7 +253,7 @@ static void describe_steps(struct variable_finder *v)
 static void trust_all_memory(struct variable_finder *v)
 {
     uint32_t first = 0, count = v->m->code.insns.count;
-    while (first < count && !v->sightings[first].location)
+    while (first < count && !(v->sightings[first].location && v->m->code.insns.at[first].origin))
         first++;
     v->done = 2 * first;
     if (first < count)
