@@ -41,7 +41,11 @@ uint32_t ph_add_result_passings(struct func *f, const struct placed_results *res
     uint32_t first = f->passings.count;
     for (const struct part *part = results->parts; part != results->parts + results->count; part++)
         if (part->home == HOME_REGISTER)
-            ph_add_passings(f, (struct passing){0}, &(struct placement){IN_PARTS, 1, {*part}});
+            VEC_PUSH(f->arena, f->passings,
+                     (struct passing){.kind = PASS_VALUE,
+                                      .type = part->type,
+                                      .home = HOME_REGISTER,
+                                      .where = part->where});
     return f->passings.count - first;
 }
 

@@ -12,7 +12,7 @@ static void add_edges(Generator *g, const unsigned *targets, unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {
         unsigned first = 0;
-        while (targets[first] != targets[i])
+        while (first < i && targets[first] != targets[i])
             first++;
         if (first == i)
             add_edge(g, targets[i], NULL);
