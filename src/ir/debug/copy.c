@@ -111,7 +111,7 @@ void ph_inline_views(struct func *f, dbgloc_index first, const struct func *body
         call->activation = transfer_activation(&t, OWN_ACTIVATION);
     }
     for (struct dbgloc *location = call + 1; location <= &VEC_LAST(f->dbglocs); location++) {
-        if (location->activation)
+        if (t.activations && location->activation)
             location->activation = transfer_activation(&t, location->activation);
         location->view = transfer_view(&t, location->view, call->view);
     }

@@ -115,16 +115,21 @@ static void add_part(struct variable_finder *v, struct binding binding, const st
 
 /* ---- Ranges --------------------------------------------------------------------------------- */
 
+static bool continues(const struct variable_table *table, struct variable_range before,
+                      struct variable_range range)
+{
+    const struct variable_part *parts = table->parts.at;
+    return before.end == range.start && before.num_parts == range.num_parts &&
+           memcmp(parts + before.first_part, parts + range.first_part,
+                  range.num_parts * sizeof *parts) == 0;
+}
+
 /* Its parts are the table's last. If they are those of the range before, that grows instead. */
 static void add_range(struct variable_finder *v, uint64_t key, struct variable_range range)
 {
-    const struct variable_part *parts = v->table->parts.at;
     uint32_t *last = map_slot(v->m->arena, &v->last_range, key);
-    struct variable_range *before = *last == NONE ? NULL : &v->ranges.at[*last].range;
-    if (before && before->end == range.start && before->num_parts == range.num_parts &&
-        memcmp(parts + before->first_part, parts + range.first_part,
-               range.num_parts * sizeof *parts) == 0) {
-        before->end = range.end;
+    if (*last != NONE && continues(v->table, v->ranges.at[*last].range, range)) {
+        v->ranges.at[*last].range.end = range.end;
         v->table->parts.count = range.first_part;
         return;
     }
