@@ -34,6 +34,12 @@ bool ph_seal_code(const phial_pages *pages)
     return mprotect(pages->start, pages->code_size, PROT_READ | PROT_EXEC) == 0;
 }
 
+/* Unlike close(), it is no cancellation point: the caller holds a lock. */
+static void close_object(int object)
+{
+    syscall(SYS_close, object);
+}
+
 /* Returns its descriptor, or -1. To pass the limit on a file's size would raise a signal. */
 static int make_shared_object(size_t size)
 {
@@ -44,7 +50,7 @@ static int make_shared_object(size_t size)
     int object = (int)syscall(SYS_memfd_create, "phial", CLOSE_ON_EXEC);
     if (object < 0 || ftruncate(object, (off_t)size) == 0)
         return object;
-    close(object);
+    close_object(object);
     return -1;
 }
 
@@ -65,7 +71,7 @@ static void *replace_code(const phial_pages *pages, size_t kept)
             view = MAP_FAILED;
         }
     }
-    close(object);
+    close_object(object);
     return view == MAP_FAILED ? NULL : view;
 }
 

@@ -58,6 +58,18 @@ void ph_wake_all(struct monitor *monitor)
     pthread_cond_broadcast(&monitor->changed);
 }
 
+int ph_defer_cancellation(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+void ph_resume_cancellation(int state)
+{
+    pthread_setcancelstate(state, &state);
+}
+
 static void *run_thread(void *argument)
 {
     const struct thread *thread = argument;

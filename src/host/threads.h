@@ -21,6 +21,10 @@ void ph_unlock(struct monitor *monitor);
 void ph_wait(struct monitor *monitor);
 void ph_wake_all(struct monitor *monitor);
 
+/* Between these, the calling thread is not cancelled. The second takes what the first returns. */
+int ph_defer_cancellation(void);
+void ph_resume_cancellation(int state);
+
 /* `index` counts the threads from 0. They share `argument` and `monitor`. */
 typedef void thread_work(void *argument, uint32_t index, struct monitor *monitor);
 

@@ -53,7 +53,7 @@ class Hosting(unittest.TestCase):
                 run([*link, "-o", program, client, LIBRARY])
                 run([program])
 
-    def test_gdb_shows_names_and_lines(self) -> None:
+    def test_gdb_shows_names_lines_and_variables(self) -> None:
         require("gdb")
         commands = [
             *("set breakpoint pending on", "break inner.lang:11", "break stop_here", "run"),
@@ -61,9 +61,9 @@ class Hosting(unittest.TestCase):
         ]
         words = [word for command in commands for word in ("-ex", command)]
         shown = run(["gdb", "-nx", "-batch", *words, DEBUGGED])
-        self.assertRegex(shown, r"Breakpoint 1, inner \(\) at inner.lang:11")
+        self.assertRegex(shown, r"Breakpoint 1, inner \(x=2\) at inner.lang:11")
         self.assertRegex(
-            shown, r"#1 .* inner \(\) at inner.lang:11\n#2 .* outer \(\) at outer.lang:11"
+            shown, r"#1 .* inner \(x=2\) at inner.lang:11\n#2 .* outer \(x=1\) at outer.lang:11"
         )
         self.assertRegex(shown, r"#3 .* main ")
         self.assertIn('Symbol "outer" is a function', shown)

@@ -136,18 +136,36 @@ static void *arrive(void *argument)
     return NULL;
 }
 
-static void threads_that_arrive_together_bind_once(void **state)
+static void expect_one_binding(void *(*body)(void *))
 {
-    (void)state;
     phial_heap *heap;
     struct lazy lazy = {.context = new_context(NULL, &heap), .addend = 10, .awaited = NUM_THREADS};
     lazy.function = (unary *)phial_entry_function(
         phial_heap_declare(heap, NULL, &(phial_binder){compile_adder, &lazy}));
-    run_threads(arrive, &lazy);
+    run_threads(body, &lazy);
     assert_int_equal(lazy.binds, 1);
     assert_int_equal(lazy.num_right, NUM_THREADS);
     phial_code_free(lazy.code);
     phial_free(lazy.context);
+}
+
+static void threads_that_arrive_together_bind_once(void **state)
+{
+    (void)state;
+    expect_one_binding(arrive);
+}
+
+static void *arrive_cancelled(void *argument)
+{
+    pthread_cancel(pthread_self());
+    return arrive(argument);
+}
+
+/* The binder sleeps and the others wait, and both are cancellation points. */
+static void cancellation_waits_for_the_binding(void **state)
+{
+    (void)state;
+    expect_one_binding(arrive_cancelled);
 }
 
 /* ---- All at once ---------------------------------------------------------------------------- */
@@ -266,6 +284,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_definition_overtakes_the_binder),
         cmocka_unit_test(each_name_has_one_symbol),
         cmocka_unit_test(threads_that_arrive_together_bind_once),
+        cmocka_unit_test(cancellation_waits_for_the_binding),
         cmocka_unit_test_prestate(threads_load_call_redefine_and_free, argv[1]),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,10 +2,11 @@
 #include "obj/loading.h"
 
 #define SOURCE(file, name)                                                                         \
-    "dbgfile \"" file "\"\n"                                                                       \
+    "dbgfile \"" file "\"\ndbgtype :long = signed \"long\" 8\n"                                    \
     "export function l $other() {\n@start\ndbgloc 3\nret 0\n}\n"                                   \
-    "export function l $" name "(l %%x) {\n@start\ndbgloc 10\n%%y =l add %%x, 1\n"                 \
-    "dbgloc 11\n%%z =l call $g(l %%y)\ndbgloc 12\n%%r =l add %%z, %%x\nret %%r\n}\n"
+    "export function l $" name "(l %%x) {\n@start\ndbgparam %%x, :long \"x\"\n"                    \
+    "dbgloc 10\n%%y =l add %%x, 1\ndbgloc 11\n%%z =l call $g(l %%y)\n"                             \
+    "dbgloc 12\n%%r =l add %%z, %%x\nret %%r\n}\n"
 
 static long stop_here(long x)
 {

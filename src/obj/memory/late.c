@@ -12,7 +12,7 @@ static phial_function bind(struct gate_cell *cell)
 {
     struct late_symbol *symbol = (struct late_symbol *)cell;
     struct monitor *monitor = symbol->pool->heap->monitor;
-    int error = errno;
+    int error = errno, cancellation = ph_defer_cancellation();
     ph_lock(monitor);
     while (cell->target == ph_trampoline() && symbol->is_binding)
         ph_wait(monitor);
@@ -30,6 +30,7 @@ static phial_function bind(struct gate_cell *cell)
         ph_wake_all(monitor);
     }
     ph_unlock(monitor);
+    ph_resume_cancellation(cancellation);
     errno = error;
     return target;
 }
