@@ -95,7 +95,7 @@ const struct extension ph_atomic_extensions[] = {
     SIZES("fetchxor", parse_update, UPDATE_XOR),
     SIZES("cas",      parse_cas,    0),
     {"fence", parse_fence, .results = 1 << TYPE_VOID},
-    {NULL},
+    {0},
 };
 /* clang-format on */
 

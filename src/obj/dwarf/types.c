@@ -10,13 +10,13 @@ static const struct {
     [DEBUG_BOOL] = {BASE_TYPE, DW_ATE_boolean},
     [DEBUG_CHAR] = {BASE_TYPE, DW_ATE_signed_char},
     [DEBUG_UCHAR] = {BASE_TYPE, DW_ATE_unsigned_char},
-    [DEBUG_POINTER] = {POINTER_TYPE},
-    [DEBUG_ARRAY] = {ARRAY_TYPE},
-    [DEBUG_ALIAS] = {ALIAS_TYPE},
-    [DEBUG_STRUCT] = {STRUCT_TYPE},
-    [DEBUG_UNION] = {UNION_TYPE},
-    [DEBUG_ENUM] = {ENUM_TYPE},
-    [DEBUG_INCOMPLETE] = {INCOMPLETE_TYPE},
+    [DEBUG_POINTER] = {POINTER_TYPE, 0},
+    [DEBUG_ARRAY] = {ARRAY_TYPE, 0},
+    [DEBUG_ALIAS] = {ALIAS_TYPE, 0},
+    [DEBUG_STRUCT] = {STRUCT_TYPE, 0},
+    [DEBUG_UNION] = {UNION_TYPE, 0},
+    [DEBUG_ENUM] = {ENUM_TYPE, 0},
+    [DEBUG_INCOMPLETE] = {INCOMPLETE_TYPE, 0},
 };
 
 struct type_writer {
