@@ -104,6 +104,7 @@ add_e2e_test(random-matrix release random -t arm64,rv64 -f obj -s 301 --matrix)
 add_e2e_test(random-profiled any random -f obj -s 401 --profiled -- --check)
 add_e2e_test(overridden any overridden -t all -f asm,obj -- --check)
 add_e2e_test(collectors release collectors -t all -f asm,obj -n 8 -- --check)
+add_e2e_test(landings release landings -t all -f asm,obj -n 6 -- --check)
 add_e2e_test(abi any abi -t all -- --check)
 add_e2e_test(threads any random -f obj -s 201 -- -j4)
 

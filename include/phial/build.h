@@ -555,6 +555,27 @@ static inline phial_value phial_safepoint_call(phial_builder *b, phial_type resu
 PHIAL_API void phial_guard(phial_builder *b, phial_value condition, uint32_t id,
                            phial_value handler, const phial_value *values, size_t count);
 
+/* ---- Exceptions ----------------------------------------------------------------------------- */
+
+/* docs/exceptions.md is the manual. This gives the call that was just added a landing block, where
+ * control goes if the call throws. It ends the current block, and enters a new one for the call's
+ * return. The call catches `types`, which are the addresses of symbols, or 0 for any. With none it
+ * only cleans up. */
+PHIAL_API void phial_unwind_to(phial_builder *b, phial_block landing, const phial_value *types,
+                               size_t num_types);
+
+/* Of the exception that last landed in this function: the unwinder's object, an I64; and which of
+ * its call's `types` caught it, an I32 from 1, or 0 if none did and it must be resumed. */
+PHIAL_API phial_value phial_exception(phial_builder *b);
+PHIAL_API phial_value phial_selector(phial_builder *b);
+
+/* Ends the current block with a call of _Unwind_Resume. */
+PHIAL_API void phial_resume(phial_builder *b, phial_value exception);
+
+/* `routine` is the address of a symbol. Without this, the open function has __gxx_personality_v0 if
+ * it catches, and else __gcc_personality_v0. */
+PHIAL_API void phial_set_personality(phial_builder *b, phial_value routine);
+
 /* ---- Variables for debuggers ---------------------------------------------------------------- */
 
 /* docs/variables.md is the manual. A type of the client's source lasts until the builder is reset.

@@ -25,14 +25,19 @@ struct label_use ph_use_block(phial_builder *b, phial_block block)
     return use;
 }
 
+label_index ph_new_label(phial_builder *b)
+{
+    label_index label = b->open.labels.count;
+    VEC_PUSH(&b->work, b->open.labels, (struct label_record){0});
+    declare_label(&b->body, label);
+    return label;
+}
+
 phial_block phial_new_block(phial_builder *b)
 {
     ENTER_FOR(b, phial_block);
     require_function(b);
-    label_index label = b->open.labels.count;
-    VEC_PUSH(&b->work, b->open.labels, (struct label_record){0});
-    declare_label(&b->body, label);
-    return (phial_block){make_id(b->open.stamp, label)};
+    return (phial_block){make_id(b->open.stamp, ph_new_label(b))};
 }
 
 static void state_line(phial_builder *b)
@@ -54,10 +59,8 @@ void phial_set_line(phial_builder *b, uint32_t line, uint32_t column)
     state_line(b);
 }
 
-void phial_enter(phial_builder *b, phial_block block)
+void ph_enter_label(phial_builder *b, label_index label)
 {
-    ENTER(b);
-    label_index label = label_of(b, block);
     block_index begun = b->body.blocks.at[label];
     if (begun == NONE)
         begin_block(&b->body, (struct label_use){label, b->place});
@@ -67,6 +70,12 @@ void phial_enter(phial_builder *b, phial_block block)
         resume_block(&b->body, label);
     b->open.label = label;
     state_line(b);
+}
+
+void phial_enter(phial_builder *b, phial_block block)
+{
+    ENTER(b);
+    ph_enter_label(b, label_of(b, block));
 }
 
 phial_block phial_current_block(phial_builder *b)

@@ -77,6 +77,8 @@ struct open_function {
     ref last_fixed;                /* the last parameter or slot, or 0 */
     ref *params;                   /* the value of each, if any is a reference; or else NULL */
     const uint32_t *lasting_order; /* that of a flow in the builder's `arena`, or NULL */
+    bool catches;                  /* one of its calls does */
+    ref personality;               /* or 0 */
     variable_index num_temporaries;
     VEC(struct label_record) labels;
     VEC(struct variable_record) variables;
@@ -211,6 +213,9 @@ static inline phial_symbol symbol_handle(const phial_builder *b, symbol_index sy
 {
     return (phial_symbol){make_id(b->stamp, symbol)};
 }
+
+/* The symbol of this name, which is declared if it is new. */
+symbol_index ph_declare_routine(phial_builder *b, const char *name);
 
 /* Adds a definition that has only its kind, its symbol, its place and its linkage. */
 definition_index ph_begin_definition(phial_builder *b, const char *name, unsigned flags,
@@ -387,6 +392,10 @@ static inline bool is_reference(const phial_builder *b, ref r)
 }
 
 /* ---- Blocks and calls ----------------------------------------------------------------------- */
+
+/* The work of phial_new_block() and phial_enter(). */
+label_index ph_new_label(phial_builder *b);
+void ph_enter_label(phial_builder *b, label_index label);
 
 /* A block, as the target of a terminator. */
 struct label_use ph_use_block(phial_builder *b, phial_block block);

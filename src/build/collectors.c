@@ -1,5 +1,6 @@
 /* References, safepoints and guards. */
 #include "build/builder.h"
+#include "ir/front/landing.h"
 #include "ir/front/references.h"
 
 phial_value ph_as_reference(phial_builder *b, ref address)
@@ -18,12 +19,10 @@ void phial_mark_safepoint(phial_builder *b)
 {
     ENTER(b);
     require_block(b);
-    struct inst *inst = inst_at(&b->func, block_at(&b->func, b->body.at.point.block)->last);
-    while (inst->op == OP_RESULT || inst->op == OP_REFERENCE)
-        inst = inst_at(&b->func, inst->prev);
-    if (inst->op != OP_CALL || inst->flags & CALL_GUARD)
+    ref call = ph_last_call(&b->body);
+    if (!call)
         MISUSE(b, "the last operation in the current block is not a call");
-    make_safepoint(inst);
+    make_safepoint(inst_at(&b->func, call));
 }
 
 void phial_guard(phial_builder *b, phial_value condition, uint32_t id, phial_value handler,

@@ -4,6 +4,7 @@
  * saves it compactly, in the form that parsing its printed text would give. */
 #include "base/sort.h"
 #include "build/control.h"
+#include "build/exceptions.h"
 #include "ir/dbgloc.h"
 #include "ir/front/indirect.h"
 
@@ -252,6 +253,8 @@ void phial_end_function(phial_builder *b)
         gather_inputs(b);
     ph_finish_body(&b->body, b->place);
     check_dominance(b);
+    if (UNLIKELY(f->has_landings))
+        ph_finish_landings(b);
     if (UNLIKELY(b->body.indirect)) {
         ph_funnel_indirect_jumps(&b->body);
         continue_lines(f);

@@ -121,6 +121,11 @@ static symbol_index declare(phial_builder *b, const char *text, unsigned flags, 
     return symbol;
 }
 
+symbol_index ph_declare_routine(phial_builder *b, const char *name)
+{
+    return declare(b, name, 0, 0);
+}
+
 phial_symbol phial_declare(phial_builder *b, const char *name, unsigned flags)
 {
     ENTER_FOR(b, phial_symbol);

@@ -5,6 +5,7 @@
 #include "ir/debug/variables.h"
 #include "ir/thread_local.h"
 #include "ir/verify.h"
+#include "mach/abi/exceptions.h"
 #include "mach/isa.h"
 #include "obj/memory/image.h"
 #include "opt/calls/always.h"
@@ -41,6 +42,8 @@ static void lower(const struct task *task, struct func *f)
             ph_emulate_thread_symbols(f, task->compilation->target->object->format);
     }
     ph_apply_abi(f, task->compilation->target, &task->worker->scratch);
+    if (UNLIKELY(f->has_landings))
+        ph_receive_exceptions(f, task->compilation->target->abi, &task->worker->scratch);
     if (UNLIKELY(f->debug))
         ph_begin_variables(f, task->compilation->options.unoptimised, &task->worker->scratch);
 }

@@ -3,11 +3,17 @@
 #include "il/arithmetic.h"
 #include "il/collectors.h"
 #include "il/debug.h"
+#include "il/exceptions.h"
 
 /* Each family of extensions has a table in a file of its own, which ends with an empty row. */
 static const struct extension *const families[] = {
-    ph_atomic_extensions,  ph_arithmetic_words, ph_collector_words,
-    ph_control_extensions, ph_debug_extensions, NULL,
+    ph_atomic_extensions,
+    ph_arithmetic_words,
+    ph_collector_words,
+    ph_control_extensions,
+    ph_debug_extensions,
+    ph_exception_words,
+    NULL,
 };
 
 const struct extension *ph_find_extension(struct string word)

@@ -3,6 +3,7 @@
 #include "il/collectors.h"
 #include "il/control.h"
 #include "il/debug.h"
+#include "ir/front/finish.h"
 #include "ir/front/indirect.h"
 
 /* Typical bytes of text for one of each, by which tables are first sized. */
@@ -387,6 +388,8 @@ static void parse_function(struct func *f, const struct module *module,
     if (UNLIKELY(definition->num_blocks))
         ph_declare_addressed_labels(&p, definition->num_blocks);
     parse_body(&p);
+    if (UNLIKELY(f->has_landings) && !p.body.check_only)
+        ph_demote_undominated(&p.body);
     if (UNLIKELY(p.body.indirect) && !p.body.check_only)
         ph_funnel_indirect_jumps(&p.body);
     /* As <phial/build.h> numbers it: which values a crowded table forgets depends on that. */

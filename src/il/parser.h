@@ -30,6 +30,8 @@ struct parser {
     const aggregate_index *next_type;
     struct names temporaries, labels;
     struct modifiers modifiers;
+    bool has_personality;
+    ref personality;
 };
 
 /* Its client is the parser. */

@@ -9,6 +9,7 @@
 #include "ir/arithmetic.h"
 #include "ir/cases.h"
 #include "ir/dbgloc.h"
+#include "ir/exceptions.h"
 #include "ir/weights.h"
 
 static const char access_names[NUM_ACCESSES][3] = {
@@ -283,6 +284,28 @@ static void print_hinted_branch(struct buffer *out, const struct func *f, const 
     }
 }
 
+static void print_unwind(struct buffer *out, const struct func *f, const struct inst *unwind)
+{
+    print_label(out, "unwind ", successor(f, unwind->block, SUCC_RETURNED));
+    print_label(out, ", ", successor(f, unwind->block, SUCC_LANDED));
+    for (uint32_t i = 1; i < unwind->count; i++) {
+        put_text(out, ", ");
+        print_value(out, f, f->pool.at[unwind->first + i]);
+    }
+}
+
+static void print_personality(struct buffer *out, const struct func *f)
+{
+    for (block_index b = 0; b < f->blocks.count; b++) {
+        if (ends_in_unwind(f, b)) {
+            put_text(out, "\tpersonality ");
+            print_value(out, f, f->pool.at[terminator_of(f, b)->first]);
+            put_char(out, '\n');
+            return;
+        }
+    }
+}
+
 static void print_inst(struct buffer *out, const struct func *f, ref r, enum print_form form)
 {
     struct inst *inst = inst_at(f, r);
@@ -296,6 +319,10 @@ static void print_inst(struct buffer *out, const struct func *f, ref r, enum pri
         print_guard(out, f, inst);
     } else if (inst->op == OP_CALL) {
         print_call(out, f, r, form);
+    } else if (inst->op == OP_UNWIND) {
+        print_unwind(out, f, inst);
+    } else if (inst->op == OP_CAUGHT) {
+        put_text(out, inst->sub == CAUGHT_EXCEPTION ? "exception" : "selector");
     } else if (inst->op == OP_CASES) {
         print_cases(out, f, inst);
     } else if (is_weighed(inst) && !f->profiled) {
@@ -353,6 +380,8 @@ void ph_print_function_as(struct buffer *out, const struct func *f, enum print_f
         if (ph_block_label(f, b).length)
             ph_put_format(out, " # %.*s", STRING_ARGS(ph_block_label(f, b)));
         put_char(out, '\n');
+        if (b == 0 && f->has_landings)
+            print_personality(out, f);
         if (b == 0 && f->debug && form == PRINT_SOURCE)
             ph_print_debug_variables(out, f);
         FOR_INSTS (r, f, b) {

@@ -29,6 +29,7 @@ enum call_flags {
     CALL_KNOWN = 8,     /* its callee was optimised before this function */
     CALL_SETS_ERRNO = 16, /* it is made only on an error, returns, and changes nothing but errno */
     CALL_COLD = 32,       /* only a guess: it is seldom made */
+    CALL_LANDS = 64,      /* it has a landing block: see exceptions.h */
     CALL_MUST_TAIL = 128  /* the front end demands a tail call: see RETURN_OF_TAIL_CALL */
 };
 
@@ -81,8 +82,11 @@ struct inst {
             source_place place; /* or NONE */
         };
         struct {
-            uint32_t first, count;     /* a LIST's operands, in the pool */
-            signature_index signature; /* OP_CALL */
+            uint32_t first, count; /* a LIST's operands, in the pool */
+            union {
+                signature_index signature; /* OP_CALL */
+                uint32_t first_type;       /* OP_UNWIND: of its own, among all that are caught */
+            };
         };
         struct {
             uint64_t bits;
@@ -164,6 +168,7 @@ struct func {
     bool has_tail_calls;          /* it was built with a CALL_MUST_TAIL */
     bool has_references;          /* it was built with one, or */
     bool has_guards;              /* with a guard: see collector/collector.h */
+    bool has_landings;            /* it was built with an OP_UNWIND or an OP_CAUGHT */
     bool reads_undefined;         /* promotion found a read of what nothing had written */
     bool counted;                 /* a profile has its counts */
     bool profiled;                /* and it ran, so they give its frequencies: see ir/weights.h */
@@ -296,6 +301,11 @@ static inline uint32_t table_length(const struct inst *inst)
 static inline bool is_safepoint(const struct inst *inst)
 {
     return inst->op == OP_CALL && inst->flags & CALL_SAFEPOINT;
+}
+
+static inline bool has_landing(const struct inst *inst)
+{
+    return inst->op == OP_CALL && inst->sub & CALL_LANDS;
 }
 
 static inline bool is_relocation(const struct inst *inst)

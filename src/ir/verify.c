@@ -4,6 +4,7 @@
 
 #include "ir/atomic.h"
 #include "ir/cases.h"
+#include "ir/exceptions.h"
 
 enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_t index)
 {
@@ -195,6 +196,9 @@ static bool has_valid_shape(const struct func *f, const struct inst *inst)
     case OP_SLOT:
         return inst->block == 0;
     case OP_CALL:
+        if (has_landing(inst) && (!ends_in_unwind(f, inst->block) ||
+                                  inst != inst_at(f, ph_landing_call(f, inst->block))))
+            return false;
         return inst->signature < f->signatures.count &&
                inst->count == 1 + f->signatures.at[inst->signature].num_params;
     case OP_RESULT:
@@ -210,6 +214,8 @@ static bool has_valid_shape(const struct func *f, const struct inst *inst)
     case OP_RET:
         return block->succs.count == 0 &&
                (inst->count == 0 || inst->count == f->signatures.at[0].num_results);
+    case OP_UNWIND:
+        return block->succs.count == 2 && inst->count > 0 && ph_landing_call(f, inst->block);
     case OP_HLT:
         return block->succs.count == 0;
     default:

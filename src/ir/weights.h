@@ -13,6 +13,9 @@
 /* The share of a run that is granted to what never ran, so that its own loops still tell. */
 #define UNSEEN_RUNS 0.001f
 
+/* Of a call that has a landing block, if there is no profile. */
+#define CHANCE_OF_THROW 0.0001f
+
 static inline bool is_weighed(const struct inst *jump)
 {
     return jump->op == OP_JNZ && (jump->args[1] | jump->args[2]);
@@ -70,6 +73,11 @@ static inline float runs_on_edge(const struct func *f, block_index from, uint32_
     if (is_weighed(jump))
         return block->frequency * chance_of(jump, succ);
     const struct block *target = block_at(f, block->succs.at[succ].block);
+    if (UNLIKELY(jump->op == OP_UNWIND)) {
+        const struct block *landing = block_at(f, VEC_LAST(block->succs).block);
+        float thrown = MIN(block->frequency, landing->frequency / (float)landing->preds.count);
+        return succ ? thrown : block->frequency - thrown;
+    }
     if (has_table(jump) && target->preds.count == 1)
         return MIN(block->frequency, target->frequency);
     return block->frequency / (float)block->succs.count;

@@ -19,7 +19,14 @@ enum { CLOBBERS_OF_CALL = 1, FIRST_CLOBBERS_OF_ISA };
 enum { MAX_INSN_TEXT = 256, MAX_INSN_BYTES = 32 };
 
 /* Where an indirect call or jump may land. */
-enum landing { LANDING_ENTRY, LANDING_CASE, LANDING_BLOCK, LANDING_SECOND_RETURN, NUM_LANDINGS };
+enum landing {
+    LANDING_ENTRY,
+    LANDING_CASE,
+    LANDING_BLOCK,
+    LANDING_SECOND_RETURN,
+    LANDING_EXCEPTION,
+    NUM_LANDINGS
+};
 
 /* How the allocator's edits of one kind are made, in one class. */
 struct edit_form {

@@ -15,7 +15,16 @@ struct save_area {
 };
 
 /* How control leaves a block. */
-enum ending { END_JUMP, END_BRANCH, END_SWITCH, END_INDIRECT, END_RETURN, END_TAIL_CALL, END_TRAP };
+enum ending {
+    END_JUMP,
+    END_BRANCH,
+    END_SWITCH,
+    END_INDIRECT,
+    END_UNWIND,
+    END_RETURN,
+    END_TAIL_CALL,
+    END_TRAP
+};
 
 struct value_origin {
     ref source;      /* the IR instruction that it is, or that it was made for */
@@ -51,6 +60,7 @@ struct mach {
 
     /* From layout. */
     struct code code;
+    struct exception_table *exceptions; /* NULL unless a call has a landing block */
     bool flags_live; /* for finish(): the instruction must leave the flags alone if it can */
     uint32_t num_emitted;
     VEC(struct note) notes; /* see layout/notes.h */

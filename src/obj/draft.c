@@ -29,6 +29,18 @@ void ph_draft_length(struct draft *draft, symbol_index function, code_point from
               (struct draft_field){.function = function, .start = from, .point = to});
 }
 
+void ph_draft_short_length(struct draft *draft, symbol_index function, code_point from,
+                           code_point to)
+{
+    add_field(draft, FIELD_LENGTH, 4,
+              (struct draft_field){.function = function, .start = from, .point = to});
+}
+
+void ph_draft_place(struct draft *draft, struct draft_place place)
+{
+    add_field(draft, FIELD_PLACE, 4, (struct draft_field){.place = place});
+}
+
 void ph_draft_symbol(struct draft *draft, symbol_index symbol)
 {
     add_field(draft, FIELD_SYMBOL, ADDRESS_SIZE, (struct draft_field){.function = symbol});
@@ -48,4 +60,13 @@ void ph_draft_file(const struct draft *draft, unsigned flags, uint32_t align)
     section_index section = ph_section_named(draft->object, draft->name);
     section_at(draft->object, section)->flags |= flags;
     draft->object->form->add_draft(draft, section, align);
+}
+
+struct draft_place ph_draft_file_part(struct draft *draft, unsigned flags, uint32_t align)
+{
+    section_index section = ph_section_named(draft->object, draft->name);
+    uint64_t offset = align_up(section_at(draft->object, section)->size, align);
+    draft->number = ++draft->object->num_parts;
+    ph_draft_file(draft, flags, align);
+    return (struct draft_place){section, draft->number, offset};
 }

@@ -10,7 +10,15 @@ enum field_kind {
     FIELD_DISTANCE, /* from the field to there */
     FIELD_LENGTH,   /* from `start` to there */
     FIELD_SYMBOL,   /* the address of `function`, which may be data */
+    FIELD_PLACE,    /* from the field to `place` */
     FIELD_LINK      /* where byte `byte` of the draft that goes in `section` is, in that section */
+};
+
+/* Where a draft went that was filed as one part of its section, among any number. */
+struct draft_place {
+    section_index section;
+    uint32_t number; /* from 1, in the object */
+    uint64_t offset; /* in a binary form */
 };
 
 struct draft_field {
@@ -18,6 +26,7 @@ struct draft_field {
     uint8_t kind, size;
     uint8_t bytes_after; /* what is added to a FIELD_ADDRESS */
     union {
+        struct draft_place place;
         struct {
             symbol_index function;
             code_point start, point;
@@ -35,6 +44,7 @@ struct draft {
     struct string name;
     struct buffer bytes; /* with zeros for the fields */
     VEC(struct draft_field) fields;
+    uint32_t number; /* if it is filed as a part */
 };
 
 static inline struct draft new_draft(struct object *object, struct string name)
@@ -48,7 +58,12 @@ void ph_draft_address(struct draft *draft, symbol_index function, code_point poi
 void ph_draft_distance(struct draft *draft, symbol_index function, code_point point);
 void ph_draft_length(struct draft *draft, symbol_index function, code_point from, code_point to);
 
-/* The address of a symbol whose definition has been added. */
+/* These take 4 bytes. The function need not have been added. */
+void ph_draft_short_length(struct draft *draft, symbol_index function, code_point from,
+                           code_point to);
+void ph_draft_place(struct draft *draft, struct draft_place place);
+
+/* The address of a symbol, whose definition has been added or will be, if it has one. */
 void ph_draft_symbol(struct draft *draft, symbol_index symbol);
 
 /* Where byte `offset` of `other` will be in its section, in 4 bytes. All definitions have been
@@ -57,6 +72,9 @@ void ph_draft_link(struct draft *draft, const struct draft *other, size_t offset
 
 /* Adds the draft to the end of its section, which the IL may have put data in too. */
 void ph_draft_file(const struct draft *draft, unsigned flags, uint32_t align);
+
+/* The same, for one of any number that go in the section. */
+struct draft_place ph_draft_file_part(struct draft *draft, unsigned flags, uint32_t align);
 
 static inline void put_terminated(struct buffer *out, struct string text)
 {

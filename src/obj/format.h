@@ -40,6 +40,7 @@ struct object_format {
     /* With the name of a function's own section after it, that of its constants. */
     const char *pool_prefix;
     const char *relocated_section; /* for read-only data that holds addresses */
+    const char *exception_section; /* see exceptions.h */
     const char *dwarf_sections[NUM_DWARF_SECTIONS];
 
     /* Adds the flags that the IL's `section "NAME" "FLAGS"` states. Returns NULL, or what is wrong

@@ -38,7 +38,7 @@ static struct string copy_bytes(struct arena *arena, struct string bytes)
 void ph_piece_stack_maps(struct piece *piece, const struct stack_map *maps, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        code_point point = piece->is_text ? maps[i].point : piece->labels.at[maps[i].point].offset;
+        code_point point = point_of_label(piece, maps[i].point);
         struct stack_map copy = {point, copy_bytes(piece->arena, maps[i].bytes)};
         VEC_PUSH(piece->arena, piece->stack_maps, copy);
     }

@@ -1,4 +1,5 @@
 /* Checks each definition, finds its section, and hands it to the form's writer. */
+#include "obj/exceptions.h"
 #include "obj/format.h"
 #include "obj/maps.h"
 #include "obj/piece.h"
@@ -68,6 +69,8 @@ void ph_object_add_piece(struct object *object, const struct piece *piece)
         ph_refuse(object, piece->definition, "is a function, but its section can hold only zeros");
     if (object->is_added)
         object->is_added[piece->definition->symbol] = true;
+    if (UNLIKELY(piece->exceptions))
+        ph_file_exception_table(object, piece);
     object->form->add_piece(object, piece, section);
     if (UNLIKELY(piece->stack_maps.count))
         ph_gather_stack_maps(object, piece, section);

@@ -115,6 +115,7 @@ struct piece {
     file_index file;                  /* of its first line */
     struct variable_table *variables; /* see variables.h; or NULL */
     VEC(struct stack_map) stack_maps;
+    struct exception_table *exceptions; /* see exceptions.h; or NULL */
 
     /* With text. */
     char label_prefix[32];
@@ -171,6 +172,12 @@ label_id ph_piece_constant(struct piece *piece, unsigned size, uint64_t low, uin
 /* The label of a read-only table of signed 32-bit distances, from the table's start to each of
  * `targets`. They are labels, and are copied. */
 label_id ph_piece_jump_table(struct piece *piece, const label_id *targets, uint32_t count);
+
+/* A label in the code has been bound. */
+static inline code_point point_of_label(const struct piece *piece, label_id label)
+{
+    return piece->is_text ? label : piece->labels.at[label].offset;
+}
 
 /* ---- References, in text -------------------------------------------------------------------- */
 

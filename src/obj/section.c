@@ -109,11 +109,18 @@ static section_index stated_section(struct object *object, const struct definiti
 
 /* A dynamic linker writes the addresses, and then protects them. In memory they are written first.
  */
+section_index ph_relocated_section(struct object *object)
+{
+    return object->form->in_memory
+               ? RODATA_SECTION
+               : ph_section_named(object, string_of(format_of(object)->relocated_section));
+}
+
 static section_index read_only_section(struct object *object, const struct definition *definition)
 {
-    for (uint32_t i = 0; i < definition->num_items && !object->form->in_memory; i++)
+    for (uint32_t i = 0; i < definition->num_items; i++)
         if (definition->items[i].kind == ITEM_ADDRESS)
-            return ph_section_named(object, string_of(format_of(object)->relocated_section));
+            return ph_relocated_section(object);
     return RODATA_SECTION;
 }
 

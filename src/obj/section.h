@@ -66,6 +66,9 @@ section_index ph_section_like(struct object *object, section_index model, struct
 section_index ph_section_of(struct object *object, const struct definition *definition);
 section_index ph_pool_section_of(struct object *object, const struct definition *definition);
 
+/* Where read-only data goes if it holds addresses. */
+section_index ph_relocated_section(struct object *object);
+
 /* Whether each thread has its own copy: by its linkage, or by its section. */
 bool ph_is_thread_local(const struct object_format *format, const struct definition *definition);
 

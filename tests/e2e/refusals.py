@@ -32,6 +32,23 @@ CASES = {
         function("ret 0; @dead; storew 1, «%w; ret 1"),
         "%w is a word, but this operand must be a long",
     ),
+    "a landing block with no personality": (
+        function("call $g(); «unwind @a, @b; @a; @b; ret 0"),
+        "needs a line such as 'personality",
+    ),
+    "a landing block with no call": (
+        function("personality $p; call $g(); %x =w copy 1; «unwind @a, @b; @a; @b; ret 0"),
+        "only a call can have a landing block",
+    ),
+    "a landing block that is the next one": (
+        function("personality $p; call $g(); unwind @a, «@a; @a; ret 0"),
+        "cannot both return to a block and land in it",
+    ),
+    "a caught type that is no symbol": (
+        function("personality $p; call $g(); unwind @a, @b, 0, «%l; @a; @b; ret 0"),
+        "a type other than 0 must be a symbol",
+    ),
+    "two personalities": (function("personality $p; «personality $q; ret 0"), "only one"),
     "after wide characters": (
         'data $d = { b "größer", «q 1 }\n',
         "expected b, h, w, l, s, d or z",

@@ -12,6 +12,7 @@ import attributes
 import collectors
 import debugging
 import frames
+import landings
 import large
 import objects
 import patterns
@@ -248,6 +249,14 @@ def collected_programs(args):
         yield Check(f"seeds {seeds[0]} to {seeds[-1]}", check_seeds)
 
 
+def throwing_programs(args):
+    """landing blocks with C++ and threads, and --count (20) random programs that throw"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    yield from (Check(check.__name__, check) for check in landings.CHECKS)
+    for seeds in batches(args, 20, 100):
+        yield Check(f"throwing from {seeds[0]}", partial(landings.check_random, oracle, seeds))
+
+
 def overridden_functions(args):
     """--count (10) random programs from --seed, in a shared library that is overridden"""
     oracle = Oracle.find(args.oracle, args.phial)
@@ -287,6 +296,7 @@ SUITES = {
     "patterns": selection_patterns,
     "random": random_programs,
     "collectors": collected_programs,
+    "landings": throwing_programs,
     "overridden": overridden_functions,
     "abi": calling_conventions,
     "csmith": csmith,

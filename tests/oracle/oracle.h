@@ -24,6 +24,10 @@ void oracle_generate_traced(Text *il, uint64_t seed, unsigned promises);
  * run time of tests/collector. */
 void oracle_generate_collected(Text *il, uint64_t seed);
 
+/* Appends one whose calls throw, and have landing blocks. It imports the run times of
+ * tests/exceptions and tests/collector. */
+void oracle_generate_throwing(Text *il, uint64_t seed);
+
 /* Appends a $main that runs `count` programs from seed `first`, and prints a line for each: the
  * seed and the checksum. */
 void oracle_generate_main(Text *il, uint64_t first, uint64_t count);

@@ -11,7 +11,8 @@ static const char usage[] =
     "       oracle.programs expect SEED [COUNT]   what they print\n"
     "       oracle.programs interpret FILE        run the file's $main\n"
     "       oracle.programs watch FILE            and print the variables at each dbgloc\n"
-    "With `collected` before print or expect, the programs are for a moving collector.\n";
+    "With `collected` before print or expect, the programs are for a moving collector.\n"
+    "With `throwing` there, they throw exceptions.\n";
 
 typedef void Generate(Text *il, uint64_t seed);
 
@@ -67,8 +68,11 @@ static int interpret_file(Run *run, const char *path)
 int main(int argc, char **argv)
 {
     Generate *generate = oracle_generate;
-    if (argc > 1 && strcmp(argv[1], "collected") == 0) {
+    if (argc > 1 && strcmp(argv[1], "collected") == 0)
         generate = oracle_generate_collected;
+    else if (argc > 1 && strcmp(argv[1], "throwing") == 0)
+        generate = oracle_generate_throwing;
+    if (generate != oracle_generate) {
         argc--;
         argv++;
     }

@@ -18,6 +18,7 @@
  *          with no access in between shares one handle. */
 #include "ir/build.h"
 #include "ir/collector/collector.h"
+#include "ir/exceptions.h"
 #include "ir/front/limits.h"
 
 /* How far an address is followed back, in instructions and in blocks, to see that it is stale. */
@@ -172,9 +173,7 @@ static void relocate(const struct relocator *x, ref slot, uint32_t first, uint32
 
     struct builder at = placed(builder_before(f, x->safepoints.at[first]), place);
     ref handle = build_unary(at, OP_ROOT, TYPE_L, 0, TYPE_VOID, build_load(at, TYPE_L, slot, 0));
-    at.point.before = inst_at(f, x->safepoints.at[end - 1])->next;
-    while (inst_at(f, at.point.before)->op == OP_RESULT)
-        at.point.before = inst_at(f, at.point.before)->next;
+    at.point.before = ph_after_results(f, x->safepoints.at[end - 1]);
     build_store(at, TYPE_L, slot, 0, build_unary(at, OP_RELOCATED, TYPE_L, 0, TYPE_VOID, handle));
 }
 

@@ -20,7 +20,8 @@ void ph_resolve_labels(struct body *body);
 /* Checks the noted reads, drops unreachable blocks, and leaves the function in strict SSA. */
 void ph_resolve_variables(struct body *body);
 
-/* Restores strict SSA once edges have been added. Every block is reached. */
+/* Restores strict SSA once edges have been added, and makes a variable of each result that may be
+ * read after its call has thrown. Every block that has not been removed is reached. */
 void ph_demote_undominated(struct body *body);
 
 /* A slot that stands for a variable of `type`. `at` is in the entry block. */

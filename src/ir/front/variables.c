@@ -8,6 +8,7 @@
  *          any slot. Dominators are worked out only if some read leaves the question open. A
  *          reference is demoted too, unless it is one copy, and is loaded before every read. */
 #include "ir/front/finish.h"
+#include "ir/front/landing.h"
 #include "ir/front/references.h"
 
 struct home {
@@ -172,13 +173,6 @@ ref ph_build_variable_slot(struct builder at, enum type type)
     return slot;
 }
 
-static ref skip_results(const struct func *f, ref r)
-{
-    while (inst_at(f, r)->op == OP_RESULT)
-        r = inst_at(f, r)->next;
-    return r;
-}
-
 static void demote(struct body *body, const struct demotion *demotion)
 {
     struct func *f = body->at.f;
@@ -199,11 +193,16 @@ static void demote(struct body *body, const struct demotion *demotion)
         ref rest = b == 0 ? start : skip_header(f, block_at(f, b)->first);
         FOR_INSTS (r, f, b) {
             if (inst_at(f, r)->op == OP_CALL)
-                rest = skip_results(f, inst_at(f, r)->next);
+                rest = ph_after_results(f, r);
             if (r >= num_built || !demotion->variable_of[r])
                 continue;
             const struct inst *inst = inst_at(f, r);
             ref before = is_in_header(inst) || inst->op == OP_RESULT ? rest : inst->next;
+            /* A call that throws assigns nothing. */
+            if (UNLIKELY(is_returned_value(f, r))) {
+                block_index edge = ph_edge_split(f, b, SUCC_RETURNED);
+                before = block_at(f, edge)->last;
+            }
             const struct home *home = &demotion->homes[demotion->variable_of[r]];
             struct builder at = placed(builder_before(f, before), inst_at(f, before)->place);
             build_store(at, home->type, home->slot, 0, r);
@@ -245,7 +244,8 @@ static void list_undominated(struct body *body, ref user, index_vec *values)
         block_index from = inst_at(f, value)->block;
         block_index to =
             inst->op == OP_PHI ? block_at(f, inst->block)->preds.at[i].block : inst->block;
-        if (from != NONE && !dominates(ph_func_flow(f), from, to))
+        if ((from != NONE && !dominates(ph_func_flow(f), from, to)) ||
+            ph_may_miss_result(f, user, i))
             VEC_PUSH(body->scratch, *values, value);
     }
 }

@@ -89,6 +89,9 @@ struct abi {
      * type, a long for a word, or an integer for a float. NULL if it is always its own. */
     enum type (*type_in_pair)(enum type type, enum type other);
 
+    /* In which the unwinder gives a landing pad the exception and the selector. */
+    uint8_t exception_regs[2];
+
     bool returns_hidden_pointer; /* as a long result */
     uint8_t num_float_args;      /* in registers; with a save area, those from 0 up */
     uint8_t env_reg;

@@ -8,6 +8,7 @@
 
 #include "mach/emit/lines.h"
 #include "mach/maps/maps.h"
+#include "obj/exceptions.h"
 #include "obj/maps.h"
 
 enum { MAX_SIZING_ROUNDS = 12 };
@@ -216,13 +217,26 @@ uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *pi
     return count;
 }
 
+static label_id label_piece(struct piece *piece)
+{
+    label_id label = new_piece_label(piece);
+    ph_piece_bind(piece, label);
+    return label;
+}
+
 struct piece *ph_emit(struct mach *m, const struct object *object,
                       const struct definition *definition, struct arena *arena)
 {
     struct piece *piece = ph_piece_begin(arena, object, definition, m->code.num_labels);
     if (m->f->dbglocs.count && object->form->takes_events)
         ph_add_lines(m, piece);
+    if (UNLIKELY(m->exceptions))
+        m->exceptions->start = label_piece(piece);
     m->num_emitted = ph_emit_code(&m->code, m->isa, piece);
+    if (UNLIKELY(m->exceptions)) {
+        m->exceptions->end = label_piece(piece);
+        ph_piece_exceptions(piece, m->exceptions);
+    }
     for (uint32_t i = 0; i < definition->num_blocks; i++)
         ph_piece_name(piece, (struct named_label){definition->blocks[i], m->code.block_labels[i]});
     if (UNLIKELY(m->mapping))

@@ -28,6 +28,8 @@ struct fragment {
     bool aligned;
     bool is_case;      /* a jump table leads to it */
     bool is_addressed; /* the indirect jump does */
+    bool is_landed_in; /* the unwinder does */
+    bool is_pad;       /* it repeats what follows the call of its block: see ir/exceptions.h */
 };
 
 struct arc {
@@ -45,6 +47,12 @@ struct layout {
 static inline bool may_fall_through(const struct fragment *fragment)
 {
     return fragment->ending == END_JUMP || fragment->ending == END_BRANCH;
+}
+
+/* How many of its first arcs need no jump if they lead to the next fragment. */
+static inline uint32_t count_falling_arcs(const struct fragment *fragment)
+{
+    return may_fall_through(fragment) ? fragment->num_arcs : fragment->ending == END_UNWIND;
 }
 
 static inline struct arc *arcs_of(const struct layout *layout, const struct fragment *fragment)

@@ -6,8 +6,10 @@
  * Method:  make a fragment of each block and each split edge, place the prologue, bypass the
  *          fragments that hold nothing, put an epilogue on each arc that leaves the frame, order
  *          the fragments, and write them out. */
+#include "ir/exceptions.h"
 #include "ir/weights.h"
 #include "mach/layout/order.h"
+#include "mach/layout/pads.h"
 #include "mach/layout/wrap.h"
 #include "mach/layout/write.h"
 #include "mach/maps/maps.h"
@@ -43,7 +45,7 @@ static void add_arcs(struct layout *layout, const phial_ra_block *block)
     const phial_ra_edge *edges = m->func.edges + block->first_edge;
     struct arc *arcs = layout->arcs.at + block->first_edge;
     block_index b = m->flow->order[block - m->func.blocks];
-    if (is_weighed(inst_at(m->f, block_at(m->f, b)->last))) {
+    if (is_weighed(terminator_of(m->f, b)) || ends_in_unwind(m->f, b)) {
         for (uint32_t i = 0; i < 2; i++)
             arcs[i] = (struct arc){edges[i].target, runs_on_edge(m->f, b, i)};
         return;
@@ -110,6 +112,25 @@ static void add_blocks_and_splits(struct layout *layout)
         fragment.size = measure(m, &fragment);
         fragment_id n = layout->arcs.at[split.edge].target = add_fragment(layout, fragment);
         end_in_jump(layout, n, arc.target);
+    }
+}
+
+/* Has each arc to a landing block go through a copy of what follows the call. */
+static void add_pads(struct layout *layout)
+{
+    const struct mach *m = layout->m;
+    for (uint32_t b = 0; b < m->func.num_blocks; b++) {
+        if (m->endings[b] != END_UNWIND)
+            continue;
+        uint32_t arc = layout->fragments.at[b].first_arc + SUCC_LANDED;
+        struct fragment pad = ph_split_at_call(m, &layout->fragments.at[b]).after;
+        pad.block = b;
+        pad.frequency = layout->arcs.at[arc].frequency;
+        pad.size = measure(m, &pad);
+        pad.is_pad = true;
+        fragment_id n = add_fragment(layout, pad);
+        end_in_jump(layout, n, layout->arcs.at[arc].target);
+        layout->arcs.at[arc].target = n;
     }
 }
 
@@ -251,6 +272,14 @@ static void label_addressed_blocks(const struct layout *layout)
     }
 }
 
+static void mark_landings(const struct layout *layout)
+{
+    struct fragment *fragments = layout->fragments.at;
+    for (uint32_t b = 0; b < layout->m->func.num_blocks; b++)
+        if (fragments[b].ending == END_UNWIND)
+            fragments[arcs_of(layout, &fragments[b])[SUCC_LANDED].target].is_landed_in = true;
+}
+
 void ph_lay_out(struct mach *m)
 {
     struct layout layout = {.m = m};
@@ -258,7 +287,11 @@ void ph_lay_out(struct mach *m)
         ph_reserve_register_slot(m);
     ph_arrange_frame(m);
     add_blocks_and_splits(&layout);
+    if (UNLIKELY(m->f->has_landings))
+        add_pads(&layout);
     connect(&layout, add_frame_and_returns(&layout));
+    if (UNLIKELY(m->f->has_landings))
+        mark_landings(&layout);
     ph_order_fragments(&layout);
     m->code = (struct code){.arena = m->arena, .num_labels = layout.fragments.count};
     fill_jump_tables(&layout);

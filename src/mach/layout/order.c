@@ -77,10 +77,10 @@ static void join_heaviest_first(struct chains *chains)
     uint64_t *candidates = NEW(arena, uint64_t, 2 * (uint64_t)layout->fragments.count);
     uint32_t count = 0;
     for (fragment_id n = 0; n < layout->fragments.count; n++) {
-        if (!is_present(layout, n) || !may_fall_through(&fragments[n]))
+        if (!is_present(layout, n))
             continue;
         const struct arc *arcs = arcs_of(layout, &fragments[n]);
-        for (uint32_t i = 0; i < fragments[n].num_arcs; i++) {
+        for (uint32_t i = 0, end = count_falling_arcs(&fragments[n]); i < end; i++) {
             /* A branch that closes a loop is taken once a turn wherever it stands. */
             if (fragments[n].ending == END_BRANCH && arcs[i].target <= fragments[n].block)
                 continue;

@@ -3,6 +3,7 @@
 #include "mach/layout/write.h"
 
 #include "mach/layout/notes.h"
+#include "mach/layout/pads.h"
 #include "mach/maps/maps.h"
 
 /* A jump this frequent, in runs per call, is replaced by a copy of the short code that it goes
@@ -165,6 +166,26 @@ static void write_body(struct mach *m, const struct fragment *fragment)
         ph_write_edit(m, edit);
 }
 
+static label_id label_here(struct mach *m)
+{
+    label_id label = new_label(&m->code);
+    append_label(&m->code, label);
+    return label;
+}
+
+/* The same for a fragment with END_UNWIND. Returns where its call returns to. */
+static fragment_id write_landing_call(const struct layout *layout, const struct fragment *fragment)
+{
+    struct mach *m = layout->m;
+    struct call_parts parts = ph_split_at_call(m, fragment);
+    write_body(m, &parts.before);
+    label_id start = label_here(m);
+    write_body(m, &parts.call);
+    ph_add_call_site(layout, fragment, start, label_here(m));
+    write_body(m, &parts.after);
+    return arcs_of(layout, fragment)->target;
+}
+
 /* ---- The frame ------------------------------------------------------------------------------ */
 
 /* A label can be reached with or without a frame, whatever stands before it. */
@@ -318,6 +339,8 @@ static inline fragment_id write_code(struct writer *w, const struct fragment *fr
     struct mach *m = w->m;
     if (fragment->has_prologue)
         write_prologue(w);
+    if (UNLIKELY(fragment->ending == END_UNWIND))
+        return write_landing_call(w->layout, fragment);
     write_body(m, fragment);
     if (fragment->has_epilogue || (fragment->ending == END_TAIL_CALL && fragment->framed))
         write_epilogue(w);
@@ -341,7 +364,8 @@ static fragment_id write_fragment(struct writer *w, const struct fragment *fragm
 {
     bool is_block = fragment->first_inst != fragment->end_inst;
     if (is_block || fragment->edits != fragment->end_of_edits)
-        take_note(w->m, is_block ? NOTE_BLOCK : NOTE_EDGE, fragment->block, NULL);
+        take_note(w->m, is_block && !fragment->is_pad ? NOTE_BLOCK : NOTE_EDGE, fragment->block,
+                  NULL);
     fragment_id to = write_code(w, fragment, next);
     if (is_block) {
         take_note(w->m, NOTE_INST, fragment->end_inst - 1, NULL);
@@ -396,7 +420,9 @@ void ph_write_fragments(const struct layout *layout)
         if (needs_label)
             append_label(&m->code, n);
         describe_frame(&w, fragment->framed && !fragment->has_prologue);
-        if (fragment->is_case || fragment->is_addressed)
+        if (UNLIKELY(fragment->is_landed_in))
+            write_landing_pad(m, LANDING_EXCEPTION);
+        else if (fragment->is_case || fragment->is_addressed)
             write_landing_pad(m, fragment->is_addressed ? LANDING_BLOCK : LANDING_CASE);
         fragment_id to = write_fragment(&w, fragment, next);
 

@@ -2,6 +2,7 @@
 #include "mach/select/calls.h"
 
 #include "mach/abi/tail.h"
+#include "mach/select/exceptions.h"
 #include "mach/select/insns.h"
 
 /* More than any convention passes or returns in registers. */
@@ -72,6 +73,8 @@ void ph_select_call(struct selector *s, ref call, bool is_tail)
     for (uint32_t i = 0; i < signature->num_params; i++)
         if (passings[i].home == HOME_REGISTER)
             operands[count++] = pass_in_register(s, arguments[i], passings[i]);
+    if (UNLIKELY(has_landing(inst)))
+        ph_drop_shared_results(s, call);
     for (ref r = inst->next; !is_tail && s->insts[r].op == OP_RESULT; r = s->insts[r].next) {
         struct passing passing = passings[signature->num_params + s->insts[r].args[1]];
         if (s->usage[r].value)

@@ -8,6 +8,7 @@
 #include "ir/edit.h"
 #include "mach/maps/maps.h"
 #include "mach/select/calls.h"
+#include "mach/select/exceptions.h"
 #include "mach/select/insns.h"
 #include "mach/select/survey.h"
 
@@ -137,9 +138,9 @@ static void define_hosted_constants(struct selector *s)
 static enum ending select_terminator(struct selector *s)
 {
     const struct inst *inst = &s->insts[s->root];
-    if (inst->op == OP_JMP) {
+    if (inst->op == OP_JMP || inst->op == OP_UNWIND) {
         ph_begin_insn(s, make_insn(M_NOTHING, 0));
-        return END_JUMP;
+        return inst->op == OP_JMP ? END_JUMP : END_UNWIND;
     }
     if (inst->op == OP_IJMP) {
         phial_ra_operand address = phial_ra_use(ph_consumed_value(s, inst->args[0]));
@@ -323,6 +324,8 @@ struct mach *ph_select(struct func *f, const struct target *target,
     s.first_hosted = NEW_NONE(arena, uint32_t, f->blocks.count);
     ph_new_value(&s, CLASS_INT); /* so that 0 can mean none */
 
+    if (UNLIKELY(f->has_landings))
+        ph_share_result_registers(&s);
     describe_blocks(&s, &in);
     for (uint32_t b = m->flow->num_reached; b-- > 0;)
         select_block(&s, &in, b);

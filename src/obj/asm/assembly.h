@@ -42,6 +42,9 @@ void ph_put_items(struct object *object, const struct definition *definition, se
 
 void ph_print_draft(const struct draft *draft, section_index section, uint32_t align);
 
+/* The label of a draft that is filed as a part. */
+void ph_put_part_label(struct object *object, uint32_t number);
+
 extern const struct notation ph_text_notation;
 
 #endif

@@ -1,5 +1,5 @@
 /* Unwind events as .cfi directives. */
-#include "obj/asm/syntax.h"
+#include "obj/asm/assembly.h"
 
 static void put_directive(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset)
 {
@@ -29,10 +29,20 @@ static void put_directive(struct buffer *out, enum unwind_event event, unsigned 
     out->next = to;
 }
 
+static void put_exceptions(struct object *object, const struct exception_table *table)
+{
+    struct buffer *out = &object->out;
+    ph_put_format(out, "\t.cfi_personality %d,", CELL_ENCODING);
+    ph_put_part_label(object, table->personality_cell.number);
+    ph_put_format(out, "\n\t.cfi_lsda %d,", DISTANCE_ENCODING);
+    ph_put_part_label(object, table->place.number);
+    put_char(out, '\n');
+}
+
 #define LINE(directive)                                                                            \
     {                                                                                              \
         "\t" directive "\n", sizeof(directive) + 1                                                 \
     }
 
 const struct unwind_syntax ph_cfi_syntax = {LINE(".cfi_startproc"), LINE(".cfi_endproc"),
-                                            put_directive};
+                                            put_directive, put_exceptions};

@@ -14,6 +14,13 @@ static void put_start(struct object *object, section_index section)
     put_string(&object->out, section_at(object, section)->name);
 }
 
+void ph_put_part_label(struct object *object, uint32_t number)
+{
+    put_text(&object->out, object->label_prefix);
+    put_text(&object->out, "part");
+    put_unsigned(&object->out, number);
+}
+
 static void print_field(struct object *object, const struct draft_field *field)
 {
     struct buffer *out = &object->out;
@@ -35,6 +42,10 @@ static void print_field(struct object *object, const struct draft_field *field)
         put_point(object, field->function, field->point);
         put_char(out, '-');
         put_point(object, field->function, field->start);
+        break;
+    case FIELD_PLACE:
+        ph_put_part_label(object, field->place.number);
+        put_text(out, "-.");
         break;
     case FIELD_LINK:
         put_start(object, field->section);
@@ -62,7 +73,10 @@ void ph_print_draft(const struct draft *draft, section_index section, uint32_t a
     struct object *object = draft->object;
     put_char(&object->out, '\n');
     ph_enter_section(object, section, align, false);
-    put_start(object, section);
+    if (draft->number)
+        ph_put_part_label(object, draft->number);
+    else
+        put_start(object, section);
     put_text(&object->out, ":\n");
     size_t done = 0;
     for (uint32_t i = 0; i < draft->fields.count; i++) {

@@ -56,6 +56,8 @@ static void print_piece(struct object *object, const struct piece *piece, sectio
     struct buffer *out = &object->out;
     open_definition(object, definition, section, piece->align);
     put_string(out, syntax->unwind->start);
+    if (UNLIKELY(piece->exceptions))
+        syntax->unwind->put_exceptions(object, piece->exceptions);
     put_lines(out, &piece->code);
     put_string(out, syntax->unwind->end);
     syntax->close_function(object, definition);

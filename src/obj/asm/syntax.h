@@ -3,11 +3,13 @@
 #ifndef PHIAL_OBJ_ASM_SYNTAX_H
 #define PHIAL_OBJ_ASM_SYNTAX_H
 
-#include "obj/piece.h"
+#include "obj/exceptions.h"
 
 struct unwind_syntax {
     struct string start, end; /* the lines around a function's code */
     void (*put_event)(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset);
+    /* What follows `start` in a function that has an exception table. */
+    void (*put_exceptions)(struct object *object, const struct exception_table *table);
 };
 
 /* The .cfi directives, of which an assembler makes DWARF's call frames. */

@@ -172,6 +172,11 @@ static struct fixup fixup_for(const struct object *object, const struct draft_fi
                               .index = field->section,
                               .kind = RELOC_ABS32,
                               .to_section = true};
+    if (field->kind == FIELD_PLACE)
+        return (struct fixup){.addend = (int64_t)field->place.offset,
+                              .index = field->place.section,
+                              .kind = RELOC_REL32,
+                              .to_section = true};
     if (field->kind == FIELD_SYMBOL)
         return (struct fixup){.index = field->function, .kind = RELOC_ABS64};
     const struct site *function = &object->sites[field->function];
@@ -193,7 +198,8 @@ void ph_place_draft(const struct draft *draft, section_index index, uint32_t ali
     for (uint32_t i = 0; i < draft->fields.count; i++) {
         const struct draft_field *field = &draft->fields.at[i];
         if (field->kind == FIELD_LENGTH) {
-            store_le64(extent->bytes + field->offset, field->point - field->start);
+            /* The bytes of a longer field are 0 already. */
+            store_le32(extent->bytes + field->offset, field->point - field->start);
             continue;
         }
         struct fixup fixup = fixup_for(object, field);

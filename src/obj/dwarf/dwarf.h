@@ -23,8 +23,6 @@ enum {
     DW_CFA_SHORT_LIMIT = 0x40
 };
 
-enum { DW_EH_PE_sdata4 = 0x0b, DW_EH_PE_pcrel = 0x10 };
-
 enum {
     DW_LNS_copy = 1,
     DW_LNS_advance_pc = 2,

@@ -1,8 +1,10 @@
-/* One common record (a CIE) gives the frame on entry. Each function then has a record (an FDE) in
- * which its unwind events are call frame instructions. */
+/* One common record (a CIE) gives the frame on entry, and each personality routine has another.
+ * Each function then has a record (an FDE) in which its unwind events are call frame instructions.
+ */
 #include "obj/dwarf/frames.h"
 
 #include "obj/dwarf/dwarf.h"
+#include "obj/exceptions.h"
 #include "obj/format.h"
 
 static void close_frame_record(struct buffer *out, size_t start, unsigned align)
@@ -11,17 +13,24 @@ static void close_frame_record(struct buffer *out, size_t start, unsigned align)
     close_record(out, start);
 }
 
-void ph_put_common_frame(struct buffer *out, const struct object_isa *isa)
+/* Writes up to the augmentation data. */
+static size_t open_common_frame(struct buffer *out, const struct object_isa *isa,
+                                struct string augmentation)
 {
     size_t start = open_record(out);
     put_le(out, 0, 4);
     put_le(out, 1, 1); /* version */
-    put_terminated(out, STRING("zR"));
+    put_terminated(out, augmentation);
     put_uleb(out, isa->code_unit);
     put_sleb(out, DATA_FACTOR);
     put_le(out, isa->return_register, 1);
-    put_uleb(out, 1);
-    put_le(out, DW_EH_PE_pcrel | DW_EH_PE_sdata4, 1);
+    return start;
+}
+
+/* Writes from the last byte of that, which says how a function's address is given. */
+static void close_common_frame(struct buffer *out, const struct object_isa *isa, size_t start)
+{
+    put_le(out, DISTANCE_ENCODING, 1);
     put_le(out, DW_CFA_def_cfa, 1);
     put_uleb(out, isa->stack_register);
     put_uleb(out, isa->pushed_by_call);
@@ -30,6 +39,52 @@ void ph_put_common_frame(struct buffer *out, const struct object_isa *isa)
         put_uleb(out, isa->pushed_by_call / -DATA_FACTOR);
     }
     close_frame_record(out, start, 4);
+}
+
+void ph_put_common_frame(struct buffer *out, const struct object_isa *isa)
+{
+    size_t start = open_common_frame(out, isa, STRING("zR"));
+    put_uleb(out, 1);
+    close_common_frame(out, isa, start);
+}
+
+/* These write all but the personality routine, which takes `size` bytes. */
+static size_t open_personal_frame(struct buffer *out, const struct object_isa *isa,
+                                  unsigned encoding, unsigned size)
+{
+    size_t start = open_common_frame(out, isa, STRING("zPLR"));
+    put_uleb(out, 3 + size);
+    put_le(out, encoding, 1);
+    return start;
+}
+
+static void close_personal_frame(struct buffer *out, const struct object_isa *isa, size_t start)
+{
+    put_le(out, DISTANCE_ENCODING, 1); /* of a function's exception table */
+    close_common_frame(out, isa, start);
+}
+
+void ph_put_personal_frame(struct buffer *out, const struct object_isa *isa, uint64_t personality)
+{
+    size_t start = open_personal_frame(out, isa, DW_EH_PE_absptr, ADDRESS_SIZE);
+    put_le(out, personality, ADDRESS_SIZE);
+    close_personal_frame(out, isa, start);
+}
+
+/* Where the common record of a function with `exceptions` is, which is written if it is new. */
+static size_t find_personal_frame(struct frame_table *table,
+                                  const struct exception_table *exceptions)
+{
+    const struct object *object = table->draft.object;
+    struct buffer *out = &table->draft.bytes;
+    uint32_t *offset = map_slot(object->arena, &table->personalities, exceptions->personality);
+    if (*offset == NONE) {
+        *offset = (uint32_t)buffer_size(out);
+        size_t start = open_personal_frame(out, object->target->isa, CELL_ENCODING, 4);
+        ph_draft_place(&table->draft, exceptions->personality_cell);
+        close_personal_frame(out, object->target->isa, start);
+    }
+    return *offset;
 }
 
 /* `steps` counts the instruction set's code units. */
@@ -95,11 +150,14 @@ void ph_add_frame(struct frame_table *table, struct object *object, const struct
         table->draft = new_draft(object, dwarf_section_name(object, DWARF_FRAMES));
         ph_put_common_frame(out, object->target->isa);
     }
+    size_t common = piece->exceptions ? find_personal_frame(table, piece->exceptions) : 0;
     size_t start = table->last_record = open_record(out);
-    put_le(out, start, 4); /* back to the common record */
+    put_le(out, start - common, 4); /* back to the common record */
     ph_draft_distance(&table->draft, piece->definition->symbol, 0);
     put_le(out, buffer_size(&piece->code), 4);
-    put_uleb(out, 0); /* no augmentation */
+    put_uleb(out, piece->exceptions ? 4 : 0); /* the size of the augmentation data */
+    if (piece->exceptions)
+        ph_draft_place(&table->draft, piece->exceptions->place);
     ph_put_frame_instructions(out, piece);
     close_frame_record(out, start, 4);
 }

@@ -65,6 +65,7 @@ const struct object_format ph_elf = {
     .section_rules = ph_elf_section_rules,
     .pool_prefix = POOL_PREFIX,
     .relocated_section = ".data.rel.ro",
+    .exception_section = ".gcc_except_table",
     .dwarf_sections = {[DWARF_FRAMES] = ".eh_frame",
                        [DWARF_LINES] = ".debug_line",
                        [DWARF_INFO] = ".debug_info",

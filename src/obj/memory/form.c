@@ -3,7 +3,9 @@
 #include "obj/memory/form.h"
 
 #include "obj/dwarf/frames.h"
+#include "obj/exceptions.h"
 #include "obj/format.h"
+#include "obj/memory/frames.h"
 
 static void open_state(struct object *object)
 {
@@ -24,6 +26,21 @@ static void open_debugged(struct object *object)
     open_state(object);
 }
 
+static void note_personality(struct object *object, const struct piece *piece)
+{
+    struct memory_state *state = object->state;
+    symbol_index personality = piece->exceptions->personality;
+    VEC_LAST(state->functions).personality = personality;
+    VEC_LAST(state->functions).exceptions = piece->exceptions->place;
+    for (uint32_t i = 0; i < state->personalities.count; i++)
+        if (state->personalities.at[i] == personality)
+            return;
+    if (state->personalities.count == MAX_PERSONALITIES)
+        ph_fail(object->arena->fault, PHIAL_ERR_INPUT, piece->definition->place,
+                "in memory, a module can have at most %d personalities", MAX_PERSONALITIES);
+    VEC_PUSH(object->arena, state->personalities, personality);
+}
+
 static void note_function(struct object *object, const struct piece *piece)
 {
     struct memory_state *state = object->state;
@@ -31,7 +48,10 @@ static void note_function(struct object *object, const struct piece *piece)
     ph_put_frame_instructions(&state->frames, piece);
     VEC_PUSH(object->arena, state->functions,
              (struct added_function){piece->definition->symbol, start,
-                                     (uint32_t)buffer_size(&state->frames) - start});
+                                     (uint32_t)buffer_size(&state->frames) - start,
+                                     .personality = NONE});
+    if (UNLIKELY(piece->exceptions))
+        note_personality(object, piece);
 }
 
 /* A function that is in no section of the program's choice has one of its own, so that it can take

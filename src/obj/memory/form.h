@@ -7,13 +7,16 @@
 struct added_function {
     symbol_index symbol;
     uint32_t frame_start, frame_size; /* among the call frame instructions */
+    symbol_index personality;         /* NONE unless it has an exception table, which is at */
+    struct draft_place exceptions;
 };
 
 /* The object's `state`. */
 struct memory_state {
     VEC(struct added_function) functions;
-    struct buffer frames; /* their call frame instructions */
-    void *file_state;     /* for a debugger: that of the format's file form */
+    struct buffer frames;    /* their call frame instructions */
+    index_vec personalities; /* each once; at most MAX_PERSONALITIES */
+    void *file_state;        /* for a debugger: that of the format's file form */
 };
 
 /* Once the object has been loaded, and its sections have their addresses: makes of it the object

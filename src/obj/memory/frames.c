@@ -16,6 +16,9 @@ struct record {
 
 enum { COMMON_ROOM = 256, TERMINATOR_SIZE = 4 };
 
+/* Those for personalities end the room. Before them it has two others, which are shorter. */
+_Static_assert((2 + MAX_PERSONALITIES) * PERSONAL_FRAME_SIZE <= COMMON_ROOM, "they fit");
+
 static struct record *record_at(const struct region_frames *frames, uint32_t index)
 {
     return (struct record *)(frames->table + COMMON_ROOM) + index;
@@ -33,6 +36,11 @@ static void set_instructions(struct record *record, const void *start, uint32_t 
     record->augmentation_size = 0x808080 | (skip & 0x7f) | (skip >> 7 & 0x7f) << 8 |
                                 (skip >> 14 & 0x7f) << 16 | skip >> 21 << 24;
     record->length = distance(&record->back_to_common, start) + size;
+}
+
+static void set_common(struct record *record, const void *common)
+{
+    record->back_to_common = distance(common, &record->back_to_common);
 }
 
 static void set_bounds(struct record *record, const uint8_t *start, uint32_t size)
@@ -65,8 +73,6 @@ void ph_frames_open(struct region_frames *frames, uint8_t *table, uint32_t capac
     write_common_records(table, isa);
     for (uint32_t i = 0; i < capacity; i++) {
         struct record *record = record_at(frames, i);
-        record->back_to_common = distance(table, &record->back_to_common);
-        record->to_lsda = 0;
         set_bounds(record, code_end + i, 0);
         ph_frames_detach(frames, i);
     }
@@ -99,6 +105,37 @@ void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8
 void ph_frames_detach(struct region_frames *frames, uint32_t record)
 {
     set_instructions(record_at(frames, record), record_at(frames, record + 1), 0);
+    set_common(record_at(frames, record), frames->table);
+    record_at(frames, record)->to_lsda = 0;
+}
+
+uint32_t ph_frames_find_personality(const struct region_frames *frames, uint64_t address)
+{
+    uint32_t number = 0;
+    while (number < frames->num_personalities && frames->personalities[number] != address)
+        number++;
+    return number;
+}
+
+void ph_frames_attach_exceptions(struct region_frames *frames, uint32_t record,
+                                 const struct object_isa *isa, uint64_t personality,
+                                 const uint8_t *table)
+{
+    size_t number = ph_frames_find_personality(frames, personality);
+    assert(number < MAX_PERSONALITIES);
+    char *common = (char *)frames->table + COMMON_ROOM - (number + 1) * PERSONAL_FRAME_SIZE;
+    if (number == frames->num_personalities) {
+        /* A buffer wants room to spare. */
+        char bytes[2 * PERSONAL_FRAME_SIZE];
+        struct buffer out = {.start = bytes, .next = bytes, .limit = bytes + sizeof bytes};
+        ph_put_personal_frame(&out, isa, personality);
+        assert(buffer_size(&out) <= PERSONAL_FRAME_SIZE);
+        memcpy(common, bytes, buffer_size(&out));
+        frames->personalities[frames->num_personalities++] = personality;
+    }
+    struct record *own = record_at(frames, record);
+    own->to_lsda = distance(&own->to_lsda, table);
+    set_common(own, common);
 }
 
 void ph_frames_close(struct region_frames *frames, const struct unwinders *unwinders)

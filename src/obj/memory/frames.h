@@ -15,8 +15,8 @@
  *
  * Records have one size, and a function's instructions are kept with its image. A record reaches
  * them by claiming that all that lies between is augmentation data, which unwinders skip. Its first
- * four bytes are left for the distance to an LSDA, and the room after the common record (the CIE)
- * for others that name a personality routine. */
+ * four bytes are the distance to an exception table, if it has one. Its common record (its CIE) is
+ * then one that names the personality routine. There is room for a few of those, which stay. */
 #ifndef PHIAL_OBJ_MEMORY_FRAMES_H
 #define PHIAL_OBJ_MEMORY_FRAMES_H
 
@@ -26,10 +26,14 @@
 /* How far beyond its record a function's instructions may end. */
 enum { MAX_FRAME_DISTANCE = 1 << 28 };
 
+enum { MAX_PERSONALITIES = 5 };
+
 struct region_frames {
     uint8_t *table;
     uint32_t capacity, num_bounded;
     bool is_registered;
+    uint32_t num_personalities;
+    uint64_t personalities[MAX_PERSONALITIES];
     struct registration registration;
 };
 
@@ -51,6 +55,14 @@ void ph_frames_register(struct region_frames *frames, const struct unwinders *un
 void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8_t *instructions,
                       uint32_t size);
 void ph_frames_detach(struct region_frames *frames, uint32_t record);
+
+/* The number of the personality routine at `address`, or else `num_personalities`. */
+uint32_t ph_frames_find_personality(const struct region_frames *frames, uint64_t address);
+
+/* After ph_frames_attach(). The personality is known, or there is room for it. */
+void ph_frames_attach_exceptions(struct region_frames *frames, uint32_t record,
+                                 const struct object_isa *isa, uint64_t personality,
+                                 const uint8_t *table);
 
 /* Once no record has instructions. */
 void ph_frames_close(struct region_frames *frames, const struct unwinders *unwinders);

@@ -56,9 +56,22 @@ static bool take_room(struct loader *loader, struct image *image)
     return image->fixed != NONE;
 }
 
+/* One that the image defines has no address yet, and counts as new. */
+static bool fit_personalities(const struct loader *loader, const struct region_frames *frames)
+{
+    const index_vec *wanted = &loader->state->personalities;
+    uint32_t count = frames->num_personalities;
+    for (uint32_t i = 0; i < wanted->count; i++)
+        count += ph_frames_find_personality(frames, loader->addresses[wanted->at[i]]) ==
+                 frames->num_personalities;
+    return count <= MAX_PERSONALITIES;
+}
+
 static bool fit_image(struct region *pool, void *user)
 {
     struct loader *loader = user;
+    if (!fit_personalities(loader, &pool->frames))
+        return false;
     void *record = ph_region_take_block(pool, (uint32_t)loader->areas[RECORD_AREA].size, 1);
     if (!record)
         return false;

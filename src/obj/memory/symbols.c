@@ -74,6 +74,11 @@ static void list_functions(struct loader *loader)
         function->maps = distance_to_maps(loader, added->symbol, function->address);
         ph_frames_attach(&region->frames, function->slot, instructions + added->frame_start,
                          added->frame_size);
+        if (UNLIKELY(added->personality != NONE))
+            ph_frames_attach_exceptions(&region->frames, function->slot, loader->heap->isa,
+                                        loader->addresses[added->personality],
+                                        section_start(loader, added->exceptions.section) +
+                                            added->exceptions.offset);
         ph_region_set_owner(region, function->slot, function);
     }
 }

@@ -9,6 +9,7 @@
 #include <float.h>
 
 #include "graph/frequency.h"
+#include "ir/exceptions.h"
 #include "ir/weights.h"
 #include "opt/analysis/branch.h"
 #include "opt/passes.h"
@@ -42,6 +43,11 @@ struct estimator {
     uint32_t *exits; /* by loop: the edges that leave it from its own blocks */
 };
 
+static bool is_landing_edge(const struct func *f, block_index from, uint32_t succ)
+{
+    return succ == SUCC_LANDED && ends_in_unwind(f, from);
+}
+
 static void survey_block(struct estimator *e, block_index b)
 {
     const struct func *f = e->f;
@@ -50,8 +56,9 @@ static void survey_block(struct estimator *e, block_index b)
     loop_index loop = e->flow->loop_of[b];
     for (uint32_t i = 0; i < block->succs.count; i++) {
         uint32_t succ = block->succs.at[i].block;
-        doomed &= e->doomed[succ];
-        e->exits[loop] += loop && !e->doomed[succ] && !loop_contains(e->flow, loop, succ);
+        doomed &= e->doomed[succ] || is_landing_edge(f, b, i);
+        e->exits[loop] += loop && !e->doomed[succ] && !is_landing_edge(f, b, i) &&
+                          !loop_contains(e->flow, loop, succ);
     }
     for (ref r = block->last; r && may_call(f); r = inst_at(f, r)->prev) {
         if (inst_at(f, r)->op == OP_CALL) {
@@ -118,6 +125,8 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
     loop_index loop = e->flow->loop_of[exit.block];
     if (is_weighed(terminator_of(f, exit.block)))
         return MAX(chance_of(terminator_of(f, exit.block), exit.succ), LEAST_CHANCE);
+    if (UNLIKELY(ends_in_unwind(f, exit.block)))
+        return exit.succ == SUCC_LANDED ? CHANCE_OF_THROW : 1;
     if (e->doomed[target.block])
         return ENDS_IN_TRAP;
     if (UNLIKELY(f->has_extended_arithmetic) && is_taken_on_overflow(f, exit))
@@ -170,7 +179,7 @@ static void find_chances(const struct estimator *e, block_index b, float *chance
     uint32_t count = block->succs.count;
     const struct inst *jump = inst_at(e->f, block->last);
     bool is_hinted = jump->op == OP_SWITCH && jump->sub & SWITCH_WEIGHED;
-    bool has_cases = is_hinted || (e->f->profiled && has_table(jump));
+    bool has_cases = is_hinted || (e->f->profiled && (has_table(jump) || jump->op == OP_UNWIND));
     float total = 0;
     if (is_hinted)
         weigh_entries(e->f, jump, count, chances);

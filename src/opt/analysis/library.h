@@ -18,7 +18,8 @@ bool ph_implies_memset(const struct module *module, symbol_index symbol);
 static inline symbol_index library_callee(const struct func *f, ref call)
 {
     const struct inst *callee = inst_at(f, f->pool.at[inst_at(f, call)->first]);
-    if (callee->op != OP_SYMBOL || callee->bits != 0 || !is_c_function_in(f, callee->symbol))
+    if (callee->op != OP_SYMBOL || callee->bits != 0 || has_landing(inst_at(f, call)) ||
+        !is_c_function_in(f, callee->symbol))
         return NONE;
     return callee->symbol;
 }

@@ -2,6 +2,7 @@
 #include "opt/analysis/summary.h"
 
 #include "base/bits.h"
+#include "ir/exceptions.h"
 #include "ir/promise.h"
 #include "opt/analysis/alias.h"
 
@@ -186,6 +187,8 @@ static inline const char *obstacle_at(const struct inst *inst)
     /* A guard's exit costs nothing only if the function ends there. */
     if (inst->op == OP_CALL && inst->flags & CALL_GUARD)
         return "it has a guard";
+    if (inst->op == OP_UNWIND)
+        return "it has a landing block";
     return inst->op == OP_IJMP ? "it jumps to the address of a block" : NULL;
 }
 
@@ -268,10 +271,11 @@ bool ph_call_fits(const struct func *f, ref call, const struct func *body)
 {
     const struct signature *given = &f->signatures.at[inst_at(f, call)->signature];
     const struct signature *taken = body->signatures.at;
+    uint32_t num_results = given->num_results - (has_landing(inst_at(f, call)) ? NUM_CAUGHT : 0);
     if (inst_at(f, call)->flags & CALL_GUARD || taken->num_named != NONE ||
-        given->num_params != taken->num_params || given->num_results > taken->num_results)
+        given->num_params != taken->num_params || num_results > taken->num_results)
         return false;
-    for (uint32_t i = 0; i < given->num_params + given->num_results; i++)
+    for (uint32_t i = 0; i < given->num_params + num_results; i++)
         if (!same_passing(f->module, f->passings.at[given->first + i],
                           body->passings.at[taken->first + i]))
             return false;

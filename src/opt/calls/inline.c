@@ -193,7 +193,8 @@ static void study_call(struct inliner *in, ref call)
     in->num_kept_calls++;
     const struct summary *callee = ph_known_callee(in->context->calls, f, call);
     if (inst_at(f, call)->sub & CALL_NO_RETURN) {
-        end_block_after(in, call);
+        if (!has_landing(inst_at(f, call)))
+            end_block_after(in, call);
         return;
     }
     if (inst_at(f, call)->sub & CALL_COLD) {
@@ -346,5 +347,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
         ph_splice(f, site->call, site->callee->body, &in.slots, context->scratch);
         in.size += site->callee->size;
     }
+    if (UNLIKELY(f->has_landings))
+        ph_remove_unreachable(f); /* a callee may have had no call to throw */
     return in.cleanups;
 }

@@ -7,6 +7,7 @@
 #include "ir/edit.h"
 #include "ir/promise.h"
 #include "ir/values.h"
+#include "opt/calls/inherit.h"
 
 struct pooled_slot {
     ref slot;
@@ -215,8 +216,8 @@ static void splice_straight(struct splice *s, ref ret)
         become_copy(f, r, returned_value(s, inst_at(s->body, ret), r));
 }
 
-void ph_splice(struct func *f, ref call, const struct func *body, struct slot_pool *pool,
-               struct arena *scratch)
+static void splice(struct func *f, ref call, const struct func *body, struct slot_pool *pool,
+                   struct arena *scratch)
 {
     struct splice s = {.f = f, .body = body, .call = call, .pool = pool, .scratch = scratch};
     s.promises = ph_join_promises(f, body);
@@ -238,4 +239,15 @@ void ph_splice(struct func *f, ref call, const struct func *body, struct slot_po
     if (UNLIKELY(f->debug || body->debug))
         ph_inline_views(f, first_location, body, s.values, scratch);
     ph_inst_remove(f, call);
+}
+
+void ph_splice(struct func *f, ref call, const struct func *body, struct slot_pool *pool,
+               struct arena *scratch)
+{
+    bool lands = has_landing(inst_at(f, call));
+    struct outcome outcome = lands ? ph_detach_landing(f, call) : (struct outcome){0};
+    ref first = f->insts.count;
+    splice(f, call, body, pool, scratch);
+    if (lands)
+        ph_inherit_landing(f, &outcome, first);
 }

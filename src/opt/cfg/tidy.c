@@ -23,7 +23,7 @@ static bool settle_branches(struct func *f)
     bool settled = false;
     const struct inst *insts = f->insts.at;
     for (const struct block *b = f->blocks.at, *end = b + f->blocks.count; b != end; b++) {
-        if (b->succs.count < 2)
+        if (b->succs.count < 2 || insts[b->last].op == OP_UNWIND)
             continue;
         block_index block = (uint32_t)(b - f->blocks.at);
         if (insts[insts[b->last].args[0]].op == OP_CONST) {

@@ -56,7 +56,8 @@ const struct isa ph_amd64_isa = {
     /* A case needs none, since the jump to it is not tracked. */
     .landing_pads = {[LANDING_ENTRY] = X_ENDBR64,
                      [LANDING_BLOCK] = X_ENDBR64,
-                     [LANDING_SECOND_RETURN] = X_ENDBR64},
+                     [LANDING_SECOND_RETURN] = X_ENDBR64,
+                     [LANDING_EXCEPTION] = X_ENDBR64},
     .finish = ph_amd64_finish,
     .branch = ph_amd64_branch,
     .stack = &ph_amd64_stack_steps,

@@ -166,6 +166,7 @@ const struct abi ph_amd64_sysv = {
 
     .place_result = place_result,
     .place_param = place_param,
+    .exception_regs = {RAX, RDX},
     .result_regs = {{6, {RAX, RDX, RCX, RSI, RDI, R8}}, {8, {0, 1, 2, 3, 4, 5, 6, 7}}},
     .returns_hidden_pointer = true,
     .num_float_args = NUM_FLOAT_ARGS,

@@ -170,6 +170,7 @@ const struct abi ph_arm64_aapcs = {
 
     .place_result = place_result,
     .place_param = place_param,
+    .exception_regs = {0, 1},
     .result_regs = {{NUM_ARGS, {0, 1, 2, 3, 4, 5, 6, 7}}, {NUM_ARGS, {0, 1, 2, 3, 4, 5, 6, 7}}},
     .type_in_pair = type_in_pair,
     .num_float_args = NUM_ARGS,

@@ -155,6 +155,7 @@ const struct abi ph_rv64_lp64d = {
 
     .place_result = place_result,
     .place_param = place_param,
+    .exception_regs = {10, 11},
     .result_regs = {{NUM_ARGS, {10, 11, 12, 13, 14, 15, 16, 17}},
                     {NUM_ARGS, {10, 11, 12, 13, 14, 15, 16, 17}}},
     .type_in_pair = type_in_pair,

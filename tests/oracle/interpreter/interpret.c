@@ -16,6 +16,7 @@ typedef struct Frame {
     const Function *function;
     Value *temporaries;
     Value variable_arguments;
+    Value exception, selector; /* of the one that landed last */
 } Frame;
 
 /* The arguments of a call, as written and as evaluated. */
@@ -145,7 +146,7 @@ static Value call(Machine *m, const Frame *frame, const Instruction *instruction
     check_result_list(m, instruction, name->function);
     Value result = name->function ? run_function(m, name->function, arguments)
                                   : call_host(m, name, arguments.values, arguments.count);
-    for (size_t i = 0; i < instruction->result_count; i++)
+    for (size_t i = 0; i < instruction->result_count && !m->is_throwing; i++)
         frame->temporaries[m->arguments[instruction->first_result + i].operand.bits] =
             m->returned[i];
     m->stack_size -= arguments.count;
@@ -223,7 +224,12 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
             show_variables(m, frame->function, frame->temporaries, left.bits);
         break;
     case GUARD:
+    case PERSONALITY:
         break;
+    case EXCEPTION:
+        return frame->exception;
+    case SELECTOR:
+        return frame->selector;
     case ARITHMETIC:
         return evaluate_arithmetic(m, instruction, left, right,
                                    value_of(frame, &instruction->operands[2]));
@@ -257,8 +263,20 @@ static const Instruction *run_phis(Machine *m, Frame *frame, const Instruction *
     return phis + count;
 }
 
-static size_t next_block(Machine *m, const Frame *frame, const Instruction *jump)
+static size_t land_or_go_on(Machine *m, Frame *frame, const Instruction *unwind)
 {
+    if (!m->is_throwing)
+        return unwind->targets[0];
+    m->is_throwing = false;
+    frame->exception = m->thrown;
+    frame->selector = selector_of(m, unwind);
+    return unwind->targets[1];
+}
+
+static size_t next_block(Machine *m, Frame *frame, const Instruction *jump)
+{
+    if (jump->what.opcode == UNWIND)
+        return land_or_go_on(m, frame, jump);
     Value operand = value_of(frame, &jump->operands[0]);
     if (jump->what.opcode == SWITCH)
         return switch_target(m, jump, operand);
@@ -281,7 +299,7 @@ static void return_list(Machine *m, const Frame *frame, const Instruction *ret)
     }
 }
 
-/* Returns the `ret` or the guard that ends the function. */
+/* Returns the `ret`, the guard or the throwing call that ends the function. */
 static const Instruction *run_blocks(Machine *m, Frame *frame)
 {
     for (size_t block = 0, from = 0, first_step = m->path_length;;) {
@@ -297,7 +315,9 @@ static const Instruction *run_blocks(Machine *m, Frame *frame)
             if (at->what.opcode == GUARD && guard_fails(m, value_of(frame, &at->operands[0])))
                 return at;
             Value result = execute(m, frame, at);
-            if (at->result.type)
+            if (m->is_throwing && at[1].what.opcode != UNWIND)
+                return at;
+            if (at->result.type && !m->is_throwing)
                 frame->temporaries[at->temporary] = result;
         }
         if (at->what.opcode == RET)
@@ -318,12 +338,14 @@ static Value run_function(Machine *m, const Function *function, Arguments argume
     if (m->trace)
         m->frame =
             add_frame(m->trace, function->name->text + 1, function->name->length - 1, caller);
-    Frame frame = {function, push_values(m, function->temporary_count), {0}};
+    Frame frame = {.function = function, .temporaries = push_values(m, function->temporary_count)};
     for (size_t i = 0; i < function->reference_count; i++)
         frame.temporaries[function->references[i]] = number(0, 'l');
     bind_parameters(m, &frame, arguments);
     const Instruction *last = run_blocks(m, &frame);
-    if (last->what.opcode == GUARD) {
+    if (m->is_throwing) {
+        result = (Value){0};
+    } else if (last->what.opcode == GUARD) {
         result = leave_by_guard(m, last, push_arguments(m, &frame, last).values);
         m->stack_size -= last->argument_count;
     } else if (function->result_count) {

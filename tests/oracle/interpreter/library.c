@@ -174,7 +174,8 @@ Value call_library(Machine *m, const Name *name, const Value *arguments, size_t 
         if (is_spelled(name, library[i].name))
             return library[i].run(&(Call){m, arguments, count, library[i].type});
     Value result;
-    if (call_collector(m, name, arguments, count, &result))
+    if (call_collector(m, name, arguments, count, &result) ||
+        call_thrower(m, name, arguments, count, &result))
         return result;
     refuse(m, "%.*s is not a known function", (int)name->length, name->text);
 }

@@ -62,7 +62,8 @@ typedef enum Opcode {
     ADD, SUB, MUL, DIV, NEG, UDIV, REM, UREM, AND, OR, XOR, SAR, SHR, SHL,
     COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY, ARITHMETIC,
     LOAD, STORE, UPDATE, FENCE, BLIT,
-    ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, JMP, JNZ, SWITCH, IJMP, TAIL, RET, HLT
+    ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, PERSONALITY, EXCEPTION, SELECTOR,
+    JMP, JNZ, SWITCH, IJMP, UNWIND, TAIL, RET, HLT
 } Opcode;
 /* clang-format on */
 
@@ -136,6 +137,9 @@ typedef struct Machine {
     uint64_t steps;
     uint64_t cell_count;          /* that $gc_new has made */
     Value returned[MOST_RESULTS]; /* by the last function that had a list of results */
+
+    bool is_throwing;
+    Value thrown; /* the number that stands for the exception */
 
     /* The host of a traced program. */
     Trace *trace; /* or NULL */
@@ -215,6 +219,13 @@ bool call_collector(Machine *m, const Name *name, const Value *arguments, size_t
 bool guard_fails(Machine *m, Value condition);
 /* `values` are those that the guard lists. */
 Value leave_by_guard(Machine *m, const Instruction *guard, const Value *values);
+
+/* exceptions.c */
+/* Returns false if the function is not the run time's. */
+bool call_thrower(Machine *m, const Name *name, const Value *arguments, size_t count,
+                  Value *result);
+/* The selector that an `unwind` gives the exception that is being thrown. */
+Value selector_of(const Machine *m, const Instruction *unwind);
 
 /* variables.c */
 void show_variables(Machine *m, const Function *function, const Value *temporaries, uint64_t line);

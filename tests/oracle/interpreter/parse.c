@@ -400,6 +400,18 @@ static void expand_tail_call(Parser *p, Instruction *tail)
                       .argument_count = tail->result_count};
 }
 
+/* The types are its arguments. */
+static void parse_unwind(Parser *p, Instruction *unwind)
+{
+    unwind->targets[0] = parse_label(p);
+    expect(p, ",");
+    unwind->targets[1] = parse_label(p);
+    while (accept(p, ",")) {
+        Argument type = {.operand = parse_operand(p)};
+        APPEND(p->m->arguments, p->m->argument_count, type);
+    }
+}
+
 static void parse_instruction(Parser *p)
 {
     Machine *m = p->m;
@@ -428,6 +440,8 @@ static void parse_instruction(Parser *p)
         instruction.operands[0] = parse_operand(p);
     if (opcode == SWITCH || opcode == IJMP || (opcode == RET && p->function->result_count))
         parse_entries(p, opcode);
+    if (opcode == UNWIND)
+        parse_unwind(p, &instruction);
     for (size_t operands = 0, targets = 0; !accept(p, "\n"); accept(p, ",")) {
         require(p, (operands < 3 || looking_at(p, "(")) && targets < 2, "the end of the line");
         if (instruction.what.opcode == PHI) {
