@@ -45,10 +45,12 @@ void *find_symbol(void *user, const char *name)
     if (is_boundary(name))
         return NULL;
 
-    /* Loading libm only here keeps it out of every other start-up. */
+    /* Loading these only here keeps them out of every other start-up. */
+    static const char *const libraries[] = {"libm.so.6", "libgcc_s.so.1"};
     void *address = dlsym(RTLD_DEFAULT, name);
-    if (!address && dlopen("libm.so.6", RTLD_LAZY | RTLD_GLOBAL))
-        address = dlsym(RTLD_DEFAULT, name);
+    for (size_t i = 0; !address && i < sizeof libraries / sizeof *libraries; i++)
+        if (dlopen(libraries[i], RTLD_LAZY | RTLD_GLOBAL))
+            address = dlsym(RTLD_DEFAULT, name);
     return address;
 }
 

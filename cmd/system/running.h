@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* A phial_resolver's function: finds a symbol of the C library or of libm. */
+/* A phial_resolver's function: finds a symbol of the C library, of libm or of libgcc. */
 void *find_symbol(void *user, const char *name);
 
 /* Creates the file in which perf looks for this process's functions, and sets `*path` in any case.

@@ -125,11 +125,16 @@ static phial_value name_for_debuggers(struct caller *c)
     return value;
 }
 
+static phial_value read_caught(struct caller *c)
+{
+    return pick(c, 2) ? phial_exception(c->b) : phial_selector(c->b);
+}
+
 phial_value add_extension(struct caller *c)
 {
     static phial_value (*const makers[])(struct caller *) = {
-        synchronise,     use_collector, call_for_results,  compute_integer,
-        compute_integer, compute_float, name_for_debuggers};
+        synchronise,     use_collector, call_for_results,   compute_integer,
+        compute_integer, compute_float, name_for_debuggers, read_caught};
     return makers[pick(c, sizeof makers / sizeof *makers)](c);
 }
 
@@ -149,11 +154,32 @@ static void end_with_switch(struct caller *c)
         phial_switch_weighted(c->b, value, otherwise, pick(c, 9), cases, count);
 }
 
+/* The block that the call returns to is not one of the caller's, so it leads nowhere. */
+static void end_with_landing(struct caller *c)
+{
+    phial_value types[MAX_LIST], x = pick_value(c, PHIAL_I64);
+    unsigned count = pick(c, 3);
+    for (unsigned i = 0; i < count; i++)
+        types[i] = errs(c)      ? x
+                   : pick(c, 4) ? phial_address_of(c->b, phial_declare(c->b, "type", 0))
+                                : phial_i64(c->b, 0);
+    if (pick(c, 2))
+        phial_set_personality(
+            c->b, errs(c) ? x : phial_address_of(c->b, phial_declare(c->b, "personality", 0)));
+    phial_value callee = phial_address_of(c->b, pick_symbol(c));
+    phial_block landing = pick_target(c);
+    phial_type result = c->has_lines || pick(c, 2) ? PHIAL_I64 : PHIAL_REF;
+    if (!errs(c))
+        x = phial_call(c->b, result, callee, PHIAL_VALUES(x));
+    phial_unwind_to(c->b, landing, errs(c) ? NULL : types, count);
+    phial_resume(c->b, x);
+}
+
 void end_with_extension(struct caller *c)
 {
-    unsigned kind = pick(c, 6), weight = pick(c, 100);
+    unsigned kind = pick(c, 8), weight = pick(c, 100);
     if (kind > 2) {
-        end_with_switch(c);
+        (kind > 5 ? end_with_landing : end_with_switch)(c);
         return;
     }
     phial_value x = pick_value(c, PHIAL_I64);

@@ -67,11 +67,21 @@ CATCHING = """export function l $catching(l %action, l %n) {
 	call $__cxa_end_catch()
 	ret %result
 }
+export function $ignoring(l %action) {
+@start
+	personality $__gxx_personality_v0
+	call %action(l 1)
+	unwind @done, @landing, 0
+@landing
+@done
+	ret
+}
 """
 CXX = r"""
 #include <cstdio>
 #include <stdexcept>
 extern "C" long catching(long (*)(long), long);
+extern "C" void ignoring(long (*)(long));
 extern "C" void note(long n) { std::printf("<%ld>", n); }
 static long action(long n) {
     if (n == 1 || n == 14) throw int(70 + n);
@@ -86,6 +96,7 @@ int main() {
     }
     try { catching([](long) -> long { throw 'x'; }, 0); }
     catch (char c) { std::putchar(c); }
+    ignoring(action);
 }
 """
 

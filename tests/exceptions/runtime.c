@@ -125,19 +125,22 @@ void *eh_resolve(void *user, const char *name)
 {
     const struct {
         const char *name;
-        uintptr_t address;
-    } symbols[] = {{"eh_red", (uintptr_t)&eh_red},
-                   {"eh_green", (uintptr_t)&eh_green},
-                   {"eh_blue", (uintptr_t)&eh_blue},
-                   {"eh_throw", (uintptr_t)eh_throw},
-                   {"eh_step", (uintptr_t)eh_step},
-                   {"eh_catch", (uintptr_t)eh_catch},
-                   {"eh_personality", (uintptr_t)eh_personality},
-                   {"_Unwind_Resume", (uintptr_t)_Unwind_Resume},
-                   {"__gcc_personality_v0", (uintptr_t)c_personality}};
+        union {
+            void (*function)(void);
+            void *address;
+        };
+    } symbols[] = {{"eh_red", {.address = (void *)&eh_red}},
+                   {"eh_green", {.address = (void *)&eh_green}},
+                   {"eh_blue", {.address = (void *)&eh_blue}},
+                   {"eh_throw", {(void (*)(void))eh_throw}},
+                   {"eh_step", {(void (*)(void))eh_step}},
+                   {"eh_catch", {(void (*)(void))eh_catch}},
+                   {"eh_personality", {(void (*)(void))eh_personality}},
+                   {"_Unwind_Resume", {(void (*)(void))_Unwind_Resume}},
+                   {"__gcc_personality_v0", {(void (*)(void))c_personality}}};
     (void)user;
     for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++)
         if (strcmp(symbols[i].name, name) == 0)
-            return (void *)symbols[i].address;
+            return symbols[i].address;
     return NULL;
 }

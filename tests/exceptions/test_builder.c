@@ -1,5 +1,4 @@
 /* Landing blocks through the builder, their mistakes, and personalities in a heap. */
-#include <stdio.h>
 #include <string.h>
 
 #include "build/round_trip.h"
@@ -94,6 +93,22 @@ static void a_clean_up_runs_and_a_handler_catches(void **state)
     phial_builder_free(b);
 }
 
+static void code_that_a_debugger_is_told_of_catches(void **state)
+{
+    phial_builder *b = phial_builder_new(NULL);
+    phial_context *context = phial_new(NULL);
+    phial_heap *heap = phial_heap_new(&(phial_heap_options){.debugger = true});
+    (void)state;
+    phial_use_heap(context, heap);
+    build_catching(b, "eh_step", "eh_personality");
+    phial_code *code = load(context, b, variant(1));
+    assert_int_equal(((function *)phial_code_function(code, "catching"))(RED), 200 + RED);
+    phial_code_free(code);
+    phial_free(context);
+    phial_heap_free(heap);
+    phial_builder_free(b);
+}
+
 static void a_function_that_catches_needs_the_cxx_personality(void **state)
 {
     phial_builder *b = phial_builder_new(NULL);
@@ -166,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_clean_up_runs_and_a_handler_catches),
+        cmocka_unit_test(code_that_a_debugger_is_told_of_catches),
         cmocka_unit_test(a_function_that_catches_needs_the_cxx_personality),
         cmocka_unit_test(a_heap_takes_any_number_of_personalities),
         cmocka_unit_test(mistakes_are_named)};
