@@ -6,7 +6,8 @@ from pathlib import Path
 
 from harness.inputs import Program
 from harness.process import Command, run
-from harness.toolchain import HOST, Target
+from harness.target import Target
+from harness.toolchain import HOST
 from report import Column, Table, ratio
 from session import Session
 

@@ -14,7 +14,8 @@ import packages
 from harness import inputs
 from harness.inputs import CACHE, Program
 from harness.process import Command, Unavailable, run, some_of
-from harness.toolchain import HOST, Backend, Target
+from harness.target import Target
+from harness.toolchain import HOST, Backend
 
 HERE = Path(__file__).resolve().parent
 

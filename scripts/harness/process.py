@@ -84,13 +84,17 @@ def parse_with_options(
     return parser.parse_intermixed_args(words[:split]), tuple(words[split + 1 :])
 
 
-def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
-    """The type of an argument that joins some of the choices by commas, or is "all"."""
+def some_of(choices: Collection[str], others: Collection[str] = ()) -> Callable[[str], list[str]]:
+    """The type of an argument that joins some of the choices by commas, or is "all".
+
+    The others may be named too, but "all" leaves them out.
+    """
+    known = dict.fromkeys([*choices, *others])
 
     def parse(text: str) -> list[str]:
         chosen = list(choices) if text == "all" else text.split(",")
-        if not set(chosen) <= set(choices):
-            raise argparse.ArgumentTypeError(f"choose from {', '.join(choices)}, or all")
+        if not set(chosen) <= set(known):
+            raise argparse.ArgumentTypeError(f"choose from {', '.join(known)}, or all")
         return chosen
 
     return parse

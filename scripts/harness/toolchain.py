@@ -1,44 +1,13 @@
 """The targets' tool chains, and the way from IL to a running program."""
 
-import platform
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.process import Command, Inapplicable, Unavailable, run
+from harness.process import Command, Inapplicable, run
+from harness.target import Target
 
-
-@dataclass(frozen=True)
-class Target:
-    name: str  # as -t takes it
-    machine: str  # as GNU triples and qemu spell it
-
-    @property
-    def native(self) -> bool:
-        return self.machine == platform.machine()
-
-    def tool(self, name: str) -> str:
-        """The GNU tool `name` (gcc, as, size) for this target."""
-        return name if self.native else f"{self.machine}-linux-gnu-{name}"
-
-    def launcher(self) -> list[str]:
-        """What goes before an executable's name to run it on this machine."""
-        if self.native:
-            return []
-        return [f"qemu-{self.machine}", "-L", f"/usr/{self.machine}-linux-gnu"]
-
-    def require(self) -> None:
-        for tool in [self.tool("gcc"), *self.launcher()[:1]]:
-            if not shutil.which(tool):
-                raise Unavailable(f"{tool} is not installed")
-
-    def link(self, inputs: Command, executable: Path) -> Command:
-        """Link sources or objects, and return the command that runs the result."""
-        run([self.tool("gcc"), "-w", "-o", executable, *inputs, "-lm", "-pthread"])
-        return [*self.launcher(), executable]
-
-
+# Those of Linux, which every test can use.
 TARGETS = {
     target.name: target
     for target in (
@@ -47,6 +16,9 @@ TARGETS = {
         Target("rv64", "riscv64"),
     )
 }
+# With those of other systems, which tests/e2e takes by name.
+OTHER_SYSTEMS: list[Target] = []
+EVERY_TARGET = TARGETS | {target.name: target for target in OTHER_SYSTEMS}
 HOST = next((target for target in TARGETS.values() if target.native), TARGETS["amd64_sysv"])
 FORMS = ("asm", "obj", "run")
 

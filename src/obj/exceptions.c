@@ -39,15 +39,13 @@ void ph_piece_exceptions(struct piece *piece, const struct exception_table *tabl
     }
 }
 
-/* A linker tells personalities apart by the symbol of a relocation, and not by its addend. That is
- * the section's, so in a file each cell has its own. */
 static struct string cell_section(struct object *object, symbol_index symbol)
 {
     struct string shared = section_at(object, ph_relocated_section(object))->name;
-    if (object->form->in_memory)
+    const char *prefix = format_of(object)->cell_prefix;
+    if (object->form->in_memory || !prefix)
         return shared;
-    struct string prefix = join_names(object->arena, shared, STRING(".DW.ref."));
-    return join_names(object->arena, prefix, symbol_name(object, symbol));
+    return join_names(object->arena, string_of(prefix), symbol_name(object, symbol));
 }
 
 static struct draft_place cell_of(struct object *object, symbol_index symbol)

@@ -10,10 +10,12 @@ enum name_match { MATCH_EXACT, MATCH_DOTTED, MATCH_PREFIX };
 
 /* What a section's name implies. */
 struct section_rule {
-    char name[16];
+    char name[32];
     uint8_t match; /* enum name_match */
     uint8_t type;  /* enum section_type */
     uint8_t flags; /* enum section_flags */
+    /* If not NULL, the name is another format's, and this is the section that it stands for. */
+    const char *stands_for;
 };
 
 enum dwarf_section {
@@ -31,16 +33,21 @@ struct object_format {
     const struct output_form *file_form; /* what `-c` writes */
     const struct asm_syntax *syntax;     /* see asm/syntax.h */
 
-    /* A symbol whose name starts so stays out of the symbol table, unless it is exported. */
+    /* An assembler keeps a label that starts so out of the symbol table. */
     const char *private_prefix;
 
     /* The first that matches a name counts. Those of `enum standard_section` come first, and the
      * last matches every name. */
     const struct section_rule *section_rules;
-    /* With the name of a function's own section after it, that of its constants. */
+    /* With the name of a function's own section after it, that of its constants. NULL if they
+     * go with all others. */
     const char *pool_prefix;
     const char *relocated_section; /* for read-only data that holds addresses */
     const char *exception_section; /* see exceptions.h */
+    /* With a symbol's name after it, the section of the cell through which exception tables reach
+     * that symbol. NULL if all cells go in the relocated section. */
+    const char *cell_prefix;
+    const char *maps_section; /* see maps.h */
     const char *dwarf_sections[NUM_DWARF_SECTIONS];
 
     /* Adds the flags that the IL's `section "NAME" "FLAGS"` states. Returns NULL, or what is wrong

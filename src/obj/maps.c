@@ -8,7 +8,7 @@
 #include <phial/maps.h>
 
 #include "obj/draft.h"
-#include "obj/section.h"
+#include "obj/format.h"
 
 struct return_site {
     symbol_index function;
@@ -104,10 +104,10 @@ void ph_file_stack_maps(struct object *object)
     struct map_tables *all = object->map_tables;
     if (!all)
         return;
-    struct draft draft = new_draft(object, STRING(PHIAL_MAPS_SECTION));
+    struct draft draft = new_draft(object, string_of(format_of(object)->maps_section));
     if (find_name(&object->section_names, draft.name) != NONE)
         ph_fail(object->arena->fault, PHIAL_ERR_INPUT, NONE,
-                "the section \"" PHIAL_MAPS_SECTION "\" is for stack maps alone");
+                "the section \"%s\" is for stack maps alone", format_of(object)->maps_section);
     all->section = ph_section_named(object, draft.name);
     for (uint32_t i = 0; i < all->tables.count; i++) {
         all->tables.at[i].start = buffer_size(&draft.bytes);

@@ -57,6 +57,12 @@ static inline bool starts_with(struct string name, struct string prefix)
     return name.length >= prefix.length && memcmp(name.at, prefix.at, prefix.length) == 0;
 }
 
+/* In every format, such a symbol stays out of the symbol table if it can, unless it is exported. */
+static inline bool is_private_name(struct string name)
+{
+    return starts_with(name, STRING(".L"));
+}
+
 static inline struct string join_names(struct arena *arena, struct string head, struct string tail)
 {
     char *at = NEW(arena, char, (uint64_t)head.length + tail.length);

@@ -15,7 +15,8 @@ enum {
     RELOC_ABS16,
     RELOC_ABS32,
     RELOC_ABS64,
-    RELOC_REL32, /* the distance from the field itself */
+    RELOC_REL32,      /* the distance from the field itself */
+    RELOC_IN_SECTION, /* 32 bits, from the start of a section that is not loaded */
     RELOC_FIRST_OF_TARGET
 };
 
@@ -53,7 +54,8 @@ reloc_patch ph_patch_absolute, ph_patch_distance;
     [RELOC_ABS16] = {ph_patch_absolute, .size = 2},                                                \
     [RELOC_ABS32] = {ph_patch_absolute, .size = 4},                                                \
     [RELOC_ABS64] = {ph_patch_absolute, .size = 8},                                                \
-    [RELOC_REL32] = {ph_patch_distance, RELOC_RELATIVE, 4}
+    [RELOC_REL32] = {ph_patch_distance, RELOC_RELATIVE, 4},                                        \
+    [RELOC_IN_SECTION] = {ph_patch_absolute, .size = 4}
 /* clang-format on */
 
 /* The kind for an address in 1, 2, 4 or 8 bytes. */

@@ -97,8 +97,9 @@ static section_index stated_section(struct object *object, const struct definiti
     if (problem)
         ph_refuse(object, definition, problem);
 
+    const char *other = rule_for(format_of(object), definition->section)->stands_for;
     section_index known = object->sections.count;
-    section_index index = ph_section_named(object, definition->section);
+    section_index index = ph_section_named(object, other ? string_of(other) : definition->section);
     struct section *section = section_at(object, index);
     if (index == known)
         section->flags = flags_of(format_of(object), definition);
@@ -142,7 +143,7 @@ section_index ph_section_of(struct object *object, const struct definition *defi
  * would keep the linker from dropping it. */
 section_index ph_pool_section_of(struct object *object, const struct definition *definition)
 {
-    if (!definition->section.at)
+    if (!definition->section.at || !format_of(object)->pool_prefix)
         return RODATA_SECTION;
     struct string prefix = string_of(format_of(object)->pool_prefix);
     return ph_section_named(object, join_names(object->arena, prefix, definition->section));

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from harness.process import Inapplicable, expect_output, run
+from harness.process import Inapplicable, expect_output
 
 ROOT = Path(__file__).resolve().parents[2]
 RUN_TIME = ROOT / "tests" / "collector" / "runtime.c"
@@ -13,10 +13,8 @@ def run_time(backend, folder, *options):
     """The collector, as an object. It has no frame pointer but what PHIAL_CALLER() asks for."""
     if backend.form == "run":
         raise Inapplicable("it needs a linker")
-    output = folder / "runtime.o"
     flags = ["-O2", "-fomit-frame-pointer", f"-I{ROOT / 'include'}", *options]
-    run([backend.target.tool("gcc"), *flags, "-c", "-o", output, RUN_TIME])
-    return output
+    return backend.target.compile_c(RUN_TIME, folder / "runtime.o", flags)
 
 
 def check_random(oracle, seeds, backend, folder):

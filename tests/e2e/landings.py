@@ -11,8 +11,7 @@ def run_times(backend, folder):
     """Those of tests/collector and tests/exceptions."""
     collector, output = run_time(backend, folder), folder / "exceptions.o"
     source = ROOT / "tests" / "exceptions" / "runtime.c"
-    run([backend.target.tool("gcc"), "-fasynchronous-unwind-tables", "-c", "-o", output, source])
-    return (collector, output)
+    return (collector, backend.target.compile_c(source, output, ["-fasynchronous-unwind-tables"]))
 
 
 def check_random(oracle, seeds, backend, folder):

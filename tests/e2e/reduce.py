@@ -19,7 +19,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from harness.process import Failure, attempt, expect_output, parse_with_options, run
-from harness.toolchain import FORMS, HOST, TARGETS, Backend
+from harness.toolchain import EVERY_TARGET, FORMS, HOST, Backend
 from oracle import Oracle
 
 SECONDS_PER_RUN = 3
@@ -219,12 +219,12 @@ def main():
     )
     parser.add_argument("phial", type=Path)
     parser.add_argument("program", help="a seed, or a file that is laid out as the seeds are")
-    parser.add_argument("-t", "--target", choices=TARGETS, default=HOST.name)
+    parser.add_argument("-t", "--target", choices=EVERY_TARGET, default=HOST.name)
     parser.add_argument("-f", "--form", choices=FORMS, default="asm", help="run is the fastest")
     parser.add_argument("--oracle", type=Path, help="tests/oracle.programs, if not beside phial")
     parser.add_argument("--traces", action="store_true", help="judge by oracle.traces, in process")
     args, options = parse_with_options(parser)
-    backend = Backend(args.phial.resolve(), TARGETS[args.target], args.form, options)
+    backend = Backend(args.phial.resolve(), EVERY_TARGET[args.target], args.form, options)
     oracle = Oracle.find(args.oracle, backend.path)
     if args.traces:
         tool = oracle.tool.with_name("oracle.traces")

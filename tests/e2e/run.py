@@ -17,7 +17,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from harness.process import Failure, Inapplicable, Unavailable, parse_with_options, some_of
-from harness.toolchain import FORMS, HOST, TARGETS, Backend
+from harness.toolchain import EVERY_TARGET, FORMS, HOST, TARGETS, Backend
 from harness.verdict import exit_status
 from suites import SUITES, Check
 
@@ -49,7 +49,8 @@ def parse_arguments():
     add("phial", type=Path, help="the compiler to test")
     add("suites", type=some_of(SUITES), help="one suite, or several joined by commas")
     add("names", nargs="*", help="run only the programs whose names contain one of these")
-    add("-t", "--targets", type=some_of(TARGETS), default=[HOST.name], help="joined by commas")
+    targets = some_of(TARGETS, EVERY_TARGET)
+    add("-t", "--targets", type=targets, default=[HOST.name], help="joined by commas; all: Linux's")
     add("-f", "--forms", type=some_of(FORMS), default=["asm"], help="asm, obj, run or all")
     add("-m", "--matrix", action="store_true", help="try each level, allocator and --regs")
     add("-p", "--profiled", action="store_true", help="record a profile, then compile with it")
@@ -67,7 +68,7 @@ def parse_arguments():
 
 
 def backends(args):
-    for target in (TARGETS[name] for name in args.targets):
+    for target in (EVERY_TARGET[name] for name in args.targets):
         for form in args.forms:
             if form != "run" or target.native:
                 for options in MATRIX if args.matrix else [()]:
@@ -88,6 +89,7 @@ def perform(check: Check, backend: Backend, args):
     folder = Path(tempfile.mkdtemp(prefix="phial-test-"))
     outcome, reason = "passed", ""
     try:
+        backend.target.admit(check.name)
         backend.target.require()
         if args.profiled:
             run_profiled(check, backend, folder)

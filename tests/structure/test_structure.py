@@ -20,7 +20,10 @@ BUILD = Path(sys.argv.pop(1))
 ALLOCATOR = ["base", "graph", "regalloc"]
 BACK_END = ["explain", "ir", "il", "build", "opt", "obj", "mach", "target", "driver"]
 LAYERS = ["base", "host", "graph", "regalloc", *BACK_END]
-OBJ = ["obj", "obj/binary", "obj/dwarf", "obj/asm", "obj/elf", "obj/memory"]
+OBJ = [
+    "obj",
+    *(f"obj/{name}" for name in ["binary", "dwarf", "asm", "elf", "macho", "coff", "memory"]),
+]
 # C11's headers, less <threads.h> and <signal.h>: what those do is the host's business too.
 ISO_C = (
     r"(assert|complex|w?ctype|errno|fenv|float|inttypes|iso646|limits|locale|(tg)?math|setjmp|time"

@@ -26,6 +26,9 @@ void ph_choose_label_prefix(struct object *object);
 /* Writes how the labels of a function start, and returns the end. */
 char *ph_write_label_prefix(char *to, const struct object *object, symbol_index function);
 
+/* A generated name for a symbol. Each letter `kind` gives it another. */
+struct string ph_make_alias(struct object *object, char kind, symbol_index symbol);
+
 /* ---- data.c --------------------------------------------------------------------------------- */
 
 /* Writes any bytes as a string that GNU as reads back unchanged. */
@@ -41,6 +44,9 @@ void ph_put_items(struct object *object, const struct definition *definition, se
 /* ---- draft.c and code.c --------------------------------------------------------------------- */
 
 void ph_print_draft(const struct draft *draft, section_index section, uint32_t align);
+
+/* The label at the start of the draft in a section, plus `byte`, to the end of the line. */
+void ph_put_draft_place(struct object *object, section_index section, uint32_t byte);
 
 /* The label of a draft that is filed as a part. */
 void ph_put_part_label(struct object *object, uint32_t number);

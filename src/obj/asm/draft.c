@@ -7,11 +7,21 @@ static void put_point(struct object *object, symbol_index function, code_point p
     object->out.next = ph_write_unsigned(ph_write_label_prefix(to, object, function), point);
 }
 
-/* The label at the start of the draft in a section. */
+/* The label at the start of the draft in a section. Some formats have a comma in the name. */
 static void put_start(struct object *object, section_index section)
 {
+    struct string name = section_at(object, section)->name;
     put_text(&object->out, object->label_prefix);
-    put_string(&object->out, section_at(object, section)->name);
+    for (uint32_t i = 0; i < name.length; i++)
+        put_char(&object->out, (char)(name.at[i] == ',' ? '.' : name.at[i]));
+}
+
+void ph_put_draft_place(struct object *object, section_index section, uint32_t byte)
+{
+    put_start(object, section);
+    put_char(&object->out, '+');
+    put_unsigned(&object->out, byte);
+    put_char(&object->out, '\n');
 }
 
 void ph_put_part_label(struct object *object, uint32_t number)
@@ -24,7 +34,8 @@ void ph_put_part_label(struct object *object, uint32_t number)
 static void print_field(struct object *object, const struct draft_field *field)
 {
     struct buffer *out = &object->out;
-    put_text(out, field->size == 4 ? "\t.long " : "\t.quad ");
+    if (field->kind != FIELD_LINK)
+        put_text(out, field->size == 4 ? "\t.long " : "\t.quad ");
     switch ((enum field_kind)field->kind) {
     case FIELD_ADDRESS:
         put_point(object, field->function, field->point);
@@ -48,10 +59,8 @@ static void print_field(struct object *object, const struct draft_field *field)
         put_text(out, "-.");
         break;
     case FIELD_LINK:
-        put_start(object, field->section);
-        put_char(out, '+');
-        put_unsigned(out, field->byte);
-        break;
+        syntax_of(object)->put_link(object, field->section, field->byte);
+        return;
     }
     put_char(out, '\n');
 }

@@ -49,3 +49,12 @@ char *ph_write_label_prefix(char *to, const struct object *object, symbol_index 
     *to++ = '_';
     return to;
 }
+
+struct string ph_make_alias(struct object *object, char kind, symbol_index symbol)
+{
+    char *start = NEW(object->arena, char, MAX_LABEL_PREFIX + 1 + MAX_DECIMAL_LENGTH);
+    memcpy(start, object->label_prefix, MAX_LABEL_PREFIX);
+    char *to = start + strlen(object->label_prefix);
+    *to++ = kind;
+    return (struct string){start, (uint32_t)(ph_write_unsigned(to, symbol) - start)};
+}

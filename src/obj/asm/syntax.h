@@ -28,6 +28,9 @@ struct asm_syntax {
     void (*close_function)(struct object *object, const struct definition *definition);
     void (*put_common)(struct object *object, const struct definition *definition, uint64_t size);
 
+    /* A FIELD_LINK: see draft.h. */
+    void (*put_link)(struct object *object, section_index section, uint32_t byte);
+
     const struct unwind_syntax *unwind;
 
     /* What ends the file. */

@@ -170,7 +170,7 @@ static struct fixup fixup_for(const struct object *object, const struct draft_fi
     if (field->kind == FIELD_LINK)
         return (struct fixup){.addend = (int64_t)(field->draft_start + field->byte),
                               .index = field->section,
-                              .kind = RELOC_ABS32,
+                              .kind = RELOC_IN_SECTION,
                               .to_section = true};
     if (field->kind == FIELD_PLACE)
         return (struct fixup){.addend = (int64_t)field->place.offset,

@@ -40,4 +40,9 @@ void ph_place_data(struct object *object, const struct definition *definition, s
 void ph_place_piece(struct object *object, const struct piece *piece, section_index index);
 void ph_place_draft(const struct draft *draft, section_index index, uint32_t align);
 
+static inline bool is_local(const struct site *site)
+{
+    return site->definition && !site->definition->exported && site->section != NONE;
+}
+
 #endif

@@ -30,11 +30,6 @@ const char *ph_elf_read_flags(struct string text, unsigned *flags);
 /* Adds the note that tells which checks of control flow the code passes. */
 void ph_elf_claim_features(struct object *object);
 
-static inline bool is_private_name(struct string name)
-{
-    return starts_with(name, STRING(PRIVATE_PREFIX));
-}
-
 /* An assembler lists a hidden name even if nothing uses it, and a linker then demands a definition.
  * So one that must be defined elsewhere is left to be hidden there. */
 static inline bool is_marked_hidden(const struct module *module, symbol_index symbol)

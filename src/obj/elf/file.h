@@ -5,7 +5,7 @@
 #ifndef PHIAL_OBJ_ELF_FILE_H
 #define PHIAL_OBJ_ELF_FILE_H
 
-#include "obj/binary/contents.h"
+#include "obj/binary/stream.h"
 #include "obj/elf/conventions.h"
 
 enum { HEADER_SIZE = 64, SECTION_HEADER_SIZE = 64, SYMBOL_SIZE = 24, RELA_SIZE = 24 };
@@ -56,7 +56,7 @@ struct elf {
     struct buffer strings, symbol_table, wide_indices;
     VEC(struct section_header) headers;
     bool retains; /* some section has SECTION_RETAIN */
-    uint64_t written;
+    struct stream stream;
 };
 
 /* write.c: makes the file and writes it, by the steps below. */
@@ -79,11 +79,6 @@ uint64_t ph_elf_assign_offsets(struct elf *elf);
 static inline const struct elf_reloc *elf_reloc_of(const struct elf *elf, const struct fixup *fixup)
 {
     return &elf->machine->relocs[fixup->kind];
-}
-
-static inline bool is_local(const struct site *site)
-{
-    return site->definition && !site->definition->exported && site->section != NONE;
 }
 
 /* Returns its offset among the strings. */

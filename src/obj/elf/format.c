@@ -1,15 +1,15 @@
 /* ELF's row, and the form that its object files are. */
+#include <phial/maps.h>
+
 #include "obj/dwarf/frames.h"
-#include "obj/dwarf/info.h"
-#include "obj/dwarf/lines.h"
+#include "obj/dwarf/source.h"
 #include "obj/elf/file.h"
 #include "obj/elf/syntax.h"
 
 /* The object's `state`: what its pieces' events have become so far. */
 struct tables {
     struct frame_table frames;
-    struct draft lines;
-    struct debug_info debug_info;
+    struct source_tables source;
 };
 
 static void open_file(struct object *object)
@@ -23,19 +23,13 @@ static void add_piece(struct object *object, const struct piece *piece, section_
     struct tables *tables = object->state;
     ph_place_piece(object, piece, section);
     ph_add_frame(&tables->frames, object, piece);
-    if (piece->scopes.count) {
-        ph_add_to_line_table(&tables->lines, object, piece);
-        ph_debug_info_add(&tables->debug_info, object, piece);
-    }
+    add_to_source_tables(&tables->source, object, piece);
 }
 
 static void finish_file(struct object *object)
 {
     struct tables *tables = object->state;
-    if (tables->debug_info.functions.count) {
-        ph_close_line_table(&tables->lines);
-        ph_file_debug_info(&tables->debug_info, &tables->lines);
-    }
+    file_source_tables(&tables->source);
     ph_elf_claim_features(object);
     ph_file_frames(&tables->frames);
     section_at(object, ph_section_named(object, STRING(STACK_NOTE)))->is_used = true;
@@ -66,6 +60,10 @@ const struct object_format ph_elf = {
     .pool_prefix = POOL_PREFIX,
     .relocated_section = ".data.rel.ro",
     .exception_section = ".gcc_except_table",
+    /* A linker tells personalities apart by the symbol of a relocation, and not by its addend. That
+     * is the section's, so each cell has its own. */
+    .cell_prefix = ".data.rel.ro.DW.ref.",
+    .maps_section = PHIAL_MAPS_SECTION,
     .dwarf_sections = {[DWARF_FRAMES] = ".eh_frame",
                        [DWARF_LINES] = ".debug_line",
                        [DWARF_INFO] = ".debug_info",

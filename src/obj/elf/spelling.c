@@ -3,6 +3,7 @@
  * name. `.weakref` is the one alias that leaves relocations against the real symbol. */
 #include "obj/elf/spelling.h"
 
+#include "obj/asm/assembly.h"
 #include "obj/elf/conventions.h"
 
 /* What the assembler calls the sections that it makes itself. */
@@ -51,15 +52,6 @@ static bool names_a_section(const struct object *object, const struct name_set *
     return ph_find_section(object, name) < NUM_STANDARD_SECTIONS;
 }
 
-static struct string make_alias(struct object *object, char kind, symbol_index symbol)
-{
-    char *start = NEW(object->arena, char, MAX_LABEL_PREFIX + 1 + MAX_DECIMAL_LENGTH);
-    memcpy(start, object->label_prefix, MAX_LABEL_PREFIX);
-    char *to = start + strlen(object->label_prefix);
-    *to++ = kind;
-    return (struct string){start, (uint32_t)(ph_write_unsigned(to, symbol) - start)};
-}
-
 /* The letters that follow the label prefix: an alias stands beside the symbol's own name, and a
  * substitute takes its place. */
 enum { ALIAS = 'a', SUBSTITUTE = 's' };
@@ -73,10 +65,10 @@ static struct string spell(struct object *object, const struct name_set *stated,
         symbol->definition == NONE ? NULL : &module->definitions.at[symbol->definition];
 
     if (definition && definition->is_block)
-        return make_alias(object, SUBSTITUTE, index);
+        return ph_make_alias(object, SUBSTITUTE, index);
     if (names_a_section(object, stated, name)) {
         if (definition && !definition->exported && !definition->common)
-            return make_alias(object, SUBSTITUTE, index);
+            return ph_make_alias(object, SUBSTITUTE, index);
         ph_fail(object->arena->fault, PHIAL_ERR_INPUT, definition ? definition->place : NONE,
                 "the global symbol $\"%.*s\" is named as a section, which assembly cannot express; "
                 "an object file can",
@@ -85,7 +77,7 @@ static struct string spell(struct object *object, const struct name_set *stated,
     if (!needs_alias(symbol))
         return name;
 
-    struct string alias = make_alias(object, ALIAS, index);
+    struct string alias = ph_make_alias(object, ALIAS, index);
     struct buffer *out = &object->out;
     put_text(out, "\t.weakref ");
     put_string(out, alias);

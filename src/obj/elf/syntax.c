@@ -85,6 +85,12 @@ static void put_common(struct object *object, const struct definition *definitio
     put_char(out, '\n');
 }
 
+static void put_link(struct object *object, section_index section, uint32_t byte)
+{
+    put_text(&object->out, "\t.long ");
+    ph_put_draft_place(object, section, byte);
+}
+
 static void declare_symbols(struct object *object)
 {
     const struct module *module = object->module;
@@ -114,6 +120,7 @@ const struct asm_syntax ph_elf_syntax = {
     .close_data = close_data,
     .close_function = close_function,
     .put_common = put_common,
+    .put_link = put_link,
     .unwind = &ph_cfi_syntax,
     .finish = put_notes,
 };

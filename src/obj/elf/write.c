@@ -1,28 +1,7 @@
-/* Writes an ELF file from start to end, so that it may go down a pipe. */
+/* Writes an ELF file. */
 #include "obj/elf/file.h"
 
 enum { ET_REL = 1, ELFOSABI_GNU = 3 };
-
-/* Writes `size` bytes, or zeros if `bytes` is NULL, in steps that keep the buffer small. */
-static void put_span(struct elf *elf, const void *bytes, uint64_t size)
-{
-    enum { STEP = 8 * 1024 };
-    struct buffer *out = &elf->object->out;
-    for (uint64_t at = 0; at < size; at += STEP) {
-        size_t step = (size_t)MIN(size - at, STEP);
-        if (bytes)
-            memcpy(buffer_room(out, step), (const char *)bytes + at, step);
-        else
-            memset(buffer_room(out, step), 0, step);
-        out->next += step;
-    }
-    elf->written += size;
-}
-
-static void pad_to(struct elf *elf, uint64_t offset)
-{
-    put_span(elf, NULL, offset - elf->written);
-}
 
 static void put_file_header(struct elf *elf, uint64_t headers_offset)
 {
@@ -39,22 +18,19 @@ static void put_file_header(struct elf *elf, uint64_t headers_offset)
     store_le16(header + 58, SECTION_HEADER_SIZE);
     store_le16(header + 60, count < SHN_LORESERVE ? count : 0);
     store_le16(header + 62, count - 1 < SHN_LORESERVE ? count - 1 : SHN_XINDEX);
-    put_span(elf, header, sizeof header);
+    put_span(&elf->stream, header, sizeof header);
 }
 
 static void put_section(struct elf *elf, const struct section_header *header)
 {
-    pad_to(elf, header->offset);
+    pad_to(&elf->stream, header->offset);
     if (header->table) {
-        put_span(elf, header->table->start, header->size);
+        put_span(&elf->stream, header->table->start, header->size);
     } else if (header->type == SHT_RELA) {
         ph_elf_put_relocations(elf, header->contents, header->anchor);
-        elf->written += header->size;
+        elf->stream.written += header->size;
     } else {
-        for (const struct extent *extent = header->contents->first; extent; extent = extent->next) {
-            pad_to(elf, header->offset + extent->offset);
-            put_span(elf, extent->bytes, extent->size);
-        }
+        put_extents(&elf->stream, header->contents, header->offset);
     }
 }
 
@@ -83,7 +59,8 @@ void ph_elf_write(struct object *object)
                       .symbols = NEW(arena, uint32_t, object->module->symbols.count),
                       .strings = {.arena = arena},
                       .symbol_table = {.arena = arena},
-                      .wide_indices = {.arena = arena}};
+                      .wide_indices = {.arena = arena},
+                      .stream = {&object->out, 0}};
     put_char(&elf.strings, 0);
     VEC_PUSH(arena, elf.headers, (struct section_header){0});
     for (section_index i = 0; i < num_sections; i++) {
@@ -99,7 +76,7 @@ void ph_elf_write(struct object *object)
     put_file_header(&elf, headers_offset);
     for (uint32_t i = 1; i < elf.headers.count; i++)
         put_section(&elf, &elf.headers.at[i]);
-    pad_to(&elf, headers_offset);
+    pad_to(&elf.stream, headers_offset);
     for (uint32_t i = 0; i < elf.headers.count; i++)
         put_section_header(&object->out, &elf.headers.at[i]);
 }

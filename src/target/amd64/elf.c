@@ -10,16 +10,17 @@ enum { FEATURE_IBT = 1 << 0, FEATURE_SHSTK = 1 << 1 };
 /* RELOC_GOTPCREL is not the X variant, which GNU ld turns into a 32-bit address even for data above
  * 2 GiB. It still turns this one's load into a lea. */
 static const struct elf_reloc relocs[] = {
-    [RELOC_ABS8] = {.type = 14},     /* R_X86_64_8 */
-    [RELOC_ABS16] = {.type = 12},    /* R_X86_64_16 */
-    [RELOC_ABS32] = {.type = 10},    /* R_X86_64_32 */
-    [RELOC_ABS64] = {.type = 1},     /* R_X86_64_64 */
-    [RELOC_REL32] = {.type = 2},     /* R_X86_64_PC32 */
-    [RELOC_PC32] = {.type = 2},      /* R_X86_64_PC32 */
-    [RELOC_PLT32] = {.type = 4},     /* R_X86_64_PLT32 */
-    [RELOC_GOTPCREL] = {.type = 9},  /* R_X86_64_GOTPCREL */
-    [RELOC_GOTTPOFF] = {.type = 22}, /* R_X86_64_GOTTPOFF */
-    [RELOC_TPOFF32] = {.type = 23},  /* R_X86_64_TPOFF32 */
+    [RELOC_ABS8] = {.type = 14},       /* R_X86_64_8 */
+    [RELOC_ABS16] = {.type = 12},      /* R_X86_64_16 */
+    [RELOC_ABS32] = {.type = 10},      /* R_X86_64_32 */
+    [RELOC_ABS64] = {.type = 1},       /* R_X86_64_64 */
+    [RELOC_REL32] = {.type = 2},       /* R_X86_64_PC32 */
+    [RELOC_IN_SECTION] = {.type = 10}, /* R_X86_64_32 */
+    [RELOC_PC32] = {.type = 2},        /* R_X86_64_PC32 */
+    [RELOC_PLT32] = {.type = 4},       /* R_X86_64_PLT32 */
+    [RELOC_GOTPCREL] = {.type = 9},    /* R_X86_64_GOTPCREL */
+    [RELOC_GOTTPOFF] = {.type = 22},   /* R_X86_64_GOTTPOFF */
+    [RELOC_TPOFF32] = {.type = 23},    /* R_X86_64_TPOFF32 */
 };
 
 /* For @GOTPCREL, assemblers would choose the X variant. */

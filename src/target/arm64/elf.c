@@ -12,6 +12,7 @@ static const struct elf_reloc relocs[] = {
     [RELOC_ABS32] = {.type = 258},           /* R_AARCH64_ABS32 */
     [RELOC_ABS64] = {.type = 257},           /* R_AARCH64_ABS64 */
     [RELOC_REL32] = {.type = 261},           /* R_AARCH64_PREL32 */
+    [RELOC_IN_SECTION] = {.type = 258},      /* R_AARCH64_ABS32 */
     [RELOC_CALL26] = {.type = 283},          /* R_AARCH64_CALL26 */
     [RELOC_JUMP26] = {.type = 282},          /* R_AARCH64_JUMP26 */
     [RELOC_PAGE] = {.type = 275},            /* R_AARCH64_ADR_PREL_PG_HI21 */

@@ -13,6 +13,7 @@ static const struct elf_reloc relocs[] = {
     [RELOC_ABS32] = {.type = 1},                  /* R_RISCV_32 */
     [RELOC_ABS64] = {.type = 2},                  /* R_RISCV_64 */
     [RELOC_REL32] = {.type = 57},                 /* R_RISCV_32_PCREL */
+    [RELOC_IN_SECTION] = {.type = 1},             /* R_RISCV_32 */
     [RELOC_CALL_PAIR] = {.type = 19},             /* R_RISCV_CALL_PLT */
     [RELOC_PAIR] = {23, PCREL_LO12_I},            /* R_RISCV_PCREL_HI20 */
     [RELOC_STORE_PAIR] = {23, PCREL_LO12_S},      /* R_RISCV_PCREL_HI20 */
