@@ -206,7 +206,7 @@ static const char *damage(struct func *f, int kind)
         inst_at(f, 4)->block = 2;
         return "linked wrongly";
     case 8:
-        inst_at(f, 3)->op = OP_MULH;
+        inst_at(f, 3)->op = OP_COPYSIGN;
         return "impossible type";
     default:
         return NULL;

@@ -194,6 +194,13 @@ static bool assigns_a_recomputable_value(const phial_ra_func *func)
     return false;
 }
 
+/* A root that holds another value than the map says is refused, even if the two are always equal.
+ */
+static bool blames_a_read(const char *error)
+{
+    return strstr(error, " reads ") && !strstr(error, "the collector changes");
+}
+
 /* Returns whether the damage was real. */
 static bool compare_verdicts(phial_ra *ra, uint64_t seed, const struct victim *v)
 {
@@ -204,9 +211,8 @@ static bool compare_verdicts(phial_ra *ra, uint64_t seed, const struct victim *v
     simulation.num_paths = MANY_PATHS;
     if (!works && status != PHIAL_ERR_CHECK)
         complaint = "the checker accepts a result that misbehaves";
-    else if (works && strstr(phial_ra_error(ra), " reads ") &&
-             v->func->num_blocks <= SMALL_FUNCTION && !assigns_a_recomputable_value(v->func) &&
-             simulate(&simulation))
+    else if (works && blames_a_read(phial_ra_error(ra)) && v->func->num_blocks <= SMALL_FUNCTION &&
+             !assigns_a_recomputable_value(v->func) && simulate(&simulation))
         complaint = "the checker blames a read that is right on every path";
     if (complaint) {
         report_failure(ra, seed, v->func, &v->result);
