@@ -73,9 +73,9 @@ typedef struct phial_binder {
 } phial_binder;
 
 /* The heap's entry called `name`, which is made, with no definition, if there is none yet. Code
- * that is loaded later and uses that name without defining it gets the entry, and its resolver is
- * not asked. With NULL for `name`, the entry is always new. `name` and `binder` are copied, and
- * `binder` may be NULL. Returns NULL when out of memory. */
+ * that is loaded later and uses that name, and does not define it or does so as a weak function,
+ * gets the entry, and its resolver is not asked. With NULL for `name`, the entry is always new.
+ * `name` and `binder` are copied, and `binder` may be NULL. Returns NULL when out of memory. */
 PHIAL_API phial_entry *phial_heap_declare(phial_heap *heap, const char *name,
                                           const phial_binder *binder);
 

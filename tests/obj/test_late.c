@@ -84,6 +84,38 @@ static void a_symbol_is_compiled_at_its_first_call_and_redefined(void **state)
     phial_free(lazy.context);
 }
 
+/* Returns -1 for 0, and otherwise what $f does for 0: by a call, a tail call or its address. */
+#define RECURSIVE                                                                                  \
+    "data $table = { l $f }\n%s function l $f(l %%x) {\n@start\njnz %%x, @again, @end\n"           \
+    "@again\n%s\n@end\nret -1\n}\n"
+
+static void a_weak_function_gives_way_to_its_entry(void **state)
+{
+    (void)state;
+    static const char *const calls[] = {"%y =l call $f(l 0)\nret %y", "tail $f(l 0)",
+                                        "%p =l loadl $table\n%y =l call %p(l 0)\nret %y",
+                                        "%p =l add $f, %x\n%p =l sub %p, 1\ntail %p(l 0)"};
+    for (size_t i = 0; i < 2 * sizeof calls / sizeof *calls; i++) {
+        phial_heap *heap;
+        phial_context *context = new_context(&(phial_heap_options){.debugger = i % 2}, &heap);
+        phial_code *earlier = load_il(context, twice, RECURSIVE, "weak", calls[i / 2]);
+        phial_entry *entry = phial_heap_declare(heap, "f", NULL);
+        phial_code *weak = load_il(context, twice, RECURSIVE, "weak", calls[i / 2]);
+        phial_code *strong = load_il(context, twice, RECURSIVE, "export", calls[i / 2]);
+        phial_entry_define(entry, (phial_function)f_of(weak));
+        assert_int_equal(f_of(weak)(1), -1);
+        phial_entry_define(entry, (phial_function)twice);
+        assert_int_equal(f_of(weak)(1), 0);
+        assert_int_equal(f_of(weak)(0), -1);
+        assert_int_equal(f_of(strong)(1), -1);
+        assert_int_equal(f_of(earlier)(1), -1);
+        phial_code_free(earlier);
+        phial_code_free(weak);
+        phial_code_free(strong);
+        phial_free(context);
+    }
+}
+
 static phial_function define_meanwhile(void *user, phial_entry *entry)
 {
     (void)user;
@@ -281,6 +313,7 @@ int main(int argc, char **argv)
         rounds = strtol(argv[1], NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_symbol_is_compiled_at_its_first_call_and_redefined),
+        cmocka_unit_test(a_weak_function_gives_way_to_its_entry),
         cmocka_unit_test(a_definition_overtakes_the_binder),
         cmocka_unit_test(each_name_has_one_symbol),
         cmocka_unit_test(threads_that_arrive_together_bind_once),

@@ -1,5 +1,20 @@
 /* What a linker would do: finding symbols, and making each field refer to its own. */
+#include "obj/memory/late.h"
 #include "obj/memory/loader.h"
+
+static const char *terminated_name(const struct object *object, symbol_index symbol)
+{
+    return join_names(object->arena, symbol_name(object, symbol), STRING("\0")).at;
+}
+
+/* The entry to which a weak function gives way, or 0. */
+static uint64_t find_override(const struct loader *loader, symbol_index symbol)
+{
+    if (!has_attribute(loader->object->module, symbol, ATTRIBUTE_WEAK) ||
+        !site_of(loader, symbol)->definition->is_function)
+        return 0;
+    return (uintptr_t)ph_late_lookup(loader->heap, terminated_name(loader->object, symbol));
+}
 
 /* Returns 0 for a boundary, which has no address yet, and for a weak symbol that is missing. */
 static uint64_t resolve(struct loader *loader, symbol_index symbol)
@@ -8,8 +23,8 @@ static uint64_t resolve(struct loader *loader, symbol_index symbol)
     struct string name = symbol_name(object, symbol);
     void *address = NULL;
     if (loader->resolver->resolve)
-        address = loader->resolver->resolve(loader->resolver->user,
-                                            join_names(object->arena, name, STRING("\0")).at);
+        address =
+            loader->resolver->resolve(loader->resolver->user, terminated_name(object, symbol));
     if (address)
         return (uintptr_t)address;
     switch (symbol) {
@@ -36,11 +51,13 @@ static void survey_fixups(struct loader *loader, const struct section *section, 
             continue;
         unsigned properties = reloc_info_of(loader->object, fixup->kind)->properties;
         assert(!(properties & RELOC_THREAD));
-        bool is_outside = !site_of(loader, fixup->index)->definition;
-        if (is_outside && !is_resolved[fixup->index]) {
+        bool is_defined = site_of(loader, fixup->index)->definition;
+        if (!is_resolved[fixup->index]) {
             is_resolved[fixup->index] = true;
-            loader->addresses[fixup->index] = resolve(loader, fixup->index);
+            loader->addresses[fixup->index] =
+                is_defined ? find_override(loader, fixup->index) : resolve(loader, fixup->index);
         }
+        bool is_outside = !is_defined || loader->addresses[fixup->index];
         if (properties & RELOC_GOT || (is_outside && properties & RELOC_CALL))
             VEC_PUSH(loader->object->arena, loader->indirect, fixup);
     }

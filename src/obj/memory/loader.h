@@ -58,7 +58,7 @@ struct loader {
 
 /* The steps, in order. Each may fail through the object's fault. */
 
-/* link.c: resolves each undefined symbol once. */
+/* link.c: resolves each undefined symbol once, and each weak function that has an entry. */
 void ph_resolve_symbols(struct loader *loader);
 
 /* layout.c: sets the spots and the sizes, with every stub that may be needed. It is for a pool if

@@ -94,7 +94,8 @@ void ph_define_symbols(struct loader *loader)
         struct spot spot = spot_of(loader, site);
         bool is_thread_local = is_thread_part(section_at(object, site->section));
         void *address = is_thread_local ? add_descriptor(loader, spot) : address_of(loader, spot);
-        loader->addresses[object->placed.at[i]] = (uintptr_t)address;
+        if (!loader->addresses[object->placed.at[i]]) /* or else it has given way to an entry */
+            loader->addresses[object->placed.at[i]] = (uintptr_t)address;
         if (is_exported_data(site->definition))
             list_symbol(loader, number++, site->definition, address)->is_thread_local =
                 is_thread_local;
