@@ -117,6 +117,22 @@ static void a_test_shares_its_arithmetic_and_cancels_its_promise(void **state)
     assert_occurs(0, "nsw");
 }
 
+static void a_selection_of_constants_is_tested_by_its_condition(void **state)
+{
+    (void)state;
+    static const char *const tests[] = {"ceql", "cnel", "ceqw", "cnew"};
+    static const char *const constants[] = {"2", "1", "3", "4294967298"};
+    for (unsigned i = 0; i < 4 * 4 * 4 * 2; i++) {
+        Text il = {0};
+        text_append(&il, FUNCTION "%c =w csltl %x, 3\n");
+        text_add(&il, "%%v =l select %s, 2, %s\n%%r =l %s %%v, %s\nret %%r\n}",
+                 i / 64 ? "%w" : "%c", constants[i % 4], tests[i / 4 % 4], constants[i / 16 % 4]);
+        try_il(il.bytes);
+        assert_occurs(0, "select");
+        text_free(&il);
+    }
+}
+
 static void the_line_before_a_test_may_reassign_a_temporary(void **state)
 {
     (void)state;
@@ -204,6 +220,7 @@ int main(void)
         cmocka_unit_test(constants_fold_as_they_run),
         cmocka_unit_test(known_bits_settle_tests_and_extremes),
         cmocka_unit_test(a_test_shares_its_arithmetic_and_cancels_its_promise),
+        cmocka_unit_test(a_selection_of_constants_is_tested_by_its_condition),
         cmocka_unit_test(the_line_before_a_test_may_reassign_a_temporary),
         cmocka_unit_test(sums_that_are_joined_keep_what_both_promise),
         cmocka_unit_test(a_promise_decides_comparisons_in_its_own_order),

@@ -24,6 +24,25 @@ static bool is_object(const struct func *f, ref r)
                                    f->module->symbols.at[inst->symbol].definition != NONE);
 }
 
+static bool selects_constants(const struct func *f, const struct inst *inst)
+{
+    return inst->op == OP_SELECT && inst_at(f, inst->args[1])->op == OP_CONST &&
+           inst_at(f, inst->args[2])->op == OP_CONST;
+}
+
+/* A dynamic language makes a truth value by selection, and then compares that with its false. */
+static ref test_condition_instead(struct folding *s, const struct inst *selection, uint64_t c)
+{
+    uint64_t mask = type_mask(s->inst.from);
+    bool if_true = (inst_at(s->f, selection->args[1])->bits & mask) == c;
+    bool if_false = (inst_at(s->f, selection->args[2])->bits & mask) == c;
+    if (if_true == if_false)
+        return decided(s, if_true ? IF_EQUAL : IF_GREATER);
+    ref condition = selection->args[0];
+    return compare_instead(s, negate_if(if_true, s->inst.sub), TYPE_W, condition,
+                           ph_const(s->f, TYPE_W, 0));
+}
+
 static ref fold_equality_with_const(struct folding *s, uint64_t c, uint64_t possible)
 {
     struct func *f = s->f;
@@ -31,6 +50,8 @@ static ref fold_equality_with_const(struct folding *s, uint64_t c, uint64_t poss
     const struct inst *a = inst_at(f, x);
     if (c & ~possible || (c == 0 && s->inst.from == TYPE_L && is_object(f, x)))
         return decided(s, IF_GREATER);
+    if (selects_constants(f, a) && !is_narrower(a->type, s->inst.from))
+        return test_condition_instead(s, a, c);
     if (possible != 1)
         return KEEP;
     bool inverts = (s->inst.sub == COND_EQ) == (c == 0);
