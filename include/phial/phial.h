@@ -203,6 +203,13 @@ PHIAL_API phial_status phial_write_perf_map(phial_context *context, const phial_
 PHIAL_API phial_status phial_write_profile(phial_context *context, const phial_code *code,
                                            const phial_writer *writer);
 
+/* The same for a client that compiles again: joins the counts so far of all the `codes`, and sets
+ * `*profile`, which is for phial_options. Its bytes are the context's, and last until this is next
+ * called. Fails with PHIAL_ERR_MEMORY, or PHIAL_ERR_INPUT if there is no code or one does not
+ * count; `*profile` is then empty. */
+PHIAL_API phial_status phial_get_profile(phial_context *context, phial_code *const *codes,
+                                         size_t num_codes, phial_source *profile);
+
 /* Runs the functions in .fini_array and .dtors, if the code is started and not yet stopped, and
  * leaves the code in place. */
 PHIAL_API void phial_code_stop(phial_code *code);

@@ -13,6 +13,7 @@ phial_context *phial_new(const phial_memory *client_memory)
     ph_arena_init(&context->module, &memory, &context->fault);
     ph_arena_init(&context->scratch, &memory, &context->fault);
     ph_arena_init(&context->output, &memory, &context->fault);
+    ph_arena_init(&context->profile, &memory, &context->fault);
     return context;
 }
 
@@ -45,6 +46,7 @@ static void free_context(phial_context *context)
     ph_heap_release(context->heap);
     phial_memory memory = context->memory;
     for_each_arena(context, ph_arena_free);
+    ph_arena_free(&context->profile);
     for (uint32_t i = 0; i < context->num_workers; i++) {
         phial_ra_free(context->workers[i]->ra);
         memory.release(memory.user, context->workers[i], sizeof(struct worker));

@@ -26,7 +26,8 @@ struct phial_context {
     struct fault fault;
     struct arena module; /* all that lasts for one compilation */
     struct arena scratch;
-    struct arena output; /* the object's, which borrows the fault of the thread that writes */
+    struct arena output;  /* the object's, which borrows the fault of the thread that writes */
+    struct arena profile; /* phial_get_profile()'s, which outlasts compilations */
     struct worker *workers[PHIAL_MAX_THREADS];
     uint32_t num_workers;
     const char *error, *warnings;
@@ -127,6 +128,10 @@ void ph_report_at(struct buffer *out, const struct compilation *c, source_place 
 /* Reads the sources, or the builder's module, with a last file that the compiler wrote, or NULL. */
 void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
                      const struct source *runtime);
+
+/* Opens a function in `arena`, as the steps first see it, and so as its counters are placed. */
+void ph_read_function(struct func *f, const struct module *module, definition_index definition,
+                      struct arena *arena, struct arena *scratch);
 
 /* Reads the sources and puts everything that is needed in the object, which is not yet finished. */
 void ph_compile_module(struct compilation *c, const struct source *sources, uint32_t num_sources);

@@ -2,6 +2,7 @@
 #include "build/built.h"
 #include "driver/context.h"
 #include "il/parse.h"
+#include "ir/collector/collector.h"
 
 void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
                      const struct source *runtime)
@@ -16,6 +17,14 @@ void ph_read_sources(struct compilation *c, const struct source *sources, uint32
     ph_copy_built(&c->module, c->builder, &context->module);
     if (runtime)
         ph_read_into(&c->module, NULL, 0, &around, &context->scratch);
+}
+
+void ph_read_function(struct func *f, const struct module *module, definition_index definition,
+                      struct arena *arena, struct arena *scratch)
+{
+    build_body(f, module, definition, arena, scratch);
+    restate_for_collector(f, scratch);
+    ph_func_gather(f, scratch);
 }
 
 void ph_report_at(struct buffer *out, const struct compilation *c, source_place place,

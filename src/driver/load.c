@@ -49,39 +49,51 @@ phial_function phial_code_function(const phial_code *code, const char *name)
 
 /* A perf map or a profile, while it is written. */
 struct report {
-    const struct image *image;
+    phial_code *const *codes;
+    size_t num_codes;
     struct buffer out;
 };
 
 static void write_perf_map(void *argument)
 {
     struct report *report = argument;
-    ph_image_write_perf_map(report->image, &report->out);
+    ph_image_write_perf_map((const struct image *)report->codes[0], &report->out);
     ph_buffer_flush(&report->out);
 }
 
 static void write_profile(void *argument)
 {
     struct report *report = argument;
-    const struct collector *collector = ph_image_lookup(report->image, COLLECTOR_NAME);
-    if (!collector)
-        ph_fail(report->out.arena->fault, PHIAL_ERR_INPUT, NONE,
-                "the code was not compiled to generate a profile");
-    char *record = buffer_room(&report->out, collector->room);
-    report->out.next = record + collector->collect(record);
-    ph_buffer_flush(&report->out);
+    struct fault *fault = report->out.arena->fault;
+    if (!report->num_codes)
+        ph_fail(fault, PHIAL_ERR_INPUT, NONE, "there is no code to take a profile of");
+    for (size_t i = 0; i < report->num_codes; i++) {
+        const phial_code *code = report->codes[i];
+        const struct counter_table *table = code ? phial_code_data(code, COUNTER_TABLE_NAME) : NULL;
+        if (!table)
+            ph_fail(fault, PHIAL_ERR_INPUT, NONE,
+                    "the code was not compiled to generate a profile");
+        ph_put_record(&report->out, table);
+    }
+    if (report->out.writer)
+        ph_buffer_flush(&report->out);
+}
+
+static phial_status make_report(phial_context *context, struct report *report, void (*work)(void *))
+{
+    context->error = "";
+    ph_arena_reset(report->out.arena);
+    if (ph_attempt(&context->fault, work, report) == PHIAL_OK)
+        return PHIAL_OK;
+    return ph_report_failure(&(struct request){.compilation.context = context});
 }
 
 static phial_status write_report(phial_context *context, const phial_code *code,
                                  const phial_writer *writer, void (*work)(void *))
 {
-    struct report report = {(const struct image *)code,
-                            {.arena = &context->scratch, .writer = writer}};
-    context->error = "";
-    ph_arena_reset(&context->scratch);
-    if (ph_attempt(&context->fault, work, &report) == PHIAL_OK)
-        return PHIAL_OK;
-    return ph_report_failure(&(struct request){.compilation.context = context});
+    phial_code *codes[] = {(phial_code *)code};
+    struct report report = {codes, 1, {.arena = &context->scratch, .writer = writer}};
+    return make_report(context, &report, work);
 }
 
 phial_status phial_write_perf_map(phial_context *context, const phial_code *code,
@@ -94,6 +106,16 @@ phial_status phial_write_profile(phial_context *context, const phial_code *code,
                                  const phial_writer *writer)
 {
     return write_report(context, code, writer, write_profile);
+}
+
+phial_status phial_get_profile(phial_context *context, phial_code *const *codes, size_t num_codes,
+                               phial_source *profile)
+{
+    struct report report = {codes, num_codes, {.arena = &context->profile}};
+    phial_status status = make_report(context, &report, write_profile);
+    *profile = (phial_source){"in memory", report.out.start,
+                              status == PHIAL_OK ? buffer_size(&report.out) : 0};
+    return status;
 }
 
 void phial_code_stop(phial_code *code)

@@ -40,8 +40,7 @@ static void append_runtime(struct compilation *c, const bool *live)
         if (!is_needed_function(c, live, d))
             continue;
         struct func f;
-        build_body(&f, module, d, &c->context->output, scratch);
-        ph_func_gather(&f, scratch);
+        ph_read_function(&f, module, d, &c->context->output, scratch);
         functions[count] = ph_place_counters(&f, profiling->units[d]);
         profiling->first_counter[d] = num_counters;
         num_counters += functions[count++].num_counters;

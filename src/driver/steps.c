@@ -17,18 +17,10 @@ static const struct definition *definition_of(const struct task *task)
     return &task->compilation->module.definitions.at[task->definition];
 }
 
-static void restate(const struct task *task, struct func *f)
-{
-    if (UNLIKELY(f->has_references | f->has_guards))
-        restate_for_collector(f, &task->worker->scratch);
-}
-
 static bool parse(struct task *task)
 {
-    build_body(&task->func, &task->compilation->module, task->definition, &task->worker->function,
-               &task->worker->scratch);
-    restate(task, &task->func);
-    ph_func_gather(&task->func, &task->worker->scratch);
+    ph_read_function(&task->func, &task->compilation->module, task->definition,
+                     &task->worker->function, &task->worker->scratch);
     return true;
 }
 
@@ -48,9 +40,10 @@ static void lower(const struct task *task, struct func *f)
         ph_begin_variables(f, task->compilation->options.unoptimised, &task->worker->scratch);
 }
 
-static void lower_callee(const void *task, struct func *callee)
+static void lower_callee(const void *argument, struct func *callee)
 {
-    restate(task, callee);
+    const struct task *task = argument;
+    restate_for_collector(callee, &task->worker->scratch);
     lower(task, callee);
 }
 

@@ -54,4 +54,23 @@ static inline phial_code *load_text(phial_context *context, const char *il,
     return code;
 }
 
+/* The program gives `expected` while it counts, and again when it is compiled by those counts. */
+static inline void check_profiled(phial_context *context, const char *il, phial_resolver resolver,
+                                  const char *name, uint64_t argument, uint64_t expected)
+{
+    phial_options options = {.unoptimised = true, .check = true, .profile_generate = true};
+    phial_code *code = load_text(context, il, &options, resolver);
+    if (run_collected(code, name, argument) != expected)
+        fail_msg("$%s is wrong with counters", name);
+    phial_source profile;
+    assert_int_equal(phial_get_profile(context, &code, 1, &profile), PHIAL_OK);
+    phial_code_free(code);
+
+    code = load_text(context, il, &(phial_options){.check = true, .profile = &profile}, resolver);
+    assert_null(strstr(phial_warnings(context), "profile"));
+    if (run_collected(code, name, argument) != expected)
+        fail_msg("$%s is wrong with a profile", name);
+    phial_code_free(code);
+}
+
 #endif

@@ -33,6 +33,9 @@ static void check_seed(phial_context *context, uint64_t seed)
                      options.max_regs);
         phial_code_free(code);
     }
+    if (seed % 3 == 0)
+        check_profiled(context, il.bytes, (phial_resolver){gc_resolve, NULL}, entry + 1,
+                       ORACLE_ARGUMENT, outcome.result);
     text_free(&il);
 }
 

@@ -68,6 +68,33 @@ static void runs_add_up(void **state)
     free(record.bytes);
 }
 
+static void loads_give_their_counts_with_no_writer(void **state)
+{
+    phial_code *codes[2];
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(
+            load(*state, program, (phial_options){.profile_generate = true}, &codes[i]), PHIAL_OK);
+        ((int (*)(int))phial_code_function(codes[i], "sum"))(i ? 1000 : 234);
+    }
+    phial_source profile;
+    assert_int_equal(phial_get_profile(*state, codes, 2, &profile), PHIAL_OK);
+    struct record written = {0};
+    for (int i = 0; i < 2; i++) {
+        add_profile(*state, codes[i], &written);
+        phial_code_free(codes[i]);
+    }
+    for (int i = 0; i < 2; i++) { /* it outlasts the code, and compilations */
+        phial_code *code;
+        phial_options options = {.profile = &profile, .unoptimised = true};
+        assert_int_equal(load(*state, program, options, &code), PHIAL_OK);
+        assert_int_equal(phial_last_stats(*state)->functions[0].executed->calls, 1234);
+        phial_code_free(code);
+    }
+    assert_int_equal(profile.size, written.size);
+    assert_memory_equal(profile.text, written.bytes, written.size);
+    free(written.bytes);
+}
+
 static void only_the_function_that_changed_is_stale(void **state)
 {
     struct record record = {0};
@@ -115,6 +142,13 @@ static void code_that_does_not_count_has_no_profile(void **state)
     assert_int_equal(phial_write_profile(*state, code, &(phial_writer){add_to_record, &record}),
                      PHIAL_ERR_INPUT);
     assert_non_null(strstr(phial_error(*state), "not compiled to generate a profile"));
+    phial_source profile;
+    for (size_t count = 0; count <= 2; count++) {
+        phial_code *codes[] = {count == 1 ? code : NULL, code};
+        assert_int_equal(phial_get_profile(*state, codes, count, &profile), PHIAL_ERR_INPUT);
+        assert_non_null(strstr(phial_error(*state), count ? "not compiled to" : "no code"));
+        assert_int_equal(profile.size, 0);
+    }
     phial_code_free(code);
 }
 
@@ -183,6 +217,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_add_up),
+        cmocka_unit_test(loads_give_their_counts_with_no_writer),
         cmocka_unit_test(only_the_function_that_changed_is_stale),
         cmocka_unit_test(all_damage_is_noticed),
         cmocka_unit_test(code_that_does_not_count_has_no_profile),

@@ -5,6 +5,8 @@
 #ifndef PHIAL_DRIVER_PROFILE_PROFILE_H
 #define PHIAL_DRIVER_PROFILE_PROFILE_H
 
+#include <stdatomic.h>
+
 #include <phial/phial.h>
 
 #include "ir/module.h"
@@ -65,16 +67,27 @@ void ph_apply_counts(struct func *f, const uint64_t *counts, uint64_t hot_count)
 
 /* ---- Recording ------------------------------------------------------------------------------ */
 
-/* Code in memory exports one of these. `collect` writes a record, and returns its size. */
-#define COLLECTOR_NAME "phial.profile"
+/* Code in memory exports one of these. */
+#define COUNTER_TABLE_NAME "phial.profile"
 
-struct collector {
-    uint64_t room; /* that any record fits in */
-    uint64_t (*collect)(char *to);
+struct counter_table {
+    const char *directory; /* all of a record that comes before the counts */
+    uint64_t directory_size;
+    _Atomic uint64_t *counters;
+    uint64_t count;
 };
 
-/* IL that defines the counters of these functions, first of all, and the code that turns them into
- * a record. That goes to a file at exit, or else to whoever calls the collector. */
+/* What any record of such a table fits in. */
+static inline uint64_t record_room(uint64_t directory_size, uint64_t num_counters)
+{
+    return directory_size + num_counters * MAX_COUNT_SIZE + PROFILE_TRAILER_SIZE;
+}
+
+/* Appends a record of the counts so far, in one piece. Other threads may be adding to them. */
+void ph_put_record(struct buffer *out, const struct counter_table *table);
+
+/* IL that defines the counters of these functions, first of all; and then either the code that
+ * appends their record to a file at exit, or their table. */
 struct source ph_write_runtime(const struct module *module, const struct identity *functions,
                                uint32_t count, bool to_file, struct arena *arena);
 

@@ -228,15 +228,16 @@ struct source ph_write_runtime(const struct module *module, const struct identit
     }
     put_text(&out, " }\n");
 
-    put_collect(&out, buffer_size(&directory), num_counters);
-    uint64_t room = buffer_size(&directory) + num_counters * MAX_COUNT_SIZE + PROFILE_TRAILER_SIZE;
     if (to_file) {
+        put_collect(&out, buffer_size(&directory), num_counters);
         put_start(&out, module);
         put_resolve(&out);
-        put_save(&out, module, room);
+        put_save(&out, module, record_room(buffer_size(&directory), num_counters));
     } else {
-        ph_put_format(&out, "export data $" COLLECTOR_NAME " = { l %ju, l $phial.collect }\n",
-                      (uintmax_t)room);
+        ph_put_format(&out,
+                      "export data $" COUNTER_TABLE_NAME
+                      " = { l $phial.directory %zu $phial.counters %ju }\n",
+                      buffer_size(&directory), (uintmax_t)num_counters);
     }
     return ph_source_open(arena->fault, "<profile runtime>", out.start, buffer_size(&out));
 }

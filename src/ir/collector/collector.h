@@ -24,6 +24,8 @@ void ph_relocate_references(struct func *f, index_vec slots, struct arena *scrat
 
 static inline void restate_for_collector(struct func *f, struct arena *scratch)
 {
+    if (!UNLIKELY(f->has_references | f->has_guards))
+        return;
     struct arena_mark mark = arena_mark(scratch);
     index_vec slots = f->has_references ? ph_gather_references(f, scratch) : (index_vec){0};
     if (f->has_guards)
