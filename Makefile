@@ -38,10 +38,12 @@ lint:
 	$(configure) -DPHIAL_TESTS=ON
 	JOBS=$(JOBS) scripts/lint.sh $(BUILD)
 
-# make bench QBE=path/to/qbe [FIGURES="compile run"]; see bench/run.py --help
+# make bench QBE=path/to/qbe IR=folder MIR=folder CRANELIFT=folder [FIGURES="compile run"]
+# See bench/run.py --help.
 bench: all
 	$(build) --target phial
-	bench/run.py $(BUILD)/phial $(if $(QBE),--qbe '$(QBE)') $(FIGURES)
+	bench/run.py $(BUILD)/phial $(FIGURES) $(if $(QBE),--qbe '$(QBE)') $(if $(IR),--ir '$(IR)') \
+		$(if $(MIR),--mir '$(MIR)') $(if $(CRANELIFT),--cranelift '$(CRANELIFT)')
 
 bench-regalloc:
 	scripts/wasm_bench.py regalloc $(ARGS)

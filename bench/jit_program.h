@@ -18,6 +18,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "random.h"
+
 /* Step i makes value i, an int64_t. `x` and `y` are earlier values, and `k` is a constant. */
 enum step_kind {
     STEP_DATA,  /* step 0: the first parameter */
@@ -73,8 +75,7 @@ struct writer {
 
 static uint32_t below(struct writer *w, uint32_t limit)
 {
-    w->random = w->random * 6364136223846793005u + 1442695040888963407u;
-    return (uint32_t)(w->random >> 33) % limit;
+    return random_below(&w->random, limit);
 }
 
 static uint32_t add_step(struct writer *w, enum step_kind kind, uint32_t x, uint32_t y, uint32_t k)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure phial beside QBE and gcc. docs/performance.md gives the method.
+"""Measure phial beside QBE, gcc and other JITs. docs/performance.md gives the method.
 
 Options after -- go to phial:
 
@@ -17,6 +17,7 @@ import compiler
 import explain
 import generated
 import heap
+import jit
 import profiles
 from harness.process import Failure, Unavailable, parse_with_options, some_of
 from harness.toolchain import TARGETS, Backend
@@ -29,6 +30,8 @@ STANDARD = {
     "threads": compiler.threads,
     "scaling": compiler.scaling,
     "jit": compiler.latency,
+    "builder": jit.builder,
+    "kernels": jit.kernels,
     "heap": heap.heap,
     "allocators": compiler.allocators,
     "explain": explain.explain,
@@ -55,6 +58,9 @@ def main() -> None:
     add("phial", type=command_path, help="the compiler to measure")
     add("figures", nargs="*", type=some_of(FIGURES), help="by default, all but the last four")
     add("--qbe", type=command_path, help="the qbe command, built with -O2")
+    add("--ir", type=Path, help="the folder of dstogov/ir, with libir.a built with -O2")
+    add("--mir", type=Path, help="the folder of MIR, with libmir.a built with -O2")
+    add("--cranelift", type=Path, help="a folder in which cargo may build Cranelift")
     Choice.add_options(parser)
     add("-t", "--targets", type=some_of(TARGETS), default=list(TARGETS), help="joined by commas")
     add("-r", "--runs", type=int, default=5, help="of each timed command; the median counts")
@@ -67,6 +73,7 @@ def main() -> None:
             targets=[TARGETS[name] for name in args.targets],
             runs=args.runs,
             folder=Path(folder),
+            peer_paths={name: path.resolve() for name in jit.PEERS if (path := vars(args)[name])},
         )
         for name in [name for group in args.figures for name in group] or STANDARD:
             try:

@@ -4,8 +4,8 @@ import argparse
 import hashlib
 import shutil
 import statistics
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class Choice:
         add, sets = parser.add_argument, ("corpus", *packages.SETS)
         add("--set", type=some_of(sets), default=sets[:1], help=f"some of {','.join(sets)}")
         add("--cproc", type=command_path, help="cproc-qbe, which all sets but the corpus need")
-        add("-p", "--programs", default="", help="programs or shapes, joined by commas")
+        add("-p", "--programs", default="", help="programs, shapes or kernels, joined by commas")
 
     @staticmethod
     def from_options(args: argparse.Namespace) -> "Choice":
@@ -64,6 +64,7 @@ class Session:
     targets: Sequence[Target]
     runs: int
     folder: Path
+    peer_paths: Mapping[str, Path] = field(default_factory=dict)  # of the other JIT compilers
 
     def qbe(self, target: Target = HOST) -> Backend:
         if not self.qbe_path:
@@ -125,10 +126,14 @@ class Session:
 
         return cached(program, "gcc", run(["gcc", "--version"]).encode(), "c", build)
 
+    def built(self, name: str, *arguments: str | Path) -> Path:
+        """A program that gcc makes of the arguments."""
+        run(["gcc", "-O2", "-o", self.folder / name, *arguments])
+        return self.folder / name
+
     def helper(self, name: str, *arguments: str | Path) -> Path:
         """One of the C programs in this folder, built."""
-        run(["gcc", "-O2", "-o", self.folder / name, HERE / f"{name}.c", *arguments])
-        return self.folder / name
+        return self.built(name, HERE / f"{name}.c", *arguments)
 
     @cached_property
     def launcher(self) -> Path:

@@ -20,6 +20,7 @@ npm run --silent lint
     cd bindings/rust
     cargo fmt --check
     rustfmt --edition 2024 --check wasmtime/src/main.rs wasmtime/regalloc2/src/lib.rs
+    rustfmt --edition 2024 --check ../../bench/peers/cranelift/src/lib.rs
     cargo clippy --quiet --locked --all-targets -- -D warnings
 )
 # With assertions on, so that the analyser knows what they know. The drivers of the benchmark's
