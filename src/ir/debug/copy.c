@@ -87,6 +87,7 @@ static struct view transfer_view(struct transfer *t, struct view old, struct vie
         outer.doubts_memory |= old.doubts_memory;
         return outer;
     }
+    assert(t->from->debug);
     if (same_view(old, t->last))
         return t->last_copy;
     struct view view = begin_view(t->to, old.doubts_memory || outer.doubts_memory);

@@ -45,8 +45,8 @@ static bool take_registers(struct abi_state *state, const uint8_t *int_regs,
                            struct placement *placement)
 {
     unsigned ints = state->ints, floats = state->floats;
-    for (struct part *part = placement->parts; part != placement->parts + placement->num_parts;
-         part++) {
+    for (unsigned i = 0; i < placement->num_parts; i++) {
+        struct part *part = &placement->parts[i];
         if (is_float(part->type) ? floats == NUM_FLOAT_ARGS : ints == NUM_INT_ARGS)
             return false;
         part->home = HOME_REGISTER;
@@ -62,6 +62,7 @@ static void place_result(struct abi_state *state, const struct aggregate *aggreg
 {
     /* The IL gives an empty result a hidden pointer too. */
     if (classify(aggregate, type, placement) && placement->num_parts) {
+        assert(placement->num_parts <= sizeof int_results);
         take_registers(&(struct abi_state){0}, int_results, placement);
         return;
     }
