@@ -48,6 +48,11 @@ phial_add_library(phial-objects OBJECT ${library_sources})
 phial_add_library(phial STATIC $<TARGET_OBJECTS:phial-objects>)
 phial_add_library(phial-shared SHARED $<TARGET_OBJECTS:phial-objects>)
 set_target_properties(phial-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# gcc clears and copies structs with x86's string instructions. Starting those up would take a tenth
+# of the time in which a small function is compiled.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  target_compile_options(phial-objects PRIVATE $<$<CONFIG:Release>:-mstringop-strategy=libcall>)
+endif()
 set_target_properties(phial-shared PROPERTIES OUTPUT_NAME phial EXPORT_NAME shared
                       VERSION ${PROJECT_VERSION}
                       SOVERSION 0)

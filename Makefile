@@ -34,9 +34,10 @@ package: all
 one-file:
 	scripts/one_file.py $(BUILD)/one-file
 
+# clang-tidy does not know all the options that a release is compiled with.
 lint:
-	$(configure) -DPHIAL_TESTS=ON
-	JOBS=$(JOBS) scripts/lint.sh $(BUILD)
+	cmake -S . -B $(BUILD)/lint --log-level=WARNING -DPHIAL_TESTS=ON -DCMAKE_BUILD_TYPE=None
+	JOBS=$(JOBS) scripts/lint.sh $(BUILD)/lint
 
 # make bench QBE=path/to/qbe IR=folder MIR=folder CRANELIFT=folder [FIGURES="compile run"]
 # See bench/run.py --help.

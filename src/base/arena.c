@@ -79,24 +79,45 @@ void ph_arena_free(struct arena *arena)
         free_first_spare(arena);
 }
 
-void ph_arena_release(struct arena *arena, struct arena_mark mark)
+/* Such a chunk stays in use when it is empty, since it would only be taken again at once. */
+static bool is_first_and_smallest(const struct chunk *chunk)
+{
+    return chunk && !chunk->link && chunk->size == FIRST_CHUNK_SIZE;
+}
+
+/* Goes back within the newest chunk. */
+static void go_back_to(struct arena *arena, char *next)
+{
+    arena->next = next;
+    ASAN_POISON_MEMORY_REGION(next, (uintptr_t)arena->limit - (uintptr_t)next);
+}
+
+static NEVER_INLINE void release_chunks(struct arena *arena, struct arena_mark mark)
 {
     while (arena->used != mark.chunk) {
-        struct chunk *chunk = arena->used;
-        /* The smallest would only be taken again at once. */
-        if (!chunk->link && chunk->size == FIRST_CHUNK_SIZE)
-            mark = (struct arena_mark){chunk, (char *)(chunk + 1)};
+        if (is_first_and_smallest(arena->used))
+            mark = (struct arena_mark){arena->used, (char *)(arena->used + 1)};
         else
             retire_newest(arena);
     }
-    arena->next = mark.next;
     arena->limit = mark.chunk ? (char *)mark.chunk + mark.chunk->size : NULL;
-    ASAN_POISON_MEMORY_REGION(arena->next, (uintptr_t)arena->limit - (uintptr_t)arena->next);
+    go_back_to(arena, mark.next);
+}
+
+void ph_arena_release(struct arena *arena, struct arena_mark mark)
+{
+    if (LIKELY(arena->used == mark.chunk))
+        go_back_to(arena, mark.next);
+    else
+        release_chunks(arena, mark);
 }
 
 void ph_arena_reset(struct arena *arena)
 {
-    ph_arena_release(arena, (struct arena_mark){NULL, NULL});
+    if (is_first_and_smallest(arena->used))
+        go_back_to(arena, (char *)(arena->used + 1));
+    else
+        ph_arena_release(arena, (struct arena_mark){NULL, NULL});
 }
 
 /* A new chunk is at least as large as all the others together, so there are few of them. */

@@ -11,7 +11,7 @@ static void compile(void *argument)
     ph_take_options(c, request->version, request->options);
     if (c->form->in_memory)
         ph_begin_loading(c);
-    ph_choose_steps(c);
+    ph_check_step_names(c);
 
     /* No source at all is one that is empty. */
     size_t count = MAX(request->num_sources, 1);

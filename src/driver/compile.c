@@ -2,8 +2,9 @@
  *
  * The sources are skimmed, which shows what is needed. At level 1 the early stage then takes each
  * needed function, callees first, and inlining may leave fewer needed. The late stage finishes
- * those, and writes them with the data in the order of the source. At level 0 the late stage does
- * everything. A function that was never needed is parsed only for its errors. */
+ * those, and writes them with the data in the order of the source. At level 0, and where no
+ * function has anything to learn of another definition, the late stage does everything. A function
+ * that was never needed is parsed only for its errors. */
 #include "driver/schedule.h"
 #include "host/threads.h"
 #include "ir/promise.h"
@@ -55,7 +56,7 @@ static void finish_function(struct compilation *c, struct worker *worker, defini
     ph_arena_reset(&worker->function);
     if (c->live[d] && c->module.definitions.at[d].is_function)
         c->pieces[d] = ph_run_steps(c, worker, d, c->first_late, c->num_steps);
-    else if (!c->calls)
+    else if (!c->has_early_stage)
         check_unneeded(c, worker, d);
 }
 
@@ -129,12 +130,14 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     c->seconds[PHASE_READ] = read - start;
     c->seconds[PHASE_CALLS] = ph_clock(c) - read;
 
+    c->has_early_stage = c->calls && c->calls->has_edges;
+    ph_choose_steps(c);
     c->num_threads = choose_threads(c);
     ph_reserve_workers(context, c->num_threads);
     ph_begin_stats(c);
     if (c->options.explain.write)
         ph_begin_page(c, sources, num_sources);
-    if (c->calls)
+    if (c->has_early_stage)
         run_early_stage(c);
     run_late_stage(c);
 }

@@ -42,8 +42,9 @@ struct task {
     const struct compilation *compilation;
     struct worker *worker;
     definition_index definition;
-    const struct step *step; /* the one that is running */
+    const struct chosen_step *current;
     struct func func;
+    struct pass_context for_passes;
     unsigned cleanups;
     struct mach *mach;
     struct piece *piece;
@@ -55,11 +56,20 @@ enum product { PRODUCT_NONE, PRODUCT_IR, PRODUCT_MACHINE };
 struct step {
     const char *name;
     bool (*run)(struct task *task); /* returns whether it did anything */
-    const struct pass *pass;        /* if it is a row of ph_passes */
     enum product product;
-    bool dumped;
     bool (*is_wanted)(const phial_options *options); /* NULL if it always is */
 };
+
+/* One step serves for all the rows of ph_passes. */
+struct chosen_step {
+    const struct step *step;
+    const struct pass *pass; /* or NULL */
+};
+
+static inline const char *name_of_step(const struct chosen_step *chosen)
+{
+    return chosen->pass ? chosen->pass->name : chosen->step->name;
+}
 
 /* Work that is done once, outside the steps. */
 enum phase { PHASE_READ, PHASE_CALLS, PHASE_WRITE, NUM_PHASES };
@@ -78,8 +88,8 @@ struct compilation {
     phial_resolver given_resolver;       /* the client's, which that one calls */
     const char *opening;                 /* the name of the file that is being opened, or NULL */
 
-    /* steps[0, first_late) are the early stage. At level 0 there is none. */
-    struct step *steps;
+    bool has_early_stage; /* which is steps[0, first_late) */
+    struct chosen_step *steps;
     uint32_t num_steps, first_late;
 
     struct module module;
@@ -114,7 +124,10 @@ void ph_reserve_workers(phial_context *context, uint32_t count);
  */
 void ph_take_options(struct compilation *c, unsigned version, const phial_options *given);
 
-/* Lists the steps that the options call for. */
+/* Fails if the options name a step that there is not. */
+void ph_check_step_names(const struct compilation *c);
+
+/* Lists the steps that the options and `has_early_stage` call for. */
 void ph_choose_steps(struct compilation *c);
 
 /* Runs steps[first, end) on a function. Returns its piece if they make one. */

@@ -36,7 +36,7 @@ const phial_stats *ph_collect_stats(const struct compilation *c)
     add_time(steps, &stats->num_steps, "calls", c->seconds[PHASE_CALLS]);
     for (uint32_t s = 0; s < c->num_steps; s++)
         for (uint32_t w = 0; w < c->num_threads; w++)
-            add_time(steps, &stats->num_steps, c->steps[s].name,
+            add_time(steps, &stats->num_steps, name_of_step(&c->steps[s]),
                      c->context->workers[w]->seconds[s]);
     add_time(steps, &stats->num_steps, "write", c->seconds[PHASE_WRITE]);
     stats->steps = steps;

@@ -60,17 +60,13 @@ static bool apply_abi(struct task *task)
     return true;
 }
 
-static bool run_pass(struct task *task)
+static inline bool run_pass(struct task *task)
 {
-    const struct compilation *c = task->compilation;
-    struct pass_context context = {.scratch = &task->worker->scratch,
-                                   .features = c->target->isa->features,
-                                   .calls = c->calls,
-                                   .library_params = c->library_params};
-    bool ran = ph_run_pass(task->step->pass, &task->func, &context, &task->cleanups);
-    if (UNLIKELY(task->func.reads_undefined) && task->step->pass == ph_passes)
+    const struct pass *pass = task->current->pass;
+    run_pass_on(pass, &task->func, &task->for_passes, &task->cleanups);
+    if (UNLIKELY(task->func.reads_undefined) && pass == ph_passes)
         ph_warn_of_unassigned(task);
-    return ran;
+    return true;
 }
 
 static bool save(struct task *task)
@@ -181,17 +177,13 @@ static const struct step last_steps[] = {
     {.name = "emit", .run = emit},
     {.name = "explain", .run = ph_explain_step, .is_wanted = explains},
 };
+static const struct step pass_step = {.run = run_pass, .product = PRODUCT_IR};
 static const struct step stage_steps[] = {
     {.name = "save", .run = save},
     {.name = "reopen", .run = reopen, .product = PRODUCT_IR},
 };
 
 /* ---- Choosing ------------------------------------------------------------------------------- */
-
-static struct step step_of_pass(const struct pass *pass)
-{
-    return (struct step){.name = pass->name, .run = run_pass, .pass = pass, .product = PRODUCT_IR};
-}
 
 /* They come first, and late ones follow. */
 static size_t count_early_passes(void)
@@ -233,7 +225,7 @@ static bool is_among(struct string word, const char *(*name_at)(size_t))
     return false;
 }
 
-static void check_lists(const struct compilation *c)
+void ph_check_step_names(const struct compilation *c)
 {
     for (const char *list = c->options.dump; list && *list;) {
         struct string word = next_word(&list);
@@ -258,48 +250,43 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
-static ALWAYS_INLINE void choose_step(struct compilation *c, struct step step)
+/* These add to the list that ends at `end`, and return its new end. */
+static ALWAYS_INLINE struct chosen_step *choose_among(struct chosen_step *end,
+                                                      const phial_options *options,
+                                                      const struct step *steps, size_t count)
 {
-    const phial_options *options = &c->options;
-    if (step.is_wanted && !step.is_wanted(options))
-        return;
-    if (UNLIKELY(options->dump))
-        step.dumped = is_listed(options->dump, "all") || is_listed(options->dump, step.name);
-    c->steps[c->num_steps++] = step;
+    for (const struct step *step = steps; step != steps + count; step++)
+        if (!step->is_wanted || step->is_wanted(options))
+            *end++ = (struct chosen_step){step, NULL};
+    return end;
 }
 
-static void choose_among(struct compilation *c, const struct step *steps, size_t count)
+static struct chosen_step *choose_passes(struct chosen_step *end, const char *disabled,
+                                         size_t first, size_t last)
 {
-    for (size_t i = 0; i < count; i++)
-        choose_step(c, steps[i]);
-}
-
-/* Takes the rows of `stage` from `pass` on, and returns the row after them. */
-static const struct pass *choose_passes(struct compilation *c, const struct pass *pass,
-                                        enum stage stage)
-{
-    for (; pass->name && pass->stage == stage; pass++)
-        if (LIKELY(!c->options.disable) || !is_listed(c->options.disable, pass->name))
-            choose_step(c, step_of_pass(pass));
-    return pass;
+    for (const struct pass *pass = ph_passes + first; pass != ph_passes + last; pass++)
+        if (LIKELY(!disabled) || pass == ph_passes || !is_listed(disabled, pass->name))
+            *end++ = (struct chosen_step){&pass_step, pass};
+    return end;
 }
 
 void ph_choose_steps(struct compilation *c)
 {
     assert(!ph_find_misplaced_pass(ph_passes));
-    check_lists(c);
+    const phial_options *options = &c->options;
     size_t count =
         COUNT_OF(first_steps) + ph_num_passes + COUNT_OF(stage_steps) + COUNT_OF(last_steps);
-    c->steps = NEW(&c->context->module, struct step, count);
-    choose_among(c, first_steps, COUNT_OF(first_steps));
-    choose_step(c, step_of_pass(ph_passes));
-    if (!c->options.unoptimised) {
-        const struct pass *late = choose_passes(c, ph_passes + 1, STAGE_EARLY);
-        choose_among(c, stage_steps, COUNT_OF(stage_steps));
-        c->first_late = c->num_steps - 1;
-        choose_passes(c, late, STAGE_LATE);
+    size_t num_early = c->has_early_stage ? count_early_passes() : 0;
+    struct chosen_step *end = c->steps = NEW(&c->context->module, struct chosen_step, count);
+    end = choose_among(end, options, first_steps, COUNT_OF(first_steps));
+    if (c->has_early_stage) {
+        end = choose_passes(end, options->disable, 0, num_early);
+        end = choose_among(end, options, stage_steps, COUNT_OF(stage_steps));
+        c->first_late = (uint32_t)(end - c->steps) - 1;
     }
-    choose_among(c, last_steps, COUNT_OF(last_steps));
+    end = choose_passes(end, options->disable, num_early, options->unoptimised ? 1 : ph_num_passes);
+    end = choose_among(end, options, last_steps, COUNT_OF(last_steps));
+    c->num_steps = (uint32_t)(end - c->steps);
 }
 
 /* ---- Running -------------------------------------------------------------------------------- */
@@ -309,8 +296,8 @@ static void dump(const struct task *task)
     const struct compilation *c = task->compilation;
     struct arena_mark mark = arena_mark(&task->worker->scratch);
     struct buffer out = {.arena = &task->worker->scratch, .writer = &c->options.dump_writer};
-    ph_put_format(&out, "# After %s:\n", task->step->name);
-    if (task->step->product == PRODUCT_IR)
+    ph_put_format(&out, "# After %s:\n", name_of_step(task->current));
+    if (task->current->step->product == PRODUCT_IR)
         ph_print_function(&out, &task->func);
     else
         ph_mach_dump(task->mach, task->worker->ra, &out);
@@ -319,37 +306,59 @@ static void dump(const struct task *task)
     ph_arena_release(&task->worker->scratch, mark);
 }
 
+/* Runs the current step, and times, dumps and verifies it as the options say. */
+static NEVER_INLINE void run_watched(struct task *task)
+{
+    const struct compilation *c = task->compilation;
+    const struct step *step = task->current->step;
+    const char *dumped = c->options.dump;
+    double start = ph_clock(c);
+    bool ran = step->run(task);
+    if (task->worker->seconds)
+        task->worker->seconds[task->current - c->steps] += ph_clock(c) - start;
+    if (ran && step->product != PRODUCT_NONE &&
+        (is_listed(dumped, "all") || is_listed(dumped, name_of_step(task->current))))
+        dump(task);
+    if (ran && c->options.check && step->product == PRODUCT_IR)
+        ph_verify(&task->func, &task->worker->scratch);
+}
+
 struct run {
     struct task task;
-    const struct step *end;
+    const struct chosen_step *end;
 };
 
 static void run_steps(void *argument)
 {
     struct run *run = argument;
     struct task *task = &run->task;
-    const struct compilation *c = task->compilation;
-    double *seconds = task->worker->seconds;
-    for (; task->step != run->end; task->step++) {
-        if (task->step->pass && !is_due(task->step->pass, task->cleanups))
+    const phial_options *options = &task->compilation->options;
+    bool is_watched = options->stats || options->dump || options->check;
+    for (const struct chosen_step *chosen = task->current; chosen != run->end; chosen++) {
+        if (chosen->pass && !is_due(chosen->pass, task->cleanups))
             continue;
-        double start = seconds ? ph_clock(c) : 0;
-        bool ran = task->step->run(task);
-        if (seconds)
-            seconds[task->step - c->steps] += ph_clock(c) - start;
-        if (ran && task->step->dumped && task->step->product != PRODUCT_NONE)
-            dump(task);
-        if (ran && c->options.check && task->step->product == PRODUCT_IR)
-            ph_verify(&task->func, &task->worker->scratch);
+        task->current = chosen;
+        if (UNLIKELY(is_watched))
+            run_watched(task);
+        else if (chosen->pass)
+            run_pass(task); /* so that it is inlined */
+        else
+            chosen->step->run(task);
     }
 }
 
 struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                            definition_index definition, uint32_t first, uint32_t end)
 {
-    struct run run = {.task = {.compilation = c, .worker = worker, .definition = definition}};
-    run.task.step = c->steps + first;
-    run.end = c->steps + end;
+    struct run run = {.task = {.compilation = c,
+                               .worker = worker,
+                               .definition = definition,
+                               .current = c->steps + first,
+                               .for_passes = {.scratch = &worker->scratch,
+                                              .features = c->target->isa->features,
+                                              .calls = c->calls,
+                                              .library_params = c->library_params}},
+                      .end = c->steps + end};
     struct fault *fault = &worker->fault;
     phial_status status = ph_attempt(fault, run_steps, &run);
     if (status == PHIAL_OK)
@@ -357,7 +366,7 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
 
     source_place place = fault->place != NONE ? fault->place : definition_of(&run.task)->place;
     if (status == PHIAL_ERR_CHECK)
-        ph_fail(fault, status, place, "internal fault after the step '%s': %s", run.task.step->name,
-                fault->message);
+        ph_fail(fault, status, place, "internal fault after the step '%s': %s",
+                name_of_step(run.task.current), fault->message);
     ph_fail(fault, status, status == PHIAL_ERR_INPUT ? place : NONE, "%s", fault->message);
 }

@@ -68,6 +68,9 @@ void ph_flow_dominators(struct arena *arena, struct flow *flow);
  * irreducible. `idom` is kept, not copied. */
 void ph_flow_given(struct arena *arena, struct flow *flow, const uint32_t *idom);
 
+/* All of that for a graph with one block and no edge. Its arrays are only read. */
+extern const struct flow ph_flow_of_one_block;
+
 /* The last steps of each of the three: from those sizes, and from `idom`. */
 void ph_number_loops(struct arena *arena, struct flow *flow);
 void ph_number_dominators(struct arena *arena, struct flow *flow);

@@ -1,6 +1,29 @@
 /* The flow of a graph whose order, dominators and loops are known, without searching it. */
 #include "graph/flow.h"
 
+static const uint32_t lone_zeros[2], lone_size = 1, lone_idom = NONE;
+static const struct pred lone_preds[1];
+static const struct loop lone_loop = {.parent = NONE, .end = 1};
+
+const struct flow ph_flow_of_one_block = {
+    .num_blocks = 1,
+    .first_succ = lone_zeros,
+    .succs = lone_zeros,
+    .num_reached = 1,
+    .order = (uint32_t *)lone_zeros,
+    .rank = (uint32_t *)lone_zeros,
+    .first_pred = (uint32_t *)lone_zeros,
+    .preds = (struct pred *)lone_preds,
+    .loops = (struct loop *)&lone_loop,
+    .num_loops = 1,
+    .loop_of = (uint32_t *)lone_zeros,
+    .preorder = (uint32_t *)lone_zeros,
+    .idom = (uint32_t *)&lone_idom,
+    .dom_first = (uint32_t *)lone_zeros,
+    .dom_size = (uint32_t *)&lone_size,
+    .dom_order = (uint32_t *)lone_zeros,
+};
+
 static void list_ordered_preds(struct arena *arena, struct flow *flow)
 {
     const uint32_t *succs = flow->succs, *first_succ = flow->first_succ;

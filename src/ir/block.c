@@ -5,10 +5,8 @@
 /* In the pool, room that the phi before it may grow into. No instruction has this number. */
 #define SPARE_OPERAND (NONE - 1)
 
-const struct flow *ph_func_flow(struct func *f)
+static NEVER_INLINE void find_flow(struct func *f)
 {
-    if (f->flow.num_blocks)
-        return &f->flow;
     uint32_t num_blocks = f->blocks.count, num_edges = 0;
     uint32_t *first_succ = NEW(f->arena, uint32_t, num_blocks + 1);
     for (block_index b = 0; b < num_blocks; b++) {
@@ -23,6 +21,16 @@ const struct flow *ph_func_flow(struct func *f)
     f->flow = (struct flow){.num_blocks = num_blocks, .first_succ = first_succ, .succs = succs};
     ph_flow_order(f->arena, &f->flow);
     ph_flow_dominators(f->arena, &f->flow);
+}
+
+const struct flow *ph_func_flow(struct func *f)
+{
+    if (f->flow.num_blocks)
+        return &f->flow;
+    if (f->blocks.count == 1)
+        f->flow = ph_flow_of_one_block;
+    else
+        find_flow(f);
     return &f->flow;
 }
 

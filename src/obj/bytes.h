@@ -22,10 +22,15 @@ static inline void store_le32(void *to, uint32_t n)
     memcpy(to, bytes, sizeof bytes);
 }
 
+/* gcc may instead take `n` apart and put it together again, in 30 instructions. */
 static inline void store_le64(void *to, uint64_t n)
 {
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    memcpy(to, &n, sizeof n);
+#else
     store_le32(to, (uint32_t)n);
     store_le32((char *)to + 4, (uint32_t)(n >> 32));
+#endif
 }
 
 /* Appends the lowest `size` bytes of `n`, up to 8. */

@@ -2,6 +2,7 @@
 #ifndef PHIAL_OPT_PASS_H
 #define PHIAL_OPT_PASS_H
 
+#include "ir/debug/variables.h"
 #include "ir/features.h"
 #include "ir/module.h"
 
@@ -43,12 +44,16 @@ enum cleanup {
     CLEANUP_UNROLL = UNROLLED
 };
 
+/* Flags: what a function must have for a pass to find any work in it. */
+enum subject { WITH_BRANCHES = 1 << 16, WITH_CALLS = 1 << 17 };
+enum { ALL_CLEANUPS = WITH_BRANCHES - 1 };
+
 struct pass {
     const char *name;
     /* Returns the cleanups that it calls for. */
     unsigned (*run)(struct func *f, const struct pass_context *context);
     enum stage stage;
-    unsigned cleanup;             /* it runs only while this is pending; or always, if this is 0 */
+    unsigned when;                /* a cleanup that must be pending, and subjects; or 0 */
     unsigned needs, gives, keeps; /* properties */
 };
 
@@ -63,11 +68,29 @@ const struct pass *ph_find_misplaced_pass(const struct pass *passes);
 
 static inline bool is_due(const struct pass *pass, unsigned pending)
 {
-    return !pass->cleanup || pending & pass->cleanup;
+    return !(pass->when & ALL_CLEANUPS & ~pending);
 }
 
-/* Runs a row if it is due, and returns whether it was. `*pending` is 0 when a stage starts. */
-bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,
-                 unsigned *pending);
+static inline bool has_subjects(const struct pass *pass, const struct func *f)
+{
+    return (!(pass->when & WITH_BRANCHES) || f->blocks.count > 1) &&
+           (!(pass->when & WITH_CALLS) || may_call(f));
+}
+
+/* Runs a row that is due. `*pending` is 0 at first, and for a function that has been reopened. */
+static inline void run_pass_on(const struct pass *pass, struct func *f,
+                               const struct pass_context *context, unsigned *pending)
+{
+    if (!has_subjects(pass, f))
+        return;
+    struct arena_mark mark = arena_mark(context->scratch);
+    unsigned cleanups = pass->run(f, context);
+    assert(!(cleanups & pass->keeps & ~pass->gives));
+    if (UNLIKELY(f->debug))
+        ph_settle_views(f, NULL, context->scratch);
+    *pending = (*pending & ~pass->gives) | cleanups;
+    if (context->scratch->next != mark.next)
+        ph_arena_release(context->scratch, mark);
+}
 
 #endif

@@ -1,7 +1,6 @@
 /* The pass table. */
 #include "opt/pass.h"
 
-#include "ir/debug/variables.h"
 #include "opt/passes.h"
 
 /* Whatever moves an instruction may come between a tail call and its return. */
@@ -21,43 +20,45 @@ enum {
 
 #define EARLY STAGE_EARLY
 #define LATE STAGE_LATE
+#define BRANCHES WITH_BRANCHES
+#define CALLING WITH_CALLS
 
 const struct pass ph_passes[] = {
-    /* name        function                   stage  cleanup   needs                     gives         keeps */
+    /* name        function                   stage  when      needs                     gives         keeps */
     {"promote",    ph_promote,                EARLY, 0,        0,                        PROMOTED,     0},
-    {"inline",     ph_inline,                 EARLY, 0,        PROMOTED,                 0,            ALL_BUT(VALUES | FLOW)},
+    {"inline",     ph_inline,                 EARLY, CALLING,  PROMOTED,                 0,            ALL_BUT(VALUES | FLOW)},
     PROMOTE(EARLY), TIDY_UP(EARLY),
-    {"thread",     ph_thread_jumps,           EARLY, 0,        TIDY,                     0,            ALL_BUT(VALUES | FLOW)},
+    {"thread",     ph_thread_jumps,           EARLY, BRANCHES, TIDY,                     0,            ALL_BUT(VALUES | FLOW)},
     SIMPLIFY(EARLY), PROMOTE(EARLY), SIMPLIFY(EARLY),
     {"idioms",     ph_match_idioms,           EARLY, 0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
-    {"tidy",       ph_tidy,                   EARLY, 0,        0,                        TIDY,         ALL_BUT(SWEPT | FLOW)},
+    {"tidy",       ph_tidy,                   EARLY, BRANCHES, 0,                        TIDY,         ALL_BUT(SWEPT | FLOW)},
     SWEEP(EARLY),
 
     {"arguments",  ph_use_constant_arguments, LATE,  0,        0,                        0,            ALL_BUT(VALUES | TIDY)},
     {"data",       ph_read_constant_data,     LATE,  0,        0,                        0,            ALL_BUT(VALUES)},
     SIMPLIFY(LATE), TIDY_UP(LATE),
-    {"switch",     ph_recover_switches,       LATE,  0,        FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},
+    {"switch",     ph_recover_switches,       LATE,  BRANCHES, FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},
     TIDY_UP(LATE),
-    {"if-convert", ph_make_selects,           LATE,  0,        FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},
+    {"if-convert", ph_make_selects,           LATE,  BRANCHES, FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},
     TIDY_UP(LATE),
-    {"widen",      ph_widen_counters,         LATE,  0,        FOLDED,                   0,            ALL_BUT(SIMPLIFIED | SWEPT)},
-    {"unroll",     ph_unroll_loops,           LATE,  0,        FOLDED | TIDY,            UNROLLED,     ALL_BUT(VALUES | FLOW)},
+    {"widen",      ph_widen_counters,         LATE,  BRANCHES, FOLDED,                   0,            ALL_BUT(SIMPLIFIED | SWEPT)},
+    {"unroll",     ph_unroll_loops,           LATE,  BRANCHES, FOLDED | TIDY,            UNROLLED,     ALL_BUT(VALUES | FLOW)},
     TIDY_UP(LATE),
     {"unroll",     ph_unroll_loops,           LATE,  UNROLLED, TIDY,                     UNROLLED,     ALL_BUT(VALUES | FLOW)},
     TIDY_UP(LATE), SIMPLIFY(LATE), PROMOTE(LATE), SIMPLIFY(LATE), TIDY_UP(LATE),
     {"divide",     ph_expand_divisions,       LATE,  0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
     {"stores",     ph_merge_stores,           LATE,  0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
-    {"rotate",     ph_rotate_loops,           LATE,  0,        TIDY,                     ROTATED,      ALL_BUT(SWEPT | FLOW)},
+    {"rotate",     ph_rotate_loops,           LATE,  BRANCHES, TIDY,                     ROTATED,      ALL_BUT(SWEPT | FLOW)},
     {"frequency",  ph_weigh_blocks,           LATE,  0,        0,                        WEIGHED,      ALL_BUT(0)},
-    {"sink",       ph_sink_values,            LATE,  0,        WEIGHED,                  SWEPT,        ALL_BUT(0)},
-    {"hoist",      ph_hoist_invariants,       LATE,  0,        ROTATED | WEIGHED,        HOISTED,      ALL_BUT(0)},
-    {"fill",       ph_replace_fills,          LATE,  0,        ROTATED | FOLDED,         0,            ALL_BUT(SWEPT | TIDY)},
-    {"reduce",     ph_reduce_strength,        LATE,  0,        LOOPS,                    0,            ALL_BUT(SWEPT)},
+    {"sink",       ph_sink_values,            LATE,  BRANCHES, WEIGHED,                  SWEPT,        ALL_BUT(0)},
+    {"hoist",      ph_hoist_invariants,       LATE,  BRANCHES, ROTATED | WEIGHED,        HOISTED,      ALL_BUT(0)},
+    {"fill",       ph_replace_fills,          LATE,  BRANCHES, ROTATED | FOLDED,         0,            ALL_BUT(SWEPT | TIDY)},
+    {"reduce",     ph_reduce_strength,        LATE,  BRANCHES, LOOPS,                    0,            ALL_BUT(SWEPT)},
     SWEEP(LATE),
-    {"counters",   ph_merge_counters,         LATE,  0,        ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},
-    {"repeat",     ph_repeat_hot_loops,       LATE,  0,        ROTATED | WEIGHED,        0,            ALL_BUT(VALUES | LOOPS)},
+    {"counters",   ph_merge_counters,         LATE,  BRANCHES, ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},
+    {"repeat",     ph_repeat_hot_loops,       LATE,  BRANCHES, ROTATED | WEIGHED,        0,            ALL_BUT(VALUES | LOOPS)},
     SIMPLIFY(LATE), SWEEP(LATE),
-    {"tail-calls", ph_mark_tail_calls,        LATE,  0,        SWEPT,                    TAILS_MARKED, ALL_BUT(TIDY)},
+    {"tail-calls", ph_mark_tail_calls,        LATE,  CALLING,  SWEPT,                    TAILS_MARKED, ALL_BUT(TIDY)},
     {.needs = SWEPT | WEIGHED | TAILS_MARKED},
 };
 /* clang-format on */
@@ -74,20 +75,4 @@ const struct pass *ph_find_misplaced_pass(const struct pass *passes)
             return NULL;
         holding = (holding & pass->keeps) | pass->gives;
     }
-}
-
-bool ph_run_pass(const struct pass *pass, struct func *f, const struct pass_context *context,
-                 unsigned *pending)
-{
-    if (!is_due(pass, *pending))
-        return false;
-    struct arena_mark mark = arena_mark(context->scratch);
-    unsigned cleanups = pass->run(f, context);
-    assert(!(cleanups & pass->keeps & ~pass->gives));
-    if (UNLIKELY(f->debug))
-        ph_settle_views(f, NULL, context->scratch);
-    *pending = (*pending & ~pass->gives) | cleanups;
-    if (context->scratch->next != mark.next)
-        ph_arena_release(context->scratch, mark);
-    return true;
 }

@@ -15,6 +15,7 @@ struct writer {
     uint64_t random;
     unsigned count;
     char types[VALUES + 1];
+    bool is_bare; /* it has nothing that calls for promotion, so level 0 does not fold it */
 };
 
 static unsigned below(struct writer *w, unsigned limit)
@@ -51,12 +52,17 @@ static void write_operand(struct writer *w, char type, unsigned constants_in_ten
         write_value(w, type);
 }
 
+static void write_first_operand(struct writer *w, char type)
+{
+    write_operand(w, type, !w->is_bare);
+}
+
 static void write_binary(struct writer *w, char type)
 {
     static const char *const ops[] = {"add", "sub", "mul", "and", "or", "xor", "shl", "shr", "sar"};
     const char *op = PICK(w, ops);
     text_add(&w->il, " %%v%u =%c %s ", w->count, type, op);
-    write_operand(w, type, 1);
+    write_first_operand(w, type);
     text_append(&w->il, ", ");
     write_operand(w, type, 6);
 }
@@ -66,7 +72,7 @@ static void write_division(struct writer *w, char type)
     static const char *const ops[] = {"div", "udiv", "rem", "urem"};
     static const int divisors[] = {1, 2, 3, 16, 255, -2};
     text_add(&w->il, " %%v%u =%c %s ", w->count, type, PICK(w, ops));
-    write_operand(w, type, 1);
+    write_first_operand(w, type);
     text_add(&w->il, ", %d", PICK(w, divisors));
 }
 
@@ -76,7 +82,7 @@ static void write_comparison(struct writer *w, const char *name, char type)
                                       "sgt", "sge", "ult", "ule", "ugt", "uge"};
     char from = "wl"[below(w, 2)];
     text_add(&w->il, " %%%s%u =%c c%s%c ", name, w->count, type, PICK(w, ops), from);
-    write_operand(w, from, 1);
+    write_first_operand(w, from);
     text_append(&w->il, ", ");
     write_operand(w, from, 7);
 }
@@ -86,7 +92,7 @@ static void write_extension(struct writer *w, char type)
     static const char *const ops[] = {"neg", "extsb", "extub", "extsh", "extuh", "extsw", "extuw"};
     unsigned op = below(w, type == 'l' ? 7 : 5);
     text_add(&w->il, " %%v%u =%c %s ", w->count, type, ops[op]);
-    write_operand(w, op == 0 ? type : 'w', 1);
+    write_first_operand(w, op == 0 ? type : 'w');
 }
 
 /* Perhaps a store, and a load that may overlap it, in a slot or in data. */
@@ -134,7 +140,7 @@ static void write_step(struct writer *w)
         write_comparison(w, "v", type);
     else if (kind < 16)
         write_extension(w, type);
-    else if (kind < 19)
+    else if (kind < 19 && !w->is_bare)
         write_accesses(w, type);
     else
         write_branches(w, type);
@@ -161,23 +167,56 @@ static void check_program(uint64_t seed)
     text_free(&w.il);
 }
 
+/* Some of its values are unused. */
+static void check_bare_program(uint64_t seed)
+{
+    struct writer w = {.random = seed, .count = 1, .types = "l", .is_bare = true};
+    text_append(&w.il, "export function l $f(l %v0) {\n@start\n %sum0 =l add %v0, 0\n");
+    while (w.count < VALUES)
+        write_step(&w);
+    for (unsigned i = 1; i < VALUES; i++) {
+        unsigned value = below(&w, VALUES);
+        text_add(&w.il, " %%term%u =l %s %%v%u\n", i, w.types[value] == 'l' ? "neg" : "extuw",
+                 value);
+        text_add(&w.il, " %%times%u =l mul %%sum%u, 1000003\n", i, i - 1);
+        text_add(&w.il, " %%sum%u =l add %%times%u, %%term%u\n", i, i, i);
+    }
+    text_add(&w.il, " ret %%sum%u\n}", VALUES - 1);
+    check_results_with((phial_options){.unoptimised = true}, text_string(&w.il));
+    text_free(&w.il);
+}
+
 static uint64_t from_environment(const char *name, uint64_t otherwise)
 {
     const char *text = getenv(name);
     return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
+static void check_seeds(void (*check)(uint64_t seed), uint64_t default_runs)
+{
+    uint64_t first = from_environment("PHIAL_TEST_SEED", 1);
+    uint64_t runs = from_environment("PHIAL_TEST_RUNS", default_runs);
+    for (uint64_t seed = first; seed < first + runs; seed++)
+        check(seed);
+}
+
 static void folding_keeps_every_result(void **state)
 {
     (void)state;
-    uint64_t first = from_environment("PHIAL_TEST_SEED", 1);
-    uint64_t runs = from_environment("PHIAL_TEST_RUNS", DEFAULT_RUNS);
-    for (uint64_t seed = first; seed < first + runs; seed++)
-        check_program(seed);
+    check_seeds(check_program, DEFAULT_RUNS);
+}
+
+static void code_is_right_without_folding(void **state)
+{
+    (void)state;
+    check_seeds(check_bare_program, DEFAULT_RUNS / 3);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(folding_keeps_every_result)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(folding_keeps_every_result),
+        cmocka_unit_test(code_is_right_without_folding),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

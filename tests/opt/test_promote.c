@@ -92,6 +92,15 @@ static void a_function_that_returns_twice_keeps_its_slots(void **state)
     assert_occurs(1, "load");
 }
 
+/* Otherwise the program would not link. */
+static void a_branch_on_constants_goes_even_without_slots(void **state)
+{
+    (void)state;
+    check_results_with((phial_options){.unoptimised = true},
+                       "export function l $f(l %x) {\n@start\n %c =w ceql 1, 2\n"
+                       " jnz %c, @never, @end\n@never\n call $undefined()\n@end\n ret %x\n}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +113,7 @@ int main(void)
         cmocka_unit_test(an_indexed_slot_stays),
         cmocka_unit_test(what_is_never_stored_may_be_read),
         cmocka_unit_test(a_function_that_returns_twice_keeps_its_slots),
+        cmocka_unit_test(a_branch_on_constants_goes_even_without_slots),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,7 +12,8 @@ static Text dump;
 static const char *function;
 
 /* Returns whether the program is defined for the argument. It is loaded anew, with fresh data. */
-static bool check_result(phial_context *context, const char *il, uint64_t argument)
+static bool check_result(phial_context *context, const phial_options *options, const char *il,
+                         uint64_t argument)
 {
     Outcome expected = {0};
     bool defined = oracle_interpret(il, "$f", argument, &expected);
@@ -21,7 +22,7 @@ static bool check_result(phial_context *context, const char *il, uint64_t argume
         return false;
     phial_source source = {"trial.ssa", il, strlen(il)};
     phial_code *code;
-    if (phial_load(context, &source, 1, &(phial_options){.aggressive = true}, NULL, &code))
+    if (phial_load(context, &source, 1, options, NULL, &code))
         fail_msg("%s", phial_error(context));
     uint64_t result = ((uint64_t(*)(uint64_t))phial_code_function(code, "f"))(argument);
     phial_code_free(code);
@@ -31,20 +32,26 @@ static bool check_result(phial_context *context, const char *il, uint64_t argume
     return true;
 }
 
-void check_results(const char *il)
+void check_results_with(phial_options options, const char *il)
 {
     phial_context *context = phial_new(NULL);
     unsigned defined = 0;
     for (int i = -SMALL_ARGUMENTS / 8; i < SMALL_ARGUMENTS; i++)
-        defined += check_result(context, il, (uint64_t)i);
+        defined += check_result(context, &options, il, (uint64_t)i);
     static const unsigned edges[] = {8, 16, 31, 32, 63};
     for (size_t i = 0; i < LENGTH(edges); i++)
         for (int near = -NEAR; near <= NEAR; near++)
-            defined += check_result(context, il, (UINT64_C(1) << edges[i]) + (uint64_t)near);
+            defined +=
+                check_result(context, &options, il, (UINT64_C(1) << edges[i]) + (uint64_t)near);
     for (uint64_t i = 0, random = 1; i < RANDOM_ARGUMENTS; i++)
-        defined += check_result(context, il, random = random * ORACLE_ARGUMENT + 12345);
+        defined += check_result(context, &options, il, random = random * ORACLE_ARGUMENT + 12345);
     assert_true(defined > 0);
     phial_free(context);
+}
+
+void check_results(const char *il)
+{
+    check_results_with((phial_options){.aggressive = true}, il);
 }
 
 static bool keep(void *user, const void *bytes, size_t size)

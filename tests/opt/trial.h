@@ -16,6 +16,7 @@
 /* Checks that `il` compiles, and that its $f gives what the interpreter does on a few hundred
  * small and extreme arguments, leaving out those for which it is not defined. */
 void check_results(const char *il);
+void check_results_with(phial_options options, const char *il);
 
 /* The same, and optimises it with every promise for `target`, or for amd64. The other calls then
  * look at its $f. */

@@ -315,12 +315,12 @@ struct mach *ph_select(struct func *f, const struct target *target,
     /* Growing these would copy them, and leave the old ones behind. */
     uint32_t estimate = ph_survey(&s) + 8;
     struct input in = {0};
-    VEC_RESERVE(arena, s.selected, estimate);
-    VEC_RESERVE(arena, s.ra_insts, estimate);
-    VEC_RESERVE(arena, s.operands, 5 * (uint64_t)estimate / 2);
-    VEC_RESERVE(arena, s.values, estimate);
-    VEC_RESERVE(arena, s.origins, estimate);
-    VEC_RESERVE(arena, in.backwards, estimate);
+    VEC_START(arena, s.selected, estimate);
+    VEC_START(arena, s.ra_insts, estimate);
+    VEC_START(arena, s.operands, 2 * estimate + estimate / 2);
+    VEC_START(arena, s.values, estimate);
+    VEC_START(arena, s.origins, estimate);
+    VEC_START(arena, in.backwards, estimate);
     s.first_hosted = NEW_NONE(arena, uint32_t, f->blocks.count);
     ph_new_value(&s, CLASS_INT); /* so that 0 can mean none */
 

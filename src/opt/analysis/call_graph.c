@@ -105,6 +105,7 @@ static void note_references(struct call_graph *graph, definition_index d)
                 graph->has_memset = ph_implies_memset(module, definition->references[i].symbol);
             continue;
         }
+        graph->has_edges |= definition->is_function;
         if (!definition->is_function) {
             graph->summaries[target].is_shared = graph->summaries[target].is_pointed_to = true;
         } else if (definition->references[i].is_call) {

@@ -11,7 +11,8 @@
 
 struct call_graph {
     const struct module *module;
-    bool *live; /* by definition */
+    bool *live;     /* by definition */
+    bool has_edges; /* a live function names a definition; if not, nothing need be published */
 
     /* The live functions, as definitions, callees first. Before order[i] is started, order[n] must
      * have been published for each n in needs[first_need[i], first_need[i + 1]), which rise, and

@@ -3,7 +3,9 @@
  * Ensures: no slot is left that is only accessed at constant offsets, unless it is large or the
  *          function returns twice, or its phis would outgrow the function. A promoted load keeps
  *          its type and extension, and what was never stored reads as undefined. No copy, dead
- *          instruction or branch on a constant is left.
+ *          instruction or branch on a constant is left. But a function that has no slot, no copy
+ *          and no constant as a first operand stays as it is, so code generation must be right
+ *          without folding or sweeping.
  * Method:  slices.c cuts the slots into scalars, each of which is a variable for graph/ssa.c. A
  *          read that has to wait for the end of the walk stands meanwhile as an opaque value. */
 #include "graph/ssa.h"
@@ -327,8 +329,21 @@ static unsigned promote(struct func *f, struct sliced_slots split, struct arena 
     return CLEANUP_SIMPLIFY | CLEANUP_TIDY | (split.holds_address ? CLEANUP_PROMOTE : 0);
 }
 
+static bool needs_promotion(const struct func *f)
+{
+    for (const struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++) {
+        bool has_args = ph_ops[inst->op].operands != 0 && ph_ops[inst->op].operands != LIST;
+        if (has_args ? inst->op == OP_COPY || op_is(inst_at(f, inst->args[0])->op, FLOATING)
+                     : inst->op == OP_SLOT)
+            return true;
+    }
+    return false;
+}
+
 unsigned ph_promote(struct func *f, const struct pass_context *context)
 {
+    if (!needs_promotion(f))
+        return CLEANUP_SIMPLIFY | CLEANUP_SWEEP | CLEANUP_TIDY;
     return promote(f, ph_split_slots(f, context), context->scratch);
 }
 

@@ -53,6 +53,10 @@ static void adopt_flow(struct job *job, const phial_ra_options *given)
 static void analyse_flow(struct job *job, const phial_ra_options *given)
 {
     const phial_ra_func *func = &job->func;
+    if (func->num_blocks == 1 && func->num_edges == 0) {
+        job->flow = ph_flow_of_one_block;
+        return;
+    }
     uint32_t *first_succ = NEW(job->arena, uint32_t, func->num_blocks + 1);
     uint32_t *succs = NEW(job->arena, uint32_t, func->num_edges);
     for (block_id block = 0, count = func->num_blocks; block < count; block++)
