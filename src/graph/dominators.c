@@ -59,6 +59,13 @@ struct tree_vertex {
     uint32_t jump; /* an ancestor, whose depth depends only on this block's */
 };
 
+static inline struct tree_vertex vertex_below(const struct tree_vertex *vertices, uint32_t parent)
+{
+    struct tree_vertex above = vertices[parent], hop = vertices[above.jump];
+    bool equal_hops = above.depth - hop.depth == hop.depth - vertices[hop.jump].depth;
+    return (struct tree_vertex){above.depth + 1, equal_hops ? hop.jump : parent};
+}
+
 static uint32_t common_ancestor(const uint32_t *idom, const struct tree_vertex *vertices,
                                 uint32_t a, uint32_t b)
 {
@@ -91,9 +98,7 @@ static void build_tree(struct arena *arena, struct flow *flow)
         if (semi)
             parent = common_ancestor(idom, vertices, parent, semi[block]);
 
-        struct tree_vertex above = vertices[parent], hop = vertices[above.jump];
-        bool equal_hops = above.depth - hop.depth == hop.depth - vertices[hop.jump].depth;
-        vertices[block] = (struct tree_vertex){above.depth + 1, equal_hops ? hop.jump : parent};
+        vertices[block] = vertex_below(vertices, parent);
         idom[block] = parent;
     }
 }
@@ -130,6 +135,20 @@ void ph_flow_dominators(struct arena *arena, struct flow *flow)
     build_tree(arena, flow);
     ph_arena_release(arena, mark);
     ph_number_dominators(arena, flow);
+}
+
+uint32_t *ph_dominator_jumps(struct arena *arena, const struct flow *flow)
+{
+    uint32_t *jumps = NEW_ZEROED(arena, uint32_t, flow->num_blocks);
+    struct arena_mark mark = arena_mark(arena);
+    struct tree_vertex *vertices = NEW_ZEROED(arena, struct tree_vertex, flow->num_blocks);
+    for (uint32_t i = 1; i < flow->num_reached; i++) {
+        uint32_t block = flow->order[i];
+        vertices[block] = vertex_below(vertices, flow->idom[block]);
+        jumps[block] = vertices[block].jump;
+    }
+    ph_arena_release(arena, mark);
+    return jumps;
 }
 
 uint32_t ph_common_dominator(const struct flow *flow, uint32_t a, uint32_t b)

@@ -78,6 +78,9 @@ void ph_number_dominators(struct arena *arena, struct flow *flow);
 /* The nearest block that dominates both. Takes time in proportion to the climb from `a`. */
 uint32_t ph_common_dominator(const struct flow *flow, uint32_t a, uint32_t b);
 
+/* By block: a dominator, so placed that any climb of the tree takes logarithmic time. */
+uint32_t *ph_dominator_jumps(struct arena *arena, const struct flow *flow);
+
 /* The outermost loop around `block` whose header's rank is above `rank`, or 0 if there is none. */
 static inline uint32_t outermost_loop_after(const struct flow *flow, uint32_t block, uint32_t rank)
 {

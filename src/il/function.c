@@ -392,7 +392,7 @@ static void parse_function(struct func *f, const struct module *module,
         ph_demote_undominated(&p.body);
     if (UNLIKELY(p.body.indirect) && !p.body.check_only)
         ph_funnel_indirect_jumps(&p.body);
-    /* As <phial/build.h> numbers it: which values a crowded table forgets depends on that. */
+    /* As <phial/build.h> numbers it, so that no choice which goes by numbers can differ. */
     if (UNLIKELY(text->is_built) && !p.body.check_only)
         ph_func_open(f, ph_func_save(f, scratch), arena);
     ph_arena_release(scratch, mark);

@@ -11,6 +11,8 @@
 #include "obj/exceptions.h"
 #include "obj/maps.h"
 
+/* Each jump that grows may push one more out of its reach. After this many rounds of that, jumps
+ * are sized for the distances that they would have if all were at their longest. */
 enum { MAX_SIZING_ROUNDS = 12 };
 
 /* Gives a literal or a jump table its label. */
@@ -114,22 +116,32 @@ struct span {
     uint32_t position, start, size;
 };
 
-/* Works out where each span and label starts. Returns the size of the code up to the last one. */
-static uint32_t place_spans(struct span *spans, uint32_t count, uint32_t *labels)
+/* Works out where each span and label starts. */
+static inline void place_spans(struct span *spans, uint32_t count, uint32_t *labels, bool pads_most)
 {
-    uint32_t added = 0, start = 0;
+    uint32_t added = 0;
     for (struct span *span = spans; span != spans + count; span++) {
         const struct insn *insn = span->insn;
-        start = span->start = span->position + added;
+        uint32_t start = span->start = span->position + added;
         if (insn->op == M_LABEL) {
             labels[insn->symbol] = start;
         } else if (insn->op == M_ALIGN) {
             uint32_t padding = -start & ((uint32_t)insn->offset - 1);
-            span->size = padding <= insn->imm ? padding : 0;
+            span->size = pads_most ? (uint32_t)insn->imm : padding <= insn->imm ? padding : 0;
         }
         added += span->size;
     }
-    return start;
+}
+
+static void place_at_worst(struct span *spans, uint32_t count, uint32_t *labels,
+                           const struct isa *isa)
+{
+    for (struct span *span = spans; span != spans + count; span++) {
+        struct insn jump = *span->insn;
+        if (jump.mode == MODE_JUMP)
+            span->size = isa->size_jump(&jump, INT32_MAX);
+    }
+    place_spans(spans, count, labels, true);
 }
 
 /* Sets each jump's reach, and its distance in `offset`. */
@@ -149,14 +161,17 @@ static void size_jumps(const struct code *code, const struct isa *isa,
 
     bool grew = true;
     for (unsigned round = 0; grew; round++) {
-        int64_t extent = place_spans(spans, count, labels);
-        grew = false;
+        grew = round == MAX_SIZING_ROUNDS;
+        if (grew)
+            place_at_worst(spans, count, labels, isa);
+        else
+            place_spans(spans, count, labels, false);
         for (struct span *span = spans; span != spans + count; span++) {
             struct insn *jump = span->insn;
             if (jump->mode != MODE_JUMP)
                 continue;
             jump->offset = (int32_t)(labels[jump->symbol] - span->start);
-            unsigned size = isa->size_jump(jump, round < MAX_SIZING_ROUNDS ? jump->offset : extent);
+            unsigned size = isa->size_jump(jump, jump->offset);
             grew |= size != span->size;
             span->size = size;
         }

@@ -1,10 +1,11 @@
 /* Words whose registers already hold their extension to a long.
  *
  * Method: the target answers for each instruction. All phis are first taken to be extended, and
- *         those with an input that is not are struck out, in rounds. After a few, all are. */
+ *         those with an input that is not are struck out, and then those that they feed. */
 #include "mach/select/extension.h"
 
-enum { MAX_EXTENSION_ROUNDS = 4 };
+/* Sweeps need no lists of uses, and this many settle most functions. */
+enum { USUAL_SWEEPS = 4 };
 
 bool ph_is_zero_extended(const struct func *f, const struct inst *inst)
 {
@@ -38,16 +39,15 @@ static bool is_extended_so_far(const struct selector *s, ref r)
     return s->isa->is_extended(s->f, inst);
 }
 
-/* Marks the phis that have an input not known to be extended. Returns whether there
- * were new ones. */
-static bool mark_phis(struct selector *s, bool mark_all)
+/* Strikes out each phi that has an input not known to be extended. Returns whether any was. */
+static bool strike_phis(struct selector *s)
 {
     bool changed = false;
     for (uint32_t i = 0; i < s->word_phis.count; i++) {
         ref phi = s->word_phis.at[i];
         if (s->usage[phi].flags & NOT_EXTENDED)
             continue;
-        bool extended = !mark_all;
+        bool extended = true;
         FOR_OPERANDS (input, s->f, inst_at(s->f, phi))
             extended = extended && is_extended_so_far(s, *input);
         if (!extended) {
@@ -58,13 +58,52 @@ static bool mark_phis(struct selector *s, bool mark_all)
     return changed;
 }
 
+struct phi_use {
+    ref user;
+    uint32_t next; /* use of the same phi, or NONE */
+};
+
+/* Finishes what sweeps would take long over: each phi that is struck out strikes its users. */
+static void strike_users(struct selector *s)
+{
+    struct arena_mark mark = arena_mark(s->arena);
+    uint32_t *first_use = NEW_NONE(s->arena, uint32_t, s->f->insts.count);
+    VEC(struct phi_use) uses = {0};
+    index_vec struck = {0};
+    for (uint32_t i = 0; i < s->word_phis.count; i++) {
+        ref phi = s->word_phis.at[i];
+        if (s->usage[phi].flags & NOT_EXTENDED) {
+            VEC_PUSH(s->arena, struck, phi);
+            continue;
+        }
+        FOR_OPERANDS (input, s->f, inst_at(s->f, phi)) {
+            VEC_PUSH(s->arena, uses, (struct phi_use){phi, first_use[*input]});
+            first_use[*input] = uses.count - 1;
+        }
+    }
+    while (uses.count && struck.count) {
+        for (uint32_t use = first_use[VEC_POP(struck)]; use != NONE; use = uses.at[use].next) {
+            ref user = uses.at[use].user;
+            if (!(s->usage[user].flags & NOT_EXTENDED))
+                VEC_PUSH(s->arena, struck, user);
+            s->usage[user].flags |= NOT_EXTENDED;
+        }
+    }
+    ph_arena_release(s->arena, mark);
+}
+
+static void classify_phis(struct selector *s)
+{
+    s->phis_classified = true;
+    for (unsigned sweep = 0; sweep < USUAL_SWEEPS; sweep++)
+        if (!strike_phis(s))
+            return;
+    strike_users(s);
+}
+
 bool ph_is_extended(struct selector *s, ref r)
 {
-    if (s->insts[r].op == OP_PHI && !s->phis_classified) {
-        s->phis_classified = true;
-        unsigned round = 0;
-        while (mark_phis(s, round >= MAX_EXTENSION_ROUNDS))
-            round++;
-    }
+    if (s->insts[r].op == OP_PHI && !s->phis_classified)
+        classify_phis(s);
     return is_extended_so_far(s, r);
 }

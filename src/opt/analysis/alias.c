@@ -203,6 +203,26 @@ bool ph_may_overlap(const struct aliases *aliases, struct location a, struct loc
     return a.object ? may_reach(aliases, b, a) : may_reach(aliases, a, b);
 }
 
+bool ph_widen_location(struct location *span, struct location other)
+{
+    int64_t distance = (int64_t)((uint64_t)other.offset - (uint64_t)span->offset);
+    if (distance < -INT32_MAX || distance > INT32_MAX)
+        return false;
+    int64_t start = MIN(distance, 0), end = MAX(distance + other.size, (int64_t)span->size);
+    if (end - start > INT32_MAX)
+        return false;
+    span->offset = distance < 0 ? other.offset : span->offset;
+    span->size = (uint32_t)(end - start);
+    return true;
+}
+
+bool ph_may_reach_slots(const struct func *f, struct location location)
+{
+    if (location.object)
+        return location.may_stray || inst_at(f, location.object)->op == OP_SLOT;
+    return location.anywhere || inst_at(f, location.base)->op != OP_PARAM;
+}
+
 /* Unless it has an order, it is an access like any other to the plain ones around it. */
 static bool may_sync_with(const struct aliases *aliases, const struct inst *inst,
                           struct location location)

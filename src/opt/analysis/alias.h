@@ -92,6 +92,12 @@ static inline struct location location_of(const struct aliases *aliases, ref acc
 /* Assumes that a `base` which both share has one value at both. */
 bool ph_may_overlap(const struct aliases *aliases, struct location a, struct location b);
 
+/* Makes `span` cover `other` too, which has the same base, unless it would grow too large. */
+bool ph_widen_location(struct location *span, struct location other);
+
+/* Whether it may overlap some location that is_in_slot(). */
+bool ph_may_reach_slots(const struct func *f, struct location location);
+
 /* Whether `writer`, any instruction that WRITES, may change what is at `location`. */
 bool ph_may_write(const struct aliases *aliases, ref writer, struct location location);
 

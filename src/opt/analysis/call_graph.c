@@ -193,6 +193,26 @@ static void widen_cycles(struct call_graph *graph)
     }
 }
 
+/* Each link of a chain of functions that must be inlined would hold a copy of all those below it.
+ * So far up a chain, one with a single call leaves its own calls to the function that takes it in.
+ */
+static void defer_deep_inlining(struct call_graph *graph, struct arena *arena)
+{
+    enum { MOST_EAGER_LINKS = 8 };
+    struct arena_mark mark = arena_mark(arena);
+    uint32_t *links = NEW_ZEROED(arena, uint32_t, graph->num_functions);
+    for (uint32_t i = 0; i < graph->num_functions; i++) {
+        if (!is_always_inlined(graph->module, graph->order[i]))
+            continue;
+        for (uint32_t k = graph->first_need[i]; k < graph->first_need[i + 1]; k++)
+            links[i] = MAX(links[i], links[graph->needs[k]]);
+        struct summary *summary = &graph->summaries[graph->order[i]];
+        summary->defers_inlining =
+            ++links[i] > MOST_EAGER_LINKS && has_one_call(summary) && !summary->closes_cycle;
+    }
+    ph_arena_release(arena, mark);
+}
+
 struct call_graph *ph_call_graph_build(const struct module *module, struct arena *arena)
 {
     uint32_t count = module->definitions.count;
@@ -222,8 +242,10 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
             order_from(graph, d, seen, stack);
     ph_arena_release(arena, mark);
     find_needs(graph, num_references, arena);
-    if (module->attributes & ATTRIBUTE_ALWAYS_INLINE)
+    if (module->attributes & ATTRIBUTE_ALWAYS_INLINE) {
         widen_cycles(graph);
+        defer_deep_inlining(graph, arena);
+    }
     return graph;
 }
 

@@ -11,12 +11,13 @@ struct summary {
     bool is_shared; /* other modules, or data, may hold its address */
 
     /* A function, from the start. */
-    uint32_t position;  /* in the graph's order */
-    uint32_t num_calls; /* in the text of live functions */
-    bool is_pointed_to; /* a function or data takes its address */
-    bool is_recursive;  /* it calls itself */
-    bool is_entered;    /* a signal handler or a thread may run it, or name it if it is data */
-    bool closes_cycle;  /* it is mentioned by itself, or by a function earlier in the order */
+    uint32_t position;    /* in the graph's order */
+    uint32_t num_calls;   /* in the text of live functions */
+    bool is_pointed_to;   /* a function or data takes its address */
+    bool is_recursive;    /* it calls itself */
+    bool is_entered;      /* a signal handler or a thread may run it, or name it if it is data */
+    bool closes_cycle;    /* it is mentioned by itself, or by a function earlier in the order */
+    bool defers_inlining; /* it is always inlined, and its caller then inlines what it must */
 
     /* A function, once it is published. */
     const struct func *body;
@@ -44,6 +45,11 @@ struct summary {
     bool is_private;     /* its address stays in view, as a private slot's does: see alias.h */
     uint64_t *item_ends; /* the offset after each item, if it is read-only */
 };
+
+static inline bool has_one_call(const struct summary *summary)
+{
+    return summary->num_calls == 1 && !summary->is_shared && !summary->is_pointed_to;
+}
 
 static inline struct summary *summary_named_by(const struct call_graph *graph,
                                                const struct inst *inst)

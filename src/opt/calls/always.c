@@ -1,6 +1,6 @@
 /* Inlining the functions that must always be, at every level.
  *
- * Ensures: no direct call of one is left.
+ * Ensures: no direct call of one is left, unless the function defers that to its only caller.
  * Method:  a callee that has been optimised is taken as it was published. Any other is built again:
  *          there are no published bodies at level 0, nor where the call graph has a cycle. Its own
  *          calls then go on the stack of work, above a mark. Meeting a callee again before its mark
@@ -129,6 +129,8 @@ static void expand(struct expander *e, ref call)
 void ph_inline_always(struct func *f, const struct call_graph *calls, struct body_lowering lowering,
                       struct arena *scratch)
 {
+    if (calls && own_summary(calls, f)->defers_inlining)
+        return;
     struct arena_mark mark = arena_mark(scratch);
     struct expander e = {.f = f, .calls = calls, .lowering = lowering, .scratch = scratch};
     take_in(&e, 1);

@@ -84,11 +84,6 @@ static void end_block_after(struct inliner *in, ref call)
     in->cleanups |= CLEANUP_SIMPLIFY | CLEANUP_TIDY;
 }
 
-static bool has_one_call(const struct summary *summary)
-{
-    return summary->num_calls == 1 && !summary->is_shared && !summary->is_pointed_to;
-}
-
 static bool is_straight_leaf(const struct summary *summary)
 {
     return summary->is_leaf && summary->body->blocks.count == 1;

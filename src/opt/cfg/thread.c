@@ -8,13 +8,13 @@
 #include "ir/weights.h"
 #include "opt/analysis/branch.h"
 #include "opt/cfg/duplicate.h"
+#include "opt/cfg/repairs.h"
 #include "opt/passes.h"
 
 enum {
     MOST_COPIED = 6, /* instructions in a join */
     MOST_PHIS = 24,
     MOST_TESTS_SKIPPED = 12,
-    REPAIRS_PER_INST = 4,
     MOST_COPIES = 4 /* of one join */
 };
 
@@ -26,7 +26,7 @@ struct threader {
     uint32_t num_blocks; /* at the start */
     uint8_t *states;
     int64_t fuel; /* what may still be spent on phi inputs and copied instructions */
-    uint64_t num_moved;
+    struct repairs repairs;
 
     /* The copies of the current join, and where each goes. */
     uint32_t num_copies;
@@ -44,11 +44,7 @@ static bool afford_edge(struct threader *t, uint32_t target)
 {
     uint32_t phis = count_phis(t->f, target, MOST_PHIS);
     t->fuel -= phis + 1;
-    /* At worst, each value that was copied needs a phi input for each edge that was moved. */
-    uint64_t repairs = ++t->num_moved * t->duplicator.variables.count;
-    if (repairs > (uint64_t)REPAIRS_PER_INST * t->f->insts.count)
-        t->fuel = 0;
-    return phis <= MOST_PHIS && t->fuel > 0;
+    return phis <= MOST_PHIS && t->fuel > 0 && ph_afford_repair(&t->repairs, &t->duplicator);
 }
 
 /* Follows `onward` through the tests that `entry` decides as well. */
@@ -198,6 +194,8 @@ static index_vec survey(struct threader *t, struct arena *scratch)
     const struct block *blocks = t->f->blocks.at;
     uint8_t *states = t->states = NEW_ZEROED(scratch, uint8_t, t->num_blocks);
     struct exit *path = NEW(scratch, struct exit, t->num_blocks), *top = path, at = {0, 0};
+    uint32_t *rank = t->repairs.rank = NEW_ZEROED(scratch, uint32_t, t->num_blocks);
+    uint32_t next_rank = t->repairs.num_blocks = t->num_blocks;
     index_vec joins = {0};
     for (;;) {
         if (at.succ < blocks[at.block].succs.count) {
@@ -211,6 +209,7 @@ static index_vec survey(struct threader *t, struct arena *scratch)
             }
             continue;
         }
+        rank[at.block] = --next_rank;
         if (top == path)
             return joins;
         states[at.block] &= ~STATE_OPEN;
@@ -227,8 +226,12 @@ unsigned ph_thread_jumps(struct func *f, const struct pass_context *context)
     struct threader t = {.duplicator = {.f = f, .scratch = context->scratch}, .f = f};
     t.num_blocks = f->blocks.count;
     t.fuel = (int64_t)f->insts.count + 64;
-    for (index_vec joins = survey(&t, context->scratch); joins.count;)
-        thread_join(&t, VEC_POP(joins));
+    for (index_vec joins = survey(&t, context->scratch); joins.count;) {
+        block_index join = VEC_POP(joins);
+        thread_join(&t, join);
+        if (t.duplicator.variables.count)
+            ph_pass_join(&t.repairs, &t.duplicator, join);
+    }
     if (!t.duplicator.changed)
         return 0;
     ph_remove_unreachable(f);

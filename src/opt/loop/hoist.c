@@ -14,14 +14,20 @@
 #include "opt/passes.h"
 
 enum {
-    MOST_WRITERS = 48, /* in a loop whose loads are examined */
-    MOST_KEPT = 12     /* values hoisted from one loop that it still uses */
+    MOST_WRITERS = 48, /* or groups of like ones, in a loop whose loads are examined */
+    MOST_KEPT = 12     /* values hoisted from one loop that can hope for a register */
 };
 
 /* A block must run this many times as often as the preheader. */
 #define LEAST_GAIN 1.5f
 
 enum mark { MARK_INVARIANT = 1, MARK_WANTED = 2 };
+
+/* Calls with the same flags, or stores that differ only in their offsets and sizes. */
+struct writer_group {
+    ref first;
+    struct location span; /* of all the stores; its size is 0 for any other writer */
+};
 
 struct hoister {
     struct func *f;
@@ -34,6 +40,7 @@ struct hoister {
     loop_index loop;
     index_vec invariants; /* each after its operands */
     index_vec writers;
+    VEC(struct writer_group) groups; /* of those, if they are too many; made when first needed */
     bool knows_writers, has_call, has_opaque_call;
 };
 
@@ -41,7 +48,7 @@ static void list_writers(struct hoister *h)
 {
     h->knows_writers = true;
     h->has_call = h->has_opaque_call = false;
-    h->writers.count = 0;
+    h->writers.count = h->groups.count = 0;
     FOR_LOOP_INSTS (r, h->f, h->flow, h->loop) {
         const struct inst *inst = inst_at(h->f, r);
         if (op_is(inst->op, WRITES))
@@ -50,6 +57,51 @@ static void list_writers(struct hoister *h)
         h->has_opaque_call |=
             inst->op == OP_CALL && !(inst->sub & (CALL_NO_WRITES | CALL_SETS_ERRNO));
     }
+}
+
+static bool join_group(const struct hoister *h, struct writer_group *group, ref writer)
+{
+    const struct inst *first = inst_at(h->f, group->first), *inst = inst_at(h->f, writer);
+    if (inst->op != first->op)
+        return false;
+    if (inst->op != OP_STORE)
+        return inst->op == OP_CALL && inst->sub == first->sub;
+    if (inst->args[0] != first->args[0] || inst->flags != first->flags)
+        return false;
+    return ph_widen_location(&group->span, location_of(&h->aliases, writer));
+}
+
+/* Stops once there are too many groups. */
+static void group_writers(struct hoister *h)
+{
+    for (uint32_t i = 0; i < h->writers.count && h->groups.count <= MOST_WRITERS; i++) {
+        struct writer_group own = {.first = h->writers.at[i]};
+        uint32_t group = h->groups.count;
+        while (group > 0 && !join_group(h, &h->groups.at[group - 1], own.first))
+            group--;
+        if (group > 0)
+            continue;
+        if (inst_at(h->f, own.first)->op == OP_STORE)
+            own.span = location_of(&h->aliases, own.first);
+        VEC_PUSH(h->context->scratch, h->groups, own);
+    }
+}
+
+static bool loop_may_write(struct hoister *h, struct location location)
+{
+    if (h->writers.count <= MOST_WRITERS) {
+        for (uint32_t i = 0; i < h->writers.count; i++)
+            if (ph_may_write(&h->aliases, h->writers.at[i], location))
+                return true;
+        return false;
+    }
+    if (!h->groups.count)
+        group_writers(h);
+    for (const struct writer_group *group = h->groups.at; group <= &VEC_LAST(h->groups); group++)
+        if (ph_may_write(&h->aliases, group->first, location) ||
+            (group->span.size && ph_may_overlap(&h->aliases, group->span, location)))
+            return true;
+    return h->groups.count > MOST_WRITERS;
 }
 
 static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
@@ -61,7 +113,7 @@ static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
         return false;
     if (!h->knows_writers)
         list_writers(h);
-    if (h->writers.count > MOST_WRITERS || (!is_named && h->has_opaque_call))
+    if (!is_named && h->has_opaque_call)
         return false;
 
     if (!h->aliases.f)
@@ -71,9 +123,8 @@ static bool can_hoist_load(struct hoister *h, ref load, bool always_runs)
         return false;
     if (ph_is_read_only(&h->aliases, location))
         return true;
-    for (uint32_t i = 0; i < h->writers.count; i++)
-        if (ph_may_write(&h->aliases, h->writers.at[i], location))
-            return false;
+    if (loop_may_write(h, location))
+        return false;
     if (is_private(&h->aliases, location))
         return true;
     if (!h->polled)
@@ -128,6 +179,17 @@ static bool is_nearly_free(const struct func *f, const struct inst *inst)
                                   inst->type == TYPE_L);
 }
 
+/* Whether it costs more than the reload that takes its place if it gets no register: it divides, or
+ * ends a chain of invariants that nothing chosen so far needs. */
+static bool is_worth_a_reload(const struct hoister *h, struct inst *inst)
+{
+    FOR_OPERANDS (operand, h->f, inst)
+        if (h->marks[*operand] == MARK_INVARIANT && !is_outside(h->f, h->flow, h->loop, *operand) &&
+            !is_nearly_free(h->f, inst_at(h->f, *operand)))
+            return true;
+    return op_is(inst->op, DIVIDES);
+}
+
 static void choose_invariants(struct hoister *h)
 {
     const struct func *f = h->f;
@@ -135,7 +197,8 @@ static void choose_invariants(struct hoister *h)
     for (uint32_t i = h->invariants.count; i-- > 0;) {
         struct inst *inst = inst_at(f, h->invariants.at[i]);
         uint8_t *mark = &h->marks[h->invariants.at[i]];
-        if (!(*mark & MARK_WANTED) && (is_nearly_free(f, inst) || kept++ >= MOST_KEPT))
+        if (!(*mark & MARK_WANTED) &&
+            (is_nearly_free(f, inst) || (kept++ >= MOST_KEPT && !is_worth_a_reload(h, inst))))
             continue;
         *mark |= MARK_WANTED;
         FOR_OPERANDS (operand, f, inst)

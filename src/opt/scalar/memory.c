@@ -5,7 +5,11 @@
  * same place, and follows the links back to it for a bounded number of steps.
  *
  * No link leads back through a loop's header. So nothing is carried into a loop from before it or
- * from its last iteration, and a load that polls a flag is made in every one. */
+ * from its last iteration, and a load that polls a flag is made in every one.
+ *
+ * A store is dead if another in its block covers it before anything reads it. The last few unread
+ * stores are compared with each access. Older ones to slots are *shelved*: they are found by their
+ * place, and count as read once anything reads their slot. */
 #include "opt/scalar/memory.h"
 
 #include "base/bits.h"
@@ -13,7 +17,7 @@
 #include "ir/debug/variables.h"
 #include "opt/analysis/alias.h"
 
-enum { MAX_STEPS_BACK = 48, MAX_PROBES = 6, MAX_UNREAD = 8 };
+enum { MAX_STEPS_BACK = 48, MAX_OF_ONE_PLACE = 6, MAX_UNREAD = 8 };
 
 enum state_kind { STATE_UNKNOWN, STATE_JOIN, STATE_STORE, STATE_WRITER };
 
@@ -32,6 +36,7 @@ struct known_access {
     uint32_t older; /* in its bucket */
     uint8_t access;
     bool has_supplied; /* a load */
+    bool is_shelved;
 };
 
 struct memory {
@@ -46,6 +51,8 @@ struct memory {
     VEC(struct known_access) accesses;
     uint32_t *buckets, bucket_mask;
     uint32_t unread[MAX_UNREAD], num_unread; /* stores in this block that nothing has read yet */
+    uint32_t first_shelved, end_shelved;     /* any shelved store outside these has been read */
+    struct map read_below;                   /* by slot: so have its own below this index */
     bool *is_read;                           /* by private slot */
     bool all_are_read;
 };
@@ -74,12 +81,23 @@ static inline void start_state(struct memory *m, enum state_kind kind, uint32_t 
     m->state = m->states.count - 1;
 }
 
+static inline bool has_shelved(const struct memory *m)
+{
+    return m->first_shelved != m->end_shelved;
+}
+
+static inline void note_all_read(struct memory *m)
+{
+    m->num_unread = 0;
+    m->first_shelved = m->end_shelved;
+}
+
 void ph_memory_enter(struct memory *m, block_index block)
 {
     const struct block *b = block_at(m->f, block);
     m->last_state[m->block] = m->state;
     m->block = block;
-    m->num_unread = 0;
+    note_all_read(m);
     if (block == 0 || is_loop_header(m->flow, block)) {
         start_state(m, STATE_UNKNOWN, 0);
         return;
@@ -146,27 +164,38 @@ static inline bool is_store(const struct known_access *known)
 static inline bool can_supply(const struct known_access *known, struct location location,
                               unsigned access)
 {
-    if (!same_base(known->location, location) || known->location.offset != location.offset)
-        return false;
     if (known->location.size == location.size)
         return is_store(known) || is_float_access(known->access) == is_float_access(access);
     return known->location.size > location.size && is_store(known) &&
            !is_float_access(known->access);
 }
 
+/* Follows a bucket's chain from `link` to the next dominating access that starts at `location`. */
+static inline uint32_t *next_at_place(struct memory *m, uint32_t *link, struct location location)
+{
+    while (*link != NONE) {
+        struct known_access *known = &m->accesses.at[*link];
+        if (!dominates(m->flow, known->block, m->block))
+            *link = known->older; /* the walk never comes back under its block */
+        else if (same_base(known->location, location) && known->location.offset == location.offset)
+            break;
+        else
+            link = &known->older;
+    }
+    return link;
+}
+
 static struct known_access *find_access(struct memory *m, uint32_t *link, struct location location,
                                         unsigned access)
 {
-    for (unsigned probes = 0; *link != NONE && probes < MAX_PROBES;) {
+    for (unsigned i = 0; i < MAX_OF_ONE_PLACE; i++) {
+        link = next_at_place(m, link, location);
+        if (*link == NONE)
+            break;
         struct known_access *known = &m->accesses.at[*link];
-        if (!dominates(m->flow, known->block, m->block)) {
-            *link = known->older; /* the walk never comes back under its block */
-        } else if (can_supply(known, location, access)) {
+        if (can_supply(known, location, access))
             return known;
-        } else {
-            link = &known->older;
-            probes++;
-        }
+        link = &known->older;
     }
     return NULL;
 }
@@ -176,12 +205,22 @@ static inline void remember(struct memory *m, uint32_t *bucket, struct location 
 {
     VEC_PUSH(m->arena, m->accesses,
              (struct known_access){location, r, value, m->block, m->state, *bucket,
-                                   inst_at(m->f, r)->sub, false});
+                                   inst_at(m->f, r)->sub, false, false});
     *bucket = m->accesses.count - 1;
+}
+
+static void read_shelved(struct memory *m, struct location location)
+{
+    if (is_in_slot(m->f, location))
+        *map_slot(m->arena, &m->read_below, location.object) = m->end_shelved;
+    else if (ph_may_reach_slots(m->f, location))
+        m->first_shelved = m->end_shelved;
 }
 
 static inline void note_read(struct memory *m, struct location location)
 {
+    if (UNLIKELY(has_shelved(m)))
+        read_shelved(m, location);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < m->num_unread; i++)
         if (!ph_may_overlap(&m->aliases, m->accesses.at[m->unread[i]].location, location))
@@ -246,6 +285,39 @@ static void drop_store(struct func *f, ref store, ref until)
     ph_inst_remove(f, store);
 }
 
+static void shelve(struct memory *m, uint32_t store)
+{
+    struct known_access *known = &m->accesses.at[store];
+    if (!is_in_slot(m->f, known->location))
+        return;
+    known->is_shelved = true;
+    if (!has_shelved(m))
+        m->first_shelved = store;
+    m->end_shelved = store + 1;
+}
+
+static bool is_shelved_unread(const struct memory *m, uint32_t store)
+{
+    const struct known_access *known = &m->accesses.at[store];
+    if (store < m->first_shelved || !known->is_shelved)
+        return false;
+    uint32_t read_below = map_get(&m->read_below, known->location.object);
+    return read_below == NONE || store >= read_below;
+}
+
+/* Drops the last access to the place where `store` starts, if that is a shelved store. */
+static void overwrite_shelved(struct memory *m, ref store, struct location location)
+{
+    uint32_t *link = next_at_place(m, bucket_of(m, location), location);
+    if (*link == NONE || !is_shelved_unread(m, *link))
+        return;
+    struct known_access *earlier = &m->accesses.at[*link];
+    if (covers(location, earlier->location) && may_drop(m, earlier)) {
+        earlier->is_shelved = false;
+        drop_store(m->f, earlier->inst, store);
+    }
+}
+
 void ph_memory_store(struct memory *m, ref store)
 {
     struct location location = location_of(&m->aliases, store);
@@ -253,6 +325,8 @@ void ph_memory_store(struct memory *m, ref store)
         start_state(m, STATE_WRITER, store);
         return;
     }
+    if (UNLIKELY(has_shelved(m)))
+        overwrite_shelved(m, store, location);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < m->num_unread; i++) {
         const struct known_access *earlier = &m->accesses.at[m->unread[i]];
@@ -260,6 +334,8 @@ void ph_memory_store(struct memory *m, ref store)
             drop_store(m->f, earlier->inst, store);
         else if (i > 0 || m->num_unread < MAX_UNREAD)
             m->unread[kept++] = m->unread[i];
+        else
+            shelve(m, m->unread[i]);
     }
     m->unread[kept] = m->accesses.count;
     m->num_unread = kept + 1;
@@ -273,21 +349,26 @@ void ph_memory_touch(struct memory *m, ref other)
     if (inst->op == OP_BLIT)
         note_read(m, location_at(m->f, inst->args[1], 0, inst->args[2]));
     else
-        m->num_unread = 0;
+        note_all_read(m);
     if (inst->op != OP_CALL || !(inst->sub & CALL_NO_WRITES))
         start_state(m, STATE_WRITER, other);
 }
 
 /* The last stores to a slot may be there to wipe a key, even if the slot is private by now. */
+static inline void drop_at_return(struct memory *m, const struct known_access *store)
+{
+    if (is_plain_access(m->f, inst_at(m->f, store->inst)) &&
+        (is_in_slot(m->f, store->location) || is_private(&m->aliases, store->location)))
+        drop_store(m->f, store->inst, block_at(m->f, m->block)->last);
+}
+
 void ph_memory_return(struct memory *m)
 {
-    for (uint32_t i = 0; i < m->num_unread; i++) {
-        const struct known_access *store = &m->accesses.at[m->unread[i]];
-        if (!is_plain_access(m->f, inst_at(m->f, store->inst)))
-            continue;
-        if (is_in_slot(m->f, store->location) || is_private(&m->aliases, store->location))
-            drop_store(m->f, store->inst, block_at(m->f, m->block)->last);
-    }
+    for (uint32_t i = m->first_shelved; i < m->end_shelved; i++)
+        if (is_shelved_unread(m, i))
+            drop_at_return(m, &m->accesses.at[i]);
+    for (uint32_t i = 0; i < m->num_unread; i++)
+        drop_at_return(m, &m->accesses.at[m->unread[i]]);
 }
 
 void ph_memory_finish(struct memory *m)

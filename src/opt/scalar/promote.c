@@ -103,9 +103,17 @@ static ref join_slices(struct promoter *p, ref before, const struct split_slot *
     return joined ? joined : ph_undef(f, type);
 }
 
-static inline uint32_t first_slice_at(const struct split_slot *slot, uint32_t offset)
+static inline uint32_t first_slice_at(const struct promoter *p, const struct split_slot *slot,
+                                      uint32_t offset)
 {
-    return slot->first_slice + (slot->bytes ? slot->bytes[offset] : 0);
+    if (slot->bytes)
+        return slot->first_slice + slot->bytes[offset];
+    uint32_t low = slot->first_slice, high = slot->end_slice;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        *(p->split.slices.at[middle].offset <= offset ? &low : &high) = middle;
+    }
+    return low;
 }
 
 static inline bool is_whole_slice(const struct promoter *p, const struct split_slot *slot,
@@ -120,7 +128,7 @@ static ref read_bytes(struct promoter *p, ref r, const struct split_slot *slot)
     struct func *f = p->f;
     const struct inst *load = inst_at(f, r);
     unsigned access = load->sub, type = load->type, size = access_size(access);
-    uint32_t offset = load->args[2], slice = first_slice_at(slot, offset);
+    uint32_t offset = load->args[2], slice = first_slice_at(p, slot, offset);
 
     bool whole = is_whole_slice(p, slot, slice, offset, size);
     ref value =
@@ -145,7 +153,7 @@ static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot
     struct func *f = p->f;
     const struct inst *store = inst_at(f, r);
     unsigned type = type_of_access(store->sub), size = access_size(store->sub);
-    uint32_t offset = store->args[2], slice = first_slice_at(slot, offset);
+    uint32_t offset = store->args[2], slice = first_slice_at(p, slot, offset);
     bool is_last = slot->num_stores == 0;
 
     struct builder at = folding_before(f, r);

@@ -18,7 +18,7 @@ static void bind_home(const struct binder *b, struct view *view, home_index h,
     for (uint32_t i = 0; i < slices.count; i++) {
         struct slice slice = b->split->slices.at[slices.at[i].cell];
         uint32_t offset = slice.offset - start;
-        if (slice.offset >= start && offset < size)
+        if (slice.offset >= start && offset < MIN(size, UINT16_MAX))
             ph_add_binding(b->f, view,
                            (struct binding){h, slices.at[i].value, (uint16_t)offset,
                                             (uint8_t)MIN(slice.size, size - offset), BOUND_TO_VALUE,

@@ -21,8 +21,6 @@
 #include "opt/scalar/relocations.h"
 #include "opt/scalar/slices.h"
 
-enum { MAX_PROBES = 4 };
-
 /* An epoch is a stretch of code with no call in it. They are told apart only for a collector. */
 struct numbered {
     ref inst;
@@ -35,9 +33,8 @@ struct simplifier {
     struct flow flow;
     struct memory *memory;
     struct facts facts;
-    struct numbered
-        *numbered; /* a hash table of pure instructions, which forgets some when it is crowded */
-    uint32_t hash_mask;
+    struct numbered *numbered; /* a hash table of pure instructions */
+    uint32_t hash_mask, room;  /* for more of them, before it is three quarters full */
     uint32_t epoch, num_epochs;
     uint32_t *last_epoch; /* by block; NULL if no collector can run */
     unsigned cleanups;
@@ -58,16 +55,33 @@ static inline bool same_computation(const struct inst *a, const struct inst *b)
 /* Where the table holds what computes the same as `inst`, or else where that may go. */
 static inline struct numbered *find_number(const struct simplifier *s, const struct inst *inst)
 {
-    uint64_t key =
-        pair_key(inst->args[0] + inst->args[1], (inst->args[0] ^ inst->args[1]) << 8 | inst->op);
-    uint32_t home = hash_word(key);
-    for (uint32_t i = home; i != home + MAX_PROBES; i++) {
+    ref a = inst->args[0], b = inst->args[1];
+    uint64_t rest = inst->op == OP_SELECT ? inst->args[2] : inst->op;
+    uint64_t key = pair_key(MIN(a, b), MAX(a, b)) + rest * INT32_MAX;
+    for (uint32_t i = hash_word(key);; i++) {
         struct numbered *entry = &s->numbered[i & s->hash_mask];
         if (!entry->inst || same_computation(inst, inst_at(s->f, entry->inst)))
             return entry;
     }
-    s->numbered[home & s->hash_mask].inst = 0;
-    return &s->numbered[home & s->hash_mask];
+}
+
+static inline void start_numbers(struct simplifier *s, uint32_t capacity)
+{
+    s->numbered = NEW_ZEROED(s->context->scratch, struct numbered, capacity);
+    s->hash_mask = capacity - 1;
+    s->room = capacity - capacity / 4;
+}
+
+static NEVER_INLINE void grow_numbers(struct simplifier *s)
+{
+    const struct numbered *old = s->numbered, *end = old + s->hash_mask + 1;
+    start_numbers(s, 2 * (s->hash_mask + 1));
+    for (; old != end; old++) {
+        if (old->inst) {
+            *find_number(s, inst_at(s->f, old->inst)) = *old;
+            s->room--;
+        }
+    }
 }
 
 /* A comparison is cheaper to repeat beside its branch than to keep in a register. */
@@ -128,9 +142,13 @@ static inline ref number_value(struct simplifier *s, ref r)
     bool divides_by_constant =
         is_integer_division(inst) && inst_at(s->f, inst->args[1])->op == OP_CONST;
     ref shared = divides_by_constant ? share_division(s, r) : r;
-    if (shared == r)
-        *entry = (struct numbered){r, s->epoch};
-    return shared;
+    if (shared != r)
+        return shared;
+    s->room -= !entry->inst;
+    *entry = (struct numbered){r, s->epoch};
+    if (UNLIKELY(s->room == 0))
+        grow_numbers(s);
+    return r;
 }
 
 /* Whether a value of the block `home`, or a constant, can be read at the start of `block`. */
@@ -272,8 +290,7 @@ unsigned ph_simplify(struct func *f, const struct pass_context *context)
     const struct flow *flow = &s.flow;
     s.memory = ph_memory_begin(f, flow, context);
     s.facts = ph_facts_begin(f, flow, context->scratch);
-    s.hash_mask = (uint32_t)low_bits(highest_bit(f->insts.count + 8));
-    s.numbered = NEW_ZEROED(context->scratch, struct numbered, s.hash_mask + 1);
+    start_numbers(&s, (uint32_t)bit(highest_bit(f->insts.count + 8)));
     if (may_collect(f))
         s.last_epoch = NEW_ZEROED(context->scratch, uint32_t, f->blocks.count);
 

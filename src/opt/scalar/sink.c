@@ -12,7 +12,7 @@
 #include "opt/analysis/alias.h"
 #include "opt/passes.h"
 
-/* The furthest that the dominator tree is climbed for one use. */
+/* How many dominators of its uses are weighed as a value's place. */
 enum { MOST_STEPS = 16 };
 
 /* A block must be this much rarer to be worth the longer lives of the operands. */
@@ -25,19 +25,26 @@ struct sinker {
     struct inst *insts;
     const struct flow *flow;
     block_index *needed_in; /* by instruction: a block that dominates the uses seen, or NONE */
+    block_index *jumps;     /* from ph_dominator_jumps(), once a climb has been long */
     ref *start;             /* by block, once it has been swept: what follows its phis */
 };
 
-static block_index meet(const struct flow *flow, block_index a, block_index b, block_index home)
+/* The nearest block that dominates both. */
+static block_index meet(struct sinker *s, block_index a, block_index b)
 {
+    const struct flow *flow = s->flow;
     for (unsigned i = 0; i < MOST_STEPS; i++, b = flow->idom[b])
         if (dominates(flow, b, a))
             return b;
-    return home;
+    if (!s->jumps)
+        s->jumps = ph_dominator_jumps(s->context->scratch, flow);
+    while (!dominates(flow, b, a))
+        b = dominates(flow, s->jumps[b], a) ? flow->idom[b] : s->jumps[b];
+    return b;
 }
 
 /* Also makes the operand name what it is a copy of. */
-static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, block_index block)
+static ALWAYS_INLINE void note_use(struct sinker *s, ref *operand, block_index block)
 {
     const struct inst *inst = &s->insts[*operand];
     if (inst->block == NONE)
@@ -48,7 +55,7 @@ static ALWAYS_INLINE void note_use(const struct sinker *s, ref *operand, block_i
     if (*known == NONE || block == inst->block)
         *known = block;
     else if (*known != block && *known != inst->block && op_is(inst->op, PURE | READS))
-        *known = meet(s->flow, *known, block, inst->block);
+        *known = meet(s, *known, block);
 }
 
 static block_index rarest_block(const struct sinker *s, block_index home, block_index block,
@@ -85,7 +92,7 @@ static block_index choose_block(struct sinker *s, ref r, unsigned later)
     return is_root && later & CALLS ? home : rarest_block(s, home, needed, is_root);
 }
 
-static inline void note_phi_inputs(const struct sinker *s, block_index block, struct edge target)
+static inline void note_phi_inputs(struct sinker *s, block_index block, struct edge target)
 {
     const struct inst *insts = s->insts;
     for (ref r = block_at(s->f, target.block)->first; insts[r].op == OP_PHI; r = insts[r].next)

@@ -2,15 +2,19 @@
  *
  * A slot can be promoted if it is only loaded, stored and blitted, within its bounds and at
  * constant offsets. It is cut wherever a store starts or ends. Loads make no cuts: one that is
- * narrower than a slice shifts its bytes out, and a wider one joins several slices. */
+ * narrower than a slice shifts its bytes out, and a wider one joins several slices.
+ *
+ * That takes a table of the slot's bytes. A large slot has a list of its accesses in place of one,
+ * and is promoted if any two of them are alike or apart; but not at level 0. */
 #include "opt/scalar/slices.h"
 
+#include "base/sort.h"
 #include "ir/fold/fold.h"
+#include "ir/front/limits.h"
 #include "ir/pointers.h"
 #include "ir/values.h"
 
-/* More than this would not fit in registers anyway. */
-enum { MAX_SPLIT_SIZE = 512, MAX_SPLIT_BLIT = 64 };
+enum { MAX_TABLED_SIZE = 512, MAX_SPLIT_BLIT = 64 };
 
 enum byte_marks {
     CUT = 1,
@@ -21,19 +25,25 @@ enum byte_marks {
     LONG_LOADED = 32
 };
 
+struct listed_access {
+    struct slice slice;
+    uint32_t next; /* of the same slot, or NONE */
+};
+
 struct splitter {
     struct func *f;
     struct arena *arena;
     unsigned features;
     struct sliced_slots out;
     index_vec phis;
+    VEC(struct listed_access) listed; /* to large slots */
     bool has_replaced;
     uint32_t num_candidates; /* slots that do not stay, so far */
 };
 
 static bool may_split(const struct inst *slot)
 {
-    return slot->args[0] <= MAX_SPLIT_SIZE && !slot->args[1];
+    return slot->args[0] <= MAX_FRAME_SIZE && !slot->args[1];
 }
 
 static struct split_slot *split_slot_of(const struct splitter *s, ref slot)
@@ -78,7 +88,11 @@ static void note_access(struct splitter *s, struct split_slot *slot, uint64_t of
     struct slice slice = {(uint32_t)offset, size, type_of_access(access)};
     bool is_first = slot->plain_access == NO_ACCESS;
     slot->plain_access = is_first && offset == 0 ? access : MIXED_ACCESS;
-    if (!slot->bytes && (is_first || (slot->only.offset == offset && slot->only.size == size))) {
+    if (UNLIKELY(slot->size > MAX_TABLED_SIZE)) {
+        VEC_PUSH(s->arena, s->listed, (struct listed_access){slice, slot->last_listed});
+        slot->last_listed = s->listed.count - 1;
+    } else if (!slot->bytes &&
+               (is_first || (slot->only.offset == offset && slot->only.size == size))) {
         slice.type = is_float(slot->only.type) ? slot->only.type : slice.type;
         slot->only = slice;
     } else {
@@ -246,6 +260,28 @@ static void cut_slot(struct splitter *s, struct split_slot *slot)
     }
 }
 
+/* Returns false, and adds no slice, if two accesses overlap in part. */
+static bool cut_large_slot(struct splitter *s, const struct split_slot *slot)
+{
+    VEC(uint64_t) order = {0};
+    for (uint32_t i = slot->last_listed; i != NONE; i = s->listed.at[i].next)
+        VEC_PUSH(s->arena, order, pair_key(s->listed.at[i].slice.offset, i));
+    ph_sort_words(s->arena, order.at, order.count);
+    for (uint32_t i = 0; i < order.count; i++) {
+        struct slice slice = s->listed.at[(uint32_t)order.at[i]].slice;
+        struct slice *last = i ? &VEC_LAST(s->out.slices) : NULL;
+        if (!last || slice.offset >= last->offset + last->size) {
+            VEC_PUSH(s->arena, s->out.slices, slice);
+        } else if (slice.offset != last->offset || slice.size != last->size) {
+            s->out.slices.count = slot->first_slice;
+            return false;
+        } else if (is_float(slice.type)) {
+            last->type = slice.type;
+        }
+    }
+    return true;
+}
+
 struct sliced_slots ph_split_slots(struct func *f, const struct pass_context *context)
 {
     struct splitter s = {.f = f, .arena = context->scratch, .features = context->features};
@@ -257,10 +293,12 @@ struct sliced_slots ph_split_slots(struct func *f, const struct pass_context *co
         if (inst_at(f, r)->op != OP_SLOT)
             continue;
         s.out.slot_of[r] = s.out.slots.count;
-        bool is_candidate = may_split(inst_at(f, r));
+        bool is_candidate = may_split(inst_at(f, r)) &&
+                            (context->calls || inst_at(f, r)->args[0] <= MAX_TABLED_SIZE);
         VEC_PUSH(s.arena, s.out.slots,
                  (struct split_slot){.size = inst_at(f, r)->args[0],
                                      .plain_access = NO_ACCESS,
+                                     .last_listed = NONE,
                                      .stays = !is_candidate});
         s.num_candidates += is_candidate;
     }
@@ -284,13 +322,15 @@ struct sliced_slots ph_split_slots(struct func *f, const struct pass_context *co
         slot->stays = slot->stays || (may_collect(f) && would_cut_pointer(slot));
         if (slot->stays)
             continue;
-        s.out.any_promoted = true;
         slot->first_slice = s.out.slices.count;
-        if (slot->bytes)
+        if (slot->last_listed != NONE)
+            slot->stays = !cut_large_slot(&s, slot);
+        else if (slot->bytes)
             cut_slot(&s, slot);
         else if (slot->only.size)
             VEC_PUSH(s.arena, s.out.slices, slot->only);
         slot->end_slice = s.out.slices.count;
+        s.out.any_promoted |= !slot->stays;
     }
     return s.out;
 }

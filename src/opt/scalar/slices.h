@@ -24,6 +24,8 @@ struct split_slot {
      * holds marks, and at last how many of the slot's slices end at or before each byte. */
     struct slice only;
     uint16_t *bytes;
+    uint32_t
+        last_listed; /* NONE unless it is large: then it has neither, and each access is a slice */
 };
 
 struct sliced_slots {
