@@ -129,10 +129,12 @@ bool ph_report_built(struct buffer *out, const phial_builder *b, source_place pl
         return false;
     const struct origin *origin = &b->origins.at[place];
     if (origin->line)
-        ph_put_format(out, "%.*s:%u:%u", STRING_ARGS(b->module.debug_files.at[origin->file]),
-                      (unsigned)origin->line, (unsigned)origin->column);
+        ph_put_format(out, "%.*s:%u", STRING_ARGS(b->module.debug_files.at[origin->file]),
+                      (unsigned)origin->line);
     else
         put_text(out, "phial");
+    if (origin->line && origin->column)
+        ph_put_format(out, ":%u", (unsigned)origin->column);
     ph_put_format(out, ": %s: in $%.*s: %s\n", severity,
                   NAME_ARGS(b->module.symbols.at[origin->symbol].name), message);
     return true;

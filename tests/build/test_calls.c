@@ -380,6 +380,13 @@ static void lines_reach_the_output_and_the_messages(void **state)
     assert_contains(assembly.at, ".loc 1 12 3");
     assert_contains(phial_warnings(t->context), "query.sql:12:3: warning: in $f: ");
     assert_contains(phial_warnings(t->context), "%unset is read here");
+
+    phial_begin_function(b, "g", PHIAL_EXPORT, PHIAL_I32, NULL, 0);
+    phial_set_line(b, 20, 0);
+    finish(b, phial_neg(b, phial_get(b, phial_new_variable(b, PHIAL_I32, "unset"))));
+    assert_int_equal(phial_builder_compile(t->context, b, &t->options, PHIAL_ASSEMBLY, &writer),
+                     PHIAL_OK);
+    assert_contains(phial_warnings(t->context), "query.sql:20: warning: in $g: ");
     free(assembly.at);
 }
 

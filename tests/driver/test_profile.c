@@ -152,6 +152,15 @@ static void code_that_does_not_count_has_no_profile(void **state)
     phial_code_free(code);
 }
 
+static void the_name_of_the_counters_is_taken(void **state)
+{
+    phial_code *code;
+    assert_int_equal(load(*state, "weak function $phial.profile() {\n@s\n ret\n}\n",
+                          (phial_options){.profile_generate = true}, &code),
+                     PHIAL_ERR_INPUT);
+    assert_non_null(strstr(phial_error(*state), "cannot export $phial.profile"));
+}
+
 static uint64_t draw_count(void *user)
 {
     uint64_t *state = user;
@@ -221,6 +230,7 @@ int main(void)
         cmocka_unit_test(only_the_function_that_changed_is_stale),
         cmocka_unit_test(all_damage_is_noticed),
         cmocka_unit_test(code_that_does_not_count_has_no_profile),
+        cmocka_unit_test(the_name_of_the_counters_is_taken),
         cmocka_unit_test(no_profile_changes_a_result),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -233,6 +233,9 @@ struct source ph_write_runtime(const struct module *module, const struct identit
         put_start(&out, module);
         put_resolve(&out);
         put_save(&out, module, record_room(buffer_size(&directory), num_counters));
+    } else if (is_exported(module, COUNTER_TABLE_NAME)) {
+        ph_fail(arena->fault, PHIAL_ERR_INPUT, NONE,
+                "code in memory that counts cannot export $" COUNTER_TABLE_NAME);
     } else {
         ph_put_format(&out,
                       "export data $" COUNTER_TABLE_NAME
