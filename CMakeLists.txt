@@ -89,6 +89,14 @@ if(PHIAL_EXAMPLES)
   set_target_properties(example.arm32 PROPERTIES OUTPUT_NAME arm32 RUNTIME_OUTPUT_DIRECTORY examples)
   target_link_libraries(example.arm32 PRIVATE phial m)
   add_dependencies(phial-run-examples example.arm32)
+
+  file(GLOB dynamic_sources CONFIGURE_DEPENDS examples/dynamic/*.c)
+  add_executable(example.dynamic ${dynamic_sources})
+  set_target_properties(example.dynamic PROPERTIES OUTPUT_NAME dynamic RUNTIME_OUTPUT_DIRECTORY examples)
+  target_link_libraries(example.dynamic PRIVATE phial m)
+  add_custom_command(TARGET phial-run-examples POST_BUILD COMMENT "examples/dynamic"
+                     COMMAND example.dynamic --trace ${PROJECT_SOURCE_DIR}/examples/dynamic/tour.lisp)
+  add_dependencies(phial-run-examples example.dynamic)
 endif()
 
 if(PHIAL_INSTALL)

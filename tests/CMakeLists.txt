@@ -71,6 +71,7 @@ add_script_test(explain.page any explain/page.py $<TARGET_FILE:phial-command>
                 $<TARGET_FILE:phial-alloc-command> $<TARGET_FILE:regalloc.generate>)
 if(PHIAL_EXAMPLES)
   add_script_test(example.arm32 any regalloc/arm32_example.py $<TARGET_FILE:example.arm32>)
+  add_script_test(example.dynamic any examples/dynamic.py $<TARGET_FILE:example.dynamic>)
 endif()
 add_script_test(regalloc.one-file release regalloc/one_file.py)
 add_labelled_test(oracle.jit any oracle.jit 1 300)
