@@ -30,6 +30,22 @@ static void a_loop_that_is_sure_to_run_needs_no_guard(void **state)
     assert_occurs_in("body", 1, "jnz");
 }
 
+static void the_range_check_of_a_dispatch_stays_at_the_top(void **state)
+{
+    (void)state;
+#define HANDLER(name, operation)                                                                   \
+    "@" name "\n %sum =l " operation "\n storel %sum, $b\n %pc =w add %pc, 1\n jmp @head\n"
+    try_il(DATA FUNCTION
+           " %sum =l copy %x\n %pc =w and %w, 3\n"
+           "@head\n switchw %pc, @end, 0 @c0, 1 @c1, 2 @c2, 3 @c3, 4 @c4, 5 @c5, 6 @c6\n" HANDLER(
+               "c0", "add %sum, 3") HANDLER("c1", "mul %sum, %sum") HANDLER("c2", "xor %sum, %x")
+               HANDLER("c3", "shr %sum, 1") HANDLER("c4", "sub %x, %sum")
+                   HANDLER("c5", "or %sum, 64") HANDLER("c6", "neg %sum") "@end\n ret %sum\n}");
+#undef HANDLER
+    assert_occurs(1, "jnz");
+    assert_occurs_in("head", 1, "jnz");
+}
+
 static void invariants_leave_the_loop(void **state)
 {
     (void)state;
@@ -227,6 +243,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_comes_to_test_at_its_bottom),
         cmocka_unit_test(a_loop_that_is_sure_to_run_needs_no_guard),
+        cmocka_unit_test(the_range_check_of_a_dispatch_stays_at_the_top),
         cmocka_unit_test(invariants_leave_the_loop),
         cmocka_unit_test(a_load_stays_if_the_loop_may_write_there),
         cmocka_unit_test(a_guarded_division_stays_guarded),

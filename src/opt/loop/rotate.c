@@ -75,6 +75,13 @@ static bool is_tight(const struct func *f, const struct flow *flow, loop_index l
     }
 }
 
+/* Whether the header's test is the range check of a switch, as in an interpreter. The cases would
+ * jump to the rotated test, and that would jump back to the switch: a jump more, not one fewer. */
+static bool guards_switch(const struct func *f, const struct flow *flow, struct exit stay)
+{
+    return terminator_of(f, flow->succs[flow->first_succ[stay.block] + stay.succ])->op == OP_SWITCH;
+}
+
 static void rotate(struct duplicator *d, block_index preheader, struct exit stay)
 {
     struct func *f = d->f;
@@ -103,6 +110,7 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
     for (loop_index loop = 1; loop < flow.num_loops && !f->returns_twice; loop++) {
         uint32_t header = flow.loops[loop].header, succ = staying_succ(f, &flow, loop, header);
         if (preheaders[loop] != NONE && succ != NONE && !tests_at_bottom(f, &flow, loop) &&
+            !guards_switch(f, &flow, (struct exit){header, succ}) &&
             body_size(f, header, MOST_COPIED) <= MOST_COPIED &&
             count_phis(f, header, MOST_PHIS) <= MOST_PHIS)
             rotate(&d, preheaders[loop], (struct exit){header, succ});
