@@ -24,9 +24,10 @@ static void withhold(struct arena *arena, phial_ra_class *regs, uint8_t reg)
     regs->order = order;
 }
 
-/* The target's machine, without the registers that this function may not be given. */
-static const phial_ra_machine *restrict_machine(const struct mach *m)
+const phial_ra_machine *ph_restricted_machine(const struct mach *m)
 {
+    if (!reserves_frame_reg(m) && !m->options.max_regs)
+        return &m->abi->machine;
     phial_ra_machine *machine = NEW_COPY(m->arena, phial_ra_machine, &m->abi->machine, 1);
     phial_ra_class *classes = NEW_COPY(m->arena, phial_ra_class, machine->classes, NUM_CLASSES);
     machine->classes = classes;
@@ -74,8 +75,7 @@ static phial_status keep_ranges(struct mach *m, phial_ra *ra)
 
 void ph_allocate(struct mach *m, phial_ra *ra)
 {
-    if (reserves_frame_reg(m) || m->options.max_regs)
-        m->func.machine = restrict_machine(m);
+    m->func.machine = ph_restricted_machine(m);
     phial_status status = find_allocation(m, ra);
     if (status == PHIAL_OK && m->options.check)
         status = phial_ra_check(ra, &m->func, m->result);

@@ -160,6 +160,9 @@ static inline bool may_merge_accesses(const struct mach *m, unsigned base)
 /* Fails with PHIAL_ERR_INPUT at the function's definition, naming it before `problem`. */
 _Noreturn void ph_refuse_function(const struct func *f, const char *problem);
 
+/* The target's machine, without the registers that this function may not be given. */
+const phial_ra_machine *ph_restricted_machine(const struct mach *m);
+
 /* What to call the function and its instructions when they are shown. */
 phial_ra_names ph_mach_names(const struct mach *m);
 

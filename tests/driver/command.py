@@ -87,6 +87,13 @@ class Options(Case):
             stats = self.phial("-O0", option, "--stats=json", "good.ssa").stderr.decode()
             self.assertIn(f'"allocator": "{allocator}"', stats)
 
+    def test_the_selection_is_dumped_with_the_registers_that_it_is_allocated(self):
+        for option in "-j1", "--regs=4":
+            dump = self.phial(option, "--dump=select,allocate", "good.ssa").stderr.decode()
+            orders = [line for line in dump.splitlines() if line.split()[:1] == ["order"]]
+            self.assertEqual(len(orders), 4)
+            self.assertEqual(orders[:2], orders[2:])
+
     def test_input_comes_from_files_or_a_pipe(self):
         self.assertIn(b"answer:", self.assembly)
         for args in [(), ("-",), ("-", "-o", "-"), ("-O1", "-j", "3", "--check"), ("/dev/stdin",)]:

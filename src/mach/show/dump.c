@@ -78,8 +78,10 @@ bool ph_collect_bytes(void *buffer, const void *bytes, size_t size)
 void ph_mach_dump(const struct mach *m, phial_ra *ra, struct buffer *out)
 {
     phial_ra_names names = ph_mach_names(m);
+    phial_ra_func func = m->func;
+    func.machine = ph_restricted_machine(m);
     phial_status status =
-        phial_ra_dump(ra, &m->func, m->result, &names, &(phial_writer){ph_collect_bytes, out});
+        phial_ra_dump(ra, &func, m->result, &names, &(phial_writer){ph_collect_bytes, out});
     if (status != PHIAL_OK)
         ph_fail(m->arena->fault, status, NONE, "%s", phial_ra_error(ra));
 }
