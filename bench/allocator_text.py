@@ -1,13 +1,17 @@
 """Reads the part of the allocator's text format that the back end's dumps use, with its flow."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 NAME = r'(?:"[^"]*"|[\w.$+-]+)'
 OPERAND = re.compile(rf"(?:(def|early|late) )?%({NAME})(?::(\w+)(?:\((\d+)\))?)?")
 EDGE = re.compile(rf"@({NAME})(?:\(([^)]*)\))?")
+EDIT = re.compile(r"( +)\+ (\w+) ")
 DEEPEST_LOOP = 3
+MEMORY_COST = 2
+SAVE_COST = 4
 
 
 class Unsupported(Exception):
@@ -181,3 +185,23 @@ def weigh_loops(blocks: dict[str, Block]) -> None:
                 pending += blocks[name].preds
         for name in loop:
             blocks[name].weight = min(10 * blocks[name].weight, 10**DEEPEST_LOOP)
+
+
+def price(function: Function, result: str) -> Counter[str]:
+    """The cost of each kind of thing in `result`, which is the function as it was allocated."""
+    blocks = function.blocks
+    costs: Counter[str] = Counter()
+    block_weight = edge_weight = 1
+    for line in result.splitlines():
+        if label := EDGE.match(line):
+            block_weight = blocks[label[1]].weight
+        elif edit := EDIT.match(line):
+            weight = edge_weight if len(edit[1]) > len("  ") else block_weight
+            costs[edit[2]] += weight * (MEMORY_COST if edit[2] in ("store", "reload") else 1)
+        elif line.startswith("    result "):
+            costs["save"] += SAVE_COST * len(line.partition(" saved ")[2].split())
+        else:
+            costs["memory operand"] += MEMORY_COST * block_weight * line.count("[slot(")
+            for target, _ in EDGE.findall(line):
+                edge_weight = min(block_weight, blocks[target].weight)
+    return costs

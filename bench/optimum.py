@@ -21,7 +21,7 @@ import allocator_text
 import optimum_model
 from harness import inputs
 from harness.process import Failure, Unavailable, attempt, run
-from optimum_model import MEMORY_COST, SAVE_COST, Solution
+from optimum_model import Solution
 from report import Column, Table
 
 ALLOCATORS = ("scan", "best", "color", "local", "stack")  # none may beat the model
@@ -30,7 +30,6 @@ SIZES = range(10, 51)  # instructions
 SETS = ("tuning", "reporting")
 FEW_REGISTERS = 4
 KINDS = ("move", "recompute", "store", "reload", "memory operand", "save")
-EDIT = re.compile(r"( +)\+ (\w+) ")
 
 
 @dataclass
@@ -116,21 +115,7 @@ def make_cases(phial_alloc: Path, texts: list[str], limit: float) -> list[Case]:
 
 def costs_by_kind(case: Case, allocator: str) -> Counter[str]:
     """Prices a result as the model does, which must come to what the library says."""
-    blocks = allocator_text.parse(case.text).blocks
-    costs: Counter[str] = Counter()
-    block_weight = edge_weight = 1
-    for line in case.results[allocator].splitlines():
-        if label := allocator_text.EDGE.match(line):
-            block_weight = blocks[label[1]].weight
-        elif edit := EDIT.match(line):
-            weight = edge_weight if len(edit[1]) > len("  ") else block_weight
-            costs[edit[2]] += weight * (MEMORY_COST if edit[2] in ("store", "reload") else 1)
-        elif line.startswith("    result "):
-            costs["save"] += SAVE_COST * len(line.partition(" saved ")[2].split())
-        else:
-            costs["memory operand"] += MEMORY_COST * block_weight * line.count("[slot(")
-            for target, _ in allocator_text.EDGE.findall(line):
-                edge_weight = min(block_weight, blocks[target].weight)
+    costs = allocator_text.price(allocator_text.parse(case.text), case.results[allocator])
     if costs.total() != case.cost(allocator):
         raise Failure(f"the model's prices are not the library's on\n{case.results[allocator]}")
     return costs

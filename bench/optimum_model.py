@@ -23,11 +23,18 @@ from typing import Any
 
 from ortools.sat.python import cp_model
 
-from allocator_text import Block, Edge, Function, Instruction, Operand, RegisterClass
+from allocator_text import (
+    MEMORY_COST,
+    SAVE_COST,
+    Block,
+    Edge,
+    Function,
+    Instruction,
+    Operand,
+    RegisterClass,
+)
 
 SLOT = "slot"
-MEMORY_COST = 2
-SAVE_COST = 4
 
 Boolean = Any  # a variable of the solver's
 Places = dict[str, Boolean]  # a place that is missing does not hold the value

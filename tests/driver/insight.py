@@ -1,8 +1,9 @@
-"""What the command tells of a program: profiles, warnings and annotations.
+"""What the command tells of a program: profiles, warnings, dumps and annotations.
 
 Usage: insight.py PHIAL
 """
 
+import contextlib
 import json
 import os
 import re
@@ -13,8 +14,9 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "scripts"))
+sys.path[:0] = [str(ROOT / "scripts"), str(ROOT / "bench")]
 
+import allocator_text  # noqa: E402
 from harness import inputs  # noqa: E402
 from harness.process import attempt, run  # noqa: E402
 from harness.toolchain import FORMS, HOST, TARGETS, Backend  # noqa: E402
@@ -339,6 +341,25 @@ class Warnings(Case):
             units = program.unpack(HOST.name, Path(tempfile.mkdtemp(dir=self.folder)))
             done = attempt([PHIAL, "-O0", "-c", "-o", os.devnull, *units])
             self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+
+class Dumps(Case):
+    def test_the_search_for_the_optimum_reads_and_prices_them_as_the_library_does(self):
+        source = ROOT / "tests/e2e/programs/control.ssa"
+        for options in [], ["--regs=4"]:
+            selected, allocated, stats = (
+                attempt([PHIAL, "-t", "amd64_sysv", *options, option, source]).stderr
+                for option in ("--dump=select", "--dump=allocate", "--stats=json")
+            )
+            costs = {each["name"]: each["cost"] for each in json.loads(stats)["functions"]}
+            priced = 0
+            texts = map(allocator_text.split_functions, (selected, allocated))
+            for text, result in zip(*texts, strict=True):
+                with contextlib.suppress(allocator_text.Unsupported):
+                    price = allocator_text.price(allocator_text.parse(text), result)
+                    self.assertEqual(price.total(), costs[re.findall(r"\nfunction (.*)", text)[0]])
+                    priced += 1
+            self.assertGreater(priced, len(costs) / 2)
 
 
 class Annotations(Case):
