@@ -67,6 +67,13 @@ static const struct rule rules[] = {
     {"temporary that is read", "early %t[r0] = op !clobbers(r0)\nret {|%t[r0]}",
      "the instruction clobbers that register"},
     {"pinned def", "values %f:pinned(fp)\n%f[{fp|r0}] = op", "it is pinned to another register"},
+    {"pinned register lent",
+     "values %f:pinned(fp)\n%f[fp], %a[r0] = op\n+ move r1 <- fp\n{|+ move fp <- r0}\n"
+     "{|+ move fp <- r1}\nret %f:fp[fp]",
+     "may be put in fp"},
+    {"def commuted into a pinned register",
+     "values %f:pinned(fp)\n%f[fp], %a[r0] = op\n%b:tied(1)[{r0|fp}] = op %a[r0], %f[fp] !commutes",
+     "defines %b in fp, where another is pinned"},
     {"pinned copy", "values %f:pinned(fp)\n%a[r0] = op\n{+ move fp <- r0|}\n%f = copy %a\nret",
      "nothing moves it to fp"},
     {"def for another edge",

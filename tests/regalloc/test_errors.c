@@ -30,6 +30,7 @@ static const struct {
     {"values %f:pinned(r0)\n%f = op", PHIAL_RA_NONE, "in the allocation order"},
     {"values %f:pinned(fp)\n%f = op\nop !clobbers(fp)", 1, "clobbers the register of a pinned"},
     {"values %f:pinned(fp)\n%f = op\n%a:fp = op", 1, "fixed to the register of a pinned"},
+    {"values %f:pinned(fp)\n%f = op\n%a:tied(1) = op %f:fp", 1, "tied to the register of a pinned"},
     {"values %f:pinned(fp) %k:recompute\n%f = op\n%k = op %f\n%f = op", 1, "just the first"},
     {"%a on(0) = op", 0, "an edge that its instruction does not have"},
     {"op\n%a:r0 on(0), %b:r0 on(0) = op -> @a\n@a:\nret", 1, "cannot be satisfied"},

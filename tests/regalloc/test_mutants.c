@@ -119,6 +119,7 @@ static void mutants_are_refused_or_allocated(void **state)
     struct seeds seeds = test_seeds(5000);
     uint64_t accepted = 0, runs = seeds.end - seeds.first;
     for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {
+        generate_overlaps(generator, seed % 4 == 0);
         struct mutant m = mutant_of(generate_function(generator, seed), seed);
         for (uint64_t count = 1 + seed % 3; count > 0; count--)
             mutate(&m);
@@ -133,6 +134,8 @@ static void mutants_are_refused_or_allocated(void **state)
                 fail_msg("%s refuses what stack accepts", allocator_name(other));
             }
         }
+        /* `local` does not see that copies are one value, and may refuse what relies on that. */
+        is_accepted(*state, &m, PHIAL_RA_USE_LOCAL, seed);
         phial_ra_lowering lowering;
         phial_status status = phial_ra_lower_phis(*state, &m.func, &lowering);
         assert_true(status == PHIAL_OK || status == PHIAL_ERR_INPUT);

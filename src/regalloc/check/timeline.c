@@ -3,7 +3,8 @@
  * Needs:   a result whose form is right.
  * Ensures: the places, steps and writes of check.h. No def shares memory or a register with
  *          another def or a late use, nor an early def with any use. An edit writes a reserved
- *          register or a stack location only for an operand that is fixed there.
+ *          register or a stack location only for an operand that is fixed there. A pinned register
+ *          is written only to assign its value, since a recomputation may read it at any point.
  * Method:  a write is listed for every place that it overlaps. Since operands cannot
  *          collide, an instruction is one step: it reads, and then it writes.
  *
@@ -254,7 +255,9 @@ static void timeline_mark_fixed_uses(struct timeline *line, const phial_ra_inst 
         phial_ra_loc loc = operand.constraint == PHIAL_RA_FIXED
                                ? phial_ra_reg_loc(cls, operand.arg)
                                : phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
-        if (!is_def(operand) &&
+        bool is_at_home = is_pinned(checker->func, operand.value) &&
+                          loc == pinned_loc(checker->func, operand.value);
+        if (!is_def(operand) && !is_at_home &&
             (operand.constraint == PHIAL_RA_FIXED || operand.constraint == PHIAL_RA_STACK))
             line->marks[check_place_of(checker, loc, check_operand_access(checker, o))].fixed_use =
                 o;
@@ -296,6 +299,10 @@ static void timeline_add_def(struct timeline *line, inst_id index, operand_id de
     const struct checker *checker = line->checker;
     const phial_ra_func *func = checker->func;
     uint32_t place = timeline_operand_place(checker, def), other = line->marks[place].def;
+    if (checker->places.at[place].pinned && !is_pinned(func, func->operands[def].value))
+        CHECK_FAIL(checker, index, "instruction %u defines %%%u in %s, where another is pinned",
+                   index, func->operands[def].value,
+                   CHECK_NAME(checker, checker->result->locs[def]));
     if (!edge_of_def(func, def) || (other != NONE && !edge_of_def(func, other)))
         timeline_keep_apart(checker, index, def, other);
     timeline_write(line, place, def);

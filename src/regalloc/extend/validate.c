@@ -144,6 +144,12 @@ static const char *fault_of_early_tie(const phial_ra_func *func, const phial_ra_
     return NULL;
 }
 
+static bool is_fixed_to_a_pin(const struct extension_validator *v, phial_ra_operand operand)
+{
+    return operand.constraint == PHIAL_RA_FIXED &&
+           v->pinned[v->func->values[operand.value].cls] & bit(operand.arg);
+}
+
 static const char *fault_of_operand(const struct extension_validator *v, block_id b, inst_id i,
                                     operand_id k)
 {
@@ -155,9 +161,12 @@ static const char *fault_of_operand(const struct extension_validator *v, block_i
     if (operand.constraint == PHIAL_RA_ANYWHERE && func->insts[i].flags & PHIAL_RA_COMMUTES &&
         k == func->insts[i].first_operand + 2)
         return "may be anywhere, and so cannot commute";
-    if (operand.constraint == PHIAL_RA_FIXED && v->pinned[value.cls] & bit(operand.arg) &&
+    if (is_fixed_to_a_pin(v, operand) &&
         !(is_pinned(func, operand.value) && func->anchors[operand.value] == operand.arg))
         return "is fixed to the register of a pinned value";
+    if (operand.constraint == PHIAL_RA_TIED && !is_pinned(func, operand.value) &&
+        is_fixed_to_a_pin(v, func->operands[func->insts[i].first_operand + operand.arg]))
+        return "is tied to the register of a pinned value";
     if (edge_of_def(func, k) &&
         (i != terminator_of(func, b) || edge_of_def(func, k) > func->blocks[b].num_edges))
         return "is for an edge that its instruction does not have";
