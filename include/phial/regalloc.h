@@ -136,8 +136,9 @@ enum phial_ra_value_flags {
      * anchor. That base is kept alive for it, and must be right at each safepoint that it spans. */
     PHIAL_RA_INTERIOR = 8,
     /* It is always in the register whose number is its anchor, which `order` leaves out and which
-     * nothing else is fixed to or clobbers. It is not a block's parameter. Its defs are plain, and
-     * are tied only to itself; one cannot also be read late, or anywhere, by that instruction. */
+     * nothing else is fixed to, tied to or clobbers. It is not a block's parameter. Its defs are
+     * plain, and are tied only to itself; one cannot also be read late, or anywhere, by that
+     * instruction. */
     PHIAL_RA_PINNED = 16
 };
 
@@ -481,7 +482,8 @@ static inline phial_status phial_ra_measure(phial_ra *ra, const phial_ra_func *f
 
 /* ---- Lowering phis, for those who keep their own allocator ---------------------------------- */
 
-/* `to = from`, between variables. */
+/* `to = from`, between variables. If `from` is PHIAL_RA_NONE, `to` is a reference, and becomes
+ * null. */
 typedef struct phial_ra_copy {
     uint32_t to, from;
     uint32_t inst; /* it goes before this instruction; if PHIAL_RA_NONE, in a new block on `edge` */
@@ -489,7 +491,9 @@ typedef struct phial_ra_copy {
 } phial_ra_copy;
 
 /* Replace each value by its variable, drop the blocks' parameters and the edges' arguments, insert
- * the copies, and the function does what it did. A constant has a variable to itself. */
+ * the copies, and the function does what it did. A constant, a pinned value and a base each have a
+ * variable to themselves. A variable's values are all references, all interior to one base, or all
+ * neither; one that has no value is never live at a safepoint. */
 typedef struct phial_ra_lowering {
     const uint32_t *variables;   /* of each value */
     const uint8_t *classes;      /* of each variable */
@@ -501,8 +505,8 @@ PHIAL_API phial_status phial_ra_lower_phis_v(unsigned version, phial_ra *ra,
                                              const phial_ra_func *func,
                                              phial_ra_lowering *lowering);
 
-/* Takes `func`, which must be in strict SSA form and not extended, through conventional SSA and out
- * of it, with few copies and those on cold paths. An edge needs a new block only if its terminator
+/* Takes `func`, which must be in strict SSA form, through conventional SSA and out of it, with few
+ * copies and those on cold paths. An edge needs a new block only if its terminator is a safepoint,
  * defines one of its arguments, or has another edge to the same block. `*lowering` belongs to `ra`
  * and lasts until its next call. Fails as phial_ra_run() does. */
 static inline phial_status phial_ra_lower_phis(phial_ra *ra, const phial_ra_func *func,

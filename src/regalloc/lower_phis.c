@@ -12,8 +12,12 @@
  *         -> @loop(%j), @exit          %q = %j;  -> @loop(%q), @exit
  *     @exit: ret %i                @exit: ret %i
  *
- * %p and %q are one web, which %j joins. %i is live beside %j and %q, so its copy stays. */
+ * %p and %q are one web, which %j joins. %i is live beside %j and %q, so its copy stays.
+ *
+ * A web holds only values that a collector treats alike. A variable may be left with none of the
+ * client's values to say what it is, so no copy is made before a safepoint that ends its block. */
 #include "regalloc/analysis/webs.h"
+#include "regalloc/extend/extend.h"
 #include "regalloc/plan/resolve.h"
 
 /* A parallel copy in the isolated function: its defs and uses alternate. */
@@ -24,7 +28,8 @@ struct copy_site {
 
 struct isolator {
     struct arena *arena;
-    const struct job *given;
+    const phial_ra_func *client;
+    const struct job *given; /* has its bare form */
     VEC(phial_ra_value) values;
     VEC(phial_ra_block) blocks;
     VEC(phial_ra_inst) insts;
@@ -34,9 +39,10 @@ struct isolator {
     index_vec contents; /* for each value, the one that it is a copy of, or itself */
     VEC(struct affinity) affinities;
     VEC(struct copy_site) sites;
-    VEC(struct pred) edge_blocks; /* the edges that get a block of their own */
-    bool *apart;                  /* the client's values that may not share a variable */
-    uint32_t *edges_from;         /* for each block, the last block seen to have an edge to it */
+    VEC(struct pred) edge_blocks;         /* the edges that get a block of their own */
+    bool *apart;                          /* the client's values that may not share a variable */
+    value_id nulls[PHIAL_RA_MAX_CLASSES]; /* constants, for references that an edge leaves out */
+    uint32_t *edges_from; /* for each block, the last block seen to have an edge to it */
 };
 
 enum { MAX_COPIES_IN_INST = UINT16_MAX / 2 };
@@ -72,8 +78,7 @@ static void start_site(struct isolator *iso, inst_id inst, edge_id edge)
     start_inst(iso);
 }
 
-/* `own` is whichever of the two the client has. */
-static void append_copy(struct isolator *iso, uint32_t to, uint32_t from, uint32_t own,
+static void append_copy(struct isolator *iso, uint32_t to, uint32_t from, bool may_join,
                         float frequency)
 {
     if (VEC_LAST(iso->sites).count == MAX_COPIES_IN_INST) {
@@ -83,7 +88,7 @@ static void append_copy(struct isolator *iso, uint32_t to, uint32_t from, uint32
     append_operand(iso, phial_ra_def(to));
     append_operand(iso, phial_ra_use(from));
     VEC_LAST(iso->sites).count++;
-    if (!iso->apart[own])
+    if (may_join)
         VEC_PUSH(iso->arena, iso->affinities, (struct affinity){to, from, frequency});
 }
 
@@ -109,10 +114,14 @@ static void isolate_inputs(struct isolator *iso, edge_id edge, float frequency)
     const phial_ra_block *target = &func->blocks[func->edges[edge].target];
     append_edge(iso, func->edges[edge].target);
     for (uint32_t p = 0; p < target->num_params; p++) {
-        uint32_t arg = func->args[func->edges[edge].first_arg + p], copy = NONE;
+        value_id param = func->params[target->first_param + p];
+        value_id arg = func->args[func->edges[edge].first_arg + p], copy = NONE;
+        bool may_join = arg != NONE && !iso->apart[arg] && are_alike(iso->client, arg, param);
+        if (arg == NONE && is_reference(iso->client, param))
+            arg = iso->nulls[func->values[param].cls];
         if (arg != NONE) {
-            copy = add_stand_in(iso, arg, iso->contents.at[arg]);
-            append_copy(iso, copy, arg, arg, frequency);
+            copy = add_stand_in(iso, param, iso->contents.at[arg]);
+            append_copy(iso, copy, arg, may_join, frequency);
             VEC_PUSH(iso->arena, iso->affinities,
                      (struct affinity){copy, isolated_phi(iso, target->first_param + p),
                                        AFFINITY_BINDING});
@@ -127,7 +136,8 @@ static bool needs_edge_block(struct isolator *iso, const struct liveness *live, 
 {
     const phial_ra_func *func = &iso->given->func;
     block_id target = func->edges[edge].target;
-    bool needed = false;
+    bool needed = func->blocks[target].num_params &&
+                  iso->client->insts[terminator_of(func, b)].flags & PHIAL_RA_SAFEPOINT;
     for (uint32_t p = 0; p < func->blocks[target].num_params; p++) {
         value_id arg = func->args[func->edges[edge].first_arg + p];
         needed |=
@@ -158,9 +168,11 @@ static void isolate_block(struct isolator *iso, const struct liveness *live, blo
         return;
 
     float frequency = iso->given->spans[b].frequency;
-    for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++)
-        if (live->values[func->params[p]].first_use)
-            append_copy(iso, func->params[p], isolated_phi(iso, p), func->params[p], frequency);
+    for (uint32_t p = block->first_param; p < block->first_param + block->num_params; p++) {
+        value_id param = func->params[p];
+        if (live->values[param].first_use || iso->apart[param])
+            append_copy(iso, param, isolated_phi(iso, p), !iso->apart[param], frequency);
+    }
     inst_id last = terminator_of(func, b);
     for (uint32_t i = block->first_inst; i < last; i++)
         append_inst(iso, i);
@@ -176,29 +188,53 @@ static void isolate_block(struct isolator *iso, const struct liveness *live, blo
     append_inst(iso, last);
 }
 
-/* A def that is written while its instruction still reads must not share a use's variable. */
-static bool *find_values_apart(struct arena *arena, const struct liveness *live)
+static void keep_defs_apart(const phial_ra_func *func, const phial_ra_inst *inst, bool *apart)
 {
-    const phial_ra_func *func = &live->job->func;
+    const phial_ra_operand *operands = func->operands + inst->first_operand;
+    bool reads_late = false;
+    for (uint32_t k = 0; k < inst->num_operands; k++)
+        reads_late |=
+            operands[k].role == PHIAL_RA_LATE_USE || operands[k].constraint == PHIAL_RA_ANYWHERE;
+    for (uint32_t k = 0; k < inst->num_operands; k++)
+        if (is_def(operands[k]) && (reads_late || operands[k].role == PHIAL_RA_EARLY_DEF ||
+                                    edge_of_def(func, inst->first_operand + k)))
+            apart[operands[k].value] = true;
+}
+
+/* A def that is written while its instruction still reads must not share a use's variable. A base,
+ * and a def for one edge, must last where no operand shows it. */
+static bool *find_values_apart(struct arena *arena, const phial_ra_func *func,
+                               const struct liveness *live)
+{
     bool *apart = NEW(arena, bool, func->num_values);
     for (value_id value = 0; value < func->num_values; value++)
-        apart[value] = !live->values[value].def || live->values[value].flags & LIVE_INCOMING;
-    for (const phial_ra_inst *inst = func->insts; inst != func->insts + func->num_insts; inst++) {
-        const phial_ra_operand *operands = func->operands + inst->first_operand;
-        bool reads_late = false;
-        for (uint32_t k = 0; k < inst->num_operands; k++)
-            reads_late |= operands[k].role == PHIAL_RA_LATE_USE;
-        for (uint32_t k = 0; k < inst->num_operands; k++)
-            if (is_def(operands[k]) && (reads_late || operands[k].role == PHIAL_RA_EARLY_DEF))
-                apart[operands[k].value] = true;
-    }
+        apart[value] = !live->values[value].def || live->values[value].flags & LIVE_INCOMING ||
+                       is_pinned(func, value);
+    for (value_id value = 0; value < func->num_values; value++)
+        if (base_of(func, value) != NONE)
+            apart[base_of(func, value)] = true;
+    for (inst_id i = 0; i < func->num_insts; i++)
+        keep_defs_apart(func, &func->insts[i], apart);
     return apart;
+}
+
+static void add_nulls(struct isolator *iso)
+{
+    const phial_ra_func *func = iso->client;
+    memset(iso->nulls, 0xff, sizeof iso->nulls);
+    for (uint32_t p = 0; p < func->num_params; p++) {
+        value_id *null = &iso->nulls[func->values[func->params[p]].cls];
+        if (*null == NONE && is_reference(func, func->params[p])) {
+            *null = add_stand_in(iso, func->params[p], iso->values.count);
+            VEC_LAST(iso->values).flags = PHIAL_RA_RECOMPUTE;
+        }
+    }
 }
 
 static phial_ra_func isolate_phis(struct isolator *iso, const struct liveness *live)
 {
     const phial_ra_func *func = &iso->given->func;
-    iso->apart = find_values_apart(iso->arena, live);
+    iso->apart = find_values_apart(iso->arena, iso->client, live);
     iso->edges_from = NEW_NONE(iso->arena, uint32_t, func->num_blocks);
     for (value_id value = 0; value < func->num_values; value++) {
         add_stand_in(iso, value, value);
@@ -207,6 +243,7 @@ static phial_ra_func isolate_phis(struct isolator *iso, const struct liveness *l
     value_id *params = NEW(iso->arena, uint32_t, func->num_params);
     for (uint32_t p = 0; p < func->num_params; p++)
         params[p] = add_stand_in(iso, func->params[p], func->params[p]);
+    add_nulls(iso);
 
     for (uint32_t b = 0; b < func->num_blocks; b++)
         isolate_block(iso, live, b);
@@ -307,6 +344,11 @@ static phial_ra_lowering sequence_copies(const struct isolator *iso, const web_i
     for (uint32_t i = 0; i < iso->sites.count; i++)
         for (unsigned cls = 0; cls < iso->given->func.machine->num_classes; cls++)
             sequence_site(&q, iso->operands.at, iso->sites.at[i], cls);
+    for (uint32_t i = 0; i < q.copies.count; i++) {
+        value_id null = iso->nulls[q.classes.at[q.copies.at[i].from]];
+        if (null != NONE && q.copies.at[i].from == variables[null])
+            q.copies.at[i].from = PHIAL_RA_NONE;
+    }
     return (phial_ra_lowering){variables, q.classes.at, q.copies.at, q.classes.count,
                                q.copies.count};
 }
@@ -317,26 +359,34 @@ struct lowering_request {
     phial_ra_lowering *lowering;
 };
 
+/* Leaves only what liveness can take. The client's copies become instructions like any other. */
+static void make_bare(struct arena *arena, phial_ra_func *func)
+{
+    phial_ra_inst *insts = NEW_COPY(arena, phial_ra_inst, func->insts, func->num_insts);
+    for (inst_id i = 0; i < func->num_insts; i++)
+        insts[i].flags = 0;
+    func->insts = insts;
+    if (!(func->flags & PHIAL_RA_EXTENDED))
+        return;
+    phial_ra_operand *operands =
+        NEW_COPY(arena, phial_ra_operand, func->operands, func->num_operands);
+    for (operand_id k = 0; k < func->num_operands; k++)
+        if (operands[k].constraint != PHIAL_RA_STACK)
+            operands[k].constraint = PHIAL_RA_REG;
+    func->operands = operands;
+}
+
 static void lower_request(void *argument)
 {
     const struct lowering_request *request = argument;
     struct job given, isolated;
     struct liveness live;
     ph_job_start(&given, request->ra, request->func);
-    if (given.func.flags & PHIAL_RA_EXTENDED)
-        ph_fail(&request->ra->fault, PHIAL_ERR_INPUT, NONE,
-                "the phis of an extended function cannot be lowered alone");
-
-    /* The client's copies are instructions like any other, and stay. */
-    phial_ra_inst *insts =
-        NEW_COPY(given.arena, phial_ra_inst, given.func.insts, given.func.num_insts);
-    for (inst_id i = 0; i < given.func.num_insts; i++)
-        insts[i].flags = 0;
-    given.func.insts = insts;
+    make_bare(given.arena, &given.func);
     if (!ph_find_ssa_liveness(&given, &live))
         ph_job_refuse_non_ssa(&given);
 
-    struct isolator iso = {.arena = given.arena, .given = &given};
+    struct isolator iso = {.arena = given.arena, .client = request->func, .given = &given};
     phial_ra_func func = isolate_phis(&iso, &live);
     ph_job_start(&isolated, request->ra, &func);
     ph_find_liveness(&isolated, &live);

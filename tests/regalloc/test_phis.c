@@ -7,6 +7,7 @@
 #include "generate.h"
 #include "harness.h"
 #include "regalloc/analysis/liveness.h"
+#include "regalloc/extend/extend.h"
 
 static const char three_regs[] = "machine\nclass\nregisters r0 r1 r2\n";
 static const char two_regs[] = "machine\nclass\nregisters r0 r1\n";
@@ -14,6 +15,8 @@ static const char two_regs[] = "machine\nclass\nregisters r0 r1\n";
 /* ---- Running a function and its lowering along one path ------------------------------------- */
 
 /* Each definition makes new contents. 0 is undefined, and matches anything. */
+enum { NULL_CONTENTS = 1, COLLECTED = 1 << 20 /* what a collector adds to a reference */ };
+
 struct twin_run {
     const phial_ra_func *func;
     const phial_ra_lowering *lowering;
@@ -25,10 +28,48 @@ static void run_copies(struct twin_run *run, uint32_t inst, uint32_t edge)
 {
     for (uint32_t i = 0; i < run->lowering->num_copies; i++) {
         phial_ra_copy copy = run->lowering->copies[i];
-        assert_int_equal(run->lowering->classes[copy.to], run->lowering->classes[copy.from]);
+        bool is_null = copy.from == PHIAL_RA_NONE;
+        assert_true(is_null ||
+                    run->lowering->classes[copy.to] == run->lowering->classes[copy.from]);
         if (copy.inst == inst && copy.edge == edge)
-            run->variables[copy.to] = run->variables[copy.from];
+            run->variables[copy.to] = is_null ? NULL_CONTENTS : run->variables[copy.from];
     }
+}
+
+static void define(struct twin_run *run, uint32_t value)
+{
+    run->variables[run->lowering->variables[value]] = run->values[value] = ++run->clock;
+}
+
+static void assert_holds(const struct twin_run *run, uint32_t value)
+{
+    if (run->values[value])
+        assert_int_equal(run->variables[run->lowering->variables[value]], run->values[value]);
+}
+
+/* Moves every reference, and spoils the variables that no value tells it about. */
+static void collect(struct twin_run *run)
+{
+    const phial_ra_func *func = run->func;
+    uint32_t *owners = malloc((run->lowering->num_variables + 1) * sizeof *owners);
+    assert_non_null(owners);
+    memset(owners, 0xff, run->lowering->num_variables * sizeof *owners);
+    for (uint32_t value = 0; value < func->num_values; value++) {
+        uint32_t *owner = &owners[run->lowering->variables[value]];
+        assert_true(*owner == PHIAL_RA_NONE || are_alike(func, *owner, value));
+        *owner = value;
+        if (base_of(func, value) != PHIAL_RA_NONE)
+            assert_holds(run, base_of(func, value));
+    }
+    for (uint32_t value = 0; value < func->num_values; value++)
+        run->values[value] += run->values[value] && is_reference(func, value) ? COLLECTED : 0;
+    for (uint32_t v = 0; v < run->lowering->num_variables; v++) {
+        if (owners[v] == PHIAL_RA_NONE)
+            run->variables[v] = 0;
+        else if (is_reference(func, owners[v]))
+            run->variables[v] += COLLECTED;
+    }
+    free(owners);
 }
 
 static void run_inst(struct twin_run *run, uint32_t i)
@@ -38,26 +79,38 @@ static void run_inst(struct twin_run *run, uint32_t i)
     const phial_ra_inst *inst = &run->func->insts[i];
     run_copies(run, i, PHIAL_RA_NONE);
     for (unsigned step = 0; step < 4; step++) {
+        if (steps[step] == PHIAL_RA_DEF && inst->flags & PHIAL_RA_SAFEPOINT)
+            collect(run);
         for (uint32_t k = inst->first_operand; k < inst->first_operand + inst->num_operands; k++) {
             phial_ra_operand operand = run->func->operands[k];
-            uint32_t *variable = &run->variables[run->lowering->variables[operand.value]];
-            if (operand.role == steps[step] && step % 2 == 0)
-                *variable = run->values[operand.value] = ++run->clock;
-            else if (operand.role == steps[step] && run->values[operand.value])
-                assert_int_equal(*variable, run->values[operand.value]);
+            if (operand.constraint == PHIAL_RA_ANYWHERE)
+                operand.role = PHIAL_RA_LATE_USE;
+            if (operand.role != steps[step] || edge_of_def(run->func, k))
+                continue;
+            if (is_def(operand))
+                define(run, operand.value);
+            else
+                assert_holds(run, operand.value);
         }
     }
 }
 
-static uint32_t run_edge(struct twin_run *run, uint32_t edge)
+/* Takes the block's edge number `n`, and returns its target. */
+static uint32_t run_edge(struct twin_run *run, const phial_ra_block *block, uint32_t n)
 {
     const phial_ra_func *func = run->func;
+    const phial_ra_inst *last = &func->insts[block->first_inst + block->num_insts - 1];
+    for (uint32_t k = last->first_operand; k < last->first_operand + last->num_operands; k++)
+        if (edge_of_def(func, k) == 1 + n)
+            define(run, func->operands[k].value);
+    uint32_t edge = block->first_edge + n;
     const phial_ra_block *target = &func->blocks[func->edges[edge].target];
     uint32_t *inputs = run->values + func->num_values;
     run_copies(run, PHIAL_RA_NONE, edge);
     for (uint32_t p = 0; p < target->num_params; p++) {
         uint32_t arg = func->args[func->edges[edge].first_arg + p];
-        inputs[p] = arg == PHIAL_RA_NONE ? 0 : run->values[arg];
+        bool needs_null = is_reference(func, func->params[target->first_param + p]);
+        inputs[p] = arg != PHIAL_RA_NONE ? run->values[arg] : needs_null ? NULL_CONTENTS : 0;
     }
     for (uint32_t p = 0; p < target->num_params; p++)
         run->values[func->params[target->first_param + p]] = inputs[p];
@@ -73,10 +126,10 @@ static void check_lowering(const phial_ra_func *func, const phial_ra_lowering *l
                                   sizeof *memory);
         assert_non_null(memory);
         struct twin_run run = {func, lowering, memory, memory + func->num_values + func->num_params,
-                               0};
+                               NULL_CONTENTS};
         for (uint32_t value = 0; value < func->num_values; value++)
             if (func->values[value].flags & PHIAL_RA_RECOMPUTE)
-                run.variables[lowering->variables[value]] = run.values[value] = ++run.clock;
+                define(&run, value);
 
         for (uint32_t n = 0, b = 0; n < LONGEST_PATH; n++) {
             const phial_ra_block *block = &func->blocks[b];
@@ -84,7 +137,7 @@ static void check_lowering(const phial_ra_func *func, const phial_ra_lowering *l
                 run_inst(&run, block->first_inst + i);
             if (block->num_edges == 0)
                 break;
-            b = run_edge(&run, block->first_edge + random_below(&seed, block->num_edges));
+            b = run_edge(&run, block, random_below(&seed, block->num_edges));
         }
         free(memory);
     }
@@ -93,9 +146,8 @@ static void check_lowering(const phial_ra_func *func, const phial_ra_lowering *l
 static void random_functions_are_lowered(void **state)
 {
     struct generator *generator = generator_new();
-    generate_only_plain(generator);
     struct seeds seeds = test_seeds(10000);
-    uint64_t with_copies = 0;
+    uint64_t with_copies = 0, extended = 0;
     for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {
         const phial_ra_func *func = generate_function(generator, seed);
         phial_ra_lowering lowering;
@@ -106,8 +158,9 @@ static void random_functions_are_lowered(void **state)
         }
         check_lowering(func, &lowering, seed);
         with_copies += lowering.num_copies > 0;
+        extended += lowering.num_copies > 0 && func->flags & PHIAL_RA_EXTENDED;
     }
-    assert_true(with_copies >= (seeds.end - seeds.first) / 10);
+    assert_true(with_copies >= (seeds.end - seeds.first) / 10 && extended >= with_copies / 10);
     generator_free(generator);
 }
 
