@@ -14,10 +14,10 @@
 #define CALL_ALL " !call !clobbers(call rbx r12 r13 r14 r15)"
 
 /* The function with its checked result, for the caller to free. */
-static char *allocated(phial_ra *ra, const char *body, phial_ra_allocator allocator,
-                       phial_ra_stats *stats)
+static char *allocated_on(phial_ra *ra, const char *machine, const char *body,
+                          phial_ra_allocator allocator, phial_ra_stats *stats)
 {
-    struct sample sample = sample_open("machine x86-64", body);
+    struct sample sample = sample_open(machine, body);
     const phial_ra_func *func = &sample.parsed->func;
     const phial_ra_result *result;
     if (phial_ra_run(ra, func, &(phial_ra_options){.allocator = allocator}, &result) != PHIAL_OK ||
@@ -27,6 +27,12 @@ static char *allocated(phial_ra *ra, const char *body, phial_ra_allocator alloca
     char *text = dump_to_text(ra, func, result, &sample.parsed->names);
     sample_close(&sample);
     return text;
+}
+
+static char *allocated(phial_ra *ra, const char *body, phial_ra_allocator allocator,
+                       phial_ra_stats *stats)
+{
+    return allocated_on(ra, "machine x86-64", body, allocator, stats);
 }
 
 static const struct {
@@ -67,9 +73,6 @@ static const struct {
 } by_scan[] = {
     {"values %r:reference\n%r:rdi = entry\npoll !safepoint\nret %r:rdi", "!roots(%r[rdi])", 0, 0,
      0},
-    {"%n:rdi = entry\njump -> @l\n@l:\ncall" CALL_ALL "\n%n:tied(1) = dec %n:any\n"
-     "jnz -> @l, @x\n@x:\nret",
-     "%n:tied(1)[slot(0)] = dec %n:any[slot(0)]", 0, 1, 0},
     {"values %f:pinned(rbp) %a:recompute\n%f = entry\n%a = lea %f\ncall %a:rdi" CALL
      "\ncall %a:rdi" CALL "\nret",
      "%a = lea %f\n", 0, 0, 0},
@@ -93,14 +96,70 @@ static void scan_adds_no_more_than_it_must(void **state)
     }
 }
 
-static void a_subset_or_memory_is_not_reloaded(void **state)
+#define CALL_ALL_32 " !call !clobbers(call ebx esi edi)"
+#define COLLECT " !safepoint !roots_in_memory" CALL
+#define INVOKE(next) "invoke" CALL " -> " next ", @handler !clobbers(ebx esi edi)\n"
+
+static const struct {
+    const char *body;
+    uint32_t stores, reloads, memory_operands;
+} by_scan_and_color[] = {
+    {"%a = op\ncall" CALL_ALL_32 "\nret %a:subset_or_memory(0)", 1, 0, 1},
+    {"%n = op\njump -> @l\n@l:\n%a, %b, %c, %d, %e, %f = op\n%n:tied(1) = dec %n:any\n"
+     "jnz -> @l, @x\n@x:\nret",
+     1, 0, 2},
+    /* References that calls want in memory stay there. */
+    {"values %r:reference %s:reference\n%r, %s = op\ncall" COLLECT "\ncall" COLLECT "\ncall" COLLECT
+     "\nret %r, %s",
+     2, 2, 0},
+    {"values %r:reference %s:reference\n%r:ebx, %s = op\njump -> @l\n@l:\ncall %r:eax" COLLECT
+     "\ncall" COLLECT "\njnz -> @l, @x\n@x:\nret %s",
+     2, 2, 0},
+    /* What a handler reads is stored once. */
+    {"%a:ebx = op\n" INVOKE("@b") "@b:\n" INVOKE("@x") "@x:\nret %a:ebx\n@handler:\nret %a:ebx", 1,
+     2, 0},
+    {"%a:ebx = op\njump -> @l\n@l:\nuse %a:ebx\n" INVOKE("@l") "@handler:\nret %a:ebx", 1, 1, 0},
+};
+
+/* A byte makes the words an aliased class. */
+static void memory_is_used_no_more_than_it_must_be(void **state)
 {
-    struct sample sample = sample_open("machine toy\nclass\nregisters r0 r1\nsubset r0",
-                                       "%a = entry\ncall !clobbers(r0 r1)\n"
-                                       "ret %a:subset_or_memory(0)");
-    const phial_ra_result *result;
-    assert_int_equal(phial_ra_run(*state, &sample.parsed->func, NULL, &result), PHIAL_OK);
-    assert_true(result->stats.reloads == 0 && result->stats.memory_operands == 1);
+    for (size_t n = 0; n < 4 * COUNT_OF(by_scan_and_color); n++) {
+        size_t i = n / 4;
+        Text body = {0};
+        text_add(&body, "%s\n%s", n & 1 ? "values %byte:byte\n%byte = entry" : "entry",
+                 by_scan_and_color[i].body);
+        phial_ra_stats stats;
+        char *text = allocated_on(*state, "machine x86-32+bytes", text_string(&body),
+                                  n & 2 ? PHIAL_RA_USE_COLOR : PHIAL_RA_USE_SCAN, &stats);
+        const char *loop = strstr(text, "@l:");
+        if (stats.stores != by_scan_and_color[i].stores ||
+            stats.reloads != by_scan_and_color[i].reloads ||
+            stats.memory_operands != by_scan_and_color[i].memory_operands ||
+            (loop && strstr(loop, "+ store")))
+            fail_msg("other edits than expected in:\n%s", text);
+        free(text);
+        text_free(&body);
+    }
+}
+
+static void private_slots_hold_for_what_a_register_is_stored_in(void **state)
+{
+    struct sample sample =
+        sample_open("machine x86-64", "values %r:reference %s:reference\n%r:rbx = entry\n"
+                                      "setjmp !safepoint !roots_in_memory\nuse %r\n%s:rbx = new\n"
+                                      "longjmp !safepoint !roots_in_memory\nret %s");
+    phial_ra_func func = sample.parsed->func;
+    func.flags |= PHIAL_RA_PRIVATE_SLOTS;
+    for (unsigned allocator = 0; allocator < NUM_ALLOCATORS; allocator++) {
+        const phial_ra_result *result;
+        assert_int_equal(
+            phial_ra_run(*state, &func, &(phial_ra_options){.allocator = allocator}, &result),
+            PHIAL_OK);
+        assert_int_equal(phial_ra_check(*state, &func, result), PHIAL_OK);
+        assert_int_equal(result->num_roots, 2);
+        assert_int_not_equal(result->roots[0].loc, result->roots[1].loc);
+    }
     sample_close(&sample);
 }
 
@@ -222,7 +281,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_allocator_takes_them),
         cmocka_unit_test(scan_adds_no_more_than_it_must),
-        cmocka_unit_test(a_subset_or_memory_is_not_reloaded),
+        cmocka_unit_test(memory_is_used_no_more_than_it_must_be),
+        cmocka_unit_test(private_slots_hold_for_what_a_register_is_stored_in),
         cmocka_unit_test(guards_add_nothing_to_a_loop),
         cmocka_unit_test(stack_maps_take_linear_memory),
         cmocka_unit_test(the_builder_binds_labels_and_edges_effects),

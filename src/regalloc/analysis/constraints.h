@@ -23,6 +23,13 @@ static inline bool needs_register(phial_ra_operand operand)
     return operand.constraint != PHIAL_RA_ANY && operand.constraint < PHIAL_RA_MEMORY;
 }
 
+/* Whether it has the choice between a register and memory. */
+static inline bool may_be_in_memory(const phial_ra_inst *inst, phial_ra_operand operand)
+{
+    return operand.constraint == PHIAL_RA_ANY ||
+           (operand.constraint == PHIAL_RA_SUBSET && inst->flags & INST_SUBSETS_MAY_FOLD);
+}
+
 /* The registers that an operand, not itself tied, could take if it were the only one. */
 static inline uint64_t candidate_regs(const struct job *job, phial_ra_operand operand,
                                       unsigned phases, uint64_t clobbers)

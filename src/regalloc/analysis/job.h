@@ -52,6 +52,10 @@ enum { VALUE_UNDEFINED = 0x80 };
 enum { FUNC_WEIGHTED = 0x8000 };
 enum { INST_TIE_MAY_FOLD = 0x4000, INST_SUBSETS_MAY_FOLD = 0x8000 };
 
+/* Likewise: a reference that would have to leave even a callee-saved register at most calls, since
+ * they have PHIAL_RA_ROOTS_IN_MEMORY. It is advice, which an allocator may ignore. */
+enum { VALUE_LOST_AT_CALLS = 0x40 };
+
 /* Validates `func`, and fills in all but its SSA form. */
 void ph_job_start(struct job *job, struct phial_ra *ra, const phial_ra_func *func);
 

@@ -29,8 +29,9 @@ struct renamer {
 
 static uint32_t add_version(struct renamer *r, uint32_t variable, unsigned flags)
 {
+    phial_ra_value old = r->old->values[variable];
     VEC_PUSH(r->job->arena, r->values,
-             (phial_ra_value){r->old->values[variable].cls, (uint8_t)flags});
+             (phial_ra_value){old.cls, (uint8_t)(flags | (old.flags & VALUE_LOST_AT_CALLS))});
     VEC_PUSH(r->job->arena, r->origin, variable);
     return r->values.count - 1;
 }

@@ -25,6 +25,20 @@ static void list_live_in(const struct colorer *c, struct live_in_lister *lister,
             VEC_PUSH(c->arena, *values, lister->holders[64 * word + lane]);
 }
 
+/* These gain nothing by staying in registers across calls, which no round would find out. */
+static void split_values_lost_at_calls(struct colorer *c)
+{
+    const phial_ra_value *values = c->func->values;
+    for (value_id value = 0; value < c->func->num_values; value++)
+        if (values[value].flags & VALUE_LOST_AT_CALLS)
+            c->ranges[value].state = RANGE_SPLIT;
+    for (uint32_t i = 0; i < c->range_ids.capacity; i++) {
+        struct map_entry range = c->range_ids.entries[i];
+        if (range.taken && values[range.key >> 32].flags & VALUE_LOST_AT_CALLS)
+            c->ranges[range.value].state = RANGE_SPLIT;
+    }
+}
+
 bool ph_color_split(struct colorer *c)
 {
     const struct flow *flow = &c->job->flow;
@@ -43,6 +57,7 @@ bool ph_color_split(struct colorer *c)
         }
     }
     c->ranges = NEW_ZEROED(c->arena, struct live_range, c->func->num_values + c->range_ids.count);
+    split_values_lost_at_calls(c);
     return total <= c->max_edges;
 }
 

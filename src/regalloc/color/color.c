@@ -103,6 +103,7 @@ bool ph_allocate_color(struct plan *plan, const struct liveness *live, uint32_t 
 
     struct spills spills;
     ph_spills_start(&spills, plan, live);
+    c.webs = spills.webs;
     FOR_BITS (cls, leading_classes(job, live->classes)) {
         take_up_classes(&c, live->classes & classes_with(job, (unsigned)cls));
         memset(c.pinned, 0, job->func.num_insts);

@@ -97,6 +97,7 @@ struct colorer {
     const struct job *job;
     const phial_ra_func *func;
     const struct liveness *live;
+    const web_id *webs;
     unsigned classes; /* one bit for each that is being coloured */
     bool is_aliased;
     uint32_t first_virtual; /* the nodes before it are registers: see node_of_reg() */

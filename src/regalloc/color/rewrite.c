@@ -53,12 +53,16 @@ static phial_ra_operand operand_as_commuted(const struct rewriter *r, const phia
     return operand;
 }
 
-static bool ends_in_node(const struct rewriter *r, operand_id k)
+static bool is_final_use(const struct rewriter *r, operand_id k)
 {
     const struct liveness *live = r->c->live;
-    value_id value = r->c->func->operands[k].value;
-    return place_now(r, value) != IN_MEMORY && !is_live_out(live, value, r->block) &&
+    return !is_live_out(live, r->c->func->operands[k].value, r->block) &&
            live->uses[live->uses[use_of_operand(k)].next].position > r->c->job->spans[r->block].end;
+}
+
+static bool ends_in_node(const struct rewriter *r, operand_id k)
+{
+    return place_now(r, r->c->func->operands[k].value) != IN_MEMORY && is_final_use(r, k);
 }
 
 static bool is_better_commuted(const struct rewriter *r, const phial_ra_inst *inst)
@@ -82,12 +86,55 @@ static bool should_stay(const struct rewriter *r, value_id value, operand_id k)
     return is_still_live(r, value) && !(at_call && state_here(r, value) == RANGE_SPLIT);
 }
 
-/* A place for operand `k` alone, or IN_MEMORY if it can do with its value's. */
-static uint32_t own_place(struct rewriter *r, const phial_ra_inst *inst, uint32_t k,
-                          bool is_tied_to)
+/* Whether the value of operand `k` comes from memory, or goes there and nowhere else. */
+static bool is_only_in_memory(const struct rewriter *r, operand_id k)
+{
+    phial_ra_operand operand = r->c->func->operands[k];
+    if (r->c->func->values[operand.value].flags & PHIAL_RA_RECOMPUTE)
+        return false;
+    if (!is_def(operand))
+        return place_now(r, operand.value) == IN_MEMORY;
+    return state_here(r, operand.value) == RANGE_SPILLED && !should_stay(r, operand.value, k);
+}
+
+/* The use, if any, that ends in the slot which the def that is tied to it would be stored to. */
+static operand_id find_change_in_slot(const struct rewriter *r, const phial_ra_inst *inst)
+{
+    const struct colorer *c = r->c;
+    const phial_ra_operand *operands = c->func->operands;
+    if (!(inst->flags & INST_TIE_MAY_FOLD) || c->live->summaries[r->inst] & INST_CONSTRAINED ||
+        r->commuted || r->inst == terminator_of(c->func, r->block))
+        return NONE;
+    operand_id def = inst->first_operand;
+    while (operands[def].constraint != PHIAL_RA_TIED)
+        def++;
+    operand_id use = inst->first_operand + operands[def].arg;
+    value_id result = operands[def].value;
+    if (!is_colored_class(c, result) || c->webs[result] != c->webs[operands[use].value] ||
+        !is_final_use(r, use) || !is_only_in_memory(r, use))
+        return NONE;
+    bool is_read_here = c->live->uses[r->of[result].next_use].position <
+                        MIN(c->job->spans[r->block].end, r->next_call->position);
+    return state_here(r, result) == RANGE_SPILLED && !is_read_here ? use : NONE;
+}
+
+/* Operand `k` as commuted, and asking for memory if that spares its tie or subset a temporary. */
+static phial_ra_operand operand_as_folded(const struct rewriter *r, const phial_ra_inst *inst,
+                                          operand_id k)
+{
+    phial_ra_operand operand = operand_as_commuted(r, inst, k);
+    bool folds = operand.constraint == PHIAL_RA_SUBSET
+                     ? may_be_in_memory(inst, operand) && is_only_in_memory(r, k)
+                     : r->changed_in_slot != NONE && (k == r->changed_in_slot || is_def(operand));
+    operand.constraint = folds ? PHIAL_RA_MEMORY : operand.constraint;
+    return operand;
+}
+
+/* A place for `operand`, which is number `k`, alone; or IN_MEMORY if it can do with its value's. */
+static uint32_t own_place(struct rewriter *r, const phial_ra_inst *inst, phial_ra_operand operand,
+                          operand_id k, bool is_tied_to)
 {
     struct colorer *c = r->c;
-    phial_ra_operand operand = operand_as_commuted(r, inst, k);
     if (operand.constraint == PHIAL_RA_STACK)
         return phial_ra_make_loc(PHIAL_RA_LOC_STACK, operand.arg);
     if (!needs_register(operand) ||
@@ -115,7 +162,7 @@ static bool must_be_in_memory(const struct rewriter *r, phial_ra_operand operand
 static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t k)
 {
     struct colorer *c = r->c;
-    phial_ra_operand operand = operand_as_commuted(r, inst, k);
+    phial_ra_operand operand = operand_as_folded(r, inst, k);
     uint32_t value = operand.value, *place = &c->places[k];
     struct value_state *at = &r->of[value];
     at->next_use = c->live->uses[use_of_operand(k)].next;
@@ -124,7 +171,7 @@ static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
     uint32_t source = at->loaded_for == r->inst ? IN_MEMORY : place_now(r, value);
 
     bool is_tied_to = *place != IN_MEMORY;
-    *place = own_place(r, inst, k, is_tied_to);
+    *place = own_place(r, inst, operand, k, is_tied_to);
     if (*place != IN_MEMORY ||
         (must_be_in_memory(r, operand) && always_recomputable(c->func, value))) {
         stage_link(r, LINKS_BEFORE, source, *place, value);
@@ -149,13 +196,13 @@ static void rewrite_use(struct rewriter *r, const phial_ra_inst *inst, uint32_t 
 static void rewrite_def(struct rewriter *r, const phial_ra_inst *inst, uint32_t k)
 {
     struct colorer *c = r->c;
-    phial_ra_operand operand = operand_as_commuted(r, inst, k);
+    phial_ra_operand operand = operand_as_folded(r, inst, k);
     uint32_t value = operand.value, *place = &c->places[k];
-    r->of[value].next_use = c->live->values[value].first_use;
     bool ends_block = is_defined_by_terminator(c->live, value, r->block);
-    bool stays = should_stay(r, value, k), spilled = state_here(r, value) == RANGE_SPILLED;
+    bool stays = r->changed_in_slot == NONE && should_stay(r, value, k);
+    bool spilled = state_here(r, value) == RANGE_SPILLED;
 
-    *place = own_place(r, inst, k, false);
+    *place = own_place(r, inst, operand, k, false);
     bool in_memory =
         must_be_in_memory(r, operand) || (operand.constraint == PHIAL_RA_ANY && spilled && !stays);
     if (*place == IN_MEMORY && !in_memory) {
@@ -232,14 +279,16 @@ static void rewrite_inst(struct rewriter *r)
     const phial_ra_inst *inst = &c->func->insts[r->inst];
     const phial_ra_operand *operands = c->func->operands;
     uint32_t first = inst->first_operand, end = first + inst->num_operands;
-    if (can_leave_out(r, inst)) {
-        r->of[operands[first].value].next_use = c->live->values[operands[first].value].first_use;
+    for (uint32_t k = first; k < end; k++)
+        if (is_def(operands[k]))
+            r->of[operands[k].value].next_use = c->live->values[operands[k].value].first_use;
+    if (can_leave_out(r, inst))
         return;
-    }
     if (c->pinned[r->inst] || (c->round == 1 && c->live->summaries[r->inst] & INST_CONSTRAINED))
         ph_solve_constraints(c->job, r->inst, lowest_bit(c->classes), r->solution + first);
 
     r->commuted = is_better_commuted(r, inst);
+    r->changed_in_slot = find_change_in_slot(r, inst);
 
     /* Until a use has its place, anything but IN_MEMORY there says that a def is tied to it. */
     for (uint32_t k = first; k < end; k++)

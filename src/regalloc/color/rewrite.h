@@ -38,6 +38,7 @@ struct rewriter {
     position_id position;
     const struct call_site *next_call;
     bool commuted;
+    operand_id changed_in_slot; /* the use whose tied def takes its slot, or NONE */
 };
 
 /* Say which values are in nodes as the current block starts, and as it ends. */

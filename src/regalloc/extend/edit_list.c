@@ -57,3 +57,18 @@ void ph_install_edits(struct edit_list *list, phial_ra_result *result)
     result->splits = splits.at;
     result->num_splits = splits.count;
 }
+
+struct edit_index ph_index_edits(const struct job *job, const phial_ra_result *result)
+{
+    struct edit_index index = {NEW_ZEROED(job->arena, uint32_t, job->func.num_insts + 1),
+                               NEW_ZEROED(job->arena, phial_ra_split, job->func.num_edges)};
+    if (!result)
+        return index;
+    for (uint32_t i = 0; i < result->num_edits; i++)
+        index.first[result->edits[i].inst + 1]++;
+    for (inst_id i = 0; i < job->func.num_insts; i++)
+        index.first[i + 1] += index.first[i];
+    for (uint32_t i = 0; i < result->num_splits; i++)
+        index.split_of[result->splits[i].edge] = result->splits[i];
+    return index;
+}

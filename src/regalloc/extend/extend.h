@@ -8,7 +8,8 @@
  *   restate.c   writes the plain function; operands.c, each instruction of it
  *   recover.c   takes its result back, through edit_list.c
  *   trace.c     finds what lives through each safepoint and each edge's clobbers, and where
- *   roots.c     makes stack maps of that, and shelters registers that would not survive */
+ *   roots.c     makes stack maps of that, and shelters registers that would not survive;
+ *               shelter_stores.c says where those are stored */
 #ifndef PHIAL_REGALLOC_EXTEND_EXTEND_H
 #define PHIAL_REGALLOC_EXTEND_EXTEND_H
 
@@ -82,6 +83,15 @@ void ph_list_edits_of(struct edit_list *list, const phial_ra_result *result);
 
 /* Makes the list the edits and splits of `result`. */
 void ph_install_edits(struct edit_list *list, phial_ra_result *result);
+
+/* Where to find a result's edits. */
+struct edit_index {
+    uint32_t *first;          /* those before instruction i are [first[i], first[i + 1]) */
+    phial_ra_split *split_of; /* by edge; zeroed if it has none */
+};
+
+/* `result` may be NULL, and then has no edits. */
+struct edit_index ph_index_edits(const struct job *job, const phial_ra_result *result);
 
 /* ---- Results -------------------------------------------------------------------------------- */
 

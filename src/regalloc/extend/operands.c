@@ -15,6 +15,8 @@
 
 value_id ph_add_stand_in(struct restater *r, value_id like, unsigned flags)
 {
+    if (is_reference(r->given, like) && !(flags & PHIAL_RA_RECOMPUTE))
+        flags |= r->reference_flags;
     VEC_PUSH(r->arena, r->draft.values,
              (phial_ra_value){r->given->values[like].cls, (uint8_t)flags});
     VEC_PUSH(r->arena, r->out->origins, like);
@@ -391,8 +393,7 @@ void ph_finish_restated_inst(struct restater *r, inst_id i, bool is_reachable)
     struct inst_draft inst = {.index = i,
                               .first = given->first_operand,
                               .end = given->first_operand + given->num_operands,
-                              .flags = given->flags &
-                                       ~(unsigned)(PHIAL_RA_SAFEPOINT | PHIAL_RA_ROOTS_IN_MEMORY),
+                              .flags = given->flags & ~(unsigned)PHIAL_RA_SAFEPOINT,
                               .is_tied_to = NEW_ZEROED(r->arena, bool, given->num_operands)};
     for (operand_id k = inst.first; k < inst.end; k++)
         if (r->operands[k].constraint == PHIAL_RA_TIED &&

@@ -320,6 +320,23 @@ static void fill_probe(struct restater *r, struct added_block probe)
     ph_add_restated(r, 0, NULL, 0);
 }
 
+/* Whether a callee-saved register would do a reference more harm than good. A call with its roots
+ * in memory may have to store and reload it, and any other call would only reload it. */
+static bool are_references_lost_at_calls(const struct job *job)
+{
+    const phial_ra_func *func = &job->func;
+    double lead = 0;
+    for (uint32_t rank = 0; rank < job->flow.num_reached; rank++) {
+        block_id b = job->flow.order[rank];
+        for (inst_id i = func->blocks[b].first_inst; i <= terminator_of(func, b); i++) {
+            unsigned flags = func->insts[i].flags;
+            if (func->insts[i].clobbers && flags & (PHIAL_RA_CALL | PHIAL_RA_SAFEPOINT))
+                lead += (flags & PHIAL_RA_ROOTS_IN_MEMORY ? 2 : -1) * job->spans[b].frequency;
+        }
+    }
+    return lead > 0;
+}
+
 static struct restater start_restater(struct restatement *out, const struct job *job)
 {
     const phial_ra_func *func = &job->func;
@@ -333,6 +350,7 @@ static struct restater start_restater(struct restatement *out, const struct job 
         .arena = arena,
         .draft.flags = (func->flags & ~(uint32_t)PHIAL_RA_EXTENDED) | FUNC_WEIGHTED,
         .is_temporary = ph_find_temporaries(arena, func),
+        .reference_flags = are_references_lost_at_calls(job) ? VALUE_LOST_AT_CALLS : 0,
         .operands = NEW_COPY(arena, phial_ra_operand, func->operands, func->num_operands),
         .fates = NEW(arena, operand_id, func->num_operands),
         .assigned_by = NEW_NONE(arena, inst_id, func->num_values),

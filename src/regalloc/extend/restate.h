@@ -69,6 +69,7 @@ struct restater {
     VEC(uint64_t) subsets;
     struct map subset_ids;
     const bool *is_temporary;
+    unsigned reference_flags; /* VALUE_LOST_AT_CALLS, or 0 */
 
     /* Where instructions are being added. */
     gap_id gap;

@@ -2,9 +2,9 @@
  *
  * Needs:   a result in which no place holds a reference and anything else at once.
  * Ensures: each reachable safepoint has a map of every place that a reference will be read from.
- * Method:  the allocator has been told of neither the collector nor the edges' clobbers, so what is
- *          live stays where it is best off. A register that is live through an edge's clobbers, or
- *          has a reference where the collector cannot reach it, is then sheltered in a slot:
+ * Method:  the allocator is bound by neither the collector nor the edges' clobbers, so what is live
+ *          stays where it is best off. A register that is live through an edge's clobbers, or has a
+ *          reference where the collector cannot reach it, is then sheltered in a slot:
  *
  *   + store slot(8) <- rbx          Only %a, which the handler reads, pays. Values that are in
  *     invoke -> @next, @handler     other callee-saved registers stay there for @next.
@@ -12,7 +12,7 @@
  *   + reload rbx <- slot(8)
  *     use %a[rbx] */
 #include "base/sort.h"
-#include "regalloc/extend/trace.h"
+#include "regalloc/extend/shelter_stores.h"
 #include "regalloc/plan/plan.h"
 
 /* Survivors, with each place once for each site. */
@@ -25,9 +25,11 @@ struct shelterer {
     struct extended_result *extended;
     const phial_ra_func *func;
     struct edit_list edits;
-    struct map slots; /* by register */
-    uint32_t align;   /* the most that any value asks for */
-    block_id block;   /* of the latest site */
+    survivor_vec needs; /* of stores, by the instructions that they must precede */
+    struct map slots;   /* by shelter_key() */
+    uint32_t align;     /* the most that any value asks for */
+    inst_id inst;       /* that the latest shelter is for */
+    block_id block;     /* of the latest site */
 };
 
 static struct census take_census(const struct extended_result *extended)
@@ -54,11 +56,17 @@ static struct survivor nth_survivor(const struct census *census, uint32_t n)
 
 /* ---- Shelter -------------------------------------------------------------------------------- */
 
+/* As a rule a register has one shelter, for all its values. */
+static uint64_t shelter_key(const struct shelterer *s, inst_id inst, phial_ra_loc reg)
+{
+    return pair_key(s->func->flags & PHIAL_RA_PRIVATE_SLOTS ? inst : 0, reg);
+}
+
 static phial_ra_loc shelter_of(struct shelterer *s, phial_ra_loc reg, value_id value)
 {
     const struct job *job = s->extended->job;
     phial_ra_result *result = s->extended->result;
-    phial_ra_loc *slot = map_slot(job->arena, &s->slots, reg);
+    phial_ra_loc *slot = map_slot(job->arena, &s->slots, shelter_key(s, s->inst, reg));
     if (*slot == NONE) {
         const phial_ra_class *cls = &s->func->machine->classes[s->func->values[value].cls];
         uint32_t align = MAX(spill_alignment(cls), s->align);
@@ -81,12 +89,22 @@ static void add_shelter_edit(struct shelterer *s, struct survivor survivor, gap_
     ph_list_edit(&s->edits, gap, stage, make_edit(model, move));
 }
 
+/* A shelter that serves one instruction alone is filled there. */
+static void need_shelter(struct shelterer *s, struct survivor survivor, inst_id inst)
+{
+    s->inst = survivor.site = inst;
+    if (s->func->flags & PHIAL_RA_PRIVATE_SLOTS)
+        add_shelter_edit(s, survivor, inst, EDIT_SHELTER);
+    else
+        VEC_PUSH(s->extended->job->arena, s->needs, survivor);
+}
+
 /* Sites come in order. */
 static void shelter_on_edge(struct shelterer *s, struct survivor survivor)
 {
     while (gap_on_edge(s->func, s->extended->job->flow.first_succ[s->block + 1]) <= survivor.site)
         s->block++;
-    add_shelter_edit(s, survivor, terminator_of(s->func, s->block), EDIT_SHELTER);
+    need_shelter(s, survivor, terminator_of(s->func, s->block));
     add_shelter_edit(s, survivor, survivor.site, EDIT_UNSHELTER);
 }
 
@@ -95,7 +113,7 @@ static void shelter_at_safepoint(struct shelterer *s, struct survivor survivor)
 {
     while (terminator_of(s->func, s->block) < survivor.site)
         s->block++;
-    add_shelter_edit(s, survivor, survivor.site, EDIT_SHELTER);
+    need_shelter(s, survivor, survivor.site);
     const phial_ra_block *block = &s->func->blocks[s->block];
     if (survivor.site < terminator_of(s->func, s->block))
         add_shelter_edit(s, survivor, survivor.site + 1, EDIT_UNSHELTER);
@@ -109,7 +127,7 @@ static void redirect(const struct shelterer *s, inst_id inst, value_id value, ph
 {
     if (s->func->insts[inst].flags & PHIAL_RA_ROOTS_IN_MEMORY && is_reference(s->func, value) &&
         is_reg(*loc))
-        *loc = map_get(&s->slots, *loc);
+        *loc = map_get(&s->slots, shelter_key(s, inst, *loc));
 }
 
 static void redirect_to_shelters(const struct shelterer *s)
@@ -146,8 +164,11 @@ static bool shelter_survivors(struct extended_result *extended, const struct cen
         else if (func->insts[survivor.site].flags & PHIAL_RA_ROOTS_IN_MEMORY)
             shelter_at_safepoint(&s, survivor);
     }
-    if (s.edits.edits.count == 0)
+    if (s.needs.count == 0 && s.edits.edits.count == 0)
         return false;
+    survivor_vec stores = ph_place_shelter_stores(extended, s.needs);
+    for (uint32_t n = 0; n < stores.count; n++)
+        add_shelter_edit(&s, stores.at[n], stores.at[n].site, EDIT_SHELTER);
     if (!on_edges)
         redirect_to_shelters(&s);
     ph_list_edits_of(&s.edits, extended->result);

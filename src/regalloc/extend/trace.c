@@ -155,20 +155,10 @@ static void add_block_moments(struct tracer *t, block_id b, const uint32_t *firs
 static void list_events(struct tracer *t)
 {
     const struct job *job = t->job;
-    uint32_t *first_edit = NEW_ZEROED(job->arena, uint32_t, t->func->num_insts + 1);
-    phial_ra_split *split_of = NEW_ZEROED(job->arena, phial_ra_split, t->func->num_edges);
-    if (t->allocated) {
-        const phial_ra_result *result = t->allocated->result;
-        for (uint32_t i = 0; i < result->num_edits; i++)
-            first_edit[result->edits[i].inst + 1]++;
-        for (inst_id i = 0; i < t->func->num_insts; i++)
-            first_edit[i + 1] += first_edit[i];
-        for (uint32_t i = 0; i < result->num_splits; i++)
-            split_of[result->splits[i].edge] = result->splits[i];
-    }
+    struct edit_index edits = ph_index_edits(job, t->allocated ? t->allocated->result : NULL);
     for (uint32_t rank = 0; rank < job->flow.num_reached; rank++) {
-        add_block_moments(t, job->flow.order[rank], first_edit);
-        add_edge_moments(t, job->flow.order[rank], split_of);
+        add_block_moments(t, job->flow.order[rank], edits.first);
+        add_edge_moments(t, job->flow.order[rank], edits.split_of);
     }
     ph_sort_words(job->arena, t->events.at, t->events.count);
 }

@@ -155,7 +155,7 @@ static bool claim_any_reg(const struct file_scan *f, struct unit_claims *claims,
     uint64_t claimed = claimed_units(claims, own), lasting = f->held & ~claims->dying;
     uint64_t vacant = allowed & ~regs_over(s, claimed | lasting);
     value_id heir = own->tied_def != NONE ? own->tied_def : own->operand.value;
-    bool optional = own->operand.constraint == PHIAL_RA_ANY;
+    bool optional = may_be_in_memory(claims->inst, own->operand);
     if (shared) {
         claim_units(claims, own, lowest_bit(shared));
     } else if (vacant && !(optional && would_rather_read_memory(own))) {
@@ -475,6 +475,9 @@ static void prepare_aliased(struct file_scan *f, const struct unit_claims *claim
         refilled |= from == to ? 0 : units_of_loc(s->job->banks, to);
     }
     drop_dying(f, claims->dying);
+    if (UNLIKELY(claims->inst->flags & PHIAL_RA_ROOTS_IN_MEMORY))
+        for (struct scan *s = f->scans; s != f->end; s++)
+            f->held &= ~units_of_set(s, evict_roots(s));
     if (claims->inst->clobbers || f->held & (refilled | claims->written))
         clear_units(f, claims, refilled | claims->written);
     if (refilled)
@@ -588,6 +591,20 @@ static bool place_without_moves(struct file_scan *f, const struct unit_claims *c
     return true;
 }
 
+/* Has a plain instruction's tied operands ask for memory, if they are better off there. */
+static void fold_tie(struct file_scan *f, const phial_ra_inst *inst)
+{
+    struct file_operand *first = f->operands.at, *end = first + f->operands.count;
+    for (struct file_operand *use = first; use != end; use++) {
+        if (is_def(use->operand) || is_resident(use->scan, use->operand.value) ||
+            !ph_scan_changes_in_slot(use->scan, inst, use->index))
+            continue;
+        for (struct file_operand *own = first; own != end; own++)
+            if (own == use || is_def(own->operand))
+                own->operand.constraint = PHIAL_RA_MEMORY;
+    }
+}
+
 void ph_scan_aliased_inst(struct file_scan *f)
 {
     const struct scan *any = f->scans;
@@ -595,11 +612,14 @@ void ph_scan_aliased_inst(struct file_scan *f)
     claims.inst = &any->func->insts[f->inst];
     claims.before = claims.after = claims.written = claims.dying = claims.num_reads = 0;
     list_file_operands(f, &claims);
-    if (!(any->live->summaries[f->inst] & INST_CONSTRAINED) && place_without_moves(f, &claims))
+    bool is_plain = !(any->live->summaries[f->inst] & INST_CONSTRAINED);
+    if (is_plain && place_without_moves(f, &claims))
         return;
 
     for (struct scan *s = f->scans; s != f->end; s++)
         catch_up(f, s);
+    if (UNLIKELY(claims.inst->flags & INST_TIE_MAY_FOLD) && is_plain)
+        fold_tie(f, claims.inst);
     bool ties_apart = note_ties(f, claims.inst);
     bool commuted = ties_apart && is_better_swapped(f, &claims);
     if (commuted)

@@ -93,8 +93,8 @@ static float cost_of_calls(const struct scan *s, value_id value)
         future = first->weight;
     }
     float reloads = MIN(crossed, future);
-    if (s->infos[value].traits & PHIAL_RA_RECOMPUTE)
-        return reloads;
+    if (info->traits & (PHIAL_RA_RECOMPUTE | VALUE_LOST_AT_CALLS))
+        return info->traits & PHIAL_RA_RECOMPUTE ? reloads : 0;
     float store =
         is_spilled(&s->spills, value) ? 0 : MIN(crossed, s->job->spans[info->block].frequency);
     return 2 * (reloads + store);
@@ -265,4 +265,20 @@ unsigned ph_scan_safe_victim(const struct scan *s, value_id value)
         }
     }
     return victim;
+}
+
+bool ph_scan_changes_in_slot(const struct scan *s, const phial_ra_inst *inst, operand_id k)
+{
+    value_id value = s->operands[k].value;
+    for (operand_id d = inst->first_operand; d < inst->first_operand + inst->num_operands; d++) {
+        phial_ra_operand def = s->operands[d];
+        if (def.constraint != PHIAL_RA_TIED || inst->first_operand + def.arg != k)
+            continue;
+        use_id next = s->infos[def.value].first_use;
+        bool is_read_soon = s->uses[next].position < MIN(s->block_end, s->next_call->position);
+        return s->spills.webs[def.value] == s->spills.webs[value] && is_last_use(s, value, k) &&
+               !((s->infos[value].traits | s->infos[def.value].traits) & PHIAL_RA_RECOMPUTE) &&
+               !is_read_soon && !is_at_terminator(s);
+    }
+    return false;
 }

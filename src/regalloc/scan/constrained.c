@@ -97,9 +97,7 @@ static bool claim_elsewhere(struct scan *s, struct claims *claims, operand_id k)
 {
     phial_ra_operand operand = s->operands[k];
     bool is_tied_to = s->locs[k] == TIED_TO;
-    bool optional = operand.constraint == PHIAL_RA_ANY ||
-                    (operand.constraint == PHIAL_RA_SUBSET &&
-                     s->func->insts[s->inst].flags & INST_SUBSETS_MAY_FOLD);
+    bool optional = may_be_in_memory(&s->func->insts[s->inst], operand);
     uint64_t shared = is_def(operand) ? 0 : shared_regs(s, claims, operand, is_tied_to);
     uint64_t regs = open_regs(s, claims, operand, is_tied_to);
     uint64_t vacant = regs & (~s->occupied | claims->dying);
@@ -298,26 +296,29 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
     return filled;
 }
 
-static void prepare_operands(struct scan *s, const struct claims *claims)
+static void prepare_operands(struct scan *s, const struct claims *claims, const phial_ra_inst *inst)
 {
     s->moves.count = 0;
     VEC_RESERVE(s->arena, s->moves, s->own_operands.count + PHIAL_RA_MAX_REGS);
-    uint64_t reloaded = 0;
+    uint64_t reloaded = 0, refilled = 0;
     for (uint32_t i = 0; i < s->own_operands.count; i++) {
         uint32_t k = s->own_operands.at[i], value = s->operands[k].value;
         if (is_def(s->operands[k]))
             continue;
         phial_ra_loc from = source_of_use(s, k);
         bring(s, from, s->locs[k], value, PHIAL_RA_FOR_OPERAND);
+        if (from == s->locs[k])
+            continue;
+        refilled |= reg_mask(s->locs[k]);
         if (!is_resident(s, value) && !is_dead_before(s, value, s->states[value].next_use))
             reloaded |= reg_mask(s->locs[k]);
     }
 
-    uint64_t read = claims->before & ~claims->early, refilled = 0;
-    FOR_BITS (reg, read)
-        refilled |= (uint64_t)!holds(s, (unsigned)reg, claims->readers[reg]) << reg;
+    uint64_t read = claims->before & ~claims->early;
     uint64_t lasting = read & s->allocatable & ~claims->written & ~claims->clobbers;
     s->occupied &= ~claims->dying;
+    if (UNLIKELY(inst->flags & PHIAL_RA_ROOTS_IN_MEMORY))
+        evict_roots(s);
     uint64_t blocked = s->occupied & (refilled | claims->written | claims->clobbers);
     if (blocked)
         refilled |= clear_the_way(s, claims, blocked, lasting);
@@ -383,6 +384,6 @@ void ph_scan_constrained(struct scan *s)
     claims.clobbers = clobbered_by(s->func, inst, s->cls);
     if (!list_operands(s, &claims, inst) || !claim_greedily(s, &claims))
         claim_exactly(s, &claims, inst);
-    prepare_operands(s, &claims);
+    prepare_operands(s, &claims, inst);
     receive_results(s, inst);
 }

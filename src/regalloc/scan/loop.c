@@ -174,7 +174,9 @@ static uint32_t select_candidates(struct scan *s, uint64_t *order, uint32_t coun
         candidate->dodges_calls = available && s->infos[candidate->value].def == s->position &&
                                   !ph_scan_web_meets_call(s, candidate->value);
         float at_calls = candidate->dodges_calls ? 0 : 2 * MIN(candidate->weight, loop->calls);
-        candidate->wants_safe = available && at_calls > (saved > 0 ? 0 : (float)s->bank->save_cost);
+        candidate->wants_safe = available &&
+                                at_calls > (saved > 0 ? 0 : (float)s->bank->save_cost) &&
+                                !(s->infos[candidate->value].traits & VALUE_LOST_AT_CALLS);
         safe -= candidate->wants_safe;
         saved -= candidate->wants_safe && saved > 0;
         if (candidate->wants_safe || earns_other_reg(s, candidate, room - kept + s->room_elsewhere))

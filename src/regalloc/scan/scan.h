@@ -147,7 +147,11 @@ unsigned ph_scan_safe_victim(const struct scan *s, value_id value);
 /* Those of `regs` that it pays to move `value` to when it must leave its own. */
 uint64_t ph_scan_regs_worth_a_move(const struct scan *s, value_id value, uint64_t regs);
 
-/* The best of those, if `regs` are free; NO_REG to evict it. */
+/* Whether use `k` of a plain instruction, which is in no register, is best changed in its slot: it
+ * ends here, and the def that is tied to it has the same slot, and is not wanted soon. */
+bool ph_scan_changes_in_slot(const struct scan *s, const phial_ra_inst *inst, operand_id k);
+
+/* The best of the `regs` that are worth a move, if they are free; NO_REG to evict it. */
 static inline unsigned choose_move_target(const struct scan *s, value_id value, uint64_t regs)
 {
     regs = ph_scan_regs_worth_a_move(s, value, regs);
@@ -243,6 +247,17 @@ static inline void evict(struct scan *s, unsigned reg, phial_ra_reason reason)
     make_clean(s, reg, reason);
     s->occupied &= ~bit(reg);
     s->evicted |= bit(reg);
+}
+
+/* Evicts the references, at an instruction with PHIAL_RA_ROOTS_IN_MEMORY. Returns their registers.
+ */
+static inline uint64_t evict_roots(struct scan *s)
+{
+    uint64_t occupied = s->occupied;
+    FOR_BITS (reg, occupied)
+        if (s->infos[s->values[reg]].traits & VALUE_LOST_AT_CALLS)
+            evict(s, (unsigned)reg, PHIAL_RA_FOR_CLOBBER);
+    return occupied & ~s->occupied;
 }
 
 /* The register that `value`'s web prefers, or NO_REG. It is kept as one more, so that the states

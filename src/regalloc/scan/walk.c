@@ -205,25 +205,6 @@ static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst,
     define_in(s, value, reg);
 }
 
-/* Whether use `k`, which is in no register, is best changed in its slot: it ends here, and the def
- * that is tied to it has the same slot, and is not wanted in a register soon. */
-static NEVER_INLINE bool is_changed_in_slot(const struct scan *s, const phial_ra_inst *inst,
-                                            operand_id k)
-{
-    value_id value = s->operands[k].value;
-    for (operand_id d = inst->first_operand; d < inst->first_operand + inst->num_operands; d++) {
-        phial_ra_operand def = s->operands[d];
-        if (def.constraint != PHIAL_RA_TIED || inst->first_operand + def.arg != k)
-            continue;
-        use_id next = s->infos[def.value].first_use;
-        bool is_read_soon = s->uses[next].position < MIN(s->block_end, s->next_call->position);
-        return s->spills.webs[def.value] == s->spills.webs[value] && is_last_use(s, value, k) &&
-               !s->infos[value].traits && !s->infos[def.value].traits && !is_read_soon &&
-               !is_at_terminator(s);
-    }
-    return false;
-}
-
 /* `is_usual` says that the operands are all of this class, and stay as they are written. */
 static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, bool is_usual)
 {
@@ -247,7 +228,7 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, 
             bool memory_will_do =
                 s->operands[k + (commuted && k == first + 1)].constraint == PHIAL_RA_ANY;
             if (!is_usual && inst->flags & INST_TIE_MAY_FOLD && !commuted &&
-                is_changed_in_slot(s, inst, k))
+                ph_scan_changes_in_slot(s, inst, k))
                 memory_will_do = in_slot = true;
             reg = fetch_operand(s, k, memory_will_do, used);
             if (reg == NO_REG)
