@@ -110,6 +110,21 @@ static void value_that_passes_through_a_loop_is_spilled_around_it(void **state)
                 4);
 }
 
+/* Saving r3 once is cheaper than storing and reloading %far around each run of the inner loop. */
+static void an_inner_loop_takes_a_saved_register(void **state)
+{
+    const char *body =
+        "@entry: frequency 1\n %far = make\n %n = make\n %k = make\n jump -> @outer\n"
+        "@outer: frequency 10\n use %far\n jump -> @inner(%k)\n"
+        "@inner(%i): frequency 100\n %j:tied(1) = add %i, %k\n"
+        " branch %j, %n -> @inner(%j), @latch\n"
+        "@latch: frequency 10\n branch -> @outer, @exit\n"
+        "@exit: frequency 1\n ret\n";
+    phial_ra_result result = allocate(*state, small, body, (phial_ra_options){0});
+    assert_int_equal(result.saved[0], 1 << 3);
+    assert_int_equal(result.frame_size, 0);
+}
+
 static void value_is_stored_once(void **state)
 {
     phial_ra_result result =
@@ -351,6 +366,7 @@ int main(void)
         cmocka_unit_test(value_across_hot_calls_takes_a_saved_register),
         cmocka_unit_test(cold_call_leaves_the_hot_loop_alone),
         cmocka_unit_test(value_that_passes_through_a_loop_is_spilled_around_it),
+        cmocka_unit_test(an_inner_loop_takes_a_saved_register),
         cmocka_unit_test(value_is_stored_once),
         cmocka_unit_test(reload_folds_into_its_use),
         cmocka_unit_test(constant_is_recomputed_not_stored),

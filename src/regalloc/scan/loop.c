@@ -192,10 +192,19 @@ static void take_loop_reg(struct scan *s, struct candidate *candidate, unsigned 
     candidate->placed = true;
 }
 
+/* The callee-saved registers that would cost more to save than a live-through value costs to store
+ * before the loop and reload after it. In a nest, that is often none. */
+static uint64_t regs_not_worth_saving(const struct scan *s)
+{
+    block_id above = s->job->flow.idom[s->block];
+    float entries = above == NONE ? 1 : s->job->spans[above].frequency;
+    return 2 * entries > (float)s->bank->save_cost ? 0 : s->unsaved;
+}
+
 static void assign_loop_regs(struct scan *s, const uint64_t *order, uint32_t count)
 {
     struct fixed_site fixed_sites = fixed_sites_in_loop(s);
-    uint64_t arriving = s->occupied;
+    uint64_t arriving = s->occupied, costly = regs_not_worth_saving(s);
     uint64_t outer_regs = s->loops[s->job->flow.loops[s->loop - s->loops].parent].used_regs;
     s->occupied = 0;
     for (unsigned round = 0; round < 4; round++) {
@@ -211,7 +220,7 @@ static void assign_loop_regs(struct scan *s, const uint64_t *order, uint32_t cou
                 hinted &= ~fixed_sites.written; /* the next turn needs it too */
             uint64_t regs = (safe ? s->safe : s->allocatable) & ~s->occupied;
             if (s->loop->calls == 0)
-                regs = narrow(regs, (~fixed_sites.regs | hinted) & ~s->unsaved);
+                regs = narrow(regs, (~fixed_sites.regs | hinted) & ~costly);
             if (candidate->reg != NO_REG && regs >> candidate->reg & 1) {
                 take_loop_reg(s, candidate, candidate->reg);
             } else if (may_move) {
