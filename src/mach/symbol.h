@@ -18,11 +18,20 @@ static inline bool is_near(const struct module *module, symbol_index symbol)
     return !module->definitions.at[definition].exported || binding == ATTRIBUTE_HIDDEN;
 }
 
+/* The same for an exported or common one, on a system whose loader replaces no definition. */
+static inline bool is_bound(const struct mach *m, symbol_index symbol)
+{
+    const struct module *module = m->f->module;
+    return m->abi->binds_exports && module->symbols.at[symbol].definition != NONE &&
+           !has_attribute(module, symbol, ATTRIBUTE_WEAK);
+}
+
 /* How to find the address of an OP_SYMBOL: one for which is_symbol_mode() holds. */
 static inline enum mode symbol_mode(const struct mach *m, const struct inst *symbol)
 {
     if (!(symbol->sub & SYMBOL_THREAD))
-        return is_near(m->f->module, symbol->symbol) ? MODE_SYMBOL : MODE_GOT;
+        return is_near(m->f->module, symbol->symbol) || is_bound(m, symbol->symbol) ? MODE_SYMBOL
+                                                                                    : MODE_GOT;
     bool is_local_exec = !(symbol->sub & SYMBOL_EXTERN) && m->abi->has_local_exec;
     return is_local_exec ? MODE_THREAD_OFFSET : MODE_THREAD_GOT;
 }

@@ -47,7 +47,15 @@ enum unwind_event {
     UNWIND_FRAME_OFFSET,   /* the same register, plus `offset` */
     UNWIND_FRAME_REGISTER, /* `reg`, plus the same offset */
     UNWIND_SAVED,   /* the caller's `reg` is at the frame address + `offset`, a multiple of 8 */
-    UNWIND_RESTORED /* `reg` is as on entry */
+    UNWIND_RESTORED, /* `reg` is as on entry */
+
+    /* Windows is told the steps of a prologue instead, and ignores the events above. Registers are
+     * as instructions encode them, and offsets count up from the stack pointer. */
+    UNWIND_PUSHED,       /* `reg` */
+    UNWIND_LOWERED,      /* the stack pointer, by `offset` */
+    UNWIND_POINTER_SET,  /* the frame register `reg`, to `offset` */
+    UNWIND_VECTOR_SAVED, /* all of `reg`, at `offset` */
+    UNWIND_PROLOGUE_ENDED
 };
 
 struct unwind_record {
@@ -116,10 +124,12 @@ struct piece {
     struct variable_table *variables; /* see variables.h; or NULL */
     VEC(struct stack_map) stack_maps;
     struct exception_table *exceptions; /* see exceptions.h; or NULL */
+    index_vec cells;                    /* see cells.h */
 
     /* With text. */
     char label_prefix[32];
     uint32_t label_prefix_length;
+    bool has_unwind_events;
 
     /* With bytes. */
     VEC(struct label) labels;

@@ -13,10 +13,11 @@ struct framing;
 
 enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8, VECTOR_SIZE = 16 };
 
-/* What a signature's earlier parameters have taken. It starts as zeros. */
+/* What a signature's earlier parameters have taken. The counts start at 0. */
 struct abi_state {
     unsigned ints, floats; /* registers */
     uint64_t stack;        /* bytes */
+    bool is_variadic;      /* the signature has a `...` */
 };
 
 /* A scalar that travels on its own. Its type says which class its register is in. */
@@ -27,7 +28,7 @@ struct part {
 };
 
 enum placement_kind {
-    IN_PARTS,    /* a scalar is one part, whose type may be the integer type of its size */
+    IN_PARTS,    /* each part of a scalar is all of it, perhaps as the integer type of its size */
     ON_STACK,    /* an aggregate is copied whole to the offset parts[0].where */
     BY_REFERENCE /* parts[0] is the address of a copy, or of the room for a result */
 };
@@ -63,6 +64,8 @@ struct abi {
     phial_ra_machine machine;
     uint64_t call_clobbers[NUM_CLASSES];
     uint8_t saved_sizes[NUM_CLASSES]; /* how much of a callee-saved register is kept, in bytes */
+    /* In no order, and not callee-saved, where the instruction set needs such a float register. */
+    uint8_t scratch_vector;
 
     /* ---- The stack, in bytes. */
     uint32_t stack_align;    /* at a call */
@@ -73,6 +76,8 @@ struct abi {
 
     /* ---- Symbols: see mach/symbol.h. */
     bool has_local_exec;
+    bool has_thread_index; /* a module finds its thread-local data by its index in a table */
+    bool binds_exports;    /* no other module can take over a definition that is not weak */
 
     /* ---- Parameters and results. */
 
@@ -88,20 +93,23 @@ struct abi {
     /* What a result of a pair travels as, to be where C has that member of a structure: its own
      * type, a long for a word, or an integer for a float. NULL if it is always its own. */
     enum type (*type_in_pair)(enum type type, enum type other);
+    bool pairs_in_memory; /* C returns a structure of 16 bytes there */
 
     /* In which the unwinder gives a landing pad the exception and the selector. */
     uint8_t exception_regs[2];
 
     bool returns_hidden_pointer; /* as a long result */
     uint8_t num_float_args;      /* in registers; with a save area, those from 0 up */
+    uint8_t copy_align;          /* the least, of what is passed by reference */
     uint8_t env_reg;
     bool env_excludes_variadics;
 
     /* ---- Variadics. */
 
-    /* The number that a call must announce to a callee that may be variadic, or NONE. NULL if no
-     * call does. */
+    /* The number that a call must put in `mark_reg` for a callee that may expect more than the IL
+     * says, or NONE. NULL if no call does. */
     uint32_t (*variadic_mark)(const struct func *f, const struct inst *call);
+    uint8_t mark_reg;
     /* The size of a save area, which ends with the float registers that are left, each whole. NULL
      * if the convention has none. */
     uint32_t (*save_area_size)(const struct variadics *variadics);

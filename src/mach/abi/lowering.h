@@ -12,6 +12,7 @@ struct placed_results {
     uint32_t count;
     uint32_t first_passing;  /* of the list as it was parsed */
     uint32_t size_in_memory; /* of those that find no register */
+    bool is_structure;       /* a pair that is returned in memory, just as C would */
 };
 
 struct lowering {

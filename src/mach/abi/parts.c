@@ -21,6 +21,8 @@ ref ph_build_aggregate_slot(const struct lowering *l, const struct aggregate *ag
                             const struct placement *placement)
 {
     uint32_t size = (uint32_t)aggregate->size, align = aggregate->align;
+    if (placement->kind == BY_REFERENCE)
+        align = MAX(align, l->abi->copy_align);
     for (unsigned i = 0; placement->kind == IN_PARTS && i < placement->num_parts; i++) {
         unsigned stored = type_size(stored_type(placement->parts[i]));
         size = MAX(size, placement->parts[i].offset + stored);
@@ -72,7 +74,8 @@ void ph_send_value(const struct lowering *l, struct builder at, ref value, struc
     } else if (passing.kind == PASS_NARROW) {
         *to = build_extend(at, TYPE_W, passing.access, value);
     } else {
-        *to = build_cast(at, value, passing.type, placement->parts[0].type);
+        for (unsigned i = 0; i < placement->num_parts; i++)
+            to[i] = build_cast(at, value, passing.type, placement->parts[i].type);
     }
 }
 

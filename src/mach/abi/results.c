@@ -2,7 +2,7 @@
  *
  * Each result takes the next of the ABI's result registers of its class. Those that find none take
  * 8 bytes each, in order, of room that the caller gives as it would for a large structure. The
- * first two registers of each class are C's, and a pair crosses classes where C's structure would.
+ * first two registers of each class are C's, and a pair goes wherever C's structure would.
  *
  *     (l, d, w)    amd64: rax, xmm0, edx     arm64: x0, d0, w1     rv64: a0, fa0, a1
  *     (l, d)       amd64: rax, xmm0          arm64: x0, x1         rv64: a0, fa0 */
@@ -16,13 +16,15 @@ void ph_place_results(const struct lowering *l, struct placed_signature *places)
     results->count = places->old.num_results;
     results->first_passing = places->old.first + places->old.num_params;
     results->parts = NEW(l->scratch, struct part, results->count);
+    results->is_structure = abi->pairs_in_memory && results->count == 2 &&
+                            MAX(type_size(passings[0].type), type_size(passings[1].type)) == 8;
     unsigned taken[NUM_CLASSES] = {0};
     for (uint32_t i = 0; i < results->count; i++) {
         enum type type = passings[i].type;
         if (results->count == 2 && abi->type_in_pair)
             type = abi->type_in_pair(type, passings[1 - i].type);
         enum reg_class cls = is_float(type) ? CLASS_FLOAT : CLASS_INT;
-        if (taken[cls] < abi->result_regs[cls].count) {
+        if (taken[cls] < abi->result_regs[cls].count && !results->is_structure) {
             uint32_t reg = abi->result_regs[cls].regs[taken[cls]++];
             results->parts[i] = (struct part){type, HOME_REGISTER, .where = reg};
         } else {
@@ -31,7 +33,7 @@ void ph_place_results(const struct lowering *l, struct placed_signature *places)
         }
     }
     if (results->size_in_memory) {
-        const struct aggregate room = {.size = results->size_in_memory, .opaque = true};
+        const struct aggregate room = {.size = MAX_STACK_BYTES, .opaque = true};
         abi->place_result(&places->state, &room, TYPE_L, &places->result);
     }
 }
@@ -93,5 +95,7 @@ void ph_send_results(struct lowering *l, ref ret)
         else
             build_store(at, type, l->hidden, (int32_t)part.offset, value);
     }
+    if (count && l->own_results.is_structure && l->abi->returns_hidden_pointer)
+        f->pool.at[first + kept++] = l->hidden;
     inst_at(f, ret)->count = kept;
 }

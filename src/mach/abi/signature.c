@@ -28,7 +28,7 @@ static void place(const struct lowering *l, const struct signature *signature, u
 
 bool ph_settle_in_place(const struct lowering *l, struct signature *signature)
 {
-    struct abi_state state = {0};
+    struct abi_state state = {.is_variadic = signature->num_named != NONE};
     struct passing *passings = l->f->passings.at + signature->first;
     if (signature->num_results > 1)
         return false;
@@ -43,7 +43,7 @@ bool ph_settle_in_place(const struct lowering *l, struct signature *signature)
                                 &placement);
         else
             l->abi->place_result(&state, NULL, passings[i].type, &placement);
-        if (placement.parts[0].type != passings[i].type)
+        if (placement.parts[0].type != passings[i].type || placement.num_parts != 1)
             return false;
         passings[i].home = placement.parts[0].home;
         passings[i].where = placement.parts[0].where;
@@ -69,6 +69,7 @@ struct placed_signature ph_lower_params(const struct lowering *l, struct signatu
 {
     struct func *f = l->f;
     struct placed_signature places = {.old = *signature};
+    places.state.is_variadic = signature->num_named != NONE;
     places.params = NEW(l->scratch, struct placement, places.old.num_params);
     signature->first = f->passings.count;
     if (places.old.num_results > 1)
@@ -95,7 +96,7 @@ void ph_lower_results(const struct lowering *l, struct signature *signature,
     struct func *f = l->f;
     struct placement result = places->result;
     signature->num_params = f->passings.count - signature->first;
-    if (places->results.count) {
+    if (places->results.count && !places->results.is_structure) {
         signature->num_results = ph_add_result_passings(f, &places->results);
         return;
     }

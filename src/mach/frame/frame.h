@@ -57,7 +57,7 @@ struct frame {
     uint32_t size;            /* from the frame address to the stack pointer */
     uint32_t epilogue_length; /* in instructions; 0 if there is neither prologue nor epilogue */
     uint32_t probe_step;      /* how far the stack pointer moves before each probe */
-    bool at_entry;            /* the prologue uses registers that are free only on entry */
+    bool at_entry;            /* the prologue can stand nowhere else */
 };
 
 /* How the frames of an ABI are shaped, made and taken down. */
@@ -73,6 +73,12 @@ struct framing {
     bool saves_outlive_epilogue;
     /* In a backtrace, even a leaf has a frame record. */
     bool traces_leaves;
+    /* A row that follows each call with a landing block, lest the unwinder take the return address
+     * for part of an epilogue; or M_NOTHING. */
+    row_id after_landing_call;
+    /* The row for a tail call through a register, if the unwinder must be able to tell that from a
+     * jump within the function; or M_NOTHING. */
+    row_id leaving_jump;
 };
 
 static inline bool has_early_record(const struct frame *frame)

@@ -181,6 +181,8 @@ static fragment_id write_landing_call(const struct layout *layout, const struct 
     write_body(m, &parts.before);
     label_id start = label_here(m);
     write_body(m, &parts.call);
+    if (m->abi->framing->after_landing_call != M_NOTHING)
+        append_insn(&m->code, make_insn(m->abi->framing->after_landing_call, 0));
     ph_add_call_site(layout, fragment, start, label_here(m));
     write_body(m, &parts.after);
     return arcs_of(layout, fragment)->target;

@@ -53,6 +53,7 @@ static void put_align(struct piece *piece, uint32_t align, uint32_t max_skip)
 
 static void put_unwind(struct piece *piece, enum unwind_event event, unsigned reg, int32_t offset)
 {
+    piece->has_unwind_events = true;
     syntax_of(piece->object)->unwind->put_event(&piece->code, event, reg, offset);
 }
 

@@ -129,6 +129,8 @@ static void put_instruction(struct buffer *out, const struct unwind_record *reco
         else
             put_operation(out, DW_CFA_restore_extended, reg);
         break;
+    default:
+        break;
     }
 }
 

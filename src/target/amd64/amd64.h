@@ -9,8 +9,8 @@ enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R
 /* Of each class. */
 enum { NUM_REGS = 16 };
 
-/* Never allocated: it carries 16 bytes at a time, and a spill holds only 8. */
-enum { SCRATCH_XMM = 15 };
+/* On Windows, a callee may use so many bytes above its return address. */
+enum { SHADOW_SIZE = 32 };
 
 enum { CLOBBERS_OF_STRING_COPY = FIRST_CLOBBERS_OF_ISA };
 
@@ -36,15 +36,24 @@ enum cc {
     CC_FLOAT_NE
 };
 
-/* The cell that holds the thread pointer, %fs:0. A MODE_THREAD_OFFSET has that for its base. */
-enum { MODE_THREAD_POINTER = MODE_FIRST_OF_TARGET };
+enum {
+    /* The cell that holds the thread pointer, %fs:0. A MODE_THREAD_OFFSET has that for its base. */
+    MODE_THREAD_POINTER = MODE_FIRST_OF_TARGET,
+
+    /* With `has_thread_index`, a thread has a table of each module's block of data. */
+    MODE_THREAD_TABLE, /* the cell that holds its address, at `offset` from %gs */
+    MODE_THREAD_INDEX, /* the cell that holds this module's index in it */
+    MODE_THREAD_BLOCK  /* base + where `symbol` is in the block + `offset` */
+};
 
 enum {
     RELOC_PC32 = RELOC_FIRST_OF_TARGET,
     RELOC_PLT32,
     RELOC_GOTPCREL,
     RELOC_GOTTPOFF,
-    RELOC_TPOFF32
+    RELOC_TPOFF32,
+    RELOC_THREAD_INDEX, /* a distance to that cell, whatever the symbol */
+    RELOC_THREAD_BLOCK
 };
 
 enum row_name {
@@ -115,7 +124,7 @@ enum form_name {
     F_READ,         /* f(rm, reg) */
     F_READ_REG,     /* the same, and rm is a register */
     F_READ_IMM,     /* f(rm, imm) */
-    F_FILL_SCRATCH, /* SCRATCH_XMM = rm, in memory */
+    F_FILL_SCRATCH, /* the ABI's scratch vector = rm, in memory */
     F_PUT_SCRATCH,  /* the reverse */
     F_STRING_COPY,  /* to %rdi from %rsi, of %rcx bytes */
     F_GROW,         /* reg = new stack, of rm bytes */
@@ -189,7 +198,7 @@ extern const struct row ph_amd64_rows[NUM_ROWS];
 extern const struct form ph_amd64_forms[NUM_FORMS];
 extern const char *const ph_amd64_registers[NUM_CLASSES][NUM_REGS];
 extern const struct stack_steps ph_amd64_stack_steps;
-extern const struct framing ph_amd64_framing;
+extern const struct framing ph_amd64_framing, ph_amd64_windows_framing;
 
 /* Defined in object.c, for elf.c and its like to name. */
 extern const struct object_isa ph_amd64_object_isa;
@@ -232,6 +241,10 @@ static inline reloc_kind reloc_of_mode(unsigned mode)
         return RELOC_GOTTPOFF;
     case MODE_THREAD_OFFSET:
         return RELOC_TPOFF32;
+    case MODE_THREAD_INDEX:
+        return RELOC_THREAD_INDEX;
+    case MODE_THREAD_BLOCK:
+        return RELOC_THREAD_BLOCK;
     default:
         return RELOC_PC32;
     }

@@ -9,7 +9,7 @@ enum { MOD_DISP8 = 0x40, MOD_DISP32 = 0x80, MOD_REGISTER = 0xc0 };
 /* In ModRM's `rm`: a SIB byte follows; there is no base. In a SIB byte: no index; no base. */
 enum { RM_SIB = RSP, RM_RIP = RBP, SIB_NO_INDEX = RSP << 3, SIB_NO_BASE = RBP };
 
-enum { SHORT_JUMP_SIZE = 2, PREFIX_16_BIT = 0x66, PREFIX_FS = 0x64 };
+enum { SHORT_JUMP_SIZE = 2, PREFIX_16_BIT = 0x66, PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
 
 /* What a row and an instruction come to. */
 struct encoding {
@@ -128,10 +128,12 @@ static uint8_t *write_modrm(uint8_t *to, const struct encoding *e, const struct 
         return to + 1;
     case MODE_BASE:
     case MODE_THREAD_POINTER:
+    case MODE_THREAD_TABLE:
         return write_based(to, modrm, insn, false);
     case MODE_THREAD_OFFSET:
+    case MODE_THREAD_BLOCK:
         to = write_based(to, modrm, insn, true);
-        add_reloc(encoder, to - 4, RELOC_TPOFF32, insn->offset);
+        add_reloc(encoder, to - 4, reloc_of_mode(insn->mode), insn->offset);
         return to;
     default: {
         reloc_kind kind = reloc_of_mode(insn->mode);
@@ -184,8 +186,8 @@ uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *e
         [BY_SCALAR] = {[4] = 0xf3, [8] = 0xf2},
         [BY_PACKED] = {[8] = PREFIX_16_BIT}};
     unsigned prefix = row->prefix ? row->prefix : size_prefixes[row->sizing][insn->size];
-    if (insn->mode == MODE_THREAD_POINTER)
-        *to++ = PREFIX_FS;
+    if (UNLIKELY(insn->mode == MODE_THREAD_POINTER || insn->mode == MODE_THREAD_TABLE))
+        *to++ = insn->mode == MODE_THREAD_POINTER ? PREFIX_FS : PREFIX_GS;
     *to = (uint8_t)prefix;
     to += prefix != 0;
     *to = (uint8_t)e.rex;

@@ -196,13 +196,14 @@ static bool merge_zero_stores(struct mach *m, const struct insn *insn)
     if (!are_adjacent || !may_merge_accesses(m, sole_base))
         return false;
     m->code.insns.count--;
+    uint8_t scratch = m->abi->scratch_vector;
     const struct insn *writer = last_insn(m);
     for (unsigned i = 0; i < MAX_LOOKBACK && writer->op == X_MOVUPS_STORE; i++)
         writer--;
-    if (writer->op != X_XORPS || writer->regs[FIELD_MAIN] != SCRATCH_XMM)
-        put_regs(m, &pair, X_XORPS, 8, SCRATCH_XMM, SCRATCH_XMM);
+    if (writer->op != X_XORPS || writer->regs[FIELD_MAIN] != scratch)
+        put_regs(m, &pair, X_XORPS, 8, scratch, scratch);
     pair.op = X_MOVUPS_STORE;
-    pair.regs[FIELD_MAIN] = SCRATCH_XMM;
+    pair.regs[FIELD_MAIN] = scratch;
     append_insn(&m->code, pair);
     return true;
 }
@@ -216,12 +217,12 @@ static void put_constant(struct mach *m, struct insn *insn)
         append_insn(&m->code, *insn);
 }
 
-/* A call's `imm` is 0, or 1 more than what %al should hold. */
-static void set_vector_count(struct mach *m, struct insn *call)
+/* A call's `imm` is 0, or 1 more than what the ABI's `mark_reg` should hold. */
+static void set_mark(struct mach *m, struct insn *call)
 {
     if (!call->imm)
         return;
-    struct insn count = make_on_regs(X_CONST_U32, 4, NO_REG, RAX);
+    struct insn count = make_on_regs(X_CONST_U32, 4, NO_REG, m->abi->mark_reg);
     count.imm = call->imm - 1;
     count.origin = call->origin;
     put_constant(m, &count);
@@ -286,11 +287,15 @@ static inline bool prepare(struct mach *m, struct insn *insn)
     case X_SET:
         finish_set(m, insn);
         return false;
-    case X_JMP_SYMBOL:
     case X_JMP_R11:
+        if (m->abi->framing->leaving_jump != M_NOTHING)
+            insn->op = m->abi->framing->leaving_jump;
+        set_mark(m, insn);
+        return true;
+    case X_JMP_SYMBOL:
     case X_CALL:
     case X_CALL_R11:
-        set_vector_count(m, insn);
+        set_mark(m, insn);
         return true;
     case X_ZEROF:
         put_regs(m, insn, X_XORPS, 8, reg, reg);

@@ -31,8 +31,26 @@ static value_id add_values(struct selector *s, value_id value, struct address mo
     return sum;
 }
 
+static value_id indexed_thread_value(struct selector *s, symbol_index symbol, int64_t offset)
+{
+    enum { TABLE_IN_TEB = 0x58 }; /* ThreadLocalStoragePointer */
+    value_id table = temporary(s), index = temporary(s), block = temporary(s), value = temporary(s);
+    int32_t near = offset > 0 && fits_signed(offset, SYMBOL_OFFSET_BITS) ? offset : 0;
+    put(s, X_MOV, 4, index, 0, (struct address){.mode = MODE_THREAD_INDEX, .symbol = symbol});
+    put(s, X_MOV, 8, table, 0, (struct address){.mode = MODE_THREAD_TABLE, .offset = TABLE_IN_TEB});
+    put(s, X_MOV, 8, block, 0,
+        (struct address){.mode = MODE_BASE, .base = table, .index = index, .shift = 3});
+    put(s, X_LEA, 8, value, 0,
+        (struct address){.mode = MODE_THREAD_BLOCK, .base = block, .symbol = symbol, .offset = near});
+    if (offset != near)
+        value = add_values(s, value, in_register(integer_value(s, (uint64_t)offset)));
+    return value;
+}
+
 static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
+    if (UNLIKELY(symbol->sub & SYMBOL_THREAD) && s->m->abi->has_thread_index)
+        return indexed_thread_value(s, symbol->symbol, offset);
     enum mode mode = symbol_mode(s->m, symbol);
     bool is_initial_exec = mode == MODE_THREAD_GOT;
     int32_t near = !is_initial_exec && fits_signed(offset, SYMBOL_OFFSET_BITS) ? offset : 0;
@@ -225,8 +243,10 @@ static void copy_chunk(struct selector *s, const struct address *to, const struc
                        unsigned size)
 {
     if (size == 16) {
-        put(s, X_MOVUPS, 0, 0, 0, *from)->regs[FIELD_MAIN] = SCRATCH_XMM;
-        put(s, X_MOVUPS_STORE, 0, 0, 0, *to)->regs[FIELD_MAIN] = SCRATCH_XMM;
+        /* The allocator knows only 8 bytes of a register. */
+        uint8_t scratch = s->m->abi->scratch_vector;
+        put(s, X_MOVUPS, 0, 0, 0, *from)->regs[FIELD_MAIN] = scratch;
+        put(s, X_MOVUPS_STORE, 0, 0, 0, *to)->regs[FIELD_MAIN] = scratch;
         return;
     }
     value_id value = ph_new_value(s, CLASS_INT);

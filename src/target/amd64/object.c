@@ -10,6 +10,8 @@ static const struct reloc_info relocs[] = {
     [RELOC_GOTPCREL] = {ph_patch_distance, .properties = RELOC_GOT},
     [RELOC_GOTTPOFF] = {.properties = RELOC_GOT | RELOC_THREAD},
     [RELOC_TPOFF32] = {.properties = RELOC_THREAD},
+    [RELOC_THREAD_INDEX] = {.properties = RELOC_THREAD},
+    [RELOC_THREAD_BLOCK] = {.properties = RELOC_THREAD},
 };
 
 static void write_nops(uint8_t *at, size_t size)

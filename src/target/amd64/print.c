@@ -47,10 +47,26 @@ static inline bool needs_directive(const struct insn *insn, const struct piece *
     return insn->mode == MODE_GOT && piece->spellings[RELOC_GOTPCREL].directive.at;
 }
 
+static NEVER_INLINE char *write_thread_memory(char *to, const struct insn *insn,
+                                              const struct piece *piece)
+{
+    switch (insn->mode) {
+    case MODE_THREAD_POINTER:
+        return WRITE(to, "%fs:0");
+    case MODE_THREAD_TABLE:
+        return write_number(WRITE(to, "%gs:"), insn->offset);
+    case MODE_THREAD_INDEX:
+        return WRITE(write_string(to, piece->spellings[RELOC_THREAD_INDEX].before), "(%rip)");
+    default:
+        to = write_offset(write_relocated(to, insn, piece, RELOC_THREAD_BLOCK), insn->offset);
+        return WRITE(write_register(WRITE(to, "("), insn, W_R64, FIELD_BASE), ")");
+    }
+}
+
 static char *write_memory(char *to, const struct insn *insn, const struct piece *piece)
 {
-    if (insn->mode == MODE_THREAD_POINTER)
-        return WRITE(to, "%fs:0");
+    if (insn->mode >= MODE_THREAD_POINTER)
+        return write_thread_memory(to, insn, piece);
     if (insn->mode != MODE_BASE) {
         if (needs_directive(insn, piece))
             return WRITE(to, "0(%rip)");
@@ -115,6 +131,8 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
         to = WRITE(to, "%cl, ");
         break;
     case STAR_RM:
+        if (UNLIKELY(insn->op == X_JMP_LEAVING)) /* GNU as and LLVM agree on no spelling of it */
+            return WRITE(to - (row->length + 1), ".byte 0x49, 0xff, 0xe3 # rex.W jmp *%r11\n");
         to = WRITE(to, "*");
         break;
     default:

@@ -336,7 +336,7 @@ void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
 {
     const struct abi *abi = s->m->abi;
     symbol_index symbol = direct_callee(s->f, call);
-    uint32_t mark = abi->variadic_mark ? abi->variadic_mark(s->f, call) : NONE; /* for %al */
+    uint32_t mark = abi->variadic_mark ? abi->variadic_mark(s->f, call) : NONE;
     ref callee = callee_of(s->f, call);
     struct insn *insn;
     if (symbol != NONE) {
