@@ -23,6 +23,8 @@ extern "C" {
 /* ---- Finding a map -------------------------------------------------------------------------- */
 
 #define PHIAL_MAPS_SECTION "phial_maps"
+/* In COFF they are in this and "m", which a linker sorts between this and "a", and this and "z". */
+#define PHIAL_MAPS_COFF_GROUP ".rdata$phial_maps_"
 
 enum {
     PHIAL_MAPS_VERSION = 1,
@@ -71,10 +73,12 @@ static inline const phial_map *phial_find_map(const void *start, const void *end
                                               const void *return_address)
 {
     const phial_map *map = NULL;
-    for (const uint8_t *table = (const uint8_t *)start; !map && table != (const uint8_t *)end;
-         table += phial_maps_word(table + 4))
-        if (phial_maps_word(table) == PHIAL_MAPS_VERSION)
+    for (const uint8_t *table = (const uint8_t *)start; !map && table != (const uint8_t *)end;) {
+        uint32_t version = phial_maps_word(table); /* or 0, where a linker has padded */
+        if (version == PHIAL_MAPS_VERSION)
             map = phial_maps_search(table, (uintptr_t)return_address);
+        table += version ? phial_maps_word(table + 4) : sizeof version;
+    }
     return map;
 }
 

@@ -11,6 +11,7 @@
  * dynamic relocation. */
 #include "obj/exceptions.h"
 
+#include "obj/cells.h"
 #include "obj/format.h"
 
 enum { NUMBER_SIZE = 4, ACTION_SIZE = 2 * NUMBER_SIZE, SITE_SIZE = 4 * NUMBER_SIZE };
@@ -37,29 +38,6 @@ void ph_piece_exceptions(struct piece *piece, const struct exception_table *tabl
                                        point_of_label(piece, site.end),
                                        point_of_label(piece, site.pad), site.first_type});
     }
-}
-
-static struct string cell_section(struct object *object, symbol_index symbol)
-{
-    struct string shared = section_at(object, ph_relocated_section(object))->name;
-    const char *prefix = format_of(object)->cell_prefix;
-    if (object->form->in_memory || !prefix)
-        return shared;
-    return join_names(object->arena, string_of(prefix), symbol_name(object, symbol));
-}
-
-static struct draft_place cell_of(struct object *object, symbol_index symbol)
-{
-    if (!object->cells)
-        object->cells =
-            NEW_ZEROED(object->arena, struct draft_place, object->module->symbols.count);
-    struct draft_place *cell = &object->cells[symbol];
-    if (!cell->number) {
-        struct draft draft = new_draft(object, cell_section(object, symbol));
-        ph_draft_symbol(&draft, symbol);
-        *cell = ph_draft_file_part(&draft, 0, ADDRESS_SIZE);
-    }
-    return *cell;
 }
 
 /* A LEB128 number that is padded to NUMBER_SIZE bytes. */
@@ -109,7 +87,7 @@ static void put_actions_and_types(struct draft *draft, const struct exception_ta
         if (table->types.at[i].symbol == NONE)
             put_le(out, 0, 4);
         else
-            ph_draft_place(draft, cell_of(draft->object, table->types.at[i].symbol));
+            ph_draft_place(draft, ph_cell_of(draft->object, table->types.at[i].symbol));
     }
 }
 
@@ -128,6 +106,10 @@ void ph_file_exception_table(struct object *object, const struct piece *piece)
     put_sites(&draft, piece);
     if (num_types)
         put_actions_and_types(&draft, table);
-    table->personality_cell = cell_of(object, table->personality);
+    if (format_of(object)->tables_follow_unwind_data && !object->form->in_memory) {
+        table->unfiled = NEW_COPY(object->arena, struct draft, &draft, 1);
+        return;
+    }
+    table->personality_cell = ph_cell_of(object, table->personality);
     table->place = ph_draft_file_part(&draft, SECTION_LOAD, 4);
 }

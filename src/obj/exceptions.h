@@ -38,6 +38,8 @@ struct exception_table {
 
     /* Once it has been filed: the table, and a cell that holds the personality's address. */
     struct draft_place place, personality_cell;
+    /* In their place, if the writer is to put the table after the function's unwind data. */
+    const struct draft *unfiled;
 };
 
 /* Gives the piece a copy of a table whose points are still labels, all of which have been bound. */

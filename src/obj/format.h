@@ -47,8 +47,13 @@ struct object_format {
     /* With a symbol's name after it, the section of the cell through which exception tables reach
      * that symbol. NULL if all cells go in the relocated section. */
     const char *cell_prefix;
-    const char *maps_section; /* see maps.h */
+    bool tables_follow_unwind_data; /* exception tables do, in that section */
+    bool lacks_got;                 /* see cells.h */
+    const char *maps_section;       /* see maps.h */
     const char *dwarf_sections[NUM_DWARF_SECTIONS];
+
+    uint32_t max_align; /* of a section; 0 if it has no limit */
+    bool lacks_thread_common;
 
     /* Adds the flags that the IL's `section "NAME" "FLAGS"` states. Returns NULL, or what is wrong
      * with them, as ph_refuse() takes it. */

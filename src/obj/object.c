@@ -1,4 +1,5 @@
 /* Checks each definition, finds its section, and hands it to the form's writer. */
+#include "obj/cells.h"
 #include "obj/exceptions.h"
 #include "obj/format.h"
 #include "obj/maps.h"
@@ -53,7 +54,12 @@ static uint64_t measure_data(const struct object *object, const struct definitio
 
 void ph_object_add_data(struct object *object, const struct definition *definition)
 {
+    const struct object_format *format = format_of(object);
     bool is_common = definition->common && object->form->merges_common;
+    if (format->max_align && definition->align > format->max_align)
+        ph_refuse(object, definition, "is aligned to more than this target's objects can state");
+    if (is_common && definition->thread && format->lacks_thread_common)
+        ph_refuse(object, definition, "is thread-local and common, which this target cannot merge");
     section_index section = is_common ? NONE : ph_section_of(object, definition);
     bool must_be_zero = definition->common || section_at(object, section)->type == SECTION_ZEROS;
     uint64_t size = measure_data(object, definition, must_be_zero);
@@ -69,6 +75,8 @@ void ph_object_add_piece(struct object *object, const struct piece *piece)
         ph_refuse(object, piece->definition, "is a function, but its section can hold only zeros");
     if (object->is_added)
         object->is_added[piece->definition->symbol] = true;
+    for (uint32_t i = 0; i < piece->cells.count; i++)
+        ph_cell_of(object, piece->cells.at[i]);
     if (UNLIKELY(piece->exceptions))
         ph_file_exception_table(object, piece);
     object->form->add_piece(object, piece, section);

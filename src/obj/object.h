@@ -35,7 +35,7 @@ struct object {
     struct site *sites;            /* by symbol, in a binary form */
     index_vec placed;              /* their symbols, in the order in which they were added */
     struct map_tables *map_tables; /* NULL until a piece has stack maps */
-    struct draft_place *cells;     /* by symbol, if a piece has an exception table */
+    struct draft_place *cells;     /* by symbol, once there is one: see cells.h */
     uint32_t num_parts;            /* the drafts that were filed as such */
     bool *is_added;                /* by symbol, if the module has types of the source */
     void *state;                   /* the form's */

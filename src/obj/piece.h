@@ -46,7 +46,7 @@ enum unwind_event {
     UNWIND_FRAME,          /* the frame address is now `reg` + `offset` */
     UNWIND_FRAME_OFFSET,   /* the same register, plus `offset` */
     UNWIND_FRAME_REGISTER, /* `reg`, plus the same offset */
-    UNWIND_SAVED,   /* the caller's `reg` is at the frame address + `offset`, a multiple of 8 */
+    UNWIND_SAVED,    /* the caller's `reg` is at the frame address + `offset`, a multiple of 8 */
     UNWIND_RESTORED, /* `reg` is as on entry */
 
     /* Windows is told the steps of a prologue instead, and ignores the events above. Registers are

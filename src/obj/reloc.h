@@ -17,6 +17,7 @@ enum {
     RELOC_ABS64,
     RELOC_REL32,      /* the distance from the field itself */
     RELOC_IN_SECTION, /* 32 bits, from the start of a section that is not loaded */
+    RELOC_IN_IMAGE,   /* 32 bits, from the start of the executable or library */
     RELOC_FIRST_OF_TARGET
 };
 
@@ -55,6 +56,7 @@ reloc_patch ph_patch_absolute, ph_patch_distance;
     [RELOC_ABS32] = {ph_patch_absolute, .size = 4},                                                \
     [RELOC_ABS64] = {ph_patch_absolute, .size = 8},                                                \
     [RELOC_REL32] = {ph_patch_distance, RELOC_RELATIVE, 4},                                        \
+    [RELOC_IN_IMAGE] = {.size = 4},                                                                \
     [RELOC_IN_SECTION] = {ph_patch_absolute, .size = 4}
 /* clang-format on */
 

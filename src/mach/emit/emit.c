@@ -9,6 +9,7 @@
 #include "mach/emit/lines.h"
 #include "mach/maps/maps.h"
 #include "obj/exceptions.h"
+#include "obj/format.h"
 #include "obj/maps.h"
 
 /* Each jump that grows may push one more out of its reach. After this many rounds of that, jumps
@@ -239,6 +240,13 @@ static label_id label_piece(struct piece *piece)
     return label;
 }
 
+static void list_cells(const struct code *code, struct piece *piece)
+{
+    for (uint32_t i = 0; i < code->insns.count; i++)
+        if (code->insns.at[i].mode == MODE_GOT)
+            VEC_PUSH(piece->arena, piece->cells, code->insns.at[i].symbol);
+}
+
 struct piece *ph_emit(struct mach *m, const struct object *object,
                       const struct definition *definition, struct arena *arena)
 {
@@ -247,6 +255,8 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
         ph_add_lines(m, piece);
     if (UNLIKELY(m->exceptions))
         m->exceptions->start = label_piece(piece);
+    if (format_of(object)->lacks_got && !object->form->in_memory)
+        list_cells(&m->code, piece);
     m->num_emitted = ph_emit_code(&m->code, m->isa, piece);
     if (UNLIKELY(m->exceptions)) {
         m->exceptions->end = label_piece(piece);

@@ -45,6 +45,9 @@ void ph_put_items(struct object *object, const struct definition *definition, se
 
 void ph_print_draft(const struct draft *draft, section_index section, uint32_t align);
 
+/* Its bytes and fields alone, in whichever section is current. */
+void ph_print_contents(const struct draft *draft);
+
 /* The label at the start of the draft in a section, plus `byte`, to the end of the line. */
 void ph_put_draft_place(struct object *object, section_index section, uint32_t byte);
 

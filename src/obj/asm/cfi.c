@@ -39,10 +39,17 @@ static void put_exceptions(struct object *object, const struct exception_table *
     put_char(out, '\n');
 }
 
-#define LINE(directive)                                                                            \
-    {                                                                                              \
-        "\t" directive "\n", sizeof(directive) + 1                                                 \
-    }
+static void open_function(struct object *object, const struct piece *piece)
+{
+    put_text(&object->out, "\t.cfi_startproc\n");
+    if (UNLIKELY(piece->exceptions))
+        put_exceptions(object, piece->exceptions);
+}
 
-const struct unwind_syntax ph_cfi_syntax = {LINE(".cfi_startproc"), LINE(".cfi_endproc"),
-                                            put_directive, put_exceptions};
+static void close_function(struct object *object, const struct piece *piece)
+{
+    (void)piece;
+    put_text(&object->out, "\t.cfi_endproc\n");
+}
+
+const struct unwind_syntax ph_cfi_syntax = {open_function, close_function, put_directive};

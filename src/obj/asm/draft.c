@@ -77,6 +77,18 @@ static void print_bytes(const struct draft *draft, size_t from, size_t to)
     }
 }
 
+void ph_print_contents(const struct draft *draft)
+{
+    size_t done = 0;
+    for (uint32_t i = 0; i < draft->fields.count; i++) {
+        const struct draft_field *field = &draft->fields.at[i];
+        print_bytes(draft, done, field->offset);
+        print_field(draft->object, field);
+        done = field->offset + field->size;
+    }
+    print_bytes(draft, done, buffer_size(&draft->bytes));
+}
+
 void ph_print_draft(const struct draft *draft, section_index section, uint32_t align)
 {
     struct object *object = draft->object;
@@ -87,12 +99,5 @@ void ph_print_draft(const struct draft *draft, section_index section, uint32_t a
     else
         put_start(object, section);
     put_text(&object->out, ":\n");
-    size_t done = 0;
-    for (uint32_t i = 0; i < draft->fields.count; i++) {
-        const struct draft_field *field = &draft->fields.at[i];
-        print_bytes(draft, done, field->offset);
-        print_field(object, field);
-        done = field->offset + field->size;
-    }
-    print_bytes(draft, done, buffer_size(&draft->bytes));
+    ph_print_contents(draft);
 }

@@ -55,11 +55,9 @@ static void print_piece(struct object *object, const struct piece *piece, sectio
     const struct definition *definition = piece->definition;
     struct buffer *out = &object->out;
     open_definition(object, definition, section, piece->align);
-    put_string(out, syntax->unwind->start);
-    if (UNLIKELY(piece->exceptions))
-        syntax->unwind->put_exceptions(object, piece->exceptions);
+    syntax->unwind->open(object, piece);
     put_lines(out, &piece->code);
-    put_string(out, syntax->unwind->end);
+    syntax->unwind->close(object, piece);
     syntax->close_function(object, definition);
     if (piece->pool_entries.count) {
         ph_enter_section(object, ph_pool_section_of(object, definition), piece->pool_align, false);

@@ -6,10 +6,10 @@
 #include "obj/exceptions.h"
 
 struct unwind_syntax {
-    struct string start, end; /* the lines around a function's code */
+    /* The lines around a function's code, with those that name its exception table. */
+    void (*open)(struct object *object, const struct piece *piece);
+    void (*close)(struct object *object, const struct piece *piece);
     void (*put_event)(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset);
-    /* What follows `start` in a function that has an exception table. */
-    void (*put_exceptions)(struct object *object, const struct exception_table *table);
 };
 
 /* The .cfi directives, of which an assembler makes DWARF's call frames. */

@@ -27,7 +27,7 @@ static void switch_section(struct object *object, section_index index)
 static void put_about(struct object *object, const char *directive, symbol_index symbol)
 {
     put_text(&object->out, directive);
-    ph_elf_put_defined_name(object, symbol);
+    ph_put_defined_name(object, symbol);
 }
 
 /* Whether the symbol will be in the object's table, and so needs a type and a size. */
@@ -48,7 +48,7 @@ static void open_definition(struct object *object, const struct definition *defi
         put_about(object, "\t.type ", definition->symbol);
         put_text(out, definition->is_function ? ", @function\n" : ", @object\n");
     }
-    ph_elf_put_defined_name(object, definition->symbol);
+    ph_put_defined_name(object, definition->symbol);
     put_text(out, ":\n");
 }
 
@@ -94,7 +94,7 @@ static void put_link(struct object *object, section_index section, uint32_t byte
 static void declare_symbols(struct object *object)
 {
     const struct module *module = object->module;
-    ph_elf_spell_symbols(object);
+    ph_spell_symbols(object, &ph_elf_spelling);
     for (symbol_index s = 0; module->attributes && s < module->symbols.count; s++) {
         if (has_attribute(module, s, ATTRIBUTE_WEAK)) {
             put_about(object, "\t.weak ", s);

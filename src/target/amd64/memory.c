@@ -41,7 +41,8 @@ static value_id indexed_thread_value(struct selector *s, symbol_index symbol, in
     put(s, X_MOV, 8, block, 0,
         (struct address){.mode = MODE_BASE, .base = table, .index = index, .shift = 3});
     put(s, X_LEA, 8, value, 0,
-        (struct address){.mode = MODE_THREAD_BLOCK, .base = block, .symbol = symbol, .offset = near});
+        (struct address){
+            .mode = MODE_THREAD_BLOCK, .base = block, .symbol = symbol, .offset = near});
     if (offset != near)
         value = add_values(s, value, in_register(integer_value(s, (uint64_t)offset)));
     return value;

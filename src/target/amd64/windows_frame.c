@@ -69,8 +69,9 @@ static void arrange(struct frame *frame, const struct mach *m)
 
 static void describe_step(struct mach *m, enum unwind_event event, unsigned reg, int64_t offset)
 {
-    append_insn(&m->code, (struct insn){
-                              .op = M_UNWIND, .cond = event, .symbol = reg, .offset = (int32_t)offset});
+    append_insn(
+        &m->code,
+        (struct insn){.op = M_UNWIND, .cond = event, .symbol = reg, .offset = (int32_t)offset});
 }
 
 /* Touches each page of the next `size` bytes, as __chkstk would, before the stack pointer moves. */
