@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.process import Command, Inapplicable, run
 from harness.target import Target
+from harness.windows import WINDOWS_TARGETS
 
 # Those of Linux, which every test can use.
 TARGETS = {
@@ -18,7 +19,7 @@ TARGETS = {
 }
 # With those of other systems, which tests/e2e takes by name.
 OTHER_SYSTEMS: list[Target] = []
-EVERY_TARGET = TARGETS | {target.name: target for target in OTHER_SYSTEMS}
+EVERY_TARGET = TARGETS | {target.name: target for target in OTHER_SYSTEMS} | WINDOWS_TARGETS
 HOST = next((target for target in TARGETS.values() if target.native), TARGETS["amd64_sysv"])
 FORMS = ("asm", "obj", "run")
 

@@ -113,7 +113,7 @@ def scalar(c, il, size):
     return Type(c, il, size, size, frozenset(range(size)))
 
 
-INT, LONG = scalar("int", "w", 4), scalar("long", "l", 8)
+INT, LONG = scalar("int", "w", 4), scalar("long long", "l", 8)
 FLOAT, DOUBLE = scalar("float", "s", 4), scalar("double", "d", 8)
 SUBWORDS = [
     scalar("signed char", "sb", 1),
@@ -228,7 +228,9 @@ class Signature:
             return f"*({each.c} *)(input + {offset})"
 
         def put(each, offset, value):
-            return f"*({'long' if each.is_integer else each.c} *)(output + {offset}) = {value};"
+            return (
+                f"*({'long long' if each.is_integer else each.c} *)(output + {offset}) = {value};"
+            )
 
         count, name = len(self.named), f"c_callee{self.seed}"
         parameters = [f"{each.c} p{i}" for i, each in enumerate(self.named)]
