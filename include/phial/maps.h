@@ -82,12 +82,17 @@ static inline const phial_map *phial_find_map(const void *start, const void *end
     return map;
 }
 
-#if defined(__GNUC__) && defined(__ELF__)
+#if defined(__GNUC__) && (defined(__ELF__) || defined(__MACH__))
 /* The linker defines these. */
+#ifdef __ELF__
 extern const uint8_t phial_linked_maps[] __asm__("__start_" PHIAL_MAPS_SECTION)
     __attribute__((weak));
 extern const uint8_t phial_linked_maps_end[] __asm__("__stop_" PHIAL_MAPS_SECTION)
     __attribute__((weak));
+#else
+extern const uint8_t phial_linked_maps[] __asm__("section$start$__TEXT$__" PHIAL_MAPS_SECTION);
+extern const uint8_t phial_linked_maps_end[] __asm__("section$end$__TEXT$__" PHIAL_MAPS_SECTION);
+#endif
 
 /* The finder for code that was linked with the file that names this. `user` is not read. */
 static inline const phial_map *phial_find_linked_map(void *user, const void *return_address)

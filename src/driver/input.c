@@ -3,12 +3,14 @@
 #include "driver/context.h"
 #include "il/parse.h"
 #include "ir/collector/collector.h"
+#include "obj/format.h"
 
 void ph_read_sources(struct compilation *c, const struct source *sources, uint32_t num_sources,
                      const struct source *runtime)
 {
     phial_context *context = c->context;
-    struct surroundings around = {runtime, c->form->in_memory ? &c->resolver : NULL};
+    struct surroundings around = {runtime, c->form->in_memory ? &c->resolver : NULL,
+                                  c->target->object->format->adds_underscore};
     if (!c->is_built) {
         ph_read_module(&c->module, sources, num_sources, &around, &context->module,
                        &context->scratch);

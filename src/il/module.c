@@ -201,6 +201,7 @@ void ph_read_into(struct module *module, const struct source *sources, uint32_t 
     reader.mnemonics = mnemonics;
     reader.lexer.place = start;
     reader.debug_file = NONE;
+    reader.adds_underscore = around->adds_underscore;
     ph_names_init(&reader.debug_files, scratch, 0);
     bool is_linked = num_sources > 1 || runtime;
     for (uint32_t i = 0; i < num_sources; i++)

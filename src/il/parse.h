@@ -13,12 +13,15 @@
 
 #include "ir/module.h"
 
-/* What else the files are linked with. Either may be NULL. */
+/* What else the files are linked with. The pointers may be NULL. */
 struct surroundings {
     /* A last file that the compiler wrote, which sees no local name of the others. */
     const struct source *runtime;
     /* For code in memory. What it has, and the known symbols, come before another file's locals. */
     const phial_resolver *library;
+    /* The assembler's name for $x is _x. Needless quotes then ask for the assembler's name, as they
+     * do in QBE, so that $"_x" is $x. */
+    bool adds_underscore;
 };
 
 /* Fills `*module` from `sources`, whose text must outlive it. After a failure it holds all that

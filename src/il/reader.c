@@ -95,6 +95,8 @@ static symbol_index read_quoted_symbol(struct reader *reader)
         name[length++] = *at;
     }
     struct string decoded = {name, length};
+    if (reader->adds_underscore && length > 1 && name[0] == '_' && !ph_needs_quotes(decoded))
+        decoded = (struct string){name + 1, length - 1};
     return symbol_named(reader, decoded, ph_needs_quotes(decoded));
 }
 

@@ -49,7 +49,7 @@ struct reader {
     struct names symbols, types, debug_files; /* values: 1 + an index in the module */
     struct names debug_types;                 /* likewise; zeroed until there is one */
     file_index debug_file;
-    bool is_built;
+    bool is_built, adds_underscore;
     const struct mnemonic_index *mnemonics;
     VEC(struct reference) references; /* of the function that is being skimmed, as are */
     index_vec named_types;

@@ -41,6 +41,11 @@ void ph_draft_place(struct draft *draft, struct draft_place place)
     add_field(draft, FIELD_PLACE, 4, (struct draft_field){.place = place});
 }
 
+void ph_draft_got(struct draft *draft, symbol_index symbol)
+{
+    add_field(draft, FIELD_GOT, 4, (struct draft_field){.function = symbol});
+}
+
 void ph_draft_symbol(struct draft *draft, symbol_index symbol)
 {
     add_field(draft, FIELD_SYMBOL, ADDRESS_SIZE, (struct draft_field){.function = symbol});

@@ -10,6 +10,7 @@ enum field_kind {
     FIELD_DISTANCE, /* from the field to there */
     FIELD_LENGTH,   /* from `start` to there */
     FIELD_SYMBOL,   /* the address of `function`, which may be data */
+    FIELD_GOT,      /* from the field to that symbol's cell; only in a binary form */
     FIELD_PLACE,    /* from the field to `place` */
     FIELD_LINK      /* where byte `byte` of the draft that goes in `section` is, in that section */
 };
@@ -62,6 +63,14 @@ void ph_draft_length(struct draft *draft, symbol_index function, code_point from
 void ph_draft_short_length(struct draft *draft, symbol_index function, code_point from,
                            code_point to);
 void ph_draft_place(struct draft *draft, struct draft_place place);
+void ph_draft_got(struct draft *draft, symbol_index symbol);
+
+/* Gives 8 bytes to the distance or the place that was just appended. */
+static inline void widen_last_field(struct draft *draft)
+{
+    VEC_LAST(draft->fields).size = 8;
+    put_le(&draft->bytes, 0, 4);
+}
 
 /* The address of a symbol, whose definition has been added or will be, if it has one. */
 void ph_draft_symbol(struct draft *draft, symbol_index symbol);

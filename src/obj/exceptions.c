@@ -110,6 +110,7 @@ void ph_file_exception_table(struct object *object, const struct piece *piece)
         table->unfiled = NEW_COPY(object->arena, struct draft, &draft, 1);
         return;
     }
-    table->personality_cell = ph_cell_of(object, table->personality);
+    if (!format_of(object)->rewrites_frames || object->form->in_memory)
+        table->personality_cell = ph_cell_of(object, table->personality);
     table->place = ph_draft_file_part(&draft, SECTION_LOAD, 4);
 }

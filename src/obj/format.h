@@ -35,10 +35,15 @@ struct object_format {
 
     /* An assembler keeps a label that starts so out of the symbol table. */
     const char *private_prefix;
+    bool adds_underscore; /* before the name that C and the IL know a symbol by */
 
     /* The first that matches a name counts. Those of `enum standard_section` come first, and the
      * last matches every name. */
     const struct section_rule *section_rules;
+    /* If not NULL, it chooses the section of a definition that states one, given the rule and the
+     * flags that follow from what it states. */
+    section_index (*stated_section)(struct object *object, const struct definition *definition,
+                                    const struct section_rule *rule, unsigned flags);
     /* With the name of a function's own section after it, that of its constants. NULL if they
      * go with all others. */
     const char *pool_prefix;
@@ -58,6 +63,13 @@ struct object_format {
     /* Adds the flags that the IL's `section "NAME" "FLAGS"` states. Returns NULL, or what is wrong
      * with them, as ph_refuse() takes it. */
     const char *(*read_section_flags)(struct string text, unsigned *flags);
+
+    /* Whether a linker may change the order of a section's functions. NULL if none ever does. */
+    bool (*may_reorder)(const struct object *object);
+
+    /* Its linkers make the call frames anew, and expect distances of 64 bits in them, and a
+     * personality's cell in the global offset table. */
+    bool rewrites_frames;
 
     /* Whether its files can express a relocation. Every form refuses what they cannot. */
     bool (*has_reloc)(const struct object_target *target, reloc_kind kind);

@@ -1,8 +1,8 @@
 /* The section of stack maps.
  *
  * Each section of code gets a table of its own. Functions stay in their order within a section,
- * whatever a linker does, so each table is sorted by address without anyone sorting it. In memory
- * functions are placed apart, so each has its own. */
+ * whatever a linker does, so each table is sorted by address without anyone sorting it. Where
+ * that does not hold, as in memory, each function has its own. */
 #include "obj/maps.h"
 
 #include <phial/maps.h>
@@ -25,7 +25,7 @@ struct map_table {
 };
 
 struct map_tables {
-    struct map by_owner; /* a section, or in memory a function */
+    struct map by_owner; /* a section, or a function */
     section_index section;
     VEC(struct map_table) tables;
 };
@@ -70,8 +70,9 @@ static uint32_t offset_of_map(struct arena *arena, struct map_table *table, stru
 
 void ph_gather_stack_maps(struct object *object, const struct piece *piece, section_index section)
 {
-    struct map_table *table =
-        table_for(object, object->form->in_memory ? piece->definition->symbol : section);
+    const struct object_format *format = format_of(object);
+    bool is_apart = object->form->in_memory || (format->may_reorder && format->may_reorder(object));
+    struct map_table *table = table_for(object, is_apart ? piece->definition->symbol : section);
     for (uint32_t i = 0; i < piece->stack_maps.count; i++) {
         struct stack_map map = piece->stack_maps.at[i];
         struct return_site site = {piece->definition->symbol, map.point,

@@ -18,6 +18,8 @@ enum {
     RELOC_REL32,      /* the distance from the field itself */
     RELOC_IN_SECTION, /* 32 bits, from the start of a section that is not loaded */
     RELOC_IN_IMAGE,   /* 32 bits, from the start of the executable or library */
+    RELOC_REL64,
+    RELOC_GOT32, /* as RELOC_REL32, to the symbol's cell in the global offset table */
     RELOC_FIRST_OF_TARGET
 };
 
@@ -51,6 +53,8 @@ reloc_patch ph_patch_absolute, ph_patch_distance;
 /* The rows that start each instruction set's table. */
 /* clang-format off */
 #define DATA_RELOCS                                                                                \
+    [RELOC_REL64] = {.properties = RELOC_RELATIVE, .size = 8},                                     \
+    [RELOC_GOT32] = {.properties = RELOC_GOT, .size = 4},                                          \
     [RELOC_ABS8] = {ph_patch_absolute, .size = 1},                                                 \
     [RELOC_ABS16] = {ph_patch_absolute, .size = 2},                                                \
     [RELOC_ABS32] = {ph_patch_absolute, .size = 4},                                                \

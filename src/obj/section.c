@@ -97,7 +97,11 @@ static section_index stated_section(struct object *object, const struct definiti
     if (problem)
         ph_refuse(object, definition, problem);
 
-    const char *other = rule_for(format_of(object), definition->section)->stands_for;
+    const struct object_format *format = format_of(object);
+    const struct section_rule *rule = rule_for(format, definition->section);
+    if (format->stated_section)
+        return format->stated_section(object, definition, rule, flags_of(format, definition));
+    const char *other = rule->stands_for;
     section_index known = object->sections.count;
     section_index index = ph_section_named(object, other ? string_of(other) : definition->section);
     struct section *section = section_at(object, index);

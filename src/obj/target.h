@@ -40,6 +40,7 @@ struct object_target {
     const void *machine; /* of a type that the format sets, such as struct elf_machine */
     const struct reloc_spelling *spellings; /* by kind; NULL if the printer needs none */
     const char *preamble;                   /* lines that open an assembly file, or NULL */
+    bool lacks_negative_addends;            /* in instructions */
 };
 
 #endif

@@ -11,11 +11,23 @@
 struct assembly {
     section_index current_section;
     struct debug_info debug_info;
+    uint32_t num_atoms;
 };
 
 static inline const struct asm_syntax *syntax_of(const struct object *object)
 {
     return format_of(object)->syntax;
+}
+
+/* Comes before a pool or a draft that is loaded. */
+static inline void start_atom(struct object *object)
+{
+    struct assembly *assembly = object->state;
+    if (syntax_of(object)->atom_prefix) {
+        put_text(&object->out, syntax_of(object)->atom_prefix);
+        put_unsigned(&object->out, assembly->num_atoms++);
+        put_text(&object->out, ":\n");
+    }
 }
 
 /* ---- labels.c ------------------------------------------------------------------------------- */

@@ -1,7 +1,7 @@
 /* Unwind events as .cfi directives. */
 #include "obj/asm/assembly.h"
 
-static void put_directive(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset)
+void ph_put_cfi_event(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset)
 {
     static const struct {
         char text[24];
@@ -46,10 +46,10 @@ static void open_function(struct object *object, const struct piece *piece)
         put_exceptions(object, piece->exceptions);
 }
 
-static void close_function(struct object *object, const struct piece *piece)
+void ph_close_cfi(struct object *object, const struct piece *piece)
 {
     (void)piece;
     put_text(&object->out, "\t.cfi_endproc\n");
 }
 
-const struct unwind_syntax ph_cfi_syntax = {open_function, close_function, put_directive};
+const struct unwind_syntax ph_cfi_syntax = {open_function, ph_close_cfi, ph_put_cfi_event};

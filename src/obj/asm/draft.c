@@ -42,6 +42,9 @@ static void print_field(struct object *object, const struct draft_field *field)
         if (field->bytes_after)
             ph_put_format(out, "+%u", (unsigned)field->bytes_after);
         break;
+    case FIELD_GOT:
+        assert(!"the assembler makes the call frames");
+        break;
     case FIELD_SYMBOL:
         put_string(out, object->spellings[field->function]);
         break;
@@ -94,6 +97,8 @@ void ph_print_draft(const struct draft *draft, section_index section, uint32_t a
     struct object *object = draft->object;
     put_char(&object->out, '\n');
     ph_enter_section(object, section, align, false);
+    if (section_at(object, section)->flags & SECTION_LOAD)
+        start_atom(object);
     if (draft->number)
         ph_put_part_label(object, draft->number);
     else

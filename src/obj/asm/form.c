@@ -61,6 +61,7 @@ static void print_piece(struct object *object, const struct piece *piece, sectio
     syntax->close_function(object, definition);
     if (piece->pool_entries.count) {
         ph_enter_section(object, ph_pool_section_of(object, definition), piece->pool_align, false);
+        start_atom(object);
         put_lines(out, &piece->pool);
     }
     if (piece->scopes.count)
@@ -73,7 +74,8 @@ static bool needs_debug_info(const struct object *object, const struct debug_inf
 {
     const struct module *module = object->module;
     return debug->functions.count &&
-           (module->debug_folder.at || module->debug || debug->has_inlined_calls);
+           (module->debug_folder.at || module->debug || debug->has_inlined_calls ||
+            syntax_of(object)->needs_debug_unit);
 }
 
 static void finish_assembly(struct object *object)

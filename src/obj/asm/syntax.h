@@ -14,6 +14,8 @@ struct unwind_syntax {
 
 /* The .cfi directives, of which an assembler makes DWARF's call frames. */
 extern const struct unwind_syntax ph_cfi_syntax;
+void ph_put_cfi_event(struct buffer *out, enum unwind_event event, unsigned reg, int32_t offset);
+void ph_close_cfi(struct object *object, const struct piece *piece);
 
 /* Each function writes whole lines to the object's output. */
 struct asm_syntax {
@@ -35,6 +37,10 @@ struct asm_syntax {
 
     /* What ends the file. */
     void (*finish)(struct object *object);
+
+    /* If linkers cut sections at their symbols: how those start that stand before what has none. */
+    const char *atom_prefix;
+    bool needs_debug_unit; /* its assembler writes a line table, but nothing that leads to it */
 };
 
 #endif

@@ -167,6 +167,9 @@ void ph_place_piece(struct object *object, const struct piece *piece, section_in
 /* What a field other than a length refers to. */
 static struct fixup fixup_for(const struct object *object, const struct draft_field *field)
 {
+    reloc_kind distance = field->size == 4 ? RELOC_REL32 : RELOC_REL64;
+    if (field->kind == FIELD_GOT)
+        return (struct fixup){.index = field->function, .kind = RELOC_GOT32};
     if (field->kind == FIELD_LINK)
         return (struct fixup){.addend = (int64_t)(field->draft_start + field->byte),
                               .index = field->section,
@@ -175,14 +178,14 @@ static struct fixup fixup_for(const struct object *object, const struct draft_fi
     if (field->kind == FIELD_PLACE)
         return (struct fixup){.addend = (int64_t)field->place.offset,
                               .index = field->place.section,
-                              .kind = RELOC_REL32,
+                              .kind = distance,
                               .to_section = true};
     if (field->kind == FIELD_SYMBOL)
         return (struct fixup){.index = field->function, .kind = RELOC_ABS64};
     const struct site *function = &object->sites[field->function];
     return (struct fixup){.addend = (int64_t)(function->offset + field->point + field->bytes_after),
                           .index = function->section,
-                          .kind = field->kind == FIELD_DISTANCE ? RELOC_REL32 : RELOC_ABS64,
+                          .kind = field->kind == FIELD_DISTANCE ? distance : RELOC_ABS64,
                           .to_section = true};
 }
 

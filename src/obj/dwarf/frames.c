@@ -28,9 +28,10 @@ static size_t open_common_frame(struct buffer *out, const struct object_isa *isa
 }
 
 /* Writes from the last byte of that, which says how a function's address is given. */
-static void close_common_frame(struct buffer *out, const struct object_isa *isa, size_t start)
+static void close_common_frame(struct buffer *out, const struct object_isa *isa, size_t start,
+                               unsigned encoding)
 {
-    put_le(out, DISTANCE_ENCODING, 1);
+    put_le(out, encoding, 1);
     put_le(out, DW_CFA_def_cfa, 1);
     put_uleb(out, isa->stack_register);
     put_uleb(out, isa->pushed_by_call);
@@ -41,11 +42,16 @@ static void close_common_frame(struct buffer *out, const struct object_isa *isa,
     close_frame_record(out, start, 4);
 }
 
-void ph_put_common_frame(struct buffer *out, const struct object_isa *isa)
+static void put_common_frame(struct buffer *out, const struct object_isa *isa, unsigned encoding)
 {
     size_t start = open_common_frame(out, isa, STRING("zR"));
     put_uleb(out, 1);
-    close_common_frame(out, isa, start);
+    close_common_frame(out, isa, start, encoding);
+}
+
+void ph_put_common_frame(struct buffer *out, const struct object_isa *isa)
+{
+    put_common_frame(out, isa, DISTANCE_ENCODING);
 }
 
 /* These write all but the personality routine, which takes `size` bytes. */
@@ -58,17 +64,23 @@ static size_t open_personal_frame(struct buffer *out, const struct object_isa *i
     return start;
 }
 
-static void close_personal_frame(struct buffer *out, const struct object_isa *isa, size_t start)
+static void close_personal_frame(struct buffer *out, const struct object_isa *isa, size_t start,
+                                 unsigned encoding)
 {
-    put_le(out, DISTANCE_ENCODING, 1); /* of a function's exception table */
-    close_common_frame(out, isa, start);
+    put_le(out, encoding, 1); /* of a function's exception table */
+    close_common_frame(out, isa, start, encoding);
 }
 
 void ph_put_personal_frame(struct buffer *out, const struct object_isa *isa, uint64_t personality)
 {
     size_t start = open_personal_frame(out, isa, DW_EH_PE_absptr, ADDRESS_SIZE);
     put_le(out, personality, ADDRESS_SIZE);
-    close_personal_frame(out, isa, start);
+    close_personal_frame(out, isa, start, DISTANCE_ENCODING);
+}
+
+static unsigned distance_encoding(const struct object *object)
+{
+    return format_of(object)->rewrites_frames ? DW_EH_PE_pcrel : DISTANCE_ENCODING;
 }
 
 /* Where the common record of a function with `exceptions` is, which is written if it is new. */
@@ -81,8 +93,11 @@ static size_t find_personal_frame(struct frame_table *table,
     if (*offset == NONE) {
         *offset = (uint32_t)buffer_size(out);
         size_t start = open_personal_frame(out, object->target->isa, CELL_ENCODING, 4);
-        ph_draft_place(&table->draft, exceptions->personality_cell);
-        close_personal_frame(out, object->target->isa, start);
+        if (format_of(object)->rewrites_frames)
+            ph_draft_got(&table->draft, exceptions->personality);
+        else
+            ph_draft_place(&table->draft, exceptions->personality_cell);
+        close_personal_frame(out, object->target->isa, start, distance_encoding(object));
     }
     return *offset;
 }
@@ -150,16 +165,22 @@ void ph_add_frame(struct frame_table *table, struct object *object, const struct
     struct buffer *out = &table->draft.bytes;
     if (!table->draft.object) {
         table->draft = new_draft(object, dwarf_section_name(object, DWARF_FRAMES));
-        ph_put_common_frame(out, object->target->isa);
+        put_common_frame(out, object->target->isa, distance_encoding(object));
     }
     size_t common = piece->exceptions ? find_personal_frame(table, piece->exceptions) : 0;
     size_t start = table->last_record = open_record(out);
     put_le(out, start - common, 4); /* back to the common record */
     ph_draft_distance(&table->draft, piece->definition->symbol, 0);
-    put_le(out, buffer_size(&piece->code), 4);
-    put_uleb(out, piece->exceptions ? 4 : 0); /* the size of the augmentation data */
-    if (piece->exceptions)
+    unsigned size = format_of(object)->rewrites_frames ? 8 : 4;
+    if (size == 8)
+        widen_last_field(&table->draft);
+    put_le(out, buffer_size(&piece->code), size);
+    put_uleb(out, piece->exceptions ? size : 0); /* the size of the augmentation data */
+    if (piece->exceptions) {
         ph_draft_place(&table->draft, piece->exceptions->place);
+        if (size == 8)
+            widen_last_field(&table->draft);
+    }
     ph_put_frame_instructions(out, piece);
     close_frame_record(out, start, 4);
 }
