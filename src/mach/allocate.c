@@ -12,7 +12,8 @@ _Noreturn void ph_refuse_function(const struct func *f, const char *problem)
 
 static bool reserves_frame_reg(const struct mach *m)
 {
-    return m->frame.has_pointer || m->frame.has_safepoints || keeps_frame_records(m->f->module);
+    return m->frame.has_pointer || m->frame.has_safepoints || keeps_frame_records(m->f->module) ||
+           m->abi->demands_frame_records;
 }
 
 static void withhold(struct arena *arena, phial_ra_class *regs, uint8_t reg)

@@ -9,8 +9,13 @@ static const struct target amd64_win = {"amd64_win", &ph_amd64_isa, &ph_amd64_wi
                                         &ph_amd64_coff};
 static const struct target arm64 = {"arm64", &ph_arm64_isa, &ph_arm64_aapcs, &ph_arm64_elf};
 static const struct target rv64 = {"rv64", &ph_rv64_isa, &ph_rv64_lp64d, &ph_rv64_elf};
+static const struct target amd64_apple = {"amd64_apple", &ph_amd64_isa, &ph_amd64_apple,
+                                          &ph_amd64_macho};
+static const struct target arm64_apple = {"arm64_apple", &ph_arm64_isa, &ph_arm64_apple,
+                                          &ph_arm64_macho};
 
-const struct target *const ph_targets[] = {&amd64_sysv, &arm64, &rv64, &amd64_win, NULL};
+const struct target *const ph_targets[] = {&amd64_sysv,  &arm64,     &rv64, &amd64_apple,
+                                           &arm64_apple, &amd64_win, NULL};
 
 const struct target *ph_find_target(const char *name)
 {

@@ -117,7 +117,7 @@ class Options(Case):
         for cause, *args in [
             ("usage:", "-x"),
             ("usage:", "-o"),
-            ("'arm64_apple'", "-t", "arm64_apple"),
+            ("'arm64_win'", "-t", "arm64_win"),
             ("'3'", "--regs=3"),
             ("'0'", "-j0"),
             ("'2x'", "-j2x"),

@@ -18,6 +18,7 @@ struct abi_state {
     unsigned ints, floats; /* registers */
     uint64_t stack;        /* bytes */
     bool is_variadic;      /* the signature has a `...` */
+    uint8_t narrow_size;   /* of the parameter at hand, if it is narrower than its type; or 0 */
 };
 
 /* A scalar that travels on its own. Its type says which class its register is in. */
@@ -73,11 +74,18 @@ struct abi {
     uint32_t guard_size;     /* as the stack grows, no two accesses may be further apart */
     uint32_t variadics_room; /* that a variadic function keeps just below its incoming arguments */
     const struct framing *framing;
+    bool packs_stack;           /* scalars may share a word of it: see packing.h */
+    bool demands_frame_records; /* in each function that calls, whatever is promised */
 
     /* ---- Symbols: see mach/symbol.h. */
     bool has_local_exec;
     bool has_thread_index; /* a module finds its thread-local data by its index in a table */
     bool binds_exports;    /* no other module can take over a definition that is not weak */
+
+    /* The cell of a MODE_THREAD_GOT leads to a descriptor, whose first word is a routine that
+     * takes it and finds the data. */
+    bool has_thread_descriptors;
+    bool omits_landing_pads; /* the system never checks where an indirect jump lands */
 
     /* ---- Parameters and results. */
 
@@ -118,6 +126,10 @@ struct abi {
     void (*start_list)(struct builder at, const struct variadics *variadics, ref list);
     ref (*next_in_list)(struct builder at, enum type type, ref list);
 };
+
+/* Fields of a struct abi, on any of Apple's systems. */
+#define APPLE_SYMBOLS                                                                              \
+    .binds_exports = true, .has_thread_descriptors = true, .omits_landing_pads = true
 
 static inline bool passes_env(const struct func *f, const struct inst *call)
 {

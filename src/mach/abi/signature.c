@@ -18,6 +18,7 @@ static void place(const struct lowering *l, const struct signature *signature, u
         placement->num_parts = 1;
         placement->parts[0] = (struct part){.type = passing.type};
     } else if (i < signature->num_params) {
+        state->narrow_size = passing.kind == PASS_NARROW ? (uint8_t)access_size(passing.access) : 0;
         l->abi->place_param(state, aggregate, passing.type, i < signature->num_named, placement);
     } else {
         l->abi->place_result(state, aggregate, passing.type, placement);

@@ -7,10 +7,11 @@
 uint32_t ph_find_reusable_param(const struct func *f, struct passing argument, uint32_t from)
 {
     const struct signature *own = &f->signatures.at[0];
+    uint32_t word = argument.where & ~7u;
     for (uint32_t i = from; argument.kind == PASS_VALUE && i < own->num_params; i++) {
         struct passing param = f->passings.at[own->first + i];
-        if (param.home == HOME_STACK && param.where >= argument.where)
-            return param.kind == PASS_VALUE && param.where == argument.where ? i : NONE;
+        if (param.home == HOME_STACK && param.where >= word)
+            return param.kind == PASS_VALUE && param.where == word ? i : NONE;
     }
     return NONE;
 }
@@ -30,7 +31,7 @@ void ph_check_tail_call(const struct func *f, ref call)
     const struct signature *own = &f->signatures.at[0],
                            *callee = &f->signatures.at[inst->signature];
     struct string name = name_as_written(&f->module->symbols.at[f->symbol]);
-    if (callee->stack_size > own->stack_size)
+    if (callee->stack_size > align_up(own->stack_size, 8))
         ph_fail(f->arena->fault, PHIAL_ERR_INPUT, inst->place,
                 "on this target, the tail call passes %u bytes on the stack, but $%.*s is passed "
                 "only %u",

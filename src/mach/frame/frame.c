@@ -41,7 +41,7 @@ static bool needs_record(const struct mach *m)
         return true;
     if (keeps_backtraces(module))
         return m->abi->framing->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;
-    return keeps_frame_records(module) && m->frame.has_calls;
+    return (keeps_frame_records(module) || m->abi->demands_frame_records) && m->frame.has_calls;
 }
 
 /* Where it sees no record, a debugger looks for a pushed return address at the stack pointer. */

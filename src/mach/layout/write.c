@@ -126,7 +126,7 @@ void ph_write_inst(struct mach *m, uint32_t inst, label_id label)
 
 static void write_landing_pad(struct mach *m, enum landing landing)
 {
-    if (m->isa->landing_pads[landing] != M_NOTHING)
+    if (m->isa->landing_pads[landing] != M_NOTHING && !m->abi->omits_landing_pads)
         append_insn(&m->code, make_insn(m->isa->landing_pads[landing], 0));
 }
 

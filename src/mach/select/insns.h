@@ -46,6 +46,21 @@ static inline void use_in_register(struct selector *s, value_id value, unsigned 
     add_operand(s, phial_ra_fixed(phial_ra_use(value), reg));
 }
 
+/* Makes the instruction that was added last the call of a thread-local descriptor's routine, with
+ * the registers of its argument and its result. Returns the result. */
+static inline value_id end_descriptor_call(struct selector *s, value_id descriptor,
+                                           unsigned argument_reg, unsigned result_reg,
+                                           unsigned clobbers)
+{
+    value_id address = temporary(s);
+    use_in_register(s, descriptor, argument_reg);
+    add_operand(s, phial_ra_fixed(phial_ra_def(address), result_reg));
+    last_added(s)->clobbers = (uint8_t)clobbers;
+    last_added(s)->flags |= PHIAL_RA_CALL;
+    s->m->frame.has_calls = true;
+    return address;
+}
+
 /* A value that holds `address`, which may take an instruction. */
 value_id ph_address_value(struct selector *s, const struct address *address);
 

@@ -6,6 +6,7 @@
  * Method:  blocks are taken in reverse of their order and instructions from last to first, so every
  *          use is seen before its definition, and only what is asked for is selected. */
 #include "ir/edit.h"
+#include "mach/abi/packing.h"
 #include "mach/maps/maps.h"
 #include "mach/select/calls.h"
 #include "mach/select/exceptions.h"
@@ -308,6 +309,8 @@ struct mach *ph_select(struct func *f, const struct target *target,
                        .abi = target->abi,
                        .options = *options};
     m->flow = ph_func_flow(f);
+    if (m->abi->packs_stack)
+        ph_join_packed_words(f);
     if (m->isa->prepare)
         m->isa->prepare(m);
     struct selector s = {.m = m, .f = f, .isa = m->isa, .arena = arena, .insts = f->insts.at};

@@ -12,7 +12,7 @@ enum { NUM_REGS = 16 };
 /* On Windows, a callee may use so many bytes above its return address. */
 enum { SHADOW_SIZE = 32 };
 
-enum { CLOBBERS_OF_STRING_COPY = FIRST_CLOBBERS_OF_ISA };
+enum { CLOBBERS_OF_STRING_COPY = FIRST_CLOBBERS_OF_ISA, CLOBBERS_OF_DESCRIPTOR };
 
 /* As the processor numbers them. After ucomis, equality takes two flags and so two jumps. */
 enum cc {

@@ -5,6 +5,7 @@
 
 static const uint64_t clobbers[][NUM_CLASSES] = {
     [CLOBBERS_OF_STRING_COPY - FIRST_CLOBBERS_OF_ISA] = {1 << RCX | 1 << RSI | 1 << RDI, 0},
+    [CLOBBERS_OF_DESCRIPTOR - FIRST_CLOBBERS_OF_ISA] = {1 << RDI, 0xffff},
 };
 
 static uint8_t dwarf_number(unsigned cls, unsigned reg)

@@ -48,8 +48,22 @@ static value_id indexed_thread_value(struct selector *s, symbol_index symbol, in
     return value;
 }
 
+/* The routine keeps every other integer register. */
+static value_id call_descriptor(struct selector *s, symbol_index symbol, int64_t offset)
+{
+    value_id descriptor = temporary(s);
+    put(s, X_MOV, 8, descriptor, 0, (struct address){.mode = MODE_THREAD_GOT, .symbol = symbol});
+    struct insn *call = ph_begin_insn(s, make_insn(X_CALL_TO, 8));
+    call->mode = MODE_BASE;
+    call->regs[FIELD_BASE] = RDI;
+    value_id value = end_descriptor_call(s, descriptor, RDI, RAX, CLOBBERS_OF_DESCRIPTOR);
+    return offset ? add_values(s, value, in_register(integer_value(s, (uint64_t)offset))) : value;
+}
+
 static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
+    if (UNLIKELY(symbol->sub & SYMBOL_THREAD) && s->m->abi->has_thread_descriptors)
+        return call_descriptor(s, symbol->symbol, offset);
     if (UNLIKELY(symbol->sub & SYMBOL_THREAD) && s->m->abi->has_thread_index)
         return indexed_thread_value(s, symbol->symbol, offset);
     enum mode mode = symbol_mode(s->m, symbol);

@@ -155,29 +155,32 @@ static const phial_ra_class classes[NUM_CLASSES] = {
     {REGISTER_CLASS(CLASS_FLOAT, ph_amd64_registers, float_order, 0)},
 };
 
-const struct abi ph_amd64_sysv = {
-    .machine = {.name = "amd64_sysv", .classes = classes, .num_classes = NUM_CLASSES},
-    .call_clobbers = {0xffff & ~(CALLEE_SAVED | 1 << RSP), 0xffff},
-    .saved_sizes = {[CLASS_INT] = 8},
-    .scratch_vector = 15,
-    .stack_align = 16,
-    .red_zone = 128,
-    .guard_size = 4096,
-    .framing = &ph_amd64_framing,
-    .has_local_exec = true,
+/* Apple differs only in how symbols are reached. */
+/* clang-format off */
+#define SYSV_CONVENTION(target)                                                                    \
+    .machine = {.name = (target), .classes = classes, .num_classes = NUM_CLASSES},                 \
+    .call_clobbers = {0xffff & ~(CALLEE_SAVED | 1 << RSP), 0xffff},                                \
+    .saved_sizes = {[CLASS_INT] = 8},                                                              \
+    .scratch_vector = 15,                                                                          \
+    .stack_align = 16,                                                                             \
+    .red_zone = 128,                                                                               \
+    .guard_size = 4096,                                                                            \
+    .framing = &ph_amd64_framing,                                                                  \
+    .place_result = place_result,                                                                  \
+    .place_param = place_param,                                                                    \
+    .exception_regs = {RAX, RDX},                                                                  \
+    .result_regs = {{6, {RAX, RDX, RCX, RSI, RDI, R8}}, {8, {0, 1, 2, 3, 4, 5, 6, 7}}},            \
+    .returns_hidden_pointer = true,                                                                \
+    .num_float_args = NUM_FLOAT_ARGS,                                                              \
+    .env_reg = RAX,                                                                                \
+    .env_excludes_variadics = true,                                                                \
+    .variadic_mark = count_vector_args,                                                            \
+    .mark_reg = RAX,                                                                               \
+    .save_area_size = save_area_size,                                                              \
+    .save_variadics = save_variadics,                                                              \
+    .start_list = start_list,                                                                      \
+    .next_in_list = next_in_list
+/* clang-format on */
 
-    .place_result = place_result,
-    .place_param = place_param,
-    .exception_regs = {RAX, RDX},
-    .result_regs = {{6, {RAX, RDX, RCX, RSI, RDI, R8}}, {8, {0, 1, 2, 3, 4, 5, 6, 7}}},
-    .returns_hidden_pointer = true,
-    .num_float_args = NUM_FLOAT_ARGS,
-    .env_reg = RAX,
-    .env_excludes_variadics = true,
-    .variadic_mark = count_vector_args,
-    .mark_reg = RAX,
-    .save_area_size = save_area_size,
-    .save_variadics = save_variadics,
-    .start_list = start_list,
-    .next_in_list = next_in_list,
-};
+const struct abi ph_amd64_sysv = {SYSV_CONVENTION("amd64_sysv"), .has_local_exec = true};
+const struct abi ph_amd64_apple = {SYSV_CONVENTION("amd64_apple"), APPLE_SYMBOLS};

@@ -1,13 +1,8 @@
 /* The procedure call standard for AArch64, AAPCS64. Its rules are cited by their numbers. */
-#include "mach/abi/abi.h"
+#include "target/arm64/aapcs.h"
 
 #include "mach/abi/variadic.h"
-#include "target/arm64/arm64.h"
 #include "target/targets.h"
-
-enum { NUM_ARGS = 8 }; /* in the registers of each class, from 0 */
-
-enum { RESULT_POINTER = 8, ENV = 9 };
 
 /* The fields of a va_list. The two offsets count up to 0, from the ends of the saved registers. */
 enum {
@@ -38,7 +33,8 @@ static bool split_homogeneous(const struct aggregate *aggregate, struct placemen
 }
 
 /* Stage B. What an opaque type holds is not known, so it goes as a large one does. */
-static void classify(const struct aggregate *aggregate, enum type type, struct placement *placement)
+void ph_aapcs_classify(const struct aggregate *aggregate, enum type type,
+                       struct placement *placement)
 {
     if (!aggregate) {
         placement->parts[placement->num_parts++] = (struct part){.type = type};
@@ -63,16 +59,27 @@ static void take_registers(unsigned *next, struct placement *placement)
     }
 }
 
-static void place_result(struct abi_state *state, const struct aggregate *aggregate, enum type type,
-                         struct placement *placement)
+bool ph_aapcs_take_registers(struct abi_state *state, struct placement *placement)
+{
+    unsigned *next = is_float(placement->parts[0].type) ? &state->floats : &state->ints;
+    if (*next + placement->num_parts > NUM_ARGS) {
+        *next = NUM_ARGS; /* C.3 and C.13 */
+        return false;
+    }
+    take_registers(next, placement);
+    return true;
+}
+
+void ph_aapcs_place_result(struct abi_state *state, const struct aggregate *aggregate,
+                           enum type type, struct placement *placement)
 {
     (void)state;
-    classify(aggregate, type, placement);
+    ph_aapcs_classify(aggregate, type, placement);
     take_registers(&(unsigned){placement->kind == BY_REFERENCE ? RESULT_POINTER : 0}, placement);
 }
 
 /* Only a homogeneous structure comes back in float registers. */
-static enum type type_in_pair(enum type type, enum type other)
+enum type ph_aapcs_type_in_pair(enum type type, enum type other)
 {
     return is_float(type) && type != other ? twin_type(type) : type;
 }
@@ -82,20 +89,16 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
                         bool named, struct placement *placement)
 {
     (void)named;
-    classify(aggregate, type, placement);
+    ph_aapcs_classify(aggregate, type, placement);
     if (placement->num_parts == 0)
         return;
     bool is_whole = aggregate && placement->kind != BY_REFERENCE;
     bool floats = is_float(placement->parts[0].type);
     unsigned align = is_whole && aggregate->align >= 16 ? 16 : 8; /* B.6 */
-    unsigned *next = floats ? &state->floats : &state->ints;
     if (!floats && align == 16)
-        *next += *next % 2; /* C.10 */
-    if (*next + placement->num_parts <= NUM_ARGS) {
-        take_registers(next, placement);
+        state->ints += state->ints % 2; /* C.10 */
+    if (ph_aapcs_take_registers(state, placement))
         return;
-    }
-    *next = NUM_ARGS; /* C.3 and C.13 */
     struct part part = {.type = aggregate ? TYPE_L : type, .home = HOME_STACK};
     part.where = take_stack(state, is_whole ? aggregate->size : 8, align);
     *placement = (struct placement){is_whole ? ON_STACK : placement->kind, 1, {part}};
@@ -144,9 +147,6 @@ static ref next_in_list(struct builder at, enum type type, ref list)
     return build_next_variadic(at, type, list, &fields);
 }
 
-/* x19 to x29, and the low halves of v8 to v15. */
-enum { SAVED_INTS = 0x3ff80000, SAVED_FLOATS = 0xff00 };
-
 /* x18 belongs to the platform, and x30 is saved only by functions that call. */
 static const uint8_t int_order[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13,
                                     14, 15, 17, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP};
@@ -154,29 +154,15 @@ static const uint8_t float_order[] = {0,  1,  2,  3,  4,  5,  6,  7, 16, 17, 18,
                                       23, 24, 25, 26, 27, 28, 29, 8, 9,  10, 11, 12, 13, 14, 15};
 
 /* Registers are saved in pairs, so at half the usual cost. */
-static const phial_ra_class classes[NUM_CLASSES] = {
+const phial_ra_class ph_aapcs_classes[NUM_CLASSES] = {
     {REGISTER_CLASS(CLASS_INT, ph_arm64_registers, int_order, SAVED_INTS), .save_cost = 2},
     {REGISTER_CLASS(CLASS_FLOAT, ph_arm64_registers, float_order, SAVED_FLOATS), .save_cost = 2},
 };
 
 const struct abi ph_arm64_aapcs = {
-    .machine = {.name = "arm64", .classes = classes, .num_classes = NUM_CLASSES},
-    .call_clobbers = {INT32_MAX & ~SAVED_INTS, UINT32_MAX & ~(uint32_t)SAVED_FLOATS},
-    .saved_sizes = {8, 8},
-    .stack_align = 16,
-    .guard_size = 4096,
-    .framing = &ph_arm64_framing,
-    .has_local_exec = true,
+    AAPCS_REGISTERS_AND_RESULTS("arm64"), .has_local_exec = true,
 
-    .place_result = place_result,
-    .place_param = place_param,
-    .exception_regs = {0, 1},
-    .result_regs = {{NUM_ARGS, {0, 1, 2, 3, 4, 5, 6, 7}}, {NUM_ARGS, {0, 1, 2, 3, 4, 5, 6, 7}}},
-    .type_in_pair = type_in_pair,
-    .num_float_args = NUM_ARGS,
-    .env_reg = ENV,
-    .save_area_size = save_area_size,
-    .save_variadics = save_variadics,
-    .start_list = start_list,
+    .place_param = place_param,           .save_area_size = save_area_size,
+    .save_variadics = save_variadics,     .start_list = start_list,
     .next_in_list = next_in_list,
 };

@@ -20,7 +20,7 @@ enum {
     SCRATCH_VECTOR = 30
 };
 
-enum { CLOBBERS_OF_LOOP = FIRST_CLOBBERS_OF_ISA };
+enum { CLOBBERS_OF_LOOP = FIRST_CLOBBERS_OF_ISA, CLOBBERS_OF_DESCRIPTOR };
 
 /* Of each class. */
 enum { NUM_REGS = 32 };

@@ -28,12 +28,35 @@ static value_id float_value(struct selector *s, uint64_t bits, unsigned size)
                       literal_address(bits, size), 0);
 }
 
+/* Besides x0, the routine changes only the two registers that a linker may. */
+static value_id call_descriptor(struct selector *s, symbol_index symbol)
+{
+    struct address cell = {.mode = MODE_THREAD_GOT, .symbol = symbol};
+    value_id page = temporary(s), descriptor = temporary(s), routine = temporary(s);
+    set_address(put(s, A_ADRP, 8, page, 0, 0), &cell);
+    set_address(put(s, A_LDR_X, 8, descriptor, page, 0), &cell);
+    put(s, A_LDR_X, 8, routine, descriptor, 0)->mode = MODE_BASE;
+    put(s, A_BLR, 8, 0, routine, 0);
+    return end_descriptor_call(s, descriptor, 0, 0, CLOBBERS_OF_DESCRIPTOR);
+}
+
+static bool is_addend_of_symbol(const struct selector *s, int64_t offset)
+{
+    return offset >= 0 || !s->m->target->object->lacks_negative_addends;
+}
+
 static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
 {
-    int32_t near = fits_signed(offset, OFFSET_BITS) ? (int32_t)offset : 0;
-    struct address address = {.mode = symbol_mode(s->m, symbol), .symbol = symbol->symbol};
-    address.offset = address.mode == MODE_SYMBOL ? near : 0;
-    value_id value = add_recipe(s, CLASS_INT, A_ADDRESS_OF, 8, address, near - address.offset);
+    int32_t near = 0;
+    value_id value;
+    if (UNLIKELY(symbol->sub & SYMBOL_THREAD) && s->m->abi->has_thread_descriptors) {
+        value = call_descriptor(s, symbol->symbol);
+    } else {
+        near = fits_signed(offset, OFFSET_BITS) ? (int32_t)offset : 0;
+        struct address address = {.mode = symbol_mode(s->m, symbol), .symbol = symbol->symbol};
+        address.offset = address.mode == MODE_SYMBOL && is_addend_of_symbol(s, near) ? near : 0;
+        value = add_recipe(s, CLASS_INT, A_ADDRESS_OF, 8, address, near - address.offset);
+    }
     if (offset == near)
         return value;
     value_id sum = temporary(s);
@@ -61,7 +84,8 @@ static struct address symbol_address(struct selector *s, const struct inst *symb
     if (size && !hoists_constants(s) && symbol_mode(s->m, symbol) == MODE_SYMBOL) {
         const struct definition *data =
             &module->definitions.at[module->symbols.at[symbol->symbol].definition];
-        if (!data->is_function && data->align >= size && offset % size == 0) {
+        if (!data->is_function && data->align >= size && offset % size == 0 &&
+            is_addend_of_symbol(s, offset)) {
             struct address address = {
                 .mode = MODE_SYMBOL, .symbol = symbol->symbol, .offset = (int32_t)offset};
             address.base = add_recipe(s, CLASS_INT, A_ADRP, 8, address, 0);
