@@ -14,7 +14,7 @@ example)
     ;;
 test)
     scripts/apt-install.sh gcc g++ libc6-dev musl-tools make cmake pkgconf libcmocka-dev python3 git \
-        clang tcc lld llvm gdb gdb-multiarch qemu-user \
+        clang tcc lld lld-19 llvm gdb gdb-multiarch qemu-user \
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-riscv64-linux-gnu libc6-dev-riscv64-cross \
         wine64 g++-mingw-w64-x86-64-posix
     # These are large, so only CI insists on the tests that need them.

@@ -5,7 +5,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 3.11 REQUIRED)
 
 file(GLOB_RECURSE helpers CONFIGURE_DEPENDS *.c)
-list(FILTER helpers EXCLUDE REGEX "/(test|tool|fuzz)_[^/]*$|/tests/(oracle|package|windows)/")
+list(FILTER helpers EXCLUDE REGEX "/(test|tool|fuzz)_[^/]*$|/tests/(apple|oracle|package|windows)/")
 add_library(test-helpers STATIC ${helpers})
 target_include_directories(test-helpers PUBLIC . ../src)
 target_link_libraries(test-helpers PUBLIC phial test-oracle)

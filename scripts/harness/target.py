@@ -23,6 +23,11 @@ class Target:
         """Whether it is this machine's own, so that --run and the host's tools serve."""
         return self.system == "linux" and self.machine == platform.machine()
 
+    @property
+    def corpus_kind(self) -> str:
+        """The target for which the corpus's IL was made."""
+        return self.name
+
     def tool(self, name: str) -> str:
         """The GNU tool `name` (gcc, as, size) for this target."""
         return name if self.native else f"{self.machine}-linux-gnu-{name}"
@@ -45,6 +50,10 @@ class Target:
     def need_linux(self, what: str) -> None:
         if self.system != "linux":
             raise Inapplicable(f"it needs Linux's {what}")
+
+    def assemble(self, source: Path, output: Path) -> Path:
+        run([self.tool("as"), "--fatal-warnings", "-o", output, source])
+        return output
 
     def compile_c(self, source: Path, output: Path, options: Command = ()) -> Path:
         run([self.tool("gcc"), *options, "-c", "-o", output, source])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.apple import APPLE_TARGETS
 from harness.process import Command, Inapplicable, run
 from harness.target import Target
 from harness.windows import WINDOWS_TARGETS
@@ -18,8 +19,7 @@ TARGETS = {
     )
 }
 # With those of other systems, which tests/e2e takes by name.
-OTHER_SYSTEMS: list[Target] = []
-EVERY_TARGET = TARGETS | {target.name: target for target in OTHER_SYSTEMS} | WINDOWS_TARGETS
+EVERY_TARGET = TARGETS | APPLE_TARGETS | WINDOWS_TARGETS
 HOST = next((target for target in TARGETS.values() if target.native), TARGETS["amd64_sysv"])
 FORMS = ("asm", "obj", "run")
 

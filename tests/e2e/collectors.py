@@ -74,6 +74,7 @@ def expected_sum():
 
 def maps_survive_linking(backend, folder):
     """Several objects and sections, a frame of C in between, and a linker that drops sections."""
+    backend.target.need_linux("linkers")
     sources = [folder / "first.ssa", folder / "second.ssa"]
     for source, text in zip(sources, (FIRST, SECOND), strict=True):
         source.write_text(text)

@@ -98,6 +98,7 @@ int main() {
     ignoring(action);
 }
 """
+CXX_OUTPUT = "<11>71 <22>2 <33><-1>2.5 84 2 0 x"
 
 
 def cxx_throws_and_catches(backend, folder):
@@ -114,7 +115,7 @@ def cxx_throws_and_catches(backend, folder):
     backend.target.link(["-shared", "-Wl,-z,text,--fatal-warnings", *compiled], library)
     for inputs in ([*compiled, "-Wl,--gc-sections"], [*compiled, "-fuse-ld=lld"], [library]):
         program = backend.target.link([host, *inputs, "-lstdc++"], folder / "program")
-        expect_output(program, "<11>71 <22>2 <33><-1>2.5 84 2 0 x")
+        expect_output(program, CXX_OUTPUT)
 
 
 THREADS = r"""

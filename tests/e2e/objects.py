@@ -68,9 +68,7 @@ def object_of(backend, folder, text, name="unit"):
     [output] = backend.compile([source], folder)
     if backend.form == "obj":
         return output
-    assembled = folder / f"{name}.as.o"
-    run([backend.target.tool("as"), "--fatal-warnings", "-o", assembled, output])
-    return assembled
+    return backend.target.assemble(output, folder / f"{name}.as.o")
 
 
 def both_objects(backend, folder, text):

@@ -131,6 +131,7 @@ PALETTES = [SCALARS, SCALARS, [FLOAT], [DOUBLE], [FLOAT, DOUBLE], [FLOAT, INT], 
 class Signature:
     seed: int
     machine: str
+    system: str = "linux"
     c: list = field(default_factory=list)
     il: list = field(default_factory=list)
 
@@ -206,10 +207,12 @@ class Signature:
         """Add one that takes no room and moves no other, and return its alignment.
 
         Left out is what gcc 12 gets wrong by the psABIs, which ignore an array of length 0: on
-        RISC-V it may stop flattening, and on x86-64 it may give a class to an eightbyte.
+        RISC-V it may stop flattening, and on x86-64 it may give a class to an eightbyte. On
+        x86-64, clang passes a structure with a flexible member in memory, which the IL cannot say.
         """
         choose = self.random
-        kinds = ["structure"] + ["flexible"] * (not is_union and depth == 0) * 2
+        may_be_flexible = not is_union and (self.machine, self.system) != ("x86_64", "apple")
+        kinds = ["structure"] + ["flexible"] * (may_be_flexible and depth == 0) * 2
         kinds += ["array"] * (self.machine != "riscv64")
         kind = choose.choice(kinds)
         member = EMPTY if kind == "structure" else choose.choice(palette)
@@ -303,7 +306,7 @@ class Signature:
 
 
 def check(seeds, backend, folder):
-    signatures = [Signature(seed, backend.target.machine) for seed in seeds]
+    signatures = [Signature(seed, backend.target.machine, backend.target.system) for seed in seeds]
     source, driver = folder / "signatures.ssa", folder / "driver.c"
     il = ["type :empty = { }", *(line for each in signatures for line in each.il)]
     source.write_text("".join(f"{line}\n" for line in il))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import debugging
 import frames
 import landings
 import large
+import macho
 import objects
 import patterns
 import refusals
@@ -147,7 +148,7 @@ def corpus(args):
     """../shared/corpus, on the quick workloads unless --full"""
 
     def check(program, backend, folder):
-        units = program.unpack(backend.target.name, folder)
+        units = program.unpack(backend.target.corpus_kind, folder)
         program.check(backend.build(units, folder), quick=not args.full)
 
     for program in inputs.corpus():
@@ -270,6 +271,16 @@ def calling_conventions(args):
         yield Check(f"signatures {seeds[0]} to {seeds[-1]}", partial(signatures.check, seeds))
 
 
+def apple_objects(args):
+    """Apple's convention and Mach-O; --count (1) random programs unwind at each instruction"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    checks = {check.__name__: check for check in macho.CHECKS}
+    checks["variables"] = partial(macho.check_variables, oracle, args.seed)
+    for seeds in batches(args, 1, 10):
+        checks[f"unwinding from {seeds[0]}"] = partial(macho.check_random_unwinding, oracle, seeds)
+    return (Check(name, macho.for_apple(check)) for name, check in checks.items())
+
+
 def csmith(args):
     """--count (20) csmith programs from --seed, through the cproc-qbe given by --peer"""
     if not args.peer:
@@ -277,6 +288,20 @@ def csmith(args):
     check = partial(smith.check, args.peer.resolve(), Oracle.find(args.oracle, args.phial))
     for seeds in batches(args, 20, 1):
         yield Check(f"csmith {seeds[0]}", partial(check, seeds[0]))
+
+
+def on_linux(suite):
+    """For one that needs ELF's tools, gdb or the dynamic linker."""
+
+    def run_there(check, backend, folder):
+        backend.target.need_linux("tools")
+        check.run(backend, folder)
+
+    @wraps(suite)
+    def checks(args):
+        return (Check(check.name, partial(run_there, check)) for check in suite(args))
+
+    return checks
 
 
 SUITES = {
@@ -289,16 +314,17 @@ SUITES = {
     "invalid": invalid,
     "corpus": corpus,
     "shapes": shapes,
-    "objects": object_files,
-    "frames": stack_frames,
+    "objects": on_linux(object_files),
+    "frames": on_linux(stack_frames),
     "atomics": atomic_accesses,
-    "variables": source_variables,
+    "variables": on_linux(source_variables),
     "patterns": selection_patterns,
     "random": random_programs,
     "collectors": collected_programs,
     "landings": throwing_programs,
-    "overridden": overridden_functions,
+    "overridden": on_linux(overridden_functions),
     "abi": calling_conventions,
+    "macho": apple_objects,
     "csmith": csmith,
     "qbe": qbe,
 }

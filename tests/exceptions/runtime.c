@@ -119,7 +119,10 @@ _Unwind_Reason_Code eh_personality(int version, _Unwind_Action actions,
     return _URC_INSTALL_CONTEXT;
 }
 
-extern void c_personality(void) __asm__("__gcc_personality_v0");
+#define QUOTED(word) #word
+#define ASSEMBLER_NAME(prefix, name) QUOTED(prefix) name
+extern void c_personality(void) __asm__(ASSEMBLER_NAME(__USER_LABEL_PREFIX__,
+                                                       "__gcc_personality_v0"));
 
 void *eh_resolve(void *user, const char *name)
 {
