@@ -1,7 +1,11 @@
-"""Apple's targets: clang compiles and assembles, lld links, and the loader in tests/apple runs."""
+"""Apple's targets: clang compiles and assembles, lld links, and the loader in tests/apple runs.
+
+If PHIAL_LD64 names a folder that has Apple's linker as ARCH-apple-darwin*-ld, that links instead.
+"""
 
 import atexit
 import functools
+import os
 import platform
 import shutil
 import tempfile
@@ -18,11 +22,15 @@ LOADER_LOCK = threading.Lock()
 
 
 @functools.cache
-def linker() -> str:
+def linker(arch: str) -> Command:
     """Before version 15, lld does not read __eh_frame."""
+    if folder := os.environ.get("PHIAL_LD64"):
+        for ld64 in Path(folder).glob(f"{arch}-apple-darwin*-ld"):
+            return [ld64, "-Z", LOADER_SOURCES / "libSystem.tbd"]
+        raise Unavailable(f"{folder} has no linker for {arch}")
     for version in range(30, 14, -1):
         if path := shutil.which(f"ld64.lld-{version}"):
-            return path
+            return [path, "--threads=1"]
     raise Unavailable("ld64.lld of version 15 or later is not installed")
 
 
@@ -62,7 +70,7 @@ class Apple(Target):
 
     def require(self) -> None:
         self.linux.require()
-        linker()
+        linker(self.arch)
         for tool in "clang", "llvm-mc", "dsymutil":
             if not shutil.which(tool):
                 raise Unavailable(f"{tool} is not installed")
@@ -115,9 +123,12 @@ class Apple(Target):
         objects = [self.object_of(each, executable.parent, for_clang) for each in files]
         system = ["-arch", self.arch, "-platform_version", "macos", MACOS, MACOS]
         binding = ["-undefined", "dynamic_lookup", "-no_fixup_chains", "-no_adhoc_codesign"]
-        strictly = ["-fatal_warnings", "--threads=1"]
-        run([linker(), *system, *binding, *strictly, *for_linker, "-o", executable, *objects])
+        strictly = [*linker(self.arch), "-fatal_warnings"]
+        run([*strictly, *system, *binding, *for_linker, "-o", executable, *objects])
         return [*self.launcher(), executable]
 
 
-APPLE_TARGETS = [Apple("amd64_apple", "x86_64"), Apple("arm64_apple", "aarch64")]
+APPLE_TARGETS = {
+    target.name: target
+    for target in (Apple("amd64_apple", "x86_64"), Apple("arm64_apple", "aarch64"))
+}
