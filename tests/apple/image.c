@@ -229,14 +229,14 @@ static void bind(struct cursor c)
 
 static struct cursor opcodes_at(uint32_t offset, uint32_t size)
 {
-    return (struct cursor){file + offset, file + offset + size, NULL};
+    return (struct cursor){file + offset, file + offset + size, image.base};
 }
 
 /* The file lists the distance from each to the next. */
 bool starts_function(const void *address)
 {
     struct cursor c = opcodes_at(function_starts->offset, function_starts->size);
-    for (c.field = image.base; c.next != c.end && c.field < (const uint8_t *)address;)
+    while (c.next != c.end && c.field < (const uint8_t *)address)
         advance(&c, read_leb(&c, false));
     return c.field == address;
 }
