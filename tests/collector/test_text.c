@@ -31,6 +31,9 @@ static void mistakes_are_refused_at_their_line(void **state)
         {BODY("\t%s =l reference alloc8 8\n\tcall $g(l %s)\n"), "t:4:", "can only be the address"},
         {BODY("\t%s =l reference alloc8 8\n\tstorew 1, %s\n"), "t:4:", "can only be the address"},
         {BODY("\t%a =l add %o, 8\n" COLLECT "\tstorel 1, %a\n"), "t:5:", "before a safepoint"},
+        {BODY("\t%a =l add %o, 8\n" COLLECT "\t%x =l casl 1, 2, %a\n"),
+         "t:5:", "before a safepoint"},
+        {BODY("\t%a =l add %o, 8\n" COLLECT "\tblit %a, %o, 8\n"), "t:5:", "before a safepoint"},
         {BODY("\t%a =l add %o, %n\n@b\n\t%x =w loadw %a\n" COLLECT "\tjnz %x, @b, @c\n@c\n"),
          "t:5:", "before a safepoint"},
         {BODY("\t%a =l copy %o\n\tjnz %n, @b, @c\n@b\n" COLLECT "@c\n\tstorel 1, %a\n"),
@@ -192,6 +195,24 @@ static void references_cross_all_control_flow(void **state)
     phial_heap_free(debugged);
 }
 
+/* The number shares a phi with the reference, and that phi has an undefined input. */
+static void a_reference_may_meet_what_is_undefined(void **state)
+{
+    static const char il[] = "export function l $entry(l %n) {\n@start\n"
+                             "\tjnz %n, @make, @join\n"
+                             "@make\n\t%address =l safepoint call $gc_new(l %n, r 0, r 0)\n"
+                             "@join\n\tjnz %n, @keep, @end\n"
+                             "@keep\n\t%object =r copy %address\n" COLLECT "\t%n =l loadl %object\n"
+                             "@end\n\tret %n\n}\n";
+    for (unsigned v = 0; v < NUM_VARIANTS; v++) {
+        phial_options options = variant(v);
+        phial_code *code = load_text(*state, il, &options, (phial_resolver){gc_resolve, NULL});
+        assert_int_equal(run_collected(code, "entry", 0), 0);
+        assert_int_equal(run_collected(code, "entry", 7), 7);
+        phial_code_free(code);
+    }
+}
+
 /* ---- Looking up ----------------------------------------------------------------------------- */
 
 static void only_a_safepoint_has_a_map(void **state)
@@ -235,6 +256,7 @@ int main(void)
         cmocka_unit_test(reported_values_add_nothing_to_a_loop),
         cmocka_unit_test(a_handler_reads_each_value_where_it_is),
         cmocka_unit_test(references_cross_all_control_flow),
+        cmocka_unit_test(a_reference_may_meet_what_is_undefined),
         cmocka_unit_test(only_a_safepoint_has_a_map),
         cmocka_unit_test(a_table_of_another_version_is_passed_over),
     };

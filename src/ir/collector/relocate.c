@@ -128,9 +128,9 @@ static bool displaces(const struct relocator *x, const struct inst *inst)
     return offset == OP_CONST || (offset != OP_SYMBOL && reads_reference(x, inst->args[0]));
 }
 
-static bool has_stale_address(const struct relocator *x, ref access)
+static bool has_stale_address(const struct relocator *x, ref access, unsigned operand)
 {
-    ref chain[MAX_DERIVATION] = {access, inst_at(x->f, access)->args[0]};
+    ref chain[MAX_DERIVATION] = {access, inst_at(x->f, access)->args[operand]};
     unsigned last = 1;
     for (; last + 1 < MAX_DERIVATION && displaces(x, inst_at(x->f, chain[last])); last++)
         chain[last + 1] = inst_at(x->f, chain[last])->args[0];
@@ -142,16 +142,25 @@ static bool has_stale_address(const struct relocator *x, ref access)
     return false;
 }
 
+/* How many of its first operands are addresses that it reads or writes. */
+static unsigned count_addresses(const struct inst *inst)
+{
+    if (inst->op == OP_BLIT)
+        return 2;
+    return is_access(inst) || (op_is(inst->op, SYNCS) && inst->op != OP_FENCE);
+}
+
 /* To use an address that was taken before a safepoint is the likeliest mistake, and the hardest to
  * find by running. Its plain cases are refused. */
 static void refuse_stale_addresses(const struct relocator *x)
 {
     for (block_index b = 0; b < x->f->blocks.count; b++)
         FOR_INSTS (r, x->f, b)
-            if (is_access(inst_at(x->f, r)) && has_stale_address(x, r))
-                refuse(x, inst_at(x->f, r)->place,
-                       "this address was taken from a reference before a safepoint, where its "
-                       "object may have moved");
+            for (unsigned i = 0; i < count_addresses(inst_at(x->f, r)); i++)
+                if (has_stale_address(x, r, i))
+                    refuse(x, inst_at(x->f, r)->place,
+                           "this address was taken from a reference before a safepoint, where its "
+                           "object may have moved");
 }
 
 /* ---- Handles -------------------------------------------------------------------------------- */

@@ -59,17 +59,22 @@ static void describe_blocks(struct selector *s, struct input *in)
     in->args = NEW(s->arena, uint32_t, in->num_args);
 }
 
+/* What is undefined needs no value, unless the phi may turn out to be a reference. */
+static value_id phi_argument(struct selector *s, ref input)
+{
+    bool is_free = s->insts[input].op == OP_UNDEF && !s->f->has_references;
+    return is_free ? NONE : ph_consumed_value(s, input);
+}
+
 static void pass_phi_inputs(struct selector *s, struct input *in, const phial_ra_block *from)
 {
     const struct func *f = s->f;
     for (uint32_t i = 0; i < from->num_edges; i++) {
         struct edge succ = block_at(f, s->block)->succs.at[i];
         uint32_t *arg = in->args + in->edges[from->first_edge + i].first_arg;
-        FOR_PHIS (phi, f, succ.block) {
-            ref input = f->pool.at[s->insts[phi].first + succ.index];
+        FOR_PHIS (phi, f, succ.block)
             if (s->usage[phi].count)
-                *arg++ = s->insts[input].op == OP_UNDEF ? NONE : ph_consumed_value(s, input);
-        }
+                *arg++ = phi_argument(s, f->pool.at[s->insts[phi].first + succ.index]);
     }
 }
 

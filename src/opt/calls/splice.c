@@ -224,6 +224,7 @@ static void splice(struct func *f, ref call, const struct func *body, struct slo
     s.values = NEW(scratch, ref, body->insts.count);
     dbgloc_index first_location = MAX(f->dbglocs.count, 1);
     s.dbglocs = ph_copier_for_call(f, call, body, scratch);
+    f->has_references |= body->has_references;
     f->has_extended_arithmetic |= body->has_extended_arithmetic;
     name_values(&s);
     ref last = block_at(body, 0)->last;
