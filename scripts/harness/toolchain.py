@@ -51,15 +51,20 @@ class Backend:
             run(self.command(source, output))
         return outputs
 
+    def in_environment(self, command: Command) -> Command:
+        return ["env", *self.environment, *command] if self.environment else command
+
+    def link(self, inputs: Command, folder: Path) -> Command:
+        """Link a program in `folder`, and return the command that runs it."""
+        return self.in_environment(self.target.link(inputs, folder / "program"))
+
     def build(self, sources: Sequence[Path], folder: Path, linked: Command = ()) -> Command:
         """The command that runs the program in `sources`; its arguments may be appended.
 
         `linked` are further inputs and options for the linker, which --run cannot take.
         """
-        prefix = ["env", *self.environment] if self.environment else []
         if self.form == "run":
             if linked:
                 raise Inapplicable("it needs a linker")
-            return [*prefix, self.path, *self.options, "--run", *sources, "--"]
-        inputs = [*self.compile(sources, folder), *linked]
-        return [*prefix, *self.target.link(inputs, folder / "program")]
+            return self.in_environment([self.path, *self.options, "--run", *sources, "--"])
+        return self.link([*self.compile(sources, folder), *linked], folder)

@@ -44,7 +44,7 @@ def a_weak_symbol_gives_way_or_is_null(backend, folder):
     for variant in variants(backend, "-O0", "-O2"):
         path = object_of(variant, folder, WEAK)
         (folder / "driver.c").write_text(STRONG)
-        command = backend.target.link([folder / "driver.c", path], folder / "program")
+        command = backend.link([folder / "driver.c", path], folder)
         expect_output(command, "4103 0")
 
 
@@ -68,7 +68,7 @@ def a_hidden_symbol_stays_in_its_library(backend, folder):
     rival.write_text(RIVAL)
     path = object_of(backend, folder, HIDDEN)
     run([backend.target.tool("gcc"), "-shared", "-fPIC", "-o", library, path, neighbour])
-    expect_output(backend.target.link([rival, library], folder / "program"), "5 10")
+    expect_output(backend.link([rival, library], folder), "5 10")
 
 
 READ_ONLY = """

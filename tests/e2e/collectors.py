@@ -83,10 +83,10 @@ def maps_survive_linking(backend, folder):
     if backend.target.native:
         ways.append(["-fuse-ld=lld", "-Wl,--gc-sections"])
     for options in ways:
-        expect_output(backend.target.link([*inputs, *options], folder / "program"), expected_sum())
+        expect_output(backend.link([*inputs, *options], folder), expected_sum())
     library = folder / "library.so"
     backend.target.link(["-shared", *inputs], library)
-    expect_output(backend.target.link([library], folder / "program"), expected_sum())
+    expect_output(backend.link([library], folder), expected_sum())
 
 
 LEAF_HANDLER = r"""

@@ -70,7 +70,7 @@ def build(backend, folder, il, c, *options):
     driver = folder / "driver.c"
     driver.write_text(c)
     path = object_of(replace(backend, options=(*backend.options, APART)), folder, il)
-    return backend.target.link([driver, path, *options], folder / "program")
+    return backend.link([driver, path, *options], folder)
 
 
 def variants(backend, *choices):
@@ -448,7 +448,7 @@ def a_library_calls_what_overrides_it(backend, folder):
     for variant in variants(backend, "", "-O0", "-O2 --assume=none"):
         path = object_of(variant, folder, LIBRARY)
         run([backend.target.tool("gcc"), "-shared", "-o", library, path])
-        expect_output(backend.target.link([driver, library], folder / "program"), "2 3 2 1")
+        expect_output(backend.link([driver, library], folder), "2 3 2 1")
 
 
 FORWARDER = """

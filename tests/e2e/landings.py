@@ -114,7 +114,7 @@ def cxx_throws_and_catches(backend, folder):
     compiled, library = backend.compile([source], folder), folder / "library.so"
     backend.target.link(["-shared", "-Wl,-z,text,--fatal-warnings", *compiled], library)
     for inputs in ([*compiled, "-Wl,--gc-sections"], [*compiled, "-fuse-ld=lld"], [library]):
-        program = backend.target.link([host, *inputs, "-lstdc++"], folder / "program")
+        program = backend.link([host, *inputs, "-lstdc++"], folder)
         expect_output(program, CXX_OUTPUT)
 
 

@@ -157,7 +157,7 @@ def names_stay_text(backend, folder):
         objects = [object_of(backend, folder, text, f"u{i}") for i, text in enumerate(units)]
         if "WEAK" in readelf("-s", objects[0]):
             raise Failure("a reference became weak")
-        expect_output(backend.target.link(objects, folder / "program"), expected)
+        expect_output(backend.link(objects, folder), expected)
 
 
 LIBRARY = r"""
@@ -218,11 +218,11 @@ def check_linker(linker, backend, folder):
         # Before version 15, lld refuses RISC-V's C library. So it links all but the start-up code.
         command = [*options, "-shared", "-nostdlib", "-Wl,--defsym=defined_nowhere=0", client]
         run([backend.target.tool("gcc"), "-o", shared, *command, library])
-        expect_output(backend.target.link([shared], folder / "program"), "5 42 9 1 1.1\n")
+        expect_output(backend.link([shared], folder), "5 42 9 1 1.1\n")
         return
     backend.target.link([*options, "-shared", library], shared)
     for inputs in (["-pie", shared], ["-no-pie", shared], ["-static", library]):
-        command = backend.target.link([*options, client, *inputs], folder / "program")
+        command = backend.link([*options, client, *inputs], folder)
         expect_output(command, "5 42 9 1 1.1\n")
         if re.search(r"GNU_STACK.* RWE ", readelf("--segments", folder / "program")):
             raise Failure("the stack is executable")
@@ -258,7 +258,7 @@ def many_sections(backend, folder):
         data $format = { b "%d", b 0 }
     """
     path = object_of(backend, folder, text)
-    expect_output(backend.target.link([path], folder / "program"), str(count))
+    expect_output(backend.link([path], folder), str(count))
 
 
 def huge_zeros_take_no_room(backend, folder):
@@ -291,7 +291,7 @@ def gdb_steps_and_unwinds(backend, folder):
         "double entry(double, long);\nvoid observe(void *p) {}\nint main() { entry(1, 99); }\n"
     )
     path = object_of(replace(backend, options=("-O0",)), folder, CODE)
-    command = backend.target.link([driver, path], folder / "program")
+    command = backend.link([driver, path], folder)
     steps = ["break one.c:400", "run", "backtrace", "next", "backtrace"]
     result = attempt(["gdb", "-nx", "-batch", *(f"-ex={step}" for step in steps), *command])
     if "ptrace" in result.stderr:
@@ -346,7 +346,7 @@ def every_frame_unwinds(backend, folder):
     walker.write_text(WALKER)
     paths = [object_of(backend, folder, text, f"unit{i}") for i, text in enumerate(units)]
     inputs = ["-fasynchronous-unwind-tables", walker, *paths]
-    expect_output(backend.target.link(inputs, folder / "program"), str(len(kinds)))
+    expect_output(backend.link(inputs, folder), str(len(kinds)))
 
 
 PARTLY_LINKED = """
@@ -402,7 +402,7 @@ def survives_partial_links(backend, folder):
         links.append(["ld.lld", ours, other])
     for link in links:
         run([*link, "-r", "-o", both])
-        expect_output(backend.target.link(["-static", both], folder / "program"), "41 -25 36")
+        expect_output(backend.link(["-static", both], folder), "41 -25 36")
         [start] = [row[1] for row in symbols(folder / "program") if row[0] == "local"]
         line = run([backend.target.tool("addr2line"), "-s", "-e", folder / "program", start])
         if line != "part.c:4\n":
