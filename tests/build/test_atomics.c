@@ -2,38 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "build/round_trip.h"
-#include "regalloc/harness.h"
+#include "build/trial.h"
 
-struct trial {
-    phial_context *context;
-    phial_builder *b;
-    phial_code *code;
-    phial_value p; /* the parameter of `long f(void *p)` */
-};
-
-static int open_trial(void **state)
+/* The parameter of `long f(void *)`. */
+static phial_value pointer(const struct trial *t)
 {
-    struct trial *t = *state = calloc(1, sizeof *t);
-    t->context = phial_new(NULL);
-    t->b = phial_builder_new(NULL);
-    return 0;
-}
-
-static int close_trial(void **state)
-{
-    struct trial *t = *state;
-    phial_code_free(t->code);
-    phial_builder_free(t->b);
-    phial_free(t->context);
-    free(t);
-    return 0;
+    return phial_param(t->b, 0);
 }
 
 static phial_builder *begin(struct trial *t, unsigned flags)
 {
     phial_begin_function(t->b, "f", PHIAL_EXPORT | flags, PHIAL_I64, PHIAL_TYPES(PHIAL_PTR));
-    t->p = phial_param(t->b, 0);
     return t->b;
 }
 
@@ -48,13 +27,11 @@ static int64_t run(struct trial *t, phial_type type, phial_value result, void *a
 {
     phial_return(t->b, phial_convert(t->b, PHIAL_I64, type, result));
     phial_end_function(t->b);
-    phial_code_free(t->code);
-    if (phial_builder_load(t->context, t->b, &(phial_options){.check = true}, NULL, &t->code))
-        fail_msg("%s", phial_error(t->context));
+    load(t);
     phial_status status;
     assert_true(
         round_trips(t->context, t->b, &(phial_options){.target = "rv64"}, PHIAL_OBJECT, &status));
-    return ((int64_t(*)(void *))phial_code_function(t->code, "f"))(argument);
+    return FUNCTION(int64_t(*)(void *), "f")(argument);
 }
 
 static void an_update_returns_the_old_value_as_its_type_says(void **state)
@@ -66,7 +43,7 @@ static void an_update_returns_the_old_value_as_its_type_says(void **state)
     for (unsigned update = 0; update < sizeof results; update++) {
         phial_builder *b = begin_anew(t);
         phial_value old =
-            phial_atomic_update(b, (phial_update)update, PHIAL_I8, t->p, phial_i32(b, 6),
+            phial_atomic_update(b, (phial_update)update, PHIAL_I8, pointer(t), phial_i32(b, 6),
                                 (phial_order)(update % (PHIAL_SEQ_CST + 1)));
         int8_t cell = -4;
         assert_int_equal(run(t, PHIAL_I32, old, &cell), -4);
@@ -74,7 +51,7 @@ static void an_update_returns_the_old_value_as_its_type_says(void **state)
     }
     for (int expected = 65534; expected <= 65535; expected++) {
         phial_builder *b = begin_anew(t);
-        phial_value old = phial_compare_and_swap(b, PHIAL_U16, t->p, phial_i32(b, expected),
+        phial_value old = phial_compare_and_swap(b, PHIAL_U16, pointer(t), phial_i32(b, expected),
                                                  phial_i32(b, 3), PHIAL_ACQ_REL);
         uint16_t cell = 65535;
         assert_int_equal(run(t, PHIAL_I32, old, &cell), 65535);
@@ -86,13 +63,13 @@ static void loads_and_stores_move_their_bytes(void **state)
 {
     struct trial *t = *state;
     phial_builder *b = begin_anew(t);
-    phial_value half = phial_atomic_load(b, PHIAL_I16, t->p, PHIAL_ACQUIRE);
+    phial_value half = phial_atomic_load(b, PHIAL_I16, pointer(t), PHIAL_ACQUIRE);
     phial_fence(b, PHIAL_RELEASE);
-    phial_atomic_store(b, PHIAL_U32, t->p, half, PHIAL_SEQ_CST);
-    phial_volatile_store(b, PHIAL_F32, t->p, 4, phial_f32(b, 1));
-    phial_value plain = phial_load_at(b, PHIAL_I32, t->p, 0);
+    phial_atomic_store(b, PHIAL_U32, pointer(t), half, PHIAL_SEQ_CST);
+    phial_volatile_store(b, PHIAL_F32, pointer(t), 4, phial_f32(b, 1));
+    phial_value plain = phial_load_at(b, PHIAL_I32, pointer(t), 0);
     phial_promise_access(b, PHIAL_PLAIN_MEMORY | PHIAL_IN_BOUNDS);
-    phial_value sum = phial_add(b, plain, phial_volatile_load(b, PHIAL_U8, t->p, 7));
+    phial_value sum = phial_add(b, plain, phial_volatile_load(b, PHIAL_U8, pointer(t), 7));
     int32_t cells[2] = {0xfffe, 0};
     assert_int_equal(run(t, PHIAL_I32, sum, cells), -2 + 0x3f);
     assert_int_equal(cells[1], 0x3f800000);
@@ -131,7 +108,7 @@ static void a_callee_may_be_said_to_return_twice_after_its_call(void **state)
     struct trial *t = *state;
     phial_builder *b = begin_anew(t);
     phial_value save = phial_address_of(b, phial_declare(b, "save", 0));
-    phial_return(b, phial_call(b, PHIAL_I64, save, PHIAL_VALUES(t->p)));
+    phial_return(b, phial_call(b, PHIAL_I64, save, PHIAL_VALUES(pointer(t))));
     phial_end_function(b);
     phial_declare(b, "save", PHIAL_RETURNS_TWICE);
     struct bytes text = {0};
@@ -150,15 +127,18 @@ static void mistakes_name_their_call(void **state)
 {
     struct trial *t = *state;
     phial_builder *b = t->b;
-    REFUSED(phial_atomic_load(b, PHIAL_I32, t->p, PHIAL_RELEASE),
+    REFUSED(phial_atomic_load(b, PHIAL_I32, pointer(t), PHIAL_RELEASE),
             "phial_atomic_load() in $f: a load cannot release");
-    REFUSED(phial_atomic_store(b, PHIAL_I64, t->p, t->p, PHIAL_ACQ_REL),
+    REFUSED(phial_atomic_store(b, PHIAL_I64, pointer(t), pointer(t), PHIAL_ACQ_REL),
             "phial_atomic_store() in $f: a store cannot acquire");
-    REFUSED(phial_atomic_update(b, PHIAL_EXCHANGE, PHIAL_F64, t->p, phial_f64(b, 0), PHIAL_RELAXED),
+    REFUSED(phial_atomic_update(b, PHIAL_EXCHANGE, PHIAL_F64, pointer(t), phial_f64(b, 0),
+                                PHIAL_RELAXED),
             "phial_atomic_update() in $f: an atomic access must be of an integer");
-    REFUSED(phial_atomic_update(b, (phial_update)7, PHIAL_I64, t->p, t->p, PHIAL_RELAXED),
-            "phial_atomic_update() in $f: 7 is not an update");
-    REFUSED(phial_compare_and_swap(b, PHIAL_I64, t->p, phial_i32(b, 0), t->p, PHIAL_RELAXED),
+    REFUSED(
+        phial_atomic_update(b, (phial_update)7, PHIAL_I64, pointer(t), pointer(t), PHIAL_RELAXED),
+        "phial_atomic_update() in $f: 7 is not an update");
+    REFUSED(phial_compare_and_swap(b, PHIAL_I64, pointer(t), phial_i32(b, 0), pointer(t),
+                                   PHIAL_RELAXED),
             "phial_compare_and_swap() in $f: the expected value is an I32, but must be an I64");
     REFUSED(phial_fence(b, (phial_order)5), "phial_fence() in $f: 5 is not an order");
     REFUSED(phial_promise_access(b, PHIAL_IN_BOUNDS),
@@ -166,8 +146,9 @@ static void mistakes_name_their_call(void **state)
     REFUSED(phial_promise_access(b, PHIAL_LIBC),
             "phial_promise_access() in $f: an access can promise only PHIAL_PLAIN_MEMORY and "
             "PHIAL_IN_BOUNDS");
-    REFUSED((phial_volatile_load(b, PHIAL_I8, t->p, 0), phial_promise_access(b, PHIAL_IN_BOUNDS)),
-            "phial_promise_access() in $f: a volatile or atomic access cannot make a promise");
+    REFUSED(
+        (phial_volatile_load(b, PHIAL_I8, pointer(t), 0), phial_promise_access(b, PHIAL_IN_BOUNDS)),
+        "phial_promise_access() in $f: a volatile or atomic access cannot make a promise");
     REFUSED(phial_declare(b, "f", PHIAL_READ_ONLY),
             "phial_declare() in $f: $f is a function, and only data can be read-only");
     REFUSED(phial_declare(b, "g", PHIAL_WEAK | PHIAL_ALWAYS_INLINE),
@@ -176,16 +157,14 @@ static void mistakes_name_their_call(void **state)
             "phial_begin_data() in $d: $d is data, but has an attribute of a function");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, open_trial, close_trial)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(an_update_returns_the_old_value_as_its_type_says),
-        TEST(loads_and_stores_move_their_bytes),
-        TEST(flags_reach_the_compiler_and_the_printed_module),
-        TEST(a_callee_may_be_said_to_return_twice_after_its_call),
-        TEST(mistakes_name_their_call),
+        TRIAL(an_update_returns_the_old_value_as_its_type_says),
+        TRIAL(loads_and_stores_move_their_bytes),
+        TRIAL(flags_reach_the_compiler_and_the_printed_module),
+        TRIAL(a_callee_may_be_said_to_return_twice_after_its_call),
+        TRIAL(mistakes_name_their_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

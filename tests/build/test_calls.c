@@ -4,52 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "build/round_trip.h"
-#include "regalloc/harness.h"
+#include "build/trial.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define FUNCTION(T, name) ((T)phial_code_function(t->code, name))
-
-struct trial {
-    phial_context *context;
-    phial_builder *b;
-    phial_code *code;
-    phial_options options;
-};
-
-static int open_trial(void **state)
-{
-    struct trial *t = *state = calloc(1, sizeof *t);
-    t->context = phial_new(NULL);
-    t->b = phial_builder_new(NULL);
-    t->options.check = true;
-    return 0;
-}
 
 static int open_unoptimised(void **state)
 {
     open_trial(state);
     ((struct trial *)*state)->options.unoptimised = true;
     return 0;
-}
-
-static int close_trial(void **state)
-{
-    struct trial *t = *state;
-    phial_code_free(t->code);
-    phial_builder_free(t->b);
-    phial_free(t->context);
-    free(t);
-    return 0;
-}
-
-static void load(struct trial *t)
-{
-    phial_code_free(t->code);
-    if (phial_builder_load(t->context, t->b, &t->options, NULL, &t->code) != PHIAL_OK)
-        fail_msg("%s", phial_error(t->context));
-    phial_status status;
-    assert_true(round_trips(t->context, t->b, &t->options, PHIAL_OBJECT, &status));
 }
 
 static void finish(phial_builder *b, phial_value result)
@@ -427,8 +390,7 @@ static void a_large_function_prints_exactly(void **state)
 }
 
 #define AT_BOTH_LEVELS(test)                                                                       \
-    cmocka_unit_test_setup_teardown(test, open_trial, close_trial),                                \
-        cmocka_unit_test_setup_teardown(test, open_unoptimised, close_trial)
+    TRIAL(test), cmocka_unit_test_setup_teardown(test, open_unoptimised, close_trial)
 
 int main(void)
 {
@@ -444,7 +406,7 @@ int main(void)
         AT_BOTH_LEVELS(data_holds_its_items),
         AT_BOTH_LEVELS(a_module_is_profiled_and_compiled_again),
         AT_BOTH_LEVELS(lines_reach_the_output_and_the_messages),
-        cmocka_unit_test_setup_teardown(a_large_function_prints_exactly, open_trial, close_trial),
+        TRIAL(a_large_function_prints_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

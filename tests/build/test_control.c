@@ -4,43 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "build/round_trip.h"
-#include "regalloc/harness.h"
+#include "build/trial.h"
 
-#define FUNCTION(T, name) ((T)phial_code_function(t->code, name))
-
-struct trial {
-    phial_context *context;
-    phial_builder *b;
-    phial_code *code;
-};
-
-static int open_trial(void **state)
+static void load_at_level(struct trial *t, int level)
 {
-    struct trial *t = *state = calloc(1, sizeof *t);
-    t->context = phial_new(NULL);
-    t->b = phial_builder_new(NULL);
-    return 0;
-}
-
-static int close_trial(void **state)
-{
-    struct trial *t = *state;
-    phial_code_free(t->code);
-    phial_builder_free(t->b);
-    phial_free(t->context);
-    free(t);
-    return 0;
-}
-
-static void load(struct trial *t, bool unoptimised)
-{
-    phial_options options = {.check = true, .unoptimised = unoptimised};
-    phial_code_free(t->code);
-    if (phial_builder_load(t->context, t->b, &options, NULL, &t->code) != PHIAL_OK)
-        fail_msg("%s", phial_error(t->context));
-    phial_status status;
-    assert_true(round_trips(t->context, t->b, &options, PHIAL_OBJECT, &status));
+    t->options.unoptimised = level == 0;
+    load(t);
 }
 
 static phial_block block_returning(phial_builder *b, int64_t value)
@@ -70,7 +39,7 @@ static void switches_and_weights(void **state)
     phial_end_function(b);
 
     for (int level = 0; level < 2; level++) {
-        load(t, level == 0);
+        load_at_level(t, level);
         int64_t (*f)(int32_t, int64_t) = FUNCTION(int64_t(*)(int32_t, int64_t), "f");
         static const int64_t expected[] = {4, 2, 1, 2, 4, 1, 4};
         for (int32_t x = -2; x <= 4; x++)
@@ -136,7 +105,7 @@ static void each_handler_has_a_jump_and_a_landing_pad(void **state)
     struct trial *t = *state;
     build_interpreter(t->b, 200);
     for (int level = 0; level < 2; level++) {
-        load(t, level == 0);
+        load_at_level(t, level);
         int64_t (*run)(const uint8_t *) = FUNCTION(int64_t(*)(const uint8_t *), "run it");
         assert_int_equal(run((const uint8_t[]){199, 1, 77, 0}), (199 * 3 + 1) * 3 + 77);
     }
@@ -172,7 +141,7 @@ static void indirect_jumps_feed_phis(void **state)
     phial_end_function(b);
 
     for (int level = 0; level < 2; level++) {
-        load(t, level == 0);
+        load_at_level(t, level);
         assert_int_equal(FUNCTION(int64_t(*)(int64_t), "f")(0), 20);
         assert_int_equal(FUNCTION(int64_t(*)(int64_t), "f")(1), 10);
     }
@@ -201,7 +170,7 @@ static void a_reference_stays_one_across_indirect_jumps(void **state)
     assert_int_equal(phial_builder_print(t->context, b, &writer), PHIAL_OK);
     assert_non_null(strstr(il.at, "reference alloc8"));
     free(il.at);
-    load(t, false);
+    load(t);
 }
 
 struct pair {
@@ -232,7 +201,7 @@ static void a_pair_is_a_structure_to_c(void **state)
     phial_end_function(b);
 
     for (int level = 0; level < 2; level++) {
-        load(t, level == 0);
+        load_at_level(t, level);
         struct swapped found =
             FUNCTION(struct swapped(*)(struct pair(*)(double), double), "f")(split, -7.25);
         assert_int_equal(found.whole, -7);
@@ -258,7 +227,7 @@ static void a_hundred_million_tail_calls_take_no_stack(void **state)
     build_parity(t->b, "even", "odd", 1);
     build_parity(t->b, "odd", "even", 0);
     for (int level = 0; level < 2; level++) {
-        load(t, level == 0);
+        load_at_level(t, level);
         assert_int_equal(FUNCTION(int64_t(*)(int64_t), "even")(100000000 + level), !level);
     }
 }
@@ -353,7 +322,6 @@ static void dominance_is_judged_by_the_listed_targets(void **state)
 
 int main(void)
 {
-#define TRIAL(name) cmocka_unit_test_setup_teardown(name, open_trial, close_trial)
     const struct CMUnitTest tests[] = {
         TRIAL(switches_and_weights),       TRIAL(each_handler_has_a_jump_and_a_landing_pad),
         TRIAL(indirect_jumps_feed_phis),   TRIAL(a_reference_stays_one_across_indirect_jumps),
