@@ -26,6 +26,7 @@ enum {
 const struct pass ph_passes[] = {
     /* name        function                   stage  when      needs                     gives         keeps */
     {"promote",    ph_promote,                EARLY, 0,        0,                        PROMOTED,     0},
+    {"recursion",  ph_loop_tail_recursion,    EARLY, CALLING,  0,                        0,            ALL_BUT(SIMPLIFIED | SWEPT | FLOW)},
     {"inline",     ph_inline,                 EARLY, CALLING,  PROMOTED,                 0,            ALL_BUT(VALUES | FLOW)},
     PROMOTE(EARLY), TIDY_UP(EARLY),
     {"thread",     ph_thread_jumps,           EARLY, BRANCHES, TIDY,                     0,            ALL_BUT(VALUES | FLOW)},

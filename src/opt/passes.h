@@ -8,6 +8,7 @@
 unsigned ph_promote(struct func *f, const struct pass_context *context);
 /* The same, but it does nothing unless there is a slot to promote. */
 unsigned ph_promote_again(struct func *f, const struct pass_context *context);
+unsigned ph_loop_tail_recursion(struct func *f, const struct pass_context *context);
 unsigned ph_inline(struct func *f, const struct pass_context *context);
 unsigned ph_simplify(struct func *f, const struct pass_context *context);
 unsigned ph_use_constant_arguments(struct func *f, const struct pass_context *context);

@@ -152,8 +152,8 @@ def a_thread_that_ends_runs_clean_ups(backend, folder):
 
 def a_pad_is_marked_for_indirect_jumps(backend, folder):
     mark = {"amd64_sysv": "endbr64", "arm64": "bti\tj"}.get(backend.target.name)
-    if not mark or backend.form != "asm":
-        raise Inapplicable("it reads the assembly of a target that has such marks")
+    if not mark or backend.form != "asm" or "--profile-generate" in backend.options:
+        raise Inapplicable("it runs nothing, and reads the assembly of a target with such marks")
     (folder / "cleaning.ssa").write_text(CLEANING)
     text = backend.compile([folder / "cleaning.ssa"], folder)[0].read_text()
     lengths = [line.split()[1] for line in text.splitlines() if line.startswith("\t.long .L")]

@@ -85,6 +85,23 @@ static void a_tail_call_is_inlined_only_where_a_frame_stays_anyway(void **state)
     assert_occurs(1, "# tail");
 }
 
+#define SUM(linkage, more)                                                                         \
+    linkage                                                                                        \
+        " function l $sum(l %n, l %sum, l %step) {\n@start\n jnz %n, @more, @end\n@more\n" more    \
+        " %sum =l add %sum, %step\n %n =l sub %n, 1\n tail $sum(l %n, l %step, l %sum)\n"          \
+        "@end\n ret %sum\n}\n" FUNCTION " %n =l and %x, 31\n tail $sum(l %n, l %x, l 1)\n}\n"
+
+static void a_tail_call_of_itself_is_a_loop(void **state)
+{
+    (void)state;
+    try_il(SUM("", ""));
+    assert_int_equal(occurrences_anywhere("# tail"), 0);
+    try_il(SUM("", " %p =l alloc8 %n\n storeb 0, %p\n"));
+    assert_int_equal(occurrences_anywhere("# tail"), 2);
+    optimise_with((phial_options){0}, SUM("export", ""));
+    assert_int_equal(occurrences_anywhere("# tail"), 2);
+}
+
 static bool append(void *user, const void *bytes, size_t size)
 {
     strncat(user, bytes, size);
@@ -125,6 +142,7 @@ int main(void)
         cmocka_unit_test(weights_outlast_a_loop_s_rotation),
         cmocka_unit_test(several_results_dissolve_when_inlined),
         cmocka_unit_test(a_tail_call_is_inlined_only_where_a_frame_stays_anyway),
+        cmocka_unit_test(a_tail_call_of_itself_is_a_loop),
         cmocka_unit_test(the_heavier_way_falls_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -252,7 +252,7 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
 void ph_call_graph_publish(struct call_graph *graph, definition_index definition, struct func *f,
                            struct arena *arena)
 {
-    /* The last flow that a pass asked for is recent enough: no early pass makes a loop. */
+    /* The last flow that a pass asked for is recent enough: loops are made before `simplify`. */
     graph->summaries[definition].has_loop = f->flow.num_loops > 1;
     const struct func *saved = ph_func_save(f, arena);
     ph_summarise(&graph->summaries[definition], saved, f->arena);
