@@ -101,11 +101,12 @@ class Apple(Target):
         return ["-nostdlibinc", "-U__nonnull", *(f"-idirafter{folder}" for folder in folders)]
 
     def compile_c(self, source: Path, output: Path, options: Command = ()) -> Path:
-        """An escape keeps each call frame in DWARF, which the loader's unwinder reads."""
+        """A rule that says nothing keeps each call frame in DWARF, which the loader reads."""
         target = [f"--target={self.arch}-apple-macos{MACOS}", "-fno-stack-protector"]
         text = run(["clang", *target, *self.header_options(), "-w", *options, "-S", "-o-", source])
         assembly = output.with_suffix(".c.s")
-        assembly.write_text(text.replace("\t.cfi_startproc\n", "\t.cfi_startproc\n.cfi_escape 0\n"))
+        start, kept = "\t.cfi_startproc\n", "x19" if self.arch == "arm64" else "%rbx"
+        assembly.write_text(text.replace(start, f"{start}\t.cfi_same_value {kept}\n"))
         return self.assemble(assembly, output)
 
     def object_of(self, source: Path, folder: Path, options: Command) -> Path:

@@ -40,10 +40,8 @@ struct object_format {
     /* The first that matches a name counts. Those of `enum standard_section` come first, and the
      * last matches every name. */
     const struct section_rule *section_rules;
-    /* If not NULL, it chooses the section of a definition that states one, given the rule and the
-     * flags that follow from what it states. */
-    section_index (*stated_section)(struct object *object, const struct definition *definition,
-                                    const struct section_rule *rule, unsigned flags);
+    /* If not NULL, it chooses the section of a definition that states one. */
+    section_index (*stated_section)(struct object *object, const struct definition *definition);
     /* With the name of a function's own section after it, that of its constants. NULL if they
      * go with all others. */
     const char *pool_prefix;
@@ -59,6 +57,8 @@ struct object_format {
 
     uint32_t max_align; /* of a section; 0 if it has no limit */
     bool lacks_thread_common;
+    bool
+        lacks_priorities; /* of initialisers and finalisers, so each object puts its own in order */
 
     /* Adds the flags that the IL's `section "NAME" "FLAGS"` states. Returns NULL, or what is wrong
      * with them, as ph_refuse() takes it. */
@@ -74,6 +74,8 @@ struct object_format {
     /* Whether its files can express a relocation. Every form refuses what they cannot. */
     bool (*has_reloc)(const struct object_target *target, reloc_kind kind);
 };
+
+const struct section_rule *ph_section_rule(const struct object_format *format, struct string name);
 
 static inline const struct object_format *format_of(const struct object *object)
 {

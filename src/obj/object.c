@@ -1,4 +1,5 @@
 /* Checks each definition, finds its section, and hands it to the form's writer. */
+#include "base/sort.h"
 #include "obj/cells.h"
 #include "obj/exceptions.h"
 #include "obj/format.h"
@@ -52,6 +53,31 @@ static uint64_t measure_data(const struct object *object, const struct definitio
     return size;
 }
 
+/* Initialisers run in the order of their ranks, and finalisers in the reverse. */
+static uint32_t rank_of(const struct object *object, const struct definition *definition)
+{
+    if (ph_section_rule(format_of(object), definition->section)->type == SECTION_PREINIT_ARRAY)
+        return 0;
+    return 1 + MIN(ph_priority_of(definition->section), LAST_PRIORITY + 1);
+}
+
+static void hold_routines(struct object *object, const struct definition *definition)
+{
+    definition_index index = object->module->symbols.at[definition->symbol].definition;
+    VEC_PUSH(object->arena, object->held_routines, pair_key(rank_of(object, definition), index));
+}
+
+static void add_held_routines(struct object *object)
+{
+    ph_sort_words(object->arena, object->held_routines.at, object->held_routines.count);
+    for (uint32_t i = 0; i < object->held_routines.count; i++) {
+        const struct definition *definition =
+            &object->module->definitions.at[(uint32_t)object->held_routines.at[i]];
+        object->form->add_data(object, definition, ph_section_of(object, definition),
+                               measure_data(object, definition, false));
+    }
+}
+
 void ph_object_add_data(struct object *object, const struct definition *definition)
 {
     const struct object_format *format = format_of(object);
@@ -65,7 +91,10 @@ void ph_object_add_data(struct object *object, const struct definition *definiti
     uint64_t size = measure_data(object, definition, must_be_zero);
     if (object->is_added)
         object->is_added[definition->symbol] = true;
-    object->form->add_data(object, definition, section, size);
+    if (format->lacks_priorities && !is_common && holds_routines(section_at(object, section)))
+        hold_routines(object, definition);
+    else
+        object->form->add_data(object, definition, section, size);
 }
 
 void ph_object_add_piece(struct object *object, const struct piece *piece)
@@ -86,6 +115,8 @@ void ph_object_add_piece(struct object *object, const struct piece *piece)
 
 void ph_object_finish(struct object *object)
 {
+    if (object->held_routines.count)
+        add_held_routines(object);
     ph_file_stack_maps(object);
     if (!object->form->finish)
         return;

@@ -36,6 +36,7 @@ struct object {
     index_vec placed;              /* their symbols, in the order in which they were added */
     struct map_tables *map_tables; /* NULL until a piece has stack maps */
     struct draft_place *cells;     /* by symbol, once there is one: see cells.h */
+    VEC(uint64_t) held_routines;   /* if the format lacks priorities: ranks above definitions */
     uint32_t num_parts;            /* the drafts that were filed as such */
     bool *is_added;                /* by symbol, if the module has types of the source */
     void *state;                   /* the form's */

@@ -12,7 +12,7 @@ static bool matches(const struct section_rule *rule, struct string name)
     return rule->match == MATCH_DOTTED && name.at[start.length] == '.';
 }
 
-static const struct section_rule *rule_for(const struct object_format *format, struct string name)
+const struct section_rule *ph_section_rule(const struct object_format *format, struct string name)
 {
     const struct section_rule *rule = format->section_rules;
     while (!matches(rule, name))
@@ -23,7 +23,7 @@ static const struct section_rule *rule_for(const struct object_format *format, s
 /* Stated flags add to those that the name implies, but replace them if they go beyond them. */
 static unsigned flags_of(const struct object_format *format, const struct definition *definition)
 {
-    unsigned implied = rule_for(format, definition->section)->flags;
+    unsigned implied = ph_section_rule(format, definition->section)->flags;
     unsigned stated = definition->thread ? SECTION_PER_THREAD : 0;
     format->read_section_flags(definition->section_flags, &stated);
     bool goes_beyond = stated & ~(implied | SECTION_RETAIN);
@@ -34,6 +34,18 @@ bool ph_is_thread_local(const struct object_format *format, const struct definit
 {
     return definition->thread ||
            (definition->section.at && flags_of(format, definition) & SECTION_THREAD);
+}
+
+uint32_t ph_priority_of(struct string name)
+{
+    uint32_t start = name.length, priority = 0;
+    while (start > 1 && name.at[start - 1] >= '0' && name.at[start - 1] <= '9')
+        start--;
+    if (start == name.length || name.at[start - 1] != '.')
+        return NONE;
+    for (; start < name.length; start++)
+        priority = MIN(10 * priority + (uint32_t)(name.at[start] - '0'), LAST_PRIORITY);
+    return priority;
 }
 
 void ph_refuse(const struct object *object, const struct definition *definition,
@@ -77,7 +89,7 @@ section_index ph_section_named(struct object *object, struct string name)
     section_index index = ph_find_section(object, name);
     if (index != NONE)
         return index;
-    add_section(object, name, rule_for(format_of(object), name));
+    add_section(object, name, ph_section_rule(format_of(object), name));
     return intern_name(object->arena, &object->section_names, name);
 }
 
@@ -92,16 +104,14 @@ section_index ph_section_like(struct object *object, section_index model, struct
 
 static section_index stated_section(struct object *object, const struct definition *definition)
 {
+    if (format_of(object)->stated_section)
+        return format_of(object)->stated_section(object, definition);
     unsigned stated = 0;
     const char *problem = format_of(object)->read_section_flags(definition->section_flags, &stated);
     if (problem)
         ph_refuse(object, definition, problem);
 
-    const struct object_format *format = format_of(object);
-    const struct section_rule *rule = rule_for(format, definition->section);
-    if (format->stated_section)
-        return format->stated_section(object, definition, rule, flags_of(format, definition));
-    const char *other = rule->stands_for;
+    const char *other = ph_section_rule(format_of(object), definition->section)->stands_for;
     section_index known = object->sections.count;
     section_index index = ph_section_named(object, other ? string_of(other) : definition->section);
     struct section *section = section_at(object, index);

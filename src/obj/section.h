@@ -72,6 +72,12 @@ section_index ph_relocated_section(struct object *object);
 /* Whether each thread has its own copy: by its linkage, or by its section. */
 bool ph_is_thread_local(const struct object_format *format, const struct definition *definition);
 
+enum { LAST_PRIORITY = 65535 };
+
+/* Of a section that holds routines: the number that ends a name such as ".init_array.200", or
+ * NONE. */
+uint32_t ph_priority_of(struct string name);
+
 /* Fails with PHIAL_ERR_INPUT: "$NAME PROBLEM". */
 _Noreturn void ph_refuse(const struct object *object, const struct definition *definition,
                          const char *problem);

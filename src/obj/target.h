@@ -41,6 +41,9 @@ struct object_target {
     const struct reloc_spelling *spellings; /* by kind; NULL if the printer needs none */
     const char *preamble;                   /* lines that open an assembly file, or NULL */
     bool lacks_negative_addends;            /* in instructions */
+    /* If the format is not ELF: the same processor there. That is how code in memory is described
+     * to a debugger, on any system. */
+    const struct object_target *in_elf;
 };
 
 #endif

@@ -11,9 +11,10 @@ import collectors
 import debugging
 import frames
 import landings
+import objects
 import variables
 from harness.process import Failure, Inapplicable, Unavailable, attempt, expect_output, run
-from objects import object_of
+from objects import both_objects, expect_same, object_of
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -172,6 +173,9 @@ export readonly data $numbers = { w 5 }
 export readonly data $table = { l $numbers }
 export section "hooks" "R" data $hook = { l $plain }
 export section "__OWN,__part" data $own = { w 6 }
+export section "__OWN" "__part,regular,no_dead_strip" data $by_qbe = { w 6 }
+export section "__TEXT,__cstring,cstring_literals" data $text = { b "a", b 0, b "b", b 0 }
+export section "__TEXT,__cold" "regular,pure_instructions" data $code = { w 0 }
 export thread data $each = { w 7 }
 """
 LISTED = """(__DATA,__data) non-external _a b
@@ -183,6 +187,9 @@ LISTED = """(__DATA,__data) non-external _a b
 (__DATA,__const) external _table
 (__DATA,hooks) external [no dead strip] _hook
 (__OWN,__part) external _own
+(__OWN,__part) external [no dead strip] _by_qbe
+(__TEXT,__const) external _text
+(__TEXT,__cold) external _code
 (__DATA,__thread_vars) external _each
 (__TEXT,__text) external _plain
 (undefined) external _stat$INODE64
@@ -201,7 +208,10 @@ def symbols_have_their_names_and_kinds(backend, folder):
 
 REFUSED = {
     'export section "__DATA,__seventeen_chars" data $a = { w 1 }': "cannot name",
-    'export section "a,b,regular" data $a = { w 1 }': "cannot name",
+    'export section "a,b,symbol_stubs" data $a = { w 1 }': "type or attribute is none of",
+    'export section "a+b" data $a = { w 1 }': "cannot name",
+    'export section "__DATA" "__thread_data" data $a = { w 1 }': "kept for the compiler",
+    'export section ".ctors" data $a = { l $b }': "does not run",
     'export section "x\\n.byte 1" data $a = { w 1 }': "cannot name",
     'export section "__DWARF,__debug_info" data $a = { w 1 }': "kept for the compiler",
     'export section "__DATA,__thread_vars" data $a = { w 1 }': "kept for the compiler",
@@ -219,6 +229,86 @@ def what_the_format_cannot_hold_is_refused(backend, folder):
             raise Failure(f"{text} is not refused for {cause!r}\n{result.stderr}")
 
 
+def names_stay_text(backend, folder):
+    """An object file takes even the names that assembly cannot."""
+    names = [
+        "rax",
+        "x0",
+        "sp",
+        ".",
+        ".L_3_1",
+        "L_3_1",
+        "l_0",
+        "ltmp0",
+        "_",
+        "a$b",
+        '"%rax"',
+        '"a,b"',
+    ]
+    names += [
+        '"f@PAGE"',
+        '"f@GOTPCREL"',
+        '"a;b"',
+        '"a#b"',
+        '"a b"',
+        '"1f"',
+        '"a/*b"',
+        '"é"',
+        '"(x"',
+    ]
+    names += [r'"a\"b"', r'"a\\b"'] * (backend.form == "obj")
+    objects.check_names(names, backend, folder)
+
+
+def forms_link_to_the_same_program(backend, folder):
+    """But for the code, in which an assembler may choose other encodings."""
+    data = re.sub(r'.*"(\.note|odd).*\n', "", objects.DATA)
+    found = []
+    for path in both_objects(backend, folder, objects.CODE + data):
+        library = path.with_suffix(".dylib")
+        backend.target.link(["-Wl,-dylib", path], library)
+        sections = re.findall(
+            r"\d+ (\S+) +(\w+) \w+ (DATA|BSS)", run(["llvm-objdump", "-h", library])
+        )
+        frames = run(["llvm-dwarfdump", "--eh-frame", library])
+        lines = run(["llvm-dwarfdump", "--debug-line", path])
+        found.append(
+            {
+                "sections": sorted(each for each in sections if each[0] != "__eh_frame"),
+                "exports": run(["llvm-nm", "-gUj", library]),
+                "unwind rules": re.findall(
+                    r"CFA=.*", re.sub(r"[:,] \w+=same", "", frames).replace(",", ":")
+                ),
+                "source lines": re.findall(
+                    r"^0x\w{16} +(\d+) +(\d+) .*is_stmt$", lines, re.MULTILINE
+                ),
+            }
+        )
+    for what in found[0]:
+        expect_same(what, found[0][what], found[1][what])
+
+
+ROUTINES = {
+    '".init_array"': "d",
+    '".fini_array.00100"': "i",
+    '"__DATA" "__mod_init_func,mod_init_funcs"': "e",
+    '".init_array.1000"': "c",
+    '"__DATA,__mod_term_func"': "g",
+    '".fini_array.200" "aw"': "h",
+    '".init_array.00200"': "b",
+    '".preinit_array"': "a",
+}
+
+
+def routines_run_by_their_priorities(backend, folder):
+    il = f"export function w $main() {{\n@start\ncall $putchar(w {ord('f')})\nret 0\n}}\n"
+    for section, letter in ROUTINES.items():
+        il += f"function ${letter}() {{\n@start\ncall $putchar(w {ord(letter)})\nret\n}}\n"
+        il += f"section {section} data $run_{letter} = {{ l ${letter} }}\n"
+    source = written(folder, "routines.ssa", il)
+    expect_output(backend.build([source], folder, ["-Wl,-dead_strip"]), "abcdefghi")
+
+
 UNUSED = """
 export function d $unused(w %n) {\n@start\nret d_1.2345\n}
 export data $unused_data = { l $unused }
@@ -227,8 +317,8 @@ export section "hooks" "R" data $unused_but_kept = { w 1 }
 """
 
 
-def reversed_order(folder, objects):
-    names = run(["llvm-nm", "--defined-only", "--numeric-sort", "-j", *objects]).splitlines()
+def reversed_order(folder, paths):
+    names = run(["llvm-nm", "--defined-only", "--numeric-sort", "-j", *paths]).splitlines()
     return f"-Wl,-order_file,{written(folder, 'order', chr(10).join(reversed(names)))}"
 
 
@@ -248,9 +338,9 @@ def stack_maps_survive_reordering(backend, folder):
     run_time = collectors.run_time(backend, folder)
     for more in "", "weak declare $anything\n":
         texts = {"first": more + collectors.FIRST, "second": more + collectors.SECOND}
-        objects = [object_of(backend, folder, text, name) for name, text in texts.items()]
-        options = ["-Wl,-dead_strip", reversed_order(folder, objects)]
-        command = backend.target.link([*objects, run_time, *options], folder / "program")
+        paths = [object_of(backend, folder, text, name) for name, text in texts.items()]
+        options = ["-Wl,-dead_strip", reversed_order(folder, paths)]
+        command = backend.target.link([*paths, run_time, *options], folder / "program")
         expect_output(command, collectors.expected_sum())
 
 
@@ -288,13 +378,14 @@ def every_frame_unwinds_at_each_instruction(backend, folder):
         expect_unwinding(variant.build([written(folder, "frames.ssa", il)], folder), "")
 
 
-def the_loader_notices_a_missing_event(backend, folder):
+def the_loader_notices_a_wrong_rule(backend, folder):
     """Only the last instruction is then described wrongly."""
     if backend.form != "asm":
         raise Inapplicable("it edits assembly")
     il = "export function w $main() {\n@start\ncall $getpid()\nret 0\n}\n"
     [path] = backend.compile([written(folder, "main.ssa", il)], folder)
-    path.write_text(re.sub(r"(\t\.cfi_.*\n)+\tret\n", "\tret\n", path.read_text()))
+    kept = "x19" if backend.target.machine == "aarch64" else "%rbx"
+    path.write_text(path.read_text().replace("\tret\n", f"\t.cfi_offset {kept},-8\n\tret\n"))
     result = attempt(["env", "PHIAL_STEP=1", *backend.target.link([path], folder / "program")])
     if "gives the wrong state" not in result.stderr:
         raise Failure(f"exit status {result.returncode}\n{result.stderr}")
@@ -366,13 +457,16 @@ CHECKS = [
     reserved_registers_are_left_alone,
     descriptors_are_shared_with_c,
     symbols_have_their_names_and_kinds,
+    names_stay_text,
+    forms_link_to_the_same_program,
+    routines_run_by_their_priorities,
     what_the_format_cannot_hold_is_refused,
     attributes.a_weak_symbol_gives_way_or_is_null,
     a_library_exports_what_is_not_hidden,
     atoms_can_be_moved_and_dropped,
     stack_maps_survive_reordering,
     every_frame_unwinds_at_each_instruction,
-    the_loader_notices_a_missing_event,
+    the_loader_notices_a_wrong_rule,
     cxx_throws_and_catches,
     lines_and_inlined_calls_survive_linking,
 ]

@@ -134,10 +134,13 @@ def debug_data_agrees_with_as(backend, folder):
 
 
 def names_stay_text(backend, folder):
-    """Each name is defined in one unit and used in another, and again as a local one."""
     names = ["rax", "x0", "sp", "a0", "zero", ".", ".L_3_1", ".L1_4_0", ".Lbb1", ".sizeof.x", "a$b"]
     odd = ["%rax", "a,b", "f@plt", "a;b", "a#b", r"a\"b", r"a\\b", "a b", "1f", "a/*b", "é", "(x"]
-    names += [f'"{name}"' for name in odd]
+    check_names(names + [f'"{name}"' for name in odd], backend, folder)
+
+
+def check_names(names, backend, folder):
+    """Each name is defined in one unit and used in another, and again as a local one."""
 
     def definitions(linkage):
         return "".join(
@@ -155,7 +158,7 @@ def names_stay_text(backend, folder):
     expected = "".join(f"{number} {number} 1\n" for number in range(len(names)))
     for units in ([main, definitions("export")], [main + definitions("")]):
         objects = [object_of(backend, folder, text, f"u{i}") for i, text in enumerate(units)]
-        if "WEAK" in readelf("-s", objects[0]):
+        if re.search(r"^ +w ", run([backend.target.tool("nm"), objects[0]]), re.MULTILINE):
             raise Failure("a reference became weak")
         expect_output(backend.link(objects, folder), expected)
 

@@ -45,20 +45,7 @@ const char *ph_coff_read_flags(struct string text, unsigned *flags)
     return NULL;
 }
 
-enum { LAST_PRIORITY = 65535, PRIORITY_DIGITS = 5 };
-
-/* The number that ends a name such as ".init_array.200", or NONE. */
-static uint32_t priority_of(struct string name)
-{
-    uint32_t start = name.length, priority = 0;
-    while (name.at[start - 1] >= '0' && name.at[start - 1] <= '9')
-        start--;
-    if (start == name.length || name.at[start - 1] != '.')
-        return NONE;
-    for (; start < name.length; start++)
-        priority = MIN(10 * priority + (uint32_t)(name.at[start] - '0'), LAST_PRIORITY);
-    return priority;
-}
+enum { PRIORITY_DIGITS = 5 };
 
 static struct string with_number(struct arena *arena, struct string name, uint32_t number)
 {
@@ -70,7 +57,7 @@ static struct string with_number(struct arena *arena, struct string name, uint32
 
 static struct string name_routines(struct arena *arena, const struct section *section)
 {
-    uint32_t priority = priority_of(section->name);
+    uint32_t priority = ph_priority_of(section->name);
     if (section->type == SECTION_PREINIT_ARRAY)
         return STRING(".CRT$XCB");
     if (section->type == SECTION_INIT_ARRAY)

@@ -10,8 +10,6 @@ enum {
 #define DATA "__DATA,__data"
 #define BSS "__DATA,__bss"
 #define CONSTANTS "__TEXT,__const"
-#define INITIALISERS "__DATA,__mod_init_func"
-#define FINALISERS "__DATA,__mod_term_func"
 
 const struct section_rule ph_macho_section_rules[] = {
     {TEXT, MATCH_EXACT, SECTION_BYTES, EXECUTABLE, NULL},
@@ -20,8 +18,8 @@ const struct section_rule ph_macho_section_rules[] = {
     {CONSTANTS, MATCH_EXACT, SECTION_BYTES, READ_ONLY, NULL},
     {"__DATA,__thread_data", MATCH_EXACT, SECTION_BYTES, SECTION_PER_THREAD, NULL},
     {"__DATA,__thread_bss", MATCH_EXACT, SECTION_ZEROS, SECTION_PER_THREAD, NULL},
-    {INITIALISERS, MATCH_EXACT, SECTION_INIT_ARRAY, WRITABLE, NULL},
-    {FINALISERS, MATCH_EXACT, SECTION_FINI_ARRAY, WRITABLE, NULL},
+    {INITIALISER_SECTION, MATCH_EXACT, SECTION_INIT_ARRAY, WRITABLE, NULL},
+    {FINALISER_SECTION, MATCH_EXACT, SECTION_FINI_ARRAY, WRITABLE, NULL},
     {"__DATA,__common", MATCH_EXACT, SECTION_ZEROS, WRITABLE, NULL},
     {"__DWARF,", MATCH_PREFIX, SECTION_BYTES, 0, NULL},
     {"__LD,", MATCH_PREFIX, SECTION_BYTES, 0, NULL},
@@ -39,11 +37,11 @@ const struct section_rule ph_macho_section_rules[] = {
     {".rodata", MATCH_DOTTED, SECTION_BYTES, READ_ONLY, RELOCATED_SECTION},
     {".tdata", MATCH_DOTTED, SECTION_BYTES, SECTION_PER_THREAD, NULL},
     {".tbss", MATCH_DOTTED, SECTION_ZEROS, SECTION_PER_THREAD, NULL},
-    {".preinit_array", MATCH_DOTTED, SECTION_INIT_ARRAY, WRITABLE, INITIALISERS},
-    {".init_array", MATCH_DOTTED, SECTION_INIT_ARRAY, WRITABLE, INITIALISERS},
-    {".ctors", MATCH_DOTTED, SECTION_INIT_ARRAY, WRITABLE, INITIALISERS},
-    {".fini_array", MATCH_DOTTED, SECTION_FINI_ARRAY, WRITABLE, FINALISERS},
-    {".dtors", MATCH_DOTTED, SECTION_FINI_ARRAY, WRITABLE, FINALISERS},
+    {".preinit_array", MATCH_DOTTED, SECTION_PREINIT_ARRAY, WRITABLE, INITIALISER_SECTION},
+    {".init_array", MATCH_DOTTED, SECTION_INIT_ARRAY, WRITABLE, INITIALISER_SECTION},
+    {".ctors", MATCH_DOTTED, SECTION_INIT_ARRAY, WRITABLE, NULL},
+    {".fini_array", MATCH_DOTTED, SECTION_FINI_ARRAY, WRITABLE, FINALISER_SECTION},
+    {".dtors", MATCH_DOTTED, SECTION_FINI_ARRAY, WRITABLE, NULL},
     {"", MATCH_PREFIX, SECTION_BYTES, WRITABLE, NULL},
 };
 
@@ -80,59 +78,6 @@ const struct macho_kind *ph_macho_kind_of(const struct section *section)
     return string_equal(section->name, STRING(FRAMES_SECTION)) ? &frames : &regular;
 }
 
-/* Of a segment or a section. */
-static bool is_valid_name(const char *at, const char *end)
-{
-    if (at == end || end - at > MAX_NAME_LENGTH || (*at >= '0' && *at <= '9'))
-        return false;
-    for (; at != end; at++) {
-        char lower = (char)(*at | 0x20);
-        if (!(lower >= 'a' && lower <= 'z') && !(*at >= '0' && *at <= '9') && *at != '_' &&
-            *at != '.')
-            return false;
-    }
-    return true;
-}
-
-/* A name without a segment gets one. */
-static struct string full_name(struct object *object, const struct definition *definition,
-                               bool is_code)
-{
-    struct string name = definition->section;
-    if (!memchr(name.at, ',', name.length))
-        name = join_names(object->arena, is_code ? STRING("__TEXT,") : STRING("__DATA,"), name);
-    const char *comma = memchr(name.at, ',', name.length);
-    if (!is_valid_name(name.at, comma) || !is_valid_name(comma + 1, name.at + name.length))
-        ph_refuse(object, definition,
-                  "has a section that this target cannot name: it takes \"SECTION\" or "
-                  "\"SEGMENT,SECTION\", each of up to 16 letters, digits, '_' and '.'");
-    return name;
-}
-
-static bool is_reserved(const struct section_rule *rule, struct string name)
-{
-    return !(rule->flags & SECTION_LOAD) || string_equal(name, STRING(DESCRIPTOR_SECTION)) ||
-           string_equal(name, STRING(FRAMES_SECTION));
-}
-
-section_index ph_macho_stated_section(struct object *object, const struct definition *definition,
-                                      const struct section_rule *rule, unsigned flags)
-{
-    if (flags & SECTION_THREAD && !definition->is_function)
-        return rule->type == SECTION_ZEROS ? TBSS_SECTION : TDATA_SECTION;
-    bool is_code = definition->is_function || flags & SECTION_EXECUTE;
-    struct string name =
-        rule->stands_for ? string_of(rule->stands_for) : full_name(object, definition, is_code);
-    if (is_reserved(rule, name))
-        ph_refuse(object, definition, "is in a section that is kept for the compiler's tables");
-    if (definition->is_function && !starts_with(name, STRING("__TEXT,")))
-        ph_refuse(object, definition, "is a function, but its section is not in __TEXT");
-    section_index known = object->sections.count, index = ph_section_named(object, name);
-    if (index == known && is_code)
-        section_at(object, index)->flags |= SECTION_EXECUTE;
-    return index;
-}
-
 /* A table of stack maps needs its functions in order, so it forbids subsections. But without them
  * an assembler binds calls to the weak definitions beside them. */
 bool ph_macho_may_reorder(const struct object *object)
@@ -140,15 +85,7 @@ bool ph_macho_may_reorder(const struct object *object)
     return object->module->attributes & ATTRIBUTE_WEAK;
 }
 
-/* ---- Definitions ---------------------------------------------------------------------------- */
-
-bool ph_macho_is_retained(const struct object *object, const struct definition *definition)
-{
-    unsigned flags = 0;
-    if (definition->section_flags.length)
-        format_of(object)->read_section_flags(definition->section_flags, &flags);
-    return flags & SECTION_RETAIN;
-}
+/* ---- Symbols -------------------------------------------------------------------------------- */
 
 /* A linker defines names such as section$start$__DATA$hooks. */
 struct string ph_macho_prefix_of(const struct object *object, symbol_index symbol)

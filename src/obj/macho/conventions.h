@@ -12,6 +12,8 @@
 #define ATOM_PREFIX "l_"
 
 #define RELOCATED_SECTION "__DATA,__const"
+#define INITIALISER_SECTION "__DATA,__mod_init_func"
+#define FINALISER_SECTION "__DATA,__mod_term_func"
 #define EXCEPTION_SECTION "__TEXT,__gcc_except_tab"
 #define MAPS_SECTION "__TEXT,__phial_maps"
 #define FRAMES_SECTION "__TEXT,__eh_frame"
@@ -36,8 +38,8 @@ const struct macho_kind *ph_macho_kind_of(const struct section *section);
 
 /* For the format's row: see format.h. */
 extern const struct section_rule ph_macho_section_rules[];
-section_index ph_macho_stated_section(struct object *object, const struct definition *definition,
-                                      const struct section_rule *rule, unsigned flags);
+section_index ph_macho_stated_section(struct object *object, const struct definition *definition);
+const char *ph_macho_read_flags(struct string text, unsigned *flags);
 bool ph_macho_may_reorder(const struct object *object);
 
 /* Whether the IL has asked that a linker keep it. */

@@ -1,5 +1,4 @@
 /* Mach-O's row, and the form that its object files are. */
-#include "obj/elf/conventions.h"
 #include "obj/macho/file.h"
 #include "obj/macho/syntax.h"
 
@@ -80,7 +79,8 @@ const struct object_format ph_macho = {
                        [DWARF_RANGES] = "__DWARF,__debug_ranges",
                        [DWARF_ADDRESS_INDEX] = "__DWARF,__debug_aranges"},
     .max_align = 1 << 15, /* a common symbol has 4 bits for its logarithm */
+    .lacks_priorities = true,
     .rewrites_frames = true,
-    .read_section_flags = ph_elf_read_flags,
+    .read_section_flags = ph_macho_read_flags,
     .has_reloc = has_reloc,
 };

@@ -30,6 +30,7 @@ struct macho_machine {
     /* Compact unwind: a function that never moves or saves a register, and one with a record in
      * __eh_frame. */
     uint32_t frameless_encoding, dwarf_encoding;
+    uint8_t kept_register; /* any that a callee keeps, by DWARF's number */
 };
 
 extern const struct object_format ph_macho;

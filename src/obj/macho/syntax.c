@@ -173,9 +173,10 @@ static void put_exceptions(struct object *object, const struct exception_table *
     put_char(out, '\n');
 }
 
-/* The assembler takes all directives for those of a prologue, and so would make wrong compact
- * unwind of a function's epilogues. An escaped DW_CFA_nop has it keep to DWARF. With no directive
- * at all, it would make none. */
+/* An assembler takes all directives for those of a prologue, and so would make wrong compact unwind
+ * of a function's epilogues; and where it makes none, ld64 tries. Both keep to DWARF if they see
+ * `.cfi_same_value`, which is true of a callee-saved register. With no directive at all, a function
+ * would have no entry. */
 static void open_function(struct object *object, const struct piece *piece)
 {
     struct buffer *out = &object->out;
@@ -183,7 +184,8 @@ static void open_function(struct object *object, const struct piece *piece)
     if (UNLIKELY(piece->exceptions))
         put_exceptions(object, piece->exceptions);
     if (piece->has_unwind_events || piece->exceptions)
-        put_text(out, "\t.cfi_escape 0\n");
+        ph_put_format(out, "\t.cfi_same_value %u\n",
+                      macho_machine_of(object->target)->kept_register);
     else
         ph_put_cfi_event(out, UNWIND_FRAME_OFFSET, 0, object->target->isa->pushed_by_call);
 }

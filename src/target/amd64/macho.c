@@ -1,6 +1,7 @@
 /* x86-64 in Mach-O. */
 #include "obj/macho/macho.h"
 #include "target/amd64/amd64.h"
+#include "target/targets.h"
 
 /* X86_64_RELOC_ */
 enum { UNSIGNED, SIGNED, BRANCH, GOT_LOAD, GOT, SUBTRACTOR, TLV = 9 };
@@ -30,6 +31,7 @@ static const struct macho_machine machine = {
     .relocs = relocs,
     .frameless_encoding = 0x02010000, /* the stack holds one word */
     .dwarf_encoding = 0x04000000,
+    .kept_register = 3, /* rbx */
 };
 
 const struct object_target ph_amd64_macho = {
@@ -37,4 +39,5 @@ const struct object_target ph_amd64_macho = {
     .format = &ph_macho,
     .machine = &machine,
     .spellings = spellings,
+    .in_elf = &ph_amd64_elf,
 };

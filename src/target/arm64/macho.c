@@ -1,6 +1,7 @@
 /* AArch64 in Mach-O. */
 #include "obj/macho/macho.h"
 #include "target/arm64/arm64.h"
+#include "target/targets.h"
 
 /* ARM64_RELOC_ */
 enum {
@@ -58,6 +59,7 @@ static const struct macho_machine machine = {
     .addend_type = ADDEND_PREFIX,
     .frameless_encoding = 0x02000000,
     .dwarf_encoding = 0x03000000,
+    .kept_register = 19,
 };
 
 const struct object_target ph_arm64_macho = {
@@ -65,5 +67,6 @@ const struct object_target ph_arm64_macho = {
     .format = &ph_macho,
     .machine = &machine,
     .spellings = spellings,
+    .in_elf = &ph_arm64_elf,
     .lacks_negative_addends = true, /* LLVM's assembler writes them wrongly */
 };
