@@ -29,6 +29,12 @@ static bool is_word_character(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
+static section_index shared_section(const struct object *object, struct string name)
+{
+    section_index index = ph_find_section(object, name);
+    return index != NONE && !is_thread_part(section_at(object, index)) ? index : NONE;
+}
+
 /* The section whose name follows `prefix` in `name`, if a linker gives it symbols; or NONE. */
 static section_index section_after(const struct object *object, struct string name,
                                    struct string prefix)
@@ -39,8 +45,22 @@ static section_index section_after(const struct object *object, struct string na
     for (uint32_t i = 0; i < rest.length; i++)
         if (!is_word_character(rest.at[i]))
             return NONE;
-    section_index index = ph_find_section(object, rest);
-    return index != NONE && !is_thread_part(section_at(object, index)) ? index : NONE;
+    return shared_section(object, rest);
+}
+
+/* The same for Mach-O's way of naming one, as SEGMENT$SECTION. */
+static section_index segment_section_after(const struct object *object, struct string name,
+                                           struct string prefix)
+{
+    if (!starts_with(name, prefix))
+        return NONE;
+    uint32_t length = name.length - prefix.length;
+    char *rest = NEW_COPY(object->arena, char, name.at + prefix.length, length);
+    char *separator = memchr(rest, '$', length);
+    if (!separator)
+        return NONE;
+    *separator = ',';
+    return shared_section(object, (struct string){rest, length});
 }
 
 bool ph_claim_boundary(struct loader *loader, symbol_index symbol)
@@ -49,6 +69,10 @@ bool ph_claim_boundary(struct loader *loader, symbol_index symbol)
     struct string name = symbol_name(object, symbol);
     section_index started = section_after(object, name, STRING("__start_"));
     section_index stopped = section_after(object, name, STRING("__stop_"));
+    if (started == NONE)
+        started = segment_section_after(object, name, STRING("section$start$"));
+    if (stopped == NONE)
+        stopped = segment_section_after(object, name, STRING("section$end$"));
     struct boundary boundary = {.symbol = symbol, .spot = boundary_of_part(loader, name)};
     if (started != NONE) {
         boundary.spot = &loader->spots[started];

@@ -1,5 +1,5 @@
-/* Code in memory as a form of output. For a debugger, the format's own file form is shown each
- * piece too, so the debugger learns all that an object file would tell it. */
+/* Code in memory as a form of output. For a debugger, ELF's file form is shown each piece too, so
+ * the debugger learns all that an object file would tell it. */
 #include "obj/memory/form.h"
 
 #include "obj/dwarf/frames.h"
@@ -20,9 +20,32 @@ static void open_plain(struct object *object)
     open_state(object);
 }
 
+struct own_form {
+    const struct object_target *target;
+    void *state;
+};
+
+/* Has the object pass for one of ELF, until leave_file(). Returns what it was. */
+static struct own_form enter_file(struct object *object, void *file_state)
+{
+    struct own_form own = {object->target, object->state};
+    if (own.target->in_elf)
+        object->target = own.target->in_elf;
+    object->state = file_state;
+    return own;
+}
+
+static void leave_file(struct object *object, struct own_form own)
+{
+    object->target = own.target;
+    object->state = own.state;
+}
+
 static void open_debugged(struct object *object)
 {
+    struct own_form own = enter_file(object, NULL);
     format_of(object)->file_form->open(object);
+    object->target = own.target;
     open_state(object);
 }
 
@@ -68,18 +91,18 @@ static void add_debugged_piece(struct object *object, const struct piece *piece,
                                section_index section)
 {
     struct memory_state *state = object->state;
-    object->state = state->file_state;
+    struct own_form own = enter_file(object, state->file_state);
     format_of(object)->file_form->add_piece(object, piece, section);
-    object->state = state;
+    leave_file(object, own);
     note_function(object, piece);
 }
 
 const struct buffer *ph_write_debug_file(struct object *object)
 {
     struct memory_state *state = object->state;
-    object->state = state->file_state;
+    struct own_form own = enter_file(object, state->file_state);
     format_of(object)->file_form->finish(object);
-    object->state = state;
+    leave_file(object, own);
     return &object->out;
 }
 

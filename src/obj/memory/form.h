@@ -16,7 +16,7 @@ struct memory_state {
     VEC(struct added_function) functions;
     struct buffer frames;    /* their call frame instructions */
     index_vec personalities; /* each once; at most MAX_PERSONALITIES */
-    void *file_state;        /* for a debugger: that of the format's file form */
+    void *file_state;        /* for a debugger: that of ELF's file form */
 };
 
 /* Once the object has been loaded, and its sections have their addresses: makes of it the object

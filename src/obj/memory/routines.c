@@ -6,10 +6,10 @@
 #include "base/sort.h"
 #include "obj/memory/loader.h"
 
-enum { MAX_PRIORITY = 65535, NOT_A_NUMBER, NO_SUFFIX };
+enum { NOT_A_NUMBER = LAST_PRIORITY + 1, NO_SUFFIX };
 
 struct routine_section {
-    char name[16]; /* which a dot and a priority may follow */
+    char name[24]; /* which a dot and a priority may follow */
     enum section_type array;
     bool is_backwards;
 };
@@ -20,6 +20,8 @@ static const struct routine_section routine_sections[] = {
     {".fini_array", SECTION_FINI_ARRAY, false},
     {".ctors", SECTION_INIT_ARRAY, true},
     {".dtors", SECTION_FINI_ARRAY, true},
+    {"__DATA,__mod_init_func", SECTION_INIT_ARRAY, false},
+    {"__DATA,__mod_term_func", SECTION_FINI_ARRAY, false},
 };
 
 /* What one file has put in one section, as a range of the section's fixups. */
@@ -59,9 +61,9 @@ static uint32_t priority_of(struct string name, const struct routine_section *ki
     for (uint32_t i = start; i < name.length; i++) {
         if (name.at[i] < '0' || name.at[i] > '9')
             return NOT_A_NUMBER;
-        number = MIN(10 * number + (uint32_t)(name.at[i] - '0'), MAX_PRIORITY);
+        number = MIN(10 * number + (uint32_t)(name.at[i] - '0'), LAST_PRIORITY);
     }
-    return kind->is_backwards ? MAX_PRIORITY - number : number;
+    return kind->is_backwards ? LAST_PRIORITY - number : number;
 }
 
 /* Equal priorities go by name, which puts the older sections first. */

@@ -1,6 +1,7 @@
 /* x86-64 in COFF. */
 #include "obj/coff/coff.h"
 #include "target/amd64/amd64.h"
+#include "target/targets.h"
 
 enum { IMAGE_FILE_MACHINE_AMD64 = 0x8664 };
 
@@ -33,4 +34,5 @@ const struct object_target ph_amd64_coff = {
     .format = &ph_coff,
     .machine = &machine,
     .spellings = spellings,
+    .in_elf = &ph_amd64_elf,
 };
