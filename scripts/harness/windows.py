@@ -16,6 +16,7 @@ from harness.process import Command, Unavailable, run
 from harness.target import Target
 
 TRIPLE = "x86_64-w64-mingw32"
+GCC = f"{TRIPLE}-gcc-posix"
 PRINTF = Path(__file__).resolve().parents[2] / "tests" / "windows" / "printf.c"
 # Where Debian puts them.
 WINE, SERVER = Path("/usr/lib/wine/wine64"), Path("/usr/lib/wine/wineserver64")
@@ -43,7 +44,7 @@ def open_prefix() -> Path:
     # Even if this process is killed, the server ends once it is idle.
     start: Command = ["env", f"WINEPREFIX={prefix}", SERVER, f"--persistent={IDLE_SECONDS}"]
     subprocess.run(start, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    run([f"{TRIPLE}-gcc", "-O1", "-c", "-o", prefix / "printf.o", PRINTF])
+    run([GCC, "-O1", "-c", "-o", prefix / "printf.o", PRINTF])
     return prefix
 
 
@@ -54,7 +55,7 @@ def wine_prefix() -> Path:
 
 @functools.cache
 def gcc_folder() -> Path:
-    return Path(run([f"{TRIPLE}-gcc", "-print-libgcc-file-name"]).strip()).parent
+    return Path(run([GCC, "-print-libgcc-file-name"]).strip()).parent
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,27 @@ class Windows(Target):
     uses_llvm: bool = False  # to compile C, to assemble and to link
 
     system: ClassVar[str] = "windows"
-    inapplicable: ClassVar[dict[str, str]] = {}
+    inapplicable: ClassVar[dict[str, str]] = {
+        name: f"it needs Linux's {what}"
+        for name, what in {
+            "aggregate-at-page-end": "mmap",
+            "clean-ups": "pthread_exit, which unwinds",
+            "a_thread_that_ends_runs_clean_ups": "pthread_exit, which unwinds",
+            "fiber-changes-thread": "swapcontext",
+            "library-addresses": "variable stdout",
+            "square-root": "__errno_location",
+            "trap-order": "sigsetjmp",
+        }.items()
+    }
 
     def tool(self, name: str) -> str:
-        return f"{TRIPLE}-{name}"
+        return f"{TRIPLE}-{name}{'-posix' * (name in ('gcc', 'g++'))}"
 
     def launcher(self) -> list[str]:
+        """Of two programs that start at once, one would wait five minutes for wineboot."""
+        alone = ["flock", "--close", str(wine_prefix())]
         settings = ["WINEDEBUG=-all", "WINEDLLOVERRIDES=wineboot.exe,winedbg.exe="]
-        return ["env", f"WINEPREFIX={wine_prefix()}", *settings, str(WINE)]
+        return ["env", f"WINEPREFIX={wine_prefix()}", *settings, *alone, str(WINE)]
 
     def require(self) -> None:
         if platform.machine() != self.machine:
@@ -83,6 +97,12 @@ class Windows(Target):
         """C's own printf is then mingw's, and only the IL's is that of tests/windows."""
         llvm = ["clang", f"--target={TRIPLE}", "-fuse-ld=lld", f"-L{gcc_folder()}"]
         return [*(llvm if self.uses_llvm else [self.tool("gcc")]), "-D__USE_MINGW_ANSI_STDIO"]
+
+    def assemble(self, source: Path, output: Path) -> Path:
+        if not self.uses_llvm:
+            return super().assemble(source, output)
+        run(["clang", f"--target={TRIPLE}", "-Wa,--fatal-warnings", "-c", "-o", output, source])
+        return output
 
     def compile_c(self, source: Path, output: Path, options: Command = ()) -> Path:
         run([*self.compiler(), "-w", *options, "-c", "-o", output, source])
