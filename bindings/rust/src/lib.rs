@@ -1,4 +1,7 @@
-//! The phial register allocator.
+//! The phial register allocator, and with the feature `backend`, the compiler that is built on it.
+//!
+//! For the compiler, start at the module `build`, which makes what `backend` compiles. `jit` has the
+//! code heap, and `maps` what a collector needs. The rest of this page is about the allocator.
 //!
 //! Describe a [`Machine`] and a [`Function`], run a [`Context`] on them, and read the
 //! [`Allocation`]. The types mirror those of `<phial/regalloc.h>`, which states the whole contract,
@@ -29,9 +32,17 @@
 
 #[cfg(feature = "regalloc2")]
 pub mod adapter;
+#[cfg(feature = "backend")]
+pub mod backend;
+#[cfg(feature = "backend")]
+pub mod build;
 mod context;
 mod function;
+#[cfg(feature = "backend")]
+pub mod jit;
 mod machine;
+#[cfg(feature = "backend")]
+pub mod maps;
 mod result;
 mod sys;
 

@@ -8,6 +8,8 @@ use crate::{
     StackMap, Stats, Value,
 };
 
+#[cfg(feature = "backend")]
+pub mod backend;
 #[cfg(test)]
 mod layout;
 

@@ -7,6 +7,9 @@ use std::process::{Command, Stdio};
 
 use crate::*;
 
+#[cfg(feature = "backend")]
+mod backend;
+
 /// Facts about the header, as C assertions.
 #[derive(Default)]
 struct Facts(String);
@@ -14,6 +17,17 @@ struct Facts(String);
 impl Facts {
     fn equal(&mut self, expression: &str, value: usize) {
         self.0 += &format!("_Static_assert({expression} == {value}u, \"{expression}\");\n");
+    }
+
+    fn confirm(self) {
+        let mut compiler = Command::new(env::var_os("CC").unwrap_or("cc".into()))
+            .args(["-std=c11", "-fsyntax-only", "-Ic", "-Ic/include", "-xc", "-"])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let input = compiler.stdin.take();
+        input.unwrap().write_all(self.0.as_bytes()).unwrap();
+        assert!(compiler.wait().unwrap().success());
     }
 }
 
@@ -27,7 +41,8 @@ macro_rules! structure {
         $facts.equal(&format!("sizeof({name})"), size_of::<$type>());
         $facts.equal(&format!("_Alignof({name})"), align_of::<$type>());
         $(
-            let (field, size) = (stringify!($field), size_of_field(|it: &$type| &it.$field));
+            let field = stringify!($field).trim_start_matches("r#");
+            let size = size_of_field(|it: &$type| &it.$field);
             $facts.equal(&format!("offsetof({name}, {field})"), offset_of!($type, $field));
             $facts.equal(&format!("sizeof((({name} *)0)->{field})"), size);
         )*
@@ -39,6 +54,8 @@ macro_rules! constants {
         $($facts.equal(concat!($prefix, stringify!($name)), $value as usize);)*
     };
 }
+
+use {constants, structure};
 
 fn add_structures(facts: &mut Facts) {
     structure!(facts, "ra_class", sys::Class: name reg_names order num_regs num_order callee_saved
@@ -107,13 +124,11 @@ fn matches_the_header() {
     let mut facts = Facts("#include <phial/regalloc_text.h>\n".into());
     add_structures(&mut facts);
     add_constants(&mut facts);
+    facts.confirm();
+}
 
-    let mut compiler = Command::new(env::var_os("CC").unwrap_or("cc".into()))
-        .args(["-std=c11", "-fsyntax-only", "-I../../include", "-xc", "-"])
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let input = compiler.stdin.take();
-    input.unwrap().write_all(facts.0.as_bytes()).unwrap();
-    assert!(compiler.wait().unwrap().success());
+#[test]
+fn has_the_version_of_the_header() {
+    let line = format!("#define PHIAL_VERSION \"{}\"", env!("CARGO_PKG_VERSION"));
+    assert!(include_str!("../../c/include/phial/common.h").contains(&line));
 }
