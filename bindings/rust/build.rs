@@ -38,6 +38,7 @@ fn main() -> io::Result<()> {
     build.flag_if_supported("-fvisibility=hidden");
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
         build.define("NDEBUG", None);
+        build.flag_if_supported("-mstringop-strategy=libcall"); // CMakeLists.txt says why
     }
     build.compile("phial");
     Ok(())
