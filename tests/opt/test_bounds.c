@@ -175,6 +175,19 @@ static void every_flag_is_threaded(void **state)
     assert_occurs(1000, "jnz");
 }
 
+static void a_flag_is_threaded_among_many_phis(void **state)
+{
+    (void)state;
+    start(DATA FUNCTION " %f =w copy 0\n %s =l copy 0\n");
+    repeat(1, 100, " %v# =l copy #\n");
+    text_append(&il, " %b =w and %w, 4\n jnz %b, @set, @join\n@set\n %f =w copy 1\n");
+    repeat(1, 100, " %v# =l mul %x, #1\n");
+    text_append(&il, "@join\n jnz %f, @use, @next\n@use\n storel %x, $out\n@next\n");
+    repeat(1, 100, " %s =l xor %s, %v#\n");
+    try_il(finish(" ret %s\n}"));
+    assert_occurs(1, "jnz");
+}
+
 static void dear_invariants_all_leave_the_loop(void **state)
 {
     (void)state;
@@ -306,6 +319,7 @@ int main(void)
         cmocka_unit_test(every_overwritten_store_goes_unless_it_is_read),
         cmocka_unit_test(a_large_slot_is_promoted_unless_accesses_overlap),
         cmocka_unit_test(every_flag_is_threaded),
+        cmocka_unit_test(a_flag_is_threaded_among_many_phis),
         cmocka_unit_test(dear_invariants_all_leave_the_loop),
         cmocka_unit_test(a_load_leaves_a_loop_of_many_stores),
         cmocka_unit_test(a_flag_is_polled_by_way_of_the_last_of_many_stores),

@@ -13,7 +13,6 @@
 
 enum {
     MOST_COPIED = 6, /* instructions in a join */
-    MOST_PHIS = 24,
     MOST_TESTS_SKIPPED = 12,
     MOST_COPIES = 4 /* of one join */
 };
@@ -42,9 +41,9 @@ static bool heads_loop(const struct threader *t, block_index block)
 /* Pays for one more edge into `target`, or returns false. */
 static bool afford_edge(struct threader *t, uint32_t target)
 {
-    uint32_t phis = count_phis(t->f, target, MOST_PHIS);
-    t->fuel -= phis + 1;
-    return phis <= MOST_PHIS && t->fuel > 0 && ph_afford_repair(&t->repairs, &t->duplicator);
+    if (t->fuel > 0)
+        t->fuel -= count_phis(t->f, target, UINT32_MAX - 1) + 1;
+    return t->fuel > 0 && ph_afford_repair(&t->repairs, &t->duplicator);
 }
 
 /* Follows `onward` through the tests that `entry` decides as well. */
@@ -113,8 +112,7 @@ static bool thread_decided(struct threader *t, struct exit entry, struct exit on
 static bool dissolve(struct threader *t, block_index block, block_index join)
 {
     struct func *f = t->f;
-    if (heads_loop(t, block) || body_size(f, block, 0) ||
-        count_phis(f, block, MOST_PHIS) > MOST_PHIS || !ph_can_bypass(&t->duplicator, block))
+    if (heads_loop(t, block) || body_size(f, block, 0) || !ph_can_bypass(&t->duplicator, block))
         return false;
     while (block_at(f, block)->preds.count) {
         if (!afford_edge(t, join))
@@ -180,11 +178,12 @@ static inline bool is_small_join(const struct func *f, block_index block)
     if (b->preds.count < 2 || b->succs.count == 0)
         return false;
     if (b->succs.count > 1)
-        return body_size(f, block, MOST_COPIED) <= MOST_COPIED &&
-               count_phis(f, block, MOST_PHIS) <= MOST_PHIS;
+        return body_size(f, block, MOST_COPIED) <= MOST_COPIED;
     /* A join that only passes its phis on is not needed. */
-    return has_phis(f, block) && body_size(f, block, 0) == 0 &&
-           count_phis(f, successor(f, block, 0), MOST_PHIS) == count_phis(f, block, MOST_PHIS);
+    if (!has_phis(f, block) || body_size(f, block, 0))
+        return false;
+    uint32_t phis = count_phis(f, block, UINT32_MAX - 1);
+    return count_phis(f, successor(f, block, 0), phis) == phis;
 }
 
 /* Finds the loop headers, and lists the small joins in postorder. This is a small part of what
@@ -225,7 +224,7 @@ unsigned ph_thread_jumps(struct func *f, const struct pass_context *context)
         return 0;
     struct threader t = {.duplicator = {.f = f, .scratch = context->scratch}, .f = f};
     t.num_blocks = f->blocks.count;
-    t.fuel = (int64_t)f->insts.count + 64;
+    t.fuel = (int64_t)f->insts.count + f->pool.count + 64;
     for (index_vec joins = survey(&t, context->scratch); joins.count;) {
         block_index join = VEC_POP(joins);
         thread_join(&t, join);
