@@ -98,8 +98,9 @@ struct isa {
      */
     void (*branch)(struct mach *m, struct insn *insn, label_id label);
     const struct stack_steps *stack;
-    /* An inner loop starts at a multiple of this, unless that takes more than so many bytes. */
-    uint8_t loop_align, max_loop_padding;
+    /* An inner loop starts at a multiple of so many bytes, unless it would be less than
+     * `loop_slack` past one anyway. A short one may have more, so that one fetch holds it all. */
+    uint8_t loop_align, short_loop_align, loop_slack;
 
     /* ---- Output: see emit/emit.h. Both write at `to`, and return where they stopped. */
     char *(*print)(char *to, const struct insn *insn, const struct piece *piece);

@@ -143,6 +143,32 @@ static void a_huge_blit_is_one_instruction(void **state)
                      "movl rep ret");
 }
 
+#define WALK(body)                                                                                 \
+    FUNCTION("l $f(l %p, l %x)", "@loop\n" body "%p =l loadl %p\n%go =w cnel %p, 0\n"              \
+                                 "jnz %go, @loop, @end\n@end\nret %x\n")
+#define MIX "%x =l mul %x, %p\n%x =l xor %x, 99\n%x =l rotl %x, 7\n"
+
+static void a_short_loop_lies_in_one_cache_line(void **state)
+{
+    (void)state;
+    expect_text(AMD64, WALK(MIX), ".balign 32,,26");
+    expect_text(AMD64, WALK(MIX MIX MIX), ".balign 16,,10");
+}
+
+#define HANDLER(n) "@c" #n "\ncall $g" #n "()\njmp @fetch\n"
+
+static void each_case_of_a_small_interpreter_has_its_own_dispatch(void **state)
+{
+    (void)state;
+    const char *il = FUNCTION(
+        "$f(l %pc)",
+        "@fetch\n%op =w loadub %pc\n%pc =l add %pc, 1\n"
+        "switchw %op, @end, 0 @c0, 1 @c1, 2 @c2, 3 @c3, 4 @c4, 5 @c5, 6 @c6, 7 @c7\n" HANDLER(0)
+            HANDLER(1) HANDLER(2) HANDLER(3) HANDLER(4) HANDLER(5) HANDLER(6)
+                HANDLER(7) "@end\nret\n");
+    expect_text(AMD64, il, "call g1|jmp *|call g2|jmp *|call g3|jmp *");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +178,8 @@ int main(void)
         cmocka_unit_test(zeros_are_stored_in_pairs),
         cmocka_unit_test(one_division_gives_both_results),
         cmocka_unit_test(a_loop_uses_the_flags_of_its_step),
+        cmocka_unit_test(a_short_loop_lies_in_one_cache_line),
+        cmocka_unit_test(each_case_of_a_small_interpreter_has_its_own_dispatch),
         cmocka_unit_test(symbols_link_anywhere),
         cmocka_unit_test(calls_follow_the_abi),
         cmocka_unit_test(a_tail_call_reuses_the_stack_arguments),

@@ -25,7 +25,7 @@ struct fragment {
     uint8_t size; /* in instructions, for one that jumps or returns, without its jump */
     bool framed;  /* it runs between the prologue and the epilogue */
     bool has_prologue, has_epilogue;
-    bool aligned;
+    uint8_t align;     /* in bytes, or 0 */
     bool is_case;      /* a jump table leads to it */
     bool is_addressed; /* the indirect jump does */
     bool is_landed_in; /* the unwinder does */

@@ -15,6 +15,9 @@
 #define COLD 0.02f         /* runs per call */
 #define HOT_LOOP 4.0f
 
+/* The instructions of a loop that is likely to take more than 16 bytes, and at most 32. */
+enum { SHORT_LOOP_MIN = 4, SHORT_LOOP_MAX = 7 };
+
 struct chains {
     struct layout *layout;
     fragment_id *other_end; /* for the first and last fragment of each chain */
@@ -99,6 +102,15 @@ static void join_heaviest_first(struct chains *chains)
     }
 }
 
+static uint8_t alignment_of(const struct mach *m, const struct loop *loop)
+{
+    const phial_ra_block *first = &m->func.blocks[loop->first];
+    const phial_ra_block *last = &m->func.blocks[loop->end - 1];
+    uint32_t size = last->first_inst + last->num_insts - first->first_inst;
+    bool is_short = size >= SHORT_LOOP_MIN && size <= SHORT_LOOP_MAX;
+    return is_short ? m->isa->short_loop_align : m->isa->loop_align;
+}
+
 /* Aligns the first fragment of each hot loop that holds no other. */
 static void align_loops(struct layout *layout)
 {
@@ -113,7 +125,8 @@ static void align_loops(struct layout *layout)
         seen[loop] = true;
         bool is_innermost = loop && m->flow->loops[loop].last_inner == loop;
         bool seldom_calls = 2 * m->loop_calls[loop] < fragment->frequency;
-        fragment->aligned = is_innermost && seldom_calls && fragment->frequency >= hot;
+        if (is_innermost && seldom_calls && fragment->frequency >= hot)
+            fragment->align = alignment_of(m, &m->flow->loops[loop]);
     }
 }
 

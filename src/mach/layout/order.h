@@ -4,7 +4,7 @@
 
 #include "mach/layout/graph.h"
 
-/* Sets each fragment's `next` and `aligned`. The entry comes first. */
+/* Sets each fragment's `next` and `align`. The entry comes first. */
 void ph_order_fragments(struct layout *layout);
 
 #endif

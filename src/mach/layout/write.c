@@ -13,7 +13,7 @@
 /* A jump this many times rarer than the average case of a switch gets no copy of it. */
 #define RARE_CASE 8.0f
 
-enum { MAX_DISPATCH_SIZE = 24, MIN_DISPATCH_CASES = 16 };
+enum { MAX_DISPATCH_SIZE = 24, MIN_DISPATCH_CASES = 8 };
 
 struct writer {
     const struct layout *layout;
@@ -415,10 +415,10 @@ void ph_write_fragments(const struct layout *layout)
     for (fragment_id n = 0; n != NONE; n = fragments[n].next) {
         const struct fragment *fragment = &fragments[n];
         fragment_id next = fragment->next;
-        if (fragment->aligned)
+        if (fragment->align)
             append_insn(&m->code, (struct insn){.op = M_ALIGN,
-                                                .offset = isa->loop_align,
-                                                .imm = isa->max_loop_padding});
+                                                .offset = fragment->align,
+                                                .imm = fragment->align - isa->loop_slack});
         if (needs_label)
             append_label(&m->code, n);
         describe_frame(&w, fragment->framed && !fragment->has_prologue);

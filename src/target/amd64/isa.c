@@ -63,7 +63,8 @@ const struct isa ph_amd64_isa = {
     .branch = ph_amd64_branch,
     .stack = &ph_amd64_stack_steps,
     .loop_align = 16,
-    .max_loop_padding = 10,
+    .short_loop_align = 32,
+    .loop_slack = 6,
 
     .print = ph_amd64_print,
     .encode = ph_amd64_encode,

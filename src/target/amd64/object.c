@@ -16,7 +16,7 @@ static const struct reloc_info relocs[] = {
 
 static void write_nops(uint8_t *at, size_t size)
 {
-    static const uint8_t nops[][10] = {
+    static const uint8_t nops[][11] = {
         {0x90},
         {0x66, 0x90},
         {0x0f, 0x1f, 0x00},
@@ -27,6 +27,7 @@ static void write_nops(uint8_t *at, size_t size)
         {0x0f, 0x1f, 0x84},
         {0x66, 0x0f, 0x1f, 0x84},
         {0x66, 0x2e, 0x0f, 0x1f, 0x84},
+        {0x66, 0x66, 0x2e, 0x0f, 0x1f, 0x84},
     };
     while (size) {
         size_t length = MIN(size, COUNT_OF(nops));

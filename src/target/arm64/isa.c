@@ -56,7 +56,6 @@ const struct isa ph_arm64_isa = {
     .finish = ph_arm64_finish,
     .branch = ph_arm64_branch,
     .stack = &ph_arm64_stack_steps,
-    .loop_align = 4,
 
     .print = ph_arm64_print,
     .encode = ph_arm64_encode,

@@ -44,7 +44,6 @@ const struct isa ph_rv64_isa = {
     .finish = ph_rv64_finish,
     .branch = ph_rv64_branch,
     .stack = &ph_rv64_stack_steps,
-    .loop_align = 2,
 
     .print = ph_rv64_print,
     .encode = ph_rv64_encode,
