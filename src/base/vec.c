@@ -1,11 +1,13 @@
 #include "base/vec.h"
 
-void *ph_vec_grow(struct arena *arena, void *old, uint32_t count, uint32_t *capacity,
-                  uint64_t needed, size_t element_size)
+enum { MIN_CAPACITY = 4 };
+
+static NEVER_INLINE void *grow_vector(struct arena *arena, void *old, uint32_t count,
+                                      uint32_t *capacity, uint64_t needed, size_t element_size)
 {
     if (needed >= NONE)
         ph_fail(arena->fault, PHIAL_ERR_MEMORY, NONE, "out of memory");
-    uint64_t grown = MAX(needed, MAX(2 * (uint64_t)*capacity, 4));
+    uint64_t grown = MAX(needed, MAX(2 * (uint64_t)*capacity, MIN_CAPACITY));
     grown = MIN(grown, NONE - 1);
 
     /* The newest allocation grows where it is. */
@@ -22,5 +24,17 @@ void *ph_vec_grow(struct arena *arena, void *old, uint32_t count, uint32_t *capa
     if (old)
         memcpy(storage, old, count * element_size);
     *capacity = (uint32_t)grown;
+    return storage;
+}
+
+void *ph_vec_grow(struct arena *arena, void *old, uint32_t count, uint32_t *capacity,
+                  uint64_t needed, size_t element_size)
+{
+    if (old || needed >= NONE)
+        return grow_vector(arena, old, count, capacity, needed, element_size);
+    /* Most vectors grow only this once. */
+    uint64_t room = MAX(needed, MIN_CAPACITY);
+    void *storage = arena_alloc(arena, room * element_size);
+    *capacity = (uint32_t)room;
     return storage;
 }

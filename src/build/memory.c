@@ -6,22 +6,42 @@
 /* The least that the IL can ask for. */
 enum { MIN_SLOT_ALIGN = 4 };
 
-static phial_value load(phial_builder *b, const struct scalar_type *scalar, ref address)
+struct location {
+    ref base;
+    int32_t offset;
+};
+
+/* The access holds the offset where folding would give it to it, which saves making the sum. */
+static inline struct location use_location(phial_builder *b, phial_value address, int64_t offset)
 {
-    add_inst(b, OP_LOAD, scalar->type, address, 0)->sub = load_access(scalar);
+    ref base = use_as(b, address, TYPE_L, "the address");
+    if (is_access_offset((uint64_t)offset) && !op_is(inst_at(&b->func, base)->op, FLOATING))
+        return (struct location){base, (int32_t)offset};
+    return (struct location){ph_use_address(b, address, offset), 0};
+}
+
+static inline phial_value load(phial_builder *b, const struct scalar_type *scalar,
+                               struct location from)
+{
+    struct inst *inst = add_inst(b, OP_LOAD, scalar->type, from.base, 0);
+    inst->sub = load_access(scalar);
+    inst->args[2] = (uint32_t)from.offset;
     return value_handle(b, last_added(b));
 }
 
-static void store(phial_builder *b, const struct scalar_type *scalar, ref address, ref value)
+static inline void store(phial_builder *b, const struct scalar_type *scalar, struct location to,
+                         ref value)
 {
-    add_inst(b, OP_STORE, TYPE_VOID, address, value)->sub = as_unsigned(scalar->access);
+    struct inst *inst = add_inst(b, OP_STORE, TYPE_VOID, to.base, value);
+    inst->sub = as_unsigned(scalar->access);
+    inst->args[2] = (uint32_t)to.offset;
 }
 
 phial_value phial_load_at(phial_builder *b, phial_type type, phial_value address, int64_t offset)
 {
     ENTER_FOR(b, phial_value);
     const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
-    return typed_value(b, type, load(b, scalar, ph_use_address(b, address, offset)));
+    return typed_value(b, type, load(b, scalar, use_location(b, address, offset)));
 }
 
 void phial_store_at(phial_builder *b, phial_type type, phial_value address, int64_t offset,
@@ -30,7 +50,7 @@ void phial_store_at(phial_builder *b, phial_type type, phial_value address, int6
     ENTER(b);
     const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
     ref stored = ph_use_low(b, value, scalar->type, "the value");
-    store(b, scalar, ph_use_address(b, address, offset), stored);
+    store(b, scalar, use_location(b, address, offset), stored);
 }
 
 void phial_blit(phial_builder *b, phial_value to, phial_value from, uint32_t size)
@@ -112,7 +132,7 @@ phial_value phial_get(phial_builder *b, phial_variable variable)
     ENTER_FOR(b, phial_value);
     require_block(b);
     const struct variable_record *record = ph_variable_of(b, variable);
-    phial_value value = load(b, record->type, record->slot);
+    phial_value value = load(b, record->type, (struct location){record->slot, 0});
     return record->is_reference ? ph_as_reference(b, (ref)value.id) : value;
 }
 
@@ -120,5 +140,6 @@ void phial_set(phial_builder *b, phial_variable variable, phial_value value)
 {
     ENTER(b);
     const struct variable_record *record = ph_variable_of(b, variable);
-    store(b, record->type, record->slot, use_as(b, value, record->type->type, "the value"));
+    store(b, record->type, (struct location){record->slot, 0},
+          use_as(b, value, record->type->type, "the value"));
 }

@@ -45,7 +45,7 @@ struct task {
     const struct chosen_step *current;
     struct func func;
     struct pass_context for_passes;
-    unsigned cleanups;
+    unsigned state; /* see is_due() */
     struct mach *mach;
     struct piece *piece;
 };

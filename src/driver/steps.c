@@ -63,7 +63,8 @@ static bool apply_abi(struct task *task)
 static inline bool run_pass(struct task *task)
 {
     const struct pass *pass = task->current->pass;
-    run_pass_on(pass, &task->func, &task->for_passes, &task->cleanups);
+    if (is_due(pass, task->state))
+        task->state = run_pass_on(pass, &task->func, &task->for_passes, task->state);
     if (UNLIKELY(task->func.reads_undefined) && pass == ph_passes)
         ph_warn_of_unassigned(task);
     return true;
@@ -80,6 +81,7 @@ static bool reopen(struct task *task)
 {
     ph_func_open(&task->func, ph_call_graph_body(task->compilation->calls, task->definition),
                  &task->worker->function);
+    task->state = subjects_of(&task->func);
     return true;
 }
 
@@ -334,8 +336,9 @@ static void run_steps(void *argument)
     struct task *task = &run->task;
     const phial_options *options = &task->compilation->options;
     bool is_watched = options->stats || options->dump || options->check;
+    unsigned assumed = is_watched ? ALL_SUBJECTS : 0; /* a dump shows every function */
     for (const struct chosen_step *chosen = task->current; chosen != run->end; chosen++) {
-        if (chosen->pass && !is_due(chosen->pass, task->cleanups))
+        if (chosen->pass && !is_due(chosen->pass, task->state | assumed))
             continue;
         task->current = chosen;
         if (UNLIKELY(is_watched))
@@ -354,6 +357,7 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                                .worker = worker,
                                .definition = definition,
                                .current = c->steps + first,
+                               .state = ALL_SUBJECTS,
                                .for_passes = {.scratch = &worker->scratch,
                                               .features = c->target->isa->features,
                                               .calls = c->calls,

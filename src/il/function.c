@@ -3,8 +3,10 @@
 #include "il/collectors.h"
 #include "il/control.h"
 #include "il/debug.h"
+#include "il/print.h"
 #include "ir/front/finish.h"
 #include "ir/front/indirect.h"
+#include "ir/values.h"
 
 /* Typical bytes of text for one of each, by which tables are first sized. */
 enum { BYTES_PER_INST = 12, BYTES_PER_TEMPORARY = 32, BYTES_PER_BLOCK = 96 };
@@ -360,6 +362,58 @@ static void parse_body(struct parser *p)
     ph_finish_body(&p->body, place_of(lexer, at));
 }
 
+/* The name that follows `sigil` at `place`; empty if something else stands there. */
+static struct string name_after(const struct module *module, char sigil, source_place place)
+{
+    struct string text = ph_source_at(module, &place)->text;
+    if (place >= text.length || text.at[place] != sigil)
+        return STRING("");
+    return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place + 1);
+}
+
+static struct string label_at(const struct module *module, source_place place)
+{
+    return name_after(module, '@', place);
+}
+
+static struct string temporary_at(const struct module *module, source_place place)
+{
+    return name_after(module, '%', place);
+}
+
+/* Whether `r` is the sum that was printed in place of an access's offset. */
+static bool is_printed_address(const struct func *f, ref r)
+{
+    const struct inst *sum = inst_at(f, r);
+    if (sum->op != OP_ADD || sum->type != TYPE_L || inst_at(f, sum->args[1])->op != OP_CONST)
+        return false;
+    struct string name = temporary_at(f->module, sum->place), prefix = STRING(ADDRESS_PREFIX);
+    name.length = MIN(name.length, prefix.length);
+    return string_equal(name, prefix) && is_access_offset(inst_at(f, sum->args[1])->bits);
+}
+
+static void absorb_offsets(struct func *f, struct arena *scratch)
+{
+    const uint32_t *uses = ph_count_uses(f, scratch);
+    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++) {
+        ref address = inst->args[0];
+        if ((inst->op != OP_LOAD && inst->op != OP_STORE) || address != inst->prev ||
+            uses[address] != 1 || !is_printed_address(f, address))
+            continue;
+        inst->args[0] = inst_at(f, address)->args[0];
+        inst->args[2] = (uint32_t)inst_at(f, inst_at(f, address)->args[1])->bits;
+        ph_inst_remove(f, address);
+    }
+}
+
+/* Makes a printed function just what <phial/build.h> had, down to its numbers: which values a
+ * crowded table forgets depends on them. */
+static NEVER_INLINE void restore_built(struct func *f, struct arena *scratch)
+{
+    absorb_offsets(f, scratch);
+    ph_func_open(f, ph_func_save(f, scratch), f->arena);
+}
+
 /* With one arena for both, it only checks. */
 static void parse_function(struct func *f, const struct module *module,
                            const struct definition *definition, struct arena *arena,
@@ -394,7 +448,7 @@ static void parse_function(struct func *f, const struct module *module,
         ph_funnel_indirect_jumps(&p.body);
     /* As <phial/build.h> numbers it, so that no choice which goes by numbers can differ. */
     if (UNLIKELY(text->is_built) && !p.body.check_only)
-        ph_func_open(f, ph_func_save(f, scratch), arena);
+        restore_built(f, scratch);
     ph_arena_release(scratch, mark);
 }
 
@@ -403,25 +457,6 @@ static void check_function(const struct module *module, const struct definition 
 {
     struct func f;
     parse_function(&f, module, definition, scratch, scratch);
-}
-
-/* The name that follows `sigil` at `place`; empty if something else stands there. */
-static struct string name_after(const struct module *module, char sigil, source_place place)
-{
-    struct string text = ph_source_at(module, &place)->text;
-    if (place >= text.length || text.at[place] != sigil)
-        return STRING("");
-    return ph_word_at(&(struct lexer){.start = text.at, .end = end_of(text)}, text.at + place + 1);
-}
-
-static struct string label_at(const struct module *module, source_place place)
-{
-    return name_after(module, '@', place);
-}
-
-static struct string temporary_at(const struct module *module, source_place place)
-{
-    return name_after(module, '%', place);
 }
 
 const struct front_end ph_il_front_end = {parse_function, check_function, label_at, temporary_at};

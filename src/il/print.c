@@ -306,16 +306,42 @@ static void print_personality(struct buffer *out, const struct func *f)
     }
 }
 
+/* The IL has no offsets, so a line before the access makes its address: see absorb_offsets(). */
+static void print_address(struct buffer *out, const struct func *f, ref access)
+{
+    ph_put_format(out, "\t%%" ADDRESS_PREFIX "%u =l add ", (unsigned)access);
+    print_value(out, f, inst_at(f, access)->args[0]);
+    ph_put_format(out, ", %d\n", (int)(int32_t)inst_at(f, access)->args[2]);
+}
+
+static void print_access(struct buffer *out, const struct func *f, ref access)
+{
+    const struct inst *inst = inst_at(f, access);
+    print_mnemonic(out, inst);
+    if (inst->op == OP_STORE) {
+        put_char(out, ' ');
+        print_value(out, f, inst->args[1]);
+        put_char(out, ',');
+    }
+    ph_put_format(out, " %%" ADDRESS_PREFIX "%u", (unsigned)access);
+}
+
 static void print_inst(struct buffer *out, const struct func *f, ref r, enum print_form form)
 {
     struct inst *inst = inst_at(f, r);
     if (is_part_of_call(f, inst, form))
         return;
+    bool needs_address =
+        form == PRINT_SOURCE && (inst->op == OP_LOAD || inst->op == OP_STORE) && inst->args[2];
+    if (needs_address)
+        print_address(out, f, r);
     put_char(out, '\t');
     if (inst->type != TYPE_VOID && inst->op != OP_CALL)
         ph_put_format(out, "%%.%u =%c ", (unsigned)r,
                       inst->op == OP_REFERENCE ? 'r' : type_table[inst->type].letter);
-    if (inst->op == OP_CALL && inst->flags == CALL_GUARD) {
+    if (needs_address) {
+        print_access(out, f, r);
+    } else if (inst->op == OP_CALL && inst->flags == CALL_GUARD) {
         print_guard(out, f, inst);
     } else if (inst->op == OP_CALL) {
         print_call(out, f, r, form);

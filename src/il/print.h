@@ -12,6 +12,9 @@ enum print_form {
 /* In a source, the label of any block whose address is taken, but that no jump goes to. */
 #define UNREACHED_LABEL "nowhere"
 
+/* Starts the name of a temporary that stands for an access's base and offset. */
+#define ADDRESS_PREFIX ".at"
+
 /* Instruction n is %.n and block n is @bn. The function may be open or saved. */
 void ph_print_function_as(struct buffer *out, const struct func *f, enum print_form form);
 

@@ -134,14 +134,18 @@ static void save_blocks(struct func *to, const struct func *f, const struct numb
     }
 }
 
-static inline ref save_operand(struct func *to, const struct inst *insts, ref *numbers, ref r)
+static inline ref save_constant(struct func *to, const struct inst *constant)
 {
-    if (!numbers[r]) {
-        assert(op_is(insts[r].op, FLOATING));
-        numbers[r] = to->insts.count++;
-        to->insts.at[numbers[r]] = insts[r];
-    }
-    return numbers[r];
+    assert(op_is(constant->op, FLOATING));
+    to->insts.at[to->insts.count] = *constant;
+    return to->insts.count++;
+}
+
+static inline void save_operand(struct func *to, const struct inst *insts, ref *numbers,
+                                ref *operand)
+{
+    ref r = *operand, number = numbers[r];
+    *operand = number ? number : (numbers[r] = save_constant(to, &insts[r]));
 }
 
 /* Copies part of the pool as it is, and returns where it now starts. */
@@ -153,31 +157,43 @@ static uint32_t save_list(struct func *to, const struct func *f, uint32_t first,
     return to->pool.count - count;
 }
 
-static void save_insts(struct func *to, const struct func *f, const struct numbering *n)
+static inline void save_operands(struct func *to, const struct func *f, const struct inst *insts,
+                                 ref *numbers, struct inst *saved)
+{
+    unsigned count = ph_ops[saved->op].operands;
+    if (count == LIST) {
+        saved->first = save_list(to, f, saved->first, saved->count);
+        for (ref *at = to->pool.at + saved->first, *end = at + saved->count; at != end; at++)
+            save_operand(to, insts, numbers, at);
+        return;
+    }
+    if (count > 0)
+        save_operand(to, insts, numbers, &saved->args[0]);
+    if (count > 1)
+        save_operand(to, insts, numbers, &saved->args[1]);
+    if (count > 2)
+        save_operand(to, insts, numbers, &saved->args[2]);
+}
+
+static NEVER_INLINE void save_insts(struct func *to, const struct func *f,
+                                    const struct numbering *n)
 {
     const struct inst *insts = f->insts.at;
     ref *numbers = n->insts;
     to->insts.at[0] = insts[0];
     for (block_index b = 0; b < f->blocks.count; b++) {
-        if (n->blocks[b] == NONE)
+        block_index block = n->blocks[b];
+        if (block == NONE)
             continue;
         ref first = block_at(f, b)->first, number = numbers[first];
         struct inst *saved = inst_at(to, number - 1);
         for (ref r = first, prev = 0; r; r = insts[r].next) {
             *++saved = insts[r];
-            saved->block = n->blocks[b];
+            saved->block = block;
             saved->prev = prev;
             prev = number++;
             saved->next = number;
-            uint32_t count = ph_ops[insts[r].op].operands;
-            ref *operands = saved->args;
-            if (count == LIST) {
-                count = saved->count;
-                saved->first = save_list(to, f, saved->first, count);
-                operands = to->pool.at + saved->first;
-            }
-            for (uint32_t i = 0; i < count; i++)
-                operands[i] = save_operand(to, insts, numbers, operands[i]);
+            save_operands(to, f, insts, numbers, saved);
         }
         saved->next = 0;
         if (has_table(saved))

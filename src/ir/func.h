@@ -173,6 +173,8 @@ struct func {
     bool counted;                 /* a profile has its counts */
     bool profiled;                /* and it ran, so they give its frequencies: see ir/weights.h */
     bool has_extended_arithmetic; /* a front end gave it some that QBE lacks */
+    bool lacks_divisions;         /* of integers, when it was last simplified; and */
+    bool lacks_narrow_stores;     /* likewise. Only speed depends on these. */
     float hot_frequency;          /* if it is profiled; and */
     uint64_t calls;               /* how often it ran */
     VEC(struct inst) insts;
@@ -296,6 +298,12 @@ static inline bool has_table(const struct inst *inst)
 static inline uint32_t table_length(const struct inst *inst)
 {
     return inst->op == OP_SWITCH && inst->sub & SWITCH_WEIGHED ? 2 * inst->args[2] : inst->args[2];
+}
+
+/* Whether a load or a store may hold `offset`: it is safely within 32 bits. */
+static inline bool is_access_offset(uint64_t offset)
+{
+    return offset + (1u << 30) < 1u << 31;
 }
 
 static inline bool is_safepoint(const struct inst *inst)

@@ -45,8 +45,13 @@ enum cleanup {
 };
 
 /* Flags: what a function must have for a pass to find any work in it. */
-enum subject { WITH_BRANCHES = 1 << 16, WITH_CALLS = 1 << 17 };
-enum { ALL_CLEANUPS = WITH_BRANCHES - 1 };
+enum subject {
+    WITH_BRANCHES = 1 << 16,
+    WITH_CALLS = 1 << 17,
+    WITH_DIVISIONS = 1 << 18,
+    WITH_NARROW_STORES = 1 << 19,
+    ALL_SUBJECTS = WITH_BRANCHES | WITH_CALLS | WITH_DIVISIONS | WITH_NARROW_STORES
+};
 
 struct pass {
     const char *name;
@@ -66,31 +71,33 @@ extern const size_t ph_num_passes; /* without that last row */
  */
 const struct pass *ph_find_misplaced_pass(const struct pass *passes);
 
-static inline bool is_due(const struct pass *pass, unsigned pending)
+/* A function's state is its pending cleanups and its subjects. It starts as ALL_SUBJECTS. */
+static inline bool is_due(const struct pass *pass, unsigned state)
 {
-    return !(pass->when & ALL_CLEANUPS & ~pending);
+    return !(pass->when & ~state);
 }
 
-static inline bool has_subjects(const struct pass *pass, const struct func *f)
+static inline unsigned subjects_of(const struct func *f)
 {
-    return (!(pass->when & WITH_BRANCHES) || f->blocks.count > 1) &&
-           (!(pass->when & WITH_CALLS) || may_call(f));
+    return (f->blocks.count > 1) * WITH_BRANCHES | may_call(f) * WITH_CALLS |
+           !f->lacks_divisions * WITH_DIVISIONS | !f->lacks_narrow_stores * WITH_NARROW_STORES;
 }
 
-/* Runs a row that is due. `*pending` is 0 at first, and for a function that has been reopened. */
-static inline void run_pass_on(const struct pass *pass, struct func *f,
-                               const struct pass_context *context, unsigned *pending)
+/* Runs a row that is due, and returns the function's new state. */
+static inline unsigned run_pass_on(const struct pass *pass, struct func *f,
+                                   const struct pass_context *context, unsigned state)
 {
-    if (!has_subjects(pass, f))
-        return;
     struct arena_mark mark = arena_mark(context->scratch);
     unsigned cleanups = pass->run(f, context);
     assert(!(cleanups & pass->keeps & ~pass->gives));
     if (UNLIKELY(f->debug))
         ph_settle_views(f, NULL, context->scratch);
-    *pending = (*pending & ~pass->gives) | cleanups;
     if (context->scratch->next != mark.next)
         ph_arena_release(context->scratch, mark);
+    /* No pass adds a subject without calling for a cleanup. */
+    if (!(cleanups | pass->gives))
+        return state;
+    return (state & ~(pass->gives | ALL_SUBJECTS)) | cleanups | subjects_of(f);
 }
 
 #endif

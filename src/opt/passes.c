@@ -22,6 +22,8 @@ enum {
 #define LATE STAGE_LATE
 #define BRANCHES WITH_BRANCHES
 #define CALLING WITH_CALLS
+#define DIVIDING WITH_DIVISIONS
+#define NARROW WITH_NARROW_STORES
 
 const struct pass ph_passes[] = {
     /* name        function                   stage  when      needs                     gives         keeps */
@@ -47,8 +49,8 @@ const struct pass ph_passes[] = {
     TIDY_UP(LATE),
     {"unroll",     ph_unroll_loops,           LATE,  UNROLLED, TIDY,                     UNROLLED,     ALL_BUT(VALUES | FLOW)},
     TIDY_UP(LATE), SIMPLIFY(LATE), PROMOTE(LATE), SIMPLIFY(LATE), TIDY_UP(LATE),
-    {"divide",     ph_expand_divisions,       LATE,  0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
-    {"stores",     ph_merge_stores,           LATE,  0,        FOLDED,                   0,            ALL_BUT(SWEPT)},
+    {"divide",     ph_expand_divisions,       LATE,  DIVIDING, FOLDED,                   0,            ALL_BUT(SWEPT)},
+    {"stores",     ph_merge_stores,           LATE,  NARROW,   FOLDED,                   0,            ALL_BUT(SWEPT)},
     {"rotate",     ph_rotate_loops,           LATE,  BRANCHES, TIDY,                     ROTATED,      ALL_BUT(SWEPT | FLOW)},
     {"frequency",  ph_weigh_blocks,           LATE,  0,        0,                        WEIGHED,      ALL_BUT(0)},
     {"sink",       ph_sink_values,            LATE,  BRANCHES, WEIGHED,                  SWEPT,        ALL_BUT(0)},

@@ -35,11 +35,11 @@ static ref fold_selection(struct folding *s)
     return args[1] == args[2] ? args[1] : KEEP;
 }
 
-/* Adds `bits` to the offset of an access, if the sum is safely within 32 bits. */
+/* Adds `bits` to the offset of an access, if it can hold the sum. */
 static bool add_to_offset(struct inst *access, uint64_t bits)
 {
     uint64_t sum = extend_bits(access->args[2], ACCESS_SW) + bits;
-    if (sum + bit(30) >= bit(31))
+    if (!is_access_offset(sum))
         return false;
     access->args[2] = (uint32_t)sum;
     return true;

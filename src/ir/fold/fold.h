@@ -20,12 +20,21 @@ static inline bool is_plain_sum(const struct func *f, const struct inst *sum)
            b->op != OP_NEG;
 }
 
+/* Whether it is a product or logic of longs, on two different values that are not numbers. */
+static inline bool is_plain_combination(const struct func *f, const struct inst *inst)
+{
+    bool combines = inst->op == OP_MUL || op_is(inst->op, ASSOCIATES);
+    return combines && inst->args[0] != inst->args[1] &&
+           inst_at(f, inst->args[1])->op != OP_CONST && inst_at(f, inst->args[0])->op != OP_CONST;
+}
+
 /* Whether any rule is worth trying. Most sums, accesses and branches have operands that none looks
  * at. */
 static inline bool may_fold(const struct func *f, const struct inst *inst)
 {
     if (op_is(inst->op, PURE))
-        return inst->op != OP_ADD || inst->type != TYPE_L || !is_plain_sum(f, inst);
+        return inst->type != TYPE_L ||
+               !(inst->op == OP_ADD ? is_plain_sum(f, inst) : is_plain_combination(f, inst));
     if (inst->op == OP_JNZ) {
         const struct inst *tested = inst_at(f, inst->args[0]);
         return tested->type == TYPE_L || (tested->op == OP_CMP && tested->sub == COND_NE);

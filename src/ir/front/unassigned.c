@@ -64,6 +64,14 @@ static void find_pointer(struct study *s, ref r)
     }
 }
 
+/* Where a load, a store or a blit goes. */
+static struct pointer target_of_access(const struct study *s, const struct inst *access)
+{
+    struct pointer target = s->pointers[access->args[0]];
+    target.offset += access->op == OP_BLIT ? 0 : (uint64_t)(int32_t)access->args[2];
+    return target;
+}
+
 static uint32_t slot_size(const struct study *s, const struct studied_slot *slot)
 {
     return inst_at(s->f, slot->slot)->args[0];
@@ -93,7 +101,7 @@ static void note_uses(struct study *s, ref r)
         if (pointer.slot && !is_address && !s->pointers[r].slot)
             s->slots.at[pointer.slot - 1].escapes = true;
         if (pointer.slot && inst->op == OP_LOAD)
-            note_load(s, pointer, access_size(inst->sub));
+            note_load(s, target_of_access(s, inst), access_size(inst->sub));
         s->uses[*operand] |= inst->op == OP_STORE && !is_address ? USED : USED | USED_AS_VALUE;
 
         /* The word of a bit-field is masked, and joined with the field's new value. */
@@ -127,11 +135,11 @@ static void follow_access(struct study *s, ref r)
 {
     const struct inst *inst = inst_at(s->f, r);
     if (inst->op == OP_STORE || inst->op == OP_BLIT)
-        write_bytes(s, s->pointers[inst->args[0]],
+        write_bytes(s, target_of_access(s, inst),
                     inst->op == OP_STORE ? access_size(inst->sub) : inst->args[2]);
     if (inst->op != OP_LOAD || (s->uses[r] & (USED | MASKED)) != USED)
         return;
-    struct pointer from = s->pointers[inst->args[0]];
+    struct pointer from = target_of_access(s, inst);
     const struct studied_slot *slot = followed_slot(s, from);
     if (!slot)
         return;

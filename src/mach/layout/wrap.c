@@ -10,19 +10,14 @@
 /* Each block that is reached from both sides costs a copy of the epilogue. */
 enum { MAX_EXITS = 2, MAX_TRIES = 3 };
 
-static bool location_needs_frame(const struct mach *m, phial_ra_loc loc)
+static inline bool location_needs_frame(const struct mach *m, phial_ra_loc loc)
 {
     uint32_t index = phial_ra_index_of(loc);
-    switch (phial_ra_kind_of(loc)) {
-    case PHIAL_RA_LOC_NONE:
-        return false;
-    case PHIAL_RA_LOC_REG:
+    if (LIKELY(phial_ra_kind_of(loc) == PHIAL_RA_LOC_REG))
         return m->result->saved[index / PHIAL_RA_MAX_REGS] >> phial_ra_reg_of(loc) & 1;
-    case PHIAL_RA_LOC_CONSTANT:
+    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_CONSTANT)
         return is_frame_mode(m->recipes[m->origins[index].recipe].mode);
-    default:
-        return true;
-    }
+    return phial_ra_kind_of(loc) != PHIAL_RA_LOC_NONE;
 }
 
 static bool needs_frame(const struct mach *m, const struct fragment *fragment)

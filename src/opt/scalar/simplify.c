@@ -139,9 +139,12 @@ static inline ref number_value(struct simplifier *s, ref r)
         inst_at(s->f, entry->inst)->sub &= inst->sub; /* only their promises can differ */
         return entry->inst;
     }
-    bool divides_by_constant =
-        is_integer_division(inst) && inst_at(s->f, inst->args[1])->op == OP_CONST;
-    ref shared = divides_by_constant ? share_division(s, r) : r;
+    ref shared = r;
+    if (UNLIKELY(is_integer_division(inst))) {
+        s->f->lacks_divisions = false;
+        if (inst_at(s->f, inst->args[1])->op == OP_CONST)
+            shared = share_division(s, r);
+    }
     if (shared != r)
         return shared;
     s->room -= !entry->inst;
@@ -210,6 +213,7 @@ static inline ref simplify_folded(struct simplifier *s, ref r)
         return constant ? constant : ph_memory_load(s->memory, r);
     }
     case OP_STORE:
+        f->lacks_narrow_stores &= !is_narrow(inst->sub);
         ph_memory_store(s->memory, r);
         return r;
     case OP_CALL:
@@ -294,6 +298,7 @@ unsigned ph_simplify(struct func *f, const struct pass_context *context)
     if (may_collect(f))
         s.last_epoch = NEW_ZEROED(context->scratch, uint32_t, f->blocks.count);
 
+    f->lacks_divisions = f->lacks_narrow_stores = true;
     for (uint32_t i = 0; i < flow->num_reached; i++) {
         block_index block = flow->dom_order[i];
         if (is_reached(&s, block)) {
