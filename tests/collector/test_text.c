@@ -238,6 +238,17 @@ static void only_a_safepoint_has_a_map(void **state)
     phial_code_free(code);
 }
 
+/* The collector aborts if its caller has no map, as C's would not after a tail call. */
+static void a_last_safepoint_keeps_its_map(void **state)
+{
+    static const char il[] = "export function l $entry(l %n) {\n@start\n"
+                             "\t%o =r safepoint call $gc_new(l %n, r 0, r 0)\n\tret %o\n}\n";
+    phial_options options = {.aggressive = true};
+    phial_code *code = load_text(*state, il, &options, (phial_resolver){gc_resolve, NULL});
+    assert_int_not_equal(run_collected(code, "entry", 7), 0);
+    phial_code_free(code);
+}
+
 static void a_table_of_another_version_is_passed_over(void **state)
 {
     (void)state;
@@ -258,6 +269,7 @@ int main(void)
         cmocka_unit_test(references_cross_all_control_flow),
         cmocka_unit_test(a_reference_may_meet_what_is_undefined),
         cmocka_unit_test(only_a_safepoint_has_a_map),
+        cmocka_unit_test(a_last_safepoint_keeps_its_map),
         cmocka_unit_test(a_table_of_another_version_is_passed_over),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);

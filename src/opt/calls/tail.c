@@ -2,7 +2,7 @@
  *
  * Ensures: a call marked CALL_TAIL is followed by its results and a return of them. Its arguments
  *          take no more of the stack than the function's do, and nothing outside the function can
- *          know an address in the frame.
+ *          know an address in the frame. It is no safepoint, whose callee may look for its map.
  * Method:  look before each return, and before each jump to a block that only returns. */
 #include "ir/edit.h"
 #include "ir/promise.h"
@@ -61,7 +61,7 @@ static block_index find_return(const struct func *f, block_index block)
     if (op == OP_JMP && (terminator_of(f, exit_block)->op != OP_RET || body_size(f, exit_block, 0)))
         return NONE;
     ref call = final_call(f, block);
-    if (!call || (inst_at(f, call)->sub & CALL_NO_RETURN) || inst_at(f, call)->flags & CALL_GUARD ||
+    if (!call || (inst_at(f, call)->sub & CALL_NO_RETURN) || is_safepoint(inst_at(f, call)) ||
         f->signatures.at[inst_at(f, call)->signature].stack_size > f->signatures.at[0].stack_size)
         return NONE;
     return returns_results_of(f, call, exit_block) ? exit_block : NONE;
