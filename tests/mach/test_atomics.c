@@ -64,6 +64,18 @@ static void a_volatile_access_is_never_merged(void **state)
                      "movq movzbl ret");
 }
 
+/* A signal handler that sees the second store must not see the third before it. */
+static void a_fence_with_no_instruction_keeps_stores_apart(void **state)
+{
+    (void)state;
+    expect_text("arm64",
+                BODY("%n =l add %p, 8\n%o =l add %p, 32\n"
+                     "storel %x, %p\nstorel %q, %o\nrelaxed fence\nstorel %q, %n\n"),
+                "str x2, [x0]|str x1, [x0, #32]|str x1, [x0, #8]");
+    expect_mnemonics(AMD64, BODY("%n =l add %p, 8\nstorel 0, %p\nrelease fence\nstorel 0, %n\n"),
+                     "movq movq ret");
+}
+
 static void a_slot_with_a_volatile_access_stays_in_memory(void **state)
 {
     (void)state;
@@ -120,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_order_has_its_standard_mapping),
         cmocka_unit_test(a_volatile_access_is_never_merged),
+        cmocka_unit_test(a_fence_with_no_instruction_keeps_stores_apart),
         cmocka_unit_test(a_slot_with_a_volatile_access_stays_in_memory),
         cmocka_unit_test(only_an_order_keeps_a_plain_load_from_being_reused),
         cmocka_unit_test(a_store_before_a_release_stays),

@@ -100,8 +100,11 @@ static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
     const phial_ra_inst *inst = &m->func.insts[i];
     const phial_ra_loc *locs = m->result->locs + inst->first_operand;
     *insn = *selected_insn(m, i);
-    if (insn->op == M_NOTHING || is_dropped(m, inst))
+    if (insn->op == M_NOTHING || is_dropped(m, inst)) {
+        if (UNLIKELY(insn->is_pinned)) /* an empty fence */
+            append_insn(&m->code, make_insn(M_NOTHING, 0));
         return false;
+    }
     insn->origin = i;
     m->flags_live = inst->flags & PHIAL_RA_KEEP_FLAGS;
     phial_ra_loc commuted[3];

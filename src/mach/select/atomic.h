@@ -17,6 +17,12 @@ static inline void pin_access(struct selector *s)
     VEC_LAST(s->selected).is_pinned = true;
 }
 
+/* A fence that takes no instruction still keeps finishing from merging accesses across it. */
+static inline void put_empty_fence(struct selector *s)
+{
+    ph_begin_insn(s, make_insn(M_NOTHING, 0))->is_pinned = true;
+}
+
 /* Gives the instruction that was added last one more operand, in any register. */
 static inline void add_in_field(struct selector *s, enum field field, value_id value,
                                 phial_ra_role role)

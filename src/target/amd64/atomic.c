@@ -114,6 +114,8 @@ void ph_amd64_select_sync(struct selector *s, const struct inst *inst)
         assert(inst->op == OP_FENCE);
         if (inst->flags == SYNC_SEQ_CST)
             put(s, X_MFENCE, 0, 0, 0, in_register(0));
+        else
+            put_empty_fence(s);
         break;
     }
 }

@@ -78,7 +78,9 @@ void ph_arm64_select_sync(struct selector *s, const struct inst *inst)
         select_store(s, inst);
     else if (inst->op != OP_FENCE)
         select_loop(s, inst);
-    else if (inst->flags != SYNC_RELAXED)
+    else if (inst->flags == SYNC_RELAXED)
+        put_empty_fence(s);
+    else
         put(s, inst->flags == SYNC_ACQUIRE ? A_DMB_LOADS : A_DMB, 0, 0, 0, 0);
 }
 
