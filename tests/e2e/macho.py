@@ -108,6 +108,29 @@ def reserved_registers_are_left_alone(backend, folder):
     expect_equal("of x17, x18, x28 and x29", used & {"17", "18", "28", "29"}, {"17", "28"})
 
 
+CHAIN_C = """#include <stdio.h>
+long f0(long);
+static void **outermost;
+long crash(long x) {
+    int count = 0;
+    for (void **record = __builtin_frame_address(0); record != outermost; record = *record)
+        count++;
+    return printf("%d", count);
+}
+int main(void) { outermost = __builtin_frame_address(0); f0(1); }
+"""
+
+
+def frame_records_make_a_chain(backend, folder):
+    """The system's backtraces follow it. On arm64, no option leaves a record out."""
+    il, names = frames.chain_of(frames.SHAPES, "")
+    linked = [written(folder, "chain.c", CHAIN_C)]
+    omitting = " --omit-frame-pointer" * (backend.target.machine == "aarch64")
+    [variant] = frames.variants(backend, frames.APART + omitting)
+    command = variant.build([written(folder, "chain.ssa", il)], folder, linked)
+    expect_output(command, str(len(names) + 1))
+
+
 THREADS_IL = """
 export thread data $ours = { l 5, l 6 }
 thread common data $shared = { z 8 }
@@ -344,6 +367,61 @@ def stack_maps_survive_reordering(backend, folder):
         expect_output(command, collectors.expected_sum())
 
 
+WEAK = """
+weak function w $"by table"(w %x) {
+@start
+    switchw %x, @d, 0 @a, 1 @b, 2 @c, 3 @a, 4 @e, 5 @c, 6 @b, 7 @e, 8 @d, 9 @a
+@a
+    call $putchar(w 97)
+@b
+    call $putchar(w 98)
+@c
+    call $putchar(w 99)
+@e
+    call $putchar(w 101)
+@d
+    ret 0
+}
+data $blocks = { l $by_address@one }
+weak function w $by_address(l %p) {
+@start
+    ijmp %p
+@one
+    ret 49
+@two
+    ret 50
+}
+weak function r $with_map(r %p) {
+@start
+    safepoint call $getpid()
+    ret %p
+}
+export function w $main() {
+@start
+    call $"by table"(w 5)
+    %one =l loadl $blocks
+    %c =w call $by_address(l %one)
+    call $putchar(w %c)
+    %c =w call $by_address(l $by_address@two)
+    call $putchar(w %c)
+    ret 0
+}
+"""
+OVERRIDING = 'export function w $"by table"(w %x) {\n@start\ncall $putchar(w 33)\nret 0\n}\n'
+
+
+def nothing_points_into_what_overrides(backend, folder):
+    """Only calls name a weak function. Tables, blocks and stack maps name its local body."""
+    path = object_of(backend, folder, WEAK)
+    sections = [f"--section={each}" for each in ("__text", "__const", "__data", "__phial_maps")]
+    relocations = run(["llvm-objdump", "-r", *sections, path])
+    naming = re.findall(r"_RELOC_([A-Z]+)\w* +_(?:by|with)", relocations)
+    expect_equal("the relocations that name them", set(naming), {"BRANCH"})
+    expect_unwinding(backend.target.link([path], folder / "program"), "ce12")
+    paths = [path, object_of(backend, folder, OVERRIDING, "strong"), "-Wl,-dead_strip"]
+    expect_output(backend.target.link(paths, folder / "program"), "!12")
+
+
 def a_library_exports_what_is_not_hidden(backend, folder):
     library = folder / "library.dylib"
     backend.target.link(["-Wl,-dylib", object_of(backend, folder, attributes.HIDDEN)], library)
@@ -455,6 +533,7 @@ def check_variables(oracle, seed, backend, folder):
 CHECKS = [
     tail_calls_repack_the_stack,
     reserved_registers_are_left_alone,
+    frame_records_make_a_chain,
     descriptors_are_shared_with_c,
     symbols_have_their_names_and_kinds,
     names_stay_text,
@@ -462,6 +541,7 @@ CHECKS = [
     routines_run_by_their_priorities,
     what_the_format_cannot_hold_is_refused,
     attributes.a_weak_symbol_gives_way_or_is_null,
+    nothing_points_into_what_overrides,
     a_library_exports_what_is_not_hidden,
     atoms_can_be_moved_and_dropped,
     stack_maps_survive_reordering,

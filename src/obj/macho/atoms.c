@@ -7,7 +7,7 @@
 /* Returns its `index`. */
 static uint32_t add_atom(struct macho *macho, section_index section, uint64_t offset)
 {
-    VEC_PUSH(macho->object->arena, macho->atoms, (struct atom){section, offset});
+    VEC_PUSH(macho->object->arena, macho->atoms, (struct atom){section, NONE, offset});
     return index_of_atom(macho, macho->atoms.count - 1);
 }
 
@@ -57,16 +57,37 @@ void ph_macho_add_data(struct object *object, const struct definition *definitio
 
 /* ---- Pieces --------------------------------------------------------------------------------- */
 
+/* The function's site stays that of its code, just after which this lies. */
+static void add_stub(struct macho *macho, symbol_index function)
+{
+    struct object *object = macho->object;
+    const struct site *site = &object->sites[function];
+    const struct macho_jump *jump = &macho->machine->jump;
+    uint32_t body = add_atom(macho, site->section, site->offset);
+    VEC_LAST(macho->atoms).function = function;
+    *map_slot(object->arena, &macho->bodies, function) = body;
+
+    struct section *section = section_at(object, site->section);
+    struct draft stub = new_draft(object, section->name);
+    put_bytes(&stub.bytes, jump->bytes, jump->size);
+    ph_place_draft(&stub, site->section, 1);
+    uint8_t *field = section->last->bytes + section->last->size - 4;
+    VEC_PUSH(object->arena, section->fixups,
+             (struct fixup){section->size - 4, field, jump->addend, body, jump->kind, false});
+}
+
 void ph_macho_add_code(struct object *object, const struct piece *piece, section_index section)
 {
     struct macho *macho = object->state;
     struct section *code = section_at(object, section), *pool = section_at(object, RODATA_SECTION);
     uint32_t next_in_code = code->fixups.count, next_in_pool = pool->fixups.count;
     ph_place_piece(object, piece, section);
+    symbol_index function = piece->definition->symbol;
+    if (UNLIKELY(object->module->attributes & ATTRIBUTE_WEAK) && ph_macho_needs_stub(object, piece))
+        add_stub(macho, function);
     if (!piece->pool_entries.count)
         return;
 
-    symbol_index function = piece->definition->symbol;
     uint64_t pool_start = pool->size - buffer_size(&piece->pool);
     uint32_t pool_atom = add_atom(macho, RODATA_SECTION, pool_start);
     for (uint32_t i = 0; i < piece->relocs.count; i++) {
@@ -76,7 +97,7 @@ void ph_macho_add_code(struct object *object, const struct piece *piece, section
         if (reloc->base == BASE_POOL)
             count_from(fixup, pool_atom, pool_start);
         else if (reloc->base == BASE_CODE)
-            count_from(fixup, function, object->sites[function].offset);
+            count_from(fixup, index_of_code(macho, function), object->sites[function].offset);
     }
 }
 
@@ -104,7 +125,8 @@ void ph_macho_add_draft(const struct draft *draft, section_index section, uint32
             uint32_t part = macho->part_atoms.at[field->place.number - 1];
             count_from(fixup, part, offset_of_atom(macho, part));
         } else if (fixup->to_section) {
-            count_from(fixup, field->function, object->sites[field->function].offset);
+            count_from(fixup, index_of_code(macho, field->function),
+                       object->sites[field->function].offset);
         }
     }
 }

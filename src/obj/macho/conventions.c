@@ -1,5 +1,7 @@
 #include "obj/macho/conventions.h"
 
+#include "obj/piece.h"
+
 enum {
     READ_ONLY = SECTION_LOAD,
     WRITABLE = SECTION_LOAD | SECTION_WRITE,
@@ -86,6 +88,16 @@ bool ph_macho_may_reorder(const struct object *object)
 }
 
 /* ---- Symbols -------------------------------------------------------------------------------- */
+
+bool ph_macho_needs_stub(const struct object *object, const struct piece *piece)
+{
+    if (!is_weak_definition(object, piece->definition))
+        return false;
+    for (uint32_t i = 0; i < piece->pool_entries.count; i++)
+        if (piece->pool_entries.at[i].targets)
+            return true;
+    return piece->definition->num_blocks || piece->stack_maps.count;
+}
 
 /* A linker defines names such as section$start$__DATA$hooks. */
 struct string ph_macho_prefix_of(const struct object *object, symbol_index symbol)

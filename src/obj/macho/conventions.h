@@ -61,6 +61,13 @@ static inline bool is_weak_definition(const struct object *object,
            (definition->common && definition->thread);
 }
 
+/* A place in a weak function can be named only by the function's symbol, and so would come to lie
+ * in whatever overrides it. So if anything names one, the code gets a local symbol, which has this
+ * before the weak one's name. The weak one is that of a *stub*, which follows and jumps there. */
+#define BODY_PREFIX "body"
+
+bool ph_macho_needs_stub(const struct object *object, const struct piece *piece);
+
 /* Data of no size would be another name for the next atom, and share its fate. */
 static inline bool needs_filler(const struct section *section, uint64_t size)
 {

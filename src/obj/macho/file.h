@@ -13,6 +13,7 @@
 /* One that has no name in the module. */
 struct atom {
     section_index section;
+    symbol_index function; /* whose stub jumps to it, or NONE */
     uint64_t offset;
 };
 
@@ -32,6 +33,7 @@ struct macho {
     const struct macho_machine *machine;
     VEC(struct atom) atoms;
     index_vec part_atoms; /* by the number of a draft that was filed as a part, less 1 */
+    struct map bodies;    /* by a function that has a stub: the `index` of its code */
     bool has_descriptors;
     struct draft compact_unwind;
     struct frame_table frames;
@@ -53,6 +55,13 @@ static inline uint32_t index_of_routine(const struct macho *macho)
 static inline uint32_t index_of_atom(const struct macho *macho, uint32_t atom)
 {
     return index_of_routine(macho) + 1 + atom;
+}
+
+/* The `index` from which places in a function are counted. */
+static inline uint32_t index_of_code(const struct macho *macho, symbol_index function)
+{
+    uint32_t body = map_get(&macho->bodies, function);
+    return body == NONE ? function : body;
 }
 
 static inline uint64_t address_in_file(const struct macho *macho, section_index section,

@@ -11,19 +11,31 @@ static void open_file(struct object *object)
                             .compact_unwind = new_draft(object, STRING(COMPACT_UNWIND_SECTION))};
 }
 
+static void add_entry(struct macho *macho, symbol_index function, uint32_t start, uint32_t size,
+                      uint32_t encoding)
+{
+    struct buffer *out = &macho->compact_unwind.bytes;
+    ph_draft_address(&macho->compact_unwind, function, start);
+    put_le(out, size, 4);
+    put_le(out, encoding, 4);
+    put_le(out, 0, ADDRESS_SIZE); /* a record has any personality and exception table */
+    put_le(out, 0, ADDRESS_SIZE);
+}
+
 /* An entry of compact unwind gives one state for a whole function. That is right at every
  * instruction only if it has no frame, so any other's entry leads to a record in __eh_frame. */
 static void add_unwind(struct macho *macho, const struct piece *piece)
 {
+    const struct macho_machine *machine = macho->machine;
+    symbol_index function = piece->definition->symbol;
+    uint32_t size = (uint32_t)buffer_size(&piece->code);
     bool has_frame = piece->unwind.count || piece->exceptions;
-    struct buffer *out = &macho->compact_unwind.bytes;
-    ph_draft_address(&macho->compact_unwind, piece->definition->symbol, 0);
-    put_le(out, buffer_size(&piece->code), 4);
-    put_le(out, has_frame ? macho->machine->dwarf_encoding : macho->machine->frameless_encoding, 4);
-    put_le(out, 0, ADDRESS_SIZE); /* the record has any personality and exception table */
-    put_le(out, 0, ADDRESS_SIZE);
+    add_entry(macho, function, 0, size,
+              has_frame ? machine->dwarf_encoding : machine->frameless_encoding);
     if (has_frame)
         ph_add_frame(&macho->frames, macho->object, piece);
+    if (index_of_code(macho, function) != function)
+        add_entry(macho, function, size, machine->jump.size, machine->frameless_encoding);
 }
 
 static void add_piece(struct object *object, const struct piece *piece, section_index section)

@@ -20,12 +20,21 @@ struct macho_reloc {
     bool is_pc_relative;
 };
 
+/* To a symbol. Its field is in the last 4 bytes. */
+struct macho_jump {
+    char mnemonic[4];
+    uint8_t size, bytes[5];
+    reloc_kind kind;
+    int8_t addend;
+};
+
 /* The `machine` of a target whose format is ph_macho. */
 struct macho_machine {
     uint32_t cpu_type, cpu_subtype;
     uint32_t min_version;             /* of macOS, with a byte each for the last two numbers */
     const struct macho_reloc *relocs; /* by kind */
     uint8_t addend_type;
+    struct macho_jump jump;
 
     /* Compact unwind: a function that never moves or saves a register, and one with a record in
      * __eh_frame. */

@@ -51,11 +51,12 @@ static void relocate_in_debug_section(struct relocator *r, struct fixup fixup)
 }
 
 /* A block's definition holds its function's address. */
-static void count_from_function(const struct object *object, struct fixup *fixup)
+static void count_from_function(const struct macho *macho, struct fixup *fixup)
 {
-    const struct site *block = &object->sites[fixup->index];
-    fixup->index = block->definition->items[0].symbol;
-    fixup->addend += (int64_t)(block->offset - object->sites[fixup->index].offset);
+    const struct site *sites = macho->object->sites, *block = &sites[fixup->index];
+    symbol_index function = block->definition->items[0].symbol;
+    fixup->index = index_of_code(macho, function);
+    fixup->addend += (int64_t)(block->offset - sites[function].offset);
 }
 
 static void put_addend(struct relocator *r, const struct fixup *fixup)
@@ -84,7 +85,7 @@ static void relocate(struct relocator *r, struct fixup fixup)
     struct macho_reloc reloc = macho->machine->relocs[fixup.kind];
     assert(!fixup.to_section);
     if (UNLIKELY(macho->symbols[fixup.index] == NONE))
-        count_from_function(macho->object, &fixup);
+        count_from_function(macho, &fixup);
     switch (reloc.addend) {
     case IN_PREFIX:
         if (fixup.addend)

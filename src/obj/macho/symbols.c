@@ -40,10 +40,14 @@ static struct macho_symbol symbol_at(const struct macho *macho, section_index se
 static void add_atoms(struct macho *macho)
 {
     for (uint32_t i = 0; i < macho->atoms.count; i++) {
+        const struct atom *atom = &macho->atoms.at[i];
         char digits[MAX_DECIMAL_LENGTH + 1];
         struct string number = {digits, (uint32_t)(ph_write_unsigned(digits, i) - digits)};
-        add_symbol(macho, index_of_atom(macho, i), STRING(ATOM_PREFIX), number,
-                   symbol_at(macho, macho->atoms.at[i].section, macho->atoms.at[i].offset));
+        bool is_body = atom->function != NONE;
+        add_symbol(macho, index_of_atom(macho, i),
+                   is_body ? STRING(BODY_PREFIX "_") : STRING(ATOM_PREFIX),
+                   is_body ? symbol_name(macho->object, atom->function) : number,
+                   symbol_at(macho, atom->section, atom->offset));
     }
 }
 
@@ -59,7 +63,8 @@ static void add_named_symbol(struct macho *macho, symbol_index index)
         symbol.description = (uint16_t)(lowest_bit(definition->align) << COMMON_ALIGN_SHIFT);
         symbol.value = common_size(site->size);
     } else {
-        symbol = symbol_at(macho, site->section, site->offset);
+        bool has_stub = index_of_code(macho, index) != index;
+        symbol = symbol_at(macho, site->section, site->offset + (has_stub ? site->size : 0));
         symbol.description = (is_weak_definition(object, definition) ? N_WEAK_DEF : 0) |
                              (ph_macho_is_retained(object, definition) ? N_NO_DEAD_STRIP : 0);
     }

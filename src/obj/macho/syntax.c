@@ -103,8 +103,11 @@ static void define_symbol(struct object *object, const struct definition *defini
     put_text(&object->out, ":\n");
 }
 
+/* A function's symbol depends on its code, so that comes with its call frame. */
 static void open_definition(struct object *object, const struct definition *definition)
 {
+    if (definition->is_function)
+        return;
     if (current_section(object)->flags & SECTION_THREAD) {
         put_string(&object->out, atom_name(object, INITIAL_VALUE, definition->symbol));
         put_text(&object->out, ":\n");
@@ -173,13 +176,32 @@ static void put_exceptions(struct object *object, const struct exception_table *
     put_char(out, '\n');
 }
 
+static void put_body_name(struct object *object, symbol_index function)
+{
+    struct string spelling = object->spellings[function];
+    uint32_t quotes = spelling.at[0] == '"';
+    put_text(&object->out, quotes ? "\"" BODY_PREFIX : BODY_PREFIX);
+    put_bytes(&object->out, spelling.at + quotes, spelling.length - quotes);
+}
+
+/* With no directive at all, a function would have no entry of compact unwind. */
+static void put_frameless(struct object *object)
+{
+    ph_put_cfi_event(&object->out, UNWIND_FRAME_OFFSET, 0, object->target->isa->pushed_by_call);
+}
+
 /* An assembler takes all directives for those of a prologue, and so would make wrong compact unwind
  * of a function's epilogues; and where it makes none, ld64 tries. Both keep to DWARF if they see
- * `.cfi_same_value`, which is true of a callee-saved register. With no directive at all, a function
- * would have no entry. */
+ * `.cfi_same_value`, which is true of a callee-saved register. */
 static void open_function(struct object *object, const struct piece *piece)
 {
     struct buffer *out = &object->out;
+    if (ph_macho_needs_stub(object, piece)) {
+        put_body_name(object, piece->definition->symbol);
+        put_text(out, ":\n");
+    } else {
+        define_symbol(object, piece->definition);
+    }
     put_text(out, "\t.cfi_startproc\n");
     if (UNLIKELY(piece->exceptions))
         put_exceptions(object, piece->exceptions);
@@ -187,10 +209,24 @@ static void open_function(struct object *object, const struct piece *piece)
         ph_put_format(out, "\t.cfi_same_value %u\n",
                       macho_machine_of(object->target)->kept_register);
     else
-        ph_put_cfi_event(out, UNWIND_FRAME_OFFSET, 0, object->target->isa->pushed_by_call);
+        put_frameless(object);
 }
 
-static const struct unwind_syntax unwind_syntax = {open_function, ph_close_cfi, ph_put_cfi_event};
+static void end_function(struct object *object, const struct piece *piece)
+{
+    ph_close_cfi(object, piece);
+    if (!ph_macho_needs_stub(object, piece))
+        return;
+    define_symbol(object, piece->definition);
+    put_text(&object->out, "\t.cfi_startproc\n");
+    put_frameless(object);
+    ph_put_format(&object->out, "\t%s ", macho_machine_of(object->target)->jump.mnemonic);
+    put_body_name(object, piece->definition->symbol);
+    put_char(&object->out, '\n');
+    ph_close_cfi(object, piece);
+}
+
+static const struct unwind_syntax unwind_syntax = {open_function, end_function, ph_put_cfi_event};
 
 static void finish(struct object *object)
 {

@@ -29,6 +29,7 @@ static const struct macho_machine machine = {
     .cpu_subtype = 3,
     .min_version = 10 << 16 | 14 << 8,
     .relocs = relocs,
+    .jump = {"jmp", 5, {0xe9}, RELOC_PLT32, -4},
     .frameless_encoding = 0x02010000, /* the stack holds one word */
     .dwarf_encoding = 0x04000000,
     .kept_register = 3, /* rbx */

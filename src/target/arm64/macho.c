@@ -57,6 +57,7 @@ static const struct macho_machine machine = {
     .min_version = 11 << 16,
     .relocs = relocs,
     .addend_type = ADDEND_PREFIX,
+    .jump = {"b", 4, {0, 0, 0, 0x14}, RELOC_JUMP26, 0},
     .frameless_encoding = 0x02000000,
     .dwarf_encoding = 0x03000000,
     .kept_register = 19,
