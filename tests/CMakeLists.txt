@@ -110,9 +110,17 @@ add_e2e_test(landings release landings -t all -f asm,obj -n 6 -- --check)
 add_e2e_test(abi any abi -t all -- --check)
 add_e2e_test(threads any random -f obj -s 201 -- -j4)
 
+set(apple -t amd64_apple,arm64_apple)
+add_e2e_test(apple release programs,macho ${apple} -f asm,obj -- --check)
+add_e2e_test(apple-objects any macho symbols refused routines overrides ${apple} -f obj)
+add_e2e_test(apple-abi release abi ${apple} -n 100 -- --check)
+add_e2e_test(apple-random release random ${apple} -f obj -n 20 --profiled -- --check)
+add_e2e_test(apple-run-times release atomics,landings,collectors ${apple} -f obj -n 4 -- --check)
+
 # These read ../shared, and are skipped without it.
 add_e2e_test(invalid any invalid)
 add_e2e_test(cases release cases -t all -f all -- --check)
+add_e2e_test(cases-apple release cases ${apple} -f obj)
 add_e2e_test(cases-matrix any cases -f run --matrix)
 add_e2e_test(cases-few-registers release cases -t arm64,rv64 -f obj -- --check --regs=4)
 add_e2e_test(shapes any shapes -f run -- --check)
