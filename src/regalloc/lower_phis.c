@@ -214,7 +214,8 @@ static bool *find_values_apart(struct arena *arena, const phial_ra_func *func,
         if (base_of(func, value) != NONE)
             apart[base_of(func, value)] = true;
     for (inst_id i = 0; i < func->num_insts; i++)
-        keep_defs_apart(func, &func->insts[i], apart);
+        if (func->insts[i].num_operands)
+            keep_defs_apart(func, &func->insts[i], apart);
     return apart;
 }
 
