@@ -360,6 +360,7 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                                .state = ALL_SUBJECTS,
                                .for_passes = {.scratch = &worker->scratch,
                                               .features = c->target->isa->features,
+                                              .vector_cost = c->target->isa->vector_cost,
                                               .calls = c->calls,
                                               .library_params = c->library_params}},
                       .end = c->steps + end};

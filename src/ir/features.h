@@ -18,7 +18,9 @@ enum features {
     HAS_PRODUCT_OVERFLOW = 1 << 9,
     HAS_ZERO_COUNTS = 1 << 10,
     HAS_COPYSIGN = 1 << 11,
-    HAS_ROUNDING = 1 << 12
+    HAS_ROUNDING = 1 << 12,
+    HAS_VECTORS = 1 << 13,     /* registers of 16 bytes */
+    HAS_WIDE_VECTORS = 1 << 14 /* and of 32 */
 };
 
 #endif

@@ -173,6 +173,7 @@ struct func {
     bool counted;                 /* a profile has its counts */
     bool profiled;                /* and it ran, so they give its frequencies: see ir/weights.h */
     bool has_extended_arithmetic; /* a front end gave it some that QBE lacks */
+    bool has_vectors;             /* it, or what it inlines, has had a value of a vector type */
     bool lacks_divisions;         /* of integers, when it was last simplified; and */
     bool lacks_narrow_stores;     /* likewise. Only speed depends on these. */
     float hot_frequency;          /* if it is profiled; and */

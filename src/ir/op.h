@@ -28,7 +28,8 @@ enum op_properties {
     ADDS = 1 << 11,       /* or subtracts */
     DIVIDES = 1 << 12,
     SHIFTS = 1 << 13, /* or rotates */
-    SYNCS = 1 << 14   /* it is volatile or atomic: see atomic.h */
+    SYNCS = 1 << 14,  /* it is volatile or atomic: see atomic.h */
+    LANES = 1 << 15   /* it makes or reads vectors: see vector.h */
 };
 
 /* What an instruction's type may be, or at what type it reads an operand. */
@@ -37,10 +38,12 @@ enum typing {
     TYPED_ANY,
     TYPED_INTEGER,
     TYPED_FLOAT,
+    TYPED_VECTOR,
     TYPED_WORD,
     TYPED_LONG,
     TYPED_OWN,    /* the instruction's type */
     TYPED_FROM,   /* its `from` */
+    TYPED_LANE,   /* that which holds a lane of the instruction's type */
     TYPED_ACCESS, /* that of its access */
     TYPED_PASSED  /* as a signature says */
 };

@@ -7,7 +7,14 @@
 
 #include "base/bits.h"
 
-enum type { TYPE_VOID, TYPE_W, TYPE_L, TYPE_S, TYPE_D, NUM_TYPES };
+/* clang-format off */
+enum type {
+    TYPE_VOID, TYPE_W, TYPE_L, TYPE_S, TYPE_D,
+    TYPE_B16, TYPE_H8,  TYPE_W4, TYPE_L2, TYPE_S4, TYPE_D2, /* vectors: see vector.h */
+    TYPE_B32, TYPE_H16, TYPE_W8, TYPE_L4, TYPE_S8, TYPE_D4,
+    NUM_TYPES
+};
+/* clang-format on */
 
 /* A store is never signed. A load of a word to a word is ACCESS_UW. */
 enum access {
@@ -20,11 +27,13 @@ enum access {
     ACCESS_L,
     ACCESS_S,
     ACCESS_D,
+    ACCESS_V16, /* any vector of that many bytes */
+    ACCESS_V32,
     NUM_ACCESSES
 };
 
-/* Of each lane. A scalar has one lane. */
-enum kind { KIND_NONE, KIND_INTEGER, KIND_FLOAT };
+/* A vector is neither an integer nor a float, whatever its lanes are. */
+enum kind { KIND_NONE, KIND_INTEGER, KIND_FLOAT, KIND_VECTOR };
 
 enum sign {
     SIGN_NONE, /* nothing is extended */
@@ -34,11 +43,12 @@ enum sign {
 
 struct type_info {
     char letter;
-    uint8_t kind, bits, lanes;
-    uint8_t size;     /* in bytes, of all the lanes */
-    uint8_t fraction; /* the bits of a float's */
-    uint8_t access;   /* that moves all of it */
-    uint8_t twin;     /* the type of the same shape and the other kind */
+    uint8_t kind, bits, lanes; /* `bits` are those of one lane; a scalar has one */
+    uint8_t size;              /* in bytes, of all the lanes */
+    uint8_t fraction;          /* the bits of a float's */
+    uint8_t access;            /* that moves all of it */
+    uint8_t twin;              /* the type of the same shape and the other kind, if there is one */
+    uint8_t lane;              /* the access that moves one lane */
 };
 
 struct access_info {
@@ -52,25 +62,39 @@ struct access_info {
     {letter, KIND_##kind, bits, lanes, (bits) * (lanes) / 8, __VA_ARGS__}
 
 static const struct type_info type_table[NUM_TYPES] = {
-    /*                     letter kind     bits lanes fraction access     twin */
-    [TYPE_VOID] = TYPE_ROW('-',   NONE,    0,   0,    0,       0,         TYPE_VOID),
-    [TYPE_W]    = TYPE_ROW('w',   INTEGER, 32,  1,    0,       ACCESS_UW, TYPE_S),
-    [TYPE_L]    = TYPE_ROW('l',   INTEGER, 64,  1,    0,       ACCESS_L,  TYPE_D),
-    [TYPE_S]    = TYPE_ROW('s',   FLOAT,   32,  1,    23,      ACCESS_S,  TYPE_W),
-    [TYPE_D]    = TYPE_ROW('d',   FLOAT,   64,  1,    52,      ACCESS_D,  TYPE_L),
+    /*                     letter kind     bits lanes fraction access      twin       lane */
+    [TYPE_VOID] = TYPE_ROW('-',   NONE,    0,   0,    0,       0,          TYPE_VOID, 0),
+    [TYPE_W]    = TYPE_ROW('w',   INTEGER, 32,  1,    0,       ACCESS_UW,  TYPE_S,    ACCESS_UW),
+    [TYPE_L]    = TYPE_ROW('l',   INTEGER, 64,  1,    0,       ACCESS_L,   TYPE_D,    ACCESS_L),
+    [TYPE_S]    = TYPE_ROW('s',   FLOAT,   32,  1,    23,      ACCESS_S,   TYPE_W,    ACCESS_S),
+    [TYPE_D]    = TYPE_ROW('d',   FLOAT,   64,  1,    52,      ACCESS_D,   TYPE_L,    ACCESS_D),
+    [TYPE_B16]  = TYPE_ROW('b',   VECTOR,  8,   16,   0,       ACCESS_V16, TYPE_VOID, ACCESS_UB),
+    [TYPE_H8]   = TYPE_ROW('h',   VECTOR,  16,  8,    0,       ACCESS_V16, TYPE_VOID, ACCESS_UH),
+    [TYPE_W4]   = TYPE_ROW('w',   VECTOR,  32,  4,    0,       ACCESS_V16, TYPE_S4,   ACCESS_UW),
+    [TYPE_L2]   = TYPE_ROW('l',   VECTOR,  64,  2,    0,       ACCESS_V16, TYPE_D2,   ACCESS_L),
+    [TYPE_S4]   = TYPE_ROW('s',   VECTOR,  32,  4,    23,      ACCESS_V16, TYPE_W4,   ACCESS_S),
+    [TYPE_D2]   = TYPE_ROW('d',   VECTOR,  64,  2,    52,      ACCESS_V16, TYPE_L2,   ACCESS_D),
+    [TYPE_B32]  = TYPE_ROW('b',   VECTOR,  8,   32,   0,       ACCESS_V32, TYPE_VOID, ACCESS_UB),
+    [TYPE_H16]  = TYPE_ROW('h',   VECTOR,  16,  16,   0,       ACCESS_V32, TYPE_VOID, ACCESS_UH),
+    [TYPE_W8]   = TYPE_ROW('w',   VECTOR,  32,  8,    0,       ACCESS_V32, TYPE_S8,   ACCESS_UW),
+    [TYPE_L4]   = TYPE_ROW('l',   VECTOR,  64,  4,    0,       ACCESS_V32, TYPE_D4,   ACCESS_L),
+    [TYPE_S8]   = TYPE_ROW('s',   VECTOR,  32,  8,    23,      ACCESS_V32, TYPE_W8,   ACCESS_S),
+    [TYPE_D4]   = TYPE_ROW('d',   VECTOR,  64,  4,    52,      ACCESS_V32, TYPE_L4,   ACCESS_D),
 };
 
 static const struct access_info access_table[NUM_ACCESSES] = {
-    /*             kind          size sign           type    as signed  as unsigned */
-    [ACCESS_SB] = {KIND_INTEGER, 1,   SIGN_SIGNED,   TYPE_W, ACCESS_SB, ACCESS_UB},
-    [ACCESS_UB] = {KIND_INTEGER, 1,   SIGN_UNSIGNED, TYPE_W, ACCESS_SB, ACCESS_UB},
-    [ACCESS_SH] = {KIND_INTEGER, 2,   SIGN_SIGNED,   TYPE_W, ACCESS_SH, ACCESS_UH},
-    [ACCESS_UH] = {KIND_INTEGER, 2,   SIGN_UNSIGNED, TYPE_W, ACCESS_SH, ACCESS_UH},
-    [ACCESS_SW] = {KIND_INTEGER, 4,   SIGN_SIGNED,   TYPE_W, ACCESS_SW, ACCESS_UW},
-    [ACCESS_UW] = {KIND_INTEGER, 4,   SIGN_UNSIGNED, TYPE_W, ACCESS_SW, ACCESS_UW},
-    [ACCESS_L]  = {KIND_INTEGER, 8,   SIGN_NONE,     TYPE_L, ACCESS_L,  ACCESS_L},
-    [ACCESS_S]  = {KIND_FLOAT,   4,   SIGN_NONE,     TYPE_S, ACCESS_S,  ACCESS_S},
-    [ACCESS_D]  = {KIND_FLOAT,   8,   SIGN_NONE,     TYPE_D, ACCESS_D,  ACCESS_D},
+    /*              kind          size sign           type      as signed   as unsigned */
+    [ACCESS_SB]  = {KIND_INTEGER, 1,   SIGN_SIGNED,   TYPE_W,   ACCESS_SB,  ACCESS_UB},
+    [ACCESS_UB]  = {KIND_INTEGER, 1,   SIGN_UNSIGNED, TYPE_W,   ACCESS_SB,  ACCESS_UB},
+    [ACCESS_SH]  = {KIND_INTEGER, 2,   SIGN_SIGNED,   TYPE_W,   ACCESS_SH,  ACCESS_UH},
+    [ACCESS_UH]  = {KIND_INTEGER, 2,   SIGN_UNSIGNED, TYPE_W,   ACCESS_SH,  ACCESS_UH},
+    [ACCESS_SW]  = {KIND_INTEGER, 4,   SIGN_SIGNED,   TYPE_W,   ACCESS_SW,  ACCESS_UW},
+    [ACCESS_UW]  = {KIND_INTEGER, 4,   SIGN_UNSIGNED, TYPE_W,   ACCESS_SW,  ACCESS_UW},
+    [ACCESS_L]   = {KIND_INTEGER, 8,   SIGN_NONE,     TYPE_L,   ACCESS_L,   ACCESS_L},
+    [ACCESS_S]   = {KIND_FLOAT,   4,   SIGN_NONE,     TYPE_S,   ACCESS_S,   ACCESS_S},
+    [ACCESS_D]   = {KIND_FLOAT,   8,   SIGN_NONE,     TYPE_D,   ACCESS_D,   ACCESS_D},
+    [ACCESS_V16] = {KIND_VECTOR,  16,  SIGN_NONE,     TYPE_B16, ACCESS_V16, ACCESS_V16},
+    [ACCESS_V32] = {KIND_VECTOR,  32,  SIGN_NONE,     TYPE_B32, ACCESS_V32, ACCESS_V32},
 };
 #undef TYPE_ROW
 /* clang-format on */
@@ -85,6 +109,11 @@ static inline bool is_float(unsigned type)
 static inline bool is_integer(unsigned type)
 {
     return type_table[type].kind == KIND_INTEGER;
+}
+
+static inline bool is_vector(unsigned type)
+{
+    return type_table[type].kind == KIND_VECTOR;
 }
 
 static inline unsigned type_size(unsigned type)
@@ -145,6 +174,16 @@ static inline unsigned access_size(unsigned access)
 static inline bool is_float_access(unsigned access)
 {
     return access_table[access].kind == KIND_FLOAT;
+}
+
+static inline bool is_integer_access(unsigned access)
+{
+    return access_table[access].kind == KIND_INTEGER;
+}
+
+static inline bool is_vector_access(unsigned access)
+{
+    return access_table[access].kind == KIND_VECTOR;
 }
 
 static inline bool is_signed(unsigned access)

@@ -5,6 +5,7 @@
 #include "ir/atomic.h"
 #include "ir/cases.h"
 #include "ir/exceptions.h"
+#include "ir/vector.h"
 
 enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_t index)
 {
@@ -17,6 +18,8 @@ enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_
         return inst->type;
     case TYPED_FROM:
         return inst->from;
+    case TYPED_LANE:
+        return lane_type(inst->type);
     case TYPED_ACCESS:
         return type_of_access(inst->sub);
     case TYPED_PASSED:
@@ -110,6 +113,8 @@ static bool has_its_typing(const struct inst *inst)
         return is_integer(inst->type);
     case TYPED_FLOAT:
         return is_float(inst->type);
+    case TYPED_VECTOR:
+        return is_vector(inst->type);
     case TYPED_LONG:
         return inst->type == TYPE_L;
     default:

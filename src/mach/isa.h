@@ -2,6 +2,7 @@
 #ifndef PHIAL_MACH_ISA_H
 #define PHIAL_MACH_ISA_H
 
+#include "ir/vector.h"
 #include "mach/insn.h"
 #include "mach/target.h"
 
@@ -45,7 +46,8 @@ struct stack_steps {
 };
 
 struct isa {
-    unsigned features; /* the optimiser's `enum features` */
+    unsigned features;        /* the optimiser's `enum features` */
+    vector_cost *vector_cost; /* NULL if it never has HAS_VECTORS */
 
     /* ---- Registers. The ABI says which are allocated, and which a call keeps. */
     const uint64_t (*clobbers)[NUM_CLASSES]; /* its own sets, from FIRST_CLOBBERS_OF_ISA */

@@ -5,6 +5,7 @@
 #include "ir/debug/variables.h"
 #include "ir/features.h"
 #include "ir/module.h"
+#include "ir/vector.h"
 
 enum { NUM_LIBRARY_PARAMS = 3 };
 
@@ -12,6 +13,7 @@ enum { NUM_LIBRARY_PARAMS = 3 };
 struct pass_context {
     struct arena *scratch; /* released after each pass */
     unsigned features;
+    vector_cost *vector_cost;             /* for a target with HAS_VECTORS */
     const struct call_graph *calls;       /* NULL at level 0 */
     const struct passing *library_params; /* how a call that a pass makes passes its longs */
 };

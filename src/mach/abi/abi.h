@@ -7,11 +7,12 @@
 
 #include "ir/build.h"
 #include "ir/module.h"
+#include "ir/vector.h"
 #include "mach/insn.h"
 
 struct framing;
 
-enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8, VECTOR_SIZE = 16 };
+enum { MAX_PARTS = 4, MAX_ARGUMENT_REGS = 8 };
 
 /* What a signature's earlier parameters have taken. The counts start at 0. */
 struct abi_state {

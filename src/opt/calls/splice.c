@@ -226,6 +226,7 @@ static void splice(struct func *f, ref call, const struct func *body, struct slo
     s.dbglocs = ph_copier_for_call(f, call, body, scratch);
     f->has_references |= body->has_references;
     f->has_extended_arithmetic |= body->has_extended_arithmetic;
+    f->has_vectors |= body->has_vectors;
     name_values(&s);
     ref last = block_at(body, 0)->last;
     if (inst_at(body, last)->op == OP_RET) {
