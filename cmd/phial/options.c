@@ -16,7 +16,7 @@ static const char help[] =
     "\n"
     "  -o FILE            write to FILE, not to standard output\n"
     "  -t TARGET          compile for TARGET; -t ? prints the one chosen\n"
-    "  -c                 write an ELF object, not assembly\n"
+    "  -c                 write an object file, not assembly\n"
     "  --run              compile into memory and run $main, with libc and libm\n"
     "  --perf-map         with --run, name the functions in /tmp/perf-PID.map\n"
     "  -O0                do the least work\n"

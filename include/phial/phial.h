@@ -1,4 +1,4 @@
-/* The back end: QBE IL in; assembly, an ELF object or callable code out.
+/* The back end: QBE IL in; assembly, an object file or callable code out.
  *
  * Make a context, and call phial_compile() or phial_load() on it as often as you like. The library
  * keeps no other state, so separate contexts are safe on separate threads. A call whose name ends
@@ -117,7 +117,7 @@ PHIAL_API const char *phial_warnings(const phial_context *context);
 
 typedef enum phial_format {
     PHIAL_ASSEMBLY, /* for GNU as */
-    PHIAL_OBJECT    /* relocatable ELF */
+    PHIAL_OBJECT    /* relocatable, in the target's format */
 } phial_format;
 
 PHIAL_API phial_status phial_compile_v(unsigned version, phial_context *context,
