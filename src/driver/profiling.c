@@ -1,6 +1,7 @@
 /* Profiles in the pipeline: the steps that add counters or apply counts, and what they need. */
 #include "driver/context.h"
 #include "driver/profile/profile.h"
+#include "mach/abi/abi.h"
 
 struct profiling {
     const uint64_t *units;          /* by definition */
@@ -46,7 +47,10 @@ static void append_runtime(struct compilation *c, const bool *live)
         num_counters += functions[count++].num_counters;
         ph_arena_reset(&c->context->output);
     }
-    struct source runtime = ph_write_runtime(module, functions, count, !c->form->in_memory, arena);
+    enum keeping keeping = c->form->in_memory             ? KEEP_IN_MEMORY
+                           : c->target->abi->has_kernel32 ? KEEP_BY_KERNEL32
+                                                          : KEEP_BY_LIBC;
+    struct source runtime = ph_write_runtime(module, functions, count, keeping, arena);
     ph_read_sources(c, module->sources.at, module->sources.count, &runtime);
 }
 

@@ -86,10 +86,13 @@ static inline uint64_t record_room(uint64_t directory_size, uint64_t num_counter
 /* Appends a record of the counts so far, in one piece. Other threads may be adding to them. */
 void ph_put_record(struct buffer *out, const struct counter_table *table);
 
+/* Where the counts go: nowhere, or to a file by the calls of one library or the other. */
+enum keeping { KEEP_IN_MEMORY, KEEP_BY_LIBC, KEEP_BY_KERNEL32 };
+
 /* IL that defines the counters of these functions, first of all; and then either the code that
  * appends their record to a file at exit, or their table. */
 struct source ph_write_runtime(const struct module *module, const struct identity *functions,
-                               uint32_t count, bool to_file, struct arena *arena);
+                               uint32_t count, enum keeping keeping, struct arena *arena);
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 

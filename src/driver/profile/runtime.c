@@ -8,6 +8,7 @@
  * `open`, `write` and `malloc`, and has a second choice for each. */
 #include "driver/profile/profile.h"
 
+#include "driver/profile/windows.h"
 #include "obj/bytes.h"
 
 /* Copies the directory, appends each count as LEB128, and seals the record. A counter is read once,
@@ -151,9 +152,8 @@ static void put_resolve(struct buffer *out)
 }
 
 /* Its priority has it run after the program's own destructors. */
-static void put_save(struct buffer *out, const struct module *module, uint64_t room)
+static void put_save(struct buffer *out, const struct module *module)
 {
-    ph_put_format(out, "data $phial.record = { z %ju }\n", (uintmax_t)room);
     put_text(out, "data $phial.variable = { b \"" PHIAL_PROFILE_VARIABLE "\", b 0 }\n"
                   "data $phial.path = { b \"" PHIAL_PROFILE_PATH "\", b 0 }\n"
                   "data $phial.mode = { b \"ab\", b 0 }\n"
@@ -211,7 +211,7 @@ static void put_directory(struct buffer *out, const struct identity *functions, 
 }
 
 struct source ph_write_runtime(const struct module *module, const struct identity *functions,
-                               uint32_t count, bool to_file, struct arena *arena)
+                               uint32_t count, enum keeping keeping, struct arena *arena)
 {
     struct buffer directory = {.arena = arena}, out = {.arena = arena};
     put_directory(&directory, functions, count);
@@ -228,11 +228,17 @@ struct source ph_write_runtime(const struct module *module, const struct identit
     }
     put_text(&out, " }\n");
 
-    if (to_file) {
+    if (keeping != KEEP_IN_MEMORY) {
+        ph_put_format(&out, "data $phial.record = { z %ju }\n",
+                      (uintmax_t)record_room(buffer_size(&directory), num_counters));
         put_collect(&out, buffer_size(&directory), num_counters);
+    }
+    if (keeping == KEEP_BY_KERNEL32) {
+        ph_put_saving_for_windows(&out, is_exported(module, "atexit") ? "_onexit" : "atexit");
+    } else if (keeping == KEEP_BY_LIBC) {
         put_start(&out, module);
         put_resolve(&out);
-        put_save(&out, module, record_room(buffer_size(&directory), num_counters));
+        put_save(&out, module);
     } else if (is_exported(module, COUNTER_TABLE_NAME)) {
         ph_fail(arena->fault, PHIAL_ERR_INPUT, NONE,
                 "code in memory that counts cannot export $" COUNTER_TABLE_NAME);

@@ -82,6 +82,7 @@ struct abi {
     bool has_local_exec;
     bool has_thread_index; /* a module finds its thread-local data by its index in a table */
     bool binds_exports;    /* no other module can take over a definition that is not weak */
+    bool has_kernel32;     /* every program is linked with Windows' own library */
 
     /* The cell of a MODE_THREAD_GOT leads to a descriptor, whose first word is a routine that
      * takes it and finds the data. */

@@ -129,6 +129,7 @@ const struct abi ph_amd64_windows = {
     .framing = &ph_amd64_windows_framing,
     .has_thread_index = true,
     .binds_exports = true,
+    .has_kernel32 = true,
 
     .place_result = place_result,
     .place_param = place_param,
