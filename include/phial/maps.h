@@ -100,6 +100,16 @@ static inline const phial_map *phial_find_linked_map(void *user, const void *ret
     (void)user;
     return phial_find_map(phial_linked_maps, phial_linked_maps_end, return_address);
 }
+#elif defined(__GNUC__) && defined(_WIN64)
+static inline const phial_map *phial_find_linked_map(void *user, const void *return_address)
+{
+    __attribute__((section(PHIAL_MAPS_COFF_GROUP "a"))) static const uint32_t before = 0;
+    __attribute__((section(PHIAL_MAPS_COFF_GROUP "z"))) static const uint32_t after = 0;
+    const void *start = &before, *end = &after;
+    (void)user;
+    __asm__("" : "+r"(start), "+r"(end)); /* the compiler must not know what they point at */
+    return phial_find_map(start, end, return_address);
+}
 #endif
 
 /* ---- Frames --------------------------------------------------------------------------------- */
@@ -140,10 +150,46 @@ static inline phial_frame phial_caller_in_c(const void *return_address, void **o
     return caller;
 }
 
+#if defined(__GNUC__) && defined(_WIN64)
+/* A CONTEXT and three functions, under names that leave <windows.h> out of it. */
+typedef struct __attribute__((aligned(16))) phial_windows_context {
+    char before[160];
+    void **rbp;
+    char between[80];
+    const void *rip;
+    char after[976];
+} phial_windows_context;
+
+void phial_windows_capture(phial_windows_context *context) __asm__("RtlCaptureContext");
+void *phial_windows_look_up(const void *code, uint64_t *image,
+                            void *history) __asm__("RtlLookupFunctionEntry");
+void *phial_windows_unwind(unsigned handlers, uint64_t image, const void *code, void *entry,
+                           phial_windows_context *context, void **data, uint64_t *frame,
+                           void *pointers) __asm__("RtlVirtualUnwind");
+
+/* For PHIAL_CALLER(). There, C's frame pointer need not point at a record. */
+static inline phial_frame phial_caller_by_unwinding(const void *return_address)
+{
+    phial_windows_context context;
+    phial_windows_capture(&context);
+    while (context.rip != return_address) {
+        uint64_t image, frame;
+        void *data, *entry = phial_windows_look_up(context.rip, &image, NULL);
+        phial_windows_unwind(0, image, context.rip, entry, &context, &data, &frame, NULL);
+    }
+    phial_frame caller = {return_address, context.rbp};
+    return caller;
+}
+#endif
+
 /* The frame that called this very function, under gcc or clang with any options. Use it in the
  * function that compiled code calls, and pass it down. It is good until that function returns. */
+#ifdef _WIN64
+#define PHIAL_CALLER() phial_caller_by_unwinding(__builtin_return_address(0))
+#else
 #define PHIAL_CALLER()                                                                             \
     phial_caller_in_c(__builtin_return_address(0), (void **)__builtin_frame_address(0))
+#endif
 
 /* ---- Roots ---------------------------------------------------------------------------------- */
 

@@ -57,6 +57,7 @@ struct object_format {
 
     uint32_t max_align; /* of a section; 0 if it has no limit */
     bool lacks_thread_common;
+    bool lacks_retain; /* SECTION_RETAIN means nothing to its linkers */
     bool
         lacks_priorities; /* of initialisers and finalisers, so each object puts its own in order */
 

@@ -22,6 +22,7 @@ struct map_table {
     index_vec offsets;    /* of each */
     uint32_t maps_size;
     uint64_t start; /* in the section */
+    section_index code;
 };
 
 struct map_tables {
@@ -73,6 +74,7 @@ void ph_gather_stack_maps(struct object *object, const struct piece *piece, sect
     const struct object_format *format = format_of(object);
     bool is_apart = object->form->in_memory || (format->may_reorder && format->may_reorder(object));
     struct map_table *table = table_for(object, is_apart ? piece->definition->symbol : section);
+    table->code = section;
     for (uint32_t i = 0; i < piece->stack_maps.count; i++) {
         struct stack_map map = piece->stack_maps.at[i];
         struct return_site site = {piece->definition->symbol, map.point,
@@ -100,6 +102,17 @@ static void put_table(struct draft *draft, const struct map_table *table)
     put_le(out, 0, padding);
 }
 
+/* Ends each section of code with a reference to the maps, so that a linker keeps them with it. */
+static void tie_to_code(struct object *object, struct draft_place maps)
+{
+    const struct map_tables *all = object->map_tables;
+    for (uint32_t i = 0; i < all->tables.count; i++) {
+        struct draft tie = new_draft(object, section_at(object, all->tables.at[i].code)->name);
+        ph_draft_place(&tie, maps);
+        ph_draft_file_part(&tie, 0, 1);
+    }
+}
+
 void ph_file_stack_maps(struct object *object)
 {
     struct map_tables *all = object->map_tables;
@@ -114,7 +127,10 @@ void ph_file_stack_maps(struct object *object)
         all->tables.at[i].start = buffer_size(&draft.bytes);
         put_table(&draft, &all->tables.at[i]);
     }
-    ph_draft_file(&draft, SECTION_LOAD | SECTION_RETAIN, PHIAL_MAPS_ALIGN);
+    if (format_of(object)->lacks_retain && !object->form->in_memory)
+        tie_to_code(object, ph_draft_file_part(&draft, SECTION_LOAD, PHIAL_MAPS_ALIGN));
+    else
+        ph_draft_file(&draft, SECTION_LOAD | SECTION_RETAIN, PHIAL_MAPS_ALIGN);
 }
 
 bool ph_find_map_table(const struct object *object, symbol_index function, section_index *section,

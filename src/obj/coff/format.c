@@ -141,6 +141,7 @@ const struct object_format ph_coff = {
                        [DWARF_ADDRESS_INDEX] = ".debug_aranges"},
     .max_align = 8192,
     .lacks_thread_common = true,
+    .lacks_retain = true,
     .read_section_flags = ph_coff_read_flags,
     .has_reloc = has_reloc,
 };
