@@ -50,13 +50,14 @@ static struct string spell(struct object *object, const struct spelling_rules *r
 
     if (definition && definition->is_block)
         return ph_make_alias(object, SUBSTITUTE, index);
-    if (names_a_section(object, rules, stated, name)) {
+    bool is_register = rules->sees_registers && name.at[0] == '%';
+    if (is_register || names_a_section(object, rules, stated, name)) {
         if (definition && !definition->exported && !definition->common)
             return ph_make_alias(object, SUBSTITUTE, index);
         ph_fail(object->arena->fault, PHIAL_ERR_INPUT, definition ? definition->place : NONE,
-                "the global symbol $\"%.*s\" is named as a section, which assembly cannot express; "
+                "the global symbol $\"%.*s\" is named as a %s, which assembly cannot express; "
                 "an object file can",
-                SHORT_NAME(name));
+                SHORT_NAME(name), is_register ? "register" : "section");
     }
     if (!needs_alias(symbol))
         return name;

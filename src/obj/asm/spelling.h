@@ -9,7 +9,8 @@ struct spelling_rules {
      * `stated` are the sections that the module names. */
     bool (*is_taken)(const struct object *object, const struct name_set *stated,
                      struct string name);
-    const char *alias; /* the directive that defines one */
+    bool sees_registers; /* in a name that starts with %, even where it is quoted */
+    const char *alias;   /* the directive that defines one */
     /* What follows that for an undefined symbol, before and after its name; or NULL. */
     const char *mention, *end_of_mention;
 };

@@ -26,10 +26,13 @@ static inline bool is_left_out_of_file(const struct section *section)
     return section->type == SECTION_ZEROS && !(section->flags & SECTION_THREAD);
 }
 
-/* Every section is loaded, and one that has no flags is ordinary data. */
+/* Every section is loaded, and one that has no flags is ordinary data. A linker joins a list of
+ * routines only to one with the same rights, and mingw's destructors are writable. */
 static inline bool is_writable(const struct section *section)
 {
-    return !holds_routines(section) && (!section->flags || section->flags & SECTION_WRITE);
+    if (holds_routines(section))
+        return section->type == SECTION_FINI_ARRAY;
+    return !section->flags || section->flags & SECTION_WRITE;
 }
 
 #endif

@@ -94,7 +94,8 @@ static bool is_taken(const struct object *object, const struct name_set *stated,
 
 static void declare_symbols(struct object *object)
 {
-    static const struct spelling_rules rules = {.is_taken = is_taken, .alias = "\t.set "};
+    static const struct spelling_rules rules = {
+        .is_taken = is_taken, .sees_registers = true, .alias = "\t.set "};
     const struct module *module = object->module;
     struct string *spellings = ph_spell_symbols(object, &rules);
     for (symbol_index s = 0; s < module->symbols.count; s++) {
