@@ -117,6 +117,14 @@ add_e2e_test(apple-abi release abi ${apple} -n 100 -- --check)
 add_e2e_test(apple-random release random ${apple} -f obj -n 20 --profiled -- --check)
 add_e2e_test(apple-run-times release atomics,landings,collectors ${apple} -f obj -n 4 -- --check)
 
+set(windows -t amd64_win,amd64_win+llvm)
+add_e2e_test(windows release programs,coff -t amd64_win -f obj -- --check)
+add_e2e_test(windows-assembly release coff weak names routines library maps lines every_frame
+             ${windows} -f asm)
+add_e2e_test(windows-objects any coff refused rights relocations -t amd64_win+llvm -f obj)
+add_e2e_test(windows-abi release abi ${windows} -n 50 -- --check)
+add_e2e_test(windows-run-times release atomics,landings,collectors,random -t amd64_win -f obj -n 4 -- --check)
+
 # These read ../shared, and are skipped without it.
 add_e2e_test(invalid any invalid)
 add_e2e_test(cases release cases -t all -f all -- --check)

@@ -131,5 +131,8 @@ class Apple(Target):
 
 APPLE_TARGETS = {
     target.name: target
-    for target in (Apple("amd64_apple", "x86_64"), Apple("arm64_apple", "aarch64"))
+    for target in (
+        Apple("amd64_apple", "x86_64", uses_llvm=True),
+        Apple("arm64_apple", "aarch64", uses_llvm=True),
+    )
 }

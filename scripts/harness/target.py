@@ -13,6 +13,7 @@ from harness.process import Command, Inapplicable, Unavailable, run
 class Target:
     name: str  # as -t takes it
     machine: str  # as GNU triples and qemu spell it
+    uses_llvm: bool = False  # to compile C, to assemble and to link
 
     system: ClassVar[str] = "linux"
     # By a check's name: why it has no meaning on this system.

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
@@ -58,10 +57,7 @@ def gcc_folder() -> Path:
     return Path(run([GCC, "-print-libgcc-file-name"]).strip()).parent
 
 
-@dataclass(frozen=True)
 class Windows(Target):
-    uses_llvm: bool = False  # to compile C, to assemble and to link
-
     system: ClassVar[str] = "windows"
     inapplicable: ClassVar[dict[str, str]] = {
         name: f"it needs Linux's {what}"

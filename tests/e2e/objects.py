@@ -133,10 +133,25 @@ def debug_data_agrees_with_as(backend, folder):
     expect_same("source lines", *([line for _, line in rows] for rows in (assembled[1], direct[1])))
 
 
+PLAIN_NAMES = [
+    "rax",
+    "x0",
+    "sp",
+    "a0",
+    "zero",
+    ".",
+    ".L_3_1",
+    ".L1_4_0",
+    ".Lbb1",
+    ".sizeof.x",
+    "a$b",
+]
+ODD_NAMES = ["%rax", "a,b", "f@plt", "a;b", "a#b", r"a\"b", r"a\\b", "a b", "1f", "a/*b", "é", "(x"]
+NAMES = PLAIN_NAMES + [f'"{name}"' for name in ODD_NAMES]
+
+
 def names_stay_text(backend, folder):
-    names = ["rax", "x0", "sp", "a0", "zero", ".", ".L_3_1", ".L1_4_0", ".Lbb1", ".sizeof.x", "a$b"]
-    odd = ["%rax", "a,b", "f@plt", "a;b", "a#b", r"a\"b", r"a\\b", "a b", "1f", "a/*b", "é", "(x"]
-    check_names(names + [f'"{name}"' for name in odd], backend, folder)
+    check_names(NAMES, backend, folder)
 
 
 def check_names(names, backend, folder):

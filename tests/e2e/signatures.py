@@ -131,7 +131,7 @@ PALETTES = [SCALARS, SCALARS, [FLOAT], [DOUBLE], [FLOAT, DOUBLE], [FLOAT, INT], 
 class Signature:
     seed: int
     machine: str
-    system: str = "linux"
+    by_clang: bool = False
     c: list = field(default_factory=list)
     il: list = field(default_factory=list)
 
@@ -211,7 +211,7 @@ class Signature:
         x86-64, clang passes a structure with a flexible member in memory, which the IL cannot say.
         """
         choose = self.random
-        may_be_flexible = not is_union and (self.machine, self.system) != ("x86_64", "apple")
+        may_be_flexible = not is_union and not (self.machine == "x86_64" and self.by_clang)
         kinds = ["structure"] + ["flexible"] * (may_be_flexible and depth == 0) * 2
         kinds += ["array"] * (self.machine != "riscv64")
         kind = choose.choice(kinds)
@@ -306,7 +306,9 @@ class Signature:
 
 
 def check(seeds, backend, folder):
-    signatures = [Signature(seed, backend.target.machine, backend.target.system) for seed in seeds]
+    signatures = [
+        Signature(seed, backend.target.machine, backend.target.uses_llvm) for seed in seeds
+    ]
     source, driver = folder / "signatures.ssa", folder / "driver.c"
     il = ["type :empty = { }", *(line for each in signatures for line in each.il)]
     source.write_text("".join(f"{line}\n" for line in il))

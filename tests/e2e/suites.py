@@ -9,6 +9,7 @@ from typing import NamedTuple
 import allocations
 import atomics
 import attributes
+import coff
 import collectors
 import debugging
 import frames
@@ -18,6 +19,7 @@ import macho
 import objects
 import patterns
 import refusals
+import seh
 import signatures
 import smith
 import variables
@@ -281,6 +283,20 @@ def apple_objects(args):
     return (Check(name, macho.for_apple(check)) for name, check in checks.items())
 
 
+def windows_objects(args):
+    """COFF and Windows' frames; --count (1) random programs unwind at each instruction"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    checks = {check.__name__: check for check in coff.CHECKS + seh.CHECKS}
+    checks["variables"] = partial(coff.check_variables, oracle, args.seed)
+    for name in "demanded_tail_calls", "indirect_jumps", "several_results", "switch_cases":
+        source = Path(__file__).parent / "programs" / f"{name}.ssa"
+        expected = source.with_suffix(".out").read_text()
+        checks[f"unwinding {name}"] = partial(seh.check_stepped, source, expected)
+    for seeds in batches(args, 1, 10):
+        checks[f"unwinding from {seeds[0]}"] = partial(seh.check_random_unwinding, oracle, seeds)
+    return (Check(name, coff.for_windows(check)) for name, check in checks.items())
+
+
 def csmith(args):
     """--count (20) csmith programs from --seed, through the cproc-qbe given by --peer"""
     if not args.peer:
@@ -325,6 +341,7 @@ SUITES = {
     "overridden": on_linux(overridden_functions),
     "abi": calling_conventions,
     "macho": apple_objects,
+    "coff": windows_objects,
     "csmith": csmith,
     "qbe": qbe,
 }

@@ -98,10 +98,10 @@ static struct landing find_landing(const uint8_t *at, int64_t offset, uint64_t n
     abort(); /* as C++ does */
 }
 
-_Unwind_Reason_Code eh_personality(int version, _Unwind_Action actions,
-                                   _Unwind_Exception_Class class,
-                                   struct _Unwind_Exception *exception,
-                                   struct _Unwind_Context *context)
+static _Unwind_Reason_Code decide(int version, _Unwind_Action actions,
+                                  _Unwind_Exception_Class class,
+                                  struct _Unwind_Exception *exception,
+                                  struct _Unwind_Context *context)
 {
     (void)version;
     (void)class;
@@ -119,10 +119,32 @@ _Unwind_Reason_Code eh_personality(int version, _Unwind_Action actions,
     return _URC_INSTALL_CONTEXT;
 }
 
+#ifdef __SEH__
+/* libgcc turns the question of Windows' unwinder into that of the others. */
+int ask_as_gcc_does(void *record, void *frame, void *context, void *dispatcher,
+                    _Unwind_Personality_Fn decide) __asm__("_GCC_specific_handler");
+
+int eh_personality(void *record, void *frame, void *context, void *dispatcher)
+{
+    return ask_as_gcc_does(record, frame, context, dispatcher, decide);
+}
+
+#define C_PERSONALITY "__gcc_personality_seh0"
+#else
+_Unwind_Reason_Code eh_personality(int version, _Unwind_Action actions,
+                                   _Unwind_Exception_Class class,
+                                   struct _Unwind_Exception *exception,
+                                   struct _Unwind_Context *context)
+{
+    return decide(version, actions, class, exception, context);
+}
+
+#define C_PERSONALITY "__gcc_personality_v0"
+#endif
+
 #define QUOTED(word) #word
 #define ASSEMBLER_NAME(prefix, name) QUOTED(prefix) name
-extern void c_personality(void) __asm__(ASSEMBLER_NAME(__USER_LABEL_PREFIX__,
-                                                       "__gcc_personality_v0"));
+extern void c_personality(void) __asm__(ASSEMBLER_NAME(__USER_LABEL_PREFIX__, C_PERSONALITY));
 
 void *eh_resolve(void *user, const char *name)
 {

@@ -16,10 +16,14 @@ uint64_t eh_step(uint64_t x);
 /* Ends an exception that has been caught, and returns its number. */
 uint64_t eh_catch(struct _Unwind_Exception *exception);
 
+#ifdef __SEH__
+int eh_personality(void *record, void *frame, void *context, void *dispatcher);
+#else
 _Unwind_Reason_Code eh_personality(int version, _Unwind_Action actions,
                                    _Unwind_Exception_Class class,
                                    struct _Unwind_Exception *exception,
                                    struct _Unwind_Context *context);
+#endif
 
 /* A resolver for all these, and for _Unwind_Resume and __gcc_personality_v0. */
 void *eh_resolve(void *user, const char *name);
