@@ -70,7 +70,8 @@ PHIAL_API const char *phial_builder_error(phial_builder *b);
 
 /* Each of these leaves the builder as it was: its module may be compiled again, or added to. They
  * fail as their namesakes in phial.h do, or with the builder's status, or with PHIAL_ERR_INPUT if a
- * definition has not been ended. phial_error(context) then names the cause. */
+ * definition has not been ended. phial_error(context) then names the cause. A resolver or a writer
+ * must not reset or free the builder, so a resolver that builds needs another. */
 
 PHIAL_API phial_status phial_builder_compile_v(unsigned version, phial_context *context,
                                                const phial_builder *b, const phial_options *options,

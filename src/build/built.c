@@ -76,6 +76,11 @@ void ph_require_whole(const phial_builder *b, struct fault *fault)
                 NAME_ARGS(defined_name(b, b->datum)));
 }
 
+uint32_t ph_module_stamp(const phial_builder *b)
+{
+    return b->stamp;
+}
+
 void ph_copy_built(struct module *module, const phial_builder *b, struct arena *arena)
 {
     ph_require_whole(b, arena->fault);

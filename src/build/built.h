@@ -12,6 +12,9 @@ extern const struct front_end ph_built_front_end;
 /* Fails with the builder's mistake, or if it has a definition open. `b` may be NULL. */
 void ph_require_whole(const phial_builder *b, struct fault *fault);
 
+/* It changes when the builder is reset. */
+uint32_t ph_module_stamp(const phial_builder *b);
+
 /* Makes `*module` a copy of the builder's, as if of one file. Files of text may be read into it. */
 void ph_copy_built(struct module *module, const phial_builder *b, struct arena *arena);
 

@@ -3,6 +3,7 @@
  * A phial_heap is a heap, and a phial_entry a late symbol, under their public names. */
 #include <phial/maps.h>
 
+#include "build/built.h"
 #include "driver/context.h"
 #include "obj/form.h"
 #include "obj/memory/late.h"
@@ -86,13 +87,24 @@ void phial_entry_free(phial_entry *entry)
 
 /* ---- Loading -------------------------------------------------------------------------------- */
 
+/* A built module's names and data are in its builder's memory. */
+static void *ask_client(const struct compilation *c, const char *name)
+{
+    uint32_t stamp = c->builder ? ph_module_stamp(c->builder) : 0;
+    void *address = ph_call_resolver(c->context, &c->given_resolver, name);
+    if (c->builder && ph_module_stamp(c->builder) != stamp)
+        ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
+                "the resolver has reset the builder that is being loaded; it needs one of its own");
+    return address;
+}
+
 static void *resolve(void *user, const char *name)
 {
     const struct compilation *c = user;
     void *address = c->context->heap ? ph_late_lookup(c->context->heap, name) : NULL;
     if (address || !c->given_resolver.resolve)
         return address;
-    return ph_call_resolver(c->context, &c->given_resolver, name);
+    return ask_client(c, name);
 }
 
 void ph_begin_loading(struct compilation *c)

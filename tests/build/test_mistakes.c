@@ -1,5 +1,6 @@
 /* Each mistake is reported in the end, by the name of the call that made it. */
 #include <stdio.h>
+#include <string.h>
 
 #include <phial/build.h>
 
@@ -161,6 +162,28 @@ static void wrong_definitions(void **state)
     REFUSED(phial_call(b, PHIAL_VOID, s->l, NULL, 2), "phial_call() in $f: an array of 2 is NULL");
 }
 
+static void *reset_builder(void *b, const char *name)
+{
+    (void)name;
+    phial_builder_reset(b);
+    phial_declare(b, "this takes the place of the old names", 0);
+    return b;
+}
+
+static void a_resolver_may_not_reset_the_builder(void **state)
+{
+    struct scene *s = *state;
+    phial_builder *b = set_scene(s);
+    phial_return(b,
+                 phial_call(b, PHIAL_I32, phial_address_of(b, phial_declare(b, "g", 0)), NULL, 0));
+    phial_end_function(b);
+    phial_code *code;
+    assert_int_equal(
+        phial_builder_load(s->context, b, NULL, &(phial_resolver){reset_builder, b}, &code),
+        PHIAL_ERR_INPUT);
+    assert_non_null(strstr(phial_error(s->context), "the resolver has reset the builder"));
+}
+
 static int open_scene(void **state)
 {
     struct scene *s = *state = test_calloc(1, sizeof *s);
@@ -183,7 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wrong_types),       cmocka_unit_test(wrong_handles),
         cmocka_unit_test(wrong_flow),        cmocka_unit_test(values_that_do_not_dominate),
-        cmocka_unit_test(wrong_definitions),
+        cmocka_unit_test(wrong_definitions), cmocka_unit_test(a_resolver_may_not_reset_the_builder),
     };
     return cmocka_run_group_tests(tests, open_scene, close_scene);
 }
