@@ -25,7 +25,9 @@ const bool *ph_find_indirect_targets(const struct module *module, const struct t
     for (definition_index d = 0; d < module->definitions.count; d++) {
         const struct definition *definition = &module->definitions.at[d];
         reached[d] |= definition->exported;
-        is_scattered |= definition->is_function && definition->section.at;
+        is_scattered |=
+            definition->is_function &&
+            (definition->section.at || has_attribute(module, definition->symbol, ATTRIBUTE_COLD));
         mark_addresses(module, reached, definition);
     }
     /* Sections may be placed any distance apart, and inlining takes calls from one to another. */

@@ -45,6 +45,7 @@ struct object_format {
     /* With the name of a function's own section after it, that of its constants. NULL if they
      * go with all others. */
     const char *pool_prefix;
+    const char *cold_section;      /* for cold functions; NULL if they go with all others */
     const char *relocated_section; /* for read-only data that holds addresses */
     const char *exception_section; /* see exceptions.h */
     /* With a symbol's name after it, the section of the cell through which exception tables reach

@@ -139,12 +139,22 @@ static section_index read_only_section(struct object *object, const struct defin
     return RODATA_SECTION;
 }
 
+/* In memory, each function is placed by itself. */
+static section_index code_section(struct object *object, const struct definition *definition)
+{
+    const char *cold = format_of(object)->cold_section;
+    if (has_attribute(object->module, definition->symbol, ATTRIBUTE_COLD) && cold &&
+        !object->form->in_memory)
+        return ph_section_named(object, string_of(cold));
+    return TEXT_SECTION;
+}
+
 section_index ph_section_of(struct object *object, const struct definition *definition)
 {
     if (definition->section.at)
         return stated_section(object, definition);
     if (definition->is_function)
-        return TEXT_SECTION;
+        return code_section(object, definition);
     if (has_attribute(object->module, definition->symbol, ATTRIBUTE_READ_ONLY))
         return read_only_section(object, definition);
     for (uint32_t i = 0; i < definition->num_items; i++)

@@ -47,6 +47,15 @@ static void what_cannot_be_inlined_is_an_error(void **state)
     }
 }
 
+static void a_cold_function_stands_apart(void **state)
+{
+    (void)state;
+    expect_text_with(usual, "cold " SEVEN CALLER, ".text.unlikely|g:|.text\n|f:|call g");
+    expect_text_with(usual, "cold section \".init\" " SEVEN CALLER, ".init|g:|f:");
+    expect_text_with(usual, "cold " SEVEN "export data $\".text.unlikely\" = { w 1 }",
+                     "is named as a section");
+}
+
 static void a_declaration_says_how_a_call_ends(void **state)
 {
     (void)state;
@@ -171,6 +180,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inlining_is_forced_or_forbidden),
         cmocka_unit_test(what_cannot_be_inlined_is_an_error),
+        cmocka_unit_test(a_cold_function_stands_apart),
         cmocka_unit_test(a_declaration_says_how_a_call_ends),
         cmocka_unit_test(loads_of_read_only_data_fold),
         cmocka_unit_test(plain_memory_is_promised_for_a_part),

@@ -58,6 +58,7 @@ const struct object_format ph_elf = {
     .private_prefix = PRIVATE_PREFIX,
     .section_rules = ph_elf_section_rules,
     .pool_prefix = POOL_PREFIX,
+    .cold_section = ".text.unlikely",
     .relocated_section = ".data.rel.ro",
     .exception_section = ".gcc_except_table",
     /* A linker tells personalities apart by the symbol of a relocation, and not by its addend. That
