@@ -98,6 +98,31 @@ def tail_calls_repack_the_stack(backend, folder):
         expect_output(variant.build([written(folder, "tail.ssa", il)], folder), "".join(digests))
 
 
+ALIGNED_IL = """type :pair = align 16 { d 2 }
+data $pair = align 16 { d d_2 d_3 }
+export function w $main() {\n@start\ncall $show(w 0, ..., l 1, :pair $pair, l 4)\nret 0\n}
+"""
+ALIGNED_C = """#include <stdarg.h>
+#include <stdio.h>
+struct pair { _Alignas(16) double a; double b; };
+void show(int unused, ...) {
+    va_list list;
+    va_start(list, unused);
+    long first = va_arg(list, long);
+    struct pair pair = va_arg(list, struct pair);
+    printf("%ld %g %g %ld", first, pair.a, pair.b, va_arg(list, long));
+}
+"""
+
+
+def va_arg_finds_aligned_floats(backend, folder):
+    """The random signatures leave these out, since on arm64 clang's own callers misplace them."""
+    source = written(folder, "aligned.ssa", ALIGNED_IL)
+    expect_output(
+        backend.build([source], folder, [written(folder, "show.c", ALIGNED_C)]), "1 2 3 4"
+    )
+
+
 def reserved_registers_are_left_alone(backend, folder):
     """x18 is the system's, and x29 always leads to a frame record."""
     if backend.target.machine != "aarch64":
@@ -532,6 +557,7 @@ def check_variables(oracle, seed, backend, folder):
 
 CHECKS = [
     tail_calls_repack_the_stack,
+    va_arg_finds_aligned_floats,
     reserved_registers_are_left_alone,
     frame_records_make_a_chain,
     descriptors_are_shared_with_c,

@@ -156,6 +156,11 @@ class Signature:
         if self.machine == "x86_64":
             # gcc's own va_arg may crash on these: it reads two saved registers with movdqa.
             self.extra = [each for each in self.extra if (each.size, each.align) != (16, 16)]
+        elif self.system == "apple":
+            # If these are of floats alone, clang's callers and its va_arg disagree.
+            self.extra = [
+                each for each in self.extra if each.align <= 8 or len(each.members) < each.size
+            ]
         self.arguments = self.named + self.extra
         self.offsets = [0]
         for each in self.arguments:

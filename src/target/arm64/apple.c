@@ -30,8 +30,10 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
     bool is_whole = aggregate && placement->kind != BY_REFERENCE;
     uint32_t unit = state->narrow_size ? state->narrow_size : type_size(first);
     uint64_t size = is_whole ? aggregate->size : unit;
-    if (is_whole && !is_float(first))
-        unit = MAX(aggregate->align, 8);
+    /* clang's va_arg looks for an over-aligned aggregate of floats at its alignment, though clang's
+     * own callers do not put it there. */
+    if (is_whole && (!is_float(first) || !named))
+        unit = MIN(MAX(aggregate->align, 8), 16);
     if (!named)
         unit = MAX(unit, 8);
     put_on_stack(state, placement, align_up(size, unit), unit);
