@@ -42,7 +42,7 @@ export function w $bump() {
     storew %new, %at
     ret %own
 }
-section ".drectve" data $.Lexports = { b " -export:bump -export:total,data" }
+section ".drectve" "yn" data $.Lexports = { b " -export:bump -export:total,data" }
 """
 CLIENT = """
 data $format = { b "%d %d %d %d %d", b 0 }
@@ -186,6 +186,8 @@ export data $written = align 4096 { w 1 }
 export data $zeros = align 64 { z 100000 }
 export readonly data $constant = { l $written }
 export section ".rodata" data $as_in_elf = { w 2 }
+export section "open" "d" data $changing = { w 5 }
+export section "shut" "dr" data $fixed = { w 6 }
 export section "a rather long name" data $named = { w 3 }
 export section ".text$late" function w $code() {
 @start
@@ -197,6 +199,7 @@ INSPECTOR = r"""
 #include <stdio.h>
 #include <windows.h>
 extern char written[], zeros[], constant[], as_in_elf[], named[], code[], merged[];
+extern char changing[], fixed[];
 static void show(const char *volatile at, int align) {
     MEMORY_BASIC_INFORMATION page;
     VirtualQuery(at, &page, sizeof page);
@@ -206,13 +209,13 @@ static void show(const char *volatile at, int align) {
 }
 int main(void) {
     show(written, 4096), show(zeros, 64), show(constant, 8), show(as_in_elf, 8), show(named, 8);
-    show(code, 1), show(merged, 256);
+    show(code, 1), show(merged, 256), show(changing, 8), show(fixed, 8);
 }
 """
 
 
 def definitions_have_their_rights_and_alignment(backend, folder):
-    expect_with_c(backend, folder, KINDS, INSPECTOR, "wwrrwxw")
+    expect_with_c(backend, folder, KINDS, INSPECTOR, "wwrrwxwwr")
     if object_of(backend, folder, KINDS).stat().st_size > 20000:
         raise Failure("zeros take room in the file")
 

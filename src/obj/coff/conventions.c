@@ -30,16 +30,20 @@ const struct section_rule ph_coff_section_rules[] = {
     {"", MATCH_PREFIX, SECTION_BYTES, 0, NULL},
 };
 
-/* ELF's letters, and those of COFF's assemblers for data and for what is read-only. */
+/* ELF's letters, and those of COFF's assemblers, for which data is writable unless it has an r. */
 const char *ph_coff_read_flags(struct string text, unsigned *flags)
 {
-    static const char letters[] = "adrwxTMRS";
-    static const uint8_t meanings[sizeof letters] = {READ_ONLY, READ_ONLY,  READ_ONLY,
-                                                     WRITABLE,  EXECUTABLE, SECTION_PER_THREAD};
+    static const char letters[] = "anrybdwxTMRS";
+    bool is_constant =
+        text.length && (memchr(text.at, 'r', text.length) || memchr(text.at, 'x', text.length));
+    uint8_t data = is_constant ? READ_ONLY : WRITABLE;
+    const uint8_t meanings[sizeof letters] = {READ_ONLY, READ_ONLY,  READ_ONLY,
+                                              READ_ONLY, data,       data,
+                                              WRITABLE,  EXECUTABLE, SECTION_PER_THREAD};
     for (uint32_t i = 0; i < text.length; i++) {
         const char *letter = memchr(letters, text.at[i], sizeof letters - 1);
         if (!letter)
-            return "has a section flag that is none of a, d, r, w, x, M, R, S, T";
+            return "has a section flag that is none of a, b, d, n, r, w, x, y, M, R, S, T";
         *flags |= meanings[letter - letters];
     }
     return NULL;

@@ -130,6 +130,7 @@ const struct abi ph_amd64_windows = {
     .has_thread_index = true,
     .binds_exports = true,
     .has_kernel32 = true,
+    .omits_landing_pads = true,
 
     .place_result = place_result,
     .place_param = place_param,
