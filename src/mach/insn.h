@@ -38,7 +38,7 @@ enum mode {
     MODE_THREAD_GOT,    /* initial-exec: by the cell that holds that distance */
 
     /* These become MODE_LABEL just before printing or encoding. */
-    MODE_LITERAL, /* a read-only constant: see literal_address() */
+    MODE_LITERAL, /* a read-only constant: see literal_address() and ph_vector_literal() */
     MODE_TABLE,   /* the jump table `symbol` */
 
     /* These become MODE_BASE once the frame is known. They keep their index and add to `offset`. */
@@ -126,6 +126,15 @@ static inline bool may_name_symbol(unsigned mode)
     return is_symbol_mode(mode) || mode >= MODE_FIRST_OF_TARGET;
 }
 
+/* With MODE_LITERAL, `shift` is the logarithm of the size. It may have this flag too, and `symbol`
+ * is then an index in the code's `literals`. */
+enum { LITERAL_IS_LISTED = 0x80 };
+
+static inline unsigned literal_size(const struct insn *insn)
+{
+    return 1u << (insn->shift & ~LITERAL_IS_LISTED);
+}
+
 static inline bool is_frame_mode(unsigned mode)
 {
     return mode == MODE_SLOT || mode == MODE_INCOMING || mode == MODE_OUTGOING;
@@ -147,6 +156,7 @@ struct code {
     struct arena *arena;
     VEC(struct insn) insns;
     VEC(struct jump_table) tables;
+    const struct literal *literals;
     label_id *block_labels;       /* for the definition's `blocks` */
     VEC(struct comment) comments; /* by position */
     uint32_t num_labels;

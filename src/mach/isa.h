@@ -66,6 +66,10 @@ struct isa {
     void (*select)(struct selector *s, const struct inst *inst);
     /* A value that holds an OP_CONST or an OP_SYMBOL. */
     value_id (*constant)(struct selector *s, const struct inst *inst);
+    /* One that holds the first `size` of `bytes`, by ph_vector_recipe(). An instruction that makes
+     * a constant vector is never given to select(). */
+    value_id (*vector_constant)(struct selector *s, const struct vector_bytes *bytes,
+                                unsigned size);
     /* Writes the address that it is given, in any mode, to FIELD_MAIN. */
     row_id take_address;
 
@@ -85,6 +89,8 @@ struct isa {
 
     /* By phial_ra_edit_kind and class. Each is given the size of what it moves. */
     struct edit_form edits[PHIAL_RA_RECOMPUTED][NUM_CLASSES];
+    /* The same for vectors. Their places in the frame are aligned to 16 bytes, and no more. */
+    struct edit_form vector_edits[PHIAL_RA_RECOMPUTED];
     row_id jump, ret;
     row_id indirect_jump; /* to the register in FIELD_BASE, and so to a LANDING_BLOCK */
     /* Stores a whole vector register, for a target whose ABI uses HOME_SAVE_AREA. */

@@ -50,6 +50,8 @@ struct mach {
     const uint8_t *endings; /* by block */
     float *loop_calls;      /* by loop: how often it calls */
     VEC(struct slot) slots;
+    VEC(struct literal) literals;
+    uint32_t vector_size; /* of its widest value that is a vector, or 0 */
     struct save_area save_area;
     index_vec switches; /* the block of each jump table */
     struct frame frame;
@@ -57,6 +59,7 @@ struct mach {
 
     /* From allocation. */
     const phial_ra_result *result;
+    bool calls_keep_no_floats; /* so the allocator was told, since they keep too little of each */
 
     /* From layout. */
     struct code code;
@@ -162,6 +165,9 @@ _Noreturn void ph_refuse_function(const struct func *f, const char *problem);
 
 /* The target's machine, without the registers that this function may not be given. */
 const phial_ra_machine *ph_restricted_machine(const struct mach *m);
+
+/* The registers of a class that an operand or an edit of the allocation names. */
+uint64_t ph_named_registers(const struct mach *m, enum reg_class cls);
 
 /* What to call the function and its instructions when they are shown. */
 phial_ra_names ph_mach_names(const struct mach *m);

@@ -86,18 +86,18 @@ static label_id add_pool_entry(struct piece *piece, struct pool_entry entry)
     return entry.label;
 }
 
-label_id ph_piece_constant(struct piece *piece, unsigned size, uint64_t low, uint64_t high)
+label_id ph_piece_constant(struct piece *piece, unsigned size, struct literal literal)
 {
-    struct pool_entry entry = {.size = size,
-                               .bits = {low & low_bits(8 * size), size == 16 ? high : 0}};
-    for (uint64_t key = (entry.bits[0] + 3 * entry.bits[1]) * 0x9e3779b97f4a7c15u + size;; key++) {
+    literal.words[0] &= low_bits(8 * MIN(size, 8));
+    struct pool_entry entry = {.size = size, .literal = literal};
+    for (uint64_t key = hash_of_literal(&literal) + size;; key++) {
         uint32_t *index = map_slot(piece->arena, &piece->constants, key);
         if (*index == NONE) {
             *index = piece->pool_entries.count;
             return add_pool_entry(piece, entry);
         }
         const struct pool_entry *known = &piece->pool_entries.at[*index];
-        if (known->size == size && memcmp(known->bits, entry.bits, sizeof entry.bits) == 0)
+        if (known->size == size && memcmp(&known->literal, &literal, sizeof literal) == 0)
             return known->label;
     }
 }
@@ -112,7 +112,7 @@ label_id ph_piece_jump_table(struct piece *piece, const label_id *targets, uint3
 /* The most aligned entries go first, so that none needs padding. */
 static void lay_out_pool(struct piece *piece)
 {
-    for (uint32_t align = 16; align >= 4; align /= 2) {
+    for (uint32_t align = MAX_LITERAL_SIZE; align >= 4; align /= 2) {
         for (uint32_t i = 0; i < piece->pool_entries.count; i++) {
             const struct pool_entry *entry = &piece->pool_entries.at[i];
             if ((entry->targets ? 4 : entry->size) != align)

@@ -91,11 +91,26 @@ struct stack_map {
     struct string bytes;
 };
 
+enum { MAX_LITERAL_SIZE = 32 };
+
+/* A constant in the pool, from its low end. What lies beyond its size is 0. */
+struct literal {
+    uint64_t words[MAX_LITERAL_SIZE / 8];
+};
+
+static inline uint64_t hash_of_literal(const struct literal *literal)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(literal->words); i++)
+        hash = (hash ^ hash >> 32 ^ literal->words[i]) * 0x9e3779b97f4a7c15u;
+    return hash;
+}
+
 struct pool_entry {
     label_id label;
     uint32_t size;           /* in bytes */
     const label_id *targets; /* of a jump table; NULL for a constant */
-    uint64_t bits[2];
+    struct literal literal;
 };
 
 /* A symbol that a function's code defines: see `is_block` in struct definition. */
@@ -176,8 +191,9 @@ void ph_piece_name(struct piece *piece, struct named_label named);
 /* Pads with no-ops to a multiple of `align` bytes, unless that takes more than `max_skip`. */
 void ph_piece_align(struct piece *piece, uint32_t align, uint32_t max_skip);
 
-/* The label of a read-only constant of 4, 8 or 16 bytes, aligned to its size. Equal ones share. */
-label_id ph_piece_constant(struct piece *piece, unsigned size, uint64_t low, uint64_t high);
+/* The label of a read-only constant of 4, 8, 16 or 32 bytes, aligned to its size. Equal ones
+ * share. */
+label_id ph_piece_constant(struct piece *piece, unsigned size, struct literal literal);
 
 /* The label of a read-only table of signed 32-bit distances, from the table's start to each of
  * `targets`. They are labels, and are copied. */

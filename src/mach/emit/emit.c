@@ -17,13 +17,16 @@
 enum { MAX_SIZING_ROUNDS = 12 };
 
 /* Gives a literal or a jump table its label. */
-static void settle_label(struct insn *insn, const label_id *table_labels, struct piece *piece)
+static void settle_label(struct insn *insn, const struct code *code, const label_id *table_labels,
+                         struct piece *piece)
 {
     if (insn->mode == MODE_TABLE) {
         insn->symbol = table_labels[insn->symbol];
     } else {
-        uint64_t bits = pair_key((uint32_t)insn->offset, insn->symbol);
-        insn->symbol = ph_piece_constant(piece, 1u << insn->shift, bits, 0);
+        struct literal literal = {{pair_key((uint32_t)insn->offset, insn->symbol)}};
+        if (insn->shift & LITERAL_IS_LISTED)
+            literal = code->literals[insn->symbol];
+        insn->symbol = ph_piece_constant(piece, literal_size(insn), literal);
         insn->offset = insn->shift = 0;
     }
     insn->mode = MODE_LABEL;
@@ -216,7 +219,7 @@ uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *pi
     for (struct insn *insn = code->insns.at, *end = insn + code->insns.count; insn != end; insn++) {
         count += has_row(insn);
         if (UNLIKELY(insn->mode == MODE_LITERAL || insn->mode == MODE_TABLE))
-            settle_label(insn, table_labels, piece);
+            settle_label(insn, code, table_labels, piece);
     }
 
     struct encoder encoder = {.arena = code->arena, .bytes = {.arena = code->arena}};

@@ -60,6 +60,8 @@ static void arrange_for_abi(struct mach *m)
         uint64_t saved = m->result->saved[cls];
         if (UNLIKELY(m->mapping) && cls == CLASS_INT)
             saved &= ph_written_registers(m);
+        if (UNLIKELY(m->calls_keep_no_floats) && cls == CLASS_FLOAT)
+            saved &= ph_named_registers(m, CLASS_FLOAT);
         FOR_BITS (reg, saved) {
             frame->saves[frame->num_saves++] = (struct save){(uint8_t)cls, (uint8_t)reg, size, 0};
             frame->saves_size += size;

@@ -293,7 +293,8 @@ void ph_lay_out(struct mach *m)
     if (UNLIKELY(m->f->has_landings))
         mark_landings(&layout);
     ph_order_fragments(&layout);
-    m->code = (struct code){.arena = m->arena, .num_labels = layout.fragments.count};
+    m->code = (struct code){
+        .arena = m->arena, .literals = m->literals.at, .num_labels = layout.fragments.count};
     fill_jump_tables(&layout);
     label_addressed_blocks(&layout);
     ph_write_fragments(&layout);

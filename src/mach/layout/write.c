@@ -76,7 +76,12 @@ static ALWAYS_INLINE void bind(const struct mach *m, struct insn *insn, const ph
 static struct insn make_copy(const struct mach *m, const phial_ra_edit *edit)
 {
     struct edit_form form = m->isa->edits[edit->kind][edit->cls];
-    struct insn insn = make_insn(form.op, m->func.machine->classes[edit->cls].spill_size);
+    unsigned size = m->func.machine->classes[edit->cls].spill_size;
+    if (UNLIKELY(m->vector_size)) {
+        size = edit->value == NONE ? size : m->func.sizes[edit->value].size;
+        form = size >= VECTOR_SIZE ? m->isa->vector_edits[edit->kind] : form;
+    }
+    struct insn insn = make_insn(form.op, size);
     link_operand(&insn, form.to, 0);
     link_operand(&insn, form.from, 1);
     return insn;

@@ -52,21 +52,9 @@ void ph_clobber_at_safepoints(struct mach *m)
     func->insts = insts;
 }
 
-static uint64_t integer_mask(phial_ra_loc loc)
-{
-    return loc == phial_ra_reg_loc(CLASS_INT, phial_ra_reg_of(loc)) ? bit(phial_ra_reg_of(loc)) : 0;
-}
-
 uint64_t ph_written_registers(const struct mach *m)
 {
-    const phial_ra_result *result = m->result;
-    uint64_t written = 0;
-    for (uint32_t k = 0; k < m->func.num_operands; k++)
-        written |= integer_mask(result->locs[k]);
-    for (uint32_t i = 0; i < result->num_edits; i++)
-        written |= integer_mask(result->edits[i].to);
-    for (uint32_t i = 0; i < result->num_edge_edits; i++)
-        written |= integer_mask(result->edge_edits[i].to);
+    uint64_t written = ph_named_registers(m, CLASS_INT);
     for (uint32_t i = 0; i < m->func.num_insts; i++) {
         uint32_t set = m->func.insts[i].clobbers;
         if (set && set != m->mapping->clobber_set)

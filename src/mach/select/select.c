@@ -12,6 +12,7 @@
 #include "mach/select/exceptions.h"
 #include "mach/select/insns.h"
 #include "mach/select/survey.h"
+#include "mach/select/vectors.h"
 
 /* A constant is made before a loop if that makes it this many times less often. */
 #define HOIST_GAIN 2.0f
@@ -338,6 +339,8 @@ struct mach *ph_select(struct func *f, const struct target *target,
     for (uint32_t b = m->flow->num_reached; b-- > 0;)
         select_block(&s, &in, b);
     publish(&s, &in);
+    if (UNLIKELY(f->has_vectors))
+        ph_size_values(&s);
     if (UNLIKELY(f->debug))
         keep_for_variables(&s);
     m->takes_notes = options->annotate || (f->debug && options->level > 0);

@@ -41,6 +41,11 @@ struct constant {
     uint32_t next;    /* of the same host */
 };
 
+struct sized_value {
+    value_id value;
+    uint32_t size;
+};
+
 struct selector {
     struct mach *m;
     struct func *f;
@@ -59,7 +64,8 @@ struct selector {
     VEC(struct value_origin) origins;
     VEC(struct insn) recipes;
     VEC(struct constant) constants; /* one for each of those */
-    struct map constant_map, slot_map;
+    VEC(struct sized_value) vectors;
+    struct map constant_map, slot_map, literal_map;
     block_index host;       /* where constants used in this block are defined, or NONE */
     uint32_t *first_hosted; /* by IR block */
     index_vec word_phis;

@@ -54,11 +54,21 @@ static bool passes_through(struct selector *s, const struct inst *inst)
            ph_is_extended(s, inst->args[0]);
 }
 
+static NEVER_INLINE value_id find_vector_constant(struct selector *s, ref r)
+{
+    struct vector_bytes bytes = {0};
+    if (s->insts[r].op != OP_UNDEF && !ph_vector_constant(s->f, r, &bytes))
+        return 0;
+    return s->isa->vector_constant(s, &bytes, type_size(s->insts[r].type));
+}
+
 /* The value of a constant or of an address in the frame, or 0 for anything else. */
 static value_id find_constant(struct selector *s, ref r)
 {
     const struct inst *inst = &s->insts[r];
     struct address address = {0};
+    if (UNLIKELY(is_vector(inst->type)))
+        return find_vector_constant(s, r);
     if (inst->op == OP_UNDEF)
         return s->isa->constant(s, &(struct inst){.op = OP_CONST, .type = inst->type});
     if (inst->op == OP_CONST || inst->op == OP_SYMBOL) {
@@ -102,8 +112,9 @@ value_id ph_find_value(struct selector *s, ref r)
 {
     /* These may be constants, or stand for their operand. */
     static const bool is_unusual[NUM_OPS] = {
-        [OP_CONST] = true, [OP_SYMBOL] = true, [OP_UNDEF] = true, [OP_PARAM] = true,
-        [OP_COPY] = true,  [OP_ADD] = true,    [OP_EXT] = true,   [OP_SLOT] = true};
+        [OP_CONST] = true,  [OP_SYMBOL] = true, [OP_UNDEF] = true, [OP_PARAM] = true,
+        [OP_COPY] = true,   [OP_ADD] = true,    [OP_EXT] = true,   [OP_SLOT] = true,
+        [OP_VSPLAT] = true, [OP_VJOIN] = true};
     const struct inst *inst = &s->insts[r];
     if (is_unusual[inst->op])
         return find_unusual_value(s, r);

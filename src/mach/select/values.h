@@ -45,7 +45,7 @@ static inline value_id constant_address(struct selector *s, struct address addre
 
 static inline enum reg_class class_of(unsigned type)
 {
-    return is_float(type) ? CLASS_FLOAT : CLASS_INT;
+    return is_float(type) || is_vector(type) ? CLASS_FLOAT : CLASS_INT;
 }
 
 static inline value_id temporary(struct selector *s)

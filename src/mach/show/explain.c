@@ -33,7 +33,7 @@ static void name_reference(struct lister *l, struct insn *insn)
         name_label(l, insn, ".Ltable", insn->symbol);
         insn->mode = MODE_LABEL;
     } else if (insn->mode == MODE_LITERAL) {
-        name_label(l, insn, ".Lconstant", 8u << insn->shift);
+        name_label(l, insn, ".Lconstant", 8 * literal_size(insn));
         insn->mode = MODE_LABEL;
         insn->offset = insn->shift = 0;
     } else if (may_name_symbol(insn->mode)) {

@@ -75,7 +75,7 @@ static void put_constant(struct piece *piece, const struct pool_entry *entry)
     struct buffer *pool = &piece->pool;
     for (uint32_t at = 0; at < entry->size; at += 8) {
         put_text(pool, entry->size == 4 ? "\t.long " : "\t.quad ");
-        put_unsigned(pool, entry->bits[at / 8]);
+        put_unsigned(pool, entry->literal.words[at / 8]);
         put_char(pool, '\n');
     }
 }

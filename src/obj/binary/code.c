@@ -56,7 +56,7 @@ static void add_line(struct piece *piece, file_index file, uint32_t line, uint32
 static void put_constant(struct piece *piece, const struct pool_entry *entry)
 {
     for (uint32_t at = 0; at < entry->size; at += 8)
-        put_le(&piece->pool, entry->bits[at / 8], MIN(entry->size, 8));
+        put_le(&piece->pool, entry->literal.words[at / 8], MIN(entry->size, 8));
 }
 
 /* The addend makes each distance count from the table's start, not from its own field. */
