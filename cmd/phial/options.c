@@ -16,6 +16,8 @@ static const char help[] =
     "\n"
     "  -o FILE            write to FILE, not to standard output\n"
     "  -t TARGET          compile for TARGET; -t ? prints the one chosen\n"
+    "  --cpu=NAME         baseline (the default for files), x86-64-v2, x86-64-v3,\n"
+    "                     native (the default with --run), or no-vectors for kernels\n"
     "  -c                 write an object file, not assembly\n"
     "  --run              compile into memory and run $main, with libc and libm\n"
     "  --perf-map         with --run, name the functions in /tmp/perf-PID.map\n"
@@ -50,6 +52,7 @@ enum {
     ANNOTATE,
     ASSUME,
     CHECK,
+    CPU,
     DEBUG_DIR,
     DISABLE,
     DUMP,
@@ -76,6 +79,7 @@ static const struct option_spec option_specs[] = {
     {"annotate", NO_VALUE, ANNOTATE},
     {"assume", NEEDS_VALUE, ASSUME},
     {"check", NO_VALUE, CHECK},
+    {"cpu", NEEDS_VALUE, CPU},
     {"debug-dir", NEEDS_VALUE, DEBUG_DIR},
     {"disable", NEEDS_VALUE, DISABLE},
     {"dump", NEEDS_VALUE, DUMP},
@@ -226,6 +230,9 @@ static void apply_option(struct command *command, int option, char *value)
         break;
     case CHECK:
         options->check = true;
+        break;
+    case CPU:
+        options->cpu = value;
         break;
     case DEBUG_DIR:
         options->debug_dir = value;

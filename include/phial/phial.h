@@ -83,6 +83,10 @@ typedef struct phial_options { /* NOLINT(clang-analyzer-optin.performance.Paddin
      * library never looks at the current folder. By default none is named either, except that for
      * assembly with no inlined call the assembler names its own. */
     const char *debug_dir;
+    /* The instructions that may be used: "baseline", "x86-64-v2", "x86-64-v3", "native" for all
+     * that this machine has, or "no-vectors", which keeps integer code out of the vector registers.
+     * The default is "native" for code in memory, and otherwise "baseline". */
+    const char *cpu;
 } phial_options;
 
 /* The names of the built-in targets, of the pipeline's steps in order, and of those steps that can

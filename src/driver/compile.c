@@ -119,6 +119,7 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     if (c->options.profile_generate || c->options.profile)
         ph_begin_profiling(c);
     ph_set_promises(&c->module, c->promises, c->form->in_memory);
+    c->module.features = c->features;
     if (c->options.debug_dir)
         c->module.debug_folder = string_of(c->options.debug_dir);
     double read = ph_clock(c);

@@ -32,6 +32,7 @@ struct phial_context {
     uint32_t num_workers;
     const char *error, *warnings;
     const phial_stats *stats;
+    const char *host_cpu; /* NULL until the processor has been asked */
 
     struct heap *heap;    /* on which it has a hold; NULL until it first loads */
     phial_context *spare; /* keeps the arenas and workers that a resolver compiles with, or NULL */
@@ -78,6 +79,7 @@ struct compilation {
     phial_context *context;
     phial_options options;
     unsigned promises; /* that the options make */
+    unsigned features; /* of the processor that they name */
     const struct target *target;
     struct passing library_params[NUM_LIBRARY_PARAMS];
     const struct output_form *form; /* NULL for an object file, until the target is known */
@@ -120,8 +122,8 @@ struct image *ph_finish_loading(struct compilation *c);
 /* Makes sure that the context has `count` workers. */
 void ph_reserve_workers(phial_context *context, uint32_t count);
 
-/* Sets the options, the target and the promises. `given` may be NULL, or that of an older client.
- */
+/* Sets the options, the target, its features and the promises. `given` may be NULL, or that of an
+ * older client. */
 void ph_take_options(struct compilation *c, unsigned version, const phial_options *given);
 
 /* Fails if the options name a step that there is not. */

@@ -1,6 +1,8 @@
 /* A client's options: taking as much of them as it has, checking them, and what they choose. */
 #include "driver/context.h"
+#include "host/cpu.h"
 #include "ir/promise.h"
+#include "mach/isa.h"
 #include "obj/format.h"
 #include "target/targets.h"
 
@@ -67,6 +69,51 @@ static void check_options(const struct compilation *c)
         ph_fail(fault, PHIAL_ERR_INPUT, NONE, "there is no such choice of frame pointer");
 }
 
+static const char *native_cpu(const struct compilation *c)
+{
+    phial_context *context = c->context;
+    if (!ph_host_target() || ph_host_target()->isa != c->target->isa)
+        ph_fail(&context->fault, PHIAL_ERR_INPUT, NONE,
+                "the cpu 'native' is this machine's, which is not one for '%s'", c->target->name);
+    if (!context->host_cpu)
+        context->host_cpu = ph_host_cpu_name();
+    return context->host_cpu;
+}
+
+static unsigned features_of(const struct compilation *c, const char *name)
+{
+    const struct isa *isa = c->target->isa;
+    if (strcmp(name, "baseline") == 0)
+        return isa->features;
+    if (strcmp(name, "no-vectors") == 0)
+        return (isa->features & ~(HAS_VECTORS | HAS_WIDE_VECTORS)) | SPARES_VECTOR_REGISTERS;
+    for (const struct cpu *cpu = isa->cpus; cpu && cpu->name; cpu++)
+        if (strcmp(name, cpu->name) == 0)
+            return isa->features | cpu->features;
+
+    struct buffer levels = {.arena = &c->context->scratch};
+    ph_put_format(&levels, "baseline");
+    for (const struct cpu *cpu = isa->cpus; cpu && cpu->name; cpu++)
+        ph_put_format(&levels, ", %s", cpu->name);
+    ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
+            "there is no cpu '%.100s' for '%s'; there are %.*s, native and no-vectors", name,
+            c->target->name, (int)buffer_size(&levels), levels.start);
+}
+
+static unsigned choose_features(const struct compilation *c)
+{
+    const char *name = c->options.cpu;
+    if (name ? strcmp(name, "native") == 0 : c->form->in_memory)
+        return features_of(c, native_cpu(c));
+    if (!name)
+        return c->target->isa->features;
+    unsigned features = features_of(c, name);
+    if (c->form->in_memory && features & ~(features_of(c, native_cpu(c)) | SPARES_VECTOR_REGISTERS))
+        ph_fail(&c->context->fault, PHIAL_ERR_INPUT, NONE,
+                "this machine cannot run code for the cpu '%s'", name);
+    return features;
+}
+
 static unsigned choose_promises(struct fault *fault, const phial_options *options)
 {
     unsigned promises = options->aggressive ? ALL_PROMISES : 0;
@@ -85,5 +132,6 @@ void ph_take_options(struct compilation *c, unsigned version, const phial_option
     if (!c->form)
         c->form = c->target->object->format->file_form;
     check_options(c);
+    c->features = choose_features(c);
     c->promises = choose_promises(&c->context->fault, &c->options);
 }

@@ -87,7 +87,7 @@ static bool reopen(struct task *task)
 
 static bool legalise(struct task *task)
 {
-    return ph_legalise(&task->func, task->compilation->target->isa->features);
+    return ph_legalise(&task->func, task->compilation->features);
 }
 
 static phial_ra_allocator choose_allocator(const phial_options *options)
@@ -359,7 +359,7 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                                .current = c->steps + first,
                                .state = ALL_SUBJECTS,
                                .for_passes = {.scratch = &worker->scratch,
-                                              .features = c->target->isa->features,
+                                              .features = c->features,
                                               .vector_cost = c->target->isa->vector_cost,
                                               .calls = c->calls,
                                               .library_params = c->library_params}},

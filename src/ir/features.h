@@ -1,4 +1,4 @@
-/* What a target tells the optimiser about itself. */
+/* What the processor that code is made for can do. A module holds its `features`. */
 #ifndef PHIAL_IR_FEATURES_H
 #define PHIAL_IR_FEATURES_H
 
@@ -19,8 +19,14 @@ enum features {
     HAS_ZERO_COUNTS = 1 << 10,
     HAS_COPYSIGN = 1 << 11,
     HAS_ROUNDING = 1 << 12,
-    HAS_VECTORS = 1 << 13,     /* registers of 16 bytes */
-    HAS_WIDE_VECTORS = 1 << 14 /* and of 32 */
+    HAS_VECTORS = 1 << 13,      /* registers of 16 bytes */
+    HAS_WIDE_VECTORS = 1 << 14, /* and of 32 */
+    HAS_POPULATION_COUNT = 1 << 15,
+
+    /* Only floats may be put in the vector registers, which a kernel does not save. */
+    SPARES_VECTOR_REGISTERS = 1 << 16,
+
+    FIRST_FEATURE_OF_ISA = 1 << 24 /* and up: these mean something to one target alone */
 };
 
 #endif

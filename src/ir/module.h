@@ -148,6 +148,7 @@ struct module {
     struct module_debug *debug; /* NULL if it has no types of the source: see debug/types.h */
     unsigned promises;          /* read them through ir/promise.h */
     unsigned attributes;        /* those that some symbol has */
+    unsigned features;          /* of the processor: see ir/features.h */
 };
 
 static inline bool has_attribute(const struct module *module, symbol_index symbol,

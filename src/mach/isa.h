@@ -45,8 +45,15 @@ struct stack_steps {
     void (*jump_if_above)(struct mach *m, unsigned limit, label_id label);
 };
 
+/* A level of the instruction set above its baseline. */
+struct cpu {
+    const char *name;  /* as `--cpu` takes it */
+    unsigned features; /* that it adds to the baseline's */
+};
+
 struct isa {
-    unsigned features;        /* the optimiser's `enum features` */
+    unsigned features;        /* the baseline's; the module has those that may be used */
+    const struct cpu *cpus;   /* up to one without a name; or NULL */
     vector_cost *vector_cost; /* NULL if it never has HAS_VECTORS */
 
     /* ---- Registers. The ABI says which are allocated, and which a call keeps. */

@@ -1,4 +1,5 @@
 /* The function's own parameters, named or not, and its result. */
+#include "ir/features.h"
 #include "mach/abi/lowering.h"
 
 /* Counts the argument registers of the type's class that are left. Each for an integer becomes a
@@ -15,13 +16,23 @@ static unsigned take_unnamed(const struct lowering *l, struct abi_state *state, 
     }
 }
 
+static bool may_take_floats(const struct func *f)
+{
+    if (!(f->module->features & SPARES_VECTOR_REGISTERS))
+        return true;
+    for (ref r = 1; r < f->insts.count; r++)
+        if (is_float(inst_at(f, r)->type))
+            return true;
+    return false;
+}
+
 static void add_variadic_params(struct lowering *l, struct abi_state state)
 {
     struct func *f = l->f;
     struct variadics *variadics = &l->variadics;
     variadics->named = state;
     variadics->num_ints = take_unnamed(l, &state, TYPE_L);
-    variadics->num_floats = take_unnamed(l, &state, TYPE_D);
+    variadics->num_floats = may_take_floats(f) ? take_unnamed(l, &state, TYPE_D) : 0;
     struct passing area = {PASS_AGGREGATE, TYPE_L, 0, HOME_STACK, 0, NONE};
     area.where = (uint32_t)variadics->named.stack;
     VEC_PUSH(f->arena, f->passings, area);

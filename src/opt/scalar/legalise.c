@@ -267,7 +267,7 @@ static const struct {
     [OP_ROTL] = {expand_rotation, 0},
     [OP_ROTR] = {expand_rotation, HAS_ROTATE},
     [OP_BSWAP] = {expand_byte_swap, HAS_BSWAP},
-    [OP_POPCNT] = {expand_population_count, 0},
+    [OP_POPCNT] = {expand_population_count, HAS_POPULATION_COUNT},
     [OP_CLZ] = {expand_zero_count, HAS_ZERO_COUNTS},
     [OP_CTZ] = {expand_zero_count, HAS_ZERO_COUNTS},
     [OP_SELECT] = {expand_select, 0},

@@ -2,9 +2,13 @@
 #ifndef PHIAL_TARGET_AMD64_AMD64_H
 #define PHIAL_TARGET_AMD64_AMD64_H
 
+#include "ir/features.h"
 #include "mach/select/select.h"
 
 enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
+
+/* Each stands for its level of the psABI: x86-64-v2, and x86-64-v3 with AVX2, BMI and lzcnt. */
+enum { HAS_SSE4 = FIRST_FEATURE_OF_ISA, HAS_VEX = FIRST_FEATURE_OF_ISA << 1 };
 
 /* Of each class. */
 enum { NUM_REGS = 16 };
@@ -202,6 +206,11 @@ extern const struct framing ph_amd64_framing, ph_amd64_windows_framing;
 
 /* Defined in object.c, for elf.c and its like to name. */
 extern const struct object_isa ph_amd64_object_isa;
+
+static inline bool has_feature(const struct mach *m, unsigned feature)
+{
+    return m->f->module->features & feature;
+}
 
 /* The width of an integer register of `size` bytes. */
 static inline enum width width_of(unsigned size)

@@ -193,7 +193,7 @@ static bool merge_zero_stores(struct mach *m, const struct insn *insn)
     bool are_adjacent = pair.shift == insn->shift && (int64_t)pair.offset + 8 == insn->offset &&
                         memcmp(pair.regs, insn->regs, sizeof pair.regs) == 0;
     unsigned sole_base = insn->regs[FIELD_INDEX] == NO_REG ? insn->regs[FIELD_BASE] : NO_REG;
-    if (!are_adjacent || !may_merge_accesses(m, sole_base))
+    if (!are_adjacent || !may_merge_accesses(m, sole_base) || has_feature(m, SPARES_VECTOR_REGISTERS))
         return false;
     m->code.insns.count--;
     uint8_t scratch = m->abi->scratch_vector;

@@ -1,5 +1,4 @@
 /* x86-64, as the shared code generator sees it. */
-#include "ir/features.h"
 #include "target/amd64/amd64.h"
 #include "target/targets.h"
 
@@ -24,10 +23,15 @@ static const char *row_name(unsigned op)
     return names[op];
 }
 
+enum { V2_FEATURES = HAS_SSE4, V3_FEATURES = V2_FEATURES | HAS_VEX };
+
+static const struct cpu cpus[] = {{"x86-64-v2", V2_FEATURES}, {"x86-64-v3", V3_FEATURES}, {0}};
+
 const struct isa ph_amd64_isa = {
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
                 HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW |
                 HAS_PRODUCT_OVERFLOW | HAS_ZERO_COUNTS | HAS_COPYSIGN,
+    .cpus = cpus,
 
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),

@@ -281,7 +281,8 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
 {
     if (size <= MAX_UNROLLED_BLIT) {
         struct address source = ph_amd64_address(s, from, 0);
-        unsigned widest = size <= MAX_FRESH_LOCAL && is_frame_mode(source.mode) ? 8 : 16;
+        bool is_fresh = size <= MAX_FRESH_LOCAL && is_frame_mode(source.mode);
+        unsigned widest = is_fresh || has_feature(s->m, SPARES_VECTOR_REGISTERS) ? 8 : 16;
         source = with_room(s, &source);
         ph_copy_in_chunks(s, with_room(s, to), source, size, widest, true, copy_chunk);
         return;

@@ -74,13 +74,20 @@ static void put_vectors(struct mach *m, enum row_name op, unsigned base)
     insn->size = COPY_STEP / 2;
 }
 
-static void expand_copy(struct mach *m, int64_t size)
+/* The bytes go through the vector registers, unless the loop has been given an integer one. */
+static void expand_copy(struct mach *m, const struct insn *loop)
 {
+    unsigned spare = loop->regs[FIELD_MAIN];
     label_id again = new_label(&m->code);
-    put_constant(m, SCRATCH, (uint64_t)size / COPY_STEP);
+    put_constant(m, SCRATCH, (uint64_t)loop->imm / (spare == NO_REG ? COPY_STEP : 8));
     append_label(&m->code, again);
-    put_vectors(m, A_LDP_Q, LOOP_FROM);
-    put_vectors(m, A_STP_Q, LOOP_TO);
+    if (spare == NO_REG) {
+        put_vectors(m, A_LDP_Q, LOOP_FROM);
+        put_vectors(m, A_STP_Q, LOOP_TO);
+    } else {
+        put_memory(m, A_LDR_X, spare, MODE_POST_INDEX, LOOP_FROM, 8);
+        put_memory(m, A_STR_X, spare, MODE_POST_INDEX, LOOP_TO, 8);
+    }
     put_imm(m, A_SUB_IMM, SCRATCH, SCRATCH, 1);
     put_loop_end(m, 8, SCRATCH, again);
 }
@@ -128,7 +135,7 @@ static void expand(struct mach *m, const struct insn *insn)
                       m->frame.stack_align);
         break;
     case A_COPY_LOOP:
-        expand_copy(m, insn->imm);
+        expand_copy(m, insn);
         break;
     case A_UPDATE_LOOP:
     case A_CAS_LOOP:

@@ -1,4 +1,5 @@
 /* Selecting AArch64 constants, addresses, loads, stores and copies of memory. */
+#include "ir/features.h"
 #include "target/arm64/select.h"
 
 /* Offsets from a symbol or into the frame must leave room for what the linker or the frame adds. */
@@ -235,13 +236,18 @@ void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint3
     struct address from = address_of(s, r, 0, 0), to = with_room(s, place, size);
     from = with_room(s, &from, size);
     uint32_t odd = size <= MAX_UNROLLED_BLIT ? size : size % COPY_STEP;
-    ph_copy_in_chunks(s, to, from, odd, COPY_STEP, true, copy_chunk);
+    bool spares_vectors = s->f->module->features & SPARES_VECTOR_REGISTERS;
+    ph_copy_in_chunks(s, to, from, odd, spares_vectors ? 8 : COPY_STEP, true, copy_chunk);
     if (odd == size)
         return;
     to.offset += (int32_t)odd;
     from.offset += (int32_t)odd;
     value_id destination = ph_address_value(s, &to), source = ph_address_value(s, &from);
     put_loop(s, A_COPY_LOOP, destination, source, size - odd);
+    if (spares_vectors) {
+        link_operand(&VEC_LAST(s->selected), FIELD_MAIN, last_added(s)->num_operands);
+        add_operand(s, (phial_ra_operand){temporary(s), PHIAL_RA_EARLY_DEF, PHIAL_RA_REG, 0});
+    }
 }
 
 void ph_arm64_select_memory(struct selector *s, const struct inst *inst)

@@ -73,6 +73,9 @@ pub struct Options<'a> {
     pub disable: Option<&'a str>,
     /// The folder in which debuggers look for a source file whose path is relative.
     pub debug_dir: Option<&'a str>,
+    /// The instructions that may be used: `"baseline"`, `"x86-64-v2"`, `"x86-64-v3"`, `"native"` or
+    /// `"no-vectors"`. The default is `"native"` for code in memory, and otherwise `"baseline"`.
+    pub cpu: Option<&'a str>,
 }
 
 impl Options<'_> {
@@ -86,14 +89,14 @@ impl Options<'_> {
         dump_writer: c::OptionalWriter,
         work: impl FnOnce(&c::Options) -> T,
     ) -> Result<T, Error> {
-        let strings = [self.target, self.dump, self.assume, self.disable, self.debug_dir];
-        let mut texts = [const { None }; 5];
+        let strings = [self.target, self.dump, self.assume, self.disable, self.debug_dir, self.cpu];
+        let mut texts = [const { None }; 6];
         for (text, string) in texts.iter_mut().zip(strings) {
             if let Some(string) = string {
                 *text = Some(Text::new(string).ok_or_else(|| Error::nul_in("an option"))?);
             }
         }
-        let [target, dump, assume, disable, debug_dir] = texts.each_ref().map(Text::optional);
+        let [target, dump, assume, disable, debug_dir, cpu] = texts.each_ref().map(Text::optional);
         let profile = self.profile.map(|bytes| c::Source {
             name: ptr::null(),
             text: bytes.as_ptr().cast(),
@@ -119,6 +122,7 @@ impl Options<'_> {
             frame_pointer: self.frame_pointer,
             disable,
             debug_dir,
+            cpu,
         }))
     }
 }

@@ -66,6 +66,7 @@ pub struct Options {
     pub frame_pointer: FramePointer,
     pub disable: *const c_char,
     pub debug_dir: *const c_char,
+    pub cpu: *const c_char,
 }
 
 #[repr(C)]

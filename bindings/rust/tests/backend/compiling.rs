@@ -54,6 +54,7 @@ fn each_string_of_the_options_reaches_its_field() {
     let none = Options::default();
     for (options, says) in [
         (Options { target: Some("z80"), ..none }, "target 'z80'"),
+        (Options { cpu: Some("z80"), ..none }, "cpu 'z80'"),
         (Options { dump: Some("nap"), ..none }, "step"),
         (Options { assume: Some("luck"), ..none }, "promise"),
         (Options { disable: Some("nap"), ..none }, "nap"),

@@ -14,7 +14,7 @@ fn add_structures(facts: &mut Facts) {
     structure!(facts, "writer", c::OptionalWriter: write user);
     structure!(facts, "options", c::Options: target unoptimised check stats annotate allocator
         always_scan max_regs threads dump dump_writer explain profile_generate profile aggressive
-        assume frame_pointer disable debug_dir);
+        assume frame_pointer disable debug_dir cpu);
     structure!(facts, "resolver", c::Resolver: resolve user);
     structure!(facts, "step_stats", c::StepStats: name seconds);
     structure!(facts, "executed", Executed: calls moves stores reloads recomputations);

@@ -1,0 +1,56 @@
+/* The levels of x86-64 are those of the psABI's table "Micro-Architecture Levels". */
+#include "host/cpu.h"
+
+#include "base/base.h"
+
+#if HAVE_GNU_BUILTINS && defined(__x86_64__)
+#include <cpuid.h>
+
+struct leaf {
+    unsigned eax, ebx, ecx, edx;
+};
+
+/* Every x86-64 has the leaves 0, 1 and 0x80000001. */
+static struct leaf read_leaf(unsigned number)
+{
+    struct leaf leaf;
+    __cpuid_count(number, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
+    return leaf;
+}
+
+static bool has_all(unsigned bits, unsigned wanted)
+{
+    return (bits & wanted) == wanted;
+}
+
+/* Only with OSXSAVE may this be asked. */
+static bool system_saves_ymm(void)
+{
+    enum { XMM_STATE = 1 << 1, YMM_STATE = 1 << 2 };
+    unsigned low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return has_all(low, XMM_STATE | YMM_STATE);
+}
+
+const char *ph_host_cpu_name(void)
+{
+    enum { LAHF_SAHF = 1 << 0, LZCNT = 1 << 5, LEAF_OF_AVX2 = 7 };
+    unsigned basic = read_leaf(1).ecx, extended = read_leaf(0x80000001).ecx;
+    if (!has_all(basic,
+                 bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B) ||
+        !(extended & LAHF_SAHF))
+        return "baseline";
+    bool is_v3 = has_all(basic, bit_AVX | bit_OSXSAVE | bit_FMA | bit_F16C | bit_MOVBE) &&
+                 extended & LZCNT && system_saves_ymm() && read_leaf(0).eax >= LEAF_OF_AVX2 &&
+                 has_all(read_leaf(LEAF_OF_AVX2).ebx, bit_AVX2 | bit_BMI | bit_BMI2);
+    return is_v3 ? "x86-64-v3" : "x86-64-v2";
+}
+
+#else
+
+const char *ph_host_cpu_name(void)
+{
+    return "baseline";
+}
+
+#endif

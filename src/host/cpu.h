@@ -1,0 +1,9 @@
+/* The processor that the library runs on. */
+#ifndef PHIAL_HOST_CPU_H
+#define PHIAL_HOST_CPU_H
+
+/* The highest level that both it and the system support, as `--cpu` names it. Asking takes
+ * microseconds in a virtual machine, so keep the answer. */
+const char *ph_host_cpu_name(void);
+
+#endif
