@@ -150,7 +150,7 @@ void call_statement(Generator *g)
         return;
     }
     char type = any_type(g);
-    const char *name = type == 'w' ? "abs" : type == 'l' ? "labs" : type == 's' ? "fabsf" : "fabs";
+    const char *name = type == 'w' ? "abs" : type == 'l' ? "llabs" : type == 's' ? "fabsf" : "fabs";
     if (is_floating(type) && chance(g, 50))
         name = type == 's' ? "sqrtf" : "sqrt";
     Term value = any_value(g, type);

@@ -17,10 +17,14 @@ void *oracle_resolve(void *user, const char *name)
             void *address;
         };
     } imports[] = {
-        {"abort", {abort}},           {"abs", {(Function *)abs}},
-        {"labs", {(Function *)labs}}, {"fabsf", {(Function *)fabsf}},
-        {"fabs", {(Function *)fabs}}, {"sqrtf", {(Function *)sqrtf}},
-        {"sqrt", {(Function *)sqrt}}, {"memchr", {(Function *)memchr}},
+        {"abort", {abort}},
+        {"abs", {(Function *)abs}},
+        {"llabs", {(Function *)llabs}},
+        {"fabsf", {(Function *)fabsf}},
+        {"fabs", {(Function *)fabs}},
+        {"sqrtf", {(Function *)sqrtf}},
+        {"sqrt", {(Function *)sqrt}},
+        {"memchr", {(Function *)memchr}},
         {"swab", {(Function *)swab}},
     };
     (void)user;

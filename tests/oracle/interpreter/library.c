@@ -165,7 +165,7 @@ Value call_library(Machine *m, const Name *name, const Value *arguments, size_t 
         char type;
     } library[] = {
         {"$printf", call_printf, 0}, {"$putchar", call_putchar, 0}, {"$fflush", call_fflush, 0},
-        {"$abs", call_abs, 'w'},     {"$labs", call_abs, 'l'},      {"$fabsf", call_fabs, 's'},
+        {"$abs", call_abs, 'w'},     {"$llabs", call_abs, 'l'},     {"$fabsf", call_fabs, 's'},
         {"$fabs", call_fabs, 'd'},   {"$sqrtf", call_sqrt, 's'},    {"$sqrt", call_sqrt, 'd'},
         {"$memchr", call_memchr, 0}, {"$memset", call_memset, 0},   {"$memmove", call_memmove, 0},
         {"$memcpy", call_memcpy, 0}, {"$swab", call_swab, 0},
