@@ -164,7 +164,7 @@ static void bad_requests_are_refused(void **state)
         phial_options options;
         const char *text, *cause;
     } cases[] = {
-        {{.target = "amd64_win"}, "", "'amd64_win' is not supported"},
+        {{.target = "arm64_win"}, "", "'arm64_win' is not supported"},
         {{.max_regs = 3}, "", "at least 4"},
         {{.threads = 1000}, "", "at most 256"},
         {{.dump = "parse"}, "", "needs a writer"},
