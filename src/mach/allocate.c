@@ -118,9 +118,10 @@ static void keep_no_floats_at_calls(struct mach *m)
     uint64_t kept = m->abi->machine.classes[CLASS_FLOAT].callee_saved;
     uint64_t *masks = NEW_COPY(m->arena, uint64_t, m->func.clobbers,
                                (size_t)NUM_CLASSES * m->func.num_clobber_sets);
-    masks[(CLOBBERS_OF_CALL - 1) * NUM_CLASSES + CLASS_FLOAT] |= kept;
-    if (m->mapping)
-        masks[(m->mapping->clobber_set - 1) * NUM_CLASSES + CLASS_FLOAT] |= kept;
+    /* The sets that have any floats are those of calls, of whatever kind. */
+    for (uint32_t set = 0; set < m->func.num_clobber_sets; set++)
+        if (masks[set * NUM_CLASSES + CLASS_FLOAT])
+            masks[set * NUM_CLASSES + CLASS_FLOAT] |= kept;
     m->func.clobbers = masks;
     m->calls_keep_no_floats = true;
 }

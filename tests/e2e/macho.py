@@ -201,6 +201,21 @@ def descriptors_are_shared_with_c(backend, folder):
     expect_output(command, 2 * "109.25 1007 6 ")
 
 
+def floats_outlive_a_descriptor(backend, folder):
+    """The address is found where the paths join, with more floats live than the routine keeps."""
+    numbers = range(26)
+    il = f"export data $in = {{ d {' '.join(f'd_{n}' for n in numbers)} }}\n"
+    il += 'thread data $sum = { d d_1000 }\ndata $format = { b "%g", b 0 }\n'
+    il += "export function w $main(w %argc) {\n@start\n"
+    il += "".join(f"%at =l add $in, {8 * n}\n%x{n} =d loadd %at\n" for n in numbers)
+    il += "%has_more =w sub %argc, 1\njnz %has_more, @rare weight 0, @join\n"
+    il += "@rare\ncall $getpid()\n@join\n%sum =d loadd thread $sum\n"
+    il += "".join(f"%sum =d add %sum, %x{n}\n" for n in numbers)
+    il += "call $printf(l $format, ..., d %sum)\nret 0\n}\n"
+    command = backend.build([written(folder, "floats.ssa", il)], folder)
+    expect_output(command, str(1000 + sum(numbers)))
+
+
 # ---- Symbols and atoms --------------------------------------------------------------------------
 
 SYMBOLS = r"""
@@ -561,6 +576,7 @@ CHECKS = [
     reserved_registers_are_left_alone,
     frame_records_make_a_chain,
     descriptors_are_shared_with_c,
+    floats_outlive_a_descriptor,
     symbols_have_their_names_and_kinds,
     names_stay_text,
     forms_link_to_the_same_program,

@@ -5,7 +5,7 @@
 
 static const uint64_t clobbers[][NUM_CLASSES] = {
     [CLOBBERS_OF_LOOP - FIRST_CLOBBERS_OF_ISA] = {1 << LOOP_TO | 1 << LOOP_FROM, 0},
-    [CLOBBERS_OF_DESCRIPTOR - FIRST_CLOBBERS_OF_ISA] = {1 << TAIL_CALLEE, 0},
+    [CLOBBERS_OF_DESCRIPTOR - FIRST_CLOBBERS_OF_ISA] = {1 << TAIL_CALLEE, 0xffff0000},
 };
 
 static uint8_t dwarf_number(unsigned cls, unsigned reg)

@@ -29,7 +29,8 @@ static value_id float_value(struct selector *s, uint64_t bits, unsigned size)
                       literal_address(bits, size), 0);
 }
 
-/* Besides x0, the routine changes only the two registers that a linker may. */
+/* Besides x0, the routine changes the two registers that a linker may. On a thread's first use it
+ * calls C, having saved only v0 to v7 of the vectors, though clang counts on all. */
 static value_id call_descriptor(struct selector *s, symbol_index symbol)
 {
     struct address cell = {.mode = MODE_THREAD_GOT, .symbol = symbol};
