@@ -156,7 +156,7 @@ class Signature:
         if self.machine == "x86_64":
             # gcc's own va_arg may crash on these: it reads two saved registers with movdqa.
             self.extra = [each for each in self.extra if (each.size, each.align) != (16, 16)]
-        elif self.system == "apple":
+        elif self.by_clang:
             # If these are of floats alone, clang's callers and its va_arg disagree.
             self.extra = [
                 each for each in self.extra if each.align <= 8 or len(each.members) < each.size
