@@ -19,6 +19,9 @@ class Target:
     # By a check's name: why it has no meaning on this system.
     inapplicable: ClassVar[dict[str, str]] = {}
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def native(self) -> bool:
         """Whether it is this machine's own, so that --run and the host's tools serve."""

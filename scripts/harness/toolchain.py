@@ -35,7 +35,7 @@ class Backend:
     environment: tuple[str, ...] = ()  # of the programs that it builds, as NAME=VALUE
 
     def __str__(self) -> str:
-        return " ".join([self.target.name, self.form, *self.options])
+        return " ".join([str(self.target), self.form, *self.options])
 
     def output(self, source: Path, folder: Path) -> Path:
         return folder / (source.stem + (".o" if self.form == "obj" else ".s"))

@@ -72,6 +72,9 @@ class Windows(Target):
         }.items()
     }
 
+    def __str__(self) -> str:
+        return self.name + "+llvm" * self.uses_llvm
+
     def tool(self, name: str) -> str:
         return f"{TRIPLE}-{name}{'-posix' * (name in ('gcc', 'g++'))}"
 
@@ -84,8 +87,7 @@ class Windows(Target):
     def require(self) -> None:
         if platform.machine() != self.machine:
             raise Unavailable("wine needs an x86-64 host")
-        llvm = ["clang", "ld.lld"] if self.uses_llvm else []
-        for tool in [self.tool("gcc"), str(WINE), *llvm]:
+        for tool in self.tool("g++"), str(WINE), "clang", "lld-link", "llvm-readobj":
             if not shutil.which(tool):
                 raise Unavailable(f"{tool} is not installed")
 
@@ -123,6 +125,6 @@ class Windows(Target):
 
 
 WINDOWS_TARGETS = {
-    "amd64_win": Windows("amd64_win", "x86_64"),
-    "amd64_win+llvm": Windows("amd64_win", "x86_64", uses_llvm=True),
+    str(target): target
+    for target in (Windows("amd64_win", "x86_64"), Windows("amd64_win", "x86_64", uses_llvm=True))
 }

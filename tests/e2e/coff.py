@@ -9,18 +9,9 @@ import debugging
 import macho
 import objects
 import variables
-from harness.process import Failure, Inapplicable, attempt, expect_output, run
+from harness.process import Failure, attempt, expect_output, run
 from macho import expect_equal, written
 from objects import object_of
-
-
-def for_windows(check):
-    def checked(backend, folder):
-        if backend.target.system != "windows":
-            raise Inapplicable("it is for Windows")
-        check(backend, folder)
-
-    return checked
 
 
 def expect_with_c(backend, folder, il, c, expected, *linked):

@@ -19,15 +19,6 @@ from objects import both_objects, expect_same, object_of
 PROGRAMS = Path(__file__).parent / "programs"
 
 
-def for_apple(check):
-    def checked(backend, folder):
-        if backend.target.system != "apple":
-            raise Inapplicable("it is for Apple's targets")
-        check(backend, folder)
-
-    return checked
-
-
 def written(folder, name, text):
     (folder / name).write_text(text)
     return folder / name

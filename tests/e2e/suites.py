@@ -273,6 +273,15 @@ def calling_conventions(args):
         yield Check(f"signatures {seeds[0]} to {seeds[-1]}", partial(signatures.check, seeds))
 
 
+def only_on(system, checks):
+    def run_there(check, backend, folder):
+        if backend.target.system != system:
+            raise Inapplicable("it is for another system")
+        check(backend, folder)
+
+    return (Check(name, partial(run_there, check)) for name, check in checks.items())
+
+
 def apple_objects(args):
     """Apple's convention and Mach-O; --count (1) random programs unwind at each instruction"""
     oracle = Oracle.find(args.oracle, args.phial)
@@ -280,7 +289,7 @@ def apple_objects(args):
     checks["variables"] = partial(macho.check_variables, oracle, args.seed)
     for seeds in batches(args, 1, 10):
         checks[f"unwinding from {seeds[0]}"] = partial(macho.check_random_unwinding, oracle, seeds)
-    return (Check(name, macho.for_apple(check)) for name, check in checks.items())
+    return only_on("apple", checks)
 
 
 def windows_objects(args):
@@ -294,7 +303,7 @@ def windows_objects(args):
         checks[f"unwinding {name}"] = partial(seh.check_stepped, source, expected)
     for seeds in batches(args, 1, 10):
         checks[f"unwinding from {seeds[0]}"] = partial(seh.check_random_unwinding, oracle, seeds)
-    return (Check(name, coff.for_windows(check)) for name, check in checks.items())
+    return only_on("windows", checks)
 
 
 def csmith(args):
