@@ -193,6 +193,16 @@ def exceptions_and_longjmp_pass_through(backend, folder):
     expect_output(apart(backend).build([source], folder, linked), str(calling))
 
 
+def setjmp_is_known_by_each_name(backend, folder):
+    """No one C library has them all, so the test supplies each."""
+    program = TESTS / "e2e" / "programs" / "setjmp.ssa"
+    for name in "_setjmpex", "__intrinsic_setjmp", "__intrinsic_setjmpex":
+        source = written(folder, "jumps.ssa", program.read_text().replace("$_setjmp", f"${name}"))
+        stub = written(folder, "stub.s", f".globl {name}\n{name}: jmp _setjmp\n")
+        command = backend.build([source], folder, [stub])
+        expect_output(command, program.with_suffix(".out").read_text())
+
+
 def cxx_throws_and_catches(backend, folder):
     source = written(folder, "both.ssa", landings.CLEANING + landings.CATCHING)
     linked = with_cxx(
@@ -208,5 +218,6 @@ CHECKS = [
     llvm_reads_the_assembler_s_tables,
     no_guard_page_is_skipped,
     exceptions_and_longjmp_pass_through,
+    setjmp_is_known_by_each_name,
     cxx_throws_and_catches,
 ]

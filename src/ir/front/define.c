@@ -7,8 +7,9 @@ enum { USUAL_DATA_ALIGN = 8 };
 
 static bool returns_twice(struct string name)
 {
-    static const char routines[][12] = {"setjmp", "sigsetjmp",  "qsetjmp",    "savectx",
-                                        "vfork",  "getcontext", "swapcontext"};
+    static const char routines[][20] = {
+        "setjmp",     "sigsetjmp",   "qsetjmp",  "savectx",          "vfork",
+        "getcontext", "swapcontext", "setjmpex", "intrinsic_setjmp", "intrinsic_setjmpex"};
     /* Hare's is in a module. */
     if (string_equal(name, STRING("rt.setjmp")))
         return true;
