@@ -129,5 +129,7 @@ void phial_promise_access(phial_builder *b, unsigned promises)
     if (promises & ~(unsigned)(PHIAL_PLAIN_MEMORY | PHIAL_IN_BOUNDS))
         MISUSE(b, "an access can promise only PHIAL_PLAIN_MEMORY and PHIAL_IN_BOUNDS");
     ref last = block_at(&b->func, b->body.at.point.block)->last;
+    if (is_reference(b, last) && inst_at(&b->func, last)->args[0] == inst_at(&b->func, last)->prev)
+        last = inst_at(&b->func, last)->prev; /* a load of PHIAL_REF */
     refuse_if(b, ph_promise_access(inst_at(&b->func, last), ph_promises_among(promises)));
 }

@@ -75,6 +75,15 @@ static void loads_and_stores_move_their_bytes(void **state)
     assert_int_equal(cells[1], 0x3f800000);
 }
 
+static void a_load_of_a_reference_can_make_a_promise(void **state)
+{
+    struct trial *t = *state;
+    phial_builder *b = begin_anew(t);
+    phial_value object = phial_load_at(b, PHIAL_REF, pointer(t), 0);
+    phial_promise_access(b, PHIAL_PLAIN_MEMORY);
+    assert_int_equal(run(t, PHIAL_I64, object, &(int64_t){41}), 41);
+}
+
 static void flags_reach_the_compiler_and_the_printed_module(void **state)
 {
     struct trial *t = *state;
@@ -162,6 +171,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TRIAL(an_update_returns_the_old_value_as_its_type_says),
         TRIAL(loads_and_stores_move_their_bytes),
+        TRIAL(a_load_of_a_reference_can_make_a_promise),
         TRIAL(flags_reach_the_compiler_and_the_printed_module),
         TRIAL(a_callee_may_be_said_to_return_twice_after_its_call),
         TRIAL(mistakes_name_their_call),
