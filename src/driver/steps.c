@@ -26,6 +26,9 @@ static bool parse(struct task *task)
 
 static void lower(const struct task *task, struct func *f)
 {
+    if (UNLIKELY(f->has_vectors))
+        ph_fail(f->arena->fault, PHIAL_ERR_INPUT, definition_of(task)->place,
+                "vectors cannot be compiled yet");
     if (UNLIKELY(f->has_cases))
         ph_lower_cases(f, &task->worker->scratch);
     if (f->has_thread_symbols) {

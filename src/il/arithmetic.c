@@ -12,10 +12,7 @@ const char *ph_parse_arithmetic(struct parser *p, const char *at, const struct m
         inst.args[i] = parse_operand(p, &at, ph_operand_type(p->body.at.f, &inst, i));
     }
     prepare_arithmetic(&p->body, &inst, line.place);
-    struct inst *added = assign_variable(&p->body, line.result, inst.op, inst.type, line.place);
-    added->sub = inst.sub;
-    added->from = inst.from;
-    memcpy(added->args, inst.args, sizeof inst.args);
+    fill_inst(assign_variable(&p->body, line.result, inst.op, inst.type, line.place), &inst);
     return at;
 }
 

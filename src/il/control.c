@@ -109,12 +109,14 @@ static const char *parse_result_types(struct parser *p, const char *at, uint8_t 
         if (i > 0 && *at != ',')
             ph_expected(&p->lexer, at, "a type for each temporary");
         at = skip_blanks(expect(p, at, i == 0 ? '(' : ','));
-        types[i] = is_reference_type(at) ? TYPE_L : (uint8_t)type_of_letter(*at);
+        struct string word = ph_word_at(&p->lexer, at);
+        struct passing passing;
+        if (!ph_scalar_passing(word, &passing) || passing.kind != PASS_VALUE)
+            ph_expected(&p->lexer, at, "w, l, s or d");
+        types[i] = passing.type;
         if (is_reference_type(at))
             note_reference(&p->body, variables.at[i]);
-        if (types[i] == TYPE_VOID || char_is(at[1], CHAR_NAME))
-            ph_expected(&p->lexer, at, "w, l, s or d");
-        at++;
+        at = end_of(word);
     }
     return expect(p, at, ')');
 }

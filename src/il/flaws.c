@@ -3,9 +3,29 @@
 
 const char *ph_type_name(unsigned type)
 {
-    static const char names[NUM_TYPES][8] = {
-        [TYPE_W] = "word", [TYPE_L] = "long", [TYPE_S] = "single", [TYPE_D] = "double"};
+    static const char names[NUM_TYPES][12] = {
+        [TYPE_W] = "word",       [TYPE_L] = "long",         [TYPE_S] = "single",
+        [TYPE_D] = "double",     [TYPE_B16] = "vector b16", [TYPE_H8] = "vector h8",
+        [TYPE_W4] = "vector w4", [TYPE_L2] = "vector l2",   [TYPE_S4] = "vector s4",
+        [TYPE_D2] = "vector d2", [TYPE_B32] = "vector b32", [TYPE_H16] = "vector h16",
+        [TYPE_W8] = "vector w8", [TYPE_L4] = "vector l4",   [TYPE_S8] = "vector s8",
+        [TYPE_D4] = "vector d4"};
     return names[type];
+}
+
+void ph_check_result(const struct parser *p, struct string word, unsigned results, unsigned type)
+{
+    const struct lexer *lexer = &p->lexer;
+    source_place place = place_of(lexer, word.at);
+    if (results >> type & 1)
+        return;
+    if (type == TYPE_VOID)
+        FAIL_AT(lexer, place, "the result of '%.*s' must be assigned to a temporary",
+                NAME_ARGS(word));
+    if (results == 1 << TYPE_VOID)
+        FAIL_AT(lexer, place, "'%.*s' has no result", NAME_ARGS(word));
+    FAIL_AT(lexer, place, "the result of '%.*s' cannot be a %s", NAME_ARGS(word),
+            ph_type_name(type));
 }
 
 #define SAY(...) FAIL_AT(&p->lexer, flaw->place, __VA_ARGS__)
@@ -33,6 +53,8 @@ void ph_word_flaw(const void *client, const struct flaw *flaw)
         SAY("a list can have only one 'env'");
     case FLAW_UNNAMED_PARAMETER:
         SAY("no parameter can follow '...'");
+    case FLAW_UNNAMED_VECTOR:
+        SAY("no vector can follow '...'");
     case FLAW_NOT_VARIADIC:
         SAY("'vastart' needs a function that takes '...'");
     case FLAW_NO_RESULT:

@@ -4,6 +4,7 @@
 #include "il/control.h"
 #include "il/debug.h"
 #include "il/print.h"
+#include "il/vectors.h"
 #include "ir/front/finish.h"
 #include "ir/front/indirect.h"
 #include "ir/values.h"
@@ -70,22 +71,6 @@ static const char *parse_return(struct parser *p, const char *at, source_place p
 
 /* ---- Instructions --------------------------------------------------------------------------- */
 
-static void check_result(const struct parser *p, struct string word, unsigned results,
-                         unsigned type)
-{
-    const struct lexer *lexer = &p->lexer;
-    source_place place = place_of(lexer, word.at);
-    if (results >> type & 1)
-        return;
-    if (type == TYPE_VOID)
-        FAIL_AT(lexer, place, "the result of '%.*s' must be assigned to a temporary",
-                NAME_ARGS(word));
-    if (results == 1 << TYPE_VOID)
-        FAIL_AT(lexer, place, "'%.*s' has no result", NAME_ARGS(word));
-    FAIL_AT(lexer, place, "the result of '%.*s' cannot be a %s", NAME_ARGS(word),
-            ph_type_name(type));
-}
-
 struct parsed_mnemonic {
     const char *end; /* or the start of an extension's word */
     const struct mnemonic *row;
@@ -96,6 +81,7 @@ static NEVER_INLINE struct parsed_mnemonic find_mnemonic(struct parser *p, const
                                                          unsigned type)
 {
     static const struct mnemonic extended = {.syntax = SYNTAX_EXTENSION};
+    static const struct mnemonic vector = {.syntax = SYNTAX_VECTOR};
     const struct lexer *lexer = &p->lexer;
     for (;;) {
         at = skip_blanks(at);
@@ -104,16 +90,21 @@ static NEVER_INLINE struct parsed_mnemonic find_mnemonic(struct parser *p, const
                         type || p->modifiers.count ? "an instruction"
                                                    : "an instruction, a label or '}'");
         struct string word = ph_word_at(lexer, at);
+        if (is_vector(type) && ph_is_vector_word(word))
+            return (struct parsed_mnemonic){at, &vector};
         const struct mnemonic *row = ph_find_mnemonic(word);
         if (row->text[0]) {
-            check_result(p, word, row->results, type);
+            if (!is_vector(type) || (row->op != OP_PHI && row->op != OP_CALL))
+                ph_check_result(p, word, row->results, type);
             return (struct parsed_mnemonic){end_of(word), row};
         }
         const struct extension *extension = ph_find_extension(word);
+        if (!extension && ph_is_vector_word(word))
+            return (struct parsed_mnemonic){at, &vector};
         if (!extension)
             FAIL_AT(lexer, place_of(lexer, at), "'%.*s' is not an instruction", NAME_ARGS(word));
         if (extension->parse) {
-            check_result(p, word, extension->results, type);
+            ph_check_result(p, word, extension->results, type);
             return (struct parsed_mnemonic){at, &extended};
         }
         ph_hold_modifier(p, extension, place_of(lexer, at));
@@ -181,12 +172,20 @@ static NEVER_INLINE const char *parse_alloc(struct parser *p, const char *at,
 }
 
 /* What follows `=` when it is not a base type. */
-static NEVER_INLINE const char *parse_typed_call(struct parser *p, const char *at,
+static NEVER_INLINE const char *parse_typed_line(struct parser *p, const char *at,
                                                  variable_index temporary, source_place place)
 {
     struct passing result;
     const char *end = skip_blanks(ph_parse_passing(p, at, &result));
-    if (parse_mnemonic(p, &end, result.type)->syntax != SYNTAX_CALL)
+    unsigned syntax = parse_mnemonic(p, &end, result.type)->syntax;
+    if (is_vector(result.type)) {
+        p->body.at.f->has_vectors = true;
+        if (syntax == SYNTAX_PHI)
+            return parse_phi(p, end, temporary, result.type, place);
+        if (syntax == SYNTAX_VECTOR)
+            return ph_parse_vector_line(p, end, (struct line){place, temporary, result.type});
+    }
+    if (syntax != SYNTAX_CALL)
         FAIL_AT(&p->lexer, place_of(&p->lexer, at),
                 "only a call can have a result that is not w, l, s or d");
     return ph_parse_call(p, end, place, temporary, &result);
@@ -212,7 +211,7 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
             type = TYPE_L;
             note_reference(&p->body, temporary);
         } else if (type == TYPE_VOID || char_is(at[1], CHAR_NAME)) {
-            return parse_typed_call(p, at, temporary, place);
+            return parse_typed_line(p, at, temporary, place);
         }
         at = skip_blanks(at + 1);
     }
@@ -234,6 +233,8 @@ static ALWAYS_INLINE const char *parse_assignment(struct parser *p, const char *
             return parse_extension(p, at, (struct line){place, temporary, type});
         else if (row->syntax == SYNTAX_ARITHMETIC)
             return ph_parse_arithmetic(p, at, row, (struct line){place, temporary, type});
+        else if (row->syntax == SYNTAX_VECTOR)
+            return ph_parse_vector_line(p, at, (struct line){place, temporary, type});
         else
             reads = from = twin_type(type);
     }
@@ -317,6 +318,8 @@ static ALWAYS_INLINE const char *parse_statement(struct parser *p, const char *a
         return parse_vastart(p, at, place);
     case SYNTAX_EXTENSION:
         return parse_extension(p, at, (struct line){.place = place});
+    case SYNTAX_VECTOR:
+        return ph_parse_vector_line(p, at, (struct line){.place = place});
     default:
         return parse_blit(p, at, place);
     }

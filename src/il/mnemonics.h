@@ -24,6 +24,7 @@ enum syntax {
     SYNTAX_RET,
     SYNTAX_HLT,
     SYNTAX_ARITHMETIC, /* see arithmetic.h */
+    SYNTAX_VECTOR,     /* see vectors.h */
     SYNTAX_EXTENSION   /* see extensions.h */
 };
 

@@ -76,7 +76,7 @@ static inline const char *skip_lines(const struct parser *p, const char *at)
 
 /* ---- In signature.c ------------------------------------------------------------------------- */
 
-/* A scalar, sub-word or aggregate type. */
+/* A scalar, sub-word, vector or aggregate type. */
 const char *ph_parse_passing(struct parser *p, const char *at, struct passing *passing);
 
 /* The function's parameters, from the opening parenthesis. */

@@ -37,7 +37,10 @@ struct parser {
 /* Its client is the parser. */
 flaw_reporter ph_word_flaw;
 
-/* "word", "long", "single" or "double". */
+/* Fails unless bit `type` of `results`, which are those of the instruction `word`, is set. */
+void ph_check_result(const struct parser *p, struct string word, unsigned results, unsigned type);
+
+/* "word", "long", "single", "double", "vector w4" and so on. */
 const char *ph_type_name(unsigned type);
 
 #endif

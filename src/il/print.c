@@ -6,10 +6,12 @@
 #include "il/atomics.h"
 #include "il/mnemonics.h"
 #include "il/print_debug.h"
+#include "il/vectors.h"
 #include "ir/arithmetic.h"
 #include "ir/cases.h"
 #include "ir/dbgloc.h"
 #include "ir/exceptions.h"
+#include "ir/promise.h"
 #include "ir/weights.h"
 
 static const char access_names[NUM_ACCESSES][3] = {
@@ -82,7 +84,7 @@ static void print_passing(struct buffer *out, const struct func *f, const struct
     else if (passing->kind == PASS_AGGREGATE)
         ph_put_format(out, ":%.*s", STRING_ARGS(f->module->aggregates.at[passing->aggregate].name));
     else if (passing->kind == PASS_VALUE || passing->kind == PASS_REPORTED)
-        put_char(out, type_table[passing->type].letter);
+        ph_print_type(out, passing->type);
     else if (passing->kind == PASS_REPORTED_ROOT)
         put_char(out, 'r');
     else
@@ -131,10 +133,12 @@ static void print_results(struct buffer *out, const struct func *f,
     const struct passing *results = results_of(f, signature);
     bool is_list = has_result_list(f, signature);
     for (uint32_t i = 0; i < signature->num_results; i++) {
-        if (is_list)
-            ph_put_format(out, "%s%c", i ? ", " : "(", type_table[results[i].type].letter);
-        else
+        if (is_list) {
+            put_text(out, i ? ", " : "(");
+            ph_print_type(out, results[i].type);
+        } else {
             print_passing(out, f, &results[i]);
+        }
     }
     put_text(out, is_list ? ") " : "");
 }
@@ -207,6 +211,16 @@ static void print_mnemonic(struct buffer *out, const struct inst *inst)
         put_text(out, ph_atomic_mnemonic(inst));
         return;
     }
+    if (op_is(op, LANES)) {
+        ph_print_vector_mnemonic(out, inst);
+        return;
+    }
+    if (is_ordinary_access(inst) && op != OP_BLIT && is_vector_access(inst->sub)) {
+        put_text(out, ph_ops[op].text);
+        if (op == OP_STORE)
+            ph_print_type(out, type_of_access(inst->sub));
+        return;
+    }
     if (op == OP_LOAD && inst->sub == access_of_type(inst->type)) {
         ph_put_format(out, "load%c", type_table[inst->type].letter);
         return;
@@ -235,6 +249,8 @@ static void print_operands(struct buffer *out, const struct func *f, struct inst
     bool address_is_last = inst->op == OP_STORE || inst->op == OP_BLIT || op_is(inst->op, SYNCS);
     uint32_t count = count_written_operands(inst);
     for (uint32_t i = 0; i < count; i++) {
+        if (inst->op == OP_VSHUFFLE && i == 2 && ph_print_shuffled_lanes(out, f, inst))
+            break;
         put_text(out, i ? ", " : " ");
         if (inst->op == OP_PHI && i < block->preds.count) {
             print_label(out, "", block->preds.at[i].block);
@@ -244,8 +260,10 @@ static void print_operands(struct buffer *out, const struct func *f, struct inst
     }
     if (inst->op == OP_LOAD || inst->op == OP_STORE)
         print_offset(out, (int32_t)inst->args[2]);
-    else if (inst->op == OP_BLIT || inst->op == OP_RESULT)
-        ph_put_format(out, ", %u", (unsigned)inst->args[inst->op == OP_BLIT ? 2 : 1]);
+    else if (inst->op == OP_RESULT)
+        ph_put_format(out, ", %u", (unsigned)inst->args[1]);
+    else if (inst->op == OP_BLIT || inst->op == OP_VEXTRACT || inst->op == OP_VINSERT)
+        ph_put_format(out, ", %u", (unsigned)inst->args[2]);
     else if (inst->op == OP_SWITCH)
         for (uint32_t i = 0; i < inst->args[2]; i++)
             print_label(out, ", ", block->succs.at[f->pool.at[inst->args[1] + i]].block);
@@ -326,10 +344,20 @@ static void print_access(struct buffer *out, const struct func *f, ref access)
     ph_put_format(out, " %%" ADDRESS_PREFIX "%u", (unsigned)access);
 }
 
+static void print_assigned(struct buffer *out, const struct inst *inst, ref r)
+{
+    ph_put_format(out, "%%.%u =", (unsigned)r);
+    if (inst->op == OP_REFERENCE)
+        put_char(out, 'r');
+    else
+        ph_print_type(out, inst->type);
+    put_char(out, ' ');
+}
+
 static void print_inst(struct buffer *out, const struct func *f, ref r, enum print_form form)
 {
     struct inst *inst = inst_at(f, r);
-    if (is_part_of_call(f, inst, form))
+    if (is_part_of_call(f, inst, form) || (form == PRINT_SOURCE && ph_is_part_of_shuffle(f, r)))
         return;
     bool needs_address =
         form == PRINT_SOURCE && (inst->op == OP_LOAD || inst->op == OP_STORE) && inst->args[2];
@@ -337,8 +365,7 @@ static void print_inst(struct buffer *out, const struct func *f, ref r, enum pri
         print_address(out, f, r);
     put_char(out, '\t');
     if (inst->type != TYPE_VOID && inst->op != OP_CALL)
-        ph_put_format(out, "%%.%u =%c ", (unsigned)r,
-                      inst->op == OP_REFERENCE ? 'r' : type_table[inst->type].letter);
+        print_assigned(out, inst, r);
     if (needs_address) {
         print_access(out, f, r);
     } else if (inst->op == OP_CALL && inst->flags == CALL_GUARD) {

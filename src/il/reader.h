@@ -91,7 +91,7 @@ _Noreturn void ph_fail_unknown_type(const struct lexer *lexer, const char *at);
 /* The type whose letter is the next word, or NUM_SCALARS. */
 enum scalar ph_scalar_at(const struct reader *reader);
 
-/* Recognises w, l, s, d, sb, ub, sh and uh. */
+/* Recognises w, l, s, d, sb, ub, sh, uh and the vectors. */
 bool ph_scalar_passing(struct string word, struct passing *passing);
 
 /* These read what follows the keyword, or for data and functions, the name. */

@@ -57,6 +57,8 @@ static ALWAYS_INLINE const struct passing *next_entry(struct parser *p, const ch
         *cursor = at + 3;
     } else {
         *cursor = ph_parse_passing(p, at, passing);
+        if (UNLIKELY(is_vector(passing->type)))
+            note_passed_vector(&p->body, list, place_of(lexer, at));
     }
     return passing;
 }
@@ -83,6 +85,8 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
     struct passing result = p->text->result;
     if (result.kind == PASS_AGGREGATE)
         result = pass_aggregate(body, result.aggregate, lexer->place);
+    else if (UNLIKELY(is_vector(result.type)))
+        note_passed_vector(body, NULL, lexer->place);
     end_list(body, &list, result.type == TYPE_VOID ? NULL : &result);
     if (UNLIKELY(p->text->results.count))
         ph_add_results(body, p->text->results, lexer->place);

@@ -1,12 +1,12 @@
 /* Types: their letters, their names and their definitions. */
 #include "il/print.h"
 #include "il/reader.h"
+#include "il/vectors.h"
 #include "ir/front/aggregate.h"
 #include "ir/front/signature.h"
 
-static const char scalar_letters[NUM_SCALARS] = {
-    [SCALAR_B] = 'b', [SCALAR_H] = 'h', [SCALAR_W] = 'w',
-    [SCALAR_L] = 'l', [SCALAR_S] = 's', [SCALAR_D] = 'd'};
+static const char scalar_letters[] = {[SCALAR_B] = 'b', [SCALAR_H] = 'h', [SCALAR_W] = 'w',
+                                      [SCALAR_L] = 'l', [SCALAR_S] = 's', [SCALAR_D] = 'd'};
 
 char ph_scalar_letter(enum scalar scalar)
 {
@@ -20,8 +20,10 @@ bool ph_scalar_passing(struct string word, struct passing *passing)
         return passing->type != TYPE_VOID;
     }
     if (word.length != 2 || (word.at[0] != 's' && word.at[0] != 'u') ||
-        (word.at[1] != 'b' && word.at[1] != 'h'))
-        return false;
+        (word.at[1] != 'b' && word.at[1] != 'h')) {
+        *passing = pass_value(ph_vector_type_named(word));
+        return passing->type != TYPE_VOID;
+    }
     enum access access = word.at[1] == 'b' ? ACCESS_UB : ACCESS_UH;
     *passing = pass_narrow(word.at[0] == 's' ? as_signed(access) : access);
     return true;
@@ -29,7 +31,8 @@ bool ph_scalar_passing(struct string word, struct passing *passing)
 
 enum scalar ph_scalar_at(const struct reader *reader)
 {
-    const char *letter = memchr(scalar_letters, peek(&reader->lexer, reader->at), NUM_SCALARS);
+    const char *letter =
+        memchr(scalar_letters, peek(&reader->lexer, reader->at), sizeof scalar_letters);
     if (!letter || char_is(peek(&reader->lexer, reader->at + 1), CHAR_NAME))
         return NUM_SCALARS;
     return (enum scalar)(letter - scalar_letters);
@@ -65,10 +68,16 @@ static struct aggregate read_member(struct reader *reader)
         return reader->module->aggregates.at[aggregate];
     }
     enum scalar scalar = ph_scalar_at(reader);
-    if (scalar == NUM_SCALARS)
+    if (scalar != NUM_SCALARS) {
+        reader->at++;
+        return ph_scalar_member(scalar);
+    }
+    struct string word = ph_word_at(&reader->lexer, reader->at);
+    enum type vector = ph_vector_type_named(word);
+    if (vector == TYPE_VOID)
         ph_expected(&reader->lexer, reader->at, "a member's type");
-    reader->at++;
-    return ph_scalar_member(scalar);
+    reader->at = end_of(word);
+    return ph_scalar_member(scalar_of_vector(vector));
 }
 
 /* Reads a structure's members, or one arm of a union, through the closing brace. */

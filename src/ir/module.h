@@ -33,7 +33,17 @@ static inline struct string name_as_written(const struct symbol *symbol)
     return (struct string){symbol->name.at, symbol->name.length - symbol->suffix_length};
 }
 
-enum scalar { SCALAR_B, SCALAR_H, SCALAR_W, SCALAR_L, SCALAR_S, SCALAR_D, NUM_SCALARS };
+enum scalar {
+    SCALAR_B,
+    SCALAR_H,
+    SCALAR_W,
+    SCALAR_L,
+    SCALAR_S,
+    SCALAR_D,
+    SCALAR_V16, /* a member that is any vector of that many bytes */
+    SCALAR_V32,
+    NUM_SCALARS
+};
 
 enum { MANY_SCALARS = 3 };
 

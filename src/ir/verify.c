@@ -5,7 +5,7 @@
 #include "ir/atomic.h"
 #include "ir/cases.h"
 #include "ir/exceptions.h"
-#include "ir/vector.h"
+#include "ir/vector_typing.h"
 
 enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_t index)
 {
@@ -104,11 +104,17 @@ static bool load_fits(unsigned access, unsigned type)
            (is_integer(type) && is_narrow(access) && access_size(access) < type_size(type));
 }
 
+static bool may_move_vector(unsigned op)
+{
+    return op == OP_PARAM || op == OP_PHI || op == OP_COPY || op == OP_SELECT || op == OP_LOAD ||
+           op == OP_RESULT;
+}
+
 static bool has_its_typing(const struct inst *inst)
 {
     switch (ph_ops[inst->op].result) {
     case TYPED_ANY:
-        return inst->type != TYPE_VOID;
+        return inst->type != TYPE_VOID && (!is_vector(inst->type) || may_move_vector(inst->op));
     case TYPED_INTEGER:
         return is_integer(inst->type);
     case TYPED_FLOAT:
@@ -130,9 +136,11 @@ static bool has_valid_types(const struct inst *inst)
     if (op_is(inst->op, SYNCS) && (inst->sub >= NUM_ACCESSES || inst->flags >= NUM_SYNCS ||
                                    ph_sync_problem(inst, inst->flags)))
         return false;
+    if (op_is(inst->op, LANES))
+        return ph_has_valid_lanes(inst);
     switch (inst->op) {
     case OP_CMP:
-        return inst->sub < NUM_CONDITIONS &&
+        return inst->sub < NUM_CONDITIONS && !is_vector(inst->from) &&
                (is_equality(inst->sub) ||
                 is_float(inst->from) == (ordering_of(inst->sub) == ORDER_FLOAT));
     case OP_OVERFLOW:
@@ -228,6 +236,17 @@ static bool has_valid_shape(const struct func *f, const struct inst *inst)
     }
 }
 
+static bool has_valid_picks(const struct func *f, const struct inst *shuffle)
+{
+    struct vector_bytes picks;
+    if (!ph_vector_constant(f, shuffle->args[2], &picks))
+        return false;
+    for (unsigned i = 0; i < type_size(shuffle->type); i++)
+        if (picks.at[i] >= 2 * type_size(shuffle->type))
+            return false;
+    return true;
+}
+
 static void verify_operands(const struct verifier *v, ref r)
 {
     const struct func *f = &v->f;
@@ -246,6 +265,8 @@ static void verify_operands(const struct verifier *v, ref r)
         require(v, floating || v->position[operand], r, "reads a removed instruction");
         require(v, inst->op == OP_RESULT || type_fits(value->type, ph_operand_type(f, inst, i)), r,
                 "has an operand of the wrong type");
+        require(v, !is_vector(value->type) || (value->op != OP_CONST && f->has_vectors), r,
+                "reads a vector that is a constant, or in a function that is said to have none");
         if (floating)
             continue;
         bool available = flow->rank[value->block] != NONE && dominates(flow, value->block, block);
@@ -272,6 +293,8 @@ void ph_verify(const struct func *f, struct arena *scratch)
             require(&v, has_valid_shape(f, inst_at(f, r)), r,
                     "is misplaced, or has the wrong number of operands or successors");
             verify_operands(&v, r);
+            require(&v, inst_at(f, r)->op != OP_VSHUFFLE || has_valid_picks(f, inst_at(f, r)), r,
+                    "does not pick its bytes by a constant that is in range");
         }
     }
     ph_arena_release(scratch, mark);

@@ -14,7 +14,8 @@ enum type ph_operand_type(const struct func *f, const struct inst *inst, uint32_
 /* Whether a value of type `actual` may stand where `wanted` is read. */
 static inline bool type_fits(unsigned actual, unsigned wanted)
 {
-    return actual == wanted || (actual == TYPE_L && wanted == TYPE_W);
+    return actual == wanted || (actual == TYPE_L && wanted == TYPE_W) ||
+           (is_vector(wanted) && type_size(actual) == type_size(wanted));
 }
 
 #endif

@@ -9,9 +9,9 @@ const char *ph_sync_access(struct inst *inst, enum sync sync)
             return TAKES_NO_PROMISE;
         inst->op = inst->op == OP_LOAD ? OP_SYNC_LOAD : OP_SYNC_STORE;
         inst->flags = SYNC_VOLATILE;
-    }
-    if (sync == SYNC_VOLATILE && op_is(inst->op, SYNCS) && inst->op != OP_FENCE)
+    } else if (sync == SYNC_VOLATILE && op_is(inst->op, SYNCS) && inst->op != OP_FENCE) {
         return NULL;
+    }
     if (sync != SYNC_VOLATILE && !op_is(inst->op, SYNCS))
         return "only a load, a store, an atomic update or a fence can have an order";
     const char *problem = ph_sync_problem(inst, sync);

@@ -5,8 +5,9 @@ enum { SUMMARISED_BYTES = 32 };
 
 unsigned ph_scalar_size(enum scalar scalar)
 {
-    static const uint8_t sizes[NUM_SCALARS] = {[SCALAR_B] = 1, [SCALAR_H] = 2, [SCALAR_W] = 4,
-                                               [SCALAR_L] = 8, [SCALAR_S] = 4, [SCALAR_D] = 8};
+    static const uint8_t sizes[NUM_SCALARS] = {
+        [SCALAR_B] = 1, [SCALAR_H] = 2, [SCALAR_W] = 4,    [SCALAR_L] = 8,
+        [SCALAR_S] = 4, [SCALAR_D] = 8, [SCALAR_V16] = 16, [SCALAR_V32] = 32};
     return sizes[scalar];
 }
 

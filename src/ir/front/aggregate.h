@@ -16,6 +16,11 @@ struct aggregate_builder {
 
 unsigned ph_scalar_size(enum scalar scalar);
 
+static inline enum scalar scalar_of_vector(unsigned type)
+{
+    return access_of_type(type) == ACCESS_V16 ? SCALAR_V16 : SCALAR_V32;
+}
+
 /* A scalar as a member: the aggregate that holds just it. */
 struct aggregate ph_scalar_member(enum scalar scalar);
 

@@ -63,7 +63,7 @@ ref ph_assign_again(struct body *body, variable_index variable, enum type type, 
     const struct inst *inst = inst_at(body->at.f, earlier);
     if (inst->op == OP_NOP)
         return earlier;
-    if (inst->type != type && (is_float(inst->type) || is_float(type)))
+    if (!type_fits(inst->type, type) && !type_fits(type, inst->type))
         REFUSE(body, FLAW_TYPE_CHANGED, place, variable, .actual = inst->type, .wanted = type);
     VEC_PUSH(body->scratch, body->reassignments, (struct reassignment){variable, earlier, place});
     return reserve_inst(body, place);

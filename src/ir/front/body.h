@@ -145,6 +145,15 @@ static ALWAYS_INLINE struct inst *append_inst(struct body *body, enum op op, sou
     return build_blank(placed(body->at, place), r, op);
 }
 
+/* Fills in such a one as `model`, whose operands are no LIST. */
+static inline void fill_inst(struct inst *added, const struct inst *model)
+{
+    added->type = model->type;
+    added->sub = model->sub;
+    added->from = model->from;
+    memcpy(added->args, model->args, sizeof model->args);
+}
+
 static inline ref constant_operand(struct body *body, enum type type, uint64_t bits)
 {
     return body->check_only ? 0 : ph_const(body->at.f, type, bits);

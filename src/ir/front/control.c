@@ -94,8 +94,10 @@ void ph_add_results(struct body *body, struct result_list results, source_place 
     struct func *f = body->at.f;
     if (results.count > MAX_ARGUMENTS)
         REFUSE(body, FLAW_TOO_MANY_ARGUMENTS, .place = place);
-    for (uint32_t i = 0; i < results.count; i++)
+    for (uint32_t i = 0; i < results.count; i++) {
         VEC_PUSH(f->arena, f->passings, pass_value(results.types[i]));
+        f->has_vectors |= is_vector(results.types[i]);
+    }
     VEC_LAST(f->signatures).num_results = results.count;
 }
 

@@ -168,7 +168,7 @@ static ref skip_header(const struct func *f, ref r)
 
 ref ph_build_variable_slot(struct builder at, enum type type)
 {
-    ref slot = build_slot(at, type_size(type), lowest_bit(type_size(type)));
+    ref slot = build_slot(at, type_size(type), lowest_bit(MIN(type_size(type), MAX_SLOT_ALIGN)));
     inst_at(at.f, slot)->from = (uint8_t)type;
     return slot;
 }

@@ -1,0 +1,35 @@
+/* Which types the instructions with LANES may have. */
+#ifndef PHIAL_IR_VECTOR_TYPING_H
+#define PHIAL_IR_VECTOR_TYPING_H
+
+#include "ir/vector.h"
+
+/* For an `op` that makes a vector of `type` from operands at `from`, and is no comparison: the
+ * usual `from`. TYPE_VOID if there is none. */
+enum type ph_vector_source(unsigned op, unsigned type);
+
+/* Whether `sub` must be SIGN_SIGNED or SIGN_UNSIGNED. */
+bool ph_needs_sign(const struct inst *inst);
+
+/* Whether all but its operands is as ops.def says. */
+bool ph_has_valid_lanes(const struct inst *inst);
+
+/* Whether its result is a scalar. */
+static inline bool leaves_lanes(unsigned op)
+{
+    return ph_ops[op].result != TYPED_VECTOR;
+}
+
+/* The type that tells an instruction from the others of its opcode and `sub`. */
+static inline enum type subject_type(const struct inst *inst)
+{
+    return inst->op == OP_VCMP || leaves_lanes(inst->op) ? inst->from : inst->type;
+}
+
+/* That of a comparison of two of `type`. */
+static inline enum type mask_type(unsigned type)
+{
+    return has_float_lanes(type) ? twin_type(type) : type;
+}
+
+#endif
