@@ -19,6 +19,7 @@ import generated
 import heap
 import jit
 import profiles
+import vector_loops
 from harness.process import Failure, Unavailable, parse_with_options, some_of
 from harness.toolchain import TARGETS, Backend
 from session import Choice, Session, command_path
@@ -36,6 +37,8 @@ STANDARD = {
     "allocators": compiler.allocators,
     "explain": explain.explain,
     "run": generated.run_time,
+    "loops": vector_loops.run_time,
+    "loop-count": vector_loops.count,
     "profile": profiles.speed_up,
     "size": generated.code_size,
     "cross-count": generated.cross_count,
