@@ -8,26 +8,35 @@ option(PHIAL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(PHIAL_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
 option(PHIAL_LTO "Optimise the phial command as a whole program, which compiles the library twice" OFF)
-option(PHIAL_STATIC "Link the phial command statically, so that it starts sooner" OFF)
+option(PHIAL_STATIC "On Linux, link the phial command statically, so that it starts sooner" OFF)
+option(PHIAL_INSTALL_STATIC "Install that command and phial-dynamic, not the latter as phial" OFF)
 option(PHIAL_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
+  # These come after the user's flags, whose level must not be overridden.
   set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+  if(CMAKE_C_FLAGS MATCHES "(^| )-O")
+    set(CMAKE_C_FLAGS_RELEASE -DNDEBUG)
+  endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    $<$<BOOL:${PHIAL_WERROR}>:-Werror>)
+if(MSVC)
+  add_compile_options(/utf-8 $<$<BOOL:${PHIAL_WERROR}>:/WX>)
+else()
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                      -Wvla $<$<BOOL:${PHIAL_WERROR}>:-Werror>)
+endif()
 
 include(GNUInstallDirs)
-find_package(Threads REQUIRED)
+include(cmake/hosts.cmake)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+phial_find_sources(library_sources src)
 if(PHIAL_ALLOCATOR_ONLY)
   list(FILTER library_sources INCLUDE REGEX "^src/(base|graph|regalloc|explain)/")
   set(PHIAL_COMMANDS OFF)
@@ -40,13 +49,17 @@ function(phial_add_library name kind)
   add_library(${name} ${kind} ${ARGN})
   target_include_directories(${name} PRIVATE src
                              PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${name} PRIVATE Threads::Threads)
+  target_link_libraries(${name} PRIVATE ${system_libraries})
 endfunction()
 
-# The static and the shared library are made of the same objects.
+# The static and the shared library are made of the same objects, but for a DLL.
 phial_add_library(phial-objects OBJECT ${library_sources})
 phial_add_library(phial STATIC $<TARGET_OBJECTS:phial-objects>)
-phial_add_library(phial-shared SHARED $<TARGET_OBJECTS:phial-objects>)
+if(WIN32)
+  phial_add_library(phial-shared SHARED ${library_sources})
+else()
+  phial_add_library(phial-shared SHARED $<TARGET_OBJECTS:phial-objects>)
+endif()
 set_target_properties(phial-objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # gcc clears and copies structs with x86's string instructions. Starting those up would take a tenth
 # of the time in which a small function is compiled.
@@ -56,6 +69,11 @@ endif()
 set_target_properties(phial-shared PROPERTIES OUTPUT_NAME phial EXPORT_NAME shared
                       VERSION ${PROJECT_VERSION}
                       SOVERSION 0)
+if(WIN32)
+  # A DLL's own objects say what it exports. Its import library must not take the static one's name.
+  target_compile_definitions(phial-shared PRIVATE "PHIAL_API=__declspec(dllexport)")
+  set_target_properties(phial-shared PROPERTIES ARCHIVE_OUTPUT_NAME $<IF:$<BOOL:${MSVC}>,phial.dll,phial>)
+endif()
 add_library(phial::phial ALIAS phial)
 add_library(phial::shared ALIAS phial-shared)
 
@@ -77,7 +95,7 @@ if(PHIAL_EXAMPLES)
     add_executable(example.${name} ${source})
     set_target_properties(example.${name} PROPERTIES OUTPUT_NAME ${name}
                           RUNTIME_OUTPUT_DIRECTORY examples)
-    target_link_libraries(example.${name} PRIVATE phial m)
+    target_link_libraries(example.${name} PRIVATE phial ${math_library})
     add_custom_command(TARGET phial-run-examples POST_BUILD COMMAND example.${name}
                        COMMENT "examples/${name}.c")
     add_dependencies(phial-run-examples example.${name})
@@ -87,13 +105,13 @@ if(PHIAL_EXAMPLES)
   # This one prints assembly, which runs with the rest of its folder.
   add_executable(example.arm32 examples/arm32/main.c examples/arm32/select.c examples/arm32/emit.c)
   set_target_properties(example.arm32 PROPERTIES OUTPUT_NAME arm32 RUNTIME_OUTPUT_DIRECTORY examples)
-  target_link_libraries(example.arm32 PRIVATE phial m)
+  target_link_libraries(example.arm32 PRIVATE phial ${math_library})
   add_dependencies(phial-run-examples example.arm32)
 
   file(GLOB dynamic_sources CONFIGURE_DEPENDS examples/dynamic/*.c)
   add_executable(example.dynamic ${dynamic_sources})
   set_target_properties(example.dynamic PROPERTIES OUTPUT_NAME dynamic RUNTIME_OUTPUT_DIRECTORY examples)
-  target_link_libraries(example.dynamic PRIVATE phial m)
+  target_link_libraries(example.dynamic PRIVATE phial ${math_library})
   add_custom_command(TARGET phial-run-examples POST_BUILD COMMENT "examples/dynamic"
                      COMMAND example.dynamic --trace ${PROJECT_SOURCE_DIR}/examples/dynamic/tour.lisp)
   add_dependencies(phial-run-examples example.dynamic)

@@ -1,14 +1,22 @@
-# A thin layer over CMake. `make` leaves the optimised commands in build/.
+# A thin layer over CMake, for GNU's make and the BSDs'. `make` leaves the optimised commands in build/.
 BUILD ?= build
 PREFIX ?= /usr/local
-JOBS ?= $(shell nproc)
+JOBS ?= $$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN 2>/dev/null || sysctl -n hw.ncpu)
 CMAKE_FLAGS ?=
 
-configure = cmake -S . -B $(BUILD) --log-level=WARNING -DPHIAL_LTO=ON -DPHIAL_STATIC=ON $(CMAKE_FLAGS)
-build = cmake --build $(BUILD) -j $(JOBS)
-MAKEFLAGS += --no-print-directory
+# On Linux, build/phial is static. What is installed is not, unless the second is ON.
+PHIAL_STATIC ?= ON
+PHIAL_INSTALL_STATIC ?= OFF
 
-.PHONY: all test examples install package one-file lint bench bench-regalloc clean
+# Flags that are not given stay as they were, so that `make install` does not compile everything again.
+configure = compiling="$${CPPFLAGS:+$$CPPFLAGS }$$CFLAGS"; \
+	cmake -S . -B $(BUILD) --log-level=WARNING -DPHIAL_LTO=ON -DPHIAL_STATIC=$(PHIAL_STATIC) \
+	-DPHIAL_INSTALL_STATIC=$(PHIAL_INSTALL_STATIC) $${compiling:+"-DCMAKE_C_FLAGS=$$compiling"} \
+	$${LDFLAGS:+"-DCMAKE_EXE_LINKER_FLAGS=$$LDFLAGS" "-DCMAKE_SHARED_LINKER_FLAGS=$$LDFLAGS"} \
+	$(CMAKE_FLAGS)
+build = GNUMAKEFLAGS=--no-print-directory cmake --build $(BUILD) -j $(JOBS)
+
+.PHONY: all test examples installed install uninstall package one-file lint bench bench-regalloc clean
 .NOTPARALLEL:
 
 all:
@@ -24,9 +32,15 @@ examples:
 	$(configure)
 	$(build) --target phial-run-examples
 
-install: all
-	$(build) --target phial phial-shared
-	cmake --install $(BUILD) --prefix '$(PREFIX)'
+installed:
+	$(configure)
+	$(build) --target phial-installed
+
+install: installed
+	DESTDIR='$(DESTDIR)' cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+uninstall: installed
+	DESTDIR='$(DESTDIR)' cmake -D BUILD=$(BUILD) -D PREFIX='$(PREFIX)' -P cmake/uninstall.cmake
 
 package: all
 	$(build) --target package
@@ -43,8 +57,8 @@ lint:
 # See bench/run.py --help.
 bench: all
 	$(build) --target phial
-	bench/run.py $(BUILD)/phial $(FIGURES) $(if $(QBE),--qbe '$(QBE)') $(if $(IR),--ir '$(IR)') \
-		$(if $(MIR),--mir '$(MIR)') $(if $(CRANELIFT),--cranelift '$(CRANELIFT)')
+	bench/run.py $(BUILD)/phial $(FIGURES) $${QBE:+--qbe "$$QBE"} $${IR:+--ir "$$IR"} \
+		$${MIR:+--mir "$$MIR"} $${CRANELIFT:+--cranelift "$$CRANELIFT"}
 
 bench-regalloc:
 	scripts/wasm_bench.py regalloc $(ARGS)

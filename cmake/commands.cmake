@@ -1,5 +1,7 @@
 # The commands: cmd/phial and cmd/phial-alloc. The target phial-commands builds them all.
 include(CheckCSourceCompiles)
+include(CheckIPOSupported)
+include(CheckPIESupported)
 
 # Sets `result` to the flags that compile and link a static command, or to nothing if none do.
 # On most units, starting up is much of the work. Dynamic linking takes a tenth of the time, and in
@@ -26,36 +28,47 @@ function(phial_find_static_flags result)
 endfunction()
 
 add_custom_target(phial-commands)
+check_pie_supported()
 
 function(phial_add_command name library)
   add_executable(${name}-command ${ARGN})
   set_target_properties(${name}-command PROPERTIES OUTPUT_NAME ${name})
-  target_link_libraries(${name}-command PRIVATE ${library} ${CMAKE_DL_LIBS})
-  add_dependencies(phial-commands ${name}-command)
-  if(PHIAL_INSTALL)
-    install(TARGETS ${name}-command)
+  if(NOT (static_flags AND name STREQUAL phial))
+    set_target_properties(${name}-command PROPERTIES POSITION_INDEPENDENT_CODE ON)
   endif()
+  target_link_libraries(${name}-command PRIVATE ${library} ${CMAKE_DL_LIBS})
+  if(MINGW)
+    target_link_options(${name}-command PRIVATE -static) # to need only Windows' own libraries
+  endif()
+  add_dependencies(phial-commands ${name}-command)
 endfunction()
 
-set(common_sources cmd/common.c cmd/system/input.c cmd/system/output.c)
-file(GLOB phial_sources CONFIGURE_DEPENDS cmd/phial/*.c)
-list(APPEND phial_sources ${common_sources} cmd/system/heap.c cmd/system/process.c
-     cmd/system/running.c cmd/system/interpose.c)
-file(GLOB phial_alloc_sources CONFIGURE_DEPENDS cmd/phial-alloc/*.c)
-phial_add_command(phial-alloc phial ${phial_alloc_sources} ${common_sources})
-
 set(static_flags)
-if(PHIAL_STATIC)
+if((PHIAL_STATIC OR PHIAL_INSTALL_STATIC) AND "linux" IN_LIST PHIAL_SYSTEMS)
   phial_find_static_flags(static_flags)
 endif()
+
+phial_find_sources(system_sources cmd/system)
+list(REMOVE_ITEM system_sources cmd/system/linux/static.c)
+phial_find_sources(phial_sources cmd/phial)
+list(APPEND phial_sources cmd/common.c ${system_sources})
+phial_find_sources(phial_alloc_sources cmd/phial-alloc)
+list(FILTER system_sources EXCLUDE REGEX "/(heap|memory|running|interpose)[.]c$")
+phial_add_command(phial-alloc phial ${phial_alloc_sources} cmd/common.c ${system_sources})
+
 if(static_flags)
   # Only --run needs the shared C library, and is handed to a dynamic command.
   phial_add_command(phial-dynamic phial ${phial_sources})
   list(FILTER phial_sources EXCLUDE REGEX "/(run|running|interpose)[.]c$")
-  list(APPEND phial_sources cmd/system/static.c)
+  list(APPEND phial_sources cmd/system/linux/static.c)
 endif()
 
-if(static_flags OR PHIAL_LTO)
+set(has_lto OFF)
+if(PHIAL_LTO)
+  check_ipo_supported(RESULT has_lto)
+endif()
+
+if(static_flags OR has_lto)
   # A library of its own, since an installed one must suit every compiler and the system's libc.
   # The kernel maps the command 64 KiB at a time, so what only an option calls for is kept together,
   # out of the way. It gains little from optimising the whole program.
@@ -68,7 +81,7 @@ if(static_flags OR PHIAL_LTO)
   target_compile_options(phial-optional PRIVATE ${static_flags} -ffunction-sections)
   phial_add_library(phial-tuned OBJECT ${usual_sources})
   target_sources(phial-tuned INTERFACE $<TARGET_OBJECTS:phial-optional>)
-  target_link_options(phial-tuned PUBLIC LINKER:--gc-sections)
+  target_link_options(phial-tuned PUBLIC LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
   # Most runs are too short to warm the caches or to train the predictor of indirect jumps.
   target_compile_options(phial-tuned PUBLIC -fno-jump-tables -fno-tree-vectorize
       "$<$<C_COMPILER_ID:GNU>:-fno-align-functions;-fno-align-jumps;-fno-align-labels>")
@@ -76,10 +89,27 @@ if(static_flags OR PHIAL_LTO)
   target_link_options(phial-tuned PUBLIC ${static_flags})
   phial_add_command(phial phial-tuned ${phial_sources})
   set_target_properties(phial-tuned phial-command PROPERTIES
-                        INTERPROCEDURAL_OPTIMIZATION ${PHIAL_LTO})
+                        INTERPROCEDURAL_OPTIMIZATION ${has_lto})
+  if(NOT static_flags)
+    set_target_properties(phial-tuned phial-optional PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
 else()
   phial_add_command(phial phial ${phial_sources})
 endif()
 if(static_flags)
   add_dependencies(phial-command phial-dynamic-command)
+endif()
+
+# The dynamic command is complete in itself, and is what a distribution expects.
+if(PHIAL_INSTALL)
+  set(installed_commands phial-alloc-command)
+  if(NOT static_flags)
+    list(APPEND installed_commands phial-command)
+  elseif(PHIAL_INSTALL_STATIC)
+    list(APPEND installed_commands phial-command phial-dynamic-command)
+  else()
+    install(PROGRAMS $<TARGET_FILE:phial-dynamic-command> TYPE BIN RENAME phial)
+    set(renamed_command phial-dynamic-command)
+  endif()
+  install(TARGETS ${installed_commands})
 endif()

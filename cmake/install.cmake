@@ -3,6 +3,8 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS phial phial-shared EXPORT phial-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+add_custom_target(phial-installed)
+add_dependencies(phial-installed phial phial-shared ${installed_commands} ${renamed_command})
 install(DIRECTORY include/phial TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 file(GLOB manual_pages CONFIGURE_DEPENDS docs/man/*.1)

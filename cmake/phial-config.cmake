@@ -1,4 +1,6 @@
 # find_package(phial) defines phial::phial, the static library, and phial::shared.
 include(CMakeFindDependencyMacro)
-find_dependency(Threads)
+if(NOT WIN32)
+  find_dependency(Threads)
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/phial-targets.cmake)

@@ -9,7 +9,9 @@
 extern const char command_name[];
 
 /* Prints "COMMAND: error: ..." and exits with 1. */
-#if defined(__GNUC__)
+#if defined(__MINGW32__) && !defined(__clang__)
+__attribute__((format(gnu_printf, 1, 2)))
+#elif defined(__GNUC__)
 __attribute__((format(printf, 1, 2)))
 #endif
 _Noreturn void

@@ -24,6 +24,7 @@ npm run --silent lint
     cargo clippy --quiet --locked --all-targets -- -D warnings
 )
 # With assertions on, so that the analyser knows what they know. The drivers of the benchmark's
-# programs and peers need headers from outside the project.
-tracked '*.c' ':!bench/programs' ':!bench/peers' | xargs -0 -n 4 -P "${JOBS:-$(nproc)}" \
+# programs and peers need headers from outside the project, and so do other hosts' files.
+tracked '*.c' ':!bench/programs' ':!bench/peers' ':!src/host/apple' ':!src/host/windows' \
+    ':!cmd/system/windows' | xargs -0 -n 4 -P "${JOBS:-$(nproc)}" \
     clang-tidy --quiet -p "$build" --extra-arg=-UNDEBUG --extra-arg=-fno-caret-diagnostics

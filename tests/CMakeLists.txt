@@ -65,6 +65,8 @@ add_script_test(driver.walkthrough any driver/walkthrough.py $<TARGET_FILE:phial
 add_script_test(obj.running any obj/running.py $<TARGET_FILE:phial-command>)
 add_script_test(obj.hosting release obj/hosting.py $<TARGET_FILE:phial-command> $<TARGET_FILE:phial>
                 $<TARGET_FILE:obj.debugged>)
+add_labelled_test(hosts.loading any hosts.loading)
+add_script_test(hosts.windows release hosts/check.py mingw $<TARGET_FILE:phial-command>)
 add_script_test(regalloc.command any regalloc/command.py $<TARGET_FILE:phial-alloc-command>)
 add_script_test(formats any formats/stored.py $<TARGET_FILE:phial-command>
                 $<TARGET_FILE:phial-alloc-command> ${CMAKE_CURRENT_BINARY_DIR}/released)

@@ -1,9 +1,13 @@
 //! Compiles the C library: the allocator, and with the feature `backend`, all the rest.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 const ALLOCATOR: [&str; 3] = ["base", "graph", "regalloc"];
+
+/// Folders that hold one system's sources.
+const SYSTEMS: [&str; 4] = ["posix", "linux", "apple", "windows"];
 
 /// CMake makes this function of the scripts of `--explain`, an option that the crate does not have.
 const NO_PAGE: &str = "#include \"explain/assets.h\"
@@ -20,7 +24,7 @@ fn main() -> io::Result<()> {
     }
 
     let mut sources = Vec::new();
-    find_sources(&src, &mut sources)?;
+    find_sources(&src, own_systems(), &mut sources)?;
     sources.sort();
     let (allocator, backend): (Vec<_>, Vec<_>) = sources
         .iter()
@@ -41,6 +45,9 @@ fn main() -> io::Result<()> {
         build.flag_if_supported("-mstringop-strategy=libcall"); // CMakeLists.txt says why
     }
     build.compile("phial");
+    if cfg!(feature = "backend") && own_systems() == ["windows"] {
+        println!("cargo::rustc-link-lib=ntdll");
+    }
     Ok(())
 }
 
@@ -58,14 +65,32 @@ fn generate(name: &str, text: &str) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-fn find_sources(folder: &Path, sources: &mut Vec<PathBuf>) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            find_sources(&path, sources)?;
-        } else if path.extension().is_some_and(|extension| extension == "c") {
-            sources.push(path);
+/// Those of the system that the crate is compiled for, the most particular last.
+fn own_systems() -> &'static [&'static str] {
+    let target = |key| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
+    match target("OS").as_str() {
+        "windows" => &["windows"],
+        "linux" | "android" => &["posix", "linux"],
+        _ if target("VENDOR") == "apple" => &["posix", "apple"],
+        _ => &["posix"],
+    }
+}
+
+/// As in cmake/hosts.cmake, a system's file replaces a less particular one of the same name.
+fn find_sources(folder: &Path, systems: &[&str], sources: &mut Vec<PathBuf>) -> io::Result<()> {
+    let own = systems.iter().map(|system| folder.join(system)).filter(|path| path.is_dir());
+    let mut by_name = BTreeMap::new();
+    for layer in [folder.to_owned()].into_iter().chain(own) {
+        for entry in fs::read_dir(layer)? {
+            let entry = entry?;
+            let path = entry.path();
+            if path.extension().is_some_and(|extension| extension == "c") {
+                by_name.insert(entry.file_name(), path);
+            } else if path.is_dir() && !SYSTEMS.iter().any(|system| path.ends_with(system)) {
+                find_sources(&path, systems, sources)?;
+            }
         }
     }
+    sources.extend(by_name.into_values());
     Ok(())
 }

@@ -10,6 +10,7 @@
 #include "../common.h"
 #include "../system/input.h"
 #include "../system/output.h"
+#include "../system/process.h"
 
 static const char usage[] =
     "usage: phial-alloc [OPTION...] [FILE...]\n"
@@ -263,6 +264,7 @@ static void take_option(struct session *session, char ***args)
 int main(int argc, char **argv)
 {
     static struct session session; /* static, so that leak checkers see it after an early exit */
+    start_process(&argc, &argv);
     session.ra = phial_ra_new(NULL);
     if (!session.ra)
         die("out of memory");

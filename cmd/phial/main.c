@@ -51,6 +51,7 @@ void end_compilation(const struct command *command, phial_context *context, phia
 
 int main(int argc, char **argv)
 {
+    start_process(&argc, &argv);
     struct command command = parse_options(argc, argv);
     command.options.dump_writer = (phial_writer){write_to_stderr, NULL};
     if (command.run)

@@ -36,11 +36,7 @@ static void write_profile(void)
     const char *path = getenv(PHIAL_PROFILE_VARIABLE);
     if (!path || !*path)
         path = PHIAL_PROFILE_PATH;
-    char whole[2 * FILENAME_MAX]; /* if it is cut short, it is still too long to open */
-    bool is_relative = first_folder && *path != '/';
-    if (is_relative)
-        snprintf(whole, sizeof whole, "%s/%s", first_folder, path);
-    FILE *stream = fopen(is_relative ? whole : path, "ab");
+    FILE *stream = open_to_append(first_folder, path);
     if (!stream || setvbuf(stream, NULL, _IONBF, 0) != 0 ||
         phial_write_profile(profiler, program, &(phial_writer){write_stream, stream}) != PHIAL_OK)
         perror(path);
@@ -90,7 +86,7 @@ _Noreturn void run_program(const struct command *command, int argc, char **argv)
     int count = command->num_arguments + 1;
     char **arguments = argv + argc - count;
     arguments[0] = command->files[0];
-    reset_c_library(arguments[0]);
+    reset_c_library(count, arguments);
     phial_code_start(program, count, arguments, environment());
     exit(((int (*)(int, char **, char **))entry)(count, arguments, environment()));
 }

@@ -5,13 +5,10 @@
  * need, asks for huge pages. So does everything once the heap is too large for the processor to
  * cache its page table. What lies between does not: in a huge page, room that is reserved and never
  * used is resident too, which would add a quarter to it. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise() */
 #include "heap.h"
 
-#include <pthread.h>
-#include <sys/mman.h>
-
 #include "../common.h"
+#include "memory.h"
 
 /* LeakSanitizer must be told that this memory can point to what the library has from malloc. */
 #ifndef __has_feature
@@ -32,17 +29,15 @@ enum {
 };
 
 static struct {
-    pthread_mutex_t lock;
     char *next;
     size_t room, total;
-} heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} heap;
 
 static char *map_region(size_t size)
 {
-    char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        return NULL;
-    SCAN_FOR_POINTERS(start, size);
+    char *start = map_memory(size);
+    if (start)
+        SCAN_FOR_POINTERS(start, size);
     return start;
 }
 
@@ -51,7 +46,7 @@ static char *map_huge_region(size_t size)
     char *start = map_region(size + HUGE_PAGE_SIZE);
     if (!start)
         return NULL;
-    madvise(start, size + HUGE_PAGE_SIZE, MADV_HUGEPAGE); /* only advice */
+    advise_huge_pages(start, size + HUGE_PAGE_SIZE);
     return start + (-(uintptr_t)start & (HUGE_PAGE_SIZE - 1));
 }
 
@@ -77,9 +72,9 @@ static char *cut(size_t size)
 static void *allocate(void *user, size_t size)
 {
     (void)user;
-    pthread_mutex_lock(&heap.lock);
+    lock_heap();
     char *start = cut(size + (-size & (CACHE_LINE_SIZE - 1))); /* threads share no line */
-    pthread_mutex_unlock(&heap.lock);
+    unlock_heap();
     return start;
 }
 

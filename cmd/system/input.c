@@ -1,16 +1,12 @@
-#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include "input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <phial/regalloc_text.h>
 
 #include "../common.h"
-#include "identity.h"
+#include "files.h"
 
 /* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(PHIAL_RA_MAX_TEXT_SIZE == PHIAL_MAX_SOURCE_SIZE, "one limit serves both commands");
@@ -49,7 +45,7 @@ static phial_source read_all(int fd, const char *name, size_t capacity, enum inp
             text = memcpy(make_room(memory, capacity), outgrown, size);
             memory->release(memory->user, outgrown, size);
         }
-        ssize_t count = read(fd, text + size, capacity - size);
+        ptrdiff_t count = read_some(fd, text + size, capacity - size);
         if (count < 0)
             die("cannot read '%s': %s", name, strerror(errno));
         if (count == 0)
@@ -60,31 +56,31 @@ static phial_source read_all(int fd, const char *name, size_t capacity, enum inp
 }
 
 /* If standard output is closed, the input may have taken its descriptor. */
-static bool is_output(int fd, const struct stat *input, const char *output)
+static bool is_output(int fd, const struct file_status *input, const char *output)
 {
-    struct stat status;
+    struct file_status status;
     bool exists = strcmp(output, "-") == 0
-                      ? fd != STDOUT_FILENO && fstat(STDOUT_FILENO, &status) == 0
-                      : stat(output, &status) == 0;
-    return exists && S_ISREG(status.st_mode) && is_same_file(input, &status);
+                      ? fd != STANDARD_OUTPUT && examine_file(STANDARD_OUTPUT, &status)
+                      : examine_path(output, &status);
+    return exists && status.is_regular && is_same_file(input, &status);
 }
 
 phial_source read_input(const char *path, enum input_kind kind, const char *const *outputs,
                         const phial_memory *memory)
 {
     bool is_standard = strcmp(path, "-") == 0;
-    int fd = is_standard ? STDIN_FILENO : open(path, O_RDONLY);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
+    int fd = is_standard ? STANDARD_INPUT : open_to_read(path);
+    struct file_status status;
+    if (fd < 0 || !examine_file(fd, &status))
         die("cannot read '%s': %s", path, strerror(errno));
     for (; *outputs; outputs++)
         if (is_output(fd, &status, *outputs))
             die("the output '%s' is also an input", is_standard ? *outputs : path);
-    if (status.st_size > (off_t)PHIAL_MAX_SOURCE_SIZE)
+    if (status.size > PHIAL_MAX_SOURCE_SIZE)
         die("'%s' is larger than the limit of 1 GiB", path);
-    size_t capacity = status.st_size ? (size_t)status.st_size + 1 : STREAM_SIZE;
+    size_t capacity = status.size ? (size_t)status.size + 1 : STREAM_SIZE;
     phial_source source = read_all(fd, path, capacity, kind, memory);
     if (!is_standard)
-        close(fd);
+        close_file(fd);
     return source;
 }

@@ -10,7 +10,8 @@
 phial_writer open_output(const char *path);
 void finish_outputs(void);
 
-/* Returns false, with errno set, if it cannot. */
-bool write_all(int fd, const void *bytes, size_t size);
+/* A phial_writer's function. Not through stdio, whose streams a program under --run must find
+ * unused. */
+bool write_to_stderr(void *user, const void *bytes, size_t size);
 
 #endif

@@ -5,9 +5,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* A phial_writer's function. Not through stdio, whose streams a program under --run must find
- * unused. */
-bool write_to_stderr(void *user, const void *bytes, size_t size);
+/* main() calls it first. On Windows, it makes the arguments UTF-8 and the streams binary. */
+void start_process(int *argc, char ***argv);
 
 /* Standard error as a new stream with a buffer, or NULL. */
 FILE *open_buffered_stderr(void);

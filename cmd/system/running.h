@@ -11,12 +11,15 @@ void *find_symbol(void *user, const char *name);
  * Returns NULL, with errno set, if it cannot. */
 FILE *create_perf_map(const char **path);
 
+/* As fopen() with "ab". A relative path starts at `folder`, unless that is NULL. */
+FILE *open_to_append(const char *folder, const char *path);
+
 /* What the standard signals do. */
 void save_signal_actions(void);
 void restore_signal_actions(void);
 
-/* Leaves the C library as a program called `name` would find it at its start. */
-void reset_c_library(char *name);
+/* Leaves the C library, and the arguments, as a program would find them at its start. */
+void reset_c_library(int argc, char **argv);
 
 /* As main() would be given it now. */
 char **environment(void);

@@ -29,7 +29,11 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+#if defined(__MINGW32__) && !defined(__clang__) /* there `printf` means one from before C99 */
+#define PRINTF_LIKE(format_at, args_at) __attribute__((format(gnu_printf, format_at, args_at)))
+#else
 #define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
+#endif
 #else
 #define HAVE_GNU_BUILTINS 0
 #define LIKELY(condition) (condition)

@@ -5,6 +5,13 @@
 
 #include "base/base.h"
 
+/* Only an ELF file can say where its sections have been loaded. */
+#if defined(__APPLE__) || defined(_WIN32)
+enum { CAN_TELL_DEBUGGER = false };
+#else
+enum { CAN_TELL_DEBUGGER = true };
+#endif
+
 /* The debugger reads it as it is laid out here. */
 struct debug_file {
     struct debug_file *next, *previous;

@@ -3,6 +3,22 @@
  * information, so a backtrace from `bind` reaches the gate's caller. */
 #include "host/gates.h"
 
+#if defined(_WIN32)
+#define TRAMPOLINE(body)                                                                           \
+    __asm__(".text\n"                                                                              \
+            ".globl ph_enter_unbound\n"                                                            \
+            ".balign 16\n"                                                                         \
+            ".seh_proc ph_enter_unbound\n"                                                         \
+            "ph_enter_unbound:\n" body ".seh_endproc\n")
+#elif defined(__APPLE__)
+#define TRAMPOLINE(body)                                                                           \
+    __asm__(".text\n"                                                                              \
+            ".private_extern _ph_enter_unbound\n"                                                  \
+            ".globl _ph_enter_unbound\n"                                                           \
+            ".balign 16\n"                                                                         \
+            "_ph_enter_unbound:\n"                                                                 \
+            ".cfi_startproc\n" body ".cfi_endproc\n")
+#else
 #define TRAMPOLINE(body)                                                                           \
     __asm__(".pushsection .text\n"                                                                 \
             ".globl ph_enter_unbound\n"                                                            \
@@ -13,12 +29,40 @@
             ".cfi_startproc\n" body ".cfi_endproc\n"                                               \
             ".size ph_enter_unbound, . - ph_enter_unbound\n"                                       \
             ".popsection\n")
+#endif
 
 /* Applies the instruction `op` to each register of the list. `at` counts on by `step`. */
 #define EACH(list, op, step) ".irp r," list "\n" op "\n.set .Lat, .Lat + " #step "\n.endr\n"
 
 #if HAVE_GNU_BUILTINS && defined(__x86_64__)
 
+#ifdef _WIN32
+#define INTEGERS "rcx,rdx,r8,r9,rax,r10"
+#define VECTORS "0,1,2,3,4,5"
+
+/* The unwinder takes a jump through a register for the end of an epilogue only if it has REX.W. */
+/* clang-format off */
+TRAMPOLINE("endbr64\n"
+           "push %rbp\n"
+           ".seh_pushreg %rbp\n"
+           "mov %rsp, %rbp\n"
+           "sub $176, %rsp\n"
+           ".seh_stackalloc 176\n"
+           ".seh_endprologue\n"
+           ".set .Lat, 32\n"
+           EACH(INTEGERS, "mov %\\r, .Lat(%rsp)", 8)
+           EACH(VECTORS, "movups %xmm\\r, .Lat(%rsp)", 16)
+           "mov %r11, %rcx\n"
+           "call *8(%rcx)\n"
+           "mov %rax, %r11\n"
+           ".set .Lat, 32\n"
+           EACH(INTEGERS, "mov .Lat(%rsp), %\\r", 8)
+           EACH(VECTORS, "movups .Lat(%rsp), %xmm\\r", 16)
+           "add $176, %rsp\n"
+           "pop %rbp\n"
+           ".byte 0x49, 0xff, 0xe3\n"); /* rex.w jmp *%r11 */
+/* clang-format on */
+#else
 #define INTEGERS "rdi,rsi,rdx,rcx,r8,r9,rax,r10"
 #define VECTORS "0,1,2,3,4,5,6,7"
 
@@ -44,6 +88,7 @@ TRAMPOLINE("endbr64\n"
            ".cfi_restore %rbp\n"
            "jmp *%r11\n");
 /* clang-format on */
+#endif
 
 void ph_write_gate(void *to, const void *address, const struct gate_cell *cell)
 {
@@ -57,7 +102,7 @@ void ph_write_gate(void *to, const void *address, const struct gate_cell *cell)
     memcpy(to, code, sizeof code);
 }
 
-#elif HAVE_GNU_BUILTINS && defined(__aarch64__)
+#elif HAVE_GNU_BUILTINS && defined(__aarch64__) && !defined(_WIN32)
 
 #define INTEGERS "0,1,2,3,4,5,6,7,8,9"
 #define VECTORS "0,1,2,3,4,5,6,7"

@@ -15,7 +15,8 @@ void ph_unmap_pages(void *start, size_t size);
 /* The two ways to map code. Each is given the sizes, maps zeros, and returns false if it cannot.
  *
  * Code that is written once is writable in place, until it is sealed. Code that changes while it
- * runs has two views of one shared object, which a child of fork() shares too. */
+ * runs has two views of one shared object, which a child of fork() shares too; on macOS, one view
+ * that is private. */
 bool ph_map_code_once(phial_pages *pages);
 bool ph_seal_code(const phial_pages *pages);
 bool ph_map_code_twice(phial_pages *pages);
@@ -32,5 +33,16 @@ bool ph_is_emulated(void);
 
 /* Makes processors fetch afresh the instructions that have been written. */
 void ph_flush_instructions(void *start, size_t size);
+
+/* Code is written only while this is true, and the calling thread then runs none. Only Apple's
+ * processors care: each thread sees such pages as either writable or executable. */
+#if defined(__APPLE__) && defined(__aarch64__)
+void ph_set_code_writable(bool is_writable);
+#else
+static inline void ph_set_code_writable(bool is_writable)
+{
+    (void)is_writable;
+}
+#endif
 
 #endif

@@ -1,188 +1,71 @@
-/* Each thread's copy of an image's thread-local data.
+/* Each thread's copy of an image's thread-local data, by way of the system's own.
  *
- * A copy must serve its thread to the very end, in key destructors, signal handlers and exit(), so
- * it cannot hang from a key, which is cleared before then. Copies are kept in a hash table instead,
- * by pthread_self(). A new thread may get the pthread_t of a dead one, so a copy also records its
- * owner's processor-time clock: that is the kernel's number for the thread, libc gives it without a
- * system call, and it cannot be read once the thread is gone.
- *
- * Nothing runs when a thread ends. A new thread takes over a dead one's copy if its chain has one,
- * and otherwise maps another. Chains only grow, and there is no lock and no malloc(). */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for syscall() */
+ * The system's keys are few, and are cleared before a thread has ended. So copies are kept in a
+ * hash table, by the thread's handle. A new thread may get the handle of a dead one, and then takes
+ * over its copy; a serial number tells the two apart. That lasts as long as any thread-local
+ * variable does, and through fork(). Nothing runs when a thread ends. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "host/thread_data.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
+#include "host/primitives.h"
+#include "host/process.h"
+#include "host/thread_copies.h"
 
-#include "base/map.h"
-#include "host/pages.h"
+static _Atomic uint64_t last_serial = NO_OWNER;
+static _Thread_local uint64_t serial = NO_OWNER;
 
-/* It starts a mapping, in which the data follows at the next aligned address. */
-struct thread_copy {
-    /* The process above the clock, or NO_OWNER while the copy changes hands. Read it first. */
-    _Atomic uint64_t owner;
-    _Atomic uintptr_t thread;
-    struct thread_copy *next;
-    char *data;
-};
-
-enum { NO_OWNER };
-
-/* glibc keeps this many keys in the thread itself, and calls calloc() to set any other. */
-enum { KEYS_SAFE_TO_SET = 32 };
-
-struct caller {
-    uintptr_t thread;
-    clockid_t clock;
-    _Atomic(struct thread_copy *) *chain;
-};
-
-static inline struct caller identify_caller(struct thread_storage *storage)
+/* It may be a dead thread's. */
+static struct thread_copy *find_copy(struct thread_storage *storage)
 {
-    pthread_t self = pthread_self();
-    struct caller caller = {.thread = (uintptr_t)self};
-    pthread_getcpuclockid(self, &caller.clock);
-    caller.chain = &storage->chains[hash_word(caller.thread) % THREAD_CHAINS];
-    return caller;
-}
-
-static inline struct thread_copy *find_own(const struct caller *caller)
-{
-    struct thread_copy *copy = *caller->chain;
-    while (copy && ((clockid_t)copy->owner != caller->clock || copy->thread != caller->thread))
+    uintptr_t thread = current_thread();
+    struct thread_copy *copy = *chain_of(storage, thread);
+    while (copy && (copy->owner == NO_OWNER || copy->thread != thread))
         copy = copy->next;
     return copy;
 }
 
-/* ---- A thread's first use ------------------------------------------------------------------- */
-
-/* fork() gives the thread that calls it a new number. Only the key, which the child keeps, tells
- * that thread's copy from one that a dead thread with the same pthread_t left in the parent. */
-static struct thread_copy *find_inherited(const struct thread_storage *storage,
-                                          const struct caller *caller)
+/* A signal's handler may have done it just before. */
+static struct thread_copy *acquire(struct thread_storage *storage)
 {
-    if (syscall(SYS_gettid) != getpid())
-        return NULL;
-    if (storage->has_key)
-        return pthread_getspecific(storage->key);
-    struct thread_copy *copy = *caller->chain;
-    while (copy && (copy->owner == NO_OWNER || copy->thread != caller->thread))
-        copy = copy->next;
-    return copy;
-}
-
-/* An owner from before a fork() may be the thread that forked, which has yet to ask. */
-static bool is_dead(uint64_t owner)
-{
-    struct timespec time;
-    return (pid_t)(owner >> 32) == getpid() && clock_gettime((clockid_t)owner, &time) != 0;
-}
-
-enum donor { SAME_PTHREAD_T, ANY_DEAD_THREAD };
-
-/* Takes a dead thread's copy from the caller's chain, and sets its data afresh. */
-static struct thread_copy *take_over(const struct thread_storage *storage,
-                                     const struct caller *caller, enum donor donor)
-{
-    for (struct thread_copy *copy = *caller->chain; copy; copy = copy->next) {
-        uint64_t owner = copy->owner;
-        bool is_free = owner != NO_OWNER &&
-                       (donor == SAME_PTHREAD_T ? copy->thread == caller->thread : is_dead(owner));
-        if (!is_free || !atomic_compare_exchange_strong(&copy->owner, &owner, NO_OWNER))
-            continue;
-        memcpy(copy->data, storage->initial, storage->initial_size);
-        memset(copy->data + storage->initial_size, 0, storage->size - storage->initial_size);
-        return copy;
+    if (serial == NO_OWNER)
+        serial = ++last_serial;
+    struct thread_copy *copy = find_copy(storage);
+    if (!copy)
+        copy = ph_add_thread_copy(storage, chain_of(storage, current_thread()));
+    else if (copy->owner != serial)
+        ph_reset_thread_copy(storage, copy);
+    if (copy) {
+        copy->thread = current_thread();
+        copy->owner = serial;
     }
-    return NULL;
-}
-
-static size_t mapping_size(const struct thread_storage *storage)
-{
-    return sizeof(struct thread_copy) + storage->align + storage->size;
-}
-
-static struct thread_copy *add_copy(const struct thread_storage *storage,
-                                    const struct caller *caller)
-{
-    struct thread_copy *copy = ph_map_pages(mapping_size(storage));
-    if (!copy)
-        return NULL;
-    copy->data = (char *)(copy + 1) + (-(uintptr_t)(copy + 1) & (storage->align - 1));
-    memcpy(copy->data, storage->initial, storage->initial_size);
-    copy->next = *caller->chain;
-    while (!atomic_compare_exchange_weak(caller->chain, &copy->next, copy))
-        continue;
     return copy;
 }
 
-/* A chain never holds two copies for one pthread_t. */
-static struct thread_copy *acquire(const struct thread_storage *storage,
-                                   const struct caller *caller)
-{
-    struct thread_copy *copy = find_inherited(storage, caller);
-    copy = copy ? copy : take_over(storage, caller, SAME_PTHREAD_T);
-    copy = copy ? copy : take_over(storage, caller, ANY_DEAD_THREAD);
-    copy = copy ? copy : add_copy(storage, caller);
-    if (!copy)
-        return NULL;
-    copy->thread = caller->thread;
-    copy->owner = pair_key((uint32_t)getpid(), (uint32_t)caller->clock);
-    if (storage->has_key)
-        pthread_setspecific(storage->key, copy);
-    return copy;
-}
-
-/* Signals wait, or a handler would acquire a second copy. One may have come just before. */
 static NEVER_INLINE struct thread_copy *acquire_once(struct thread_storage *storage)
 {
-    int error = errno;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    struct caller caller = identify_caller(storage);
-    struct thread_copy *copy = find_own(&caller);
-    copy = copy ? copy : acquire(storage, &caller);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = error;
+    struct error_numbers errors = ph_get_errors();
+    signal_mask before;
+    block_signals(&before);
+    struct thread_copy *copy = acquire(storage);
+    unblock_signals(&before);
+    ph_set_errors(errors);
     return copy;
 }
-
-/* ---- The storage ---------------------------------------------------------------------------- */
 
 void *ph_thread_address(const struct thread_descriptor *descriptor)
 {
-    struct caller caller = identify_caller(descriptor->storage);
-    struct thread_copy *copy = find_own(&caller);
-    if (UNLIKELY(!copy))
+    struct thread_copy *copy = find_copy(descriptor->storage);
+    if (UNLIKELY(!copy || copy->owner != serial))
         copy = acquire_once(descriptor->storage);
     return copy ? copy->data + descriptor->offset : NULL;
 }
 
 void ph_thread_storage_open(struct thread_storage *storage)
 {
-    pthread_key_t key;
-    if (pthread_key_create(&key, NULL) != 0)
-        return;
-    storage->has_key = key < KEYS_SAFE_TO_SET;
-    if (storage->has_key)
-        storage->key = (unsigned)key;
-    else
-        pthread_key_delete(key);
+    (void)storage;
 }
 
 void ph_thread_storage_free(struct thread_storage *storage)
 {
-    if (storage->has_key)
-        pthread_key_delete(storage->key);
-    for (size_t i = 0; i < THREAD_CHAINS; i++) {
-        for (struct thread_copy *copy = storage->chains[i], *next; copy; copy = next) {
-            next = copy->next;
-            ph_unmap_pages(copy, mapping_size(storage));
-        }
-    }
+    ph_free_thread_copies(storage);
 }

@@ -1,12 +1,11 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity() */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "host/threads.h"
 
-#include <pthread.h>
-#include <sched.h>
+#include "host/primitives.h"
 
 struct monitor {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    mutex lock;
+    condition changed;
 };
 
 struct thread {
@@ -14,83 +13,64 @@ struct thread {
     void *argument;
     uint32_t index;
     struct monitor *monitor;
-    pthread_t id;
+    thread_handle id;
 };
-
-uint32_t ph_count_processors(void)
-{
-    cpu_set_t set;
-    return sched_getaffinity(0, sizeof set, &set) == 0 ? (uint32_t)CPU_COUNT(&set) : 1;
-}
 
 struct monitor *ph_monitor_new(const phial_memory *memory)
 {
     struct monitor *monitor = memory->allocate(memory->user, sizeof *monitor);
     if (monitor)
-        *monitor = (struct monitor){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+        *monitor = (struct monitor){MUTEX_INITIALISER, CONDITION_INITIALISER};
     return monitor;
 }
 
 void ph_monitor_free(struct monitor *monitor, const phial_memory *memory)
 {
-    pthread_cond_destroy(&monitor->changed);
-    pthread_mutex_destroy(&monitor->lock);
+    destroy_condition(&monitor->changed);
+    destroy_mutex(&monitor->lock);
     memory->release(memory->user, monitor, sizeof *monitor);
 }
 
 void ph_lock(struct monitor *monitor)
 {
-    pthread_mutex_lock(&monitor->lock);
+    lock_mutex(&monitor->lock);
 }
 
 void ph_unlock(struct monitor *monitor)
 {
-    pthread_mutex_unlock(&monitor->lock);
+    unlock_mutex(&monitor->lock);
 }
 
 void ph_wait(struct monitor *monitor)
 {
-    pthread_cond_wait(&monitor->changed, &monitor->lock);
+    wait_for_condition(&monitor->changed, &monitor->lock);
 }
 
 void ph_wake_all(struct monitor *monitor)
 {
-    pthread_cond_broadcast(&monitor->changed);
+    broadcast_condition(&monitor->changed);
 }
 
-int ph_defer_cancellation(void)
-{
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    return state;
-}
-
-void ph_resume_cancellation(int state)
-{
-    pthread_setcancelstate(state, &state);
-}
-
-static void *run_thread(void *argument)
+static thread_result run_thread(void *argument)
 {
     const struct thread *thread = argument;
     thread->work(thread->argument, thread->index, thread->monitor);
-    return NULL;
+    return 0;
 }
 
 void ph_run_threads(struct arena *arena, uint32_t count, thread_work *work, void *argument)
 {
     struct thread *threads = NEW(arena, struct thread, count);
-    struct monitor monitor = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    struct monitor monitor = {MUTEX_INITIALISER, CONDITION_INITIALISER};
     for (uint32_t i = 0; i < count; i++)
         threads[i] =
             (struct thread){.work = work, .argument = argument, .index = i, .monitor = &monitor};
     uint32_t started = 1;
-    while (started < count &&
-           pthread_create(&threads[started].id, NULL, run_thread, &threads[started]) == 0)
+    while (started < count && start_thread(&threads[started].id, run_thread, &threads[started]))
         started++;
     run_thread(&threads[0]);
     while (--started)
-        pthread_join(threads[started].id, NULL);
-    pthread_cond_destroy(&monitor.changed);
-    pthread_mutex_destroy(&monitor.lock);
+        join_thread(threads[started].id);
+    destroy_condition(&monitor.changed);
+    destroy_mutex(&monitor.lock);
 }

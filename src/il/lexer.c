@@ -1,6 +1,9 @@
 #include "il/lexer.h"
 
-#include "host/numbers.h"
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "il/decimal.h"
 
 #define IS_LETTER(c) (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z')
@@ -68,19 +71,26 @@ const char *ph_skip_comment(const struct lexer *lexer, const char *at)
     return at;
 }
 
-/* The token is copied, since it needs a terminator. */
+/* The token is copied, since it needs a terminator, and the decimal point of the client's locale.
+ * Unlike localeconv(), snprintf() may be asked for that on any thread. */
 static double convert_float(const struct lexer *lexer, struct string token, bool single)
 {
+    char half[16];
+    size_t point_length = (size_t)snprintf(half, sizeof half, "%.1f", 0.5) - 2;
     struct arena_mark mark = arena_mark(lexer->scratch);
-    char *text = NEW(lexer->scratch, char, token.length + 1), *end;
-    memcpy(text, token.at, token.length);
-    text[token.length] = '\0';
+    char *text = NEW(lexer->scratch, char, token.length + point_length), *end = text;
+    const char *point = memchr(token.at, '.', token.length);
+    for (const char *at = token.at; at != token.at + token.length; at++) {
+        size_t length = at == point ? point_length : 1;
+        end = (char *)memcpy(end, at == point ? half + 1 : at, length) + length;
+    }
+    *end = '\0';
 
-    double value = ph_read_float(lexer->scratch->fault, text, &end, single);
+    double value = single ? strtof(text, &end) : strtod(text, &end);
     if (end == text || *end)
         ph_expected(lexer, token.at, "a floating-point number");
     ph_arena_release(lexer->scratch, mark);
-    return value;
+    return !signbit(value) == (*token.at == '-') ? -value : value; /* musl drops a NaN's sign */
 }
 
 const char *ph_scan_float(const struct lexer *lexer, const char *at, uint64_t *bits)

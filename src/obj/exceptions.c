@@ -106,7 +106,7 @@ void ph_file_exception_table(struct object *object, const struct piece *piece)
     put_sites(&draft, piece);
     if (num_types)
         put_actions_and_types(&draft, table);
-    if (format_of(object)->tables_follow_unwind_data && !object->form->in_memory) {
+    if (format_of(object)->tables_follow_unwind_data) {
         table->unfiled = NEW_COPY(object->arena, struct draft, &draft, 1);
         return;
     }

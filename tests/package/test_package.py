@@ -35,9 +35,12 @@ class Package(unittest.TestCase):
     def check_prefix(self, prefix):
         primes = "2 3 5 7 11 13 17 19 23 29 31 37 41 43 47 \n"
         expect_output([prefix / "bin/phial", "--run", ROOT / "examples/primes.ssa"], primes)
-        for command in (ROOT / "cmd").glob("*/main.c"):
-            self.assertTrue((prefix / "bin" / command.parent.name).exists())
-            self.assertTrue((prefix / f"share/man/man1/{command.parent.name}.1").exists())
+        commands = {main.parent.name for main in (ROOT / "cmd").glob("*/main.c")}
+        self.assertEqual({path.name for path in (prefix / "bin").iterdir()}, commands)
+        for name in commands:
+            self.assertTrue((prefix / f"share/man/man1/{name}.1").exists())
+            headers = run(["readelf", "--program-headers", prefix / "bin" / name])
+            self.assertRegex(headers, "(?s)file type is DYN.*INTERP")
         (description,) = prefix.glob("**/pkgconfig/phial.pc")
         shared = ["c++", "-x", "c++", f"-Wl,-rpath,{description.parents[1]}"], []
         for compiler, linkage in (shared, (["cc", "-static"], ["--static"])):
@@ -49,6 +52,27 @@ class Package(unittest.TestCase):
     def test_install(self):
         run(["cmake", "--install", BUILD, "--prefix", self.folder / "prefix"])
         self.check_prefix(self.folder / "prefix")
+
+    def test_make_serves_a_packager(self):
+        stage, build = self.folder / "a stage", self.folder / "build"
+        make = ["env", "-u", "MAKEFLAGS", "make", "-C", ROOT, f"BUILD={build}", f"DESTDIR={stage}"]
+        make += ["CMAKE_FLAGS=-DPHIAL_ALLOCATOR_ONLY=ON"]
+        run([*make, "installed", "CPPFLAGS=-DFROM_CPP", "CFLAGS=-O0", "LDFLAGS=-Wl,-z,nodelete"])
+        for prefix in "/opt/first", "/opt/second":
+            run([*make, "install", f"PREFIX={prefix}"])
+        commands = (build / "compile_commands.json").read_text()
+        self.assertIn("-DFROM_CPP -O0 ", commands)
+        self.assertNotIn("-O2", commands)
+        (library,) = stage.glob("opt/first/**/libphial.so")
+        self.assertIn("NODELETE", run(["readelf", "--dynamic", library]))
+
+        foreign = stage / "opt/first/include/other.h"
+        foreign.touch()
+        run([*make, "uninstall", "PREFIX=/opt/first"])
+        left = [path for path in stage.glob("opt/first/**/*") if not path.is_dir()]
+        self.assertEqual(left, [foreign])
+        self.assertEqual(list(stage.glob("opt/first/**/phial")), [])
+        self.assertTrue((stage / "opt/second/include/phial/regalloc.h").exists())
 
     def test_archive(self):
         run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder / "packed"])

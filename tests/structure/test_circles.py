@@ -19,7 +19,8 @@ OBJECTS = Path(sys.argv.pop(1)) / "CMakeFiles/phial-objects.dir"
 
 
 def callees(sources):
-    """For each file, the others whose functions it names."""
+    """For each file, the others whose functions it names. Other hosts' files are not built."""
+    sources = [source for source in sources if (OBJECTS / f"{source}.o").exists()]
     listing = run(["nm", "-APg", *(f"{source}.o" for source in sources)], cwd=OBJECTS)
     rows = re.findall(r"^(.*)\.o: (\S+) (\w)", listing, re.MULTILINE)
     homes = {name: source for source, name, kind in rows if kind == "T"}

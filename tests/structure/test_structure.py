@@ -23,6 +23,7 @@ LAYERS = ["base", "host", "graph", "regalloc", *BACK_END]
 OBJ = [
     "obj",
     *(f"obj/{name}" for name in ["binary", "dwarf", "asm", "elf", "macho", "coff", "memory"]),
+    "obj/memory/windows",
 ]
 # C11's headers, less <threads.h> and <signal.h>: what those do is the host's business too.
 ISO_C = (

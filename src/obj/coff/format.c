@@ -34,41 +34,9 @@ static void add_data(struct object *object, const struct definition *definition,
                       lowest_bit(definition->align));
 }
 
-/* Moves the bytes that have been gathered to the end of a section. */
-static struct extent *place_bytes(struct tables *tables, section_index section)
-{
-    ph_place_draft(&tables->bytes, section, UNWIND_ALIGN);
-    tables->bytes.bytes.next = tables->bytes.bytes.start;
-    return section_at(tables->bytes.object, section)->last;
-}
-
-/* Has the field at `at` in the section's last extent say where `to` is in the image. */
-static void refer(struct object *object, section_index index, uint64_t at, struct fixup to)
-{
-    struct section *section = section_at(object, index);
-    to.offset = section->last->offset + at;
-    to.field = section->last->bytes + at;
-    to.kind = RELOC_IN_IMAGE;
-    VEC_PUSH(object->arena, section->fixups, to);
-}
-
 static struct fixup in_section(section_index section, uint64_t offset)
 {
     return (struct fixup){.addend = (int64_t)offset, .index = section, .to_section = true};
-}
-
-/* Returns its offset. */
-static uint64_t add_unwind_data(struct object *object, const struct piece *piece)
-{
-    struct tables *tables = object->state;
-    ph_put_unwind_data(&tables->bytes.bytes, piece);
-    const struct extent *data = place_bytes(tables, tables->unwind_data);
-    if (UNLIKELY(piece->exceptions)) {
-        refer(object, tables->unwind_data, data->size - HANDLER_SIZE,
-              (struct fixup){.index = piece->exceptions->personality});
-        ph_place_draft(piece->exceptions->unfiled, tables->unwind_data, UNWIND_ALIGN);
-    }
-    return data->offset;
 }
 
 static void add_function_entry(struct object *object, const struct piece *piece)
@@ -79,12 +47,13 @@ static void add_function_entry(struct object *object, const struct piece *piece)
         tables->functions = ph_section_named(object, STRING(FUNCTION_TABLE));
     }
     const struct site *code = &object->sites[piece->definition->symbol];
-    uint64_t data = add_unwind_data(object, piece);
+    uint64_t data = ph_place_unwind_data(&tables->bytes, tables->unwind_data, piece);
     put_bytes(&tables->bytes.bytes, (char[RUNTIME_FUNCTION_SIZE]){0}, RUNTIME_FUNCTION_SIZE);
-    place_bytes(tables, tables->functions);
-    refer(object, tables->functions, 0, in_section(code->section, code->offset));
-    refer(object, tables->functions, 4, in_section(code->section, code->offset + code->size));
-    refer(object, tables->functions, 8, in_section(tables->unwind_data, data));
+    ph_move_to_table(&tables->bytes, tables->functions);
+    ph_refer_in_image(object, tables->functions, 0, in_section(code->section, code->offset));
+    ph_refer_in_image(object, tables->functions, 4,
+                      in_section(code->section, code->offset + code->size));
+    ph_refer_in_image(object, tables->functions, 8, in_section(tables->unwind_data, data));
 }
 
 static void add_piece(struct object *object, const struct piece *piece, section_index section)

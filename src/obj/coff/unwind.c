@@ -4,6 +4,8 @@
  *     where the step ends | operation and operand    (some take one or two more for a number) */
 #include "obj/coff/unwind.h"
 
+#include "obj/exceptions.h"
+
 enum { VERSION = 1, UNW_FLAG_EHANDLER = 1 << 3, UNW_FLAG_UHANDLER = 2 << 3 };
 enum { HEADER_SIZE = 4, SLOT_SIZE = 2, MAX_SMALL_ALLOC = 128 };
 
@@ -84,4 +86,33 @@ void ph_put_unwind_data(struct buffer *out, const struct piece *piece)
         put_le(out, 0, HANDLER_SIZE);
     }
     memcpy(out->start + start, header, sizeof header);
+}
+
+struct extent *ph_move_to_table(struct draft *bytes, section_index section)
+{
+    ph_place_draft(bytes, section, UNWIND_ALIGN);
+    bytes->bytes.next = bytes->bytes.start;
+    return section_at(bytes->object, section)->last;
+}
+
+void ph_refer_in_image(struct object *object, section_index index, uint64_t at, struct fixup to)
+{
+    struct section *section = section_at(object, index);
+    to.offset = section->last->offset + at;
+    to.field = section->last->bytes + at;
+    to.kind = RELOC_IN_IMAGE;
+    VEC_PUSH(object->arena, section->fixups, to);
+}
+
+uint64_t ph_place_unwind_data(struct draft *scratch, section_index section,
+                              const struct piece *piece)
+{
+    ph_put_unwind_data(&scratch->bytes, piece);
+    const struct extent *data = ph_move_to_table(scratch, section);
+    if (UNLIKELY(piece->exceptions)) {
+        ph_refer_in_image(scratch->object, section, data->size - HANDLER_SIZE,
+                          (struct fixup){.index = piece->exceptions->personality});
+        ph_place_draft(piece->exceptions->unfiled, section, UNWIND_ALIGN);
+    }
+    return data->offset;
 }

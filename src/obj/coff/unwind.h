@@ -2,7 +2,7 @@
 #ifndef PHIAL_OBJ_COFF_UNWIND_H
 #define PHIAL_OBJ_COFF_UNWIND_H
 
-#include "obj/piece.h"
+#include "obj/binary/contents.h"
 
 /* A RUNTIME_FUNCTION is three 32-bit offsets from the image's base: of a function's start, its end
  * and its unwind data. Both are aligned to UNWIND_ALIGN. */
@@ -17,5 +17,16 @@ static inline bool needs_unwind_data(const struct piece *piece)
 /* Appends the UNWIND_INFO of such a piece. If it has exceptions, that ends with HANDLER_SIZE zeros
  * for the offset of its personality routine, and its exception table must come next. */
 void ph_put_unwind_data(struct buffer *out, const struct piece *piece);
+
+/* Adds all of that to the end of a section, and returns its offset. `scratch` is empty, and is left
+ * so. */
+uint64_t ph_place_unwind_data(struct draft *scratch, section_index section,
+                              const struct piece *piece);
+
+/* Moves the bytes that have been gathered to the end of a section. */
+struct extent *ph_move_to_table(struct draft *bytes, section_index section);
+
+/* Has the field at `at` in the section's last extent say where `to` is in the image. */
+void ph_refer_in_image(struct object *object, section_index index, uint64_t at, struct fixup to);
 
 #endif

@@ -2,6 +2,7 @@
  * the debugger learns all that an object file would tell it. */
 #include "obj/memory/form.h"
 
+#include "obj/coff/unwind.h"
 #include "obj/dwarf/frames.h"
 #include "obj/exceptions.h"
 #include "obj/format.h"
@@ -49,12 +50,22 @@ static void open_debugged(struct object *object)
     open_state(object);
 }
 
+/* Windows' table has yet to be placed, since it must follow the function's unwind data. */
+static struct draft_place place_exceptions(struct object *object, const struct piece *piece)
+{
+    if (!piece->exceptions->unfiled)
+        return piece->exceptions->place;
+    struct draft scratch = new_draft(object, piece->exceptions->unfiled->name);
+    section_index section = ph_section_named(object, scratch.name);
+    return (struct draft_place){section, .offset = ph_place_unwind_data(&scratch, section, piece)};
+}
+
 static void note_personality(struct object *object, const struct piece *piece)
 {
     struct memory_state *state = object->state;
     symbol_index personality = piece->exceptions->personality;
     VEC_LAST(state->functions).personality = personality;
-    VEC_LAST(state->functions).exceptions = piece->exceptions->place;
+    VEC_LAST(state->functions).exceptions = place_exceptions(object, piece);
     for (uint32_t i = 0; i < state->personalities.count; i++)
         if (state->personalities.at[i] == personality)
             return;
@@ -68,7 +79,10 @@ static void note_function(struct object *object, const struct piece *piece)
 {
     struct memory_state *state = object->state;
     uint32_t start = (uint32_t)buffer_size(&state->frames);
-    ph_put_frame_instructions(&state->frames, piece);
+    if (!format_of(object)->tables_follow_unwind_data)
+        ph_put_frame_instructions(&state->frames, piece);
+    else if (needs_unwind_data(piece) && !piece->exceptions)
+        ph_put_unwind_data(&state->frames, piece);
     VEC_PUSH(object->arena, state->functions,
              (struct added_function){piece->definition->symbol, start,
                                      (uint32_t)buffer_size(&state->frames) - start,

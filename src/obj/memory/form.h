@@ -14,7 +14,7 @@ struct added_function {
 /* The object's `state`. */
 struct memory_state {
     VEC(struct added_function) functions;
-    struct buffer frames;    /* their call frame instructions */
+    struct buffer frames;    /* their call frame instructions, or Windows' unwind data */
     index_vec personalities; /* each once; at most MAX_PERSONALITIES */
     void *file_state;        /* for a debugger: that of ELF's file form */
 };

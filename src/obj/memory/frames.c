@@ -66,34 +66,31 @@ size_t ph_frames_size(uint32_t capacity)
     return COMMON_ROOM + capacity * sizeof(struct record) + TERMINATOR_SIZE;
 }
 
-void ph_frames_open(struct region_frames *frames, uint8_t *table, uint32_t capacity,
-                    const struct object_isa *isa, const uint8_t *code_end)
+void ph_frames_open(struct region_frames *frames, const struct object_isa *isa)
 {
-    *frames = (struct region_frames){.table = table, .capacity = capacity};
-    write_common_records(table, isa);
-    for (uint32_t i = 0; i < capacity; i++) {
+    write_common_records(frames->table, isa);
+    for (uint32_t i = 0; i < frames->capacity; i++) {
         struct record *record = record_at(frames, i);
-        set_bounds(record, code_end + i, 0);
+        set_bounds(record, frames->code_end + i, 0);
         ph_frames_detach(frames, i);
     }
-    store_le32(record_at(frames, capacity), 0);
+    store_le32(record_at(frames, frames->capacity), 0);
 }
 
 void ph_frames_bound(struct region_frames *frames, const uint8_t *start, uint32_t size)
 {
     struct record *record = record_at(frames, frames->num_bounded++);
     set_bounds(record, start, size);
-    ph_add_frame_record(record);
+    add_frame_record(frames->unwinders, record);
 }
 
-void ph_frames_register(struct region_frames *frames, const struct unwinders *unwinders,
-                        const uint8_t *code)
+bool ph_frames_register(struct region_frames *frames, const uint8_t *first)
 {
     /* Later versions of libgcc note at once which addresses the whole table covers. */
     if (!frames->num_bounded)
-        set_bounds(record_at(frames, 0), code, 1);
-    ph_add_frame_table(unwinders, frames->table, code, &frames->registration);
-    frames->is_registered = true;
+        set_bounds(record_at(frames, 0), first, 1);
+    ph_add_frame_table(frames->unwinders, frames->table, first, &frames->registration);
+    return frames->is_registered = true;
 }
 
 void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8_t *instructions,
@@ -138,10 +135,10 @@ void ph_frames_attach_exceptions(struct region_frames *frames, uint32_t record,
     set_common(own, common);
 }
 
-void ph_frames_close(struct region_frames *frames, const struct unwinders *unwinders)
+void ph_frames_close(struct region_frames *frames)
 {
     if (frames->is_registered)
-        ph_remove_frame_table(unwinders, frames->table);
+        ph_remove_frame_table(frames->unwinders, frames->table);
     for (uint32_t i = 0; i < frames->num_bounded; i++)
-        ph_remove_frame_record(record_at(frames, i));
+        remove_frame_record(frames->unwinders, record_at(frames, i));
 }

@@ -16,7 +16,9 @@
  * Records have one size, and a function's instructions are kept with its image. A record reaches
  * them by claiming that all that lies between is augmentation data, which unwinders skip. Its first
  * four bytes are the distance to an exception table, if it has one. Its common record (its CIE) is
- * then one that names the personality routine. There is room for a few of those, which stay. */
+ * then one that names the personality routine. There is room for a few of those, which stay.
+ *
+ * Windows has no DWARF unwinder: see windows/frames.c. */
 #ifndef PHIAL_OBJ_MEMORY_FRAMES_H
 #define PHIAL_OBJ_MEMORY_FRAMES_H
 
@@ -29,27 +31,31 @@ enum { MAX_FRAME_DISTANCE = 1 << 28 };
 enum { MAX_PERSONALITIES = 5 };
 
 struct region_frames {
+    const struct unwinders *unwinders;
+    const uint8_t *code, *code_end;
     uint8_t *table;
-    uint32_t capacity, num_bounded;
+    uint32_t capacity;
+
+    uint32_t num_bounded;
     bool is_registered;
     uint32_t num_personalities;
     uint64_t personalities[MAX_PERSONALITIES];
-    struct registration registration;
+    union registration registration;
 };
 
 size_t ph_frames_size(uint32_t capacity);
 
-/* `table` has that size, and lies less than 2 GiB after the start of the code. At least as many
- * bytes of data follow `code_end` as there are records, plus those of the largest slot. */
-void ph_frames_open(struct region_frames *frames, uint8_t *table, uint32_t capacity,
-                    const struct object_isa *isa, const uint8_t *code_end);
+/* The caller has set the first group of fields, and zeroed the rest. `table` has that size, and
+ * lies less than 2 GiB after `code`. At least as many bytes of data follow `code_end` as there are
+ * records, plus those of the largest slot. */
+void ph_frames_open(struct region_frames *frames, const struct object_isa *isa);
 
 /* Gives the next record its addresses, which lie after those of the last. */
 void ph_frames_bound(struct region_frames *frames, const uint8_t *start, uint32_t size);
 
-/* Before any record has instructions. `code` is where the first starts, or will. */
-void ph_frames_register(struct region_frames *frames, const struct unwinders *unwinders,
-                        const uint8_t *code);
+/* Before any record has instructions. `first` is where the first starts, or will. Returns false
+ * when out of memory. */
+bool ph_frames_register(struct region_frames *frames, const uint8_t *first);
 
 /* Neither may be called while the slot's code runs. */
 void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8_t *instructions,
@@ -59,12 +65,13 @@ void ph_frames_detach(struct region_frames *frames, uint32_t record);
 /* The number of the personality routine at `address`, or else `num_personalities`. */
 uint32_t ph_frames_find_personality(const struct region_frames *frames, uint64_t address);
 
-/* After ph_frames_attach(). The personality is known, or there is room for it. */
+/* After ph_frames_attach(). The personality is known, or there is room for it. On Windows,
+ * `table` starts with the function's unwind data. */
 void ph_frames_attach_exceptions(struct region_frames *frames, uint32_t record,
                                  const struct object_isa *isa, uint64_t personality,
                                  const uint8_t *table);
 
 /* Once no record has instructions. */
-void ph_frames_close(struct region_frames *frames, const struct unwinders *unwinders);
+void ph_frames_close(struct region_frames *frames);
 
 #endif

@@ -1,6 +1,7 @@
 #include "obj/memory/heap.h"
 
 #include "base/bits.h"
+#include "host/debugger.h"
 #include "host/pages.h"
 
 /* A pool's slots, and the addresses that it has for each. Only those that are used take memory. */
@@ -15,7 +16,7 @@ enum { BATCH_SLOTS = 1024, BATCH_SIZE = 256 * 1024, SMALL_BATCH = 8 };
 static void unmap_region(struct heap *heap, struct region *region)
 {
     phial_pages pages = region->pages;
-    ph_frames_close(&region->frames, &heap->unwinders);
+    ph_frames_close(&region->frames);
     if (heap->source.unmap)
         heap->source.unmap(heap->source.user, &pages);
     else
@@ -88,7 +89,7 @@ static struct region *map_region(struct heap *heap, struct demand demand, bool a
                                       : ph_map_code_once(&pages);
     if (!is_mapped)
         return NULL;
-    struct region *region = ph_region_open(&pages, demand.num_slots, heap->isa);
+    struct region *region = ph_region_open(&pages, demand.num_slots, heap->isa, &heap->unwinders);
     region->is_pool = as_pool;
     link_region(heap, region);
     return region;
@@ -139,7 +140,7 @@ static bool has_batch(const struct heap *heap, unsigned divisor)
 
 static void free_retired(struct heap *heap)
 {
-    if (heap->forks.process && (heap->is_emulated || ph_may_have_forked(&heap->forks)))
+    if (heap->forks.is_open && (heap->is_emulated || ph_may_have_forked(&heap->forks)))
         mark_pools(heap, LENT);
     for (struct region *pool = heap->regions; is_pool(pool); pool = pool->next)
         if (pool->retired != NONE && unshare(pool))
@@ -167,14 +168,15 @@ static struct region *map_pool(struct heap *heap, uint32_t num_slots)
     struct demand size = {num_slots, (size_t)num_slots * CODE_PER_SLOT,
                           (size_t)num_slots * DATA_PER_SLOT};
     struct region *pool = map_region(heap, size, true);
-    if (pool)
-        ph_frames_register(&pool->frames, &heap->unwinders, pool->pages.start);
-    return pool;
+    if (!pool || ph_frames_register(&pool->frames, pool->pages.start))
+        return pool;
+    remove_region(heap, pool);
+    return NULL;
 }
 
 static struct region *add_pool(struct heap *heap, struct demand demand)
 {
-    if (!heap->source.map && !heap->forks.process) {
+    if (!heap->source.map && !heap->forks.is_open) {
         if (!ph_fork_watch_open(&heap->forks))
             return NULL;
         heap->is_emulated = ph_is_emulated();
@@ -213,7 +215,7 @@ static NEVER_INLINE struct region *change_pool(struct heap *heap, struct demand 
 struct region *ph_heap_join_pool(struct heap *heap, struct demand demand, pool_fitter *fit,
                                  void *user)
 {
-    if (heap->forks.process && ph_is_new_child(&heap->forks))
+    if (heap->forks.is_open && ph_is_new_child(&heap->forks))
         mark_pools(heap, BORROWED);
     if (has_batch(heap, 1))
         free_retired(heap);
@@ -241,7 +243,7 @@ struct heap *ph_heap_new(const phial_heap_options *options, const struct object_
     *heap = (struct heap){.memory = memory,
                           .source = options->pages,
                           .isa = isa,
-                          .tells_debugger = options->debugger,
+                          .tells_debugger = options->debugger && CAN_TELL_DEBUGGER,
                           .num_holds = 1,
                           .monitor = monitor};
     ph_find_unwinders(&heap->unwinders);

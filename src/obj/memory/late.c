@@ -1,8 +1,7 @@
 #include "obj/memory/late.h"
 
-#include <errno.h>
-
 #include "host/pages.h"
+#include "host/process.h"
 #include "obj/names.h"
 
 /* ---- Binding -------------------------------------------------------------------------------- */
@@ -12,7 +11,8 @@ static phial_function bind(struct gate_cell *cell)
 {
     struct late_symbol *symbol = (struct late_symbol *)cell;
     struct monitor *monitor = symbol->pool->heap->monitor;
-    int error = errno, cancellation = ph_defer_cancellation();
+    struct error_numbers errors = ph_get_errors();
+    int cancellation = ph_defer_cancellation();
     ph_lock(monitor);
     while (cell->target == ph_trampoline() && symbol->is_binding)
         ph_wait(monitor);
@@ -31,7 +31,7 @@ static phial_function bind(struct gate_cell *cell)
     }
     ph_unlock(monitor);
     ph_resume_cancellation(cancellation);
-    errno = error;
+    ph_set_errors(errors);
     return target;
 }
 
@@ -132,7 +132,9 @@ static struct late_symbol *make_symbol(struct heap *heap, const char *name, phia
         .cell = {ph_trampoline(), bind}, .binder = binder, .pool = pool, .slot = room.slot};
     memcpy(symbol->name, name, strlen(name) + 1);
     void *gate = late_address(symbol);
+    ph_set_code_writable(true);
     ph_write_gate(writable_at(pool, gate), gate, &symbol->cell);
+    ph_set_code_writable(false);
     ph_flush_instructions(gate, GATE_SIZE);
     return symbol;
 }

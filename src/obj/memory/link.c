@@ -43,6 +43,13 @@ static uint64_t resolve(struct loader *loader, symbol_index symbol)
     }
 }
 
+/* Windows finds a personality routine by its offset in the region, so that too needs a stub. */
+static bool always_needs_stub(const struct object *object, const struct fixup *fixup)
+{
+    return reloc_info_of(object, fixup->kind)->properties & RELOC_GOT ||
+           fixup->kind == RELOC_IN_IMAGE;
+}
+
 static void survey_fixups(struct loader *loader, const struct section *section, bool *is_resolved)
 {
     for (uint32_t i = 0; i < section->fixups.count; i++) {
@@ -58,7 +65,7 @@ static void survey_fixups(struct loader *loader, const struct section *section, 
                 is_defined ? find_override(loader, fixup->index) : resolve(loader, fixup->index);
         }
         bool is_outside = !is_defined || loader->addresses[fixup->index];
-        if (properties & RELOC_GOT || (is_outside && properties & RELOC_CALL))
+        if (always_needs_stub(loader->object, fixup) || (is_outside && properties & RELOC_CALL))
             VEC_PUSH(loader->object->arena, loader->indirect, fixup);
     }
 }
@@ -84,7 +91,7 @@ static bool is_near_call(const struct loader *loader, const struct fixup *fixup,
 {
     uint8_t field[8] = {0};
     uint64_t start = (uintptr_t)pool->pages.start, callee = loader->addresses[fixup->index];
-    return !(reloc_info_of(loader->object, fixup->kind)->properties & RELOC_GOT) &&
+    return !always_needs_stub(loader->object, fixup) &&
            patch(loader, field, start, fixup, callee) &&
            patch(loader, field, start + pool->pages.code_size, fixup, callee);
 }
@@ -126,6 +133,9 @@ static bool apply_fixup(const struct loader *loader, uint8_t *field, uint64_t pl
     unsigned properties = reloc_info_of(loader->object, fixup->kind)->properties;
     if (fixup->to_section)
         return patch(loader, field, place, fixup, (uintptr_t)section_start(loader, fixup->index));
+    if (UNLIKELY(fixup->kind == RELOC_IN_IMAGE))
+        return ph_patch_distance(NULL, field, (uintptr_t)loader->image->region->pages.start,
+                                 (uintptr_t)stub_at(loader, fixup->index));
     if (properties & RELOC_GOT)
         return patch(loader, field, place, fixup,
                      (uintptr_t)stub_at(loader, fixup->index) + STUB_CODE_SIZE);

@@ -12,9 +12,11 @@ static _Noreturn void run_out(const struct loader *loader)
 
 static void write_image(struct loader *loader)
 {
+    ph_set_code_writable(true);
     ph_define_symbols(loader);
     ph_define_boundaries(loader);
     ph_fill_image(loader);
+    ph_set_code_writable(false);
     ph_collect_routines(loader);
 }
 
@@ -140,6 +142,7 @@ struct image *ph_image_load(struct object *object, struct heap *heap,
     if (ph_attempt(arena->fault, load, &loading) == PHIAL_OK)
         return loading.loader.image;
 
+    ph_set_code_writable(false);
     set_lock(&loading, false);
     if (loading.loader.image)
         ph_image_free(loading.loader.image);

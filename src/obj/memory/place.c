@@ -1,4 +1,5 @@
 /* Finding room in the heap for an image's areas. */
+#include "host/pages.h"
 #include "obj/memory/loader.h"
 
 static struct image *open_image(struct loader *loader, struct region *region, void *record)
@@ -18,8 +19,11 @@ static struct image *open_image(struct loader *loader, struct region *region, vo
 static void zero_area(const struct loader *loader, area_index index)
 {
     const struct area *area = &loader->areas[index];
-    if (area->size)
-        memset(writable(loader, area->start), 0, area->size);
+    if (!area->size)
+        return;
+    ph_set_code_writable(true);
+    memset(writable(loader, area->start), 0, area->size);
+    ph_set_code_writable(false);
 }
 
 /* ---- In a pool ------------------------------------------------------------------------------ */
@@ -105,7 +109,7 @@ static void align_area(struct area *area, uint8_t *start)
     area->start = start + (-(uintptr_t)start & (MAX(area->align, ADDRESS_SIZE) - 1));
 }
 
-static void add_slots(struct loader *loader, const uint32_t *functions_by_address)
+static bool add_slots(struct loader *loader, const uint32_t *functions_by_address)
 {
     struct image *image = loader->image;
     struct region *region = image->region;
@@ -116,8 +120,7 @@ static void add_slots(struct loader *loader, const uint32_t *functions_by_addres
             region, (size_t)(start - (uint8_t *)region->pages.start), (uint32_t)site->size);
     }
     image->num_functions = count_functions(loader);
-    if (image->num_functions)
-        ph_frames_register(&region->frames, &loader->heap->unwinders, slot_address(region, 0));
+    return !image->num_functions || ph_frames_register(&region->frames, slot_address(region, 0));
 }
 
 bool ph_place_alone(struct loader *loader, const uint32_t *functions_by_address)
@@ -133,10 +136,9 @@ bool ph_place_alone(struct loader *loader, const uint32_t *functions_by_address)
     loader->image = open_image(loader, region, record);
     align_area(fixed, region->pages.start);
     align_area(data, record + record_size);
-    add_slots(loader, functions_by_address);
     if (loader->heap->source.map) {
         zero_area(loader, FIXED_AREA);
         zero_area(loader, DATA_AREA);
     }
-    return true;
+    return add_slots(loader, functions_by_address);
 }

@@ -41,7 +41,7 @@ size_t ph_region_overhead(uint32_t max_slots)
 }
 
 struct region *ph_region_open(const phial_pages *pages, uint32_t max_slots,
-                              const struct object_isa *isa)
+                              const struct object_isa *isa, const struct unwinders *unwinders)
 {
     uint8_t *code_end = (uint8_t *)pages->start + pages->code_size;
     struct region *region = (struct region *)code_end;
@@ -50,8 +50,12 @@ struct region *ph_region_open(const phial_pages *pages, uint32_t max_slots,
                               .data_used = ph_region_overhead(max_slots),
                               .retired = NONE};
     memset(region->free_slots, 0xff, sizeof region->free_slots);
-    ph_frames_open(&region->frames, (uint8_t *)(region->slots + max_slots), max_slots, isa,
-                   code_end);
+    region->frames = (struct region_frames){.unwinders = unwinders,
+                                            .code = pages->start,
+                                            .code_end = code_end,
+                                            .table = (uint8_t *)(region->slots + max_slots),
+                                            .capacity = max_slots};
+    ph_frames_open(&region->frames, isa);
     return region;
 }
 

@@ -66,7 +66,7 @@ struct region {
 size_t ph_region_overhead(uint32_t max_slots);
 
 struct region *ph_region_open(const phial_pages *pages, uint32_t max_slots,
-                              const struct object_isa *isa);
+                              const struct object_isa *isa, const struct unwinders *unwinders);
 
 /* Adds a slot, which starts after the end of the last. */
 slot_index ph_region_add_slot(struct region *region, size_t start, uint32_t size);

@@ -22,6 +22,7 @@ static const struct routine_section routine_sections[] = {
     {".dtors", SECTION_FINI_ARRAY, true},
     {"__DATA,__mod_init_func", SECTION_INIT_ARRAY, false},
     {"__DATA,__mod_term_func", SECTION_FINI_ARRAY, false},
+    {".CRT$XCU", SECTION_INIT_ARRAY, false},
 };
 
 /* What one file has put in one section, as a range of the section's fixups. */

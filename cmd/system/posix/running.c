@@ -1,5 +1,5 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_DEFAULT */
-#include "running.h"
+#include "../running.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,7 +13,23 @@
 
 #include <phial/phial.h>
 
-static struct sigaction saved_actions[SIGSYS + 1];
+#include "../files.h"
+
+#ifndef __linux__
+extern char **environ;
+#endif
+
+/* They are loaded only when a symbol is missing, which keeps them out of every other start-up. */
+#ifdef __linux__
+static const char *const libraries[] = {"libm.so.6", "libgcc_s.so.1"};
+#elif defined(__OpenBSD__)
+static const char *const libraries[] = {"libm.so", "libc++abi.so"};
+#else
+static const char *const libraries[] = {"libm.so", "libgcc_s.so.1"};
+#endif
+
+enum { LAST_STANDARD_SIGNAL = 31 };
+static struct sigaction saved_actions[LAST_STANDARD_SIGNAL + 1];
 
 /* What names the executable to __cxa_atexit() and its like. */
 extern void *__dso_handle; /* NOLINT(bugprone-reserved-identifier) */
@@ -27,7 +43,7 @@ static bool is_boundary(const char *name)
 
 void *find_symbol(void *user, const char *name)
 {
-    /* glibc links these into each program, and its shared library lacks them. */
+    /* These are linked into each program, and a shared C library may lack them. */
     const struct {
         const char *name;
         union {
@@ -35,7 +51,9 @@ void *find_symbol(void *user, const char *name)
             void *address;
         };
     } linked[] = {{"atexit", {(phial_function)atexit}},
+#ifdef __linux__
                   {"at_quick_exit", {(phial_function)at_quick_exit}},
+#endif
                   {"pthread_atfork", {(phial_function)pthread_atfork}},
                   {"__dso_handle", {.address = (void *)&__dso_handle}}};
     (void)user;
@@ -45,8 +63,6 @@ void *find_symbol(void *user, const char *name)
     if (is_boundary(name))
         return NULL;
 
-    /* Loading these only here keeps them out of every other start-up. */
-    static const char *const libraries[] = {"libm.so.6", "libgcc_s.so.1"};
     void *address = dlsym(RTLD_DEFAULT, name);
     for (size_t i = 0; !address && i < sizeof libraries / sizeof *libraries; i++)
         if (dlopen(libraries[i], RTLD_LAZY | RTLD_GLOBAL))
@@ -63,15 +79,24 @@ FILE *create_perf_map(const char **path)
     return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
+FILE *open_to_append(const char *folder, const char *path)
+{
+    char whole[2 * PATH_SIZE]; /* if it is cut short, it is still too long to open */
+    bool is_relative = folder && *path != '/';
+    if (is_relative)
+        snprintf(whole, sizeof whole, "%s/%s", folder, path);
+    return fopen(is_relative ? whole : path, "ab");
+}
+
 void save_signal_actions(void)
 {
-    for (int number = 1; number <= SIGSYS; number++)
+    for (int number = 1; number <= LAST_STANDARD_SIGNAL; number++)
         sigaction(number, NULL, &saved_actions[number]);
 }
 
 void restore_signal_actions(void)
 {
-    for (int number = 1; number <= SIGSYS; number++)
+    for (int number = 1; number <= LAST_STANDARD_SIGNAL; number++)
         sigaction(number, &saved_actions[number], NULL);
 }
 
@@ -86,10 +111,15 @@ static void clear_float_flags(void)
         clear.function(FE_ALL_EXCEPT);
 }
 
-void reset_c_library(char *name)
+void reset_c_library(int argc, char **argv)
 {
-    program_invocation_name = name;
-    program_invocation_short_name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    (void)argc;
+#ifdef __linux__
+    program_invocation_name = argv[0];
+    program_invocation_short_name = argv[0] + folder_length(argv[0]);
+#else
+    setprogname(argv[0]);
+#endif
     clear_float_flags();
     dlerror();
     errno = 0;

@@ -8,8 +8,10 @@
 __attribute__((weak)) void __register_frame_info(const void *table, void *node);
 __attribute__((weak)) void *__deregister_frame_info(const void *table);
 __attribute__((weak)) const void *_Unwind_Find_FDE(const void *address, void *bases);
-__attribute__((weak)) void __unw_add_dynamic_fde(uintptr_t record);
-__attribute__((weak)) void __unw_remove_dynamic_fde(uintptr_t record);
+__attribute__((weak)) void __register_frame(const void *record);
+__attribute__((weak)) void __deregister_frame(const void *record);
+__attribute__((weak)) void __unw_add_dynamic_fde(const void *record);
+__attribute__((weak)) void __unw_remove_dynamic_fde(const void *record);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 static void add_libgcc(struct unwinders *unwinders, struct libgcc libgcc)
@@ -46,40 +48,48 @@ static void open_libgcc(struct unwinders *unwinders)
 }
 #endif
 
+#ifndef __linux__
+/* The libunwind of FreeBSD and OpenBSD hides its own names, and has all of libgcc's. Those for
+ * tables do nothing, and __register_frame() takes one record. So this tries a table, whose one
+ * record covers a byte of itself. */
+static bool takes_tables(const struct libgcc *libgcc)
+{
+    enum { COVERED = 28 };
+    static const _Alignas(8) uint8_t table[] = {
+        16, 0, 0, 0, 0,  0, 0, 0, 1, 'z', 'R', 0, 1, 1, 0, 1, 0x1b, 0, 0, 0, /* a CIE */
+        16, 0, 0, 0, 24, 0, 0, 0, 0, 0,   0,   0, 1, 0, 0, 0, 0,    0, 0, 0, /* an FDE */
+        0,  0, 0, 0};
+    union registration registration;
+    void *bases[3];
+    libgcc->add(table, (void *)registration.nodes[0]);
+    bool is_found = libgcc->find(table + COVERED, (void *)bases);
+    libgcc->remove(table);
+    return is_found;
+}
+
+static void find_disguised_libunwind(struct unwinders *unwinders)
+{
+    if (unwinders->add_record || (unwinders->num_libgccs && takes_tables(unwinders->libgccs)))
+        return;
+    if (__register_frame && __deregister_frame)
+        *unwinders =
+            (struct unwinders){.add_record = __register_frame, .remove_record = __deregister_frame};
+}
+#endif
+
 void ph_find_unwinders(struct unwinders *unwinders)
 {
     *unwinders = (struct unwinders){0};
     add_libgcc(unwinders,
                (struct libgcc){__register_frame_info, __deregister_frame_info, _Unwind_Find_FDE});
+    if (__unw_add_dynamic_fde && __unw_remove_dynamic_fde) {
+        unwinders->add_record = __unw_add_dynamic_fde;
+        unwinders->remove_record = __unw_remove_dynamic_fde;
+    }
+#ifndef __linux__
+    find_disguised_libunwind(unwinders);
+#endif
 #ifdef __GLIBC__
     open_libgcc(unwinders);
 #endif
-}
-
-void ph_add_frame_table(const struct unwinders *unwinders, const void *table, const void *address,
-                        struct registration *registration)
-{
-    for (uint32_t i = 0; i < unwinders->num_libgccs; i++) {
-        void *bases[3];
-        unwinders->libgccs[i].add(table, (void *)registration->nodes[i]);
-        unwinders->libgccs[i].find(address, (void *)bases); /* the first search sorts */
-    }
-}
-
-void ph_remove_frame_table(const struct unwinders *unwinders, const void *table)
-{
-    for (uint32_t i = 0; i < unwinders->num_libgccs; i++)
-        unwinders->libgccs[i].remove(table);
-}
-
-void ph_add_frame_record(const void *record)
-{
-    if (__unw_add_dynamic_fde && __unw_remove_dynamic_fde)
-        __unw_add_dynamic_fde((uintptr_t)record);
-}
-
-void ph_remove_frame_record(const void *record)
-{
-    if (__unw_remove_dynamic_fde)
-        __unw_remove_dynamic_fde((uintptr_t)record);
 }

@@ -9,7 +9,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "../phial/command.h"
+#include "../../phial/command.h"
 
 _Noreturn void run_program(const struct command *command, int argc, char **argv)
 {

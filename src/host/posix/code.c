@@ -1,32 +1,28 @@
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS */
+/* Executable pages. A pool is a shared object with two views, so no page is ever both writable and
+ * executable. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include "host/pages.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-size_t ph_page_size(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
+#include "host/posix/shared_objects.h"
+#include "host/threads.h"
 
-void *ph_map_pages(size_t size)
-{
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
-}
-
-void ph_unmap_pages(void *start, size_t size)
-{
-    munmap(start, size);
-}
+/* On NetBSD, a mapping must say at the start what it may become. */
+#ifdef PROT_MPROTECT
+#define PROT_LATER_EXEC PROT_MPROTECT(PROT_EXEC)
+#else
+#define PROT_LATER_EXEC 0
+#endif
 
 bool ph_map_code_once(phial_pages *pages)
 {
-    pages->start = pages->writable = ph_map_pages(pages->code_size + pages->data_size);
-    return pages->start != NULL;
+    pages->start = pages->writable =
+        mmap(NULL, pages->code_size + pages->data_size, PROT_READ | PROT_WRITE | PROT_LATER_EXEC,
+             MAP_PRIVATE | MAP_ANON, -1, 0);
+    return pages->start != MAP_FAILED;
 }
 
 bool ph_seal_code(const phial_pages *pages)
@@ -34,29 +30,22 @@ bool ph_seal_code(const phial_pages *pages)
     return mprotect(pages->start, pages->code_size, PROT_READ | PROT_EXEC) == 0;
 }
 
-/* Unlike close(), it is no cancellation point: the caller holds a lock. */
-static void close_object(int object)
-{
-    syscall(SYS_close, object);
-}
-
 /* Returns its descriptor, or -1. To pass the limit on a file's size would raise a signal. */
 static int make_shared_object(size_t size)
 {
-    enum { CLOSE_ON_EXEC = 1 };
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (uintmax_t)limit.rlim_cur < size)
         return -1;
-    int object = (int)syscall(SYS_memfd_create, "phial", CLOSE_ON_EXEC);
+    int object = ph_open_shared_object();
     if (object < 0 || ftruncate(object, (off_t)size) == 0)
         return object;
-    close_object(object);
+    close(object);
     return -1;
 }
 
 /* Puts a new object, with the first `kept` bytes of the code, in the code's place. No descriptor
  * stays open. Returns the writable view, or NULL. */
-static void *replace_code(const phial_pages *pages, size_t kept)
+static void *map_views(const phial_pages *pages, size_t kept)
 {
     size_t size = pages->code_size;
     int object = make_shared_object(size);
@@ -71,16 +60,27 @@ static void *replace_code(const phial_pages *pages, size_t kept)
             view = MAP_FAILED;
         }
     }
-    close_object(object);
+    close(object);
     return view == MAP_FAILED ? NULL : view;
+}
+
+/* The caller holds a lock, and close() is a cancellation point. */
+static void *replace_code(const phial_pages *pages, size_t kept)
+{
+    int cancellation = ph_defer_cancellation();
+    void *view = map_views(pages, kept);
+    ph_resume_cancellation(cancellation);
+    return view;
 }
 
 bool ph_map_code_twice(phial_pages *pages)
 {
     if (!ph_map_code_once(pages))
         return false;
+#ifdef MADV_NOHUGEPAGE
     /* The data is touched here and there, and a huge page would make all of it resident. */
     madvise(pages->start, pages->code_size + pages->data_size, MADV_NOHUGEPAGE);
+#endif
     pages->writable = replace_code(pages, 0);
     if (!pages->writable)
         munmap(pages->start, pages->code_size + pages->data_size);
@@ -102,14 +102,6 @@ void ph_unmap_code(const phial_pages *pages)
     if (pages->writable != pages->start)
         munmap(pages->writable, pages->code_size);
     munmap(pages->start, pages->code_size + pages->data_size);
-}
-
-/* qemu accepts any advice, and takes none. valgrind preloads libraries of its own. */
-bool ph_is_emulated(void)
-{
-    enum { NO_SUCH_ADVICE = -1 };
-    const char *preloaded = getenv("LD_PRELOAD");
-    return madvise(NULL, 0, NO_SUCH_ADVICE) == 0 || (preloaded && strstr(preloaded, "/vgpreload_"));
 }
 
 /* Data caches go by physical address, so naming the executable view serves for both. */

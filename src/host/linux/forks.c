@@ -1,3 +1,5 @@
+/* Two private pages tell of a fork. The system wipes the first in a child. And fork() makes the
+ * second copy-on-write, so that the next write to it faults, which is counted. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RUSAGE_THREAD */
 #include "host/forks.h"
 
@@ -28,27 +30,27 @@ bool ph_fork_watch_open(struct fork_watch *watch)
     char *pages = ph_map_pages(2 * page_size);
     if (!pages)
         return false;
-    watch->process = (long *)pages;
+    watch->wiped = (long *)pages;
     watch->canary = (long *)(pages + page_size);
     /* To be merged into a huge page would make the canary writable again. */
     madvise(pages, 2 * page_size, MADV_NOHUGEPAGE);
     watch->is_wiped = madvise(pages, page_size, MADV_WIPEONFORK) == 0 && !ph_is_emulated();
     watch->are_faults_counted = write_canary(watch) == 1;
-    *watch->process = getpid();
-    return true;
+    *watch->wiped = watch->asker = getpid();
+    return watch->is_open = true;
 }
 
 void ph_fork_watch_close(struct fork_watch *watch)
 {
-    if (watch->process)
-        ph_unmap_pages((void *)watch->process, 2 * ph_page_size());
+    if (watch->is_open)
+        ph_unmap_pages((void *)watch->wiped, 2 * ph_page_size());
 }
 
 bool ph_is_new_child(struct fork_watch *watch)
 {
-    if (LIKELY(watch->is_wiped ? *watch->process != 0 : *watch->process == getpid()))
+    if (LIKELY(watch->is_wiped ? *watch->wiped != 0 : watch->asker == getpid()))
         return false;
-    *watch->process = getpid();
+    *watch->wiped = watch->asker = getpid();
     return true;
 }
 

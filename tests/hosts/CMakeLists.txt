@@ -1,0 +1,25 @@
+# phial with the clients that check.py runs. It needs only a compiler, so it builds for any host.
+cmake_minimum_required(VERSION 3.21)
+project(phial-hosts LANGUAGES C)
+option(WITH_CXX "Build the client in C++ too" ON)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(PHIAL_COMMANDS ON)
+set(PHIAL_WERROR ON)
+add_subdirectory(../.. phial)
+
+find_package(Threads REQUIRED)
+function(add_client name source library)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${library} Threads::Threads)
+  target_link_options(${name} PRIVATE $<$<BOOL:${MINGW}>:-static>)
+endfunction()
+
+add_client(loading tool_loading.c phial::phial)
+if(WITH_CXX)
+  enable_language(CXX)
+  set(CMAKE_CXX_STANDARD 11)
+  add_client(throwing throwing.cc phial::phial)
+endif()
+add_executable(with-shared ../package/client.c)
+target_link_libraries(with-shared PRIVATE phial::shared)
