@@ -13,6 +13,7 @@ from session import HERE, Session, link, prefixed
 
 FOLDER = HERE / "loops"
 SETS = ("tuning", "held_out")
+CPROC_TARGETS = {"x86_64": "x86_64-sysv", "aarch64": "aarch64"}
 PEERS = ("clang", "gcc")
 NANOSECONDS_PER_RUN = 10_000_000
 COUNTED_CALLS = 20
@@ -25,11 +26,7 @@ def by_phial(session: Session, target: Target, *options: str) -> Path:
     for name in SETS:
         text = folder / f"{name}.i"
         text.write_text(run(["gcc", "-E", "-P", FOLDER / f"{name}.c"]))
-        cproc: Command = [
-            session.choice.cproc,
-            "-t",
-            target.machine.replace("x86_64", "x86_64-sysv"),
-        ]
+        cproc: Command = [session.choice.cproc, "-t", CPROC_TARGETS[target.machine]]
         run([*cproc, "-o", text.with_suffix(".ssa"), text])
     backend = session.phial_with("-O2", *options, target=target, form="obj")
     backend.compile([folder / f"{name}.ssa" for name in SETS], folder)
