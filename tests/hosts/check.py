@@ -146,7 +146,9 @@ class BesideLinux(Host):
                 self.start([generator, "print", str(seed), "10"])
             )
             for options in ["-O2", "-j3"], ["-c", "-O0"], ["-c", "--allocator=best"]:
-                self.assert_same_bytes("phial", "-t", target, *options, "random.ssa")
+                self.assert_same_bytes(
+                    "phial", "--debug-dir=.", "-t", target, *options, "random.ssa"
+                )
 
     def test_the_same_allocations(self):
         for path in sorted((ROOT / "tests/formats").rglob("*.ra"))[:4]:
