@@ -131,6 +131,7 @@ add_e2e_test(windows-run-times release atomics,landings,collectors,random -t amd
 add_e2e_test(invalid any invalid)
 add_e2e_test(cases release cases -t all -f all -- --check)
 add_e2e_test(cases-apple release cases ${apple} -f obj)
+add_e2e_test(cases-windows release cases -t amd64_win -f obj)
 add_e2e_test(cases-matrix any cases -f run --matrix)
 add_e2e_test(cases-few-registers release cases -t arm64,rv64 -f obj -- --check --regs=4)
 add_e2e_test(shapes any shapes -f run -- --check)
