@@ -23,18 +23,19 @@ struct unwinders {
     void (*add_record)(const void *), (*remove_record)(const void *); /* libunwind's, or NULL */
 };
 
-union registration {
-    void *nodes[MAX_LIBGCCS][12]; /* room for what each libgcc keeps about a table: 6 or 7 words */
-    void *handle;                 /* Windows' */
+/* Room for what a libgcc keeps about a table, which is 6 or 7 words. */
+struct libgcc_node {
+    void *words[12];
 };
 
 void ph_find_unwinders(struct unwinders *unwinders);
 
 /* `table` is as .eh_frame, and one of its records covers `address`. libgcc has listed and sorted
- * the records when this returns, and does not walk the table again until it is removed. */
-void ph_add_frame_table(const struct unwinders *unwinders, const void *table, const void *address,
-                        union registration *registration);
-void ph_remove_frame_table(const struct unwinders *unwinders, const void *table);
+ * the records when this returns, and does not walk the table again until it is removed. Returns
+ * the registration, or NULL when out of memory. */
+void *ph_add_frame_table(const struct unwinders *unwinders, const void *table, const void *address);
+void ph_remove_frame_table(const struct unwinders *unwinders, const void *table,
+                           void *registration);
 
 /* libunwind notes which addresses the record covers, and reads the rest when it needs it. */
 static inline void add_frame_record(const struct unwinders *unwinders, const void *record)

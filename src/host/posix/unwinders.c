@@ -59,9 +59,9 @@ static bool takes_tables(const struct libgcc *libgcc)
         16, 0, 0, 0, 0,  0, 0, 0, 1, 'z', 'R', 0, 1, 1, 0, 1, 0x1b, 0, 0, 0, /* a CIE */
         16, 0, 0, 0, 24, 0, 0, 0, 0, 0,   0,   0, 1, 0, 0, 0, 0,    0, 0, 0, /* an FDE */
         0,  0, 0, 0};
-    union registration registration;
+    struct libgcc_node node;
     void *bases[3];
-    libgcc->add(table, (void *)registration.nodes[0]);
+    libgcc->add(table, &node);
     bool is_found = libgcc->find(table + COVERED, (void *)bases);
     libgcc->remove(table);
     return is_found;

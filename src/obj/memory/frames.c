@@ -89,8 +89,8 @@ bool ph_frames_register(struct region_frames *frames, const uint8_t *first)
     /* Later versions of libgcc note at once which addresses the whole table covers. */
     if (!frames->num_bounded)
         set_bounds(record_at(frames, 0), first, 1);
-    ph_add_frame_table(frames->unwinders, frames->table, first, &frames->registration);
-    return frames->is_registered = true;
+    frames->registration = ph_add_frame_table(frames->unwinders, frames->table, first);
+    return frames->registration != NULL;
 }
 
 void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8_t *instructions,
@@ -137,8 +137,8 @@ void ph_frames_attach_exceptions(struct region_frames *frames, uint32_t record,
 
 void ph_frames_close(struct region_frames *frames)
 {
-    if (frames->is_registered)
-        ph_remove_frame_table(frames->unwinders, frames->table);
+    if (frames->registration)
+        ph_remove_frame_table(frames->unwinders, frames->table, frames->registration);
     for (uint32_t i = 0; i < frames->num_bounded; i++)
         remove_frame_record(frames->unwinders, record_at(frames, i));
 }

@@ -37,10 +37,9 @@ struct region_frames {
     uint32_t capacity;
 
     uint32_t num_bounded;
-    bool is_registered;
     uint32_t num_personalities;
     uint64_t personalities[MAX_PERSONALITIES];
-    union registration registration;
+    void *registration; /* the system's, or NULL */
 };
 
 size_t ph_frames_size(uint32_t capacity);

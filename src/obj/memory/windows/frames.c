@@ -33,16 +33,16 @@ void ph_frames_bound(struct region_frames *frames, const uint8_t *start, uint32_
     *entry_at(frames, frames->num_bounded++) =
         (struct function_entry){offset_of(frames, start), offset_of(frames, start + size),
                                 offset_of(frames, frames->table)};
-    if (frames->is_registered)
-        ph_grow_function_table(frames->registration.handle, frames->num_bounded);
+    if (frames->registration)
+        ph_grow_function_table(frames->registration, frames->num_bounded);
 }
 
 bool ph_frames_register(struct region_frames *frames, const uint8_t *first)
 {
     (void)first;
-    frames->registration.handle = ph_add_function_table(
-        entry_at(frames, 0), frames->num_bounded, frames->capacity, frames->code, frames->code_end);
-    return frames->is_registered = frames->registration.handle != NULL;
+    frames->registration = ph_add_function_table(entry_at(frames, 0), frames->num_bounded,
+                                                 frames->capacity, frames->code, frames->code_end);
+    return frames->registration != NULL;
 }
 
 void ph_frames_attach(struct region_frames *frames, uint32_t record, const uint8_t *instructions,
@@ -74,6 +74,6 @@ void ph_frames_attach_exceptions(struct region_frames *frames, uint32_t record,
 
 void ph_frames_close(struct region_frames *frames)
 {
-    if (frames->is_registered)
-        ph_remove_function_table(frames->registration.handle);
+    if (frames->registration)
+        ph_remove_function_table(frames->registration);
 }
