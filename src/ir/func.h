@@ -166,8 +166,9 @@ struct func {
     bool has_thread_symbols;      /* it has a thread-local symbol */
     bool has_cases;               /* it has an OP_CASES */
     bool has_tail_calls;          /* it was built with a CALL_MUST_TAIL */
-    bool has_references;          /* it, or what it inlines, was built with one */
-    bool has_guards;              /* it was built with one: see collector/collector.h */
+    bool has_references;          /* it was built with one, or */
+    bool has_guards;              /* with a guard: see collector/collector.h */
+    bool has_roots;               /* it has been given an OP_ROOT */
     bool has_landings;            /* it was built with an OP_UNWIND or an OP_CAUGHT */
     bool reads_undefined;         /* promotion found a read of what nothing had written */
     bool counted;                 /* a profile has its counts */

@@ -173,6 +173,26 @@ static void a_reference_stays_one_across_indirect_jumps(void **state)
     load(t);
 }
 
+/* The printed IL has no such reference, and must still compile to the same bytes. */
+static void a_reference_that_nothing_reaches_changes_no_code(void **state)
+{
+    struct trial *t = *state;
+    phial_builder *b = t->b;
+    phial_begin_function(b, "f", PHIAL_EXPORT, PHIAL_I64, PHIAL_TYPES(PHIAL_I64));
+    phial_variable sometimes = phial_new_variable(b, PHIAL_I64, NULL);
+    phial_block sets = phial_new_block(b), end = phial_new_block(b);
+    phial_branch(b, phial_param(b, 0), sets, end);
+    phial_enter(b, phial_new_block(b));
+    phial_return(b, phial_reference(b, phial_param(b, 0)));
+    phial_enter(b, sets);
+    phial_set(b, sometimes, phial_load_at(b, PHIAL_I64, phial_param(b, 0), 0));
+    phial_jump(b, end);
+    phial_enter(b, end);
+    phial_return(b, phial_get(b, sometimes));
+    phial_end_function(b);
+    load_at_level(t, 0);
+}
+
 struct pair {
     int32_t whole;
     double rest;
@@ -323,10 +343,15 @@ static void dominance_is_judged_by_the_listed_targets(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TRIAL(switches_and_weights),       TRIAL(each_handler_has_a_jump_and_a_landing_pad),
-        TRIAL(indirect_jumps_feed_phis),   TRIAL(a_reference_stays_one_across_indirect_jumps),
-        TRIAL(a_pair_is_a_structure_to_c), TRIAL(a_hundred_million_tail_calls_take_no_stack),
-        TRIAL(mistakes_name_their_calls),  TRIAL(dominance_is_judged_by_the_listed_targets),
+        TRIAL(switches_and_weights),
+        TRIAL(each_handler_has_a_jump_and_a_landing_pad),
+        TRIAL(indirect_jumps_feed_phis),
+        TRIAL(a_reference_stays_one_across_indirect_jumps),
+        TRIAL(a_reference_that_nothing_reaches_changes_no_code),
+        TRIAL(a_pair_is_a_structure_to_c),
+        TRIAL(a_hundred_million_tail_calls_take_no_stack),
+        TRIAL(mistakes_name_their_calls),
+        TRIAL(dominance_is_judged_by_the_listed_targets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,12 +10,18 @@
 #ifndef PHIAL_IR_COLLECTOR_COLLECTOR_H
 #define PHIAL_IR_COLLECTOR_COLLECTOR_H
 
-#include "ir/func.h"
+#include "ir/build.h"
 
 /* Each fails with PHIAL_ERR_INPUT, at the place of an instruction that cannot be right. */
 
 /* Leaves every reference in a slot that is set to null, with no flag. Returns those slots. */
 index_vec ph_gather_references(struct func *f, struct arena *scratch);
+
+static inline ref build_root(struct builder at, ref reference)
+{
+    at.f->has_roots = true;
+    return build_unary(at, OP_ROOT, TYPE_L, 0, TYPE_VOID, reference);
+}
 
 void ph_expand_guards(struct func *f);
 

@@ -33,8 +33,8 @@ static void restate_call(struct func *f, ref call, source_place place)
         struct passing passing = f->passings.at[old + i];
         if (passing.kind == PASS_REPORTED_ROOT) {
             passing.kind = PASS_REPORTED;
-            ref handle = build_unary(placed(builder_before(f, call), place), OP_ROOT, TYPE_L, 0,
-                                     TYPE_VOID, f->pool.at[arguments + i]);
+            ref handle =
+                build_root(placed(builder_before(f, call), place), f->pool.at[arguments + i]);
             f->pool.at[arguments + i] = handle;
         }
         VEC_PUSH(f->arena, f->passings, passing);

@@ -181,7 +181,7 @@ static void relocate(const struct relocator *x, ref slot, uint32_t first, uint32
         refuse(x, place, "the function has too many references live at too many safepoints");
 
     struct builder at = placed(builder_before(f, x->safepoints.at[first]), place);
-    ref handle = build_unary(at, OP_ROOT, TYPE_L, 0, TYPE_VOID, build_load(at, TYPE_L, slot, 0));
+    ref handle = build_root(at, build_load(at, TYPE_L, slot, 0));
     at.point.before = ph_after_results(f, x->safepoints.at[end - 1]);
     build_store(at, TYPE_L, slot, 0, build_unary(at, OP_RELOCATED, TYPE_L, 0, TYPE_VOID, handle));
 }

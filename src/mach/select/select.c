@@ -63,7 +63,7 @@ static void describe_blocks(struct selector *s, struct input *in)
 /* What is undefined needs no value, unless the phi may turn out to be a reference. */
 static value_id phi_argument(struct selector *s, ref input)
 {
-    bool is_free = s->insts[input].op == OP_UNDEF && !s->f->has_references;
+    bool is_free = s->insts[input].op == OP_UNDEF && !s->f->has_roots;
     return is_free ? NONE : ph_consumed_value(s, input);
 }
 

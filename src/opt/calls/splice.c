@@ -224,7 +224,7 @@ static void splice(struct func *f, ref call, const struct func *body, struct slo
     s.values = NEW(scratch, ref, body->insts.count);
     dbgloc_index first_location = MAX(f->dbglocs.count, 1);
     s.dbglocs = ph_copier_for_call(f, call, body, scratch);
-    f->has_references |= body->has_references;
+    f->has_roots |= body->has_roots;
     f->has_extended_arithmetic |= body->has_extended_arithmetic;
     f->has_vectors |= body->has_vectors;
     name_values(&s);
