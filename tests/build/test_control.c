@@ -173,6 +173,34 @@ static void a_reference_stays_one_across_indirect_jumps(void **state)
     load(t);
 }
 
+/* The same happens to the input of a landing block's phi, whose load must be one that IL can say.
+ */
+static void a_landing_block_s_input_crosses_indirect_jumps(void **state)
+{
+    struct trial *t = *state;
+    phial_builder *b = t->b;
+    phial_begin_function(b, "f", PHIAL_EXPORT, PHIAL_I64, PHIAL_TYPES(PHIAL_PTR));
+    phial_value p = phial_param(b, 0);
+    phial_block first = phial_new_block(b), last = phial_new_block(b), pad = phial_new_block(b);
+    phial_jump_indirect(b, p, PHIAL_BLOCKS(first));
+    phial_enter(b, first);
+    phial_value loaded = phial_load_at(b, PHIAL_I64, p, 0);
+    phial_jump_indirect(b, p, PHIAL_BLOCKS(last));
+    phial_enter(b, last);
+    phial_call(b, PHIAL_VOID, p, NULL, 0);
+    phial_unwind_to(b, pad, NULL, 0);
+    phial_return(b, p);
+    phial_enter(b, pad);
+    phial_value input = phial_phi(b, PHIAL_I64);
+    phial_phi_input(b, input, last, loaded);
+    phial_return(b, input);
+    phial_end_function(b);
+
+    phial_status status;
+    assert_true(round_trips(t->context, b, &t->options, PHIAL_OBJECT, &status));
+    assert_int_equal(status, PHIAL_OK);
+}
+
 /* The printed IL has no such reference, and must still compile to the same bytes. */
 static void a_reference_that_nothing_reaches_changes_no_code(void **state)
 {
@@ -348,6 +376,7 @@ int main(void)
         TRIAL(indirect_jumps_feed_phis),
         TRIAL(a_reference_stays_one_across_indirect_jumps),
         TRIAL(a_reference_that_nothing_reaches_changes_no_code),
+        TRIAL(a_landing_block_s_input_crosses_indirect_jumps),
         TRIAL(a_pair_is_a_structure_to_c),
         TRIAL(a_hundred_million_tail_calls_take_no_stack),
         TRIAL(mistakes_name_their_calls),

@@ -126,6 +126,14 @@ static void find_undominated(struct body *body, struct demotion *demotion)
 
 /* ---- Slots ---------------------------------------------------------------------------------- */
 
+/* Where a phi's input is read. In IL, nothing can stand between a call and its `unwind`. */
+static ref end_of_edge(struct func *f, struct exit edge)
+{
+    block_index block =
+        ends_in_unwind(f, edge.block) ? ph_edge_split(f, edge.block, edge.succ) : edge.block;
+    return block_at(f, block)->last;
+}
+
 /* Rewrites the reads of one instruction. `passed` says which assignments have been seen. */
 static void load_operands(struct body *body, const struct demotion *demotion, ref r,
                           const bool *passed)
@@ -145,7 +153,7 @@ static void load_operands(struct body *body, const struct demotion *demotion, re
                    .wanted = wanted);
         ref before = r;
         if (user.op == OP_PHI)
-            before = block_at(f, block_at(f, user.block)->preds.at[i].block)->last;
+            before = end_of_edge(f, source_of(f, user.block, i));
         else if (passed[value] && inst_at(f, value)->block == user.block && !home->is_reference)
             continue;
         value =
