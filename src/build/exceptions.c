@@ -34,7 +34,8 @@ void phial_unwind_to(phial_builder *b, phial_block landing, const phial_value *t
     require_block(b);
     require_array(b, types, num_types);
     block_index block = b->body.at.point.block;
-    uint32_t begun = ph_begin_unwind(&b->body, ph_undef(&b->func, TYPE_L), b->place);
+    /* The personality is filled in when the function ends. */
+    uint32_t begun = ph_begin_unwind(&b->body, ph_const(&b->func, TYPE_L, 0), b->place);
     for (size_t i = 0; i < num_types; i++)
         ph_add_catch(&b->body, begun, use_as(b, types[i], TYPE_L, "a type"), b->place);
     b->open.catches |= num_types != 0;
