@@ -26,6 +26,12 @@ static inline enum type subject_type(const struct inst *inst)
     return inst->op == OP_VCMP || leaves_lanes(inst->op) ? inst->from : inst->type;
 }
 
+/* How an OP_VEXTRACT or an OP_VREDUCE extends its lane. */
+static inline enum access extracted_access(const struct inst *inst)
+{
+    return inst->sub == SIGN_SIGNED ? as_signed(lane_access(inst->from)) : lane_access(inst->from);
+}
+
 /* That of a comparison of two of `type`. */
 static inline enum type mask_type(unsigned type)
 {

@@ -58,7 +58,8 @@ static void keep_in_memory(struct func *f, struct arena *scratch)
         if (home->kind == IN_TEMPORARY) {
             unsigned size = type_size(inst_at(f, home->where)->type);
             if (!slots[home->where])
-                slots[home->where] = build_slot(builder_before(f, start), size, lowest_bit(size));
+                slots[home->where] = build_slot(builder_before(f, start), size,
+                                                lowest_bit(MIN(size, MAX_SLOT_ALIGN)));
             home->where = slots[home->where];
             home->kind = IN_FRAME;
         }

@@ -287,6 +287,9 @@ ref ph_evaluate(struct func *f, const struct inst *inst)
     case OP_UITOF:
         a &= type_mask(from);
         return type == TYPE_S ? single_const(f, (float)a) : float_const(f, type, (double)a);
+    case OP_VSPLAT:
+    case OP_VJOIN:
+        return 0;
     default:
         break;
     }

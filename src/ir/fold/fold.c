@@ -168,6 +168,8 @@ static ALWAYS_INLINE ref apply_rules(struct folding *s)
     case OP_NEAREST:
         return ph_fold_arithmetic(s);
     default:
+        if (UNLIKELY(op_is(inst->op, LANES)))
+            return ph_fold_vector(s);
         if (ph_ops[inst->op].operands != 2)
             return KEEP;
         return is_float(inst->type) ? ph_fold_float(s) : ph_fold_integer(s);

@@ -2,6 +2,7 @@
  *
  * Both questions are answered on demand, from a fixed number of definitions. */
 #include "ir/fold/rules.h"
+#include "ir/vector.h"
 
 enum { MAX_DEPTH = 4, MAX_PHI_OPERANDS = 6 };
 
@@ -112,7 +113,14 @@ static uint64_t possible(const struct func *f, ref r, unsigned depth)
     switch (inst->op) {
     case OP_CMP:
     case OP_OVERFLOW:
+    case OP_VANY:
+    case OP_VALL:
         return 1;
+    case OP_VBITMASK:
+        return low_bits(num_lanes(inst->from));
+    case OP_VEXTRACT:
+    case OP_VREDUCE:
+        return inst->sub == SIGN_SIGNED ? UINT64_MAX : type_mask(inst->from);
     case OP_CLZ:
     case OP_CTZ:
     case OP_POPCNT:

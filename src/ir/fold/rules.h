@@ -31,6 +31,9 @@ ref ph_fold_float(struct folding *s);
 ref ph_fold_rounding(struct folding *s);
 ref ph_fold_cast(struct folding *s);
 ref ph_fold_arithmetic(struct folding *s);
+ref ph_fold_vector(struct folding *s);
+/* Of an instruction with LANES, which is not itself a constant's. */
+ref ph_evaluate_vector(struct folding *s);
 
 /* Where a word is promised not to wrap, the extension of x + 1 is that of x, plus 1. */
 ref ph_extend_operand(struct folding *s);

@@ -126,7 +126,7 @@ static void write_bytes(struct study *s, struct pointer to, uint32_t size)
     if (!slot->loaded || to.offset >= slot_size(s, slot))
         return;
     uint64_t end = MIN(to.offset + size, slot_size(s, slot));
-    for (uint64_t at = to.offset - MIN(to.offset, sizeof(uint64_t) - 1); at < end; at++)
+    for (uint64_t at = to.offset - MIN(to.offset, access_size(ACCESS_V32) - 1); at < end; at++)
         if (slot->loaded[at] && at + s->widths.at[slot->loaded[at] - 1] > to.offset)
             ph_ssa_write(s->ssa, s->slots.count + slot->loaded[at] - 1, ASSIGNED);
 }

@@ -110,7 +110,9 @@ static void add_part(struct variable_finder *v, struct binding binding, const st
     } else {
         return;
     }
-    VEC_PUSH(v->table->arena, v->table->parts, part);
+    /* DWARF numbers only the low 16 bytes of a vector register. */
+    if (part.kind != PART_IN_REGISTER || part.size <= access_size(ACCESS_V16))
+        VEC_PUSH(v->table->arena, v->table->parts, part);
 }
 
 /* ---- Ranges --------------------------------------------------------------------------------- */

@@ -3,6 +3,8 @@
  * Data is read-only if it has that attribute; or if no other module can name it, and every use of
  * its address, followed through sums, is to load or compare. It is private if it is also stored to,
  * and its address passes through no phi. */
+#include "ir/names.h"
+#include "ir/vector.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/summary.h"
 
@@ -120,8 +122,8 @@ ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load)
     if (!summary || !summary->is_read_only)
         return 0;
     const struct definition *data = &graph->module->definitions.at[summary - graph->summaries];
-    uint64_t offset = inst_at(f, inst.args[0])->bits + extend_bits(inst.args[2], ACCESS_SW),
-             bits = 0;
+    uint64_t offset = inst_at(f, inst.args[0])->bits + extend_bits(inst.args[2], ACCESS_SW);
+    struct vector_bytes bytes = {0};
     unsigned size = access_size(inst.sub);
     assert(size > 0);
     if (offset >= summary->num_bytes || size > summary->num_bytes - offset)
@@ -140,9 +142,10 @@ ref ph_load_constant(const struct call_graph *graph, struct func *f, ref load)
                        : 0;
         }
         if (item->kind != ITEM_ZEROS)
-            bits |= (item->kind == ITEM_STRING ? (uint64_t)(uint8_t)item->bytes[within]
-                                               : item->value >> 8 * within & 0xff)
-                    << 8 * i;
+            bytes.at[i] = item->kind == ITEM_STRING ? (uint8_t)item->bytes[within]
+                                                    : (uint8_t)(item->value >> 8 * within);
     }
-    return ph_const(f, inst.type, extend_bits(bits, inst.sub));
+    if (is_vector(inst.type))
+        return ph_build_vector_constant(builder_before(f, load), inst.type, &bytes);
+    return ph_const(f, inst.type, extend_bits(load_word((const char *)bytes.at), inst.sub));
 }

@@ -3,6 +3,8 @@
 
 #include "graph/ssa.h"
 #include "ir/dbgloc.h"
+#include "ir/values.h"
+#include "ir/vector.h"
 #include "ir/weights.h"
 
 struct version {
@@ -136,10 +138,35 @@ static void copy_edge(struct duplicator *d, struct exit model, block_index block
     }
 }
 
+static void move_to_entry(struct func *f, ref constant)
+{
+    ref start = first_after_params(f);
+    if (start != constant)
+        move_before(f, start, constant);
+    if (dbgloc_of(f, constant))
+        ph_set_dbgloc(f, constant, 0);
+    FOR_OPERANDS (operand, f, inst_at(f, constant))
+        if (is_vector(inst_at(f, *operand)->type))
+            move_to_entry(f, *operand);
+}
+
+/* A phi of its copies would not be a constant, which that of a shuffle must stay. */
+static NEVER_INLINE void lift_vector_constants(struct func *f, block_index block)
+{
+    struct vector_bytes bytes;
+    for (ref r = block_at(f, block)->first, next; r; r = next) {
+        next = inst_at(f, r)->next;
+        if (ph_vector_constant(f, r, &bytes))
+            move_to_entry(f, r);
+    }
+}
+
 block_index ph_duplicate(struct duplicator *d, block_index block, const struct exit *onward)
 {
     struct func *f = d->f;
     update_versions(d);
+    if (UNLIKELY(f->has_vectors))
+        lift_vector_constants(f, block);
     block_index copy = ph_block_new(f);
     struct dbgloc_copier dbglocs = ph_copier_for_loop(f, block, d->scratch);
     FOR_INSTS (r, f, block) {

@@ -2,10 +2,10 @@
  *
  * Ensures: nothing that can trap or has an effect runs where it did not. OP_SELECT appears only
  *          where the target has it; a choice that is plain arithmetic on the condition is made on
- *          any target. In a profiled function, a branch that nearly always goes one way stays.
- * Method:  match diamonds and triangles. If both arms end in the same operation on a shared
- *          operand, the other operand is selected: c ? x + a : x + b becomes x + (c ? a : b). A
- *          branch around a selection stays: it is mostly a guard that goes one way, as in
+ *          any target. Vectors keep their branch. In a profiled function, a branch that nearly
+ * always goes one way stays. Method:  match diamonds and triangles. If both arms end in the same
+ * operation on a shared operand, the other operand is selected: c ? x + a : x + b becomes x + (c ?
+ * a : b). A branch around a selection stays: it is mostly a guard that goes one way, as in
  *          clamping. */
 #include "ir/arithmetic.h"
 #include "ir/build.h"
@@ -39,7 +39,7 @@ struct formula {
 
 static uint32_t cost_to_speculate(const struct inst *inst)
 {
-    if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP) || inst->op == OP_SELECT ||
+    if (!op_is(inst->op, PURE) || op_is(inst->op, MAY_TRAP | LANES) || inst->op == OP_SELECT ||
         may_be_expanded(inst->op))
         return MOST_COST + 1;
     /* Float arithmetic is slow, and would raise flags that it did not. */
@@ -104,6 +104,8 @@ static uint32_t cost_to_select(const struct func *f, unsigned features, enum typ
 {
     if (yes == no)
         return 0;
+    if (is_vector(type))
+        return MOST_COST + 1;
     bool can_select = features & (is_float(type) ? HAS_FLOAT_SELECT : HAS_SELECT);
     return can_select || find_formula(f, type, yes, no).op != OP_NOP ? SELECT_COST : MOST_COST + 1;
 }
@@ -158,7 +160,8 @@ static ref last_operand(const struct func *f, const struct arm *arm, uint32_t in
 static uint32_t find_differing_operand(const struct func *f, const struct arm *arms)
 {
     const struct inst *yes = inst_at(f, arms[0].last), *no = inst_at(f, arms[1].last);
-    if (yes->op != no->op || yes->type != no->type || !op_is(yes->op, ADDS | COMMUTES))
+    if (yes->op != no->op || yes->type != no->type || !op_is(yes->op, ADDS | COMMUTES) ||
+        op_is(yes->op, LANES))
         return NONE;
     uint32_t index = last_operand(f, &arms[0], 0) == last_operand(f, &arms[1], 0);
     if (last_operand(f, &arms[0], !index) != last_operand(f, &arms[1], !index))

@@ -193,12 +193,13 @@ static bool is_worth_a_reload(const struct hoister *h, struct inst *inst)
 static void choose_invariants(struct hoister *h)
 {
     const struct func *f = h->f;
-    uint32_t kept = 0;
+    uint32_t kept[2] = {0}; /* scalars and vectors, which mostly have registers of their own */
     for (uint32_t i = h->invariants.count; i-- > 0;) {
         struct inst *inst = inst_at(f, h->invariants.at[i]);
         uint8_t *mark = &h->marks[h->invariants.at[i]];
         if (!(*mark & MARK_WANTED) &&
-            (is_nearly_free(f, inst) || (kept++ >= MOST_KEPT && !is_worth_a_reload(h, inst))))
+            (is_nearly_free(f, inst) ||
+             (kept[is_vector(inst->type)]++ >= MOST_KEPT && !is_worth_a_reload(h, inst))))
             continue;
         *mark |= MARK_WANTED;
         FOR_OPERANDS (operand, f, inst)

@@ -32,9 +32,10 @@ static ref slot_for(struct demoter *d, uint32_t variable, enum type type)
 {
     ref *slot = map_slot(d->scratch, &d->slot_of, variable);
     if (*slot == NONE) {
+        unsigned align = MIN(type_size(type), MAX_SLOT_ALIGN);
         *slot = ph_inst_new(d->f, (struct inst){.op = OP_SLOT,
                                                 .type = TYPE_L,
-                                                .sub = (uint8_t)lowest_bit(type_size(type)),
+                                                .sub = (uint8_t)lowest_bit(align),
                                                 .from = type,
                                                 .args = {type_size(type), SLOT_DEMOTED},
                                                 .place = NONE});

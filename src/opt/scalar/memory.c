@@ -167,7 +167,7 @@ static inline bool can_supply(const struct known_access *known, struct location 
     if (known->location.size == location.size)
         return is_store(known) || is_float_access(known->access) == is_float_access(access);
     return known->location.size > location.size && is_store(known) &&
-           !is_float_access(known->access);
+           is_integer_access(known->access);
 }
 
 /* Follows a bucket's chain from `link` to the next dominating access that starts at `location`. */

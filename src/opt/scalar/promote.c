@@ -12,6 +12,7 @@
 #include "ir/edit.h"
 #include "ir/fold/fold.h"
 #include "ir/values.h"
+#include "ir/vector_typing.h"
 #include "opt/passes.h"
 #include "opt/scalar/copies.h"
 #include "opt/scalar/demote.h"
@@ -123,6 +124,59 @@ static inline bool is_whole_slice(const struct promoter *p, const struct split_s
                             p->split.slices.at[slice].size == size);
 }
 
+/* Whether `offset` is in a vector, given first_slice_at(). */
+static inline bool is_in_vector(const struct promoter *p, const struct split_slot *slot,
+                                uint32_t slice, uint32_t offset)
+{
+    return slice < slot->end_slice && is_vector(p->split.slices.at[slice].type) &&
+           p->split.slices.at[slice].offset <= offset;
+}
+
+static ref build_half(struct builder at, enum type type, ref vector, uint32_t half)
+{
+    struct inst inst = {.op = OP_VHALF, .type = type, .args = {vector, 0, half}};
+    inst.from = ph_vector_source(OP_VHALF, type);
+    return build(at, inst);
+}
+
+/* The lane or the half of a vector that the load `r` reads. */
+static NEVER_INLINE ref read_lane(struct promoter *p, ref r, uint32_t slice)
+{
+    const struct inst load = *inst_at(p->f, r);
+    struct slice whole = p->split.slices.at[slice];
+    struct builder at = folding_before(p->f, r);
+    ref vector = read_slice(p, slice, r);
+    uint32_t lane = (load.args[2] - whole.offset) / access_size(load.sub);
+    if (is_vector(load.type))
+        return build_half(at, load.type, vector, lane);
+    struct inst extract = {.op = OP_VEXTRACT,
+                           .type = type_of_access(load.sub),
+                           .from = ph_vector_type(load.sub, whole.size),
+                           .args = {vector, 0, lane}};
+    extract.sub = ph_needs_sign(&extract) ? access_table[load.sub].sign : SIGN_NONE;
+    ref value = build(at, extract);
+    return extract.type == load.type ? value : build_extend(at, load.type, load.sub, value);
+}
+
+/* The vector as the store `r` of `value` to a lane or a half leaves it. */
+static NEVER_INLINE ref replace_lane(struct promoter *p, ref r, uint32_t slice, ref value)
+{
+    const struct inst store = *inst_at(p->f, r);
+    struct slice whole = p->split.slices.at[slice];
+    struct builder at = folding_before(p->f, r);
+    ref vector = read_slice(p, slice, r);
+    uint32_t lane = (store.args[2] - whole.offset) / access_size(store.sub);
+    if (!is_vector_access(store.sub))
+        return build(at, (struct inst){.op = OP_VINSERT,
+                                       .type = ph_vector_type(store.sub, whole.size),
+                                       .args = {vector, value, lane}});
+    struct inst join = {.op = OP_VJOIN, .type = whole.type};
+    join.from = ph_vector_source(OP_VJOIN, whole.type);
+    join.args[lane] = value;
+    join.args[!lane] = build_half(at, join.from, vector, !lane);
+    return build(at, join);
+}
+
 static ref read_bytes(struct promoter *p, ref r, const struct split_slot *slot)
 {
     struct func *f = p->f;
@@ -131,6 +185,8 @@ static ref read_bytes(struct promoter *p, ref r, const struct split_slot *slot)
     uint32_t offset = load->args[2], slice = first_slice_at(p, slot, offset);
 
     bool whole = is_whole_slice(p, slot, slice, offset, size);
+    if (!whole && UNLIKELY(is_in_vector(p, slot, slice, offset)))
+        return read_lane(p, r, slice);
     ref value =
         whole ? read_slice(p, slice, r) : join_slices(p, r, slot, slice, offset, offset + size);
     unsigned held_as = whole ? p->split.slices.at[slice].type : integer_type(size);
@@ -160,6 +216,8 @@ static void write_bytes(struct promoter *p, ref r, const struct split_slot *slot
     if (is_whole_slice(p, slot, slice, offset, size)) {
         write_slice(p, r, slice, build_cast(at, value, type, p->split.slices.at[slice].type),
                     is_last);
+    } else if (UNLIKELY(is_in_vector(p, slot, slice, offset))) {
+        write_slice(p, r, slice, replace_lane(p, r, slice, value), is_last);
     } else {
         value = build_cast(at, value, type, integer_type(size));
         uint32_t first = p->assignments.count;

@@ -41,13 +41,21 @@ struct simplifier {
     bool removed_edges;
 };
 
+/* Whether args[2] says something that the other two do not. */
+static inline bool has_third_part(unsigned op)
+{
+    return op == OP_SELECT || op_is(op, LANES);
+}
+
 static inline bool same_computation(const struct inst *a, const struct inst *b)
 {
     if (a->op != b->op || a->type != b->type || a->from != b->from ||
         (a->sub != b->sub && !can_wrap(a->op)))
         return false;
+    if (a->args[2] != b->args[2] && has_third_part(a->op))
+        return false;
     if (a->args[0] == b->args[0] && a->args[1] == b->args[1])
-        return a->op != OP_SELECT || a->args[2] == b->args[2];
+        return true;
     return a->args[0] == b->args[1] && a->args[1] == b->args[0] && op_is(a->op, COMMUTES) &&
            !is_float(a->type);
 }
@@ -56,7 +64,7 @@ static inline bool same_computation(const struct inst *a, const struct inst *b)
 static inline struct numbered *find_number(const struct simplifier *s, const struct inst *inst)
 {
     ref a = inst->args[0], b = inst->args[1];
-    uint64_t rest = inst->op == OP_SELECT ? inst->args[2] : inst->op;
+    uint64_t rest = inst->args[2] && has_third_part(inst->op) ? inst->args[2] : inst->op;
     uint64_t key = pair_key(MIN(a, b), MAX(a, b)) + rest * INT32_MAX;
     for (uint32_t i = hash_word(key);; i++) {
         struct numbered *entry = &s->numbered[i & s->hash_mask];

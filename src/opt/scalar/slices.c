@@ -2,7 +2,8 @@
  *
  * A slot can be promoted if it is only loaded, stored and blitted, within its bounds and at
  * constant offsets. It is cut wherever a store starts or ends. Loads make no cuts: one that is
- * narrower than a slice shifts its bytes out, and a wider one joins several slices.
+ * narrower than a slice shifts its bytes out, and a wider one joins several slices. A vector is
+ * never cut: other accesses to its bytes must be to its lanes.
  *
  * That takes a table of the slot's bytes. A large slot has a list of its accesses in place of one,
  * and is promoted if any two of them are alike or apart; but not at level 0. */
@@ -22,7 +23,8 @@ enum byte_marks {
     STARTS_SINGLE = 4,
     STARTS_DOUBLE = 8,
     LONG_STORED = 16,
-    LONG_LOADED = 32
+    LONG_LOADED = 32,
+    ACCESSED = 64 /* times the size of each access that starts here */
 };
 
 struct listed_access {
@@ -65,6 +67,7 @@ static inline void forward(struct splitter *s, ref r, ref to)
 
 static void mark_bytes(uint16_t *bytes, struct slice access, bool is_store)
 {
+    bytes[access.offset] |= (uint16_t)(ACCESSED * access.size);
     if (is_float(access.type))
         bytes[access.offset] |= access.type == TYPE_S ? STARTS_SINGLE : STARTS_DOUBLE;
     else if (access.type == TYPE_L)
@@ -78,14 +81,14 @@ static void mark_bytes(uint16_t *bytes, struct slice access, bool is_store)
 }
 
 static void note_access(struct splitter *s, struct split_slot *slot, uint64_t offset,
-                        unsigned access, bool is_store)
+                        unsigned access, enum type type, bool is_store)
 {
     unsigned size = access_size(access);
     if (offset >= slot->size || size > slot->size - offset)
         keep_in_memory(s, slot);
     if (slot->stays)
         return;
-    struct slice slice = {(uint32_t)offset, size, type_of_access(access)};
+    struct slice slice = {(uint32_t)offset, size, type};
     bool is_first = slot->plain_access == NO_ACCESS;
     slot->plain_access = is_first && offset == 0 ? access : MIXED_ACCESS;
     if (UNLIKELY(slot->size > MAX_TABLED_SIZE)) {
@@ -132,7 +135,12 @@ static inline bool note_load_or_store(struct splitter *s, struct inst *inst)
         return true;
     }
     uint64_t offset = offset_in_slot(s->f, address) + (uint64_t)(int32_t)inst->args[2];
-    note_access(s, split, offset, inst->sub, inst->op == OP_STORE);
+    enum type type = type_of_access(inst->sub);
+    if (UNLIKELY(is_vector(type))) {
+        type = inst->op == OP_LOAD ? inst->type : inst_at(s->f, inst->args[1])->type;
+        split->lane = lane_access(type);
+    }
+    note_access(s, split, offset, inst->sub, type, inst->op == OP_STORE);
     if (offset <= INT32_MAX / 2) {
         inst->args[0] = slot;
         inst->args[2] = (uint32_t)offset;
@@ -151,7 +159,8 @@ static void note_blit(struct splitter *s, struct inst *blit)
         else if (slot)
             for (uint32_t done = 0; done < size; done += access_size(widest_access(size - done)))
                 note_access(s, split_slot_of(s, slot), offset_in_slot(s->f, address) + done,
-                            widest_access(size - done), side == 0);
+                            widest_access(size - done), type_of_access(widest_access(size - done)),
+                            side == 0);
     }
 }
 
@@ -221,8 +230,10 @@ static void note_uses(struct splitter *s, block_index block)
 }
 
 /* A slice is a float if anything takes it as one: integer accesses to it are mostly copies. */
-static unsigned slice_type(unsigned marks, unsigned size)
+static unsigned slice_type(const struct split_slot *slot, unsigned marks, unsigned size)
 {
+    if (UNLIKELY(size >= VECTOR_SIZE))
+        return ph_vector_type(slot->lane, size);
     if (size == 8 && marks & STARTS_DOUBLE)
         return TYPE_D;
     if (size == 4 && marks & STARTS_SINGLE)
@@ -246,6 +257,31 @@ static bool would_cut_pointer(const struct split_slot *slot)
     return false;
 }
 
+/* Marks each vector as stored whole. Returns false if an access to some of its bytes is not to all
+ * of them, nor to a lane or a half. */
+static bool mark_vectors(const struct split_slot *slot)
+{
+    uint16_t *bytes = slot->bytes;
+    uint32_t start = 0, end = 0, reach = 0; /* the last vector; and the end of any access so far */
+    for (uint32_t at = 0; at < slot->size; at++) {
+        unsigned sizes = bytes[at] / ACCESSED, widest = sizes ? 1u << highest_bit(sizes) : 1;
+        if (at < end) {
+            if ((at - start) % widest)
+                return false;
+            bytes[at] &= (uint16_t)~CUT;
+        } else if (widest >= VECTOR_SIZE) {
+            if (reach > at)
+                return false;
+            start = at;
+            end = at + widest;
+            bytes[start] |= CUT | STORED;
+            bytes[end] |= CUT;
+        }
+        reach = MAX(reach, at + widest);
+    }
+    return true;
+}
+
 static void cut_slot(struct splitter *s, struct split_slot *slot)
 {
     uint16_t *bytes = slot->bytes;
@@ -256,7 +292,7 @@ static void cut_slot(struct splitter *s, struct split_slot *slot)
         bytes[start] = before;
         if (marks & STORED)
             VEC_PUSH(s->arena, s->out.slices,
-                     (struct slice){start, end - start, slice_type(marks, end - start)});
+                     (struct slice){start, end - start, slice_type(slot, marks, end - start)});
     }
 }
 
@@ -319,6 +355,8 @@ struct sliced_slots ph_split_slots(struct func *f, const struct pass_context *co
 
     VEC_RESERVE(s.arena, s.out.slices, s.out.slots.count);
     for (struct split_slot *slot = s.out.slots.at; slot <= &VEC_LAST(s.out.slots); slot++) {
+        if (UNLIKELY(f->has_vectors) && !slot->stays && slot->bytes)
+            slot->stays = !mark_vectors(slot);
         slot->stays = slot->stays || (may_collect(f) && would_cut_pointer(slot));
         if (slot->stays)
             continue;

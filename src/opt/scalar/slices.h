@@ -6,7 +6,8 @@
 #include "opt/pass.h"
 
 /* Up to 8 bytes of a slot that every store writes whole or not at all. They are the low bytes of a
- * value of `type`, whose other bytes are unspecified. */
+ * value of `type`, whose other bytes are unspecified. Or else a vector, of which any access that is
+ * not to the whole is to one lane or half. */
 struct slice {
     uint32_t offset;
     uint8_t size, type;
@@ -18,6 +19,7 @@ struct split_slot {
     uint32_t size;
     bool stays;                      /* in memory */
     uint8_t plain_access;            /* that all accesses have, at offset 0; else MIXED_ACCESS */
+    uint8_t lane;                    /* the access to one of the last vector that it held */
     uint32_t num_stores;             /* a blit counts for each store that it becomes */
     uint32_t first_slice, end_slice; /* by offset; bytes that are never stored may be in none */
     /* While all accesses are alike, `only` describes them and `bytes` is NULL. After that `bytes`
