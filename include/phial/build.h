@@ -116,7 +116,8 @@ PHIAL_API phial_status phial_builder_print(phial_context *context, const phial_b
 #define PHIAL_BUILT_IN_TYPE(id) ((phial_type){id})
 #endif
 
-/* A value is an I32, an I64, an F32 or an F64, and each operation says whether it is signed. */
+/* A value is an I32, an I64, an F32 or an F64, and each operation says whether it is signed.
+ * <phial/vectors.h> adds vectors. */
 #define PHIAL_I32 PHIAL_BUILT_IN_TYPE(1)
 #define PHIAL_I64 PHIAL_BUILT_IN_TYPE(2)
 #define PHIAL_F32 PHIAL_BUILT_IN_TYPE(3)
@@ -256,7 +257,7 @@ PHIAL_API phial_value phial_address_of(phial_builder *b, phial_symbol symbol);
 PHIAL_API phial_value phial_host_pointer(phial_builder *b, const void *pointer);
 PHIAL_API phial_value phial_host_function(phial_builder *b, phial_function function);
 
-/* PHIAL_I32, PHIAL_I64, PHIAL_F32, PHIAL_F64 or PHIAL_REF. */
+/* PHIAL_I32, PHIAL_I64, PHIAL_F32, PHIAL_F64, PHIAL_REF or a vector. */
 PHIAL_API phial_type phial_type_of(phial_builder *b, phial_value value);
 
 /* ---- Arithmetic ----------------------------------------------------------------------------- */
@@ -513,7 +514,7 @@ PHIAL_API phial_symbol phial_block_symbol(phial_builder *b, phial_block block);
 PHIAL_API void phial_jump_indirect(phial_builder *b, phial_value address,
                                    const phial_block *targets, size_t num_targets);
 
-/* Gives results, each an I32, I64, F32 or F64, to a function that was begun with PHIAL_VOID. It
+/* Gives results, each the type of a value, to a function that was begun with PHIAL_VOID. It
  * comes before any call or terminator. */
 PHIAL_API void phial_set_results(phial_builder *b, const phial_type *types, size_t num_results);
 PHIAL_API void phial_return_values(phial_builder *b, const phial_value *values, size_t num_values);

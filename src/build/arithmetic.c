@@ -3,10 +3,10 @@
 
 #include "build/builder.h"
 
-/* Tells ir/front of an instruction that has been added, unless that failed. */
+/* Tells ir/front of an instruction that has been added, unless that failed or it is of vectors. */
 static phial_value extended(phial_builder *b, phial_value value)
 {
-    if (value.id)
+    if (value.id && !is_vector(type_of_ref(b, (ref)value.id)))
         note_extended_arithmetic(&b->func);
     return value;
 }

@@ -137,6 +137,7 @@ phial_value phial_phi(phial_builder *b, phial_type type)
     ref *last = &b->open.labels.at[b->open.label].last_phi;
     *last =
         ph_add_after(b, b->body.at.point.block, *last, OP_PHI, ph_value_type(b, plain_type(type)));
+    b->func.has_vectors |= is_vector(type_of_ref(b, *last));
     if (!is_same_type(type, PHIAL_REF))
         return value_handle(b, *last);
     ref reference = ph_add_after(b, b->body.at.point.block, *last, OP_REFERENCE, TYPE_L);

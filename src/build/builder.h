@@ -161,7 +161,7 @@ unsigned ph_block_number(const phial_builder *b, block_index block);
 /* Describes the mistake that the builder holds. */
 void ph_word_mistake(const phial_builder *b, char *to, size_t size);
 
-/* "I32", "I64", "F32" or "F64". */
+/* "I32", "I64", "F32", "I8X16" and so on. */
 const char *ph_value_type_name(unsigned type);
 
 static inline void require_function(phial_builder *b)
@@ -224,7 +224,7 @@ definition_index ph_begin_definition(phial_builder *b, const char *name, unsigne
 /* ---- Types ---------------------------------------------------------------------------------- */
 
 struct scalar_type {
-    char name[4];
+    char name[8];
     uint8_t type;   /* of its values */
     uint8_t access; /* that extends it, or else moves all of it */
     uint8_t scalar;
@@ -240,11 +240,12 @@ struct member {
 /* `type` has been checked. */
 struct member ph_as_member(const phial_builder *b, phial_type type);
 
-/* NULL for any other type. */
+/* A vector is described as a scalar is. This gives NULL for a type that is neither. */
 const struct scalar_type *ph_built_in_scalar(phial_type type);
-/* Any other type is a mistake. */
+/* Any but a scalar is a mistake; or for the second, any but a scalar or a vector. */
 const struct scalar_type *ph_scalar_type(phial_builder *b, phial_type type);
-/* That of a scalar's values. A narrow one is a mistake. */
+const struct scalar_type *ph_stored_type(phial_builder *b, phial_type type);
+/* That of the values of either. A narrow one is a mistake. */
 enum type ph_value_type(phial_builder *b, phial_type type);
 /* NONE for a type that is built in. */
 aggregate_index ph_aggregate_of(phial_builder *b, phial_type type);

@@ -10,7 +10,9 @@ struct passing ph_passing_of(phial_builder *b, struct list_builder *list, phial_
     aggregate_index aggregate = ph_aggregate_of(b, type);
     if (aggregate != NONE)
         return pass_aggregate(&b->body, aggregate, b->place);
-    const struct scalar_type *scalar = ph_scalar_type(b, type);
+    const struct scalar_type *scalar = ph_stored_type(b, type);
+    if (UNLIKELY(is_vector(scalar->type)))
+        b->func.has_vectors = true;
     return is_below_word(scalar) ? pass_narrow(scalar->access) : pass_value(scalar->type);
 }
 
@@ -89,5 +91,7 @@ phial_value phial_va_arg(phial_builder *b, phial_type type, phial_value list)
 {
     ENTER_FOR(b, phial_value);
     ref address = use_as(b, list, TYPE_L, "the list");
-    return add_value(b, OP_VAARG, ph_value_type(b, type), address, 0);
+    enum type read = ph_value_type(b, type);
+    b->func.has_vectors |= is_vector(read);
+    return add_value(b, OP_VAARG, read, address, 0);
 }

@@ -35,6 +35,8 @@ void phial_guard(phial_builder *b, phial_value condition, uint32_t id, phial_val
         begin_guard(&b->body, id, use_as(b, handler, TYPE_L, "the handler"), b->place);
     for (size_t i = 0; i < count; i++) {
         ref value = use_value(b, values[i]);
+        if (is_vector(type_of_ref(b, value)))
+            MISUSE(b, "values[%zu] is a vector, which a guard cannot report", i);
         report_value(&b->body, &guard, value, type_of_ref(b, value), is_reference(b, value),
                      b->place);
     }

@@ -6,8 +6,11 @@
 
 const char *ph_value_type_name(unsigned type)
 {
-    static const char names[NUM_TYPES][4] = {
-        [TYPE_W] = "I32", [TYPE_L] = "I64", [TYPE_S] = "F32", [TYPE_D] = "F64"};
+    static const char names[NUM_TYPES][8] = {
+        [TYPE_W] = "I32",     [TYPE_L] = "I64",    [TYPE_S] = "F32",     [TYPE_D] = "F64",
+        [TYPE_B16] = "I8X16", [TYPE_H8] = "I16X8", [TYPE_W4] = "I32X4",  [TYPE_L2] = "I64X2",
+        [TYPE_S4] = "F32X4",  [TYPE_D2] = "F64X2", [TYPE_B32] = "I8X32", [TYPE_H16] = "I16X16",
+        [TYPE_W8] = "I32X8",  [TYPE_L4] = "I64X4", [TYPE_S8] = "F32X8",  [TYPE_D4] = "F64X4"};
     return names[type];
 }
 

@@ -24,6 +24,8 @@ static inline phial_value load(phial_builder *b, const struct scalar_type *scala
                                struct location from)
 {
     struct inst *inst = add_inst(b, OP_LOAD, scalar->type, from.base, 0);
+    if (UNLIKELY(is_vector(scalar->type)))
+        b->func.has_vectors = true;
     inst->sub = load_access(scalar);
     inst->args[2] = (uint32_t)from.offset;
     return value_handle(b, last_added(b));
@@ -40,7 +42,7 @@ static inline void store(phial_builder *b, const struct scalar_type *scalar, str
 phial_value phial_load_at(phial_builder *b, phial_type type, phial_value address, int64_t offset)
 {
     ENTER_FOR(b, phial_value);
-    const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
+    const struct scalar_type *scalar = ph_stored_type(b, plain_type(type));
     return typed_value(b, type, load(b, scalar, use_location(b, address, offset)));
 }
 
@@ -48,7 +50,7 @@ void phial_store_at(phial_builder *b, phial_type type, phial_value address, int6
                     phial_value value)
 {
     ENTER(b);
-    const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
+    const struct scalar_type *scalar = ph_stored_type(b, plain_type(type));
     ref stored = ph_use_low(b, value, scalar->type, "the value");
     store(b, scalar, use_location(b, address, offset), stored);
 }
@@ -103,9 +105,9 @@ phial_variable phial_new_variable(phial_builder *b, phial_type type, const char 
 {
     ENTER_FOR(b, phial_variable);
     require_function(b);
-    const struct scalar_type *scalar = ph_scalar_type(b, plain_type(type));
+    const struct scalar_type *scalar = ph_stored_type(b, plain_type(type));
     unsigned size = access_size(scalar->access);
-    ref slot = add_slot(b, size, size);
+    ref slot = add_slot(b, size, MIN(size, MAX_SLOT_ALIGN));
     bool is_reference = is_same_type(type, PHIAL_REF);
     if (is_reference)
         make_reference_slot(&b->func, slot);

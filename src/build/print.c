@@ -5,12 +5,15 @@
 #include "build/built.h"
 #include "il/attributes.h"
 #include "il/print_debug.h"
+#include "il/vectors.h"
 #include "ir/dbgloc.h"
 
 static void print_member(struct buffer *out, const phial_builder *b, struct member member)
 {
     const struct scalar_type *scalar = ph_built_in_scalar(member.type);
-    if (scalar)
+    if (scalar && is_vector(scalar->type))
+        ph_print_type(out, scalar->type);
+    else if (scalar)
         put_char(out, ph_scalar_letter(scalar->scalar));
     else
         ph_put_format(out, ":%.*s",

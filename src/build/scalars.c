@@ -1,5 +1,7 @@
 /* QBE's arithmetic, comparisons and conversions. */
 #include "build/quick.h"
+#include "build/vectors.h"
+#include "ir/vector.h"
 
 /* Checks the type of an operation's first operand against ops.def. */
 static inline enum type own_type(phial_builder *b, enum op op, ref first)
@@ -20,6 +22,8 @@ phial_value ph_unary_call(phial_builder *b, phial_value x, enum op op, const cha
 {
     ENTER_AS(b, call, (phial_value){0});
     ref operand = use_value(b, x);
+    if (UNLIKELY(is_vector(type_of_ref(b, operand))) && ph_ops[op].result != TYPED_LONG)
+        return ph_add_namesake(b, op, operand, 0);
     return add_value(b, op, own_type(b, op, operand), operand, 0);
 }
 
@@ -28,10 +32,11 @@ static phial_value enter_binary(phial_builder *b, phial_value x, phial_value y, 
 {
     ENTER_AS(b, call, (phial_value){0});
     ref left = use_value(b, x);
-    enum type type = own_type(b, op, left);
+    enum type type = is_vector(type_of_ref(b, left)) ? type_of_ref(b, left) : own_type(b, op, left);
     ref right = ph_ops[op].others == TYPED_WORD ? ph_use_low(b, y, TYPE_W, "the count")
                                                 : use_as(b, y, type, "the second operand");
-    return add_value(b, op, type, left, right);
+    return is_vector(type) ? ph_add_namesake(b, op, left, right)
+                           : add_value(b, op, type, left, right);
 }
 
 phial_value ph_binary_call(phial_builder *b, phial_value x, phial_value y, enum op op,
@@ -41,7 +46,7 @@ phial_value ph_binary_call(phial_builder *b, phial_value x, phial_value y, enum 
         return enter_binary(b, x, y, op, call);
     enum type type = peek_type(b, x), second = ph_ops[op].others == TYPED_WORD ? TYPE_W : type;
     bool suits = ph_ops[op].result == TYPED_ANY
-                     ? type != TYPE_VOID
+                     ? is_integer(type) || is_float(type)
                      : ph_ops[op].result == TYPED_INTEGER && is_integer(type);
     if (UNLIKELY(!suits || peek_type(b, y) != second))
         return enter_binary(b, x, y, op, call);
@@ -148,9 +153,11 @@ phial_value phial_compare(phial_builder *b, phial_condition condition, phial_val
     if ((unsigned)condition >= COUNT_OF(conditions))
         MISUSE(b, "%d is not a condition", (int)condition);
     uint8_t sub =
-        is_float(type) ? conditions[condition].of_floats : conditions[condition].of_integers;
+        has_float_lanes(type) ? conditions[condition].of_floats : conditions[condition].of_integers;
     if (sub == NUM_CONDITIONS)
         MISUSE(b, "the condition does not apply to an %s", ph_value_type_name(type));
+    if (UNLIKELY(is_vector(type)))
+        return ph_compare_lanes(b, sub, left, right);
     struct inst *inst = add_inst(b, OP_CMP, TYPE_W, left, right);
     inst->sub = sub;
     inst->from = (uint8_t)type;
@@ -218,5 +225,7 @@ phial_value phial_bitcast(phial_builder *b, phial_value x)
     ENTER_FOR(b, phial_value);
     ref operand = use_value(b, x);
     enum type from = type_of_ref(b, operand);
+    if (is_vector(from))
+        MISUSE(b, "the operand is a vector, whose type phial_as_vector() changes");
     return value_handle(b, add_conversion(b, OP_CAST, twin_type(from), from, operand));
 }

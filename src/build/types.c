@@ -1,4 +1,6 @@
 /* Types: those that are built in, and aggregates. */
+#include <phial/vectors.h>
+
 #include "build/builder.h"
 #include "ir/front/aggregate.h"
 
@@ -16,6 +18,22 @@ static const struct scalar_type scalars[] = {
     [9]  = {"U32", TYPE_W, ACCESS_UW, SCALAR_W, true},
     [10] = {"U64", TYPE_L, ACCESS_L,  SCALAR_L, true},
 };
+
+/* In the order of those in vectors.h. */
+static const struct scalar_type vectors[] = {
+    {"I8X16",  TYPE_B16, ACCESS_V16, SCALAR_V16, false},
+    {"I16X8",  TYPE_H8,  ACCESS_V16, SCALAR_V16, false},
+    {"I32X4",  TYPE_W4,  ACCESS_V16, SCALAR_V16, false},
+    {"I64X2",  TYPE_L2,  ACCESS_V16, SCALAR_V16, false},
+    {"F32X4",  TYPE_S4,  ACCESS_V16, SCALAR_V16, false},
+    {"F64X2",  TYPE_D2,  ACCESS_V16, SCALAR_V16, false},
+    {"I8X32",  TYPE_B32, ACCESS_V32, SCALAR_V32, false},
+    {"I16X16", TYPE_H16, ACCESS_V32, SCALAR_V32, false},
+    {"I32X8",  TYPE_W8,  ACCESS_V32, SCALAR_V32, false},
+    {"I64X4",  TYPE_L4,  ACCESS_V32, SCALAR_V32, false},
+    {"F32X8",  TYPE_S8,  ACCESS_V32, SCALAR_V32, false},
+    {"F64X4",  TYPE_D4,  ACCESS_V32, SCALAR_V32, false},
+};
 /* clang-format on */
 
 static bool is_scalar(phial_type type)
@@ -25,14 +43,17 @@ static bool is_scalar(phial_type type)
 
 const struct scalar_type *ph_built_in_scalar(phial_type type)
 {
-    return is_scalar(type) ? &scalars[type.id] : NULL;
+    if (is_scalar(type))
+        return &scalars[type.id];
+    uint64_t index = type.id - PHIAL_I8X16.id;
+    return index < COUNT_OF(vectors) ? &vectors[index] : NULL;
 }
 
 aggregate_index ph_aggregate_of(phial_builder *b, phial_type type)
 {
     if (id_is_among(type.id, b->stamp, 0, b->compositions.count))
         return (aggregate_index)type.id;
-    if (type.id == 0 || type.id > PHIAL_REF.id)
+    if (type.id == 0 || type.id > PHIAL_F64X4.id)
         ph_refuse_handle(b, type.id, "type", false);
     return NONE;
 }
@@ -43,6 +64,8 @@ const struct scalar_type *ph_scalar_type(phial_builder *b, phial_type type)
         return &scalars[type.id];
     if (ph_aggregate_of(b, type) != NONE)
         MISUSE(b, "the type is an aggregate, but must be a scalar");
+    if (ph_built_in_scalar(type))
+        MISUSE(b, "the type is a vector, but must be a scalar");
     if (is_same_type(type, PHIAL_REF))
         MISUSE(b, "PHIAL_REF cannot stand here: use PHIAL_I64, and phial_reference() on a result");
     MISUSE(b, "%s cannot stand here",
@@ -51,9 +74,15 @@ const struct scalar_type *ph_scalar_type(phial_builder *b, phial_type type)
                                            : "PHIAL_ELLIPSIS");
 }
 
+const struct scalar_type *ph_stored_type(phial_builder *b, phial_type type)
+{
+    const struct scalar_type *found = ph_built_in_scalar(type);
+    return LIKELY(found) ? found : ph_scalar_type(b, type);
+}
+
 enum type ph_value_type(phial_builder *b, phial_type type)
 {
-    const struct scalar_type *scalar = ph_scalar_type(b, type);
+    const struct scalar_type *scalar = ph_stored_type(b, type);
     if (is_below_word(scalar))
         MISUSE(b, "the type is PHIAL_%s, but no value is narrower than an I32", scalar->name);
     return scalar->type;
@@ -67,8 +96,8 @@ phial_type phial_type_of(phial_builder *b, phial_value value)
     if (is_reference(b, r))
         return PHIAL_REF;
     enum type type = type_of_ref(b, r);
-    phial_type found = PHIAL_I32;
-    while (scalars[found.id].type != type)
+    phial_type found = is_vector(type) ? PHIAL_I8X16 : PHIAL_I32;
+    while (ph_built_in_scalar(found)->type != type)
         found.id++;
     return found;
 }
@@ -86,14 +115,14 @@ void ph_check_alignment(phial_builder *b, uint32_t align, uint32_t limit)
 static struct aggregate summary_of(phial_builder *b, phial_type type)
 {
     aggregate_index aggregate = ph_aggregate_of(b, type);
-    return aggregate == NONE ? ph_scalar_member(ph_scalar_type(b, type)->scalar)
+    return aggregate == NONE ? ph_scalar_member(ph_stored_type(b, type)->scalar)
                              : b->module.aggregates.at[aggregate];
 }
 
 struct member ph_as_member(const phial_builder *b, phial_type type)
 {
     const struct composition *array =
-        is_scalar(type) ? NULL : &b->compositions.at[(uint32_t)type.id];
+        ph_built_in_scalar(type) ? NULL : &b->compositions.at[(uint32_t)type.id];
     return array && array->shape == SHAPE_ARRAY ? (struct member){array->members[0], array->count}
                                                 : (struct member){type, 1};
 }
