@@ -11,6 +11,7 @@ tracked() {
 set -x
 tracked '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 tracked '*.sh' .ci/run | xargs -0 shellcheck
+actionlint
 ruff format --check
 ruff check
 mypy

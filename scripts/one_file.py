@@ -16,6 +16,11 @@ SOURCE_START = f"""#include "{NAME}.h"
 /* The headers joined in below have inline functions that only the back end calls. */
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wunused-function"
+#endif
+
+/* MSVC's /sdl takes the negation of an unsigned number for an error. */
+#ifdef _MSC_VER
+#pragma warning(disable : 4146)
 #endif"""
 
 

@@ -6,7 +6,7 @@ option(WITH_CXX "Build the client in C++ too" ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(PHIAL_COMMANDS ON)
 set(PHIAL_WERROR ON)
-add_subdirectory(../.. phial)
+add_subdirectory(../.. project)
 
 find_package(Threads REQUIRED)
 function(add_client name source library)

@@ -6,6 +6,7 @@ check.py BUILD REFERENCE     the same, with a build that is there already
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,13 +17,14 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from harness.hosts import HOSTS
-from harness.inputs import ROOT
+from harness.inputs import ROOT, SHARED
 from harness.process import TIMEOUT_SECONDS
 from harness.verdict import run_unit_tests
 from harness.windows import WINDOWS_TARGETS
 
 BUILD = sys.argv.pop(1)
 REFERENCE = Path(sys.argv.pop(1)).resolve() if sys.argv[1:] and sys.argv[1][0] != "-" else None
+RUNS = int(os.environ.get("PHIAL_TEST_RUNS", "5"))  # of ten random programs each
 PRIMES = ROOT / "examples/primes.ssa"
 TARGETS = ["amd64_sysv", "arm64", "rv64", "amd64_apple", "arm64_apple", "amd64_win"]
 # Libraries differ on these: ties, the least and the most, hexadecimal digits, and signs.
@@ -31,6 +33,8 @@ data $d = { d d_9007199254740993.00000000000000000000001, d d_2.4703282292062328
     d d_1.7976931348623158e308, d d_1e999, d d_0x1.fffffffffffff8p0, d d_0x.8p-1073, d d_-inf,
     d d_nan, d d_-nan, s s_1.00000005960464477539062500001, s s_1e-45, s s_0x1.000001p0, s s_-nan }
 """
+# Those that need Linux's C library, or its threads.
+LEFT_OUT = {*WINDOWS_TARGETS["amd64_win"].inapplicable, "polled-load", "threads"}
 ECHO = """
 export function w $main(w %argc, l %argv) {
 @start
@@ -43,6 +47,15 @@ export function w $main(w %argc, l %argv) {
     ret %status
 }
 """
+
+
+def without_long(il):
+    """The programs give 64 bits to %ld and to labs(), which take 32 on Windows."""
+
+    def widen(string):
+        return re.sub(rb"(%[-+ #.0-9]*)l([diouxX])", rb"\1ll\2", string[0])
+
+    return re.sub(rb'b "[^"\n]*"', widen, il).replace(b"$labs(", b"$llabs(")
 
 
 class Host(unittest.TestCase):
@@ -92,6 +105,19 @@ class Host(unittest.TestCase):
         printed = self.phial("--run", "-", "--", "a b", status=5, given=ECHO.encode())
         self.assertEqual(printed, b"a b\r\n" if self.suffix else b"a b\n")
 
+    def assert_programs_print(self, output_of):
+        folders = ROOT / "tests/e2e/programs", SHARED / "cases"  # the second may be missing
+        paths = [path for folder in folders for path in sorted(folder.glob("*.ssa"))]
+        self.assertGreater(len(paths), len(LEFT_OUT))
+        for path in (path for path in paths if path.stem not in LEFT_OUT):
+            with self.subTest(program=path.stem):
+                (self.folder / "p.ssa").write_bytes(without_long(path.read_bytes()))
+                expected = path.with_suffix(".out").read_bytes()
+                self.assertEqual(output_of("p.ssa").splitlines(), expected.splitlines())
+
+    def test_programs_in_memory(self):
+        self.assert_programs_print(lambda name: self.phial("--run", name))
+
     def test_a_run_leaves_a_profile(self):
         shutil.copy(PRIMES, self.folder)
         self.phial("--run", "--profile-generate", PRIMES.name)
@@ -131,20 +157,42 @@ class Host(unittest.TestCase):
         self.assertEqual(sorted(os.listdir(self.folder)), ["bad.ssa", "old.s"])
 
 
+class Native(Host):
+    def link_and_run(self, name, options, output):
+        self.phial(*options, "-o", output, name)
+        self.start([os.environ.get("CC", "cc"), "-o", "p.exe", output, "-lm"])
+        return self.start([self.folder / "p.exe"])
+
+    def test_programs_as_assembly(self):
+        self.assert_programs_print(lambda name: self.link_and_run(name, [], "p.s"))
+
+    def test_programs_as_objects(self):
+        self.assert_programs_print(lambda name: self.link_and_run(name, ["-c"], "p.o"))
+
+    def test_the_shared_library(self):
+        self.assertEqual(self.program("with-shared").split(), [b"42"])
+
+
 class BesideLinux(Host):
     def assert_same_bytes(self, name, *arguments):
         with self.subTest(arguments=arguments):
             expected = self.start([REFERENCE.with_name(name), *arguments])
             self.assertTrue(self.program(name, *arguments) == expected, "the outputs differ")
 
+    def generate(self, what, seed):
+        return self.start([REFERENCE.parent / "tests/oracle.programs", what, str(seed), "10"])
+
+    def test_random_programs_in_memory(self):
+        for seed in range(1, 10 * RUNS, 10):
+            with self.subTest(seed=seed):
+                printed = self.phial("--run", "-", given=without_long(self.generate("print", seed)))
+                self.assertEqual(printed.splitlines(), self.generate("expect", seed).splitlines())
+
     def test_the_same_bytes(self):
         (self.folder / "floats.ssa").write_text(FLOATS)
         self.assert_same_bytes("phial", "-t", "arm64", "floats.ssa")
-        generator = REFERENCE.parent / "tests/oracle.programs"
         for seed, target in enumerate(TARGETS, 1):
-            (self.folder / "random.ssa").write_bytes(
-                self.start([generator, "print", str(seed), "10"])
-            )
+            (self.folder / "random.ssa").write_bytes(self.generate("print", seed))
             for options in ["-O2", "-j3"], ["-c", "-O0"], ["-c", "--allocator=best"]:
                 self.assert_same_bytes(
                     "phial", "--debug-dir=.", "-t", target, *options, "random.ssa"
@@ -157,7 +205,7 @@ class BesideLinux(Host):
 
 
 def load_tests(loader, *_):
-    return loader.loadTestsFromTestCase(BesideLinux if REFERENCE else Host)
+    return loader.loadTestsFromTestCase(BesideLinux if REFERENCE else Native)
 
 
 run_unit_tests()

@@ -23,6 +23,21 @@ int main()
     return phial_ra_find_machine("x86-64") ? 0 : 1;
 }
 """
+# All that it may use of the C library, beside the headers that a compiler brings. MSVC has these.
+LIBRARY = {
+    "assert.h": "#define assert(condition) ((void)(condition))",
+    "setjmp.h": """typedef long long jmp_buf[32];
+        int setjmp(jmp_buf); __declspec(noreturn) void longjmp(jmp_buf, int);""",
+    "stdio.h": """int snprintf(char *, size_t, const char *, ...);
+        int vsnprintf(char *, size_t, const char *, va_list);""",
+    "stdlib.h": """void *malloc(size_t); void free(void *);
+        float strtof(const char *, char **); long strtol(const char *, char **, int);""",
+    "string.h": """void *memchr(const void *, int, size_t), *memset(void *, int, size_t);
+        void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t);
+        int memcmp(const void *, const void *, size_t), strcmp(const char *, const char *);
+        size_t strlen(const char *);
+        size_t strspn(const char *, const char *), strcspn(const char *, const char *);""",
+}
 
 
 class OneFile(unittest.TestCase):
@@ -69,6 +84,16 @@ class OneFile(unittest.TestCase):
 
     def test_clang(self):
         self.build_with("clang", STRICT, "clang++")
+
+    def test_clang_as_msvc(self):
+        """It then has MSVC's macros, types and layouts, and none of gcc's macros."""
+        for name, text in LIBRARY.items():
+            start = "#pragma once\n#include <stdarg.h>\n#include <stddef.h>\n"
+            (self.folder / name).write_text(f"{start}{text}\n")
+        mode = ["--target=x86_64-pc-windows-msvc", "-ffreestanding", "-isystem", ".", "-std=c11"]
+        mode += ["-Dmax_align_t=what MSVC lacks", "-D__CLANG_MAX_ALIGN_T_DEFINED"]
+        warnings = [*STRICT, "-Wvla", "-Wgnu"]
+        self.run_there("clang", *mode, *warnings, "-fsyntax-only", "phial_regalloc.c")
 
     def test_tcc(self):
         self.build_with("tcc", ["-Wall", "-Werror"])

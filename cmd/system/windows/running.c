@@ -40,6 +40,7 @@ static const struct {
     LINKED(vprintf), LINKED(vfprintf), LINKED(vsprintf), LINKED(vsnprintf),
     LINKED(scanf), LINKED(fscanf), LINKED(sscanf),
     LINKED(strtod), LINKED(strtof), LINKED(strtoll), LINKED(strtoull), LINKED(llabs),
+    LINKED(lldiv),
     BOTH_SIZES(fabs), BOTH_SIZES(round), BOTH_SIZES(trunc), BOTH_SIZES(rint), BOTH_SIZES(nearbyint),
     BOTH_SIZES(lround), BOTH_SIZES(llround), BOTH_SIZES(lrint), BOTH_SIZES(llrint),
     BOTH_SIZES(fmin), BOTH_SIZES(fmax), BOTH_SIZES(fma), BOTH_SIZES(copysign),
