@@ -26,10 +26,9 @@ static inline bool is_bound(const struct mach *m, symbol_index symbol)
            !has_attribute(module, symbol, ATTRIBUTE_WEAK);
 }
 
-/* There, assemblers bind or misplace a direct call of a weak function, and 0 is out of reach. */
 static inline bool is_called_through_cell(const struct mach *m, symbol_index symbol)
 {
-    return m->abi->binds_exports && has_attribute(m->f->module, symbol, ATTRIBUTE_WEAK);
+    return m->abi->calls_weak_through_cells && has_attribute(m->f->module, symbol, ATTRIBUTE_WEAK);
 }
 
 /* How to find the address of an OP_SYMBOL: one for which is_symbol_mode() holds. */

@@ -84,6 +84,9 @@ struct abi {
     bool binds_exports;    /* no other module can take over a definition that is not weak */
     bool has_kernel32;     /* every program is linked with Windows' own library */
 
+    /* Its assemblers bind or misplace a direct call of a weak function, and 0 is out of reach. */
+    bool calls_weak_through_cells;
+
     /* The cell of a MODE_THREAD_GOT leads to a descriptor, whose first word is a routine that
      * takes it and finds the data. */
     bool has_thread_descriptors;
