@@ -54,3 +54,8 @@ const char *ph_host_cpu_name(void)
 }
 
 #endif
+
+bool ph_host_has_wide_vectors(void)
+{
+    return strcmp(ph_host_cpu_name(), "x86-64-v3") == 0;
+}

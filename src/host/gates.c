@@ -66,6 +66,8 @@ TRAMPOLINE("endbr64\n"
 #define INTEGERS "rdi,rsi,rdx,rcx,r8,r9,rax,r10"
 #define VECTORS "0,1,2,3,4,5,6,7"
 
+/* Upper halves that were all zeros are cleared, not loaded: the callee may be code without VEX,
+ * which is slow while they are in use. */
 /* clang-format off */
 TRAMPOLINE("endbr64\n"
            "push %rbp\n"
@@ -73,16 +75,33 @@ TRAMPOLINE("endbr64\n"
            ".cfi_offset %rbp, -16\n"
            "mov %rsp, %rbp\n"
            ".cfi_def_cfa_register %rbp\n"
-           "sub $192, %rsp\n"
+           "sub $336, %rsp\n"
            ".set .Lat, 0\n"
            EACH(INTEGERS, "mov %\\r, .Lat(%rsp)", 8)
            EACH(VECTORS, "movups %xmm\\r, .Lat(%rsp)", 16)
+           "movb 16(%r11), %al\n"
+           "movb %al, 320(%rsp)\n"
+           "testb %al, %al\n"
+           "jz 1f\n"
+           EACH(VECTORS, "vextractf128 $1, %ymm\\r, .Lat(%rsp)", 16)
+           "vzeroupper\n"
+           "1:\n"
            "mov %r11, %rdi\n"
            "call *8(%rdi)\n"
            "mov %rax, %r11\n"
            ".set .Lat, 0\n"
            EACH(INTEGERS, "mov .Lat(%rsp), %\\r", 8)
            EACH(VECTORS, "movups .Lat(%rsp), %xmm\\r", 16)
+           "cmpb $0, 320(%rsp)\n"
+           "je 2f\n"
+           "vzeroupper\n"
+           "vpxor %xmm8, %xmm8, %xmm8\n"
+           EACH(VECTORS, "vpor .Lat(%rsp), %xmm8, %xmm8", 16)
+           "vptest %xmm8, %xmm8\n"
+           "jz 2f\n"
+           ".set .Lat, 192\n"
+           EACH(VECTORS, "vinsertf128 $1, .Lat(%rsp), %ymm\\r, %ymm\\r", 16)
+           "2:\n"
            "leave\n"
            ".cfi_def_cfa %rsp, 8\n"
            ".cfi_restore %rbp\n"

@@ -14,6 +14,7 @@
 struct gate_cell {
     _Atomic(phial_function) target;
     phial_function (*bind)(struct gate_cell *cell);
+    bool keeps_wide_vectors; /* as arguments; only if ph_host_has_wide_vectors() */
 };
 
 #ifdef __x86_64__

@@ -32,6 +32,7 @@ struct heap {
     struct fork_watch forks; /* open once there is a pool of the system's pages */
     bool is_emulated;        /* so code must be mapped afresh before it is rewritten, as if lent */
     bool defers_pool;        /* the next image has a region of its own: it may be the only one */
+    bool has_asked_cpu, has_wide_vectors; /* which gates must then keep */
 
     /* Those that have names: see late.h. */
     struct late_symbol **buckets;

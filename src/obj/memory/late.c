@@ -1,5 +1,6 @@
 #include "obj/memory/late.h"
 
+#include "host/cpu.h"
 #include "host/pages.h"
 #include "host/process.h"
 #include "obj/names.h"
@@ -118,6 +119,14 @@ static bool fit_symbol(struct region *pool, void *user)
     return room->slot != NONE;
 }
 
+static bool has_wide_vectors(struct heap *heap)
+{
+    if (!heap->has_asked_cpu)
+        heap->has_wide_vectors = ph_host_has_wide_vectors();
+    heap->has_asked_cpu = true;
+    return heap->has_wide_vectors;
+}
+
 static struct late_symbol *make_symbol(struct heap *heap, const char *name, phial_binder binder)
 {
     if (!ph_trampoline() || size_with(name) > MAX_POOL_SIZE)
@@ -128,8 +137,10 @@ static struct late_symbol *make_symbol(struct heap *heap, const char *name, phia
     if (!pool)
         return NULL;
     struct late_symbol *symbol = room.symbol;
-    *symbol = (struct late_symbol){
-        .cell = {ph_trampoline(), bind}, .binder = binder, .pool = pool, .slot = room.slot};
+    *symbol = (struct late_symbol){.cell = {ph_trampoline(), bind, has_wide_vectors(heap)},
+                                   .binder = binder,
+                                   .pool = pool,
+                                   .slot = room.slot};
     memcpy(symbol->name, name, strlen(name) + 1);
     void *gate = late_address(symbol);
     ph_set_code_writable(true);
