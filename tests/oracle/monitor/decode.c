@@ -15,7 +15,11 @@ typedef enum Width {
     BY_LOW_BIT, /* a byte if the opcode is even, and else OPERAND */
     BY_REX,     /* a word or a long */
     BY_PREFIX,  /* a single after F3, a double after F2, and else a vector */
-    COMPARED    /* a double after 66, and else a single */
+    COMPARED,   /* a double after 66, and else a single */
+    HALF_VECTOR,
+    QUARTER_VECTOR,
+    EIGHTH_VECTOR,
+    WHOLE_VECTOR /* of 32 bytes if VEX says so */
 } Width;
 
 enum { READS = 1, WRITES = 2, UPDATES = READS | WRITES };
@@ -24,7 +28,7 @@ typedef enum Immediate { NO_IMMEDIATE, IMMEDIATE_BYTE, IMMEDIATE_FULL } Immediat
 
 /* The first row that fits holds. */
 static const struct Form {
-    uint16_t opcode, free_bits; /* 0x0f.. for the two-byte map */
+    uint32_t opcode, free_bits; /* with the bytes that choose its map */
     uint8_t digits;             /* the set of values of ModRM.reg */
     uint8_t effect;
     Width width;
@@ -57,6 +61,7 @@ static const struct Form {
     {0x0f2c, 0x01, ANY_DIGIT, READS, BY_PREFIX, NO_IMMEDIATE},    /* to an integer */
     {0x0f2e, 0x01, ANY_DIGIT, READS, COMPARED, NO_IMMEDIATE},     /* ucomis, comis */
     {0x0f40, 0x0f, ANY_DIGIT, READS, OPERAND, NO_IMMEDIATE},      /* cmov */
+    {0x0f5b, 0, ANY_DIGIT, READS, WHOLE_VECTOR, NO_IMMEDIATE},    /* words and singles */
     {0x0f50, 0x0f, ANY_DIGIT, READS, BY_PREFIX, NO_IMMEDIATE},    /* float arithmetic */
     {0x0f6e, 0, ANY_DIGIT, READS, BY_REX, NO_IMMEDIATE},          /* movd, movq */
     {0x0f90, 0x0f, ANY_DIGIT, WRITES, BYTE, NO_IMMEDIATE},        /* set */
@@ -67,11 +72,40 @@ static const struct Form {
     {0x0fba, 0, 0xe0, UPDATES, OPERAND, IMMEDIATE_BYTE},          /* bts, btr, btc */
     {0x0fbc, 0x01, ANY_DIGIT, READS, OPERAND, NO_IMMEDIATE},      /* bsf, bsr */
     {0x0fc2, 0, ANY_DIGIT, READS, BY_PREFIX, IMMEDIATE_BYTE},     /* cmpss, cmpsd */
+    {0x0fb8, 0, ANY_DIGIT, READS, OPERAND, NO_IMMEDIATE},         /* popcnt */
+    {0x0f38f0, 0x07, ANY_DIGIT, READS, BY_REX, NO_IMMEDIATE},     /* BMI */
+    {0x0f3af0, 0, ANY_DIGIT, READS, BY_REX, IMMEDIATE_BYTE},      /* rorx */
+    {0x0f3a0a, 0, ANY_DIGIT, READS, WORD, IMMEDIATE_BYTE},        /* roundss */
+    {0x0f3a0b, 0, ANY_DIGIT, READS, LONG, IMMEDIATE_BYTE},        /* roundsd */
+
+    {0x0fc4, 0, ANY_DIGIT, READS, HALF, IMMEDIATE_BYTE},              /* pinsrw */
+    {0x0f3a20, 0, ANY_DIGIT, READS, BYTE, IMMEDIATE_BYTE},            /* pinsrb */
+    {0x0f3a22, 0, ANY_DIGIT, READS, BY_REX, IMMEDIATE_BYTE},          /* pinsrd, pinsrq */
+    {0x0f3a38, 0, ANY_DIGIT, READS, VECTOR, IMMEDIATE_BYTE},          /* vinserti128 */
+    {0x0f3878, 0, ANY_DIGIT, READS, BYTE, NO_IMMEDIATE},              /* vpbroadcastb */
+    {0x0f3879, 0, ANY_DIGIT, READS, HALF, NO_IMMEDIATE},              /* vpbroadcastw */
+    {0x0f3858, 0, ANY_DIGIT, READS, WORD, NO_IMMEDIATE},              /* vpbroadcastd */
+    {0x0f3859, 0, ANY_DIGIT, READS, LONG, NO_IMMEDIATE},              /* vpbroadcastq */
+    {0x0f3820, 0x10, ANY_DIGIT, READS, HALF_VECTOR, NO_IMMEDIATE},    /* pmovsx, pmovzx: bw */
+    {0x0f3821, 0x10, ANY_DIGIT, READS, QUARTER_VECTOR, NO_IMMEDIATE}, /* bd */
+    {0x0f3822, 0x10, ANY_DIGIT, READS, EIGHTH_VECTOR, NO_IMMEDIATE},  /* bq */
+    {0x0f3823, 0x10, ANY_DIGIT, READS, HALF_VECTOR, NO_IMMEDIATE},    /* wd */
+    {0x0f3824, 0x10, ANY_DIGIT, READS, QUARTER_VECTOR, NO_IMMEDIATE}, /* wq */
+    {0x0f3825, 0x10, ANY_DIGIT, READS, HALF_VECTOR, NO_IMMEDIATE},    /* dq */
+    {0x0fe6, 0, ANY_DIGIT, READS, HALF_VECTOR, NO_IMMEDIATE},         /* cvtdq2pd */
+    {0x0f3a08, 0x01, ANY_DIGIT, READS, WHOLE_VECTOR, IMMEDIATE_BYTE}, /* roundps, roundpd */
+    {0x0f3800, 0x7f, ANY_DIGIT, READS, WHOLE_VECTOR, NO_IMMEDIATE},   /* the rest work on lanes */
+    {0x0f74, 0x03, ANY_DIGIT, READS, WHOLE_VECTOR, NO_IMMEDIATE},
+    {0x0fd0, 0x0f, ANY_DIGIT, READS, WHOLE_VECTOR, NO_IMMEDIATE},
+    {0x0fe0, 0x1f, ANY_DIGIT, READS, WHOLE_VECTOR, NO_IMMEDIATE},
 };
 
 enum {
     REX_W = 8,
     REX_X_AND_B = 3,
+    SHORT_VEX = 0xc5,
+    LONG_VEX = 0xc4,
+    VEX_NO_X_OR_B = 0x60,
     MODRM_DIGIT = 0x38,
     MODRM_SIB = 4,
     NO_BASE = 5,
@@ -86,20 +120,64 @@ static const struct Form *find_form(unsigned opcode, unsigned digit)
     return NULL;
 }
 
-static unsigned bytes_accessed(Width width, unsigned opcode, unsigned prefix, bool is_wide)
+/* What stands before the ModRM byte. */
+typedef struct Opcode {
+    unsigned number, prefix, vector_size;
+    unsigned rex, length; /* offsets, as in a Decoded */
+    bool is_wide;
+} Opcode;
+
+static Opcode read_vex(const uint8_t *code)
 {
-    unsigned operand = is_wide ? LONG : prefix == 0x66 ? HALF : WORD;
+    static const unsigned prefixes[] = {0, 0x66, 0xf3, 0xf2}, maps[] = {0, 0x0f, 0x0f38, 0x0f3a};
+    unsigned is_long = code[0] == LONG_VEX, last = code[1 + is_long], length = 3 + is_long;
+    return (Opcode){.number = maps[is_long ? code[1] & 3 : 1] << 8 | code[length - 1],
+                    .prefix = prefixes[last & 3],
+                    .vector_size = last & 4 ? 2 * VECTOR : VECTOR,
+                    .rex = length,
+                    .length = length,
+                    .is_wide = is_long && last >> 7};
+}
+
+static Opcode read_opcode(const uint8_t *code)
+{
+    if (code[0] == SHORT_VEX || code[0] == LONG_VEX)
+        return read_vex(code);
+    unsigned at = 0, prefix = 0;
+    if (code[at] == 0x66 || code[at] == 0xf2 || code[at] == 0xf3)
+        prefix = code[at++];
+    unsigned rex_at = at, rex = code[at] >> 4 == 4 ? code[at++] : 0, number = code[at++];
+    while (number == 0x0f || number == 0x0f38 || number == 0x0f3a)
+        number = number << 8 | code[at++];
+    return (Opcode){number, prefix, VECTOR, rex ? rex_at : at, at, rex & REX_W};
+}
+
+static unsigned bytes_accessed(Width width, Opcode opcode)
+{
+    enum { CVTPS2PD = 0x0f5a };
+    unsigned prefix = opcode.prefix, vector = opcode.vector_size;
+    unsigned operand = opcode.is_wide ? LONG : prefix == 0x66 ? HALF : WORD;
+    if (opcode.number == CVTPS2PD && !prefix)
+        width = HALF_VECTOR;
     switch (width) {
     case OPERAND:
         return operand;
     case BY_LOW_BIT:
-        return opcode & 1 ? operand : BYTE;
+        return opcode.number & 1 ? operand : BYTE;
     case BY_REX:
-        return is_wide ? LONG : WORD;
+        return opcode.is_wide ? LONG : WORD;
     case BY_PREFIX:
-        return prefix == 0xf3 ? WORD : prefix == 0xf2 ? LONG : VECTOR;
+        return prefix == 0xf3 ? WORD : prefix == 0xf2 ? LONG : vector;
     case COMPARED:
         return prefix == 0x66 ? LONG : WORD;
+    case WHOLE_VECTOR:
+        return vector;
+    case HALF_VECTOR:
+        return vector / 2;
+    case QUARTER_VECTOR:
+        return vector / 4;
+    case EIGHTH_VECTOR:
+        return vector / 8;
     default:
         return width;
     }
@@ -115,25 +193,16 @@ static unsigned address_length(const uint8_t *modrm)
 
 bool decode_access(const uint8_t *code, Decoded *decoded)
 {
-    unsigned at = 0, prefix = 0;
-    if (code[at] == 0x66 || code[at] == 0xf2 || code[at] == 0xf3)
-        prefix = code[at++];
-    unsigned rex_at = at, rex = code[at] >> 4 == 4 ? code[at++] : 0, opcode = code[at++];
-    if (opcode == 0x0f)
-        opcode = opcode << 8 | code[at++];
-    const struct Form *form = find_form(opcode, (code[at] & MODRM_DIGIT) >> 3);
+    Opcode opcode = read_opcode(code);
+    unsigned at = opcode.length;
+    const struct Form *form = find_form(opcode.number, (code[at] & MODRM_DIGIT) >> 3);
     if (!form)
         return false;
-    unsigned width = bytes_accessed(form->width, opcode, prefix, rex & REX_W);
+    unsigned width = bytes_accessed(form->width, opcode);
     unsigned immediate = at + address_length(code + at), full = width < WORD ? width : WORD;
     unsigned length = immediate + (form->immediate == IMMEDIATE_FULL ? full : form->immediate);
-    *decoded = (Decoded){form->effect & READS,
-                         form->effect & WRITES,
-                         width,
-                         rex ? rex_at : at,
-                         at,
-                         immediate,
-                         length};
+    *decoded = (Decoded){
+        form->effect & READS, form->effect & WRITES, width, opcode.rex, at, immediate, length};
     return true;
 }
 
@@ -150,6 +219,8 @@ void write_redirected(uint8_t *out, const uint8_t *code, const Decoded *decoded,
     uint8_t *at = put(out, code, decoded->modrm);
     if (decoded->rex != decoded->modrm)
         out[decoded->rex] &= (uint8_t)~REX_X_AND_B;
+    if (code[0] == LONG_VEX)
+        out[1] |= VEX_NO_X_OR_B;
     at = put(at, operand, sizeof operand);
     at = put(at, &address, sizeof address);
     at = put(at, code + decoded->immediate, decoded->length - decoded->immediate);
