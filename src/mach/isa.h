@@ -112,6 +112,8 @@ struct isa {
     /* Appends code that goes to `label` if the instruction's `cond` holds, and else falls through.
      */
     void (*branch)(struct mach *m, struct insn *insn, label_id label);
+    /* May be NULL. Changes finished code where it stands, once all of it is there. */
+    void (*polish)(struct mach *m);
     const struct stack_steps *stack;
     /* An inner loop starts at a multiple of so many bytes, unless it would be less than
      * `loop_slack` past one anyway. A short one may have more, so that one fetch holds it all. */

@@ -24,12 +24,20 @@ static bool takes_register(const struct row *row)
 
 static bool takes_memory(const struct row *row)
 {
-    return row->reg != W_ADDED && row->form != F_EXTRACT && row->form != F_LOAD_REG;
+    bool shifts_lanes = row->form == F_MODIFY_IMM && row->rm == W_VEC;
+    return row->reg != W_ADDED && row->form != F_EXTRACT && row->form != F_LOAD_REG &&
+           row->form != F_EXTRACT_IMM && row->form != F_PICK_IMM && row->form != F_BLEND &&
+           !shifts_lanes;
 }
 
-static bool takes_size(unsigned op, unsigned size)
+static bool takes_size(unsigned op, unsigned size, bool with_vex)
 {
     const struct row *row = &ph_amd64_rows[op];
+    if (row->reg == W_VEC || row->rm == W_VEC)
+        return size == WIDE_VECTOR_SIZE ? with_vex
+                                        : size == VECTOR_SIZE && !(row->flags & ONLY_YMM);
+    if (size > 8)
+        return false;
     if (row->sizing == BY_FIXED)
         return size == 8;
     bool narrows = row->form == F_STORE || row->form == F_READ_IMM || row->form == F_MODIFY_IMM ||
@@ -83,6 +91,20 @@ static void add_addresses(struct agreement *a, struct insn insn, bool all)
         add_variants(a, insn, insn.offset == 0);
 }
 
+/* Gives VEX to every instruction, with each register in turn in its field if that is used. */
+static void add_vex(struct agreement *a)
+{
+    for (uint32_t i = 0; i < a->code.insns.count; i++) {
+        struct insn *insn = &a->code.insns.at[i];
+        const struct row *row = &ph_amd64_rows[insn->op];
+        bool is_used =
+            row->flags & MERGES || ph_amd64_forms[vex_form(row->form)].syntax >= RM_EXTRA;
+        insn->regs[FIELD_EXTRA] = is_used ? i % NUM_REGS : 0;
+        if (row->form == F_BLEND)
+            insn->regs[FIELD_INDEX] = i / 3 % NUM_REGS;
+    }
+}
+
 static void add_row(struct agreement *a, unsigned op, unsigned size)
 {
     const struct row *row = &ph_amd64_rows[op];
@@ -91,7 +113,9 @@ static void add_row(struct agreement *a, unsigned op, unsigned size)
         insn.mode = MODE_SYMBOL;
         insn.symbol = a->symbol;
     }
-    if (row->reg == W_ABSENT) {
+    if (row->form == F_VIA_R11)
+        insn.regs[FIELD_BASE] = R11;
+    if (row->reg == W_ABSENT || row->form == F_VIA_R11) {
         append_insn(&a->code, insn);
         return;
     }
@@ -110,16 +134,33 @@ static void expect_agreement(struct agreement *a)
     assert_int_equal(verdict, AGREES);
 }
 
+static void check_rows(bool with_vex)
+{
+    struct agreement *a = begin_agreement();
+    for (unsigned op = M_FIRST_ROW; op < NUM_ROWS; op++) {
+        const struct row *row = &ph_amd64_rows[op];
+        if (!row->length || row->form == F_JUMP ||
+            (with_vex ? !may_have_vex(op) : row->flags & ONLY_VEX))
+            continue;
+        for (unsigned size = 1; size <= WIDE_VECTOR_SIZE; size *= 2)
+            if (takes_size(op, size, with_vex))
+                add_row(a, op, size);
+    }
+    if (with_vex)
+        add_vex(a);
+    expect_agreement(a);
+}
+
 static void every_row(void **state)
 {
     (void)state;
-    struct agreement *a = begin_agreement();
-    for (unsigned op = M_FIRST_ROW; op < NUM_ROWS; op++)
-        for (unsigned size = 1; size <= 8; size *= 2)
-            if (ph_amd64_rows[op].length && ph_amd64_rows[op].form != F_JUMP &&
-                takes_size(op, size))
-                add_row(a, op, size);
-    expect_agreement(a);
+    check_rows(false);
+}
+
+static void every_row_with_vex(void **state)
+{
+    (void)state;
+    check_rows(true);
 }
 
 static void add_named(struct agreement *a, struct insn insn, unsigned mode, uint32_t symbol,
@@ -194,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_row),
+        cmocka_unit_test(every_row_with_vex),
         cmocka_unit_test(symbols_of_every_kind),
         cmocka_unit_test(jumps_at_the_edge_of_their_reach),
         cmocka_unit_test(a_jump_that_grows_pushes_others_out),

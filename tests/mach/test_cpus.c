@@ -41,8 +41,8 @@ static void integer_code_can_be_kept_out_of_vector_registers(void **state)
 static void a_variadic_function_with_floats_still_saves_them(void **state)
 {
     (void)state;
-    const char *il =
-        FUNCTION("d $f(w %n, ...)", "%list =l alloc8 32\nvastart %list\n%x =d vaarg %list\nret %x\n");
+    const char *il = FUNCTION("d $f(w %n, ...)",
+                              "%list =l alloc8 32\nvastart %list\n%x =d vaarg %list\nret %x\n");
     expect_text_with((phial_options){.target = "amd64_sysv", .cpu = "no-vectors"}, il, "%xmm7");
     expect_text_with((phial_options){.target = "arm64", .cpu = "no-vectors"}, il, "q7");
 }
@@ -58,12 +58,52 @@ static void a_cpu_belongs_to_its_target(void **state)
     expect_text_with((phial_options){.target = foreign, .cpu = "native"}, "", "'native' is this");
 }
 
+static void expect_at(const char *cpu, const char *il, const char *mnemonics)
+{
+    expect_mnemonics_with((phial_options){.target = "amd64_sysv", .cpu = cpu, .aggressive = true},
+                          il, mnemonics);
+}
+
+static void counts_and_rounding_are_instructions(void **state)
+{
+    (void)state;
+    expect_at("x86-64-v2", FUNCTION("l $f(l %x)", "%r =l popcnt %x\nret %r\n"), "xorl popcntq ret");
+    expect_at("x86-64-v2", FUNCTION("d $f(d %x)", "%r =d floor %x\nret %r\n"), "roundsd ret");
+    expect_at("x86-64-v3", FUNCTION("w $f(w %x)", "%y =w clz %x\n%r =w ctz %y\nret %r\n"),
+              "lzcntl tzcntl ret");
+}
+
+static void bits_are_moved_without_fixed_registers(void **state)
+{
+    (void)state;
+#define OF_TWO(body) FUNCTION("l $f(l %x, l %y)", body "\nret %r\n")
+    expect_at("x86-64-v3", OF_TWO("%r =l sar %x, %y"), "sarxq ret");
+    expect_at("x86-64-v3", OF_TWO("%r =l rotr %x, 5"), "rorxq ret");
+    expect_at("x86-64-v3", OF_TWO("%n =l xor %y, -1\n%r =l and %n, %x"), "andnq ret");
+    expect_at("x86-64-v3", OF_TWO("%n =l sub %x, 1\n%r =l and %n, %x"), "blsrq ret");
+    expect_at("x86-64-v3", OF_TWO("%n =l neg %x\n%r =l and %n, %x"), "blsiq ret");
+    expect_at("x86-64-v3", OF_TWO("%b =l shl 1, %y\n%m =l sub %b, 1\n%r =l and %x, %m"),
+              "andl bzhiq ret");
+}
+
+static void floats_have_three_operands_and_are_not_fused(void **state)
+{
+    (void)state;
+    expect_at("x86-64-v3",
+              FUNCTION("d $f(d %x, d %y)",
+                       "%p =d mul %x, %y\n%q =d sub %x, %p\n%r =d div %y, %q\nret %r\n"),
+              "vmulsd vsubsd vdivsd ret");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integer_code_can_be_kept_out_of_vector_registers),
         cmocka_unit_test(a_variadic_function_with_floats_still_saves_them),
         cmocka_unit_test(a_cpu_belongs_to_its_target),
+        cmocka_unit_test(counts_and_rounding_are_instructions),
+        cmocka_unit_test(bits_are_moved_without_fixed_registers),
+        cmocka_unit_test(floats_have_three_operands_and_are_not_fused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

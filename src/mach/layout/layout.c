@@ -298,4 +298,6 @@ void ph_lay_out(struct mach *m)
     fill_jump_tables(&layout);
     label_addressed_blocks(&layout);
     ph_write_fragments(&layout);
+    if (m->isa->polish)
+        m->isa->polish(m);
 }

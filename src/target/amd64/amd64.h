@@ -64,9 +64,22 @@ enum row_name {
     X_BEFORE_FIRST = M_FIRST_ROW - 1,
 #define ROW(name, ...) X_##name,
 #include "target/amd64/insns.def"
+    X_BEFORE_VEX, /* is no row */
+#include "target/amd64/vex_insns.def"
 #undef ROW
     NUM_ROWS
 };
+
+static inline bool may_have_vex(unsigned op)
+{
+    return op > X_BEFORE_VEX;
+}
+
+/* FIELD_EXTRA is VEX's own register field. It is 0 if the instruction has no such operand. */
+static inline bool has_vex(const struct insn *insn)
+{
+    return insn->regs[FIELD_EXTRA] != NO_REG;
+}
 
 /* The other rows of an operation whose own row works on registers. */
 struct variants {
@@ -94,7 +107,17 @@ enum syntax {
     IMM_RM_REG,
     CL_RM,
     STAR_RM,
-    DESTINATION /* a label or a symbol */
+    IMM_REG_RM,
+    DESTINATION, /* a label or a symbol */
+
+    /* With VEX. A mask is the register in FIELD_INDEX. */
+    RM_EXTRA,
+    RM_EXTRA_REG,
+    EXTRA_RM_REG,
+    IMM_RM_EXTRA,
+    IMM_RM_EXTRA_REG,
+    MASK_RM_EXTRA_REG,
+    NUM_SYNTAXES
 };
 
 enum form_name {
@@ -120,7 +143,10 @@ enum form_name {
     F_MODIFY_IMM,   /* rm = f(rm, imm) */
     F_CARRY,        /* rm = f(rm, imm, flags) */
     F_SHIFT,        /* rm = f(rm, %cl) */
-    F_MULTIPLY_IMM, /* reg = f(rm, imm) */
+    F_LOAD_IMM,     /* reg = f(rm, imm) */
+    F_PICK_IMM,     /* the same, and rm is a register */
+    F_UPDATE_IMM,   /* reg = f(reg, rm, imm) */
+    F_EXTRACT_IMM,  /* rm = f(reg, imm), in a register */
     F_HIGH_HALF,    /* %rdx = f(%rax, rm) */
     F_QUOTIENT,     /* %rax = f(%rax, rm) */
     F_REMAINDER,    /* %rdx = f(%rax, rm) */
@@ -138,8 +164,28 @@ enum form_name {
     F_DIRECT,       /* to a symbol */
     F_INDIRECT,     /* to rm */
     F_VIA_R11,      /* to %r11, which no argument or epilogue touches */
+
+    /* With VEX. */
+    F_BINARY,         /* reg = f(extra, rm) */
+    F_BINARY_REG,     /* the same, and rm is never a spill slot */
+    F_BINARY_IMM,     /* reg = f(extra, rm, imm) */
+    F_BLEND,          /* reg = f(extra, rm, mask), in registers */
+    F_BY_EXTRA,       /* reg = f(rm, extra) */
+    F_INTO_EXTRA,     /* extra = f(rm) */
+    F_INTO_EXTRA_IMM, /* extra = f(rm, imm), in registers */
     NUM_FORMS
 };
+
+/* What a form becomes with VEX. */
+static inline enum form_name vex_form(unsigned form)
+{
+    static const uint8_t freed[NUM_FORMS] = {[F_UPDATE] = F_BINARY,
+                                             [F_COMMUTE] = F_BINARY,
+                                             [F_UPDATE_REG] = F_BINARY_REG,
+                                             [F_UPDATE_IMM] = F_BINARY_IMM,
+                                             [F_MODIFY_IMM] = F_INTO_EXTRA_IMM};
+    return freed[form] ? freed[form] : form;
+}
 
 struct form {
     uint8_t syntax;
@@ -160,6 +206,8 @@ enum width {
     W_R32,
     W_R64,
     W_XMM,
+    W_YMM,
+    W_VEC,   /* one of those two, by the instruction's size */
     W_SIZED, /* an integer register of the instruction's size */
     W_DIGIT, /* `reg` holds the row's digit */
     W_ADDED, /* there is no ModRM, and `rm` is added to the opcode */
@@ -177,6 +225,7 @@ enum immediate {
     I_IMM_ALU,   /* with both of those short forms */
     I_COUNT,     /* a byte, with a short form for 1 */
     I_PREDICATE, /* the row's digit, which the mnemonic spells */
+    I_MASK,      /* the register in FIELD_INDEX, in the top half of a byte */
     NUM_IMMEDIATES
 };
 
@@ -187,15 +236,19 @@ enum row_flags {
     KEEPS_FLAGS = 1 << 3, /* and writes no register but the first that its form defines */
     TESTS = 1 << 4,       /* sets the zero and sign flags by its result */
     COMPARES = 1 << 5,    /* sets the flags and nothing else */
-    MERGES = 1 << 6       /* waits for its destination's old value, though it does not need it */
+    MERGES = 1 << 6,      /* waits for its destination's old value, though it does not need it */
+    NEEDS_SSE4 = 1 << 7,
+    ONLY_VEX = 1 << 8,
+    ONLY_YMM = 1 << 9
 };
 
 struct row {
-    char mnemonic[12];
+    char mnemonic[16];
     uint8_t length;
     uint8_t form, sizing, reg, rm;
-    uint8_t prefix, digit, immediate, flags;
-    uint16_t opcode;
+    uint8_t prefix, digit, immediate;
+    uint16_t flags;
+    uint32_t opcode;
 };
 
 extern const struct row ph_amd64_rows[NUM_ROWS];
@@ -234,6 +287,10 @@ value_id ph_amd64_constant(struct selector *s, const struct inst *inst);
 void ph_amd64_store(struct selector *s, enum access access, ref value, const struct address *to);
 void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint32_t size);
 void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail);
+value_id ph_amd64_vector_constant(struct selector *s, const struct vector_bytes *bytes,
+                                  unsigned size);
+vector_cost ph_amd64_vector_cost;
+void ph_amd64_polish(struct mach *m);
 void ph_amd64_finish(struct mach *m, struct insn *insn);
 void ph_amd64_branch(struct mach *m, struct insn *insn, label_id label);
 char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piece);

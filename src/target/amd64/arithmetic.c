@@ -1,4 +1,4 @@
-/* Selecting x86-64 tests for overflow, counts of zeros, and the signs and extremes of floats.
+/* Selecting x86-64 tests for overflow, counts of bits, and floats' signs, extremes and rounding.
  *
  * Whatever reads the flags here tells the allocator so, and its operands are asked for first. */
 #include "mach/select/overflow.h"
@@ -50,11 +50,21 @@ bool ph_amd64_select_on_overflow(struct selector *s, const struct inst *inst)
 
 /* ---- Counts --------------------------------------------------------------------------------- */
 
+static void select_count(struct selector *s, const struct inst *inst, enum row_name op)
+{
+    unsigned size = type_size(inst->type);
+    put(s, op, size, result_of(s), 0, ph_amd64_operand(s, inst->args[0], size));
+}
+
 /* bsf and bsr give the number of a bit, or set the zero flag if there is none. */
 static void select_zero_count(struct selector *s, const struct inst *inst)
 {
     unsigned size = type_size(inst->type), width = type_width(inst->type);
     bool leads = inst->op == OP_CLZ;
+    if (has_feature(s->m, HAS_VEX)) {
+        select_count(s, inst, leads ? X_LZCNT : X_TZCNT);
+        return;
+    }
     struct inst none = {.op = OP_CONST, .type = TYPE_W, .bits = leads ? 2 * width - 1 : width};
     value_id if_none = ph_amd64_constant(s, &none), found = temporary(s);
     value_id number = leads ? temporary(s) : result_of(s);
@@ -122,6 +132,17 @@ void ph_amd64_select_arithmetic(struct selector *s, const struct inst *inst)
     case OP_MIN:
     case OP_MAX:
         select_extreme(s, inst);
+        break;
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_TRUNC:
+    case OP_NEAREST:
+        put_imm(s, inst->type == TYPE_S ? X_ROUNDSS : X_ROUNDSD, type_size(inst->type),
+                result_of(s), ph_amd64_operand(s, inst->args[0], type_size(inst->type)),
+                rounding_of(inst->op));
+        break;
+    case OP_POPCNT:
+        select_count(s, inst, X_POPCNT);
         break;
     default:
         select_zero_count(s, inst);

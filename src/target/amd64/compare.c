@@ -1,15 +1,6 @@
 /* Selecting x86-64 comparisons, and the branches, choices and truth values that use them. */
 #include "target/amd64/select.h"
 
-/* An instruction that sets the flags, with its operands at hand but not yet added. */
-struct test {
-    row_id op;
-    uint8_t size, cc;
-    value_id reg;
-    struct address rm;
-    int64_t imm;
-};
-
 /* Two operands, and whether loads among them may be folded: not if the comparison is made twice. */
 struct comparison {
     enum condition cond;
@@ -146,6 +137,13 @@ static struct test test_constant(struct selector *s, const struct comparison *c,
         n == 0 && is_equality(c->cond) ? match_sole(s, c->left, OP_AND) : NULL;
     if (masked)
         return test_bits(s, c, masked);
+    unsigned op = s->insts[c->left].op;
+    if (UNLIKELY(op == OP_VANY || op == OP_VALL) && n == 0 && is_equality(c->cond) &&
+        match_sole(s, c->left, op)) {
+        struct test lanes = ph_amd64_test_lanes(s, &s->insts[c->left]);
+        lanes.cc = opposite_if(c->cond == COND_EQ, lanes.cc);
+        return lanes;
+    }
     struct test test = {X_CMP_IMM, type_size(c->type), ccs[c->cond], .imm = n};
     if (!test_narrow(s, c, &test))
         test.rm = operand(s, c, c->left, test.size);
@@ -203,13 +201,6 @@ static struct test test_truth(struct selector *s, ref r, bool is_branch)
     if (compare && (is_branch || !is_float_equality(compare)))
         return test_comparison(s, compare, s->usage[r].count == 1 && !s->usage[r].value);
     return test_constant(s, &(struct comparison){COND_NE, TYPE_W, r, 0, true}, 0);
-}
-
-static void put_test(struct selector *s, const struct test *test)
-{
-    struct insn *insn = put(s, test->op, test->size, 0, test->reg, test->rm);
-    insn->imm = test->imm;
-    insn->cond = test->cc;
 }
 
 /* In `while (n-- > 0)` the subtraction is the comparison, and the old value need not be kept. */

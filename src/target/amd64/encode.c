@@ -22,7 +22,7 @@ struct encoding {
 static void choose_immediate(struct encoding *e, const struct insn *insn, const struct row *row)
 {
     static const uint8_t fixed_sizes[NUM_IMMEDIATES] = {
-        [I_IMM8] = 1, [I_IMM32] = 4, [I_IMM64] = 8, [I_PREDICATE] = 1};
+        [I_IMM8] = 1, [I_IMM32] = 4, [I_IMM64] = 8, [I_PREDICATE] = 1, [I_MASK] = 1};
     bool on_accumulator = insn->mode == MODE_REGISTER && e->rm == RAX;
     bool has_byte_form = row->immediate == I_IMM_ALU || row->immediate == I_IMM_MUL;
     if (row->immediate == I_COUNT) {
@@ -118,8 +118,8 @@ static uint8_t *write_distance(uint8_t *to, const struct insn *insn, unsigned ki
     return write_32(to, 0);
 }
 
-static uint8_t *write_modrm(uint8_t *to, const struct encoding *e, const struct insn *insn,
-                            struct encoder *encoder)
+static ALWAYS_INLINE uint8_t *write_modrm(uint8_t *to, const struct encoding *e,
+                                          const struct insn *insn, struct encoder *encoder)
 {
     unsigned modrm = (e->reg & 7) << 3;
     switch (insn->mode) {
@@ -145,10 +145,55 @@ static uint8_t *write_modrm(uint8_t *to, const struct encoding *e, const struct 
 
 static inline uint8_t *write_opcode(uint8_t *to, unsigned opcode)
 {
-    if (opcode > 0xff)
+    if (opcode > 0xff) {
+        if (UNLIKELY(opcode > 0xffff))
+            *to++ = (uint8_t)(opcode >> 16);
         *to++ = (uint8_t)(opcode >> 8);
+    }
     *to = (uint8_t)opcode;
     return to + 1;
+}
+
+/* Writes what stands for the prefix, REX, and the opcode's first bytes; and then its last byte. The
+ * numbers of registers are inverted. */
+static uint8_t *write_vex(uint8_t *to, const struct encoding *e, unsigned prefix,
+                          const struct insn *insn)
+{
+    enum { SHORT_VEX = 0xc5, LONG_VEX = 0xc4, MAP_0F = 1, MAP_0F38, MAP_0F3A, LENGTH_256 = 4 };
+    unsigned escape = e->opcode >> 8, rex = e->rex & ~REX;
+    unsigned map = escape == 0x0f ? MAP_0F : escape == 0x0f38 ? MAP_0F38 : MAP_0F3A;
+    unsigned implied = prefix == 0x66 ? 1 : prefix == 0xf3 ? 2 : prefix == 0xf2 ? 3 : 0;
+    unsigned last = (insn->regs[FIELD_EXTRA] ^ 15) << 3 | implied |
+                    (insn->size == WIDE_VECTOR_SIZE ? LENGTH_256 : 0);
+    if (map == MAP_0F && !(rex & ~REX_R)) {
+        *to++ = SHORT_VEX;
+        *to++ = (uint8_t)((rex ? 0 : 0x80) | last);
+    } else {
+        *to++ = LONG_VEX;
+        *to++ = (uint8_t)((~rex & 7) << 5 | map);
+        *to++ = (uint8_t)((rex & REX_W ? 0x80 : 0) | last);
+    }
+    *to = (uint8_t)e->opcode;
+    return to + 1;
+}
+
+static NEVER_INLINE uint8_t *encode_with_vex(uint8_t *to, struct encoding e, unsigned prefix,
+                                             const struct insn *insn, struct encoder *encoder)
+{
+    const struct row *row = &ph_amd64_rows[insn->op];
+    /* The short prefix extends only `reg`, so a move may be better encoded as a store. */
+    if (insn->op == X_MOVAPS && e.rex == REX_B) {
+        e.opcode++;
+        e.rex = REX_R;
+        SWAP(unsigned, e.reg, e.rm);
+    }
+    to = write_vex(to, &e, prefix, insn);
+    if (e.has_modrm)
+        to = write_modrm(to, &e, insn, encoder);
+    *to = row->immediate == I_PREDICATE ? row->digit
+          : row->immediate == I_MASK    ? (uint8_t)(insn->regs[FIELD_INDEX] << 4)
+                                        : (uint8_t)insn->imm;
+    return to + e.imm_size;
 }
 
 static unsigned long_jump_size(const struct insn *jump)
@@ -186,6 +231,8 @@ uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *e
         [BY_SCALAR] = {[4] = 0xf3, [8] = 0xf2},
         [BY_PACKED] = {[8] = PREFIX_16_BIT}};
     unsigned prefix = row->prefix ? row->prefix : size_prefixes[row->sizing][insn->size];
+    if (has_vex(insn))
+        return encode_with_vex(to, e, prefix, insn, encoder);
     if (UNLIKELY(insn->mode == MODE_THREAD_POINTER || insn->mode == MODE_THREAD_TABLE))
         *to++ = insn->mode == MODE_THREAD_POINTER ? PREFIX_FS : PREFIX_GS;
     *to = (uint8_t)prefix;

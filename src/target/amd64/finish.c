@@ -6,6 +6,7 @@
  * across one. */
 #include "mach/frame/probe.h"
 #include "target/amd64/atomic.h"
+#include "target/amd64/vex.h"
 
 enum { MAX_LOOKBACK = 6 };
 
@@ -193,7 +194,8 @@ static bool merge_zero_stores(struct mach *m, const struct insn *insn)
     bool are_adjacent = pair.shift == insn->shift && (int64_t)pair.offset + 8 == insn->offset &&
                         memcmp(pair.regs, insn->regs, sizeof pair.regs) == 0;
     unsigned sole_base = insn->regs[FIELD_INDEX] == NO_REG ? insn->regs[FIELD_BASE] : NO_REG;
-    if (!are_adjacent || !may_merge_accesses(m, sole_base) || has_feature(m, SPARES_VECTOR_REGISTERS))
+    if (!are_adjacent || !may_merge_accesses(m, sole_base) ||
+        has_feature(m, SPARES_VECTOR_REGISTERS))
         return false;
     m->code.insns.count--;
     uint8_t scratch = m->abi->scratch_vector;
@@ -287,7 +289,12 @@ static inline bool prepare(struct mach *m, struct insn *insn)
     case X_SET:
         finish_set(m, insn);
         return false;
+    case X_RET:
+    case X_CALL_TO:
+        clear_upper_halves(m, insn);
+        return true;
     case X_JMP_R11:
+        clear_upper_halves(m, insn);
         if (m->abi->framing->leaving_jump != M_NOTHING)
             insn->op = m->abi->framing->leaving_jump;
         set_mark(m, insn);
@@ -295,11 +302,21 @@ static inline bool prepare(struct mach *m, struct insn *insn)
     case X_JMP_SYMBOL:
     case X_CALL:
     case X_CALL_R11:
+        clear_upper_halves(m, insn);
         set_mark(m, insn);
         return true;
     case X_ZEROF:
         put_regs(m, insn, X_XORPS, 8, reg, reg);
         return false;
+    case X_RESIZE:
+        return false;
+    case X_ONES:
+        put_regs(m, insn, X_PCMPEQD, insn->size, reg, reg);
+        return false;
+    case X_POPCNT: /* some processors wait for its destination */
+        if (rm != reg && insn->regs[FIELD_INDEX] != reg)
+            put_regs(m, insn, X_XOR, 4, reg, reg);
+        return true;
     case X_CMOVF:
         finish_float_choice(m, insn);
         return false;
@@ -314,6 +331,17 @@ static inline bool prepare(struct mach *m, struct insn *insn)
     }
 }
 
+/* The rest of the register is taken from the source if that can be, and else it is cleared. */
+static void avoid_waiting(struct mach *m, struct insn *insn, const struct row *row)
+{
+    unsigned reg = insn->regs[FIELD_MAIN], source = insn->regs[FIELD_BASE];
+    bool reads_vector = row->rm == W_XMM && insn->mode == MODE_REGISTER;
+    if (reads_vector && has_feature(m, HAS_VEX))
+        insn->regs[FIELD_EXTRA] = (uint8_t)source;
+    else if (!reads_vector || source != reg)
+        put_regs(m, insn, X_XORPS, 8, reg, reg);
+}
+
 void ph_amd64_finish(struct mach *m, struct insn *insn)
 {
     const struct row *row = &ph_amd64_rows[insn->op];
@@ -325,13 +353,8 @@ void ph_amd64_finish(struct mach *m, struct insn *insn)
         ph_amd64_finish_pinned(m, insn);
         return;
     }
-    if (row->flags & MERGES) {
-        unsigned reg = insn->regs[FIELD_MAIN];
-        bool reads_it =
-            row->rm == W_XMM && insn->mode == MODE_REGISTER && insn->regs[FIELD_BASE] == reg;
-        if (!reads_it)
-            put_regs(m, insn, X_XORPS, 8, reg, reg);
-    }
+    if (row->flags & MERGES)
+        avoid_waiting(m, insn, row);
     if (prepare(m, insn))
         append_insn(&m->code, *insn);
 }

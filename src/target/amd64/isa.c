@@ -18,12 +18,16 @@ static const char *row_name(unsigned op)
     static const char names[NUM_ROWS][16] = {
 #define ROW(name, ...) [X_##name] = #name,
 #include "target/amd64/insns.def"
+#include "target/amd64/vex_insns.def"
 #undef ROW
     };
     return names[op];
 }
 
-enum { V2_FEATURES = HAS_SSE4, V3_FEATURES = V2_FEATURES | HAS_VEX };
+enum {
+    V2_FEATURES = HAS_SSE4 | HAS_POPULATION_COUNT | HAS_ROUNDING,
+    V3_FEATURES = V2_FEATURES | HAS_VEX
+};
 
 static const struct cpu cpus[] = {{"x86-64-v2", V2_FEATURES}, {"x86-64-v3", V3_FEATURES}, {0}};
 
@@ -32,6 +36,7 @@ const struct isa ph_amd64_isa = {
                 HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW |
                 HAS_PRODUCT_OVERFLOW | HAS_ZERO_COUNTS | HAS_COPYSIGN,
     .cpus = cpus,
+    .vector_cost = ph_amd64_vector_cost,
 
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),
@@ -41,6 +46,7 @@ const struct isa ph_amd64_isa = {
 
     .select = ph_amd64_select,
     .constant = ph_amd64_constant,
+    .vector_constant = ph_amd64_vector_constant,
     .take_address = X_LEA,
     .word_extension = ACCESS_UW,
     .is_extended = ph_is_zero_extended,
@@ -54,6 +60,9 @@ const struct isa ph_amd64_isa = {
                                   {X_MOVF_STORE, FIELD_BASE, FIELD_MAIN}},
               [PHIAL_RA_RELOAD] = {{X_MOV, FIELD_MAIN, FIELD_BASE},
                                    {X_MOVF, FIELD_MAIN, FIELD_BASE}}},
+    .vector_edits = {[PHIAL_RA_MOVE] = {X_MOVAPS, FIELD_MAIN, FIELD_BASE},
+                     [PHIAL_RA_STORE] = {X_MOVV_STORE, FIELD_BASE, FIELD_MAIN},
+                     [PHIAL_RA_RELOAD] = {X_MOVV, FIELD_MAIN, FIELD_BASE}},
     .jump = X_JMP,
     .indirect_jump = X_JMP_TRACKED,
     .ret = X_RET,
@@ -65,6 +74,7 @@ const struct isa ph_amd64_isa = {
                      [LANDING_EXCEPTION] = X_ENDBR64},
     .finish = ph_amd64_finish,
     .branch = ph_amd64_branch,
+    .polish = ph_amd64_polish,
     .stack = &ph_amd64_stack_steps,
     .loop_align = 16,
     .short_loop_align = 32,

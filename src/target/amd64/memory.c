@@ -177,9 +177,9 @@ static void load_into(struct selector *s, value_id result, enum access access, e
                       struct address from)
 {
     static const row_id rows[] = {
-        [ACCESS_SB] = X_MOVSB, [ACCESS_UB] = X_MOVZB, [ACCESS_SH] = X_MOVSW,
-        [ACCESS_UH] = X_MOVZW, [ACCESS_SW] = X_MOVSL, [ACCESS_UW] = X_MOV,
-        [ACCESS_L] = X_MOV,    [ACCESS_S] = X_MOVF,   [ACCESS_D] = X_MOVF};
+        [ACCESS_SB] = X_MOVSB, [ACCESS_UB] = X_MOVZB, [ACCESS_SH] = X_MOVSW, [ACCESS_UH] = X_MOVZW,
+        [ACCESS_SW] = X_MOVSL, [ACCESS_UW] = X_MOV,   [ACCESS_L] = X_MOV,    [ACCESS_S] = X_MOVF,
+        [ACCESS_D] = X_MOVF,   [ACCESS_V16] = X_MOVV, [ACCESS_V32] = X_MOVV};
     if (type == TYPE_W && (access == ACCESS_SW || access == ACCESS_L))
         access = ACCESS_UW;
     put(s, rows[access], is_unsigned(access) ? 4 : type_size(type), result, 0, from);
@@ -198,6 +198,8 @@ void ph_amd64_store(struct selector *s, enum access access, ref value, const str
         put_imm(s, X_MOV_IMM, size, 0, *to, cut_to_size((int64_t)inst->bits, size));
         return;
     }
+    if (UNLIKELY(s->f->has_vectors) && ph_amd64_store_vector(s, access, value, to))
+        return;
     bool floats = is_float_access(access);
     if (inst->op == OP_EXT && access_size(inst->sub) >= size && !s->usage[value].value) {
         value = inst->args[0];

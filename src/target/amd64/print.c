@@ -18,6 +18,8 @@ static const struct short_text registers[][16] = {
     [W_R64] = {NAMED("%r"), NUMBERED("%r", "")},
     [W_XMM] = {TEXT("%xmm0"), TEXT("%xmm1"), TEXT("%xmm2"), TEXT("%xmm3"), TEXT("%xmm4"),
                TEXT("%xmm5"), TEXT("%xmm6"), TEXT("%xmm7"), NUMBERED("%xmm", "")},
+    [W_YMM] = {TEXT("%ymm0"), TEXT("%ymm1"), TEXT("%ymm2"), TEXT("%ymm3"), TEXT("%ymm4"),
+               TEXT("%ymm5"), TEXT("%ymm6"), TEXT("%ymm7"), NUMBERED("%ymm", "")},
 };
 
 static const struct short_text conditions[] = {
@@ -28,7 +30,10 @@ static const struct short_text conditions[] = {
 static inline char *write_register(char *to, const struct insn *insn, unsigned width,
                                    unsigned field)
 {
-    width = width == W_SIZED ? width_of(insn->size) : width;
+    if (width == W_SIZED)
+        width = width_of(insn->size);
+    else if (width == W_VEC)
+        width = insn->size == WIDE_VECTOR_SIZE ? W_YMM : W_XMM;
     return write_short(to, &registers[width][insn->regs[field]]);
 }
 
@@ -93,7 +98,6 @@ static char *write_memory(char *to, const struct insn *insn, const struct piece 
 
 static inline char *write_mnemonic(char *to, const struct insn *insn, const struct row *row)
 {
-    *to++ = '\t';
     memcpy(to, row->mnemonic, sizeof row->mnemonic);
     to += row->length;
     if (row->flags & CONDITIONAL)
@@ -104,11 +108,55 @@ static inline char *write_mnemonic(char *to, const struct insn *insn, const stru
     return to + (row->sizing != BY_FIXED);
 }
 
+/* The operands of an instruction with VEX, or with a syntax that only vectors have. */
+static const char *letters_of(const struct insn *insn, const struct row *row)
+{
+    /* The immediate, rm, extra, reg, and the mask. */
+    static const char letters[NUM_SYNTAXES][5] = {[RM_REG] = "mr",
+                                                  [REG_RM] = "rm",
+                                                  [IMM_RM_REG] = "imr",
+                                                  [IMM_REG_RM] = "irm",
+                                                  [RM_EXTRA] = "me",
+                                                  [RM_EXTRA_REG] = "mer",
+                                                  [EXTRA_RM_REG] = "emr",
+                                                  [IMM_RM_EXTRA] = "ime",
+                                                  [IMM_RM_EXTRA_REG] = "imer",
+                                                  [MASK_RM_EXTRA_REG] = "kmer"};
+    if (row->flags & MERGES)
+        return letters[row->immediate == I_NO_IMM ? RM_EXTRA_REG : IMM_RM_EXTRA_REG];
+    return letters[ph_amd64_forms[has_vex(insn) ? vex_form(row->form) : row->form].syntax];
+}
+
+static NEVER_INLINE char *print_by_letters(char *to, const struct insn *insn, const struct row *row,
+                                           const struct piece *piece)
+{
+    if (has_vex(insn) && !(row->flags & ONLY_VEX))
+        *to++ = 'v';
+    to = write_mnemonic(to, insn, row);
+    for (const char *first = letters_of(insn, row), *letter = first; *letter; letter++) {
+        to = letter == first ? WRITE(to, " ") : WRITE(to, ", ");
+        if (*letter == 'i')
+            to = write_number(WRITE(to, "$"), insn->imm);
+        else if (*letter == 'm')
+            to = insn->mode == MODE_REGISTER ? write_register(to, insn, row->rm, FIELD_BASE)
+                                             : write_memory(to, insn, piece);
+        else
+            to = write_register(to, insn, row->reg == W_DIGIT ? row->rm : row->reg,
+                                *letter == 'r'   ? FIELD_MAIN
+                                : *letter == 'e' ? FIELD_EXTRA
+                                                 : FIELD_INDEX);
+    }
+    return WRITE(to, "\n");
+}
+
 char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piece)
 {
     const struct row *row = &ph_amd64_rows[insn->op];
     unsigned syntax = ph_amd64_forms[row->form].syntax;
     assert(row->length);
+    *to++ = '\t';
+    if (has_vex(insn) || syntax == IMM_REG_RM)
+        return print_by_letters(to, insn, row, piece);
     to = write_mnemonic(to, insn, row);
     *to++ = ' ';
     switch (syntax) {

@@ -1,4 +1,4 @@
-/* Selecting x86-64 arithmetic, conversions, calls and switches, for the baseline instruction set.
+/* Selecting x86-64 arithmetic, conversions, calls and switches.
  *
  * Whatever defines a word here does so with a 32-bit instruction, which clears the high half. */
 #include "target/amd64/select.h"
@@ -132,6 +132,8 @@ static void select_logic(struct selector *s, const struct inst *inst, enum row_n
 {
     ref x;
     int64_t n;
+    if (op == X_AND && has_feature(s->m, HAS_VEX) && ph_amd64_select_bits(s, inst))
+        return;
     if (!split_constant(s, inst, &x, &n) || !select_mask(s, inst, op, x, n))
         select_binary(s, inst, op);
 }
@@ -152,7 +154,8 @@ static void select_shift(struct selector *s, const struct inst *inst, enum row_n
 {
     unsigned size = type_size(inst->type);
     int64_t n, bits = 8 * size - 1;
-    if (op == X_SHR && select_half_swap(s, inst))
+    if ((op == X_SHR && select_half_swap(s, inst)) ||
+        (has_feature(s->m, HAS_VEX) && ph_amd64_select_bits(s, inst)))
         return;
     struct address x = consumed(s, inst->args[0]);
     if (match_const(s, inst->args[1], TYPE_W, &n)) {
@@ -399,9 +402,11 @@ static void select_memory_or_jump(struct selector *s, const struct inst *inst)
     case OP_SWITCH:
         select_switch(s, inst);
         break;
-    default:
-        assert(inst->op == OP_HLT);
+    case OP_HLT:
         put(s, X_UD2, 0, 0, 0, in_register(0));
+        break;
+    default:
+        ph_amd64_select_vector(s, inst);
         break;
     }
 }
@@ -458,6 +463,11 @@ void ph_amd64_select(struct selector *s, const struct inst *inst)
     case OP_MIN:
     case OP_MAX:
     case OP_COPYSIGN:
+    case OP_POPCNT:
+    case OP_FLOOR:
+    case OP_CEIL:
+    case OP_TRUNC:
+    case OP_NEAREST:
         ph_amd64_select_arithmetic(s, inst);
         break;
     case OP_SQRT:

@@ -11,7 +11,9 @@ enum { INDEX_SHIFTS = 1 << 1 | 1 << 2 | 1 << 3 };
 static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, value_id result,
                                value_id reg, struct address rm)
 {
-    const struct form *form = &ph_amd64_forms[ph_amd64_rows[op].form];
+    unsigned name = ph_amd64_rows[op].form;
+    const struct form *form =
+        &ph_amd64_forms[may_have_vex(op) && has_feature(s->m, HAS_VEX) ? vex_form(name) : name];
     const value_id values[] = {[FROM_RESULT] = result, [FROM_FIRST] = reg, [FROM_SECOND] = rm.base};
     return ph_add_insn(s, op, size, &form->constraints, values, &rm);
 }
@@ -32,6 +34,29 @@ static inline bool match_imm(const struct selector *s, ref r, unsigned type, int
 static inline int64_t cut_to_size(int64_t n, unsigned size)
 {
     return size == 1 ? (int8_t)n : size == 2 ? (int16_t)n : size == 4 ? (int32_t)n : n;
+}
+
+/* The immediate of roundss and its like, for OP_FLOOR and its like. */
+static inline unsigned rounding_of(enum op op)
+{
+    enum { NEVER_INEXACT = 8 };
+    return NEVER_INEXACT | (op == OP_FLOOR ? 1 : op == OP_CEIL ? 2 : op == OP_TRUNC ? 3 : 0);
+}
+
+/* An instruction that sets the flags, with its operands at hand but not yet added. */
+struct test {
+    row_id op;
+    uint8_t size, cc;
+    value_id reg;
+    struct address rm;
+    int64_t imm;
+};
+
+static inline void put_test(struct selector *s, const struct test *test)
+{
+    struct insn *insn = put(s, test->op, test->size, 0, test->reg, test->rm);
+    insn->imm = test->imm;
+    insn->cond = test->cc;
 }
 
 /* ---- memory.c ---- */
@@ -64,6 +89,20 @@ void ph_amd64_select_store(struct selector *s, const struct inst *store);
 void ph_amd64_select_arithmetic(struct selector *s, const struct inst *inst);
 /* Selects a branch or a choice, if a test for overflow decides it. Returns whether one does. */
 bool ph_amd64_select_on_overflow(struct selector *s, const struct inst *inst);
+
+/* ---- bits.c ---- */
+
+/* With BMI: returns false unless one of its instructions does a shift, a rotation or an and. */
+bool ph_amd64_select_bits(struct selector *s, const struct inst *inst);
+
+/* ---- vector/ ---- */
+
+void ph_amd64_select_vector(struct selector *s, const struct inst *inst);
+/* Returns false unless the value is a vector, or can be stored straight from one. */
+bool ph_amd64_store_vector(struct selector *s, enum access access, ref value,
+                           const struct address *to);
+/* The test that holds where an OP_VANY or an OP_VALL gives 1. */
+struct test ph_amd64_test_lanes(struct selector *s, const struct inst *inst);
 
 /* ---- compare.c ---- */
 

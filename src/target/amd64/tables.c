@@ -6,6 +6,7 @@ const struct row ph_amd64_rows[NUM_ROWS] = {
     [X_##name] = {mnemonic, sizeof(mnemonic) - 1, F_##form, BY_##sizing, W_##reg, W_##rm, prefix,  \
                   digit,    I_##immediate,        flags,    opcode},
 #include "target/amd64/insns.def"
+#include "target/amd64/vex_insns.def"
 #undef ROW
 };
 
@@ -13,6 +14,7 @@ const struct row ph_amd64_rows[NUM_ROWS] = {
 #define DEF(field)          {FROM_RESULT, field, PHIAL_RA_DEF, PHIAL_RA_REG, 0}
 #define TIED(field)         {FROM_RESULT, field, PHIAL_RA_DEF, PHIAL_RA_TIED, 1}
 #define USE_REG             {FROM_FIRST, FIELD_MAIN, PHIAL_RA_USE, PHIAL_RA_REG, 0}
+#define USE_EXTRA           {FROM_FIRST, FIELD_EXTRA, PHIAL_RA_USE, PHIAL_RA_REG, 0}
 #define USE_RM(constraint)  {FROM_SECOND, FIELD_BASE, PHIAL_RA_USE, PHIAL_RA_##constraint, 0}
 #define IN(source, role, reg) {FROM_##source, FIELD_NONE, PHIAL_RA_##role, PHIAL_RA_FIXED, reg}
 #define CHOOSES (PHIAL_RA_COMMUTES | PHIAL_RA_KEEP_FLAGS)
@@ -40,7 +42,10 @@ const struct form ph_amd64_forms[NUM_FORMS] = {
     [F_MODIFY_IMM]   = {IMM_RM,      {2, 0, 0, {TIED(FIELD_BASE), USE_RM(REG)}}},
     [F_CARRY]        = {IMM_RM,      {2, PHIAL_RA_KEEP_FLAGS, 0, {TIED(FIELD_BASE), USE_RM(REG)}}},
     [F_SHIFT]        = {CL_RM,       {3, 0, 0, {TIED(FIELD_BASE), USE_RM(REG), IN(FIRST, USE, RCX)}}},
-    [F_MULTIPLY_IMM] = {IMM_RM_REG,  {2, 0, 0, {DEF(FIELD_MAIN), USE_RM(ANY)}}},
+    [F_LOAD_IMM]     = {IMM_RM_REG,  {2, 0, 0, {DEF(FIELD_MAIN), USE_RM(ANY)}}},
+    [F_PICK_IMM]     = {IMM_RM_REG,  {2, 0, 0, {DEF(FIELD_MAIN), USE_RM(REG)}}},
+    [F_UPDATE_IMM]   = {IMM_RM_REG,  {3, 0, 0, {TIED(FIELD_MAIN), USE_REG, USE_RM(ANY)}}},
+    [F_EXTRACT_IMM]  = {IMM_REG_RM,  {2, 0, 0, {DEF(FIELD_BASE), USE_REG}}},
     [F_HIGH_HALF]    = {RM_ALONE,    {4, 0, 0, {IN(RESULT, DEF, RDX), IN(NOWHERE, DEF, RAX), IN(FIRST, USE, RAX), USE_RM(ANY)}}},
     [F_QUOTIENT]     = {RM_ALONE,    {4, 0, 0, {IN(RESULT, DEF, RAX), IN(NOWHERE, EARLY_DEF, RDX), IN(FIRST, USE, RAX), USE_RM(ANY)}}},
     [F_REMAINDER]    = {RM_ALONE,    {4, 0, 0, {IN(RESULT, EARLY_DEF, RDX), IN(NOWHERE, DEF, RAX), IN(FIRST, USE, RAX), USE_RM(ANY)}}},
@@ -58,6 +63,14 @@ const struct form ph_amd64_forms[NUM_FORMS] = {
     [F_DIRECT]       = {DESTINATION, {0}},
     [F_INDIRECT]     = {STAR_RM,     {1, 0, 0, {USE_RM(ANY)}}},
     [F_VIA_R11]      = {STAR_RM,     {1, 0, 0, {{FROM_SECOND, FIELD_BASE, PHIAL_RA_USE, PHIAL_RA_FIXED, R11}}}},
+
+    [F_BINARY]         = {RM_EXTRA_REG,      {3, 0, 0, {DEF(FIELD_MAIN), USE_EXTRA, USE_RM(ANY)}}},
+    [F_BINARY_REG]     = {RM_EXTRA_REG,      {3, 0, 0, {DEF(FIELD_MAIN), USE_EXTRA, USE_RM(REG)}}},
+    [F_BINARY_IMM]     = {IMM_RM_EXTRA_REG,  {3, 0, 0, {DEF(FIELD_MAIN), USE_EXTRA, USE_RM(ANY)}}},
+    [F_BLEND]          = {MASK_RM_EXTRA_REG, {4, 0, 0, {DEF(FIELD_MAIN), USE_EXTRA, USE_RM(REG), {FROM_THIRD, FIELD_INDEX, PHIAL_RA_USE, PHIAL_RA_REG, 0}}}},
+    [F_BY_EXTRA]       = {EXTRA_RM_REG,      {3, 0, 0, {DEF(FIELD_MAIN), USE_EXTRA, USE_RM(ANY)}}},
+    [F_INTO_EXTRA]     = {RM_EXTRA,          {2, 0, 0, {DEF(FIELD_EXTRA), USE_RM(ANY)}}},
+    [F_INTO_EXTRA_IMM] = {IMM_RM_EXTRA,      {2, 0, 0, {DEF(FIELD_EXTRA), USE_RM(REG)}}},
 };
 /* clang-format on */
 

@@ -1,0 +1,16 @@
+/* What finished x86-64 code needs with AVX. */
+#ifndef PHIAL_TARGET_AMD64_VEX_H
+#define PHIAL_TARGET_AMD64_VEX_H
+
+#include "target/amd64/amd64.h"
+
+void ph_amd64_clear_upper_halves(struct mach *m, struct insn *insn);
+
+/* Comes before a call, a tail call or a return is appended. */
+static inline void clear_upper_halves(struct mach *m, struct insn *insn)
+{
+    if (UNLIKELY(m->vector_size == WIDE_VECTOR_SIZE))
+        ph_amd64_clear_upper_halves(m, insn);
+}
+
+#endif
