@@ -10,6 +10,7 @@
 #include "obj/memory/image.h"
 #include "opt/calls/always.h"
 #include "opt/cfg/cases.h"
+#include "opt/scalar/allocs.h"
 #include "opt/scalar/legalise.h"
 
 static const struct definition *definition_of(const struct task *task)
@@ -31,6 +32,8 @@ static void lower(const struct task *task, struct func *f)
                 "vectors cannot be compiled yet");
     if (UNLIKELY(f->has_cases))
         ph_lower_cases(f, &task->worker->scratch);
+    if (UNLIKELY(f->has_sized_allocs))
+        ph_give_allocs_slots(f, &task->worker->scratch);
     if (f->has_thread_symbols) {
         ph_pin_thread_symbols(f, &task->worker->scratch);
         if (task->compilation->form->in_memory)

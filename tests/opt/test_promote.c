@@ -101,6 +101,38 @@ static void a_branch_on_constants_goes_even_without_slots(void **state)
                        " jnz %c, @never, @end\n@never\n call $undefined()\n@end\n ret %x\n}");
 }
 
+static void an_alloc_after_the_first_block_is_promoted(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " jnz %w, @some, @none\n@none\n ret 0\n"
+                    "@some\n %s =l alloc8 16\n %t =l add %s, 8\n storel %x, %t\n"
+                    "@loop\n %i =l alloc8 8\n %a =l loadl %t\n %b =l shr %a, 8\n storel %b, %i\n"
+                    " %c =l loadl %i\n storel %c, %t\n %more =w cugtl %c, 999\n"
+                    " jnz %more, @loop, @end\n@end\n ret %c\n}");
+    assert_no_memory();
+}
+
+static void an_alloc_in_a_loop_stays_if_its_address_is_kept(void **state)
+{
+    (void)state;
+    try_il(FUNCTION
+           " %first =l alloc8 8\n storel %x, %first\n"
+           "@loop\n %last =l phi @start %first, @loop %next\n %i =w phi @start 0, @loop %j\n"
+           " %next =l alloc8 8\n storel 7, %next\n %old =l loadl %last\n"
+           " %new =l add %old, 1\n storel %new, %next\n %j =w add %i, 1\n"
+           " %more =w csltw %j, 100\n jnz %more, @loop, @end\n@end\n ret %new\n}");
+    assert_occurs(1, "alloc16");
+}
+
+static void a_large_alloc_takes_no_room_on_other_paths(void **state)
+{
+    (void)state;
+    try_il(FUNCTION " jnz %w, @some, @none\n@none\n ret 0\n"
+                    "@some\n %s =l alloc8 4096\n %i =l and %x, 4088\n %p =l add %s, %i\n"
+                    " storel %x, %p\n storel 5, %s\n %r =l loadl %p\n ret %r\n}");
+    assert_occurs(1, "alloc16");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +146,9 @@ int main(void)
         cmocka_unit_test(what_is_never_stored_may_be_read),
         cmocka_unit_test(a_function_that_returns_twice_keeps_its_slots),
         cmocka_unit_test(a_branch_on_constants_goes_even_without_slots),
+        cmocka_unit_test(an_alloc_after_the_first_block_is_promoted),
+        cmocka_unit_test(an_alloc_in_a_loop_stays_if_its_address_is_kept),
+        cmocka_unit_test(a_large_alloc_takes_no_room_on_other_paths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
