@@ -184,13 +184,14 @@ bool is_writable(const char *path)
     return file && CloseHandle(file);
 }
 
+/* ReplaceFileW() keeps the old file's permissions. It may fail when that file has already gone. */
 bool move_file(const char *from, const char *to, bool replaces)
 {
     wchar_t *source = widen_path(from), *target = widen_path(to);
     bool is_moved =
-        replaces ? ReplaceFileW(target, source, NULL, REPLACEFILE_IGNORE_MERGE_ERRORS, NULL, NULL)
-                 : MoveFileExW(source, target, 0);
-    is_moved = is_moved || fail();
+        replaces && ReplaceFileW(target, source, NULL, REPLACEFILE_IGNORE_MERGE_ERRORS, NULL, NULL);
+    is_moved =
+        is_moved || MoveFileExW(source, target, replaces ? MOVEFILE_REPLACE_EXISTING : 0) || fail();
     free(source);
     free(target);
     return is_moved;

@@ -54,10 +54,10 @@ static void open_libgcc(struct unwinders *unwinders)
  * record covers a byte of itself. */
 static bool takes_tables(const struct libgcc *libgcc)
 {
-    enum { COVERED = 28 };
+    enum { COVERED = 32 }; /* a distance of 0 would mark the record as deleted */
     static const _Alignas(8) uint8_t table[] = {
         16, 0, 0, 0, 0,  0, 0, 0, 1, 'z', 'R', 0, 1, 1, 0, 1, 0x1b, 0, 0, 0, /* a CIE */
-        16, 0, 0, 0, 24, 0, 0, 0, 0, 0,   0,   0, 1, 0, 0, 0, 0,    0, 0, 0, /* an FDE */
+        16, 0, 0, 0, 24, 0, 0, 0, 4, 0,   0,   0, 1, 0, 0, 0, 0,    0, 0, 0, /* an FDE */
         0,  0, 0, 0};
     struct libgcc_node node;
     void *bases[3];
