@@ -49,10 +49,13 @@ phial_value ph_add_namesake(phial_builder *b, enum op op, ref x, ref y)
     static const struct {
         uint8_t op, sub;
     } namesakes[NUM_OPS] = {
-        [OP_ADD] = {OP_VADD}, [OP_SUB] = {OP_VSUB}, [OP_MUL] = {OP_VMUL}, [OP_DIV] = {OP_VDIV},
-        [OP_NEG] = {OP_VNEG}, [OP_ABS] = {OP_VABS}, [OP_AND] = {OP_VAND}, [OP_OR] = {OP_VOR},
-        [OP_XOR] = {OP_VXOR}, [OP_SHL] = {OP_VSHL}, [OP_SHR] = {OP_VSHR}, [OP_SAR] = {OP_VSAR},
-        [OP_POPCNT] = {OP_VPOPCNT},            [OP_SQRT] = {OP_VSQRT},
+        [OP_ADD] = {.op = OP_VADD},            [OP_SUB] = {.op = OP_VSUB},
+        [OP_MUL] = {.op = OP_VMUL},            [OP_DIV] = {.op = OP_VDIV},
+        [OP_NEG] = {.op = OP_VNEG},            [OP_ABS] = {.op = OP_VABS},
+        [OP_AND] = {.op = OP_VAND},            [OP_OR] = {.op = OP_VOR},
+        [OP_XOR] = {.op = OP_VXOR},            [OP_SHL] = {.op = OP_VSHL},
+        [OP_SHR] = {.op = OP_VSHR},            [OP_SAR] = {.op = OP_VSAR},
+        [OP_POPCNT] = {.op = OP_VPOPCNT},      [OP_SQRT] = {.op = OP_VSQRT},
         [OP_FLOOR] = {OP_VROUND, OP_FLOOR},    [OP_CEIL] = {OP_VROUND, OP_CEIL},
         [OP_TRUNC] = {OP_VROUND, OP_TRUNC},    [OP_NEAREST] = {OP_VROUND, OP_NEAREST},
         [OP_MIN] = {OP_VMIN, SIGNED_OR_FLOAT}, [OP_UMIN] = {OP_VMIN, SIGN_UNSIGNED},
