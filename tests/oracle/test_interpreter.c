@@ -46,6 +46,44 @@ static void computes_edge_values(void **state)
     }
 }
 
+/* Each row sets %v from %a and %b, and gives its low 64 bits. */
+static void computes_lanes(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *body;
+        uint64_t result;
+    } rows[] = {
+        {"%v =h8 addsat %a, %b", 0xffff00037fff8000},
+        {"%v =h8 usubsat %a, %b", 0xffff00017ffe0000},
+        {"%v =h8 uavg %a, %b", 0x8000000240008000},
+        {"%v =h8 mulq15 %a, %b", 0x0000000000017fff},
+        {"%v =h8 absdiff %a, %b", 0x000100017ffe0000},
+        {"%v =b16 sar %a, 9", 0xffff00013fffc000},
+        {"%v =h8 csgth8 %a, %b", 0x0000ffffffff0000},
+        {"%v =w4 dot %a, %b", 0x0000000240007fff},
+        {"%v =w4 uwidenhigh %a", 0x0000000500000004},
+        {"%v =b16 unarrowsat %a, %b", 0x070605040002ff00},
+        {"%v =h8 shuffle %a, %b, 9, 7, 0, 2, 0, 0, 0, 0", 0x0002800000070001},
+        {"%s =w reduceminh8 %a\n%v =w4 splat %s", 0xffff8000ffff8000},
+        {"%s =w bitmaskh8 %a\n%v =l2 join %s, 0\n%v =w4 insert %v, 1, 1", 0x100000009},
+        {"%f =s4 vector s_3e9, s_nan, 0, 0\n%v =w4 ftoi %f", 0x7fffffff},
+        {"%f =s4 splat 0\n%f =s4 div %f, %f\n%m =w4 cuos4 %f, %f\n%v =s4 blend %m, %b, %f",
+         0x0000000100018000},
+    };
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        Text body = {0};
+        text_add(&body,
+                 "%%a =h8 vector -32768, 32767, 2, -1, 4, 5, 6, 7\n"
+                 "%%b =h8 vector -32768, 1, 1, 0, 0, 0, 0, 0\n%s\n%%r =l extractl2 %%v, 0",
+                 rows[i].body);
+        Outcome outcome = run_body(body.bytes);
+        text_free(&body);
+        assert_string_equal(outcome.error, "");
+        assert_int_equal(outcome.result, rows[i].result);
+    }
+}
+
 static void refuses_undefined_programs(void **state)
 {
     (void)state;
@@ -57,6 +95,9 @@ static void refuses_undefined_programs(void **state)
         {"%n =d div d_0, d_0\n%r =l cast %n", "result is undefined"},
         {"%r =l dtosi d_0x1p63", "result is undefined"},
         {"%p =l add %slot, 2\nrelease storew 1, %p", "not aligned"},
+        {"%v =d2 splat d_-1\n%v =d2 sqrt %v\n%r =l extractl2 %v, 1", "result is undefined"},
+        {"%v =l2 splat 1\n%v =l2 insert %v, %u, 1\n%r =l reduceorl2 %v", "result is undefined"},
+        {"%v =w4 load %slot", "outside a live object"},
         {"%r =l udiv 1, 0", "may trap"},
         {"%r =l div -9223372036854775808, -1", "overflows"},
         {"%p =l add %slot, 1\n%r =l loadl %p", "outside a live object"},
@@ -92,6 +133,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(computes_edge_values),
+        cmocka_unit_test(computes_lanes),
         cmocka_unit_test(refuses_undefined_programs),
         cmocka_unit_test(generates_defined_programs),
     };

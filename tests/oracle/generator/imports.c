@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "../oracle.h"
@@ -25,6 +26,8 @@ void *oracle_resolve(void *user, const char *name)
         {"sqrtf", {(Function *)sqrtf}},
         {"sqrt", {(Function *)sqrt}},
         {"memchr", {(Function *)memchr}},
+        {"mmap", {(Function *)mmap}},
+        {"munmap", {(Function *)munmap}},
         {"swab", {(Function *)swab}},
     };
     (void)user;

@@ -8,10 +8,12 @@ static const Value undefined = {0};
 
 unsigned size_of(char type)
 {
+    if (is_vector_type(type))
+        return vector_bytes(type);
     return type == 'b' ? 1 : type == 'h' ? 2 : type == 'w' || type == 's' ? 4 : 8;
 }
 
-static bool is_float(char type)
+bool is_float(char type)
 {
     return type == 's' || type == 'd';
 }
@@ -39,6 +41,8 @@ bool is_number(Value value, char type)
 
 Value narrowed(Value value, char type)
 {
+    if (is_vector_type(type) || value.tag == VECTOR)
+        return value.size == size_of(type) ? value : undefined;
     if (value.size > size_of(type))
         value.size = size_of(type);
     value.bits = unsigned_of(value, type);

@@ -6,11 +6,15 @@
 #include "arithmetic.h"
 #include "atomics.h"
 #include "machine.h"
+#include "vectors.h"
 
 enum { MOST_STEPS = 4000000, MOST_DEPTH = 500, STACK_VALUES = 1 << 16 };
 
 /* A variable argument is kept as its value and then its type, to be checked when it is read. */
-enum { VARIABLE_ARGUMENT_SIZE = 16 };
+enum {
+    VARIABLE_TYPE_OFFSET = MOST_VECTOR_BYTES,
+    VARIABLE_ARGUMENT_SIZE = VARIABLE_TYPE_OFFSET + 8
+};
 
 typedef struct Frame {
     const Function *function;
@@ -107,16 +111,16 @@ static void bind_parameters(Machine *m, Frame *frame, Arguments arguments)
     Value at = new_object(m, (arguments.count - next) * VARIABLE_ARGUMENT_SIZE, 8);
     frame->variable_arguments = at;
     for (; next < arguments.count; next++, at = displaced(at, VARIABLE_ARGUMENT_SIZE)) {
-        store(m, at, arguments.values[next], 'l');
-        store(m, displaced(at, 8), number((uint64_t)arguments.written[next].passing.type, 'b'),
-              'b');
+        char type = arguments.written[next].passing.type;
+        store(m, at, arguments.values[next], type);
+        store(m, displaced(at, VARIABLE_TYPE_OFFSET), number((uint64_t)type, 'b'), 'b');
     }
 }
 
 static Value next_variable_argument(Machine *m, Value list, char type)
 {
     Value at = load(m, list, 'l');
-    if (load(m, displaced(at, 8), 'b').bits != (uint64_t)type)
+    if (load(m, displaced(at, VARIABLE_TYPE_OFFSET), 'b').bits != (uint64_t)type)
         refuse(m, "a variable argument is read as another type");
     store(m, list, displaced(at, VARIABLE_ARGUMENT_SIZE), 'l');
     return load(m, at, type);
@@ -181,6 +185,13 @@ static Value allocate(Machine *m, const Instruction *instruction, Value size)
     return room;
 }
 
+static Value execute_lanes(Machine *m, const Frame *frame, const Instruction *instruction)
+{
+    Value result = evaluate_lanes(m, instruction, push_arguments(m, frame, instruction).values);
+    m->stack_size -= instruction->argument_count;
+    return result;
+}
+
 /* Executes anything but a phi or a jump. */
 static Value execute(Machine *m, const Frame *frame, const Instruction *instruction)
 {
@@ -230,6 +241,9 @@ static Value execute(Machine *m, const Frame *frame, const Instruction *instruct
         return frame->exception;
     case SELECTOR:
         return frame->selector;
+    case LANES:
+    case LANE_COMPARE:
+        return execute_lanes(m, frame, instruction);
     case ARITHMETIC:
         return evaluate_arithmetic(m, instruction, left, right,
                                    value_of(frame, &instruction->operands[2]));
@@ -334,6 +348,7 @@ static Value run_function(Machine *m, const Function *function, Arguments argume
     if (++m->depth > MOST_DEPTH)
         refuse(m, "calls nest too deeply");
     Value result = space_for(m, function->result);
+    size_t first_vector = m->vector_count;
     size_t first_local = m->object_count, caller = m->frame, path_length = m->path_length;
     if (m->trace)
         m->frame =
@@ -355,6 +370,8 @@ static Value run_function(Machine *m, const Function *function, Arguments argume
     }
     record_return(m, first_local);
     kill_objects(m, first_local);
+    if (result.tag != VECTOR && !function->result_count)
+        m->vector_count = first_vector;
     m->frame = caller;
     m->path_length = path_length;
     m->stack_size -= function->temporary_count;
@@ -397,7 +414,7 @@ static void free_machine(Machine *m)
         free(m->layouts[i].is_member);
     kill_objects(m, 0);
     void *arrays[] = {m->layouts,      m->instructions, m->arguments, m->objects,
-                      m->object_names, m->stack,        m->path};
+                      m->object_names, m->stack,        m->path,      m->vectors};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free(arrays[i]);
     free(m);

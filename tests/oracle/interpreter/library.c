@@ -78,7 +78,7 @@ static Value call_putchar(Call *call)
     return number(character, 'w');
 }
 
-static Value call_fflush(Call *call)
+static Value do_nothing(Call *call)
 {
     next_argument(call);
     return number(0, 'w');
@@ -157,6 +157,18 @@ static Value call_swab(Call *call)
     return (Value){0};
 }
 
+/* Each mapping is an object of its own, even one that replaces a part of another. */
+static Value call_mmap(Call *call)
+{
+    next_argument(call);
+    uint64_t size = next_number(call, 'l');
+    if (next_number(call, 'w') == 0) /* no access is allowed */
+        size = 0;
+    Value mapping = new_object(call->m, size, PAGE_BYTES);
+    memset(call->m->objects[object_of(mapping)].tags, NUMBER, size);
+    return mapping;
+}
+
 Value call_library(Machine *m, const Name *name, const Value *arguments, size_t count)
 {
     static const struct {
@@ -164,11 +176,12 @@ Value call_library(Machine *m, const Name *name, const Value *arguments, size_t 
         Value (*run)(Call *);
         char type;
     } library[] = {
-        {"$printf", call_printf, 0}, {"$putchar", call_putchar, 0}, {"$fflush", call_fflush, 0},
+        {"$printf", call_printf, 0}, {"$putchar", call_putchar, 0}, {"$fflush", do_nothing, 0},
         {"$abs", call_abs, 'w'},     {"$llabs", call_abs, 'l'},     {"$fabsf", call_fabs, 's'},
         {"$fabs", call_fabs, 'd'},   {"$sqrtf", call_sqrt, 's'},    {"$sqrt", call_sqrt, 'd'},
         {"$memchr", call_memchr, 0}, {"$memset", call_memset, 0},   {"$memmove", call_memmove, 0},
-        {"$memcpy", call_memcpy, 0}, {"$swab", call_swab, 0},
+        {"$memcpy", call_memcpy, 0}, {"$swab", call_swab, 0},       {"$mmap", call_mmap, 0},
+        {"$munmap", do_nothing, 0},
     };
     for (size_t i = 0; i < LENGTH(library); i++)
         if (is_spelled(name, library[i].name))

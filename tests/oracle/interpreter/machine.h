@@ -1,21 +1,35 @@
 /* The interpreter's view of a program, and its state while it runs one. Types are the IL's own
- * letters, and 0 stands for none. */
+ * letters or the codes of vector_types.h, and 0 stands for none. */
 #ifndef ORACLE_MACHINE_H
 #define ORACLE_MACHINE_H
 
 #include <setjmp.h>
 
 #include "../oracle.h"
+#include "../vector_types.h"
 
 /* What is known about a value or a byte of memory. Only a NUMBER is the same on every target. A
- * DISTANCE leads from one object to another. */
-typedef enum Tag { UNDEFINED, NUMBER, ADDRESS, DISTANCE, SOME_SINGLE_NAN, SOME_DOUBLE_NAN } Tag;
+ * DISTANCE leads from one object to another. The bits of a VECTOR index the machine's vectors. */
+typedef enum Tag {
+    UNDEFINED,
+    NUMBER,
+    ADDRESS,
+    DISTANCE,
+    SOME_SINGLE_NAN,
+    SOME_DOUBLE_NAN,
+    VECTOR
+} Tag;
 
 typedef struct Value {
     uint64_t bits;
     Tag tag;
     unsigned size; /* how many of the low bytes the tag covers; the others are undefined */
 } Value;
+
+/* Tagged byte by byte, as memory is. It never changes. */
+typedef struct Vector {
+    uint8_t bytes[MOST_VECTOR_BYTES], tags[MOST_VECTOR_BYTES];
+} Vector;
 
 /* A data definition, a function or a piece of stack. */
 typedef struct Object {
@@ -61,6 +75,7 @@ typedef struct Argument {
 typedef enum Opcode {
     ADD, SUB, MUL, DIV, NEG, UDIV, REM, UREM, AND, OR, XOR, SAR, SHR, SHL,
     COMPARE, EXTEND, RESIZE_FLOAT, TO_INTEGER, TO_FLOAT, CAST, COPY, ARITHMETIC,
+    LANES, LANE_COMPARE,
     LOAD, STORE, UPDATE, FENCE, BLIT,
     ALLOC, VASTART, VAARG, CALL, PHI, DBGLOC, GUARD, PERSONALITY, EXCEPTION, SELECTOR,
     JMP, JNZ, SWITCH, IJMP, UNWIND, TAIL, RET, HLT
@@ -134,6 +149,8 @@ typedef struct Machine {
 
     Value *stack; /* temporaries and arguments of the active calls */
     size_t stack_size, depth;
+    Vector *vectors; /* that the active calls have made */
+    size_t vector_count, vector_room;
     uint64_t steps;
     uint64_t cell_count;          /* that $gc_new has made */
     Value returned[MOST_RESULTS]; /* by the last function that had a list of results */
@@ -169,6 +186,7 @@ Mnemonic mnemonic_of(Machine *m, Name *name);
 
 /* evaluate.c */
 unsigned size_of(char type);
+bool is_float(char type);
 Value number(uint64_t bits, char type);
 bool is_number(Value value, char type);
 Value narrowed(Value value, char type);
@@ -197,6 +215,10 @@ Value displaced(Value address, uint64_t distance);
 Value distance_between(Value to, Value from);
 Value across(Value address, Value distance);
 uint8_t *defined_bytes(Machine *m, Value address, uint64_t size);
+/* A scalar from or to tagged bytes. */
+Value from_bytes(const uint8_t *bytes, const uint8_t *tags, char type);
+void to_bytes(uint8_t *bytes, uint8_t *tags, Value value, char type);
+Value new_vector(Machine *m, const Vector *vector, unsigned size);
 Value load(Machine *m, Value address, char type);
 void store(Machine *m, Value address, Value value, char type);
 void copy_memory(Machine *m, Value to, Value from, uint64_t size);

@@ -94,22 +94,55 @@ uint8_t *defined_bytes(Machine *m, Value address, uint64_t size)
     return object.bytes;
 }
 
+Value from_bytes(const uint8_t *bytes, const uint8_t *tags, char type)
+{
+    Value value = {.tag = tags[0]};
+    for (unsigned size = size_of(type); value.size < size && tags[value.size] == value.tag;
+         value.size++)
+        value.bits |= (uint64_t)bytes[value.size] << 8 * value.size;
+    return narrowed(value, type);
+}
+
+void to_bytes(uint8_t *bytes, uint8_t *tags, Value value, char type)
+{
+    value = narrowed(value, type);
+    for (unsigned i = 0, size = size_of(type); i < size; i++) {
+        bytes[i] = (uint8_t)(value.bits >> 8 * i);
+        tags[i] = i < value.size ? value.tag : UNDEFINED;
+    }
+}
+
+Value new_vector(Machine *m, const Vector *vector, unsigned size)
+{
+    if (m->vector_count == m->vector_room) {
+        m->vector_room = 2 * m->vector_room + 64;
+        m->vectors = resized(m->vectors, m->vector_room * sizeof *vector);
+    }
+    m->vectors[m->vector_count] = *vector;
+    return (Value){m->vector_count++, VECTOR, size};
+}
+
 Value load(Machine *m, Value address, char type)
 {
     Object from = span(m, address, size_of(type));
-    Value value = {.tag = from.tags[0]};
-    for (; value.size < from.size && from.tags[value.size] == value.tag; value.size++)
-        value.bits |= (uint64_t)from.bytes[value.size] << 8 * value.size;
-    return narrowed(value, type);
+    if (!is_vector_type(type))
+        return from_bytes(from.bytes, from.tags, type);
+    Vector vector = {0};
+    memcpy(vector.bytes, from.bytes, from.size);
+    memcpy(vector.tags, from.tags, from.size);
+    return new_vector(m, &vector, size_of(type));
 }
 
 void store(Machine *m, Value address, Value value, char type)
 {
     Object to = span(m, address, size_of(type));
-    value = narrowed(value, type);
-    for (unsigned i = 0; i < to.size; i++) {
-        to.bytes[i] = (uint8_t)(value.bits >> 8 * i);
-        to.tags[i] = i < value.size ? value.tag : UNDEFINED;
+    if (!is_vector_type(type)) {
+        to_bytes(to.bytes, to.tags, value, type);
+    } else if (narrowed(value, type).tag == VECTOR) {
+        memcpy(to.bytes, m->vectors[value.bits].bytes, to.size);
+        memcpy(to.tags, m->vectors[value.bits].tags, to.size);
+    } else {
+        memset(to.tags, UNDEFINED, to.size);
     }
 }
 

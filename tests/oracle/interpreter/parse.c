@@ -6,6 +6,7 @@
 #include "arithmetic.h"
 #include "atomics.h"
 #include "machine.h"
+#include "vectors.h"
 
 #define NO_BLOCK SIZE_MAX
 
@@ -129,6 +130,16 @@ static char parse_letter(Parser *p, const char *letters)
     return letter;
 }
 
+/* A vector type, or one of `letters`. */
+static char parse_value_type(Parser *p, const char *letters)
+{
+    char type = vector_type_named(p->token, p->length);
+    if (!type)
+        return parse_letter(p, letters);
+    advance(p);
+    return type;
+}
+
 /* A symbol gets an empty object at its first mention, which its definition fills. */
 static Name *parse_symbol(Parser *p)
 {
@@ -171,7 +182,7 @@ static void parse_members(Parser *p, Layout *layout)
         if (*p->token == ':')
             member = p->m->layouts[parse_layout_name(p)];
         else if (!at_integer(p))
-            member.size = member.align = size_of(parse_letter(p, "bhwlsd"));
+            member.size = member.align = size_of(parse_value_type(p, "bhwlsd"));
         uint64_t size = member.size * (at_integer(p) ? parse_constant(p) : 1);
         offset = round_up(offset, member.align);
         extend_layout(layout, offset + size);
@@ -304,7 +315,7 @@ static Passing parse_passing(Parser *p)
         return (Passing){.type = 'b'};
     if (accept(p, "sh") || accept(p, "uh"))
         return (Passing){.type = 'h'};
-    return (Passing){.type = parse_letter(p, "wlsd")};
+    return (Passing){.type = parse_value_type(p, "wlsd")};
 }
 
 /* Reads arguments or parameters; returns whether `...` is among them. */
@@ -400,6 +411,14 @@ static void expand_tail_call(Parser *p, Instruction *tail)
                       .argument_count = tail->result_count};
 }
 
+static void parse_lane_operands(Parser *p)
+{
+    do {
+        Argument argument = {.operand = parse_operand(p)};
+        APPEND(p->m->arguments, p->m->argument_count, argument);
+    } while (accept(p, ","));
+}
+
 /* The types are its arguments. */
 static void parse_unwind(Parser *p, Instruction *unwind)
 {
@@ -434,12 +453,14 @@ static void parse_instruction(Parser *p)
     }
     while (take_access_modifier(&instruction, &(Name){.text = p->token, .length = p->length}))
         advance(p);
-    instruction.what = mnemonic_of(m, parse_name(p, *p->token));
+    instruction.what = mnemonic_for(m, parse_name(p, *p->token), instruction.result.type);
     Opcode opcode = instruction.what.opcode;
     if (opcode == SWITCH || opcode == IJMP)
         instruction.operands[0] = parse_operand(p);
     if (opcode == SWITCH || opcode == IJMP || (opcode == RET && p->function->result_count))
         parse_entries(p, opcode);
+    if (opcode == LANES || opcode == LANE_COMPARE)
+        parse_lane_operands(p);
     if (opcode == UNWIND)
         parse_unwind(p, &instruction);
     for (size_t operands = 0, targets = 0; !accept(p, "\n"); accept(p, ",")) {
