@@ -72,8 +72,6 @@ void ph_word_built_flaw(const void *client, const struct flaw *flaw)
         SAY("a list can have only one PHIAL_ENV");
     case FLAW_UNNAMED_PARAMETER:
         SAY("no parameter can follow PHIAL_ELLIPSIS");
-    case FLAW_UNNAMED_VECTOR:
-        SAY("no vector can follow PHIAL_ELLIPSIS");
     case FLAW_NOT_VARIADIC:
         SAY("the function's parameters do not end with PHIAL_ELLIPSIS");
     case FLAW_NO_RESULT:

@@ -12,6 +12,7 @@
 #include "opt/cfg/cases.h"
 #include "opt/scalar/allocs.h"
 #include "opt/scalar/legalise.h"
+#include "opt/vector/legalise.h"
 
 static const struct definition *definition_of(const struct task *task)
 {
@@ -27,9 +28,6 @@ static bool parse(struct task *task)
 
 static void lower(const struct task *task, struct func *f)
 {
-    if (UNLIKELY(f->has_vectors))
-        ph_fail(f->arena->fault, PHIAL_ERR_INPUT, definition_of(task)->place,
-                "vectors cannot be compiled yet");
     if (UNLIKELY(f->has_cases))
         ph_lower_cases(f, &task->worker->scratch);
     if (UNLIKELY(f->has_sized_allocs))
@@ -93,7 +91,10 @@ static bool reopen(struct task *task)
 
 static bool legalise(struct task *task)
 {
-    return ph_legalise(&task->func, task->compilation->features);
+    struct func *f = &task->func;
+    if (UNLIKELY(f->has_vectors))
+        ph_legalise_vectors(f, &task->for_passes);
+    return ph_legalise(f, task->compilation->features) || f->has_vectors;
 }
 
 static phial_ra_allocator choose_allocator(const phial_options *options)

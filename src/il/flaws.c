@@ -53,8 +53,6 @@ void ph_word_flaw(const void *client, const struct flaw *flaw)
         SAY("a list can have only one 'env'");
     case FLAW_UNNAMED_PARAMETER:
         SAY("no parameter can follow '...'");
-    case FLAW_UNNAMED_VECTOR:
-        SAY("no vector can follow '...'");
     case FLAW_NOT_VARIADIC:
         SAY("'vastart' needs a function that takes '...'");
     case FLAW_NO_RESULT:

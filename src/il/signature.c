@@ -58,7 +58,7 @@ static ALWAYS_INLINE const struct passing *next_entry(struct parser *p, const ch
     } else {
         *cursor = ph_parse_passing(p, at, passing);
         if (UNLIKELY(is_vector(passing->type)))
-            note_passed_vector(&p->body, list, place_of(lexer, at));
+            p->body.at.f->has_vectors = true;
     }
     return passing;
 }
@@ -86,7 +86,7 @@ const char *ph_parse_parameters(struct parser *p, const char *at)
     if (result.kind == PASS_AGGREGATE)
         result = pass_aggregate(body, result.aggregate, lexer->place);
     else if (UNLIKELY(is_vector(result.type)))
-        note_passed_vector(body, NULL, lexer->place);
+        body->at.f->has_vectors = true;
     end_list(body, &list, result.type == TYPE_VOID ? NULL : &result);
     if (UNLIKELY(p->text->results.count))
         ph_add_results(body, p->text->results, lexer->place);

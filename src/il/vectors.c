@@ -31,7 +31,7 @@ struct vector_word {
 /* Of two words for one instruction, the first is printed. */
 static const struct vector_word words[] = {
     PLAIN("load", LOAD),     {"store", OP_STORE, .form = FORM_STORE},
-    PLAIN("copy", COPY),     PLAIN("select", SELECT),
+    PLAIN("copy", COPY),     PLAIN("select", SELECT), PLAIN("vaarg", VAARG),
     PLAIN("add", VADD),      PLAIN("sub", VSUB),       PLAIN("mul", VMUL),
     PLAIN("div", VDIV),      PLAIN("neg", VNEG),       PLAIN("abs", VABS),
     PLAIN("and", VAND),      PLAIN("or", VOR),         PLAIN("xor", VXOR),

@@ -45,7 +45,7 @@ enum scalar {
     NUM_SCALARS
 };
 
-enum { MANY_SCALARS = 3 };
+enum { MANY_SCALARS = 3, VECTOR_SCALARS = 1 << SCALAR_V16 | 1 << SCALAR_V32 };
 
 /* As much of a type as a calling convention needs. */
 struct aggregate {
@@ -61,6 +61,7 @@ struct aggregate {
 
     /* Bit n of starts[s] is set if a scalar s starts at byte n, at any depth and in any arm. */
     uint32_t starts[NUM_SCALARS];
+    uint8_t scalars; /* bit s is set if it holds a scalar s, however far from its start */
     /* How many scalars it holds, up to MANY_SCALARS; and if fewer, the last of them. */
     uint8_t num_scalars, last_scalar;
     uint64_t last_start;

@@ -2,7 +2,8 @@
  *
  * They have opcodes of their own, those with LANES, so no rule for scalars can mistake one. Of the
  * rest, only these may have a vector's type: OP_UNDEF, OP_PARAM, OP_PHI, OP_COPY, OP_SELECT,
- * OP_LOAD and OP_RESULT. OP_STORE, OP_CALL and OP_RET may read one. An access needs no alignment.
+ * OP_LOAD, OP_VAARG and OP_RESULT. OP_STORE, OP_CALL and OP_RET may read one. An access needs no
+ * alignment.
  *
  * As with scalars, an instruction alone says how it reads its operands. So any vector may stand
  * where another of its size is read, and there is no cast.
@@ -13,6 +14,7 @@
 #define PHIAL_IR_VECTOR_H
 
 #include "ir/build.h"
+#include "ir/features.h"
 
 enum { VECTOR_SIZE = 16, WIDE_VECTOR_SIZE = 32 };
 
@@ -45,6 +47,14 @@ static inline enum type lane_type(unsigned type)
 static inline bool has_float_lanes(unsigned type)
 {
     return is_float_access(lane_access(type));
+}
+
+/* In bytes: the widest vector that a register holds with these features; or with none, a long. */
+static inline unsigned widest_register(unsigned features)
+{
+    return features & HAS_WIDE_VECTORS ? WIDE_VECTOR_SIZE
+           : features & HAS_VECTORS    ? VECTOR_SIZE
+                                       : type_size(TYPE_L);
 }
 
 /* The vector of `size` bytes whose lanes the scalar access `lane` moves. */

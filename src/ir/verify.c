@@ -107,7 +107,7 @@ static bool load_fits(unsigned access, unsigned type)
 static bool may_move_vector(unsigned op)
 {
     return op == OP_PARAM || op == OP_PHI || op == OP_COPY || op == OP_SELECT || op == OP_LOAD ||
-           op == OP_RESULT;
+           op == OP_VAARG || op == OP_RESULT;
 }
 
 static bool has_its_typing(const struct inst *inst)

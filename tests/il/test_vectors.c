@@ -127,7 +127,6 @@ static void bad_lines_are_refused(void **state)
         {"%v =w8 copy %y", "3:1", "%v is assigned a vector w8 here, but a vector b16 earlier"},
         {"%l =l2 copy %v", "3:1", "but a long earlier"},
         {"%x =w4 rem %v, %v", "3:8", "the result of 'rem' cannot be a vector w4"},
-        {"%x =w4 vaarg %l", "3:8", "the result of 'vaarg' cannot be a vector w4"},
         {"%x =w splat 1", "3:7", "the result of 'splat' cannot be a word"},
         {"splat 1", "3:1", "must be assigned"},
         {"%x =w4 storew4 %v, %l", "3:8", "'storew4' has no result"},
@@ -143,7 +142,6 @@ static void bad_lines_are_refused(void **state)
         {"%x =w4 volatile load %l", "3:8", "neither volatile nor atomic"},
         {"release storew4 %v, %l", "3:1", "neither volatile nor atomic"},
         {"%x =w4 nsw add %v, %v", "3:8", "'nsw' applies only"},
-        {"call $g(..., w4 %v)", "3:14", "no vector can follow '...'"},
         {"guard %w, 1, $g(w4 %v)", "3:17", "expected w, l, s, d or r"},
     };
     (void)state;

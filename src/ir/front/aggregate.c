@@ -15,6 +15,7 @@ struct aggregate ph_scalar_member(enum scalar scalar)
 {
     struct aggregate member = {.size = ph_scalar_size(scalar), .align = ph_scalar_size(scalar)};
     member.starts[scalar] = member.num_scalars = 1;
+    member.scalars = (uint8_t)(1 << scalar);
     member.last_scalar = (uint8_t)scalar;
     return member;
 }
@@ -32,6 +33,7 @@ static void inherit_kinds(struct aggregate *type, const struct aggregate *member
     if (count == 0)
         return;
     type->opaque |= member->opaque;
+    type->scalars |= member->scalars;
     type->has_union |= member->has_union && member->size;
     type->has_flexible_array |= member->has_flexible_array;
 }

@@ -17,7 +17,6 @@ enum flaw_kind {
     FLAW_SECOND_ELLIPSIS,
     FLAW_SECOND_ENV,
     FLAW_UNNAMED_PARAMETER, /* one follows the ellipsis */
-    FLAW_UNNAMED_VECTOR,    /* likewise */
     FLAW_NOT_VARIADIC,      /* but it uses vastart */
     FLAW_NO_RESULT,         /* but it returns a value */
     FLAW_ADDRESS_AS_FLOAT,  /* `symbol` is read at `wanted` */

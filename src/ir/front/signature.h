@@ -48,15 +48,6 @@ static inline struct passing pass_value(enum type type)
     return (struct passing){.kind = PASS_VALUE, .type = type};
 }
 
-/* Is called for a vector that is passed in `list`; or, if that is NULL, returned. */
-static inline void note_passed_vector(struct body *body, const struct list_builder *list,
-                                      source_place place)
-{
-    if (list && list->signature.num_named != NONE)
-        REFUSE(body, FLAW_UNNAMED_VECTOR, .place = place);
-    body->at.f->has_vectors = true;
-}
-
 static inline struct passing pass_narrow(enum access access)
 {
     return (struct passing){.kind = PASS_NARROW, .type = TYPE_W, .access = access};
@@ -77,7 +68,7 @@ static inline struct passing pass_aggregate(struct body *body, aggregate_index a
 {
     const struct aggregate *type = &body->at.f->module->aggregates.at[aggregate];
     grow_frame(body, type->size, place);
-    if (UNLIKELY(type->starts[SCALAR_V16] | type->starts[SCALAR_V32]))
+    if (UNLIKELY(type->scalars & VECTOR_SCALARS))
         body->at.f->has_vectors = true; /* the ABI may move its members as such */
     return (struct passing){.kind = PASS_AGGREGATE, .type = TYPE_L, .aggregate = aggregate};
 }

@@ -19,10 +19,11 @@ struct abi_state {
     unsigned ints, floats; /* registers */
     uint64_t stack;        /* bytes */
     bool is_variadic;      /* the signature has a `...` */
+    bool has_wide_vectors; /* a register holds 32 bytes */
     uint8_t narrow_size;   /* of the parameter at hand, if it is narrower than its type; or 0 */
 };
 
-/* A scalar that travels on its own. Its type says which class its register is in. */
+/* A value that travels on its own. Its type says which class its register is in. */
 struct part {
     uint8_t type, home;
     uint32_t offset, size; /* the bytes of an aggregate that it holds, in its low end */
@@ -94,7 +95,8 @@ struct abi {
 
     /* ---- Parameters and results. */
 
-    /* `aggregate` is NULL for a scalar of `type`. `*placement` starts with no parts. The result is
+    /* `aggregate` is NULL for a scalar of `type`; for a vector, it is a structure of just that.
+     * `*placement` starts with no parts. The result is
      * placed first, so that a hidden pointer can take its register from `state`. */
     void (*place_result)(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                          struct placement *placement);
@@ -129,12 +131,18 @@ struct abi {
     /* These write IR: once at the entry, for each vastart, and for each vaarg. */
     void (*save_variadics)(struct builder at, struct variadics *variadics);
     void (*start_list)(struct builder at, const struct variadics *variadics, ref list);
+    /* It is not asked for a vector that is passed by reference. */
     ref (*next_in_list)(struct builder at, enum type type, ref list);
 };
 
 /* Fields of a struct abi, on any of Apple's systems. */
 #define APPLE_SYMBOLS                                                                              \
     .binds_exports = true, .has_thread_descriptors = true, .omits_landing_pads = true
+
+static inline enum reg_class class_of(unsigned type)
+{
+    return is_float(type) || is_vector(type) ? CLASS_FLOAT : CLASS_INT;
+}
 
 static inline bool passes_env(const struct func *f, const struct inst *call)
 {
@@ -143,6 +151,12 @@ static inline bool passes_env(const struct func *f, const struct inst *call)
         if (f->passings.at[signature->first + i].kind == PASS_ENV)
             return true;
     return false;
+}
+
+/* In bytes: of the vector that a value on the stack is, or is part of; or 0. */
+static inline uint32_t size_of_passed_vector(struct passing passing)
+{
+    return is_vector_access(passing.access) ? access_size(passing.access) : 0;
 }
 
 /* Takes `size` bytes of the argument area, in steps of 8, and returns their offset. */

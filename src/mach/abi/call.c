@@ -70,7 +70,7 @@ static void rewrite_call(struct lowering *l, ref call, struct signature *signatu
     for (uint32_t i = 0; i < places.old.num_params; i++) {
         ref argument = f->pool.at[old_first + 1 + i];
         if (is_tail && places.params[i].kind != IN_PARTS)
-            ph_refuse_aggregate_in_tail_call(f, call, old_passing(f, &places, i).aggregate);
+            ph_refuse_aggregate_in_tail_call(f, call, old_passing(f, &places, i));
         ph_send_value(l, at, argument, old_passing(f, &places, i), &places.params[i], operand);
         operand += places.params[i].num_parts;
     }

@@ -108,11 +108,18 @@ void ph_lower_return(struct lowering *l, ref ret)
     if (!l->hidden)
         ph_send_value(l, at, value, l->own_passing, &l->own_result, parts);
     else if (value)
-        build_blit(at, l->hidden, value, (uint32_t)aggregate_of(f, l->own_passing)->size);
+        ph_copy_value(at, l->hidden, value, l->own_passing);
     uint32_t count = f->signatures.at[0].num_results, first = ph_pool_new(f, count);
     memcpy(f->pool.at + first, parts, count * sizeof *parts);
     inst_at(f, ret)->first = first;
     inst_at(f, ret)->count = count;
+}
+
+static ref next_argument(const struct lowering *l, struct builder at, enum type type, ref list)
+{
+    if (is_vector(type) && ph_is_unnamed_by_reference(l, type))
+        return build_load(at, type, l->abi->next_in_list(at, TYPE_L, list), 0);
+    return l->abi->next_in_list(at, type, list);
 }
 
 void ph_lower_variadic(struct lowering *l, ref r)
@@ -125,6 +132,6 @@ void ph_lower_variadic(struct lowering *l, ref r)
         l->abi->start_list(at, &l->variadics, inst.args[0]);
     } else {
         ph_inst_unlink(f, r);
-        ph_take_over(at, r, l->abi->next_in_list(at, inst.type, inst.args[0]));
+        ph_take_over(at, r, next_argument(l, at, inst.type, inst.args[0]));
     }
 }

@@ -40,8 +40,24 @@ static inline ref end_of_params(const struct lowering *l)
     return l->last_param ? inst_at(l->f, l->last_param)->next : block_at(l->f, 0)->first;
 }
 
+/* ---- In vectors.c --------------------------------------------------------------------------- */
+
+const struct aggregate *ph_vector_structure(enum type type);
+struct aggregate ph_vectors_as_longs(struct aggregate aggregate);
+
+/* Turns the placement of a vector's structure into its own, which is not ON_STACK. */
+void ph_fit_vector_parts(const struct lowering *l, enum type type, struct placement *placement);
+
+/* These are for a vector that is IN_PARTS. */
+void ph_split_vector(struct builder at, ref vector, enum type type,
+                     const struct placement *placement, ref *to);
+ref ph_join_vector(struct builder at, enum type type, const ref *parts, unsigned count);
+
+/* NULL for a scalar. */
 static inline const struct aggregate *aggregate_of(const struct func *f, struct passing passing)
 {
+    if (UNLIKELY(is_vector(passing.type)))
+        return ph_vector_structure(passing.type);
     return passing.kind == PASS_AGGREGATE ? &f->module->aggregates.at[passing.aggregate] : NULL;
 }
 
@@ -60,6 +76,9 @@ ref ph_build_aligned_slot(const struct lowering *l, uint32_t size, uint32_t alig
 ref ph_build_aggregate_slot(const struct lowering *l, const struct aggregate *aggregate,
                             const struct placement *placement);
 
+/* Puts an aggregate or a vector at the address `to`. */
+void ph_copy_value(struct builder at, ref to, ref value, struct passing passing);
+
 /* Makes `old`, which is in no block, stand for the new value `made`. */
 void ph_take_over(struct builder at, ref old, ref made);
 
@@ -72,6 +91,9 @@ ref ph_receive_value(const struct lowering *l, struct builder at, const ref *fro
                      struct passing passing, const struct placement *placement);
 
 /* ---- In signature.c ------------------------------------------------------------------------- */
+
+/* Whether an argument after the `...` is the address of a copy of a `type`. */
+bool ph_is_unnamed_by_reference(const struct lowering *l, enum type type);
 
 /* Most signatures need no instruction changed. Decides the homes of one, if it is such. */
 bool ph_settle_in_place(const struct lowering *l, struct signature *signature);

@@ -14,7 +14,7 @@ ref ph_build_aligned_slot(const struct lowering *l, uint32_t size, uint32_t alig
 
 static enum type stored_type(struct part part)
 {
-    return is_float(part.type) ? (enum type)part.type : int_type_for(part.size);
+    return is_integer(part.type) ? int_type_for(part.size) : (enum type)part.type;
 }
 
 ref ph_build_aggregate_slot(const struct lowering *l, const struct aggregate *aggregate,
@@ -59,13 +59,23 @@ static ref load_part(struct builder at, ref address, struct part part)
     return whole;
 }
 
+void ph_copy_value(struct builder at, ref to, ref value, struct passing passing)
+{
+    if (is_vector(passing.type))
+        build_store(at, passing.type, to, 0, value);
+    else
+        build_blit(at, to, value, (uint32_t)aggregate_of(at.f, passing)->size);
+}
+
 void ph_send_value(const struct lowering *l, struct builder at, ref value, struct passing passing,
                    const struct placement *placement, ref *to)
 {
     const struct aggregate *aggregate = aggregate_of(at.f, passing);
     if (placement->kind == BY_REFERENCE) {
         *to = ph_build_aggregate_slot(l, aggregate, placement);
-        build_blit(at, *to, value, (uint32_t)aggregate->size);
+        ph_copy_value(at, *to, value, passing);
+    } else if (is_vector(passing.type)) {
+        ph_split_vector(at, value, passing.type, placement, to);
     } else if (placement->kind == ON_STACK) {
         *to = value;
     } else if (aggregate) {
@@ -83,6 +93,10 @@ ref ph_receive_value(const struct lowering *l, struct builder at, const ref *fro
                      struct passing passing, const struct placement *placement)
 {
     const struct aggregate *aggregate = aggregate_of(at.f, passing);
+    if (UNLIKELY(is_vector(passing.type)))
+        return placement->kind == BY_REFERENCE
+                   ? build_load(at, passing.type, *from, 0)
+                   : ph_join_vector(at, passing.type, from, placement->num_parts);
     if (placement->kind != IN_PARTS)
         return *from;
     if (!aggregate)

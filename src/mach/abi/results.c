@@ -1,8 +1,10 @@
-/* Several results, which are all scalars. No C convention has these, so this one is phial's own.
+/* Several results, which are scalars or vectors. No C convention has these, so this one is phial's
+ * own.
  *
  * Each result takes the next of the ABI's result registers of its class. Those that find none take
- * 8 bytes each, in order, of room that the caller gives as it would for a large structure. The
- * first two registers of each class are C's, and a pair goes wherever C's structure would.
+ * 8 bytes each or a vector's size, in order, of room that the caller gives as it would for a large
+ * structure. The first two registers of each class are C's, and a pair of scalars goes wherever C's
+ * structure would.
  *
  *     (l, d, w)    amd64: rax, xmm0, edx     arm64: x0, d0, w1     rv64: a0, fa0, a1
  *     (l, d)       amd64: rax, xmm0          arm64: x0, x1         rv64: a0, fa0 */
@@ -18,18 +20,21 @@ void ph_place_results(const struct lowering *l, struct placed_signature *places)
     results->parts = NEW(l->scratch, struct part, results->count);
     results->is_structure = abi->pairs_in_memory && results->count == 2 &&
                             MAX(type_size(passings[0].type), type_size(passings[1].type)) == 8;
-    unsigned taken[NUM_CLASSES] = {0};
+    bool is_pair =
+        results->count == 2 && !is_vector(passings[0].type) && !is_vector(passings[1].type);
+    unsigned taken[NUM_CLASSES] = {0}, widest = widest_register(l->f->module->features);
     for (uint32_t i = 0; i < results->count; i++) {
         enum type type = passings[i].type;
-        if (results->count == 2 && abi->type_in_pair)
+        if (is_pair && abi->type_in_pair)
             type = abi->type_in_pair(type, passings[1 - i].type);
-        enum reg_class cls = is_float(type) ? CLASS_FLOAT : CLASS_INT;
-        if (taken[cls] < abi->result_regs[cls].count && !results->is_structure) {
+        enum reg_class cls = class_of(type);
+        if (taken[cls] < abi->result_regs[cls].count && !results->is_structure &&
+            type_size(type) <= widest) {
             uint32_t reg = abi->result_regs[cls].regs[taken[cls]++];
             results->parts[i] = (struct part){type, HOME_REGISTER, .where = reg};
         } else {
             results->parts[i] = (struct part){type, HOME_STACK, .offset = results->size_in_memory};
-            results->size_in_memory += POINTER_SIZE;
+            results->size_in_memory += MAX(type_size(type), POINTER_SIZE);
         }
     }
     if (results->size_in_memory) {

@@ -1,11 +1,34 @@
 /* Asking the target where parameters and results go, and writing signatures that say so. */
 #include "mach/abi/lowering.h"
 
+/* What the convention is told of an aggregate or a vector. `room` lasts as long as the result. */
+static const struct aggregate *describe(const struct lowering *l, struct passing passing,
+                                        struct aggregate *room)
+{
+    const struct aggregate *aggregate = aggregate_of(l->f, passing);
+    if (!aggregate || !(aggregate->scalars & VECTOR_SCALARS) ||
+        l->f->module->features & HAS_VECTORS)
+        return aggregate;
+    *room = ph_vectors_as_longs(*aggregate);
+    return room;
+}
+
+bool ph_is_unnamed_by_reference(const struct lowering *l, enum type type)
+{
+    struct aggregate room;
+    struct placement placement = {0};
+    l->abi->place_param(&(struct abi_state){.is_variadic = true},
+                        describe(l, (struct passing){.type = type}, &room), type, false,
+                        &placement);
+    return placement.kind == BY_REFERENCE;
+}
+
 static void place(const struct lowering *l, const struct signature *signature, uint32_t i,
                   struct abi_state *state, struct placement *placement)
 {
     struct passing passing = l->f->passings.at[signature->first + i];
-    const struct aggregate *aggregate = aggregate_of(l->f, passing);
+    struct aggregate room;
+    const struct aggregate *aggregate = describe(l, passing, &room);
     placement->kind = IN_PARTS;
     placement->num_parts = 0;
     if (passing.kind == PASS_ENV) {
@@ -23,6 +46,8 @@ static void place(const struct lowering *l, const struct signature *signature, u
     } else {
         l->abi->place_result(state, aggregate, passing.type, placement);
     }
+    if (UNLIKELY(is_vector(passing.type)))
+        ph_fit_vector_parts(l, passing.type, placement);
     if (state->stack > MAX_STACK_BYTES || (aggregate && aggregate->size > MAX_STACK_BYTES))
         ph_refuse_function(l->f, "arguments or a result take more than 1 GiB");
 }
@@ -31,7 +56,7 @@ bool ph_settle_in_place(const struct lowering *l, struct signature *signature)
 {
     struct abi_state state = {.is_variadic = signature->num_named != NONE};
     struct passing *passings = l->f->passings.at + signature->first;
-    if (signature->num_results > 1)
+    if (signature->num_results > 1 || UNLIKELY(l->f->has_vectors))
         return false;
     for (uint32_t i = 0; i < signature->num_params + signature->num_results; i++) {
         if (passings[i].kind != PASS_VALUE)
@@ -62,6 +87,8 @@ void ph_add_passings(struct func *f, struct passing old, const struct placement 
             passing.kind = old.kind;
             passing.aggregate = old.aggregate;
         }
+        if (UNLIKELY(f->has_vectors) && part.home == HOME_STACK && placement->kind == IN_PARTS)
+            passing.access = access_of_type(is_vector(old.type) ? old.type : part.type);
         VEC_PUSH(f->arena, f->passings, passing);
     }
 }
@@ -71,6 +98,7 @@ struct placed_signature ph_lower_params(const struct lowering *l, struct signatu
     struct func *f = l->f;
     struct placed_signature places = {.old = *signature};
     places.state.is_variadic = signature->num_named != NONE;
+    places.state.has_wide_vectors = f->module->features & HAS_WIDE_VECTORS;
     places.params = NEW(l->scratch, struct placement, places.old.num_params);
     signature->first = f->passings.count;
     if (places.old.num_results > 1)

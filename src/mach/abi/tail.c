@@ -3,6 +3,13 @@
 #include "mach/abi/tail.h"
 
 #include "ir/names.h"
+#include "mach/abi/abi.h"
+
+static bool have_same_room(struct passing param, struct passing argument)
+{
+    return param.kind == PASS_VALUE &&
+           size_of_passed_vector(param) == size_of_passed_vector(argument);
+}
 
 uint32_t ph_find_reusable_param(const struct func *f, struct passing argument, uint32_t from)
 {
@@ -11,7 +18,7 @@ uint32_t ph_find_reusable_param(const struct func *f, struct passing argument, u
     for (uint32_t i = from; argument.kind == PASS_VALUE && i < own->num_params; i++) {
         struct passing param = f->passings.at[own->first + i];
         if (param.home == HOME_STACK && param.where >= word)
-            return param.kind == PASS_VALUE && param.where == word ? i : NONE;
+            return param.where == word && have_same_room(param, argument) ? i : NONE;
     }
     return NONE;
 }
@@ -38,15 +45,18 @@ void ph_check_tail_call(const struct func *f, ref call)
                 (unsigned)callee->stack_size, NAME_ARGS(name), (unsigned)own->stack_size);
     if (!ph_can_reuse_stack(f, callee))
         ph_fail(f->arena->fault, PHIAL_ERR_INPUT, inst->place,
-                "on this target, the tail call's arguments would overwrite an aggregate that $%.*s "
+                "on this target, the tail call's arguments would overwrite %s that $%.*s "
                 "is passed on the stack",
-                NAME_ARGS(name));
+                f->has_vectors ? "a value of another size" : "an aggregate", NAME_ARGS(name));
 }
 
 _Noreturn void ph_refuse_aggregate_in_tail_call(const struct func *f, ref call,
-                                                aggregate_index aggregate)
+                                                struct passing passing)
 {
+    if (is_vector(passing.type))
+        ph_fail(f->arena->fault, PHIAL_ERR_INPUT, inst_at(f, call)->place,
+                "on this target, a vector is passed in memory here, which a tail call cannot do");
     ph_fail(f->arena->fault, PHIAL_ERR_INPUT, inst_at(f, call)->place,
             "on this target, :%.*s is passed in memory here, which a tail call cannot do",
-            NAME_ARGS(f->module->aggregates.at[aggregate].name));
+            NAME_ARGS(f->module->aggregates.at[passing.aggregate].name));
 }

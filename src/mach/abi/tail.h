@@ -14,6 +14,6 @@ bool ph_can_reuse_stack(const struct func *f, const struct signature *callee);
 /* For a CALL_MUST_TAIL whose homes are decided. Each fails with PHIAL_ERR_INPUT at its place. */
 void ph_check_tail_call(const struct func *f, ref call);
 _Noreturn void ph_refuse_aggregate_in_tail_call(const struct func *f, ref call,
-                                                aggregate_index aggregate);
+                                                struct passing passing);
 
 #endif

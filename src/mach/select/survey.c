@@ -57,8 +57,8 @@ static void survey_call(struct selector *s, const struct inst *call)
         if (passing->kind == PASS_AGGREGATE) {
             uint32_t align = f->module->aggregates.at[passing->aggregate].align;
             frame->outgoing_align = MAX(frame->outgoing_align, align);
-        } else if (is_vector(passing->type) && passing->home == HOME_STACK) {
-            frame->outgoing_align = MAX(frame->outgoing_align, type_size(passing->type));
+        } else if (passing->home == HOME_STACK) {
+            frame->outgoing_align = MAX(frame->outgoing_align, size_of_passed_vector(*passing));
         }
     }
 }

@@ -43,11 +43,6 @@ static inline value_id constant_address(struct selector *s, struct address addre
     return ph_constant(s, CLASS_INT, make_recipe(s->isa->take_address, POINTER_SIZE, address));
 }
 
-static inline enum reg_class class_of(unsigned type)
-{
-    return is_float(type) || is_vector(type) ? CLASS_FLOAT : CLASS_INT;
-}
-
 static inline value_id temporary(struct selector *s)
 {
     return ph_new_value(s, CLASS_INT);

@@ -113,7 +113,7 @@ static ref restate_comparison(struct legaliser *l, enum condition condition, enu
         enum condition tried = negate_if(negates, swaps ? swap_condition(condition) : condition);
         if (has_comparison(l, tried, type)) {
             ref mask = compare(l, tried, type, swaps ? b : a, swaps ? a : b);
-            return negates ? invert(l, as_integers(type), mask) : mask;
+            return negates ? invert(l, mask_type(type), mask) : mask;
         }
     }
     return 0;

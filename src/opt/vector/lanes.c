@@ -314,7 +314,7 @@ static ref swizzle(struct legaliser *l, struct inst inst)
 static ref summarise(struct legaliser *l, struct inst inst)
 {
     bool reduces = inst.op == OP_VREDUCE;
-    enum type from = reduces ? inst.from : inst.op == OP_VANY ? TYPE_L2 : as_integers(inst.from);
+    enum type from = reduces ? inst.from : inst.op == OP_VANY ? TYPE_L2 : mask_type(inst.from);
     enum type type = lane_type(from);
     ref lanes[MAX_LANES] = {0};
     for (unsigned i = 0; i < num_lanes(from); i++) {

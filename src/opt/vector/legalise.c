@@ -13,6 +13,7 @@
 
 #include "ir/edit.h"
 #include "ir/values.h"
+#include "ir/verify.h"
 #include "opt/vector/legaliser.h"
 
 static bool is_split(const struct legaliser *l, enum type type)
@@ -95,9 +96,7 @@ static ref make(struct legaliser *l, struct inst inst)
 
 static struct legaliser begin(struct func *f, const struct pass_context *context)
 {
-    unsigned size = context->features & HAS_WIDE_VECTORS ? WIDE_VECTOR_SIZE
-                    : context->features & HAS_VECTORS    ? VECTOR_SIZE
-                                                         : type_size(TYPE_L);
+    unsigned size = widest_register(context->features);
     return (struct legaliser){.f = f, .context = context, .register_size = size, .make = make};
 }
 
@@ -218,20 +217,6 @@ static ref copy_operand(struct legaliser *l, const struct func *f, ref r, enum t
     return add_as_is(l, (struct inst){.op = OP_PARAM, .type = type});
 }
 
-static enum type operand_type(const struct inst *inst, unsigned n)
-{
-    switch (n ? ph_ops[inst->op].others : ph_ops[inst->op].first) {
-    case TYPED_WORD:
-        return TYPE_W;
-    case TYPED_LANE:
-        return lane_type(inst->type);
-    case TYPED_FROM:
-        return inst->from;
-    default:
-        return inst->type;
-    }
-}
-
 static unsigned cost_in_trial(const struct legaliser *l, ref r)
 {
     struct vector_bytes bytes;
@@ -254,7 +239,7 @@ static unsigned cost_of_expansion(const struct pass_context *context, const stru
     struct legaliser l = begin(&trial, context);
     l.at = folding_before(&trial, ret);
     for (unsigned i = 0; i < ph_ops[inst.op].operands; i++)
-        inst.args[i] = copy_operand(&l, f, inst.args[i], operand_type(&inst, i));
+        inst.args[i] = copy_operand(&l, f, inst.args[i], ph_operand_type(f, &inst, i));
     ref made = make(&l, inst);
     uint32_t first = ph_pool_new(&trial, 1);
     trial.pool.at[first] = made;
@@ -270,7 +255,7 @@ static unsigned cost_of_expansion(const struct pass_context *context, const stru
 unsigned ph_legalised_cost(const struct pass_context *context, const struct func *f,
                            const struct inst *inst)
 {
-    bool fits = type_size(shape_of(inst)) <= begin(NULL, context).register_size;
+    bool fits = type_size(shape_of(inst)) <= widest_register(context->features);
     unsigned cost =
         fits && op_is(inst->op, LANES) ? context->vector_cost(context->features, f, inst) : 0;
     if (cost)

@@ -2,6 +2,7 @@
 #ifndef PHIAL_OPT_VECTOR_LEGALISER_H
 #define PHIAL_OPT_VECTOR_LEGALISER_H
 
+#include "ir/vector_typing.h"
 #include "opt/pass.h"
 
 enum { MAX_LANES = WIDE_VECTOR_SIZE };
@@ -53,11 +54,6 @@ static inline enum type with_lanes(enum type type, unsigned bytes)
     return ph_vector_type(widest_access(bytes), type_size(type));
 }
 
-static inline enum type as_integers(enum type type)
-{
-    return with_lanes(type, lane_size(type));
-}
-
 static inline enum type half_type(enum type type)
 {
     return type_size(type) == VECTOR_SIZE ? TYPE_L : ph_vector_type(lane_access(type), VECTOR_SIZE);
@@ -94,7 +90,7 @@ static inline bool has_operation(const struct legaliser *l, enum op op, unsigned
 static inline bool has_comparison(const struct legaliser *l, enum condition condition,
                                   enum type from)
 {
-    return has_conversion(l, OP_VCMP, condition, as_integers(from), from);
+    return has_conversion(l, OP_VCMP, condition, mask_type(from), from);
 }
 
 /* ---- Making vectors ------------------------------------------------------------------------- */
@@ -137,7 +133,7 @@ static inline ref invert(struct legaliser *l, enum type type, ref a)
 static inline ref compare(struct legaliser *l, enum condition condition, enum type from, ref a,
                           ref b)
 {
-    return convert(l, OP_VCMP, condition, as_integers(from), from, a, b);
+    return convert(l, OP_VCMP, condition, mask_type(from), from, a, b);
 }
 
 static inline ref blend(struct legaliser *l, enum type type, ref mask, ref yes, ref no)

@@ -195,7 +195,7 @@ static bool has_byte_mask(const struct legaliser *l)
 static ref expand_bit_mask(struct legaliser *l, struct inst inst)
 {
     if (inst.from != TYPE_H8 || !has_byte_mask(l))
-        return sum_top_bits(l, as_integers(inst.from), inst.args[0]);
+        return sum_top_bits(l, mask_type(inst.from), inst.args[0]);
     ref zero = number(l, inst.from, 0);
     ref bytes = convert(l, OP_VNARROW, SIGN_SIGNED, TYPE_B16, inst.from, inst.args[0], zero);
     return convert(l, OP_VBITMASK, 0, inst.type, TYPE_B16, bytes, 0);

@@ -15,18 +15,32 @@ enum { SAVED_FLOATS = 8 * NUM_INT_ARGS, SAVED_SIZE = SAVED_FLOATS + 16 * NUM_FLO
 static const uint8_t int_args[NUM_INT_ARGS] = {RDI, RSI, RDX, RCX, R8, R9};
 static const uint8_t int_results[] = {RAX, RDX};
 
-/* Finds the eightbytes and their classes. Returns false for the class MEMORY. */
-static bool classify(const struct aggregate *aggregate, enum type type, struct placement *placement)
+/* Finds the eightbytes and their classes. Returns false for the class MEMORY. A register holds up
+ * to `widest` bytes. */
+static bool classify(const struct aggregate *aggregate, enum type type, unsigned widest,
+                     struct placement *placement)
 {
     if (!aggregate) {
         placement->parts[placement->num_parts++] = (struct part){.type = type};
         return true;
     }
-    if (aggregate->opaque || aggregate->size > 16)
+    if (aggregate->opaque || aggregate->size > widest)
         return false;
     const uint32_t *starts = aggregate->starts;
     uint32_t ints = starts[SCALAR_B] | starts[SCALAR_H] | starts[SCALAR_W] | starts[SCALAR_L];
     uint32_t floats = starts[SCALAR_S] | starts[SCALAR_D];
+    uint32_t vectors = starts[SCALAR_V16] | starts[SCALAR_V32];
+    /* SSE and then SSEUP: a vector fills it, and a float may share the first eightbyte. */
+    if (vectors == 1 && !ints && !(floats >> 8) &&
+        (aggregate->size == VECTOR_SIZE || starts[SCALAR_V32])) {
+        uint32_t size = (uint32_t)aggregate->size;
+        placement->parts[placement->num_parts++] =
+            (struct part){.type = ph_vector_type(ACCESS_L, size), .size = size};
+        return true;
+    }
+    if (aggregate->size > VECTOR_SIZE)
+        return false;
+    floats |= vectors * 0x0101;
     for (unsigned offset = 0; offset < aggregate->size; offset += 8) {
         struct part part = {.offset = offset, .size = MIN(8, aggregate->size - offset)};
         if (ints >> offset & 0xff)
@@ -47,21 +61,29 @@ static bool take_registers(struct abi_state *state, const uint8_t *int_regs,
     unsigned ints = state->ints, floats = state->floats;
     for (unsigned i = 0; i < placement->num_parts; i++) {
         struct part *part = &placement->parts[i];
-        if (is_float(part->type) ? floats == NUM_FLOAT_ARGS : ints == NUM_INT_ARGS)
+        bool is_sse = class_of(part->type) == CLASS_FLOAT;
+        if (is_sse ? floats == NUM_FLOAT_ARGS : ints == NUM_INT_ARGS)
             return false;
         part->home = HOME_REGISTER;
-        part->where = is_float(part->type) ? floats++ : int_regs[ints++];
+        part->where = is_sse ? floats++ : int_regs[ints++];
     }
     state->ints = ints;
     state->floats = floats;
     return true;
 }
 
+/* The save area has no room for more than 16 bytes of a register. */
+static unsigned widest_in_register(const struct abi_state *state, bool named)
+{
+    return state->has_wide_vectors && named ? WIDE_VECTOR_SIZE : VECTOR_SIZE;
+}
+
 static void place_result(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                          struct placement *placement)
 {
     /* The IL gives an empty result a hidden pointer too. */
-    if (classify(aggregate, type, placement) && placement->num_parts) {
+    if (classify(aggregate, type, widest_in_register(state, true), placement) &&
+        placement->num_parts) {
         assert(placement->num_parts <= sizeof int_results);
         take_registers(&(struct abi_state){0}, int_results, placement);
         return;
@@ -73,13 +95,13 @@ static void place_result(struct abi_state *state, const struct aggregate *aggreg
 static void place_param(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                         bool named, struct placement *placement)
 {
-    (void)named;
     if (!aggregate && !is_float(type) && state->ints < NUM_INT_ARGS) { /* as nearly all are */
         placement->num_parts = 1;
         placement->parts[0] = (struct part){type, HOME_REGISTER, .where = int_args[state->ints++]};
         return;
     }
-    if (classify(aggregate, type, placement) && take_registers(state, int_args, placement))
+    if (classify(aggregate, type, widest_in_register(state, named), placement) &&
+        take_registers(state, int_args, placement))
         return;
     struct part whole = {.type = aggregate ? TYPE_L : type, .home = HOME_STACK};
     whole.where =
@@ -112,10 +134,14 @@ static void start_list(struct builder at, const struct variadics *variadics, ref
 
 static ref next_in_list(struct builder at, enum type type, ref list)
 {
-    static const struct variadic_list lists[] = {
-        {LIST_INT_OFFSET, LIST_SAVED, LIST_STACK, 8, SAVED_FLOATS},
-        {LIST_FLOAT_OFFSET, LIST_SAVED, LIST_STACK, 16, SAVED_SIZE}};
-    return build_next_variadic(at, type, list, &lists[is_float(type)]);
+    static const struct variadic_list floats = {LIST_FLOAT_OFFSET, LIST_SAVED, LIST_STACK, 16,
+                                                SAVED_SIZE};
+    if (type_size(type) == WIDE_VECTOR_SIZE)
+        return build_next_on_stack(at, type, list, LIST_STACK);
+    int32_t step = is_vector(type) ? VECTOR_SIZE : 8;
+    struct variadic_list ints = {LIST_INT_OFFSET, LIST_SAVED, LIST_STACK, step,
+                                 SAVED_FLOATS + 8 - step};
+    return build_next_variadic(at, type, list, is_listed_with_floats(at.f, type) ? &floats : &ints);
 }
 
 /* Front ends leave out the `...` when nothing follows it, as in printf("x"). */
@@ -138,7 +164,7 @@ static uint32_t count_vector_args(const struct func *f, const struct inst *call)
     uint32_t count = 0;
     for (uint32_t i = 0; i < signature->num_params; i++) {
         const struct passing *passing = &f->passings.at[signature->first + i];
-        count += is_float(passing->type) && passing->home == HOME_REGISTER;
+        count += class_of(passing->type) == CLASS_FLOAT && passing->home == HOME_REGISTER;
     }
     return count;
 }

@@ -9,6 +9,7 @@
  * A signature's `stack_size` is 0 unless it has more than four; the frame adds the shadow space. */
 #include "mach/abi/abi.h"
 
+#include "mach/abi/variadic.h"
 #include "mach/symbol.h"
 #include "target/amd64/amd64.h"
 #include "target/targets.h"
@@ -54,9 +55,16 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
             int_type_for(type_size(type)), HOME_REGISTER, .where = int_args[position]};
 }
 
+/* Only a bare vector comes back in a register. */
 static void place_result(struct abi_state *state, const struct aggregate *aggregate, enum type type,
                          struct placement *placement)
 {
+    if (is_vector(type) && aggregate->scalars & VECTOR_SCALARS &&
+        (type_size(type) == VECTOR_SIZE || state->has_wide_vectors)) {
+        *placement =
+            (struct placement){IN_PARTS, 1, {{type, HOME_REGISTER, .size = type_size(type)}}};
+        return;
+    }
     classify(aggregate, type, placement);
     struct part *part = placement->parts;
     part->home = HOME_REGISTER;
@@ -87,9 +95,7 @@ static void start_list(struct builder at, const struct variadics *variadics, ref
 
 static ref next_in_list(struct builder at, enum type type, ref list)
 {
-    ref word = build_load(at, TYPE_L, list, 0);
-    build_store(at, TYPE_L, list, 0, build_with_const(at, OP_ADD, TYPE_L, word, WORD_SIZE));
-    return build_load(at, type, word, 0);
+    return build_next_on_stack(at, type, list, 0);
 }
 
 /* The C library's setjmp has a second parameter, which C's compilers or headers supply: the frame

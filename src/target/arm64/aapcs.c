@@ -14,17 +14,17 @@ enum {
 };
 enum { SAVED_INT_SIZE = 8, SAVED_FLOAT_SIZE = 16 };
 
-/* A homogeneous aggregate is one to four floats of one type, with no padding or empty array at
- * any depth. */
+/* A homogeneous aggregate is one to four floats of one type, or vectors of 16 bytes, with no
+ * padding or empty array at any depth. */
 static bool split_homogeneous(const struct aggregate *aggregate, struct placement *placement)
 {
-    const uint32_t *starts = aggregate->starts;
-    enum type type = starts[SCALAR_S] ? TYPE_S : TYPE_D;
+    enum type type = aggregate->scalars == 1 << SCALAR_S     ? TYPE_S
+                     : aggregate->scalars == 1 << SCALAR_D   ? TYPE_D
+                     : aggregate->scalars == 1 << SCALAR_V16 ? TYPE_L2
+                                                             : TYPE_VOID;
     unsigned size = type_size(type);
     bool has_gaps = aggregate->has_padding || aggregate->has_empty_array;
-    bool has_ints = starts[SCALAR_B] || starts[SCALAR_H] || starts[SCALAR_W] || starts[SCALAR_L];
-    bool mixes_floats = starts[SCALAR_S] && starts[SCALAR_D];
-    if (has_gaps || has_ints || mixes_floats || aggregate->size > (uint64_t)MAX_PARTS * size)
+    if (has_gaps || aggregate->size > (uint64_t)MAX_PARTS * size)
         return false;
     for (unsigned offset = 0; offset < aggregate->size; offset += size)
         placement->parts[placement->num_parts++] =
@@ -61,7 +61,8 @@ static void take_registers(unsigned *next, struct placement *placement)
 
 bool ph_aapcs_take_registers(struct abi_state *state, struct placement *placement)
 {
-    unsigned *next = is_float(placement->parts[0].type) ? &state->floats : &state->ints;
+    unsigned *next =
+        class_of(placement->parts[0].type) == CLASS_FLOAT ? &state->floats : &state->ints;
     if (*next + placement->num_parts > NUM_ARGS) {
         *next = NUM_ARGS; /* C.3 and C.13 */
         return false;
@@ -93,7 +94,7 @@ static void place_param(struct abi_state *state, const struct aggregate *aggrega
     if (placement->num_parts == 0)
         return;
     bool is_whole = aggregate && placement->kind != BY_REFERENCE;
-    bool floats = is_float(placement->parts[0].type);
+    bool floats = class_of(placement->parts[0].type) == CLASS_FLOAT;
     unsigned align = is_whole && aggregate->align >= 16 ? 16 : 8; /* B.6 */
     if (!floats && align == 16)
         state->ints += state->ints % 2; /* C.10 */
@@ -138,11 +139,16 @@ static void start_list(struct builder at, const struct variadics *variadics, ref
 
 static ref next_in_list(struct builder at, enum type type, ref list)
 {
-    bool floats = is_float(type);
+    bool floats = is_listed_with_floats(at.f, type), is_pair = is_vector(type) && !floats;
+    if (is_pair) { /* C.10 */
+        ref offset = build_load(at, TYPE_W, list, LIST_INT_OFFSET);
+        build_store(at, TYPE_W, list, LIST_INT_OFFSET,
+                    build_align_up(at, TYPE_W, offset, VECTOR_SIZE));
+    }
     struct variadic_list fields = {.offset = floats ? LIST_FLOAT_OFFSET : LIST_INT_OFFSET,
                                    .saved = floats ? LIST_FLOAT_END : LIST_INT_END,
                                    .stack = LIST_STACK,
-                                   .step = floats ? SAVED_FLOAT_SIZE : SAVED_INT_SIZE,
+                                   .step = floats ? SAVED_FLOAT_SIZE : SAVED_INT_SIZE << is_pair,
                                    .limit = 0};
     return build_next_variadic(at, type, list, &fields);
 }

@@ -5,6 +5,7 @@
  * - A pair of registers for an aggregate that is aligned to 16 bytes may start at an odd one.
  * - Every unnamed argument is on the stack, in whole words, and a va_list points to the next.
  * - A narrow value in a register is extended to 32 bits, as it is under every ABI here. */
+#include "mach/abi/variadic.h"
 #include "target/arm64/aapcs.h"
 #include "target/targets.h"
 
@@ -53,9 +54,7 @@ static void start_list(struct builder at, const struct variadics *variadics, ref
 
 static ref next_in_list(struct builder at, enum type type, ref list)
 {
-    ref address = build_load(at, TYPE_L, list, 0);
-    build_store(at, TYPE_L, list, 0, build_with_const(at, OP_ADD, TYPE_L, address, 8));
-    return build_load(at, type, address, 0);
+    return build_next_on_stack(at, type, list, 0);
 }
 
 const struct abi ph_arm64_apple = {

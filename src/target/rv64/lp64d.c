@@ -4,6 +4,7 @@
  * an aggregate come with no such promise, so they travel as longs. */
 #include "mach/abi/abi.h"
 
+#include "mach/abi/variadic.h"
 #include "target/rv64/rv64.h"
 #include "target/targets.h"
 
@@ -122,9 +123,7 @@ static void start_list(struct builder at, const struct variadics *variadics, ref
 
 static ref next_in_list(struct builder at, enum type type, ref list)
 {
-    ref next = build_load(at, TYPE_L, list, 0);
-    build_store(at, TYPE_L, list, 0, build_with_const(at, OP_ADD, TYPE_L, next, 8));
-    return build_load(at, type, next, 0);
+    return build_next_on_stack(at, type, list, 0);
 }
 
 /* s0 to s11, and fs0 to fs11. */
