@@ -353,7 +353,6 @@ static ref make_lane(struct legaliser *l, const struct inst *inst, unsigned lane
 
 ref ph_expand_in_lanes(struct legaliser *l, struct inst inst)
 {
-    l->f->has_extended_arithmetic = true;
     switch (inst.op) {
     case OP_VSPLAT:
         return splat(l, inst.type, inst.args[0]);

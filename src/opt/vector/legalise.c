@@ -177,6 +177,7 @@ void ph_legalise_vectors(struct func *f, const struct pass_context *context)
 {
     struct arena_mark mark = arena_mark(context->scratch);
     struct walk w = {.l = begin(f, context)};
+    f->has_extended_arithmetic = true; /* the scalars that are made here are legalised next */
     ph_remove_unreachable(f);
     const struct flow *flow = ph_func_flow(f);
     for (uint32_t i = 0; i < flow->num_reached; i++)
