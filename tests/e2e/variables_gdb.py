@@ -53,6 +53,7 @@ class Stop(gdb.Breakpoint):
 def watch(path):
     """The program has stopped in main."""
     gdb.execute("set breakpoint always-inserted on")
+    gdb.execute("set displaced-stepping off")  # gdb 13 moves some VEX instructions wrongly
     with open(path, encoding="utf-8") as addresses:
         stops = {int(at): Stop(f"*{at}", internal=True) for at in addresses.read().split()}
     while True:

@@ -28,7 +28,7 @@ static Text compile(phial_options options, const char *il)
 static bool is_register_move(const char *line)
 {
     const char *comma = line + strcspn(line, ",\n");
-    if (!strncmp(line, "movq %r", 7) || !strncmp(line, "movaps %", 8))
+    if (!strncmp(line, "movq %r", 7) || !strncmp(line + (*line == 'v'), "movaps %", 8))
         return !strncmp(comma, ", %", 3);
     if (!strncmp(line, "mv ", 3) || !strncmp(line, "fmv.d ", 6))
         return true;

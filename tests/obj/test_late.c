@@ -84,6 +84,32 @@ static void a_symbol_is_compiled_at_its_first_call_and_redefined(void **state)
     phial_free(lazy.context);
 }
 
+static phial_function compile_wide_sum(void *user, phial_entry *entry)
+{
+    (void)entry;
+    struct lazy *lazy = user;
+    lazy->code = load_il(lazy->context, NULL,
+                         "export function l $f(l4 %%a, l4 %%b) {\n@start\n%%c =l4 mul %%a, %%b\n"
+                         "%%y =l reduceaddl4 %%c\nret %%y\n}\n");
+    return (phial_function)f_of(lazy->code);
+}
+
+static void vectors_outlast_the_binding(void **state)
+{
+    (void)state;
+    phial_heap *heap;
+    struct lazy lazy = {.context = new_context(NULL, &heap)};
+    phial_heap_declare(heap, "g", &(phial_binder){compile_wide_sum, &lazy});
+    phial_code *caller =
+        load_il(lazy.context, NULL,
+                "export function l $f(l %%x) {\n@start\n%%a =l4 vector 1, 2, 3, %%x\n"
+                "%%b =l4 vector 1, 10, 100, 1000\n%%y =l call $g(l4 %%a, l4 %%b)\nret %%y\n}\n");
+    assert_int_equal(f_of(caller)(4), 4321);
+    phial_code_free(caller);
+    phial_code_free(lazy.code);
+    phial_free(lazy.context);
+}
+
 /* Returns -1 for 0, and otherwise what $f does for 0: by a call, a tail call or its address. */
 #define RECURSIVE                                                                                  \
     "data $table = { l $f }\n%s function l $f(l %%x) {\n@start\njnz %%x, @again, @end\n"           \
@@ -313,6 +339,7 @@ int main(int argc, char **argv)
         rounds = strtol(argv[1], NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_symbol_is_compiled_at_its_first_call_and_redefined),
+        cmocka_unit_test(vectors_outlast_the_binding),
         cmocka_unit_test(a_weak_function_gives_way_to_its_entry),
         cmocka_unit_test(a_definition_overtakes_the_binder),
         cmocka_unit_test(each_name_has_one_symbol),

@@ -26,7 +26,7 @@ static const char *row_name(unsigned op)
 
 enum {
     V2_FEATURES = HAS_SSE4 | HAS_POPULATION_COUNT | HAS_ROUNDING,
-    V3_FEATURES = V2_FEATURES | HAS_VEX
+    V3_FEATURES = V2_FEATURES | HAS_VEX | HAS_WIDE_VECTORS
 };
 
 static const struct cpu cpus[] = {{"x86-64-v2", V2_FEATURES}, {"x86-64-v3", V3_FEATURES}, {0}};
@@ -34,7 +34,7 @@ static const struct cpu cpus[] = {{"x86-64-v2", V2_FEATURES}, {"x86-64-v3", V3_F
 const struct isa ph_amd64_isa = {
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
                 HAS_SQRT | HAS_INDEXED_ACCESS | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW |
-                HAS_PRODUCT_OVERFLOW | HAS_ZERO_COUNTS | HAS_COPYSIGN,
+                HAS_PRODUCT_OVERFLOW | HAS_ZERO_COUNTS | HAS_COPYSIGN | HAS_VECTORS,
     .cpus = cpus,
     .vector_cost = ph_amd64_vector_cost,
 
