@@ -190,6 +190,25 @@ void ph_amd64_load(struct selector *s, enum access access, enum type type, struc
     load_into(s, result_of(s), access, type, from);
 }
 
+/* Returns false unless the value is a vector, or can be stored straight from one. */
+static bool store_vector(struct selector *s, enum access access, ref value,
+                         const struct address *to)
+{
+    unsigned size = access_size(access);
+    if (is_vector_access(access)) {
+        const struct inst *half = match_sole(s, value, OP_VHALF);
+        if (half && half->args[2] == 0)
+            value = half->args[0];
+        put(s, X_MOVV_STORE, size, 0, value_of(s, value), *to);
+        return true;
+    }
+    const struct inst *lane = match_sole(s, value, OP_VEXTRACT);
+    if (!lane || lane->args[2] != 0 || size < 4 || size > lane_size(lane->from))
+        return false;
+    put(s, X_MOVF_STORE, size, 0, value_of(s, lane->args[0]), *to);
+    return true;
+}
+
 void ph_amd64_store(struct selector *s, enum access access, ref value, const struct address *to)
 {
     unsigned size = access_size(access);
@@ -198,7 +217,7 @@ void ph_amd64_store(struct selector *s, enum access access, ref value, const str
         put_imm(s, X_MOV_IMM, size, 0, *to, cut_to_size((int64_t)inst->bits, size));
         return;
     }
-    if (UNLIKELY(s->f->has_vectors) && ph_amd64_store_vector(s, access, value, to))
+    if (UNLIKELY(s->f->has_vectors) && store_vector(s, access, value, to))
         return;
     bool floats = is_float_access(access);
     if (inst->op == OP_EXT && access_size(inst->sub) >= size && !s->usage[value].value) {

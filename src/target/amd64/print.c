@@ -68,7 +68,8 @@ static NEVER_INLINE char *write_thread_memory(char *to, const struct insn *insn,
     }
 }
 
-static char *write_memory(char *to, const struct insn *insn, const struct piece *piece)
+static ALWAYS_INLINE char *write_memory(char *to, const struct insn *insn,
+                                        const struct piece *piece)
 {
     if (insn->mode >= MODE_THREAD_POINTER)
         return write_thread_memory(to, insn, piece);

@@ -98,9 +98,6 @@ bool ph_amd64_select_bits(struct selector *s, const struct inst *inst);
 /* ---- vector/ ---- */
 
 void ph_amd64_select_vector(struct selector *s, const struct inst *inst);
-/* Returns false unless the value is a vector, or can be stored straight from one. */
-bool ph_amd64_store_vector(struct selector *s, enum access access, ref value,
-                           const struct address *to);
 /* The test that holds where an OP_VANY or an OP_VALL gives 1. */
 struct test ph_amd64_test_lanes(struct selector *s, const struct inst *inst);
 

@@ -63,8 +63,9 @@ static struct mask compare(struct unit u, const struct inst *inst)
         SWAP(ref, left, right);
     value_id a = in_lanes(u, left), b = in_lanes(u, right);
     if (u.is_unsigned && u.lane <= 2)
-        return (struct mask){equal(u, ph_amd64_combine(u, OP_VSUBSAT, a, b), in_register(zeros(u))),
-                             is_strict};
+        return (struct mask){
+            equal(u, op2(u, u.lane == 1 ? X_PSUBUSB : X_PSUBUSW, a, b), in_register(zeros(u))),
+            is_strict};
     if (u.is_unsigned && u.lane == 4 && has_sse4(u))
         return (struct mask){equal(u, op2(u, X_PMINUD, b, a), in_register(a)), is_strict};
     return (struct mask){ph_amd64_greater(u, a, b), !is_strict};

@@ -74,21 +74,3 @@ struct test ph_amd64_test_lanes(struct selector *s, const struct inst *inst)
 {
     return ph_amd64_lane_test(selecting(s, inst), inst);
 }
-
-bool ph_amd64_store_vector(struct selector *s, enum access access, ref value,
-                           const struct address *to)
-{
-    unsigned size = access_size(access);
-    if (is_vector_access(access)) {
-        const struct inst *half = match_sole(s, value, OP_VHALF);
-        if (half && half->args[2] == 0)
-            value = half->args[0];
-        put(s, X_MOVV_STORE, size, 0, value_of(s, value), *to);
-        return true;
-    }
-    const struct inst *lane = match_sole(s, value, OP_VEXTRACT);
-    if (!lane || lane->args[2] != 0 || size < 4 || size > lane_size(lane->from))
-        return false;
-    put(s, X_MOVF_STORE, size, 0, value_of(s, lane->args[0]), *to);
-    return true;
-}
