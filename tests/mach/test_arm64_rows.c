@@ -198,13 +198,73 @@ static void add_row(struct agreement *a, unsigned op, unsigned size)
     }
 }
 
+/* ---- Vectors -------------------------------------------------------------------------------- */
+
+static void add_lane_variants(struct agreement *a, struct insn insn, enum operand operand)
+{
+    unsigned bits = 8u * insn.size, lanes = VECTOR_SIZE / insn.size;
+    bool writes_lane = ph_arm64_rows[insn.op].operands[0] == ID;
+    switch (operand) {
+    case LANES_LEFT:
+    case LANES_RIGHT:
+        for (unsigned shift = 0; shift < bits; shift++)
+            add(a, insn, 0, shift + (operand == LANES_RIGHT));
+        break;
+    case FIRST_BYTE:
+        for (unsigned byte = 0; byte < VECTOR_SIZE; byte++)
+            add(a, insn, 0, byte);
+        break;
+    case LANE_BYTE:
+    case LANE_FRACTION:
+        for (unsigned byte = 0; byte <= UINT8_MAX; byte++)
+            add(a, insn, byte, operand == LANE_BYTE && bits < 64 ? 8 * byte % bits : 0);
+        break;
+    case LANE_WRITTEN:
+    case LANE_READ:
+    case LANE_MOVED:
+        for (unsigned lane = 0; lane < lanes; lane++)
+            add(a, insn, writes_lane ? lane : 0, lanes - 1 - lane);
+        break;
+    default:
+        add(a, insn, 0, 0);
+    }
+}
+
+static void add_vector_row(struct agreement *a, unsigned op, unsigned size)
+{
+    const struct row *row = &ph_arm64_rows[op];
+    for (unsigned high = 0; high <= 3; high++) {
+        struct insn insn = make_insn(op, size);
+        unsigned count = 0;
+        for (; row->operands[count] & IS_REGISTER; count++) {
+            unsigned last = is_vector_bank(bank_of(row->operands[count], &insn)) ? 31 : LR;
+            insn.regs[field_of(row->operands[count])] = (uint8_t)(count == high ? last : count);
+        }
+        insn.cond = row->flags & HALVES && high % 2;
+        add_lane_variants(a, insn, row->operands[count]);
+    }
+}
+
+static void every_vector_row(void **state)
+{
+    (void)state;
+    struct agreement *a = begin_agreement();
+    for (unsigned op = M_FIRST_ROW; op < NUM_ROWS; op++)
+        for (unsigned size = 1; size <= 8; size *= 2)
+            if (has_lanes_of(op, size))
+                add_vector_row(a, op, size);
+    expect_agreement(a);
+}
+
+/* ---- Scalars -------------------------------------------------------------------------------- */
+
 static void every_row(void **state)
 {
     (void)state;
     struct agreement *a = begin_agreement();
     for (unsigned op = M_FIRST_ROW; op < NUM_ROWS; op++) {
         const struct row *row = &ph_arm64_rows[op];
-        if (row->flags & (EXPANDS | BRANCHES))
+        if (row->flags & (EXPANDS | BRANCHES | ANY_LANES))
             continue;
         add_row(a, op, row->flags & (LOADS | STORES) ? access_size_of(op) : 8);
         if (row->wide_bits)
@@ -316,6 +376,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_row),
+        cmocka_unit_test(every_vector_row),
         cmocka_unit_test(every_pattern),
         cmocka_unit_test(fractions_stand_for_their_floats),
         cmocka_unit_test(symbols_of_every_kind),

@@ -26,7 +26,7 @@ value_id ph_stored_value(struct selector *s, ref r, enum access access, bool *is
     if ((inst->op == OP_EXT && access_size(inst->sub) >= size && !s->usage[r].value) ||
         (match_sole(s, r, OP_CAST) && size == type_size(inst->type)))
         r = inst->args[0];
-    *is_in_float = is_float(s->insts[r].type);
+    *is_in_float = class_of(s->insts[r].type) == CLASS_FLOAT;
     return value_of(s, r);
 }
 

@@ -204,6 +204,13 @@ static ref expand_bit_mask(struct legaliser *l, struct inst inst)
 static ref expand_test(struct legaliser *l, struct inst inst)
 {
     bool is_any = inst.op == OP_VANY;
+    struct inst extreme = vector_inst(OP_VREDUCE, SIGN_UNSIGNED, TYPE_W,
+                                      is_any ? TYPE_W4 : inst.from, inst.args[0], 0);
+    extreme.args[2] = is_any ? OP_VMAX : OP_VMIN;
+    if (!has_byte_mask(l) && extreme.from != TYPE_L2 && native_cost(l, extreme)) {
+        ref found = l->make(l, extreme);
+        return build_compare(l->at, COND_NE, TYPE_W, found, ph_const(l->f, TYPE_W, 0));
+    }
     if (is_any && !has_byte_mask(l))
         return 0;
     enum type from = is_any ? TYPE_B16 : inst.from;

@@ -16,7 +16,7 @@ enum {
     /* The operands of the instructions that expand to loops, which clobber them. */
     LOOP_TO = 14,
     LOOP_FROM = 15,
-    /* This and the next are never allocated: they carry 16 bytes, and a spill holds only 8. */
+    /* This and the next are never allocated: they carry the bytes that a blit copies. */
     SCRATCH_VECTOR = 30
 };
 
@@ -127,10 +127,19 @@ enum bank {
     BANK_Q,
     BANK_INT,
     BANK_FLOAT,
-    BANK_EXTENDED /* w, or x with MOD_UXTX */
+    BANK_EXTENDED, /* w, or x with MOD_UXTX */
+
+    /* Vectors, whose lanes have `size` bytes unless it says otherwise. */
+    BANK_LANES,
+    BANK_BYTES,
+    BANK_LONG,    /* lanes of twice that */
+    BANK_HALF,    /* the low half; or with a `cond` of 1, the high one */
+    BANK_INDEXED, /* the lane `imm` if it is written, or the lane `shift` if it is read */
+    BANK_ONE,     /* the first lane, as a scalar */
+    BANK_TABLE    /* bytes, as a list of one register */
 };
 
-enum { BANK_SHIFT = 3, IS_DEFINED = 1 << 6, IS_REGISTER = 1 << 7 };
+enum { BANK_SHIFT = 2, IS_DEFINED = 1 << 6, IS_REGISTER = 1 << 7 };
 
 #define READ(bank, field) (IS_REGISTER | BANK_##bank << BANK_SHIFT | FIELD_##field)
 #define WRITTEN(bank, field) (READ(bank, field) | IS_DEFINED)
@@ -153,6 +162,12 @@ enum operand {
     DD2 = WRITTEN(D, EXTRA), QD2 = WRITTEN(Q, EXTRA),
     WA = READ(W, EXTRA), XA = READ(X, EXTRA), SA = READ(S, EXTRA), DA = READ(D, EXTRA),
     QA = READ(Q, EXTRA),
+    VD = WRITTEN(LANES, MAIN), VN = READ(LANES, BASE), VM = READ(LANES, INDEX),
+    BD = WRITTEN(BYTES, MAIN), BN = READ(BYTES, BASE), BM = READ(BYTES, INDEX),
+    LD = WRITTEN(LONG, MAIN), LN = READ(LONG, BASE),
+    HD = WRITTEN(HALF, MAIN), HN = READ(HALF, BASE), HM = READ(HALF, INDEX),
+    ID = WRITTEN(INDEXED, MAIN), IN = READ(INDEXED, BASE),
+    OD = WRITTEN(ONE, MAIN), TN = READ(TABLE, BASE),
     /* clang-format on */
 
     SHIFTED = END + 1, /* the modifier `imm`, by `shift` bits */
@@ -176,6 +191,16 @@ enum operand {
     THREAD_POINTER,
     ALL_ACCESSES, /* what a barrier orders, among the processors that share memory */
     EARLIER_LOADS,
+    LANES_LEFT, /* by `shift` bits */
+    LANES_RIGHT,
+    FIRST_BYTE,    /* number `shift` */
+    LANE_BYTE,     /* `imm`, to the left by `shift`; for longs, a byte of ones for each bit of it */
+    LANE_FRACTION, /* as FRACTION */
+    /* These are not printed, and encode what the registers' names say. */
+    LANE_WRITTEN,
+    LANE_READ,
+    LANE_MOVED,
+    SOURCE_TWICE,
     PAGE,
     ADDRESS,
     PAIR_ADDRESS, /* a base and an offset only */
@@ -194,6 +219,7 @@ enum operand {
 #define BY_FLOAT (1u << 22)
 #define BY_BYTES (1u << 30)
 #define BY_FIELD (BY_INT | BY_FLOAT)
+#define BY_LANES (3u << 22) /* and for a smaller size, its logarithm goes there */
 
 enum row_flags {
     COMPARES = 1 << 0, /* sets the flags and nothing else; any other that sets them is a BARRIER */
@@ -203,13 +229,26 @@ enum row_flags {
     BRANCHES = 1 << 4, /* may fall through, and changes nothing */
     TESTS = 1 << 5,    /* branches if a register or a bit is 0, or with a `cond` of CC_NE, if not */
     BARRIER = 1 << 6,  /* nothing is known across it */
-    EXPANDS = 1 << 7
+    EXPANDS = 1 << 7,
+    HALVES = 1 << 8, /* has a BANK_HALF, and for the high one, a 2 after its mnemonic */
+
+    /* The sizes of lanes that a row for vectors has. */
+    LANES_1 = 1 << 9,
+    LANES_2 = 2 * LANES_1,
+    LANES_4 = 4 * LANES_1,
+    LANES_8 = 8 * LANES_1,
+    SHORT_LANES = LANES_1 | LANES_2 | LANES_4,
+    ANY_LANES = SHORT_LANES | LANES_8,
+    FLOAT_LANES = LANES_4 | LANES_8,
+    SHORT_HALVES = SHORT_LANES | HALVES,
+    SINGLE_HALVES = LANES_4 | HALVES
 };
 
 struct row {
-    char mnemonic[8];
+    char mnemonic[16];
     uint32_t bits, wide_bits;
-    uint8_t length, flags;
+    uint16_t flags;
+    uint8_t length;
     uint8_t operands[5]; /* up to END */
 };
 
@@ -241,7 +280,12 @@ static inline enum bank bank_of(unsigned operand, const struct insn *insn)
 
 static inline bool is_vector_bank(enum bank bank)
 {
-    return bank == BANK_S || bank == BANK_D || bank == BANK_Q;
+    return bank == BANK_S || bank == BANK_D || bank == BANK_Q || bank >= BANK_LANES;
+}
+
+static inline bool has_lanes_of(unsigned op, unsigned size)
+{
+    return ph_arm64_rows[op].flags & size * LANES_1;
 }
 
 /* An instruction on registers. Those that its row lacks are NO_REG. */
@@ -319,6 +363,9 @@ unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n)
 
 void ph_arm64_select(struct selector *s, const struct inst *inst);
 value_id ph_arm64_constant(struct selector *s, const struct inst *inst);
+value_id ph_arm64_vector_constant(struct selector *s, const struct vector_bytes *bytes,
+                                  unsigned size);
+vector_cost ph_arm64_vector_cost;
 void ph_arm64_store(struct selector *s, enum access access, ref r, const struct address *to);
 void ph_arm64_blit(struct selector *s, const struct address *place, ref r, uint32_t size);
 void ph_arm64_call(struct selector *s, const struct inst *call, bool is_tail);

@@ -49,6 +49,53 @@ static uint32_t field_bits(unsigned rotation, unsigned highest)
     return rotation << 16 | highest << 10;
 }
 
+/* The eight bits of an immediate for vectors lie in two places. */
+static uint32_t split_byte(uint32_t byte)
+{
+    return byte >> 5 << 16 | byte % 32 << 5;
+}
+
+/* The bits `op` and `cmode`, which say how that byte becomes a lane. */
+static uint32_t expansion_bits(unsigned size, unsigned shift)
+{
+    if (size == 1 || size == 8)
+        return (uint32_t)(size == 8) << 29 | 0xe << 12;
+    return (uint32_t)(size == 2) << 15 | shift / 8 << 13;
+}
+
+/* The lowest bit that is set gives the lanes' size, and the number stands above it. */
+static uint32_t lane_bits(unsigned size, uint32_t lane)
+{
+    return (2 * lane + 1) * size << 16;
+}
+
+static uint32_t vector_operand_bits(const struct insn *insn, enum operand operand)
+{
+    uint32_t imm = (uint32_t)insn->imm, shift = insn->shift, size = insn->size;
+    switch (operand) {
+    case LANES_LEFT:
+        return (8 * size + shift) << 16;
+    case LANES_RIGHT:
+        return (16 * size - shift) << 16;
+    case FIRST_BYTE:
+        return shift << 11;
+    case LANE_BYTE:
+        return split_byte(imm) | expansion_bits(size, shift);
+    case LANE_FRACTION:
+        return split_byte(imm) | (uint32_t)(size == 8) << 29;
+    case LANE_WRITTEN:
+        return lane_bits(size, imm);
+    case LANE_READ:
+        return lane_bits(size, shift);
+    case LANE_MOVED:
+        return lane_bits(size, imm) | shift * size << 11;
+    case SOURCE_TWICE:
+        return register_bits(insn, FIELD_BASE, 16);
+    default:
+        return 0;
+    }
+}
+
 static uint32_t operand_bits(const struct insn *insn, enum operand operand)
 {
     enum { HIGH_ADDEND = 1 << 22 };
@@ -100,7 +147,7 @@ static uint32_t operand_bits(const struct insn *insn, enum operand operand)
     case TARGET_26:
         return insn->mode == MODE_JUMP ? low(insn->offset >> 2, 26) : 0;
     default:
-        return 0;
+        return vector_operand_bits(insn, operand);
     }
 }
 
@@ -109,6 +156,10 @@ static uint8_t *encode_one(uint8_t *to, const struct insn *insn)
     const struct row *row = &ph_arm64_rows[insn->op];
     uint32_t bits = row->bits | (insn->size == 8 ? row->wide_bits : 0);
     assert(row->length);
+    if (UNLIKELY(row->flags & ANY_LANES)) {
+        bits |= row->wide_bits == BY_LANES ? lowest_bit(insn->size) << 22 : 0;
+        bits |= row->flags & HALVES ? (uint32_t)insn->cond << 30 : 0;
+    }
     bits |= register_bits(insn, FIELD_MAIN, 0) | register_bits(insn, FIELD_BASE, 5) |
             register_bits(insn, FIELD_EXTRA, 10) | register_bits(insn, FIELD_INDEX, 16);
     for (const uint8_t *operand = row->operands; *operand; operand++)

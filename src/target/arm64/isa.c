@@ -20,7 +20,9 @@ static const char *row_name(unsigned op)
 
 const struct isa ph_arm64_isa = {
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
-                HAS_SQRT | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW | HAS_ZERO_COUNTS | HAS_ROUNDING,
+                HAS_SQRT | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW | HAS_ZERO_COUNTS | HAS_ROUNDING |
+                HAS_VECTORS,
+    .vector_cost = ph_arm64_vector_cost,
 
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),
@@ -30,6 +32,7 @@ const struct isa ph_arm64_isa = {
 
     .select = ph_arm64_select,
     .constant = ph_arm64_constant,
+    .vector_constant = ph_arm64_vector_constant,
     .take_address = A_ADDRESS_OF,
     .word_extension = ACCESS_UW,
     .is_extended = ph_is_zero_extended,
@@ -43,6 +46,9 @@ const struct isa ph_arm64_isa = {
                                   {A_STR_D, FIELD_BASE, FIELD_MAIN}},
               [PHIAL_RA_RELOAD] = {{A_LDR_X, FIELD_MAIN, FIELD_BASE},
                                    {A_LDR_D, FIELD_MAIN, FIELD_BASE}}},
+    .vector_edits = {[PHIAL_RA_MOVE] = {A_VMOV, FIELD_MAIN, FIELD_BASE},
+                     [PHIAL_RA_STORE] = {A_STR_Q, FIELD_BASE, FIELD_MAIN},
+                     [PHIAL_RA_RELOAD] = {A_LDR_Q, FIELD_MAIN, FIELD_BASE}},
     .jump = A_B,
     .indirect_jump = A_BR,
     .ret = A_RET,

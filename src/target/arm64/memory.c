@@ -145,9 +145,9 @@ static struct address address_of(struct selector *s, ref r, int32_t offset, unsi
 /* ---- Loads and stores ----------------------------------------------------------------------- */
 
 static const row_id loads[] = {
-    [ACCESS_SB] = A_LDRSB_X, [ACCESS_UB] = A_LDRB,  [ACCESS_SH] = A_LDRSH_X,
-    [ACCESS_UH] = A_LDRH,    [ACCESS_SW] = A_LDRSW, [ACCESS_UW] = A_LDR_W,
-    [ACCESS_L] = A_LDR_X,    [ACCESS_S] = A_LDR_S,  [ACCESS_D] = A_LDR_D};
+    [ACCESS_SB] = A_LDRSB_X, [ACCESS_UB] = A_LDRB,  [ACCESS_SH] = A_LDRSH_X, [ACCESS_UH] = A_LDRH,
+    [ACCESS_SW] = A_LDRSW,   [ACCESS_UW] = A_LDR_W, [ACCESS_L] = A_LDR_X,    [ACCESS_S] = A_LDR_S,
+    [ACCESS_D] = A_LDR_D,    [ACCESS_V16] = A_LDR_Q};
 
 /* By the logarithm of the size. */
 static const row_id int_stores[] = {A_STRB, A_STRH, A_STR_W, A_STR_X};
@@ -177,7 +177,10 @@ void ph_arm64_store(struct selector *s, enum access access, ref r, const struct 
     unsigned size = access_size(access);
     bool floats;
     value_id value = ph_stored_value(s, r, access, &floats);
-    enum row_name op = !floats ? int_stores[lowest_bit(size)] : size == 8 ? A_STR_D : A_STR_S;
+    enum row_name op = !floats               ? int_stores[lowest_bit(size)]
+                       : size == VECTOR_SIZE ? A_STR_Q
+                       : size == 8           ? A_STR_D
+                                             : A_STR_S;
     put_access(s, op, size, value, to);
 }
 

@@ -172,7 +172,8 @@ static bool repeats_comparison(const struct insn *end, const struct insn *compar
     return true;
 }
 
-/* Vectors are the chunks of a blit, which has no width of its own. Those of one stand together. */
+/* Neither a vector nor the chunk of a blit is accessed all at once, so two in a row may be paired.
+ */
 static ptrdiff_t pairing_window(const struct mach *m, const struct insn *access)
 {
     if (!has_plain_address(access))

@@ -20,6 +20,28 @@ static inline char *write_register(char *to, enum bank bank, unsigned reg)
     return write_number(to + 1, reg);
 }
 
+static char *write_vector(char *to, const struct insn *insn, enum operand operand)
+{
+    enum bank bank = bank_of(operand, insn);
+    unsigned size =
+        bank == BANK_BYTES || bank == BANK_TABLE ? 1 : insn->size << (bank == BANK_LONG);
+    unsigned reg = insn->regs[field_of(operand)];
+    char letter = "bhsd"[lowest_bit(size)];
+    if (bank == BANK_ONE) {
+        *to = letter;
+        return write_number(to + 1, reg);
+    }
+    to = WRITE(write_number(bank == BANK_TABLE ? WRITE(to, "{v") : WRITE(to, "v"), reg), ".");
+    if (bank != BANK_INDEXED)
+        to = write_number(to,
+                          (bank == BANK_HALF && !insn->cond ? 8 : VECTOR_SIZE) >> lowest_bit(size));
+    *to++ = letter;
+    if (bank == BANK_INDEXED)
+        return WRITE(write_number(WRITE(to, "["), operand & IS_DEFINED ? insn->imm : insn->shift),
+                     "]");
+    return bank == BANK_TABLE ? WRITE(to, "}") : to;
+}
+
 static inline char *write_immediate(char *to, int64_t n)
 {
     *to = '#';
@@ -59,6 +81,16 @@ static char *write_modifier(char *to, unsigned modifier, unsigned amount)
         return to;
     to = write_short(WRITE(to, ", "), &modifiers[modifier]);
     return amount || !is_extension(modifier) ? write_immediate(WRITE(to, " "), amount) : to;
+}
+
+static char *write_lane_byte(char *to, const struct insn *insn)
+{
+    if (insn->size < 8 || insn->imm == 0)
+        return write_modifier(write_immediate(to, insn->imm), MOD_LSL, insn->shift);
+    uint64_t bytes = 0;
+    FOR_BITS (i, (uint64_t)insn->imm)
+        bytes |= (uint64_t)UINT8_MAX << 8 * i;
+    return write_pattern(to, bytes);
 }
 
 /* The part of a name's address that the instruction takes. */
@@ -104,7 +136,15 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
         return write_pattern(to, (uint64_t)insn->imm & low_bits(8 * insn->size));
     case HALFWORD:
         return write_modifier(write_immediate(to, insn->imm), MOD_LSL, insn->shift);
+    case LANE_BYTE:
+        return write_lane_byte(to, insn);
+    case LANE_WRITTEN:
+    case LANE_READ:
+    case LANE_MOVED:
+    case SOURCE_TWICE:
+        return to - 2;
     case FRACTION:
+    case LANE_FRACTION:
         return write_fraction(to, (unsigned)insn->imm);
     case ZERO:
         return insn->op == A_FZERO ? WRITE(to, "#0") : WRITE(to, "#0.0");
@@ -153,12 +193,17 @@ static char *print_one(char *to, const struct insn *insn, const struct piece *pi
         to = write_condition(to, insn->cond);
         operand++;
     }
+    if (UNLIKELY(row->flags & HALVES) && insn->cond)
+        *to++ = '2';
     if (*operand == END)
         return WRITE(to, "\n");
     for (*to++ = ' ';; to = WRITE(to, ", ")) {
-        to = *operand & IS_REGISTER
-                 ? write_register(to, bank_of(*operand, insn), insn->regs[field_of(*operand)])
-                 : write_operand(to, insn, *operand, piece);
+        if (!(*operand & IS_REGISTER))
+            to = write_operand(to, insn, *operand, piece);
+        else if (LIKELY(bank_of(*operand, insn) < BANK_LANES))
+            to = write_register(to, bank_of(*operand, insn), insn->regs[field_of(*operand)]);
+        else
+            to = write_vector(to, insn, *operand);
         if (*++operand == END)
             return WRITE(to, "\n");
     }

@@ -386,7 +386,10 @@ void ph_arm64_select(struct selector *s, const struct inst *inst)
         put(s, A_TRAP, 0, 0, 0, 0);
         break;
     default:
-        ph_arm64_select_memory(s, inst);
+        if (UNLIKELY(op_is(inst->op, LANES)))
+            ph_arm64_select_vector(s, inst);
+        else
+            ph_arm64_select_memory(s, inst);
         break;
     }
 }

@@ -62,6 +62,10 @@ void ph_arm64_select_arithmetic(struct selector *s, const struct inst *inst);
 /* Selects a branch or a choice, if a test for overflow decides it. Returns whether one does. */
 bool ph_arm64_select_on_overflow(struct selector *s, const struct inst *inst);
 
+/* ---- vector.c ---- */
+
+void ph_arm64_select_vector(struct selector *s, const struct inst *inst);
+
 /* ---- compare.c ---- */
 
 void ph_arm64_select_compare(struct selector *s, const struct inst *compare);

@@ -3,7 +3,7 @@
 
 const struct row ph_arm64_rows[NUM_ROWS] = {
 #define ROW(name, mnemonic, bits, sizing, flags, ...)                                              \
-    [A_##name] = {mnemonic, bits, BY_##sizing, sizeof(mnemonic) - 1, flags, {__VA_ARGS__}},
+    [A_##name] = {mnemonic, bits, BY_##sizing, flags, sizeof(mnemonic) - 1, {__VA_ARGS__}},
 #include "target/arm64/insns.def"
 #undef ROW
 };
