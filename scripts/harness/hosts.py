@@ -30,6 +30,8 @@ class Host:
         }
         if self.cxx_compiler:
             settings["CMAKE_CXX_COMPILER"] = self.cxx_compiler
+        if "ziglang" in self.compiler and self.system != "Darwin":
+            settings["CMAKE_EXE_LINKER_FLAGS"] = "-lunwind"  # a system's own compiler adds one
         if self.system == "Darwin":  # binutils do not know Mach-O
             for tool in "ar", "ranlib", "install-name-tool":
                 settings[f"CMAKE_{tool.upper().replace('-', '_')}"] = llvm_tool(tool)
