@@ -20,6 +20,14 @@ DRIVER = r"""
 #include <stdio.h>
 #include <string.h>
 
+#define VECTOR(lane, size) lane __attribute__((vector_size(size), aligned(size)))
+typedef VECTOR(char, 16) b16;
+typedef VECTOR(int, 16) w4;
+typedef VECTOR(float, 16) s4;
+typedef VECTOR(double, 16) d2;
+typedef VECTOR(short, 32) h16;
+typedef VECTOR(double, 32) d4;
+
 _Alignas(32) unsigned char input[8192], output[8192];
 static int is_misaligned;
 
@@ -95,12 +103,16 @@ class Type:
         return self.il.startswith(":")
 
     @property
+    def is_vector(self):
+        return not self.is_aggregate and self.size > 8
+
+    @property
     def is_integer(self):
-        return not self.is_aggregate and self.il not in ("s", "d")
+        return not self.is_aggregate and not self.is_vector and self.il not in ("s", "d")
 
     @property
     def il_member(self):
-        return self.il if self.is_aggregate else self.il[-1]
+        return self.il if self.is_aggregate or self.is_vector else self.il[-1]
 
     @property
     def mask(self):
@@ -121,6 +133,8 @@ SUBWORDS = [
     scalar("short", "sh", 2),
     scalar("unsigned short", "uh", 2),
 ]
+VECTORS = [scalar(name, name, 16) for name in ("b16", "w4", "s4", "d2")]
+WIDE_VECTORS = [scalar(name, name, 32) for name in ("h16", "d4")]
 EMPTY = Type("struct {}", ":empty", 0, 1, frozenset())
 SCALARS = [INT, LONG, FLOAT, DOUBLE] * 3 + SUBWORDS
 # The conventions treat small aggregates of one kind of float, or of a float and an integer, apart.
@@ -132,6 +146,7 @@ class Signature:
     seed: int
     machine: str
     by_clang: bool = False
+    vectors: list = field(default_factory=list)  # the types that it may use
     c: list = field(default_factory=list)
     il: list = field(default_factory=list)
 
@@ -154,12 +169,20 @@ class Signature:
                 self.any_type([INT, LONG, DOUBLE], share) for _ in range(choose.randint(0, 12))
             ]
         if self.machine == "x86_64":
-            # gcc's own va_arg may crash on these: it reads two saved registers with movdqa.
-            self.extra = [each for each in self.extra if (each.size, each.align) != (16, 16)]
+            # gcc's own va_arg may crash on these: it reads two saved registers with movdqa. With
+            # AVX, gcc itself may crash on a union of vectors.
+            unsafe = [(16, 16)] + [(32, 32)] * bool(self.vectors)
+            self.extra = [
+                each
+                for each in self.extra
+                if each.is_vector or (each.size, each.align) not in unsafe
+            ]
         elif self.by_clang:
             # If these are of floats alone, clang's callers and its va_arg disagree.
             self.extra = [
-                each for each in self.extra if each.align <= 8 or len(each.members) < each.size
+                each
+                for each in self.extra
+                if each.align <= 8 or len(each.members) < each.size or each.is_vector
             ]
         self.arguments = self.named + self.extra
         self.offsets = [0]
@@ -173,6 +196,10 @@ class Signature:
             self.write_il_callee()
 
     def any_type(self, palette, aggregate_share):
+        if self.vectors and self.random.random() < 0.5:
+            if self.random.random() < aggregate_share:
+                return self.aggregate(self.vectors + self.random.choice([[], palette[:4]]), 0)
+            return self.random.choice(self.vectors)
         if self.random.random() < aggregate_share:
             return self.aggregate(self.random.choice(PALETTES), 0)
         return self.random.choice(palette)
@@ -180,6 +207,8 @@ class Signature:
     def aggregate(self, palette, depth):
         choose = self.random
         is_union = choose.random() < 0.2
+        if self.machine == "x86_64" and self.by_clang and palette[0].is_vector:
+            is_union = False  # against the psABI, clang may take two vectors in one for a wider one
         align = least_align = choose.choice([8, 16, 16, 32]) if choose.random() < 0.08 else 1
         size, members, fields = 0, set(), []
         for _ in range(choose.choice([1, 1, 2, 2, 2, 3, 4, 5])):
@@ -195,7 +224,8 @@ class Signature:
             }
             size, align = max(size, end), max(align, member.align)
             fields.append((member, f"[{count}]" if count else "", count or 1))
-        if choose.random() < 0.15:
+        # Compilers disagree on whether an empty member hides a vector.
+        if choose.random() < 0.15 and not palette[0].is_vector:
             align = max(align, self.add_empty_member(fields, palette, is_union, depth))
         self.type_count += 1
         name = f"t{self.seed}_{self.type_count}"
@@ -310,9 +340,26 @@ class Signature:
         return f'{{{seed}, "{mask}", c_caller{seed}, il_caller{seed}, {callees}}},'
 
 
+def uses_avx(backend):
+    return "--cpu=x86-64-v3" in backend.options
+
+
+def vectors_for(seed, backend):
+    """One signature in three has some. Without their registers, C has no way to pass them."""
+    if seed % 3 or "--cpu=no-vectors" in backend.options:
+        return []
+    # Windows has no rule for 256 bits. With AVX phial does as clang, and without it, as gcc.
+    target = backend.target
+    agrees = target.system != "windows" or target.uses_llvm == uses_avx(backend)
+    return VECTORS + WIDE_VECTORS * (agrees and seed % 2)
+
+
 def check(seeds, backend, folder):
     signatures = [
-        Signature(seed, backend.target.machine, backend.target.uses_llvm) for seed in seeds
+        Signature(
+            seed, backend.target.machine, backend.target.uses_llvm, vectors_for(seed, backend)
+        )
+        for seed in seeds
     ]
     source, driver = folder / "signatures.ssa", folder / "driver.c"
     il = ["type :empty = { }", *(line for each in signatures for line in each.il)]
@@ -322,5 +369,7 @@ def check(seeds, backend, folder):
     lines += [*(each.table_row() for each in signatures), "{0}}; return table; }\n"]
     driver.write_text("\n".join(lines))
     # Unoptimised, gcc would extend each argument again and hide a caller's mistake.
-    command = backend.build([source], folder, ["-Og", "-fno-strict-aliasing", driver])
+    options = ["-Og", "-fno-strict-aliasing", "-Wno-psabi"]
+    options += ["-mavx2"] * uses_avx(backend)
+    command = backend.build([source], folder, [*options, driver])
     expect_output(command, "done\n")

@@ -169,6 +169,46 @@ static uint32_t count_vector_args(const struct func *f, const struct inst *call)
     return count;
 }
 
+/* ---- Apple ---------------------------------------------------------------------------------- */
+
+/* Its compiler leaves the psABI for 32 bytes. Without AVX, such a vector is aligned to 16 bytes and
+ * comes back in two registers. With AVX, a variadic function takes none in a register. */
+static void place_apple_result(struct abi_state *state, const struct aggregate *aggregate,
+                               enum type type, struct placement *placement)
+{
+    if (type_size(type) < WIDE_VECTOR_SIZE || state->has_wide_vectors ||
+        !aggregate->starts[SCALAR_V32]) {
+        place_result(state, aggregate, type, placement);
+        return;
+    }
+    for (unsigned i = 0; i < 2; i++)
+        placement->parts[placement->num_parts++] =
+            (struct part){TYPE_L2, HOME_REGISTER, i * VECTOR_SIZE, VECTOR_SIZE, i};
+}
+
+static void place_apple_param(struct abi_state *state, const struct aggregate *aggregate,
+                              enum type type, bool named, struct placement *placement)
+{
+    static const struct aggregate halves = {.size = WIDE_VECTOR_SIZE, .align = VECTOR_SIZE};
+    if (type_size(type) == WIDE_VECTOR_SIZE && !state->has_wide_vectors)
+        aggregate = &halves;
+    place_param(state, aggregate, type, named && !state->is_variadic, placement);
+}
+
+static ref next_in_apple_list(struct builder at, enum type type, ref list)
+{
+    if (type_size(type) < WIDE_VECTOR_SIZE || at.f->module->features & HAS_WIDE_VECTORS)
+        return next_in_list(at, type, list);
+    ref halves[2];
+    for (unsigned i = 0; i < 2; i++)
+        halves[i] = build_next_on_stack(at, TYPE_L2, list, LIST_STACK);
+    return build(
+        at, (struct inst){
+                .op = OP_VJOIN, .type = type, .from = TYPE_L2, .args = {halves[0], halves[1]}});
+}
+
+/* ---- Registers ------------------------------------------------------------------------------ */
+
 #define CALLEE_SAVED (1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15)
 
 /* Those that need no REX prefix come first. %r12 and %r13 take an extra byte as a base. */
@@ -181,7 +221,6 @@ static const phial_ra_class classes[NUM_CLASSES] = {
     {REGISTER_CLASS(CLASS_FLOAT, ph_amd64_registers, float_order, 0)},
 };
 
-/* Apple differs only in how symbols are reached. */
 /* clang-format off */
 #define SYSV_CONVENTION(target)                                                                    \
     .machine = {.name = (target), .classes = classes, .num_classes = NUM_CLASSES},                 \
@@ -192,8 +231,6 @@ static const phial_ra_class classes[NUM_CLASSES] = {
     .red_zone = 128,                                                                               \
     .guard_size = 4096,                                                                            \
     .framing = &ph_amd64_framing,                                                                  \
-    .place_result = place_result,                                                                  \
-    .place_param = place_param,                                                                    \
     .exception_regs = {RAX, RDX},                                                                  \
     .result_regs = {{6, {RAX, RDX, RCX, RSI, RDI, R8}}, {8, {0, 1, 2, 3, 4, 5, 6, 7}}},            \
     .returns_hidden_pointer = true,                                                                \
@@ -204,9 +241,12 @@ static const phial_ra_class classes[NUM_CLASSES] = {
     .mark_reg = RAX,                                                                               \
     .save_area_size = save_area_size,                                                              \
     .save_variadics = save_variadics,                                                              \
-    .start_list = start_list,                                                                      \
-    .next_in_list = next_in_list
+    .start_list = start_list
 /* clang-format on */
 
-const struct abi ph_amd64_sysv = {SYSV_CONVENTION("amd64_sysv"), .has_local_exec = true};
-const struct abi ph_amd64_apple = {SYSV_CONVENTION("amd64_apple"), APPLE_SYMBOLS};
+const struct abi ph_amd64_sysv = {SYSV_CONVENTION("amd64_sysv"), .has_local_exec = true,
+                                  .place_result = place_result, .place_param = place_param,
+                                  .next_in_list = next_in_list};
+const struct abi ph_amd64_apple = {
+    SYSV_CONVENTION("amd64_apple"), APPLE_SYMBOLS, .place_result = place_apple_result,
+    .place_param = place_apple_param, .next_in_list = next_in_apple_list};
