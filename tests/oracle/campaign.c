@@ -58,6 +58,8 @@ static bool parse_option(const char *word, phial_options *options)
         options->max_regs = (unsigned)strtoul(value_after(word, "--regs="), NULL, 10);
     } else if (value_after(word, "--assume=")) {
         options->assume = value_after(word, "--assume=");
+    } else if (value_after(word, "--cpu=")) {
+        options->cpu = value_after(word, "--cpu=");
     } else if (value_after(word, "--disable=")) {
         options->disable = value_after(word, "--disable=");
     } else {
@@ -85,6 +87,8 @@ static void print_options(const phial_options *options)
         printf(" --regs=%u", options->max_regs);
     if (options->assume)
         printf(" --assume=%s", options->assume);
+    if (options->cpu)
+        printf(" --cpu=%s", options->cpu);
     if (options->disable)
         printf(" --disable=%s", options->disable);
     if (options->frame_pointer != PHIAL_FRAME_POINTER_BY_LEVEL)

@@ -11,7 +11,7 @@ enum { EXIT_SKIPPED = 77, MOST_FAILURES = 10 };
 
 #define OPTIONS_USAGE                                                                              \
     "options: -O0 -O1 -O2 --check --regs=N --allocator=NAME --assume=LIST --disable=LIST\n"        \
-    "         --omit-frame-pointer --keep-frame-pointer\n"
+    "         --cpu=NAME --omit-frame-pointer --keep-frame-pointer\n"
 
 /* Shared with the child, which says here what it is doing. */
 typedef struct Progress {

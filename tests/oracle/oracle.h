@@ -16,6 +16,12 @@
  * be called once. Every global name starts with that of the entry, so programs can share a file. */
 void oracle_generate(Text *il, uint64_t seed);
 
+/* Append small programs with such an entry: one with vectors, one with a loop that tempts a
+ * vectoriser, and one with such straight code. The last two call Linux's mmap() for guard pages. */
+void oracle_generate_vectors(Text *il, uint64_t seed);
+void oracle_generate_loop(Text *il, uint64_t seed);
+void oracle_generate_group(Text *il, uint64_t seed);
+
 /* Appends a traced program (see trace.h) that keeps these promises, and tends to break the others.
  */
 void oracle_generate_traced(Text *il, uint64_t seed, unsigned promises);
@@ -27,6 +33,10 @@ void oracle_generate_collected(Text *il, uint64_t seed);
 /* Appends one whose calls throw, and have landing blocks. It imports the run times of
  * tests/exceptions and tests/collector. */
 void oracle_generate_throwing(Text *il, uint64_t seed);
+
+/* One of those by the word for its kind, such as "loops"; or NULL. */
+typedef void Generate(Text *il, uint64_t seed);
+Generate *oracle_generator_named(const char *kind);
 
 /* Appends a $main that runs `count` programs from seed `first`, and prints a line for each: the
  * seed and the checksum. */

@@ -7,8 +7,11 @@
 #include "campaign.h"
 
 static const char usage[] =
-    "usage: oracle.jit SEED COUNT [OPTION...]\n" OPTIONS_USAGE
-    "Without options, each program is compiled at each level and with each allocator.\n";
+    "usage: oracle.jit [vectors|loops|groups] SEED COUNT [OPTION...]\n" OPTIONS_USAGE
+    "Without options, each program is compiled at each level and with each allocator;\n"
+    "or, if it is of one of those kinds, for each --cpu.\n";
+
+static Generate *generate = oracle_generate;
 
 static bool agrees(phial_context *context, Progress *progress, const Text *il, const char *entry,
                    uint64_t expected)
@@ -40,18 +43,43 @@ static phial_options variant(uint64_t seed, unsigned index)
     return options;
 }
 
+/* The last needs AVX2 only if this machine has it. */
+static const char *const cpus[] = {"baseline", "no-vectors",
+#ifdef __x86_64__
+                                   "x86-64-v2",
+#endif
+                                   "native"};
+
+/* Scalar code is vectorised only at -O2. Each seed has one of its variants checked, and gives it
+ * another allocator or few registers. */
+static phial_options cpu_variant(uint64_t seed, unsigned index)
+{
+    uint64_t turn = seed / LENGTH(cpus);
+    phial_options options =
+        variant(turn, index == seed % LENGTH(cpus) ? LEVELS + turn % (VARIANTS - LEVELS)
+                                                   : (turn + index) % LEVELS);
+    if (generate != oracle_generate_vectors) {
+        options.unoptimised = false;
+        options.aggressive = true;
+    }
+    options.cpu = cpus[index];
+    return options;
+}
+
 static void test_seed(phial_context *context, Progress *progress, const phial_options *chosen)
 {
     Text il = {0};
-    oracle_generate(&il, progress->seed);
+    generate(&il, progress->seed);
     char entry[32];
     snprintf(entry, sizeof entry, "$p%" PRIu64, progress->seed);
     Outcome outcome;
     bool passes = oracle_interpret(il.bytes, entry, ORACLE_ARGUMENT, &outcome);
     if (!passes)
         report(progress, outcome.error);
-    for (unsigned i = 0; passes && i < (chosen ? 1 : VARIANTS); i++) {
-        progress->options = chosen ? *chosen : variant(progress->seed, i);
+    bool is_by_cpu = generate != oracle_generate;
+    for (unsigned i = 0; passes && i < (chosen ? 1 : is_by_cpu ? LENGTH(cpus) : VARIANTS); i++) {
+        progress->options =
+            chosen ? *chosen : (is_by_cpu ? cpu_variant : variant)(progress->seed, i);
         passes = agrees(context, progress, &il, entry + 1, outcome.result);
     }
     text_free(&il);
@@ -59,6 +87,10 @@ static void test_seed(phial_context *context, Progress *progress, const phial_op
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && oracle_generator_named(argv[1])) {
+        generate = oracle_generator_named(*++argv);
+        argc--;
+    }
     phial_options chosen;
     if (argc < 3 || !parse_options(argv + 3, &chosen)) {
         fputs(usage, stderr);

@@ -12,9 +12,9 @@ static const char usage[] =
     "       oracle.programs interpret FILE        run the file's $main\n"
     "       oracle.programs watch FILE            and print the variables at each dbgloc\n"
     "With `collected` before print or expect, the programs are for a moving collector.\n"
-    "With `throwing` there, they throw exceptions.\n";
-
-typedef void Generate(Text *il, uint64_t seed);
+    "With `throwing` there, they throw exceptions.\n"
+    "With `vectors`, `loops` or `groups`, they are small, and have vectors or tempt a "
+    "vectoriser.\n";
 
 static int print_programs(Generate *generate, uint64_t first, uint64_t count)
 {
@@ -67,14 +67,12 @@ static int interpret_file(Run *run, const char *path)
 
 int main(int argc, char **argv)
 {
-    Generate *generate = oracle_generate;
-    if (argc > 1 && strcmp(argv[1], "collected") == 0)
-        generate = oracle_generate_collected;
-    else if (argc > 1 && strcmp(argv[1], "throwing") == 0)
-        generate = oracle_generate_throwing;
-    if (generate != oracle_generate) {
+    Generate *generate = argc > 1 ? oracle_generator_named(argv[1]) : NULL;
+    if (generate) {
         argc--;
         argv++;
+    } else {
+        generate = oracle_generate;
     }
     if (argc == 3 && strcmp(argv[1], "interpret") == 0)
         return interpret_file(oracle_interpret, argv[2]);

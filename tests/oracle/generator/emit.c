@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../vector_types.h"
 #include "generator.h"
 
 unsigned bytes_of(char type)
 {
+    if (is_vector_type(type))
+        return vector_bytes(type);
     return type == 'l' || type == 'd' ? 8 : type == 'b' ? 1 : type == 'h' ? 2 : 4;
 }
 
@@ -32,6 +35,12 @@ Term term(char type, const char *format, ...)
     vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
     return result;
+}
+
+Term type_name(char type)
+{
+    Term name = {.text = {type}};
+    return is_vector_type(type) ? term(0, "%s", vector_name(type)) : name;
 }
 
 /* A word constant keeps whatever upper bits it is given, which the compiler must ignore. */
@@ -89,7 +98,7 @@ Term define(Generator *g, char type, const char *format, ...)
     Term result = new_temporary(g, type);
     va_list arguments;
     va_start(arguments, format);
-    finish_line(g, term(0, "\t%s =%c ", result.text, type).text, format, arguments);
+    finish_line(g, term(0, "\t%s =%s ", result.text, type_name(type).text).text, format, arguments);
     va_end(arguments);
     return result;
 }
@@ -117,7 +126,11 @@ Term comparison(Generator *g, const char *relation, Term left, Term right)
 Term new_slot(Generator *g, unsigned size, unsigned align)
 {
     Term slot = new_temporary(g, 'l');
-    text_add(&g->slots, "\t%s =l alloc%u %u\n", slot.text, align < 4 ? 4 : align, size);
+    text_add(&g->slots, "\t%s =l alloc%u %u\n", slot.text,
+             align < 4    ? 4
+             : align > 16 ? 16
+                          : align,
+             size);
     return slot;
 }
 
@@ -216,8 +229,9 @@ static void write_block(Generator *g, Text *out, unsigned number, unsigned next)
     Block *block = &g->blocks[number];
     text_add(out, "@b%u\n%s", number, number == 0 ? text_string(&g->slots) : "");
     for (unsigned i = 0; i < block->phi_count; i++) {
-        text_add(out, "\t%s =%c %s%s\n", block->phis[i].text, block->phis[i].type,
-                 block->predecessor_count ? "phi" : "copy 0", text_string(&block->inputs[i]));
+        const char *unreached = is_vector_type(block->phis[i].type) ? "splat 0" : "copy 0";
+        text_add(out, "\t%s =%s %s%s\n", block->phis[i].text, type_name(block->phis[i].type).text,
+                 block->predecessor_count ? "phi" : unreached, text_string(&block->inputs[i]));
         text_free(&block->inputs[i]);
     }
     text_append(out, text_string(&block->body));

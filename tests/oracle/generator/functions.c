@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "generator.h"
+#include "vectors.h"
 
 enum { MOST_CALL_COST = 1500, DEPTH_MASK = 3, VA_LIST_SIZE = 32 };
 
@@ -253,6 +254,10 @@ static void write_body(Generator *g, bool is_last)
     bool is_small = !is_last && chance(g, 50);
     Scope outer = {.region_count = g->global_count};
     g->statements_left = (int)(is_small ? below(g, 4) : 6 + below(g, chance(g, 15) ? 60 : 20));
+    if (g->vector_percent) {
+        g->statements_left = 2 + g->statements_left / 3;
+        declare_vectors(g);
+    }
     declare_variables(g, below(g, is_small ? 2 : chance(g, 12) ? 24 : 7));
     if (g->is_traced && !g->signature->is_pure && chance(g, 40))
         lend_slot(g);
@@ -266,6 +271,7 @@ static void write_body(Generator *g, bool is_last)
     for (size_t i = 0; i < g->variable_count; i++)
         if (chance(g, 85))
             observe(g, read_variable(g, g->variables[i]));
+    observe_vectors(g);
     observe_scope(g, &outer);
     if (g->signature->is_recursive)
         recurse(g);

@@ -2,8 +2,8 @@
  * it well defined by construction: divisors and conversions are guarded, indices are masked, every
  * loop is counted, and a NaN that arithmetic made never reaches memory or an integer.
  *
- * Types are the IL's own letters. No expression draws two random numbers in an unspecified order,
- * so that a seed means the same program under every C compiler. */
+ * Types are the IL's own letters, or the codes of vector_types.h. No expression draws two random
+ * numbers in an unspecified order, so that a seed means the same program under every C compiler. */
 #ifndef ORACLE_GENERATOR_H
 #define ORACLE_GENERATOR_H
 
@@ -101,7 +101,7 @@ typedef struct Scope {
     Index index;
 } Scope;
 
-enum { MOST_AGGREGATES = 6, MOST_FUNCTIONS = 8, MOST_CHOICES = 24 };
+enum { MOST_AGGREGATES = 6, MOST_FUNCTIONS = 8, MOST_CHOICES = 24, MOST_VECTORS = 5 };
 
 typedef struct Generator {
     uint64_t seed, state;
@@ -117,6 +117,10 @@ typedef struct Generator {
     bool is_traced, may_trap;
     unsigned promises, temptation_percent, temptation_bias[MOST_CHOICES];
 
+    /* Of a program with vectors. */
+    unsigned vector_percent, wide_percent, vector_callee_count;
+    Aggregate vector_aggregates[2];
+
     /* The function being written. */
     Signature *signature;
     Term sum, depth;             /* its running checksum; its DEPTH parameter */
@@ -131,8 +135,15 @@ typedef struct Generator {
     Region *regions;
     Variable *variables;
     size_t variable_count;
+    Variable vectors[MOST_VECTORS];
+    unsigned vector_count;
     Scope scope;
 } Generator;
+
+/* program.c */
+Generator *new_generator(uint64_t seed);
+void free_generator(Generator *g);
+void choose_biases(Generator *g, unsigned *bias);
 
 /* random.c */
 uint64_t random_bits(Generator *g);
@@ -153,6 +164,7 @@ unsigned bytes_of(char type);
 bool is_floating(char type);
 char temporary_type(char stored);
 Term term(char type, const char *format, ...) PRINTF_LIKE(2, 3);
+Term type_name(char type);
 Term integer(char type, uint64_t bits);
 Term global(const Generator *g, const char *name, unsigned number);
 Term new_temporary(Generator *g, char type);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "generator.h"
+#include "vectors.h"
 
 enum { LARGEST_AGGREGATE = 64, STATE_SIZE = 128 };
 
@@ -160,7 +161,7 @@ static void write_entry(Generator *g, Text *il)
     text_add(il, "\t%%total =l loadl %s\n\tret %%total\n}\n", total.text);
 }
 
-static void choose_biases(Generator *g, unsigned *bias)
+void choose_biases(Generator *g, unsigned *bias)
 {
     static const unsigned factors[] = {0, 1, 2, 2, 2, 2, 4, 10};
     bias[0] = 2;
@@ -168,7 +169,7 @@ static void choose_biases(Generator *g, unsigned *bias)
         bias[i] = ONE_OF(g, factors);
 }
 
-static Generator *new_generator(uint64_t seed)
+Generator *new_generator(uint64_t seed)
 {
     static const unsigned float_percents[] = {0, 0, 10, 20, 30, 70};
     Generator *g = zeroed(sizeof *g);
@@ -182,6 +183,15 @@ static Generator *new_generator(uint64_t seed)
     return g;
 }
 
+void free_generator(Generator *g)
+{
+    free(g->blocks);
+    free(g->known);
+    free(g->regions);
+    free(g->variables);
+    free(g);
+}
+
 /* Frees the generator. */
 static void write_program(Generator *g, Text *il)
 {
@@ -192,6 +202,8 @@ static void write_program(Generator *g, Text *il)
 
     for (unsigned count = below(g, MOST_AGGREGATES + 1); count > 0; count--)
         write_type(g, il);
+    if (g->vector_percent)
+        write_vector_aggregates(g, il);
     write_globals(g, il);
     if (g->is_traced)
         write_small_callees(g, il);
@@ -199,6 +211,8 @@ static void write_program(Generator *g, Text *il)
     /* Callers come after their callees, or all before. */
     Text functions[MOST_FUNCTIONS] = {{0}};
     unsigned count = 1 + below(g, chance(g, 20) ? MOST_FUNCTIONS : 4);
+    if (g->vector_percent)
+        count = 1 + (count > 3);
     for (unsigned i = 0; i < count; i++)
         write_function(g, &functions[i], i == count - 1);
     bool is_reversed = chance(g, 30);
@@ -211,17 +225,21 @@ static void write_program(Generator *g, Text *il)
                      global(g, "pointer", i).text, g->functions[i].symbol.text);
     }
     write_entry(g, il);
-
-    free(g->blocks);
-    free(g->known);
-    free(g->regions);
-    free(g->variables);
-    free(g);
+    free_generator(g);
 }
 
 void oracle_generate(Text *il, uint64_t seed)
 {
     write_program(new_generator(seed), il);
+}
+
+void oracle_generate_vectors(Text *il, uint64_t seed)
+{
+    static const unsigned wide_percents[] = {0, 30, 50, 100};
+    Generator *g = new_generator(seed);
+    g->vector_percent = 40 + below(g, 40);
+    g->wide_percent = ONE_OF(g, wide_percents);
+    write_program(g, il);
 }
 
 void oracle_generate_traced(Text *il, uint64_t seed, unsigned promises)
@@ -233,6 +251,22 @@ void oracle_generate_traced(Text *il, uint64_t seed, unsigned promises)
     g->temptation_percent = 15 + below(g, 50);
     choose_biases(g, g->temptation_bias);
     write_program(g, il);
+}
+
+Generate *oracle_generator_named(const char *kind)
+{
+    static const struct {
+        const char *kind;
+        Generate *generate;
+    } generators[] = {{"collected", oracle_generate_collected},
+                      {"throwing", oracle_generate_throwing},
+                      {"vectors", oracle_generate_vectors},
+                      {"loops", oracle_generate_loop},
+                      {"groups", oracle_generate_group}};
+    for (size_t i = 0; i < LENGTH(generators); i++)
+        if (strcmp(kind, generators[i].kind) == 0)
+            return generators[i].generate;
+    return NULL;
 }
 
 void oracle_generate_main(Text *il, uint64_t first, uint64_t count)

@@ -81,7 +81,7 @@ void device_statement(Generator *g)
 {
     static void (*const writers[])(Generator *) = {
         access_run,     neighbouring_stores, narrowable_load, sinkable_load,
-        invariant_loop, countdown_loop,      carrying_loop};
+        invariant_loop, countdown_loop,      carrying_loop,   vectorisable_accesses};
     write_modified(g, "volatile ", ONE_OF(g, writers));
 }
 

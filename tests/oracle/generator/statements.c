@@ -1,5 +1,6 @@
 /* Statements: assignments, branches, switches and early exits. */
 #include "generator.h"
+#include "vectors.h"
 
 enum { MOST_DEPTH = 4, MOST_CASES = 14, MOST_ARMS = 6 };
 
@@ -252,6 +253,8 @@ void statements(Generator *g, unsigned count)
         g->signature->cost += g->scope.repeats;
         if (g->is_traced && !g->signature->is_pure && chance(g, g->temptation_percent))
             tempting_statement(g);
+        else if (g->vector_percent && chance(g, g->vector_percent))
+            vector_statement(g);
         else
             table[table[choice].nests && g->scope.depth >= MOST_DEPTH ? 0 : choice].write(g);
     }

@@ -36,6 +36,36 @@ void neighbouring_stores(Generator *g)
     }
 }
 
+static Term changed_element(Generator *g, char type, Term address, Term operand)
+{
+    Term load = term(0, "load%s%c %s", bytes_of(type) < 4 ? "u" : "", type, address.text);
+    return binary(g, operand.type, "add", needed(g, operand.type, load.text), operand);
+}
+
+/* Each element of one array from that of another: in a loop, or in straight code. */
+void vectorisable_accesses(Generator *g)
+{
+    enum { BYTES = WATCHED_BYTES / 2, MOST_LANES = 16 };
+    char type = letter_of(g, "bhwwl");
+    unsigned size = bytes_of(type);
+    Term from = watched_region(g).base;
+    Term to = with_constant(g, "add", watched_region(g).base, BYTES);
+    Term operand = frozen(g, any_value(g, temporary_type(type)));
+    if (chance(g, 50)) {
+        Tight loop = open_passes(g, integer('l', 0), BYTES / size);
+        Term value = changed_element(g, type, element(g, from, loop.counter, size), operand);
+        emit(g, "store%c %s, %s", type, value.text, element(g, to, loop.counter, size).text);
+        close_tight(g, &loop);
+        return;
+    }
+    Term values[MOST_LANES];
+    unsigned count = (size < 4 ? 16 : 32) / size;
+    for (unsigned i = 0; i < count; i++)
+        values[i] = changed_element(g, type, with_constant(g, "add", from, size * i), operand);
+    for (unsigned i = 0; i < count; i++)
+        emit(g, "store%c %s, %s", type, values[i].text, with_constant(g, "add", to, size * i).text);
+}
+
 /* A load of which only a part is used. */
 void narrowable_load(Generator *g)
 {

@@ -77,7 +77,11 @@ static void test_bound(Generator *g, const Tight *loop, unsigned again)
 
 Tight open_tight(Generator *g, Term first)
 {
-    unsigned passes = LEAST_PASSES + below(g, MOST_PASSES - LEAST_PASSES + 1);
+    return open_passes(g, first, LEAST_PASSES + below(g, MOST_PASSES - LEAST_PASSES + 1));
+}
+
+Tight open_passes(Generator *g, Term first, unsigned passes)
+{
     Tight loop = {.limit = with_constant(g, "add", first, passes), .tests_first = chance(g, 50)};
     if (chance(g, 70))
         loop.limit = binary(g, 'l', "add", loop.limit, hidden_zero(g, FOR_BOUNDS));
@@ -170,6 +174,7 @@ void tempting_statement(Generator *g)
         {restored_pointer, 2, 0, true},
         {biased_loop, 2, 0, true},
         {walking_loop, 1, 0, true},
+        {vectorisable_accesses, 3, 0, true},
     };
     size_t choice =
         weighted(g, &table[0].weight, sizeof table[0], LENGTH(table), g->temptation_bias);

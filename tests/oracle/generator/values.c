@@ -87,9 +87,9 @@ Term read_variable(Generator *g, Variable variable)
 void assign(Generator *g, Variable variable, Term value)
 {
     if (variable.is_slot)
-        emit(g, "store%c %s, %s", variable.type, value.text, variable.place.text);
+        emit(g, "store%s %s, %s", type_name(variable.type).text, value.text, variable.place.text);
     else
-        emit(g, "%s =%c copy %s", variable.place.text, variable.type, value.text);
+        emit(g, "%s =%s copy %s", variable.place.text, type_name(variable.type).text, value.text);
 }
 
 void observe(Generator *g, Term value)

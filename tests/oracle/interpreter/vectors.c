@@ -42,7 +42,7 @@ static Value lane_at(const Operation *op, unsigned operand, char lane, uint64_t 
 /* A lane of the first two operands in a row, each of which has `count`. */
 static Value lane_of_pair(const Operation *op, char lane, unsigned count, uint64_t index)
 {
-    return lane_at(op, index >= count, lane, index % count);
+    return index < count ? lane_at(op, 0, lane, index) : lane_at(op, 1, lane, index - count);
 }
 
 static Value all_ones_if(Value condition, char lane)
@@ -240,8 +240,9 @@ static Value joined(const Operation *op, unsigned index)
     if (half * size > 8)
         return lane_of_pair(op, op->lane, half, index);
     uint8_t bytes[8], tags[8];
-    to_bytes(bytes, tags, op->operands[index / half], 'l');
-    return from_bytes(bytes + index % half * size, tags + index % half * size, op->lane);
+    unsigned offset = index * size;
+    to_bytes(bytes, tags, op->operands[offset / 8], 'l');
+    return from_bytes(bytes + offset % 8, tags + offset % 8, op->lane);
 }
 
 static Value moved_lane(const Operation *op, unsigned i)
