@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -64,7 +65,7 @@ class Oracle:
         """Run the programs as one; if that fails, halve the range to find which of them do."""
         source = folder / f"seed-{seeds[0]}.ssa"
         source.write_text(self.ask("print", seeds))
-        expected = self.ask("expect", seeds)
+        expected = expected_output(self, seeds)
         try:
             command = backend.build([source], folder, self.linked)
             expect_output(command, expected, timeout=SECONDS_PER_BATCH)
@@ -107,3 +108,9 @@ class Oracle:
                 expect_output(command, expected, timeout=SECONDS_PER_BATCH)
             elif "-O0" not in backend.options and attempt(command).stdout == expected:
                 raise Failure("the overrides take effect even with no-interposition")
+
+
+@cache
+def expected_output(oracle, seeds):
+    """It is the same for every back end."""
+    return oracle.ask("expect", seeds)

@@ -95,14 +95,14 @@ def simpler_forms(line):
     """What one instruction might be replaced by."""
     if line.startswith("\tjnz"):
         return [f"\tjmp {target}" for target in re.findall(f"@{NAME}", line)]
-    result = re.match(rf"\t%{NAME} =[wlsd] (?!copy|phi|alloc)", line)
+    result = re.match(rf"\t%{NAME} =[bhwlsd]\d* (?!copy|phi|alloc)", line)
     operands = re.findall(f"%{NAME}", line)[1:3] if result else []
     return [f"{result[0]}copy {operand}" for operand in operands]
 
 
 def bypass(lines, at):
     """The program without the copy or the empty block at `at`, if that is what is there."""
-    match = re.fullmatch(rf"\t(%{NAME}) =. copy (\S+)", lines[at])
+    match = re.fullmatch(rf"\t(%{NAME}) =\w+ copy (\S+)", lines[at])
     length = 1
     if not match:
         match = re.fullmatch(rf"(@{NAME})\n\tjmp (\S+)", "\n".join(lines[at : at + 2]))
@@ -222,6 +222,7 @@ def main():
     parser.add_argument("-t", "--target", choices=EVERY_TARGET, default=HOST.name)
     parser.add_argument("-f", "--form", choices=FORMS, default="asm", help="run is the fastest")
     parser.add_argument("--oracle", type=Path, help="tests/oracle.programs, if not beside phial")
+    parser.add_argument("--kind", choices=("vectors", "loops", "groups"), help="of the seed")
     parser.add_argument("--traces", action="store_true", help="judge by oracle.traces, in process")
     args, options = parse_with_options(parser)
     backend = Backend(args.phial.resolve(), EVERY_TARGET[args.target], args.form, options)
@@ -235,7 +236,7 @@ def main():
     else:
         judge, printer = (
             partial(wrong_result, backend, oracle),
-            [oracle.tool, "print", args.program],
+            [oracle.tool, *[args.kind] * bool(args.kind), "print", args.program],
         )
     text = run(printer) if args.program.isdigit() else Path(args.program).read_text()
     with tempfile.TemporaryDirectory() as folder:

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
@@ -38,6 +39,10 @@ MATRIX = [
     ("--check", "--regs=5"),
 ]
 
+# What --cpus runs.
+CPUS = ("baseline", "no-vectors")
+X86_LEVELS = ("x86-64-v2", "x86-64-v3")
+
 
 def parse_arguments():
     parser = argparse.ArgumentParser(
@@ -52,6 +57,7 @@ def parse_arguments():
     targets = some_of(TARGETS, EVERY_TARGET)
     add("-t", "--targets", type=targets, default=[HOST.name], help="joined by commas; all: Linux's")
     add("-f", "--forms", type=some_of(FORMS), default=["asm"], help="asm, obj, run or all")
+    add("-c", "--cpus", action="store_true", help="try each --cpu that the target has")
     add("-m", "--matrix", action="store_true", help="try each level, allocator and --regs")
     add("-p", "--profiled", action="store_true", help="record a profile, then compile with it")
     add("-j", "--jobs", type=int, default=1, help="checks to run at once")
@@ -69,10 +75,12 @@ def parse_arguments():
 
 def backends(args):
     for target in (EVERY_TARGET[name] for name in args.targets):
+        levels = X86_LEVELS if target.name.startswith("amd64") else ()
+        cpus = [(f"--cpu={cpu}",) for cpu in (*CPUS, *levels)] if args.cpus else [()]
         for form in args.forms:
             if form != "run" or target.native:
-                for options in MATRIX if args.matrix else [()]:
-                    yield Backend(args.phial, target, form, options + args.options)
+                for cpu, options in product(cpus, MATRIX if args.matrix else [()]):
+                    yield Backend(args.phial, target, form, cpu + options + args.options)
 
 
 def run_profiled(check, backend, folder):

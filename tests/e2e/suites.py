@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ import collectors
 import debugging
 import frames
 import landings
+import lanes
 import large
 import macho
 import objects
@@ -229,6 +231,13 @@ def selection_patterns(args):
         yield Check(group, partial(patterns.check, group, oracle))
 
 
+def vector_patterns(args):
+    """each vector operation on boundary values, against the interpreter; one in --count (1)"""
+    oracle = Oracle.find(args.oracle, args.phial)
+    for name in lanes.TYPES:
+        yield Check(name, lanes.Suite(oracle, name, args.seed, args.count or 1).check)
+
+
 def batches(args, default_count, size):
     """The seeds that the command line asks for, in ranges of at most `size`."""
     end = args.seed + (args.count or default_count)
@@ -240,6 +249,20 @@ def random_programs(args):
     oracle = Oracle.find(args.oracle, args.phial)
     for seeds in batches(args, 100, 100):
         yield Check(f"seeds {seeds[0]} to {seeds[-1]}", partial(oracle.check, seeds))
+
+
+def vector_programs(args):
+    """--count (100) small random programs of each kind: vectors, loops and groups to vectorise"""
+    oracle = Oracle.find(args.oracle, args.phial)
+
+    def check(kind, seeds, backend, folder):
+        if kind != "vectors" and backend.target.system == "windows":
+            raise Inapplicable("its guard pages need mmap")
+        replace(oracle, kind=(kind,)).check(seeds, backend, folder)
+
+    for kind in "vectors", "loops", "groups":
+        for seeds in batches(args, 100, 500):
+            yield Check(f"{kind} {seeds[0]} to {seeds[-1]}", partial(check, kind, seeds))
 
 
 def collected_programs(args):
@@ -344,7 +367,9 @@ SUITES = {
     "atomics": atomic_accesses,
     "variables": on_linux(source_variables),
     "patterns": selection_patterns,
+    "lanes": vector_patterns,
     "random": random_programs,
+    "vectors": vector_programs,
     "collectors": collected_programs,
     "landings": throwing_programs,
     "overridden": on_linux(overridden_functions),
