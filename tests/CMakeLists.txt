@@ -37,6 +37,8 @@ foreach(source IN LISTS programs)
     add_labelled_test(${name} any ${name})
   endif()
 endforeach()
+target_link_options(opt.vector_lacks PRIVATE
+                    -Wl,--wrap=ph_amd64_vector_cost,--wrap=ph_arm64_vector_cost)
 target_link_options(obj.apple_host PRIVATE -Wl,--wrap=ph_host_target)
 foreach(tool oracle.jit oracle.traces)
   target_sources(${tool} PRIVATE oracle/campaign.c)

@@ -113,6 +113,20 @@ bool ph_needs_sign(const struct inst *inst)
     }
 }
 
+enum op ph_scalar_namesake(unsigned op, unsigned sub, unsigned type)
+{
+    static const uint8_t namesakes[NUM_OPS] = {
+        [OP_VADD] = OP_ADD, [OP_VSUB] = OP_SUB,       [OP_VMUL] = OP_MUL, [OP_VDIV] = OP_DIV,
+        [OP_VNEG] = OP_NEG, [OP_VABS] = OP_ABS,       [OP_VAND] = OP_AND, [OP_VOR] = OP_OR,
+        [OP_VXOR] = OP_XOR, [OP_VSHL] = OP_SHL,       [OP_VSHR] = OP_SHR, [OP_VSAR] = OP_SAR,
+        [OP_VMIN] = OP_MIN, [OP_VPOPCNT] = OP_POPCNT, [OP_VMAX] = OP_MAX, [OP_VCMP] = OP_CMP};
+    if (op == OP_VROUND)
+        return sub;
+    if ((op == OP_VMIN || op == OP_VMAX) && sub == SIGN_UNSIGNED && !has_float_lanes(type))
+        return op == OP_VMIN ? OP_UMIN : OP_UMAX;
+    return namesakes[op];
+}
+
 static bool has_valid_sub(const struct inst *inst)
 {
     if (inst->op == OP_VCMP)

@@ -14,6 +14,22 @@ bool ph_needs_sign(const struct inst *inst);
 /* Whether all but its operands is as ops.def says. */
 bool ph_has_valid_lanes(const struct inst *inst);
 
+/* What an `op` with this `sub` does to each lane of `type`, once that is extended as it needs; or
+ * OP_NOP if no one operation on scalars does that. */
+enum op ph_scalar_namesake(unsigned op, unsigned sub, unsigned type);
+
+/* Extended as `access` says. */
+static inline uint64_t bits_of_lane(const struct vector_bytes *bytes, unsigned access,
+                                    unsigned lane)
+{
+    uint64_t bits = 0;
+    unsigned size = access_size(access);
+    assert(size > 0);
+    for (unsigned i = 0; i < size; i++)
+        bits |= (uint64_t)bytes->at[lane * size + i] << 8 * i;
+    return extend_bits(bits, access);
+}
+
 /* Whether its result is a scalar. */
 static inline bool leaves_lanes(unsigned op)
 {

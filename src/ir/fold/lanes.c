@@ -3,43 +3,17 @@
 #include "ir/fold/rules.h"
 #include "ir/vector_typing.h"
 
-static uint64_t read_lane(const struct vector_bytes *bytes, unsigned access, unsigned lane)
-{
-    uint64_t bits = 0;
-    unsigned size = access_size(access);
-    assert(size > 0);
-    for (unsigned i = 0; i < size; i++)
-        bits |= (uint64_t)bytes->at[lane * size + i] << 8 * i;
-    return extend_bits(bits, access);
-}
-
 static void write_lane(struct vector_bytes *bytes, unsigned type, unsigned lane, uint64_t bits)
 {
     for (unsigned i = 0, size = lane_size(type); i < size; i++)
         bytes->at[lane * size + i] = (uint8_t)(bits >> 8 * i);
 }
 
-/* OP_NOP if there is none. */
-static enum op scalar_op(const struct inst *inst)
-{
-    static const uint8_t namesakes[NUM_OPS] = {
-        [OP_VADD] = OP_ADD, [OP_VSUB] = OP_SUB,       [OP_VMUL] = OP_MUL, [OP_VDIV] = OP_DIV,
-        [OP_VNEG] = OP_NEG, [OP_VABS] = OP_ABS,       [OP_VAND] = OP_AND, [OP_VOR] = OP_OR,
-        [OP_VXOR] = OP_XOR, [OP_VSHL] = OP_SHL,       [OP_VSHR] = OP_SHR, [OP_VSAR] = OP_SAR,
-        [OP_VMIN] = OP_MIN, [OP_VPOPCNT] = OP_POPCNT, [OP_VMAX] = OP_MAX, [OP_VCMP] = OP_CMP};
-    if (inst->op == OP_VROUND)
-        return inst->sub;
-    if ((inst->op == OP_VMIN || inst->op == OP_VMAX) && inst->sub == SIGN_UNSIGNED &&
-        !has_float_lanes(inst->type))
-        return inst->op == OP_VMIN ? OP_UMIN : OP_UMAX;
-    return namesakes[inst->op];
-}
-
 /* Returns false if some lane has no value that all targets agree on. */
 static bool evaluate_by_lanes(struct func *f, const struct inst *inst,
                               const struct vector_bytes *operands, struct vector_bytes *result)
 {
-    struct inst scalar = {.op = scalar_op(inst)};
+    struct inst scalar = {.op = ph_scalar_namesake(inst->op, inst->sub, inst->type)};
     if (scalar.op == OP_NOP)
         return false;
     enum type type = subject_type(inst);
@@ -52,11 +26,11 @@ static bool evaluate_by_lanes(struct func *f, const struct inst *inst,
     scalar.from = scalar.op == OP_CMP ? lane_type(type) : TYPE_VOID;
     scalar.sub = scalar.op == OP_CMP ? inst->sub : 0;
     for (unsigned lane = 0; lane < num_lanes(type); lane++) {
-        scalar.args[0] = ph_const(f, lane_type(type), read_lane(&operands[0], access, lane));
+        scalar.args[0] = ph_const(f, lane_type(type), bits_of_lane(&operands[0], access, lane));
         scalar.args[1] =
             op_is(scalar.op, SHIFTS)
-                ? ph_const(f, TYPE_W, read_lane(&operands[1], ACCESS_UB, 0) % type_width(type))
-                : ph_const(f, lane_type(type), read_lane(&operands[1], access, lane));
+                ? ph_const(f, TYPE_W, bits_of_lane(&operands[1], ACCESS_UB, 0) % type_width(type))
+                : ph_const(f, lane_type(type), bits_of_lane(&operands[1], access, lane));
         ref value = ph_evaluate(f, &scalar);
         if (!value)
             return false;
@@ -97,7 +71,7 @@ ref ph_evaluate_vector(struct folding *s)
     switch (inst->op) {
     case OP_VEXTRACT:
         return ph_const(s->f, inst->type,
-                        read_lane(operands, extracted_access(inst), inst->args[2]));
+                        bits_of_lane(operands, extracted_access(inst), inst->args[2]));
     case OP_VANDNOT:
     case OP_VBLEND:
     case OP_VHALF:

@@ -1,5 +1,7 @@
 #include "mach/select/vectors.h"
 
+#include "ir/vector_typing.h"
+
 static value_id note_size(struct selector *s, value_id value, unsigned size)
 {
     VEC_PUSH(s->arena, s->vectors, (struct sized_value){value, size});
@@ -34,8 +36,8 @@ struct address ph_vector_literal(struct selector *s, const struct vector_bytes *
                                  unsigned size)
 {
     struct literal literal = {0};
-    for (unsigned i = 0; i < size; i++)
-        literal.words[i / 8] |= (uint64_t)bytes->at[i] << i % 8 * 8;
+    for (unsigned i = 0; i < size / 8; i++)
+        literal.words[i] = bits_of_lane(bytes, ACCESS_L, i);
     return (struct address){.mode = MODE_LITERAL,
                             .symbol = find_literal(s, &literal),
                             .shift = (uint8_t)(lowest_bit(size) | LITERAL_IS_LISTED)};

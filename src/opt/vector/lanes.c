@@ -97,32 +97,6 @@ static ref insert(struct legaliser *l, struct inst inst)
 
 /* ---- One lane ------------------------------------------------------------------------------- */
 
-static enum op scalar_op(unsigned op, unsigned sign)
-{
-    static const uint8_t ops[NUM_OPS][2] = {[OP_VADD] = {OP_ADD},
-                                            [OP_VSUB] = {OP_SUB},
-                                            [OP_VMUL] = {OP_MUL},
-                                            [OP_VDIV] = {OP_DIV},
-                                            [OP_VNEG] = {OP_NEG},
-                                            [OP_VABS] = {OP_ABS},
-                                            [OP_VAND] = {OP_AND},
-                                            [OP_VOR] = {OP_OR},
-                                            [OP_VXOR] = {OP_XOR},
-                                            [OP_VSHL] = {OP_SHL},
-                                            [OP_VSHR] = {OP_SHR},
-                                            [OP_VSAR] = {OP_SAR},
-                                            [OP_VPOPCNT] = {OP_POPCNT},
-                                            [OP_VSQRT] = {OP_SQRT},
-                                            [OP_VADDSAT] = {OP_ADD},
-                                            [OP_VSUBSAT] = {OP_SUB},
-                                            [OP_VMIN] = {OP_MIN, OP_UMIN},
-                                            [OP_VMAX] = {OP_MAX, OP_UMAX},
-                                            [OP_VMULH] = {OP_MULH, OP_UMULH},
-                                            [OP_VITOF] = {OP_SITOF, OP_UITOF},
-                                            [OP_VFTOI] = {OP_FTOSI, OP_FTOUI}};
-    return sign == SIGN_UNSIGNED && ops[op][1] ? ops[op][1] : ops[op][0];
-}
-
 /* How an operation wants narrow lanes extended. */
 static enum sign sign_of_operands(const struct inst *inst)
 {
@@ -160,8 +134,8 @@ static ref unless(struct legaliser *l, const struct inst *inst, enum condition c
 static ref convert_to_integer(struct legaliser *l, const struct inst *inst, ref x)
 {
     enum type from = lane_type(inst->from), type = lane_type(inst->type);
-    ref n = build_unary(l->at, scalar_op(inst->op, inst->sub), type, 0, from, x);
     bool is_signed = inst->sub == SIGN_SIGNED;
+    ref n = build_unary(l->at, is_signed ? OP_FTOSI : OP_FTOUI, type, 0, from, x);
     uint64_t limit = power_of_two(from, type_width(type) - is_signed);
     n = unless(l, inst, COND_FGE, x, ph_const(l->f, from, limit), type_mask(type) >> is_signed, n);
     if (!is_signed)
@@ -171,53 +145,50 @@ static ref convert_to_integer(struct legaliser *l, const struct inst *inst, ref 
     return unless(l, inst, COND_UNORDERED, x, x, 0, n);
 }
 
-static ref compute_special(struct legaliser *l, const struct inst *inst, ref a, ref b)
+/* For an operation whose lanes keep their width. */
+static ref compute(struct legaliser *l, const struct inst *inst, ref a, ref b)
 {
     struct builder at = l->at;
     enum type type = lane_type(inst->type);
+    bool is_signed = inst->sub == SIGN_SIGNED;
     switch (inst->op) {
-    case OP_VROUND:
-        return build_unary(at, inst->sub, type, 0, TYPE_VOID, a);
+    case OP_VSQRT:
+        return build_unary(at, OP_SQRT, type, 0, TYPE_VOID, a);
+    case OP_VITOF:
+        return build_unary(at, is_signed ? OP_SITOF : OP_UITOF, type, 0, lane_type(inst->from), a);
+    case OP_VFTOI:
+        return convert_to_integer(l, inst, a);
     case OP_VPMIN:
     case OP_VPMAX:
         return build_select(
             at, type, build_compare(at, inst->op == OP_VPMIN ? COND_FGT : COND_FLT, type, a, b), b,
             a);
+    case OP_VADDSAT:
+    case OP_VSUBSAT:
+        a = build_binary(at, inst->op == OP_VADDSAT ? OP_ADD : OP_SUB, type, a, b);
+        return saturate(l, inst->type, inst->sub, type, a);
     case OP_VAVG:
         a = apply_scalar(l, OP_ADD, type, build_binary(at, OP_ADD, type, a, b), 1);
         return apply_scalar(l, OP_SHR, type, a, 1);
     case OP_VABSDIFF: {
-        ref greater = build_binary(at, scalar_op(OP_VMAX, inst->sub), type, a, b);
-        ref lesser = build_binary(at, scalar_op(OP_VMIN, inst->sub), type, a, b);
+        ref greater = build_binary(at, is_signed ? OP_MAX : OP_UMAX, type, a, b);
+        ref lesser = build_binary(at, is_signed ? OP_MIN : OP_UMIN, type, a, b);
         return build_binary(at, OP_SUB, type, greater, lesser);
     }
+    case OP_VMULH:
+        if (lane_size(inst->type) == 4)
+            return build_binary(at, is_signed ? OP_MULH : OP_UMULH, type, a, b);
+        return apply_scalar(l, OP_SHR, type, build_binary(at, OP_MUL, type, a, b), 16);
     case OP_VMULQ15:
         a = apply_scalar(l, OP_ADD, type, build_binary(at, OP_MUL, type, a, b), 0x4000);
         return apply_scalar(l, OP_MIN, type, apply_scalar(l, OP_SAR, type, a, 15), INT16_MAX);
-    default:
-        assert(inst->op == OP_VCMP);
+    case OP_VCMP:
         a = build_compare(at, inst->sub, lane_type(inst->from), a, b);
         a = type == TYPE_L ? build_extend(at, type, ACCESS_UW, a) : a;
         return build_unary(at, OP_NEG, type, 0, TYPE_VOID, a);
+    default:
+        return build_binary(at, ph_scalar_namesake(inst->op, inst->sub, inst->type), type, a, b);
     }
-}
-
-/* For an operation whose lanes keep their width. */
-static ref compute(struct legaliser *l, const struct inst *inst, ref a, ref b)
-{
-    enum type type = lane_type(inst->type);
-    enum op op = scalar_op(inst->op, inst->sub);
-    if (op == OP_NOP)
-        return compute_special(l, inst, a, b);
-    if (inst->op == OP_VFTOI)
-        return convert_to_integer(l, inst, a);
-    if (inst->op == OP_VITOF)
-        return build_unary(l->at, op, type, 0, lane_type(inst->from), a);
-    if (inst->op == OP_VMULH && lane_size(inst->type) < 4)
-        return apply_scalar(l, OP_SHR, type, build_binary(l->at, OP_MUL, type, a, b), 16);
-    ref result = build_binary(l->at, op, type, a, b);
-    bool saturates = inst->op == OP_VADDSAT || inst->op == OP_VSUBSAT;
-    return saturates ? saturate(l, inst->type, inst->sub, type, result) : result;
 }
 
 static ref make_plain_lane(struct legaliser *l, const struct inst *inst, unsigned lane)
@@ -326,7 +297,9 @@ static ref summarise(struct legaliser *l, struct inst inst)
             lanes[i] = build_compare(l->at, COND_NE, type, lanes[i], ph_const(l->f, type, 0));
         }
     }
-    enum op op = reduces ? scalar_op(inst.args[2], inst.sub) : inst.op == OP_VALL ? OP_AND : OP_OR;
+    enum op op = reduces              ? ph_scalar_namesake(inst.args[2], inst.sub, from)
+                 : inst.op == OP_VALL ? OP_AND
+                                      : OP_OR;
     for (unsigned count = num_lanes(from) / 2; count; count /= 2)
         for (unsigned i = 0; i < count; i++)
             lanes[i] = build_binary(l->at, op, inst.type, lanes[i], lanes[i + count]);

@@ -194,16 +194,15 @@ void ph_legalise_vectors(struct func *f, const struct pass_context *context)
 
 /* ---- Costs ---------------------------------------------------------------------------------- */
 
-static ref make_constant(struct legaliser *l, enum type type, const uint8_t *bytes)
+/* From the long number `first` of `bytes`. */
+static ref make_constant(struct legaliser *l, enum type type, const struct vector_bytes *bytes,
+                         unsigned first)
 {
-    if (type == TYPE_L) {
-        uint64_t bits = 0;
-        for (unsigned i = 0; i < sizeof bits; i++)
-            bits |= (uint64_t)bytes[i] << 8 * i;
-        return ph_const(l->f, TYPE_L, bits);
-    }
-    ref low = make_constant(l, half_type(type), bytes);
-    return join(l, type, low, make_constant(l, half_type(type), bytes + type_size(type) / 2));
+    if (type == TYPE_L)
+        return ph_const(l->f, TYPE_L, bits_of_lane(bytes, ACCESS_L, first));
+    ref low = make_constant(l, half_type(type), bytes, first);
+    return join(l, type, low,
+                make_constant(l, half_type(type), bytes, first + type_size(type) / VECTOR_SIZE));
 }
 
 /* What stands for the operand `r` of `f` in a trial. `l` is at the end of that. */
@@ -214,7 +213,7 @@ static ref copy_operand(struct legaliser *l, const struct func *f, ref r, enum t
     if (inst->op == OP_CONST)
         return ph_const(l->f, inst->type, inst->bits);
     if (is_vector(inst->type) && ph_vector_constant(f, r, &bytes))
-        return make_constant(l, inst->type, bytes.at);
+        return make_constant(l, inst->type, &bytes, 0);
     return add_as_is(l, (struct inst){.op = OP_PARAM, .type = type});
 }
 
@@ -239,8 +238,11 @@ static unsigned cost_of_expansion(const struct pass_context *context, const stru
     ref ret = block_at(&trial, block)->last;
     struct legaliser l = begin(&trial, context);
     l.at = folding_before(&trial, ret);
+    bool repeats = inst.args[0] && inst.args[0] == inst.args[1];
     for (unsigned i = 0; i < ph_ops[inst.op].operands; i++)
-        inst.args[i] = copy_operand(&l, f, inst.args[i], ph_operand_type(f, &inst, i));
+        inst.args[i] = i == 1 && repeats
+                           ? inst.args[0]
+                           : copy_operand(&l, f, inst.args[i], ph_operand_type(f, &inst, i));
     ref made = make(&l, inst);
     uint32_t first = ph_pool_new(&trial, 1);
     trial.pool.at[first] = made;

@@ -13,7 +13,8 @@ void ph_legalise_vectors(struct func *f, const struct pass_context *context);
 
 /* What an instruction comes to once it is legalised, in simple instructions, without those that
  * make constants. It has LANES or is an OP_SELECT of vectors, and is given as to a `vector_cost`.
- * That of an instruction that the target lacks is found by expanding it. */
+ * A shuffle's bytes must be given. That of an instruction that the target lacks is found by
+ * expanding it. */
 unsigned ph_legalised_cost(const struct pass_context *context, const struct func *f,
                            const struct inst *inst);
 

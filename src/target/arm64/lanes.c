@@ -1,4 +1,5 @@
 /* Selecting AArch64's constant vectors, moves of lanes, shuffles and reductions. */
+#include "ir/vector_typing.h"
 #include "target/arm64/vector.h"
 
 /* ---- Constants ------------------------------------------------------------------------------ */
@@ -46,10 +47,7 @@ value_id ph_arm64_vector_constant(struct selector *s, const struct vector_bytes 
 {
     for (unsigned lane = 8; lane && memcmp(bytes->at, bytes->at + lane, size - lane) == 0;
          lane /= 2) {
-        uint64_t n = 0;
-        for (unsigned i = 0; i < lane; i++)
-            n |= (uint64_t)bytes->at[i] << 8 * i;
-        value_id value = repeat_lane(s, n, lane);
+        value_id value = repeat_lane(s, bits_of_lane(bytes, widest_access(lane), 0), lane);
         if (value)
             return value;
     }
