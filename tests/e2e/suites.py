@@ -25,6 +25,7 @@ import seh
 import signatures
 import smith
 import variables
+import wrapping
 from harness import inputs
 from harness.process import Failure, Inapplicable, Unavailable, attempt, expect_output, run
 from harness.toolchain import Backend
@@ -255,14 +256,17 @@ def vector_programs(args):
     """--count (100) small random programs of each kind: vectors, loops and groups to vectorise"""
     oracle = Oracle.find(args.oracle, args.phial)
 
-    def check(kind, seeds, backend, folder):
-        if kind != "vectors" and backend.target.system == "windows":
-            raise Inapplicable("its guard pages need mmap")
-        replace(oracle, kind=(kind,)).check(seeds, backend, folder)
+    def with_mmap(check, backend, folder):
+        if backend.target.system == "windows":
+            raise Inapplicable("it needs mmap")
+        check(backend, folder)
 
+    yield Check("wrapping", partial(with_mmap, partial(check_written, wrapping.write)))
     for kind in "vectors", "loops", "groups":
         for seeds in batches(args, 100, 500):
-            yield Check(f"{kind} {seeds[0]} to {seeds[-1]}", partial(check, kind, seeds))
+            check = partial(replace(oracle, kind=(kind,)).check, seeds)
+            name = f"{kind} {seeds[0]} to {seeds[-1]}"
+            yield Check(name, check if kind == "vectors" else partial(with_mmap, check))
 
 
 def collected_programs(args):

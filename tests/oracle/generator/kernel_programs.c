@@ -95,6 +95,9 @@ static void choose_shape(Kernel *k)
             k->copies = k->step;
     }
     k->sum_count = chance(g, k->is_loop ? 55 : 80) ? 0 : 1 + below(g, 1 + below(g, MOST_SUMS));
+    k->has_sum_per_copy = k->is_loop && k->copies > 1 && chance(g, 50);
+    if (k->has_sum_per_copy)
+        k->sum_count = k->copies;
     choose_arrays(k);
     choose_trips(k);
 }

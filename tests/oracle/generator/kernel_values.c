@@ -77,17 +77,22 @@ static int any_offset(Kernel *k, const Array *array)
     return offset;
 }
 
+void reach(Array *array, int offset)
+{
+    if (!array->is_used || offset < array->low)
+        array->low = offset;
+    if (!array->is_used || offset > array->high)
+        array->high = offset;
+    array->is_used = true;
+}
+
 Term element_address(Kernel *k, Array *array)
 {
     Generator *g = k->g;
     if (is_odd(k) && chance(g, 50))
         return scattered_address(k, array);
     int offset = any_offset(k, array), size = (int)bytes_of(array->type);
-    if (!array->is_used || offset < array->low)
-        array->low = offset;
-    if (!array->is_used || offset > array->high)
-        array->high = offset;
-    array->is_used = true;
+    reach(array, offset);
     if (array->is_walked)
         return moved(g, frozen(g, read_variable(g, array->pointer)), offset * size);
     if (!k->is_loop || array->stride == 0)
@@ -103,7 +108,7 @@ Term element_address(Kernel *k, Array *array)
 Term kernel_choice(Kernel *k, Term condition, Term yes, Term no)
 {
     Generator *g = k->g;
-    if (chance(g, 50))
+    if (chance(g, k->copies > 1 ? 15 : 50))
         return choose(g, condition, yes, no);
     return define(g, yes.type, "select %s, %s, %s", condition.text, yes.text, no.text);
 }
@@ -187,6 +192,8 @@ static Term leaf(Kernel *k, char type)
     unsigned kind = below(g, 100);
     if (kind < 12 && k->recent_count > 0)
         return converted(k, k->recent[below(g, k->recent_count)], type);
+    if (kind < 16 && k->neighbour.type == type)
+        return k->neighbour;
     if (kind < 20)
         return invariant(k, type);
     if (kind < 25 && k->is_loop)

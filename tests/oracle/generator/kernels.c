@@ -6,6 +6,22 @@
 
 static void statement(Kernel *k);
 
+static void store_or_hold(Kernel *k, struct HeldStore store)
+{
+    if (k->holds_stores && k->depth == 0 && k->held_count < MOST_HELD_STORES)
+        k->held[k->held_count++] = store;
+    else
+        emit(k->g, "store%c %s, %s", store.type, store.value.text, store.address.text);
+}
+
+static void release_stores(Kernel *k)
+{
+    k->holds_stores = false;
+    for (unsigned i = 0; i < k->held_count; i++)
+        store_or_hold(k, k->held[i]);
+    k->held_count = 0;
+}
+
 static void element_statement(Kernel *k)
 {
     Generator *g = k->g;
@@ -15,10 +31,7 @@ static void element_statement(Kernel *k)
     if (chance(g, 20))
         value = binary(g, type, "add", load_element(k, array, address, type), value);
     array->is_written = true;
-    if (k->holds_stores && k->depth == 0 && k->held_count < MOST_HELD_STORES)
-        k->held[k->held_count++] = (struct HeldStore){array->type, value, address};
-    else
-        emit(g, "store%c %s, %s", array->type, value.text, address.text);
+    store_or_hold(k, (struct HeldStore){array->type, value, address});
 }
 
 static void sum_statement(Kernel *k)
@@ -29,6 +42,8 @@ static void sum_statement(Kernel *k)
         return;
     }
     const Sum *sum = &k->sums[below(g, k->sum_count)];
+    if (k->has_sum_per_copy)
+        sum = &k->sums[k->copy % k->sum_count];
     char type = temporary_type(sum->variable.type);
     const char *operation = is_odd(k) ? "sub" : sum->operation;
     Term value = chance(g, 6) ? k->invariants[is_floating(type) * 2 + (bytes_of(type) == 8)]
@@ -112,18 +127,49 @@ static void write_copies(Kernel *k)
     uint64_t state = g->state;
     for (unsigned i = 0; i < k->copies; i++) {
         k->copy = order ? (order + k->copies - i) % k->copies : i;
+        k->neighbour = k->recent_count ? k->recent[0] : (Term){0};
         k->recent_count = 0;
         g->state = state + (k->copy == odd_copy);
         for (unsigned j = 0; j < count; j++)
             statement(k);
     }
-    for (const struct HeldStore *held = k->held; held != k->held + k->held_count; held++)
-        emit(g, "store%c %s, %s", held->type, held->value.text, held->address.text);
-    k->holds_stores = false;
+    release_stores(k);
     if (k->arrays[k->array_count - 1].is_bounded)
         bounded_statement(k);
     if (k->is_loop && is_odd(k))
         leave_early(k);
+}
+
+/* A record is copied or filled member by member, with at times a gap or a stray member. */
+static void copy_members(Kernel *k, Array *to, Array *from)
+{
+    Generator *g = k->g;
+    unsigned size = 12 + below(g, 56), constant_percent = chance(g, 60) ? 4 : 96;
+    k->holds_stores = chance(g, 60);
+    for (unsigned offset = 0; offset < size; offset += chance(g, 3)) {
+        char stored = letter_of(g, size - offset < 8 ? "b" : "bhwwllsd");
+        char type = temporary_type(stored);
+        Term value = any_constant(g, type);
+        if (!chance(g, constant_percent))
+            value = load_as(g, type, stored, with_constant(g, "add", from->base, offset));
+        store_or_hold(k,
+                      (struct HeldStore){stored, value, with_constant(g, "add", to->base, offset)});
+        offset += bytes_of(stored);
+    }
+    release_stores(k);
+    to->is_written = true;
+    reach(to, (int)((size - 1) / bytes_of(to->type)));
+    reach(from, (int)((size - 1) / bytes_of(from->type)));
+}
+
+static void write_straight(Kernel *k)
+{
+    Array *to = &k->arrays[0], *from = &k->arrays[k->array_count - 1];
+    bool copies = !is_floating(to->type) && !is_floating(from->type) && chance(k->g, 20);
+    if (copies)
+        copy_members(k, to, from);
+    if (!copies || chance(k->g, 40))
+        write_copies(k);
 }
 
 /* ---- The loop ------------------------------------------------------------------------------- */
@@ -272,6 +318,10 @@ static void declare_sums(Kernel *k)
         char type = chance(g, 50) ? any_array(k, 0)->type : letter_of(g, "wwl");
         sum->operation =
             operations[below(g, is_floating(type) ? FOR_FLOATS_TOO : LENGTH(operations))];
+        if (k->has_sum_per_copy && sum != k->sums) {
+            type = k->sums[0].variable.type;
+            sum->operation = k->sums[0].operation;
+        }
         Term initial = any_constant(g, temporary_type(type));
         sum->variable = new_variable(g, bytes_of(type) < 4 || chance(g, 30), type, initial);
     }
@@ -308,7 +358,7 @@ void write_kernel(Kernel *k, Text *il)
     if (k->is_loop)
         write_loop(k, trips, first);
     else
-        write_copies(k);
+        write_straight(k);
     for (unsigned i = 0; i < k->sum_count; i++)
         observe(g, read_variable(g, k->sums[i].variable));
     emit(g, "ret %s", g->sum.text);

@@ -12,7 +12,7 @@
 
 enum {
     MOST_ARRAYS = 5,
-    MOST_SUMS = 3,
+    MOST_SUMS = 4,
     MOST_COPIES = 32,
     MOST_RECENT = 8,
     MOST_HELD_STORES = 4 * MOST_COPIES,
@@ -58,7 +58,8 @@ typedef struct Kernel {
     Array arrays[MOST_ARRAYS];
     Sum sums[MOST_SUMS];
     unsigned pool_count, array_count, sum_count;
-    unsigned odd_percent; /* how often it does what may stop a vectoriser */
+    bool has_sum_per_copy; /* and they are all alike */
+    unsigned odd_percent;  /* how often it does what may stop a vectoriser */
     unsigned statement_bias[MOST_CHOICES], expression_bias[MOST_CHOICES];
 
     /* The loop. Straight code makes one pass at position 0. */
@@ -77,6 +78,7 @@ typedef struct Kernel {
     bool is_below_bound;
     Term recent[MOST_RECENT];
     unsigned recent_count;
+    Term neighbour;    /* a value of the copy before */
     bool holds_stores; /* until all copies have loaded */
     struct HeldStore {
         char type;
@@ -91,6 +93,8 @@ void write_kernel(Kernel *k, Text *il);
 /* kernel_values.c */
 bool is_odd(Kernel *k);
 Array *any_array(Kernel *k, char like);
+/* Notes that the element at that offset is accessed. */
+void reach(Array *array, int offset);
 Term element_address(Kernel *k, Array *array);
 Term load_element(Kernel *k, Array *array, Term address, char type);
 Term kernel_value(Kernel *k, char type, unsigned depth);
