@@ -1,4 +1,4 @@
-/* What the two files that make random calls share. */
+/* What the files that make random calls share. */
 #ifndef TESTS_BUILD_CALLER_H
 #define TESTS_BUILD_CALLER_H
 
@@ -89,5 +89,8 @@ phial_block pick_target(struct caller *c);
 phial_value add_extension(struct caller *c);
 void end_with_extension(struct caller *c);
 unsigned pick_attributes(struct caller *c);
+
+/* And random_vectors.c has this. */
+phial_value add_vector(struct caller *c);
 
 #endif

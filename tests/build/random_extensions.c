@@ -133,8 +133,8 @@ static phial_value read_caught(struct caller *c)
 phial_value add_extension(struct caller *c)
 {
     static phial_value (*const makers[])(struct caller *) = {
-        synchronise,     use_collector, call_for_results,   compute_integer,
-        compute_integer, compute_float, name_for_debuggers, read_caught};
+        synchronise,   use_collector,      call_for_results, compute_integer, compute_integer,
+        compute_float, name_for_debuggers, read_caught,      add_vector,      add_vector};
     return makers[pick(c, sizeof makers / sizeof *makers)](c);
 }
 

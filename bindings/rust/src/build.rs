@@ -16,8 +16,9 @@
 //! # Ok::<(), phial::backend::Error>(())
 //! ```
 //!
-//! Each method of [`Builder`] is the call of `<phial/build.h>` that has its name after `phial_`,
-//! except that `phial_return` is [`Builder::ret`]. `docs/builder.md` is the manual.
+//! Each method of [`Builder`] is the call of `<phial/build.h>` or `<phial/vectors.h>` that has its
+//! name after `phial_`, except that `phial_return` is [`Builder::ret`]. `docs/builder.md` is the
+//! manual.
 //!
 //! # Mistakes
 //!
@@ -50,8 +51,8 @@ mod plain;
 
 pub use debug::{DebugFlags, DebugKind, DebugMember, DebugType};
 pub use handles::{
-    Arg, Block, Case, Condition, Flags, NoWrap, Order, Overflow, Symbol, Type, Update, Value,
-    Variable,
+    Arg, Block, Case, Condition, Flags, NoWrap, Order, Overflow, Reduction, Symbol, Type, Update,
+    Value, Variable,
 };
 #[cfg(test)]
 pub(crate) use plain::PROTOTYPES as PLAIN_PROTOTYPES;

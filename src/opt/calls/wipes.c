@@ -9,6 +9,10 @@ static bool is_wipe(struct func *f, const struct pass_context *context, ref r)
     const struct inst *inst = inst_at(f, r);
     if (inst->op == OP_STORE) {
         const struct inst *value = inst_at(f, inst->args[1]);
+        struct vector_bytes bytes = {0}, zeros = {0};
+        if (UNLIKELY(is_vector(value->type)))
+            return ph_vector_constant(f, inst->args[1], &bytes) &&
+                   memcmp(bytes.at, zeros.at, sizeof zeros.at) == 0;
         return value->op == OP_CONST && value->bits == 0;
     }
     if (inst->op != OP_CALL || inst_at(f, inst->next)->op == OP_RESULT)

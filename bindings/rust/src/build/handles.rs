@@ -49,7 +49,7 @@ macro_rules! flags {
 pub(super) use flags;
 
 handles! {
-    /// A scalar, or an aggregate that lasts until its builder is reset.
+    /// A scalar, a vector, or an aggregate that lasts until its builder is reset.
     Type;
     /// A function or a datum, by name. It lasts until its builder is reset.
     Symbol;
@@ -92,6 +92,30 @@ impl Type {
     pub const ELLIPSIS: Self = Self { id: 13 };
     /// An `I64` that follows its object when a collector moves it.
     pub const REF: Self = Self { id: 14 };
+    /// A vector of 16 integers of 8 bits.
+    pub const I8X16: Self = Self { id: 15 };
+    /// A vector of 8 integers of 16 bits.
+    pub const I16X8: Self = Self { id: 16 };
+    /// A vector of 4 integers of 32 bits.
+    pub const I32X4: Self = Self { id: 17 };
+    /// A vector of 2 integers of 64 bits.
+    pub const I64X2: Self = Self { id: 18 };
+    /// A vector of 4 singles.
+    pub const F32X4: Self = Self { id: 19 };
+    /// A vector of 2 doubles.
+    pub const F64X2: Self = Self { id: 20 };
+    /// A vector of 32 integers of 8 bits.
+    pub const I8X32: Self = Self { id: 21 };
+    /// A vector of 16 integers of 16 bits.
+    pub const I16X16: Self = Self { id: 22 };
+    /// A vector of 8 integers of 32 bits.
+    pub const I32X8: Self = Self { id: 23 };
+    /// A vector of 4 integers of 64 bits.
+    pub const I64X4: Self = Self { id: 24 };
+    /// A vector of 8 singles.
+    pub const F32X8: Self = Self { id: 25 };
+    /// A vector of 4 doubles.
+    pub const F64X4: Self = Self { id: 26 };
 }
 
 flags! {
@@ -190,6 +214,28 @@ pub enum Overflow {
     Smul,
     /// Unsigned multiplication.
     Umul,
+}
+
+/// How the lanes of a vector are joined into one. Floats have the first three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub enum Reduction {
+    /// The sum.
+    Add,
+    /// The least, as signed.
+    Min,
+    /// The greatest, as signed.
+    Max,
+    /// The least, as unsigned.
+    Umin,
+    /// The greatest, as unsigned.
+    Umax,
+    /// The bits that all have.
+    And,
+    /// The bits that any has.
+    Or,
+    /// The bits that an odd number have.
+    Xor,
 }
 
 /// C11's memory orders, which are also Rust's.

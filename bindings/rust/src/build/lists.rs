@@ -117,6 +117,16 @@ impl Builder {
         (wrapped, overflows)
     }
 
+    /// A vector of one scalar for each lane.
+    pub fn vector(&self, ty: Type, lanes: &[Value]) -> Value {
+        call!(self.phial_vector(ty, lanes.as_ptr(), lanes.len()))
+    }
+
+    /// For each lane of the result, the number of a lane of `x` and `y` in a row.
+    pub fn shuffle(&self, x: Value, y: Value, lanes: &[u8]) -> Value {
+        call!(self.phial_shuffle(x, y, lanes.as_ptr(), lanes.len()))
+    }
+
     /// Calls any address by the target's C convention. For `VOID`, the result is no handle.
     #[inline]
     pub fn call(&self, result: Type, callee: Value, args: &[Value]) -> Value {

@@ -1,8 +1,8 @@
 //! The builder's calls that take only handles and numbers. One row declares each, and its method.
 
 use super::{
-    Block, Builder, Condition, DebugType, Flags, NoWrap, Order, Overflow, Symbol, Type, Update,
-    Value, Variable,
+    Block, Builder, Condition, DebugType, Flags, NoWrap, Order, Overflow, Reduction, Symbol, Type,
+    Update, Value, Variable,
 };
 use crate::sys::backend as c;
 
@@ -116,7 +116,7 @@ methods! {
     fn int(ty: Type, value: i64) -> Value;
     /// A constant: the symbol's address.
     fn address_of(symbol: Symbol) -> Value;
-    /// `I32`, `I64`, `F32`, `F64` or `REF`.
+    /// `I32`, `I64`, `F32`, `F64`, `REF` or a vector.
     fn type_of(value: Value) -> Type;
 
     // ---- Arithmetic
@@ -206,6 +206,97 @@ methods! {
     fn copysign(x: Value, y: Value) -> Value;
     /// One of two values of any one type.
     fn select(condition: Value, if_true: Value, if_false: Value) -> Value;
+
+    // ---- Vectors, which the arithmetic above takes too
+
+    /// `x` in every lane. `docs/vectors.md` has the exact rules of all these.
+    fn splat(ty: Type, x: Value) -> Value;
+    /// The same bits, as another vector of their size.
+    fn as_vector(ty: Type, v: Value) -> Value;
+    /// One lane. One of 8 or 16 bits is extended by zeros.
+    fn extract(v: Value, lane: u32) -> Value;
+    /// The same, extended by its sign.
+    fn sextract(v: Value, lane: u32) -> Value;
+    /// `v` with `x` in one lane.
+    fn insert(v: Value, x: Value, lane: u32) -> Value;
+    /// For each byte `n` of `y`, byte `n` of `x`, or 0 if there is none.
+    fn swizzle(x: Value, y: Value) -> Value;
+    /// 256 bits from two halves, or an `I64X2` from two `I64`s.
+    fn join(low: Value, high: Value) -> Value;
+    /// The low half of 256 bits.
+    fn low(x: Value) -> Value;
+    /// The high half of 256 bits.
+    fn high(x: Value) -> Value;
+    /// `!x`, of a vector.
+    fn not(x: Value) -> Value;
+    /// `x & !y`, of vectors.
+    fn andnot(x: Value, y: Value) -> Value;
+    /// The bits of `x` where `mask` has ones, and elsewhere those of `y`.
+    fn blend(mask: Value, x: Value, y: Value) -> Value;
+    /// The greater less the lesser, of signed lanes.
+    fn absdiff(x: Value, y: Value) -> Value;
+    /// The same, of unsigned lanes.
+    fn uabsdiff(x: Value, y: Value) -> Value;
+    /// The saturated sum of signed lanes of 8 or 16 bits.
+    fn addsat(x: Value, y: Value) -> Value;
+    /// The same, of unsigned lanes.
+    fn uaddsat(x: Value, y: Value) -> Value;
+    /// The saturated difference of signed lanes of 8 or 16 bits.
+    fn subsat(x: Value, y: Value) -> Value;
+    /// The same, of unsigned lanes.
+    fn usubsat(x: Value, y: Value) -> Value;
+    /// `(x + y + 1) / 2`, of unsigned lanes of 8 or 16 bits.
+    fn uavg(x: Value, y: Value) -> Value;
+    /// `(x * y + 0x4000) >> 15`, saturated, of lanes of 16 bits.
+    fn mulq15(x: Value, y: Value) -> Value;
+    /// `if y < x { y } else { x }`, of float lanes.
+    fn pmin(x: Value, y: Value) -> Value;
+    /// `if x < y { y } else { x }`, of float lanes.
+    fn pmax(x: Value, y: Value) -> Value;
+    /// Floats from signed lanes of their width.
+    fn itof(x: Value) -> Value;
+    /// The same, from unsigned lanes.
+    fn uitof(x: Value) -> Value;
+    /// Signed lanes from floats of their width, as `as` converts.
+    fn ftoi(x: Value) -> Value;
+    /// The same, to unsigned lanes.
+    fn ftoui(x: Value) -> Value;
+    /// The low half of the signed or single lanes, at twice the width.
+    fn widenlow(x: Value) -> Value;
+    /// The same, of the high half.
+    fn widenhigh(x: Value) -> Value;
+    /// The low half of the unsigned lanes, at twice the width.
+    fn uwidenlow(x: Value) -> Value;
+    /// The same, of the high half.
+    fn uwidenhigh(x: Value) -> Value;
+    /// The exact products of the low half of the signed lanes.
+    fn mullow(x: Value, y: Value) -> Value;
+    /// The same, of the high half.
+    fn mulhigh(x: Value, y: Value) -> Value;
+    /// The exact products of the low half of the unsigned lanes.
+    fn umullow(x: Value, y: Value) -> Value;
+    /// The same, of the high half.
+    fn umulhigh(x: Value, y: Value) -> Value;
+    /// The exact sums of neighbouring signed lanes.
+    fn addpairs(x: Value) -> Value;
+    /// The same, of unsigned lanes.
+    fn uaddpairs(x: Value) -> Value;
+    /// The sums of the products of neighbouring signed lanes of 16 bits.
+    fn dot(x: Value, y: Value) -> Value;
+    /// The lanes of `x` and then of `y`, cut or rounded to half the width.
+    fn narrow(x: Value, y: Value) -> Value;
+    /// The same, of signed lanes, saturated.
+    fn narrowsat(x: Value, y: Value) -> Value;
+    /// The same, saturated to the unsigned range.
+    fn unarrowsat(x: Value, y: Value) -> Value;
+    /// A scalar made of all the lanes.
+    fn reduce(reduction: Reduction, v: Value) -> Value;
+    /// An `I32` whose bit `i` is the top bit of lane `i`.
+    fn bitmask(x: Value) -> Value;
+    /// An `I32` that is 1 if any integer lane is not 0.
+    fn any(x: Value) -> Value;
+    /// An `I32` that is 1 if no integer lane is 0.
+    fn all(x: Value) -> Value;
 
     // ---- Memory
 

@@ -234,6 +234,8 @@ functions! {
     fn phial_overflows(
         b: *mut Builder, operation: Overflow, x: Value, y: Value, wrapped: *mut Value,
     ) -> Value;
+    fn phial_vector(b: *mut Builder, ty: Type, lanes: *const Value, count: usize) -> Value;
+    fn phial_shuffle(b: *mut Builder, x: Value, y: Value, lanes: *const u8, count: usize) -> Value;
     fn phial_switch(b: *mut Builder, value: Value, otherwise: Block, cases: *const Case, count: usize);
     fn phial_switch_weighted(
         b: *mut Builder, value: Value, otherwise: Block, weight: u32, cases: *const Case,

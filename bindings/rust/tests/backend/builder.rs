@@ -227,3 +227,15 @@ fn a_nul_in_a_string_is_a_mistake_with_its_place() {
     b.declare("later\0", Flags::NONE);
     assert!(mistake(&mut b).contains("phial_end_function()"));
 }
+
+#[test]
+fn vectors_take_lists_of_lanes() {
+    let mut b = Builder::new();
+    b.begin_function("weigh", Flags::EXPORT, Type::I32, &[Type::I32]);
+    let digits = b.vector(Type::I32X4, &[b.param(0), b.i32(2), b.i32(3), b.i32(4)]);
+    let weights = b.vector(Type::I32X4, &[1000, 100, 10, 1].map(|n| b.i32(n)));
+    let reversed = b.shuffle(digits, digits, &[3, 2, 5, 0]);
+    b.ret(b.reduce(Reduction::Add, b.mul(reversed, weights)));
+    b.end_function();
+    assert_eq!(call!(link(&mut b), "weigh" as fn(i32) -> i32, 7), 4327);
+}

@@ -57,6 +57,9 @@ fn add_constants(facts: &mut Facts) {
         ACQ_REL Order::AcqRel; SEQ_CST Order::SeqCst;
         EXCHANGE Update::Exchange; FETCH_ADD Update::Add; FETCH_SUB Update::Sub;
         FETCH_AND Update::And; FETCH_OR Update::Or; FETCH_XOR Update::Xor;);
+    constants!(facts, "PHIAL_REDUCE_":
+        ADD Reduction::Add; MIN Reduction::Min; MAX Reduction::Max; UMIN Reduction::Umin;
+        UMAX Reduction::Umax; AND Reduction::And; OR Reduction::Or; XOR Reduction::Xor;);
     constants!(facts, "PHIAL_DEBUG_":
         SIGNED DebugKind::Signed; UNSIGNED DebugKind::Unsigned; FLOAT DebugKind::Float;
         BOOL DebugKind::Bool; CHAR DebugKind::Char; UCHAR DebugKind::Uchar;
@@ -76,6 +79,7 @@ fn add_constants(facts: &mut Facts) {
     // A compound literal is not a constant in C.
     facts.0 += "#undef PHIAL_BUILT_IN_TYPE\n#define PHIAL_BUILT_IN_TYPE(id) id\n";
     namesakes!(Type.id: I32 I64 F32 F64 PTR I8 U8 I16 U16 U32 U64 VOID ENV ELLIPSIS REF);
+    namesakes!(Type.id: I8X16 I16X8 I32X4 I64X2 F32X4 F64X2 I8X32 I16X16 I32X8 I64X4 F32X8 F64X4);
 }
 
 fn c_type(rust: &str) -> String {
@@ -93,6 +97,7 @@ fn c_type(rust: &str) -> String {
         "bool" => "bool",
         "i32" => "int32_t",
         "i64" => "int64_t",
+        "u8" => "uint8_t",
         "u32" => "uint32_t",
         "u64" => "uint64_t",
         "usize" => "size_t",
@@ -120,7 +125,7 @@ fn add_functions(facts: &mut Facts) {
 #[test]
 fn matches_the_headers() {
     let mut facts =
-        Facts("#include <phial/build.h>\n#include <phial/jit.h>\n#include \"maps.h\"\n".into());
+        Facts("#include <phial/jit.h>\n#include <phial/vectors.h>\n#include \"maps.h\"\n".into());
     add_structures(&mut facts);
     add_constants(&mut facts);
     add_functions(&mut facts);
