@@ -15,7 +15,7 @@ struct liberty {
     "\n jnz %c, @loop, @done\n@done\n ret %s\n}\n"
 
 static const struct liberty of_libc[] = {
-    {"abs", FUNCTION " %r =l call $labs(l %x)\n ret %r\n}\n", "call", 1, 0},
+    {"abs", FUNCTION " %r =l call $llabs(l %x)\n ret %r\n}\n", "call", 1, 0},
     {"exit", FUNCTION " call $exit(w 1)\n call $after()\n ret 0\n}\n", "$after", 1, 0},
     {"sqrt", FUNCTION " %d =d cast %x\n %r =d call $sqrt(d %d)\n %b =l cast %r\n ret %b\n}\n",
      " sqrt ", 0, 1},

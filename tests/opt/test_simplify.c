@@ -107,7 +107,7 @@ static void a_single_is_forwarded_from_half_a_long(void **state)
 static void an_absolute_value_needs_no_call(void **state)
 {
     (void)state;
-    try_il(FUNCTION " %y =l sar %x, 1\n %r =l call $labs(l %y)\n ret %r\n}");
+    try_il(FUNCTION " %y =l sar %x, 1\n %r =l call $llabs(l %y)\n ret %r\n}");
     assert_occurs(0, "call");
 }
 
