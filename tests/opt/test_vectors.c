@@ -67,14 +67,15 @@ static void constants_are_computed(void **state)
         "=h8 shr %n, 3",       "=l2 shl %n, 67",      "=b16 umin %k, %n",
         "=h8 max %k, %n",      "=h8 abs %n",          "=b16 popcnt %n",
         "=b16 cultb16 %k, %n", "=h8 csgth8 %k, %n",   "=d2 xor %k, %n",
-        "=s4 neg %k",          "=w4 andnot %n, %k",   "=w4 blend %n, %k, %n",
+        "=s4 mul %g, %g",      "=w4 andnot %n, %k",   "=w4 blend %n, %k, %n",
         "=b16 swizzle %n, %k", "=h8 insert %n, 9, 5", "=w4 shuffle %k, %n, 7, 0, 5, 2",
     };
     (void)state;
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
         char il[512];
-        snprintf(il, sizeof il, "%s %%n =w4 vector -129, 384, -70001, 98765\n %%r %s\n%s", VECTORS,
-                 lines[i],
+        snprintf(il, sizeof il,
+                 "%s %%g =s4 splat s_1.1\n %%n =w4 vector -129, 384, -70001, 98765\n %%r %s\n%s",
+                 VECTORS, lines[i],
                  " %i =l extractl2 %r, 0\n %j =l extractl2 %r, 1\n %l =l mul %i, 31\n"
                  " %y =l add %l, %j\n ret %y\n}\n");
         try_il(il);

@@ -49,6 +49,14 @@ void check_results_with(phial_options options, const char *il)
     phial_free(context);
 }
 
+void check_result_at(phial_options options, const char *il, uint64_t argument)
+{
+    phial_context *context = phial_new(NULL);
+    if (!check_result(context, &options, il, argument))
+        fail_msg("$f(%" PRId64 ") is not defined, for\n%s", (int64_t)argument, il);
+    phial_free(context);
+}
+
 void check_results(const char *il)
 {
     check_results_with((phial_options){.aggressive = true}, il);
