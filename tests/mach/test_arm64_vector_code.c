@@ -38,6 +38,7 @@ static void operands_are_made_on_the_way(void **state)
     EXPECT("%p =w4 umulhigh %b, %c\n%r =w4 add %p, %a", "umlal2");
     EXPECT("%p =l2 addpairs %b\n%r =l2 add %a, %p", "sadalp");
     EXPECT("%x =h8 widenlow %a\n%y =h8 widenlow %b\n%r =h8 sub %x, %y", "ssubl");
+    EXPECT("%x =l2 widenhigh %a\n%y =l2 widenhigh %b\n%r =l2 mul %x, %y", "smull2");
     EXPECT("%x =h8 uwidenhigh %b\n%r =h8 add %x, %a", "uaddw2");
     EXPECT("%x =w4 shl %b, 7\n%y =w4 shr %b, 25\n%r =w4 or %x, %y", "shl sri");
     EXPECT("%x =w4 shr %a, 5\n%y =w4 shr %b, 5\n%r =h8 narrow %x, %y", "shrn shrn2");

@@ -269,9 +269,14 @@ static bool has_wide_product(const struct legaliser *l, enum sign sign, enum typ
     return has_conversion(l, OP_VMULWIDE, sign, with_lanes(from, 2 * lane_size(from)), from);
 }
 
-/* Two longs are as quickly multiplied one by one. */
+/* Two longs are as quickly multiplied one by one, unless they are only words. */
 static ref expand_product(struct legaliser *l, struct inst inst, ref a, ref b)
 {
+    const struct inst x = *inst_at(l->f, a), y = *inst_at(l->f, b);
+    if (x.op == OP_VWIDEN && y.op == OP_VWIDEN && x.type == inst.type && y.type == inst.type &&
+        !has_float_lanes(inst.type) && x.sub == y.sub && x.args[2] == y.args[2] &&
+        has_wide_product(l, x.sub, x.from))
+        return multiply_half(l, x.sub, x.from, x.args[0], y.args[0], x.args[2]);
     if (lane_size(inst.type) == 1)
         return multiply_bytes(l, inst.type, a, b);
     if (inst.type == TYPE_W4 && has_wide_product(l, SIGN_UNSIGNED, inst.type))

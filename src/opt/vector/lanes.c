@@ -237,14 +237,6 @@ static ref narrowed(struct legaliser *l, const struct inst *inst, unsigned lane)
 
 /* ---- Moving lanes --------------------------------------------------------------------------- */
 
-static bool moves_whole_lanes(const struct vector_bytes *picks, unsigned size)
-{
-    for (unsigned i = 0; i < VECTOR_SIZE; i++)
-        if (picks->at[i] != picks->at[i - i % size] / size * size + i % size)
-            return false;
-    return true;
-}
-
 static ref shuffle(struct legaliser *l, struct inst inst)
 {
     struct vector_bytes picks;
@@ -262,18 +254,26 @@ static ref shuffle(struct legaliser *l, struct inst inst)
     return pack(l, type, lanes);
 }
 
-/* The table goes to the frame, with a 0 after it. */
+static void store_in_slot(struct legaliser *l, uint32_t offset, ref vector)
+{
+    l->make(l, (struct inst){.op = OP_STORE, .sub = ACCESS_V16, .args = {l->slot, vector, offset}});
+}
+
+/* The frame gets the table, a 0 for every index that is too large, and the indices. */
 static ref swizzle(struct legaliser *l, struct inst inst)
 {
+    enum { ZERO_AT = VECTOR_SIZE, PICKS_AT = 2 * VECTOR_SIZE, SIZE = 3 * VECTOR_SIZE };
     if (!l->slot)
-        l->slot = build_slot(builder_before(l->f, first_after_params(l->f)), 2 * VECTOR_SIZE, 4);
-    l->make(l, (struct inst){.op = OP_STORE, .sub = ACCESS_V16, .args = {l->slot, inst.args[0]}});
-    build_store(l->at, TYPE_W, l->slot, VECTOR_SIZE, ph_const(l->f, TYPE_W, 0));
+        l->slot = build_slot(builder_before(l->f, first_after_params(l->f)), SIZE,
+                             lowest_bit(VECTOR_SIZE));
+    ref limit = number(l, TYPE_B16, ZERO_AT);
+    store_in_slot(l, PICKS_AT,
+                  apply_signed(l, OP_VMIN, SIGN_UNSIGNED, TYPE_B16, inst.args[1], limit));
+    store_in_slot(l, 0, inst.args[0]);
+    build_store(l->at, TYPE_W, l->slot, ZERO_AT, ph_const(l->f, TYPE_W, 0));
     ref lanes[MAX_LANES] = {0};
     for (unsigned i = 0; i < VECTOR_SIZE; i++) {
-        ref pick = lane_of(l, TYPE_B16, SIGN_UNSIGNED, inst.args[1], i);
-        pick = apply_scalar(l, OP_UMIN, TYPE_W, pick, VECTOR_SIZE);
-        pick = build_extend(l->at, TYPE_L, ACCESS_UW, pick);
+        ref pick = build_load_as(l->at, TYPE_L, ACCESS_UB, l->slot, PICKS_AT + (int32_t)i);
         lanes[i] = build_load_as(l->at, TYPE_W, ACCESS_UB,
                                  build_binary(l->at, OP_ADD, TYPE_L, l->slot, pick), 0);
     }

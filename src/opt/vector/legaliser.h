@@ -22,7 +22,7 @@ struct legaliser {
     ref (*make)(struct legaliser *l, struct inst inst);
     struct map packed_index;
     VEC(struct packed_lanes) packed;
-    ref slot; /* of 16 bytes, for looking up bytes; or 0 */
+    ref slot; /* for looking up bytes; or 0 */
 };
 
 /* ---- Three ways to expand an instruction ---------------------------------------------------- */
@@ -209,6 +209,15 @@ static inline ref permute(struct legaliser *l, enum type type, ref a, unsigned s
     for (unsigned i = 0; i < type_size(type); i++)
         picks.at[i] = (uint8_t)((i | set) ^ flipped);
     return l->make(l, shuffle_inst(l, type, a, a, &picks));
+}
+
+/* Whether a shuffle of 16 bytes keeps lanes of `size` together. */
+static inline bool moves_whole_lanes(const struct vector_bytes *picks, unsigned size)
+{
+    for (unsigned i = 0; i < VECTOR_SIZE; i++)
+        if (picks->at[i] != picks->at[i - i % size] / size * size + i % size)
+            return false;
+    return true;
 }
 
 /* All ones in each lane that is negative. */

@@ -129,12 +129,56 @@ static ref expand_insertion(struct legaliser *l, struct inst inst)
     return blend(l, type, mask, apply(l, OP_VSPLAT, type, inst.args[1], 0), inst.args[0]);
 }
 
+/* `gathered` is 0 if there is nothing yet. */
+static ref gather(struct legaliser *l, ref gathered, ref part)
+{
+    return gathered ? apply(l, OP_VOR, TYPE_B16, gathered, part) : part;
+}
+
+/* Adds the first or the second byte of each pair, given the pairs that hold them. */
+static ref gather_side(struct legaliser *l, ref gathered, ref pairs,
+                       const struct vector_bytes *picks, unsigned side)
+{
+    for (unsigned from = 0; from < 2; from++) {
+        struct vector_bytes kept = {0};
+        unsigned count = 0;
+        for (unsigned i = side; i < VECTOR_SIZE; i += 2) {
+            kept.at[i] = picks->at[i] % 2 == from ? UINT8_MAX : 0;
+            count += kept.at[i] != 0;
+        }
+        if (!count)
+            continue;
+        ref part =
+            from == side ? pairs : apply_number(l, side ? OP_VSHL : OP_VSHR, TYPE_H8, pairs, 8);
+        if (from == side || count < VECTOR_SIZE / 2)
+            part = apply(l, OP_VAND, TYPE_B16, part, constant_of(l, TYPE_B16, &kept));
+        gathered = gather(l, gathered, part);
+    }
+    return gathered;
+}
+
+/* A shuffle of pairs brings each even byte to within one place of its own, and another each odd
+ * byte. To swap the bytes of integers, those two are the same. */
+static ref shuffle_in_pairs(struct legaliser *l, struct inst inst, const struct vector_bytes *picks)
+{
+    struct vector_bytes moves[2] = {0};
+    ref gathered = 0, pairs = 0;
+    for (unsigned side = 0; side < 2; side++) {
+        for (unsigned i = 0; i < VECTOR_SIZE; i++)
+            moves[side].at[i] = (uint8_t)(picks->at[i / 2 * 2 + side] / 2 * 2 + i % 2);
+        if (!side || memcmp(&moves[0], &moves[1], sizeof *moves) != 0)
+            pairs = l->make(l, shuffle_inst(l, TYPE_H8, inst.args[0], inst.args[1], &moves[side]));
+        gathered = gather_side(l, gathered, pairs, picks, side);
+    }
+    return gathered;
+}
+
 static ref expand_shuffle(struct legaliser *l, struct inst inst)
 {
     struct vector_bytes picks;
-    if (!has_operation(l, OP_VSWIZZLE, 0, TYPE_B16))
-        return 0;
     ph_vector_constant(l->f, inst.args[2], &picks);
+    if (!has_operation(l, OP_VSWIZZLE, 0, TYPE_B16))
+        return moves_whole_lanes(&picks, 2) ? 0 : shuffle_in_pairs(l, inst, &picks);
     ref gathered = 0;
     for (unsigned source = 0; source < 2; source++) {
         struct vector_bytes own = {0};
@@ -148,7 +192,7 @@ static ref expand_shuffle(struct legaliser *l, struct inst inst)
             continue;
         ref part =
             apply(l, OP_VSWIZZLE, TYPE_B16, inst.args[source], constant_of(l, TYPE_B16, &own));
-        gathered = gathered ? apply(l, OP_VOR, TYPE_B16, gathered, part) : part;
+        gathered = gather(l, gathered, part);
     }
     return gathered;
 }
