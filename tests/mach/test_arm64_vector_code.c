@@ -53,6 +53,16 @@ static void a_wide_vector_is_moved_by_one_instruction(void **state)
         "ldp add add stp ret");
 }
 
+static void a_count_is_spread_once_before_its_loop(void **state)
+{
+    (void)state;
+    expect_mnemonics("arm64",
+                     FUNCTION("w4 $f(w4 %a, w4 %b, w %n)",
+                              "@loop\n%x =w4 shr %a, %n\n%y =w4 sar %a, %n\n%a =w4 mul %x, %y\n"
+                              "%m =w extractw4 %a, 0\njnz %m, @loop, @end\n@end\nret %a\n"),
+                     "ubfx sub dup ushl sshl mul umov cbnz ret");
+}
+
 static void only_a_vector_is_spilled_for_a_call(void **state)
 {
     (void)state;
@@ -68,6 +78,7 @@ int main(void)
         cmocka_unit_test(a_shuffle_is_a_table_only_if_it_must_be),
         cmocka_unit_test(operands_are_made_on_the_way),
         cmocka_unit_test(a_wide_vector_is_moved_by_one_instruction),
+        cmocka_unit_test(a_count_is_spread_once_before_its_loop),
         cmocka_unit_test(only_a_vector_is_spilled_for_a_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -361,6 +361,7 @@ unsigned ph_arm64_spell_constant(struct insn insns[4], unsigned reg, uint64_t n)
 
 /* ---- The hooks of struct isa ---------------------------------------------------------------- */
 
+void ph_arm64_spread_counts(const struct mach *m);
 void ph_arm64_select(struct selector *s, const struct inst *inst);
 value_id ph_arm64_constant(struct selector *s, const struct inst *inst);
 value_id ph_arm64_vector_constant(struct selector *s, const struct vector_bytes *bytes,

@@ -30,6 +30,7 @@ const struct isa ph_arm64_isa = {
     .frame_reg = FP,
     .dwarf_number = dwarf_number,
 
+    .prepare = ph_arm64_spread_counts,
     .select = ph_arm64_select,
     .constant = ph_arm64_constant,
     .vector_constant = ph_arm64_vector_constant,

@@ -106,8 +106,6 @@ unsigned ph_arm64_vector_cost(unsigned features, const struct func *f, const str
         return ph_arm64_cost_of_moving(f, inst);
     if (!is_vector(inst->type) || !row_of(inst))
         return 0;
-    if (ph_ops[inst->op].others == TYPED_WORD && inst_at(f, inst->args[1])->op != OP_CONST)
-        return inst->op == OP_VSHL ? 3 : 4;
     if (inst->op == OP_VNARROW)
         return is_cut(inst) ? 1 : 2;
     return inst->op == OP_VDOT ? 3 : 1;
@@ -240,6 +238,7 @@ static void select_dot(struct selector *s, const struct inst *inst)
 
 /* ---- Bits ----------------------------------------------------------------------------------- */
 
+/* A count that is not a constant has become a vector: see counts.c. */
 static void select_shift(struct selector *s, const struct inst *inst)
 {
     unsigned size = lane_size(inst->type), count = count_of(s, inst);
@@ -252,15 +251,8 @@ static void select_shift(struct selector *s, const struct inst *inst)
     } else if (count) {
         select_plain(s, inst);
     } else {
-        value_id n = temporary(s), counts = temporary_vector(s);
-        put(s, A_AND_IMM, 4, n, value_of(s, inst->args[1]), 0)->imm = 8 * size - 1;
-        if (inst->op != OP_VSHL) {
-            value_id right = n;
-            put(s, A_SUB, 4, n = temporary(s), ZERO_VALUE, right);
-        }
-        put(s, A_DUP, 1, counts, n, 0);
-        put(s, inst->op == OP_VSAR ? A_SSHL : A_USHL, size, result_of(s),
-            value_of(s, inst->args[0]), counts);
+        value_id n = value_of(s, inst->args[0]), counts = value_of(s, inst->args[1]);
+        put(s, inst->op == OP_VSAR ? A_SSHL : A_USHL, size, result_of(s), n, counts);
     }
 }
 
