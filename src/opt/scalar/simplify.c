@@ -61,7 +61,8 @@ static inline bool same_computation(const struct inst *a, const struct inst *b)
 }
 
 /* Where the table holds what computes the same as `inst`, or else where that may go. */
-static inline struct numbered *find_number(const struct simplifier *s, const struct inst *inst)
+static ALWAYS_INLINE struct numbered *find_number(const struct simplifier *s,
+                                                  const struct inst *inst)
 {
     ref a = inst->args[0], b = inst->args[1];
     uint64_t rest = inst->args[2] && has_third_part(inst->op) ? inst->args[2] : inst->op;

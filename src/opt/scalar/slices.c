@@ -124,7 +124,7 @@ static inline void note_escape(struct splitter *s, ref value)
 }
 
 /* Returns whether it touches a slot. */
-static inline bool note_load_or_store(struct splitter *s, struct inst *inst)
+static ALWAYS_INLINE bool note_load_or_store(struct splitter *s, struct inst *inst)
 {
     ref address = inst->args[0] = resolve(s->f, inst->args[0]), slot = slot_under(s->f, address);
     if (!slot)
