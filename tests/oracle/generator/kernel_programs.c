@@ -50,6 +50,7 @@ static void choose_arrays(Kernel *k)
             array->stride = array->stride < 0 ? -1 : 1;
         array->is_signed = is_signed != chance(g, 12);
         array->is_walked = k->is_loop && array->stride && is_walked != chance(g, 10);
+        array->is_reloaded = k->is_loop && chance(g, 5);
         if (k->pools[array->pool].place == IN_DATA && chance(g, 50))
             array->fixed_offset = POOL_BYTES / 2 + bytes_of(array->type) * below(g, 9);
     }
@@ -209,7 +210,7 @@ static void write_places(Kernel *k, Text *il, unsigned first, unsigned trips, un
 static uint64_t first_near_wrap(Kernel *k, unsigned trips)
 {
     Generator *g = k->g;
-    uint64_t travel = (uint64_t)trips * k->step;
+    uint64_t travel = (uint64_t)(trips ? trips : 1) * k->step;
     uint64_t sign = UINT64_C(1) << (8 * bytes_of(k->counter_type) - 1);
     uint64_t edge = chance(g, 50) ? sign : 0;
     if (k->ordering != 'n' && (k->ordering == 's') == (edge == sign))
@@ -407,6 +408,7 @@ static void write_program(Text *il, uint64_t seed, bool is_loop)
     k->is_loop = is_loop;
     choose_shape(k);
     write_kernel(k, il);
+    text_add(il, "export data %s = { z %u }\n", global(k->g, "bases", 0).text, 8 * MOST_ARRAYS);
     for (unsigned i = 0; i < k->pool_count; i++)
         write_pool(k, il, i);
     for (const char *type = "lsd"; *type; type++)

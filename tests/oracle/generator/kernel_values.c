@@ -40,12 +40,18 @@ static Term moved(Generator *g, Term value, int distance)
     return distance ? with_constant(g, "add", value, (uint64_t)distance) : value;
 }
 
+Term base_cell(Kernel *k, const Array *array)
+{
+    return with_constant(k->g, "add", global(k->g, "bases", 0), 8 * (uint64_t)(array - k->arrays));
+}
+
 static Term indexed(Kernel *k, const Array *array, Term index, bool may_be_negative)
 {
     Generator *g = k->g;
     if (index.type == 'w')
         index = unary(g, 'l', may_be_negative || k->ordering == 's' ? "extsw" : "extuw", index);
-    return binary(g, 'l', "add", array->base, scaled(g, index, (int)bytes_of(array->type)));
+    Term base = array->is_reloaded ? unary(g, 'l', "loadl", base_cell(k, array)) : array->base;
+    return binary(g, 'l', "add", base, scaled(g, index, (int)bytes_of(array->type)));
 }
 
 /* An index that wraps around within the array, or that is read from another. */
@@ -70,6 +76,8 @@ static int any_offset(Kernel *k, const Array *array)
     if (chance(g, 8)) /* the lanes in another order */
         copy = chance(g, 50) ? k->copies - 1 - copy : (copy ^ 1) % k->copies;
     int offset = (int)copy * array->stride;
+    if (k->member)
+        return offset + (int)k->member - 1;
     if (array->stride > 1)
         offset += (int)below(g, (unsigned)array->stride);
     if (chance(g, 12))
@@ -186,6 +194,11 @@ static Term invariant(Kernel *k, char type)
     return k->invariants[strchr(types, type) - types];
 }
 
+Term steady_value(Kernel *k, char type)
+{
+    return chance(k->g, 60) ? constant(k, type) : invariant(k, type);
+}
+
 static Term leaf(Kernel *k, char type)
 {
     Generator *g = k->g;
@@ -198,10 +211,9 @@ static Term leaf(Kernel *k, char type)
         return invariant(k, type);
     if (kind < 25 && k->is_loop)
         return converted(k, k->counter, type);
-    if (k->sum_count > 0 && is_odd(k)) {
-        Variable sum = k->sums[below(g, k->sum_count)].variable;
-        return converted(k, frozen(g, read_variable(g, sum)), type);
-    }
+    const Sum *sum = &k->sums[below(g, k->sum_count)];
+    if (k->sum_count > 0 && (sum->is_read ? kind < 50 : is_odd(k)))
+        return converted(k, frozen(g, read_variable(g, sum->variable)), type);
     return element(k, type);
 }
 

@@ -1,5 +1,6 @@
 /* A kernel's function: its statements, and the loop around them. Its parameters are the trip count,
  * the counter's first value, the bound, the invariants and the arrays. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernels.h"
@@ -22,42 +23,60 @@ static void release_stores(Kernel *k)
     k->held_count = 0;
 }
 
-static void element_statement(Kernel *k)
+/* `member` is as in the Kernel. */
+static void store_element(Kernel *k, Array *array, unsigned depth, unsigned member)
 {
     Generator *g = k->g;
-    Array *array = chance(g, 60) && !k->is_below_bound ? &k->arrays[0] : any_array(k, 0);
     char type = temporary_type(array->type);
-    Term value = kernel_value(k, type, below(g, 4)), address = element_address(k, array);
+    Term value = kernel_value(k, type, depth);
+    k->member = member;
+    Term address = element_address(k, array);
+    k->member = 0;
     if (chance(g, 20))
         value = binary(g, type, "add", load_element(k, array, address, type), value);
     array->is_written = true;
     store_or_hold(k, (struct HeldStore){array->type, value, address});
 }
 
-static void sum_statement(Kernel *k)
+/* One element, or each member of a record. */
+static void element_statement(Kernel *k)
 {
     Generator *g = k->g;
-    if (k->sum_count == 0) {
-        element_statement(k);
+    Array *array = chance(g, 60) && !k->is_below_bound ? &k->arrays[0] : any_array(k, 0);
+    unsigned members = (unsigned)abs(array->stride), depth = below(g, 4);
+    if (members < 2 || chance(g, 20)) {
+        store_element(k, array, depth, 0);
         return;
     }
-    const Sum *sum = &k->sums[below(g, k->sum_count)];
-    if (k->has_sum_per_copy)
-        sum = &k->sums[k->copy % k->sum_count];
+    for (unsigned i = 0, start = below(g, members); i < members; i++)
+        store_element(k, array, depth / 2, 1 + (start + i) % members);
+}
+
+static void add_to_sum(Kernel *k, const Sum *sum)
+{
+    Generator *g = k->g;
     char type = temporary_type(sum->variable.type);
     const char *operation = is_odd(k) ? "sub" : sum->operation;
-    Term value = chance(g, 6) ? k->invariants[is_floating(type) * 2 + (bytes_of(type) == 8)]
-                              : kernel_value(k, type, below(g, 3));
-    if (operation) {
-        Term old = frozen(g, read_variable(g, sum->variable));
-        if (strstr(operation, "min") || strstr(operation, "max"))
-            value = extreme(k, operation, old, value);
-        else if (chance(g, 85))
-            value = binary(g, type, operation, old, value);
-        else
-            value = binary(g, type, operation, value, old);
-    }
+    Term value = sum->is_steady ? steady_value(k, type) : kernel_value(k, type, below(g, 3));
+    Term old = frozen(g, read_variable(g, sum->variable));
+    if (operation && (strstr(operation, "min") || strstr(operation, "max")))
+        value = extreme(k, operation, old, value);
+    else if (operation && chance(g, 85))
+        value = binary(g, type, operation, old, value);
+    else if (operation)
+        value = binary(g, type, operation, value, old);
+    if (chance(g, sum->is_read ? 3 : sum->is_steady ? 80 : 15))
+        value = kernel_choice(k, kernel_condition(k), value, old);
     assign(g, sum->variable, value);
+}
+
+static void sum_statement(Kernel *k)
+{
+    unsigned chosen = below(k->g, k->sum_count);
+    if (k->sum_count == 0)
+        element_statement(k);
+    else
+        add_to_sum(k, &k->sums[k->has_sum_per_copy ? k->copy % k->sum_count : chosen]);
 }
 
 static void arm(Kernel *k, unsigned block, unsigned join)
@@ -124,6 +143,7 @@ static void write_copies(Kernel *k)
     unsigned order = chance(g, 85) ? 0 : 1 + below(g, k->copies);
     unsigned odd_copy = is_odd(k) ? below(g, k->copies) : MOST_COPIES;
     k->holds_stores = k->copies > 1 && chance(g, 65);
+    k->recent_count = 0;
     uint64_t state = g->state;
     for (unsigned i = 0; i < k->copies; i++) {
         k->copy = order ? (order + k->copies - i) % k->copies : i;
@@ -134,6 +154,9 @@ static void write_copies(Kernel *k)
             statement(k);
     }
     release_stores(k);
+    for (const Sum *sum = k->sums; sum != k->sums + k->sum_count; sum++)
+        if (sum->is_read)
+            add_to_sum(k, sum);
     if (k->arrays[k->array_count - 1].is_bounded)
         bounded_statement(k);
     if (k->is_loop && is_odd(k))
@@ -180,20 +203,24 @@ typedef struct Test {
     Term limit;
     char ordering;
     bool falls, is_inclusive;
+    Term cap; /* if any, the address of a byte that can lower the limit, and that the loop may
+                 change */
 } Test;
 
 static void test(Kernel *k, const Test *t, unsigned again)
 {
     Generator *g = k->g;
-    Term value = read_variable(g, t->subject);
+    Term value = read_variable(g, t->subject), limit = t->limit;
+    if (t->cap.type)
+        limit = binary(g, limit.type, "min", limit, unary(g, limit.type, "loadub", t->cap));
     bool is_swapped = chance(g, 20), is_negated = chance(g, 20);
     Term relation = term(0, is_negated ? "eq" : "ne");
     if (t->ordering != 'n')
         relation =
             term(0, "%c%c%c", t->ordering, (t->falls != is_swapped) != is_negated ? 'g' : 'l',
                  t->is_inclusive != is_negated ? 'e' : 't');
-    Term condition = is_swapped ? comparison(g, relation.text, t->limit, value)
-                                : comparison(g, relation.text, value, t->limit);
+    Term condition = is_swapped ? comparison(g, relation.text, limit, value)
+                                : comparison(g, relation.text, value, limit);
     branch(g, condition, is_negated ? k->exit : again, is_negated ? again : k->exit, NULL);
 }
 
@@ -237,16 +264,25 @@ static void advance(Kernel *k, Variable counter, Variable left)
 static Test choose_test(Kernel *k, Variable counter, Variable left, Term limit, Term first)
 {
     Generator *g = k->g;
-    const Array *array = &k->arrays[0];
+    Array *array = &k->arrays[0];
     if (array->is_walked && chance(g, 60))
         return (Test){array->pointer, pointer_at(g, array, position_of(k, limit, first)),
-                      k->ordering == 'n' ? 'n' : 'u', k->is_backwards != (array->stride < 0),
-                      false};
+                      k->ordering == 'n' ? 'n' : 'u',
+                      .falls = k->is_backwards != (array->stride < 0)};
     if (chance(g, 15))
-        return (Test){left, integer(left.type, 0), k->ordering, true, false};
-    Test t = {counter, limit, k->ordering, k->is_backwards, k->ordering == 's' && chance(g, 25)};
+        return (Test){left, integer(left.type, 0), k->ordering, .falls = true};
+    Test t = {counter, limit, k->ordering, k->is_backwards,
+              .is_inclusive = k->ordering == 's' && chance(g, 25)};
+    if (k->ordering == 's' && !k->is_backwards && k->origin != NEAR_WRAP &&
+        !is_floating(array->type) && chance(g, 20)) {
+        unsigned element = below(g, 24);
+        t.cap = with_constant(g, "add", array->base, element * bytes_of(array->type));
+        if (array->scattered <= element)
+            array->scattered = element + 1;
+    }
     /* With longer steps, the last may go past the limit. */
-    uint64_t slack = t.is_inclusive + (k->ordering == 'n' ? 0 : below(g, k->step));
+    bool may_pass = k->ordering == 's' || (k->ordering == 'u' && k->least_trips > 0);
+    uint64_t slack = t.is_inclusive + (may_pass ? below(g, k->step) : 0);
     if (slack)
         t.limit = with_constant(g, k->is_backwards ? "add" : "sub", limit, slack);
     return t;
@@ -306,6 +342,30 @@ static void write_loop(Kernel *k, Term trips, Term first)
             observe(g, binary(g, 'l', "sub", read_variable(g, array->pointer), array->base));
 }
 
+/* Mostly one, but also two in a row, or one inside another. */
+static void write_loops(Kernel *k, Term trips, Term first)
+{
+    Generator *g = k->g;
+    for (const Array *array = k->arrays; array != k->arrays + k->array_count; array++)
+        if (array->is_reloaded)
+            assign(g, (Variable){base_cell(k, array), 'l', true}, array->base);
+    if (chance(g, 10))
+        write_loop(k, trips, first);
+    if (chance(g, 88)) {
+        write_loop(k, trips, first);
+        return;
+    }
+    Term rounds = with_constant(g, "add", with_constant(g, "and", k->bound, 1), 1);
+    Variable left = new_variable(g, false, rounds.type, rounds);
+    unsigned outer = new_block(g), done = new_block(g);
+    jump(g, outer, NULL);
+    enter(g, outer);
+    write_loop(k, trips, first);
+    assign(g, left, with_constant(g, "sub", left.place, 1));
+    branch(g, left.place, outer, done, NULL);
+    enter(g, done);
+}
+
 /* ---- The function --------------------------------------------------------------------------- */
 
 static void declare_sums(Kernel *k)
@@ -318,9 +378,13 @@ static void declare_sums(Kernel *k)
         char type = chance(g, 50) ? any_array(k, 0)->type : letter_of(g, "wwl");
         sum->operation =
             operations[below(g, is_floating(type) ? FOR_FLOATS_TOO : LENGTH(operations))];
+        if (chance(g, 15))
+            sum->operation = NULL;
+        sum->is_steady = chance(g, 20);
+        sum->is_read = k->is_loop && (sum->is_steady || !sum->operation) && chance(g, 60);
         if (k->has_sum_per_copy && sum != k->sums) {
-            type = k->sums[0].variable.type;
-            sum->operation = k->sums[0].operation;
+            *sum = k->sums[0];
+            type = sum->variable.type;
         }
         Term initial = any_constant(g, temporary_type(type));
         sum->variable = new_variable(g, bytes_of(type) < 4 || chance(g, 30), type, initial);
@@ -356,7 +420,7 @@ void write_kernel(Kernel *k, Text *il)
         first = integer(k->counter_type, 0);
     k->position = first;
     if (k->is_loop)
-        write_loop(k, trips, first);
+        write_loops(k, trips, first);
     else
         write_straight(k);
     for (unsigned i = 0; i < k->sum_count; i++)

@@ -37,7 +37,8 @@ typedef struct Array {
     unsigned scattered;
     unsigned fixed_offset; /* in its pool, if the kernel names that; 0 for a parameter */
     bool is_signed, is_walked, is_used, is_written;
-    bool is_bounded; /* accessed only at positions below the kernel's `bound` */
+    bool is_bounded;  /* accessed only at positions below the kernel's `bound` */
+    bool is_reloaded; /* its base is read from memory in each pass */
     Term base;
     Variable pointer; /* if it is walked */
 } Array;
@@ -46,6 +47,8 @@ typedef struct Array {
 typedef struct Sum {
     Variable variable;
     const char *operation; /* or NULL if it just keeps the last value */
+    bool is_steady;        /* it is given only constants and invariants */
+    bool is_read;          /* by other statements, as a counter or as the pass before's value */
 } Sum;
 
 /* Where the counter starts. NEAR_WRAP puts it next to an end of its signed or unsigned range, and
@@ -75,6 +78,7 @@ typedef struct Kernel {
     /* The body being written. */
     Term counter, position;
     unsigned copy, depth;
+    unsigned member; /* of a record that is being stored whole, from 1; or 0 */
     bool is_below_bound;
     Term recent[MOST_RECENT];
     unsigned recent_count;
@@ -97,6 +101,8 @@ Array *any_array(Kernel *k, char like);
 void reach(Array *array, int offset);
 Term element_address(Kernel *k, Array *array);
 Term load_element(Kernel *k, Array *array, Term address, char type);
+Term base_cell(Kernel *k, const Array *array);
+Term steady_value(Kernel *k, char type);
 Term kernel_value(Kernel *k, char type, unsigned depth);
 Term kernel_condition(Kernel *k);
 Term kernel_choice(Kernel *k, Term condition, Term yes, Term no);
