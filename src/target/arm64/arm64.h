@@ -278,9 +278,10 @@ static inline enum bank bank_of(unsigned operand, const struct insn *insn)
     return bank;
 }
 
+/* Of what bank_of() gives. */
 static inline bool is_vector_bank(enum bank bank)
 {
-    return bank == BANK_S || bank == BANK_D || bank == BANK_Q || bank >= BANK_LANES;
+    return bank != BANK_W && bank != BANK_X;
 }
 
 static inline bool has_lanes_of(unsigned op, unsigned size)

@@ -26,6 +26,8 @@ static char *write_vector(char *to, const struct insn *insn, enum operand operan
     unsigned size =
         bank == BANK_BYTES || bank == BANK_TABLE ? 1 : insn->size << (bank == BANK_LONG);
     unsigned reg = insn->regs[field_of(operand)];
+    if (!is_vector_bank(bank))
+        return write_register(to, bank, reg);
     char letter = "bhsd"[lowest_bit(size)];
     if (bank == BANK_ONE) {
         *to = letter;
@@ -182,6 +184,18 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
     }
 }
 
+static NEVER_INLINE char *write_vector_operands(char *to, const struct insn *insn,
+                                                const struct piece *piece)
+{
+    const struct row *row = &ph_arm64_rows[insn->op];
+    to = row->flags & HALVES && insn->cond ? WRITE(to, "2 ") : WRITE(to, " ");
+    for (const uint8_t *operand = row->operands; *operand != END; operand++)
+        to = WRITE(*operand & IS_REGISTER ? write_vector(to, insn, *operand)
+                                          : write_operand(to, insn, *operand, piece),
+                   ", ");
+    return WRITE(to - 2, "\n");
+}
+
 static char *print_one(char *to, const struct insn *insn, const struct piece *piece)
 {
     const struct row *row = &ph_arm64_rows[insn->op];
@@ -189,21 +203,18 @@ static char *print_one(char *to, const struct insn *insn, const struct piece *pi
     assert(row->length);
     *to++ = '\t';
     to = (char *)memcpy(to, row->mnemonic, sizeof row->mnemonic) + row->length;
+    if (UNLIKELY(row->flags & ANY_LANES))
+        return write_vector_operands(to, insn, piece);
     if (*operand == SUFFIX) {
         to = write_condition(to, insn->cond);
         operand++;
     }
-    if (UNLIKELY(row->flags & HALVES) && insn->cond)
-        *to++ = '2';
     if (*operand == END)
         return WRITE(to, "\n");
     for (*to++ = ' ';; to = WRITE(to, ", ")) {
-        if (!(*operand & IS_REGISTER))
-            to = write_operand(to, insn, *operand, piece);
-        else if (LIKELY(bank_of(*operand, insn) < BANK_LANES))
-            to = write_register(to, bank_of(*operand, insn), insn->regs[field_of(*operand)]);
-        else
-            to = write_vector(to, insn, *operand);
+        to = *operand & IS_REGISTER
+                 ? write_register(to, bank_of(*operand, insn), insn->regs[field_of(*operand)])
+                 : write_operand(to, insn, *operand, piece);
         if (*++operand == END)
             return WRITE(to, "\n");
     }
