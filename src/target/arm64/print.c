@@ -138,15 +138,7 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
         return write_pattern(to, (uint64_t)insn->imm & low_bits(8 * insn->size));
     case HALFWORD:
         return write_modifier(write_immediate(to, insn->imm), MOD_LSL, insn->shift);
-    case LANE_BYTE:
-        return write_lane_byte(to, insn);
-    case LANE_WRITTEN:
-    case LANE_READ:
-    case LANE_MOVED:
-    case SOURCE_TWICE:
-        return to - 2;
     case FRACTION:
-    case LANE_FRACTION:
         return write_fraction(to, (unsigned)insn->imm);
     case ZERO:
         return insn->op == A_FZERO ? WRITE(to, "#0") : WRITE(to, "#0.0");
@@ -184,15 +176,31 @@ static char *write_operand(char *to, const struct insn *insn, enum operand opera
     }
 }
 
-static NEVER_INLINE char *write_vector_operands(char *to, const struct insn *insn,
-                                                const struct piece *piece)
+/* The same, in a row for vectors. */
+static char *write_vector_operand(char *to, const struct insn *insn, enum operand operand)
+{
+    switch (operand) {
+    case LANE_BYTE:
+        return write_lane_byte(to, insn);
+    case LANE_FRACTION:
+        return write_fraction(to, (unsigned)insn->imm);
+    case SMALL:
+        return write_immediate(to, insn->imm);
+    case LANES_LEFT:
+    case LANES_RIGHT:
+    case FIRST_BYTE:
+        return write_immediate(to, insn->shift);
+    default:
+        return operand & IS_REGISTER ? write_vector(to, insn, operand) : to - 2;
+    }
+}
+
+static NEVER_INLINE char *write_vector_operands(char *to, const struct insn *insn)
 {
     const struct row *row = &ph_arm64_rows[insn->op];
     to = row->flags & HALVES && insn->cond ? WRITE(to, "2 ") : WRITE(to, " ");
     for (const uint8_t *operand = row->operands; *operand != END; operand++)
-        to = WRITE(*operand & IS_REGISTER ? write_vector(to, insn, *operand)
-                                          : write_operand(to, insn, *operand, piece),
-                   ", ");
+        to = WRITE(write_vector_operand(to, insn, *operand), ", ");
     return WRITE(to - 2, "\n");
 }
 
@@ -204,7 +212,7 @@ static char *print_one(char *to, const struct insn *insn, const struct piece *pi
     *to++ = '\t';
     to = (char *)memcpy(to, row->mnemonic, sizeof row->mnemonic) + row->length;
     if (UNLIKELY(row->flags & ANY_LANES))
-        return write_vector_operands(to, insn, piece);
+        return write_vector_operands(to, insn);
     if (*operand == SUFFIX) {
         to = write_condition(to, insn->cond);
         operand++;
