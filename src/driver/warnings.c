@@ -25,6 +25,22 @@ void ph_warn(struct worker *worker, source_place place, const char *format, ...)
     VEC_PUSH(&worker->saved, worker->warnings, warning);
 }
 
+/* A builder has names only for its variables, which it keeps in slots. */
+static void warn_of_read(const struct task *task, const struct unassigned *read)
+{
+    bool is_slot = read->kind != UNASSIGNED_VARIABLE && !task->compilation->builder;
+    const char *kind = !read->name.length ? "a slot or a variable with no name"
+                       : is_slot          ? "the slot %"
+                                          : "%";
+    if (read->kind == UNASSIGNED_PART)
+        ph_warn(task->worker, read->place,
+                "%s%.*s is read at offset %u, but no path assigns those bytes", kind,
+                STRING_ARGS(read->name), (unsigned)read->offset);
+    else
+        ph_warn(task->worker, read->place, "%s%.*s is read here, but no path assigns it", kind,
+                STRING_ARGS(read->name));
+}
+
 /* Promotion has seen an undefined value, which is rare and often harmless. It no longer knows what
  * the source said, so the function is built again. */
 void ph_warn_of_unassigned(const struct task *task)
@@ -36,15 +52,8 @@ void ph_warn_of_unassigned(const struct task *task)
     build_body(&f, module, task->definition, &worker->function, &worker->scratch);
     uint32_t count;
     const struct unassigned *read = ph_find_unassigned(&f, &worker->function, &count);
-    for (; count; count--, read++) {
-        if (read->kind == UNASSIGNED_PART)
-            ph_warn(worker, read->place,
-                    "the slot %%%.*s is read at offset %u, but no path assigns those bytes",
-                    STRING_ARGS(read->name), (unsigned)read->offset);
-        else
-            ph_warn(worker, read->place, "%s%%%.*s is read here, but no path assigns it",
-                    read->kind == UNASSIGNED_SLOT ? "the slot " : "", STRING_ARGS(read->name));
-    }
+    for (uint32_t i = 0; i < count; i++)
+        warn_of_read(task, &read[i]);
     ph_arena_release(&worker->function, mark);
 }
 

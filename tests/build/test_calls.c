@@ -342,7 +342,7 @@ static void lines_reach_the_output_and_the_messages(void **state)
     assert_contains(assembly.at, "\"query.sql\"");
     assert_contains(assembly.at, ".loc 1 12 3");
     assert_contains(phial_warnings(t->context), "query.sql:12:3: warning: in $f: ");
-    assert_contains(phial_warnings(t->context), "%unset is read here");
+    assert_contains(phial_warnings(t->context), "in $f: %unset is read here");
 
     phial_begin_function(b, "g", PHIAL_EXPORT, PHIAL_I32, NULL, 0);
     phial_set_line(b, 20, 0);
@@ -350,6 +350,15 @@ static void lines_reach_the_output_and_the_messages(void **state)
     assert_int_equal(phial_builder_compile(t->context, b, &t->options, PHIAL_ASSEMBLY, &writer),
                      PHIAL_OK);
     assert_contains(phial_warnings(t->context), "query.sql:20: warning: in $g: ");
+
+    phial_begin_function(b, "h", PHIAL_EXPORT, PHIAL_I32, PHIAL_TYPES(PHIAL_I32));
+    phial_value slot = phial_slot(b, 8, 4);
+    phial_store_at(b, PHIAL_I32, slot, 0, phial_param(b, 0));
+    finish(b, phial_load_at(b, PHIAL_I32, slot, 4));
+    assert_int_equal(phial_builder_compile(t->context, b, &t->options, PHIAL_ASSEMBLY, &writer),
+                     PHIAL_OK);
+    assert_contains(phial_warnings(t->context),
+                    "in $h: a slot or a variable with no name is read at offset 4,");
     free(assembly.at);
 }
 

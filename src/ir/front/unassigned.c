@@ -178,7 +178,7 @@ const struct unassigned *ph_find_unassigned(struct func *f, struct arena *arena,
     for (uint32_t i = 0; i < s.loads.count; i++) {
         struct studied_load load = s.loads.at[i];
         const struct inst *inst = inst_at(f, load.load);
-        struct pointer from = s.pointers[inst->args[0]];
+        struct pointer from = target_of_access(&s, inst);
         struct studied_slot *slot = &s.slots.at[from.slot - 1];
         bool whole = ph_ssa_resolve(s.ssa, load.whole) == NONE;
         if (slot->escapes || (!whole && ph_ssa_resolve(s.ssa, load.part) != NONE))
