@@ -55,9 +55,13 @@ static unsigned text_read_class_name(phial_ra_reader *reader)
     unsigned cls = 0;
     for (const phial_ra_class *class = machine->classes;
          !class->name || !string_equal(text_of(class->name), name.text); class ++)
-        if (++cls == machine->num_classes)
-            TEXT_FAIL(reader, name.place, "%s is not a class, 'recompute' or 'clobbers_flags'",
+        if (++cls == machine->num_classes) {
+            ph_text_refuse_later_word(reader, name);
+            TEXT_FAIL(reader, name.place,
+                      "%s is not a class, 'size(N)', 'recompute', 'clobbers_flags' or, from "
+                      "version 2, 'reference', 'interior' or 'pinned'",
                       ph_text_show(reader, name.text));
+        }
     return cls;
 }
 

@@ -72,6 +72,10 @@ void ph_text_end_line(phial_ra_reader *reader);
 uint32_t ph_text_read_number(phial_ra_reader *reader, uint32_t most);
 uint32_t ph_text_read_keyword(phial_ra_reader *reader, const char *const *list, const char *what);
 
+/* For a name that means nothing where it stands: fails if it is a flag of a value, or a constraint,
+ * that the file's version lacks. */
+void ph_text_refuse_later_word(phial_ra_reader *reader, struct text_token name);
+
 struct text_register {
     uint32_t cls, number;
 };

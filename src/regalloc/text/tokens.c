@@ -177,6 +177,20 @@ uint32_t ph_text_read_keyword(phial_ra_reader *reader, const char *const *list, 
     return position;
 }
 
+static bool text_is_qualifier(const struct text_keywords *words, struct string word)
+{
+    return ph_text_find_keyword(words->value_flags, word) != NONE ||
+           ph_text_find_keyword(words->constraints, word) != NONE;
+}
+
+void ph_text_refuse_later_word(phial_ra_reader *reader, struct text_token name)
+{
+    struct text_keywords latest = ph_text_keywords(TEXT_VERSION);
+    if (text_is_qualifier(&latest, name.text) && !text_is_qualifier(&reader->words, name.text))
+        TEXT_FAIL(reader, name.place, "%s needs the first line '" TEXT_MAGIC " %d'",
+                  ph_text_show(reader, name.text), TEXT_VERSION);
+}
+
 struct text_register ph_text_read_pair(phial_ra_reader *reader, uint32_t most)
 {
     struct text_register pair;
@@ -194,9 +208,11 @@ struct text_register ph_text_read_register(phial_ra_reader *reader, uint32_t mos
         return ph_text_read_pair(reader, most);
     struct text_token name = ph_text_expect(reader, TEXT_WORD, "a register");
     phial_ra_loc loc = ph_text_find_register(&reader->registers, name.text);
-    if (!loc)
+    if (!loc) {
+        ph_text_refuse_later_word(reader, name);
         TEXT_FAIL(reader, name.place, "the machine has no register %s",
                   ph_text_show(reader, name.text));
+    }
     return (struct text_register){phial_ra_index_of(loc) / PHIAL_RA_MAX_REGS, phial_ra_reg_of(loc)};
 }
 
