@@ -124,8 +124,10 @@ static void invalid_input_is_refused(void **state)
         {"machine aarch64", "values %a:size(4)\n %a = op\n %b = copy %a\n ret\n", "has 4 bytes"},
         {"machine aarch64", "values %a:size(4)\n %a = op -> @b(%a)\n@b(%b):\n ret\n",
          "has 4 bytes"},
-        {four_words, "values %p:pair\n %p:p01, %a:r1 = op\n ret\n", "registers overlap"},
-        {four_words, "values %p:pair\n %p, %a:r1, %b:r2 = op\n ret\n", "registers overlap"},
+        {four_words, "values %p:pair\n %p:p01, %a:r1, %b = op\n ret\n",
+         "operand 1 needs a register"},
+        {four_words, "values %p:pair\n %p, %a:r1, %b:r2 = op\n ret\n",
+         "operand 2 needs a register"},
         {four_words, "values %p:pair\n %p = op !clobbers(r1 r2)\n ret\n", "clobbered"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -166,6 +166,8 @@ static void list_demands(struct solver *s, const struct job *job, inst_id i, uns
     }
 }
 
+#define TOO_TANGLED "its constraints are too tangled to search"
+
 /* Returns NULL, or why the demands cannot all be met, unless one alone is to blame. */
 static const char *match_demands(struct solver *s, const struct job *job, inst_id i)
 {
@@ -176,8 +178,26 @@ static const char *match_demands(struct solver *s, const struct job *job, inst_i
         refuse_operand(job, i, s->demands[unmatched].operand,
                        "needs a register, and the other operands leave it none");
     return s->steps > MAX_SEARCH_STEPS
-               ? "its constraints are too tangled to search"
+               ? TOO_TANGLED
                : "its tied, early and late operands leave the others too few registers";
+}
+
+/* The same for aliased classes. It blames the first demand that cannot join those before it. */
+static const char *pack_or_blame(struct solver *s, const struct job *job, inst_id i)
+{
+    enum packing packing = ph_pack_demands(job, s->demands, s->count);
+    if (packing != PACKING_IMPOSSIBLE)
+        return packing == PACKED ? NULL : TOO_TANGLED;
+    uint32_t few = 0, too_many = s->count;
+    while (too_many - few > 1) {
+        uint32_t middle = (few + too_many) / 2;
+        if (ph_pack_demands(job, s->demands, middle) == PACKING_IMPOSSIBLE)
+            too_many = middle;
+        else
+            few = middle;
+    }
+    refuse_operand(job, i, s->demands[few].operand,
+                   "needs a register, and the other operands take or overlap all that it allows");
 }
 
 void ph_solve_constraints(const struct job *job, inst_id i, unsigned cls, phial_ra_loc *locs)
@@ -191,8 +211,7 @@ void ph_solve_constraints(const struct job *job, inst_id i, unsigned cls, phial_
     unsigned classes = classes_with(job, cls);
     list_demands(&s, job, i, classes, locs);
 
-    const char *cause =
-        s.bank->aliasing ? ph_pack_demands(job, s.demands, s.count) : match_demands(&s, job, i);
+    const char *cause = s.bank->aliasing ? pack_or_blame(&s, job, i) : match_demands(&s, job, i);
     if (cause)
         ph_fail(&job->ra->fault, PHIAL_ERR_INPUT, client_inst(job, i),
                 "instruction %u cannot be satisfied: %s", client_inst(job, i), cause);

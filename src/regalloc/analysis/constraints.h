@@ -56,8 +56,10 @@ struct reg_demand {
     uint8_t reg[2]; /* in each phase's matching */
 };
 
-/* Gives registers to demands of aliased classes. Returns NULL, or why that cannot be done. */
-const char *ph_pack_demands(const struct job *job, struct reg_demand *demands, uint32_t count);
+enum packing { PACKED, PACKING_IMPOSSIBLE, PACKING_TOO_TANGLED };
+
+/* Gives registers to demands of aliased classes. */
+enum packing ph_pack_demands(const struct job *job, struct reg_demand *demands, uint32_t count);
 
 /* Sets locs[k] for each operand k of instruction `inst` that is of class `cls`, or of one aliased
  * with it: to a register if it needs one, else to 0.

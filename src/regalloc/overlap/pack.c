@@ -171,7 +171,7 @@ static bool pack_from(struct packer *p, struct choices *left, uint32_t depth)
     return packed;
 }
 
-const char *ph_pack_demands(const struct job *job, struct reg_demand *demands, uint32_t count)
+enum packing ph_pack_demands(const struct job *job, struct reg_demand *demands, uint32_t count)
 {
     struct packer p = {.banks = job->banks, .demands = demands, .count = count};
     for (; p.round < PACKING_ROUNDS; p.round++) {
@@ -180,9 +180,9 @@ const char *ph_pack_demands(const struct job *job, struct reg_demand *demands, u
             left.regs[d] = demands[d].regs;
         p.steps_left = FIRST_ROUND_STEPS << p.round;
         if (pack_from(&p, &left, 0))
-            return NULL;
+            return PACKED;
         if (p.steps_left >= 0)
-            return "its operands' registers overlap, however they are chosen";
+            return PACKING_IMPOSSIBLE;
     }
-    return "its constraints are too tangled to search";
+    return PACKING_TOO_TANGLED;
 }
