@@ -39,13 +39,14 @@ int main(void)
                             (const char *[]){"entry", "call", "add", "ret"}};
     phial_ra_func func;
     const phial_ra_result *result;
+    bool built = phial_ra_build(builder, &func) == PHIAL_OK;
     bool done =
-        phial_ra_build(builder, &func) == PHIAL_OK &&
-        phial_ra_run(ra, &func, NULL, &result) == PHIAL_OK &&
+        built && phial_ra_run(ra, &func, NULL, &result) == PHIAL_OK &&
         phial_ra_check(ra, &func, result) == PHIAL_OK &&
         phial_ra_dump(ra, &func, result, &names, &(phial_writer){write_file, stdout}) == PHIAL_OK;
     if (!done)
-        fprintf(stderr, "no allocation: %s\n", phial_ra_error(ra));
+        fprintf(stderr, "no allocation: %s\n",
+                built ? phial_ra_error(ra) : phial_ra_builder_error(builder));
     phial_ra_free(ra);
     phial_ra_builder_free(builder);
     return done ? 0 : 1;

@@ -186,7 +186,7 @@ static void parse_program(struct compiler *c, phial_ra_func *func, phial_ra_edge
         parse_statement(c);
     add(c, HALT, NULL, 0);
     if (phial_ra_build(c->builder, func) != PHIAL_OK)
-        die("out of memory");
+        die(phial_ra_builder_error(c->builder));
 
     /* A function is only arrays, so any of them can be replaced by one's own. */
     for (uint32_t e = 0; e < limited(func->num_edges); e++)

@@ -93,10 +93,12 @@ int main(void)
         return 1;
     build(builder);
     phial_ra_func func;
-    bool done = phial_ra_build(builder, &func) == PHIAL_OK &&
-                print_without_phis(ra, &func) == PHIAL_OK && print_swap(ra, machine) == PHIAL_OK;
+    bool built = phial_ra_build(builder, &func) == PHIAL_OK;
+    bool done =
+        built && print_without_phis(ra, &func) == PHIAL_OK && print_swap(ra, machine) == PHIAL_OK;
     if (!done)
-        fprintf(stderr, "no lowering: %s\n", phial_ra_error(ra));
+        fprintf(stderr, "no lowering: %s\n",
+                built ? phial_ra_error(ra) : phial_ra_builder_error(builder));
     phial_ra_free(ra);
     phial_ra_builder_free(builder);
     return done ? 0 : 1;

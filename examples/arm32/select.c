@@ -233,7 +233,7 @@ void end_function(struct backend *b)
     phial_ra_func func;
     const phial_ra_result *result;
     if (phial_ra_build(b->builder, &func) != PHIAL_OK)
-        die("out of memory, or a label was not placed once");
+        die(phial_ra_builder_error(b->builder));
     if (phial_ra_run(b->ra, &func, &b->options, &result) != PHIAL_OK ||
         phial_ra_check(b->ra, &func, result) != PHIAL_OK)
         die(phial_ra_error(b->ra));

@@ -551,8 +551,8 @@ static inline phial_status phial_ra_resolve(phial_ra *ra, const phial_ra_paralle
 
 /* ---- Building a function -------------------------------------------------------------------- */
 
-/* Fills a phial_ra_func's arrays, one block after another. Nothing is checked here: a call that
- * runs out of memory is remembered, and phial_ra_build() reports it. */
+/* Fills a phial_ra_func's arrays, one block after another. The function is not checked here. A call
+ * that cannot be carried out is remembered, and phial_ra_build() reports it. */
 typedef struct phial_ra_builder phial_ra_builder;
 
 /* Returns NULL when out of memory. `machine` must outlive the builder. `memory` may be NULL. */
@@ -604,6 +604,9 @@ static inline phial_status phial_ra_build(phial_ra_builder *builder, phial_ra_fu
 {
     return phial_ra_build_v(PHIAL_API_VERSION, builder, func);
 }
+
+/* The cause of that failure, or "", as a line of text that lasts until the builder is reset. */
+PHIAL_API const char *phial_ra_builder_error(const phial_ra_builder *builder);
 
 static inline phial_ra_operand phial_ra_make_operand(uint32_t value, phial_ra_role role,
                                                      phial_ra_constraint constraint, unsigned arg)

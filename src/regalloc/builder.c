@@ -1,4 +1,7 @@
 /* The builder: fills a function's arrays, one call at a time. */
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "base/map.h"
 #include "regalloc/api.h"
 #include "regalloc/draft.h"
@@ -81,12 +84,22 @@ void phial_ra_builder_reset(phial_ra_builder *builder)
     builder->fault.status = PHIAL_OK;
 }
 
-/* Returns whether the call may go on. */
-static bool builder_require(phial_ra_builder *builder, bool holds)
+const char *phial_ra_builder_error(const phial_ra_builder *builder)
 {
-    if (builder->fault.status == PHIAL_OK && !holds)
-        builder->fault.status = PHIAL_ERR_INPUT;
-    return builder->fault.status == PHIAL_OK;
+    return builder->fault.status == PHIAL_OK ? "" : builder->fault.message;
+}
+
+/* Remembers a mistake, if it is the first. */
+PRINTF_LIKE(2, 3)
+static void builder_refuse(phial_ra_builder *builder, const char *format, ...)
+{
+    if (builder->fault.status != PHIAL_OK)
+        return;
+    builder->fault.status = PHIAL_ERR_INPUT;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(builder->fault.message, sizeof builder->fault.message, format, args);
+    va_end(args);
 }
 
 uint32_t phial_ra_add_value(phial_ra_builder *builder, unsigned cls, unsigned flags)
@@ -110,7 +123,9 @@ static bool builder_pad_sizes(phial_ra_builder *builder)
 
 void phial_ra_set_size(phial_ra_builder *builder, uint32_t value, unsigned size, unsigned align)
 {
-    if (builder_require(builder, value < builder->draft.values.count) && builder_pad_sizes(builder))
+    if (value >= builder->draft.values.count)
+        builder_refuse(builder, "%s(): %%%u has not been added", __func__, value);
+    else if (builder_pad_sizes(builder))
         builder->draft.sizes.at[value] =
             (phial_ra_size){(uint16_t)MIN(size, UINT16_MAX), (uint16_t)MIN(align, UINT16_MAX)};
 }
@@ -195,8 +210,9 @@ static bool builder_make_frequency_room(phial_ra_builder *builder)
 
 void phial_ra_set_edge_frequency(phial_ra_builder *builder, float frequency)
 {
-    if (builder_require(builder, builder->draft.edges.count) &&
-        builder_make_frequency_room(builder))
+    if (!builder->draft.edges.count)
+        builder_refuse(builder, "%s(): phial_ra_add_edge() must come first", __func__);
+    else if (builder_make_frequency_room(builder))
         ph_draft_set_edge_frequency(&builder->arena, &builder->draft, frequency);
 }
 
@@ -211,8 +227,14 @@ uint32_t phial_ra_add_label(phial_ra_builder *builder)
 void phial_ra_bind_label(phial_ra_builder *builder, uint32_t label)
 {
     uint32_t index = label ^ BUILDER_LABEL, num_blocks = builder->draft.blocks.count;
-    if (builder_require(builder, num_blocks && index < builder->labels.count &&
-                                     builder->labels.at[index] == NONE))
+    if (index >= builder->labels.count)
+        builder_refuse(builder, "%s(): the label is not from phial_ra_add_label()", __func__);
+    else if (!num_blocks)
+        builder_refuse(builder, "%s(): phial_ra_add_block() must come first", __func__);
+    else if (builder->labels.at[index] != NONE)
+        builder_refuse(builder, "%s() in block @%u: the label is bound to block @%u already",
+                       __func__, num_blocks - 1, builder->labels.at[index]);
+    else
         builder->labels.at[index] = num_blocks - 1;
 }
 
@@ -220,8 +242,11 @@ static void builder_resolve_labels(phial_ra_builder *builder)
 {
     for (edge_id e = 0; builder->labels.count && e < builder->draft.edges.count; e++) {
         uint32_t *target = &builder->draft.edges.at[e].target, index = *target ^ BUILDER_LABEL;
-        if (index < builder->labels.count &&
-            builder_require(builder, builder->labels.at[index] != NONE))
+        if (index >= builder->labels.count)
+            continue;
+        if (builder->labels.at[index] == NONE)
+            builder_refuse(builder, "edge %u goes to a label that has not been bound", e);
+        else
             *target = builder->labels.at[index];
     }
 }
@@ -251,7 +276,9 @@ static void builder_set(phial_ra_builder *builder, index_vec *array, uint32_t in
 
 void phial_ra_set_anchor(phial_ra_builder *builder, uint32_t value, uint32_t anchor)
 {
-    if (builder_require(builder, value < builder->draft.values.count))
+    if (value >= builder->draft.values.count)
+        builder_refuse(builder, "%s(): %%%u has not been added", __func__, value);
+    else
         builder_set(builder, &builder->draft.anchors, value, anchor);
 }
 
@@ -260,8 +287,13 @@ void phial_ra_set_edge_def(phial_ra_builder *builder, uint32_t operand)
     struct func_draft *draft = &builder->draft;
     uint32_t num_edges =
         draft->blocks.count ? draft->edges.count - VEC_LAST(draft->blocks).first_edge : 0;
-    if (builder_require(builder, num_edges && draft->insts.count &&
-                                     operand < VEC_LAST(draft->insts).num_operands))
+    if (!num_edges || !draft->insts.count)
+        builder_refuse(builder, "%s(): the block's terminator and the edge must come first",
+                       __func__);
+    else if (operand >= VEC_LAST(draft->insts).num_operands)
+        builder_refuse(builder, "%s(): instruction %u has no operand %u", __func__,
+                       draft->insts.count - 1, operand);
+    else
         builder_set(builder, &draft->def_edges, VEC_LAST(draft->insts).first_operand + operand,
                     num_edges);
 }
@@ -270,8 +302,11 @@ void phial_ra_set_edge_clobbers(phial_ra_builder *builder, const uint64_t *clobb
 {
     struct func_draft *draft = &builder->draft;
     uint32_t num_masks = builder_count_masks(builder, clobbers);
-    if (builder_require(builder, draft->edges.count && num_masks) &&
-        builder_make_room((struct builder_room){.builder = builder, .clobbers = num_masks}))
+    if (!draft->edges.count)
+        builder_refuse(builder, "%s(): phial_ra_add_edge() must come first", __func__);
+    else if (!num_masks)
+        builder_refuse(builder, "%s(): there are no clobbers, or no register class", __func__);
+    else if (builder_make_room((struct builder_room){.builder = builder, .clobbers = num_masks}))
         builder_set(builder, &draft->edge_clobbers, draft->edges.count - 1,
                     builder_intern_clobbers(builder, clobbers));
 }
@@ -279,8 +314,10 @@ void phial_ra_set_edge_clobbers(phial_ra_builder *builder, const uint64_t *clobb
 phial_status phial_ra_build_v(unsigned version, phial_ra_builder *builder, phial_ra_func *func)
 {
     const struct api_layout *layout = ph_api_layout(version);
-    if (!layout)
+    if (!layout) {
+        builder_refuse(builder, UNKNOWN_API_VERSION, version);
         return PHIAL_ERR_INPUT;
+    }
     phial_ra_func whole = {0};
     if (builder->draft.sizes.count)
         builder_pad_sizes(builder);

@@ -83,6 +83,8 @@ static void validate_outline(struct phial_ra *ra, const phial_ra_func *func)
     ph_ra_validate_sizes(ra, func);
     if (func->num_blocks == 0)
         REFUSE(ra, NONE, "the function has no block");
+    if (func->blocks[0].first_inst)
+        REFUSE(ra, NONE, "the first instructions belong to no block");
     if (func->blocks[0].num_params)
         REFUSE(ra, NONE, "the entry block has parameters");
     if (func->flags &
@@ -314,6 +316,23 @@ static _Noreturn void refuse_edge(struct validator *v, edge_id edge, const char 
     REFUSE(v->ra, inst, "instruction %u: edge %u %s", inst, edge, cause);
 }
 
+/* An edge's arguments end where the next one's start. */
+static void validate_arg_count(struct validator *v, edge_id e, uint32_t first_arg)
+{
+    const phial_ra_func *func = v->func;
+    uint32_t end = e + 1 < func->num_edges ? func->edges[e + 1].first_arg : func->num_args;
+    if (func->edges[e].first_arg != first_arg || end < first_arg || end > func->num_args)
+        refuse_edge(v, e, "has arguments that do not follow those before, or run past the end");
+    block_id target = func->edges[e].target;
+    if (end - first_arg != func->blocks[target].num_params) {
+        inst_id inst = terminator_of_edge(func, e);
+        REFUSE(v->ra, inst,
+               "instruction %u: edge %u does not have one argument for each parameter: it passes "
+               "%u, and block @%u takes %u",
+               inst, e, end - first_arg, target, func->blocks[target].num_params);
+    }
+}
+
 static void validate_edges(struct validator *v)
 {
     const phial_ra_func *func = v->func;
@@ -322,10 +341,7 @@ static void validate_edges(struct validator *v)
         if (func->edges[e].target >= func->num_blocks)
             refuse_edge(v, e, "goes to a block that does not exist");
         const phial_ra_block *target = &func->blocks[func->edges[e].target];
-        if (func->edges[e].first_arg != next || target->num_params > func->num_args - next)
-            refuse_edge(v, e,
-                        "does not have one argument for each parameter, after those of the edge "
-                        "before");
+        validate_arg_count(v, e, next);
         for (uint32_t p = 0; p < target->num_params; p++) {
             value_id arg = func->args[next++];
             if (arg == NONE)

@@ -183,7 +183,8 @@ static void malformed_arrays_are_refused(void **state)
     REFUSES(a.operands[1].constraint = 70, 1, "unknown constraint");
     REFUSES(a.operands[1].constraint = PHIAL_RA_ANYWHERE, 1, "needs the flag PHIAL_RA_EXTENDED");
     REFUSES(a.edge.target = 2, 0, "a block that does not exist");
-    REFUSES(a.edge.first_arg = 1, 0, "one argument for each parameter");
+    REFUSES(a.edge.first_arg = 1, 0, "arguments that do not follow those before");
+    REFUSES(a.func.num_args = 0, 0, "it passes 0, and block @1 takes 1");
     REFUSES(a.arg = 2, 0, "passes a value that does not exist");
     REFUSES(a.param = 2, 1, "a value that does not exist");
 
@@ -211,7 +212,52 @@ static void the_builder_keeps_mistakes(void **state)
     phial_ra_add_inst(builder, NULL, 0, 0, NULL);
     assert_int_equal(phial_ra_build(builder, &func), PHIAL_OK);
     assert_refused(*state, &func, PHIAL_RA_USE_SCAN);
+    assert_contains(phial_ra_error(*state), "the first instructions belong to no block");
     phial_ra_builder_free(builder);
+}
+
+/* Also leaves the builder with one block and its terminator. */
+static void assert_not_built(phial_ra_builder *builder, const char *cause)
+{
+    phial_ra_func func;
+    phial_ra_set_size(builder, PHIAL_RA_NONE, 1, 0); /* only the first mistake is told */
+    assert_int_equal(phial_ra_build(builder, &func), PHIAL_ERR_INPUT);
+    assert_contains(phial_ra_builder_error(builder), cause);
+    phial_ra_builder_reset(builder);
+    assert_string_equal(phial_ra_builder_error(builder), "");
+    phial_ra_add_block(builder, NULL, 0, 0);
+    phial_ra_add_inst(builder, NULL, 0, 0, NULL);
+}
+
+static void the_builder_names_its_first_mistake(void **state)
+{
+    (void)state;
+    const phial_ra_ready *x86 = phial_ra_find_machine("x86-64");
+    phial_ra_builder *b = phial_ra_builder_new(&x86->machine, NULL);
+    phial_ra_bind_label(b, phial_ra_add_label(b));
+    assert_not_built(b, "phial_ra_bind_label(): phial_ra_add_block() must come first");
+    phial_ra_bind_label(b, 0);
+    assert_not_built(b, "not from phial_ra_add_label()");
+    uint32_t label = phial_ra_add_label(b);
+    phial_ra_bind_label(b, label);
+    phial_ra_add_block(b, NULL, 0, 0);
+    phial_ra_bind_label(b, label);
+    assert_not_built(b, "in block @1: the label is bound to block @0 already");
+    phial_ra_set_anchor(b, 3, 0);
+    assert_not_built(b, "phial_ra_set_anchor(): %3 has not been added");
+    phial_ra_set_edge_def(b, 0);
+    assert_not_built(b, "the edge must come first");
+    phial_ra_add_edge(b, 0, NULL, 0);
+    phial_ra_set_edge_def(b, 2);
+    assert_not_built(b, "instruction 0 has no operand 2");
+    phial_ra_set_edge_clobbers(b, x86->call_clobbers);
+    assert_not_built(b, "phial_ra_set_edge_clobbers(): phial_ra_add_edge() must come first");
+
+    phial_ra_func func;
+    phial_ra_add_edge(b, phial_ra_add_label(b), NULL, 0);
+    assert_int_equal(phial_ra_build(b, &func), PHIAL_ERR_INPUT);
+    assert_not_built(b, "edge 0 goes to a label that has not been bound");
+    phial_ra_builder_free(b);
 }
 
 int main(void)
@@ -221,6 +267,7 @@ int main(void)
         cmocka_unit_test(invalid_machines_are_refused),
         cmocka_unit_test(malformed_arrays_are_refused),
         cmocka_unit_test(the_builder_keeps_mistakes),
+        cmocka_unit_test(the_builder_names_its_first_mistake),
     };
     return cmocka_run_group_tests(tests, make_context, free_context);
 }
