@@ -25,6 +25,8 @@ enum features {
 
     /* Only floats may be put in the vector registers, which a kernel does not save. */
     SPARES_VECTOR_REGISTERS = 1 << 16,
+    /* The result of the simplest operation on integer lanes takes two cycles. */
+    HAS_SLOW_LANES = 1 << 17,
 
     FIRST_FEATURE_OF_ISA = 1 << 24 /* and up: these mean something to one target alone */
 };

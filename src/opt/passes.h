@@ -39,4 +39,7 @@ unsigned ph_match_idioms(struct func *f, const struct pass_context *context);
 unsigned ph_merge_stores(struct func *f, const struct pass_context *context);
 unsigned ph_expand_divisions(struct func *f, const struct pass_context *context);
 
+/* Vectors. */
+unsigned ph_vectorise_straight_code(struct func *f, const struct pass_context *context);
+
 #endif
