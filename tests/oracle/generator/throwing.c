@@ -2,7 +2,8 @@
  *
  * A function's variables change all the time, and each landing block reads some, so a value that is
  * lost or overwritten on the way from a call changes the checksum. A landing block serves one call,
- * or all of its function's. Some programs keep a reference too, which moves as they throw. */
+ * or all of its function's. Some programs keep a reference too, which moves as they throw,
+ * and some a vector. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,8 +17,9 @@ typedef struct Writer {
     Text *il;
     char prefix[24];
     bool collects;
-    unsigned function; /* it calls only those before it */
-    bool catches;      /* or else it only cleans up */
+    const char *vector; /* the type of %lanes, or NULL */
+    unsigned function;  /* it calls only those before it */
+    bool catches;       /* or else it only cleans up */
     unsigned numbers, temporaries, labels, nesting;
     int statements_left;
     unsigned bias[MOST_CHOICES];
@@ -77,6 +79,10 @@ static void digest(Writer *w, unsigned percent)
     mix(w, 't', value);
     LINE(w, "%%t%u =l loadl %s", value, w->collects && chance(w->g, 70) ? "%object" : "%slot");
     mix(w, 't', value);
+    if (w->vector) {
+        LINE(w, "%%t%u =l reduceadd%s %%lanes", value, w->vector);
+        mix(w, 't', value);
+    }
 }
 
 /* ---- Calls ---------------------------------------------------------------------------------- */
@@ -213,6 +219,8 @@ static void compute(Writer *w)
     LINE(w, "%%t%u =l and %%n%u, 4094", value, any_number(w));
     LINE(w, "%%d%u =d sltof %%t%u", below(w->g, REALS), value);
     LINE(w, "storel %%n%u, %%slot", any_number(w));
+    if (w->vector)
+        LINE(w, "%%lanes =%s insert %%lanes, %%sum, %u", w->vector, value % 2);
     mix(w, 't', value);
 }
 
@@ -277,6 +285,8 @@ static void begin_body(Writer *w)
         LINE(w, "%%n%u =l add %%sum, %u", i, i);
     for (unsigned i = 0; i < REALS; i++)
         LINE(w, "%%d%u =d copy d_%u", i, i);
+    if (w->vector)
+        LINE(w, "%%lanes =%s splat %%sum", w->vector);
     if (w->collects)
         LINE(w, "%%object =r safepoint call $gc_new(l %%sum, r 0, r 0)");
 }
@@ -319,6 +329,7 @@ static void write_entry(Writer *w)
 void oracle_generate_throwing(Text *il, uint64_t seed)
 {
     Writer w = {.g = zeroed(sizeof *w.g), .il = il, .collects = seed % 3 == 0};
+    w.vector = seed % 2 ? NULL : seed % 4 ? "l2" : "l4";
     w.g->seed = w.g->state = seed;
     snprintf(w.prefix, sizeof w.prefix, "p%" PRIu64 "_", seed);
     for (size_t i = 0; i < LENGTH(kinds); i++)
