@@ -90,7 +90,10 @@ static double convert_float(const struct lexer *lexer, struct string token, bool
     if (end == text || *end)
         ph_expected(lexer, token.at, "a floating-point number");
     ph_arena_release(lexer->scratch, mark);
-    return !signbit(value) == (*token.at == '-') ? -value : value; /* musl drops a NaN's sign */
+
+    /* Libraries differ on a NaN: musl drops its sign, and Windows' sets all of its bits. */
+    value = isnan(value) ? (double)NAN : value;
+    return !signbit(value) == (*token.at == '-') ? -value : value;
 }
 
 const char *ph_scan_float(const struct lexer *lexer, const char *at, uint64_t *bits)

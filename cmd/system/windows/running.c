@@ -68,6 +68,10 @@ void *find_symbol(void *user, const char *name)
     for (size_t i = 0; i < sizeof linked / sizeof *linked; i++)
         if (strcmp(name, linked[i].name) == 0)
             return address_of(linked[i].function);
+#ifdef _UCRT
+    if (strcmp(name + (name[0] == '_'), "setjmp") == 0)
+        name = "__intrinsic_setjmp";
+#endif
     void *address = find_in(C_LIBRARY, name);
     address = address ? address : find_in("kernel32.dll", name);
 
