@@ -1,6 +1,7 @@
 /* A kernel's whole program: the choice of its shape, its data, and the entry that calls it. The
  * entry takes each call's arguments from a row of a table, so they say nothing to the compiler. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "kernels.h"
@@ -36,7 +37,8 @@ static void choose_arrays(Kernel *k)
                                            "sd", "wd", "ld", "bs", "bhwl", "bhwlsd"};
     static const int strides[] = {-1, -1, -1, 2, 2, 2, 3, 4, 0, -2};
     Generator *g = k->g;
-    const char *palette = ONE_OF(g, palettes);
+    static const char *const narrow_palettes[] = {"b", "h", "bh", "bhw", "bbhhwl"};
+    const char *palette = k->is_dense ? ONE_OF(g, narrow_palettes) : ONE_OF(g, palettes);
     bool is_signed = chance(g, 45), is_walked = chance(g, 30);
     unsigned strided_percent = chance(g, 75) ? 0 : 50;
     k->array_count = 1 + below(g, MOST_ARRAYS - 1);
@@ -48,7 +50,7 @@ static void choose_arrays(Kernel *k)
         array->stride = chance(g, strided_percent) ? ONE_OF(g, strides) : 1;
         if (k->copies > 16)
             array->stride = array->stride < 0 ? -1 : 1;
-        array->is_signed = is_signed != chance(g, 12);
+        array->is_signed = is_signed != chance(g, k->is_dense ? 25 : 12);
         array->is_walked = k->is_loop && array->stride && is_walked != chance(g, 10);
         array->is_reloaded = k->is_loop && chance(g, 5);
         if (k->pools[array->pool].place == IN_DATA && chance(g, 50))
@@ -81,7 +83,9 @@ static void choose_shape(Kernel *k)
     Generator *g = k->g;
     choose_biases(g, k->statement_bias);
     choose_biases(g, k->expression_bias);
-    k->odd_percent = ONE_OF(g, odd_percents);
+    k->is_dense = k->is_loop && chance(g, 40);
+    k->odd_percent = k->is_dense ? 0 : ONE_OF(g, odd_percents);
+    k->reuse_percent = chance(g, 60) ? 10 : 35;
     k->counter_type = letter_of(g, "wl");
     k->ordering = letter_of(g, "ssun");
     k->step = k->copies = 1;
@@ -90,7 +94,7 @@ static void choose_shape(Kernel *k)
     } else {
         k->is_backwards = chance(g, 25);
         k->origin = chance(g, 60) ? AT_ZERO : chance(g, 50) ? AT_SMALL : NEAR_WRAP;
-        if (chance(g, 12))
+        if (chance(g, 16))
             k->step = 2 + below(g, 3);
         if (chance(g, 75))
             k->copies = k->step;
@@ -260,22 +264,27 @@ static unsigned write_rows(Kernel *k, Text *il)
 
 /* ---- The data and the entry ----------------------------------------------------------------- */
 
-static Term any_element(Generator *g, char type)
+/* Of the first `kinds` kinds, of which the first few are extreme. */
+static Term any_element(Generator *g, char type, unsigned kinds)
 {
     if (is_floating(type))
         return any_constant(g, type);
     uint64_t top = UINT64_C(1) << (8 * bytes_of(type) - 1), bits = random_bits(g);
-    const uint64_t choices[] = {bits, bits, bits, bits % 9, -(bits % 4), top, top - 1, bits % 300};
-    return term(type, "%" PRIu64, ONE_OF(g, choices) & (2 * top - 1));
+    const uint64_t choices[] = {top,  UINT64_MAX, top - 1,  0,           bits,      bits,
+                                bits, bits,       bits % 9, -(bits % 4), bits % 300};
+    return term(type, "%" PRIu64,
+                choices[below(g, kinds < LENGTH(choices) ? kinds : LENGTH(choices))] &
+                    (2 * top - 1));
 }
 
 static void write_pool(Kernel *k, Text *il, unsigned number)
 {
     Generator *g = k->g;
     char type = k->pools[number].type;
+    unsigned kinds = chance(g, 15) ? 2 + below(g, 4) : UINT_MAX;
     text_add(il, "data %s = { %c", global(g, "pattern", number).text, type);
     for (unsigned i = 0; i < PATTERN_BYTES; i += bytes_of(type))
-        text_add(il, " %s", any_element(g, type).text);
+        text_add(il, " %s", any_element(g, type, kinds).text);
     text_append(il, " }\n");
     if (k->pools[number].place == IN_DATA)
         text_add(il, "data %s = { z %u }\n", global(g, "pool", number).text, POOL_BYTES);

@@ -80,7 +80,7 @@ static int any_offset(Kernel *k, const Array *array)
         return offset + (int)k->member - 1;
     if (array->stride > 1)
         offset += (int)below(g, (unsigned)array->stride);
-    if (chance(g, 12))
+    if (chance(g, k->is_dense ? 3 : 12))
         offset += letter_of(g, "+-") == '+' ? ONE_OF(g, distances) : -ONE_OF(g, distances);
     return offset;
 }
@@ -165,13 +165,31 @@ Term load_element(Kernel *k, Array *array, Term address, char type)
     return converted(k, define(g, loaded, "load%c%c %s", sign, stored, address.text), type);
 }
 
+static Term remembered(Kernel *k, Term value)
+{
+    if (k->recent_count < MOST_RECENT)
+        k->recent[k->recent_count++] = value;
+    return value;
+}
+
 static Term element(Kernel *k, char type)
 {
     Array *array = any_array(k, type);
-    return load_element(k, array, element_address(k, array), type);
+    return remembered(k, load_element(k, array, element_address(k, array), type));
 }
 
 /* ---- Leaves --------------------------------------------------------------------------------- */
+
+/* Small, or next to an end of a narrow type. */
+static uint64_t modest_number(Generator *g)
+{
+    static const int64_t edges[] = {0,    0,     128,    -128,  256,      256,
+                                    -256, 32768, -32768, 65536, INT32_MIN};
+    if (chance(g, 50))
+        return (uint64_t)below(g, chance(g, 50) ? 10 : 300) - 2;
+    uint64_t edge = (uint64_t)ONE_OF(g, edges);
+    return edge + below(g, 3) - 1;
+}
 
 /* The copies of a body draw the same numbers, but may have constants of their own. */
 static Term constant(Kernel *k, char type)
@@ -180,8 +198,8 @@ static Term constant(Kernel *k, char type)
     uint64_t seed = random_bits(g), state = g->state;
     g->state = seed + (seed % 3 ? 0 : k->copy);
     Term value;
-    if (!is_floating(type) && chance(g, 60))
-        value = integer(type, (uint64_t)below(g, chance(g, 50) ? 10 : 300) - 2);
+    if (!is_floating(type) && chance(g, 75))
+        value = integer(type, modest_number(g));
     else
         value = any_constant(g, type);
     g->state = state;
@@ -191,7 +209,11 @@ static Term constant(Kernel *k, char type)
 static Term invariant(Kernel *k, char type)
 {
     static const char types[] = "wlsd";
-    return k->invariants[strchr(types, type) - types];
+    static const char *const extensions[] = {"extub", "extsb", "extuh", "extsh"};
+    Term value = k->invariants[strchr(types, type) - types];
+    return is_floating(type) || chance(k->g, 50)
+               ? value
+               : unary(k->g, type, ONE_OF(k->g, extensions), value);
 }
 
 Term steady_value(Kernel *k, char type)
@@ -203,13 +225,13 @@ static Term leaf(Kernel *k, char type)
 {
     Generator *g = k->g;
     unsigned kind = below(g, 100);
-    if (kind < 12 && k->recent_count > 0)
-        return converted(k, k->recent[below(g, k->recent_count)], type);
-    if (kind < 16 && k->neighbour.type == type)
+    if (chance(g, k->reuse_percent) && k->recent_count > 0)
+        return converted(k, k->recent[k->recent_count - 1 - below(g, 4) % k->recent_count], type);
+    if (kind < 5 && k->neighbour.type == type)
         return k->neighbour;
-    if (kind < 20)
+    if (kind < 12)
         return invariant(k, type);
-    if (kind < 25 && k->is_loop)
+    if (kind < 17 && k->is_loop)
         return converted(k, k->counter, type);
     const Sum *sum = &k->sums[below(g, k->sum_count)];
     if (k->sum_count > 0 && (sum->is_read ? kind < 50 : is_odd(k)))
@@ -222,23 +244,33 @@ static Term operand(Kernel *k, char type, unsigned depth)
     return chance(k->g, 25) ? constant(k, type) : kernel_value(k, type, depth);
 }
 
-Term kernel_condition(Kernel *k)
+static Term any_comparison(Generator *g, Term left, Term right)
 {
     static const char *const of_floats[] = {"lt", "le", "gt", "ge", "eq", "ne", "o", "uo"};
     static const char *const of_integers[] = {"slt", "sle", "sgt", "sge", "ult",
                                               "ule", "ugt", "uge", "eq",  "ne"};
+    return comparison(g, is_floating(left.type) ? ONE_OF(g, of_floats) : ONE_OF(g, of_integers),
+                      left, right);
+}
+
+Term kernel_condition(Kernel *k)
+{
     Generator *g = k->g;
-    if (chance(g, 8)) {
+    if (chance(g, 10)) {
         Term first = kernel_condition(k), second = kernel_condition(k);
-        return binary(g, 'w', chance(g, 50) ? "and" : "or", first, second);
+        bool is_or = chance(g, 50);
+        if (chance(g, 50))
+            return binary(g, 'w', is_or ? "or" : "and", first, second);
+        return is_or ? kernel_choice(k, first, integer('w', 1), second)
+                     : kernel_choice(k, first, second, integer('w', 0));
     }
     char type = temporary_type(any_array(k, 0)->type);
     Term left = kernel_value(k, type, chance(g, 20));
     if (type == 'w' && chance(g, 15))
         return with_constant(g, "and", left, 1 + below(g, 300));
-    Term right = chance(g, 30) ? constant(k, type) : operand(k, type, 0);
-    return comparison(g, is_floating(type) ? ONE_OF(g, of_floats) : ONE_OF(g, of_integers), left,
-                      right);
+    if (!is_floating(type) && chance(g, 12)) /* as in a test of a range */
+        left = with_constant(g, "sub", left, modest_number(g));
+    return any_comparison(g, left, chance(g, 30) ? constant(k, type) : operand(k, type, 0));
 }
 
 /* ---- Expressions ---------------------------------------------------------------------------- */
@@ -303,6 +335,46 @@ static Term selection(Kernel *k, char type, unsigned depth)
     return kernel_choice(k, condition, yes, operand(k, type, depth));
 }
 
+/* Something that a choice between `a` and `b` might give. */
+static Term relative(Kernel *k, Term a, Term b, uint64_t number)
+{
+    Generator *g = k->g;
+    switch (below(g, is_floating(a.type) ? 7 : 12)) {
+    case 0:
+    case 1:
+        return a;
+    case 2:
+        return b;
+    case 3:
+        return binary(g, a.type, "sub", a, b);
+    case 4:
+        return binary(g, a.type, "sub", b, a);
+    case 5:
+        return unary(g, a.type, "neg", a);
+    case 6:
+        return integer(a.type, 0);
+    case 7:
+    case 8:
+        return integer(a.type, number + below(g, 3) - 1);
+    case 9:
+        return binary(g, a.type, "add", a, steady_value(k, a.type));
+    default: {
+        Term limit = integer(a.type, modest_number(g));
+        return extreme(k, chance(g, 50) ? "min" : "max", a, limit);
+    }
+    }
+}
+
+/* Its arms are made of what it compares, so it is often a known operation, or just fails to be. */
+static Term related_choice(Kernel *k, char type, unsigned depth)
+{
+    uint64_t number = modest_number(k->g);
+    Term a = kernel_value(k, type, depth);
+    Term b = !is_floating(type) && chance(k->g, 55) ? integer(type, number) : leaf(k, type);
+    Term condition = any_comparison(k->g, a, b), yes = relative(k, a, b, number);
+    return kernel_choice(k, condition, yes, relative(k, a, b, number));
+}
+
 static Term least_or_most(Kernel *k, char type, unsigned depth)
 {
     static const char *const names[] = {"min", "max", "umin", "umax"};
@@ -344,7 +416,8 @@ static Term division(Kernel *k, char type, unsigned depth)
     static const unsigned divisors[] = {2, 3, 4, 7, 10, 16, 255, 256, 1000, 65535};
     Term value = kernel_value(k, type, depth);
     const char *name = ONE_OF(k->g, names);
-    return with_constant(k->g, name, value, ONE_OF(k->g, divisors));
+    unsigned divisor = ONE_OF(k->g, divisors);
+    return with_constant(k->g, name, value, chance(k->g, 50) ? divisor : 2 + below(k->g, divisor));
 }
 
 static Term truth(Kernel *k, char type, unsigned depth)
@@ -352,6 +425,8 @@ static Term truth(Kernel *k, char type, unsigned depth)
     Term bit = converted(k, kernel_condition(k), type);
     if (chance(k->g, 50))
         return bit;
+    if (chance(k->g, 40))
+        return binary(k->g, type, "mul", bit, kernel_value(k, type, depth));
     bit = unary(k->g, type, "neg", bit);
     return binary(k->g, type, "and", bit, kernel_value(k, type, depth));
 }
@@ -411,6 +486,11 @@ static Term absolute_difference(Kernel *k, char type, unsigned depth)
     Term difference = of_two(k, "sub", type, depth);
     if (chance(g, 40))
         return unary(g, type, "abs", difference);
+    if (chance(g, 25)) {
+        Term sign = with_constant(g, "sar", difference,
+                                  chance(g, 70) ? 8 * bytes_of(type) - 1 : any_width(k));
+        return binary(g, type, "sub", binary(g, type, "xor", difference, sign), sign);
+    }
     Term is_negative = comparison(g, "slt", difference, integer(type, nearly(k, 0)));
     return kernel_choice(k, is_negative, unary(g, type, "neg", difference), difference);
 }
@@ -419,7 +499,7 @@ static Term product(Kernel *k, char type, unsigned depth)
 {
     Generator *g = k->g;
     Term value = of_two(k, chance(g, 92) ? "mul" : chance(g, 50) ? "mulh" : "umulh", type, depth);
-    switch (below(g, 5)) {
+    switch (below(g, 6)) {
     case 0:
         return shifted_down(k, value, any_width(k));
     case 1:
@@ -427,6 +507,8 @@ static Term product(Kernel *k, char type, unsigned depth)
         return chance(g, 60) ? clamped(k, value) : value;
     case 2:
         return binary(g, type, "add", value, of_two(k, "mul", type, depth));
+    case 3:
+        return shifted_down(k, value, 8 + below(g, 8 * bytes_of(type) - 8));
     default:
         return value;
     }
@@ -434,32 +516,22 @@ static Term product(Kernel *k, char type, unsigned depth)
 
 Term kernel_value(Kernel *k, char type, unsigned depth)
 {
-    enum { FOR_FLOATS_TOO = 5 };
+    enum { FOR_FLOATS_TOO = 6 };
     static const struct {
         Term (*write)(Kernel *, char, unsigned);
         unsigned weight;
     } table[] = {
-        {plain_operation, 20},
-        {unary_operation, 4},
-        {selection, 4},
-        {least_or_most, 3},
-        {conversion, 3},
-        {shift, 6},
-        {rotation, 1},
-        {division, 1},
-        {truth, 2},
-        {saturation, 5},
-        {absolute_difference, 4},
-        {average, 3},
-        {product, 5},
+        {plain_operation, 20}, {unary_operation, 4}, {selection, 4},  {least_or_most, 3},
+        {conversion, 5},       {related_choice, 7},  {shift, 6},      {rotation, 1},
+        {division, 2},         {truth, 2},           {saturation, 5}, {absolute_difference, 4},
+        {average, 3},          {product, 5},
     };
     if (depth == 0)
         return leaf(k, type);
     size_t choice =
         weighted(k->g, &table[0].weight, sizeof table[0],
                  is_floating(type) ? FOR_FLOATS_TOO : LENGTH(table), k->expression_bias);
-    Term value = table[choice].write(k, type, below(k->g, depth));
-    if (k->recent_count < MOST_RECENT)
-        k->recent[k->recent_count++] = value;
-    return value;
+    return remembered(
+        k, table[choice].write(k, type,
+                               depth - 1 - below(k->g, k->is_dense && depth > 1 ? 2 : depth)));
 }

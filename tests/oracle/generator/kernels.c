@@ -43,7 +43,7 @@ static void element_statement(Kernel *k)
 {
     Generator *g = k->g;
     Array *array = chance(g, 60) && !k->is_below_bound ? &k->arrays[0] : any_array(k, 0);
-    unsigned members = (unsigned)abs(array->stride), depth = below(g, 4);
+    unsigned members = (unsigned)abs(array->stride), depth = below(g, 4) + k->is_dense;
     if (members < 2 || chance(g, 20)) {
         store_element(k, array, depth, 0);
         return;
@@ -57,7 +57,8 @@ static void add_to_sum(Kernel *k, const Sum *sum)
     Generator *g = k->g;
     char type = temporary_type(sum->variable.type);
     const char *operation = is_odd(k) ? "sub" : sum->operation;
-    Term value = sum->is_steady ? steady_value(k, type) : kernel_value(k, type, below(g, 3));
+    Term value =
+        sum->is_steady ? steady_value(k, type) : kernel_value(k, type, below(g, 3 + k->is_dense));
     Term old = frozen(g, read_variable(g, sum->variable));
     if (operation && (strstr(operation, "min") || strstr(operation, "max")))
         value = extreme(k, operation, old, value);
@@ -123,7 +124,7 @@ static void statement(Kernel *k)
         void (*write)(Kernel *);
         unsigned weight;
     } table[] = {{element_statement, 10}, {sum_statement, 8}, {conditional_statement, 3}};
-    size_t count = LENGTH(table) - (k->depth >= 2 || k->copies > 4);
+    size_t count = LENGTH(table) - (k->depth >= 2 || k->copies > 4 || k->is_dense);
     table[weighted(k->g, &table[0].weight, sizeof table[0], count, k->statement_bias)].write(k);
 }
 

@@ -14,7 +14,7 @@ enum {
     MOST_ARRAYS = 5,
     MOST_SUMS = 4,
     MOST_COPIES = 32,
-    MOST_RECENT = 8,
+    MOST_RECENT = 32,
     MOST_HELD_STORES = 4 * MOST_COPIES,
     INVARIANTS = 4,      /* one of each type of temporary */
     PATTERN_BYTES = 328, /* a pool repeats this much data */
@@ -62,7 +62,9 @@ typedef struct Kernel {
     Sum sums[MOST_SUMS];
     unsigned pool_count, array_count, sum_count;
     bool has_sum_per_copy; /* and they are all alike */
-    unsigned odd_percent;  /* how often it does what may stop a vectoriser */
+    bool is_dense; /* it has much arithmetic on integers, and little else to stop a vectoriser */
+    unsigned reuse_percent; /* of leaves, that are a recent value */
+    unsigned odd_percent;   /* how often it does what may stop a vectoriser */
     unsigned statement_bias[MOST_CHOICES], expression_bias[MOST_CHOICES];
 
     /* The loop. Straight code makes one pass at position 0. */
