@@ -102,7 +102,7 @@ static NEVER_INLINE struct parsed_mnemonic find_mnemonic(struct parser *p, const
         if (!extension && ph_is_vector_word(word))
             return (struct parsed_mnemonic){at, &vector};
         if (!extension)
-            FAIL_AT(lexer, place_of(lexer, at), "'%.*s' is not an instruction", NAME_ARGS(word));
+            ph_refuse_word(p, word);
         if (extension->parse) {
             ph_check_result(p, word, extension->results, type);
             return (struct parsed_mnemonic){at, &extended};

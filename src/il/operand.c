@@ -55,7 +55,7 @@ struct operand ph_parse_operand(struct parser *p, const char *at, unsigned type,
     if (*at == '%')
         return parse_temporary(p, at, type, label);
     if (UNLIKELY(is_vector(type)))
-        ph_expected(&p->lexer, at, "a temporary that holds a vector");
+        ph_expected(&p->lexer, at, "a temporary that holds a vector, as 'splat' makes");
     uint64_t bits;
     if (is_digit(*at))
         at = scan_digits(at, &bits);

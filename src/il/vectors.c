@@ -102,8 +102,9 @@ void ph_print_type(struct buffer *out, unsigned type)
 
 /* ---- Parsing -------------------------------------------------------------------------------- */
 
-/* NULL if there is none. `*suffix` is TYPE_VOID if the word has none. */
-static const struct vector_word *find_word(struct string word, enum type *suffix)
+/* NULL if there is none. `*suffix` is TYPE_VOID if the word has none. With `is_mistaken`, the word
+ * has a suffix where the row takes none, or the other way round. */
+static const struct vector_word *find_word(struct string word, bool is_mistaken, enum type *suffix)
 {
     for (const struct vector_word *row = words; row != words + COUNT_OF(words); row++) {
         if (row->stem[0] != word.at[0])
@@ -112,7 +113,7 @@ static const struct vector_word *find_word(struct string word, enum type *suffix
         if (length > word.length || memcmp(row->stem, word.at, length) != 0)
             continue;
         *suffix = ph_vector_type_named((struct string){word.at + length, word.length - length});
-        if (has_suffix(row) ? *suffix != TYPE_VOID : length == word.length)
+        if (has_suffix(row) != is_mistaken ? *suffix != TYPE_VOID : length == word.length)
             return row;
     }
     return NULL;
@@ -121,7 +122,25 @@ static const struct vector_word *find_word(struct string word, enum type *suffix
 bool ph_is_vector_word(struct string word)
 {
     enum type suffix;
-    return find_word(word, &suffix);
+    return find_word(word, false, &suffix);
+}
+
+void ph_refuse_word(const struct parser *p, struct string word)
+{
+    source_place place = place_of(&p->lexer, word.at);
+    enum type suffix;
+    const struct vector_word *row = find_word(word, true, &suffix);
+    if (!row)
+        FAIL_AT(&p->lexer, place, "'%.*s' is not an instruction", NAME_ARGS(word));
+    if (suffix)
+        FAIL_AT(&p->lexer, place, "'%.*s' is not an instruction; write '%s', with no type after it",
+                NAME_ARGS(word), row->stem);
+    bool is_for_floats = row->op == OP_VCMP && ordering_of(row->sub) == ORDER_FLOAT;
+    bool has_scalars = row->op == OP_VCMP || row->op == OP_STORE;
+    const char *examples = is_for_floats ? "s or s4" : has_scalars ? "w or w4" : "w4";
+    FAIL_AT(&p->lexer, place,
+            "'%s' is not an instruction; end it in its operand's type, such as %s", row->stem,
+            examples);
 }
 
 /* The instruction that a word means, but for its operands. */
@@ -201,7 +220,7 @@ const char *ph_parse_vector_line(struct parser *p, const char *at, struct line l
 {
     struct string word = ph_word_at(&p->lexer, at);
     enum type suffix = TYPE_VOID;
-    const struct vector_word *row = find_word(word, &suffix);
+    const struct vector_word *row = find_word(word, false, &suffix);
     struct inst inst = inst_of_word(p, word, row, suffix, line.type);
     at = end_of(word);
     switch (row->form) {

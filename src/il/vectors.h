@@ -13,6 +13,9 @@ void ph_print_type(struct buffer *out, unsigned type);
 
 bool ph_is_vector_word(struct string word);
 
+/* Fails at a word that is no instruction, with advice if it only gains or lacks a type. */
+_Noreturn void ph_refuse_word(const struct parser *p, struct string word);
+
 /* Reads from such a word, and returns where the line should end. */
 const char *ph_parse_vector_line(struct parser *p, const char *at, struct line line);
 

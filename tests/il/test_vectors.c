@@ -121,7 +121,12 @@ static void bad_lines_are_refused(void **state)
     static const char *const cases[][3] = {
         {"%x =w3 copy %v", "3:5", "expected a type, but found 'w3'"},
         {"%x =w04 copy %v", "3:5", "expected a type"},
-        {"%x =w4 add %v, 1", "3:16", "expected a temporary that holds a vector"},
+        {"%x =w4 add %v, 1", "3:16", "expected a temporary that holds a vector, as 'splat' makes"},
+        {"%x =w4 loadw4 %l", "3:8", "write 'load', with no type after it"},
+        {"%x =h8 addsath8 %v, %v", "3:8", "write 'addsat', with no type after it"},
+        {"%x =w extract %v, 0", "3:7", "end it in its operand's type, such as w4"},
+        {"store %w, %l", "3:1", "such as w or w4"},
+        {"%x =w4 clt %v, %v", "3:8", "such as s or s4"},
         {"%x =w4 add %v, %y", "3:16", "%y is a vector w8, but this operand must be a vector w4"},
         {"%x =l add %v, 1", "3:11", "%v is a vector b16, but this operand must be a long"},
         {"%v =w8 copy %y", "3:1", "%v is assigned a vector w8 here, but a vector b16 earlier"},
