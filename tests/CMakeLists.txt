@@ -40,6 +40,8 @@ endforeach()
 target_link_options(opt.vector_lacks PRIVATE
                     -Wl,--wrap=ph_amd64_vector_cost,--wrap=ph_arm64_vector_cost)
 target_link_options(obj.apple_host PRIVATE -Wl,--wrap=ph_host_target)
+target_sources(obj.apple_unwinder PRIVATE ../src/host/apple/unwinders.c)
+set_target_properties(obj.apple_unwinder PROPERTIES ENABLE_EXPORTS ON)
 foreach(tool oracle.jit oracle.traces)
   target_sources(${tool} PRIVATE oracle/campaign.c)
   target_link_libraries(${tool} PRIVATE phial)
