@@ -8,6 +8,13 @@
 /* What may follow the start of a name: nothing, ".anything", or anything. */
 enum name_match { MATCH_EXACT, MATCH_DOTTED, MATCH_PREFIX };
 
+/* The usual flags of a rule. */
+enum {
+    READ_ONLY = SECTION_LOAD,
+    WRITABLE = SECTION_LOAD | SECTION_WRITE,
+    EXECUTABLE = SECTION_LOAD | SECTION_EXECUTE
+};
+
 /* What a section's name implies. */
 struct section_rule {
     char name[32];
@@ -56,9 +63,9 @@ struct object_format {
     const char *maps_section;       /* see maps.h */
     const char *dwarf_sections[NUM_DWARF_SECTIONS];
 
-    uint32_t max_align; /* of a section; 0 if it has no limit */
-    bool lacks_thread_common;
-    bool lacks_retain; /* SECTION_RETAIN means nothing to its linkers */
+    uint32_t max_align;        /* of a section; 0 if it has no limit */
+    bool lacks_thread_merging; /* its linkers mislay thread-local data that is common or weak */
+    bool lacks_retain;         /* SECTION_RETAIN means nothing to its linkers */
     bool
         lacks_priorities; /* of initialisers and finalisers, so each object puts its own in order */
 

@@ -78,14 +78,24 @@ static void add_held_routines(struct object *object)
     }
 }
 
+/* Whether a linker may choose another object's definition in its place. */
+static bool is_merged(const struct object *object, const struct definition *definition)
+{
+    return !object->form->in_memory &&
+           (definition->common ||
+            has_attribute(object->module, definition->symbol, ATTRIBUTE_WEAK));
+}
+
 void ph_object_add_data(struct object *object, const struct definition *definition)
 {
     const struct object_format *format = format_of(object);
     bool is_common = definition->common && object->form->merges_common;
     if (format->max_align && definition->align > format->max_align)
         ph_refuse(object, definition, "is aligned to more than this target's objects can state");
-    if (is_common && definition->thread && format->lacks_thread_common)
-        ph_refuse(object, definition, "is thread-local and common, which this target cannot merge");
+    if (format->lacks_thread_merging && is_merged(object, definition) &&
+        ph_is_thread_local(format, definition))
+        ph_refuse(object, definition,
+                  "is thread-local and common or weak, which this target cannot merge");
     section_index section = is_common ? NONE : ph_section_of(object, definition);
     bool must_be_zero = definition->common || section_at(object, section)->type == SECTION_ZEROS;
     uint64_t size = measure_data(object, definition, must_be_zero);

@@ -211,6 +211,23 @@ def definitions_have_their_rights_and_alignment(backend, folder):
         raise Failure("zeros take room in the file")
 
 
+def common_data_is_aligned_by_its_size(backend, folder):
+    """Microsoft's linker reads no option for that."""
+    names = [f"c{i}" for i in range(8)] + ['"a b"'] * (backend.form == "obj")
+    il = "".join(
+        f"common data $gap{i} = align 1 {{ z 1 }}\ncommon data ${name} = align 16 {{ z 1 }}\n"
+        for i, name in enumerate(names)
+    )
+    il += f"export data $all = {{ {''.join(f'l ${name}, ' for name in names)} l 0 }}\n"
+    c = """#include <stdio.h>
+        extern size_t all[];
+        int main(void) { int n = 0; while (all[n] && all[n] % 16 == 0) n++; printf("%d", n); }"""
+    expect_with_c(backend, folder, il, c, str(len(names)))
+    path = object_of(backend, folder, il)
+    if not re.search(r"^0*10 C c0$", run(["llvm-nm", path]), re.MULTILINE):
+        raise Failure("the size is less than the alignment")
+
+
 def weak_definitions_of_several_units_merge(backend, folder):
     def unit(number):
         return f"""weak function $before() {{\n@start\nret\n}}
@@ -222,6 +239,16 @@ def weak_definitions_of_several_units_merge(backend, folder):
 
     c = '#include <stdio.h>\nint ask1(), ask2();\nint main() { printf("%d %d", ask1(), ask2()); }'
     expect_with_c(backend, folder, unit(1), c, "2 2", object_of(backend, folder, unit(2), "other"))
+
+
+def an_offset_counts_from_a_weak_symbol(backend, folder):
+    il = """weak data $before = { l 4 }
+        weak data $shared = { l 5, l 6 }
+        export data $inner = { l $shared + 8, l $shared + 5000000008 }\n"""
+    c = """#include <stdio.h>
+        extern char *inner[];
+        int main(void) { printf("%d %d", *inner[0], inner[1] - inner[0] == 5000000000); }"""
+    expect_with_c(backend, folder, il, c, "6 1")
 
 
 def names_stay_text(backend, folder):
@@ -245,8 +272,12 @@ def what_the_format_cannot_hold_is_refused(backend, folder):
     for text, cause in [
         ("data $x = align 16384 { w 1 }", "align"),
         ("thread common data $x = { z 4 }", "common"),
+        ("weak thread data $x = { w 1 }", "weak"),
+        ('weak section ".tls$x" data $x = { w 1 }', "weak"),
+        (r'common data $"a\" -export:\"b" = { z 4 }', "quote"),
         ('section "s" "q" data $x = { w 1 }', "section flag"),
         *[('data $"%rax" = { w 1 }', "register")] * (backend.form == "asm"),
+        *[('common data $"a b" = { z 4 }', "quotes")] * (backend.form == "asm"),
     ]:
         source = written(folder, "unit.ssa", f"export {text}\n")
         result = attempt(backend.command(source, folder / "output"))
@@ -333,8 +364,10 @@ CHECKS = [
     each_thread_has_its_own_data,
     routines_run_in_elf_s_order,
     definitions_have_their_rights_and_alignment,
+    common_data_is_aligned_by_its_size,
     attributes.a_weak_symbol_gives_way_or_is_null,
     weak_definitions_of_several_units_merge,
+    an_offset_counts_from_a_weak_symbol,
     names_stay_text,
     a_section_has_any_number_of_relocations,
     what_the_format_cannot_hold_is_refused,

@@ -1,11 +1,5 @@
 #include "obj/coff/conventions.h"
 
-enum {
-    READ_ONLY = SECTION_LOAD,
-    WRITABLE = SECTION_LOAD | SECTION_WRITE,
-    EXECUTABLE = SECTION_LOAD | SECTION_EXECUTE
-};
-
 /* A linker joins "NAME$anything" to NAME, in the order of the names. ELF's names are taken too. */
 const struct section_rule ph_coff_section_rules[] = {
     {".text", MATCH_DOTTED, SECTION_BYTES, EXECUTABLE, NULL},

@@ -20,6 +20,13 @@ struct string ph_coff_section_name(const struct object *object, const struct sec
 /* What the output calls a symbol: GCC's personality routines have other names on Windows. */
 struct string ph_coff_symbol_name(const struct object *object, symbol_index symbol);
 
+/* A common symbol has no room for its alignment. Microsoft's linker takes that from its size, and
+ * the others from an option. */
+static inline uint64_t padded_common_size(const struct definition *definition, uint64_t size)
+{
+    return MAX(size, definition->align);
+}
+
 /* Each thread's data is copied whole from the file. */
 static inline bool is_left_out_of_file(const struct section *section)
 {

@@ -22,16 +22,26 @@ static void open_file(struct object *object)
     tables->functions = tables->unwind_data = NONE;
 }
 
-/* A common symbol has no room for its alignment. Microsoft's linker goes by the size. */
+/* The linkers have no one way to escape a name in an option. */
+static void ask_for_alignment(struct object *object, const struct definition *common)
+{
+    struct tables *tables = object->state;
+    struct string name = symbol_name(object, common->symbol);
+    if (memchr(name.at, '"', name.length) || memchr(name.at, '\\', name.length) ||
+        memchr(name.at, ',', name.length))
+        ph_refuse(
+            object, common,
+            "is common, so on this target its name cannot hold a quote, a backslash or a comma");
+    ph_put_format(&tables->options.bytes, " -aligncomm:\"%.*s\",%u", STRING_ARGS(name),
+                  lowest_bit(common->align));
+}
+
 static void add_data(struct object *object, const struct definition *definition,
                      section_index section, uint64_t size)
 {
-    struct tables *tables = object->state;
     ph_place_data(object, definition, section, size);
     if (section == NONE && definition->align > 1)
-        ph_put_format(&tables->options.bytes, " -aligncomm:\"%.*s\",%u",
-                      STRING_ARGS(symbol_name(object, definition->symbol)),
-                      lowest_bit(definition->align));
+        ask_for_alignment(object, definition);
 }
 
 static struct fixup in_section(section_index section, uint64_t offset)
@@ -109,7 +119,7 @@ const struct object_format ph_coff = {
                        [DWARF_RANGES] = ".debug_ranges",
                        [DWARF_ADDRESS_INDEX] = ".debug_aranges"},
     .max_align = 8192,
-    .lacks_thread_common = true,
+    .lacks_thread_merging = true,
     .lacks_retain = true,
     .read_section_flags = ph_coff_read_flags,
     .has_reloc = has_reloc,

@@ -93,7 +93,7 @@ static struct coff_symbol describe(const struct coff *coff, symbol_index index)
     if (site->definition && site->section == NONE) {
         if (site->size > INT32_MAX)
             ph_refuse(coff->object, site->definition, "is larger than this target's 2 GiB");
-        symbol.value = (uint32_t)common_size(site->size);
+        symbol.value = (uint32_t)padded_common_size(site->definition, site->size);
     } else if (site->definition) {
         symbol.value = (uint32_t)site->offset;
         symbol.section = (uint16_t)coff->sections[site->section].number;

@@ -67,10 +67,16 @@ static void close_function(struct object *object, const struct definition *defin
     (void)definition;
 }
 
+/* GNU as gives a common symbol no alias. */
 static void put_common(struct object *object, const struct definition *definition, uint64_t size)
 {
+    if (object->spellings[definition->symbol].at != symbol_name(object, definition->symbol).at)
+        ph_refuse(object, definition,
+                  "is common and has a name that needs quotes, which this target's assembly "
+                  "cannot express; an object file can");
     put_about(object, "\t.comm ", definition->symbol, ",");
-    ph_put_format(&object->out, "%ju,%u\n", (uintmax_t)size, lowest_bit(definition->align));
+    ph_put_format(&object->out, "%ju,%u\n", (uintmax_t)padded_common_size(definition, size),
+                  lowest_bit(definition->align));
 }
 
 static void put_link(struct object *object, section_index section, uint32_t byte)

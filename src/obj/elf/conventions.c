@@ -2,12 +2,6 @@
 
 #include "obj/draft.h"
 
-enum {
-    READ_ONLY = SECTION_LOAD,
-    WRITABLE = SECTION_LOAD | SECTION_WRITE,
-    EXECUTABLE = SECTION_LOAD | SECTION_EXECUTE
-};
-
 /* As GNU as has them. */
 const struct section_rule ph_elf_section_rules[] = {
     {".text", MATCH_DOTTED, SECTION_BYTES, EXECUTABLE, NULL},

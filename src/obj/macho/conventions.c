@@ -2,12 +2,6 @@
 
 #include "obj/piece.h"
 
-enum {
-    READ_ONLY = SECTION_LOAD,
-    WRITABLE = SECTION_LOAD | SECTION_WRITE,
-    EXECUTABLE = SECTION_LOAD | SECTION_EXECUTE
-};
-
 #define TEXT "__TEXT,__text"
 #define DATA "__DATA,__data"
 #define BSS "__DATA,__bss"
