@@ -241,6 +241,13 @@ def weak_definitions_of_several_units_merge(backend, folder):
     expect_with_c(backend, folder, unit(1), c, "2 2", object_of(backend, folder, unit(2), "other"))
 
 
+def a_weak_reference_finds_an_earlier_weak_definition(backend, folder):
+    defining = "export data $own = { w 0 }\nweak function w $hook() {\n@start\nret 7\n}\n"
+    using = "weak declare $hook\nexport data $pointer = { l $hook }\n"
+    c = '#include <stdio.h>\nextern int (*pointer)(); int main() { printf("%d", pointer()); }'
+    expect_with_c(backend, folder, defining, c, "7", object_of(backend, folder, using, "other"))
+
+
 def an_offset_counts_from_a_weak_symbol(backend, folder):
     il = """weak data $before = { l 4 }
         weak data $shared = { l 5, l 6 }
@@ -367,6 +374,7 @@ CHECKS = [
     common_data_is_aligned_by_its_size,
     attributes.a_weak_symbol_gives_way_or_is_null,
     weak_definitions_of_several_units_merge,
+    a_weak_reference_finds_an_earlier_weak_definition,
     an_offset_counts_from_a_weak_symbol,
     names_stay_text,
     a_section_has_any_number_of_relocations,
