@@ -2,7 +2,7 @@
 #include "obj/memory/loader.h"
 
 /* The parts of an image, in order. A thread's copy is laid out as THREAD_DATA and THREAD_ZEROS. */
-enum part { CODE, CONSTANTS, THREAD_DATA, THREAD_ZEROS, WRITABLE, WRITABLE_ZEROS, NUM_PARTS };
+enum part { CODE, CONSTANTS, THREAD_DATA, THREAD_ZEROS, WRITABLE_DATA, WRITABLE_ZEROS, NUM_PARTS };
 
 /* Each pool has room for several times this many. */
 enum { MAX_POOLED_FUNCTIONS = 8192 };
@@ -25,7 +25,7 @@ static enum part part_of(const struct section *section)
     if (is_zeros)
         return WRITABLE_ZEROS;
     bool is_read_only = section->flags & SECTION_LOAD && !(section->flags & SECTION_WRITE);
-    return is_read_only ? CONSTANTS : WRITABLE;
+    return is_read_only ? CONSTANTS : WRITABLE_DATA;
 }
 
 static void survey_sections(struct layout *layout)
@@ -157,7 +157,7 @@ static void lay_out_areas(const struct layout *layout)
     lay_out_part(layout, CONSTANTS, FIXED_AREA);
 
     loader->data_start = end_of(loader, DATA_AREA, 1);
-    lay_out_part(layout, WRITABLE, DATA_AREA);
+    lay_out_part(layout, WRITABLE_DATA, DATA_AREA);
     loader->data_end = end_of(loader, DATA_AREA, 1);
     lay_out_part(layout, WRITABLE_ZEROS, DATA_AREA);
     loader->zeros_end = end_of(loader, DATA_AREA, ADDRESS_SIZE);
