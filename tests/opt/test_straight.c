@@ -1,8 +1,12 @@
-/* Vectorising straight code. */
+/* Vectorising straight code.
+ *
+ *   PHIAL_TEST_RUNS=100000 PHIAL_TEST_SEED=0 opt.straight */
 #include <stdio.h>
 #include <string.h>
 
 #include "opt/trial.h"
+#include "oracle/text.h"
+#include "regalloc/harness.h"
 
 /* The code under trial follows START, in a function $f of its own. It reads at %a and %b, and
  * writes at %c; the argument chooses where those are, so they may overlap in any way. */
@@ -20,7 +24,7 @@
     " %k =d swtof %w\n %r =l copy 0\n"
 #define END " %h =l call $digest()\n %r =l add %r, %h\n ret %r\n}"
 
-static char text[16384];
+static char text[32768];
 
 static void begin(void)
 {
@@ -51,6 +55,7 @@ static void finish(void)
 
 #define LOAD(name, type, op, base) " %p =l add %" base ", ~\n %" name "# =" type " " op " %p\n"
 #define STORE(name, op, base) " %p =l add %" base ", ~\n " op " %" name "#, %p\n"
+#define CHAIN " %m# =d mul %l#, %l#\n %n# =d sub %m#, %l#\n %u# =d mul %n#, %m#\n"
 #define SCALE LOAD("u", "d", "loadd", "a") " %m# =d mul %u#, %k\n %v# =d add %m#, %u#\n"
 
 static void pairs_of_doubles_become_vectors(void **state)
@@ -79,7 +84,7 @@ static void only_plain_memory_is_vectorised(void **state)
         {.target = "amd64_sysv", .aggressive = true, .disable = "slp"},
         {.target = "amd64_sysv", .aggressive = true, .cpu = "no-vectors"},
         {.target = "rv64", .aggressive = true}};
-    for (size_t i = 0; i < sizeof refusing / sizeof *refusing; i++) {
+    for (size_t i = 0; i < LENGTH(refusing); i++) {
         optimise_with(refusing[i], text);
         assert_occurs(2, "stored ");
     }
@@ -220,6 +225,40 @@ static void sums_of_integers_are_reduced(void **state)
     assert_occurs(0, "=d2");
 }
 
+static void selections_take_in_their_comparisons(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *code, *made;
+    } cases[] = {
+        {" %t =w cltd %u#, %k\n %v# =d select %t, %u#, %k\n", "pmin"},
+        {" %t =w cgtd %u#, %k\n %v# =d select %t, %u#, %k\n", "pmax"},
+        {" %t =w cgtd %u#, %k\n %v# =d select %t, %k, %u#\n", "pmin"},
+        {" %t =w cled %u#, %k\n %v# =d select %t, %u#, %k\n", "blend"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        begin();
+        each(2, 8, LOAD("l", "d", "loadd", "a") CHAIN);
+        each(2, 8, cases[i].code);
+        each(2, 8, STORE("v", "stored", "c"));
+        add(END);
+        check_results(text);
+        optimise_with((phial_options){.target = "arm64", .aggressive = true}, text);
+        assert_occurs(1, cases[i].made);
+    }
+}
+
+static void narrow_loads_are_extended_in_a_vector(void **state)
+{
+    (void)state;
+    begin();
+    each(8, 2, LOAD("u", "w", "loadsh", "a") " %v# =w xor %u#, %w\n");
+    each(8, 4, STORE("v", "storew", "c"));
+    finish();
+    assert_occurs(2, "=w4 widenlow");
+    assert_occurs(0, "loadsh");
+}
+
 static void add_quarter_round(unsigned a, unsigned b, unsigned c, unsigned d)
 {
     static const unsigned counts[] = {16, 12, 8, 7};
@@ -256,6 +295,158 @@ static void a_cipher_is_vectorised_where_rotations_are_quick(void **state)
     assert_occurs(0, "rotr");
 }
 
+/* ---- Random graphs -------------------------------------------------------------------------- */
+
+enum { MOST_ROWS = 14, MOST_LANES = 16, MOST_LINE = 200, NUM_CARRIED = 2, DEFAULT_RUNS = 100 };
+
+static const struct lanes {
+    unsigned size;
+    const char *type, *load, *store, *test, *ops[6];
+} all_lanes[] = {
+    {1, "w", "loadsb", "storeb", "csltw", {"add", "sub", "xor", "and", "or", "add"}},
+    {2, "w", "loaduh", "storeh", "cultw", {"add", "sub", "xor", "mul", "or", "add"}},
+    {4, "w", "loadw", "storew", "csgew", {"add", "sub", "xor", "mul", "or", "add"}},
+    {4, "w", "loadsb", "storew", "cugtw", {"add", "sub", "xor", "and", "xor", "add"}},
+    {8, "l", "loadl", "storel", "cnel", {"add", "sub", "xor", "and", "xor", "add"}},
+    {8, "d", "loadd", "stored", "cged", {"add", "sub", "mul", "add", "sub", "add"}},
+};
+
+/* A row is one statement for each lane. It reads earlier rows, whose lanes it may turn. */
+struct row {
+    enum { LOADS, COMPUTES, SELECTS, STORES } kind;
+    unsigned op, base, offset, sources[2], turns[2];
+};
+
+static uint64_t random_state;
+
+static unsigned below(unsigned bound)
+{
+    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
+    return (unsigned)(random_state >> 33) % bound;
+}
+
+static unsigned random_source(const struct row *rows, unsigned count)
+{
+    unsigned source = below(2) ? count - 1 : below(count);
+    while (rows[source].kind == STORES)
+        source--;
+    return source;
+}
+
+/* One lane in a while differs from the others, or is also wanted by scalar code. */
+static void add_lane(const struct lanes *l, const struct row *rows, unsigned n, unsigned lane)
+{
+    const struct row *row = &rows[n];
+    unsigned count = 16 / l->size;
+    unsigned step = row->kind == LOADS && strcmp(l->load, "loadsb") == 0 ? 1 : l->size;
+    char x[32], y[32], *end = text + strlen(text);
+    sprintf(x, "%%v%u.%u", row->sources[0], (lane + row->turns[0]) % count);
+    sprintf(y, "%%v%u.%u", row->sources[1], (lane + row->turns[1]) % count);
+    if (row->kind == LOADS || row->kind == STORES)
+        end +=
+            sprintf(end, " %%p =l add %%%c, %u\n", "abc"[row->base], row -> offset + lane * step);
+    if (row->kind == STORES) {
+        sprintf(end, " %s %s, %%p\n", l->store, x);
+        return;
+    }
+    if (row->kind == SELECTS)
+        end += sprintf(end, " %%t =w %s %s, %s\n", l->test, x, y);
+    end += sprintf(end, " %%v%u.%u =%s ", n, lane, l->type);
+    end += row->kind == LOADS ? sprintf(end, "%s %%p\n", l->load)
+           : row->kind == SELECTS
+               ? sprintf(end, "select %%t, %s, %s\n", y, x)
+               : sprintf(end, "%s %s, %s\n", l->ops[below(20 * count) ? row->op : below(6)], x, y);
+    if (below(12 * count) == 0)
+        sprintf(end, " %%e =l %s %%v%u.%u, %s\n %%r =l add %%r, %%e\n", l->test, n, lane,
+                row->kind == LOADS ? "%zero" : x);
+}
+
+/* Mostly row by row, but a lane may run ahead wherever its operands are there. */
+static void add_rows(const struct lanes *l, const struct row *rows, unsigned first, unsigned end)
+{
+    unsigned count = 16 / l->size, next[MOST_LANES] = {0}, disorder = below(3);
+    for (unsigned lane = 0; lane < count; lane++)
+        next[lane] = first;
+    for (unsigned left = count * (end - first); left > 0;) {
+        unsigned lane = below(count);
+        for (unsigned other = 0; other < count && below(4) >= disorder; other++)
+            lane = next[other] < next[lane] ? other : lane;
+        const struct row *row = &rows[next[lane]];
+        if (next[lane] == end || next[(lane + row->turns[0]) % count] <= row->sources[0] ||
+            next[(lane + row->turns[1]) % count] <= row->sources[1])
+            continue;
+        add_lane(l, rows, next[lane]++, lane);
+        left--;
+    }
+}
+
+/* The first rows are loaded before the others, which may make a loop that carries them round. */
+static void make_random_graph(void)
+{
+    const struct lanes *l = &all_lanes[below(LENGTH(all_lanes))];
+    struct row rows[MOST_ROWS + 1] = {{.kind = LOADS}, {.kind = LOADS, .base = 1, .offset = 16}};
+    unsigned count = NUM_CARRIED + 2 + below(MOST_ROWS - NUM_CARRIED - 1);
+    for (unsigned n = NUM_CARRIED; n < count; n++) {
+        unsigned kind = n + 1 == count ? 0 : below(12);
+        struct row *row = &rows[n];
+        row->kind = kind < 2 ? STORES : kind < 4 ? LOADS : kind < 5 ? SELECTS : COMPUTES;
+        row->op = below(6);
+        row->base = row->kind == STORES && below(4) ? 2 : below(3);
+        row->offset = 16 * below(6);
+        row->offset += below(8) ? 0 : 8;
+        for (unsigned k = 0; k < 2; k++) {
+            row->sources[k] = random_source(rows, n);
+            row->turns[k] = below(5) ? 0 : below(4);
+        }
+    }
+    begin();
+    sprintf(text + strlen(text), " %%zero =%s copy 0\n %%n =w and %%w, 3\n", l->type);
+    for (unsigned n = 0; n < NUM_CARRIED; n++)
+        for (unsigned lane = 0; lane < 16 / l->size; lane++)
+            add_lane(l, rows, n, lane);
+    add("@round\n");
+    add_rows(l, rows, NUM_CARRIED, count - 1);
+    if (below(2)) {
+        for (unsigned n = 0; n < NUM_CARRIED; n++) {
+            char code[MOST_LINE];
+            sprintf(code, " %%v%u.# =%s copy %%v%u.#\n", n, l->type,
+                    random_source(rows, count - 1));
+            each(16 / l->size, 0, code);
+        }
+        add(" %n =w sub %n, 1\n %more =w csgtw %n, 0\n jnz %more, @round, @done\n@done\n");
+    }
+    add_rows(l, rows, count - 1, count);
+    add(END);
+}
+
+static bool has_vectors(void)
+{
+    static const char *const types[] = {"=b16", "=h8", "=w4", "=l2", "=d2"};
+    for (size_t i = 0; i < LENGTH(types); i++)
+        if (occurrences(types[i]))
+            return true;
+    return false;
+}
+
+static void random_graphs_give_the_same_results(void **state)
+{
+    (void)state;
+    struct seeds seeds = test_seeds(DEFAULT_RUNS);
+    uint64_t vectorised = 0;
+    for (uint64_t seed = seeds.first; seed != seeds.end; seed++) {
+        random_state = seed;
+        make_random_graph();
+        phial_options options = {.aggressive = true, .check = true};
+        for (unsigned i = 0; i < 4; i++) {
+            options.cpu = i % 2 ? "baseline" : NULL;
+            check_result_at(options, text, below(128));
+        }
+        optimise_with((phial_options){.target = "arm64", .aggressive = true}, text);
+        vectorised += has_vectors();
+    }
+    assert_in_range(vectorised, (seeds.end - seeds.first) / 4, UINT64_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -270,7 +461,10 @@ int main(void)
         cmocka_unit_test(a_lane_is_extracted_or_kept_for_its_other_users),
         cmocka_unit_test(scattered_values_are_stored_as_they_are),
         cmocka_unit_test(sums_of_integers_are_reduced),
+        cmocka_unit_test(selections_take_in_their_comparisons),
+        cmocka_unit_test(narrow_loads_are_extended_in_a_vector),
         cmocka_unit_test(a_cipher_is_vectorised_where_rotations_are_quick),
+        cmocka_unit_test(random_graphs_give_the_same_results),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,7 +72,7 @@ bool ph_can_join_accesses(struct packer *p, const struct bundle *bundle, ref anc
         uint32_t distance = loads ? here - there : there - here;
         if (distance > MOST_DISTANCE)
             return false;
-        p->fuel -= distance / 8;
+        p->fuel -= distance / 4;
         if (loads ? !can_raise(p, r, anchor) : !can_lower(p, r, anchor))
             return false;
     }

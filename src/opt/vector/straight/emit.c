@@ -1,6 +1,7 @@
 /* Making the vectors of a plan, and putting them in the place of its scalars. */
 #include "ir/edit.h"
 #include "ir/values.h"
+#include "ir/vector_typing.h"
 #include "opt/vector/namesakes.h"
 #include "opt/vector/straight/packs.h"
 
@@ -61,6 +62,18 @@ static ref build_operation(struct builder at, const struct pack *pack, const ref
         return build_rotation(at, pack, operands[0]);
     if (op_is(pack->op, SHIFTS))
         return build_shift(at, vector_namesake(pack->op), type, operands[0], pack->count);
+    if (pack->op == OP_VBLEND) {
+        ref mask = build(at, (struct inst){.op = OP_VCMP,
+                                           .type = mask_type(type),
+                                           .sub = pack->condition,
+                                           .from = type,
+                                           .args = {operands[0], operands[1]}});
+        return build(
+            at,
+            (struct inst){.op = OP_VBLEND, .type = type, .args = {mask, operands[2], operands[3]}});
+    }
+    if (op_is(pack->op, LANES))
+        return build_binary(at, pack->op, type, operands[0], operands[1]);
     if (alternates(pack))
         return build_sums_and_differences(at, pack, operands[0], operands[1]);
     return build(at,
@@ -136,10 +149,30 @@ static ref build_gather(struct builder at, const struct bundle *b, const ref *sc
     return all;
 }
 
+/* The scalar that holds the narrow lanes of a load. */
+static enum type narrow_lanes_type(const struct pack *pack)
+{
+    return integer_type(pack->bundle.count * access_size(pack->extended - 1));
+}
+
+static ref build_extensions(struct builder at, const struct pack *pack, ref scalar)
+{
+    enum access access = pack->extended - 1;
+    enum type type = ph_vector_type(access_of_type(narrow_lanes_type(pack)), VECTOR_SIZE);
+    ref all = build_insertion(at, type, ph_undef(at.f, type), scalar, 0);
+    for (unsigned size = access_size(access); size < lane_size(pack->bundle.type); size *= 2)
+        all = build_unary(
+            at, OP_VWIDEN, ph_vector_type(widest_access(2 * (uint64_t)size), VECTOR_SIZE),
+            access_table[access].sign, ph_vector_type(widest_access(size), VECTOR_SIZE), all);
+    return all;
+}
+
 ref ph_build_pack(const struct packer *p, struct builder at, const struct pack *pack,
                   const ref *operands)
 {
     switch (pack->kind) {
+    case PACK_LOAD:
+        return build_extensions(at, pack, operands[0]);
     case PACK_OPERATION:
         return build_operation(at, pack, operands);
     case PACK_REDUCTION:
@@ -164,15 +197,15 @@ ref ph_build_extraction(struct builder at, enum type type, ref vector, unsigned 
 }
 
 /* It makes only the promises that all its lanes do. */
-static ref build_access(struct builder at, const struct bundle *b, ref stored)
+static ref build_access(struct builder at, const struct bundle *b, enum type type, ref stored)
 {
     struct inst access = *inst_at(at.f, b->lanes[0]);
     for (unsigned i = 1; i < b->count; i++) {
         unsigned flags = inst_at(at.f, b->lanes[i])->flags;
         access.flags = (access.flags & flags) | ((access.flags | flags) & ACCESS_APART);
     }
-    access.type = stored ? TYPE_VOID : b->type;
-    access.sub = ACCESS_V16;
+    access.type = stored ? TYPE_VOID : type;
+    access.sub = access_of_type(type);
     access.args[1] = stored;
     return build(at, access);
 }
@@ -191,8 +224,10 @@ static ref vector_of(struct packer *p, pack_index n)
     for (uint32_t k = 0; k < pack->num_operands; k++)
         operands[k] = vector_of(p, pack->operands[k]);
     struct builder at = builder_before(p->f, pack->anchor);
-    if (pack->kind == PACK_LOAD || pack->kind == PACK_STORE)
-        return pack->made = build_access(at, &pack->bundle, operands[0]);
+    if (pack->extended)
+        operands[0] = build_access(at, &pack->bundle, narrow_lanes_type(pack), 0);
+    else if (pack->kind == PACK_LOAD || pack->kind == PACK_STORE)
+        return pack->made = build_access(at, &pack->bundle, pack->bundle.type, operands[0]);
     return pack->made = ph_build_pack(p, at, pack,
                                       pack->kind == PACK_GATHER ? pack->bundle.lanes : operands);
 }
@@ -217,10 +252,23 @@ static void replace_lanes(struct packer *p, const struct pack *pack)
     }
 }
 
+/* An operand that is shared goes before the first of its users. */
+static void anchor_operands(struct packer *p, const struct pack *pack)
+{
+    for (uint32_t k = 0; !is_operand(pack) && k < pack->num_operands; k++) {
+        struct pack *operand = pack_at(p, pack->operands[k]);
+        ref reader = reader_of(p, pack, k);
+        if (is_operand(operand) && position_of(p, reader) < position_of(p, operand->anchor))
+            operand->anchor = reader;
+    }
+}
+
 /* A scalar that goes may be left reading an extraction that comes after it, until the sweep. */
 void ph_emit_packs(struct packer *p)
 {
     p->f->has_vectors = true;
+    for (pack_index n = 1; n < p->packs.count; n++)
+        anchor_operands(p, pack_at(p, n));
     for (pack_index n = 1; n < p->packs.count; n++)
         vector_of(p, n);
     for (pack_index n = 1; n < p->packs.count; n++) {

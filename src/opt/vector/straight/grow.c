@@ -5,13 +5,14 @@
  * to cost more than gathering would. */
 #include "ir/edit.h"
 #include "opt/vector/namesakes.h"
+#include "opt/vector/straight/operation.h"
 #include "opt/vector/straight/packs.h"
 
 enum {
     MOST_DEPTH = 96,
     MOST_NEW_PACKS = 1024,
-    MOST_PHI_INPUTS = 4,
-    LOOKAHEAD = 2, /* levels of operands, in matching those of what commutes */
+    MOST_INPUTS = 4, /* of a phi, as of any operation */
+    LOOKAHEAD = 2,   /* levels of operands, in matching those of what commutes */
     ACCESS_COST = 2,
     COST_ACROSS_CALL = 4,
     STALL_RISK = 1, /* and for a mere copy, which has little to gain: */
@@ -75,16 +76,19 @@ static bool are_free(const struct packer *p, const struct bundle *b)
     return true;
 }
 
-static bool are_neighbours(const struct packer *p, const struct bundle *b)
+/* Each fills its lane, unless all are `extended` alike. */
+static bool are_neighbours(const struct packer *p, const struct bundle *b, bool extended)
 {
+    const struct inst *model = inst_at(p->f, b->lanes[0]);
     struct spot first = spot_of(p->f, b->lanes[0]);
     for (unsigned i = 0, start = 0; i < b->count; i++) {
+        const struct inst *inst = inst_at(p->f, b->lanes[i]);
         struct spot spot = spot_of(p->f, b->lanes[i]);
-        unsigned size = size_at(b, start);
-        if (spot.base != first.base || spot.offset != first.offset + start ||
-            access_size(inst_at(p->f, b->lanes[i])->sub) != size)
+        bool fits = extended ? inst->sub == model->sub && inst->type == lane_type(b->type)
+                             : access_size(inst->sub) == size_at(b, start);
+        if (!fits || spot.base != first.base || spot.offset != first.offset + start)
             return false;
-        start += size;
+        start += access_size(inst->sub);
     }
     return true;
 }
@@ -98,7 +102,7 @@ static bool suits_lanes(const struct inst *inst, enum type type)
     if (lane_size(type) < type_size(inst->type))
         return op_is(inst->op, ADDS | ASSOCIATES) || inst->op == OP_MUL || inst->op == OP_NEG ||
                inst->op == OP_SHL;
-    return vector_namesake(inst->op) || inst->op == OP_ROTR;
+    return vector_namesake(inst->op) || inst->op == OP_ROTR || inst->op == OP_SELECT;
 }
 
 static bool match_count(const struct packer *p, const struct inst *shift, struct pack *pack)
@@ -113,14 +117,20 @@ static bool match_count(const struct packer *p, const struct inst *shift, struct
 static bool match_operation(struct packer *p, struct pack *pack)
 {
     const struct bundle *b = &pack->bundle;
+    struct operation model = read_operation(p->f, b->lanes[0]);
     for (unsigned i = 0; i < b->count; i++) {
         const struct inst *inst = inst_at(p->f, b->lanes[i]);
-        if (!suits_lanes(inst, b->type) || (op_is(inst->op, SHIFTS) && !match_count(p, inst, pack)))
+        struct operation own = read_operation(p->f, b->lanes[i]);
+        if (!suits_lanes(inst, b->type) || own.op == OP_SELECT ||
+            (own.op != model.op && !op_is(own.op, ADDS)) || own.condition != model.condition ||
+            (op_is(own.op, SHIFTS) && !match_count(p, inst, pack)))
             return false;
-        pack->subtracted |= (inst->op == OP_SUB) << i;
+        pack->subtracted |= (own.op == OP_SUB) << i;
     }
     pack->kind = PACK_OPERATION;
-    pack->num_operands = op_is(pack->op, SHIFTS) ? 1 : ph_ops[pack->op].operands;
+    pack->op = model.op;
+    pack->condition = model.condition;
+    pack->num_operands = model.num_args;
     ph_price_pack(p, pack);
     return true;
 }
@@ -132,17 +142,26 @@ static bool match_phis(const struct packer *p, struct pack *pack)
             return false;
     pack->kind = PACK_PHI;
     pack->num_operands = inst_at(p->f, pack->anchor)->count;
-    return pack->num_operands <= MOST_PHI_INPUTS && !p->f->has_landings;
+    return pack->num_operands <= MOST_INPUTS && !p->f->has_landings;
 }
 
 static bool match_loads(struct packer *p, struct pack *pack, bool is_copy)
 {
-    if (!are_neighbours(p, &pack->bundle) || !ph_can_join_accesses(p, &pack->bundle, pack->anchor))
+    const struct bundle *b = &pack->bundle;
+    unsigned access = inst_at(p->f, pack->anchor)->sub;
+    bool extends = is_even(b) && is_narrow(access) && access_size(access) < lane_size(b->type) &&
+                   access_size(access) * b->count >= type_size(TYPE_W);
+    if (!are_neighbours(p, b, extends) || !ph_can_join_accesses(p, b, pack->anchor))
         return false;
-    enum stall stall = ph_foresee_stall(p, &pack->bundle, pack->anchor);
+    enum stall stall = ph_foresee_stall(p, b, pack->anchor);
     unsigned risk = is_copy ? COPY_STALL_RISK : STALL_RISK;
     pack->kind = PACK_LOAD;
-    pack->cost = ACCESS_COST + (stall == STALL_POSSIBLE ? risk : 0);
+    pack->extended = extends ? 1 + access : 0;
+    if (extends)
+        ph_price_pack(p, pack);
+    else
+        pack->cost = ACCESS_COST;
+    pack->cost += stall == STALL_POSSIBLE ? risk : 0;
     return stall != STALL_LIKELY;
 }
 
@@ -241,13 +260,15 @@ static ref lane_source(const struct func *f, ref r, unsigned size)
     return is_idle ? inst->args[0] : r;
 }
 
-static struct bundle operand_bundle(const struct packer *p, const struct bundle *users, unsigned k)
+static struct bundle operand_bundle(const struct packer *p, const struct pack *users, unsigned k)
 {
-    struct bundle b = *users;
+    struct bundle b = users->bundle;
     for (unsigned i = 0; i < b.count; i++) {
-        b.lanes[i] = operands_of(p->f, inst_at(p->f, b.lanes[i]))[k];
-        if (is_even(&b))
-            b.lanes[i] = lane_source(p->f, b.lanes[i], lane_size(b.type));
+        ref r = b.lanes[i];
+        r = users->kind == PACK_PHI     ? *phi_input(p->f, r, k)
+            : users->kind == PACK_STORE ? inst_at(p->f, r)->args[1]
+                                        : read_operation(p->f, r).args[k];
+        b.lanes[i] = is_even(&b) ? lane_source(p->f, r, lane_size(b.type)) : r;
     }
     return b;
 }
@@ -256,16 +277,13 @@ static struct bundle operand_bundle(const struct packer *p, const struct bundle 
 static bool grow(struct packer *p, pack_index n, unsigned depth)
 {
     const struct pack copy = *pack_at(p, n), *pack = &copy;
-    struct bundle inputs[MOST_PHI_INPUTS];
+    struct bundle inputs[MOST_INPUTS];
     for (unsigned k = 0; k < pack->num_operands; k++)
-        inputs[k] = operand_bundle(p, &pack->bundle, pack->kind == PACK_STORE ? 1 : k);
+        inputs[k] = operand_bundle(p, pack, k);
     if (pack->kind == PACK_OPERATION && pack->num_operands == 2)
         match_commuted(p, &pack->bundle, inputs[0].lanes, inputs[1].lanes);
-    const struct block *block = block_at(p->f, inst_at(p->f, pack->anchor)->block);
     for (unsigned k = 0; k < pack->num_operands; k++) {
-        ref user =
-            pack->kind == PACK_PHI ? block_at(p->f, block->preds.at[k].block)->last : pack->anchor;
-        pack->operands[k] = pack_operand(p, &inputs[k], user, depth + 1);
+        pack->operands[k] = pack_operand(p, &inputs[k], reader_of(p, pack, k), depth + 1);
         if (!pack->operands[k])
             return false;
     }
@@ -299,11 +317,8 @@ static pack_index share_operand(struct packer *p, struct pack *pack)
     struct pack *old = *known < p->packs.count ? pack_at(p, *known) : NULL;
     if (old && old->kind == pack->kind && is_same_bundle(&old->bundle, &pack->bundle) &&
         inst_at(p->f, old->anchor)->block == block &&
-        p->scalars[old->anchor].calls_before == p->scalars[pack->anchor].calls_before) {
-        if (position_of(p, pack->anchor) < position_of(p, old->anchor))
-            old->anchor = pack->anchor;
+        p->scalars[old->anchor].calls_before == p->scalars[pack->anchor].calls_before)
         return *known;
-    }
     return *known = add_pack(p, pack);
 }
 
@@ -386,23 +401,25 @@ static bool stores_gathered(const struct packer *p, const struct pack *pack)
     return stored->kind == PACK_GATHER && stored->bundle.lanes[0] != stored->bundle.lanes[1];
 }
 
-/* All are added before any grows, so that a load knows which stores will be vectors. */
+static bool add_seed(struct packer *p, const struct bundle *seed)
+{
+    struct pack pack = {.bundle = *seed};
+    if (inst_at(p->f, seed->lanes[0])->op == OP_PHI)
+        sort_lanes(p, &pack.bundle);
+    return p->fuel >= 0 && are_free(p, seed) && match_pack(p, &pack, false) && add_pack(p, &pack);
+}
+
+/* Seeds are all added before any grows, so that a load knows which stores will be vectors. */
 uint32_t ph_pack_seeds(struct packer *p, const struct bundle *seeds, uint32_t chosen)
 {
     pack_index n = p->packs.count;
-    for (uint32_t left = chosen; left; left &= left - 1) {
-        struct pack pack = {.bundle = seeds[lowest_bit(left)]};
-        if (inst_at(p->f, pack.bundle.lanes[0])->op == OP_PHI)
-            sort_lanes(p, &pack.bundle);
-        if (p->fuel >= 0 && are_free(p, &pack.bundle) && match_pack(p, &pack, false))
-            add_pack(p, &pack);
-        else
-            chosen &= ~bit(lowest_bit(left));
-    }
-    uint32_t failed = 0;
-    for (uint32_t left = chosen; left; left &= left - 1, n++)
+    uint32_t added = 0, failed = 0;
+    for (; chosen; chosen &= chosen - 1)
+        if (add_seed(p, &seeds[lowest_bit(chosen)]))
+            added |= bit(lowest_bit(chosen));
+    for (; added; added &= added - 1, n++)
         if (!grow(p, n, 0) || stores_gathered(p, pack_at(p, n)))
-            failed |= bit(lowest_bit(left));
+            failed |= bit(lowest_bit(added));
     return failed;
 }
 

@@ -44,11 +44,12 @@ enum pack_kind {
 struct pack {
     struct bundle bundle;
     uint8_t kind;
-    uint8_t op;          /* a scalar opcode */
-    uint8_t count;       /* of a shift, or of a rotation to the right */
-    bool by_shuffles;    /* a rotation or a gather is done so */
-    uint16_t subtracted; /* the set of the lanes in which a sum is a difference */
-    ref anchor;          /* the vector is made before it */
+    uint8_t op, condition; /* as in a `struct operation` */
+    uint8_t extended;      /* 1 + the access of a load that is narrower than its lane; or 0 */
+    uint8_t count;         /* of a shift, or of a rotation to the right */
+    bool by_shuffles;      /* a rotation or a gather is done so */
+    uint16_t subtracted;   /* the set of the lanes in which a sum is a difference */
+    ref anchor;            /* the vector is made before it */
     uint32_t num_operands;
     pack_index *operands;
     index_vec inner, rest; /* a reduction's instructions, and the terms that stay scalars */
@@ -109,9 +110,14 @@ static inline struct pack *pack_at(const struct packer *p, pack_index n)
     return &p->packs.at[n];
 }
 
+static inline bool is_operand(const struct pack *pack)
+{
+    return pack->kind == PACK_CONSTANT || pack->kind == PACK_SHUFFLE || pack->kind == PACK_GATHER;
+}
+
 static inline bool owns_lanes(const struct pack *pack)
 {
-    return pack->kind < PACK_REDUCTION;
+    return pack->kind != PACK_REDUCTION && !is_operand(pack);
 }
 
 static inline bool alternates(const struct pack *pack)
@@ -140,6 +146,13 @@ static inline bool is_ready_for(const struct packer *p, ref anchor, ref user)
     const struct inst *inst = inst_at(p->f, user);
     return inst->op == OP_PHI || inst->block != inst_at(p->f, anchor)->block ||
            position_of(p, anchor) < position_of(p, user);
+}
+
+/* The instruction before which a pack needs its operand `k`. */
+static inline ref reader_of(const struct packer *p, const struct pack *pack, uint32_t k)
+{
+    const struct block *block = block_at(p->f, inst_at(p->f, pack->anchor)->block);
+    return pack->kind == PACK_PHI ? block_at(p->f, block->preds.at[k].block)->last : pack->anchor;
 }
 
 static inline float frequency_at(const struct packer *p, ref r)
@@ -171,7 +184,7 @@ static inline struct bundle bundle_of_type(enum type type)
 
 /* ---- grow.c --------------------------------------------------------------------------------- */
 
-/* Adds packs for the set `chosen` of stores or phis, and for their operands. Returns the set of
+/* Adds packs for the set `chosen` of seeds, and for their operands. Returns the set of
  * those that came to nothing. Unless that is empty, the new packs must be taken back. */
 uint32_t ph_pack_seeds(struct packer *p, const struct bundle *seeds, uint32_t chosen);
 
@@ -195,7 +208,7 @@ enum stall ph_foresee_stall(struct packer *p, const struct bundle *loads, ref an
 
 /* ---- price.c -------------------------------------------------------------------------------- */
 
-/* Sets the cost of a pack that owns no lanes or is an operation, whose cheapest way it chooses. */
+/* Sets the cost of what ph_build_pack() makes, and chooses the cheapest way. */
 void ph_price_pack(struct packer *p, struct pack *pack);
 
 /* Of all the instructions that it owns. */
@@ -207,8 +220,8 @@ float ph_weigh_new_packs(struct packer *p);
 
 /* ---- emit.c --------------------------------------------------------------------------------- */
 
-/* The instructions for a pack that touches no memory and is no phi, from the vectors of its
- * operands, or for a gather from its scalars. Those may be 0, in a sketch. */
+/* The instructions for a pack that is no phi, from the vectors of its operands; for a gather, from
+ * its scalars; or for a load that is extended, from what it loads. Those may be 0, in a sketch. */
 ref ph_build_pack(const struct packer *p, struct builder at, const struct pack *pack,
                   const ref *operands);
 

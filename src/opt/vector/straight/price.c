@@ -71,6 +71,13 @@ void ph_price_pack(struct packer *p, struct pack *pack)
 
 /* ---- Scalars -------------------------------------------------------------------------------- */
 
+/* Packs look through extensions and comparisons, which then go if their only user does. */
+static bool goes_with_user(const struct packer *p, ref r)
+{
+    unsigned op = inst_at(p->f, r)->op;
+    return (op == OP_EXT || op == OP_CMP) && count_users(p, r) == 1;
+}
+
 /* Whether it writes back what one operation has made of the same bytes. */
 static bool updates_in_place(const struct func *f, ref store)
 {
@@ -97,6 +104,8 @@ static unsigned scalar_cost(const struct packer *p, ref r)
     case OP_LOAD:
         folds &= count_users(p, r) == 1 && op_is(inst_at(p->f, *users_of(p, r))->op, PURE);
         return folds ? SIMPLE / 2 : SIMPLE;
+    case OP_SELECT:
+        return goes_with_user(p, inst->args[0]) && !is_float(inst->type) ? 2 * SIMPLE : SIMPLE;
     case OP_STORE: {
         const struct inst *value = inst_at(p->f, inst->args[1]);
         if (value->op == OP_CONST && (int64_t)value->bits != (int32_t)value->bits)
@@ -119,15 +128,14 @@ unsigned ph_replaced_cost(const struct packer *p, const struct pack *pack)
 
 /* ---- Fates ---------------------------------------------------------------------------------- */
 
-/* Scalar code at `user` reads `r`. A load is as quickly repeated as extracted, and a narrow lane
- * has only some of a word's bits. */
-static void need_scalar(struct packer *p, ref r, ref user)
+static void need_scalar(struct packer *p, ref r, ref user);
+
+/* A load is as quickly repeated as extracted, and a narrow lane has only some of a word's bits. */
+static void need_lane(struct packer *p, ref r, ref user)
 {
     if (inst_at(p->f, r)->block == NONE)
         return;
     struct scalar_info *scalar = &p->scalars[r];
-    if (inst_at(p->f, r)->op == OP_EXT) /* see is_replaced() */
-        need_scalar(p, inst_at(p->f, r)->args[0], r);
     const struct pack *pack = pack_at(p, scalar->owner);
     if (scalar->owner < p->first_new || !owns_lanes(pack) || scalar->fate == FATE_KEPT)
         return;
@@ -141,12 +149,18 @@ static void need_scalar(struct packer *p, ref r, ref user)
         need_scalar(p, *operand, r);
 }
 
-/* An extension that a pack of narrow lanes has skipped goes with its user. */
-static bool is_replaced(const struct packer *p, ref user, const struct pack *pack)
+/* Scalar code at `user` reads `r`. */
+static void need_scalar(struct packer *p, ref r, ref user)
 {
-    bool is_skipped = inst_at(p->f, user)->op == OP_EXT && count_users(p, user) == 1 &&
-                      lane_size(pack->bundle.type) < type_size(TYPE_W);
-    return p->scalars[is_skipped ? *users_of(p, user) : user].owner >= p->first_new;
+    need_lane(p, r, user);
+    if (goes_with_user(p, r))
+        FOR_OPERANDS (operand, p->f, inst_at(p->f, r))
+            need_lane(p, *operand, r);
+}
+
+static bool is_replaced(const struct packer *p, ref r)
+{
+    return p->scalars[goes_with_user(p, r) ? *users_of(p, r) : r].owner >= p->first_new;
 }
 
 static void find_needs(struct packer *p, const struct pack *pack)
@@ -159,14 +173,14 @@ static void find_needs(struct packer *p, const struct pack *pack)
     for (uint32_t k = 0; k < pack->num_operands; k++) {
         const struct pack *operand = pack_at(p, pack->operands[k]);
         for (unsigned i = 0; operand->kind == PACK_GATHER && i < operand->bundle.count; i++)
-            need_scalar(p, operand->bundle.lanes[i], operand->anchor);
+            need_scalar(p, operand->bundle.lanes[i], reader_of(p, pack, k));
     }
     for (unsigned i = 0; owns_lanes(pack) && i < b->count; i++) {
         const ref *users = users_of(p, b->lanes[i]);
         p->fuel -= count_users(p, b->lanes[i]);
         for (uint32_t k = 0; k < count_users(p, b->lanes[i]); k++)
-            if (!is_replaced(p, users[k], pack))
-                need_scalar(p, b->lanes[i], users[k]);
+            if (!is_replaced(p, users[k]))
+                need_lane(p, b->lanes[i], users[k]);
     }
 }
 

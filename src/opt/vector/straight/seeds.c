@@ -14,7 +14,7 @@
 
 enum {
     MOST_IN_RUN = 64,
-    MOST_SEEDS = 16, /* that are tried together */
+    MOST_SEEDS = MOST_IN_RUN / 2,
     LEAST_TERMS = 8,
     MOST_TERMS = 32,
     MOST_TERM_DEPTH = 3, /* from a term to the load that says which lane it belongs in */
@@ -190,10 +190,6 @@ static void finish_run(struct packer *p, struct run *run)
         struct entry *first = &run->entries[i];
         if (first->value && first->spot.base == first[1].spot.base)
             num_seeds += take_seed(p->f, first, run->count - i, &seeds[num_seeds]);
-        if (num_seeds == MOST_SEEDS) {
-            try_together(p, seeds, num_seeds);
-            num_seeds = 0;
-        }
     }
     try_together(p, seeds, num_seeds);
     run->count = 0;
