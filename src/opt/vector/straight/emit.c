@@ -122,17 +122,20 @@ static ref build_moved_lanes(const struct packer *p, struct builder at, const st
     return build_shuffle(at, pack->bundle.type, operands[0], operands[1], &picks);
 }
 
-/* Lanes are interleaved in pairs, and then those pairs, and so on. */
-static ref build_interleaved(struct builder at, enum type type, const ref *scalars, unsigned count)
+/* Four words are interleaved in pairs, and then those pairs. */
+static ref build_interleaved(struct builder at, enum type type, const ref *scalars)
 {
-    if (count == 1)
-        return build_insertion(at, type, ph_undef(at.f, type), scalars[0], 0);
-    ref low = build_interleaved(at, type, scalars, count / 2);
-    ref high = build_interleaved(at, type, scalars + count / 2, count / 2);
-    struct vector_bytes picks = {0};
-    for (unsigned i = 0, size = lane_size(type) * count / 2; i < VECTOR_SIZE; i++)
-        picks.at[i] = (uint8_t)(i / size % 2 * VECTOR_SIZE + i / (2 * size) * size + i % size);
-    return build_shuffle(at, type, low, high, &picks);
+    static const struct vector_bytes words = {
+        {0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23}};
+    static const struct vector_bytes longs = {
+        {0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23}};
+    ref pairs[2];
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        ref low = build_insertion(at, type, ph_undef(at.f, type), scalars[2 * i], 0);
+        ref high = build_insertion(at, type, ph_undef(at.f, type), scalars[2 * i + 1], 0);
+        pairs[i] = build_shuffle(at, type, low, high, &words);
+    }
+    return build_shuffle(at, type, pairs[0], pairs[1], &longs);
 }
 
 /* The first lane is put in all, if it is in any other. */
@@ -182,9 +185,8 @@ ref ph_build_pack(const struct packer *p, struct builder at, const struct pack *
     case PACK_SHUFFLE:
         return build_moved_lanes(p, at, pack, operands);
     default:
-        return pack->by_shuffles
-                   ? build_interleaved(at, pack->bundle.type, operands, pack->bundle.count)
-                   : build_gather(at, &pack->bundle, operands);
+        return pack->by_shuffles ? build_interleaved(at, pack->bundle.type, operands)
+                                 : build_gather(at, &pack->bundle, operands);
     }
 }
 

@@ -59,6 +59,13 @@ static bool is_same_bundle(const struct bundle *a, const struct bundle *b)
     return a->starts == b->starts && memcmp(a->lanes, b->lanes, a->count * sizeof(ref)) == 0;
 }
 
+static uint64_t hash_lanes(const struct bundle *b, uint64_t key)
+{
+    for (unsigned i = 0; i < b->count; i++)
+        key = pair_key(hash_word(key), b->lanes[i]);
+    return key;
+}
+
 /* ---- Lanes that are alike ------------------------------------------------------------------- */
 
 /* Whether they are different instructions of one block, which no pack has. */
@@ -310,9 +317,7 @@ static bool can_gather(const struct packer *p, const struct bundle *b)
 static pack_index share_operand(struct packer *p, struct pack *pack)
 {
     block_index block = inst_at(p->f, pack->anchor)->block;
-    uint64_t key = block;
-    for (unsigned i = 0; i < pack->bundle.count; i++)
-        key = pair_key(hash_word(key), pack->bundle.lanes[i]);
+    uint64_t key = hash_lanes(&pack->bundle, block);
     uint32_t *known = map_slot(p->context->scratch, &p->operands, key);
     struct pack *old = *known < p->packs.count ? pack_at(p, *known) : NULL;
     if (old && old->kind == pack->kind && is_same_bundle(&old->bundle, &pack->bundle) &&
@@ -352,7 +357,7 @@ static pack_index reuse_packs(struct packer *p, const struct bundle *b, ref user
 static pack_index try_new_pack(struct packer *p, const struct bundle *b, ref user, unsigned depth)
 {
     if (depth > MOST_DEPTH || p->packs.count - p->first_new > MOST_NEW_PACKS || p->fuel < 0 ||
-        !are_free(p, b))
+        !are_free(p, b) || map_get(&p->refused, hash_lanes(b, 0)) == p->attempt)
         return 0;
     struct pack pack = {.bundle = *b};
     if (is_even(b) && (p->sorts_lanes || inst_at(p->f, b->lanes[0])->op == OP_LOAD))
@@ -387,6 +392,8 @@ static pack_index pack_operand(struct packer *p, const struct bundle *bundle, re
         ph_price_pack(p, &pack);
     if (n && p->balance - balance <= (float)pack.cost * frequency_at(p, user))
         return n;
+    if (n)
+        *map_slot(p->context->scratch, &p->refused, hash_lanes(bundle, 0)) = p->attempt;
     ph_drop_packs(p, mark);
     p->balance = balance;
     return can_gather(p, bundle) ? share_operand(p, &pack) : 0;

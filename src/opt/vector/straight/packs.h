@@ -82,6 +82,10 @@ struct packer {
     ref *users;
     struct map stores; /* a chain of those that start in the same 16 bytes */
 
+    struct map prices;  /* see price.c */
+    struct map refused; /* by a hash of its lanes, the attempt in which a pack did not pay */
+    uint32_t attempt;
+
     VEC(struct pack) packs;
     struct map operands;  /* the packs that own no lanes, by a hash of them */
     pack_index first_new; /* those before it have been accepted */

@@ -51,17 +51,43 @@ static unsigned extraction_cost(struct packer *p, enum type type, unsigned lane)
     return cost_of_sketch(p) + (has_float_lanes(type) ? 0 : CROSSING_COST);
 }
 
-/* Whatever reads one vector twice may have to copy it first. */
+/* Twice the cost of its instructions, and 1 more if shuffles are the cheaper way. Whatever reads
+ * one vector twice may have to copy it first. */
+static uint32_t find_price(struct packer *p, struct pack pack)
+{
+    unsigned cost =
+        sketch_pack(p, &pack) + (pack.op == OP_ROTR || alternates(&pack) ? SIMPLE / 2 : 0);
+    pack.by_shuffles = pack.kind == PACK_GATHER ? pack.bundle.count == 4
+                                                : pack.op == OP_ROTR && pack.count % 8 == 0;
+    return pack.by_shuffles ? MIN(2 * cost, 2 * sketch_pack(p, &pack) + 1) : 2 * cost;
+}
+
+/* All that the instructions depend on; or 0 if that is too much to file. */
+static uint64_t price_key(const struct packer *p, const struct pack *pack)
+{
+    const struct bundle *b = &pack->bundle;
+    if (pack->kind == PACK_REDUCTION || (pack->kind == PACK_SHUFFLE && b->count > 8))
+        return 0;
+    uint64_t key = pair_key(pack->op << 8 | pack->condition | pack->count,
+                            pack->subtracted << 8 | pack->extended);
+    for (unsigned i = 0; pack->kind == PACK_GATHER && i < b->count; i++)
+        key = key << 1 | (b->lanes[i] == b->lanes[0]);
+    for (unsigned i = 0; pack->kind == PACK_SHUFFLE && i < b->count; i++) {
+        const struct scalar_info *source = &p->scalars[b->lanes[i]];
+        key = key << 4 | source->lane << 1 | (source->owner == pack->operands[0]);
+    }
+    return key << 16 | pack->kind << 8 | b->type;
+}
+
 void ph_price_pack(struct packer *p, struct pack *pack)
 {
     const struct bundle *b = &pack->bundle;
-    pack->cost = sketch_pack(p, pack) + (pack->op == OP_ROTR || alternates(pack) ? SIMPLE / 2 : 0);
-    if (pack->kind == PACK_GATHER ? b->count == 4 : pack->op == OP_ROTR && pack->count % 8 == 0) {
-        pack->by_shuffles = true;
-        unsigned cost = sketch_pack(p, pack);
-        pack->by_shuffles = cost < pack->cost;
-        pack->cost = MIN(cost, pack->cost);
-    }
+    uint64_t key = price_key(p, pack);
+    uint32_t *price = map_slot(p->context->scratch, &p->prices, key);
+    if (*price == NONE || !key)
+        *price = find_price(p, *pack);
+    pack->cost = *price / 2;
+    pack->by_shuffles = *price % 2;
     for (unsigned i = 0; pack->kind == PACK_GATHER && i < b->count; i++)
         if (i == 0 || b->lanes[i] != b->lanes[0])
             pack->cost += inst_at(p->f, b->lanes[i])->block == NONE ? SIMPLE

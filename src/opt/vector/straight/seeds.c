@@ -20,7 +20,8 @@ enum {
     MOST_TERM_DEPTH = 3, /* from a term to the load that says which lane it belongs in */
     LEAST_PHIS = 4,
     MOST_PHIS = 32,
-    FUEL_PER_INST = 32
+    FUEL_PER_INST = 4,
+    FUEL_PER_FUNCTION = 1024
 };
 
 /* ---- Preparing ------------------------------------------------------------------------------ */
@@ -63,7 +64,7 @@ static void prepare(struct packer *p)
     ph_block_new(&p->sketch);
     VEC_PUSH(arena, p->packs, (struct pack){0});
     p->first_new = 1;
-    p->fuel = (int64_t)FUEL_PER_INST * p->f->insts.count;
+    p->fuel = FUEL_PER_FUNCTION + (int64_t)FUEL_PER_INST * p->f->insts.count;
 }
 
 /* ---- Trying --------------------------------------------------------------------------------- */
@@ -74,6 +75,7 @@ static bool keep_if(struct packer *p, bool pays)
         p->first_new = p->packs.count;
     ph_drop_packs(p, p->first_new);
     p->balance = 0;
+    p->attempt++;
     return pays;
 }
 
