@@ -46,6 +46,7 @@ struct task {
     const struct chosen_step *current;
     struct func func;
     struct pass_context for_passes;
+    struct remarks remarks;
     unsigned state; /* see is_due() */
     struct mach *mach;
     struct piece *piece;

@@ -133,7 +133,7 @@ static bool lay_out(struct task *task)
 
 static bool annotate(struct task *task)
 {
-    ph_annotate(task->mach, task->worker->ra);
+    ph_annotate(task->mach, task->worker->ra, &task->remarks);
     return true;
 }
 
@@ -371,6 +371,7 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                                               .calls = c->calls,
                                               .library_params = c->library_params}},
                       .end = c->steps + end};
+    run.task.for_passes.remarks = c->options.annotate ? &run.task.remarks : NULL;
     struct fault *fault = &worker->fault;
     phial_status status = ph_attempt(fault, run_steps, &run);
     if (status == PHIAL_OK)

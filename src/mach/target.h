@@ -5,6 +5,7 @@
 #include <phial/phial.h>
 
 #include "ir/module.h"
+#include "ir/remarks.h"
 #include "obj/piece.h"
 
 struct abi;
@@ -55,7 +56,7 @@ struct mach *ph_select(struct func *f, const struct target *target,
 void ph_allocate(struct mach *m, phial_ra *ra);
 void ph_lay_out(struct mach *m);
 /* Optional. Gives the code comments on its allocation, and changes no instruction. */
-void ph_annotate(struct mach *m, phial_ra *ra);
+void ph_annotate(struct mach *m, phial_ra *ra, const struct remarks *remarks);
 /* Returns a piece that is ready to be added to `object`, and lives in `arena`. */
 struct piece *ph_emit(struct mach *m, const struct object *object,
                       const struct definition *definition, struct arena *arena);

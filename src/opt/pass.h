@@ -5,6 +5,7 @@
 #include "ir/debug/variables.h"
 #include "ir/features.h"
 #include "ir/module.h"
+#include "ir/remarks.h"
 #include "ir/vector.h"
 
 enum { NUM_LIBRARY_PARAMS = 3 };
@@ -16,6 +17,7 @@ struct pass_context {
     vector_cost *vector_cost;             /* for a target with HAS_VECTORS */
     const struct call_graph *calls;       /* NULL at level 0 */
     const struct passing *library_params; /* how a call that a pass makes passes its longs */
+    struct remarks *remarks;              /* NULL unless they are wanted */
 };
 
 /* Early passes run on callees before their callers, and leave what inlining copies. Late passes

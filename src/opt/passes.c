@@ -56,6 +56,7 @@ const struct pass ph_passes[] = {
     {"sink",       ph_sink_values,            LATE,  BRANCHES, WEIGHED,                  SWEPT,        ALL_BUT(0)},
     {"hoist",      ph_hoist_invariants,       LATE,  BRANCHES, ROTATED | WEIGHED,        HOISTED,      ALL_BUT(0)},
     {"fill",       ph_replace_fills,          LATE,  BRANCHES, ROTATED | FOLDED,         0,            ALL_BUT(SWEPT | TIDY)},
+    {"vectorise",  ph_vectorise_loops,        LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT | TIDY)},
     {"reduce",     ph_reduce_strength,        LATE,  BRANCHES, LOOPS,                    0,            ALL_BUT(SWEPT)},
     SWEEP(LATE),
     {"counters",   ph_merge_counters,         LATE,  BRANCHES, ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},

@@ -29,6 +29,7 @@ unsigned ph_repeat_hot_loops(struct func *f, const struct pass_context *context)
 unsigned ph_widen_counters(struct func *f, const struct pass_context *context);
 unsigned ph_rotate_loops(struct func *f, const struct pass_context *context);
 unsigned ph_replace_fills(struct func *f, const struct pass_context *context);
+unsigned ph_vectorise_loops(struct func *f, const struct pass_context *context);
 unsigned ph_merge_counters(struct func *f, const struct pass_context *context);
 unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context);
 unsigned ph_reduce_strength(struct func *f, const struct pass_context *context);

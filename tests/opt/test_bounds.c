@@ -117,7 +117,10 @@ static void try_two_fills(const char *between)
     repeat(0, 60, " %o =l mul #, 8\n %a =l add %m, %o\n storel 7, %a\n");
     text_append(&il, between);
     repeat(0, 60, " %o =l mul #, 8\n %a =l add %m, %o\n storel %x, %a\n");
-    try_il(finish(" %v =l loadl %e\n %r =l add %r, %v\n ret %r\n}"));
+    const char *text = finish(" %v =l loadl %e\n %r =l add %r, %v\n ret %r\n}");
+    check_results(text);
+    optimise_with((phial_options){.target = "amd64_sysv", .aggressive = true, .disable = "slp"},
+                  text);
 }
 
 static void every_overwritten_store_goes_unless_it_is_read(void **state)

@@ -174,7 +174,8 @@ static void each_liberty_needs_its_promise(void **state)
 
 static void optimise_assuming(const char *promises, const char *il)
 {
-    optimise_with((phial_options){.target = "amd64_sysv", .assume = promises}, il);
+    optimise_with(
+        (phial_options){.target = "amd64_sysv", .assume = promises, .disable = "vectorise"}, il);
 }
 
 static void what_can_trap_keeps_its_place(void **state)

@@ -93,7 +93,8 @@ static void a_cost_is_that_of_the_expansion(void **state)
     ph_arena_init(&arena, NULL, &fault);
     struct func f;
     ph_func_init(&f, &(struct module){0}, &arena, 0);
-    struct pass_context context = {&arena, HAS_VECTORS, adds_and_subtracts, NULL, NULL};
+    struct pass_context context = {
+        .scratch = &arena, .features = HAS_VECTORS, .vector_cost = adds_and_subtracts};
 #define COST(name, lanes)                                                                          \
     ph_legalised_cost(&context, &f, &(struct inst){.op = OP_##name, .type = TYPE_##lanes})
     assert_int_equal(COST(VSUB, W4), 3);

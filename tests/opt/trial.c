@@ -92,7 +92,8 @@ void optimise_with(phial_options options, const char *il)
 void try_for(const char *target, const char *il)
 {
     check_results(il);
-    optimise_with((phial_options){.target = target, .aggressive = true}, il);
+    optimise_with((phial_options){.target = target, .aggressive = true, .disable = "vectorise"},
+                  il);
 }
 
 void try_il(const char *il)

@@ -21,8 +21,8 @@ void check_results_with(phial_options options, const char *il);
 /* The same, for one argument. */
 void check_result_at(phial_options options, const char *il, uint64_t argument);
 
-/* As check_results(), and optimises it with every promise for `target`, or for amd64. The other
- * calls then look at its $f. */
+/* As check_results(), and optimises it with every promise for `target`, or for amd64, but does
+ * not vectorise its loops. The other calls then look at its $f. */
 void try_for(const char *target, const char *il);
 void try_il(const char *il);
 

@@ -2,6 +2,7 @@
 #include "mach/layout/notes.h"
 
 #include "explain/facts.h"
+#include "ir/remarks.h"
 
 struct annotator {
     struct mach *m;
@@ -139,17 +140,30 @@ static void put_note(struct annotator *a, const struct note *note)
     }
 }
 
-void ph_annotate(struct mach *m, phial_ra *ra)
+/* By block of the function; of no length where there is none. */
+static const struct string *index_remarks(const struct mach *m, const struct remarks *remarks)
+{
+    struct string *texts = NEW_ZEROED(m->arena, struct string, m->f->blocks.count);
+    for (uint32_t i = 0; i < remarks->list.count; i++)
+        texts[remarks->list.at[i].block] = remarks->list.at[i].text;
+    return texts;
+}
+
+void ph_annotate(struct mach *m, phial_ra *ra, const struct remarks *remarks)
 {
     struct annotator a = {.m = m, .names = ph_mach_names(m), .text = {.arena = m->arena}};
     a.facts = ph_find_facts(ra, &m->func, m->result, m->arena);
     list_endings(&a);
+    const struct string *remarked = index_remarks(m, remarks);
     for (uint32_t i = 0, last = 0; i < m->notes.count; i++) {
         const struct note *note = &m->notes.at[i];
         if (note->kind == NOTE_FRAME || note->kind == NOTE_FRAME_CODE)
             continue;
         bool is_further = note->position > last;
         last = note->position;
+        if (note->kind == NOTE_BLOCK && remarked[m->flow->order[note->index]].length)
+            VEC_PUSH(m->arena, m->code.comments,
+                     (struct comment){remarked[m->flow->order[note->index]], last, false});
         a.text.next = a.text.start;
         put_note(&a, note);
         uint32_t length = (uint32_t)buffer_size(&a.text);

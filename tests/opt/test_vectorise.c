@@ -1,0 +1,171 @@
+/* The loop vectoriser: what it makes of each kind of loop, and why it refuses others. */
+#include <string.h>
+
+#include "opt/trial.h"
+#include "oracle/text.h"
+
+/* %a, %b and %c point into one array of scrambled bytes, and for some arguments %b is close to %a.
+ * `body` runs for %i from 0 while it is below %n, with the byte offsets %i1, %i2 and %i4. The
+ * result is %s, which starts as 5, and a checksum of the array. */
+static Text program(const char *body)
+{
+    Text il = {0};
+    text_append(
+        &il, "export data $m = { z 1536 }\n"
+             "function $scramble(l %h) {\n@start\n %k =l copy 0\n@fill\n"
+             " %h =l mul %h, 6364136223846793005\n %h =l add %h, 1442695040888963407\n"
+             " %e =l add $m, %k\n storel %h, %e\n %k =l add %k, 8\n %m =w cultl %k, 1536\n"
+             " jnz %m, @fill, @end\n@end\n ret\n}\n" FUNCTION
+             " call $scramble(l %x)\n %n =w urem %w, 83\n %a =l add $m, 64\n"
+             " %d =l urem %x, 7\n %d =l mul %d, %d\n %d =l mul %d, 12\n %b =l add %a, %d\n"
+             " %b =l sub %b, 12\n %c =l add $m, 1000\n %s =w copy 5\n %g =s copy 0\n %i =w copy 0\n"
+             "@test\n %more =w csltw %i, %n\n jnz %more, @body, @sum\n@body\n %i1 =l extsw %i\n"
+             " %i2 =l mul %i1, 2\n %i4 =l mul %i1, 4\n");
+    for (const char *array = "abc"; *array; array++)
+        for (int size = 1; size <= 4; size *= 2)
+            text_add(&il, " %%%c%d =l add %%%c, %%i%d\n", *array, size, *array, size);
+    text_append(&il, body);
+    text_append(&il, "@next\n %i =w add %i, 1\n jmp @test\n@sum\n %r =l extsw %s\n %k =l copy 0\n"
+                     "@add\n %e =l add $m, %k\n %l =l loadl %e\n %r =l mul %r, 31\n"
+                     " %r =l add %r, %l\n %k =l add %k, 8\n %m =w cultl %k, 512\n"
+                     " jnz %m, @add, @end\n@end\n ret %r\n}");
+    return il;
+}
+
+static void expect(const char *word, const char *body)
+{
+    Text il = program(body);
+    check_results_with((phial_options){.aggressive = true}, text_string(&il));
+    optimise_with((phial_options){.target = "arm64", .aggressive = true}, text_string(&il));
+    text_free(&il);
+    if (!occurrences(word))
+        fail_msg("there is no '%s' in\n%s", word, optimised());
+}
+
+static bool keep(void *text, const void *bytes, size_t size)
+{
+    text_add(text, "%.*s", (int)size, (const char *)bytes);
+    return true;
+}
+
+static bool is_remarked(phial_options options, const char *remark, const char *body)
+{
+    Text il = program(body), out = {0};
+    phial_context *context = phial_new(NULL);
+    phial_source source = {"loop.ssa", text_string(&il), strlen(text_string(&il))};
+    options.annotate = true;
+    options.target = options.target ? options.target : "amd64_sysv";
+    assert_int_equal(
+        phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY, &(phial_writer){keep, &out}),
+        PHIAL_OK);
+    bool is_there = strstr(text_string(&out), remark) != NULL;
+    phial_free(context);
+    text_free(&il);
+    text_free(&out);
+    return is_there;
+}
+
+#define BYTES " %u =w loadub %b1\n %v =w loadub %c1\n"
+#define HALVES " %u =w loadsh %b2\n %v =w loadsh %c2\n"
+#define WORDS " %u =w loadw %b4\n %v =w loadw %c4\n"
+#define SUM WORDS " %t =w add %u, %v\n storew %t, %a4\n"
+
+static void arithmetic_gets_the_lanes_that_it_needs(void **state)
+{
+    (void)state;
+    expect("=w4 add", SUM);
+    expect("=b16 xor", BYTES " %t =w xor %u, %v\n storeb %t, %a1\n");
+    expect("=h8 shr",
+           BYTES " %t =w mul %u, 3\n %t =w add %t, %v\n %t =w sar %t, 2\n storeb %t, %a1\n");
+    expect("=w4 add", " %t =w mul %i, 3\n storew %t, %a4\n");
+}
+
+static void idioms_become_one_operation(void **state)
+{
+    (void)state;
+    expect("=b16 uavg",
+           BYTES " %t =w add %u, %v\n %t =w add %t, 1\n %t =w sar %t, 1\n storeb %t, %a1\n");
+    expect("=h8 addsat",
+           HALVES " %t =w add %u, %v\n %p =w csgtw %t, 32767\n jnz %p, @high, @less\n"
+                  "@high\n %t =w copy 32767\n jmp @put\n@less\n %p =w csltw %t, -32768\n"
+                  " jnz %p, @low, @put\n@low\n %t =w copy -32768\n@put\n storeh %t, %a2\n");
+    expect("=h8 mulh", HALVES " %t =w mul %u, %v\n %t =w sar %t, 16\n storeh %t, %a2\n");
+    expect("=w4 umulh", WORDS " %t =w udiv %u, 7\n storew %t, %a4\n");
+    expect("=w4 mulh", WORDS " %t =w div %u, 7\n storew %t, %a4\n");
+    expect("=h8 umulh", " %u =w loaduh %b2\n %t =w div %u, 7\n storeh %t, %a2\n");
+}
+
+static void reductions_are_joined_after_the_loop(void **state)
+{
+    (void)state;
+    expect("=b16 uabsdiff", BYTES " %t =w sub %u, %v\n %t =w abs %t\n %s =w add %s, %t\n");
+    expect("=w4 dot", HALVES " %t =w mul %u, %v\n %s =w add %s, %t\n");
+    expect("reducemaxh8",
+           HALVES " %p =w csgtw %u, %s\n jnz %p, @set, @next\n@set\n %s =w copy %u\n");
+    expect("reduceor", BYTES " %p =w ceqw %u, 9\n jnz %p, @set, @next\n@set\n %s =w copy 77\n");
+    expect("reduceadd",
+           WORDS " %p =w csgtw %u, 0\n jnz %p, @set, @next\n@set\n %s =w sub %s, %v\n");
+}
+
+static void stores_on_both_arms_become_one(void **state)
+{
+    (void)state;
+    expect("blend", WORDS " %p =w cultw %u, 99999999\n jnz %p, @yes, @no\n@yes\n storew %v, %a4\n"
+                          " jmp @next\n@no\n %t =w xor %u, %v\n storew %t, %a4\n");
+}
+
+static void records_and_recurrences_are_shuffled(void **state)
+{
+    (void)state;
+    expect("shuffle", HALVES " storeh %u, %a4\n %q =l add %a4, 2\n storeh %v, %q\n");
+    expect("shuffle", WORDS " %t =w sub %u, %s\n storew %t, %a4\n %s =w copy %u\n");
+}
+
+static void a_refusal_has_its_reason(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *reason, *body;
+    } refused[] = {
+        {"a store is conditional", WORDS " jnz %u, @put, @next\n@put\n storew %v, %a4\n"},
+        {"a load is conditional",
+         " %u =w loadw %b4\n jnz %u, @get, @next\n@get\n %v =w loadw %c4\n %s =w add %s, %v\n"},
+        {"its loads leave gaps", " %u =w loadub %b2\n storeb %u, %a1\n"},
+        {"a float is carried", " %u =s loads %b4\n %g =s add %g, %u\n stores %g, %a4\n"},
+        {"an iteration depends on one just before it",
+         " %u =w loadw %a4\n %q =l add %a4, 4\n %u =w mul %u, 3\n storew %u, %q\n"},
+        {"it may end before", WORDS " jnz %u, @next, @sum\n"},
+    };
+    for (size_t i = 0; i < LENGTH(refused); i++)
+        if (!is_remarked((phial_options){.aggressive = true}, refused[i].reason, refused[i].body))
+            fail_msg("no loop is refused because %s", refused[i].reason);
+}
+
+static void options_decide_whether_and_how_wide(void **state)
+{
+    (void)state;
+    const char *done = "loop: vectorised";
+    assert_true(is_remarked((phial_options){.aggressive = true}, "vectors of 16 bytes", SUM));
+    assert_true(is_remarked((phial_options){.aggressive = true, .cpu = "x86-64-v3"},
+                            "vectors of 32 bytes", SUM));
+    assert_true(is_remarked((phial_options){.assume = "plain-memory"}, done, SUM));
+    assert_false(is_remarked((phial_options){0}, done, SUM));
+    assert_false(
+        is_remarked((phial_options){.aggressive = true, .disable = "vectorise"}, done, SUM));
+    assert_false(is_remarked((phial_options){.aggressive = true, .cpu = "no-vectors"}, done, SUM));
+    assert_false(is_remarked((phial_options){.aggressive = true, .target = "rv64"}, done, SUM));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(arithmetic_gets_the_lanes_that_it_needs),
+        cmocka_unit_test(idioms_become_one_operation),
+        cmocka_unit_test(reductions_are_joined_after_the_loop),
+        cmocka_unit_test(stores_on_both_arms_become_one),
+        cmocka_unit_test(records_and_recurrences_are_shuffled),
+        cmocka_unit_test(a_refusal_has_its_reason),
+        cmocka_unit_test(options_decide_whether_and_how_wide),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
