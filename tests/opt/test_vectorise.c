@@ -121,6 +121,25 @@ static void records_and_recurrences_are_shuffled(void **state)
     expect("shuffle", WORDS " %t =w sub %u, %s\n storew %t, %a4\n %s =w copy %u\n");
 }
 
+/* Each record of four longs is reversed, so its members move from one vector to another. */
+static void a_record_may_be_larger_than_a_vector(void **state)
+{
+    (void)state;
+    Text il = {0};
+    text_append(&il, "data $from = { l 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16, z 384 }\n"
+                     "export data $to = { z 512 }\n" FUNCTION " %i =l copy 0\n@body\n");
+    for (int member = 0; member < 32; member += 8)
+        text_add(&il,
+                 " %%p =l add $from, %%i\n %%p =l add %%p, %d\n %%v =l loadl %%p\n"
+                 " %%v =l xor %%v, %%x\n %%v =l shl %%v, 3\n %%v =l add %%v, %%x\n"
+                 " %%p =l add $to, %%i\n %%p =l add %%p, %d\n storel %%v, %%p\n",
+                 member, 24 - member);
+    text_append(&il, " %i =l add %i, 32\n %more =w cultl %i, 512\n jnz %more, @body, @end\n"
+                     "@end\n %r =l loadl $to\n ret %r\n}");
+    check_results_with((phial_options){.aggressive = true, .cpu = "baseline"}, text_string(&il));
+    text_free(&il);
+}
+
 static void a_refusal_has_its_reason(void **state)
 {
     (void)state;
@@ -164,6 +183,7 @@ int main(void)
         cmocka_unit_test(reductions_are_joined_after_the_loop),
         cmocka_unit_test(stores_on_both_arms_become_one),
         cmocka_unit_test(records_and_recurrences_are_shuffled),
+        cmocka_unit_test(a_record_may_be_larger_than_a_vector),
         cmocka_unit_test(a_refusal_has_its_reason),
         cmocka_unit_test(options_decide_whether_and_how_wide),
     };

@@ -179,8 +179,8 @@ void ph_list_results(struct plan *plan, const bool *escapes);
 bool ph_weave_stores(struct plan *plan);
 bool ph_group_loads(struct plan *plan);
 
-/* Whether the members of a NODE_WOVEN are all loaded from one record of their own number, so that
- * no lane has far to go. */
+/* Whether the members of a NODE_WOVEN are all loaded from one record of their own number, which
+ * fits a vector, so that no lane has far to go. */
 bool ph_is_loaded_record(const struct plan *plan, const struct node *woven);
 
 /* widths.c: finds the nodes that are needed, and the sizes of their lanes. */

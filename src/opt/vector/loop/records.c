@@ -68,7 +68,8 @@ bool ph_is_loaded_record(const struct plan *plan, const struct node *woven)
         if (plan->places.at[node_at(&plan->graph, members[i]).number].loads.leader !=
             first->loads.leader)
             return false;
-    return (first->address.step < 0) == plan->is_backwards;
+    return woven->sub * first->size <= VECTOR_SIZE &&
+           (first->address.step < 0) == plan->is_backwards;
 }
 
 static bool are_alike(const struct graph *g, const node_index *members, unsigned count)
