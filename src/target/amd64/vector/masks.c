@@ -16,14 +16,19 @@ static value_id equal(struct unit u, value_id a, struct address b)
     return op2(u, X_PAND, op1_imm(u, X_PSHUFD, words, PICK(1, 0, 3, 2)), words);
 }
 
+static unsigned greater_row(struct unit u)
+{
+    return by_lane(u, X_PCMPGTB, X_PCMPGTW, X_PCMPGTD, X_PCMPGTQ);
+}
+
 value_id ph_amd64_greater(struct unit u, value_id a, value_id b)
 {
     if (u.is_unsigned) {
         a = with_lanes_of(u, X_PXOR, a, top_bit(u));
         b = with_lanes_of(u, X_PXOR, b, top_bit(u));
     }
-    if (u.lane < 8 || has_sse4(u))
-        return op2(u, by_lane(u, X_PCMPGTB, X_PCMPGTW, X_PCMPGTD, X_PCMPGTQ), a, b);
+    if (can_use(u, greater_row(u)))
+        return op2(u, greater_row(u), a, b);
     /* Where the high words are equal, that of b - a is the borrow from the low ones. */
     value_id ties = op2(u, X_PCMPEQD, a, b);
     ties = op2(u, X_PAND, ties, op2(u, X_PSUBQ, b, a));
@@ -61,7 +66,11 @@ static struct mask compare(struct unit u, const struct inst *inst)
     bool is_strict = !holds_if(cond, IF_EQUAL);
     if (holds_if(cond, IF_LESS) == is_strict)
         SWAP(ref, left, right);
-    value_id a = in_lanes(u, left), b = in_lanes(u, right);
+    value_id a = in_lanes(u, left);
+    if (!u.is_unsigned && can_use(u, greater_row(u)))
+        return (struct mask){ph_amd64_emit(u, greater_row(u), a, ph_amd64_source(u, right), 0),
+                             !is_strict};
+    value_id b = in_lanes(u, right);
     if (u.is_unsigned && u.lane <= 2)
         return (struct mask){
             equal(u, op2(u, u.lane == 1 ? X_PSUBUSB : X_PSUBUSW, a, b), in_register(zeros(u))),
