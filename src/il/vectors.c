@@ -255,7 +255,8 @@ const char *ph_parse_vector_line(struct parser *p, const char *at, struct line l
 void ph_print_vector_mnemonic(struct buffer *out, const struct inst *inst)
 {
     const struct vector_word *found = NULL;
-    bool has_detail = count_operands(inst) < 3 && inst->op != OP_VEXTRACT && inst->op != OP_VINSERT;
+    bool has_detail = count_operands(inst) < 3 && inst->op != OP_VEXTRACT &&
+                      inst->op != OP_VINSERT && inst->op != OP_VFTOI;
     /* A pass may leave a sign where it means nothing, or use a condition that has no word. */
     bool is_negated = inst->op == OP_VCMP && ordering_of(inst->sub) == ORDER_FLOAT &&
                       is_negative_condition(inst->sub) && inst->sub != COND_UNORDERED;

@@ -22,6 +22,13 @@ struct vector_bytes {
     uint8_t at[WIDE_VECTOR_SIZE];
 };
 
+/* What an OP_VFTOI makes of a float that is out of range. */
+enum truncation {
+    SATURATES, /* and a NaN gives 0 */
+    /* As for the scalar OP_FTOSI to a word, anything. That holds for lanes of longs too. */
+    FITS_SIGNED_WORD
+};
+
 static inline unsigned num_lanes(unsigned type)
 {
     return type_table[type].lanes;

@@ -15,7 +15,7 @@ enum { MAX_SIZE = 32, NUM_TRIALS = 48, NUM_SHUFFLES = 150 };
  * It makes %r, whose type is `result`. In both, a letter after # stands for something:
  *
  *   T the type, with one of `lanes`   W, Q, O its size with lanes 2, 4 and 8 times as wide
- *   I, F with integers or floats      K the scalar of a lane
+ *   I, F with integers or floats      K the scalar of a lane   8 with doubles
  *   J as W, with integers             N a number that changes   L a lane's   S a shuffle's */
 static const struct recipe {
     const char *lanes, *result, *body;
@@ -58,6 +58,7 @@ static const struct recipe {
     {"bh", "#T", "%y =#W #_ %a, #N\n%z =#W #_ %b, #N\n%r =#T narrow %y, %z", "shr sar"},
     {"w", "#T", "%y =#W ftoi %a\n%z =#W ftoi %b\n%r =#T narrowsat %y, %z", ""},
     {"bhwlsd", "#T", "%r =#T splat %x", ""},
+    {"bhw", "#W", "%y =d loadd %p\n%z =#8 splat %y\n%r =#W #_ %z", "widenlow uwidenlow widenhigh"},
     {"bhwlsd", "#T", "%r =#T insert %a, %x, #L", ""},
     {"wlsd", "#T", "%z =#T xor %a, %a\n%r =#T insert %z, %x, 0", ""},
     {"bhwlsd", "#K", "%r =#K extract#T %a, #L", ""},
@@ -152,6 +153,8 @@ static void add_expanded(Text *il, struct instance *in, const char *from)
             text_add(il, "%d", numbers[in->variant]);
         else if (*from == 'L')
             text_add(il, "%u", in->variant);
+        else if (*from == '8')
+            text_add(il, "d%u", in->size / 8);
         else if (*from == 'S')
             add_shuffle(il, in, count);
         else

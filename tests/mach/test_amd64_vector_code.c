@@ -65,6 +65,19 @@ static void a_branch_reads_the_flags_of_a_test_of_lanes(void **state)
               "pcmpeqd pmovmskb testl je ret ud2");
 }
 
+#define TRUNCATIONS(type, size)                                                                    \
+    ON_MEMORY("@loop\n%i =l phi @start 0, @loop %n\n%o =l mul %i, " #size "\n%a =l add %p, %o\n"   \
+              "%x =" #type " load" #type " %a\n%y =w " #type                                       \
+              "tosi %x\n%k =l mul %i, 4\n%b =l add %q, %k\n"                                       \
+              "storew %y, %b\n%n =l add %i, 1\n%c =w csltl %n, 1024\njnz %c, @loop, @end\n@end")
+
+static void a_loop_truncates_floats_without_saturating(void **state)
+{
+    (void)state;
+    expect_text("amd64_sysv", TRUNCATIONS(s, 4), "cvttps2dq %xmm0, %xmm0\n\tmovups");
+    expect_text("amd64_sysv", TRUNCATIONS(d, 8), "cvttpd2dq|cvttpd2dq|punpcklqdq");
+}
+
 #define WIDE_COPY "%a =w8 load %p\n%b =w8 add %a, %a\nstorew8 %b, %q\n"
 
 static void upper_halves_are_cleared_where_they_may_be_in_use(void **state)
@@ -87,6 +100,7 @@ int main(void)
         cmocka_unit_test(zeros_and_ones_are_not_loaded),
         cmocka_unit_test(idioms_are_one_instruction),
         cmocka_unit_test(a_branch_reads_the_flags_of_a_test_of_lanes),
+        cmocka_unit_test(a_loop_truncates_floats_without_saturating),
         cmocka_unit_test(upper_halves_are_cleared_where_they_may_be_in_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

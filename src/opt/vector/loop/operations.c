@@ -216,11 +216,14 @@ static ref emit_floats(struct emitter *e, node_index n, unsigned size, unsigned 
 static ref truncate_part(struct emitter *e, struct node node, unsigned size, unsigned part)
 {
     bool is_signed = node.op == OP_FTOSI || size > node.size;
-    return ph_emit_inst(e, (struct inst){.op = OP_VFTOI,
-                                         .type = lanes_of(e, size),
-                                         .sub = is_signed ? SIGN_SIGNED : SIGN_UNSIGNED,
-                                         .from = float_lanes_of(e, size),
-                                         .args = {emit_floats(e, node.args[0], size, part)}});
+    enum truncation range =
+        node.op == OP_FTOSI && node.type == TYPE_W ? FITS_SIGNED_WORD : SATURATES;
+    return ph_emit_inst(
+        e, (struct inst){.op = OP_VFTOI,
+                         .type = lanes_of(e, size),
+                         .sub = is_signed ? SIGN_SIGNED : SIGN_UNSIGNED,
+                         .from = float_lanes_of(e, size),
+                         .args = {emit_floats(e, node.args[0], size, part), 0, range}});
 }
 
 static ref emit_truncation(struct emitter *e, struct node node, unsigned part)

@@ -44,6 +44,14 @@ static value_id from_scalar(struct unit u, ref r)
     return op1(u, u.lane == 8 ? X_MOVQ_IN : X_MOVD_IN, in_lanes(u, r));
 }
 
+value_id ph_amd64_low_part(struct unit u, ref r, unsigned size)
+{
+    const struct inst *splat = match_lanes(u, r, OP_VSPLAT);
+    bool is_scalar =
+        splat && lane_size(splat->type) >= size && inst_at(u.f, splat->args[0])->op != OP_CONST;
+    return is_scalar ? from_scalar(at_type(u, splat->type), splat->args[0]) : in_lanes(u, r);
+}
+
 static value_id splat(struct unit u, ref r)
 {
     if (has_avx2(u)) {

@@ -216,6 +216,8 @@ value_id ph_amd64_conversion_of(struct unit u, const struct inst *inst);
 value_id ph_amd64_lane_move_of(struct unit u, const struct inst *inst);
 /* Whether `r` is a vector whose first `size` bytes may be read from `*address`, which is set. */
 bool ph_amd64_folds_low_part(struct unit u, ref r, unsigned size, struct address *address);
+/* 16 bytes, of which the first `size` are those of the vector `r`. */
+value_id ph_amd64_low_part(struct unit u, ref r, unsigned size);
 value_id ph_amd64_shuffle_of(struct unit u, const struct inst *inst);
 value_id ph_amd64_swizzle_of(struct unit u, const struct inst *inst);
 

@@ -71,7 +71,8 @@ static value_id widen(struct unit u, ref r, unsigned half)
         return ph_amd64_emit(u, row, 0, half_as_source(u, r, half), 0);
     if (has_sse4(u) && folds_part(u, r, u.size / 2, u.size / 2, &address))
         return ph_amd64_emit(u, row, 0, address, 0);
-    return interleave_extension(u, in_lanes(u, r), half);
+    return interleave_extension(u, half ? in_lanes(u, r) : ph_amd64_low_part(u, r, u.size / 2),
+                                half);
 }
 
 /* One instruction extends what is in memory by any factor. Returns 0 if it cannot. */
@@ -237,19 +238,19 @@ static value_id concatenate(struct unit u, value_id a, value_id b)
     return is_wide(u) ? join_halves(u, a, in_register(b)) : op2(u, X_PUNPCKLQDQ, a, b);
 }
 
-/* What is too small gives the least word by itself. */
-static value_id doubles_to_words(struct unit u, ref r)
-{
-    const uint64_t greatest_word = 0x41dfffffffc00000;
-    value_id x = in_lanes(u, r), numbers = op2(u, X_ANDPS, op2_imm(u, X_CMPPD, x, x, IS_NUMBER), x);
-    return op1(u, X_CVTTPD2DQ, with_lanes_of(u, X_MINPD, numbers, greatest_word));
-}
-
-static const struct inst *match_signed_longs(struct unit u, ref r)
+/* `r`, if it makes longs from doubles that fit words; or NULL. */
+static const struct inst *match_small_longs(struct unit u, ref r)
 {
     const struct inst *inst = inst_at(u.f, r);
-    return inst->op == OP_VFTOI && inst->sub == SIGN_SIGNED && lane_size(inst->type) == 8 ? inst
-                                                                                          : NULL;
+    bool matches =
+        inst->op == OP_VFTOI && inst->args[2] == FITS_SIGNED_WORD && lane_size(inst->type) == 8;
+    return matches ? inst : NULL;
+}
+
+/* The conversions are counted where they stand. */
+static value_id doubles_to_words(struct unit u, const struct inst *conversion)
+{
+    return u.s ? op1(u, X_CVTTPD2DQ, in_lanes(u, conversion->args[0])) : SOME_VALUE;
 }
 
 static value_id narrow(struct unit u, const struct inst *inst)
@@ -259,10 +260,10 @@ static value_id narrow(struct unit u, const struct inst *inst)
         value_id a = op1(u, X_CVTPD2PS, in_lanes(u, left));
         return concatenate(u, a, op1(u, X_CVTPD2PS, in_lanes(u, right)));
     }
-    const struct inst *first = match_signed_longs(u, left), *second = match_signed_longs(u, right);
-    if (u.lane == 8 && inst->sub == SIGN_SIGNED && first && second) {
-        value_id a = doubles_to_words(u, first->args[0]);
-        return concatenate(u, a, doubles_to_words(u, second->args[0]));
+    const struct inst *first = match_small_longs(u, left), *second = match_small_longs(u, right);
+    if (u.lane == 8 && inst->sub != SIGN_UNSIGNED && first && second) {
+        value_id a = doubles_to_words(u, first);
+        return concatenate(u, a, first == second ? a : doubles_to_words(u, second));
     }
     return gather_quarters(u, pack(u, left, right, inst->sub));
 }
@@ -323,6 +324,15 @@ static value_id to_signed(struct unit u, value_id x)
     return op2(u, X_PXOR, is_wide(u) ? concatenate(u, pairs[0], pairs[1]) : pairs[0], is_large);
 }
 
+static value_id to_signed_words(struct unit u, ref r)
+{
+    if (u.lane == 4)
+        return ph_amd64_emit(u, X_CVTTPS2DQ, 0, ph_amd64_source(u, r), 0);
+    value_id words = op1(u, X_CVTTPD2DQ, in_lanes(u, r));
+    u = at_sign(at_integers(u, 4), false);
+    return has_sse4(u) ? op1(u, X_PMOVSXDQ, words) : interleave_extension(u, words, 0);
+}
+
 static value_id to_unsigned_words(struct unit u, value_id x)
 {
     const uint64_t two_to_31 = 0x4f000000, two_to_32 = 0x4f800000;
@@ -341,6 +351,8 @@ value_id ph_amd64_conversion_of(struct unit u, const struct inst *inst)
     case OP_VITOF:
         return to_floats(u, r);
     case OP_VFTOI:
+        if (inst->args[2] == FITS_SIGNED_WORD)
+            return to_signed_words(u, r);
         if (!u.is_unsigned)
             return to_signed(u, in_lanes(u, r));
         return u.lane == 4 ? to_unsigned_words(u, in_lanes(u, r)) : lacking(u);
