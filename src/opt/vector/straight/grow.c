@@ -13,6 +13,7 @@ enum {
     MOST_NEW_PACKS = 1024,
     MOST_INPUTS = 4, /* of a phi, as of any operation */
     LOOKAHEAD = 2,   /* levels of operands, in matching those of what commutes */
+    FUEL_PER_OPERAND = 16,
     ACCESS_COST = 2,
     COST_ACROSS_CALL = 4,
     STALL_RISK = 1, /* and for a mere copy, which has little to gain: */
@@ -374,7 +375,7 @@ static pack_index try_new_pack(struct packer *p, const struct bundle *b, ref use
 static pack_index pack_operand(struct packer *p, const struct bundle *bundle, ref user,
                                unsigned depth)
 {
-    p->fuel -= bundle->count;
+    p->fuel -= FUEL_PER_OPERAND;
     struct pack pack = {.bundle = *bundle, .kind = PACK_CONSTANT, .anchor = user};
     if (are_constants(p, bundle)) {
         pack.cost = ACCESS_COST;

@@ -91,7 +91,7 @@ struct packer {
     pack_index first_new; /* those before it have been accepted */
     float balance;        /* the time that the new ones add, if all their lanes go */
     bool sorts_lanes;     /* new packs take the order of the code, and not that of their user */
-    int64_t fuel;         /* steps left */
+    int64_t fuel;         /* steps left, of some 100 instructions each */
 };
 
 /* An address, in a form that is quick to compare. */

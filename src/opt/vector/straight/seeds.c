@@ -20,8 +20,9 @@ enum {
     MOST_TERM_DEPTH = 3, /* from a term to the load that says which lane it belongs in */
     LEAST_PHIS = 4,
     MOST_PHIS = 32,
+    FUEL_PER_PACK = 64, /* that is kept */
     FUEL_PER_INST = 4,
-    FUEL_PER_FUNCTION = 1024
+    FUEL_PER_FUNCTION = 3200
 };
 
 /* ---- Preparing ------------------------------------------------------------------------------ */
@@ -49,6 +50,7 @@ static void list_users(struct packer *p)
                 p->users[p->scalars[*operand + 1].first_user - left[*operand]--] = r;
         }
     }
+    p->fuel = FUEL_PER_FUNCTION + (int64_t)FUEL_PER_INST * position;
 }
 
 static void prepare(struct packer *p)
@@ -64,15 +66,16 @@ static void prepare(struct packer *p)
     ph_block_new(&p->sketch);
     VEC_PUSH(arena, p->packs, (struct pack){0});
     p->first_new = 1;
-    p->fuel = FUEL_PER_FUNCTION + (int64_t)FUEL_PER_INST * p->f->insts.count;
 }
 
 /* ---- Trying --------------------------------------------------------------------------------- */
 
 static bool keep_if(struct packer *p, bool pays)
 {
-    if (pays)
+    if (pays) {
+        p->fuel += (int64_t)FUEL_PER_PACK * (p->packs.count - p->first_new);
         p->first_new = p->packs.count;
+    }
     ph_drop_packs(p, p->first_new);
     p->balance = 0;
     p->attempt++;
@@ -100,12 +103,14 @@ static bool shuffles_operations(const struct packer *p)
 static bool try_seeds(struct packer *p, const struct bundle *seeds, uint32_t chosen)
 {
     prepare(p);
+    int64_t fuel = p->fuel;
     float saved = grow_seeds(p, seeds, chosen, false);
-    if (!shuffles_operations(p))
+    if (!shuffles_operations(p) || p->fuel < 0)
         return keep_if(p, saved > 0);
     keep_if(p, false);
     if (keep_if(p, grow_seeds(p, seeds, chosen, true) > saved))
         return true;
+    p->fuel = saved > 0 ? fuel : p->fuel;
     return saved > 0 && keep_if(p, grow_seeds(p, seeds, chosen, false) > 0);
 }
 
@@ -206,18 +211,27 @@ static bool continues_tree(const struct packer *p, ref r, ref user)
            !p->scalars[r].owner;
 }
 
-/* A term with no load comes last. */
-static struct spot spot_of_term(const struct func *f, ref r)
+/* A term with no load of its own comes last. */
+static struct spot spot_of_term(const struct packer *p, ref r)
 {
-    for (unsigned i = 0; i < MOST_TERM_DEPTH && op_is(inst_at(f, r)->op, PURE); i++)
-        r = inst_at(f, r)->args[0];
-    return inst_at(f, r)->op == OP_LOAD ? spot_of(f, r) : (struct spot){UINT64_MAX, 0};
+    for (unsigned i = 0; i <= MOST_TERM_DEPTH; i++) {
+        const struct inst *inst = inst_at(p->f, r);
+        if (inst->block == NONE || count_users(p, r) > 1)
+            break;
+        if (inst->op == OP_LOAD)
+            return spot_of(p->f, r);
+        if (!op_is(inst->op, PURE))
+            break;
+        r = inst->args[0];
+    }
+    return (struct spot){UINT64_MAX, 0};
 }
 
 static void try_reduction(struct packer *p, ref root)
 {
     ref inner[MOST_TERMS] = {root};
-    struct run terms = {0};
+    struct run terms;
+    terms.count = 0;
     unsigned num_inner = 1, num_loaded = 0;
     for (unsigned i = 0; i < num_inner; i++) {
         FOR_OPERANDS (operand, p->f, inst_at(p->f, inner[i])) {
@@ -225,7 +239,7 @@ static void try_reduction(struct packer *p, ref root)
                 inner[num_inner++] = *operand;
                 continue;
             }
-            struct spot spot = spot_of_term(p->f, *operand);
+            struct spot spot = spot_of_term(p, *operand);
             terms.entries[terms.count++] = (struct entry){spot, *operand};
             num_loaded += spot.base != UINT64_MAX;
         }
@@ -318,7 +332,7 @@ static void search_block(struct packer *p, block_index block)
             num_phis += inst->op == OP_PHI && inst->type == TYPE_W;
         }
     }
-    if (num_loads >= LEAST_TERMS && num_chained >= LEAST_TERMS / 2 - 1)
+    if (num_loads >= LEAST_TERMS && num_chained >= LEAST_TERMS / 2 - 1 && num_chained <= num_loads)
         try_reductions(p, block);
     const struct block *b = block_at(f, block);
     for (uint32_t k = 0; num_phis >= LEAST_PHIS && b->preds.count == 2 && k < 2; k++)
