@@ -107,6 +107,28 @@ static void reductions_are_joined_after_the_loop(void **state)
            WORDS " %p =w csgtw %u, 0\n jnz %p, @set, @next\n@set\n %s =w sub %s, %v\n");
 }
 
+static void the_last_index_is_a_maximum(void **state)
+{
+    (void)state;
+    expect("reducemaxw4",
+           WORDS " %p =w csltw %u, %v\n jnz %p, @set, @next\n@set\n %s =w sub 90, %i\n");
+}
+
+static void a_minimum_with_a_long_is_not_cut(void **state)
+{
+    (void)state;
+    Text il = program(" %u =l loaduw %b4\n %t =l extsw %s\n %t =l min %t, %u\n %s =w copy %t\n");
+    check_results_with((phial_options){.aggressive = true}, text_string(&il));
+    text_free(&il);
+}
+
+static void a_variable_stride_is_taken_to_be_one(void **state)
+{
+    (void)state;
+    expect("=w4 add", " %z =w and %w, 1\n %z =w add %z, 1\n %j =w mul %i, %z\n %o =l extsw %j\n"
+                      " %o =l mul %o, 4\n %q =l add %b, %o\n %u =w loadw %q\n %s =w add %s, %u\n");
+}
+
 static void stores_on_both_arms_become_one(void **state)
 {
     (void)state;
@@ -181,6 +203,9 @@ int main(void)
         cmocka_unit_test(arithmetic_gets_the_lanes_that_it_needs),
         cmocka_unit_test(idioms_become_one_operation),
         cmocka_unit_test(reductions_are_joined_after_the_loop),
+        cmocka_unit_test(the_last_index_is_a_maximum),
+        cmocka_unit_test(a_minimum_with_a_long_is_not_cut),
+        cmocka_unit_test(a_variable_stride_is_taken_to_be_one),
         cmocka_unit_test(stores_on_both_arms_become_one),
         cmocka_unit_test(records_and_recurrences_are_shuffled),
         cmocka_unit_test(a_record_may_be_larger_than_a_vector),

@@ -76,9 +76,10 @@ static node_index split(struct splitter *s, node_index n)
     struct carried *carried = s->carried;
     struct node node = node_at(g, n);
     if (n == carried->value)
-        return identity(s);
-    if (carried->op == OP_OR && carried->chosen && is_invariant(g, n))
-        return n == carried->chosen ? ph_number_node(g, TYPE_W, -1) : 0;
+        return carried->chosen ? ph_number_node(g, TYPE_W, 0) : identity(s);
+    if (n == carried->chosen)
+        return is_invariant(g, n) ? ph_number_node(g, TYPE_W, -1)
+                                  : ph_linear_node(g, TYPE_W, (struct linear){0, 1, 1});
     if (node.kind != NODE_LANEWISE || !depends(s, n) || s->budget-- == 0)
         return 0;
     if (node.op == OP_VBLEND)
@@ -98,6 +99,8 @@ static node_index split(struct splitter *s, node_index n)
     if (wraps && is_narrower(node.type, s->type))
         carried->bits = (uint8_t)MIN(carried->bits, type_width(node.type));
     node_index other = node.args[!is_second], inner = node.args[is_second];
+    if (!wraps && !is_within(bounds_at(g, other), type_bounds(s->type)))
+        return 0;
     if (inner == carried->value)
         return node.op == OP_SUB ? make_unary(g, OP_NEG, s->type, 0, other) : other;
     inner = split(s, inner);
@@ -106,15 +109,15 @@ static node_index split(struct splitter *s, node_index n)
     return inner ? make_binary(g, node.op, s->type, inner, other) : 0;
 }
 
-/* The invariant that some arm of the selections at `n` chooses, or 0. */
+/* The invariant or the counter that some arm of the selections at `n` chooses, or 0. */
 static node_index find_chosen(const struct splitter *s, node_index n)
 {
     while (is_lanewise(s->g, n, OP_VBLEND)) {
         struct node node = node_at(s->g, n);
-        n = node.args[is_invariant(s->g, node.args[2]) || node.args[1] == s->carried->value ? 2
-                                                                                            : 1];
+        n = node.args[!depends(s, node.args[2]) || node.args[1] == s->carried->value ? 2 : 1];
     }
-    return is_invariant(s->g, n) ? n : 0;
+    struct linear linear;
+    return ph_read_linear(s->g, n, s->type, &linear) ? n : 0;
 }
 
 /* Products are summed apart, since each may be a dot product. */
@@ -142,8 +145,10 @@ static bool find_reduction(struct plan *plan, uint32_t index)
     carried->op = find_op(&s, carried->next);
     carried->bits = (uint8_t)type_width(s.type);
     if (carried->op == OP_NOP) {
-        carried->op = OP_OR;
         carried->chosen = find_chosen(&s, carried->next);
+        carried->op = node_at(s.g, carried->chosen).kind == NODE_LINEAR ? OP_MAX : OP_OR;
+        if (carried->op == OP_MAX)
+            require(plan, COND_ULE, TYPE_L, plan->trips, ph_number_node(s.g, TYPE_L, INT32_MAX));
     }
     unsigned op = carried->op;
     bool is_known =

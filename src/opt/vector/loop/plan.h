@@ -51,7 +51,8 @@ struct carried {
     node_index step; /* of an induction */
 
     /* A reduction joins `start` with all the terms of all iterations, by `op`. If there is a
-     * `chosen`, the result is that if any term is not 0, and otherwise `start`. */
+     * `chosen`, the result is `start` only if all terms are 0. Otherwise it is that invariant; or
+     * that counter, in the iteration that the greatest term gives, from 1. */
     uint8_t op;
     uint8_t bits; /* that count; if they are fewer than the phi's, the others are lost */
     uint8_t num_terms;

@@ -188,5 +188,9 @@ ref ph_finish_reduction(struct emitter *e, uint32_t index, struct builder after,
     }
     if (!carried->chosen)
         return join_scalars(after, carried->op, type, before, all);
-    return build_select(after, type, all, ph_scalar_of(e->scalars, carried->chosen, type), before);
+    struct linear chosen;
+    ph_read_linear(e->g, carried->chosen, type, &chosen);
+    chosen.offset = (int64_t)((uint64_t)chosen.offset - (uint64_t)chosen.step);
+    return build_select(after, type, all, ph_build_linear(e->scalars, after, type, chosen, all),
+                        before);
 }

@@ -6,7 +6,15 @@
  * lane, and must touch nothing that the scalar one does not. */
 #include "opt/vector/loop/plan.h"
 
-enum { MOST_STEP = 1 << 20, BRANCH_COST = 3, DIVISION_COST = 6 };
+enum { MOST_STEP = 1 << 20, BRANCH_COST = 3, DIVISION_COST = 6, MOST_STRIDES = 3, MOST_DEPTH = 6 };
+
+/* What is taken to be so, and is checked at run time. */
+struct guesses {
+    bool narrows;              /* a phi that is extended fits that extension */
+    ref strides[MOST_STRIDES]; /* these are 1 */
+    unsigned num_strides;
+    ref found; /* another, whose being 1 might help */
+};
 
 /* Memory at the end of a block. The sets are of places, and hold on every path there. */
 struct state {
@@ -25,7 +33,7 @@ struct translator {
     uint32_t position;
     bool has_stored;
     index_vec doubtful; /* the invariant loads that come after a store */
-    bool narrows;       /* a phi that is extended is taken to fit that extension */
+    struct guesses *guesses;
 };
 
 static uint32_t rank_of(const struct translator *t, block_index block)
@@ -135,6 +143,19 @@ static bool is_doubtful(const struct translator *t, node_index n)
     return doubts[n];
 }
 
+/* The value from before the loop by which a counter is multiplied within `n`, or 0. */
+static ref find_stride(const struct graph *g, node_index n, unsigned depth)
+{
+    struct node node = node_at(g, n), factor = node_at(g, node.args[1]);
+    if (node.kind != NODE_LANEWISE || depth == 0)
+        return 0;
+    if (node.op == OP_MUL && node_at(g, node.args[0]).kind == NODE_LINEAR &&
+        factor.kind == NODE_OUTER)
+        return (ref)factor.number;
+    ref stride = find_stride(g, node.args[0], depth - 1);
+    return stride ? stride : find_stride(g, node.args[1], depth - 1);
+}
+
 /* Returns its index, or NONE. */
 static uint32_t find_place(struct translator *t, ref access)
 {
@@ -146,6 +167,7 @@ static uint32_t find_place(struct translator *t, ref access)
     if (!ph_read_linear(t->g, address, TYPE_L, &own.address) || !own.address.base ||
         !is_access_offset((uint64_t)own.address.offset) || own.address.step < -MOST_STEP ||
         own.address.step > MOST_STEP) {
+        t->guesses->found = find_stride(t->g, address, MOST_DEPTH);
         refuse(plan, "an address does not move by a constant");
         return NONE;
     }
@@ -307,7 +329,8 @@ static void start_carried(struct translator *t, ref phi)
                             .number = plan->carried.count,
                             .bounds = type_bounds(type),
                             .carried = 1u << plan->carried.count};
-        enum access access = t->narrows && type == TYPE_W ? find_extension(t, phi) : ACCESS_L;
+        enum access access =
+            t->guesses->narrows && type == TYPE_W ? find_extension(t, phi) : ACCESS_L;
         if (access != ACCESS_L) {
             node.bounds = access_bounds(access);
             require(plan, COND_EQ, type, make_extension(g, access, carried.start), carried.start);
@@ -375,14 +398,20 @@ static void translate_block(struct translator *t, block_index block)
 }
 
 /* Returns false if it should be tried again without `narrows`. */
-static bool translate(struct plan *plan, struct func *sketch, bool narrows)
+static bool translate(struct plan *plan, struct func *sketch, struct guesses *guesses)
 {
     struct translator t = {.plan = plan,
                            .g = &plan->graph,
                            .f = plan->f,
                            .shape = &plan->flow->loops[plan->loop],
-                           .narrows = narrows};
+                           .guesses = guesses};
     ph_graph_init(t.g, ph_match_idiom, sketch, plan->context->scratch);
+    for (unsigned i = 0; i < guesses->num_strides; i++) {
+        enum type type = inst_at(t.f, guesses->strides[i])->type;
+        node_index one = ph_number_node(t.g, type, 1);
+        require(plan, COND_EQ, type, ph_operand_node(plan, guesses->strides[i], type), one);
+        set_node(&t, guesses->strides[i], one);
+    }
     FOR_PHIS (phi, t.f, plan->header)
         start_carried(&t, phi);
     for (uint32_t rank = t.shape->first; rank < t.shape->end && !plan->refusal; rank++)
@@ -396,12 +425,19 @@ static bool translate(struct plan *plan, struct func *sketch, bool narrows)
     return finish_carried(&t);
 }
 
+/* In a nest of loops a variable stride mostly walks down a column. In a loop by itself, it is
+ * mostly a parameter that is 1. */
 bool ph_translate_loop(struct plan *plan, struct func *sketch)
 {
-    struct plan fresh = *plan;
-    if (!translate(plan, sketch, true) && !plan->refusal) {
-        *plan = fresh;
-        translate(plan, sketch, false);
+    struct guesses guesses = {.narrows = true};
+    for (const struct plan fresh = *plan;; *plan = fresh) {
+        guesses.found = 0;
+        if (!translate(plan, sketch, &guesses) && !plan->refusal && guesses.narrows)
+            guesses.narrows = false;
+        else if (guesses.found && guesses.num_strides < MOST_STRIDES &&
+                 plan->flow->loops[plan->loop].depth == 1)
+            guesses.strides[guesses.num_strides++] = guesses.found;
+        else
+            return !plan->refusal;
     }
-    return !plan->refusal;
 }
