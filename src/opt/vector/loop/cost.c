@@ -209,6 +209,13 @@ static float chance_of_entry(const struct plan *plan)
     return plan->f->profiled ? 1 : MIN(chance, 1);
 }
 
+bool ph_runs_often(const struct plan *plan)
+{
+    enum { LEAST_ADDED = 3 * ENTRY_COST };
+    return plan->f->counted ? is_hot_block(plan->f, plan->header)
+                            : MOST_ADDED * chance_of_entry(plan) >= LEAST_ADDED;
+}
+
 static unsigned cost_of_entry(const struct plan *plan)
 {
     return CHECK_COST * plan->checks.count +

@@ -159,6 +159,9 @@ static inline unsigned count_members(const struct place *place)
     return (unsigned)MAX(place->address.step, -place->address.step) >> lowest_bit(place->size);
 }
 
+/* cost.c: whether the loop may be worth any code at all. */
+bool ph_runs_often(const struct plan *plan);
+
 /* translate.c: makes the graph, and lists places, carried values and assumptions. */
 bool ph_translate_loop(struct plan *plan, struct func *sketch);
 

@@ -7,12 +7,8 @@
  * Method:  plan.h lists the steps. All the loops of a function are planned before any is changed,
  *          and a glance at its opcodes refuses most of them. */
 #include "ir/values.h"
-#include "ir/weights.h"
 #include "opt/passes.h"
 #include "opt/vector/loop/plan.h"
-
-/* For each call of its function, a loop must be entered this often to have room for any code. */
-#define LEAST_FREQUENCY 0.025f
 
 struct vectoriser {
     struct func *f;
@@ -77,9 +73,7 @@ static bool is_allowed(struct vectoriser *v, struct plan *plan)
         return refuse(plan, "the processor has no vectors");
     if (!has_simple_shape(plan) || !has_simple_body(plan))
         return false;
-    if (block_at(v->f, plan->preheader)->frequency < LEAST_FREQUENCY && !v->f->profiled)
-        return refuse(plan, "it seldom runs");
-    if (v->f->counted && !is_hot_block(v->f, plan->header))
+    if (!ph_runs_often(plan))
         return refuse(plan, "it seldom runs");
     bool has_access = false;
     FOR_LOOP_INSTS (r, v->f, plan->flow, plan->loop) {
@@ -150,7 +144,6 @@ unsigned ph_vectorise_loops(struct func *f, const struct pass_context *context)
         ph_rewrite_loop(&plans.at[i]);
     ph_remove_unreachable(f);
     ph_join_chains(f);
-    ph_resolve_all(f);
     ph_expand_divisions(f, context);
     return CLEANUP_SWEEP;
 }
