@@ -18,7 +18,7 @@ typedef struct Operation {
 
 static char integer_of_size(unsigned size)
 {
-    return "bh?w???l"[size - 1];
+    return "bhwl"[(size > 1) + (size > 2) + (size > 4)];
 }
 
 /* The type of the same kind that has `size` bytes. */
@@ -121,11 +121,11 @@ static Value on_floats(Machine *m, LaneOperation which, char lane, Value a, Valu
         Opcode opcode;
         Arithmetic detail;
     } as_scalar[V_PMIN] = {
-        [V_ADD] = {ADD},
-        [V_SUB] = {SUB},
-        [V_MUL] = {MUL},
-        [V_DIV] = {DIV},
-        [V_NEG] = {NEG},
+        [V_ADD] = {.opcode = ADD},
+        [V_SUB] = {.opcode = SUB},
+        [V_MUL] = {.opcode = MUL},
+        [V_DIV] = {.opcode = DIV},
+        [V_NEG] = {.opcode = NEG},
         [V_ABS] = {ARITHMETIC, ABSOLUTE},
         [V_MIN] = {ARITHMETIC, MINIMUM},
         [V_MAX] = {ARITHMETIC, MAXIMUM},
