@@ -156,14 +156,15 @@ static ref split_phis(struct walk *w, block_index block)
     return body;
 }
 
-static void legalise_inst(struct legaliser *l, ref r)
+/* Returns whether it leaves anything to sweep. */
+static bool legalise_inst(struct legaliser *l, ref r)
 {
     struct func *f = l->f;
     resolve_operands(f, inst_at(f, r));
     struct inst inst = *inst_at(f, r);
     if (!is_vector(shape_of(&inst)) || inst.op == OP_COPY ||
         (is_legal(l, &inst) && !takes_half(&inst)))
-        return;
+        return inst.op == OP_COPY;
     assert(!op_is(inst.op, PINNED)); /* the ABI passes only what a register holds */
     l->at = placed(folding_before(f, r), inst.place);
     ref made = make(l, inst);
@@ -171,6 +172,7 @@ static void legalise_inst(struct legaliser *l, ref r)
         ph_inst_remove(f, r);
     else
         replace_value(f, r, made);
+    return true;
 }
 
 void ph_legalise_vectors(struct func *f, const struct pass_context *context)
@@ -178,17 +180,18 @@ void ph_legalise_vectors(struct func *f, const struct pass_context *context)
     struct arena_mark mark = arena_mark(context->scratch);
     struct walk w = {.l = begin(f, context)};
     f->has_extended_arithmetic = true; /* the scalars that are made here are legalised next */
-    ph_remove_unreachable(f);
+    bool needs_sweep = ph_remove_unreachable(f);
     const struct flow *flow = ph_func_flow(f);
     for (uint32_t i = 0; i < flow->num_reached; i++)
         for (ref r = split_phis(&w, flow->order[i]); r; r = inst_at(f, r)->next)
-            legalise_inst(&w.l, r);
+            needs_sweep |= legalise_inst(&w.l, r);
     for (uint32_t i = 0; i < w.phis.count; i++) {
         struct split_phi phi = w.phis.at[i];
         for (uint32_t pred = 0; pred < phi.count; pred++)
             give_input(&w.l, phi.joined, phi.type, pred, resolve(f, f->pool.at[phi.first + pred]));
     }
-    ph_sweep(f, context->scratch);
+    if (needs_sweep || w.phis.count)
+        ph_sweep(f, context->scratch);
     ph_arena_release(context->scratch, mark);
 }
 

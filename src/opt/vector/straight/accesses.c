@@ -10,9 +10,21 @@ enum {
     MOST_STORES = 32 /* near one address, that are looked at */
 };
 
-static bool touches(const struct packer *p, ref access, struct location location)
+static bool is_of_slot(const struct packer *p, struct location location)
 {
-    return ph_may_overlap(&p->aliases, location_of(&p->aliases, access), location);
+    return inst_at(p->f, location.object)->op == OP_SLOT;
+}
+
+static bool touches(struct packer *p, ref access, struct location location)
+{
+    struct location own = location_of(&p->aliases, access);
+    if (!ph_may_overlap(&p->aliases, own, location))
+        return false;
+    if (p->aliases.escapes || own.object == location.object ||
+        !(is_of_slot(p, own) || is_of_slot(p, location)))
+        return true;
+    p->aliases = ph_find_aliases(p->f, p->context);
+    return ph_may_overlap(&p->aliases, own, location);
 }
 
 static const struct pack *owner_of(const struct packer *p, ref r)
@@ -22,7 +34,7 @@ static const struct pack *owner_of(const struct packer *p, ref r)
 }
 
 /* Whether the access `moved` cannot pass `other`. Nothing passes a call, which may not return. */
-static bool is_blocked_by(const struct packer *p, ref moved, struct location location, ref other)
+static bool is_blocked_by(struct packer *p, ref moved, struct location location, ref other)
 {
     const struct inst *inst = inst_at(p->f, other);
     if (inst->op == OP_LOAD)
@@ -135,7 +147,7 @@ enum stall ph_foresee_stall(struct packer *p, const struct bundle *loads, ref an
     struct spot spot = spot_of(p->f, loads->lanes[0]);
     struct location location = location_of(&p->aliases, loads->lanes[0]);
     location.size = VECTOR_SIZE;
-    if (inst_at(p->f, location.object)->op == OP_SLOT || is_written_in_parts(p, spot))
+    if (is_of_slot(p, location) || is_written_in_parts(p, spot))
         return STALL_LIKELY;
     if (ph_is_read_only(&p->aliases, location))
         return STALL_UNLIKELY;

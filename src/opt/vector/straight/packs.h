@@ -75,8 +75,8 @@ struct scalar_info {
 struct packer {
     struct func *f;
     const struct pass_context *context;
-    struct aliases aliases;
-    struct func sketch; /* in which operations are built, to be priced */
+    struct aliases aliases; /* which slots escape is found when it first matters */
+    struct func sketch;     /* in which operations are built, to be priced */
 
     struct scalar_info *scalars; /* by instruction; NULL until there is a seed */
     ref *users;

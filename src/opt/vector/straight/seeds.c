@@ -61,7 +61,7 @@ static void prepare(struct packer *p)
     struct arena *arena = p->context->scratch;
     p->scalars = NEW_ZEROED(arena, struct scalar_info, (uint64_t)p->f->insts.count + 1);
     list_users(p);
-    p->aliases = ph_find_aliases(p->f, p->context);
+    p->aliases = (struct aliases){p->f, p->context->calls, NULL};
     ph_func_init(&p->sketch, p->f->module, arena, USUAL_SKETCH);
     ph_block_new(&p->sketch);
     VEC_PUSH(arena, p->packs, (struct pack){0});
