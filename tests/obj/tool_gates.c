@@ -61,7 +61,7 @@ int main(void)
         mmap(NULL, 2 * (size_t)PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *code = pages + 64;
     struct gate_cell *cell = (struct gate_cell *)(pages + PAGE + 4000);
-    *cell = (struct gate_cell){ph_trampoline(), bind};
+    *cell = (struct gate_cell){.target = ph_trampoline(), .bind = bind};
     ph_write_gate(code, code, cell);
     mprotect(pages, PAGE, PROT_READ | PROT_EXEC);
     __builtin___clear_cache(code, code + GATE_SIZE);
