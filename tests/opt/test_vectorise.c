@@ -129,6 +129,47 @@ static void a_variable_stride_is_taken_to_be_one(void **state)
                       " %o =l mul %o, 4\n %q =l add %b, %o\n %u =w loadw %q\n %s =w add %s, %u\n");
 }
 
+/* `body` adds the bytes %u to %s, which starts as 200. There is one more of them than whole vectors
+ * hold. The result is %t, with the last byte of $to. */
+static void check_byte_sum(const char *body)
+{
+    Text il = {0};
+    text_append(&il, "export data $from = { b 150, z 128 }\nexport data $to = { z 129 }\n" FUNCTION
+                     " %s =w copy 200\n %t =w copy 0\n %i =l copy 0\n"
+                     "@body\n %p =l add $from, %i\n %u =w loadub %p\n");
+    text_append(&il, body);
+    text_append(&il, " %i =l add %i, 1\n %more =w cultl %i, 129\n jnz %more, @body, @end\n@end\n"
+                     " %p =l add $to, 128\n %v =w loadub %p\n %t =w add %t, %v\n"
+                     " %r =l extuw %t\n ret %r\n}");
+    check_results_with((phial_options){.aggressive = true}, text_string(&il));
+    text_free(&il);
+}
+
+/* The vector loop gets only the low byte of these sums right. */
+static void a_narrow_sum_is_whole_wherever_it_is_read(void **state)
+{
+    (void)state;
+    check_byte_sum(" %t =w add %s, %u\n %s =w extub %t\n");
+    check_byte_sum(" %t =w copy %s\n %s =w add %s, %u\n %s =w extub %s\n");
+    check_byte_sum(" %v =w sar %s, 8\n %p =l add $to, %i\n storeb %v, %p\n %s =w extub %s\n"
+                   " %s =w add %s, %u\n %s =w extub %s\n");
+}
+
+/* Eight times the bound is 0, modulo 2^64. */
+static void a_loop_may_overwrite_a_huge_bound(void **state)
+{
+    (void)state;
+    check_results_with(
+        (phial_options){.aggressive = true},
+        "export data $m = { l 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16, z 512 }\n" FUNCTION
+        " %k =l and %x, 56\n %n =l add $m, %k\n"
+        " storel 4611686018427387904, %n\n %i =l copy 0\n"
+        "@body\n %p =l mul %i, 8\n %p =l add $m, %p\n storel 0, %p\n"
+        " %i =l add %i, 1\n %bound =l loadl %n\n %more =w csltl %i, %bound\n"
+        " jnz %more, @body, @end\n@end\n %p =l add %n, 8\n"
+        " %r =l loadl %p\n %r =l add %r, %i\n ret %r\n}");
+}
+
 static void stores_on_both_arms_become_one(void **state)
 {
     (void)state;
@@ -206,6 +247,8 @@ int main(void)
         cmocka_unit_test(the_last_index_is_a_maximum),
         cmocka_unit_test(a_minimum_with_a_long_is_not_cut),
         cmocka_unit_test(a_variable_stride_is_taken_to_be_one),
+        cmocka_unit_test(a_narrow_sum_is_whole_wherever_it_is_read),
+        cmocka_unit_test(a_loop_may_overwrite_a_huge_bound),
         cmocka_unit_test(stores_on_both_arms_become_one),
         cmocka_unit_test(records_and_recurrences_are_shuffled),
         cmocka_unit_test(a_record_may_be_larger_than_a_vector),

@@ -155,28 +155,35 @@ static bool find_reduction(struct plan *plan, uint32_t index)
         op_is(op, ASSOCIATES) || op == OP_MIN || op == OP_MAX || op == OP_UMIN || op == OP_UMAX;
     node_index term = is_known ? split(&s, carried->next) : 0;
     /* Lost bits are made anew by an iteration of the scalar loop, unless it may pass them on. */
-    if (!term || (s.is_conditional && carried->bits < type_width(s.type)))
+    if (!term || (s.is_conditional && loses_bits(s.g, carried)))
         return refuse(plan, "a value is carried from one iteration to the next");
     add_terms(&s, term);
     return true;
 }
 
-void ph_list_results(struct plan *plan, const bool *escapes)
+/* How many iterations the scalar loop must make for `n` to be right after it. It takes one to
+ * restore the lost bits of a reduction, so whatever else reads that needs another. */
+static unsigned count_scalar_trips(const struct plan *plan, node_index n)
 {
     const struct graph *g = &plan->graph;
+    bool is_known = is_invariant(g, n) || node_at(g, n).kind == NODE_LINEAR;
+    for (uint32_t i = 0; i < plan->carried.count; i++) {
+        const struct carried *carried = &plan->carried.at[i];
+        if (loses_bits(g, carried) && node_at(g, n).carried & bit(i) && carried->next != n)
+            return 2;
+        is_known |= carried->next == n && !loses_bits(g, carried);
+    }
+    return !is_known;
+}
+
+void ph_list_results(struct plan *plan, const bool *escapes)
+{
     FOR_LOOP_INSTS (r, plan->f, plan->flow, plan->loop) {
         if (!escapes[r])
             continue;
         node_index n = map_get(&plan->nodes, r);
-        bool is_known = is_invariant(g, n) || node_at(g, n).kind == NODE_LINEAR;
-        for (uint32_t i = 0; i < plan->carried.count; i++) {
-            const struct carried *carried = &plan->carried.at[i];
-            is_known |= carried->next == n &&
-                        (carried->role != ROLE_REDUCTION ||
-                         carried->bits == type_width(node_at(g, carried->value).type));
-        }
-        plan->needs_scalar_end |= !is_known;
-        VEC_PUSH(g->arena, plan->results, (struct result){.value = r, .node = n});
+        plan->scalar_trips = MAX(plan->scalar_trips, count_scalar_trips(plan, n));
+        VEC_PUSH(plan->graph.arena, plan->results, (struct result){.value = r, .node = n});
     }
 }
 

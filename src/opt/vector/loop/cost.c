@@ -175,7 +175,7 @@ bool ph_choose_stages(struct plan *plan)
 {
     struct widths w = find_widths(plan);
     uint64_t trips = known_trips(plan),
-             usable = trips ? trips - plan->needs_scalar_end : UINT32_MAX;
+             usable = trips ? trips - MIN(trips, plan->scalar_trips) : UINT32_MAX;
     if (trips ? usable < w.least_lanes : is_short_copy(plan))
         return refuse(plan, "it has too few iterations");
     struct estimate first = choose_first(plan, w, usable);
@@ -244,7 +244,7 @@ bool ph_settle_stages(struct plan *plan)
     struct vector_loop last = plan->stages[plan->num_stages - 1].shape;
     float gain = plan->scalar_cost - cost_per_iteration(*first);
     uint64_t trips = known_trips(plan);
-    plan->least_trips = MAX((unsigned)last.lanes * last.copies + plan->needs_scalar_end,
+    plan->least_trips = MAX((unsigned)last.lanes * last.copies + plan->scalar_trips,
                             (unsigned)((float)(first->overhead + cost_of_entry(plan)) / gain) + 1);
     return plan->least_trips <= (trips ? trips : ASSUMED_TRIPS) ||
            refuse(plan, "it has too few iterations to repay its checks");

@@ -5,8 +5,6 @@
  * the counter cannot step over the end of its type. Whatever is not known is checked. */
 #include "opt/vector/loop/plan.h"
 
-enum { MOST_STEP = 1 << 20 };
-
 /* The loop goes round while `counter` has the relation `condition` to `bound`. */
 struct ending {
     struct linear counter;

@@ -173,6 +173,10 @@ static void check_conflict(struct plan *plan, struct conflict c)
         above = MAX(a, 0) - MIN(b, 0);
     }
     node_index rounds = make_with_number(g, OP_ADD, TYPE_L, plan->trips, -1);
+    /* A loop too long for its extents to be measured may still end, by overwriting its bound. */
+    if (a != b && plan->polled.count && !plan->is_word_count)
+        require(plan, COND_ULE, TYPE_L, rounds,
+                ph_number_node(g, TYPE_L, INT64_MAX / 2 / MOST_STEP));
     node_index distance = make_binary(g, OP_SUB, TYPE_L, c.streams[1].base, c.streams[0].base);
     distance = make_binary(g, OP_ADD, TYPE_L, distance,
                            make_with_number(g, OP_MUL, TYPE_L, rounds, below));

@@ -14,6 +14,7 @@ enum {
     MOST_CARRIED = 16,
     MOST_MEMBERS = 4, /* of a record that is loaded or stored whole */
     MOST_TERMS = 4,
+    MOST_STEP = 1 << 20, /* of an address or a counter */
     MOST_LANES = 32,
     MOST_STAGES = 2
 };
@@ -47,6 +48,7 @@ enum role {
 struct carried {
     ref phi;
     uint8_t role;
+    uint8_t extension; /* an access that the phi is taken to fit, or ACCESS_L */
     node_index start, value, next;
     node_index step; /* of an induction */
 
@@ -107,7 +109,7 @@ struct plan {
     uint32_t scalar_size;
 
     VEC(struct result) results;
-    bool needs_scalar_end; /* only the scalar loop can give some result */
+    unsigned scalar_trips; /* the last iterations, which the scalar loop makes to give results */
 
     node_index trips; /* a long */
     bool is_word_count;
@@ -136,6 +138,12 @@ static inline void require(struct plan *plan, enum condition condition, enum typ
             return;
     if (!is_equal_to(&plan->graph, check, 1))
         VEC_PUSH(plan->graph.arena, plan->checks, check);
+}
+
+static inline bool loses_bits(const struct graph *g, const struct carried *carried)
+{
+    return carried->role == ROLE_REDUCTION &&
+           carried->bits < type_width(node_at(g, carried->value).type);
 }
 
 static inline bool is_same_stream(struct linear a, struct linear b)

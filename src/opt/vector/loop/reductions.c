@@ -186,8 +186,11 @@ ref ph_finish_reduction(struct emitter *e, uint32_t index, struct builder after,
         bool is_signed = bounds_at(e->g, carried->terms[0]).low < 0;
         all = build_extend(after, type, is_signed ? as_signed(access) : access, all);
     }
-    if (!carried->chosen)
-        return join_scalars(after, carried->op, type, before, all);
+    if (!carried->chosen) {
+        all = join_scalars(after, carried->op, type, before, all);
+        bool may_not_fit = loses_bits(e->g, carried) && carried->extension != ACCESS_L;
+        return may_not_fit ? build_extend(after, type, carried->extension, all) : all;
+    }
     struct linear chosen;
     ph_read_linear(e->g, carried->chosen, type, &chosen);
     chosen.offset = (int64_t)((uint64_t)chosen.offset - (uint64_t)chosen.step);

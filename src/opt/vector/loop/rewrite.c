@@ -125,7 +125,7 @@ static void write_checks(struct rewriter *w)
           CHANCE_OF_SHORT_LOOP);
     for (uint32_t i = 0; i < plan->checks.count; i++)
         check(w, ph_scalar_of(&w->scalars, plan->checks.at[i], TYPE_W), CHANCE_OF_OVERLAP);
-    w->usable = build_with_const(at_end(w), OP_SUB, TYPE_L, w->trips, plan->needs_scalar_end);
+    w->usable = build_with_const(at_end(w), OP_SUB, TYPE_L, w->trips, plan->scalar_trips);
 }
 
 static enum type carried_type(const struct rewriter *w, uint32_t index)
@@ -148,7 +148,7 @@ static void write_stage(struct rewriter *w, unsigned index)
     struct vector_loop shape = plan->stages[index].shape;
     unsigned width = shape.lanes * shape.copies;
     ref limit = build_with_const(at_end(w), OP_AND, TYPE_L, w->usable, 0 - (uint64_t)width);
-    ref runs = index == 0 && plan->least_trips >= width + plan->needs_scalar_end
+    ref runs = index == 0 && plan->least_trips >= width + plan->scalar_trips
                    ? ph_const(f, TYPE_W, 1)
                    : build_compare(at_end(w), COND_NE, TYPE_L, limit, w->progress.done);
     block_index join = is_true(f, runs) ? NONE : new_block(w, 0);
@@ -238,7 +238,7 @@ static void resume_with(struct rewriter *w, const ref *phis, const ref *values)
 static void write_ending(struct rewriter *w, const ref *phis)
 {
     const struct plan *plan = w->plan;
-    ref is_done = plan->needs_scalar_end
+    ref is_done = plan->scalar_trips
                       ? ph_const(w->f, TYPE_W, 0)
                       : build_compare(at_end(w), COND_EQ, TYPE_L, w->progress.done, w->trips);
     if (is_true(w->f, is_done)) {

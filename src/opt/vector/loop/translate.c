@@ -6,7 +6,7 @@
  * lane, and must touch nothing that the scalar one does not. */
 #include "opt/vector/loop/plan.h"
 
-enum { MOST_STEP = 1 << 20, BRANCH_COST = 3, DIVISION_COST = 6, MOST_STRIDES = 3, MOST_DEPTH = 6 };
+enum { BRANCH_COST = 3, DIVISION_COST = 6, MOST_STRIDES = 3, MOST_DEPTH = 6 };
 
 /* What is taken to be so, and is checked at run time. */
 struct guesses {
@@ -335,6 +335,7 @@ static void start_carried(struct translator *t, ref phi)
             node.bounds = access_bounds(access);
             require(plan, COND_EQ, type, make_extension(g, access, carried.start), carried.start);
         }
+        carried.extension = access;
         carried.role = recurs ? ROLE_RECURRENCE : ROLE_REDUCTION;
         carried.value = ph_intern_node(g, node);
     }
