@@ -21,8 +21,8 @@ enum {
     LEAST_PHIS = 4,
     MOST_PHIS = 32,
     FUEL_PER_PACK = 64, /* that is kept */
-    FUEL_PER_INST = 4,
-    FUEL_PER_FUNCTION = 3200
+    FUEL_PER_INST = 2,
+    FUEL_PER_FUNCTION = 2400
 };
 
 /* ---- Preparing ------------------------------------------------------------------------------ */
