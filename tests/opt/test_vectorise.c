@@ -11,7 +11,7 @@ static Text program(const char *body)
 {
     Text il = {0};
     text_append(
-        &il, "export data $m = { z 1536 }\n"
+        &il, "export data $m = { z 4096 }\n"
              "function $scramble(l %h) {\n@start\n %k =l copy 0\n@fill\n"
              " %h =l mul %h, 6364136223846793005\n %h =l add %h, 1442695040888963407\n"
              " %e =l add $m, %k\n storel %h, %e\n %k =l add %k, 8\n %m =w cultl %k, 1536\n"
@@ -203,6 +203,33 @@ static void a_record_may_be_larger_than_a_vector(void **state)
     text_free(&il);
 }
 
+/* Copies records of `count` members, of which member i goes to `i * factor + 1`, round the end. */
+static void expect_moved(const char *load, const char *store, int size, int count, int factor)
+{
+    Text body = {0};
+    text_add(&body, " %%o =l mul %%i1, %d\n %%from =l add %%c, %%o\n %%to =l add %%a, %%o\n",
+             size * count);
+    for (int i = 0; i < count; i++)
+        text_add(&body, " %%q =l add %%from, %d\n %%v%d =l %s %%q\n", size * i, i, load);
+    for (int i = 0; i < count; i++)
+        text_add(&body, " %%q =l add %%to, %d\n %%t =l xor %%v%d, 85\n %s %%t, %%q\n",
+                 size * (factor ? (i * factor + 1) % count : i), i, store);
+    Text il = program(text_string(&body));
+    check_results_with((phial_options){.aggressive = true}, text_string(&il));
+    text_free(&il);
+    text_free(&body);
+}
+
+static void members_go_to_their_places_in_records_of_any_size(void **state)
+{
+    (void)state;
+    expect_moved("loadl", "storel", 8, 4, 1);
+    expect_moved("loaduw", "storew", 4, 8, 3);
+    expect_moved("loaduw", "storew", 4, 5, 0);
+    expect_moved("loaduh", "storeh", 2, 6, 5);
+    expect_moved("loadub", "storeb", 1, 8, 3);
+}
+
 static void a_refusal_has_its_reason(void **state)
 {
     (void)state;
@@ -252,6 +279,7 @@ int main(void)
         cmocka_unit_test(stores_on_both_arms_become_one),
         cmocka_unit_test(records_and_recurrences_are_shuffled),
         cmocka_unit_test(a_record_may_be_larger_than_a_vector),
+        cmocka_unit_test(members_go_to_their_places_in_records_of_any_size),
         cmocka_unit_test(a_refusal_has_its_reason),
         cmocka_unit_test(options_decide_whether_and_how_wide),
     };

@@ -107,15 +107,13 @@ static ref weave_loaded(struct emitter *e, const struct node *node, unsigned siz
     const node_index *members = e->g->members.at + node->number;
     if (!ph_is_loaded_record(e->plan, node) || node_at(e->g, members[0]).size != size)
         return 0;
-    uint8_t lanes[MOST_LANES] = {0};
-    const struct place *place = &e->plan->places.at[node_at(e->g, members[0]).number];
-    for (unsigned i = 0; i < e->shape.size / size; i++) {
-        unsigned member = i % node->sub;
-        const struct place *own = &e->plan->places.at[node_at(e->g, members[member]).number];
-        lanes[i] = (uint8_t)(i - member + offset_in_record(e->plan, own) / size);
-    }
-    return ph_emit_permutation(e, size, node->sub, load_vector(e, place->loads.leader, part),
-                               lanes);
+    uint8_t sources[MOST_MEMBERS] = {0};
+    const struct place *places = e->plan->places.at;
+    for (unsigned i = 0; i < node->sub; i++)
+        sources[i] =
+            (uint8_t)(offset_in_record(e->plan, &places[node_at(e->g, members[i]).number]) / size);
+    ref v = load_vector(e, places[node_at(e->g, members[0]).number].loads.leader, part);
+    return ph_emit_permutation(e, size, node->sub, v, sources);
 }
 
 ref ph_emit_woven(struct emitter *e, node_index n, unsigned size, unsigned part)

@@ -31,10 +31,11 @@ static unsigned cost_of_block(const struct plan *plan, const struct func *f, blo
     unsigned cost = 0;
     FOR_INSTS (r, f, block) {
         const struct inst *inst = inst_at(f, r);
-        if (op_is(inst->op, LANES))
-            cost += ph_legalised_cost(plan->context, f, inst);
-        else
-            cost += inst->op == OP_LOAD || inst->op == OP_STORE;
+        unsigned own = op_is(inst->op, LANES) ? ph_legalised_cost(plan->context, f, inst)
+                                              : inst->op == OP_LOAD || inst->op == OP_STORE;
+        /* The steps of a shuffle that the target lacks mostly queue for one unit of the processor.
+         */
+        cost += inst->op == OP_VSHUFFLE && own > 1 ? 2 * own : own;
     }
     return cost;
 }

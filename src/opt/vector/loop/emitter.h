@@ -110,10 +110,10 @@ ref ph_emit_bytes_of_words(struct emitter *e, const ref words[4]);
 
 /* Lane i is lane `lanes[i]` of `a` and `b` in a row. */
 ref ph_emit_shuffle(struct emitter *e, unsigned size, ref a, ref b, const uint8_t *lanes);
-/* The same for one vector, whose lanes all stay within their records of `count`, and move alike in
- * each. */
+/* In each record of `count` lanes, member i becomes member `sources[i]`. Unless that changes
+ * nothing, a whole number of records fills the vector. */
 ref ph_emit_permutation(struct emitter *e, unsigned size, unsigned count, ref v,
-                        const uint8_t *lanes);
+                        const uint8_t *sources);
 /* Reverses the lanes within each `group` bytes. */
 ref ph_emit_reversal(struct emitter *e, unsigned size, unsigned group, ref v);
 /* `count` vectors that hold records of `count` members, to one member's lanes; and back, to the

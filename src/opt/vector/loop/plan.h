@@ -12,7 +12,7 @@ enum {
     MOST_LOOP_INSTS = 256,
     MOST_LOCATIONS = 64,
     MOST_CARRIED = 16,
-    MOST_MEMBERS = 4, /* of a record that is loaded or stored whole */
+    MOST_MEMBERS = 8, /* of a record that is loaded or stored whole */
     MOST_TERMS = 4,
     MOST_STEP = 1 << 20, /* of an address or a counter */
     MOST_LANES = 32,
@@ -191,8 +191,8 @@ void ph_list_results(struct plan *plan, const bool *escapes);
 bool ph_weave_stores(struct plan *plan);
 bool ph_group_loads(struct plan *plan);
 
-/* Whether the members of a NODE_WOVEN are all loaded from one record of their own number, which
- * fits a vector, so that no lane has far to go. */
+/* Whether the members of a NODE_WOVEN are all loaded from one record of their own number, and are
+ * in order or fit a vector, so that no lane has far to go. */
 bool ph_is_loaded_record(const struct plan *plan, const struct node *woven);
 
 /* widths.c: finds the nodes that are needed, and the sizes of their lanes. */

@@ -39,7 +39,10 @@ struct weaver {
 
 static bool are_loaded_together(const struct plan *plan, const node_index *members, unsigned count)
 {
-    const struct place *first = NULL;
+    struct node leader = node_at(&plan->graph, members[0]);
+    if (leader.kind != NODE_LOADED)
+        return false;
+    const struct place *first = &plan->places.at[leader.number];
     int64_t low = INT64_MAX, high = INT64_MIN;
     bool is_in_order = true;
     for (unsigned i = 0; i < count; i++) {
@@ -47,15 +50,15 @@ static bool are_loaded_together(const struct plan *plan, const node_index *membe
         if (node.kind != NODE_LOADED)
             return false;
         const struct place *place = &plan->places.at[node.number];
-        first = first ? first : place;
         if (!is_same_stream(place->address, first->address) || place->size != first->size ||
-            count_members(place) != count || node.sub != node_at(&plan->graph, members[0]).sub)
+            count_members(place) != count || node.sub != leader.sub)
             return false;
         is_in_order &= place->address.offset == first->address.offset + i * place->size;
         low = MIN(low, place->address.offset);
         high = MAX(high, place->address.offset);
     }
-    return is_in_order || (is_power_of_two(count) && high - low < count * first->size);
+    unsigned size = count * first->size;
+    return is_in_order || (is_power_of_two(size) && size <= VECTOR_SIZE && high - low < size);
 }
 
 bool ph_is_loaded_record(const struct plan *plan, const struct node *woven)
@@ -68,8 +71,7 @@ bool ph_is_loaded_record(const struct plan *plan, const struct node *woven)
         if (plan->places.at[node_at(&plan->graph, members[i]).number].loads.leader !=
             first->loads.leader)
             return false;
-    return woven->sub * first->size <= VECTOR_SIZE &&
-           (first->address.step < 0) == plan->is_backwards;
+    return (first->address.step < 0) == plan->is_backwards;
 }
 
 static bool are_alike(const struct graph *g, const node_index *members, unsigned count)

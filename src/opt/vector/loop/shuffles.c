@@ -21,17 +21,20 @@ ref ph_emit_shuffle(struct emitter *e, unsigned size, ref a, ref b, const uint8_
 
 /* Without a shuffle, the members that move by one distance are shifted and masked together. */
 ref ph_emit_permutation(struct emitter *e, unsigned size, unsigned count, ref v,
-                        const uint8_t *lanes)
+                        const uint8_t *sources)
 {
     enum { COST_OF_DISTANCE = 3 };
     uint64_t moved[2 * MOST_MEMBERS] = {0}, distances = 0;
     for (unsigned i = 0; i < count; i++) {
-        unsigned distance = MOST_MEMBERS + i - lanes[i];
+        unsigned distance = MOST_MEMBERS + i - sources[i];
         distances |= bit(distance);
         moved[distance] |= low_bits(8 * size) << 8 * size * i % 64;
     }
     if (distances == bit(MOST_MEMBERS))
         return v;
+    uint8_t lanes[MOST_LANES] = {0};
+    for (unsigned i = 0; i < e->shape.size / size; i++)
+        lanes[i] = (uint8_t)((i & ~(count - 1)) + sources[i & (count - 1)]);
     struct inst direct = shuffle(e, size, v, v, lanes);
     unsigned whole = size * count;
     if (whole > 8 || ph_cost_in_loop(e, direct) < COST_OF_DISTANCE * count_bits(distances))
@@ -92,25 +95,31 @@ static ref unzip(struct emitter *e, unsigned size, ref a, ref b, unsigned parity
     return ph_emit_narrowing(e, 2 * size, type_bounds(TYPE_L), a, b);
 }
 
-/* Two shuffles that give the lanes `lanes` of three vectors in a row. The second is to take the
- * result of the first as its first operand. */
-static void plan_three(struct emitter *e, unsigned size, const ref *v, const unsigned *lanes,
-                       struct inst steps[2])
+/* Lanes of several vectors in a row are gathered by one shuffle for each vector after the first.
+ * This is the one that takes those of `v[index]`, and keeps what `before` has. */
+static struct inst gathering(struct emitter *e, unsigned size, const ref *v, const unsigned *lanes,
+                             unsigned index, ref before)
 {
-    unsigned count = e->shape.size / size;
-    uint8_t first[MOST_LANES] = {0}, second[MOST_LANES] = {0};
-    for (unsigned i = 0; i < count; i++) {
-        first[i] = (uint8_t)(lanes[i] < 2 * count ? lanes[i] : i);
-        second[i] = (uint8_t)(lanes[i] < 2 * count ? i : lanes[i] - count);
+    unsigned width = e->shape.size / size;
+    uint8_t picks[MOST_LANES] = {0};
+    for (unsigned i = 0; i < width; i++) {
+        unsigned source = lanes[i] / width, lane = lanes[i] % width;
+        picks[i] = (uint8_t)(source == index ? width + lane : index == 1 && source == 0 ? lane : i);
     }
-    steps[0] = shuffle(e, size, v[0], v[1], first);
-    steps[1] = shuffle(e, size, v[0], v[2], second);
+    return shuffle(e, size, before, v[index], picks);
 }
 
-static ref emit_three(struct emitter *e, struct inst steps[2])
+static ref gather(struct emitter *e, unsigned size, const ref *v, unsigned count,
+                  const unsigned *lanes)
 {
-    steps[1].args[0] = ph_emit_inst(e, steps[0]);
-    return ph_emit_inst(e, steps[1]);
+    uint64_t sources = 0;
+    for (unsigned i = 0; i < e->shape.size / size; i++)
+        sources |= bit(lanes[i] * size / e->shape.size);
+    ref all = v[0];
+    for (unsigned index = 1; index < count; index++)
+        if (sources & (index == 1 ? 3 : bit(index)))
+            all = ph_emit_inst(e, gathering(e, size, v, lanes, index, all));
+    return all;
 }
 
 static ref swap_halves(struct emitter *e, ref v)
@@ -120,20 +129,19 @@ static ref swap_halves(struct emitter *e, ref v)
 
 /* Zipping the two halves of n lanes takes lane i to 2i, modulo n - 1. Doing that once for each bit
  * of a vector's number of lanes takes 3i + m to where member m has its lane i. */
-static ref unweave_three(struct emitter *e, unsigned size, const ref *records, unsigned member)
+static ref unweave_any(struct emitter *e, unsigned size, const ref *records, unsigned count,
+                       unsigned member)
 {
     enum { ROUND_COST = 2 }; /* for each member */
-    unsigned count = e->shape.size / size, lanes[MOST_LANES];
-    struct inst steps[2];
-    for (unsigned i = 0; i < count; i++)
-        lanes[i] = 3 * i + member;
-    plan_three(e, size, records, lanes, steps);
-    if (size >= 4 || e->shape.size > VECTOR_SIZE ||
-        ph_cost_in_loop(e, steps[0]) + ph_cost_in_loop(e, steps[1]) <=
-            ROUND_COST * lowest_bit(count))
-        return emit_three(e, steps);
+    unsigned width = e->shape.size / size, lanes[MOST_LANES] = {0}, cost = 0;
+    for (unsigned i = 0; i < width; i++)
+        lanes[i] = count * i + member;
+    for (unsigned index = 1; index < 3 && count == 3; index++)
+        cost += ph_cost_in_loop(e, gathering(e, size, records, lanes, index, records[0]));
+    if (size >= 4 || e->shape.size > VECTOR_SIZE || cost <= ROUND_COST * lowest_bit(width))
+        return gather(e, size, records, count, lanes);
     ref v[3] = {records[0], records[1], records[2]};
-    for (; count > 1; count /= 2) {
+    for (; width > 1; width /= 2) {
         ref a = zip(e, size, v[0], swap_halves(e, v[1]), 0);
         ref b = zip(e, size, swap_halves(e, v[0]), v[2], 0);
         v[2] = zip(e, size, v[1], swap_halves(e, v[2]), 0);
@@ -146,8 +154,10 @@ static ref unweave_three(struct emitter *e, unsigned size, const ref *records, u
 ref ph_emit_unweaving(struct emitter *e, unsigned size, const ref *records, unsigned count,
                       unsigned member)
 {
-    if (count == 1 || count == 3)
-        return count == 1 ? records[0] : unweave_three(e, size, records, member);
+    if (count == 1)
+        return records[0];
+    if (!is_power_of_two(count))
+        return unweave_any(e, size, records, count, member);
     unsigned half = count / 2;
     ref a = ph_emit_unweaving(e, size, records, half, member % half);
     ref b = ph_emit_unweaving(e, size, records + half, half, member % half);
@@ -163,10 +173,8 @@ ref ph_emit_weaving(struct emitter *e, unsigned size, const ref *members, unsign
         ref even = zip(e, size, members[0], members[2], index / 2);
         return zip(e, size, even, zip(e, size, members[1], members[3], index / 2), index % 2);
     }
-    unsigned width = e->shape.size / size, lanes[MOST_LANES];
-    struct inst steps[2];
+    unsigned width = e->shape.size / size, lanes[MOST_LANES] = {0};
     for (unsigned i = 0; i < width; i++)
-        lanes[i] = (index * width + i) % 3 * width + (index * width + i) / 3;
-    plan_three(e, size, members, lanes, steps);
-    return emit_three(e, steps);
+        lanes[i] = (index * width + i) % count * width + (index * width + i) / count;
+    return gather(e, size, members, count, lanes);
 }
