@@ -417,6 +417,7 @@ static void write_program(Text *il, uint64_t seed, bool is_loop)
     k->is_loop = is_loop;
     choose_shape(k);
     write_kernel(k, il);
+    text_add(il, "export data %s = { l 1 }\n", global(k->g, "unit", 0).text);
     text_add(il, "export data %s = { z %u }\n", global(k->g, "bases", 0).text, 8 * MOST_ARRAYS);
     for (unsigned i = 0; i < k->pool_count; i++)
         write_pool(k, il, i);

@@ -105,7 +105,9 @@ Term element_address(Kernel *k, Array *array)
         return moved(g, frozen(g, read_variable(g, array->pointer)), offset * size);
     if (!k->is_loop || array->stride == 0)
         return moved(g, array->base, offset * size);
-    Term index = scaled(g, k->position, array->stride);
+    Term index = array->hidden_stride.type
+                     ? binary(g, k->position.type, "mul", k->position, array->hidden_stride)
+                     : scaled(g, k->position, array->stride);
     if (chance(g, 50))
         return moved(g, indexed(k, array, index, array->stride < 0), offset * size);
     return indexed(k, array, moved(g, index, offset), array->stride < 0 || offset < 0);

@@ -59,6 +59,8 @@ static void add_to_sum(Kernel *k, const Sum *sum)
     const char *operation = is_odd(k) ? "sub" : sum->operation;
     Term value =
         sum->is_steady ? steady_value(k, type) : kernel_value(k, type, below(g, 3 + k->is_dense));
+    if (!operation && sum->is_steady && type == k->counter.type && chance(g, 50))
+        value = k->counter; /* the last at which a condition holds */
     Term old = frozen(g, read_variable(g, sum->variable));
     if (operation && (strstr(operation, "min") || strstr(operation, "max")))
         value = extreme(k, operation, old, value);
@@ -347,9 +349,14 @@ static void write_loop(Kernel *k, Term trips, Term first)
 static void write_loops(Kernel *k, Term trips, Term first)
 {
     Generator *g = k->g;
-    for (const Array *array = k->arrays; array != k->arrays + k->array_count; array++)
+    for (Array *array = k->arrays; array != k->arrays + k->array_count; array++) {
         if (array->is_reloaded)
             assign(g, (Variable){base_cell(k, array), 'l', true}, array->base);
+        if (chance(g, 6)) {
+            Term unit = unary(g, k->counter_type, "load", global(g, "unit", 0));
+            array->hidden_stride = with_constant(g, "add", unit, (uint64_t)array->stride - 1);
+        }
+    }
     if (chance(g, 10))
         write_loop(k, trips, first);
     if (chance(g, 88)) {
@@ -381,7 +388,7 @@ static void declare_sums(Kernel *k)
             operations[below(g, is_floating(type) ? FOR_FLOATS_TOO : LENGTH(operations))];
         if (chance(g, 15))
             sum->operation = NULL;
-        sum->is_steady = chance(g, 20);
+        sum->is_steady = chance(g, sum->operation ? 20 : 50);
         sum->is_read = k->is_loop && (sum->is_steady || !sum->operation) && chance(g, 60);
         if (k->has_sum_per_copy && sum != k->sums) {
             *sum = k->sums[0];

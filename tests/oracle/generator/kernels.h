@@ -40,14 +40,15 @@ typedef struct Array {
     bool is_bounded;  /* accessed only at positions below the kernel's `bound` */
     bool is_reloaded; /* its base is read from memory in each pass */
     Term base;
-    Variable pointer; /* if it is walked */
+    Term hidden_stride; /* if it has a type: the stride, as read from memory before the loop */
+    Variable pointer;   /* if it is walked */
 } Array;
 
 /* A value that goes from pass to pass. */
 typedef struct Sum {
     Variable variable;
     const char *operation; /* or NULL if it just keeps the last value */
-    bool is_steady;        /* it is given only constants and invariants */
+    bool is_steady;        /* it is given only constants, invariants and the counter */
     bool is_read;          /* by other statements, as a counter or as the pass before's value */
 } Sum;
 
