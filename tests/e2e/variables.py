@@ -88,6 +88,42 @@ def gdb_prints_variables(backend, folder):
             raise Failure(f"at {level}, gdb should print {wanted}:\n{said}")
 
 
+SUM_OF_ARRAY = """dbgfile "sum.c"
+dbgtype :int = signed "int" 4
+export data $terms = { w 1 2 3 4 5 6 7 8, z 224 }
+export function w $main(w %count) {
+@start
+	dbgvar %sum, :int "sum"
+	dbgloc 1
+	%sum =w copy 0
+	%p =l copy $terms
+	%size =l extuw %count
+	%size =l mul %size, 256
+	%end =l add %p, %size
+@add
+	dbgloc 2
+	%term =w loadw %p
+	%sum =w add %sum, %term
+	%p =l add %p, 4
+	%more =w cultl %p, %end
+	jnz %more, @add, @done
+@done
+	dbgloc 3
+	call $getpid()
+	dbgloc 4
+	%status =w sub %sum, 36
+	ret %status
+}
+"""
+
+
+def a_sum_outlives_its_vector_loop(backend, folder):
+    program = link(at_level(backend, "-O2"), folder, SUM_OF_ARRAY)
+    said = debug(backend, program, ["break sum.c:3"], ["print sum"])
+    if "$1 = 36" not in said:
+        raise Failure(f"gdb should print 36:\n{said}")
+
+
 def names_stay_text(backend, folder):
     program = link(
         backend,
@@ -264,4 +300,4 @@ def check_same_code(oracle, seeds, backend, folder):
             raise Failure(f"at {level}, variables change the code")
 
 
-CHECKS = [gdb_prints_variables, names_stay_text]
+CHECKS = [gdb_prints_variables, a_sum_outlives_its_vector_loop, names_stay_text]

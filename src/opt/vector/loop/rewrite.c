@@ -21,6 +21,32 @@ static struct exit exit_edge(const struct plan *plan)
     return (struct exit){plan->back_edge.block, !plan->back_edge.succ};
 }
 
+/* What `block` has for the values of loops that it is not in. */
+struct closing {
+    const struct func *f;
+    const struct flow *flow;
+    const ref *phis; /* by value, or 0 */
+    block_index block;
+};
+
+static ref closed_value(const void *client, ref value)
+{
+    const struct closing *c = client;
+    bool has_left = c->phis[value] &&
+                    c->flow->loop_of[inst_at(c->f, value)->block] != c->flow->loop_of[c->block];
+    return has_left ? c->phis[value] : value;
+}
+
+static void close_block(struct func *f, const struct closing *c)
+{
+    FOR_INSTS (r, f, c->block) {
+        FOR_OPERANDS (operand, f, inst_at(f, r))
+            *operand = closed_value(c, *operand);
+        if (UNLIKELY(f->debug))
+            ph_rename_view(f, r, closed_value, c);
+    }
+}
+
 void ph_close_loops(struct plan *plans, uint32_t count, struct arena *scratch)
 {
     struct func *f = plans[0].f;
@@ -40,11 +66,7 @@ void ph_close_loops(struct plan *plans, uint32_t count, struct arena *scratch)
         }
     }
     for (block_index block = 0; block < num_blocks && has_results; block++)
-        FOR_INSTS (r, f, block)
-            FOR_OPERANDS (operand, f, inst_at(f, r))
-                if (phis[*operand] &&
-                    flow->loop_of[inst_at(f, *operand)->block] != flow->loop_of[block])
-                    *operand = phis[*operand];
+        close_block(f, &(struct closing){f, flow, phis, block});
     for (struct plan *plan = plans; plan != plans + count; plan++) {
         struct graph *g = &plan->graph;
         for (struct node *node = g->nodes.at; node <= &VEC_LAST(g->nodes); node++)
