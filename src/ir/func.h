@@ -165,7 +165,7 @@ struct func {
     bool returns_twice;           /* it calls setjmp or the like */
     bool has_thread_symbols;      /* it has a thread-local symbol */
     bool has_cases;               /* it has an OP_CASES */
-    bool has_sized_allocs;        /* it was built with an OP_ALLOC that has a `sub` */
+    bool has_sized_allocs;        /* it was built with an OP_ALLOC of a constant size */
     bool has_tail_calls;          /* it was built with a CALL_MUST_TAIL */
     bool has_references;          /* it was built with one, or */
     bool has_guards;              /* with a guard: see collector/collector.h */

@@ -38,7 +38,7 @@ static void what_cannot_be_inlined_is_an_error(void **state)
          "it calls itself"},
         {"inline " LOCAL("w $g(w %x)", "ret %x\n") CALLER, "does not match"},
         {"inline " LOCAL("w $g(...)", "ret 1\n") CALLER, "it is variadic"},
-        {"inline " LOCAL("w $g()", "@next\n%p =l alloc8 8\nret %p\n") CALLER, "grows the stack"},
+        {"inline " LOCAL("w $g()", "@next\n%p =l alloc8 800\nret %p\n") CALLER, "grows the stack"},
         {"inline " LOCAL("w $g()", "call $setjmp()\nret 1\n") CALLER, "returns twice"},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {

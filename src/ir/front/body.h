@@ -199,8 +199,8 @@ static inline void assign_room(struct body *body, variable_index variable, uint6
     if (body->at.point.block != 0) {
         ref bytes = constant_operand(body, TYPE_L, size);
         struct inst *alloc = assign_variable(body, variable, OP_ALLOC, TYPE_L, place);
-        alloc->sub = (uint8_t)log_align;
         alloc->args[0] = bytes;
+        alloc->args[1] = log_align;
         body->at.f->has_sized_allocs = true;
         return;
     }

@@ -17,12 +17,12 @@ static void give_slot(struct func *f, ref alloc, uint32_t size)
     while (inst_at(f, first)->op == OP_PARAM)
         first = inst_at(f, first)->next;
     struct inst model = {
-        .op = OP_SLOT, .type = TYPE_L, .sub = inst_at(f, alloc)->sub, .args = {size}};
+        .op = OP_SLOT, .type = TYPE_L, .sub = (uint8_t)inst_at(f, alloc)->args[1], .args = {size}};
     ref slot = build(builder_before(f, first), model);
     struct inst *copy = inst_at(f, alloc);
     copy->op = OP_COPY;
-    copy->sub = 0;
     copy->args[0] = slot;
+    copy->args[1] = 0;
 }
 
 void ph_give_allocs_slots(struct func *f, struct arena *scratch)
@@ -35,7 +35,7 @@ void ph_give_allocs_slots(struct func *f, struct arena *scratch)
         block_index block = flow->order[rank];
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
-            if (inst->op != OP_ALLOC || !inst->sub || (flow->loop_of[block] && leaks[r]))
+            if (inst->op != OP_ALLOC || !inst->args[1] || (flow->loop_of[block] && leaks[r]))
                 continue;
             uint64_t size = inst_at(f, inst->args[0])->bits, cost = size > SCALAR_SIZE ? size : 0;
             if (cost > budget)
