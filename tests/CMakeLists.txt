@@ -66,7 +66,9 @@ add_script_test(package release package/test_package.py ${PROJECT_BINARY_DIR})
 add_script_test(driver.command any driver/command.py $<TARGET_FILE:phial-command>)
 add_script_test(driver.insight any driver/insight.py $<TARGET_FILE:phial-command>)
 add_script_test(driver.walkthrough any driver/walkthrough.py $<TARGET_FILE:phial-command>)
-add_script_test(mach.levels release mach/levels.py $<TARGET_FILE:phial-command>
+# The static command would pass --run on to a process that qemu does not emulate.
+set(running_command $<IF:$<TARGET_EXISTS:phial-dynamic-command>,phial-dynamic-command,phial-command>)
+add_script_test(mach.levels release mach/levels.py $<TARGET_FILE:${running_command}>
                 $<TARGET_FILE:mach.amd64_lanes>)
 add_script_test(obj.running any obj/running.py $<TARGET_FILE:phial-command>)
 add_script_test(obj.hosting release obj/hosting.py $<TARGET_FILE:phial-command> $<TARGET_FILE:phial>
