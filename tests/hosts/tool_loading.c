@@ -257,7 +257,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *argu
     struct walk *walk = argument;
     phial_found found;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    walk->is_beyond = !phial_heap_find(heap, (const char *)_Unwind_GetIP(frame) - 1, &found);
+    walk->is_beyond = !phial_heap_find(heap, (const void *)(_Unwind_GetIP(frame) - 1), &found);
     walk->num_loaded += !walk->is_beyond;
     return _URC_NO_REASON;
 }

@@ -6,11 +6,14 @@
 
 static const Value undefined = {0};
 
+static unsigned scalar_size(char type)
+{
+    return type == 'b' ? 1 : type == 'h' ? 2 : type == 'w' || type == 's' ? 4 : 8;
+}
+
 unsigned size_of(char type)
 {
-    if (is_vector_type(type))
-        return vector_bytes(type);
-    return type == 'b' ? 1 : type == 'h' ? 2 : type == 'w' || type == 's' ? 4 : 8;
+    return is_vector_type(type) ? vector_bytes(type) : scalar_size(type);
 }
 
 bool is_float(char type)
@@ -20,12 +23,12 @@ bool is_float(char type)
 
 static uint64_t unsigned_of(Value value, char type)
 {
-    return value.bits & UINT64_MAX >> (64 - 8 * size_of(type));
+    return value.bits & UINT64_MAX >> (64 - 8 * scalar_size(type));
 }
 
 static int64_t signed_of(Value value, char type)
 {
-    uint64_t sign = UINT64_C(1) << (8 * size_of(type) - 1);
+    uint64_t sign = UINT64_C(1) << (8 * scalar_size(type) - 1);
     return (int64_t)((unsigned_of(value, type) ^ sign) - sign);
 }
 
@@ -160,7 +163,7 @@ static Value integer_arithmetic(Opcode opcode, char type, Value left, Value righ
     bool is_shift = opcode == SAR || opcode == SHR || opcode == SHL;
     if (!is_number(left, type) || !is_number(right, is_shift ? 'w' : type))
         return undefined;
-    uint64_t a = unsigned_of(left, type), b = right.bits, count = b % (8 * size_of(type));
+    uint64_t a = unsigned_of(left, type), b = right.bits, count = b % (8 * scalar_size(type));
     const uint64_t results[] = {
         [ADD] = a + b,      [SUB] = a - b,
         [MUL] = a * b,      [NEG] = -a,
@@ -208,7 +211,7 @@ static Value compare(const Mnemonic *what, char type, Value left, Value right)
 static Value to_integer(const Mnemonic *what, char type, Value operand)
 {
     double real = trunc(float_of(operand, what->operand_type));
-    double limit = ldexp(1, (int)(8 * size_of(type)) - what->is_signed);
+    double limit = ldexp(1, (int)(8 * scalar_size(type)) - what->is_signed);
     if (!is_number(operand, what->operand_type) ||
         !(real >= (what->is_signed ? -limit : 0) && real < limit))
         return undefined;

@@ -320,11 +320,13 @@ static pack_index share_operand(struct packer *p, struct pack *pack)
     block_index block = inst_at(p->f, pack->anchor)->block;
     uint64_t key = hash_lanes(&pack->bundle, block);
     uint32_t *known = map_slot(p->context->scratch, &p->operands, key);
-    struct pack *old = *known < p->packs.count ? pack_at(p, *known) : NULL;
-    if (old && old->kind == pack->kind && is_same_bundle(&old->bundle, &pack->bundle) &&
-        inst_at(p->f, old->anchor)->block == block &&
-        p->scalars[old->anchor].calls_before == p->scalars[pack->anchor].calls_before)
-        return *known;
+    if (*known < p->packs.count) {
+        const struct pack *old = pack_at(p, *known);
+        if (old->kind == pack->kind && is_same_bundle(&old->bundle, &pack->bundle) &&
+            inst_at(p->f, old->anchor)->block == block &&
+            p->scalars[old->anchor].calls_before == p->scalars[pack->anchor].calls_before)
+            return *known;
+    }
     return *known = add_pack(p, pack);
 }
 
