@@ -60,6 +60,22 @@ def object_speed(session: Session) -> None:
         table.summarise()
 
 
+def interfaces(session: Session) -> None:
+    """CPU time from IL to an object through the C API, against the command"""
+    archive = session.phial.path.parent / "libphial.a"
+    client = session.helper("library", "-I", ROOT / "include", archive, "-pthread")
+    ratios = ratio("new contexts"), ratio("one context")
+    table = Table("The C API, of the command's time", Column("command ms", 1), *ratios)
+    for program in session.programs():
+        own = session.trial(commands(session, session.phial_with(form="obj"), program))
+        others = (
+            session.trial([[client, way, *session.units(program)]]) for way in ("new", "kept")
+        )
+        command, new, kept = (usage.cpu for usage in session.alternate(own, *others))
+        table.add(program.name, 1e3 * command, new / command, kept / command)
+    table.summarise()
+
+
 def memory(session: Session) -> None:
     """peak memory on the largest unit"""
     unit, output = largest_unit(session), session.folder / "output.s"

@@ -27,6 +27,7 @@ from session import Choice, Session, command_path
 STANDARD = {
     "compile": compiler.compile_speed,
     "object": compiler.object_speed,
+    "interfaces": compiler.interfaces,
     "memory": compiler.memory,
     "threads": compiler.threads,
     "scaling": compiler.scaling,
