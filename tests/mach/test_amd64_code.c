@@ -95,6 +95,13 @@ static void calls_follow_the_abi(void **state)
 
 #define SIX "l %a, l %b, l %c, l %d, l %e, l %f, "
 
+static void a_word_fills_its_stack_slot(void **state)
+{
+    (void)state;
+    expect_text(AMD64, FUNCTION("$f(w %x)", "call $g(w 1, w 2, w 3, w 4, w 5, w 6, w %x)\nret\n"),
+                "movq %rdi, (%rsp)");
+}
+
 static void a_tail_call_reuses_the_stack_arguments(void **state)
 {
     (void)state;
@@ -182,6 +189,7 @@ int main(void)
         cmocka_unit_test(each_case_of_a_small_interpreter_has_its_own_dispatch),
         cmocka_unit_test(symbols_link_anywhere),
         cmocka_unit_test(calls_follow_the_abi),
+        cmocka_unit_test(a_word_fills_its_stack_slot),
         cmocka_unit_test(a_tail_call_reuses_the_stack_arguments),
         cmocka_unit_test(frames_are_made_only_where_needed),
         cmocka_unit_test(a_frame_outlives_pointers_into_it),

@@ -40,13 +40,21 @@ void ph_select_entry(struct selector *s)
     }
 }
 
+/* A callee may load a word with all of its slot. Had only half been stored, that load would wait
+ * until the store had reached the cache. */
+static enum access outgoing_access(const struct selector *s, struct passing passing)
+{
+    bool has_whole_slot = !s->m->abi->packs_stack;
+    return passing.type == TYPE_W && has_whole_slot ? ACCESS_L : access_of_type(passing.type);
+}
+
 static void pass_on_stack(struct selector *s, ref r, struct passing passing)
 {
     struct address to = {.mode = MODE_OUTGOING, .offset = (int32_t)passing.where};
     if (passing.kind == PASS_AGGREGATE)
         s->isa->blit(s, &to, r, (uint32_t)s->f->module->aggregates.at[passing.aggregate].size);
     else
-        s->isa->store(s, access_of_type(passing.type), r, &to);
+        s->isa->store(s, outgoing_access(s, passing), r, &to);
 }
 
 void ph_select_call(struct selector *s, ref call, bool is_tail)
