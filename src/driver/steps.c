@@ -371,6 +371,9 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                                               .calls = c->calls,
                                               .library_params = c->library_params}},
                       .end = c->steps + end};
+    for (unsigned cls = 0; cls < NUM_CLASSES; cls++)
+        run.task.for_passes.num_registers[cls] =
+            (uint8_t)c->target->abi->machine.classes[cls].num_order;
     run.task.for_passes.remarks = c->options.annotate ? &run.task.remarks : NULL;
     struct fault *fault = &worker->fault;
     phial_status status = ph_attempt(fault, run_steps, &run);

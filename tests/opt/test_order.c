@@ -33,7 +33,7 @@ static void a_misplaced_row_is_found(void **state)
     (void)state;
     assert_string_equal(misplaced_by_delaying("frequency"), "sink");
     assert_string_equal(misplaced_by_delaying("rotate"), "sink");
-    assert_string_equal(misplaced_by_delaying("slp"), "code generation");
+    assert_string_equal(misplaced_by_delaying("schedule"), "code generation");
     assert_string_equal(misplaced_by_delaying("divide"), "nothing");
 }
 
