@@ -15,6 +15,7 @@ struct pass_context {
     struct arena *scratch; /* released after each pass */
     unsigned features;
     uint8_t num_registers[2];             /* for integers, and for floats and vectors */
+    bool aggressive;                      /* speed is worth more text, and more time to compile */
     vector_cost *vector_cost;             /* for a target with HAS_VECTORS */
     const struct call_graph *calls;       /* NULL at level 0 */
     const struct passing *library_params; /* how a call that a pass makes passes its longs */

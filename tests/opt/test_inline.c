@@ -2,6 +2,13 @@
 #include "opt/trial.h"
 #include "oracle/text.h"
 
+/* As try_il(), with the default level's allowances. */
+static void try_thriftily(const char *il)
+{
+    check_results(il);
+    optimise_with((phial_options){.assume = "all"}, il);
+}
+
 /* Tries a function $f beside an $h(l %a, l %mode) that does `steps` steps unless %mode is 0. */
 static void try_with_long_callee(const char *linkage, unsigned steps, const char *rest)
 {
@@ -13,7 +20,7 @@ static void try_with_long_callee(const char *linkage, unsigned steps, const char
     for (unsigned i = 0; i < steps; i++)
         text_add(&il, " %%t =l shr %%a, %u\n %%a =l add %%a, %%t\n", i % 31 + 1);
     text_add(&il, "@end\n ret %%a\n}\n%s", rest);
-    try_il(text_string(&il));
+    try_thriftily(text_string(&il));
     text_free(&il);
 }
 
@@ -46,13 +53,13 @@ static void a_large_function_moves_to_its_only_call(void **state)
 static void a_loop_is_copied_only_for_a_constant_bound(void **state)
 {
     (void)state;
-    try_il("function l $h(l %a, l %n) {\n@start\n %i =l copy 0\n@loop\n %t =l shr %a, 3\n"
-           " %a =l add %a, %t\n %t =l shl %a, 5\n %a =l xor %a, %t\n %t =l shr %a, 7\n"
-           " %a =l sub %a, %t\n %t =l mul %a, %i\n %a =l xor %a, %t\n %a =l add %a, 1\n"
-           " %more =w cultl %i, %n\n %i =l add %i, 1\n jnz %more, @loop, @end\n@end\n ret "
-           "%a\n}\n" FUNCTION
-           " %n =l and %x, 7\n %a =l call $h(l %x, l %n)\n %r =l call $h(l %a, l 2)\n"
-           " ret %r\n}");
+    try_thriftily("function l $h(l %a, l %n) {\n@start\n %i =l copy 0\n@loop\n %t =l shr %a, 3\n"
+                  " %a =l add %a, %t\n %t =l shl %a, 5\n %a =l xor %a, %t\n %t =l shr %a, 7\n"
+                  " %a =l sub %a, %t\n %t =l mul %a, %i\n %a =l xor %a, %t\n %a =l add %a, 1\n"
+                  " %more =w cultl %i, %n\n %i =l add %i, 1\n jnz %more, @loop, @end\n@end\n ret "
+                  "%a\n}\n" FUNCTION
+                  " %n =l and %x, 7\n %a =l call $h(l %x, l %n)\n %r =l call $h(l %a, l 2)\n"
+                  " ret %r\n}");
     assert_occurs(1, "call");
 }
 
@@ -65,6 +72,33 @@ static void a_call_among_many_stays(void **state)
                          FUNCTION " %n =l and %x, 7\n call $memset(l $out, w 1, l %n)\n"
                                   " call $memset(l $out, w 2, l %n)\n %r =l call $h(l %x, l %x)\n"
                                   " call $memset(l $out, w 3, l %n)\n ret %r\n}");
+    assert_occurs(1, "call $h");
+}
+
+static void aggressive_code_takes_in_a_callee_that_calls(void **state)
+{
+    (void)state;
+    const char *il =
+        "export data $out = { l 0 }\n"
+        "export function l $h(l %a) {\n@start\n %n =l and %a, 7\n"
+        " call $memset(l $out, w 1, l %n)\n %v =l loadl $out\n call $memset(l $out, w 2, l %n)\n"
+        " %r =l add %a, %v\n ret %r\n}\n" FUNCTION
+        " %a =l call $h(l %x)\n %r =l call $h(l %a)\n ret %r\n}";
+    try_thriftily(il);
+    assert_occurs(2, "call $h");
+    try_il(il);
+    assert_occurs(0, "call $h");
+}
+
+static void a_caller_of_setjmp_inlines_only_with_plain_memory(void **state)
+{
+    (void)state;
+    const char *il = "function $setjmp() {\n@start\n ret\n}\n"
+                     "function l $h(l %a) {\n@start\n %r =l mul %a, 3\n ret %r\n}\n" FUNCTION
+                     " call $setjmp()\n %r =l call $h(l %x)\n ret %r\n}";
+    try_il(il);
+    assert_occurs(0, "call $h");
+    optimise_with((phial_options){0}, il);
     assert_occurs(1, "call $h");
 }
 
@@ -179,6 +213,8 @@ int main(void)
         cmocka_unit_test(a_large_function_moves_to_its_only_call),
         cmocka_unit_test(a_loop_is_copied_only_for_a_constant_bound),
         cmocka_unit_test(a_call_among_many_stays),
+        cmocka_unit_test(aggressive_code_takes_in_a_callee_that_calls),
+        cmocka_unit_test(a_caller_of_setjmp_inlines_only_with_plain_memory),
         cmocka_unit_test(a_constant_that_decides_a_branch_earns_more),
         cmocka_unit_test(a_call_on_the_way_to_a_trap_is_left),
         cmocka_unit_test(a_dynamic_alloc_or_a_mismatch_is_left_alone),

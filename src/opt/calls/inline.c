@@ -26,21 +26,27 @@
 enum {
     ALWAYS_ALLOWED = 2,
     SMALL_ALLOWED = 4, /* however many calls it has, and even on the way to a trap */
-    CALLING_ALLOWED = 6,
-    HOT_CALLING_ALLOWED = 10,
     LEAF_ALLOWED = 40,
     STRAIGHT_ALLOWED = 64, /* to a leaf with no branch; twice this where it is hot */
     DECIDED_BONUS = 16,
-    MAX_TOTAL_GROWTH = 800, /* if every call of one function were inlined; hot ones are exempt */
-    MIN_BUDGET = 1000,      /* of growth in one caller; or twice its size, if that is more */
-    MAX_MOVED = 160,        /* of a function with one call */
     MAX_CALLER = 8000,
     WRAPPER_SIZE = 40,
-    FEW_CALLS = 2,
     MAX_HOT_LOOP = 100,     /* in blocks; no one place in a larger loop runs often */
     MAX_FRAME_GROWTH = 512, /* in bytes */
     MAX_RECURSIVE_FRAME_GROWTH = 64,
 };
+
+/* The limits that depend on the level. */
+struct limits {
+    uint32_t calling_allowed, hot_calling_allowed;
+    uint32_t total_growth; /* if every call of one function were inlined; hot ones are exempt */
+    uint32_t least_budget; /* of growth in one caller; or twice its size, if that is more */
+    uint32_t most_moved;   /* of a function with one call */
+    uint32_t few_calls;    /* see saves_little() */
+};
+
+static const struct limits thrifty = {6, 10, 800, 1000, 160, 2};
+static const struct limits generous = {50, 100, 4000, 6000, 1000, UINT32_MAX};
 
 /* With a profile. The allowance grows with the call's count, from the first of these. */
 enum { LEAST_COUNTED_ALLOWED = 60, MOST_COUNTED_ALLOWED = 600, COUNTED_BUDGET = 6000 };
@@ -61,6 +67,7 @@ struct inliner {
     struct func *f;
     const struct pass_context *context;
     const struct summary *own;
+    struct limits limits;
     VEC(struct call_site) sites;
     index_vec sqrt_calls;
     struct slot_pool slots;
@@ -98,17 +105,18 @@ static bool passes_deciding_constant(const struct func *f, const struct call_sit
     return false;
 }
 
-static uint32_t allowance(const struct func *f, const struct call_site *site, bool is_hot)
+static uint32_t allowance(const struct inliner *in, const struct call_site *site, bool is_hot)
 {
     const struct summary *callee = site->callee;
-    uint32_t allowed = is_hot ? HOT_CALLING_ALLOWED : CALLING_ALLOWED;
-    bool is_decided = passes_deciding_constant(f, site);
+    uint32_t allowed = is_hot ? in->limits.hot_calling_allowed : in->limits.calling_allowed;
+    bool is_decided = passes_deciding_constant(in->f, site);
     /* Next to a loop of its own, a call costs little, unless it is made often. */
     if (callee->is_leaf && (is_hot || is_decided || !callee->has_loop))
-        allowed = is_straight_leaf(callee) ? STRAIGHT_ALLOWED << is_hot : LEAF_ALLOWED;
+        allowed = MAX(allowed, is_straight_leaf(callee) ? (uint32_t)STRAIGHT_ALLOWED << is_hot
+                                                        : LEAF_ALLOWED);
     if (is_decided)
         allowed += DECIDED_BONUS;
-    return is_hot ? allowed : MIN(allowed, MAX_TOTAL_GROWTH / MAX(callee->num_calls, 1));
+    return is_hot ? allowed : MIN(allowed, in->limits.total_growth / MAX(callee->num_calls, 1));
 }
 
 /* For a call that a profile shows to be among the program's hottest. */
@@ -155,12 +163,19 @@ static bool may_leave_section(const struct func *f, const struct func *callee)
             memcmp(section.at + prefix.length, name.at, name.length) == 0);
 }
 
+/* A fault in the callee may lead back to a setjmp, which must then find what was stored before the
+ * call. And inlined bodies share their slots. */
+static bool suits_second_return(const struct func *f, const struct summary *callee)
+{
+    return is_promised(f->module, PROMISE_PLAIN_MEMORY) && !callee->frame_size;
+}
+
 static bool can_inline_call(const struct func *f, ref call, const struct summary *callee)
 {
     /* A chain of tail calls must not gain a link that keeps its frame. */
     if (callee && callee->body->has_tail_calls && inst_at(f, call)->sub & CALL_MUST_TAIL)
         return false;
-    return callee && callee->can_inline && !f->returns_twice &&
+    return callee && callee->can_inline && (!f->returns_twice || suits_second_return(f, callee)) &&
            ph_call_fits(f, call, callee->body) && !would_vanish(f, call, callee) &&
            may_leave_section(f, callee->body);
 }
@@ -200,8 +215,8 @@ static void study_call(struct inliner *in, ref call)
         return;
     uint32_t call_size = 1 + inst_at(f, call)->count;
     struct call_site site = {call, callee, .growth = MAX(callee->size, call_size) - call_size};
-    if (site.growth > allowance(f, &site, true) && site.growth > counted_allowance(f, call) &&
-        !(has_one_call(callee) && callee->size <= MAX_MOVED))
+    if (site.growth > allowance(in, &site, true) && site.growth > counted_allowance(f, call) &&
+        !(has_one_call(callee) && callee->size <= in->limits.most_moved))
         return;
     protect_wipes(in, call);
     in->needs_weights |= site.growth > ALWAYS_ALLOWED;
@@ -239,7 +254,8 @@ static void weigh_sites(struct inliner *in)
 static bool is_worth_moving(const struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
-    if (!has_one_call(callee) || callee->size > MAX_MOVED || in->size + callee->size > MAX_CALLER)
+    if (!has_one_call(callee) || callee->size > in->limits.most_moved ||
+        in->size + callee->size > MAX_CALLER)
         return false;
     return site->is_certain || in->first_size > WRAPPER_SIZE || has_one_call(in->own);
 }
@@ -266,7 +282,7 @@ static void note_inlined_calls(const struct inliner *in, const struct call_site 
 static bool saves_little(const struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
-    return !site->in_loop && !site->is_hot && in->num_kept_calls > FEW_CALLS &&
+    return !site->in_loop && !site->is_hot && in->num_kept_calls > in->limits.few_calls &&
            !has_one_call(callee) && !is_straight_leaf(callee);
 }
 
@@ -293,7 +309,7 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
         in->counted_budget -= site->growth;
         return true;
     }
-    if (site->growth > MIN(in->budget, allowance(in->f, site, site->is_hot)))
+    if (site->growth > MIN(in->budget, allowance(in, site, site->is_hot)))
         return false;
     in->budget -= site->growth;
     return true;
@@ -303,6 +319,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
 {
     struct inliner in = {.f = f, .context = context};
     in.own = own_summary(context->calls, f);
+    in.limits = context->aggressive ? generous : thrifty;
     in.knows_wipes = is_promised(f->module, PROMISE_PLAIN_MEMORY);
     if (!may_call(f))
         return 0;
@@ -327,7 +344,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
         weigh_sites(&in);
     in.first_size = in.size;
     in.num_kept_calls -= in.sites.count;
-    in.budget = MAX(2 * in.size, MIN_BUDGET);
+    in.budget = MAX(2 * in.size, in.limits.least_budget);
     in.counted_budget = COUNTED_BUDGET;
     /* From the last, so that a block is split only up to the split before. */
     for (uint32_t i = in.sites.count; i-- > 0;) {
