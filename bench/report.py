@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 NAME_WIDTH = 15
 LEAST_WIDTH = 8
@@ -11,7 +11,7 @@ LEAST_WIDTH = 8
 
 class Summary(Enum):
     TOTAL = auto()
-    HIGH_IS_GOOD = auto()  # a ratio: gets its geometric mean, and the least as the worst
+    HIGH_IS_GOOD = auto()  # a ratio: gets its geometric mean, its median, and the least as the worst
     LOW_IS_GOOD = auto()
     NONE = auto()
 
@@ -19,6 +19,7 @@ class Summary(Enum):
 SUMMARY_ROWS: dict[str, dict[Summary, Callable[[list[float]], float]]] = {
     "total": {Summary.TOTAL: sum},
     "geomean": {Summary.HIGH_IS_GOOD: geometric_mean, Summary.LOW_IS_GOOD: geometric_mean},
+    "median": {Summary.HIGH_IS_GOOD: median, Summary.LOW_IS_GOOD: median},
     "worst": {Summary.HIGH_IS_GOOD: min, Summary.LOW_IS_GOOD: max},
 }
 

@@ -37,23 +37,45 @@ def command_path(text: str) -> Path:
 
 
 @dataclass(frozen=True)
+class Folder(Program):
+    """The user's own units of IL, which can only be compiled. They serve for any target."""
+
+    def packed(self, kind: str) -> list[Path]:
+        return sorted(self.folder.glob("*.ssa"))
+
+    def unpack(self, kind: str, folder: Path) -> list[Path]:
+        return [Path(shutil.copy(unit, folder)) for unit in self.packed(kind)]
+
+
+def folder_of_il(text: str) -> Folder:
+    folder = Folder(Path(text).resolve())
+    if not folder.packed(HOST.name):
+        raise argparse.ArgumentTypeError(f"{text} has no .ssa file")
+    return folder
+
+
+@dataclass(frozen=True)
 class Choice:
     """What to measure."""
 
     sets: Sequence[str]
     names: Sequence[str]  # of programs or shapes; all, if empty
     cproc: Path | None
+    folders: Sequence[Folder] = ()
 
     @staticmethod
     def add_options(parser: argparse.ArgumentParser) -> None:
         add, sets = parser.add_argument, ("corpus", *packages.SETS)
-        add("--set", type=some_of(sets), default=sets[:1], help=f"some of {','.join(sets)}")
+        add("--set", type=some_of(sets), help=f"some of {','.join(sets)}")
+        add("--il", type=folder_of_il, nargs="+", default=[], help="folders of .ssa files")
         add("--cproc", type=command_path, help="cproc-qbe, which all sets but the corpus need")
         add("-p", "--programs", default="", help="programs, shapes or kernels, joined by commas")
 
     @staticmethod
     def from_options(args: argparse.Namespace) -> "Choice":
-        return Choice(args.set, [name for name in args.programs.split(",") if name], args.cproc)
+        sets = args.set or ([] if args.il else ["corpus"])
+        names = [name for name in args.programs.split(",") if name]
+        return Choice(sets, names, args.cproc, args.il)
 
 
 @dataclass
@@ -80,7 +102,8 @@ class Session:
         return not self.choice.names or name in self.choice.names
 
     def programs(self, target: Target = HOST) -> list[Program]:
-        programs = (p for set_name in self.choice.sets for p in self.programs_in(set_name))
+        programs = [p for set_name in self.choice.sets for p in self.programs_in(set_name)]
+        programs += [folder for folder in self.choice.folders if self.wants(folder.name)]
         return [program for program in programs if program.packed(target.name)]
 
     def programs_in(self, set_name: str) -> list[Program]:
@@ -102,6 +125,8 @@ class Session:
 
     def built_by_phial(self, program: Program, target: Target = HOST, level: str = "") -> Path:
         """A folder with the program's objects and the executable `program`."""
+        if isinstance(program, Folder):
+            raise Unavailable(f"{program.folder} has no workload")
         folder = self.subfolder(program.name, f"phial-{target.name}{level}")
         if not (folder / "program").exists():
             backend = self.phial_with(*level.split(), target=target, form="obj")
