@@ -25,11 +25,11 @@ struct compilation start_compilation(const struct command *command)
         die("out of memory");
     const char *outputs[] = {command->output ? command->output : "-", command->page, NULL};
     for (size_t i = 0; i < command->num_files; i++)
-        sources[i] = read_input(command->files[i], INPUT_TEXT, outputs, &command_memory);
+        sources[i] = read_input(command->files[i], INPUT_TEXT, outputs, &input_memory);
     struct compilation job = {context, sources, command->options};
     if (command->profile) {
         phial_source *profile = allocate_or_die(sizeof *profile);
-        *profile = read_input(command->profile, INPUT_PROFILE, outputs, &command_memory);
+        *profile = read_input(command->profile, INPUT_PROFILE, outputs, &input_memory);
         job.options.profile = profile;
     }
     if (command->page)

@@ -8,4 +8,8 @@
 extern const phial_memory command_memory;
 void *allocate_or_die(size_t size);
 
+/* The same, for the input files, whose size tells how much more will be needed. They are read
+ * before any thread starts. */
+extern const phial_memory input_memory;
+
 #endif

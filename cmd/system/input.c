@@ -11,7 +11,7 @@
 /* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(PHIAL_RA_MAX_TEXT_SIZE == PHIAL_MAX_SOURCE_SIZE, "one limit serves both commands");
 
-enum { STREAM_SIZE = 120 * 1024, STREAM_GROWTH = 8, SNIFFED_SIZE = 1024 };
+enum { STREAM_SIZE = 15 * 1024, STREAM_GROWTH = 8, SNIFFED_SIZE = 1024 };
 
 static bool will_be_refused(const char *start, size_t size, enum input_kind kind)
 {
