@@ -1,6 +1,7 @@
 # The commands: cmd/phial and cmd/phial-alloc. The target phial-commands builds them all.
 include(CheckCSourceCompiles)
 include(CheckIPOSupported)
+include(CheckLinkerFlag)
 include(CheckPIESupported)
 
 # Sets `result` to the flags that compile and link a static command, or to nothing if none do.
@@ -68,15 +69,29 @@ if(PHIAL_LTO)
   check_ipo_supported(RESULT has_lto)
 endif()
 
+# Moves the sources that match any of the patterns from one list to another.
+function(phial_take_sources from to)
+  list(JOIN ARGN "|" pattern)
+  set(taken ${${from}})
+  list(FILTER taken INCLUDE REGEX "${pattern}")
+  list(FILTER ${from} EXCLUDE REGEX "${pattern}")
+  set(${to} ${taken} PARENT_SCOPE)
+  set(${from} ${${from}} PARENT_SCOPE)
+endfunction()
+
 if(static_flags OR has_lto)
   # A library of its own, since an installed one must suit every compiler and the system's libc.
-  # The kernel maps the command 64 KiB at a time, so what only an option calls for is kept together,
-  # out of the way. It gains little from optimising the whole program.
-  set(optional "^src/(explain|regalloc/(check|color|extend|overlap|text)|mach/show|driver/profile|obj/memory)/")
+  # The kernel maps the command 64 KiB at a time, so what most runs need is kept together, at the end.
+  # What only an option or a rare construct calls for gains little from optimising the whole program.
   set(usual_sources ${library_sources})
-  set(optional_sources ${library_sources})
-  list(FILTER usual_sources EXCLUDE REGEX "${optional}|page_assets")
-  list(FILTER optional_sources INCLUDE REGEX "${optional}|page_assets")
+  phial_take_sources(usual_sources optional_sources page_assets
+      "^src/(build|explain|mach/show|driver/profile|obj/memory)/"
+      "^src/regalloc/(check|color|extend|overlap|text|scan/aliased|builder|stack)"
+      "^src/(ir/collector|ir/debug|mach/maps|il/print)"
+      "/(atomics?|collectors|exceptions)[.]c$")
+  phial_take_sources(usual_sources seldom_sources
+      "^src/(host|obj/(coff|macho|dwarf)|target/(arm64|rv64)|regalloc/local)/" vector windows)
+  list(PREPEND usual_sources ${seldom_sources})
   phial_add_library(phial-optional OBJECT ${optional_sources})
   target_compile_options(phial-optional PRIVATE ${static_flags} -ffunction-sections)
   phial_add_library(phial-tuned OBJECT ${usual_sources})
@@ -90,7 +105,12 @@ if(static_flags OR has_lto)
   phial_add_command(phial phial-tuned ${phial_sources})
   set_target_properties(phial-tuned phial-command PROPERTIES
                         INTERPROCEDURAL_OPTIMIZATION ${has_lto})
-  if(NOT static_flags)
+  if(static_flags)
+    # Two mappings in place of four, each of which the kernel makes, faults in and takes down.
+    set(CMAKE_REQUIRED_QUIET ON)
+    check_linker_flag(C LINKER:-z,noseparate-code PHIAL_CAN_JOIN_SEGMENTS)
+    target_link_options(phial-tuned PUBLIC $<$<BOOL:${PHIAL_CAN_JOIN_SEGMENTS}>:LINKER:-z,noseparate-code>)
+  else()
     set_target_properties(phial-tuned phial-optional PROPERTIES POSITION_INDEPENDENT_CODE ON)
   endif()
 else()
