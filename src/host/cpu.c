@@ -10,13 +10,29 @@ struct leaf {
     unsigned eax, ebx, ecx, edx;
 };
 
-/* Every x86-64 has the leaves 0, 1 and 0x80000001. */
-static struct leaf read_leaf(unsigned number)
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)
+#include <sys/platform/x86.h>
+
+/* In a virtual machine, each CPUID goes to the hypervisor. glibc has asked already. */
+enum { BASIC = CPUID_INDEX_1, STRUCTURED = CPUID_INDEX_7, EXTENDED = CPUID_INDEX_80000001 };
+
+static struct leaf read_leaf(unsigned name)
 {
-    struct leaf leaf;
-    __cpuid_count(number, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
+    const unsigned *words = __x86_get_cpuid_feature_leaf(name)->cpuid_array;
+    return (struct leaf){words[0], words[1], words[2], words[3]};
+}
+#else
+static const unsigned BASIC = 1, STRUCTURED = 7, EXTENDED = 0x80000001;
+
+/* Zeros if the processor lacks it. Every x86-64 has the other two. */
+static struct leaf read_leaf(unsigned name)
+{
+    struct leaf leaf = {0};
+    if (name != STRUCTURED || __get_cpuid_max(0, NULL) >= STRUCTURED)
+        __cpuid_count(name, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
     return leaf;
 }
+#endif
 
 static bool has_all(unsigned bits, unsigned wanted)
 {
@@ -34,15 +50,15 @@ static bool system_saves_ymm(void)
 
 const char *ph_host_cpu_name(void)
 {
-    enum { LAHF_SAHF = 1 << 0, LZCNT = 1 << 5, LEAF_OF_AVX2 = 7 };
-    unsigned basic = read_leaf(1).ecx, extended = read_leaf(0x80000001).ecx;
+    enum { LAHF_SAHF = 1 << 0, LZCNT = 1 << 5 };
+    unsigned basic = read_leaf(BASIC).ecx, extended = read_leaf(EXTENDED).ecx;
     if (!has_all(basic,
                  bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B) ||
         !(extended & LAHF_SAHF))
         return "baseline";
     bool is_v3 = has_all(basic, bit_AVX | bit_OSXSAVE | bit_FMA | bit_F16C | bit_MOVBE) &&
-                 extended & LZCNT && system_saves_ymm() && read_leaf(0).eax >= LEAF_OF_AVX2 &&
-                 has_all(read_leaf(LEAF_OF_AVX2).ebx, bit_AVX2 | bit_BMI | bit_BMI2);
+                 extended & LZCNT && system_saves_ymm() &&
+                 has_all(read_leaf(STRUCTURED).ebx, bit_AVX2 | bit_BMI | bit_BMI2);
     return is_v3 ? "x86-64-v3" : "x86-64-v2";
 }
 
