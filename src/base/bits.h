@@ -51,6 +51,12 @@ static inline unsigned highest_bit(uint64_t mask)
 #endif
 }
 
+/* `condition ? yes : no`, without a branch: for where one would often be mispredicted. */
+static inline uint32_t if_else(bool condition, uint32_t yes, uint32_t no)
+{
+    return no ^ ((yes ^ no) & -(uint32_t)condition);
+}
+
 /* Declares `n`, and runs once for each set bit of `mask`, lowest first. `mask` is read once. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `n` is a name being declared */
 #define FOR_BITS(n, mask)                                                                          \

@@ -19,7 +19,8 @@ struct encoding {
     bool has_modrm;
 };
 
-static void choose_immediate(struct encoding *e, const struct insn *insn, const struct row *row)
+static ALWAYS_INLINE void choose_immediate(struct encoding *e, const struct insn *insn,
+                                           const struct row *row)
 {
     static const uint8_t fixed_sizes[NUM_IMMEDIATES] = {
         [I_IMM8] = 1, [I_IMM32] = 4, [I_IMM64] = 8, [I_PREDICATE] = 1, [I_MASK] = 1};
@@ -42,43 +43,54 @@ static void choose_immediate(struct encoding *e, const struct insn *insn, const 
     }
 }
 
-/* %spl, %bpl, %sil and %dil exist only with a REX prefix. */
-static inline unsigned rex_for(unsigned reg, unsigned width, unsigned size, unsigned extension)
+/* The bits of a REX prefix that `reg`, which may be NO_REG, calls for in the field that `extension`
+ * extends. */
+static inline unsigned rex_to_reach(unsigned reg, unsigned extension)
 {
-    if (reg >= R8)
-        return extension;
-    return reg >= RSP && (width == W_R8BIT || (width == W_SIZED && size == 1)) ? REX : 0;
+    return (reg / R8 == 1) * extension;
 }
 
-static struct encoding choose_encoding(const struct insn *insn, const struct row *row)
+/* %spl, %bpl, %sil and %dil exist only with a REX prefix. */
+static inline unsigned rex_for_byte(unsigned reg, unsigned width, unsigned size)
+{
+    return ((reg >= RSP) & ((width == W_R8BIT) | ((width == W_SIZED) & (size == 1)))) * REX;
+}
+
+static ALWAYS_INLINE struct encoding choose_encoding(const struct insn *insn, const struct row *row)
 {
     struct encoding e = {.opcode = row->opcode, .rm = insn->regs[FIELD_BASE]};
-    e.has_modrm = row->reg != W_ADDED && row->reg != W_ABSENT;
-    e.reg = e.has_modrm && row->reg != W_DIGIT ? insn->regs[FIELD_MAIN] : row->digit;
+    e.has_modrm = (row->reg != W_ADDED) & (row->reg != W_ABSENT);
+    e.reg = if_else(e.has_modrm & (row->reg != W_DIGIT), insn->regs[FIELD_MAIN], row->digit);
     if (row->immediate != I_NO_IMM)
         choose_immediate(&e, insn, row);
-    if (row->flags & CONDITIONAL)
-        e.opcode += insn->cond;
-    if (row->flags & WIDE || (row->sizing == BY_INT && insn->size == 8))
-        e.rex = REX_W;
-    else if (row->sizing == BY_INT && insn->size == 1)
-        e.opcode--;
+    unsigned int_size = if_else(row->sizing == BY_INT, insn->size, 0);
+    e.opcode += if_else(row->flags & CONDITIONAL, insn->cond, 0) - (int_size == 1);
+    e.rex = if_else((row->flags & WIDE) | (int_size == 8), REX_W, 0);
     if (row->reg == W_ABSENT)
         return e;
 
     if (insn->mode == MODE_REGISTER) {
-        if (row->flags & REVERSES) {
-            e.opcode -= 2;
-            SWAP(unsigned, e.reg, e.rm);
-        }
-        e.rex |= rex_for(e.rm, row->rm, insn->size, REX_B);
-        e.opcode += row->reg == W_ADDED ? e.rm & 7 : 0;
+        unsigned swapped = if_else(row->flags & REVERSES, e.reg ^ e.rm, 0);
+        e.reg ^= swapped;
+        e.rm ^= swapped;
+        e.opcode +=
+            if_else(row->reg == W_ADDED, e.rm & 7, 0) - if_else(row->flags & REVERSES, 2, 0);
+        e.rex |= rex_for_byte(e.rm, row->rm, insn->size);
     } else {
-        e.rex |= e.rm != NO_REG && e.rm >= R8 ? REX_B : 0;
-        e.rex |= insn->regs[FIELD_INDEX] != NO_REG && insn->regs[FIELD_INDEX] >= R8 ? REX_X : 0;
+        e.rex |= rex_to_reach(insn->regs[FIELD_INDEX], REX_X);
     }
-    e.rex |= rex_for(e.reg, row->reg, insn->size, REX_R);
+    e.rex |= rex_to_reach(e.rm, REX_B) | rex_to_reach(e.reg, REX_R) |
+             rex_for_byte(e.reg, row->reg, insn->size);
     return e;
+}
+
+static inline unsigned prefix_of(const struct insn *insn, const struct row *row)
+{
+    static const uint8_t size_prefixes[][MAX_VALUE_SIZE + 1] = {
+        [BY_INT] = {[2] = PREFIX_16_BIT},
+        [BY_SCALAR] = {[4] = 0xf3, [8] = 0xf2},
+        [BY_PACKED] = {[8] = PREFIX_16_BIT}};
+    return row->prefix ? row->prefix : size_prefixes[row->sizing][insn->size];
 }
 
 static inline uint8_t *write_32(uint8_t *to, int32_t n)
@@ -88,26 +100,25 @@ static inline uint8_t *write_32(uint8_t *to, int32_t n)
 }
 
 /* Writes ModRM, whose `reg` is already in `modrm`, and what follows it for a base and an index. */
-static uint8_t *write_based(uint8_t *to, unsigned modrm, const struct insn *insn, bool needs_32)
+static uint8_t *write_based(uint8_t *to, unsigned modrm, const struct insn *insn, bool is_relocated)
 {
     unsigned base = insn->regs[FIELD_BASE], index = insn->regs[FIELD_INDEX];
-    unsigned sib = index == NO_REG ? SIB_NO_INDEX : insn->shift << 6 | (index & 7) << 3;
+    unsigned sib = if_else(index == NO_REG, SIB_NO_INDEX, insn->shift << 6 | (index & 7) << 3);
     if (base == NO_REG) {
         *to++ = (uint8_t)(modrm | RM_SIB);
         *to++ = (uint8_t)(sib | SIB_NO_BASE);
         return write_32(to, insn->offset);
     }
     base &= 7;
-    if (needs_32 || !fits_signed(insn->offset, 8))
-        modrm |= MOD_DISP32;
-    else if (insn->offset || base == RM_RIP)
-        modrm |= MOD_DISP8;
-    bool has_sib = index != NO_REG || base == RM_SIB;
-    *to++ = (uint8_t)(modrm | (has_sib ? RM_SIB : base));
+    bool needs_32 = is_relocated | !fits_signed(insn->offset, 8);
+    bool needs_8 = (!needs_32) & ((insn->offset != 0) | (base == RM_RIP));
+    bool has_sib = (index != NO_REG) | (base == RM_SIB);
+    modrm |= needs_32 * MOD_DISP32 | needs_8 * MOD_DISP8;
+    *to++ = (uint8_t)(modrm | if_else(has_sib, RM_SIB, base));
     *to = (uint8_t)(sib | base);
     to += has_sib;
-    write_32(to, needs_32 ? 0 : insn->offset);
-    return to + (modrm & MOD_DISP32 ? 4 : modrm & MOD_DISP8 ? 1 : 0);
+    write_32(to, is_relocated ? 0 : insn->offset);
+    return to + (size_t)4 * needs_32 + needs_8;
 }
 
 /* A distance counts from the end of the instruction, which is `rest` bytes after its own. */
@@ -145,11 +156,10 @@ static ALWAYS_INLINE uint8_t *write_modrm(uint8_t *to, const struct encoding *e,
 
 static inline uint8_t *write_opcode(uint8_t *to, unsigned opcode)
 {
-    if (opcode > 0xff) {
-        if (UNLIKELY(opcode > 0xffff))
-            *to++ = (uint8_t)(opcode >> 16);
-        *to++ = (uint8_t)(opcode >> 8);
-    }
+    if (UNLIKELY(opcode > 0xffff))
+        *to++ = (uint8_t)(opcode >> 16);
+    *to = (uint8_t)(opcode >> 8);
+    to += opcode > 0xff;
     *to = (uint8_t)opcode;
     return to + 1;
 }
@@ -177,17 +187,18 @@ static uint8_t *write_vex(uint8_t *to, const struct encoding *e, unsigned prefix
     return to + 1;
 }
 
-static NEVER_INLINE uint8_t *encode_with_vex(uint8_t *to, struct encoding e, unsigned prefix,
-                                             const struct insn *insn, struct encoder *encoder)
+static NEVER_INLINE uint8_t *encode_with_vex(uint8_t *to, const struct insn *insn,
+                                             struct encoder *encoder)
 {
     const struct row *row = &ph_amd64_rows[insn->op];
+    struct encoding e = choose_encoding(insn, row);
     /* The short prefix extends only `reg`, so a move may be better encoded as a store. */
     if (insn->op == X_MOVAPS && e.rex == REX_B) {
         e.opcode++;
         e.rex = REX_R;
         SWAP(unsigned, e.reg, e.rm);
     }
-    to = write_vex(to, &e, prefix, insn);
+    to = write_vex(to, &e, prefix_of(insn, row), insn);
     if (e.has_modrm)
         to = write_modrm(to, &e, insn, encoder);
     *to = row->immediate == I_PREDICATE ? row->digit
@@ -209,7 +220,7 @@ unsigned ph_amd64_size_jump(struct insn *jump, int64_t distance)
 
 static uint8_t *encode_jump(uint8_t *to, const struct insn *jump, const struct row *row)
 {
-    unsigned cond = row->flags & CONDITIONAL ? jump->cond : 0;
+    unsigned cond = if_else(row->flags & CONDITIONAL, jump->cond, 0);
     if (jump->reach)
         return write_32(write_opcode(to, row->opcode + cond),
                         jump->offset - (int32_t)long_jump_size(jump));
@@ -224,15 +235,10 @@ uint8_t *ph_amd64_encode(uint8_t *to, const struct insn *insn, struct encoder *e
     assert(row->length);
     if (insn->mode == MODE_JUMP)
         return encode_jump(to, insn, row);
-    struct encoding e = choose_encoding(insn, row);
-
-    static const uint8_t size_prefixes[][MAX_VALUE_SIZE + 1] = {
-        [BY_INT] = {[2] = PREFIX_16_BIT},
-        [BY_SCALAR] = {[4] = 0xf3, [8] = 0xf2},
-        [BY_PACKED] = {[8] = PREFIX_16_BIT}};
-    unsigned prefix = row->prefix ? row->prefix : size_prefixes[row->sizing][insn->size];
     if (has_vex(insn))
-        return encode_with_vex(to, e, prefix, insn, encoder);
+        return encode_with_vex(to, insn, encoder);
+    struct encoding e = choose_encoding(insn, row);
+    unsigned prefix = prefix_of(insn, row);
     if (UNLIKELY(insn->mode == MODE_THREAD_POINTER || insn->mode == MODE_THREAD_TABLE))
         *to++ = insn->mode == MODE_THREAD_POINTER ? PREFIX_FS : PREFIX_GS;
     *to = (uint8_t)prefix;
