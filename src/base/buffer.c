@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/bits.h"
-
 enum { FIRST_BUFFER_SIZE = 256, WRITER_BUFFER_SIZE = 32 * 1024 };
 
 void ph_buffer_flush(struct buffer *buffer)
@@ -61,8 +59,10 @@ static inline uint32_t four_digits(uint32_t n)
 static inline void write_digits(char *to, uint32_t digits)
 {
     digits += 0x30303030;
-    for (unsigned i = 0; i < 4; i++)
-        to[i] = (char)(digits >> 8 * i);
+    to[0] = (char)digits;
+    to[1] = (char)(digits >> 8);
+    to[2] = (char)(digits >> 16);
+    to[3] = (char)(digits >> 24);
 }
 
 char *ph_write_unsigned(char *to, uint64_t n)
@@ -70,8 +70,9 @@ char *ph_write_unsigned(char *to, uint64_t n)
     uint32_t groups[MAX_DECIMAL_LENGTH / 4], count = 0;
     for (; n >= 10000; n /= 10000)
         groups[count++] = (uint32_t)(n % 10000);
-    uint32_t digits = four_digits((uint32_t)n), zeros = lowest_bit(digits | 1u << 24) / 8;
-    write_digits(to, digits >> 8 * zeros);
+    /* What is written next waits for the length, which so must not wait for the digits. */
+    unsigned zeros = (n < 10) + (n < 100) + (n < 1000);
+    write_digits(to, four_digits((uint32_t)n) >> 8 * zeros);
     for (to += 4 - zeros; count; to += 4)
         write_digits(to, four_digits(groups[--count]));
     return to;

@@ -1,14 +1,23 @@
 #include "base/sort.h"
 
-enum { FEW_WORDS = 48 };
+enum { SHORT_RUN = 16, FEW_WORDS = 48 };
 
 static void insertion_sort(uint64_t *words, uint32_t count)
 {
     for (uint32_t i = 1; i < count; i++) {
         uint64_t word = words[i];
         uint32_t j = i;
-        for (; j > 0 && words[j - 1] > word; j--)
-            words[j] = words[j - 1];
+        if (i <= SHORT_RUN) {
+            /* To pass over all of these is quicker than to mispredict where to stop. */
+            for (j = 0; j < i; j++) {
+                uint64_t other = words[j];
+                words[j] = MIN(other, word);
+                word = MAX(other, word);
+            }
+        } else {
+            for (; j > 0 && words[j - 1] > word; j--)
+                words[j] = words[j - 1];
+        }
         words[j] = word;
     }
 }

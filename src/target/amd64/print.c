@@ -44,7 +44,7 @@ static char *write_reference(char *to, const struct insn *insn, const struct pie
         to = write_relocated(to, insn, piece, reloc_of_mode(insn->mode));
     else
         to = write_name(to, insn, piece);
-    return insn->mode == MODE_JUMP ? to : write_offset(to, insn->offset);
+    return write_offset(to, insn->offset);
 }
 
 static inline bool needs_directive(const struct insn *insn, const struct piece *piece)
@@ -156,6 +156,10 @@ char *ph_amd64_print(char *to, const struct insn *insn, const struct piece *piec
     unsigned syntax = ph_amd64_forms[row->form].syntax;
     assert(row->length);
     *to++ = '\t';
+    if (insn->mode == MODE_JUMP) {
+        to = WRITE(write_mnemonic(to, insn, row), " ");
+        return WRITE(write_label(to, piece, insn->symbol), "\n");
+    }
     if (has_vex(insn) || syntax == IMM_REG_RM)
         return print_by_letters(to, insn, row, piece);
     to = write_mnemonic(to, insn, row);
