@@ -82,18 +82,18 @@ static inline bool has_row(const struct insn *insn)
     return insn->op >= M_FIRST_ROW;
 }
 
-/* These make an instruction with no register yet. */
-static inline void init_insn(struct insn *insn, unsigned op, unsigned size)
+/* These make an instruction with no register yet. To copy one whose fields were just written stalls
+ * the processor, so what runs often makes it where it is to stay. */
+static inline struct insn *init_insn(struct insn *insn, unsigned op, unsigned size)
 {
-    *insn = (struct insn){.op = op, .size = size};
-    memset(insn->regs, NO_REG, sizeof insn->regs);
+    *insn = (struct insn){.op = op, .size = size, .regs = {NO_REG, NO_REG, NO_REG, NO_REG}};
+    return insn;
 }
 
 static inline struct insn make_insn(unsigned op, unsigned size)
 {
     struct insn insn;
-    init_insn(&insn, op, size);
-    return insn;
+    return *init_insn(&insn, op, size);
 }
 
 /* Has `field` wait for wherever the allocator puts the instruction's operand number `n`. Only
@@ -111,7 +111,7 @@ static inline uint8_t opposite_cc(unsigned cc)
 
 static inline uint8_t opposite_if(bool negates, unsigned cc)
 {
-    return negates ? opposite_cc(cc) : (uint8_t)cc;
+    return (uint8_t)(cc ^ negates);
 }
 
 static inline bool is_symbol_mode(unsigned mode)
@@ -162,11 +162,24 @@ struct code {
     uint32_t num_labels;
 };
 
-/* The copy stays where it is until the next one is added. */
+/* These append an instruction, which stays where it is until the next: one that is still to be
+ * written, one with no register yet, or a copy. */
+static inline struct insn *append_room(struct code *code)
+{
+    VEC_RESERVE(code->arena, code->insns, 1);
+    return &code->insns.at[code->insns.count++];
+}
+
+static inline struct insn *append_op(struct code *code, unsigned op, unsigned size)
+{
+    return init_insn(append_room(code), op, size);
+}
+
 static inline struct insn *append_insn(struct code *code, struct insn insn)
 {
-    VEC_PUSH(code->arena, code->insns, insn);
-    return &VEC_LAST(code->insns);
+    struct insn *added = append_room(code);
+    *added = insn;
+    return added;
 }
 
 static inline label_id new_label(struct code *code)
@@ -176,7 +189,7 @@ static inline label_id new_label(struct code *code)
 
 static inline void append_label(struct code *code, label_id label)
 {
-    append_insn(code, (struct insn){.op = M_LABEL, .symbol = label});
+    append_op(code, M_LABEL, 0)->symbol = label;
 }
 
 static inline bool fits_signed(int64_t n, unsigned bits)

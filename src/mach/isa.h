@@ -106,11 +106,10 @@ struct isa {
     row_id landing_pads[NUM_LANDINGS];
     /* A linker may make a distant call by an indirect jump. */
     bool has_veneers;
-    /* Appends an instruction that has its registers and frame offsets: as it is, merged with those
-     * before it, or as several. */
+    /* `insn` has just been appended, with its registers and frame offsets. Leaves it, changes it,
+     * merges it with those before it, or puts several in its place. */
     void (*finish)(struct mach *m, struct insn *insn);
-    /* Appends code that goes to `label` if the instruction's `cond` holds, and else falls through.
-     */
+    /* The same, into code that goes to `label` if its `cond` holds, and else falls through. */
     void (*branch)(struct mach *m, struct insn *insn, label_id label);
     /* May be NULL. Changes finished code where it stands, once all of it is there. */
     void (*polish)(struct mach *m);

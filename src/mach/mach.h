@@ -82,18 +82,27 @@ static inline const struct insn *selected_insn(const struct mach *m, uint32_t in
     return &m->selected[m->insn_of[inst]];
 }
 
+/* Where the allocator put an instruction's operands. The first can be read even if there is none.
+ */
+static inline const phial_ra_loc *locs_of(const struct mach *m, const phial_ra_inst *inst)
+{
+    static const phial_ra_loc absent = NONE;
+    return inst->num_operands ? m->result->locs + inst->first_operand : &absent;
+}
+
 /* Whether an instruction defines a constant that all its readers make for themselves. */
 static inline bool is_dropped(const struct mach *m, const phial_ra_inst *inst)
 {
-    return inst->num_operands == 1 && m->result->locs[inst->first_operand] == 0;
+    return UNLIKELY(*locs_of(m, inst) == 0) && inst->num_operands == 1;
 }
 
 static inline void append_unwind(struct mach *m, enum unwind_event event, unsigned cls,
                                  unsigned reg, int64_t offset)
 {
-    struct insn insn = {.op = M_UNWIND, .cond = event, .offset = (int32_t)offset};
-    insn.symbol = m->isa->dwarf_number(cls, reg);
-    append_insn(&m->code, insn);
+    struct insn *insn = append_op(&m->code, M_UNWIND, 0);
+    insn->cond = (uint8_t)event;
+    insn->offset = (int32_t)offset;
+    insn->symbol = m->isa->dwarf_number(cls, reg);
 }
 
 static inline void append_saves(struct mach *m, enum unwind_event event, const struct save *saves,
@@ -114,26 +123,32 @@ static inline void describe_record(struct mach *m, enum unwind_event event)
     append_saves(m, event, m->frame.record.saves, m->frame.record.num_saves);
 }
 
+static inline struct insn *aim_jump(struct insn *jump, label_id label)
+{
+    jump->mode = MODE_JUMP;
+    jump->symbol = label;
+    return jump;
+}
+
 static inline void append_jump(struct mach *m, struct insn jump, label_id label)
 {
-    jump.mode = MODE_JUMP;
-    jump.symbol = label;
-    append_insn(&m->code, jump);
+    aim_jump(append_insn(&m->code, jump), label);
 }
 
 static inline void append_goto(struct mach *m, label_id label)
 {
-    append_jump(m, make_insn(m->isa->jump, 0), label);
+    aim_jump(append_op(&m->code, m->isa->jump, 0), label);
 }
 
-/* Has `expand` append the instructions that `insn` stands for, and gives them its origin. */
-static inline void append_expansion(struct mach *m, const struct insn *insn,
-                                    void (*expand)(struct mach *m, const struct insn *insn))
+/* Has `expand` append what the last instruction stands for, in its place and with its origin. */
+static inline void expand_last(struct mach *m,
+                               void (*expand)(struct mach *m, const struct insn *insn))
 {
+    struct insn insn = VEC_POP(m->code.insns);
     uint32_t first = m->code.insns.count;
-    expand(m, insn);
+    expand(m, &insn);
     for (uint32_t i = first; i < m->code.insns.count; i++)
-        m->code.insns.at[i].origin = insn->origin;
+        m->code.insns.at[i].origin = insn.origin;
 }
 
 /* Where the allocator's slot or stack location is, from the frame's base register. */

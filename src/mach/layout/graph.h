@@ -4,9 +4,6 @@
 
 #include "mach/mach.h"
 
-/* Sizes are counted no further than this. */
-enum { MAX_COPIED_SIZE = 8 };
-
 /* An index in `fragments`, and the label of that fragment. */
 typedef uint32_t fragment_id;
 
@@ -22,8 +19,7 @@ struct fragment {
     fragment_id next;   /* in the layout, or NONE */
     float frequency;
     uint8_t ending;
-    uint8_t size; /* in instructions, for one that jumps or returns, without its jump */
-    bool framed;  /* it runs between the prologue and the epilogue */
+    bool framed; /* it runs between the prologue and the epilogue */
     bool has_prologue, has_epilogue;
     uint8_t align;     /* in bytes, or 0 */
     bool is_case;      /* a jump table leads to it */
@@ -58,6 +54,16 @@ static inline uint32_t count_falling_arcs(const struct fragment *fragment)
 static inline struct arc *arcs_of(const struct layout *layout, const struct fragment *fragment)
 {
     return layout->arcs.at + fragment->first_arc;
+}
+
+/* How many instructions it has of the allocator's and of its edits, counted up to `enough`. */
+static inline uint32_t count_code(const struct mach *m, const struct fragment *fragment,
+                                  uint32_t enough)
+{
+    uint32_t size = (uint32_t)(fragment->end_of_edits - fragment->edits);
+    for (uint32_t i = fragment->first_inst; (i < fragment->end_inst) & (size < enough); i++)
+        size += has_row(selected_insn(m, i)) & !is_dropped(m, &m->func.insts[i]);
+    return size;
 }
 
 #endif

@@ -14,9 +14,19 @@
 #include "mach/layout/write.h"
 #include "mach/maps/maps.h"
 
-static fragment_id add_fragment(struct layout *layout, struct fragment fragment)
+/* Adds a fragment that holds nothing yet. It stays where it is until the next is added. */
+static inline struct fragment *add_fragment(struct layout *layout, uint32_t block, float frequency)
 {
-    VEC_PUSH(layout->m->arena, layout->fragments, fragment);
+    VEC_RESERVE(layout->m->arena, layout->fragments, 1);
+    struct fragment *fragment = &layout->fragments.at[layout->fragments.count++];
+    memset(fragment, 0, sizeof *fragment);
+    fragment->block = block;
+    fragment->frequency = frequency;
+    return fragment;
+}
+
+static fragment_id last_fragment(const struct layout *layout)
+{
     return layout->fragments.count - 1;
 }
 
@@ -27,14 +37,6 @@ static void end_in_jump(struct layout *layout, fragment_id n, fragment_id target
     fragment->first_arc = layout->arcs.count;
     fragment->num_arcs = 1;
     VEC_PUSH(layout->m->arena, layout->arcs, (struct arc){target, fragment->frequency});
-}
-
-static uint8_t measure(const struct mach *m, const struct fragment *fragment)
-{
-    size_t size = (size_t)(fragment->end_of_edits - fragment->edits);
-    for (uint32_t i = fragment->first_inst; i < fragment->end_inst && size <= MAX_COPIED_SIZE; i++)
-        size += has_row(selected_insn(m, i)) && !is_dropped(m, &m->func.insts[i]);
-    return (uint8_t)MIN(size, MAX_COPIED_SIZE + 1);
 }
 
 /* Unless its branch was counted, an edge that is its target's only one has the target's, and the
@@ -79,23 +81,19 @@ static void add_blocks_and_splits(struct layout *layout)
     layout->arcs.count = m->func.num_edges;
     for (uint32_t b = 0; b < m->func.num_blocks; b++) {
         const phial_ra_block *block = &m->func.blocks[b];
-        struct fragment fragment = {.first_inst = block->first_inst,
-                                    .end_inst = block->first_inst + block->num_insts,
-                                    .first_arc = block->first_edge,
-                                    .num_arcs = block->num_edges,
-                                    .block = b,
-                                    .frequency = block->frequency,
-                                    .ending = m->endings[b]};
+        struct fragment *fragment = add_fragment(layout, b, block->frequency);
+        fragment->first_inst = block->first_inst;
+        fragment->end_inst = block->first_inst + block->num_insts;
+        fragment->first_arc = block->first_edge;
+        fragment->num_arcs = block->num_edges;
+        fragment->ending = m->endings[b];
         uint32_t first_edit = num_edits;
-        while (num_edits < result->num_edits && edits[num_edits].inst < fragment.end_inst)
+        while (num_edits < result->num_edits && edits[num_edits].inst < fragment->end_inst)
             num_edits++;
-        if (num_edits != first_edit) {
-            fragment.edits = edits + first_edit;
-            fragment.end_of_edits = edits + num_edits;
+        if (edits) {
+            fragment->edits = edits + first_edit;
+            fragment->end_of_edits = edits + num_edits;
         }
-        if (fragment.ending == END_JUMP || fragment.ending == END_RETURN)
-            fragment.size = measure(m, &fragment);
-        add_fragment(layout, fragment);
         add_arcs(layout, block);
     }
 
@@ -104,14 +102,11 @@ static void add_blocks_and_splits(struct layout *layout)
         while (m->func.blocks[b].first_edge + m->func.blocks[b].num_edges <= split.edge)
             b++;
         struct arc arc = layout->arcs.at[split.edge];
-        struct fragment fragment = {.edits = result->edge_edits + split.first_edit,
-                                    .end_of_edits =
-                                        result->edge_edits + split.first_edit + split.num_edits,
-                                    .block = b,
-                                    .frequency = arc.frequency};
-        fragment.size = measure(m, &fragment);
-        fragment_id n = layout->arcs.at[split.edge].target = add_fragment(layout, fragment);
-        end_in_jump(layout, n, arc.target);
+        struct fragment *fragment = add_fragment(layout, b, arc.frequency);
+        fragment->edits = result->edge_edits + split.first_edit;
+        fragment->end_of_edits = fragment->edits + split.num_edits;
+        layout->arcs.at[split.edge].target = last_fragment(layout);
+        end_in_jump(layout, last_fragment(layout), arc.target);
     }
 }
 
@@ -126,9 +121,9 @@ static void add_pads(struct layout *layout)
         struct fragment pad = ph_split_at_call(m, &layout->fragments.at[b]).after;
         pad.block = b;
         pad.frequency = layout->arcs.at[arc].frequency;
-        pad.size = measure(m, &pad);
         pad.is_pad = true;
-        fragment_id n = add_fragment(layout, pad);
+        VEC_PUSH(m->arena, layout->fragments, pad);
+        fragment_id n = last_fragment(layout);
         end_in_jump(layout, n, layout->arcs.at[arc].target);
         layout->arcs.at[arc].target = n;
     }
@@ -149,12 +144,12 @@ static struct returns add_frame_and_returns(struct layout *layout)
     bool has_frame = m->frame.epilogue_length != 0;
     layout->fragments.at[prologue].has_prologue = has_frame;
 
-    struct fragment ret = {.block = m->func.num_blocks - 1, .ending = END_RETURN};
-    ret.size = (uint8_t)(1 + m->frame.record.length);
-    struct returns returns = {.plain = add_fragment(layout, ret)};
-    ret.framed = ret.has_epilogue = true;
-    ret.size = (uint8_t)MIN(ret.size + m->frame.epilogue_length, MAX_COPIED_SIZE + 1);
-    returns.with_epilogue = add_fragment(layout, ret);
+    struct returns returns = {layout->fragments.count, layout->fragments.count + 1};
+    for (unsigned framed = 0; framed < 2; framed++) {
+        struct fragment *ret = add_fragment(layout, m->func.num_blocks - 1, 0);
+        ret->ending = END_RETURN;
+        ret->framed = ret->has_epilogue = framed;
+    }
 
     for (fragment_id n = 0; n < returns.plain; n++) {
         struct fragment *fragment = &layout->fragments.at[n];
@@ -173,14 +168,18 @@ static const fragment_id *find_destinations(const struct layout *layout)
 {
     const fragment_id on_path = NONE - 1;
     fragment_id *destination = NEW(layout->m->arena, fragment_id, layout->fragments.count);
+    fragment_id *empty = NEW(layout->m->arena, fragment_id, layout->fragments.count);
     const struct fragment *fragments = layout->fragments.at;
+    uint32_t num_empty = 0;
     for (fragment_id n = 0; n < layout->fragments.count; n++) {
-        bool is_empty =
-            fragments[n].ending == END_JUMP && !fragments[n].size && !fragments[n].has_prologue;
-        destination[n] = is_empty && n != 0 ? NONE : n;
+        bool is_empty = (fragments[n].ending == END_JUMP) & !fragments[n].has_prologue & (n != 0) &
+                        !count_code(layout->m, &fragments[n], 1);
+        destination[n] = if_else(is_empty, NONE, n);
+        empty[num_empty] = n;
+        num_empty += is_empty;
     }
-    for (fragment_id n = 0; n < layout->fragments.count; n++) {
-        fragment_id end = n;
+    for (uint32_t e = 0; e < num_empty; e++) {
+        fragment_id n = empty[e], end = n;
         for (; destination[end] == NONE; end = arcs_of(layout, &fragments[end])->target)
             destination[end] = on_path;
         /* An empty loop keeps a fragment. */
@@ -193,14 +192,13 @@ static const fragment_id *find_destinations(const struct layout *layout)
 }
 
 /* The fragment that runs the epilogue on the way to `target`. `exits` has those made so far. */
-static fragment_id exit_to(struct layout *layout, struct map *exits, const struct fragment *from,
-                           struct arc arc)
+static fragment_id exit_to(struct layout *layout, struct map *exits, uint32_t block, struct arc arc)
 {
     fragment_id *exit = map_slot(layout->m->arena, exits, arc.target);
     if (*exit == NONE) {
-        struct fragment fragment = {.block = from->block, .framed = true, .has_epilogue = true};
-        fragment.size = MAX_COPIED_SIZE + 1;
-        *exit = add_fragment(layout, fragment);
+        struct fragment *fragment = add_fragment(layout, block, 0);
+        fragment->framed = fragment->has_epilogue = true;
+        *exit = last_fragment(layout);
         end_in_jump(layout, *exit, arc.target);
         layout->fragments.at[arc.target].num_preds++;
     }
@@ -223,8 +221,8 @@ static void connect(struct layout *layout, struct returns returns)
             if (fragment.framed && arc.target == returns.plain)
                 arc.target = returns.with_epilogue;
             else if (fragment.framed && !layout->fragments.at[arc.target].framed)
-                arc.target = exit_to(layout, &exits, &fragment, arc);
-            layout->arcs.at[a] = arc;
+                arc.target = exit_to(layout, &exits, fragment.block, arc);
+            layout->arcs.at[a].target = arc.target;
             layout->fragments.at[arc.target].num_preds++;
         }
     }

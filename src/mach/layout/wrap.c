@@ -62,7 +62,8 @@ static bool can_leave(const struct layout *layout, block_index top)
             block_index succ = flow->succs[e];
             uint32_t known = 0;
             const struct fragment *fragment = &layout->fragments.at[flow->rank[succ]];
-            if (dominates(flow, top, succ) || (fragment->ending == END_RETURN && !fragment->size))
+            if (dominates(flow, top, succ) ||
+                (fragment->ending == END_RETURN && !count_code(layout->m, fragment, 1)))
                 continue;
             while (known < count && exits[known] != succ)
                 known++;

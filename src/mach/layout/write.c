@@ -13,7 +13,7 @@
 /* A jump this many times rarer than the average case of a switch gets no copy of it. */
 #define RARE_CASE 8.0f
 
-enum { MAX_DISPATCH_SIZE = 24, MIN_DISPATCH_CASES = 8 };
+enum { MAX_COPIED_SIZE = 8, MAX_DISPATCH_SIZE = 24, MIN_DISPATCH_CASES = 8 };
 
 struct writer {
     const struct layout *layout;
@@ -48,32 +48,33 @@ static inline bool is_linked(uint8_t reg)
     return (int8_t)reg >= FIRST_OPERAND; /* NO_REG is then -1 */
 }
 
-static inline void bind_register(struct insn *insn, enum field field, const phial_ra_loc *locs)
+/* Returns the location that the field waited for, or 0. It takes no branch, which would be
+ * mispredicted, and so reads locs[0] for nothing if the field is not linked. */
+static inline phial_ra_loc bind_field(struct insn *insn, enum field field, const phial_ra_loc *locs)
 {
-    if (is_linked(insn->regs[field]))
-        insn->regs[field] = (uint8_t)phial_ra_reg_of(locs[insn->regs[field] - FIRST_OPERAND]);
+    uint32_t reg = insn->regs[field], mask = -(uint32_t)is_linked((uint8_t)reg);
+    phial_ra_loc loc = locs[(reg - FIRST_OPERAND) & mask] & mask;
+    insn->regs[field] = (uint8_t)((reg & ~mask) | phial_ra_reg_of(loc));
+    return loc;
 }
 
 /* Gives an instruction its operands' locations, and its place in the frame. */
 static ALWAYS_INLINE void bind(const struct mach *m, struct insn *insn, const phial_ra_loc *locs)
 {
     _Static_assert(NUM_FIELDS == 4, "each field is bound here");
-    bind_register(insn, FIELD_INDEX, locs);
-    bind_register(insn, FIELD_MAIN, locs);
-    bind_register(insn, FIELD_EXTRA, locs);
-    if (is_linked(insn->regs[FIELD_BASE])) {
-        phial_ra_loc base = locs[insn->regs[FIELD_BASE] - FIRST_OPERAND];
-        if (LIKELY(phial_ra_kind_of(base) == PHIAL_RA_LOC_REG))
-            insn->regs[FIELD_BASE] = (uint8_t)phial_ra_reg_of(base);
-        else
-            bind_memory(m, insn, base);
-    } else if (is_frame_mode(insn->mode)) {
+    bind_field(insn, FIELD_INDEX, locs);
+    bind_field(insn, FIELD_MAIN, locs);
+    if (is_linked(insn->regs[FIELD_EXTRA]))
+        bind_field(insn, FIELD_EXTRA, locs);
+    phial_ra_loc base = bind_field(insn, FIELD_BASE, locs);
+    if (phial_ra_kind_of(base) > PHIAL_RA_LOC_REG)
+        bind_memory(m, insn, base);
+    else if (is_frame_mode(insn->mode))
         resolve_frame_address(m, insn);
-    }
 }
 
 /* A move, a store or a reload. Its size is that of a spill of the value. */
-static struct insn make_copy(const struct mach *m, const phial_ra_edit *edit)
+static void init_copy(const struct mach *m, struct insn *insn, const phial_ra_edit *edit)
 {
     struct edit_form form = m->isa->edits[edit->kind][edit->cls];
     unsigned size = m->func.machine->classes[edit->cls].spill_size;
@@ -81,61 +82,68 @@ static struct insn make_copy(const struct mach *m, const phial_ra_edit *edit)
         size = edit->value == NONE ? size : m->func.sizes[edit->value].size;
         form = size >= VECTOR_SIZE ? m->isa->vector_edits[edit->kind] : form;
     }
-    struct insn insn = make_insn(form.op, size);
-    link_operand(&insn, form.to, 0);
-    link_operand(&insn, form.from, 1);
-    return insn;
+    init_insn(insn, form.op, size);
+    insn->regs[form.to] = (uint8_t)phial_ra_reg_of(edit->to);
+    insn->regs[form.from] = (uint8_t)phial_ra_reg_of(edit->from);
+    if (edit->kind != PHIAL_RA_MOVE)
+        bind_memory(m, insn, edit->kind == PHIAL_RA_STORE ? edit->to : edit->from);
 }
 
 void ph_write_edit(struct mach *m, const phial_ra_edit *edit)
 {
-    struct insn insn = edit->kind == PHIAL_RA_RECOMPUTED
-                           ? m->recipes[m->origins[phial_ra_index_of(edit->from)].recipe]
-                           : make_copy(m, edit);
-    bind(m, &insn, (phial_ra_loc[]){edit->to, edit->from});
-    insn.origin = edit->inst;
+    struct insn *insn = append_room(&m->code);
+    if (edit->kind == PHIAL_RA_RECOMPUTED) {
+        *insn = m->recipes[m->origins[phial_ra_index_of(edit->from)].recipe];
+        bind(m, insn, &edit->to);
+    } else {
+        init_copy(m, insn, edit);
+    }
+    insn->origin = edit->inst;
     m->flags_live = edit->keep_flags;
-    m->isa->finish(m, &insn);
+    m->isa->finish(m, insn);
     take_note(m, NOTE_EDIT, 0, edit);
 }
 
-/* Returns false if the instruction stands for no code. */
-static inline bool bind_inst(struct mach *m, uint32_t i, struct insn *insn)
+/* Appends an instruction, still to be finished. Returns NULL if it stands for no code. */
+static ALWAYS_INLINE struct insn *append_bound(struct mach *m, uint32_t i)
 {
     const phial_ra_inst *inst = &m->func.insts[i];
-    const phial_ra_loc *locs = m->result->locs + inst->first_operand;
-    *insn = *selected_insn(m, i);
-    if (insn->op == M_NOTHING || is_dropped(m, inst)) {
-        if (UNLIKELY(insn->is_pinned)) /* an empty fence */
-            append_insn(&m->code, make_insn(M_NOTHING, 0));
-        return false;
+    const struct insn *selected = selected_insn(m, i);
+    const phial_ra_loc *locs = locs_of(m, inst);
+    if (selected->op == M_NOTHING || is_dropped(m, inst)) {
+        if (UNLIKELY(selected->is_pinned)) /* an empty fence */
+            append_op(&m->code, M_NOTHING, 0);
+        return NULL;
     }
+    struct insn *insn = append_room(&m->code);
+    *insn = *selected;
     insn->origin = i;
     m->flags_live = inst->flags & PHIAL_RA_KEEP_FLAGS;
     phial_ra_loc commuted[3];
     if (inst->flags & PHIAL_RA_COMMUTES && locs[0] != locs[1]) {
         insn->cond = opposite_cc(insn->cond); /* which is how a conditional move commutes */
-        locs = memcpy(commuted, (phial_ra_loc[]){locs[0], locs[2], locs[1]}, sizeof commuted);
+        commuted[0] = locs[0];
+        commuted[1] = locs[2];
+        commuted[2] = locs[1];
+        locs = commuted;
     }
     bind(m, insn, locs);
-    return true;
+    return insn;
 }
 
 void ph_write_inst(struct mach *m, uint32_t inst, label_id label)
 {
-    struct insn insn;
-    if (!bind_inst(m, inst, &insn))
-        return;
-    if (label == NONE)
-        m->isa->finish(m, &insn);
-    else
-        m->isa->branch(m, &insn, label);
+    struct insn *insn = append_bound(m, inst);
+    if (insn && label == NONE)
+        m->isa->finish(m, insn);
+    else if (insn)
+        m->isa->branch(m, insn, label);
 }
 
 static void write_landing_pad(struct mach *m, enum landing landing)
 {
     if (m->isa->landing_pads[landing] != M_NOTHING && !m->abi->omits_landing_pads)
-        append_insn(&m->code, make_insn(m->isa->landing_pads[landing], 0));
+        append_op(&m->code, m->isa->landing_pads[landing], 0);
 }
 
 /* A routine such as setjmp returns for the second time by an indirect jump. */
@@ -161,11 +169,13 @@ static void write_body(struct mach *m, const struct fragment *fragment)
     for (uint32_t i = fragment->first_inst; i + 1 < fragment->end_inst; i++) {
         for (; edit != fragment->end_of_edits && edit->inst == i; edit++)
             ph_write_edit(m, edit);
-        struct insn insn;
-        if (UNLIKELY(m->func.insts[i].flags & PHIAL_RA_SAFEPOINT))
+        if (UNLIKELY(m->func.insts[i].flags & PHIAL_RA_SAFEPOINT)) {
             write_safepoint(m, i);
-        else if (bind_inst(m, i, &insn))
-            m->isa->finish(m, &insn);
+        } else {
+            struct insn *insn = append_bound(m, i);
+            if (insn)
+                m->isa->finish(m, insn);
+        }
         if (UNLIKELY(returns_twice) && may_return_twice(m, i))
             write_landing_pad(m, LANDING_SECOND_RETURN);
         take_note(m, NOTE_INST, i, NULL);
@@ -190,7 +200,7 @@ static fragment_id write_landing_call(const struct layout *layout, const struct 
     label_id start = label_here(m);
     write_body(m, &parts.call);
     if (m->abi->framing->after_landing_call != M_NOTHING)
-        append_insn(&m->code, make_insn(m->abi->framing->after_landing_call, 0));
+        append_op(&m->code, m->abi->framing->after_landing_call, 0);
     ph_add_call_site(layout, fragment, start, label_here(m));
     write_body(m, &parts.after);
     return arcs_of(layout, fragment)->target;
@@ -250,7 +260,7 @@ static void fill_save_area(struct mach *m)
         store.symbol = area.slot;
         store.offset = (int32_t)(m->slots.at[area.slot].size - VECTOR_SIZE * (end - reg));
         resolve_frame_address(m, &store);
-        m->isa->finish(m, &store);
+        m->isa->finish(m, append_insn(&m->code, store));
     }
 }
 
@@ -312,18 +322,20 @@ static bool is_short_indirect_jump(const struct fragment *fragment)
 static bool is_worth_copying(const struct layout *layout, const struct fragment *from,
                              const struct fragment *to)
 {
-    unsigned size = to->size;
+    const struct mach *m = layout->m;
+    const struct fragment *ret = to;
     if (to->ending != END_RETURN) {
-        if (to->ending != END_JUMP || to->has_prologue || to->num_preds == 1)
+        if (to->ending != END_JUMP || to->has_prologue || to->has_epilogue || to->num_preds == 1)
             return false;
-        to = &layout->fragments.at[arcs_of(layout, to)->target];
-        if (to->ending != END_RETURN)
+        ret = &layout->fragments.at[arcs_of(layout, to)->target];
+        if (ret->ending != END_RETURN)
             return false;
-        size += to->size;
     }
+    uint32_t size = count_code(m, to, MAX_COPIED_SIZE) + 1 + m->frame.record.length +
+                    (ret->has_epilogue ? m->frame.epilogue_length : 0);
     if (size == 1)
         return true;
-    return layout->m->options.level > 0 && size <= MAX_COPIED_SIZE &&
+    return m->options.level > 0 && size <= MAX_COPIED_SIZE &&
            from->frequency >= WORTH_COPYING * layout->fragments.at[0].frequency;
 }
 
@@ -331,14 +343,14 @@ static bool is_worth_copying(const struct layout *layout, const struct fragment 
 static fragment_id write_branch(struct writer *w, const struct fragment *fragment, fragment_id next)
 {
     const struct arc *arcs = arcs_of(w->layout, fragment);
-    struct insn insn;
-    if (arcs[0].target == arcs[1].target || !bind_inst(w->m, fragment->end_inst - 1, &insn))
+    struct insn *insn =
+        arcs[0].target == arcs[1].target ? NULL : append_bound(w->m, fragment->end_inst - 1);
+    if (!insn)
         return arcs[0].target;
-    bool inverts =
-        arcs[0].target == next || (arcs[1].target != next && arcs[1].frequency > arcs[0].frequency);
-    if (inverts)
-        insn.cond = opposite_cc(insn.cond);
-    w->m->isa->branch(w->m, &insn, arcs[inverts].target);
+    bool inverts = (arcs[0].target == next) |
+                   ((arcs[1].target != next) & (arcs[1].frequency > arcs[0].frequency));
+    insn->cond = opposite_if(inverts, insn->cond);
+    w->m->isa->branch(w->m, insn, arcs[inverts].target);
     return arcs[!inverts].target;
 }
 
@@ -361,11 +373,12 @@ static inline fragment_id write_code(struct writer *w, const struct fragment *fr
         return arcs_of(w->layout, fragment)->target;
     if (fragment->ending == END_BRANCH)
         return write_branch(w, fragment, next);
-    struct insn insn = make_insn(m->isa->ret, 0);
     if (fragment->ending == END_RETURN || fragment->ending == END_TAIL_CALL)
         write_exit(w);
-    if (fragment->ending == END_RETURN || bind_inst(m, fragment->end_inst - 1, &insn))
-        m->isa->finish(m, &insn);
+    if (fragment->ending == END_RETURN)
+        m->isa->finish(m, append_op(&m->code, m->isa->ret, 0));
+    else
+        ph_write_inst(m, fragment->end_inst - 1, NONE);
     return NONE;
 }
 
@@ -414,7 +427,7 @@ void ph_write_fragments(const struct layout *layout)
     struct writer w = {.layout = layout, .m = m};
     uint32_t estimate = m->func.num_insts + m->result->num_edits + m->result->num_edge_edits;
     VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->fragments.count + 48);
-    append_insn(&m->code, make_insn(M_NOTHING, 0)); /* so that finish() can always look back */
+    append_op(&m->code, M_NOTHING, 0); /* so that finish() can always look back */
     if (m->code.block_labels)
         append_label(&m->code, 0);
     write_entry(&w);

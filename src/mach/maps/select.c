@@ -17,7 +17,7 @@ void ph_select_relocation(struct selector *s, const struct inst *inst)
 {
     mapping_of(s->m);
     value_id from = ph_consumed_value(s, inst->args[0]);
-    ph_begin_insn(s, make_insn(M_NOTHING, 0));
+    ph_begin_op(s, M_NOTHING, 0);
     last_added(s)->flags = PHIAL_RA_COPY;
     add_operand(s, phial_ra_def(result_of(s)));
     add_operand(s, phial_ra_use(from));

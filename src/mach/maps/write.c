@@ -62,7 +62,7 @@ void ph_save_reported_registers(struct mach *m, uint32_t inst)
             store.offset = saved_at(m, set, cls, reg);
             store.origin = inst;
             m->flags_live = false;
-            m->isa->finish(m, &store);
+            m->isa->finish(m, append_insn(&m->code, store));
         }
     }
 }

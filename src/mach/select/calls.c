@@ -26,7 +26,7 @@ void ph_select_entry(struct selector *s)
 {
     const struct func *f = s->f;
     const struct passing *passings = f->passings.at + f->signatures.at[0].first;
-    ph_begin_insn(s, make_insn(M_NOTHING, 0));
+    ph_begin_op(s, M_NOTHING, 0);
     for (ref r = block_at(f, 0)->first; s->insts[r].op == OP_PARAM; r = s->insts[r].next) {
         value_id value = s->usage[r].value;
         uint32_t index = s->insts[r].args[0];
@@ -109,7 +109,7 @@ void ph_select_return(struct selector *s, const struct inst *ret)
         if (s->insts[r].op != OP_UNDEF)
             operands[count++] = pass_in_register(s, r, passings[i]);
     }
-    ph_begin_insn(s, make_insn(M_NOTHING, 0));
+    ph_begin_op(s, M_NOTHING, 0);
     for (unsigned i = 0; i < count; i++)
         add_operand(s, operands[i]);
 }

@@ -17,6 +17,13 @@ struct insn *ph_begin_insn(struct selector *s, struct insn insn)
     return added;
 }
 
+struct insn *ph_begin_op(struct selector *s, unsigned op, unsigned size)
+{
+    struct insn *insn = init_insn(begin_insn(s), op, size);
+    insn->origin = s->root;
+    return insn;
+}
+
 struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
                          const struct constraints *constraints, const value_id *values,
                          const struct address *address)

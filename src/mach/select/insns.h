@@ -19,8 +19,9 @@ struct constraints {
     struct operand_rule rules[NUM_FIELDS];
 };
 
-/* Adds an instruction with no operands yet. */
+/* These add an instruction with no operands yet. */
 struct insn *ph_begin_insn(struct selector *s, struct insn insn);
+struct insn *ph_begin_op(struct selector *s, unsigned op, unsigned size);
 
 /* If `address` is given and is not a register, its base and index take the place of the operands
  * in FIELD_BASE. The instruction stays where it is until the next is added. */

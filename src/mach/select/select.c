@@ -146,13 +146,12 @@ static enum ending select_terminator(struct selector *s)
 {
     const struct inst *inst = &s->insts[s->root];
     if (inst->op == OP_JMP || inst->op == OP_UNWIND) {
-        ph_begin_insn(s, make_insn(M_NOTHING, 0));
+        ph_begin_op(s, M_NOTHING, 0);
         return inst->op == OP_JMP ? END_JUMP : END_UNWIND;
     }
     if (inst->op == OP_IJMP) {
         phial_ra_operand address = phial_ra_use(ph_consumed_value(s, inst->args[0]));
-        link_operand(ph_begin_insn(s, make_insn(s->isa->indirect_jump, POINTER_SIZE)), FIELD_BASE,
-                     0);
+        link_operand(ph_begin_op(s, s->isa->indirect_jump, POINTER_SIZE), FIELD_BASE, 0);
         add_operand(s, address);
         return END_INDIRECT;
     }

@@ -139,11 +139,10 @@ const float *ph_find_edge_frequencies(const struct job *job)
     struct arena_mark mark = arena_mark(job->arena);
     s.open = NEW(job->arena, struct open_edge, job->func.num_edges);
     for (unsigned side = 0; side < NUM_SIDES; side++)
-        s.sums[side] = NEW(job->arena, struct edge_sum, flow->num_blocks);
+        s.sums[side] = NEW_ZEROED(job->arena, struct edge_sum, flow->num_blocks);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
         block_id b = flow->order[rank];
-        s.sums[SIDE_OUT][b] = s.sums[SIDE_IN][b] =
-            (struct edge_sum){.unexplained = job->spans[b].frequency};
+        s.sums[SIDE_OUT][b].unexplained = s.sums[SIDE_IN][b].unexplained = job->spans[b].frequency;
     }
     s.sums[SIDE_IN][0].unexplained -= 1; /* the call itself */
 

@@ -272,13 +272,26 @@ static inline enum width width_of(unsigned size)
     return (enum width)widths[size];
 }
 
-/* An instruction on registers. Those that its row lacks are ignored. */
+/* These make an instruction on registers. Those that its row lacks are ignored. */
+static inline struct insn *init_on_regs(struct insn *insn, enum row_name op, unsigned size,
+                                        unsigned reg, unsigned rm)
+{
+    init_insn(insn, op, size);
+    insn->regs[FIELD_MAIN] = (uint8_t)reg;
+    insn->regs[FIELD_BASE] = (uint8_t)rm;
+    return insn;
+}
+
 static inline struct insn make_on_regs(enum row_name op, unsigned size, unsigned reg, unsigned rm)
 {
-    struct insn insn = make_insn(op, size);
-    insn.regs[FIELD_MAIN] = (uint8_t)reg;
-    insn.regs[FIELD_BASE] = (uint8_t)rm;
-    return insn;
+    struct insn insn;
+    return *init_on_regs(&insn, op, size, reg, rm);
+}
+
+static inline struct insn *append_on_regs(struct mach *m, enum row_name op, unsigned size,
+                                          unsigned reg, unsigned rm)
+{
+    return init_on_regs(append_room(&m->code), op, size, reg, rm);
 }
 
 /* The hooks of struct isa. */

@@ -160,7 +160,7 @@ static void expand(struct mach *m, const struct insn *insn)
     append_insn(&m->code, *insn);
 }
 
-void ph_amd64_finish_pinned(struct mach *m, const struct insn *insn)
+void ph_amd64_finish_pinned(struct mach *m)
 {
-    append_expansion(m, insn, expand);
+    expand_last(m, expand);
 }

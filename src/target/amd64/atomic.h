@@ -7,7 +7,7 @@
 /* Selects an instruction that SYNCS. */
 void ph_amd64_select_sync(struct selector *s, const struct inst *inst);
 
-/* Appends an instruction that `is_pinned`. */
-void ph_amd64_finish_pinned(struct mach *m, const struct insn *insn);
+/* Finishes the last instruction, which `is_pinned`. */
+void ph_amd64_finish_pinned(struct mach *m);
 
 #endif

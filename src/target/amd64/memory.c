@@ -53,7 +53,7 @@ static value_id call_descriptor(struct selector *s, symbol_index symbol, int64_t
 {
     value_id descriptor = temporary(s);
     put(s, X_MOV, 8, descriptor, 0, (struct address){.mode = MODE_THREAD_GOT, .symbol = symbol});
-    struct insn *call = ph_begin_insn(s, make_insn(X_CALL_TO, 8));
+    struct insn *call = ph_begin_op(s, X_CALL_TO, 8);
     call->mode = MODE_BASE;
     call->regs[FIELD_BASE] = RDI;
     value_id value = end_descriptor_call(s, descriptor, RDI, RAX, CLOBBERS_OF_DESCRIPTOR);

@@ -6,18 +6,18 @@
 
 static inline void put_regs(struct mach *m, enum row_name op, unsigned reg, unsigned rm)
 {
-    append_insn(&m->code, make_on_regs(op, 8, reg, rm));
+    append_on_regs(m, op, 8, reg, rm);
 }
 
 static inline void put_imm(struct mach *m, enum row_name op, unsigned rm, int64_t imm)
 {
-    append_insn(&m->code, make_on_regs(op, 8, NO_REG, rm))->imm = imm;
+    append_on_regs(m, op, 8, NO_REG, rm)->imm = imm;
 }
 
 static inline void put_memory(struct mach *m, enum row_name op, unsigned reg, unsigned base,
                               int64_t offset)
 {
-    struct insn *insn = append_insn(&m->code, make_on_regs(op, 8, reg, base));
+    struct insn *insn = append_on_regs(m, op, 8, reg, base);
     insn->mode = MODE_BASE;
     insn->offset = (int32_t)offset;
 }

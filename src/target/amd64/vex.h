@@ -4,13 +4,7 @@
 
 #include "target/amd64/amd64.h"
 
+/* Comes before a call, a tail call or a return is appended to a function with wide vectors. */
 void ph_amd64_clear_upper_halves(struct mach *m, struct insn *insn);
-
-/* Comes before a call, a tail call or a return is appended. */
-static inline void clear_upper_halves(struct mach *m, struct insn *insn)
-{
-    if (UNLIKELY(m->vector_size == WIDE_VECTOR_SIZE))
-        ph_amd64_clear_upper_halves(m, insn);
-}
 
 #endif

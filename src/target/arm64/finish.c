@@ -150,6 +150,12 @@ static void expand(struct mach *m, const struct insn *insn)
     }
 }
 
+static void merge_last(struct mach *m)
+{
+    struct insn insn = VEC_POP(m->code.insns);
+    ph_arm64_merge(m, &insn);
+}
+
 void ph_arm64_finish(struct mach *m, struct insn *insn)
 {
     unsigned flags = ph_arm64_rows[insn->op].flags;
@@ -157,12 +163,10 @@ void ph_arm64_finish(struct mach *m, struct insn *insn)
         ph_refuse_function(m->f, "the code is too long for this target's jumps");
     if (flags & EXPANDS || insn->mode == MODE_LITERAL ||
         (insn->mode == MODE_BASE && !is_offset(insn->offset, insn->size)))
-        append_expansion(m, insn, expand);
+        expand_last(m, expand);
     else if ((flags & (COMPARES | PAIRS) && !insn->is_pinned) || insn->op == A_ADD_IMM ||
              insn->op == A_SUB_IMM)
-        ph_arm64_merge(m, insn);
-    else
-        append_insn(&m->code, *insn);
+        merge_last(m);
 }
 
 void ph_arm64_branch(struct mach *m, struct insn *insn, label_id label)
@@ -170,11 +174,12 @@ void ph_arm64_branch(struct mach *m, struct insn *insn, label_id label)
     if (ph_arm64_rows[insn->op].flags & TESTS) {
         if (insn->cond == CC_NE)
             insn->op = variants_of(insn->op)->opposite;
-        append_jump(m, *insn, label);
+        aim_jump(insn, label);
         return;
     }
-    if (insn->op != A_B_COND)
-        ph_arm64_merge(m, insn);
-    put_branch(m, insn->cond, label);
-    VEC_LAST(m->code.insns).origin = insn->origin;
+    struct insn test = VEC_POP(m->code.insns);
+    if (test.op != A_B_COND)
+        ph_arm64_merge(m, &test);
+    put_branch(m, test.cond, label);
+    VEC_LAST(m->code.insns).origin = test.origin;
 }

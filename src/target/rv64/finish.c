@@ -175,13 +175,13 @@ void ph_rv64_finish(struct mach *m, struct insn *insn)
     unsigned form = ph_rv64_rows[insn->op].form;
     bool is_access = form == RD_MEM || form == RS_MEM;
     if (form == EXPANDS || (is_access && (insn->mode != MODE_BASE || !is_imm(insn->offset))))
-        append_expansion(m, insn, expand);
+        expand_last(m, expand);
     else
-        put_insn(m, *insn);
+        ph_rv64_compress(insn);
 }
 
 void ph_rv64_branch(struct mach *m, struct insn *insn, label_id label)
 {
-    insn->op = branch_row(insn->cond);
-    append_jump(m, *insn, label);
+    (void)m;
+    aim_jump(insn, label)->op = branch_row(insn->cond);
 }
