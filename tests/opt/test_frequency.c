@@ -71,6 +71,14 @@ static void a_null_pointer_and_a_failure_are_rare(void **state)
     assert_true(runs("fail") < 0.2f * runs("end"));
 }
 
+static void a_value_is_seldom_out_of_range(void **state)
+{
+    (void)state;
+    estimate(FUNCTION
+             " %c =w cugtl %x, 255\n jnz %c, @clamp, @end\n@clamp\n ret %x\n@end\n ret %x\n}");
+    assert_true(runs("clamp") < 0.5f * runs("end"));
+}
+
 static void deep_nests_and_side_entrances_stay_finite(void **state)
 {
     (void)state;
@@ -95,6 +103,7 @@ int main(void)
         cmocka_unit_test_teardown(one_edge_may_leave_many_loops, clean_up),
         cmocka_unit_test_teardown(the_way_to_a_trap_is_cold, clean_up),
         cmocka_unit_test_teardown(a_null_pointer_and_a_failure_are_rare, clean_up),
+        cmocka_unit_test_teardown(a_value_is_seldom_out_of_range, clean_up),
         cmocka_unit_test_teardown(deep_nests_and_side_entrances_stay_finite, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

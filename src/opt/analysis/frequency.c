@@ -24,6 +24,7 @@
 #define IS_NULL 0.4f
 #define IS_EQUAL 0.55f
 #define IS_NEGATIVE 0.35f
+#define IS_OUT_OF_RANGE 0.4f
 #define IS_NOT_A_NUMBER 0.002f
 #define OVERFLOWS 0.002f
 #define MISSES_TABLE 0.1f
@@ -98,6 +99,9 @@ static float weigh_test(struct test test)
         return !with_zero ? IS_EQUAL : test.type == TYPE_L ? IS_NULL : 1;
     if (with_zero && (test.condition == COND_SLT || test.condition == COND_SLE))
         return IS_NEGATIVE;
+    if (!test.right && (test.condition == COND_UGT || test.condition == COND_UGE) &&
+        test.bound >= INT8_MAX)
+        return IS_OUT_OF_RANGE;
     return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
 }
 
