@@ -57,6 +57,7 @@ const struct pass ph_passes[] = {
     {"hoist",      ph_hoist_invariants,       LATE,  BRANCHES, ROTATED | WEIGHED,        HOISTED,      ALL_BUT(0)},
     {"fill",       ph_replace_fills,          LATE,  BRANCHES, ROTATED | FOLDED,         0,            ALL_BUT(SWEPT | TIDY)},
     {"vectorise",  ph_vectorise_loops,        LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT | TIDY)},
+    {"batch",      ph_batch_iterations,       LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT)},
     {"reduce",     ph_reduce_strength,        LATE,  BRANCHES, LOOPS,                    0,            ALL_BUT(SWEPT)},
     SWEEP(LATE),
     {"counters",   ph_merge_counters,         LATE,  BRANCHES, ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},

@@ -25,9 +25,10 @@ static void a_widened_counter_is_not_extended(void **state)
     (void)state;
     MNEMONICS("$f(l %p, w %n)",
               "@test\n%i =w phi @start 0, @body %j\n%c =w csltw %i, %n\njnz %c, @body, @end\n"
-              "@body\n%k =l extsw %i\n%q =l add %p, %k\nstoreb %i, %q\n%j =w add %i, 1\n"
+              "@body\n%k =l extsw %i\n%q =l add %p, %k\n%v =w loadsb %q\n%u =w xor %v, 1\nstoreb "
+              "%u, %q\n%j =w add %i, 1\n"
               "jmp @test\n@end\nret\n",
-              "bge li add sb addi blt ret");
+              "bge li add lb xori sb addi blt ret");
 }
 
 static void fields_take_two_shifts_at_most(void **state)

@@ -238,6 +238,67 @@ static void a_loop_with_a_branch_inside_unrolls(void **state)
     assert_occurs(3, "jnz");
 }
 
+/* A loop whose body has the address %p of a[i], and then a checksum of $a. */
+#define FILL(test, body)                                                                           \
+    DATA FUNCTION                                                                                  \
+        " %n =w and %w, 31\n"                                                                      \
+        "@head\n %i =w phi @start 0, @body %i1\n %go =w " test "\n jnz %go, @body, @end\n"         \
+        "@body\n %k =l extsw %i\n %p =l add $a, %k\n" body " %i1 =w add %i, 1\n jmp @head\n"       \
+        "@end\n %r =l extsw %i\n %j =l copy 0\n@check\n %e =l add $a, %j\n %c =l loadub %e\n"      \
+        " %r =l mul %r, 31\n %r =l add %r, %c\n %j =l add %j, 1\n %more =w cultl %j, 40\n"         \
+        " jnz %more, @check, @done\n@done\n ret %r\n}"
+
+static void try_without_promises(const char *il)
+{
+    check_results_with((phial_options){0}, il);
+    optimise_with((phial_options){0}, il);
+}
+
+static void a_fill_makes_four_stores_for_each_test(void **state)
+{
+    (void)state;
+    try_without_promises(FILL("csltw %i, %n", " storeb %i, %p\n"));
+    assert_occurs(5, "storeb");
+    try_without_promises(FILL("culew %i, 36", " storeb 7, %p\n"));
+    assert_occurs(5, "storeb");
+}
+
+static void a_batched_copy_loads_what_it_has_just_stored(void **state)
+{
+    (void)state;
+    try_without_promises(
+        FILL("csltw %i, %n", " %v =w loadsb %p\n %q =l add %p, 1\n storeb %v, %q\n"));
+    assert_occurs(5, "loadsb");
+    assert_occurs(5, "storeb");
+}
+
+static void a_loop_that_computes_is_not_batched(void **state)
+{
+    (void)state;
+    try_without_promises(
+        FILL("csltw %i, %n", " %v =w loadsb %p\n %m =w mul %v, %w\n storeb %m, %p\n"));
+    assert_occurs(1, "storeb");
+}
+
+static void an_aggressive_compilation_unrolls_and_rotates_more(void **state)
+{
+    (void)state;
+    const char *long_loop =
+        FUNCTION LOOP("csltw %i, 30", " %m =l mul %sum, %x\n %s =l shr %m, 7\n %t =l xor %s, %x\n");
+    try_without_promises(long_loop);
+    assert_occurs(1, "jnz");
+    try_il(long_loop);
+    assert_occurs(0, "jnz");
+
+    const char *nest =
+        FUNCTION COUNTED("@inner\n %u =l phi @body %sum, @inner %t\n %t =l shr %u, 3\n"
+                         " %big =w cugtl %t, 9\n jnz %big, @inner, @next\n");
+    try_without_promises(nest);
+    assert_occurs(2, "jnz");
+    try_il(nest);
+    assert_occurs(3, "jnz");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +319,10 @@ int main(void)
         cmocka_unit_test(a_short_nest_unrolls_from_the_inside_out),
         cmocka_unit_test(a_product_of_the_counter_becomes_a_counter),
         cmocka_unit_test(a_loop_with_a_branch_inside_unrolls),
+        cmocka_unit_test(a_fill_makes_four_stores_for_each_test),
+        cmocka_unit_test(a_batched_copy_loads_what_it_has_just_stored),
+        cmocka_unit_test(a_loop_that_computes_is_not_batched),
+        cmocka_unit_test(an_aggressive_compilation_unrolls_and_rotates_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

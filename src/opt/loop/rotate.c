@@ -1,7 +1,8 @@
 /* Loop rotation: a loop that tests at its top comes to test at its bottom, behind a guard.
  *
  * Ensures: each innermost reducible loop that does not call in every iteration has a preheader: one
- *          block outside it jumps to its header. Other loops would not repay the copy, and stay.
+ *          block outside it jumps to its header. Other loops gain less from the copy, and
+ *          are rotated only in an aggressive compilation.
  * Method:  the header is copied to the way in, which leaves the original at the end of the loop.
  *          That saves a jump in each iteration, and makes the body run whenever the loop is
  *          entered, so that its invariant loads may be hoisted. */
@@ -64,7 +65,7 @@ static bool tests_at_bottom(const struct func *f, const struct flow *flow, loop_
 static bool is_tight(const struct func *f, const struct flow *flow, loop_index loop)
 {
     const struct loop *l = &flow->loops[loop];
-    if (l->irreducible || !is_innermost_loop(flow, loop))
+    if (!is_innermost_loop(flow, loop))
         return false;
     for (block_index block = last_latch(flow, loop);; block = flow->idom[block]) {
         FOR_INSTS (r, f, block)
@@ -103,7 +104,7 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
     const struct flow flow = f->flow;
     uint32_t *preheaders = NEW_NONE(context->scratch, uint32_t, flow.num_loops);
     for (loop_index loop = 1; loop < flow.num_loops; loop++)
-        if (is_tight(f, &flow, loop))
+        if (!flow.loops[loop].irreducible && (context->aggressive || is_tight(f, &flow, loop)))
             preheaders[loop] = make_preheader(f, &flow, flow.loops[loop].header, context->scratch);
 
     struct duplicator d = {.f = f, .scratch = context->scratch, .never_bypasses = true};

@@ -4,10 +4,10 @@
  *          that local arrays can become scalars.
  * Method:  an innermost loop with one exit is copied once for each time that it goes round. The
  *          original stays as the last iteration, so whatever follows the loop needs no repair. */
-#include "ir/dbgloc.h"
 #include "ir/weights.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/induction.h"
+#include "opt/loop/peel.h"
 #include "opt/passes.h"
 
 enum {
@@ -15,16 +15,16 @@ enum {
     MOST_BLOCKS = 8,
     MOST_GROWTH = 64,       /* instructions in all the copies, once they are folded */
     MOST_WITH_ARRAYS = 192, /* the same, if the counter indexes a local array */
+    GENEROSITY = 4,         /* an aggressive compilation allows so many times more */
     CALL_SIZE = 12
 };
 
 struct unroller {
     struct func *f;
     const struct flow *flow;
-    ref *copies;   /* by instruction of a loop: what it is in the current iteration */
-    bool *counted; /* by instruction: it depends on nothing but counters and constants */
-    struct dbgloc_copier dbglocs; /* for the current iteration */
-    index_vec inputs;             /* of the header's phis, for the current iteration */
+    ref *copies;         /* for the peeler */
+    bool *counted;       /* by instruction: it depends on nothing but counters and constants */
+    uint32_t generosity; /* by which the limits on growth are multiplied */
     struct arena *scratch;
     uint32_t num_insts; /* at the start */
 
@@ -126,80 +126,8 @@ static bool pays(struct unroller *u, uint32_t repeats)
         size += size_when_copied(u, r, &indexes_array);
         unfolded++;
     }
-    uint64_t limit = indexes_array ? MOST_WITH_ARRAYS : MOST_GROWTH;
+    uint64_t limit = (uint64_t)u->generosity * (indexes_array ? MOST_WITH_ARRAYS : MOST_GROWTH);
     return (size - 1) * repeats <= limit && unfolded * repeats <= 4 * limit;
-}
-
-static ref in_this_iteration(const struct unroller *u, ref r)
-{
-    block_index block = inst_at(u->f, r)->block;
-    bool in_loop = block < u->flow->num_blocks && loop_contains(u->flow, u->loop, block);
-    return in_loop ? u->copies[r] : r;
-}
-
-static ref rename_value(const void *unroller, ref r)
-{
-    return in_this_iteration(unroller, r);
-}
-
-static block_index copy_block(struct unroller *u, block_index block, uint32_t repeats)
-{
-    struct func *f = u->f;
-    uint32_t copy = ph_block_new(f), num_phis = 0;
-    block_at(f, copy)->frequency = block_at(f, block)->frequency / (float)(repeats + 1);
-    FOR_INSTS (r, f, block) {
-        if (block == u->header && inst_at(f, r)->op == OP_PHI) {
-            u->copies[r] = u->inputs.at[num_phis++];
-            continue;
-        }
-        ref clone = u->copies[r] = ph_clone(f, r);
-        ph_inst_append(f, copy, clone);
-        copy_dbgloc(&u->dbglocs, clone, r);
-        FOR_OPERANDS (operand, f, inst_at(f, clone))
-            *operand = in_this_iteration(u, *operand);
-    }
-    return copy;
-}
-
-static void copy_edge(struct unroller *u, struct exit model, block_index from, block_index to)
-{
-    ph_get_inputs(u->f, model, &u->inputs, u->scratch);
-    for (uint32_t i = 0; i < u->inputs.count; i++)
-        u->inputs.at[i] = in_this_iteration(u, u->inputs.at[i]);
-    ph_edge_add(u->f, from, to);
-    struct exit added = {from, block_at(u->f, from)->succs.count - 1};
-    ph_set_inputs(u->f, added, u->inputs.at);
-    if (to == u->header)
-        u->entry = added;
-}
-
-/* Puts one iteration in front of the loop. */
-static void peel(struct unroller *u, uint32_t repeats)
-{
-    struct func *f = u->f;
-    const struct flow *flow = u->flow;
-    const struct loop *loop = &flow->loops[u->loop];
-    uint32_t first = f->blocks.count;
-    ph_get_inputs(f, u->entry, &u->inputs, u->scratch);
-    u->dbglocs = ph_copier_for_loop(f, u->stay.block, u->scratch);
-    for (uint32_t i = loop->first; i < loop->end; i++)
-        copy_block(u, flow->order[i], repeats);
-    for (block_index copy = first; f->debug && copy < f->blocks.count; copy++)
-        FOR_INSTS (r, f, copy)
-            ph_rename_view(f, r, rename_value, u);
-    ph_edge_redirect(f, u->entry.block, u->entry.succ, first);
-
-    for (uint32_t i = loop->first; i < loop->end; i++) {
-        block_index block = flow->order[i], copy = first + i - loop->first;
-        for (uint32_t succ = 0; succ < block_at(f, block)->succs.count; succ++) {
-            block_index to = successor(f, block, succ);
-            if (block != u->stay.block || succ == u->stay.succ)
-                copy_edge(u, (struct exit){block, succ}, copy,
-                          to == u->header ? to : first + flow->rank[to] - loop->first);
-        }
-        if (block == u->stay.block)
-            ph_keep_only(f, (struct exit){copy, 0});
-    }
 }
 
 static void unroll(struct unroller *u, uint32_t repeats)
@@ -207,10 +135,13 @@ static void unroll(struct unroller *u, uint32_t repeats)
     const struct loop *loop = &u->flow->loops[u->loop];
     for (uint32_t i = loop->first; i < loop->end; i++)
         ph_keep_loads(u->f, u->flow->order[i]);
+    struct peeler peeler = {u->f,    u->flow,  u->scratch,     u->copies,
+                            u->loop, u->entry, .stay = u->stay};
+    float share = 1 / (float)(repeats + 1);
     for (uint32_t i = 0; i < repeats; i++)
-        peel(u, repeats);
+        ph_peel(&peeler, share);
     for (uint32_t i = loop->first; i < loop->end; i++)
-        block_at(u->f, u->flow->order[i])->frequency /= (float)(repeats + 1);
+        block_at(u->f, u->flow->order[i])->frequency *= share;
     ph_keep_only(u->f, (struct exit){u->stay.block, !u->stay.succ});
 }
 
@@ -221,6 +152,7 @@ unsigned ph_unroll_loops(struct func *f, const struct pass_context *context)
     const struct flow flow = f->flow;
     struct unroller u = {.f = f, .flow = &flow, .scratch = context->scratch};
     u.num_insts = f->insts.count;
+    u.generosity = context->aggressive ? GENEROSITY : 1;
     unsigned cleanups = 0;
     /* From the last, since only the edges into a loop's header come to start in new blocks. */
     for (u.loop = flow.num_loops;
