@@ -6,12 +6,19 @@
 
 #include "base/map.h"
 
+/* The registers of one class that an instruction's operands fix. */
+struct fixed_regs {
+    uint64_t by_uses, by_defs;
+};
+
 struct walker {
     struct job *job;
     struct liveness *live;
     VEC(struct call_site) calls; /* the last first */
     uint32_t max_plain_operands;
     bool has_stack_operand;
+    struct fixed_regs fixed[PHIAL_RA_MAX_CLASSES]; /* empty between instructions */
+    uint32_t call_clobbers; /* the last set that was like a call by itself, or 0 */
 };
 
 /* The walk's place. */
@@ -59,20 +66,25 @@ static void pass_preferences(struct live_value *values, value_id value, uint32_t
         set_hint(info, later->hint);
 }
 
-/* The registers of one class that an instruction's operands fix. */
-struct fixed_regs {
-    uint64_t all, by_defs;
-};
-
-/* Whether an instruction with these clobbers destroys a third of some class. */
-static bool is_like_a_call(const struct job *job, const uint64_t *clobbers,
-                           const struct fixed_regs *fixed)
+static bool destroys_a_third(const struct job *job, unsigned cls, uint64_t lost)
 {
-    const phial_ra_machine *machine = job->func.machine;
-    for (uint32_t c = 0; c < machine->num_classes; c++) {
-        uint64_t lost = clobbers[c] | fixed[c].by_defs;
-        if (count_bits(lost) > 2 &&
-            3 * count_bits(lost & job->banks[c].allocatable) >= machine->classes[c].num_order)
+    return count_bits(lost) > 2 && 3 * count_bits(lost & job->banks[cls].allocatable) >=
+                                       job->func.machine->classes[cls].num_order;
+}
+
+/* Whether an instruction with clobbers destroys a third of some class. */
+static bool is_like_a_call(struct walker *w, const phial_ra_inst *inst)
+{
+    const struct job *job = w->job;
+    if (inst->clobbers == w->call_clobbers)
+        return true;
+    for (uint32_t c = 0; c < job->func.machine->num_classes; c++) {
+        uint64_t clobbered = clobbered_by(&job->func, inst, c);
+        if (destroys_a_third(job, c, clobbered)) {
+            w->call_clobbers = inst->clobbers;
+            return true;
+        }
+        if (destroys_a_third(job, c, clobbered | w->fixed[c].by_defs))
             return true;
     }
     return false;
@@ -80,7 +92,7 @@ static bool is_like_a_call(const struct job *job, const uint64_t *clobbers,
 
 /* Returns the classes that the instruction clobbers. */
 static unsigned note_fixed_sites(struct walker *w, const phial_ra_inst *inst, block_id block,
-                                 position_id position, const struct fixed_regs *fixed)
+                                 position_id position)
 {
     static const uint64_t no_clobbers[PHIAL_RA_MAX_CLASSES];
     const struct job *job = w->job;
@@ -88,7 +100,7 @@ static unsigned note_fixed_sites(struct walker *w, const phial_ra_inst *inst, bl
     const uint64_t *clobbers = inst->clobbers
                                    ? job->func.clobbers + (size_t)(inst->clobbers - 1) * num_classes
                                    : no_clobbers;
-    bool is_call = inst->clobbers && is_like_a_call(job, clobbers, fixed);
+    bool is_call = inst->clobbers && is_like_a_call(w, inst);
     if (is_call) {
         float weight = VEC_LAST(w->calls).weight + job->spans[block].frequency;
         VEC_PUSH(job->arena, w->calls, (struct call_site){position, block, weight});
@@ -97,45 +109,49 @@ static unsigned note_fixed_sites(struct walker *w, const phial_ra_inst *inst, bl
     unsigned classes = 0;
     for (uint32_t c = 0; c < num_classes; c++) {
         struct class_liveness *cls = &w->live->of_class[c];
-        uint64_t written = fixed[c].by_defs;
+        uint64_t read = w->fixed[c].by_uses, written = w->fixed[c].by_defs;
+        w->fixed[c] = (struct fixed_regs){0};
         classes |= (unsigned)(clobbers[c] != 0) << c;
         cls->clobbered |= clobbers[c];
         if (is_call)
             cls->lost_at_calls &= clobbers[c] | written;
         else
             written |= clobbers[c];
-        if (fixed[c].all | written)
+        if (read | written)
             VEC_PUSH(job->arena, cls->fixed_sites,
-                     (struct fixed_site){position, fixed[c].all | written, written});
+                     (struct fixed_site){position, read | written, written});
     }
     return classes;
 }
 
-/* Returns the classes that the instruction clobbers. */
+/* Returns what its summary gains. */
 static NEVER_INLINE unsigned walk_constraints(struct walker *w, const phial_ra_inst *inst,
                                               block_id block, position_id position)
 {
     const phial_ra_func *func = &w->job->func;
     const phial_ra_operand *first = func->operands + inst->first_operand;
     const phial_ra_operand *end = first + inst->num_operands;
-    struct fixed_regs fixed[PHIAL_RA_MAX_CLASSES] = {0};
+    uint64_t exceptions = 0; /* to INST_ALL_FIXED */
     for (const phial_ra_operand *operand = first; operand != end; operand++) {
         struct live_value *info = &w->live->values[operand->value];
-        unsigned cls = func->values[operand->value].cls;
         if (operand->constraint == PHIAL_RA_FIXED) {
-            fixed[cls].all |= bit(operand->arg);
-            if (is_def(*operand))
-                fixed[cls].by_defs |= bit(operand->arg);
-            else
+            struct fixed_regs *own = &w->fixed[lowest_bit(info->class_bit)];
+            uint64_t *regs = is_def(*operand) ? &own->by_defs : &own->by_uses;
+            exceptions |= (*regs & bit(operand->arg)) | (operand->role > PHIAL_RA_DEF);
+            *regs |= bit(operand->arg);
+            if (!is_def(*operand))
                 set_hint(info, operand->arg);
-        } else if (is_def(*operand) && operand->constraint != PHIAL_RA_REG &&
-                   operand->constraint != PHIAL_RA_TIED) {
-            /* Its slot may be written while the instruction still reads another value's. */
-            info->flags |= LIVE_APART;
+            continue;
         }
+        /* Its slot may be written while the instruction still reads another value's. */
+        if (is_def(*operand) && operand->constraint != PHIAL_RA_REG &&
+            operand->constraint != PHIAL_RA_TIED)
+            info->flags |= LIVE_APART;
         w->has_stack_operand |= operand->constraint == PHIAL_RA_STACK;
+        exceptions = 1;
     }
-    return note_fixed_sites(w, inst, block, position, fixed);
+    return note_fixed_sites(w, inst, block, position) | INST_CONSTRAINED |
+           (exceptions ? 0 : INST_ALL_FIXED);
 }
 
 /* These add up, over an instruction's operands, above the bits for their classes. */
@@ -207,8 +223,7 @@ static ALWAYS_INLINE bool walk_insts(struct walker *w, const phial_ra_block *blo
             walk_tie(live, func->operands + inst->first_operand, inst->flags & PHIAL_RA_COMMUTES,
                      at.position);
         if (traits >= A_HARD_ONE || inst->clobbers || inst->num_operands > w->max_plain_operands)
-            live->summaries[i] |=
-                walk_constraints(w, inst, at.block, at.position) | INST_CONSTRAINED;
+            live->summaries[i] |= walk_constraints(w, inst, at.block, at.position);
     }
     live->block_classes[at.block] |= classes % A_TIE;
     return true;

@@ -80,7 +80,10 @@ struct class_liveness {
 enum inst_summary {
     /* It has clobbers, several defs, or an operand other than a plain use or def that is
      * PHIAL_RA_REG, PHIAL_RA_ANY or PHIAL_RA_TIED. */
-    INST_CONSTRAINED = 1 << PHIAL_RA_MAX_CLASSES
+    INST_CONSTRAINED = 1 << PHIAL_RA_MAX_CLASSES,
+    /* With that: its operands are all plain uses and defs of fixed registers, and no two uses or
+     * defs have the same. So it is with most calls, returns and entries. */
+    INST_ALL_FIXED = INST_CONSTRAINED << 1
 };
 
 struct liveness {

@@ -22,36 +22,47 @@ static phial_ra_edit *sort_edits(const struct plan *plan, uint32_t *count)
     return sorted;
 }
 
-static void mark_slot(struct plan *plan, phial_ra_loc loc)
+/* The locations that name slots, and so are still to get their places. */
+struct slot_names {
+    phial_ra_loc **at;
+    uint32_t count;
+};
+
+static inline void list_if_slot(struct slot_names *names, phial_ra_loc *loc)
 {
-    if (phial_ra_kind_of(loc) == PHIAL_RA_LOC_SLOT)
-        plan->slots.at[plan->slots.at[phial_ra_index_of(loc)].shared].used = true;
+    names->at[names->count] = loc;
+    names->count += phial_ra_kind_of(*loc) == PHIAL_RA_LOC_SLOT;
 }
 
-static void mark_slots_of_edits(struct plan *plan, const phial_ra_edit *edits, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        mark_slot(plan, is_reg(edits[i].to) ? edits[i].from : edits[i].to);
-}
-
-static phial_ra_loc final_place(const struct plan *plan, phial_ra_loc loc)
-{
-    if (phial_ra_kind_of(loc) != PHIAL_RA_LOC_SLOT)
-        return loc;
-    return plan->slots.at[plan->slots.at[phial_ra_index_of(loc)].shared].place;
-}
-
-/* Gives edits their final locations, and the client's names for their values. */
-static void finish_edits(struct plan *plan, phial_ra_edit *edits, uint32_t count)
+/* Notes the registers and slots that edits have, and gives them the client's names for values. */
+static void survey_edits(struct plan *plan, phial_ra_edit *edits, uint32_t count,
+                         struct slot_names *names)
 {
     const value_id *origin = plan->job->origin;
     for (phial_ra_edit *edit = edits; edit != edits + count; edit++) {
-        edit->from = final_place(plan, edit->from);
-        edit->to = final_place(plan, edit->to);
+        list_if_slot(names, &edit->from);
+        list_if_slot(names, &edit->to);
         plan->written[edit->cls] |= reg_mask(edit->to);
         if (origin && edit->value != NONE)
             edit->value = origin[edit->value];
     }
+}
+
+static struct slot *shared_slot(const struct plan *plan, phial_ra_loc loc)
+{
+    return &plan->slots.at[plan->slots.at[phial_ra_index_of(loc)].shared];
+}
+
+static void place_named_slots(struct plan *plan, struct slot_names names, phial_ra_result *result)
+{
+    result->frame_align = 1;
+    if (names.count == 0)
+        return;
+    for (uint32_t i = 0; i < names.count; i++)
+        shared_slot(plan, *names.at[i])->used = true;
+    ph_lay_out_slots(plan, result);
+    for (uint32_t i = 0; i < names.count; i++)
+        *names.at[i] = shared_slot(plan, *names.at[i])->place;
 }
 
 phial_ra_result *ph_plan_finish(struct plan *plan, bool with_stats)
@@ -73,15 +84,14 @@ phial_ra_result *ph_plan_finish(struct plan *plan, bool with_stats)
     result->num_edge_edits = plan->edge_edits.count;
 
     const struct memory_operand *operands = plan->memory_operands.at;
-    mark_slots_of_edits(plan, edits, result->num_edits);
-    mark_slots_of_edits(plan, edge_edits, result->num_edge_edits);
+    uint64_t most =
+        (uint64_t)result->num_edits + result->num_edge_edits + plan->memory_operands.count;
+    struct slot_names names = {NEW(plan->arena, phial_ra_loc *, most + 1), 0};
+    survey_edits(plan, edits, result->num_edits, &names);
+    survey_edits(plan, edge_edits, result->num_edge_edits, &names);
     for (uint32_t i = 0; i < plan->memory_operands.count; i++)
-        mark_slot(plan, plan->locs[operands[i].operand]);
-    ph_lay_out_slots(plan, result);
-    finish_edits(plan, edits, result->num_edits);
-    finish_edits(plan, edge_edits, result->num_edge_edits);
-    for (uint32_t i = 0; i < plan->memory_operands.count; i++)
-        plan->locs[operands[i].operand] = final_place(plan, plan->locs[operands[i].operand]);
+        list_if_slot(&names, &plan->locs[operands[i].operand]);
+    place_named_slots(plan, names, result);
 
     for (uint32_t cls = 0; cls < job->func.machine->num_classes; cls++)
         result->saved[cls] = plan->written[cls] & job->func.machine->classes[cls].callee_saved;

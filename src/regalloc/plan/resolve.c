@@ -208,14 +208,22 @@ void ph_resolve_copy(struct arena *arena, const struct parallel_copy *copy, edit
     if (copy->count == 0 || try_as_given(copy, out))
         return;
 
-    struct arena_mark mark = arena_mark(arena);
     struct resolver r;
     r.arena = arena;
     r.copy = copy;
     r.out = out;
-    r.moves = NEW(arena, struct pending_move, copy->count);
     r.count = r.borrowed = 0;
     r.unread = 0;
+    if (copy->count == 1) {
+        r.unwritten = copy->spare;
+        note_source(&r, copy->moves->from);
+        perform_move(&r, *copy->moves);
+        return_borrowed(&r);
+        return;
+    }
+
+    struct arena_mark mark = arena_mark(arena);
+    r.moves = NEW(arena, struct pending_move, copy->count);
     memset(r.ready, 0xff, sizeof r.ready);
     list_moves(&r);
 

@@ -31,15 +31,16 @@ void ph_resolve_copy(struct arena *arena, const struct parallel_copy *copy, edit
 /* `model` with the rest filled in. One of the two locations is a register. */
 static inline phial_ra_edit make_edit(phial_ra_edit model, struct move move)
 {
+    static const uint8_t kind_by_source[] = {
+        [PHIAL_RA_LOC_NONE] = PHIAL_RA_RECOMPUTED, [PHIAL_RA_LOC_REG] = PHIAL_RA_MOVE,
+        [PHIAL_RA_LOC_SLOT] = PHIAL_RA_RELOAD,     [PHIAL_RA_LOC_STACK] = PHIAL_RA_RELOAD,
+        [PHIAL_RA_LOC_CELL] = PHIAL_RA_RELOAD,     [PHIAL_RA_LOC_CONSTANT] = PHIAL_RA_RECOMPUTED};
     assert(is_reg(move.from) || is_reg(move.to));
     model.from = move.from;
     model.to = move.to;
     model.value = move.value;
     model.reason = move.reason;
-    if (is_reg(move.from))
-        model.kind = is_reg(move.to) ? PHIAL_RA_MOVE : PHIAL_RA_STORE;
-    else
-        model.kind = is_memory(move.from) ? PHIAL_RA_RELOAD : PHIAL_RA_RECOMPUTED;
+    model.kind = is_reg(move.to) ? kind_by_source[phial_ra_kind_of(move.from)] : PHIAL_RA_STORE;
     return model;
 }
 

@@ -22,6 +22,7 @@ struct claims {
     uint64_t written;       /* by defs */
     uint64_t early;         /* by early defs */
     uint64_t clobbers;
+    uint64_t refilled, fetched;          /* those that uses are brought to; and from no register */
     uint64_t dying;                      /* the registers whose values end here */
     value_id readers[PHIAL_RA_MAX_REGS]; /* the value that uses read in each of `before` */
 };
@@ -156,21 +157,25 @@ static void claim_exactly(struct scan *s, struct claims *claims, const phial_ra_
                   phial_ra_reg_of(locs[s->own_operands.at[i]]));
 }
 
+static ALWAYS_INLINE void pass_operand(struct scan *s, struct claims *claims, operand_id k)
+{
+    value_id value = s->operands[k].value;
+    pass_use(s, value, use_of_operand(k));
+    claims->dying |= (uint64_t)(is_resident(s, value) & is_last_use(s, value, k))
+                     << s->states[value].reg;
+}
+
 /* Lists the operands of this class, and steps past them. Returns false if two are tied to one. */
 static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_inst *inst)
 {
     bool ties_apart = true;
-    s->own_operands.count = 0;
-    VEC_RESERVE(s->arena, s->own_operands, inst->num_operands);
     for (operand_id k = inst->first_operand, end = k + inst->num_operands; k < end; k++) {
         phial_ra_operand operand = s->operands[k];
         if (!in_class(s, operand.value))
             continue;
         s->own_operands.at[s->own_operands.count++] = k;
         if (!is_def(operand)) {
-            pass_use(s, operand.value, use_of_operand(k));
-            if (is_resident(s, operand.value) && is_last_use(s, operand.value, k))
-                claims->dying |= bit(s->states[operand.value].reg);
+            pass_operand(s, claims, k);
             continue;
         }
         begin_value(s, operand.value);
@@ -187,8 +192,8 @@ static ALWAYS_INLINE void bring(struct scan *s, phial_ra_loc from, phial_ra_loc 
                                 phial_ra_reason reason)
 {
     note_reads_of(s, reg_mask(from));
-    if (from && from != to)
-        s->moves.at[s->moves.count++] = (struct move){from, to, value, (uint8_t)reason};
+    s->moves.at[s->moves.count] = (struct move){from, to, value, (uint8_t)reason};
+    s->moves.count += (from != 0) & (from != to);
 }
 
 /* A value that must leave its register, taken out of the map until it has another. */
@@ -296,24 +301,51 @@ static uint64_t clear_the_way(struct scan *s, const struct claims *claims, uint6
     return filled;
 }
 
+/* Lists the move, if there is one, that takes use `k` to its place. */
+static ALWAYS_INLINE void bring_use(struct scan *s, struct claims *claims, operand_id k)
+{
+    phial_ra_loc from = source_of_use(s, k);
+    uint64_t filled = reg_mask(s->locs[k]) & -(uint64_t)(from != s->locs[k]);
+    bring(s, from, s->locs[k], s->operands[k].value, PHIAL_RA_FOR_OPERAND);
+    claims->refilled |= filled;
+    claims->fetched |= filled & -(uint64_t)!is_reg(from);
+}
+
+static NEVER_INLINE void place_any_operands(struct scan *s, struct claims *claims,
+                                            const phial_ra_inst *inst)
+{
+    if (!list_operands(s, claims, inst) || !claim_greedily(s, claims))
+        claim_exactly(s, claims, inst);
+    for (uint32_t i = 0; i < s->own_operands.count; i++)
+        if (!is_def(s->operands[s->own_operands.at[i]]))
+            bring_use(s, claims, s->own_operands.at[i]);
+}
+
+/* With INST_ALL_FIXED there is nothing to choose, and one pass does all that. */
+static void place_fixed_operands(struct scan *s, struct claims *claims, const phial_ra_inst *inst)
+{
+    for (operand_id k = inst->first_operand, end = k + inst->num_operands; k < end; k++) {
+        phial_ra_operand operand = s->operands[k];
+        if (!in_class(s, operand.value))
+            continue;
+        s->own_operands.at[s->own_operands.count++] = k;
+        s->locs[k] = s->first_reg + operand.arg;
+        if (is_def(operand)) {
+            begin_value(s, operand.value);
+            claims->written |= bit(operand.arg);
+        } else {
+            claims->before |= bit(operand.arg);
+            claims->readers[operand.arg] = operand.value;
+            pass_operand(s, claims, k);
+            bring_use(s, claims, k);
+        }
+    }
+}
+
+/* Clears the way for the operands, and makes one parallel copy of all the moves. */
 static void prepare_operands(struct scan *s, const struct claims *claims, const phial_ra_inst *inst)
 {
-    s->moves.count = 0;
-    VEC_RESERVE(s->arena, s->moves, s->own_operands.count + PHIAL_RA_MAX_REGS);
-    uint64_t reloaded = 0, refilled = 0;
-    for (uint32_t i = 0; i < s->own_operands.count; i++) {
-        uint32_t k = s->own_operands.at[i], value = s->operands[k].value;
-        if (is_def(s->operands[k]))
-            continue;
-        phial_ra_loc from = source_of_use(s, k);
-        bring(s, from, s->locs[k], value, PHIAL_RA_FOR_OPERAND);
-        if (from == s->locs[k])
-            continue;
-        refilled |= reg_mask(s->locs[k]);
-        if (!is_resident(s, value) && !is_dead_before(s, value, s->states[value].next_use))
-            reloaded |= reg_mask(s->locs[k]);
-    }
-
+    uint64_t refilled = claims->refilled;
     uint64_t read = claims->before & ~claims->early;
     uint64_t lasting = read & s->allocatable & ~claims->written & ~claims->clobbers;
     s->occupied &= ~claims->dying;
@@ -322,9 +354,11 @@ static void prepare_operands(struct scan *s, const struct claims *claims, const 
     uint64_t blocked = s->occupied & (refilled | claims->written | claims->clobbers);
     if (blocked)
         refilled |= clear_the_way(s, claims, blocked, lasting);
-    FOR_BITS (reg, reloaded & lasting)
-        if (!is_resident(s, claims->readers[reg]))
-            occupy(s, (unsigned)reg, claims->readers[reg], false);
+    FOR_BITS (reg, claims->fetched & lasting) {
+        value_id value = claims->readers[reg];
+        if (!is_resident(s, value) && !is_dead_before(s, value, s->states[value].next_use))
+            occupy(s, (unsigned)reg, value, false);
+    }
 
     note_writes_to(s, refilled | claims->written | claims->clobbers);
     if (s->moves.count)
@@ -382,8 +416,14 @@ void ph_scan_constrained(struct scan *s)
     struct claims claims;
     claims.before = claims.after = claims.written = claims.early = claims.dying = 0;
     claims.clobbers = clobbered_by(s->func, inst, s->cls);
-    if (!list_operands(s, &claims, inst) || !claim_greedily(s, &claims))
-        claim_exactly(s, &claims, inst);
+    claims.refilled = claims.fetched = 0;
+    s->own_operands.count = s->moves.count = 0;
+    VEC_RESERVE(s->arena, s->own_operands, inst->num_operands);
+    VEC_RESERVE(s->arena, s->moves, (uint32_t)inst->num_operands + PHIAL_RA_MAX_REGS + 1);
+    if (s->live->summaries[s->inst] & INST_ALL_FIXED)
+        place_fixed_operands(s, &claims, inst);
+    else
+        place_any_operands(s, &claims, inst);
     prepare_operands(s, &claims, inst);
     receive_results(s, inst);
 }
