@@ -101,7 +101,8 @@ static void print_code(const struct code *code, const struct isa *isa, struct pi
 static void encode_fixed(struct code *code, const struct isa *isa, struct encoder *encoder)
 {
     struct insn *end = code->insns.at + code->insns.count;
-    buffer_room(&encoder->bytes, 5 * (size_t)code->insns.count);
+    buffer_room(&encoder->bytes, 5 * (size_t)code->insns.count + MAX_INSN_BYTES);
+    VEC_START(encoder->arena, encoder->marks, code->insns.count / 2 + 16);
     for (struct insn *insn = code->insns.at; insn != end; insn++) {
         if (!has_row(insn) || insn->mode == MODE_JUMP) {
             struct mark mark = {.position = (uint32_t)buffer_size(&encoder->bytes), .insn = insn};
@@ -182,11 +183,22 @@ static void size_jumps(const struct code *code, const struct isa *isa,
     }
 }
 
+/* What follows `bytes` can be read. Most runs are short, and a fixed size is quicker to copy. */
+static inline void put_short_run(struct buffer *out, const char *bytes, size_t size)
+{
+    if (LIKELY(size <= MAX_INSN_BYTES))
+        out->next = (char *)memcpy(buffer_room(out, MAX_INSN_BYTES), bytes, MAX_INSN_BYTES) + size;
+    else
+        put_bytes(out, bytes, size);
+}
+
 static void copy_out(const struct isa *isa, struct encoder *encoder, struct piece *piece)
 {
     struct buffer *out = &piece->code;
     uint32_t done = 0;
-    buffer_room(out, buffer_size(&encoder->bytes) + 4 * (size_t)encoder->marks.count);
+    buffer_room(&encoder->bytes, MAX_INSN_BYTES);
+    buffer_room(out,
+                buffer_size(&encoder->bytes) + 4 * (size_t)encoder->marks.count + MAX_INSN_BYTES);
     for (uint32_t i = 0; i < encoder->marks.count; i++) {
         const struct mark *mark = &encoder->marks.at[i];
         const struct insn *insn = mark->insn;
@@ -198,7 +210,7 @@ static void copy_out(const struct isa *isa, struct encoder *encoder, struct piec
                 refer_to_symbol(piece, offset, mark->kind, insn->symbol, mark->addend);
             continue;
         }
-        put_bytes(out, encoder->bytes.start + done, mark->position - done);
+        put_short_run(out, encoder->bytes.start + done, mark->position - done);
         done = mark->position;
         if (!has_row(insn))
             do_shared_op(insn, piece);
@@ -228,7 +240,7 @@ uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *pi
         size_jumps(code, isa, &encoder);
     }
     if (piece->is_text) {
-        buffer_room(&piece->code, 20 * (size_t)code->insns.count + MAX_INSN_TEXT);
+        buffer_room(&piece->code, 24 * (size_t)code->insns.count + MAX_INSN_TEXT);
         print_code(code, isa, piece);
     } else {
         copy_out(isa, &encoder, piece);

@@ -75,9 +75,9 @@ static void add_blocks_and_splits(struct layout *layout)
     const phial_ra_result *result = m->result;
     const phial_ra_edit *edits = result->edits;
     uint32_t num_edits = 0;
-    VEC_RESERVE(m->arena, layout->fragments, m->func.num_blocks + result->num_splits + 4);
-    VEC_RESERVE(m->arena, layout->arcs, m->func.num_edges + result->num_splits + 16);
-    assert(layout->arcs.at);
+    bool has_frequencies = m->func.flags & PHIAL_RA_FREQUENCIES;
+    VEC_START(m->arena, layout->fragments, m->func.num_blocks + result->num_splits + 4);
+    VEC_START(m->arena, layout->arcs, m->func.num_edges + result->num_splits + 16);
     layout->arcs.count = m->func.num_edges;
     for (uint32_t b = 0; b < m->func.num_blocks; b++) {
         const phial_ra_block *block = &m->func.blocks[b];
@@ -94,8 +94,11 @@ static void add_blocks_and_splits(struct layout *layout)
             fragment->edits = edits + first_edit;
             fragment->end_of_edits = edits + num_edits;
         }
-        add_arcs(layout, block);
+        if (has_frequencies)
+            add_arcs(layout, block);
     }
+    for (uint32_t e = 0; !has_frequencies && e < m->func.num_edges; e++)
+        layout->arcs.at[e] = (struct arc){m->func.edges[e].target, 0};
 
     for (uint32_t i = 0, b = 0; i < result->num_splits; i++) {
         phial_ra_split split = result->splits[i];

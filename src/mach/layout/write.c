@@ -426,7 +426,7 @@ void ph_write_fragments(const struct layout *layout)
     const struct fragment *fragments = layout->fragments.at;
     struct writer w = {.layout = layout, .m = m};
     uint32_t estimate = m->func.num_insts + m->result->num_edits + m->result->num_edge_edits;
-    VEC_RESERVE(m->arena, m->code.insns, estimate + 2 * layout->fragments.count + 48);
+    VEC_START(m->arena, m->code.insns, estimate + 2 * layout->fragments.count + 48);
     append_op(&m->code, M_NOTHING, 0); /* so that finish() can always look back */
     if (m->code.block_labels)
         append_label(&m->code, 0);

@@ -72,7 +72,7 @@ static inline value_id add_recipe(struct selector *s, enum reg_class cls, unsign
 {
     struct insn recipe = make_recipe(op, size, address);
     recipe.imm = imm;
-    return ph_constant(s, cls, recipe);
+    return ph_constant(s, cls, &recipe);
 }
 
 /* The hook call(): the row `direct` names a symbol, and `indirect` reads FIELD_BASE. No argument or

@@ -24,11 +24,12 @@ struct input {
     index_vec params;
     uint32_t *args;
     uint32_t num_edges, num_args;
+    uint32_t num_args_to_come; /* those of the blocks before the current one */
     uint8_t *endings;
     index_vec backwards; /* the selected instructions, from the function's last to its first */
 };
 
-/* Gives every block its parameters and edges, and makes room for the edges' arguments. */
+/* Gives every block its parameters, and makes room for its edges and their arguments. */
 static void describe_blocks(struct selector *s, struct input *in)
 {
     const struct func *f = s->f;
@@ -47,16 +48,10 @@ static void describe_blocks(struct selector *s, struct input *in)
                                          .num_edges = block->succs.count,
                                          .frequency = block->frequency};
         in->num_edges += block->succs.count;
+        in->num_args += in->blocks[b].num_params * count_preds(flow, flow->order[b]);
     }
-
-    phial_ra_edge *edge = in->edges = NEW(s->arena, phial_ra_edge, in->num_edges);
-    for (uint32_t b = 0; b < flow->num_reached; b++) {
-        const struct block *block = block_at(f, flow->order[b]);
-        for (uint32_t i = 0; i < block->succs.count; i++, edge++) {
-            *edge = (phial_ra_edge){flow->rank[block->succs.at[i].block], in->num_args};
-            in->num_args += in->blocks[edge->target].num_params;
-        }
-    }
+    in->edges = NEW(s->arena, phial_ra_edge, in->num_edges);
+    in->num_args_to_come = in->num_args;
     in->args = NEW(s->arena, uint32_t, in->num_args);
 }
 
@@ -67,12 +62,19 @@ static value_id phi_argument(struct selector *s, ref input)
     return is_free ? NONE : ph_consumed_value(s, input);
 }
 
-static void pass_phi_inputs(struct selector *s, struct input *in, const phial_ra_block *from)
+static void describe_edges(struct selector *s, struct input *in, const phial_ra_block *from)
 {
     const struct func *f = s->f;
-    for (uint32_t i = 0; i < from->num_edges; i++) {
-        struct edge succ = block_at(f, s->block)->succs.at[i];
-        uint32_t *arg = in->args + in->edges[from->first_edge + i].first_arg;
+    const struct edge *succs = block_at(f, s->block)->succs.at;
+    uint32_t end_of_args = in->num_args_to_come;
+    for (uint32_t i = from->num_edges; i-- > 0;) {
+        uint32_t target = s->m->flow->rank[succs[i].block];
+        in->num_args_to_come -= in->blocks[target].num_params;
+        in->edges[from->first_edge + i] = (phial_ra_edge){target, in->num_args_to_come};
+    }
+    uint32_t *arg = in->args + in->num_args_to_come;
+    for (uint32_t i = 0; arg != in->args + end_of_args; i++) {
+        struct edge succ = succs[i];
         FOR_PHIS (phi, f, succ.block)
             if (s->usage[phi].count)
                 *arg++ = phi_argument(s, f->pool.at[s->insts[phi].first + succ.index]);
@@ -120,8 +122,8 @@ struct dispatch_load {
 static struct dispatch_load find_dispatch_load(const struct selector *s)
 {
     const struct block *block = block_at(s->f, s->block);
-    if (block->succs.count != 1 ||
-        LIKELY(terminator_of(s->f, block->succs.at[0].block)->op != OP_IJMP))
+    if (LIKELY(!s->jumps_indirectly) || block->succs.count != 1 ||
+        terminator_of(s->f, block->succs.at[0].block)->op != OP_IJMP)
         return (struct dispatch_load){0};
     struct edge hub = block->succs.at[0];
     ref address = terminator_of(s->f, hub.block)->args[0];
@@ -191,7 +193,7 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
     s->root = block_at(s->f, s->block)->last;
     block_index host = s->host = choose_host(s, s->block);
     struct dispatch_load dispatch = find_dispatch_load(s);
-    pass_phi_inputs(s, in, &in->blocks[b]);
+    describe_edges(s, in, &in->blocks[b]);
     in->endings[b] = (uint8_t)select_terminator(s);
     end_group(s, in);
     if (s->first_hosted[s->block] != NONE) {
@@ -202,8 +204,7 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
     for (ref r = s->insts[s->root].prev; r; r = s->insts[r].prev) {
         const struct inst *inst = &s->insts[r];
         unsigned properties = ph_ops[inst->op].properties;
-        bool is_needed = properties & EFFECT || s->usage[r].value;
-        if (properties & PINNED || !is_needed)
+        if (!if_else(properties & PINNED, 0, (properties & EFFECT) | s->usage[r].value))
             continue;
         s->root = r;
         if (UNLIKELY(dispatch.load))
@@ -244,7 +245,7 @@ static void publish(struct selector *s, struct input *in)
 {
     struct mach *m = s->m;
     uint32_t num_insts = s->selected.count, num_operands = 0, *insn_of = in->backwards.at;
-    assert(insn_of);
+    assert(insn_of && in->num_args_to_come == 0);
     for (uint32_t i = 0; i < num_insts / 2; i++)
         SWAP(uint32_t, insn_of[i], insn_of[num_insts - 1 - i]);
     /* Copying a fixed number of operands, where that is enough, is quicker than counting them. */
@@ -329,6 +330,9 @@ struct mach *ph_select(struct func *f, const struct target *target,
     VEC_START(arena, s.values, estimate);
     VEC_START(arena, s.origins, estimate);
     VEC_START(arena, in.backwards, estimate);
+    VEC_START(arena, s.recipes, estimate / 8);
+    VEC_START(arena, s.constants, estimate / 8);
+    ph_map_reserve(arena, &s.constant_map, MIN(estimate / 8, 256));
     s.first_hosted = NEW_NONE(arena, uint32_t, f->blocks.count);
     ph_new_value(&s, CLASS_INT); /* so that 0 can mean none */
 

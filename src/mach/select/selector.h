@@ -69,7 +69,7 @@ struct selector {
     block_index host;       /* where constants used in this block are defined, or NONE */
     uint32_t *first_hosted; /* by IR block */
     index_vec word_phis;
-    bool phis_classified;
+    bool phis_classified, jumps_indirectly;
 };
 
 /* Whether `r` is a constant, and if so its value as read at `type`. */

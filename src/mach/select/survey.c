@@ -163,8 +163,10 @@ static void survey_block(struct survey *survey, block_index block)
                     count_use(survey, usage, r, inst->args[2], USED_AS_DATA);
                 else if (op_is(op, ASSOCIATES | ADDS))
                     survey_arithmetic(survey, r, inst);
-            } else if (op == OP_ALLOC) {
+            } else if (UNLIKELY(op == OP_ALLOC)) {
                 s->m->frame.has_pointer = true;
+            } else if (UNLIKELY(op == OP_IJMP)) {
+                s->jumps_indirectly = true;
             }
         }
         if (op_is(op, WRITES | MAY_TRAP))

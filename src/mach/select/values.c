@@ -22,15 +22,15 @@ static bool same_recipe(const struct insn *a, const struct insn *b)
            a->cond == b->cond;
 }
 
-value_id ph_constant(struct selector *s, enum reg_class cls, struct insn recipe)
+value_id ph_constant(struct selector *s, enum reg_class cls, const struct insn *recipe)
 {
     /* Two recipes with one key merely fail to share. */
-    uint64_t key = pair_key(s->host << 16 ^ recipe.op << 8 ^ recipe.mode << 4 ^ recipe.size, 0) ^
-                   (pair_key((uint32_t)recipe.offset, recipe.symbol) * 0x9e3779b97f4a7c15u) ^
-                   (uint64_t)recipe.imm;
+    uint64_t key = pair_key(s->host << 16 ^ recipe->op << 8 ^ recipe->mode << 4 ^ recipe->size, 0) ^
+                   (pair_key((uint32_t)recipe->offset, recipe->symbol) * 0x9e3779b97f4a7c15u) ^
+                   (uint64_t)recipe->imm;
     uint32_t *known = map_slot(s->arena, &s->constant_map, key);
     if (*known != NONE && s->constants.at[*known].host == s->host &&
-        same_recipe(&s->recipes.at[*known], &recipe))
+        same_recipe(&s->recipes.at[*known], recipe))
         return s->constants.at[*known].value;
 
     struct constant constant = {ph_new_value(s, cls), s->host, NONE};
@@ -40,7 +40,7 @@ value_id ph_constant(struct selector *s, enum reg_class cls, struct insn recipe)
         constant.next = s->first_hosted[s->host];
         s->first_hosted[s->host] = *known;
     }
-    VEC_PUSH(s->arena, s->recipes, recipe);
+    VEC_PUSH(s->arena, s->recipes, *recipe);
     VEC_PUSH(s->arena, s->constants, constant);
     return constant.value;
 }

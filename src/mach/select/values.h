@@ -26,21 +26,29 @@ static inline value_id result_of(const struct selector *s)
 
 /* A value that `recipe` can make at any point, without changing the flags if they are live. It
  * reads no register, and the field that it writes is linked to operand 0. */
-value_id ph_constant(struct selector *s, enum reg_class cls, struct insn recipe);
+value_id ph_constant(struct selector *s, enum reg_class cls, const struct insn *recipe);
 
-/* A recipe whose row writes FIELD_MAIN. */
+/* These make a recipe whose row writes FIELD_MAIN. */
+static inline struct insn *init_recipe(struct insn *recipe, unsigned op, unsigned size,
+                                       struct address address)
+{
+    link_operand(init_insn(recipe, op, size), FIELD_MAIN, 0);
+    set_address(recipe, &address);
+    return recipe;
+}
+
 static inline struct insn make_recipe(unsigned op, unsigned size, struct address address)
 {
-    struct insn recipe = make_insn(op, size);
-    link_operand(&recipe, FIELD_MAIN, 0);
-    set_address(&recipe, &address);
-    return recipe;
+    struct insn recipe;
+    return *init_recipe(&recipe, op, size, address);
 }
 
 /* The value of an address that needs no register of the allocator's. */
 static inline value_id constant_address(struct selector *s, struct address address)
 {
-    return ph_constant(s, CLASS_INT, make_recipe(s->isa->take_address, POINTER_SIZE, address));
+    struct insn recipe;
+    init_recipe(&recipe, s->isa->take_address, POINTER_SIZE, address);
+    return ph_constant(s, CLASS_INT, &recipe);
 }
 
 static inline value_id temporary(struct selector *s)

@@ -15,7 +15,7 @@ value_id ph_new_vector(struct selector *s, unsigned size)
 
 value_id ph_vector_recipe(struct selector *s, unsigned size, struct insn recipe)
 {
-    return note_size(s, ph_constant(s, CLASS_FLOAT, recipe), size);
+    return note_size(s, ph_constant(s, CLASS_FLOAT, &recipe), size);
 }
 
 static uint32_t find_literal(struct selector *s, const struct literal *literal)

@@ -14,6 +14,15 @@ static void reserve_labels(struct piece *piece)
     piece->labels.count = piece->num_labels;
 }
 
+/* Most functions then never make these grow. */
+static void begin_bytes(struct piece *piece)
+{
+    enum { USUAL_EVENTS = 16 };
+    reserve_labels(piece);
+    VEC_START(piece->arena, piece->unwind, USUAL_EVENTS);
+    VEC_START(piece->arena, piece->relocs, USUAL_EVENTS);
+}
+
 static void set_label(struct piece *piece, label_id label, struct label place)
 {
     if (UNLIKELY(label >= piece->labels.count))
@@ -109,7 +118,7 @@ static void settle_labels(struct piece *piece)
 }
 
 const struct notation ph_byte_notation = {
-    .begin = reserve_labels,
+    .begin = begin_bytes,
     .bind = bind_label,
     .name = add_name,
     .align = align_code,

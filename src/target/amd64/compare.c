@@ -23,9 +23,13 @@ static void swap_operands(struct comparison *c)
     c->cond = swap_condition(c->cond);
 }
 
-static struct address operand(struct selector *s, const struct comparison *c, ref r, unsigned size)
+/* Sets the test's `rm`, which is empty. */
+static inline void set_rm(struct selector *s, const struct comparison *c, ref r, struct test *test)
 {
-    return c->is_sole ? ph_amd64_operand(s, r, size) : in_register(value_of(s, r));
+    if (c->is_sole && ph_amd64_folds(s, r, test->size))
+        test->rm = ph_amd64_operand(s, r, test->size);
+    else
+        test->rm.base = value_of(s, r);
 }
 
 static struct test test_floats(struct selector *s, struct comparison c)
@@ -36,7 +40,7 @@ static struct test test_floats(struct selector *s, struct comparison c)
     if (is_equality(c.cond))
         test.cc = c.cond == COND_EQ ? CC_FLOAT_E : CC_FLOAT_NE;
     test.reg = value_of(s, c.left);
-    test.rm = operand(s, &c, c.right, test.size);
+    set_rm(s, &c, c.right, &test);
     return test;
 }
 
@@ -102,7 +106,7 @@ static struct test test_bits(struct selector *s, const struct comparison *c,
         test.op = X_TEST;
         test.reg = value_of(s, masked->args[1]);
     }
-    test.rm = operand(s, c, masked->args[0], test.size);
+    set_rm(s, c, masked->args[0], &test);
     return test;
 }
 
@@ -126,31 +130,35 @@ static bool test_narrow(struct selector *s, const struct comparison *c, struct t
     test->cc = narrow_cc(c->cond, inst->sub);
     test->size = (uint8_t)size;
     test->imm = cut_to_size(test->imm, size);
-    test->rm =
-        inst->op == OP_LOAD ? address_of_access(s, inst) : operand(s, c, inst->args[0], size);
+    if (inst->op == OP_LOAD)
+        test->rm = address_of_access(s, inst);
+    else
+        set_rm(s, c, inst->args[0], test);
     return true;
 }
 
-static struct test test_constant(struct selector *s, const struct comparison *c, int64_t n)
+static void test_constant(struct selector *s, const struct comparison *c, int64_t n,
+                          struct test *test)
 {
     const struct inst *masked =
         n == 0 && is_equality(c->cond) ? match_sole(s, c->left, OP_AND) : NULL;
-    if (masked)
-        return test_bits(s, c, masked);
+    if (masked) {
+        *test = test_bits(s, c, masked);
+        return;
+    }
     unsigned op = s->insts[c->left].op;
     if (UNLIKELY(op == OP_VANY || op == OP_VALL) && n == 0 && is_equality(c->cond) &&
         match_sole(s, c->left, op)) {
-        struct test lanes = ph_amd64_test_lanes(s, &s->insts[c->left]);
-        lanes.cc = opposite_if(c->cond == COND_EQ, lanes.cc);
-        return lanes;
+        *test = ph_amd64_test_lanes(s, &s->insts[c->left]);
+        test->cc = opposite_if(c->cond == COND_EQ, test->cc);
+        return;
     }
-    struct test test = {X_CMP_IMM, type_size(c->type), ccs[c->cond], .imm = n};
-    if (!test_narrow(s, c, &test))
-        test.rm = operand(s, c, c->left, test.size);
+    *test = (struct test){X_CMP_IMM, type_size(c->type), ccs[c->cond], .imm = n};
+    if (!test_narrow(s, c, test))
+        set_rm(s, c, c->left, test);
     /* The sign alone can also come from the instruction that made the value. */
-    if (n == 0 && (test.cc == CC_L || test.cc == CC_GE))
-        test.cc = test.cc == CC_L ? CC_S : CC_NS;
-    return test;
+    if (n == 0 && (test->cc == CC_L || test->cc == CC_GE))
+        test->cc = test->cc == CC_L ? CC_S : CC_NS;
 }
 
 /* Compares a narrow load on the right, in memory, with something that was extended in
@@ -167,26 +175,29 @@ static bool test_narrow_pair(struct selector *s, const struct comparison *c, str
     return true;
 }
 
-static struct test test_comparison(struct selector *s, const struct inst *compare, bool is_sole)
+static void test_comparison(struct selector *s, const struct inst *compare, bool is_sole,
+                            struct test *test)
 {
     struct comparison c = {compare->sub, compare->from, compare->args[0], compare->args[1],
                            is_sole};
-    if (is_float(c.type))
-        return test_floats(s, c);
+    if (is_float(c.type)) {
+        *test = test_floats(s, c);
+        return;
+    }
     unsigned size = type_size(c.type);
     int64_t n;
     if (s->insts[c.left].op == OP_CONST)
         swap_operands(&c);
-    if (match_imm(s, c.right, c.type, &n))
-        return test_constant(s, &c, n);
+    if (match_imm(s, c.right, c.type, &n)) {
+        test_constant(s, &c, n, test);
+        return;
+    }
     if (match_load(s, c.left) && !ph_amd64_folds(s, c.right, size))
         swap_operands(&c);
-    struct test test;
-    if (test_narrow_pair(s, &c, &test))
-        return test;
-    test = (struct test){X_CMP, size, ccs[c.cond], .reg = value_of(s, c.left)};
-    test.rm = operand(s, &c, c.right, size);
-    return test;
+    if (test_narrow_pair(s, &c, test))
+        return;
+    *test = (struct test){X_CMP, size, ccs[c.cond], .reg = value_of(s, c.left)};
+    set_rm(s, &c, c.right, test);
 }
 
 static bool is_float_equality(const struct inst *compare)
@@ -195,12 +206,13 @@ static bool is_float_equality(const struct inst *compare)
 }
 
 /* Tests whether the word `r` is not 0. Only a branch can use two flags. */
-static struct test test_truth(struct selector *s, ref r, bool is_branch)
+static void test_truth(struct selector *s, ref r, bool is_branch, struct test *test)
 {
     const struct inst *compare = ph_match_compare(s, r);
     if (compare && (is_branch || !is_float_equality(compare)))
-        return test_comparison(s, compare, s->usage[r].count == 1 && !s->usage[r].value);
-    return test_constant(s, &(struct comparison){COND_NE, TYPE_W, r, 0, true}, 0);
+        test_comparison(s, compare, s->usage[r].count == 1 && !s->usage[r].value, test);
+    else
+        test_constant(s, &(struct comparison){COND_NE, TYPE_W, r, 0, true}, 0, test);
 }
 
 /* In `while (n-- > 0)` the subtraction is the comparison, and the old value need not be kept. */
@@ -240,14 +252,16 @@ void ph_amd64_select_branch(struct selector *s, const struct inst *jnz)
         return;
     if (branch_on_step(s, jnz))
         return;
-    struct test test = test_truth(s, jnz->args[0], true);
+    struct test test;
+    test_truth(s, jnz->args[0], true, &test);
     put_test(s, &test);
 }
 
 void ph_amd64_select_compare(struct selector *s, const struct inst *compare)
 {
     if (!is_float_equality(compare)) {
-        struct test test = test_comparison(s, compare, true);
+        struct test test;
+        test_comparison(s, compare, true, &test);
         put_test(s, &test);
         put(s, X_SET, 1, result_of(s), 0, in_register(0))->cond = test.cc;
         return;
@@ -271,7 +285,7 @@ bool ph_amd64_select_carry(struct selector *s, const struct inst *inst)
     if (c.cond == COND_UGT)
         swap_operands(&c);
     struct test test = {X_CMP, type_size(c.type), CC_B, .reg = value_of(s, c.left)};
-    test.rm = operand(s, &c, c.right, test.size);
+    set_rm(s, &c, c.right, &test);
     value_id other = ph_consumed_value(s, inst->args[!side]);
     put_test(s, &test);
     put_imm(s, inst->op == OP_ADD ? X_ADC_IMM : X_SBB_IMM, type_size(inst->type), result_of(s),
@@ -310,7 +324,8 @@ void ph_amd64_select_choice(struct selector *s, const struct inst *select)
     if (floats && select_extreme(s, select))
         return;
     unsigned size = type_size(select->type);
-    struct test test = test_truth(s, select->args[0], false);
+    struct test test;
+    test_truth(s, select->args[0], false, &test);
     ref yes = select->args[1], no = select->args[2];
     unsigned cc = test.cc;
     if (!floats && (s->insts[yes].op == OP_CONST || ph_amd64_folds(s, no, size))) {

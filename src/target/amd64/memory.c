@@ -18,10 +18,10 @@ static value_id integer_value(struct selector *s, uint64_t bits)
     unsigned op = bits <= UINT32_MAX               ? X_CONST_U32
                   : fits_signed((int64_t)bits, 32) ? X_CONST_S32
                                                    : X_CONST_64;
-    struct insn recipe = make_insn(op, 8);
-    link_operand(&recipe, FIELD_BASE, 0);
+    struct insn recipe;
+    link_operand(init_insn(&recipe, op, 8), FIELD_BASE, 0);
     recipe.imm = (int64_t)bits;
-    return ph_constant(s, CLASS_INT, recipe);
+    return ph_constant(s, CLASS_INT, &recipe);
 }
 
 static value_id add_values(struct selector *s, value_id value, struct address more)
@@ -70,13 +70,14 @@ static value_id symbol_value(struct selector *s, const struct inst *symbol, int6
     bool is_initial_exec = mode == MODE_THREAD_GOT;
     int32_t near = !is_initial_exec && fits_signed(offset, SYMBOL_OFFSET_BITS) ? offset : 0;
     struct address address = {.mode = mode, .symbol = symbol->symbol, .offset = near};
-    struct insn recipe = make_recipe(X_LEA, 8, address);
+    struct insn recipe;
+    init_recipe(&recipe, X_LEA, 8, address);
     if (mode == MODE_GOT || is_initial_exec) {
         recipe.op = X_MOV;
         recipe.offset = 0;
         recipe.imm = near;
     }
-    value_id value = ph_constant(s, CLASS_INT, recipe);
+    value_id value = ph_constant(s, CLASS_INT, &recipe);
     if (is_initial_exec)
         value = add_values(s, value, (struct address){.mode = MODE_THREAD_POINTER});
     if (offset != near)
@@ -91,9 +92,9 @@ value_id ph_amd64_constant(struct selector *s, const struct inst *inst)
     if (!is_float(inst->type))
         return integer_value(s, inst->type == TYPE_W ? (uint32_t)inst->bits : inst->bits);
     unsigned size = type_size(inst->type);
-    return ph_constant(s, CLASS_FLOAT,
-                       inst->bits ? make_recipe(X_MOVF, size, literal_address(inst->bits, size))
-                                  : make_recipe(X_ZEROF, 8, in_register(0)));
+    struct insn recipe = inst->bits ? make_recipe(X_MOVF, size, literal_address(inst->bits, size))
+                                    : make_recipe(X_ZEROF, 8, in_register(0));
+    return ph_constant(s, CLASS_FLOAT, &recipe);
 }
 
 /* ---- Addresses ------------------------------------------------------------------------------ */

@@ -8,14 +8,21 @@
 enum { INDEX_SHIFTS = 1 << 1 | 1 << 2 | 1 << 3 };
 
 /* Adds an instruction. Of `result`, `reg` and `rm`, what its form lacks is ignored. */
-static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, value_id result,
-                               value_id reg, struct address rm)
+static inline struct insn *put_addressed(struct selector *s, enum row_name op, unsigned size,
+                                         value_id result, value_id reg, const struct address *rm)
 {
     unsigned name = ph_amd64_rows[op].form;
     const struct form *form =
         &ph_amd64_forms[may_have_vex(op) && has_feature(s->m, HAS_VEX) ? vex_form(name) : name];
-    const value_id values[] = {[FROM_RESULT] = result, [FROM_FIRST] = reg, [FROM_SECOND] = rm.base};
-    return ph_add_insn(s, op, size, &form->constraints, values, &rm);
+    const value_id values[] = {
+        [FROM_RESULT] = result, [FROM_FIRST] = reg, [FROM_SECOND] = rm->base};
+    return ph_add_insn(s, op, size, &form->constraints, values, rm);
+}
+
+static inline struct insn *put(struct selector *s, enum row_name op, unsigned size, value_id result,
+                               value_id reg, struct address rm)
+{
+    return put_addressed(s, op, size, result, reg, &rm);
 }
 
 static inline void put_imm(struct selector *s, enum row_name op, unsigned size, value_id result,
@@ -54,7 +61,7 @@ struct test {
 
 static inline void put_test(struct selector *s, const struct test *test)
 {
-    struct insn *insn = put(s, test->op, test->size, 0, test->reg, test->rm);
+    struct insn *insn = put_addressed(s, test->op, test->size, 0, test->reg, &test->rm);
     insn->imm = test->imm;
     insn->cond = test->cc;
 }

@@ -25,7 +25,7 @@ static value_id float_value(struct selector *s, uint64_t bits, enum type type)
                           literal_address(bits, type_size(type)), 0);
     struct insn zero = make_on_regs(float_row(type, R_FMV_W_X, R_FMV_D_X), NO_REG, ZERO, NO_REG);
     link_operand(&zero, RD, 0);
-    return ph_constant(s, CLASS_FLOAT, zero);
+    return ph_constant(s, CLASS_FLOAT, &zero);
 }
 
 static value_id symbol_value(struct selector *s, const struct inst *symbol, int64_t offset)
