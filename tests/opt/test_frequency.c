@@ -79,6 +79,15 @@ static void a_value_is_seldom_out_of_range(void **state)
     assert_true(runs("clamp") < 0.5f * runs("end"));
 }
 
+static void a_value_that_passes_two_checks_beats_its_default(void **state)
+{
+    (void)state;
+    estimate(FUNCTION " jnz %w, @second, @join\n@second\n %v =w loadw %x\n jnz %v, @found, @join\n"
+                      "@found\n@join\n %p =l phi @start 7, @second 7, @found %x\n"
+                      " jnz %w, @one, @other\n@one\n ret %p\n@other\n ret %x\n}");
+    assert_true(runs("second") > 0.7f && runs("found") > 0.5f * runs("second"));
+}
+
 static void deep_nests_and_side_entrances_stay_finite(void **state)
 {
     (void)state;
@@ -104,6 +113,7 @@ int main(void)
         cmocka_unit_test_teardown(the_way_to_a_trap_is_cold, clean_up),
         cmocka_unit_test_teardown(a_null_pointer_and_a_failure_are_rare, clean_up),
         cmocka_unit_test_teardown(a_value_is_seldom_out_of_range, clean_up),
+        cmocka_unit_test_teardown(a_value_that_passes_two_checks_beats_its_default, clean_up),
         cmocka_unit_test_teardown(deep_nests_and_side_entrances_stay_finite, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,11 +20,17 @@
 #define SKIPS_LOOP 0.3f
 #define RETURNS_FAILURE 0.25f
 #define RETURNS_EARLY 0.6f
-#define MAKES_CALL 0.45f
-#define IS_NULL 0.4f
-#define IS_EQUAL 0.55f
-#define IS_NEGATIVE 0.35f
-#define IS_OUT_OF_RANGE 0.4f
+#define GIVES_CONSTANT 0.5f
+#define MAKES_CALL 0.35f
+#define IS_DETOUR 0.6f
+#define SKIPS_TEST 0.65f
+#define SKIPS_MOST 0.45f
+#define IS_NULL 0.55f
+#define IS_NUMBER 0.65f
+#define IS_EQUAL 0.5f
+#define IS_NEGATIVE 0.4f
+#define IS_GREATER 0.45f
+#define IS_LARGE 0.22f
 #define IS_NOT_A_NUMBER 0.002f
 #define OVERFLOWS 0.002f
 #define MISSES_TABLE 0.1f
@@ -35,6 +41,8 @@
 
 /* However many exits a loop has, together they are taken about as often as this many would be. */
 enum { FULL_EXITS = 2 };
+
+enum { LARGE_NUMBER = 100, MOST_RATIO = 10, MOST_PHIS_SEEN = 4 };
 
 struct estimator {
     const struct func *f;
@@ -70,17 +78,11 @@ static void survey_block(struct estimator *e, block_index b)
     e->doomed[b] = doomed;
 }
 
-/* The factor for an edge that leads straight to a return. */
+/* The factor for an edge into a block that returns. */
 static float weigh_return(const struct func *f, struct edge edge)
 {
     const struct inst *last = terminator_of(f, edge.block);
-    if (last->op == OP_JMP) {
-        edge = target_of(f, (struct exit){edge.block, 0});
-        last = terminator_of(f, edge.block);
-        if (!has_phis(f, edge.block))
-            return 1;
-    }
-    if (last->op != OP_RET || last->count != 1)
+    if (last->count != 1)
         return 1;
     ref value = f->pool.at[last->first];
     if (inst_at(f, value)->op == OP_PHI && inst_at(f, value)->block == edge.block)
@@ -92,17 +94,59 @@ static float weigh_return(const struct func *f, struct edge edge)
     return fails ? RETURNS_FAILURE : RETURNS_EARLY;
 }
 
+/* The factor for an edge that leads straight to a constant result, of the function or of a phi. */
+static float weigh_result(const struct estimator *e, struct edge edge)
+{
+    const struct func *f = e->f;
+    if (terminator_of(f, edge.block)->op == OP_JMP && block_at(f, edge.block)->preds.count == 1) {
+        edge = target_of(f, (struct exit){edge.block, 0});
+        if (!has_phis(f, edge.block))
+            return 1;
+    }
+    if (terminator_of(f, edge.block)->op == OP_RET)
+        return weigh_return(f, edge);
+    unsigned seen = 0;
+    FOR_PHIS (phi, f, edge.block) {
+        if (seen++ == MOST_PHIS_SEEN)
+            break;
+        if (op_is(inst_at(f, *phi_input(f, phi, edge.index))->op, FLOATING))
+            return is_loop_header(e->flow, edge.block) ? 1 : GIVES_CONSTANT;
+    }
+    return 1;
+}
+
 static float weigh_test(struct test test)
 {
-    bool with_zero = !test.right && test.bound == 0;
-    if (test.condition == COND_EQ)
-        return !with_zero ? IS_EQUAL : test.type == TYPE_L ? IS_NULL : 1;
-    if (with_zero && (test.condition == COND_SLT || test.condition == COND_SLE))
-        return IS_NEGATIVE;
-    if (!test.right && (test.condition == COND_UGT || test.condition == COND_UGE) &&
-        test.bound >= INT8_MAX)
-        return IS_OUT_OF_RANGE;
-    return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
+    int64_t bound = test.type == TYPE_W ? (int32_t)test.bound : (int64_t)test.bound;
+    switch (test.condition) {
+    case COND_EQ:
+        return test.right ? IS_EQUAL : bound ? IS_NUMBER : test.type == TYPE_L ? IS_NULL : 1;
+    case COND_SLT:
+    case COND_SLE:
+        return !test.right && bound >= 0 && bound <= (test.condition == COND_SLT) ? IS_NEGATIVE : 1;
+    case COND_SGT:
+    case COND_SGE:
+    case COND_UGT:
+    case COND_UGE:
+        return test.right ? IS_GREATER : bound >= LARGE_NUMBER ? IS_LARGE : 1;
+    default:
+        return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
+    }
+}
+
+/* The factor for an edge to `target`, by how that lies to where the branch's `other` edge goes. */
+static float weigh_shape(const struct estimator *e, block_index target, block_index other)
+{
+    const struct block *own = block_at(e->f, target), *rival = block_at(e->f, other);
+    if (rival->preds.count != 1)
+        return own->preds.count == 1 && own->succs.count == 1 && own->succs.at[0].block == other
+                   ? IS_DETOUR
+                   : 1;
+    if (own->preds.count == 1)
+        return e->flow->dom_size[other] / MOST_RATIO >= e->flow->dom_size[target] ? SKIPS_MOST : 1;
+    bool shares_outcome = rival->succs.count == 2 && (rival->succs.at[0].block == target ||
+                                                      rival->succs.at[1].block == target);
+    return shares_outcome ? SKIPS_TEST : 1;
 }
 
 static bool starts_loop(const struct estimator *e, block_index from, block_index block)
@@ -147,7 +191,8 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
         return MISSES_TABLE;
     if (starts_loop(e, exit.block, other))
         return SKIPS_LOOP;
-    float weight = weigh_test(test_on(f, exit)) * weigh_return(f, target);
+    float weight = weigh_test(test_on(f, exit)) * weigh_result(e, target) *
+                   weigh_shape(e, target.block, other);
     return e->calls[target.block] ? weight * MAKES_CALL : weight;
 }
 
