@@ -21,11 +21,12 @@ struct fragment {
     uint8_t ending;
     bool framed; /* it runs between the prologue and the epilogue */
     bool has_prologue, has_epilogue;
-    uint8_t align;     /* in bytes, or 0 */
-    bool is_case;      /* a jump table leads to it */
-    bool is_addressed; /* the indirect jump does */
-    bool is_landed_in; /* the unwinder does */
-    bool is_pad;       /* it repeats what follows the call of its block: see ir/exceptions.h */
+    uint8_t align;      /* in bytes, or 0 */
+    bool is_case;       /* a jump table leads to it */
+    bool is_addressed;  /* the indirect jump does */
+    bool is_landed_in;  /* the unwinder does */
+    bool copies_target; /* its jump gives way to a copy of the branch or tail call that is there */
+    bool is_pad;        /* it repeats what follows the call of its block: see ir/exceptions.h */
 };
 
 struct arc {
@@ -49,6 +50,13 @@ static inline bool may_fall_through(const struct fragment *fragment)
 static inline uint32_t count_falling_arcs(const struct fragment *fragment)
 {
     return may_fall_through(fragment) ? fragment->num_arcs : fragment->ending == END_UNWIND;
+}
+
+/* Its instructions and edits, whether or not they take any code. */
+static inline size_t rough_size(const struct fragment *fragment)
+{
+    return fragment->end_inst - fragment->first_inst +
+           (size_t)(fragment->end_of_edits - fragment->edits);
 }
 
 static inline struct arc *arcs_of(const struct layout *layout, const struct fragment *fragment)

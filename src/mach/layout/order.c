@@ -15,6 +15,10 @@
 #define COLD 0.02f         /* runs per call */
 #define HOT_LOOP 4.0f
 
+/* A jump this frequent, in runs per call, may get a copy of a branch of this size. */
+#define COPIES_BRANCH 0.1f
+enum { MAX_BRANCH_SIZE = 4 };
+
 /* The instructions of a loop that is likely to take more than 16 bytes, and at most 32. */
 enum { SHORT_LOOP_MIN = 4, SHORT_LOOP_MAX = 7 };
 
@@ -130,6 +134,23 @@ static void align_loops(struct layout *layout)
     }
 }
 
+/* Decides whether the last fragment of a chain gets a copy of the one that it jumps to. Whichever
+ * way the copied branch goes, one jump is taken at most, where there could have been two. */
+static void consider_copying(const struct layout *layout, struct fragment *from)
+{
+    struct fragment *fragments = layout->fragments.at;
+    if (from->ending != END_JUMP || from->frequency < COPIES_BRANCH * fragments[0].frequency)
+        return;
+    fragment_id target = arcs_of(layout, from)->target;
+    const struct fragment *to = &fragments[target];
+    if (target == from->next || to->has_prologue || rough_size(to) > MAX_BRANCH_SIZE ||
+        (to->ending != END_BRANCH && to->ending != END_TAIL_CALL))
+        return;
+    from->copies_target = true;
+    for (uint32_t i = 0; i < to->num_arcs; i++)
+        fragments[arcs_of(layout, to)[i].target].num_preds++;
+}
+
 void ph_order_fragments(struct layout *layout)
 {
     const struct mach *m = layout->m;
@@ -153,6 +174,8 @@ void ph_order_fragments(struct layout *layout)
     ph_sort_words(m->arena, firsts, num_chains);
     for (uint32_t i = 1; i < num_chains; i++)
         fragments[chains.other_end[(uint32_t)firsts[i - 1]]].next = (uint32_t)firsts[i];
+    for (uint32_t i = 0; m->options.level > 0 && i < num_chains; i++)
+        consider_copying(layout, &fragments[chains.other_end[(uint32_t)firsts[i]]]);
     if (m->options.level > 0 && m->flow->num_loops > 1 && m->isa->loop_align)
         align_loops(layout);
 }

@@ -297,8 +297,7 @@ static bool goes_to_dispatch(const struct layout *layout, const struct fragment 
     const struct flow *flow = layout->m->flow;
     bool turns = false;
     for (size_t size = 0;; fragment = &layout->fragments.at[fragment->next]) {
-        size += fragment->end_inst - fragment->first_inst +
-                (size_t)(fragment->end_of_edits - fragment->edits);
+        size += rough_size(fragment);
         turns |= is_loop_header(flow, flow->order[fragment->block]);
         if (size > MAX_DISPATCH_SIZE || fragment->has_prologue || fragment->has_epilogue)
             return false;
@@ -313,9 +312,8 @@ static bool goes_to_dispatch(const struct layout *layout, const struct fragment 
  * each of which is predicted on its own. */
 static bool is_short_indirect_jump(const struct fragment *fragment)
 {
-    size_t size = fragment->end_inst - fragment->first_inst +
-                  (size_t)(fragment->end_of_edits - fragment->edits);
-    return fragment->ending == END_INDIRECT && !fragment->has_prologue && size <= MAX_DISPATCH_SIZE;
+    return fragment->ending == END_INDIRECT && !fragment->has_prologue &&
+           rough_size(fragment) <= MAX_DISPATCH_SIZE;
 }
 
 /* Whether a jump from `from` is better replaced by a copy of `to`, and of any return after it. */
@@ -406,6 +404,8 @@ static void go_to(struct writer *w, const struct fragment *from, fragment_id to)
         (w->m->switches.count && goes_to_dispatch(layout, from, &fragments[to])))
         while (to != NONE)
             to = write_fragment(w, &fragments[to], fragments[to].next);
+    else if (from->copies_target)
+        to = write_fragment(w, &fragments[to], from->next);
     while (to != NONE && to != from->next && is_worth_copying(layout, from, &fragments[to]))
         to = write_fragment(w, &fragments[to], from->next);
     if (to != NONE && to != from->next)
