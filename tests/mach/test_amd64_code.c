@@ -114,7 +114,7 @@ static void frames_are_made_only_where_needed(void **state)
 {
     (void)state;
     expect_text(AMD64,
-                FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret 0\n"
+                FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret -1\n"
                                        "@some\ncall $g()\n%r =w loadw %p\nret %r\n"),
                 "endbr64\n\ttestq|je|cfi_def_cfa_offset 16|call g|ret|ret");
     expect_mnemonics(AMD64,

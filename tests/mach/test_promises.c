@@ -138,8 +138,9 @@ static void only_indirect_targets_have_pads(void **state)
 static void an_early_exit_runs_only_the_record(void **state)
 {
     (void)state;
-    const char *il = FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret 0\n"
-                                            "@some\ncall $g()\n%r =w loadw %p\nret %r\n");
+    const char *il =
+        FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret -1\n"
+                               "@some\ncall $g()\n%r =w loadw %p\nret %r\n");
     expect_text_with((phial_options){.target = AMD64}, il,
                      "movq %rsp, %rbp|je |subq $16, %rsp|call g");
     expect_text_with((phial_options){.target = "arm64"}, il, "add x29, sp|cbz|sub sp, sp|bl g");

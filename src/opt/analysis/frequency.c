@@ -22,7 +22,7 @@
 #define RETURNS_EARLY 0.6f
 #define GIVES_CONSTANT 0.5f
 #define MAKES_CALL 0.35f
-#define IS_DETOUR 0.6f
+#define IS_DETOUR 0.55f
 #define SKIPS_TEST 0.65f
 #define SKIPS_MOST 0.45f
 #define IS_NULL 0.55f
@@ -126,12 +126,25 @@ static float weigh_test(struct test test)
         return !test.right && bound >= 0 && bound <= (test.condition == COND_SLT) ? IS_NEGATIVE : 1;
     case COND_SGT:
     case COND_SGE:
+        return test.right ? IS_GREATER : bound >= LARGE_NUMBER ? IS_LARGE : 1;
     case COND_UGT:
     case COND_UGE:
-        return test.right ? IS_GREATER : bound >= LARGE_NUMBER ? IS_LARGE : 1;
+        return test.right ? IS_GREATER : test.bound >= LARGE_NUMBER ? IS_LARGE : 1;
     default:
         return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
     }
+}
+
+/* Whether `arm` is all of an `if` that has no `else`, and stores nothing. */
+static bool is_detour(const struct func *f, block_index arm, block_index join)
+{
+    const struct block *block = block_at(f, arm);
+    if (block->preds.count != 1 || block->succs.count != 1 || successor(f, arm, 0) != join)
+        return false;
+    FOR_INSTS (r, f, arm)
+        if (inst_at(f, r)->op == OP_STORE)
+            return false;
+    return true;
 }
 
 /* The factor for an edge to `target`, by how that lies to where the branch's `other` edge goes. */
@@ -139,9 +152,7 @@ static float weigh_shape(const struct estimator *e, block_index target, block_in
 {
     const struct block *own = block_at(e->f, target), *rival = block_at(e->f, other);
     if (rival->preds.count != 1)
-        return own->preds.count == 1 && own->succs.count == 1 && own->succs.at[0].block == other
-                   ? IS_DETOUR
-                   : 1;
+        return is_detour(e->f, target, other) ? IS_DETOUR : 1;
     if (own->preds.count == 1)
         return e->flow->dom_size[other] / MOST_RATIO >= e->flow->dom_size[target] ? SKIPS_MOST : 1;
     bool shares_outcome = rival->succs.count == 2 && (rival->succs.at[0].block == target ||
