@@ -58,6 +58,7 @@ const struct pass ph_passes[] = {
     {"fill",       ph_replace_fills,          LATE,  BRANCHES, ROTATED | FOLDED,         0,            ALL_BUT(SWEPT | TIDY)},
     {"vectorise",  ph_vectorise_loops,        LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT | TIDY)},
     {"batch",      ph_batch_iterations,       LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT)},
+    {"forward",    ph_forward_loads,          LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT)},
     {"reduce",     ph_reduce_strength,        LATE,  BRANCHES, LOOPS,                    0,            ALL_BUT(SWEPT)},
     SWEEP(LATE),
     {"counters",   ph_merge_counters,         LATE,  BRANCHES, ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},

@@ -237,10 +237,24 @@ static inline bool is_apart(const struct memory *m, ref access, struct location 
            !ph_is_plain(&m->aliases, access, location);
 }
 
+ref ph_value_left_by(struct func *f, ref earlier, ref load, ref before)
+{
+    struct inst *known = inst_at(f, earlier);
+    unsigned access = inst_at(f, load)->sub, type = inst_at(f, load)->type;
+    /* It now stands for this load too, and so keeps only the promises of both. */
+    known->flags &= inst_at(f, load)->flags | ~ACCESS_PROMISES;
+    unsigned size = access_size(access);
+    unsigned from = size < access_size(known->sub) ? TYPE_W : type_of_access(known->sub);
+    struct builder at = folding_before(f, before);
+    ref value = known->op == OP_STORE ? known->args[1] : earlier;
+    value = build_cast(at, value, from, type_of_access(access));
+    return size < type_size(type) ? build_extend(at, type, access, value) : value;
+}
+
 ref ph_memory_load(struct memory *m, ref load)
 {
     struct func *f = m->f;
-    unsigned access = inst_at(f, load)->sub, type = inst_at(f, load)->type;
+    unsigned access = inst_at(f, load)->sub;
     struct location location = location_of(&m->aliases, load);
     if (is_apart(m, load, location)) {
         note_read(m, location);
@@ -250,13 +264,7 @@ ref ph_memory_load(struct memory *m, ref load)
     struct known_access *known = find_access(m, bucket, location, access);
     if (known && (known->state == m->state || is_unchanged(m, load, location, known->state))) {
         known->has_supplied = true;
-        /* It now stands for this load too, and so keeps only the promises of both. */
-        inst_at(f, known->inst)->flags &= inst_at(f, load)->flags | ~ACCESS_PROMISES;
-        unsigned from =
-            location.size < known->location.size ? TYPE_W : type_of_access(known->access);
-        struct builder at = folding_before(f, load);
-        ref value = build_cast(at, known->value, from, type_of_access(access));
-        return location.size < type_size(type) ? build_extend(at, type, access, value) : value;
+        return ph_value_left_by(f, known->inst, load, load);
     }
     note_read(m, location);
     remember(m, bucket, location, load, load);

@@ -23,4 +23,8 @@ void ph_memory_return(struct memory *m);
 /* Removes the stores to private slots that nothing reads. */
 void ph_memory_finish(struct memory *m);
 
+/* Builds before `before` what `load` reads, from an access that starts at its address and covers
+ * it. */
+ref ph_value_left_by(struct func *f, ref earlier, ref load, ref before);
+
 #endif
