@@ -11,14 +11,15 @@ void ph_read_sources(struct compilation *c, const struct source *sources, uint32
     phial_context *context = c->context;
     struct surroundings around = {runtime, c->form->in_memory ? &c->resolver : NULL,
                                   c->target->object->format->adds_underscore};
-    if (!c->is_built) {
+    if (c->is_built) {
+        ph_copy_built(&c->module, c->builder, &context->module);
+        if (runtime)
+            ph_read_into(&c->module, NULL, 0, &around, &context->scratch);
+    } else {
         ph_read_module(&c->module, sources, num_sources, &around, &context->module,
                        &context->scratch);
-        return;
     }
-    ph_copy_built(&c->module, c->builder, &context->module);
-    if (runtime)
-        ph_read_into(&c->module, NULL, 0, &around, &context->scratch);
+    c->module.is_profiled = c->options.profile_generate || c->options.profile;
 }
 
 void ph_read_function(struct func *f, const struct module *module, definition_index definition,

@@ -160,6 +160,8 @@ struct module {
     unsigned promises;          /* read them through ir/promise.h */
     unsigned attributes;        /* those that some symbol has */
     unsigned features;          /* of the processor: see ir/features.h */
+    bool is_profiled; /* a profile knows a function by its instructions, with every variable's slot
+                       */
 };
 
 static inline bool has_attribute(const struct module *module, symbol_index symbol,

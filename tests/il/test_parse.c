@@ -116,7 +116,35 @@ static void a_reassigned_temporary_gets_a_slot(void **state)
                   "}\n");
 }
 
-static void so_does_one_that_does_not_dominate_a_read(void **state)
+static void one_whose_reads_each_see_one_assignment_needs_none(void **state)
+{
+    static const struct {
+        const char *blocks;
+        bool has_slot;
+    } cases[] = {
+        {"@a\n%t =w copy %n\n%t =w add %t, 1\nret %t", false},
+        {"%t =w copy %n\n%t =w add %t, 1\n@a\nret %t", false},
+        {"@a\n%t =w copy %n\n%t =w add %t, 1\n@b\n%p =w phi @a %t\nret %p", false},
+        {"@a\n%t =w copy %n\njnz %t, @a, @b\n@b\n%t =w neg %n\nret %t", false},
+        /* Each of these reads may see an assignment other than the one before it in the text. */
+        {"%t =w copy 1\n@a\njnz %t, @b, @c\n@b\n%t =w copy 0\njmp @a\n@c\nret %n", true},
+        {"@a\n%t =w copy 1\njnz %n, @b, @c\n@b\n%t =w copy 2\n@c\nret %t", true},
+        {"jmp @b\n@a\nret %t\n@b\n%t =w copy 1\n%t =w add %t, %n\njmp @a", true},
+        {"@a\n%p =w phi @s 0, @a %t\n%t =w copy %p\n%t =w add %t, 1\njmp @a", true},
+        /* The last assignment does not dominate its read. */
+        {"jnz %n, @a, @b\n@a\n%t =w copy 1\n%t =w add %t, 1\n@b\nret %t", true},
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "function w $f(w %%n) {\n@s\n%s\n}", cases[i].blocks);
+        struct parsed *p = accepted(text);
+        assert_int_equal(strstr(last_function(p), "alloc") != NULL, cases[i].has_slot);
+        free_parsed(p);
+    }
+}
+
+static void one_that_does_not_dominate_a_read_gets_a_slot(void **state)
 {
     (void)state;
     assert_holds("function d $f(w %c) {\n@s\njnz %c, @a, @b\n@a\n%x =d copy d_1\n@b\nret %x\n}",
@@ -376,7 +404,8 @@ int main(void)
         cmocka_unit_test(a_function_is_read_as_ssa),
         cmocka_unit_test(stores_and_blits_have_their_destination_first),
         cmocka_unit_test(a_reassigned_temporary_gets_a_slot),
-        cmocka_unit_test(so_does_one_that_does_not_dominate_a_read),
+        cmocka_unit_test(one_whose_reads_each_see_one_assignment_needs_none),
+        cmocka_unit_test(one_that_does_not_dominate_a_read_gets_a_slot),
         cmocka_unit_test(a_later_block_may_dominate_an_earlier_one),
         cmocka_unit_test(equal_targets_are_one_predecessor),
         cmocka_unit_test(constants_are_raw_bits),

@@ -64,8 +64,10 @@ struct body {
     struct builder at;
     struct arena *scratch;
     flaw_reporter *report;
-    const void *client; /* for `report` */
-    bool check_only;    /* only its flaws are wanted, so every constant is 0 */
+    const void *client;    /* for `report` */
+    bool check_only;       /* only its flaws are wanted, so every constant is 0 */
+    bool separates_values; /* see variables.c; only if each block is built in one go, from the entry
+                            */
     bool has_lines;
     struct declarer *declarer; /* see declare.h; NULL until it is needed */
     uint32_t num_ended;        /* blocks */
@@ -85,8 +87,9 @@ struct body_size {
     uint32_t blocks, variables, calls;
 };
 
-/* `f` has just been initialised, and `body` has only its `scratch`, `report`, `client` and
- * `check_only`. What is put in `scratch` is not needed after ph_finish_body(). */
+/* `f` has just been initialised, and `body` has only its `scratch`, `report`, `client`,
+ * `check_only` and `separates_values`. What is put in `scratch` is not needed after
+ * ph_finish_body(). */
 void ph_begin_body(struct body *body, struct func *f, struct body_size size);
 
 /* Leaves the function in strict SSA form, with no unreachable block. `end` is the place of a flaw

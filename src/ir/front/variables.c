@@ -6,7 +6,11 @@
  *          demoted. It gets a slot, a store after each assignment, and a load before each read that
  *          does not follow an assignment in its own block; promotion then builds SSA for it as for
  *          any slot. Dominators are worked out only if some read leaves the question open. A
- *          reference is demoted too, unless it is one copy, and is loaded before every read. */
+ *          reference is demoted too, unless it is one copy, and is loaded before every read.
+ *
+ *          Many front ends update a temporary in place: `%t = copy $a`, then `%t = add %t, 8`.
+ * Where each read can see only the assignment that it followed in the text, those are separate
+ *          values already, and need no slot. */
 #include "ir/front/finish.h"
 #include "ir/front/landing.h"
 #include "ir/front/references.h"
@@ -64,6 +68,45 @@ static void check_reads(struct body *body)
             body->reads.at[kept++] = read;
     }
     body->reads.count = kept;
+}
+
+/* A call that throws or returns twice leaves its block midway. Declarations and references stand
+ * for all of a variable's assignments. */
+static bool may_separate(const struct body *body)
+{
+    const struct func *f = body->at.f;
+    return body->separates_values && !f->has_landings && !f->returns_twice && !body->declarer &&
+           !body->references.count;
+}
+
+/* Drops the reassignments of each variable that is separate values. If they are all in one block,
+ * others must read only the last, like any variable that is assigned once. If not, none may be read
+ * outside its own block; and reads of what the entry block assigns are not noted. */
+static void separate_values(struct body *body)
+{
+    enum { READ_AFAR = 1, NEEDS_SLOT = 2 };
+    const struct func *f = body->at.f;
+    uint8_t *facts = NEW_ZEROED(body->scratch, uint8_t, body->latest.count);
+    for (uint32_t i = 0; i < body->reads.count; i++) {
+        const struct noted_read *read = &body->reads.at[i];
+        bool is_of_last = read->value == body->latest.at[read->variable];
+        facts[read->variable] |= is_of_last ? READ_AFAR : NEEDS_SLOT;
+    }
+    struct reassignment *all = body->reassignments.at;
+    uint32_t count = body->reassignments.count, kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        variable_index variable = all[i].variable;
+        const struct inst *earlier = inst_at(f, all[i].earlier);
+        const struct inst *last = inst_at(f, body->latest.at[variable]);
+        bool may_mix =
+            earlier->block != last->block && (facts[variable] & READ_AFAR || earlier->block == 0);
+        if (may_mix || earlier->type != last->type || earlier->op == OP_PHI)
+            facts[variable] |= NEEDS_SLOT;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (facts[all[i].variable] & NEEDS_SLOT)
+            all[kept++] = all[i];
+    body->reassignments.count = kept;
 }
 
 static void find_reassigned(struct body *body, struct demotion *demotion)
@@ -162,6 +205,14 @@ static void load_operands(struct body *body, const struct demotion *demotion, re
     }
 }
 
+static bool reads_demoted(struct func *f, const struct demotion *demotion, ref r)
+{
+    variable_index any = 0;
+    FOR_OPERANDS (operand, f, inst_at(f, r))
+        any |= demotion->variable_of[*operand];
+    return any != 0;
+}
+
 static bool is_in_header(const struct inst *inst)
 {
     return inst->op == OP_PHI || inst->op == OP_PARAM;
@@ -219,10 +270,11 @@ static void demote(struct body *body, const struct demotion *demotion)
     bool *passed = NEW_ZEROED(body->scratch, bool, num_built);
     for (block_index b = 0; b < f->blocks.count; b++) {
         FOR_INSTS (r, f, b) {
-            if (r < num_built) {
+            if (r >= num_built)
+                continue;
+            if (reads_demoted(f, demotion, r))
                 load_operands(body, demotion, r, passed);
-                passed[r] = true;
-            }
+            passed[r] = true;
         }
     }
 }
@@ -230,6 +282,8 @@ static void demote(struct body *body, const struct demotion *demotion)
 void ph_resolve_variables(struct body *body)
 {
     struct demotion demotion = {0};
+    if (body->reassignments.count && may_separate(body))
+        separate_values(body);
     check_reads(body);
     if (body->check_only && body->reads.count == 0 && body->reassignments.count == 0 &&
         body->references.count == 0)
