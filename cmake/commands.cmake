@@ -50,7 +50,7 @@ if((PHIAL_STATIC OR PHIAL_INSTALL_STATIC) AND "linux" IN_LIST PHIAL_SYSTEMS)
 endif()
 
 phial_find_sources(system_sources cmd/system)
-list(REMOVE_ITEM system_sources cmd/system/linux/static.c)
+list(REMOVE_ITEM system_sources cmd/system/linux/static.c cmd/system/linux/copy.c)
 phial_find_sources(phial_sources cmd/phial)
 list(APPEND phial_sources cmd/common.c ${system_sources})
 phial_find_sources(phial_alloc_sources cmd/phial-alloc)
@@ -118,6 +118,13 @@ else()
 endif()
 if(static_flags)
   add_dependencies(phial-command phial-dynamic-command)
+endif()
+if(static_flags AND PHIAL_CAN_LINK_MUSL)
+  target_sources(phial-command PRIVATE cmd/system/linux/copy.c)
+  # It must not call itself, and musl calls it before there is a stack guard to read.
+  set_source_files_properties(cmd/system/linux/copy.c PROPERTIES COMPILE_OPTIONS
+                              "-fno-lto;-fno-tree-loop-distribute-patterns;-fno-stack-protector")
+  target_link_options(phial-command PRIVATE LINKER:--wrap=memcpy)
 endif()
 
 # The dynamic command is complete in itself, and is what a distribution expects.
