@@ -31,7 +31,7 @@ struct reconciler {
 
 static uint64_t mask_of(unsigned reg)
 {
-    return reg == NO_REG ? 0 : bit(reg);
+    return (uint64_t)(reg != NO_REG) << reg % PHIAL_RA_MAX_REGS;
 }
 
 static void list_transfer(struct reconciler *r, struct edge_masks *masks, struct transfer transfer)
@@ -113,14 +113,16 @@ static bool pass_need_back(const struct reconciler *r, struct pred pred, block_i
     struct scan_block *from = &r->s->blocks[pred.block];
     uint64_t wanted = r->s->blocks[b].needed, needed = (wanted & masks->same) | masks->forced;
     for (uint32_t t = masks->first_transfer; t < masks->end_transfer; t++)
-        if (wanted & mask_of(r->transfers.at[t].to))
-            needed |= mask_of(r->transfers.at[t].from);
+        needed |= mask_of(r->transfers.at[t].from) &
+                  -(uint64_t)((wanted & mask_of(r->transfers.at[t].to)) != 0);
     needed &= ~from->written & ~from->needed;
     from->needed |= needed;
     return needed != 0;
 }
 
-static void spread_need(struct reconciler *r, block_id b, uint32_t rank)
+/* Passes what block `b` needs back to its predecessors. Those from `rank` on have been swept. */
+static ALWAYS_INLINE void spread_need(struct reconciler *r, block_id b, uint32_t rank,
+                                      bool is_first_visit)
 {
     const struct flow *flow = r->flow;
     struct scan_block *blocks = r->s->blocks;
@@ -128,30 +130,26 @@ static void spread_need(struct reconciler *r, block_id b, uint32_t rank)
     if (parent != NONE) {
         uint64_t more = blocks[b].needed & ~(blocks[parent].written | blocks[parent].needed);
         blocks[parent].needed |= more;
-        if (flow->rank[parent] >= rank && more)
+        if (!is_first_visit && flow->rank[parent] >= rank && more)
             VEC_PUSH(r->s->arena, r->pending, parent);
         return;
     }
-    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
-        if (pass_need_back(r, flow->preds[p], b) && flow->rank[flow->preds[p].block] >= rank)
+    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
+        if (is_first_visit)
+            list_transfers(r, flow->preds[p], b);
+        if (pass_need_back(r, flow->preds[p], b) & (flow->rank[flow->preds[p].block] >= rank))
             VEC_PUSH(r->s->arena, r->pending, flow->preds[p].block);
+    }
 }
 
 /* One sweep from the last block to the first. A block that has been swept is taken up again when
  * it comes to need more, which it can do only once for each register. */
 static void find_needs(struct reconciler *r)
 {
-    const struct flow *flow = r->flow;
-    for (uint32_t rank = flow->num_reached; rank-- > 0;) {
-        block_id b = flow->order[rank];
-        if (r->s->blocks[b].parent == NONE)
-            for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
-                list_transfers(r, flow->preds[p], b);
-        for (;; b = VEC_POP(r->pending)) {
-            spread_need(r, b, rank);
-            if (r->pending.count == 0)
-                break;
-        }
+    for (uint32_t rank = r->flow->num_reached; rank-- > 0;) {
+        spread_need(r, r->flow->order[rank], rank, true);
+        while (r->pending.count)
+            spread_need(r, VEC_POP(r->pending), rank, false);
     }
 }
 
@@ -302,6 +300,7 @@ void ph_scan_reconcile(struct scan *s)
     const struct flow *flow = &s->job->flow;
     struct reconciler r = {
         .s = s, .flow = flow, .edges = NEW(s->arena, struct edge_masks, s->func->num_edges)};
+    VEC_START(s->arena, r.pending, 16);
     VEC_START(s->arena, r.transfers, s->func->num_args + s->func->num_edges);
     if (UNLIKELY(s->plan->losses))
         ph_record_edge_losses(s);
