@@ -182,6 +182,14 @@ static inline struct insn *append_insn(struct code *code, struct insn insn)
     return added;
 }
 
+static inline uint32_t count_rows(const struct code *code)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < code->insns.count; i++)
+        count += has_row(&code->insns.at[i]);
+    return count;
+}
+
 static inline label_id new_label(struct code *code)
 {
     return code->num_labels++;

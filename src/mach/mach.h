@@ -64,8 +64,7 @@ struct mach {
     /* From layout. */
     struct code code;
     struct exception_table *exceptions; /* NULL unless a call has a landing block */
-    bool flags_live; /* for finish(): the instruction must leave the flags alone if it can */
-    uint32_t num_emitted;
+    bool flags_live;        /* for finish(): the instruction must leave the flags alone if it can */
     VEC(struct note) notes; /* see layout/notes.h */
     bool takes_notes;
     struct insn *noted_insns; /* the last few, as they were at the last note */

@@ -1,7 +1,7 @@
 /* Printing and encoding finished code, and choosing how far each jump reaches.
  *
  * Method: everything but the jumps is encoded once, with marks where jumps, labels and events fall.
- *         Jumps start in their shortest form and only grow, in rounds over the marks. A chain of
+ *         Jumps start in their shortest form and only grow, in rounds over the spans. A chain of
  *         jumps that each push the next out of range could take a round apiece, so after a few,
  *         every jump is made long enough to span the function. */
 #include "mach/emit/emit.h"
@@ -16,20 +16,49 @@
  * are sized for the distances that they would have if all were at their longest. */
 enum { MAX_SIZING_ROUNDS = 12 };
 
-/* Gives a literal or a jump table its label. */
-static void settle_label(struct insn *insn, const struct code *code, const label_id *table_labels,
-                         struct piece *piece)
+/* A jump or an alignment, whose size depends on where things fall. */
+struct span {
+    struct insn *insn;
+    uint32_t position, size;
+};
+
+/* A position counts only the bytes whose size is fixed. */
+struct label_place {
+    uint32_t position, num_spans_before;
+};
+
+struct emitter {
+    struct code *code;
+    const struct isa *isa;
+    struct piece *piece;
+    label_id *table_labels;
+
+    /* If the code is encoded. */
+    struct encoder encoder;
+    VEC(struct span) spans;
+    struct label_place *labels;
+    uint32_t *added; /* by span, and after the last: the size of those before it */
+};
+
+static void give_label(const struct emitter *e, struct insn *insn)
 {
     if (insn->mode == MODE_TABLE) {
-        insn->symbol = table_labels[insn->symbol];
+        insn->symbol = e->table_labels[insn->symbol];
     } else {
         struct literal literal = {{pair_key((uint32_t)insn->offset, insn->symbol)}};
         if (insn->shift & LITERAL_IS_LISTED)
-            literal = code->literals[insn->symbol];
-        insn->symbol = ph_piece_constant(piece, literal_size(insn), literal);
+            literal = e->code->literals[insn->symbol];
+        insn->symbol = ph_piece_constant(e->piece, literal_size(insn), literal);
         insn->offset = insn->shift = 0;
     }
     insn->mode = MODE_LABEL;
+}
+
+/* Gives a literal or a jump table its label. */
+static inline void settle_label(const struct emitter *e, struct insn *insn)
+{
+    if (UNLIKELY(insn->mode == MODE_LITERAL || insn->mode == MODE_TABLE))
+        give_label(e, insn);
 }
 
 static void do_shared_op(const struct insn *insn, struct piece *piece)
@@ -56,18 +85,19 @@ static void do_shared_op(const struct insn *insn, struct piece *piece)
     }
 }
 
-static void print_insns(const struct insn *insn, const struct insn *end, const struct isa *isa,
-                        struct piece *piece)
+static void print_insns(const struct emitter *e, struct insn *insn, const struct insn *end)
 {
+    struct piece *piece = e->piece;
     for (; insn != end; insn++) {
         if (!has_row(insn)) {
             do_shared_op(insn, piece);
             continue;
         }
+        settle_label(e, insn);
         size_t room = MAX_INSN_TEXT;
         if (may_name_symbol(insn->mode))
             room += 2 * (size_t)symbol_spelling(piece, insn->symbol).length;
-        piece->code.next = isa->print(buffer_room(&piece->code, room), insn, piece);
+        piece->code.next = e->isa->print(buffer_room(&piece->code, room), insn, piece);
     }
 }
 
@@ -86,97 +116,102 @@ static void print_comment(struct buffer *out, const struct comment *comment)
     put_text(out, " */\n");
 }
 
-static void print_code(const struct code *code, const struct isa *isa, struct piece *piece)
+static void print_code(const struct emitter *e)
 {
-    const struct insn *next = code->insns.at;
+    const struct code *code = e->code;
+    struct insn *next = code->insns.at;
+    buffer_room(&e->piece->code, 24 * (size_t)code->insns.count + MAX_INSN_TEXT);
     for (uint32_t i = 0; i < code->comments.count; i++) {
-        const struct insn *end = code->insns.at + code->comments.at[i].position;
-        print_insns(next, end, isa, piece);
-        print_comment(&piece->code, &code->comments.at[i]);
+        struct insn *end = code->insns.at + code->comments.at[i].position;
+        print_insns(e, next, end);
+        print_comment(&e->piece->code, &code->comments.at[i]);
         next = end;
     }
-    print_insns(next, code->insns.at + code->insns.count, isa, piece);
+    print_insns(e, next, code->insns.at + code->insns.count);
 }
 
-static void encode_fixed(struct code *code, const struct isa *isa, struct encoder *encoder)
+/* For a jump or a shared op. */
+static inline void add_mark(struct emitter *e, struct insn *insn)
 {
-    struct insn *end = code->insns.at + code->insns.count;
+    struct arena *arena = e->code->arena;
+    uint32_t position = (uint32_t)buffer_size(&e->encoder.bytes);
+    VEC_PUSH(arena, e->encoder.marks, (struct mark){.position = position, .insn = insn});
+    if (insn->mode == MODE_JUMP)
+        VEC_PUSH(arena, e->spans, (struct span){insn, position, e->isa->size_jump(insn, 0)});
+    else if (insn->op == M_LABEL)
+        e->labels[insn->symbol] = (struct label_place){position, e->spans.count};
+    else if (insn->op == M_ALIGN)
+        VEC_PUSH(arena, e->spans, (struct span){insn, position, 0});
+}
+
+static void encode_fixed(struct emitter *e)
+{
+    const struct code *code = e->code;
+    struct encoder *encoder = &e->encoder;
+    encoder->arena = encoder->bytes.arena = code->arena;
     buffer_room(&encoder->bytes, 5 * (size_t)code->insns.count + MAX_INSN_BYTES);
-    VEC_START(encoder->arena, encoder->marks, code->insns.count / 2 + 16);
-    for (struct insn *insn = code->insns.at; insn != end; insn++) {
+    VEC_START(code->arena, encoder->marks, code->insns.count / 2 + 16);
+    VEC_START(code->arena, e->spans, code->num_labels);
+    e->labels = NEW(code->arena, struct label_place, code->num_labels);
+    for (struct insn *insn = code->insns.at, *end = insn + code->insns.count; insn != end; insn++) {
         if (!has_row(insn) || insn->mode == MODE_JUMP) {
-            struct mark mark = {.position = (uint32_t)buffer_size(&encoder->bytes), .insn = insn};
-            VEC_PUSH(encoder->arena, encoder->marks, mark);
+            add_mark(e, insn);
             continue;
         }
+        settle_label(e, insn);
         encoder->insn = insn;
         uint8_t *to = (uint8_t *)buffer_room(&encoder->bytes, MAX_INSN_BYTES);
-        encoder->bytes.next = (char *)isa->encode(to, insn, encoder);
+        encoder->bytes.next = (char *)e->isa->encode(to, insn, encoder);
     }
 }
 
-/* A jump or an alignment, whose size depends on where things fall. */
-struct span {
-    struct insn *insn;
-    uint32_t position, start, size;
-};
-
-/* Works out where each span and label starts. */
-static inline void place_spans(struct span *spans, uint32_t count, uint32_t *labels, bool pads_most)
+/* Fills in `added`. */
+static inline void place_spans(const struct emitter *e, bool pads_most)
 {
     uint32_t added = 0;
-    for (struct span *span = spans; span != spans + count; span++) {
+    for (uint32_t i = 0; i < e->spans.count; i++) {
+        struct span *span = &e->spans.at[i];
         const struct insn *insn = span->insn;
-        uint32_t start = span->start = span->position + added;
-        if (insn->op == M_LABEL) {
-            labels[insn->symbol] = start;
-        } else if (insn->op == M_ALIGN) {
-            uint32_t padding = -start & ((uint32_t)insn->offset - 1);
+        if (UNLIKELY(insn->op == M_ALIGN)) {
+            uint32_t padding = -(span->position + added) & ((uint32_t)insn->offset - 1);
             span->size = pads_most ? (uint32_t)insn->imm : padding <= insn->imm ? padding : 0;
         }
+        e->added[i] = added;
         added += span->size;
     }
+    e->added[e->spans.count] = added;
 }
 
-static void place_at_worst(struct span *spans, uint32_t count, uint32_t *labels,
-                           const struct isa *isa)
+static void place_at_worst(const struct emitter *e)
 {
-    for (struct span *span = spans; span != spans + count; span++) {
-        struct insn jump = *span->insn;
+    for (uint32_t i = 0; i < e->spans.count; i++) {
+        struct insn jump = *e->spans.at[i].insn;
         if (jump.mode == MODE_JUMP)
-            span->size = isa->size_jump(&jump, INT32_MAX);
+            e->spans.at[i].size = e->isa->size_jump(&jump, INT32_MAX);
     }
-    place_spans(spans, count, labels, true);
+    place_spans(e, true);
 }
 
 /* Sets each jump's reach, and its distance in `offset`. */
-static void size_jumps(const struct code *code, const struct isa *isa,
-                       const struct encoder *encoder)
+static void size_jumps(struct emitter *e)
 {
-    uint32_t *labels = NEW(code->arena, uint32_t, code->num_labels), count = 0;
-    struct span *spans = NEW(code->arena, struct span, encoder->marks.count);
-    for (uint32_t i = 0; i < encoder->marks.count; i++) {
-        const struct mark *mark = &encoder->marks.at[i];
-        if (mark->insn->mode == MODE_JUMP)
-            spans[count++] =
-                (struct span){mark->insn, mark->position, 0, isa->size_jump(mark->insn, 0)};
-        else if (mark->insn->op == M_LABEL || mark->insn->op == M_ALIGN)
-            spans[count++] = (struct span){mark->insn, mark->position, 0, 0};
-    }
-
+    e->added = NEW(e->code->arena, uint32_t, e->spans.count + 1);
     bool grew = true;
     for (unsigned round = 0; grew; round++) {
         grew = round == MAX_SIZING_ROUNDS;
         if (grew)
-            place_at_worst(spans, count, labels, isa);
+            place_at_worst(e);
         else
-            place_spans(spans, count, labels, false);
-        for (struct span *span = spans; span != spans + count; span++) {
+            place_spans(e, false);
+        for (uint32_t i = 0; i < e->spans.count; i++) {
+            struct span *span = &e->spans.at[i];
             struct insn *jump = span->insn;
-            if (jump->mode != MODE_JUMP)
+            if (UNLIKELY(jump->mode != MODE_JUMP))
                 continue;
-            jump->offset = (int32_t)(labels[jump->symbol] - span->start);
-            unsigned size = isa->size_jump(jump, jump->offset);
+            struct label_place to = e->labels[jump->symbol];
+            jump->offset = (int32_t)(to.position + e->added[to.num_spans_before] -
+                                     (span->position + e->added[i]));
+            unsigned size = e->isa->size_jump(jump, jump->offset);
             grew |= size != span->size;
             span->size = size;
         }
@@ -221,31 +256,23 @@ static void copy_out(const struct isa *isa, struct encoder *encoder, struct piec
     put_bytes(out, encoder->bytes.start + done, buffer_size(&encoder->bytes) - done);
 }
 
-uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *piece)
+void ph_emit_code(struct code *code, const struct isa *isa, struct piece *piece)
 {
-    label_id *table_labels = NEW(code->arena, label_id, code->tables.count);
-    uint32_t count = 0;
+    struct emitter e = {.code = code, .isa = isa, .piece = piece};
+    e.table_labels = NEW(code->arena, label_id, code->tables.count);
     for (uint32_t i = 0; i < code->tables.count; i++)
-        table_labels[i] =
+        e.table_labels[i] =
             ph_piece_jump_table(piece, code->tables.at[i].labels, code->tables.at[i].count);
-    for (struct insn *insn = code->insns.at, *end = insn + code->insns.count; insn != end; insn++) {
-        count += has_row(insn);
-        if (UNLIKELY(insn->mode == MODE_LITERAL || insn->mode == MODE_TABLE))
-            settle_label(insn, code, table_labels, piece);
+    bool is_long =
+        code->insns.count > isa->max_unsized_insns && count_rows(code) > isa->max_unsized_insns;
+    if (!piece->is_text || is_long) {
+        encode_fixed(&e);
+        size_jumps(&e);
     }
-
-    struct encoder encoder = {.arena = code->arena, .bytes = {.arena = code->arena}};
-    if (!piece->is_text || count > isa->max_unsized_insns) {
-        encode_fixed(code, isa, &encoder);
-        size_jumps(code, isa, &encoder);
-    }
-    if (piece->is_text) {
-        buffer_room(&piece->code, 24 * (size_t)code->insns.count + MAX_INSN_TEXT);
-        print_code(code, isa, piece);
-    } else {
-        copy_out(isa, &encoder, piece);
-    }
-    return count;
+    if (piece->is_text)
+        print_code(&e);
+    else
+        copy_out(isa, &e.encoder, piece);
 }
 
 static label_id label_piece(struct piece *piece)
@@ -272,7 +299,7 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
         m->exceptions->start = label_piece(piece);
     if (format_of(object)->lacks_got && !object->form->in_memory)
         list_cells(&m->code, piece);
-    m->num_emitted = ph_emit_code(&m->code, m->isa, piece);
+    ph_emit_code(&m->code, m->isa, piece);
     if (UNLIKELY(m->exceptions)) {
         m->exceptions->end = label_piece(piece);
         ph_piece_exceptions(piece, m->exceptions);

@@ -30,8 +30,8 @@ static inline void add_reloc(struct encoder *encoder, const uint8_t *field, unsi
              (struct mark){position, encoder->insn, true, (uint8_t)kind, addend});
 }
 
-/* Writes `code` into a piece that has its labels, and returns the number of instructions. Changes
- * only what `enum mode` says is settled now, and the jumps' reach. */
-uint32_t ph_emit_code(struct code *code, const struct isa *isa, struct piece *piece);
+/* Writes `code` into a piece that has its labels. Changes only what `enum mode` says is settled
+ * now, and the jumps' reach. */
+void ph_emit_code(struct code *code, const struct isa *isa, struct piece *piece);
 
 #endif

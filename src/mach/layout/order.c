@@ -30,7 +30,7 @@ struct chains {
 
 static bool is_present(const struct layout *layout, fragment_id n)
 {
-    return n == 0 || layout->fragments.at[n].num_preds;
+    return (n == 0) | (layout->fragments.at[n].num_preds != 0);
 }
 
 enum warmth { WARM, RARE, UNSEEN };
@@ -56,7 +56,7 @@ static void join(struct chains *chains, fragment_id from, fragment_id to)
 {
     struct fragment *fragments = chains->layout->fragments.at;
     fragment_id first = chains->other_end[from], last = chains->other_end[to];
-    if (fragments[from].next != NONE || chains->follows[to] || first == to)
+    if ((fragments[from].next != NONE) | chains->follows[to] | (first == to))
         return;
     fragments[from].next = to;
     chains->follows[to] = true;
@@ -68,7 +68,7 @@ static void join(struct chains *chains, fragment_id from, fragment_id to)
 static bool comes_next(const struct layout *layout, fragment_id from, fragment_id to)
 {
     enum { MAX_GAP = 4 };
-    if (to <= from || to - from > MAX_GAP || to >= layout->m->func.num_blocks)
+    if ((to - from - 1 >= MAX_GAP) | (to >= layout->m->func.num_blocks))
         return false;
     while (++from < to)
         if (is_present(layout, from))
@@ -167,9 +167,12 @@ void ph_order_fragments(struct layout *layout)
 
     uint64_t *firsts = NEW(m->arena, uint64_t, num_fragments);
     for (fragment_id n = 0; n < num_fragments; n++) {
-        if (is_present(layout, n) && !chains.follows[n])
-            firsts[num_chains++] =
-                pair_key((uint32_t)warmth_of(layout, n) << 30 | fragments[n].block, n);
+        firsts[num_chains] = n;
+        num_chains += is_present(layout, n) & !chains.follows[n];
+    }
+    for (uint32_t i = 0; i < num_chains; i++) {
+        fragment_id n = (uint32_t)firsts[i];
+        firsts[i] = pair_key((uint32_t)warmth_of(layout, n) << 30 | fragments[n].block, n);
     }
     ph_sort_words(m->arena, firsts, num_chains);
     for (uint32_t i = 1; i < num_chains; i++)

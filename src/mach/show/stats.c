@@ -37,7 +37,7 @@ struct mach_stats ph_mach_stats(const struct mach *m, double calls)
     uint32_t below_base = (uint32_t)(m->frame.incoming - m->frame.locals);
     struct mach_stats stats = {.allocation = m->result->stats,
                                .frame_size = MAX(m->frame.size, below_base),
-                               .num_insts = m->num_emitted,
+                               .num_insts = count_rows(&m->code),
                                .counted = m->f->counted};
     if (m->f->profiled)
         stats.executed = count_executed(m, calls);
