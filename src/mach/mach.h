@@ -64,9 +64,9 @@ struct mach {
     /* From layout. */
     struct code code;
     struct exception_table *exceptions; /* NULL unless a call has a landing block */
-    bool flags_live;        /* for finish(): the instruction must leave the flags alone if it can */
-    VEC(struct note) notes; /* see layout/notes.h */
+    bool flags_live; /* for finish(): the instruction must leave the flags alone if it can */
     bool takes_notes;
+    VEC(struct note) notes;   /* see layout/notes.h */
     struct insn *noted_insns; /* the last few, as they were at the last note */
 
     /* Only for a function that has variables of the source. */
