@@ -40,6 +40,8 @@ const struct pass ph_passes[] = {
     {"arguments",  ph_use_constant_arguments, LATE,  0,        0,                        0,            ALL_BUT(VALUES | TIDY)},
     {"data",       ph_read_constant_data,     LATE,  0,        0,                        0,            ALL_BUT(VALUES)},
     SIMPLIFY(LATE), TIDY_UP(LATE),
+    {"thread",     ph_thread_jumps_again,     LATE,  BRANCHES, TIDY,                     0,            ALL_BUT(VALUES | FLOW)},
+    SIMPLIFY(LATE), TIDY_UP(LATE),
     {"switch",     ph_recover_switches,       LATE,  BRANCHES, FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},
     TIDY_UP(LATE),
     {"if-convert", ph_make_selects,           LATE,  BRANCHES, FOLDED | TIDY,            0,            ALL_BUT(SWEPT | FLOW)},

@@ -102,6 +102,18 @@ static void a_caller_of_setjmp_inlines_only_with_plain_memory(void **state)
     assert_occurs(1, "call $h");
 }
 
+static void a_result_that_decides_a_branch_is_threaded(void **state)
+{
+    (void)state;
+    try_il("export data $out = { l 0 }\n"
+           "function w $h(l %a) {\n@start\n %c =w cultl %a, 9\n jnz %c, @yes, @no\n"
+           "@yes\n storel %a, $out\n ret 1\n@no\n ret 0\n}\n" FUNCTION
+           " %t =w call $h(l %x)\n %c =w ceqw %t, 0\n jnz %c, @other, @end\n"
+           "@other\n storel 3, $out\n@end\n ret %x\n}");
+    assert_occurs(1, "jnz");
+    assert_occurs(0, "phi");
+}
+
 static void a_constant_that_decides_a_branch_earns_more(void **state)
 {
     (void)state;
@@ -215,6 +227,7 @@ int main(void)
         cmocka_unit_test(a_call_among_many_stays),
         cmocka_unit_test(aggressive_code_takes_in_a_callee_that_calls),
         cmocka_unit_test(a_caller_of_setjmp_inlines_only_with_plain_memory),
+        cmocka_unit_test(a_result_that_decides_a_branch_is_threaded),
         cmocka_unit_test(a_constant_that_decides_a_branch_earns_more),
         cmocka_unit_test(a_call_on_the_way_to_a_trap_is_left),
         cmocka_unit_test(a_dynamic_alloc_or_a_mismatch_is_left_alone),

@@ -53,7 +53,7 @@ static inline uint32_t count_falling_arcs(const struct fragment *fragment)
 }
 
 /* Its instructions and edits, whether or not they take any code. */
-static inline size_t rough_size(const struct fragment *fragment)
+static inline size_t count_steps(const struct fragment *fragment)
 {
     return fragment->end_inst - fragment->first_inst +
            (size_t)(fragment->end_of_edits - fragment->edits);

@@ -143,7 +143,7 @@ static void consider_copying(const struct layout *layout, struct fragment *from)
         return;
     fragment_id target = arcs_of(layout, from)->target;
     const struct fragment *to = &fragments[target];
-    if (target == from->next || to->has_prologue || rough_size(to) > MAX_BRANCH_SIZE ||
+    if (target == from->next || to->has_prologue || count_steps(to) > MAX_BRANCH_SIZE ||
         (to->ending != END_BRANCH && to->ending != END_TAIL_CALL))
         return;
     from->copies_target = true;

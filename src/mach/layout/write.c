@@ -297,7 +297,7 @@ static bool goes_to_dispatch(const struct layout *layout, const struct fragment 
     const struct flow *flow = layout->m->flow;
     bool turns = false;
     for (size_t size = 0;; fragment = &layout->fragments.at[fragment->next]) {
-        size += rough_size(fragment);
+        size += count_steps(fragment);
         turns |= is_loop_header(flow, flow->order[fragment->block]);
         if (size > MAX_DISPATCH_SIZE || fragment->has_prologue || fragment->has_epilogue)
             return false;
@@ -313,7 +313,7 @@ static bool goes_to_dispatch(const struct layout *layout, const struct fragment 
 static bool is_short_indirect_jump(const struct fragment *fragment)
 {
     return fragment->ending == END_INDIRECT && !fragment->has_prologue &&
-           rough_size(fragment) <= MAX_DISPATCH_SIZE;
+           count_steps(fragment) <= MAX_DISPATCH_SIZE;
 }
 
 /* Whether a jump from `from` is better replaced by a copy of `to`, and of any return after it. */
