@@ -44,6 +44,7 @@ if(PHIAL_ALLOCATOR_ONLY)
   set(PHIAL_TESTS OFF)
 endif()
 include(cmake/page.cmake)
+include(cmake/order.cmake)
 
 function(phial_add_library name kind)
   add_library(${name} ${kind} ${ARGN})

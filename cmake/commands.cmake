@@ -69,32 +69,12 @@ if(PHIAL_LTO)
   check_ipo_supported(RESULT has_lto)
 endif()
 
-# Moves the sources that match any of the patterns from one list to another.
-function(phial_take_sources from to)
-  list(JOIN ARGN "|" pattern)
-  set(taken ${${from}})
-  list(FILTER taken INCLUDE REGEX "${pattern}")
-  list(FILTER ${from} EXCLUDE REGEX "${pattern}")
-  set(${to} ${taken} PARENT_SCOPE)
-  set(${from} ${${from}} PARENT_SCOPE)
-endfunction()
-
 if(static_flags OR has_lto)
   # A library of its own, since an installed one must suit every compiler and the system's libc.
-  # The kernel maps the command 64 KiB at a time, so what most runs need is kept together, at the end.
-  # What only an option or a rare construct calls for gains little from optimising the whole program.
-  set(usual_sources ${library_sources})
-  phial_take_sources(usual_sources optional_sources page_assets
-      "^src/(build|explain|mach/show|driver/profile|obj/memory)/"
-      "^src/regalloc/(check|color|extend|overlap|text|scan/aliased|builder|stack)"
-      "^src/(ir/collector|ir/debug|mach/maps|il/print)"
-      "/(atomics?|collectors|exceptions)[.]c$")
-  phial_take_sources(usual_sources seldom_sources
-      "^src/(host|obj/(coff|macho|dwarf)|target/(arm64|rv64)|regalloc/local)/" vector windows)
-  list(PREPEND usual_sources ${seldom_sources})
-  phial_add_library(phial-optional OBJECT ${optional_sources})
+  # What it seldom or never runs gains little from optimising the whole program.
+  phial_add_library(phial-optional OBJECT ${rare_sources} ${loader_sources})
   target_compile_options(phial-optional PRIVATE ${static_flags} -ffunction-sections)
-  phial_add_library(phial-tuned OBJECT ${usual_sources})
+  phial_add_library(phial-tuned OBJECT ${occasional_sources} ${usual_sources})
   target_sources(phial-tuned INTERFACE $<TARGET_OBJECTS:phial-optional>)
   target_link_options(phial-tuned PUBLIC LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
   # Most runs are too short to warm the caches or to train the predictor of indirect jumps.
