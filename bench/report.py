@@ -11,7 +11,9 @@ LEAST_WIDTH = 8
 
 class Summary(Enum):
     TOTAL = auto()
-    HIGH_IS_GOOD = auto()  # a ratio: gets its geometric mean, its median, and the least as the worst
+    HIGH_IS_GOOD = (
+        auto()
+    )  # a ratio: gets its geometric mean, its median, and the least as the worst
     LOW_IS_GOOD = auto()
     NONE = auto()
 
