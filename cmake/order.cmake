@@ -23,5 +23,7 @@ phial_take_sources(usual_sources rare_sources page_assets
 # What some clients run all the time, and others never.
 phial_take_sources(usual_sources occasional_sources vector windows
     "^src/(obj/(coff|macho|dwarf)|target/(arm64|rv64)|regalloc/local)/")
+phial_take_sources(occasional_sources scouting_sources "/loop/(vectorise|cost|remark)[.]c$" /straight/seeds)
+list(PREPEND usual_sources ${scouting_sources}) # they run even where nothing is vectorised
 phial_take_sources(usual_sources loader_sources "^src/obj/memory/")
 set(library_sources ${rare_sources} ${occasional_sources} ${loader_sources} ${usual_sources})
