@@ -23,6 +23,17 @@ static void operands_fold(void **state)
                      "xorps cvtsi2sdl ret");
 }
 
+static void a_jump_to_a_short_test_becomes_a_copy(void **state)
+{
+    (void)state;
+    expect_mnemonics(AMD64,
+                     FUNCTION("$f(l %p, w %x, w %y)",
+                              "jnz %x, @one, @other\n@one\nstoreb 1, %p\njmp @join\n"
+                              "@other\nstoreh 2, %p\n@join\njnz %y, @yes, @no\n"
+                              "@yes\nstorew 3, %p\nret\n@no\nstorel 4, %p\nret\n"),
+                     "testl je movb testl jne movq ret movw testl je movl ret movq ret");
+}
+
 static void a_carry_stays_in_the_flags(void **state)
 {
     (void)state;
@@ -180,6 +191,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operands_fold),
+        cmocka_unit_test(a_jump_to_a_short_test_becomes_a_copy),
         cmocka_unit_test(a_carry_stays_in_the_flags),
         cmocka_unit_test(roots_and_absolute_values_are_instructions),
         cmocka_unit_test(zeros_are_stored_in_pairs),
