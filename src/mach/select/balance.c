@@ -7,7 +7,6 @@
  *          What a loop carries round, except its counters, counts as late. */
 #include "mach/select/balance.h"
 #include "ir/debug/variables.h"
-#include "ir/pointers.h"
 
 enum { CARRIED_DELAY = 16, LEAST_LEAD = 4, MAX_REGROUPINGS = 4 };
 
@@ -60,13 +59,12 @@ static ref regroup(struct balancer *b, ref r)
     return moved;
 }
 
-/* An address keeps its shape, for the sake of folding. So does any sum of longs that a collector
- * may see, since a part of it may point outside its object. */
+/* An address keeps its shape, for the sake of folding. A part of a sum may point outside its
+ * object, but it lives within one epoch, where no collector runs. */
 static bool may_regroup(const struct selector *s, ref r)
 {
     const struct inst *inst = &s->insts[r];
-    return is_associative(inst) && s->usage[r].flags & USED_AS_DATA &&
-           (inst->op != OP_ADD || inst->type != TYPE_L || !may_collect(s->f));
+    return is_associative(inst) && s->usage[r].flags & USED_AS_DATA;
 }
 
 void ph_balance_chains(struct selector *s, const index_vec *blocks)

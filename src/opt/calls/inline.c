@@ -315,6 +315,20 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
     return true;
 }
 
+/* A function that has lost its last call is spared the rules for a collector: see may_call(). */
+static unsigned finish(const struct inliner *in)
+{
+    struct func *f = in->f;
+    if (!in->cleanups)
+        return 0;
+    for (block_index block = 0; block < f->blocks.count; block++)
+        FOR_INSTS (r, f, block)
+            if (inst_at(f, r)->op == OP_CALL)
+                return in->cleanups;
+    f->signatures.count = 1;
+    return in->cleanups;
+}
+
 unsigned ph_inline(struct func *f, const struct pass_context *context)
 {
     struct inliner in = {.f = f, .context = context};
@@ -338,7 +352,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     if (in.lost_blocks)
         ph_remove_unreachable(f);
     if (in.sites.count == 0)
-        return in.cleanups;
+        return finish(&in);
 
     if (in.needs_weights)
         weigh_sites(&in);
@@ -361,5 +375,5 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     }
     if (UNLIKELY(f->has_landings))
         ph_remove_unreachable(f); /* a callee may have had no call to throw */
-    return in.cleanups;
+    return finish(&in);
 }
