@@ -241,11 +241,11 @@ static void a_loop_with_a_branch_inside_unrolls(void **state)
 /* A loop whose body has the address %p of a[i], and then a checksum of $a. */
 #define FILL(test, body)                                                                           \
     DATA FUNCTION                                                                                  \
-        " %n =w and %w, 31\n"                                                                      \
+        " %n =w and %w, 63\n"                                                                      \
         "@head\n %i =w phi @start 0, @body %i1\n %go =w " test "\n jnz %go, @body, @end\n"         \
         "@body\n %k =l extsw %i\n %p =l add $a, %k\n" body " %i1 =w add %i, 1\n jmp @head\n"       \
         "@end\n %r =l extsw %i\n %j =l copy 0\n@check\n %e =l add $a, %j\n %c =l loadub %e\n"      \
-        " %r =l mul %r, 31\n %r =l add %r, %c\n %j =l add %j, 1\n %more =w cultl %j, 40\n"         \
+        " %r =l mul %r, 31\n %r =l add %r, %c\n %j =l add %j, 1\n %more =w cultl %j, 72\n"         \
         " jnz %more, @check, @done\n@done\n ret %r\n}"
 
 static void try_without_promises(const char *il)

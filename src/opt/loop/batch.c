@@ -1,8 +1,8 @@
 /* Batching: a counted loop that only fills or copies memory makes four iterations for each test.
  *
- *     preheader:  more than four iterations?  --- no ---.
+ *     preheader:  many iterations?  -------- no --------.
  *     four iterations, for as long as more are left     |
- *     the loop itself, for the last one to four  <------'
+ *     the loop itself, for what is left  <--------------'
  *
  * Ensures: the same accesses are made in the same order, so no promise is needed.
  * Method:  a processor takes one jump in a cycle, but can make two stores. Longer iterations hide
@@ -17,6 +17,8 @@
 
 enum {
     BATCH = 4,
+    /* A short copy would pay for a second loop with a second mispredicted exit. */
+    LEAST_REPEATS = 32,
     MOST_WORK = 2, /* instructions, besides the test and the arithmetic of addresses */
     MOST_SIZE = 12 /* with those */
 };
@@ -25,7 +27,7 @@ enum {
 #define LEAST_ITERATIONS 8.0f
 
 /* A guess, for layout and allocation. */
-#define CHANCE_OF_BATCH 0.7f
+#define CHANCE_OF_BATCH 0.5f
 
 static bool is_overhead(const struct inst *inst)
 {
@@ -125,7 +127,7 @@ static void batch(struct peeler *p, const struct counted_loop *counted)
     float entries = block_at(f, counted->preheader)->frequency;
     struct builder at = before_jump(f, counted->preheader);
     ref repeats = build_with_const(at, OP_SUB, TYPE_L, ph_build_trip_count(f, counted), 1);
-    ref has_batch = build_compare(at, COND_UGE, TYPE_L, repeats, ph_const(f, TYPE_L, BATCH));
+    ref has_batch = build_compare(at, COND_UGE, TYPE_L, repeats, ph_const(f, TYPE_L, LEAST_REPEATS));
     ref batches = build_with_const(before_jump(f, add_block(p, entries * CHANCE_OF_BATCH)), OP_UDIV,
                                    TYPE_L, repeats, BATCH);
 
