@@ -59,6 +59,7 @@ const struct pass ph_passes[] = {
     {"hoist",      ph_hoist_invariants,       LATE,  BRANCHES, ROTATED | WEIGHED,        HOISTED,      ALL_BUT(0)},
     {"fill",       ph_replace_fills,          LATE,  BRANCHES, ROTATED | FOLDED,         0,            ALL_BUT(SWEPT | TIDY)},
     {"vectorise",  ph_vectorise_loops,        LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT | TIDY)},
+    {"version",    ph_version_loops,          LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SIMPLIFIED | SWEPT)},
     {"batch",      ph_batch_iterations,       LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT)},
     {"forward",    ph_forward_loads,          LATE,  BRANCHES, LOOPS | WEIGHED,          0,            ALL_BUT(SWEPT)},
     {"reduce",     ph_reduce_strength,        LATE,  BRANCHES, LOOPS,                    0,            ALL_BUT(SWEPT)},

@@ -28,6 +28,7 @@ unsigned ph_weigh_blocks(struct func *f, const struct pass_context *context);
 /* Loops and code motion. */
 unsigned ph_unroll_loops(struct func *f, const struct pass_context *context);
 unsigned ph_batch_iterations(struct func *f, const struct pass_context *context);
+unsigned ph_version_loops(struct func *f, const struct pass_context *context);
 unsigned ph_repeat_hot_loops(struct func *f, const struct pass_context *context);
 unsigned ph_widen_counters(struct func *f, const struct pass_context *context);
 unsigned ph_rotate_loops(struct func *f, const struct pass_context *context);

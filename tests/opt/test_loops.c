@@ -299,6 +299,16 @@ static void an_aggressive_compilation_unrolls_and_rotates_more(void **state)
     assert_occurs(3, "jnz");
 }
 
+static void inlining_the_last_call_frees_a_function_from_collectors(void **state)
+{
+    (void)state;
+    try_without_promises("function l $next(l %v) {\n@start\n %r =l mul %v, 5\n ret %r\n}\n" FUNCTION
+                         " %early =l xor %x, 77\n %m =l mul %early, %x\n" COUNTED(
+                             " %u =l call $next(l %sum)\n %again =l xor %x, 77\n %t =l xor %u, "
+                             "%again\n %t =l sub %t, %m\n"));
+    assert_occurs(1, ", 77");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -323,6 +333,7 @@ int main(void)
         cmocka_unit_test(a_batched_copy_loads_what_it_has_just_stored),
         cmocka_unit_test(a_loop_that_computes_is_not_batched),
         cmocka_unit_test(an_aggressive_compilation_unrolls_and_rotates_more),
+        cmocka_unit_test(inlining_the_last_call_frees_a_function_from_collectors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #ifndef PHIAL_OPT_ANALYSIS_TRIPS_H
 #define PHIAL_OPT_ANALYSIS_TRIPS_H
 
+#include "ir/weights.h"
 #include "opt/analysis/induction.h"
 
 /* `base` + `offset`. Without a base it is a number. */
@@ -35,6 +36,15 @@ static inline bool is_straight_loop(const struct func *f, const struct flow *flo
 {
     uint32_t size = flow->loops[loop].end - flow->loops[loop].first;
     return size == 1 || (size == 2 && terminator_of(f, flow->loops[loop].header)->op == OP_JMP);
+}
+
+/* Whether a loop is expected to run long enough to repay a faster copy, and the choice between the
+ * two. What a vector loop leaves does not. */
+static inline bool is_worth_a_twin(const struct func *f, block_index header, block_index preheader)
+{
+    const float least_iterations = 10;
+    return (!f->profiled || is_hot_block(f, header)) &&
+           block_at(f, header)->frequency >= least_iterations * block_at(f, preheader)->frequency;
 }
 
 #endif

@@ -9,7 +9,6 @@
  *          their test and their jump, and are left alone. */
 #include "ir/fold/fold.h"
 #include "ir/values.h"
-#include "ir/weights.h"
 #include "opt/analysis/alias.h"
 #include "opt/analysis/trips.h"
 #include "opt/loop/peel.h"
@@ -22,9 +21,6 @@ enum {
     MOST_WORK = 2, /* instructions, besides the test and the arithmetic of addresses */
     MOST_SIZE = 12 /* with those */
 };
-
-/* The iterations that a loop must be expected to make. What a vector loop leaves makes fewer. */
-#define LEAST_ITERATIONS 8.0f
 
 /* A guess, for layout and allocation. */
 #define CHANCE_OF_BATCH 0.5f
@@ -58,13 +54,6 @@ static bool carries_only_counters(const struct func *f, const struct flow *flow,
         if (!read_counter(f, flow, loop, phi, &counter))
             return false;
     return true;
-}
-
-static bool pays(const struct func *f, const struct counted_loop *counted)
-{
-    float runs = block_at(f, counted->header)->frequency;
-    return (!f->profiled || is_hot_block(f, counted->header)) &&
-           runs >= LEAST_ITERATIONS * block_at(f, counted->preheader)->frequency;
 }
 
 /* Puts a block on the way into the loop. */
@@ -127,7 +116,8 @@ static void batch(struct peeler *p, const struct counted_loop *counted)
     float entries = block_at(f, counted->preheader)->frequency;
     struct builder at = before_jump(f, counted->preheader);
     ref repeats = build_with_const(at, OP_SUB, TYPE_L, ph_build_trip_count(f, counted), 1);
-    ref has_batch = build_compare(at, COND_UGE, TYPE_L, repeats, ph_const(f, TYPE_L, LEAST_REPEATS));
+    ref has_batch =
+        build_compare(at, COND_UGE, TYPE_L, repeats, ph_const(f, TYPE_L, LEAST_REPEATS));
     ref batches = build_with_const(before_jump(f, add_block(p, entries * CHANCE_OF_BATCH)), OP_UDIV,
                                    TYPE_L, repeats, BATCH);
 
@@ -165,7 +155,8 @@ unsigned ph_batch_iterations(struct func *f, const struct pass_context *context)
         struct counted_loop counted;
         if (is_straight_loop(f, &flow, loop) && only_moves_memory(f, &flow, loop) &&
             carries_only_counters(f, &flow, loop) &&
-            ph_find_counted_loop(f, &flow, loop, &counted) && pays(f, &counted))
+            ph_find_counted_loop(f, &flow, loop, &counted) &&
+            is_worth_a_twin(f, counted.header, counted.preheader))
             VEC_PUSH(context->scratch, loops, counted);
     }
     if (loops.count == 0)
