@@ -149,6 +149,10 @@ static void one_that_does_not_dominate_a_read_gets_a_slot(void **state)
     (void)state;
     assert_holds("function d $f(w %c) {\n@s\njnz %c, @a, @b\n@a\n%x =d copy d_1\n@b\nret %x\n}",
                  "loadd");
+    /* The way round the assignment comes from a later block. */
+    assert_holds("function d $f(w %c) {\n@s\njnz %c, @a, @side\n@a\n%x =d copy d_1\n@b\n@c\n"
+                 "ret %x\n@side\njmp @b\n}",
+                 "loadd");
     assert_holds("function l $f() {\n@s\n@l\n%y =l copy %x\n%x =l add %y, 1\njmp @l\n}", "loadl");
     assert_holds("function l $f() {\n@s\n%x =l add %x, 1\nret %x\n}", "loadl");
     assert_holds("function w $f() {\n@s\njmp @e\n@dead\n%x =w copy 1\n@e\nret %x\n}", "loadw");

@@ -9,11 +9,13 @@
  *          reference is demoted too, unless it is one copy, and is loaded before every read.
  *
  *          Many front ends update a temporary in place: `%t = copy $a`, then `%t = add %t, 8`.
- * Where each read can see only the assignment that it followed in the text, those are separate
- *          values already, and need no slot. */
+ *          Where each read can see only the assignment that it followed in the text, those are
+ *          separate values already, and need no slot. */
 #include "ir/front/finish.h"
 #include "ir/front/landing.h"
 #include "ir/front/references.h"
+
+enum { NEAR_BLOCKS = 24 };
 
 struct home {
     ref slot;
@@ -148,6 +150,30 @@ static void find_references(struct body *body, struct demotion *demotion)
     }
 }
 
+/* Whether only `first` is entered from outside the blocks [first, last], which are few. */
+static bool is_only_entrance(const struct func *f, block_index first, block_index last)
+{
+    if (last - first > NEAR_BLOCKS)
+        return false;
+    for (block_index b = first + 1; b <= last; b++) {
+        const struct block *block = block_at(f, b);
+        for (uint32_t i = 0; i < block->preds.count; i++)
+            if (i == NEAR_BLOCKS || block->preds.at[i].block - first > last - first)
+                return false;
+    }
+    return true;
+}
+
+/* Most such reads are in the tests of a switch, or just after a conditional expression. Those need
+ * no dominators, which tidying would only have to work out again. */
+static bool is_dominator(struct func *f, block_index above, block_index block)
+{
+    for (unsigned i = 0; i < NEAR_BLOCKS && block != above && block_at(f, block)->preds.count == 1;
+         i++)
+        block = block_at(f, block)->preds.at[0].block;
+    return is_only_entrance(f, above, block) || dominates(ph_func_flow(f), above, block);
+}
+
 static void find_undominated(struct body *body, struct demotion *demotion)
 {
     struct func *f = body->at.f;
@@ -158,7 +184,7 @@ static void find_undominated(struct body *body, struct demotion *demotion)
         if (!is_reached || is_demoted(demotion, read.value))
             continue;
         if (inst->block != NONE && inst->block != read.block &&
-            dominates(ph_func_flow(f), inst->block, read.block))
+            is_dominator(f, inst->block, read.block))
             continue;
         if (inst->op == OP_PHI)
             REFUSE(body, FLAW_PHI_AVOIDED, read.place, read.variable, .block = inst->block,
