@@ -388,7 +388,8 @@ class Annotations(Case):
                 self.assertEqual(len(objects), 1)
 
     def test_they_tell_where_values_are_and_why_they_move(self):
-        body = "%r =w call $g()\n@after\n%sum =w add %r, %kept\nret %sum"
+        body = "%r =w call $g()\njnz %r, @after, @stop\n@after\n%sum =w add %r, %kept\nret %sum"
+        body += "\n@stop\nhlt"
         (source,) = self.write(f=f"export function w $f(w %kept) {{\n@start\n{body}\n}}\n")
         text = self.phial("-tamd64_sysv", "-O0", "--annotate", source).stdout
         self.assertRegex(

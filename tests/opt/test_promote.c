@@ -101,6 +101,21 @@ static void a_branch_on_constants_goes_even_without_slots(void **state)
                        " jnz %c, @never, @end\n@never\n call $undefined()\n@end\n ret %x\n}");
 }
 
+static void level_0_skips_a_jump_unless_it_has_a_line(void **state)
+{
+    (void)state;
+#define WITH_LONE_JUMP(line)                                                                       \
+    FUNCTION " jnz %w, @break, @more\n"                                                            \
+             "@break\n" line " jmp @end\n"                                                         \
+             "@more\n call $g()\n"                                                                 \
+             "@end\n ret %x\n}"
+    optimise_with((phial_options){.unoptimised = true}, WITH_LONE_JUMP(""));
+    assert_occurs(0, "# break");
+    optimise_with((phial_options){.unoptimised = true},
+                  "dbgfile \"f.c\"\n" WITH_LONE_JUMP(" dbgloc 3\n"));
+    assert_occurs(1, "# break");
+}
+
 static void an_alloc_after_the_first_block_is_promoted(void **state)
 {
     (void)state;
@@ -146,6 +161,7 @@ int main(void)
         cmocka_unit_test(what_is_never_stored_may_be_read),
         cmocka_unit_test(a_function_that_returns_twice_keeps_its_slots),
         cmocka_unit_test(a_branch_on_constants_goes_even_without_slots),
+        cmocka_unit_test(level_0_skips_a_jump_unless_it_has_a_line),
         cmocka_unit_test(an_alloc_after_the_first_block_is_promoted),
         cmocka_unit_test(an_alloc_in_a_loop_stays_if_its_address_is_kept),
         cmocka_unit_test(a_large_alloc_takes_no_room_on_other_paths),

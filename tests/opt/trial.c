@@ -75,7 +75,7 @@ void optimise_with(phial_options options, const char *il)
     phial_context *context = phial_new(NULL);
     phial_source source = {"trial.ssa", il, strlen(il)};
     options.check = true;
-    options.dump = "tail-calls";
+    options.dump = options.unoptimised ? "promote" : "tail-calls";
     options.dump_writer = (phial_writer){keep, &dump};
     if (phial_compile(context, &source, 1, &options, PHIAL_ASSEMBLY, &(phial_writer){keep, NULL}))
         fail_msg("%s", phial_error(context));

@@ -4,7 +4,7 @@
  *          function returns twice, or its phis would outgrow the function. A promoted load keeps
  *          its type and extension, and what was never stored reads as undefined. No copy, dead
  *          instruction or branch on a constant is left. But a function that has no slot, no copy
- *          and no constant as a first operand stays as it is, so code generation must be right
+ *          and no constant as a first operand is only tidied, so code generation must be right
  *          without folding or sweeping.
  * Method:  slices.c cuts the slots into scalars, each of which is a variable for graph/ssa.c. A
  *          read that has to wait for the end of the walk stands meanwhile as an opaque value. */
@@ -406,8 +406,17 @@ static bool needs_promotion(const struct func *f)
     return false;
 }
 
+/* A front end leaves a third of its blocks empty or in chains, and all that follows pays for each.
+ * But at level 0 a debugger must be able to stop at a jump that has a line to itself. */
+static bool is_tidied_first(const struct func *f, const struct pass_context *context)
+{
+    return context->calls || !f->dbglocs.count;
+}
+
 unsigned ph_promote(struct func *f, const struct pass_context *context)
 {
+    if (is_tidied_first(f, context))
+        ph_tidy(f, context);
     if (!needs_promotion(f))
         return CLEANUP_SIMPLIFY | CLEANUP_SWEEP | CLEANUP_TIDY;
     return promote(f, ph_split_slots(f, context), context->scratch);
