@@ -166,10 +166,19 @@ static inline row_id transfer_row(const struct mach *m, const struct save *save,
     return m->isa->edits[loads ? PHIAL_RA_RELOAD : PHIAL_RA_STORE][save->cls].op;
 }
 
+/* Whether a debugger is told that every variable's memory is right at every line. If so, nothing
+ * may be moved past a store, and no store to another line. */
+static inline bool shows_all_memory(const struct mach *m)
+{
+    return m->f->debug && m->options.level == 0;
+}
+
 /* Whether a finished access through `base` may be merged with its neighbour, unless it is pinned.
  */
 static inline bool may_merge_accesses(const struct mach *m, unsigned base)
 {
+    if (shows_all_memory(m))
+        return false;
     return func_promises(m->f, PROMISE_PLAIN_MEMORY) || base == m->isa->stack_reg ||
            base == m->frame.base_reg;
 }

@@ -124,6 +124,41 @@ def a_sum_outlives_its_vector_loop(backend, folder):
         raise Failure(f"gdb should print 36:\n{said}")
 
 
+NEIGHBOURS = """dbgfile "pair.c"
+dbgtype :long = signed "long" 8
+dbgtype :pair = array :long 2
+export function w $main(w %count) {
+@start
+	dbgvar at %first, :pair "pair"
+	dbgloc 1
+	%first =l alloc8 16
+	%second =l add %first, 8
+	storel 1, %first
+	storel 2, %second
+@again
+	dbgloc 2
+	%count =w sub %count, 1
+	dbgloc 3
+	storel 0, %first
+	dbgloc 4
+	storel 0, %second
+	dbgloc 5
+	jnz %count, @again, @done
+@done
+	ret 0
+}
+"""
+
+
+def stores_keep_their_lines(backend, folder):
+    """Line 2 could wait until the end of the loop, and one instruction could do lines 3 and 4."""
+    program = link(at_level(backend, "-O0"), folder, NEIGHBOURS)
+    said = debug(backend, program, ["break 2", "break 4"], ["print pair", "continue", "print pair"])
+    wanted = ["{1, 2}", "{0, 2}"]
+    if re.findall(r"^\$\d+ = (.*)", said, re.MULTILINE) != wanted:
+        raise Failure(f"gdb should print {wanted}:\n{said}")
+
+
 def names_stay_text(backend, folder):
     program = link(
         backend,
@@ -300,4 +335,9 @@ def check_same_code(oracle, seeds, backend, folder):
             raise Failure(f"at {level}, variables change the code")
 
 
-CHECKS = [gdb_prints_variables, a_sum_outlives_its_vector_loop, names_stay_text]
+CHECKS = [
+    gdb_prints_variables,
+    a_sum_outlives_its_vector_loop,
+    stores_keep_their_lines,
+    names_stay_text,
+]

@@ -37,7 +37,7 @@ static bool needs_record(const struct mach *m)
     if (m->frame.has_pointer || m->frame.has_safepoints)
         return true;
     /* Without one, gdb sees no prologue, and stops before the parameters have been stored. */
-    if (m->f->debug && m->options.level == 0 && keeps_frame_records(module))
+    if (shows_all_memory(m) && keeps_frame_records(module))
         return true;
     if (keeps_backtraces(module))
         return m->abi->framing->traces_leaves || m->f->signatures.count > 1 || m->frame.is_variadic;

@@ -69,7 +69,7 @@ static void survey_arithmetic(struct survey *survey, ref r, const struct inst *i
     unsigned left = s->insts[inst->args[0]].op, right = s->insts[inst->args[1]].op;
     if (right != OP_CONST) {
         survey->num_links += (left == inst->op || right == inst->op) && is_associative(inst);
-    } else if (left == OP_PHI && op_is(inst->op, ADDS)) {
+    } else if (left == OP_PHI && op_is(inst->op, ADDS) && !shows_all_memory(s->m)) {
         s->usage[inst->args[0]].flags |= STEPS;
         s->usage[r].flags |= SINKING;
         VEC_PUSH(s->arena, survey->sinking, r);

@@ -176,7 +176,7 @@ static bool repeats_comparison(const struct insn *end, const struct insn *compar
  */
 static ptrdiff_t pairing_window(const struct mach *m, const struct insn *access)
 {
-    if (!has_plain_address(access))
+    if (!has_plain_address(access) || shows_all_memory(m))
         return 0;
     return may_merge_accesses(m, access->regs[FIELD_BASE]) ? WINDOW : access->size == 16;
 }
