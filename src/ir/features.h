@@ -27,6 +27,8 @@ enum features {
     SPARES_VECTOR_REGISTERS = 1 << 16,
     /* The result of the simplest operation on integer lanes takes two cycles. */
     HAS_SLOW_LANES = 1 << 17,
+    /* Some of its processors wait for each operand, and run nothing later meanwhile. */
+    MAY_RUN_IN_ORDER = 1 << 18,
 
     FIRST_FEATURE_OF_ISA = 1 << 24 /* and up: these mean something to one target alone */
 };

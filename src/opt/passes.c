@@ -68,6 +68,7 @@ const struct pass ph_passes[] = {
     {"repeat",     ph_repeat_hot_loops,       LATE,  BRANCHES, ROTATED | WEIGHED,        0,            ALL_BUT(VALUES | LOOPS)},
     SIMPLIFY(LATE), SWEEP(LATE),
     {"slp",        ph_vectorise_straight_code, LATE, 0,        FOLDED | SWEPT | WEIGHED, 0,            ALL_BUT(0)},
+    {"interleave", ph_interleave,             LATE,  BRANCHES, SWEPT,                    0,            ALL_BUT(0)},
     {"schedule",   ph_schedule,               LATE,  0,        SWEPT,                    0,            ALL_BUT(0)},
     {"tail-calls", ph_mark_tail_calls,        LATE,  CALLING,  SWEPT,                    TAILS_MARKED, ALL_BUT(TIDY)},
     {.needs = SWEPT | WEIGHED | TAILS_MARKED},

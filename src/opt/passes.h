@@ -38,6 +38,7 @@ unsigned ph_merge_counters(struct func *f, const struct pass_context *context);
 unsigned ph_hoist_invariants(struct func *f, const struct pass_context *context);
 unsigned ph_reduce_strength(struct func *f, const struct pass_context *context);
 unsigned ph_schedule(struct func *f, const struct pass_context *context);
+unsigned ph_interleave(struct func *f, const struct pass_context *context);
 unsigned ph_sink_values(struct func *f, const struct pass_context *context);
 
 /* Idioms. */

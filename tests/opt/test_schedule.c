@@ -1,4 +1,4 @@
-/* The order of a block that holds more values than there are registers. */
+/* The order of instructions: under register pressure, and for processors that run them in order. */
 #include <string.h>
 
 #include "opt/trial.h"
@@ -49,12 +49,43 @@ static void what_may_trap_stays_put(void **state)
     assert_true(sum_is_late(" udiv "));
 }
 
+/* A loop that multiplies the element at %p, and then loads at `offset` from it. */
+#define TWO_CHAINS(offset)                                                                         \
+    "export data $a = { l 3, l 5, z 320 }\n" FUNCTION " %n =l and %x, 15\n"                        \
+    "@body\n %i =l phi @start 0, @body %j\n %o =l shl %i, 4\n %p =l add $a, %o\n"                  \
+    " %u =l loadl %p\n %v =l mul %u, %x\n storew %v, %p\n %q =l add %p, " offset "\n"              \
+    " %y =l loadsh %q\n %z =l mul %y, %x\n storeb %z, %q\n"                                        \
+    " %j =l add %i, 1\n %go =w cultl %j, %n\n jnz %go, @body, @end\n@end\n ret %z\n}"
+
+static bool second_load_is_early(void)
+{
+    return strstr(optimised(), "loadsh") < strstr(optimised(), "storew");
+}
+
+static void a_load_starts_while_a_product_is_awaited(void **state)
+{
+    (void)state;
+    try_for("rv64", TWO_CHAINS("8"));
+    assert_true(second_load_is_early());
+    try_for("amd64_sysv", TWO_CHAINS("8"));
+    assert_false(second_load_is_early());
+}
+
+static void a_load_waits_for_a_store_that_overlaps_it(void **state)
+{
+    (void)state;
+    try_for("rv64", TWO_CHAINS("2"));
+    assert_false(second_load_is_early());
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(terms_are_made_where_they_are_added),
         cmocka_unit_test(a_block_that_fits_the_registers_keeps_its_order),
         cmocka_unit_test(what_may_trap_stays_put),
+        cmocka_unit_test(a_load_starts_while_a_product_is_awaited),
+        cmocka_unit_test(a_load_waits_for_a_store_that_overlaps_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,7 +21,7 @@ static const char *row_name(unsigned op)
 const struct isa ph_arm64_isa = {
     .features = HAS_ROTATE | HAS_BSWAP | HAS_SELECT | HAS_FLOAT_SELECT | HAS_UNALIGNED_ACCESS |
                 HAS_SQRT | HAS_SCALED_INDEX | HAS_SUM_OVERFLOW | HAS_ZERO_COUNTS | HAS_ROUNDING |
-                HAS_VECTORS | HAS_SLOW_LANES,
+                HAS_VECTORS | HAS_SLOW_LANES | MAY_RUN_IN_ORDER,
     .vector_cost = ph_arm64_vector_cost,
 
     .clobbers = clobbers,

@@ -19,7 +19,7 @@ static const char *row_name(unsigned op)
 }
 
 const struct isa ph_rv64_isa = {
-    .features = HAS_UNALIGNED_ACCESS | HAS_COPYSIGN,
+    .features = HAS_UNALIGNED_ACCESS | HAS_COPYSIGN | MAY_RUN_IN_ORDER,
 
     .clobbers = clobbers,
     .num_clobber_sets = COUNT_OF(clobbers),
