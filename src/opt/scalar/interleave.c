@@ -82,7 +82,8 @@ static unsigned choose_node(const struct run *run, uint32_t left, uint32_t now)
     FOR_BITS (i, left) {
         const struct node *node = &run->nodes[i], *other = &run->nodes[best];
         uint32_t start = MAX(node->start, now), others = MAX(other->start, now);
-        if (!(node->earlier & left) && (start < others || (start == others && node->height > other->height)))
+        if (!(node->earlier & left) &&
+            (start < others || (start == others && node->height > other->height)))
             best = i;
     }
     return best;
@@ -114,12 +115,14 @@ static bool can_join_run(const struct func *f, ref r)
     const struct inst *inst = inst_at(f, r);
     if (inst->op == OP_CMP)
         return inst_at(f, inst->next)->op != OP_JNZ;
-    return inst->op == OP_LOAD || inst->op == OP_STORE || (op_is(inst->op, PURE) && inst->op != OP_OVERFLOW);
+    return inst->op == OP_LOAD || inst->op == OP_STORE ||
+           (op_is(inst->op, PURE) && inst->op != OP_OVERFLOW);
 }
 
 unsigned ph_interleave(struct func *f, const struct pass_context *context)
 {
-    if (!context->aggressive || !(context->features & MAY_RUN_IN_ORDER) || !func_promises(f, PROMISE_PLAIN_MEMORY) || !has_loops(f))
+    if (!context->aggressive || !(context->features & MAY_RUN_IN_ORDER) ||
+        !func_promises(f, PROMISE_PLAIN_MEMORY) || !has_loops(f))
         return 0;
     struct run run = {.f = f, .aliases = ph_find_aliases(f, context)};
     for (loop_index loop = 1; loop < f->flow.num_loops; loop++) {
