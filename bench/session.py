@@ -139,7 +139,8 @@ class Session:
             texts = qbe.compile(self.units(program, target.name), scratch)
             for text in texts:
                 run(assemble(target, text, folder))
-            link(target, sorted(folder.glob("*.o")), folder)
+            # QBE takes the address of a library's function as only a fixed executable can.
+            link(target, [*sorted(folder.glob("*.o")), "-no-pie"], folder)
 
         qbe = self.qbe(target)
         return cached(program, f"qbe-{target.name}", qbe.path.read_bytes(), target.name, build)
@@ -209,7 +210,7 @@ def assemble(target: Target, text: Path, folder: Path) -> Command:
     return [target.tool("as"), "-o", folder / f"{text.stem}.o", text]
 
 
-def link(target: Target, objects: Sequence[Path], folder: Path) -> None:
+def link(target: Target, objects: Command, folder: Path) -> None:
     """Cross programs are static, so that no dynamic linking is counted."""
     target.link([*objects, *["-static"] * (not target.native)], folder / "program")
 
