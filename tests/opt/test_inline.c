@@ -50,6 +50,22 @@ static void a_large_function_moves_to_its_only_call(void **state)
     assert_occurs(1, "call");
 }
 
+static void a_long_chain_is_not_copied_into_every_link(void **state)
+{
+    (void)state;
+    Text il = {0};
+    text_add(&il, "function l $g0(l %%a) {\n@start\n ret %%a\n}\n");
+    for (unsigned i = 1; i <= 400; i++)
+        text_add(&il,
+                 "function l $g%u(l %%a) {\n@start\n %%b =l call $g%u(l %%a)\n"
+                 " %%c =l mul %%b, %%a\n ret %%c\n}\n",
+                 i, i - 1);
+    text_add(&il, "%s", FUNCTION " %r =l call $g400(l %x)\n ret %r\n}");
+    try_il(text_string(&il));
+    assert_in_range(occurrences_anywhere("call $g"), 2, 4);
+    text_free(&il);
+}
+
 static void a_loop_is_copied_only_for_a_constant_bound(void **state)
 {
     (void)state;
@@ -223,6 +239,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(aggregates_vanish_across_a_small_call),
         cmocka_unit_test(a_large_function_moves_to_its_only_call),
+        cmocka_unit_test(a_long_chain_is_not_copied_into_every_link),
         cmocka_unit_test(a_loop_is_copied_only_for_a_constant_bound),
         cmocka_unit_test(a_call_among_many_stays),
         cmocka_unit_test(aggressive_code_takes_in_a_callee_that_calls),

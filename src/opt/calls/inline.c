@@ -31,6 +31,7 @@ enum {
     DECIDED_BONUS = 16,
     MAX_CALLER = 8000,
     WRAPPER_SIZE = 40,
+    MOVED_PER_OWN = 16,
     MAX_HOT_LOOP = 100,     /* in blocks; no one place in a larger loop runs often */
     MAX_FRAME_GROWTH = 512, /* in bytes */
     MAX_RECURSIVE_FRAME_GROWTH = 64,
@@ -249,12 +250,22 @@ static void weigh_sites(struct inliner *in)
     }
 }
 
+/* Each link of a chain of functions with one call holds a copy of those below it. So a large body
+ * moves into a link only if that has a fair share of its own. */
+static uint32_t most_moved(const struct inliner *in)
+{
+    if (!has_one_call(in->own))
+        return in->limits.most_moved;
+    uint64_t in_proportion = (uint64_t)MOVED_PER_OWN * in->first_size;
+    return (uint32_t)MIN(MAX(in_proportion, thrifty.most_moved), in->limits.most_moved);
+}
+
 /* A function with one call costs no text to inline. But it would make a small wrapper too large
  * to inline in turn, and burden the wrapper's fast path with its own frame. */
 static bool is_worth_moving(const struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
-    if (!has_one_call(callee) || callee->size > in->limits.most_moved ||
+    if (!has_one_call(callee) || callee->size > most_moved(in) ||
         in->size + callee->size > MAX_CALLER)
         return false;
     return site->is_certain || in->first_size > WRAPPER_SIZE || has_one_call(in->own);
