@@ -33,7 +33,7 @@ def largest_unit(session: Session) -> Path:
 
 
 def compile_speed(session: Session) -> None:
-    """CPU time from IL to assembly, at both levels, against QBE"""
+    """CPU time from IL to assembly, by default and at -O0, against QBE"""
     backends = session.qbe(), session.phial_with(), session.phial_with("-O0")
     times = (Column(f"{name} ms", 1) for name in ("QBE", "phial", "-O0"))
     table = Table("IL to assembly", *times, speedup("x QBE"), speedup("-O0 x QBE"))
@@ -158,7 +158,7 @@ def allocators(session: Session) -> None:
 
 
 def compile_count(session: Session) -> None:
-    """repeatable: the instructions that compiling executes, at both levels"""
+    """repeatable: the instructions that compiling executes, by default and at -O0"""
     backends = session.phial_with(), session.phial_with("-O0")
     table = Table(
         "Instructions executed in compiling",

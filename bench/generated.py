@@ -17,7 +17,7 @@ def workload(program: Program, built: Path, quick: bool) -> Callable[[Command], 
 
 
 def run_time(session: Session) -> None:
-    """CPU time of the full workloads at both levels, against gcc -O2's code and any QBE's"""
+    """CPU time of the full workloads, by default and at -O2, against gcc -O2 and any QBE"""
     builders: dict[str, Callable[[Program], Path]] = {
         "phial": session.built_by_phial,
         "-O2": partial(session.built_by_phial, level="-O2"),

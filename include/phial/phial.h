@@ -69,8 +69,8 @@ typedef struct phial_options { /* NOLINT(clang-analyzer-optin.performance.Paddin
     /* Such counts, to optimise by; not with `profile_generate`. A damaged profile is an error. A
      * function that has changed since gets a warning, and is compiled as if there were none. */
     const phial_source *profile;
-    /* Treats the program as gcc -O2 treats C: every promise is made, and frame pointers are
-     * omitted, unless the next two fields say otherwise. Not with `unoptimised`. */
+    /* Spends more time and text on speed, as -O2 does. Every promise is also made, and frame
+     * pointers are omitted, unless the next two fields say otherwise. Not with `unoptimised`. */
     bool aggressive;
     /* Exactly what may be assumed, with commas between: "libc", "plain-memory", "in-bounds",
      * "no-collector", "no-interposition"; or "all" or "none". A program that breaks a promise may

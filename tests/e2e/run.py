@@ -24,7 +24,7 @@ from suites import SUITES, Check
 
 LABELS = {"failed": "FAIL", "skipped": "skip", "inapplicable": "n/a"}
 
-# What --matrix runs: both levels, and each allocator with all registers and with few.
+# What --matrix runs: -O0 and the default, and each allocator with all registers and with few.
 MATRIX = [
     (),
     ("--check", "-O0"),
@@ -58,7 +58,7 @@ def parse_arguments():
     add("-t", "--targets", type=targets, default=[HOST.name], help="joined by commas; all: Linux's")
     add("-f", "--forms", type=some_of(FORMS), default=["asm"], help="asm, obj, run or all")
     add("-c", "--cpus", action="store_true", help="try each --cpu that the target has")
-    add("-m", "--matrix", action="store_true", help="try each level, allocator and --regs")
+    add("-m", "--matrix", action="store_true", help="try -O0, each allocator and --regs")
     add("-p", "--profiled", action="store_true", help="record a profile, then compile with it")
     add("-j", "--jobs", type=int, default=1, help="checks to run at once")
     add("-k", "--keep", action="store_true", help="keep the files of each failure")

@@ -22,7 +22,7 @@ pub enum Level {
     /// Optimise, and assume nothing that was not promised.
     #[default]
     Optimised,
-    /// Make every promise, and omit frame pointers, as `-O2` does.
+    /// Optimise harder, make every promise, and omit frame pointers, as `-O2` does.
     Aggressive,
 }
 
