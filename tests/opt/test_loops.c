@@ -272,6 +272,14 @@ static void a_batched_copy_loads_what_it_has_just_stored(void **state)
     assert_occurs(5, "storeb");
 }
 
+static void a_batch_does_not_take_its_counter_for_its_first_value(void **state)
+{
+    (void)state;
+    try_without_promises(FILL("csltw %i, %n", " %v =w or %i, 1\n storeb %v, %p\n"));
+    assert_occurs(5, "storeb");
+    assert_occurs(0, "storeb 1,");
+}
+
 static void a_loop_that_computes_is_not_batched(void **state)
 {
     (void)state;
@@ -331,6 +339,7 @@ int main(void)
         cmocka_unit_test(a_loop_with_a_branch_inside_unrolls),
         cmocka_unit_test(a_fill_makes_four_stores_for_each_test),
         cmocka_unit_test(a_batched_copy_loads_what_it_has_just_stored),
+        cmocka_unit_test(a_batch_does_not_take_its_counter_for_its_first_value),
         cmocka_unit_test(a_loop_that_computes_is_not_batched),
         cmocka_unit_test(an_aggressive_compilation_unrolls_and_rotates_more),
         cmocka_unit_test(inlining_the_last_call_frees_a_function_from_collectors),

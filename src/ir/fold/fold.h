@@ -4,7 +4,10 @@
  *   - a constant is the second operand of what commutes, and of a comparison;
  *   - no number is subtracted, and no integer is multiplied by a power of two;
  *   - a load or a store holds the constant part of its address as its offset;
- *   - a branch or a selection tests a word itself, not whether it differs from 0. */
+ *   - a branch or a selection tests a word itself, not whether it differs from 0.
+ *
+ * It looks through phis. So a block must have all its edges before a user of its phis is folded;
+ * an input that is still 0 counts as unknown. */
 #ifndef PHIAL_IR_FOLD_FOLD_H
 #define PHIAL_IR_FOLD_FOLD_H
 

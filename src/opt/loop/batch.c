@@ -97,7 +97,8 @@ static void add_branch(struct func *f, block_index from, ref condition, block_in
     ph_set_inputs(f, (struct exit){from, 1}, inputs->at);
 }
 
-/* The steps of the counters become offsets. */
+/* The steps of the counters become offsets. Folding judges a phi by its inputs, so the loop must be
+ * closed by now. */
 static void fold_blocks(struct func *f, block_index first)
 {
     for (block_index block = first; block < f->blocks.count; block++) {
@@ -127,7 +128,6 @@ static void batch(struct peeler *p, const struct counted_loop *counted)
     block_index top = add_join(p, block_at(f, counted->header)->frequency * share);
     for (unsigned i = 0; i < BATCH; i++)
         ph_peel(p, share);
-    fold_blocks(f, top);
     block_index bottom = p->entry.block;
     ph_get_inputs(f, p->entry, &ends, p->scratch);
     block_index rest = add_join(p, entries);
@@ -141,6 +141,7 @@ static void batch(struct peeler *p, const struct counted_loop *counted)
     terminator_of(f, bottom)->args[0] = is_done;
     *phi_input(f, left, 0) = batches;
     *phi_input(f, left, 1) = next;
+    fold_blocks(f, top);
     block_at(f, counted->header)->frequency = block_at(f, counted->back_edge.block)->frequency =
         entries * (BATCH + 1) / 2;
 }

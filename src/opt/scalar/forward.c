@@ -8,9 +8,9 @@
  *                                               stored %b, %p
  *
  * Ensures: control flow is unchanged, and no path makes more loads. Only plain memory is read so.
- *          A load that may decide whether its loop ends stays, and no value passes a call or a
- * loop. Method:  the address is read as a sum, in terms of what each predecessor gives the join's
- * phis. A bounded walk back from there looks for an access with the same sum. */
+ *          A load that may decide whether its loop ends stays. No value passes a call or a loop.
+ * Method:  the address is read as a sum, in terms of what each predecessor gives the join's phis.
+ *          A bounded walk back from there looks for an access with the same sum. */
 #include "ir/build.h"
 #include "ir/values.h"
 #include "opt/analysis/alias.h"
