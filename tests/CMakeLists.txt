@@ -155,6 +155,7 @@ add_e2e_test(cases-few-registers release cases -t arm64,rv64 -f obj -- --check -
 add_e2e_test(shapes any shapes -f run -- --check)
 add_e2e_test(corpus any corpus -f run -- --check)
 add_e2e_test(corpus-targets release corpus -t all -f asm,obj)
+add_e2e_test(corpus-aggressive release corpus -f obj -- --check -O2)
 add_e2e_test(corpus-matrix release corpus -f run --matrix)
 add_e2e_test(corpus-few-registers release corpus -t arm64,rv64 -f obj -- --check --regs=4)
 add_e2e_test(threads-corpus any corpus sqlite -f obj -- -j2)
