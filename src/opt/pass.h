@@ -22,6 +22,12 @@ struct pass_context {
     struct remarks *remarks;              /* NULL unless they are wanted */
 };
 
+/* Whether the level is above 0. */
+static inline bool is_optimising(const struct pass_context *context)
+{
+    return context->calls != NULL;
+}
+
 /* Early passes run on callees before their callers, and leave what inlining copies. Late passes
  * run on the functions that are still needed after that, in any order. */
 enum stage { STAGE_EARLY, STAGE_LATE };

@@ -410,7 +410,7 @@ static bool needs_promotion(const struct func *f)
  * But at level 0 a debugger must be able to stop at a jump that has a line to itself. */
 static bool is_tidied_first(const struct func *f, const struct pass_context *context)
 {
-    return context->calls || !f->dbglocs.count;
+    return is_optimising(context) || !f->dbglocs.count;
 }
 
 unsigned ph_promote(struct func *f, const struct pass_context *context)

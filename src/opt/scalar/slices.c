@@ -330,7 +330,7 @@ struct sliced_slots ph_split_slots(struct func *f, const struct pass_context *co
             continue;
         s.out.slot_of[r] = s.out.slots.count;
         bool is_candidate = may_split(inst_at(f, r)) &&
-                            (context->calls || inst_at(f, r)->args[0] <= MAX_TABLED_SIZE);
+                            (is_optimising(context) || inst_at(f, r)->args[0] <= MAX_TABLED_SIZE);
         VEC_PUSH(s.arena, s.out.slots,
                  (struct split_slot){.size = inst_at(f, r)->args[0],
                                      .plain_access = NO_ACCESS,
