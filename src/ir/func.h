@@ -276,8 +276,8 @@ static inline const struct passing *results_of(const struct func *f,
     return f->passings.at + signature->first + signature->num_params;
 }
 
-/* Each call has a signature of its own, which stays if the call goes, unless inlining leaves none.
- */
+/* Each call has a signature of its own, which stays if the call goes. Only inlining drops them,
+ * when it leaves no call. */
 static inline bool may_call(const struct func *f)
 {
     return f->signatures.count > 1;

@@ -160,8 +160,8 @@ struct module {
     unsigned promises;          /* read them through ir/promise.h */
     unsigned attributes;        /* those that some symbol has */
     unsigned features;          /* of the processor: see ir/features.h */
-    bool is_profiled; /* a profile knows a function by its instructions, with every variable's slot
-                       */
+    /* A profile knows a function by its instructions, so each reassigned variable keeps a slot. */
+    bool is_profiled;
 };
 
 static inline bool has_attribute(const struct module *module, symbol_index symbol,

@@ -81,8 +81,7 @@ static inline const struct insn *selected_insn(const struct mach *m, uint32_t in
     return &m->selected[m->insn_of[inst]];
 }
 
-/* Where the allocator put an instruction's operands. The first can be read even if there is none.
- */
+/* Where the allocator put an instruction's operands. Even with none, one can be read. */
 static inline const phial_ra_loc *locs_of(const struct mach *m, const phial_ra_inst *inst)
 {
     static const phial_ra_loc absent = NONE;

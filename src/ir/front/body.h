@@ -64,10 +64,10 @@ struct body {
     struct builder at;
     struct arena *scratch;
     flaw_reporter *report;
-    const void *client;    /* for `report` */
-    bool check_only;       /* only its flaws are wanted, so every constant is 0 */
-    bool separates_values; /* see variables.c; only if each block is built in one go, from the entry
-                            */
+    const void *client; /* for `report` */
+    bool check_only;    /* only its flaws are wanted, so every constant is 0 */
+    /* See variables.c. The entry must be built first, and each block in one go. */
+    bool separates_values;
     bool has_lines;
     struct declarer *declarer; /* see declare.h; NULL until it is needed */
     uint32_t num_ended;        /* blocks */

@@ -67,7 +67,8 @@ static void add_node(struct run *run, ref r)
 
 static void find_heights(struct run *run)
 {
-    for (const struct node *node = run->nodes + run->count; node-- != run->nodes;) {
+    for (unsigned n = run->count; n-- > 0;) {
+        const struct node *node = &run->nodes[n];
         FOR_BITS (i, node->earlier) {
             struct node *other = &run->nodes[i];
             uint32_t wait = node->operands >> i & 1 ? other->time : 0;
@@ -109,7 +110,7 @@ static void finish_run(struct run *run, ref end)
     run->has_store = false;
 }
 
-/* A test stays beside the branch that it is for, and one for overflow beside its arithmetic. */
+/* A test stays beside the branch that it is for, and one for overflow ends the run before it. */
 static bool can_join_run(const struct func *f, ref r)
 {
     const struct inst *inst = inst_at(f, r);
