@@ -26,6 +26,8 @@ from session import Choice, Session
 
 Figures = tuple[int, int]  # the instructions that a program executes, and the size of its text
 
+RUNNERS = ("run_steps", "run_pass")  # what calls the passes, in src/driver/steps.c
+
 
 def pass_names() -> dict[str, str]:
     """The name of the pass that each function runs."""
@@ -44,7 +46,7 @@ def read_profile(path: Path, names: dict[str, str]) -> Counter[str]:
             caller = value
         elif key == "cfn":
             callee = value
-        elif key == "calls" and caller == "ph_run_pass" and callee in names:
+        elif key == "calls" and caller in RUNNERS and callee in names:
             costs[names[callee]] += int(next(lines).split()[-1])
         elif line.startswith("summary:"):
             costs[""] = int(line.split()[1])
@@ -59,6 +61,8 @@ def compile_shares(session: Session, program: Program) -> dict[str, float]:
     for command in commands(session, session.phial_with(), program):
         run([*callgrind, f"--callgrind-out-file={profile}", *command])
         costs += read_profile(profile, names)
+    if not costs["promote"]:
+        raise Failure(f"the profile shows no call of a pass from {' or '.join(RUNNERS)}")
     return {name: costs[name] / costs[""] for name in names.values()}
 
 
