@@ -1,8 +1,8 @@
 /* Loop rotation: a loop that tests at its top comes to test at its bottom, behind a guard.
  *
  * Ensures: each innermost reducible loop that does not call in every iteration has a preheader: one
- *          block outside it jumps to its header. Other loops gain less from the copy, and
- *          are rotated only in an aggressive compilation.
+ *          block outside it jumps to its header. Other loops gain less from the copy, and are
+ *          rotated only in an aggressive compilation.
  * Method:  the header is copied to the way in, which leaves the original at the end of the loop.
  *          That saves a jump in each iteration, and makes the body run whenever the loop is
  *          entered, so that its invariant loads may be hoisted. */

@@ -290,8 +290,7 @@ static bool same_step(const struct func *f, ref a, ref b)
            (x->op == OP_EXT && y->op == OP_EXT && x->sub == y->sub && x->args[0] == y->args[0]);
 }
 
-/* Indices with one step share a counter. Simplifying finds their starts among the check's values.
- */
+/* Indices with one step share a counter. Simplifying finds their starts in the check. */
 static void replace_indices(const struct plan *p)
 {
     struct func *f = p->f;
