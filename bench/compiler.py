@@ -36,8 +36,9 @@ def compile_speed(session: Session) -> None:
     """CPU time from IL to assembly, by default and at -O0, against QBE"""
     backends = session.qbe(), session.phial_with(), session.phial_with("-O0")
     times = (Column(f"{name} ms", 1) for name in ("QBE", "phial", "-O0"))
+    programs = session.programs_for_qbe()
     table = Table("IL to assembly", *times, speedup("x QBE"), speedup("-O0 x QBE"))
-    for program in session.programs():
+    for program in programs:
         trials = (session.trial(commands(session, each, program)) for each in backends)
         qbe, default, least = (1e3 * usage.cpu for usage in session.alternate(*trials))
         table.add(program.name, qbe, default, least, qbe / default, qbe / least)
@@ -50,8 +51,9 @@ def object_speed(session: Session) -> None:
     for target in session.targets:
         qbe, phial = session.qbe(target), session.phial_with(target=target, form="obj")
         times = Column("QBE + as ms", 1), Column("phial ms", 1)
+        programs = session.programs_for_qbe(target)
         table = Table(f"IL to object, {target.name}", *times, speedup("times as fast"))
-        for program in session.programs(target):
+        for program in programs:
             texts = (qbe.output(unit, folder) for unit in session.units(program, target.name))
             both = commands(session, qbe, program) + [assemble(target, t, folder) for t in texts]
             trials = session.trial(both), session.trial(commands(session, phial, program))

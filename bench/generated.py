@@ -23,17 +23,21 @@ def run_time(session: Session) -> None:
         "-O2": partial(session.built_by_phial, level="-O2"),
         "gcc": session.built_by_gcc,
     }
+    for_qbe = []
     if session.qbe_path:
         builders["QBE"] = session.built_by_qbe
+        for_qbe = [program.name for program in session.programs_for_qbe()]
     pairs = [(ours, peer) for peer in list(builders)[2:] for ours in list(builders)[:2]]
     times = (Column(f"{name} s", 3) for name in builders)
     table = Table("Run time", *times, *(ratio(f"{ours} of {peer}'s") for ours, peer in pairs))
     for program in session.programs():
-        builds = [build(program) for build in builders.values()]
+        names = [name for name in builders if name != "QBE" or program.name in for_qbe]
+        builds = [builders[name](program) for name in names]
         trials = (partial(session.measure, workload(program, b, quick=False)) for b in builds)
-        usages = zip(builders, session.alternate(*trials), strict=True)
+        usages = zip(names, session.alternate(*trials), strict=True)
         cpu = {name: usage.cpu for name, usage in usages}
-        table.add(program.name, *cpu.values(), *(cpu[ours] / cpu[peer] for ours, peer in pairs))
+        ratios = (cpu[ours] / cpu[peer] if peer in cpu else None for ours, peer in pairs)
+        table.add(program.name, *map(cpu.get, builders), *ratios)
     table.summarise()
 
 
@@ -45,7 +49,7 @@ def text_size(built: Path) -> int:
 def code_size(session: Session) -> None:
     """bytes of text, against QBE's and gcc -O2's"""
     builders = session.built_by_phial, session.built_by_qbe, session.built_by_gcc
-    rows = {p.name: [text_size(build(p)) for build in builders] for p in session.programs()}
+    rows = {p.name: [text_size(build(p)) for build in builders] for p in session.programs_for_qbe()}
     sizes = (Column(f"{name} bytes", 0) for name in ("phial", "QBE", "gcc"))
     table = Table("Code size", *sizes, ratio("of QBE's"))
     rows["total"] = [sum(column) for column in zip(*rows.values(), strict=True)]

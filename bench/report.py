@@ -11,9 +11,8 @@ LEAST_WIDTH = 8
 
 class Summary(Enum):
     TOTAL = auto()
-    HIGH_IS_GOOD = (
-        auto()
-    )  # a ratio: gets its geometric mean, its median, and the least as the worst
+    # These two are ratios, which get a geometric mean, a median and the worst.
+    HIGH_IS_GOOD = auto()
     LOW_IS_GOOD = auto()
     NONE = auto()
 
@@ -48,7 +47,7 @@ def ratio(title: str) -> Column:
 class Table:
     def __init__(self, title: str, *columns: Column) -> None:
         self.columns = columns
-        self.rows: list[tuple[float, ...]] = []
+        self.rows: list[tuple[float | None, ...]] = []
         print(f"\n### {title}\n")
         self.line("", [column.title for column in columns])
         self.line("-" * NAME_WIDTH, [":".rjust(column.width, "-") for column in columns])
@@ -61,17 +60,18 @@ class Table:
         pairs = zip(values, self.columns, strict=True)
         self.line(name, ["" if v is None else f"{v:,.{c.decimals}f}" for v, c in pairs])
 
-    def add(self, name: str, *values: float) -> None:
+    def add(self, name: str, *values: float | None) -> None:
         self.rows.append(values)
         self.show(name, list(values))
 
     def summarise(self) -> None:
+        known = [[v for v in cells if v is not None] for cells in zip(*self.rows, strict=True)]
         for name, functions in SUMMARY_ROWS.items():
             values = [
-                functions[column.summary]([row[i] for row in self.rows])
-                if column.summary in functions and len(self.rows) > 1
+                functions[column.summary](cells)
+                if column.summary in functions and len(cells) > 1
                 else None
-                for i, column in enumerate(self.columns)
+                for column, cells in zip(self.columns, known, strict=False)
             ]
             if any(values):
                 self.show(name, values)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import packages
 from harness import inputs
 from harness.inputs import CACHE, Program
-from harness.process import Command, Unavailable, run, some_of
+from harness.process import Command, Failure, Unavailable, run, some_of
 from harness.target import Target
 from harness.toolchain import HOST, Backend
 
@@ -106,6 +106,17 @@ class Session:
         programs += [folder for folder in self.choice.folders if self.wants(folder.name)]
         return [program for program in programs if program.packed(target.name)]
 
+    def programs_for_qbe(self, target: Target = HOST) -> list[Program]:
+        """Those that QBE compiles. Each of the others is named."""
+        qbe, accepted = self.qbe(target), []
+        for program in self.programs(target):
+            try:
+                qbe.compile(self.units(program, target.name), self.subfolder("output"))
+                accepted.append(program)
+            except Failure as failure:
+                print(f"\nQBE refuses {program.name}: {str(failure).splitlines()[-1]}")
+        return accepted
+
     def programs_in(self, set_name: str) -> list[Program]:
         if set_name == "corpus":
             return [program for program in inputs.corpus() if self.wants(program.name)]
@@ -139,8 +150,10 @@ class Session:
             texts = qbe.compile(self.units(program, target.name), scratch)
             for text in texts:
                 run(assemble(target, text, folder))
-            # QBE takes the address of a library's function as only a fixed executable can.
-            link(target, [*sorted(folder.glob("*.o")), "-no-pie"], folder)
+            # QBE takes the address of a library's function as only a fixed executable can, and
+            # keeps unused functions, whose callees a program need not define.
+            lenient = "-no-pie", "-Wl,--unresolved-symbols=ignore-in-object-files"
+            link(target, [*sorted(folder.glob("*.o")), *lenient], folder)
 
         qbe = self.qbe(target)
         return cached(program, f"qbe-{target.name}", qbe.path.read_bytes(), target.name, build)
