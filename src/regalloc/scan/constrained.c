@@ -161,7 +161,7 @@ static ALWAYS_INLINE void pass_operand(struct scan *s, struct claims *claims, op
 {
     value_id value = s->operands[k].value;
     pass_use(s, value, use_of_operand(k));
-    claims->dying |= (uint64_t)(is_resident(s, value) & is_last_use(s, value, k))
+    claims->dying |= (uint64_t)(is_resident(s, value) && is_last_use(s, value, k))
                      << s->states[value].reg;
 }
 
