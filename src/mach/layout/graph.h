@@ -70,7 +70,7 @@ static inline uint32_t count_code(const struct mach *m, const struct fragment *f
 {
     uint32_t size = (uint32_t)(fragment->end_of_edits - fragment->edits);
     for (uint32_t i = fragment->first_inst; (i < fragment->end_inst) & (size < enough); i++)
-        size += has_row(selected_insn(m, i)) & !is_dropped(m, &m->func.insts[i]);
+        size += has_row(selected_insn(m, i)) && !is_dropped(m, &m->func.insts[i]);
     return size;
 }
 
