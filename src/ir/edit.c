@@ -76,7 +76,7 @@ void ph_keep_only(struct func *f, struct exit kept)
     memset(jump->args, 0, sizeof jump->args);
 }
 
-static bool drop_phis(struct func *f, block_index block)
+static inline bool drop_phis(struct func *f, block_index block)
 {
     ref first = block_at(f, block)->first;
     if (inst_at(f, first)->op != OP_PHI)
@@ -115,20 +115,33 @@ static bool absorb_successor(struct func *f, block_index block)
     return had_phis;
 }
 
-/* A chain is joined from its start, so that each instruction moves once. */
-bool ph_join_chains(struct func *f)
+static inline bool continues_chain(const struct func *f, block_index block)
 {
+    return block_at(f, block)->preds.count == 1 &&
+           block_at(f, source_of(f, block, 0).block)->succs.count == 1;
+}
+
+/* A chain is joined from its start, so that each instruction moves once. */
+bool ph_join_chains(struct func *f, struct arena *scratch)
+{
+    block_index *entered_once = NEW(scratch, block_index, f->blocks.count);
+    uint32_t count = 0;
+    for (block_index b = 0; b < f->blocks.count; b++) {
+        entered_once[count] = b;
+        count += block_at(f, b)->preds.count == 1;
+    }
     bool had_phis = false;
-    struct block *blocks = f->blocks.at;
-    for (struct block *b = blocks, *end = b + f->blocks.count; b != end; b++) {
-        if (b->preds.count == 1) {
-            if (blocks[b->preds.at[0].block].succs.count == 1)
-                continue;
-            if (inst_at(f, b->first)->op == OP_PHI)
-                had_phis |= drop_phis(f, (uint32_t)(b - blocks));
+    for (uint32_t i = 0; i < count; i++) {
+        block_index block = entered_once[i];
+        if (!continues_chain(f, block)) {
+            had_phis |= drop_phis(f, block);
+            continue;
         }
-        while (b->succs.count == 1 && blocks[b->succs.at[0].block].preds.count == 1)
-            had_phis |= absorb_successor(f, (uint32_t)(b - blocks));
+        block_index start = source_of(f, block, 0).block;
+        if (continues_chain(f, start))
+            continue;
+        while (block_at(f, start)->succs.count == 1 && continues_chain(f, successor(f, start, 0)))
+            had_phis |= absorb_successor(f, start);
     }
     return had_phis;
 }

@@ -102,7 +102,7 @@ void ph_keep_only(struct func *f, struct exit kept);
 
 /* Joins each block that ends in a jump with its successor, if that has no other predecessor. The
  * phis of every block that has one predecessor become copies; returns whether there were any. */
-bool ph_join_chains(struct func *f);
+bool ph_join_chains(struct func *f, struct arena *scratch);
 
 /* Removes a block that has no predecessor left and one successor. */
 void ph_remove_block(struct func *f, block_index block);

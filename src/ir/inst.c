@@ -9,6 +9,13 @@ const struct op_info ph_ops[NUM_OPS] = {
 #undef OP
 };
 
+const struct operand_masks ph_operand_masks[NUM_OPS] = {
+#define OP(name, text, operands, ...)                                                              \
+    {(operands) == 1 || (operands) == 2 ? NONE : 0, (operands) == 2 ? NONE : 0},
+#include "ir/ops.def"
+#undef OP
+};
+
 ref ph_inst_new(struct func *f, struct inst inst)
 {
     VEC_RESERVE(f->arena, f->insts, 1);

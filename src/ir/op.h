@@ -59,6 +59,13 @@ struct op_info {
 
 extern const struct op_info ph_ops[NUM_OPS];
 
+/* All ones for each operand of an opcode that has one or two, and otherwise 0. */
+struct operand_masks {
+    uint32_t first, second;
+};
+
+extern const struct operand_masks ph_operand_masks[NUM_OPS];
+
 static inline bool op_is(unsigned op, unsigned properties)
 {
     return ph_ops[op].properties & properties;

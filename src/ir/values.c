@@ -76,7 +76,7 @@ void ph_sweep(struct func *f, struct arena *scratch)
 
     for (block_index block = f->blocks.count; block-- > 0;) {
         for (ref r = block_at(f, block)->last; r; r = insts[r].prev) {
-            if ((s.states[r] == NEEDED) | op_is(insts[r].op, EFFECT | ENDS)) {
+            if (s.states[r] | (ph_ops[insts[r].op].properties & (EFFECT | ENDS))) {
                 need_operands(&s, &insts[r]);
             } else {
                 s.states[r] = DOUBTFUL;

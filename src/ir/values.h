@@ -44,15 +44,14 @@ struct operand_pair {
 
 static inline struct operand_pair first_operands(const struct inst *inst)
 {
-    unsigned count = ph_ops[inst->op].operands;
-    return (struct operand_pair){inst->args[0] & -(ref)(count - 1 < 2),
-                                 inst->args[1] & -(ref)(count == 2), count <= 2};
+    struct operand_masks masks = ph_operand_masks[inst->op];
+    return (struct operand_pair){inst->args[0] & masks.first, inst->args[1] & masks.second,
+                                 ph_ops[inst->op].operands <= 2};
 }
 
 static inline bool are_all_resolved(const struct func *f, struct operand_pair pair)
 {
-    unsigned copies = (inst_at(f, pair.a)->op == OP_COPY) + (inst_at(f, pair.b)->op == OP_COPY);
-    return copies < pair.is_all;
+    return pair.is_all && inst_at(f, pair.a)->op != OP_COPY && inst_at(f, pair.b)->op != OP_COPY;
 }
 
 static inline void resolve_operands(const struct func *f, struct inst *inst)

@@ -37,10 +37,14 @@ static void find_escapes(const struct func *f, struct version *versions)
                     versions[*operand].escapes = true;
             }
         }
-        for (; inst != insts; inst = &insts[inst->next])
-            FOR_OPERANDS (operand, f, inst)
-                if (insts[*operand].block != block)
-                    versions[*operand].escapes = true;
+        for (; inst != insts; inst = &insts[inst->next]) {
+            struct operand_pair pair = first_operands(inst);
+            versions[pair.a].escapes |= insts[pair.a].block != block;
+            versions[pair.b].escapes |= insts[pair.b].block != block;
+            if (!pair.is_all)
+                FOR_OPERANDS (operand, f, inst)
+                    versions[*operand].escapes |= insts[*operand].block != block;
+        }
     }
 }
 
@@ -217,7 +221,9 @@ static inline void report_block(struct repair *repair, block_index block)
     struct inst *insts = f->insts.at;
     ph_ssa_enter(repair->ssa, block);
     for (ref r = b->first; r; r = insts[r].next) {
-        if (insts[r].op != OP_PHI)
+        struct operand_pair pair = first_operands(&insts[r]);
+        if ((versions[pair.a].variable | versions[pair.b].variable | !pair.is_all) &&
+            insts[r].op != OP_PHI)
             FOR_OPERANDS (operand, f, &insts[r])
                 if (UNLIKELY(versions[*operand].variable))
                     read_operand(repair, r, operand);

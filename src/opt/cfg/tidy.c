@@ -18,14 +18,21 @@ static bool has_one_destination(const struct func *f, block_index block)
 }
 
 /* Returns whether any branch became a jump. */
-static bool settle_branches(struct func *f)
+static bool settle_branches(struct func *f, struct arena *scratch)
 {
+    block_index *branches = NEW(scratch, block_index, f->blocks.count);
+    uint32_t count = 0;
+    for (block_index b = 0; b < f->blocks.count; b++) {
+        branches[count] = b;
+        count += block_at(f, b)->succs.count > 1;
+    }
     bool settled = false;
     const struct inst *insts = f->insts.at;
-    for (const struct block *b = f->blocks.at, *end = b + f->blocks.count; b != end; b++) {
-        if (b->succs.count < 2 || insts[b->last].op == OP_UNWIND)
+    for (uint32_t i = 0; i < count; i++) {
+        block_index block = branches[i];
+        const struct block *b = block_at(f, block);
+        if (insts[b->last].op == OP_UNWIND)
             continue;
-        block_index block = (uint32_t)(b - f->blocks.at);
         if (insts[insts[b->last].args[0]].op == OP_CONST) {
             settled |= ph_fold_branch(f, block);
         } else if (b->succs.at[0].block == b->succs.at[1].block && has_one_destination(f, block)) {
@@ -38,7 +45,7 @@ static bool settle_branches(struct func *f)
 
 static inline bool is_empty(const struct func *f, const struct block *block)
 {
-    return block->succs.count == 1 && inst_at(f, block->first)->op == OP_JMP;
+    return inst_at(f, block->first)->op == OP_JMP && block->succs.count == 1;
 }
 
 static void skip_block(struct func *f, block_index block)
@@ -84,9 +91,10 @@ unsigned ph_tidy(struct func *f, const struct pass_context *context)
     if (f->blocks.count == 1)
         return 0;
     skip_empty_blocks(f, context->scratch);
-    bool settled = settle_branches(f);
+    bool settled = settle_branches(f, context->scratch);
     if (settled)
         ph_remove_unreachable(f);
     /* A block may be empty once its test has been swept away. */
-    return (ph_join_chains(f) ? CLEANUP_SWEEP : 0) | (settled ? CLEANUP_SWEEP | CLEANUP_TIDY : 0);
+    return (ph_join_chains(f, context->scratch) ? CLEANUP_SWEEP : 0) |
+           (settled ? CLEANUP_SWEEP | CLEANUP_TIDY : 0);
 }

@@ -172,6 +172,6 @@ unsigned ph_batch_iterations(struct func *f, const struct pass_context *context)
         ph_keep_loads(f, counted->back_edge.block);
         batch(&p, counted);
     }
-    ph_join_chains(f);
+    ph_join_chains(f, context->scratch);
     return CLEANUP_SWEEP;
 }

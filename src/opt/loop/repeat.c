@@ -43,7 +43,7 @@ unsigned ph_repeat_hot_loops(struct func *f, const struct pass_context *context)
 {
     if (!f->profiled || f->returns_twice)
         return 0;
-    bool had_phis = ph_join_chains(f);
+    bool had_phis = ph_join_chains(f, context->scratch);
     struct duplicator d = {.f = f, .scratch = context->scratch, .never_bypasses = true};
     for (uint32_t block = 0, count = f->blocks.count; block < count; block++)
         for (uint32_t succ = 0; block_at(f, block)->succs.count == 2 && succ < 2; succ++)
@@ -54,6 +54,6 @@ unsigned ph_repeat_hot_loops(struct func *f, const struct pass_context *context)
     /* The phis of an iteration read those of the one before, so they must stay until after the
      * repair. */
     ph_finish_duplication(&d);
-    ph_join_chains(f);
+    ph_join_chains(f, context->scratch);
     return CLEANUP_SIMPLIFY | CLEANUP_SWEEP;
 }

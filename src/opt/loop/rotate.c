@@ -118,7 +118,7 @@ unsigned ph_rotate_loops(struct func *f, const struct pass_context *context)
     }
     if (!d.changed)
         return 0;
-    ph_join_chains(f);
+    ph_join_chains(f, context->scratch);
     ph_finish_duplication(&d);
     return CLEANUP_SWEEP;
 }

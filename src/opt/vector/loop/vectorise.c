@@ -143,7 +143,7 @@ unsigned ph_vectorise_loops(struct func *f, const struct pass_context *context)
     for (uint32_t i = 0; i < plans.count; i++)
         ph_rewrite_loop(&plans.at[i]);
     ph_remove_unreachable(f);
-    ph_join_chains(f);
+    ph_join_chains(f, context->scratch);
     ph_expand_divisions(f, context);
     return CLEANUP_SWEEP;
 }
