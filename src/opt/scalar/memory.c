@@ -30,11 +30,12 @@ struct state {
 
 struct known_access {
     struct location location;
-    ref inst, value;
+    ref inst;
     block_index block;
     uint32_t state; /* just after it */
     uint32_t older; /* in its bucket */
     uint8_t access;
+    bool is_store;
     bool has_supplied; /* a load */
     bool is_shelved;
 };
@@ -155,18 +156,13 @@ static inline uint32_t *bucket_of(const struct memory *m, struct location locati
     return &m->buckets[hash_word(key) & m->bucket_mask];
 }
 
-static inline bool is_store(const struct known_access *known)
-{
-    return known->value != known->inst;
-}
-
 /* A store can give any load that it covers. Another load saves work only if it is much the same. */
 static inline bool can_supply(const struct known_access *known, struct location location,
                               unsigned access)
 {
     if (known->location.size == location.size)
-        return is_store(known) || is_float_access(known->access) == is_float_access(access);
-    return known->location.size > location.size && is_store(known) &&
+        return known->is_store || is_float_access(known->access) == is_float_access(access);
+    return known->location.size > location.size && known->is_store &&
            is_integer_access(known->access);
 }
 
@@ -200,12 +196,12 @@ static struct known_access *find_access(struct memory *m, uint32_t *link, struct
     return NULL;
 }
 
-static inline void remember(struct memory *m, uint32_t *bucket, struct location location, ref r,
-                            ref value)
+static inline void remember(struct memory *m, uint32_t *bucket, struct location location, ref r)
 {
+    const struct inst *inst = inst_at(m->f, r);
     VEC_PUSH(m->arena, m->accesses,
-             (struct known_access){location, r, value, m->block, m->state, *bucket,
-                                   inst_at(m->f, r)->sub, false, false});
+             (struct known_access){location, r, m->block, m->state, *bucket, inst->sub,
+                                   inst->op == OP_STORE, false, false});
     *bucket = m->accesses.count - 1;
 }
 
@@ -267,7 +263,7 @@ ref ph_memory_load(struct memory *m, ref load)
         return ph_value_left_by(f, known->inst, load, load);
     }
     note_read(m, location);
-    remember(m, bucket, location, load, load);
+    remember(m, bucket, location, load);
     return load;
 }
 
@@ -348,7 +344,7 @@ void ph_memory_store(struct memory *m, ref store)
     m->unread[kept] = m->accesses.count;
     m->num_unread = kept + 1;
     start_state(m, STATE_STORE, m->accesses.count);
-    remember(m, bucket_of(m, location), location, store, inst_at(m->f, store)->args[1]);
+    remember(m, bucket_of(m, location), location, store);
 }
 
 void ph_memory_touch(struct memory *m, ref other)
