@@ -116,7 +116,7 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     phial_context *context = c->context;
     double start = ph_clock(c);
     ph_read_sources(c, sources, num_sources, NULL);
-    if (c->options.profile_generate || c->options.profile)
+    if (c->module.is_profiled)
         ph_begin_profiling(c);
     ph_set_promises(&c->module, c->promises, c->form->in_memory);
     c->module.features = c->features;

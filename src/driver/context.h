@@ -66,6 +66,7 @@ struct step {
 struct chosen_step {
     const struct step *step;
     const struct pass *pass; /* or NULL */
+    unsigned when;           /* as in a pass */
 };
 
 static inline const char *name_of_step(const struct chosen_step *chosen)

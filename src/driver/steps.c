@@ -67,7 +67,7 @@ static bool apply_abi(struct task *task)
 static inline bool run_pass(struct task *task)
 {
     const struct pass *pass = task->current->pass;
-    if (is_due(pass, task->state))
+    if (is_due(pass->when, task->state))
         task->state = run_pass_on(pass, &task->func, &task->for_passes, task->state);
     if (UNLIKELY(task->func.reads_undefined) && pass == ph_passes)
         ph_warn_of_unassigned(task);
@@ -85,7 +85,7 @@ static bool reopen(struct task *task)
 {
     ph_func_open(&task->func, ph_call_graph_body(task->compilation->calls, task->definition),
                  &task->worker->function);
-    task->state = subjects_of(&task->func);
+    task->state = subjects_of(&task->func, &task->for_passes);
     return true;
 }
 
@@ -266,7 +266,7 @@ static ALWAYS_INLINE struct chosen_step *choose_among(struct chosen_step *end,
 {
     for (const struct step *step = steps; step != steps + count; step++)
         if (!step->is_wanted || step->is_wanted(options))
-            *end++ = (struct chosen_step){step, NULL};
+            *end++ = (struct chosen_step){step, NULL, 0};
     return end;
 }
 
@@ -275,7 +275,7 @@ static struct chosen_step *choose_passes(struct chosen_step *end, const char *di
 {
     for (const struct pass *pass = ph_passes + first; pass != ph_passes + last; pass++)
         if (LIKELY(!disabled) || pass == ph_passes || !is_listed(disabled, pass->name))
-            *end++ = (struct chosen_step){&pass_step, pass};
+            *end++ = (struct chosen_step){&pass_step, pass, pass->when};
     return end;
 }
 
@@ -345,7 +345,7 @@ static void run_steps(void *argument)
     bool is_watched = options->stats || options->dump || options->check;
     unsigned assumed = is_watched ? ALL_SUBJECTS : 0; /* a dump shows every function */
     for (const struct chosen_step *chosen = task->current; chosen != run->end; chosen++) {
-        if (chosen->pass && !is_due(chosen->pass, task->state | assumed))
+        if (!is_due(chosen->when, task->state | assumed))
             continue;
         task->current = chosen;
         if (UNLIKELY(is_watched))
@@ -367,14 +367,12 @@ struct piece *ph_run_steps(const struct compilation *c, struct worker *worker,
                                .state = ALL_SUBJECTS,
                                .for_passes = {.scratch = &worker->scratch,
                                               .features = c->features,
+                                              .classes = c->target->abi->machine.classes,
                                               .aggressive = c->options.aggressive,
                                               .vector_cost = c->target->isa->vector_cost,
                                               .calls = c->calls,
                                               .library_params = c->library_params}},
                       .end = c->steps + end};
-    for (unsigned cls = 0; cls < NUM_CLASSES; cls++)
-        run.task.for_passes.num_registers[cls] =
-            (uint8_t)c->target->abi->machine.classes[cls].num_order;
     run.task.for_passes.remarks = c->options.annotate ? &run.task.remarks : NULL;
     struct fault *fault = &worker->fault;
     phial_status status = ph_attempt(fault, run_steps, &run);

@@ -2,6 +2,8 @@
 #ifndef PHIAL_OPT_PASS_H
 #define PHIAL_OPT_PASS_H
 
+#include <phial/regalloc.h>
+
 #include "ir/debug/variables.h"
 #include "ir/features.h"
 #include "ir/module.h"
@@ -14,10 +16,10 @@ enum { NUM_LIBRARY_PARAMS = 3 };
 struct pass_context {
     struct arena *scratch; /* released after each pass */
     unsigned features;
-    uint8_t num_registers[2];             /* for integers, and for floats and vectors */
-    bool aggressive;                      /* speed is worth more text, and more time to compile */
-    vector_cost *vector_cost;             /* for a target with HAS_VECTORS */
-    const struct call_graph *calls;       /* NULL at level 0 */
+    const phial_ra_class *classes;  /* of registers: for integers, and for floats and vectors */
+    bool aggressive;                /* speed is worth more text, and more time to compile */
+    vector_cost *vector_cost;       /* for a target with HAS_VECTORS */
+    const struct call_graph *calls; /* NULL at level 0 */
     const struct passing *library_params; /* how a call that a pass makes passes its longs */
     struct remarks *remarks;              /* NULL unless they are wanted */
 };
@@ -56,13 +58,15 @@ enum cleanup {
     CLEANUP_UNROLL = UNROLLED
 };
 
-/* Flags: what a function must have for a pass to find any work in it. */
+/* Flags: what a function must have for a pass to find any work in it, or to be worth its time. */
 enum subject {
     WITH_BRANCHES = 1 << 16,
     WITH_CALLS = 1 << 17,
     WITH_DIVISIONS = 1 << 18,
     WITH_NARROW_STORES = 1 << 19,
-    ALL_SUBJECTS = WITH_BRANCHES | WITH_CALLS | WITH_DIVISIONS | WITH_NARROW_STORES
+    WITH_LOOPS = 1 << 20,
+    WITH_AGGRESSION = 1 << 21, /* the compilation is aggressive */
+    ALL_SUBJECTS = 2 * WITH_AGGRESSION - WITH_BRANCHES
 };
 
 struct pass {
@@ -84,15 +88,18 @@ extern const size_t ph_num_passes; /* without that last row */
 const struct pass *ph_find_misplaced_pass(const struct pass *passes);
 
 /* A function's state is its pending cleanups and its subjects. It starts as ALL_SUBJECTS. */
-static inline bool is_due(const struct pass *pass, unsigned state)
+static inline bool is_due(unsigned when, unsigned state)
 {
-    return !(pass->when & ~state);
+    return !(when & ~state);
 }
 
-static inline unsigned subjects_of(const struct func *f)
+static inline unsigned subjects_of(const struct func *f, const struct pass_context *context)
 {
-    return (f->blocks.count > 1) * WITH_BRANCHES | may_call(f) * WITH_CALLS |
-           !f->lacks_divisions * WITH_DIVISIONS | !f->lacks_narrow_stores * WITH_NARROW_STORES;
+    bool may_branch = f->blocks.count > 1;
+    bool may_loop = f->flow.num_blocks ? f->flow.num_loops > 1 : may_branch;
+    return may_branch * WITH_BRANCHES | may_loop * WITH_LOOPS | may_call(f) * WITH_CALLS |
+           !f->lacks_divisions * WITH_DIVISIONS | !f->lacks_narrow_stores * WITH_NARROW_STORES |
+           context->aggressive * WITH_AGGRESSION;
 }
 
 /* Runs a row that is due, and returns the function's new state. */
@@ -109,7 +116,7 @@ static inline unsigned run_pass_on(const struct pass *pass, struct func *f,
     /* No pass adds a subject without calling for a cleanup. */
     if (!(cleanups | pass->gives))
         return state;
-    return (state & ~(pass->gives | ALL_SUBJECTS)) | cleanups | subjects_of(f);
+    return (state & ~(pass->gives | ALL_SUBJECTS)) | cleanups | subjects_of(f, context);
 }
 
 #endif

@@ -238,9 +238,3 @@ unsigned ph_thread_jumps(struct func *f, const struct pass_context *context)
     ph_finish_duplication(&t.duplicator);
     return cleanups | CLEANUP_SIMPLIFY | CLEANUP_SWEEP;
 }
-
-/* The first run came before what was inlined had been simplified. */
-unsigned ph_thread_jumps_again(struct func *f, const struct pass_context *context)
-{
-    return context->aggressive ? ph_thread_jumps(f, context) : 0;
-}

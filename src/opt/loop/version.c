@@ -316,8 +316,7 @@ static void replace_indices(const struct plan *p)
 
 unsigned ph_version_loops(struct func *f, const struct pass_context *context)
 {
-    if (!context->aggressive || !func_promises(f, PROMISE_NO_COLLECTOR) || f->returns_twice ||
-        !has_loops(f))
+    if (!func_promises(f, PROMISE_NO_COLLECTOR) || f->returns_twice || !has_loops(f))
         return 0;
     const struct flow flow = f->flow;
     VEC(struct plan) plans = {0};

@@ -269,7 +269,7 @@ static bool forward_into(struct forwarder *s, block_index join, ref first_new)
 
 unsigned ph_forward_loads(struct func *f, const struct pass_context *context)
 {
-    if (!context->aggressive || f->returns_twice || ph_func_flow(f)->irreducible)
+    if (f->returns_twice || ph_func_flow(f)->irreducible)
         return 0;
     struct forwarder s = {f, context, &f->flow, ph_find_aliases(f, context), NULL};
     if (has_loops(f))

@@ -16,7 +16,7 @@ enum { MOST_IN_RUN = 32, LEAST_IN_RUN = 4 };
 enum { SIMPLE_TIME = 2, LOAD_TIME = 6, PRODUCT_TIME = 6, FLOAT_TIME = 8, DIVISION_TIME = 24 };
 
 /* A set is a mask of positions in the run. */
-struct node {
+struct choice {
     ref inst;
     uint32_t operands, earlier; /* the sets that it reads, and that it must follow */
     uint32_t time, height;      /* to its own result, and to the end of its longest chain */
@@ -26,7 +26,7 @@ struct node {
 struct run {
     struct func *f;
     struct aliases aliases;
-    struct node nodes[MOST_IN_RUN];
+    struct choice choices[MOST_IN_RUN];
     unsigned count;
     bool has_store;
 };
@@ -51,40 +51,40 @@ static bool must_follow(const struct run *run, ref later, ref earlier)
                                     location_of(&run->aliases, earlier));
 }
 
-static void add_node(struct run *run, ref r)
+static void add_choice(struct run *run, ref r)
 {
     struct inst *inst = inst_at(run->f, r);
-    struct node node = {.inst = r, .time = time_of(inst), .height = time_of(inst)};
+    struct choice choice = {.inst = r, .time = time_of(inst), .height = time_of(inst)};
     for (unsigned i = 0; i < run->count; i++) {
         FOR_OPERANDS (operand, run->f, inst)
-            node.operands |= (uint32_t)(*operand == run->nodes[i].inst) << i;
-        node.earlier |= (uint32_t)must_follow(run, r, run->nodes[i].inst) << i;
+            choice.operands |= (uint32_t)(*operand == run->choices[i].inst) << i;
+        choice.earlier |= (uint32_t)must_follow(run, r, run->choices[i].inst) << i;
     }
-    node.earlier |= node.operands;
-    run->nodes[run->count++] = node;
+    choice.earlier |= choice.operands;
+    run->choices[run->count++] = choice;
     run->has_store |= inst->op == OP_STORE;
 }
 
 static void find_heights(struct run *run)
 {
     for (unsigned n = run->count; n-- > 0;) {
-        const struct node *node = &run->nodes[n];
-        FOR_BITS (i, node->earlier) {
-            struct node *other = &run->nodes[i];
-            uint32_t wait = node->operands >> i & 1 ? other->time : 0;
-            other->height = MAX(other->height, node->height + wait);
+        const struct choice *choice = &run->choices[n];
+        FOR_BITS (i, choice->earlier) {
+            struct choice *other = &run->choices[i];
+            uint32_t wait = choice->operands >> i & 1 ? other->time : 0;
+            other->height = MAX(other->height, choice->height + wait);
         }
     }
 }
 
-static unsigned choose_node(const struct run *run, uint32_t left, uint32_t now)
+static unsigned choose_next(const struct run *run, uint32_t left, uint32_t now)
 {
     unsigned best = lowest_bit(left);
     FOR_BITS (i, left) {
-        const struct node *node = &run->nodes[i], *other = &run->nodes[best];
-        uint32_t start = MAX(node->start, now), others = MAX(other->start, now);
-        if (!(node->earlier & left) &&
-            (start < others || (start == others && node->height > other->height)))
+        const struct choice *choice = &run->choices[i], *other = &run->choices[best];
+        uint32_t start = MAX(choice->start, now), others = MAX(other->start, now);
+        if (!(choice->earlier & left) &&
+            (start < others || (start == others && choice->height > other->height)))
             best = i;
     }
     return best;
@@ -95,16 +95,16 @@ static void finish_run(struct run *run, ref end)
 {
     uint32_t left = run->count < LEAST_IN_RUN ? 0 : (uint32_t)low_bits(run->count);
     if (UNLIKELY(run->f->debug) && left && run->has_store)
-        ph_doubt_memory(run->f, run->nodes[0].inst, inst_at(run->f, end)->prev);
+        ph_doubt_memory(run->f, run->choices[0].inst, inst_at(run->f, end)->prev);
     find_heights(run);
     for (uint32_t now = 0; left; now++) {
-        unsigned next = choose_node(run, left, now);
+        unsigned next = choose_next(run, left, now);
         left &= ~(1u << next);
-        now = MAX(now, run->nodes[next].start);
+        now = MAX(now, run->choices[next].start);
         FOR_BITS (i, left)
-            if (run->nodes[i].operands >> next & 1)
-                run->nodes[i].start = MAX(run->nodes[i].start, now + run->nodes[next].time);
-        move_before(run->f, end, run->nodes[next].inst);
+            if (run->choices[i].operands >> next & 1)
+                run->choices[i].start = MAX(run->choices[i].start, now + run->choices[next].time);
+        move_before(run->f, end, run->choices[next].inst);
     }
     run->count = 0;
     run->has_store = false;
@@ -122,8 +122,8 @@ static bool can_join_run(const struct func *f, ref r)
 
 unsigned ph_interleave(struct func *f, const struct pass_context *context)
 {
-    if (!context->aggressive || !(context->features & MAY_RUN_IN_ORDER) ||
-        !func_promises(f, PROMISE_PLAIN_MEMORY) || !has_loops(f))
+    if (!(context->features & MAY_RUN_IN_ORDER) || !func_promises(f, PROMISE_PLAIN_MEMORY) ||
+        !has_loops(f))
         return 0;
     struct run run = {.f = f, .aliases = ph_find_aliases(f, context)};
     for (loop_index loop = 1; loop < f->flow.num_loops; loop++) {
@@ -134,7 +134,7 @@ unsigned ph_interleave(struct func *f, const struct pass_context *context)
             if (!joins || run.count == MOST_IN_RUN)
                 finish_run(&run, r);
             if (joins)
-                add_node(&run, r);
+                add_choice(&run, r);
         }
     }
     return 0;

@@ -65,8 +65,8 @@ static void count_uses_in_block(const struct scheduler *s, int64_t pressure[2])
  * into the block is taken to die at its last use there. */
 static uint64_t excess_pressure(const struct scheduler *s)
 {
-    const uint8_t *registers = s->context->num_registers;
-    int64_t pressure[2] = {-registers[0], -registers[1]};
+    const phial_ra_class *classes = s->context->classes;
+    int64_t pressure[2] = {-(int64_t)classes[0].num_order, -(int64_t)classes[1].num_order};
     uint64_t excess = 0;
     count_uses_in_block(s, pressure);
     for (uint32_t i = 0; i < s->order.count; i++) {
