@@ -8,8 +8,8 @@
 typedef uint32_t fragment_id;
 
 /* A straight run of code. The first fragments are the allocator's blocks. The others hold the edits
- * of an edge, an epilogue, or a return: a block that returns jumps to one of those, so that returns
- * are shared or copied as any other code is. */
+ * of an edge, a prologue, an epilogue, or a return: a block that returns jumps to one of those, so
+ * that returns are shared or copied as any other code is. */
 struct fragment {
     uint32_t first_inst, end_inst;
     const phial_ra_edit *edits, *end_of_edits;

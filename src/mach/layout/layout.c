@@ -3,9 +3,9 @@
  * Needs:   the allocator's result.
  * Ensures: m->code holds every edit and instruction with its registers, a prologue before and an
  *          epilogue after all that needs the frame, and no jump to a jump or to the next fragment.
- * Method:  make a fragment of each block and each split edge, place the prologue, bypass the
- *          fragments that hold nothing, put an epilogue on each arc that leaves the frame, order
- *          the fragments, and write them out. */
+ * Method:  make a fragment of each block and each split edge, choose those that have the
+ *          frame, bypass those that hold nothing, put a prologue or an epilogue on each arc that
+ *          enters or leaves the frame, order the fragments, and write them out. */
 #include "ir/exceptions.h"
 #include "ir/weights.h"
 #include "mach/layout/order.h"
@@ -140,12 +140,8 @@ struct returns {
 static struct returns add_frame_and_returns(struct layout *layout)
 {
     struct mach *m = layout->m;
-    const uint32_t *order = m->flow->order;
-    fragment_id prologue = m->frame.epilogue_length ? ph_place_prologue(layout) : 0;
-    if (prologue != 0)
-        ph_wrap_frame(m);
-    bool has_frame = m->frame.epilogue_length != 0;
-    layout->fragments.at[prologue].has_prologue = has_frame;
+    ph_choose_framed(layout);
+    layout->fragments.at[0].has_prologue = layout->fragments.at[0].framed;
 
     struct returns returns = {layout->fragments.count, layout->fragments.count + 1};
     for (unsigned framed = 0; framed < 2; framed++) {
@@ -156,7 +152,6 @@ static struct returns add_frame_and_returns(struct layout *layout)
 
     for (fragment_id n = 0; n < returns.plain; n++) {
         struct fragment *fragment = &layout->fragments.at[n];
-        fragment->framed = has_frame && dominates(m->flow, order[prologue], order[fragment->block]);
         if (fragment->ending == END_RETURN) {
             fragment_id target = fragment->framed ? returns.with_epilogue : returns.plain;
             layout->fragments.at[target].frequency += fragment->frequency;
@@ -175,8 +170,8 @@ static const fragment_id *find_destinations(const struct layout *layout)
     const struct fragment *fragments = layout->fragments.at;
     uint32_t num_empty = 0;
     for (fragment_id n = 0; n < layout->fragments.count; n++) {
-        bool is_empty = (fragments[n].ending == END_JUMP) & !fragments[n].has_prologue & (n != 0) &
-                        !count_code(layout->m, &fragments[n], 1);
+        bool is_empty =
+            (fragments[n].ending == END_JUMP) & (n != 0) & !count_code(layout->m, &fragments[n], 1);
         destination[n] = if_else(is_empty, NONE, n);
         empty[num_empty] = n;
         num_empty += is_empty;
@@ -194,26 +189,30 @@ static const fragment_id *find_destinations(const struct layout *layout)
     return destination;
 }
 
-/* The fragment that runs the epilogue on the way to `target`. `exits` has those made so far. */
-static fragment_id exit_to(struct layout *layout, struct map *exits, uint32_t block, struct arc arc)
+/* The fragment that runs the prologue or the epilogue on an arc from `block`, whichever its target
+ * calls for. `gates` has those made so far. */
+static fragment_id gate_on(struct layout *layout, struct map *gates, uint32_t block, struct arc arc)
 {
-    fragment_id *exit = map_slot(layout->m->arena, exits, arc.target);
-    if (*exit == NONE) {
-        struct fragment *fragment = add_fragment(layout, block, 0);
-        fragment->framed = fragment->has_epilogue = true;
-        *exit = last_fragment(layout);
-        end_in_jump(layout, *exit, arc.target);
+    fragment_id *gate = map_slot(layout->m->arena, gates, arc.target);
+    if (*gate == NONE) {
+        struct fragment target = layout->fragments.at[arc.target];
+        struct fragment *fragment = add_fragment(layout, target.framed ? target.block : block, 0);
+        fragment->framed = true;
+        fragment->has_prologue = target.framed;
+        fragment->has_epilogue = !target.framed;
+        *gate = last_fragment(layout);
+        end_in_jump(layout, *gate, arc.target);
         layout->fragments.at[arc.target].num_preds++;
     }
-    struct fragment *fragment = &layout->fragments.at[*exit];
+    struct fragment *fragment = &layout->fragments.at[*gate];
     arcs_of(layout, fragment)->frequency = fragment->frequency += arc.frequency;
-    return *exit;
+    return *gate;
 }
 
 static void connect(struct layout *layout, struct returns returns)
 {
     const fragment_id *destination = find_destinations(layout);
-    struct map exits = {0};
+    struct map gates = {0};
     for (fragment_id n = 0; n < returns.plain; n++) {
         if (destination[n] != n)
             continue;
@@ -223,8 +222,10 @@ static void connect(struct layout *layout, struct returns returns)
             arc.target = destination[arc.target];
             if (fragment.framed && arc.target == returns.plain)
                 arc.target = returns.with_epilogue;
-            else if (fragment.framed && !layout->fragments.at[arc.target].framed)
-                arc.target = exit_to(layout, &exits, fragment.block, arc);
+            else if (!fragment.framed && arc.target == returns.with_epilogue)
+                arc.target = returns.plain;
+            else if (fragment.framed != layout->fragments.at[arc.target].framed)
+                arc.target = gate_on(layout, &gates, fragment.block, arc);
             layout->arcs.at[a].target = arc.target;
             layout->fragments.at[arc.target].num_preds++;
         }

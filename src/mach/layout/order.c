@@ -68,6 +68,8 @@ static void join(struct chains *chains, fragment_id from, fragment_id to)
 static bool comes_next(const struct layout *layout, fragment_id from, fragment_id to)
 {
     enum { MAX_GAP = 4 };
+    if (UNLIKELY(layout->fragments.at[to].has_prologue))
+        to = arcs_of(layout, &layout->fragments.at[to])->target;
     if ((to - from - 1 >= MAX_GAP) | (to >= layout->m->func.num_blocks))
         return false;
     while (++from < to)
@@ -94,7 +96,8 @@ static void join_heaviest_first(struct chains *chains)
             if (layout->m->f->profiled && warmth_of(layout, n) > warmth_of(layout, arcs[i].target))
                 continue; /* it would take the warmer code out of line with it */
             float weight = arcs[i].frequency * (fragments[n].ending == END_JUMP ? JUMP_BONUS : 1);
-            if (comes_next(layout, fragments[n].block, arcs[i].target))
+            bool is_entrance = fragments[n].has_prologue & (n != 0);
+            if (is_entrance || comes_next(layout, fragments[n].block, arcs[i].target))
                 weight *= layout->m->f->profiled ? COUNTED_BONUS : NATURAL_BONUS;
             candidates[count++] = pair_key(~weight_key(weight), 2 * n + i);
         }

@@ -1,14 +1,55 @@
 /* Shrink-wrapping: keeping the prologue off the paths that need no frame.
  *
- * The prologue goes in the nearest block that dominates every use of the frame or of a callee-saved
- * register, and is in no loop. Control that leaves the blocks it dominates runs an epilogue, and
- * never needs the frame again, not even through a pointer to a slot.
+ * The framed region holds each fragment that uses the frame or a callee-saved register, and all
+ * that lies on a path between two of them. Each way into it gets a prologue, and each way out an
+ * epilogue:
  *
- * A frame record is not part of this: it is made on entry, and is all that a call needs. */
+ *     switch (v->tag) {
+ *     case NUMBER: return v->number;                no frame
+ *     case STRING: return parse(v->string) + 1;     a prologue
+ *     case OBJECT: return convert(v) + 1;           another
+ *     }
+ *
+ * Where those copies would be too many, the region starts at a block that dominates it.
+ *
+ * A frame record is all that a call needs. It is either made on entry, or is part of each prologue;
+ * then the calls belong to the region too. */
 #include "mach/layout/wrap.h"
 
-/* Each block that is reached from both sides costs a copy of the epilogue. */
-enum { MAX_EXITS = 2, MAX_TRIES = 3 };
+#include "ir/promise.h"
+
+/* The share of the function's runs that must be spared the frame, to pay for one more copy of the
+ * prologue or the epilogue. */
+#define PRICE_OF_COPY 0.04f
+
+/* Flags, for a fragment. */
+enum {
+    USES_FRAME = 1 << 0,
+    MAKES_CALL = 1 << 1,
+    IS_TOP = 1 << 2, /* it dominates all that has either of those */
+
+    AFTER = 1 << 3,  /* it needs the frame, or a path leads to it from one that does */
+    INSIDE = 1 << 4, /* it must be framed */
+    BARE = 1 << 5,   /* a path leads to it from the entry that passes none of those */
+    COPIED = 1 << 6  /* a prologue or an epilogue leads to it */
+};
+
+struct region {
+    uint8_t *marks; /* by fragment; NULL if the region is the whole function */
+    bool holds_record;
+    float gain; /* in instructions of the epilogue, for each run */
+};
+
+struct wrapper {
+    const struct layout *layout;
+    const struct mach *m;
+    const struct fragment *fragments;
+    uint32_t count;
+    uint8_t *needs;
+    fragment_id *stack;
+    uint32_t depth;
+    struct region best;
+};
 
 static inline bool location_needs_frame(const struct mach *m, phial_ra_loc loc)
 {
@@ -20,86 +61,204 @@ static inline bool location_needs_frame(const struct mach *m, phial_ra_loc loc)
     return phial_ra_kind_of(loc) != PHIAL_RA_LOC_NONE;
 }
 
-static bool needs_frame(const struct mach *m, const struct fragment *fragment)
+static unsigned needs_of(const struct mach *m, const struct fragment *fragment)
 {
     for (const phial_ra_edit *edit = fragment->edits; edit != fragment->end_of_edits; edit++)
         if (location_needs_frame(m, edit->from) || location_needs_frame(m, edit->to))
-            return true;
+            return USES_FRAME;
+    unsigned flags = 0;
     /* The entry's instruction only says where the parameters are. */
     for (uint32_t i = MAX(fragment->first_inst, 1); i < fragment->end_inst; i++) {
         const phial_ra_inst *inst = &m->func.insts[i];
-        if ((inst->flags & PHIAL_RA_CALL && !m->frame.has_record) ||
-            inst->flags & PHIAL_RA_SAFEPOINT || is_frame_mode(selected_insn(m, i)->mode))
-            return true;
+        flags |= inst->flags;
+        if (inst->flags & PHIAL_RA_SAFEPOINT || is_frame_mode(selected_insn(m, i)->mode))
+            return USES_FRAME;
         for (uint32_t k = 0; k < inst->num_operands; k++)
             if (location_needs_frame(m, m->result->locs[inst->first_operand + k]))
-                return true;
+                return USES_FRAME;
     }
+    return !(flags & PHIAL_RA_CALL) ? 0 : m->frame.has_record ? MAKES_CALL : USES_FRAME;
+}
+
+/* Whether a block might follow a pointer to a slot. */
+static bool may_reach_slot(const struct mach *m, fragment_id n)
+{
+    if (m->slots.count == 0 || n >= m->func.num_blocks)
+        return false;
+    FOR_INSTS (r, m->f, m->flow->order[n])
+        if (op_is(inst_at(m->f, r)->op, READS | WRITES))
+            return true;
     return false;
 }
 
-/* Whether the code from `block` on might follow a pointer to a slot. */
-static bool may_reach_slot(const struct mach *m, block_index block)
+static inline void visit(struct wrapper *w, uint8_t *marks, fragment_id n, unsigned mark)
 {
-    if (m->slots.count == 0)
-        return false;
-    FOR_INSTS (r, m->f, block)
-        if (op_is(inst_at(m->f, r)->op, READS | WRITES))
-            return true;
-    return block_at(m->f, block)->succs.count != 0;
+    if (!(marks[n] & mark))
+        w->stack[w->depth++] = n;
+    marks[n] |= mark;
 }
 
-/* Whether few blocks with code in them are entered from those that `top` dominates, and each can do
- * without the frame. */
-static bool can_leave(const struct layout *layout, block_index top)
+/* Spreads `mark` along the arcs from what has been visited, up to what is INSIDE. */
+static void spread(struct wrapper *w, uint8_t *marks, unsigned mark)
 {
-    const struct flow *flow = layout->m->flow;
-    block_index exits[MAX_EXITS];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < flow->dom_size[top]; i++) {
-        block_index block = flow->dom_order[flow->dom_first[top] + i];
-        for (uint32_t e = flow->first_succ[block]; e < flow->first_succ[block + 1]; e++) {
-            block_index succ = flow->succs[e];
-            uint32_t known = 0;
-            const struct fragment *fragment = &layout->fragments.at[flow->rank[succ]];
-            if (dominates(flow, top, succ) ||
-                (fragment->ending == END_RETURN && !count_code(layout->m, fragment, 1)))
+    while (w->depth) {
+        const struct fragment *from = &w->fragments[w->stack[--w->depth]];
+        const struct arc *arcs = arcs_of(w->layout, from);
+        for (uint32_t i = 0; i < from->num_arcs; i++)
+            if (!(marks[arcs[i].target] & INSIDE))
+                visit(w, marks, arcs[i].target, mark);
+    }
+}
+
+/* Marks what has any of `needs`, and what lies between. */
+static void mark_inside(struct wrapper *w, uint8_t *marks, unsigned needs)
+{
+    const struct flow *flow = w->m->flow;
+    for (fragment_id n = 0; n < w->count; n++)
+        if (w->needs[n] & needs)
+            visit(w, marks, n, AFTER);
+    spread(w, marks, AFTER);
+    for (fragment_id n = 0; n < w->count; n++) {
+        if (!(w->needs[n] & needs) && !(marks[n] & AFTER && may_reach_slot(w->m, n)))
+            continue;
+        if (marks[w->fragments[n].block] & AFTER)
+            visit(w, marks, w->fragments[n].block, INSIDE);
+        marks[n] |= INSIDE;
+    }
+    while (w->depth) {
+        block_index block = flow->order[w->stack[--w->depth]];
+        for (uint32_t p = flow->first_pred[block]; p < flow->first_pred[block + 1]; p++)
+            if (marks[flow->rank[flow->preds[p].block]] & AFTER)
+                visit(w, marks, flow->rank[flow->preds[p].block], INSIDE);
+    }
+}
+
+/* One prologue does for all the successors of such a block. */
+static bool leads_only_inside(const struct wrapper *w, const uint8_t *marks, fragment_id n)
+{
+    const struct arc *arcs = arcs_of(w->layout, &w->fragments[n]);
+    for (uint32_t i = 0; i < w->fragments[n].num_arcs; i++) {
+        fragment_id target = arcs[i].target;
+        if (target >= w->m->func.num_blocks && !(marks[target] & INSIDE))
+            target = arcs_of(w->layout, &w->fragments[target])->target;
+        if (!(marks[target] & INSIDE))
+            return false;
+    }
+    return w->fragments[n].num_arcs != 0;
+}
+
+/* The share of runs that a region spares the frame, less the price of its copies. */
+static float appraise(const struct wrapper *w, uint8_t *marks, uint32_t *num_copies)
+{
+    float entries = 0;
+    for (fragment_id n = 0; n < w->count; n++) {
+        const struct arc *arcs = arcs_of(w->layout, &w->fragments[n]);
+        for (uint32_t i = 0; i < w->fragments[n].num_arcs; i++) {
+            fragment_id target = arcs[i].target;
+            const struct fragment *to = &w->fragments[target];
+            if (!((marks[n] ^ marks[target]) & BARE))
                 continue;
-            while (known < count && exits[known] != succ)
-                known++;
-            bool is_new = known == count;
-            if (known == MAX_EXITS || (is_new && may_reach_slot(layout->m, succ)))
-                return false;
-            exits[known] = succ;
-            count += is_new;
+            if (marks[n] & BARE)
+                entries += arcs[i].frequency;
+            else if (to->ending == END_RETURN && !count_code(w->m, to, 1))
+                continue;
+            *num_copies += !(marks[target] & COPIED);
+            marks[target] |= COPIED;
         }
     }
-    return true;
+    return 1 - entries / w->fragments[0].frequency -
+           PRICE_OF_COPY * (float)(MAX(*num_copies, 1) - 1);
 }
 
-fragment_id ph_place_prologue(const struct layout *layout)
+/* Keeps the region for `needs` if it is the best so far. Returns how many copies it takes. */
+static uint32_t try_region(struct wrapper *w, unsigned needs)
 {
-    const struct mach *m = layout->m;
-    const struct flow *flow = m->flow;
-    if (m->options.level == 0 || m->frame.at_entry || m->frame.has_pointer || m->f->returns_twice ||
-        m->save_area.num_vectors)
+    const struct frame *frame = &w->m->frame;
+    uint8_t *marks = NEW_ZEROED(w->m->arena, uint8_t, w->count);
+    mark_inside(w, marks, needs);
+    for (fragment_id n = w->m->func.num_blocks; n-- > 0;)
+        if (!(marks[n] & AFTER) && leads_only_inside(w, marks, n))
+            marks[n] |= INSIDE;
+    if (marks[0] & INSIDE)
         return 0;
+    visit(w, marks, 0, BARE);
+    spread(w, marks, BARE);
 
+    bool holds_record = needs & MAKES_CALL;
+    uint32_t num_copies = 0, length = frame->epilogue_length;
+    length += holds_record ? frame->record.length + 1 : 0;
+    float gain = (float)length * appraise(w, marks, &num_copies);
+    if (gain > w->best.gain)
+        w->best = (struct region){marks, holds_record, gain};
+    return num_copies;
+}
+
+static void try_regions(struct wrapper *w, unsigned needs)
+{
+    enum { FEW_COPIES = 3 };
+    if (try_region(w, needs) <= FEW_COPIES)
+        return;
+    const struct flow *flow = w->m->flow;
     block_index top = NONE;
-    for (fragment_id n = 0; n < layout->fragments.count && top != 0; n++) {
-        block_index block = flow->order[layout->fragments.at[n].block];
-        if ((top == NONE || !dominates(flow, top, block)) &&
-            needs_frame(m, &layout->fragments.at[n]))
+    for (fragment_id n = 0; n < w->count && top != 0; n++) {
+        block_index block = flow->order[w->fragments[n].block];
+        if (w->needs[n] & needs && (top == NONE || !dominates(flow, top, block)))
             top = top == NONE ? block : ph_common_dominator(flow, top, block);
     }
-    for (unsigned tries = 0; top != NONE && top != 0 && tries < MAX_TRIES; top = flow->idom[top]) {
-        if (flow->loop_of[top] != 0)
-            continue;
-        if (block_at(m->f, top)->frequency >= block_at(m->f, 0)->frequency)
-            break;
-        if (can_leave(layout, top))
-            return flow->rank[top];
-        tries++;
+    if (top == 0)
+        return;
+    w->needs[flow->rank[top]] |= IS_TOP;
+    try_region(w, needs | IS_TOP);
+    w->needs[flow->rank[top]] &= ~IS_TOP;
+}
+
+/* Returns those of `wanted` that some runs may do without. It stops once there are none. */
+static unsigned find_needs(struct wrapper *w, unsigned wanted)
+{
+    const struct flow *flow = w->m->flow;
+    float always = (1 - PRICE_OF_COPY) * w->fragments[0].frequency;
+    w->needs = NEW(w->m->arena, uint8_t, w->count);
+    w->stack = NEW(w->m->arena, fragment_id, w->count);
+    for (fragment_id n = 0; n < w->count && wanted; n++) {
+        const struct fragment *fragment = &w->fragments[n];
+        w->needs[n] = (uint8_t)needs_of(w->m, fragment);
+        if (w->needs[n] && fragment->frequency >= always &&
+            !flow->loop_of[flow->order[fragment->block]])
+            wanted &= ~(w->needs[n] | MAKES_CALL);
     }
-    return 0;
+    return wanted;
+}
+
+static struct region find_region(const struct layout *layout)
+{
+    const struct mach *m = layout->m;
+    const struct frame *frame = &m->frame;
+    struct wrapper w = {layout, m, layout->fragments.at, .count = layout->fragments.count};
+    if (m->options.level == 0 || w.count == 1 || frame->at_entry || frame->has_pointer ||
+        m->f->returns_twice || m->save_area.num_vectors)
+        return w.best;
+    bool may_hold_record =
+        frame->has_record && !frame->has_safepoints && may_leave_out_frames(m->f->module);
+    unsigned avoided =
+        (may_hold_record ? MAKES_CALL : 0) | (frame->epilogue_length ? USES_FRAME : 0);
+    if (avoided)
+        avoided = find_needs(&w, avoided);
+    if (avoided & MAKES_CALL)
+        try_regions(&w, USES_FRAME | MAKES_CALL);
+    if (avoided & USES_FRAME && (float)frame->epilogue_length > w.best.gain)
+        try_regions(&w, USES_FRAME);
+    return w.best;
+}
+
+void ph_choose_framed(struct layout *layout)
+{
+    struct mach *m = layout->m;
+    struct region region = find_region(layout);
+    if (region.holds_record)
+        m->frame.wraps_record = true;
+    else if (region.marks)
+        ph_wrap_frame(m);
+    bool has_frame = m->frame.epilogue_length || region.holds_record;
+    for (fragment_id n = 0; has_frame && n < layout->fragments.count; n++)
+        layout->fragments.at[n].framed = !region.marks || !(region.marks[n] & BARE);
 }

@@ -4,8 +4,8 @@
 
 #include "mach/layout/graph.h"
 
-/* The fragment at whose start the prologue should run. It dominates all that needs the frame, and
- * is in no loop. Needs the fragments of the blocks and of the edges. */
-fragment_id ph_place_prologue(const struct layout *layout);
+/* Says which of the fragments of the blocks and of the edges are `framed`, and arranges the frame
+ * to suit. No path enters those twice. */
+void ph_choose_framed(struct layout *layout);
 
 #endif
