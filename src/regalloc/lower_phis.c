@@ -321,7 +321,7 @@ static void sequence_site(struct sequencer *q, const phial_ra_operand *operands,
         .spare = one_register,
         .cycle_temp = phial_ra_make_loc(PHIAL_RA_LOC_STACK, 0),
     };
-    ph_resolve_copy(q->arena, &copy, &q->edits);
+    resolve_copy(q->arena, &copy, &q->edits);
     for (uint32_t i = 0; i < q->edits.count; i += 2) {
         uint32_t from = variable_at(q, q->edits.at[i].from, cls);
         uint32_t to = variable_at(q, q->edits.at[i + 1].to, cls);

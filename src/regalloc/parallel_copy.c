@@ -137,7 +137,7 @@ static void resolve_request(void *argument)
         .borrow_temp = given->temps[1],
         .model = {.inst = NONE, .cls = (uint8_t)given->cls},
     };
-    ph_resolve_copy(arena, &copy, &request->edits);
+    resolve_copy(arena, &copy, &request->edits);
 }
 
 phial_status ph_ra_resolve(phial_ra *ra, const phial_ra_parallel_copy *copy,

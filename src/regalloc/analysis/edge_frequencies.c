@@ -4,6 +4,7 @@
  *          given numbers allow.
  * Method:  a block's way out and its way in are two sums, and each edge is a term of one of each
  *          kind. A sum with one unknown term settles it, which may leave another with one.
+ *          Most ways out have only one from the start, so only the rest are written down.
  *
  *     @a 100 -> @b, @c        @b 30 -> @c, @d        @c 90        @d 10
  *
@@ -28,46 +29,99 @@ enum edge_side { SIDE_OUT, SIDE_IN, NUM_SIDES };
 struct open_edge {
     struct edge_sum *sums[NUM_SIDES];
     edge_id edge; /* NONE once it is settled */
-    float least;  /* a difference may be all rounding error, so none is taken to mean "never" */
+    float least;
 };
 
 struct edge_solver {
     const struct job *job;
     float *frequencies;
-    struct edge_sum *sums[NUM_SIDES]; /* by block */
+    struct edge_sum *ways_in; /* by block */
     struct open_edge *open;
     uint32_t num_open;
 };
 
-/* Returns 0 unless it is given, or the edge is alone at one of its ends. */
-static float evident_frequency(const struct job *job, block_id from, edge_id edge)
+/* Of a branch's edge. Returns 0 unless it is given, or the edge is its target's only one. */
+static float evident_frequency(const struct job *job, edge_id edge)
 {
     block_id to = job->flow.succs[edge];
-    if (job->func.blocks[from].num_edges == 1)
-        return job->spans[from].frequency;
     if (given_edge_frequency(&job->func, edge) > 0)
         return usable_frequency(given_edge_frequency(&job->func, edge));
     return count_preds(&job->flow, to) == 1 && to != 0 ? job->spans[to].frequency : 0;
 }
 
-static void enter_edge(struct edge_solver *s, block_id from, edge_id edge)
+/* A difference may be all rounding error, so none is taken to mean "never". */
+static float least_frequency(const struct job *job, block_id from, edge_id edge)
+{
+    float most = MIN(job->spans[from].frequency, job->spans[job->flow.succs[edge]].frequency);
+    return most / 512 / (float)job->func.blocks[from].num_edges;
+}
+
+/* Where the given numbers disagree, the block that an edge leaves has the last word. */
+static void scale_to_block(const struct job *job, float *frequencies, block_id b)
+{
+    edge_id first = job->flow.first_succ[b], end = job->flow.first_succ[b + 1];
+    float total = 0;
+    for (edge_id e = first; e < end; e++)
+        total += frequencies[e];
+    float scale = job->spans[b].frequency / total;
+    for (edge_id e = first; e < end; e++)
+        frequencies[e] = usable_frequency(frequencies[e] * scale);
+}
+
+/* Returns false, and leaves them 0, if several edges out of `b` are not evident. */
+static bool settle_way_out(const struct job *job, float *frequencies, block_id b)
+{
+    edge_id first = job->flow.first_succ[b], end = job->flow.first_succ[b + 1], open = NONE;
+    float left = job->spans[b].frequency;
+    if (end - first < 2) {
+        if (end > first)
+            frequencies[first] = left;
+        return true;
+    }
+    uint32_t num_open = 0;
+    for (edge_id e = first; e < end; e++) {
+        left -= frequencies[e] = evident_frequency(job, e);
+        num_open += frequencies[e] == 0;
+        open = frequencies[e] == 0 ? e : open;
+    }
+    if (num_open > 1)
+        return false;
+    if (num_open == 1) {
+        float least = least_frequency(job, b, open);
+        frequencies[open] = usable_frequency(MAX(left, least));
+        if (left >= least)
+            return true;
+    }
+    scale_to_block(job, frequencies, b);
+    return true;
+}
+
+/* What the settled edges into `b`, and the call itself, leave of its frequency. */
+static float unexplained_way_in(const struct edge_solver *s, block_id b)
+{
+    const struct flow *flow = &s->job->flow;
+    float left = s->job->spans[b].frequency - (b == 0 ? 1.0F : 0);
+    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
+        left -= s->frequencies[flow->preds[p].edge];
+    return left;
+}
+
+static void list_open_edges(struct edge_solver *s, block_id from, struct edge_sum *out)
 {
     const struct job *job = s->job;
-    block_id to = job->flow.succs[edge];
-    struct edge_sum *out = &s->sums[SIDE_OUT][from], *in = &s->sums[SIDE_IN][to];
-    float frequency = s->frequencies[edge] = evident_frequency(job, from, edge);
-    if (frequency > 0) {
-        out->unexplained -= frequency;
-        in->unexplained -= frequency;
-        return;
+    out->unexplained = job->spans[from].frequency;
+    for (edge_id e = job->flow.first_succ[from]; e < job->flow.first_succ[from + 1]; e++) {
+        out->unexplained -= s->frequencies[e];
+        if (s->frequencies[e] > 0)
+            continue;
+        struct edge_sum *in = &s->ways_in[job->flow.succs[e]];
+        if (in->num_open++ == 0)
+            in->unexplained = unexplained_way_in(s, job->flow.succs[e]);
+        s->open[s->num_open] = (struct open_edge){{out, in}, e, least_frequency(job, from, e)};
+        out->num_open++;
+        out->open ^= s->num_open;
+        in->open ^= s->num_open++;
     }
-    float most = MIN(job->spans[from].frequency, job->spans[to].frequency);
-    float least = most / 512 / (float)job->func.blocks[from].num_edges;
-    s->open[s->num_open] = (struct open_edge){{out, in}, edge, least};
-    out->num_open++;
-    in->num_open++;
-    out->open ^= s->num_open;
-    in->open ^= s->num_open++;
 }
 
 /* Settles the only open term of `sum`, and so on along the chain that this starts. */
@@ -118,45 +172,37 @@ static void fit_cycles(struct edge_solver *s)
     }
 }
 
-/* Where the given numbers disagree, the block that an edge leaves has the last word. */
-static void scale_to_block(const struct edge_solver *s, block_id b)
+/* Settles the rest, which leave the `count` blocks at `unsettled`. */
+static void solve_sums(const struct job *job, float *frequencies, const block_id *unsettled,
+                       uint32_t count)
 {
-    const phial_ra_block *block = &s->job->func.blocks[b];
-    if (block->num_edges < 2)
-        return;
-    float *frequencies = s->frequencies + block->first_edge, total = 0;
-    for (uint32_t i = 0; i < block->num_edges; i++)
-        total += frequencies[i];
-    float scale = s->job->spans[b].frequency / total;
-    for (uint32_t i = 0; i < block->num_edges; i++)
-        frequencies[i] = usable_frequency(frequencies[i] * scale);
+    struct edge_solver s = {.job = job,
+                            .frequencies = frequencies,
+                            .ways_in =
+                                NEW_ZEROED(job->arena, struct edge_sum, job->func.num_blocks),
+                            .open = NEW(job->arena, struct open_edge, job->func.num_edges)};
+    struct edge_sum *ways_out = NEW_ZEROED(job->arena, struct edge_sum, count);
+    for (uint32_t i = 0; i < count; i++)
+        list_open_edges(&s, unsettled[i], &ways_out[i]);
+    for (uint32_t i = 0; i < s.num_open; i++)
+        settle_chain(&s, s.open[i].sums[SIDE_IN]);
+    fit_cycles(&s);
+    for (uint32_t i = 0; i < count; i++)
+        scale_to_block(job, frequencies, unsettled[i]);
 }
 
 const float *ph_find_edge_frequencies(const struct job *job)
 {
     const struct flow *flow = &job->flow;
-    struct edge_solver s = {.job = job, .frequencies = NEW(job->arena, float, job->func.num_edges)};
+    float *frequencies = NEW(job->arena, float, job->func.num_edges);
     struct arena_mark mark = arena_mark(job->arena);
-    s.open = NEW(job->arena, struct open_edge, job->func.num_edges);
-    for (unsigned side = 0; side < NUM_SIDES; side++)
-        s.sums[side] = NEW_ZEROED(job->arena, struct edge_sum, flow->num_blocks);
-    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
-        block_id b = flow->order[rank];
-        s.sums[SIDE_OUT][b].unexplained = s.sums[SIDE_IN][b].unexplained = job->spans[b].frequency;
-    }
-    s.sums[SIDE_IN][0].unexplained -= 1; /* the call itself */
-
-    for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
-        block_id b = flow->order[rank];
-        for (edge_id e = flow->first_succ[b]; e < flow->first_succ[b + 1]; e++)
-            enter_edge(&s, b, e);
-    }
-    for (uint32_t i = 0; i < s.num_open; i++)
-        for (unsigned side = 0; side < NUM_SIDES; side++)
-            settle_chain(&s, s.open[i].sums[side]);
-    fit_cycles(&s);
+    block_id *unsettled = NEW(job->arena, block_id, flow->num_reached);
+    uint32_t count = 0;
     for (uint32_t rank = 0; rank < flow->num_reached; rank++)
-        scale_to_block(&s, flow->order[rank]);
+        if (!settle_way_out(job, frequencies, flow->order[rank]))
+            unsettled[count++] = flow->order[rank];
+    if (count)
+        solve_sums(job, frequencies, unsettled, count);
     ph_arena_release(job->arena, mark);
-    return s.frequencies;
+    return frequencies;
 }

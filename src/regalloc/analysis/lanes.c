@@ -13,17 +13,11 @@
 #include "regalloc/analysis/liveness.h"
 
 /* A value that is read in a loop that it is not defined in is live all through that loop. Only its
- * last use can extend its interval. Returns the rank of the interval's last block, or NONE if the
- * definition does not dominate the uses. */
+ * last use can extend its interval. Returns the rank of the interval's last block. */
 static uint32_t finish_interval(const struct liveness *live, struct live_value *value)
 {
     const struct job *job = live->job;
-    block_id block = value->block;
-    for (use_id use = value->first_use; use; use = live->uses[use].next) {
-        block = live->uses[use].block;
-        if (!dominates(&job->flow, value->block, block))
-            return NONE;
-    }
+    block_id block = value->last_block;
     uint32_t loop = outermost_loop_after(&job->flow, block, job->flow.rank[value->block]);
     if (loop == 0)
         return job->flow.rank[block];
@@ -32,8 +26,8 @@ static uint32_t finish_interval(const struct liveness *live, struct live_value *
     return last;
 }
 
-/* Lists the values that get none. Returns false if the function turns out not to be in SSA form. */
-static bool deal_lanes(const struct job *job, struct liveness *live, index_vec *laneless)
+/* Lists the values that get none. */
+static void deal_lanes(const struct job *job, struct liveness *live, index_vec *laneless)
 {
     /* Lists of lanes: those that are free, and those that come free after each block. */
     uint32_t *freed_after = NEW_NONE(job->arena, uint32_t, job->flow.num_reached);
@@ -42,8 +36,6 @@ static bool deal_lanes(const struct job *job, struct liveness *live, index_vec *
     for (uint32_t i = 0; i < live->num_globals; i++) {
         struct live_value *value = &live->values[live->globals[i]];
         uint32_t last = finish_interval(live, value);
-        if (last == NONE)
-            return false;
         while (spare == NONE && rank < job->flow.rank[value->block])
             spare = freed_after[rank++];
         uint32_t lane = spare;
@@ -61,20 +53,27 @@ static bool deal_lanes(const struct job *job, struct liveness *live, index_vec *
         value->lane = (uint16_t)lane;
     }
     live->words = (uint32_t)bitset_words(num_lanes);
-    return true;
 }
 
-/* Starts each block's first row with what it reads, and its second with what it defines. */
-static void seed_rows(struct liveness *live)
+/* Starts each block's first row with what it reads, and its second with what it defines. Returns
+ * false if a definition does not dominate a use. */
+static bool seed_rows(struct liveness *live)
 {
+    const struct flow *flow = &live->job->flow;
+    const struct use *uses = live->uses;
+    size_t words = live->words;
+    bool all_dominate = true;
     for (uint32_t i = 0; i < live->num_globals; i++) {
         const struct live_value *value = &live->values[live->globals[i]];
-        if (value->lane == LANE_OVERFLOW)
-            continue;
-        for (use_id use = value->first_use; use; use = live->uses[use].next)
-            bitset_add(row_in(live, live->uses[use].block), value->lane);
-        bitset_add(row_out(live, value->block), value->lane);
+        uint64_t *column = live->rows + value->lane / 64, mask = bit(value->lane % 64);
+        block_id home = value->block;
+        for (use_id use = value->first_use; use; use = uses[use].next) {
+            all_dominate &= dominates(flow, home, uses[use].block);
+            column[2 * words * uses[use].block] |= mask;
+        }
+        column[2 * words * home + words] |= mask;
     }
+    return all_dominate;
 }
 
 static void flow_rows_back(struct liveness *live)
@@ -140,6 +139,8 @@ static bool find_globals(struct liveness *live)
     }
     live->classes = classes;
     live->num_globals = (uint32_t)(end - keys);
+    if (live->num_globals == 0)
+        return true;
 
     /* A counting sort. */
     value_id *globals = NEW(job->arena, uint32_t, live->num_globals);
@@ -166,10 +167,16 @@ bool ph_find_lanes(struct liveness *live)
 {
     const struct job *job = live->job;
     index_vec laneless = {0};
-    if (!find_globals(live) || !deal_lanes(job, live, &laneless))
+    if (!find_globals(live))
         return false;
+    live->words = 1;
+    if (live->num_globals)
+        deal_lanes(job, live, &laneless);
     live->rows = NEW_ZEROED(job->arena, uint64_t, (uint64_t)job->func.num_blocks * 2 * live->words);
-    seed_rows(live);
+    if (live->num_globals == 0)
+        return true;
+    if (!seed_rows(live))
+        return false;
     flow_rows_back(live);
     if (job->flow.num_loops > 1)
         spread_rows_over_loops(live);

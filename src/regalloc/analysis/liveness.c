@@ -28,7 +28,7 @@ struct cursor {
     float frequency;
 };
 
-static ALWAYS_INLINE void chain_use(struct live_value *info, struct use *uses, use_id use,
+static ALWAYS_INLINE void chain_use(struct live_value *info, struct use *uses, size_t use,
                                     struct cursor at)
 {
     uint32_t next = info->first_use;
@@ -36,8 +36,9 @@ static ALWAYS_INLINE void chain_use(struct live_value *info, struct use *uses, u
     uses[use].position = at.position;
     uses[use].block = at.block;
     uses[use].weight = uses[next].weight + at.frequency;
-    info->first_use = use;
+    info->first_use = (use_id)use;
     info->end = MAX(info->end, at.position);
+    info->last_block = if_else(next, info->last_block, at.block);
 }
 
 static ALWAYS_INLINE void note_def(struct live_value *info, operand_id operand, struct cursor at)
@@ -168,20 +169,21 @@ static const uint16_t operand_traits[PHIAL_RA_STACK + 1][PHIAL_RA_EARLY_DEF + 1]
 
 /* Returns the sum of the operands' traits, or NONE if one reads or assigns a value that is assigned
  * later on. */
-static ALWAYS_INLINE uint32_t walk_operands(struct liveness *live, const phial_ra_operand *operands,
+static ALWAYS_INLINE uint32_t walk_operands(struct live_value *values, struct use *uses,
+                                            const phial_ra_operand *operands,
                                             const phial_ra_inst *inst, struct cursor at)
 {
     uint32_t traits = 0;
-    for (uint32_t first = inst->first_operand, k = first + inst->num_operands; k-- > first;) {
-        struct live_value *info = &live->values[operands[k].value];
+    for (size_t first = inst->first_operand, k = first + inst->num_operands; k != first;) {
+        const phial_ra_operand *operand = &operands[--k];
+        struct live_value *info = &values[operand->value];
         if (UNLIKELY(info->def))
             return NONE;
-        traits =
-            (traits | info->class_bit) + operand_traits[operands[k].constraint][operands[k].role];
-        if (is_def(operands[k]))
-            note_def(info, k, at);
+        traits = (traits | info->class_bit) + operand_traits[operand->constraint][operand->role];
+        if (is_def(*operand))
+            note_def(info, (operand_id)k, at);
         else
-            chain_use(info, live->uses, use_of_operand(k), at);
+            chain_use(info, uses, k + use_of_operand(0), at);
     }
     return traits;
 }
@@ -205,25 +207,32 @@ static ALWAYS_INLINE bool walk_insts(struct walker *w, const phial_ra_block *blo
 {
     struct liveness *live = w->live;
     const phial_ra_func *func = &w->job->func;
+    const phial_ra_operand *operands = func->operands;
+    struct live_value *values = live->values;
+    struct use *uses = live->uses;
+    uint16_t *summary = live->summaries + block->first_inst + block->num_insts;
     unsigned classes = 0;
-    for (uint32_t first = block->first_inst, i = first + block->num_insts; i-- > first;) {
-        const phial_ra_inst *inst = &func->insts[i];
+    for (const phial_ra_inst *first = func->insts + block->first_inst,
+                             *inst = first + block->num_insts;
+         inst != first;) {
+        inst--;
+        summary--;
         at.position--;
         if (UNLIKELY(inst->flags & PHIAL_RA_COPY)) {
             if (!w->job->origin)
                 return false;
             continue;
         }
-        uint32_t traits = walk_operands(live, func->operands, inst, at);
-        live->summaries[i] = traits % A_TIE;
+        uint32_t traits = walk_operands(values, uses, operands, inst, at);
+        *summary = traits % A_TIE;
         classes |= traits;
         if (UNLIKELY(traits == NONE))
             return false;
         if (traits & A_TIE)
-            walk_tie(live, func->operands + inst->first_operand, inst->flags & PHIAL_RA_COMMUTES,
+            walk_tie(live, operands + inst->first_operand, inst->flags & PHIAL_RA_COMMUTES,
                      at.position);
         if (traits >= A_HARD_ONE || inst->clobbers || inst->num_operands > w->max_plain_operands)
-            live->summaries[i] |= walk_constraints(w, inst, at.block, at.position);
+            *summary |= walk_constraints(w, inst, at.block, at.position);
     }
     live->block_classes[at.block] |= classes % A_TIE;
     return true;

@@ -34,12 +34,13 @@ enum live_flags {
 };
 
 struct live_value {
-    position_id def;  /* 0 for a constant, or a value that no reachable code has */
-    position_id end;  /* it is not live after this position */
-    block_id block;   /* of its definition */
-    uint32_t operand; /* that defines it, or its index among the function's parameters */
-    use_id first_use; /* 0 if it has none */
-    value_id partner; /* a later value that would like its register, or NONE */
+    position_id def;     /* 0 for a constant, or a value that no reachable code has */
+    position_id end;     /* it is not live after this position */
+    block_id block;      /* of its definition */
+    block_id last_block; /* of its last use */
+    uint32_t operand;    /* that defines it, or its index among the function's parameters */
+    use_id first_use;    /* 0 if it has none */
+    value_id partner;    /* a later value that would like its register, or NONE */
     uint16_t lane;
     uint8_t class_bit;
     uint8_t traits; /* its phial_ra_value's flags */

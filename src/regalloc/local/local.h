@@ -206,7 +206,7 @@ static inline void resolve_local_moves(struct local *l, phial_ra_edit model, uin
                                  .cycle_temp = l->temps[0],
                                  .borrow_temp = l->temps[1],
                                  .model = model};
-    ph_resolve_copy(l->output, &copy, out);
+    resolve_copy(l->output, &copy, out);
     l->moves.count = 0;
 }
 

@@ -28,6 +28,8 @@ void ph_plan_start(struct plan *plan, const struct liveness *live)
 void ph_plan_copy(struct plan *plan, edit_vec *out, phial_ra_edit model, const struct move *moves,
                   uint32_t count, uint64_t spare)
 {
+    if (try_as_given(plan->arena, moves, count, model, out))
+        return;
     /* To save a register just to serve as a temporary would cost more than a slot does. */
     uint64_t unsaved =
         plan->job->func.machine->classes[model.cls].callee_saved & ~plan->written[model.cls];
@@ -40,5 +42,5 @@ void ph_plan_copy(struct plan *plan, edit_vec *out, phial_ra_edit model, const s
         .borrow_temp = phial_ra_make_loc(PHIAL_RA_LOC_SLOT, TEMP_SLOTS * model.cls + 1),
         .model = model,
     };
-    ph_resolve_copy(plan->arena, &copy, out);
+    ph_order_copy(plan->arena, &copy, out);
 }

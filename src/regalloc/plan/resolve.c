@@ -184,30 +184,10 @@ static void list_moves(struct resolver *r)
     }
 }
 
-/* Most copies are into registers only, in an order that already works. */
-static bool try_as_given(const struct parallel_copy *copy, edit_vec *out)
-{
-    uint64_t written = 0;
-    phial_ra_edit *edit = out->at + out->count;
-    for (const struct move *move = copy->moves; move != copy->moves + copy->count; move++) {
-        if (move->from == move->to)
-            continue;
-        if (!is_reg(move->to) || written & (reg_mask(move->from) | reg_mask(move->to)))
-            return false;
-        written |= reg_mask(move->to);
-        *edit++ = make_edit(copy->model, *move);
-    }
-    out->count = (uint32_t)(edit - out->at);
-    return true;
-}
-
-void ph_resolve_copy(struct arena *arena, const struct parallel_copy *copy, edit_vec *out)
+void ph_order_copy(struct arena *arena, const struct parallel_copy *copy, edit_vec *out)
 {
     /* A move takes at most four edits with a borrowed register, and each cycle adds a move. */
     VEC_RESERVE(arena, *out, 6 * copy->count);
-    if (copy->count == 0 || try_as_given(copy, out))
-        return;
-
     struct resolver r;
     r.arena = arena;
     r.copy = copy;

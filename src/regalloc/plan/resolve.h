@@ -25,9 +25,6 @@ struct parallel_copy {
     phial_ra_edit model; /* its inst, cls and keep_flags go to every edit */
 };
 
-/* Appends edits that have the copy's effect, in time proportional to the number of moves. */
-void ph_resolve_copy(struct arena *arena, const struct parallel_copy *copy, edit_vec *out);
-
 /* `model` with the rest filled in. One of the two locations is a register. */
 static inline phial_ra_edit make_edit(phial_ra_edit model, struct move move)
 {
@@ -42,6 +39,38 @@ static inline phial_ra_edit make_edit(phial_ra_edit model, struct move move)
     model.reason = move.reason;
     model.kind = is_reg(move.to) ? kind_by_source[phial_ra_kind_of(move.from)] : PHIAL_RA_STORE;
     return model;
+}
+
+/* Most copies are one store, or are into registers only, in an order that already works. Appends
+ * the edits of such a one, and else returns false. */
+static inline bool try_as_given(struct arena *arena, const struct move *moves, uint32_t count,
+                                phial_ra_edit model, edit_vec *out)
+{
+    VEC_RESERVE(arena, *out, count);
+    uint64_t written = 0;
+    uint32_t end = out->count;
+    for (const struct move *move = moves; move != moves + count; move++) {
+        if (move->from == move->to)
+            continue;
+        if (is_reg(move->to) ? written & (reg_mask(move->from) | reg_mask(move->to))
+                             : count > 1 || !is_reg(move->from))
+            return false;
+        written |= reg_mask(move->to);
+        out->at[end++] = make_edit(model, *move);
+    }
+    out->count = end;
+    return true;
+}
+
+/* Appends those of any other. */
+void ph_order_copy(struct arena *arena, const struct parallel_copy *copy, edit_vec *out);
+
+/* Appends edits that have the copy's effect, in time proportional to the number of moves. */
+static inline void resolve_copy(struct arena *arena, const struct parallel_copy *copy,
+                                edit_vec *out)
+{
+    if (copy->count && !try_as_given(arena, copy->moves, copy->count, copy->model, out))
+        ph_order_copy(arena, copy, out);
 }
 
 #endif

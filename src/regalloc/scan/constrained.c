@@ -188,12 +188,18 @@ static bool list_operands(struct scan *s, struct claims *claims, const phial_ra_
     return ties_apart;
 }
 
+static ALWAYS_INLINE void list_move(struct scan *s, phial_ra_loc from, phial_ra_loc to,
+                                    value_id value, phial_ra_reason reason)
+{
+    s->moves.at[s->moves.count] = (struct move){from, to, value, (uint8_t)reason};
+    s->moves.count += (from != 0) & (from != to);
+}
+
 static ALWAYS_INLINE void bring(struct scan *s, phial_ra_loc from, phial_ra_loc to, value_id value,
                                 phial_ra_reason reason)
 {
     note_reads_of(s, reg_mask(from));
-    s->moves.at[s->moves.count] = (struct move){from, to, value, (uint8_t)reason};
-    s->moves.count += (from != 0) & (from != to);
+    list_move(s, from, to, value, reason);
 }
 
 /* A value that must leave its register, taken out of the map until it has another. */
@@ -242,7 +248,7 @@ static unsigned evict_for(struct scan *s, struct displaced displaced, uint64_t r
 static phial_ra_reason displacement_of(const struct scan *s, const struct claims *claims,
                                        unsigned reg)
 {
-    if (claims->clobbers >> reg & 1)
+    if (claims->clobbers >> reg & 1 || s->live->summaries[s->inst] & INST_ALL_FIXED)
         return PHIAL_RA_FOR_CLOBBER;
     const phial_ra_inst *inst = &s->func->insts[s->inst];
     for (uint32_t i = 0; i < s->own_operands.count; i++) {
@@ -321,24 +327,38 @@ static NEVER_INLINE void place_any_operands(struct scan *s, struct claims *claim
             bring_use(s, claims, s->own_operands.at[i]);
 }
 
-/* With INST_ALL_FIXED there is nothing to choose, and one pass does all that. */
+/* With INST_ALL_FIXED there is nothing to choose, and one pass does all that. Only the defs are
+ * listed. */
 static void place_fixed_operands(struct scan *s, struct claims *claims, const phial_ra_inst *inst)
 {
     for (operand_id k = inst->first_operand, end = k + inst->num_operands; k < end; k++) {
         phial_ra_operand operand = s->operands[k];
-        if (!in_class(s, operand.value))
+        value_id value = operand.value;
+        if (!in_class(s, value))
             continue;
-        s->own_operands.at[s->own_operands.count++] = k;
-        s->locs[k] = s->first_reg + operand.arg;
+        phial_ra_loc to = s->locs[k] = s->first_reg + operand.arg;
+        uint64_t mask = bit(operand.arg);
         if (is_def(operand)) {
-            begin_value(s, operand.value);
-            claims->written |= bit(operand.arg);
-        } else {
-            claims->before |= bit(operand.arg);
-            claims->readers[operand.arg] = operand.value;
-            pass_operand(s, claims, k);
-            bring_use(s, claims, k);
+            s->own_operands.at[s->own_operands.count++] = k;
+            begin_value(s, value);
+            claims->written |= mask;
+            continue;
         }
+        claims->before |= mask;
+        claims->readers[operand.arg] = value;
+        pass_use(s, value, use_of_operand(k));
+        phial_ra_loc from;
+        if (is_resident(s, value)) {
+            unsigned reg = s->states[value].reg;
+            claims->dying |= (uint64_t)is_last_use(s, value, k) << reg;
+            note_reads_of(s, bit(reg));
+            from = s->first_reg + reg;
+        } else {
+            claims->fetched |= mask;
+            from = reload_source(&s->spills, value, inst->flags & PHIAL_RA_KEEP_FLAGS);
+        }
+        claims->refilled |= mask & -(uint64_t)(from != to);
+        list_move(s, from, to, value, PHIAL_RA_FOR_OPERAND);
     }
 }
 

@@ -222,15 +222,19 @@ void ph_scan_enter(struct scan *s)
     leave_loops(s);
 
     if (end - first == 1 && s->block != 0 && s->func->blocks[s->block].num_params == 0) {
-        const struct reg_map *exit = &s->blocks[first->block].exit;
-        if (usable_regs(s, first->block, s->block) == exit->occupied) {
+        const struct scan_block *parent = &s->blocks[first->block];
+        if (usable_regs(s, first->block, s->block) == parent->exit.occupied) {
             state->parent = first->block;
-            state->entry.values = exit->values;
-            adopt(s, first->block, exit->occupied);
+            state->root = parent->root;
+            state->inherited = parent->inherited | parent->written;
+            state->entry.values = parent->exit.values;
+            adopt(s, first->block, parent->exit.occupied);
             return;
         }
     }
     state->parent = NONE;
+    state->root = s->block;
+    state->inherited = state->needed = 0;
     while (end != first && flow->rank[end[-1].block] >= flow->rank[s->block])
         end--;
     join_preds(s, first, end);

@@ -3,8 +3,8 @@
  * Needs:   each block's entry and exit maps, and the registers that it reads and writes.
  * Ensures: a register that is read before it is written holds what the entry map says; each phi
  *          that is not so read starts in its slot; every dirty value that an edge drops is noted.
- * Method:  what is needed flows back from the reads, through the blocks and across the edges'
- *          transfers, as masks of registers. Only the transfers that are needed become moves.
+ * Method:  what is needed flows back from root to root, across the edges' transfers, as masks of
+ *          registers. Only the transfers that are needed become moves.
  *
  *     @a leaves:  r0 = %x,  r1 = %y (dirty)        @join enters:  r1 = %x,  r2 = %z
  *
@@ -26,6 +26,8 @@ struct reconciler {
     const struct flow *flow;
     struct edge_masks *edges; /* by edge, for those into blocks with no parent */
     VEC(struct transfer) transfers;
+    block_id *roots; /* by rank */
+    uint32_t num_roots;
     index_vec pending;
 };
 
@@ -106,51 +108,46 @@ static void list_transfers(struct reconciler *r, struct pred pred, block_id b)
                                                     s->blocks[pred.block].written >> reg & 1});
 }
 
-/* Adds what block `b` needs to what `pred` does. Returns whether that grew. */
-static bool pass_need_back(const struct reconciler *r, struct pred pred, block_id b)
+/* Adds what root `b` needs to what `pred`'s root does. Roots from `rank` on have been swept, and
+ * one that comes to need more is taken up again, which can happen only once for each register. */
+static void pass_need_back(struct reconciler *r, struct pred pred, block_id b, uint32_t rank)
 {
     const struct edge_masks *masks = &r->edges[pred.edge];
-    struct scan_block *from = &r->s->blocks[pred.block];
+    const struct scan_block *from = &r->s->blocks[pred.block];
+    struct scan_block *root = &r->s->blocks[from->root];
     uint64_t wanted = r->s->blocks[b].needed, needed = (wanted & masks->same) | masks->forced;
     for (uint32_t t = masks->first_transfer; t < masks->end_transfer; t++)
         needed |= mask_of(r->transfers.at[t].from) &
                   -(uint64_t)((wanted & mask_of(r->transfers.at[t].to)) != 0);
-    needed &= ~from->written & ~from->needed;
-    from->needed |= needed;
-    return needed != 0;
+    needed &= ~(from->written | from->inherited | root->needed);
+    root->needed |= needed;
+    if ((needed != 0) & (r->flow->rank[from->root] >= rank))
+        VEC_PUSH(r->s->arena, r->pending, from->root);
 }
 
-/* Passes what block `b` needs back to its predecessors. Those from `rank` on have been swept. */
-static ALWAYS_INLINE void spread_need(struct reconciler *r, block_id b, uint32_t rank,
-                                      bool is_first_visit)
-{
-    const struct flow *flow = r->flow;
-    struct scan_block *blocks = r->s->blocks;
-    uint32_t parent = blocks[b].parent;
-    if (parent != NONE) {
-        uint64_t more = blocks[b].needed & ~(blocks[parent].written | blocks[parent].needed);
-        blocks[parent].needed |= more;
-        if (!is_first_visit && flow->rank[parent] >= rank && more)
-            VEC_PUSH(r->s->arena, r->pending, parent);
-        return;
-    }
-    for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
-        if (is_first_visit)
-            list_transfers(r, flow->preds[p], b);
-        if (pass_need_back(r, flow->preds[p], b) & (flow->rank[flow->preds[p].block] >= rank))
-            VEC_PUSH(r->s->arena, r->pending, flow->preds[p].block);
-    }
-}
-
-/* One sweep from the last block to the first. A block that has been swept is taken up again when
- * it comes to need more, which it can do only once for each register. */
+/* One sweep from the last root to the first. */
 static void find_needs(struct reconciler *r)
 {
-    for (uint32_t rank = r->flow->num_reached; rank-- > 0;) {
-        spread_need(r, r->flow->order[rank], rank, true);
-        while (r->pending.count)
-            spread_need(r, VEC_POP(r->pending), rank, false);
+    const struct flow *flow = r->flow;
+    for (uint32_t i = r->num_roots; i-- > 0;) {
+        block_id b = r->roots[i];
+        uint32_t rank = flow->rank[b];
+        for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++) {
+            list_transfers(r, flow->preds[p], b);
+            pass_need_back(r, flow->preds[p], b, rank);
+        }
+        while (r->pending.count) {
+            b = VEC_POP(r->pending);
+            for (uint32_t p = flow->first_pred[b]; p < flow->first_pred[b + 1]; p++)
+                pass_need_back(r, flow->preds[p], b, rank);
+        }
     }
+}
+
+/* The registers that really hold what a block's entry map says. */
+static uint64_t valid_regs(const struct scan *s, const struct scan_block *block)
+{
+    return block->entry.occupied & (s->blocks[block->root].valid | block->inherited);
 }
 
 /* The registers that may be read along the other edge out of `pred`'s block. */
@@ -233,9 +230,9 @@ static void emit_transfers(struct reconciler *r, block_id b)
             emit_transfer(s, pred, 0,
                           (struct transfer){s->blocks[pred.block].exit.values[reg],
                                             block->entry.values[reg], (uint8_t)reg, (uint8_t)reg});
+        const struct scan_block *from = &s->blocks[pred.block];
         if (untouched)
-            untouched &=
-                masks->same & (s->blocks[pred.block].valid | s->blocks[pred.block].written);
+            untouched &= masks->same & (valid_regs(s, from) | from->written);
 
         s->plan->edge_regs[s->cls][pred.edge] =
             (struct edge_regs){~block->entry.occupied, ~touched_elsewhere(r, pred)};
@@ -279,7 +276,7 @@ static void trace_evictions(struct reconciler *r)
         const struct scan_block *block = &r->s->blocks[eviction.block];
         if (!is_spilled(spills, eviction.value))
             continue;
-        uint64_t filled = block->valid | (eviction.edge == NONE ? 0 : block->written);
+        uint64_t filled = valid_regs(r->s, block) | (eviction.edge == NONE ? 0 : block->written);
         if (eviction.is_local || filled >> eviction.reg & 1)
             spills->evictions.at[kept++] = eviction;
         else
@@ -292,7 +289,7 @@ static unsigned find_entry_reg(const void *allocator, block_id block, value_id v
 {
     const struct scan *s = allocator;
     const struct scan_block *state = &s->blocks[block];
-    return find_in_map(s, &state->entry, state->entry.occupied & state->valid, value);
+    return find_in_map(s, &state->entry, valid_regs(s, state), value);
 }
 
 void ph_scan_reconcile(struct scan *s)
@@ -304,15 +301,14 @@ void ph_scan_reconcile(struct scan *s)
     VEC_START(s->arena, r.transfers, s->func->num_args + s->func->num_edges);
     if (UNLIKELY(s->plan->losses))
         ph_record_edge_losses(s);
-    find_needs(&r);
+    r.roots = NEW(s->arena, block_id, flow->num_reached);
     for (uint32_t rank = 0; rank < flow->num_reached; rank++) {
-        struct scan_block *block = &s->blocks[flow->order[rank]];
-        if (block->parent == NONE)
-            emit_transfers(&r, flow->order[rank]);
-        else
-            block->valid = block->entry.occupied &
-                           (s->blocks[block->parent].valid | s->blocks[block->parent].written);
+        r.roots[r.num_roots] = flow->order[rank];
+        r.num_roots += s->blocks[flow->order[rank]].parent == NONE;
     }
+    find_needs(&r);
+    for (uint32_t i = 0; i < r.num_roots; i++)
+        emit_transfers(&r, r.roots[i]);
     trace_evictions(&r);
     ph_place_stores(&s->spills, find_entry_reg, s);
 }

@@ -23,16 +23,20 @@ struct reg_map {
     const value_id *values; /* by register, for those occupied */
 };
 
-/* Masks of registers, but for the last two. A block in which the class is idle is all zeros. */
+/* Masks of registers, but for the indices. A block in which the class is idle is all zeros. */
 struct scan_block {
     struct reg_map entry, exit;
-    uint64_t phis;       /* those that its own phis enter in; unset if it has a parent */
     uint64_t written;    /* those that it fills or clobbers */
-    uint64_t needed;     /* those that it, and after reconciling what follows it, reads on entry */
-    uint64_t valid;      /* those that really hold what the entry map says */
+    uint64_t inherited;  /* those that its ancestors do */
     uint64_t moved_to;   /* those that it first writes by moving a value out of the way */
     uint32_t first_edit; /* where its own start, among the plan's GAP_PREPARE */
     block_id parent;     /* the block whose exit map it starts with, less dead values; or NONE */
+    block_id root;       /* the ancestor that has no parent, or itself */
+
+    /* Only of a root. */
+    uint64_t phis;   /* those that its own phis enter in */
+    uint64_t needed; /* those that it or a descendant reads; after reconciling, or what follows */
+    uint64_t valid;  /* those that really hold what the entry map says */
 };
 
 struct scan_loop {

@@ -135,7 +135,7 @@ static NEVER_INLINE bool vacate_for_call(struct scan *s, unsigned reg, uint64_t 
 
 static inline bool is_indifferent(const struct live_value *info)
 {
-    return info->partner == NONE && !(info->flags & LIVE_HAS_HINT);
+    return (info->partner == NONE) & !(info->flags & LIVE_HAS_HINT);
 }
 
 /* Most results are wanted nowhere in particular, and are gone before the next call or fixed site.
@@ -145,8 +145,8 @@ static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, value_id value, 
     const struct live_value *info = &s->infos[value];
     uint64_t regs = s->allocatable & ~s->occupied;
     uint64_t idle = regs & ~(s->safe | s->unsaved | s->loop->used_regs | s->next_fixed_site->regs);
-    if (idle && is_indifferent(info) &&
-        info->end <= MIN(s->next_call->position, s->next_fixed_site->position))
+    bool is_brief = info->end <= MIN(s->next_call->position, s->next_fixed_site->position);
+    if ((idle != 0) & is_brief & is_indifferent(info))
         return first_in_order(s->bank, idle);
     bool lacks_safe_reg = !(regs & s->safe) && s->next_call->position < info->end;
     if (lacks_safe_reg) {
@@ -164,7 +164,7 @@ static ALWAYS_INLINE unsigned choose_for_result(struct scan *s, value_id value, 
     return is_kept_from_call && vacate_for_call(s, info->hint, used) ? info->hint : reg;
 }
 
-static bool dies_in_reg(const struct scan *s, operand_id k)
+static inline bool dies_in_reg(const struct scan *s, operand_id k)
 {
     value_id value = s->operands[k].value;
     return is_resident(s, value) && is_last_use(s, value, k);
@@ -205,11 +205,11 @@ static ALWAYS_INLINE void scan_result(struct scan *s, const phial_ra_inst *inst,
     define_in(s, value, reg);
 }
 
-/* `is_usual` says that the operands are all of this class, and stay as they are written. */
+/* `is_usual` says that the operands are all of this class, and that no tie may fold. */
 static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, bool is_usual)
 {
     uint32_t first = inst->first_operand, end = first + inst->num_operands, def = NONE;
-    bool commuted = !is_usual && inst->flags & PHIAL_RA_COMMUTES && should_commute(s, first);
+    bool commuted = UNLIKELY(inst->flags & PHIAL_RA_COMMUTES) && should_commute(s, first);
     bool in_slot = false;
     uint64_t used = 0, dying = 0;
     for (operand_id k = first; k < end; k++) {
@@ -247,16 +247,9 @@ static ALWAYS_INLINE void scan_plain(struct scan *s, const phial_ra_inst *inst, 
         scan_result(s, inst, def, used, commuted);
 }
 
-static NEVER_INLINE void scan_unusual(struct scan *s, const phial_ra_inst *inst, unsigned summary)
+static NEVER_INLINE void scan_unusual(struct scan *s, const phial_ra_inst *inst)
 {
-    if (!(summary & INST_CONSTRAINED)) {
-        if (summary & s->class_bit)
-            scan_plain(s, inst, false);
-        return;
-    }
-    if (summary & s->class_bit)
-        ph_scan_constrained(s);
-    pass_sites(s);
+    scan_plain(s, inst, false);
 }
 
 /* The phi's other inputs will want the same register, so values in between should leave it free. */
@@ -309,7 +302,7 @@ static ALWAYS_INLINE void close_scan_block(struct scan *s, block_id b)
         (struct reg_map){s->occupied, s->dirty & s->occupied,
                          s->written && s->occupied ? ph_scan_save_map(s) : state->entry.values};
     s->ever_written |= state->written = s->written;
-    state->needed = s->needed;
+    s->blocks[state->root].needed |= s->needed & ~state->inherited;
     s->loop->disturbed |= s->written | s->evicted;
 }
 
@@ -333,10 +326,15 @@ static NEVER_INLINE void scan_block(struct scan *s, block_id b)
     const phial_ra_inst *inst = s->func->insts + block->first_inst;
     for (const uint16_t *summary = s->live->summaries + (s->inst = block->first_inst);
          ++s->position < s->block_end; s->inst++, inst++, summary++) {
-        if (*summary == s->class_bit && !(inst->flags & (PHIAL_RA_COMMUTES | INST_TIE_MAY_FOLD)))
+        if (*summary == s->class_bit && !(inst->flags & INST_TIE_MAY_FOLD)) {
             scan_plain(s, inst, true);
-        else if (*summary & (s->class_bit | INST_CONSTRAINED))
-            scan_unusual(s, inst, *summary);
+        } else if (*summary & INST_CONSTRAINED) {
+            if (*summary & s->class_bit)
+                ph_scan_constrained(s);
+            pass_sites(s);
+        } else if (*summary & s->class_bit) {
+            scan_unusual(s, inst);
+        }
     }
     close_scan_block(s, b);
 }
