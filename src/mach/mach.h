@@ -41,10 +41,9 @@ struct mach {
     struct mach_options options;
 
     /* From selection. The allocator's block b is the function's flow->order[b], with its edges in
-     * the same order, and its instruction i is selected[insn_of[i]]. */
+     * the same order. */
     phial_ra_func func;
-    const struct insn *selected;
-    const uint32_t *insn_of;
+    const struct insn *first_selected;  /* the others are at lower addresses */
     const struct value_origin *origins; /* by value */
     const struct insn *recipes;
     const uint8_t *endings; /* by block */
@@ -78,7 +77,7 @@ struct mach {
 
 static inline const struct insn *selected_insn(const struct mach *m, uint32_t inst)
 {
-    return &m->selected[m->insn_of[inst]];
+    return m->first_selected - inst;
 }
 
 /* Where the allocator put an instruction's operands. Even with none, one can be read. */

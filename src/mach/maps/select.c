@@ -49,7 +49,7 @@ static value_id findable_value(struct selector *s, ref r)
     if (!(s->values.at[value].flags & PHIAL_RA_RECOMPUTE))
         return value;
     value_id made = ph_new_value(s, s->values.at[value].cls);
-    ph_begin_insn(s, s->recipes.at[s->origins.at[value].recipe]);
+    ph_begin_insn(s, s->recipes.at[s->origins[value].recipe]);
     add_operand(s, phial_ra_def(made));
     return made;
 }

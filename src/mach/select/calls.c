@@ -21,6 +21,14 @@ static phial_ra_operand pass_in_register(struct selector *s, ref r, struct passi
     return fixed_operand(ph_consumed_value(s, r), PHIAL_RA_USE, passing);
 }
 
+static void add_operands(struct selector *s, const phial_ra_operand *operands, unsigned count)
+{
+    VEC_RESERVE(s->arena, s->operands, count);
+    memcpy(s->operands.at + s->operands.count, operands, count * sizeof *operands);
+    s->operands.count += count;
+    last_added(s)->num_operands += count;
+}
+
 /* A stack location's index, for the allocator, is that of the parameter. */
 void ph_select_entry(struct selector *s)
 {
@@ -90,8 +98,7 @@ void ph_select_call(struct selector *s, ref call, bool is_tail)
     }
 
     s->isa->call(s, inst, is_tail);
-    for (unsigned i = 0; i < count; i++)
-        add_operand(s, operands[i]);
+    add_operands(s, operands, count);
     if (!is_tail) {
         last_added(s)->clobbers = CLOBBERS_OF_CALL;
         last_added(s)->flags |= PHIAL_RA_CALL;
@@ -110,8 +117,7 @@ void ph_select_return(struct selector *s, const struct inst *ret)
             operands[count++] = pass_in_register(s, r, passings[i]);
     }
     ph_begin_op(s, M_NOTHING, 0);
-    for (unsigned i = 0; i < count; i++)
-        add_operand(s, operands[i]);
+    add_operands(s, operands, count);
 }
 
 /* The ABI has checked that it fits, and all that follows it only hands its results on. */

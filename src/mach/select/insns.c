@@ -1,11 +1,20 @@
 /* Adding machine instructions, with the operands that the allocator sees. */
 #include "mach/select/insns.h"
 
+static NEVER_INLINE void grow_insns(struct selector *s)
+{
+    uint32_t count = s->selected.count, capacity = s->selected.capacity;
+    VEC_RESERVE(s->arena, s->selected, 1);
+    s->ra_insts = ph_vec_grow(s->arena, s->ra_insts, count, &capacity, s->selected.capacity,
+                              sizeof *s->ra_insts);
+}
+
 /* Returns the room for an instruction, all of which is still to be written. */
 static inline struct insn *begin_insn(struct selector *s)
 {
-    VEC_PUSH(s->arena, s->ra_insts, (phial_ra_inst){.first_operand = s->operands.count});
-    VEC_RESERVE(s->arena, s->selected, 1);
+    if (UNLIKELY(s->selected.count == s->selected.capacity))
+        grow_insns(s);
+    s->ra_insts[s->selected.count] = (phial_ra_inst){.first_operand = s->operands.count};
     return &s->selected.at[s->selected.count++];
 }
 
@@ -28,26 +37,29 @@ struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
                          const struct constraints *constraints, const value_id *values,
                          const struct address *address)
 {
-    struct insn *insn = begin_insn(s);
-    init_insn(insn, op, size);
+    struct insn *insn = init_insn(begin_insn(s), op, size);
+    phial_ra_inst *inst = last_added(s);
     insn->origin = s->root;
-    bool in_memory = address && address->mode != MODE_REGISTER;
+    inst->flags = constraints->flags;
+    inst->clobbers = constraints->clobbers;
     VEC_RESERVE(s->arena, s->operands, COUNT_OF(constraints->rules) + 2);
     phial_ra_operand *operands = s->operands.at + s->operands.count;
-    unsigned count = 0;
+    unsigned count = 0, replaced = address->mode == MODE_REGISTER ? NUM_FIELDS : FIELD_BASE;
     for (const struct operand_rule *rule = constraints->rules, *end = rule + constraints->count;
          rule != end; rule++) {
-        if (in_memory && rule->field == FIELD_BASE)
-            continue;
+        unsigned field = rule->field;
         value_id value =
-            rule->source == FROM_NOWHERE ? ph_new_value(s, CLASS_INT) : values[rule->source];
-        assert(value);
-        if (rule->field != FIELD_NONE)
-            link_operand(insn, rule->field, count);
-        operands[count++] = (phial_ra_operand){value, rule->role, rule->constraint, rule->arg};
+            UNLIKELY(rule->source == FROM_NOWHERE) ? temporary(s) : values[rule->source];
+        operands[count] = (phial_ra_operand){value, rule->role, rule->constraint, rule->arg};
+        assert(value || field == replaced);
+        if (LIKELY(field != FIELD_NONE))
+            link_operand(insn, field, count);
+        count += field != replaced;
     }
-    if (in_memory) {
+    if (replaced == FIELD_BASE) {
+        inst->flags &= ~PHIAL_RA_COMMUTES;
         set_address(insn, address);
+        insn->regs[FIELD_BASE] = NO_REG;
         if (address->base) {
             link_operand(insn, FIELD_BASE, count);
             operands[count++] = phial_ra_use(address->base);
@@ -58,10 +70,7 @@ struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
         }
     }
     s->operands.count += count;
-    phial_ra_inst *inst = last_added(s);
     inst->num_operands = (uint16_t)count;
-    inst->flags = constraints->flags & ~(in_memory ? PHIAL_RA_COMMUTES : 0);
-    inst->clobbers = constraints->clobbers;
     return insn;
 }
 

@@ -10,7 +10,8 @@ enum value_source { FROM_RESULT, FROM_FIRST, FROM_SECOND, FROM_THIRD, FROM_NOWHE
 
 struct operand_rule {
     uint8_t source, field;
-    uint8_t role, constraint, arg; /* as in phial_ra_operand */
+    uint8_t role, constraint; /* these are as in phial_ra_operand */
+    uint16_t arg;
 };
 
 /* What a kind of instruction asks of the allocator. */
@@ -23,7 +24,7 @@ struct constraints {
 struct insn *ph_begin_insn(struct selector *s, struct insn insn);
 struct insn *ph_begin_op(struct selector *s, unsigned op, unsigned size);
 
-/* If `address` is given and is not a register, its base and index take the place of the operands
+/* If `address` is not a register, its base and index take the place of the operands
  * in FIELD_BASE. The instruction stays where it is until the next is added. */
 struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
                          const struct constraints *constraints, const value_id *values,
@@ -32,7 +33,7 @@ struct insn *ph_add_insn(struct selector *s, unsigned op, unsigned size,
 /* The allocator's view of the instruction that was added last. */
 static inline phial_ra_inst *last_added(const struct selector *s)
 {
-    return &VEC_LAST(s->ra_insts);
+    return &s->ra_insts[s->selected.count - 1];
 }
 
 static inline void add_operand(struct selector *s, phial_ra_operand operand)

@@ -26,7 +26,6 @@ struct input {
     uint32_t num_edges, num_args;
     uint32_t num_args_to_come; /* those of the blocks before the current one */
     uint8_t *endings;
-    index_vec backwards; /* the selected instructions, from the function's last to its first */
 };
 
 /* Gives every block its parameters, and makes room for its edges and their arguments. */
@@ -81,18 +80,20 @@ static void describe_edges(struct selector *s, struct input *in, const phial_ra_
     }
 }
 
-/* Ends the code for one IR instruction. */
-static inline void end_group(struct selector *s, struct input *in)
+static NEVER_INLINE void turn_around(struct selector *s, uint32_t first)
 {
-    uint32_t first = in->backwards.count, end = s->selected.count;
-    if (LIKELY(end - first == 1)) {
-        VEC_PUSH(s->arena, in->backwards, first);
-        return;
+    for (uint32_t last = s->selected.count - 1; first < last; first++, last--) {
+        SWAP(struct insn, s->selected.at[first], s->selected.at[last]);
+        SWAP(phial_ra_inst, s->ra_insts[first], s->ra_insts[last]);
     }
-    VEC_RESERVE(s->arena, in->backwards, end - first);
-    for (uint32_t i = first; i < end; i++)
-        in->backwards.at[i] = end - 1 - (i - first);
-    in->backwards.count = end;
+}
+
+/* Ends the code for one IR instruction, so that all that is selected stands from last to first. */
+static inline void end_group(struct selector *s)
+{
+    if (UNLIKELY(s->selected.count - s->first_of_group > 1))
+        turn_around(s, s->first_of_group);
+    s->first_of_group = s->selected.count;
 }
 
 /* Where the constants that a block uses should be defined, or NONE for at each use. A register
@@ -176,8 +177,8 @@ static enum ending select_terminator(struct selector *s)
 static void select_thread_address(struct selector *s, const struct inst *inst)
 {
     value_id address = s->usage[s->root].value, constant = ph_consumed_value(s, inst->args[0]);
-    if (s->origins.at[constant].recipe != NONE) {
-        ph_begin_insn(s, s->recipes.at[s->origins.at[constant].recipe]);
+    if (s->origins[constant].recipe != NONE) {
+        ph_begin_insn(s, s->recipes.at[s->origins[constant].recipe]);
         add_operand(s, phial_ra_def(address));
         return;
     }
@@ -195,21 +196,23 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
     struct dispatch_load dispatch = find_dispatch_load(s);
     describe_edges(s, in, &in->blocks[b]);
     in->endings[b] = (uint8_t)select_terminator(s);
-    end_group(s, in);
+    end_group(s);
     if (s->first_hosted[s->block] != NONE) {
         define_hosted_constants(s);
-        end_group(s, in);
+        end_group(s);
     }
 
-    for (ref r = s->insts[s->root].prev; r; r = s->insts[r].prev) {
-        const struct inst *inst = &s->insts[r];
+    const struct inst *insts = s->insts;
+    const struct usage *usage = s->usage;
+    for (ref r = insts[s->root].prev; r; r = insts[r].prev) {
+        const struct inst *inst = &insts[r];
         unsigned properties = ph_ops[inst->op].properties;
-        if (!if_else(properties & PINNED, 0, (properties & EFFECT) | s->usage[r].value))
+        if (!((properties & EFFECT) | usage[r].value) || properties & PINNED)
             continue;
         s->root = r;
         if (UNLIKELY(dispatch.load))
             s->host =
-                r == dispatch.load || r == s->insts[dispatch.load].args[0] ? dispatch.host : host;
+                r == dispatch.load || r == insts[dispatch.load].args[0] ? dispatch.host : host;
         if (UNLIKELY(is_safepoint(inst)))
             ph_select_safepoint(s, r);
         else if (inst->op == OP_CALL)
@@ -220,12 +223,12 @@ static void select_block(struct selector *s, struct input *in, uint32_t b)
             select_thread_address(s, inst);
         else
             s->isa->select(s, inst);
-        end_group(s, in);
+        end_group(s);
     }
     if (b == 0) {
         s->root = 0;
         ph_select_entry(s);
-        end_group(s, in);
+        end_group(s);
     }
     in->blocks[b].num_insts = s->selected.count - num_later;
 }
@@ -244,25 +247,23 @@ static const uint64_t *gather_clobbers(const struct mach *m)
 static void publish(struct selector *s, struct input *in)
 {
     struct mach *m = s->m;
-    uint32_t num_insts = s->selected.count, num_operands = 0, *insn_of = in->backwards.at;
-    assert(insn_of && in->num_args_to_come == 0);
-    for (uint32_t i = 0; i < num_insts / 2; i++)
-        SWAP(uint32_t, insn_of[i], insn_of[num_insts - 1 - i]);
+    uint32_t num_insts = s->selected.count, num_operands = 0;
+    assert(in->num_args_to_come == 0);
     /* Copying a fixed number of operands, where that is enough, is quicker than counting them. */
     enum { USUAL = 4 };
     VEC_RESERVE(s->arena, s->operands, USUAL);
-    phial_ra_inst *insts = NEW(s->arena, phial_ra_inst, num_insts);
+    phial_ra_inst *insts = NEW(s->arena, phial_ra_inst, num_insts), *to = insts;
     phial_ra_operand *operands = NEW(s->arena, phial_ra_operand, s->operands.count + USUAL);
-    for (uint32_t i = 0; i < num_insts; i++) {
-        phial_ra_inst inst = s->ra_insts.at[insn_of[i]];
-        const phial_ra_operand *from = s->operands.at + inst.first_operand;
-        if (LIKELY(inst.num_operands <= USUAL))
-            memcpy(operands + num_operands, from, USUAL * sizeof *from);
+    const phial_ra_operand *added = s->operands.at;
+    for (const phial_ra_inst *last = s->ra_insts, *from = last + num_insts; from != last; to++) {
+        *to = *--from;
+        to->first_operand = num_operands;
+        uint32_t count = from->num_operands;
+        if (LIKELY(count <= USUAL))
+            memcpy(operands + num_operands, added + from->first_operand, USUAL * sizeof *added);
         else
-            memcpy(operands + num_operands, from, inst.num_operands * sizeof *from);
-        inst.first_operand = num_operands;
-        insts[i] = inst;
-        num_operands += inst.num_operands;
+            memcpy(operands + num_operands, added + from->first_operand, count * sizeof *added);
+        num_operands += count;
     }
     for (uint32_t b = 0, first = 0; b < m->flow->num_reached; first += in->blocks[b++].num_insts)
         in->blocks[b].first_inst = first;
@@ -288,9 +289,8 @@ static void publish(struct selector *s, struct input *in)
         .flags = (m->options.level > 0 || s->f->profiled ? PHIAL_RA_FREQUENCIES : 0) |
                  (s->f->returns_twice ? PHIAL_RA_PRIVATE_SLOTS : 0),
     };
-    m->selected = s->selected.at;
-    m->insn_of = insn_of;
-    m->origins = s->origins.at;
+    m->first_selected = &VEC_LAST(s->selected);
+    m->origins = s->origins;
     m->recipes = s->recipes.at;
     m->endings = in->endings;
 }
@@ -325,11 +325,10 @@ struct mach *ph_select(struct func *f, const struct target *target,
     uint32_t estimate = ph_survey(&s) + 8;
     struct input in = {0};
     VEC_START(arena, s.selected, estimate);
-    VEC_START(arena, s.ra_insts, estimate);
+    s.ra_insts = NEW(arena, phial_ra_inst, estimate);
     VEC_START(arena, s.operands, 2 * estimate + estimate / 2);
     VEC_START(arena, s.values, estimate);
-    VEC_START(arena, s.origins, estimate);
-    VEC_START(arena, in.backwards, estimate);
+    s.origins = NEW(arena, struct value_origin, estimate);
     VEC_START(arena, s.recipes, estimate / 8);
     VEC_START(arena, s.constants, estimate / 8);
     ph_map_reserve(arena, &s.constant_map, MIN(estimate / 8, 256));

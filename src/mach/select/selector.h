@@ -58,10 +58,11 @@ struct selector {
 
     /* The rest belongs to src/mach. */
     VEC(struct insn) selected;
-    VEC(phial_ra_inst) ra_insts; /* one for each of those */
+    phial_ra_inst *ra_insts; /* one for each of those */
+    uint32_t first_of_group; /* those from here on are the root's */
     VEC(phial_ra_operand) operands;
     VEC(phial_ra_value) values;
-    VEC(struct value_origin) origins;
+    struct value_origin *origins; /* one for each of those */
     VEC(struct insn) recipes;
     VEC(struct constant) constants; /* one for each of those */
     VEC(struct sized_value) vectors;

@@ -3,11 +3,23 @@
 
 #include "mach/select/extension.h"
 
+static NEVER_INLINE void grow_values(struct selector *s)
+{
+    uint32_t count = s->values.count, capacity = s->values.capacity;
+    VEC_RESERVE(s->arena, s->values, 1);
+    s->origins =
+        ph_vec_grow(s->arena, s->origins, count, &capacity, s->values.capacity, sizeof *s->origins);
+}
+
 static inline value_id add_value(struct selector *s, enum reg_class cls, ref source)
 {
-    VEC_PUSH(s->arena, s->values, (phial_ra_value){.cls = cls});
-    VEC_PUSH(s->arena, s->origins, (struct value_origin){source, NONE});
-    return s->values.count - 1;
+    value_id value = s->values.count;
+    if (UNLIKELY(value == s->values.capacity))
+        grow_values(s);
+    s->values.count = value + 1;
+    s->origins[value] = (struct value_origin){source, NONE};
+    s->values.at[value] = (phial_ra_value){.cls = cls};
+    return value;
 }
 
 value_id ph_new_value(struct selector *s, enum reg_class cls)
@@ -34,7 +46,7 @@ value_id ph_constant(struct selector *s, enum reg_class cls, const struct insn *
         return s->constants.at[*known].value;
 
     struct constant constant = {ph_new_value(s, cls), s->host, NONE};
-    *known = s->origins.at[constant.value].recipe = s->recipes.count;
+    *known = s->origins[constant.value].recipe = s->recipes.count;
     s->values.at[constant.value].flags = PHIAL_RA_RECOMPUTE;
     if (s->host != NONE) {
         constant.next = s->first_hosted[s->host];
@@ -73,7 +85,7 @@ static value_id find_constant(struct selector *s, ref r)
         return s->isa->constant(s, &(struct inst){.op = OP_CONST, .type = inst->type});
     if (inst->op == OP_CONST || inst->op == OP_SYMBOL) {
         value_id value = s->isa->constant(s, inst);
-        s->origins.at[value].source = r;
+        s->origins[value].source = r;
         return value;
     }
     bool adds = inst->op == OP_ADD && inst->type == TYPE_L;

@@ -313,5 +313,6 @@ void ph_amd64_blit(struct selector *s, const struct address *to, ref from, uint3
     values[FROM_FIRST] = ph_address_value(s, to);
     values[FROM_SECOND] = ph_consumed_value(s, from);
     values[FROM_THIRD] = integer_value(s, size);
-    ph_add_insn(s, X_REP_MOVSB, 0, &ph_amd64_forms[F_STRING_COPY].constraints, values, NULL);
+    ph_add_insn(s, X_REP_MOVSB, 0, &ph_amd64_forms[F_STRING_COPY].constraints, values,
+                &(struct address){0});
 }

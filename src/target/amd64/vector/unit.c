@@ -38,7 +38,8 @@ value_id ph_amd64_emit_blend(struct unit u, value_id mask, value_id yes, value_i
                                [FROM_FIRST] = no,
                                [FROM_SECOND] = yes,
                                [FROM_THIRD] = mask};
-    ph_add_insn(u.s, X_VPBLENDVB, u.size, &ph_amd64_forms[F_BLEND].constraints, values, NULL);
+    ph_add_insn(u.s, X_VPBLENDVB, u.size, &ph_amd64_forms[F_BLEND].constraints, values,
+                &(struct address){0});
     return values[FROM_RESULT];
 }
 
