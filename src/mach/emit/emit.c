@@ -85,19 +85,25 @@ static void do_shared_op(const struct insn *insn, struct piece *piece)
     }
 }
 
+/* Returns the room that the spelling of its symbol may take. */
+static size_t prepare_name(const struct emitter *e, struct insn *insn)
+{
+    settle_label(e, insn);
+    return may_name_symbol(insn->mode) ? 2 * (size_t)symbol_spelling(e->piece, insn->symbol).length
+                                       : 0;
+}
+
 static void print_insns(const struct emitter *e, struct insn *insn, const struct insn *end)
 {
     struct piece *piece = e->piece;
+    char *(*print)(char *, const struct insn *, const struct piece *) = e->isa->print;
     for (; insn != end; insn++) {
         if (!has_row(insn)) {
             do_shared_op(insn, piece);
             continue;
         }
-        settle_label(e, insn);
-        size_t room = MAX_INSN_TEXT;
-        if (may_name_symbol(insn->mode))
-            room += 2 * (size_t)symbol_spelling(piece, insn->symbol).length;
-        piece->code.next = e->isa->print(buffer_room(&piece->code, room), insn, piece);
+        size_t room = MAX_INSN_TEXT + (insn->mode >= MODE_SYMBOL ? prepare_name(e, insn) : 0);
+        piece->code.next = print(buffer_room(&piece->code, room), insn, piece);
     }
 }
 

@@ -41,12 +41,16 @@ static void end_in_jump(struct layout *layout, fragment_id n, fragment_id target
 
 /* Unless its branch was counted, an edge that is its target's only one has the target's, and the
  * others share what is left. */
-static void add_arcs(struct layout *layout, const phial_ra_block *block)
+static void add_arcs(struct layout *layout, const phial_ra_block *block, block_index b)
 {
     const struct mach *m = layout->m;
     const phial_ra_edge *edges = m->func.edges + block->first_edge;
     struct arc *arcs = layout->arcs.at + block->first_edge;
-    block_index b = m->flow->order[block - m->func.blocks];
+    if (block->num_edges == 1) {
+        float most = m->func.blocks[edges->target].frequency;
+        *arcs = (struct arc){edges->target, MIN(block->frequency, most)};
+        return;
+    }
     if (is_weighed(terminator_of(m->f, b)) || ends_in_unwind(m->f, b)) {
         for (uint32_t i = 0; i < 2; i++)
             arcs[i] = (struct arc){edges[i].target, runs_on_edge(m->f, b, i)};
@@ -55,17 +59,15 @@ static void add_arcs(struct layout *layout, const phial_ra_block *block)
     float left = block->frequency;
     uint32_t num_unknown = 0;
     for (uint32_t i = 0; i < block->num_edges; i++) {
-        fragment_id target = edges[i].target;
-        bool is_known = count_preds(m->flow, m->flow->order[target]) == 1;
-        arcs[i] = (struct arc){target, is_known ? m->func.blocks[target].frequency : -1};
-        left -= is_known ? arcs[i].frequency : 0;
+        bool is_known = count_preds(m->flow, m->flow->order[edges[i].target]) == 1;
+        arcs[i] = (struct arc){edges[i].target, m->func.blocks[edges[i].target].frequency};
+        left -= (float)is_known * arcs[i].frequency;
         num_unknown += !is_known;
     }
-    for (uint32_t i = 0; num_unknown && i < block->num_edges; i++) {
-        if (arcs[i].frequency < 0) {
-            float share = MAX(left, 0) / (float)num_unknown;
-            arcs[i].frequency = MIN(share, m->func.blocks[arcs[i].target].frequency);
-        }
+    const float limits[] = {MAX(left, 0) / (float)MAX(num_unknown, 1), FLT_MAX};
+    for (uint32_t i = 0; i < block->num_edges; i++) {
+        float limit = limits[count_preds(m->flow, m->flow->order[edges[i].target]) == 1];
+        arcs[i].frequency = MIN(limit, arcs[i].frequency);
     }
 }
 
@@ -95,7 +97,7 @@ static void add_blocks_and_splits(struct layout *layout)
             fragment->end_of_edits = edits + num_edits;
         }
         if (has_frequencies)
-            add_arcs(layout, block);
+            add_arcs(layout, block, m->flow->order[b]);
     }
     for (uint32_t e = 0; !has_frequencies && e < m->func.num_edges; e++)
         layout->arcs.at[e] = (struct arc){m->func.edges[e].target, 0};
@@ -171,7 +173,7 @@ static const fragment_id *find_destinations(const struct layout *layout)
     uint32_t num_empty = 0;
     for (fragment_id n = 0; n < layout->fragments.count; n++) {
         bool is_empty =
-            (fragments[n].ending == END_JUMP) & (n != 0) & !count_code(layout->m, &fragments[n], 1);
+            fragments[n].ending == END_JUMP && n != 0 && !count_code(layout->m, &fragments[n], 1);
         destination[n] = if_else(is_empty, NONE, n);
         empty[num_empty] = n;
         num_empty += is_empty;

@@ -18,6 +18,7 @@ enum { MAX_COPIED_SIZE = 8, MAX_DISPATCH_SIZE = 24, MIN_DISPATCH_CASES = 8 };
 struct writer {
     const struct layout *layout;
     struct mach *m;
+    bool has_extras; /* an instruction may need a stack map, a landing pad or a note */
     /* What an unwinder believes at the end of the code so far. */
     bool record_described, frame_described, saves_described;
 };
@@ -62,10 +63,11 @@ static inline phial_ra_loc bind_field(struct insn *insn, enum field field, const
 static ALWAYS_INLINE void bind(const struct mach *m, struct insn *insn, const phial_ra_loc *locs)
 {
     _Static_assert(NUM_FIELDS == 4, "each field is bound here");
-    bind_field(insn, FIELD_INDEX, locs);
-    bind_field(insn, FIELD_MAIN, locs);
-    if (is_linked(insn->regs[FIELD_EXTRA]))
+    if (UNLIKELY(is_linked(insn->regs[FIELD_INDEX])))
+        bind_field(insn, FIELD_INDEX, locs);
+    if (UNLIKELY(is_linked(insn->regs[FIELD_EXTRA])))
         bind_field(insn, FIELD_EXTRA, locs);
+    bind_field(insn, FIELD_MAIN, locs);
     phial_ra_loc base = bind_field(insn, FIELD_BASE, locs);
     if (phial_ra_kind_of(base) > PHIAL_RA_LOC_REG)
         bind_memory(m, insn, base);
@@ -154,34 +156,42 @@ static bool may_return_twice(const struct mach *m, uint32_t inst)
            (call->mode != MODE_SYMBOL || m->f->module->symbols.at[call->symbol].returns_twice);
 }
 
-static void write_safepoint(struct mach *m, uint32_t inst)
+static NEVER_INLINE void write_inst_with_extras(struct mach *m, uint32_t inst)
 {
-    ph_save_reported_registers(m, inst);
+    bool is_safepoint = m->func.insts[inst].flags & PHIAL_RA_SAFEPOINT;
+    if (is_safepoint)
+        ph_save_reported_registers(m, inst);
     ph_write_inst(m, inst, NONE);
-    ph_write_stack_map(m, inst);
+    if (is_safepoint)
+        ph_write_stack_map(m, inst);
+    if (m->f->returns_twice && may_return_twice(m, inst))
+        write_landing_pad(m, LANDING_SECOND_RETURN);
+    take_note(m, NOTE_INST, inst, NULL);
 }
 
 /* Writes all of a fragment's edits, and all its instructions but the last. */
-static void write_body(struct mach *m, const struct fragment *fragment)
+static ALWAYS_INLINE void write_body(const struct writer *w, const struct fragment *fragment)
 {
-    const phial_ra_edit *edit = fragment->edits;
-    bool returns_twice = m->f->returns_twice;
-    for (uint32_t i = fragment->first_inst; i + 1 < fragment->end_inst; i++) {
-        for (; edit != fragment->end_of_edits && edit->inst == i; edit++)
+    struct mach *m = w->m;
+    const phial_ra_edit *edit = fragment->edits, *end_of_edits = fragment->end_of_edits;
+    for (uint32_t i = fragment->first_inst, end = fragment->end_inst; i + 1 < end; i++) {
+        for (; edit != end_of_edits && edit->inst == i; edit++)
             ph_write_edit(m, edit);
-        if (UNLIKELY(m->func.insts[i].flags & PHIAL_RA_SAFEPOINT)) {
-            write_safepoint(m, i);
-        } else {
-            struct insn *insn = append_bound(m, i);
-            if (insn)
-                m->isa->finish(m, insn);
+        if (UNLIKELY(w->has_extras)) {
+            write_inst_with_extras(m, i);
+            continue;
         }
-        if (UNLIKELY(returns_twice) && may_return_twice(m, i))
-            write_landing_pad(m, LANDING_SECOND_RETURN);
-        take_note(m, NOTE_INST, i, NULL);
+        struct insn *insn = append_bound(m, i);
+        if (insn)
+            m->isa->finish(m, insn);
     }
-    for (; edit != fragment->end_of_edits; edit++)
+    for (; edit != end_of_edits; edit++)
         ph_write_edit(m, edit);
+}
+
+static NEVER_INLINE void write_part(const struct writer *w, const struct fragment *part)
+{
+    write_body(w, part);
 }
 
 static label_id label_here(struct mach *m)
@@ -192,21 +202,27 @@ static label_id label_here(struct mach *m)
 }
 
 /* The same for a fragment with END_UNWIND. Returns where its call returns to. */
-static fragment_id write_landing_call(const struct layout *layout, const struct fragment *fragment)
+static fragment_id write_landing_call(const struct writer *w, const struct fragment *fragment)
 {
-    struct mach *m = layout->m;
+    const struct layout *layout = w->layout;
+    struct mach *m = w->m;
     struct call_parts parts = ph_split_at_call(m, fragment);
-    write_body(m, &parts.before);
+    write_part(w, &parts.before);
     label_id start = label_here(m);
-    write_body(m, &parts.call);
+    write_part(w, &parts.call);
     if (m->abi->framing->after_landing_call != M_NOTHING)
         append_op(&m->code, m->abi->framing->after_landing_call, 0);
     ph_add_call_site(layout, fragment, start, label_here(m));
-    write_body(m, &parts.after);
+    write_part(w, &parts.after);
     return arcs_of(layout, fragment)->target;
 }
 
 /* ---- The frame ------------------------------------------------------------------------------ */
+
+static bool is_described(const struct writer *w, bool framed)
+{
+    return (w->frame_described == framed) & (w->saves_described == framed) & w->record_described;
+}
 
 /* A label can be reached with or without a frame, whatever stands before it. */
 static void describe_frame(struct writer *w, bool framed)
@@ -371,17 +387,18 @@ static inline fragment_id write_code(struct writer *w, const struct fragment *fr
     if (fragment->has_prologue)
         write_prologue(w);
     if (UNLIKELY(fragment->ending == END_UNWIND))
-        return write_landing_call(w->layout, fragment);
-    write_body(m, fragment);
-    if (fragment->has_epilogue || (fragment->ending == END_TAIL_CALL && fragment->framed))
-        write_epilogue(w);
-    /* What follows may be copied here, and a call in it overwrites the saved registers. */
-    if (fragment->has_epilogue && fragment->ending == END_JUMP)
-        describe_frame(w, false);
-    if (fragment->ending == END_JUMP)
-        return arcs_of(w->layout, fragment)->target;
+        return write_landing_call(w, fragment);
+    write_body(w, fragment);
     if (fragment->ending == END_BRANCH)
         return write_branch(w, fragment, next);
+    if (fragment->has_epilogue || (fragment->ending == END_TAIL_CALL && fragment->framed))
+        write_epilogue(w);
+    if (fragment->ending == END_JUMP) {
+        /* What follows may be copied here, and a call in it overwrites the saved registers. */
+        if (fragment->has_epilogue)
+            describe_frame(w, false);
+        return arcs_of(w->layout, fragment)->target;
+    }
     if (fragment->ending == END_RETURN || fragment->ending == END_TAIL_CALL)
         write_exit(w);
     if (fragment->ending == END_RETURN)
@@ -394,12 +411,12 @@ static inline fragment_id write_code(struct writer *w, const struct fragment *fr
 static fragment_id write_fragment(struct writer *w, const struct fragment *fragment,
                                   fragment_id next)
 {
-    bool is_block = fragment->first_inst != fragment->end_inst;
-    if (is_block || fragment->edits != fragment->end_of_edits)
+    bool is_noted = w->m->takes_notes, is_block = fragment->first_inst != fragment->end_inst;
+    if (UNLIKELY(is_noted) && (is_block || fragment->edits != fragment->end_of_edits))
         take_note(w->m, is_block && !fragment->is_pad ? NOTE_BLOCK : NOTE_EDGE, fragment->block,
                   NULL);
     fragment_id to = write_code(w, fragment, next);
-    if (is_block) {
+    if (UNLIKELY(is_noted) && is_block) {
         take_note(w->m, NOTE_INST, fragment->end_inst - 1, NULL);
         take_note(w->m, NOTE_END_OF_BLOCK, fragment->block, NULL);
     }
@@ -435,7 +452,9 @@ void ph_write_fragments(const struct layout *layout)
     struct mach *m = layout->m;
     const struct isa *isa = m->isa;
     const struct fragment *fragments = layout->fragments.at;
-    struct writer w = {.layout = layout, .m = m};
+    struct writer w = {.layout = layout,
+                       .m = m,
+                       .has_extras = m->mapping || m->f->returns_twice || m->takes_notes};
     uint32_t estimate = m->func.num_insts + m->result->num_edits + m->result->num_edge_edits;
     VEC_START(m->arena, m->code.insns, estimate + 2 * layout->fragments.count + 48);
     append_op(&m->code, M_NOTHING, 0); /* so that finish() can always look back */
@@ -453,7 +472,9 @@ void ph_write_fragments(const struct layout *layout)
                                                 .imm = fragment->align - isa->loop_slack});
         if (needs_label)
             append_label(&m->code, n);
-        describe_frame(&w, fragment->framed && !fragment->has_prologue);
+        bool framed = fragment->framed & !fragment->has_prologue;
+        if (!is_described(&w, framed) || m->takes_notes)
+            describe_frame(&w, framed);
         if (UNLIKELY(fragment->is_landed_in))
             write_landing_pad(m, LANDING_EXCEPTION);
         else if (fragment->is_case || fragment->is_addressed)

@@ -75,12 +75,13 @@ static ALWAYS_INLINE struct encoding choose_encoding(const struct insn *insn, co
         e.rm ^= swapped;
         e.opcode +=
             if_else(row->reg == W_ADDED, e.rm & 7, 0) - if_else(row->flags & REVERSES, 2, 0);
-        e.rex |= rex_for_byte(e.rm, row->rm, insn->size);
     } else {
         e.rex |= rex_to_reach(insn->regs[FIELD_INDEX], REX_X);
     }
-    e.rex |= rex_to_reach(e.rm, REX_B) | rex_to_reach(e.reg, REX_R) |
-             rex_for_byte(e.reg, row->reg, insn->size);
+    e.rex |= rex_to_reach(e.rm, REX_B) | rex_to_reach(e.reg, REX_R);
+    if (UNLIKELY(insn->size == 1 || row->rm == W_R8BIT))
+        e.rex |= rex_for_byte(e.reg, row->reg, insn->size) |
+                 (insn->mode == MODE_REGISTER ? rex_for_byte(e.rm, row->rm, insn->size) : 0);
     return e;
 }
 

@@ -256,8 +256,8 @@ static void expand_symbol(struct mach *m, const struct insn *insn)
 
 static bool is_long_address(const struct insn *insn)
 {
-    return (insn->mode == MODE_THREAD_OFFSET || (insn->mode == MODE_GOT && insn->imm)) &&
-           (insn->op == X_MOV || insn->op == X_LEA);
+    return (insn->mode == MODE_THREAD_OFFSET || insn->mode == MODE_GOT) &&
+           (insn->mode != MODE_GOT || insn->imm) && (insn->op == X_MOV || insn->op == X_LEA);
 }
 
 /* A call's `imm` is 0, or 1 more than what the ABI's `mark_reg` should hold. */
@@ -327,6 +327,19 @@ static void avoid_waiting(struct mach *m, struct insn *insn)
         put_before(m, X_XORPS, 8, reg, reg);
 }
 
+static NEVER_INLINE void finish_unusual(struct mach *m, struct insn *insn)
+{
+    unsigned flags = ph_amd64_rows[insn->op].flags;
+    if (flags & COMPARES)
+        finish_compare(m, insn);
+    else if (insn->is_pinned)
+        ph_amd64_finish_pinned(m);
+    else if (flags & MERGES)
+        avoid_waiting(m, insn);
+    else
+        expand_last(m, expand_symbol);
+}
+
 void ph_amd64_finish(struct mach *m, struct insn *insn)
 {
     /* clang-format off */
@@ -343,15 +356,9 @@ void ph_amd64_finish(struct mach *m, struct insn *insn)
         [X_CVTU2F] = finish_sequence, [X_GROW_STACK] = finish_sequence,
         [X_RESIZE] = finish_sequence};
     /* clang-format on */
-    unsigned flags = ph_amd64_rows[insn->op].flags;
-    if (UNLIKELY(flags & COMPARES))
-        finish_compare(m, insn);
-    else if (UNLIKELY(insn->is_pinned))
-        ph_amd64_finish_pinned(m);
-    else if (UNLIKELY(flags & MERGES))
-        avoid_waiting(m, insn);
-    else if (UNLIKELY(is_long_address(insn)))
-        expand_last(m, expand_symbol);
+    if (UNLIKELY((ph_amd64_rows[insn->op].flags & (COMPARES | MERGES)) | insn->is_pinned) ||
+        UNLIKELY(is_long_address(insn)))
+        finish_unusual(m, insn);
     else if (finishers[insn->op])
         finishers[insn->op](m, insn);
 }
