@@ -12,7 +12,7 @@
           " %j =l add %i, 1\n %go =w cultl %j, %n\n jnz %go, @body, @end\n@end\n ret %t\n}"
 
 #define DIAMOND(yes, no, load)                                                                     \
-    START " %c =w and %w, 1\n jnz %c, @yes, @no\n@yes\n" yes " jmp @join\n@no\n" no                \
+    START " %c =w and %w, 3\n jnz %c, @yes, @no\n@yes\n" yes " jmp @join\n@no\n" no                \
           "@join\n %t =l " load " %p\n ret %t\n}"
 
 static void a_cell_that_a_loop_updates_is_loaded_once(void **state)

@@ -88,6 +88,14 @@ static void a_value_that_passes_two_checks_beats_its_default(void **state)
     assert_true(runs("second") > 0.7f && runs("found") > 0.5f * runs("second"));
 }
 
+static void later_tests_of_a_chain_seldom_end_it(void **state)
+{
+    (void)state;
+    estimate(FUNCTION " %v =w loadw %x\n jnz %w, @second, @out\n@second\n jnz %v, @all, @out\n"
+                      "@all\n ret %x\n@out\n ret %x\n}");
+    assert_true(runs("second") < 0.55f && runs("all") > 0.65f * runs("second"));
+}
+
 static void deep_nests_and_side_entrances_stay_finite(void **state)
 {
     (void)state;
@@ -114,6 +122,7 @@ int main(void)
         cmocka_unit_test_teardown(a_null_pointer_and_a_failure_are_rare, clean_up),
         cmocka_unit_test_teardown(a_value_is_seldom_out_of_range, clean_up),
         cmocka_unit_test_teardown(a_value_that_passes_two_checks_beats_its_default, clean_up),
+        cmocka_unit_test_teardown(later_tests_of_a_chain_seldom_end_it, clean_up),
         cmocka_unit_test_teardown(deep_nests_and_side_entrances_stay_finite, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

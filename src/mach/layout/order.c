@@ -9,7 +9,7 @@
 #include "base/sort.h"
 #include "ir/weights.h"
 
-#define NATURAL_BONUS 1.5f /* for an arc to the block that comes next anyway */
+#define NATURAL_BONUS 1.2f /* for an arc to the block that comes next anyway */
 #define COUNTED_BONUS 1.1f /* the same, with a profile */
 #define JUMP_BONUS 1.25f   /* for an arc that would otherwise need a jump of its own */
 #define COLD 0.02f         /* runs per call */

@@ -17,20 +17,24 @@
 /* The factors by which the signs lower a weight. */
 #define ENDS_IN_TRAP 0.0005f
 #define LEAVES_LOOP 0.08f
-#define SKIPS_LOOP 0.3f
+#define SKIPS_LOOP 0.5f
 #define RETURNS_FAILURE 0.25f
 #define RETURNS_EARLY 0.6f
 #define GIVES_CONSTANT 0.5f
-#define MAKES_CALL 0.35f
+#define MAKES_CALL 0.4f
+#define SKIPS_LOADS 0.65f
 #define IS_DETOUR 0.55f
-#define SKIPS_TEST 0.65f
+#define JOINS_EARLIER_TEST 0.4f
 #define SKIPS_MOST 0.45f
 #define IS_NULL 0.55f
-#define IS_NUMBER 0.65f
+#define IS_NUMBER 0.75f
+#define IS_NUMBER_IN_LOOP 0.42f
+#define HAS_FLAG 0.6f
 #define IS_EQUAL 0.5f
 #define IS_NEGATIVE 0.4f
-#define IS_GREATER 0.45f
-#define IS_LARGE 0.22f
+#define IS_GREATER 0.5f
+#define SUM_IS_GREATER 0.3f
+#define IS_LARGE 0.25f
 #define IS_NOT_A_NUMBER 0.002f
 #define OVERFLOWS 0.002f
 #define MISSES_TABLE 0.1f
@@ -42,13 +46,15 @@
 /* However many exits a loop has, together they are taken about as often as this many would be. */
 enum { FULL_EXITS = 2 };
 
-enum { LARGE_NUMBER = 100, MOST_RATIO = 10, MOST_PHIS_SEEN = 4 };
+enum { LARGE_NUMBER = 100, MOST_RATIO = 10, MANY_BLOCKS = 30, MOST_PHIS_SEEN = 4 };
+
+enum work { WORK_CALL = 1, WORK_LOAD = 2 };
 
 struct estimator {
     const struct func *f;
     const struct flow *flow;
     bool *doomed;    /* every path from the block leads to a trap or a cold call */
-    bool *calls;     /* the block is the arm of a branch, and has a call */
+    uint8_t *work;   /* of a block that is the arm of a branch: `enum work` */
     uint32_t *exits; /* by loop: the edges that leave it from its own blocks */
 };
 
@@ -69,12 +75,16 @@ static void survey_block(struct estimator *e, block_index b)
         e->exits[loop] += loop && !e->doomed[succ] && !is_landing_edge(f, b, i) &&
                           !loop_contains(e->flow, loop, succ);
     }
-    for (ref r = block->last; r && may_call(f); r = inst_at(f, r)->prev) {
-        if (inst_at(f, r)->op == OP_CALL) {
-            e->calls[b] = block->preds.count == 1;
-            doomed |= (inst_at(f, r)->sub & CALL_COLD) != 0;
+    unsigned work = 0;
+    for (ref r = block->last; r; r = inst_at(f, r)->prev) {
+        const struct inst *inst = inst_at(f, r);
+        work |= (inst->op == OP_LOAD) * WORK_LOAD;
+        if (inst->op == OP_CALL) {
+            work |= WORK_CALL;
+            doomed |= (inst->sub & CALL_COLD) != 0;
         }
     }
+    e->work[b] = block->preds.count == 1 ? work : 0;
     e->doomed[b] = doomed;
 }
 
@@ -115,21 +125,35 @@ static float weigh_result(const struct estimator *e, struct edge edge)
     return 1;
 }
 
-static float weigh_test(struct test test)
+static bool is_one_bit(const struct func *f, ref r)
 {
+    const struct inst *inst = inst_at(f, r);
+    return inst->op == OP_AND && inst_at(f, inst->args[1])->op == OP_CONST &&
+           is_power_of_two(inst_at(f, inst->args[1])->bits);
+}
+
+static float weigh_test(const struct func *f, struct test test, bool is_in_loop)
+{
+    float greater = inst_at(f, test.left)->op == OP_ADD ? SUM_IS_GREATER : IS_GREATER;
     int64_t bound = test.type == TYPE_W ? (int32_t)test.bound : (int64_t)test.bound;
     switch (test.condition) {
     case COND_EQ:
-        return test.right ? IS_EQUAL : bound ? IS_NUMBER : test.type == TYPE_L ? IS_NULL : 1;
+        if (bound)
+            return is_in_loop ? IS_NUMBER_IN_LOOP : IS_NUMBER;
+        return test.right                                         ? IS_EQUAL
+               : test.type == TYPE_L && !is_one_bit(f, test.left) ? IS_NULL
+                                                                  : 1;
+    case COND_NE:
+        return !test.right && !bound && is_one_bit(f, test.left) ? HAS_FLAG : 1;
     case COND_SLT:
     case COND_SLE:
         return !test.right && bound >= 0 && bound <= (test.condition == COND_SLT) ? IS_NEGATIVE : 1;
     case COND_SGT:
     case COND_SGE:
-        return test.right ? IS_GREATER : bound >= LARGE_NUMBER ? IS_LARGE : 1;
+        return test.right ? greater : bound >= LARGE_NUMBER ? IS_LARGE : 1;
     case COND_UGT:
     case COND_UGE:
-        return test.right ? IS_GREATER : test.bound >= LARGE_NUMBER ? IS_LARGE : 1;
+        return test.right ? greater : test.bound >= LARGE_NUMBER ? IS_LARGE : 1;
     default:
         return test.condition == COND_UNORDERED ? IS_NOT_A_NUMBER : 1;
     }
@@ -155,9 +179,17 @@ static float weigh_shape(const struct estimator *e, block_index target, block_in
         return is_detour(e->f, target, other) ? IS_DETOUR : 1;
     if (own->preds.count == 1)
         return e->flow->dom_size[other] / MOST_RATIO >= e->flow->dom_size[target] ? SKIPS_MOST : 1;
-    bool shares_outcome = rival->succs.count == 2 && (rival->succs.at[0].block == target ||
-                                                      rival->succs.at[1].block == target);
-    return shares_outcome ? SKIPS_TEST : 1;
+    return e->flow->dom_size[other] >= MANY_BLOCKS ? SKIPS_MOST : 1;
+}
+
+/* Whether the test before `block` goes to `target` too, as in an && or an ||. */
+static bool joins_earlier_test(const struct func *f, block_index block, block_index target)
+{
+    if (block_at(f, block)->preds.count != 1)
+        return false;
+    struct exit entry = source_of(f, block, 0);
+    return terminator_of(f, entry.block)->op == OP_JNZ &&
+           successor(f, entry.block, !entry.succ) == target;
 }
 
 static bool starts_loop(const struct estimator *e, block_index from, block_index block)
@@ -200,11 +232,12 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
         return 1;
     if (terminator_of(f, other)->op == OP_SWITCH && block_at(f, other)->preds.count == 1)
         return MISSES_TABLE;
-    if (starts_loop(e, exit.block, other))
-        return SKIPS_LOOP;
-    float weight = weigh_test(test_on(f, exit)) * weigh_result(e, target) *
+    float weight = weigh_test(f, test_on(f, exit), loop != 0) * weigh_result(e, target) *
                    weigh_shape(e, target.block, other);
-    return e->calls[target.block] ? weight * MAKES_CALL : weight;
+    weight *= starts_loop(e, exit.block, other) ? SKIPS_LOOP : 1;
+    weight *= joins_earlier_test(f, exit.block, target.block) ? JOINS_EARLIER_TEST : 1;
+    weight *= e->work[other] & WORK_LOAD ? SKIPS_LOADS : 1;
+    return e->work[target.block] & WORK_CALL ? weight * MAKES_CALL : weight;
 }
 
 /* A case with one way in says how often it is taken. The others share what is left. */
@@ -279,7 +312,7 @@ void ph_estimate_frequencies(struct func *f, struct arena *scratch)
     const struct flow *flow = ph_func_flow(f);
     struct arena_mark mark = arena_mark(scratch);
     struct estimator e = {f, flow, NEW_ZEROED(scratch, bool, flow->num_blocks),
-                          NEW_ZEROED(scratch, bool, flow->num_blocks),
+                          NEW(scratch, uint8_t, flow->num_blocks),
                           NEW_ZEROED(scratch, uint32_t, flow->num_loops)};
     for (uint32_t i = flow->num_reached; i-- > 0;)
         survey_block(&e, flow->order[i]);
