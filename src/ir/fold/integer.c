@@ -182,6 +182,8 @@ static ref fold_with_const(struct folding *s, uint64_t c)
             return s->inst.args[1];
         if (has_const(s->f, a, OP_OR, &inner))
             return rewrite_with_const(s, OP_OR, a->args[0], inner | c);
+        if (has_const(s->f, a, OP_AND, &inner) && !(~(inner | c) & type_mask(s->inst.type)))
+            return rewrite(s, OP_OR, a->args[0], s->inst.args[1]); /* as in setting a bit field */
         return c == 0 ? x : KEEP;
     case OP_XOR:
         if (has_const(s->f, a, OP_XOR, &inner))

@@ -75,17 +75,37 @@ static unsigned size_of_test(const struct selector *s, const struct inst *load, 
     return own >= 4 && mask <= INT32_MAX && !may_read_as(s, load, size) ? own : size;
 }
 
-/* Tests whether `masked` is 0. A narrow test is shorter, and can fold a narrow load. */
-static struct test test_bits(struct selector *s, const struct comparison *c,
-                             const struct inst *masked)
+/* Some bits of a value. */
+struct bits {
+    ref value;
+    uint64_t mask;
+};
+
+/* If `bits` are those of a constant mask or shift, the bits of its operand that they come from. */
+static bool trace_bits(const struct selector *s, struct bits *bits)
 {
-    struct test test = {.op = X_TEST_IMM, .size = type_size(c->type), .cc = ccs[c->cond]};
-    if (test_variable_bit(s, masked, 0, &test) || test_variable_bit(s, masked, 1, &test))
-        return test;
-    int64_t n = 0;
-    bool is_constant = match_const(s, masked->args[1], c->type, &n);
-    uint64_t mask = is_constant ? (uint64_t)n & low_bits(8 * test.size) : 0;
-    const struct inst *load = c->is_sole ? match_load(s, masked->args[0]) : NULL;
+    const struct inst *inst = &s->insts[bits->value];
+    int64_t n;
+    if ((inst->op != OP_AND && inst->op != OP_SHL && inst->op != OP_SHR) ||
+        !match_sole(s, bits->value, inst->op) ||
+        !match_const(s, inst->args[1], inst->op == OP_AND ? inst->type : TYPE_W, &n))
+        return false;
+    unsigned count = (unsigned)n & (type_width(inst->type) - 1);
+    uint64_t mask = inst->op == OP_AND   ? bits->mask & (uint64_t)n
+                    : inst->op == OP_SHL ? bits->mask >> count
+                                         : bits->mask << count & type_mask(inst->type);
+    if (mask > UINT32_MAX && !fits_signed((int64_t)mask, 32) && !is_power_of_two(mask))
+        return false;
+    *bits = (struct bits){inst->args[0], mask};
+    return true;
+}
+
+/* Tests whether `bits` are all 0. A narrow test is shorter, and can fold a narrow load. */
+static struct test test_mask(struct selector *s, const struct comparison *c, struct bits bits)
+{
+    struct test test = {.op = X_TEST_IMM, .size = 8, .cc = ccs[c->cond]};
+    uint64_t mask = bits.mask;
+    const struct inst *load = c->is_sole ? match_load(s, bits.value) : NULL;
     unsigned byte = mask ? lowest_bit(mask) / 8 : 0;
     bool is_in_one_byte = mask && mask >> 8 * byte <= UINT8_MAX;
     if (load && is_in_one_byte && byte < access_size(load->sub) && may_read_as(s, load, 1) &&
@@ -95,19 +115,38 @@ static struct test test_bits(struct selector *s, const struct comparison *c,
         test.rm = ph_amd64_address(s, load->args[0], (int32_t)(load->args[2] + byte));
         return test;
     }
-    if (is_constant && mask <= UINT32_MAX) {
+    if (mask <= UINT32_MAX) {
         test.size = size_of_test(s, load, mask);
         test.imm = cut_to_size((int64_t)mask, test.size);
-    } else if (is_constant && fits_signed(n, 32)) {
-        test.imm = n;
-    } else if (is_power_of_two(mask)) {
-        test = (struct test){X_BT_IMM, 8, test.cc == CC_E ? CC_AE : CC_B, .imm = lowest_bit(mask)};
+    } else if (fits_signed((int64_t)mask, 32)) {
+        test.imm = (int64_t)mask;
     } else {
-        test.op = X_TEST;
-        test.reg = value_of(s, masked->args[1]);
+        test = (struct test){X_BT_IMM, 8, test.cc == CC_E ? CC_AE : CC_B, .imm = lowest_bit(mask)};
     }
-    set_rm(s, c, masked->args[0], &test);
+    set_rm(s, c, bits.value, &test);
     return test;
+}
+
+/* Tests whether the left operand is 0, if it is a masked value or a bit field. */
+static bool test_bits(struct selector *s, const struct comparison *c, struct test *test)
+{
+    enum { MOST_TRACED = 3 };
+    const struct inst *masked = match_sole(s, c->left, OP_AND);
+    if (masked) {
+        *test = (struct test){.op = X_TEST, .size = type_size(c->type), .cc = ccs[c->cond]};
+        if (test_variable_bit(s, masked, 0, test) || test_variable_bit(s, masked, 1, test))
+            return true;
+    }
+    struct bits bits = {c->left, type_mask(c->type)};
+    for (unsigned i = 0; i < MOST_TRACED && trace_bits(s, &bits);)
+        i++;
+    if (bits.value != c->left) {
+        *test = test_mask(s, c, bits);
+    } else if (masked) {
+        test->reg = value_of(s, masked->args[1]);
+        set_rm(s, c, masked->args[0], test);
+    }
+    return masked || bits.value != c->left;
 }
 
 /* Sign extension keeps both orders, and zero extension turns both into the unsigned one. */
@@ -140,12 +179,8 @@ static bool test_narrow(struct selector *s, const struct comparison *c, struct t
 static void test_constant(struct selector *s, const struct comparison *c, int64_t n,
                           struct test *test)
 {
-    const struct inst *masked =
-        n == 0 && is_equality(c->cond) ? match_sole(s, c->left, OP_AND) : NULL;
-    if (masked) {
-        *test = test_bits(s, c, masked);
+    if (n == 0 && is_equality(c->cond) && test_bits(s, c, test))
         return;
-    }
     unsigned op = s->insts[c->left].op;
     if (UNLIKELY(op == OP_VANY || op == OP_VALL) && n == 0 && is_equality(c->cond) &&
         match_sole(s, c->left, op)) {
