@@ -5,6 +5,7 @@
 #define PHIAL_MACH_SYMBOL_H
 
 #include "mach/mach.h"
+#include "opt/analysis/library.h"
 
 /* Whether a symbol is certain to be in the same executable or shared library as the code. No
  * promise makes an exported one so, unless it is hidden: an executable may take a copy of the data,
@@ -29,6 +30,12 @@ static inline bool is_bound(const struct mach *m, symbol_index symbol)
 static inline bool is_called_through_cell(const struct mach *m, symbol_index symbol)
 {
     return m->abi->calls_weak_through_cells && has_attribute(m->f->module, symbol, ATTRIBUTE_WEAK);
+}
+
+/* Whether a call takes its address from the GOT itself, and saves the jump of the linker's stub. */
+static inline bool skips_stub(const struct mach *m, symbol_index symbol)
+{
+    return m->abi->can_skip_stubs && ph_is_quick_library_function(m->f->module, symbol);
 }
 
 /* How to find the address of an OP_SYMBOL: one for which is_symbol_mode() holds. */

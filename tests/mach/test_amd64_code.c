@@ -23,6 +23,27 @@ static void operands_fold(void **state)
                      "xorps cvtsi2sdl ret");
 }
 
+static void bit_fields_are_tested_and_set_in_place(void **state)
+{
+    (void)state;
+    expect_text(AMD64,
+                FUNCTION("w $f(l %p)", "%a =w loadw %p\n%b =w shl %a, 20\n%c =w shr %b, 30\n"
+                                       "%r =w cnew %c, 0\nret %r\n"),
+                "testb $12, 1(%rdi)");
+    expect_mnemonics(AMD64,
+                     FUNCTION("$f(l %p)", "%a =w loadw %p\n%b =w and %a, -5\n%c =w or %b, 4\n"
+                                          "storew %c, %p\nret\n"),
+                     "orl ret");
+}
+
+static void quick_library_functions_are_called_without_a_stub(void **state)
+{
+    (void)state;
+    const char *il = FUNCTION("$f(l %p)", "call $free(l %p)\ncall $other()\nhlt\n");
+    expect_text(AMD64, il, "call *0(%rip)|R_X86_64_GOTPCREL, free|call other");
+    expect_text_with((phial_options){.target = AMD64}, il, "call free|call other");
+}
+
 static void a_jump_to_a_short_test_becomes_a_copy(void **state)
 {
     (void)state;
@@ -191,6 +212,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operands_fold),
+        cmocka_unit_test(bit_fields_are_tested_and_set_in_place),
+        cmocka_unit_test(quick_library_functions_are_called_without_a_stub),
         cmocka_unit_test(a_jump_to_a_short_test_becomes_a_copy),
         cmocka_unit_test(a_carry_stays_in_the_flags),
         cmocka_unit_test(roots_and_absolute_values_are_instructions),

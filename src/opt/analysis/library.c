@@ -2,12 +2,14 @@
 
 enum { EXITS = CALL_NO_RETURN | CALL_COLD };
 
-static unsigned standard_flags(struct string name)
+struct standard_function {
+    char name[15];
+    uint8_t flags;
+};
+
+static const struct standard_function *find_standard(struct string name)
 {
-    static const struct {
-        char name[15];
-        uint8_t flags;
-    } known[] = {
+    static const struct standard_function known[] = {
         {"_Exit", EXITS},
         {"__assert_fail", EXITS},
         {"_exit", EXITS},
@@ -23,14 +25,37 @@ static unsigned standard_flags(struct string name)
         {"strlen", CALL_NO_WRITES},
         {"strncmp", CALL_NO_WRITES},
         {"strrchr", CALL_NO_WRITES},
+        {"calloc", 0},
+        {"free", 0},
+        {"malloc", 0},
+        {"memcpy", 0},
+        {"memmove", 0},
+        {"memset", 0},
+        {"realloc", 0},
+        {"strcpy", 0},
     };
     if (name.length == 0 || name.length >= sizeof known[0].name)
-        return 0;
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (known[i].name[0] == name.at[0] && known[i].name[name.length] == 0 &&
             memcmp(known[i].name, name.at, name.length) == 0)
-            return known[i].flags;
-    return 0;
+            return &known[i];
+    return NULL;
+}
+
+static unsigned standard_flags(struct string name)
+{
+    const struct standard_function *function = find_standard(name);
+    return function ? function->flags : 0;
+}
+
+bool ph_is_quick_library_function(const struct module *module, symbol_index symbol)
+{
+    if (!is_promised(module, PROMISE_LIBC) || !is_c_function(module, symbol) ||
+        has_attribute(module, symbol, ATTRIBUTE_WEAK | ATTRIBUTE_HIDDEN))
+        return false;
+    const struct standard_function *function = find_standard(module->symbols.at[symbol].name);
+    return function && !(function->flags & CALL_COLD);
 }
 
 unsigned ph_library_flags(const struct module *module, symbol_index symbol)

@@ -342,7 +342,9 @@ void ph_amd64_call(struct selector *s, const struct inst *call, bool is_tail)
     uint32_t mark = abi->variadic_mark ? abi->variadic_mark(s->f, call) : NONE;
     ref callee = callee_of(s->f, call);
     struct insn *insn;
-    if (symbol != NONE && !is_called_through_cell(s->m, symbol)) {
+    if (symbol != NONE && !is_tail && mark == NONE && skips_stub(s->m, symbol)) {
+        insn = put(s, X_CALL_TO, 8, 0, 0, (struct address){.mode = MODE_GOT, .symbol = symbol});
+    } else if (symbol != NONE && !is_called_through_cell(s->m, symbol)) {
         struct address target = {.mode = MODE_SYMBOL, .symbol = symbol};
         insn = put(s, is_tail ? X_JMP_SYMBOL : X_CALL, 8, 0, 0, target);
     } else if (is_tail || mark != NONE || passes_env(s->f, call)) {

@@ -245,8 +245,8 @@ static const phial_ra_class classes[NUM_CLASSES] = {
 /* clang-format on */
 
 const struct abi ph_amd64_sysv = {SYSV_CONVENTION("amd64_sysv"), .has_local_exec = true,
-                                  .place_result = place_result, .place_param = place_param,
-                                  .next_in_list = next_in_list};
+                                  .can_skip_stubs = true,        .place_result = place_result,
+                                  .place_param = place_param,    .next_in_list = next_in_list};
 const struct abi ph_amd64_apple = {
     SYSV_CONVENTION("amd64_apple"), APPLE_SYMBOLS, .place_result = place_apple_result,
     .place_param = place_apple_param, .next_in_list = next_in_apple_list};
