@@ -25,8 +25,8 @@ static void find_last_uses(struct local *l)
             struct local_value *value = &values[operand->value];
             value->last = k + b;
             value->hint = operand->arg;
-            if (is_special_operand[operand->constraint][operand->role])
-                *special++ = k;
+            *special = k;
+            special += is_special_operand[operand->constraint][operand->role];
         }
         edge_id next_edge = func->blocks[b].first_edge + func->blocks[b].num_edges;
         uint32_t end_of_args =
@@ -69,16 +69,16 @@ static void find_sole_preds(struct local *l)
 {
     const phial_ra_func *func = l->func;
     block_id *preds = NEW_NONE(l->arena, block_id, func->num_blocks);
-    block_id *reached = NEW(l->arena, block_id, func->num_blocks), *end = reached;
+    block_id *reached = NEW(l->arena, block_id, func->num_blocks + 1), *end = reached;
     preds[ *end++ = 0] = SEVERAL_PREDS;
     for (; reached != end; reached++) {
         const phial_ra_block *block = &func->blocks[*reached];
         for (edge_id e = block->first_edge, last = e + block->num_edges; e < last; e++) {
             block_id target = func->edges[e].target;
-            if (preds[target] == NONE)
-                preds[ *end++ = target] = *reached;
-            else
-                preds[target] = SEVERAL_PREDS;
+            bool is_new = preds[target] == NONE;
+            preds[target] = if_else(is_new, *reached, SEVERAL_PREDS);
+            *end = target;
+            end += is_new;
         }
     }
     l->sole_preds = preds;
