@@ -1,5 +1,6 @@
 /* Folding, value numbering, decided branches, redundant loads, dead stores and constant data. */
 #include "opt/trial.h"
+#include "oracle/text.h"
 
 #define GLOBALS "export data $a = { l 1, l 2 }\nexport data $b = { l 3 }\n"
 /* A pointer %p to one of them, of which nothing is known. */
@@ -24,6 +25,35 @@ static void needless_extensions_and_comparisons_go(void **state)
     assert_occurs(0, "ext");
     assert_occurs(1, "csgel");
     assert_occurs(0, "ceq");
+}
+
+#define EXTENDED_SUM(word, number, extension)                                                      \
+    FUNCTION " %a =w " word "\n %b =w add %a, " number "\n %r =l " extension " %b\n ret %r\n}"
+
+static void a_sum_that_cannot_wrap_is_made_after_its_extension(void **state)
+{
+    (void)state;
+    static const char *const fitting[] = {
+        EXTENDED_SUM("sar %w, 1", "1073741824", "extsw"),
+        EXTENDED_SUM("sar %w, 1", "-1073741824", "extsw"),
+        EXTENDED_SUM("and %w, 255", "-1", "extsw"),
+        EXTENDED_SUM("and %w, 255", "2147483647", "extuw"),
+    };
+    static const char *const wrapping[] = {
+        EXTENDED_SUM("sar %w, 1", "1073741825", "extsw"),
+        EXTENDED_SUM("sar %w, 1", "-1073741825", "extsw"),
+        EXTENDED_SUM("sar %w, 1", "1", "extuw"),
+        EXTENDED_SUM("and %w, 255", "-1", "extuw"),
+        EXTENDED_SUM("and %w, 255", "2147483393", "extsw"),
+    };
+    for (size_t i = 0; i < LENGTH(fitting); i++) {
+        try_il(fitting[i]);
+        assert_occurs(1, "=l add");
+    }
+    for (size_t i = 0; i < LENGTH(wrapping); i++) {
+        try_il(wrapping[i]);
+        assert_occurs(1, "=w add");
+    }
 }
 
 static void floats_are_not_rearranged(void **state)
@@ -171,6 +201,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(address_arithmetic_becomes_an_offset),
         cmocka_unit_test(needless_extensions_and_comparisons_go),
+        cmocka_unit_test(a_sum_that_cannot_wrap_is_made_after_its_extension),
         cmocka_unit_test(floats_are_not_rearranged),
         cmocka_unit_test(a_repeated_value_is_computed_once),
         cmocka_unit_test(a_dead_cycle_goes),

@@ -288,6 +288,32 @@ static ref fold_double_extension(struct folding *s, ref x)
     return x;
 }
 
+/* Whether the word `x` plus `n` stays within what `access` extends. */
+static bool cannot_wrap(const struct func *f, ref x, int64_t n, unsigned access)
+{
+    int64_t low = 0, high = (int64_t)ph_possible_bits(f, x, TYPE_W);
+    uint64_t count;
+    if (access == ACCESS_UW)
+        return n >= 0 && high + n <= UINT32_MAX;
+    if (inst_at(f, x)->type == TYPE_W && has_const(f, inst_at(f, x), OP_SAR, &count) &&
+        high > INT32_MAX) {
+        high = INT32_MAX >> count % 32;
+        low = -high - 1;
+    }
+    return high <= INT32_MAX && low + n >= INT32_MIN && high + n <= INT32_MAX;
+}
+
+/* In `a[(x >> 8) + 1]`, the number can go on into the offset of the access. */
+static ref extend_before_adding(struct folding *s, const struct inst *sum)
+{
+    uint64_t bits;
+    if (!has_const(s->f, sum, OP_ADD, &bits) ||
+        !cannot_wrap(s->f, sum->args[0], (int32_t)bits, s->inst.sub))
+        return KEEP;
+    ref extended = build_extend(builder_of(s), TYPE_L, s->inst.sub, sum->args[0]);
+    return build_with_const(builder_of(s), OP_ADD, TYPE_L, extended, (uint64_t)(int32_t)bits);
+}
+
 ref ph_fold_extension(struct folding *s)
 {
     struct func *f = s->f;
@@ -298,6 +324,8 @@ ref ph_fold_extension(struct folding *s)
         return x;
     unsigned op = inst_at(f, x)->op;
     ref result = op == OP_LOAD || op == OP_EXT || op == OP_CMP ? fold_double_extension(s, x) : KEEP;
+    if (op == OP_ADD && width == 32)
+        result = extend_before_adding(s, inst_at(f, x));
     if (UNLIKELY(f->has_extended_arithmetic) && result == KEEP)
         result = ph_extend_operand(s);
     if (result != KEEP)

@@ -19,6 +19,7 @@ enum usage_flags {
 struct usage {
     value_id value; /* 0 until it is asked for */
     uint32_t count; /* of its uses */
+    uint32_t stored; /* the offset_bit() of each store that has it as its address */
     uint16_t flags;
 
     /* Each of these is the same for two instructions that have between them: */
@@ -26,6 +27,11 @@ struct usage {
     uint32_t epoch;   /* no write, and no end of a block */
     uint32_t stretch; /* on any path, no call in which a collector may run */
 };
+
+static inline uint32_t offset_bit(const struct inst *access)
+{
+    return (uint32_t)1 << access->args[2] / 4 % 32;
+}
 
 /* For an instruction that is moved to just before another. */
 static inline void take_position(struct usage *moved, const struct usage *other)

@@ -128,6 +128,8 @@ static void survey_effect(struct survey *survey, ref r, const struct inst *inst)
         land_pointers(survey, r);
     if (inst->op == OP_LOAD && !is_plain_memory(s, inst))
         pass_trap(survey);
+    if (inst->op == OP_STORE)
+        s->usage[inst->args[0]].stored |= offset_bit(inst);
     /* One instruction cannot fault on the lines of both. */
     if (op_is(inst->op, DIVIDES) && keeps_backtraces(s->f->module))
         survey->here.epoch++;

@@ -7,6 +7,8 @@
  *         stored %b, %p                         %b =d add %a, %x
  *                                               stored %b, %p
  *
+ * A load that follows the join in a branch of its own is forwarded if every way has the value.
+ *
  * Ensures: control flow is unchanged, and no path makes more loads. Only plain memory is read so.
  *          A load that may decide whether its loop ends stays. No value passes a call or a loop.
  * Method:  the address is read as a sum, in terms of what each predecessor gives the join's phis.
@@ -29,6 +31,8 @@ enum {
 
 /* The share of a join's runs that may still load. */
 #define MOST_LEFT 0.55f
+/* The share that must go on to a later block, for its loads to be worth a phi. */
+#define LEAST_REACHING 0.3f
 
 /* ---- Addresses ------------------------------------------------------------------------------ */
 
@@ -114,6 +118,9 @@ struct forwarder {
     const struct flow *flow;
     struct aliases aliases;
     const bool *polled; /* NULL if there is no loop */
+    ref first_new;
+    block_index join;
+    unsigned num_forwarded; /* to it */
 };
 
 struct walk {
@@ -202,7 +209,8 @@ static ref find_supplier(const struct forwarder *s, ref load, const struct sum *
 static bool find_suppliers(const struct forwarder *s, ref load, ref suppliers[MOST_PREDS])
 {
     const struct func *f = s->f;
-    block_index join = inst_at(f, load)->block;
+    block_index join = s->join;
+    bool may_load = inst_at(f, load)->block == join;
     float left = block_at(f, join)->frequency * MOST_LEFT;
     bool has_any = false;
     for (uint32_t pred = 0; pred < block_at(f, join)->preds.count; pred++) {
@@ -213,7 +221,7 @@ static bool find_suppliers(const struct forwarder *s, ref load, ref suppliers[MO
         suppliers[pred] = find_supplier(s, load, &address, from);
         has_any |= suppliers[pred] != 0;
         left -= suppliers[pred] ? 0 : block_at(f, from)->frequency;
-        if (left < 0 || (!suppliers[pred] && terminator_of(f, from)->op != OP_JMP))
+        if (left < 0 || (!suppliers[pred] && (!may_load || terminator_of(f, from)->op != OP_JMP)))
             return false;
     }
     return has_any;
@@ -221,7 +229,7 @@ static bool find_suppliers(const struct forwarder *s, ref load, ref suppliers[MO
 
 static bool may_poll(struct forwarder *s, ref load)
 {
-    block_index join = inst_at(s->f, load)->block;
+    block_index join = s->join;
     if (!is_loop_header(s->flow, join) || is_private(&s->aliases, location_of(&s->aliases, load)))
         return false;
     return !is_innermost_loop(s->flow, s->flow->loop_of[join]) || s->polled[load];
@@ -240,7 +248,7 @@ static ref value_on_entry(struct func *f, ref load, ref supplier, struct edge en
 static bool forward_load(struct forwarder *s, ref load, const struct walk *from_start)
 {
     struct func *f = s->f;
-    block_index join = inst_at(f, load)->block;
+    block_index join = s->join;
     ref suppliers[MOST_PREDS] = {0};
     if (is_vector(inst_at(f, load)->type) || !is_undisturbed(s, from_start, load) ||
         may_poll(s, load) || !find_suppliers(s, load, suppliers))
@@ -254,32 +262,45 @@ static bool forward_load(struct forwarder *s, ref load, const struct walk *from_
     return true;
 }
 
-static bool forward_into(struct forwarder *s, block_index join, ref first_new)
+/* Forwards the loads of `block`, which is the join or has one way in from it, and of those after. */
+static void forward_from(struct forwarder *s, block_index block, struct walk *walk)
 {
-    struct walk walk;
-    unsigned count = walk.num_writers = walk.steps = 0;
-    FOR_INSTS (r, s->f, join) {
-        if (r < first_new && inst_at(s->f, r)->op == OP_LOAD)
-            count += forward_load(s, r, &walk);
-        if (count == MOST_FORWARDED || !pass_inst(s->f, &walk, r))
-            break;
+    const struct func *f = s->f;
+    FOR_INSTS (r, f, block) {
+        if (r < s->first_new && inst_at(f, r)->op == OP_LOAD && s->num_forwarded < MOST_FORWARDED)
+            s->num_forwarded += forward_load(s, r, walk);
+        if (!pass_inst(f, walk, r))
+            return;
     }
-    return count > 0;
+    if (terminator_of(f, block)->op != OP_JNZ || is_loop_header(s->flow, s->join))
+        return;
+    unsigned num_writers = walk->num_writers, steps = walk->steps;
+    for (uint32_t succ = 0; succ < 2; succ++) {
+        const struct block *next = block_at(f, successor(f, block, succ));
+        walk->num_writers = num_writers;
+        walk->steps = steps;
+        if (next->preds.count == 1 &&
+            next->frequency >= block_at(f, s->join)->frequency * LEAST_REACHING)
+            forward_from(s, successor(f, block, succ), walk);
+    }
 }
 
 unsigned ph_forward_loads(struct func *f, const struct pass_context *context)
 {
     if (f->returns_twice || ph_func_flow(f)->irreducible)
         return 0;
-    struct forwarder s = {f, context, &f->flow, ph_find_aliases(f, context), NULL};
+    struct forwarder s = {f, context, &f->flow, ph_find_aliases(f, context), .first_new = f->insts.count};
     if (has_loops(f))
         s.polled = ph_find_polled(f, &s.aliases, context->scratch);
-    ref first_new = f->insts.count;
     bool changed = false;
     for (uint32_t i = 0; i < s.flow->num_reached; i++) {
-        block_index join = s.flow->order[i];
-        if (count_preds(s.flow, join) > 1 && count_preds(s.flow, join) <= MOST_PREDS)
-            changed |= forward_into(&s, join, first_new);
+        s.join = s.flow->order[i];
+        if (count_preds(s.flow, s.join) < 2 || count_preds(s.flow, s.join) > MOST_PREDS)
+            continue;
+        struct walk walk;
+        s.num_forwarded = walk.num_writers = walk.steps = 0;
+        forward_from(&s, s.join, &walk);
+        changed |= s.num_forwarded > 0;
     }
     return changed ? CLEANUP_SWEEP : 0;
 }

@@ -157,10 +157,18 @@ struct address ph_amd64_address(struct selector *s, ref r, int32_t offset)
     return ph_amd64_sum_address(s, &sum);
 }
 
+/* Whether a load of a word or a long may well read what the function has just stored. Zen 4 hands
+ * that to a plain `mov` at once, but takes seven cycles more if the load is part of anything else. */
+static bool needs_plain_move(const struct selector *s, const struct inst *load)
+{
+    return s->usage[load->args[0]].stored & offset_bit(load) && is_integer_access(load->sub) &&
+           !is_narrow(load->sub);
+}
+
 bool ph_amd64_folds(const struct selector *s, ref r, unsigned size)
 {
     const struct inst *load = match_load(s, r);
-    return load ? may_read_as(s, load, size)
+    return load ? may_read_as(s, load, size) && !needs_plain_move(s, load)
                 : s->insts[r].op == OP_CONST && is_float(s->insts[r].type) && s->insts[r].bits;
 }
 
@@ -189,6 +197,17 @@ static void load_into(struct selector *s, value_id result, enum access access, e
 void ph_amd64_load(struct selector *s, enum access access, enum type type, struct address from)
 {
     load_into(s, result_of(s), access, type, from);
+}
+
+void ph_amd64_select_load(struct selector *s, const struct inst *load)
+{
+    struct address from = address_of_access(s, load);
+    if (load->sub == ACCESS_SW && load->type == TYPE_L && needs_plain_move(s, load)) {
+        value_id word = temporary(s);
+        load_into(s, word, ACCESS_UW, TYPE_W, from);
+        from = in_register(word);
+    }
+    ph_amd64_load(s, load->sub, load->type, from);
 }
 
 /* Returns false unless the value is a vector, or can be stored straight from one. */

@@ -375,7 +375,7 @@ static void select_memory_or_jump(struct selector *s, const struct inst *inst)
     struct address to;
     switch (inst->op) {
     case OP_LOAD:
-        ph_amd64_load(s, inst->sub, inst->type, address_of_access(s, inst));
+        ph_amd64_select_load(s, inst);
         break;
     case OP_STORE:
         ph_amd64_select_store(s, inst);

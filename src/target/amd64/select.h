@@ -89,6 +89,7 @@ void ph_amd64_load(struct selector *s, enum access access, enum type type, struc
 /* Does the operation whose row is `op` to what is at `place`, with `r` on its right. */
 void ph_amd64_update_memory(struct selector *s, enum row_name op, unsigned size,
                             struct address place, ref r);
+void ph_amd64_select_load(struct selector *s, const struct inst *load);
 void ph_amd64_select_store(struct selector *s, const struct inst *store);
 
 /* ---- arithmetic.c ---- */
