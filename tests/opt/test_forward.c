@@ -63,6 +63,22 @@ static void the_arm_that_lacks_the_value_loads_it(void **state)
     assert_occurs_in("no", 1, "load");
 }
 
+#define THEN_BRANCH(yes, no, between)                                                              \
+    START " %c =w and %w, 1\n jnz %c, @yes, @no\n@yes\n" yes " jmp @join\n@no\n" no                \
+          "@join\n" between " %d =w and %w, 2\n jnz %d, @read, @skip\n"                            \
+          "@read\n %t =l loadl %p\n ret %t\n@skip\n storeb 1, %q\n ret %x\n}"
+
+static void a_later_branch_takes_only_what_every_way_has(void **state)
+{
+    (void)state;
+    try_il(THEN_BRANCH(" storel %x, %p\n", " storel 7, %p\n", ""));
+    assert_occurs(0, "load");
+    try_il(THEN_BRANCH(" storel %x, %p\n", " storel 7, %q\n", ""));
+    assert_occurs_in("read", 1, "load");
+    try_il(THEN_BRANCH(" storel %x, %p\n", " storel 7, %p\n", " storeh 9, %q\n"));
+    assert_occurs_in("read", 1, "load");
+}
+
 static void nothing_is_forwarded_without_the_promise(void **state)
 {
     (void)state;
@@ -80,6 +96,7 @@ int main(void)
         cmocka_unit_test(a_load_that_ends_the_loop_stays),
         cmocka_unit_test(both_arms_supply_the_join),
         cmocka_unit_test(the_arm_that_lacks_the_value_loads_it),
+        cmocka_unit_test(a_later_branch_takes_only_what_every_way_has),
         cmocka_unit_test(nothing_is_forwarded_without_the_promise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -230,7 +230,8 @@ static bool find_suppliers(const struct forwarder *s, ref load, ref suppliers[MO
 static bool may_poll(struct forwarder *s, ref load)
 {
     block_index join = s->join;
-    if (!is_loop_header(s->flow, join) || is_private(&s->aliases, location_of(&s->aliases, load)))
+    if (!s->polled || !is_loop_header(s->flow, join) ||
+        is_private(&s->aliases, location_of(&s->aliases, load)))
         return false;
     return !is_innermost_loop(s->flow, s->flow->loop_of[join]) || s->polled[load];
 }
@@ -262,7 +263,8 @@ static bool forward_load(struct forwarder *s, ref load, const struct walk *from_
     return true;
 }
 
-/* Forwards the loads of `block`, which is the join or has one way in from it, and of those after. */
+/* Forwards the loads of `block`, which is the join or has one way in from it, and of those after.
+ */
 static void forward_from(struct forwarder *s, block_index block, struct walk *walk)
 {
     const struct func *f = s->f;
@@ -289,7 +291,8 @@ unsigned ph_forward_loads(struct func *f, const struct pass_context *context)
 {
     if (f->returns_twice || ph_func_flow(f)->irreducible)
         return 0;
-    struct forwarder s = {f, context, &f->flow, ph_find_aliases(f, context), .first_new = f->insts.count};
+    struct forwarder s = {f, context, &f->flow, ph_find_aliases(f, context),
+                          .first_new = f->insts.count};
     if (has_loops(f))
         s.polled = ph_find_polled(f, &s.aliases, context->scratch);
     bool changed = false;
