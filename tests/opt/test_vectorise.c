@@ -230,6 +230,19 @@ static void members_go_to_their_places_in_records_of_any_size(void **state)
     expect_moved("loadub", "storeb", 1, 8, 3);
 }
 
+#define DELAY_LINE(length)                                                                         \
+    " %j =l copy 0\n@tap\n %to =l add %a, %j\n %from =l add %to, 4\n %u =w loadw %from\n"          \
+    " %u =w xor %u, %i\n storew %u, %to\n %j =l add %j, 4\n %m =w cultl %j, " length "\n"          \
+    " jnz %m, @tap, @next\n"
+
+static void a_short_delay_line_stays_scalar(void **state)
+{
+    (void)state;
+    phial_options options = {.aggressive = true, .disable = "unroll"};
+    assert_true(is_remarked(options, "too few iterations", DELAY_LINE("48")));
+    assert_false(is_remarked(options, "too few iterations", DELAY_LINE("96")));
+}
+
 static void a_refusal_has_its_reason(void **state)
 {
     (void)state;
@@ -280,6 +293,7 @@ int main(void)
         cmocka_unit_test(records_and_recurrences_are_shuffled),
         cmocka_unit_test(a_record_may_be_larger_than_a_vector),
         cmocka_unit_test(members_go_to_their_places_in_records_of_any_size),
+        cmocka_unit_test(a_short_delay_line_stays_scalar),
         cmocka_unit_test(a_refusal_has_its_reason),
         cmocka_unit_test(options_decide_whether_and_how_wide),
     };

@@ -245,8 +245,9 @@ bool ph_settle_stages(struct plan *plan)
     struct vector_loop last = plan->stages[plan->num_stages - 1].shape;
     float gain = plan->scalar_cost - cost_per_iteration(*first);
     uint64_t trips = known_trips(plan);
-    plan->least_trips = MAX((unsigned)last.lanes * last.copies + plan->scalar_trips,
-                            (unsigned)((float)(first->overhead + cost_of_entry(plan)) / gain) + 1);
+    unsigned repaid = (unsigned)((float)(first->overhead + cost_of_entry(plan)) / gain) + 1;
+    unsigned one_round = (unsigned)last.lanes * last.copies + plan->scalar_trips;
+    plan->least_trips = MAX(plan->least_trips, MAX(one_round, repaid));
     return plan->least_trips <= (trips ? trips : ASSUMED_TRIPS) ||
            refuse(plan, "it has too few iterations to repay its checks");
 }

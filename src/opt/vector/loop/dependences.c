@@ -77,6 +77,9 @@ static void limit_lanes(struct plan *plan, struct event a, struct event b, void 
     for (unsigned lag = 1; lag < STORE_LATENCY; lag++)
         if (overlaps(load, store, lag))
             plan->most_lanes = MIN(plan->most_lanes, 1u << lowest_bit(lag));
+    /* As in a filter's `m[i] = m[i + 1] + x`, which an outer loop runs again at once. */
+    if (overlaps(load, store, -1) && plan->flow->loops[plan->loop].parent != 0)
+        plan->least_trips = STORE_LATENCY / 2;
 }
 
 /* A recurrence is computed ahead of its place in the iteration, and so are its loads. */

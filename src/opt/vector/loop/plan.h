@@ -120,7 +120,7 @@ struct plan {
 
     struct estimate stages[MOST_STAGES];
     unsigned num_stages;
-    unsigned least_trips; /* that repay the checks */
+    unsigned least_trips; /* that repay the checks, and outlast the stores of an earlier run */
 };
 
 static inline bool refuse(struct plan *plan, const char *reason)
