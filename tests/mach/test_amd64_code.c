@@ -55,6 +55,21 @@ static void a_jump_to_a_short_test_becomes_a_copy(void **state)
                      "testl je movb testl jne movq ret movw testl je movl ret movq ret");
 }
 
+static void what_the_function_stores_is_loaded_by_a_plain_move(void **state)
+{
+    (void)state;
+    expect_mnemonics(AMD64,
+                     FUNCTION("$f(l %p, w %x)", "%a =w loadw %p\n%b =w mul %x, %a\n"
+                                                "storew %b, %p\nret\n"),
+                     "movl imull movl ret");
+    expect_mnemonics(AMD64,
+                     FUNCTION("$f(l %p, w %x)", "%a =w loadw %p\n%b =w mul %x, %a\n"
+                                                "%q =l add %p, 4\nstorew %b, %q\nret\n"),
+                     "imull movl ret");
+    expect_mnemonics(AMD64, FUNCTION("l $f(l %p)", "%a =l loadsw %p\nstorew 0, %p\nret %a\n"),
+                     "movl movslq movl ret");
+}
+
 static void a_carry_stays_in_the_flags(void **state)
 {
     (void)state;
@@ -215,6 +230,7 @@ int main(void)
         cmocka_unit_test(bit_fields_are_tested_and_set_in_place),
         cmocka_unit_test(quick_library_functions_are_called_without_a_stub),
         cmocka_unit_test(a_jump_to_a_short_test_becomes_a_copy),
+        cmocka_unit_test(what_the_function_stores_is_loaded_by_a_plain_move),
         cmocka_unit_test(a_carry_stays_in_the_flags),
         cmocka_unit_test(roots_and_absolute_values_are_instructions),
         cmocka_unit_test(zeros_are_stored_in_pairs),

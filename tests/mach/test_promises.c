@@ -46,10 +46,10 @@ static void accesses_keep_their_number(void **state)
 static void the_frame_needs_no_promise(void **state)
 {
     (void)state;
-    const char *il = FUNCTION("w $f()", "%p =l alloc8 16\n%q =l add %p, 8\nstorel 0, %p\n"
-                                        "storel 0, %q\ncall $g(l %p)\n%a =l loadl %q\n"
-                                        "%r =w extub %a\nret %r\n");
-    expect_text_with((phial_options){.target = AMD64}, il, "movups|call g|movzbl 8(%rsp)");
+    const char *il = FUNCTION("w $f()", "%p =l alloc8 24\n%q =l add %p, 8\nstorel 0, %p\n"
+                                        "storel 0, %q\ncall $g(l %p)\n%s =l add %p, 16\n"
+                                        "%a =l loadl %s\n%r =w extub %a\nret %r\n");
+    expect_text_with((phial_options){.target = AMD64}, il, "movups|call g|movzbl 16(%rsp)");
     expect_text_with((phial_options){.target = "arm64"}, il, "stp xzr, xzr|bl g|ldrb");
 }
 

@@ -17,8 +17,8 @@ enum usage_flags {
 };
 
 struct usage {
-    value_id value; /* 0 until it is asked for */
-    uint32_t count; /* of its uses */
+    value_id value;  /* 0 until it is asked for */
+    uint32_t count;  /* of its uses */
     uint32_t stored; /* the offset_bit() of each store that has it as its address */
     uint16_t flags;
 

@@ -157,12 +157,12 @@ struct address ph_amd64_address(struct selector *s, ref r, int32_t offset)
     return ph_amd64_sum_address(s, &sum);
 }
 
-/* Whether a load of a word or a long may well read what the function has just stored. Zen 4 hands
- * that to a plain `mov` at once, but takes seven cycles more if the load is part of anything else. */
+/* Whether a load of a word or a long may well read what the function has just stored. Zen 4
+ * hands that to a plain `mov` at once, and takes seven cycles more for any other instruction. */
 static bool needs_plain_move(const struct selector *s, const struct inst *load)
 {
     return s->usage[load->args[0]].stored & offset_bit(load) && is_integer_access(load->sub) &&
-           !is_narrow(load->sub);
+           access_size(load->sub) >= type_size(TYPE_W);
 }
 
 bool ph_amd64_folds(const struct selector *s, ref r, unsigned size)
