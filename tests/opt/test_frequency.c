@@ -96,6 +96,14 @@ static void later_tests_of_a_chain_seldom_end_it(void **state)
     assert_true(runs("second") < 0.55f && runs("all") > 0.65f * runs("second"));
 }
 
+static void a_loop_seldom_ends_in_failure(void **state)
+{
+    (void)state;
+    estimate(FUNCTION "@loop\n %v =w loadw %x\n jnz %v, @more, @fail\n@more\n jnz %w, @loop, @end\n"
+                      "@fail\n ret -1\n@end\n ret %x\n}");
+    assert_true(runs("fail") < 0.3f * runs("end"));
+}
+
 static void deep_nests_and_side_entrances_stay_finite(void **state)
 {
     (void)state;
@@ -123,6 +131,7 @@ int main(void)
         cmocka_unit_test_teardown(a_value_is_seldom_out_of_range, clean_up),
         cmocka_unit_test_teardown(a_value_that_passes_two_checks_beats_its_default, clean_up),
         cmocka_unit_test_teardown(later_tests_of_a_chain_seldom_end_it, clean_up),
+        cmocka_unit_test_teardown(a_loop_seldom_ends_in_failure, clean_up),
         cmocka_unit_test_teardown(deep_nests_and_side_entrances_stay_finite, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

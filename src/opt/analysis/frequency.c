@@ -17,6 +17,7 @@
 /* The factors by which the signs lower a weight. */
 #define ENDS_IN_TRAP 0.0005f
 #define LEAVES_LOOP 0.08f
+#define LEAVES_BY_ONE_OF_SEVERAL 0.24f /* shared among the exits */
 #define SKIPS_LOOP 0.5f
 #define RETURNS_FAILURE 0.25f
 #define RETURNS_EARLY 0.6f
@@ -42,9 +43,6 @@
 #define LEAST_CHANCE 1e-12f
 
 #define UNSEEN_REPEATS 4.0f /* of a loop that a profile never saw */
-
-/* However many exits a loop has, together they are taken about as often as this many would be. */
-enum { FULL_EXITS = 2 };
 
 enum { LARGE_NUMBER = 100, MOST_RATIO = 10, MANY_BLOCKS = 30, MOST_PHIS_SEEN = 4 };
 
@@ -209,6 +207,22 @@ static bool is_taken_on_overflow(const struct func *f, struct exit exit)
            test.bound == 0;
 }
 
+/* The same for an edge of a branch that may leave a loop. The signs only tell several exits apart.
+ */
+static float weigh_exit(const struct estimator *e, struct exit exit, bool leaves)
+{
+    uint32_t num_exits = e->exits[e->flow->loop_of[exit.block]];
+    if (num_exits <= 1)
+        return leaves ? LEAVES_LOOP : 1;
+    float weight = terminator_of(e->f, exit.block)->op == OP_JNZ
+                       ? weigh_test(e->f, test_on(e->f, exit), false)
+                       : 1;
+    if (leaves)
+        weight *=
+            weigh_result(e, target_of(e->f, exit)) * LEAVES_BY_ONE_OF_SEVERAL / (float)num_exits;
+    return weight;
+}
+
 static float weigh_edge(const struct estimator *e, struct exit exit)
 {
     const struct func *f = e->f;
@@ -223,13 +237,13 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
     if (UNLIKELY(f->has_extended_arithmetic) && is_taken_on_overflow(f, exit))
         return OVERFLOWS;
     if (loop && !loop_contains(e->flow, loop, target.block))
-        return LEAVES_LOOP * FULL_EXITS / (float)MAX(e->exits[loop], FULL_EXITS);
+        return weigh_exit(e, exit, true);
     if (terminator_of(f, exit.block)->op != OP_JNZ)
         return 1;
 
     block_index other = successor(f, exit.block, !exit.succ);
     if (loop && !loop_contains(e->flow, loop, other))
-        return 1;
+        return weigh_exit(e, exit, false);
     if (terminator_of(f, other)->op == OP_SWITCH && block_at(f, other)->preds.count == 1)
         return MISSES_TABLE;
     float weight = weigh_test(f, test_on(f, exit), loop != 0) * weigh_result(e, target) *
