@@ -46,6 +46,12 @@ static inline bool may_fall_through(const struct fragment *fragment)
     return fragment->ending == END_JUMP || fragment->ending == END_BRANCH;
 }
 
+/* Whether it ends in a branch, and an arc of that to `target` would go back to a loop's header. */
+static inline bool closes_loop(const struct fragment *fragment, fragment_id target)
+{
+    return (fragment->ending == END_BRANCH) & (target <= fragment->block);
+}
+
 /* How many of its first arcs need no jump if they lead to the next fragment. */
 static inline uint32_t count_falling_arcs(const struct fragment *fragment)
 {

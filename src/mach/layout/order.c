@@ -12,6 +12,8 @@
 #define NATURAL_BONUS 1.2f /* for an arc to the block that comes next anyway */
 #define COUNTED_BONUS 1.1f /* the same, with a profile */
 #define JUMP_BONUS 1.25f   /* for an arc that would otherwise need a jump of its own */
+#define BACK_PENALTY 0.8f  /* for a branch that closes a loop: the way in and out then need jumps  \
+                            */
 #define COLD 0.02f         /* runs per call */
 #define HOT_LOOP 4.0f
 
@@ -90,12 +92,14 @@ static void join_heaviest_first(struct chains *chains)
             continue;
         const struct arc *arcs = arcs_of(layout, &fragments[n]);
         for (uint32_t i = 0, end = count_falling_arcs(&fragments[n]); i < end; i++) {
-            /* A branch that closes a loop is taken once a turn wherever it stands. */
-            if (fragments[n].ending == END_BRANCH && arcs[i].target <= fragments[n].block)
+            /* A latch gains by standing before its header only if several arms jump to it. */
+            bool is_back = closes_loop(&fragments[n], arcs[i].target);
+            if (is_back && fragments[n].num_preds < 2)
                 continue;
             if (layout->m->f->profiled && warmth_of(layout, n) > warmth_of(layout, arcs[i].target))
                 continue; /* it would take the warmer code out of line with it */
             float weight = arcs[i].frequency * (fragments[n].ending == END_JUMP ? JUMP_BONUS : 1);
+            weight *= is_back ? BACK_PENALTY : 1;
             bool is_entrance = fragments[n].has_prologue & (n != 0);
             if (is_entrance || comes_next(layout, fragments[n].block, arcs[i].target))
                 weight *= layout->m->f->profiled ? COUNTED_BONUS : NATURAL_BONUS;

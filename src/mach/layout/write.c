@@ -327,6 +327,8 @@ static bool goes_to_dispatch(const struct layout *layout, const struct fragment 
         turns |= is_loop_header(flow, flow->order[fragment->block]);
         if (size > MAX_DISPATCH_SIZE || fragment->has_prologue || fragment->has_epilogue)
             return false;
+        if (closes_loop(fragment, fragment->next))
+            return false;
         if (!falls_through(layout, fragment))
             return turns && fragment->ending == END_SWITCH &&
                    fragment->num_arcs >= MIN_DISPATCH_CASES &&
