@@ -41,6 +41,7 @@ const struct pass ph_passes[] = {
 
     {"arguments",  ph_use_constant_arguments,  LATE,  0,             0,                        0,            ALL_BUT(VALUES | TIDY)},
     {"data",       ph_read_constant_data,      LATE,  0,             0,                        0,            ALL_BUT(VALUES)},
+    {"strings",    ph_shorten_comparisons,     LATE,  CALLING | O2,  0,                        0,            ALL_BUT(VALUES | FLOW)},
     SIMPLIFY(LATE), TIDY_UP(LATE),
     {"thread",     ph_thread_jumps,            LATE,  BRANCHES | O2, TIDY,                     0,            ALL_BUT(VALUES | FLOW)},
     SIMPLIFY(LATE), TIDY_UP(LATE),

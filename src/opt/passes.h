@@ -13,6 +13,7 @@ unsigned ph_inline(struct func *f, const struct pass_context *context);
 unsigned ph_simplify(struct func *f, const struct pass_context *context);
 unsigned ph_use_constant_arguments(struct func *f, const struct pass_context *context);
 unsigned ph_read_constant_data(struct func *f, const struct pass_context *context);
+unsigned ph_shorten_comparisons(struct func *f, const struct pass_context *context);
 unsigned ph_forward_loads(struct func *f, const struct pass_context *context);
 unsigned ph_remove_dead_code(struct func *f, const struct pass_context *context);
 

@@ -22,7 +22,7 @@ static bool check_result(phial_context *context, const phial_options *options, c
         return false;
     phial_source source = {"trial.ssa", il, strlen(il)};
     phial_code *code;
-    if (phial_load(context, &source, 1, options, NULL, &code))
+    if (phial_load(context, &source, 1, options, &(phial_resolver){oracle_resolve, NULL}, &code))
         fail_msg("%s", phial_error(context));
     uint64_t result = ((uint64_t(*)(uint64_t))phial_code_function(code, "f"))(argument);
     phial_code_free(code);

@@ -1,11 +1,10 @@
 #include "opt/calls/sqrt.h"
 
 #include "ir/build.h"
-#include "ir/dbgloc.h"
 #include "ir/edit.h"
-#include "ir/values.h"
 #include "ir/weights.h"
 #include "opt/analysis/library.h"
+#include "opt/calls/shortcut.h"
 #include "opt/scalar/copies.h"
 
 bool ph_is_sqrt_call(const struct func *f, ref call)
@@ -27,21 +26,9 @@ void ph_expand_sqrt(struct func *f, ref call)
     ref root = build_unary(at, OP_SQRT, type, 0, TYPE_VOID, x);
     ref is_nan = build_compare(at, COND_UNORDERED, type, root, root);
 
-    block_index head = inst_at(f, call)->block, join = ph_block_split(f, call);
-    block_index slow = ph_block_ending(f, OP_JMP, 0);
-    ref branch = build(builder_at_end(f, head), (struct inst){.op = OP_JNZ, .args = {is_nan}});
-    share_dbgloc(f, branch, call);
-    ph_edge_add(f, head, slow);
-    ph_edge_add(f, head, join);
-    ph_edge_add(f, slow, join);
+    block_index head = inst_at(f, call)->block;
+    inst_at(f, call)->sub |= CALL_SETS_ERRNO;
+    ph_add_shortcut(f, call, is_nan, root);
     if (f->profiled)
         set_weight(terminator_of(f, head), 1, 1);
-
-    ref called = ph_clone(f, result), phi = ph_phi_new(f, join, type);
-    inst_at(f, call)->sub |= CALL_SETS_ERRNO;
-    move_before(f, block_at(f, slow)->last, call);
-    ph_inst_insert(f, block_at(f, slow)->last, called);
-    *phi_input(f, phi, 0) = root;
-    *phi_input(f, phi, 1) = called;
-    become_copy(f, result, phi);
 }

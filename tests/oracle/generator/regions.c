@@ -236,6 +236,17 @@ static bool are_disjoint(const Region *a, const Region *b)
     return a != b && a->is_whole && b->is_whole;
 }
 
+/* Compares a copy with its source, perhaps after changing a byte. */
+static void compare_copy(Generator *g, Term to, Term from, unsigned size)
+{
+    if (size > 0 && chance(g, 50))
+        store_as(g, 'b', any_operand(g, 'w'), at_offset(g, to, below(g, size)));
+    Term order = define(g, 'w', "call $%s(l %s, l %s, l %u)", chance(g, 70) ? "memcmp" : "strncmp",
+                        to.text, from.text, size);
+    Term differ = comparison(g, chance(g, 80) ? "ne" : "slt", order, integer('w', 0));
+    keep(g, chance(g, 30) ? differ : choose(g, differ, any_value(g, 'l'), any_value(g, 'l')));
+}
+
 void copy_statement(Generator *g)
 {
     const Region *target = any_region(g);
@@ -257,6 +268,8 @@ void copy_statement(Generator *g)
         copy_disjoint(g, to, from, size);
     else /* a function that no optimiser knows, which writes through its argument */
         emit(g, "call $swab(l %s, l %s, l %u)", from.text, to.text, size & ~1U);
+    if (!g->is_traced && chance(g, 20))
+        compare_copy(g, to, from, size);
 }
 
 static Term fill(Generator *g, Term address, Term size)

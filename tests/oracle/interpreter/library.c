@@ -120,6 +120,33 @@ static Value call_memchr(Call *call)
     return number(0, 'l');
 }
 
+static Value compare_bytes(Call *call, bool has_size, bool stops_at_zero)
+{
+    Value left = next_argument(call), right = next_argument(call);
+    for (uint64_t rest = has_size ? next_number(call, 'l') : UINT64_MAX; rest > 0; rest--) {
+        int a = (unsigned char)next_character(call->m, &left);
+        int b = (unsigned char)next_character(call->m, &right);
+        if (a != b || (stops_at_zero && a == 0))
+            return number((uint64_t)(a - b), 'w');
+    }
+    return number(0, 'w');
+}
+
+static Value call_memcmp(Call *call)
+{
+    return compare_bytes(call, true, false);
+}
+
+static Value call_strncmp(Call *call)
+{
+    return compare_bytes(call, true, true);
+}
+
+static Value call_strcmp(Call *call)
+{
+    return compare_bytes(call, false, true);
+}
+
 static Value call_memset(Call *call)
 {
     Value to = next_argument(call), byte = number(next_number(call, 'b'), 'b');
@@ -181,7 +208,8 @@ Value call_library(Machine *m, const Name *name, const Value *arguments, size_t 
         {"$fabs", call_fabs, 'd'},   {"$sqrtf", call_sqrt, 's'},    {"$sqrt", call_sqrt, 'd'},
         {"$memchr", call_memchr, 0}, {"$memset", call_memset, 0},   {"$memmove", call_memmove, 0},
         {"$memcpy", call_memcpy, 0}, {"$swab", call_swab, 0},       {"$mmap", call_mmap, 0},
-        {"$munmap", do_nothing, 0},
+        {"$munmap", do_nothing, 0},  {"$memcmp", call_memcmp, 0},   {"$strncmp", call_strncmp, 0},
+        {"$strcmp", call_strcmp, 0},
     };
     for (size_t i = 0; i < LENGTH(library); i++)
         if (is_spelled(name, library[i].name))
