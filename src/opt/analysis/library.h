@@ -15,7 +15,7 @@ unsigned ph_own_library_flags(const struct func *f, symbol_index symbol);
  * often and for little work. Every C library has them, so they need not be bound lazily. */
 bool ph_is_quick_library_function(const struct module *module, symbol_index symbol);
 
-/* Whether a pass may add calls of memset to a module that calls `symbol`. */
+/* Whether a pass may add calls of memset and memmove to a module that calls `symbol`. */
 bool ph_implies_memset(const struct module *module, symbol_index symbol);
 
 /* The symbol that `call` calls, if that may be taken for the C library's function; or NONE. */

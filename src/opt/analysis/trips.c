@@ -32,9 +32,18 @@ static ref plain_base(const struct func *f, struct term term, unsigned type)
     return type == TYPE_W && extends_word(inst) ? inst->args[0] : term.base;
 }
 
+/* Rotation gives the guard its own copy of a bound that the header computed. */
+static bool same_value(const struct func *f, ref a, ref b)
+{
+    const struct inst *x = inst_at(f, a), *y = inst_at(f, b);
+    return a == b ||
+           (op_is(x->op, PURE) && x->op == y->op && x->type == y->type && x->sub == y->sub &&
+            x->from == y->from && memcmp(x->args, y->args, sizeof x->args) == 0);
+}
+
 static bool same_term(const struct func *f, struct term a, struct term b, unsigned type)
 {
-    return plain_base(f, a, type) == plain_base(f, b, type) &&
+    return same_value(f, plain_base(f, a, type), plain_base(f, b, type)) &&
            !((a.offset ^ b.offset) & type_mask(type));
 }
 

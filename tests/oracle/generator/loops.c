@@ -252,7 +252,7 @@ static Term next_place(Generator *g, const Stream *stream, unsigned size)
     return chance(g, 80) ? place : next;
 }
 
-/* A tight loop that fills, copies or sums memory, with nothing else in it. */
+/* A tight loop that fills, copies, shifts or sums memory, with nothing else in it. */
 void kernel_loop(Generator *g)
 {
     static const char *const names[] = {"add", "xor", "sub"};
@@ -269,6 +269,13 @@ void kernel_loop(Generator *g)
     maybe_walk(g, &loop, size);
     open_loop(g, &loop);
     Term target = loop.plan.walks ? loop.counter : next_place(g, &streams[0], size);
+    if (count == 1 && !loop.plan.walks && streams[0].kind == BY_POINTER && !g->is_traced &&
+        chance(g, 60)) { /* shifts the elements, repeats the first, or leaves them as they are */
+        Term next = read_variable(g, streams[0].pointer);
+        bool shifts = chance(g, 75);
+        value = load_as(g, type, stored,
+                        shifts ? next : with_constant(g, "sub", next, streams[0].step));
+    }
     for (unsigned i = 1; i < count; i++) {
         Term place = chance(g, 80) ? next_place(g, &streams[i], size) : target;
         Term item = load_as(g, type, stored, place);
