@@ -9,6 +9,7 @@
 #include "host/threads.h"
 #include "ir/promise.h"
 #include "mach/abi/library.h"
+#include "opt/calls/binding.h"
 
 /* A thread costs about as much as compiling a twentieth of this. */
 enum { BYTES_PER_THREAD = 256 * 1024, MAX_AUTO_THREADS = 16 };
@@ -118,11 +119,13 @@ void ph_compile_module(struct compilation *c, const struct source *sources, uint
     ph_read_sources(c, sources, num_sources, NULL);
     if (c->module.is_profiled)
         ph_begin_profiling(c);
-    ph_set_promises(&c->module, c->promises, c->form->in_memory);
+    ph_set_promises(&c->module, c->promises, c->form->in_memory || c->target->abi->binds_calls);
     c->module.features = c->features;
     if (c->options.debug_dir)
         c->module.debug_folder = string_of(c->options.debug_dir);
     double read = ph_clock(c);
+    if (!c->options.unoptimised && !c->form->in_memory && !c->target->abi->binds_exports)
+        ph_name_entries(&c->module);
     if (!c->options.unoptimised)
         c->calls = ph_call_graph_build(&c->module, &context->module);
     c->is_indirect_target = ph_find_indirect_targets(&c->module, c->target, &context->module);

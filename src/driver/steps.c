@@ -115,6 +115,8 @@ static bool select_insts(struct task *task)
                                    .check = c->options.check,
                                    .annotate = c->options.annotate,
                                    .is_indirect_target = c->is_indirect_target[task->definition]};
+    symbol_index entry = definition_of(task)->entry;
+    options.names_entry = entry && c->live[c->module.symbols.at[entry].definition];
     task->mach = ph_select(&task->func, c->target, &options, &task->worker->function);
     return true;
 }

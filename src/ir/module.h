@@ -118,6 +118,7 @@ struct definition {
     bool is_block;
     uint32_t num_blocks; /* of a function: those that are so defined */
     const symbol_index *blocks;
+    symbol_index entry; /* such a name for its start, or else 0: see opt/calls/binding.h */
 };
 
 /* Library functions that the compiler knows or calls. Every module's first symbols are these. */

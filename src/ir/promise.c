@@ -57,11 +57,11 @@ static bool defines_main(const struct module *module)
     return false;
 }
 
-void ph_set_promises(struct module *module, unsigned given, bool is_in_memory)
+void ph_set_promises(struct module *module, unsigned given, bool binds_to_itself)
 {
     module->promises = given;
     /* The dynamic linker looks in the executable first. */
-    if (is_in_memory || defines_main(module))
+    if (binds_to_itself || defines_main(module))
         module->promises |= PROMISE_NO_INTERPOSITION;
 }
 

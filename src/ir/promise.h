@@ -35,7 +35,7 @@ unsigned ph_parse_promises(struct fault *fault, const char *list, source_place p
 const char *ph_promise_name(enum promise promise);
 
 /* Gives a module that has been read the promises that were made for it, and those that follow. */
-void ph_set_promises(struct module *module, unsigned given, bool is_in_memory);
+void ph_set_promises(struct module *module, unsigned given, bool binds_to_itself);
 
 static inline bool is_promised(const struct module *module, enum promise promise)
 {

@@ -36,6 +36,7 @@ struct mach_options {
     bool check;        /* run the allocation checker */
     bool annotate;     /* prepare for ph_annotate() */
     bool is_indirect_target;
+    bool names_entry; /* some code refers to its definition's `entry` */
 };
 
 struct mach_stats {

@@ -32,7 +32,7 @@ const struct pass ph_passes[] = {
     {"promote",    ph_promote,                 EARLY, 0,             0,                        PROMOTED,     0},
     {"recursion",  ph_loop_tail_recursion,     EARLY, CALLING,       0,                        0,            ALL_BUT(SIMPLIFIED | SWEPT | FLOW)},
     {"inline",     ph_inline,                  EARLY, CALLING,       PROMOTED,                 0,            ALL_BUT(VALUES | FLOW)},
-    PROMOTE(EARLY), TIDY_UP(EARLY),
+    PROMOTE(EARLY), TIDY_UP(EARLY), SWEEP(EARLY),
     {"thread",     ph_thread_jumps,            EARLY, BRANCHES,      TIDY,                     0,            ALL_BUT(VALUES | FLOW)},
     SIMPLIFY(EARLY), PROMOTE(EARLY), SIMPLIFY(EARLY),
     {"idioms",     ph_match_idioms,            EARLY, 0,             FOLDED,                   0,            ALL_BUT(SWEPT)},

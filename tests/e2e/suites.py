@@ -10,6 +10,7 @@ from typing import NamedTuple
 import allocations
 import atomics
 import attributes
+import binding
 import coff
 import collectors
 import debugging
@@ -201,7 +202,7 @@ def object_files(_args):
 
 def stack_frames(_args):
     """stack guards, frame walkers, landing pads and overridden functions"""
-    for check in frames.CHECKS:
+    for check in frames.CHECKS + binding.CHECKS:
         yield Check(check.__name__, check)
 
 

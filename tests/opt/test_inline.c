@@ -44,9 +44,9 @@ static void aggregates_vanish_across_a_small_call(void **state)
 static void a_large_function_moves_to_its_only_call(void **state)
 {
     (void)state;
-    try_with_long_callee("", 70, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
+    try_with_long_callee("", 30, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
     assert_occurs(0, "call");
-    try_with_long_callee("export", 70, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
+    try_with_long_callee("export", 30, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
     assert_occurs(1, "call");
 }
 
@@ -79,16 +79,51 @@ static void a_loop_is_copied_only_for_a_constant_bound(void **state)
     assert_occurs(1, "call");
 }
 
-static void a_call_among_many_stays(void **state)
+#define CALLS_IN_LOOP(callee)                                                                      \
+    FUNCTION " %i =l copy 0\n@loop\n %x =l call $" callee "(l %x, l %i)\n %i =l add %i, 1\n"       \
+             " %more =w cultl %i, 900\n jnz %more, @loop, @end\n@end\n ret %x\n}"
+
+static void a_call_earns_more_in_a_loop_and_less_behind_branches(void **state)
 {
     (void)state;
-    try_with_long_callee("export", 8, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
-    assert_occurs(0, "call $h");
-    try_with_long_callee("export", 8,
-                         FUNCTION " %n =l and %x, 7\n call $memset(l $out, w 1, l %n)\n"
-                                  " call $memset(l $out, w 2, l %n)\n %r =l call $h(l %x, l %x)\n"
-                                  " call $memset(l $out, w 3, l %n)\n ret %r\n}");
+    try_with_long_callee("export", 24, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
     assert_occurs(1, "call $h");
+    try_with_long_callee("export", 24, CALLS_IN_LOOP("h"));
+    assert_occurs(0, "call $h");
+    try_with_long_callee("export", 11, FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}");
+    assert_occurs(0, "call $h");
+    try_with_long_callee("export", 11,
+                         FUNCTION " %c =w csgtl %x, 5\n jnz %c, @more, @end\n@more\n"
+                                  " %c =w and %w, 2\n jnz %c, @call, @end\n@call\n"
+                                  " %x =l call $h(l %x, l %x)\n@end\n ret %x\n}");
+    assert_occurs(1, "call $h");
+}
+
+static void a_function_that_many_call_takes_in_more(void **state)
+{
+    (void)state;
+#define THRICE(text) text text text
+    try_with_long_callee("export", 24,
+                         FUNCTION " %r =l call $h(l %x, l %x)\n ret %r\n}\n"
+                                  "export function l $g(l %x) {\n@start\n" THRICE(
+                                      THRICE(" %x =l call $f(l %x)\n")) " ret %x\n}");
+    assert_occurs(0, "call $h");
+}
+
+static void what_may_be_overridden_is_inlined_behind_a_check(void **state)
+{
+    (void)state;
+    const char *il =
+        "export function l $h(l %a, l %b) {\n@start\n %r =l xor %a, %b\n ret %r\n}\n" CALLS_IN_LOOP(
+            "h");
+    optimise_with((phial_options){.target = "amd64_sysv"}, il);
+    assert_occurs(1, "$h, $h@entry");
+    assert_occurs(1, "xor");
+    assert_occurs(1, "call $h");
+    optimise_with((phial_options){.target = "amd64_win"}, il);
+    assert_occurs(0, "$h");
+    optimise_with((phial_options){.target = "arm64_apple"}, il);
+    assert_occurs(0, "xor");
 }
 
 static void aggressive_code_takes_in_a_callee_that_calls(void **state)
@@ -134,7 +169,7 @@ static void a_constant_that_decides_a_branch_earns_more(void **state)
 {
     (void)state;
     try_with_long_callee(
-        "export", 24, FUNCTION " %a =l call $h(l %x, l 0)\n %r =l call $h(l %a, l %x)\n ret %r\n}");
+        "export", 16, FUNCTION " %a =l call $h(l %x, l 0)\n %r =l call $h(l %a, l %x)\n ret %r\n}");
     assert_occurs(1, "call");
     assert_occurs(0, "shr");
 }
@@ -241,7 +276,9 @@ int main(void)
         cmocka_unit_test(a_large_function_moves_to_its_only_call),
         cmocka_unit_test(a_long_chain_is_not_copied_into_every_link),
         cmocka_unit_test(a_loop_is_copied_only_for_a_constant_bound),
-        cmocka_unit_test(a_call_among_many_stays),
+        cmocka_unit_test(a_call_earns_more_in_a_loop_and_less_behind_branches),
+        cmocka_unit_test(a_function_that_many_call_takes_in_more),
+        cmocka_unit_test(what_may_be_overridden_is_inlined_behind_a_check),
         cmocka_unit_test(aggressive_code_takes_in_a_callee_that_calls),
         cmocka_unit_test(a_caller_of_setjmp_inlines_only_with_plain_memory),
         cmocka_unit_test(a_result_that_decides_a_branch_is_threaded),

@@ -132,7 +132,7 @@ static const struct liberty of_no_collector[] = {
 #define EXPORTED_CALLEE "export function l $g() {\n@start\n ret 7\n}\n"
 
 static const struct liberty of_no_interposition[] = {
-    {"inlining", EXPORTED_CALLEE FUNCTION " %r =l call $g()\n ret %r\n}\n", "$g", 1, 0},
+    {"inlining", EXPORTED_CALLEE FUNCTION " %r =l call $g()\n ret %r\n}\n", "call $g", 1, 0},
     {"no return",
      "export function $g() {\n@start\n hlt\n}\n" FUNCTION " call $g()\n call $after()\n ret 0\n}\n",
      "$after", 1, 0},

@@ -4,8 +4,6 @@
  * list no targets all lead to one more, which lists them all. funnel.c does the rest. */
 #include "ir/front/indirect.h"
 
-#include <stdio.h>
-
 #include "ir/front/define.h"
 #include "ir/front/finish.h"
 
@@ -13,9 +11,13 @@ void ph_name_block(struct module *module, symbol_index block, symbol_index funct
                    struct string label)
 {
     struct string owner = module->symbols.at[function].name;
-    uint32_t length = STRING(BLOCK_PREFIX).length + owner.length + 1 + label.length;
-    char *name = NEW(module->arena, char, length + 1);
-    snprintf(name, length + 1, BLOCK_PREFIX "%.*s@%.*s", STRING_ARGS(owner), STRING_ARGS(label));
+    struct string parts[] = {STRING(BLOCK_PREFIX), owner, STRING("@"), label};
+    char *name =
+        NEW(module->arena, char, sizeof BLOCK_PREFIX + (uint64_t)owner.length + label.length);
+    uint32_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); length += parts[i++].length)
+        if (parts[i].length)
+            memcpy(name + length, parts[i].at, parts[i].length);
     module->symbols.at[block].name = (struct string){name, length};
 }
 

@@ -83,6 +83,7 @@ struct abi {
     bool has_local_exec;
     bool has_thread_index; /* a module finds its thread-local data by its index in a table */
     bool binds_exports;    /* no other module can take over a definition that is not weak */
+    bool binds_calls;      /* nor can any option of a linker's let one take over its calls */
     bool can_skip_stubs;   /* one instruction calls through the GOT */
     bool has_kernel32;     /* every program is linked with Windows' own library */
 

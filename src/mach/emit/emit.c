@@ -301,6 +301,8 @@ struct piece *ph_emit(struct mach *m, const struct object *object,
     struct piece *piece = ph_piece_begin(arena, object, definition, m->code.num_labels);
     if (m->f->dbglocs.count && object->form->takes_events)
         ph_add_lines(m, piece);
+    if (UNLIKELY(m->options.names_entry))
+        ph_piece_name(piece, (struct named_label){definition->entry, label_piece(piece)});
     if (UNLIKELY(m->exceptions))
         m->exceptions->start = label_piece(piece);
     if (format_of(object)->lacks_got && !object->form->in_memory)

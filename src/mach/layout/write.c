@@ -315,6 +315,14 @@ static bool falls_through(const struct layout *layout, const struct fragment *fr
                                           arcs[fragment->num_arcs - 1].target == fragment->next);
 }
 
+static bool makes_call(const struct mach *m, const struct fragment *fragment)
+{
+    for (uint32_t i = fragment->first_inst; i < fragment->end_inst; i++)
+        if (m->func.insts[i].flags & PHIAL_RA_CALL)
+            return true;
+    return false;
+}
+
 /* Whether a jump from `from` goes to a short run of fragments that starts the next turn of a loop
  * and ends in a wide switch, as in an interpreter. Each copy of that is predicted on its own. */
 static bool goes_to_dispatch(const struct layout *layout, const struct fragment *from,
@@ -325,7 +333,8 @@ static bool goes_to_dispatch(const struct layout *layout, const struct fragment 
     for (size_t size = 0;; fragment = &layout->fragments.at[fragment->next]) {
         size += count_steps(fragment);
         turns |= is_loop_header(flow, flow->order[fragment->block]);
-        if (size > MAX_DISPATCH_SIZE || fragment->has_prologue || fragment->has_epilogue)
+        if (size > MAX_DISPATCH_SIZE || fragment->has_prologue || fragment->has_epilogue ||
+            makes_call(layout->m, fragment))
             return false;
         if (closes_loop(fragment, fragment->next))
             return false;

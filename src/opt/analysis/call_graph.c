@@ -6,6 +6,7 @@
 #include "opt/analysis/call_graph.h"
 
 #include "base/sort.h"
+#include "ir/promise.h"
 #include "opt/analysis/library.h"
 #include "opt/analysis/summary.h"
 
@@ -96,6 +97,7 @@ static void note_references(struct call_graph *graph, definition_index d)
     const struct definition *definition = &module->definitions.at[d];
     struct summary *summary = &graph->summaries[d];
     summary->is_shared |= is_root(definition);
+    summary->may_be_overridden = !binds_locally(module, definition->symbol);
     for (uint32_t i = 0; i < count_references(definition); i++) {
         definition_index target = referenced(module, definition, i);
         if (!definition->is_function)
@@ -175,6 +177,23 @@ static void find_needs(struct call_graph *graph, uint64_t num_references, struct
     ph_arena_release(arena, mark);
 }
 
+/* A function is hotter for each call of it, by the heat of the caller. The root damps what would
+ * otherwise be a count of paths. */
+static void estimate_heat(struct call_graph *graph)
+{
+    const struct module *module = graph->module;
+    for (uint32_t i = graph->num_functions; i-- > 0;) {
+        const struct definition *definition = &module->definitions.at[graph->order[i]];
+        struct summary *own = &graph->summaries[graph->order[i]];
+        own->heat = rough_root(own->heat + (own->is_shared || own->is_pointed_to ? 1.0f : 0));
+        for (uint32_t k = 0; k < definition->num_references; k++) {
+            definition_index target = referenced(module, definition, k);
+            if (target != NONE && graph->summaries[target].position < i)
+                graph->summaries[target].heat += definition->references[k].is_call ? own->heat : 0;
+        }
+    }
+}
+
 /* A function that must be inlined is so even into one that is earlier in the order, which then
  * mentions all that it does. */
 static void widen_cycles(struct call_graph *graph)
@@ -242,6 +261,8 @@ struct call_graph *ph_call_graph_build(const struct module *module, struct arena
             order_from(graph, d, seen, stack);
     ph_arena_release(arena, mark);
     find_needs(graph, num_references, arena);
+    if (graph->has_edges)
+        estimate_heat(graph);
     if (module->attributes & ATTRIBUTE_ALWAYS_INLINE) {
         widen_cycles(graph);
         defer_deep_inlining(graph, arena);
@@ -312,7 +333,7 @@ static bool needs_directly(const struct call_graph *graph, uint32_t position, ui
     return false;
 }
 
-const struct summary *ph_known_callee(const struct call_graph *graph, struct func *f, ref call)
+const struct summary *ph_published_callee(const struct call_graph *graph, struct func *f, ref call)
 {
     struct inst *inst = inst_at(f, call);
     ref target = f->pool.at[inst->first];
@@ -328,8 +349,7 @@ const struct summary *ph_known_callee(const struct call_graph *graph, struct fun
     if (!(inst->sub & CALL_KNOWN) && !needs_directly(graph, own->position, callee->position))
         return NULL;
     inst->sub |= CALL_KNOWN | (callee->call_flags & CALL_COLD);
-    if (!binds_locally(graph->module, inst_at(f, target)->symbol))
-        return NULL;
-    inst->sub |= callee->call_flags;
+    if (!callee->may_be_overridden)
+        inst->sub |= callee->call_flags;
     return callee;
 }

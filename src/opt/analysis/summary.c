@@ -8,6 +8,12 @@
 
 enum { FREE_ALLOWED = 64, FREE_PER_INST = 16 };
 
+/* Of a function that is only pointed to, and is studied in case a call through a pointer folds. */
+enum { MAX_UNCALLED = 32 };
+
+/* Of a function whose constant arguments may get it inlined. */
+enum { MAX_DECIDED = 256 };
+
 /* Whether an address is plainly within the function's own frame. */
 static bool is_in_frame(const struct func *f, ref address)
 {
@@ -57,24 +63,44 @@ static uint32_t deciding_param(const struct func *f, const struct inst *inst)
     }
 }
 
-static unsigned machine_size(const struct inst *inst)
+uint32_t ph_deciding_params(const struct func *f)
+{
+    uint32_t params = 0;
+    FOR_SAVED_INSTS (r, f)
+        params |= deciding_param(f, inst_at(f, r));
+    return params;
+}
+
+/* Flags, by opcode. An instruction that is notable says more about its function than that it takes
+ * room, reads or writes. */
+enum { IS_FREE = 1, IS_NOTABLE = 2 };
+static const uint8_t op_notes[NUM_OPS] = {
+    [OP_PARAM] = IS_FREE,
+    [OP_PHI] = IS_FREE,
+    [OP_RESULT] = IS_FREE,
+    [OP_JMP] = IS_FREE,
+    [OP_SLOT] = IS_FREE | IS_NOTABLE,
+    [OP_RET] = IS_FREE | IS_NOTABLE,
+    [OP_CALL] = IS_NOTABLE,
+    [OP_BLIT] = IS_NOTABLE,
+    [OP_SWITCH] = IS_NOTABLE,
+    [OP_ALLOC] = IS_NOTABLE,
+    [OP_UNWIND] = IS_NOTABLE,
+    [OP_IJMP] = IS_NOTABLE,
+};
+
+/* In machine instructions, beyond the first. */
+static unsigned extra_size(const struct inst *inst)
 {
     switch (inst->op) {
-    case OP_PARAM:
-    case OP_SLOT:
-    case OP_PHI:
-    case OP_RESULT:
-    case OP_JMP:
-    case OP_RET:
-        return 0;
     case OP_CALL:
-        return 1 + inst->count;
+        return inst->count;
     case OP_BLIT:
-        return 4;
+        return 3;
     case OP_SWITCH:
-        return 4 + inst->args[2] / 2;
+        return 3 + inst->args[2] / 2;
     default:
-        return 1;
+        return 0;
     }
 }
 
@@ -223,20 +249,21 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
     uint64_t frame_size = body->signatures.at[0].stack_size;
     bool returns = false, has_slots = false, has_own_frame = false;
     summary->body = body;
-    if (summary->num_calls == 0 && !summary->is_pointed_to)
+    if (summary->num_calls == 0 && (!summary->is_pointed_to || body->insts.count > MAX_UNCALLED))
         return;
     summary->is_leaf = true;
     FOR_SAVED_INSTS (r, body) {
         const struct inst *inst = inst_at(body, r);
-        summary->size += machine_size(inst);
+        summary->size += !(op_notes[inst->op] & IS_FREE);
+        if (op_is(inst->op, (READS | WRITES) & ~effects))
+            effects |= outer_effects(body, inst);
+        if (!(op_notes[inst->op] & IS_NOTABLE))
+            continue;
+        summary->size += extra_size(inst);
         if (inst->op == OP_CALL) {
             summary->makes_calls = true;
             summary->is_leaf &= (inst->sub & (CALL_COLD | CALL_SETS_ERRNO)) != 0;
             callee_flags |= inst->sub;
-        }
-        summary->deciding_params |= deciding_param(body, inst);
-        if (op_is(inst->op, (READS | WRITES) & ~effects)) {
-            effects |= outer_effects(body, inst);
         } else if (inst->op == OP_RET) {
             returns = true;
         } else if (inst->op == OP_SLOT) {
@@ -248,6 +275,8 @@ void ph_summarise(struct summary *summary, const struct func *body, struct arena
     }
     summary->frame_size = (uint32_t)MIN(frame_size, UINT32_MAX);
     summary->can_inline = !has_own_frame && can_inline(summary, has_slots, scratch);
+    if (summary->can_inline && summary->size <= MAX_DECIDED)
+        summary->deciding_params = ph_deciding_params(body);
     summary->only_reads = !(effects & WRITES);
     summary->only_writes = !(effects & READS);
     /* What was stored before a trap may still be seen from outside. */

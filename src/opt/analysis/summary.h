@@ -18,6 +18,8 @@ struct summary {
     bool is_entered;      /* a signal handler or a thread may run it, or name it if it is data */
     bool closes_cycle;    /* it is mentioned by itself, or by a function earlier in the order */
     bool defers_inlining; /* it is always inlined, and its caller then inlines what it must */
+    bool may_be_overridden;
+    float heat; /* a guess at how often it runs; 1 if only other modules call it */
 
     /* A function, once it is published. */
     const struct func *body;
@@ -30,7 +32,7 @@ struct summary {
     uint8_t call_flags;           /* that hold for every call of it */
     uint32_t size;                /* roughly, in machine instructions */
     uint32_t frame_size;          /* of its slots and its parameters on the stack */
-    uint32_t deciding_params;     /* bit n: a constant for parameter n lets something fold */
+    uint32_t deciding_params;     /* see ph_deciding_params(); 0 if it is too large to inline */
 
     /* The calls in a profile that have been inlined. Any thread adds to it. */
     _Atomic uint64_t inlined_calls;
@@ -45,6 +47,17 @@ struct summary {
     bool is_private;     /* its address stays in view, as a private slot's does: see alias.h */
     uint64_t *item_ends; /* the offset after each item, if it is read-only */
 };
+
+/* A square root, to within 7%: half of the exponent. */
+static inline float rough_root(float x)
+{
+    enum { BITS_OF_ONE = 127 << 23 };
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    bits = bits / 2 + BITS_OF_ONE / 2;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
 
 static inline bool has_one_call(const struct summary *summary)
 {
@@ -66,7 +79,7 @@ static inline const struct summary *own_summary(const struct call_graph *graph,
 }
 
 /* The summary of the definition of the OP_SYMBOL `r`, or NULL. What was published in it may be read
- * only as ph_known_callee() allows. */
+ * only as ph_published_callee() allows. */
 static inline const struct summary *summary_of(const struct call_graph *graph, const struct func *f,
                                                ref r)
 {
@@ -76,6 +89,9 @@ static inline const struct summary *summary_of(const struct call_graph *graph, c
 /* Fills in what `summary` says of a published function. */
 void ph_summarise(struct summary *summary, const struct func *body, struct arena *scratch);
 
+/* The parameters of a saved function for which a constant would let something fold. */
+uint32_t ph_deciding_params(const struct func *f);
+
 /* Why a saved function can never be inlined, or NULL. */
 const char *ph_inlining_obstacle(const struct func *f);
 
@@ -83,9 +99,17 @@ const char *ph_inlining_obstacle(const struct func *f);
  * call fits a variadic function. */
 bool ph_call_fits(const struct func *f, ref call, const struct func *body);
 
-/* The callee of a direct call in an early pass, if it has been published and cannot be
- * overridden, or else NULL. Also gives the call the flags that are known to hold. */
-const struct summary *ph_known_callee(const struct call_graph *graph, struct func *f, ref call);
+/* The module's definition of what an early pass finds to be called directly, if it has been
+ * published, or else NULL. Also gives the call the flags that are known to hold. */
+const struct summary *ph_published_callee(const struct call_graph *graph, struct func *f, ref call);
+
+/* The same, if it cannot be overridden. */
+static inline const struct summary *known_callee(const struct call_graph *graph, struct func *f,
+                                                 ref call)
+{
+    const struct summary *callee = ph_published_callee(graph, f, call);
+    return callee && !callee->may_be_overridden ? callee : NULL;
+}
 
 /* Sets `is_read_only` and `is_private` for the live data. */
 void ph_study_data(struct call_graph *graph, struct arena *arena);

@@ -59,7 +59,7 @@ static void refuse_if(const struct expander *e, ref call, const char *problem)
 static const struct func *find_body(const struct expander *e, ref call, definition_index definition)
 {
     if (e->calls) {
-        ph_known_callee(e->calls, e->f, call);
+        ph_published_callee(e->calls, e->f, call);
         const struct summary *summary = &e->calls->summaries[definition];
         if (inst_at(e->f, call)->sub & CALL_KNOWN && summary->can_inline)
             return summary->body;

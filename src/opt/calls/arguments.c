@@ -12,7 +12,7 @@
 unsigned ph_use_constant_arguments(struct func *f, const struct pass_context *context)
 {
     const struct summary *own = own_summary(context->calls, f);
-    if (!(own->constant_params & own->deciding_params))
+    if (!own->constant_params || !(own->constant_params & ph_deciding_params(own->body)))
         return 0;
     for (ref r = block_at(f, 0)->first; inst_at(f, r)->op == OP_PARAM; r = inst_at(f, r)->next) {
         uint32_t n = inst_at(f, r)->args[0];

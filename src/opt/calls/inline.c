@@ -5,8 +5,9 @@
  *          copies and fills are written out. Each call that is inlined adds a bounded amount of
  *          code, or moves a function that has no other use.
  * Method:  callees come first, so a body is already as small as it gets, and its own calls have
- *          been decided. A call is inlined if the body is within an allowance that grows with what
- *          the call costs, how often it runs, and whether its constants decide anything. */
+ *          been decided. A call is inlined if the body is within an allowance, which is the product
+ *          of what a call of that kind costs and a guess at how often it runs. What a linker may
+ *          override is inlined behind a check: see binding.h. */
 #include "base/bits.h"
 #include "ir/build.h"
 #include "ir/edit.h"
@@ -14,6 +15,7 @@
 #include "ir/weights.h"
 #include "opt/analysis/library.h"
 #include "opt/analysis/summary.h"
+#include "opt/calls/binding.h"
 #include "opt/calls/splice.h"
 #include "opt/calls/sqrt.h"
 #include "opt/calls/wipes.h"
@@ -22,32 +24,41 @@
 #include "opt/scalar/slices.h"
 
 /* Sizes are in instructions, as summary.c counts them. An allowance is for growth: the body's size
- * less the call's. A body with no call frees the caller's registers too, so it is allowed more. */
+ * less the call's. These are for a call that runs about as often as an exported function does. A
+ * body with no call frees the caller's registers too, so it is allowed more. */
 enum {
-    ALWAYS_ALLOWED = 2,
-    SMALL_ALLOWED = 4, /* however many calls it has, and even on the way to a trap */
-    LEAF_ALLOWED = 40,
-    STRAIGHT_ALLOWED = 64, /* to a leaf with no branch; twice this where it is hot */
-    DECIDED_BONUS = 16,
+    CALLING_ALLOWED = 10,
+    LOOPING_ALLOWED = 8, /* next to a loop of its own, a call costs little */
+    LEAF_ALLOWED = 24,
+    STRAIGHT_ALLOWED = 96, /* to a leaf with no branch, which often folds */
+    MOVED_ALLOWED = 64     /* to a function with one call, which then goes */
+};
+
+/* Factors of an allowance. */
+#define IF_DECIDED 2.0f /* a constant argument lets something fold */
+#define IN_LOOP 3.5f
+#define IN_INNER_LOOP 10.0f
+
+enum {
+    CHECK_SIZE = 12, /* what the check of a binding costs to compile */
     MAX_CALLER = 8000,
     WRAPPER_SIZE = 40,
     MOVED_PER_OWN = 16,
-    MAX_HOT_LOOP = 100,     /* in blocks; no one place in a larger loop runs often */
     MAX_FRAME_GROWTH = 512, /* in bytes */
     MAX_RECURSIVE_FRAME_GROWTH = 64,
 };
 
 /* The limits that depend on the level. */
 struct limits {
-    uint32_t calling_allowed, hot_calling_allowed;
-    uint32_t total_growth; /* if every call of one function were inlined; hot ones are exempt */
+    uint32_t generosity;     /* by which each allowance is multiplied */
+    uint32_t always_allowed; /* even on the way to a trap */
+    uint32_t most_allowed;
+    uint32_t most_moved;
     uint32_t least_budget; /* of growth in one caller; or twice its size, if that is more */
-    uint32_t most_moved;   /* of a function with one call */
-    uint32_t few_calls;    /* see saves_little() */
 };
 
-static const struct limits thrifty = {6, 10, 800, 1000, 160, 2};
-static const struct limits generous = {50, 100, 4000, 6000, 1000, UINT32_MAX};
+static const struct limits thrifty = {1, 2, 128, 160, 1000};
+static const struct limits generous = {7, 4, 250, 1000, 6000};
 
 /* With a profile. The allowance grows with the call's count, from the first of these. */
 enum { LEAST_COUNTED_ALLOWED = 60, MOST_COUNTED_ALLOWED = 600, COUNTED_BUDGET = 6000 };
@@ -61,7 +72,8 @@ struct call_site {
     ref call;
     const struct summary *callee;
     uint32_t growth;
-    bool in_loop, is_hot, is_cold, is_certain;
+    float weight; /* a guess at how often it runs, for each run of the caller */
+    bool is_cold, is_certain;
 };
 
 struct inliner {
@@ -73,7 +85,7 @@ struct inliner {
     index_vec sqrt_calls;
     struct slot_pool slots;
     uint32_t first_size, size, budget, counted_budget;
-    uint32_t num_kept_calls; /* that cannot be inlined */
+    uint32_t num_calls; /* that are left, or that gave way to a body with calls */
     unsigned cleanups;
     bool lost_blocks, needs_weights, has_alloc, knows_wipes;
 };
@@ -92,11 +104,6 @@ static void end_block_after(struct inliner *in, ref call)
     in->cleanups |= CLEANUP_SIMPLIFY | CLEANUP_TIDY;
 }
 
-static bool is_straight_leaf(const struct summary *summary)
-{
-    return summary->is_leaf && summary->body->blocks.count == 1;
-}
-
 static bool passes_deciding_constant(const struct func *f, const struct call_site *site)
 {
     const ref *arguments = f->pool.at + inst_at(f, site->call)->first + 1;
@@ -106,18 +113,38 @@ static bool passes_deciding_constant(const struct func *f, const struct call_sit
     return false;
 }
 
-static uint32_t allowance(const struct inliner *in, const struct call_site *site, bool is_hot)
+/* Each link of a chain of functions with one call holds a copy of those below it. So a large body
+ * moves into a link only if that has a fair share of its own. */
+static uint32_t most_moved(const struct inliner *in)
+{
+    if (!has_one_call(in->own))
+        return in->limits.most_moved;
+    uint64_t in_proportion = (uint64_t)MOVED_PER_OWN * in->first_size;
+    return (uint32_t)MIN(MAX(in_proportion, thrifty.most_moved), in->limits.most_moved);
+}
+
+static float basic_allowance(const struct summary *callee)
+{
+    if (has_one_call(callee))
+        return MOVED_ALLOWED;
+    if (!callee->is_leaf)
+        return CALLING_ALLOWED;
+    if (callee->has_loop)
+        return LOOPING_ALLOWED;
+    bool may_fold = callee->body->blocks.count == 1 && !callee->may_be_overridden;
+    return may_fold ? STRAIGHT_ALLOWED : LEAF_ALLOWED;
+}
+
+/* Of a callee's many calls, few are hot. */
+static uint32_t allowance(const struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
-    uint32_t allowed = is_hot ? in->limits.hot_calling_allowed : in->limits.calling_allowed;
-    bool is_decided = passes_deciding_constant(in->f, site);
-    /* Next to a loop of its own, a call costs little, unless it is made often. */
-    if (callee->is_leaf && (is_hot || is_decided || !callee->has_loop))
-        allowed = MAX(allowed, is_straight_leaf(callee) ? (uint32_t)STRAIGHT_ALLOWED << is_hot
-                                                        : LEAF_ALLOWED);
-    if (is_decided)
-        allowed += DECIDED_BONUS;
-    return is_hot ? allowed : MIN(allowed, in->limits.total_growth / MAX(callee->num_calls, 1));
+    float allowed = basic_allowance(callee) * (float)in->limits.generosity * in->own->heat *
+                    site->weight / rough_root(rough_root((float)MAX(callee->num_calls, 1)));
+    if (passes_deciding_constant(in->f, site))
+        allowed *= IF_DECIDED;
+    uint32_t most = has_one_call(callee) ? in->limits.most_moved : in->limits.most_allowed;
+    return (uint32_t)MIN(allowed, (float)most);
 }
 
 /* For a call that a profile shows to be among the program's hottest. */
@@ -176,6 +203,8 @@ static bool can_inline_call(const struct func *f, ref call, const struct summary
     /* A chain of tail calls must not gain a link that keeps its frame. */
     if (callee && callee->body->has_tail_calls && inst_at(f, call)->sub & CALL_MUST_TAIL)
         return false;
+    if (callee && callee->may_be_overridden && !ph_can_check_binding(f, call))
+        return false;
     return callee && callee->can_inline && (!f->returns_twice || suits_second_return(f, callee)) &&
            ph_call_fits(f, call, callee->body) && !would_vanish(f, call, callee) &&
            may_leave_section(f, callee->body);
@@ -201,8 +230,8 @@ static void study_call(struct inliner *in, ref call)
     }
     if (in->context->features & HAS_SQRT && ph_is_sqrt_call(f, call))
         VEC_PUSH(in->context->scratch, in->sqrt_calls, call);
-    in->num_kept_calls++;
-    const struct summary *callee = ph_known_callee(in->context->calls, f, call);
+    in->num_calls++;
+    const struct summary *callee = ph_published_callee(in->context->calls, f, call);
     if (inst_at(f, call)->sub & CALL_NO_RETURN) {
         if (!has_landing(inst_at(f, call)))
             end_block_after(in, call);
@@ -215,21 +244,38 @@ static void study_call(struct inliner *in, ref call)
     if (!can_inline_call(f, call, callee))
         return;
     uint32_t call_size = 1 + inst_at(f, call)->count;
-    struct call_site site = {call, callee, .growth = MAX(callee->size, call_size) - call_size};
-    if (site.growth > allowance(in, &site, true) && site.growth > counted_allowance(f, call) &&
-        !(has_one_call(callee) && callee->size <= in->limits.most_moved))
+    struct call_site site = {call, callee, .weight = IN_INNER_LOOP};
+    site.growth = callee->may_be_overridden ? callee->size + CHECK_SIZE
+                                            : MAX(callee->size, call_size) - call_size;
+    bool is_small = site.growth <= in->limits.always_allowed;
+    if (!is_small && site.growth > allowance(in, &site) && site.growth > counted_allowance(f, call))
         return;
     protect_wipes(in, call);
-    in->needs_weights |= site.growth > ALWAYS_ALLOWED;
+    in->needs_weights |= !is_small;
     VEC_PUSH(in->context->scratch, in->sites, site);
 }
 
-/* Without a profile the shape of the code is enough: estimating frequencies costs more than it
- * gains here. */
+/* For each block, 1 more than the number of branches that must go one way for it to run. */
+static const uint32_t *count_conditions(const struct func *f, const struct flow *flow,
+                                        struct arena *scratch)
+{
+    uint32_t *counts = NEW(scratch, uint32_t, f->blocks.count);
+    counts[0] = 1;
+    for (uint32_t i = 1; i < flow->num_reached; i++) {
+        block_index block = flow->order[i], above = flow->idom[block];
+        bool is_arm = block_at(f, block)->preds.count == 1 && block_at(f, above)->succs.count > 1;
+        counts[block] = counts[above] + is_arm;
+    }
+    return counts;
+}
+
+/* Without a profile the shape of the code is enough: estimated frequencies cost more, and tell the
+ * hot calls no better. */
 static void weigh_sites(struct inliner *in)
 {
     struct func *f = in->f;
     const struct flow *flow = ph_func_flow(f);
+    const uint32_t *conditions = count_conditions(f, flow, in->context->scratch);
     uint32_t last_certain = 0;
     while (terminator_of(f, flow->order[last_certain])->op == OP_JMP &&
            last_certain + 1 < flow->num_reached)
@@ -239,25 +285,17 @@ static void weigh_sites(struct inliner *in)
         if (block == NONE)
             continue;
         float frequency = block_at(f, block)->frequency;
-        const struct loop *loop = &flow->loops[flow->loop_of[block]];
-        site->in_loop = loop->depth > 0;
-        site->is_hot =
-            is_hot_block(f, block) || (loop->depth > 0 && loop->end - loop->first <= MAX_HOT_LOOP);
+        uint32_t depth = flow->loops[flow->loop_of[block]].depth;
+        if (!is_hot_block(f, block))
+            site->weight = (depth > 1 ? IN_INNER_LOOP
+                            : depth   ? IN_LOOP
+                                      : 1) /
+                           rough_root((float)conditions[block]);
         site->is_certain = f->profiled ? frequency >= CERTAIN : flow->rank[block] <= last_certain;
         site->is_cold = f->profiled ? frequency < COLD && !is_hot_block(f, block)
                                     : site->is_cold || terminator_of(f, block)->op == OP_HLT ||
                                           is_unlikely_block(f, block, COLD);
     }
-}
-
-/* Each link of a chain of functions with one call holds a copy of those below it. So a large body
- * moves into a link only if that has a fair share of its own. */
-static uint32_t most_moved(const struct inliner *in)
-{
-    if (!has_one_call(in->own))
-        return in->limits.most_moved;
-    uint64_t in_proportion = (uint64_t)MOVED_PER_OWN * in->first_size;
-    return (uint32_t)MIN(MAX(in_proportion, thrifty.most_moved), in->limits.most_moved);
 }
 
 /* A function with one call costs no text to inline. But it would make a small wrapper too large
@@ -288,15 +326,6 @@ static void note_inlined_calls(const struct inliner *in, const struct call_site 
     summaries[site->callee - summaries].inlined_calls += whole_runs(frequency * (double)f->calls);
 }
 
-/* Code that runs once between other calls gains little from one call less, and such code is most
- * of a program. Plain arithmetic still goes in: it folds, and frees the slots of its arguments. */
-static bool saves_little(const struct inliner *in, const struct call_site *site)
-{
-    const struct summary *callee = site->callee;
-    return !site->in_loop && !site->is_hot && in->num_kept_calls > in->limits.few_calls &&
-           !has_one_call(callee) && !is_straight_leaf(callee);
-}
-
 static bool should_inline(struct inliner *in, const struct call_site *site)
 {
     const struct summary *callee = site->callee;
@@ -306,37 +335,51 @@ static bool should_inline(struct inliner *in, const struct call_site *site)
     /* The callee's spills would lie above what was allocated, where a collector may stop. */
     if (in->has_alloc && callee->makes_calls && may_collect(in->f))
         return false;
-    if (site->growth <= ALWAYS_ALLOWED)
-        return true;
-    if (saves_little(in, site))
-        return false;
-    if (site->growth <= SMALL_ALLOWED)
+    if (site->growth <= in->limits.always_allowed)
         return true;
     if (site->is_cold)
         return false;
-    if (is_worth_moving(in, site))
+    uint32_t allowed = allowance(in, site);
+    if (site->growth <= allowed && is_worth_moving(in, site))
         return true;
     if (is_worth_its_count(in, site)) {
         in->counted_budget -= site->growth;
         return true;
     }
-    if (site->growth > MIN(in->budget, allowance(in, site, site->is_hot)))
+    if (has_one_call(callee))
+        allowed = MIN(allowed, LEAF_ALLOWED); /* for want of a reason to move it */
+    if (site->growth > MIN(in->budget, allowed))
         return false;
     in->budget -= site->growth;
     return true;
 }
 
+static void inline_site(struct inliner *in, const struct call_site *site)
+{
+    struct func *f = in->f;
+    const struct summary *callee = site->callee;
+    ref call = site->call;
+    in->cleanups |= CLEANUP_SIMPLIFY | CLEANUP_TIDY;
+    if (callee->frame_size || (!callee->may_be_overridden && uses_slot(f, call)))
+        in->cleanups |= CLEANUP_PROMOTE;
+    /* The caller's test of the result can be threaded into both paths once its copies are gone. */
+    if (callee->may_be_overridden && inst_at(f, inst_at(f, call)->next)->op == OP_RESULT)
+        in->cleanups |= CLEANUP_SWEEP;
+    if (f->profiled)
+        note_inlined_calls(in, site);
+    if (callee->may_be_overridden)
+        call = ph_check_binding(f, call);
+    else if (!callee->makes_calls)
+        in->num_calls--;
+    ph_splice(f, call, callee->body, &in->slots, in->context->scratch);
+    in->size += callee->size;
+}
+
 /* A function that has lost its last call is spared the rules for a collector: see may_call(). */
 static unsigned finish(const struct inliner *in)
 {
-    struct func *f = in->f;
-    if (!in->cleanups)
-        return 0;
-    for (block_index block = 0; block < f->blocks.count; block++)
-        FOR_INSTS (r, f, block)
-            if (inst_at(f, r)->op == OP_CALL)
-                return in->cleanups;
-    f->signatures.count = 1;
+    if (in->cleanups && in->num_calls == 0)
+        in->f->signatures.count = 1;
     return in->cleanups;
 }
 
@@ -368,21 +411,13 @@ unsigned ph_inline(struct func *f, const struct pass_context *context)
     if (in.needs_weights)
         weigh_sites(&in);
     in.first_size = in.size;
-    in.num_kept_calls -= in.sites.count;
     in.budget = MAX(2 * in.size, in.limits.least_budget);
     in.counted_budget = COUNTED_BUDGET;
     /* From the last, so that a block is split only up to the split before. */
     for (uint32_t i = in.sites.count; i-- > 0;) {
         const struct call_site *site = &in.sites.at[i];
-        if (inst_at(f, site->call)->op != OP_CALL || !should_inline(&in, site))
-            continue;
-        in.cleanups |= CLEANUP_SIMPLIFY | CLEANUP_TIDY;
-        if (site->callee->frame_size || uses_slot(f, site->call))
-            in.cleanups |= CLEANUP_PROMOTE;
-        if (f->profiled)
-            note_inlined_calls(&in, site);
-        ph_splice(f, site->call, site->callee->body, &in.slots, context->scratch);
-        in.size += site->callee->size;
+        if (inst_at(f, site->call)->op == OP_CALL && should_inline(&in, site))
+            inline_site(&in, site);
     }
     if (UNLIKELY(f->has_landings))
         ph_remove_unreachable(f); /* a callee may have had no call to throw */

@@ -17,7 +17,7 @@ static bool is_wipe(struct func *f, const struct pass_context *context, ref r)
     }
     if (inst->op != OP_CALL || inst_at(f, inst->next)->op == OP_RESULT)
         return false;
-    const struct summary *callee = ph_known_callee(context->calls, f, r);
+    const struct summary *callee = known_callee(context->calls, f, r);
     return callee ? callee->only_writes : library_callee(f, r) == SYMBOL_MEMSET;
 }
 

@@ -135,6 +135,7 @@ const struct abi ph_amd64_windows = {
     .framing = &ph_amd64_windows_framing,
     .has_thread_index = true,
     .binds_exports = true,
+    .binds_calls = true,
     .calls_weak_through_cells = true,
     .has_kernel32 = true,
     .omits_landing_pads = true,
