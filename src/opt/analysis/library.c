@@ -3,7 +3,7 @@
 enum { EXITS = CALL_NO_RETURN | CALL_COLD };
 
 struct standard_function {
-    char name[15];
+    char name[20];
     uint8_t flags;
 };
 
@@ -25,6 +25,18 @@ static const struct standard_function *find_standard(struct string name)
         {"strlen", CALL_NO_WRITES},
         {"strncmp", CALL_NO_WRITES},
         {"strrchr", CALL_NO_WRITES},
+        {"strcasecmp", CALL_NO_WRITES},
+        {"strcspn", CALL_NO_WRITES},
+        {"strncasecmp", CALL_NO_WRITES},
+        {"strnlen", CALL_NO_WRITES},
+        {"strspn", CALL_NO_WRITES},
+        {"strstr", CALL_NO_WRITES},
+        {"tolower", CALL_NO_WRITES},
+        {"toupper", CALL_NO_WRITES},
+        {"__ctype_b_loc", CALL_NO_WRITES},
+        {"__ctype_tolower_loc", CALL_NO_WRITES},
+        {"__ctype_toupper_loc", CALL_NO_WRITES},
+        {"__errno_location", CALL_NO_WRITES},
         {"calloc", 0},
         {"free", 0},
         {"malloc", 0},
