@@ -52,6 +52,9 @@ static ref fold_equality_with_const(struct folding *s, uint64_t c, uint64_t poss
         return decided(s, IF_GREATER);
     if (selects_constants(f, a) && !is_narrower(a->type, s->inst.from))
         return test_condition_instead(s, a, c);
+    if (c > 1 && is_power_of_two(possible)) /* as in (flags & BIT) == BIT */
+        return compare_instead(s, negate_condition(s->inst.sub), s->inst.from, x,
+                               ph_const(f, s->inst.from, 0));
     if (possible != 1)
         return KEEP;
     bool inverts = (s->inst.sub == COND_EQ) == (c == 0);
