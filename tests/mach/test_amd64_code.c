@@ -30,6 +30,8 @@ static void bit_fields_are_tested_and_set_in_place(void **state)
                 FUNCTION("w $f(l %p)", "%a =w loadw %p\n%b =w shl %a, 20\n%c =w shr %b, 30\n"
                                        "%r =w cnew %c, 0\nret %r\n"),
                 "testb $12, 1(%rdi)");
+    expect_text(AMD64, FUNCTION("w $f(w %x)", "%a =w and %x, 8\n%r =w ceqw %a, 8\nret %r\n"),
+                "testb $8, %dil|setne");
     expect_mnemonics(AMD64,
                      FUNCTION("$f(l %p)", "%a =w loadw %p\n%b =w and %a, -5\n%c =w or %b, 4\n"
                                           "storew %c, %p\nret\n"),
@@ -42,6 +44,17 @@ static void quick_library_functions_are_called_without_a_stub(void **state)
     const char *il = FUNCTION("$f(l %p)", "call $free(l %p)\ncall $other()\nhlt\n");
     expect_text(AMD64, il, "call *0(%rip)|R_X86_64_GOTPCREL, free|call other");
     expect_text_with((phial_options){.target = AMD64}, il, "call free|call other");
+}
+
+static void only_a_path_that_lets_a_slot_out_loses_its_tail_call(void **state)
+{
+    (void)state;
+    const char *il = FUNCTION("$f(w %x, w %y)",
+                              "%s =l alloc8 8\njnz %x, @lend, @quick\n@quick\ncall $quick()\nret\n"
+                              "@lend\ncall $keep(l %s)\njnz %y, @later, @end\n"
+                              "@later\ncall $later()\n@end\nret\n");
+    expect_text(AMD64, il, "jmp quick");
+    expect_text(AMD64, il, "call later");
 }
 
 static void a_jump_to_a_short_test_becomes_a_copy(void **state)
@@ -229,6 +242,7 @@ int main(void)
         cmocka_unit_test(operands_fold),
         cmocka_unit_test(bit_fields_are_tested_and_set_in_place),
         cmocka_unit_test(quick_library_functions_are_called_without_a_stub),
+        cmocka_unit_test(only_a_path_that_lets_a_slot_out_loses_its_tail_call),
         cmocka_unit_test(a_jump_to_a_short_test_becomes_a_copy),
         cmocka_unit_test(what_the_function_stores_is_loaded_by_a_plain_move),
         cmocka_unit_test(a_carry_stays_in_the_flags),

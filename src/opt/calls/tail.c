@@ -2,8 +2,8 @@
  *
  * Ensures: a call marked CALL_TAIL is followed by its results and a return of them. Its arguments
  *          take no more of the stack than the function's do, and nothing outside the function can
- *          know an address in the frame. It is no safepoint, whose callee may look for its map.
- * Method:  look before each return, and before each jump to a block that only returns. */
+ * yet know an address in the frame. It is no safepoint, whose callee may look for its map. Method:
+ * look before each return, and before each jump to a block that only returns. */
 #include "ir/edit.h"
 #include "ir/promise.h"
 #include "opt/analysis/alias.h"
@@ -67,22 +67,46 @@ static block_index find_return(const struct func *f, block_index block)
     return returns_results_of(f, call, exit_block) ? exit_block : NONE;
 }
 
-static bool frame_is_private(struct func *f, const struct pass_context *context)
+static bool names_escaping_slot(const struct aliases *aliases, struct func *f, block_index block)
+{
+    FOR_INSTS (r, f, block)
+        FOR_OPERANDS (operand, f, inst_at(f, r))
+            if (inst_at(f, *operand)->op == OP_SLOT && aliases->escapes[*operand])
+                return true;
+    return false;
+}
+
+/* Whether an address in the frame may be known outside the function from its start. */
+static bool is_exposed_on_entry(const struct func *f)
 {
     /* A parameter in memory gives away where the return address is. */
     for (uint32_t i = 0; i < f->signatures.at[0].num_params; i++)
         if (f->passings.at[f->signatures.at[0].first + i].kind == PASS_AGGREGATE)
-            return false;
-    /* Most slots that escape are arguments, which takes no analysis to see. */
-    for (struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++) {
-        if (inst->op == OP_ALLOC)
-            return false;
-        if (inst->op == OP_CALL)
-            FOR_OPERANDS (operand, f, inst)
-                if (inst_at(f, *operand)->op == OP_SLOT)
-                    return false;
+            return true;
+    for (const struct inst *inst = f->insts.at, *end = inst + f->insts.count; inst != end; inst++)
+        if (inst->op == OP_ALLOC || (inst->op == OP_SLOT && inst->args[1] & SLOT_EXPOSED))
+            return true;
+    return false;
+}
+
+/* By block: whether one may be known by its end. That takes a path through a use of such a slot. */
+static const bool *find_exposed(struct func *f, const struct pass_context *context)
+{
+    bool *exposed = NEW_ZEROED(context->scratch, bool, f->blocks.count);
+    struct aliases aliases = ph_find_aliases(f, context);
+    index_vec pending = {0};
+    if (is_exposed_on_entry(f))
+        VEC_PUSH(context->scratch, pending, 0);
+    for (block_index block = 0; aliases.escapes && block < f->blocks.count; block++)
+        if (names_escaping_slot(&aliases, f, block))
+            VEC_PUSH(context->scratch, pending, block);
+    while (pending.count) {
+        block_index block = VEC_POP(pending);
+        for (uint32_t succ = 0; !exposed[block] && succ < block_at(f, block)->succs.count; succ++)
+            VEC_PUSH(context->scratch, pending, successor(f, block, succ));
+        exposed[block] = true;
     }
-    return !ph_lets_slot_escape(f, context->scratch);
+    return exposed;
 }
 
 /* Replaces a block's jump with a copy of the return that it leads to. */
@@ -102,16 +126,17 @@ static void copy_return(struct func *f, block_index block, block_index exit_bloc
 
 unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context)
 {
-    bool checked = false, copied = false;
+    const bool *exposed = NULL;
+    bool copied = false;
     if (!may_call(f) || f->returns_twice || keeps_frame_records(f->module))
         return 0;
     for (block_index block = 0; block < f->blocks.count; block++) {
         block_index exit_block = find_return(f, block);
         if (exit_block == NONE)
             continue;
-        if (!checked && !frame_is_private(f, context))
-            return 0;
-        checked = true;
+        exposed = exposed ? exposed : find_exposed(f, context);
+        if (exposed[block])
+            continue;
         if (exit_block != block) {
             copy_return(f, block, exit_block);
             copied = true;
