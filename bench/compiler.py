@@ -6,7 +6,7 @@ from pathlib import Path
 
 import stress
 from harness import inputs
-from harness.inputs import ROOT, Program
+from harness.inputs import Program
 from harness.process import Command, Unavailable, attempt, expect_output, run
 from harness.toolchain import HOST, Backend
 from report import Column, Summary, Table, ratio, speedup
@@ -64,8 +64,7 @@ def object_speed(session: Session) -> None:
 
 def interfaces(session: Session) -> None:
     """CPU time from IL to an object through the C API, against the command"""
-    archive = session.phial.path.parent / "libphial.a"
-    client = session.helper("library", "-I", ROOT / "include", archive, "-pthread")
+    client = session.helper("library", *session.library)
     ratios = ratio("new contexts"), ratio("one context")
     table = Table("The C API, of the command's time", Column("command ms", 1), *ratios)
     for program in session.programs():
@@ -124,8 +123,7 @@ def scaling(session: Session) -> None:
 def latency(session: Session) -> None:
     """from the text of 50 instructions to callable code, against starting QBE on no input"""
     start_qbe = session.trial([[session.qbe().path, "/dev/null"]])
-    library = session.phial.path.parent / "libphial.a"
-    load = session.helper("latency", "-I", ROOT / "include", library, "-pthread")
+    load = session.helper("latency", *session.library)
     rounds = [
         (start_qbe().wall, *map(float, run([load, HERE / "latency.ssa"]).split()))
         for _ in range(LATENCY_RUNS)

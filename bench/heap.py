@@ -1,6 +1,5 @@
 """Figures about the heap that holds code in memory."""
 
-from harness.inputs import ROOT
 from harness.process import run
 from report import Column, Summary, Table
 from session import Session
@@ -8,8 +7,7 @@ from session import Session
 
 def heap(session: Session) -> None:
     """a million small loads and their memory; calls among functions loaded one by one"""
-    library = session.phial.path.parent / "libphial.a"
-    program = session.helper("heap", "-I", ROOT / "include", library, "-pthread")
+    program = session.helper("heap", *session.library)
     loaded, overhead, seconds, together, apart = map(float, run([program]).split())
     table = Table("The code heap", Column("figure", 2, Summary.NONE))
     table.add("loads, of 10^6", loaded)

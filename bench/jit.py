@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.inputs import ROOT
 from harness.process import Command, Failure, run
 from report import Column, Summary, Table, ratio
 from session import HERE, Session
@@ -32,9 +31,7 @@ class Compiler:
 
 
 def phial(session: Session) -> Compiler:
-    archive = session.phial.path.parent / "libphial.a"
-    library: Command = ["-I", ROOT / "include", archive, "-pthread"]
-    return Compiler([HERE / "jit_phial.c"], [HERE / "kernels" / "phial.c"], library)
+    return Compiler([HERE / "jit_phial.c"], [HERE / "kernels" / "phial.c"], session.library)
 
 
 def peer(name: str, folder: Path) -> Compiler:

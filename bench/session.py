@@ -98,6 +98,11 @@ class Session:
         options = ("-j1", *self.phial.options, *options)
         return replace(self.phial, target=target, form=form, options=options)
 
+    @property
+    def library(self) -> Command:
+        """What gcc needs to build a client of the library that lies beside the command."""
+        return ["-I", inputs.ROOT / "include", self.phial.path.parent / "libphial.a", "-pthread"]
+
     def wants(self, name: str) -> bool:
         return not self.choice.names or name in self.choice.names
 
