@@ -5,10 +5,11 @@
 
 # Moves the sources that match any of the patterns from one list to another.
 function(phial_take_sources from to)
-  list(JOIN ARGN "|" pattern)
   set(taken ${${from}})
-  list(FILTER taken INCLUDE REGEX "${pattern}")
-  list(FILTER ${from} EXCLUDE REGEX "${pattern}")
+  foreach(pattern IN LISTS ARGN)
+    list(FILTER ${from} EXCLUDE REGEX "${pattern}")
+  endforeach()
+  list(REMOVE_ITEM taken ${${from}})
   set(${to} ${taken} PARENT_SCOPE)
   set(${from} ${${from}} PARENT_SCOPE)
 endfunction()
@@ -18,11 +19,16 @@ set(usual_sources ${library_sources})
 phial_take_sources(usual_sources rare_sources page_assets
     "^src/(build|explain|mach/show|driver/profile)/"
     "^src/regalloc/(check|color|extend|overlap|text|scan/aliased|builder|stack)"
-    "^src/(ir/collector|ir/debug|mach/maps|il/print)"
+    "^src/regalloc/(lower_phis|parallel_copy|draft|analysis/(demote|ssa_)|plan/cost)"
+    "^src/(ir/collector|ir/debug|mach/maps|il/print|il/flaws|ir/verify|base/trie|graph/ssa_budget)"
+    "^src/ir/front/(declare|funnel|indirect|landing|unassigned)"
+    "^src/(mach/emit/(places|variables)|opt/calls/always|opt/scalar/(demote|promote_views))"
     "/(atomics?|collectors|exceptions)[.]c$")
 # What some clients run all the time, and others never.
 phial_take_sources(usual_sources occasional_sources vector windows
-    "^src/(obj/(coff|macho|dwarf)|target/(arm64|rv64)|regalloc/local)/")
+    "^src/(obj/(coff|macho|dwarf)|target/(arm64|rv64)|regalloc/local)/"
+    "/(control|debug|lines|risc|cases|thread_local)[.]c$" "^src/(il|ir/fold|target/amd64)/arithmetic"
+    "^src/opt/(loop/version|scalar/(forward|interleave)|analysis/polling)")
 phial_take_sources(occasional_sources scouting_sources "/loop/(vectorise|cost|remark)[.]c$" /straight/seeds)
 list(PREPEND usual_sources ${scouting_sources}) # they run even where nothing is vectorised
 phial_take_sources(usual_sources loader_sources "^src/obj/memory/")
