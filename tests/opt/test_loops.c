@@ -46,6 +46,21 @@ static void the_range_check_of_a_dispatch_stays_at_the_top(void **state)
     assert_occurs_in("head", 1, "jnz");
 }
 
+#define REMAINDER_OF(word) " %k =w " word "\n %m =w rem %k, 8\n %t =l extsw %m\n"
+
+static void a_counter_is_divided_without_its_sign(void **state)
+{
+    (void)state;
+    try_il(FUNCTION COUNTED(REMAINDER_OF("add %i, 2147483617")));
+    assert_occurs(0, "sar");
+    try_il(FUNCTION COUNTED(REMAINDER_OF("add %i, 2147483618")));
+    assert_true(occurrences("sar") > 0);
+    try_il(FUNCTION COUNTED(REMAINDER_OF("add %i, -1")));
+    assert_true(occurrences("sar") > 0);
+    try_il(FUNCTION COUNTED(REMAINDER_OF("sub 20, %i")));
+    assert_true(occurrences("sar") > 0);
+}
+
 static void invariants_leave_the_loop(void **state)
 {
     (void)state;
@@ -323,6 +338,7 @@ int main(void)
         cmocka_unit_test(a_loop_comes_to_test_at_its_bottom),
         cmocka_unit_test(a_loop_that_is_sure_to_run_needs_no_guard),
         cmocka_unit_test(the_range_check_of_a_dispatch_stays_at_the_top),
+        cmocka_unit_test(a_counter_is_divided_without_its_sign),
         cmocka_unit_test(invariants_leave_the_loop),
         cmocka_unit_test(a_load_stays_if_the_loop_may_write_there),
         cmocka_unit_test(a_guarded_division_stays_guarded),

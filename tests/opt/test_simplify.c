@@ -56,6 +56,28 @@ static void a_sum_that_cannot_wrap_is_made_after_its_extension(void **state)
     }
 }
 
+#define GUARDED_DIVISION(test, divisor)                                                            \
+    FUNCTION " %c =w " test "\n jnz %c, @yes, @no\n@yes\n %q =w div %w, " divisor "\n"             \
+             " %r =l extsw %q\n ret %r\n@no\n call $abort()\n ret 0\n}"
+
+static void a_division_loses_a_sign_that_cannot_matter(void **state)
+{
+    (void)state;
+    phial_options options = {.disable = "divide"};
+    optimise_with(options, GUARDED_DIVISION("csgtw %w, -1", "10"));
+    assert_occurs(1, "udiv");
+    optimise_with(options, GUARDED_DIVISION("csgtw %w, -2", "10"));
+    assert_occurs(0, "udiv");
+    optimise_with(options, GUARDED_DIVISION("csgtw %w, 0", "-10"));
+    assert_occurs(0, "udiv");
+    try_il(FUNCTION " %m =l rem %x, 8\n %r =l ceql %m, 0\n ret %r\n}");
+    assert_occurs(0, "sar");
+    try_il(FUNCTION " %m =w rem %w, 4\n jnz %m, @yes, @no\n@yes\n ret %x\n@no\n ret 3\n}");
+    assert_occurs(0, "sar");
+    try_il(FUNCTION " %m =w rem %w, 4\n %r =l ceqw %m, 1\n ret %r\n}");
+    assert_occurs(1, "sar");
+}
+
 static void floats_are_not_rearranged(void **state)
 {
     (void)state;
@@ -202,6 +224,7 @@ int main(void)
         cmocka_unit_test(address_arithmetic_becomes_an_offset),
         cmocka_unit_test(needless_extensions_and_comparisons_go),
         cmocka_unit_test(a_sum_that_cannot_wrap_is_made_after_its_extension),
+        cmocka_unit_test(a_division_loses_a_sign_that_cannot_matter),
         cmocka_unit_test(floats_are_not_rearranged),
         cmocka_unit_test(a_repeated_value_is_computed_once),
         cmocka_unit_test(a_dead_cycle_goes),

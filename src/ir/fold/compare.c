@@ -43,6 +43,16 @@ static ref test_condition_instead(struct folding *s, const struct inst *selectio
                            ph_const(s->f, TYPE_W, 0));
 }
 
+/* Whether a number is a multiple of a power of two does not depend on its sign. */
+ref ph_zero_alike(struct folding *s, ref r, enum type type)
+{
+    const struct inst *inst = inst_at(s->f, r);
+    uint64_t divisor;
+    if (!has_const(s->f, inst, OP_REM, &divisor) || inst->type != type || !is_power_of_two(divisor))
+        return r;
+    return build_with_const(builder_of(s), OP_AND, type, inst->args[0], divisor - 1);
+}
+
 static ref fold_equality_with_const(struct folding *s, uint64_t c, uint64_t possible)
 {
     struct func *f = s->f;
@@ -55,6 +65,9 @@ static ref fold_equality_with_const(struct folding *s, uint64_t c, uint64_t poss
     if (c > 1 && is_power_of_two(possible)) /* as in (flags & BIT) == BIT */
         return compare_instead(s, negate_condition(s->inst.sub), s->inst.from, x,
                                ph_const(f, s->inst.from, 0));
+    ref alike = c == 0 ? ph_zero_alike(s, x, s->inst.from) : x;
+    if (alike != x)
+        return compare_instead(s, s->inst.sub, s->inst.from, alike, s->inst.args[1]);
     if (possible != 1)
         return KEEP;
     bool inverts = (s->inst.sub == COND_EQ) == (c == 0);

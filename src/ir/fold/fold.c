@@ -15,20 +15,21 @@ static ref fold_unsigned_conversion(struct folding *s)
 }
 
 /* What a branch or a selection can test in place of the word `r`. */
-static ref fold_condition(struct func *f, ref r)
+static ref fold_condition(struct folding *s, ref r)
 {
+    struct func *f = s->f;
     uint64_t bits;
     const struct inst *inst = inst_at(f, r);
     if (has_const(f, inst, OP_CMP, &bits) && bits == 0 && inst->sub == COND_NE &&
         inst->from == TYPE_W)
         r = inst->args[0];
-    return as_word(f, r);
+    return ph_zero_alike(s, as_word(f, r), TYPE_W);
 }
 
 static ref fold_selection(struct folding *s)
 {
     ref *args = s->inst.args;
-    args[0] = fold_condition(s->f, args[0]);
+    args[0] = fold_condition(s, args[0]);
     const struct inst *condition = inst_at(s->f, args[0]);
     if (condition->op == OP_CONST)
         return args[(uint32_t)condition->bits ? 1 : 2];
@@ -137,7 +138,7 @@ static ALWAYS_INLINE ref apply_rules(struct folding *s)
     case OP_COPY:
         return inst->args[0];
     case OP_JNZ:
-        inst->args[0] = fold_condition(s->f, inst->args[0]);
+        inst->args[0] = fold_condition(s, inst->args[0]);
         return KEEP;
     case OP_EXT:
         return ph_fold_extension(s);

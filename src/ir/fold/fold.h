@@ -40,7 +40,8 @@ static inline bool may_fold(const struct func *f, const struct inst *inst)
                !(inst->op == OP_ADD ? is_plain_sum(f, inst) : is_plain_combination(f, inst));
     if (inst->op == OP_JNZ) {
         const struct inst *tested = inst_at(f, inst->args[0]);
-        return tested->type == TYPE_L || (tested->op == OP_CMP && tested->sub == COND_NE);
+        return tested->type == TYPE_L || tested->op == OP_REM ||
+               (tested->op == OP_CMP && tested->sub == COND_NE);
     }
     if (inst->op != OP_LOAD && inst->op != OP_STORE)
         return false;

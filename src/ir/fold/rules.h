@@ -51,6 +51,9 @@ bool ph_narrow_floats(struct folding *s, ref a, ref b);
  * it. The first then usually goes unused. KEEP if the memory may not be plain. */
 ref ph_load_again(struct func *f, ref load, enum type type, enum access access, uint32_t skipped);
 
+/* A value that is 0 at `type` exactly when `r` is: a simpler one, or else `r`. */
+ref ph_zero_alike(struct folding *s, ref r, enum type type);
+
 /* A simpler value that agrees with `r` in the bits of `mask`, and can be read at `type`. */
 ref ph_ignore_bits(const struct func *f, ref r, enum type type, uint64_t mask);
 

@@ -79,3 +79,9 @@ enum verdict ph_facts_decide(struct facts *facts, block_index block, ref conditi
         return consult(facts, block, asked, asked.bound);
     return verdict;
 }
+
+bool ph_facts_exclude_sign(struct facts *facts, block_index block, ref value, enum type type)
+{
+    struct test asked = {.left = value, .condition = COND_SGE, .type = type};
+    return consult(facts, block, asked, 0) == VERDICT_TRUE;
+}

@@ -20,4 +20,7 @@ void ph_facts_enter(struct facts *facts, block_index block);
 /* Whether the word `condition` differs from 0 in the block that was entered last. */
 enum verdict ph_facts_decide(struct facts *facts, block_index block, ref condition);
 
+/* Whether the integer `value`, read at `type`, is known there not to be negative. */
+bool ph_facts_exclude_sign(struct facts *facts, block_index block, ref value, enum type type);
+
 #endif

@@ -1,11 +1,13 @@
 /* Widening: a word counter that is extended to index memory becomes a long.
  *
- * Ensures: control flow is unchanged. Users of the word read the long's low half.
+ * Ensures: control flow is unchanged. Users of the word read the long's low half. A counter that is
+ *          never negative is divided by a number as unsigned, which is cheaper.
  * Method:  arithmetic wraps, so an extension can go only where the counter is shown not to. A test
  *          that every iteration makes before going round bounds the counter on one side, and its
  *          start bounds it on the other; by induction it then stays between them. A step that
  *          is promised not to wrap needs no test. */
 #include "ir/arithmetic.h"
+#include "ir/division.h"
 #include "ir/fold/fold.h"
 #include "ir/values.h"
 #include "opt/analysis/induction.h"
@@ -247,37 +249,64 @@ static ref strip_scale(const struct func *f, ref r, int64_t *scale, int64_t *off
     return inst->args[0];
 }
 
-/* Replaces the extension `r` if it is of a counter times a number plus a number, and that fits. */
+/* A word that is a counter times a number plus a number, and what that would be if nothing wrapped.
+ */
+struct multiple {
+    struct proof *proof;
+    int64_t scale, offset;
+    struct interval values;
+};
+
+/* Reads the first operand of `user` as one. */
+static bool read_multiple(struct widener *w, const struct inst *user, struct multiple *m)
+{
+    const struct func *f = w->f;
+    ref word = strip_offset(f, user->args[0], TYPE_W, &m->offset);
+    ref phi = strip_scale(f, word, &m->scale, &m->offset);
+    if (inst_at(f, phi)->op != OP_PHI || !is_loop_header(w->flow, inst_at(f, phi)->block))
+        return false;
+    const struct proof *proof = m->proof = proof_for(w, phi);
+    if (!proof->holds)
+        return false;
+    bool tested = proof->tested != NONE && dominates(w->flow, proof->tested, user->block);
+    struct interval counts = tested ? proof->after_test : proof->always;
+    if (m->scale < 0)
+        SWAP(int64_t, counts.low, counts.high);
+    m->values =
+        (struct interval){counts.low * m->scale + m->offset, counts.high * m->scale + m->offset};
+    return true;
+}
+
+/* Replaces the extension `r` if it is of such a word, and that fits. */
 static bool drop_extension(struct widener *w, ref r)
 {
     struct func *f = w->f;
     const struct inst extension = *inst_at(f, r);
-    int64_t offset, scale;
-    ref phi = strip_scale(f, strip_offset(f, extension.args[0], TYPE_W, &offset), &scale, &offset);
-    if (inst_at(f, phi)->op != OP_PHI || !is_loop_header(w->flow, inst_at(f, phi)->block))
+    struct multiple m;
+    if (!read_multiple(w, &extension, &m) || !fits(m.values, 0, extension.sub == ACCESS_SW))
         return false;
-    struct proof *proof = proof_for(w, phi);
-    if (!proof->holds)
-        return false;
-    bool tested = proof->tested != NONE && dominates(w->flow, proof->tested, extension.block);
-    struct interval values = tested ? proof->after_test : proof->always;
-    values = (struct interval){values.low * scale, values.high * scale};
-    if (scale < 0)
-        SWAP(int64_t, values.low, values.high);
-    if (!fits(values, offset, extension.sub == ACCESS_SW))
-        return false;
-    if (!proof->widened)
-        widen(f, w->flow, proof);
-    ref value = proof->counter.next;
+    if (!m.proof->widened)
+        widen(f, w->flow, m.proof);
+    ref value = m.proof->counter.next;
     struct builder at = folding_before(f, r);
     if (extension.args[0] != value) {
-        value = build_with_const(at, OP_MUL, TYPE_L, phi, (uint64_t)scale);
-        value = build_with_const(at, OP_ADD, TYPE_L, value, (uint64_t)offset);
+        value = build_with_const(at, OP_MUL, TYPE_L, m.proof->counter.phi, (uint64_t)m.scale);
+        value = build_with_const(at, OP_ADD, TYPE_L, value, (uint64_t)m.offset);
     }
     become_copy(f, r, value);
     /* Addresses that differed in a word now differ by their offsets. */
-    w->cleanups |= scale != 1 && offset != 0 ? CLEANUP_SIMPLIFY | CLEANUP_SWEEP : CLEANUP_SWEEP;
+    w->cleanups |= m.scale != 1 && m.offset != 0 ? CLEANUP_SIMPLIFY | CLEANUP_SWEEP : CLEANUP_SWEEP;
     return true;
+}
+
+static void drop_sign(struct widener *w, ref r)
+{
+    const struct inst division = *inst_at(w->f, r);
+    struct multiple m;
+    if (!read_multiple(w, &division, &m) || m.values.low < 0 || m.values.high > INT32_MAX)
+        return;
+    become_copy(w->f, r, build_unsigned_division(folding_before(w->f, r), division));
+    w->cleanups |= CLEANUP_SIMPLIFY | CLEANUP_SWEEP;
 }
 
 /* The extension of a word that is promised not to wrap, as in a[i * n + k], is the same arithmetic
@@ -319,8 +348,10 @@ unsigned ph_widen_counters(struct func *f, const struct pass_context *context)
             continue;
         FOR_INSTS (r, f, block) {
             const struct inst *inst = inst_at(f, r);
-            if (extends_word(inst) && inst->type == TYPE_L && !drop_extension(&w, r) &&
-                f->has_extended_arithmetic)
+            if (is_signed_by_dividend(f, inst) && inst->type == TYPE_W)
+                drop_sign(&w, r);
+            else if (extends_word(inst) && inst->type == TYPE_L && !drop_extension(&w, r) &&
+                     f->has_extended_arithmetic)
                 split_extension(&w, r, MOST_SPLITS);
         }
     }

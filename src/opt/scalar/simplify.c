@@ -9,6 +9,7 @@
  *          others at once, and nothing is iterated. */
 #include "base/bits.h"
 #include "ir/arithmetic.h"
+#include "ir/division.h"
 #include "ir/edit.h"
 #include "ir/fold/fold.h"
 #include "ir/pointers.h"
@@ -151,6 +152,9 @@ static inline ref number_value(struct simplifier *s, ref r)
     ref shared = r;
     if (UNLIKELY(is_integer_division(inst))) {
         s->f->lacks_divisions = false;
+        if (is_signed_by_dividend(s->f, inst) &&
+            ph_facts_exclude_sign(&s->facts, inst->block, inst->args[0], inst->type))
+            return build_unsigned_division(folding_before(s->f, r), *inst);
         if (inst_at(s->f, inst->args[1])->op == OP_CONST)
             shared = share_division(s, r);
     }
