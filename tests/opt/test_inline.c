@@ -110,6 +110,17 @@ static void a_function_that_many_call_takes_in_more(void **state)
     assert_occurs(0, "call $h");
 }
 
+static void a_function_that_only_a_cycle_calls_has_heat(void **state)
+{
+    (void)state;
+    try_with_long_callee("export", 8,
+                         "function l $g(l %x) {\n@start\n %a =l call $h(l %x, l %x)\n"
+                         " %c =w cultl %x, 9\n jnz %c, @again, @end\n@again\n %n =l add %x, 1\n"
+                         " %a =l call $f(l %n)\n@end\n ret %a\n}\n" FUNCTION
+                         " %r =l call $g(l %x)\n ret %r\n}\n");
+    assert_int_equal(occurrences_anywhere("call $h"), 0);
+}
+
 static void what_may_be_overridden_is_inlined_behind_a_check(void **state)
 {
     (void)state;
@@ -278,6 +289,7 @@ int main(void)
         cmocka_unit_test(a_loop_is_copied_only_for_a_constant_bound),
         cmocka_unit_test(a_call_earns_more_in_a_loop_and_less_behind_branches),
         cmocka_unit_test(a_function_that_many_call_takes_in_more),
+        cmocka_unit_test(a_function_that_only_a_cycle_calls_has_heat),
         cmocka_unit_test(what_may_be_overridden_is_inlined_behind_a_check),
         cmocka_unit_test(aggressive_code_takes_in_a_callee_that_calls),
         cmocka_unit_test(a_caller_of_setjmp_inlines_only_with_plain_memory),

@@ -185,7 +185,8 @@ static void estimate_heat(struct call_graph *graph)
     for (uint32_t i = graph->num_functions; i-- > 0;) {
         const struct definition *definition = &module->definitions.at[graph->order[i]];
         struct summary *own = &graph->summaries[graph->order[i]];
-        own->heat = rough_root(own->heat + (own->is_shared || own->is_pointed_to ? 1.0f : 0));
+        bool has_other_callers = own->is_shared || own->is_pointed_to || own->closes_cycle;
+        own->heat = rough_root(own->heat + (float)has_other_callers);
         for (uint32_t k = 0; k < definition->num_references; k++) {
             definition_index target = referenced(module, definition, k);
             if (target != NONE && graph->summaries[target].position < i)
