@@ -27,9 +27,9 @@
  * less the call's. These are for a call that runs about as often as an exported function does. A
  * body with no call frees the caller's registers too, so it is allowed more. */
 enum {
-    CALLING_ALLOWED = 10,
+    CALLING_ALLOWED = 9,
     LOOPING_ALLOWED = 8, /* next to a loop of its own, a call costs little */
-    LEAF_ALLOWED = 24,
+    LEAF_ALLOWED = 22,
     STRAIGHT_ALLOWED = 96, /* to a leaf with no branch, which often folds */
     MOVED_ALLOWED = 64     /* to a function with one call, which then goes */
 };
@@ -58,7 +58,7 @@ struct limits {
 };
 
 static const struct limits thrifty = {1, 2, 128, 160, 1000};
-static const struct limits generous = {7, 4, 250, 1000, 6000};
+static const struct limits generous = {8, 4, 250, 1000, 6000};
 
 /* With a profile. The allowance grows with the call's count, from the first of these. */
 enum { LEAST_COUNTED_ALLOWED = 60, MOST_COUNTED_ALLOWED = 600, COUNTED_BUDGET = 6000 };
@@ -275,6 +275,7 @@ static void weigh_sites(struct inliner *in)
 {
     struct func *f = in->f;
     const struct flow *flow = ph_func_flow(f);
+    static const float by_depth[] = {1, IN_LOOP, IN_INNER_LOOP};
     const uint32_t *conditions = count_conditions(f, flow, in->context->scratch);
     uint32_t last_certain = 0;
     while (terminator_of(f, flow->order[last_certain])->op == OP_JMP &&
@@ -287,10 +288,7 @@ static void weigh_sites(struct inliner *in)
         float frequency = block_at(f, block)->frequency;
         uint32_t depth = flow->loops[flow->loop_of[block]].depth;
         if (!is_hot_block(f, block))
-            site->weight = (depth > 1 ? IN_INNER_LOOP
-                            : depth   ? IN_LOOP
-                                      : 1) /
-                           rough_root((float)conditions[block]);
+            site->weight = by_depth[MIN(depth, 2)] / rough_root((float)conditions[block]);
         site->is_certain = f->profiled ? frequency >= CERTAIN : flow->rank[block] <= last_certain;
         site->is_cold = f->profiled ? frequency < COLD && !is_hot_block(f, block)
                                     : site->is_cold || terminator_of(f, block)->op == OP_HLT ||
