@@ -12,9 +12,10 @@
 #define NATURAL_BONUS 1.2f /* for an arc to the block that comes next anyway */
 #define COUNTED_BONUS 1.1f /* the same, with a profile */
 #define JUMP_BONUS 1.25f   /* for an arc that would otherwise need a jump of its own */
-#define BACK_PENALTY 0.8f  /* for a branch that closes a loop: the way in and out then need jumps  \
-                            */
-#define COLD 0.02f         /* runs per call */
+#define BACK_PENALTY                                                                               \
+    0.8f           /* for a branch that closes a loop: the way in and out then need jumps          \
+                    */
+#define COLD 0.02f /* runs per call */
 #define HOT_LOOP 4.0f
 
 /* A jump this frequent, in runs per call, may get a copy of a branch of this size. */
@@ -94,7 +95,7 @@ static void join_heaviest_first(struct chains *chains)
         for (uint32_t i = 0, end = count_falling_arcs(&fragments[n]); i < end; i++) {
             /* A latch gains by standing before its header only if several arms jump to it. */
             bool is_back = closes_loop(&fragments[n], arcs[i].target);
-            if (is_back && fragments[n].num_preds < 2)
+            if (is_back & (fragments[n].num_preds < 2))
                 continue;
             if (layout->m->f->profiled && warmth_of(layout, n) > warmth_of(layout, arcs[i].target))
                 continue; /* it would take the warmer code out of line with it */

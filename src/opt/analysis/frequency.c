@@ -46,13 +46,11 @@
 
 enum { LARGE_NUMBER = 100, MOST_RATIO = 10, MANY_BLOCKS = 30, MOST_PHIS_SEEN = 4 };
 
-enum work { WORK_CALL = 1, WORK_LOAD = 2 };
-
 struct estimator {
     const struct func *f;
     const struct flow *flow;
     bool *doomed;    /* every path from the block leads to a trap or a cold call */
-    uint8_t *work;   /* of a block that is the arm of a branch: `enum work` */
+    bool *calls;     /* the block is the arm of a branch, and has a call */
     uint32_t *exits; /* by loop: the edges that leave it from its own blocks */
 };
 
@@ -73,16 +71,12 @@ static void survey_block(struct estimator *e, block_index b)
         e->exits[loop] += loop && !e->doomed[succ] && !is_landing_edge(f, b, i) &&
                           !loop_contains(e->flow, loop, succ);
     }
-    unsigned work = 0;
-    for (ref r = block->last; r; r = inst_at(f, r)->prev) {
-        const struct inst *inst = inst_at(f, r);
-        work |= (inst->op == OP_LOAD) * WORK_LOAD;
-        if (inst->op == OP_CALL) {
-            work |= WORK_CALL;
-            doomed |= (inst->sub & CALL_COLD) != 0;
+    for (ref r = block->last; r && may_call(f); r = inst_at(f, r)->prev) {
+        if (inst_at(f, r)->op == OP_CALL) {
+            e->calls[b] = block->preds.count == 1;
+            doomed |= (inst_at(f, r)->sub & CALL_COLD) != 0;
         }
     }
-    e->work[b] = block->preds.count == 1 ? work : 0;
     e->doomed[b] = doomed;
 }
 
@@ -190,6 +184,19 @@ static bool joins_earlier_test(const struct func *f, block_index block, block_in
            successor(f, entry.block, !entry.succ) == target;
 }
 
+static bool is_loading_arm(const struct func *f, block_index block)
+{
+    const struct block *b = block_at(f, block);
+    return (b->preds.count == 1) & (inst_at(f, b->first)->op == OP_LOAD);
+}
+
+/* It takes no branch, which would be mispredicted. */
+static inline float factor_if(bool holds, float factor)
+{
+    const float factors[] = {1, factor};
+    return factors[holds];
+}
+
 static bool starts_loop(const struct estimator *e, block_index from, block_index block)
 {
     if (terminator_of(e->f, block)->op == OP_JMP && !is_loop_header(e->flow, block) &&
@@ -249,9 +256,9 @@ static float weigh_edge(const struct estimator *e, struct exit exit)
     float weight = weigh_test(f, test_on(f, exit), loop != 0) * weigh_result(e, target) *
                    weigh_shape(e, target.block, other);
     weight *= starts_loop(e, exit.block, other) ? SKIPS_LOOP : 1;
-    weight *= joins_earlier_test(f, exit.block, target.block) ? JOINS_EARLIER_TEST : 1;
-    weight *= e->work[other] & WORK_LOAD ? SKIPS_LOADS : 1;
-    return e->work[target.block] & WORK_CALL ? weight * MAKES_CALL : weight;
+    weight *= factor_if(joins_earlier_test(f, exit.block, target.block), JOINS_EARLIER_TEST);
+    weight *= factor_if(is_loading_arm(f, other), SKIPS_LOADS);
+    return weight * factor_if(e->calls[target.block], MAKES_CALL);
 }
 
 /* A case with one way in says how often it is taken. The others share what is left. */
@@ -326,7 +333,7 @@ void ph_estimate_frequencies(struct func *f, struct arena *scratch)
     const struct flow *flow = ph_func_flow(f);
     struct arena_mark mark = arena_mark(scratch);
     struct estimator e = {f, flow, NEW_ZEROED(scratch, bool, flow->num_blocks),
-                          NEW(scratch, uint8_t, flow->num_blocks),
+                          NEW_ZEROED(scratch, bool, flow->num_blocks),
                           NEW_ZEROED(scratch, uint32_t, flow->num_loops)};
     for (uint32_t i = flow->num_reached; i-- > 0;)
         survey_block(&e, flow->order[i]);
