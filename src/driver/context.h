@@ -174,13 +174,4 @@ double ph_clock(const struct compilation *c);
 void ph_begin_stats(struct compilation *c);
 const phial_stats *ph_collect_stats(const struct compilation *c);
 
-/* Whether an option's list holds `name`. `list` may be NULL. */
-static inline bool is_listed(const char *list, const char *name)
-{
-    while (list && *list)
-        if (string_equal(next_word(&list), string_of(name)))
-            return true;
-    return false;
-}
-
 #endif

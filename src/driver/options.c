@@ -122,8 +122,6 @@ static unsigned choose_promises(struct fault *fault, const phial_options *option
     bool omits_frame_pointer = options->frame_pointer == PHIAL_FRAME_POINTER_BY_LEVEL
                                    ? options->aggressive
                                    : options->frame_pointer == PHIAL_OMIT_FRAME_POINTER;
-    if (!is_listed(options->disable, "inline"))
-        promises |= PROMISE_FRAMES_MAY_GO;
     return omits_frame_pointer ? promises | PROMISE_NO_FRAME_WALKS : promises;
 }
 

@@ -252,6 +252,15 @@ void ph_check_step_names(const struct compilation *c)
     }
 }
 
+/* `list` may be NULL. */
+static bool is_listed(const char *list, const char *name)
+{
+    while (list && *list)
+        if (string_equal(next_word(&list), string_of(name)))
+            return true;
+    return false;
+}
+
 /* These add to the list that ends at `end`, and return its new end. */
 static ALWAYS_INLINE struct chosen_step *choose_among(struct chosen_step *end,
                                                       const phial_options *options,

@@ -19,9 +19,7 @@ enum promise {
     ALL_PROMISES = (1 << 5) - 1,
 
     /* Nothing follows the chain of frame records. It has an option of its own. */
-    PROMISE_NO_FRAME_WALKS = 1 << 5,
-    /* What follows it can do without some of them. This holds unless inlining is disabled. */
-    PROMISE_FRAMES_MAY_GO = 1 << 6
+    PROMISE_NO_FRAME_WALKS = 1 << 5
 };
 
 _Static_assert(ACCESS_PROMISES == (PROMISE_PLAIN_MEMORY | PROMISE_IN_BOUNDS),
@@ -93,12 +91,6 @@ static inline bool keeps_frame_records(const struct module *module)
 static inline bool keeps_backtraces(const struct module *module)
 {
     return keeps_frame_records(module) && module->debug_files.count > 0;
-}
-
-/* A path that makes no call may go without its function's record, as a leaf does. */
-static inline bool may_leave_out_frames(const struct module *module)
-{
-    return is_promised(module, PROMISE_FRAMES_MAY_GO) && !keeps_backtraces(module);
 }
 
 /* A hosted program's signal handlers leave the ABI's red zone alone. In a kernel, an interrupt

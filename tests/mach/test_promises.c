@@ -135,38 +135,26 @@ static void only_indirect_targets_have_pads(void **state)
     expect_text("arm64", table, "br x|bti j\n\tb g");
 }
 
-#define EXITS_EARLY                                                                                \
-    FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret -1\n"               \
-                           "@some\ncall $g()\n%r =w loadw %p\nret %r\n")
-
-static void a_path_with_no_call_makes_no_record(void **state)
-{
-    (void)state;
-    expect_text_with((phial_options){.target = AMD64}, EXITS_EARLY,
-                     "je |pushq %rbp|movq %rsp, %rbp|call g|popq %rbp|, %eax\n\tret");
-    expect_text_with((phial_options){.target = "arm64"}, EXITS_EARLY, "cbz|add x29, sp|bl g");
-    expect_text_with((phial_options){.target = "rv64"}, EXITS_EARLY, "beq|addi s0, sp|call g");
-}
-
 static void slow_paths_have_a_prologue_each(void **state)
 {
     (void)state;
-    expect_text_with((phial_options){.target = AMD64},
+    expect_text_with((phial_options){.target = AMD64, .aggressive = true},
                      FUNCTION("w $f(w %x, w %y)", "jnz %x, @next, @one\n@one\ncall $g()\nret 1\n"
                                                   "@next\njnz %y, @fast, @two\n@fast\nret 0\n"
                                                   "@two\ncall $h()\nret 2\n"),
-                     "testl %edi|\tret|pushq %rbp|call |pushq %rbp|call ");
+                     "testl %edi|\tret|subq $8, %rsp|call |subq $8, %rsp|call ");
 }
 
-static void where_frames_are_kept_an_early_exit_runs_only_the_record(void **state)
+static void an_early_exit_runs_only_the_record(void **state)
 {
     (void)state;
-    const char *il = EXITS_EARLY, *amd64 = "movq %rsp, %rbp|je |subq $16, %rsp|call g";
-    expect_text_with((phial_options){.target = AMD64}, "dbgfile \"a\"\n" EXITS_EARLY, amd64);
-    expect_text_with((phial_options){.target = AMD64, .disable = "inline"}, il, amd64);
-    expect_text_with((phial_options){.target = "arm64", .disable = "inline"}, il,
-                     "add x29, sp|cbz|sub sp, sp|bl g");
-    expect_text_with((phial_options){.target = "rv64", .disable = "inline"}, il,
+    const char *il =
+        FUNCTION("w $f(l %p)", "%c =w ceql %p, 0\njnz %c, @none, @some\n@none\nret -1\n"
+                               "@some\ncall $g()\n%r =w loadw %p\nret %r\n");
+    expect_text_with((phial_options){.target = AMD64}, il,
+                     "movq %rsp, %rbp|je |subq $16, %rsp|call g");
+    expect_text_with((phial_options){.target = "arm64"}, il, "add x29, sp|cbz|sub sp, sp|bl g");
+    expect_text_with((phial_options){.target = "rv64"}, il,
                      "addi s0, sp, 16|beq|addi sp, sp, -16|call g");
 }
 
@@ -182,9 +170,8 @@ int main(void)
         cmocka_unit_test(a_call_finds_the_pointer_itself),
         cmocka_unit_test(only_a_hosted_leaf_uses_the_red_zone),
         cmocka_unit_test(only_indirect_targets_have_pads),
-        cmocka_unit_test(a_path_with_no_call_makes_no_record),
         cmocka_unit_test(slow_paths_have_a_prologue_each),
-        cmocka_unit_test(where_frames_are_kept_an_early_exit_runs_only_the_record),
+        cmocka_unit_test(an_early_exit_runs_only_the_record),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

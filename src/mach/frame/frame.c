@@ -1,8 +1,7 @@
 /* Arranging an allocated function's frame: where its slots lie, and whether it has a frame record.
  *
- * Where every frame must be seen, a record comes first in its function, even if the rest of the
- * prologue is shrink-wrapped. It is then there at every fault, and a debugger that has no unwind
- * data finds it. */
+ * A record comes first in its function, even where the rest of the prologue is shrink-wrapped. It
+ * is then there at every fault, and a debugger that has no unwind data finds it. */
 #include "base/bits.h"
 #include "base/sort.h"
 #include "mach/maps/maps.h"

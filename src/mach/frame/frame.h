@@ -19,9 +19,8 @@ struct save {
     int32_t offset; /* from the frame address, which is the stack pointer before the call */
 };
 
-/* A frame record that is made before the prologue and taken down after the epilogue: on entry and
- * at the return, unless `wraps_record`. Unwinders then count the frame address from the frame
- * register.
+/* A frame record that is made on entry and taken down just before the return, whatever the prologue
+ * and the epilogue do in between. Unwinders then count the frame address from the frame register.
  */
 struct early_record {
     struct save saves[2];
@@ -37,7 +36,7 @@ struct frame {
     bool has_calls;      /* besides tail calls */
     bool has_pointer;    /* the stack pointer moves, or needs more than the usual alignment */
     bool has_record;     /* it joins the chain of frame records, as it must with `has_pointer` */
-    bool is_wrapped;     /* the prologue is not at the entry, but any record is: an early one */
+    bool is_wrapped;     /* the prologue is not at the entry, so any record must be an early one */
     bool has_safepoints; /* whose maps count from its record */
     bool is_variadic;
     uint32_t outgoing_size, outgoing_align; /* the size is a multiple of the alignment */
@@ -58,7 +57,6 @@ struct frame {
     uint32_t size;            /* from the frame address to the stack pointer */
     uint32_t epilogue_length; /* in instructions; 0 if there is neither prologue nor epilogue */
     uint32_t probe_step;      /* how far the stack pointer moves before each probe */
-    bool wraps_record;        /* the prologues make any record, and the epilogues take it down */
     bool at_entry;            /* the prologue can stand nowhere else */
 };
 

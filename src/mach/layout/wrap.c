@@ -12,32 +12,27 @@
  *
  * Where those copies would be too many, the region starts at a block that dominates it.
  *
- * A frame record is all that a call needs. It is either made on entry, or is part of each prologue;
- * then the calls belong to the region too. */
+ * A frame record is made on entry in any case, and is all that a call needs. */
 #include "mach/layout/wrap.h"
-
-#include "ir/promise.h"
 
 /* The share of the function's runs that must be spared the frame, to pay for one more copy of the
  * prologue or the epilogue. */
 #define PRICE_OF_COPY 0.04f
 
+/* With more of those, a region that has one way in is tried too. */
+enum { FEW_COPIES = 3 };
+
 /* Flags, for a fragment. */
 enum {
-    USES_FRAME = 1 << 0,
-    MAKES_CALL = 1 << 1,
-    IS_TOP = 1 << 2, /* it dominates all that has either of those */
-
-    AFTER = 1 << 3,  /* it needs the frame, or a path leads to it from one that does */
-    INSIDE = 1 << 4, /* it must be framed */
-    BARE = 1 << 5,   /* a path leads to it from the entry that passes none of those */
-    COPIED = 1 << 6  /* a prologue or an epilogue leads to it */
+    AFTER = 1 << 0,  /* it needs the frame, or a path leads to it from one that does */
+    INSIDE = 1 << 1, /* it must be framed */
+    BARE = 1 << 2,   /* a path leads to it from the entry that passes none of those */
+    COPIED = 1 << 3  /* a prologue or an epilogue leads to it */
 };
 
 struct region {
     uint8_t *marks; /* by fragment; NULL if the region is the whole function */
-    bool holds_record;
-    float gain; /* in instructions of the epilogue, for each run */
+    float gain;     /* see appraise() */
 };
 
 struct wrapper {
@@ -45,7 +40,7 @@ struct wrapper {
     const struct mach *m;
     const struct fragment *fragments;
     uint32_t count;
-    uint8_t *needs;
+    bool *needs; /* by fragment: the frame */
     fragment_id *stack;
     uint32_t depth;
     struct region best;
@@ -61,23 +56,23 @@ static inline bool location_needs_frame(const struct mach *m, phial_ra_loc loc)
     return phial_ra_kind_of(loc) != PHIAL_RA_LOC_NONE;
 }
 
-static unsigned needs_of(const struct mach *m, const struct fragment *fragment)
+static bool needs_frame(const struct mach *m, const struct fragment *fragment)
 {
     for (const phial_ra_edit *edit = fragment->edits; edit != fragment->end_of_edits; edit++)
         if (location_needs_frame(m, edit->from) || location_needs_frame(m, edit->to))
-            return USES_FRAME;
+            return true;
     unsigned flags = 0;
     /* The entry's instruction only says where the parameters are. */
     for (uint32_t i = MAX(fragment->first_inst, 1); i < fragment->end_inst; i++) {
         const phial_ra_inst *inst = &m->func.insts[i];
         flags |= inst->flags;
         if (inst->flags & PHIAL_RA_SAFEPOINT || is_frame_mode(selected_insn(m, i)->mode))
-            return USES_FRAME;
+            return true;
         for (uint32_t k = 0; k < inst->num_operands; k++)
             if (location_needs_frame(m, m->result->locs[inst->first_operand + k]))
-                return USES_FRAME;
+                return true;
     }
-    return !(flags & PHIAL_RA_CALL) ? 0 : m->frame.has_record ? MAKES_CALL : USES_FRAME;
+    return flags & PHIAL_RA_CALL && !m->frame.has_record;
 }
 
 /* Whether a block might follow a pointer to a slot. */
@@ -110,16 +105,16 @@ static void spread(struct wrapper *w, uint8_t *marks, unsigned mark)
     }
 }
 
-/* Marks what has any of `needs`, and what lies between. */
-static void mark_inside(struct wrapper *w, uint8_t *marks, unsigned needs)
+/* Marks what needs the frame, and what lies between. */
+static void mark_inside(struct wrapper *w, uint8_t *marks)
 {
     const struct flow *flow = w->m->flow;
     for (fragment_id n = 0; n < w->count; n++)
-        if (w->needs[n] & needs)
+        if (w->needs[n])
             visit(w, marks, n, AFTER);
     spread(w, marks, AFTER);
     for (fragment_id n = 0; n < w->count; n++) {
-        if (!(w->needs[n] & needs) && !(marks[n] & AFTER && may_reach_slot(w->m, n)))
+        if (!w->needs[n] && !(marks[n] & AFTER && may_reach_slot(w->m, n)))
             continue;
         if (marks[w->fragments[n].block] & AFTER)
             visit(w, marks, w->fragments[n].block, INSIDE);
@@ -170,12 +165,11 @@ static float appraise(const struct wrapper *w, uint8_t *marks, uint32_t *num_cop
            PRICE_OF_COPY * (float)(MAX(*num_copies, 1) - 1);
 }
 
-/* Keeps the region for `needs` if it is the best so far. Returns how many copies it takes. */
-static uint32_t try_region(struct wrapper *w, unsigned needs)
+/* Keeps the least region if it is the best so far. Returns how many copies it takes. */
+static uint32_t try_region(struct wrapper *w)
 {
-    const struct frame *frame = &w->m->frame;
     uint8_t *marks = NEW_ZEROED(w->m->arena, uint8_t, w->count);
-    mark_inside(w, marks, needs);
+    mark_inside(w, marks);
     for (fragment_id n = w->m->func.num_blocks; n-- > 0;)
         if (!(marks[n] & AFTER) && leads_only_inside(w, marks, n))
             marks[n] |= INSIDE;
@@ -184,81 +178,64 @@ static uint32_t try_region(struct wrapper *w, unsigned needs)
     visit(w, marks, 0, BARE);
     spread(w, marks, BARE);
 
-    bool holds_record = needs & MAKES_CALL;
-    uint32_t num_copies = 0, length = frame->epilogue_length;
-    length += holds_record ? frame->record.length + 1 : 0;
-    float gain = (float)length * appraise(w, marks, &num_copies);
+    uint32_t num_copies = 0;
+    float gain = appraise(w, marks, &num_copies);
     if (gain > w->best.gain)
-        w->best = (struct region){marks, holds_record, gain};
+        w->best = (struct region){marks, gain};
     return num_copies;
 }
 
-static void try_regions(struct wrapper *w, unsigned needs)
+/* The fragment of the nearest block that dominates all that needs the frame. */
+static fragment_id find_top(const struct wrapper *w)
 {
-    enum { FEW_COPIES = 3 };
-    if (try_region(w, needs) <= FEW_COPIES)
-        return;
     const struct flow *flow = w->m->flow;
     block_index top = NONE;
     for (fragment_id n = 0; n < w->count && top != 0; n++) {
         block_index block = flow->order[w->fragments[n].block];
-        if (w->needs[n] & needs && (top == NONE || !dominates(flow, top, block)))
+        if (w->needs[n])
             top = top == NONE ? block : ph_common_dominator(flow, top, block);
     }
-    if (top == 0)
-        return;
-    w->needs[flow->rank[top]] |= IS_TOP;
-    try_region(w, needs | IS_TOP);
-    w->needs[flow->rank[top]] &= ~IS_TOP;
+    return flow->rank[top];
 }
 
-/* Returns those of `wanted` that some runs may do without. It stops once there are none. */
-static unsigned find_needs(struct wrapper *w, unsigned wanted)
+/* Returns false as soon as it sees that nearly every run needs the frame. */
+static bool find_needs(struct wrapper *w)
 {
     const struct flow *flow = w->m->flow;
     float always = (1 - PRICE_OF_COPY) * w->fragments[0].frequency;
-    w->needs = NEW(w->m->arena, uint8_t, w->count);
-    w->stack = NEW(w->m->arena, fragment_id, w->count);
-    for (fragment_id n = 0; n < w->count && wanted; n++) {
+    w->needs = NEW(w->m->arena, bool, w->count);
+    for (fragment_id n = 0; n < w->count; n++) {
         const struct fragment *fragment = &w->fragments[n];
-        w->needs[n] = (uint8_t)needs_of(w->m, fragment);
+        w->needs[n] = needs_frame(w->m, fragment);
         if (w->needs[n] && fragment->frequency >= always &&
             !flow->loop_of[flow->order[fragment->block]])
-            wanted &= ~(w->needs[n] | MAKES_CALL);
+            return false;
     }
-    return wanted;
+    return true;
 }
 
-static struct region find_region(const struct layout *layout)
+/* The marks of the best region, or NULL for the whole function. */
+static const uint8_t *find_region(const struct layout *layout)
 {
     const struct mach *m = layout->m;
-    const struct frame *frame = &m->frame;
     struct wrapper w = {layout, m, layout->fragments.at, .count = layout->fragments.count};
-    if (m->options.level == 0 || w.count == 1 || frame->at_entry || frame->has_pointer ||
-        m->f->returns_twice || m->save_area.num_vectors)
-        return w.best;
-    bool may_hold_record =
-        frame->has_record && !frame->has_safepoints && may_leave_out_frames(m->f->module);
-    unsigned avoided =
-        (may_hold_record ? MAKES_CALL : 0) | (frame->epilogue_length ? USES_FRAME : 0);
-    if (avoided)
-        avoided = find_needs(&w, avoided);
-    if (avoided & MAKES_CALL)
-        try_regions(&w, USES_FRAME | MAKES_CALL);
-    if (avoided & USES_FRAME && (float)frame->epilogue_length > w.best.gain)
-        try_regions(&w, USES_FRAME);
-    return w.best;
+    if (m->options.level == 0 || w.count == 1 || m->frame.at_entry || m->frame.has_pointer ||
+        m->f->returns_twice || m->save_area.num_vectors || !find_needs(&w))
+        return NULL;
+    w.stack = NEW(m->arena, fragment_id, w.count);
+    if (try_region(&w) > FEW_COPIES) {
+        w.needs[find_top(&w)] = true;
+        try_region(&w);
+    }
+    return w.best.marks;
 }
 
 void ph_choose_framed(struct layout *layout)
 {
     struct mach *m = layout->m;
-    struct region region = find_region(layout);
-    if (region.holds_record)
-        m->frame.wraps_record = true;
-    else if (region.marks)
+    const uint8_t *marks = m->frame.epilogue_length ? find_region(layout) : NULL;
+    if (marks)
         ph_wrap_frame(m);
-    bool has_frame = m->frame.epilogue_length || region.holds_record;
-    for (fragment_id n = 0; has_frame && n < layout->fragments.count; n++)
-        layout->fragments.at[n].framed = !region.marks || !(region.marks[n] & BARE);
+    for (fragment_id n = 0; m->frame.epilogue_length && n < layout->fragments.count; n++)
+        layout->fragments.at[n].framed = !marks || !(marks[n] & BARE);
 }

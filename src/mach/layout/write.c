@@ -230,13 +230,7 @@ static void describe_frame(struct writer *w, bool framed)
     struct mach *m = w->m;
     const struct isa *isa = m->isa;
     const struct frame *frame = &m->frame;
-    if (has_early_record(frame) && frame->wraps_record) {
-        if (w->frame_described != framed)
-            append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? isa->frame_reg : isa->stack_reg,
-                          framed ? frame->record.depth : m->target->object->isa->pushed_by_call);
-        if (w->saves_described != framed)
-            describe_record(m, framed ? UNWIND_SAVED : UNWIND_RESTORED);
-    } else if (!has_early_record(frame)) {
+    if (!has_early_record(frame)) {
         if (w->frame_described != framed)
             append_unwind(m, UNWIND_FRAME, CLASS_INT, framed ? frame->base_reg : isa->stack_reg,
                           framed ? frame->incoming : m->target->object->isa->pushed_by_call);
@@ -257,14 +251,14 @@ static void write_entry(struct writer *w)
     struct mach *m = w->m;
     if (m->options.is_indirect_target)
         write_landing_pad(m, LANDING_ENTRY);
-    if (has_early_record(&m->frame) && !m->frame.wraps_record)
+    if (has_early_record(&m->frame))
         m->abi->framing->push_record(m);
     w->record_described = true;
 }
 
 static void write_exit(struct writer *w)
 {
-    if (has_early_record(&w->m->frame) && !w->m->frame.wraps_record)
+    if (has_early_record(&w->m->frame))
         w->m->abi->framing->pop_record(w->m);
     w->record_described = false;
     take_note(w->m, NOTE_FRAME_CODE, false, NULL);
@@ -288,8 +282,6 @@ static void fill_save_area(struct mach *m)
 
 static void write_prologue(struct writer *w)
 {
-    if (w->m->frame.wraps_record && has_early_record(&w->m->frame))
-        w->m->abi->framing->push_record(w->m);
     w->m->abi->framing->prologue(w->m);
     fill_save_area(w->m);
     w->frame_described = w->saves_described = true;
@@ -299,8 +291,6 @@ static void write_prologue(struct writer *w)
 static void write_epilogue(struct writer *w)
 {
     w->m->abi->framing->epilogue(w->m);
-    if (w->m->frame.wraps_record && has_early_record(&w->m->frame))
-        w->m->abi->framing->pop_record(w->m);
     w->frame_described = false;
     w->saves_described = w->m->abi->framing->saves_outlive_epilogue;
     take_note(w->m, NOTE_FRAME_CODE, false, NULL);
@@ -366,8 +356,7 @@ static bool is_worth_copying(const struct layout *layout, const struct fragment 
         if (ret->ending != END_RETURN)
             return false;
     }
-    uint32_t size = count_code(m, to, MAX_COPIED_SIZE) + 1 +
-                    (ret->has_epilogue || !m->frame.wraps_record ? m->frame.record.length : 0) +
+    uint32_t size = count_code(m, to, MAX_COPIED_SIZE) + 1 + m->frame.record.length +
                     (ret->has_epilogue ? m->frame.epilogue_length : 0);
     if (size == 1)
         return true;
