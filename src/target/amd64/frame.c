@@ -6,7 +6,7 @@
 #include "mach/frame/probe.h"
 #include "target/amd64/stack.h"
 
-enum { RETURN_ADDRESS_SIZE = 8, RECORD_SIZE = 16 };
+enum { RETURN_ADDRESS_SIZE = 8, RECORD_SIZE = 16, CACHE_LINE_SIZE = 64 };
 
 /* From the frame address to the last of the saved registers. */
 static uint32_t saves_depth(const struct frame *frame)
@@ -50,7 +50,8 @@ static void arrange(struct frame *frame, const struct mach *m)
     frame->incoming = frame->has_pointer ? RECORD_SIZE : (int32_t)frame->size;
     frame->locals = frame->incoming - (int32_t)depth;
     frame->epilogue_length = frame->num_saves + (unpushed_size(frame) || frame->has_pointer);
-    frame->probe_step = m->abi->guard_size;
+    /* Probes a whole page apart would all compete for one set of the cache. */
+    frame->probe_step = m->abi->guard_size - CACHE_LINE_SIZE;
     frame->at_entry =
         unpushed_size(frame) + frame->outgoing_align - frame->stack_align >= frame->probe_step;
 }
