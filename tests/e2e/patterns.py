@@ -58,9 +58,9 @@ GROUPS = {
         + field("%b", FEW_FIELDS, "%a")
         + field("%r", FEW_FIELDS, "%b"),
     ],
-    "bits": [
+    "shifted bits": [
         "%a =T {copy %x,loadsb %p,load %p}\n%b =T shl %a, {0,7,33}\n%d =T shr %b, {9,31,60}\n"
-        f"%c =T {{copy %d,and %d; 6}}\n%c =w cne{{w,T}} %c, 0\n{BRANCH}",
+        f"%e =T {{copy %d,and %d; 6}}\n%c =w cne{{w,T}} %e, 0\n{BRANCH}",
     ],
     "operands": [
         field("%a", FIELDS, "%x") + "%r =T {add,sub,xor,csltT} {%y; %a,%a; %y,0; %a}",
