@@ -4,8 +4,8 @@
 #ifndef PHIAL_MACH_SYMBOL_H
 #define PHIAL_MACH_SYMBOL_H
 
+#include "ir/library.h"
 #include "mach/mach.h"
-#include "opt/analysis/library.h"
 
 /* Whether a symbol is certain to be in the same executable or shared library as the code. No
  * promise makes an exported one so, unless it is hidden: an executable may take a copy of the data,

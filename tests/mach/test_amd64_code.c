@@ -198,9 +198,9 @@ static void large_frames_touch_every_page(void **state)
 {
     (void)state;
     expect_text(AMD64, FUNCTION("$f()", "%a =l alloc8 100000\ncall $g(l %a)\nret\n"),
-                "subq $4096, %rsp\n\ttestq %rsp, (%rsp)|jg|call g");
+                "subq $4032, %rsp\n\ttestq %rsp, (%rsp)|jg|call g");
     expect_text(AMD64, FUNCTION("$f(l %n)", "%a =l alloc8 %n\ncall $g(l %a)\nret\n"),
-                "pushq %rbp|subq $4096, %rsp\n\ttestq %rsp, (%rsp)|jg|call g");
+                "pushq %rbp|subq $4032, %rsp\n\ttestq %rsp, (%rsp)|jg|call g");
 }
 
 static void a_huge_blit_is_one_instruction(void **state)

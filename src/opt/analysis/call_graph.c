@@ -6,8 +6,8 @@
 #include "opt/analysis/call_graph.h"
 
 #include "base/sort.h"
+#include "ir/library.h"
 #include "ir/promise.h"
-#include "opt/analysis/library.h"
 #include "opt/analysis/summary.h"
 
 static bool is_root(const struct definition *definition)

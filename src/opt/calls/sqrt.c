@@ -2,8 +2,8 @@
 
 #include "ir/build.h"
 #include "ir/edit.h"
+#include "ir/library.h"
 #include "ir/weights.h"
-#include "opt/analysis/library.h"
 #include "opt/calls/shortcut.h"
 #include "opt/scalar/copies.h"
 

@@ -1,6 +1,6 @@
 #include "opt/calls/wipes.h"
 
-#include "opt/analysis/library.h"
+#include "ir/library.h"
 #include "opt/analysis/summary.h"
 #include "opt/scalar/slices.h"
 

@@ -1,7 +1,7 @@
 #include "opt/scalar/copies.h"
 
 #include "ir/build.h"
-#include "opt/analysis/library.h"
+#include "ir/library.h"
 #include "opt/scalar/slices.h"
 
 /* In bytes. A target may copy a blit, or store zeros, with wider registers than the IR has, so

@@ -13,9 +13,9 @@
  *
  *          Jump threading then takes the first edge past the join. */
 #include "ir/build.h"
+#include "ir/library.h"
 #include "ir/values.h"
 #include "opt/analysis/branch.h"
-#include "opt/analysis/library.h"
 #include "opt/calls/shortcut.h"
 #include "opt/passes.h"
 

@@ -1,6 +1,6 @@
 /* What the name of a function says about it, if the module does not define it. */
-#ifndef PHIAL_OPT_ANALYSIS_LIBRARY_H
-#define PHIAL_OPT_ANALYSIS_LIBRARY_H
+#ifndef PHIAL_IR_LIBRARY_H
+#define PHIAL_IR_LIBRARY_H
 
 #include "ir/promise.h"
 

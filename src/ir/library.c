@@ -1,4 +1,4 @@
-#include "opt/analysis/library.h"
+#include "ir/library.h"
 
 enum { EXITS = CALL_NO_RETURN | CALL_COLD };
 
