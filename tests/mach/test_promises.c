@@ -127,6 +127,8 @@ static void only_indirect_targets_have_pads(void **state)
                      "in_data:\n\t.cfi_startproc\n\tendbr64|f:\n\t.cfi_startproc\n\tendbr64");
     expect_text(AMD64, FUNCTION("w $f(l %p)", "%r =w call $setjmp(l %p)\nret %r\n"),
                 "call setjmp\n\tendbr64");
+    expect_text(AMD64, FUNCTION("$f(l %p)", "call $setjmp(l %p)\ncall $free(l %p)\nhlt\n"),
+                "call setjmp\n\tendbr64|GOTPCREL, free-4\n\tud2");
 #define CASE(n)                                                                                    \
     "%c =w ceqw %x, " #n "\njnz %c, @c" #n ", @t" #n "\n@c" #n "\ncall $g" #n "()\nret\n@t" #n "\n"
     const char *table =

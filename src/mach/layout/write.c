@@ -152,8 +152,9 @@ static void write_landing_pad(struct mach *m, enum landing landing)
 static bool may_return_twice(const struct mach *m, uint32_t inst)
 {
     const struct insn *call = selected_insn(m, inst);
+    bool names_callee = call->mode == MODE_SYMBOL || call->mode == MODE_GOT;
     return m->func.insts[inst].flags & PHIAL_RA_CALL &&
-           (call->mode != MODE_SYMBOL || m->f->module->symbols.at[call->symbol].returns_twice);
+           (!names_callee || m->f->module->symbols.at[call->symbol].returns_twice);
 }
 
 static NEVER_INLINE void write_inst_with_extras(struct mach *m, uint32_t inst)
