@@ -11,8 +11,8 @@ unsigned ph_library_flags(const struct module *module, symbol_index symbol);
 /* Those that hold besides, in a function that promises the C library for itself. */
 unsigned ph_own_library_flags(const struct func *f, symbol_index symbol);
 
-/* Whether `symbol` is one of the C library's functions for memory and strings, which programs call
- * often and for little work. Every C library has them, so they need not be bound lazily. */
+/* Whether `symbol` is one of the C library's functions for memory, strings, characters or errno,
+ * which programs call often and for little work. Binding them lazily would gain nothing. */
 bool ph_is_quick_library_function(const struct module *module, symbol_index symbol);
 
 /* Whether a pass may add calls of memset and memmove to a module that calls `symbol`. */

@@ -12,10 +12,8 @@
 #define NATURAL_BONUS 1.2f /* for an arc to the block that comes next anyway */
 #define COUNTED_BONUS 1.1f /* the same, with a profile */
 #define JUMP_BONUS 1.25f   /* for an arc that would otherwise need a jump of its own */
-#define BACK_PENALTY                                                                               \
-    0.8f           /* for a branch that closes a loop: the way in and out then need jumps          \
-                    */
-#define COLD 0.02f /* runs per call */
+#define BACK_PENALTY 0.8f  /* for a branch that closes a loop, whose ways in and out then jump */
+#define COLD 0.02f         /* runs per call */
 #define HOT_LOOP 4.0f
 
 /* A jump this frequent, in runs per call, may get a copy of a branch of this size. */

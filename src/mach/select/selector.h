@@ -28,6 +28,7 @@ struct usage {
     uint32_t stretch; /* on any path, no call in which a collector may run */
 };
 
+/* A hash of the word at which an access starts. Offsets that are 128 bytes apart share a bit. */
 static inline uint32_t offset_bit(const struct inst *access)
 {
     return (uint32_t)1 << access->args[2] / 4 % 32;

@@ -214,8 +214,7 @@ static bool is_taken_on_overflow(const struct func *f, struct exit exit)
            test.bound == 0;
 }
 
-/* The same for an edge of a branch that may leave a loop. The signs only tell several exits apart.
- */
+/* For either edge of a branch that may leave a loop. The signs only tell several exits apart. */
 static float weigh_exit(const struct estimator *e, struct exit exit, bool leaves)
 {
     uint32_t num_exits = e->exits[e->flow->loop_of[exit.block]];

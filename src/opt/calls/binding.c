@@ -7,7 +7,7 @@
 #include "ir/weights.h"
 #include "opt/calls/shortcut.h"
 
-enum { MAX_ROUGH_SIZE = 16 * 1024 };
+enum { MAX_ROUGH_SIZE = 16 * 1024 }; /* of a function that may turn out short enough to inline */
 
 /* The flags of a section may put it in a group that the linker discards, label and all. */
 static bool wants_entry(const struct module *module, symbol_index symbol)
@@ -45,7 +45,8 @@ static symbol_index entry_called(const struct func *f, ref call)
     return f->module->definitions.at[f->module->symbols.at[callee].definition].entry;
 }
 
-/* The others are bound to what follows them in their block. */
+/* A safepoint, a call that lands and a demanded tail call must stay with what follows them in their
+ * block. */
 bool ph_can_check_binding(const struct func *f, ref call)
 {
     const struct inst *inst = inst_at(f, call);

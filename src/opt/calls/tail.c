@@ -2,8 +2,9 @@
  *
  * Ensures: a call marked CALL_TAIL is followed by its results and a return of them. Its arguments
  *          take no more of the stack than the function's do, and nothing outside the function can
- * yet know an address in the frame. It is no safepoint, whose callee may look for its map. Method:
- * look before each return, and before each jump to a block that only returns. */
+ *          yet know an address in the frame. It is no safepoint, whose callee may look for its
+ *          map.
+ * Method:  look before each return, and before each jump to a block that only returns. */
 #include "ir/edit.h"
 #include "ir/promise.h"
 #include "opt/analysis/alias.h"

@@ -1,7 +1,8 @@
 /* Loops that fill memory with one byte become calls of memset, and those that shift the elements of
  * an array along it, calls of memmove.
  *
- * Ensures: only plain memory is written so, and only in a module that has a memset: see library.h.
+ * Ensures: only plain memory is written so, and only in a module that is sure to have those two:
+ *          see ph_implies_memset().
  * Method:  a counted loop without branches qualifies if its phis are counters, its only effects are
  *          stores, and each iteration stores right beside the last. It must store a repeated byte,
  *          or what it loads from a fixed distance ahead. The call goes before the loop, of which

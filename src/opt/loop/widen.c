@@ -249,8 +249,7 @@ static ref strip_scale(const struct func *f, ref r, int64_t *scale, int64_t *off
     return inst->args[0];
 }
 
-/* A word that is a counter times a number plus a number, and what that would be if nothing wrapped.
- */
+/* A word that is `scale` times a counter plus `offset`, and its `values` if nothing wrapped. */
 struct multiple {
     struct proof *proof;
     int64_t scale, offset;

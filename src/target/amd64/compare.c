@@ -138,8 +138,9 @@ static bool test_bits(struct selector *s, const struct comparison *c, struct tes
             return true;
     }
     struct bits bits = {c->left, type_mask(c->type)};
-    for (unsigned i = 0; i < MOST_TRACED && trace_bits(s, &bits);)
-        i++;
+    for (unsigned i = 0; i < MOST_TRACED; i++)
+        if (!trace_bits(s, &bits))
+            break;
     if (bits.value != c->left) {
         *test = test_mask(s, c, bits);
     } else if (masked) {
