@@ -2,7 +2,8 @@
  *
  *     $ jit x x '*' 9 + sqrt
  *
- * translates the formula to IL, compiles that into memory, and prints a table of its values. */
+ * translates the formula to IL, compiles that into memory, and prints a table of its values.
+ * Link it with -lm. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
