@@ -71,6 +71,14 @@ static void a_null_pointer_and_a_failure_are_rare(void **state)
     assert_true(runs("fail") < 0.2f * runs("end"));
 }
 
+static void a_byte_is_mostly_ascii(void **state)
+{
+    (void)state;
+    estimate(FUNCTION " %b =w loadub %x\n %c =w and %b, 128\n jnz %c, @wide, @ascii\n"
+                      "@wide\n ret %x\n@ascii\n ret %x\n}");
+    assert_true(runs("wide") < 0.1f * runs("ascii"));
+}
+
 static void a_value_is_seldom_out_of_range(void **state)
 {
     (void)state;
@@ -128,6 +136,7 @@ int main(void)
         cmocka_unit_test_teardown(one_edge_may_leave_many_loops, clean_up),
         cmocka_unit_test_teardown(the_way_to_a_trap_is_cold, clean_up),
         cmocka_unit_test_teardown(a_null_pointer_and_a_failure_are_rare, clean_up),
+        cmocka_unit_test_teardown(a_byte_is_mostly_ascii, clean_up),
         cmocka_unit_test_teardown(a_value_is_seldom_out_of_range, clean_up),
         cmocka_unit_test_teardown(a_value_that_passes_two_checks_beats_its_default, clean_up),
         cmocka_unit_test_teardown(later_tests_of_a_chain_seldom_end_it, clean_up),

@@ -31,6 +31,7 @@
 #define IS_NUMBER 0.75f
 #define IS_NUMBER_IN_LOOP 0.42f
 #define HAS_FLAG 0.6f
+#define IS_BEYOND_ASCII 0.05f
 #define IS_EQUAL 0.5f
 #define IS_NEGATIVE 0.4f
 #define IS_GREATER 0.5f
@@ -124,6 +125,15 @@ static bool is_one_bit(const struct func *f, ref r)
            is_power_of_two(inst_at(f, inst->args[1])->bits);
 }
 
+/* Whether the bit `r` is the highest of a byte at a pointer. Text and short numbers have it clear.
+ */
+static bool is_top_of_byte(const struct func *f, ref r)
+{
+    const struct inst *masked = inst_at(f, inst_at(f, r)->args[0]);
+    return inst_at(f, inst_at(f, r)->args[1])->bits == 0x80 && masked->op == OP_LOAD &&
+           access_size(masked->sub) == 1;
+}
+
 static float weigh_test(const struct func *f, struct test test, bool is_in_loop)
 {
     float greater = inst_at(f, test.left)->op == OP_ADD ? SUM_IS_GREATER : IS_GREATER;
@@ -136,7 +146,9 @@ static float weigh_test(const struct func *f, struct test test, bool is_in_loop)
                : test.type == TYPE_L && !is_one_bit(f, test.left) ? IS_NULL
                                                                   : 1;
     case COND_NE:
-        return !test.right && !bound && is_one_bit(f, test.left) ? HAS_FLAG : 1;
+        if (test.right || bound || !is_one_bit(f, test.left))
+            return 1;
+        return is_top_of_byte(f, test.left) ? IS_BEYOND_ASCII : HAS_FLAG;
     case COND_SLT:
     case COND_SLE:
         return !test.right && bound >= 0 && bound <= (test.condition == COND_SLT) ? IS_NEGATIVE : 1;
