@@ -28,7 +28,7 @@ phial_take_sources(usual_sources rare_sources page_assets
 phial_take_sources(usual_sources occasional_sources vector windows
     "^src/(obj/(coff|macho|dwarf)|target/(arm64|rv64)|regalloc/local)/"
     "/(control|debug|lines|risc|cases|thread_local)[.]c$" "^src/(il|ir/fold|target/amd64)/arithmetic"
-    "^src/opt/(loop/version|scalar/(forward|interleave)|analysis/polling)")
+    "^src/opt/(cfg/trace|loop/version|scalar/(forward|interleave)|analysis/polling)")
 phial_take_sources(occasional_sources scouting_sources "/loop/(vectorise|cost|remark)[.]c$" /straight/seeds)
 list(PREPEND usual_sources ${scouting_sources}) # they run even where nothing is vectorised
 phial_take_sources(usual_sources loader_sources "^src/obj/memory/")

@@ -68,6 +68,7 @@ const struct pass ph_passes[] = {
     {"reduce",     ph_reduce_strength,         LATE,  LOOPING,       LOOPS,                    0,            ALL_BUT(SWEPT)},
     SWEEP(LATE),
     {"counters",   ph_merge_counters,          LATE,  LOOPING,       ROTATED | FOLDED | SWEPT, 0,            ALL_BUT(TIDY)},
+    {"trace",      ph_copy_traces,             LATE,  BRANCHES | O2, FOLDED | SWEPT | WEIGHED, 0,            ALL_BUT(SIMPLIFIED | SWEPT | TIDY | HOISTED)},
     {"repeat",     ph_repeat_hot_loops,        LATE,  LOOPING,       ROTATED | WEIGHED,        0,            ALL_BUT(VALUES | LOOPS)},
     SIMPLIFY(LATE), SWEEP(LATE),
     {"slp",        ph_vectorise_straight_code, LATE,  0,             FOLDED | SWEPT | WEIGHED, 0,            ALL_BUT(0)},

@@ -20,6 +20,7 @@ unsigned ph_remove_dead_code(struct func *f, const struct pass_context *context)
 /* Control flow. */
 unsigned ph_tidy(struct func *f, const struct pass_context *context);
 unsigned ph_thread_jumps(struct func *f, const struct pass_context *context);
+unsigned ph_copy_traces(struct func *f, const struct pass_context *context);
 unsigned ph_recover_switches(struct func *f, const struct pass_context *context);
 unsigned ph_make_selects(struct func *f, const struct pass_context *context);
 unsigned ph_mark_tail_calls(struct func *f, const struct pass_context *context);
