@@ -83,6 +83,18 @@ static void what_the_function_stores_is_loaded_by_a_plain_move(void **state)
                      "movl movslq movl ret");
 }
 
+static void the_top_of_a_stack_is_loaded_by_a_plain_move(void **state)
+{
+    (void)state;
+    expect_text(AMD64,
+                FUNCTION("$f(l %top, l %x, l %code)",
+                         "@next\n%c =w loadub %code\n%code =l add %code, 1\njnz %c, @push, @pop\n"
+                         "@push\n%top =l add %top, 8\nstorel %x, %top\njmp @next\n"
+                         "@pop\n%v =l loadl %top\n%x =l mul %x, %v\n%top =l sub %top, 8\n"
+                         "jnz %x, @next, @end\n@end\nret\n"),
+                "imulq %");
+}
+
 static void a_carry_stays_in_the_flags(void **state)
 {
     (void)state;
@@ -245,6 +257,7 @@ int main(void)
         cmocka_unit_test(only_a_path_that_lets_a_slot_out_loses_its_tail_call),
         cmocka_unit_test(a_jump_to_a_short_test_becomes_a_copy),
         cmocka_unit_test(what_the_function_stores_is_loaded_by_a_plain_move),
+        cmocka_unit_test(the_top_of_a_stack_is_loaded_by_a_plain_move),
         cmocka_unit_test(a_carry_stays_in_the_flags),
         cmocka_unit_test(roots_and_absolute_values_are_instructions),
         cmocka_unit_test(zeros_are_stored_in_pairs),

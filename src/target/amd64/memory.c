@@ -161,7 +161,10 @@ struct address ph_amd64_address(struct selector *s, ref r, int32_t offset)
  * hands that to a plain `mov` at once, and takes seven cycles more for any other instruction. */
 static bool needs_plain_move(const struct selector *s, const struct inst *load)
 {
-    return s->usage[load->args[0]].stored & offset_bit(load) && is_integer_access(load->sub) &&
+    /* An interpreter's stack pointer moves in many ways, so any offset may meet any other. */
+    const struct inst *base = &s->insts[load->args[0]];
+    uint32_t offsets = base->op == OP_PHI && base->count > 2 ? UINT32_MAX : offset_bit(load);
+    return s->usage[load->args[0]].stored & offsets && is_integer_access(load->sub) &&
            access_size(load->sub) >= type_size(TYPE_W);
 }
 
