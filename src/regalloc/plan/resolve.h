@@ -49,7 +49,8 @@ static inline bool try_as_given(struct arena *arena, const struct move *moves, u
     VEC_RESERVE(arena, *out, count);
     uint64_t written = 0;
     uint32_t end = out->count;
-    for (const struct move *move = moves; move != moves + count; move++) {
+    for (uint32_t i = 0; i < count; i++) {
+        const struct move *move = &moves[i];
         if (move->from == move->to)
             continue;
         if (is_reg(move->to) ? written & (reg_mask(move->from) | reg_mask(move->to))
